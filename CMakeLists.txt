@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(kasane VERSION 0.1.0 LANGUAGES C)
+
+option(KASANE_GL "Build the OpenGL back end" ON)
+option(KASANE_TESTS "Build the tests, if cmocka is installed" ${PROJECT_IS_TOP_LEVEL})
+option(KASANE_WERROR "Treat compiler warnings as errors" OFF)
+option(KASANE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+
+add_compile_definitions(_GNU_SOURCE)
+# No contraction: results must not depend on where the compiler chooses to fuse a multiply-add.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla
+    -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers)
+if(KASANE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(KASANE_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+include(cmake/Lists.cmake)
+
+add_subdirectory(cpu_ref)
+add_subdirectory(engine)
+add_subdirectory(cli)
+if(KASANE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,77 @@
+/* A command is one file, cli/commands/NAME.c, that defines `const command NAME_command`; the build
+ * lists them. Commands use only the public headers. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <kasane/context.h>
+#include <kasane/io.h>
+
+#include <jansson.h>
+
+enum {
+    COMMAND_TABLES = 3,
+    COMMAND_IMAGES = 16
+};
+
+typedef struct invocation {
+    ks_context *context;
+    char **operands;
+    int operand_count;
+    const char *output;            /* -o, or NULL */
+    void *options[COMMAND_TABLES]; /* the struct of each of the command's tables, checked */
+    json_t *report;                /* printed on success: as JSON, or as "key: value" lines */
+    bool json;                     /* a command that prints a table does so only without this */
+    bool unreliable;               /* no reliable match: the report is printed, and we exit 3 */
+    struct invocation_state *state;
+} invocation;
+
+typedef enum output_use {
+    NO_OUTPUT,
+    OUTPUT_REQUIRED,
+    OUTPUT_OPTIONAL,
+} output_use;
+
+typedef struct command {
+    const char *name;
+    const char *operands; /* for the usage line: "LEFT RIGHT" */
+    const char *summary;  /* one line */
+    const char *details;  /* a paragraph for --help, or NULL */
+    int least_operands, most_operands;
+    output_use output;
+    /* The operation's table, then the command's own for files and the like. A text option names
+     * a file: an output if its name ends in "-out", else an input. No output may replace an input
+     * or another output. */
+    const ks_option_table *tables[COMMAND_TABLES];
+    /* KS_ERROR_OPTION exits with 2, any other failure with 1. */
+    ks_status (*run)(invocation *call);
+} command;
+
+/* The invocation owns these images and frees them when the command returns. */
+ks_status read_image(invocation *call, const char *path, ks_image **image);
+ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
+
+/* Writes a picture that was computed in floating point from an image of type `source`: as it is
+ * into a format that holds numbers, else rounded and clamped to 8 or 16 bits. */
+ks_status write_picture(invocation *call, const char *path, const ks_image *picture,
+                        ks_type source);
+
+/* For failures that the engine knows nothing of. Returns `status`. */
+ks_status fail(invocation *call, ks_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* JSON values that cannot fail: null for what is not finite; bytes that are not UTF-8 replaced. */
+json_t *json_number(double value);
+json_t *json_text(const char *text);
+
+void report_number(invocation *call, const char *key, double value);
+void report_integer(invocation *call, const char *key, long long value);
+void report_text(invocation *call, const char *key, const char *text);
+
+#define TRY(call)                        \
+    do {                                 \
+        const ks_status tried_ = (call); \
+        if (tried_ != KS_OK)             \
+            return tried_;               \
+    } while (0)
+
+#endif

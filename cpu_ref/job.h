@@ -1,0 +1,101 @@
+/* What a CPU kernel sees: plain views, its parameters and scratch memory.
+ *
+ * A kernel is one function, compiled once for each instruction set. It is also called when the
+ * graph is planned, with shapes but no pixels, so that its scratch is laid out in one place:
+ *
+ *     KS_CPU_KERNEL(blur)
+ *     {
+ *         const int threads = ks_job_threads(job, nanoseconds);
+ *         const ks_per_thread rows = ks_scratch_per_thread(job, threads, row_bytes);
+ *         if (job->planning)
+ *             return;
+ *         ...
+ *
+ * Any image may be the caller's, so its rows are neither aligned nor padded. The result must not
+ * depend on the number of threads. */
+#ifndef KS_CPU_REF_JOB_H
+#define KS_CPU_REF_JOB_H
+
+#include "core/image.h"
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <omp.h>
+
+enum {
+    KS_MAX_PORTS = 8
+};
+
+typedef struct ks_job {
+    ks_image inputs[KS_MAX_PORTS]; /* masks arrive as inputs of their own */
+    ks_image outputs[KS_MAX_PORTS];
+    const void *params;
+    int threads; /* the most that the kernel may use */
+    bool planning;
+    char *scratch;
+    size_t scratch_used;
+} ks_job;
+
+typedef void ks_cpu_function(ks_job *job);
+
+/* Whether an optional port is connected. This holds while planning too. */
+static inline bool ks_present(const ks_image *port)
+{
+    return port->shape.width > 0;
+}
+
+/* How many threads repay waking, for work that takes about this long on one. */
+static inline int ks_job_threads(const ks_job *job, double nanoseconds)
+{
+    const double worth_a_thread = 15e3;
+    const double useful = nanoseconds / worth_a_thread;
+    return useful >= job->threads ? job->threads : ks_max((int)useful, 1);
+}
+
+/* Uninitialised memory for this run, aligned to KS_ALIGNMENT; NULL while planning. */
+static inline void *ks_scratch(ks_job *job, size_t bytes)
+{
+    void *block = job->planning ? NULL : job->scratch + job->scratch_used;
+    job->scratch_used += ks_round_up(bytes, KS_ALIGNMENT);
+    return block;
+}
+
+typedef struct ks_per_thread {
+    char *first;
+    size_t stride;
+} ks_per_thread;
+
+static inline ks_per_thread ks_scratch_per_thread(ks_job *job, int threads, size_t bytes)
+{
+    const size_t stride = ks_round_up(bytes, KS_ALIGNMENT);
+    return (ks_per_thread){ks_scratch(job, stride * threads), stride};
+}
+
+/* The calling thread's block. Call it inside the kernel's own parallel region. */
+static inline void *ks_mine(ks_per_thread blocks)
+{
+    return blocks.first + blocks.stride * omp_get_thread_num();
+}
+
+/* Every external name in cpu_ref/ carries the instruction set that it was compiled for. A header
+ * that shares a function between files says: #define ks_name KS_VARIANT(ks_name) */
+#define KS_JOIN_(name, suffix) name##_##suffix
+#define KS_JOIN(name, suffix) KS_JOIN_(name, suffix)
+#define KS_VARIANT(name) KS_JOIN(name, KS_ISA_SUFFIX)
+
+#define KS_CPU_KERNEL(name) void KS_VARIANT(ks_cpu_##name)(ks_job * job)
+
+/* For the header beside the kernel, and for its ks_kernel descriptor. */
+#define KS_CPU_DECLARE(name)                                                               \
+    ks_cpu_function ks_cpu_##name##_portable, ks_cpu_##name##_sse42, ks_cpu_##name##_avx2, \
+        ks_cpu_##name##_avx512
+
+#define KS_CPU_VARIANTS(name)                                                         \
+    {                                                                                 \
+        KS_IF_PORTABLE(ks_cpu_##name##_portable), KS_IF_SSE42(ks_cpu_##name##_sse42), \
+            KS_IF_AVX2(ks_cpu_##name##_avx2), KS_IF_AVX512(ks_cpu_##name##_avx512)    \
+    }
+
+#include "built_isas.h" /* KS_IF_AVX2(function) is NULL in a build without AVX2 kernels */
+
+#endif

@@ -1,0 +1,165 @@
+/* The vector types, and what all of them can do: load, store, splat, select, min and max. */
+#ifndef KS_CPU_REF_SIMD_VECTOR_H
+#define KS_CPU_REF_SIMD_VECTOR_H
+
+#include <stdint.h>
+#include <string.h>
+
+/* X86(mul_ps) names that intrinsic at this width. It is undefined in the portable build. */
+#if defined(KS_SIMD_AVX512)
+#include <immintrin.h>
+#define VECTOR_BYTES 64
+#define X86(name) _mm512_##name
+typedef __m512i x86_integers;
+#elif defined(KS_SIMD_AVX2)
+#include <immintrin.h>
+#define VECTOR_BYTES 32
+#define X86(name) _mm256_##name
+typedef __m256i x86_integers;
+#elif defined(KS_SIMD_SSE42)
+#include <nmmintrin.h>
+#define VECTOR_BYTES 16
+#define X86(name) _mm_##name
+typedef __m128i x86_integers;
+#else
+#define VECTOR_BYTES 16
+#endif
+
+/* Lanes in a vector of 8-, 16-, 32- and 64-bit elements. */
+#define LANES8 VECTOR_BYTES
+#define LANES16 (VECTOR_BYTES / 2)
+#define LANES32 (VECTOR_BYTES / 4)
+#define LANES64 (VECTOR_BYTES / 8)
+
+/* For steps of an inner loop, and for bodies that are specialised by constant arguments. */
+#define KS_INLINE static inline __attribute__((always_inline))
+
+/* The first `count` bytes of a vector, which may be all or none; the rest load as zero. */
+KS_INLINE void load_vector_part(void *vector, const void *source, int count)
+{
+#ifdef KS_SIMD_AVX512
+    const __m512i bytes = _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, count), source);
+    memcpy(vector, &bytes, VECTOR_BYTES);
+#else
+    memset(vector, 0, VECTOR_BYTES);
+    memcpy(vector, source, count);
+#endif
+}
+
+KS_INLINE void store_vector_part(void *target, const void *vector, int count)
+{
+#ifdef KS_SIMD_AVX512
+    _mm512_mask_storeu_epi8(target, _bzhi_u64(~0ull, count), _mm512_loadu_si512(vector));
+#else
+    memcpy(target, vector, count);
+#endif
+}
+
+/* `mask` is the type of a comparison's result. Loads and stores need no alignment. The _part
+ * forms touch only the first `count` elements in memory: all of them if `count` is larger. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define DEFINE_VECTOR(vector, element, mask)                                                   \
+    typedef element vector __attribute__((vector_size(VECTOR_BYTES)));                         \
+    typedef element vector##_unaligned __attribute__((vector_size(VECTOR_BYTES), aligned(1))); \
+    KS_INLINE vector vector##_load(const element *source)                                      \
+    {                                                                                          \
+        return *(const vector##_unaligned *)source;                                            \
+    }                                                                                          \
+    KS_INLINE void vector##_store(element *target, vector value)                               \
+    {                                                                                          \
+        *(vector##_unaligned *)target = value;                                                 \
+    }                                                                                          \
+    KS_INLINE vector vector##_load_part(const element *source, int count)                      \
+    {                                                                                          \
+        if (count >= (int)(VECTOR_BYTES / sizeof(element)))                                    \
+            return vector##_load(source);                                                      \
+        vector value;                                                                          \
+        load_vector_part(&value, source, count *(int)sizeof(element));                         \
+        return value;                                                                          \
+    }                                                                                          \
+    KS_INLINE void vector##_store_part(element *target, vector value, int count)               \
+    {                                                                                          \
+        if (count >= (int)(VECTOR_BYTES / sizeof(element)))                                    \
+            vector##_store(target, value);                                                     \
+        else                                                                                   \
+            store_vector_part(target, &value, count *(int)sizeof(element));                    \
+    }                                                                                          \
+    KS_INLINE vector vector##_splat(element value)                                             \
+    {                                                                                          \
+        return value - (vector){0};                                                            \
+    }                                                                                          \
+    /* 0, 1, 2 ... */                                                                          \
+    KS_INLINE vector vector##_iota(void)                                                       \
+    {                                                                                          \
+        return (vector){EACH_LANE_##mask(LANE_INDEX)};                                         \
+    }                                                                                          \
+    KS_INLINE vector vector##_select(mask condition, vector chosen, vector otherwise)          \
+    {                                                                                          \
+        return (vector)(((mask)chosen & condition) | ((mask)otherwise & ~condition));          \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* EACH_LANE_vi32(f) is f(0), f(1) ... for every lane: the index list of a shuffle. */
+#define LANE_INDEX(i) (i)
+#define LANES_2(f, i) f((i)), f((i) + 1)
+#define LANES_4(f, i) LANES_2(f, i), LANES_2(f, (i) + 2)
+#define LANES_8(f, i) LANES_4(f, i), LANES_4(f, (i) + 4)
+#define LANES_16(f, i) LANES_8(f, i), LANES_8(f, (i) + 8)
+#define LANES_32(f, i) LANES_16(f, i), LANES_16(f, (i) + 16)
+#define LANES_64(f, i) LANES_32(f, i), LANES_32(f, (i) + 32)
+#if VECTOR_BYTES == 64
+#define EACH_LANE_vi8(f) LANES_64(f, 0)
+#define EACH_LANE_vi16(f) LANES_32(f, 0)
+#define EACH_LANE_vi32(f) LANES_16(f, 0)
+#define EACH_LANE_vi64(f) LANES_8(f, 0)
+#elif VECTOR_BYTES == 32
+#define EACH_LANE_vi8(f) LANES_32(f, 0)
+#define EACH_LANE_vi16(f) LANES_16(f, 0)
+#define EACH_LANE_vi32(f) LANES_8(f, 0)
+#define EACH_LANE_vi64(f) LANES_4(f, 0)
+#else
+#define EACH_LANE_vi8(f) LANES_16(f, 0)
+#define EACH_LANE_vi16(f) LANES_8(f, 0)
+#define EACH_LANE_vi32(f) LANES_4(f, 0)
+#define EACH_LANE_vi64(f) LANES_2(f, 0)
+#endif
+
+DEFINE_VECTOR(vi8, int8_t, vi8)
+DEFINE_VECTOR(vu8, uint8_t, vi8)
+DEFINE_VECTOR(vi16, int16_t, vi16)
+DEFINE_VECTOR(vu16, uint16_t, vi16)
+DEFINE_VECTOR(vi32, int32_t, vi32)
+DEFINE_VECTOR(vu32, uint32_t, vi32)
+DEFINE_VECTOR(vf32, float, vi32)
+DEFINE_VECTOR(vi64, int64_t, vi64)
+DEFINE_VECTOR(vu64, uint64_t, vi64)
+DEFINE_VECTOR(vf64, double, vi64)
+
+/* With floats, a NaN in either argument gives `b`. */
+#ifdef X86
+#define DEFINE_EXTREME(vector, mask, name, compare, suffix, native) \
+    KS_INLINE vector vector##_##name(vector a, vector b)            \
+    {                                                               \
+        return (vector)X86(name##_##suffix)((native)a, (native)b);  \
+    }
+#else
+#define DEFINE_EXTREME(vector, mask, name, compare, suffix, native) \
+    KS_INLINE vector vector##_##name(vector a, vector b)            \
+    {                                                               \
+        return vector##_select((mask)(a compare b), a, b);          \
+    }
+#endif
+#define DEFINE_MIN_MAX(vector, mask, suffix, native)     \
+    DEFINE_EXTREME(vector, mask, min, <, suffix, native) \
+    DEFINE_EXTREME(vector, mask, max, >, suffix, native)
+
+DEFINE_MIN_MAX(vi8, vi8, epi8, x86_integers)
+DEFINE_MIN_MAX(vu8, vi8, epu8, x86_integers)
+DEFINE_MIN_MAX(vi16, vi16, epi16, x86_integers)
+DEFINE_MIN_MAX(vu16, vi16, epu16, x86_integers)
+DEFINE_MIN_MAX(vi32, vi32, epi32, x86_integers)
+DEFINE_MIN_MAX(vu32, vi32, epu32, x86_integers)
+DEFINE_MIN_MAX(vf32, vi32, ps, vf32)
+DEFINE_MIN_MAX(vf64, vi64, pd, vf64)
+
+#endif

@@ -1,0 +1,57 @@
+/* The context's fields, and how the engine reports through it. */
+#ifndef KS_CORE_CONTEXT_H
+#define KS_CORE_CONTEXT_H
+
+#include "core/isa.h"
+#include "core/memory.h"
+
+#include <kasane/context.h>
+
+enum {
+    KS_MESSAGE_SIZE = 1024
+};
+
+/* Switches that only the tests set. */
+typedef struct ks_checks {
+    bool poison;   /* fill outputs and scratch with rubbish before each pass */
+    bool gl_debug; /* log the driver's complaints as warnings */
+    void (*shader_compiled)(const char *file, const char *source);
+} ks_checks;
+
+struct ks_context {
+    ks_context_options options;
+    ks_callbacks callbacks;
+    ks_memory memory;
+    ks_checks checks;
+    ks_isa isa; /* KS_ISA_COUNT until ks_context_isa() has chosen */
+    struct ks_pool *pool;
+    struct ks_gl *gl;
+    struct ks_tuning *tuning;
+    bool no_hardware_gl; /* `auto` has looked, and need not look again */
+    char message[KS_MESSAGE_SIZE];
+};
+
+/* Records the cause of a failure and returns `status`. A message is one line in lower case with
+ * no full stop; it names the file or value at fault and, where there is one, the remedy. The
+ * arguments may include the current message. */
+ks_status ks_fail(ks_context *context, ks_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+void ks_log(ks_context *context, ks_log_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* KS_CANCELLED when the caller wants the job stopped. */
+ks_status ks_progress(ks_context *context, const char *task, double fraction);
+
+ks_status ks_context_isa(ks_context *context, ks_isa *isa);
+int ks_context_threads(const ks_context *context);
+
+/* Returns a failure to the caller. For functions that hold nothing to clean up. */
+#define KS_TRY(call)                        \
+    do {                                    \
+        const ks_status ks_tried_ = (call); \
+        if (ks_tried_ != KS_OK)             \
+            return ks_tried_;               \
+    } while (0)
+
+#endif

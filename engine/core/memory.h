@@ -1,0 +1,38 @@
+/* The one allocator. It keeps the context's budget, and tests can make it fail. Call it from the
+ * thread that is using the context, never inside a parallel region. */
+#ifndef KS_CORE_MEMORY_H
+#define KS_CORE_MEMORY_H
+
+#include <kasane/base.h>
+
+enum {
+    KS_ALIGNMENT = 64
+}; /* a cache line, and the widest vector */
+
+typedef struct ks_memory {
+    size_t used, peak;
+    long allocations;     /* requests so far */
+    long failing_request; /* for tests: the request with this number fails */
+    /* Frees something that is merely cached; false when nothing is left to free. */
+    bool (*reclaim)(ks_context *context);
+} ks_memory;
+
+/* Aligned to KS_ALIGNMENT. On failure these return NULL with the context's message set, and the
+ * status to report is KS_ERROR_MEMORY. */
+void *ks_alloc(ks_context *context, size_t count, size_t size);
+void *ks_alloc_zeroed(ks_context *context, size_t count, size_t size);
+
+/* Returns `array` (which may be NULL), or a larger copy that replaces it, with room for `count`
+ * elements. On failure the array is untouched. */
+void *ks_grow(ks_context *context, void *array, size_t count, size_t size);
+
+void ks_free(void *block); /* accepts NULL */
+
+/* Count storage that lives elsewhere, on the GPU, against the budget. */
+ks_status ks_memory_charge(ks_context *context, size_t bytes);
+void ks_memory_refund(ks_context *context, size_t bytes);
+
+/* Bytes that a job may still count on, cached storage included; SIZE_MAX with no budget. */
+size_t ks_memory_available(ks_context *context);
+
+#endif

@@ -1,0 +1,12 @@
+/* Numbers in text, with a decimal point whatever the locale of the host program. */
+#ifndef KS_CORE_TEXT_H
+#define KS_CORE_TEXT_H
+
+#include <stddef.h>
+
+/* strtod and snprintf in the "C" locale. */
+double ks_parse_real(const char *text, char **end);
+int ks_format(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

@@ -1,0 +1,67 @@
+/* The OpenGL side of a kernel. Its function runs once, when the graph is planned, and lists the
+ * steps that every run replays. It makes no GL calls and writes no barriers: they are derived
+ * from the bindings. A failure sticks to the graph, so nothing here returns a status. */
+#ifndef KS_GRAPH_GL_PASS_H
+#define KS_GRAPH_GL_PASS_H
+
+#include "gl/shader.h"
+#include "graph/recipe.h"
+
+struct ks_gl_pass {
+    ks_graph *graph;
+    ks_resource inputs[KS_MAX_PORTS];
+    ks_resource outputs[KS_MAX_PORTS];
+    const void *params;
+    const ks_gl_info *device;
+};
+
+/* The shader declares `name` with the matching macro of shaders/common/prelude.glsl. A binding
+ * whose resource is none is skipped; for the others the shader sees `name`_BOUND defined. */
+typedef struct ks_binding {
+    const char *name;
+    ks_resource resource;
+    ks_access access;
+} ks_binding;
+
+typedef struct ks_step {
+    const char *name; /* steps of a pass that share a name are timed together */
+    ks_binding bindings[KS_MAX_BINDINGS];
+    ks_define defines[KS_MAX_DEFINES];    /* each new set of values compiles a new program */
+    ks_uniform uniforms[KS_MAX_UNIFORMS]; /* every uniform that the shader uses */
+
+    /* A dispatch: enough work groups to cover `invocations`. A size left at 0 is 1. */
+    const char *compute; /* a file under shaders/ */
+    int group[3];        /* the prelude declares it, as GROUP_X, GROUP_Y and GROUP_Z */
+    int invocations[3];
+
+    /* Or a draw: one quad over `region` of the KS_DRAW bindings; all of them if it is empty. */
+    const char *vertex; /* common/quad.vert if NULL */
+    const char *fragment;
+    ks_region region;
+} ks_step;
+
+/* Strings are borrowed; everything else is copied. */
+void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step);
+
+/* Scratch from the pool, for this pass alone. Its content starts undefined. */
+ks_resource ks_gl_texture(ks_gl_pass *pass, const char *name, ks_shape shape);
+ks_resource ks_gl_buffer(ks_gl_pass *pass, const char *name, size_t bytes);
+
+/* Constants that only the shaders need. */
+ks_resource ks_gl_table(ks_gl_pass *pass, const ks_table *table);
+
+/* A choice that depends on the GPU: a work-group shape, or a shader form. `kasane tune` times the
+ * workload with each candidate and remembers the fastest. Define one as `ks_knob_NAME` in
+ * engine/ops/OPERATION/NAME.knob.c, where the build finds it. */
+typedef struct ks_knob {
+    const char *name;
+    const char *const *candidates; /* ends with NULL; the first serves until the GPU is tuned */
+    /* Adds a typical job whose input is `sample`, a textured uint8 grey image, and returns its
+     * result. */
+    ks_resource (*workload)(ks_graph *graph, ks_resource sample);
+} ks_knob;
+
+/* The index of the candidate to use on this GPU. */
+int ks_gl_tuned(ks_gl_pass *pass, const ks_knob *knob);
+
+#endif

@@ -1,0 +1,81 @@
+/* A context holds settings, the last error, reusable storage and, once something needs it, an
+ * OpenGL context. One thread at a time may use it; separate contexts are independent. */
+#ifndef KASANE_CONTEXT_H
+#define KASANE_CONTEXT_H
+
+#include <kasane/options.h>
+
+typedef struct ks_graph ks_graph;
+
+typedef enum ks_device {
+    KS_DEVICE_AUTO, /* a hardware GPU when the job repays its start-up, else the CPU */
+    KS_DEVICE_GL,   /* OpenGL, even a software renderer */
+    KS_DEVICE_CPU,
+} ks_device;
+
+typedef struct ks_context_options {
+    ks_device device;
+    int gpu;           /* index among the EGL devices; KS_AUTO prefers hardware */
+    int threads;       /* KS_AUTO: as many as OpenMP offers */
+    size_t max_memory; /* host and GPU storage together; 0: no limit */
+    bool profile;      /* time each pass: see ks_graph_timings() */
+} ks_context_options;
+
+KS_API const ks_option_table ks_context_option_table;
+KS_API ks_context_options ks_context_defaults(void);
+
+typedef enum ks_log_level {
+    KS_LOG_INFO,
+    KS_LOG_WARNING,
+} ks_log_level;
+
+/* Each may be NULL. They run on the thread that called the engine. */
+typedef struct ks_callbacks {
+    void (*log)(void *user, ks_log_level level, const char *message);
+    /* Long jobs report the fraction done. Returning false cancels the job. */
+    bool (*progress)(void *user, const char *task, double fraction);
+    /* After each run of a graph, including those that calls such as ks_dwt() make. */
+    void (*graph_ran)(void *user, const ks_graph *graph);
+    void *user;
+} ks_callbacks;
+
+/* A context with the default options, or NULL when out of memory. It does not touch OpenGL. */
+KS_API ks_context *ks_context_create(void);
+
+/* Destroy the context's graphs and images first. Accepts NULL. */
+KS_API void ks_context_destroy(ks_context *context);
+
+/* Applies to graphs planned from now on. `gpu` cannot change once OpenGL is open. */
+KS_API ks_status ks_context_configure(ks_context *context, const ks_context_options *options);
+KS_API void ks_context_set_callbacks(ks_context *context, const ks_callbacks *callbacks);
+
+/* The cause of the last failure, valid until the next call on the context. */
+KS_API const char *ks_context_message(const ks_context *context);
+
+/* The most bytes that the context has held at once. */
+KS_API size_t ks_context_peak_memory(const ks_context *context);
+
+/* Works in the OpenGL 4.3 context that is current on this thread instead of a private one, and
+ * sets the device to KS_DEVICE_GL. That context must be current in every later call, up to and
+ * including ks_context_destroy(). Each call leaves its state as it found it. */
+KS_API ks_status ks_context_adopt_gl(ks_context *context);
+
+typedef struct ks_cpu_info {
+    const char *isa; /* "portable", "sse4.2", "avx2" or "avx512"; KASANE_ISA overrides it */
+    int threads;
+} ks_cpu_info;
+
+typedef struct ks_gl_info {
+    char renderer[128];
+    char version[128];
+    bool software;
+    int max_texture_size;
+    size_t max_buffer_bytes;
+} ks_gl_info;
+
+KS_API ks_status ks_context_cpu_info(ks_context *context, ks_cpu_info *info);
+
+/* Opens OpenGL if it is not open yet. */
+KS_API ks_status ks_context_gl_info(ks_context *context, ks_gl_info *info);
+
+#endif

@@ -1,0 +1,67 @@
+/* Images in host memory: rows of interleaved samples, top row first. */
+#ifndef KASANE_IMAGE_H
+#define KASANE_IMAGE_H
+
+#include <kasane/base.h>
+
+#define KS_MAX_SIDE (1 << 24)
+#define KS_MAX_PIXELS ((int64_t)1 << 32)
+#define KS_MAX_CHANNELS 4
+
+typedef enum ks_type {
+    KS_U8,
+    KS_I8,
+    KS_U16,
+    KS_I16,
+    KS_U32,
+    KS_I32,
+    KS_F32,
+    KS_F64, /* stored and converted exactly; operations compute on it as float32 */
+} ks_type;
+
+typedef struct ks_shape {
+    int width, height;
+    int channels; /* grey; grey and alpha; RGB; RGBA */
+    ks_type type;
+} ks_shape;
+
+/* Fill one in to describe your own memory, or let ks_image_create() allocate. Copying the struct
+ * copies no pixels. Operations that measure (stereo, registration) treat a pixel as missing when
+ * its mask or its alpha is 0, or its value is not finite. */
+typedef struct ks_image {
+    ks_shape shape;
+    void *data;       /* the top row, aligned to one sample */
+    ptrdiff_t stride; /* bytes from a row to the next; may be negative */
+    uint8_t *mask;    /* NULL, or a byte per pixel */
+    ptrdiff_t mask_stride;
+    bool owns_data, owns_mask; /* what ks_image_destroy() frees */
+} ks_image;
+
+KS_API size_t ks_type_size(ks_type type);
+KS_API const char *ks_type_name(ks_type type); /* NumPy's: "uint8", "float32" */
+
+static inline void *ks_image_row(const ks_image *image, int y)
+{
+    return (char *)image->data + y * image->stride;
+}
+
+/* Views. They own nothing, and last as long as the pixels that they show. */
+KS_API ks_image ks_image_wrap(void *packed_rows, ks_shape shape);
+KS_API ks_image ks_image_crop(const ks_image *image, int x, int y, int width, int height);
+KS_API ks_image ks_image_mask(const ks_image *image); /* the mask as a uint8 image */
+
+/* Allocates packed, uninitialised rows against the context's budget. */
+KS_API ks_status ks_image_create(ks_context *context, ks_shape shape, ks_image *image);
+
+/* Gives the image a mask in which every pixel is valid, unless it has one. */
+KS_API ks_status ks_image_add_mask(ks_context *context, ks_image *image);
+
+/* Frees what the image owns and zeroes the struct. Accepts views and zeroed structs. */
+KS_API void ks_image_destroy(ks_image *image);
+
+/* Copies between images that differ in type at most. Integer types round to nearest (ties to
+ * even), clamp, and store NaN as 0. The mask is copied when `target` has one. */
+KS_API ks_status ks_image_convert(ks_context *context, const ks_image *source,
+                                  const ks_image *target);
+
+#endif

@@ -1,0 +1,64 @@
+# tests/AREA/NAME.c is the cmocka program AREA_NAME. tests/AREA/test_NAME.py is run by pytest, as
+# the test AREA_NAME_py; data_NAME.py likewise, when KASANE_TEST_DATA names the extended data.
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+    message(STATUS "cmocka is not installed: the tests will not be built")
+    return()
+endif()
+set(KASANE_TEST_DATA "" CACHE PATH "A folder of real data for the extended tests")
+set(KASANE_PYTHON "" CACHE FILEPATH "A Python with the packages of scripts/requirements.txt")
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c oracles/*.c)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC kasane_static kasane_internals PkgConfig::CMOCKA)
+
+set(compiled_shaders ${PROJECT_BINARY_DIR}/compiled-shaders)
+set(environment
+    KASANE_ASSETS=${PROJECT_SOURCE_DIR}/assets
+    KASANE_PROGRAM=$<TARGET_FILE:kasane_cli>
+    KASANE_LIBRARY=$<TARGET_FILE:kasane>
+    KASANE_TEST_DATA=${KASANE_TEST_DATA}
+    KASANE_COMPILED_SHADERS=${compiled_shaders}
+    XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
+    # Tests share cores, and run more threads than there are: a spinning thread starves the rest.
+    OMP_WAIT_POLICY=passive)
+
+add_test(NAME forget_shaders COMMAND ${CMAKE_COMMAND} -E rm -rf ${compiled_shaders})
+set_tests_properties(forget_shaders PROPERTIES FIXTURES_SETUP no_shaders)
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+list(FILTER programs EXCLUDE REGEX "^(support|oracles)/")
+if(NOT KASANE_GL)
+    list(FILTER programs EXCLUDE REGEX "^gl/")
+endif()
+set(names "")
+foreach(source IN LISTS programs)
+    string(REGEX REPLACE "(.*)/(.*)\\.c" "\\1_\\2" name ${source})
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" FIXTURES_REQUIRED no_shaders)
+    list(APPEND names ${name})
+endforeach()
+
+# Checks the shaders that the programs above compiled, each with the defines it really had.
+if(KASANE_GL)
+    add_test(NAME shaders_are_430_core COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gl/validate-shaders
+        ${compiled_shaders} ${PROJECT_SOURCE_DIR}/shaders)
+    set_tests_properties(shaders_are_430_core PROPERTIES DEPENDS "${names}" SKIP_RETURN_CODE 77)
+endif()
+
+if(KASANE_PYTHON)
+    file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py */data_*.py)
+    if(NOT KASANE_TEST_DATA)
+        list(FILTER scripts EXCLUDE REGEX "/data_")
+    endif()
+    foreach(script IN LISTS scripts)
+        string(REGEX REPLACE "(.*)/(test_)?(.*)\\.py" "\\1_\\3_py" name ${script})
+        add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+            COMMAND ${KASANE_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${script})
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS python)
+    endforeach()
+endif()

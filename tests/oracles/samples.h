@@ -1,0 +1,15 @@
+/* How the oracles read and write images of any type: one sample at a time, as a double. */
+#ifndef TESTS_ORACLES_SAMPLES_H
+#define TESTS_ORACLES_SAMPLES_H
+
+#include <kasane/image.h>
+
+double sample(const ks_image *image, int x, int y, int channel);
+
+/* Integer types round to nearest, clamp, and store NaN as 0. */
+void set_sample(const ks_image *image, int x, int y, int channel, double value);
+
+/* Rec. 601 luma; NaN where the pixel is masked, transparent or not finite. */
+double grey_sample(const ks_image *image, int x, int y);
+
+#endif
