@@ -7,10 +7,25 @@
 
 #include <stdio.h>
 
-/* Allocates `image`; release it with ks_image_destroy(). On failure it is left zeroed. */
+#define KS_MAX_FRAMES 1000000 /* pages of a file, or files of a sequence */
+
+/* Allocates `image`; release it with ks_image_destroy(). On failure it is left zeroed. A file of
+ * several pages is refused: read it through <kasane/frames.h>. */
 KS_API ks_status ks_image_read(ks_context *context, const char *path, ks_image *image);
 
-/* Fails, rather than clip or drop anything, when the format cannot hold the image's values. */
+typedef struct ks_file_info {
+    const char *format; /* "PNG" */
+    ks_shape shape;     /* of the first page, as reading it would give */
+    bool masked;        /* that page comes with a mask */
+    int pages;
+} ks_file_info;
+
+/* Reads the header alone. A pipe is used up by this. */
+KS_API ks_status ks_image_probe(ks_context *context, const char *path, ks_file_info *info);
+
+/* Fails, rather than clip or drop anything, when the format cannot hold the image's values.
+ * Missing pixels become nodata in TIFF, transparent in PNG, and unknown in floating-point NPY and
+ * in PFM. JPEG and integer NPY cannot mark them, and a warning is logged. */
 KS_API ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image);
 
 typedef struct ks_format_info {
@@ -22,7 +37,23 @@ typedef struct ks_format_info {
 /* The format that `path` would be written in. Fails on a suffix that names none. */
 KS_API ks_status ks_output_format(ks_context *context, const char *path, ks_format_info *info);
 
-/* A file that replaces `path` only once all of it has been written. */
+/* Writes an image too large to hold, from the top down, in any format. Memory grows with the width
+ * alone. A TIFF is tiled and compressed, and is a BigTIFF if it might pass 4 GB. */
+typedef struct ks_row_writer ks_row_writer;
+
+/* `masked` says whether bands may bring masks. */
+KS_API ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape shape,
+                                    bool masked, ks_row_writer **writer);
+
+/* The next rows, any number of them, with the width, channels and type of the whole. */
+KS_API ks_status ks_row_writer_write(ks_row_writer *writer, const ks_image *band);
+
+/* Puts the file in place if `status` is KS_OK and every row was written, else discards it. Frees
+ * `writer`, which may be NULL, and returns the first failure. */
+KS_API ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status);
+
+/* A file that replaces `path` only once all of it has been written. A symbolic link is followed,
+ * permissions are kept, and a device or a pipe receives the bytes on closing. */
 typedef struct ks_output ks_output;
 
 KS_API ks_status ks_output_open(ks_context *context, const char *path, ks_output **output);

@@ -1,0 +1,37 @@
+#include "io/files.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+ks_status ks_fail_system(ks_context *context, const char *verb, const char *path)
+{
+    return ks_fail(context, KS_ERROR_IO, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+ks_status ks_keep_path(ks_context *context, const char *path, char *copy)
+{
+    if (!path || !*path)
+        return ks_fail(context, KS_ERROR_ARGUMENT, "a file name is empty");
+    if (snprintf(copy, PATH_MAX, "%s", path) >= PATH_MAX)
+        return ks_fail(context, KS_ERROR_IO, "the file name %.40s... is too long", path);
+    return KS_OK;
+}
+
+bool ks_copy_stream(FILE *source, FILE *target)
+{
+    char block[1 << 16];
+    size_t size;
+    while ((size = fread(block, 1, sizeof block, source)) > 0)
+        if (fwrite(block, 1, size, target) != size)
+            return false;
+    return !ferror(source) && fflush(target) == 0;
+}
+
+int ks_coding_threads(const ks_context *context, size_t bytes)
+{
+    const size_t worth_a_thread = 128 << 10;
+    const size_t useful = bytes / worth_a_thread + 1;
+    const int threads = ks_context_threads(context);
+    return useful < (size_t)threads ? (int)useful : threads;
+}

@@ -1,0 +1,23 @@
+/* Small things that reading and writing share. */
+#ifndef KS_IO_FILES_H
+#define KS_IO_FILES_H
+
+#include "core/context.h"
+
+#include <stdio.h>
+
+#define KS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+
+/* Reports errno: "cannot `verb` `path`: No such file or directory". */
+ks_status ks_fail_system(ks_context *context, const char *verb, const char *path);
+
+/* Copies `path` into a buffer of PATH_MAX bytes. */
+ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
+
+/* Copies what is left of `source`. False, with errno set, on failure. */
+bool ks_copy_stream(FILE *source, FILE *target);
+
+/* How many threads repay waking, to code this many bytes of pixels. */
+int ks_coding_threads(const ks_context *context, size_t bytes);
+
+#endif

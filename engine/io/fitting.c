@@ -1,0 +1,243 @@
+#include "io/fitting.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    RUN = 256 /* pixels handled at a time, as float64 */
+};
+
+typedef struct pixel_run {
+    int count, channels;
+    const uint8_t *mask;
+    double values[RUN * KS_MAX_CHANNELS];
+} pixel_run;
+
+static void *pixel_at(const ks_image *image, int x, int y)
+{
+    const ks_shape shape = image->shape;
+    return (char *)ks_image_row(image, y) + (size_t)x * shape.channels * ks_type_size(shape.type);
+}
+
+static void load_run(const ks_image *image, int x, int y, pixel_run *run)
+{
+    run->count = ks_min(RUN, image->shape.width - x);
+    run->channels = image->shape.channels;
+    run->mask = image->mask ? image->mask + y * image->mask_stride + x : NULL;
+    ks_samples_load(image->shape.type, pixel_at(image, x, y), (size_t)run->count * run->channels,
+                    run->values);
+}
+
+static bool is_missing(const pixel_run *run, int pixel)
+{
+    return run->mask && !run->mask[pixel];
+}
+
+static bool same_value(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+/* For uint8, uint16 and float32: the types that formats narrow to. */
+static bool holds(ks_type type, double value)
+{
+    if (type == KS_F32)
+        return same_value((float)value, value);
+    return value >= 0 && value <= (type == KS_U8 ? UINT8_MAX : UINT16_MAX) && value == (int)value;
+}
+
+static double opaque(ks_type type)
+{
+    return ks_type_is_float(type) ? 1 : ks_type_highest(type);
+}
+
+bool ks_has_missing_pixels(const ks_image *image)
+{
+    for (int y = 0; image->mask && y < image->shape.height; y++)
+        if (memchr(image->mask + y * image->mask_stride, 0, image->shape.width))
+            return true;
+    return false;
+}
+
+static bool fits_8_bits(const ks_image *image)
+{
+    pixel_run run;
+    for (int y = 0; y < image->shape.height; y++) {
+        for (int x = 0; x < image->shape.width; x += RUN) {
+            load_run(image, x, y, &run);
+            for (int i = 0; i < run.count * run.channels; i++)
+                if (!holds(KS_U8, run.values[i]) && !is_missing(&run, i / run.channels))
+                    return false;
+        }
+    }
+    return true;
+}
+
+static double first_missing_value(const ks_image *image)
+{
+    double value = NAN;
+    for (int y = 0; y < image->shape.height; y++) {
+        const uint8_t *mask = image->mask + y * image->mask_stride;
+        const uint8_t *hole = memchr(mask, 0, image->shape.width);
+        if (hole) {
+            ks_samples_load(image->shape.type, pixel_at(image, (int)(hole - mask), y), 1, &value);
+            break;
+        }
+    }
+    return value;
+}
+
+/* Whether the pixels that are `nodata` in every channel are exactly the missing ones. */
+static bool marks_the_mask(const ks_image *image, double nodata)
+{
+    pixel_run run;
+    for (int y = 0; y < image->shape.height; y++) {
+        for (int x = 0; x < image->shape.width; x += RUN) {
+            load_run(image, x, y, &run);
+            for (int pixel = 0; pixel < run.count; pixel++) {
+                bool marked = true;
+                for (int c = 0; c < run.channels; c++)
+                    marked &= same_value(run.values[pixel * run.channels + c], nodata);
+                if (marked != is_missing(&run, pixel))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+static ks_type choose_type(const ks_row_writer *writer, const ks_image *whole)
+{
+    const ks_type given = writer->given.type;
+    const ks_type widest = writer->encoder->info.widest_type;
+    if (widest == KS_F64 || given == widest)
+        return given;
+    if (widest == KS_U16 && (ks_type_size(given) == 1 || (whole && fits_8_bits(whole))))
+        return KS_U8;
+    return widest;
+}
+
+static ks_marking choose_marking(ks_row_writer *writer, const ks_image *whole)
+{
+    const ks_marking for_integers = writer->encoder->integer_marking;
+    writer->nodata = NAN;
+    if (!writer->masked)
+        return KS_MARK_NOTHING;
+    if (whole && for_integers == KS_MARK_MASK) {
+        const double nodata = first_missing_value(whole);
+        if (marks_the_mask(whole, nodata)) {
+            writer->nodata = nodata;
+            return KS_MARK_NODATA;
+        }
+    }
+    return ks_type_is_float(writer->shape.type) ? KS_MARK_NAN : for_integers;
+}
+
+void ks_choose_storage(ks_row_writer *writer, const ks_image *whole)
+{
+    writer->shape = writer->given;
+    writer->shape.type = choose_type(writer, whole);
+    writer->marking = choose_marking(writer, whole);
+    if (ks_shape_has_alpha(writer->given))
+        writer->shape.channels -= !writer->encoder->holds_alpha;
+    else
+        writer->shape.channels += writer->marking == KS_MARK_ALPHA;
+}
+
+static bool marking_changes_samples(const ks_row_writer *writer, const ks_image *rows)
+{
+    return rows->mask && (writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_ALPHA);
+}
+
+bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows)
+{
+    return ks_shape_equal(writer->given, writer->shape) && !marking_changes_samples(writer, rows);
+}
+
+/* Drops or adds the alpha channel. Returns the first pixel that needs the one dropped, or -1. */
+static int fit_channels(const ks_row_writer *writer, pixel_run *run)
+{
+    const int from = run->channels;
+    const int to = writer->shape.channels;
+    const double given_opaque = opaque(writer->given.type);
+    const double stored_opaque = opaque(writer->shape.type);
+    double *values = run->values;
+    for (int pixel = 0; to < from && pixel < run->count; pixel++) {
+        if (values[pixel * from + to] < given_opaque && !is_missing(run, pixel))
+            return pixel;
+        for (int c = 0; c < to; c++)
+            values[pixel * to + c] = values[pixel * from + c];
+    }
+    for (int pixel = run->count - 1; to > from && pixel >= 0; pixel--) {
+        values[pixel * to + from] = stored_opaque;
+        for (int c = from - 1; c >= 0; c--)
+            values[pixel * to + c] = values[pixel * from + c];
+    }
+    run->channels = to;
+    return -1;
+}
+
+static void mark_missing(const ks_row_writer *writer, pixel_run *run)
+{
+    const bool narrowed = writer->shape.type != writer->given.type;
+    for (int pixel = 0; run->mask && pixel < run->count; pixel++) {
+        if (!is_missing(run, pixel))
+            continue;
+        double *values = run->values + pixel * run->channels;
+        for (int c = 0; c < run->channels; c++) {
+            if (writer->marking == KS_MARK_NAN)
+                values[c] = NAN;
+            else if (narrowed && !holds(writer->shape.type, values[c]))
+                values[c] = 0;
+        }
+        if (writer->marking == KS_MARK_ALPHA)
+            values[run->channels - 1] = 0;
+    }
+}
+
+static ks_status fit_run(const ks_row_writer *writer, int x, int y, pixel_run *run)
+{
+    const char *format = writer->encoder->info.name;
+    const int translucent = fit_channels(writer, run);
+    if (translucent >= 0)
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: %s cannot hold the transparency at (%d, %d); write .png or .tif",
+                       writer->path, format, x + translucent, y);
+    mark_missing(writer, run);
+    const ks_type type = writer->shape.type;
+    for (int i = 0; type != writer->given.type && i < run->count * run->channels; i++)
+        if (!holds(type, run->values[i]))
+            return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                           "%s: %s cannot hold the %s value %.10g at (%d, %d); write .tif or .npy",
+                           writer->path, format, ks_type_name(writer->given.type), run->values[i],
+                           x + i / run->channels, y);
+    return KS_OK;
+}
+
+ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const ks_image *stored)
+{
+    if (stored->mask) {
+        const ks_image stored_mask = ks_image_mask(stored);
+        if (rows->mask) {
+            const ks_image mask = ks_image_mask(rows);
+            ks_image_copy(&mask, &stored_mask);
+        } else {
+            ks_image_fill_bytes(&stored_mask, UINT8_MAX);
+        }
+    }
+    if (ks_rows_fit_already(writer, rows)) {
+        ks_image_copy(rows, stored);
+        return KS_OK;
+    }
+    const int top = writer->rows_encoded + writer->rows_waiting;
+    pixel_run run;
+    for (int y = 0; y < rows->shape.height; y++) {
+        for (int x = 0; x < rows->shape.width; x += RUN) {
+            load_run(rows, x, y, &run);
+            KS_TRY(fit_run(writer, x, top + y, &run));
+            ks_samples_store(stored->shape.type, run.values, (size_t)run.count * run.channels,
+                             pixel_at(stored, x, y));
+        }
+    }
+    return KS_OK;
+}

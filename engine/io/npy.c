@@ -1,0 +1,205 @@
+/* NumPy's NPY: a signature, a version, the length of the header, a header such as
+ *     {'descr': '<f4', 'fortran_order': False, 'shape': (480, 640, 3), }
+ * and the samples. An array is rows x columns (x channels); a vector is one row. */
+#include "io/reader.h"
+#include "io/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SIGNATURE "\x93NUMPY"
+
+enum {
+    SIGNATURE_SIZE = 6,
+    MOST_HEADER_BYTES = 10000, /* NumPy's own limit */
+    MOST_AXES = 8,
+    WRITTEN_HEADER_BYTES = 128,
+    BATCH_BYTES = 1 << 20,
+};
+
+typedef struct npy_reader {
+    ks_encoding encoding;
+    bool swapped, fortran_order;
+} npy_reader;
+
+static bool npy_recognises(const uint8_t *head)
+{
+    return memcmp(head, SIGNATURE, SIGNATURE_SIZE) == 0;
+}
+
+/* The text of a key's value, or "". */
+static const char *find_value(const char *header, const char *key)
+{
+    const char *found = strstr(header, key);
+    const char *colon = found ? strchr(found, ':') : NULL;
+    return colon ? colon + 1 + strspn(colon + 1, " ") : "";
+}
+
+static ks_status parse_type(ks_reader *reader, const char *text, ks_type *type)
+{
+    npy_reader *npy = reader->state;
+    if (*text != '\'' && *text != '"')
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a structured array is not an image");
+    const char *name = text + 1;
+    const char *code = name + strspn(name, "<>|=");
+    char *end = NULL;
+    const long size = *code && strchr("biuf", *code) ? strtol(code + 1, &end, 10) : 0;
+    if (end && *end == *text && (size == 1 || size == 2 || size == 4 || size == 8)) {
+        npy->encoding.kind = *code == 'f' ? KS_REAL : *code == 'i' ? KS_SIGNED : KS_UNSIGNED;
+        npy->encoding.bits = 8 * (int)size;
+        npy->swapped = *name == (KS_BIG_ENDIAN ? '<' : '>');
+        reader->page.wide_integers = size == 8 && *code != 'f';
+        if (ks_encoding_type(npy->encoding, type))
+            return KS_OK;
+    }
+    return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                          "an array of '%.*s' cannot be read: only bool, integers and float16 to "
+                          "float64",
+                          (int)strspn(name, "<>|=0123456789OSUVMabcfimu"), name);
+}
+
+static ks_status parse_shape(ks_reader *reader, const char *text, ks_type type)
+{
+    int64_t sizes[MOST_AXES];
+    int axes = 0;
+    const char *next = text + 1;
+    while (*next >= '0' && *next <= '9' && axes < MOST_AXES) {
+        char *end;
+        sizes[axes++] = strtoll(next, &end, 10);
+        next = end + strspn(end, "L, ");
+    }
+    if (*next != ')' && axes < MOST_AXES)
+        return ks_reader_damaged(reader, "its shape is not a list of sizes");
+
+    /* A batch of one image is that image. */
+    const int64_t *size = sizes;
+    while (axes > 2 && *size == 1 && (axes > 3 || size[2] > KS_MAX_CHANNELS)) {
+        size++;
+        axes--;
+    }
+    if (axes > 3 || (axes == 3 && size[2] > KS_MAX_CHANNELS))
+        return ks_reader_fail(reader, KS_ERROR_LIMIT,
+                              "the shape %.*s) is not rows x columns x at most %d channels",
+                              (int)(next - text), text, KS_MAX_CHANNELS);
+    const int64_t height = axes >= 2 ? size[0] : 1;
+    const int64_t width = axes >= 2 ? size[1] : axes == 1 ? size[0] : 1;
+    return ks_reader_set_shape(reader, width, height, axes == 3 ? size[2] : 1, type);
+}
+
+static ks_status read_header(ks_reader *reader, char *header)
+{
+    uint8_t start[SIGNATURE_SIZE + 2];
+    uint8_t length[4] = {0};
+    KS_TRY(ks_reader_bytes(reader, start, sizeof start));
+    KS_TRY(ks_reader_bytes(reader, length, start[SIGNATURE_SIZE] == 1 ? 2 : 4));
+    const uint32_t size = ks_load_little(length, 4);
+    if (size > MOST_HEADER_BYTES)
+        return ks_reader_damaged(reader, "its header is too long");
+    return ks_reader_bytes(reader, header, size);
+}
+
+static ks_status npy_open(ks_reader *reader)
+{
+    npy_reader *npy = reader->state;
+    char header[MOST_HEADER_BYTES + 1] = "";
+    KS_TRY(read_header(reader, header));
+    const char *descr = find_value(header, "descr");
+    const char *order = find_value(header, "fortran_order");
+    const char *sizes = find_value(header, "shape");
+    if (!*descr || (*order != 'T' && *order != 'F') || *sizes != '(')
+        return ks_reader_damaged(reader, "its header lacks the type, the order or the shape");
+    ks_type type = KS_U8;
+    KS_TRY(parse_type(reader, descr, &type));
+    KS_TRY(parse_shape(reader, sizes, type));
+
+    /* In Fortran order, each channel is a plane that holds the transposed image. */
+    npy->fortran_order = *order == 'T';
+    if (npy->fortran_order) {
+        reader->page.shape = ks_upright_shape(reader->page.shape, KS_TRANSPOSED);
+        reader->page.orientation = KS_TRANSPOSED;
+    }
+    const size_t count = ks_shape_bytes(reader->page.shape) / ks_type_size(type);
+    return ks_reader_expect(reader, count * (npy->encoding.bits / 8));
+}
+
+/* Reads `count` samples to places `step` bytes apart. */
+static ks_status read_samples(ks_reader *reader, size_t count, char *target, ptrdiff_t step)
+{
+    enum {
+        RUN = 2048
+    };
+    const npy_reader *npy = reader->state;
+    const size_t stored_size = npy->encoding.bits / 8;
+    const size_t size = ks_type_size(reader->page.shape.type);
+    uint8_t stored[RUN * sizeof(double)];
+    _Alignas(double) uint8_t samples[RUN * sizeof(double)];
+    for (size_t first = 0; first < count; first += RUN) {
+        const size_t run = count - first < RUN ? count - first : RUN;
+        KS_TRY(ks_reader_bytes(reader, stored, run * stored_size));
+        if (npy->swapped)
+            ks_samples_swap_bytes(stored, run, stored_size);
+        if (!ks_samples_unpack(npy->encoding, stored, run, samples))
+            return ks_reader_inexact(reader);
+        ks_copy_strided(samples, (ptrdiff_t)size, target + first * step, step, run, size);
+    }
+    return KS_OK;
+}
+
+static ks_status npy_decode(ks_reader *reader, ks_image *image)
+{
+    const npy_reader *npy = reader->state;
+    const size_t bytes = ks_shape_bytes(image->shape);
+    const int size = (int)ks_type_size(image->shape.type);
+    const int planes = npy->fortran_order ? image->shape.channels : 1;
+    if (planes == 1 && !npy->swapped && npy->encoding.bits == 8 * size &&
+        !reader->page.wide_integers)
+        return ks_reader_bytes(reader, image->data, bytes);
+    for (int plane = 0; plane < planes; plane++)
+        KS_TRY(read_samples(reader, bytes / size / planes, (char *)image->data + plane * size,
+                            planes * size));
+    return KS_OK;
+}
+
+const ks_decoder ks_npy_decoder = {
+    .name = "NPY",
+    .state_size = sizeof(npy_reader),
+    .recognises = npy_recognises,
+    .open = npy_open,
+    .decode = npy_decode,
+};
+
+static ks_status npy_begin(ks_row_writer *writer)
+{
+    const ks_shape shape = writer->shape;
+    writer->batch_rows = ks_writer_rows_in(writer, BATCH_BYTES);
+    const int size = (int)ks_type_size(shape.type);
+    const char *order = size == 1 ? "|" : KS_BIG_ENDIAN ? ">" : "<";
+    char channels[16] = "";
+    if (shape.channels > 1)
+        snprintf(channels, sizeof channels, ", %d", shape.channels);
+
+    char header[WRITTEN_HEADER_BYTES] = SIGNATURE "\x01";
+    const int start = SIGNATURE_SIZE + 4;
+    header[start - 2] = WRITTEN_HEADER_BYTES - start;
+    const int end =
+        start + snprintf(header + start, sizeof header - start,
+                         "{'descr': '%s%c%d', 'fortran_order': False, 'shape': (%d, %d%s), }",
+                         order, ks_type_name(shape.type)[0], size, shape.height, shape.width,
+                         channels);
+    memset(header + end, ' ', sizeof header - end);
+    header[sizeof header - 1] = '\n';
+    return ks_writer_bytes(writer, header, sizeof header);
+}
+
+static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)
+{
+    return ks_writer_rows(writer, batch);
+}
+
+const ks_encoder ks_npy_encoder = {
+    .info = {"NPY", .holds_numbers = true, .widest_type = KS_F64},
+    .suffixes = {".npy"},
+    .holds_alpha = true,
+    .begin = npy_begin,
+    .encode = npy_encode,
+};

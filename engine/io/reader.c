@@ -1,0 +1,215 @@
+/* Reading, apart from the formats: find the decoder, check the header, allocate, turn upright. */
+#include "io/reader.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* TGA comes last, because it has no signature. */
+static const ks_decoder *const decoders[] = {
+    &ks_png_decoder, &ks_jpeg_decoder, &ks_tiff_decoder, &ks_bmp_decoder, &ks_pnm_decoder,
+    &ks_pfm_decoder, &ks_npy_decoder,  &ks_gif_decoder,  &ks_hdr_decoder, &ks_tga_decoder,
+};
+
+ks_status ks_reader_fail(const ks_reader *reader, ks_status status, const char *format, ...)
+{
+    char cause[KS_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    return ks_fail(reader->context, status, "%s: %s", reader->path, cause);
+}
+
+ks_status ks_reader_cut_off(const ks_reader *reader)
+{
+    if (ferror(reader->file))
+        return ks_fail_system(reader->context, "read", reader->path);
+    return ks_reader_fail(reader, KS_ERROR_FORMAT, "the %s file is cut off after %" PRId64 " bytes",
+                          reader->decoder->name, reader->size);
+}
+
+ks_status ks_reader_damaged(const ks_reader *reader, const char *cause)
+{
+    return ks_reader_fail(reader, KS_ERROR_FORMAT, "the %s file is damaged: %s",
+                          reader->decoder->name, cause);
+}
+
+ks_status ks_reader_inexact(const ks_reader *reader)
+{
+    return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                          "it holds 64-bit integers too large to keep exactly as float64");
+}
+
+ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, int64_t channels,
+                              ks_type type)
+{
+    if (width < 1 || height < 1 || channels < 1)
+        return ks_reader_fail(reader, KS_ERROR_FORMAT, "the image has no pixels");
+    if (width > KS_MAX_SIDE || height > KS_MAX_SIDE || width * height > KS_MAX_PIXELS)
+        return ks_reader_fail(reader, KS_ERROR_LIMIT,
+                              "%" PRId64 "x%" PRId64 " is past the limit of %d pixels a side and "
+                              "%" PRId64 " in all",
+                              width, height, KS_MAX_SIDE, KS_MAX_PIXELS);
+    if (channels > KS_MAX_CHANNELS)
+        return ks_reader_fail(reader, KS_ERROR_LIMIT,
+                              "%" PRId64 " channels are past the limit of %d", channels,
+                              KS_MAX_CHANNELS);
+    reader->page.shape = (ks_shape){(int)width, (int)height, (int)channels, type};
+    return KS_OK;
+}
+
+ks_status ks_reader_expect(const ks_reader *reader, size_t size)
+{
+    const int64_t left = reader->size - ftello(reader->file);
+    return left < 0 || (uint64_t)left < size ? ks_reader_cut_off(reader) : KS_OK;
+}
+
+ks_status ks_reader_bytes(const ks_reader *reader, void *bytes, size_t size)
+{
+    return fread(bytes, 1, size, reader->file) == size ? KS_OK : ks_reader_cut_off(reader);
+}
+
+/* Decoders seek, so a pipe is first drained into a temporary file. */
+static bool rewind_or_spool(ks_reader *reader, const uint8_t *head, size_t head_size)
+{
+    struct stat facts;
+    if (fstat(fileno(reader->file), &facts) != 0)
+        return false;
+    reader->size = facts.st_size;
+    if (!S_ISREG(facts.st_mode)) {
+        FILE *source = reader->file;
+        reader->file = tmpfile();
+        const bool copied = reader->file && fwrite(head, 1, head_size, reader->file) == head_size &&
+                            ks_copy_stream(source, reader->file);
+        fclose(source);
+        if (!copied)
+            return false;
+        reader->size = ftello(reader->file);
+    }
+    return fseeko(reader->file, 0, SEEK_SET) == 0;
+}
+
+static const ks_decoder *find_decoder(const uint8_t *head)
+{
+    for (int i = 0; i < KS_COUNT(decoders); i++)
+        if (decoders[i]->recognises(head))
+            return decoders[i];
+    return NULL;
+}
+
+ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader)
+{
+    *reader = (ks_reader){.context = context, .pages = 1, .page.orientation = KS_UPRIGHT};
+    KS_TRY(ks_keep_path(context, path, reader->path));
+    reader->file = fopen(path, "rbe");
+    if (!reader->file)
+        return ks_fail_system(context, "read", path);
+
+    uint8_t head[KS_HEAD_SIZE] = {0};
+    const size_t head_size = fread(head, 1, sizeof head, reader->file);
+    if (ferror(reader->file))
+        return ks_fail_system(context, "read", path);
+    if (head_size == 0)
+        return ks_reader_fail(reader, KS_ERROR_FORMAT, "the file is empty");
+    reader->decoder = find_decoder(head);
+    if (!reader->decoder)
+        return ks_reader_fail(reader, KS_ERROR_FORMAT,
+                              "unknown format: not PNG, JPEG, TIFF, BMP, PNM, PFM, NPY, GIF, HDR "
+                              "or TGA");
+    if (!rewind_or_spool(reader, head, head_size))
+        return ks_fail_system(context, "read", path);
+
+    reader->state = ks_alloc_zeroed(context, 1, reader->decoder->state_size);
+    return reader->state ? reader->decoder->open(reader) : KS_ERROR_MEMORY;
+}
+
+void ks_reader_close(ks_reader *reader)
+{
+    if (reader->state && reader->decoder->close)
+        reader->decoder->close(reader);
+    ks_free(reader->state);
+    if (reader->file)
+        fclose(reader->file);
+    reader->state = NULL;
+    reader->file = NULL;
+}
+
+/* NumPy makes 64-bit integers by default, but their values are nearly always small. */
+static void narrow_to_int32_if_exact(ks_image *image)
+{
+    const size_t count = ks_shape_bytes(image->shape) / sizeof(double);
+    const double *values = image->data;
+    for (size_t i = 0; i < count; i++)
+        if (values[i] < INT32_MIN || values[i] > INT32_MAX)
+            return;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t value = (int32_t)values[i];
+        memcpy((char *)image->data + i * sizeof value, &value, sizeof value);
+    }
+    image->shape.type = KS_I32;
+    image->stride /= 2;
+}
+
+ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image)
+{
+    *image = (ks_image){0};
+    if (reader->decoder->select)
+        KS_TRY(reader->decoder->select(reader, page));
+    ks_status status = ks_image_create(reader->context, reader->page.shape, image);
+    if (status != KS_OK)
+        return ks_reader_fail(reader, status, "%s", ks_context_message(reader->context));
+    status = reader->decoder->decode(reader, image);
+    if (status == KS_OK && reader->page.wide_integers)
+        narrow_to_int32_if_exact(image);
+    if (status == KS_OK)
+        status = ks_turn_upright(reader->context, reader->page.orientation, image);
+    if (status != KS_OK)
+        ks_image_destroy(image);
+    return status;
+}
+
+ks_status ks_image_read(ks_context *context, const char *path, ks_image *image)
+{
+    *image = (ks_image){0};
+    ks_reader reader;
+    ks_status status = ks_reader_open(context, path, &reader);
+    if (status == KS_OK && reader.pages > 1)
+        status = ks_reader_fail(&reader, KS_ERROR_UNSUPPORTED,
+                                "it has %d pages where one image is needed; split it with `kasane "
+                                "convert FILE -o page_%%d.tif`",
+                                reader.pages);
+    if (status == KS_OK)
+        status = ks_reader_read(&reader, 0, image);
+    ks_reader_close(&reader);
+    return status;
+}
+
+static ks_status describe(ks_reader *reader, ks_file_info *info)
+{
+    *info = (ks_file_info){
+        .format = reader->decoder->name,
+        .shape = ks_upright_shape(reader->page.shape, reader->page.orientation),
+        .masked = reader->page.masked,
+        .pages = reader->pages,
+    };
+    if (reader->page.wide_integers) { /* their type depends on their values */
+        ks_image image;
+        KS_TRY(ks_reader_read(reader, 0, &image));
+        info->shape = image.shape;
+        ks_image_destroy(&image);
+    }
+    return KS_OK;
+}
+
+ks_status ks_image_probe(ks_context *context, const char *path, ks_file_info *info)
+{
+    *info = (ks_file_info){0};
+    ks_reader reader;
+    ks_status status = ks_reader_open(context, path, &reader);
+    if (status == KS_OK)
+        status = describe(&reader, info);
+    ks_reader_close(&reader);
+    return status;
+}

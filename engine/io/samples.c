@@ -1,0 +1,178 @@
+#include "io/samples.h"
+#include "io/files.h"
+
+#include <math.h>
+#include <string.h>
+
+bool ks_encoding_type(ks_encoding encoding, ks_type *type)
+{
+    const int bits = encoding.bits;
+    const bool is_signed = encoding.kind == KS_SIGNED;
+    if (bits == 64)
+        *type = KS_F64;
+    else if (encoding.kind == KS_REAL)
+        *type = KS_F32;
+    else if (bits > 16)
+        *type = is_signed ? KS_I32 : KS_U32;
+    else if (bits > 8)
+        *type = is_signed ? KS_I16 : KS_U16;
+    else
+        *type = is_signed ? KS_I8 : KS_U8;
+    if (encoding.kind == KS_REAL)
+        return bits == 16 || bits == 32 || bits == 64;
+    return bits == 64 || (bits >= 1 && bits <= 32);
+}
+
+uint32_t ks_packed_sample(const uint8_t *stored, size_t index, int bits)
+{
+    const size_t first = index * bits;
+    const size_t end = first + bits;
+    uint64_t window = 0;
+    for (size_t byte = first / 8; byte < (end + 7) / 8; byte++)
+        window = window << 8 | stored[byte];
+    return (window >> (-end % 8)) & ((UINT64_C(1) << bits) - 1);
+}
+
+static void unpack_halves(const uint8_t *stored, size_t count, float *samples)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint16_t half;
+        memcpy(&half, stored + 2 * i, sizeof half);
+        const int exponent = half >> 10 & 31;
+        const int fraction = half & 1023;
+        float magnitude = (float)fraction * 0x1p-24F;
+        if (exponent == 31)
+            magnitude = fraction ? NAN : INFINITY;
+        else if (exponent > 0)
+            magnitude = (float)(1024 + fraction) * 0x1p-25F * (float)(1 << exponent);
+        samples[i] = half >> 15 ? -magnitude : magnitude;
+    }
+}
+
+static bool unpack_64_bit_integers(bool is_signed, const uint8_t *stored, size_t count,
+                                   double *samples)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, stored + 8 * i, sizeof bits);
+        const bool negative = is_signed && bits >> 63;
+        const uint64_t magnitude = negative ? -bits : bits;
+        const double value = (double)magnitude;
+        if (value >= 0x1p64 || (uint64_t)value != magnitude)
+            return false;
+        samples[i] = negative ? -value : value;
+    }
+    return true;
+}
+
+static void unpack_odd_integers(ks_encoding encoding, const uint8_t *stored, size_t count,
+                                void *samples)
+{
+    const int bits = encoding.bits;
+    const uint32_t sign = encoding.kind == KS_SIGNED ? UINT32_C(1) << (bits - 1) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t field = bits == 24 && !KS_BIG_ENDIAN ? ks_load_little(stored + 3 * i, 3)
+                                                            : ks_packed_sample(stored, i, bits);
+        const uint32_t value = (field ^ sign) - sign;
+        if (bits > 16) {
+            ((uint32_t *)samples)[i] = value;
+        } else if (bits > 8) {
+            ((uint16_t *)samples)[i] = value;
+        } else {
+            const uint32_t white = (1U << bits) - 1;
+            ((uint8_t *)samples)[i] = sign ? value : (value * 255 + white / 2) / white;
+        }
+    }
+}
+
+bool ks_samples_unpack(ks_encoding encoding, const void *stored, size_t count, void *samples)
+{
+    const int bits = encoding.bits;
+    if (encoding.kind == KS_REAL && bits == 16)
+        unpack_halves(stored, count, samples);
+    else if (encoding.kind != KS_REAL && bits == 64)
+        return unpack_64_bit_integers(encoding.kind == KS_SIGNED, stored, count, samples);
+    else if (bits == 8 || bits == 16 || bits == 32 || bits == 64)
+        memcpy(samples, stored, count * (bits / 8));
+    else
+        unpack_odd_integers(encoding, stored, count, samples);
+    return true;
+}
+
+static inline void reverse_each(uint8_t *bytes, size_t count, size_t size)
+{
+    for (size_t i = 0; i < count; i++, bytes += size) {
+        for (size_t low = 0; low < size / 2; low++) {
+            const uint8_t byte = bytes[low];
+            bytes[low] = bytes[size - 1 - low];
+            bytes[size - 1 - low] = byte;
+        }
+    }
+}
+
+void ks_samples_swap_bytes(void *samples, size_t count, size_t sample_size)
+{
+    if (sample_size == 2) /* every 16-bit PNG: a constant size lets the loop be vectorised */
+        reverse_each(samples, count, 2);
+    else if (sample_size > 2)
+        reverse_each(samples, count, sample_size);
+}
+
+static inline void copy_items(const char *source, ptrdiff_t source_step, char *target,
+                              ptrdiff_t target_step, size_t count, size_t size)
+{
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
+        memcpy(target + i * target_step, source + i * source_step, size);
+}
+
+void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, ptrdiff_t target_step,
+                     size_t count, size_t size)
+{
+    /* With a constant size, each memcpy is a move or two instead of a call. */
+    if (size == 1)
+        copy_items(source, source_step, target, target_step, count, 1);
+    else if (size == 2)
+        copy_items(source, source_step, target, target_step, count, 2);
+    else if (size == 3)
+        copy_items(source, source_step, target, target_step, count, 3);
+    else if (size == 4)
+        copy_items(source, source_step, target, target_step, count, 4);
+    else
+        copy_items(source, source_step, target, target_step, count, size);
+}
+
+#define EACH_TYPE(CASE)    \
+    CASE(KS_U8, uint8_t)   \
+    CASE(KS_I8, int8_t)    \
+    CASE(KS_U16, uint16_t) \
+    CASE(KS_I16, int16_t)  \
+    CASE(KS_U32, uint32_t) \
+    CASE(KS_I32, int32_t)  \
+    CASE(KS_F32, float)    \
+    CASE(KS_F64, double)
+
+#define LOAD(name, T)                            \
+    case name:                                   \
+        for (size_t i = 0; i < count; i++)       \
+            values[i] = ((const T *)samples)[i]; \
+        break;
+
+#define STORE(name, T)                        \
+    case name:                                \
+        for (size_t i = 0; i < count; i++)    \
+            ((T *)samples)[i] = (T)values[i]; \
+        break;
+
+void ks_samples_load(ks_type type, const void *samples, size_t count, double *values)
+{
+    switch (type) {
+        EACH_TYPE(LOAD)
+    }
+}
+
+void ks_samples_store(ks_type type, const double *values, size_t count, void *samples)
+{
+    switch (type) {
+        EACH_TYPE(STORE)
+    }
+}

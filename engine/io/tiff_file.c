@@ -1,0 +1,139 @@
+#include "io/tiff_file.h"
+#include "core/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static tmsize_t transfer(ks_tiff_file *file, char *bytes, tmsize_t size, bool writing)
+{
+    tmsize_t done = 0;
+    while (done < size) {
+        const off_t position = (off_t)file->position;
+        const ssize_t count = writing ? pwrite(file->descriptor, bytes + done, size - done, position)
+                                      : pread(file->descriptor, bytes + done, size - done, position);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count <= 0) {
+            file->cut_off = !writing;
+            file->system_error = count < 0 ? errno : 0;
+            break;
+        }
+        done += count;
+        file->position += count;
+    }
+    return done;
+}
+
+static tmsize_t on_read(thandle_t handle, void *bytes, tmsize_t size)
+{
+    return transfer(handle, bytes, size, false);
+}
+
+static tmsize_t on_write(thandle_t handle, void *bytes, tmsize_t size)
+{
+    return transfer(handle, bytes, size, true);
+}
+
+static toff_t on_size(thandle_t handle)
+{
+    const ks_tiff_file *file = handle;
+    struct stat facts;
+    return fstat(file->descriptor, &facts) == 0 ? facts.st_size : 0;
+}
+
+static toff_t on_seek(thandle_t handle, toff_t offset, int whence)
+{
+    ks_tiff_file *file = handle;
+    const uint64_t origin = whence == SEEK_END ? on_size(file) : file->position;
+    file->position = whence == SEEK_SET ? offset : origin + offset;
+    return file->position;
+}
+
+static int on_close(thandle_t handle)
+{
+    (void)handle;
+    return 0;
+}
+
+/* Returning 1 keeps a message from libtiff's global handlers, which print. */
+static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
+                    va_list arguments)
+{
+    (void)tiff;
+    (void)module;
+    ks_tiff_file *file = user;
+    vsnprintf(file->complaint, sizeof file->complaint, format, arguments);
+    return 1;
+}
+
+static int on_warning(TIFF *tiff, void *user, const char *module, const char *format,
+                      va_list arguments)
+{
+    ks_tiff_file *file = user;
+    if (module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0)) {
+        on_error(tiff, user, module, format, arguments);
+        file->corrupt |= strcasestr(file->complaint, "premature") != NULL;
+    }
+    return 1;
+}
+
+bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode)
+{
+    *file = (ks_tiff_file){.descriptor = descriptor, .complaint = "its structure is not sound"};
+    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    if (!options) {
+        file->system_error = ENOMEM;
+        return false;
+    }
+    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
+    file->tiff = TIFFClientOpenExt("TIFF", mode, file, on_read, on_write, on_seek, on_close,
+                                   on_size, NULL, NULL, options);
+    TIFFOpenOptionsFree(options);
+    return file->tiff != NULL;
+}
+
+void ks_tiff_close(ks_tiff_file *file)
+{
+    file->descriptor = -1; /* libtiff would try to finish an abandoned directory */
+    if (file->tiff)
+        TIFFClose(file->tiff);
+    file->tiff = NULL;
+}
+
+bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)
+{
+    const TIFFField *field = TIFFFindField(tiff, TIFFTAG_GDAL_NODATA, TIFF_ANY);
+    if (!field || TIFFFieldDataType(field) != TIFF_ASCII)
+        return false;
+    /* As an unknown tag it comes with a count; a host that uses GDAL has declared it without. */
+    const char *stored = NULL;
+    uint32_t count = UINT32_MAX;
+    const int found = TIFFFieldPassCount(field)
+                          ? TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &count, &stored)
+                          : TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &stored);
+    if (!found || !stored)
+        return false;
+    char text[400]; /* the lowest float64, without an exponent */
+    snprintf(text, sizeof text, "%.*s", (int)(count < sizeof text ? count : sizeof text), stored);
+    char *end;
+    *nodata = ks_parse_real(text, &end);
+    return end != text;
+}
+
+bool ks_tiff_set_nodata(TIFF *tiff, double nodata)
+{
+    static const TIFFFieldInfo field = {
+        TIFFTAG_GDAL_NODATA, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII, FIELD_CUSTOM, true, false,
+        "GDALNoDataValue",
+    };
+    char text[32] = "nan";
+    if (!isnan(nodata))
+        ks_format(text, sizeof text, "%.17g", nodata);
+    return TIFFMergeFieldInfo(tiff, &field, 1) == 0 &&
+           TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, text);
+}

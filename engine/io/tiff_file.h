@@ -1,0 +1,29 @@
+/* A libtiff handle on a file descriptor. Each handle has its own position and keeps its own
+ * complaints, so several threads can read one file and nothing is printed. */
+#ifndef KS_IO_TIFF_FILE_H
+#define KS_IO_TIFF_FILE_H
+
+#include <stdbool.h>
+#include <tiffio.h>
+
+/* It must stay where it is while open. */
+typedef struct ks_tiff_file {
+    TIFF *tiff;
+    int descriptor;
+    uint64_t position;
+    bool cut_off;     /* a read went past the end; libtiff forgives some of those */
+    bool corrupt;     /* a codec has made pixels up, and only warned */
+    int system_error; /* errno */
+    char complaint[200];
+} ks_tiff_file;
+
+bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode);
+
+/* Writes nothing more. Accepts a zeroed struct. */
+void ks_tiff_close(ks_tiff_file *file);
+
+/* GDAL's tag, which libtiff 4.5 does not know, in the current directory. */
+bool ks_tiff_get_nodata(TIFF *tiff, double *nodata);
+bool ks_tiff_set_nodata(TIFF *tiff, double nodata);
+
+#endif

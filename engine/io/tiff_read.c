@@ -1,0 +1,218 @@
+/* Reads TIFF: finds the pages among the directories, and the mask of each. */
+#include "io/tiff_layout.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Offsets of directories. */
+typedef struct tiff_page {
+    uint64_t image;
+    uint64_t mask; /* 0 if it has none */
+} tiff_page;
+
+typedef struct tiff_reader {
+    ks_tiff_file file;
+    tiff_page *pages;
+    int current;
+    ks_tiff_layout layout;
+} tiff_reader;
+
+static bool tiff_recognises(const uint8_t *head)
+{
+    const uint32_t version = head[0] == 'I' ? ks_load_little(head + 2, 2) : ks_load_big(head + 2, 2);
+    return (head[0] == 'I' || head[0] == 'M') && head[1] == head[0] &&
+           (version == TIFF_VERSION_CLASSIC || version == TIFF_VERSION_BIG);
+}
+
+static bool chunks_are_in_file(TIFF *tiff, uint64_t file_size)
+{
+    const uint32_t chunks = TIFFIsTiled(tiff) ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    for (uint32_t i = 0; i < chunks; i++) {
+        const uint64_t offset = TIFFGetStrileOffset(tiff, i);
+        if (offset > file_size || TIFFGetStrileByteCount(tiff, i) > file_size - offset)
+            return false;
+    }
+    return true;
+}
+
+/* Files the current directory as a page, as the last page's mask, or as an overview to skip. */
+static ks_status classify_directory(ks_reader *reader)
+{
+    tiff_reader *state = reader->state;
+    TIFF *tiff = state->file.tiff;
+    uint32_t kind = 0;
+    TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+    if (kind & FILETYPE_REDUCEDIMAGE)
+        return KS_OK;
+    if (kind & FILETYPE_MASK) {
+        if (reader->pages > 0)
+            state->pages[reader->pages - 1].mask = TIFFCurrentDirOffset(tiff);
+        return KS_OK;
+    }
+    if (reader->pages == KS_MAX_FRAMES)
+        return ks_reader_fail(reader, KS_ERROR_LIMIT, "it is past the limit of %d pages",
+                              KS_MAX_FRAMES);
+    tiff_page *pages = ks_grow(reader->context, state->pages, reader->pages + 1, sizeof *pages);
+    if (!pages)
+        return KS_ERROR_MEMORY;
+    state->pages = pages;
+    pages[reader->pages++] = (tiff_page){.image = TIFFCurrentDirOffset(tiff)};
+    return KS_OK;
+}
+
+/* Past 4 GB, ImageJ writes one directory and only says in words how many images follow it. */
+static long images_declared(TIFF *tiff)
+{
+    const char *text = NULL;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || strncmp(text, "ImageJ=", 7) != 0)
+        return 1;
+    const char *count = strstr(text, "\nimages=");
+    return count ? strtol(count + strlen("\nimages="), NULL, 10) : 1;
+}
+
+static ks_status find_pages(ks_reader *reader)
+{
+    tiff_reader *state = reader->state;
+    ks_tiff_file *file = &state->file;
+    const long declared = images_declared(file->tiff);
+    reader->pages = 0;
+    for (;;) {
+        KS_TRY(classify_directory(reader));
+        if (file->cut_off || !chunks_are_in_file(file->tiff, reader->size))
+            return ks_reader_cut_off(reader);
+        if (TIFFLastDirectory(file->tiff))
+            break;
+        if (!TIFFReadDirectory(file->tiff))
+            return ks_tiff_failure(reader, file);
+    }
+    if (reader->pages == 0)
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "it holds only a preview, as a camera raw file or an overview does");
+    if (reader->pages == 1 && declared > 1)
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "an ImageJ stack of %ld images under one directory cannot be read; "
+                              "save it as BigTIFF",
+                              declared);
+    return KS_OK;
+}
+
+static ks_status tiff_select(ks_reader *reader, int page)
+{
+    tiff_reader *state = reader->state;
+    const ks_tiff_layout *layout = &state->layout;
+    state->current = page;
+    KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[page].image, &state->layout));
+    uint16_t orientation = KS_UPRIGHT;
+    TIFFGetField(state->file.tiff, TIFFTAG_ORIENTATION, &orientation);
+    reader->page = (ks_page){
+        .shape = ks_tiff_picture_shape(state->file.tiff, layout),
+        .orientation = orientation,
+        .masked = layout->has_nodata || state->pages[page].mask,
+        .wide_integers = layout->encoding.bits == 64 && layout->encoding.kind != KS_REAL,
+    };
+    return KS_OK;
+}
+
+static ks_status tiff_open(ks_reader *reader)
+{
+    tiff_reader *state = reader->state;
+    if (!ks_tiff_open(&state->file, fileno(reader->file), "rm"))
+        return ks_tiff_failure(reader, &state->file);
+    /* The limits come first: a header past them is refused as that, whatever else it lacks. */
+    KS_TRY(ks_tiff_describe(reader, &state->file, TIFFCurrentDirOffset(state->file.tiff),
+                            &state->layout));
+    KS_TRY(find_pages(reader));
+    return tiff_select(reader, 0);
+}
+
+/* The nodata value as it comes out of ks_samples_unpack(). */
+static double unpacked_nodata(const ks_tiff_layout *layout)
+{
+    const ks_encoding encoding = layout->encoding;
+    if (encoding.kind == KS_UNSIGNED && encoding.bits < 8)
+        return floor(layout->nodata * UINT8_MAX / ((1 << encoding.bits) - 1) + 0.5);
+    return layout->samples.type == KS_F32 ? (float)layout->nodata : layout->nodata;
+}
+
+/* A pixel is missing when every channel holds the nodata value. */
+static void mask_nodata(const ks_image *samples, double nodata, const ks_image *picture)
+{
+    enum {
+        RUN = 256
+    };
+    const ks_shape shape = samples->shape;
+    double values[RUN * KS_MAX_CHANNELS];
+    for (int y = 0; y < shape.height; y++) {
+        for (int x = 0; x < shape.width; x += RUN) {
+            const ks_image run = ks_image_crop(samples, x, y, ks_min(RUN, shape.width - x), 1);
+            ks_samples_load(shape.type, run.data, (size_t)run.shape.width * shape.channels, values);
+            uint8_t *mask = picture->mask + y * picture->mask_stride + x;
+            for (int i = 0; i < run.shape.width; i++) {
+                bool missing = true;
+                for (int c = 0; c < shape.channels; c++) {
+                    const double value = values[i * shape.channels + c];
+                    missing &= value == nodata || (isnan(value) && isnan(nodata));
+                }
+                mask[i] = missing ? 0 : UINT8_MAX;
+            }
+        }
+    }
+}
+
+static ks_status read_mask_directory(ks_reader *reader, uint64_t directory, const ks_image *picture)
+{
+    tiff_reader *state = reader->state;
+    const ks_image mask = ks_image_mask(picture);
+    ks_tiff_layout layout;
+    KS_TRY(ks_tiff_describe(reader, &state->file, directory, &layout));
+    if (!ks_shape_equal(layout.samples, mask.shape))
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "a mask of %s for an image of %s cannot be read",
+                              ks_shape_describe(layout.samples).text,
+                              ks_shape_describe(picture->shape).text);
+    return ks_tiff_read_samples(reader, &state->file, &layout, &mask);
+}
+
+static ks_status read_page(ks_reader *reader, const ks_image *samples, ks_image *picture)
+{
+    tiff_reader *state = reader->state;
+    const ks_tiff_layout *layout = &state->layout;
+    const uint64_t mask_directory = state->pages[state->current].mask;
+    KS_TRY(ks_tiff_read_samples(reader, &state->file, layout, samples));
+    if (reader->page.masked)
+        KS_TRY(ks_image_add_mask(reader->context, picture));
+    if (layout->has_nodata && !mask_directory) /* as in GDAL, a mask overrules it */
+        mask_nodata(samples, unpacked_nodata(layout), picture);
+    ks_tiff_interpret(state->file.tiff, layout, samples, picture);
+    return mask_directory ? read_mask_directory(reader, mask_directory, picture) : KS_OK;
+}
+
+static ks_status tiff_decode(ks_reader *reader, ks_image *image)
+{
+    const tiff_reader *state = reader->state;
+    if (ks_shape_equal(state->layout.samples, image->shape))
+        return read_page(reader, image, image);
+    ks_image samples;
+    KS_TRY(ks_image_create(reader->context, state->layout.samples, &samples));
+    const ks_status status = read_page(reader, &samples, image);
+    ks_image_destroy(&samples);
+    return status;
+}
+
+static void tiff_close(ks_reader *reader)
+{
+    tiff_reader *state = reader->state;
+    ks_tiff_close(&state->file);
+    ks_free(state->pages);
+}
+
+const ks_decoder ks_tiff_decoder = {
+    .name = "TIFF",
+    .state_size = sizeof(tiff_reader),
+    .recognises = tiff_recognises,
+    .open = tiff_open,
+    .select = tiff_select,
+    .decode = tiff_decode,
+    .close = tiff_close,
+};

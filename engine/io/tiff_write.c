@@ -1,0 +1,282 @@
+/* Writes TIFF. libtiff keeps the directories; the chunks are compressed here, on all threads.
+ *
+ * A whole image goes in strips, which every program reads; one that arrives in bands goes in tiles.
+ * Integers are differenced along rows and deflated. Floating point gains little without a predictor
+ * that many readers lack, so in strips it is stored plain. */
+#include "io/deflate.h"
+#include "io/tiff_file.h"
+#include "io/writer.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    TILE_SIDE = 256,
+    STRIP_BYTES = 128 << 10,
+};
+
+typedef struct tiff_writer {
+    ks_row_writer *writer;
+    ks_tiff_file file;
+    ks_deflater deflater;
+    const ks_image *batch;
+    int chunk_width, chunk_height;
+    bool tiled, compressed;
+    uint32_t next_chunk;
+    /* The mask's directory follows the image's, so its compressed chunks wait here, each after
+     * its size. */
+    uint8_t *mask_chunks;
+    size_t mask_size;
+} tiff_writer;
+
+static ks_status checked(const tiff_writer *state, bool succeeded)
+{
+    const ks_row_writer *writer = state->writer;
+    if (succeeded)
+        return KS_OK;
+    errno = state->file.system_error;
+    if (errno)
+        return ks_fail_system(writer->context, "write", writer->path);
+    return ks_fail(writer->context, KS_ERROR_IO, "cannot write %s: %s", writer->path,
+                   state->file.complaint);
+}
+
+static bool set_layout_tags(const tiff_writer *state, int channels, int bits, int photometric)
+{
+    TIFF *tiff = state->file.tiff;
+    const ks_shape shape = state->writer->shape;
+    const int compression = state->compressed ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE;
+    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, shape.width) &&
+           TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, shape.height) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, channels) &&
+           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, bits) &&
+           TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric) &&
+           TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression) &&
+           (state->tiled ? TIFFSetField(tiff, TIFFTAG_TILEWIDTH, state->chunk_width) &&
+                               TIFFSetField(tiff, TIFFTAG_TILELENGTH, state->chunk_height)
+                         : TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, state->chunk_height));
+}
+
+static bool set_image_tags(const tiff_writer *state)
+{
+    static const uint16_t alpha[] = {EXTRASAMPLE_UNASSALPHA};
+    TIFF *tiff = state->file.tiff;
+    const ks_row_writer *writer = state->writer;
+    const ks_shape shape = writer->shape;
+    const bool real = ks_type_is_float(shape.type);
+    const int format = real                             ? SAMPLEFORMAT_IEEEFP
+                       : ks_type_lowest(shape.type) < 0 ? SAMPLEFORMAT_INT
+                                                        : SAMPLEFORMAT_UINT;
+    const bool by_value = writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_NODATA;
+    return set_layout_tags(state, shape.channels, 8 * (int)ks_type_size(shape.type),
+                           shape.channels >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
+           TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
+           (real || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
+           (!ks_shape_has_alpha(shape) || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, alpha)) &&
+           (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
+}
+
+/* Classic TIFF ends at 4 GB. Suppose that nothing compresses, and that every page has a mask. */
+static bool needs_big_tiff(const tiff_writer *state)
+{
+    const ks_shape shape = state->writer->shape;
+    const double pixels = (double)ks_round_up(shape.width, state->chunk_width) *
+                          (double)ks_round_up(shape.height, state->chunk_height);
+    const double page = pixels * (shape.channels * (double)ks_type_size(shape.type) + 0.125);
+    const int pages = state->writer->pages;
+    return pages == 0 || (1.01 * page + 1024) * pages > UINT32_MAX;
+}
+
+static ks_status tiff_begin(ks_row_writer *writer)
+{
+    tiff_writer *state = writer->state;
+    state->writer = writer;
+    state->tiled = writer->in_bands;
+    state->compressed = state->tiled || !ks_type_is_float(writer->shape.type);
+    state->chunk_width = state->tiled ? TILE_SIDE : writer->shape.width;
+    state->chunk_height = state->tiled ? TILE_SIDE : ks_writer_rows_in(writer, STRIP_BYTES);
+    state->next_chunk = 0;
+    state->mask_size = 0;
+    const int across = ks_divide_up(writer->shape.width, state->chunk_width);
+    const int down = ks_divide_up(ks_deflate_batch(writer->context), across);
+    writer->batch_rows = state->chunk_height * down;
+    if (!state->file.tiff)
+        KS_TRY(checked(state, ks_tiff_open(&state->file, fileno(writer->file),
+                                           needs_big_tiff(state) ? "w8" : "w")));
+    return checked(state, set_image_tags(state));
+}
+
+static ks_image chunk_of_batch(const tiff_writer *state, int index)
+{
+    const ks_shape shape = state->batch->shape;
+    const int across = ks_divide_up(shape.width, state->chunk_width);
+    const int x = index % across * state->chunk_width;
+    const int y = index / across * state->chunk_height;
+    return ks_image_crop(state->batch, x, y, ks_min(state->chunk_width, shape.width - x),
+                         ks_min(state->chunk_height, shape.height - y));
+}
+
+/* A tile at an edge is padded with zeros; the last strip is just shorter. */
+static size_t pad_chunk(const tiff_writer *state, ks_shape area, size_t row_bytes, uint8_t *plain)
+{
+    const size_t size = row_bytes * (state->tiled ? state->chunk_height : area.height);
+    if (state->tiled && (area.width < state->chunk_width || area.height < state->chunk_height))
+        memset(plain, 0, size);
+    return size;
+}
+
+#define DIFFERENCE(T)                       \
+    for (size_t i = step; i < count; i++) \
+    ((T *)residual)[i] = ((const T *)row)[i] - ((const T *)row)[i - step]
+
+static void difference_row(const void *restrict row, ks_shape shape, void *restrict residual)
+{
+    const size_t size = ks_type_size(shape.type);
+    const size_t step = shape.channels;
+    const size_t count = shape.width * step;
+    memcpy(residual, row, step * size);
+    if (size == 1)
+        DIFFERENCE(uint8_t);
+    else if (size == 2)
+        DIFFERENCE(uint16_t);
+    else
+        DIFFERENCE(uint32_t);
+}
+
+static size_t fill_chunk(const void *user, int index, uint8_t *plain)
+{
+    const tiff_writer *state = user;
+    const ks_image area = chunk_of_batch(state, index);
+    const size_t area_row_bytes = ks_shape_row_bytes(area.shape);
+    const size_t row_bytes = area_row_bytes / area.shape.width * state->chunk_width;
+    const size_t size = pad_chunk(state, area.shape, row_bytes, plain);
+    for (int y = 0; y < area.shape.height; y++) {
+        if (ks_type_is_float(area.shape.type))
+            memcpy(plain + y * row_bytes, ks_image_row(&area, y), area_row_bytes);
+        else
+            difference_row(ks_image_row(&area, y), area.shape, plain + y * row_bytes);
+    }
+    return size;
+}
+
+static size_t fill_mask_chunk(const void *user, int index, uint8_t *plain)
+{
+    const tiff_writer *state = user;
+    const ks_image area = chunk_of_batch(state, index);
+    const size_t row_bytes = ks_divide_up(state->chunk_width, 8);
+    const size_t size = pad_chunk(state, area.shape, row_bytes, plain);
+    for (int y = 0; y < area.shape.height; y++) {
+        const uint8_t *mask = area.mask + y * area.mask_stride;
+        for (int x = 0; x < area.shape.width; x += 8) {
+            int bits = 0;
+            for (int i = 0; i < ks_min(8, area.shape.width - x); i++)
+                bits |= (mask[x + i] != 0) << (7 - i);
+            plain[y * row_bytes + x / 8] = bits;
+        }
+    }
+    return size;
+}
+
+static ks_status append_to_chunk(tiff_writer *state, uint32_t chunk, void *bytes, size_t size)
+{
+    TIFF *tiff = state->file.tiff;
+    const tmsize_t written = state->tiled ? TIFFWriteRawTile(tiff, chunk, bytes, (tmsize_t)size)
+                                          : TIFFWriteRawStrip(tiff, chunk, bytes, (tmsize_t)size);
+    return checked(state, written == (tmsize_t)size);
+}
+
+static ks_status write_chunk(void *user, const ks_piece *piece)
+{
+    tiff_writer *state = user;
+    return append_to_chunk(state, state->next_chunk++, piece->packed, piece->packed_size);
+}
+
+static ks_status keep_mask_chunk(void *user, const ks_piece *piece)
+{
+    tiff_writer *state = user;
+    const size_t size = state->mask_size + sizeof(size_t) + piece->packed_size;
+    uint8_t *chunks = ks_grow(state->writer->context, state->mask_chunks, size, 1);
+    if (!chunks)
+        return KS_ERROR_MEMORY;
+    memcpy(chunks + state->mask_size, &piece->packed_size, sizeof(size_t));
+    memcpy(chunks + state->mask_size + sizeof(size_t), piece->packed, piece->packed_size);
+    state->mask_chunks = chunks;
+    state->mask_size = size;
+    return KS_OK;
+}
+
+static ks_status write_plain_strips(tiff_writer *state, int strips)
+{
+    for (int i = 0; i < strips; i++, state->next_chunk++) {
+        const ks_image strip = chunk_of_batch(state, i);
+        const size_t row_bytes = ks_shape_row_bytes(strip.shape);
+        const int together = strip.stride == (ptrdiff_t)row_bytes ? strip.shape.height : 1;
+        for (int y = 0; y < strip.shape.height; y += together)
+            KS_TRY(append_to_chunk(state, state->next_chunk, ks_image_row(&strip, y),
+                                   together * row_bytes));
+    }
+    return KS_OK;
+}
+
+static ks_status tiff_encode(ks_row_writer *writer, const ks_image *batch)
+{
+    tiff_writer *state = writer->state;
+    const ks_shape shape = batch->shape;
+    const ks_shape chunk = {state->chunk_width, state->chunk_height, shape.channels, shape.type};
+    state->batch = batch;
+    ks_deflate_job job = {
+        .pieces = ks_divide_up(shape.width, chunk.width) * ks_divide_up(shape.height, chunk.height),
+        .piece_size = ks_shape_bytes(chunk),
+        .fill = fill_chunk,
+        .deliver = write_chunk,
+        .user = state,
+    };
+    if (!state->compressed)
+        return write_plain_strips(state, job.pieces);
+    KS_TRY(ks_deflate(writer->context, &state->deflater, &job));
+    if (writer->marking != KS_MARK_MASK)
+        return KS_OK;
+    job.fill = fill_mask_chunk;
+    job.deliver = keep_mask_chunk;
+    return ks_deflate(writer->context, &state->deflater, &job);
+}
+
+static ks_status tiff_end(ks_row_writer *writer)
+{
+    tiff_writer *state = writer->state;
+    TIFF *tiff = state->file.tiff;
+    KS_TRY(checked(state, TIFFWriteDirectory(tiff)));
+    if (writer->marking != KS_MARK_MASK)
+        return KS_OK;
+    KS_TRY(checked(state, TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK) &&
+                              set_layout_tags(state, 1, 1, PHOTOMETRIC_MASK)));
+    uint32_t chunk = 0;
+    for (size_t position = 0, size; position < state->mask_size; position += size) {
+        memcpy(&size, state->mask_chunks + position, sizeof size);
+        position += sizeof size;
+        KS_TRY(append_to_chunk(state, chunk++, state->mask_chunks + position, size));
+    }
+    return checked(state, TIFFWriteDirectory(tiff));
+}
+
+static void tiff_close(ks_row_writer *writer)
+{
+    tiff_writer *state = writer->state;
+    ks_tiff_close(&state->file);
+    ks_deflater_release(&state->deflater);
+    ks_free(state->mask_chunks);
+}
+
+const ks_encoder ks_tiff_encoder = {
+    .info = {"TIFF", .holds_numbers = true, .widest_type = KS_F64},
+    .suffixes = {".tif", ".tiff"},
+    .holds_alpha = true,
+    .holds_pages = true,
+    .integer_marking = KS_MARK_MASK,
+    .state_size = sizeof(tiff_writer),
+    .begin = tiff_begin,
+    .encode = tiff_encode,
+    .end = tiff_end,
+    .close = tiff_close,
+};

@@ -1,0 +1,216 @@
+/* Writing, apart from the formats: find the encoder, and hand it batches that it can hold. */
+#include "io/writer.h"
+#include "io/fitting.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const ks_encoder *const encoders[] = {
+    &ks_png_encoder, &ks_jpeg_encoder, &ks_tiff_encoder, &ks_pfm_encoder, &ks_npy_encoder,
+};
+
+/* NULL, with the message set, if the path names no format. */
+static const ks_encoder *find_encoder(ks_context *context, const char *path)
+{
+    if (path && strcmp(path, "/dev/null") == 0)
+        return &ks_tiff_encoder; /* it holds whatever a caller wants to throw away */
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    for (int i = 0; suffix && i < KS_COUNT(encoders); i++)
+        for (int j = 0; j < KS_COUNT(encoders[i]->suffixes) && encoders[i]->suffixes[j]; j++)
+            if (strcasecmp(suffix, encoders[i]->suffixes[j]) == 0)
+                return encoders[i];
+    ks_fail(context, KS_ERROR_UNSUPPORTED,
+            "%s: unknown output format; end the name in .png, .jpg, .tif, .pfm or .npy",
+            path ? path : "");
+    return NULL;
+}
+
+ks_status ks_output_format(ks_context *context, const char *path, ks_format_info *info)
+{
+    const ks_encoder *encoder = find_encoder(context, path);
+    if (!encoder)
+        return KS_ERROR_UNSUPPORTED;
+    *info = encoder->info;
+    return KS_OK;
+}
+
+ks_status ks_writer_bytes(const ks_row_writer *writer, const void *bytes, size_t size)
+{
+    if (fwrite(bytes, 1, size, writer->file) != size)
+        return ks_fail_system(writer->context, "write", writer->path);
+    return KS_OK;
+}
+
+ks_status ks_writer_rows(const ks_row_writer *writer, const ks_image *rows)
+{
+    const size_t row_bytes = ks_shape_row_bytes(rows->shape);
+    if (rows->stride == (ptrdiff_t)row_bytes)
+        return ks_writer_bytes(writer, rows->data, ks_shape_bytes(rows->shape));
+    for (int y = 0; y < rows->shape.height; y++)
+        KS_TRY(ks_writer_bytes(writer, ks_image_row(rows, y), row_bytes));
+    return KS_OK;
+}
+
+int ks_writer_rows_in(const ks_row_writer *writer, size_t bytes)
+{
+    return ks_clamp((int)(bytes / ks_shape_row_bytes(writer->shape)), 1, writer->shape.height);
+}
+
+ks_status ks_writer_open(ks_context *context, const char *path, int pages, ks_row_writer **writer)
+{
+    *writer = NULL;
+    const ks_encoder *encoder = find_encoder(context, path);
+    if (!encoder)
+        return KS_ERROR_UNSUPPORTED;
+    ks_row_writer *opened = ks_alloc(context, 1, sizeof *opened);
+    if (!opened)
+        return KS_ERROR_MEMORY;
+    *opened = (ks_row_writer){.context = context, .encoder = encoder, .pages = pages};
+    *writer = opened;
+    KS_TRY(ks_keep_path(context, path, opened->path));
+    KS_TRY(ks_output_open(context, path, &opened->output));
+    opened->file = ks_output_stream(opened->output);
+    opened->state = ks_alloc_zeroed(context, 1, encoder->state_size);
+    return opened->state ? KS_OK : KS_ERROR_MEMORY;
+}
+
+static ks_status begin_page(ks_row_writer *writer, ks_shape shape, bool masked,
+                            const ks_image *whole)
+{
+    ks_image_destroy(&writer->batch);
+    writer->in_bands = !whole;
+    writer->given = shape;
+    writer->masked = masked;
+    writer->rows_encoded = 0;
+    ks_choose_storage(writer, whole);
+    return writer->encoder->begin(writer);
+}
+
+static ks_status encode(ks_row_writer *writer, const ks_image *batch)
+{
+    KS_TRY(writer->encoder->encode(writer, batch));
+    writer->rows_encoded += batch->shape.height;
+    writer->rows_waiting = 0;
+    if (writer->rows_encoded == writer->shape.height && writer->encoder->end)
+        return writer->encoder->end(writer);
+    return KS_OK;
+}
+
+/* Adds rows to the batch, which is complete at `wanted` rows. */
+static ks_status gather(ks_row_writer *writer, const ks_image *rows, int wanted)
+{
+    const int width = writer->shape.width;
+    if (!writer->batch.data) {
+        const ks_shape shape = {width, wanted, writer->shape.channels, writer->shape.type};
+        KS_TRY(ks_image_create(writer->context, shape, &writer->batch));
+        if (writer->marking == KS_MARK_MASK)
+            KS_TRY(ks_image_add_mask(writer->context, &writer->batch));
+    }
+    const ks_image room =
+        ks_image_crop(&writer->batch, 0, writer->rows_waiting, width, rows->shape.height);
+    KS_TRY(ks_fit_rows(writer, rows, &room));
+    writer->rows_waiting += rows->shape.height;
+    if (writer->rows_waiting < wanted)
+        return KS_OK;
+    const ks_image batch = ks_image_crop(&writer->batch, 0, 0, width, wanted);
+    return encode(writer, &batch);
+}
+
+static ks_status write_band(ks_row_writer *writer, const ks_image *band)
+{
+    if (writer->marking == KS_MARK_NOTHING && ks_has_missing_pixels(band))
+        writer->mask_lost = true;
+    const bool as_it_is = ks_rows_fit_already(writer, band) &&
+                          (band->mask || writer->marking != KS_MARK_MASK);
+    for (int y = 0; y < band->shape.height;) {
+        const int wanted = ks_min(writer->batch_rows, writer->shape.height - writer->rows_encoded);
+        const int count = ks_min(wanted - writer->rows_waiting, band->shape.height - y);
+        const ks_image rows = ks_image_crop(band, 0, y, band->shape.width, count);
+        KS_TRY(as_it_is && count == wanted ? encode(writer, &rows) : gather(writer, &rows, wanted));
+        y += count;
+    }
+    return KS_OK;
+}
+
+ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image)
+{
+    KS_TRY(ks_image_check(writer->context, image, writer->path));
+    ks_image page = *image;
+    if (!ks_has_missing_pixels(image))
+        page.mask = NULL;
+    KS_TRY(begin_page(writer, page.shape, page.mask != NULL, &page));
+    return write_band(writer, &page);
+}
+
+ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image)
+{
+    ks_row_writer *writer;
+    ks_status status = ks_writer_open(context, path, 1, &writer);
+    if (writer && status == KS_OK)
+        status = ks_writer_add_page(writer, image);
+    return ks_row_writer_close(writer, status);
+}
+
+ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape shape, bool masked,
+                             ks_row_writer **writer)
+{
+    ks_status status = ks_writer_open(context, path, 1, writer);
+    if (status == KS_OK)
+        status = ks_shape_check(context, shape, path);
+    if (*writer && status == KS_OK)
+        status = begin_page(*writer, shape, masked, NULL);
+    if (status != KS_OK) {
+        ks_row_writer_close(*writer, status);
+        *writer = NULL;
+    }
+    return status;
+}
+
+static ks_status check_band(const ks_row_writer *writer, const ks_image *band)
+{
+    KS_TRY(ks_image_check(writer->context, band, "the band"));
+    const ks_shape whole = writer->given;
+    const int top = writer->rows_encoded + writer->rows_waiting;
+    if (band->shape.width != whole.width || band->shape.channels != whole.channels ||
+        band->shape.type != whole.type || band->shape.height > whole.height - top)
+        return ks_fail(writer->context, KS_ERROR_ARGUMENT,
+                       "%s: a band of %s does not fit at row %d of %s", writer->path,
+                       ks_shape_describe(band->shape).text, top, ks_shape_describe(whole).text);
+    if (!writer->masked && ks_has_missing_pixels(band))
+        return ks_fail(writer->context, KS_ERROR_ARGUMENT,
+                       "%s: a band has missing pixels, but the writer was not opened as masked",
+                       writer->path);
+    return KS_OK;
+}
+
+ks_status ks_row_writer_write(ks_row_writer *writer, const ks_image *band)
+{
+    if (writer->failure == KS_OK)
+        writer->failure = check_band(writer, band);
+    if (writer->failure == KS_OK)
+        writer->failure = write_band(writer, band);
+    return writer->failure;
+}
+
+ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
+{
+    if (!writer)
+        return status;
+    if (status == KS_OK)
+        status = writer->failure;
+    if (status == KS_OK && writer->rows_encoded < writer->shape.height)
+        status = ks_fail(writer->context, KS_ERROR_ARGUMENT, "%s: only %d of %d rows were written",
+                         writer->path, writer->rows_encoded + writer->rows_waiting,
+                         writer->shape.height);
+    if (writer->state && writer->encoder->close)
+        writer->encoder->close(writer);
+    status = ks_output_close(writer->output, status);
+    if (status == KS_OK && writer->mask_lost)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: %s of %s cannot mark the pixels that have no data; .tif can", writer->path,
+               writer->encoder->info.name, ks_type_name(writer->shape.type));
+    ks_image_destroy(&writer->batch);
+    ks_free(writer->state);
+    ks_free(writer);
+    return status;
+}
