@@ -72,7 +72,7 @@ ks_status ks_reader_bytes(const ks_reader *reader, void *bytes, size_t size)
 }
 
 /* Decoders seek, so a pipe is first drained into a temporary file. */
-static bool rewind_or_spool(ks_reader *reader, const uint8_t *head, size_t head_size)
+static bool make_seekable(ks_reader *reader, const uint8_t *head, size_t head_size)
 {
     struct stat facts;
     if (fstat(fileno(reader->file), &facts) != 0)
@@ -88,7 +88,7 @@ static bool rewind_or_spool(ks_reader *reader, const uint8_t *head, size_t head_
             return false;
         reader->size = ftello(reader->file);
     }
-    return fseeko(reader->file, 0, SEEK_SET) == 0;
+    return true;
 }
 
 static const ks_decoder *find_decoder(const uint8_t *head)
@@ -97,6 +97,22 @@ static const ks_decoder *find_decoder(const uint8_t *head)
         if (decoders[i]->recognises(head))
             return decoders[i];
     return NULL;
+}
+
+static ks_status start_decoder(ks_reader *reader)
+{
+    if (fseeko(reader->file, 0, SEEK_SET) != 0)
+        return ks_fail_system(reader->context, "read", reader->path);
+    reader->state = ks_alloc_zeroed(reader->context, 1, reader->decoder->state_size);
+    return reader->state ? reader->decoder->open(reader) : KS_ERROR_MEMORY;
+}
+
+static void stop_decoder(ks_reader *reader)
+{
+    if (reader->state && reader->decoder->close)
+        reader->decoder->close(reader);
+    ks_free(reader->state);
+    reader->state = NULL;
 }
 
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader)
@@ -118,21 +134,17 @@ ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reade
         return ks_reader_fail(reader, KS_ERROR_FORMAT,
                               "unknown format: not PNG, JPEG, TIFF, BMP, PNM, PFM, NPY, GIF, HDR "
                               "or TGA");
-    if (!rewind_or_spool(reader, head, head_size))
+    if (!make_seekable(reader, head, head_size))
         return ks_fail_system(context, "read", path);
 
-    reader->state = ks_alloc_zeroed(context, 1, reader->decoder->state_size);
-    return reader->state ? reader->decoder->open(reader) : KS_ERROR_MEMORY;
+    return start_decoder(reader);
 }
 
 void ks_reader_close(ks_reader *reader)
 {
-    if (reader->state && reader->decoder->close)
-        reader->decoder->close(reader);
-    ks_free(reader->state);
+    stop_decoder(reader);
     if (reader->file)
         fclose(reader->file);
-    reader->state = NULL;
     reader->file = NULL;
 }
 
@@ -152,11 +164,22 @@ static void narrow_to_int32_if_exact(ks_image *image)
     image->stride /= 2;
 }
 
+static ks_status go_to_page(ks_reader *reader, int page)
+{
+    if (reader->decoder->select)
+        return reader->decoder->select(reader, page);
+    if (!reader->has_decoded) {
+        reader->has_decoded = true;
+        return KS_OK;
+    }
+    stop_decoder(reader);
+    return start_decoder(reader);
+}
+
 ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image)
 {
     *image = (ks_image){0};
-    if (reader->decoder->select)
-        KS_TRY(reader->decoder->select(reader, page));
+    KS_TRY(go_to_page(reader, page));
     ks_status status = ks_image_create(reader->context, reader->page.shape, image);
     if (status != KS_OK)
         return ks_reader_fail(reader, status, "%s", ks_context_message(reader->context));

@@ -30,15 +30,16 @@ typedef struct ks_reader {
     int64_t size;
     int pages;
     ks_page page;
+    bool has_decoded;
     char path[PATH_MAX];
 } ks_reader;
 
 typedef struct ks_decoder {
     const char *name;
     size_t state_size;
-    bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]); /* padded with zeros */
-    ks_status (*open)(ks_reader *reader);                 /* describes the first page */
-    ks_status (*select)(ks_reader *reader, int page);     /* for formats that have pages */
+    bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]);    /* padded with zeros */
+    ks_status (*open)(ks_reader *reader);                    /* describes the first page */
+    ks_status (*select)(ks_reader *reader, int page);        /* for formats that have pages */
     ks_status (*decode)(ks_reader *reader, ks_image *image); /* into packed rows */
     void (*close)(ks_reader *reader); /* optional; also called after `open` has failed */
 } ks_decoder;
@@ -50,7 +51,7 @@ extern const ks_decoder ks_png_decoder, ks_jpeg_decoder, ks_tiff_decoder, ks_bmp
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader);
 void ks_reader_close(ks_reader *reader);
 
-/* Allocates `image`. Where the decoder has no `select`, this may be called only once. */
+/* Allocates `image`. Pages may be read in any order, and more than once. */
 ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image);
 
 /* For decoders. Each message starts with the path. */

@@ -1,4 +1,5 @@
-/* Decodes the strips or tiles of one TIFF directory. Each thread has a libtiff handle of its own. */
+/* Decodes the strips or tiles of one TIFF directory. Each thread has a libtiff handle of its own.
+ */
 #include "io/tiff_layout.h"
 
 #include <omp.h>

@@ -13,8 +13,9 @@ static tmsize_t transfer(ks_tiff_file *file, char *bytes, tmsize_t size, bool wr
     tmsize_t done = 0;
     while (done < size) {
         const off_t position = (off_t)file->position;
-        const ssize_t count = writing ? pwrite(file->descriptor, bytes + done, size - done, position)
-                                      : pread(file->descriptor, bytes + done, size - done, position);
+        const ssize_t count = writing
+                                  ? pwrite(file->descriptor, bytes + done, size - done, position)
+                                  : pread(file->descriptor, bytes + done, size - done, position);
         if (count < 0 && errno == EINTR)
             continue;
         if (count <= 0) {
@@ -128,8 +129,8 @@ bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)
 bool ks_tiff_set_nodata(TIFF *tiff, double nodata)
 {
     static const TIFFFieldInfo field = {
-        TIFFTAG_GDAL_NODATA, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII, FIELD_CUSTOM, true, false,
-        "GDALNoDataValue",
+        TIFFTAG_GDAL_NODATA, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII,
+        FIELD_CUSTOM,        true,          false,         "GDALNoDataValue",
     };
     char text[32] = "nan";
     if (!isnan(nodata))

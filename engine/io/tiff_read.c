@@ -20,7 +20,8 @@ typedef struct tiff_reader {
 
 static bool tiff_recognises(const uint8_t *head)
 {
-    const uint32_t version = head[0] == 'I' ? ks_load_little(head + 2, 2) : ks_load_big(head + 2, 2);
+    const uint32_t version =
+        head[0] == 'I' ? ks_load_little(head + 2, 2) : ks_load_big(head + 2, 2);
     return (head[0] == 'I' || head[0] == 'M') && head[1] == head[0] &&
            (version == TIFF_VERSION_CLASSIC || version == TIFF_VERSION_BIG);
 }
@@ -167,10 +168,9 @@ static ks_status read_mask_directory(ks_reader *reader, uint64_t directory, cons
     ks_tiff_layout layout;
     KS_TRY(ks_tiff_describe(reader, &state->file, directory, &layout));
     if (!ks_shape_equal(layout.samples, mask.shape))
-        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
-                              "a mask of %s for an image of %s cannot be read",
-                              ks_shape_describe(layout.samples).text,
-                              ks_shape_describe(picture->shape).text);
+        return ks_reader_fail(
+            reader, KS_ERROR_UNSUPPORTED, "a mask of %s for an image of %s cannot be read",
+            ks_shape_describe(layout.samples).text, ks_shape_describe(picture->shape).text);
     return ks_tiff_read_samples(reader, &state->file, &layout, &mask);
 }
 

@@ -126,7 +126,7 @@ static size_t pad_chunk(const tiff_writer *state, ks_shape area, size_t row_byte
     return size;
 }
 
-#define DIFFERENCE(T)                       \
+#define DIFFERENCE(T)                     \
     for (size_t i = step; i < count; i++) \
     ((T *)residual)[i] = ((const T *)row)[i] - ((const T *)row)[i - step]
 

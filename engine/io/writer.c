@@ -120,8 +120,8 @@ static ks_status write_band(ks_row_writer *writer, const ks_image *band)
 {
     if (writer->marking == KS_MARK_NOTHING && ks_has_missing_pixels(band))
         writer->mask_lost = true;
-    const bool as_it_is = ks_rows_fit_already(writer, band) &&
-                          (band->mask || writer->marking != KS_MARK_MASK);
+    const bool as_it_is =
+        ks_rows_fit_already(writer, band) && (band->mask || writer->marking != KS_MARK_MASK);
     for (int y = 0; y < band->shape.height;) {
         const int wanted = ks_min(writer->batch_rows, writer->shape.height - writer->rows_encoded);
         const int count = ks_min(wanted - writer->rows_waiting, band->shape.height - y);

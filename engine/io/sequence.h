@@ -1,0 +1,24 @@
+/* The names of a numbered sequence of files, such as "frame_%04d.png". */
+#ifndef KS_IO_SEQUENCE_H
+#define KS_IO_SEQUENCE_H
+
+#include <kasane/base.h>
+
+#include <limits.h>
+
+typedef struct ks_sequence {
+    char around[PATH_MAX]; /* the path without its number */
+    int number_at;
+    int digits; /* the least; zeros make up the rest */
+} ks_sequence;
+
+/* False if the path is not such a pattern, and so names one file. */
+bool ks_sequence_parse(const char *path, ks_sequence *sequence);
+
+void ks_sequence_name(const ks_sequence *sequence, int number, char path[PATH_MAX]);
+
+/* The numbers of the files that exist, in order. Free `numbers` whether or not this succeeds. */
+ks_status ks_sequence_find(ks_context *context, const ks_sequence *sequence, int **numbers,
+                           int *count);
+
+#endif
