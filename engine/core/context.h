@@ -7,6 +7,8 @@
 
 #include <kasane/context.h>
 
+#include <stdarg.h>
+
 enum {
     KS_MESSAGE_SIZE = 1024
 };
@@ -26,7 +28,7 @@ struct ks_context {
     ks_isa isa; /* KS_ISA_COUNT until ks_context_isa() has chosen */
     struct ks_pool *pool;
     struct ks_gl *gl;
-    struct ks_tuning *tuning;
+    struct json_t *tuning;
     bool no_hardware_gl; /* `auto` has looked, and need not look again */
     char message[KS_MESSAGE_SIZE];
 };
@@ -36,6 +38,8 @@ struct ks_context {
  * arguments may include the current message. */
 ks_status ks_fail(ks_context *context, ks_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+ks_status ks_fail_with(ks_context *context, ks_status status, const char *format, va_list values);
 
 void ks_log(ks_context *context, ks_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -11,6 +11,7 @@ enum {
 
 typedef struct ks_memory {
     size_t used, peak;
+    size_t cached;        /* the part of `used` that `reclaim` can free */
     long allocations;     /* requests so far */
     long failing_request; /* for tests: the request with this number fails */
     /* Frees something that is merely cached; false when nothing is left to free. */

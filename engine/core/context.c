@@ -1,0 +1,145 @@
+#include "core/context.h"
+
+#include <omp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIELD(name) offsetof(ks_context_options, name)
+
+static const ks_option options[] = {
+    {"device", KS_OPTION_CHOICE, FIELD(device),
+     .choices = (const char *const[]){"auto", "gl", "cpu", NULL},
+     .help = "where to compute; auto takes a hardware GPU when the job repays its start-up"},
+    {"gpu", KS_OPTION_INTEGER, FIELD(gpu), 0, 63, .automatic = true,
+     .help = "which EGL device to use; auto prefers hardware"},
+    {"threads", KS_OPTION_INTEGER, FIELD(threads), 1, 1024, .automatic = true,
+     .help = "CPU threads"},
+    {"max-memory", KS_OPTION_BYTES, FIELD(max_memory),
+     .help = "limit on host and GPU memory together; 0 is none"},
+    {"profile", KS_OPTION_FLAG, FIELD(profile), .help = "time each pass"},
+};
+
+const ks_option_table ks_context_option_table = KS_OPTION_TABLE(ks_context_options, options);
+
+ks_context_options ks_context_defaults(void)
+{
+    ks_context_options defaults;
+    ks_options_reset(&ks_context_option_table, &defaults);
+    return defaults;
+}
+
+ks_status ks_context_configure(ks_context *context, const ks_context_options *settings)
+{
+    KS_TRY(ks_options_check(context, &ks_context_option_table, settings));
+    if (context->gl && settings->gpu != context->options.gpu)
+        return ks_fail(context, KS_ERROR_OPTION, "gpu cannot change once OpenGL is open");
+    context->options = *settings;
+    return KS_OK;
+}
+
+ks_context_options ks_context_settings(const ks_context *context)
+{
+    return context->options;
+}
+
+void ks_context_set_callbacks(ks_context *context, const ks_callbacks *callbacks)
+{
+    context->callbacks = callbacks ? *callbacks : (ks_callbacks){0};
+}
+
+const char *ks_context_message(const ks_context *context)
+{
+    return context->message;
+}
+
+size_t ks_context_peak_memory(const ks_context *context)
+{
+    return context->memory.peak;
+}
+
+ks_status ks_fail_with(ks_context *context, ks_status status, const char *format, va_list values)
+{
+    char message[KS_MESSAGE_SIZE];
+    vsnprintf(message, sizeof message, format, values);
+    /* File names and drivers' logs bring line breaks of their own. */
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+    memcpy(context->message, message, sizeof message);
+    return status;
+}
+
+ks_status ks_fail(ks_context *context, ks_status status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    ks_fail_with(context, status, format, values);
+    va_end(values);
+    return status;
+}
+
+void ks_log(ks_context *context, ks_log_level level, const char *format, ...)
+{
+    if (!context->callbacks.log)
+        return;
+    char message[KS_MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    context->callbacks.log(context->callbacks.user, level, message);
+}
+
+ks_status ks_progress(ks_context *context, const char *task, double fraction)
+{
+    const ks_callbacks *callbacks = &context->callbacks;
+    if (callbacks->progress && !callbacks->progress(callbacks->user, task, fraction))
+        return ks_fail(context, KS_CANCELLED, "%s was cancelled", task);
+    return KS_OK;
+}
+
+ks_status ks_context_use_isa(ks_context *context, const char *name)
+{
+    for (int isa = KS_ISA_COUNT - 1; isa >= 0; isa--) {
+        if (name && strcmp(name, ks_isa_name(isa)) != 0)
+            continue;
+        if (ks_isa_usable(isa)) {
+            context->isa = isa;
+            return KS_OK;
+        }
+        if (name)
+            return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                           "the %s kernels cannot run on this processor or are not in this build",
+                           name);
+    }
+    if (!name)
+        return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                       "this build has no kernels for this processor");
+    return ks_fail(context, KS_ERROR_OPTION,
+                   "KASANE_ISA must be portable, sse4.2, avx2 or avx512, not '%s'", name);
+}
+
+ks_status ks_context_isa(ks_context *context, ks_isa *isa)
+{
+    if (context->isa == KS_ISA_COUNT) {
+        const char *name = getenv("KASANE_ISA");
+        KS_TRY(ks_context_use_isa(context, name && *name ? name : NULL));
+    }
+    *isa = context->isa;
+    return KS_OK;
+}
+
+int ks_context_threads(const ks_context *context)
+{
+    return context->options.threads == KS_AUTO ? omp_get_max_threads() : context->options.threads;
+}
+
+ks_status ks_context_cpu_info(ks_context *context, ks_cpu_info *info)
+{
+    ks_isa isa;
+    KS_TRY(ks_context_isa(context, &isa));
+    *info = (ks_cpu_info){ks_isa_name(isa), ks_context_threads(context)};
+    return KS_OK;
+}

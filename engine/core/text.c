@@ -1,0 +1,36 @@
+#include "core/text.h"
+
+#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Switches this thread to the "C" locale, and returns the one to give back to restore(). */
+static locale_t use_c_locale(void)
+{
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+static void restore(locale_t previous)
+{
+    freelocale(uselocale(previous));
+}
+
+double ks_parse_real(const char *text, char **end)
+{
+    locale_t previous = use_c_locale();
+    const double value = strtod(text, end);
+    restore(previous);
+    return value;
+}
+
+int ks_format(char *text, size_t size, const char *format, ...)
+{
+    locale_t previous = use_c_locale();
+    va_list values;
+    va_start(values, format);
+    const int length = vsnprintf(text, size, format, values);
+    va_end(values);
+    restore(previous);
+    return length;
+}
