@@ -5,6 +5,23 @@
 
 #include "cpu_ref/job.h"
 
+#include <math.h>
+
+/* f(type, element, lowest, highest) for every sample type. Floats have no range to clamp to. */
+#define KS_EACH_TYPE(f)                                                                 \
+    f(KS_U8, uint8_t, 0, UINT8_MAX) f(KS_I8, int8_t, INT8_MIN, INT8_MAX)                \
+        f(KS_U16, uint16_t, 0, UINT16_MAX) f(KS_I16, int16_t, INT16_MIN, INT16_MAX)     \
+            f(KS_U32, uint32_t, 0, UINT32_MAX) f(KS_I32, int32_t, INT32_MIN, INT32_MAX) \
+                f(KS_F32, float, 0, 0) f(KS_F64, double, 0, 0)
+
+/* The value as a sample of the type would hold it. */
+static inline double ks_saturate(double value, ks_type type, double lowest, double highest)
+{
+    if (ks_type_is_float(type))
+        return value;
+    return isnan(value) ? 0 : rint(value < lowest ? lowest : value > highest ? highest : value);
+}
+
 #define ks_load_samples KS_VARIANT(ks_load_samples)
 #define ks_store_samples KS_VARIANT(ks_store_samples)
 #define ks_load_grey KS_VARIANT(ks_load_grey)

@@ -1,6 +1,9 @@
-/* How a shader is specialised and what it is given. Plain data, free of GL's own headers. */
+/* A step: one draw or dispatch, with all that it reads and writes. Plain data, free of GL's own
+ * headers. */
 #ifndef KS_GL_SHADER_H
 #define KS_GL_SHADER_H
+
+#include <kasane/graph.h>
 
 enum {
     KS_MAX_BINDINGS = 12,
@@ -37,6 +40,31 @@ typedef struct ks_uniform {
     {                                                                                           \
         (name), (const double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double) \
     }
+
+/* The shader declares `name` with the matching macro of shaders/common/prelude.glsl. A binding
+ * whose resource is none is skipped; for the others the shader sees `name`_BOUND defined. */
+typedef struct ks_binding {
+    const char *name;
+    ks_resource resource;
+    ks_access access;
+} ks_binding;
+
+typedef struct ks_step {
+    const char *name; /* steps of a pass that share a name are timed together */
+    ks_binding bindings[KS_MAX_BINDINGS];
+    ks_define defines[KS_MAX_DEFINES];    /* each new set of values compiles a new program */
+    ks_uniform uniforms[KS_MAX_UNIFORMS]; /* every uniform that the shader uses */
+
+    /* A dispatch: enough work groups to cover `invocations`. A size left at 0 is 1. */
+    const char *compute; /* a file under shaders/ */
+    int group[3];        /* the prelude declares it, as GROUP_X, GROUP_Y and GROUP_Z */
+    int invocations[3];
+
+    /* Or a draw: one quad over `region` of the KS_DRAW bindings; all of them if it is empty. */
+    const char *vertex; /* common/quad.vert if NULL */
+    const char *fragment;
+    ks_region region;
+} ks_step;
 
 /* The files under shaders/, embedded by the build. The last entry has no name. */
 typedef struct ks_shader_file {

@@ -13,34 +13,10 @@ struct ks_gl_pass {
     ks_resource outputs[KS_MAX_PORTS];
     const void *params;
     const ks_gl_info *device;
+    int first_scratch; /* resources from this id on are the pass's own */
 };
 
-/* The shader declares `name` with the matching macro of shaders/common/prelude.glsl. A binding
- * whose resource is none is skipped; for the others the shader sees `name`_BOUND defined. */
-typedef struct ks_binding {
-    const char *name;
-    ks_resource resource;
-    ks_access access;
-} ks_binding;
-
-typedef struct ks_step {
-    const char *name; /* steps of a pass that share a name are timed together */
-    ks_binding bindings[KS_MAX_BINDINGS];
-    ks_define defines[KS_MAX_DEFINES];    /* each new set of values compiles a new program */
-    ks_uniform uniforms[KS_MAX_UNIFORMS]; /* every uniform that the shader uses */
-
-    /* A dispatch: enough work groups to cover `invocations`. A size left at 0 is 1. */
-    const char *compute; /* a file under shaders/ */
-    int group[3];        /* the prelude declares it, as GROUP_X, GROUP_Y and GROUP_Z */
-    int invocations[3];
-
-    /* Or a draw: one quad over `region` of the KS_DRAW bindings; all of them if it is empty. */
-    const char *vertex; /* common/quad.vert if NULL */
-    const char *fragment;
-    ks_region region;
-} ks_step;
-
-/* Strings are borrowed; everything else is copied. */
+/* ks_step is in gl/shader.h. Its strings are borrowed; everything else is copied. */
 void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step);
 
 /* Scratch from the pool, for this pass alone. Its content starts undefined. */

@@ -9,7 +9,9 @@ void main()
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
-#if !INTEGERS
+#if SAME_TYPE
+    store(result, pixel, fetch(source, pixel));
+#elif !INTEGERS
     store_saturated(result, pixel, vec4(fetch(source, pixel)));
 #elif SIGNED_SOURCE
     // Between integer types, without the floats that would round 32-bit samples.

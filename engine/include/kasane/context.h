@@ -47,10 +47,14 @@ KS_API void ks_context_destroy(ks_context *context);
 
 /* Applies to graphs planned from now on. `gpu` cannot change once OpenGL is open. */
 KS_API ks_status ks_context_configure(ks_context *context, const ks_context_options *options);
+KS_API ks_context_options ks_context_settings(const ks_context *context);
 KS_API void ks_context_set_callbacks(ks_context *context, const ks_callbacks *callbacks);
 
 /* The cause of the last failure, valid until the next call on the context. */
 KS_API const char *ks_context_message(const ks_context *context);
+
+/* Frees the storage that the context keeps for later calls. */
+KS_API void ks_context_release_cache(ks_context *context);
 
 /* The most bytes that the context has held at once. */
 KS_API size_t ks_context_peak_memory(const ks_context *context);
@@ -74,6 +78,9 @@ typedef struct ks_gl_info {
 } ks_gl_info;
 
 KS_API ks_status ks_context_cpu_info(ks_context *context, ks_cpu_info *info);
+
+/* Overrides the instruction set by name, for graphs planned from now on. NULL takes the best. */
+KS_API ks_status ks_context_use_isa(ks_context *context, const char *name);
 
 /* Opens OpenGL if it is not open yet. */
 KS_API ks_status ks_context_gl_info(ks_context *context, ks_gl_info *info);

@@ -47,7 +47,7 @@ KS_API void ks_graph_hold(ks_graph *graph, ks_resource input);
 /* What `resource` held in the previous run; zero in the first. */
 KS_API ks_resource ks_graph_history(ks_graph *graph, const char *name, ks_resource resource);
 
-/* The resource in another type, as ks_image_convert() gives it. */
+/* A copy of the resource in any type, as ks_image_convert() gives it. */
 KS_API ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type type);
 
 /* Chooses the device, drops unused passes, takes storage and compiles shaders. The first run does

@@ -45,7 +45,8 @@ static inline void *ks_image_row(const ks_image *image, int y)
     return (char *)image->data + y * image->stride;
 }
 
-/* Views. They own nothing, and last as long as the pixels that they show. */
+/* Views. They own nothing, and last as long as the pixels that they show. A crop that leaves the
+ * image, or the mask of an image without one, is all zero. */
 KS_API ks_image ks_image_wrap(void *packed_rows, ks_shape shape);
 KS_API ks_image ks_image_crop(const ks_image *image, int x, int y, int width, int height);
 KS_API ks_image ks_image_mask(const ks_image *image); /* the mask as a uint8 image */

@@ -17,7 +17,8 @@ static void convert_on_gl(ks_gl_pass *pass)
         .name = "convert",
         .compute = "image/convert.comp",
         .bindings = {{"source", source, KS_READ}, {"result", result, KS_WRITE}},
-        .defines = {{"INTEGERS", !ks_type_is_float(from) && !ks_type_is_float(to)},
+        .defines = {{"SAME_TYPE", from == to},
+                    {"INTEGERS", !ks_type_is_float(from) && !ks_type_is_float(to)},
                     {"SIGNED_SOURCE", ks_type_lowest(from) < 0},
                     {"LOWEST", (int)lowest},
                     {"HIGHEST", (int)highest}},
@@ -37,8 +38,7 @@ static const ks_kernel convert_kernel = {
 
 ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type type)
 {
-    if (source.shape.type == type)
-        return source;
+
     const ks_shape shape = ks_shape_as(source.shape, source.shape.channels, type);
     const ks_resource result = ks_graph_image(graph, "converted", shape);
     const ks_pass pass = {

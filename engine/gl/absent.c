@@ -1,0 +1,35 @@
+/* Stands in for gl/driver/ in a build without OpenGL. Opening fails, so nothing reaches the calls
+ * that need an open context; they exist for the linker. */
+#include "gl/gl.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static ks_status absent(ks_context *context)
+{
+    return ks_fail(context, KS_ERROR_DEVICE, "this build has no OpenGL (KASANE_GL is OFF)");
+}
+
+// clang-format off
+ks_status ks_gl_open(ks_context *context, bool hardware_only) { return absent(context); }
+ks_status ks_context_adopt_gl(ks_context *context) { return absent(context); }
+void ks_gl_close(ks_context *context) {}
+const ks_gl_info *ks_gl_device(const ks_context *context) { return NULL; }
+bool ks_gl_is_adopted(const ks_context *context) { return false; }
+ks_status ks_gl_enter(ks_context *context) { return absent(context); }
+ks_status ks_gl_leave(ks_context *context, ks_status status) { return status; }
+ks_status ks_gl_create_texture(ks_context *context, ks_shape shape, ks_gl_object *texture) { return absent(context); }
+ks_status ks_gl_create_buffer(ks_context *context, size_t bytes, ks_gl_object *buffer) { return absent(context); }
+void ks_gl_delete(ks_context *context, const ks_gl_object *object) {}
+ks_status ks_gl_describe_texture(ks_context *context, unsigned name, ks_gl_object *texture) { return absent(context); }
+void ks_gl_take_over(ks_context *context, ks_gl_object *texture) {}
+void ks_gl_hand_back(ks_context *context, ks_gl_object *texture) {}
+void ks_gl_upload(ks_context *context, ks_gl_object *object, const ks_image *image) {}
+void ks_gl_download(ks_context *context, ks_gl_object *object, const ks_image *image) {}
+void ks_gl_copy(ks_context *context, ks_gl_object *source, ks_gl_object *target, ks_shape shape) {}
+void ks_gl_fill_bytes(ks_context *context, ks_gl_object *object, int byte) {}
+ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[], ks_gl_command **command) { return absent(context); }
+void ks_gl_execute(ks_context *context, const ks_gl_command *command) {}
+ks_status ks_gl_reserve_marks(ks_context *context, int count) { return absent(context); }
+void ks_gl_mark(ks_context *context, int index) {}
+double ks_gl_mark_time(ks_context *context, int index) { return 0; }
+// clang-format on

@@ -1,0 +1,229 @@
+/* Turns a step into a command, checking it against the rules that a forgiving driver would let
+ * pass, and executes commands. */
+#include "gl/driver/driver.h"
+
+#include <string.h>
+
+enum {
+    MAX_GROUPS = 65535
+}; /* along an axis: what OpenGL 4.3 guarantees */
+
+typedef union word {
+    GLfloat real;
+    GLint integer;
+    GLuint natural;
+} word;
+
+typedef struct slot {
+    const ks_gl_object *object;
+    int unit;
+    GLenum format, access; /* of an image */
+} slot;
+
+struct ks_gl_command {
+    const ks_gl_program *program;
+    int slot_count;
+    slot slots[KS_MAX_BINDINGS];
+    ks_use uses[KS_MAX_BINDINGS];
+    bool draws;
+    int groups[3];
+    ks_region region;
+    word values[]; /* of the program's uniforms, in order */
+};
+
+static const char *file_of(const ks_step *step)
+{
+    return step->compute ? step->compute : step->fragment;
+}
+
+static ks_route route_of(const ks_gl_object *object, ks_access access)
+{
+    if (object->is_buffer)
+        return KS_VIA_STORAGE_BLOCK;
+    return access == KS_READ   ? KS_VIA_SAMPLER
+           : access == KS_DRAW ? KS_VIA_FRAMEBUFFER
+                               : KS_VIA_IMAGE;
+}
+
+/* Gives each binding the next free unit of its kind. */
+static ks_status assign_units(ks_context *context, const ks_step *step,
+                              ks_gl_object *const objects[], int units[], ks_gl_command *command)
+{
+    static const int limits[KS_ROUTE_COUNT] = {KS_SAMPLER_UNITS, KS_IMAGE_UNITS, KS_BLOCK_UNITS,
+                                               KS_TARGETS};
+    int taken[KS_ROUTE_COUNT] = {0};
+    const char *names[KS_MAX_BINDINGS];
+    for (int i = 0; i < KS_MAX_BINDINGS; i++) {
+        ks_gl_object *object = objects[i];
+        if (!object)
+            continue;
+        const ks_access access = step->bindings[i].access;
+        const ks_route route = route_of(object, access);
+        units[i] = taken[route]++;
+        if (units[i] >= limits[route])
+            return ks_fail(context, KS_ERROR_LIMIT,
+                           "%s has more bindings like '%s' than the %d "
+                           "that OpenGL 4.3 guarantees",
+                           file_of(step), step->bindings[i].name, limits[route]);
+        const int n = command->slot_count++;
+        names[n] = step->bindings[i].name;
+        command->uses[n] = (ks_use){&object->history, route, access != KS_READ};
+        command->slots[n] = (slot){object, units[i]};
+        if (route == KS_VIA_IMAGE) {
+            command->slots[n].format = ks_gl_format_of(object->shape, object->normalised).sized;
+            command->slots[n].access = access == KS_UPDATE ? GL_READ_WRITE : GL_WRITE_ONLY;
+        }
+        if (route == KS_VIA_FRAMEBUFFER && command->region.width == 0)
+            command->region = (ks_region){0, 0, object->shape.width, object->shape.height};
+    }
+    const int loop = ks_find_feedback(command->uses, command->slot_count);
+    if (loop >= 0)
+        return ks_fail(context, KS_ERROR_ARGUMENT,
+                       "%s is a feedback loop: it also writes '%s' under another name",
+                       file_of(step), names[loop]);
+    return KS_OK;
+}
+
+static ks_status count_groups(ks_context *context, const ks_step *step, int groups[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        groups[axis] = ks_divide_up(ks_step_extent(step->invocations, axis),
+                                    ks_step_extent(step->group, axis));
+        if (groups[axis] > MAX_GROUPS)
+            return ks_fail(context, KS_ERROR_LIMIT,
+                           "the job is too large for one dispatch of %s: use the cpu device",
+                           file_of(step));
+    }
+    return KS_OK;
+}
+
+/* An array may be given fewer values than it has room for; the rest are zero. */
+static ks_status resolve_uniform(ks_context *context, const ks_step *step,
+                                 const ks_gl_uniform *uniform, word *values)
+{
+    for (const ks_uniform *given = step->uniforms; given < step->uniforms + KS_MAX_UNIFORMS;
+         given++) {
+        if (!given->name || strcmp(given->name, uniform->name) != 0 ||
+            given->count < uniform->components)
+            continue;
+        for (int i = 0; i < ks_min(given->count, uniform->components * uniform->elements); i++) {
+            if (uniform->base == GL_FLOAT)
+                values[i].real = (GLfloat)given->values[i];
+            else
+                values[i].natural = (GLuint)(int64_t)given->values[i];
+        }
+        return KS_OK;
+    }
+    return ks_fail(context, KS_ERROR_ARGUMENT, "%s needs %d values for its uniform '%s'",
+                   file_of(step), uniform->components, uniform->name);
+}
+
+ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[],
+                        ks_gl_command **compiled)
+{
+    ks_gl_command head = {.draws = !step->compute, .region = step->region};
+    int units[KS_MAX_BINDINGS] = {0};
+    KS_TRY(assign_units(context, step, objects, units, &head));
+    KS_TRY(count_groups(context, step, head.groups));
+    KS_TRY(ks_gl_find_program(context, step, objects, units, &head.program));
+
+    const ks_gl_uniform *uniforms = head.program->uniforms;
+    size_t words = 0;
+    for (int i = 0; i < head.program->uniform_count; i++)
+        words += (size_t)uniforms[i].components * uniforms[i].elements;
+    ks_gl_command *command = ks_alloc_zeroed(context, 1, sizeof head + words * sizeof(word));
+    if (!command)
+        return KS_ERROR_MEMORY;
+    memcpy(command, &head, sizeof head);
+
+    word *values = command->values;
+    for (int i = 0; i < head.program->uniform_count; i++) {
+        const ks_status status = resolve_uniform(context, step, &uniforms[i], values);
+        if (status != KS_OK) {
+            ks_free(command);
+            return status;
+        }
+        values += uniforms[i].components * uniforms[i].elements;
+    }
+    *compiled = command;
+    return KS_OK;
+}
+
+static void set_uniforms(const ks_gl_command *command)
+{
+    const PFNGLUNIFORM1FVPROC reals[] = {glUniform1fv, glUniform2fv, glUniform3fv, glUniform4fv};
+    const PFNGLUNIFORM1IVPROC integers[] = {glUniform1iv, glUniform2iv, glUniform3iv, glUniform4iv};
+    const PFNGLUNIFORM1UIVPROC naturals[] = {glUniform1uiv, glUniform2uiv, glUniform3uiv,
+                                             glUniform4uiv};
+    const word *values = command->values;
+    for (int i = 0; i < command->program->uniform_count; i++) {
+        const ks_gl_uniform *uniform = &command->program->uniforms[i];
+        const int form = uniform->components - 1;
+        if (uniform->base == GL_FLOAT)
+            reals[form](uniform->location, uniform->elements, &values->real);
+        else if (uniform->base == GL_INT)
+            integers[form](uniform->location, uniform->elements, &values->integer);
+        else
+            naturals[form](uniform->location, uniform->elements, &values->natural);
+        values += uniform->components * uniform->elements;
+    }
+}
+
+/* Returns how many targets it attached. */
+static int bind_slots(const ks_gl *gl, const ks_gl_command *command)
+{
+    int targets = 0;
+    for (int i = 0; i < command->slot_count; i++) {
+        const slot *bound = &command->slots[i];
+        const GLuint name = bound->object->name;
+        switch (command->uses[i].route) {
+        case KS_VIA_SAMPLER:
+            glActiveTexture(GL_TEXTURE0 + bound->unit);
+            glBindTexture(GL_TEXTURE_2D, name);
+            glBindSampler(bound->unit, gl->sampler);
+            break;
+        case KS_VIA_IMAGE:
+            glBindImageTexture(bound->unit, name, 0, GL_FALSE, 0, bound->access, bound->format);
+            break;
+        case KS_VIA_STORAGE_BLOCK:
+            glBindBufferBase(GL_SHADER_STORAGE_BUFFER, bound->unit, name);
+            break;
+        default:
+            glFramebufferTexture2D(GL_DRAW_FRAMEBUFFER, GL_COLOR_ATTACHMENT0 + targets++,
+                                   GL_TEXTURE_2D, name, 0);
+            break;
+        }
+    }
+    return targets;
+}
+
+static void draw(const ks_gl *gl, const ks_gl_command *command)
+{
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, gl->framebuffer);
+    glBindVertexArray(gl->vertex_array);
+    const int targets = bind_slots(gl, command);
+    GLenum attachments[KS_TARGETS];
+    for (int i = 0; i < targets; i++)
+        attachments[i] = GL_COLOR_ATTACHMENT0 + i;
+    glDrawBuffers(targets, attachments);
+    const ks_region region = command->region;
+    glViewportIndexedf(0, (float)region.x, (float)region.y, (float)region.width,
+                       (float)region.height);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+    /* A target left attached would limit the next draw to its size, and could feed back. */
+    for (int i = 0; i < targets; i++)
+        glFramebufferTexture2D(GL_DRAW_FRAMEBUFFER, attachments[i], GL_TEXTURE_2D, 0, 0);
+}
+
+void ks_gl_execute(ks_context *context, const ks_gl_command *command)
+{
+    ks_gl_synchronise(context, command->uses, command->slot_count);
+    glUseProgram(command->program->name);
+    set_uniforms(command);
+    if (command->draws) {
+        draw(context->gl, command);
+    } else {
+        bind_slots(context->gl, command);
+        glDispatchCompute(command->groups[0], command->groups[1], command->groups[2]);
+    }
+}

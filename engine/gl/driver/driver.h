@@ -1,0 +1,117 @@
+/* What the files that make GL calls share. */
+#ifndef KS_GL_DRIVER_DRIVER_H
+#define KS_GL_DRIVER_DRIVER_H
+
+#include "core/image.h"
+#include "core/numbers.h"
+#include "gl/gl.h"
+
+#define GLEW_NO_GLU
+#include <GL/glew.h>
+
+#define EGL_NO_X11
+#include <EGL/egl.h>
+
+/* The binding points that a step may use: what OpenGL 4.3 guarantees. */
+enum {
+    KS_SAMPLER_UNITS = KS_MAX_BINDINGS,
+    KS_IMAGE_UNITS = 8,
+    KS_BLOCK_UNITS = 8,
+    KS_TARGETS = 8
+};
+
+/* egl.c */
+
+typedef struct ks_egl_binding {
+    EGLDisplay display;
+    EGLContext context;
+    EGLSurface draw, read;
+    EGLenum api;
+} ks_egl_binding;
+
+/* A headless 4.3 core context, not yet current. */
+ks_status ks_egl_create(ks_context *context, bool hardware_only, ks_egl_binding *created);
+void ks_egl_destroy(const ks_egl_binding *created);
+bool ks_egl_push(const ks_egl_binding *own, ks_egl_binding *previous);
+void ks_egl_pop(const ks_egl_binding *own, const ks_egl_binding *previous);
+bool ks_renderer_is_software(const char *renderer);
+
+/* state.c */
+
+typedef struct ks_gl_state ks_gl_state;
+
+ks_gl_state *ks_gl_state_create(ks_context *context);
+void ks_gl_state_save(ks_gl_state *state);
+void ks_gl_state_restore(const ks_gl_state *state);
+void ks_gl_state_neutralise(void); /* whatever could change what a draw or a transfer does */
+
+/* formats.c */
+
+typedef struct ks_gl_format {
+    GLenum sized;       /* GL_RGBA8UI */
+    char qualifier[12]; /* "rgba8ui" */
+    const char *prefix; /* of the GLSL types that reach it: "u", "i" or "" */
+    GLenum layout;      /* of host pixels: GL_RGB_INTEGER */
+    GLenum sample;      /* of host pixels: GL_UNSIGNED_BYTE */
+    size_t texel_bytes;
+} ks_gl_format;
+
+ks_gl_format ks_gl_format_of(ks_shape shape, bool normalised);
+
+/* program.c */
+
+typedef struct ks_gl_uniform {
+    char name[48];
+    GLint location;
+    GLenum base; /* GL_FLOAT, GL_INT or GL_UNSIGNED_INT */
+    int components, elements;
+} ks_gl_uniform;
+
+typedef struct ks_gl_program {
+    uint64_t key;
+    GLuint name;
+    ks_gl_uniform uniforms[KS_MAX_UNIFORMS];
+    int uniform_count;
+    struct ks_gl_program *next;
+} ks_gl_program;
+
+/* `units` has the binding point of each object. The program stays in the context's cache. */
+ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
+                             ks_gl_object *const objects[], const int units[],
+                             const ks_gl_program **program);
+void ks_gl_delete_programs(ks_context *context);
+
+/* source.c */
+
+/* The whole text of one stage of a step, to release with ks_free(). */
+ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_step *step,
+                              ks_gl_object *const objects[], const int units[], char **source);
+
+/* session.c */
+
+typedef struct ks_gl_mark_slot {
+    GLuint query;
+    double seconds;
+} ks_gl_mark_slot;
+
+typedef struct ks_gl {
+    ks_gl_info info;
+    ks_egl_binding own, previous;
+    ks_gl_state *callers_state; /* NULL unless adopted */
+    int depth;                  /* of ks_gl_enter() */
+    GLuint vertex_array, framebuffer, sampler;
+    ks_barriers barriers;
+    ks_gl_program *programs;
+    ks_gl_mark_slot *marks;
+    int mark_count;
+} ks_gl;
+
+/* Issues the barriers that a command with these uses needs. */
+void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count);
+
+static inline int ks_step_extent(const int sizes[3], int axis)
+{
+    return ks_max(sizes[axis], 1);
+}
+
+#endif

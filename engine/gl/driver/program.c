@@ -1,0 +1,150 @@
+/* Programs, compiled on first use and cached by a hash of all that specialises them. */
+#include "gl/driver/driver.h"
+
+#include <string.h>
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? ks_hash(hash, text, strlen(text) + 1) : ks_hash(hash, "", 1);
+}
+
+static uint64_t key_of(const ks_step *step, ks_gl_object *const objects[], const int units[])
+{
+    uint64_t key = ks_hash(KS_HASH_SEED, step->group, sizeof step->group);
+    key = hash_text(hash_text(hash_text(key, step->compute), step->vertex), step->fragment);
+    for (const ks_define *define = step->defines; define < step->defines + KS_MAX_DEFINES; define++)
+        if (define->name)
+            key = ks_hash(hash_text(key, define->name), &define->value, sizeof define->value);
+    for (int i = 0; i < KS_MAX_BINDINGS; i++) {
+        if (!objects[i])
+            continue;
+        const int traits[] = {units[i], objects[i]->is_buffer, objects[i]->normalised,
+                              objects[i]->shape.channels, objects[i]->shape.type};
+        key = ks_hash(hash_text(key, step->bindings[i].name), traits, sizeof traits);
+    }
+    return key;
+}
+
+static ks_status attach_stage(ks_context *context, GLuint program, GLenum stage, const char *file,
+                              const char *source)
+{
+    if (context->checks.shader_compiled)
+        context->checks.shader_compiled(file, source);
+    const GLuint shader = glCreateShader(stage);
+    glShaderSource(shader, 1, &source, NULL);
+    glCompileShader(shader);
+    GLint compiled = GL_FALSE;
+    glGetShaderiv(shader, GL_COMPILE_STATUS, &compiled);
+    char log[KS_MESSAGE_SIZE] = "";
+    if (compiled)
+        glAttachShader(program, shader);
+    else
+        glGetShaderInfoLog(shader, sizeof log, NULL, log);
+    glDeleteShader(shader);
+    return compiled ? KS_OK : ks_fail(context, KS_ERROR_DEVICE, "cannot compile %s: %s", file, log);
+}
+
+static ks_status link_program(ks_context *context, GLuint program, const ks_step *step,
+                              ks_gl_object *const objects[], const int units[])
+{
+    const char *vertex = step->vertex ? step->vertex : "common/quad.vert";
+    const char *files[] = {step->compute, step->compute ? NULL : vertex, step->fragment};
+    const GLenum stages[] = {GL_COMPUTE_SHADER, GL_VERTEX_SHADER, GL_FRAGMENT_SHADER};
+    for (int i = 0; i < KS_COUNT(files); i++) {
+        if (!files[i])
+            continue;
+        char *source;
+        KS_TRY(ks_gl_shader_source(context, files[i], step, objects, units, &source));
+        const ks_status status = attach_stage(context, program, stages[i], files[i], source);
+        ks_free(source);
+        KS_TRY(status);
+    }
+    glLinkProgram(program);
+    GLint linked = GL_FALSE;
+    glGetProgramiv(program, GL_LINK_STATUS, &linked);
+    if (linked)
+        return KS_OK;
+    char log[KS_MESSAGE_SIZE] = "";
+    glGetProgramInfoLog(program, sizeof log, NULL, log);
+    return ks_fail(context, KS_ERROR_DEVICE, "cannot link %s: %s",
+                   step->compute ? step->compute : step->fragment, log);
+}
+
+/* False for samplers and images, which the shader binds by itself. */
+static bool classify(GLenum type, ks_gl_uniform *uniform)
+{
+    static const GLenum kinds[][4] = {
+        {GL_FLOAT, GL_FLOAT_VEC2, GL_FLOAT_VEC3, GL_FLOAT_VEC4},
+        {GL_INT, GL_INT_VEC2, GL_INT_VEC3, GL_INT_VEC4},
+        {GL_UNSIGNED_INT, GL_UNSIGNED_INT_VEC2, GL_UNSIGNED_INT_VEC3, GL_UNSIGNED_INT_VEC4},
+        {GL_BOOL, GL_BOOL_VEC2, GL_BOOL_VEC3, GL_BOOL_VEC4},
+    };
+    for (int kind = 0; kind < KS_COUNT(kinds); kind++) {
+        for (int i = 0; i < 4; i++) {
+            if (kinds[kind][i] == type) {
+                uniform->base = kinds[kind][0] == GL_BOOL ? GL_INT : kinds[kind][0];
+                uniform->components = i + 1;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static ks_status list_uniforms(ks_context *context, ks_gl_program *program)
+{
+    GLint active = 0;
+    glGetProgramiv(program->name, GL_ACTIVE_UNIFORMS, &active);
+    for (int i = 0; i < active; i++) {
+        ks_gl_uniform uniform;
+        GLenum type;
+        glGetActiveUniform(program->name, i, sizeof uniform.name, NULL, &uniform.elements, &type,
+                           uniform.name);
+        uniform.location = glGetUniformLocation(program->name, uniform.name);
+        if (uniform.location < 0 || !classify(type, &uniform))
+            continue;
+        if (program->uniform_count == KS_MAX_UNIFORMS)
+            return ks_fail(context, KS_ERROR_LIMIT, "a shader has over %d uniforms",
+                           KS_MAX_UNIFORMS);
+        uniform.name[strcspn(uniform.name, "[")] = '\0';
+        program->uniforms[program->uniform_count++] = uniform;
+    }
+    return KS_OK;
+}
+
+ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
+                             ks_gl_object *const objects[], const int units[],
+                             const ks_gl_program **found)
+{
+    const uint64_t key = key_of(step, objects, units);
+    for (*found = context->gl->programs; *found; *found = (*found)->next)
+        if ((*found)->key == key)
+            return KS_OK;
+
+    ks_gl_program *program = ks_alloc(context, 1, sizeof *program);
+    if (!program)
+        return KS_ERROR_MEMORY;
+    *program = (ks_gl_program){key, glCreateProgram(), .next = context->gl->programs};
+    ks_status status = link_program(context, program->name, step, objects, units);
+    if (status == KS_OK)
+        status = list_uniforms(context, program);
+    if (status != KS_OK) {
+        glDeleteProgram(program->name);
+        ks_free(program);
+        return status;
+    }
+    *found = context->gl->programs = program;
+    return KS_OK;
+}
+
+void ks_gl_delete_programs(ks_context *context)
+{
+    ks_gl *gl = context->gl;
+    while (gl->programs) {
+        ks_gl_program *program = gl->programs;
+        gl->programs = program->next;
+        if (gl->depth > 0)
+            glDeleteProgram(program->name);
+        ks_free(program);
+    }
+}

@@ -1,0 +1,126 @@
+/* Inside a graph: two arrays, resources and passes. A resource has one writer, so the order of
+ * declaration is the order of execution. */
+#ifndef KS_GRAPH_GRAPH_H
+#define KS_GRAPH_GRAPH_H
+
+#include "graph/gl_pass.h"
+#include "graph/pool.h"
+
+enum {
+    KS_POISON = 0xFB
+}; /* in every byte: a huge float, and an unlikely integer */
+
+typedef enum ks_role {
+    KS_TRANSIENT,
+    KS_INPUT,
+    KS_OUTPUT,
+    KS_TABLE,
+    KS_HISTORY,
+} ks_role;
+
+typedef struct ks_node {
+    const char *name;
+    ks_shape shape;
+    ks_role role;
+    bool is_buffer;
+    bool written; /* by a pass declared so far, or before the first */
+    bool held;    /* an input that keeps its pixels until it is rebound */
+    int mask;     /* the id of its mask, or 0 */
+    int source;   /* of a history: the id of the resource that it remembers */
+
+    ks_image image;        /* the caller's; on the CPU, also where any other resource lives */
+    ks_gl_object *texture; /* the caller's, or NULL */
+    ks_table table;        /* owns its key */
+    uint64_t content;      /* identifies the table */
+
+    /* The plan. */
+    bool needed;
+    bool constant; /* the same in every run, until a held input is rebound */
+    bool lasting;  /* keeps its content between runs */
+    int last_use;  /* the index of a pass; the number of passes if it is needed after them all */
+    ks_block *block;
+} ks_node;
+
+typedef struct ks_recorded_step {
+    const char *name;
+    ks_gl_command *command;
+} ks_recorded_step;
+
+typedef struct ks_stage {
+    ks_pass pass; /* owns its params */
+
+    /* The plan. */
+    bool needed, constant;
+    ks_cpu_function *function;
+    int threads;
+    ks_block *scratch;
+    int first_step, step_count;
+    int first_scratch, scratch_count; /* on OpenGL, scratch is resources */
+} ks_stage;
+
+/* What each device does with a graph. Planning calls `place` for each resource when it is first
+ * needed and `prepare` for each pass in order. */
+typedef struct ks_executor {
+    ks_device device;
+    ks_status (*place)(ks_graph *graph, ks_node *node);
+    ks_status (*prepare)(ks_graph *graph, ks_stage *stage);
+    void (*run)(ks_graph *graph);
+} ks_executor;
+
+extern const ks_executor ks_cpu_executor, ks_gl_executor;
+
+struct ks_graph {
+    ks_context *context;
+    ks_status status;
+    char message[KS_MESSAGE_SIZE];
+    bool on_host; /* made by ks_graph_create_on_host() */
+
+    ks_node *nodes; /* indexed by id; the first is unused */
+    int node_count;
+    ks_stage *stages;
+    int stage_count;
+
+    const ks_executor *executor; /* NULL until planned */
+    ks_recorded_step *steps;
+    int step_count;
+
+    bool rebound;         /* since the last run */
+    bool constants_stale; /* the constant passes have to run */
+
+    ks_timing *timings; /* NULL unless profiling */
+    int timing_count;
+};
+
+/* Makes a failure of the context the graph's, and returns whether there was none. */
+bool ks_graph_check(ks_graph *graph, ks_status status);
+
+/* Whether the graph is sound and not yet planned; in the second case it fails. */
+bool ks_graph_is_open(ks_graph *graph);
+
+/* Appends a resource, even to a graph that is being planned. */
+ks_resource ks_graph_add_node(ks_graph *graph, const ks_node *node);
+ks_resource ks_graph_add_table(ks_graph *graph, const ks_table *table);
+
+/* The node of a handle that the caller gave; NULL, with the context's message set, if it has none.
+ */
+ks_node *ks_graph_find(ks_graph *graph, ks_resource resource);
+
+ks_status ks_graph_check_bindings(ks_graph *graph);
+
+/* Forgets a plan, complete or not, and gives its storage back. */
+void ks_graph_unplan(ks_graph *graph);
+
+/* While profiling: the time from now until the next call belongs to this. */
+void ks_graph_time(ks_graph *graph, const char *pass, const char *step, bool transfer);
+
+static inline const char *ks_stage_label(const ks_stage *stage)
+{
+    return stage->pass.label ? stage->pass.label : stage->pass.kernel->name;
+}
+
+static inline bool ks_stage_runs(const ks_graph *graph, const ks_stage *stage)
+{
+    return stage->needed && (!stage->constant || graph->constants_stale);
+}
+
+#endif

@@ -1,0 +1,82 @@
+/* Running a planned graph, and timing the run. */
+#include "graph/graph.h"
+
+#include <string.h>
+
+static bool is_on_gl(const ks_graph *graph)
+{
+    return graph->executor == &ks_gl_executor;
+}
+
+/* Until the run ends, an entry holds the time at which it started. */
+void ks_graph_time(ks_graph *graph, const char *pass, const char *step, bool transfer)
+{
+    if (!graph->timings)
+        return;
+    if (is_on_gl(graph))
+        ks_gl_mark(graph->context, graph->timing_count);
+    graph->timings[graph->timing_count++] = (ks_timing){pass, step, transfer, omp_get_wtime()};
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+/* Turns starting times into durations, and adds up the entries that share their names. */
+static void finish_timings(ks_graph *graph)
+{
+    ks_graph_time(graph, "end", NULL, false);
+    ks_timing *timings = graph->timings;
+    for (int i = 0; is_on_gl(graph) && i < graph->timing_count; i++)
+        timings[i].seconds = ks_gl_mark_time(graph->context, i);
+
+    int kept = 0;
+    for (int i = 0; i + 1 < graph->timing_count; i++) {
+        ks_timing entry = timings[i];
+        entry.seconds = timings[i + 1].seconds - entry.seconds;
+        int twin = 0;
+        while (twin < kept && !(same_text(timings[twin].pass, entry.pass) &&
+                                same_text(timings[twin].step, entry.step)))
+            twin++;
+        if (twin == kept)
+            timings[kept++] = entry;
+        else
+            timings[twin].seconds += entry.seconds;
+    }
+    graph->timing_count = kept;
+}
+
+const ks_timing *ks_graph_timings(const ks_graph *graph, int *count)
+{
+    *count = graph->timing_count;
+    return graph->timings;
+}
+
+ks_status ks_graph_run(ks_graph *graph)
+{
+    ks_context *context = graph->context;
+    KS_TRY(ks_graph_plan(graph));
+    if (graph->rebound)
+        KS_TRY(ks_graph_check_bindings(graph));
+
+    if (is_on_gl(graph))
+        KS_TRY(ks_gl_enter(context));
+    graph->timing_count = 0;
+    graph->executor->run(graph);
+    finish_timings(graph);
+    if (is_on_gl(graph))
+        KS_TRY(ks_gl_leave(context, KS_OK));
+
+    graph->rebound = graph->constants_stale = false;
+    if (context->callbacks.graph_ran && !graph->on_host)
+        context->callbacks.graph_ran(context->callbacks.user, graph);
+    return KS_OK;
+}
+
+ks_status ks_graph_finish(ks_graph *graph)
+{
+    const ks_status status = ks_graph_run(graph);
+    ks_graph_destroy(graph);
+    return status;
+}

@@ -1,0 +1,20 @@
+/* The remembered choice of each knob on each GPU. */
+#ifndef KS_GRAPH_TUNING_H
+#define KS_GRAPH_TUNING_H
+
+#include "graph/gl_pass.h"
+
+/* These need OpenGL open. A missing or damaged file, or a choice that no longer exists, means the
+ * first candidate: a choice changes only speed. */
+int ks_tuning_choice(ks_context *context, const ks_knob *knob);
+ks_status ks_tuning_choose(ks_context *context, const ks_knob *knob, int candidate);
+
+/* All the choices as the file's text, to release with free(); NULL when out of memory. */
+char *ks_tuning_text(ks_context *context);
+
+/* $XDG_CACHE_HOME/kasane/tuning.json, or the same under ~/.cache. False without a home. */
+bool ks_tuning_path(char *path, size_t size);
+
+void ks_tuning_destroy(struct json_t *tuning);
+
+#endif
