@@ -12,6 +12,8 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c oracles/*.c)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC kasane_static kasane_internals PkgConfig::CMOCKA)
 
+target_compile_definitions(test_support PRIVATE KS_BUILT_WITH_GL=$<BOOL:${KASANE_GL}>)
+
 set(compiled_shaders ${PROJECT_BINARY_DIR}/compiled-shaders)
 set(environment
     KASANE_ASSETS=${PROJECT_SOURCE_DIR}/assets

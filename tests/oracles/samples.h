@@ -7,6 +7,7 @@
 double sample(const ks_image *image, int x, int y, int channel);
 
 /* Integer types round to nearest, clamp, and store NaN as 0. */
+double held_as(ks_type type, double value);
 void set_sample(const ks_image *image, int x, int y, int channel, double value);
 
 /* Rec. 601 luma; NaN where the pixel is masked, transparent or not finite. */

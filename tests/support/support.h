@@ -20,6 +20,12 @@ ks_context *test_context(ks_device device);
 /* The same, but new and the test's to destroy. */
 ks_context *new_test_context(ks_device device);
 
+/* The context that owns the images made here. */
+ks_context *image_context(void);
+
+bool device_is_wanted(ks_device device); /* by the build and KASANE_TEST_DEVICE */
+bool gl_is_usable(void);                 /* wanted and present; fails where it is required */
+
 /* For cmocka: a test that runs once on each device and takes its context from state_context(). */
 #define ON_BOTH_DEVICES(test)                                      \
     {#test " on cpu", test, NULL, NULL, (void *)&test_devices[0]}, \
@@ -49,6 +55,13 @@ void expect_near(double actual, double expected, double tolerance, const char *w
                  const char *file, int line);
 void expect_images_near(const ks_image *actual, const ks_image *expected, double tolerance,
                         const char *file, int line);
+
+typedef struct image_difference {
+    long count;
+    char first[128];
+} image_difference;
+
+image_difference compare_images(const ks_image *actual, const ks_image *expected, double tolerance);
 
 /* Images to release with ks_image_destroy(). The same seed gives the same pixels. */
 ks_image test_image(ks_shape shape); /* zeroed */

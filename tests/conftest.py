@@ -1,0 +1,74 @@
+"""Fixtures for the tests of the command. CTest sets the environment; the defaults suit build/."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+class Kasane:
+    """The command, run in a test's own folder."""
+
+    def __init__(self, folder):
+        self.program = Path(os.environ.get("KASANE_PROGRAM", ROOT / "build/bin/kasane")).resolve()
+        self.folder = folder
+
+    def run(self, *arguments, status=0, env=None, **options):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+            **options,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def fails(self, *arguments, saying, status=1, **options):
+        """Expects one line that names the cause, no result and no new file."""
+        before = set(self.folder.iterdir())
+        done = self.run(*arguments, status=status, **options)
+        assert saying in done.stderr
+        assert len(done.stderr.splitlines()) == 1, done.stderr
+        assert done.stdout == ""
+        assert set(self.folder.iterdir()) == before
+
+
+@pytest.fixture
+def kasane(tmp_path):
+    return Kasane(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def assets():
+    return ROOT / "assets"
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(os.environ["KASANE_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def gl(tmp_path_factory):
+    """Skips the test without OpenGL, except where that is required."""
+    if Kasane(tmp_path_factory.mktemp("gl")).json("info")["gl"] is None:
+        assert not (os.environ.get("CI") or os.environ.get("KASANE_REQUIRE_GL")), "no OpenGL"
+        pytest.skip("no OpenGL")
+
+
+@pytest.fixture(params=["cpu", "gl"])
+def device(request):
+    if request.param == "gl":
+        request.getfixturevalue("gl")
+    return request.param

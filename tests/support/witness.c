@@ -1,0 +1,229 @@
+#include "tests/support/witness.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GUARD = 0xA5,
+    PADDING = 3
+};
+
+static const witness_size usual_sizes[WITNESS_SIZES] = {{1, 1},  {3, 5},     {64, 1},
+                                                        {1, 37}, {257, 131}, {1031, 517}};
+
+/* An image with guard bytes between its rows, and none after the last: a sanitizer watches there.
+ */
+typedef struct guarded {
+    ks_image view;
+    uint8_t *bytes;
+    size_t size;
+} guarded;
+
+typedef struct trial {
+    const witness_case *subject;
+    ks_image inputs[WITNESS_PORTS];
+    ks_image expected[WITNESS_PORTS];
+    guarded strided_inputs[WITNESS_PORTS];
+    char label[160];
+} trial;
+
+static guarded make_guarded(ks_shape shape, bool bottom_up)
+{
+    const size_t row = ks_shape_row_bytes(shape);
+    const size_t sample_bytes = ks_type_size(shape.type);
+    const size_t stride = row + PADDING * sample_bytes * (bottom_up ? 1 : shape.channels);
+    guarded image = {.size = sample_bytes + stride * (shape.height - 1) + row};
+    image.bytes = ks_alloc(image_context(), image.size, 1);
+    assert_non_null(image.bytes);
+    memset(image.bytes, GUARD, image.size);
+    image.view = (ks_image){shape, image.bytes + sample_bytes, (ptrdiff_t)stride};
+    if (bottom_up) {
+        image.view.data = ks_image_row(&image.view, shape.height - 1);
+        image.view.stride = -image.view.stride;
+    }
+    return image;
+}
+
+/* Wipes the pixels; whatever else differs from the guard was written out of bounds. */
+static void check_and_free(const trial *run, guarded *image)
+{
+    ks_image_fill_bytes(&image->view, GUARD);
+    for (size_t i = 0; i < image->size; i++)
+        if (image->bytes[i] != GUARD)
+            fail_msg("%s: wrote between the rows", run->label);
+    ks_free(image->bytes);
+}
+
+static bool same_bytes(const ks_image *a, const ks_image *b)
+{
+    for (int y = 0; y < a->shape.height; y++)
+        if (memcmp(ks_image_row(a, y), ks_image_row(b, y), ks_shape_row_bytes(a->shape)) != 0)
+            return false;
+    return true;
+}
+
+static double largest_magnitude(const ks_image *image)
+{
+    const double *samples = image->data;
+    double largest = 0;
+    for (size_t i = 0; i < ks_shape_bytes(image->shape) / sizeof(double); i++)
+        if (isfinite(samples[i]) && fabs(samples[i]) > largest)
+            largest = fabs(samples[i]);
+    return largest;
+}
+
+static void judge(const trial *run, int port, const ks_image *actual)
+{
+    const witness_tolerance *allowed = &run->subject->tolerances[port];
+    const ks_image *expected = &run->expected[port];
+    const double tolerance = allowed->absolute + allowed->relative * largest_magnitude(expected);
+    const image_difference found = compare_images(actual, expected, tolerance);
+    const double samples = ks_shape_pixels(actual->shape) * actual->shape.channels;
+    if ((double)found.count > ceil(allowed->outliers * samples))
+        fail_msg("%s: %ld of %.0f samples of output %d differ; %s", run->label, found.count,
+                 samples, port, found.first);
+}
+
+static void consult_oracle(trial *run, const ks_resource outputs[])
+{
+    for (int i = 0; i < WITNESS_PORTS && outputs[i].id; i++) {
+        const ks_shape shape = outputs[i].shape;
+        run->expected[i] = test_image(ks_shape_as(shape, shape.channels, KS_F64));
+    }
+    run->subject->oracle(run->inputs, run->subject->params, run->expected);
+}
+
+/* Plans the case, with the caller's outputs in `results`. */
+static ks_graph *plan(trial *run, ks_context *context, int form, bool bottom_up, guarded results[])
+{
+    ks_graph *graph;
+    assert_ok(context, ks_graph_create(context, &graph));
+    ks_resource inputs[WITNESS_PORTS] = {0};
+    ks_resource outputs[WITNESS_PORTS] = {0};
+    for (int i = 0; i < WITNESS_PORTS && run->inputs[i].data; i++)
+        inputs[i] = ks_graph_input(graph, "input", &run->strided_inputs[i].view);
+    run->subject->build(graph, inputs, run->subject->params, form, outputs);
+    for (int i = 0; i < WITNESS_PORTS && outputs[i].id; i++) {
+        results[i] = make_guarded(outputs[i].shape, bottom_up);
+        ks_graph_output(graph, outputs[i], &results[i].view);
+    }
+    if (ks_graph_plan(graph) != KS_OK)
+        fail_msg("%s: %s", run->label, ks_context_message(context));
+    assert_true(outputs[0].id);
+    if (!run->expected[0].data)
+        consult_oracle(run, outputs);
+    return graph;
+}
+
+static void run_graph(const trial *run, ks_graph *graph)
+{
+    ks_context *context = ks_graph_context(graph);
+    const long allocations = context->memory.allocations;
+    if (ks_graph_run(graph) != KS_OK)
+        fail_msg("%s: %s", run->label, ks_context_message(context));
+    if (context->memory.allocations != allocations)
+        fail_msg("%s: a planned graph allocated", run->label);
+}
+
+/* Runs the case twice. On the CPU the second plan has other threads, and its rows run upwards. */
+static void testify(trial *run, ks_context *context, int form)
+{
+    const bool on_cpu = context->options.device == KS_DEVICE_CPU;
+    guarded first[WITNESS_PORTS] = {0};
+    guarded second[WITNESS_PORTS] = {0};
+    context->options.threads = 3;
+    ks_graph *graph = plan(run, context, form, false, first);
+    run_graph(run, graph);
+    for (int i = 0; i < WITNESS_PORTS && first[i].bytes; i++)
+        judge(run, i, &first[i].view);
+
+    /* A software renderer is slow, and a small image shows stale state just as well. */
+    const bool repeat = on_cpu || ks_shape_pixels(run->inputs[0].shape) < 1e4;
+    ks_graph *other = NULL;
+    if (repeat) {
+        run_graph(run, graph);
+        context->options.threads = 1;
+        other = plan(run, context, form, true, second);
+        run_graph(run, other);
+    }
+    context->options.threads = KS_AUTO;
+    for (int i = 0; i < WITNESS_PORTS && first[i].bytes; i++) {
+        if (repeat && !same_bytes(&first[i].view, &second[i].view))
+            fail_msg("%s: output %d depends on the threads or on an earlier run", run->label, i);
+        check_and_free(run, &first[i]);
+        if (repeat)
+            check_and_free(run, &second[i]);
+    }
+    ks_graph_destroy(other);
+    ks_graph_destroy(graph);
+}
+
+static void hear_witnesses(trial *run, witness_size size, ks_device device)
+{
+    ks_context *context = test_context(device);
+    const witness_form *forms = run->subject->forms;
+    const int count = device == KS_DEVICE_CPU ? KS_ISA_COUNT : WITNESS_FORMS;
+    const ks_isa usual_isa = context->isa;
+    for (int i = 0; i < count; i++) {
+        const char *name = device == KS_DEVICE_CPU ? ks_isa_name(i) : forms[i].name;
+        if (device == KS_DEVICE_CPU ? !ks_isa_usable(i) : i > 0 && !name)
+            continue;
+        snprintf(run->label, sizeof run->label, "%dx%d, %s", size.width, size.height,
+                 name ? name : "gl");
+        if (device == KS_DEVICE_CPU)
+            context->isa = i;
+        testify(run, context, forms[device == KS_DEVICE_CPU ? 0 : i].value);
+    }
+    context->isa = usual_isa;
+}
+
+static void try_size(const witness_case *subject, witness_size size, bool with_gl)
+{
+    trial run = {subject};
+    subject->make_inputs(size, subject->params, run.inputs);
+    for (int i = 0; i < WITNESS_PORTS && run.inputs[i].data; i++) {
+        guarded *copy = &run.strided_inputs[i];
+        *copy = make_guarded(run.inputs[i].shape, size.height % 5 == 0);
+        ks_image_copy(&run.inputs[i], &copy->view);
+        copy->view.mask = run.inputs[i].mask;
+        copy->view.mask_stride = run.inputs[i].mask_stride;
+    }
+    if (device_is_wanted(KS_DEVICE_CPU))
+        hear_witnesses(&run, size, KS_DEVICE_CPU);
+    if (with_gl)
+        hear_witnesses(&run, size, KS_DEVICE_GL);
+
+    for (int i = 0; i < WITNESS_PORTS; i++) {
+        if (run.inputs[i].data) {
+            if (!same_bytes(&run.inputs[i], &run.strided_inputs[i].view))
+                fail_msg("%s: input %d was changed", run.label, i);
+            check_and_free(&run, &run.strided_inputs[i]);
+        }
+        ks_image_destroy(&run.inputs[i]);
+        ks_image_destroy(&run.expected[i]);
+    }
+}
+
+static void try_case(void **state)
+{
+    const witness_case *subject = *state;
+    const witness_size *sizes = subject->sizes[0].width ? subject->sizes : usual_sizes;
+    const bool with_gl = gl_is_usable();
+    for (int i = 0; i < WITNESS_SIZES && sizes[i].width; i++)
+        try_size(subject, sizes[i], with_gl);
+    if (!with_gl && device_is_wanted(KS_DEVICE_GL))
+        skip();
+}
+
+int run_witnesses(const witness_case cases[], int count)
+{
+    struct CMUnitTest *tests = calloc(count, sizeof *tests);
+    if (!tests)
+        return EXIT_FAILURE;
+    for (int i = 0; i < count; i++)
+        tests[i] = (struct CMUnitTest){cases[i].name, try_case, .initial_state = (void *)&cases[i]};
+    const int status = run_tests_counted(tests, count);
+    free(tests);
+    return status;
+}
