@@ -37,6 +37,13 @@ typedef struct bench_row {
     void *user;
 } bench_row;
 
+#define BENCH_TRY(call)                  \
+    do {                                 \
+        const ks_status tried_ = (call); \
+        if (tried_ != KS_OK)             \
+            return tried_;               \
+    } while (0)
+
 /* Warms up, repeats, and adds a row: the median time of the whole call and, on OpenGL, of its
  * shaders alone, which is what it costs with the images resident. */
 ks_status bench_time(bench *b, const bench_row *row);

@@ -1,0 +1,58 @@
+#include "bench/runner.h"
+#include "cli/command.h"
+
+typedef struct bench_options {
+    bool quick;
+} bench_options;
+
+static const ks_option rows[] = {
+    {"quick", KS_OPTION_FLAG, offsetof(bench_options, quick),
+     .help = "only check that every row runs, once and on small images"},
+};
+
+static const ks_option_table table = KS_OPTION_TABLE(bench_options, rows);
+
+/* `auto` measures the CPU, and a GPU if there is one. */
+static ks_status run_devices(invocation *call, const bench_plan *plan)
+{
+    const ks_device asked = ks_context_settings(call->context).device;
+    if (asked != KS_DEVICE_GL)
+        TRY(bench_run(call->context, KS_DEVICE_CPU, plan));
+    ks_gl_info gl;
+    if (asked == KS_DEVICE_GL || (asked == KS_DEVICE_AUTO &&
+                                  ks_context_gl_info(call->context, &gl) == KS_OK && !gl.software))
+        TRY(bench_run(call->context, KS_DEVICE_GL, plan));
+    return KS_OK;
+}
+
+static ks_status run(invocation *call)
+{
+    for (int i = 0; i < call->operand_count; i++)
+        if (!bench_has_workload(call->operands[i]))
+            return fail(call, KS_ERROR_OPTION, "there is no benchmark '%s'; there are:%s",
+                        call->operands[i], bench_workload_names);
+    const bench_options *options = call->options[0];
+    const bench_plan plan = {
+        .names = call->operands,
+        .name_count = call->operand_count,
+        .quick = options->quick,
+        .table = call->json ? NULL : stdout,
+        .rows = json_array(),
+    };
+    const ks_status status = run_devices(call, &plan);
+    if (call->json)
+        json_object_set(call->report, "rows", plan.rows);
+    json_decref(plan.rows);
+    return status;
+}
+
+const command bench_command = {
+    .name = "bench",
+    .operands = "[OPERATION ...]",
+    .summary = "Time the operations on this machine.",
+    .details = "Each time is a median after a warm-up. On OpenGL, 'shaders' leaves out the upload "
+               "and the readback: it is the cost with the images resident.",
+    .most_operands = INT_MAX,
+    .tables = {&table},
+    .run = run,
+};

@@ -1,0 +1,49 @@
+/* What the files around the commands share. */
+#ifndef CLI_FRAME_H
+#define CLI_FRAME_H
+
+#include "cli/command.h"
+
+#include <kasane/graph.h>
+
+/* The options of every command, beside the context's. */
+typedef struct common_options {
+    bool json, quiet, help;
+    const char *graph;
+} common_options;
+
+extern const ks_option_table common_option_table;
+
+struct invocation_state {
+    const command *command;
+    common_options common;
+    ks_context_options settings;
+    ks_image images[COMMAND_IMAGES];
+    int image_count;
+    char message[1024]; /* from fail(); the context's message stands if this is empty */
+
+    /* What observe.c has seen. */
+    ks_device device;
+    json_t *profile;  /* an object of milliseconds by pass */
+    json_t *drawings; /* an object whose keys are the distinct graphs, in DOT */
+    double progress_started, progress_shown;
+};
+
+/* arguments.c: fills the invocation from the words after the command's name. */
+ks_status parse_arguments(invocation *call, int count, char **words);
+
+/* files.c */
+ks_status check_outputs(invocation *call);
+
+/* help.c. `commands` ends with NULL. */
+void print_overview(FILE *stream, const command *const commands[]);
+void print_help(const command *chosen);
+
+/* observe.c: listens to the engine, and at the end adds what it heard to the results. */
+void start_observing(invocation *call);
+ks_status finish_observing(invocation *call, ks_status status);
+
+/* report.c */
+ks_status print_report(invocation *call);
+
+#endif

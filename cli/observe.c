@@ -1,0 +1,148 @@
+/* Listens to the engine: its warnings, its progress, and the graphs that it runs. */
+#include "cli/frame.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    BAR_WIDTH = 30
+};
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static void erase_progress(struct invocation_state *state)
+{
+    if (state->progress_shown > 0)
+        fputs("\r\033[K", stderr);
+    state->progress_shown = 0;
+}
+
+static void show_warning(void *user, ks_log_level level, const char *message)
+{
+    if (level == KS_LOG_WARNING) {
+        erase_progress(user);
+        fprintf(stderr, "kasane: warning: %s\n", message);
+    }
+}
+
+static bool show_progress(void *user, const char *task, double fraction)
+{
+    struct invocation_state *state = user;
+    const double time = now();
+    if (fraction <= 0 || state->progress_started == 0)
+        state->progress_started = time;
+    if (fraction >= 1) {
+        erase_progress(state);
+        state->progress_started = 0;
+    } else if (fraction > 0 && time - state->progress_shown > 0.1) {
+        char bar[BAR_WIDTH + 1] = "";
+        memset(bar, '#', (size_t)(fraction * BAR_WIDTH));
+        fprintf(stderr, "\r%s [%-*s] %3.0f%%, %.0f s left\033[K", task, BAR_WIDTH, bar,
+                100 * fraction, (time - state->progress_started) * (1 - fraction) / fraction);
+        state->progress_shown = time;
+    }
+    return true;
+}
+
+static void add_timing(json_t *profile, const ks_timing *timing)
+{
+    const bool has_step = timing->step && strcmp(timing->step, timing->pass) != 0;
+    char name[256];
+    snprintf(name, sizeof name, "%s%s%s", timing->pass, has_step ? ": " : "",
+             has_step ? timing->step : "");
+    const double before = json_real_value(json_object_get(profile, name));
+    json_object_set_new(profile, name, json_real(before + 1e3 * timing->seconds));
+}
+
+static void add_drawing(json_t *drawings, const ks_graph *graph)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return;
+    ks_graph_write_dot(graph, stream);
+    if (fclose(stream) == 0)
+        json_object_set_new_nocheck(drawings, text, json_true());
+    free(text);
+}
+
+static void note_graph(void *user, const ks_graph *graph)
+{
+    struct invocation_state *state = user;
+    if (state->device != KS_DEVICE_GL)
+        state->device = ks_graph_device(graph);
+    int count;
+    const ks_timing *timings = ks_graph_timings(graph, &count);
+    for (int i = 0; i < count; i++)
+        add_timing(state->profile, &timings[i]);
+    if (state->common.graph)
+        add_drawing(state->drawings, graph);
+}
+
+void start_observing(invocation *call)
+{
+    struct invocation_state *state = call->state;
+    state->profile = json_object();
+    state->drawings = json_object();
+    const bool quiet = state->common.quiet;
+    const ks_callbacks callbacks = {
+        .log = quiet ? NULL : show_warning,
+        .progress = quiet || !isatty(STDERR_FILENO) ? NULL : show_progress,
+        .graph_ran = note_graph,
+        .user = state,
+    };
+    ks_context_set_callbacks(call->context, &callbacks);
+}
+
+static ks_status write_drawings(invocation *call)
+{
+    ks_output *output;
+    TRY(ks_output_open(call->context, call->state->common.graph, &output));
+    const char *drawing;
+    json_t *unused;
+    json_object_foreach (call->state->drawings, drawing, unused)
+        fputs(drawing, ks_output_stream(output));
+    return ks_output_close(output, KS_OK);
+}
+
+static void report_profile(invocation *call)
+{
+    json_t *passes = json_array();
+    double total = 0;
+    const char *name;
+    json_t *milliseconds;
+    json_object_foreach (call->state->profile, name, milliseconds) {
+        json_array_append_new(passes, json_pack("{s:s,s:O}", "pass", name, "ms", milliseconds));
+        total += json_real_value(milliseconds);
+        if (!call->json)
+            fprintf(stderr, "%10.3f ms  %s\n", json_real_value(milliseconds), name);
+    }
+    if (call->json)
+        json_object_set(call->report, "profile", passes);
+    else
+        fprintf(stderr, "%10.3f ms  in all\n", total);
+    json_decref(passes);
+}
+
+ks_status finish_observing(invocation *call, ks_status status)
+{
+    struct invocation_state *state = call->state;
+    erase_progress(state);
+    if (state->device != KS_DEVICE_AUTO && !json_object_get(call->report, "device"))
+        report_text(call, "device", state->device == KS_DEVICE_GL ? "gl" : "cpu");
+    if (status == KS_OK && state->settings.profile)
+        report_profile(call);
+    if (status == KS_OK && state->common.graph)
+        status = write_drawings(call);
+    json_decref(state->profile);
+    json_decref(state->drawings);
+    return status;
+}

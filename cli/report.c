@@ -1,0 +1,106 @@
+/* A command's results, as JSON or as lines for people, and its failures. */
+#include "cli/frame.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+ks_status fail(invocation *call, ks_status status, const char *format, ...)
+{
+    char *message = call->state->message;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof call->state->message, format, values);
+    va_end(values);
+    for (char *line_break; (line_break = strpbrk(message, "\r\n"));)
+        *line_break = ' ';
+    return status;
+}
+
+json_t *json_number(double value)
+{
+    return isfinite(value) ? json_real(value == 0 ? 0 : value) : json_null();
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    char *ascii = value ? NULL : strdup(text);
+    if (ascii) {
+        for (char *c = ascii; *c; c++)
+            *c = *c & 0x80 ? '?' : *c;
+        value = json_string(ascii);
+        free(ascii);
+    }
+    return value;
+}
+
+void report_number(invocation *call, const char *key, double value)
+{
+    json_object_set_new(call->report, key, json_number(value));
+}
+
+void report_integer(invocation *call, const char *key, long long value)
+{
+    json_object_set_new(call->report, key, json_integer(value));
+}
+
+void report_text(invocation *call, const char *key, const char *text)
+{
+    json_object_set_new(call->report, key, json_text(text));
+}
+
+static void print_value(json_t *value)
+{
+    const char *key;
+    json_t *member;
+    const char *separator = "";
+    if (json_is_string(value)) {
+        fputs(json_string_value(value), stdout);
+    } else if (json_is_null(value)) {
+        fputs("none", stdout);
+    } else if (json_is_object(value)) {
+        json_object_foreach (value, key, member) {
+            printf("%s%s ", separator, key);
+            print_value(member);
+            separator = ", ";
+        }
+    } else {
+        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
+    }
+}
+
+static void print_lines(json_t *object, int indent)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        printf("%*s%s:", indent, "", key);
+        if (json_is_object(value)) {
+            putchar('\n');
+            print_lines(value, indent + 2);
+            continue;
+        }
+        const bool is_list = json_is_object(json_array_get(value, 0));
+        for (size_t i = 0; i < (is_list ? json_array_size(value) : 1); i++) {
+            printf(is_list ? "\n%*s  " : "%*s ", is_list ? indent : 0, "");
+            print_value(is_list ? json_array_get(value, i) : value);
+        }
+        putchar('\n');
+    }
+}
+
+ks_status print_report(invocation *call)
+{
+    if (call->json) {
+        json_dumpf(call->report, stdout, JSON_REAL_PRECISION(12));
+        putchar('\n');
+    } else {
+        print_lines(call->report, 0);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return fail(call, KS_ERROR_IO, "cannot print the results: %s", strerror(errno));
+    return KS_OK;
+}
