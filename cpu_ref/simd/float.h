@@ -2,6 +2,7 @@
 #ifndef KS_CPU_REF_SIMD_FLOAT_H
 #define KS_CPU_REF_SIMD_FLOAT_H
 
+#include "cpu_ref/simd/transpose.h"
 #include "cpu_ref/simd/vector.h"
 
 #include <math.h>
@@ -37,6 +38,19 @@ KS_INLINE vf32 vf32_sqrt(vf32 value)
 #endif
 }
 
+/* Of a positive, normal value, to within a few units in the last place. */
+KS_INLINE vf32 vf32_inverse_sqrt(vf32 value)
+{
+#if defined(KS_SIMD_AVX512)
+    const vf32 guess = _mm512_rsqrt14_ps(value);
+#elif defined(X86)
+    const vf32 guess = X86(rsqrt_ps)(value);
+#else
+    const vf32 guess = 1 / vf32_sqrt(value);
+#endif
+    return guess * vf32_fma(-0.5f * value * guess, guess, vf32_splat(1.5f));
+}
+
 KS_INLINE vf32 vf32_from_i32(vi32 value)
 {
     return __builtin_convertvector(value, vf32);
@@ -52,6 +66,63 @@ KS_INLINE vi32 vf32_round(vf32 value)
         value[i] = rintf(value[i]);
     return __builtin_convertvector(value, vi32);
 #endif
+}
+
+/* The value fits an int32_t. */
+KS_INLINE vi32 vf32_floor(vf32 value)
+{
+    const vi32 nearest = vf32_round(value);
+    return nearest + (vf32_from_i32(nearest) > value);
+}
+
+/* NaN gives `low`. */
+KS_INLINE vf32 vf32_clamp(vf32 value, float low, float high)
+{
+    return vf32_min(vf32_max(value, vf32_splat(low)), vf32_splat(high));
+}
+
+/* Of a positive, normal value, to within 2e-6. */
+KS_INLINE vf32 vf32_log2(vf32 value)
+{
+    const int32_t root_of_half = 0x3f3504f3;
+    const vi32 exponent = ((vi32)value - root_of_half) >> 23;
+    const vf32 mantissa = (vf32)((vu32)value - ((vu32)exponent << 23));
+    const vf32 ratio = (mantissa - 1) / (mantissa + 1);
+    const vf32 square = ratio * ratio;
+    const vf32 artanh = ratio * (1 + square * (1.0f / 3 + square * (1.0f / 5 + square / 7)));
+    return vf32_from_i32(exponent) + (float)(2 * M_LOG2E) * artanh;
+}
+
+KS_INLINE float vf32_sum(vf32 value)
+{
+#pragma GCC unroll 4
+    for (int apart = LANES32 / 2; apart > 0; apart /= 2) {
+#pragma GCC unroll 8
+        for (int i = 0; i < apart; i++)
+            value[i] += value[i + apart];
+    }
+    return value[0];
+}
+
+#define FIRST_OF_PAIR(i) (2 * (i))
+#define SECOND_OF_PAIR(i) (2 * (i) + 1)
+
+KS_INLINE double load_pair(const float *values)
+{
+    double bits;
+    memcpy(&bits, values, sizeof bits);
+    return bits;
+}
+
+/* pair[0] = values[index] and pair[1] = values[index + 1], with one load for each lane. */
+KS_INLINE void vf32_gather_pairs(const float *values, vi32 index, vf32 pair[2])
+{
+#define PAIR_OF_LOW_LANE(i) load_pair(values + index[i])
+#define PAIR_OF_HIGH_LANE(i) load_pair(values + index[LANES64 + (i)])
+    const vf64 halves[2] = {{EACH_LANE_vi64(PAIR_OF_LOW_LANE)},
+                            {EACH_LANE_vi64(PAIR_OF_HIGH_LANE)}};
+    pair[0] = SHUFFLED((vf32)halves[0], (vf32)halves[1], FIRST_OF_PAIR);
+    pair[1] = SHUFFLED((vf32)halves[0], (vf32)halves[1], SECOND_OF_PAIR);
 }
 
 #endif

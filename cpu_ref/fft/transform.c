@@ -1,0 +1,218 @@
+/* A whole 2-D transform between images: columns into strips, then each strip's rows out into the
+ * result, or the reverse for a real inverse. See plane.h for the strips.
+ *
+ * Strips of real data hold v <= height / 2 for every u, and NumPy's layout u <= width / 2 for every
+ * v. The two meet through F(u, v) = conj F(-u, -v). */
+#include "cpu_ref/fft/transform.h"
+
+#include "cpu_ref/fft/plane.h"
+
+enum {
+    PAIRS = LANES32 / 2, /* complex numbers in a vector's worth of an image's row */
+    ROWS_AHEAD = 16      /* how far to prefetch down a column, which no processor does well */
+};
+
+typedef struct transform {
+    ks_fft_plane plane;
+    const ks_image *source, *result;
+    vcomplex *strips;
+    bool inverse;
+} transform;
+
+/* Rows of a complex image that the lanes of a line stand for. */
+typedef struct lane_rows {
+    const ks_image *image;
+    int first, step; /* lane i is the row first + i * step */
+    int from, to;    /* the lanes that have a row; `to` is excluded */
+} lane_rows;
+
+KS_INLINE float *lane_row(const lane_rows *rows, int lane)
+{
+    const bool present = lane >= rows->from && lane < rows->to;
+    return present ? ks_image_row(rows->image, rows->first + lane * rows->step) : NULL;
+}
+
+/* Column u of the rows = line[u * step], with its parts multiplied by those of `factors`. */
+static void store_rows(const lane_rows *rows, const vcomplex *line, int step, ks_complex factors)
+{
+    const int width = rows->image->shape.width;
+    for (int u = 0; u < width; u += PAIRS) {
+        vf32 square[LANES32];
+#pragma GCC unroll 8
+        for (int i = 0; i < PAIRS; i++) {
+            const vcomplex *element = &line[ks_min(u + i, width - 1) * step];
+            square[2 * i] = element->re * factors.re;
+            square[2 * i + 1] = element->im * factors.im;
+        }
+        vf32_transpose(square);
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES32; lane++) {
+            float *row = lane_row(rows, lane);
+            if (row)
+                vf32_store_part(row + 2 * u, square[lane], 2 * (width - u));
+        }
+    }
+}
+
+/* The reverse; lanes without a row get zeros. */
+static void load_rows(const lane_rows *rows, vcomplex *line, int step, ks_complex factors)
+{
+    const int width = rows->image->shape.width;
+    for (int u = 0; u < width; u += PAIRS) {
+        vf32 square[LANES32];
+#pragma GCC unroll 16
+        for (int lane = 0; lane < LANES32; lane++) {
+            const float *row = lane_row(rows, lane);
+            square[lane] = row ? vf32_load_part(row + 2 * u, 2 * (width - u)) : (vf32){0};
+        }
+        vf32_transpose(square);
+        for (int i = 0; i < ks_min(PAIRS, width - u); i++)
+            line[(u + i) * step] =
+                (vcomplex){square[2 * i] * factors.re, square[2 * i + 1] * factors.im};
+    }
+}
+
+/* Two vectors from each row, starting at its float `first`; zeros past the end of the row. */
+static void load_columns(const ks_image *image, int first, vcomplex *line)
+{
+    const int count = image->shape.width * image->shape.channels - first;
+    const int height = image->shape.height;
+    for (int y = 0; y < height; y++) {
+        const float *row = (const float *)ks_image_row(image, y) + first;
+        const float *ahead = (const float *)ks_image_row(image, ks_min(y + ROWS_AHEAD, height - 1));
+        __builtin_prefetch(ahead + first);
+        __builtin_prefetch(ahead + first + ks_min(count, REAL_COLUMNS) - 1);
+        line[y].re = vf32_load_part(row, count);
+        line[y].im = count > LANES32 ? vf32_load_part(row + LANES32, count - LANES32) : (vf32){0};
+    }
+}
+
+static void store_columns(const ks_image *image, int x, const vcomplex *line)
+{
+    const int count = image->shape.width - x;
+    const int height = image->shape.height;
+    for (int y = 0; y < height; y++) {
+        float *row = (float *)ks_image_row(image, y) + x;
+        const float *ahead = (const float *)ks_image_row(image, ks_min(y + ROWS_AHEAD, height - 1));
+        __builtin_prefetch(ahead + x, 1);
+        __builtin_prefetch(ahead + x + ks_min(count, REAL_COLUMNS) - 1, 1);
+        vf32_store_part(row, line[y].re, count);
+        if (count > LANES32)
+            vf32_store_part(row + LANES32, line[y].im, count - LANES32);
+    }
+}
+
+static void complex_transform(const transform *task, const ks_fft_work *work)
+{
+    const ks_fft_plane *plane = &task->plane;
+    const int height = plane->y->length;
+    const float sign = task->inverse ? -1 : 1;
+    const float scale = task->inverse ? 1 / ks_shape_pixels(task->result->shape) : 1;
+#pragma omp for schedule(static)
+    for (int x = 0; x < plane->x->length; x += LANES32) {
+        load_columns(task->source, 2 * x, work->in);
+        for (vcomplex *pairs = work->in; pairs < work->in + height; pairs++)
+            *pairs = (vcomplex){vf32_evens(pairs->re, pairs->im),
+                                sign * vf32_odds(pairs->re, pairs->im)};
+        ks_fft_columns_to_strips(plane, work, x, task->strips);
+    }
+#pragma omp for schedule(static) nowait
+    for (int strip = 0; strip < plane->strips; strip++) {
+        const int v = strip * LANES32;
+        ks_fft_rows(plane, work, task->strips + strip * plane->pitch, work->out);
+        store_rows(&(lane_rows){task->result, v, 1, 0, height - v}, work->out, 1,
+                   (ks_complex){scale, sign * scale});
+    }
+}
+
+static void real_forward(const transform *task, const ks_fft_work *work)
+{
+    const ks_fft_plane *plane = &task->plane;
+    const int width = plane->x->length;
+    const int height = plane->y->length;
+#pragma omp for schedule(static)
+    for (int x = 0; x < width; x += REAL_COLUMNS) {
+        load_columns(task->source, x, work->in);
+        ks_fft_real_columns_to_strips(plane, work, x, task->strips);
+    }
+#pragma omp for schedule(static) nowait
+    for (int strip = 0; strip < plane->strips; strip++) {
+        const int v = strip * LANES32;
+        const lane_rows upper = {task->result, v, 1, 0, height / 2 + 1 - v};
+        const lane_rows lower = {task->result, height - v, -1, v == 0, (height + 1) / 2 - v};
+        ks_fft_rows(plane, work, task->strips + strip * plane->pitch, work->out);
+        work->out[width] = work->out[0];
+        store_rows(&upper, work->out, 1, (ks_complex){0.5f, 0.5f});
+        store_rows(&lower, work->out + width, -1, (ks_complex){0.5f, -0.5f});
+    }
+}
+
+/* The conjugate spectrum at the strip's frequencies v, scaled for the inverse, in work->in. */
+static void gather_strip(const transform *task, const ks_fft_work *work, int v)
+{
+    const int width = task->plane.x->length;
+    const int height = task->plane.y->length;
+    const float scale = 1 / ks_shape_pixels(task->result->shape);
+    const lane_rows upper = {task->source, v, 1, 0, height / 2 + 1 - v};
+    const lane_rows lower = {task->source, height - v, -1, v == 0, height / 2 + 1 - v};
+    vcomplex *line = work->in;
+    load_rows(&lower, line + width, -1, (ks_complex){scale, scale});
+    for (int u = 0; v == 0 && u <= width / 2; u++) { /* row 0 is its own mirror image */
+        const float *pair = (const float *)task->source->data + 2 * u;
+        line[width - u].re[0] = scale * pair[0];
+        line[width - u].im[0] = scale * pair[1];
+    }
+    const vcomplex middle = line[(width + 1) / 2];
+    load_rows(&upper, line, 1, (ks_complex){scale, -scale});
+    /* Two columns are given twice over. NumPy in effect takes the mean, should they disagree. */
+    line[0] = vc_scale(vc_add(line[0], line[width]), vf32_splat(0.5f));
+    if (width % 2 == 0)
+        line[width / 2] = vc_scale(vc_add(line[width / 2], middle), vf32_splat(0.5f));
+}
+
+static void real_inverse(const transform *task, const ks_fft_work *work)
+{
+    const ks_fft_plane *plane = &task->plane;
+    const int width = plane->x->length;
+#pragma omp for schedule(static)
+    for (int strip = 0; strip < plane->strips; strip++) {
+        vcomplex *line = task->strips + strip * plane->pitch;
+        gather_strip(task, work, strip * LANES32);
+        ks_fft_rows(plane, work, work->in, line);
+        memset(line + width, 0, (plane->pitch - width) * sizeof *line);
+    }
+#pragma omp for schedule(static) nowait
+    for (int x = 0; x < width; x += REAL_COLUMNS) {
+        ks_fft_strips_to_real_columns(plane, work, x, task->strips);
+        store_columns(task->result, x, work->out);
+    }
+}
+
+KS_CPU_KERNEL(fft)
+{
+    const ks_fft_params *params = job->params;
+    const int height = params->axes[1].length;
+    transform task = {
+        .plane =
+            ks_fft_plane_of(params->axes, &job->inputs[1], params->real ? height / 2 + 1 : height),
+        .source = &job->inputs[0],
+        .result = &job->outputs[0],
+        .inverse = params->inverse,
+    };
+    const int threads = ks_job_threads(job, ks_fft_nanoseconds(params->axes));
+    const ks_per_thread lines = ks_fft_scratch(job, threads, &task.plane);
+    task.strips = ks_scratch(job, ks_fft_plane_elements(&task.plane) * sizeof(vcomplex));
+    if (job->planning)
+        return;
+
+#pragma omp parallel num_threads(threads)
+    {
+        const ks_fft_work work = ks_fft_my_work(lines, &task.plane);
+        if (!params->real)
+            complex_transform(&task, &work);
+        else if (params->inverse)
+            real_inverse(&task, &work);
+        else
+            real_forward(&task, &work);
+    }
+}

@@ -1,0 +1,16 @@
+/* The resampling of kasane/warp.h: source, optional mask, matrix -> result, optional mask. */
+#ifndef KS_CPU_REF_IMAGE_WARP_H
+#define KS_CPU_REF_IMAGE_WARP_H
+
+#include "cpu_ref/job.h"
+
+#define KS_WARP_NANOSECONDS_PER_SAMPLE 1.5
+
+typedef struct ks_warp_params {
+    int taps; /* along each axis: 1 for the nearest pixel, 2 for linear, 4 for cubic */
+    float fill;
+} ks_warp_params;
+
+KS_CPU_DECLARE(warp);
+
+#endif

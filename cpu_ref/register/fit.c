@@ -1,0 +1,162 @@
+/* Corrects an estimate by the motion e that best explains the blocks' measurements:
+ *
+ *     e(x, y) = (t0, t1) + t2 (-y, x) + t3 (x, y),   with as many of the t as the model has
+ *
+ * by reweighted least squares. A block's covariance is its own plus a misfit common to all blocks,
+ * which is estimated along the way. So a block that moved on its own is outvoted however sharp it
+ * is, and a model that does not suit the images shows in the uncertainty. */
+#include "cpu_ref/register/overlap.h"
+
+enum {
+    ITERATIONS = 6
+};
+
+typedef struct equations {
+    double matrix[4][4], right[4];
+    double scatter, expected_scatter;
+} equations;
+
+typedef struct solution {
+    double t[4];
+    double uncertainty;
+} solution;
+
+static void add_block(equations *sums, const ks_measurement *block, const double t[4],
+                      double misfit)
+{
+    /* (H^-1 + misfit I)^-1, where H may be singular */
+    const double determinant = (double)block->xx * block->yy - (double)block->xy * block->xy;
+    const double divisor = 1 + misfit * (block->xx + block->yy + misfit * determinant);
+    const double xx = (block->xx + misfit * determinant) / divisor;
+    const double xy = block->xy / divisor;
+    const double yy = (block->yy + misfit * determinant) / divisor;
+
+    const double along_x[4] = {1, 0, -block->y, block->x};
+    const double along_y[4] = {0, 1, block->x, block->y};
+    const double off_x = block->dx - (t[0] - t[2] * block->y + t[3] * block->x);
+    const double off_y = block->dy - (t[1] + t[2] * block->x + t[3] * block->y);
+    const double pull_x = xx * off_x + xy * off_y;
+    const double pull_y = xy * off_x + yy * off_y;
+    const double trust = 1 / (1 + (off_x * pull_x + off_y * pull_y) / 6);
+    for (int i = 0; i < 4; i++) {
+        sums->right[i] += trust * (along_x[i] * pull_x + along_y[i] * pull_y);
+        for (int j = 0; j < 4; j++)
+            sums->matrix[i][j] += trust * (along_x[i] * (xx * along_x[j] + xy * along_y[j]) +
+                                           along_y[i] * (xy * along_x[j] + yy * along_y[j]));
+    }
+    sums->scatter += trust * (pull_x * pull_x + pull_y * pull_y);
+    sums->expected_scatter += xx + yy;
+}
+
+/* Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting. */
+static void invert(double matrix[4][4], int size)
+{
+    for (int pivot = 0; pivot < size; pivot++) {
+        const double inverse = 1 / matrix[pivot][pivot];
+        matrix[pivot][pivot] = 1;
+        for (int j = 0; j < size; j++)
+            matrix[pivot][j] *= inverse;
+        for (int i = 0; i < size; i++) {
+            if (i == pivot)
+                continue;
+            const double factor = matrix[i][pivot];
+            matrix[i][pivot] = 0;
+            for (int j = 0; j < size; j++)
+                matrix[i][j] -= factor * matrix[pivot][j];
+        }
+    }
+}
+
+static solution solve(const ks_refine_params *params, const ks_measurement blocks[])
+{
+    solution found = {{0}};
+    double misfit = params->doubt * params->doubt;
+    for (int iteration = 0; iteration < ITERATIONS; iteration++) {
+        equations sums = {0};
+        for (int i = 0; i < params->grid[0] * params->grid[1]; i++)
+            add_block(&sums, &blocks[i], found.t, misfit);
+        for (int i = 0; i < params->unknowns; i++) /* keeps it regular with no blocks, or one */
+            sums.matrix[i][i] += 1e-4 + 1e-5 * sums.matrix[i][i];
+        invert(sums.matrix, params->unknowns);
+        double variance = 0;
+        for (int i = 0; i < params->unknowns; i++) {
+            variance += sums.matrix[i][i];
+            for (int j = 0; j < params->unknowns; j++)
+                found.t[i] += sums.matrix[i][j] * sums.right[j];
+        }
+        found.uncertainty = sqrt(variance);
+        if (iteration > 0)
+            misfit = fmax(misfit * sums.scatter / (sums.expected_scatter + 1e-9), 1e-6);
+    }
+    return found;
+}
+
+/* The new map is the old one after p + e(p). */
+static ks_estimate corrected(const ks_refine_params *params, ks_estimate z, const double t[4])
+{
+    const overlap box[2] = {overlap_along(params, &z, 0), overlap_along(params, &z, 1)};
+    const double turn = t[2] / overlap_radius(box);
+    const double growth = t[3] / overlap_radius(box);
+    const double arm_x = 0.5 * (params->reference.width - 1) - overlap_middle(box[0]);
+    const double arm_y = 0.5 * (params->reference.height - 1) - overlap_middle(box[1]);
+    const double at_centre[2] = {t[0] + growth * arm_x - turn * arm_y,
+                                 t[1] + turn * arm_x + growth * arm_y};
+    const double a = z.a * (1 + growth) - z.b * turn;
+    const double b = z.b * (1 + growth) + z.a * turn;
+    const double scale = hypot(a, b);
+    const double allowed = params->unknowns == 4 ? fmin(fmax(scale, 0.25), 4) : 1;
+    ks_estimate next = z;
+    next.a = a * allowed / scale;
+    next.b = b * allowed / scale;
+    next.dx += z.a * at_centre[0] - z.b * at_centre[1];
+    next.dy += z.b * at_centre[0] + z.a * at_centre[1];
+    next.correction = sqrt(t[0] * t[0] + t[1] * t[1] + t[2] * t[2] + t[3] * t[3]);
+    return next;
+}
+
+static void write_result(const ks_refine_params *params, const ks_estimate *z, double uncertainty,
+                         float *row)
+{
+    const double centre[2] = {0.5 * (params->reference.width - 1),
+                              0.5 * (params->reference.height - 1)};
+    const double dx = (double)z->dx + params->origin_shift[0];
+    const double dy = (double)z->dy + params->origin_shift[1];
+    const bool within_limit =
+        fmax(fabs(dx - params->expected[0]), fabs(dy - params->expected[1])) <= params->max_shift;
+    const double margin = within_limit ? fmin(z->margin, KS_MOST_UNCERTAINTY / uncertainty) : 0;
+    row[0] = z->a;
+    row[1] = 0 - z->b;
+    row[2] = dx + (1.0 - z->a) * centre[0] + z->b * centre[1];
+    row[3] = z->b;
+    row[4] = z->a;
+    row[5] = dy + (1.0 - z->a) * centre[1] - z->b * centre[0];
+    row[KS_RESULT_DX] = dx;
+    row[KS_RESULT_DY] = dy;
+    row[KS_RESULT_CONFIDENCE] = margin * margin / (1 + margin * margin);
+    row[KS_RESULT_OK] = margin > 0 && row[KS_RESULT_CONFIDENCE] >= params->min_confidence;
+    row[KS_RESULT_UNCERTAINTY] = uncertainty;
+    row[KS_RESULT_CORRELATION] = z->correlation;
+}
+
+KS_CPU_KERNEL(fit)
+{
+    const ks_refine_params *params = job->params;
+    if (job->planning)
+        return;
+    const int pairs = params->moving.count;
+    const int threads = ks_min(ks_job_threads(job, 500.0 * pairs), pairs);
+#pragma omp parallel for schedule(static) num_threads(threads)
+    for (int index = 0; index < pairs; index++) {
+        ks_estimate estimate = *(const ks_estimate *)ks_image_row(&job->inputs[1], index);
+        solution found = {{0}};
+        if (!is_skipped(params, &estimate)) {
+            found = solve(params, ks_image_row(&job->inputs[0], index));
+            estimate = corrected(params, estimate, found.t);
+        }
+        if (ks_present(&job->outputs[0]))
+            *(ks_estimate *)ks_image_row(&job->outputs[0], index) = estimate;
+        if (ks_present(&job->outputs[1]))
+            write_result(params, &estimate, found.uncertainty,
+                         ks_image_row(&job->outputs[1], index));
+    }
+}

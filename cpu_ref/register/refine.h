@@ -1,0 +1,62 @@
+/* The kernels of one round of refinement: `blocks` measures what shift is left in each block of the
+ * overlap, and `fit` corrects the estimate by them. Pairs of numbers are x, then y. */
+#ifndef KS_CPU_REF_REGISTER_REFINE_H
+#define KS_CPU_REF_REGISTER_REFINE_H
+
+#include "cpu_ref/register/search.h"
+
+enum {
+    KS_LARGEST_BLOCK = 128,
+    KS_SMALLEST_BLOCK = 32,
+    KS_CELL = 8, /* coherence is measured over squares of this many bins a side */
+};
+
+/* blocks: reference planes, moving planes, estimates, x table, y table -> measurements
+ * fit: measurements, estimates -> optional estimates, optional results (kasane/register.h) */
+typedef struct ks_refine_params {
+    ks_planes reference, moving;
+    int unknowns;        /* 2: a shift; 3: and an angle; 4: and a scale */
+    ks_fft_axis axes[2]; /* of a block: powers of two */
+    int grid[2];         /* the most blocks that an overlap gets */
+    float taper;
+    float doubt;   /* how far off the estimate may be, in pixels */
+    int steps;     /* of Newton's method */
+    float settled; /* the round is skipped for a pair whose last correction was smaller */
+    /* For the results. */
+    float
+        origin_shift[2]; /* from where the reference's plane was cut to where the moving one was */
+    float expected[2], max_shift, min_confidence;
+} ks_refine_params;
+
+typedef struct ks_measurement {
+    float x, y;       /* the block's middle, from the middle of the overlap, in its RMS radii */
+    float dx, dy;     /* the shift that is left, along the reference's axes */
+    float xx, xy, yy; /* the inverse of its covariance; zero for a block that is not used */
+    float unused;
+} ks_measurement;
+
+/* The rest of a row of results, after the matrix. */
+enum {
+    KS_RESULT_DX = 6,
+    KS_RESULT_DY,
+    KS_RESULT_CONFIDENCE,
+    KS_RESULT_OK,
+    KS_RESULT_UNCERTAINTY,
+    KS_RESULT_CORRELATION,
+};
+
+/* A cell's phase is less certain than its coherence says, by two terms that grow with its
+ * frequency k, counted in quarters of a cycle per pixel. Aliasing adds KS_ALIASING k^8 to the
+ * variance. What leaks from the window counts as noise of KS_LEAKAGE k^2 times the mean power. */
+#define KS_ALIASING 4.5e-5f
+#define KS_LEAKAGE 0.03f
+
+/* In pixels: three of these are the largest error that a reliable match should have. */
+#define KS_MOST_UNCERTAINTY 0.3f
+
+#define KS_BLOCK_NANOSECONDS 1.4 /* on one core, for each pixel of a block */
+
+KS_CPU_DECLARE(blocks);
+KS_CPU_DECLARE(fit);
+
+#endif

@@ -1,0 +1,123 @@
+/* The kernels that search for the motion. Each one's source file gives its formula. Pairs of
+ * numbers are x, then y. */
+#ifndef KS_CPU_REF_REGISTER_SEARCH_H
+#define KS_CPU_REF_REGISTER_SEARCH_H
+
+#include "cpu_ref/fft/axis.h"
+#include "cpu_ref/register/planes.h"
+
+/* detail: source, optional mask -> planes */
+typedef struct ks_detail_params {
+    ks_planes patches;      /* of the source */
+    int origin[2], size[2]; /* the part of each patch that is used */
+    int bin[2];             /* powers of two */
+    ks_planes planes;
+} ks_detail_params;
+
+/* spectrum: planes, x table, y table -> optional phase, optional amplitude */
+typedef struct ks_spectrum_params {
+    ks_planes planes;
+    ks_fft_axis axes[2]; /* even, and at least as long as a plane */
+    float taper[2];
+} ks_spectrum_params;
+
+/* Bins weaker than this share of the mean power fade out instead of being normalised. In a smooth
+ * image they hold only what leaks from the window, which would match at no shift. */
+#define KS_SPECTRUM_FLOOR 0.3f
+
+/* How many frequencies v >= 0 are kept. The spectral weight leaves nothing of the rest. */
+static inline int ks_spectrum_rows(const ks_fft_axis *y)
+{
+    return ks_divide_up(3 * y->length, 8);
+}
+
+/* An amplitude plane has v across, and u down from -width / 2. */
+static inline ks_planes ks_amplitude_planes(const ks_spectrum_params *params)
+{
+    return (ks_planes){ks_spectrum_rows(&params->axes[1]), params->axes[0].length,
+                       params->planes.columns, params->planes.count};
+}
+
+/* polar: amplitude, table of 2 * angles roots -> planes with radii across and angles down */
+typedef struct ks_polar_params {
+    ks_planes amplitudes, maps;
+    int size[2];        /* of the transform */
+    float least_radius; /* in cycles per pixel */
+    float growth;       /* the logarithm of the ratio of neighbouring radii */
+} ks_polar_params;
+
+enum {
+    KS_PEAKS = 4,
+    KS_WRAPS = 4, /* the shifts that a peak of a periodic surface can stand for */
+};
+
+/* Unused entries are zero. */
+typedef struct ks_peak {
+    float x, y;
+    float height; /* in units of the surface's RMS */
+    float unused;
+} ks_peak;
+
+/* Whole shifts, both ends included. */
+typedef struct ks_shift_range {
+    int least[2], most[2];
+} ks_shift_range;
+
+/* correlate: reference phase, moving phase, x table, y table -> KS_PEAKS peaks for each layer.
+ * Layer i compares reference plane i with moving plane i % pairs. */
+typedef struct ks_correlate_params {
+    ks_fft_axis axes[2];
+    int layers, pairs;
+    ks_shift_range range;
+} ks_correlate_params;
+
+/* What is known of one pair: the reference's point p lies at c + (a + i b)(p - c) + (dx, dy). */
+typedef struct ks_estimate {
+    float a, b, dx, dy;
+    float margin; /* by what factor the search passed its weakest test */
+    float correlation;
+    float correction; /* how far the last refinement moved a typical point */
+    float unused;
+} ks_estimate;
+
+/* No rotation; then two peaks of the polar maps, each also half a turn further. */
+enum {
+    KS_GUESSES = 5
+};
+
+/* turn: planes, polar peaks -> turned planes, guesses (estimates with only a and b).
+ * Layer i is guess i / pairs for plane i % pairs. */
+typedef struct ks_turn_params {
+    ks_planes planes, turned;
+    float centre[2], turned_centre[2];
+    float angle_step, growth; /* per sample of the polar map; no growth keeps the scale at 1 */
+} ks_turn_params;
+
+/* choose: reference planes, moving planes, peaks, optional guesses -> an estimate for each pair */
+typedef struct ks_choose_params {
+    ks_planes reference, moving;
+    int period[2]; /* of the correlation surface */
+    ks_shift_range range;
+    float bin[2], offset[2]; /* (dx, dy) = offset + bin * the shift between the planes */
+    float fallback[2];       /* (dx, dy) when there is no peak */
+} ks_choose_params;
+
+/* A match needs this height, this significance of its overlap, and this lead over any other. */
+#define KS_LEAST_HEIGHT 3.0f
+#define KS_LEAST_SIGNIFICANCE 8.0f
+#define KS_LEAST_LEAD 2.5f
+
+KS_CPU_DECLARE(detail);
+KS_CPU_DECLARE(spectrum);
+KS_CPU_DECLARE(polar);
+KS_CPU_DECLARE(correlate);
+KS_CPU_DECLARE(turn);
+KS_CPU_DECLARE(choose);
+
+/* On one core, for each pixel of a pass. */
+#define KS_DETAIL_NANOSECONDS 0.4
+#define KS_SPECTRUM_NANOSECONDS 0.6
+#define KS_RESAMPLE_NANOSECONDS 1.0
+#define KS_CHOOSE_NANOSECONDS 0.2
+
+#endif

@@ -1,0 +1,38 @@
+/* Resampling through a 2x3 matrix m, in the source's own type and channels:
+ *
+ *     result(x, y) = source(m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5])
+ *
+ * with positions counted from the centre of the first pixel. The matrix of a registration puts the
+ * moving image onto the reference. A pixel of the result is missing where that position lies more
+ * than half a pixel outside the source, or where a source pixel that contributes to it is masked
+ * or not finite. Nothing is smoothed first, so shrinking by much more than half aliases. */
+#ifndef KASANE_WARP_H
+#define KASANE_WARP_H
+
+#include <kasane/graph.h>
+
+typedef enum ks_interpolation {
+    KS_INTERPOLATION_CUBIC, /* Catmull-Rom */
+    KS_INTERPOLATION_LINEAR,
+    KS_INTERPOLATION_NEAREST,
+} ks_interpolation;
+
+typedef struct ks_warp_options {
+    ks_interpolation interpolation;
+    double fill; /* of missing pixels. The default, NaN, is stored as 0 in an integer type. */
+} ks_warp_options;
+
+KS_API const ks_option_table ks_warp_option_table;
+KS_API ks_warp_options ks_warp_defaults(void);
+
+/* `matrix` is a float32 image of one channel whose first row starts with m: the result of
+ * ks_graph_register(), or an input of 6x1. The result has a validity mask, which an output image
+ * with a mask receives. */
+KS_API ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
+                                 int height, const ks_warp_options *options);
+
+/* `result` has any size, and the source's type and channels. Its mask is written if it has one. */
+KS_API ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
+                         const ks_image *result, const ks_warp_options *options);
+
+#endif

@@ -1,0 +1,105 @@
+/* Resampling through a 2x3 matrix. */
+#include "cpu_ref/image/warp.h"
+#include "graph/gl_pass.h"
+
+#include <kasane/warp.h>
+
+#include <float.h>
+#include <math.h>
+
+static const char *const interpolations[] = {"cubic", "linear", "nearest", NULL};
+
+static const ks_option option_rows[] = {
+    {"interpolation", KS_OPTION_CHOICE, offsetof(ks_warp_options, interpolation),
+     .choices = interpolations, .help = "how the image is resampled"},
+    {"fill", KS_OPTION_REAL, offsetof(ks_warp_options, fill), -FLT_MAX, FLT_MAX, .automatic = true,
+     .help = "the value where the resampled image has no data; auto is NaN, or 0 for integers"},
+};
+
+const ks_option_table ks_warp_option_table = KS_OPTION_TABLE(ks_warp_options, option_rows);
+
+ks_warp_options ks_warp_defaults(void)
+{
+    ks_warp_options options;
+    ks_options_reset(&ks_warp_option_table, &options);
+    return options;
+}
+
+static void warp_on_gl(ks_gl_pass *pass)
+{
+    const ks_warp_params *params = pass->params;
+    const ks_resource result = pass->outputs[0];
+    const ks_step step = {
+        .name = "warp",
+        .compute = "image/warp.comp",
+        .bindings = {{"source", pass->inputs[0], KS_READ},
+                     {"mask", pass->inputs[1], KS_READ},
+                     {"matrix", pass->inputs[2], KS_READ},
+                     {"result", result, KS_WRITE},
+                     {"validity", pass->outputs[1], KS_WRITE}},
+        .defines = {{"TAPS", params->taps}},
+        .uniforms = {KS_UNIFORM("fill", params->fill)},
+        .group = {16, 16},
+        .invocations = {result.shape.width, result.shape.height},
+    };
+    ks_gl_add_step(pass, &step);
+}
+
+static const ks_kernel warp_kernel = {
+    .name = "warp",
+    .inputs = {{"source", KS_ANY_TYPE},
+               {"mask", KS_TYPE(KS_U8), true},
+               {"matrix", KS_TYPE(KS_F32)}},
+    .outputs = {{"result", KS_ANY_TYPE}, {"mask", KS_TYPE(KS_U8), true}},
+    .params_size = sizeof(ks_warp_params),
+    .cpu = KS_CPU_VARIANTS(warp),
+    .gl = warp_on_gl,
+};
+
+ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
+                          int height, const ks_warp_options *options)
+{
+    const ks_warp_options chosen = options ? *options : ks_warp_defaults();
+    if (!ks_graph_accepts(graph, &ks_warp_option_table, &chosen))
+        return KS_NO_RESOURCE;
+    if (matrix.shape.width < 6 || matrix.shape.channels != 1 || matrix.shape.type != KS_F32)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a matrix is a row of 6 float32, not %s",
+                             ks_shape_describe(matrix.shape).text);
+    static const int taps[] = {[KS_INTERPOLATION_CUBIC] = 4,
+                               [KS_INTERPOLATION_LINEAR] = 2,
+                               [KS_INTERPOLATION_NEAREST] = 1};
+    const ks_warp_params params = {taps[chosen.interpolation], (float)chosen.fill};
+    const ks_shape shape = {width, height, source.shape.channels, source.shape.type};
+    const ks_pass pass = {
+        .kernel = &warp_kernel,
+        .inputs = {source, ks_graph_mask(graph, source), matrix},
+        .outputs = {ks_graph_image(graph, "warped", shape),
+                    ks_graph_image(graph, "warped mask", ks_shape_as(shape, 1, KS_U8))},
+        .params = &params,
+        .cpu_nanoseconds = ks_shape_pixels(shape) * shape.channels * KS_WARP_NANOSECONDS_PER_SAMPLE,
+    };
+    ks_graph_add_pass(graph, &pass);
+    ks_graph_set_mask(graph, pass.outputs[0], pass.outputs[1]);
+    return pass.outputs[0];
+}
+
+ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
+                  const ks_image *result, const ks_warp_options *options)
+{
+    KS_TRY(ks_image_check(context, result, "result"));
+    float values[6];
+    for (int i = 0; i < 6; i++) {
+        if (!(fabs(matrix[i]) <= FLT_MAX))
+            return ks_fail(context, KS_ERROR_ARGUMENT, "the matrix holds %g", matrix[i]);
+        values[i] = (float)matrix[i];
+    }
+    const ks_image row = ks_image_wrap(values, (ks_shape){6, 1, 1, KS_F32});
+    ks_graph *graph;
+    KS_TRY(ks_graph_create(context, &graph));
+    const ks_resource input = ks_graph_input(graph, "source", source);
+    const ks_resource map = ks_graph_input(graph, "matrix", &row);
+    const ks_shape shape = result->shape;
+    ks_graph_output(graph, ks_graph_warp(graph, input, map, shape.width, shape.height, options),
+                    result);
+    return ks_graph_finish(graph);
+}

@@ -1,0 +1,203 @@
+#include "ops/register/layout.h"
+
+#include <kasane/fft.h>
+
+#include <float.h>
+#include <math.h>
+
+enum {
+    SMALLEST_SEARCH = 16,
+    SMALLEST_BINNED = 48, /* a small image in a large one keeps this many pixels a side */
+    LEAST_OVERLAP = 6,    /* in the search's pixels */
+    MOST_BLOCKS = 32,     /* along an axis; a larger overlap has gaps between its blocks */
+};
+
+/* The rings of the polar map, in cycles per pixel. Below them the window decides the amplitude,
+ * and above them noise and aliasing do. */
+#define LEAST_RADIUS 0.025
+#define MOST_RADIUS 0.35
+
+static int side(ks_planes planes, int axis)
+{
+    return axis ? planes.height : planes.width;
+}
+
+static double expected_shift(const ks_register_options *options, int axis)
+{
+    return axis ? options->expected_dy : options->expected_dx;
+}
+
+/* The part of an image that the other can cover, when the other's corner lies near `corner`. */
+static void cut(ks_detail_params *part, int axis, double corner, double limit, int other_size)
+{
+    const int size = side(part->patches, axis);
+    const double first = isnan(limit) ? 0 : fmin(fmax(floor(corner - limit), 0), size);
+    const double end = isnan(limit) ? size : fmin(ceil(corner + limit) + other_size, size);
+    part->origin[axis] = (int)first;
+    part->size[axis] = (int)fmax(end - first, 0);
+}
+
+static int choose_bin(int smallest, int largest, int search_size)
+{
+    int bin = 1;
+    while (largest / bin > KS_LARGEST_SEARCH ||
+           (largest / bin > search_size && smallest / (2 * bin) >= SMALLEST_BINNED))
+        bin *= 2;
+    return bin;
+}
+
+static ks_detail_params binned(ks_detail_params part, int bin_x, int bin_y)
+{
+    part.bin[0] = bin_x;
+    part.bin[1] = bin_y;
+    part.planes = part.patches;
+    part.planes.width = ks_max(part.size[0] / bin_x, 2);
+    part.planes.height = ks_max(part.size[1] / bin_y, 2);
+    return part;
+}
+
+static void bin_for_search(ks_register_layout *layout)
+{
+    const ks_register_options *options = &layout->options;
+    int smallest[2];
+    int largest[2];
+    for (int axis = 0; axis < 2; axis++) {
+        smallest[axis] = ks_min(layout->fine[0].size[axis], layout->fine[1].size[axis]);
+        largest[axis] = ks_max(layout->fine[0].size[axis], layout->fine[1].size[axis]);
+    }
+    if (options->model != KS_MODEL_SHIFT) { /* angles need square pixels */
+        smallest[0] = smallest[1] = ks_min(smallest[0], smallest[1]);
+        largest[0] = largest[1] = ks_max(largest[0], largest[1]);
+    }
+    const int bin[2] = {choose_bin(smallest[0], largest[0], options->search_size),
+                        choose_bin(smallest[1], largest[1], options->search_size)};
+    for (int i = 0; i < 2; i++) {
+        layout->fine[i] = binned(layout->fine[i], 1, 1);
+        layout->coarse[i] = binned(layout->fine[i], bin[0], bin[1]);
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        const int length = ks_max(
+            ks_max(side(layout->coarse[0].planes, axis), side(layout->coarse[1].planes, axis)),
+            SMALLEST_SEARCH);
+        layout->axes[axis] = ks_fft_plan_axis(4 * ks_fft_fast_size(ks_divide_up(length, 4)));
+    }
+}
+
+bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2],
+                         const ks_register_options *options, ks_register_layout *layout)
+{
+    *layout = (ks_register_layout){*options, .fine = {{patches[0]}, {patches[1]}}};
+    const double limit = options->model == KS_MODEL_SHIFT ? options->max_shift : NAN;
+    for (int axis = 0; axis < 2; axis++) {
+        const double shift = expected_shift(options, axis);
+        cut(&layout->fine[KS_REFERENCE], axis, -shift, limit, side(patches[KS_MOVING], axis));
+        cut(&layout->fine[KS_MOVING], axis, shift, limit, side(patches[KS_REFERENCE], axis));
+        if (layout->fine[0].size[axis] == 0 || layout->fine[1].size[axis] == 0) {
+            ks_graph_fail(graph, KS_ERROR_OPTION,
+                          "the images do not overlap within %g pixels of the shift (%g, %g)", limit,
+                          options->expected_dx, options->expected_dy);
+            return false;
+        }
+    }
+    bin_for_search(layout);
+    return true;
+}
+
+ks_polar_params ks_layout_polar(const ks_register_layout *layout,
+                                const ks_spectrum_params *amplitude)
+{
+    const int width = layout->axes[0].length;
+    const int height = layout->axes[1].length;
+    int angles = 64;
+    while (angles < 512 && angles < 0.9 * ks_max(width, height))
+        angles *= 2;
+    return (ks_polar_params){
+        .amplitudes = ks_amplitude_planes(amplitude),
+        .maps = {angles / 2, angles, amplitude->planes.columns, amplitude->planes.count},
+        .size = {width, height},
+        .least_radius = LEAST_RADIUS,
+        .growth = log(MOST_RADIUS / LEAST_RADIUS) / (0.5 * angles),
+    };
+}
+
+/* Turned planes are as large as either image, with the reference in the middle. */
+static int turned_margin(const ks_register_layout *layout, int axis)
+{
+    return ks_max(side(layout->coarse[1].planes, axis) - side(layout->coarse[0].planes, axis), 0) /
+           2;
+}
+
+ks_turn_params ks_layout_turn(const ks_register_layout *layout, const ks_polar_params *polar)
+{
+    const ks_detail_params *reference = &layout->coarse[KS_REFERENCE];
+    const ks_planes moving = layout->coarse[KS_MOVING].planes;
+    const int layers = KS_GUESSES * moving.count;
+    ks_turn_params params = {
+        .planes = reference->planes,
+        .turned = {ks_max(reference->planes.width, moving.width),
+                   ks_max(reference->planes.height, moving.height), (int)sqrt(layers), layers},
+        .angle_step = M_PI / polar->maps.height,
+        .growth = layout->options.model == KS_MODEL_SIMILARITY ? polar->growth : 0,
+    };
+    for (int axis = 0; axis < 2; axis++) {
+        params.centre[axis] = 0.5f * reference->size[axis] / reference->bin[axis] - 0.5f;
+        params.turned_centre[axis] = params.centre[axis] + turned_margin(layout, axis);
+    }
+    return params;
+}
+
+static int origin_shift(const ks_register_layout *layout, int axis)
+{
+    return layout->fine[KS_MOVING].origin[axis] - layout->fine[KS_REFERENCE].origin[axis];
+}
+
+ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes reference)
+{
+    const ks_register_options *options = &layout->options;
+    ks_choose_params params = {reference, layout->coarse[KS_MOVING].planes};
+    for (int axis = 0; axis < 2; axis++) {
+        const int bin = layout->coarse[0].bin[axis];
+        const int sizes[2] = {side(reference, axis), side(params.moving, axis)};
+        const int overlap = ks_min(LEAST_OVERLAP, ks_min(sizes[0], sizes[1]));
+        const int margin = options->model == KS_MODEL_SHIFT ? 0 : turned_margin(layout, axis);
+        const double expected = expected_shift(options, axis) - origin_shift(layout, axis);
+        params.period[axis] = layout->axes[axis].length;
+        params.bin[axis] = bin;
+        params.offset[axis] = bin * margin;
+        params.fallback[axis] = expected;
+        /* With no limit, NaN leaves the other argument standing. */
+        params.range.least[axis] =
+            (int)fmax(overlap - sizes[0], floor((expected - options->max_shift) / bin) - margin);
+        params.range.most[axis] =
+            (int)fmin(sizes[1] - overlap, ceil((expected + options->max_shift) / bin) - margin);
+    }
+    return params;
+}
+
+ks_refine_params ks_layout_refine(const ks_register_layout *layout)
+{
+    const ks_register_options *options = &layout->options;
+    const bool turns = options->model != KS_MODEL_SHIFT;
+    ks_refine_params params = {
+        .reference = layout->fine[KS_REFERENCE].planes,
+        .moving = layout->fine[KS_MOVING].planes,
+        .unknowns = 2 + (int)options->model,
+        .max_shift = fmin(options->max_shift + 0.5, FLT_MAX),
+        .min_confidence = options->min_confidence,
+    };
+    for (int axis = 0; axis < 2; axis++) {
+        /* At half the scale and turned, the moving image covers up to three times its side. */
+        const int covered = turns ? 3 * ks_max(params.moving.width, params.moving.height)
+                                  : side(params.moving, axis);
+        const int length = ks_min(side(params.reference, axis), covered);
+        const int fewest = turns ? 3 : 1;
+        int block = KS_SMALLEST_BLOCK;
+        while (block < KS_LARGEST_BLOCK && block * fewest < length)
+            block *= 2;
+        params.axes[axis] = ks_fft_plan_axis(block);
+        params.grid[axis] = ks_clamp(ks_divide_up(length, block), fewest, MOST_BLOCKS);
+        params.origin_shift[axis] = origin_shift(layout, axis);
+        params.expected[axis] = expected_shift(options, axis);
+    }
+    return params;
+}

@@ -1,0 +1,195 @@
+/* Registration by rotation-invariant phase-only correlation (Matsuo et al., "Accelerating the Phase
+ * Only Correlation method using GPUs"), refined on the overlap. Passes carry the paper's names:
+ *
+ *     FFT   the log amplitude of both images        (rigid and similarity only)
+ *     POL   their polar maps                        (the same)
+ *     POC   of the maps, for the angle and scale    (the same)
+ *     ROT   the reference turned by each guess      (the same)
+ *     POC   for the shift, and the best candidate
+ *
+ * and then rounds of refinement at full resolution. */
+#include "ops/register/layout.h"
+
+#include <math.h>
+
+static const char *const models[] = {"shift", "rigid", "similarity", NULL};
+
+#define FIELD(name) offsetof(ks_register_options, name)
+
+static const ks_option option_rows[] = {
+    {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
+     .help = "a shift; a shift and any rotation; or those and a scale from 0.5 to 2"},
+    {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 0, KS_MAX_SIDE, .automatic = true,
+     .help = "search only this many pixels around the expected shift, in x and in y"},
+    {"expected-dx", KS_OPTION_REAL, FIELD(expected_dx), -KS_MAX_SIDE, KS_MAX_SIDE,
+     .help = "the middle of that search, to the right"},
+    {"expected-dy", KS_OPTION_REAL, FIELD(expected_dy), -KS_MAX_SIDE, KS_MAX_SIDE,
+     .help = "the middle of that search, downwards"},
+    {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1, 0.5,
+     .help = "the least confidence that counts as a match"},
+    {"search-size", KS_OPTION_INTEGER, FIELD(search_size), 128, KS_LARGEST_SEARCH, 512,
+     .help = "bin larger images down to this side for the search; refinement uses every pixel"},
+};
+
+const ks_option_table ks_register_option_table = KS_OPTION_TABLE(ks_register_options, option_rows);
+
+ks_register_options ks_register_defaults(void)
+{
+    ks_register_options options;
+    ks_options_reset(&ks_register_option_table, &options);
+    return options;
+}
+
+/* A narrow taper, because a large shift leaves only the borders in common. */
+static ks_resource phase_of(ks_graph *graph, const char *label, ks_resource image, ks_planes planes,
+                            const ks_fft_axis axes[2])
+{
+    const ks_spectrum_params params = {
+        planes,
+        {axes[0], axes[1]},
+        {fminf(planes.width / 6.0f, 16), fminf(planes.height / 6.0f, 16)}};
+    return ks_stage_spectrum(graph, label, image, KS_PHASE, &params);
+}
+
+/* Turns the reference by each guess of angle and scale; its planes become the turned ones. */
+static ks_resource guess_rotation(ks_graph *graph, const ks_register_layout *layout,
+                                  ks_resource coarse[2], ks_planes *reference)
+{
+    ks_polar_params polar;
+    ks_correlate_params correlate;
+    ks_resource phases[2];
+    for (int i = 0; i < 2; i++) {
+        /* A wide taper, because the corners differ between images at an angle. */
+        const ks_planes planes = layout->coarse[i].planes;
+        const ks_spectrum_params wide = {planes,
+                                         {layout->axes[0], layout->axes[1]},
+                                         {0.5f * planes.width, 0.5f * planes.height}};
+        polar = ks_layout_polar(layout, &wide);
+        const int scales =
+            layout->options.model == KS_MODEL_SIMILARITY ? (int)ceil(log(2.1) / polar.growth) : 1;
+        correlate = (ks_correlate_params){
+            .axes = {ks_fft_plan_axis(polar.maps.width), ks_fft_plan_axis(polar.maps.height)},
+            .layers = planes.count,
+            .pairs = planes.count,
+            .range = {{-scales, 0}, {scales, polar.maps.height - 1}},
+        };
+        const ks_spectrum_params periodic_in_angle = {
+            polar.maps, {correlate.axes[0], correlate.axes[1]}, {8, 0.5f}};
+        const ks_resource amplitude =
+            ks_stage_spectrum(graph, "FFT", coarse[i], KS_AMPLITUDE, &wide);
+        const ks_resource map = ks_stage_polar(graph, "POL", amplitude, &polar);
+        phases[i] = ks_stage_spectrum(graph, "POC angle", map, KS_PHASE, &periodic_in_angle);
+    }
+    const ks_resource peaks =
+        ks_stage_correlate(graph, "POC angle", phases[0], phases[1], &correlate);
+    const ks_turn_params turn = ks_layout_turn(layout, &polar);
+    ks_resource guesses;
+    coarse[KS_REFERENCE] =
+        ks_stage_turn(graph, "ROT", coarse[KS_REFERENCE], peaks, &turn, &guesses);
+    *reference = turn.turned;
+    return guesses;
+}
+
+static ks_resource search(ks_graph *graph, const ks_register_layout *layout, ks_resource coarse[2])
+{
+    const char *label = "POC shift";
+    ks_planes reference = layout->coarse[KS_REFERENCE].planes;
+    const ks_resource guesses = layout->options.model == KS_MODEL_SHIFT
+                                    ? KS_NO_RESOURCE
+                                    : guess_rotation(graph, layout, coarse, &reference);
+    const ks_choose_params choose = ks_layout_choose(layout, reference);
+    const ks_correlate_params correlate = {
+        {layout->axes[0], layout->axes[1]}, reference.count, choose.moving.count, choose.range};
+    const ks_resource from = phase_of(graph, label, coarse[KS_REFERENCE], reference, layout->axes);
+    const ks_resource to = phase_of(graph, label, coarse[KS_MOVING], choose.moving, layout->axes);
+    const ks_resource peaks = ks_stage_correlate(graph, label, from, to, &correlate);
+    return ks_stage_choose(graph, label, coarse, peaks, guesses, &choose);
+}
+
+/* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
+ * So wide tapers come first, twice if the first correction was large, and then a narrow one that
+ * makes the most of the pixels. */
+static ks_resource refine(ks_graph *graph, const ks_register_layout *layout,
+                          const ks_resource fine[2], ks_resource estimates)
+{
+    const int bin = ks_max(layout->coarse[0].bin[0], layout->coarse[0].bin[1]);
+    const float doubt = 0.5f * bin;
+    const struct {
+        float taper, doubt, settled;
+        int steps;
+    } rounds[] = {{48, doubt, 0, 2 + (int)log2(bin)}, {48, 0.5f, 0.2f, 2}, {8, 0.25f, 0, 2}};
+    ks_refine_params params = ks_layout_refine(layout);
+    ks_resource results = KS_NO_RESOURCE;
+    for (int i = 0; i < KS_COUNT(rounds); i++) {
+        params.taper = rounds[i].taper;
+        params.doubt = rounds[i].doubt;
+        params.settled = rounds[i].settled;
+        params.steps = rounds[i].steps;
+        const ks_resource measurements = ks_stage_blocks(graph, "refine", fine, estimates, &params);
+        estimates = ks_stage_fit(graph, "refine", measurements, estimates, &params, &results);
+    }
+    return results;
+}
+
+static ks_resource register_planes(ks_graph *graph, const ks_resource images[2],
+                                   const ks_planes patches[2], const ks_register_options *options)
+{
+    const ks_register_options chosen = options ? *options : ks_register_defaults();
+    if (!ks_graph_accepts(graph, &ks_register_option_table, &chosen))
+        return KS_NO_RESOURCE;
+    if (isnan(chosen.max_shift) && (chosen.expected_dx != 0 || chosen.expected_dy != 0))
+        return ks_graph_fail(graph, KS_ERROR_OPTION,
+                             "an expected shift needs max-shift, to say how far off it may be");
+    for (int i = 0; i < 2; i++) {
+        if (!images[i].id)
+            return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "registration needs two images");
+        if (ks_shape_pixels(images[i].shape) > KS_REGISTER_MAX_PIXELS)
+            return ks_graph_fail(
+                graph, KS_ERROR_LIMIT,
+                "an image of %s has more than the %d pixels that can be registered",
+                ks_shape_describe(images[i].shape).text, KS_REGISTER_MAX_PIXELS);
+    }
+    ks_register_layout layout;
+    if (!ks_register_lay_out(graph, patches, &chosen, &layout))
+        return KS_NO_RESOURCE;
+
+    const bool bins = layout.coarse[0].bin[0] > 1 || layout.coarse[0].bin[1] > 1;
+    ks_resource fine[2];
+    ks_resource coarse[2];
+    for (int i = 0; i < 2; i++) {
+        fine[i] = ks_stage_detail(graph, "detail", images[i], &layout.fine[i]);
+        coarse[i] = bins ? ks_stage_detail(graph, "detail", images[i], &layout.coarse[i]) : fine[i];
+    }
+    return refine(graph, &layout, fine, search(graph, &layout, coarse));
+}
+
+ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,
+                              const ks_register_options *options)
+{
+    const ks_planes whole[2] = {{reference.shape.width, reference.shape.height, 1, 1},
+                                {moving.shape.width, moving.shape.height, 1, 1}};
+    return register_planes(graph, (ks_resource[]){reference, moving}, whole, options);
+}
+
+ks_resource ks_graph_register_patches(ks_graph *graph, ks_resource reference, ks_resource moving,
+                                      int patch_width, int patch_height,
+                                      const ks_register_options *options)
+{
+    const ks_shape shape = reference.shape;
+    if (!ks_shape_same_size(shape, moving.shape))
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT,
+                             "patches are cut from images of one size, not %dx%d and %dx%d",
+                             shape.width, shape.height, moving.shape.width, moving.shape.height);
+    if (patch_width < 1 || patch_width > shape.width || patch_height < 1 ||
+        patch_height > shape.height)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a patch of %dx%d does not fit in %dx%d",
+                             patch_width, patch_height, shape.width, shape.height);
+    const int columns = shape.width / patch_width;
+    const int64_t count = (int64_t)columns * (shape.height / patch_height);
+    if (count > KS_REGISTER_MAX_PATCHES)
+        return ks_graph_fail(graph, KS_ERROR_LIMIT, "%lld patches at once are more than %d",
+                             (long long)count, KS_REGISTER_MAX_PATCHES);
+    const ks_planes patches = {patch_width, patch_height, columns, (int)count};
+    return register_planes(graph, (ks_resource[]){reference, moving},
+                           (ks_planes[]){patches, patches}, options);
+}

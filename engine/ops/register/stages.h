@@ -1,0 +1,61 @@
+/* The stages of a registration. Each adds a pass of the kernel of that name, whose ports and
+ * parameters are in cpu_ref/register/search.h and refine.h. `label` names it in profiles. */
+#ifndef KS_OPS_REGISTER_STAGES_H
+#define KS_OPS_REGISTER_STAGES_H
+
+#include "cpu_ref/register/refine.h"
+#include "ops/fft/plan.h"
+
+enum {
+    /* Samples of shared memory for transforms, which leaves room for a work group's sums. */
+    KS_REGISTER_SHARED_SAMPLES = KS_FFT_SHARED_SAMPLES - KS_FFT_GROUP,
+    /* The peak search needs two lines in a work group. */
+    KS_LARGEST_SEARCH = KS_REGISTER_SHARED_SAMPLES / 2,
+};
+
+typedef enum ks_spectrum_form {
+    KS_PHASE,
+    KS_AMPLITUDE,
+} ks_spectrum_form;
+
+ks_resource ks_stage_detail(ks_graph *graph, const char *label, ks_resource source,
+                            const ks_detail_params *params);
+ks_resource ks_stage_spectrum(ks_graph *graph, const char *label, ks_resource planes,
+                              ks_spectrum_form form, const ks_spectrum_params *params);
+ks_resource ks_stage_correlate(ks_graph *graph, const char *label, ks_resource reference,
+                               ks_resource moving, const ks_correlate_params *params);
+ks_resource ks_stage_polar(ks_graph *graph, const char *label, ks_resource amplitude,
+                           const ks_polar_params *params);
+ks_resource ks_stage_turn(ks_graph *graph, const char *label, ks_resource planes, ks_resource peaks,
+                          const ks_turn_params *params, ks_resource *guesses);
+ks_resource ks_stage_choose(ks_graph *graph, const char *label, const ks_resource planes[2],
+                            ks_resource peaks, ks_resource guesses, const ks_choose_params *params);
+ks_resource ks_stage_blocks(ks_graph *graph, const char *label, const ks_resource planes[2],
+                            ks_resource estimates, const ks_refine_params *params);
+ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measurements,
+                         ks_resource estimates, const ks_refine_params *params,
+                         ks_resource *results);
+
+/* What the stages' own files share. */
+
+#define KS_FLOATS KS_TYPE(KS_F32)
+
+/* For shaders/register/planes.glsl. */
+#define KS_PLANES_UNIFORM(name, planes) \
+    KS_UNIFORM(name, (planes).width, (planes).height, (planes).columns, (planes).count)
+#define KS_PAIR_UNIFORM(name, pair) KS_UNIFORM(name, (pair)[0], (pair)[1])
+
+/* A buffer with a row of floats for each of `rows` records. */
+static inline ks_resource ks_graph_records(ks_graph *graph, const char *name, size_t bytes,
+                                           int rows)
+{
+    return ks_graph_buffer(graph, name, (ks_shape){(int)(bytes / sizeof(float)), rows, 1, KS_F32});
+}
+
+static inline ks_resource ks_graph_roots(ks_graph *graph, int length)
+{
+    const ks_table table = ks_fft_table(&length);
+    return ks_graph_table(graph, &table);
+}
+
+#endif

@@ -1,0 +1,79 @@
+// Resamples an image through a 2x3 matrix with TAPS taps along each axis, as cpu_ref/image/warp.c.
+#include "common/saturate.glsl"
+
+INPUT(source);
+#ifdef mask_BOUND
+INPUT(mask);
+#endif
+INPUT(matrix);
+OUTPUT(result);
+#ifdef validity_BOUND
+OUTPUT(validity);
+#endif
+
+uniform float fill;
+
+float position(int axis, vec2 pixel)
+{
+    vec3 row = vec3(fetch(matrix, ivec2(3 * axis, 0)).r, fetch(matrix, ivec2(3 * axis + 1, 0)).r,
+                    fetch(matrix, ivec2(3 * axis + 2, 0)).r);
+    precise float at = pixel.x * row.x + (pixel.y * row.y + row.z);
+    return at;
+}
+
+// Gives the weights of the taps, and returns where the first one lies.
+int place_taps(float at, out vec4 weights)
+{
+    int whole = int(floor(at));
+    float t = at - floor(at);
+    float rest = 1.0 - t;
+#if TAPS == 1
+    weights = vec4(1.0);
+    return whole + int(t >= 0.5);
+#elif TAPS == 2
+    weights = vec4(rest, t, 0.0, 0.0);
+    return whole;
+#else
+    weights = vec4(-0.5 * t * rest * rest, rest * (1.0 + t - 1.5 * t * t),
+                   t * (1.0 + rest - 1.5 * rest * rest), -0.5 * rest * t * t);
+    return whole - 1;
+#endif
+}
+
+// False if a tap that has weight is missing.
+bool interpolate(vec2 at, out vec4 sum)
+{
+    vec4 across;
+    vec4 down;
+    ivec2 first = ivec2(place_taps(at.x, across), place_taps(at.y, down));
+    bool valid = true;
+    sum = vec4(0.0);
+    for (int j = 0; j < TAPS; j++) {
+        for (int i = 0; i < TAPS; i++) {
+            if (across[i] == 0.0 || down[j] == 0.0)
+                continue;
+            sum += across[i] * down[j] * vec4(fetch_clamped(source, first + ivec2(i, j)));
+#ifdef mask_BOUND
+            valid = valid && fetch_clamped(mask, first + ivec2(i, j)).r != 0u;
+#endif
+        }
+    }
+    for (int channel = 0; channel < source_CHANNELS; channel++)
+        valid = valid && is_finite(sum[channel]);
+    return valid;
+}
+
+void main()
+{
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (!inside(pixel, imageSize(result)))
+        return;
+    vec2 at = vec2(position(0, vec2(pixel)), position(1, vec2(pixel)));
+    vec4 value = vec4(0.0);
+    bool valid = is_finite(at.x) && is_finite(at.y) && all(greaterThanEqual(at, vec2(-0.5))) &&
+                 all(lessThanEqual(at, vec2(textureSize(source, 0)) - 0.5)) && interpolate(at, value);
+    store_saturated(result, pixel, valid ? value : vec4(fill));
+#ifdef validity_BOUND
+    store(validity, pixel, uvec4(valid ? 255u : 0u));
+#endif
+}

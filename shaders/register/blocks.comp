@@ -1,0 +1,46 @@
+// Cuts a block as cpu_ref/register/blocks.c does, and transforms its columns. Work groups have the
+// columns along x, the block and which image it is from along y, and the pair along z.
+#define WIDTH BLOCK_WIDTH
+#define ROWS (BLOCK_HEIGHT / 4)
+#include "register/planes.glsl"
+#include "register/real_columns.glsl"
+
+#include "register/overlap.glsl"
+
+INPUT(reference);
+INPUT(moving);
+
+uniform float taper;
+
+Estimate estimate;
+Block block;
+
+float windowed(ivec2 pixel)
+{
+    if (!inside(pixel, block.extent))
+        return 0.0;
+    int pair = int(gl_WorkGroupID.z);
+    bool is_moving = (gl_WorkGroupID.y & 1u) != 0u;
+    vec2 moved = (is_moving ? 0.5 : -0.5) * block.fraction;
+    vec2 extent = vec2(block.extent);
+    float weight = window(vec2(pixel), moved, moved + extent - 1.0, min(extent / 3.0, taper));
+    ivec2 arm = pixel - block.extent / 2;
+#if UNKNOWNS == 2
+    if (is_moving)
+        return weight * fetch(moving, plane_origin(moving_planes, pair) + block.anchor + arm).r;
+#else
+    vec2 from = vec2(block.anchor) + times(estimate.z, vec2(arm));
+    weight *= border_fade(moving_planes, is_moving ? from : from + block.rest);
+    if (is_moving)
+        return weight * bilinear(moving, moving_planes, pair, from);
+#endif
+    return weight * fetch(reference, plane_origin(reference_planes, pair) + block.start + pixel).r;
+}
+
+void main()
+{
+    estimate = estimates[gl_WorkGroupID.z];
+    block = block_of(estimate, int(gl_WorkGroupID.y) / 2);
+    if (block.used) // the same for the whole work group
+        transform_columns(int(gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y));
+}

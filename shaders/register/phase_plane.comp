@@ -1,0 +1,123 @@
+// Finishes the spectra of a block's two cuts and fits their phase plane, as in
+// cpu_ref/register/phase_plane.c. A work group takes a block. Each invocation keeps one row of one
+// cell of the cross spectrum in registers, so the spectra are never stored.
+#include "fft/lines.glsl"
+#include "register/overlap.glsl"
+#include "register/planes.glsl"
+#define SUM_TYPE vec4
+#include "register/sums.glsl"
+
+INPUT_BUFFER(vec2, strips);
+INPUT_BUFFER(float, energies);
+OUTPUT_BUFFER(Measurement, measurements);
+
+uniform float doubt;
+uniform int steps;
+uniform float aliasing;
+uniform float leakage;
+
+const int ROWS = BLOCK_HEIGHT / 4;
+const int COLUMNS = BLOCK_WIDTH / 2;
+const vec2 UNIT = 2.0 * PI / vec2(BLOCK_WIDTH, BLOCK_HEIGHT);
+
+ivec2 first_bin; // (u, v) of this invocation's row
+vec2 cross_spectrum[CELL];
+float power;       // of its cell
+float independent; // bins in a cell
+
+void load_spectrum(int cut, out vec2 bins[CELL])
+{
+    float energy = 0.0;
+    for (int i = 0; i < ENERGIES; i++)
+        energy += energies[cut * ENERGIES + i];
+    float scale = spectrum_scale(energy);
+    for (int first_row = 0; first_row < ROWS; first_row += LINES) {
+        barrier();
+        EACH_OF(i, LINES * LENGTH)
+            put(i / LENGTH, i % LENGTH, strips[(cut * ROWS + first_row) * LENGTH + i]);
+        transform_lines();
+        if (first_bin.y / LINES * LINES != first_row)
+            continue;
+        for (int i = 0; i < CELL; i++) {
+            vec2 bin = get(first_bin.y - first_row, (first_bin.x + i) & (LENGTH - 1));
+            bins[i] = scale > 0.0 ? scale * bin : vec2(0.0);
+        }
+    }
+}
+
+void cross_multiply(int block)
+{
+    vec2 f[CELL];
+    vec2 g[CELL];
+    load_spectrum(2 * block, f);
+    load_spectrum(2 * block + 1, g);
+    vec4 powers = vec4(0.0);
+    for (int i = 0; i < CELL; i++) {
+        powers.xy += vec2(dot(f[i], f[i]), dot(g[i], g[i]));
+        cross_spectrum[i] = times(f[i], conjugate(g[i]));
+    }
+    powers = run_sum(powers, CELL);
+    power = sqrt(powers.x * powers.y);
+}
+
+// `reach` is the highest frequency to use, in units of pi / 2.
+float cell_weight(float magnitude, float reach)
+{
+    ivec2 corner = ivec2(first_bin.x, first_bin.y / CELL * CELL);
+    float frequency = length(vec2(corner + CELL / 2) / vec2(COLUMNS / 2, ROWS));
+    bool lowest = corner.y == 0 && abs(corner.x + CELL / 2) < CELL;
+    if (magnitude <= 1e-12 || !(lowest || frequency <= reach))
+        return 0.0;
+    float coherence = min(magnitude / power * (magnitude / power), 1.0);
+    float signal = max(coherence - 2.0 * (1.0 - coherence) / independent, 0.0);
+    float square = frequency * frequency;
+    float leaked = leakage * square * float(CELL * CELL) / power;
+    float noise = (1.00001 - coherence + leaked) / (2.0 * max(independent - 2.0, 0.01));
+    return signal / ((noise + signal * aliasing * square * square * square * square) * magnitude);
+}
+
+// Gives the gradient, and H as xx, xy and yy.
+void gather_equations(vec2 shift, float reach, out vec2 gradient, out vec3 h)
+{
+    vec2 k = vec2(first_bin) * UNIT;
+    vec2 ramp = rotation(-dot(k, shift));
+    vec2 ramp_step = rotation(-UNIT.x * shift.x);
+    mat3x2 by_x = mat3x2(0.0); // sums of C times 1, kx and kx^2
+    for (int i = 0; i < CELL; i++) {
+        float kx = k.x + float(i) * UNIT.x;
+        by_x += outerProduct(times(cross_spectrum[i], ramp), vec3(1.0, kx, kx * kx));
+        ramp = times(ramp, ramp_step);
+    }
+    vec2 cell = run_sum(by_x[0].xyxy, CELL).xy;
+    float weight = cell_weight(length(cell), reach);
+    vec3 along = weight > 0.0 ? weight * normalize(cell) * by_x : vec3(0.0);
+    gradient = group_sum(weight * vec4(by_x[1].y, k.y * by_x[0].y, 0.0, 0.0)).xy;
+    h = group_sum(vec4(along.z, along.y * k.y, along.x * k.y * k.y, 0.0)).xyz;
+    h.xz = max(h.xz, 0.0);
+    float bound = 0.9999 * sqrt(h.x * h.z);
+    h.y = clamp(h.y, -bound, bound);
+}
+
+void main()
+{
+    int own = int(gl_LocalInvocationIndex);
+    int index = int(gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y);
+    Block block = block_of(estimates[gl_WorkGroupID.z], int(gl_WorkGroupID.y));
+    Measurement found = Measurement(vec2(0.0), vec2(0.0), vec4(0.0));
+    if (block.used) { // the same for the whole work group
+        first_bin = ivec2(own / ROWS * CELL - COLUMNS / 2, own % ROWS);
+        float filled = float(block.extent.x * block.extent.y) / float(BLOCK_WIDTH * BLOCK_HEIGHT);
+        independent = 0.8 * float(CELL * CELL) * filled;
+        cross_multiply(index);
+        found.place = block.place;
+        for (int step = 0; step < steps; step++) {
+            vec2 gradient;
+            vec3 h;
+            gather_equations(block.fraction + found.shift, float(1 << step) / doubt, gradient, h);
+            found.shift += inverse(mat2(h.x + 1.0, h.y, h.y, h.z + 1.0)) * gradient;
+            found.information.xyz = h;
+        }
+    }
+    if (own == 0)
+        measurements[index] = found;
+}

@@ -1,0 +1,39 @@
+// The reference under each guess of rotation and scale, as in cpu_ref/register/turn.c.
+#include "fft/complex.glsl"
+#include "register/planes.glsl"
+#include "register/records.glsl"
+
+INPUT(source);
+INPUT_BUFFER(vec4, peaks);
+OUTPUT(result);
+OUTPUT_BUFFER(Estimate, guesses);
+
+uniform ivec4 planes;
+uniform ivec4 turned;
+uniform vec2 centre;
+uniform vec2 turned_centre;
+uniform float angle_step;
+uniform float growth;
+
+vec2 guess(int number, int plane)
+{
+    if (number == 0)
+        return vec2(1.0, 0.0);
+    vec4 peak = peaks[plane * PEAKS + (number - 1) / 2];
+    return rotation(peak.y * angle_step) * exp(-peak.x * growth) * (number % 2 != 0 ? 1.0 : -1.0);
+}
+
+void main()
+{
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    int layer = int(gl_WorkGroupID.z);
+    if (!inside(pixel, turned.xy))
+        return;
+    int plane = layer % planes.w;
+    vec2 z = guess(layer / planes.w, plane);
+    if (pixel == ivec2(0))
+        guesses[layer] = Estimate(z, vec2(0.0), 0.0, 0.0, 0.0, 0.0);
+    vec2 from = centre + times(vec2(pixel) - turned_centre, reciprocal(z));
+    float value = bilinear(source, planes, plane, from) * border_fade(planes, from);
+    store(result, plane_origin(turned, layer) + pixel, vec4(value));
+}
