@@ -1,14 +1,12 @@
 /* Reads PNG through libpng. Palettes become RGB and transparency becomes alpha; gamma and colour
  * profiles are left alone, so that samples keep their values. */
-#include "io/reader.h"
+#include "io/png_rows.h"
 
 #include <png.h>
 #include <string.h>
 
 enum {
     SIGNATURE_SIZE = 8,
-    CHUNK_HEAD_SIZE = 8,
-    CHUNK_CRC_SIZE = 4,
     EXIF_MOST = 65535, /* libexif reads no further */
 };
 
@@ -16,7 +14,7 @@ typedef struct png_reader {
     png_structp png;
     png_infop info;
     int passes;
-    bool out_of_memory;
+    bool plain, out_of_memory;
     ks_status failure;
 } png_reader;
 
@@ -55,11 +53,11 @@ static ks_status refuse_animation(ks_reader *reader)
 static ks_status survey_chunks(ks_reader *reader)
 {
     for (int64_t position = SIGNATURE_SIZE;;) {
-        uint8_t head[CHUNK_HEAD_SIZE];
+        uint8_t head[KS_PNG_CHUNK_HEAD];
         fseeko(reader->file, position, SEEK_SET);
         KS_TRY(ks_reader_bytes(reader, head, sizeof head));
         const uint32_t size = png_get_uint_32(head);
-        position += CHUNK_HEAD_SIZE + (int64_t)size + CHUNK_CRC_SIZE;
+        position += KS_PNG_CHUNK_HEAD + (int64_t)size + KS_PNG_CHUNK_CRC;
         if (position > reader->size)
             return ks_reader_cut_off(reader);
         if (memcmp(head + 4, "IEND", 4) == 0)
@@ -119,6 +117,9 @@ static ks_status read_header(ks_reader *reader)
     const ks_type type = png_get_bit_depth(png, info) == 16 ? KS_U16 : KS_U8;
     KS_TRY(ks_reader_set_shape(reader, width, height, 1, type));
 
+    state->plain = png_get_bit_depth(png, info) >= 8 && !png_get_valid(png, info, PNG_INFO_tRNS) &&
+                   png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
+                   png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
     png_set_expand(png);
     if (!KS_BIG_ENDIAN)
         png_set_swap(png);
@@ -156,6 +157,10 @@ static void read_rows(const png_reader *state, const ks_image *image)
 static ks_status png_decode(ks_reader *reader, ks_image *image)
 {
     png_reader *state = reader->state;
+    if (state->plain) {
+        fseeko(reader->file, -KS_PNG_CHUNK_HEAD, SEEK_CUR); /* libpng has read that far */
+        return ks_png_read_plain_rows(reader, image);
+    }
     if (setjmp(png_jmpbuf(state->png)))
         return state->failure;
     read_rows(state, image);
