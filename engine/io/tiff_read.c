@@ -62,21 +62,22 @@ static ks_status classify_directory(ks_reader *reader)
     return KS_OK;
 }
 
-/* Past 4 GB, ImageJ writes one directory and only says in words how many images follow it. */
-static long images_declared(TIFF *tiff)
+/* ImageJ past 4 GB, and tifffile on request, write one directory for a whole stack. */
+static bool describes_a_stack(TIFF *tiff)
 {
     const char *text = NULL;
-    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text) || strncmp(text, "ImageJ=", 7) != 0)
-        return 1;
-    const char *count = strstr(text, "\nimages=");
-    return count ? strtol(count + strlen("\nimages="), NULL, 10) : 1;
+    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text))
+        return false;
+    const char *count = strncmp(text, "ImageJ=", 7) == 0 ? strstr(text, "\nimages=") : NULL;
+    return count ? strtol(strchr(count, '=') + 1, NULL, 10) > 1
+                 : strstr(text, "\"truncated\": true") != NULL;
 }
 
 static ks_status find_pages(ks_reader *reader)
 {
     tiff_reader *state = reader->state;
     ks_tiff_file *file = &state->file;
-    const long declared = images_declared(file->tiff);
+    const bool stack = describes_a_stack(file->tiff);
     reader->pages = 0;
     for (;;) {
         KS_TRY(classify_directory(reader));
@@ -90,11 +91,9 @@ static ks_status find_pages(ks_reader *reader)
     if (reader->pages == 0)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                               "it holds only a preview, as a camera raw file or an overview does");
-    if (reader->pages == 1 && declared > 1)
+    if (reader->pages == 1 && stack)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
-                              "an ImageJ stack of %ld images under one directory cannot be read; "
-                              "save it as BigTIFF",
-                              declared);
+                              "a stack of images under one directory cannot be read; save it as BigTIFF");
     return KS_OK;
 }
 

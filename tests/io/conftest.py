@@ -1,6 +1,5 @@
 """`kasane convert`, as the tests of files use it."""
 
-import os
 import subprocess
 
 import numpy as np
@@ -40,9 +39,9 @@ class Converter:
 
 
 @pytest.fixture
-def convert(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return Converter(os.environ["KASANE_PROGRAM"], tmp_path)
+def convert(kasane, monkeypatch):
+    monkeypatch.chdir(kasane.folder)
+    return Converter(kasane.program, kasane.folder)
 
 
 @pytest.fixture

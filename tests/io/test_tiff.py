@@ -135,7 +135,7 @@ def test_pages_are_kept(convert, noise):
         ((8, 8), "c8", {}, "complex"),
         ((8, 8, 6), "u1", {"planarconfig": "contig"}, "6 channels"),
         ((5, 16, 16), "u1", {"volumetric": True, "tile": (1, 16, 16)}, "volumetric"),
-        ((5, 8, 8), "u1", {"imagej": True, "truncate": True}, "stack of 5 images"),
+        ((5, 8, 8), "u1", {"imagej": True, "truncate": True}, "one directory"),
         ((5, 8, 8), "u1", {"truncate": True}, "one directory"),
         ((8, 8), "u2", {"photometric": "cfa"}, "camera raw"),
     ],
