@@ -38,8 +38,6 @@ static const char *find_value(const char *header, const char *key)
 static ks_status parse_type(ks_reader *reader, const char *text, ks_type *type)
 {
     npy_reader *npy = reader->state;
-    if (*text != '\'' && *text != '"')
-        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a structured array is not an image");
     const char *name = text + 1;
     const char *code = name + strspn(name, "<>|=");
     char *end = NULL;
@@ -106,6 +104,8 @@ static ks_status npy_open(ks_reader *reader)
     const char *descr = find_value(header, "descr");
     const char *order = find_value(header, "fortran_order");
     const char *sizes = find_value(header, "shape");
+    if (*descr == '[')
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a structured array is not an image");
     if (!*descr || (*order != 'T' && *order != 'F') || *sizes != '(')
         return ks_reader_damaged(reader, "its header lacks the type, the order or the shape");
     ks_type type = KS_U8;

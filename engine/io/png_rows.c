@@ -1,5 +1,5 @@
-/* Nearly every PNG is plain, and libpng would spend its time there in zlib. Here one thread inflates
- * a block of rows with ISA-L while a second undoes the filters of the block before.
+/* Nearly every PNG is plain, and libpng would spend its time there in zlib. Here one thread
+ * inflates a block of rows with ISA-L while a second undoes the filters of the block before.
  *
  * A stored row is a filter's number, then each byte less a prediction from the bytes one pixel to
  * the left, above, and above left. */
@@ -100,9 +100,10 @@ static inline int paeth(int left, int above, int corner)
 }
 
 /* With `filter` and `pixel` constant, the neighbours stay in registers. */
-__attribute__((always_inline)) static inline void
-undo_along_row(int filter, int pixel, const uint8_t *restrict residual,
-               const uint8_t *restrict above, size_t size, uint8_t *restrict row)
+__attribute__((always_inline)) static inline void undo_along_row(int filter, int pixel,
+                                                                 const uint8_t *restrict residual,
+                                                                 const uint8_t *restrict above,
+                                                                 size_t size, uint8_t *restrict row)
 {
     int left[LARGEST_PIXEL] = {0};
     int corner[LARGEST_PIXEL] = {0};
@@ -119,9 +120,10 @@ undo_along_row(int filter, int pixel, const uint8_t *restrict residual,
     }
 }
 
-__attribute__((always_inline)) static inline void
-undo_filter(int filter, int pixel, const uint8_t *restrict residual, const uint8_t *restrict above,
-            size_t size, uint8_t *restrict row)
+__attribute__((always_inline)) static inline void undo_filter(int filter, int pixel,
+                                                              const uint8_t *restrict residual,
+                                                              const uint8_t *restrict above,
+                                                              size_t size, uint8_t *restrict row)
 {
     if (filter == PNG_FILTER_VALUE_NONE)
         memcpy(row, residual, size);

@@ -1,5 +1,4 @@
 #include "io/samples.h"
-#include "io/files.h"
 
 #include <math.h>
 #include <string.h>
@@ -71,9 +70,7 @@ static void unpack_odd_integers(ks_encoding encoding, const uint8_t *stored, siz
     const int bits = encoding.bits;
     const uint32_t sign = encoding.kind == KS_SIGNED ? UINT32_C(1) << (bits - 1) : 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t field = bits == 24 && !KS_BIG_ENDIAN ? ks_load_little(stored + 3 * i, 3)
-                                                            : ks_packed_sample(stored, i, bits);
-        const uint32_t value = (field ^ sign) - sign;
+        const uint32_t value = (ks_packed_sample(stored, i, bits) ^ sign) - sign;
         if (bits > 16) {
             ((uint32_t *)samples)[i] = value;
         } else if (bits > 8) {

@@ -10,7 +10,7 @@ typedef enum ks_number_kind {
     KS_REAL,
 } ks_number_kind;
 
-/* Whole bytes are in the host's order; other widths are packed from the top bit down. */
+/* 8, 16, 32 and 64 bits are in the host's order; other widths are packed from the top bit down. */
 typedef struct ks_encoding {
     ks_number_kind kind;
     int bits;

@@ -20,8 +20,8 @@ static int on_read(void *user, char *bytes, int size)
     if (count == size || (count > 0 && bytes == source->look_ahead))
         return count;
     source->cut_off = true;
-    memset(bytes, 0xff, size); /* on zeros, its HDR loop would never end */
-    return size;
+    *bytes = ' '; /* it reads zeros after the end, and on those its HDR loop never stops */
+    return 1;
 }
 
 static void on_skip(void *user, int size)

@@ -104,6 +104,9 @@ static void read_chunk(const ks_tiff_layout *layout, const ks_image *samples, ui
     const tmsize_t decoded = layout->tiled ? TIFFReadEncodedTile(tiff, index, target, size)
                                            : TIFFReadEncodedStrip(tiff, index, target, size);
     self->failed = decoded != size || self->file->corrupt;
+    /* Writers pack 24 bits like any other odd width, but libtiff has swapped them like a word. */
+    if (layout->encoding.bits == 24 && TIFFIsByteSwapped(tiff))
+        ks_samples_swap_bytes(target, size / 3, 3);
     if (!self->failed && !in_place)
         self->failed = self->inexact = !unpack_chunk(layout, self, &place);
 }

@@ -92,8 +92,9 @@ static ks_status find_pages(ks_reader *reader)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                               "it holds only a preview, as a camera raw file or an overview does");
     if (reader->pages == 1 && stack)
-        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
-                              "a stack of images under one directory cannot be read; save it as BigTIFF");
+        return ks_reader_fail(
+            reader, KS_ERROR_UNSUPPORTED,
+            "a stack of images under one directory cannot be read; save it as BigTIFF");
     return KS_OK;
 }
 

@@ -159,7 +159,9 @@ static void headers_past_the_limits_allocate_nothing(void **state)
         {"pnm", BYTES("P5 99999999999999999999999 2 255\n")},
         {"pfm", BYTES("Pf 100000 100000 -1\n")},
         {"pam", BYTES("P7\nWIDTH 2\nHEIGHT 1\nDEPTH 5\nMAXVAL 255\nENDHDR\n")},
-        {"npy", BYTES("\x93NUMPY\1\0\x3e\0{'descr':'<f4','fortran_order':False,'shape':(100000,100000)}\n")},
+        {"npy",
+         BYTES(
+             "\x93NUMPY\1\0\x3e\0{'descr':'<f4','fortran_order':False,'shape':(100000,100000)}\n")},
         {"bmp", BYTES("BM\0\0\0\0\0\0\0\0\x36\0\0\0\x28\0\0\0\0\0\0\x7f\0\0\0\x80\1\0\x18\0\0\0\0\0"
                       "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0")},
         {"tga", BYTES("\0\0\2\0\0\0\0\0\0\0\0\0\xff\xff\xff\xff\x18\0")},

@@ -94,13 +94,15 @@ static void pages_are_never_dropped(void **state)
     const test_path png = scratch_path("two.png");
     assert_fails(context, write_frames(context, png.text, 2, false), KS_ERROR_UNSUPPORTED,
                  "holds one image");
-    assert_fails(context, write_frames(context, png.text, 0, false), KS_ERROR_ARGUMENT, "no frames");
+    assert_fails(context, write_frames(context, png.text, 0, false), KS_ERROR_ARGUMENT,
+                 "no frames");
     assert_false(file_exists(png.text));
 
     const test_path tiff = scratch_path("two.tif");
     assert_ok(context, write_frames(context, tiff.text, 2, true));
     ks_image image;
-    assert_fails(context, ks_image_read(context, tiff.text, &image), KS_ERROR_UNSUPPORTED, "2 pages");
+    assert_fails(context, ks_image_read(context, tiff.text, &image), KS_ERROR_UNSUPPORTED,
+                 "2 pages");
     const file_bytes file = load_file(tiff.text);
     for (size_t size = 8; size < file.size; size++) {
         save_file(tiff.text, file.data, size);

@@ -29,7 +29,8 @@ static ks_status write_in_bands(ks_context *context, const char *path, const ks_
 
 static void check_round_trip(ks_context *context, const char *path, ks_shape shape)
 {
-    ks_image wider = full_range_noise((ks_shape){shape.width + 3, shape.height, shape.channels, shape.type}, 1);
+    ks_image wider =
+        full_range_noise((ks_shape){shape.width + 3, shape.height, shape.channels, shape.type}, 1);
     ks_image flipped = ks_image_crop(&wider, 1, 0, shape.width, shape.height);
     flipped.data = ks_image_row(&flipped, shape.height - 1);
     flipped.stride = -flipped.stride;
@@ -207,7 +208,8 @@ static size_t peak_for_bands(int height)
     ks_image band = test_image((ks_shape){1024, 100, 1, KS_U8});
     ks_row_writer *writer;
     const ks_shape shape = {1024, height, 1, KS_U8};
-    assert_ok(context, ks_row_writer_open(context, scratch_path("tall.tif").text, shape, false, &writer));
+    assert_ok(context,
+              ks_row_writer_open(context, scratch_path("tall.tif").text, shape, false, &writer));
     for (int y = 0; y < height; y += 100)
         assert_ok(context, ks_row_writer_write(writer, &band));
     assert_ok(context, ks_row_writer_close(writer, KS_OK));

@@ -36,10 +36,13 @@ def test_pillow_reads_what_we_write(convert, noise):
 
 def test_odd_samples(convert, noise):
     twelve, four = noise((9, 11), "u2") >> 4, noise((9, 11)) >> 4
+    triple = noise((9, 11), "u4") >> 8
     half, whole = noise((9, 11), "f2"), noise((9, 11), "i4")
     for data, options, expected in [
         (twelve, {"bitspersample": 12}, twelve),
         (twelve, {"bitspersample": 12, "photometric": "miniswhite"}, 4095 - twelve),
+        (triple, {"bitspersample": 24}, triple),
+        (triple, {"bitspersample": 24, "byteorder": ">"}, triple),
         (four, {"bitspersample": 4}, four * 17),
         (four > 7, {"photometric": "miniswhite"}, (four <= 7) * np.uint8(255)),
         (half, {}, half.astype("f4")),
