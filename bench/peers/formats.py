@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from compare import ASSETS, DATA, THREADS, print_table, side_by_side
+
 from engine import Array, Engine, Image
 
 

@@ -36,13 +36,10 @@ def test_pillow_reads_what_we_write(convert, noise):
 
 def test_odd_samples(convert, noise):
     twelve, four = noise((9, 11), "u2") >> 4, noise((9, 11)) >> 4
-    triple = noise((9, 11), "u4") >> 8
     half, whole = noise((9, 11), "f2"), noise((9, 11), "i4")
     for data, options, expected in [
         (twelve, {"bitspersample": 12}, twelve),
         (twelve, {"bitspersample": 12, "photometric": "miniswhite"}, 4095 - twelve),
-        (triple, {"bitspersample": 24}, triple),
-        (triple, {"bitspersample": 24, "byteorder": ">"}, triple),
         (four, {"bitspersample": 4}, four * 17),
         (four > 7, {"photometric": "miniswhite"}, (four <= 7) * np.uint8(255)),
         (half, {}, half.astype("f4")),
@@ -50,6 +47,16 @@ def test_odd_samples(convert, noise):
     ]:
         tifffile.imwrite("a.tif", data, **options)
         assert_array_equal(convert.read("a.tif"), expected, strict=True)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_24_bits_come_top_byte_first(convert, noise, byteorder):
+    stored = noise((9, 11, 3))
+    tifffile.imwrite("a.tif", stored.reshape(9, 33), byteorder=byteorder, metadata=None)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(11)
+        file.pages[0].tags["BitsPerSample"].overwrite(24)
+    assert_array_equal(convert.read("a.tif"), stored @ [1 << 16, 1 << 8, 1])
 
 
 def test_palettes(convert, noise):
