@@ -1,0 +1,66 @@
+/* The kernels of denoising. They work on planes: the grey, or one of luma and two chromas. */
+#ifndef KS_CPU_REF_WAVELET_DENOISE_H
+#define KS_CPU_REF_WAVELET_DENOISE_H
+
+#include "cpu_ref/wavelet/bands.h"
+
+#include <kasane/denoise.h>
+
+static inline int ks_plane_count(ks_shape shape)
+{
+    return shape.channels >= 3 ? 3 : 1;
+}
+
+/* The planes' axes in RGB. They are orthonormal, so white noise stays white and keeps its size.
+ * shaders/wavelet/planes.glsl has the same. */
+static const float ks_plane_axes[3][3] = {
+    {0.57735027f, 0.57735027f, 0.57735027f},
+    {0.70710678f, 0, -0.70710678f},
+    {0.40824829f, -0.81649658f, 0.40824829f},
+};
+
+/* image, mask -> on a grid, a magnitude whose median is the noise's deviation; the planes' grids
+ * one below the other */
+typedef struct ks_probe_params {
+    int step;
+} ks_probe_params;
+
+KS_CPU_DECLARE(noise_probe);
+
+/* image, mask -> one plane, with its holes filled and mirrored margins */
+typedef struct ks_plane_params {
+    int plane;
+    int left, top; /* the margins there */
+} ks_plane_params;
+
+KS_CPU_DECLARE(denoise_plane);
+
+/* coefficients, the planes' sigmas or none, band statistics or none -> what thresholding removes */
+typedef struct ks_shrink_params {
+    ks_denoise_method method;
+    ks_denoise_threshold threshold;
+    int levels;
+    int plane;
+    float sigma;               /* unless it is estimated */
+    float universal;           /* VisuShrink's threshold, in sigmas */
+    float gains[KS_MAX_BANDS]; /* of each band, on white noise */
+} ks_shrink_params;
+
+KS_CPU_DECLARE(denoise_shrink);
+
+/* up to four spins, the total so far or none -> total + weight * the spins, each from its origin */
+enum {
+    KS_SPINS_AT_ONCE = 4
+};
+
+typedef struct ks_average_params {
+    float weight;
+    int origins[KS_SPINS_AT_ONCE][2];
+} ks_average_params;
+
+KS_CPU_DECLARE(denoise_average);
+
+/* image, mask, the noise in each plane -> the image without it */
+KS_CPU_DECLARE(denoise_subtract);
+
+#endif

@@ -1,0 +1,13 @@
+/* Reads the planes of denoise.h from an image of any type. */
+#ifndef KS_CPU_REF_WAVELET_PLANES_H
+#define KS_CPU_REF_WAVELET_PLANES_H
+
+#include "cpu_ref/wavelet/denoise.h"
+
+#define ks_load_plane KS_VARIANT(ks_load_plane)
+
+/* `count` pixels from (x, y) of the job's first input, whose mask is the second; NaN where they are
+ * missing. */
+void ks_load_plane(const ks_job *job, int plane, int x, int y, int count, float *values);
+
+#endif

@@ -1,0 +1,214 @@
+/* The filter pair of transform.h, and the shuffles between a row and its two phases. */
+#include "cpu_ref/wavelet/rows.h"
+
+#include "cpu_ref/simd.h"
+
+/* Vectors filtered together: eight independent sums hide the latency of a multiply-add, and still
+ * fit in sixteen registers. */
+enum {
+    BLOCK = 4,
+    BLOCK_SAMPLES = BLOCK * LANES32,
+    LINE_SAMPLES = KS_ALIGNMENT / sizeof(float),
+    MOST_CDF_REACH = 4
+};
+
+/* Each loop below is compiled for a constant one of these. */
+typedef struct scheme {
+    enum {
+        ANY_FILTERS,
+        SYMMETRIC_FILTERS,
+        INTEGER_LIFTING,
+    } kind;
+    int even_reach, odd_reach; /* of the last two, to either side of the output */
+} scheme;
+
+typedef struct sums {
+    vf32 even[BLOCK], odd[BLOCK];
+} sums;
+
+KS_INLINE void add_tap(sums *sum, const ks_filter_pair *filters, int t, const float *samples,
+                       int vectors, bool to_even, bool to_odd)
+{
+    const vf32 even_weight = vf32_splat(filters->even[t]);
+    const vf32 odd_weight = vf32_splat(filters->odd[t]);
+    for (int i = 0; i < vectors; i++) {
+        const vf32 sample = vf32_load_once(samples + i * LANES32);
+        if (to_even)
+            sum->even[i] = vf32_fma(sample, even_weight, sum->even[i]);
+        if (to_odd)
+            sum->odd[i] = vf32_fma(sample, odd_weight, sum->odd[i]);
+    }
+}
+
+/* A tap outside a filter is skipped, not weighted by 0, so that NaN spreads no further than it
+ * must. */
+KS_INLINE void convolve(const ks_filter_pair *filters, const float *const taps[], int x,
+                        int vectors, sums *sum)
+{
+    int t = 0;
+    for (; t < filters->odd_start; t++)
+        add_tap(sum, filters, t, taps[t] + x, vectors, true, false);
+    for (; t < filters->even_end; t++)
+        add_tap(sum, filters, t, taps[t] + x, vectors, true, true);
+    for (; t < filters->taps; t++)
+        add_tap(sum, filters, t, taps[t] + x, vectors, false, true);
+}
+
+/* Both arrays are addressed from the centre. */
+KS_INLINE vf32 symmetric_sum(const vf32 *samples, const float *weights, int reach)
+{
+    vf32 sum = samples[0] * weights[0];
+    for (int t = 1; t <= reach; t++)
+        sum = vf32_fma(samples[-t] + samples[t], vf32_splat(weights[t]), sum);
+    return sum;
+}
+
+/* The two steps of the reversible 5/3, at a sample. Their sums wrap, so any int32 image comes back
+ * exactly. */
+KS_INLINE vu32 prediction(vu32 before, vu32 after)
+{
+    return (vu32)((vi32)(before + after) >> 1);
+}
+
+KS_INLINE vu32 update(vu32 before, vu32 after)
+{
+    return (vu32)((vi32)(before + after + 2) >> 2);
+}
+
+KS_INLINE void lift_integers(const vf32 window[5], bool inverse, vf32 *even, vf32 *odd)
+{
+    vu32 w[5];
+    for (int t = 0; t < 5; t++)
+        w[t] = (vu32)window[t];
+    if (inverse) {
+        const vu32 sample = w[1] - update(w[0], w[2]);
+        *even = (vf32)sample;
+        *odd = (vf32)(w[2] + prediction(sample, w[3] - update(w[2], w[4])));
+    } else {
+        const vu32 high = w[3] - prediction(w[2], w[4]);
+        *even = (vf32)(w[2] + update(w[1] - prediction(w[0], w[2]), high));
+        *odd = (vf32)high;
+    }
+}
+
+KS_INLINE sums filter(scheme how, const ks_filter_pair *filters, const float *const taps[], int x,
+                      int vectors)
+{
+    sums sum = {0};
+    if (how.kind == ANY_FILTERS) {
+        convolve(filters, taps, x, vectors, &sum);
+        return sum;
+    }
+    const int centre = how.even_reach;
+    for (int i = 0; i < vectors; i++) {
+        vf32 window[2 * MOST_CDF_REACH + 1];
+        for (int t = 0; t < centre + 2 + how.odd_reach; t++)
+            window[t] = vf32_load_once(taps[t] + x + i * LANES32);
+        if (how.kind == INTEGER_LIFTING) {
+            lift_integers(window, how.even_reach < how.odd_reach, &sum.even[i], &sum.odd[i]);
+        } else {
+            sum.even[i] = symmetric_sum(window + centre, filters->even + centre, how.even_reach);
+            sum.odd[i] =
+                symmetric_sum(window + centre + 1, filters->odd + centre + 1, how.odd_reach);
+        }
+    }
+    return sum;
+}
+
+KS_INLINE void filter_rows(scheme how, const ks_filter_pair *restrict filters,
+                           const float *const *restrict taps, ks_row_pair out, ks_lookahead ahead)
+{
+    /* The unrolled schemes have no loop to share, and take a cache line at a time. */
+    const int vectors = how.kind == ANY_FILTERS ? BLOCK : LINE_SAMPLES / LANES32;
+    int x = 0;
+    for (; x + vectors * LANES32 <= out.odd_count; x += vectors * LANES32) {
+        for (int line = x; line < x + vectors * LANES32; line += LINE_SAMPLES)
+            for (int i = 0; i < 2; i++)
+                __builtin_prefetch(ahead.rows[i] + line * ahead.sample_bytes);
+        const sums sum = filter(how, filters, taps, x, vectors);
+        for (int i = 0; i < vectors; i++) {
+            vf32_store(out.even + x + i * LANES32, sum.even[i]);
+            vf32_store(out.odd + x + i * LANES32, sum.odd[i]);
+        }
+    }
+    for (; x < out.even_count; x += LANES32) {
+        const sums sum = filter(how, filters, taps, x, 1);
+        vf32_store_part(out.even + x, sum.even[0], out.even_count - x);
+        if (x < out.odd_count)
+            vf32_store_part(out.odd + x, sum.odd[0], out.odd_count - x);
+    }
+}
+
+void ks_filter_rows(const ks_transform *transform, const ks_filter_pair *restrict filters,
+                    const float *const *restrict taps, const ks_row_pair *out,
+                    const ks_lookahead *ahead)
+{
+    const bool inverse = transform->inverse;
+    if (transform->integer && filters->taps == 1) /* a leftover sample, whose gain is 1 */
+        memcpy(out->even, taps[0], out->even_count * sizeof(float));
+    else if (transform->integer && inverse)
+        filter_rows((scheme){INTEGER_LIFTING, 1, 2}, filters, taps, *out, *ahead);
+    else if (transform->integer)
+        filter_rows((scheme){INTEGER_LIFTING, 2, 1}, filters, taps, *out, *ahead);
+    else if (transform->wavelet != KS_WAVELET_CDF97 || filters->taps == 1)
+        filter_rows((scheme){ANY_FILTERS}, filters, taps, *out, *ahead);
+    else if (inverse)
+        filter_rows((scheme){SYMMETRIC_FILTERS, 3, 4}, filters, taps, *out, *ahead);
+    else
+        filter_rows((scheme){SYMMETRIC_FILTERS, 4, 3}, filters, taps, *out, *ahead);
+}
+
+KS_INLINE void unzip_vectors(vf32 first, vf32 second, int channels, float *even, float *odd)
+{
+    vf32_store(even, vf32_evens_of_pixels(first, second, channels));
+    vf32_store(odd, vf32_odds_of_pixels(first, second, channels));
+}
+
+KS_INLINE void unzip_pixels(const float *run, int samples, int channels, float *even, float *odd)
+{
+    int x = 0;
+    for (; 2 * (x + LANES32) <= samples; x += PIXEL_LANES32(channels))
+        unzip_vectors(vf32_load(run + 2 * x), vf32_load(run + 2 * x + LANES32), channels, even + x,
+                      odd + x);
+    for (; 2 * x < samples; x += PIXEL_LANES32(channels)) {
+        const int left = samples - 2 * x;
+        const vf32 second =
+            left > LANES32 ? vf32_load_part(run + 2 * x + LANES32, left - LANES32) : (vf32){0};
+        unzip_vectors(vf32_load_part(run + 2 * x, left), second, channels, even + x, odd + x);
+    }
+}
+
+KS_INLINE void zip_pixels(const float *even, const float *odd, int samples, int channels,
+                          float *run)
+{
+    for (int x = 0; 2 * x < samples; x += PIXEL_LANES32(channels)) {
+        const vf32 evens = vf32_load(even + x);
+        const vf32 odds = vf32_load(odd + x);
+        vf32_store(run + 2 * x, vf32_zip_low_of_pixels(evens, odds, channels));
+        vf32_store(run + 2 * x + LANES32, vf32_zip_high_of_pixels(evens, odds, channels));
+    }
+}
+
+void ks_unzip_pixels(const float *run, int samples, int channels, float *even, float *odd)
+{
+    if (channels == 1)
+        unzip_pixels(run, samples, 1, even, odd);
+    else if (channels == 2)
+        unzip_pixels(run, samples, 2, even, odd);
+    else if (channels == 3)
+        unzip_pixels(run, samples, 3, even, odd);
+    else
+        unzip_pixels(run, samples, 4, even, odd);
+}
+
+void ks_zip_pixels(const float *even, const float *odd, int samples, int channels, float *run)
+{
+    if (channels == 1)
+        zip_pixels(even, odd, samples, 1, run);
+    else if (channels == 2)
+        zip_pixels(even, odd, samples, 2, run);
+    else if (channels == 3)
+        zip_pixels(even, odd, samples, 3, run);
+    else
+        zip_pixels(even, odd, samples, 4, run);
+}

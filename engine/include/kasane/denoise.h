@@ -1,0 +1,50 @@
+/* Removes white noise by shrinking wavelet coefficients.
+ *
+ * Colour is handled as luma and two chromas, each with its own noise. Alpha is copied. A pixel is
+ * missing where its mask or its alpha is 0 or its value is not finite: it is copied too, and has no
+ * effect on the others. */
+#ifndef KASANE_DENOISE_H
+#define KASANE_DENOISE_H
+
+#include <kasane/wavelet.h>
+
+/* Where the threshold comes from. */
+typedef enum ks_denoise_method {
+    KS_DENOISE_ADAPTIVE, /* BayesShrink, from the 7x7 coefficients around each one */
+    KS_DENOISE_BAYES,    /* BayesShrink, from the whole band */
+    KS_DENOISE_VISU,     /* VisuShrink: sigma * sqrt(2 ln pixels) */
+} ks_denoise_method;
+
+typedef enum ks_denoise_threshold {
+    KS_DENOISE_SOFT, /* coefficients above it shrink by it */
+    KS_DENOISE_HARD, /* they stay as they are */
+} ks_denoise_threshold;
+
+typedef struct ks_denoise_options {
+    double sigma; /* the noise's deviation in each channel, in the samples' units; NaN: estimated */
+    ks_denoise_method method;
+    ks_denoise_threshold threshold;
+    int spins; /* shifted copies to average: cycle spinning */
+    ks_wavelet wavelet;
+    int levels; /* or KS_AUTO */
+} ks_denoise_options;
+
+KS_API const ks_option_table ks_denoise_option_table;
+KS_API ks_denoise_options ks_denoise_defaults(void);
+
+/* `result` has the image's size and channels, and any type: an integer one rounds and clamps. */
+KS_API ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image *result,
+                            const ks_denoise_options *options);
+KS_API ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
+                                    const ks_denoise_options *options);
+
+/* The deviation of the noise as ks_denoise() estimates it: in grey, or in luma and the two chromas.
+ * The colour axes are orthonormal, so noise of deviation s in each of R, G and B has s in all. */
+typedef struct ks_noise {
+    int planes; /* 1 or 3 */
+    double sigma[3];
+} ks_noise;
+
+KS_API ks_status ks_estimate_noise(ks_context *context, const ks_image *image, ks_noise *noise);
+
+#endif

@@ -1,0 +1,169 @@
+/* Denoising. For each plane, and for each of a few shifts of it (Coifman and Donoho,
+ * "Translation-Invariant De-Noising"): transform, take what thresholding would remove, and
+ * transform that back. The mean of those is the noise, which is subtracted from the image.
+ *
+ * Synthesising the noise rather than the signal leaves an image without noise exactly as it was. */
+#include "ops/wavelet/denoise.h"
+
+#include <math.h>
+
+enum {
+    MOST_SPINS = 64,
+    MOST_DEFAULT_LEVELS = 7, /* coarser bands hold too little of the noise to matter */
+    /* Mirrored pixels around the image, which keep the seam of a periodic border away from it. */
+    MARGIN = 12,
+    /* A side that is a multiple of this stays even through the finer levels, in whole vectors. */
+    SIDE_MULTIPLE = 32
+};
+
+static const char *const method_names[] = {"adaptive", "bayes", "visu", NULL};
+static const char *const threshold_names[] = {"soft", "hard", NULL};
+
+#define FIELD(name) offsetof(ks_denoise_options, name)
+
+static const ks_option option_rows[] = {
+    {"sigma", KS_OPTION_REAL, FIELD(sigma), 0, 1e12, .automatic = true,
+     .help = "the noise's standard deviation, in the samples' units; auto estimates it"},
+    {"method", KS_OPTION_CHOICE, FIELD(method), .choices = method_names,
+     .help = "BayesShrink in a window, BayesShrink by band, or VisuShrink"},
+    {"threshold", KS_OPTION_CHOICE, FIELD(threshold), .choices = threshold_names,
+     .help = "whether coefficients above the threshold shrink by it, or stay"},
+    {"spins", KS_OPTION_INTEGER, FIELD(spins), 1, MOST_SPINS, .initial = 4,
+     .help = "shifted copies to average; more are smoother and slower"},
+    {"wavelet", KS_OPTION_CHOICE, FIELD(wavelet), .initial = KS_WAVELET_SYM4,
+     .choices = ks_wavelet_names, .help = "any but int53"},
+    {"levels", KS_OPTION_INTEGER, FIELD(levels), 1, INT_MAX, .automatic = true,
+     .help = "how many scales are denoised; auto is up to 7"},
+};
+
+const ks_option_table ks_denoise_option_table = KS_OPTION_TABLE(ks_denoise_options, option_rows);
+
+ks_denoise_options ks_denoise_defaults(void)
+{
+    ks_denoise_options options;
+    ks_options_reset(&ks_denoise_option_table, &options);
+    return options;
+}
+
+/* The shifts are (i, Gray code of i), so the first four already cover both parities of x and y. */
+static int shift_y(int spin)
+{
+    return spin ^ spin >> 1;
+}
+
+/* Along one axis: a spin transforms a window of the padded plane, which starts at its shift. */
+typedef struct padding {
+    int before; /* the image, in the padded plane */
+    int window, padded;
+    bool shifts;
+} padding;
+
+static padding pad_axis(int length, int spins)
+{
+    if (length == 1)
+        return (padding){0, 1, 1, false};
+    int most_shift = 0;
+    while (most_shift < spins - 1)
+        most_shift = 2 * most_shift + 1;
+    const int window = (int)ks_round_up(length + 2 * MARGIN + most_shift, SIDE_MULTIPLE);
+    return (padding){MARGIN + most_shift, window, window + most_shift, true};
+}
+
+typedef struct recipe {
+    ks_graph *graph;
+    ks_resource image;
+    ks_resource sigmas; /* none if they are given */
+    int spins;
+    padding across, down;
+    ks_shape window;
+    ks_transform forward, inverse;
+    ks_shrink_params shrink;
+} recipe;
+
+static ks_resource noise_in_plane(recipe *r)
+{
+    const ks_shape padded_shape = {r->across.padded, r->down.padded, 1, KS_F32};
+    const ks_plane_params plane = {r->shrink.plane, r->across.before, r->down.before};
+    const ks_resource padded = ks_graph_plane(r->graph, r->image, padded_shape, plane);
+    ks_resource statistics = KS_NO_RESOURCE;
+    ks_resource noise = KS_NO_RESOURCE;
+    for (int first = 0; first < r->spins; first += KS_SPINS_AT_ONCE) {
+        ks_resource spins[KS_SPINS_AT_ONCE] = {0};
+        ks_average_params average = {1 / (float)r->spins};
+        for (int i = 0; i < KS_SPINS_AT_ONCE && first + i < r->spins; i++) {
+            r->forward.origin_x = r->across.shifts ? first + i : 0;
+            r->forward.origin_y = r->down.shifts ? shift_y(first + i) : 0;
+            const ks_resource bands = ks_graph_transform(r->graph, padded, r->window, &r->forward);
+            /* A shift hardly changes a band's variance. */
+            if (r->shrink.method == KS_DENOISE_BAYES && !statistics.id)
+                statistics = ks_graph_band_statistics(r->graph, bands, r->shrink.levels);
+            const ks_resource removed =
+                ks_graph_shrink(r->graph, bands, r->sigmas, statistics, &r->shrink);
+            spins[i] = ks_graph_transform(r->graph, removed, r->window, &r->inverse);
+            average.origins[i][0] = r->across.before - r->forward.origin_x;
+            average.origins[i][1] = r->down.before - r->forward.origin_y;
+        }
+        noise = ks_graph_average(r->graph, spins, noise, ks_shape_as(r->image.shape, 1, KS_F32),
+                                 &average);
+    }
+    return noise;
+}
+
+static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options *options)
+{
+    ks_dwt_options transform = ks_dwt_defaults();
+    transform.wavelet = options->wavelet;
+    transform.levels = options->levels;
+    transform.shader = KS_DWT_SHADER_COMPUTE;
+    if (transform.levels == KS_AUTO)
+        transform.levels = ks_clamp(ks_dwt_max_levels(shape) - 1, 1, MOST_DEFAULT_LEVELS);
+    return transform;
+}
+
+ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
+                             const ks_denoise_options *given)
+{
+    const ks_denoise_options options = given ? *given : ks_denoise_defaults();
+    if (!ks_graph_accepts(graph, &ks_denoise_option_table, &options))
+        return KS_NO_RESOURCE;
+    if (options.wavelet == KS_WAVELET_INT53)
+        return ks_graph_fail(graph, KS_ERROR_OPTION,
+                             "int53 rounds its coefficients, so it cannot denoise: use cdf53");
+    recipe r = {
+        .graph = graph,
+        .image = image,
+        .spins = options.spins,
+        .across = pad_axis(image.shape.width, options.spins),
+        .down = pad_axis(image.shape.height, options.spins),
+    };
+    const ks_dwt_options transform = transform_options(image.shape, &options);
+    if (!ks_graph_describes(graph, image.shape, &transform, false, &r.forward) ||
+        !ks_graph_describes(graph, image.shape, &transform, true, &r.inverse))
+        return KS_NO_RESOURCE;
+    r.window = (ks_shape){r.across.window, r.down.window, 1, KS_F32};
+    r.shrink = (ks_shrink_params){
+        .method = options.method,
+        .threshold = options.threshold,
+        .levels = transform.levels,
+        .sigma = (float)options.sigma,
+        .universal = (float)sqrt(2 * log(ks_shape_pixels(image.shape))),
+    };
+    ks_band_norms(options.wavelet, false, r.window, transform.levels, r.shrink.gains);
+
+    if (isnan(options.sigma))
+        r.sigmas = ks_graph_noise(graph, image);
+    ks_resource noise[3] = {0};
+    for (; r.shrink.plane < ks_plane_count(image.shape); r.shrink.plane++)
+        noise[r.shrink.plane] = noise_in_plane(&r);
+    return ks_graph_subtract(graph, image, noise, type);
+}
+
+ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image *result,
+                     const ks_denoise_options *options)
+{
+    ks_graph *graph;
+    KS_TRY(ks_graph_create(context, &graph));
+    const ks_resource input = ks_graph_input(graph, "image", image);
+    ks_graph_output(graph, ks_graph_denoise(graph, input, result->shape.type, options), result);
+    return ks_graph_finish(graph);
+}

@@ -1,0 +1,106 @@
+/* Keeps the largest coefficients. They are compared by what they add to the image: with JPEG 2000's
+ * scaling, a coefficient counts about twice as much with each level. */
+#include "cpu_ref/wavelet/bands.h"
+#include "ops/wavelet/dwt.h"
+
+static void weigh_on_gl(ks_gl_pass *pass)
+{
+    const ks_weigh_params *params = pass->params;
+    double weights[KS_MAX_BANDS];
+    for (int i = 0; i < KS_MAX_BANDS; i++)
+        weights[i] = params->weights[i];
+    const ks_step step = {
+        .name = "weigh",
+        .compute = "wavelet/weigh.comp",
+        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
+                     {"magnitudes", pass->outputs[0], KS_WRITE}},
+        .uniforms = {KS_UNIFORM("levels", params->levels), {"weights", weights, KS_MAX_BANDS}},
+        KS_EACH_PIXEL(pass->outputs[0]),
+    };
+    ks_gl_add_step(pass, &step);
+}
+
+static const ks_kernel weigh_kernel = {
+    .name = "weigh",
+    .inputs = {{"coefficients", KS_TYPE(KS_F32)}},
+    .outputs = {{"magnitudes", KS_TYPE(KS_F32)}},
+    .params_size = sizeof(ks_weigh_params),
+    .cpu = KS_CPU_VARIANTS(band_weigh),
+    .gl = weigh_on_gl,
+};
+
+static ks_resource weigh(ks_graph *graph, ks_resource coefficients, const ks_transform *transform)
+{
+    const ks_resource floats = ks_graph_as_type(graph, coefficients, KS_F32);
+    const ks_resource magnitudes = ks_graph_image(graph, "magnitudes", floats.shape);
+    ks_weigh_params params = {transform->levels};
+    ks_band_norms(transform->wavelet, true, floats.shape, transform->levels, params.weights);
+    const ks_pass pass = {
+        .kernel = &weigh_kernel,
+        .inputs = {floats},
+        .outputs = {magnitudes},
+        .params = &params,
+        .cpu_nanoseconds = ks_band_pass_nanoseconds(floats.shape),
+    };
+    ks_graph_add_pass(graph, &pass);
+    return magnitudes;
+}
+
+static void keep_on_gl(ks_gl_pass *pass)
+{
+    const ks_step step = {
+        .name = "keep",
+        .compute = "wavelet/keep.comp",
+        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
+                     {"magnitudes", pass->inputs[1], KS_READ},
+                     {"least", pass->inputs[2], KS_READ},
+                     {"kept", pass->outputs[0], KS_WRITE}},
+        KS_EACH_PIXEL(pass->outputs[0]),
+    };
+    ks_gl_add_step(pass, &step);
+}
+
+static const ks_kernel keep_kernel = {
+    .name = "keep",
+    .inputs = {{"coefficients", KS_TYPE(KS_F32) | KS_TYPE(KS_I32)},
+               {"magnitudes", KS_TYPE(KS_F32)},
+               {"least", KS_TYPE(KS_F32)}},
+    .outputs = {{"kept", KS_TYPE(KS_F32) | KS_TYPE(KS_I32)}},
+    .cpu = KS_CPU_VARIANTS(band_keep),
+    .gl = keep_on_gl,
+};
+
+ks_resource ks_graph_dwt_keep(ks_graph *graph, ks_resource coefficients, double fraction,
+                              const ks_dwt_options *options)
+{
+    ks_transform transform;
+    if (!ks_graph_accepts_coefficients(graph, coefficients, options, &transform))
+        return KS_NO_RESOURCE;
+    if (!(fraction > 0 && fraction <= 1))
+        return ks_graph_fail(graph, KS_ERROR_OPTION,
+                             "the fraction to keep must be above 0 and at most 1, not %g",
+                             fraction);
+    const ks_shape shape = ks_dwt_shape(coefficients.shape, options);
+    const ks_resource source = ks_graph_as_type(graph, coefficients, shape.type);
+    const ks_resource magnitudes = weigh(graph, source, &transform);
+    const ks_resource least = ks_graph_rank(graph, magnitudes, 1, (ks_rank_params){fraction});
+    const ks_resource kept = ks_graph_image(graph, "kept", shape);
+    const ks_pass pass = {
+        .kernel = &keep_kernel,
+        .inputs = {source, magnitudes, least},
+        .outputs = {kept},
+        .cpu_nanoseconds = ks_band_pass_nanoseconds(shape),
+    };
+    ks_graph_add_pass(graph, &pass);
+    return kept;
+}
+
+ks_status ks_dwt_keep(ks_context *context, const ks_image *coefficients, const ks_image *kept,
+                      double fraction, const ks_dwt_options *options)
+{
+    ks_graph *graph;
+    KS_TRY(ks_graph_create_for(context, coefficients->shape, &graph));
+    const ks_resource input = ks_graph_input(graph, "coefficients", coefficients);
+    ks_graph_output(graph, ks_graph_dwt_keep(graph, input, fraction, options), kept);
+    return ks_graph_finish(graph);
+}

@@ -1,0 +1,69 @@
+/* A picture of the bands, each shaded by its own statistics. */
+#include "cpu_ref/wavelet/bands.h"
+#include "ops/wavelet/dwt.h"
+
+#define LEAST_GAIN 0.001
+#define MOST_GAIN 1000.0
+
+static void picture_on_gl(ks_gl_pass *pass)
+{
+    const ks_picture_params *params = pass->params;
+    const ks_step step = {
+        .name = "shade",
+        .compute = "wavelet/picture.comp",
+        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
+                     {"statistics", pass->inputs[1], KS_READ},
+                     {"picture", pass->outputs[0], KS_WRITE}},
+        .uniforms = {KS_UNIFORM("levels", params->levels), KS_UNIFORM("gain", params->gain)},
+        KS_EACH_PIXEL(pass->outputs[0]),
+    };
+    ks_gl_add_step(pass, &step);
+}
+
+static const ks_kernel picture_kernel = {
+    .name = "band picture",
+    .inputs = {{"coefficients", KS_TYPE(KS_F32)}, {"statistics", KS_TYPE(KS_F32)}},
+    .outputs = {{"picture", KS_TYPE(KS_U8)}},
+    .params_size = sizeof(ks_picture_params),
+    .cpu = KS_CPU_VARIANTS(band_picture),
+    .gl = picture_on_gl,
+};
+
+ks_shape ks_dwt_picture_shape(ks_shape shape)
+{
+    return ks_shape_as(shape, shape.channels - ks_shape_has_alpha(shape), KS_U8);
+}
+
+ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, double gain,
+                                 const ks_dwt_options *options)
+{
+    ks_transform transform;
+    if (!ks_graph_accepts_coefficients(graph, coefficients, options, &transform))
+        return KS_NO_RESOURCE;
+    if (!(gain >= LEAST_GAIN && gain <= MOST_GAIN))
+        return ks_graph_fail(graph, KS_ERROR_OPTION, "gain must be between %g and %g, not %g",
+                             LEAST_GAIN, MOST_GAIN, gain);
+    const ks_resource floats = ks_graph_as_type(graph, coefficients, KS_F32);
+    const ks_resource statistics = ks_graph_band_statistics(graph, floats, transform.levels);
+    const ks_resource picture =
+        ks_graph_image(graph, "picture", ks_dwt_picture_shape(floats.shape));
+    const ks_pass pass = {
+        .kernel = &picture_kernel,
+        .inputs = {floats, statistics},
+        .outputs = {picture},
+        .params = &(ks_picture_params){transform.levels, (float)gain},
+        .cpu_nanoseconds = ks_band_pass_nanoseconds(floats.shape),
+    };
+    ks_graph_add_pass(graph, &pass);
+    return picture;
+}
+
+ks_status ks_dwt_picture(ks_context *context, const ks_image *coefficients, const ks_image *picture,
+                         double gain, const ks_dwt_options *options)
+{
+    ks_graph *graph;
+    KS_TRY(ks_graph_create_for(context, coefficients->shape, &graph));
+    const ks_resource input = ks_graph_input(graph, "coefficients", coefficients);
+    ks_graph_output(graph, ks_graph_dwt_picture(graph, input, gain, options), picture);
+    return ks_graph_finish(graph);
+}

@@ -1,0 +1,15 @@
+// magnitude = |coefficient| * its band's weight
+#include "wavelet/bands.glsl"
+
+INPUT(coefficients);
+OUTPUT(magnitudes);
+
+uniform float weights[MAX_BANDS];
+
+void main()
+{
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 size = imageSize(magnitudes);
+    if (inside(pixel, size))
+        store(magnitudes, pixel, abs(fetch(coefficients, pixel)) * weights[band_at(pixel, size).index]);
+}
