@@ -1,0 +1,54 @@
+#include "cli/command.h"
+
+#include <kasane/denoise.h>
+
+#include <math.h>
+
+static ks_status report_noise(invocation *call, const ks_image *image, double given)
+{
+    ks_noise noise = {1, {given}};
+    if (isnan(given))
+        TRY(ks_estimate_noise(call->context, image, &noise));
+    report_number(call, "sigma", noise.sigma[0]);
+    if (noise.planes == 3)
+        report_number(call, "chroma_sigma", hypot(noise.sigma[1], noise.sigma[2]) / M_SQRT2);
+    return KS_OK;
+}
+
+static ks_status run(invocation *call)
+{
+    const ks_denoise_options *options = call->options[0];
+    ks_format_info format;
+    TRY(ks_output_format(call->context, call->output, &format));
+    ks_image *image;
+    TRY(read_image(call, call->operands[0], &image));
+
+    /* The usual case, 8 bits in and out, needs no image of floats between. */
+    ks_shape shape = image->shape;
+    if (format.holds_numbers || shape.type != KS_U8)
+        shape.type = KS_F32;
+    ks_image *result;
+    TRY(new_image(call, shape, &result));
+    TRY(ks_denoise(call->context, image, result, options));
+    TRY(report_noise(call, image, options->sigma));
+
+    ks_image masked = *result;
+    masked.mask = image->mask;
+    masked.mask_stride = image->mask_stride;
+    return write_picture(call, call->output, &masked, image->shape.type);
+}
+
+const command denoise_command = {
+    .name = "denoise",
+    .operands = "IN",
+    .summary = "Remove noise by shrinking wavelet coefficients",
+    .details =
+        "The noise is estimated from the image, in luma and in chroma, and taken to be white.\n"
+        "Grain that JPEG or a camera has blurred reads low: give --sigma to remove more.\n"
+        "Alpha and missing pixels are left as they are.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .output = OUTPUT_REQUIRED,
+    .tables = {&ks_denoise_option_table},
+    .run = run,
+};

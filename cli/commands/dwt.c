@@ -1,0 +1,100 @@
+#include "cli/wavelet/report.h"
+
+typedef struct extras {
+    double keep;
+    const char *restored;
+    bool energy;
+    double gain;
+} extras;
+
+static const ks_option extra_rows[] = {
+    {"keep", KS_OPTION_REAL, offsetof(extras, keep), 0, 1, .initial = 1,
+     .help = "zero all but this fraction of the coefficients, the largest, and report the PSNR"},
+    {"restored-out", KS_OPTION_TEXT, offsetof(extras, restored),
+     .help = "write the image that the kept coefficients make"},
+    {"energy", KS_OPTION_FLAG, offsetof(extras, energy),
+     .help = "print the energy of each band; --json always has it"},
+    {"gain", KS_OPTION_REAL, offsetof(extras, gain), 0.001, 1000, .initial = 1,
+     .help = "the contrast of the detail bands in a picture"},
+};
+
+static const ks_option_table extra_table = KS_OPTION_TABLE(extras, extra_rows);
+
+static ks_status write_bands(invocation *call, const ks_image *coefficients, bool as_numbers)
+{
+    if (as_numbers)
+        return ks_image_write(call->context, call->output, coefficients);
+    const extras *extra = call->options[1];
+    ks_image *picture;
+    TRY(new_image(call, ks_dwt_picture_shape(coefficients->shape), &picture));
+    TRY(ks_dwt_picture(call->context, coefficients, picture, extra->gain, call->options[0]));
+    return ks_image_write(call->context, call->output, picture);
+}
+
+/* Replaces the coefficients with the largest of them, and gives the image that those make. */
+static ks_status keep_largest(invocation *call, const ks_image *image, ks_image **coefficients,
+                              ks_image **restored)
+{
+    const extras *extra = call->options[1];
+    ks_shape shape = (*coefficients)->shape;
+    ks_image *kept;
+    TRY(new_image(call, shape, &kept));
+    TRY(ks_dwt_keep(call->context, *coefficients, kept, extra->keep, call->options[0]));
+    *coefficients = kept;
+    report_kept(call, kept);
+    shape.type = KS_F32;
+    TRY(new_image(call, shape, restored));
+    TRY(ks_idwt(call->context, kept, *restored, call->options[0]));
+    return report_psnr(call, image, *restored);
+}
+
+static ks_status run(invocation *call)
+{
+    const ks_dwt_options *options = call->options[0];
+    const extras *extra = call->options[1];
+    const bool keeps = extra->keep < 1 || extra->restored;
+    if (!call->output && !keeps && !extra->energy)
+        return fail(call, KS_ERROR_OPTION, "nothing to do: give -o OUT, --energy or --keep");
+    ks_format_info format = {0};
+    if (extra->restored)
+        TRY(ks_output_format(call->context, extra->restored, &format));
+    if (call->output)
+        TRY(ks_output_format(call->context, call->output, &format));
+
+    ks_image *image;
+    ks_image *coefficients;
+    ks_image *restored = NULL;
+    TRY(read_image(call, call->operands[0], &image));
+    TRY(new_image(call, ks_dwt_shape(image->shape, options), &coefficients));
+    TRY(ks_dwt(call->context, image, coefficients, options));
+    report_transform(call, image->shape, options);
+    if (keeps)
+        TRY(keep_largest(call, image, &coefficients, &restored));
+
+    /* Also when it is not asked for, since this is what warns of unknown coefficients. */
+    ks_dwt_energies energies;
+    TRY(ks_dwt_energy(call->context, coefficients, &energies, options));
+
+    if (call->output)
+        TRY(write_bands(call, coefficients, format.holds_numbers));
+    if (extra->restored)
+        TRY(write_picture(call, extra->restored, restored, image->shape.type));
+    if (extra->energy || call->json)
+        report_energies(call, image->shape, &energies);
+    return KS_OK;
+}
+
+const command dwt_command = {
+    .name = "dwt",
+    .operands = "IN",
+    .summary = "Split an image into wavelet bands",
+    .details =
+        "A .npy, .tif or .pfm output holds the coefficients, which `kasane idwt` inverts: one\n"
+        "array of the image's size, with the low band at the top left. A .png or .jpg output\n"
+        "is a picture of the bands, for looking at.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .output = OUTPUT_OPTIONAL,
+    .tables = {&ks_dwt_option_table, &extra_table},
+    .run = run,
+};
