@@ -75,6 +75,7 @@ def rows(folder: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     cv2.setNumThreads(THREADS)
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     heading = ["format", "image", "write ms", "x imwrite", "size / OpenCV's"]
     heading += ["read OpenCV's file ms", "x imread", "read own file ms"]
     with tempfile.TemporaryDirectory() as folder:

@@ -46,9 +46,12 @@ static bool holds(ks_type type, double value)
     return value >= 0 && value <= (type == KS_U8 ? UINT8_MAX : UINT16_MAX) && value == (int)value;
 }
 
-static double opaque(ks_type type)
+/* In floating point, alpha is on a scale of 1 or of the integers that it came from. */
+static bool is_opaque(double alpha, double highest)
 {
-    return ks_type_is_float(type) ? 1 : ks_type_highest(type);
+    if (highest > UINT32_MAX)
+        return alpha == 1 || alpha == UINT8_MAX || alpha == UINT16_MAX;
+    return alpha == highest;
 }
 
 bool ks_has_missing_pixels(const ks_image *image)
@@ -159,17 +162,17 @@ static int fit_channels(const ks_row_writer *writer, pixel_run *run)
 {
     const int from = run->channels;
     const int to = writer->shape.channels;
-    const double given_opaque = opaque(writer->given.type);
-    const double stored_opaque = opaque(writer->shape.type);
+    const double given_highest = ks_type_highest(writer->given.type);
+    const double opaque = ks_type_highest(writer->shape.type);
     double *values = run->values;
     for (int pixel = 0; to < from && pixel < run->count; pixel++) {
-        if (values[pixel * from + to] < given_opaque && !is_missing(run, pixel))
+        if (!is_opaque(values[pixel * from + to], given_highest) && !is_missing(run, pixel))
             return pixel;
         for (int c = 0; c < to; c++)
             values[pixel * to + c] = values[pixel * from + c];
     }
     for (int pixel = run->count - 1; to > from && pixel >= 0; pixel--) {
-        values[pixel * to + from] = stored_opaque;
+        values[pixel * to + from] = opaque;
         for (int c = from - 1; c >= 0; c--)
             values[pixel * to + c] = values[pixel * from + c];
     }

@@ -164,6 +164,11 @@ static void unfilter_rows(uint8_t *block, const uint8_t *zeros, const ks_image *
     }
 }
 
+static int stages(const ks_context *context, const ks_image *image)
+{
+    return ks_min(2, ks_coding_threads(context, ks_shape_bytes(image->shape)));
+}
+
 /* `memory` has room for two blocks and a row. */
 static ks_status read_blocks(pixel_stream *stream, const ks_image *image, int block_rows,
                              uint8_t *memory)
@@ -172,14 +177,13 @@ static ks_status read_blocks(pixel_stream *stream, const ks_image *image, int bl
     const size_t row_size = ks_shape_row_bytes(image->shape) + 1;
     uint8_t *const blocks[2] = {memory, memory + block_rows * row_size};
     const uint8_t *zeros = memset(blocks[1] + block_rows * row_size, 0, row_size);
-    const int threads = ks_min(2, ks_coding_threads(stream->reader->context, height * row_size));
 
     KS_TRY(enter_chunk(stream));
     ks_status status = inflate_rows(stream, blocks[0], block_rows, row_size);
     for (int top = 0, turn = 0; top < height && status == KS_OK; top += block_rows, turn ^= 1) {
         const int rows = ks_min(block_rows, height - top);
         const int next_rows = ks_min(block_rows, height - top - rows);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(stages(stream->reader->context, image))
         {
             if (omp_get_thread_num() == 0)
                 status = inflate_rows(stream, blocks[turn ^ 1], next_rows, row_size);

@@ -96,7 +96,18 @@ bool ks_samples_unpack(ks_encoding encoding, const void *stored, size_t count, v
     return true;
 }
 
-static inline void reverse_each(uint8_t *bytes, size_t count, size_t size)
+/* Every 16-bit PNG passes through here: shifts are what the compiler can vectorise. */
+static void swap_pairs(uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint16_t pair;
+        memcpy(&pair, bytes + 2 * i, sizeof pair);
+        pair = pair << 8 | pair >> 8;
+        memcpy(bytes + 2 * i, &pair, sizeof pair);
+    }
+}
+
+static void reverse_each(uint8_t *bytes, size_t count, size_t size)
 {
     for (size_t i = 0; i < count; i++, bytes += size) {
         for (size_t low = 0; low < size / 2; low++) {
@@ -109,8 +120,8 @@ static inline void reverse_each(uint8_t *bytes, size_t count, size_t size)
 
 void ks_samples_swap_bytes(void *samples, size_t count, size_t sample_size)
 {
-    if (sample_size == 2) /* every 16-bit PNG: a constant size lets the loop be vectorised */
-        reverse_each(samples, count, 2);
+    if (sample_size == 2)
+        swap_pairs(samples, count);
     else if (sample_size > 2)
         reverse_each(samples, count, sample_size);
 }

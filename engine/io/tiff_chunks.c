@@ -95,6 +95,7 @@ static void read_chunk(const ks_tiff_layout *layout, const ks_image *samples, ui
     const placement place = place_chunk(layout, samples, index);
     if (TIFFGetStrileByteCount(tiff, index) == 0 && TIFFGetStrileOffset(tiff, index) == 0) {
         fill_absent_chunk(layout, &place);
+        self->failed = self->file->corrupt;
         return;
     }
     const bool in_place = decodes_in_place(layout);
@@ -184,9 +185,7 @@ ks_status ks_tiff_read_samples(ks_reader *reader, ks_tiff_file *file, const ks_t
     if (!workers)
         return KS_ERROR_MEMORY;
     workers[0].file = file;
-    const ks_page page = reader->page; /* describing a directory again would reset its shape */
     const ks_status status = read_chunks(reader, layout, samples, chunks, workers, threads);
-    reader->page = page;
     for (int i = 0; i < threads; i++) {
         ks_tiff_close(&workers[i].own_file);
         ks_free(workers[i].chunk);

@@ -75,9 +75,11 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
                       va_list arguments)
 {
     ks_tiff_file *file = user;
-    if (module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0)) {
+    const bool in_codec = module && (strcmp(module, "JPEGLib") == 0 || strstr(module, "Fax"));
+    const bool chunks_unlisted = module && strcmp(module, "TIFFFetchStripThing") == 0;
+    if (!file->corrupt && (in_codec || chunks_unlisted)) {
         on_error(tiff, user, module, format, arguments);
-        file->corrupt |= strcasestr(file->complaint, "premature") != NULL;
+        file->corrupt = chunks_unlisted || strcasestr(file->complaint, "premature");
     }
     return 1;
 }

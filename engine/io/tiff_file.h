@@ -12,7 +12,7 @@ typedef struct ks_tiff_file {
     int descriptor;
     uint64_t position;
     bool cut_off;     /* a read went past the end; libtiff forgives some of those */
-    bool corrupt;     /* a codec has made pixels up, and only warned */
+    bool corrupt;     /* libtiff has made pixels up, and only warned */
     int system_error; /* errno */
     char complaint[200];
 } ks_tiff_file;

@@ -98,7 +98,7 @@ def test_exif_orientation(convert, noise, name):
         assert_array_equal(convert.read(name), ImageOps.exif_transpose(Image.open(name)))
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (301, 203), (1203, 517, 3)])
+@pytest.mark.parametrize("shape", [(1, 1), (1301, 403), (2403, 517, 3)])
 def test_jpeg_that_we_write_is_pillows(convert, noise, shape):
     pixels = noise(shape)
     Image.fromarray(pixels).save("theirs.jpg", quality=95)

@@ -162,6 +162,13 @@ def test_a_header_past_the_limits(convert, noise):
     assert "past the limit" in convert.refuse("a.tif", "a.npy", "--max-memory", "1M")
 
 
+def test_strips_that_are_not_listed(convert, noise):
+    tifffile.imwrite("a.tif", noise((8, 8)), compression="zlib", rowsperstrip=4)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        file.pages[0].tags["ImageLength"].overwrite(16)
+    assert "damaged" in convert.refuse("a.tif")
+
+
 @pytest.mark.parametrize("options", [{}, {"compression": "lzw"}, {"tile": (16, 16)}])
 def test_cut_off_in_the_pixels(convert, noise, options):
     tifffile.imwrite("a.tif", noise((40, 40)), **options)
