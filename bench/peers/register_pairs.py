@@ -13,7 +13,7 @@ import numpy as np
 from compare import ASSETS, DATA
 from engine import Array, Engine
 
-LEAST_CONTRAST = 8  # the standard deviation below which a cut is sky, and is not used
+LEAST_TEXTURE = 2  # grey levels around the local mean; a cut with less is bare sky, and not used
 
 
 class Registration(ctypes.Structure):
@@ -55,6 +55,10 @@ def binned(image: Array, k: int) -> Array:
     return cv2.resize(image.astype(np.float32), size, interpolation=cv2.INTER_AREA)
 
 
+def has_texture(image: Array) -> bool:
+    return bool((image - cv2.blur(image, (15, 15))).std() >= LEAST_TEXTURE)
+
+
 def cut_pair(
     random: np.random.Generator, size: tuple[int, int], reach: float, angle: float, scale: float
 ) -> Pair | None:
@@ -75,12 +79,12 @@ def cut_pair(
         return None
     x, y = random.integers(low, high)
     reference = binned(source[y : y + extent[1], x : x + extent[0]], k)
-    if reference.std() < LEAST_CONTRAST:
-        return None
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     matrix = np.column_stack([back, origin + np.array([x, y])])
-    moving = cv2.warpAffine(source, matrix, (k * size[0], k * size[1]), flags=flags)
-    return Pair(reference, binned(moving, k), shift / k, angle, scale, photo)
+    moving = binned(cv2.warpAffine(source, matrix, (k * size[0], k * size[1]), flags=flags), k)
+    if not (has_texture(reference) and has_texture(moving)):
+        return None
+    return Pair(reference, moving, shift / k, angle, scale, photo)
 
 
 def make_pair(

@@ -80,13 +80,16 @@ static float transform_block(const ks_refine_params *params, const ks_fft_plane 
     for (int axis = 0; axis < 2; axis++) {
         const int extent = pair->extent[axis];
         const float moved = (image ? 0.5f : -0.5f) * pair->fraction[axis];
-        fill_window(windows[axis], extent, moved, moved + extent - 1,
+        const float inset =
+            fminf(1, extent / 16.0f); /* an image's outermost detail is incomplete */
+        fill_window(windows[axis], extent, moved + inset, moved + extent - 1 - inset,
                     fminf(params->taper, extent / 3.0f));
     }
     float energy = 0;
     for (int x = 0; x < plane->x->length; x += REAL_COLUMNS)
-        energy += transform_windowed_columns(plane, &mine->lines, &pair->images[image],
-                                             (float *[]){windows[0], windows[1]}, x, mine->strips);
+        energy +=
+            transform_windowed_columns(plane, &mine->lines, &pair->images[image],
+                                       (float *[]){windows[0], windows[1]}, false, x, mine->strips);
     for (int strip = 0; strip < plane->strips; strip++)
         ks_fft_rows(plane, &mine->lines, mine->strips + strip * plane->pitch,
                     strips + strip * plane->pitch);

@@ -7,7 +7,9 @@
  * The weight w is the inverse of the variance of the cell's phase, over |sum C|. The variance comes
  * from the cell's coherence |sum C|^2 / (sum |F|^2 sum |G|^2), so noise, blur and aliasing need no
  * model, and H ends as the inverse of the covariance of e. Frequencies k are in radians per pixel
- * and go up to pi / 2. Early steps leave out those whose phase might have wrapped around. */
+ * and go up to pi / 2. Early steps leave out those whose phase might have wrapped around.
+ * Once the shift is close, a cell that still disagrees with it, as aliased stripes do, loses
+ * weight. */
 #include "cpu_ref/register/phase_plane.h"
 
 #include <complex.h>
@@ -23,6 +25,7 @@ typedef struct band {
     int columns, rows;        /* u runs from -columns / 2, and v from 0 */
     float unit[2];            /* k of the first bin */
     float independent;        /* bins in a cell, given the window and the padding */
+    bool tolerant;            /* of cells whose phase disagrees with the current shift */
     float powers[MOST_CELLS]; /* sqrt(sum |F|^2 sum |G|^2), cell by cell down each column */
 } band;
 
@@ -104,7 +107,8 @@ static void add_cell(const band *bins, const moments *sums, float power, float f
     const float noise =
         (1.00001f - coherence + leakage) / (2 * fmaxf(bins->independent - 2, 0.01f));
     const float aliasing = KS_ALIASING * (square * square) * (square * square);
-    const float weight = signal / ((noise + signal * aliasing) * magnitude);
+    const float dissent = bins->tolerant ? 0 : 0.5f * (1 - sums->plain.re / magnitude);
+    const float weight = signal / ((noise + signal * (aliasing + dissent)) * magnitude);
     const ks_complex along = {sums->plain.re * (weight / magnitude),
                               sums->plain.im * (weight / magnitude)};
     total->x += weight * sums->x.im;
@@ -198,6 +202,7 @@ ks_measurement ks_fit_phase_plane(const ks_refine_params *params, const ks_block
     float reach = 1 / params->doubt;
     for (int step = 0; step < params->steps; step++) {
         const float shift[2] = {expected[0] + found.dx, expected[1] + found.dy};
+        bins.tolerant = step == 0 && params->doubt >= 0.5f;
         const normal_equations h = gather_equations(&bins, shift, reach);
         /* The added 1 holds still a direction in which the block has no detail. */
         const float determinant = (h.xx + 1) * (h.yy + 1) - h.xy * h.xy;

@@ -52,11 +52,17 @@ static inline void fill_window(float *weights, int count, float from, float to, 
         vf32_store(weights + i, window(positions_from(i), from, to, taper));
 }
 
+/* sign(x) sqrt|x| */
+KS_INLINE vf32 compressed(vf32 value)
+{
+    return value * vf32_inverse_sqrt(vf32_abs(value) + 1e-36f);
+}
+
 /* Transforms REAL_COLUMNS columns of `image` into the strips, under a window and padded with
  * zeros. Returns the sum of the squares of the windowed samples. */
-static inline float transform_windowed_columns(const ks_fft_plane *plane, const ks_fft_work *work,
-                                               const ks_image *image, float *const weights[2],
-                                               int x, vcomplex *strips)
+KS_INLINE float transform_windowed_columns(const ks_fft_plane *plane, const ks_fft_work *work,
+                                           const ks_image *image, float *const weights[2],
+                                           bool compress, int x, vcomplex *strips)
 {
     const int count = image->shape.width - x;
     const int height = image->shape.height;
@@ -70,10 +76,12 @@ static inline float transform_windowed_columns(const ks_fft_plane *plane, const 
     vf32 energy = {0};
     for (int y = 0; y < height; y++) {
         const float *row = (const float *)ks_image_row(image, y) + x;
-        vcomplex both = {left * vf32_load_part(row, count)};
+        vcomplex both = {vf32_load_part(row, count)};
         if (count > LANES32)
-            both.im = right * vf32_load_part(row + LANES32, count - LANES32);
-        both = vc_scale(both, vf32_splat(weights[1][y]));
+            both.im = vf32_load_part(row + LANES32, count - LANES32);
+        if (compress)
+            both = (vcomplex){compressed(both.re), compressed(both.im)};
+        both = (vcomplex){both.re * (left * weights[1][y]), both.im * (right * weights[1][y])};
         energy += vc_power(both);
         work->in[y] = both;
     }

@@ -19,6 +19,7 @@ typedef struct ks_spectrum_params {
     ks_planes planes;
     ks_fft_axis axes[2]; /* even, and at least as long as a plane */
     float taper[2];
+    bool compress;
 } ks_spectrum_params;
 
 /* Bins weaker than this share of the mean power fade out instead of being normalised. In a smooth

@@ -4,6 +4,9 @@
  *     phase      F / sqrt(|F|^2 + floor) * cos^4(pi u / width) * cos^4(pi v / height)
  *     amplitude  log2(|F|^2 + floor)
  *
+ * Samples may first be compressed to sign(x) sqrt|x|, so that a few strong edges outside the
+ * overlap do not drown faint texture inside it.
+ *
  * The cosines are each image's half of the spectral weight. The phase stays in the strips of
  * fft/plane.h, one plane to a row of the buffer. */
 #include "cpu_ref/register/sampling.h"
@@ -103,9 +106,9 @@ KS_CPU_KERNEL(spectrum)
         for (int index = 0; index < planes.count; index++) {
             for (int group = 0; group < task.groups; group++) {
                 const ks_image plane = ks_plane(&job->inputs[0], planes, index);
-                task.energies[index * task.groups + group] =
-                    transform_windowed_columns(&task.plane, &work, &plane, task.weights,
-                                               group * REAL_COLUMNS, strips_of(&task, index));
+                task.energies[index * task.groups + group] = transform_windowed_columns(
+                    &task.plane, &work, &plane, task.weights, params->compress,
+                    group * REAL_COLUMNS, strips_of(&task, index));
             }
         }
 #pragma omp for collapse(2) schedule(static) nowait

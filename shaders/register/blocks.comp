@@ -23,7 +23,9 @@ float windowed(ivec2 pixel)
     bool is_moving = (gl_WorkGroupID.y & 1u) != 0u;
     vec2 moved = (is_moving ? 0.5 : -0.5) * block.fraction;
     vec2 extent = vec2(block.extent);
-    float weight = window(vec2(pixel), moved, moved + extent - 1.0, min(extent / 3.0, taper));
+    vec2 inset = min(extent / 16.0, 1.0);
+    float weight =
+        window(vec2(pixel), moved + inset, moved + extent - 1.0 - inset, min(extent / 3.0, taper));
     ivec2 arm = pixel - block.extent / 2;
 #if UNKNOWNS == 2
     if (is_moving)

@@ -60,9 +60,10 @@ void cross_multiply(int block)
     power = sqrt(powers.x * powers.y);
 }
 
-// `reach` is the highest frequency to use, in units of pi / 2.
-float cell_weight(float magnitude, float reach)
+float cell_weight(vec2 sum, int step)
 {
+    float magnitude = length(sum);
+    float reach = float(1 << step) / doubt; // the highest frequency to use, in units of pi / 2
     ivec2 corner = ivec2(first_bin.x, first_bin.y / CELL * CELL);
     float frequency = length(vec2(corner + CELL / 2) / vec2(COLUMNS / 2, ROWS));
     bool lowest = corner.y == 0 && abs(corner.x + CELL / 2) < CELL;
@@ -73,11 +74,13 @@ float cell_weight(float magnitude, float reach)
     float square = frequency * frequency;
     float leaked = leakage * square * float(CELL * CELL) / power;
     float noise = (1.00001 - coherence + leaked) / (2.0 * max(independent - 2.0, 0.01));
-    return signal / ((noise + signal * aliasing * square * square * square * square) * magnitude);
+    float aliased = aliasing * (square * square) * (square * square);
+    float dissent = step == 0 && doubt >= 0.5 ? 0.0 : 0.5 * (1.0 - sum.x / magnitude);
+    return signal / ((noise + signal * (aliased + dissent)) * magnitude);
 }
 
 // Gives the gradient, and H as xx, xy and yy.
-void gather_equations(vec2 shift, float reach, out vec2 gradient, out vec3 h)
+void gather_equations(vec2 shift, int step, out vec2 gradient, out vec3 h)
 {
     vec2 k = vec2(first_bin) * UNIT;
     vec2 ramp = rotation(-dot(k, shift));
@@ -89,7 +92,7 @@ void gather_equations(vec2 shift, float reach, out vec2 gradient, out vec3 h)
         ramp = times(ramp, ramp_step);
     }
     vec2 cell = run_sum(by_x[0].xyxy, CELL).xy;
-    float weight = cell_weight(length(cell), reach);
+    float weight = cell_weight(cell, step);
     vec3 along = weight > 0.0 ? weight * normalize(cell) * by_x : vec3(0.0);
     gradient = group_sum(weight * vec4(by_x[1].y, k.y * by_x[0].y, 0.0, 0.0)).xy;
     h = group_sum(vec4(along.z, along.y * k.y, along.x * k.y * k.y, 0.0)).xyz;
@@ -113,7 +116,7 @@ void main()
         for (int step = 0; step < steps; step++) {
             vec2 gradient;
             vec3 h;
-            gather_equations(block.fraction + found.shift, float(1 << step) / doubt, gradient, h);
+            gather_equations(block.fraction + found.shift, step, gradient, h);
             found.shift += inverse(mat2(h.x + 1.0, h.y, h.y, h.z + 1.0)) * gradient;
             found.information.xyz = h;
         }

@@ -6,13 +6,15 @@ INPUT(source);
 
 uniform ivec4 planes;
 uniform vec2 taper;
+uniform bool compress;
 
 float windowed(ivec2 pixel)
 {
     if (!inside(pixel, planes.xy))
         return 0.0;
     float weight = window(vec2(pixel), vec2(-0.5), vec2(planes.xy) - 0.5, taper);
-    return weight * fetch(source, plane_origin(planes, int(gl_WorkGroupID.y)) + pixel).r;
+    float value = fetch(source, plane_origin(planes, int(gl_WorkGroupID.y)) + pixel).r;
+    return weight * (compress ? sign(value) * sqrt(abs(value)) : value);
 }
 
 void main()

@@ -7,6 +7,7 @@
 
 enum {
     SMALLEST_SEARCH = 16,
+    THIN_STRIP = 64,
     SMALLEST_BINNED = 48, /* a small image in a large one keeps this many pixels a side */
     LEAST_OVERLAP = 6,    /* in the search's pixels */
     MOST_BLOCKS = 32,     /* along an axis; a larger overlap has gaps between its blocks */
@@ -75,10 +76,18 @@ static void bin_for_search(ks_register_layout *layout)
         layout->fine[i] = binned(layout->fine[i], 1, 1);
         layout->coarse[i] = binned(layout->fine[i], bin[0], bin[1]);
     }
+}
+
+/* Across a thin strip most shifts would wrap around, and padding it costs next to nothing. */
+static void plan_search_axes(ks_register_layout *layout)
+{
+    int lengths[2];
+    for (int axis = 0; axis < 2; axis++)
+        lengths[axis] = ks_max(side(layout->coarse[KS_REFERENCE].planes, axis),
+                               side(layout->coarse[KS_MOVING].planes, axis));
     for (int axis = 0; axis < 2; axis++) {
-        const int length = ks_max(
-            ks_max(side(layout->coarse[0].planes, axis), side(layout->coarse[1].planes, axis)),
-            SMALLEST_SEARCH);
+        const bool thin = lengths[axis] <= ks_min(THIN_STRIP, lengths[!axis] / 2);
+        const int length = ks_max(thin ? lengths[axis] * 3 / 2 : lengths[axis], SMALLEST_SEARCH);
         layout->axes[axis] = ks_fft_plan_axis(4 * ks_fft_fast_size(ks_divide_up(length, 4)));
     }
 }
@@ -100,6 +109,7 @@ bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2],
         }
     }
     bin_for_search(layout);
+    plan_search_axes(layout);
     return true;
 }
 

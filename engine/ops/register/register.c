@@ -47,7 +47,8 @@ static ks_resource phase_of(ks_graph *graph, const char *label, ks_resource imag
     const ks_spectrum_params params = {
         planes,
         {axes[0], axes[1]},
-        {fminf(planes.width / 6.0f, 16), fminf(planes.height / 6.0f, 16)}};
+        {fminf(planes.width / 16.0f, 8), fminf(planes.height / 16.0f, 8)},
+        .compress = true};
     return ks_stage_spectrum(graph, label, image, KS_PHASE, &params);
 }
 
@@ -63,7 +64,8 @@ static ks_resource guess_rotation(ks_graph *graph, const ks_register_layout *lay
         const ks_planes planes = layout->coarse[i].planes;
         const ks_spectrum_params wide = {planes,
                                          {layout->axes[0], layout->axes[1]},
-                                         {0.5f * planes.width, 0.5f * planes.height}};
+                                         {0.3f * planes.width, 0.3f * planes.height},
+                                         .compress = true};
         polar = ks_layout_polar(layout, &wide);
         const int scales =
             layout->options.model == KS_MODEL_SIMILARITY ? (int)ceil(log(2.1) / polar.growth) : 1;
@@ -107,24 +109,20 @@ static ks_resource search(ks_graph *graph, const ks_register_layout *layout, ks_
 }
 
 /* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
- * So wide tapers come first, twice if the first correction was large, and then a narrow one that
+ * So wide tapers come first, again while the corrections are large, and then a narrow one that
  * makes the most of the pixels. */
 static ks_resource refine(ks_graph *graph, const ks_register_layout *layout,
                           const ks_resource fine[2], ks_resource estimates)
 {
     const int bin = ks_max(layout->coarse[0].bin[0], layout->coarse[0].bin[1]);
-    const float doubt = 0.5f * bin;
-    const struct {
-        float taper, doubt, settled;
-        int steps;
-    } rounds[] = {{48, doubt, 0, 2 + (int)log2(bin)}, {48, 0.5f, 0.2f, 2}, {8, 0.25f, 0, 2}};
+    const int last = layout->options.model == KS_MODEL_SIMILARITY ? 3 : 2;
     ks_refine_params params = ks_layout_refine(layout);
     ks_resource results = KS_NO_RESOURCE;
-    for (int i = 0; i < KS_COUNT(rounds); i++) {
-        params.taper = rounds[i].taper;
-        params.doubt = rounds[i].doubt;
-        params.settled = rounds[i].settled;
-        params.steps = rounds[i].steps;
+    for (int round = 0; round <= last; round++) {
+        params.taper = round < last ? 48 : 8;
+        params.doubt = round == 0 ? 0.5f * bin : round < last ? 0.5f : 0.25f;
+        params.steps = round == 0 ? 2 + (int)log2(bin) : 2;
+        params.settled = round > 0 && round < last ? 0.2f : 0;
         const ks_resource measurements = ks_stage_blocks(graph, "refine", fine, estimates, &params);
         estimates = ks_stage_fit(graph, "refine", measurements, estimates, &params, &results);
     }

@@ -23,7 +23,8 @@ static void spectrum_on_gl(ks_gl_pass *pass)
                      {"energies", energies, KS_WRITE}},
         .defines = {KS_FFT_DEFINES(y, pairs), {"WIDTH", x->length}, {"ROWS", rows}},
         .uniforms = {KS_PLANES_UNIFORM("planes", params->planes),
-                     KS_PAIR_UNIFORM("taper", params->taper)},
+                     KS_PAIR_UNIFORM("taper", params->taper),
+                     KS_UNIFORM("compress", params->compress)},
         .group = {KS_FFT_GROUP},
         .invocations = {groups * KS_FFT_GROUP, count},
     };

@@ -1,0 +1,162 @@
+"""Registration against OpenCV, scikit-image and imreg_dft: accuracy, refusals and speed."""
+
+import statistics
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import cv2
+import imreg_dft
+import numpy as np
+from compare import DATA, THREADS, print_table, side_by_side
+from engine import Array, Engine
+from register_pairs import Pair, Registration, make_pair, make_unrelated, register
+from skimage.registration import phase_cross_correlation
+
+PAIRS = 200
+SLOW_PEER_PAIRS = 40
+SHIFT_SIZES = [(128, 128), (256, 256), (300, 211)]
+SOLVED = np.array([0.5, 1, 1])  # the most error in degrees, in percent of scale, and in pixels
+
+engine = Engine(threads=THREADS)
+random = np.random.default_rng(2024)
+
+
+def rms(errors: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(errors))))
+
+
+def percent(flags: Array) -> str:
+    return f"{100 * flags.mean():.1f}"
+
+
+def hann(image: Array) -> Array:
+    return cv2.createHanningWindow(image.shape[::-1], cv2.CV_32F)
+
+
+def by_opencv(pair: Pair) -> Array:
+    # Copies, because it multiplies its arguments by the window.
+    shift, _ = cv2.phaseCorrelate(pair.reference.copy(), pair.moving.copy(), hann(pair.reference))
+    return np.array(shift)
+
+
+def by_scikit_image(pair: Pair) -> Array:
+    images = [(image - image.mean()) * hann(image) for image in (pair.reference, pair.moving)]
+    correlate: Callable[..., tuple[Array, float, float]] = phase_cross_correlation
+    return -correlate(*images, upsample_factor=100)[0][::-1]
+
+
+def shift_rows(noisy: bool) -> Iterator[list[object]]:
+    for size in SHIFT_SIZES:
+        pairs = [make_pair(random, size, noisy) for _ in range(PAIRS)]
+        truth = np.array([pair.shift for pair in pairs])
+        found = [register(engine, pair.reference, pair.moving) for pair in pairs]
+        ok = np.array([result.ok for result in found])
+        errors = np.hypot(*(truth - [(result.dx, result.dy) for result in found]).T)
+        peers = [
+            float(np.median(np.hypot(*(truth - [peer(pair) for pair in pairs]).T)))
+            for peer in (by_opencv, by_scikit_image)
+        ]
+        ours = [rms(errors[ok]), float(np.median(errors)), percent(ok & (errors > 1))]
+        yield [f"{size[0]}x{size[1]}", percent(ok), *ours, *peers]
+
+
+def refusal_rows() -> Iterator[list[object]]:
+    for size in SHIFT_SIZES:
+        pairs = [make_unrelated(random, size, noisy=i % 2 == 1) for i in range(PAIRS)]
+        accepted = [
+            np.array([register(engine, p.reference, p.moving, model=model).ok for p in pairs])
+            for model in ("shift", "rigid", "similarity")
+        ]
+        yield [f"{size[0]}x{size[1]}", *(percent(~ok) for ok in accepted)]
+
+
+def by_imreg_dft(pair: Pair) -> Registration:
+    """It reports the way back, from the moving image to the reference."""
+    try:
+        found = imreg_dft.similarity(pair.reference, pair.moving, numiter=3)
+    except ValueError:
+        return Registration(scale=1)
+    angle, scale = found["angle"], 1 / found["scale"]
+    shift = -complex(*found["tvec"][::-1]) * scale * np.exp(1j * np.radians(angle))
+    return Registration(shift.real, shift.imag, angle, scale, ok=True)
+
+
+def similarity_scores(pairs: list[Pair], found: list[Registration]) -> list[object]:
+    errors = np.array(
+        [
+            (
+                (result.angle - pair.angle + 180) % 360 - 180,
+                100 * (result.scale / pair.scale - 1),
+                np.hypot(*(pair.shift - (result.dx, result.dy))),
+            )
+            for pair, result in zip(pairs, found, strict=True)
+        ]
+    )
+    ok = np.array([result.ok for result in found])
+    solved = ok & (np.abs(errors) <= SOLVED).all(axis=1)
+    return [percent(solved), percent(ok & ~solved), *(rms(e) for e in errors[solved].T)]
+
+
+def similarity_rows() -> Iterator[list[object]]:
+    for scales, noisy in (((0.7, 1.4), False), ((0.7, 1.4), True), ((0.5, 2.0), False)):
+        pairs = [make_pair(random, (256, 256), noisy, 0.1, scales) for _ in range(PAIRS)]
+        kind = f"{scales[0]}-{scales[1]}, {'noisy' if noisy else 'clean'}"
+        found = [register(engine, p.reference, p.moving, model="similarity") for p in pairs]
+        yield [kind, "Kasane", *similarity_scores(pairs, found)]
+        few = pairs[:SLOW_PEER_PAIRS]
+        yield [kind, "imreg_dft", *similarity_scores(few, [by_imreg_dft(pair) for pair in few])]
+
+
+def timing_pair(side: int, turned: bool) -> Pair:
+    """Few photographs are this large, so a smaller pair is repeated in mirror image around it."""
+    scene = make_pair(random, (256, 256)).reference
+    scene = np.pad(scene, (0, 2 * side), "symmetric")[: 2 * side, : 2 * side]
+    scene += cv2.GaussianBlur(random.normal(0, 40, scene.shape).astype(np.float32), (0, 0), 1)
+    matrix = cv2.getRotationMatrix2D((side, side), 20 * turned, 1 + 0.1 * turned)
+    moved = cv2.warpAffine(scene, matrix + np.array([[0, 0, 7.3], [0, 0, -4.6]]), scene.shape)
+    middle = np.s_[side // 2 : side // 2 + side, side // 2 : side // 2 + side]
+    return Pair(scene[middle].copy(), moved[middle].copy(), np.array([7.3, -4.6]), 0, 1, 0)
+
+
+def speed_rows(model: str, sides: list[int]) -> Iterator[list[object]]:
+    ratios = []
+    options = engine.options("register", model=model)
+    for side in sides:
+        pair = timing_pair(side, turned=model != "shift")
+        images = pair.reference, pair.moving
+        result = Registration()
+        peer = cv2.phaseCorrelate if model == "shift" else imreg_dft.similarity
+        ours = partial(engine.call, "ks_register", *images, options, result)
+        times = side_by_side({"ours": ours, "peer": partial(peer, *images)}, rounds=3)
+        if not result.ok:
+            raise RuntimeError(f"the timed pair of side {side} was not matched")
+        ratios.append(times["peer"] / times["ours"])
+        yield [f"{side}x{side}", times["ours"], times["peer"], ratios[-1]]
+    yield ["geometric mean", "", "", statistics.geometric_mean(ratios)]
+
+
+def print_accuracy() -> None:
+    source = f"{PAIRS} pairs from {'the photographs and ' if DATA else ''}assets/"
+    heading = ["size", "ok %", "RMS when ok", "median", "ok but 1 px off %"]
+    heading += ["OpenCV median", "scikit-image median"]
+    print_table(f"Shift error in pixels, clean; {source}", heading, shift_rows(noisy=False))
+    print_table("Shift error in pixels, noisy", heading, shift_rows(noisy=True))
+    heading = ["size", "shift", "rigid", "similarity"]
+    print_table("Unrelated pairs refused, %", heading, refusal_rows())
+    heading = ["scales", "by", "solved %", "ok but wrong %", "RMS degrees", "RMS scale %", "RMS px"]
+    print_table("Rotation and scale at 256x256", heading, similarity_rows())
+
+
+def print_speed() -> None:
+    for model, peer, sides in (
+        ("shift", "cv2.phaseCorrelate", [256, 512, 1024, 2000]),
+        ("similarity", "imreg_dft", [256, 512, 1024]),
+    ):
+        heading = ["size", "Kasane ms", f"{peer} ms", "times faster"]
+        print_table(f"{model}, float32, {THREADS} threads", heading, speed_rows(model, sides))
+
+
+if __name__ == "__main__":
+    cv2.setNumThreads(THREADS)
+    print_speed()
+    print_accuracy()
