@@ -16,7 +16,7 @@ def load(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
     pixels = cv2.imread(str(path), flags)
     if pixels is None:
         raise OSError(f"cannot read {path}")
-    return pixels
+    return np.asarray(pixels)
 
 
 def pictures() -> Iterator[tuple[str, Array]]:
@@ -26,8 +26,8 @@ def pictures() -> Iterator[tuple[str, Array]]:
     yield "disparity", load(ASSETS / "motorcycle_truth.tif")
     if DATA:
         yield "satellite", load(DATA / "satellite/reunion/img_01.tif")
-        yield "forest", load(DATA / "photos/dsilva.jpg", cv2.IMREAD_GRAYSCALE)
-        yield "launch", load(DATA / "photos/spacex.jpg")
+        yield "dsilva", load(DATA / "photos/dsilva.jpg", cv2.IMREAD_GRAYSCALE)
+        yield "spacex", load(DATA / "photos/spacex.jpg")
 
 
 def measure(engine: Engine, pixels: Array, folder: Path, suffix: str) -> list[object]:
