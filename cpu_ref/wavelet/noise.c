@@ -7,30 +7,36 @@
  * An axis shorter than the filter is not filtered. */
 #include "cpu_ref/wavelet/planes.h"
 
+#include "cpu_ref/simd.h"
+
 #include <float.h>
-#include <math.h>
 
 #define MEDIAN_OF_GAUSSIAN 0.6744898f /* of its magnitude, in deviations */
 #define FILTER_NORM 2.4494897f        /* sqrt(1 + 4 + 1) */
 
-static float second_difference(float before, float centre, float after)
+KS_INLINE vf32 second_difference(const vf32 values[3])
 {
-    return (before - centre) + (after - centre);
+    return (values[0] - values[1]) + (values[2] - values[1]);
 }
 
-/* `reach` is 1 along an axis that is filtered, else 0. */
-static float probe(float *const rows[3], int x, int reach_x, int reach_y)
+/* At the pixels from x on, as top left corners. `reach` is 1 along an axis that is filtered. */
+KS_INLINE vf32 probe(float *const rows[3], int x, int reach_x, int reach_y)
 {
-    float across[3];
-    bool flat = true;
-    for (int i = 0; i < 3; i++) {
-        const float *at = rows[i] + x;
-        across[i] = reach_x ? second_difference(at[-1], at[0], at[1]) : at[0];
-        flat &= (at[-reach_x] == rows[0][x]) & (at[0] == rows[0][x]) & (at[reach_x] == rows[0][x]);
+    const vf32 corner = vf32_load(rows[0] + x);
+    vi32 uneven = {0};
+    vf32 across[3];
+    for (int y = 0; y < 3; y++) {
+        vf32 values[3];
+        for (int i = 0; i < 3; i++) {
+            values[i] = vf32_load(rows[y] + x + i * reach_x);
+            uneven |= values[i] != corner;
+        }
+        across[y] = reach_x ? second_difference(values) : values[0];
     }
-    const float response = reach_y ? second_difference(across[0], across[1], across[2]) : across[1];
+    const vf32 response = reach_y ? second_difference(across) : across[0];
     const float norm = (reach_x ? FILTER_NORM : 1) * (reach_y ? FILTER_NORM : 1);
-    return flat ? 0 : fabsf(response) * (1 / (norm * MEDIAN_OF_GAUSSIAN)) + FLT_MIN;
+    const vf32 magnitude = vf32_abs(response) * (1 / (norm * MEDIAN_OF_GAUSSIAN)) + FLT_MIN;
+    return vf32_select(uneven, magnitude, (vf32){0});
 }
 
 KS_CPU_KERNEL(noise_probe)
@@ -39,8 +45,8 @@ KS_CPU_KERNEL(noise_probe)
     const ks_shape shape = job->inputs[0].shape;
     const ks_image *grid = &job->outputs[0];
     const int threads = ks_job_threads(job, (double)grid->shape.height * shape.width);
-    const ks_per_thread scratch =
-        ks_scratch_per_thread(job, threads, 3 * sizeof(float) * shape.width);
+    const size_t pitch = shape.width + LANES32;
+    const ks_per_thread scratch = ks_scratch_per_thread(job, threads, 3 * sizeof(float) * pitch);
     if (job->planning)
         return;
     const int grid_rows = grid->shape.height / ks_plane_count(shape);
@@ -51,11 +57,14 @@ KS_CPU_KERNEL(noise_probe)
         const int top = row % grid_rows * params->step;
         float *rows[3];
         for (int i = 0; i < 3; i++) {
-            rows[i] = (float *)ks_mine(scratch) + (size_t)i * shape.width;
+            rows[i] = (float *)ks_mine(scratch) + i * pitch;
             ks_load_plane(job, row / grid_rows, 0, top + i * reach_y, shape.width, rows[i]);
         }
+        /* Every pixel costs less in vectors than the grid's do one by one. */
+        for (int x = 0; x < shape.width - 2 * reach_x; x += LANES32)
+            vf32_store(rows[0] + x, probe(rows, x, reach_x, reach_y));
         float *magnitudes = ks_image_row(grid, row);
         for (int i = 0; i < grid->shape.width; i++)
-            magnitudes[i] = probe(rows, reach_x + i * params->step, reach_x, reach_y);
+            magnitudes[i] = rows[0][i * params->step];
     }
 }

@@ -1,4 +1,5 @@
-/* The filter pair of transform.h, and the shuffles between a row and its two phases. */
+/* The filter pair of transform.h. Any table of weights will do; the 9/7, which is the default,
+ * has a loop that uses its symmetry to halve the multiplications. */
 #include "cpu_ref/wavelet/rows.h"
 
 #include "cpu_ref/simd.h"
@@ -116,7 +117,7 @@ KS_INLINE sums filter(scheme how, const ks_filter_pair *filters, const float *co
 }
 
 KS_INLINE void filter_rows(scheme how, const ks_filter_pair *restrict filters,
-                           const float *const *restrict taps, ks_row_pair out, ks_lookahead ahead)
+                           const float *const *restrict taps, ks_row_pair out)
 {
     /* The unrolled schemes have no loop to share, and take a cache line at a time. */
     const int vectors = how.kind == ANY_FILTERS ? BLOCK : LINE_SAMPLES / LANES32;
@@ -124,7 +125,7 @@ KS_INLINE void filter_rows(scheme how, const ks_filter_pair *restrict filters,
     for (; x + vectors * LANES32 <= out.odd_count; x += vectors * LANES32) {
         for (int line = x; line < x + vectors * LANES32; line += LINE_SAMPLES)
             for (int i = 0; i < 2; i++)
-                __builtin_prefetch(ahead.rows[i] + line * ahead.sample_bytes);
+                __builtin_prefetch((const char *)out.ahead[i] + line * out.ahead_sample_bytes);
         const sums sum = filter(how, filters, taps, x, vectors);
         for (int i = 0; i < vectors; i++) {
             vf32_store(out.even + x + i * LANES32, sum.even[i]);
@@ -140,75 +141,19 @@ KS_INLINE void filter_rows(scheme how, const ks_filter_pair *restrict filters,
 }
 
 void ks_filter_rows(const ks_transform *transform, const ks_filter_pair *restrict filters,
-                    const float *const *restrict taps, const ks_row_pair *out,
-                    const ks_lookahead *ahead)
+                    const float *const *restrict taps, const ks_row_pair *out)
 {
     const bool inverse = transform->inverse;
     if (transform->integer && filters->taps == 1) /* a leftover sample, whose gain is 1 */
         memcpy(out->even, taps[0], out->even_count * sizeof(float));
     else if (transform->integer && inverse)
-        filter_rows((scheme){INTEGER_LIFTING, 1, 2}, filters, taps, *out, *ahead);
+        filter_rows((scheme){INTEGER_LIFTING, 1, 2}, filters, taps, *out);
     else if (transform->integer)
-        filter_rows((scheme){INTEGER_LIFTING, 2, 1}, filters, taps, *out, *ahead);
+        filter_rows((scheme){INTEGER_LIFTING, 2, 1}, filters, taps, *out);
     else if (transform->wavelet != KS_WAVELET_CDF97 || filters->taps == 1)
-        filter_rows((scheme){ANY_FILTERS}, filters, taps, *out, *ahead);
+        filter_rows((scheme){ANY_FILTERS}, filters, taps, *out);
     else if (inverse)
-        filter_rows((scheme){SYMMETRIC_FILTERS, 3, 4}, filters, taps, *out, *ahead);
+        filter_rows((scheme){SYMMETRIC_FILTERS, 3, 4}, filters, taps, *out);
     else
-        filter_rows((scheme){SYMMETRIC_FILTERS, 4, 3}, filters, taps, *out, *ahead);
-}
-
-KS_INLINE void unzip_vectors(vf32 first, vf32 second, int channels, float *even, float *odd)
-{
-    vf32_store(even, vf32_evens_of_pixels(first, second, channels));
-    vf32_store(odd, vf32_odds_of_pixels(first, second, channels));
-}
-
-KS_INLINE void unzip_pixels(const float *run, int samples, int channels, float *even, float *odd)
-{
-    int x = 0;
-    for (; 2 * (x + LANES32) <= samples; x += PIXEL_LANES32(channels))
-        unzip_vectors(vf32_load(run + 2 * x), vf32_load(run + 2 * x + LANES32), channels, even + x,
-                      odd + x);
-    for (; 2 * x < samples; x += PIXEL_LANES32(channels)) {
-        const int left = samples - 2 * x;
-        const vf32 second =
-            left > LANES32 ? vf32_load_part(run + 2 * x + LANES32, left - LANES32) : (vf32){0};
-        unzip_vectors(vf32_load_part(run + 2 * x, left), second, channels, even + x, odd + x);
-    }
-}
-
-KS_INLINE void zip_pixels(const float *even, const float *odd, int samples, int channels,
-                          float *run)
-{
-    for (int x = 0; 2 * x < samples; x += PIXEL_LANES32(channels)) {
-        const vf32 evens = vf32_load(even + x);
-        const vf32 odds = vf32_load(odd + x);
-        vf32_store(run + 2 * x, vf32_zip_low_of_pixels(evens, odds, channels));
-        vf32_store(run + 2 * x + LANES32, vf32_zip_high_of_pixels(evens, odds, channels));
-    }
-}
-
-void ks_unzip_pixels(const float *run, int samples, int channels, float *even, float *odd)
-{
-    if (channels == 1)
-        unzip_pixels(run, samples, 1, even, odd);
-    else if (channels == 2)
-        unzip_pixels(run, samples, 2, even, odd);
-    else if (channels == 3)
-        unzip_pixels(run, samples, 3, even, odd);
-    else
-        unzip_pixels(run, samples, 4, even, odd);
-}
-
-void ks_zip_pixels(const float *even, const float *odd, int samples, int channels, float *run)
-{
-    if (channels == 1)
-        zip_pixels(even, odd, samples, 1, run);
-    else if (channels == 2)
-        zip_pixels(even, odd, samples, 2, run);
-    else if (channels == 3)
-        zip_pixels(even, odd, samples, 3, run);
-    else
-        zip_pixels(even, odd, samples, 4, run);
+        filter_rows((scheme){SYMMETRIC_FILTERS, 4, 3}, filters, taps, *out);
 }

@@ -18,6 +18,7 @@ enum {
 /* A window of pure noise has v = s^2 give or take 20%. Only what exceeds this counts as signal, or
  * smooth areas would keep specks. As in shaders/wavelet/shrink.comp. */
 #define WINDOW_MARGIN 1.3f
+#define WINDOW_SCALE 0.8f /* on the threshold, which the margin would make too high in texture */
 
 typedef struct band {
     const ks_image *coefficients, *removed;
@@ -60,42 +61,48 @@ static band describe_band(const ks_job *job, int index)
     return b;
 }
 
+KS_INLINE vf32 column_squares(const float *const rows[SIDE], int x, int count)
+{
+    vf32 sum = {0};
+    for (int i = 0; i < SIDE; i++) {
+        const vf32 value = vf32_load_part(rows[i] + x, count);
+        sum = vf32_fma(value, value, sum);
+    }
+    return sum;
+}
+
 /* The squares summed down each column of the window, with RADIUS more columns on both sides. */
-static void sum_columns(const band *b, int y, float *padded_sums)
+static void sum_columns(const band *b, int y, float *sums)
 {
     const int width = b->area.width;
-    float *sums = padded_sums + RADIUS;
     const float *rows[SIDE];
     for (int i = 0; i < SIDE; i++)
         rows[i] =
             ks_band_row(b->coefficients, b->area, ks_clamp(y + i - RADIUS, 0, b->area.height - 1));
-    for (int x = 0; x < width; x += LANES32) {
-        vf32 sum = {0};
-        for (int i = 0; i < SIDE; i++) {
-            const vf32 value = vf32_load_part(rows[i] + x, width - x);
-            sum = vf32_fma(value, value, sum);
-        }
-        vf32_store(sums + x, sum);
-    }
-    for (int i = 1; i <= RADIUS; i++)
-        sums[-i] = sums[0];
+    int x = 0;
+    for (; x + LANES32 <= width; x += LANES32)
+        vf32_store(sums + x, column_squares(rows, x, LANES32));
+    if (x < width)
+        vf32_store(sums + x, column_squares(rows, x, width - x));
+    vf32_store(sums - LANES32, vf32_splat(sums[0]));
     vf32_store(sums + width, vf32_splat(sums[width - 1]));
 }
 
 KS_INLINE vf32 window_threshold(float noise_variance, const float *column_sums)
 {
     vf32 sum = vf32_load(column_sums);
-    for (int i = 1; i < SIDE; i++)
-        sum += vf32_load(column_sums + i);
-    return bayes_threshold(noise_variance,
+    for (int i = 1; i <= RADIUS; i++)
+        sum += vf32_load(column_sums - i) + vf32_load(column_sums + i);
+    return bayes_threshold(WINDOW_SCALE * noise_variance,
                            sum * (1.0f / (SIDE * SIDE)) - WINDOW_MARGIN * noise_variance);
 }
 
-static void shrink_row(band b, int y, float *column_sums)
+static void shrink_row(band b, int y, float *scratch)
 {
     const int width = b.area.width;
     const float *coefficients = ks_band_row(b.coefficients, b.area, y);
     float *removed = ks_band_row(b.removed, b.area, y);
+    float *column_sums = scratch + LANES32;
     if (b.adaptive)
         sum_columns(&b, y, column_sums);
     for (int x = 0; x < width; x += LANES32) {

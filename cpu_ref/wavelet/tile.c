@@ -9,11 +9,12 @@
 #include "cpu_ref/wavelet/tile.h"
 
 #include "cpu_ref/image/samples.h"
-#include "cpu_ref/simd.h"
+#include "cpu_ref/wavelet/phases.h"
 #include "cpu_ref/wavelet/rows.h"
 
 enum {
-    WORK_ROWS = 3 /* beside the window */
+    WORK_ROWS = 3, /* beside the window: the two of a step, and a spare */
+    SPARE = 2
 };
 
 /* A place in a row that lies beyond the image, and the pixel that stands there. */
@@ -23,12 +24,20 @@ typedef struct border_pixel {
     int x;
 } border_pixel;
 
+typedef struct band_rows {
+    char *first;
+    ptrdiff_t stride;
+} band_rows;
+
 typedef struct tile {
-    const ks_level *level;
     const ks_transform *transform;
-    ks_span columns, rows;
+    const ks_image *image;
+    band_rows bands[2][2]; /* by the parities of y and x */
     int channels;
     size_t sample_bytes; /* in the image */
+    bool native;         /* its samples are of the type that the rows hold */
+    ks_span columns, rows;
+
     /* A row in two phases holds the positions from `first` (even) to `last`, exclusive. Those
      * from `inside_first` to `inside_last` need no border. */
     int first, last;
@@ -36,8 +45,12 @@ typedef struct tile {
     int phase_samples; /* from a row's even phase to its odd one */
     int border_count;
     border_pixel borders[KS_MAX_TAPS + 2];
-    float *window[KS_MAX_TAPS];
+
     float *work[WORK_ROWS];
+    const float *taps_across[2][KS_MAX_TAPS]; /* in the two rows of a step */
+    /* The ring of rows, listed twice so that the window is a run of it from `top`. */
+    float *ring[2 * KS_MAX_TAPS];
+    int top;
 } tile;
 
 static int pairs_before(const ks_filter_pair *filters)
@@ -58,8 +71,17 @@ static int phase_samples(const ks_filter_pair *filters, int pairs, int channels)
 
 size_t ks_tile_scratch_bytes(const ks_transform *transform, int pairs, int channels)
 {
-    const size_t row_samples = 2 * (size_t)phase_samples(&transform->filters, pairs, channels);
-    return (transform->filters.taps + WORK_ROWS) * row_samples * sizeof(float);
+    const ks_filter_pair *filters = &transform->filters;
+    /* No less than the taps, and the same in both directions, so that they share one block. */
+    const int window_rows = 2 * (pairs_before(filters) + 1 + pairs_after(filters));
+    const size_t row_samples = 2 * (size_t)phase_samples(filters, pairs, channels);
+    return (window_rows + WORK_ROWS) * row_samples * sizeof(float);
+}
+
+/* How many of a span's samples exist: its last pair may lack the odd one. */
+static int span_samples(const ks_span *span)
+{
+    return ks_min(2 * span->pairs, span->end - 2 * span->start);
 }
 
 static int extended(const tile *t, const ks_span *span, int position)
@@ -69,11 +91,6 @@ static int extended(const tile *t, const ks_span *span, int position)
     return ks_extended(position, span->end, t->transform->periodic);
 }
 
-static float *pixel_at(const ks_image *image, int x, int y)
-{
-    return (float *)ks_image_row(image, y) + (size_t)x * image->shape.channels;
-}
-
 /* Where a position lies in a row in two phases. */
 static int slot(const tile *t, int position)
 {
@@ -81,64 +98,144 @@ static int slot(const tile *t, int position)
     return (offset & 1) * t->phase_samples + (offset >> 1) * t->channels;
 }
 
-/* Whether the image's samples are of the type that the rows hold. */
-static bool is_native(const tile *t)
+KS_INLINE void *pixel_at(const tile *t, int x, int y)
 {
-    return t->level->image.shape.type == (t->transform->integer ? KS_I32 : KS_F32);
+    return (char *)ks_image_row(t->image, y) + t->sample_bytes * x * t->channels;
+}
+
+/* The coefficient at a position of the interleaved bands. */
+KS_INLINE float *coefficient_at(const tile *t, int x, int y)
+{
+    const band_rows *band = &t->bands[y & 1][x & 1];
+    return (float *)(band->first + (y >> 1) * band->stride) + (x >> 1) * t->channels;
 }
 
 /* `count` pixels of the image: in place if it can be, else converted into `spare`. */
-static const float *read_pixels(const tile *t, int x, int y, int count, float *spare)
+KS_INLINE const float *read_pixels(const tile *t, int x, int y, int count, float *spare)
 {
-    if (is_native(t))
-        return pixel_at(&t->level->image, x, y);
-    ks_load_samples(&t->level->image, x, y, count, spare);
-    if (t->transform->integer)
-        for (int i = 0; i < count * t->channels; i += LANES32)
-            vf32_store(spare + i, (vf32)vf32_round(vf32_load(spare + i)));
+    if (t->native)
+        return pixel_at(t, x, y);
+    ks_load_samples(t->image, x, y, count, spare);
+    for (int i = 0; t->transform->integer && i < count * t->channels; i += LANES32)
+        vf32_store(spare + i, (vf32)vf32_round(vf32_load(spare + i)));
     return spare;
 }
 
 static void write_converted(const tile *t, int x, int y, int count, float *samples)
 {
-    if (t->transform->integer)
-        for (int i = 0; i < count * t->channels; i += LANES32)
-            vf32_store(samples + i, vf32_from_i32((vi32)vf32_load(samples + i)));
-    ks_store_samples(&t->level->image, x, y, count, samples);
+    for (int i = 0; t->transform->integer && i < count * t->channels; i += LANES32)
+        vf32_store(samples + i, vf32_from_i32((vi32)vf32_load(samples + i)));
+    ks_store_samples(t->image, x, y, count, samples);
 }
 
-/* The coefficient at a position of the interleaved bands. */
-static float *coefficient_at(const tile *t, int x, int y)
-{
-    const ks_level *level = t->level;
-    const ks_shape shape = level->image.shape;
-    return pixel_at((x | y) & 1 ? &level->bands : &level->low, ks_band_position(x, shape.width),
-                    ks_band_position(y, shape.height));
-}
-
-static void copy_pixel(const tile *t, const float *source, float *target)
-{
-    /* Not a loop over the channels, which would become a call. */
-    memcpy(target, source, sizeof(float));
-    for (int channel = 1; channel < KS_MAX_CHANNELS; channel++)
-        if (channel < t->channels)
-            memcpy(target + channel, source + channel, sizeof(float));
-}
-
-static void fill_borders(const tile *t, int y, float *row)
+KS_INLINE void fill_borders(const tile *t, int y, float *row, int channels)
 {
     for (int i = 0; i < t->border_count; i++) {
-        const border_pixel *border = &t->borders[i];
-        float spare[KS_ROW_SLACK];
+        const border_pixel border = t->borders[i];
         const float *pixel;
-        if (border->source >= 0)
-            pixel = row + border->source;
-        else if (t->transform->inverse)
-            pixel = coefficient_at(t, border->x, y);
+        if (t->transform->inverse)
+            pixel = coefficient_at(t, border.x, y);
+        else if (!t->native && border.source >= 0)
+            pixel = row + border.source;
         else
-            pixel = read_pixels(t, border->x, y, 1, spare);
-        copy_pixel(t, pixel, row + border->target);
+            pixel = read_pixels(t, border.x, y, 1, t->work[SPARE]);
+        memcpy(row + border.target, pixel, channels * sizeof(float));
     }
+}
+
+/* Row y of the image, or of the interleaved bands, in two phases. */
+KS_INLINE void load_phases_of(const tile *t, int y, float *row, int channels)
+{
+    const int x = t->inside_first;
+    const int count = t->inside_last - x;
+    float *even = row + slot(t, x);
+    float *odd = even + t->phase_samples;
+    if (t->transform->inverse) {
+        copy_samples(coefficient_at(t, x, y), (count + 1) / 2 * channels, even);
+        copy_samples(coefficient_at(t, x + 1, y), count / 2 * channels, odd);
+    } else {
+        const float *pixels = read_pixels(t, x, y, count, t->work[SPARE]);
+        unzip_pixels(pixels, count * channels, channels, even, odd);
+    }
+    fill_borders(t, y, row, channels);
+}
+
+static void load_phases(const tile *t, int y, float *row)
+{
+    FOR_CONSTANT_CHANNELS(t->channels, load_phases_of, t, y, row);
+}
+
+/* From the work row `which`, which is or becomes row y of the interleaved bands. */
+KS_INLINE void filter_across(const tile *t, int which, int y, float *even, float *odd)
+{
+    const int x = 2 * t->columns.start;
+    const int next_y = y + 2 < t->image->shape.height ? y + 2 : y;
+    const ks_row_pair out = {
+        .even = even,
+        .odd = odd,
+        .even_count = t->columns.pairs * t->channels,
+        .odd_count = span_samples(&t->columns) / 2 * t->channels,
+        .ahead = {coefficient_at(t, x, next_y), coefficient_at(t, x + 1, next_y)},
+        .ahead_sample_bytes = sizeof(float),
+    };
+    ks_filter_rows(t->transform, t->columns.filters, t->taps_across[which], &out);
+}
+
+/* To `rows` (1 or 2) rows. The next step takes the image's rows from `next_y`. */
+KS_INLINE void filter_down(const tile *t, int next_y, float *even, float *odd, int samples,
+                           int rows)
+{
+    const int x = 2 * t->columns.start;
+    const int last_y = t->image->shape.height - 1;
+    const ks_row_pair out = {
+        .even = even,
+        .odd = odd,
+        .even_count = samples,
+        .odd_count = rows == 2 ? samples : 0,
+        .ahead = {pixel_at(t, x, ks_min(next_y, last_y)),
+                  pixel_at(t, x, ks_min(next_y + 1, last_y))},
+        .ahead_sample_bytes = t->sample_bytes,
+    };
+    ks_filter_rows(t->transform, t->rows.filters, (const float *const *)t->ring + t->top, &out);
+}
+
+/* Drops the window's top row and brings in the one at `position`. */
+static void slide_window(tile *t, int position)
+{
+    float *row = t->ring[t->top];
+    t->top = t->top + 1 < t->rows.filters->taps ? t->top + 1 : 0;
+    const int y = extended(t, &t->rows, position);
+    if (!t->transform->inverse) {
+        load_phases(t, y, row);
+        return;
+    }
+    float *even = t->work[1];
+    float *odd = even + t->phase_samples;
+    load_phases(t, y, t->work[0]);
+    filter_across(t, 0, y, even, odd);
+    FOR_CONSTANT_CHANNELS(t->channels, zip_pixels, even, odd, span_samples(&t->columns), row);
+}
+
+/* From the window to `rows` rows of the interleaved bands, starting with y. */
+static void analyse_window(const tile *t, int y, int rows)
+{
+    const int x = 2 * t->columns.start;
+    const int samples = t->phase_samples + (t->last - t->first) / 2 * t->channels;
+    const int below_window = y + t->rows.filters->first + t->rows.filters->taps;
+    filter_down(t, below_window, t->work[0], t->work[1], samples, rows);
+    for (int i = 0; i < rows; i++)
+        filter_across(t, i, y + i, coefficient_at(t, x, y + i), coefficient_at(t, x + 1, y + i));
+}
+
+static void synthesise_window(const tile *t, int y, int rows)
+{
+    const int x = 2 * t->columns.start;
+    const int count = span_samples(&t->columns);
+    float *even = t->native ? pixel_at(t, x, y) : t->work[0];
+    float *odd = t->native ? pixel_at(t, x, y + rows - 1) : t->work[1];
+    filter_down(t, y + 2, even, odd, count * t->channels, rows);
+    for (int i = 0; i < rows && !t->native; i++)
+        write_converted(t, x, y + i, count, t->work[i]);
 }
 
 static void list_borders(tile *t, int from, int to)
@@ -151,145 +248,53 @@ static void list_borders(tile *t, int from, int to)
     }
 }
 
-/* Row y of the image, or of the interleaved bands, in two phases. */
-static void load_phases(const tile *t, int y, float *row)
+static void lay_out_rows(tile *t, float *scratch)
 {
-    const int x = t->inside_first;
-    const int count = t->inside_last - x;
-    float *even = row + slot(t, x);
-    float *odd = row + slot(t, x + 1);
-    if (t->transform->inverse) {
-        const size_t pixel_bytes = t->channels * sizeof(float);
-        memcpy(even, coefficient_at(t, x, y), (count + 1) / 2 * pixel_bytes);
-        memcpy(odd, coefficient_at(t, x + 1, y), count / 2 * pixel_bytes);
-    } else {
-        const float *pixels = read_pixels(t, x, y, count, t->work[2]);
-        ks_unzip_pixels(pixels, count * t->channels, t->channels, even, odd);
-    }
-    fill_borders(t, y, row);
-}
+    const ks_filter_pair *across = t->columns.filters;
+    t->first = 2 * (t->columns.start - pairs_before(across));
+    t->last = 2 * (t->columns.start + t->columns.pairs + pairs_after(across));
+    t->inside_first = ks_max(t->first, 0);
+    t->inside_last = ks_min(t->last, t->columns.end);
+    t->phase_samples = phase_samples(across, t->columns.pairs, t->channels);
+    list_borders(t, t->first, t->inside_first);
+    list_borders(t, t->inside_last, t->last);
 
-/* How many of a span's samples exist: its last pair may lack the odd one. */
-static int span_samples(const ks_span *span)
-{
-    return ks_min(2 * span->pairs, span->end - 2 * span->start);
-}
-
-/* Row y of the interleaved bands, kept inside them. */
-static ks_lookahead band_rows(const tile *t, int y)
-{
-    const int x = 2 * t->columns.start;
-    y = ks_clamp(y, 0, t->level->image.shape.height - 1);
-    return (ks_lookahead){{(char *)coefficient_at(t, x, y), (char *)coefficient_at(t, x + 1, y)},
-                          sizeof(float)};
-}
-
-/* Rows y and y + 1 of the image, likewise. */
-static ks_lookahead image_rows(const tile *t, int y)
-{
-    const ks_image *image = &t->level->image;
-    ks_lookahead ahead = {.sample_bytes = t->sample_bytes};
+    for (int i = 0; i < WORK_ROWS; i++)
+        t->work[i] = scratch + 2 * i * t->phase_samples;
     for (int i = 0; i < 2; i++)
-        ahead.rows[i] = (char *)ks_image_row(image, ks_clamp(y + i, 0, image->shape.height - 1)) +
-                        2 * t->sample_bytes * t->columns.start * t->channels;
-    return ahead;
-}
-
-/* From `row`, which is or becomes row y of the interleaved bands. */
-static void filter_across(const tile *t, int y, float *row, float *even, float *odd)
-{
-    const ks_filter_pair *filters = t->columns.filters;
-    const float *taps[KS_MAX_TAPS];
-    for (int tap = 0; tap < filters->taps; tap++)
-        taps[tap] = row + slot(t, 2 * t->columns.start + filters->first + tap);
-    const ks_row_pair out = {even, odd, t->columns.pairs * t->channels,
-                             span_samples(&t->columns) / 2 * t->channels};
-    const ks_lookahead ahead = band_rows(t, y + 2);
-    ks_filter_rows(t->transform, filters, taps, &out, &ahead);
-}
-
-static void filter_down(const tile *t, int next_y, const ks_row_pair *out)
-{
-    const ks_lookahead ahead = image_rows(t, next_y);
-    ks_filter_rows(t->transform, t->rows.filters, (const float *const *)t->window, out, &ahead);
-}
-
-/* Drops the window's top row and brings in the one at `position`. */
-static void slide_window(tile *t, int position)
-{
-    const int last = t->rows.filters->taps - 1;
-    float *row = t->window[0];
-    memmove(t->window, t->window + 1, last * sizeof t->window[0]);
-    t->window[last] = row;
-
-    const int y = extended(t, &t->rows, position);
-    if (!t->transform->inverse) {
-        load_phases(t, y, row);
-        return;
-    }
-    float *even = t->work[1];
-    float *odd = even + t->phase_samples;
-    load_phases(t, y, t->work[0]);
-    filter_across(t, y, t->work[0], even, odd);
-    ks_zip_pixels(even, odd, span_samples(&t->columns) * t->channels, t->channels, row);
-}
-
-/* From the window to `rows` (1 or 2) rows of the interleaved bands, starting with y. */
-static void analyse_window(tile *t, int y, int rows)
-{
-    const int x = 2 * t->columns.start;
-    const int samples = t->phase_samples + (t->last - t->first) / 2 * t->channels;
-    const int below_window = y + t->rows.filters->first + t->rows.filters->taps;
-    filter_down(t, below_window,
-                &(ks_row_pair){t->work[0], t->work[1], samples, rows == 2 ? samples : 0});
-    for (int i = 0; i < rows; i++)
-        filter_across(t, y + i, t->work[i], coefficient_at(t, x, y + i),
-                      coefficient_at(t, x + 1, y + i));
-}
-
-static void synthesise_window(tile *t, int y, int rows)
-{
-    const int x = 2 * t->columns.start;
-    const int count = span_samples(&t->columns);
-    const int samples = count * t->channels;
-    ks_row_pair out = {t->work[0], t->work[1], samples, rows == 2 ? samples : 0};
-    if (is_native(t)) {
-        out.even = pixel_at(&t->level->image, x, y);
-        out.odd = pixel_at(&t->level->image, x, y + rows - 1);
-    }
-    filter_down(t, y + 2, &out);
-    for (int i = 0; i < rows && !is_native(t); i++)
-        write_converted(t, x, y + i, count, t->work[i]);
+        for (int tap = 0; tap < across->taps; tap++)
+            t->taps_across[i][tap] =
+                t->work[i] + slot(t, 2 * t->columns.start + across->first + tap);
+    const int taps = t->rows.filters->taps;
+    for (int i = 0; i < taps; i++)
+        t->ring[i] = t->ring[taps + i] = scratch + 2 * (WORK_ROWS + i) * t->phase_samples;
 }
 
 void ks_transform_tile(const ks_level *level, ks_span columns, ks_span rows, float *scratch)
 {
+    const ks_shape shape = level->image.shape;
     tile t = {
-        .level = level,
         .transform = level->transform,
+        .image = &level->image,
+        .channels = shape.channels,
+        .sample_bytes = ks_type_size(shape.type),
+        .native = shape.type == level->bands.shape.type,
         .columns = columns,
         .rows = rows,
-        .channels = level->image.shape.channels,
-        .sample_bytes = ks_type_size(level->image.shape.type),
-        .first = 2 * (columns.start - pairs_before(columns.filters)),
-        .last = 2 * (columns.start + columns.pairs + pairs_after(columns.filters)),
     };
-    t.inside_first = ks_max(t.first, 0);
-    t.inside_last = ks_min(t.last, columns.end);
-    t.phase_samples = phase_samples(columns.filters, columns.pairs, t.channels);
-    list_borders(&t, t.first, t.inside_first);
-    list_borders(&t, t.inside_last, t.last);
-    const int taps = rows.filters->taps;
-    for (int i = 0; i < WORK_ROWS; i++)
-        t.work[i] = scratch + 2 * i * t.phase_samples;
-    for (int i = 0; i < taps; i++)
-        t.window[i] = scratch + 2 * (WORK_ROWS + i) * t.phase_samples;
+    for (ks_band band = KS_BAND_LL; band <= KS_BAND_HH; band++) {
+        const ks_image *holder = band == KS_BAND_LL ? &level->low : &level->bands;
+        const ks_band_area area = ks_level_band(shape, 1, band);
+        float *first = (float *)ks_image_row(holder, area.y) + area.x * shape.channels;
+        t.bands[band / 2][band % 2] = (band_rows){(char *)first, holder->stride};
+    }
+    lay_out_rows(&t, scratch);
 
     const int top = 2 * rows.start;
     const int bottom = top + span_samples(&rows);
     int next = top + rows.filters->first;
     for (int y = top; y < bottom; y += 2) {
-        while (next < y + rows.filters->first + taps)
+        while (next < y + rows.filters->first + rows.filters->taps)
             slide_window(&t, next++);
         if (t.transform->inverse)
             synthesise_window(&t, y, ks_min(2, bottom - y));

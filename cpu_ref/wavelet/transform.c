@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    /* A tile's rows are long enough for the memory to stream, and its window stays in L2. */
-    TILE_SAMPLES = 4096,
+    /* Rows this long keep a window of ten of them in the first-level cache. */
+    TILE_SAMPLES = 768,
     /* A tile reads its halo again, which this many rows make up for. */
     TILE_ROW_PAIRS = 128,
     /* So that tiles start on a cache line where their rows do. */

@@ -7,7 +7,7 @@ OUTPUT(padded);
 uniform int plane;
 uniform ivec2 margins;
 
-const int FILL_DISTANCE = 64;
+const int FILL_DISTANCE = 16;
 
 float fill_value(ivec2 pixel, ivec2 size)
 {

@@ -21,6 +21,7 @@ uniform float gains[MAX_BANDS];
 #define RADIUS 3
 #define SIDE (2 * RADIUS + 1)
 const float WINDOW_MARGIN = 1.3;
+const float WINDOW_SCALE = 0.8;
 const float LEAST_FLOAT = 1.17549436e-38;
 const ivec2 BLOCK = ivec2(GROUP_X, GROUP_Y * ROWS);
 const ivec2 SPAN = BLOCK + 2 * RADIUS;
@@ -82,7 +83,8 @@ float threshold_for(int row, float sigma)
     float sum = 0.0;
     for (int y = 0; y < SIDE; y++)
         sum += row_sums[row + y];
-    return bayes_threshold(variance, sum / float(SIDE * SIDE) - WINDOW_MARGIN * variance);
+    float signal_variance = sum / float(SIDE * SIDE) - WINDOW_MARGIN * variance;
+    return WINDOW_SCALE * bayes_threshold(variance, signal_variance);
 #elif defined(statistics_BOUND)
     float sum = fetch(statistics, ivec2(SUM_OF_SQUARES, band.index)).r;
     return bayes_threshold(variance, sum / (float(band.size.x) * float(band.size.y)) - variance);

@@ -55,7 +55,7 @@ double noise_oracle(const ks_image *image, int plane, int step)
 
 static double filled_sample(const ks_image *image, int plane, int x, int y)
 {
-    for (int distance = 0; distance <= 64; distance = ks_max(2 * distance, 1)) {
+    for (int distance = 0; distance <= 16; distance = ks_max(2 * distance, 1)) {
         double sum = 0;
         int known = 0;
         for (int i = 0; i < (distance ? 9 : 1); i++) {
@@ -87,7 +87,7 @@ typedef struct spinning {
     const ks_image *image;
     const ks_denoise_options *options;
     ks_dwt_options transform;
-    int margin; /* before the image in the first spin */
+    int shifts;
     ks_image window, coefficients, shrunk;
     double sigma;
     double variances[KS_MAX_BANDS]; /* of the first spin */
@@ -103,7 +103,8 @@ static void shrink_band(spinning *s, int index, double sigma, bool first_spin)
         for (int x = 0; x < band.shape.width; x++) {
             double signal = s->variances[index] - sigma * sigma;
             if (s->options->method == KS_DENOISE_ADAPTIVE)
-                signal = mean_square(&band, x - 3, y - 3, 7, 7) - 1.3 * sigma * sigma;
+                signal =
+                    (mean_square(&band, x - 3, y - 3, 7, 7) - 1.3 * sigma * sigma) / (0.8 * 0.8);
             double threshold = sigma * sigma / sqrt(fmax(signal, 1e-300));
             if (s->options->method == KS_DENOISE_VISU)
                 threshold = sigma * sqrt(2 * log(ks_shape_pixels(s->image->shape)));
@@ -126,8 +127,8 @@ static void add_spin(spinning *s, int plane, int spin, const ks_image *result)
 {
     const ks_shape shape = s->image->shape;
     const int levels = s->transform.levels;
-    const int left = shape.width > 1 ? s->margin - spin : 0;
-    const int top = shape.height > 1 ? s->margin - (spin ^ spin >> 1) : 0;
+    const int left = shape.width > 1 ? 7 + s->shifts - 5 * spin % s->shifts : 0;
+    const int top = shape.height > 1 ? 7 + s->shifts - 3 * (spin ^ spin >> 1) % s->shifts : 0;
     for (int y = 0; y < s->window.shape.height; y++)
         for (int x = 0; x < s->window.shape.width; x++)
             set_sample(&s->window, x, y, 0,
@@ -153,14 +154,14 @@ void denoise_oracle(const ks_image *image, const ks_denoise_options *options,
                     const ks_image *result)
 {
     const ks_shape shape = image->shape;
-    const int most_shift = (1 << (int)ceil(log2(options->spins))) - 1;
+    const int most_shift = ks_max(1 << (int)ceil(log2(options->spins)), 8) - 1;
     const ks_shape window = {
-        shape.width > 1 ? (int)ks_round_up(shape.width + 24 + most_shift, 32) : 1,
-        shape.height > 1 ? (int)ks_round_up(shape.height + 24 + most_shift, 32) : 1, 1, KS_F64};
+        shape.width > 1 ? (int)ks_round_up(shape.width + 16 + most_shift, 32) : 1,
+        shape.height > 1 ? (int)ks_round_up(shape.height + 16 + most_shift, 32) : 1, 1, KS_F64};
     spinning s = {image,
                   options,
                   {options->wavelet, options->levels},
-                  12 + most_shift,
+                  most_shift + 1,
                   test_image(window),
                   test_image(window),
                   test_image(window)};

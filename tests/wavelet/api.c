@@ -147,7 +147,8 @@ static void what_does_not_suit_is_refused_with_its_cause(void **state)
     assert_fails(context, ks_dwt(context, &image, &image, NULL), KS_ERROR_ARGUMENT, "overlap");
     options = options_of(KS_WAVELET_INT53, 2);
     assert_fails(context, ks_dwt(context, &image, &other, &options), KS_ERROR_ARGUMENT, "integers");
-    assert_fails(context, ks_idwt(context, &image, &other, &options), KS_ERROR_ARGUMENT, "int32");
+    const ks_image bytes = ks_image_wrap(image.data, ks_shape_as(image.shape, 1, KS_U8));
+    assert_fails(context, ks_idwt(context, &bytes, &other, &options), KS_ERROR_ARGUMENT, "uint8");
     options = options_of(KS_WAVELET_DB2, 2);
     options.border = KS_DWT_BORDER_MIRROR;
     assert_fails(context, ks_dwt(context, &image, &other, &options), KS_ERROR_OPTION, "symmetric");

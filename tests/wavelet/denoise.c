@@ -27,7 +27,7 @@ static void make_inputs(witness_size size, const void *params, ks_image inputs[]
     if (!s->holes)
         return;
     /* NaN where the type has it, else an alpha of 0. */
-    for (int y = size.height / 2; y < size.height * 3 / 4; y++)
+    for (int y = size.height / 2; y < size.height; y++)
         for (int x = size.width / 2; x < size.width; x++)
             set_sample(&inputs[0], x, y, s->channels - 1, NAN);
     add_random_mask(&inputs[0], 0.02, 6);
@@ -99,7 +99,7 @@ int main(void)
         DENOISE("bayes RGBA with holes", 4, KS_U16, true,
                 {NAN, KS_DENOISE_BAYES, SOFT, 3, KS_WAVELET_CDF97, 2}),
         DENOISE("visu hard, grey and alpha", 2, KS_I16, false,
-                {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 6, KS_WAVELET_SYM4, 2}),
+                {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 9, KS_WAVELET_SYM4, 2}),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

@@ -66,14 +66,15 @@ def test_orthogonal_wavelets_match_wavedec2(kasane, request, photo, wavelet, whe
     check_both_ways(kasane, image, expected, "--wavelet", wavelet, "--device", where)
 
 
+@pytest.mark.parametrize("wavelet", ["cdf97", "int53"])
 @pytest.mark.parametrize("suffix", ["tif", "pfm"])
 @pytest.mark.parametrize("highest", [255, 300, 65535])
-def test_a_png_comes_back_as_it_was(kasane, photo, suffix, highest):
+def test_a_png_comes_back_as_it_was(kasane, photo, wavelet, suffix, highest):
     image = np.rint(photo[..., 0] / photo[..., 0].max() * highest)
     image = image.astype(np.uint8 if highest == 255 else np.uint16)
     io.imsave(kasane.folder / "in.png", image, check_contrast=False)
-    kasane.run("dwt", "in.png", "-o", f"bands.{suffix}")
-    kasane.run("idwt", f"bands.{suffix}", "-o", "out.png")
+    kasane.run("dwt", "in.png", "-o", f"bands.{suffix}", "--wavelet", wavelet)
+    kasane.run("idwt", f"bands.{suffix}", "-o", "out.png", "--wavelet", wavelet)
     restored = io.imread(kasane.folder / "out.png")
     assert restored.dtype == image.dtype
     assert np.array_equal(restored, image)

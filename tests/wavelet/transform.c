@@ -78,7 +78,7 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
 /* Shorter than the filters, odd at every level, even at every level, and several tiles each way. */
 #define SIZES                                                  \
     .sizes = {{1, 1}, {2, 2},    {3, 5},   {64, 1},   {1, 37}, \
-              {7, 6}, {129, 65}, {96, 48}, {4201, 9}, {37, 530}}
+              {7, 6}, {129, 65}, {96, 48}, {1601, 9}, {37, 530}}
 
 #define CASE(name, tolerances, forms, sizes, ...)                                                 \
     {                                                                                             \

@@ -9,9 +9,10 @@
 
 enum {
     MOST_SPINS = 64,
+    LEAST_SHIFTS = 8,
     MOST_DEFAULT_LEVELS = 7, /* coarser bands hold too little of the noise to matter */
     /* Mirrored pixels around the image, which keep the seam of a periodic border away from it. */
-    MARGIN = 12,
+    MARGIN = 8,
     /* A side that is a multiple of this stays even through the finer levels, in whole vectors. */
     SIDE_MULTIPLE = 32
 };
@@ -28,7 +29,7 @@ static const ks_option option_rows[] = {
      .help = "BayesShrink in a window, BayesShrink by band, or VisuShrink"},
     {"threshold", KS_OPTION_CHOICE, FIELD(threshold), .choices = threshold_names,
      .help = "whether coefficients above the threshold shrink by it, or stay"},
-    {"spins", KS_OPTION_INTEGER, FIELD(spins), 1, MOST_SPINS, .initial = 4,
+    {"spins", KS_OPTION_INTEGER, FIELD(spins), 1, MOST_SPINS, .initial = 2,
      .help = "shifted copies to average; more are smoother and slower"},
     {"wavelet", KS_OPTION_CHOICE, FIELD(wavelet), .initial = KS_WAVELET_SYM4,
      .choices = ks_wavelet_names, .help = "any but int53"},
@@ -45,28 +46,34 @@ ks_denoise_options ks_denoise_defaults(void)
     return options;
 }
 
-/* The shifts are (i, Gray code of i), so the first four already cover both parities of x and y. */
-static int shift_y(int spin)
-{
-    return spin ^ spin >> 1;
-}
-
 /* Along one axis: a spin transforms a window of the padded plane, which starts at its shift. */
 typedef struct padding {
+    int shifts; /* how many there are to choose from: a power of two */
     int before; /* the image, in the padded plane */
     int window, padded;
-    bool shifts;
 } padding;
 
 static padding pad_axis(int length, int spins)
 {
     if (length == 1)
-        return (padding){0, 1, 1, false};
-    int most_shift = 0;
-    while (most_shift < spins - 1)
-        most_shift = 2 * most_shift + 1;
-    const int window = (int)ks_round_up(length + 2 * MARGIN + most_shift, SIDE_MULTIPLE);
-    return (padding){MARGIN + most_shift, window, window + most_shift, true};
+        return (padding){1, 0, 1, 1};
+    int shifts = LEAST_SHIFTS;
+    while (shifts < spins)
+        shifts *= 2;
+    const int window = (int)ks_round_up(length + 2 * MARGIN + shifts - 1, SIDE_MULTIPLE);
+    return (padding){shifts, MARGIN + shifts - 1, window, window + shifts - 1};
+}
+
+/* Odd multiples of the spin's number and of its Gray code. The first two spins then differ at each
+ * of the finest three levels, and the first four cover both parities of x and y. */
+static int shift_x(padding across, int spin)
+{
+    return 5 * spin % across.shifts;
+}
+
+static int shift_y(padding down, int spin)
+{
+    return 3 * (spin ^ spin >> 1) % down.shifts;
 }
 
 typedef struct recipe {
@@ -91,8 +98,8 @@ static ks_resource noise_in_plane(recipe *r)
         ks_resource spins[KS_SPINS_AT_ONCE] = {0};
         ks_average_params average = {1 / (float)r->spins};
         for (int i = 0; i < KS_SPINS_AT_ONCE && first + i < r->spins; i++) {
-            r->forward.origin_x = r->across.shifts ? first + i : 0;
-            r->forward.origin_y = r->down.shifts ? shift_y(first + i) : 0;
+            r->forward.origin_x = shift_x(r->across, first + i);
+            r->forward.origin_y = shift_y(r->down, first + i);
             const ks_resource bands = ks_graph_transform(r->graph, padded, r->window, &r->forward);
             /* A shift hardly changes a band's variance. */
             if (r->shrink.method == KS_DENOISE_BAYES && !statistics.id)

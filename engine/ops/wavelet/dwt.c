@@ -126,7 +126,8 @@ bool ks_graph_accepts_coefficients(ks_graph *graph, ks_resource coefficients,
     if (!ks_graph_describes(graph, coefficients.shape, options, true, transform))
         return false;
     const ks_type type = coefficients.shape.type;
-    if (transform->integer ? type == KS_I32 : ks_type_is_float(type))
+    /* Those of int53 may have passed through a format that has only floats. */
+    if (ks_type_is_float(type) || (transform->integer && type == KS_I32))
         return true;
     ks_graph_fail(graph, KS_ERROR_ARGUMENT, "the coefficients are %s, but those of %s are %s%s",
                   ks_type_name(type), ks_wavelet_names[transform->wavelet],

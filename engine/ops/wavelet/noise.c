@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum {
-    PROBES = 1 << 14 /* at least, where the image has them: the median is then within 1% */
+    PROBES = 1 << 14 /* roughly, which puts the median within about 1% */
 };
 
 static void probe_on_gl(ks_gl_pass *pass)
@@ -40,7 +40,7 @@ ks_resource ks_graph_noise(ks_graph *graph, ks_resource image)
 {
     const int planes = ks_plane_count(image.shape);
     /* Odd, so as not to keep step with JPEG's blocks or a sensor's mosaic. */
-    const int step = (ks_max((int)sqrt(ks_shape_pixels(image.shape) / PROBES), 1) - 1) | 1;
+    const int step = (int)sqrt(ks_shape_pixels(image.shape) / PROBES) | 1;
     const ks_shape grid = {probes_along(image.shape.width, step),
                            planes * probes_along(image.shape.height, step), 1, KS_F32};
     const ks_resource magnitudes = ks_graph_image(graph, "probes", grid);
