@@ -10,7 +10,7 @@
 
 enum {
     COMMAND_TABLES = 3,
-    COMMAND_IMAGES = 16
+    COMMAND_IMAGES = 24
 };
 
 typedef struct invocation {
@@ -38,9 +38,9 @@ typedef struct command {
     const char *details;  /* a paragraph for --help, or NULL */
     int least_operands, most_operands;
     output_use output;
-    /* The operation's table, then the command's own for files and the like. A text option names
-     * a file: an output if its name ends in "-out", else an input. No output may replace an input
-     * or another output. */
+    /* The operation's table, then the command's own for files and the like. A text option with
+     * no pattern names a file: an output if its name ends in "-out", else an input. No output may
+     * replace an input or another output. */
     const ks_option_table *tables[COMMAND_TABLES];
     /* KS_ERROR_OPTION exits with 2, any other failure with 1. */
     ks_status (*run)(invocation *call);
@@ -58,6 +58,8 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
 /* For failures that the engine knows nothing of. Returns `status`. */
 ks_status fail(invocation *call, ks_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+void warn(invocation *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* JSON values that cannot fail: null for what is not finite; bytes that are not UTF-8 replaced. */
 json_t *json_number(double value);

@@ -118,7 +118,7 @@ static void list_named_files(const invocation *call, path_list *inputs, path_lis
         const ks_option_table *table = call->state->command->tables[i];
         for (const ks_option *row = table->options; row < table->options + table->count; row++) {
             const char *suffix = strrchr(row->name, '-');
-            if (row->type == KS_OPTION_TEXT)
+            if (row->type == KS_OPTION_TEXT && !row->choices)
                 add_path(suffix && strcmp(suffix, "-out") == 0 ? outputs : inputs,
                          *(const char **)((char *)call->options[i] + row->offset));
         }

@@ -30,12 +30,14 @@ static void print_wrapped(const char *text, int column, int indent)
 static void print_option(const ks_option *option, const void *defaults)
 {
     static const char *const placeholders[] = {
-        [KS_OPTION_FLAG] = "",        [KS_OPTION_INTEGER] = " N",  [KS_OPTION_REAL] = " X",
-        [KS_OPTION_CHOICE] = " NAME", [KS_OPTION_BYTES] = " SIZE", [KS_OPTION_TEXT] = " FILE",
+        [KS_OPTION_FLAG] = "",       [KS_OPTION_INTEGER] = "N",  [KS_OPTION_REAL] = "X",
+        [KS_OPTION_CHOICE] = "NAME", [KS_OPTION_BYTES] = "SIZE", [KS_OPTION_TEXT] = "FILE",
     };
     const bool is_flag = option->type == KS_OPTION_FLAG;
-    const int used = printf("  --%s%s%s ", is_flag && option->initial != 0 ? "[no-]" : "",
-                            option->name, placeholders[option->type]);
+    const bool has_pattern = option->type == KS_OPTION_TEXT && option->choices;
+    const int used =
+        printf("  --%s%s %s ", is_flag && option->initial != 0 ? "[no-]" : "", option->name,
+               has_pattern ? option->choices[0] : placeholders[option->type]);
     printf("%*s", used < HELP_COLUMN ? HELP_COLUMN - used : 0, "");
 
     char range[512];

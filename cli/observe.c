@@ -1,6 +1,7 @@
 /* Listens to the engine: its warnings, its progress, and the graphs that it runs. */
 #include "cli/frame.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -19,7 +20,7 @@ static double now(void)
 
 static void erase_progress(struct invocation_state *state)
 {
-    if (state->progress_shown > 0)
+    if (state->progress_shown > 0 && isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
     state->progress_shown = 0;
 }
@@ -32,20 +33,34 @@ static void show_warning(void *user, ks_log_level level, const char *message)
     }
 }
 
+void warn(invocation *call, const char *format, ...)
+{
+    char message[sizeof call->state->message];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    if (!call->state->common.quiet)
+        show_warning(call->state, KS_LOG_WARNING, message);
+}
+
 static bool show_progress(void *user, const char *task, double fraction)
 {
     struct invocation_state *state = user;
     const double time = now();
+    const bool on_terminal = isatty(STDERR_FILENO); /* a log gets a line now and then */
     if (fraction <= 0 || state->progress_started == 0)
         state->progress_started = time;
     if (fraction >= 1) {
         erase_progress(state);
         state->progress_started = 0;
-    } else if (fraction > 0 && time - state->progress_shown > 0.1) {
+    } else if (fraction > 0 && time - state->progress_shown > (on_terminal ? 0.1 : 10)) {
         char bar[BAR_WIDTH + 1] = "";
         memset(bar, '#', (size_t)(fraction * BAR_WIDTH));
-        fprintf(stderr, "\r%s [%-*s] %3.0f%%, %.0f s left\033[K", task, BAR_WIDTH, bar,
-                100 * fraction, (time - state->progress_started) * (1 - fraction) / fraction);
+        fprintf(stderr, "%s%s [%-*s] %3.0f%%, %.0f s left%s", on_terminal ? "\r" : "", task,
+                BAR_WIDTH, bar, 100 * fraction,
+                (time - state->progress_started) * (1 - fraction) / fraction,
+                on_terminal ? "\033[K" : "\n");
         state->progress_shown = time;
     }
     return true;
@@ -95,7 +110,7 @@ void start_observing(invocation *call)
     const bool quiet = state->common.quiet;
     const ks_callbacks callbacks = {
         .log = quiet ? NULL : show_warning,
-        .progress = quiet || !isatty(STDERR_FILENO) ? NULL : show_progress,
+        .progress = quiet ? NULL : show_progress,
         .graph_ran = note_graph,
         .user = state,
     };

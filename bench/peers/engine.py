@@ -68,6 +68,10 @@ class Engine:
     def __del__(self) -> None:
         self.library.ks_context_destroy(self.context)
 
+    def peak_memory(self) -> int:
+        self.library.ks_context_peak_memory.restype = ctypes.c_size_t
+        return int(self.library.ks_context_peak_memory(self.context))
+
     def options(self, operation: str, **values: object) -> ctypes.Array[ctypes.c_char]:
         """The struct of ks_OPERATION_option_table, with its defaults and these values."""
         table = OptionTable.in_dll(self.library, f"ks_{operation}_option_table")

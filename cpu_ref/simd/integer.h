@@ -39,4 +39,75 @@ KS_INLINE vu8 vu8_popcount(vu8 bits)
 #endif
 }
 
+KS_INLINE vu8 vu8_distance(vu8 a, vu8 b)
+{
+    return vu8_max(a, b) - vu8_min(a, b);
+}
+
+/* `chosen` in the lanes where `test` is 0. */
+KS_INLINE vu8 vu8_where_zero(vu8 test, vu8 chosen, vu8 otherwise)
+{
+#ifdef KS_SIMD_AVX512
+    const __mmask64 zero = _mm512_testn_epi8_mask((__m512i)test, (__m512i)test);
+    return (vu8)_mm512_mask_mov_epi8((__m512i)otherwise, zero, (__m512i)chosen);
+#else
+    return vu8_select((vi8)(test == 0), chosen, otherwise);
+#endif
+}
+
+/* (a * b) >> 16 */
+KS_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
+{
+#ifdef X86
+    return (vu16)X86(mulhi_epu16)((x86_integers)a, (x86_integers)b);
+#else
+    for (int i = 0; i < LANES16; i++)
+        a[i] = (uint16_t)((uint32_t)a[i] * b[i] >> 16);
+    return a;
+#endif
+}
+
+/* Stores LANES32 bytes. Each lane lies in 0..255. */
+KS_INLINE void vi32_store_bytes(uint8_t *target, vi32 value)
+{
+#if defined(KS_SIMD_AVX512)
+    _mm_storeu_si128((__m128i *)target, _mm512_cvtepi32_epi8((__m512i)value));
+#elif defined(KS_SIMD_AVX2)
+    const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)value),
+                                          _mm256_extracti128_si256((__m256i)value, 1));
+    _mm_storel_epi64((__m128i *)target, _mm_packus_epi16(words, words));
+#elif defined(X86)
+    const __m128i words = _mm_packs_epi32((__m128i)value, (__m128i)value);
+    const int bytes = _mm_cvtsi128_si32(_mm_packus_epi16(words, words));
+    memcpy(target, &bytes, sizeof bytes);
+#else
+    for (int i = 0; i < LANES32; i++)
+        target[i] = (uint8_t)value[i];
+#endif
+}
+
+/* For a sequence that spans vectors: the lane before each of `value`, and the lane after each. */
+#define LANE_BEFORE8(i) (LANES8 - 1 + (i))
+#define LANE_AFTER8(i) (1 + (i))
+
+KS_INLINE vu8 vu8_lanes_before(vu8 previous, vu8 value)
+{
+#ifdef KS_SIMD_AVX2
+    const __m256i between = _mm256_permute2x128_si256((__m256i)previous, (__m256i)value, 0x21);
+    return (vu8)_mm256_alignr_epi8((__m256i)value, between, 15);
+#else
+    return __builtin_shufflevector(previous, value, EACH_LANE_vi8(LANE_BEFORE8));
+#endif
+}
+
+KS_INLINE vu8 vu8_lanes_after(vu8 value, vu8 next)
+{
+#ifdef KS_SIMD_AVX2
+    const __m256i between = _mm256_permute2x128_si256((__m256i)value, (__m256i)next, 0x21);
+    return (vu8)_mm256_alignr_epi8(between, (__m256i)value, 1);
+#else
+    return __builtin_shufflevector(value, next, EACH_LANE_vi8(LANE_AFTER8));
+#endif
+}
+
 #endif

@@ -19,4 +19,57 @@ KS_INLINE uint64_t vi8_bits(vi8 condition)
 #endif
 }
 
+KS_INLINE uint64_t vu8_equal_bits(vu8 a, vu8 b)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_cmpeq_epi8_mask((x86_integers)a, (x86_integers)b);
+#else
+    return vi8_bits((vi8)(a == b));
+#endif
+}
+
+KS_INLINE unsigned vi32_bits(vi32 condition)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_movepi32_mask((x86_integers)condition);
+#elif defined(X86)
+    return X86(movemask_ps)((vf32)condition);
+#else
+    unsigned bits = 0;
+    for (int i = 0; i < LANES32; i++)
+        bits |= (unsigned)(condition[i] < 0) << i;
+    return bits;
+#endif
+}
+
+/* The smallest lane, in every lane. */
+KS_INLINE vu8 vu8_least(vu8 value)
+{
+#ifdef X86
+#if defined(KS_SIMD_AVX512)
+    const __m256i half = _mm256_min_epu8(_mm512_castsi512_si256((__m512i)value),
+                                         _mm512_extracti64x4_epi64((__m512i)value, 1));
+#elif defined(KS_SIMD_AVX2)
+    const __m256i half = (__m256i)value;
+#endif
+#if VECTOR_BYTES > 16
+    const __m128i bytes =
+        _mm_min_epu8(_mm256_castsi256_si128(half), _mm256_extracti128_si256(half, 1));
+#else
+    const __m128i bytes = (__m128i)value;
+#endif
+    const __m128i least = _mm_minpos_epu16(_mm_min_epu8(bytes, _mm_srli_epi16(bytes, 8)));
+#if VECTOR_BYTES > 16
+    return (vu8)X86(broadcastb_epi8)(least);
+#else
+    return (vu8)_mm_shuffle_epi8(least, _mm_setzero_si128());
+#endif
+#else
+    uint8_t least = value[0];
+    for (int i = 1; i < LANES8; i++)
+        least = value[i] < least ? value[i] : least;
+    return vu8_splat(least);
+#endif
+}
+
 #endif

@@ -57,6 +57,7 @@ typedef struct ks_step {
 
     /* A dispatch: enough work groups to cover `invocations`. A size left at 0 is 1. */
     const char *compute; /* a file under shaders/ */
+    const char *text;    /* generated GLSL, in which case `compute` only names it; else NULL */
     int group[3];        /* the prelude declares it, as GROUP_X, GROUP_Y and GROUP_Z */
     int invocations[3];
 
@@ -65,6 +66,9 @@ typedef struct ks_step {
     const char *fragment;
     ks_region region;
 } ks_step;
+
+/* Adds the bindings, defines and uniforms of `more` to the step's own. */
+void ks_step_extend(ks_step *step, const ks_step *more);
 
 /* The files under shaders/, embedded by the build. The last entry has no name. */
 typedef struct ks_shader_file {

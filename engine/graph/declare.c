@@ -235,6 +235,14 @@ static ks_status append_pass(ks_graph *graph, const ks_pass *pass)
     return KS_OK;
 }
 
+ks_resource ks_graph_apply(ks_graph *graph, const ks_pass *pass, ks_shape shape)
+{
+    ks_pass completed = *pass;
+    completed.outputs[0] = ks_graph_image(graph, pass->kernel->outputs[0].name, shape);
+    ks_graph_add_pass(graph, &completed);
+    return completed.outputs[0];
+}
+
 void ks_graph_add_pass(ks_graph *graph, const ks_pass *pass)
 {
     if (ks_graph_is_open(graph))

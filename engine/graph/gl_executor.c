@@ -3,6 +3,8 @@
 #include "graph/graph.h"
 #include "graph/tuning.h"
 
+#include <string.h>
+
 enum {
     BLOCK_GRANULE = 16
 }; /* a storage block may be read as an array of vec4 */
@@ -129,10 +131,31 @@ void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step)
         ks_graph_check(pass->graph, record(pass, step));
 }
 
+void ks_gl_add_sole_step(ks_gl_pass *pass, const ks_step *step)
+{
+    ks_step whole = *step;
+    whole.name = pass->kernel->name;
+    if (!whole.group[0]) {
+        const ks_step per_pixel = {KS_FOR_EACH_PIXEL(pass->outputs[0].shape)};
+        memcpy(whole.group, per_pixel.group, sizeof whole.group);
+        memcpy(whole.invocations, per_pixel.invocations, sizeof whole.invocations);
+    }
+    ks_step inputs = {0};
+    ks_step outputs = {0};
+    for (int i = 0; i < KS_MAX_PORTS; i++) {
+        inputs.bindings[i] = (ks_binding){pass->kernel->inputs[i].name, pass->inputs[i], KS_READ};
+        outputs.bindings[i] =
+            (ks_binding){pass->kernel->outputs[i].name, pass->outputs[i], KS_WRITE};
+    }
+    ks_step_extend(&whole, &inputs);
+    ks_step_extend(&whole, &outputs);
+    ks_gl_add_step(pass, &whole);
+}
+
 static ks_status prepare(ks_graph *graph, ks_stage *stage)
 {
-    ks_gl_pass pass = {graph, .params = stage->pass.params, .device = ks_gl_device(graph->context),
-                       .first_scratch = graph->node_count};
+    ks_gl_pass pass = {graph, .kernel = stage->pass.kernel, .params = stage->pass.params,
+                       .device = ks_gl_device(graph->context), .first_scratch = graph->node_count};
     for (int i = 0; i < KS_MAX_PORTS; i++) {
         pass.inputs[i] = stage->pass.inputs[i];
         pass.outputs[i] = stage->pass.outputs[i];

@@ -11,6 +11,7 @@ struct ks_gl_pass {
     ks_graph *graph;
     ks_resource inputs[KS_MAX_PORTS];
     ks_resource outputs[KS_MAX_PORTS];
+    const ks_kernel *kernel;
     const void *params;
     const ks_gl_info *device;
     int first_scratch; /* resources from this id on are the pass's own */
@@ -18,6 +19,13 @@ struct ks_gl_pass {
 
 /* ks_step is in gl/shader.h. Its strings are borrowed; everything else is copied. */
 void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step);
+
+/* The same for a kernel that is one dispatch. It also binds each port by its name, and unless the
+ * step says otherwise it has an invocation for each pixel of the first output. */
+void ks_gl_add_sole_step(ks_gl_pass *pass, const ks_step *step);
+
+/* In a step's initialiser: an invocation for each pixel. */
+#define KS_FOR_EACH_PIXEL(shape) .group = {32, 8}, .invocations = {(shape).width, (shape).height}
 
 /* Scratch from the pool, for this pass alone. Its content starts undefined. */
 ks_resource ks_gl_texture(ks_gl_pass *pass, const char *name, ks_shape shape);

@@ -91,9 +91,6 @@ struct ks_graph {
     int timing_count;
 };
 
-/* Makes a failure of the context the graph's, and returns whether there was none. */
-bool ks_graph_check(ks_graph *graph, ks_status status);
-
 /* Whether the graph is sound and not yet planned; in the second case it fails. */
 bool ks_graph_is_open(ks_graph *graph);
 

@@ -50,6 +50,9 @@ ks_resource ks_graph_buffer(ks_graph *graph, const char *name, ks_shape shape);
 
 void ks_graph_add_pass(ks_graph *graph, const ks_pass *pass);
 
+/* Adds a pass that has one output, and returns that: a new image, named after its port. */
+ks_resource ks_graph_apply(ks_graph *graph, const ks_pass *pass, ks_shape shape);
+
 /* Constants computed on the host, such as twiddle factors. The context keeps them, so `fill` runs
  * and the GPU receives them only when it, the shape or the key is new. */
 typedef struct ks_table {
@@ -70,6 +73,9 @@ void ks_graph_set_mask(ks_graph *graph, ks_resource resource, ks_resource mask);
 /* Fails the graph, as ks_fail() fails a call, and returns no resource. */
 ks_resource ks_graph_fail(ks_graph *graph, ks_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* Makes a failed call's status and message the graph's, and returns whether the call succeeded. */
+bool ks_graph_check(ks_graph *graph, ks_status status);
 
 /* Whether the graph is sound and the options are valid; if they are not, the graph fails. */
 bool ks_graph_accepts(ks_graph *graph, const ks_option_table *table, const void *options);

@@ -1,26 +1,18 @@
 /* The file is a JSON object: {"renderer": {"knob": "candidate"}}. */
 #include "graph/tuning.h"
 
+#include "core/cache.h"
 #include "gl/gl.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
-
-bool ks_tuning_path(char *path, size_t size)
-{
-    const char *cache = getenv("XDG_CACHE_HOME");
-    const bool has_cache = cache && *cache == '/';
-    const char *root = has_cache ? cache : getenv("HOME");
-    return root && snprintf(path, size, "%s%s/kasane/tuning.json", root,
-                            has_cache ? "" : "/.cache") < (int)size;
-}
 
 static json_t *devices_of(ks_context *context)
 {
     if (!context->tuning) {
         char path[PATH_MAX];
-        json_t *devices = ks_tuning_path(path, sizeof path) ? json_load_file(path, 0, NULL) : NULL;
+        json_t *devices =
+            ks_cache_path("tuning.json", path, sizeof path) ? json_load_file(path, 0, NULL) : NULL;
         if (!json_is_object(devices)) {
             json_decref(devices);
             devices = json_object();
@@ -52,9 +44,11 @@ ks_status ks_tuning_choose(ks_context *context, const ks_knob *knob, int candida
     return KS_OK;
 }
 
-char *ks_tuning_text(ks_context *context)
+ks_status ks_tuning_write(ks_context *context, FILE *stream)
 {
-    return json_dumps(devices_of(context), JSON_INDENT(2) | JSON_SORT_KEYS);
+    if (json_dumpf(devices_of(context), stream, JSON_INDENT(2) | JSON_SORT_KEYS) != 0)
+        return ks_fail(context, KS_ERROR_IO, "cannot write the tuning file");
+    return KS_OK;
 }
 
 void ks_tuning_destroy(struct json_t *tuning)

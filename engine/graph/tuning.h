@@ -9,11 +9,8 @@
 int ks_tuning_choice(ks_context *context, const ks_knob *knob);
 ks_status ks_tuning_choose(ks_context *context, const ks_knob *knob, int candidate);
 
-/* All the choices as the file's text, to release with free(); NULL when out of memory. */
-char *ks_tuning_text(ks_context *context);
-
-/* $XDG_CACHE_HOME/kasane/tuning.json, or the same under ~/.cache. False without a home. */
-bool ks_tuning_path(char *path, size_t size);
+/* All the choices, as the content of the cache's tuning.json. */
+ks_status ks_tuning_write(ks_context *context, FILE *stream);
 
 void ks_tuning_destroy(struct json_t *tuning);
 

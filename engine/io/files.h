@@ -17,6 +17,9 @@ ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
 /* Copies what is left of `source`. False, with errno set, on failure. */
 bool ks_copy_stream(FILE *source, FILE *target);
 
+/* A text file without its byte-order mark, to release with ks_free(); NULL on failure. */
+ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes, char **text);
+
 /* How many threads repay waking, to code this many bytes of pixels. */
 int ks_coding_threads(const ks_context *context, size_t bytes);
 

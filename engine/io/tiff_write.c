@@ -85,7 +85,7 @@ static bool needs_big_tiff(const tiff_writer *state)
                           (double)ks_round_up(shape.height, state->chunk_height);
     const double page = pixels * (shape.channels * (double)ks_type_size(shape.type) + 0.125);
     const int pages = state->writer->pages;
-    return pages == 0 || (1.01 * page + 1024) * pages > UINT32_MAX;
+    return state->tiled || pages == 0 || (1.01 * page + 1024) * pages > UINT32_MAX;
 }
 
 static ks_status tiff_begin(ks_row_writer *writer)

@@ -56,3 +56,6 @@ bool inside(ivec2 pixel, ivec2 size)
 {
     return all(lessThan(uvec2(pixel), uvec2(size)));
 }
+
+// Waits for the work group, and makes its writes to shared memory visible.
+#define synchronise_shared() (memoryBarrierShared(), barrier())

@@ -11,7 +11,9 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 static uint64_t key_of(const ks_step *step, ks_gl_object *const objects[], const int units[])
 {
     uint64_t key = ks_hash(KS_HASH_SEED, step->group, sizeof step->group);
-    key = hash_text(hash_text(hash_text(key, step->compute), step->vertex), step->fragment);
+    const char *const sources[] = {step->compute, step->text, step->vertex, step->fragment};
+    for (int i = 0; i < KS_COUNT(sources); i++)
+        key = hash_text(key, sources[i]);
     for (const ks_define *define = step->defines; define < step->defines + KS_MAX_DEFINES; define++)
         if (define->name)
             key = ks_hash(hash_text(key, define->name), &define->value, sizeof define->value);

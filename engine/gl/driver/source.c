@@ -135,7 +135,12 @@ ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_st
 
     static const char prelude[] = "common/prelude.glsl";
     splice(&source, prelude, strlen(prelude));
-    splice(&source, file, strlen(file));
+    if (step->text) {
+        APPEND_LINE(&source, "#line 1 0");
+        append(&source, step->text, strlen(step->text));
+    } else {
+        splice(&source, file, strlen(file));
+    }
     if (source.status != KS_OK) {
         ks_free(source.text);
         return source.status;

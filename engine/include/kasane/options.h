@@ -26,7 +26,7 @@ typedef struct ks_option {
     double minimum, maximum;    /* of integers and reals, both included */
     double initial;             /* the default, unless `automatic` */
     bool automatic;             /* the default is "auto": the engine chooses */
-    const char *const *choices; /* ends with NULL */
+    const char *const *choices; /* ends with NULL; of text that is no file name, its pattern */
     const char *help;
 } ks_option;
 

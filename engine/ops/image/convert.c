@@ -6,26 +6,20 @@
 
 static void convert_on_gl(ks_gl_pass *pass)
 {
-    const ks_resource source = pass->inputs[0];
-    const ks_resource result = pass->outputs[0];
-    const ks_type from = source.shape.type;
-    const ks_type to = result.shape.type;
+    const ks_type from = pass->inputs[0].shape.type;
+    const ks_type to = pass->outputs[0].shape.type;
     /* The range that the types share, where both are integers and differ. */
     const double lowest = fmax(fmax(ks_type_lowest(from), ks_type_lowest(to)), INT32_MIN + 1.0);
     const double highest = fmin(fmin(ks_type_highest(from), ks_type_highest(to)), INT32_MAX);
     const ks_step step = {
-        .name = "convert",
         .compute = "image/convert.comp",
-        .bindings = {{"source", source, KS_READ}, {"result", result, KS_WRITE}},
         .defines = {{"SAME_TYPE", from == to},
                     {"INTEGERS", !ks_type_is_float(from) && !ks_type_is_float(to)},
                     {"SIGNED_SOURCE", ks_type_lowest(from) < 0},
                     {"LOWEST", (int)lowest},
                     {"HIGHEST", (int)highest}},
-        .group = {32, 8},
-        .invocations = {result.shape.width, result.shape.height},
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel convert_kernel = {
