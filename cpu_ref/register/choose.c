@@ -97,8 +97,8 @@ static ks_estimate best_of(const ks_choose_params *params, const candidate match
             margin = fminf(margin, score(best) / score(&matches[i]) / KS_LEAST_LEAD);
     }
     ks_estimate estimate = best->motion;
-    estimate.dx = params->offset[0] + params->bin[0] * estimate.dx;
-    estimate.dy = params->offset[1] + params->bin[1] * estimate.dy;
+    estimate.dx += params->border[0];
+    estimate.dy += params->border[1];
     estimate.margin = margin;
     return estimate;
 }

@@ -16,7 +16,10 @@
 
 enum {
     HALO = 4,
-    RING_ROWS = 3 + 3 + 1 + 5,
+    GREY_ROWS = 4,
+    BRIDGED_ROWS = 3,
+    CURVED_ROWS = 4,
+    RING_ROWS = GREY_ROWS + BRIDGED_ROWS + CURVED_ROWS,
     TALLEST_BAND = 128,
 };
 
@@ -25,7 +28,9 @@ typedef struct band {
     const ks_image *source, *mask;
     int left, top; /* of the plane in the source */
     int width;
-    float *grey[3], *bridged[3], *curved, *smoothed[5];
+    size_t pixel_bytes;                                                   /* in the source */
+    float *grey[GREY_ROWS], *bridged[BRIDGED_ROWS], *curved[CURVED_ROWS]; /* oldest first */
+    float *whole[3];               /* bridged rows, or grey ones where nothing is missing */
     float *loaded, *sums, *counts; /* rows of the source, before binning */
 } band;
 
@@ -54,6 +59,13 @@ static void halve(float *row, size_t count)
     }
 }
 
+/* Where the source's row after `y` starts, to fetch it while this one is worked on. */
+static const char *next_row(const band *rows, int y)
+{
+    const int next = ks_clamp(rows->top + y + 1, 0, rows->source->shape.height - 1);
+    return (const char *)ks_image_row(rows->source, next) + rows->left * rows->pixel_bytes;
+}
+
 static void load_binned(const band *rows, int y, int columns, float *grey)
 {
     const ks_detail_params *params = rows->params;
@@ -61,7 +73,9 @@ static void load_binned(const band *rows, int y, int columns, float *grey)
     const int first = y * params->bin[1];
     for (int row = first; row < ks_min(first + params->bin[1], params->size[1]); row++) {
         ks_load_grey(rows->source, rows->mask, rows->left, rows->top + row, columns, rows->loaded);
+        const char *next = next_row(rows, row);
         for (size_t x = 0; x < pitch; x += LANES32) {
+            __builtin_prefetch(next + x * rows->pixel_bytes);
             const vf32 value = vf32_load(rows->loaded + x);
             const vi32 valid = vf32_is_finite(value);
             const vf32 sum = row == first ? (vf32){0} : vf32_load(rows->sums + x);
@@ -90,75 +104,101 @@ static void load_grey(const band *rows, int y, float *grey)
         ks_load_grey(rows->source, rows->mask, rows->left, rows->top + y, columns, grey);
 }
 
-KS_INLINE vf32 or_zero(vf32 value)
+KS_INLINE vf32 or_else(vf32 value, vf32 otherwise)
 {
-    return (vf32)((vi32)value & vf32_is_finite(value));
+    return vf32_select(vf32_is_finite(value), value, otherwise);
 }
 
-static void bridge(float *const grey[3], int width, float *bridged)
+static bool has_gap(const float *grey, int width)
+{
+    vi32 largest = {0}; /* NaN has larger bits than any number */
+    for (int x = 0; x < width; x += LANES32)
+        largest = vi32_max(largest, (vi32)vf32_abs(vf32_load_part(grey + x, width - x)));
+    return vi8_bits((vi8)~vf32_is_finite((vf32)largest)) != 0;
+}
+
+static float *bridge(float *const grey[3], int width, float *bridged)
 {
     const float *middle = grey[1];
     for (int x = 0; x < width; x += LANES32) {
-        vf32 value = vf32_load(middle + x);
-        const vi32 valid = vf32_is_finite(value);
-        if (vi8_bits((vi8)~valid)) {
-            const vf32 across = 0.5f * (vf32_load(middle + x - 1) + vf32_load(middle + x + 1));
-            const vf32 down = 0.5f * (vf32_load(grey[0] + x) + vf32_load(grey[2] + x));
-            const vf32 both = 0.5f * (across + down);
-            const vf32 either = vf32_select(vf32_is_finite(across), across, down);
-            value = vf32_select(valid, value, vf32_select(vf32_is_finite(both), both, either));
-        }
-        vf32_store(bridged + x, value);
-    }
-}
-
-static void curve(float *const bridged[3], int width, float *curved)
-{
-    const float *above = bridged[0];
-    const float *middle = bridged[1];
-    const float *below = bridged[2];
-    for (int x = 0; x < width; x += LANES32) {
         const vf32 value = vf32_load(middle + x);
-        const vf32 across =
-            (value - vf32_load(middle + x - 1)) + (value - vf32_load(middle + x + 1));
-        const vf32 down = (value - vf32_load(above + x)) + (value - vf32_load(below + x));
-        vf32_store(curved + x, or_zero(across) + or_zero(down));
+        const vf32 across = 0.5f * (vf32_load(middle + x - 1) + vf32_load(middle + x + 1));
+        const vf32 down = 0.5f * (vf32_load(grey[0] + x) + vf32_load(grey[2] + x));
+        const vf32 mean = or_else(0.5f * (across + down), or_else(across, down));
+        vf32_store(bridged + x, or_else(value, mean));
     }
+    return bridged;
 }
 
-static void smooth(const float *const taps[5], int width, float *smoothed)
+KS_INLINE vf32 binomial(vf32 a, vf32 b, vf32 c, vf32 d, vf32 e)
 {
-    const float *const at[5] = {taps[0], taps[1], taps[2], taps[3], taps[4]};
-    for (int x = 0; x < width; x += LANES32) {
-        const vf32 outer = vf32_load(at[0] + x) + vf32_load(at[4] + x);
-        const vf32 inner = vf32_load(at[1] + x) + vf32_load(at[3] + x);
-        const vf32 sum = vf32_fma(inner, vf32_splat(4.0f / 16), outer * (1.0f / 16));
-        vf32_store_part(smoothed + x, vf32_fma(vf32_load(at[2] + x), vf32_splat(6.0f / 16), sum),
-                        width - x);
+    return vf32_fma(c, vf32_splat(6), vf32_fma(b + d, vf32_splat(4), a + e));
+}
+
+#define TWO_BACK(i) (LANES32 + (i)-2)
+#define ONE_BACK(i) (LANES32 + (i)-1)
+#define ONE_ON(i) ((i) + 1)
+#define TWO_ON(i) ((i) + 2)
+
+KS_INLINE vf32 smoothed_across(vf32 left, vf32 middle, vf32 right)
+{
+    return binomial(SHUFFLED(left, middle, TWO_BACK), SHUFFLED(left, middle, ONE_BACK), middle,
+                    SHUFFLED(middle, right, ONE_ON), SHUFFLED(middle, right, TWO_ON)) *
+           (1.0f / 256);
+}
+
+/* Curves the middle one of the whole rows into the place of the oldest curved row, and finishes the
+ * row two above it, unless `detail` is NULL. Meanwhile the source's next row is on its way. */
+static void curve_and_smooth(const band *rows, float *detail, const char *next)
+{
+    const float *const whole[3] = {rows->whole[0], rows->whole[1], rows->whole[2]};
+    float *const curved[4] = {rows->curved[0], rows->curved[1], rows->curved[2], rows->curved[3]};
+    const int width = rows->width;
+    vf32 left = {0};
+    vf32 middle = {0};
+    int x = 0;
+    for (; x < width; x += LANES32) {
+        __builtin_prefetch(next + x * rows->pixel_bytes);
+        const vf32 value = vf32_load(whole[1] + x);
+        const vf32 across =
+            (value - vf32_load(whole[1] + x - 1)) + (value - vf32_load(whole[1] + x + 1));
+        const vf32 down = (value - vf32_load(whole[0] + x)) + (value - vf32_load(whole[2] + x));
+        const vf32 newest = or_else(across, (vf32){0}) + or_else(down, (vf32){0});
+        const vf32 right = binomial(vf32_load(curved[0] + x), vf32_load(curved[1] + x),
+                                    vf32_load(curved[2] + x), vf32_load(curved[3] + x), newest);
+        vf32_store(curved[0] + x, newest);
+        if (detail && x > 0)
+            vf32_store(detail + x - LANES32, smoothed_across(left, middle, right));
+        left = middle;
+        middle = right;
     }
+    x -= LANES32;
+    if (detail)
+        vf32_store_part(detail + x, smoothed_across(left, middle, (vf32){0}), width - x);
 }
 
 /* The oldest row of a ring becomes its newest. */
-static float *recycle(float *ring[], int count)
+KS_INLINE float **recycle(float *ring[], int count)
 {
     float *oldest = ring[0];
     for (int i = 1; i < count; i++)
         ring[i - 1] = ring[i];
-    return ring[count - 1] = oldest;
+    ring[count - 1] = oldest;
+    return &ring[count - 1];
 }
 
 static void run_band(band *rows, int first, int end, const ks_image *plane)
 {
-    const float *curved = rows->curved;
-    const float *const across[5] = {curved - 2, curved - 1, curved, curved + 1, curved + 2};
     for (int y = first - HALO; y < end + HALO; y++) {
-        load_grey(rows, y, recycle(rows->grey, 3));
-        bridge(rows->grey, rows->width, recycle(rows->bridged, 3));
-        curve(rows->bridged, rows->width, rows->curved);
-        smooth(across, ks_round_up(rows->width, LANES32), recycle(rows->smoothed, 5));
-        if (y - HALO >= first)
-            smooth((const float *const *)rows->smoothed, rows->width,
-                   ks_image_row(plane, y - HALO));
+        load_grey(rows, y, *recycle(rows->grey, GREY_ROWS));
+        float *const *latest = rows->grey + GREY_ROWS - 3;
+        *recycle(rows->whole, 3) =
+            has_gap(latest[1], rows->width)
+                ? bridge(latest, rows->width, *recycle(rows->bridged, BRIDGED_ROWS))
+                : latest[1];
+        curve_and_smooth(rows, y - HALO >= first ? ks_image_row(plane, y - HALO) : NULL,
+                         next_row(rows, (y + 1) * rows->params->bin[1] - 1));
+        recycle(rows->curved, CURVED_ROWS);
     }
 }
 
@@ -168,15 +208,14 @@ static band lay_out(const ks_job *job, float *scratch)
     const ks_detail_params *params = job->params;
     const size_t pitch = ring_pitch(params);
     band rows = {params, &job->inputs[0], &job->inputs[1], .width = params->planes.width};
-    fill(scratch, 6 * pitch, NAN);
-    fill(scratch + 6 * pitch, 6 * pitch, 0);
-    for (int i = 0; i < 3; i++) {
+    rows.pixel_bytes = ks_type_size(rows.source->shape.type) * rows.source->shape.channels;
+    fill(scratch, RING_ROWS * pitch, NAN);
+    for (int i = 0; i < GREY_ROWS; i++)
         rows.grey[i] = scratch + LANES32 + i * pitch;
-        rows.bridged[i] = scratch + LANES32 + (3 + i) * pitch;
-    }
-    rows.curved = scratch + LANES32 + 6 * pitch;
-    for (int i = 0; i < 5; i++)
-        rows.smoothed[i] = scratch + LANES32 + (7 + i) * pitch;
+    for (int i = 0; i < BRIDGED_ROWS; i++)
+        rows.whole[i] = rows.bridged[i] = scratch + LANES32 + (GREY_ROWS + i) * pitch;
+    for (int i = 0; i < CURVED_ROWS; i++)
+        rows.curved[i] = scratch + LANES32 + (GREY_ROWS + BRIDGED_ROWS + i) * pitch;
     rows.loaded = scratch + RING_ROWS * pitch;
     rows.sums = rows.loaded + unbinned_pitch(params);
     rows.counts = rows.sums + unbinned_pitch(params);
@@ -189,7 +228,8 @@ KS_CPU_KERNEL(detail)
     const ks_detail_params *params = job->params;
     const ks_planes planes = params->planes;
     const ks_planes patches = params->patches;
-    const int threads = ks_job_threads(job, ks_planes_pixels(patches) * KS_DETAIL_NANOSECONDS);
+    const int threads = ks_job_threads(job, KS_DETAIL_NANOSECONDS * params->size[0] *
+                                                params->size[1] * planes.count);
     const size_t floats = RING_ROWS * ring_pitch(params) + 3 * unbinned_pitch(params);
     const ks_per_thread scratch = ks_scratch_per_thread(job, threads, floats * sizeof(float));
     if (job->planning)

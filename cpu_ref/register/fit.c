@@ -114,6 +114,14 @@ static ks_estimate corrected(const ks_refine_params *params, ks_estimate z, cons
     return next;
 }
 
+static ks_estimate enlarged(const ks_refine_params *params, ks_estimate z)
+{
+    const float *moved = params->recentring;
+    z.dx = z.dx * params->enlargement[0] + ((z.a - 1) * moved[0] - z.b * moved[1]);
+    z.dy = z.dy * params->enlargement[1] + (z.b * moved[0] + (z.a - 1) * moved[1]);
+    return z;
+}
+
 static void write_result(const ks_refine_params *params, const ks_estimate *z, double uncertainty,
                          float *row)
 {
@@ -154,7 +162,7 @@ KS_CPU_KERNEL(fit)
             estimate = corrected(params, estimate, found.t);
         }
         if (ks_present(&job->outputs[0]))
-            *(ks_estimate *)ks_image_row(&job->outputs[0], index) = estimate;
+            *(ks_estimate *)ks_image_row(&job->outputs[0], index) = enlarged(params, estimate);
         if (ks_present(&job->outputs[1]))
             write_result(params, &estimate, found.uncertainty,
                          ks_image_row(&job->outputs[1], index));

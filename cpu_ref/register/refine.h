@@ -22,6 +22,9 @@ typedef struct ks_refine_params {
     float doubt;   /* how far off the estimate may be, in pixels */
     int steps;     /* of Newton's method */
     float settled; /* the round is skipped for a pair whose last correction was smaller */
+    /* The next round's pixels are `enlargement` times finer, and its centre lies `recentring`
+     * further on. */
+    float enlargement[2], recentring[2];
     /* For the results. */
     float
         origin_shift[2]; /* from where the reference's plane was cut to where the moving one was */

@@ -76,6 +76,9 @@ KS_INLINE float transform_windowed_columns(const ks_fft_plane *plane, const ks_f
     vf32 energy = {0};
     for (int y = 0; y < height; y++) {
         const float *row = (const float *)ks_image_row(image, y) + x;
+        /* The next columns arrive while these are transformed. */
+        __builtin_prefetch(row + REAL_COLUMNS + LANES32 - 1);
+        __builtin_prefetch(row + 2 * REAL_COLUMNS - 1);
         vcomplex both = {vf32_load_part(row, count)};
         if (count > LANES32)
             both.im = vf32_load_part(row + LANES32, count - LANES32);

@@ -90,7 +90,7 @@ enum {
  * Layer i is guess i / pairs for plane i % pairs. */
 typedef struct ks_turn_params {
     ks_planes planes, turned;
-    float centre[2], turned_centre[2];
+    int border[2];            /* around the plane in a turned one, when z = 1 */
     float angle_step, growth; /* per sample of the polar map; no growth keeps the scale at 1 */
 } ks_turn_params;
 
@@ -99,8 +99,8 @@ typedef struct ks_choose_params {
     ks_planes reference, moving;
     int period[2]; /* of the correlation surface */
     ks_shift_range range;
-    float bin[2], offset[2]; /* (dx, dy) = offset + bin * the shift between the planes */
-    float fallback[2];       /* (dx, dy) when there is no peak */
+    int border[2];     /* of turned planes, which adds to the shift between the planes */
+    float fallback[2]; /* (dx, dy) when there is no peak */
 } ks_choose_params;
 
 /* A match needs this height, this significance of its overlap, and this lead over any other. */
@@ -116,7 +116,7 @@ KS_CPU_DECLARE(turn);
 KS_CPU_DECLARE(choose);
 
 /* On one core, for each pixel of a pass. */
-#define KS_DETAIL_NANOSECONDS 0.4
+#define KS_DETAIL_NANOSECONDS 0.5
 #define KS_SPECTRUM_NANOSECONDS 0.6
 #define KS_RESAMPLE_NANOSECONDS 1.0
 #define KS_CHOOSE_NANOSECONDS 0.2

@@ -1,6 +1,6 @@
 /* The reference as each guess of rotation and scale z would show it, so that only a shift is left:
  *
- *     turned(q) = plane(centre + (q - turned centre) / z),  faded out towards the plane's border
+ *     turned(q) = plane(centre + (q - border - centre) / z),  faded out towards the plane's border
  *
  * A peak of the polar maps at (x, y) means z = exp(-x growth + i y angle_step), or its negative.
  * The first guess is z = 1: it is the usual case, and needs less overlap than the maps do. */
@@ -28,13 +28,14 @@ static void turn_rows(const ks_turn_params *params, const ks_image *plane, ks_es
 {
     const float a = z.a / (z.a * z.a + z.b * z.b);
     const float b = z.b / (z.a * z.a + z.b * z.b);
+    const float centre[2] = {0.5f * (plane->shape.width - 1), 0.5f * (plane->shape.height - 1)};
     for (int y = first; y < ks_min(first + BAND, turned->shape.height); y++) {
-        const float down = y - params->turned_centre[1];
+        const float down = y - (centre[1] + params->border[1]);
         float *row = ks_image_row(turned, y);
         for (int x = 0; x < turned->shape.width; x += LANES32) {
-            const vf32 across = positions_from(x) - params->turned_centre[0];
-            const vf32 from_x = across * a + (params->centre[0] + down * b);
-            const vf32 from_y = across * -b + (params->centre[1] + down * a);
+            const vf32 across = positions_from(x) - (centre[0] + params->border[0]);
+            const vf32 from_x = across * a + (centre[0] + down * b);
+            const vf32 from_y = across * -b + (centre[1] + down * a);
             const vf32 value = bilinear(plane, from_x, from_y) * border_fade(plane, from_x, from_y);
             vf32_store_part(row + x, value, turned->shape.width - x);
         }

@@ -11,7 +11,6 @@ OUTPUT_BUFFER(Estimate, estimates);
 
 uniform int slices;
 uniform ivec2 period;
-uniform vec2 bin;
 uniform vec2 offset;
 uniform vec2 fallback;
 uniform vec3 least; // height, significance and lead
@@ -77,6 +76,6 @@ void main()
     if (rival_score != 0u)
         margin = min(margin, score / uintBitsToFloat(rival_score) / least.z);
     estimates[gl_WorkGroupID.x] =
-        score > 0.0 ? Estimate(motion.xy, offset + bin * motion.zw, margin, verdict.x, 0.0, 0.0)
+        score > 0.0 ? Estimate(motion.xy, offset + motion.zw, margin, verdict.x, 0.0, 0.0)
                     : Estimate(vec2(1.0, 0.0), fallback, 0.0, 0.0, 0.0, 0.0);
 }

@@ -14,6 +14,7 @@ OUTPUT(results);
 #endif
 
 uniform float doubt;
+uniform vec4 enlargement; // and the recentring in zw
 uniform vec2 origin_shift;
 uniform vec2 expected;
 uniform float max_shift;
@@ -119,10 +120,12 @@ void main()
         estimate = corrected(estimate, solve(pair, uncertainty));
     if (gl_LocalInvocationIndex != 0u)
         return;
-#ifdef next_BOUND
-    next[pair] = estimate;
-#endif
 #ifdef results_BOUND
     write_result(pair, estimate, uncertainty);
+#endif
+#ifdef next_BOUND
+    estimate.shift =
+        estimate.shift * enlargement.xy + times(estimate.z - vec2(1.0, 0.0), enlargement.zw);
+    next[pair] = estimate;
 #endif
 }

@@ -10,8 +10,7 @@ OUTPUT_BUFFER(Estimate, guesses);
 
 uniform ivec4 planes;
 uniform ivec4 turned;
-uniform vec2 centre;
-uniform vec2 turned_centre;
+uniform vec2 border;
 uniform float angle_step;
 uniform float growth;
 
@@ -33,7 +32,8 @@ void main()
     vec2 z = guess(layer / planes.w, plane);
     if (pixel == ivec2(0))
         guesses[layer] = Estimate(z, vec2(0.0), 0.0, 0.0, 0.0, 0.0);
-    vec2 from = centre + times(vec2(pixel) - turned_centre, reciprocal(z));
+    vec2 centre = 0.5 * vec2(planes.xy - 1);
+    vec2 from = centre + times(vec2(pixel) - (centre + border), reciprocal(z));
     float value = bilinear(source, planes, plane, from) * border_fade(planes, from);
     store(result, plane_origin(turned, layer) + pixel, vec4(value));
 }

@@ -38,8 +38,11 @@ static void cut(ks_detail_params *part, int axis, double corner, double limit, i
     part->size[axis] = (int)fmax(end - first, 0);
 }
 
+/* By default the search grows with the root of the image: 1024 pixels are searched as 512. */
 static int choose_bin(int smallest, int largest, int search_size)
 {
+    if (search_size == KS_AUTO)
+        search_size = ks_clamp((int)(16 * sqrt(largest)), 400, 1024);
     int bin = 1;
     while (largest / bin > KS_LARGEST_SEARCH ||
            (largest / bin > search_size && smallest / (2 * bin) >= SMALLEST_BINNED))
@@ -131,29 +134,26 @@ ks_polar_params ks_layout_polar(const ks_register_layout *layout,
 }
 
 /* Turned planes are as large as either image, with the reference in the middle. */
-static int turned_margin(const ks_register_layout *layout, int axis)
+static int turned_border(const ks_register_layout *layout, int axis)
 {
-    return ks_max(side(layout->coarse[1].planes, axis) - side(layout->coarse[0].planes, axis), 0) /
-           2;
+    const int excess = side(layout->coarse[KS_MOVING].planes, axis) -
+                       side(layout->coarse[KS_REFERENCE].planes, axis);
+    return layout->options.model == KS_MODEL_SHIFT ? 0 : ks_max(excess, 0) / 2;
 }
 
 ks_turn_params ks_layout_turn(const ks_register_layout *layout, const ks_polar_params *polar)
 {
-    const ks_detail_params *reference = &layout->coarse[KS_REFERENCE];
+    const ks_planes reference = layout->coarse[KS_REFERENCE].planes;
     const ks_planes moving = layout->coarse[KS_MOVING].planes;
     const int layers = KS_GUESSES * moving.count;
-    ks_turn_params params = {
-        .planes = reference->planes,
-        .turned = {ks_max(reference->planes.width, moving.width),
-                   ks_max(reference->planes.height, moving.height), (int)sqrt(layers), layers},
+    return (ks_turn_params){
+        .planes = reference,
+        .turned = {ks_max(reference.width, moving.width), ks_max(reference.height, moving.height),
+                   (int)sqrt(layers), layers},
+        .border = {turned_border(layout, 0), turned_border(layout, 1)},
         .angle_step = M_PI / polar->maps.height,
         .growth = layout->options.model == KS_MODEL_SIMILARITY ? polar->growth : 0,
     };
-    for (int axis = 0; axis < 2; axis++) {
-        params.centre[axis] = 0.5f * reference->size[axis] / reference->bin[axis] - 0.5f;
-        params.turned_centre[axis] = params.centre[axis] + turned_margin(layout, axis);
-    }
-    return params;
 }
 
 static int origin_shift(const ks_register_layout *layout, int axis)
@@ -166,31 +166,30 @@ ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes re
     const ks_register_options *options = &layout->options;
     ks_choose_params params = {reference, layout->coarse[KS_MOVING].planes};
     for (int axis = 0; axis < 2; axis++) {
-        const int bin = layout->coarse[0].bin[axis];
+        const double bin = layout->coarse[0].bin[axis];
         const int sizes[2] = {side(reference, axis), side(params.moving, axis)};
         const int overlap = ks_min(LEAST_OVERLAP, ks_min(sizes[0], sizes[1]));
-        const int margin = options->model == KS_MODEL_SHIFT ? 0 : turned_margin(layout, axis);
-        const double expected = expected_shift(options, axis) - origin_shift(layout, axis);
+        const int border = turned_border(layout, axis);
+        const double expected = (expected_shift(options, axis) - origin_shift(layout, axis)) / bin;
+        const double limit = options->max_shift / bin;
         params.period[axis] = layout->axes[axis].length;
-        params.bin[axis] = bin;
-        params.offset[axis] = bin * margin;
+        params.border[axis] = border;
         params.fallback[axis] = expected;
         /* With no limit, NaN leaves the other argument standing. */
-        params.range.least[axis] =
-            (int)fmax(overlap - sizes[0], floor((expected - options->max_shift) / bin) - margin);
-        params.range.most[axis] =
-            (int)fmin(sizes[1] - overlap, ceil((expected + options->max_shift) / bin) - margin);
+        params.range.least[axis] = (int)fmax(overlap - sizes[0], floor(expected - limit) - border);
+        params.range.most[axis] = (int)fmin(sizes[1] - overlap, ceil(expected + limit) - border);
     }
     return params;
 }
 
-ks_refine_params ks_layout_refine(const ks_register_layout *layout)
+ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
+                                  const ks_detail_params next_level[2])
 {
     const ks_register_options *options = &layout->options;
     const bool turns = options->model != KS_MODEL_SHIFT;
     ks_refine_params params = {
-        .reference = layout->fine[KS_REFERENCE].planes,
-        .moving = layout->fine[KS_MOVING].planes,
+        .reference = level[KS_REFERENCE].planes,
+        .moving = level[KS_MOVING].planes,
         .unknowns = 2 + (int)options->model,
         .max_shift = fmin(options->max_shift + 0.5, FLT_MAX),
         .min_confidence = options->min_confidence,
@@ -206,6 +205,9 @@ ks_refine_params ks_layout_refine(const ks_register_layout *layout)
             block *= 2;
         params.axes[axis] = ks_fft_plan_axis(block);
         params.grid[axis] = ks_clamp(ks_divide_up(length, block), fewest, MOST_BLOCKS);
+        params.enlargement[axis] = (float)level->bin[axis] / next_level->bin[axis];
+        params.recentring[axis] = 0.5f * (side(next_level->planes, axis) -
+                                          params.enlargement[axis] * side(level->planes, axis));
         params.origin_shift[axis] = origin_shift(layout, axis);
         params.expected[axis] = expected_shift(options, axis);
     }

@@ -26,6 +26,7 @@ ks_polar_params ks_layout_polar(const ks_register_layout *layout,
                                 const ks_spectrum_params *amplitude);
 ks_turn_params ks_layout_turn(const ks_register_layout *layout, const ks_polar_params *polar);
 ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes reference);
-ks_refine_params ks_layout_refine(const ks_register_layout *layout);
+ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
+                                  const ks_detail_params next_level[2]);
 
 #endif

@@ -113,6 +113,8 @@ static void fit_on_gl(ks_gl_pass *pass)
                      {"results", pass->outputs[1], KS_WRITE}},
         .defines = {OVERLAP_DEFINES(params)},
         .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("doubt", params->doubt),
+                     KS_UNIFORM("enlargement", params->enlargement[0], params->enlargement[1],
+                                params->recentring[0], params->recentring[1]),
                      KS_PAIR_UNIFORM("origin_shift", params->origin_shift),
                      KS_PAIR_UNIFORM("expected", params->expected),
                      KS_UNIFORM("max_shift", params->max_shift),
@@ -134,19 +136,18 @@ static const ks_kernel fit_kernel = {
 };
 
 ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measurements,
-                         ks_resource estimates, const ks_refine_params *params,
-                         ks_resource *results)
+                         ks_resource estimates, const ks_refine_params *params, ks_fit_form form)
 {
-    const int pairs = params->moving.count;
-    *results =
-        ks_graph_image(graph, "registration", (ks_shape){KS_REGISTRATION_VALUES, pairs, 1, KS_F32});
-    const ks_pass pass = {
+    const ks_shape results = {KS_REGISTRATION_VALUES, params->moving.count, 1, KS_F32};
+    ks_pass pass = {
         .kernel = &fit_kernel,
         .label = label,
         .inputs = {measurements, estimates},
-        .outputs = {ks_graph_records(graph, "estimates", sizeof(ks_estimate), pairs), *results},
         .params = params,
     };
+    pass.outputs[form] = form == KS_RESULTS ? ks_graph_image(graph, "registration", results)
+                                            : ks_graph_records(graph, "estimates",
+                                                               sizeof(ks_estimate), results.height);
     ks_graph_add_pass(graph, &pass);
-    return pass.outputs[0];
+    return pass.outputs[form];
 }

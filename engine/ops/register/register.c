@@ -7,7 +7,7 @@
  *     ROT   the reference turned by each guess      (the same)
  *     POC   for the shift, and the best candidate
  *
- * and then rounds of refinement at full resolution. */
+ * and then rounds of refinement, the last at full resolution. */
 #include "ops/register/layout.h"
 
 #include <math.h>
@@ -27,7 +27,8 @@ static const ks_option option_rows[] = {
      .help = "the middle of that search, downwards"},
     {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1, 0.5,
      .help = "the least confidence that counts as a match"},
-    {"search-size", KS_OPTION_INTEGER, FIELD(search_size), 128, KS_LARGEST_SEARCH, 512,
+    {"search-size", KS_OPTION_INTEGER, FIELD(search_size), 128, KS_LARGEST_SEARCH,
+     .automatic = true,
      .help = "bin larger images down to this side for the search; refinement uses every pixel"},
 };
 
@@ -92,9 +93,11 @@ static ks_resource guess_rotation(ks_graph *graph, const ks_register_layout *lay
     return guesses;
 }
 
-static ks_resource search(ks_graph *graph, const ks_register_layout *layout, ks_resource coarse[2])
+static ks_resource search(ks_graph *graph, const ks_register_layout *layout,
+                          const ks_resource images[2])
 {
     const char *label = "POC shift";
+    ks_resource coarse[2] = {images[KS_REFERENCE], images[KS_MOVING]};
     ks_planes reference = layout->coarse[KS_REFERENCE].planes;
     const ks_resource guesses = layout->options.model == KS_MODEL_SHIFT
                                     ? KS_NO_RESOURCE
@@ -109,24 +112,35 @@ static ks_resource search(ks_graph *graph, const ks_register_layout *layout, ks_
 }
 
 /* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
- * So wide tapers come first, again while the corrections are large, and then a narrow one that
- * makes the most of the pixels. */
-static ks_resource refine(ks_graph *graph, const ks_register_layout *layout,
+ * So wide tapers come first, on the binned images, and again while the corrections are large. */
+static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
+                          const ks_resource coarse[2], ks_resource estimates)
+{
+    const int rounds = layout->options.model == KS_MODEL_SIMILARITY ? 3 : 2;
+    for (int round = 0; round < rounds; round++) {
+        ks_refine_params params = ks_layout_refine(
+            layout, layout->coarse, round + 1 < rounds ? layout->coarse : layout->fine);
+        params.taper = 48;
+        params.doubt = 0.5f;
+        params.steps = 2;
+        params.settled = round > 0 ? 0.2f : 0;
+        const ks_resource measured = ks_stage_blocks(graph, "refine", coarse, estimates, &params);
+        estimates = ks_stage_fit(graph, "refine", measured, estimates, &params, KS_ESTIMATES);
+    }
+    return estimates;
+}
+
+/* The last round has every pixel, and a narrow taper that makes the most of them. */
+static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
                           const ks_resource fine[2], ks_resource estimates)
 {
     const int bin = ks_max(layout->coarse[0].bin[0], layout->coarse[0].bin[1]);
-    const int last = layout->options.model == KS_MODEL_SIMILARITY ? 3 : 2;
-    ks_refine_params params = ks_layout_refine(layout);
-    ks_resource results = KS_NO_RESOURCE;
-    for (int round = 0; round <= last; round++) {
-        params.taper = round < last ? 48 : 8;
-        params.doubt = round == 0 ? 0.5f * bin : round < last ? 0.5f : 0.25f;
-        params.steps = round == 0 ? 2 + (int)log2(bin) : 2;
-        params.settled = round > 0 && round < last ? 0.2f : 0;
-        const ks_resource measurements = ks_stage_blocks(graph, "refine", fine, estimates, &params);
-        estimates = ks_stage_fit(graph, "refine", measurements, estimates, &params, &results);
-    }
-    return results;
+    ks_refine_params params = ks_layout_refine(layout, layout->fine, layout->fine);
+    params.taper = 8;
+    params.doubt = fmaxf(0.25f, bin / 8.0f);
+    params.steps = (int)log2(16 * params.doubt);
+    const ks_resource measured = ks_stage_blocks(graph, "refine", fine, estimates, &params);
+    return ks_stage_fit(graph, "refine", measured, estimates, &params, KS_RESULTS);
 }
 
 static ks_resource register_planes(ks_graph *graph, const ks_resource images[2],
@@ -158,7 +172,8 @@ static ks_resource register_planes(ks_graph *graph, const ks_resource images[2],
         fine[i] = ks_stage_detail(graph, "detail", images[i], &layout.fine[i]);
         coarse[i] = bins ? ks_stage_detail(graph, "detail", images[i], &layout.coarse[i]) : fine[i];
     }
-    return refine(graph, &layout, fine, search(graph, &layout, coarse));
+    const ks_resource found = search(graph, &layout, coarse);
+    return polish(graph, &layout, fine, settle(graph, &layout, coarse, found));
 }
 
 ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,

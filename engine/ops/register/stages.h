@@ -18,6 +18,11 @@ typedef enum ks_spectrum_form {
     KS_AMPLITUDE,
 } ks_spectrum_form;
 
+typedef enum ks_fit_form {
+    KS_ESTIMATES,
+    KS_RESULTS,
+} ks_fit_form;
+
 ks_resource ks_stage_detail(ks_graph *graph, const char *label, ks_resource source,
                             const ks_detail_params *params);
 ks_resource ks_stage_spectrum(ks_graph *graph, const char *label, ks_resource planes,
@@ -33,8 +38,7 @@ ks_resource ks_stage_choose(ks_graph *graph, const char *label, const ks_resourc
 ks_resource ks_stage_blocks(ks_graph *graph, const char *label, const ks_resource planes[2],
                             ks_resource estimates, const ks_refine_params *params);
 ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measurements,
-                         ks_resource estimates, const ks_refine_params *params,
-                         ks_resource *results);
+                         ks_resource estimates, const ks_refine_params *params, ks_fit_form form);
 
 /* What the stages' own files share. */
 
