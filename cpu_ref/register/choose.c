@@ -5,16 +5,22 @@
  *     significance = sqrt(n log(1.02 / (1.02 - c^2))),   score = significance * height
  *
  * which is c sqrt(n) for a weak match, and lets a small overlap count when it is nearly perfect.
- * The margin says by what factor the best one passes the weakest of the tests in search.h. */
+ * The best one must also be held in every direction, which a straight edge or stripes are not:
+ *
+ *     roundness = |det T| / (trace T)^2,   T = the sum of one plane's gradient times the other's
+ *
+ * Its margin says by what factor it passes the weakest of the tests in search.h. */
 #include "cpu_ref/register/search.h"
 #include "cpu_ref/simd.h"
 
 enum {
     CANDIDATES = KS_PEAKS * KS_WRAPS, /* in a layer */
+    BORDER = 4,                       /* of a plane, where its detail is incomplete */
     TALL = 64                         /* every other row says enough about an overlap this high */
 };
 
 typedef struct candidate {
+    int layer;
     ks_estimate motion; /* with the shift between the planes */
     float height, significance;
 } candidate;
@@ -24,51 +30,86 @@ static float score(const candidate *match)
     return match->height * match->significance;
 }
 
-static void judge(const ks_image *reference, const ks_image *moving, int dx, int dy,
-                  candidate *match)
+/* The parts of a layer's two planes that overlap under a motion's shift, less an inset.
+ * Returns the step between the rows that are worth summing. */
+static int cut_overlap(const ks_job *job, int layer, const ks_estimate *motion, int inset,
+                       ks_image parts[2])
 {
-    const int left = ks_max(0, -dx);
-    const int top = ks_max(0, -dy);
-    const int width = ks_min(reference->shape.width, moving->shape.width - dx) - left;
-    const int height = ks_min(reference->shape.height, moving->shape.height - dy) - top;
+    const ks_choose_params *params = job->params;
+    const ks_image reference = ks_plane(&job->inputs[0], params->reference, layer);
+    const ks_image moving = ks_plane(&job->inputs[1], params->moving, layer % params->moving.count);
+    const int dx = (int)rintf(motion->dx);
+    const int dy = (int)rintf(motion->dy);
+    const int width = ks_min(reference.shape.width, moving.shape.width - dx) - ks_max(0, -dx);
+    const int height = ks_min(reference.shape.height, moving.shape.height - dy) - ks_max(0, -dy);
+    inset = ks_min(inset, ks_min(width, height) / 8 * 2);
+    const int left = ks_max(0, -dx) + inset;
+    const int top = ks_max(0, -dy) + inset;
+    parts[0] = ks_image_crop(&reference, left, top, width - 2 * inset, height - 2 * inset);
+    parts[1] = ks_image_crop(&moving, left + dx, top + dy, width - 2 * inset, height - 2 * inset);
+    return height >= TALL ? 2 : 1;
+}
+
+static float correlation_of(const ks_image parts[2], int row_step)
+{
+    const ks_shape shape = parts->shape;
     vf32 products = {0};
-    vf32 reference_squares = {0};
-    vf32 moving_squares = {0};
-    for (int y = top; y < top + height; y += height >= TALL ? 2 : 1) {
-        const float *reference_row = (const float *)ks_image_row(reference, y) + left;
-        const float *moving_row = (const float *)ks_image_row(moving, y + dy) + left + dx;
-        for (int x = 0; x < width; x += LANES32) {
-            const vf32 a = vf32_load_part(reference_row + x, width - x);
-            const vf32 b = vf32_load_part(moving_row + x, width - x);
+    vf32 squares[2] = {{0}};
+    for (int y = 0; y < shape.height; y += row_step) {
+        const float *rows[2] = {ks_image_row(&parts[0], y), ks_image_row(&parts[1], y)};
+        for (int x = 0; x < shape.width; x += LANES32) {
+            const vf32 a = vf32_load_part(rows[0] + x, shape.width - x);
+            const vf32 b = vf32_load_part(rows[1] + x, shape.width - x);
             products += a * b;
-            reference_squares += a * a;
-            moving_squares += b * b;
+            squares[0] += a * a;
+            squares[1] += b * b;
         }
     }
-    const float norm = sqrtf(vf32_sum(reference_squares)) * sqrtf(vf32_sum(moving_squares));
-    if (!isnormal(norm))
-        return;
-    const float c = fminf(fmaxf(vf32_sum(products) / norm, 0), 1);
-    match->motion.correlation = c;
-    match->significance = sqrtf((float)width * height * logf(1.02f / (1.02f - c * c)));
+    const float norm = sqrtf(vf32_sum(squares[0])) * sqrtf(vf32_sum(squares[1]));
+    return isnormal(norm) ? fminf(fmaxf(vf32_sum(products) / norm, 0), 1) : 0;
+}
+
+static float roundness_of(const ks_image parts[2], int row_step)
+{
+    const ks_shape shape = parts->shape;
+    vf32 sums[3] = {{0}};
+    for (int y = 0; y + 1 < shape.height; y += row_step) {
+        for (int x = 0; x + 1 < shape.width; x += LANES32) {
+            const int count = shape.width - 1 - x;
+            vf32 falling[2];
+            vf32 rising[2];
+            for (int i = 0; i < 2; i++) {
+                const float *upper = (const float *)ks_image_row(&parts[i], y) + x;
+                const float *lower = (const float *)ks_image_row(&parts[i], y + 1) + x;
+                falling[i] = vf32_load_part(lower + 1, count) - vf32_load_part(upper, count);
+                rising[i] = vf32_load_part(upper + 1, count) - vf32_load_part(lower, count);
+            }
+            sums[0] += falling[0] * falling[1];
+            sums[1] += falling[0] * rising[1] + rising[0] * falling[1];
+            sums[2] += rising[0] * rising[1];
+        }
+    }
+    const float trace = vf32_sum(sums[0]) + vf32_sum(sums[2]);
+    const float share = vf32_sum(sums[0]) / trace;
+    const float mixed = 0.5f * vf32_sum(sums[1]) / trace;
+    return isnormal(trace) ? fabsf(share * (1 - share) - mixed * mixed) : 0;
 }
 
 static candidate examine(const ks_job *job, int layer, int number)
 {
     const ks_choose_params *params = job->params;
     const ks_peak peak = ((const ks_peak *)ks_image_row(&job->inputs[2], layer))[number / KS_WRAPS];
-    candidate match = {.motion = {.a = 1}, .height = peak.height};
+    candidate match = {layer, {.a = 1}, peak.height};
     if (ks_present(&job->inputs[3]))
         match.motion = *(const ks_estimate *)ks_image_row(&job->inputs[3], layer);
     match.motion.dx = peak.x + (number & 1 ? params->period[0] : 0);
     match.motion.dy = peak.y + (number & 2 ? params->period[1] : 0);
-    const int dx = (int)rintf(match.motion.dx);
-    const int dy = (int)rintf(match.motion.dy);
-    if (peak.height > 0 && dx <= params->range.most[0] && dy <= params->range.most[1]) {
-        const ks_image reference = ks_plane(&job->inputs[0], params->reference, layer);
-        const ks_image moving =
-            ks_plane(&job->inputs[1], params->moving, layer % params->moving.count);
-        judge(&reference, &moving, dx, dy, &match);
+    if (peak.height > 0 && rintf(match.motion.dx) <= params->range.most[0] &&
+        rintf(match.motion.dy) <= params->range.most[1]) {
+        ks_image parts[2];
+        const int row_step = cut_overlap(job, layer, &match.motion, 0, parts);
+        const float c = match.motion.correlation = correlation_of(parts, row_step);
+        match.significance = sqrtf(ks_shape_pixels(parts->shape) * logf(1.02f / (1.02f - c * c)));
     }
     return match;
 }
@@ -81,8 +122,9 @@ static bool differ(const ks_estimate *first, const ks_estimate *second)
     return turn > 0.1f || (turn == 0 && shift > 3);
 }
 
-static ks_estimate best_of(const ks_choose_params *params, const candidate matches[], int count)
+static ks_estimate best_of(const ks_job *job, const candidate matches[], int count)
 {
+    const ks_choose_params *params = job->params;
     const candidate *best = matches;
     for (int i = 1; i < count; i++) {
         if (score(&matches[i]) > score(best))
@@ -92,6 +134,9 @@ static ks_estimate best_of(const ks_choose_params *params, const candidate match
         return (ks_estimate){1, 0, params->fallback[0], params->fallback[1]};
     float margin =
         fminf(best->height / KS_LEAST_HEIGHT, best->significance / KS_LEAST_SIGNIFICANCE);
+    ks_image parts[2];
+    const int row_step = cut_overlap(job, best->layer, &best->motion, BORDER, parts);
+    margin = fminf(margin, roundness_of(parts, row_step) / KS_LEAST_ROUNDNESS);
     for (int i = 0; i < count; i++) {
         if (score(&matches[i]) > 0 && differ(&matches[i].motion, &best->motion))
             margin = fminf(margin, score(best) / score(&matches[i]) / KS_LEAST_LEAD);
@@ -114,12 +159,17 @@ KS_CPU_KERNEL(choose)
 
     const int threads =
         ks_job_threads(job, ks_planes_pixels(params->reference) * KS_CHOOSE_NANOSECONDS);
-#pragma omp parallel for collapse(2) schedule(static, KS_WRAPS) num_threads(threads)
-    for (int pair = 0; pair < pairs; pair++) {
-        for (int i = 0; i < count; i++)
-            matches[pair * count + i] = examine(job, i / CANDIDATES * pairs + pair, i % CANDIDATES);
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp for collapse(2) schedule(static, KS_WRAPS)
+        for (int pair = 0; pair < pairs; pair++) {
+            for (int i = 0; i < count; i++)
+                matches[pair * count + i] =
+                    examine(job, i / CANDIDATES * pairs + pair, i % CANDIDATES);
+        }
+#pragma omp for schedule(static) nowait
+        for (int pair = 0; pair < pairs; pair++)
+            *(ks_estimate *)ks_image_row(&job->outputs[0], pair) =
+                best_of(job, matches + pair * count, count);
     }
-    for (int pair = 0; pair < pairs; pair++)
-        *(ks_estimate *)ks_image_row(&job->outputs[0], pair) =
-            best_of(params, matches + pair * count, count);
 }

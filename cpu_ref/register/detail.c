@@ -109,6 +109,12 @@ KS_INLINE vf32 or_else(vf32 value, vf32 otherwise)
     return vf32_select(vf32_is_finite(value), value, otherwise);
 }
 
+/* Rasters also mark missing pixels with the largest float. */
+KS_INLINE vf32 term(vf32 curvature)
+{
+    return (vf32)((vi32)curvature & (vf32_abs(curvature) < 1e30f));
+}
+
 static bool has_gap(const float *grey, int width)
 {
     vi32 largest = {0}; /* NaN has larger bits than any number */
@@ -163,7 +169,7 @@ static void curve_and_smooth(const band *rows, float *detail, const char *next)
         const vf32 across =
             (value - vf32_load(whole[1] + x - 1)) + (value - vf32_load(whole[1] + x + 1));
         const vf32 down = (value - vf32_load(whole[0] + x)) + (value - vf32_load(whole[2] + x));
-        const vf32 newest = or_else(across, (vf32){0}) + or_else(down, (vf32){0});
+        const vf32 newest = term(across) + term(down);
         const vf32 right = binomial(vf32_load(curved[0] + x), vf32_load(curved[1] + x),
                                     vf32_load(curved[2] + x), vf32_load(curved[3] + x), newest);
         vf32_store(curved[0] + x, newest);

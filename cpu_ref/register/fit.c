@@ -129,6 +129,8 @@ static void write_result(const ks_refine_params *params, const ks_estimate *z, d
                               0.5 * (params->reference.height - 1)};
     const double dx = (double)z->dx + params->origin_shift[0];
     const double dy = (double)z->dy + params->origin_shift[1];
+    /* A round that still moved the estimate far has not finished moving it. */
+    uncertainty = hypot(uncertainty, 0.4 * z->correction);
     const bool within_limit =
         fmax(fabs(dx - params->expected[0]), fabs(dy - params->expected[1])) <= params->max_shift;
     const double margin = within_limit ? fmin(z->margin, KS_MOST_UNCERTAINTY / uncertainty) : 0;

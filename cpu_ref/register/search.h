@@ -103,10 +103,11 @@ typedef struct ks_choose_params {
     float fallback[2]; /* (dx, dy) when there is no peak */
 } ks_choose_params;
 
-/* A match needs this height, this significance of its overlap, and this lead over any other. */
+/* What a match needs: see choose.c. The lead is the ratio of its score to that of any other. */
 #define KS_LEAST_HEIGHT 3.0f
 #define KS_LEAST_SIGNIFICANCE 8.0f
 #define KS_LEAST_LEAD 2.5f
+#define KS_LEAST_ROUNDNESS 0.005f
 
 KS_CPU_DECLARE(detail);
 KS_CPU_DECLARE(spectrum);
@@ -119,6 +120,6 @@ KS_CPU_DECLARE(choose);
 #define KS_DETAIL_NANOSECONDS 0.5
 #define KS_SPECTRUM_NANOSECONDS 0.6
 #define KS_RESAMPLE_NANOSECONDS 1.0
-#define KS_CHOOSE_NANOSECONDS 0.2
+#define KS_CHOOSE_NANOSECONDS 0.3
 
 #endif

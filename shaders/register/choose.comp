@@ -6,31 +6,39 @@ INPUT_BUFFER(vec4, peaks);
 #ifdef guesses_BOUND
 INPUT_BUFFER(Estimate, guesses);
 #endif
-INPUT_BUFFER(vec4, sums);
+INPUT_BUFFER(mat2x4, sums);
 OUTPUT_BUFFER(Estimate, estimates);
 
 uniform int slices;
 uniform ivec2 period;
 uniform vec2 offset;
 uniform vec2 fallback;
-uniform vec3 least; // height, significance and lead
+uniform vec4 least; // height, significance, lead and roundness
 
 shared uint best_score;
 shared uint best_index;
 shared uint rival_score;
 shared vec4 best_motion;
 
-// The correlation in x and the significance in y.
-vec2 judge(int candidate)
+bool is_normal(float value)
 {
-    vec4 total = vec4(0.0);
+    return is_finite(value) && abs(value) >= 1.2e-38;
+}
+
+// The correlation, the significance and the roundness.
+vec3 judge(int candidate)
+{
+    mat2x4 total = mat2x4(0.0);
     for (int slice = 0; slice < slices; slice++)
         total += sums[candidate * slices + slice];
-    float norm = sqrt(total.y) * sqrt(total.z);
-    if (!is_finite(norm) || norm < 1.2e-38)
-        return vec2(0.0);
-    float c = clamp(total.x / norm, 0.0, 1.0);
-    return vec2(c, c > 0.0 ? sqrt(total.w * max(log(1.02 / (1.02 - c * c)), 0.0)) : 0.0);
+    float norm = sqrt(total[0].y) * sqrt(total[0].z);
+    if (!is_normal(norm) || total[0].x <= 0.0)
+        return vec3(0.0);
+    float c = min(total[0].x / norm, 1.0);
+    float trace = total[1].x + total[1].z;
+    vec3 shares = is_normal(trace) ? total[1].xyz / trace : vec3(0.0);
+    return vec3(c, sqrt(total[0].w * max(log(1.02 / (1.02 - c * c)), 0.0)),
+                abs(shares.x * shares.z - 0.25 * shares.y * shares.y));
 }
 
 bool differ(vec4 first, vec4 second)
@@ -49,7 +57,7 @@ void main()
 #ifdef guesses_BOUND
     motion.xy = guesses[layer].z;
 #endif
-    vec2 verdict = judge(layer * GROUP_X + candidate);
+    vec3 verdict = judge(layer * GROUP_X + candidate);
     float score = peak.z * verdict.y;
 
     if (own == 0u) {
@@ -72,7 +80,7 @@ void main()
     if (own != best_index)
         return;
 
-    float margin = min(peak.z / least.x, verdict.y / least.y);
+    float margin = min(min(peak.z / least.x, verdict.y / least.y), verdict.z / least.w);
     if (rival_score != 0u)
         margin = min(margin, score / uintBitsToFloat(rival_score) / least.z);
     estimates[gl_WorkGroupID.x] =

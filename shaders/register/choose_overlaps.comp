@@ -1,21 +1,34 @@
-// For each candidate of cpu_ref/register/choose.c, sums over a slice of the rows of its overlap: the
-// products, the squares of each plane, and in the first slice the overlap's area.
+// For each candidate of cpu_ref/register/choose.c, sums over a slice of the rows of its overlap.
+// The first column has the products, the squares of each plane, and in the first slice the overlap's
+// area. The second has the products of the gradients.
 #include "register/planes.glsl"
 #include "register/records.glsl"
-#define SUM_TYPE vec4
+#define SUM_TYPE mat2x4
 #include "register/sums.glsl"
 
 INPUT(reference);
 INPUT(moving);
 INPUT_BUFFER(vec4, peaks);
-OUTPUT_BUFFER(vec4, sums); // [layer][candidate][slice]
+OUTPUT_BUFFER(mat2x4, sums); // [layer][candidate][slice]
 
 uniform ivec4 reference_planes;
 uniform ivec4 moving_planes;
 uniform ivec2 period;
 uniform ivec2 most;
 
-const int TALL = 64; // every other row says enough about an overlap this high
+const int BORDER = 4; // of a plane, where its detail is incomplete
+const int TALL = 64;  // every other row says enough about an overlap this high
+
+// The sample at `pixel`, and the differences along the diagonals of the square that starts there.
+vec3 with_gradient(sampler2D image, ivec2 pixel, bool wanted)
+{
+    float value = texelFetch(image, pixel, 0).r;
+    if (!wanted)
+        return vec3(value, 0.0, 0.0);
+    float rising =
+        texelFetch(image, pixel + ivec2(1, 0), 0).r - texelFetch(image, pixel + ivec2(0, 1), 0).r;
+    return vec3(value, texelFetch(image, pixel + 1, 0).r - value, rising);
+}
 
 void main()
 {
@@ -31,19 +44,22 @@ void main()
 
     ivec2 in_reference = plane_origin(reference_planes, layer) + corner;
     ivec2 in_moving = plane_origin(moving_planes, layer % moving_planes.w) + corner + shift;
+    int inset = min(BORDER, min(size.x, size.y) / 8 * 2);
     int row_step = size.y >= TALL ? 2 : 1;
     int slices = int(gl_NumWorkGroups.x);
     ivec2 first = ivec2(gl_LocalInvocationID.x % 32u, gl_GlobalInvocationID.x / 32u);
-    vec4 total = vec4(0.0);
+    mat2x4 total = mat2x4(0.0);
     for (int y = first.y * row_step; y < size.y; y += slices * (GROUP_X / 32) * row_step) {
         for (int x = first.x; x < size.x; x += 32) {
-            float a = fetch(reference, in_reference + ivec2(x, y)).r;
-            float b = fetch(moving, in_moving + ivec2(x, y)).r;
-            total.xyz += vec3(a * b, a * a, b * b);
+            bool inner = inside(ivec2(x, y) - inset, max(size - 2 * inset - 1, 0));
+            vec3 a = with_gradient(reference, in_reference + ivec2(x, y), inner);
+            vec3 b = with_gradient(moving, in_moving + ivec2(x, y), inner);
+            total[0].xyz += vec3(a.x * b.x, a.x * a.x, b.x * b.x);
+            total[1].xyz += vec3(a.y * b.y, a.y * b.z + a.z * b.y, a.z * b.z);
         }
     }
     total = group_sum(total);
-    total.w = slice == 0 ? float(size.x * size.y) : 0.0;
+    total[0].w = slice == 0 ? float(size.x * size.y) : 0.0;
     if (gl_LocalInvocationIndex == 0u)
         sums[(layer * PEAKS * WRAPS + candidate) * slices + slice] = total;
 }

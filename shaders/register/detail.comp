@@ -65,7 +65,7 @@ float bridged(int i)
 float curve(int i, int step)
 {
     precise float sum = (odd[i] - odd[i - step]) + (odd[i] - odd[i + step]);
-    return is_finite(sum) ? sum : 0.0;
+    return is_finite(sum) && abs(sum) < 1e30 ? sum : 0.0;
 }
 
 #define smoothed(values, i, step)                                    \

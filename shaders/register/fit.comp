@@ -100,6 +100,7 @@ void write_result(int pair, Estimate estimate, float uncertainty)
     vec2 z = estimate.z;
     vec2 shift = estimate.shift + origin_shift;
     vec2 corner = shift + times(vec2(1.0, 0.0) - z, reference_centre());
+    uncertainty = length(vec2(uncertainty, 0.4 * estimate.correction));
     bool within_limit = all(lessThanEqual(abs(shift - expected), vec2(max_shift)));
     float margin = within_limit ? min(estimate.margin, most_uncertainty / uncertainty) : 0.0;
     float confidence = margin * margin / (1.0 + margin * margin);
