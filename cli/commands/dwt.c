@@ -36,14 +36,14 @@ static ks_status keep_largest(invocation *call, const ks_image *image, ks_image 
                               ks_image **restored)
 {
     const extras *extra = call->options[1];
-    ks_shape shape = (*coefficients)->shape;
     ks_image *kept;
-    TRY(new_image(call, shape, &kept));
+    TRY(new_image(call, (*coefficients)->shape, &kept));
     TRY(ks_dwt_keep(call->context, *coefficients, kept, extra->keep, call->options[0]));
-    *coefficients = kept;
     report_kept(call, kept);
-    shape.type = KS_F32;
-    TRY(new_image(call, shape, restored));
+    /* The image takes the place of the full set, whose samples are as wide. */
+    *restored = *coefficients;
+    (*restored)->shape.type = KS_F32;
+    *coefficients = kept;
     TRY(ks_idwt(call->context, kept, *restored, call->options[0]));
     return report_psnr(call, image, *restored);
 }

@@ -45,32 +45,41 @@ void report_energies(invocation *call, ks_shape shape, const ks_dwt_energies *en
     json_object_set_new(call->report, "bands", bands);
 }
 
+typedef struct errors {
+    double squares, count;
+    float lowest, highest;
+} errors;
+
+static void add_errors(const float *before, const float *after, int count, errors *total)
+{
+    errors sum = *total;
+    for (int i = 0; i < count; i++) {
+        const double error = (double)after[i] - before[i];
+        if (!isfinite(error))
+            continue;
+        sum.squares += error * error;
+        sum.count++;
+        sum.lowest = before[i] < sum.lowest ? before[i] : sum.lowest;
+        sum.highest = before[i] > sum.highest ? before[i] : sum.highest;
+    }
+    *total = sum;
+}
+
 ks_status report_psnr(invocation *call, const ks_image *image, const ks_image *restored)
 {
     const ks_shape shape = restored->shape;
-    ks_image *original;
-    TRY(new_image(call, shape, &original));
-    TRY(ks_image_convert(call->context, image, original));
-    double squares = 0;
-    double count = 0;
-    float lowest = INFINITY;
-    float highest = -INFINITY;
+    ks_image *floats;
+    TRY(new_image(call, (ks_shape){shape.width, 1, shape.channels, KS_F32}, &floats));
+    errors all = {.lowest = INFINITY, .highest = -INFINITY};
     for (int y = 0; y < shape.height; y++) {
-        const float *before = ks_image_row(original, y);
-        const float *after = ks_image_row(restored, y);
-        for (int i = 0; i < shape.width * shape.channels; i++) {
-            const double error = (double)after[i] - before[i];
-            if (!isfinite(error))
-                continue;
-            squares += error * error;
-            count++;
-            lowest = before[i] < lowest ? before[i] : lowest;
-            highest = before[i] > highest ? before[i] : highest;
-        }
+        const ks_image row = ks_image_crop(image, 0, y, shape.width, 1);
+        TRY(ks_image_convert(call->context, &row, floats));
+        add_errors(floats->data, ks_image_row(restored, y), shape.width * shape.channels, &all);
     }
     const size_t bytes = ks_type_size(image->shape.type);
-    const double peak = bytes == 1 ? UINT8_MAX : bytes == 2 ? UINT16_MAX : (double)highest - lowest;
-    report_number(call, "psnr", 10 * log10(peak * peak * count / squares));
+    const double range = (double)all.highest - all.lowest;
+    const double peak = bytes == 1 ? UINT8_MAX : bytes == 2 ? UINT16_MAX : range;
+    report_number(call, "psnr", 10 * log10(peak * peak * all.count / all.squares));
     return KS_OK;
 }
 
