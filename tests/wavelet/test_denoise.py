@@ -72,6 +72,21 @@ def test_the_devices_agree(kasane, gl, camera):
     assert np.abs(on_gl - denoise(kasane, image, "--device", "cpu")[0]).max() < 0.01
 
 
+def test_a_memory_budget_hardly_changes_the_result(kasane, camera):
+    image = noisy(np.tile(camera, (2, 3)))
+    whole, _ = denoise(kasane, image)
+    tiled, _ = denoise(kasane, image, "--max-memory", "24M")
+    assert 0 < np.abs(tiled - whole).max() < SIGMA / 10
+
+
+def test_an_image_wider_than_a_texture_is_denoised_on_gl(kasane, gl, camera):
+    width = kasane.json("info")["gl"]["max_texture_size"] + 100
+    image = noisy(np.tile(camera[300:320], (1, width // 512 + 1))[:, :width])
+    on_gl, report = denoise(kasane, image, "--device", "gl")
+    assert report["device"] == "gl"
+    assert np.abs(on_gl - denoise(kasane, image, "--device", "cpu")[0]).max() < SIGMA / 10
+
+
 def test_holes_stay_and_hardly_harm_the_rest(kasane, camera):
     image = noisy(camera)
     whole, _ = denoise(kasane, image)

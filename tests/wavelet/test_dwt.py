@@ -66,6 +66,17 @@ def test_orthogonal_wavelets_match_wavedec2(kasane, request, photo, wavelet, whe
     check_both_ways(kasane, image, expected, "--wavelet", wavelet, "--device", where)
 
 
+def test_everything_works_on_gl_for_an_image_wider_than_a_texture(kasane, gl, photo):
+    width = kasane.json("info")["gl"]["max_texture_size"] + 1
+    np.save(kasane.folder / "in.npy", np.resize(photo.astype(np.float32), (9, width)))
+    on_gl, on_cpu = (
+        kasane.json("dwt", "in.npy", "-o", "out.png", "--keep", 0.1, "--device", device)
+        for device in ("gl", "cpu")
+    )
+    assert on_gl["device"] == "gl"
+    assert on_gl["psnr"] == pytest.approx(on_cpu["psnr"], abs=1e-3)
+
+
 @pytest.mark.parametrize("wavelet", ["cdf97", "int53"])
 @pytest.mark.parametrize("suffix", ["tif", "pfm"])
 @pytest.mark.parametrize("highest", [255, 300, 65535])

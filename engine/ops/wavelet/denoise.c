@@ -5,6 +5,8 @@
  * Synthesising the noise rather than the signal leaves an image without noise exactly as it was. */
 #include "ops/wavelet/denoise.h"
 
+#include "graph/tiles.h"
+
 #include <math.h>
 
 enum {
@@ -14,7 +16,9 @@ enum {
     /* Mirrored pixels around the image, which keep the seam of a periodic border away from it. */
     MARGIN = 8,
     /* A side that is a multiple of this stays even through the finer levels, in whole vectors. */
-    SIDE_MULTIPLE = 32
+    SIDE_MULTIPLE = 32,
+    /* Covers the filters of the finest four levels, which hold all but 1/256 of the noise. */
+    TILE_HALO = 128
 };
 
 static const char *const method_names[] = {"adaptive", "bayes", "visu", NULL};
@@ -127,50 +131,98 @@ static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options
     return transform;
 }
 
-ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
-                             const ks_denoise_options *given)
+/* `image` may be a tile of an image of the shape `whole`, which then sets the levels and the
+ * thresholds. Without `known`, the noise is estimated in the graph. */
+static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type type, ks_shape whole,
+                                 const ks_denoise_options *options, const ks_noise *known)
 {
-    const ks_denoise_options options = given ? *given : ks_denoise_defaults();
-    if (!ks_graph_accepts(graph, &ks_denoise_option_table, &options))
-        return KS_NO_RESOURCE;
-    if (options.wavelet == KS_WAVELET_INT53)
-        return ks_graph_fail(graph, KS_ERROR_OPTION,
-                             "int53 rounds its coefficients, so it cannot denoise: use cdf53");
     recipe r = {
         .graph = graph,
         .image = image,
-        .spins = options.spins,
-        .across = pad_axis(image.shape.width, options.spins),
-        .down = pad_axis(image.shape.height, options.spins),
+        .spins = options->spins,
+        .across = pad_axis(image.shape.width, options->spins),
+        .down = pad_axis(image.shape.height, options->spins),
     };
-    const ks_dwt_options transform = transform_options(image.shape, &options);
-    if (!ks_graph_describes(graph, image.shape, &transform, false, &r.forward) ||
-        !ks_graph_describes(graph, image.shape, &transform, true, &r.inverse))
+    const ks_dwt_options transform = transform_options(whole, options);
+    if (!ks_graph_describes(graph, whole, &transform, false, &r.forward) ||
+        !ks_graph_describes(graph, whole, &transform, true, &r.inverse))
         return KS_NO_RESOURCE;
+    if (r.forward.integer)
+        return ks_graph_fail(graph, KS_ERROR_OPTION,
+                             "int53 rounds its coefficients, so it cannot denoise: use cdf53");
     r.window = (ks_shape){r.across.window, r.down.window, 1, KS_F32};
     r.shrink = (ks_shrink_params){
-        .method = options.method,
-        .threshold = options.threshold,
+        .method = options->method,
+        .threshold = options->threshold,
         .levels = transform.levels,
-        .sigma = (float)options.sigma,
-        .universal = (float)sqrt(2 * log(ks_shape_pixels(image.shape))),
+        .universal = (float)sqrt(2 * log(ks_shape_pixels(whole))),
     };
-    ks_band_norms(options.wavelet, false, r.window, transform.levels, r.shrink.gains);
+    ks_band_norms(options->wavelet, false, r.window, transform.levels, r.shrink.gains);
 
-    if (isnan(options.sigma))
+    if (isnan(options->sigma) && !known)
         r.sigmas = ks_graph_noise(graph, image);
     ks_resource noise[3] = {0};
-    for (; r.shrink.plane < ks_plane_count(image.shape); r.shrink.plane++)
-        noise[r.shrink.plane] = noise_in_plane(&r);
+    for (int plane = 0; plane < ks_plane_count(whole); plane++) {
+        r.shrink.plane = plane;
+        r.shrink.sigma = (float)(known ? known->sigma[plane] : options->sigma);
+        noise[plane] = noise_in_plane(&r);
+    }
     return ks_graph_subtract(graph, image, noise, type);
+}
+
+ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
+                             const ks_denoise_options *options)
+{
+    const ks_denoise_options chosen = options ? *options : ks_denoise_defaults();
+    if (!ks_graph_accepts(graph, &ks_denoise_option_table, &chosen))
+        return KS_NO_RESOURCE;
+    return add_denoising(graph, image, type, image.shape, &chosen, NULL);
+}
+
+typedef struct tiled_denoising {
+    const ks_image *image;
+    ks_type type;
+    ks_denoise_options options;
+    ks_noise noise;
+} tiled_denoising;
+
+static void denoise_tile(ks_graph *graph, ks_region area, const void *user, ks_resource results[])
+{
+    const tiled_denoising *job = user;
+    const ks_image tile = ks_image_crop(job->image, area.x, area.y, area.width, area.height);
+    results[0] = add_denoising(graph, ks_graph_input(graph, "image", &tile), job->type,
+                               job->image->shape, &job->options, &job->noise);
 }
 
 ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image *result,
                      const ks_denoise_options *options)
 {
-    ks_graph *graph;
-    KS_TRY(ks_graph_create(context, &graph));
-    const ks_resource input = ks_graph_input(graph, "image", image);
-    ks_graph_output(graph, ks_graph_denoise(graph, input, result->shape.type, options), result);
-    return ks_graph_finish(graph);
+    KS_TRY(ks_image_check(context, image, "image"));
+    KS_TRY(ks_image_check(context, result, "result"));
+    const ks_shape shape = ks_shape_as(image->shape, image->shape.channels, result->shape.type);
+    if (!ks_shape_equal(result->shape, shape))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "the result is %s, but must be %s",
+                       ks_shape_describe(result->shape).text, ks_shape_describe(shape).text);
+    if (ks_images_overlap(image, result))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "the result overlaps the image");
+    tiled_denoising job = {image, shape.type, options ? *options : ks_denoise_defaults()};
+    KS_TRY(ks_options_check(context, &ks_denoise_option_table, &job.options));
+
+    /* For the whole image, so that tiles share it. */
+    const double sigma = job.options.sigma;
+    job.noise = (ks_noise){3, {sigma, sigma, sigma}};
+    if (isnan(sigma))
+        KS_TRY(ks_estimate_noise(context, image, &job.noise));
+    const ks_tiled_job tiled = {
+        .task = "denoise",
+        .width = shape.width,
+        .height = shape.height,
+        .halo = {TILE_HALO, TILE_HALO},
+        .alignment = 1 << MOST_DEFAULT_LEVELS,
+        .outputs = {result},
+        .recipe = denoise_tile,
+        .user = &job,
+    };
+    int tiles;
+    return ks_run_tiled(context, &tiled, &tiles);
 }

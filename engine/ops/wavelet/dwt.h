@@ -31,11 +31,13 @@ ks_resource ks_graph_transform(ks_graph *graph, ks_resource source, ks_shape sha
 void ks_transform_by_tiles(ks_gl_pass *pass);
 void ks_transform_by_draws(ks_gl_pass *pass, ks_dwt_shader form);
 
-/* Whether the context is set to OpenGL, and no texture there holds this shape. */
-bool ks_exceeds_texture(ks_context *context, ks_shape shape);
+typedef ks_resource ks_band_operation(ks_graph *graph, ks_resource coefficients, double amount,
+                                      const ks_dwt_options *options);
 
-/* A graph for a one-call operation on coefficients, which runs on the host in that case. */
-ks_status ks_graph_create_for(ks_context *context, ks_shape shape, ks_graph **graph);
+/* Its one-call form. That needs whole bands, so it runs on the host if they outgrow OpenGL. */
+ks_status ks_apply_to_bands(ks_context *context, ks_band_operation *operation,
+                            const ks_image *coefficients, const ks_image *result, double amount,
+                            const ks_dwt_options *options);
 
 /* ks_graph_dwt_statistics() of float32 coefficients. */
 ks_resource ks_graph_band_statistics(ks_graph *graph, ks_resource coefficients, int levels);

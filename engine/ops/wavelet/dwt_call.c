@@ -1,4 +1,4 @@
-/* ks_dwt() and ks_idwt(), which also take images larger than a texture.
+/* The one-call forms, which also take images that outgrow a texture or the GPU's memory.
  *
  * Such an image is transformed a level at a time until its low band fits. A level runs one graph on
  * piece after piece, each with a halo that the host fills by the border's rule. The tile driver
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    PIECE_SIDE = 4096,
+    PIECE_SIDE = 2048,
     HALO = KS_MAX_TAPS / 2,
     ALL = -1 /* in place of a parity */
 };
@@ -181,17 +181,14 @@ static ks_status transform_in_pieces(ks_context *context, const ks_image *image,
     return status;
 }
 
-bool ks_exceeds_texture(ks_context *context, ks_shape shape)
+/* ks_graph_finish(), which also tells whether a sound graph failed because OpenGL had no room. */
+static ks_status finish(ks_graph *graph, bool *outgrew_gl)
 {
-    ks_gl_info gl;
-    return context->options.device == KS_DEVICE_GL && ks_context_gl_info(context, &gl) == KS_OK &&
-           ks_max(shape.width, shape.height) > gl.max_texture_size;
-}
-
-ks_status ks_graph_create_for(ks_context *context, ks_shape shape, ks_graph **graph)
-{
-    return ks_exceeds_texture(context, shape) ? ks_graph_create_on_host(context, graph)
-                                              : ks_graph_create(context, graph);
+    const bool sound = ks_graph_status(graph) == KS_OK;
+    const bool on_gl = ks_graph_context(graph)->options.device == KS_DEVICE_GL;
+    const ks_status status = ks_graph_finish(graph);
+    *outgrew_gl = sound && on_gl && (status == KS_ERROR_LIMIT || status == KS_ERROR_MEMORY);
+    return status;
 }
 
 static ks_status transform_images(ks_context *context, const ks_image *image,
@@ -201,10 +198,10 @@ static ks_status transform_images(ks_context *context, const ks_image *image,
     ks_graph *graph;
     KS_TRY(ks_graph_create(context, &graph));
     add_transform(graph, image, coefficients, options, inverse);
-    if (ks_graph_status(graph) != KS_OK || !ks_exceeds_texture(context, image->shape))
-        return ks_graph_finish(graph);
-    /* Building the graph has checked the arguments. */
-    ks_graph_destroy(graph);
+    bool outgrew_gl;
+    const ks_status status = finish(graph, &outgrew_gl);
+    if (!outgrew_gl || ks_max(image->shape.width, image->shape.height) <= PIECE_SIDE)
+        return status;
     return transform_in_pieces(context, image, coefficients, options ? *options : ks_dwt_defaults(),
                                inverse);
 }
@@ -224,4 +221,20 @@ ks_status ks_idwt(ks_context *context, const ks_image *coefficients, const ks_im
                   const ks_dwt_options *options)
 {
     return transform_images(context, image, coefficients, options, true);
+}
+
+ks_status ks_apply_to_bands(ks_context *context, ks_band_operation *operation,
+                            const ks_image *coefficients, const ks_image *result, double amount,
+                            const ks_dwt_options *options)
+{
+    for (bool on_host = false;; on_host = true) {
+        ks_graph *graph;
+        KS_TRY((on_host ? ks_graph_create_on_host : ks_graph_create)(context, &graph));
+        const ks_resource input = ks_graph_input(graph, "coefficients", coefficients);
+        ks_graph_output(graph, operation(graph, input, amount, options), result);
+        bool outgrew_gl;
+        const ks_status status = finish(graph, &outgrew_gl);
+        if (on_host || !outgrew_gl)
+            return status;
+    }
 }

@@ -68,6 +68,13 @@ ks_resource ks_graph_dwt_statistics(ks_graph *graph, ks_resource coefficients,
                                     transform.levels);
 }
 
+static ks_resource statistics_of(ks_graph *graph, ks_resource coefficients, double amount,
+                                 const ks_dwt_options *options)
+{
+    (void)amount;
+    return ks_graph_dwt_statistics(graph, coefficients, options);
+}
+
 static double over_channels(const ks_image *statistics, int band, ks_band_statistic column)
 {
     const float *row = ks_image_row(statistics, band);
@@ -108,12 +115,7 @@ ks_status ks_dwt_energy(ks_context *context, const ks_image *coefficients,
     float table[KS_MAX_BANDS * KS_BAND_STATISTICS * KS_MAX_CHANNELS];
     const ks_image statistics =
         ks_image_wrap(table, statistics_shape(coefficients->shape, transform.levels));
-
-    ks_graph *graph;
-    KS_TRY(ks_graph_create_for(context, coefficients->shape, &graph));
-    const ks_resource input = ks_graph_input(graph, "coefficients", coefficients);
-    ks_graph_output(graph, ks_graph_dwt_statistics(graph, input, options), &statistics);
-    KS_TRY(ks_graph_finish(graph));
+    KS_TRY(ks_apply_to_bands(context, statistics_of, coefficients, &statistics, 0, options));
     list_energies(&statistics, coefficients->shape, &transform, energies);
     if (energies->unknown > 0)
         ks_log(context, KS_LOG_WARNING,

@@ -61,9 +61,5 @@ ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, doub
 ks_status ks_dwt_picture(ks_context *context, const ks_image *coefficients, const ks_image *picture,
                          double gain, const ks_dwt_options *options)
 {
-    ks_graph *graph;
-    KS_TRY(ks_graph_create_for(context, coefficients->shape, &graph));
-    const ks_resource input = ks_graph_input(graph, "coefficients", coefficients);
-    ks_graph_output(graph, ks_graph_dwt_picture(graph, input, gain, options), picture);
-    return ks_graph_finish(graph);
+    return ks_apply_to_bands(context, ks_graph_dwt_picture, coefficients, picture, gain, options);
 }
