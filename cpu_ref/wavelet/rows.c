@@ -8,7 +8,6 @@
  * fit in sixteen registers. */
 enum {
     BLOCK = 4,
-    BLOCK_SAMPLES = BLOCK * LANES32,
     LINE_SAMPLES = KS_ALIGNMENT / sizeof(float),
     MOST_CDF_REACH = 4
 };
@@ -64,7 +63,7 @@ KS_INLINE vf32 symmetric_sum(const vf32 *samples, const float *weights, int reac
     return sum;
 }
 
-/* The two steps of the reversible 5/3, at a sample. Their sums wrap, so any int32 image comes back
+/* The two steps of the reversible 5/3. Their sums wrap, so any int32 image comes back
  * exactly. */
 KS_INLINE vu32 prediction(vu32 before, vu32 after)
 {

@@ -1,5 +1,5 @@
-// Transforms RUN samples of a line in registers: by LIFTS lifting steps, or if there are none by the
-// filter pair of cpu_ref/wavelet/transform.h. Coefficients are interleaved: low, high, low ...
+// Transforms RUN samples of a line in registers: by LIFTS lifting steps, or if there are none by
+// the filter pair of cpu_ref/wavelet/transform.h. Coefficients alternate: low, high, low ...
 // Every loop has constant bounds, so it unrolls and what no result needs is dropped. A loop left
 // rolled would move the line out of the registers, so NVIDIA's compiler is not left to choose.
 #pragma optionNV(unroll all)

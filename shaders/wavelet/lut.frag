@@ -17,7 +17,8 @@ uniform ivec2 size;
 
 Sample fetch_source(ivec2 texel)
 {
-    return inside(texel, low_size(size, 1)) ? fetch_sample(low, texel) : fetch_sample(source, texel);
+    bool in_low = inside(texel, low_size(size, 1));
+    return in_low ? fetch_sample(low, texel) : fetch_sample(source, texel);
 }
 #else
 #define fetch_source(texel) fetch_sample(source, texel)

@@ -32,7 +32,8 @@ void main()
     if (!inside(place, imageSize(padded)))
         return;
     ivec2 size = textureSize(image, 0);
-    ivec2 pixel = ivec2(mirrored(place.x - margins.x, size.x), mirrored(place.y - margins.y, size.y));
+    ivec2 position = place - margins;
+    ivec2 pixel = ivec2(mirrored(position.x, size.x), mirrored(position.y, size.y));
     float value = fetch_plane(plane, pixel);
     store(padded, place, vec4(is_finite(value) ? value : fill_value(pixel, size)));
 }

@@ -109,7 +109,7 @@ void main()
         ivec2 place = block_corner + place_in_block + ivec2(0, row);
         float value = fetch_in_band(place);
         float threshold = band.index < 3 * levels ? threshold_for(row, sigma) : 0.0;
-        float part = hard ? (abs(value) <= threshold ? value : 0.0) : clamp(value, -threshold, threshold);
+        float part = abs(value) <= threshold ? value : hard ? 0.0 : sign(value) * threshold;
         if (inside(place, band.size))
             store(removed, band.corner + place, vec4(part));
     }

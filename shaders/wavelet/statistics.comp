@@ -23,8 +23,10 @@ Totals combined(Totals a, Totals b)
 Totals own_totals(int invocation, int band)
 {
     ivec2 at = ivec2(4 * invocation, band);
-    return Totals(fetch(source, at + ivec2(SUM_OF_SQUARES, 0)), fetch(source, at + ivec2(UNKNOWN, 0)),
-                  fetch(source, at + ivec2(LOWEST, 0)), fetch(source, at + ivec2(HIGHEST, 0)));
+    return Totals(fetch(source, at + ivec2(SUM_OF_SQUARES, 0)),
+                  fetch(source, at + ivec2(UNKNOWN, 0)),
+                  fetch(source, at + ivec2(LOWEST, 0)),
+                  fetch(source, at + ivec2(HIGHEST, 0)));
 }
 
 #else

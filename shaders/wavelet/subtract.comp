@@ -17,7 +17,8 @@ void main()
     vec4 value = vec4(fetch(image, pixel));
     if (is_known(pixel)) {
 #if image_CHANNELS >= 3
-        value.rgb -= AXES * vec3(fetch(noise0, pixel).r, fetch(noise1, pixel).r, fetch(noise2, pixel).r);
+        vec3 noise = vec3(fetch(noise0, pixel).r, fetch(noise1, pixel).r, fetch(noise2, pixel).r);
+        value.rgb -= AXES * noise;
 #else
         value.r -= fetch(noise0, pixel).r;
 #endif

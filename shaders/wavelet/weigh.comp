@@ -10,6 +10,8 @@ void main()
 {
     ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
     ivec2 size = imageSize(magnitudes);
-    if (inside(pixel, size))
-        store(magnitudes, pixel, abs(fetch(coefficients, pixel)) * weights[band_at(pixel, size).index]);
+    if (!inside(pixel, size))
+        return;
+    float weight = weights[band_at(pixel, size).index];
+    store(magnitudes, pixel, abs(fetch(coefficients, pixel)) * weight);
 }

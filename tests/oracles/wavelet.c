@@ -16,11 +16,16 @@ typedef struct line {
     bool periodic;
 } line;
 
-static double neighbours(line l, int i)
+int reflected(int position, int length)
 {
-    const int before = i > 0 ? i - 1 : l.periodic ? l.length - 1 : 1;
-    const int after = i + 1 < l.length ? i + 1 : l.periodic ? 0 : i - 1;
-    return l.at[before] + l.at[after];
+    const int period = length > 1 ? 2 * length - 2 : 1;
+    const int phase = abs(position) % period;
+    return phase < length ? phase : period - phase;
+}
+
+static double beyond_border(line l, int i)
+{
+    return l.at[l.periodic ? (i % l.length + l.length) % l.length : reflected(i, l.length)];
 }
 
 static void lift(line l, ks_wavelet wavelet, int step, double sign)
@@ -28,7 +33,7 @@ static void lift(line l, ks_wavelet wavelet, int step, double sign)
     static const double weights_97[] = {-1.586134342059924, -0.052980118572961, 0.882911075530934,
                                         0.443506852043971};
     for (int i = 1 - step % 2; i < l.length; i += 2) {
-        const double sum = neighbours(l, i);
+        const double sum = beyond_border(l, i - 1) + beyond_border(l, i + 1);
         if (wavelet == KS_WAVELET_CDF97)
             l.at[i] += sign * weights_97[step] * sum;
         else if (wavelet == KS_WAVELET_CDF53)
@@ -50,26 +55,37 @@ static void cdf(line l, ks_wavelet wavelet, bool inverse)
         lift(l, wavelet, step, -1);
 }
 
+/* The weight of a sample in a coefficient, both on an endless line. */
+static double weight(const ks_wavelet_family *family, int coefficient, int position)
+{
+    const int band = abs(coefficient) % 2;
+    const int j = coefficient - band + family->length / 2 - position;
+    if (j < 0 || j >= family->length)
+        return 0;
+    return band ? (j % 2 ? 1 : -1) * family->low_pass[family->length - 1 - j] : family->low_pass[j];
+}
+
 /* The inverse of an orthogonal matrix is its transpose. */
 static void orthogonal(line l, ks_wavelet wavelet, bool inverse, double *sums)
 {
-    const double *low_pass = ks_wavelet_families[wavelet].low_pass;
-    const int taps = ks_wavelet_families[wavelet].length;
-    memset(sums, 0, l.length * sizeof(double));
-    for (int row = 0; row < l.length; row++)
-        for (int j = 0; j < taps; j++) {
-            const int column = (row - row % 2 + taps / 2 - j + taps * l.length) % l.length;
-            const double high_pass = (j % 2 ? 1 : -1) * low_pass[taps - 1 - j];
-            const double weight = row % 2 ? high_pass : low_pass[j];
-            sums[inverse ? column : row] += weight * l.at[inverse ? row : column];
+    const ks_wavelet_family *family = &ks_wavelet_families[wavelet];
+    const int reach = family->length / 2 + 1;
+    for (int i = 0; i < l.length; i++) {
+        sums[i] = 0;
+        for (int k = i - reach; k <= i + reach; k++) {
+            const double factor = inverse ? weight(family, k, i) : weight(family, i, k);
+            sums[i] += factor != 0 ? factor * beyond_border(l, k) : 0;
         }
+    }
     memcpy(l.at, sums, l.length * sizeof(double));
 }
 
 static void transform_line(double *at, int length, const ks_dwt_options *options, bool inverse)
 {
     const bool is_cdf = options->wavelet <= KS_WAVELET_INT53;
-    line l = {at, length, !is_cdf || options->border == KS_DWT_BORDER_PERIODIC};
+    line l = {at, length,
+              options->border == KS_DWT_BORDER_PERIODIC ||
+                  (options->border == KS_DWT_BORDER_AUTO && !is_cdf)};
     if (l.periodic && length % 2) {
         l.length--;
         at[l.length] *= is_cdf ? 1 : inverse ? M_SQRT1_2 : M_SQRT2;

@@ -5,6 +5,9 @@
 
 #include <kasane/denoise.h>
 
+/* The sample that stands at `position` when a line is mirrored about its ends. */
+int reflected(int position, int length);
+
 void dwt_oracle(const ks_image *image, const ks_dwt_options *options, const ks_image *coefficients);
 void idwt_oracle(const ks_image *coefficients, const ks_dwt_options *options,
                  const ks_image *image);

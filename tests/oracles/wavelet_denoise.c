@@ -1,4 +1,5 @@
-/* Denoising as the textbooks state it: threshold the coefficients and synthesise the signal. */
+/* Denoising by its formulas: the image, less the mean of what thresholding removes from each spin.
+ */
 #include "ops/wavelet/families.h"
 #include "tests/oracles/wavelet.h"
 #include "tests/support/support.h"
@@ -88,7 +89,7 @@ typedef struct spinning {
     const ks_denoise_options *options;
     ks_dwt_options transform;
     int shifts;
-    ks_image window, coefficients, shrunk;
+    ks_image window, coefficients, removed;
     double sigma;
     double variances[KS_MAX_BANDS]; /* of the first spin */
 } spinning;
@@ -96,7 +97,7 @@ typedef struct spinning {
 static void shrink_band(spinning *s, int index, double sigma, bool first_spin)
 {
     const ks_image band = oracle_band(&s->coefficients, index, s->transform.levels);
-    const ks_image shrunk = oracle_band(&s->shrunk, index, s->transform.levels);
+    const ks_image removed = oracle_band(&s->removed, index, s->transform.levels);
     if (first_spin)
         s->variances[index] = mean_square(&band, 0, 0, band.shape.width, band.shape.height);
     for (int y = 0; y < band.shape.height; y++)
@@ -112,15 +113,8 @@ static void shrink_band(spinning *s, int index, double sigma, bool first_spin)
             const double above = s->options->threshold == KS_DENOISE_HARD
                                      ? value
                                      : value - copysign(threshold, value);
-            set_sample(&shrunk, x, y, 0, fabs(value) > threshold ? above : 0);
+            set_sample(&removed, x, y, 0, value - (fabs(value) > threshold ? above : 0));
         }
-}
-
-static int reflected(int position, int length)
-{
-    const int period = ks_max(2 * length - 2, 1);
-    const int phase = abs(position) % period;
-    return ks_min(phase, period - phase);
 }
 
 static void add_spin(spinning *s, int plane, int spin, const ks_image *result)
@@ -139,13 +133,15 @@ static void add_spin(spinning *s, int plane, int spin, const ks_image *result)
     dwt_oracle(&s->window, &s->transform, &s->coefficients);
     for (int index = 0; index <= 3 * levels; index++)
         shrink_band(s, index, index < 3 * levels ? s->sigma * gains[index] : 0, spin == 0);
-    idwt_oracle(&s->shrunk, &s->transform, &s->window);
+    idwt_oracle(&s->removed, &s->transform, &s->window);
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x++)
             for (int channel = 0; channel < colours_of(s->image); channel++) {
+                if (isnan(grey_sample(s->image, x, y)))
+                    continue;
                 const double share = axis_weight(s->image, plane, channel) / s->options->spins;
                 set_sample(result, x, y, channel,
-                           sample(result, x, y, channel) +
+                           sample(result, x, y, channel) -
                                share * sample(&s->window, left + x, top + y, 0));
             }
 }
@@ -158,25 +154,27 @@ void denoise_oracle(const ks_image *image, const ks_denoise_options *options,
     const ks_shape window = {
         shape.width > 1 ? (int)ks_round_up(shape.width + 16 + most_shift, 32) : 1,
         shape.height > 1 ? (int)ks_round_up(shape.height + 16 + most_shift, 32) : 1, 1, KS_F64};
+    const bool lopsided =
+        (options->wavelet >= KS_WAVELET_DB5 && options->wavelet <= KS_WAVELET_DB10) ||
+        options->wavelet >= KS_WAVELET_COIF4;
     spinning s = {image,
                   options,
-                  {options->wavelet, options->levels},
+                  {options->wavelet, options->levels,
+                   lopsided ? KS_DWT_BORDER_PERIODIC : KS_DWT_BORDER_MIRROR},
                   most_shift + 1,
                   test_image(window),
                   test_image(window),
                   test_image(window)};
-    ks_image_fill_bytes(result, 0);
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++)
+            for (int channel = 0; channel < shape.channels; channel++)
+                set_sample(result, x, y, channel, sample(image, x, y, channel));
     for (int plane = 0; plane < colours_of(image); plane++) {
         s.sigma = isnan(options->sigma) ? noise_oracle(image, plane, 1) : options->sigma;
         for (int spin = 0; spin < options->spins; spin++)
             add_spin(&s, plane, spin, result);
     }
-    for (int y = 0; y < shape.height; y++)
-        for (int x = 0; x < shape.width; x++)
-            for (int channel = 0; channel < shape.channels; channel++)
-                if (channel >= colours_of(image) || isnan(grey_sample(image, x, y)))
-                    set_sample(result, x, y, channel, sample(image, x, y, channel));
     ks_image_destroy(&s.window);
     ks_image_destroy(&s.coefficients);
-    ks_image_destroy(&s.shrunk);
+    ks_image_destroy(&s.removed);
 }

@@ -99,7 +99,7 @@ int main(void)
         DENOISE("bayes RGBA with holes", 4, KS_U16, true,
                 {NAN, KS_DENOISE_BAYES, SOFT, 3, KS_WAVELET_CDF97, 2}),
         DENOISE("visu hard, grey and alpha", 2, KS_I16, false,
-                {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 9, KS_WAVELET_SYM4, 2}),
+                {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 9, KS_WAVELET_DB5, 2}),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

@@ -13,7 +13,7 @@ enum {
     MOST_SPINS = 64,
     LEAST_SHIFTS = 8,
     MOST_DEFAULT_LEVELS = 7, /* coarser bands hold too little of the noise to matter */
-    /* Mirrored pixels around the image, which keep the seam of a periodic border away from it. */
+    /* Mirrored pixels around the image, which keep the transform's own border away from it. */
     MARGIN = 8,
     /* A side that is a multiple of this stays even through the finer levels, in whole vectors. */
     SIDE_MULTIPLE = 32,
@@ -131,6 +131,22 @@ static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options
     return transform;
 }
 
+/* The seam of a periodic border is an edge, around which noise would stay. A mirrored border has
+ * none. It does not invert an orthogonal wavelet exactly, but only noise is synthesised, so the
+ * error is a part of that. It is the lesser harm unless the filter's weight lies far from its
+ * output. */
+static bool is_lopsided(const ks_filter_pair *analysis)
+{
+    const float most_lag = 2.5f;
+    float sum = 0;
+    float moment = 0;
+    for (int t = 0; t < analysis->even_end; t++) {
+        sum += analysis->even[t];
+        moment += analysis->even[t] * (float)(analysis->first + t);
+    }
+    return fabsf(moment) > most_lag * sum;
+}
+
 /* `image` may be a tile of an image of the shape `whole`, which then sets the levels and the
  * thresholds. Without `known`, the noise is estimated in the graph. */
 static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type type, ks_shape whole,
@@ -150,6 +166,7 @@ static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type typ
     if (r.forward.integer)
         return ks_graph_fail(graph, KS_ERROR_OPTION,
                              "int53 rounds its coefficients, so it cannot denoise: use cdf53");
+    r.forward.periodic = r.inverse.periodic = is_lopsided(&r.forward.filters);
     r.window = (ks_shape){r.across.window, r.down.window, 1, KS_F32};
     r.shrink = (ks_shrink_params){
         .method = options->method,
