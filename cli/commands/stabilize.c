@@ -1,0 +1,64 @@
+/* kasane stabilize IN -o OUT */
+#include "cli/command.h"
+
+#include <kasane/stabilize.h>
+
+typedef struct track_file {
+    const char *path;
+} track_file;
+
+static const ks_option track_rows[] = {
+    {"track-out", KS_OPTION_TEXT, offsetof(track_file, path),
+     .help = "write each frame's motion from the first, as CSV"},
+};
+
+static const ks_option_table track_table = KS_OPTION_TABLE(track_file, track_rows);
+
+static ks_status steady(invocation *call, ks_frame_source *source, ks_output *track)
+{
+    ks_frame_sink *sink;
+    TRY(ks_frame_sink_open(call->context, call->output, source, &sink));
+    ks_drift_summary summary;
+    const ks_status status =
+        ks_stabilize(call->context, source, sink, track ? ks_output_stream(track) : NULL,
+                     call->options[0], call->options[1], &summary);
+    report_integer(call, "frames", summary.frames);
+    report_integer(call, "matched", summary.matched);
+    report_number(call, "largest_shift", summary.largest_shift);
+    report_integer(call, "width", summary.width);
+    report_integer(call, "height", summary.height);
+    /* The first frame matches only itself. */
+    call->unreliable = summary.frames > 1 && 4 * (summary.matched - 1) <= summary.frames - 1;
+    return ks_frame_sink_close(sink, status);
+}
+
+static ks_status run(invocation *call)
+{
+    const char *track_path = ((const track_file *)call->options[2])->path;
+    ks_frame_source *source;
+    TRY(ks_frame_source_open_list(call->context, (const char *const *)call->operands,
+                                  call->operand_count, &source));
+    ks_output *track = NULL;
+    ks_status status =
+        track_path ? ks_track_open(call->context, track_path, source, &track) : KS_OK;
+    if (status == KS_OK)
+        status = ks_output_close(track, steady(call, source, track));
+    ks_frame_source_close(source);
+    return status;
+}
+
+const command stabilize_command = {
+    .name = "stabilize",
+    .operands = "IN...",
+    .summary = "correct the drift of a series of frames",
+    .details =
+        "IN is a multi-page TIFF, a sequence such as frame_%04d.png, or a list of files; OUT "
+        "is a .tif or a sequence. Every frame is moved onto the first. One that finds no "
+        "match keeps the motion before it; if three quarters find none, the exit status "
+        "is 3.",
+    .least_operands = 1,
+    .most_operands = INT_MAX,
+    .output = OUTPUT_REQUIRED,
+    .tables = {&ks_stabilize_option_table, &ks_warp_option_table, &track_table},
+    .run = run,
+};

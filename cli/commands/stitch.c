@@ -1,0 +1,158 @@
+/* kasane stitch TILE... -o OUT */
+#include "cli/command.h"
+
+#include <kasane/stitch.h>
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+typedef struct layout_flags {
+    const char *grid, *positions, *positions_out;
+    double pixel_size;
+} layout_flags;
+
+static const char *const grid_form[] = {"COLSxROWS", NULL};
+
+static const ks_option layout_rows[] = {
+    {"grid", KS_OPTION_TEXT, offsetof(layout_flags, grid), .choices = grid_form,
+     .help = "the tiles lie on a grid of so many columns and rows, such as 5x4"},
+    {"positions", KS_OPTION_TEXT, offsetof(layout_flags, positions),
+     .help = "where the stage was: Fiji's TileConfiguration format, or CSV with file, x and y"},
+    {"pixel-size", KS_OPTION_REAL, offsetof(layout_flags, pixel_size), 1e-12, 1e12,
+     .automatic = true, .help = "the side of a pixel, if those positions are in another unit"},
+    {"positions-out", KS_OPTION_TEXT, offsetof(layout_flags, positions_out),
+     .help = "write the places found: as CSV to a .csv, else in Fiji's format"},
+};
+
+static const ks_option_table layout_table = KS_OPTION_TABLE(layout_flags, layout_rows);
+
+static ks_status parse_grid(invocation *call, const char *text, ks_stitch_options *options)
+{
+    char *end;
+    const long columns = strtol(text, &end, 10);
+    end += strspn(end, " ");
+    const int cross = *end == 'x' || *end == 'X' ? 1 : strncmp(end, "\xc3\x97", 2) == 0 ? 2 : 0;
+    const long rows = cross ? strtol(end + cross, &end, 10) : 0;
+    if (*end || columns < 1 || rows < 1 || columns > INT_MAX || rows > INT_MAX)
+        return fail(call, KS_ERROR_OPTION, "grid must be columns x rows, such as 5x4, not '%s'",
+                    text);
+    options->columns = (int)columns;
+    options->rows = (int)rows;
+    return KS_OK;
+}
+
+/* The frame protects only the tiles that the command line names. */
+static ks_status spare_tiles(invocation *call, const char *output, const ks_tile tiles[], int count)
+{
+    struct stat target;
+    if (!output || stat(output, &target) != 0)
+        return KS_OK;
+    for (int i = 0; i < count; i++) {
+        struct stat tile;
+        if (stat(tiles[i].path, &tile) == 0 && tile.st_dev == target.st_dev &&
+            tile.st_ino == target.st_ino)
+            return fail(call, KS_ERROR_OPTION, "the output %s would replace the input %s", output,
+                        tiles[i].path);
+    }
+    return KS_OK;
+}
+
+static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int count)
+{
+    json_t *list = json_array();
+    int matched = 0;
+    for (int i = 0; i < count; i++) {
+        json_array_append_new(list, json_pack("{s:o,s:f,s:f,s:b}", "file", json_text(tiles[i].path),
+                                              "x", round(1e4 * tiles[i].x) / 1e4, "y",
+                                              round(1e4 * tiles[i].y) / 1e4, "ok", tiles[i].ok));
+        matched += tiles[i].ok;
+    }
+    json_object_set_new(call->report, "tiles", list);
+    report_integer(call, "matched", matched);
+    report_integer(call, "width", shape.width);
+    report_integer(call, "height", shape.height);
+    call->unreliable = 4 * matched <= count;
+}
+
+static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_tile tiles[],
+                               int count)
+{
+    const layout_flags *flags = call->options[1];
+    ks_shape shape;
+    TRY(ks_mosaic_shape(mosaic, &shape));
+    report(call, shape, tiles, count);
+    if (flags->positions_out)
+        TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
+    return ks_mosaic_write(mosaic, call->output, call->options[2]);
+}
+
+static ks_status stitch(invocation *call, ks_tile tiles[], int count)
+{
+    ks_mosaic *mosaic;
+    TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
+    ks_status status = ks_mosaic_align(mosaic, call->options[0]);
+    if (status == KS_OK)
+        status = write_results(call, mosaic, tiles, count);
+    ks_mosaic_destroy(mosaic);
+    return status;
+}
+
+static ks_status stitch_positioned(invocation *call)
+{
+    const layout_flags *flags = call->options[1];
+    ks_tile *tiles;
+    int count;
+    TRY(ks_positions_read(call->context, flags->positions, flags->pixel_size,
+                          (const char *const *)call->operands, call->operand_count, &tiles,
+                          &count));
+    ks_status status = spare_tiles(call, call->output, tiles, count);
+    if (status == KS_OK)
+        status = spare_tiles(call, flags->positions_out, tiles, count);
+    if (status == KS_OK)
+        status = stitch(call, tiles, count);
+    ks_positions_free(tiles);
+    return status;
+}
+
+static ks_status run(invocation *call)
+{
+    ks_stitch_options *options = call->options[0];
+    const layout_flags *flags = call->options[1];
+    ks_format_info format;
+    TRY(ks_output_format(call->context, call->output, &format));
+    if (flags->grid)
+        TRY(parse_grid(call, flags->grid, options));
+    options->positioned = flags->positions != NULL;
+    if (options->positioned)
+        return stitch_positioned(call);
+    if (!isnan(flags->pixel_size))
+        return fail(call, KS_ERROR_OPTION, "--pixel-size applies to --positions");
+    if (call->operand_count == 0)
+        return fail(call, KS_ERROR_OPTION, "name the tiles, or a file of them with --positions");
+
+    ks_tile *tiles = calloc(call->operand_count, sizeof *tiles);
+    if (!tiles)
+        return fail(call, KS_ERROR_MEMORY, "out of memory");
+    for (int i = 0; i < call->operand_count; i++)
+        tiles[i].path = call->operands[i];
+    const ks_status status = stitch(call, tiles, call->operand_count);
+    free(tiles);
+    return status;
+}
+
+const command stitch_command = {
+    .name = "stitch",
+    .operands = "TILE...",
+    .summary = "join overlapping tiles into a mosaic",
+    .details = "The tiles lie on a --grid, or near the --positions in a file, which may also name "
+               "them; with neither, each must overlap an earlier one. Reports each tile's top left "
+               "corner in the mosaic. A tile that finds no match is placed from its neighbours and "
+               "is not ok; if three quarters are not, the exit status is 3. A mosaic that does not "
+               "fit --max-memory is written a band at a time.",
+    .most_operands = INT_MAX,
+    .output = OUTPUT_REQUIRED,
+    .tables = {&ks_stitch_option_table, &layout_table, &ks_warp_option_table},
+    .run = run,
+};

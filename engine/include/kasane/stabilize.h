@@ -1,0 +1,57 @@
+/* Drift correction: the motion of every frame from the first, and the frames with it undone.
+ *
+ * Frames are registered to a key frame rather than to each other, so errors do not add up. The key
+ * is renewed only when the scene has moved or changed too much to match it well. */
+#ifndef KASANE_STABILIZE_H
+#define KASANE_STABILIZE_H
+
+#include <kasane/frames.h>
+#include <kasane/register.h>
+#include <kasane/warp.h>
+
+typedef enum ks_canvas {
+    KS_CANVAS_FIRST,  /* what the first frame shows */
+    KS_CANVAS_ALL,    /* what any frame shows */
+    KS_CANVAS_COMMON, /* what every frame shows */
+} ks_canvas;
+
+typedef struct ks_stabilize_options {
+    ks_model model;
+    double max_shift; /* from one frame to the next, in x and in y; NaN: any */
+    ks_canvas
+        canvas; /* of ks_stabilize(). Any but the first takes a second pass over the frames. */
+} ks_stabilize_options;
+
+KS_API const ks_option_table ks_stabilize_option_table;
+KS_API ks_stabilize_options ks_stabilize_defaults(void);
+
+/* Measures frames as they come, and keeps copies of three. Destroy it before its context. */
+typedef struct ks_stabilizer ks_stabilizer;
+
+KS_API ks_status ks_stabilizer_create(ks_context *context, const ks_stabilize_options *options,
+                                      ks_stabilizer **stabilizer);
+KS_API void ks_stabilizer_destroy(ks_stabilizer *stabilizer); /* accepts NULL */
+
+/* `motion` is as if the first frame were the reference: ks_warp() with its matrix steadies `frame`.
+ * A frame without a match is not `ok`, and keeps the motion of the last that had one. After a cut
+ * to another scene, the track goes on from there. */
+KS_API ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
+                                   ks_registration *motion);
+
+/* ks_output_open(), which refuses to replace any file of the source. */
+KS_API ks_status ks_track_open(ks_context *context, const char *path, const ks_frame_source *source,
+                               ks_output **track);
+
+typedef struct ks_drift_summary {
+    int frames, matched;
+    int width, height;    /* of the frames written */
+    double largest_shift; /* of the first frame's centre */
+} ks_drift_summary;
+
+/* Steadies every frame of a source that is at its start. `track` receives CSV with the columns
+ * frame, file, dx, dy, angle, scale, confidence and ok. It or `sink` may be NULL. */
+KS_API ks_status ks_stabilize(ks_context *context, ks_frame_source *source, ks_frame_sink *sink,
+                              FILE *track, const ks_stabilize_options *options,
+                              const ks_warp_options *resampling, ks_drift_summary *summary);
+
+#endif

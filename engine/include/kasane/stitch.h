@@ -1,0 +1,88 @@
+/* Mosaics of overlapping tiles that differ by a shift. Neighbours are registered on their expected
+ * overlap, matches that contradict the others are dropped, all places are fitted at once, and the
+ * tiles are blended at those places in their own type and channels.
+ *
+ *     ks_tile tiles[] = {{"a.tif"}, {"b.tif"}, {"c.tif"}, {"d.tif"}};
+ *     ks_stitch_options options = ks_stitch_defaults();
+ *     options.columns = options.rows = 2;
+ *     status = ks_stitch(context, tiles, 4, &options, &image);
+ *
+ * Finding no match is not a failure: the tile is placed from its neighbours and is not `ok`. */
+#ifndef KASANE_STITCH_H
+#define KASANE_STITCH_H
+
+#include <kasane/warp.h>
+
+#define KS_STITCH_MAX_TILES 100000
+
+typedef struct ks_tile {
+    const char *path; /* read whenever it is needed, unless there is an image */
+    ks_image image;   /* borrowed, or zeroed */
+    double x, y;      /* the top left corner, in pixels */
+    bool ok;          /* matches join it to the body of the mosaic; else its place was inferred */
+} ks_tile;
+
+typedef enum ks_tile_order {
+    KS_ORDER_ROWS,
+    KS_ORDER_COLUMNS,
+    KS_ORDER_SNAKE_ROWS, /* every other row runs from right to left */
+    KS_ORDER_SNAKE_COLUMNS,
+} ks_tile_order;
+
+/* The tiles lie on a grid, or near their x and y. With neither, they are a sequence in which each
+ * overlaps an earlier one. */
+typedef struct ks_stitch_options {
+    int columns, rows; /* 0: no grid */
+    bool positioned;   /* x and y hold the stage's positions */
+
+    ks_tile_order order;
+    double overlap;   /* of a grid, as a share of the tile. It is measured, starting from this. */
+    double max_shift; /* how far a neighbour may be from where it is expected; NaN: 1/4 tile */
+} ks_stitch_options;
+
+/* It leaves out the first three fields, which describe the input. */
+KS_API const ks_option_table ks_stitch_option_table;
+KS_API ks_stitch_options ks_stitch_defaults(void);
+
+/* Sets every tile's x, y and ok, and allocates `image`; release it with ks_image_destroy(). */
+KS_API ks_status ks_stitch(ks_context *context, ks_tile tiles[], int count,
+                           const ks_stitch_options *options, ks_image *image);
+
+/* The same in steps, and for mosaics larger than memory. The tiles are borrowed. They have one type
+ * and one number of channels, and any size. Destroy the mosaic before its context. */
+typedef struct ks_mosaic ks_mosaic;
+
+KS_API ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count,
+                                  ks_mosaic **mosaic);
+KS_API void ks_mosaic_destroy(ks_mosaic *mosaic); /* accepts NULL */
+
+/* Sets every tile's x, y and ok. The least x and the least y are 0. */
+KS_API ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options);
+
+/* These take x, y and ok as they stand, so places that are known need no alignment. A tile that is
+ * not `ok` shows only where none that is does. Missing pixels are left out of the blend. */
+KS_API ks_status ks_mosaic_shape(const ks_mosaic *mosaic, ks_shape *shape);
+
+/* Fills `region`, which has any size, with the part of the mosaic whose corner is (x, y). */
+KS_API ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *region,
+                                  const ks_warp_options *options);
+
+/* A mosaic of more than 1 GiB, or a third of the memory left, goes through a ks_row_writer. */
+KS_API ks_status ks_mosaic_write(ks_mosaic *mosaic, const char *path,
+                                 const ks_warp_options *options);
+
+/* Reads Fiji's TileConfiguration format, or CSV with the columns file, x and y. `pixel_size` is in
+ * the file's unit of length; with NaN, that must be the pixel.
+ *
+ * The tiles are the `path_count` files in `paths`, which are borrowed and looked up by name, or if
+ * there are none, those that the file lists. Release them with ks_positions_free(). */
+KS_API ks_status ks_positions_read(ks_context *context, const char *path, double pixel_size,
+                                   const char *const paths[], int path_count, ks_tile **tiles,
+                                   int *count);
+KS_API void ks_positions_free(ks_tile *tiles); /* accepts NULL */
+
+/* CSV if `path` ends in .csv, else Fiji's format. Names are relative to the file's folder. */
+KS_API ks_status ks_positions_write(ks_context *context, const char *path, const ks_tile tiles[],
+                                    int count);
+
+#endif

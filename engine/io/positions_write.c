@@ -1,0 +1,101 @@
+/* Positions for Fiji, or as CSV. Both name a tile from the file's own folder, so that the folders
+ * can move together. */
+#include "io/positions.h"
+
+#include "core/text.h"
+
+#include <kasane/io.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The real path of the folder that holds `path`, ending in a slash. Returns the file's name. */
+static const char *real_folder(const char *path, char folder[PATH_MAX + 1])
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    char given[PATH_MAX];
+    snprintf(given, sizeof given, "%.*s.", (int)(name - path), path);
+    if (!realpath(given, folder))
+        return NULL;
+    const size_t length = strlen(folder);
+    if (length > 1)
+        memcpy(folder + length, "/", 2);
+    return name;
+}
+
+/* The way from `home` to the tile. A name that leads nowhere stays as it is. */
+static void name_from(const char *home, const char *path, char *relative, size_t size)
+{
+    char folder[PATH_MAX + 1];
+    const char *name = real_folder(path, folder);
+    if (!name) {
+        snprintf(relative, size, "%s", path);
+        return;
+    }
+    size_t shared = 0;
+    for (size_t i = 0; home[i] && home[i] == folder[i]; i++)
+        shared = home[i] == '/' ? i + 1 : shared;
+    size_t used = 0;
+    for (const char *c = home + shared; *c; c++)
+        if (*c == '/')
+            used += snprintf(relative + used, size - used, "../");
+    snprintf(relative + used, size - used, "%s%s", folder + shared, name);
+}
+
+static void write_row(FILE *stream, const char *name, const ks_tile *tile)
+{
+    char numbers[128];
+    ks_format(numbers, sizeof numbers, ",%.4f,%.4f,%s\n", tile->x, tile->y,
+              tile->ok ? "true" : "false");
+    ks_write_path_field(stream, name);
+    fputs(numbers, stream);
+}
+
+static ks_status write_fiji_line(ks_context *context, FILE *stream, const char *name,
+                                 const ks_tile *tile)
+{
+    if (strpbrk(name, ";\r\n"))
+        return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                       "Fiji's format cannot hold the name %s; write the positions to a .csv",
+                       name);
+    /* Fiji takes these for a comment or a setting, and a spreadsheet for a formula. */
+    const bool misleads = strchr("#=+-@ \t", *name) || strncmp(name, "dim", 3) == 0 ||
+                          strncmp(name, "multiseries", 11) == 0;
+    char numbers[128];
+    ks_format(numbers, sizeof numbers, "(%.4f, %.4f)", tile->x, tile->y);
+    fprintf(stream, "%s%s; ; %s\n", misleads ? "./" : "", name, numbers);
+    return KS_OK;
+}
+
+static ks_status write_lines(ks_context *context, const char *path, FILE *stream,
+                             const ks_tile tiles[], int count)
+{
+    const char *suffix = strrchr(path, '.');
+    const bool is_csv = suffix && strcasecmp(suffix, ".csv") == 0;
+    char home[PATH_MAX + 1];
+    if (!real_folder(path, home))
+        return ks_fail_system(context, "write", path);
+    fputs(is_csv ? "file,x,y,ok\n" : "# Top left corners in pixels\ndim = 2\n\n", stream);
+    for (const ks_tile *tile = tiles; tile < tiles + count; tile++) {
+        if (!tile->path)
+            return ks_fail(context, KS_ERROR_ARGUMENT, "tile %d has no path to write to %s",
+                           (int)(tile - tiles), path);
+        char name[4 * PATH_MAX];
+        name_from(home, tile->path, name, sizeof name);
+        if (is_csv)
+            write_row(stream, name, tile);
+        else
+            KS_TRY(write_fiji_line(context, stream, name, tile));
+    }
+    return KS_OK;
+}
+
+ks_status ks_positions_write(ks_context *context, const char *path, const ks_tile tiles[],
+                             int count)
+{
+    ks_output *output;
+    KS_TRY(ks_output_open(context, path, &output));
+    return ks_output_close(output,
+                           write_lines(context, path, ks_output_stream(output), tiles, count));
+}

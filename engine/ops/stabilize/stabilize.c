@@ -1,0 +1,201 @@
+/* Drift correction of a stream: each frame is read, measured, resampled and written in turn. */
+#include "core/image.h"
+#include "core/text.h"
+#include "io/frame_source.h"
+#include "io/positions.h"
+
+#include <kasane/stabilize.h>
+
+#include <math.h>
+
+#define NEARLY_WHOLE 0.05 /* pixels that a canvas does not grow or shrink for */
+
+/* The centres of the outermost pixels, in the first frame's coordinates. */
+typedef struct box {
+    double least[2], most[2];
+} box;
+
+typedef struct stream {
+    ks_context *context;
+    ks_stabilize_options options;
+    const ks_warp_options *resampling;
+    ks_frame_source *source;
+    ks_frame_sink *sink;
+    FILE *track;
+    ks_drift_summary *summary;
+    box canvas;
+    ks_image steadied;
+    int first_unmatched, first_outside; /* -1: none */
+} stream;
+
+typedef ks_status visitor(stream *job, int index, const ks_image *frame,
+                          const ks_registration *motion);
+
+static ks_status visit_frames(stream *job, const char *task, visitor *visit)
+{
+    ks_stabilizer *stabilizer;
+    KS_TRY(ks_stabilizer_create(job->context, &job->options, &stabilizer));
+    const int count = ks_frame_source_count(job->source);
+    ks_image frame = {0};
+    ks_status status = ks_frame_source_next(job->source, &frame);
+    for (int index = 0; status == KS_OK && frame.data; index++) {
+        ks_registration motion;
+        status = ks_progress(job->context, task, count ? (double)index / count : 0);
+        if (status == KS_OK)
+            status = ks_stabilizer_add(stabilizer, &frame, &motion);
+        if (status == KS_OK)
+            status = visit(job, index, &frame, &motion);
+        if (status == KS_OK)
+            status = ks_frame_source_next(job->source, &frame);
+    }
+    ks_image_destroy(&frame);
+    ks_stabilizer_destroy(stabilizer);
+    return status == KS_OK ? ks_progress(job->context, task, 1) : status;
+}
+
+/* The box around a frame, or one inside it. */
+static box footprint(ks_shape frame, const ks_registration *motion, bool inside)
+{
+    const double *m = motion->matrix;
+    const double squared_scale = m[0] * m[0] + m[3] * m[3];
+    const double a = m[0] / squared_scale;
+    const double b = m[3] / squared_scale;
+    const double half[2] = {(frame.width - 1) / 2.0, (frame.height - 1) / 2.0};
+    const double x = half[0] - m[2];
+    const double y = half[1] - m[5];
+    const double centre[2] = {a * x + b * y, a * y - b * x};
+    const double reach[2] = {fabs(a) * half[0] + fabs(b) * half[1],
+                             fabs(b) * half[0] + fabs(a) * half[1]};
+    /* Shrinks the outer box until its corners, seen from the frame, lie within it. */
+    const double fits = fmin(half[0] / (fabs(m[0]) * reach[0] + fabs(m[1]) * reach[1]),
+                             half[1] / (fabs(m[3]) * reach[0] + fabs(m[4]) * reach[1]));
+    const double share = inside ? fmin(fits, 1) : 1;
+    return (box){{centre[0] - share * reach[0], centre[1] - share * reach[1]},
+                 {centre[0] + share * reach[0], centre[1] + share * reach[1]}};
+}
+
+static ks_status fit_canvas(stream *job, int index, const ks_image *frame,
+                            const ks_registration *motion)
+{
+    const bool common = job->options.canvas == KS_CANVAS_COMMON;
+    const box seen = footprint(frame->shape, motion, common);
+    box *canvas = &job->canvas;
+    if (index == 0)
+        *canvas = seen;
+    for (int axis = 0; axis < 2; axis++) {
+        const double least = seen.least[axis];
+        const double most = seen.most[axis];
+        canvas->least[axis] = common ? fmax(canvas->least[axis], ceil(least - NEARLY_WHOLE))
+                                     : fmin(canvas->least[axis], round(least));
+        canvas->most[axis] = common ? fmin(canvas->most[axis], floor(most + NEARLY_WHOLE))
+                                    : fmax(canvas->most[axis], round(most));
+        if (canvas->most[axis] < canvas->least[axis])
+            return ks_fail(job->context, KS_ERROR_ARGUMENT,
+                           "frames 0 to %d have no view in common; choose another canvas", index);
+        if (canvas->most[axis] - canvas->least[axis] >= KS_MAX_SIDE)
+            return ks_fail(job->context, KS_ERROR_LIMIT,
+                           "by frame %d the canvas is past the limit of %d pixels a side", index,
+                           KS_MAX_SIDE);
+    }
+    return KS_OK;
+}
+
+ks_status ks_track_open(ks_context *context, const char *path, const ks_frame_source *source,
+                        ks_output **track)
+{
+    *track = NULL;
+    if (ks_frame_source_reads(source, path))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "the track %s would replace an input", path);
+    return ks_output_open(context, path, track);
+}
+
+static void write_track(const stream *job, int index, const ks_registration *motion)
+{
+    if (index == 0)
+        fputs("frame,file,dx,dy,angle,scale,confidence,ok\n", job->track);
+    char numbers[192];
+    ks_format(numbers, sizeof numbers, ",%.4f,%.4f,%.5f,%.7f,%.3f,%s\n", motion->dx, motion->dy,
+              motion->angle, motion->scale, motion->confidence, motion->ok ? "true" : "false");
+    fprintf(job->track, "%d,", index);
+    ks_write_path_field(job->track, ks_frame_source_path(job->source));
+    fputs(numbers, job->track);
+}
+
+static ks_status write_frame(stream *job, const ks_image *frame, const ks_registration *motion)
+{
+    const ks_shape shape = {job->summary->width, job->summary->height, frame->shape.channels,
+                            frame->shape.type};
+    if (!ks_shape_equal(job->steadied.shape, shape)) {
+        ks_image_destroy(&job->steadied);
+        KS_TRY(ks_image_create(job->context, shape, &job->steadied));
+    }
+    const double *m = motion->matrix;
+    const double *corner = job->canvas.least;
+    const double matrix[6] = {m[0], m[1], m[0] * corner[0] + m[1] * corner[1] + m[2],
+                              m[3], m[4], m[3] * corner[0] + m[4] * corner[1] + m[5]};
+    KS_TRY(ks_warp(job->context, frame, matrix, &job->steadied, job->resampling));
+    return ks_frame_sink_write(job->sink, &job->steadied);
+}
+
+static ks_status steady(stream *job, int index, const ks_image *frame,
+                        const ks_registration *motion)
+{
+    ks_drift_summary *summary = job->summary;
+    if (index == 0 && job->options.canvas == KS_CANVAS_FIRST)
+        KS_TRY(fit_canvas(job, index, frame, motion));
+    summary->width = (int)(job->canvas.most[0] - job->canvas.least[0]) + 1;
+    summary->height = (int)(job->canvas.most[1] - job->canvas.least[1]) + 1;
+    summary->frames++;
+    summary->matched += motion->ok;
+    summary->largest_shift = fmax(summary->largest_shift, hypot(motion->dx, motion->dy));
+    if (!motion->ok && job->first_unmatched < 0)
+        job->first_unmatched = index;
+    if (job->options.canvas == KS_CANVAS_FIRST && job->first_outside < 0 &&
+        (2 * fabs(motion->dx) > summary->width || 2 * fabs(motion->dy) > summary->height))
+        job->first_outside = index;
+    if (job->track)
+        write_track(job, index, motion);
+    return job->sink ? write_frame(job, frame, motion) : KS_OK;
+}
+
+static void warn(const stream *job)
+{
+    const ks_drift_summary *summary = job->summary;
+    if (job->first_unmatched >= 0)
+        ks_log(
+            job->context, KS_LOG_WARNING,
+            "%d of %d frames had no match and keep the motion before them; the first is frame %d",
+            summary->frames - summary->matched, summary->frames, job->first_unmatched);
+    if (job->first_outside >= 0 && job->sink)
+        ks_log(job->context, KS_LOG_WARNING,
+               "most of frame %d lies outside the first frame's view; the canvas 'all' keeps it",
+               job->first_outside);
+}
+
+ks_status ks_stabilize(ks_context *context, ks_frame_source *source, ks_frame_sink *sink,
+                       FILE *track, const ks_stabilize_options *options,
+                       const ks_warp_options *resampling, ks_drift_summary *summary)
+{
+    *summary = (ks_drift_summary){0};
+    stream job = {
+        .context = context,
+        .options = options ? *options : ks_stabilize_defaults(),
+        .resampling = resampling,
+        .source = source,
+        .sink = sink,
+        .track = track,
+        .summary = summary,
+        .first_unmatched = -1,
+        .first_outside = -1,
+    };
+    /* Measuring twice gives the same track, and keeps none of it in memory. */
+    if (job.options.canvas != KS_CANVAS_FIRST) {
+        KS_TRY(visit_frames(&job, "measuring", fit_canvas));
+        KS_TRY(ks_frame_source_seek(source, 0));
+    }
+    const ks_status status = visit_frames(&job, "stabilizing", steady);
+    ks_image_destroy(&job.steadied);
+    if (status == KS_OK)
+        warn(&job);
+    return status;
+}

@@ -1,0 +1,108 @@
+#include "ops/stitch/blend.h"
+
+#include "graph/gl_pass.h"
+
+#include <math.h>
+
+/* A fraction this small is error of measurement. Without it the tile's samples stay as they are. */
+#define NEARLY_WHOLE 0.02
+
+int ks_layer_start(double place)
+{
+    return (int)ceil(place - 0.5);
+}
+
+ks_layer_axis ks_place_layer(double place, int length, ks_interpolation interpolation)
+{
+    const int start = ks_layer_start(place);
+    const bool whole =
+        interpolation == KS_INTERPOLATION_NEAREST || fabs(start - place) < NEARLY_WHOLE;
+    const double past_nearest = whole ? 0 : start - place;
+    ks_layer_axis axis = {start, length, start, past_nearest < 0 ? -2 : -1};
+    for (int i = 0; i < KS_BLEND_TAPS; i++) {
+        const double d = fabs(axis.first_tap + i - past_nearest);
+        const double cubic = d < 1 ? (1 - d) * (1 + d - 1.5 * d * d) /* Catmull-Rom */
+                                   : 0.5 * (1 - d) * (2 - d) * (2 - d);
+        axis.taps[i] = (float)(interpolation == KS_INTERPOLATION_LINEAR ? fmax(1 - d, 0) : cubic);
+    }
+    return axis;
+}
+
+static void blend_on_gl(ks_gl_pass *pass)
+{
+    const ks_blend_params *params = pass->params;
+    const int count = params->count;
+    double extents[KS_BLEND_LAYERS][4];
+    double origins[KS_BLEND_LAYERS][4];
+    double taps[2][KS_BLEND_LAYERS][KS_BLEND_TAPS];
+    double strengths[KS_BLEND_LAYERS];
+    ks_step step = {
+        .name = "blend",
+        .compute = "stitch/blend.comp",
+        .bindings = {{"earlier", pass->inputs[KS_BLEND_LAYERS], KS_READ},
+                     {"result", pass->outputs[0], KS_WRITE},
+                     {"blend", pass->outputs[1], KS_WRITE}},
+        .defines = {{"LAYERS", count}},
+        .uniforms = {KS_UNIFORM("size", params->shape.width, params->shape.height),
+                     KS_UNIFORM("fill", params->fill),
+                     {"extents", extents[0], 4 * count},
+                     {"origins", origins[0], 4 * count},
+                     {"across", taps[0][0], KS_BLEND_TAPS * count},
+                     {"down", taps[1][0], KS_BLEND_TAPS * count},
+                     {"strengths", strengths, count}},
+        .group = {32, 8},
+        .invocations = {params->shape.width, params->shape.height},
+    };
+    static const char *const names[] = {"layer0", "layer1", "layer2", "layer3",
+                                        "layer4", "layer5", "layer6"};
+    for (int i = 0; i < count; i++) {
+        step.bindings[3 + i] = (ks_binding){names[i], pass->inputs[i], KS_READ};
+        strengths[i] = params->layers[i].strength;
+        for (int axis = 0; axis < 2; axis++) {
+            const ks_layer_axis *along = &params->layers[i].axes[axis];
+            extents[i][axis] = along->start;
+            extents[i][2 + axis] = along->length;
+            origins[i][axis] = along->image_start;
+            origins[i][2 + axis] = along->first_tap;
+            for (int tap = 0; tap < KS_BLEND_TAPS; tap++)
+                taps[axis][i][tap] = along->taps[tap];
+        }
+    }
+    ks_gl_add_step(pass, &step);
+}
+
+static const ks_kernel blend_kernel = {
+    .name = "blend",
+    .inputs = {{"layer", KS_ANY_TYPE, true},
+               {"layer", KS_ANY_TYPE, true},
+               {"layer", KS_ANY_TYPE, true},
+               {"layer", KS_ANY_TYPE, true},
+               {"layer", KS_ANY_TYPE, true},
+               {"layer", KS_ANY_TYPE, true},
+               {"layer", KS_ANY_TYPE, true},
+               {"earlier", KS_TYPE(KS_F32), true}},
+    .outputs = {{"result", KS_ANY_TYPE, true}, {"blend", KS_TYPE(KS_F32), true}},
+    .params_size = sizeof(ks_blend_params),
+    .cpu = KS_CPU_VARIANTS(blend),
+    .gl = blend_on_gl,
+};
+
+ks_resource ks_stage_blend(ks_graph *graph, const ks_resource layers[], ks_resource earlier,
+                           const ks_blend_params *params, ks_resource *blend)
+{
+    const ks_shape shape = params->shape;
+    *blend = ks_graph_image(graph, "blend",
+                            (ks_shape){shape.width, 2 * shape.height, shape.channels, KS_F32});
+    ks_pass pass = {
+        .kernel = &blend_kernel,
+        .inputs = {[KS_BLEND_LAYERS] = earlier},
+        .outputs = {ks_graph_image(graph, "mosaic", shape), *blend},
+        .params = params,
+        .cpu_nanoseconds =
+            ks_shape_pixels(shape) * shape.channels * KS_BLEND_NANOSECONDS_PER_SAMPLE,
+    };
+    for (int i = 0; i < params->count; i++)
+        pass.inputs[i] = layers[i];
+    ks_graph_add_pass(graph, &pass);
+    return pass.outputs[0];
+}

@@ -1,0 +1,42 @@
+/* A mosaic's tiles, and the cache that holds those in use. */
+#ifndef KS_OPS_STITCH_MOSAIC_H
+#define KS_OPS_STITCH_MOSAIC_H
+
+#include "core/context.h"
+#include "core/image.h"
+#include "core/numbers.h"
+
+#include <kasane/stitch.h>
+
+typedef struct ks_tile_slot {
+    ks_shape shape;
+    ks_image image;   /* zeroed unless it is loaded */
+    int older, newer; /* in the ring of loaded tiles */
+} ks_tile_slot;
+
+struct ks_mosaic {
+    ks_context *context;
+    ks_tile *tiles;
+    int count;
+    size_t held, room;    /* bytes in the cache, and how many it may have */
+    ks_tile_slot slots[]; /* one for each tile, and then the ring's head */
+};
+
+/* The memory that is left, counting what the cache holds. */
+size_t ks_mosaic_available(const ks_mosaic *mosaic);
+
+/* Gives the cache half of what is left once `reserved` more bytes are in use. */
+void ks_mosaic_budget(ks_mosaic *mosaic, size_t reserved);
+
+/* ks_image_create(), for which the cache makes way. */
+ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image);
+
+/* A view of the tile in which missing pixels are NaN. The `kept` tiles that were fetched last stay
+ * loaded; views of any others end here. */
+ks_status ks_mosaic_fetch(ks_mosaic *mosaic, int index, int kept, ks_image *view);
+void ks_mosaic_unload(ks_mosaic *mosaic, int index);
+
+/* For messages. */
+const char *ks_tile_name(const ks_tile *tile);
+
+#endif

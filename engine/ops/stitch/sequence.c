@@ -1,0 +1,80 @@
+/* Tiles with no layout. Each is matched to the one before it. Where that chain breaks, at a blank
+ * tile or at the start of a new row, tiles ever further apart are tried until it is mended. */
+#include "ops/stitch/alignment.h"
+
+enum {
+    TRIES_PER_TILE = 24
+};
+
+static ks_status match_chain(ks_alignment *alignment)
+{
+    ks_match before = {0};
+    for (int i = 1; i < alignment->count; i++) {
+        ks_pair pair = {i - 1, i, .searched = true};
+        KS_TRY(ks_progress(alignment->mosaic->context, "chaining", (i - 1.0) / alignment->count));
+        KS_TRY(ks_search_blindly(alignment, &pair));
+        if (before.confidence > 0)
+            KS_TRY(ks_search_near(alignment, &pair, before.offset, false));
+        if (pair.match.confidence < KS_SURE)
+            pair.match = (ks_match){0};
+        else
+            before = pair.match;
+        KS_TRY(ks_add_pair(alignment, pair));
+    }
+    return ks_progress(alignment->mosaic->context, "chaining", 1);
+}
+
+/* Across a break the motion goes on as before. With no match at all, tiles lie side by side. */
+static void follow_chain(ks_alignment *alignment)
+{
+    const ks_pair *chain = alignment->pairs;
+    const ks_pair *model = NULL;
+    for (int i = alignment->count - 2; i >= 0; i--)
+        model = chain[i].match.confidence > 0 ? &chain[i] : model;
+    alignment->nominal[0] = 0;
+    for (int i = 0; i + 1 < alignment->count; i++) {
+        model = chain[i].match.confidence > 0 ? &chain[i] : model;
+        const ks_offset step = model ? model->match.offset : ks_tile_side(alignment, i, 0);
+        alignment->nominal[i + 1] = alignment->nominal[i] + step;
+    }
+}
+
+static void merge_groups(ks_alignment *alignment, int kept, int merged)
+{
+    for (int i = 0; i < alignment->count; i++)
+        if (alignment->groups[i] == merged)
+            alignment->groups[i] = kept;
+}
+
+static ks_status mend_chain(ks_alignment *alignment)
+{
+    const int *groups = alignment->groups;
+    int breaks = -1;
+    for (int i = 0; i < alignment->count; i++)
+        breaks += groups[i] == i;
+    const int allowed = TRIES_PER_TILE * alignment->count;
+    int tries = 0;
+    for (int gap = 2; gap < alignment->count && breaks > 0 && tries < allowed; gap++) {
+        for (int i = gap; i < alignment->count && tries < allowed; i++) {
+            ks_pair pair = {i - gap, i, .searched = true};
+            if (groups[pair.first] == groups[pair.second])
+                continue;
+            KS_TRY(ks_progress(alignment->mosaic->context, "mending", (double)tries++ / allowed));
+            KS_TRY(ks_search_blindly(alignment, &pair));
+            if (pair.match.confidence < KS_SURE)
+                continue;
+            KS_TRY(ks_add_pair(alignment, pair));
+            merge_groups(alignment, groups[pair.first], groups[pair.second]);
+            breaks--;
+        }
+    }
+    return tries ? ks_progress(alignment->mosaic->context, "mending", 1) : KS_OK;
+}
+
+ks_status ks_lay_out_sequence(ks_alignment *alignment)
+{
+    KS_TRY(match_chain(alignment));
+    follow_chain(alignment);
+    KS_TRY(ks_fit_places(alignment));
+    return mend_chain(alignment);
+}

@@ -1,0 +1,222 @@
+/* Finding the tiles' places:
+ *
+ *     lay out   nominal places, from a grid, a stage or the chain of a sequence
+ *     pair      the tiles that are neighbours at their present places
+ *     match     each pair, around its present offset
+ *     fit       the places that suit all matches
+ *
+ * The last three repeat, because better places let a narrower search succeed. */
+#include "ops/stitch/alignment.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_ROUNDS = 4
+};
+
+#define WORTH_ANOTHER_SEARCH 2.0 /* pixels by which the expected offset has moved */
+
+static const char *const orders[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
+
+#define FIELD(name) offsetof(ks_stitch_options, name)
+
+static const ks_option option_rows[] = {
+    {"order", KS_OPTION_CHOICE, FIELD(order), .choices = orders,
+     .help = "how the tiles run through the grid, from its top left"},
+    {"overlap", KS_OPTION_REAL, FIELD(overlap), 0, 0.95, .automatic = true,
+     .help = "roughly what share of a tile its neighbour in the grid covers: 0.1 for 10%"},
+    {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 1, KS_MAX_SIDE, .automatic = true,
+     .help = "how many pixels a tile may lie from where its neighbour expects it"},
+};
+
+const ks_option_table ks_stitch_option_table = KS_OPTION_TABLE(ks_stitch_options, option_rows);
+
+ks_stitch_options ks_stitch_defaults(void)
+{
+    ks_stitch_options options;
+    ks_options_reset(&ks_stitch_option_table, &options);
+    return options;
+}
+
+static ks_status check_options(const ks_mosaic *mosaic, const ks_stitch_options *options)
+{
+    ks_context *context = mosaic->context;
+    KS_TRY(ks_options_check(context, &ks_stitch_option_table, options));
+    const bool has_grid = options->columns || options->rows;
+    if (has_grid && options->positioned)
+        return ks_fail(context, KS_ERROR_OPTION, "give either a grid or positions, not both");
+    if (!has_grid && (!isnan(options->overlap) || options->order != KS_ORDER_ROWS))
+        return ks_fail(context, KS_ERROR_OPTION,
+                       "an overlap or an order needs a grid, such as %dx1 for one row",
+                       mosaic->count);
+    const long long cells = (long long)options->columns * options->rows;
+    if (has_grid && (options->columns < 1 || cells != mosaic->count))
+        return ks_fail(context, KS_ERROR_OPTION, "a grid of %dx%d has %lld tiles, but %d are given",
+                       options->columns, options->rows, cells, mosaic->count);
+    return KS_OK;
+}
+
+static ks_status take_positions(ks_alignment *alignment)
+{
+    const ks_tile *tiles = alignment->mosaic->tiles;
+    for (int i = 0; i < alignment->count; i++) {
+        alignment->nominal[i] = CMPLX(tiles[i].x - tiles[0].x, tiles[i].y - tiles[0].y);
+        if (!(cabs(alignment->nominal[i]) < KS_MAX_SIDE))
+            return ks_fail(alignment->mosaic->context, KS_ERROR_LIMIT,
+                           "%s at (%g, %g) is not within %d pixels of the first tile",
+                           ks_tile_name(&tiles[i]), tiles[i].x, tiles[i].y, KS_MAX_SIDE);
+    }
+    return KS_OK;
+}
+
+static ks_status lay_out(ks_alignment *alignment)
+{
+    KS_TRY(alignment->options.positioned ? take_positions(alignment)
+           : alignment->options.columns  ? ks_lay_out_grid(alignment)
+                                         : ks_lay_out_sequence(alignment));
+    KS_TRY(ks_fit_places(alignment));
+    alignment->scatter = 0;
+    return KS_OK;
+}
+
+/* Corners have little in common, and are consulted only about tiles that nothing else has joined.
+ */
+static ks_status match_pairs(ks_alignment *alignment, int round, int *gained)
+{
+    ks_context *context = alignment->mosaic->context;
+    for (int i = 0; i < alignment->pair_count; i++) {
+        ks_pair *pair = &alignment->pairs[i];
+        const ks_offset expected = ks_pair_offset(alignment->places, pair);
+        const bool joined = alignment->groups[pair->first] == alignment->groups[pair->second];
+        const bool corner = ks_meet_at_corner(alignment, pair);
+        if (pair->match.confidence > 0 || (corner && (joined || round == 0)) ||
+            (pair->searched && cabs(expected - pair->searched_at) < WORTH_ANOTHER_SEARCH))
+            continue;
+        KS_TRY(ks_progress(context, "matching", (double)i / alignment->pair_count));
+        KS_TRY(ks_search_near(alignment, pair, expected, !joined && !corner));
+        if (corner && pair->match.confidence < KS_SURE)
+            pair->match = (ks_match){0};
+        pair->searched = true;
+        pair->searched_at = expected;
+        *gained += pair->match.confidence > 0;
+    }
+    return ks_progress(context, "matching", 1);
+}
+
+/* The largest group. */
+static ks_status find_body(const ks_alignment *alignment, int *body, int *size)
+{
+    int *sizes = ks_alloc_zeroed(alignment->mosaic->context, alignment->count, sizeof *sizes);
+    if (!sizes)
+        return KS_ERROR_MEMORY;
+    *size = 0;
+    for (int i = 0; i < alignment->count; i++) {
+        if (++sizes[alignment->groups[i]] > *size) {
+            *body = alignment->groups[i];
+            *size = sizes[*body];
+        }
+    }
+    ks_free(sizes);
+    return KS_OK;
+}
+
+static ks_status report_places(const ks_alignment *alignment)
+{
+    int body = 0;
+    int size;
+    KS_TRY(find_body(alignment, &body, &size));
+    ks_tile *tiles = alignment->mosaic->tiles;
+    double left = INFINITY;
+    double top = INFINITY;
+    for (int i = 0; i < alignment->count; i++) {
+        /* An inferred place has no fraction worth resampling for. */
+        const int group = alignment->groups[i];
+        const ks_offset apart = alignment->places[group] - alignment->places[body];
+        const ks_offset within = alignment->places[i] - alignment->places[group];
+        tiles[i].x = round(creal(apart)) + creal(within);
+        tiles[i].y = round(cimag(apart)) + cimag(within);
+        tiles[i].ok = group == body && (size > 1 || alignment->count == 1);
+        left = fmin(left, tiles[i].x);
+        top = fmin(top, tiles[i].y);
+    }
+    for (int i = 0; i < alignment->count; i++) {
+        tiles[i].x -= left;
+        tiles[i].y -= top;
+    }
+    return KS_OK;
+}
+
+static void warn_of_inferred(const ks_mosaic *mosaic)
+{
+    const ks_tile *first = NULL;
+    int count = 0;
+    for (int i = mosaic->count - 1; i >= 0; i--) {
+        first = mosaic->tiles[i].ok ? first : &mosaic->tiles[i];
+        count += !mosaic->tiles[i].ok;
+    }
+    if (first)
+        ks_log(mosaic->context, KS_LOG_WARNING,
+               "the place of %s%s was inferred, not matched: %d of %d tiles%s", ks_tile_name(first),
+               count > 1 ? " and of others" : "", count, mosaic->count,
+               2 * count > mosaic->count ? "; check their layout and order" : "");
+}
+
+static ks_status align(ks_alignment *alignment)
+{
+    ks_mosaic_budget(alignment->mosaic, 0);
+    KS_TRY(lay_out(alignment));
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        int gained = 0;
+        KS_TRY(ks_pair_neighbours(alignment));
+        KS_TRY(match_pairs(alignment, round, &gained));
+        if (gained == 0)
+            break;
+        KS_TRY(ks_fit_places(alignment));
+    }
+    KS_TRY(report_places(alignment));
+    warn_of_inferred(alignment->mosaic);
+    return KS_OK;
+}
+
+ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options)
+{
+    const ks_stitch_options chosen = options ? *options : ks_stitch_defaults();
+    KS_TRY(check_options(mosaic, &chosen));
+    ks_alignment alignment = {
+        .mosaic = mosaic,
+        .options = chosen,
+        .count = mosaic->count,
+        .side = sqrt(ks_shape_pixels(mosaic->slots[0].shape)),
+        .nominal = ks_alloc(mosaic->context, mosaic->count, sizeof(ks_offset)),
+        .places = ks_alloc(mosaic->context, mosaic->count, sizeof(ks_offset)),
+        .groups = ks_alloc(mosaic->context, mosaic->count, sizeof(int)),
+    };
+    const bool complete = alignment.nominal && alignment.places && alignment.groups;
+    const ks_status status = complete ? align(&alignment) : KS_ERROR_MEMORY;
+    ks_free(alignment.nominal);
+    ks_free(alignment.places);
+    ks_free(alignment.groups);
+    ks_free(alignment.pairs);
+    return status;
+}
+
+ks_status ks_stitch(ks_context *context, ks_tile tiles[], int count,
+                    const ks_stitch_options *options, ks_image *image)
+{
+    *image = (ks_image){0};
+    ks_mosaic *mosaic;
+    ks_shape shape;
+    KS_TRY(ks_mosaic_create(context, tiles, count, &mosaic));
+    ks_status status = ks_mosaic_align(mosaic, options);
+    if (status == KS_OK)
+        status = ks_mosaic_shape(mosaic, &shape);
+    if (status == KS_OK)
+        status = ks_mosaic_allocate(mosaic, shape, image);
+    if (status == KS_OK)
+        status = ks_mosaic_render(mosaic, 0, 0, image, NULL);
+    if (status != KS_OK)
+        ks_image_destroy(image);
+    ks_mosaic_destroy(mosaic);
+    return status;
+}
