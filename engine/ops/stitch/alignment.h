@@ -9,16 +9,24 @@
 
 typedef double complex ks_offset;
 
-/* A match counts from the first confidence up. From the second it ends a search, and is believed
- * against the layout. */
-#define KS_LIKELY 0.5
-#define KS_SURE 0.8
+/* Grades of confidence. A stitcher tries many narrow overlaps, in which one straight edge is much
+ * like another, so it asks for more than a single registration does. */
+#define KS_LIKELY 0.65  /* counts where it agrees with the layout */
+#define KS_PROBABLE 0.8 /* counts between tiles that must overlap somewhere */
+#define KS_SURE 0.95    /* ends a search, and counts anywhere */
 
 typedef struct ks_match {
     ks_offset offset;
     double confidence; /* 0: none */
     double uncertainty, correlation;
+    bool
+        unrivalled; /* no other offset in a search came close, as one does in a repeating pattern */
 } ks_match;
+
+static inline bool ks_is_sure(const ks_match *match)
+{
+    return match->confidence >= KS_SURE && match->unrivalled;
+}
 
 typedef struct ks_pair {
     int first, second;

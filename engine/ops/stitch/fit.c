@@ -59,7 +59,7 @@ static void screen(ks_alignment *alignment, const workspace *work)
     alignment->scatter =
         fmax(median_misfit(alignment, alignment->nominal, work->misfits), LEAST_SCATTER);
     for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count; pair++)
-        if (pair->match.confidence < KS_SURE && surprise(alignment, pair) > 3)
+        if (!ks_is_sure(&pair->match) && surprise(alignment, pair) > 3)
             pair->match = (ks_match){0};
 }
 

@@ -65,7 +65,7 @@ static ks_status measure_step(ks_alignment *alignment, int axis, ks_offset *step
             KS_TRY(ks_search_near(alignment, &pair, step_at(alignment, axis, grid->overlap), true));
         if (isnan(grid->overlap) || isnan(grid->max_shift))
             KS_TRY(ks_search_side(alignment, &pair, axis ? I : 1));
-        if (pair.match.confidence >= KS_SURE)
+        if (pair.match.confidence >= KS_PROBABLE)
             found[count++] = pair.match;
     }
     *step = consensus(found, count, AGREEMENT * alignment->side);

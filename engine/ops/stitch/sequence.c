@@ -3,7 +3,8 @@
 #include "ops/stitch/alignment.h"
 
 enum {
-    TRIES_PER_TILE = 24
+    TRIES_PER_TILE = 24,
+    NEARLY_STILL = 32, /* pixels: a search around such a step would find the camera's own pattern */
 };
 
 static ks_status match_chain(ks_alignment *alignment)
@@ -15,9 +16,9 @@ static ks_status match_chain(ks_alignment *alignment)
         KS_TRY(ks_search_blindly(alignment, &pair));
         if (before.confidence > 0)
             KS_TRY(ks_search_near(alignment, &pair, before.offset, false));
-        if (pair.match.confidence < KS_SURE)
+        if (pair.match.confidence < KS_PROBABLE)
             pair.match = (ks_match){0};
-        else
+        else if (cabs(pair.match.offset) > NEARLY_STILL)
             before = pair.match;
         KS_TRY(ks_add_pair(alignment, pair));
     }
@@ -61,7 +62,7 @@ static ks_status mend_chain(ks_alignment *alignment)
                 continue;
             KS_TRY(ks_progress(alignment->mosaic->context, "mending", (double)tries++ / allowed));
             KS_TRY(ks_search_blindly(alignment, &pair));
-            if (pair.match.confidence < KS_SURE)
+            if (!ks_is_sure(&pair.match))
                 continue;
             KS_TRY(ks_add_pair(alignment, pair));
             merge_groups(alignment, groups[pair.first], groups[pair.second]);
