@@ -59,6 +59,16 @@ static ks_status spare_tiles(invocation *call, const char *output, const ks_tile
     return KS_OK;
 }
 
+/* Finds a wrong folder before the work rather than after it. */
+static ks_status try_output(invocation *call, const char *path)
+{
+    ks_output *output = NULL;
+    if (path)
+        TRY(ks_output_open(call->context, path, &output));
+    ks_output_close(output, KS_CANCELLED);
+    return KS_OK;
+}
+
 static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int count)
 {
     json_t *list = json_array();
@@ -122,6 +132,8 @@ static ks_status run(invocation *call)
     const layout_flags *flags = call->options[1];
     ks_format_info format;
     TRY(ks_output_format(call->context, call->output, &format));
+    TRY(try_output(call, call->output));
+    TRY(try_output(call, flags->positions_out));
     if (flags->grid)
         TRY(parse_grid(call, flags->grid, options));
     options->positioned = flags->positions != NULL;

@@ -15,7 +15,7 @@ OUTPUT(blend);
 
 uniform ivec2 size;
 
-ivec2 pixel;
+ivec2 pixel = ivec2(0);
 vec4 mean = vec4(0.0);
 vec4 total = vec4(0.0);
 
