@@ -14,8 +14,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 from compare import DATA, THREADS, print_table, side_by_side
-from engine import PROGRAM, Array
 from register_pairs import binned, photographs
+
+from engine import PROGRAM, Array
 
 OVERLAP = 0.1
 JITTER = 0.02  # of a tile, either way
