@@ -1,5 +1,6 @@
 /* The kernels of one round of refinement: `blocks` measures what shift is left in each block of the
- * overlap, and `fit` corrects the estimate by them. Pairs of numbers are x, then y. */
+ * overlap, and `fit` corrects the estimate by them. `soften` prepares images of
+ * different scales for them. Pairs of numbers are x, then y. */
 #ifndef KS_CPU_REF_REGISTER_REFINE_H
 #define KS_CPU_REF_REGISTER_REFINE_H
 
@@ -59,6 +60,18 @@ enum {
 
 #define KS_BLOCK_NANOSECONDS 1.4 /* on one core, for each pixel of a block */
 
+/* soften: planes, estimates -> planes */
+typedef struct ks_soften_params {
+    ks_planes planes;
+    bool moving;
+} ks_soften_params;
+
+#define KS_SOFTEN_RADIUS 6
+/* In square pixels: the binomial, the second difference, and a pixel's own area. */
+#define KS_DETAIL_VARIANCE 1.3f
+#define KS_SAMPLING_VARIANCE (1.0f / 6)
+
+KS_CPU_DECLARE(soften);
 KS_CPU_DECLARE(blocks);
 KS_CPU_DECLARE(fit);
 

@@ -20,11 +20,10 @@ typedef struct ks_spectrum_params {
     ks_fft_axis axes[2]; /* even, and at least as long as a plane */
     float taper[2];
     bool compress;
+    /* Bins weaker than this share of the mean power fade out instead of being normalised. In a
+     * smooth image they hold only what leaks from the window, which would match at no shift. */
+    float floor;
 } ks_spectrum_params;
-
-/* Bins weaker than this share of the mean power fade out instead of being normalised. In a smooth
- * image they hold only what leaks from the window, which would match at no shift. */
-#define KS_SPECTRUM_FLOOR 0.3f
 
 /* How many frequencies v >= 0 are kept. The spectral weight leaves nothing of the rest. */
 static inline int ks_spectrum_rows(const ks_fft_axis *y)
@@ -33,10 +32,9 @@ static inline int ks_spectrum_rows(const ks_fft_axis *y)
 }
 
 /* An amplitude plane has v across, and u down from -width / 2. */
-static inline ks_planes ks_amplitude_planes(const ks_spectrum_params *params)
+static inline ks_planes ks_amplitude_planes(const ks_fft_axis axes[2], ks_planes planes)
 {
-    return (ks_planes){ks_spectrum_rows(&params->axes[1]), params->axes[0].length,
-                       params->planes.columns, params->planes.count};
+    return (ks_planes){ks_spectrum_rows(&axes[1]), axes[0].length, planes.columns, planes.count};
 }
 
 /* polar: amplitude, table of 2 * angles roots -> planes with radii across and angles down */
@@ -81,13 +79,14 @@ typedef struct ks_estimate {
     float unused;
 } ks_estimate;
 
-/* No rotation; then two peaks of the polar maps, each also half a turn further. */
+/* No rotation; then two peaks of polar maps, each also half a turn further. The second is the best
+ * of the other peaks if there are any, else the runner-up. */
 enum {
     KS_GUESSES = 5
 };
 
-/* turn: planes, polar peaks -> turned planes, guesses (estimates with only a and b).
- * Layer i is guess i / pairs for plane i % pairs. */
+/* turn: planes, polar peaks, optional other peaks -> turned planes, guesses (estimates with only a
+ * and b). Layer i is guess i / pairs for plane i % pairs. */
 typedef struct ks_turn_params {
     ks_planes planes, turned;
     int border[2];            /* around the plane in a turned one, when z = 1 */

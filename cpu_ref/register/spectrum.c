@@ -35,8 +35,8 @@ static float half_weight(ks_complex root)
     return square * square;
 }
 
-static void store_phase(const ks_fft_plane *plane, int v, float scale, const vcomplex *line,
-                        vcomplex *strip)
+static void store_phase(const ks_fft_plane *plane, int v, float scale, float floor,
+                        const vcomplex *line, vcomplex *strip)
 {
     const int rows = ks_spectrum_rows(plane->y);
     vf32 weights = {0};
@@ -45,34 +45,38 @@ static void store_phase(const ks_fft_plane *plane, int v, float scale, const vco
     for (int u = 0; u < plane->x->length; u++) {
         const vcomplex bin = vc_scale(line[u], vf32_splat(scale));
         const vf32 weight = weights * half_weight(plane->x_table[u]);
-        strip[u] = vc_scale(bin, weight * vf32_inverse_sqrt(vc_power(bin) + KS_SPECTRUM_FLOOR));
+        strip[u] = vc_scale(bin, weight * vf32_inverse_sqrt(vc_power(bin) + floor));
     }
 }
 
-static void store_amplitude(int v, float scale, const vcomplex *line, const ks_image *amplitude)
+static void store_amplitude(int v, float scale, float floor, const vcomplex *line,
+                            const ks_image *amplitude)
 {
     const int width = amplitude->shape.height;
     for (int u = 0; u < width; u++) {
         float *row = ks_image_row(amplitude, u < width / 2 ? u + width / 2 : u - width / 2);
         const vf32 power = vc_power(vc_scale(line[u], vf32_splat(scale)));
-        vf32_store_part(row + v, vf32_log2(power + KS_SPECTRUM_FLOOR), amplitude->shape.width - v);
+        vf32_store_part(row + v, vf32_log2(power + floor), amplitude->shape.width - v);
     }
 }
 
 static void finish_strip(const spectra *task, const ks_fft_work *work, int index, int strip)
 {
     const ks_job *job = task->job;
+    const ks_spectrum_params *params = job->params;
     float energy = 0;
     for (int group = 0; group < task->groups; group++)
         energy += task->energies[index * task->groups + group];
     vcomplex *line = strips_of(task, index) + strip * task->plane.pitch;
     ks_fft_rows(&task->plane, work, line, work->out);
     if (ks_present(&job->outputs[0]))
-        store_phase(&task->plane, strip * LANES32, spectrum_scale(energy), work->out, line);
+        store_phase(&task->plane, strip * LANES32, spectrum_scale(energy), params->floor, work->out,
+                    line);
     if (ks_present(&job->outputs[1])) {
         const ks_image amplitude =
-            ks_plane(&job->outputs[1], ks_amplitude_planes(job->params), index);
-        store_amplitude(strip * LANES32, spectrum_scale(energy), work->out, &amplitude);
+            ks_plane(&job->outputs[1], ks_amplitude_planes(params->axes, params->planes), index);
+        store_amplitude(strip * LANES32, spectrum_scale(energy), params->floor, work->out,
+                        &amplitude);
     }
 }
 

@@ -11,13 +11,15 @@ enum {
     BAND = 16
 };
 
-static ks_estimate guess(const ks_turn_params *params, const ks_image *peaks, int layer)
+static ks_estimate guess(const ks_turn_params *params, const ks_image peaks[2], int layer)
 {
     const int number = layer / params->planes.count;
     if (number == 0)
         return (ks_estimate){.a = 1};
-    const ks_peak *found = ks_image_row(peaks, layer % params->planes.count);
-    const ks_peak peak = found[(number - 1) / 2];
+    const int second = number > 2;
+    const int list = second && ks_present(&peaks[1]);
+    const ks_peak *found = ks_image_row(&peaks[list], layer % params->planes.count);
+    const ks_peak peak = found[second - list];
     const float scale = expf(-peak.x * params->growth) * (number % 2 ? 1 : -1);
     const float angle = peak.y * params->angle_step;
     return (ks_estimate){scale * cosf(angle), scale * sinf(angle)};

@@ -5,6 +5,9 @@
 
 INPUT(source);
 INPUT_BUFFER(vec4, peaks);
+#ifdef other_peaks_BOUND
+INPUT_BUFFER(vec4, other_peaks);
+#endif
 OUTPUT(result);
 OUTPUT_BUFFER(Estimate, guesses);
 
@@ -18,7 +21,11 @@ vec2 guess(int number, int plane)
 {
     if (number == 0)
         return vec2(1.0, 0.0);
-    vec4 peak = peaks[plane * PEAKS + (number - 1) / 2];
+    vec4 peak = peaks[plane * PEAKS + int(number > 2)];
+#ifdef other_peaks_BOUND
+    if (number > 2)
+        peak = other_peaks[plane * PEAKS];
+#endif
     return rotation(peak.y * angle_step) * exp(-peak.x * growth) * (number % 2 != 0 ? 1.0 : -1.0);
 }
 

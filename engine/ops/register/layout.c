@@ -116,17 +116,17 @@ bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2],
     return true;
 }
 
-ks_polar_params ks_layout_polar(const ks_register_layout *layout,
-                                const ks_spectrum_params *amplitude)
+ks_polar_params ks_layout_polar(const ks_register_layout *layout)
 {
     const int width = layout->axes[0].length;
     const int height = layout->axes[1].length;
+    const ks_planes planes = layout->coarse->planes;
     int angles = 64;
     while (angles < 512 && angles < 0.9 * ks_max(width, height))
         angles *= 2;
     return (ks_polar_params){
-        .amplitudes = ks_amplitude_planes(amplitude),
-        .maps = {angles / 2, angles, amplitude->planes.columns, amplitude->planes.count},
+        .amplitudes = ks_amplitude_planes(layout->axes, planes),
+        .maps = {angles / 2, angles, planes.columns, planes.count},
         .size = {width, height},
         .least_radius = LEAST_RADIUS,
         .growth = log(MOST_RADIUS / LEAST_RADIUS) / (0.5 * angles),
@@ -141,18 +141,19 @@ static int turned_border(const ks_register_layout *layout, int axis)
     return layout->options.model == KS_MODEL_SHIFT ? 0 : ks_max(excess, 0) / 2;
 }
 
-ks_turn_params ks_layout_turn(const ks_register_layout *layout, const ks_polar_params *polar)
+ks_turn_params ks_layout_turn(const ks_register_layout *layout)
 {
     const ks_planes reference = layout->coarse[KS_REFERENCE].planes;
     const ks_planes moving = layout->coarse[KS_MOVING].planes;
+    const ks_polar_params polar = ks_layout_polar(layout);
     const int layers = KS_GUESSES * moving.count;
     return (ks_turn_params){
         .planes = reference,
         .turned = {ks_max(reference.width, moving.width), ks_max(reference.height, moving.height),
                    (int)sqrt(layers), layers},
         .border = {turned_border(layout, 0), turned_border(layout, 1)},
-        .angle_step = M_PI / polar->maps.height,
-        .growth = layout->options.model == KS_MODEL_SIMILARITY ? polar->growth : 0,
+        .angle_step = M_PI / polar.maps.height,
+        .growth = layout->options.model == KS_MODEL_SIMILARITY ? polar.growth : 0,
     };
 }
 

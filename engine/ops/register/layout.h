@@ -22,9 +22,8 @@ bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2],
                          const ks_register_options *options, ks_register_layout *layout);
 
 /* The parameters of the stages. */
-ks_polar_params ks_layout_polar(const ks_register_layout *layout,
-                                const ks_spectrum_params *amplitude);
-ks_turn_params ks_layout_turn(const ks_register_layout *layout, const ks_polar_params *polar);
+ks_polar_params ks_layout_polar(const ks_register_layout *layout);
+ks_turn_params ks_layout_turn(const ks_register_layout *layout);
 ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes reference);
 ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
                                   const ks_detail_params next_level[2]);

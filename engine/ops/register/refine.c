@@ -1,4 +1,4 @@
-/* The two stages of a round of refinement. */
+/* The stages of refinement. */
 #include "ops/register/stages.h"
 
 #include <kasane/register.h>
@@ -13,6 +13,49 @@
     KS_PLANES_UNIFORM("reference_planes", (params)->reference), \
         KS_PLANES_UNIFORM("moving_planes", (params)->moving),   \
         KS_PAIR_UNIFORM("grid", (params)->grid), KS_UNIFORM("settled", (params)->settled)
+
+static void soften_on_gl(ks_gl_pass *pass)
+{
+    const ks_soften_params *params = pass->params;
+    const ks_step step = {
+        .name = "soften",
+        .compute = "register/soften.comp",
+        .bindings = {{"source", pass->inputs[0], KS_READ},
+                     {"estimates", pass->inputs[1], KS_READ},
+                     {"result", pass->outputs[0], KS_WRITE}},
+        .defines = {{"RADIUS", KS_SOFTEN_RADIUS}},
+        .uniforms = {KS_PLANES_UNIFORM("planes", params->planes),
+                     KS_UNIFORM("moving", params->moving),
+                     KS_UNIFORM("variances", KS_DETAIL_VARIANCE,
+                                KS_DETAIL_VARIANCE + KS_SAMPLING_VARIANCE)},
+        KS_SQUARE_TILES(params->planes),
+    };
+    ks_gl_add_step(pass, &step);
+}
+
+static const ks_kernel soften_kernel = {
+    .name = "soften",
+    .inputs = {{"planes", KS_FLOATS}, {"estimates", KS_FLOATS}},
+    .outputs = {{"softened", KS_FLOATS}},
+    .params_size = sizeof(ks_soften_params),
+    .cpu = KS_CPU_VARIANTS(soften),
+    .gl = soften_on_gl,
+};
+
+ks_resource ks_stage_soften(ks_graph *graph, const char *label, ks_resource planes,
+                            ks_resource estimates, const ks_soften_params *params)
+{
+    const ks_pass pass = {
+        .kernel = &soften_kernel,
+        .label = label,
+        .inputs = {planes, estimates},
+        .outputs = {ks_graph_image(graph, "softened", ks_planes_shape(params->planes))},
+        .params = params,
+        .cpu_nanoseconds = ks_planes_pixels(params->planes) * KS_DETAIL_NANOSECONDS,
+    };
+    ks_graph_add_pass(graph, &pass);
+    return pass.outputs[0];
+}
 
 static void blocks_on_gl(ks_gl_pass *pass)
 {

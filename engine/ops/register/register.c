@@ -41,74 +41,98 @@ ks_register_options ks_register_defaults(void)
     return options;
 }
 
-/* A narrow taper, because a large shift leaves only the borders in common. */
-static ks_resource phase_of(ks_graph *graph, const char *label, ks_resource image, ks_planes planes,
-                            const ks_fft_axis axes[2])
-{
-    const ks_spectrum_params params = {
-        planes,
-        {axes[0], axes[1]},
-        {fminf(planes.width / 16.0f, 8), fminf(planes.height / 16.0f, 8)},
-        .compress = true};
-    return ks_stage_spectrum(graph, label, image, KS_PHASE, &params);
-}
+#define PHASE_FLOOR 0.3f
 
-/* Turns the reference by each guess of angle and scale; its planes become the turned ones. */
-static ks_resource guess_rotation(ks_graph *graph, const ks_register_layout *layout,
-                                  ks_resource coarse[2], ks_planes *reference)
+/* How an image is prepared for its amplitude. */
+typedef struct view {
+    float taper; /* as a share of the side */
+    bool compress;
+    float floor;
+} view;
+
+/* A scale needs two. The first leaves out the borders, which only one image shows, and brings out
+ * faint texture. The second keeps the borders, and only what stands well above noise. */
+static const view rigid_view = {0.1f, true, 1};
+static const view similarity_views[2] = {{0.3f, true, 0.3f}, {0.08f, false, 10}};
+
+static ks_resource match_polar_maps(ks_graph *graph, const ks_register_layout *layout,
+                                    const ks_resource coarse[2], const view *seen)
 {
-    ks_polar_params polar;
-    ks_correlate_params correlate;
+    const ks_polar_params polar = ks_layout_polar(layout);
+    const ks_planes maps = polar.maps;
+    const int scales =
+        layout->options.model == KS_MODEL_SIMILARITY ? (int)ceil(log(2.1) / polar.growth) : 1;
+    const ks_correlate_params correlate = {
+        .axes = {ks_fft_plan_axis(maps.width), ks_fft_plan_axis(maps.height)},
+        .layers = maps.count,
+        .pairs = maps.count,
+        .range = {{-scales, 0}, {scales, maps.height - 1}},
+    };
+    const ks_spectrum_params periodic_in_angle = {
+        maps, {correlate.axes[0], correlate.axes[1]}, .taper = {8, 0.5f}, .floor = PHASE_FLOOR};
     ks_resource phases[2];
     for (int i = 0; i < 2; i++) {
-        /* A wide taper, because the corners differ between images at an angle. */
         const ks_planes planes = layout->coarse[i].planes;
-        const ks_spectrum_params wide = {planes,
-                                         {layout->axes[0], layout->axes[1]},
-                                         {0.3f * planes.width, 0.3f * planes.height},
-                                         .compress = true};
-        polar = ks_layout_polar(layout, &wide);
-        const int scales =
-            layout->options.model == KS_MODEL_SIMILARITY ? (int)ceil(log(2.1) / polar.growth) : 1;
-        correlate = (ks_correlate_params){
-            .axes = {ks_fft_plan_axis(polar.maps.width), ks_fft_plan_axis(polar.maps.height)},
-            .layers = planes.count,
-            .pairs = planes.count,
-            .range = {{-scales, 0}, {scales, polar.maps.height - 1}},
+        const ks_spectrum_params spectrum = {
+            .planes = planes,
+            .axes = {layout->axes[0], layout->axes[1]},
+            .taper = {seen->taper * planes.width, seen->taper * planes.height},
+            .compress = seen->compress,
+            .floor = seen->floor,
         };
-        const ks_spectrum_params periodic_in_angle = {
-            polar.maps, {correlate.axes[0], correlate.axes[1]}, {8, 0.5f}};
         const ks_resource amplitude =
-            ks_stage_spectrum(graph, "FFT", coarse[i], KS_AMPLITUDE, &wide);
+            ks_stage_spectrum(graph, "FFT", coarse[i], KS_AMPLITUDE, &spectrum);
         const ks_resource map = ks_stage_polar(graph, "POL", amplitude, &polar);
         phases[i] = ks_stage_spectrum(graph, "POC angle", map, KS_PHASE, &periodic_in_angle);
     }
-    const ks_resource peaks =
-        ks_stage_correlate(graph, "POC angle", phases[0], phases[1], &correlate);
-    const ks_turn_params turn = ks_layout_turn(layout, &polar);
-    ks_resource guesses;
-    coarse[KS_REFERENCE] =
-        ks_stage_turn(graph, "ROT", coarse[KS_REFERENCE], peaks, &turn, &guesses);
-    *reference = turn.turned;
-    return guesses;
+    return ks_stage_correlate(graph, "POC angle", phases[0], phases[1], &correlate);
 }
 
-static ks_resource search(ks_graph *graph, const ks_register_layout *layout,
-                          const ks_resource images[2])
+/* A narrow taper, because a large shift leaves only the borders in common. */
+static ks_resource phase_of(ks_graph *graph, const ks_register_layout *layout, ks_resource image,
+                            ks_planes planes)
 {
-    const char *label = "POC shift";
-    ks_resource coarse[2] = {images[KS_REFERENCE], images[KS_MOVING]};
-    ks_planes reference = layout->coarse[KS_REFERENCE].planes;
-    const ks_resource guesses = layout->options.model == KS_MODEL_SHIFT
-                                    ? KS_NO_RESOURCE
-                                    : guess_rotation(graph, layout, coarse, &reference);
+    const ks_spectrum_params params = {
+        .planes = planes,
+        .axes = {layout->axes[0], layout->axes[1]},
+        .taper = {fminf(planes.width / 16.0f, 8), fminf(planes.height / 16.0f, 8)},
+        .compress = true,
+        .floor = PHASE_FLOOR,
+    };
+    return ks_stage_spectrum(graph, "POC shift", image, KS_PHASE, &params);
+}
+
+static ks_resource match_shift(ks_graph *graph, const ks_register_layout *layout,
+                               const ks_resource images[2], ks_planes reference,
+                               ks_resource guesses)
+{
     const ks_choose_params choose = ks_layout_choose(layout, reference);
     const ks_correlate_params correlate = {
         {layout->axes[0], layout->axes[1]}, reference.count, choose.moving.count, choose.range};
-    const ks_resource from = phase_of(graph, label, coarse[KS_REFERENCE], reference, layout->axes);
-    const ks_resource to = phase_of(graph, label, coarse[KS_MOVING], choose.moving, layout->axes);
-    const ks_resource peaks = ks_stage_correlate(graph, label, from, to, &correlate);
-    return ks_stage_choose(graph, label, coarse, peaks, guesses, &choose);
+    const ks_resource from = phase_of(graph, layout, images[KS_REFERENCE], reference);
+    const ks_resource to = phase_of(graph, layout, images[KS_MOVING], choose.moving);
+    const ks_resource peaks = ks_stage_correlate(graph, "POC shift", from, to, &correlate);
+    return ks_stage_choose(graph, "POC shift", images, peaks, guesses, &choose);
+}
+
+static ks_resource search(ks_graph *graph, const ks_register_layout *layout,
+                          const ks_resource coarse[2])
+{
+    const ks_model model = layout->options.model;
+    if (model == KS_MODEL_SHIFT)
+        return match_shift(graph, layout, coarse, layout->coarse->planes, KS_NO_RESOURCE);
+
+    ks_resource peaks[2] = {0};
+    if (model == KS_MODEL_RIGID)
+        peaks[0] = match_polar_maps(graph, layout, coarse, &rigid_view);
+    for (int i = 0; model == KS_MODEL_SIMILARITY && i < 2; i++)
+        peaks[i] = match_polar_maps(graph, layout, coarse, &similarity_views[i]);
+    const ks_turn_params turn = ks_layout_turn(layout);
+    ks_resource guesses;
+    const ks_resource turned =
+        ks_stage_turn(graph, "ROT", coarse[KS_REFERENCE], peaks, &turn, &guesses);
+    return match_shift(graph, layout, (ks_resource[]){turned, coarse[KS_MOVING]}, turn.turned,
+                       guesses);
 }
 
 /* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
@@ -139,7 +163,12 @@ static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
     params.taper = 8;
     params.doubt = fmaxf(0.25f, bin / 8.0f);
     params.steps = (int)log2(16 * params.doubt);
-    const ks_resource measured = ks_stage_blocks(graph, "refine", fine, estimates, &params);
+    ks_resource alike[2] = {fine[KS_REFERENCE], fine[KS_MOVING]};
+    for (int i = 0; layout->options.model == KS_MODEL_SIMILARITY && i < 2; i++) {
+        const ks_soften_params soften = {layout->fine[i].planes, i == KS_MOVING};
+        alike[i] = ks_stage_soften(graph, "refine", fine[i], estimates, &soften);
+    }
+    const ks_resource measured = ks_stage_blocks(graph, "refine", alike, estimates, &params);
     return ks_stage_fit(graph, "refine", measured, estimates, &params, KS_RESULTS);
 }
 

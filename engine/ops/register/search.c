@@ -5,8 +5,6 @@
 static void detail_on_gl(ks_gl_pass *pass)
 {
     const ks_detail_params *params = pass->params;
-    const int tile = 32;
-    const int group_height = 8;
     const ks_step step = {
         .name = "detail",
         .compute = "register/detail.comp",
@@ -18,10 +16,7 @@ static void detail_on_gl(ks_gl_pass *pass)
                      KS_PLANES_UNIFORM("planes", params->planes),
                      KS_PAIR_UNIFORM("origin", params->origin),
                      KS_PAIR_UNIFORM("size", params->size)},
-        .group = {tile, group_height},
-        .invocations = {params->planes.width,
-                        ks_divide_up(params->planes.height, tile) * group_height,
-                        params->planes.count},
+        KS_SQUARE_TILES(params->planes),
     };
     ks_gl_add_step(pass, &step);
 }
@@ -102,6 +97,7 @@ static void turn_on_gl(ks_gl_pass *pass)
         .compute = "register/turn.comp",
         .bindings = {{"source", pass->inputs[0], KS_READ},
                      {"peaks", pass->inputs[1], KS_READ},
+                     {"other_peaks", pass->inputs[2], KS_READ},
                      {"result", pass->outputs[0], KS_WRITE},
                      {"guesses", pass->outputs[1], KS_WRITE}},
         .uniforms = {KS_PLANES_UNIFORM("planes", params->planes),
@@ -117,21 +113,22 @@ static void turn_on_gl(ks_gl_pass *pass)
 
 static const ks_kernel turn_kernel = {
     .name = "turn",
-    .inputs = {{"planes", KS_FLOATS}, {"peaks", KS_FLOATS}},
+    .inputs = {{"planes", KS_FLOATS}, {"peaks", KS_FLOATS}, {"other peaks", KS_FLOATS, true}},
     .outputs = {{"turned", KS_FLOATS}, {"guesses", KS_FLOATS}},
     .params_size = sizeof(ks_turn_params),
     .cpu = KS_CPU_VARIANTS(turn),
     .gl = turn_on_gl,
 };
 
-ks_resource ks_stage_turn(ks_graph *graph, const char *label, ks_resource planes, ks_resource peaks,
-                          const ks_turn_params *params, ks_resource *guesses)
+ks_resource ks_stage_turn(ks_graph *graph, const char *label, ks_resource planes,
+                          const ks_resource peaks[2], const ks_turn_params *params,
+                          ks_resource *guesses)
 {
     *guesses = ks_graph_records(graph, "guesses", sizeof(ks_estimate), params->turned.count);
     const ks_pass pass = {
         .kernel = &turn_kernel,
         .label = label,
-        .inputs = {planes, peaks},
+        .inputs = {planes, peaks[0], peaks[1]},
         .outputs = {ks_graph_image(graph, "turned", ks_planes_shape(params->turned)), *guesses},
         .params = params,
         .cpu_nanoseconds = ks_planes_pixels(params->turned) * KS_RESAMPLE_NANOSECONDS,

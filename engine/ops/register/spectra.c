@@ -38,7 +38,7 @@ static void spectrum_on_gl(ks_gl_pass *pass)
                      {"phase", pass->outputs[0], KS_WRITE},
                      {"amplitude", pass->outputs[1], KS_WRITE}},
         .defines = {KS_FFT_DEFINES(x, lines), {"ROWS", rows}, {"ENERGIES", groups}},
-        .uniforms = {KS_UNIFORM("power_floor", KS_SPECTRUM_FLOOR)},
+        .uniforms = {KS_UNIFORM("power_floor", params->floor)},
         .group = {KS_FFT_GROUP},
         .invocations = {ks_divide_up(rows, lines) * KS_FFT_GROUP, count},
     };
@@ -77,7 +77,8 @@ ks_resource ks_stage_spectrum(ks_graph *graph, const char *label, ks_resource pl
     pass.outputs[form] =
         form == KS_PHASE
             ? ks_graph_records(graph, "phase", phase_bytes(params->axes), params->planes.count)
-            : ks_graph_image(graph, "amplitude", ks_planes_shape(ks_amplitude_planes(params)));
+            : ks_graph_image(graph, "amplitude",
+                             ks_planes_shape(ks_amplitude_planes(params->axes, params->planes)));
     ks_graph_add_pass(graph, &pass);
     return pass.outputs[form];
 }

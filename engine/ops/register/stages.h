@@ -31,10 +31,13 @@ ks_resource ks_stage_correlate(ks_graph *graph, const char *label, ks_resource r
                                ks_resource moving, const ks_correlate_params *params);
 ks_resource ks_stage_polar(ks_graph *graph, const char *label, ks_resource amplitude,
                            const ks_polar_params *params);
-ks_resource ks_stage_turn(ks_graph *graph, const char *label, ks_resource planes, ks_resource peaks,
-                          const ks_turn_params *params, ks_resource *guesses);
+ks_resource ks_stage_turn(ks_graph *graph, const char *label, ks_resource planes,
+                          const ks_resource peaks[2], const ks_turn_params *params,
+                          ks_resource *guesses);
 ks_resource ks_stage_choose(ks_graph *graph, const char *label, const ks_resource planes[2],
                             ks_resource peaks, ks_resource guesses, const ks_choose_params *params);
+ks_resource ks_stage_soften(ks_graph *graph, const char *label, ks_resource planes,
+                            ks_resource estimates, const ks_soften_params *params);
 ks_resource ks_stage_blocks(ks_graph *graph, const char *label, const ks_resource planes[2],
                             ks_resource estimates, const ks_refine_params *params);
 ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measurements,
@@ -48,6 +51,11 @@ ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measure
 #define KS_PLANES_UNIFORM(name, planes) \
     KS_UNIFORM(name, (planes).width, (planes).height, (planes).columns, (planes).count)
 #define KS_PAIR_UNIFORM(name, pair) KS_UNIFORM(name, (pair)[0], (pair)[1])
+
+/* For a step whose work groups take tiles of 32x32, four rows to an invocation. */
+#define KS_SQUARE_TILES(planes) \
+    .group = {32, 8},           \
+    .invocations = {(planes).width, ks_divide_up((planes).height, 32) * 8, (planes).count}
 
 /* A buffer with a row of floats for each of `rows` records. */
 static inline ks_resource ks_graph_records(ks_graph *graph, const char *name, size_t bytes,
