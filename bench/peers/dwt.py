@@ -46,17 +46,29 @@ def speeds(job: Job) -> Iterator[list[object]]:
     options = engine.options("dwt", wavelet=job.wavelet, levels=job.levels)
     image = picture(job.shape, job.dtype)
     restored = image.copy()
-    floats = image.astype(np.float32)  # PyWavelets would widen integers to float64
+    floats = image.astype(np.float32)
     bands = floats.copy()
     copied = floats.copy()
     name, mode = THEIR_ARGUMENTS[job.wavelet]
-    theirs = pywt.wavedec2(floats, name, mode, job.levels, axes=(0, 1))
+
+    def their_forward() -> object:
+        # Left to itself, PyWavelets would widen integers to float64, and take longer.
+        return pywt.wavedec2(image.astype(np.float32, copy=False), name, mode, job.levels, (0, 1))
+
+    def their_inverse() -> object:
+        result = pywt.waverec2(theirs, name, mode, (0, 1))
+        if image.dtype == np.float32:
+            return result
+        np.rint(result, out=result)
+        return result.clip(0, np.iinfo(image.dtype).max, out=result).astype(image.dtype)
+
+    theirs = their_forward()
     times = side_by_side(
         {
             "forward": lambda: engine.call("ks_dwt", image, bands, options),
-            "their forward": lambda: pywt.wavedec2(floats, name, mode, job.levels, axes=(0, 1)),
+            "their forward": their_forward,
             "inverse": lambda: engine.call("ks_idwt", bands, restored, options),
-            "their inverse": lambda: pywt.waverec2(theirs, name, mode, axes=(0, 1)),
+            "their inverse": their_inverse,
             "copy": lambda: np.copyto(copied, floats),
         }
     )
