@@ -55,7 +55,7 @@ static int widest_tile_pairs(ks_shape shape)
     return (int)ks_round_up(pairs, PAIRS_MULTIPLE);
 }
 
-/* Even shares of `length` samples: at least `parts` of them, and none above `most` pairs. */
+/* Even shares of `length` samples: a multiple of `parts` of them, none above `most` pairs. */
 static int share_pairs(int length, int most, int parts)
 {
     const int pairs = ks_low_length(length, 1);

@@ -1,4 +1,6 @@
 /* The promises of kasane/wavelet.h and kasane/denoise.h. */
+#include "graph/tuning.h"
+#include "ops/wavelet/dwt.h"
 #include "tests/oracles/wavelet.h"
 #include "tests/support/support.h"
 
@@ -98,6 +100,20 @@ static void the_draws_hit_their_texels_across_the_widest_texture(void **state)
     check_against_formula(context, (ks_shape){16383, 3, 1, KS_F32}, options);
     options.border = KS_DWT_BORDER_PERIODIC;
     check_against_formula(context, (ks_shape){3, 16384, 1, KS_F32}, options);
+}
+
+static void every_choice_that_tuning_can_make_is_right(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_GL);
+    const ks_knob *const knobs[] = {&ks_knob_dwt_tile, &ks_knob_dwt_shader};
+    for (int i = 0; i < KS_COUNT(knobs); i++) {
+        for (int candidate = 1; knobs[i]->candidates[candidate]; candidate++) {
+            assert_ok(context, ks_tuning_choose(context, knobs[i], candidate));
+            check_against_formula(context, (ks_shape){201, 135, 1, KS_F32}, ks_dwt_defaults());
+        }
+        assert_ok(context, ks_tuning_choose(context, knobs[i], 0));
+    }
 }
 
 static void extra_memory_is_under_half_an_image(void **state)
@@ -223,6 +239,7 @@ int main(void)
         ON_BOTH_DEVICES(the_reversible_wavelet_inverts_any_int32),
         cmocka_unit_test(an_image_larger_than_a_texture_is_transformed_in_pieces),
         cmocka_unit_test(the_draws_hit_their_texels_across_the_widest_texture),
+        cmocka_unit_test(every_choice_that_tuning_can_make_is_right),
         cmocka_unit_test(extra_memory_is_under_half_an_image),
         cmocka_unit_test(the_bands_cover_the_coefficients_once),
         ON_BOTH_DEVICES(what_does_not_suit_is_refused_with_its_cause),

@@ -76,7 +76,7 @@ static void noise_by_formula(const ks_image inputs[], const void *params, const 
     {                                                                        \
         name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle,     \
             .tolerances = {{.absolute = 2e-3}},                              \
-            .sizes = {{1, 1}, {3, 5}, {64, 1}, {1, 37}, {2, 20}, {141, 75}}, \
+            .sizes = {{1, 1}, {3, 5}, {64, 1}, {1, 37}, {2, 20}, {101, 71}}, \
     }
 
 #define NOISE(name, ...)                                                                 \

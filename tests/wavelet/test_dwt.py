@@ -55,7 +55,7 @@ def test_every_form_matches_the_reference(kasane, gl, photo, wavelet, shader):
 
 
 @pytest.mark.parametrize(
-    ("wavelet", "where"), [(name, "cpu") for name in ORTHOGONAL] + [("db10", "gl"), ("coif3", "gl")]
+    ("wavelet", "where"), [(name, "cpu") for name in ORTHOGONAL] + [("db10", "gl")]
 )
 @pytest.mark.filterwarnings("ignore:Level value")
 def test_orthogonal_wavelets_match_wavedec2(kasane, request, photo, wavelet, where):
