@@ -1,5 +1,5 @@
 /* result(x, y) = sum over i, j of w_i(X) w_j(Y) source(floor X + i, floor Y + j), with
- * (X, Y) = matrix (x, y, 1) and the source's edge repeated.
+ * (X, Y) = matrix (x, y, 1), or map(x, y), and the source's edge repeated.
  *
  * For each tile of the result, the box of the source that it needs is first copied to float planes,
  * with NaN for masked pixels. So one loop serves every type, taps need no bounds, and a missing
@@ -31,8 +31,8 @@ typedef struct workspace {
 
 typedef struct warping {
     const ks_job *job;
-    const float *matrix;
-    int size[2]; /* of the source */
+    const float *matrix; /* NULL with a map */
+    int size[2];         /* of the source */
     int channels;
     workspace *memory;
 } warping;
@@ -45,16 +45,67 @@ KS_INLINE vf32 position(const warping *task, int axis, vf32 x, vf32 y)
     return x * row[0] + (y * row[1] + row[2]);
 }
 
-static rectangle source_box(const warping *task, rectangle tile)
+/* Where up to LANES32 pixels from (x, y) lie in the source. Returns which of them are inside it. */
+KS_INLINE vi32 locate(const warping *task, int x, int y, int count, vf32 from[2])
+{
+    if (task->matrix) {
+        for (int axis = 0; axis < 2; axis++)
+            from[axis] = position(task, axis, vf32_iota() + (float)x, vf32_splat(y));
+    } else {
+        const float *pairs = (const float *)ks_image_row(&task->job->inputs[3], y) + 2 * x;
+        const vf32 first = vf32_load_part(pairs, 2 * count);
+        const vf32 second =
+            2 * count > LANES32 ? vf32_load_part(pairs + LANES32, 2 * count - LANES32) : first;
+        from[0] = vf32_evens(first, second);
+        from[1] = vf32_odds(first, second);
+    }
+    return (vi32_iota() < count) & (from[0] >= -0.5f) & (from[0] <= task->size[0] - 0.5f) &
+           (from[1] >= -0.5f) & (from[1] <= task->size[1] - 0.5f);
+}
+
+/* Along each axis, four positions that span those of the tile. */
+static void find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
 {
     const int right = tile.x + tile.width - 1;
     const int bottom = tile.y + tile.height - 1;
-    const vf32 x = {tile.x, right, tile.x, right};
-    const vf32 y = {tile.y, tile.y, bottom, bottom};
+    if (task->matrix) {
+        for (int axis = 0; axis < 2; axis++)
+            extremes[axis] = position(task, axis, (vf32){tile.x, right, tile.x, right},
+                                      (vf32){tile.y, tile.y, bottom, bottom});
+        return;
+    }
+    vf32 least[2] = {vf32_splat(INFINITY), vf32_splat(INFINITY)};
+    vf32 greatest[2] = {-least[0], -least[1]};
+    for (int y = tile.y; y <= bottom; y++) {
+        for (int x = tile.x; x <= right; x += LANES32) {
+            vf32 from[2];
+            const vi32 inside = locate(task, x, y, right + 1 - x, from);
+            for (int axis = 0; axis < 2; axis++) {
+                const vf32 counted = vf32_select(inside, from[axis], vf32_splat(NAN));
+                least[axis] = vf32_min(counted, least[axis]);
+                greatest[axis] = vf32_max(counted, greatest[axis]);
+            }
+        }
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        float low = INFINITY;
+        float high = -1;
+        for (int i = 0; i < LANES32; i++) {
+            low = fminf(low, least[axis][i]);
+            high = fmaxf(high, greatest[axis][i]);
+        }
+        extremes[axis] = (vf32){fminf(low, high), high, high, high};
+    }
+}
+
+static rectangle source_box(const warping *task, rectangle tile)
+{
+    vf32 extremes[2];
+    find_extremes(task, tile, extremes);
     int first[2];
     int count[2];
     for (int axis = 0; axis < 2; axis++) {
-        const vi32 at = vf32_floor(vf32_clamp(position(task, axis, x, y), -1, task->size[axis]));
+        const vi32 at = vf32_floor(vf32_clamp(extremes[axis], -1, task->size[axis]));
         first[axis] = ks_min(ks_min(at[0], at[1]), ks_min(at[2], at[3])) - 1;
         count[axis] = ks_max(ks_max(at[0], at[1]), ks_max(at[2], at[3])) + 3 - first[axis];
     }
@@ -174,14 +225,11 @@ KS_INLINE void warp_row(int taps, const warping *task, rectangle tile, rectangle
     const ks_warp_params *params = task->job->params;
     workspace *memory = task->memory;
     for (int x = 0; x < tile.width; x += LANES32) {
-        const vf32 across = vf32_iota() + (float)(tile.x + x);
-        const vf32 from_x = position(task, 0, across, vf32_splat(y));
-        const vf32 from_y = position(task, 1, across, vf32_splat(y));
-        vi32 valid = (from_x >= -0.5f) & (from_x <= task->size[0] - 0.5f) & (from_y >= -0.5f) &
-                     (from_y <= task->size[1] - 0.5f);
+        vf32 from[2];
+        vi32 valid = locate(task, tile.x + x, y, tile.width - x, from);
         vf32 weights[2][MOST_TAPS];
-        const vi32 index = place_taps(taps, from_x, box.x, box.width, weights[0]) +
-                           place_taps(taps, from_y, box.y, box.height, weights[1]) * box.width;
+        const vi32 index = place_taps(taps, from[0], box.x, box.width, weights[0]) +
+                           place_taps(taps, from[1], box.y, box.height, weights[1]) * box.width;
         const bool in_a_row = !vi8_bits((vi8)(index != vi32_iota() + index[0]));
         vf32 values[KS_MAX_CHANNELS];
         for (int channel = 0; channel < task->channels; channel++) {

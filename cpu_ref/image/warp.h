@@ -1,4 +1,4 @@
-/* The resampling of kasane/warp.h: source, optional mask, matrix -> result, optional mask. */
+/* The resampling of kasane/warp.h: (source, mask?, matrix?, map?) -> result, mask?. */
 #ifndef KS_CPU_REF_IMAGE_WARP_H
 #define KS_CPU_REF_IMAGE_WARP_H
 

@@ -1,11 +1,16 @@
-// Resamples an image through a 2x3 matrix with TAPS taps along each axis, as cpu_ref/image/warp.c.
+// Resamples an image through a 2x3 matrix or a map, with TAPS taps along each axis, as
+// cpu_ref/image/warp.c.
 #include "common/saturate.glsl"
 
 INPUT(source);
 #ifdef mask_BOUND
 INPUT(mask);
 #endif
+#ifdef map_BOUND
+INPUT(map);
+#else
 INPUT(matrix);
+#endif
 OUTPUT(result);
 #ifdef validity_BOUND
 OUTPUT(validity);
@@ -15,10 +20,14 @@ uniform float fill;
 
 float position(int axis, vec2 pixel)
 {
+    #ifdef map_BOUND
+    return fetch(map, ivec2(pixel))[axis];
+#else
     vec3 row = vec3(fetch(matrix, ivec2(3 * axis, 0)).r, fetch(matrix, ivec2(3 * axis + 1, 0)).r,
                     fetch(matrix, ivec2(3 * axis + 2, 0)).r);
     precise float at = pixel.x * row.x + (pixel.y * row.y + row.z);
     return at;
+#endif
 }
 
 // Gives the weights of the taps, and returns where the first one lies.

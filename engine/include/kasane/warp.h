@@ -31,6 +31,11 @@ KS_API ks_warp_options ks_warp_defaults(void);
 KS_API ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
                                  int height, const ks_warp_options *options);
 
+/* The same through a map of two float32 channels, as OpenCV's remap takes: result(x, y) is the
+ * source at map(x, y). The result has the map's size. */
+KS_API ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
+                                  const ks_warp_options *options);
+
 /* `result` has any size, and the source's type and channels. Its mask is written if it has one. */
 KS_API ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
                          const ks_image *result, const ks_warp_options *options);

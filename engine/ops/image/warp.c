@@ -1,4 +1,4 @@
-/* Resampling through a 2x3 matrix. */
+/* Resampling through a 2x3 matrix, or through a map. */
 #include "cpu_ref/image/warp.h"
 #include "graph/gl_pass.h"
 
@@ -35,6 +35,7 @@ static void warp_on_gl(ks_gl_pass *pass)
         .bindings = {{"source", pass->inputs[0], KS_READ},
                      {"mask", pass->inputs[1], KS_READ},
                      {"matrix", pass->inputs[2], KS_READ},
+                     {"map", pass->inputs[3], KS_READ},
                      {"result", result, KS_WRITE},
                      {"validity", pass->outputs[1], KS_WRITE}},
         .defines = {{"TAPS", params->taps}},
@@ -49,22 +50,21 @@ static const ks_kernel warp_kernel = {
     .name = "warp",
     .inputs = {{"source", KS_ANY_TYPE},
                {"mask", KS_TYPE(KS_U8), true},
-               {"matrix", KS_TYPE(KS_F32)}},
+               {"matrix", KS_TYPE(KS_F32), true},
+               {"map", KS_TYPE(KS_F32), true}},
     .outputs = {{"result", KS_ANY_TYPE}, {"mask", KS_TYPE(KS_U8), true}},
     .params_size = sizeof(ks_warp_params),
     .cpu = KS_CPU_VARIANTS(warp),
     .gl = warp_on_gl,
 };
 
-ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
-                          int height, const ks_warp_options *options)
+static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource matrix,
+                            ks_resource map, int width, int height, const ks_warp_options *options)
 {
     const ks_warp_options chosen = options ? *options : ks_warp_defaults();
     if (!ks_graph_accepts(graph, &ks_warp_option_table, &chosen))
         return KS_NO_RESOURCE;
-    if (matrix.shape.width < 6 || matrix.shape.channels != 1 || matrix.shape.type != KS_F32)
-        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a matrix is a row of 6 float32, not %s",
-                             ks_shape_describe(matrix.shape).text);
+
     static const int taps[] = {[KS_INTERPOLATION_CUBIC] = 4,
                                [KS_INTERPOLATION_LINEAR] = 2,
                                [KS_INTERPOLATION_NEAREST] = 1};
@@ -72,7 +72,7 @@ ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matri
     const ks_shape shape = {width, height, source.shape.channels, source.shape.type};
     const ks_pass pass = {
         .kernel = &warp_kernel,
-        .inputs = {source, ks_graph_mask(graph, source), matrix},
+        .inputs = {source, ks_graph_mask(graph, source), matrix, map},
         .outputs = {ks_graph_image(graph, "warped", shape),
                     ks_graph_image(graph, "warped mask", ks_shape_as(shape, 1, KS_U8))},
         .params = &params,
@@ -81,6 +81,24 @@ ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matri
     ks_graph_add_pass(graph, &pass);
     ks_graph_set_mask(graph, pass.outputs[0], pass.outputs[1]);
     return pass.outputs[0];
+}
+
+ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
+                          int height, const ks_warp_options *options)
+{
+    if (matrix.shape.width < 6 || matrix.shape.channels != 1 || matrix.shape.type != KS_F32)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a matrix is a row of 6 float32, not %s",
+                             ks_shape_describe(matrix.shape).text);
+    return resample(graph, source, matrix, KS_NO_RESOURCE, width, height, options);
+}
+
+ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
+                           const ks_warp_options *options)
+{
+    if (map.shape.channels != 2 || map.shape.type != KS_F32)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a map has two float32 channels, not %s",
+                             ks_shape_describe(map.shape).text);
+    return resample(graph, source, KS_NO_RESOURCE, map, map.shape.width, map.shape.height, options);
 }
 
 ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
