@@ -3,6 +3,7 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_FLAGS = 128,
@@ -73,6 +74,14 @@ static ks_status list_flags(invocation *call, flag_list *list)
     return KS_OK;
 }
 
+static ks_status add_setting(invocation *call, char *setting)
+{
+    if (call->setting_count == COMMAND_SETTINGS)
+        return fail(call, KS_ERROR_OPTION, "--set can be given at most %d times", COMMAND_SETTINGS);
+    call->settings[call->setting_count++] = setting;
+    return KS_OK;
+}
+
 static ks_status check_usage(invocation *call)
 {
     const command *chosen = call->state->command;
@@ -97,6 +106,8 @@ ks_status parse_arguments(invocation *call, int count, char **words)
             const flag *given = &list.flags[code - FIRST_CODE];
             TRY(ks_options_set(call->context, given->table, given->values, given->option,
                                given->text ? given->text : optarg));
+            if (strcmp(given->option, "set") == 0)
+                TRY(add_setting(call, optarg));
         } else if (code == 'o') {
             call->output = optarg;
         } else if (code == 'h') {

@@ -10,6 +10,7 @@
 
 enum {
     COMMAND_TABLES = 3,
+    COMMAND_SETTINGS = 64,
     COMMAND_IMAGES = 24
 };
 
@@ -17,11 +18,14 @@ typedef struct invocation {
     ks_context *context;
     char **operands;
     int operand_count;
-    const char *output;            /* -o, or NULL */
-    void *options[COMMAND_TABLES]; /* the struct of each of the command's tables, checked */
-    json_t *report;                /* printed on success: as JSON, or as "key: value" lines */
-    bool json;                     /* a command that prints a table does so only without this */
-    bool unreliable;               /* no reliable match: the report is printed, and we exit 3 */
+    const char *output;               /* -o, or NULL */
+    void *options[COMMAND_TABLES];    /* the struct of each of the command's tables, checked */
+    json_t *report;                   /* printed on success: as JSON, or as "key: value" lines */
+    bool json;                        /* a command that prints a table does so only without this */
+    bool unreliable;                  /* no reliable match: the report is printed, and we exit 3 */
+    char *settings[COMMAND_SETTINGS]; /* every value of an option named "set", which may repeat */
+    int setting_count;
+    char detail[512]; /* printed as it is below the line of a failure */
     struct invocation_state *state;
 } invocation;
 

@@ -50,8 +50,8 @@ static int run_command(const command *chosen, int count, char **words)
                                  ? perform(&call, count, words)
                                  : fail(&call, KS_ERROR_MEMORY, "out of memory");
     if (status != KS_OK)
-        fprintf(stderr, "kasane %s: %s\n", chosen->name,
-                *state.message ? state.message : ks_context_message(call.context));
+        fprintf(stderr, "kasane %s: %s\n%s", chosen->name,
+                *state.message ? state.message : ks_context_message(call.context), call.detail);
 
     for (int i = 0; i < state.image_count; i++)
         ks_image_destroy(&state.images[i]);

@@ -1,6 +1,7 @@
 /* Listens to the engine: its warnings, its progress, and the graphs that it runs. */
 #include "cli/frame.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +55,8 @@ static bool show_progress(void *user, const char *task, double fraction)
     if (fraction >= 1) {
         erase_progress(state);
         state->progress_started = 0;
-    } else if (fraction > 0 && time - state->progress_shown > (on_terminal ? 0.1 : 10)) {
+    } else if (fraction > 0 && time - fmax(state->progress_shown, state->progress_started) >
+                                   (on_terminal ? 0.1 : 2)) {
         char bar[BAR_WIDTH + 1] = "";
         memset(bar, '#', (size_t)(fraction * BAR_WIDTH));
         fprintf(stderr, "%s%s [%-*s] %3.0f%%, %.0f s left%s", on_terminal ? "\r" : "", task,
