@@ -110,4 +110,32 @@ KS_INLINE vu8 vu8_lanes_after(vu8 value, vu8 next)
 #endif
 }
 
+/* The four bytes at each offset, which needs no alignment. */
+KS_INLINE vu32 vu32_gather_bytes(const uint8_t *base, vi32 offsets)
+{
+#ifdef KS_SIMD_AVX512
+    return (vu32)_mm512_i32gather_epi32((__m512i)offsets, base, 1);
+#else
+    vu32 words;
+    for (int i = 0; i < LANES32; i++) {
+        uint32_t word;
+        memcpy(&word, base + offsets[i], sizeof word);
+        words[i] = word;
+    }
+    return words;
+#endif
+}
+
+/* Lane i takes lane from[i]. */
+KS_INLINE vf32 vf32_permute(vf32 value, vi32 from)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_permutexvar_ps((__m512i)from, value);
+#elif defined(KS_SIMD_AVX2)
+    return _mm256_permutevar8x32_ps(value, (__m256i)from);
+#else
+    return (vf32){value[from[0]], value[from[1]], value[from[2]], value[from[3]]};
+#endif
+}
+
 #endif

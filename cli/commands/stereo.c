@@ -1,0 +1,177 @@
+#include "cli/stereo/stereo.h"
+
+#include <kasane/depth.h>
+#include <kasane/warp.h>
+
+#include <float.h>
+#include <math.h>
+
+#define FILE_OPTION(name, field, text)                                      \
+    {                                                                       \
+        name, KS_OPTION_TEXT, offsetof(stereo_files, field), .help = (text) \
+    }
+
+static const ks_option rows[] = {
+    FILE_OPTION("mask", masks[0], "an image that is 0 where LEFT has no data"),
+    FILE_OPTION("right-mask", masks[1], "the same for RIGHT"),
+    {"nodata", KS_OPTION_REAL, offsetof(stereo_files, nodata), -DBL_MAX, DBL_MAX, .automatic = true,
+     .help = "a value that means no data; auto is what the files declare"},
+    FILE_OPTION("left-map", maps[0], "a remap table that rectifies LEFT: OpenCV's first"),
+    FILE_OPTION("left-map2", second_maps[0], "OpenCV's second table, if the first has not all"),
+    FILE_OPTION("right-map", maps[1], "the same for RIGHT"),
+    FILE_OPTION("right-map2", second_maps[1], "the same for RIGHT"),
+    FILE_OPTION("truth", truth, "true disparities: prints bad1, bad2 (in %) and mean_error"),
+    {"truth-scale", KS_OPTION_REAL, offsetof(stereo_files, truth_scale), 1e-6, 1e6,
+     .automatic = true, .help = "the truth's steps for each pixel of disparity"},
+    {"kitti", KS_OPTION_FLAG, offsetof(stereo_files, kitti),
+     .help = "16-bit PNG disparities, read or written, are in KITTI's convention"},
+    FILE_OPTION("confidence-out", confidence, "write each match's confidence, 0..1"),
+    FILE_OPTION("vertical-out", vertical, "write the rows that --vertical-search found"),
+    FILE_OPTION("depth-out", depth, "write depths"),
+    FILE_OPTION("cloud-out", cloud, "write a coloured point cloud, as PLY"),
+    FILE_OPTION("calib", calibration, "a Middlebury calib.txt, for depth and for the range"),
+};
+
+static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, rows);
+
+enum {
+    MATCHING,
+    FILES,
+    CAMERA
+};
+
+static ks_status check_request(invocation *call)
+{
+    const stereo_files *files = call->options[FILES];
+    const ks_camera_options *camera = call->options[CAMERA];
+    const char *maps[] = {call->output, files->confidence, files->vertical, files->depth};
+    for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
+        TRY(check_map_format(call, maps[i]));
+    if (files->vertical &&
+        ((const ks_stereo_options *)call->options[MATCHING])->vertical_search == 0)
+        return fail(call, KS_ERROR_OPTION, "--vertical-out needs --vertical-search");
+    if ((files->depth || files->cloud) && !files->calibration &&
+        isnan(camera->focal_length + camera->baseline))
+        return fail(call, KS_ERROR_OPTION, "depth needs --calib, or --focal-length and --baseline");
+    return KS_OK;
+}
+
+static ks_status read_calibration(invocation *call, const char *path, ks_shape size)
+{
+    ks_stereo_options *options = call->options[MATCHING];
+    int disparities;
+    TRY(ks_camera_read(call->context, path, size.width, size.height, call->options[CAMERA],
+                       &disparities));
+    if (disparities > 0 && options->max_disparity == KS_AUTO)
+        options->max_disparity = disparities - 1;
+    return KS_OK;
+}
+
+static ks_status rectify_left(invocation *call, const ks_stereo_pair *pair, ks_image **rectified)
+{
+    ks_graph *graph;
+    TRY(ks_graph_create(call->context, &graph));
+    const ks_resource raw = ks_graph_input(graph, "left", pair->left);
+    const ks_resource result =
+        ks_graph_remap(graph, raw, ks_graph_input(graph, "map", pair->left_map), NULL);
+    ks_status status = ks_graph_status(graph);
+    if (status == KS_OK)
+        status = new_image(call, result.shape, rectified);
+    if (status == KS_OK) {
+        ks_graph_output(graph, result, *rectified);
+        status = ks_graph_run(graph);
+    }
+    ks_graph_destroy(graph);
+    return status;
+}
+
+static ks_status write_geometry(invocation *call, const ks_stereo_pair *pair,
+                                const ks_image *disparity)
+{
+    const stereo_files *files = call->options[FILES];
+    ks_image *depth;
+    TRY(new_image(call, disparity->shape, &depth));
+    TRY(ks_depth(call->context, disparity, depth, call->options[CAMERA]));
+    if (files->depth)
+        TRY(write_map(call, files->depth, depth, 0, 0));
+    if (!files->cloud)
+        return KS_OK;
+    ks_image *rectified = NULL;
+    if (pair->left_map)
+        TRY(rectify_left(call, pair, &rectified));
+    return ks_point_cloud_write(call->context, files->cloud, depth,
+                                rectified ? rectified : pair->left, call->options[CAMERA]);
+}
+
+static ks_status write_results(invocation *call, const ks_stereo_pair *pair,
+                               const ks_stereo_outputs *maps, int reach)
+{
+    const stereo_files *files = call->options[FILES];
+    ks_format_info format;
+    TRY(ks_output_format(call->context, call->output, &format));
+    if (files->kitti && format.widest_type == KS_U16)
+        TRY(write_kitti(call, call->output, maps->disparity));
+    else
+        TRY(write_map(call, call->output, maps->disparity, 0, 0));
+    if (files->confidence)
+        TRY(write_map(call, files->confidence, maps->confidence, 0, 1));
+    if (files->vertical)
+        TRY(write_map(call, files->vertical, maps->vertical, -reach, reach));
+    return files->depth || files->cloud ? write_geometry(call, pair, maps->disparity) : KS_OK;
+}
+
+static void report_settings(invocation *call, ks_shape size, const ks_stereo_report *made)
+{
+    report_integer(call, "width", size.width);
+    report_integer(call, "height", size.height);
+    report_integer(call, "min_disparity", made->used.min_disparity);
+    report_integer(call, "max_disparity", made->used.max_disparity);
+    report_number(call, "vertical_offset", made->used.vertical_offset);
+    report_number(call, "vertical_tilt", made->used.vertical_tilt);
+    report_number(call, "vertical_stretch", made->used.vertical_stretch);
+    report_integer(call, "tiles", made->tiles);
+}
+
+static ks_status run(invocation *call)
+{
+    const stereo_files *files = call->options[FILES];
+    ks_stereo_pair pair = {0};
+    TRY(check_request(call));
+    TRY(read_pair(call, files, &pair));
+    const ks_shape frame = (pair.left_map ? pair.left_map : pair.left)->shape;
+    const ks_shape size = {frame.width, frame.height, 1, KS_F32};
+    ks_image *truth = NULL;
+    if (files->truth)
+        TRY(read_truth(call, files, size, &truth));
+    if (files->calibration)
+        TRY(read_calibration(call, files->calibration, size));
+
+    ks_image *images[3] = {0};
+    for (int i = 0; i < (files->vertical ? 3 : 2); i++)
+        TRY(new_image(call, size, &images[i]));
+    const ks_stereo_outputs maps = {images[0], images[1], images[2]};
+    ks_stereo_report made;
+    TRY(ks_stereo_match(call->context, &pair, &maps, call->options[MATCHING], &made));
+
+    report_settings(call, size, &made);
+    TRY(judge_matches(call, &pair, &maps, &made.used));
+    if (truth)
+        report_errors(call, maps.disparity, truth, &pair);
+    return write_results(call, &pair, &maps, made.used.vertical_search);
+}
+
+const command stereo_command = {
+    .name = "stereo",
+    .operands = "LEFT RIGHT",
+    .summary = "Find the disparity of each pixel of a rectified pair.",
+    .details =
+        "Left (x, y) shows what right (x - d, y) shows. A .npy, .tif or .pfm output holds the "
+        "numbers, with NaN for unknown; a .png or .jpg holds a picture of them.",
+    .least_operands = 2,
+    .most_operands = 2,
+    .output = OUTPUT_REQUIRED,
+    .tables = {[MATCHING] = &ks_stereo_option_table,
+               [FILES] = &file_table,
+               [CAMERA] = &ks_camera_option_table},
+    .run = run,
+};

@@ -1,0 +1,42 @@
+/* The parts of `kasane stereo`. */
+#ifndef CLI_STEREO_STEREO_H
+#define CLI_STEREO_STEREO_H
+
+#include "cli/command.h"
+
+#include <kasane/stereo.h>
+
+typedef struct stereo_files {
+    const char *masks[2];
+    double nodata;
+    const char *maps[2], *second_maps[2];
+    const char *truth;
+    double truth_scale;
+    bool kitti;
+    const char *calibration;
+    const char *confidence, *vertical, *depth, *cloud;
+} stereo_files;
+
+#define KITTI_STEPS 256 /* for each pixel of disparity; 0 is unknown */
+
+/* inputs.c */
+ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair);
+ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **truth);
+
+/* outputs.c */
+ks_status check_map_format(invocation *call, const char *path);
+
+/* The numbers, or a picture of them in low..high; of their bulk if those are equal. */
+ks_status write_map(invocation *call, const char *path, const ks_image *map, double low,
+                    double high);
+ks_status write_kitti(invocation *call, const char *path, const ks_image *disparity);
+
+/* verdict.c */
+void report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
+                   const ks_stereo_pair *pair);
+
+/* Reports the share of pixels that matched, and says why if that is too few to trust. */
+ks_status judge_matches(invocation *call, const ks_stereo_pair *pair, const ks_stereo_outputs *maps,
+                        const ks_stereo_options *used);
+
+#endif

@@ -1,0 +1,76 @@
+/* How good a disparity map is: against the truth, and by its own confidence. */
+#include "cli/stereo/stereo.h"
+
+#include <math.h>
+
+#define USUAL_SHARE 0.4 /* of confident pixels: below it, the range is in doubt */
+#define LEAST_SHARE 0.05
+
+void report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
+                   const ks_stereo_pair *pair)
+{
+    const ks_image *masked = pair->left_map || !pair->left->mask ? NULL : pair->left;
+    double known = 0;
+    double estimated = 0;
+    double within[2] = {0};
+    double total = 0;
+    for (int y = 0; y < truth->shape.height; y++) {
+        const float *actual = ks_image_row(disparity, y);
+        const float *expected = ks_image_row(truth, y);
+        for (int x = 0; x < truth->shape.width; x++) {
+            if (!isfinite(expected[x]) || (masked && !masked->mask[y * masked->mask_stride + x]))
+                continue;
+            const float error = fabsf(actual[x] - expected[x]);
+            known++;
+            estimated += !isnan(error);
+            total += isnan(error) ? 0 : error;
+            within[0] += error <= 1;
+            within[1] += error <= 2;
+        }
+    }
+    report_number(call, "bad1", 100 * (1 - within[0] / known));
+    report_number(call, "bad2", 100 * (1 - within[1] / known));
+    report_number(call, "mean_error", total / estimated);
+}
+
+/* Of the pixels that have data. Without filling, those are not known, so all count. */
+static double confident_share(const ks_stereo_outputs *maps, bool filled)
+{
+    size_t confident = 0;
+    size_t counted = 0;
+    for (int y = 0; y < maps->disparity->shape.height; y++) {
+        const float *disparities = ks_image_row(maps->disparity, y);
+        const float *confidences = ks_image_row(maps->confidence, y);
+        for (int x = 0; x < maps->disparity->shape.width; x++) {
+            confident += confidences[x] >= KS_CONFIDENT;
+            counted += !filled || !isnan(disparities[x]);
+        }
+    }
+    return counted ? (double)confident / (double)counted : 0;
+}
+
+ks_status judge_matches(invocation *call, const ks_stereo_pair *pair, const ks_stereo_outputs *maps,
+                        const ks_stereo_options *used)
+{
+    const double share = confident_share(maps, used->fill);
+    report_number(call, "matched", share);
+    call->unreliable = share < LEAST_SHARE;
+    json_object_set_new(call->report, "ok", json_boolean(!call->unreliable));
+
+    ks_stereo_options seen = *used;
+    if (share < USUAL_SHARE) {
+        seen.min_disparity = seen.max_disparity = KS_AUTO;
+        TRY(ks_stereo_survey(call->context, pair, &seen));
+    }
+    const int middle = (seen.min_disparity + seen.max_disparity) / 2;
+    const bool outside = middle < used->min_disparity || middle > used->max_disparity;
+    if (outside && seen.min_disparity != -seen.max_disparity)
+        warn(call, "the disparities seem to lie in %d..%d, not in %d..%d%s", seen.min_disparity,
+             seen.max_disparity, used->min_disparity, used->max_disparity,
+             middle < 0 ? ": are LEFT and RIGHT swapped?" : "");
+    else if (call->unreliable)
+        warn(
+            call,
+            "almost nothing matches: the images are flat, empty, tiny, unrelated or not rectified");
+    return KS_OK;
+}

@@ -1,0 +1,143 @@
+/* Block matching: see match.h. A range per pixel would defeat running sums and vectors, so each
+ * tile computes the union of its pixels' ranges, row by row in the cache, and each pixel then
+ * chooses within its own. */
+#include "cpu_ref/stereo/costs.h"
+#include "cpu_ref/stereo/select.h"
+
+typedef struct index_range {
+    int16_t low, high;
+} index_range;
+
+typedef struct tile {
+    int x, y, width, height;
+    int low, high; /* the union of the indices that its pixels may search */
+} tile;
+
+static void find_union(const ks_job *job, tile *area)
+{
+    const ks_block_params *params = job->params;
+    const ks_image *ranges = &job->inputs[KS_MATCH_GUIDE];
+    int16_t low = ks_present(ranges) ? INT16_MAX : 0;
+    int16_t high = ks_present(ranges) ? 0 : INT16_MAX;
+    for (int y = area->y / 2; ks_present(ranges) && y <= (area->y + area->height - 1) / 2; y++) {
+        const index_range *row = ks_image_row(ranges, y);
+        for (int x = area->x / 2; x <= (area->x + area->width - 1) / 2; x++) {
+            low = row[x].low < low ? row[x].low : low;
+            high = row[x].high > high ? row[x].high : high;
+        }
+    }
+    area->low = ks_max(low - params->widening, 0);
+    area->high = ks_min(high + params->widening, params->cost.count - 1);
+}
+
+/* Indices here count from the tile's lowest, and `last` is its highest. An end of a pixel's range
+ * is an end of the tile's only if it is an end of the whole. Widens the ranges of the pixels whose
+ * sub-stage wins. */
+KS_INLINE vi32 choose(const ks_block_params *params, const uint8_t *costs, size_t pitch, int last,
+                      vi32 *low, vi32 *high)
+{
+    const vi32 best = ks_cheapest(costs, pitch, *low, *high, 0);
+    const vi32 index = best & 0xffff;
+    const vi32 cornered = ((index == *low) & (*low > 0)) | ((index == *high) & (*high < last));
+    const vi32 weak = (best >> 16 > params->weak_cost) & ((*low > 0) | (*high < last));
+    if (!vi32_bits(cornered | weak))
+        return index;
+    const vi32 wider_low = vi32_max(*low - params->widening, (vi32){0});
+    const vi32 wider_high = vi32_min(*high + params->widening, vi32_splat(last));
+    const vi32 wider = ks_cheapest(costs, pitch, wider_low, wider_high, 0);
+    const vi32 stands = cornered | (weak & (4 * (wider >> 16) < 3 * (best >> 16)));
+    *low = vi32_select(stands, wider_low, *low);
+    *high = vi32_select(stands, wider_high, *high);
+    return vi32_select(stands, wider & 0xffff, index);
+}
+
+KS_INLINE vi32 penalised_cost(vu32 costs, vu32 places)
+{
+    const vi32 vertical = (vi32)places >> 16;
+    return (vi32)(costs >> 8 & 0xff) + KS_ROW_PENALTY * vi32_max(vertical, -vertical);
+}
+
+static void choose_row(const ks_job *job, const tile *area, int y, int vertical,
+                       const uint8_t *costs)
+{
+    const ks_block_params params = *(const ks_block_params *)job->params;
+    const ks_image *guide = &job->inputs[KS_MATCH_GUIDE];
+    ks_match *matches = ks_image_row(&job->outputs[0], y);
+    const int base = area->low;
+    const int last = area->high - base;
+    const int end = area->x + area->width;
+    const size_t pitch = ks_cost_pitch(last + 1);
+    for (int x = area->x; x < end; x += LANES32, costs += LANES32 * pitch) {
+        const int count = ks_min(end - x, LANES32);
+        vi32 low = {0};
+        vi32 high = vi32_splat(last);
+        if (ks_present(guide)) {
+            const int32_t *ranges = (const int32_t *)ks_image_row(guide, y / 2) + x / 2;
+            const vf32 halved = (vf32)vi32_load_part(ranges, guide->shape.width - x / 2);
+            const vi32 both = (vi32)vf32_zip_low(halved, halved);
+            low = vi32_max((both & 0xffff) - base, low);
+            high = vi32_max((both >> 16) - base, low);
+        }
+        const vi32 index = choose(&params, costs, pitch, last, &low, &high);
+        vu32 around = ks_costs_around(costs, pitch, index, low, high, params.rivals);
+        vu32 places = (vu32)(index + base) | (uint32_t)vertical << 16;
+        if (vertical != 0) {
+            vu32 earlier[2];
+            ks_load_matches(matches + x, count, &earlier[0], &earlier[1]);
+            const vi32 better =
+                penalised_cost(around, places) < penalised_cost(earlier[0], earlier[1]);
+            around = vu32_select(better, around, earlier[0]);
+            places = vu32_select(better, places, earlier[1]);
+        }
+        ks_store_matches(matches + x, around, places, count);
+    }
+}
+
+static void match_tile(const ks_job *job, tile *area, void *scratch, uint8_t *costs)
+{
+    const ks_block_params *params = job->params;
+    find_union(job, area);
+    for (int turn = 0; turn <= 2 * params->vertical; turn++) {
+        ks_cost_rows rows = {
+            .params = &params->cost,
+            .inputs = job->inputs,
+            .scratch = scratch,
+            .x = area->x,
+            .width = area->width,
+            .first = params->cost.first + area->low,
+            .count = area->high - area->low + 1,
+            .vertical = ks_row_offset(turn),
+            .direct = params->direct,
+        };
+        for (int y = area->y; y < area->y + area->height; y++) {
+            ks_cost_row(&rows, y, costs);
+            choose_row(job, area, y, rows.vertical, costs);
+        }
+    }
+}
+
+KS_CPU_KERNEL(block_match)
+{
+    const ks_cost_params *cost = &((const ks_block_params *)job->params)->cost;
+    const ks_shape shape = job->outputs[0].shape;
+    /* Small tiles have narrow unions; but each starts its sums afresh, so it grows with the window.
+     */
+    const int tile_height = 16 * ks_max(cost->radius, 2);
+    const int tile_width = ks_min(2 * tile_height, shape.width);
+    const size_t pitch = ks_cost_pitch(cost->count);
+    const int threads = ks_job_threads(job, 10 * ks_shape_pixels(shape));
+    const ks_per_thread sums =
+        ks_scratch_per_thread(job, threads, ks_cost_scratch(cost, tile_width, cost->count));
+    const ks_per_thread costs =
+        ks_scratch_per_thread(job, threads, LANES8 + tile_width * pitch + ks_select_slack(pitch));
+    if (job->planning)
+        return;
+#pragma omp parallel for num_threads(threads) collapse(2) schedule(dynamic, 2)
+    for (int y = 0; y < shape.height; y += tile_height) {
+        for (int x = 0; x < shape.width; x += tile_width) {
+            tile area = {x, y, ks_min(tile_width, shape.width - x),
+                         ks_min(tile_height, shape.height - y)};
+            match_tile(job, &area, ks_mine(sums), (uint8_t *)ks_mine(costs) + LANES8);
+        }
+    }
+}

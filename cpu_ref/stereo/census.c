@@ -1,0 +1,92 @@
+/* The census transform, and the jump penalties of semi-global matching: see features.h. */
+#include "cpu_ref/stereo/features.h"
+#include "cpu_ref/stereo/strip.h"
+
+KS_INLINE vi32 gradient_byte(const float *centre, vf32 grey, float scale)
+{
+    const vf32 gradient = (vf32_load(centre + 1) - vf32_load(centre - 1)) * scale;
+    const vf32 bounded = vf32_min(vf32_max(gradient, vf32_splat(-127)), vf32_splat(127));
+    return (vf32_round(bounded) + 128) & vf32_is_finite(grey);
+}
+
+KS_INLINE void transform_row(const ks_strip *strip, int y, int radius, const float *grey,
+                             float scale, uint32_t *signatures)
+{
+    const int words = ks_census_words(radius);
+    for (int x = 0; x < strip->width; x += LANES32) {
+        const int remaining = strip->width - x;
+        const float *centre = ks_strip_row(strip, y) + x;
+        const vf32 middle = vf32_load(centre);
+        vu32 signature[KS_MAX_CHANNELS] = {
+            (vu32)gradient_byte(centre, vf32_load_part(grey + x, remaining), scale)};
+        int bit = 8;
+#pragma GCC unroll 5
+        for (int j = -radius; j <= radius; j++) {
+#pragma GCC unroll 5
+            for (int i = -radius; i <= radius; i++) {
+                if (i == 0 && j == 0)
+                    continue;
+                const vi32 darker = vf32_load(centre + j * strip->pitch + i) < middle;
+                signature[bit / 32] |= (vu32)darker & 1u << bit % 32;
+                bit++;
+            }
+        }
+        if (words == 1)
+            vu32_store_part(signatures + x, signature[0], remaining);
+        for (int i = 0; words > 1 && i < ks_min(LANES32, remaining) * words; i++)
+            signatures[x * words + i] = signature[i % words][i / words];
+    }
+}
+
+KS_CPU_KERNEL(census)
+{
+    const int radius = ((const ks_window_params *)job->params)->radius;
+    const ks_shape shape = job->inputs[0].shape;
+    const int threads = ks_job_threads(job, ks_shape_pixels(shape));
+    const ks_per_thread strips =
+        ks_scratch_per_thread(job, threads, ks_strip_bytes(shape.width, radius));
+    if (job->planning)
+        return;
+    const float scale = KS_GRADIENT_SCALE * *(const float *)job->inputs[2].data;
+#pragma omp parallel for num_threads(threads)
+    for (int top = 0; top < shape.height; top += KS_STRIP_ROWS) {
+        const ks_strip strip = ks_strip_load(ks_mine(strips), &job->inputs[0], top, radius);
+        for (int y = top; y < strip.bottom; y++) {
+            const float *grey = ks_image_row(&job->inputs[1], y);
+            uint32_t *signatures = ks_image_row(&job->outputs[0], y);
+            if (radius == 2)
+                transform_row(&strip, y, 2, grey, scale, signatures);
+            else
+                transform_row(&strip, y, radius, grey, scale, signatures);
+        }
+    }
+}
+
+/* A step to or from a missing pixel is NaN, and gets the least penalty. */
+static inline uint8_t penalty(float step, float scale)
+{
+    const float softened = KS_JUMP_PENALTY / (1 + fabsf(step) * scale);
+    return (uint8_t)(int)(softened > KS_STEP_PENALTY ? softened + 0x1p-10f : KS_STEP_PENALTY);
+}
+
+KS_CPU_KERNEL(jump_penalties)
+{
+    const ks_image *grey = &job->inputs[0];
+    const int width = grey->shape.width;
+    const int threads = ks_job_threads(job, 0.3 * ks_shape_pixels(grey->shape));
+    if (job->planning)
+        return;
+    const float scale = *(const float *)job->inputs[1].data / KS_EDGE_STEPS;
+#pragma omp parallel for num_threads(threads)
+    for (int y = 0; y < grey->shape.height; y++) {
+        const float *row = ks_image_row(grey, y);
+        const float *above = ks_nearest_row(grey, y - 1);
+        uint8_t *restrict penalties = ks_image_row(&job->outputs[0], y);
+        penalties[0] = penalty(row[0] * 0, scale);
+        penalties[1] = penalty(row[0] - above[0], scale);
+        for (ptrdiff_t x = 1; x < width; x++) {
+            penalties[2 * x] = penalty(row[x] - row[x - 1], scale);
+            penalties[2 * x + 1] = penalty(row[x] - above[x], scale);
+        }
+    }
+}

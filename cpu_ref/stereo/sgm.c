@@ -1,0 +1,185 @@
+/* Semi-global matching: see match.h. No cost volume is kept: a band streams through the cache a
+ * row at a time, with each pixel's disparities in the lanes of a few vectors (see costs.h). */
+#include "cpu_ref/stereo/costs.h"
+#include "cpu_ref/stereo/features.h"
+#include "cpu_ref/stereo/select.h"
+
+typedef struct jump_penalties {
+    uint8_t from_left, from_above;
+} jump_penalties;
+
+typedef struct band {
+    const ks_job *job;
+    ks_cost_rows source;
+    int width;
+    uint8_t *costs;
+    vu8 *vertical; /* L of the vertical path, for each pixel of the last row */
+    uint8_t *vertical_least;
+    vu8 *horizontal; /* L of the last pixel, for each horizontal path */
+    vu8 *sums;       /* one row; with the upward path, every row of the band */
+    size_t sums_pitch;
+} band;
+
+/* Moves a path on by one pixel, and returns its new least L. A `jump` of 0 starts a path, whatever
+ * it held. `padding` keeps the lanes past the last disparity at KS_NO_COST. */
+KS_INLINE vu8 advance(vu8 *path, vu8 least, uint8_t jump, const vu8 *costs, int vectors,
+                      vu8 padding)
+{
+    const vu8 none = vu8_splat(KS_NO_COST);
+    vu8 new_least = none;
+    vu8 previous = none;
+    vu8 current = path[0];
+    for (int v = 0; v < vectors; v++) {
+        const vu8 next = v + 1 < vectors ? path[v + 1] : none;
+        const vu8 beside =
+            vu8_min(vu8_lanes_before(previous, current), vu8_lanes_after(current, next));
+        const vu8 smooth = vu8_min(current, vu8_add_saturated(beside, vu8_splat(KS_STEP_PENALTY)));
+        const vu8 cost = v + 1 < vectors ? costs[v] : costs[v] | padding;
+        path[v] = vu8_add_saturated(cost, vu8_min(smooth - least, vu8_splat(jump)));
+        new_least = vu8_min(new_least, path[v]);
+        previous = current;
+        current = next;
+    }
+    return vu8_least(new_least);
+}
+
+/* `jumps` is the row of penalties between this row and the last, or NULL to start the paths. */
+KS_INLINE const vu8 *advance_column(const band *b, int x, const jump_penalties *jumps, int vectors,
+                                    vu8 padding)
+{
+    vu8 *path = b->vertical + (size_t)x * vectors;
+    const vu8 *costs = (const vu8 *)b->costs + (size_t)x * vectors;
+    const vu8 least = vu8_splat(b->vertical_least[x]);
+    b->vertical_least[x] =
+        advance(path, least, jumps ? jumps[x].from_above : 0, costs, vectors, padding)[0];
+    return path;
+}
+
+/* Three paths in one loop: each horizontal one waits on its own last minimum, and the others fill
+ * the wait. Whichever reaches a pixel first starts its sum, unless the upward path has. */
+KS_INLINE void sum_paths(band b, const jump_penalties *jumps, bool starts, vu8 *sums, bool has_sums,
+                         int vectors, vu8 padding)
+{
+    enum {
+        IN_REGISTERS = 4
+    };
+    vu8 held[2][IN_REGISTERS] = {0};
+    vu8 *rightward = vectors <= IN_REGISTERS ? held[0] : b.horizontal;
+    vu8 *leftward = vectors <= IN_REGISTERS ? held[1] : b.horizontal + vectors;
+    vu8 rightward_least = {0};
+    vu8 leftward_least = {0};
+    const vu8 *costs = (const vu8 *)b.costs;
+    for (int x = 0, mirror = b.width - 1; x < b.width; x++, mirror--) {
+        const size_t here = (size_t)x * vectors;
+        const size_t there = (size_t)mirror * vectors;
+        rightward_least = advance(rightward, rightward_least, x ? jumps[x].from_left : 0,
+                                  costs + here, vectors, padding);
+        leftward_least = advance(leftward, leftward_least, x ? jumps[mirror + 1].from_left : 0,
+                                 costs + there, vectors, padding);
+        const vu8 *downward = advance_column(&b, x, starts ? NULL : jumps, vectors, padding);
+        for (int v = 0; v < vectors; v++) {
+            const vu8 both = vu8_add_saturated(rightward[v], downward[v]);
+            sums[here + v] =
+                has_sums || x > mirror ? vu8_add_saturated(sums[here + v], both) : both;
+            sums[there + v] = has_sums || x >= mirror
+                                  ? vu8_add_saturated(sums[there + v], leftward[v])
+                                  : leftward[v];
+        }
+    }
+}
+
+KS_INLINE void choose_row(const band *b, int y, const vu8 *sums, int vectors)
+{
+    const ks_sgm_params *params = b->job->params;
+    const vi32 low = {0};
+    const vi32 high = vi32_splat(params->cost.count - 1);
+    const size_t pitch = (size_t)vectors * LANES8;
+    ks_match *matches = ks_image_row(&b->job->outputs[0], y);
+    for (int x = 0; x < b->width; x += LANES32) {
+        const uint8_t *costs = (const uint8_t *)sums + x * pitch;
+        const vi32 index = ks_cheapest(costs, pitch, low, high, vectors) & 0xffff;
+        const vu32 around = ks_costs_around(costs, pitch, index, low, high, params->rivals);
+        ks_store_matches(matches + x, around, (vu32)index, ks_min(b->width - x, LANES32));
+    }
+}
+
+KS_INLINE void match_band(band *b, int top, int vectors)
+{
+    const ks_sgm_params *params = b->job->params;
+    const ks_image *penalties = &b->job->inputs[KS_MATCH_GUIDE];
+    const int bottom = ks_min(top + KS_BAND_ROWS, penalties->shape.height);
+    const vu8 padding = ks_lanes_from(params->cost.count - (vectors - 1) * LANES8);
+    const band held = *b; /* a copy that stores to the rows cannot alias */
+
+    const int lowest = ks_min(bottom + params->run_up, penalties->shape.height) - 1;
+    for (int y = lowest; params->upwards && y >= top; y--) {
+        const jump_penalties *jumps = y < lowest ? ks_image_row(penalties, y + 1) : NULL;
+        ks_cost_row(&b->source, y, b->costs);
+        for (int x = 0; x < held.width; x++)
+            advance_column(&held, x, jumps, vectors, padding);
+        if (y < bottom)
+            memcpy(b->sums + (y - top) * b->sums_pitch, b->vertical, b->sums_pitch * sizeof(vu8));
+    }
+
+    const int highest = ks_max(top - params->run_up, 0);
+    for (int y = highest; y < bottom; y++) {
+        const jump_penalties *jumps = ks_image_row(penalties, y);
+        ks_cost_row(&b->source, y, b->costs);
+        if (y < top) {
+            for (int x = 0; x < held.width; x++)
+                advance_column(&held, x, y > highest ? jumps : NULL, vectors, padding);
+            continue;
+        }
+        vu8 *sums = b->sums + (params->upwards ? (y - top) * b->sums_pitch : 0);
+        sum_paths(held, jumps, y == highest, sums, params->upwards, vectors, padding);
+        choose_row(b, y, sums, vectors);
+    }
+}
+
+KS_CPU_KERNEL(semi_global_match)
+{
+    const ks_sgm_params *params = job->params;
+    const ks_cost_params *cost = &params->cost;
+    const ks_shape shape = job->outputs[0].shape;
+    const size_t pitch = ks_cost_pitch(cost->count);
+    const size_t row = shape.width * pitch;
+    const int summed_rows = params->upwards ? ks_min(KS_BAND_ROWS, shape.height) : 1;
+    const int threads = ks_min(job->threads, ks_divide_up(shape.height, KS_BAND_ROWS));
+    const ks_per_thread source =
+        ks_scratch_per_thread(job, threads, ks_cost_scratch(cost, shape.width, cost->count));
+    const ks_per_thread costs = ks_scratch_per_thread(job, threads, row);
+    const ks_per_thread vertical = ks_scratch_per_thread(job, threads, row);
+    const ks_per_thread least = ks_scratch_per_thread(job, threads, shape.width);
+    const ks_per_thread horizontal = ks_scratch_per_thread(job, threads, 2 * pitch);
+    const ks_per_thread sums =
+        ks_scratch_per_thread(job, threads, LANES8 + summed_rows * row + ks_select_slack(pitch));
+    if (job->planning)
+        return;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int top = 0; top < shape.height; top += KS_BAND_ROWS) {
+        band b = {
+            .job = job,
+            .source = {cost, job->inputs, ks_mine(source), 0, shape.width, cost->first,
+                       cost->count},
+            .width = shape.width,
+            .costs = ks_mine(costs),
+            .vertical = ks_mine(vertical),
+            .vertical_least = ks_mine(least),
+            .horizontal = ks_mine(horizontal),
+            .sums = (vu8 *)ks_mine(sums) + 1,
+            .sums_pitch = row / LANES8,
+        };
+        /* The usual ranges get loops of a known length. */
+        const int vectors = (int)(pitch / LANES8);
+        if (vectors == 1)
+            match_band(&b, top, 1);
+        else if (vectors == 2)
+            match_band(&b, top, 2);
+        else if (vectors == 3)
+            match_band(&b, top, 3);
+        else if (vectors == 4)
+            match_band(&b, top, 4);
+        else
+            match_band(&b, top, vectors);
+    }
+}

@@ -1,0 +1,66 @@
+/* A strip of a float image with its edges repeated, so that a window's loop needs no border case.
+ */
+#ifndef KS_CPU_REF_STEREO_STRIP_H
+#define KS_CPU_REF_STEREO_STRIP_H
+
+#include "cpu_ref/job.h"
+#include "cpu_ref/simd.h"
+
+enum {
+    KS_STRIP_ROWS = 32
+};
+
+typedef struct ks_strip {
+    float *origin; /* pixel (0, top) */
+    ptrdiff_t pitch;
+    int width, top, bottom, margin;
+} ks_strip;
+
+static inline ptrdiff_t ks_strip_pitch(int width, int margin)
+{
+    return (ptrdiff_t)(ks_round_up(width, LANES32) + 2 * ks_round_up(margin, LANES32));
+}
+
+static inline size_t ks_strip_bytes(int width, int margin)
+{
+    return (ks_strip_pitch(width, margin) * (KS_STRIP_ROWS + 2 * margin) + LANES32) * sizeof(float);
+}
+
+/* The strip whose own rows start at `top`. Whole vectors can be read past a row's end. */
+static inline ks_strip ks_strip_at(void *scratch, ks_shape shape, int top, int margin)
+{
+    const ptrdiff_t pitch = ks_strip_pitch(shape.width, margin);
+    float *origin = (float *)scratch + margin * pitch + ks_round_up(margin, LANES32);
+    return (ks_strip){origin, pitch, shape.width, top, ks_min(top + KS_STRIP_ROWS, shape.height),
+                      margin};
+}
+
+static inline float *ks_strip_row(const ks_strip *strip, int y)
+{
+    return strip->origin + (y - strip->top) * strip->pitch;
+}
+
+static inline void ks_repeat_ends(float *row, int width, int margin)
+{
+    for (int x = -margin; x < 0; x++)
+        row[x] = row[0];
+    for (int x = width; x < (int)ks_round_up(width, LANES32) + margin; x++)
+        row[x] = row[width - 1];
+}
+
+static inline const void *ks_nearest_row(const ks_image *image, int y)
+{
+    return ks_image_row(image, ks_clamp(y, 0, image->shape.height - 1));
+}
+
+static inline ks_strip ks_strip_load(void *scratch, const ks_image *image, int top, int margin)
+{
+    const ks_strip strip = ks_strip_at(scratch, image->shape, top, margin);
+    for (int y = top - margin; y < strip.bottom + margin; y++) {
+        memcpy(ks_strip_row(&strip, y), ks_nearest_row(image, y), strip.width * sizeof(float));
+        ks_repeat_ends(ks_strip_row(&strip, y), strip.width, margin);
+    }
+    return strip;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* All of Kasane. Start at context.h, image.h and graph.h. */
+#ifndef KASANE_KASANE_H
+#define KASANE_KASANE_H
+
+#include <kasane/colour.h>
+#include <kasane/context.h>
+#include <kasane/denoise.h>
+#include <kasane/depth.h>
+#include <kasane/fft.h>
+#include <kasane/frames.h>
+#include <kasane/graph.h>
+#include <kasane/image.h>
+#include <kasane/io.h>
+#include <kasane/options.h>
+#include <kasane/program.h>
+#include <kasane/register.h>
+#include <kasane/stabilize.h>
+#include <kasane/stereo.h>
+#include <kasane/stitch.h>
+#include <kasane/tune.h>
+#include <kasane/warp.h>
+#include <kasane/wavelet.h>
+
+#endif

@@ -1,0 +1,95 @@
+/* Dense matching of a rectified pair. The disparity d of a left pixel, in float32, says that left
+ * (x, y) shows what right (x - d, y) shows; NaN means unknown. The two images have one size, and
+ * any types and channels. */
+#ifndef KASANE_STEREO_H
+#define KASANE_STEREO_H
+
+#include <kasane/graph.h>
+
+#define KS_MAX_DISPARITIES 4096 /* in one range */
+#define KS_CONFIDENT 0.3f /* a confidence that under 1% of the pixels of unrelated images reach */
+
+typedef enum ks_stereo_method {
+    KS_STEREO_SGM,   /* semi-global matching */
+    KS_STEREO_BLOCK, /* windows, coarse to fine */
+} ks_stereo_method;
+
+typedef enum ks_stereo_cost {
+    KS_COST_CENSUS, /* 5x5 signatures and the gradient; summed over the window by `block` */
+    KS_COST_ZNCC,   /* zero-mean normalised cross-correlation of the window */
+    KS_COST_CENSUS_TEMPLATE, /* one signature of the whole window */
+} ks_stereo_cost;
+
+typedef enum ks_stereo_quality {
+    KS_STEREO_FAST,
+    KS_STEREO_BEST,
+} ks_stereo_quality;
+
+typedef enum ks_stereo_shader {
+    KS_STEREO_SHADER_AUTO,
+    KS_STEREO_SHADER_COMPUTE,
+    KS_STEREO_SHADER_FRAGMENT, /* block matching only */
+} ks_stereo_shader;
+
+/* ks_stereo_option_table has each field's range, default and meaning. */
+typedef struct ks_stereo_options {
+    ks_stereo_method method;
+    ks_stereo_cost cost;
+    ks_stereo_quality quality;
+    int min_disparity, max_disparity;
+    int vertical_search;
+    bool fill;
+    ks_stereo_shader shader;
+    int window;
+    int coarse_levels;
+    int speckle_size;
+    bool running_sums;
+    /* The right image's content lies offset + tilt (x - cx) + stretch (y - cy) rows lower than the
+     * left's, where (cx, cy) is the centre. It is resampled to undo that. */
+    double vertical_offset, vertical_tilt, vertical_stretch;
+    bool confidence; /* for ks_graph_stereo() alone, so not in the table: also rate the matches */
+} ks_stereo_options;
+
+KS_API const ks_option_table ks_stereo_option_table;
+KS_API ks_stereo_options ks_stereo_defaults(void);
+
+typedef struct ks_stereo_pair {
+    const ks_image *left, *right;
+    /* For raw frames: maps that rectify them, as ks_graph_remap() takes. Else NULL. */
+    const ks_image *left_map, *right_map;
+} ks_stereo_pair;
+
+/* Each is float32 with one channel and the size of the rectified images, or NULL. */
+typedef struct ks_stereo_outputs {
+    const ks_image *disparity;
+    const ks_image *confidence; /* 0..1; 0 where the disparity was filled in or is unknown */
+    const ks_image *vertical;   /* of a vertical search: the match lies this many rows lower */
+} ks_stereo_outputs;
+
+typedef struct ks_stereo_report {
+    ks_stereo_options used; /* with what was estimated filled in */
+    int tiles;
+} ks_stereo_report;
+
+/* Estimates what the options leave open, and matches. A pair too large for the memory budget or
+ * for the GPU goes in tiles, with progress. `options` and `report` may be NULL. */
+KS_API ks_status ks_stereo(ks_context *context, const ks_image *left, const ks_image *right,
+                           const ks_image *disparity, const ks_stereo_options *options);
+KS_API ks_status ks_stereo_match(ks_context *context, const ks_stereo_pair *pair,
+                                 const ks_stereo_outputs *outputs, const ks_stereo_options *options,
+                                 ks_stereo_report *report);
+
+/* The estimating alone: replaces an automatic vertical offset and range by what the pair shows. It
+ * runs on the CPU, where the images are. For a stream, survey one pair and build one graph. */
+KS_API ks_status ks_stereo_survey(ks_context *context, const ks_stereo_pair *pair,
+                                  ks_stereo_options *options);
+
+typedef struct ks_stereo_maps {
+    ks_resource disparity, confidence, vertical;
+} ks_stereo_maps;
+
+/* The range decides sizes, so `max_disparity` must be given. An automatic offset is 0. */
+KS_API ks_stereo_maps ks_graph_stereo(ks_graph *graph, ks_resource left, ks_resource right,
+                                      const ks_stereo_options *options);
+
+#endif

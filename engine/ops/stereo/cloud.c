@@ -1,0 +1,96 @@
+/* Point clouds in binary PLY: three floats and, with colours, three bytes a point. */
+#include "core/context.h"
+#include "core/image.h"
+#include "ops/stereo/camera.h"
+
+#include <kasane/io.h>
+
+#include <math.h>
+#include <string.h>
+
+typedef struct cloud {
+    const ks_image *depth;
+    ks_image colours; /* float32, or empty */
+    float white;      /* the colour value that becomes 255 */
+    ks_camera_options camera;
+    size_t points;
+} cloud;
+
+static void survey_points(cloud *c)
+{
+    const int channels = c->colours.shape.channels;
+    for (int y = 0; y < c->depth->shape.height; y++) {
+        const float *depths = ks_image_row(c->depth, y);
+        for (int x = 0; x < c->depth->shape.width; x++) {
+            c->points += isfinite(depths[x]);
+            for (int i = 0;
+                 isfinite(depths[x]) && i < channels - ks_shape_has_alpha(c->colours.shape); i++)
+                c->white = fmaxf(c->white,
+                                 ((const float *)ks_image_row(&c->colours, y))[x * channels + i]);
+        }
+    }
+}
+
+static void write_point(const cloud *c, int x, int y, float depth, FILE *stream)
+{
+    const double per_pixel = depth / c->camera.focal_length;
+    const float position[3] = {(float)((x - c->camera.centre_x) * per_pixel),
+                               (float)((y - c->camera.centre_y) * per_pixel), depth};
+    uint8_t record[sizeof position + 3];
+    memcpy(record, position, sizeof position);
+    const int channels = c->colours.shape.channels;
+    for (int i = 0; channels && i < 3; i++) {
+        const float value =
+            ((const float *)ks_image_row(&c->colours, y))[x * channels + (channels >= 3 ? i : 0)];
+        record[sizeof position + i] =
+            value > 0 ? (uint8_t)(value * UINT8_MAX / c->white + 0.5f) : 0;
+    }
+    fwrite_unlocked(record, channels ? sizeof record : sizeof position, 1, stream);
+}
+
+static ks_status write_cloud(ks_context *context, const char *path, cloud *c)
+{
+    ks_output *output;
+    KS_TRY(ks_output_open(context, path, &output));
+    FILE *stream = ks_output_stream(output);
+    survey_points(c);
+    fprintf(stream,
+            "ply\nformat binary_%s_endian 1.0\nelement vertex %zu\n"
+            "property float x\nproperty float y\nproperty float z\n%send_header\n",
+            __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? "little" : "big", c->points,
+            c->colours.data ? "property uchar red\nproperty uchar green\nproperty uchar blue\n"
+                            : "");
+    for (int y = 0; y < c->depth->shape.height; y++) {
+        const float *depths = ks_image_row(c->depth, y);
+        for (int x = 0; x < c->depth->shape.width; x++)
+            if (isfinite(depths[x]))
+                write_point(c, x, y, depths[x], stream);
+    }
+    return ks_output_close(output, KS_OK);
+}
+
+ks_status ks_point_cloud_write(ks_context *context, const char *path, const ks_image *depth,
+                               const ks_image *colours, const ks_camera_options *camera)
+{
+    KS_TRY(ks_image_check(context, depth, "the depth map"));
+    if (depth->shape.type != KS_F32 || depth->shape.channels != 1 ||
+        (colours && !ks_shape_same_size(colours->shape, depth->shape)))
+        return ks_fail(
+            context, KS_ERROR_ARGUMENT,
+            "a point cloud needs one channel of float32 depths, and colours of the same size");
+    /* Other types than uint8 have no agreed white, so their brightest value is. */
+    cloud c = {depth, .white = colours && colours->shape.type == KS_U8 ? UINT8_MAX : 0,
+               .camera = camera ? *camera : ks_camera_defaults()};
+    KS_TRY(ks_camera_settle(context, depth->shape, &c.camera));
+    ks_status status = KS_OK;
+    if (colours) {
+        status = ks_image_create(
+            context, ks_shape_as(depth->shape, colours->shape.channels, KS_F32), &c.colours);
+        if (status == KS_OK)
+            status = ks_image_convert(context, colours, &c.colours);
+    }
+    if (status == KS_OK)
+        status = write_cloud(context, path, &c);
+    ks_image_destroy(&c.colours);
+    return status;
+}

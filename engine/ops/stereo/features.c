@@ -1,0 +1,192 @@
+/* The passes that turn an image into what the matchers compare. */
+#include "ops/stereo/passes.h"
+
+#define FLOATS KS_TYPE(KS_F32)
+#define IMAGE_PORTS                  \
+    {"image", KS_ANY_TYPE},          \
+    {                                \
+        "mask", KS_TYPE(KS_U8), true \
+    }
+
+static void gain_on_gl(ks_gl_pass *pass)
+{
+    const ks_step step = {
+        .compute = "stereo/gain.comp",
+        .defines = {{"ROWS", KS_GAIN_ROWS}, {"STAGGER", KS_GAIN_STAGGER}},
+        .uniforms = {KS_UNIFORM("largest_grey", KS_LARGEST_GREY)},
+        .group = {KS_GAIN_RUN},
+        .invocations = {KS_GAIN_RUN},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_gain(ks_graph *graph, ks_resource image)
+{
+    static const ks_kernel kernel = {
+        .name = "gain",
+        .inputs = {IMAGE_PORTS},
+        .outputs = {{"gain", FLOATS}},
+        .cpu = KS_CPU_VARIANTS(stereo_gain),
+        .gl = gain_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {image, ks_graph_mask(graph, image)}};
+    return ks_graph_apply(graph, &pass, (ks_shape){1, 1, 1, KS_F32});
+}
+
+static void grey_on_gl(ks_gl_pass *pass)
+{
+    const ks_grey_params *params = pass->params;
+    const ks_step step = {
+        .compute = "stereo/grey.comp",
+        .defines = {{"FACTOR", params->factor}, {"WHOLE", params->whole}},
+        .uniforms = {KS_UNIFORM("largest_grey", KS_LARGEST_GREY)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_grey(ks_graph *graph, ks_resource image, int factor, bool whole)
+{
+    static const ks_kernel kernel = {
+        .name = "grey",
+        .inputs = {IMAGE_PORTS},
+        .outputs = {{"grey", FLOATS}},
+        .params_size = sizeof(ks_grey_params),
+        .cpu = KS_CPU_VARIANTS(stereo_grey),
+        .gl = grey_on_gl,
+    };
+    const ks_pass pass = {
+        .kernel = &kernel,
+        .label = factor > 1 ? "shrink" : NULL,
+        .inputs = {image, ks_graph_mask(graph, image)},
+        .params = &(ks_grey_params){factor, whole},
+        .cpu_nanoseconds = 0.3 * ks_shape_pixels(image.shape),
+    };
+    const ks_shape shape = {ks_divide_up(image.shape.width, factor),
+                            ks_divide_up(image.shape.height, factor), 1, KS_F32};
+    return ks_graph_apply(graph, &pass, shape);
+}
+
+static void patch_on_gl(ks_gl_pass *pass)
+{
+    const ks_grey_params *params = pass->params;
+    const ks_step step = {
+        .compute = "stereo/patch.comp",
+        .defines = {{"RADIUS", KS_PATCH_RADIUS}, {"WHOLE", params->whole}},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_patch(ks_graph *graph, ks_resource grey, bool whole)
+{
+    static const ks_kernel kernel = {
+        .name = "patch holes",
+        .inputs = {{"grey", FLOATS}},
+        .outputs = {{"patched", FLOATS}},
+        .params_size = sizeof(ks_grey_params),
+        .cpu = KS_CPU_VARIANTS(stereo_patch),
+        .gl = patch_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {grey}, .params = &(ks_grey_params){1, whole}};
+    return ks_graph_apply(graph, &pass, grey.shape);
+}
+
+static void census_on_gl(ks_gl_pass *pass)
+{
+    const ks_window_params *params = pass->params;
+    const ks_step step = {
+        .compute = "stereo/census.comp",
+        .defines = {{"RADIUS", params->radius}},
+        .uniforms = {KS_UNIFORM("gradient_scale", KS_GRADIENT_SCALE)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_census(ks_graph *graph, const ks_view *view, int radius)
+{
+    static const ks_kernel kernel = {
+        .name = "census",
+        .inputs = {{"patched", FLOATS}, {"grey", FLOATS}, {"gain", FLOATS}},
+        .outputs = {{"signatures", KS_TYPE(KS_U32)}},
+        .params_size = sizeof(ks_window_params),
+        .cpu = KS_CPU_VARIANTS(census),
+        .gl = census_on_gl,
+    };
+    const ks_pass pass = {
+        .kernel = &kernel,
+        .inputs = {view->patched, view->grey, view->gain},
+        .params = &(ks_window_params){radius},
+        .cpu_nanoseconds = ks_shape_pixels(view->grey.shape),
+    };
+    return ks_graph_apply(graph, &pass,
+                          ks_shape_as(view->grey.shape, ks_census_words(radius), KS_U32));
+}
+
+static void moments_on_gl(ks_gl_pass *pass)
+{
+    const ks_define radius = {"RADIUS", ((const ks_window_params *)pass->params)->radius};
+    const ks_shape shape = pass->outputs[0].shape;
+    const ks_resource columns =
+        ks_gl_buffer(pass, "column sums", 2 * sizeof(double) * shape.width * shape.height);
+    const ks_step down = {
+        .name = "columns",
+        .compute = "stereo/moment_columns.comp",
+        .bindings = {{"patched", pass->inputs[0], KS_READ}, {"columns", columns, KS_WRITE}},
+        .defines = {radius},
+        KS_FOR_EACH_PIXEL(shape),
+    };
+    const ks_step along = {
+        .name = "rows",
+        .compute = "stereo/moments.comp",
+        .bindings = {{"columns", columns, KS_READ},
+                     {"grey", pass->inputs[1], KS_READ},
+                     {"moments", pass->outputs[0], KS_WRITE}},
+        .defines = {radius},
+        .uniforms = {KS_UNIFORM("flat_spread", KS_FLAT_SPREAD)},
+        KS_FOR_EACH_PIXEL(shape),
+    };
+    ks_gl_add_step(pass, &down);
+    ks_gl_add_step(pass, &along);
+}
+
+ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, ks_measure measure)
+{
+    static const ks_kernel kernel = {
+        .name = "window moments",
+        .inputs = {{"patched", FLOATS}, {"grey", FLOATS}},
+        .outputs = {{"moments", FLOATS}},
+        .params_size = sizeof(ks_window_params),
+        .cpu = KS_CPU_VARIANTS(window_moments),
+        .gl = moments_on_gl,
+    };
+    const ks_pass pass = {
+        .kernel = &kernel,
+        .inputs = {view->patched, view->grey},
+        .params = &(ks_window_params){radius},
+        .cpu_nanoseconds = ks_shape_pixels(view->grey.shape),
+    };
+    return ks_graph_apply(graph, &pass,
+                          ks_shape_as(view->grey.shape, measure == KS_ZNCC_WIDE ? 4 : 2, KS_F32));
+}
+
+static void penalties_on_gl(ks_gl_pass *pass)
+{
+    const ks_step step = {
+        .compute = "stereo/penalties.comp",
+        .defines = {{"STEP_PENALTY", KS_STEP_PENALTY}, {"JUMP_PENALTY", KS_JUMP_PENALTY}},
+        .uniforms = {KS_UNIFORM("edge_steps", KS_EDGE_STEPS)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_penalties(ks_graph *graph, const ks_view *view)
+{
+    static const ks_kernel kernel = {
+        .name = "jump penalties",
+        .inputs = {{"grey", FLOATS}, {"gain", FLOATS}},
+        .outputs = {{"penalties", KS_TYPE(KS_U8)}},
+        .cpu = KS_CPU_VARIANTS(jump_penalties),
+        .gl = penalties_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {view->grey, view->gain}};
+    return ks_graph_apply(graph, &pass, ks_shape_as(view->grey.shape, 2, KS_U8));
+}

@@ -1,0 +1,209 @@
+/* The passes that turn matches into a disparity map. */
+#include "ops/stereo/passes.h"
+
+#define FLOATS KS_TYPE(KS_F32)
+
+enum {
+    ROW_GROUP = 128
+}; /* invocations in a work group that takes a row */
+
+static ks_resource buffer_of_words(ks_gl_pass *pass, const char *name, ks_shape shape)
+{
+    return ks_gl_buffer(pass, name, sizeof(uint32_t) * shape.width * shape.height);
+}
+
+static void check_on_gl(ks_gl_pass *pass)
+{
+    const ks_check_params *params = pass->params;
+    const ks_shape shape = pass->outputs[0].shape;
+    const ks_step step = {
+        .compute = "stereo/check.comp",
+        .bindings = {{"claims", buffer_of_words(pass, "claims", shape), KS_UPDATE}},
+        .uniforms = {KS_UNIFORM("first", params->first)},
+        .group = {ROW_GROUP},
+        .invocations = {ROW_GROUP, shape.height},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_check(ks_graph *graph, ks_resource matches, const ks_view views[2], int first)
+{
+    static const ks_kernel kernel = {
+        .name = "left-right check",
+        .inputs = {{"matches", KS_TYPE(KS_U32)}, {"left", FLOATS, true}, {"right", FLOATS, true}},
+        .outputs = {{"disparities", FLOATS}},
+        .params_size = sizeof(ks_check_params),
+        .cpu = KS_CPU_VARIANTS(check_matches),
+        .gl = check_on_gl,
+    };
+    const ks_pass pass = {
+        .kernel = &kernel,
+        .inputs = {matches, ks_view_holes(&views[KS_LEFT]), ks_view_holes(&views[KS_RIGHT])},
+        .params = &(ks_check_params){first},
+        .cpu_nanoseconds = 2 * ks_shape_pixels(matches.shape),
+    };
+    return ks_graph_apply(graph, &pass, ks_shape_as(matches.shape, 1, KS_F32));
+}
+
+static void describe_on_gl(ks_gl_pass *pass)
+{
+    const ks_step step = {.compute = "stereo/describe.comp",
+                          KS_FOR_EACH_PIXEL(pass->inputs[0].shape)};
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_match_traits ks_stereo_describe(ks_graph *graph, ks_resource matches, ks_resource disparity)
+{
+    static const ks_kernel kernel = {
+        .name = "describe matches",
+        .inputs = {{"matches", KS_TYPE(KS_U32)}, {"disparities", FLOATS}},
+        .outputs = {{"confidence", FLOATS, true}, {"vertical", FLOATS, true}},
+        .cpu = KS_CPU_VARIANTS(describe_matches),
+        .gl = describe_on_gl,
+    };
+    const ks_match_traits traits = {ks_graph_image(graph, "confidence", disparity.shape),
+                                    ks_graph_image(graph, "vertical", disparity.shape)};
+    const ks_pass pass = {&kernel, .inputs = {matches, disparity},
+                          .outputs = {traits.confidence, traits.vertical}};
+    ks_graph_add_pass(graph, &pass);
+    return traits;
+}
+
+static void despeckle_on_gl(ks_gl_pass *pass)
+{
+    static const char *const stages[] = {"start", "join", "count", "erase"};
+    const ks_shape shape = pass->outputs[0].shape;
+    const ks_resource parents = buffer_of_words(pass, "parents", shape);
+    const ks_resource sizes = buffer_of_words(pass, "sizes", shape);
+    for (int stage = 0; stage < KS_COUNT(stages); stage++) {
+        const bool last = stage == KS_COUNT(stages) - 1;
+        const ks_step step = {
+            .name = stages[stage],
+            .compute = "stereo/speckle.comp",
+            .bindings = {{"disparities", pass->inputs[0], KS_READ},
+                         {"parents", parents, KS_UPDATE},
+                         {"sizes", sizes, KS_UPDATE},
+                         {"result", last ? pass->outputs[0] : KS_NO_RESOURCE, KS_WRITE}},
+            .defines = {{"STAGE", stage}},
+            .uniforms = {KS_UNIFORM("largest_step", KS_SPECKLE_STEP),
+                         KS_UNIFORM("least_size", ((const ks_speckle_params *)pass->params)->size)},
+            KS_FOR_EACH_PIXEL(shape),
+        };
+        ks_gl_add_step(pass, &step);
+    }
+}
+
+ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, int size)
+{
+    static const ks_kernel kernel = {
+        .name = "remove speckles",
+        .inputs = {{"disparities", FLOATS}},
+        .outputs = {{"despeckled", FLOATS}},
+        .params_size = sizeof(ks_speckle_params),
+        .cpu = KS_CPU_VARIANTS(remove_speckles),
+        .gl = despeckle_on_gl,
+    };
+    if (ks_shape_pixels(disparity.shape) > INT32_MAX)
+        return ks_graph_fail(graph, KS_ERROR_LIMIT,
+                             "one stereo graph takes fewer than 2^31 pixels");
+    const ks_pass pass = {
+        .kernel = &kernel,
+        .inputs = {disparity},
+        .params = &(ks_speckle_params){size},
+        .cpu_nanoseconds = 2 * ks_shape_pixels(disparity.shape),
+    };
+    return ks_graph_apply(graph, &pass, disparity.shape);
+}
+
+static void fill_on_gl(ks_gl_pass *pass)
+{
+    const ks_fill_params *params = pass->params;
+    const int height = pass->outputs[0].shape.height;
+    const ks_binding source = {"disparities", pass->inputs[0], KS_READ};
+    const ks_resource known_rows = ks_gl_buffer(pass, "known rows", sizeof(uint32_t) * height);
+    const ks_step mark = {
+        .name = "find empty rows",
+        .compute = "stereo/known_rows.comp",
+        .bindings = {source, {"known_rows", known_rows, KS_WRITE}},
+        .group = {ROW_GROUP},
+        .invocations = {ROW_GROUP, height},
+    };
+    const ks_step fill = {
+        .name = "fill",
+        .compute = "stereo/fill.comp",
+        .bindings = {source,
+                     {"known_rows", known_rows, KS_READ},
+                     {"result", pass->outputs[0], KS_WRITE}},
+        .defines = {{"SLANTED", params->slanted}, {"SLANT_PIXELS", KS_SLANT_PIXELS}},
+        .uniforms = {KS_UNIFORM("bounds", params->lowest, params->highest),
+                     KS_UNIFORM("bridge_slope", KS_BRIDGE_SLOPE),
+                     KS_UNIFORM("slant_step", KS_SLANT_STEP),
+                     KS_UNIFORM("slant_scatter", KS_SLANT_SCATTER)},
+        .group = {ROW_GROUP},
+        .invocations = {ROW_GROUP, height},
+    };
+    ks_gl_add_step(pass, &mark);
+    ks_gl_add_step(pass, &fill);
+}
+
+ks_resource ks_stereo_fill(ks_graph *graph, ks_resource disparity, const ks_fill_params *params)
+{
+    static const ks_kernel kernel = {
+        .name = "fill holes",
+        .inputs = {{"disparities", FLOATS}},
+        .outputs = {{"filled", FLOATS}},
+        .params_size = sizeof *params,
+        .cpu = KS_CPU_VARIANTS(fill_holes),
+        .gl = fill_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {disparity}, .params = params,
+                          .cpu_nanoseconds = ks_shape_pixels(disparity.shape)};
+    return ks_graph_apply(graph, &pass, disparity.shape);
+}
+
+static void median_on_gl(ks_gl_pass *pass)
+{
+    ks_gl_add_sole_step(pass, &(ks_step){.compute = "stereo/median.comp"});
+}
+
+ks_resource ks_stereo_median(ks_graph *graph, ks_resource dense, ks_resource known)
+{
+    static const ks_kernel kernel = {
+        .name = "median",
+        .inputs = {{"disparities", FLOATS}, {"known", FLOATS, true}},
+        .outputs = {{"result", FLOATS}},
+        .cpu = KS_CPU_VARIANTS(median),
+        .gl = median_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {dense, known},
+                          .cpu_nanoseconds = ks_shape_pixels(dense.shape)};
+    return ks_graph_apply(graph, &pass, dense.shape);
+}
+
+static void guided_median_on_gl(ks_gl_pass *pass)
+{
+    const ks_step step = {
+        .compute = "stereo/guided_median.comp",
+        .defines = {{"RADIUS", KS_GUIDE_RADIUS}, {"SPACING", KS_GUIDE_SPACING}},
+        .uniforms = {KS_UNIFORM("per_guide_step", 1 / KS_GUIDE_STEPS)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_guided_median(ks_graph *graph, ks_resource dense, ks_resource image,
+                                    const ks_view *view)
+{
+    static const ks_kernel kernel = {
+        .name = "guided median",
+        .inputs = {{"disparities", FLOATS},
+                   {"image", KS_ANY_TYPE},
+                   {"grey", FLOATS},
+                   {"gain", FLOATS}},
+        .outputs = {{"result", FLOATS}},
+        .cpu = KS_CPU_VARIANTS(guided_median),
+        .gl = guided_median_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {dense, image, view->grey, view->gain},
+                          .cpu_nanoseconds = 20 * ks_shape_pixels(dense.shape)};
+    return ks_graph_apply(graph, &pass, dense.shape);
+}

@@ -1,0 +1,136 @@
+/* The options of stereo matching, and what their automatic values stand for. */
+#include "ops/stereo/passes.h"
+
+#include <math.h>
+
+#define FIELD(name) offsetof(ks_stereo_options, name)
+#define CHOICES(...)                 \
+    .choices = (const char *const[]) \
+    {                                \
+        __VA_ARGS__, NULL            \
+    }
+
+enum {
+    LARGEST_WINDOW = 31,
+    LARGEST_TEMPLATE = 11,
+    MOST_LEVELS = 5
+};
+
+static const ks_option rows[] = {
+    {"method", KS_OPTION_CHOICE, FIELD(method), CHOICES("sgm", "block"),
+     .help = "semi-global matching, or windows from coarse to fine"},
+    {"cost", KS_OPTION_CHOICE, FIELD(cost), CHOICES("census", "zncc", "census-template"),
+     .help = "how pixels are compared"},
+    {"quality", KS_OPTION_CHOICE, FIELD(quality), CHOICES("fast", "best"),
+     .help = "best adds a fourth path, slanted fills and a colour-guided median"},
+    {"min-disparity", KS_OPTION_INTEGER, FIELD(min_disparity), -KS_MAX_SIDE, KS_MAX_SIDE,
+     .automatic = true,
+     .help = "the least disparity; auto is 0 if the greatest is given, else estimated"},
+    {"max-disparity", KS_OPTION_INTEGER, FIELD(max_disparity), -KS_MAX_SIDE, KS_MAX_SIDE,
+     .automatic = true, .help = "the greatest disparity, included; auto estimates it"},
+    {"vertical-search", KS_OPTION_INTEGER, FIELD(vertical_search), 0, 32,
+     .help = "also search this many rows up and down"},
+    {"fill", KS_OPTION_FLAG, FIELD(fill), .initial = true,
+     .help = "fill the pixels that have no reliable match, instead of leaving NaN"},
+    {"shader", KS_OPTION_CHOICE, FIELD(shader), CHOICES("auto", "compute", "fragment"),
+     .help = "the form of block matching on OpenGL"},
+    {"window", KS_OPTION_INTEGER, FIELD(window), 3, LARGEST_WINDOW, .automatic = true,
+     .help = "the odd side of the window or template"},
+    {"coarse-levels", KS_OPTION_INTEGER, FIELD(coarse_levels), 0, MOST_LEVELS, .automatic = true,
+     .help = "how many halvings block matching starts from; 0 searches everything"},
+    {"speckle-size", KS_OPTION_INTEGER, FIELD(speckle_size), 0, 1000000, .automatic = true,
+     .help = "regions of fewer pixels are taken for mismatches"},
+    {"running-sums", KS_OPTION_FLAG, FIELD(running_sums), .initial = true,
+     .help = "without them the CPU sums each block afresh, for comparison"},
+    {"vertical-offset", KS_OPTION_REAL, FIELD(vertical_offset), -1000, 1000, .automatic = true,
+     .help = "rows by which the right image lies lower; auto measures it, with tilt and stretch"},
+    {"vertical-tilt", KS_OPTION_REAL, FIELD(vertical_tilt), -KS_STEEPEST_MISALIGNMENT,
+     KS_STEEPEST_MISALIGNMENT, .help = "the change of a given offset for each pixel to the right"},
+    {"vertical-stretch", KS_OPTION_REAL, FIELD(vertical_stretch), -KS_STEEPEST_MISALIGNMENT,
+     KS_STEEPEST_MISALIGNMENT, .help = "the change of a given offset for each pixel down"},
+};
+
+const ks_option_table ks_stereo_option_table = KS_OPTION_TABLE(ks_stereo_options, rows);
+
+ks_stereo_options ks_stereo_defaults(void)
+{
+    ks_stereo_options options;
+    ks_options_reset(&ks_stereo_option_table, &options);
+    return options;
+}
+
+static ks_status settle_range(ks_context *context, int width, ks_stereo_options *options)
+{
+    const int low = options->min_disparity == KS_AUTO ? 0 : options->min_disparity;
+    const int high = options->max_disparity;
+    if (low > high)
+        return ks_fail(context, KS_ERROR_OPTION, "max-disparity %d is less than min-disparity %d",
+                       high, low);
+    if (low >= width || high <= -width)
+        return ks_fail(context, KS_ERROR_OPTION,
+                       "images %d wide do not overlap at any disparity in %d..%d", width, low,
+                       high);
+    options->min_disparity = ks_max(low, 1 - width);
+    options->max_disparity = ks_min(high, width - 1);
+    if (options->max_disparity - options->min_disparity >= KS_MAX_DISPARITIES)
+        return ks_fail(context, KS_ERROR_OPTION, "the range %d..%d has more than %d disparities",
+                       low, high, KS_MAX_DISPARITIES);
+    return KS_OK;
+}
+
+/* Halves until the range is short, or the image would be too small to match. */
+static int count_levels(ks_shape size, int disparities)
+{
+    enum {
+        SHORT_RANGE = 40,
+        LEAST_SIDE = 48
+    };
+    int levels = 0;
+    while (levels < MOST_LEVELS && (levels == 0 || disparities >> levels > SHORT_RANGE) &&
+           ks_min(size.width, size.height) >> (levels + 1) >= LEAST_SIDE)
+        levels++;
+    return levels;
+}
+
+static ks_status settle_window(ks_context *context, ks_stereo_options *options)
+{
+    const bool blocks = options->method == KS_STEREO_BLOCK;
+    const bool template = options->cost == KS_COST_CENSUS_TEMPLATE;
+    if (options->window == KS_AUTO)
+        options->window = template ? (blocks ? LARGEST_TEMPLATE : 7)
+                          : options->cost == KS_COST_ZNCC && !blocks ? 3
+                                                                     : 5;
+    if (options->window % 2 == 0)
+        return ks_fail(context, KS_ERROR_OPTION, "window must be odd, not %d", options->window);
+    if (template && (options->window < 5 || options->window > LARGEST_TEMPLATE))
+        return ks_fail(context, KS_ERROR_OPTION,
+                       "the window of census-template must be in 5..%d, not %d", LARGEST_TEMPLATE,
+                       options->window);
+    if (!blocks && options->cost == KS_COST_CENSUS && options->window != 5)
+        return ks_fail(
+            context, KS_ERROR_OPTION,
+            "sgm with census has a window of 5; for another, use the cost census-template");
+    return KS_OK;
+}
+
+ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options *options)
+{
+    KS_TRY(ks_options_check(context, &ks_stereo_option_table, options));
+    const bool blocks = options->method == KS_STEREO_BLOCK;
+    if (options->shader == KS_STEREO_SHADER_FRAGMENT && !blocks)
+        return ks_fail(context, KS_ERROR_OPTION, "only the method block has a fragment shader");
+    KS_TRY(settle_window(context, options));
+    if (options->speckle_size == KS_AUTO)
+        options->speckle_size = blocks ? 60 : 30;
+    if (isnan(options->vertical_offset) &&
+        (options->vertical_search > 0 || options->vertical_tilt != 0 ||
+         options->vertical_stretch != 0))
+        options->vertical_offset = 0;
+    if (options->max_disparity == KS_AUTO)
+        return KS_OK;
+    KS_TRY(settle_range(context, size.width, options));
+    if (options->coarse_levels == KS_AUTO)
+        options->coarse_levels =
+            count_levels(size, options->max_disparity - options->min_disparity + 1);
+    return KS_OK;
+}

@@ -1,0 +1,59 @@
+/* The pass of semi-global matching. On OpenGL every path has a volume of its own, so that all the
+ * lines of all the paths run at once. */
+#include "ops/stereo/volume.h"
+
+#include <stdlib.h>
+
+static ks_resource add_paths(ks_gl_pass *pass, ks_resource costs, bool vertical)
+{
+    const ks_sgm_params *params = pass->params;
+    const ks_shape shape = pass->outputs[0].shape;
+    const int words = ks_volume_words(params->cost.count);
+    const int directions = vertical && !params->upwards ? 1 : 2;
+    const ks_knob *knob = &ks_knob_stereo_paths;
+    const int group_size = (int)strtol(knob->candidates[ks_gl_tuned(pass, knob)], NULL, 10);
+    const ks_resource paths = ks_new_volumes(pass, "paths", params->cost.count, directions);
+    const ks_step step = {
+        .name = vertical ? "vertical paths" : "horizontal paths",
+        .compute = "stereo/paths.comp",
+        .bindings = {{"volume", costs, KS_READ},
+                     {"penalties", pass->inputs[KS_MATCH_GUIDE], KS_READ},
+                     {"paths", paths, KS_WRITE}},
+        .defines = {{"VERTICAL", vertical},
+                    {"DIRECTIONS", directions},
+                    {"BAND_ROWS", KS_BAND_ROWS},
+                    {"STEP_PENALTY", KS_STEP_PENALTY}},
+        .uniforms = {KS_UNIFORM("count", params->cost.count), KS_UNIFORM("run_up", params->run_up)},
+        .group = {words, ks_max(group_size / words, 1)},
+        .invocations = {words, vertical ? shape.width : shape.height,
+                        directions * (vertical ? ks_divide_up(shape.height, KS_BAND_ROWS) : 1)},
+    };
+    ks_gl_add_step(pass, &step);
+    return paths;
+}
+
+static void match_on_gl(ks_gl_pass *pass)
+{
+    const ks_sgm_params *params = pass->params;
+    const ks_block_params whole_range = {params->cost, .rivals = params->rivals};
+    const ks_search search = {pass, &whole_range};
+    const ks_resource costs = ks_new_volumes(pass, "costs", params->cost.count, 1);
+    ks_add_cost_step(&search, costs);
+    const ks_resource rows = add_paths(pass, costs, false);
+    const ks_resource columns = add_paths(pass, costs, true);
+    ks_add_select_step(&search, rows, columns, params->upwards);
+}
+
+ks_resource ks_stereo_semi_global_match(ks_graph *graph, const ks_resource inputs[KS_MATCH_INPUTS],
+                                        const ks_sgm_params *params)
+{
+    static const ks_kernel kernel = {
+        .name = "semi-global matching",
+        KS_MATCHER_PORTS(penalties),
+        .params_size = sizeof *params,
+        .cpu = KS_CPU_VARIANTS(semi_global_match),
+        .gl = match_on_gl,
+    };
+    return ks_add_matcher(graph, &kernel, inputs, params,
+                          10 + (params->upwards ? 0.2 : 0.1) * params->cost.count);
+}

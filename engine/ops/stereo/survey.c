@@ -1,0 +1,27 @@
+/* What has to be known before a pair is matched: its vertical misalignment, and its range. */
+#include "ops/stereo/survey.h"
+
+ks_status ks_stereo_survey(ks_context *context, const ks_stereo_pair *pair,
+                           ks_stereo_options *options)
+{
+    ks_shape size;
+    ks_stereo_options found = *options;
+    KS_TRY(ks_stereo_pair_size(context, pair, &size));
+    KS_TRY(ks_stereo_settle(context, size, &found));
+
+    /* Views that overlap by less than a third are hardly a pair. */
+    const int widest = 2 * size.width / 3;
+    const bool open = found.max_disparity == KS_AUTO;
+    const int low = found.min_disparity == KS_AUTO
+                        ? -widest
+                        : ks_clamp(found.min_disparity, 1 - size.width, size.width - 1);
+    const int high = open ? ks_max(widest, low) : found.max_disparity;
+    if (isnan(found.vertical_offset))
+        KS_TRY(ks_measure_misalignment(context, pair, size, low, high, &found));
+    if (open) {
+        KS_TRY(ks_estimate_range(context, pair, size, low, high, &found));
+        KS_TRY(ks_stereo_settle(context, size, &found));
+    }
+    *options = found;
+    return KS_OK;
+}

@@ -1,0 +1,112 @@
+#include "ops/stereo/volume.h"
+
+#include <stdlib.h>
+
+ks_resource ks_add_matcher(ks_graph *graph, const ks_kernel *kernel, const ks_resource inputs[],
+                           const void *params, double nanoseconds_per_pixel)
+{
+    const ks_shape shape = ks_shape_as(inputs[KS_LEFT_FEATURES].shape, 2, KS_U32);
+    ks_pass pass = {kernel, .params = params,
+                    .cpu_nanoseconds = nanoseconds_per_pixel * ks_shape_pixels(shape)};
+    for (int i = 0; i < KS_MATCH_INPUTS; i++)
+        pass.inputs[i] = inputs[i];
+    return ks_graph_apply(graph, &pass, shape);
+}
+
+ks_resource ks_new_volumes(ks_gl_pass *pass, const char *name, int count, int volumes)
+{
+    const ks_shape shape = pass->outputs[0].shape;
+    return ks_gl_buffer(pass, name,
+                        sizeof(uint32_t) * ks_volume_words(count) * volumes * shape.width *
+                            shape.height);
+}
+
+void ks_add_search_step(const ks_search *search, ks_step *step)
+{
+    const ks_block_params *params = search->params;
+    const ks_cost_params *cost = &params->cost;
+    const ks_resource *inputs = search->pass->inputs;
+    const ks_step shared = {
+        .bindings = {{"left", inputs[KS_LEFT_FEATURES], KS_READ},
+                     {"right", inputs[KS_RIGHT_FEATURES], KS_READ},
+                     {"left_moments", inputs[KS_LEFT_MOMENTS], KS_READ},
+                     {"right_moments", inputs[KS_RIGHT_MOMENTS], KS_READ},
+                     {"ranges", search->ranges, KS_READ}},
+        .defines = {{"ZNCC", cost->measure != KS_HAMMING},
+                    {"WIDE", cost->measure == KS_ZNCC_WIDE},
+                    {"RADIUS", cost->radius},
+                    {"NEUTRAL", cost->neutral},
+                    {"RIVALS", params->rivals},
+                    {"ROW_PENALTY", KS_ROW_PENALTY}},
+        .uniforms = {KS_UNIFORM("first", cost->first), KS_UNIFORM("count", cost->count),
+                     KS_UNIFORM("words", ks_volume_words(cost->count)),
+                     KS_UNIFORM("vertical", search->vertical),
+                     KS_UNIFORM("gradient_cap", cost->gradient_cap),
+                     KS_UNIFORM("census_scale", cost->census_scale),
+                     KS_UNIFORM("zncc_scale", cost->zncc_scale),
+                     KS_UNIFORM("weak_cost", params->weak_cost),
+                     KS_UNIFORM("widening", params->widening)},
+    };
+    ks_step_extend(step, &shared);
+    ks_gl_add_step(search->pass, step);
+}
+
+/* The tuned tile, cut to the shared memory that OpenGL guarantees. */
+static void shape_tile(const ks_search *search, int *columns, int *rows)
+{
+    enum {
+        SHARED_BYTES = 32768
+    };
+    const ks_knob *knob = &ks_knob_stereo_tile;
+    char *times;
+    *columns = (int)strtol(knob->candidates[ks_gl_tuned(search->pass, knob)], &times, 10);
+    *rows = (int)strtol(times + 1, NULL, 10);
+    const int sums_bytes = search->params->cost.measure == KS_ZNCC_WIDE ? 32 : 16;
+    while (*rows * (*columns + 1) * sums_bytes >= SHARED_BYTES)
+        *rows /= 2;
+}
+
+void ks_add_cost_step(const ks_search *search, ks_resource volume)
+{
+    const ks_cost_params *cost = &search->params->cost;
+    const ks_shape shape = search->pass->outputs[0].shape;
+    ks_step step = {
+        .name = "costs",
+        .compute = "stereo/pixel_costs.comp",
+        .bindings = {{"volume", volume, KS_WRITE}},
+        .group = {8, 32},
+        .invocations = {ks_volume_words(cost->count), shape.width, shape.height},
+    };
+    if (cost->radius > 0) {
+        int columns;
+        int rows;
+        shape_tile(search, &columns, &rows);
+        step = (ks_step){
+            .name = "costs",
+            .compute = "stereo/window_costs.comp",
+            .bindings = {step.bindings[0]},
+            .defines = {{"TILE_HEIGHT", rows}},
+            .group = {columns},
+            .invocations = {columns * ks_divide_up(cost->count, 4),
+                            ks_divide_up(shape.width, columns - 2 * cost->radius),
+                            ks_divide_up(shape.height, rows)},
+        };
+    }
+    ks_add_search_step(search, &step);
+}
+
+void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource columns,
+                        bool upwards)
+{
+    const ks_resource matches = search->pass->outputs[0];
+    ks_step step = {
+        .name = "select",
+        .compute = "stereo/select.comp",
+        .bindings = {{"volume", volume, KS_READ},
+                     {"columns", columns, KS_READ},
+                     {"matches", matches, KS_UPDATE}},
+        .defines = {{"UPWARDS", upwards}},
+        KS_FOR_EACH_PIXEL(matches.shape),
+    };
+    ks_add_search_step(search, &step);
+}

@@ -1,0 +1,50 @@
+/* What the two matchers share on OpenGL: a volume of costs, and the choice of each pixel's match
+ * from it. See shaders/stereo/volume.glsl. */
+#ifndef KS_OPS_STEREO_VOLUME_H
+#define KS_OPS_STEREO_VOLUME_H
+
+#include "ops/stereo/passes.h"
+
+#define KS_MATCHER_PORTS(guide)                              \
+    .inputs = {{"left", KS_TYPE(KS_U32) | KS_TYPE(KS_F32)},  \
+               {"right", KS_TYPE(KS_U32) | KS_TYPE(KS_F32)}, \
+               {"left_moments", KS_TYPE(KS_F32), true},      \
+               {"right_moments", KS_TYPE(KS_F32), true},     \
+               {#guide, KS_ANY_TYPE, true}},                 \
+    .outputs = {{"matches", KS_TYPE(KS_U32)}}
+
+/* Adds a matcher's pass, and returns the matches. */
+ks_resource ks_add_matcher(ks_graph *graph, const ks_kernel *kernel, const ks_resource inputs[],
+                           const void *params, double nanoseconds_per_pixel);
+
+/* One search of one row offset. Semi-global matching is a search with no ranges. */
+typedef struct ks_search {
+    ks_gl_pass *pass;
+    const ks_block_params *params;
+    ks_resource ranges;
+    int vertical;
+} ks_search;
+
+/* Words for each pixel: whole groups of eight, which suits every kind of work group. */
+static inline int ks_volume_words(int count)
+{
+    return 8 * ks_divide_up(count, 32);
+}
+
+ks_resource ks_new_volumes(ks_gl_pass *pass, const char *name, int count, int volumes);
+
+/* Adds the step with what costs.glsl and search.glsl take, whichever its shader includes. */
+void ks_add_search_step(const ks_search *search, ks_step *step);
+
+void ks_add_cost_step(const ks_search *search, ks_resource volume);
+
+/* From one volume; or, with `columns`, from the horizontal and the vertical paths. */
+void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource columns,
+                        bool upwards);
+
+/* block_fragment.c */
+void ks_draw_block_matches(ks_search *search);
+
+extern const ks_knob ks_knob_stereo_tile, ks_knob_stereo_paths;
+
+#endif

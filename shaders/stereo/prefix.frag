@@ -1,0 +1,15 @@
+// One of the draws that build the table of sum_textures.glsl: adds up to RADIX places, `stride`
+// apart, back to the start of the block.
+#include "stereo/sum_textures.glsl"
+
+uniform ivec2 stride;
+
+void main()
+{
+    ivec2 place = ivec2(gl_FragCoord.xy);
+    ivec2 block = place / BLOCK * BLOCK;
+    SUMS total = SUMS(0);
+    for (int i = 0; i < RADIX && all(greaterThanEqual(place, block)); i++, place -= stride)
+        total += sums_at(place);
+    emit_sums(total);
+}

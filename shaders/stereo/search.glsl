@@ -1,0 +1,67 @@
+// Winner takes all, for costs that arrive in order of their index, and the choice between a pixel's
+// first search and its sub-stage. A match is a ks_match: see cpu_ref/stereo/match.h.
+#include "stereo/range.glsl"
+#include "stereo/volume.glsl"
+
+uniform uint weak_cost;
+
+struct Search {
+    uvec4 costs; // before, cost, after, rival
+    int index;
+    uint previous;
+    uint older; // the least cost before the previous one
+};
+
+Search start_search(ivec2 range)
+{
+    return Search(uvec4(NO_COST), range.x, NO_COST, NO_COST);
+}
+
+void consider(inout Search search, ivec2 range, int word, uvec4 costs)
+{
+    for (int i = 0; i < 4; i++) {
+        int index = 4 * word + i;
+        if (index < range.x || index > range.y)
+            continue;
+        if (costs[i] < search.costs.y) {
+            search.costs = uvec4(search.previous, costs[i], NO_COST, search.older);
+            search.index = index;
+        } else if (index == search.index + 1) {
+            search.costs.z = costs[i];
+        } else {
+            search.costs.w = min(search.costs.w, costs[i]);
+        }
+        search.older = min(search.older, search.previous);
+        search.previous = costs[i];
+    }
+}
+
+uvec2 match_of(Search search, ivec2 range, int row)
+{
+    uvec4 costs = search.costs;
+    costs.x = search.index == range.x ? search.costs.z : costs.x;
+    costs.z = search.index == range.y ? search.costs.x : costs.z;
+    costs.w = RIVALS != 0 ? costs.w : NO_COST;
+    return uvec2(pack_costs(costs), uint(search.index) | uint(row) << 16);
+}
+
+uvec2 choose(Search search, Search wider, ivec2 range, int row)
+{
+#ifdef ranges_BOUND
+    bool cornered = (search.index == range.x && range.x > 0) ||
+                    (search.index == range.y && range.y < count - 1);
+    if (cornered || (search.costs.y > weak_cost && 4u * wider.costs.y < 3u * search.costs.y))
+        return match_of(wider, widened(range), row);
+#endif
+    return match_of(search, range, row);
+}
+
+int penalised_cost(uvec2 match)
+{
+    return int(unpack_costs(match.x).y) + ROW_PENALTY * abs(int(match.y) >> 16);
+}
+
+uvec2 better_of(uvec2 earlier, uvec2 later)
+{
+    return penalised_cost(later) < penalised_cost(earlier) ? later : earlier;
+}
