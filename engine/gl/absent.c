@@ -2,6 +2,8 @@
  * that need an open context; they exist for the linker. */
 #include "gl/gl.h"
 
+#include <kasane/inspect.h>
+
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 static ks_status absent(ks_context *context)
@@ -12,6 +14,8 @@ static ks_status absent(ks_context *context)
 // clang-format off
 ks_status ks_gl_open(ks_context *context, bool hardware_only) { return absent(context); }
 ks_status ks_context_adopt_gl(ks_context *context) { return absent(context); }
+ks_status ks_context_reload_shaders(ks_context *context, const char *folder) { return absent(context); }
+const char *ks_context_shader_error(const ks_context *context) { return NULL; }
 void ks_gl_close(ks_context *context) {}
 const ks_gl_info *ks_gl_device(const ks_context *context) { return NULL; }
 bool ks_gl_is_adopted(const ks_context *context) { return false; }

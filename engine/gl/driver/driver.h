@@ -72,6 +72,7 @@ typedef struct ks_gl_program {
     GLuint name;
     ks_gl_uniform uniforms[KS_MAX_UNIFORMS];
     int uniform_count;
+    int edition; /* of the edited shaders that it stands for */
     struct ks_gl_program *next;
 } ks_gl_program;
 
@@ -83,9 +84,22 @@ void ks_gl_delete_programs(ks_context *context);
 
 /* source.c */
 
-/* The whole text of one stage of a step, to release with ks_free(). */
+/* The whole text of one stage of a step, built in or edited, to release with ks_free(). */
 ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_step *step,
-                              ks_gl_object *const objects[], const int units[], char **source);
+                              ks_gl_object *const objects[], const int units[], bool edited,
+                              char **source);
+
+/* edits.c */
+
+typedef struct ks_gl_edits {
+    int edition; /* counts the reloads; 0 stands for the built-in shaders */
+    char folder[PATH_MAX];
+    char error[KS_MESSAGE_SIZE];
+} ks_gl_edits;
+
+/* A file of the folder, to release with ks_free(). */
+ks_status ks_gl_read_edited(ks_context *context, const char *name, size_t length, char **text);
+void ks_gl_note_broken_edit(ks_context *context); /* keeps the context's message */
 
 /* session.c */
 
@@ -101,7 +115,8 @@ typedef struct ks_gl {
     int depth;                  /* of ks_gl_enter() */
     GLuint vertex_array, framebuffer, sampler;
     ks_barriers barriers;
-    ks_gl_program *programs;
+    ks_gl_program *programs; /* the newest first */
+    ks_gl_edits edits;
     ks_gl_mark_slot *marks;
     int mark_count;
 } ks_gl;

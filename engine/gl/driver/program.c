@@ -47,7 +47,7 @@ static ks_status attach_stage(ks_context *context, GLuint program, GLenum stage,
 }
 
 static ks_status link_program(ks_context *context, GLuint program, const ks_step *step,
-                              ks_gl_object *const objects[], const int units[])
+                              ks_gl_object *const objects[], const int units[], bool edited)
 {
     const char *vertex = step->vertex ? step->vertex : "common/quad.vert";
     const char *files[] = {step->compute, step->compute ? NULL : vertex, step->fragment};
@@ -56,7 +56,7 @@ static ks_status link_program(ks_context *context, GLuint program, const ks_step
         if (!files[i])
             continue;
         char *source;
-        KS_TRY(ks_gl_shader_source(context, files[i], step, objects, units, &source));
+        KS_TRY(ks_gl_shader_source(context, files[i], step, objects, units, edited, &source));
         const ks_status status = attach_stage(context, program, stages[i], files[i], source);
         ks_free(source);
         KS_TRY(status);
@@ -114,20 +114,15 @@ static ks_status list_uniforms(ks_context *context, ks_gl_program *program)
     return KS_OK;
 }
 
-ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
-                             ks_gl_object *const objects[], const int units[],
-                             const ks_gl_program **found)
+static ks_status add_program(ks_context *context, uint64_t key, const ks_step *step,
+                             ks_gl_object *const objects[], const int units[], bool edited,
+                             ks_gl_program **added)
 {
-    const uint64_t key = key_of(step, objects, units);
-    for (*found = context->gl->programs; *found; *found = (*found)->next)
-        if ((*found)->key == key)
-            return KS_OK;
-
     ks_gl_program *program = ks_alloc(context, 1, sizeof *program);
     if (!program)
         return KS_ERROR_MEMORY;
     *program = (ks_gl_program){key, glCreateProgram(), .next = context->gl->programs};
-    ks_status status = link_program(context, program->name, step, objects, units);
+    ks_status status = link_program(context, program->name, step, objects, units, edited);
     if (status == KS_OK)
         status = list_uniforms(context, program);
     if (status != KS_OK) {
@@ -135,7 +130,28 @@ ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
         ks_free(program);
         return status;
     }
-    *found = context->gl->programs = program;
+    *added = context->gl->programs = program;
+    return KS_OK;
+}
+
+/* An edit hides the program that it replaces, which planned graphs may still be running. */
+ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
+                             ks_gl_object *const objects[], const int units[],
+                             const ks_gl_program **found)
+{
+    const uint64_t key = key_of(step, objects, units);
+    ks_gl_program *program = context->gl->programs;
+    while (program && program->key != key)
+        program = program->next;
+
+    const int edition = context->gl->edits.edition;
+    if (edition != (program ? program->edition : 0) &&
+        add_program(context, key, step, objects, units, true, &program) != KS_OK)
+        ks_gl_note_broken_edit(context);
+    if (!program)
+        KS_TRY(add_program(context, key, step, objects, units, false, &program));
+    program->edition = edition;
+    *found = program;
     return KS_OK;
 }
 

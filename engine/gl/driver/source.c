@@ -13,10 +13,11 @@ enum {
 
 typedef struct assembly {
     ks_context *context;
+    bool edited;
     ks_status status;
     char *text;
     size_t length;
-    const ks_shader_file *included[MAX_INCLUDES];
+    uint64_t included[MAX_INCLUDES]; /* hashes of names */
     int include_count;
 } assembly;
 
@@ -77,35 +78,39 @@ static void define_binding(assembly *source, const char *name, const ks_gl_objec
     define_range(source, name, object->shape.type);
 }
 
-/* The file, or NULL if it has been included already or does not exist. */
-static const ks_shader_file *claim(assembly *source, const char *name, size_t length)
+/* The file's text, or NULL if it has been included already or does not exist. */
+static const char *claim(assembly *source, const char *name, size_t length, char **to_free)
 {
+    const uint64_t hash = ks_hash(KS_HASH_SEED, name, length);
+    for (int i = 0; i < source->include_count; i++)
+        if (source->included[i] == hash)
+            return NULL;
     const ks_shader_file *file = ks_shader_files;
     while (file->name && (strncmp(file->name, name, length) != 0 || file->name[length]))
         file++;
-    for (int i = 0; i < source->include_count; i++)
-        if (source->included[i] == file)
-            return NULL;
-    if (!file->name || source->include_count == MAX_INCLUDES) {
+    if ((!file->name && !source->edited) || source->include_count == MAX_INCLUDES) {
         source->status = ks_fail(source->context, KS_ERROR_DEVICE, "cannot include the shader %.*s",
                                  (int)length, name);
         return NULL;
     }
-    source->included[source->include_count++] = file;
-    return file;
+    source->included[source->include_count++] = hash;
+    if (source->edited && source->status == KS_OK)
+        source->status = ks_gl_read_edited(source->context, name, length, to_free);
+    return source->edited ? *to_free : file->text;
 }
 
 /* A driver's messages give a file's number, which the comment here explains. */
 static void splice(assembly *source, const char *name, size_t name_length)
 {
-    const ks_shader_file *file = claim(source, name, name_length);
-    if (!file)
+    char *to_free = NULL;
+    const char *text = claim(source, name, name_length, &to_free);
+    if (!text)
         return;
     static const char directive[] = "#include \"";
     const int number = source->include_count;
-    APPEND_LINE(source, "// file %d: %s\n#line 1 %d", number, file->name, number);
+    APPEND_LINE(source, "// file %d: %.*s\n#line 1 %d", number, (int)name_length, name, number);
     int line_number = 1;
-    for (const char *line = file->text; *line; line_number++) {
+    for (const char *line = text; *line; line_number++) {
         const size_t length = strcspn(line, "\n");
         if (strncmp(line, directive, strlen(directive)) == 0) {
             const char *included = line + strlen(directive);
@@ -117,12 +122,14 @@ static void splice(assembly *source, const char *name, size_t name_length)
         }
         line += length + (line[length] != '\0');
     }
+    ks_free(to_free);
 }
 
 ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_step *step,
-                              ks_gl_object *const objects[], const int units[], char **text)
+                              ks_gl_object *const objects[], const int units[], bool edited,
+                              char **text)
 {
-    assembly source = {context};
+    assembly source = {context, edited};
     APPEND_LINE(&source, "#version 430 core");
     for (int axis = 0; step->compute && axis < 3; axis++)
         APPEND_LINE(&source, "#define GROUP_%c %d", "XYZ"[axis], ks_step_extent(step->group, axis));

@@ -10,6 +10,7 @@
 #include <kasane/frames.h>
 #include <kasane/graph.h>
 #include <kasane/image.h>
+#include <kasane/inspect.h>
 #include <kasane/io.h>
 #include <kasane/options.h>
 #include <kasane/program.h>
