@@ -28,7 +28,7 @@ void main()
     int own_bin = int(gl_LocalInvocationIndex);
     histogram[own_bin] = searches[search + own_bin];
     searches[search + own_bin] = 0u;
-    barrier();
+    synchronise_shared();
     if (own_bin > 0)
         return;
     if (digit < 0) {

@@ -13,7 +13,7 @@ void main()
     int bin = int(gl_LocalInvocationIndex);
     int share = int(gl_WorkGroupID.z);
     histogram[bin] = 0u;
-    barrier();
+    synchronise_shared();
 
     uint found = searches[share * WORDS + FOUND];
     uint found_bits = ~(0xffffffffu >> (8 * digit));
@@ -28,7 +28,7 @@ void main()
                 atomicAdd(histogram[(key >> digit_shift()) & 0xffu], 1u);
         }
     }
-    barrier();
+    synchronise_shared();
 
     if (histogram[bin] > 0u)
         atomicAdd(searches[share * WORDS + bin], histogram[bin]);

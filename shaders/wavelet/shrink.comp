@@ -66,7 +66,7 @@ void sum_rows(ivec2 place_in_block)
         float value = fetch_in_band(block_corner + place - RADIUS);
         squares[place.y][place.x] = value * value;
     }
-    barrier();
+    synchronise_shared();
     for (int y = 0; y < ROWS + 2 * RADIUS; y++) {
         row_sums[y] = 0.0;
         for (int x = 0; x < SIDE; x++)

@@ -57,7 +57,7 @@ void main()
     int band = int(gl_WorkGroupID.y);
     partial[invocation] = own_totals(invocation, band);
     for (int half_count = GROUP_X / 2; half_count > 0; half_count /= 2) {
-        barrier();
+        synchronise_shared();
         if (invocation < half_count)
             partial[invocation] = combined(partial[invocation], partial[invocation + half_count]);
     }

@@ -152,9 +152,9 @@ void filter_run(Run run, int axis, out Sample line[LINE])
 void main()
 {
     place_tile();
-    barrier();
+    synchronise_shared();
     load_tile();
-    barrier();
+    synchronise_shared();
     // JPEG 2000's order, which matters to the reversible 5/3: down and then across, undone in
     // reverse. The first axis is also filtered in the halo that the second needs.
     for (int turn = 0; turn < 2; turn++) {
@@ -163,11 +163,11 @@ void main()
         Sample line[LINE];
         if (run.exists)
             filter_run(run, axis, line);
-        barrier();
+        synchronise_shared();
         if (run.exists)
             for (int i = HALO; i < HALO + RUN; i++)
                 tile[run.start + i * run.stride] = line[i];
-        barrier();
+        synchronise_shared();
     }
     store_tile();
 }

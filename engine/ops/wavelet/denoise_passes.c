@@ -3,35 +3,27 @@
 
 #define FLOATS KS_TYPE(KS_F32)
 
-/* Declares the pass's one output, and adds the pass. */
 static ks_resource add_pass(ks_graph *graph, ks_pass pass, ks_shape shape)
 {
-    pass.outputs[0] = ks_graph_image(graph, pass.kernel->outputs[0].name, shape);
     pass.cpu_nanoseconds = ks_band_pass_nanoseconds(shape);
-    ks_graph_add_pass(graph, &pass);
-    return pass.outputs[0];
+    return ks_graph_apply(graph, &pass, shape);
 }
 
 static void plane_on_gl(ks_gl_pass *pass)
 {
     const ks_plane_params *params = pass->params;
     const ks_step step = {
-        .name = "plane",
         .compute = "wavelet/plane.comp",
-        .bindings = {{"image", pass->inputs[0], KS_READ},
-                     {"mask", pass->inputs[1], KS_READ},
-                     {"padded", pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_UNIFORM("plane", params->plane),
                      KS_UNIFORM("margins", params->left, params->top)},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel plane_kernel = {
     .name = "plane",
     .inputs = {{"image", KS_ANY_TYPE}, {"mask", KS_TYPE(KS_U8), .optional = true}},
-    .outputs = {{"padded plane", FLOATS}},
+    .outputs = {{"padded", FLOATS}},
     .params_size = sizeof(ks_plane_params),
     .cpu = KS_CPU_VARIANTS(denoise_plane),
     .gl = plane_on_gl,
@@ -66,12 +58,7 @@ static void shrink_on_gl(ks_gl_pass *pass)
     }
     const int groups_down = 1 + blocks / MOST_GROUPS_ACROSS;
     const ks_step step = {
-        .name = "shrink",
         .compute = "wavelet/shrink.comp",
-        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
-                     {"sigmas", pass->inputs[1], KS_READ},
-                     {"statistics", pass->inputs[2], KS_READ},
-                     {"removed", pass->outputs[0], KS_WRITE}},
         .defines = {{"ADAPTIVE", params->method == KS_DENOISE_ADAPTIVE}, {"ROWS", ROWS}},
         .uniforms = {KS_UNIFORM("levels", params->levels),
                      KS_UNIFORM("plane", params->plane),
@@ -82,7 +69,7 @@ static void shrink_on_gl(ks_gl_pass *pass)
         .group = {GROUP_X, GROUP_Y},
         .invocations = {ks_divide_up(blocks, groups_down) * GROUP_X, groups_down * GROUP_Y},
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel shrink_kernel = {
@@ -116,28 +103,20 @@ static void average_on_gl(ks_gl_pass *pass)
         origins[2 * i + 1] = params->origins[i][1];
     }
     const ks_step step = {
-        .name = "average",
         .compute = "wavelet/average.comp",
-        .bindings = {{"spin0", pass->inputs[0], KS_READ},
-                     {"spin1", pass->inputs[1], KS_READ},
-                     {"spin2", pass->inputs[2], KS_READ},
-                     {"spin3", pass->inputs[3], KS_READ},
-                     {"earlier", pass->inputs[4], KS_READ},
-                     {"total", pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_UNIFORM("weight", params->weight), {"origins", origins, KS_COUNT(origins)}},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel average_kernel = {
     .name = "average",
-    .inputs = {{"first spin", FLOATS},
-               {"second spin", FLOATS, .optional = true},
-               {"third spin", FLOATS, .optional = true},
-               {"fourth spin", FLOATS, .optional = true},
+    .inputs = {{"spin0", FLOATS},
+               {"spin1", FLOATS, .optional = true},
+               {"spin2", FLOATS, .optional = true},
+               {"spin3", FLOATS, .optional = true},
                {"earlier", FLOATS, .optional = true}},
-    .outputs = {{"noise", FLOATS}},
+    .outputs = {{"total", FLOATS}},
     .params_size = sizeof(ks_average_params),
     .cpu = KS_CPU_VARIANTS(denoise_average),
     .gl = average_on_gl,
@@ -157,27 +136,19 @@ ks_resource ks_graph_average(ks_graph *graph, const ks_resource spins[KS_SPINS_A
 static void subtract_on_gl(ks_gl_pass *pass)
 {
     const ks_step step = {
-        .name = "subtract",
         .compute = "wavelet/subtract.comp",
-        .bindings = {{"image", pass->inputs[0], KS_READ},
-                     {"mask", pass->inputs[1], KS_READ},
-                     {"noise0", pass->inputs[2], KS_READ},
-                     {"noise1", pass->inputs[3], KS_READ},
-                     {"noise2", pass->inputs[4], KS_READ},
-                     {"result", pass->outputs[0], KS_WRITE}},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel subtract_kernel = {
     .name = "subtract",
     .inputs = {{"image", KS_ANY_TYPE},
                {"mask", KS_TYPE(KS_U8), .optional = true},
-               {"luma noise", FLOATS},
-               {"first chroma noise", FLOATS, .optional = true},
-               {"second chroma noise", FLOATS, .optional = true}},
-    .outputs = {{"denoised", KS_ANY_TYPE}},
+               {"noise0", FLOATS},
+               {"noise1", FLOATS, .optional = true},
+               {"noise2", FLOATS, .optional = true}},
+    .outputs = {{"result", KS_ANY_TYPE}},
     .cpu = KS_CPU_VARIANTS(denoise_subtract),
     .gl = subtract_on_gl,
 };

@@ -111,13 +111,10 @@ ks_resource ks_graph_transform(ks_graph *graph, ks_resource source, ks_shape sha
 bool ks_graph_describes(ks_graph *graph, ks_shape shape, const ks_dwt_options *options,
                         bool inverse, ks_transform *transform)
 {
-    if (ks_graph_status(graph) != KS_OK)
-        return false;
     ks_context *context = ks_graph_context(graph);
-    const ks_status status = ks_describe_transform(context, shape, options, inverse, transform);
-    if (status != KS_OK)
-        ks_graph_fail(graph, status, "%s", ks_context_message(context));
-    return status == KS_OK;
+    return ks_graph_status(graph) == KS_OK &&
+           ks_graph_check(graph,
+                          ks_describe_transform(context, shape, options, inverse, transform));
 }
 
 bool ks_graph_accepts_coefficients(ks_graph *graph, ks_resource coefficients,

@@ -46,10 +46,6 @@ ks_resource ks_graph_band_statistics(ks_graph *graph, ks_resource coefficients, 
 ks_resource ks_graph_rank(ks_graph *graph, ks_resource magnitudes, int shares,
                           ks_rank_params params);
 
-/* A step that covers `result` with an invocation for each pixel. */
-#define KS_EACH_PIXEL(result) \
-    .group = {32, 8}, .invocations = {(result).shape.width, (result).shape.height}
-
 extern const ks_knob ks_knob_dwt_shader, ks_knob_dwt_tile;
 
 #endif

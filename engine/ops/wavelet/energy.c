@@ -46,16 +46,12 @@ static ks_shape statistics_shape(ks_shape coefficients, int levels)
 
 ks_resource ks_graph_band_statistics(ks_graph *graph, ks_resource coefficients, int levels)
 {
-    const ks_resource statistics =
-        ks_graph_image(graph, "band statistics", statistics_shape(coefficients.shape, levels));
     const ks_pass pass = {
         .kernel = &statistics_kernel,
         .inputs = {coefficients},
-        .outputs = {statistics},
         .cpu_nanoseconds = ks_band_pass_nanoseconds(coefficients.shape),
     };
-    ks_graph_add_pass(graph, &pass);
-    return statistics;
+    return ks_graph_apply(graph, &pass, statistics_shape(coefficients.shape, levels));
 }
 
 ks_resource ks_graph_dwt_statistics(ks_graph *graph, ks_resource coefficients,

@@ -10,14 +10,10 @@ static void weigh_on_gl(ks_gl_pass *pass)
     for (int i = 0; i < KS_MAX_BANDS; i++)
         weights[i] = params->weights[i];
     const ks_step step = {
-        .name = "weigh",
         .compute = "wavelet/weigh.comp",
-        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
-                     {"magnitudes", pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_UNIFORM("levels", params->levels), {"weights", weights, KS_MAX_BANDS}},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel weigh_kernel = {
@@ -32,32 +28,23 @@ static const ks_kernel weigh_kernel = {
 static ks_resource weigh(ks_graph *graph, ks_resource coefficients, const ks_transform *transform)
 {
     const ks_resource floats = ks_graph_as_type(graph, coefficients, KS_F32);
-    const ks_resource magnitudes = ks_graph_image(graph, "magnitudes", floats.shape);
     ks_weigh_params params = {transform->levels};
     ks_band_norms(transform->wavelet, true, floats.shape, transform->levels, params.weights);
     const ks_pass pass = {
         .kernel = &weigh_kernel,
         .inputs = {floats},
-        .outputs = {magnitudes},
         .params = &params,
         .cpu_nanoseconds = ks_band_pass_nanoseconds(floats.shape),
     };
-    ks_graph_add_pass(graph, &pass);
-    return magnitudes;
+    return ks_graph_apply(graph, &pass, floats.shape);
 }
 
 static void keep_on_gl(ks_gl_pass *pass)
 {
     const ks_step step = {
-        .name = "keep",
         .compute = "wavelet/keep.comp",
-        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
-                     {"magnitudes", pass->inputs[1], KS_READ},
-                     {"least", pass->inputs[2], KS_READ},
-                     {"kept", pass->outputs[0], KS_WRITE}},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel keep_kernel = {
@@ -84,15 +71,12 @@ ks_resource ks_graph_dwt_keep(ks_graph *graph, ks_resource coefficients, double 
     const ks_resource source = ks_graph_as_type(graph, coefficients, shape.type);
     const ks_resource magnitudes = weigh(graph, source, &transform);
     const ks_resource least = ks_graph_rank(graph, magnitudes, 1, (ks_rank_params){fraction});
-    const ks_resource kept = ks_graph_image(graph, "kept", shape);
     const ks_pass pass = {
         .kernel = &keep_kernel,
         .inputs = {source, magnitudes, least},
-        .outputs = {kept},
         .cpu_nanoseconds = ks_band_pass_nanoseconds(shape),
     };
-    ks_graph_add_pass(graph, &pass);
-    return kept;
+    return ks_graph_apply(graph, &pass, shape);
 }
 
 ks_status ks_dwt_keep(ks_context *context, const ks_image *coefficients, const ks_image *kept,

@@ -11,15 +11,10 @@ static void probe_on_gl(ks_gl_pass *pass)
 {
     const ks_probe_params *params = pass->params;
     const ks_step step = {
-        .name = "probe",
         .compute = "wavelet/noise.comp",
-        .bindings = {{"image", pass->inputs[0], KS_READ},
-                     {"mask", pass->inputs[1], KS_READ},
-                     {"magnitudes", pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_UNIFORM("spacing", params->step)},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel probe_kernel = {
@@ -43,15 +38,13 @@ ks_resource ks_graph_noise(ks_graph *graph, ks_resource image)
     const int step = (int)sqrt(ks_shape_pixels(image.shape) / PROBES) | 1;
     const ks_shape grid = {probes_along(image.shape.width, step),
                            planes * probes_along(image.shape.height, step), 1, KS_F32};
-    const ks_resource magnitudes = ks_graph_image(graph, "probes", grid);
     const ks_pass pass = {
         .kernel = &probe_kernel,
         .inputs = {image, ks_graph_mask(graph, image)},
-        .outputs = {magnitudes},
         .params = &(ks_probe_params){step},
         .cpu_nanoseconds = (double)grid.height * image.shape.width,
     };
-    ks_graph_add_pass(graph, &pass);
+    const ks_resource magnitudes = ks_graph_apply(graph, &pass, grid);
     return ks_graph_rank(graph, magnitudes, planes, (ks_rank_params){0.5, .without_zeros = true});
 }
 

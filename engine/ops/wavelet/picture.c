@@ -9,15 +9,10 @@ static void picture_on_gl(ks_gl_pass *pass)
 {
     const ks_picture_params *params = pass->params;
     const ks_step step = {
-        .name = "shade",
         .compute = "wavelet/picture.comp",
-        .bindings = {{"coefficients", pass->inputs[0], KS_READ},
-                     {"statistics", pass->inputs[1], KS_READ},
-                     {"picture", pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_UNIFORM("levels", params->levels), KS_UNIFORM("gain", params->gain)},
-        KS_EACH_PIXEL(pass->outputs[0]),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel picture_kernel = {
@@ -45,17 +40,13 @@ ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, doub
                              LEAST_GAIN, MOST_GAIN, gain);
     const ks_resource floats = ks_graph_as_type(graph, coefficients, KS_F32);
     const ks_resource statistics = ks_graph_band_statistics(graph, floats, transform.levels);
-    const ks_resource picture =
-        ks_graph_image(graph, "picture", ks_dwt_picture_shape(floats.shape));
     const ks_pass pass = {
         .kernel = &picture_kernel,
         .inputs = {floats, statistics},
-        .outputs = {picture},
         .params = &(ks_picture_params){transform.levels, (float)gain},
         .cpu_nanoseconds = ks_band_pass_nanoseconds(floats.shape),
     };
-    ks_graph_add_pass(graph, &pass);
-    return picture;
+    return ks_graph_apply(graph, &pass, ks_dwt_picture_shape(floats.shape));
 }
 
 ks_status ks_dwt_picture(ks_context *context, const ks_image *coefficients, const ks_image *picture,

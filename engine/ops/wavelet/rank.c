@@ -71,15 +71,12 @@ static const ks_kernel rank_kernel = {
 ks_resource ks_graph_rank(ks_graph *graph, ks_resource magnitudes, int shares,
                           ks_rank_params params)
 {
-    const ks_resource ranks = ks_graph_image(graph, "ranks", (ks_shape){shares, 1, 1, KS_F32});
     const ks_pass pass = {
         .kernel = &rank_kernel,
         .inputs = {magnitudes},
-        .outputs = {ranks},
         .params = &params,
         .cpu_nanoseconds = ks_shape_pixels(magnitudes.shape) * magnitudes.shape.channels *
                            KS_RANK_NANOSECONDS_PER_SAMPLE,
     };
-    ks_graph_add_pass(graph, &pass);
-    return ranks;
+    return ks_graph_apply(graph, &pass, (ks_shape){shares, 1, 1, KS_F32});
 }
