@@ -191,6 +191,17 @@ static bool is_remark(const record *row, const columns *layout)
            (row->fields[0][0] == '#' && !(y < row->count && looks_numeric(row->fields[y])));
 }
 
+/* A row under the header may give the units. */
+static bool take_units(ks_position_list *list, const record *row, const columns *layout)
+{
+    if (list->count > 0 || layout->place[0] >= row->count)
+        return false;
+    const title read = read_title(row->fields[layout->place[0]]);
+    const bool is_unit = !*read.core && read.plainness < 0;
+    list->unit = is_unit ? read.unit : list->unit;
+    return is_unit;
+}
+
 ks_status ks_parse_position_table(ks_position_list *list, char *text)
 {
     columns layout;
@@ -207,7 +218,7 @@ ks_status ks_parse_position_table(ks_position_list *list, char *text)
         next = split(next, list->separator, &row);
         if (!next)
             return ks_position_fail(list, line, "a quote is never closed");
-        if (!is_header && !is_remark(&row, &layout))
+        if (!is_header && !is_remark(&row, &layout) && !take_units(list, &row, &layout))
             KS_TRY(add_row(list, &row, &layout, line));
     }
     return KS_OK;

@@ -6,47 +6,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    LARGEST_FILE = 64 << 20,
-    READ_BYTES = 16 << 10,
-};
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static ks_status read_stream(ks_position_list *list, FILE *file)
-{
-    size_t size = 0;
-    do {
-        char *text = ks_grow(list->context, list->text, size + READ_BYTES + 1, 1);
-        if (!text)
-            return KS_ERROR_MEMORY;
-        list->text = text;
-        const size_t added = fread(text + size, 1, READ_BYTES, file);
-        if (ferror(file))
-            return ks_fail_system(list->context, "read", list->path);
-        if (memchr(text + size, '\0', added))
-            return ks_fail(list->context, KS_ERROR_FORMAT,
-                           "%s is not UTF-8 text; save it as CSV in UTF-8", list->path);
-        size += added;
-        text[size] = '\0';
-        if (size > LARGEST_FILE)
-            return ks_fail(list->context, KS_ERROR_LIMIT, "%s is past the limit of %d MiB",
-                           list->path, LARGEST_FILE >> 20);
-    } while (!feof(file));
-    return KS_OK;
-}
+#define LARGEST_FILE ((size_t)64 << 20)
 
 static ks_status read_list(ks_position_list *list)
 {
-    FILE *file = fopen(list->path, "rbe");
-    if (!file)
-        return ks_fail_system(list->context, "read", list->path);
-    const ks_status status = read_stream(list, file);
-    fclose(file);
-    KS_TRY(status);
-    char *text = list->text + (strncmp(list->text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    KS_TRY(ks_is_tile_configuration(text) ? ks_parse_tile_configuration(list, text)
-                                          : ks_parse_position_table(list, text));
+    KS_TRY(ks_read_text(list->context, list->path, LARGEST_FILE, &list->text));
+    KS_TRY(ks_is_tile_configuration(list->text) ? ks_parse_tile_configuration(list, list->text)
+                                                : ks_parse_position_table(list, list->text));
     if (list->count == 0)
         return ks_fail(list->context, KS_ERROR_FORMAT, "%s lists no tiles", list->path);
     for (const ks_position *entry = list->entries; entry < list->entries + list->count; entry++)

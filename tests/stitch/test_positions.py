@@ -30,6 +30,7 @@ def stitch(kasane, *arguments):
         '3,,"1,200.0",b.png\n40,,2,c.png,\n',
         "c.png\t2\t40\rb.png\t1.2e3\t3\rC:\\scans\\A.PNG\t0\t0\r",
         "x, y\n 10, \u221210\n# the far one\n1210, -7\n12, 30\n",
+        "file,x,y\n,[px],[px]\na.png,0,0\nb.png,1200,3\nc.png,2,40\n",
         "a.png 0 0\nb.png  1200 3\nc.png 2 40\nunused.png 5 5\n",
         "# Define the number of dimensions\ndim = 2\n\n"
         "a.png; ; (0.0, 0.0)\nb.png;;(1200.0,3.0)\r\nc.png; ; (2.0, 4.0E1)\n",

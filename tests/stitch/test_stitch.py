@@ -129,6 +129,21 @@ def test_a_repeating_pattern_goes_by_the_grid(kasane):
     assert errors(report, truth).max() < 0.1
 
 
+def test_soft_features_are_found_in_noise(kasane):
+    random = np.random.default_rng(6)
+    soft = ndimage.gaussian_filter(random.normal(size=(600, 800)), 10)
+    names, truth = cut(
+        kasane,
+        150 + 20 * soft / soft.std(),
+        cells(3, 2),
+        0.4,
+        lambda _, tile: tile + random.normal(0, 10, tile.shape),
+    )
+    report = kasane.json("stitch", *names, "--grid", "3x2", "-o", "out.tif")
+    assert inferred(report) == []
+    assert errors(report, truth).max() < 0.5
+
+
 def test_without_any_match_the_tiles_stay_on_the_grid(kasane, scene):
     names, _ = cut(kasane, 0 * scene, cells(2, 2))
     report = kasane.json(
@@ -169,6 +184,7 @@ def test_a_mosaic_larger_than_memory_is_streamed(kasane):
     kasane.run("stitch", *names, *flags, "-o", "out.tif")
     with tifffile.TiffFile(kasane.folder / "out.tif") as file:
         assert file.pages[0].is_tiled
+        assert file.is_bigtiff
         assert file.pages[0].nbytes > 12 << 20
         assert np.array_equal(file.asarray(), scene[:5640, :880])
 

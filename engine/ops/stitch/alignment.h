@@ -29,7 +29,7 @@ static inline bool ks_is_sure(const ks_match *match)
 }
 
 typedef struct ks_pair {
-    int first, second;
+    int first, second; /* ks_add_pair() puts the earlier tile first */
     ks_match match;
     bool searched;
     ks_offset searched_at;
@@ -78,9 +78,17 @@ ks_status ks_add_pair(ks_alignment *alignment, ks_pair pair);
 ks_status ks_pair_neighbours(ks_alignment *alignment);
 bool ks_meet_at_corner(const ks_alignment *alignment, const ks_pair *pair);
 
-/* search.c. Each replaces the pair's match if it finds a better one, and does nothing if that is
- * sure already. They look around an offset; along the side of the first tile that the unit vector
- * `direction` points to; and everywhere. */
+/* match.c: replaces the pair's match if it finds a better one; does nothing if that is sure. */
+typedef struct ks_window {
+    ks_offset expected;
+    double margin; /* the tiles are cut to their expected overlap and this much more */
+    double reach;  /* of the search; NaN: everywhere */
+} ks_window;
+
+ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window within);
+
+/* search.c: the same in a series of windows. They lie around an offset; along the side of the first
+ * tile that the unit vector `direction` points to; and everywhere. */
 ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expected, bool widely);
 ks_status ks_search_side(ks_alignment *alignment, ks_pair *pair, ks_offset direction);
 ks_status ks_search_blindly(ks_alignment *alignment, ks_pair *pair);

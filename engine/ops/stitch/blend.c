@@ -50,8 +50,7 @@ static void blend_on_gl(ks_gl_pass *pass)
                      {"across", taps[0][0], KS_BLEND_TAPS * count},
                      {"down", taps[1][0], KS_BLEND_TAPS * count},
                      {"strengths", strengths, count}},
-        .group = {32, 8},
-        .invocations = {params->shape.width, params->shape.height},
+        KS_FOR_EACH_PIXEL(params->shape),
     };
     static const char *const names[] = {"layer0", "layer1", "layer2", "layer3",
                                         "layer4", "layer5", "layer6"};

@@ -28,7 +28,7 @@ static ks_offset step_at(const ks_alignment *alignment, int axis, double overlap
 }
 
 /* The mean of the largest cluster of matches; 0 if there are none. */
-static ks_offset consensus(const ks_match matches[], int count, double radius)
+static ks_offset consensus(const ks_pair pairs[], int count, double radius)
 {
     ks_offset best = 0;
     double most = 0;
@@ -36,9 +36,10 @@ static ks_offset consensus(const ks_match matches[], int count, double radius)
         ks_offset sum = 0;
         double support = 0;
         for (int j = 0; j < count; j++) {
-            const bool agrees = cabs(matches[j].offset - matches[i].offset) <= radius;
-            sum += agrees * matches[j].confidence * matches[j].offset;
-            support += agrees * matches[j].confidence;
+            const ks_match *other = &pairs[j].match;
+            const bool agrees = cabs(other->offset - pairs[i].match.offset) <= radius;
+            sum += agrees * other->confidence * other->offset;
+            support += agrees * other->confidence;
         }
         if (support > most) {
             most = support;
@@ -54,7 +55,7 @@ static ks_status measure_step(ks_alignment *alignment, int axis, ks_offset *step
     const int columns = grid->columns - !axis;
     const int total = columns * (grid->rows - axis);
     const int64_t stride = 1000003; /* a prime, so it visits each pair once, all over the grid */
-    ks_match found[ENOUGH_FOUND];
+    ks_pair found[ENOUGH_FOUND];
     int count = 0;
     for (int i = 0; i < ks_min(total, MOST_TRIED) && count < ENOUGH_FOUND; i++) {
         const int number = (int)((total / 2 + i * stride) % total);
@@ -66,9 +67,15 @@ static ks_status measure_step(ks_alignment *alignment, int axis, ks_offset *step
         if (isnan(grid->overlap) || isnan(grid->max_shift))
             KS_TRY(ks_search_side(alignment, &pair, axis ? I : 1));
         if (pair.match.confidence >= KS_PROBABLE)
-            found[count++] = pair.match;
+            found[count++] = pair;
     }
-    *step = consensus(found, count, AGREEMENT * alignment->side);
+    const double radius = AGREEMENT * alignment->side;
+    *step = consensus(found, count, radius);
+    for (ks_pair *pair = found; pair < found + count; pair++) {
+        pair->searched = true;
+        if (ks_is_sure(&pair->match) && cabs(pair->match.offset - *step) <= radius)
+            KS_TRY(ks_add_pair(alignment, *pair));
+    }
     return KS_OK;
 }
 

@@ -26,6 +26,10 @@ ks_status ks_add_pair(ks_alignment *alignment, ks_pair pair)
     if (!pairs)
         return KS_ERROR_MEMORY;
     alignment->pairs = pairs;
+    if (pair.first > pair.second) {
+        pair = (ks_pair){pair.second, pair.first, pair.match, pair.searched, -pair.searched_at};
+        pair.match.offset = -pair.match.offset;
+    }
     pairs[alignment->pair_count++] = pair;
     return KS_OK;
 }
@@ -130,12 +134,9 @@ ks_status ks_pair_neighbours(ks_alignment *alignment)
     sweep(alignment, entries);
     ks_status status = KS_OK;
     for (const entry *at = entries; at < entries + alignment->count; at++) {
-        for (int i = 0; status == KS_OK && i < DIRECTIONS; i++) {
-            const ks_pair pair = {ks_min(at->tile, at->nearest[i]),
-                                  ks_max(at->tile, at->nearest[i])};
+        for (int i = 0; status == KS_OK && i < DIRECTIONS; i++)
             if (at->distance[i] > 0)
-                status = ks_add_pair(alignment, pair);
-        }
+                status = ks_add_pair(alignment, (ks_pair){at->tile, at->nearest[i]});
     }
     ks_free(entries);
     drop_twins(alignment);

@@ -13,9 +13,9 @@ static ks_status match_chain(ks_alignment *alignment)
     for (int i = 1; i < alignment->count; i++) {
         ks_pair pair = {i - 1, i, .searched = true};
         KS_TRY(ks_progress(alignment->mosaic->context, "chaining", (i - 1.0) / alignment->count));
-        KS_TRY(ks_search_blindly(alignment, &pair));
         if (before.confidence > 0)
             KS_TRY(ks_search_near(alignment, &pair, before.offset, false));
+        KS_TRY(ks_search_blindly(alignment, &pair));
         if (pair.match.confidence < KS_PROBABLE)
             pair.match = (ks_match){0};
         else if (cabs(pair.match.offset) > NEARLY_STILL)
@@ -40,6 +40,24 @@ static void follow_chain(ks_alignment *alignment)
     }
 }
 
+/* Among sure links, a doubtful one counts as a break too. Returns the number of breaks. */
+static int split_chain(ks_alignment *alignment)
+{
+    const ks_pair *chain = alignment->pairs;
+    int sure = 0;
+    for (int i = 1; i < alignment->count; i++)
+        sure += ks_is_sure(&chain[i - 1].match);
+    int breaks = 0;
+    alignment->groups[0] = 0;
+    for (int i = 1; i < alignment->count; i++) {
+        const ks_match *link = &chain[i - 1].match;
+        const bool holds = 2 * sure > alignment->count ? ks_is_sure(link) : link->confidence > 0;
+        alignment->groups[i] = holds ? alignment->groups[i - 1] : i;
+        breaks += !holds;
+    }
+    return breaks;
+}
+
 static void merge_groups(ks_alignment *alignment, int kept, int merged)
 {
     for (int i = 0; i < alignment->count; i++)
@@ -50,9 +68,7 @@ static void merge_groups(ks_alignment *alignment, int kept, int merged)
 static ks_status mend_chain(ks_alignment *alignment)
 {
     const int *groups = alignment->groups;
-    int breaks = -1;
-    for (int i = 0; i < alignment->count; i++)
-        breaks += groups[i] == i;
+    int breaks = split_chain(alignment);
     const int allowed = TRIES_PER_TILE * alignment->count;
     int tries = 0;
     for (int gap = 2; gap < alignment->count && breaks > 0 && tries < allowed; gap++) {
@@ -76,6 +92,5 @@ ks_status ks_lay_out_sequence(ks_alignment *alignment)
 {
     KS_TRY(match_chain(alignment));
     follow_chain(alignment);
-    KS_TRY(ks_fit_places(alignment));
     return mend_chain(alignment);
 }
