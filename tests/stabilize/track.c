@@ -57,6 +57,7 @@ static void blanks_and_cuts_hold_the_motion(void **state)
     assert_moved(add(context, stabilizer, &first, 309, 197), true, -9, 3);
     assert_moved(add(context, stabilizer, &second, 200, 120), false, -9, 3);
     assert_moved(add(context, stabilizer, &second, 200, 125), true, -9, -2);
+    assert_moved(add(context, stabilizer, &first, 320, 190), true, -20, 10);
     ks_stabilizer_destroy(stabilizer);
     ks_image_destroy(&first);
     ks_image_destroy(&second);

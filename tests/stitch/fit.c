@@ -20,7 +20,7 @@ typedef struct survey {
 static ks_offset jitter(double size, uint32_t *state)
 {
     const double x = next_random(state) - 0.5;
-    return 2 * size * CMPLX(x, next_random(state) - 0.5);
+    return 2 * size * (x + I * (next_random(state) - 0.5));
 }
 
 /* A stage that is turned against the camera. Every pair of neighbours is matched, to 0.02 px. */
@@ -41,7 +41,8 @@ static survey make_survey(int side)
     for (int i = 0; i < count; i++) {
         const div_t cell = div(i, side);
         made.tiles[i] = (ks_tile){.image = made.image};
-        made.alignment.nominal[i] = made.alignment.places[i] = STEP * CMPLX(cell.rem, cell.quot);
+        made.alignment.nominal[i] = made.alignment.places[i] =
+            STEP * (cell.rem + I * (double)cell.quot);
         made.truth[i] = made.alignment.nominal[i] * cexp(0.03 * I) + jitter(1, &state);
     }
     assert_ok(context, ks_mosaic_create(context, made.tiles, count, &made.alignment.mosaic));

@@ -25,7 +25,7 @@ typedef struct ks_stabilize_options {
 KS_API const ks_option_table ks_stabilize_option_table;
 KS_API ks_stabilize_options ks_stabilize_defaults(void);
 
-/* Measures frames as they come, and keeps copies of three. Destroy it before its context. */
+/* Measures frames as they come, and keeps copies of up to four. Destroy it before its context. */
 typedef struct ks_stabilizer ks_stabilizer;
 
 KS_API ks_status ks_stabilizer_create(ks_context *context, const ks_stabilize_options *options,

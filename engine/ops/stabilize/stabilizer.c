@@ -1,7 +1,8 @@
-/* The track. A frame is tried against three earlier ones, and the first that matches is the key:
+/* The track. A frame is tried against four earlier ones, and the first that matches is the key:
  *
  *     the key          so that there is one error of measurement, not one for every frame
  *     the latest       frame that matched, when the key has faded or drifted out of view
+ *     the former       last frame before a cut, in case that was only an interruption
  *     the stray        frame just before, if it had no match: the scene was cut there
  */
 #include "core/context.h"
@@ -32,7 +33,7 @@ struct ks_stabilizer {
     ks_stabilize_options options;
     double complex centre; /* of the first frame */
     int frames, unmatched_run;
-    kept_frame key, latest, stray;
+    kept_frame key, latest, former, stray;
     ks_tracker *tracker;  /* of the key */
     double key_likeness;  /* the best correlation that the key has had */
     ks_registration last; /* from the key to the last frame that matched */
@@ -82,6 +83,7 @@ void ks_stabilizer_destroy(ks_stabilizer *stabilizer)
     ks_tracker_destroy(stabilizer->tracker);
     ks_image_destroy(&stabilizer->key.image);
     ks_image_destroy(&stabilizer->latest.image);
+    ks_image_destroy(&stabilizer->former.image);
     ks_image_destroy(&stabilizer->stray.image);
     ks_free(stabilizer);
 }
@@ -97,15 +99,21 @@ static ks_status keep(ks_context *context, const ks_image *frame, ks_image *copy
     return ks_image_convert(context, frame, copy);
 }
 
+static void swap(kept_frame *a, kept_frame *b)
+{
+    const kept_frame held = *a;
+    *a = *b;
+    *b = held;
+}
+
+/* The frame and the key change places. */
 static void promote(ks_stabilizer *stabilizer, kept_frame *frame)
 {
     ks_tracker_destroy(stabilizer->tracker);
-    ks_image_destroy(&stabilizer->key.image);
-    stabilizer->key = *frame;
+    swap(&stabilizer->key, frame);
     stabilizer->tracker = NULL;
     stabilizer->key_likeness = 0;
     stabilizer->last = (ks_registration){0};
-    *frame = (kept_frame){0};
 }
 
 static ks_register_options search_near(const ks_stabilizer *stabilizer, double dx, double dy)
@@ -181,20 +189,32 @@ static const kept_frame *last_matched(const ks_stabilizer *stabilizer)
     return stabilizer->latest.image.data ? &stabilizer->latest : &stabilizer->key;
 }
 
-static ks_status follow(ks_stabilizer *stabilizer, const ks_image *frame, ks_registration *found)
+static ks_status find_match(ks_stabilizer *stabilizer, const ks_image *frame,
+                            ks_registration *found)
 {
     KS_TRY(match_key(stabilizer, frame, found));
     if (key_is_worn(stabilizer, found))
         KS_TRY(try_instead(stabilizer, &stabilizer->latest, frame, found));
     if (!found->ok)
-        KS_TRY(try_instead(stabilizer, &stabilizer->stray, frame, found));
+        KS_TRY(try_instead(stabilizer, &stabilizer->former, frame, found));
+    if (found->ok)
+        return KS_OK;
+    KS_TRY(try_instead(stabilizer, &stabilizer->stray, frame, found));
+    if (found->ok) /* the old key is now in the stray's place */
+        swap(&stabilizer->former,
+             stabilizer->latest.image.data ? &stabilizer->latest : &stabilizer->stray);
+    return KS_OK;
+}
 
+static ks_status follow(ks_stabilizer *stabilizer, const ks_image *frame, ks_registration *found)
+{
+    KS_TRY(find_match(stabilizer, frame, found));
     kept_frame *kept = found->ok ? &stabilizer->latest : &stabilizer->stray;
     if (found->ok) {
         const similarity key = stabilizer->key.pose;
         const double *m = found->matrix;
         const double complex turn = found->scale * cexp(I * found->angle * (M_PI / 180));
-        kept->pose = (similarity){turn * key.turn, turn * key.shift + CMPLX(m[2], m[5])};
+        kept->pose = (similarity){turn * key.turn, turn * key.shift + m[2] + I * m[5]};
         kept->uncertainty = hypot(stabilizer->key.uncertainty, found->uncertainty);
         stabilizer->key_likeness = fmax(stabilizer->key_likeness, found->correlation);
         stabilizer->last = *found;
@@ -212,7 +232,7 @@ ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
 {
     KS_TRY(ks_image_check(stabilizer->context, frame, "the frame"));
     if (stabilizer->frames++ == 0)
-        stabilizer->centre = CMPLX(frame->shape.width - 1, frame->shape.height - 1) / 2;
+        stabilizer->centre = (frame->shape.width - 1) / 2.0 + I * ((frame->shape.height - 1) / 2.0);
     if (!stabilizer->key.image.data)
         return begin(stabilizer, frame, motion);
     KS_TRY(follow(stabilizer, frame, motion));

@@ -27,7 +27,7 @@ static ks_image cut(const ks_image *tile, ks_shape other, ks_offset offset, doub
         fmin(round(creal(offset) + margin) + other.width, tile->shape.width) - left;
     const double height =
         fmin(round(cimag(offset) + margin) + other.height, tile->shape.height) - top;
-    *corner = CMPLX(left, top);
+    *corner = left + I * top;
     if (fmin(width, height) < 1)
         return (ks_image){0};
     return ks_image_crop(tile, (int)left, (int)top, (int)width, (int)height);
@@ -88,7 +88,7 @@ static ks_status look(ks_mosaic *mosaic, const ks_pair *pair, ks_window within, 
     }
     ks_registration found;
     KS_TRY(register_binned(mosaic->context, parts, bin, &options, &found));
-    *match = (ks_match){corners[0] - corners[1] - bin * CMPLX(found.dx, found.dy), found.confidence,
+    *match = (ks_match){corners[0] - corners[1] - bin * (found.dx + I * found.dy), found.confidence,
                         bin * found.uncertainty, found.correlation};
     return KS_OK;
 }
@@ -98,7 +98,7 @@ static ks_status look(ks_mosaic *mosaic, const ks_pair *pair, ks_window within, 
 static ks_status confirm(ks_mosaic *mosaic, const ks_pair *pair, int bin, ks_match *match)
 {
     for (int i = 0; i < MOST_CONFIRMATIONS; i++) {
-        const ks_offset cut_at = CMPLX(round(creal(match->offset)), round(cimag(match->offset)));
+        const ks_offset cut_at = round(creal(match->offset)) + I * round(cimag(match->offset));
         KS_TRY(look(mosaic, pair, (ks_window){cut_at, 0, bin * CONFIRMING_REACH}, bin, match));
         const ks_offset moved = (match->offset - cut_at) / bin;
         if (fmax(fabs(creal(moved)), fabs(cimag(moved))) < 0.6 || match->confidence < KS_LIKELY)

@@ -63,8 +63,8 @@ static void introduce(const ks_alignment *alignment, entry *first, entry *second
     if (fmin(overlap(alignment, &pair, 0), overlap(alignment, &pair, 1)) < -LARGEST_GAP)
         return;
     const ks_offset offset = ks_pair_offset(alignment->places, &pair);
-    const ks_offset in_tiles = CMPLX(creal(offset) / ks_tile_side(alignment, first->tile, 0),
-                                     cimag(offset) / ks_tile_side(alignment, first->tile, 1));
+    const ks_offset in_tiles = creal(offset) / ks_tile_side(alignment, first->tile, 0) +
+                               I * cimag(offset) / ks_tile_side(alignment, first->tile, 1);
     const int direction = (int)lround(carg(in_tiles) / (2 * M_PI) * DIRECTIONS);
     const float distance = 1 + (float)cabs(in_tiles);
     offer(first, second->tile, direction, distance);

@@ -61,7 +61,7 @@ static ks_status take_positions(ks_alignment *alignment)
 {
     const ks_tile *tiles = alignment->mosaic->tiles;
     for (int i = 0; i < alignment->count; i++) {
-        alignment->nominal[i] = CMPLX(tiles[i].x - tiles[0].x, tiles[i].y - tiles[0].y);
+        alignment->nominal[i] = tiles[i].x - tiles[0].x + I * (tiles[i].y - tiles[0].y);
         if (!(cabs(alignment->nominal[i]) < KS_MAX_SIDE))
             return ks_fail(alignment->mosaic->context, KS_ERROR_LIMIT,
                            "%s at (%g, %g) is not within %d pixels of the first tile",
