@@ -111,6 +111,7 @@ ks_resource ks_graph_transform(ks_graph *graph, ks_resource source, ks_shape sha
 bool ks_graph_describes(ks_graph *graph, ks_shape shape, const ks_dwt_options *options,
                         bool inverse, ks_transform *transform)
 {
+    *transform = (ks_transform){0};
     ks_context *context = ks_graph_context(graph);
     return ks_graph_status(graph) == KS_OK &&
            ks_graph_check(graph,
