@@ -1,17 +1,23 @@
-/* Frames go to the pages of one file, or to one numbered file each. */
+/* Frames go to a video, to the pages of one file, or to one numbered file each. */
+#include "io/frame_sink.h"
 #include "io/frame_source.h"
 #include "io/sequence.h"
+#include "io/video/writer.h"
 #include "io/writer.h"
 
 struct ks_frame_sink {
-    ks_context *context;
+    ks_context *context; /* the relay's, if there is one */
     ks_status (*write)(ks_frame_sink *sink, const ks_image *frame); /* the back end */
     const ks_frame_source *source;
     int written;
     ks_status failure;
 
+    ks_video_writer video;
     ks_row_writer *writer; /* of pages */
     ks_sequence sequence;
+
+    ks_relay *relay; /* if frames are written behind */
+    ks_image room;   /* if they are not */
 };
 
 static ks_status spare_inputs(const ks_frame_sink *sink, const char *path)
@@ -28,8 +34,8 @@ static ks_status check_room_for(const ks_frame_sink *sink, int frames)
     if (frames <= 1 || writer->encoder->holds_pages)
         return KS_OK;
     return ks_fail(sink->context, KS_ERROR_UNSUPPORTED,
-                   "%s: %s holds one image, not %d pages; write .tif, or a numbered sequence such "
-                   "as frame_%%04d%s",
+                   "%s: %s holds one image, not %d pages; write .tif, a video, or a numbered "
+                   "sequence such as frame_%%04d%s",
                    writer->path, writer->encoder->info.name, frames, writer->encoder->suffixes[0]);
 }
 
@@ -52,12 +58,39 @@ static ks_status write_file(ks_frame_sink *sink, const ks_image *frame)
     return ks_image_write(sink->context, path, frame);
 }
 
+static ks_status write_video(ks_frame_sink *sink, const ks_image *frame)
+{
+    return ks_video_write(&sink->video, frame);
+}
+
+bool ks_path_names_video(const char *path)
+{
+    return ks_video_format_of(path) != NULL;
+}
+
+ks_status ks_frame_sink_format(ks_context *context, const char *path, ks_format_info *info)
+{
+    if (ks_path_names_video(path))
+        *info = ks_video_format_of(path)->info;
+    else if (ks_output_format(context, path, info) != KS_OK)
+        return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                       "%s, or for video in .y4m, .mp4, .mov, .mkv, .webm, .avi or .nut",
+                       ks_context_message(context));
+    return KS_OK;
+}
+
 /* What can be known to fail does so here, before any frame is computed or written. */
 static ks_status open_back_end(ks_frame_sink *sink, const char *path)
 {
     const int frames = sink->source ? ks_frame_source_count(sink->source) : 0;
     ks_format_info format;
-    KS_TRY(ks_output_format(sink->context, path, &format));
+    KS_TRY(ks_frame_sink_format(sink->context, path, &format));
+    if (ks_path_names_video(path)) {
+        sink->write = write_video;
+        KS_TRY(spare_inputs(sink, path));
+        return ks_video_create(sink->context, path, ks_frame_source_video(sink->source),
+                               &sink->video);
+    }
     if (ks_sequence_parse(path, &sink->sequence)) {
         sink->write = write_file;
         char name[PATH_MAX];
@@ -68,28 +101,12 @@ static ks_status open_back_end(ks_frame_sink *sink, const char *path)
     sink->write = write_page;
     KS_TRY(spare_inputs(sink, path));
     KS_TRY(ks_writer_open(sink->context, path, frames, &sink->writer));
-    return check_room_for(sink, frames);
+    return check_room_for(sink, sink->source ? ks_frame_source_expected(sink->source) : 0);
 }
 
-ks_status ks_frame_sink_open(ks_context *context, const char *path, const ks_frame_source *source,
-                             ks_frame_sink **sink)
+static ks_status write_next(ks_frame_sink *sink, const ks_image *frame)
 {
-    *sink = NULL;
-    ks_frame_sink *opened = ks_alloc_zeroed(context, 1, sizeof *opened);
-    if (!opened)
-        return KS_ERROR_MEMORY;
-    opened->context = context;
-    opened->source = source;
-    const ks_status status = open_back_end(opened, path);
-    if (status != KS_OK)
-        return ks_frame_sink_close(opened, status);
-    *sink = opened;
-    return KS_OK;
-}
-
-ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
-{
-    if (sink->failure == KS_OK && sink->written == KS_MAX_FRAMES)
+    if (sink->failure == KS_OK && sink->written == KS_MAX_FRAMES && sink->write != write_video)
         sink->failure = ks_fail(sink->context, KS_ERROR_LIMIT,
                                 "the output is past the limit of %d frames", KS_MAX_FRAMES);
     if (sink->failure == KS_OK)
@@ -98,15 +115,121 @@ ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
     return sink->failure;
 }
 
-ks_status ks_frame_sink_close(ks_frame_sink *sink, ks_status status)
+static void *write_behind(void *argument)
 {
-    if (!sink)
-        return status;
+    ks_frame_sink *sink = argument;
+    const ks_image *frame;
+    while ((frame = ks_relay_front(sink->relay)) && write_next(sink, frame) == KS_OK)
+        ks_relay_pop(sink->relay);
+    ks_relay_end(sink->relay, sink->failure);
+    return NULL;
+}
+
+static ks_status open_behind(ks_frame_sink *sink, const char *path)
+{
+    KS_TRY(ks_relay_create(sink->context, &sink->relay));
+    sink->context = sink->relay->own;
+    KS_TRY(ks_relay_report(sink->relay, open_back_end(sink, path)));
+    return ks_relay_start(sink->relay, write_behind, sink);
+}
+
+static ks_status open_sink(ks_context *context, const char *path, const ks_frame_source *source,
+                           bool behind, ks_frame_sink **sink)
+{
+    *sink = NULL;
+    ks_frame_sink *opened = ks_alloc_zeroed(context, 1, sizeof *opened);
+    if (!opened)
+        return KS_ERROR_MEMORY;
+    opened->context = context;
+    opened->source = source;
+    const ks_status status = behind ? open_behind(opened, path) : open_back_end(opened, path);
+    if (status != KS_OK)
+        return ks_frame_sink_close(opened, status);
+    *sink = opened;
+    return KS_OK;
+}
+
+ks_status ks_frame_sink_open(ks_context *context, const char *path, const ks_frame_source *source,
+                             ks_frame_sink **sink)
+{
+    return open_sink(context, path, source, false, sink);
+}
+
+/* One frame has nothing to overlap with. */
+ks_status ks_frame_sink_open_behind(ks_context *context, const char *path,
+                                    const ks_frame_source *source, ks_frame_sink **sink)
+{
+    return open_sink(context, path, source, !source || source->count != 1, sink);
+}
+
+void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate)
+{
+    ks_frame_rate *current = &sink->video.playback.rate;
+    if (rate.frames <= 0 || rate.seconds <= 0)
+        return;
+    sink->video.retimed |=
+        (int64_t)rate.frames * current->seconds != (int64_t)current->frames * rate.seconds;
+    *current = rate;
+}
+
+bool ks_frame_sink_is_y4m(const ks_frame_sink *sink)
+{
+    return sink->video.format && !sink->video.format->encoding;
+}
+
+ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *room)
+{
+    ks_relay *relay = sink->relay;
+    ks_image *image = relay ? ks_relay_room(relay) : &sink->room;
+    if (!image)
+        return ks_relay_report(relay, ks_relay_stop(relay));
+    ks_context *context = relay ? relay->caller : sink->context;
+    if (!image->data || !ks_shape_equal(image->shape, shape) || masked != (image->mask != NULL)) {
+        ks_image_destroy(image);
+        KS_TRY(ks_image_create(context, shape, image));
+    }
+    if (masked)
+        KS_TRY(ks_image_add_mask(context, image));
+    *room = ks_image_crop(image, 0, 0, shape.width, shape.height);
+    return KS_OK;
+}
+
+ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
+{
+    if (!sink->relay)
+        return write_next(sink, frame);
+    ks_image room = {0};
+    KS_TRY(ks_image_check(sink->relay->caller, frame, "the frame"));
+    KS_TRY(ks_frame_sink_room(sink, frame->shape, frame->mask != NULL, &room));
+    if (room.data != frame->data) {
+        const ks_image masks[] = {ks_image_mask(frame), ks_image_mask(&room)};
+        ks_image_copy(frame, &room);
+        ks_image_copy(&masks[0], &masks[1]);
+    }
+    ks_relay_push(sink->relay);
+    return ks_relay_report(sink->relay, KS_OK);
+}
+
+static ks_status close_back_end(ks_frame_sink *sink, ks_status status)
+{
     if (status == KS_OK)
         status = sink->failure;
     if (status == KS_OK && sink->written == 0)
         status = ks_fail(sink->context, KS_ERROR_ARGUMENT, "there were no frames to write");
-    status = ks_row_writer_close(sink->writer, status);
+    return ks_video_finish(&sink->video, ks_row_writer_close(sink->writer, status));
+}
+
+ks_status ks_frame_sink_close(ks_frame_sink *sink, ks_status status)
+{
+    if (!sink)
+        return status;
+    if (sink->relay)
+        ks_relay_stop(sink->relay);
+    const ks_status closed = close_back_end(sink, status);
+    if (status == KS_OK)
+        status = ks_relay_report(sink->relay, closed);
+    ks_relay_destroy(sink->relay);
+    ks_image_destroy(&sink->room);
     ks_free(sink);
     return status;
 }

@@ -1,69 +1,55 @@
-/* Frames come from the pages of one file, or from one file each. */
+/* Frames come from a video, from the pages of one file, or from one file each. */
 #include "io/frame_source.h"
-#include "io/reader.h"
-#include "io/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct file_identity {
-    uint64_t device, inode;
-} file_identity;
-
-struct ks_frame_source {
-    ks_context *context;
-    /* The back end: reads the frame at `next`, or leaves it zeroed at the end. */
-    ks_status (*read)(ks_frame_source *source, ks_image *frame);
-    int count, next;
-    char path[PATH_MAX];
-    file_identity *files; /* sorted */
-    int file_count;
-
-    ks_reader reader;         /* of pages */
-    const char *const *paths; /* of a list */
-    ks_sequence sequence;
-    int *numbers;
-};
+static ks_status read_video(ks_frame_source *source, ks_image *frame)
+{
+    return ks_video_read(&source->video, frame);
+}
 
 static ks_status read_page(ks_frame_source *source, ks_image *frame)
 {
+    ks_image_destroy(frame);
     if (source->next == source->count)
         return KS_OK;
     return ks_reader_read(&source->reader, source->next, frame);
 }
 
-/* Sets the source's path to that of a frame's file. */
-static ks_status name_file(ks_frame_source *source, int index)
+void ks_frame_source_name(const ks_frame_source *source, int index, char path[PATH_MAX])
 {
     if (source->paths)
-        return ks_keep_path(source->context, source->paths[index], source->path);
-    if (source->numbers)
-        ks_sequence_name(&source->sequence, source->numbers[index], source->path);
-    return KS_OK;
+        snprintf(path, PATH_MAX, "%s", source->paths[index]);
+    else if (source->numbers)
+        ks_sequence_name(&source->sequence, source->numbers[index], path);
 }
 
 static ks_status read_file(ks_frame_source *source, ks_image *frame)
 {
+    ks_image_destroy(frame);
     if (source->next == source->count)
         return KS_OK;
-    KS_TRY(name_file(source, source->next));
-    return ks_image_read(source->context, source->path, frame);
+    char path[PATH_MAX];
+    ks_frame_source_name(source, source->next, path);
+    return ks_image_read(source->context, path, frame);
 }
 
-static bool identify(const char *path, file_identity *identity)
+static bool identify(const char *path, ks_file_identity *identity)
 {
     struct stat facts;
     if (stat(path, &facts) != 0)
         return false;
-    *identity = (file_identity){facts.st_dev, facts.st_ino};
+    *identity = (ks_file_identity){facts.st_dev, facts.st_ino};
     return true;
 }
 
 static int compare_identities(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(file_identity));
+    return memcmp(a, b, sizeof(ks_file_identity));
 }
 
 /* This also finds a missing file before any work is done. */
@@ -74,21 +60,34 @@ static ks_status identify_files(ks_frame_source *source, int count)
         return KS_ERROR_MEMORY;
     source->file_count = count;
     for (int i = 0; i < count; i++) {
-        KS_TRY(name_file(source, i));
+        if (source->paths)
+            KS_TRY(ks_keep_path(source->context, source->paths[i], source->path));
+        ks_frame_source_name(source, i, source->path);
         if (!identify(source->path, &source->files[i]))
             return ks_fail_system(source->context, "read", source->path);
     }
     qsort(source->files, count, sizeof *source->files, compare_identities);
-    return name_file(source, 0);
+    ks_frame_source_name(source, 0, source->path);
+    return KS_OK;
 }
 
-static ks_status open_pages(ks_frame_source *source, const char *path)
+static ks_status open_file(ks_frame_source *source, const char *path)
 {
+    FILE *image;
     KS_TRY(ks_keep_path(source->context, path, source->path));
-    KS_TRY(ks_reader_open(source->context, path, &source->reader));
-    source->read = read_page;
-    source->count = source->reader.pages;
-    return identify_files(source, 1);
+    KS_TRY(ks_video_open(source->context, source->path, &source->video, &image));
+    source->video.file.alarm = source->alarm;
+    source->read = image ? read_page : read_video;
+    if (image) {
+        KS_TRY(ks_reader_adopt(source->context, source->video.path, image, &source->reader));
+        source->count = source->reader.pages;
+    }
+    source->files = ks_alloc(source->context, 1, sizeof *source->files);
+    if (!source->files)
+        return KS_ERROR_MEMORY;
+    source->files[source->file_count++] =
+        (ks_file_identity){source->video.facts.st_dev, source->video.facts.st_ino};
+    return KS_OK;
 }
 
 static ks_status open_sequence(ks_frame_source *source, const char *pattern)
@@ -110,7 +109,7 @@ static ks_status open_paths(ks_frame_source *source, const char *const *paths, i
     if (count == 1) {
         const bool numbered =
             ks_sequence_parse(paths[0], &source->sequence) && access(paths[0], F_OK) != 0;
-        return numbered ? open_sequence(source, paths[0]) : open_pages(source, paths[0]);
+        return numbered ? open_sequence(source, paths[0]) : open_file(source, paths[0]);
     }
     source->read = read_file;
     source->paths = paths;
@@ -118,8 +117,18 @@ static ks_status open_paths(ks_frame_source *source, const char *const *paths, i
     return identify_files(source, count);
 }
 
-ks_status ks_frame_source_open_list(ks_context *context, const char *const *paths, int count,
-                                    ks_frame_source **source)
+static ks_status add_relay(ks_frame_source *source)
+{
+    source->alarm = eventfd(0, EFD_CLOEXEC);
+    if (source->alarm < 0)
+        return ks_fail_system(source->context, "open", "a descriptor");
+    KS_TRY(ks_relay_create(source->context, &source->relay));
+    source->context = source->relay->own;
+    return KS_OK;
+}
+
+static ks_status open_source(ks_context *context, const char *const *paths, int count, bool ahead,
+                             ks_frame_source **source)
 {
     *source = NULL;
     if (count < 1 || count > KS_MAX_FRAMES)
@@ -129,7 +138,10 @@ ks_status ks_frame_source_open_list(ks_context *context, const char *const *path
     if (!opened)
         return KS_ERROR_MEMORY;
     opened->context = context;
-    const ks_status status = open_paths(opened, paths, count);
+    opened->alarm = -1;
+    ks_status status = ahead ? add_relay(opened) : KS_OK;
+    if (status == KS_OK)
+        status = ks_relay_report(opened->relay, open_paths(opened, paths, count));
     if (status == KS_OK)
         *source = opened;
     else
@@ -139,7 +151,19 @@ ks_status ks_frame_source_open_list(ks_context *context, const char *const *path
 
 ks_status ks_frame_source_open(ks_context *context, const char *path, ks_frame_source **source)
 {
-    return ks_frame_source_open_list(context, &path, 1, source);
+    return open_source(context, &path, 1, false, source);
+}
+
+ks_status ks_frame_source_open_list(ks_context *context, const char *const *paths, int count,
+                                    ks_frame_source **source)
+{
+    return open_source(context, paths, count, false, source);
+}
+
+ks_status ks_frame_source_open_ahead(ks_context *context, const char *const *paths, int count,
+                                     ks_frame_source **source)
+{
+    return open_source(context, paths, count, true, source);
 }
 
 int ks_frame_source_count(const ks_frame_source *source)
@@ -147,21 +171,31 @@ int ks_frame_source_count(const ks_frame_source *source)
     return source->count;
 }
 
-ks_status ks_frame_source_next(ks_frame_source *source, ks_image *frame)
+int ks_frame_source_expected(const ks_frame_source *source)
 {
-    ks_image_destroy(frame);
-    KS_TRY(source->read(source, frame));
-    source->next += frame->data != NULL;
-    return KS_OK;
+    return source->count ? source->count : source->video.expected;
 }
 
-ks_status ks_frame_source_seek(ks_frame_source *source, int index)
+ks_frame_rate ks_frame_source_rate(const ks_frame_source *source)
 {
-    if (index < 0 || index >= source->count)
-        return ks_fail(source->context, KS_ERROR_ARGUMENT, "there is no frame %d among %d", index,
-                       source->count);
-    source->next = index;
-    return KS_OK;
+    return source->video.playback.rate;
+}
+
+bool ks_frame_source_is_still(const ks_frame_source *source)
+{
+    return source->read == read_page && source->count == 1;
+}
+
+const ks_video_reader *ks_frame_source_video(const ks_frame_source *source)
+{
+    return source && source->video.decoder ? &source->video : NULL;
+}
+
+void ks_frame_source_skip_decoding(ks_frame_source *source)
+{
+    if (source->video.decoder == &ks_y4m_decoder && source->given == 0 &&
+        !(source->relay && source->relay->running))
+        source->video.verbatim = true;
 }
 
 const char *ks_frame_source_path(const ks_frame_source *source)
@@ -173,9 +207,13 @@ void ks_frame_source_close(ks_frame_source *source)
 {
     if (!source)
         return;
+    ks_frame_source_stop(source);
+    ks_video_close(&source->video);
     ks_reader_close(&source->reader);
     ks_free(source->numbers);
     ks_free(source->files);
+    ks_relay_destroy(source->relay);
+    ks_descriptor_close(&source->alarm);
     ks_free(source);
 }
 
@@ -189,7 +227,7 @@ int ks_frame_source_number(const ks_frame_source *source, int index)
 
 bool ks_frame_source_reads(const ks_frame_source *source, const char *path)
 {
-    file_identity identity;
+    ks_file_identity identity;
     return source && identify(path, &identity) &&
            bsearch(&identity, source->files, source->file_count, sizeof identity,
                    compare_identities);

@@ -115,11 +115,21 @@ static void stop_decoder(ks_reader *reader)
     reader->state = NULL;
 }
 
+bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE])
+{
+    return find_decoder(head) != NULL;
+}
+
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader)
 {
-    *reader = (ks_reader){.context = context, .pages = 1, .page.orientation = KS_UPRIGHT};
+    return ks_reader_adopt(context, path, path ? fopen(path, "rbe") : NULL, reader);
+}
+
+ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_reader *reader)
+{
+    *reader =
+        (ks_reader){.context = context, .file = file, .pages = 1, .page.orientation = KS_UPRIGHT};
     KS_TRY(ks_keep_path(context, path, reader->path));
-    reader->file = fopen(path, "rbe");
     if (!reader->file)
         return ks_fail_system(context, "read", path);
 

@@ -51,6 +51,11 @@ extern const ks_decoder ks_png_decoder, ks_jpeg_decoder, ks_tiff_decoder, ks_bmp
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader);
 void ks_reader_close(ks_reader *reader);
 
+/* The same for a file that is open at its start, and is the reader's from now on. */
+ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_reader *reader);
+
+bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE]);
+
 /* Allocates `image`. Pages may be read in any order, and more than once. */
 ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image);
 

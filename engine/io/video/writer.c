@@ -1,0 +1,175 @@
+/* Writing video: the formats, fitting frames to them, and Y4M. */
+#include "io/video/writer.h"
+#include "core/numbers.h"
+#include "io/samples.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define H264 "-c:v libx264 -crf 18 -preset veryfast"
+#define USUAL_RATE ((ks_frame_rate){25, 1})
+
+static const ks_video_format formats[] = {
+    {".y4m", {"Y4M", false, KS_U16}},
+    {".mp4", {"MP4", false, KS_U8}, H264 " -f mp4", KS_HALF_CHROMA_IF_EVEN},
+    {".m4v", {"MP4", false, KS_U8}, H264 " -f mp4", KS_HALF_CHROMA_IF_EVEN},
+    {".mov", {"QuickTime", false, KS_U8}, H264 " -f mov", KS_HALF_CHROMA_IF_EVEN},
+    {".mkv", {"Matroska", false, KS_U8}, H264 " -c:a aac -f matroska", KS_HALF_CHROMA_IF_EVEN},
+    {".webm",
+     {"WebM", false, KS_U8},
+     "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1 -f webm",
+     KS_HALF_CHROMA},
+    {".avi", {"AVI", false, KS_U8}, "-c:v mpeg4 -q:v 2 -f avi", KS_HALF_CHROMA},
+    {".nut", {"NUT", false, KS_U16}, "-c:v ffv1 -level 3 -c:a flac -f nut", KS_AS_GIVEN},
+};
+
+static bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+static const char *name_of(const ks_video_writer *writer)
+{
+    return is_standard_output(writer->path) ? "standard output" : writer->path;
+}
+
+const ks_video_format *ks_video_format_of(const char *path)
+{
+    const char *suffix = !path ? NULL : is_standard_output(path) ? ".y4m" : strrchr(path, '.');
+    for (int i = 0; suffix && i < KS_COUNT(formats); i++)
+        if (strcasecmp(suffix, formats[i].suffix) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+ks_status ks_video_create(ks_context *context, const char *path, const ks_video_reader *source,
+                          ks_video_writer *writer)
+{
+    *writer = (ks_video_writer){context, ks_video_format_of(path), source, .file = -1};
+    if (source)
+        writer->playback = source->playback;
+    if (!writer->playback.rate.frames)
+        writer->playback.rate = USUAL_RATE;
+    KS_TRY(ks_keep_path(context, path, writer->path));
+    if (writer->format->encoding)
+        KS_TRY(ks_child_find(context, "ffmpeg", path));
+    if (is_standard_output(path) && isatty(STDOUT_FILENO))
+        return ks_fail(
+            context, KS_ERROR_ARGUMENT,
+            "standard output is a terminal: pipe the Y4M stream into a program or a file");
+    if (is_standard_output(path))
+        return KS_OK;
+    /* A trial, so that a path that cannot be written fails before any work is done. */
+    ks_output *trial;
+    KS_TRY(ks_output_open(context, path, &trial));
+    ks_output_close(trial, KS_CANCELLED);
+    return KS_OK;
+}
+
+static ks_status send(const ks_video_writer *writer, const void *bytes, size_t size)
+{
+    if (!ks_pipe_write(writer->file, bytes, size))
+        return ks_fail_system(writer->context, "write", name_of(writer));
+    return KS_OK;
+}
+
+static ks_status begin_y4m(ks_video_writer *writer)
+{
+    const bool from_y4m = writer->source && writer->source->decoder == &ks_y4m_decoder;
+    writer->y4m = ks_y4m_for(writer->shape, from_y4m ? &writer->source->y4m : NULL);
+    writer->y4m.playback = writer->playback;
+    writer->planes = ks_alloc(writer->context, ks_y4m_bytes(&writer->y4m), 1);
+    if (!writer->planes)
+        return KS_ERROR_MEMORY;
+    char line[KS_Y4M_LINE];
+    ks_y4m_describe(&writer->y4m, line);
+    return send(writer, line, strlen(line));
+}
+
+static ks_status write_y4m(ks_video_writer *writer, const ks_image *frame)
+{
+    const bool verbatim = writer->source && writer->source->verbatim;
+    if (!verbatim)
+        KS_TRY(ks_y4m_encode(writer->context, &writer->y4m, frame, writer->planes));
+    KS_TRY(send(writer, KS_Y4M_FRAME, KS_Y4M_FRAME_BYTES));
+    return send(writer, verbatim ? frame->data : writer->planes, ks_y4m_bytes(&writer->y4m));
+}
+
+static ks_status begin(ks_video_writer *writer)
+{
+    writer->file = is_standard_output(writer->path)
+                       ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+    if (writer->file < 0)
+        return ks_fail_system(writer->context, "write", name_of(writer));
+    ks_pipe_widen(writer->file);
+    return writer->format->encoding ? ks_ffmpeg_begin(writer) : begin_y4m(writer);
+}
+
+/* Alpha is dropped, and missing pixels show what they hold: a video is for looking at. */
+static ks_status fit(ks_video_writer *writer, ks_image *frame)
+{
+    if (ks_shape_equal(frame->shape, writer->shape))
+        return KS_OK;
+    KS_TRY(ks_video_reuse(writer->context, writer->shape, &writer->fitted));
+    const size_t sample = ks_type_size(frame->shape.type);
+    const size_t pixel = sample * writer->shape.channels;
+    for (int y = 0; y < frame->shape.height; y++)
+        ks_copy_strided(ks_image_row(frame, y), (ptrdiff_t)sample * frame->shape.channels,
+                        ks_image_row(&writer->fitted, y), (ptrdiff_t)pixel, frame->shape.width,
+                        pixel);
+    *frame = writer->fitted;
+    return KS_OK;
+}
+
+static ks_status check_frame(ks_video_writer *writer, const ks_image *frame)
+{
+    const ks_shape shape = frame->shape;
+    KS_TRY(ks_image_check(writer->context, frame, name_of(writer)));
+    if (shape.type != KS_U8 && shape.type != KS_U16)
+        return ks_fail(
+            writer->context, KS_ERROR_UNSUPPORTED,
+            "%s: video holds uint8 or uint16, not %s; write .tif, or a numbered sequence "
+            "such as frame_%%04d.npy",
+            name_of(writer), ks_type_name(shape.type));
+    const ks_shape opaque = ks_shape_as(shape, shape.channels >= 3 ? 3 : 1, shape.type);
+    if (writer->file < 0)
+        writer->shape = opaque;
+    if (ks_shape_equal(opaque, writer->shape))
+        return KS_OK;
+    return ks_fail(writer->context, KS_ERROR_ARGUMENT,
+                   "%s: frame %d is %s, but the video's frames are %s", name_of(writer),
+                   writer->written, ks_shape_describe(shape).text,
+                   ks_shape_describe(writer->shape).text);
+}
+
+ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
+{
+    KS_TRY(check_frame(writer, frame));
+    ks_image opaque = *frame;
+    KS_TRY(fit(writer, &opaque));
+    if (writer->file < 0 && ks_shape_has_alpha(frame->shape))
+        ks_log(writer->context, KS_LOG_WARNING, "%s: video has no alpha, so that is left out",
+               name_of(writer));
+    if (writer->file < 0)
+        KS_TRY(begin(writer));
+    KS_TRY(writer->format->encoding ? ks_ffmpeg_write(writer, &opaque)
+                                    : write_y4m(writer, &opaque));
+    writer->written++;
+    return KS_OK;
+}
+
+ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
+{
+    if (!writer->context)
+        return status;
+    if (writer->ffmpeg.id)
+        status = ks_ffmpeg_end(writer, status);
+    if (writer->file >= 0 && close(writer->file) != 0 && status == KS_OK)
+        status = ks_fail_system(writer->context, "write", name_of(writer));
+    ks_image_destroy(&writer->fitted);
+    ks_free(writer->planes);
+    return status;
+}
