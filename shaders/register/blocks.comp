@@ -12,8 +12,8 @@ INPUT(moving);
 
 uniform float taper;
 
-Estimate estimate;
-Block block;
+Estimate estimate = estimates[gl_WorkGroupID.z];
+Block block = block_of(estimate, int(gl_WorkGroupID.y) / 2);
 
 float windowed(ivec2 pixel)
 {
@@ -41,8 +41,6 @@ float windowed(ivec2 pixel)
 
 void main()
 {
-    estimate = estimates[gl_WorkGroupID.z];
-    block = block_of(estimate, int(gl_WorkGroupID.y) / 2);
     if (block.used) // the same for the whole work group
         transform_columns(int(gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y));
 }

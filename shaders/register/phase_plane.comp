@@ -20,10 +20,13 @@ const int ROWS = BLOCK_HEIGHT / 4;
 const int COLUMNS = BLOCK_WIDTH / 2;
 const vec2 UNIT = 2.0 * PI / vec2(BLOCK_WIDTH, BLOCK_HEIGHT);
 
-ivec2 first_bin; // (u, v) of this invocation's row
+Block block = block_of(estimates[gl_WorkGroupID.z], int(gl_WorkGroupID.y));
+
+// (u, v) of the start of this invocation's row
+ivec2 first_bin = ivec2(int(gl_LocalInvocationID.x) / ROWS * CELL - COLUMNS / 2,
+                        int(gl_LocalInvocationID.x) % ROWS);
 vec2 cross_spectrum[CELL];
-float power;       // of its cell
-float independent; // bins in a cell
+float power = 0.0; // of its cell
 
 void load_spectrum(int cut, out vec2 bins[CELL])
 {
@@ -45,12 +48,12 @@ void load_spectrum(int cut, out vec2 bins[CELL])
     }
 }
 
-void cross_multiply(int block)
+void cross_multiply(int index)
 {
     vec2 f[CELL];
     vec2 g[CELL];
-    load_spectrum(2 * block, f);
-    load_spectrum(2 * block + 1, g);
+    load_spectrum(2 * index, f);
+    load_spectrum(2 * index + 1, g);
     vec4 powers = vec4(0.0);
     for (int i = 0; i < CELL; i++) {
         powers.xy += vec2(dot(f[i], f[i]), dot(g[i], g[i]));
@@ -69,6 +72,8 @@ float cell_weight(vec2 sum, int step)
     bool lowest = corner.y == 0 && abs(corner.x + CELL / 2) < CELL;
     if (magnitude <= 1e-12 || !(lowest || frequency <= reach))
         return 0.0;
+    float filled = float(block.extent.x * block.extent.y) / float(BLOCK_WIDTH * BLOCK_HEIGHT);
+    float independent = 0.8 * float(CELL * CELL) * filled;
     float coherence = min(magnitude / power * (magnitude / power), 1.0);
     float signal = max(coherence - 2.0 * (1.0 - coherence) / independent, 0.0);
     float square = frequency * frequency;
@@ -103,14 +108,9 @@ void gather_equations(vec2 shift, int step, out vec2 gradient, out vec3 h)
 
 void main()
 {
-    int own = int(gl_LocalInvocationIndex);
     int index = int(gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y);
-    Block block = block_of(estimates[gl_WorkGroupID.z], int(gl_WorkGroupID.y));
     Measurement found = Measurement(vec2(0.0), vec2(0.0), vec4(0.0));
     if (block.used) { // the same for the whole work group
-        first_bin = ivec2(own / ROWS * CELL - COLUMNS / 2, own % ROWS);
-        float filled = float(block.extent.x * block.extent.y) / float(BLOCK_WIDTH * BLOCK_HEIGHT);
-        independent = 0.8 * float(CELL * CELL) * filled;
         cross_multiply(index);
         found.place = block.place;
         for (int step = 0; step < steps; step++) {
@@ -121,6 +121,6 @@ void main()
             found.information.xyz = h;
         }
     }
-    if (own == 0)
+    if (gl_LocalInvocationIndex == 0u)
         measurements[index] = found;
 }

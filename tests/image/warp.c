@@ -1,0 +1,92 @@
+#include "tests/oracles/warp.h"
+#include "tests/support/witness.h"
+
+#include <math.h>
+
+/* The matrices hold only multiples of 1/64, so positions are exact in float32. */
+typedef struct warping {
+    ks_type type;
+    int channels;
+    ks_warp_options options;
+    double matrix[6];
+    bool gaps;
+} warping;
+
+static void make_inputs(witness_size size, const void *params, ks_image inputs[])
+{
+    const warping *w = params;
+    inputs[0] = noise_image((ks_shape){size.width, size.height, w->channels, w->type}, 0, 255, 1);
+    inputs[1] = test_image((ks_shape){6, 1, 1, KS_F32});
+    for (int i = 0; i < 6; i++)
+        set_sample(&inputs[1], i, 0, 0, w->matrix[i]);
+    if (w->gaps) {
+        add_random_mask(&inputs[0], 0.02, 2);
+        set_sample(&inputs[0], size.width / 2, size.height / 2, w->channels - 1, NAN);
+        set_sample(&inputs[0], size.width / 3, size.height / 3, 0, INFINITY);
+    }
+}
+
+static void build(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
+                  ks_resource outputs[])
+{
+    (void)form;
+    const ks_shape shape = inputs[0].shape;
+    outputs[0] = ks_graph_warp(graph, inputs[0], inputs[1], shape.width + 5, shape.height + 2,
+                               &((const warping *)params)->options);
+    outputs[1] = ks_graph_mask(graph, outputs[0]);
+}
+
+static void oracle(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    const warping *w = params;
+    const double *m = w->matrix;
+    for (int y = 0; y < expected->shape.height; y++) {
+        for (int x = 0; x < expected->shape.width; x++) {
+            const double from_x = m[0] * x + m[1] * y + m[2];
+            const double from_y = m[3] * x + m[4] * y + m[5];
+            bool valid = from_x >= -0.5 && from_x <= inputs->shape.width - 0.5 && from_y >= -0.5 &&
+                         from_y <= inputs->shape.height - 0.5;
+            double values[KS_MAX_CHANNELS] = {0};
+            for (int i = 0; valid && i < w->channels; i++) {
+                values[i] = interpolated(inputs, w->options.interpolation, from_x, from_y, i);
+                valid = isfinite(values[i]);
+            }
+            for (int i = 0; i < w->channels; i++)
+                set_sample(expected, x, y, i,
+                           held_as(w->type, valid ? values[i] : w->options.fill));
+            set_sample(&expected[1], x, y, 0, valid ? 255 : 0);
+        }
+    }
+}
+
+/* An integer sample may round the other way, rarely. */
+#define CASE(name, type, channels, interpolation, fill, gaps, ...)                                 \
+    {                                                                                              \
+        name, &(warping){type, channels, {interpolation, fill}, {__VA_ARGS__}, gaps}, make_inputs, \
+            build, oracle,                                                                         \
+            .tolerances = {{.absolute = 2e-4, .outliers = (type) == KS_F32 ? 0 : 1e-4}},           \
+            .sizes = {                                                                             \
+                {1, 1},                                                                            \
+                {3, 5},                                                                            \
+                {64, 1},                                                                           \
+                {1, 37},                                                                           \
+                {257, 131},                                                                        \
+                {(channels) > 1 ? 0 : 1031, 217}                                                   \
+            }                                                                                      \
+    }
+
+int main(void)
+{
+    const ks_interpolation cubic = KS_INTERPOLATION_CUBIC;
+    const witness_case cases[] = {
+        CASE("shift", KS_F32, 1, cubic, NAN, false, 1, 0, -2.25, 0, 1, -0.375),
+        CASE("whole shift keeps gaps small", KS_F32, 2, cubic, NAN, true, 1, 0, -2, 0, 1, -1),
+        CASE("turn", KS_U8, 3, cubic, NAN, false, 0.75, -0.625, 0.25, 0.625, 0.75, -0.25),
+        CASE("mirror", KS_U16, 1, KS_INTERPOLATION_LINEAR, 77, true, -0.5, 0, 2.25, 0.125, 0.5, 0),
+        CASE("nearest", KS_I16, 4, KS_INTERPOLATION_NEAREST, -1, true, 0.5, 0.25, -1, 0, 1.25,
+             -0.5),
+        CASE("shrink", KS_F32, 1, cubic, 0, false, 9.125, 0.5, -20, -0.25, 7.5, 0),
+        CASE("far away", KS_F32, 2, cubic, NAN, false, 1e30, 0, 1e9, 0, -1e38, 0),
+    };
+    return run_witnesses(cases, KS_COUNT(cases));
+}
