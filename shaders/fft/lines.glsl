@@ -113,14 +113,14 @@ int run_stage(const int radix, const int span)
         for (int k = 0; k < radix; k++)
             samples[banked(first + k * span)] = x[k];
     }
-    barrier();
+    synchronise_shared();
     return span * radix;
 }
 
 // Every invocation of the group calls this.
 void transform_lines()
 {
-    barrier();
+    synchronise_shared();
     int span = 1;
 #if RADIX(0)
     span = run_stage(RADIX(0), span);

@@ -65,18 +65,18 @@ void main()
         best_index = ~0u;
         rival_score = 0u;
     }
-    barrier();
+    synchronise_shared();
     atomicMax(best_score, floatBitsToUint(score));
-    barrier();
+    synchronise_shared();
     if (floatBitsToUint(score) == best_score)
         atomicMin(best_index, own);
-    barrier();
+    synchronise_shared();
     if (own == best_index)
         best_motion = motion;
-    barrier();
+    synchronise_shared();
     if (differ(motion, best_motion))
         atomicMax(rival_score, floatBitsToUint(score));
-    barrier();
+    synchronise_shared();
     if (own != best_index)
         return;
 

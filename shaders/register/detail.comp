@@ -77,16 +77,16 @@ void main()
     ivec2 corner = ivec2(gl_WorkGroupID.xy) * TILE;
     EACH_INSIDE(i, 0)
         even[i] = binned(corner - HALO + ivec2(i % SIDE, i / SIDE));
-    barrier();
+    synchronise_shared();
     EACH_INSIDE(i, 1)
         odd[i] = bridged(i);
-    barrier();
+    synchronise_shared();
     EACH_INSIDE(i, 2)
         even[i] = curve(i, 1) + curve(i, SIDE);
-    barrier();
+    synchronise_shared();
     EACH_INSIDE(i, 2)
         odd[i] = smoothed(even, i, 1);
-    barrier();
+    synchronise_shared();
     for (ivec2 at = ivec2(gl_LocalInvocationID.xy); at.y < TILE; at.y += GROUP_Y) {
         int i = (at.y + HALO) * SIDE + at.x + HALO;
         if (inside(corner + at, planes.xy))

@@ -18,11 +18,11 @@ int rank_offers()
 {
     if (gl_LocalInvocationIndex < 4u)
         winners[gl_LocalInvocationIndex] = 0u;
-    barrier();
+    synchronise_shared();
     for (int rank = 0; rank < 4; rank++) {
         if (own_keys.x != 0u)
             atomicMax(winners[rank], own_keys.x);
-        barrier();
+        synchronise_shared();
         if (own_keys.x == winners[rank])
             own_keys = uvec4(own_keys.yzw, 0u);
     }

@@ -37,7 +37,8 @@ vec2 reference_centre()
 Overlap overlap_of(Estimate estimate)
 {
     const ivec2 side = ivec2(BLOCK_WIDTH, BLOCK_HEIGHT);
-    precise vec2 back = reciprocal(estimate.z);
+    precise vec2 squares = estimate.z * estimate.z;
+    precise vec2 back = conjugate(estimate.z) / (squares.x + squares.y);
     precise vec2 apart = 0.5 * vec2(moving_planes.xy - reference_planes.xy) - estimate.shift;
     precise vec2 middle = reference_centre() + back * apart.x + vec2(-back.y, back.x) * apart.y;
     precise vec2 reach =

@@ -35,7 +35,7 @@ void load_spectrum(int cut, out vec2 bins[CELL])
         energy += energies[cut * ENERGIES + i];
     float scale = spectrum_scale(energy);
     for (int first_row = 0; first_row < ROWS; first_row += LINES) {
-        barrier();
+        synchronise_shared();
         EACH_OF(i, LINES * LENGTH)
             put(i / LENGTH, i % LENGTH, strips[(cut * ROWS + first_row) * LENGTH + i]);
         transform_lines();

@@ -47,7 +47,7 @@ void main()
         }
         across[at.y][at.x] = sum;
     }
-    barrier();
+    synchronise_shared();
     for (ivec2 at = ivec2(gl_LocalInvocationID.xy); at.y < TILE; at.y += GROUP_Y) {
         float sum = 0.0;
         for (int i = -RADIUS; i <= RADIUS; i++)

@@ -5,19 +5,19 @@ shared SUM_TYPE addends[GROUP_X];
 
 SUM_TYPE strided_sum(SUM_TYPE value, int first, const int stride, const int count)
 {
-    barrier();
+    synchronise_shared();
     addends[gl_LocalInvocationIndex] = value;
-    barrier();
+    synchronise_shared();
     SUM_TYPE sum = addends[first];
     for (int i = 1; i < count; i++)
         sum += addends[first + i * stride];
     return sum;
 }
 
-// Over the run of `length` invocations that this one belongs to.
-SUM_TYPE run_sum(SUM_TYPE value, const int length)
+// Over the run of `count` invocations that this one belongs to.
+SUM_TYPE run_sum(SUM_TYPE value, const int count)
 {
-    return strided_sum(value, int(gl_LocalInvocationIndex) / length * length, 1, length);
+    return strided_sum(value, int(gl_LocalInvocationIndex) / count * count, 1, count);
 }
 
 SUM_TYPE group_sum(SUM_TYPE value)

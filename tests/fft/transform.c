@@ -82,8 +82,7 @@ int main(void)
     const witness_case cases[] = {
         CASE("rfft", true, false, KS_F32, {3, 5}, {64, 1}, {1, 37}, {257, 131}, {210, 98},
              {512, 256}, {4200, 2}),
-        CASE("irfft", true, true, KS_F32, {3, 5}, {64, 1}, {1, 37}, {36, 100},
-             {2053, 2}),
+        CASE("irfft", true, true, KS_F32, {3, 5}, {64, 1}, {1, 37}, {36, 100}, {2053, 2}),
         CASE("fft", false, false, KS_F32, {2, 7}, {45, 128}, {37, 131}, {3, 1200}),
         CASE("ifft", false, true, KS_F32, {2, 7}, {45, 128}, {2, 521}),
         CASE("rfft of integers", true, false, KS_I16, {3, 5}),

@@ -51,8 +51,9 @@ static ks_registration registered(ks_context *context, pair images, ks_register_
 static void assert_motion(ks_registration found, motion truth, double pixels)
 {
     if (!found.ok)
-fail_msg("no match for (%g, %g), %g degrees, scale %g: confidence %g", truth.dx, truth.dy, truth.angle, truth.scale, found.confidence);
-assert_near(found.dx, truth.dx, pixels);
+        fail_msg("no match for (%g, %g), %g degrees, scale %g: confidence %g", truth.dx, truth.dy,
+                 truth.angle, truth.scale, found.confidence);
+    assert_near(found.dx, truth.dx, pixels);
     assert_near(found.dy, truth.dy, pixels);
     assert_near(remainder(found.angle - truth.angle, 360) * M_PI / 180, 0, pixels / 50);
     assert_near(found.scale / truth.scale, 1, pixels / 50);
@@ -237,7 +238,8 @@ static void registers_each_patch_alone(void **state)
         }
         const ks_register_options options = with_model(model);
         ks_registration found[6];
-        assert_ok(context, ks_register_patches(context, &images.reference, &images.moving, grid.width, grid.height, &options, found));
+        assert_ok(context, ks_register_patches(context, &images.reference, &images.moving,
+                                               grid.width, grid.height, &options, found));
         assert_false(found[0].ok);
         for (int i = 1; i < grid.count; i++)
             assert_motion(found[i], truths[i], 0.005);

@@ -18,11 +18,7 @@ static void soften_on_gl(ks_gl_pass *pass)
 {
     const ks_soften_params *params = pass->params;
     const ks_step step = {
-        .name = "soften",
         .compute = "register/soften.comp",
-        .bindings = {{"source", pass->inputs[0], KS_READ},
-                     {"estimates", pass->inputs[1], KS_READ},
-                     {"result", pass->outputs[0], KS_WRITE}},
         .defines = {{"RADIUS", KS_SOFTEN_RADIUS}},
         .uniforms = {KS_PLANES_UNIFORM("planes", params->planes),
                      KS_UNIFORM("moving", params->moving),
@@ -30,13 +26,13 @@ static void soften_on_gl(ks_gl_pass *pass)
                                 KS_DETAIL_VARIANCE + KS_SAMPLING_VARIANCE)},
         KS_SQUARE_TILES(params->planes),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel soften_kernel = {
     .name = "soften",
-    .inputs = {{"planes", KS_FLOATS}, {"estimates", KS_FLOATS}},
-    .outputs = {{"softened", KS_FLOATS}},
+    .inputs = {{"source", KS_FLOATS}, {"estimates", KS_FLOATS}},
+    .outputs = {{"result", KS_FLOATS}},
     .params_size = sizeof(ks_soften_params),
     .cpu = KS_CPU_VARIANTS(soften),
     .gl = soften_on_gl,
@@ -148,12 +144,7 @@ static void fit_on_gl(ks_gl_pass *pass)
     const ks_refine_params *params = pass->params;
     const int group = 64;
     const ks_step step = {
-        .name = "fit",
         .compute = "register/fit.comp",
-        .bindings = {{"measurements", pass->inputs[0], KS_READ},
-                     {"estimates", pass->inputs[1], KS_READ},
-                     {"next", pass->outputs[0], KS_WRITE},
-                     {"results", pass->outputs[1], KS_WRITE}},
         .defines = {OVERLAP_DEFINES(params)},
         .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("doubt", params->doubt),
                      KS_UNIFORM("enlargement", params->enlargement[0], params->enlargement[1],
@@ -166,13 +157,13 @@ static void fit_on_gl(ks_gl_pass *pass)
         .group = {group},
         .invocations = {group * params->moving.count},
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel fit_kernel = {
     .name = "fit",
     .inputs = {{"measurements", KS_FLOATS}, {"estimates", KS_FLOATS}},
-    .outputs = {{"estimates", KS_FLOATS, true}, {"results", KS_FLOATS, true}},
+    .outputs = {{"next", KS_FLOATS, true}, {"results", KS_FLOATS, true}},
     .params_size = sizeof(ks_refine_params),
     .cpu = KS_CPU_VARIANTS(fit),
     .gl = fit_on_gl,

@@ -6,11 +6,7 @@ static void detail_on_gl(ks_gl_pass *pass)
 {
     const ks_detail_params *params = pass->params;
     const ks_step step = {
-        .name = "detail",
         .compute = "register/detail.comp",
-        .bindings = {{"source", pass->inputs[0], KS_READ},
-                     {"mask", pass->inputs[1], KS_READ},
-                     {"detail", pass->outputs[0], KS_WRITE}},
         .defines = {{"BIN_X", params->bin[0]}, {"BIN_Y", params->bin[1]}},
         .uniforms = {KS_PLANES_UNIFORM("patches", params->patches),
                      KS_PLANES_UNIFORM("planes", params->planes),
@@ -18,7 +14,7 @@ static void detail_on_gl(ks_gl_pass *pass)
                      KS_PAIR_UNIFORM("size", params->size)},
         KS_SQUARE_TILES(params->planes),
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel detail_kernel = {
@@ -50,11 +46,7 @@ static void polar_on_gl(ks_gl_pass *pass)
 {
     const ks_polar_params *params = pass->params;
     const ks_step step = {
-        .name = "polar",
         .compute = "register/polar.comp",
-        .bindings = {{"amplitude", pass->inputs[0], KS_READ},
-                     {"roots", pass->inputs[1], KS_READ},
-                     {"map", pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_PLANES_UNIFORM("amplitudes", params->amplitudes),
                      KS_PLANES_UNIFORM("maps", params->maps), KS_PAIR_UNIFORM("size", params->size),
                      KS_UNIFORM("least_radius", params->least_radius),
@@ -62,7 +54,7 @@ static void polar_on_gl(ks_gl_pass *pass)
         .group = {16, 16},
         .invocations = {params->maps.width, params->maps.height, params->maps.count},
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel polar_kernel = {
@@ -93,13 +85,7 @@ static void turn_on_gl(ks_gl_pass *pass)
 {
     const ks_turn_params *params = pass->params;
     const ks_step step = {
-        .name = "turn",
         .compute = "register/turn.comp",
-        .bindings = {{"source", pass->inputs[0], KS_READ},
-                     {"peaks", pass->inputs[1], KS_READ},
-                     {"other_peaks", pass->inputs[2], KS_READ},
-                     {"result", pass->outputs[0], KS_WRITE},
-                     {"guesses", pass->outputs[1], KS_WRITE}},
         .uniforms = {KS_PLANES_UNIFORM("planes", params->planes),
                      KS_PLANES_UNIFORM("turned", params->turned),
                      KS_PAIR_UNIFORM("border", params->border),
@@ -108,13 +94,13 @@ static void turn_on_gl(ks_gl_pass *pass)
         .group = {16, 16},
         .invocations = {params->turned.width, params->turned.height, params->turned.count},
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel turn_kernel = {
     .name = "turn",
-    .inputs = {{"planes", KS_FLOATS}, {"peaks", KS_FLOATS}, {"other peaks", KS_FLOATS, true}},
-    .outputs = {{"turned", KS_FLOATS}, {"guesses", KS_FLOATS}},
+    .inputs = {{"source", KS_FLOATS}, {"peaks", KS_FLOATS}, {"other_peaks", KS_FLOATS, true}},
+    .outputs = {{"result", KS_FLOATS}, {"guesses", KS_FLOATS}},
     .params_size = sizeof(ks_turn_params),
     .cpu = KS_CPU_VARIANTS(turn),
     .gl = turn_on_gl,
