@@ -99,7 +99,7 @@ def make_pair() -> Tensor:
 
 
 def milliseconds(call: Callable[[], object]) -> float:
-    times = []
+    times: list[float] = []
     for _ in range(REPEATS):
         if DEVICE.type == "cuda":
             events = [torch.cuda.Event(enable_timing=True) for _ in range(2)]

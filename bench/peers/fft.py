@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from compare import THREADS, print_table, side_by_side
+
 from engine import Array, Engine, view
 
 SIZES = [(128, 128), (256, 256), (300, 211), (512, 512), (1009, 1009), (1024, 1024), (1920, 1080)]

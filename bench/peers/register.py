@@ -8,9 +8,10 @@ import cv2
 import imreg_dft
 import numpy as np
 from compare import DATA, THREADS, print_table, side_by_side
-from engine import Array, Engine
 from register_pairs import Pair, Registration, make_pair, make_unrelated, register
 from skimage.registration import phase_cross_correlation
+
+from engine import Array, Engine
 
 PAIRS = 200
 SLOW_PEER_PAIRS = 40
@@ -30,7 +31,7 @@ def percent(flags: Array) -> str:
 
 
 def hann(image: Array) -> Array:
-    return cv2.createHanningWindow(image.shape[::-1], cv2.CV_32F)
+    return np.asarray(cv2.createHanningWindow(image.shape[::-1], cv2.CV_32F))
 
 
 def by_opencv(pair: Pair) -> Array:

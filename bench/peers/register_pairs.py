@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from compare import ASSETS, DATA
+
 from engine import Array, Engine
 
 LEAST_TEXTURE = 2  # grey levels around the local mean; a cut with less is bare sky, and not used
@@ -52,7 +53,7 @@ def photographs() -> list[Array]:
 
 def binned(image: Array, k: int) -> Array:
     size = (image.shape[1] // k, image.shape[0] // k)
-    return cv2.resize(image.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(image.astype(np.float32), size, interpolation=cv2.INTER_AREA))
 
 
 def has_texture(image: Array) -> bool:

@@ -15,7 +15,7 @@
 
 enum {
     CANDIDATES = KS_PEAKS * KS_WRAPS, /* in a layer */
-    BORDER = 4,                       /* of a plane, where its detail is incomplete */
+    BORDER = 3,                       /* of a plane, where its detail is incomplete */
     TALL = 64                         /* every other row says enough about an overlap this high */
 };
 
@@ -30,24 +30,27 @@ static float score(const candidate *match)
     return match->height * match->significance;
 }
 
-/* The parts of a layer's two planes that overlap under a motion's shift, less an inset.
- * Returns the step between the rows that are worth summing. */
-static int cut_overlap(const ks_job *job, int layer, const ks_estimate *motion, int inset,
-                       ks_image parts[2])
+/* The parts of a layer's two planes that overlap under a motion's shift, less as much of the border
+ * as they can spare. Returns the step between the rows that are worth summing. */
+static int cut_overlap(const ks_job *job, int layer, const ks_estimate *motion, ks_image parts[2])
 {
     const ks_choose_params *params = job->params;
     const ks_image reference = ks_plane(&job->inputs[0], params->reference, layer);
     const ks_image moving = ks_plane(&job->inputs[1], params->moving, layer % params->moving.count);
-    const int dx = (int)rintf(motion->dx);
-    const int dy = (int)rintf(motion->dy);
-    const int width = ks_min(reference.shape.width, moving.shape.width - dx) - ks_max(0, -dx);
-    const int height = ks_min(reference.shape.height, moving.shape.height - dy) - ks_max(0, -dy);
-    inset = ks_min(inset, ks_min(width, height) / 8 * 2);
-    const int left = ks_max(0, -dx) + inset;
-    const int top = ks_max(0, -dy) + inset;
-    parts[0] = ks_image_crop(&reference, left, top, width - 2 * inset, height - 2 * inset);
-    parts[1] = ks_image_crop(&moving, left + dx, top + dy, width - 2 * inset, height - 2 * inset);
-    return height >= TALL ? 2 : 1;
+    const int shift[2] = {(int)rintf(motion->dx), (int)rintf(motion->dy)};
+    const int end[2] = {ks_min(reference.shape.width, moving.shape.width - shift[0]),
+                        ks_min(reference.shape.height, moving.shape.height - shift[1])};
+    int first[2];
+    int size[2];
+    for (int axis = 0; axis < 2; axis++) {
+        const int start = ks_max(0, -shift[axis]);
+        const int inset = ks_min(BORDER, (end[axis] - start) / 12);
+        first[axis] = start + inset;
+        size[axis] = end[axis] - inset - first[axis];
+    }
+    parts[0] = ks_image_crop(&reference, first[0], first[1], size[0], size[1]);
+    parts[1] = ks_image_crop(&moving, first[0] + shift[0], first[1] + shift[1], size[0], size[1]);
+    return size[1] >= TALL ? 2 : 1;
 }
 
 static float correlation_of(const ks_image parts[2], int row_step)
@@ -107,18 +110,25 @@ static candidate examine(const ks_job *job, int layer, int number)
     if (peak.height > 0 && rintf(match.motion.dx) <= params->range.most[0] &&
         rintf(match.motion.dy) <= params->range.most[1]) {
         ks_image parts[2];
-        const int row_step = cut_overlap(job, layer, &match.motion, 0, parts);
+        const int row_step = cut_overlap(job, layer, &match.motion, parts);
         const float c = match.motion.correlation = correlation_of(parts, row_step);
         match.significance = sqrtf(ks_shape_pixels(parts->shape) * logf(1.02f / (1.02f - c * c)));
     }
     return match;
 }
 
-/* Ripples on one peak, and guesses of nearly the same angle, are the same answer. */
-static bool differ(const ks_estimate *first, const ks_estimate *second)
+/* Ripples on the best peak, and guesses of nearly its angle, are the same answer. So is another of
+ * its wraps that correlates about as well: the image was shifted round in a circle. */
+static bool is_rival(const candidate *match, const candidate *best, bool same_peak)
 {
-    const float turn = hypotf(first->a - second->a, first->b - second->b);
-    const float shift = hypotf(first->dx - second->dx, first->dy - second->dy);
+    const ks_estimate *own = &match->motion;
+    const ks_estimate *other = &best->motion;
+    if (same_peak)
+        return match->significance < KS_LEAST_SIGNIFICANCE ||
+               fabsf(own->correlation - other->correlation) >
+                   fminf(own->correlation, other->correlation);
+    const float turn = hypotf(own->a - other->a, own->b - other->b);
+    const float shift = hypotf(own->dx - other->dx, own->dy - other->dy);
     return turn > 0.1f || (turn == 0 && shift > 3);
 }
 
@@ -135,10 +145,11 @@ static ks_estimate best_of(const ks_job *job, const candidate matches[], int cou
     float margin =
         fminf(best->height / KS_LEAST_HEIGHT, best->significance / KS_LEAST_SIGNIFICANCE);
     ks_image parts[2];
-    const int row_step = cut_overlap(job, best->layer, &best->motion, BORDER, parts);
+    const int row_step = cut_overlap(job, best->layer, &best->motion, parts);
     margin = fminf(margin, roundness_of(parts, row_step) / KS_LEAST_ROUNDNESS);
     for (int i = 0; i < count; i++) {
-        if (score(&matches[i]) > 0 && differ(&matches[i].motion, &best->motion))
+        const bool same_peak = i / KS_WRAPS == (best - matches) / KS_WRAPS;
+        if (&matches[i] != best && score(&matches[i]) > 0 && is_rival(&matches[i], best, same_peak))
             margin = fminf(margin, score(best) / score(&matches[i]) / KS_LEAST_LEAD);
     }
     ks_estimate estimate = best->motion;
@@ -157,9 +168,8 @@ KS_CPU_KERNEL(choose)
     if (job->planning)
         return;
 
-    const int threads =
-        ks_job_threads(job, ks_planes_pixels(params->reference) * KS_CHOOSE_NANOSECONDS);
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads( \
+    ks_job_threads(job, ks_planes_pixels(params->reference) * KS_CHOOSE_NANOSECONDS))
     {
 #pragma omp for collapse(2) schedule(static, KS_WRAPS)
         for (int pair = 0; pair < pairs; pair++) {

@@ -154,8 +154,7 @@ KS_CPU_KERNEL(fit)
     if (job->planning)
         return;
     const int pairs = params->moving.count;
-    const int threads = ks_min(ks_job_threads(job, 500.0 * pairs), pairs);
-#pragma omp parallel for schedule(static) num_threads(threads)
+#pragma omp parallel for schedule(static) num_threads(ks_job_threads(job, 500.0 * pairs))
     for (int index = 0; index < pairs; index++) {
         ks_estimate estimate = *(const ks_estimate *)ks_image_row(&job->inputs[1], index);
         solution found = {{0}};

@@ -79,7 +79,7 @@ static void cross_multiply(band *bins)
 /* exp(-i slope (first + n)) for n below `count`, a power of two. */
 static void fill_ramp(double slope, int first, int count, float *re, float *im)
 {
-    double complex step = CMPLX(cos(slope), -sin(slope));
+    double complex step = cos(slope) - I * sin(slope);
     re[0] = (float)cos(slope * first);
     im[0] = (float)-sin(slope * first);
     for (int done = 1; done < count; done *= 2) {
@@ -190,12 +190,14 @@ ks_measurement ks_fit_phase_plane(const ks_refine_params *params, const ks_block
 {
     const int width = params->axes[0].length;
     const int height = params->axes[1].length;
-    const float filled = (float)(spectra->extent[0] * spectra->extent[1]) / (width * height);
+    /* The window leaves next to nothing of two pixels on each side. */
+    const float filled =
+        (spectra->extent[0] - 3.9f) * (spectra->extent[1] - 3.9f) / (width * height);
     band bins = {spectra,
                  width / 2,
                  height / 4,
                  {2 * M_PI / width, 2 * M_PI / height},
-                 0.8f * KS_CELL * KS_CELL * filled};
+                 0.85f * KS_CELL * KS_CELL * filled};
     cross_multiply(&bins);
 
     ks_measurement found = {0};

@@ -30,9 +30,8 @@ KS_CPU_KERNEL(polar)
     const ks_polar_params *params = job->params;
     if (job->planning)
         return;
-    const int threads =
-        ks_job_threads(job, ks_planes_pixels(params->maps) * KS_RESAMPLE_NANOSECONDS);
-#pragma omp parallel for collapse(2) schedule(static) num_threads(threads)
+#pragma omp parallel for collapse(2) schedule(static) \
+    num_threads(ks_job_threads(job, ks_planes_pixels(params->maps) * KS_RESAMPLE_NANOSECONDS))
     for (int index = 0; index < params->maps.count; index++) {
         for (int first = 0; first < params->maps.width; first += LANES32) {
             const ks_image amplitude = ks_plane(&job->inputs[0], params->amplitudes, index);

@@ -54,9 +54,8 @@ KS_CPU_KERNEL(turn)
         *(ks_estimate *)ks_image_row(&job->outputs[1], layer) =
             guess(params, &job->inputs[1], layer);
 
-    const int threads =
-        ks_job_threads(job, ks_planes_pixels(params->turned) * KS_RESAMPLE_NANOSECONDS);
-#pragma omp parallel for collapse(2) schedule(static) num_threads(threads)
+#pragma omp parallel for collapse(2) schedule(static) \
+    num_threads(ks_job_threads(job, ks_planes_pixels(params->turned) * KS_RESAMPLE_NANOSECONDS))
     for (int layer = 0; layer < params->turned.count; layer++) {
         for (int first = 0; first < params->turned.height; first += BAND) {
             const ks_image plane = ks_plane(&job->inputs[0], planes, layer % planes.count);

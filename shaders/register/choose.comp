@@ -19,6 +19,7 @@ shared uint best_score;
 shared uint best_index;
 shared uint rival_score;
 shared vec4 best_motion;
+shared float best_correlation;
 
 bool is_normal(float value)
 {
@@ -41,10 +42,13 @@ vec3 judge(int candidate)
                 abs(shares.x * shares.z - 0.25 * shares.y * shares.y));
 }
 
-bool differ(vec4 first, vec4 second)
+bool is_rival(vec4 motion, vec3 verdict, bool same_peak)
 {
-    float turn = distance(first.xy, second.xy);
-    return turn > 0.1 || (turn == 0.0 && distance(first.zw, second.zw) > 3.0);
+    if (same_peak)
+        return verdict.y < least.y ||
+               abs(verdict.x - best_correlation) > min(verdict.x, best_correlation);
+    float turn = distance(motion.xy, best_motion.xy);
+    return turn > 0.1 || (turn == 0.0 && distance(motion.zw, best_motion.zw) > 3.0);
 }
 
 void main()
@@ -71,10 +75,13 @@ void main()
     if (floatBitsToUint(score) == best_score)
         atomicMin(best_index, own);
     synchronise_shared();
-    if (own == best_index)
+    if (own == best_index) {
         best_motion = motion;
+        best_correlation = verdict.x;
+    }
     synchronise_shared();
-    if (differ(motion, best_motion))
+    if (own != best_index &&
+        is_rival(motion, verdict, own / uint(WRAPS) == best_index / uint(WRAPS)))
         atomicMax(rival_score, floatBitsToUint(score));
     synchronise_shared();
     if (own != best_index)

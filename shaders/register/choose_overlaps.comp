@@ -16,7 +16,7 @@ uniform ivec4 moving_planes;
 uniform ivec2 period;
 uniform ivec2 most;
 
-const int BORDER = 4; // of a plane, where its detail is incomplete
+const int BORDER = 3; // of a plane, where its detail is incomplete
 const int TALL = 64;  // every other row says enough about an overlap this high
 
 // The sample at `pixel`, and the differences along the diagonals of the square that starts there.
@@ -41,17 +41,19 @@ void main()
     ivec2 size = min(reference_planes.xy, moving_planes.xy - shift) - corner;
     if (peak.z <= 0.0 || any(greaterThan(shift, most)))
         size = ivec2(0);
+    ivec2 inset = min(size / 12, BORDER);
+    corner += inset;
+    size -= 2 * inset;
 
     ivec2 in_reference = plane_origin(reference_planes, layer) + corner;
     ivec2 in_moving = plane_origin(moving_planes, layer % moving_planes.w) + corner + shift;
-    int inset = min(BORDER, min(size.x, size.y) / 8 * 2);
     int row_step = size.y >= TALL ? 2 : 1;
     int slices = int(gl_NumWorkGroups.x);
     ivec2 first = ivec2(gl_LocalInvocationID.x % 32u, gl_GlobalInvocationID.x / 32u);
     mat2x4 total = mat2x4(0.0);
     for (int y = first.y * row_step; y < size.y; y += slices * (GROUP_X / 32) * row_step) {
         for (int x = first.x; x < size.x; x += 32) {
-            bool inner = inside(ivec2(x, y) - inset, max(size - 2 * inset - 1, 0));
+            bool inner = inside(ivec2(x, y) + 1, size);
             vec3 a = with_gradient(reference, in_reference + ivec2(x, y), inner);
             vec3 b = with_gradient(moving, in_moving + ivec2(x, y), inner);
             total[0].xyz += vec3(a.x * b.x, a.x * a.x, b.x * b.x);

@@ -72,8 +72,8 @@ float cell_weight(vec2 sum, int step)
     bool lowest = corner.y == 0 && abs(corner.x + CELL / 2) < CELL;
     if (magnitude <= 1e-12 || !(lowest || frequency <= reach))
         return 0.0;
-    float filled = float(block.extent.x * block.extent.y) / float(BLOCK_WIDTH * BLOCK_HEIGHT);
-    float independent = 0.8 * float(CELL * CELL) * filled;
+    vec2 filled = (vec2(block.extent) - 3.9) / vec2(BLOCK_WIDTH, BLOCK_HEIGHT);
+    float independent = 0.85 * float(CELL * CELL) * filled.x * filled.y;
     float coherence = min(magnitude / power * (magnitude / power), 1.0);
     float signal = max(coherence - 2.0 * (1.0 - coherence) / independent, 0.0);
     float square = frequency * frequency;

@@ -40,7 +40,7 @@ static double complex value_at(const ks_image *image, int x, int y, int width)
     const int height = image->shape.height;
     if (x >= image->shape.width)
         return conj(value_at(image, width - x, (height - y) % height, width));
-    return CMPLX(sample(image, x, y, 0), image->shape.channels == 2 ? sample(image, x, y, 1) : 0);
+    return sample(image, x, y, 0) + I * (image->shape.channels == 2 ? sample(image, x, y, 1) : 0);
 }
 
 static void oracle(const ks_image inputs[], const void *params, const ks_image expected[])

@@ -6,9 +6,11 @@
 
 #include <math.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): x and y are declared here
 #define EACH_PIXEL(image, x, y)                     \
     for (int y = 0; y < (image)->shape.height; y++) \
         for (int x = 0; x < (image)->shape.width; x++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static ks_image doubles(int width, int height, int channels)
 {
@@ -19,42 +21,6 @@ static double at(const ks_image *image, int x, int y, double outside)
 {
     const bool inside = x >= 0 && x < image->shape.width && y >= 0 && y < image->shape.height;
     return inside ? sample(image, x, y, 0) : outside;
-}
-
-static void add_spot(const ks_image *sums, double complex middle, double sigma, double height)
-{
-    const int reach = (int)(5 * sigma) + 2;
-    const int right = ks_min((int)creal(middle) + reach, sums->shape.width - 1);
-    const int bottom = ks_min((int)cimag(middle) + reach, sums->shape.height - 1);
-    for (int y = ks_max((int)cimag(middle) - reach, 0); y <= bottom; y++) {
-        double *row = ks_image_row(sums, y);
-        for (int x = ks_max((int)creal(middle) - reach, 0); x <= right; x++) {
-            const double square = pow(x - creal(middle), 2) + pow(y - cimag(middle), 2);
-            row[x] += height * exp(-square / (2 * sigma * sigma));
-        }
-    }
-}
-
-void draw_scene(const scene *spots, motion moved, const ks_image *image)
-{
-    const double complex centre = CMPLX(spots->width - 1, spots->height - 1) / 2;
-    const double complex z = moved.scale * cexp(I * moved.angle * M_PI / 180);
-    const double side = 3 * ks_max(spots->width, spots->height) + 20 * spots->spot;
-    ks_image sums = doubles(image->shape.width, image->shape.height, 1);
-    uint32_t state = spots->seed;
-    for (int i = 0; i < side * side / (30 * spots->spot * spots->spot); i++) {
-        const double x = side * (next_random(&state) - 0.5);
-        const double y = side * (next_random(&state) - 0.5);
-        const double sigma = spots->spot * (1 + next_random(&state));
-        add_spot(&sums, centre + z * CMPLX(x, y) + CMPLX(moved.dx, moved.dy), sigma * moved.scale,
-                 80 * (next_random(&state) - 0.5));
-    }
-    EACH_PIXEL(image, x, y)
-    {
-        for (int channel = 0; channel < image->shape.channels; channel++)
-            set_sample(image, x, y, channel, 100 + sample(&sums, x, y, 0));
-    }
-    ks_image_destroy(&sums);
 }
 
 /* Of those that are not NaN; NaN if all are. */
@@ -274,11 +240,11 @@ void expect_polar(const ks_image *amplitude, const ks_polar_params *params,
 void expect_turned(const ks_image *plane, motion guess, const int border[2],
                    const ks_image *expected)
 {
-    const double complex centre = CMPLX(plane->shape.width - 1, plane->shape.height - 1) / 2;
+    const double complex centre = (plane->shape.width - 1 + I * (plane->shape.height - 1)) / 2;
     const double complex z = guess.scale * cexp(I * guess.angle * M_PI / 180);
     EACH_PIXEL(expected, x, y)
     {
-        const double complex arm = (CMPLX(x - border[0], y - border[1]) - centre) / z;
+        const double complex arm = ((x - border[0] + I * (y - border[1])) - centre) / z;
         const double fade = smooth_step(creal(centre) - fabs(creal(arm)), 6) *
                             smooth_step(cimag(centre) - fabs(cimag(arm)), 6);
         const double value = interpolated(plane, KS_INTERPOLATION_LINEAR, creal(centre + arm),

@@ -90,7 +90,7 @@ static void transform_filter(const ks_fft_axis *axis, const ks_complex *roots, i
             for (int r = 0; r < radix; r++) {
                 const ks_complex part = out[j + r * span];
                 const ks_complex turn = roots[r * (j + k * span) % length * step];
-                sums[k] += CMPLX(part.re, part.im) * CMPLX(turn.re, turn.im);
+                sums[k] += (part.re + I * part.im) * (turn.re + I * turn.im);
             }
         }
         for (int k = 0; k < radix; k++)

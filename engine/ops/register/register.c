@@ -162,7 +162,7 @@ static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
     ks_refine_params params = ks_layout_refine(layout, layout->fine, layout->fine);
     params.taper = 8;
     params.doubt = fmaxf(0.25f, bin / 8.0f);
-    params.steps = (int)log2(16 * params.doubt);
+    params.steps = (int)log2f(16 * params.doubt);
     ks_resource alike[2] = {fine[KS_REFERENCE], fine[KS_MOVING]};
     for (int i = 0; layout->options.model == KS_MODEL_SIMILARITY && i < 2; i++) {
         const ks_soften_params soften = {layout->fine[i].planes, i == KS_MOVING};
