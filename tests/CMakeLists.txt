@@ -10,8 +10,10 @@ set(KASANE_PYTHON "" CACHE FILEPATH "A Python with the packages of scripts/requi
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c oracles/*.c)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC kasane_static kasane_internals PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC ${ENGINE_FOR_PROGRAMS} kasane_internals PkgConfig::CMOCKA)
 
+# Tests are callbacks of fixed signatures.
+target_compile_options(test_support PUBLIC -Wno-unused-parameter)
 target_compile_definitions(test_support PRIVATE KS_BUILT_WITH_GL=$<BOOL:${KASANE_GL}>)
 
 set(compiled_shaders ${PROJECT_BINARY_DIR}/compiled-shaders)

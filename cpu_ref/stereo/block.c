@@ -51,12 +51,6 @@ KS_INLINE vi32 choose(const ks_block_params *params, const uint8_t *costs, size_
     return vi32_select(stands, wider & 0xffff, index);
 }
 
-KS_INLINE vi32 penalised_cost(vu32 costs, vu32 places)
-{
-    const vi32 vertical = (vi32)places >> 16;
-    return (vi32)(costs >> 8 & 0xff) + KS_ROW_PENALTY * vi32_max(vertical, -vertical);
-}
-
 static void choose_row(const ks_job *job, const tile *area, int y, int vertical,
                        const uint8_t *costs)
 {
@@ -84,8 +78,7 @@ static void choose_row(const ks_job *job, const tile *area, int y, int vertical,
         if (vertical != 0) {
             vu32 earlier[2];
             ks_load_matches(matches + x, count, &earlier[0], &earlier[1]);
-            const vi32 better =
-                penalised_cost(around, places) < penalised_cost(earlier[0], earlier[1]);
+            const vi32 better = (around & 0xff00) < (earlier[0] & 0xff00);
             around = vu32_select(better, around, earlier[0]);
             places = vu32_select(better, places, earlier[1]);
         }

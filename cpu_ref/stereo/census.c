@@ -31,6 +31,11 @@ KS_INLINE void transform_row(const ks_strip *strip, int y, int radius, const flo
                 bit++;
             }
         }
+        vu32 detail = signature[0] >> 8 | signature[1] | signature[2] | signature[3];
+        for (int j = -radius; j <= radius; j += 2 * radius)
+            for (int i = -radius; i <= radius; i += 2 * radius)
+                detail |= (vu32)(vf32_load(centre + j * strip->pitch + i) > middle);
+        signature[0] &= (vu32)(detail != 0);
         if (words == 1)
             vu32_store_part(signatures + x, signature[0], remaining);
         for (int i = 0; words > 1 && i < ks_min(LANES32, remaining) * words; i++)

@@ -65,7 +65,7 @@ typedef struct ks_match {
  * quarter, or at all in the second case. Rows 0, -1, +1 ... +vertical are tried in turn, each |dy|
  * adding KS_ROW_PENALTY. */
 enum {
-    KS_ROW_PENALTY = 2
+    KS_ROW_PENALTY = 0
 };
 
 typedef struct ks_block_params {

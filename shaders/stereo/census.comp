@@ -24,16 +24,19 @@ void main()
         signature.x = uint(roundEven(clamp(gradient, -127.0, 127.0)) + 128.0);
     }
     float centre = level_at(pixel);
+    bool detailed = false;
     int bit = 8;
     for (int j = -RADIUS; j <= RADIUS; j++) {
         for (int i = -RADIUS; i <= RADIUS; i++) {
             if (i == 0 && j == 0)
                 continue;
             float neighbour = level_at(pixel + ivec2(i, j));
-            if (is_finite(centre) && is_finite(neighbour) && neighbour < centre)
-                signature[bit / 32] |= 1u << (bit % 32);
+            if (is_finite(centre) && is_finite(neighbour)) {
+                signature[bit / 32] |= uint(neighbour < centre) << (bit % 32);
+                detailed = detailed || (abs(i * j) == RADIUS * RADIUS ? neighbour != centre : neighbour < centre);
+            }
             bit++;
         }
     }
-    store(signatures, pixel, signature);
+    store(signatures, pixel, detailed ? signature : uvec4(0u));
 }

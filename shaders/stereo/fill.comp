@@ -13,8 +13,8 @@ uniform float slant_scatter;
 
 shared ivec2 extents[GROUP_X];
 
-int width;
-int row;
+int width = 0;
+int row = 0; // that this one is filled from
 
 struct Line {
     int origin;

@@ -11,9 +11,6 @@ uniform float per_guide_step;
 const int SIDE = 2 * RADIUS + 1;
 const int NEIGHBOURS = SIDE * SIDE;
 
-float values[NEIGHBOURS];
-float weights[NEIGHBOURS];
-
 vec3 colour_at(ivec2 pixel)
 {
     vec4 texel = vec4(fetch_clamped(image, pixel));
@@ -32,7 +29,7 @@ float weight_of(ivec2 neighbour, vec3 own_colour, float scale)
 }
 
 // The least value with half of the weight at or below it.
-float find_median(float half_weight, float low, float high)
+float find_median(float values[NEIGHBOURS], float weights[NEIGHBOURS], float half_weight, float low, float high)
 {
     while (low < high) {
         float halfway = 0.5 * (low + high);
@@ -56,6 +53,8 @@ float find_median(float half_weight, float low, float high)
 
 float filter_at(ivec2 pixel, float own)
 {
+    float values[NEIGHBOURS];
+    float weights[NEIGHBOURS];
     vec3 own_colour = colour_at(pixel);
     precise float scale = fetch(gain, ivec2(0)).r * per_guide_step;
     vec2 extremes = vec2(own);
@@ -69,7 +68,7 @@ float filter_at(ivec2 pixel, float own)
     }
     float half_weight = 0.5 * sums.x;
     bool outvoted = sums.y >= half_weight || sums.z > half_weight;
-    return outvoted ? find_median(half_weight, extremes.x, extremes.y) : own;
+    return outvoted ? find_median(values, weights, half_weight, extremes.x, extremes.y) : own;
 }
 
 void main()

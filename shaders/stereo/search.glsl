@@ -56,12 +56,7 @@ uvec2 choose(Search search, Search wider, ivec2 range, int row)
     return match_of(search, range, row);
 }
 
-int penalised_cost(uvec2 match)
-{
-    return int(unpack_costs(match.x).y) + ROW_PENALTY * abs(int(match.y) >> 16);
-}
-
 uvec2 better_of(uvec2 earlier, uvec2 later)
 {
-    return penalised_cost(later) < penalised_cost(earlier) ? later : earlier;
+    return unpack_costs(later.x).y < unpack_costs(earlier.x).y ? later : earlier;
 }

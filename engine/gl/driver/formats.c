@@ -37,7 +37,8 @@ ks_gl_format ks_gl_format_of(ks_shape shape, bool normalised)
     ks_gl_format format = {
         .sized = kind->sized[held / 2],
         .prefix = kind->prefix,
-        .layout = (*kind->prefix ? integer_layouts : real_layouts)[shape.channels - 1],
+        .layout =
+            *kind->prefix ? integer_layouts[shape.channels - 1] : real_layouts[shape.channels - 1],
         .sample = kind->sample,
         .texel_bytes = held * kind->sample_bytes,
     };

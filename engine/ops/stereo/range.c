@@ -8,6 +8,9 @@ enum {
     FALLBACK_REACH = 128
 };
 
+/* Of the matches that pass the checks. Fewer confident ones than this are chance. */
+#define LEAST_SHARE 0.2
+
 static int shrinking_factor(ks_shape size, int disparities)
 {
     int factor = 1;
@@ -33,7 +36,7 @@ static ks_status match_small(ks_context *context, const ks_stereo_pair *pair, ks
     return ks_graph_finish(graph);
 }
 
-/* The first and the last index that enough confident pixels have; false if none has. */
+/* The first and the last index that enough confident pixels have; false if there are too few. */
 static bool find_extent(const ks_image *disparity, const ks_image *confidence, int first,
                         int extent[2])
 {
@@ -41,20 +44,25 @@ static bool find_extent(const ks_image *disparity, const ks_image *confidence, i
     const float *disparities = disparity->data;
     const float *confidences = confidence->data;
     const size_t pixels = (size_t)ks_shape_pixels(disparity->shape);
-    for (size_t i = 0; i < pixels; i++)
+    size_t passed = 0;
+    for (size_t i = 0; i < pixels; i++) {
+        passed += !isnan(disparities[i]);
         if (confidences[i] >= KS_CONFIDENT)
             histogram[lrintf(disparities[i]) - first]++;
+    }
 
     /* Stray matches stay below this, and a small object reaches it. */
     const double enough = fmax(12, 2e-4 * (double)pixels);
+    int kept = 0;
     extent[0] = -1;
     for (int i = 0; i < KS_MAX_DISPARITIES; i++) {
         if (histogram[i] + histogram[i + 1] < enough)
             continue;
         extent[0] = extent[0] < 0 ? i + (histogram[i] == 0) : extent[0];
         extent[1] = i + (histogram[i + 1] > 0);
+        kept += histogram[i];
     }
-    return extent[0] >= 0;
+    return kept > 0 && kept >= LEAST_SHARE * (double)passed;
 }
 
 ks_status ks_estimate_range(ks_context *context, const ks_stereo_pair *pair, ks_shape size, int low,

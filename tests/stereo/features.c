@@ -1,0 +1,112 @@
+#include "tests/support/stereo_inputs.h"
+
+typedef struct source {
+    ks_type type;
+    int channels, factor;
+    bool whole;
+} source;
+
+static void make_source(witness_size size, const void *params, ks_image inputs[])
+{
+    const source *s = params;
+    inputs[0] = noise_image((ks_shape){size.width, size.height, s->channels, s->type}, 0, 255, 1);
+    add_random_mask(&inputs[0], 0.2, 2);
+    if (s->type == KS_F32) {
+        punch_holes(&inputs[0], 0.1, 3);
+        set_sample(&inputs[0], size.width / 2, size.height / 2, 0, -3.4e38);
+    }
+}
+
+static void build_grey(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
+                       ks_resource outputs[])
+{
+    const source *s = params;
+    outputs[0] = ks_stereo_grey(graph, inputs[0], s->factor, s->whole);
+    outputs[1] = ks_stereo_gain(graph, inputs[0]);
+}
+
+static void expect_grey(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    const source *s = params;
+    oracle_grey(&inputs[0], s->factor, s->whole, &expected[0]);
+    set_sample(&expected[1], 0, 0, 0, oracle_gain(&inputs[0]));
+}
+
+static void make_holed(witness_size size, const void *params, ks_image inputs[])
+{
+    inputs[0] = whole_levels(size, 0, 40, 4);
+    inputs[1] = one_number(0.25);
+    punch_holes(&inputs[0], 0.3, 5);
+}
+
+static void build_holed(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
+                        ks_resource outputs[])
+{
+    outputs[0] = ks_stereo_patch(graph, inputs[0], false);
+    outputs[1] = ks_stereo_penalties(graph, &(ks_view){.grey = inputs[0], .gain = inputs[1]});
+}
+
+static void expect_holed(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    oracle_patch(&inputs[0], &expected[0]);
+    oracle_penalties(&inputs[0], sample(&inputs[1], 0, 0, 0), &expected[1]);
+}
+
+/* The second image only says which pixels are missing. */
+static void make_levels(witness_size size, const void *params, ks_image inputs[])
+{
+    inputs[0] = whole_levels(size, 0, 120, 6);
+    inputs[1] = whole_levels(size, 0, 0, 0);
+    inputs[2] = one_number(0.25);
+    punch_holes(&inputs[1], 0.1, 7);
+    FOR_EACH_PIXEL (&inputs[0], x, y)
+        if (x > 50 && x < 90 && y > 30 && y < 70)
+            set_sample(&inputs[0], x, y, 0, x == 70 && y == 50 ? 9 : 7); /* flat, but for a speck */
+}
+
+static void build_census(ks_graph *graph, const ks_resource inputs[], const void *radius, int form,
+                         ks_resource outputs[])
+{
+    outputs[0] =
+        ks_stereo_census(graph, &(ks_view){inputs[1], inputs[0], inputs[2]}, *(const int *)radius);
+}
+
+static void expect_census(const ks_image inputs[], const void *radius, const ks_image expected[])
+{
+    oracle_census(&inputs[0], sample(&inputs[2], 0, 0, 0), *(const int *)radius, expected);
+    FOR_EACH_PIXEL (expected, x, y)
+        if (isnan(level_at(&inputs[1], x, y)))
+            set_sample(expected, x, y, 0, 256 * floor(sample(expected, x, y, 0) / 256));
+}
+
+/* The gain's logarithm is rough by 0.5%. */
+#define GREY_CASE(name, tolerance, ...)                                     \
+    {                                                                       \
+        name, &(source){__VA_ARGS__}, make_source, build_grey, expect_grey, \
+            {{tolerance}, {.relative = 0.005}}, .sizes = STEREO_SIZES       \
+    }
+#define CENSUS_CASE(name, radius)                                                             \
+    {                                                                                         \
+        name, &(int){radius}, make_levels, build_census, expect_census, .sizes = STEREO_SIZES \
+    }
+
+int main(void)
+{
+    const witness_case cases[] = {
+        GREY_CASE("grey of RGBA", 1e-4, KS_U8, 4, 1),
+        GREY_CASE("grey of floats", 0, KS_F32, 1, 1),
+        GREY_CASE("whole halves", 0, KS_U8, 1, 2, true),
+        GREY_CASE("eighths of RGB", 1e-3, KS_U16, 3, 8),
+        {"patches and penalties",
+         NULL,
+         make_holed,
+         build_holed,
+         expect_holed,
+         {{1e-5}},
+         .sizes = STEREO_SIZES},
+        CENSUS_CASE("census 5x5", 2),
+        CENSUS_CASE("census 7x7", 3),
+        CENSUS_CASE("census 11x11", 5),
+    };
+    return run_witnesses(cases, KS_COUNT(cases));
+}

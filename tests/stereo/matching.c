@@ -1,0 +1,151 @@
+#include "tests/support/stereo_inputs.h"
+
+typedef struct trial {
+    ks_cost_params cost;
+    int words;          /* of a signature */
+    double mean, sigma; /* of grey levels */
+    bool ranges, paths, upwards, direct;
+    int vertical;
+} trial;
+
+/* The right image is the left one moved by a few pixels, with some of it replaced. */
+static void make_pair(witness_size size, const trial *t, ks_image pair[2])
+{
+    for (int side = 0; side < 2; side++)
+        pair[side] = t->words
+                         ? noise_image((ks_shape){size.width, size.height, t->words, KS_U32}, 0,
+                                       UINT32_MAX, side + 1)
+                         : whole_levels(size, t->mean - t->sigma, t->mean + t->sigma, side + 1);
+    uint32_t seed = 3;
+    FOR_EACH_PIXEL (pair, x, y) {
+        const int from = x + t->cost.first + (x / 23 + y / 9) * 7 % t->cost.count;
+        for (int c = 0;
+             c < pair->shape.channels && is_inside(pair, from, y) && next_random(&seed) < 0.8; c++)
+            set_sample(&pair[1], x, y, c, sample(&pair[0], from, y, c));
+        if (!t->words && x > 60 && x < 75 && y > 30 && y < 45)
+            set_sample(&pair[0], x, y, 0, t->mean); /* flat windows */
+    }
+    if (!t->words)
+        punch_holes(&pair[1], 0.001, 4);
+}
+
+static void make_inputs(witness_size size, const void *params, ks_image inputs[])
+{
+    const trial *t = params;
+    make_pair(size, t, inputs);
+    if (t->paths)
+        inputs[2] = noise_image((ks_shape){size.width, size.height, 2, KS_U8}, KS_STEP_PENALTY,
+                                KS_JUMP_PENALTY, 5);
+    if (!t->ranges)
+        return;
+    inputs[2] = test_image((ks_shape){(size.width + 1) / 2, (size.height + 1) / 2, 1, KS_I32});
+    uint32_t seed = 6;
+    FOR_EACH_PIXEL (&inputs[2], x, y) {
+        const int low = (x / 40 * 37 + y / 20 * 11 + (int)(4 * next_random(&seed))) % t->cost.count;
+        const int length =
+            (int)(next_random(&seed) < 0.002 ? t->cost.count : 12 * next_random(&seed));
+        set_sample(&inputs[2], x, y, 0, low + 65536 * ks_min(low + length, t->cost.count - 1));
+    }
+}
+
+static ks_block_params block_params(const trial *t, bool fragment)
+{
+    return (ks_block_params){t->cost,       t->vertical,          .weak_cost = 90,
+                             .widening = 5, .rivals = !t->direct, t->direct,
+                             fragment};
+}
+
+static ks_sgm_params sgm_params(const trial *t)
+{
+    return (ks_sgm_params){t->cost, .run_up = 9, t->upwards, .rivals = t->upwards};
+}
+
+static void build(ks_graph *graph, const ks_resource inputs[], const void *params, int fragment,
+                  ks_resource outputs[])
+{
+    const trial *t = params;
+    ks_resource ports[KS_MATCH_INPUTS] = {inputs[0], inputs[1], [KS_MATCH_GUIDE] = inputs[2]};
+    for (int side = 0; side < 2 && !t->words; side++)
+        ports[KS_LEFT_MOMENTS + side] = ks_stereo_moments(
+            graph, &(ks_view){inputs[side], inputs[side]}, t->cost.radius, t->cost.measure);
+    const ks_block_params blocks = block_params(t, fragment);
+    const ks_sgm_params paths = sgm_params(t);
+    outputs[0] = t->paths ? ks_stereo_semi_global_match(graph, ports, &paths)
+                          : ks_stereo_block_match(graph, ports, &blocks);
+}
+
+static void expect(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    const trial *t = params;
+    const ks_block_params blocks = block_params(t, false);
+    const ks_sgm_params paths = sgm_params(t);
+    if (t->paths)
+        oracle_semi_global_match(inputs, &inputs[2], &paths, expected);
+    else
+        oracle_block_match(inputs, t->ranges ? &inputs[2] : NULL, &blocks, expected);
+}
+
+#define CENSUS(radius, first, count)                              \
+    {                                                             \
+        KS_HAMMING, radius, first, count, 14, 12, 12 * 65536 / 25 \
+    }
+#define TEMPLATE(first, count)          \
+    {                                   \
+        KS_HAMMING, 0, first, count, 40 \
+    }
+#define ZNCC(measure, radius, first, count, scale)                          \
+    {                                                                       \
+        measure, radius, first, count, (scale)*3 / 4, .zncc_scale = (scale) \
+    }
+
+/* Census is exact. A ZNCC cost whose root lies within a float's error of a half may round either
+ * way, which changes about one match in ten thousand. */
+#define ROUNDING 0.001
+#define CASE(name, outliers_, ...)                           \
+    name, &(trial){__VA_ARGS__}, make_inputs, build, expect, \
+    {                                                        \
+        {                                                    \
+            .outliers = (outliers_)                          \
+        }                                                    \
+    }
+#define BOTH_FORMS .forms = {{"compute", false}, {"fragment", true}}
+#define SMALL_SIZES .sizes = {{1, 1}, {3, 5}, {64, 1}, {1, 37}, {150, 70}}
+#define USUAL_SIZES .sizes = {{1, 1}, {3, 5}, {257, 131}}
+
+int main(void)
+{
+    const witness_case cases[] = {
+        {CASE("census blocks", 0, CENSUS(2, -3, 9), 1), BOTH_FORMS, .sizes = STEREO_SIZES},
+        {CASE("census blocks in ranges", 0, CENSUS(2, -20, 90), 1, .ranges = true), BOTH_FORMS,
+         USUAL_SIZES},
+        {CASE("census blocks in two dimensions", 0, CENSUS(1, 0, 10), 1, .ranges = true,
+              .vertical = 2),
+         BOTH_FORMS, SMALL_SIZES},
+        {CASE("census blocks summed afresh", 0, CENSUS(3, 0, 1), 1, .direct = true), BOTH_FORMS,
+         SMALL_SIZES},
+        {CASE("templates over 300 disparities", 0, TEMPLATE(-150, 300), 4), BOTH_FORMS,
+         .sizes = {{3, 5}, {170, 9}}},
+        {CASE("ZNCC blocks", ROUNDING, ZNCC(KS_ZNCC_NARROW, 2, -5, 40, 255), 0, 128, 127, true),
+         BOTH_FORMS, USUAL_SIZES},
+        {CASE("ZNCC with sums that wrap", ROUNDING, ZNCC(KS_ZNCC_NARROW, 9, 0, 5, 255), 0, 200, 55,
+              .direct = true),
+         BOTH_FORMS, SMALL_SIZES},
+        {CASE("ZNCC of faint 16-bit detail", ROUNDING, ZNCC(KS_ZNCC_WIDE, 3, 2, 7, 255), 0, 60000,
+              20, .vertical = 1),
+         BOTH_FORMS, SMALL_SIZES},
+        {CASE("ZNCC of the largest window", ROUNDING, ZNCC(KS_ZNCC_WIDE, 15, 0, 4, 255), 0, 40000,
+              25000),
+         BOTH_FORMS, .sizes = {{3, 5}, {90, 50}}},
+        {CASE("three paths", 0, CENSUS(0, -4, 20), 1, .paths = true), .sizes = STEREO_SIZES},
+        {CASE("four paths", 0, CENSUS(0, 0, 65), 1, .paths = true, .upwards = true), SMALL_SIZES},
+        {CASE("paths over 192 disparities", 0, CENSUS(0, -60, 192), 1, .paths = true),
+         .sizes = {{140, 5}}},
+        {CASE("paths over 300 disparities", 0, TEMPLATE(-150, 300), 2, .paths = true,
+              .upwards = true),
+         .sizes = {{3, 5}, {170, 9}}},
+        {CASE("paths on ZNCC", ROUNDING, ZNCC(KS_ZNCC_NARROW, 1, 0, 24, 32), 0, 128, 100,
+              .paths = true, .upwards = true),
+         SMALL_SIZES},
+    };
+    return run_witnesses(cases, KS_COUNT(cases));
+}
