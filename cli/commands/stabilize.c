@@ -17,7 +17,7 @@ static const ks_option_table track_table = KS_OPTION_TABLE(track_file, track_row
 static ks_status steady(invocation *call, ks_frame_source *source, ks_output *track)
 {
     ks_frame_sink *sink;
-    TRY(ks_frame_sink_open(call->context, call->output, source, &sink));
+    TRY(ks_frame_sink_open_behind(call->context, call->output, source, &sink));
     ks_drift_summary summary;
     const ks_status status =
         ks_stabilize(call->context, source, sink, track ? ks_output_stream(track) : NULL,
@@ -36,8 +36,8 @@ static ks_status run(invocation *call)
 {
     const char *track_path = ((const track_file *)call->options[2])->path;
     ks_frame_source *source;
-    TRY(ks_frame_source_open_list(call->context, (const char *const *)call->operands,
-                                  call->operand_count, &source));
+    TRY(ks_frame_source_open_ahead(call->context, (const char *const *)call->operands,
+                                   call->operand_count, &source));
     ks_output *track = NULL;
     ks_status status =
         track_path ? ks_track_open(call->context, track_path, source, &track) : KS_OK;
@@ -51,11 +51,10 @@ const command stabilize_command = {
     .name = "stabilize",
     .operands = "IN...",
     .summary = "correct the drift of a series of frames",
-    .details =
-        "IN is a multi-page TIFF, a sequence such as frame_%04d.png, or a list of files; OUT "
-        "is a .tif or a sequence. Every frame is moved onto the first. One that finds no "
-        "match keeps the motion before it; if three quarters find none, the exit status "
-        "is 3.",
+    .details = "IN and OUT are each a multi-page TIFF, a sequence such as frame_%04d.png, or a "
+               "video; IN may also be a list of files. Every frame is moved onto the first. One "
+               "that finds no match keeps the motion before it; if three quarters find none, the "
+               "exit status is 3.",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .output = OUTPUT_REQUIRED,

@@ -113,6 +113,16 @@ def test_a_sequence_keeps_its_numbers_and_its_names_stay_text(kasane, assets):
     kasane.fails("stabilize", '=a,"b"%d.png', *flags, saying="would replace")
 
 
+def test_a_video(kasane, photo):
+    save(kasane, [photo[100 : 100 + SIDE, x : x + SIDE].astype(np.uint8) for x in (200, 204, 197)])
+    kasane.run("convert", "in.tif", "-o", "in.y4m")
+    kasane.run("stabilize", "in.y4m", "-o", "out.y4m", "--canvas", "common")
+    kasane.run("convert", "out.y4m", "-o", "out.tif")
+    steady = tifffile.imread(kasane.folder / "out.tif")
+    assert steady.shape == (3, SIDE, SIDE - 7)
+    assert np.abs(steady - photo[100 : 100 + SIDE, 204 : 197 + SIDE]).max() <= 1
+
+
 def test_unrelated_frames_are_unreliable(kasane):
     save(kasane, np.random.default_rng(2).integers(0, 255, (5, SIDE, SIDE), np.uint8))
     report, track = stabilize(kasane, status=3)

@@ -180,7 +180,7 @@ def test_a_mosaic_larger_than_memory_is_streamed(kasane):
     for index, (column, row) in enumerate(cells(3, 20)):
         names.append(f"tile{index:02}.tif")
         tifffile.imwrite(kasane.folder / names[-1], scene[row * 280 :, column * 280 :][:320, :320])
-    flags = ("--grid", "3x20", "--max-memory", "12M", "--threads", 2)
+    flags = ("--grid", "3x20", "--max-memory", "12M", "--threads", 16)
     kasane.run("stitch", *names, *flags, "-o", "out.tif")
     with tifffile.TiffFile(kasane.folder / "out.tif") as file:
         assert file.pages[0].is_tiled

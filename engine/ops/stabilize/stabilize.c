@@ -35,12 +35,12 @@ static ks_status visit_frames(stream *job, const char *task, visitor *visit)
 {
     ks_stabilizer *stabilizer;
     KS_TRY(ks_stabilizer_create(job->context, &job->options, &stabilizer));
-    const int count = ks_frame_source_count(job->source);
+    const int count = ks_frame_source_expected(job->source);
     ks_image frame = {0};
     ks_status status = ks_frame_source_next(job->source, &frame);
     for (int index = 0; status == KS_OK && frame.data; index++) {
         ks_registration motion;
-        status = ks_progress(job->context, task, count ? (double)index / count : 0);
+        status = ks_progress(job->context, task, count ? index / fmax(count, index + 1) : 0);
         if (status == KS_OK)
             status = ks_stabilizer_add(stabilizer, &frame, &motion);
         if (status == KS_OK)

@@ -28,6 +28,10 @@ size_t ks_mosaic_available(const ks_mosaic *mosaic);
 /* Gives the cache half of what is left once `reserved` more bytes are in use. */
 void ks_mosaic_budget(ks_mosaic *mosaic, size_t reserved);
 
+/* Registering and compressing take memory for each thread. This lowers the context's threads to
+ * what the budget can spare, and returns the setting, which the caller puts back. */
+int ks_mosaic_limit_threads(ks_mosaic *mosaic);
+
 /* ks_image_create(), for which the cache makes way. */
 ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image);
 

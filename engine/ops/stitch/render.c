@@ -202,6 +202,8 @@ static ks_status write_whole(ks_mosaic *mosaic, ks_shape shape, const char *path
     ks_image image;
     KS_TRY(ks_mosaic_allocate(mosaic, shape, &image));
     ks_status status = ks_mosaic_render(mosaic, 0, 0, &image, options);
+    for (int tile = 0; tile < mosaic->count; tile++)
+        ks_mosaic_unload(mosaic, tile);
     if (status == KS_OK)
         status = ks_image_write(mosaic->context, path, &image);
     ks_image_destroy(&image);
@@ -233,15 +235,23 @@ static ks_status write_bands(ks_mosaic *mosaic, ks_shape shape, ks_row_writer *w
     return stop_painting(&paint, status);
 }
 
+static ks_status write_streamed(ks_mosaic *mosaic, ks_shape shape, const char *path,
+                                const ks_warp_options *options)
+{
+    ks_row_writer *writer;
+    KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &writer));
+    return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, options));
+}
+
 ks_status ks_mosaic_write(ks_mosaic *mosaic, const char *path, const ks_warp_options *options)
 {
     ks_shape shape;
     KS_TRY(ks_mosaic_shape(mosaic, &shape));
     KS_TRY(ks_shape_check(mosaic->context, shape, "the mosaic"));
     const size_t bytes = ks_shape_bytes(shape);
-    if (bytes <= LARGEST_WHOLE && bytes <= ks_mosaic_available(mosaic) / 3)
-        return write_whole(mosaic, shape, path, options);
-    ks_row_writer *writer;
-    KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &writer));
-    return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, options));
+    const bool fits = bytes <= LARGEST_WHOLE && bytes <= ks_mosaic_available(mosaic) / 3;
+    const int threads = ks_mosaic_limit_threads(mosaic);
+    const ks_status status = (fits ? write_whole : write_streamed)(mosaic, shape, path, options);
+    mosaic->context->options.threads = threads;
+    return status;
 }

@@ -193,7 +193,9 @@ ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options)
         .groups = ks_alloc(mosaic->context, mosaic->count, sizeof(int)),
     };
     const bool complete = alignment.nominal && alignment.places && alignment.groups;
+    const int threads = ks_mosaic_limit_threads(mosaic);
     const ks_status status = complete ? align(&alignment) : KS_ERROR_MEMORY;
+    mosaic->context->options.threads = threads;
     ks_free(alignment.nominal);
     ks_free(alignment.places);
     ks_free(alignment.groups);

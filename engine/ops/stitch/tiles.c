@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define LARGEST_CACHE ((size_t)1 << 30)
+#define PIXELS_PER_THREAD ((size_t)1 << 20) /* about what a TIFF's compressor holds */
 
 const char *ks_tile_name(const ks_tile *tile)
 {
@@ -64,6 +65,18 @@ void ks_mosaic_budget(ks_mosaic *mosaic, size_t reserved)
     const size_t half = available > reserved ? (available - reserved) / 2 : 0;
     mosaic->room = half < LARGEST_CACHE ? half : LARGEST_CACHE;
     make_room(mosaic, 0, 0);
+}
+
+int ks_mosaic_limit_threads(ks_mosaic *mosaic)
+{
+    ks_context *context = mosaic->context;
+    const int setting = context->options.threads;
+    const ks_shape shape = mosaic->slots[0].shape;
+    const size_t each = PIXELS_PER_THREAD * shape.channels * ks_type_size(shape.type);
+    const size_t affordable = ks_mosaic_available(mosaic) / 4 / each;
+    if (affordable < (size_t)ks_context_threads(context))
+        context->options.threads = ks_max((int)affordable, 1);
+    return setting;
 }
 
 ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image)
