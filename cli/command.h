@@ -9,7 +9,7 @@
 #include <jansson.h>
 
 enum {
-    COMMAND_TABLES = 3,
+    COMMAND_TABLES = 4,
     COMMAND_SETTINGS = 64,
     COMMAND_IMAGES = 24
 };
@@ -58,6 +58,10 @@ ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
  * into a format that holds numbers, else rounded and clamped to 8 or 16 bits. */
 ks_status write_picture(invocation *call, const char *path, const ks_image *picture,
                         ks_type source);
+
+/* The type in which pictures computed from frames like this one go to `path`, by the same rule. */
+ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
+                              ks_type *type);
 
 /* For failures that the engine knows nothing of. Returns `status`. */
 ks_status fail(invocation *call, ks_status status, const char *format, ...)

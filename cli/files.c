@@ -21,6 +21,10 @@ static ks_status claim_image(invocation *call, ks_image **image)
 ks_status read_image(invocation *call, const char *path, ks_image **image)
 {
     TRY(claim_image(call, image));
+    /* An operand that is open already may be a pipe, which cannot be opened again. */
+    for (int i = 0; i < KS_STREAM_INPUTS; i++)
+        if (call->state->sources[i] && path == call->operands[i])
+            return ks_frame_source_next(call->state->sources[i], *image);
     return ks_image_read(call->context, path, *image);
 }
 
@@ -69,6 +73,28 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
         status = ks_image_write(call->context, path, &rounded);
     ks_image_destroy(&rounded);
     return status;
+}
+
+ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
+                              ks_type *type)
+{
+    ks_format_info format;
+    TRY(ks_frame_sink_format(call->context, path, &format));
+    *type = format.holds_numbers ? KS_F32 : frame->shape.type;
+    if (format.holds_numbers || *type == KS_U8 || *type == KS_U16)
+        return KS_OK;
+    ks_image rounded = {0};
+    ks_image unmasked = *frame;
+    unmasked.mask = NULL;
+    const ks_status status = convert_picture(call, &unmasked, KS_U16, &rounded);
+    *type = status == KS_OK && exceeds_a_byte(&rounded) ? KS_U16 : KS_U8;
+    ks_image_destroy(&rounded);
+    return status;
+}
+
+bool is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
 }
 
 static bool same_inode(const char *a, const char *b, mode_t kind)
@@ -132,7 +158,13 @@ ks_status check_outputs(invocation *call)
     list_named_files(call, &inputs, &outputs);
     for (int i = 0; i < outputs.count; i++) {
         const char *output = outputs.paths[i];
-        for (int n = 0; n < call->operand_count + inputs.count; n++) {
+        const bool piped = is_standard_stream(output);
+        if (piped && call->json)
+            return fail(call, KS_ERROR_OPTION,
+                        "--json cannot be combined with the output -: both need standard output");
+        call->state->output_is_piped |= piped;
+        call->state->writes_video |= ks_path_names_video(output);
+        for (int n = 0; !piped && n < call->operand_count + inputs.count; n++) {
             const char *input =
                 n < inputs.count ? inputs.paths[n] : call->operands[n - inputs.count];
             if (same_file(output, input))

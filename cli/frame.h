@@ -4,7 +4,11 @@
 
 #include "cli/command.h"
 
-#include <kasane/graph.h>
+#include <kasane/stream.h>
+
+enum {
+    EXIT_SIGNALLED = 128 /* plus the signal, as in a shell */
+};
 
 /* The options of every command, beside the context's. */
 typedef struct common_options {
@@ -20,7 +24,10 @@ struct invocation_state {
     ks_context_options settings;
     ks_image images[COMMAND_IMAGES];
     int image_count;
-    char message[1024]; /* from fail(); the context's message stands if this is empty */
+    ks_frame_source *sources[KS_STREAM_INPUTS]; /* the operands, if they may be streams */
+    bool streaming, writes_video;
+    bool output_is_piped; /* so the report must stay off standard output */
+    char message[1024];   /* from fail(); the context's message stands if this is empty */
 
     /* What observe.c has seen. */
     ks_device device;
@@ -34,6 +41,7 @@ ks_status parse_arguments(invocation *call, int count, char **words);
 
 /* files.c */
 ks_status check_outputs(invocation *call);
+bool is_standard_stream(const char *path);
 
 /* help.c. `commands` ends with NULL. */
 void print_overview(FILE *stream, const command *const commands[]);
@@ -42,6 +50,10 @@ void print_help(const command *chosen);
 /* observe.c: listens to the engine, and at the end adds what it heard to the results. */
 void start_observing(invocation *call);
 ks_status finish_observing(invocation *call, ks_status status);
+
+/* streams/interrupt.c */
+void catch_interrupts(void);
+int interrupting_signal(void); /* or 0 */
 
 /* report.c */
 ks_status print_report(invocation *call);

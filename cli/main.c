@@ -55,11 +55,15 @@ static int run_command(const command *chosen, int count, char **words)
 
     for (int i = 0; i < state.image_count; i++)
         ks_image_destroy(&state.images[i]);
+    for (int i = 0; i < KS_STREAM_INPUTS; i++)
+        ks_frame_source_close(state.sources[i]);
     for (int i = 0; i < COMMAND_TABLES; i++)
         free(call.options[i]);
     json_decref(call.report);
     ks_context_destroy(call.context);
 
+    if (status == KS_CANCELLED)
+        return EXIT_SIGNALLED + interrupting_signal();
     if (status != KS_OK)
         return status == KS_ERROR_OPTION ? EXIT_USAGE : EXIT_FAILURE;
     return call.unreliable ? EXIT_UNRELIABLE : EXIT_SUCCESS;

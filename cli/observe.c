@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    BAR_WIDTH = 30
+    BAR_WIDTH = 30,
+    STREAM_BAR_WIDTH = 10 /* its task is longer, and the line must not wrap */
 };
 
 static double now(void)
@@ -45,27 +46,38 @@ void warn(invocation *call, const char *format, ...)
         show_warning(call->state, KS_LOG_WARNING, message);
 }
 
-static bool show_progress(void *user, const char *task, double fraction)
+/* A stream of unknown length stays at fraction 0, and its task says how far it is. */
+static void show_progress(struct invocation_state *state, const char *task, double fraction)
 {
-    struct invocation_state *state = user;
     const double time = now();
     const bool on_terminal = isatty(STDERR_FILENO); /* a log gets a line now and then */
-    if (fraction <= 0 || state->progress_started == 0)
+    if ((fraction <= 0 && !state->streaming) || state->progress_started == 0)
         state->progress_started = time;
     if (fraction >= 1) {
         erase_progress(state);
         state->progress_started = 0;
-    } else if (fraction > 0 && time - fmax(state->progress_shown, state->progress_started) >
-                                   (on_terminal ? 0.1 : 2)) {
-        char bar[BAR_WIDTH + 1] = "";
-        memset(bar, '#', (size_t)(fraction * BAR_WIDTH));
-        fprintf(stderr, "%s%s [%-*s] %3.0f%%, %.0f s left%s", on_terminal ? "\r" : "", task,
-                BAR_WIDTH, bar, 100 * fraction,
-                (time - state->progress_started) * (1 - fraction) / fraction,
-                on_terminal ? "\033[K" : "\n");
-        state->progress_shown = time;
+        return;
     }
-    return true;
+    if (time - fmax(state->progress_shown, state->progress_started) <= (on_terminal ? 0.1 : 2))
+        return;
+    const int width = state->streaming ? STREAM_BAR_WIDTH : BAR_WIDTH;
+    char bar[BAR_WIDTH + 1] = "";
+    char outlook[2 * BAR_WIDTH] = "";
+    if (fraction > 0) {
+        memset(bar, '#', (size_t)(fraction * width));
+        snprintf(outlook, sizeof outlook, " [%-*s] %3.0f%%, %.0f s left", width, bar,
+                 100 * fraction, (time - state->progress_started) * (1 - fraction) / fraction);
+    }
+    fprintf(stderr, on_terminal ? "\r%s%s\033[K" : "%s%s\n", task, outlook);
+    state->progress_shown = time;
+}
+
+static bool note_progress(void *user, const char *task, double fraction)
+{
+    struct invocation_state *state = user;
+    if (!state->common.quiet)
+        show_progress(state, task, fraction);
+    return !interrupting_signal();
 }
 
 static void add_timing(json_t *profile, const ks_timing *timing)
@@ -112,7 +124,7 @@ void start_observing(invocation *call)
     const bool quiet = state->common.quiet;
     const ks_callbacks callbacks = {
         .log = quiet ? NULL : show_warning,
-        .progress = quiet ? NULL : show_progress,
+        .progress = note_progress,
         .graph_ran = note_graph,
         .user = state,
     };

@@ -52,55 +52,59 @@ void report_text(invocation *call, const char *key, const char *text)
     json_object_set_new(call->report, key, json_text(text));
 }
 
-static void print_value(json_t *value)
+static void print_value(FILE *stream, json_t *value)
 {
     const char *key;
     json_t *member;
     const char *separator = "";
     if (json_is_string(value)) {
-        fputs(json_string_value(value), stdout);
+        fputs(json_string_value(value), stream);
     } else if (json_is_null(value)) {
-        fputs("none", stdout);
+        fputs("none", stream);
     } else if (json_is_object(value)) {
         json_object_foreach (value, key, member) {
-            printf("%s%s ", separator, key);
-            print_value(member);
+            fprintf(stream, "%s%s ", separator, key);
+            print_value(stream, member);
             separator = ", ";
         }
     } else {
-        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
+        json_dumpf(value, stream, JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
     }
 }
 
-static void print_lines(json_t *object, int indent)
+static void print_lines(FILE *stream, json_t *object, int indent)
 {
     const char *key;
     json_t *value;
     json_object_foreach (object, key, value) {
-        printf("%*s%s:", indent, "", key);
+        fprintf(stream, "%*s%s:", indent, "", key);
         if (json_is_object(value)) {
-            putchar('\n');
-            print_lines(value, indent + 2);
+            fputc('\n', stream);
+            print_lines(stream, value, indent + 2);
             continue;
         }
         const bool is_list = json_is_object(json_array_get(value, 0));
         for (size_t i = 0; i < (is_list ? json_array_size(value) : 1); i++) {
-            printf(is_list ? "\n%*s  " : "%*s ", is_list ? indent : 0, "");
-            print_value(is_list ? json_array_get(value, i) : value);
+            fprintf(stream, is_list ? "\n%*s  " : "%*s ", is_list ? indent : 0, "");
+            print_value(stream, is_list ? json_array_get(value, i) : value);
         }
-        putchar('\n');
+        fputc('\n', stream);
     }
 }
 
 ks_status print_report(invocation *call)
 {
+    const bool piped = call->state->output_is_piped;
+    FILE *stream = piped ? stderr : stdout;
+    if (piped && call->state->common.quiet)
+        return KS_OK;
     if (call->json) {
-        json_dumpf(call->report, stdout, JSON_REAL_PRECISION(12));
-        putchar('\n');
+        json_dumpf(call->report, stream, JSON_REAL_PRECISION(12));
+        fputc('\n', stream);
     } else {
-        print_lines(call->report, 0);
+        print_lines(stream, call->report, 0);
     }
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if (fflush(stream) != 0 || ferror(stream))
         return fail(call, KS_ERROR_IO, "cannot print the results: %s", strerror(errno));
     return KS_OK;
 }

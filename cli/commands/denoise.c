@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/streams/streams.h"
 
 #include <kasane/denoise.h>
 
@@ -15,11 +15,31 @@ static ks_status report_noise(invocation *call, const ks_image *image, double gi
     return KS_OK;
 }
 
+/* The noise is estimated anew in each frame; the report has the first's. */
+static ks_status add_denoising(void *user, ks_graph *graph, const ks_image frames[],
+                               const ks_resource inputs[], ks_resource results[])
+{
+    invocation *call = user;
+    const ks_denoise_options *options = call->options[0];
+    ks_type type;
+    TRY(choose_picture_type(call, call->output, &frames[0], &type));
+    results[0] = ks_graph_denoise(graph, inputs[0], type, options);
+    return json_object_get(call->report, "sigma") ? KS_OK
+                                                  : report_noise(call, &frames[0], options->sigma);
+}
+
 static ks_status run(invocation *call)
 {
     const ks_denoise_options *options = call->options[0];
     ks_format_info format;
-    TRY(ks_output_format(call->context, call->output, &format));
+    TRY(ks_frame_sink_format(call->context, call->output, &format));
+    bool moving;
+    TRY(open_streams(call, &moving));
+    if (moving) {
+        ks_stream_job job = {"denoising", .masked = true, .recipe = add_denoising, .user = call};
+        return run_stream(call, &job, (const char *[KS_STREAM_RESULTS]){call->output});
+    }
+
     ks_image *image;
     TRY(read_image(call, call->operands[0], &image));
 
@@ -45,10 +65,10 @@ const command denoise_command = {
     .details =
         "The noise is estimated from the image, in luma and in chroma, and taken to be white.\n"
         "Grain that JPEG or a camera has blurred reads low: give --sigma to remove more.\n"
-        "Alpha and missing pixels are left as they are.",
+        "Alpha and missing pixels are left as they are.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_REQUIRED,
-    .tables = {&ks_denoise_option_table},
+    .tables = {&ks_denoise_option_table, &stream_option_table},
     .run = run,
 };

@@ -1,30 +1,24 @@
 #include "cli/wavelet/report.h"
-
-typedef struct extras {
-    double keep;
-    const char *restored;
-    bool energy;
-    double gain;
-} extras;
+#include "cli/wavelet/stream.h"
 
 static const ks_option extra_rows[] = {
-    {"keep", KS_OPTION_REAL, offsetof(extras, keep), 0, 1, .initial = 1,
+    {"keep", KS_OPTION_REAL, offsetof(band_request, keep), 0, 1, .initial = 1,
      .help = "zero all but this fraction of the coefficients, the largest, and report the PSNR"},
-    {"restored-out", KS_OPTION_TEXT, offsetof(extras, restored),
+    {"restored-out", KS_OPTION_TEXT, offsetof(band_request, restored),
      .help = "write the image that the kept coefficients make"},
-    {"energy", KS_OPTION_FLAG, offsetof(extras, energy),
+    {"energy", KS_OPTION_FLAG, offsetof(band_request, energy),
      .help = "print the energy of each band; --json always has it"},
-    {"gain", KS_OPTION_REAL, offsetof(extras, gain), 0.001, 1000, .initial = 1,
+    {"gain", KS_OPTION_REAL, offsetof(band_request, gain), 0.001, 1000, .initial = 1,
      .help = "the contrast of the detail bands in a picture"},
 };
 
-static const ks_option_table extra_table = KS_OPTION_TABLE(extras, extra_rows);
+static const ks_option_table extra_table = KS_OPTION_TABLE(band_request, extra_rows);
 
 static ks_status write_bands(invocation *call, const ks_image *coefficients, bool as_numbers)
 {
     if (as_numbers)
         return ks_image_write(call->context, call->output, coefficients);
-    const extras *extra = call->options[1];
+    const band_request *extra = call->options[1];
     ks_image *picture;
     TRY(new_image(call, ks_dwt_picture_shape(coefficients->shape), &picture));
     TRY(ks_dwt_picture(call->context, coefficients, picture, extra->gain, call->options[0]));
@@ -35,7 +29,7 @@ static ks_status write_bands(invocation *call, const ks_image *coefficients, boo
 static ks_status keep_largest(invocation *call, const ks_image *image, ks_image **coefficients,
                               ks_image **restored)
 {
-    const extras *extra = call->options[1];
+    const band_request *extra = call->options[1];
     ks_image *kept;
     TRY(new_image(call, (*coefficients)->shape, &kept));
     TRY(ks_dwt_keep(call->context, *coefficients, kept, extra->keep, call->options[0]));
@@ -51,15 +45,19 @@ static ks_status keep_largest(invocation *call, const ks_image *image, ks_image 
 static ks_status run(invocation *call)
 {
     const ks_dwt_options *options = call->options[0];
-    const extras *extra = call->options[1];
+    const band_request *extra = call->options[1];
     const bool keeps = extra->keep < 1 || extra->restored;
     if (!call->output && !keeps && !extra->energy)
         return fail(call, KS_ERROR_OPTION, "nothing to do: give -o OUT, --energy or --keep");
     ks_format_info format = {0};
     if (extra->restored)
-        TRY(ks_output_format(call->context, extra->restored, &format));
+        TRY(ks_frame_sink_format(call->context, extra->restored, &format));
     if (call->output)
-        TRY(ks_output_format(call->context, call->output, &format));
+        TRY(ks_frame_sink_format(call->context, call->output, &format));
+    bool moving;
+    TRY(open_streams(call, &moving));
+    if (moving)
+        return transform_stream(call, options, extra);
 
     ks_image *image;
     ks_image *coefficients;
@@ -91,10 +89,10 @@ const command dwt_command = {
     .details =
         "A .npy, .tif or .pfm output holds the coefficients, which `kasane idwt` inverts: one\n"
         "array of the image's size, with the low band at the top left. A .png or .jpg output\n"
-        "is a picture of the bands, for looking at.",
+        "is a picture of the bands, for looking at.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_OPTIONAL,
-    .tables = {&ks_dwt_option_table, &extra_table},
+    .tables = {&ks_dwt_option_table, &extra_table, &stream_option_table},
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include "cli/stereo/stereo.h"
+#include "cli/streams/streams.h"
 
-#include <kasane/depth.h>
 #include <kasane/warp.h>
 
 #include <float.h>
@@ -12,6 +12,8 @@
     }
 
 static const ks_option rows[] = {
+    {"side-by-side", KS_OPTION_FLAG, offsetof(stereo_files, side_by_side),
+     .help = "one input has LEFT and RIGHT as its halves; a lone stream always does"},
     FILE_OPTION("mask", masks[0], "an image that is 0 where LEFT has no data"),
     FILE_OPTION("right-mask", masks[1], "the same for RIGHT"),
     {"nodata", KS_OPTION_REAL, offsetof(stereo_files, nodata), -DBL_MAX, DBL_MAX, .automatic = true,
@@ -47,23 +49,14 @@ static ks_status check_request(invocation *call)
     const char *maps[] = {call->output, files->confidence, files->vertical, files->depth};
     for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
         TRY(check_map_format(call, maps[i]));
+    if (files->side_by_side && call->operand_count == 2)
+        return fail(call, KS_ERROR_OPTION, "--side-by-side takes one input, not two");
     if (files->vertical &&
         ((const ks_stereo_options *)call->options[MATCHING])->vertical_search == 0)
         return fail(call, KS_ERROR_OPTION, "--vertical-out needs --vertical-search");
     if ((files->depth || files->cloud) && !files->calibration &&
         isnan(camera->focal_length + camera->baseline))
         return fail(call, KS_ERROR_OPTION, "depth needs --calib, or --focal-length and --baseline");
-    return KS_OK;
-}
-
-static ks_status read_calibration(invocation *call, const char *path, ks_shape size)
-{
-    ks_stereo_options *options = call->options[MATCHING];
-    int disparities;
-    TRY(ks_camera_read(call->context, path, size.width, size.height, call->options[CAMERA],
-                       &disparities));
-    if (disparities > 0 && options->max_disparity == KS_AUTO)
-        options->max_disparity = disparities - 1;
     return KS_OK;
 }
 
@@ -120,23 +113,10 @@ static ks_status write_results(invocation *call, const ks_stereo_pair *pair,
     return files->depth || files->cloud ? write_geometry(call, pair, maps->disparity) : KS_OK;
 }
 
-static void report_settings(invocation *call, ks_shape size, const ks_stereo_report *made)
-{
-    report_integer(call, "width", size.width);
-    report_integer(call, "height", size.height);
-    report_integer(call, "min_disparity", made->used.min_disparity);
-    report_integer(call, "max_disparity", made->used.max_disparity);
-    report_number(call, "vertical_offset", made->used.vertical_offset);
-    report_number(call, "vertical_tilt", made->used.vertical_tilt);
-    report_number(call, "vertical_stretch", made->used.vertical_stretch);
-    report_integer(call, "tiles", made->tiles);
-}
-
-static ks_status run(invocation *call)
+static ks_status match_pair(invocation *call)
 {
     const stereo_files *files = call->options[FILES];
     ks_stereo_pair pair = {0};
-    TRY(check_request(call));
     TRY(read_pair(call, files, &pair));
     const ks_shape frame = (pair.left_map ? pair.left_map : pair.left)->shape;
     const ks_shape size = {frame.width, frame.height, 1, KS_F32};
@@ -144,7 +124,8 @@ static ks_status run(invocation *call)
     if (files->truth)
         TRY(read_truth(call, files, size, &truth));
     if (files->calibration)
-        TRY(read_calibration(call, files->calibration, size));
+        TRY(read_calibration(call, files->calibration, size, call->options[MATCHING],
+                             call->options[CAMERA]));
 
     ks_image *images[3] = {0};
     for (int i = 0; i < (files->vertical ? 3 : 2); i++)
@@ -153,11 +134,26 @@ static ks_status run(invocation *call)
     ks_stereo_report made;
     TRY(ks_stereo_match(call->context, &pair, &maps, call->options[MATCHING], &made));
 
-    report_settings(call, size, &made);
+    report_settings(call, size, &made.used);
+    report_integer(call, "tiles", made.tiles);
     TRY(judge_matches(call, &pair, &maps, &made.used));
     if (truth)
         report_errors(call, maps.disparity, truth, &pair);
     return write_results(call, &pair, &maps, made.used.vertical_search);
+}
+
+static ks_status run(invocation *call)
+{
+    const stereo_files *files = call->options[FILES];
+    bool moving;
+    TRY(check_request(call));
+    TRY(open_streams(call, &moving));
+    if (moving || files->side_by_side)
+        return match_streams(call, files, call->options[MATCHING], call->options[CAMERA]);
+    if (call->operand_count == 1)
+        return fail(call, KS_ERROR_OPTION,
+                    "too few arguments: expected LEFT RIGHT, or one image and --side-by-side");
+    return match_pair(call);
 }
 
 const command stereo_command = {
@@ -166,12 +162,13 @@ const command stereo_command = {
     .summary = "Find the disparity of each pixel of a rectified pair.",
     .details =
         "Left (x, y) shows what right (x - d, y) shows. A .npy, .tif or .pfm output holds the "
-        "numbers, with NaN for unknown; a .png or .jpg holds a picture of them.",
-    .least_operands = 2,
+        "numbers, with NaN for unknown; a .png or .jpg holds a picture of them.\n" STREAM_HELP,
+    .least_operands = 1,
     .most_operands = 2,
     .output = OUTPUT_REQUIRED,
     .tables = {[MATCHING] = &ks_stereo_option_table,
                [FILES] = &file_table,
-               [CAMERA] = &ks_camera_option_table},
+               [CAMERA] = &ks_camera_option_table,
+               &stream_option_table},
     .run = run,
 };

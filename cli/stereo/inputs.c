@@ -37,21 +37,29 @@ static ks_status mask_where(invocation *call, ks_image *masked, const ks_image *
     return status;
 }
 
+ks_status mask_side(invocation *call, const stereo_files *files, int side, const ks_image *mask,
+                    ks_image *image)
+{
+    if (!isnan(files->nodata))
+        TRY(mask_where(call, image, image, files->nodata));
+    if (!mask)
+        return KS_OK;
+    TRY(check_size(call, files->masks[side], mask->shape, image->shape));
+    return mask_where(call, image, mask, 0);
+}
+
 static ks_status read_side(invocation *call, const stereo_files *files, int side,
                            const ks_image **result)
 {
     ks_image *image;
+    ks_image *mask = NULL;
     TRY(read_image(call, call->operands[side], &image));
     *result = image;
-    if (!isnan(files->nodata))
-        TRY(mask_where(call, image, image, files->nodata));
-    if (!files->masks[side])
-        return KS_OK;
-    ks_image *mask;
-    TRY(read_image(call, files->masks[side], &mask));
-    TRY(check_size(call, files->masks[side], mask->shape, image->shape));
-    TRY(mask_where(call, image, mask, 0));
-    ks_image_destroy(mask);
+    if (files->masks[side])
+        TRY(read_image(call, files->masks[side], &mask));
+    TRY(mask_side(call, files, side, mask, image));
+    if (mask)
+        ks_image_destroy(mask);
     return KS_OK;
 }
 
@@ -126,12 +134,27 @@ static ks_status read_map(invocation *call, const char *path, const char *second
     return KS_OK;
 }
 
+ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
+{
+    TRY(read_map(call, files->maps[0], files->second_maps[0], &pair->left_map));
+    return read_map(call, files->maps[1], files->second_maps[1], &pair->right_map);
+}
+
 ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
 {
     TRY(read_side(call, files, 0, &pair->left));
     TRY(read_side(call, files, 1, &pair->right));
-    TRY(read_map(call, files->maps[0], files->second_maps[0], &pair->left_map));
-    return read_map(call, files->maps[1], files->second_maps[1], &pair->right_map);
+    return read_maps(call, files, pair);
+}
+
+ks_status read_calibration(invocation *call, const char *path, ks_shape size,
+                           ks_stereo_options *options, ks_camera_options *camera)
+{
+    int disparities;
+    TRY(ks_camera_read(call->context, path, size.width, size.height, camera, &disparities));
+    if (disparities > 0 && options->max_disparity == KS_AUTO)
+        options->max_disparity = disparities - 1;
+    return KS_OK;
 }
 
 ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **result)

@@ -2,6 +2,7 @@
 #include "cli/stereo/stereo.h"
 
 #include <kasane/colour.h>
+#include <kasane/frames.h>
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 ks_status check_map_format(invocation *call, const char *path)
 {
     ks_format_info format;
-    return path ? ks_output_format(call->context, path, &format) : KS_OK;
+    return path ? ks_frame_sink_format(call->context, path, &format) : KS_OK;
 }
 
 static int by_value(const void *a, const void *b)

@@ -6,6 +6,24 @@
 #define USUAL_SHARE 0.4 /* of confident pixels: below it, the range is in doubt */
 #define LEAST_SHARE 0.05
 
+void report_settings(invocation *call, ks_shape size, const ks_stereo_options *used)
+{
+    report_integer(call, "width", size.width);
+    report_integer(call, "height", size.height);
+    report_integer(call, "min_disparity", used->min_disparity);
+    report_integer(call, "max_disparity", used->max_disparity);
+    report_number(call, "vertical_offset", used->vertical_offset);
+    report_number(call, "vertical_tilt", used->vertical_tilt);
+    report_number(call, "vertical_stretch", used->vertical_stretch);
+}
+
+void report_share(invocation *call, double matched)
+{
+    report_number(call, "matched", matched);
+    call->unreliable = matched < LEAST_SHARE;
+    json_object_set_new(call->report, "ok", json_boolean(!call->unreliable));
+}
+
 void report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
                    const ks_stereo_pair *pair)
 {
@@ -53,9 +71,7 @@ ks_status judge_matches(invocation *call, const ks_stereo_pair *pair, const ks_s
                         const ks_stereo_options *used)
 {
     const double share = confident_share(maps, used->fill);
-    report_number(call, "matched", share);
-    call->unreliable = share < LEAST_SHARE;
-    json_object_set_new(call->report, "ok", json_boolean(!call->unreliable));
+    report_share(call, share);
 
     ks_stereo_options seen = *used;
     if (share < USUAL_SHARE) {

@@ -45,6 +45,15 @@ void ks_gl_download(ks_context *context, ks_gl_object *object, const ks_image *i
 void ks_gl_copy(ks_context *context, ks_gl_object *source, ks_gl_object *target, ks_shape shape);
 void ks_gl_fill_bytes(ks_context *context, ks_gl_object *object, int byte);
 
+/* The same transfers without waiting, through a staging buffer for an image of this shape. Only
+ * finishing a download waits. An upload is to a texture. */
+ks_status ks_gl_create_staging(ks_context *context, ks_shape shape, bool upload,
+                               ks_gl_object *staging);
+void ks_gl_start_upload(ks_context *context, ks_gl_object *staging, ks_gl_object *object,
+                        const ks_image *image);
+void ks_gl_start_download(ks_context *context, ks_gl_object *object, ks_gl_object *staging);
+void ks_gl_finish_download(const ks_gl_object *staging, const ks_image *image);
+
 /* `objects` has the object of each of the step's bindings, or NULL for one to skip. */
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[],
                         ks_gl_command **command);

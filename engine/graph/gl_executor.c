@@ -189,7 +189,11 @@ static void bring_in(ks_graph *graph, int id)
         ks_gl_take_over(graph->context, node->texture);
     } else if (node->role == KS_INPUT && node->needed && (!node->held || graph->constants_stale)) {
         ks_graph_time(graph, "upload", NULL, true);
-        ks_gl_upload(graph->context, object_of(graph, id), &node->image);
+        if (graph->overlapping && !node->held)
+            ks_gl_start_upload(graph->context, &graph->staging[id].pixels[graph->turn],
+                               object_of(graph, id), &node->image);
+        else
+            ks_gl_upload(graph->context, object_of(graph, id), &node->image);
     }
 }
 
@@ -202,6 +206,13 @@ static void send_out(ks_graph *graph, int id)
         ks_gl_copy(context, object_of(graph, node->source), object_of(graph, id), node->shape);
     } else if (node->role == KS_OUTPUT && node->texture) {
         ks_gl_hand_back(context, node->texture);
+    } else if (node->role == KS_OUTPUT && graph->overlapping) {
+        ks_staging *staging = &graph->staging[id];
+        ks_graph_time(graph, "readback", NULL, true);
+        ks_gl_start_download(context, object_of(graph, id), &staging->pixels[graph->turn]);
+        if (node->image.mask && node->mask)
+            ks_gl_start_download(context, object_of(graph, node->mask),
+                                 &staging->masks[graph->turn]);
     } else if (node->role == KS_OUTPUT) {
         ks_graph_time(graph, "readback", NULL, true);
         ks_gl_download(context, object_of(graph, id), &node->image);

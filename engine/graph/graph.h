@@ -58,6 +58,11 @@ typedef struct ks_stage {
     int first_scratch, scratch_count; /* on OpenGL, scratch is resources */
 } ks_stage;
 
+/* Of an input or an output, for each of two turns: see overlap.c. */
+typedef struct ks_staging {
+    ks_gl_object pixels[2], masks[2];
+} ks_staging;
+
 /* What each device does with a graph. Planning calls `place` for each resource when it is first
  * needed and `prepare` for each pass in order. */
 typedef struct ks_executor {
@@ -87,6 +92,12 @@ struct ks_graph {
     bool rebound;         /* since the last run */
     bool constants_stale; /* the constant passes have to run */
 
+    int expected_runs;
+    ks_staging *staging; /* indexed by id; NULL until the graph runs ahead */
+    int turn;
+    bool overlapping; /* this run goes through the staging buffers */
+    bool in_flight;   /* the other turn's have results */
+
     ks_timing *timings; /* NULL unless profiling */
     int timing_count;
 };
@@ -106,6 +117,7 @@ ks_status ks_graph_check_bindings(ks_graph *graph);
 
 /* Forgets a plan, complete or not, and gives its storage back. */
 void ks_graph_unplan(ks_graph *graph);
+void ks_graph_drop_staging(ks_graph *graph);
 
 /* While profiling: the time from now until the next call belongs to this. */
 void ks_graph_time(ks_graph *graph, const char *pass, const char *step, bool transfer);

@@ -140,7 +140,7 @@ static bool gpu_repays(const ks_graph *graph)
     for (int i = 0; i < graph->stage_count; i++)
         work += graph->stages[i].needed ? graph->stages[i].pass.cpu_nanoseconds : 0;
     double on_gl = GL_RUN_NANOSECONDS + work / GL_SPEEDUP_OVER_ONE_CORE;
-    on_gl += graph->context->gl ? 0 : GL_START_NANOSECONDS;
+    on_gl += graph->context->gl ? 0 : GL_START_NANOSECONDS / ks_max(graph->expected_runs, 1);
     for (int id = 1; id < graph->node_count; id++) {
         const ks_node *node = &graph->nodes[id];
         if (node->role == KS_INPUT || node->role == KS_OUTPUT)
@@ -191,6 +191,7 @@ ks_status ks_graph_plan(ks_graph *graph)
 
 void ks_graph_unplan(ks_graph *graph)
 {
+    ks_graph_drop_staging(graph);
     ks_pool_disown(graph->context, graph);
     for (int id = 1; id < graph->node_count; id++)
         graph->nodes[id].block = NULL;

@@ -5,6 +5,8 @@
 #include "io/video/writer.h"
 #include "io/writer.h"
 
+#include <string.h>
+
 struct ks_frame_sink {
     ks_context *context; /* the relay's, if there is one */
     ks_status (*write)(ks_frame_sink *sink, const ks_image *frame); /* the back end */
@@ -20,12 +22,34 @@ struct ks_frame_sink {
     ks_image room;   /* if they are not */
 };
 
+static ks_status spare_file(ks_context *context, const ks_frame_source *source, const char *path)
+{
+    if (strcmp(path, "-") != 0 && ks_frame_source_reads(source, path))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "the output %s would replace an input", path);
+    return KS_OK;
+}
+
 static ks_status spare_inputs(const ks_frame_sink *sink, const char *path)
 {
-    if (ks_frame_source_reads(sink->source, path))
-        return ks_fail(sink->context, KS_ERROR_ARGUMENT, "the output %s would replace an input",
-                       path);
-    return KS_OK;
+    return spare_file(sink->context, sink->source, path);
+}
+
+ks_status ks_frame_source_spare(ks_context *context, const ks_frame_source *source,
+                                const char *path)
+{
+    ks_sequence sequence;
+    if (ks_path_names_video(path) || !ks_sequence_parse(path, &sequence))
+        return spare_file(context, source, path);
+    int *numbers;
+    int count;
+    ks_status status = ks_sequence_find(context, &sequence, &numbers, &count);
+    for (int i = 0; i < count && status == KS_OK; i++) {
+        char name[PATH_MAX];
+        ks_sequence_name(&sequence, numbers[i], name);
+        status = spare_file(context, source, name);
+    }
+    ks_free(numbers);
+    return status;
 }
 
 static ks_status check_room_for(const ks_frame_sink *sink, int frames)
@@ -172,9 +196,9 @@ void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate)
     *current = rate;
 }
 
-bool ks_frame_sink_is_y4m(const ks_frame_sink *sink)
+bool ks_frame_sink_can_copy(const ks_frame_sink *sink, const ks_frame_source *source)
 {
-    return sink->video.format && !sink->video.format->encoding;
+    return sink->source == source && sink->video.format && !sink->video.format->encoding;
 }
 
 ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *room)

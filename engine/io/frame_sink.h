@@ -7,6 +7,7 @@
 /* A view of the sink's own memory for the next frame. Writing that view spares a copy. */
 ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *room);
 
-bool ks_frame_sink_is_y4m(const ks_frame_sink *sink);
+/* Whether the sink writes Y4M, coded as this source is. */
+bool ks_frame_sink_can_copy(const ks_frame_sink *sink, const ks_frame_source *source);
 
 #endif

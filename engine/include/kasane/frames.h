@@ -64,6 +64,10 @@ KS_API ks_status ks_frame_source_seek(ks_frame_source *source, int index);
 /* The file that the latest frame came from, for messages. */
 KS_API const char *ks_frame_source_path(const ks_frame_source *source);
 
+/* Fails if writing frames to `path` could replace one of the source's files. */
+KS_API ks_status ks_frame_source_spare(ks_context *context, const ks_frame_source *source,
+                                       const char *path);
+
 KS_API void ks_frame_source_close(ks_frame_source *source); /* accepts NULL */
 
 /* ks_output_format(), which also knows the suffixes of video. */

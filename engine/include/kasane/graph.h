@@ -55,6 +55,15 @@ KS_API ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type
 KS_API ks_status ks_graph_plan(ks_graph *graph);
 KS_API ks_status ks_graph_run(ks_graph *graph);
 
+/* Before planning: about how many runs will share the start-up of a GPU, for KS_DEVICE_AUTO. */
+KS_API void ks_graph_expect_runs(ks_graph *graph, int runs);
+
+/* A run that does not wait for the GPU. The inputs are free again on return. `delivered` says
+ * whether the images now bound as outputs were written: on the CPU they get this run's results, and
+ * on OpenGL those of the call before. Draining gives them the results that are left, if any. */
+KS_API ks_status ks_graph_run_ahead(ks_graph *graph, bool *delivered);
+KS_API ks_status ks_graph_drain(ks_graph *graph, bool *delivered);
+
 /* KS_DEVICE_GL or KS_DEVICE_CPU once planned. */
 KS_API ks_device ks_graph_device(const ks_graph *graph);
 

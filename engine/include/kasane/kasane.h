@@ -18,6 +18,7 @@
 #include <kasane/stabilize.h>
 #include <kasane/stereo.h>
 #include <kasane/stitch.h>
+#include <kasane/stream.h>
 #include <kasane/tune.h>
 #include <kasane/warp.h>
 #include <kasane/wavelet.h>

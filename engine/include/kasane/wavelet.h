@@ -160,4 +160,10 @@ KS_API ks_status ks_dwt_picture(ks_context *context, const ks_image *coefficient
 KS_API ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, double gain,
                                         const ks_dwt_options *options);
 
+/* The same, shaded by a table such as ks_graph_dwt_statistics() gives rather than by the bands
+ * themselves. One table for all the frames of a stream keeps the picture from flickering. */
+KS_API ks_resource ks_graph_dwt_shade(ks_graph *graph, ks_resource coefficients,
+                                      ks_resource statistics, double gain,
+                                      const ks_dwt_options *options);
+
 #endif

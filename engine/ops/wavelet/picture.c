@@ -29,8 +29,8 @@ ks_shape ks_dwt_picture_shape(ks_shape shape)
     return ks_shape_as(shape, shape.channels - ks_shape_has_alpha(shape), KS_U8);
 }
 
-ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, double gain,
-                                 const ks_dwt_options *options)
+ks_resource ks_graph_dwt_shade(ks_graph *graph, ks_resource coefficients, ks_resource statistics,
+                               double gain, const ks_dwt_options *options)
 {
     ks_transform transform;
     if (!ks_graph_accepts_coefficients(graph, coefficients, options, &transform))
@@ -39,7 +39,14 @@ ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, doub
         return ks_graph_fail(graph, KS_ERROR_OPTION, "gain must be between %g and %g, not %g",
                              LEAST_GAIN, MOST_GAIN, gain);
     const ks_resource floats = ks_graph_as_type(graph, coefficients, KS_F32);
-    const ks_resource statistics = ks_graph_band_statistics(graph, floats, transform.levels);
+    const ks_shape table = {KS_BAND_STATISTICS, ks_band_count(transform.levels),
+                            floats.shape.channels, KS_F32};
+    if (!statistics.id)
+        statistics = ks_graph_band_statistics(graph, floats, transform.levels);
+    if (!ks_shape_equal(statistics.shape, table))
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "the statistics must be %s, not %s",
+                             ks_shape_describe(table).text,
+                             ks_shape_describe(statistics.shape).text);
     const ks_pass pass = {
         .kernel = &picture_kernel,
         .inputs = {floats, statistics},
@@ -47,6 +54,12 @@ ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, doub
         .cpu_nanoseconds = ks_band_pass_nanoseconds(floats.shape),
     };
     return ks_graph_apply(graph, &pass, ks_dwt_picture_shape(floats.shape));
+}
+
+ks_resource ks_graph_dwt_picture(ks_graph *graph, ks_resource coefficients, double gain,
+                                 const ks_dwt_options *options)
+{
+    return ks_graph_dwt_shade(graph, coefficients, KS_NO_RESOURCE, gain, options);
 }
 
 ks_status ks_dwt_picture(ks_context *context, const ks_image *coefficients, const ks_image *picture,
