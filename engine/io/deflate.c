@@ -9,6 +9,7 @@
 enum {
     LEVEL = 1,
     PIECES_PER_THREAD = 4,
+    BUDGET_PER_THREAD = 16 << 20,
 };
 
 typedef struct compressor {
@@ -43,9 +44,17 @@ static bool compress_piece(compressor *worker, bool joinable, ks_piece *piece)
     return packed;
 }
 
+/* A thread needs about a mebibyte, and all of them get a small share of a budget. */
+static int affordable_threads(const ks_context *context)
+{
+    const size_t affordable = context->options.max_memory / BUDGET_PER_THREAD + 1;
+    const int threads = ks_context_threads(context);
+    return context->options.max_memory && affordable < (size_t)threads ? (int)affordable : threads;
+}
+
 int ks_deflate_batch(const ks_context *context)
 {
-    return PIECES_PER_THREAD * ks_context_threads(context);
+    return PIECES_PER_THREAD * affordable_threads(context);
 }
 
 static ks_status reserve(ks_context *context, ks_deflater *deflater, size_t size)
@@ -61,7 +70,8 @@ static ks_status reserve(ks_context *context, ks_deflater *deflater, size_t size
 ks_status ks_deflate(ks_context *context, ks_deflater *deflater, const ks_deflate_job *job)
 {
     const int batch = ks_min(job->pieces, ks_deflate_batch(context));
-    const int threads = ks_min(batch, ks_coding_threads(context, job->piece_size * job->pieces));
+    const int threads = ks_min(ks_min(batch, affordable_threads(context)),
+                               ks_coding_threads(context, job->piece_size * job->pieces));
     const size_t plain_size = ks_round_up(job->piece_size, KS_ALIGNMENT);
     const size_t packed_size = packed_bound(job->piece_size);
     KS_TRY(reserve(context, deflater,

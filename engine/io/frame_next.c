@@ -14,18 +14,16 @@ static ks_status read_next(ks_frame_source *source, ks_image *frame)
     return KS_OK;
 }
 
-static void *read_ahead(void *argument)
+static ks_status read_ahead(void *argument)
 {
     ks_frame_source *source = argument;
-    ks_status status = KS_OK;
     for (ks_image *room; (room = ks_relay_room(source->relay));) {
-        status = read_next(source, room);
-        if (status != KS_OK || !room->data)
+        KS_TRY(read_next(source, room));
+        if (!room->data)
             break;
         ks_relay_push(source->relay);
     }
-    ks_relay_end(source->relay, status);
-    return NULL;
+    return KS_OK;
 }
 
 ks_status ks_frame_source_prefetch(ks_frame_source *source)

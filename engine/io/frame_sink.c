@@ -139,14 +139,14 @@ static ks_status write_next(ks_frame_sink *sink, const ks_image *frame)
     return sink->failure;
 }
 
-static void *write_behind(void *argument)
+static ks_status write_behind(void *argument)
 {
     ks_frame_sink *sink = argument;
-    const ks_image *frame;
-    while ((frame = ks_relay_front(sink->relay)) && write_next(sink, frame) == KS_OK)
+    for (const ks_image *frame; (frame = ks_relay_front(sink->relay));) {
+        KS_TRY(write_next(sink, frame));
         ks_relay_pop(sink->relay);
-    ks_relay_end(sink->relay, sink->failure);
-    return NULL;
+    }
+    return KS_OK;
 }
 
 static ks_status open_behind(ks_frame_sink *sink, const char *path)

@@ -1,9 +1,13 @@
 #include "io/relay.h"
-#include "core/numbers.h"
+#include "core/image.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+
+enum {
+    FRAMES_IN_AMPLE_BUDGET = 64
+};
 
 /* One waits at a time. Any that come meanwhile are of the same kind, about the next frames. */
 static void keep_warning(void *user, ks_log_level level, const char *message)
@@ -49,21 +53,6 @@ void ks_relay_destroy(ks_relay *relay)
     ks_free(relay);
 }
 
-ks_status ks_relay_start(ks_relay *relay, void *(*work)(void *), void *argument)
-{
-    relay->pushed = relay->popped = 0;
-    relay->ended = false;
-    relay->status = KS_OK;
-    pthread_mutex_lock(&relay->lock); /* until the worker's identity is stored */
-    const int error = pthread_create(&relay->worker, NULL, work, argument);
-    pthread_mutex_unlock(&relay->lock);
-    relay->running = error == 0;
-    if (error)
-        return ks_fail(relay->caller, KS_ERROR_MEMORY, "cannot start a thread: %s",
-                       strerror(error));
-    return KS_OK;
-}
-
 /* With the lock held. Only the worker may look into its context. */
 static void announce_and_unlock(ks_relay *relay)
 {
@@ -73,7 +62,7 @@ static void announce_and_unlock(ks_relay *relay)
     pthread_cond_broadcast(&relay->changed);
 }
 
-void ks_relay_end(ks_relay *relay, ks_status status)
+static void end(ks_relay *relay, ks_status status)
 {
     pthread_mutex_lock(&relay->lock);
     relay->ended = true;
@@ -82,10 +71,47 @@ void ks_relay_end(ks_relay *relay, ks_status status)
     announce_and_unlock(relay);
 }
 
+/* libgomp spins at its barriers unless it counts more threads than cores, and it counts only those
+ * it made. A team would spin for a member whose core this worker has taken, at several times the
+ * cost of the work. One sleeping thread of libgomp's stands in for the worker in that count. */
+static void count_this_thread(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp barrier
+    }
+}
+
+static void *run_worker(void *argument)
+{
+    ks_relay *relay = argument;
+    count_this_thread();
+    end(relay, relay->work(relay->argument));
+    return NULL;
+}
+
+ks_status ks_relay_start(ks_relay *relay, ks_status (*work)(void *), void *argument)
+{
+    relay->work = work;
+    relay->argument = argument;
+    relay->depth = 1;
+    relay->pushed = relay->popped = 0;
+    relay->ended = false;
+    relay->status = KS_OK;
+    pthread_mutex_lock(&relay->lock); /* until the worker's identity is stored */
+    const int error = pthread_create(&relay->worker, NULL, run_worker, relay);
+    pthread_mutex_unlock(&relay->lock);
+    relay->running = error == 0;
+    if (error)
+        return ks_fail(relay->caller, KS_ERROR_MEMORY, "cannot start a thread: %s",
+                       strerror(error));
+    return KS_OK;
+}
+
 ks_status ks_relay_stop(ks_relay *relay)
 {
     if (relay->running) {
-        ks_relay_end(relay, KS_OK);
+        end(relay, KS_OK);
         pthread_join(relay->worker, NULL);
         relay->running = false;
     }
@@ -95,9 +121,9 @@ ks_status ks_relay_stop(ks_relay *relay)
 ks_image *ks_relay_room(ks_relay *relay)
 {
     pthread_mutex_lock(&relay->lock);
-    while (!relay->ended && relay->pushed - relay->popped == KS_RELAY_FRAMES)
+    while (!relay->ended && relay->pushed - relay->popped == relay->depth)
         pthread_cond_wait(&relay->changed, &relay->lock);
-    ks_image *room = relay->ended ? NULL : &relay->frames[relay->pushed % KS_RELAY_FRAMES];
+    ks_image *room = relay->ended ? NULL : &relay->frames[relay->pushed % relay->depth];
     pthread_mutex_unlock(&relay->lock);
     return room;
 }
@@ -105,7 +131,11 @@ ks_image *ks_relay_room(ks_relay *relay)
 void ks_relay_push(ks_relay *relay)
 {
     pthread_mutex_lock(&relay->lock);
-    relay->pushed++;
+    /* Where the budget is tight, the work itself needs it more. */
+    const size_t budget = relay->own->options.max_memory;
+    if (relay->pushed++ == 0 &&
+        (!budget || ks_shape_bytes(relay->frames[0].shape) < budget / FRAMES_IN_AMPLE_BUDGET))
+        relay->depth = KS_RELAY_FRAMES;
     announce_and_unlock(relay);
 }
 
@@ -120,7 +150,7 @@ ks_image *ks_relay_front(ks_relay *relay)
     while (!is_ready(relay))
         pthread_cond_wait(&relay->changed, &relay->lock);
     ks_image *front =
-        relay->pushed > relay->popped ? &relay->frames[relay->popped % KS_RELAY_FRAMES] : NULL;
+        relay->pushed > relay->popped ? &relay->frames[relay->popped % relay->depth] : NULL;
     pthread_mutex_unlock(&relay->lock);
     return front;
 }

@@ -19,11 +19,14 @@ typedef struct ks_relay {
     ks_context *caller, *own;
     ks_image frames[KS_RELAY_FRAMES];
     pthread_t worker;
+    ks_status (*work)(void *argument);
+    void *argument;
     bool running;
     size_t charged; /* to the caller's budget */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
+    int depth; /* how many of the frames are used */
     int64_t pushed, popped;
     bool ended;
     ks_status status; /* what it ended with */
@@ -34,9 +37,8 @@ typedef struct ks_relay {
 ks_status ks_relay_create(ks_context *caller, ks_relay **relay);
 void ks_relay_destroy(ks_relay *relay); /* once it has stopped; accepts NULL */
 
-/* The worker ends the relay before it returns. Stopping ends it too, and waits for the worker. */
-ks_status ks_relay_start(ks_relay *relay, void *(*work)(void *), void *argument);
-void ks_relay_end(ks_relay *relay, ks_status status);
+/* The relay ends when `work` returns. Stopping ends it too, and waits for the worker. */
+ks_status ks_relay_start(ks_relay *relay, ks_status (*work)(void *), void *argument);
 ks_status ks_relay_stop(ks_relay *relay); /* returns the worker's status */
 
 /* For the side that fills frames. Waits for one that is free; NULL once the relay has ended. */

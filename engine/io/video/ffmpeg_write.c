@@ -21,7 +21,7 @@ static const char *layout_of(ks_shape shape)
 static const char *coded_pixels(const ks_video_writer *writer)
 {
     const bool odd = writer->shape.width % 2 || writer->shape.height % 2;
-    if (writer->format->pixels == KS_AS_GIVEN)
+    if (writer->format->pixels == KS_CODECS_CHOICE)
         return "";
     return odd && writer->format->pixels == KS_HALF_CHROMA_IF_EVEN ? COLOURS "yuv444p"
                                                                    : COLOURS "yuv420p";

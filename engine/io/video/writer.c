@@ -21,8 +21,8 @@ static const ks_video_format formats[] = {
      {"WebM", false, KS_U8},
      "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1 -f webm",
      KS_HALF_CHROMA},
-    {".avi", {"AVI", false, KS_U8}, "-c:v mpeg4 -q:v 2 -f avi", KS_HALF_CHROMA},
-    {".nut", {"NUT", false, KS_U16}, "-c:v ffv1 -level 3 -c:a flac -f nut", KS_AS_GIVEN},
+    {".avi", {"AVI", false, KS_U8}, "-c:v mpeg4 -q:v 2 -f avi"},
+    {".nut", {"NUT", false, KS_U16}, "-c:v ffv1 -level 3 -c:a flac -f nut"},
 };
 
 static bool is_standard_output(const char *path)

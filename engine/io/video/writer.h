@@ -12,9 +12,9 @@ typedef struct ks_video_format {
     ks_format_info info;
     const char *encoding; /* ffmpeg's options; NULL for Y4M */
     enum {
-        KS_AS_GIVEN,
-        KS_HALF_CHROMA,
-        KS_HALF_CHROMA_IF_EVEN, /* the codec halves no odd size */
+        KS_CODECS_CHOICE,
+        KS_HALF_CHROMA,         /* with the colour matrix stated */
+        KS_HALF_CHROMA_IF_EVEN, /* the same, for a codec that halves no odd size */
     } pixels;
 } ks_video_format;
 

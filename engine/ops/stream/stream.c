@@ -22,6 +22,7 @@ typedef struct driver {
     ks_image frames[KS_STREAM_INPUTS]; /* views of those */
 
     ks_graph *graph;
+    bool in_order; /* nothing has failed in it, so what it still holds is the next frame */
     ks_resource inputs[KS_STREAM_INPUTS], results[KS_STREAM_RESULTS];
     ks_image rooms[KS_STREAM_RESULTS]; /* a sink's, or our own for a result without one */
 } driver;
@@ -111,7 +112,7 @@ static ks_status write_results(driver *d)
 static ks_status retire_graph(driver *d)
 {
     ks_status status = KS_OK;
-    if (d->graph && d->done < d->read) {
+    if (d->in_order && d->done < d->read) {
         bool delivered = false;
         status = bind_rooms(d);
         if (status == KS_OK)
@@ -121,6 +122,7 @@ static ks_status retire_graph(driver *d)
     }
     ks_graph_destroy(d->graph);
     d->graph = NULL;
+    d->in_order = false;
     return status;
 }
 
@@ -155,12 +157,16 @@ static ks_status compute(driver *d)
 {
     if (!graph_fits(d))
         KS_TRY(build_graph(d));
+    d->in_order = false;
     for (int i = 0; i < d->input_count; i++)
         KS_TRY(ks_graph_rebind(d->graph, d->inputs[i], &d->frames[i]));
     KS_TRY(bind_rooms(d));
     bool delivered;
     KS_TRY(ks_graph_run_ahead(d->graph, &delivered));
-    return delivered ? write_results(d) : KS_OK;
+    if (delivered)
+        KS_TRY(write_results(d));
+    d->in_order = true;
+    return KS_OK;
 }
 
 static ks_status pass_on(driver *d)

@@ -1,0 +1,201 @@
+"""Y4M files and pipes: colour, the rate, broken streams, Ctrl-C, progress and memory."""
+
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import tifffile
+
+TO_RGB = np.linalg.inv(
+    [
+        [0.299, 0.587, 0.114],
+        np.array([-0.299, -0.587, 0.886]) / 1.772,
+        np.array([0.701, -0.587, -0.114]) / 1.402,
+    ]
+)
+
+CODINGS = [
+    ("", 2, 2, 8),
+    ("C420mpeg2 XCOLORRANGE=FULL", 2, 2, 8),
+    ("C422", 2, 1, 8),
+    ("C411", 4, 1, 8),
+    ("C444", 1, 1, 8),
+    ("C420p10", 2, 2, 10),
+    ("C444p16", 1, 1, 16),
+]
+
+
+def random_planes(across, down, bits, spread, width=403, height=5):
+    """Wider than the kernel's chunk, and odd both ways."""
+    random = np.random.default_rng(1)
+    sizes = [(height, width)] + 2 * [(-(-height // down), -(-width // across))]
+    middle, reach = 1 << bits - 1, int(spread * (1 << bits - 1))
+    sample = np.uint8 if bits == 8 else np.uint16
+    return tuple(random.integers(middle - reach, middle + reach, size, sample) for size in sizes)
+
+
+@pytest.mark.parametrize(("fields", "across", "down", "bits"), CODINGS)
+def test_colour_follows_rec_601(kasane, piped, y4m, fields, across, down, bits):
+    planes = random_planes(across, down, bits, spread=1)
+    piped(y4m.pack([planes], f"F25:1 {fields}"), "convert", "-", "-o", "rgb.npy")
+    height, width = planes[0].shape
+    step, whole = 1 << bits - 8, (1 << bits) - 1
+    black, luma, chroma = (0, whole, whole) if "FULL" in fields else step * np.array([16, 219, 224])
+    blue, red = (p.repeat(down, 0).repeat(across, 1)[:height, :width] for p in planes[1:])
+    coded = np.dstack([planes[0], blue, red]).astype(float)
+    unit = (coded - [black, 128 * step, 128 * step]) / [luma, chroma, chroma]
+    expected = np.clip(unit @ TO_RGB.T, 0, 1) * (255 if bits == 8 else 65535)
+    assert np.abs(np.load(kasane.folder / "rgb.npy") - expected).max() < 0.52
+
+
+@pytest.mark.parametrize(("fields", "across", "down", "bits"), CODINGS)
+def test_encoding_undoes_decoding(piped, y4m, fields, across, down, bits):
+    stream = y4m.pack([random_planes(across, down, bits, spread=0.25)], f"F25:1 {fields}")
+    result, _ = piped(stream, "denoise", "-", "-o", "-", "--sigma", 0)
+    assert set(fields.encode().split()) <= set(result.partition(b"\n")[0].split())
+    before, after = (
+        np.frombuffer(data.partition(b"FRAME\n")[2], np.uint8 if bits == 8 else np.uint16)
+        for data in (stream, result)
+    )
+    assert np.abs(before.astype(int) - after).max() <= 1
+
+
+def test_a_copy_is_exact_and_results_stay_off_standard_output(piped, y4m):
+    stream = y4m.pack(3 * [random_planes(2, 2, 8, spread=1)], "F24000:1001 It A4:3 C420mpeg2")
+    result, messages = piped(stream, "convert", "-", "-o", "-")
+    assert result == stream
+    assert "frames: 3" in messages
+    assert piped(stream, "convert", "-", "-o", "-", "--quiet") == (stream, "")
+
+
+def test_frames_may_have_parameters(piped, y4m, clip):
+    stream = y4m.pack(clip).replace(b"FRAME\n", b"FRAME Xnote=1\n")
+    assert np.array_equal(y4m.unpack(piped(stream, "convert", "-", "-o", "-")[0])[1], clip)
+
+
+@pytest.mark.parametrize(
+    ("flags", "rate"),
+    [((), "25:1"), (("--frame-rate", 29.97), "30000:1001"), (("--frame-rate", 60), "60:1")],
+)
+def test_pages_become_video_and_back(kasane, y4m, clip, flags, rate):
+    tifffile.imwrite(kasane.folder / "in.tif", clip, photometric="minisblack")
+    kasane.run("convert", "in.tif", "-o", "clip.y4m", *flags)
+    fields, frames = y4m.unpack((kasane.folder / "clip.y4m").read_bytes())
+    assert fields["F"] == rate
+    assert np.array_equal(frames, clip)
+    kasane.run("convert", "clip.y4m", "-o", "out.tif")
+    assert np.array_equal(tifffile.imread(kasane.folder / "out.tif"), clip)
+
+
+def test_an_image_may_come_on_standard_input(kasane, piped, assets):
+    piped((assets / "camera.png").read_bytes(), "dwt", "-", "-o", "piped.npy")
+    kasane.run("dwt", assets / "camera.png", "-o", "named.npy")
+    assert (kasane.folder / "piped.npy").read_bytes() == (kasane.folder / "named.npy").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("stream", "saying"),
+    [
+        (b"YUV4MPEG2 W4 H4", "cut off"),
+        (b"YUV4MPEG2 W4 F25:1\n", "no size"),
+        (b"YUV4MPEG2 W-4 H4\n", "damaged at 'W-4'"),
+        (b"YUV4MPEG2 W4 H4 F25\n", "damaged at 'F25'"),
+        (b"YUV4MPEG2 W4 H4 C440\n", "440"),
+        (b"YUV4MPEG2 W99999999999 H4\n", "limit"),
+        (b"YUV4MPEG2 W4 H4\n", "no frames"),
+        (b"YUV4MPEG2 W4 H4\nFRAME\nabc", "breaks off after 0"),
+    ],
+)
+def test_a_bad_input_leaves_the_earlier_output(kasane, stream, saying):
+    (kasane.folder / "in.y4m").write_bytes(stream)
+    (kasane.folder / "out.y4m").write_text("earlier")
+    kasane.fails("dwt", "in.y4m", "-o", "out.y4m", saying=saying)
+    assert (kasane.folder / "out.y4m").read_text() == "earlier"
+
+
+def test_wrong_requests(kasane, y4m, clip):
+    (kasane.folder / "in.y4m").write_bytes(y4m.pack(clip))
+    np.save(kasane.folder / "real.npy", np.zeros((4, 4), np.float32))
+    kasane.fails("dwt", "in.y4m", "-o", "-", "--json", saying="--json", status=2)
+    kasane.fails("dwt", "in.y4m", "-o", "in.y4m", saying="would replace", status=2)
+    kasane.fails("dwt", "in.y4m", "--energy", saying="one image", status=2)
+    kasane.fails("stereo", "-", "-", "-o", "d.y4m", saying="side by side", status=2)
+    kasane.fails("dwt", "in.y4m", "-o", "one.png", saying="holds one image")
+    kasane.fails("dwt", "in.y4m", "-o", "nowhere/out.y4m", saying="cannot write")
+    kasane.fails("convert", "real.npy", "-o", "out.y4m", saying="float32")
+    with open(kasane.folder / "in.y4m") as redirected:
+        kasane.fails("dwt", "-", "-o", "in.y4m", saying="would replace", stdin=redirected)
+
+
+@pytest.mark.parametrize("tail", [b"FRA", b"FRAME\nabc", b"rubbish\n"])
+def test_a_stream_that_breaks_off_is_reported_and_kept(piped, y4m, clip, device, tail):
+    arguments = ("dwt", "-", "-o", "-", "--device", device)
+    result, message = piped(y4m.pack(clip) + tail, *arguments, status=1)
+    assert "standard input breaks off after 5 whole frames" in message
+    assert len(y4m.unpack(result)[1]) == 5
+
+
+def test_a_closed_pipe_is_a_failure_not_a_signal(kasane, y4m, clip):
+    (kasane.folder / "in.y4m").write_bytes(y4m.pack(clip))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [kasane.program, "convert", kasane.folder / "in.y4m", "-o", "-"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert done.returncode == 1
+    assert b"cannot write standard output" in done.stderr
+
+
+def test_ctrl_c_while_the_input_is_stalled(kasane, y4m, clip):
+    """The frames also have to come out before the input ends."""
+    output = kasane.folder / "out.y4m"
+    command = [kasane.program, "denoise", "-", "-o", output, "--device", "cpu"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdin.write(y4m.pack(clip) + b"FRAME\nabc")
+        process.stdin.flush()
+        while not output.exists() or output.stat().st_size < clip.size:
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+        assert b"interrupted after 5 frames" in process.stderr.read()
+    assert len(y4m.unpack(output.read_bytes())[1]) == 5
+
+
+def test_progress_shows_the_rate_and_the_time_left(kasane, y4m, photo):
+    (kasane.folder / "in.y4m").write_bytes(y4m.pack(40 * [photo]))
+    screen, terminal = pty.openpty()
+    command = [kasane.program, "convert", kasane.folder / "in.y4m", "-o", "-"]
+    shown = b""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal) as process:
+        while b"left" not in shown and process.stdout.read(photo.size):
+            if select.select([screen], [], [], 0.05)[0]:
+                shown += os.read(screen, 4096)
+        process.stdout.read()
+    os.close(screen)
+    os.close(terminal)
+    assert re.search(rb"frame \d+ of 40, [\d.]+ frames/s .* \d+ s left", shown)
+
+
+def test_memory_is_flat_over_10000_frames(kasane, y4m, photo):
+    header, _, frame = y4m.pack([photo[:32, :32]]).partition(b"\n")
+    command = [kasane.program, "dwt", "-", "-o", "-", "--quiet", "--device", "cpu"]
+    resident = []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(header + b"\n")
+        for index in range(200):
+            process.stdin.write(50 * frame)
+            process.stdin.flush()
+            if index == 0:
+                process.stdout.readline()
+            assert len(process.stdout.read(50 * len(frame))) == 50 * len(frame)
+            with open(f"/proc/{process.pid}/statm") as pages:
+                resident.append(int(pages.read().split()[1]) * os.sysconf("SC_PAGE_SIZE"))
+    assert process.returncode == 0
+    assert resident[-1] - resident[10] < 256 << 10
