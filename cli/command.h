@@ -48,6 +48,8 @@ typedef struct command {
     const ks_option_table *tables[COMMAND_TABLES];
     /* KS_ERROR_OPTION exits with 2, any other failure with 1. */
     ks_status (*run)(invocation *call);
+    /* Instead, the program kasane-NAME takes the words. `details` says how to get it. */
+    bool sibling;
 } command;
 
 /* The invocation owns these images and frees them when the command returns. */

@@ -58,4 +58,7 @@ int interrupting_signal(void); /* or 0 */
 /* report.c */
 ks_status print_report(invocation *call);
 
+/* sibling.c: returns an exit status only if the program cannot start. `words` ends with NULL. */
+int start_sibling(const command *chosen, char **words);
+
 #endif

@@ -82,6 +82,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         const command *topic = argc > 2 ? find_command(argv[2]) : NULL;
+        if (topic && topic->sibling)
+            return start_sibling(topic, (char *[]){NULL, "--help", NULL});
         if (topic)
             print_help(topic);
         else
@@ -93,5 +95,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "kasane: '%s' is not a command; 'kasane --help' lists them\n", name);
         return EXIT_USAGE;
     }
+    if (chosen->sibling)
+        return start_sibling(chosen, argv + 1);
     return run_command(chosen, argc - 1, argv + 1);
 }

@@ -1,0 +1,220 @@
+"""A real window under Xvfb. Places are those of a window of 900 x 560."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from desktop import drop, set_density
+from PIL import Image
+from screen import (
+    BLUE,
+    FAILURE_GROUND,
+    GREEN,
+    PANES,
+    RED,
+    SIDEBAR,
+    WARNING_GROUND,
+    YELLOW,
+    area,
+    plain,
+    shows,
+    wait_until,
+    where,
+)
+
+LEFT_PANE, RIGHT_PANE = np.s_[116:520, 324:604], np.s_[116:520, 612:892]
+
+
+def row(index):
+    return 90 + 24 * index
+
+
+@pytest.fixture
+def small(save, photo):
+    return save("small.png", photo[200:296, 300:396])
+
+
+@pytest.fixture
+def quarters(save):
+    top, bottom = (
+        [plain(colour, 32, 32) for colour in pair] for pair in [(RED, GREEN), (BLUE, YELLOW)]
+    )
+    return save("quarters.png", np.vstack([np.hstack(top), np.hstack(bottom)]))
+
+
+def test_the_window_shows_what_renders_offscreen_and_then_sleeps(view, open_window, small):
+    window = open_window("dwt", small, "--device=gl")
+    pixels = window.wait_for_result()
+    view.run("view", "dwt", small, "--device=gl", "--size=900x560", "--screenshot=shot.png")
+    assert np.array_equal(pixels[PANES], np.asarray(Image.open(view.folder / "shot.png"))[PANES])
+    time.sleep(0.3)
+    ticks = window.processor_ticks()
+    time.sleep(0.7)
+    assert window.processor_ticks() == ticks
+
+
+def test_settings_by_keyboard_and_mouse(open_window, small):
+    window = open_window("dwt", small)
+    usual = window.wait_for_result()
+    window.keys("Down", "Down", "Left")
+    two_levels = window.wait_for_change(usual, RIGHT_PANE)
+    window.keys("BackSpace")
+    window.wait_for_same(usual)
+    window.keys("Return", "2", "Return")
+    window.wait_for_same(two_levels)
+    window.click(142, row(1))  # auto
+    window.wait_for_same(usual)
+
+    window.click(200, row(0))  # the menu of wavelets, and haar in it
+    window.wait_for_change(usual)
+    window.click(165, 191)
+    window.click(270, row(2))  # periodic
+    window.drag((188, row(4)), (400, row(4)))  # gain, to its end
+    window.keys("g")
+    report = window.quit()
+    assert "--wavelet haar --border periodic --gain 10 --device gl" in report["command"]
+
+
+def test_a_refused_setting_leaves_the_last_result(open_window, small):
+    window = open_window("stereo", small, small, "--max-disparity=8", "--show=disparity")
+    good = window.wait_for_result()
+    window.click(268, row(7))  # the fragment shader, which this method lacks
+    failed = window.wait(shows(FAILURE_GROUND))
+    assert np.array_equal(failed[116:400, 316:], good[116:400, 316:])
+    window.keys("BackSpace")
+    window.wait_for_same(good)
+
+
+def test_zoom_and_pan_are_linked_and_values_are_read(open_window, quarters):
+    window = open_window("denoise", quarters, "--sigma=0")
+    whole = window.wait_for_result()
+    window.move(400, 250)
+    tagged = window.wait_for_change(whole, RIGHT_PANE)
+    assert area(tagged[255:290, 700:800], RED) < area(whole[255:290, 700:800], RED)
+    window.click(400, 250, button=4, times=8)
+    window.rest()
+    window.wait(lambda p: where(p[LEFT_PANE], RED).all() and where(p[RIGHT_PANE], RED).all())
+    for _ in range(2):
+        window.drag((880, 300), (380, 300))
+    window.rest()
+    window.wait(lambda p: where(p[LEFT_PANE], GREEN).all() and where(p[RIGHT_PANE], GREEN).all())
+    window.keys("f")
+    window.wait_for_same(whole)
+
+
+def test_help_passes_modes_and_the_orbit(open_window, save, photo):
+    left, right = save("l.png", photo[200:296, 300:428]), save("r.png", photo[200:296, 305:433])
+    window = open_window("stereo", left, right, "--max-disparity=12")
+    overview = window.wait_for_result()
+    window.keys("question")
+    window.wait(lambda pixels: pixels[SIDEBAR].mean() < overview[SIDEBAR].mean())
+    window.keys("Escape")
+    window.wait_for_same(overview)
+
+    window.click(60, 508)  # the pass "grey"
+    window.wait_for_change(overview)
+    window.keys("Escape")
+    window.wait_for_same(overview)
+
+    window.keys("4")
+    scene = window.wait_for_change(overview)
+    window.drag((600, 300), (500, 300))
+    window.wait_for_change(scene)
+    window.keys("f")
+    window.wait_for_same(scene)
+    window.click(238, 22)
+    assert window.quit()["command"].startswith("kasane dwt ")
+
+
+def test_play_pause_step_and_scrub(open_window, save):
+    for number, colour in enumerate([RED, GREEN, BLUE]):
+        save(f"f{number}.png", plain(colour))
+    window = open_window("dwt", "f%d.png")
+    seen = set()
+
+    def has_played_all():
+        pixels = window.pixels()
+        seen.update(colour for colour in [RED, GREEN, BLUE] if shows(colour)(pixels))
+        return len(seen) == 3
+
+    wait_until(has_played_all)
+    window.keys("space", "Home")
+    window.wait(shows(RED))
+    for key, colour in [("period", GREEN), ("Right", BLUE), ("period", RED), ("comma", BLUE)]:
+        window.keys(key)
+        window.wait(shows(colour))
+    window.click(550, 508)
+    window.wait(shows(GREEN))
+    assert window.quit()["frame"] == 1
+
+
+def test_blink_alternates(open_window, save):
+    window = open_window(
+        "register", save("a.png", plain(RED)), save("b.png", plain(BLUE)), "--show=blink"
+    )
+    for colour in [RED, BLUE, RED]:
+        window.wait(shows(colour))
+
+
+def test_dropped_files_and_saving(view, screen, open_window, save):
+    window = open_window("denoise", save("denoised.png", plain(RED)))
+    window.wait(shows(RED))
+    drop(screen, [view.folder / save("héllo wörld.png", plain(BLUE))], 500, 100)
+    window.wait(shows(BLUE))
+    window.keys("s", "p")
+    wait_until((view.folder / "screenshot.png").exists)
+    assert shows(BLUE)(np.asarray(Image.open(view.folder / "screenshot.png")))
+    assert where(np.asarray(Image.open(view.folder / "denoised-2.png")), BLUE).all()
+    assert where(np.asarray(Image.open(view.folder / "denoised.png")), RED).all()
+
+    (view.folder / "notes.txt").write_text("no image")
+    drop(screen, [view.folder / "notes.txt"], 500, 100)
+    assert shows(BLUE)(window.wait(shows(FAILURE_GROUND)))
+
+
+def test_the_window_answers_while_a_job_is_stuck(open_window, tmp_path):
+    os.mkfifo(tmp_path / "never.y4m")
+    window = open_window("dwt", "never.y4m")
+    waiting = window.pixels()
+    window.keys("h")
+    window.wait_for_change(waiting, SIDEBAR)
+    window.keys("h", "Down", "Right")
+    assert "--wavelet cdf53" in window.quit()["command"]
+
+
+def test_an_edited_shader_reloads_and_a_broken_one_does_not(open_window, small, tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "shaders", tmp_path / "shaders")
+    shader = tmp_path / "shaders/wavelet/picture.comp"
+    original = shader.read_text()
+    window = open_window("dwt", small, "--device=gl", "--shaders=shaders")
+    usual = window.wait_for_result()
+    shader.write_text(
+        "OUTPUT(picture);\n"
+        "void main() { store(picture, ivec2(gl_GlobalInvocationID.xy), uvec4(0, 255, 0, 0)); }\n"
+    )
+    window.wait(shows(GREEN))
+    shader.write_text("void main() { nonsense }\n")
+    assert shows(GREEN)(window.wait(shows(WARNING_GROUND)))
+    (tmp_path / "saved").write_text(original)
+    (tmp_path / "saved").replace(shader)
+    window.wait_for_same(usual)
+
+
+def test_a_dense_screen_scales_the_window_and_the_mouse(screen, open_window, quarters):
+    set_density(screen, 192)
+    try:
+        window = open_window("dwt", quarters, scale=2)
+    finally:
+        set_density(screen, 96)
+    assert area(window.wait_for_result(), YELLOW) > 4 * 135**2
+    window.click(270, row(2))
+    assert "--border periodic" in window.quit()["command"]
+
+
+def test_a_missing_input_ends_the_program(view, screen):
+    view.fails(
+        "view", "dwt", "absent.png", saying="absent.png", env={"DISPLAY": screen.name}, timeout=60
+    )

@@ -1,0 +1,100 @@
+/* What the window asks of the engine, and what it gets back. */
+#ifndef VIEWER_COMPUTE_JOB_H
+#define VIEWER_COMPUTE_JOB_H
+
+#include "viewer/compute/layer.h"
+#include "viewer/settings.h"
+
+#include <kasane/wavelet.h>
+
+/* A mode numbers its own layers from FIRST_OWN_LAYER. */
+enum {
+    NO_LAYER,
+    FIRST_INPUT,
+    SECOND_INPUT,
+    PROBE_LAYER,
+    FIRST_OWN_LAYER,
+    MAX_LAYERS = FIRST_OWN_LAYER + KS_PROGRAM_MAX_PORTS,
+};
+
+enum {
+    NAME_SIZE = 48,
+    MESSAGE_SIZE = 1024,
+    MAX_FACTS = 8,
+    MAX_PASSES = 96,
+    MAX_PROBES = 512,
+};
+
+/* One result of one pass. */
+typedef struct probe {
+    char pass[NAME_SIZE]; /* empty for none */
+    int resource;
+} probe;
+
+typedef struct job {
+    settings settings;
+    ks_device device;
+    int view;
+    probe probe;
+    int shader_edits, program_edits; /* how often those files have been saved */
+    int revision;                    /* changes whenever any of the above does */
+    int frame;
+} job;
+
+typedef struct fact {
+    const char *key; /* as `kasane --json` names it */
+    const char *label;
+    double value;
+    char text[NAME_SIZE];
+} fact;
+
+/* A name for a part of a layer. */
+typedef struct mark {
+    ks_band_area area;
+    char text[16];
+} mark;
+
+typedef struct pass_time {
+    char name[NAME_SIZE];
+    double seconds;
+} pass_time;
+
+typedef struct trouble {
+    ks_status status;
+    bool in_input;              /* a file could not be read */
+    char message[MESSAGE_SIZE]; /* also a warning, if `status` is KS_OK */
+    char excerpt[MESSAGE_SIZE / 2];
+} trouble;
+
+typedef struct timeline {
+    int frame;
+    int length;   /* 1 for still images; 0 until the end of a stream has been seen */
+    int expected; /* the length, or until then an estimate if there is one */
+    double rate;  /* frames a second */
+    bool rewinds; /* unlike a pipe or a camera */
+} timeline;
+
+typedef struct result {
+    trouble trouble; /* after a failure, nothing else is valid */
+    const struct mode *mode;
+    int revision;
+    long serial;
+    timeline timeline;
+
+    layer layers[MAX_LAYERS];
+    mark marks[KS_MAX_BANDS];
+    fact facts[MAX_FACTS];
+    assignment names[KS_PROGRAM_MAX_PARAMETERS]; /* the parameters' names point into these */
+    ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
+    int mark_count, fact_count, parameter_count;
+    option_values used; /* the operation's options, with what "auto" came to */
+
+    ks_device device;
+    pass_time passes[MAX_PASSES];
+    probe probes[MAX_PROBES];
+    int pass_count, probe_count;
+    probe probed;
+    double seconds;
+} result;
+
+#endif

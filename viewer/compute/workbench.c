@@ -1,0 +1,229 @@
+#include "viewer/modes/mode.h"
+
+#include <kasane/inspect.h>
+
+#include <math.h>
+#include <string.h>
+
+static void note_warning(void *user, ks_log_level level, const char *message)
+{
+    trouble *heard = &((workbench *)user)->filling->trouble;
+    if (level == KS_LOG_WARNING && !*heard->message)
+        snprintf(heard->message, sizeof heard->message, "%s", message);
+}
+
+static ks_status note_failure(const workbench *bench, ks_status status, trouble *failure)
+{
+    const char *own = bench->state.message;
+    failure->status = status;
+    if (status != KS_OK) {
+        snprintf(failure->message, sizeof failure->message, "%s",
+                 *own ? own : ks_context_message(bench->call.context));
+        snprintf(failure->excerpt, sizeof failure->excerpt, "%s", bench->call.detail);
+    }
+    return status;
+}
+
+static ks_status adopt(workbench *bench, ks_context_options options)
+{
+    ks_context *context = bench->call.context;
+    if (!context || !bench->call.report)
+        return fail(&bench->call, KS_ERROR_MEMORY, "out of memory");
+    options.profile = true;
+    ks_context_set_callbacks(context, &(ks_callbacks){note_warning, .user = bench});
+    TRY(ks_context_configure(context, &options));
+    TRY(ks_context_adopt_gl(context));
+    return bench->shader_folder ? ks_context_reload_shaders(context, bench->shader_folder) : KS_OK;
+}
+
+ks_status open_workbench(workbench *bench, const ks_context_options *options,
+                         const char *shader_folder, trouble *failure)
+{
+    bench->call =
+        (invocation){ks_context_create(), .report = json_object(), .state = &bench->state};
+    bench->shader_folder = shader_folder;
+    bench->filling = &bench->results[0];
+    return note_failure(bench, adopt(bench, *options), failure);
+}
+
+static void forget_graph(workbench *bench)
+{
+    ks_graph_destroy(bench->graph);
+    while (bench->state.image_count > 0)
+        ks_image_destroy(&bench->state.images[--bench->state.image_count]);
+    memset(bench->bindings, 0, sizeof bench->bindings);
+    bench->graph = NULL;
+    bench->truth = NULL;
+}
+
+void close_workbench(workbench *bench)
+{
+    forget_graph(bench);
+    close_inputs(&bench->inputs);
+    for (int i = 0; i < 2 * MAX_LAYERS; i++)
+        free_layer(&bench->results[i / MAX_LAYERS].layers[i % MAX_LAYERS]);
+    json_decref(bench->call.report);
+    ks_context_destroy(bench->call.context);
+}
+
+layer *title_layer(workbench *bench, int index, const char *title, float low, float high)
+{
+    layer *titled = &bench->filling->layers[index];
+    snprintf(titled->title, sizeof titled->title, "%s", title);
+    titled->low = low;
+    titled->high = high;
+    return titled;
+}
+
+void add_fact(workbench *bench, const char *key, const char *label, int decimals, double value,
+              const char *unit)
+{
+    fact *added = &bench->filling->facts[bench->filling->fact_count++];
+    *added = (fact){key, label, value, "none"};
+    if (!isnan(value))
+        snprintf(added->text, sizeof added->text, "%.*f%s", decimals, value, unit);
+}
+
+static ks_status prepare_layer(workbench *bench, int index)
+{
+    layer *target = &bench->filling->layers[index];
+    const binding *bound = &bench->bindings[index];
+    TRY(shape_layer(&bench->call, target, bound->shown.shape));
+    if (!bound->on_host)
+        ks_image_destroy(&target->host);
+    else if (!target->host.data)
+        return ks_image_create(bench->call.context, target->shape, &target->host);
+    return KS_OK;
+}
+
+/* On OpenGL the graph writes the layer's texture itself, unless float32 would lose digits. */
+ks_status bind_layer(workbench *bench, int index, ks_resource resource)
+{
+    TRY(ks_graph_status(bench->graph));
+    const ks_type type = resource.shape.type;
+    binding *bound = &bench->bindings[index];
+    bound->shown = bound->output = resource;
+    bound->on_host |=
+        bench->job.device == KS_DEVICE_CPU || (ks_type_size(type) > 2 && type != KS_F32);
+    if (!bound->on_host && type != KS_U8 && type != KS_F32)
+        bound->output = ks_graph_convert(bench->graph, resource, KS_F32);
+    TRY(prepare_layer(bench, index));
+    const layer *target = &bench->filling->layers[index];
+    if (bound->on_host)
+        ks_graph_output(bench->graph, bound->output, &target->host);
+    else
+        ks_graph_output_texture(bench->graph, bound->output, target->texture);
+    return ks_graph_status(bench->graph);
+}
+
+static ks_status build_graph(workbench *bench)
+{
+    ks_context *context = bench->call.context;
+    ks_context_options options = ks_context_settings(context);
+    options.device = bench->job.device;
+    forget_graph(bench);
+    TRY(ks_context_configure(context, &options));
+    TRY(ks_graph_create(context, &bench->graph));
+    for (int i = 0; i < bench->inputs.count; i++) {
+        bench->planned_for[i] = bench->inputs.frames[i];
+        bench->sources[i] = ks_graph_input(bench->graph, "input", &bench->inputs.frames[i]);
+    }
+    bench->used = bench->job.settings.options[0];
+    TRY(bench->job.settings.mode->build(bench));
+    TRY(bind_probe(bench));
+    return ks_graph_plan(bench->graph);
+}
+
+static bool graph_suits_frames(const workbench *bench)
+{
+    for (int i = 0; i < bench->inputs.count; i++) {
+        const ks_image *now = &bench->inputs.frames[i];
+        const ks_image *then = &bench->planned_for[i];
+        if (memcmp(&now->shape, &then->shape, sizeof now->shape) != 0 || !now->mask != !then->mask)
+            return false;
+    }
+    return bench->graph != NULL;
+}
+
+static ks_status rebind_graph(workbench *bench)
+{
+    for (int i = 0; i < bench->inputs.count; i++)
+        TRY(ks_graph_rebind(bench->graph, bench->sources[i], &bench->inputs.frames[i]));
+    for (int i = 0; i < MAX_LAYERS; i++) {
+        const binding *bound = &bench->bindings[i];
+        const layer *target = &bench->filling->layers[i];
+        if (!bound->output.id)
+            continue;
+        TRY(prepare_layer(bench, i));
+        TRY(bound->on_host ? ks_graph_rebind(bench->graph, bound->output, &target->host)
+                           : ks_graph_rebind_texture(bench->graph, bound->output, target->texture));
+    }
+    return KS_OK;
+}
+
+static ks_status upload_layers(workbench *bench)
+{
+    layer *layers = bench->filling->layers;
+    for (int i = 0; i < 2 && i < bench->inputs.count; i++) {
+        layer *input = &layers[FIRST_INPUT + i];
+        TRY(upload_layer(&bench->call, input, &bench->inputs.frames[i]));
+        TRY(fit_scale(&bench->call, input, true));
+        const char *path = bench->inputs.streams[bench->inputs.streams[i].source ? i : 0].path;
+        snprintf(input->title, sizeof input->title, "%s", file_name(path));
+    }
+    for (int i = 0; i < MAX_LAYERS; i++) {
+        if (bench->bindings[i].on_host)
+            TRY(upload_layer(&bench->call, &layers[i], &layers[i].host));
+        else if (!bench->bindings[i].output.id)
+            ks_image_destroy(&layers[i].host);
+    }
+    return KS_OK;
+}
+
+static ks_status compute(workbench *bench, const job *wanted)
+{
+    ks_context *context = bench->call.context;
+    result *made = bench->filling;
+    const bool revised = wanted->revision != bench->job.revision;
+    const bool shaders_edited = wanted->shader_edits != bench->job.shader_edits;
+    bench->job = *wanted;
+    if (shaders_edited)
+        TRY(ks_context_reload_shaders(context, bench->shader_folder));
+    made->trouble.in_input = true;
+    TRY(read_inputs(&bench->call, &bench->inputs, wanted, &made->timeline));
+    made->trouble.in_input = false;
+
+    TRY(revised || !graph_suits_frames(bench) ? build_graph(bench) : rebind_graph(bench));
+    TRY(ks_graph_run(bench->graph));
+    TRY(upload_layers(bench));
+    TRY(wanted->settings.mode->describe(bench));
+    TRY(describe_passes(bench));
+    if (ks_context_shader_error(context))
+        snprintf(made->trouble.message, sizeof made->trouble.message, "%s",
+                 ks_context_shader_error(context));
+    return KS_OK;
+}
+
+const result *do_job(workbench *bench, const job *wanted)
+{
+    result *made = bench->filling;
+    result *other = &bench->results[made == bench->results];
+    made->trouble = (trouble){0};
+    made->mode = wanted->settings.mode;
+    made->revision = wanted->revision;
+    made->serial = other->serial + 1;
+    made->mark_count = made->fact_count = made->parameter_count = 0;
+    for (int i = 0; i < MAX_LAYERS; i++)
+        made->layers[i].present = false;
+    *bench->state.message = *bench->call.detail = '\0';
+
+    const ks_status status = note_failure(bench, compute(bench, wanted), &made->trouble);
+    made->used = bench->used;
+    /* Another context may use a texture only once it is complete. */
+    glFinish();
+    if (status == KS_OK)
+        bench->filling = other;
+    else
+        forget_graph(bench);
+    return made;
+}

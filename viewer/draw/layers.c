@@ -1,0 +1,176 @@
+/* Uniforms are set by the locations that shaders/pane.* and shaders/relief.* give them. */
+#include "viewer/draw/layers.h"
+#include "viewer/draw/embedded.h"
+
+#include <math.h>
+
+enum {
+    CHEQUER = 6,
+    SUPERSAMPLING = 2,
+    FINE_MESH = 1024, /* cells along a side, at most */
+    COARSE_MESH = 384,
+};
+
+ks_status open_layer_painter(invocation *call, layer_painter *painter)
+{
+    glGenVertexArrays(1, &painter->no_vertices);
+    glGenFramebuffers(1, &painter->framebuffer);
+    glGenRenderbuffers(1, &painter->colours);
+    glGenRenderbuffers(1, &painter->depths);
+    TRY(link_shaders(call, pane_vert, pane_frag, &painter->flat_program));
+    return link_shaders(call, relief_vert, relief_frag, &painter->relief_program);
+}
+
+void close_layer_painter(layer_painter *painter)
+{
+    glDeleteProgram(painter->flat_program);
+    glDeleteProgram(painter->relief_program);
+    glDeleteVertexArrays(1, &painter->no_vertices);
+    glDeleteFramebuffers(1, &painter->framebuffer);
+    glDeleteRenderbuffers(1, &painter->colours);
+    glDeleteRenderbuffers(1, &painter->depths);
+}
+
+static void bind_layers(const layer_painter *painter, GLuint program, const layer *first,
+                        const layer *second)
+{
+    glUseProgram(program);
+    glBindVertexArray(painter->no_vertices);
+    glActiveTexture(GL_TEXTURE2);
+    glBindTexture(GL_TEXTURE_2D, second->texture);
+    glActiveTexture(GL_TEXTURE1);
+    glBindTexture(GL_TEXTURE_2D, first->texture);
+}
+
+/* Only bytes have an alpha of known range. The shader ignores any other. */
+static void set_scale(GLint location, const layer *source, float low, float high)
+{
+    const int channels = source->shape.channels;
+    glUniform3f(location, texel_gain(source) / (high - low), -low / (high - low),
+                (float)(source->shape.type == KS_U8 ? channels
+                        : channels < 3              ? 1
+                                                    : 3));
+}
+
+static void set_corners(const canvas *sheet, box image, box visible)
+{
+    const float right = visible.x + visible.width;
+    const float bottom = visible.y + visible.height;
+    glUniform4f(0, 2 * visible.x / sheet->width - 1, 1 - 2 * visible.y / sheet->height,
+                2 * right / sheet->width - 1, 1 - 2 * bottom / sheet->height);
+    glUniform4f(1, (visible.x - image.x) / image.width, (visible.y - image.y) / image.height,
+                (right - image.x) / image.width, (bottom - image.y) / image.height);
+}
+
+void draw_flat(layer_painter *painter, canvas *sheet, const result *made, const pane *shown,
+               box image, box bounds)
+{
+    image = in_pixels(sheet, image);
+    bounds = in_pixels(sheet, bounds);
+    box visible = {fmaxf(image.x, bounds.x), fmaxf(image.y, bounds.y)};
+    visible.width = fminf(image.x + image.width, bounds.x + bounds.width) - visible.x;
+    visible.height = fminf(image.y + image.height, bounds.y + bounds.height) - visible.y;
+    if (visible.width <= 0 || visible.height <= 0)
+        return;
+
+    const layer *first = &made->layers[shown->layer];
+    const layer *second = shown->style > COLOUR_MAP ? &made->layers[shown->second] : first;
+    flush_canvas(sheet);
+    bind_layers(painter, painter->flat_program, first, second);
+    set_corners(sheet, image, visible);
+    glUniform1i(2, shown->style);
+    set_scale(3, first, first->low, first->high);
+    set_scale(4, second, second->low, second->high);
+    glUniform2f(5, (float)first->shape.width / second->shape.width,
+                (float)first->shape.height / second->shape.height);
+    glUniform1f(6, shown->reach / (shown->style == DISTANCE ? first->high - first->low : 1));
+    glUniform1f(7, image.width / first->shape.width);
+    glUniform1f(8, CHEQUER * sheet->scale);
+    glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
+}
+
+static void size_target(layer_painter *painter, int width, int height)
+{
+    const GLuint buffers[] = {painter->colours, painter->depths};
+    const GLenum formats[] = {GL_RGBA8, GL_DEPTH_COMPONENT24};
+    const GLenum attachments[] = {GL_COLOR_ATTACHMENT0, GL_DEPTH_ATTACHMENT};
+    for (int i = 0; i < 2; i++) {
+        glBindRenderbuffer(GL_RENDERBUFFER, buffers[i]);
+        glRenderbufferStorage(GL_RENDERBUFFER, formats[i], width, height);
+        glFramebufferRenderbuffer(GL_DRAW_FRAMEBUFFER, attachments[i], GL_RENDERBUFFER, buffers[i]);
+    }
+}
+
+static void set_camera(const relief_key *key, ks_shape shape)
+{
+    const float cos_yaw = cosf(key->eye.yaw);
+    const float sin_yaw = sinf(key->eye.yaw);
+    const float cos_pitch = cosf(key->eye.pitch);
+    const float sin_pitch = sinf(key->eye.pitch);
+    const float turn[3][3] = {{cos_yaw, 0, sin_yaw},
+                              {sin_pitch * sin_yaw, cos_pitch, -sin_pitch * cos_yaw},
+                              {-cos_pitch * sin_yaw, sin_pitch, cos_pitch * cos_yaw}};
+    glUniformMatrix3fv(3, 1, GL_TRUE, turn[0]);
+    /* At zoom 1 the relief about fills the pane. */
+    const float side = fmaxf(shape.width, shape.height);
+    const float across =
+        side * fminf((float)key->width / shape.width, (float)key->height / shape.height);
+    const float lens = 2.6f * key->eye.zoom * across;
+    glUniform2f(4, lens / key->width, lens / key->height);
+    glUniform2f(5, 2 * key->eye.x * key->height / key->width, -2 * key->eye.y);
+}
+
+static void render_relief(layer_painter *painter, const result *made, const pane *shown,
+                          const relief_key *key, colour ground)
+{
+    const layer *values = &made->layers[shown->layer];
+    const layer *picture = shown->style == SCENE ? &made->layers[shown->second] : values;
+    const ks_shape shape = values->shape;
+    const int most = painter->thrifty ? COARSE_MESH : FINE_MESH;
+    const int spacing = ((int)fmax(shape.width, shape.height) + most - 1) / most;
+
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, painter->framebuffer);
+    if (key->width != painter->drawn.width || key->height != painter->drawn.height)
+        size_target(painter, key->width, key->height);
+    glViewport(0, 0, key->width, key->height);
+    glClearColor((ground >> 24) / 255.0f, (ground >> 16 & 255) / 255.0f,
+                 (ground >> 8 & 255) / 255.0f, 1);
+    glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
+    bind_layers(painter, painter->relief_program, values, picture);
+    glUniform1i(0, shown->style == SCENE);
+    glUniform1i(1, spacing);
+    glUniform2f(2, values->low, values->high);
+    set_camera(key, shape);
+    set_scale(6, picture, picture->low, picture->high);
+    glEnable(GL_DEPTH_TEST);
+    glDrawArraysInstanced(GL_TRIANGLES, 0, 6 * (shape.width / spacing), shape.height / spacing);
+    glDisable(GL_DEPTH_TEST);
+    painter->drawn = *key;
+}
+
+static bool same_relief(const relief_key *a, const relief_key *b)
+{
+    return a->serial == b->serial && a->style == b->style && a->width == b->width &&
+           a->height == b->height && a->eye.yaw == b->eye.yaw && a->eye.pitch == b->eye.pitch &&
+           a->eye.zoom == b->eye.zoom && a->eye.x == b->eye.x && a->eye.y == b->eye.y;
+}
+
+void draw_relief(layer_painter *painter, canvas *sheet, const result *made, const pane *shown,
+                 orbit eye, box bounds, colour ground)
+{
+    const box target = in_pixels(sheet, bounds);
+    const int samples = sheet->scale < 2 ? SUPERSAMPLING : 1;
+    const relief_key key = {made->serial, shown->style, eye, samples * (int)target.width,
+                            samples * (int)target.height};
+    if (key.width == 0 || key.height == 0)
+        return;
+    clip_canvas(sheet, NULL);
+    if (!same_relief(&key, &painter->drawn))
+        render_relief(painter, made, shown, &key, ground);
+    const int top = sheet->height - (int)target.y;
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, painter->framebuffer);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, sheet->framebuffer);
+    glViewport(0, 0, sheet->width, sheet->height);
+    glBlitFramebuffer(0, 0, key.width, key.height, (int)target.x, top - (int)target.height,
+                      (int)(target.x + target.width), top, GL_COLOR_BUFFER_BIT, GL_LINEAR);
+}

@@ -1,0 +1,133 @@
+/* kasane-view, which `kasane view` starts. It parses its words as the command does. */
+#include "viewer/session.h"
+
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    EXIT_USAGE = 2,
+    LEAST_WIDTH = 320,
+    LEAST_HEIGHT = 200,
+    LARGEST_SIDE = 8192,
+};
+
+static void print_modes(void)
+{
+    puts("usage: kasane view [OPERATION [FILE...]] [options]\n\n"
+         "Opens a window on an operation, with a control for each of its options.\n"
+         "Without files it shows the sample images. H lists the keys.\n");
+    for (int i = 0; i < MODE_COUNT; i++)
+        printf("  %-10s %s\n", modes[i]->name, modes[i]->command.summary);
+    puts("\n'kasane view OPERATION --help' lists its options.\n"
+         "--frames N --screenshot FILE renders the same picture with no display.");
+}
+
+static ks_status choose_size(session *run)
+{
+    const char *text = run->options->size ? run->options->size : "1280x800";
+    char *end;
+    const long width = strtol(text, &end, 10);
+    const long height = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
+    if (*end || width < LEAST_WIDTH || height < LEAST_HEIGHT || width > LARGEST_SIDE ||
+        height > LARGEST_SIDE)
+        return fail(run->app.call, KS_ERROR_OPTION, "size must be from %dx%d to %dx%d, not '%s'",
+                    LEAST_WIDTH, LEAST_HEIGHT, LARGEST_SIDE, LARGEST_SIDE, text);
+    run->width = (int)width;
+    run->height = (int)height;
+    return KS_OK;
+}
+
+static ks_status choose_named_view(app *viewer, const char *name)
+{
+    const view *views = modes[viewer->mode]->views;
+    char names[MESSAGE_SIZE] = "";
+    for (int i = 0, used = 0; i < MAX_VIEWS && views[i].name; i++) {
+        if (strcasecmp(views[i].name, name) == 0) {
+            choose_view(viewer, i);
+            return KS_OK;
+        }
+        used += snprintf(names + used, sizeof names - used, "%s%s", i ? "|" : "", views[i].name);
+    }
+    return fail(viewer->call, KS_ERROR_OPTION, "show must be one of %s, not '%s'", names, name);
+}
+
+static ks_status prepare(session *run, int mode_index)
+{
+    app *viewer = &run->app;
+    invocation *call = viewer->call;
+    const window_options *options = run->options = call->options[MODE_TABLES];
+    for (int i = 0; i < MODE_COUNT; i++)
+        use_samples(&viewer->settings[i], modes[i], call->context);
+    TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call));
+    viewer->mouse_x = viewer->mouse_y = -1;
+    choose_mode(viewer, mode_index);
+    if (options->show)
+        TRY(choose_named_view(viewer, options->show));
+    if (options->pass)
+        snprintf(viewer->job.probe.pass, sizeof viewer->job.probe.pass, "%s", options->pass);
+    TRY(check_outputs(call));
+    if (call->output)
+        TRY(check_target(viewer, call->output));
+    if (options->screenshot)
+        TRY(check_target(viewer, options->screenshot));
+    if (options->screenshot && call->output && strcmp(options->screenshot, call->output) == 0)
+        return fail(call, KS_ERROR_OPTION, "%s is named for two outputs", call->output);
+    return choose_size(run);
+}
+
+static ks_status perform(session *run, int mode_index, int count, char **words)
+{
+    invocation *call = run->app.call;
+    TRY(parse_arguments(call, count, words));
+    if (call->state->common.help) {
+        print_help(call->state->command);
+        return KS_OK;
+    }
+    TRY(prepare(run, mode_index));
+    const bool offscreen = run->options->screenshot || run->options->frames != KS_AUTO;
+    TRY(offscreen ? render_offscreen(run) : show_window(run));
+    return print_report(call);
+}
+
+static int view_mode(int mode_index, int count, char **words)
+{
+    struct invocation_state state = {&modes[mode_index]->command};
+    invocation call = {ks_context_create(), .report = json_object(), .state = &state};
+    session *run = calloc(1, sizeof *run);
+    ks_status status = KS_ERROR_MEMORY;
+    if (run && call.context && call.report) {
+        run->app.call = &call;
+        words[0] = (char *)state.command->name;
+        status = perform(run, mode_index, count, words);
+    } else {
+        fail(&call, status, "out of memory");
+    }
+    if (status != KS_OK)
+        fprintf(stderr, "kasane view: %s\n%s",
+                *state.message ? state.message : ks_context_message(call.context), call.detail);
+
+    free(run);
+    for (int i = 0; i < COMMAND_TABLES; i++)
+        free(call.options[i]);
+    json_decref(call.report);
+    ks_context_destroy(call.context);
+    return status == KS_OK ? EXIT_SUCCESS : status == KS_ERROR_OPTION ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
+        print_modes();
+        return EXIT_SUCCESS;
+    }
+    if (argc == 1 || argv[1][0] == '-')
+        return view_mode(0, argc, argv);
+    for (int i = 0; i < MODE_COUNT; i++)
+        if (strcmp(argv[1], modes[i]->name) == 0)
+            return view_mode(i, argc - 1, argv + 1);
+    fprintf(stderr, "kasane view: '%s' is not an operation; 'kasane view --help' lists them\n",
+            argv[1]);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,115 @@
+/* The window's picture without a display: one headless context, and the jobs done in turn. */
+#include "viewer/session.h"
+
+#define EGL_NO_X11
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+
+#include <math.h>
+
+enum {
+    MAX_DEVICES = 64
+};
+
+static bool enter_device(EGLDeviceEXT device)
+{
+    static const EGLint attributes[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 3,
+                                        EGL_NONE};
+    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, NULL);
+    if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
+        return false;
+    EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
+    return context && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context);
+}
+
+/* EGL lists hardware before software. */
+static ks_status enter_headless(invocation *call)
+{
+    const PFNEGLQUERYDEVICESEXTPROC query =
+        (PFNEGLQUERYDEVICESEXTPROC)eglGetProcAddress("eglQueryDevicesEXT");
+    const int chosen = call->state->settings.gpu;
+    EGLDeviceEXT devices[MAX_DEVICES];
+    EGLint count = 0;
+    if (query)
+        query(MAX_DEVICES, devices, &count);
+    for (int i = 0; i < count; i++)
+        if ((chosen == KS_AUTO || chosen == i) && enter_device(devices[i]))
+            return KS_OK;
+    return fail(call, KS_ERROR_DEVICE, "%s OpenGL 4.3, which the viewer draws with",
+                chosen == KS_AUTO ? "no EGL device offers" : "that gpu does not offer");
+}
+
+static void leave_headless(void)
+{
+    EGLDisplay display = eglGetCurrentDisplay();
+    eglDestroyContext(display, eglGetCurrentContext());
+    eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+}
+
+static ks_status make_target(session *run)
+{
+    canvas *sheet = &run->app.canvas;
+    sheet->scale = isnan(run->options->scale) ? 1 : (float)run->options->scale;
+    sheet->width = (int)lroundf(run->width * sheet->scale);
+    sheet->height = (int)lroundf(run->height * sheet->scale);
+    GLuint pixels;
+    glGenRenderbuffers(1, &pixels);
+    glBindRenderbuffer(GL_RENDERBUFFER, pixels);
+    glRenderbufferStorage(GL_RENDERBUFFER, GL_RGBA8, sheet->width, sheet->height);
+    glGenFramebuffers(1, &sheet->framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, sheet->framebuffer);
+    glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, pixels);
+    if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_COMPLETE)
+        return KS_OK;
+    return fail(run->app.call, KS_ERROR_LIMIT, "this GPU cannot draw a picture of %dx%d",
+                sheet->width, sheet->height);
+}
+
+/* A stream that has ended stays at its last frame, and ends the rendering. */
+static ks_status render_frames(session *run)
+{
+    app *viewer = &run->app;
+    const int frames = run->options->frames == KS_AUTO ? 1 : run->options->frames;
+    viewer->playing = false;
+    for (int frame = 0; frame < frames; frame++) {
+        viewer->job.frame = frame;
+        viewer->job_is_new = true;
+        const result *made = do_job(&run->bench, next_job(viewer));
+        if (made->trouble.status != KS_OK)
+            return fail_with(viewer->call, &made->trouble);
+        if (run->options->pass && !*made->probed.pass)
+            return fail(viewer->call, KS_ERROR_OPTION,
+                        "no pass is called '%s'; --profile lists them", run->options->pass);
+        receive_result(viewer, made);
+        draw_app(viewer);
+        if (made->timeline.length != 1 && made->timeline.frame < frame)
+            break;
+    }
+    if (*viewer->trouble.message)
+        warn(viewer->call, "%s", viewer->trouble.message);
+    if (viewer->call->output)
+        TRY(save_result(viewer, viewer->call->output));
+    return run->options->screenshot ? save_screenshot(viewer, run->options->screenshot) : KS_OK;
+}
+
+static ks_status draw_offscreen(session *run)
+{
+    ks_status status = open_drawing(run);
+    if (status == KS_OK)
+        status = make_target(run);
+    if (status == KS_OK)
+        status = render_frames(run);
+    close_drawing(run);
+    return status;
+}
+
+ks_status render_offscreen(session *run)
+{
+    TRY(enter_headless(run->app.call));
+    ks_status status = open_computing(run);
+    if (status == KS_OK)
+        status = draw_offscreen(run);
+    status = close_computing(run, status);
+    leave_headless();
+    return status;
+}

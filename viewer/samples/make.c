@@ -1,0 +1,69 @@
+/* make-samples ASSETS FOLDER: the build makes the viewer's turned and noisy samples with this. */
+#include <kasane/io.h>
+#include <kasane/warp.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+#define NOISE 20.0
+
+typedef ks_status change(ks_context *context, const ks_image *photo, const ks_image *result);
+
+/* Enlarged enough for the turned photograph to fill its frame. */
+static ks_status turn(ks_context *context, const ks_image *photo, const ks_image *result)
+{
+    const double a = cos(7 * M_PI / 180) / 1.25;
+    const double b = sin(7 * M_PI / 180) / 1.25;
+    const double x = (photo->shape.width - 1) / 2.0;
+    const double y = (photo->shape.height - 1) / 2.0;
+    const double matrix[] = {a, b, x - a * x - b * y - 34, -b, a, y + b * x - a * y + 9};
+    return ks_warp(context, photo, matrix, result, NULL);
+}
+
+static ks_status add_noise(ks_context *context, const ks_image *photo, const ks_image *result)
+{
+    (void)context;
+    unsigned short seed[3] = {1, 2, 3};
+    const uint8_t *clean = photo->data;
+    uint8_t *noisy = result->data;
+    for (ptrdiff_t i = 0; i < photo->stride * photo->shape.height; i++) {
+        const double radius = NOISE * sqrt(-2 * log(1 - erand48(seed)));
+        noisy[i] =
+            (uint8_t)fmin(fmax(rint(clean[i] + radius * cos(2 * M_PI * erand48(seed))), 0), 255);
+    }
+    return KS_OK;
+}
+
+static ks_status make(ks_context *context, char *const folders[2], const char *from, change *apply,
+                      const char *to)
+{
+    char path[PATH_MAX];
+    ks_image photo;
+    ks_image result = {0};
+    snprintf(path, sizeof path, "%s/%s", folders[0], from);
+    ks_status status = ks_image_read(context, path, &photo);
+    if (status == KS_OK)
+        status = ks_image_create(context, photo.shape, &result);
+    if (status == KS_OK)
+        status = apply(context, &photo, &result);
+    snprintf(path, sizeof path, "%s/%s", folders[1], to);
+    if (status == KS_OK)
+        status = ks_image_write(context, path, &result);
+    ks_image_destroy(&photo);
+    ks_image_destroy(&result);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    ks_context *context = argc == 3 ? ks_context_create() : NULL;
+    if (!context)
+        return EXIT_FAILURE;
+    ks_status status = make(context, argv + 1, "coffee.png", turn, "coffee_turned.png");
+    if (status == KS_OK)
+        status = make(context, argv + 1, "chelsea.png", add_noise, "chelsea_noisy.png");
+    if (status != KS_OK)
+        fprintf(stderr, "make-samples: %s\n", ks_context_message(context));
+    ks_context_destroy(context);
+    return status == KS_OK ? EXIT_SUCCESS : EXIT_FAILURE;
+}

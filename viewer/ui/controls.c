@@ -1,0 +1,175 @@
+/* Controls, made from the option tables and a program's parameters. Every value passes through the
+ * engine's own parser, so a control accepts just what the flag does. */
+#include "viewer/ui/app.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    REAL_STEPS = 100, /* at least, along a slider */
+    LOGARITHMIC_STEPS = 24,
+};
+
+int count_choices(const control *row)
+{
+    int count = row->option.type == KS_OPTION_FLAG ? 2 : 0;
+    while (row->option.type == KS_OPTION_CHOICE && row->option.choices[count])
+        count++;
+    return count;
+}
+
+static double value_of(const ks_option *option, const void *values)
+{
+    char text[OPTION_TEXT];
+    ks_option_describe_value(option, values, text, sizeof text);
+    if (option->type == KS_OPTION_FLAG)
+        return strcmp(text, "true") == 0;
+    for (int i = 0; option->type == KS_OPTION_CHOICE && option->choices[i]; i++)
+        if (strcmp(text, option->choices[i]) == 0)
+            return i;
+    return strcmp(text, "auto") == 0 ? NAN : strtod(text, NULL);
+}
+
+static travel travel_of(const mode *shown, const ks_option *option, bool whole)
+{
+    for (const travel *given = shown->travels; given->option; given++)
+        if (strcmp(given->option, option->name) == 0)
+            return *given;
+    const double reach = option->initial != 0 ? 4 * fabs(option->initial) : whole ? 10 : 1;
+    const double low = isfinite(option->minimum) ? option->minimum
+                       : option->initial < 0     ? -reach
+                                                 : 0;
+    const double high = isfinite(option->maximum) ? option->maximum : low + 2 * reach;
+    const double step = pow(10, floor(log10(fmax(high - low, 1e-30) / REAL_STEPS)));
+    return (travel){option->name, low, high, whole ? fmax(step, 1) : step};
+}
+
+static void add_options(app *viewer, int table_index)
+{
+    settings *chosen = current_settings(viewer);
+    const ks_option_table *table = chosen->mode->command.tables[table_index];
+    /* These say how a file is to be read, which is settled before the window opens. */
+    if (table->count > 0 && table->options->type == KS_OPTION_TEXT)
+        return;
+    const result *made = table_index == 0 ? shown_result(viewer) : NULL;
+    for (const ks_option *option = table->options; option < table->options + table->count;
+         option++) {
+        control *row = &viewer->controls[viewer->control_count++];
+        *row = (control){*option, &chosen->options[table_index],
+                         travel_of(chosen->mode, option, option->type == KS_OPTION_INTEGER)};
+        row->value = value_of(option, row->values);
+        row->used = isnan(row->value) && made ? value_of(option, &made->used) : row->value;
+    }
+}
+
+static void add_parameter(app *viewer, const ks_parameter *parameter)
+{
+    settings *chosen = current_settings(viewer);
+    const assignment *given = find_assignment(chosen, parameter->name);
+    control *row = &viewer->controls[viewer->control_count++];
+    *row = (control){{parameter->name, KS_OPTION_REAL, 0, parameter->minimum, parameter->maximum,
+                      parameter->initial, .help = "a parameter of the program"}};
+    row->travel = travel_of(chosen->mode, &row->option, parameter->integer);
+    row->value = row->used = given ? given->value : parameter->initial;
+}
+
+void list_controls(app *viewer)
+{
+    const result *made = shown_result(viewer);
+    viewer->control_count = 0;
+    for (int i = 0; made && i < made->parameter_count; i++)
+        add_parameter(viewer, &made->parameters[i]);
+    for (int i = 0; i < MODE_TABLES; i++)
+        add_options(viewer, i);
+    if (viewer->focus >= viewer->control_count || viewer->menu >= viewer->control_count) {
+        viewer->focus = viewer->menu = -1;
+        viewer->typing = false;
+    }
+}
+
+void type_control(app *viewer, int index, const char *text)
+{
+    const control *row = &viewer->controls[index];
+    const ks_option_table table = {&row->option, 1};
+    ks_context *context = viewer->call->context;
+    double parameter;
+    void *values = row->values ? row->values : &parameter;
+    if (ks_options_set(context, &table, values, row->option.name, text) != KS_OK) {
+        notify(viewer, "%s", ks_context_message(context));
+        return;
+    }
+    if (!row->values)
+        assign(current_settings(viewer), row->option.name, parameter);
+    revise(viewer);
+}
+
+void set_control(app *viewer, int index, double value)
+{
+    const control *row = &viewer->controls[index];
+    const ks_option *option = &row->option;
+    char text[OPTION_TEXT] = "auto";
+    if (option->type == KS_OPTION_FLAG)
+        snprintf(text, sizeof text, "%s", value != 0 ? "true" : "false");
+    else if (option->type == KS_OPTION_CHOICE)
+        snprintf(text, sizeof text, "%s", option->choices[(int)value]);
+    else if (!isnan(value))
+        snprintf(text, sizeof text, "%.12g", fmin(fmax(value, option->minimum), option->maximum));
+    if (value != row->value)
+        type_control(viewer, index, text);
+}
+
+static double position_of(const travel *along, double value)
+{
+    return along->step > 0 ? (value - along->low) / (along->high - along->low)
+                           : log(fmax(value / along->low, 1)) / log(along->high / along->low);
+}
+
+double slider_position(const control *row)
+{
+    return isnan(row->used) ? NAN : fmin(fmax(position_of(&row->travel, row->used), 0), 1);
+}
+
+/* A whole number of steps, or two digits on a logarithmic scale. */
+static double value_at(const travel *along, double position)
+{
+    if (along->step > 0) {
+        const double steps = round(position * (along->high - along->low) / along->step);
+        const double value = along->low + steps * along->step;
+        return fabs(value) < along->step * 1e-6 ? 0 : value;
+    }
+    const double value = along->low * pow(along->high / along->low, position);
+    const double digit = pow(10, floor(log10(value)) - 1);
+    return round(value / digit) * digit;
+}
+
+void slide_control(app *viewer, int index, double position)
+{
+    set_control(viewer, index, value_at(&viewer->controls[index].travel, position));
+}
+
+static double starting_value(const control *row)
+{
+    return isnan(row->used) ? fmin(fmax(0, row->travel.low), row->travel.high) : row->used;
+}
+
+void nudge_control(app *viewer, int index, int steps)
+{
+    const control *row = &viewer->controls[index];
+    const travel *along = &row->travel;
+    const int choices = count_choices(row);
+    if (choices > 0) {
+        set_control(viewer, index, (((int)row->value + steps) % choices + choices) % choices);
+        return;
+    }
+    const double step =
+        along->step > 0 ? along->step / (along->high - along->low) : 1.0 / LOGARITHMIC_STEPS;
+    const double from = position_of(along, starting_value(row));
+    slide_control(viewer, index, isnan(row->used) ? from : from + steps * step);
+}
+
+void toggle_auto(app *viewer, int index)
+{
+    const control *row = &viewer->controls[index];
+    set_control(viewer, index, isnan(row->value) ? starting_value(row) : NAN);
+}

@@ -1,0 +1,280 @@
+/* The GLFW window. It sleeps until an event, a result, a saved file or the next frame wakes it. */
+#include "viewer/compute/worker.h"
+#include "viewer/session.h"
+#include "viewer/watcher.h"
+
+#include <GLFW/glfw3.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FAR_AWAY (-1e4f)
+#define PARTING_SECONDS 0.5
+
+typedef struct desktop {
+    session *run;
+    GLFWwindow *window;
+    worker worker;
+    watcher watcher;
+    bool changed; /* since the last draw */
+} desktop;
+
+static void draw(desktop *desk)
+{
+    app *viewer = &desk->run->app;
+    canvas *sheet = &viewer->canvas;
+    glfwGetFramebufferSize(desk->window, &sheet->width, &sheet->height);
+    glfwGetWindowContentScale(desk->window, &sheet->scale, NULL);
+    if (!isnan(desk->run->options->scale))
+        sheet->scale = (float)desk->run->options->scale;
+    if (viewer->wants_screenshot) {
+        viewer->notice_until = 0;
+        draw_app(viewer);
+        notify_failure(viewer, save_screenshot(viewer, NULL));
+    }
+    if (viewer->wants_copy) {
+        char line[LONGEST_COMMAND];
+        write_command(current_settings(viewer), viewer->job.device, false, line);
+        glfwSetClipboardString(desk->window, line);
+        fprintf(stderr, "%s\n", line);
+        notify(viewer, "Copied the command line");
+    }
+    viewer->wants_screenshot = viewer->wants_copy = desk->changed = false;
+    draw_app(viewer);
+    glfwSwapBuffers(desk->window);
+}
+
+/* Every event goes through this. */
+static app *wake(GLFWwindow *window)
+{
+    desktop *desk = glfwGetWindowUserPointer(window);
+    desk->changed = true;
+    desk->run->app.now = glfwGetTime();
+    return &desk->run->app;
+}
+
+static void on_key(GLFWwindow *window, int key, int code, int motion, int modifiers)
+{
+    (void)code;
+    if (motion != GLFW_RELEASE)
+        press_key(wake(window), key, modifiers);
+}
+
+static void on_character(GLFWwindow *window, unsigned character)
+{
+    type_character(wake(window), character);
+}
+
+static void on_button(GLFWwindow *window, int button, int motion, int modifiers)
+{
+    (void)modifiers;
+    if (button != GLFW_MOUSE_BUTTON_LEFT)
+        return;
+    /* An event just before this one may have opened or closed what the click is meant for. */
+    desktop *desk = glfwGetWindowUserPointer(window);
+    if (motion == GLFW_PRESS && desk->changed)
+        draw_app(&desk->run->app);
+    (motion == GLFW_PRESS ? press_button : release_button)(wake(window));
+}
+
+/* Some systems count the cursor in screen pixels, and some in larger units. */
+static void on_move(GLFWwindow *window, double x, double y)
+{
+    app *viewer = wake(window);
+    int width;
+    glfwGetWindowSize(window, &width, NULL);
+    const float scale = viewer->canvas.scale;
+    const double pixels = viewer->canvas.width / fmax(width, 1);
+    move_mouse(viewer, (float)(x * pixels + 0.5) / scale, (float)(y * pixels + 0.5) / scale,
+               glfwGetKey(window, GLFW_KEY_LEFT_SHIFT) || glfwGetKey(window, GLFW_KEY_RIGHT_SHIFT));
+}
+
+static void on_enter(GLFWwindow *window, int entered)
+{
+    app *viewer = wake(window);
+    if (!entered && viewer->held.action == NOTHING)
+        move_mouse(viewer, FAR_AWAY, FAR_AWAY, false);
+}
+
+static void on_wheel(GLFWwindow *window, double x, double y)
+{
+    (void)x;
+    turn_wheel(wake(window), (float)y);
+}
+
+static void on_drop(GLFWwindow *window, int count, const char *paths[])
+{
+    drop_files(wake(window), paths, count);
+}
+
+static void on_damage(GLFWwindow *window)
+{
+    wake(window);
+}
+
+static void on_resize(GLFWwindow *window, int width, int height)
+{
+    (void)width, (void)height;
+    wake(window);
+}
+
+static void listen_to(GLFWwindow *window, desktop *desk)
+{
+    glfwSetWindowUserPointer(window, desk);
+    glfwSetKeyCallback(window, on_key);
+    glfwSetCharCallback(window, on_character);
+    glfwSetMouseButtonCallback(window, on_button);
+    glfwSetCursorPosCallback(window, on_move);
+    glfwSetCursorEnterCallback(window, on_enter);
+    glfwSetScrollCallback(window, on_wheel);
+    glfwSetDropCallback(window, on_drop);
+    glfwSetWindowRefreshCallback(window, on_damage);
+    glfwSetFramebufferSizeCallback(window, on_resize);
+}
+
+static ks_status fail_in_glfw(invocation *call, const char *problem)
+{
+    const char *cause = "";
+    glfwGetError(&cause);
+    return fail(call, KS_ERROR_DEVICE,
+                "%s (%s): to render without a window, give --frames N --screenshot FILE", problem,
+                cause ? cause : "no cause given");
+}
+
+static ks_status create_windows(desktop *desk)
+{
+    const session *run = desk->run;
+    const bool by_screen = isnan(run->options->scale);
+    const double scale = by_screen ? 1 : run->options->scale;
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MAJOR, 4);
+    glfwWindowHint(GLFW_CONTEXT_VERSION_MINOR, 3);
+    glfwWindowHint(GLFW_OPENGL_PROFILE, GLFW_OPENGL_CORE_PROFILE);
+    glfwWindowHint(GLFW_DEPTH_BITS, 0);
+    glfwWindowHint(GLFW_STENCIL_BITS, 0);
+    glfwWindowHint(GLFW_VISIBLE, GLFW_FALSE);
+    glfwWindowHint(GLFW_SCALE_TO_MONITOR, by_screen);
+    desk->window = glfwCreateWindow((int)lround(run->width * scale),
+                                    (int)lround(run->height * scale), "Kasane", NULL, NULL);
+    if (desk->window)
+        desk->worker.window = glfwCreateWindow(1, 1, "", NULL, desk->window);
+    if (!desk->worker.window)
+        return fail_in_glfw(run->app.call, "cannot open a window with OpenGL 4.3");
+    listen_to(desk->window, desk);
+    return KS_OK;
+}
+
+static void notice_edits(desktop *desk)
+{
+    app *viewer = &desk->run->app;
+    const settings *chosen = current_settings(viewer);
+    const bool runs_program = chosen->mode->runs_program;
+    if (runs_program && !watch_program(&desk->watcher, chosen->operands[0]))
+        notify(viewer, "cannot watch the program for changes: %s", strerror(errno));
+    const int shaders = desk->run->options->shaders ? atomic_load(&desk->watcher.shader_edits) : 0;
+    const int programs = atomic_load(&desk->watcher.program_edits);
+    if (shaders != viewer->job.shader_edits ||
+        (runs_program && programs != viewer->job.program_edits))
+        revise(viewer);
+    viewer->job.shader_edits = shaders;
+    viewer->job.program_edits = programs;
+}
+
+/* Files that were named but cannot be read end the program. Later failures are only shown. */
+static ks_status serve(desktop *desk)
+{
+    app *viewer = &desk->run->app;
+    const int first_revision = viewer->job.revision;
+    double due = 0;
+    while (!glfwWindowShouldClose(desk->window) && !viewer->wants_to_close) {
+        viewer->now = glfwGetTime();
+        const result *made = take_result(&desk->worker);
+        if (made && made->trouble.in_input && made->revision == first_revision && !viewer->latest)
+            return fail_with(viewer->call, &made->trouble);
+        if (made)
+            receive_result(viewer, made);
+        notice_edits(desk);
+        const job *wanted = next_job(viewer);
+        if (wanted)
+            give_job(&desk->worker, wanted);
+        /* A frame that falls due changes nothing until its result has come. */
+        if (made || desk->changed || (viewer->now >= due && !wanted))
+            draw(desk);
+
+        due = next_change(viewer);
+        if (isinf(due))
+            glfwWaitEvents();
+        else
+            glfwWaitEventsTimeout(fmax(due - glfwGetTime(), 1e-4));
+    }
+    return KS_OK;
+}
+
+/* A job cannot be interrupted, and may be waiting on a pipe for ever. It writes no file, so the
+ * program can end without it. */
+static void finish_work(desktop *desk)
+{
+    app *viewer = &desk->run->app;
+    glfwHideWindow(desk->window);
+    const double limit = glfwGetTime() + PARTING_SECONDS;
+    while (desk->worker.busy && glfwGetTime() < limit) {
+        const result *made = take_result(&desk->worker);
+        if (made)
+            receive_result(viewer, made);
+        else
+            glfwWaitEventsTimeout(PARTING_SECONDS / 10);
+    }
+    if (desk->worker.busy) {
+        report_command(viewer);
+        _Exit(print_report(viewer->call) == KS_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    stop_worker(&desk->worker);
+}
+
+static ks_status run_threads(desktop *desk)
+{
+    invocation *call = desk->run->app.call;
+    const char *shaders = desk->run->options->shaders;
+    if (!start_watcher(&desk->watcher))
+        return fail(call, KS_ERROR_MEMORY, "cannot start a thread");
+    ks_status status = KS_OK;
+    if (shaders && !watch_shaders(&desk->watcher, shaders))
+        status = fail(call, KS_ERROR_IO, "cannot watch the folders of shaders in %s", shaders);
+    else if (!start_worker(&desk->worker))
+        status = fail(call, KS_ERROR_MEMORY, "cannot start a thread");
+    if (status == KS_OK) {
+        glfwShowWindow(desk->window);
+        status = serve(desk);
+        finish_work(desk);
+    }
+    stop_watcher(&desk->watcher);
+    return status;
+}
+
+static ks_status run_windows(desktop *desk)
+{
+    session *run = desk->run;
+    TRY(create_windows(desk));
+    glfwMakeContextCurrent(desk->worker.window);
+    ks_status status = open_computing(run);
+    if (status == KS_OK) {
+        glfwMakeContextCurrent(desk->window);
+        glfwSwapInterval(1);
+        status = open_drawing(run);
+        if (status == KS_OK)
+            status = run_threads(desk);
+        close_drawing(run);
+        glfwMakeContextCurrent(desk->worker.window);
+    }
+    return close_computing(run, status);
+}
+
+ks_status show_window(session *run)
+{
+    if (!glfwInit())
+        return fail_in_glfw(run->app.call, "there is no display");
+    desktop desk = {run, .worker.bench = &run->bench, .changed = true};
+    const ks_status status = run_windows(&desk);
+    glfwTerminate();
+    return status;
+}
