@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 python=$PWD/build/venv/bin/python
+# A software renderer spends most of a test compiling shaders, so the builds share its cache.
+export MESA_SHADER_CACHE_DIR=$PWD/build/shader-cache
 
 # install_packages GROUP...: what packages.txt lists for these groups and is missing.
 install_packages() {

@@ -58,4 +58,4 @@ bool inside(ivec2 pixel, ivec2 size)
 }
 
 // Waits for the work group, and makes its writes to shared memory visible.
-#define synchronise_shared() (memoryBarrierShared(), barrier())
+#define synchronise_shared() memoryBarrierShared(); barrier()

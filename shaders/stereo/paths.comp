@@ -17,7 +17,7 @@ shared uint least[3][GROUP_Y]; // being read, being gathered, being reset
 
 struct Walk {
     ivec2 start, step;
-    int skipped, length; // the run-up is walked but not written
+    int skipped, pixels; // the run-up is walked but not written
     int direction;
 };
 
@@ -38,7 +38,7 @@ Walk walk_of(int line, ivec2 size)
 // The costs of the walk's pixel t, and the penalty for a jump to it.
 uvec2 load(Walk walk, int t, ivec2 size)
 {
-    ivec2 pixel = walk.start + min(t, walk.length - 1) * walk.step;
+    ivec2 pixel = walk.start + min(t, walk.pixels - 1) * walk.step;
     uint jump = fetch_clamped(penalties, max(pixel, pixel - walk.step))[VERTICAL];
     return uvec2(volume[first_word_of(pixel, size, GROUP_X) + int(gl_LocalInvocationID.x)], jump);
 }
@@ -79,13 +79,13 @@ void main()
     for (int i = 0; i < BATCH; i++)
         coming[i] = load(walk, i, size);
     uvec4 path = uvec4(0u);
-    for (int batch = 0; batch < walk.length; batch += BATCH) {
+    for (int batch = 0; batch < walk.pixels; batch += BATCH) {
         for (int i = 0; i < BATCH; i++) {
             int t = batch + i;
             uvec2 current = coming[i];
             coming[i] = load(walk, t + BATCH, size);
             path = advance(path, unpack_costs(current.x | padding), current.y, t);
-            if (line < lines && t >= walk.skipped && t < walk.length)
+            if (line < lines && t >= walk.skipped && t < walk.pixels)
                 paths[plane + first_word_of(walk.start + t * walk.step, size, GROUP_X) + word] = pack_costs(path);
         }
     }
