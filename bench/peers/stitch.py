@@ -97,7 +97,7 @@ def is_textured(tile: Array) -> bool:
 
 def photograph_rows(folder: Path) -> Iterator[Sequence[object]]:
     output = folder / "mosaic.tif"
-    for size in [(128, 96), (256, 256), (400, 300)] if DATA else [(128, 96)]:
+    for size in [(128, 96), (160, 128), *([(256, 256), (400, 300)] if DATA else [])]:
         random = np.random.default_rng(size[0])
         errors: dict[str, list[float]] = {"Kasane": [], "OpenCV": []}
         for _ in range(MOSAICS):
