@@ -1,7 +1,12 @@
 /* Rec. 601 colour:  Y = 0.299 R + 0.587 G + 0.114 B,  Cb = (B - Y) / 1.772,  Cr = (R - Y) / 1.402.
  *
- * A chroma sample is the mean of its block of pixels, and is repeated over it, so a frame that goes
- * there and back is not blurred. The loops are plain, and the compiler vectorises them. */
+ * A chroma sample is the mean of its block of pixels. Where a block has two along an axis, they get
+ *
+ *     c[i] -+ (c[i + 1] - c[i - 1]) / 8
+ *
+ * or just c[i] at the border. Steps between blocks would show as detail in the finest wavelet band.
+ * This has none on a ramp and, unlike linear interpolation, keeps the mean: a frame that goes there
+ * and back is not blurred. The loops are plain, and the compiler vectorises them. */
 #include "cpu_ref/video/ycbcr.h"
 
 #include "cpu_ref/image/samples.h"
@@ -12,6 +17,8 @@
 #define BLUE_WEIGHT 0.114f
 #define BLUE_SPAN (2 * (1 - BLUE_WEIGHT))
 #define RED_SPAN (2 * (1 - RED_WEIGHT))
+
+#define SLOPE 0.125f
 
 enum {
     CHUNK = 384, /* pixels staged at a time */
@@ -29,25 +36,81 @@ static int chroma_count(const conversion *c, int pixels)
     return ks_divide_up(pixels, 1 << c->coding.shift_x);
 }
 
-/* B - Y or R - Y, for each pixel. */
-static void load_difference(const conversion *c, int plane, int x, int row, int count,
-                            float *restrict difference)
+/* A chunk of a chroma row as B - Y or R - Y, with a sample more at each end. */
+typedef struct chroma_run {
+    float level[CHUNK + 2];
+    float rise[CHUNK + 2]; /* from the middle of a block to its lower row */
+} chroma_run;
+
+/* Past the border, a sample mirrors the one that makes the border's slope 0. */
+static void load_run(const ks_image *plane, int first, int row, int count, float *run)
 {
-    float samples[CHUNK];
-    const int shift = c->coding.shift_x;
+    const int before = first > 0;
+    const int after = first + count < plane->shape.width;
+    ks_load_samples(plane, first - before, row, before + count + after, run + 1 - before);
+    if (!before)
+        run[0] = run[count + after > 1 ? 2 : 1];
+    if (!after)
+        run[count + 1] = run[count - 1];
+}
+
+static void load_chroma(const conversion *c, int plane, int x, int row, int count,
+                        chroma_run *restrict run)
+{
+    const ks_image *samples = &c->planes[plane];
+    const int first = x >> c->coding.shift_x;
     const int stored = chroma_count(c, count);
     const float neutral = c->coding.neutral;
     const float scale = (plane == 1 ? BLUE_SPAN : RED_SPAN) * c->white / c->coding.chroma_range;
-    ks_load_samples(&c->planes[plane], x >> shift, row, stored, samples);
-    if (shift == 0)
+    load_run(samples, first, row, stored, run->level);
+    for (int i = 0; i < stored + 2; i++)
+        run->level[i] = (run->level[i] - neutral) * scale;
+    if (c->coding.shift_y == 0 || row == 0 || row == samples->shape.height - 1) {
+        memset(run->rise, 0, (stored + 2) * sizeof(float));
+        return;
+    }
+    float above[CHUNK + 2];
+    load_run(samples, first, row - 1, stored, above);
+    load_run(samples, first, row + 1, stored, run->rise);
+    for (int i = 0; i < stored + 2; i++)
+        run->rise[i] = (run->rise[i] - above[i]) * (SLOPE * scale);
+}
+
+static void spread_chroma(const conversion *c, const chroma_run *run, int y, int count,
+                          float *restrict pixels)
+{
+    const int stored = chroma_count(c, count);
+    const float side = y % 2 ? 1 : -1;
+    float line[CHUNK + 2];
+    for (int i = 0; i < stored + 2; i++)
+        line[i] = run->level[i] + side * run->rise[i];
+    if (c->coding.shift_x == 0) {
+        memcpy(pixels, line + 1, count * sizeof(float));
+    } else if (c->coding.shift_x == 1) {
+        for (int i = 0; i < stored; i++) {
+            const float rise = SLOPE * (line[i + 2] - line[i]);
+            pixels[2 * i] = line[i + 1] - rise;
+            pixels[2 * i + 1] = line[i + 1] + rise;
+        }
+    } else {
         for (int i = 0; i < count; i++)
-            difference[i] = (samples[i] - neutral) * scale;
-    else if (shift == 1)
-        for (int i = 0; i < stored; i++)
-            difference[2 * i] = difference[2 * i + 1] = (samples[i] - neutral) * scale;
-    else
-        for (int i = 0; i < count; i++)
-            difference[i] = (samples[i >> shift] - neutral) * scale;
+            pixels[i] = line[1 + i / WIDEST_BLOCK];
+    }
+}
+
+static void add_chroma(const conversion *c, const chroma_run runs[2], int y, int count,
+                       const float *luma, float *restrict rgb)
+{
+    float blue[CHUNK];
+    float red[CHUNK];
+    spread_chroma(c, &runs[0], y, count, blue);
+    spread_chroma(c, &runs[1], y, count, red);
+    for (int i = 0; i < count; i++) {
+        rgb[3 * i] = luma[i] + red[i];
+        rgb[3 * i + 1] =
+            luma[i] - RED_WEIGHT / GREEN_WEIGHT * red[i] - BLUE_WEIGHT / GREEN_WEIGHT * blue[i];
+        rgb[3 * i + 2] = luma[i] + blue[i];
+    }
 }
 
 static void decode_chunk(const conversion *c, int x, int row, int count)
@@ -55,12 +118,9 @@ static void decode_chunk(const conversion *c, int x, int row, int count)
     const bool colour = c->pixels->shape.channels == 3;
     const float black = c->coding.black;
     const float scale = c->white / c->coding.luma_range;
-    float blue[CHUNK];
-    float red[CHUNK];
-    if (colour) {
-        load_difference(c, 1, x, row, count, blue);
-        load_difference(c, 2, x, row, count, red);
-    }
+    chroma_run runs[2];
+    for (int plane = 1; plane < c->pixels->shape.channels; plane++)
+        load_chroma(c, plane, x, row, count, &runs[plane - 1]);
     const int end = ks_min((row + 1) << c->coding.shift_y, c->pixels->shape.height);
     for (int y = row << c->coding.shift_y; y < end; y++) {
         float luma[CHUNK];
@@ -68,12 +128,8 @@ static void decode_chunk(const conversion *c, int x, int row, int count)
         ks_load_samples(&c->planes[0], x, y, count, luma);
         for (int i = 0; i < count; i++)
             luma[i] = (luma[i] - black) * scale;
-        for (int i = 0; i < (colour ? count : 0); i++) {
-            rgb[3 * i] = luma[i] + red[i];
-            rgb[3 * i + 1] =
-                luma[i] - RED_WEIGHT / GREEN_WEIGHT * red[i] - BLUE_WEIGHT / GREEN_WEIGHT * blue[i];
-            rgb[3 * i + 2] = luma[i] + blue[i];
-        }
+        if (colour)
+            add_chroma(c, runs, y, count, luma, rgb);
         ks_store_samples(c->pixels, x, y, count, colour ? rgb : luma);
     }
 }

@@ -71,6 +71,18 @@ static ks_status identify_files(ks_frame_source *source, int count)
     return KS_OK;
 }
 
+static ks_status open_pages(ks_frame_source *source, FILE *file)
+{
+    ks_reader *reader = &source->reader;
+    const ks_status status = ks_reader_adopt(source->context, source->video.path, file, reader);
+    source->count = reader->pages;
+    if (status == KS_ERROR_FORMAT && !reader->decoder && S_ISFIFO(source->video.facts.st_mode) &&
+        !feof(file))
+        return ks_fail(source->context, status, "%s; a video on a pipe must be Y4M",
+                       ks_context_message(source->context));
+    return status;
+}
+
 static ks_status open_file(ks_frame_source *source, const char *path)
 {
     FILE *image;
@@ -78,10 +90,8 @@ static ks_status open_file(ks_frame_source *source, const char *path)
     KS_TRY(ks_video_open(source->context, source->path, &source->video, &image));
     source->video.file.alarm = source->alarm;
     source->read = image ? read_page : read_video;
-    if (image) {
-        KS_TRY(ks_reader_adopt(source->context, source->video.path, image, &source->reader));
-        source->count = source->reader.pages;
-    }
+    if (image)
+        KS_TRY(open_pages(source, image));
     source->files = ks_alloc(source->context, 1, sizeof *source->files);
     if (!source->files)
         return KS_ERROR_MEMORY;

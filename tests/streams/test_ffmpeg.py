@@ -39,6 +39,11 @@ def test_nut_is_lossless(kasane, ffmpeg, channels, sample):
     assert np.array_equal(tifffile.imread(kasane.folder / "out.tif"), frames)
 
 
+def test_a_video_on_a_pipe_must_be_y4m(piped):
+    _, message = piped(b"\0\0\0\x20ftypisom" + bytes(100), "dwt", "-", "-o", "-", status=1)
+    assert "must be Y4M" in message
+
+
 def test_an_odd_size_is_kept(piped, ffmpeg, y4m, clip):
     piped(y4m.pack(clip[:, :63, :95]), "dwt", "-", "-o", "out.mp4")
     (video,) = ffmpeg.streams("out.mp4")
@@ -89,6 +94,17 @@ def test_a_full_disk_is_a_failure(kasane, ffmpeg, piped, y4m, clip, name):
     (kasane.folder / name).symlink_to("/dev/full")
     _, message = piped(y4m.pack(clip), "convert", "-", "-o", name, status=1)
     assert "No space left" in message
+
+
+def test_an_earlier_file_outlives_an_encoder_that_cannot_start(kasane, ffmpeg):
+    np.save(kasane.folder / "wide.npy", np.zeros((2, 9000), np.uint8))  # too wide for MPEG-4
+    kasane.fails("convert", "wide.npy", "-o", "out.avi", saying="ffmpeg could not write")
+    (kasane.folder / "out.avi").write_text("earlier")
+    kasane.fails("convert", "wide.npy", "-o", "out.avi", saying="ffmpeg could not write")
+    assert (kasane.folder / "out.avi").read_text() == "earlier"
+    np.save(kasane.folder / "small.npy", np.zeros((16, 16), np.uint8))
+    kasane.run("convert", "small.npy", "-o", "out.avi")
+    assert ffmpeg.streams("out.avi")[0]["nb_read_frames"] == "1"
 
 
 def test_ctrl_c_leaves_a_playable_file(kasane, ffmpeg, y4m, clip):

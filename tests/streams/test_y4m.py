@@ -40,14 +40,22 @@ def random_planes(across, down, bits, spread, width=403, height=5):
     return tuple(random.integers(middle - reach, middle + reach, size, sample) for size in sizes)
 
 
+def widen(chroma, factor):
+    """Pairs of pixels follow the slope at their sample, a quarter of a sample to each side."""
+    slope = np.gradient(chroma.astype(float), axis=1) * (factor == 2)
+    slope[:, [0, -1]] = 0
+    places = np.resize([-0.25, 0.25], chroma.shape[1] * factor)
+    return chroma.repeat(factor, 1) + slope.repeat(factor, 1) * places
+
+
 @pytest.mark.parametrize(("fields", "across", "down", "bits"), CODINGS)
 def test_colour_follows_rec_601(kasane, piped, y4m, fields, across, down, bits):
-    planes = random_planes(across, down, bits, spread=1)
+    planes = random_planes(across, down, bits, spread=1, width=385)
     piped(y4m.pack([planes], f"F25:1 {fields}"), "convert", "-", "-o", "rgb.npy")
     height, width = planes[0].shape
     step, whole = 1 << bits - 8, (1 << bits) - 1
     black, luma, chroma = (0, whole, whole) if "FULL" in fields else step * np.array([16, 219, 224])
-    blue, red = (p.repeat(down, 0).repeat(across, 1)[:height, :width] for p in planes[1:])
+    blue, red = (widen(widen(p.T, down).T, across)[:height, :width] for p in planes[1:])
     coded = np.dstack([planes[0], blue, red]).astype(float)
     unit = (coded - [black, 128 * step, 128 * step]) / [luma, chroma, chroma]
     expected = np.clip(unit @ TO_RGB.T, 0, 1) * (255 if bits == 8 else 65535)

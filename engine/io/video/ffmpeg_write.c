@@ -6,9 +6,10 @@
 /* Padded with silence and cut where the picture ends, so that it never shortens the picture. */
 #define SOUND "-protocol_whitelist file -i /dev/fd/4 -map 0:v -map 1:a? -af apad -shortest"
 
-/* Stated in the file, since players guess differently. */
-#define COLOURS                                                                                \
-    ",scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd -colorspace bt709 " \
+/* Stated in the file, since players guess differently. Averaging chroma over its area undoes the
+ * way that ffmpeg repeats it on reading. */
+#define COLOURS                                                                             \
+    ",scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd -colorspace bt709 " \
     "-color_range tv -pix_fmt "
 
 static const char *layout_of(ks_shape shape)

@@ -97,11 +97,34 @@ static ks_status write_y4m(ks_video_writer *writer, const ks_image *frame)
     return send(writer, verbatim ? frame->data : writer->planes, ks_y4m_bytes(&writer->y4m));
 }
 
+static bool has_content(const ks_video_writer *writer)
+{
+    struct stat facts;
+    return fstat(writer->file, &facts) == 0 && facts.st_size > 0;
+}
+
+static ks_status replace_earlier_file(ks_video_writer *writer)
+{
+    ks_output *draft = writer->draft;
+    if (!draft || !has_content(writer))
+        return KS_OK;
+    writer->draft = NULL;
+    return ks_output_close(draft, KS_OK);
+}
+
 static ks_status begin(ks_video_writer *writer)
 {
-    writer->file = is_standard_output(writer->path)
-                       ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                       : open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+    struct stat earlier;
+    const bool exists = stat(writer->path, &earlier) == 0;
+    if (is_standard_output(writer->path)) {
+        writer->file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (exists && S_ISREG(earlier.st_mode) && writer->format->encoding) {
+        KS_TRY(ks_output_open(writer->context, writer->path, &writer->draft));
+        writer->file = fcntl(fileno(ks_output_stream(writer->draft)), F_DUPFD_CLOEXEC, 0);
+    } else {
+        writer->file = open(writer->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+        writer->created = !exists && writer->file >= 0;
+    }
     if (writer->file < 0)
         return ks_fail_system(writer->context, "write", name_of(writer));
     ks_pipe_widen(writer->file);
@@ -158,7 +181,7 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
     KS_TRY(writer->format->encoding ? ks_ffmpeg_write(writer, &opaque)
                                     : write_y4m(writer, &opaque));
     writer->written++;
-    return KS_OK;
+    return replace_earlier_file(writer);
 }
 
 ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
@@ -167,6 +190,10 @@ ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
         return status;
     if (writer->ffmpeg.id)
         status = ks_ffmpeg_end(writer, status);
+    const ks_status replaced = replace_earlier_file(writer);
+    status = ks_output_close(writer->draft, status == KS_OK ? replaced : status);
+    if (writer->created && !has_content(writer))
+        unlink(writer->path);
     if (writer->file >= 0 && close(writer->file) != 0 && status == KS_OK)
         status = ks_fail_system(writer->context, "write", name_of(writer));
     ks_image_destroy(&writer->fitted);

@@ -34,6 +34,8 @@ typedef struct ks_video_writer {
     char *planes;
 
     ks_child ffmpeg;
+    ks_output *draft; /* until ffmpeg has written to it, an earlier file stays */
+    bool created;     /* there was none */
 } ks_video_writer;
 
 /* NULL if the path names no video. "-" is Y4M on standard output. */
