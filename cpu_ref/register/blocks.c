@@ -14,11 +14,11 @@ typedef struct block {
 } block;
 
 /* One thread's memory. */
-typedef struct bench {
+typedef struct workspace {
     ks_fft_work lines;
     vcomplex *strips;
     float *turned; /* two blocks */
-} bench;
+} workspace;
 
 static void cut_shifted(block *pair, const ks_estimate *estimate)
 {
@@ -74,7 +74,7 @@ static void cut_turned(block *pair, const ks_estimate *z, float *turned)
 
 /* Returns the energy under the window. */
 static float transform_block(const ks_refine_params *params, const ks_fft_plane *plane,
-                             const bench *mine, const block *pair, int image, vcomplex *strips)
+                             const workspace *mine, const block *pair, int image, vcomplex *strips)
 {
     float windows[2][KS_LARGEST_BLOCK];
     for (int axis = 0; axis < 2; axis++) {
@@ -96,7 +96,7 @@ static float transform_block(const ks_refine_params *params, const ks_fft_plane 
     return energy;
 }
 
-static ks_measurement measure(const ks_job *job, const ks_fft_plane *plane, const bench *mine,
+static ks_measurement measure(const ks_job *job, const ks_fft_plane *plane, const workspace *mine,
                               int index, int number)
 {
     const ks_refine_params *params = job->params;
@@ -148,7 +148,7 @@ KS_CPU_KERNEL(blocks)
 
 #pragma omp parallel num_threads(threads)
     {
-        const bench mine = {ks_fft_my_work(lines, &plane), ks_mine(strips), ks_mine(turned)};
+        const workspace mine = {ks_fft_my_work(lines, &plane), ks_mine(strips), ks_mine(turned)};
 #pragma omp for collapse(2) schedule(dynamic) nowait
         for (int index = 0; index < params->moving.count; index++) {
             for (int number = 0; number < blocks; number++)

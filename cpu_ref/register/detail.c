@@ -28,8 +28,9 @@ typedef struct band {
     const ks_image *source, *mask;
     int left, top; /* of the plane in the source */
     int width;
-    size_t pixel_bytes;                                                   /* in the source */
-    float *grey[GREY_ROWS], *bridged[BRIDGED_ROWS], *curved[CURVED_ROWS]; /* oldest first */
+    size_t pixel_bytes; /* in the source */
+    /* Rings, oldest row first. */
+    float *grey[GREY_ROWS], *bridged[BRIDGED_ROWS], *curved[CURVED_ROWS];
     float *whole[3];               /* bridged rows, or grey ones where nothing is missing */
     float *loaded, *sums, *counts; /* rows of the source, before binning */
 } band;

@@ -5,7 +5,7 @@
  *     w sum k Im C   to the gradient,   w sum k k' Re (C turned to the cell's own phase)   to H
  *
  * The weight w is the inverse of the variance of the cell's phase, over |sum C|. The variance comes
- * from the cell's coherence |sum C|^2 / (sum |F|^2 sum |G|^2), so noise, blur and aliasing need no
+ * from the cell's coherence |sum C|^2 / (sum |F|^2 sum |G|^2), so noise and blur need no
  * model, and H ends as the inverse of the covariance of e. Frequencies k are in radians per pixel
  * and go up to pi / 2. Early steps leave out those whose phase might have wrapped around.
  * Once the shift is close, a cell that still disagrees with it, as aliased stripes do, loses
@@ -140,12 +140,9 @@ static void sum_rows(const band *bins, const ramps *turn, int first, float sums[
         const vf32 k = (vf32_iota() + (float)v) * bins->unit[1];
         const vcomplex plain = vc_multiply(by_x[0], ramp);
         const vcomplex x = vc_multiply(by_x[1], ramp);
-        const vcomplex all[6] = {plain,
-                                 x,
-                                 vc_scale(plain, k),
-                                 vc_multiply(by_x[2], ramp),
-                                 vc_scale(x, k),
-                                 vc_scale(plain, k * k)};
+        const vcomplex y = vc_scale(plain, k);
+        const vcomplex xx = vc_multiply(by_x[2], ramp);
+        const vcomplex all[6] = {plain, x, y, xx, vc_scale(x, k), vc_scale(y, k)};
         for (int i = 0; i < 6; i++) {
             vf32_store(sums[2 * i] + v, all[i].re);
             vf32_store(sums[2 * i + 1] + v, all[i].im);
@@ -193,11 +190,13 @@ ks_measurement ks_fit_phase_plane(const ks_refine_params *params, const ks_block
     /* The window leaves next to nothing of two pixels on each side. */
     const float filled =
         (spectra->extent[0] - 3.9f) * (spectra->extent[1] - 3.9f) / (width * height);
-    band bins = {spectra,
-                 width / 2,
-                 height / 4,
-                 {2 * M_PI / width, 2 * M_PI / height},
-                 0.85f * KS_CELL * KS_CELL * filled};
+    band bins = {
+        .spectra = spectra,
+        .columns = width / 2,
+        .rows = height / 4,
+        .unit = {2 * M_PI / width, 2 * M_PI / height},
+        .independent = 0.85f * KS_CELL * KS_CELL * filled,
+    };
     cross_multiply(&bins);
 
     ks_measurement found = {0};

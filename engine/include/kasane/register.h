@@ -29,7 +29,7 @@ typedef struct ks_register_options {
     double max_shift;
     double expected_dx, expected_dy;
     double min_confidence; /* what `ok` asks for */
-    int search_size;       /* larger images are binned for the search, but not for refinement */
+    int search_size; /* larger images are binned for the search; KS_AUTO grows with the image */
 } ks_register_options;
 
 KS_API const ks_option_table ks_register_option_table;
@@ -41,7 +41,7 @@ typedef struct ks_registration {
     double angle; /* degrees, in (-180, 180] */
     double scale;
     double matrix[6]; /* the same map: x' = m[0] x + m[1] y + m[2], y' = m[3] x + m[4] y + m[5] */
-    /* 0 to 1: the weakest of three tests. The match must stand above chance, beat every other
+    /* 0 to 1: the weakest of several tests. The match must stand above chance, beat every other
      * candidate, and be pinned down in every direction. Unrelated images stay below 0.5. */
     double confidence;
     double

@@ -25,6 +25,7 @@ bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2],
 ks_polar_params ks_layout_polar(const ks_register_layout *layout);
 ks_turn_params ks_layout_turn(const ks_register_layout *layout);
 ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes reference);
+/* A round on `level`, the fine or the coarse one, whose estimates are for `next_level`. */
 ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
                                   const ks_detail_params next_level[2]);
 

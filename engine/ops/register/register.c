@@ -41,7 +41,7 @@ ks_register_options ks_register_defaults(void)
     return options;
 }
 
-#define PHASE_FLOOR 0.3f
+#define PHASE_FLOOR 0.3f /* see ks_spectrum_params */
 
 /* How an image is prepared for its amplitude. */
 typedef struct view {
@@ -50,9 +50,10 @@ typedef struct view {
     float floor;
 } view;
 
+static const view rigid_view = {0.1f, true, 1};
+
 /* A scale needs two. The first leaves out the borders, which only one image shows, and brings out
  * faint texture. The second keeps the borders, and only what stands well above noise. */
-static const view rigid_view = {0.1f, true, 1};
 static const view similarity_views[2] = {{0.3f, true, 0.3f}, {0.08f, false, 10}};
 
 static ks_resource match_polar_maps(ks_graph *graph, const ks_register_layout *layout,
@@ -162,7 +163,7 @@ static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
     ks_refine_params params = ks_layout_refine(layout, layout->fine, layout->fine);
     params.taper = 8;
     params.doubt = fmaxf(0.25f, bin / 8.0f);
-    params.steps = (int)log2f(16 * params.doubt);
+    params.steps = (int)log2f(16 * params.doubt); /* each one halves the doubt */
     ks_resource alike[2] = {fine[KS_REFERENCE], fine[KS_MOVING]};
     for (int i = 0; layout->options.model == KS_MODEL_SIMILARITY && i < 2; i++) {
         const ks_soften_params soften = {layout->fine[i].planes, i == KS_MOVING};
