@@ -8,7 +8,7 @@ import cv2
 import imreg_dft
 import numpy as np
 from compare import DATA, THREADS, print_table, side_by_side
-from register_pairs import Pair, Registration, make_pair, make_unrelated, register
+from register_pairs import Pair, Registration, make_pair, make_unrelated, photographs, register
 from skimage.registration import phase_cross_correlation
 
 from engine import Array, Engine
@@ -109,9 +109,8 @@ def similarity_rows() -> Iterator[list[object]]:
 
 
 def timing_pair(side: int, turned: bool) -> Pair:
-    """Few photographs are this large, so a smaller pair is repeated in mirror image around it."""
-    scene = make_pair(random, (256, 256)).reference
-    scene = np.pad(scene, (0, 2 * side), "symmetric")[: 2 * side, : 2 * side]
+    """Few photographs are this large, so one is stretched and given fine texture."""
+    scene = cv2.resize(photographs()[0].astype(np.float32), (2 * side, 2 * side))
     scene += cv2.GaussianBlur(random.normal(0, 40, scene.shape).astype(np.float32), (0, 0), 1)
     matrix = cv2.getRotationMatrix2D((side, side), 20 * turned, 1 + 0.1 * turned)
     moved = cv2.warpAffine(scene, matrix + np.array([[0, 0, 7.3], [0, 0, -4.6]]), scene.shape)

@@ -46,9 +46,14 @@ class Pair:
 
 @functools.cache
 def photographs() -> list[Array]:
+    """Without large ones the samples are enlarged, so that every size of pair can be cut."""
     assets = [ASSETS / f"{name}.png" for name in ("camera", "coffee", "motorcycle_left")]
     paths = (sorted((DATA / "photos").iterdir()) if DATA else []) + assets
-    return [np.asarray(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)) for path in paths]
+    photos = [cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths]
+    factor = 1 if DATA else 3
+    return [
+        cv2.resize(p, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC) for p in photos
+    ]
 
 
 def binned(image: Array, k: int) -> Array:
@@ -66,7 +71,7 @@ def cut_pair(
     """None if the drawn photograph is too small for the drawn motion, or blank there."""
     photo = int(random.integers(len(photographs())))
     source = photographs()[photo]
-    k = int(random.integers(2, 7) if DATA else random.integers(1, 4))
+    k = int(random.integers(2, 7))
     extent = k * np.array(size)
     shift = np.round(random.uniform(-reach, reach, 2) * extent)
     back = cv2.getRotationMatrix2D((0, 0), angle, 1 / scale)[:, :2]

@@ -101,10 +101,12 @@ static ks_status time_many(bench *b)
 static ks_status run(bench *b)
 {
     const int sides[] = {256, 512, 1024, 2000};
-    for (int i = 0; i < 4; i++)
-        BENCH_TRY(time_pair(b, sides[i], KS_MODEL_SHIFT));
-    for (int i = 0; i < 3; i++)
-        BENCH_TRY(time_pair(b, sides[i], KS_MODEL_RIGID));
+    for (ks_model model = KS_MODEL_SHIFT; model <= KS_MODEL_RIGID; model++) {
+        for (int i = 0; i < 4; i++) {
+            if (!b->quick || sides[i] == 1024)
+                BENCH_TRY(time_pair(b, sides[i], model));
+        }
+    }
     BENCH_TRY(time_pair(b, 1024, KS_MODEL_SIMILARITY));
     return time_many(b);
 }
