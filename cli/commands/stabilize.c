@@ -1,5 +1,5 @@
 /* kasane stabilize IN -o OUT */
-#include "cli/command.h"
+#include "cli/streams/streams.h"
 
 #include <kasane/stabilize.h>
 
@@ -17,7 +17,7 @@ static const ks_option_table track_table = KS_OPTION_TABLE(track_file, track_row
 static ks_status steady(invocation *call, ks_frame_source *source, ks_output *track)
 {
     ks_frame_sink *sink;
-    TRY(ks_frame_sink_open_behind(call->context, call->output, source, &sink));
+    TRY(open_sink(call, call->output, &sink));
     ks_drift_summary summary;
     const ks_status status =
         ks_stabilize(call->context, source, sink, track ? ks_output_stream(track) : NULL,
@@ -29,22 +29,18 @@ static ks_status steady(invocation *call, ks_frame_source *source, ks_output *tr
     report_integer(call, "height", summary.height);
     /* The first frame matches only itself. */
     call->unreliable = summary.frames > 1 && 4 * (summary.matched - 1) <= summary.frames - 1;
-    return ks_frame_sink_close(sink, status);
+    return close_sinks(call, &sink, 1, summary.frames, status);
 }
 
 static ks_status run(invocation *call)
 {
     const char *track_path = ((const track_file *)call->options[2])->path;
     ks_frame_source *source;
-    TRY(ks_frame_source_open_ahead(call->context, (const char *const *)call->operands,
-                                   call->operand_count, &source));
+    TRY(open_stream_list(call, &source));
     ks_output *track = NULL;
-    ks_status status =
-        track_path ? ks_track_open(call->context, track_path, source, &track) : KS_OK;
-    if (status == KS_OK)
-        status = ks_output_close(track, steady(call, source, track));
-    ks_frame_source_close(source);
-    return status;
+    if (track_path)
+        TRY(ks_track_open(call->context, track_path, source, &track));
+    return ks_output_close(track, steady(call, source, track));
 }
 
 const command stabilize_command = {
@@ -58,6 +54,7 @@ const command stabilize_command = {
     .least_operands = 1,
     .most_operands = INT_MAX,
     .output = OUTPUT_REQUIRED,
-    .tables = {&ks_stabilize_option_table, &ks_warp_option_table, &track_table},
+    .tables = {&ks_stabilize_option_table, &ks_warp_option_table, &track_table,
+               &stream_option_table},
     .run = run,
 };

@@ -160,10 +160,11 @@ def test_a_closed_pipe_is_a_failure_not_a_signal(kasane, y4m, clip):
     assert b"cannot write standard output" in done.stderr
 
 
-def test_ctrl_c_while_the_input_is_stalled(kasane, y4m, clip):
+@pytest.mark.parametrize("operation", ["denoise", "stabilize"])
+def test_ctrl_c_while_the_input_is_stalled(kasane, y4m, clip, operation):
     """The frames also have to come out before the input ends."""
     output = kasane.folder / "out.y4m"
-    command = [kasane.program, "denoise", "-", "-o", output, "--device", "cpu"]
+    command = [kasane.program, operation, "-", "-o", output, "--device", "cpu"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdin.write(y4m.pack(clip) + b"FRAME\nabc")
         process.stdin.flush()

@@ -1,10 +1,11 @@
-/* Drift correction of a stream: each frame is read, measured, resampled and written in turn. */
+/* Drift correction of a stream: each frame is measured, and one graph resamples it. */
 #include "core/image.h"
 #include "core/text.h"
 #include "io/frame_source.h"
 #include "io/positions.h"
 
 #include <kasane/stabilize.h>
+#include <kasane/stream.h>
 
 #include <math.h>
 
@@ -15,7 +16,11 @@ typedef struct box {
     double least[2], most[2];
 } box;
 
-typedef struct stream {
+typedef struct stream stream;
+typedef ks_status visitor(stream *job, int index, const ks_image *frame,
+                          const ks_registration *motion);
+
+struct stream {
     ks_context *context;
     ks_stabilize_options options;
     const ks_warp_options *resampling;
@@ -24,33 +29,47 @@ typedef struct stream {
     FILE *track;
     ks_drift_summary *summary;
     box canvas;
-    ks_image steadied;
-    int first_unmatched, first_outside; /* -1: none */
-} stream;
-
-typedef ks_status visitor(stream *job, int index, const ks_image *frame,
-                          const ks_registration *motion);
-
-static ks_status visit_frames(stream *job, const char *task, visitor *visit)
-{
     ks_stabilizer *stabilizer;
-    KS_TRY(ks_stabilizer_create(job->context, &job->options, &stabilizer));
-    const int count = ks_frame_source_expected(job->source);
-    ks_image frame = {0};
-    ks_status status = ks_frame_source_next(job->source, &frame);
-    for (int index = 0; status == KS_OK && frame.data; index++) {
-        ks_registration motion;
-        status = ks_progress(job->context, task, count ? index / fmax(count, index + 1) : 0);
-        if (status == KS_OK)
-            status = ks_stabilizer_add(stabilizer, &frame, &motion);
-        if (status == KS_OK)
-            status = visit(job, index, &frame, &motion);
-        if (status == KS_OK)
-            status = ks_frame_source_next(job->source, &frame);
-    }
-    ks_image_destroy(&frame);
-    ks_stabilizer_destroy(stabilizer);
-    return status == KS_OK ? ks_progress(job->context, task, 1) : status;
+    visitor *visit;
+    float matrix[6];                    /* from the canvas to the current frame */
+    int first_unmatched, first_outside; /* -1: none */
+};
+
+static ks_status measure(void *user, int index, ks_image frames[])
+{
+    stream *job = user;
+    ks_registration motion;
+    KS_TRY(ks_stabilizer_add(job->stabilizer, &frames[0], &motion));
+    return job->visit(job, index, &frames[0], &motion);
+}
+
+static ks_status add_resampling(void *user, ks_graph *graph, const ks_image frames[],
+                                const ks_resource inputs[], ks_resource results[])
+{
+    (void)frames;
+    stream *job = user;
+    const ks_image matrix = ks_image_wrap(job->matrix, (ks_shape){6, 1, 1, KS_F32});
+    results[0] = ks_graph_warp(graph, inputs[0], ks_graph_input(graph, "matrix", &matrix),
+                               job->summary->width, job->summary->height, job->resampling);
+    return KS_OK;
+}
+
+static ks_status visit_frames(stream *job, const char *task, visitor *visit, ks_frame_sink *sink)
+{
+    KS_TRY(ks_stabilizer_create(job->context, &job->options, &job->stabilizer));
+    job->visit = visit;
+    const ks_stream_job pass = {
+        .task = task,
+        .sources = {job->source},
+        .sinks = {sink},
+        .visit = measure,
+        .recipe = sink ? add_resampling : NULL,
+        .user = job,
+    };
+    int frames;
+    const ks_status status = ks_stream_run(job->context, &pass, &frames);
+    ks_stabilizer_destroy(job->stabilizer);
+    return status;
 }
 
 /* The box around a frame, or one inside it. */
@@ -121,20 +140,15 @@ static void write_track(const stream *job, int index, const ks_registration *mot
     fputs(numbers, job->track);
 }
 
-static ks_status write_frame(stream *job, const ks_image *frame, const ks_registration *motion)
+static void aim(stream *job, const ks_registration *motion)
 {
-    const ks_shape shape = {job->summary->width, job->summary->height, frame->shape.channels,
-                            frame->shape.type};
-    if (!ks_shape_equal(job->steadied.shape, shape)) {
-        ks_image_destroy(&job->steadied);
-        KS_TRY(ks_image_create(job->context, shape, &job->steadied));
-    }
-    const double *m = motion->matrix;
     const double *corner = job->canvas.least;
-    const double matrix[6] = {m[0], m[1], m[0] * corner[0] + m[1] * corner[1] + m[2],
-                              m[3], m[4], m[3] * corner[0] + m[4] * corner[1] + m[5]};
-    KS_TRY(ks_warp(job->context, frame, matrix, &job->steadied, job->resampling));
-    return ks_frame_sink_write(job->sink, &job->steadied);
+    for (int row = 0; row < 2; row++) {
+        const double *m = motion->matrix + 3 * row;
+        job->matrix[3 * row] = (float)m[0];
+        job->matrix[3 * row + 1] = (float)m[1];
+        job->matrix[3 * row + 2] = (float)(m[0] * corner[0] + m[1] * corner[1] + m[2]);
+    }
 }
 
 static ks_status steady(stream *job, int index, const ks_image *frame,
@@ -155,7 +169,8 @@ static ks_status steady(stream *job, int index, const ks_image *frame,
         job->first_outside = index;
     if (job->track)
         write_track(job, index, motion);
-    return job->sink ? write_frame(job, frame, motion) : KS_OK;
+    aim(job, motion);
+    return KS_OK;
 }
 
 static void warn(const stream *job)
@@ -190,12 +205,11 @@ ks_status ks_stabilize(ks_context *context, ks_frame_source *source, ks_frame_si
     };
     /* Measuring twice gives the same track, and keeps none of it in memory. */
     if (job.options.canvas != KS_CANVAS_FIRST) {
-        KS_TRY(visit_frames(&job, "measuring", fit_canvas));
+        KS_TRY(ks_frame_source_seek(source, 0)); /* a pipe fails now, not at its end */
+        KS_TRY(visit_frames(&job, "measuring", fit_canvas, NULL));
         KS_TRY(ks_frame_source_seek(source, 0));
     }
-    const ks_status status = visit_frames(&job, "stabilizing", steady);
-    ks_image_destroy(&job.steadied);
-    if (status == KS_OK)
-        warn(&job);
-    return status;
+    KS_TRY(visit_frames(&job, "stabilizing", steady, sink));
+    warn(&job);
+    return KS_OK;
 }
