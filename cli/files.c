@@ -34,16 +34,28 @@ ks_status new_image(invocation *call, ks_shape shape, ks_image **image)
     return ks_image_create(call->context, shape, *image);
 }
 
-static bool exceeds_a_byte(const ks_image *wide)
+static int brightest(const ks_image *wide)
 {
+    int most = 0;
     for (int y = 0; y < wide->shape.height; y++) {
         const uint16_t *row = ks_image_row(wide, y);
-        /* Filters overshoot an 8-bit picture a little; that does not make it a 16-bit one. */
         for (int i = 0; i < wide->shape.width * wide->shape.channels; i++)
-            if (row[i] > 2 * UINT8_MAX)
-                return true;
+            most = row[i] > most ? row[i] : most;
     }
-    return false;
+    return most;
+}
+
+/* For a picture whose source was neither 8 nor 16 bits, here rounded to 16. */
+static ks_type type_that_fits(invocation *call, const char *path, const ks_image *wide)
+{
+    const int most = brightest(wide);
+    if (most <= 1)
+        warn(call,
+             "%s will look black: its values lie in 0..1 and are not scaled to 0..255; write .tif, "
+             ".pfm or .npy to keep them",
+             path);
+    /* Filters overshoot an 8-bit picture a little; that does not make it a 16-bit one. */
+    return most > 2 * UINT8_MAX ? KS_U16 : KS_U8;
 }
 
 static ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
@@ -67,7 +79,8 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
 
     ks_image rounded = {0};
     ks_status status = convert_picture(call, picture, source == KS_U8 ? KS_U8 : KS_U16, &rounded);
-    if (status == KS_OK && source != KS_U8 && source != KS_U16 && !exceeds_a_byte(&rounded))
+    if (status == KS_OK && source != KS_U8 && source != KS_U16 &&
+        type_that_fits(call, path, &rounded) == KS_U8)
         status = convert_picture(call, picture, KS_U8, &rounded);
     if (status == KS_OK)
         status = ks_image_write(call->context, path, &rounded);
@@ -87,7 +100,8 @@ ks_status choose_picture_type(invocation *call, const char *path, const ks_image
     ks_image unmasked = *frame;
     unmasked.mask = NULL;
     const ks_status status = convert_picture(call, &unmasked, KS_U16, &rounded);
-    *type = status == KS_OK && exceeds_a_byte(&rounded) ? KS_U16 : KS_U8;
+    if (status == KS_OK)
+        *type = type_that_fits(call, path, &rounded);
     ks_image_destroy(&rounded);
     return status;
 }

@@ -42,7 +42,7 @@ static ks_status perform(invocation *call, int count, char **words)
     return print_report(call);
 }
 
-static int run_command(const command *chosen, int count, char **words)
+static int carry_out(const command *chosen, int count, char **words)
 {
     struct invocation_state state = {chosen};
     invocation call = {ks_context_create(), .report = json_object(), .state = &state};
@@ -97,5 +97,5 @@ int main(int argc, char **argv)
     }
     if (chosen->sibling)
         return start_sibling(chosen, argv + 1);
-    return run_command(chosen, argc - 1, argv + 1);
+    return carry_out(chosen, argc - 1, argv + 1);
 }

@@ -26,7 +26,7 @@ ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair 
 ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair *pair);
 ks_status read_calibration(invocation *call, const char *path, ks_shape size,
                            ks_stereo_options *options, ks_camera_options *camera);
-ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **truth);
+ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **result);
 
 /* Marks what --nodata and the side's mask, which may be NULL, say is missing. */
 ks_status mask_side(invocation *call, const stereo_files *files, int side, const ks_image *mask,

@@ -2,6 +2,7 @@
 #include "cli/stereo/stereo.h"
 
 #include <math.h>
+#include <string.h>
 
 #define USUAL_SHARE 0.4 /* of confident pixels: below it, the range is in doubt */
 #define LEAST_SHARE 0.05
@@ -51,8 +52,24 @@ void report_errors(invocation *call, const ks_image *disparity, const ks_image *
     report_number(call, "mean_error", total / estimated);
 }
 
-/* Of the pixels that have data. Without filling, those are not known, so all count. */
-static double confident_share(const ks_stereo_outputs *maps, bool filled)
+static bool has_data(const ks_image *image, int x, int y)
+{
+    const ks_shape shape = image->shape;
+    const size_t size = ks_type_size(shape.type);
+    const void *pixel = (char *)ks_image_row(image, y) + x * size * shape.channels;
+    for (int c = 0; c < shape.channels; c++)
+        if ((shape.type == KS_F32 && !isfinite(((const float *)pixel)[c])) ||
+            (shape.type == KS_F64 && !isfinite(((const double *)pixel)[c])))
+            return false;
+    const char *last = (const char *)pixel + size * (shape.channels - 1);
+    const bool transparent = shape.channels % 2 == 0 && memcmp(last, &(double){0}, size) == 0;
+    return !transparent && (!image->mask || image->mask[y * image->mask_stride + x]);
+}
+
+/* Of the pixels that have data. Filling gives just those a disparity. Without it the left image
+ * tells, unless that has yet to be rectified. */
+static double confident_share(const ks_stereo_pair *pair, const ks_stereo_outputs *maps,
+                              bool filled)
 {
     size_t confident = 0;
     size_t counted = 0;
@@ -61,7 +78,8 @@ static double confident_share(const ks_stereo_outputs *maps, bool filled)
         const float *confidences = ks_image_row(maps->confidence, y);
         for (int x = 0; x < maps->disparity->shape.width; x++) {
             confident += confidences[x] >= KS_CONFIDENT;
-            counted += !filled || !isnan(disparities[x]);
+            counted += !isnan(disparities[x]) ||
+                       (!filled && (pair->left_map || has_data(pair->left, x, y)));
         }
     }
     return counted ? (double)confident / (double)counted : 0;
@@ -70,7 +88,7 @@ static double confident_share(const ks_stereo_outputs *maps, bool filled)
 ks_status judge_matches(invocation *call, const ks_stereo_pair *pair, const ks_stereo_outputs *maps,
                         const ks_stereo_options *used)
 {
-    const double share = confident_share(maps, used->fill);
+    const double share = confident_share(pair, maps, used->fill);
     report_share(call, share);
 
     ks_stereo_options seen = *used;

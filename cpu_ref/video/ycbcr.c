@@ -76,25 +76,29 @@ static void load_chroma(const conversion *c, int plane, int x, int row, int coun
         run->rise[i] = (run->rise[i] - above[i]) * (SLOPE * scale);
 }
 
+KS_INLINE float on_row(const chroma_run *run, int index, float side)
+{
+    return run->level[index] + side * run->rise[index];
+}
+
+/* Only blocks that are two pixels wide are ever two high. */
 static void spread_chroma(const conversion *c, const chroma_run *run, int y, int count,
                           float *restrict pixels)
 {
     const int stored = chroma_count(c, count);
     const float side = y % 2 ? 1 : -1;
-    float line[CHUNK + 2];
-    for (int i = 0; i < stored + 2; i++)
-        line[i] = run->level[i] + side * run->rise[i];
     if (c->coding.shift_x == 0) {
-        memcpy(pixels, line + 1, count * sizeof(float));
+        memcpy(pixels, run->level + 1, count * sizeof(float));
     } else if (c->coding.shift_x == 1) {
         for (int i = 0; i < stored; i++) {
-            const float rise = SLOPE * (line[i + 2] - line[i]);
-            pixels[2 * i] = line[i + 1] - rise;
-            pixels[2 * i + 1] = line[i + 1] + rise;
+            const float middle = on_row(run, i + 1, side);
+            const float rise = SLOPE * (on_row(run, i + 2, side) - on_row(run, i, side));
+            pixels[2 * i] = middle - rise;
+            pixels[2 * i + 1] = middle + rise;
         }
     } else {
         for (int i = 0; i < count; i++)
-            pixels[i] = line[1 + i / WIDEST_BLOCK];
+            pixels[i] = run->level[1 + i / WIDEST_BLOCK];
     }
 }
 
@@ -138,7 +142,7 @@ static void decode_chunk(const conversion *c, int x, int row, int count)
 static void store_chroma(const conversion *c, int plane, int x, int row, int count, int rows,
                          float *restrict sums)
 {
-    float samples[CHUNK];
+    float samples[CHUNK] = {0};
     const int shift = c->coding.shift_x;
     const int stored = chroma_count(c, count);
     const float neutral = c->coding.neutral;

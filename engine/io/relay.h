@@ -34,7 +34,7 @@ typedef struct ks_relay {
     char warning[KS_MESSAGE_SIZE];
 } ks_relay;
 
-ks_status ks_relay_create(ks_context *caller, ks_relay **relay);
+ks_status ks_relay_create(ks_context *caller, ks_relay **created);
 void ks_relay_destroy(ks_relay *relay); /* once it has stopped; accepts NULL */
 
 /* The relay ends when `work` returns. Stopping ends it too, and waits for the worker. */

@@ -1,8 +1,8 @@
 """Video files, through ffmpeg."""
 
+import os
 import signal
 import subprocess
-import os
 import time
 
 import numpy as np

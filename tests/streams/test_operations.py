@@ -61,6 +61,15 @@ def test_frames_may_change_shape_and_have_masks(kasane, photo, device):
     assert "float64" in message
 
 
+def test_frames_in_0_to_1_get_a_warning(kasane, clip):
+    tifffile.imwrite(kasane.folder / "in.tif", clip / np.float32(255), photometric="minisblack")
+    np.save(kasane.folder / "in.npy", clip[0] / np.float32(255))
+    np.save(kasane.folder / "bright.npy", clip[0].astype(np.float32))
+    assert "look black" in kasane.run("denoise", "in.tif", "-o", "out.y4m").stderr
+    assert "look black" in kasane.run("denoise", "in.npy", "-o", "out.png").stderr
+    assert kasane.run("denoise", "bright.npy", "-o", "out.png").stderr == ""
+
+
 def test_a_video_refuses_a_frame_of_another_size(kasane, y4m, photo):
     for index, side in enumerate([32, 32, 48]):
         Image.fromarray(photo[:side, :side]).save(kasane.folder / f"in_{index}.png")
@@ -130,6 +139,16 @@ def test_a_mask_serves_every_frame(kasane, piped, y4m, views):
     assert (np.isnan(tifffile.imread(kasane.folder / "d.tif")) == (mask == 0)).all()
 
 
+@pytest.mark.parametrize("fill", ["--fill", "--no-fill"])
+def test_missing_pixels_do_not_count_as_unmatched(kasane, views, fill):
+    left = views[0][0].astype(np.float32)
+    left[:40] = np.nan
+    np.save(kasane.folder / "left.npy", left)
+    np.save(kasane.folder / "right.npy", views[1][0].astype(np.float32))
+    flags = ("-o", "d.npy", "--max-disparity", 15, fill)
+    assert kasane.json("stereo", "left.npy", "right.npy", *flags)["matched"] > 0.6
+
+
 def test_stereo_inputs_that_do_not_pair(kasane, y4m, views):
     (kasane.folder / "left.y4m").write_bytes(y4m.pack(views[0]))
     (kasane.folder / "short.y4m").write_bytes(y4m.pack(views[1][:3]))
@@ -165,8 +184,9 @@ def test_stabilize_steadies_a_video(kasane, piped, y4m, clip, device):
     stream = y4m.pack(clip)
     _, frames = y4m.unpack(piped(stream, "stabilize", "-", "-o", "-", "--device", device)[0])
     assert np.abs(frames.astype(int) - clip[0])[:, 10:, 6:].mean() < 0.5
-    _, message = piped(stream, "stabilize", "-", "-o", "-", "--canvas", "all", status=1)
+    result, message = piped(stream, "stabilize", "-", "-o", "-", "--canvas", "all", status=1)
     assert "only once" in message
+    assert result == b""
 
 
 def test_stabilize_reads_a_file_twice_for_its_canvas(kasane, ffmpeg, y4m, clip):

@@ -128,12 +128,11 @@ static ks_status retire_graph(driver *d)
 
 static ks_status build_graph(driver *d)
 {
-    static const char *const names[] = {"frame", "second frame"};
     KS_TRY(retire_graph(d));
     KS_TRY(ks_graph_create(d->context, &d->graph));
     ks_graph_expect_runs(d->graph, d->expected ? d->expected - d->read : LONG_STREAM);
     for (int i = 0; i < d->input_count; i++)
-        d->inputs[i] = ks_graph_input(d->graph, names[i], &d->frames[i]);
+        d->inputs[i] = ks_graph_input(d->graph, i ? "second frame" : "frame", &d->frames[i]);
     memset(d->results, 0, sizeof d->results);
     KS_TRY(d->job->recipe(d->job->user, d->graph, d->frames, d->inputs, d->results));
     KS_TRY(ks_graph_status(d->graph));
