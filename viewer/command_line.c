@@ -39,7 +39,8 @@ static void write_flags(FILE *line, const ks_option_table *table, const void *va
 {
     for (const ks_option *row = table->options; row < table->options + table->count; row++) {
         char text[OPTION_TEXT];
-        if (!is_changed(table, row, values, text) || strcmp(row->name, "set") == 0)
+        if (!is_changed(table, row, values, text) || strcmp(row->name, "set") == 0 ||
+            strcmp(row->name, "side-by-side") == 0)
             continue;
         if (row->type == KS_OPTION_FLAG) {
             fprintf(line, " --%s%s", row->initial != 0 ? "no-" : "", row->name);
@@ -62,11 +63,15 @@ void write_command(const settings *chosen, ks_device device, bool brief, char te
     fprintf(line, "kasane %s", shown->name);
     for (int i = 0; i < chosen->operand_count; i++)
         write_path(line, chosen->operands[i], brief);
+    if (shown->takes_side_by_side && chosen->operand_count == 1)
+        fputs(" --side-by-side", line);
     for (int i = 0; i < MODE_TABLES; i++)
         write_flags(line, shown->command.tables[i], &chosen->options[i], brief);
     for (int i = 0; i < chosen->assignment_count; i++)
         fprintf(line, " --set %s=%.15g", chosen->assignments[i].name, chosen->assignments[i].value);
     fprintf(line, " --device %s -o", device == KS_DEVICE_GL ? "gl" : "cpu");
-    write_path(line, chosen->output ? chosen->output : shown->usual_output, brief);
+    const char *usual =
+        chosen->moving && shown->usual_video ? shown->usual_video : shown->usual_output;
+    write_path(line, chosen->output && !chosen->moving ? chosen->output : usual, brief);
     fclose(line);
 }

@@ -52,14 +52,14 @@ static ks_status choose_named_view(app *viewer, const char *name)
     return fail(viewer->call, KS_ERROR_OPTION, "show must be one of %s, not '%s'", names, name);
 }
 
-static ks_status prepare(session *run, int mode_index)
+static ks_status prepare(session *run, int mode_index, char *const words[])
 {
     app *viewer = &run->app;
     invocation *call = viewer->call;
     const window_options *options = run->options = call->options[MODE_TABLES];
     for (int i = 0; i < MODE_COUNT; i++)
         use_samples(&viewer->settings[i], modes[i], call->context);
-    TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call));
+    TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call, words));
     viewer->mouse_x = viewer->mouse_y = -1;
     choose_mode(viewer, mode_index);
     if (options->show)
@@ -84,7 +84,7 @@ static ks_status perform(session *run, int mode_index, int count, char **words)
         print_help(call->state->command);
         return KS_OK;
     }
-    TRY(prepare(run, mode_index));
+    TRY(prepare(run, mode_index, words));
     const bool offscreen = run->options->screenshot || run->options->frames != KS_AUTO;
     TRY(offscreen ? render_offscreen(run) : show_window(run));
     return print_report(call);

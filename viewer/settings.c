@@ -72,9 +72,19 @@ static ks_status take_assignment(settings *chosen, invocation *call, const char 
     return KS_OK;
 }
 
-ks_status use_arguments(settings *chosen, const mode *shown, invocation *call)
+static bool names_option(char *const words[], const char *name)
+{
+    while (*words &&
+           !(strncmp(*words, "--", 2) == 0 && strncmp(*words + 2, name, strlen(name)) == 0))
+        words++;
+    return *words != NULL;
+}
+
+ks_status use_arguments(settings *chosen, const mode *shown, invocation *call, char *const words[])
 {
     use_samples(chosen, shown, call->context);
+    if (shown->sample_option[0] && names_option(words, shown->sample_option[0]))
+        ks_options_reset(shown->command.tables[0], &chosen->options[0]);
     if (call->operand_count > 0) {
         if (call->operand_count < shown->least_files)
             return fail(call, KS_ERROR_OPTION, "too few arguments: expected %s",
@@ -115,7 +125,8 @@ void use_files(settings *chosen, const char *const paths[], int count, int slot)
     if (images > 1)
         chosen->operand_count = next;
     /* A truth belongs to the images that it came with. */
-    ks_options_reset(shown->command.tables[1], &chosen->options[1]);
+    if (shown->sample_truth)
+        ks_options_reset(shown->command.tables[1], &chosen->options[1]);
 }
 
 assignment *find_assignment(settings *chosen, const char *name)

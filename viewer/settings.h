@@ -34,13 +34,16 @@ typedef struct settings {
     assignment assignments[KS_PROGRAM_MAX_PARAMETERS];
     int assignment_count;
     const char *output; /* -o, or NULL */
+    bool moving;        /* the inputs have turned out to be streams */
 } settings;
 
 /* The defaults, on the mode's sample images. */
-void use_samples(settings *chosen, const struct mode *mode, ks_context *context);
+void use_samples(settings *chosen, const struct mode *shown, ks_context *context);
 
-/* What the invocation asks for; on the samples if it names no file. */
-ks_status use_arguments(settings *chosen, const struct mode *mode, invocation *call);
+/* What the invocation asks for; on the samples if it names no file. `words` are all that it was
+ * parsed from. */
+ks_status use_arguments(settings *chosen, const struct mode *shown, invocation *call,
+                        char *const words[]);
 
 /* Takes files dropped on the window. A single one replaces the input `slot`. */
 void use_files(settings *chosen, const char *const paths[], int count, int slot);

@@ -1,5 +1,6 @@
 /* The GLFW window. It sleeps until an event, a result, a saved file or the next frame wakes it. */
 #include "viewer/compute/worker.h"
+#include "viewer/events.h"
 #include "viewer/session.h"
 #include "viewer/watcher.h"
 
@@ -9,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FAR_AWAY (-1e4f)
 #define PARTING_SECONDS 0.5
 
 typedef struct desktop {
@@ -17,7 +17,6 @@ typedef struct desktop {
     GLFWwindow *window;
     worker worker;
     watcher watcher;
-    bool changed; /* since the last draw */
 } desktop;
 
 static void draw(desktop *desk)
@@ -28,6 +27,10 @@ static void draw(desktop *desk)
     glfwGetWindowContentScale(desk->window, &sheet->scale, NULL);
     if (!isnan(desk->run->options->scale))
         sheet->scale = (float)desk->run->options->scale;
+    if (viewer->wants_save && viewer->answered == viewer->job.revision) {
+        notify_failure(viewer, save_result(viewer, current_settings(viewer)->output));
+        viewer->wants_save = false;
+    }
     if (viewer->wants_screenshot) {
         viewer->notice_until = 0;
         draw_app(viewer);
@@ -40,97 +43,9 @@ static void draw(desktop *desk)
         fprintf(stderr, "%s\n", line);
         notify(viewer, "Copied the command line");
     }
-    viewer->wants_screenshot = viewer->wants_copy = desk->changed = false;
+    viewer->wants_screenshot = viewer->wants_copy = viewer->changed = false;
     draw_app(viewer);
     glfwSwapBuffers(desk->window);
-}
-
-/* Every event goes through this. */
-static app *wake(GLFWwindow *window)
-{
-    desktop *desk = glfwGetWindowUserPointer(window);
-    desk->changed = true;
-    desk->run->app.now = glfwGetTime();
-    return &desk->run->app;
-}
-
-static void on_key(GLFWwindow *window, int key, int code, int motion, int modifiers)
-{
-    (void)code;
-    if (motion != GLFW_RELEASE)
-        press_key(wake(window), key, modifiers);
-}
-
-static void on_character(GLFWwindow *window, unsigned character)
-{
-    type_character(wake(window), character);
-}
-
-static void on_button(GLFWwindow *window, int button, int motion, int modifiers)
-{
-    (void)modifiers;
-    if (button != GLFW_MOUSE_BUTTON_LEFT)
-        return;
-    /* An event just before this one may have opened or closed what the click is meant for. */
-    desktop *desk = glfwGetWindowUserPointer(window);
-    if (motion == GLFW_PRESS && desk->changed)
-        draw_app(&desk->run->app);
-    (motion == GLFW_PRESS ? press_button : release_button)(wake(window));
-}
-
-/* Some systems count the cursor in screen pixels, and some in larger units. */
-static void on_move(GLFWwindow *window, double x, double y)
-{
-    app *viewer = wake(window);
-    int width;
-    glfwGetWindowSize(window, &width, NULL);
-    const float scale = viewer->canvas.scale;
-    const double pixels = viewer->canvas.width / fmax(width, 1);
-    move_mouse(viewer, (float)(x * pixels + 0.5) / scale, (float)(y * pixels + 0.5) / scale,
-               glfwGetKey(window, GLFW_KEY_LEFT_SHIFT) || glfwGetKey(window, GLFW_KEY_RIGHT_SHIFT));
-}
-
-static void on_enter(GLFWwindow *window, int entered)
-{
-    app *viewer = wake(window);
-    if (!entered && viewer->held.action == NOTHING)
-        move_mouse(viewer, FAR_AWAY, FAR_AWAY, false);
-}
-
-static void on_wheel(GLFWwindow *window, double x, double y)
-{
-    (void)x;
-    turn_wheel(wake(window), (float)y);
-}
-
-static void on_drop(GLFWwindow *window, int count, const char *paths[])
-{
-    drop_files(wake(window), paths, count);
-}
-
-static void on_damage(GLFWwindow *window)
-{
-    wake(window);
-}
-
-static void on_resize(GLFWwindow *window, int width, int height)
-{
-    (void)width, (void)height;
-    wake(window);
-}
-
-static void listen_to(GLFWwindow *window, desktop *desk)
-{
-    glfwSetWindowUserPointer(window, desk);
-    glfwSetKeyCallback(window, on_key);
-    glfwSetCharCallback(window, on_character);
-    glfwSetMouseButtonCallback(window, on_button);
-    glfwSetCursorPosCallback(window, on_move);
-    glfwSetCursorEnterCallback(window, on_enter);
-    glfwSetScrollCallback(window, on_wheel);
-    glfwSetDropCallback(window, on_drop);
-    glfwSetWindowRefreshCallback(window, on_damage);
-    glfwSetFramebufferSizeCallback(window, on_resize);
 }
 
 static ks_status fail_in_glfw(invocation *call, const char *problem)
@@ -140,6 +55,19 @@ static ks_status fail_in_glfw(invocation *call, const char *problem)
     return fail(call, KS_ERROR_DEVICE,
                 "%s (%s): to render without a window, give --frames N --screenshot FILE", problem,
                 cause ? cause : "no cause given");
+}
+
+static void fit_to_screen(GLFWwindow *window)
+{
+    GLFWmonitor *screen = glfwGetPrimaryMonitor();
+    int size[2];
+    int room[2] = {0};
+    glfwGetWindowSize(window, &size[0], &size[1]);
+    if (screen)
+        glfwGetMonitorWorkarea(screen, NULL, NULL, &room[0], &room[1]);
+    for (int axis = 0; axis < 2; axis++)
+        size[axis] = room[axis] > 0 && room[axis] < size[axis] ? room[axis] : size[axis];
+    glfwSetWindowSize(window, size[0], size[1]);
 }
 
 static ks_status create_windows(desktop *desk)
@@ -160,7 +88,9 @@ static ks_status create_windows(desktop *desk)
         desk->worker.window = glfwCreateWindow(1, 1, "", NULL, desk->window);
     if (!desk->worker.window)
         return fail_in_glfw(run->app.call, "cannot open a window with OpenGL 4.3");
-    listen_to(desk->window, desk);
+    if (!run->options->size)
+        fit_to_screen(desk->window);
+    listen_to(desk->window, &desk->run->app);
     return KS_OK;
 }
 
@@ -198,7 +128,7 @@ static ks_status serve(desktop *desk)
         if (wanted)
             give_job(&desk->worker, wanted);
         /* A frame that falls due changes nothing until its result has come. */
-        if (made || desk->changed || (viewer->now >= due && !wanted))
+        if (made || viewer->changed || (viewer->now >= due && !wanted))
             draw(desk);
 
         due = next_change(viewer);
@@ -273,7 +203,7 @@ ks_status show_window(session *run)
 {
     if (!glfwInit())
         return fail_in_glfw(run->app.call, "there is no display");
-    desktop desk = {run, .worker.bench = &run->bench, .changed = true};
+    desktop desk = {run, .worker.bench = &run->bench};
     const ks_status status = run_windows(&desk);
     glfwTerminate();
     return status;

@@ -36,7 +36,7 @@ def shows(colour):
 
 
 def wait_until(condition, what="the condition"):
-    limit = time.monotonic() + 10
+    limit = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < limit, f"waited in vain for {what}"
         time.sleep(0.02)

@@ -97,6 +97,7 @@ def test_no_match_is_said_and_not_saved(view, save):
     ("flags", "output"),
     [
         (["stereo", "left.png", "right.png", "--no-fill", "--method=block"], "it's.npy"),
+        (["stereo", "left.png", "--max-disparity=8"], "halves.npy"),
         (["dwt", "left.png", "--wavelet=int53", "--levels=2"], "a b.npy"),
         (["denoise", "left.png", "--sigma=12.5"], "clean.png"),
         (["register", "left.png", "left.png", "--interpolation=linear"], "aligned.png"),
@@ -108,6 +109,19 @@ def test_the_command_line_reproduces_the_result(view, pair, flags, output):
     (view.folder / output).unlink()
     view.run(*shlex.split(report["command"])[1:])
     assert (view.folder / output).read_bytes() == saved
+
+
+def test_a_saved_picture_keeps_its_missing_pixels(view, pair):
+    grey = Image.open(view.folder / pair[0]).convert("L")
+    grey.save(view.folder / "holes.tif", tiffinfo={42113: str(grey.getpixel((0, 0)))})  # nodata
+    view.run("view", "denoise", "holes.tif", "--frames=1", "--size=320x200", "-o", "clean.png")
+    alpha = np.asarray(Image.open(view.folder / "clean.png"))[..., 1]
+    assert np.array_equal(alpha == 0, np.asarray(grey) == grey.getpixel((0, 0)))
+
+
+def test_a_sample_s_option_can_be_overruled(view):
+    report = view.json("view", "register", "--model", "shift", "--frames=1", "--size=320x200")
+    assert (report["angle"], report["scale"]) == (0, 1)
 
 
 def test_frames_advance_and_stop_at_the_end(view, save, device):

@@ -82,6 +82,7 @@ typedef struct result {
     timeline timeline;
 
     layer layers[MAX_LAYERS];
+    ks_image mask; /* of the first input, if it has one */
     mark marks[KS_MAX_BANDS];
     fact facts[MAX_FACTS];
     assignment names[KS_PROGRAM_MAX_PARAMETERS]; /* the parameters' names point into these */

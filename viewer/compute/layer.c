@@ -116,8 +116,14 @@ ks_status read_layer(invocation *call, const layer *source, ks_type type, ks_ima
     return status;
 }
 
-void read_layer_pixel(const layer *source, int x, int y, float value[4])
+void read_layer_pixel(ks_context *context, const layer *source, int x, int y, float value[4])
 {
+    if (source->host.data) {
+        const ks_image pixel = ks_image_crop(&source->host, x, y, 1, 1);
+        const ks_image floats = ks_image_wrap(value, retyped(pixel.shape, KS_F32));
+        ks_image_convert(context, &pixel, &floats);
+        return;
+    }
     GLuint framebuffer;
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
@@ -164,9 +170,11 @@ static void find_bulk(const ks_image *floats, float *low, float *high)
 
 ks_status fit_scale(invocation *call, layer *target, bool is_picture)
 {
+    const ks_type type = target->shape.type;
+    target->opaque = type == KS_U8 ? UINT8_MAX : type == KS_U16 ? UINT16_MAX : 0;
     target->low = 0;
     target->high = UINT8_MAX;
-    if (is_picture && target->shape.type == KS_U8)
+    if (is_picture && type == KS_U8)
         return KS_OK;
     ks_image floats;
     const ks_status status = read_layer(call, target, KS_F32, &floats);

@@ -11,6 +11,7 @@ typedef struct layer {
     char title[96];
     ks_shape shape;  /* with the type that the engine gave it */
     float low, high; /* the values at the ends of its scale */
+    float opaque;    /* the alpha that hides all, or 0 to ignore alpha */
     GLuint texture;
     ks_image host; /* where the graph wrote it, if not straight into the texture */
 } layer;
@@ -22,7 +23,7 @@ void free_layer(layer *target);
 
 /* The layer's samples in this type, to release with ks_image_destroy(). */
 ks_status read_layer(invocation *call, const layer *source, ks_type type, ks_image *image);
-void read_layer_pixel(const layer *source, int x, int y, float value[4]);
+void read_layer_pixel(ks_context *context, const layer *source, int x, int y, float value[4]);
 
 /* Sets the scale to the bulk of the values; to 0..255 for a picture of bytes. */
 ks_status fit_scale(invocation *call, layer *target, bool is_picture);

@@ -56,7 +56,9 @@ static ks_status describe_probe(workbench *bench)
     }
     snprintf(shown->title, sizeof shown->title, "%.40s › %.40s", bench->probed.pass,
              bench->probed_name);
-    return fit_scale(&bench->call, shown, shown->shape.channels > 2);
+    TRY(fit_scale(&bench->call, shown, shown->shape.channels > 2));
+    shown->opaque = 0;
+    return KS_OK;
 }
 
 static void add_time(result *made, const ks_timing *timing)

@@ -46,11 +46,16 @@ ks_status open_workbench(workbench *bench, const ks_context_options *options,
     return note_failure(bench, adopt(bench, *options), failure);
 }
 
+static void forget_images(struct invocation_state *state, int kept)
+{
+    while (state->image_count > kept)
+        ks_image_destroy(&state->images[--state->image_count]);
+}
+
 static void forget_graph(workbench *bench)
 {
     ks_graph_destroy(bench->graph);
-    while (bench->state.image_count > 0)
-        ks_image_destroy(&bench->state.images[--bench->state.image_count]);
+    forget_images(&bench->state, 0);
     memset(bench->bindings, 0, sizeof bench->bindings);
     bench->graph = NULL;
     bench->truth = NULL;
@@ -60,19 +65,29 @@ void close_workbench(workbench *bench)
 {
     forget_graph(bench);
     close_inputs(&bench->inputs);
-    for (int i = 0; i < 2 * MAX_LAYERS; i++)
-        free_layer(&bench->results[i / MAX_LAYERS].layers[i % MAX_LAYERS]);
+    for (result *each = bench->results; each < bench->results + 2; each++) {
+        ks_image_destroy(&each->mask);
+        for (int i = 0; i < MAX_LAYERS; i++)
+            free_layer(&each->layers[i]);
+    }
     json_decref(bench->call.report);
     ks_context_destroy(bench->call.context);
 }
 
-layer *title_layer(workbench *bench, int index, const char *title, float low, float high)
+void title_layer(workbench *bench, int index, const char *title, float low, float high)
 {
     layer *titled = &bench->filling->layers[index];
     snprintf(titled->title, sizeof titled->title, "%s", title);
     titled->low = low;
     titled->high = high;
-    return titled;
+    titled->opaque = 0;
+}
+
+void title_picture(workbench *bench, int index, const char *title, int input)
+{
+    layer *layers = bench->filling->layers;
+    title_layer(bench, index, title, layers[input].low, layers[input].high);
+    layers[index].opaque = layers[input].opaque;
 }
 
 void add_fact(workbench *bench, const char *key, const char *label, int decimals, double value,
@@ -81,7 +96,14 @@ void add_fact(workbench *bench, const char *key, const char *label, int decimals
     fact *added = &bench->filling->facts[bench->filling->fact_count++];
     *added = (fact){key, label, value, "none"};
     if (!isnan(value))
-        snprintf(added->text, sizeof added->text, "%.*f%s", decimals, value, unit);
+        snprintf(added->text, sizeof added->text, "%.*f%s", decimals,
+                 fabs(value) < pow(10, -decimals) / 2 ? 0 : value, unit);
+}
+
+double reported(const workbench *bench, const char *key)
+{
+    const json_t *value = json_object_get(bench->call.report, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 static ks_status prepare_layer(workbench *bench, int index)
@@ -161,6 +183,17 @@ static ks_status rebind_graph(workbench *bench)
     return KS_OK;
 }
 
+static ks_status keep_mask(workbench *bench)
+{
+    const ks_image mask = ks_image_mask(&bench->inputs.frames[0]);
+    ks_image *kept = &bench->filling->mask;
+    ks_image_destroy(kept);
+    if (!mask.data)
+        return KS_OK;
+    TRY(ks_image_create(bench->call.context, mask.shape, kept));
+    return ks_image_convert(bench->call.context, &mask, kept);
+}
+
 static ks_status upload_layers(workbench *bench)
 {
     layer *layers = bench->filling->layers;
@@ -172,7 +205,7 @@ static ks_status upload_layers(workbench *bench)
         snprintf(input->title, sizeof input->title, "%s", file_name(path));
     }
     for (int i = 0; i < MAX_LAYERS; i++) {
-        if (bench->bindings[i].on_host)
+        if (bench->bindings[i].on_host && !bench->bindings[i].never_drawn)
             TRY(upload_layer(&bench->call, &layers[i], &layers[i].host));
         else if (!bench->bindings[i].output.id)
             ks_image_destroy(&layers[i].host);
@@ -196,7 +229,10 @@ static ks_status compute(workbench *bench, const job *wanted)
     TRY(revised || !graph_suits_frames(bench) ? build_graph(bench) : rebind_graph(bench));
     TRY(ks_graph_run(bench->graph));
     TRY(upload_layers(bench));
+    TRY(keep_mask(bench));
+    const int built_with = bench->state.image_count;
     TRY(wanted->settings.mode->describe(bench));
+    forget_images(&bench->state, built_with);
     TRY(describe_passes(bench));
     if (ks_context_shader_error(context))
         snprintf(made->trouble.message, sizeof made->trouble.message, "%s",

@@ -10,10 +10,11 @@ typedef struct binding {
     ks_resource shown;  /* what the mode asked for */
     ks_resource output; /* the same, or a copy in a type that a layer can hold */
     bool on_host;
+    bool never_drawn; /* only its numbers are read, so it is not uploaded */
 } binding;
 
 typedef struct workbench {
-    invocation call; /* its context, its messages, and images that last as long as the graph */
+    invocation call; /* its context, its messages, and images */
     struct invocation_state state;
     const char *shader_folder;
     job job;
@@ -48,9 +49,11 @@ const result *do_job(workbench *bench, const job *wanted);
 ks_status bind_layer(workbench *bench, int index, ks_resource resource);
 
 /* For a mode's describe(). */
-layer *title_layer(workbench *bench, int index, const char *title, float low, float high);
+void title_layer(workbench *bench, int index, const char *title, float low, float high);
+void title_picture(workbench *bench, int index, const char *title, int input); /* on its scale */
 void add_fact(workbench *bench, const char *key, const char *label, int decimals, double value,
               const char *unit);
+double reported(const workbench *bench, const char *key); /* by the command's code; or NaN */
 
 /* passes.c */
 ks_status bind_probe(workbench *bench);

@@ -42,14 +42,14 @@ static void bind_layers(const layer_painter *painter, GLuint program, const laye
     glBindTexture(GL_TEXTURE_2D, first->texture);
 }
 
-/* Only bytes have an alpha of known range. The shader ignores any other. */
-static void set_scale(GLint location, const layer *source, float low, float high)
+static void set_scale(GLint location, const layer *source)
 {
+    const float gain = texel_gain(source);
+    const float range = source->high - source->low;
     const int channels = source->shape.channels;
-    glUniform3f(location, texel_gain(source) / (high - low), -low / (high - low),
-                (float)(source->shape.type == KS_U8 ? channels
-                        : channels < 3              ? 1
-                                                    : 3));
+    const bool has_alpha = channels % 2 == 0 && source->opaque > 0;
+    glUniform4f(location, gain / range, -source->low / range, (float)channels,
+                has_alpha ? gain / source->opaque : 0);
 }
 
 static void set_corners(const canvas *sheet, box image, box visible)
@@ -79,8 +79,8 @@ void draw_flat(layer_painter *painter, canvas *sheet, const result *made, const 
     bind_layers(painter, painter->flat_program, first, second);
     set_corners(sheet, image, visible);
     glUniform1i(2, shown->style);
-    set_scale(3, first, first->low, first->high);
-    set_scale(4, second, second->low, second->high);
+    set_scale(3, first);
+    set_scale(4, second);
     glUniform2f(5, (float)first->shape.width / second->shape.width,
                 (float)first->shape.height / second->shape.height);
     glUniform1f(6, shown->reach / (shown->style == DISTANCE ? first->high - first->low : 1));
@@ -141,7 +141,7 @@ static void render_relief(layer_painter *painter, const result *made, const pane
     glUniform1i(1, spacing);
     glUniform2f(2, values->low, values->high);
     set_camera(key, shape);
-    set_scale(6, picture, picture->low, picture->high);
+    set_scale(6, picture);
     glEnable(GL_DEPTH_TEST);
     glDrawArraysInstanced(GL_TRIANGLES, 0, 6 * (shape.width / spacing), shape.height / spacing);
     glDisable(GL_DEPTH_TEST);

@@ -17,8 +17,7 @@ static ks_status build(workbench *bench)
 
 static ks_status describe(workbench *bench)
 {
-    const layer *source = &bench->filling->layers[FIRST_INPUT];
-    title_layer(bench, DENOISED, "Denoised", source->low, source->high);
+    title_picture(bench, DENOISED, "Denoised", FIRST_INPUT);
     if (!isnan(((const ks_denoise_options *)&bench->job.settings.options[0])->sigma))
         return KS_OK;
     ks_noise noise;
@@ -34,7 +33,8 @@ static ks_status describe(workbench *bench)
 static ks_status write_denoised(invocation *call, const char *path, const ks_image *floats,
                                 const result *made)
 {
-    return write_picture(call, path, floats, made->layers[FIRST_INPUT].shape.type);
+    const ks_image masked = with_input_mask(made, floats);
+    return write_picture(call, path, &masked, made->layers[FIRST_INPUT].shape.type);
 }
 
 static ks_status save(invocation *call, const result *made, const char *path)
@@ -55,6 +55,7 @@ const mode denoise_mode = {
         .tables = {&ks_denoise_option_table, &no_options, &window_option_table},
     },
     .usual_output = "denoised.png",
+    .usual_video = "denoised.y4m",
     .samples = {"chelsea_noisy.png"},
     .views = {
         {"compare", {{PICTURE, FIRST_INPUT}, {PICTURE, DENOISED}}},

@@ -1,3 +1,4 @@
+#include "cli/wavelet/report.h"
 #include "viewer/modes/mode.h"
 
 #include <kasane/denoise.h>
@@ -52,6 +53,7 @@ static ks_status build(workbench *bench)
     used->levels = ks_dwt_levels(source.shape, used);
     if (bands->keep < 1)
         coefficients = ks_graph_dwt_keep(graph, coefficients, bands->keep, used);
+    bench->bindings[COEFFICIENTS].never_drawn = true;
     TRY(bind_layer(bench, COEFFICIENTS, coefficients));
     TRY(bind_layer(bench, BANDS, ks_graph_dwt_picture(graph, coefficients, bands->gain, used)));
     if (bench->job.view == DENOISED_VIEW)
@@ -69,19 +71,30 @@ static void mark_band(result *made, int level, ks_band band)
     snprintf(added->text, sizeof added->text, "%s%d", names[band], level);
 }
 
+static ks_status score(workbench *bench)
+{
+    ks_image restored;
+    ks_status status =
+        read_layer(&bench->call, &bench->filling->layers[RESTORED], KS_F32, &restored);
+    if (status == KS_OK)
+        status = report_psnr(&bench->call, &bench->inputs.frames[0], &restored);
+    ks_image_destroy(&restored);
+    add_fact(bench, "psnr", "PSNR", 2, reported(bench, "psnr"), " dB");
+    return status;
+}
+
 static ks_status describe(workbench *bench)
 {
     result *made = bench->filling;
-    const layer *source = &made->layers[FIRST_INPUT];
     const int levels = ((const ks_dwt_options *)&bench->used)->levels;
     title_layer(bench, BANDS, "Sub-bands", 0, UINT8_MAX);
-    title_layer(bench, DENOISED, "Denoised", source->low, source->high);
-    title_layer(bench, RESTORED, "Restored", source->low, source->high);
+    title_picture(bench, DENOISED, "Denoised", FIRST_INPUT);
+    title_picture(bench, RESTORED, "Restored", FIRST_INPUT);
     for (int level = 1; level <= levels; level++)
         for (ks_band band = KS_BAND_HL; band <= KS_BAND_HH; band++)
             mark_band(made, level, band);
     mark_band(made, levels, KS_BAND_LL);
-    return KS_OK;
+    return made->layers[RESTORED].present ? score(bench) : KS_OK;
 }
 
 static ks_status save(invocation *call, const result *made, const char *path)
@@ -108,6 +121,7 @@ const mode dwt_mode = {
         .tables = {&ks_dwt_option_table, &band_table, &window_option_table},
     },
     .usual_output = "bands.tif",
+    .usual_video = "bands.y4m",
     .samples = {"camera.png"},
     .views = {
         [BANDS_VIEW] = {"bands", {SOURCE_PANE, BANDS_PANE}},

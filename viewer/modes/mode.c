@@ -46,3 +46,12 @@ ks_status save_layer(invocation *call, const result *made, int index, const char
     ks_image_destroy(&image);
     return status;
 }
+
+ks_image with_input_mask(const result *made, const ks_image *image)
+{
+    const ks_image *mask = &made->mask;
+    const bool fits =
+        mask->shape.width == image->shape.width && mask->shape.height == image->shape.height;
+    return (ks_image){image->shape, image->data, image->stride, fits ? mask->data : NULL,
+                      mask->stride};
+}

@@ -50,7 +50,7 @@ typedef struct mode {
     command command; /* its third table is the window's */
     int least_files; /* if there are any */
     bool runs_program, takes_side_by_side;
-    const char *usual_output;
+    const char *usual_output, *usual_video;
 
     const char *samples[3]; /* ends with NULL */
     const char *sample_truth;
@@ -59,6 +59,7 @@ typedef struct mode {
     view views[MAX_VIEWS];
     bool builds_for_view; /* what build() computes depends on the view */
     travel travels[8];
+    bool hides_own_options; /* its second table says how files are read, so it has no controls */
 
     ks_status (*build)(workbench *bench);    /* adds the passes and binds the layers */
     ks_status (*describe)(workbench *bench); /* after each run: titles, scales and facts */
@@ -82,6 +83,9 @@ typedef ks_status layer_writer(invocation *call, const char *path, const ks_imag
                                const result *made);
 ks_status save_layer(invocation *call, const result *made, int index, const char *path,
                      layer_writer *write);
+
+/* A view of the image, in which what the first input lacks is missing, if their sizes agree. */
+ks_image with_input_mask(const result *made, const ks_image *image);
 
 /* correlation.c: fills a layer with the phase-only correlation of two images, once the angle and
  * the scale of `matrix` are undone. No shift lies in the middle. */

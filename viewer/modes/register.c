@@ -20,7 +20,7 @@ static ks_status build(workbench *bench)
     const ks_resource aligned =
         ks_graph_warp(graph, ks_graph_convert(graph, moving, KS_F32), motion, reference.shape.width,
                       reference.shape.height, (const void *)&options[1]);
-    bench->bindings[MOTION].on_host = true;
+    bench->bindings[MOTION] = (binding){.on_host = true, .never_drawn = true};
     TRY(bind_layer(bench, MOTION, motion));
     return bind_layer(bench, ALIGNED, aligned);
 }
@@ -38,7 +38,7 @@ static ks_status describe(workbench *bench)
     if (!found.ok)
         snprintf(made->trouble.message, sizeof made->trouble.message,
                  "no reliable match: this is only the best guess");
-    title_layer(bench, ALIGNED, "Aligned", moving->low, moving->high);
+    title_picture(bench, ALIGNED, "Aligned", SECOND_INPUT);
     TRY(correlate(&bench->call, &made->layers[FIRST_INPUT], moving, found.matrix,
                   &made->layers[CORRELATION]));
     title_layer(bench, CORRELATION, "Correlation", 0, 1);

@@ -9,7 +9,9 @@ enum {
     TRUTH,
 };
 
-static const ks_option truth_rows[] = {
+static const ks_option file_rows[] = {
+    {"side-by-side", KS_OPTION_FLAG, offsetof(stereo_files, side_by_side),
+     .help = "one input has LEFT and RIGHT as its halves, as a lone input always does"},
     {"truth", KS_OPTION_TEXT, offsetof(stereo_files, truth),
      .help = "true disparities, to show the error against"},
     {"truth-scale", KS_OPTION_REAL, offsetof(stereo_files, truth_scale), 1e-6, 1e6,
@@ -18,7 +20,7 @@ static const ks_option truth_rows[] = {
      .help = "a 16-bit truth is in KITTI's convention"},
 };
 
-static const ks_option_table truth_table = KS_OPTION_TABLE(stereo_files, truth_rows);
+static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, file_rows);
 
 static ks_stereo_pair pair_of(const workbench *bench)
 {
@@ -38,12 +40,6 @@ static ks_status build(workbench *bench)
         ks_graph_stereo(bench->graph, bench->sources[0], bench->sources[1], used);
     TRY(bind_layer(bench, DISPARITY, maps.disparity));
     return bind_layer(bench, CONFIDENCE, maps.confidence);
-}
-
-static double reported(const workbench *bench, const char *key)
-{
-    const json_t *value = json_object_get(bench->call.report, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 static ks_status score(workbench *bench)
@@ -105,10 +101,11 @@ const mode stereo_mode = {
         .summary = "Show the disparity of a rectified pair, its confidence, its error and the scene",
         .most_operands = 2,
         .output = OUTPUT_OPTIONAL,
-        .tables = {&ks_stereo_option_table, &truth_table, &window_option_table},
+        .tables = {&ks_stereo_option_table, &file_table, &window_option_table},
     },
     .takes_side_by_side = true,
     .usual_output = "disparity.tif",
+    .usual_video = "disparity.y4m",
     .samples = {"motorcycle_left.png", "motorcycle_right.png"},
     .sample_truth = "motorcycle_truth.tif",
     .views = {
@@ -126,6 +123,7 @@ const mode stereo_mode = {
         {"speckle-size", 0, 500, 5},
         {"vertical-offset", -5, 5, 0.1},
     },
+    .hides_own_options = true,
     .build = build,
     .describe = describe,
     .save = save,

@@ -12,8 +12,9 @@ layout(binding = 1) uniform sampler2D first;
 layout(binding = 2) uniform sampler2D second;
 
 layout(location = 2) uniform int style;
-layout(location = 3) uniform vec3 scales[2]; // factor and offset from a texel to 0..1; channels
-layout(location = 5) uniform vec2 stretch;   // from a place in the first layer to the second
+// The factor and the offset from a texel to 0..1; the channels; the factor for alpha, or 0.
+layout(location = 3) uniform vec4 scales[2];
+layout(location = 5) uniform vec2 stretch; // from a place in the first layer to the second
 layout(location = 6) uniform float reach;
 layout(location = 7) uniform float zoom; // screen pixels for each texel
 layout(location = 8) uniform float square;
@@ -22,7 +23,7 @@ in vec2 place;
 out vec4 colour;
 
 // A colour and its opacity, which is 0 for what is not finite.
-vec4 fetch(sampler2D image, vec3 scale, vec2 at)
+vec4 fetch(sampler2D image, vec4 scale, vec2 at)
 {
     vec2 size = vec2(textureSize(image, 0));
     vec2 texel = at * size;
@@ -31,9 +32,10 @@ vec4 fetch(sampler2D image, vec3 scale, vec2 at)
         value = texelFetch(image, clamp(ivec2(texel), ivec2(0), ivec2(size) - 1), 0);
     } else {
         vec2 seam = round(texel);
-        value = textureLod(image, (seam + clamp((texel - seam) * max(zoom, 1.0), -0.5, 0.5)) / size, 0.0);
+        vec2 sharpened = seam + clamp((texel - seam) * max(zoom, 1.0), -0.5, 0.5);
+        value = textureLod(image, sharpened / size, 0.0);
     }
-    float alpha = scale.z == 2.0 ? value.g : scale.z == 4.0 ? value.a : 1.0;
+    float alpha = scale.w == 0.0 ? 1.0 : scale.w * (scale.z == 2.0 ? value.g : value.a);
     vec3 rgb = (scale.z < 3.0 ? value.rrr : value.rgb) * scale.x + scale.y;
     if (any(isnan(rgb)) || any(isinf(rgb)) || any(greaterThan(at, vec2(1))))
         return vec4(0);

@@ -4,7 +4,7 @@ layout(binding = 0) uniform sampler2D palette;
 layout(binding = 2) uniform sampler2D picture;
 
 layout(location = 0) uniform bool is_scene;
-layout(location = 6) uniform vec3 scale; // of the picture, as in pane.frag
+layout(location = 6) uniform vec4 scale; // of the picture, as in pane.frag
 
 in vec2 place;
 in vec3 point;

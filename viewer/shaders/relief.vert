@@ -11,7 +11,7 @@ layout(location = 3) uniform mat3 turn;
 layout(location = 4) uniform vec2 lens; // from the direction of a point to clip space
 layout(location = 5) uniform vec2 shift;
 
-const float EYE = 1.6;         // how far from the middle
+const float EYE = 1.6;          // how far from the middle
 const float FOCAL_LENGTH = 1.1; // of the scene's camera, in image widths
 const float DEPTH_RATIO = 2.2;  // of the least disparity to the greatest
 const float TEAR = 0.025;       // of the range: a larger step within a triangle is an object's edge
@@ -21,7 +21,8 @@ out vec2 place;
 out vec3 point;
 out float level;
 
-const ivec2 corners[6] = {ivec2(0, 0), ivec2(1, 0), ivec2(0, 1), ivec2(1, 0), ivec2(1, 1), ivec2(0, 1)};
+const ivec2 corners[6] = {ivec2(0, 0), ivec2(1, 0), ivec2(0, 1),
+                          ivec2(1, 0), ivec2(1, 1), ivec2(0, 1)};
 
 ivec2 texel_of(int corner)
 {

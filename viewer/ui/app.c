@@ -19,7 +19,7 @@ void notify(app *viewer, const char *format, ...)
 void revise(app *viewer)
 {
     viewer->job.revision++;
-    viewer->job_is_new = true;
+    viewer->job_is_new = viewer->changed = true;
     list_controls(viewer);
 }
 
@@ -172,6 +172,7 @@ static void prune_assignments(settings *chosen, const result *made)
 void receive_result(app *viewer, const result *made)
 {
     viewer->busy = false;
+    viewer->answered = made->revision;
     if (made->trouble.status == KS_OK)
         viewer->latest = made;
     if (made->mode != modes[viewer->mode])
@@ -187,6 +188,7 @@ void receive_result(app *viewer, const result *made)
         viewer->job_started = viewer->now;
     }
     viewer->timeline = made->timeline;
+    current_settings(viewer)->moving = made->timeline.length != 1;
     if (!viewer->job_is_new) {
         viewer->job.frame = made->timeline.frame;
         viewer->job.probe = made->probed;

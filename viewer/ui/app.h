@@ -98,6 +98,7 @@ typedef struct app {
 
     /* What has come of it. */
     bool busy;
+    int answered; /* the revision of the last job done */
     double job_started;
     const result *latest;
     timeline timeline;
@@ -128,7 +129,8 @@ typedef struct app {
     char typed[OPTION_TEXT];
 
     /* For the window to do. */
-    bool wants_screenshot, wants_copy, wants_to_close;
+    bool changed; /* since it was last drawn */
+    bool wants_save, wants_screenshot, wants_copy, wants_to_close;
 } app;
 
 static inline settings *current_settings(app *viewer)

@@ -49,9 +49,6 @@ static void add_options(app *viewer, int table_index)
 {
     settings *chosen = current_settings(viewer);
     const ks_option_table *table = chosen->mode->command.tables[table_index];
-    /* These say how a file is to be read, which is settled before the window opens. */
-    if (table->count > 0 && table->options->type == KS_OPTION_TEXT)
-        return;
     const result *made = table_index == 0 ? shown_result(viewer) : NULL;
     for (const ks_option *option = table->options; option < table->options + table->count;
          option++) {
@@ -80,8 +77,9 @@ void list_controls(app *viewer)
     viewer->control_count = 0;
     for (int i = 0; made && i < made->parameter_count; i++)
         add_parameter(viewer, &made->parameters[i]);
-    for (int i = 0; i < MODE_TABLES; i++)
-        add_options(viewer, i);
+    add_options(viewer, 0);
+    if (!modes[viewer->mode]->hides_own_options)
+        add_options(viewer, 1);
     if (viewer->focus >= viewer->control_count || viewer->menu >= viewer->control_count) {
         viewer->focus = viewer->menu = -1;
         viewer->typing = false;
@@ -93,7 +91,7 @@ void type_control(app *viewer, int index, const char *text)
     const control *row = &viewer->controls[index];
     const ks_option_table table = {&row->option, 1};
     ks_context *context = viewer->call->context;
-    double parameter;
+    double parameter = 0;
     void *values = row->values ? row->values : &parameter;
     if (ks_options_set(context, &table, values, row->option.name, text) != KS_OK) {
         notify(viewer, "%s", ks_context_message(context));

@@ -89,7 +89,7 @@ static void act(app *viewer, hot_spot spot)
         viewer->help = !viewer->help;
         break;
     case SAVE_RESULT:
-        notify_failure(viewer, save_result(viewer, current_settings(viewer)->output));
+        viewer->wants_save = true;
         break;
     case SAVE_SCREENSHOT:
         viewer->wants_screenshot = true;

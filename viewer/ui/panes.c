@@ -8,6 +8,7 @@ enum {
     HEADER = 28,
     LEGEND_WIDTH = 110,
     LARGEST_PIXEL = 128,
+    THINNEST = 24, /* a single row, such as a histogram, is drawn as a strip */
 };
 
 #define RADIANS_PER_UNIT 0.006f
@@ -65,8 +66,8 @@ static void place_image(const camera *lens, ks_shape shape, placed_pane *placed)
 {
     const box bounds = placed->bounds;
     const float scale = lens->zoom * fitting_scale(shape, bounds.width, bounds.height);
-    const float width = shape.width * scale;
-    const float height = shape.height * scale;
+    const float width = fmaxf(shape.width * scale, THINNEST);
+    const float height = fmaxf(shape.height * scale, THINNEST);
     placed->image = (box){bounds.x + bounds.width / 2 - lens->x * width,
                           bounds.y + bounds.height / 2 - lens->y * height, width, height};
 }
@@ -187,7 +188,7 @@ static void draw_marks(canvas *sheet, const result *made, const placed_pane *pla
         const box tag = {fmaxf(left, placed->bounds.x) + 4, fmaxf(top, placed->bounds.y) + 4,
                          text_width(sheet, SMALL, each->text) + 8, 16};
         if (tag.x + tag.width + 2 > left + each->area.width * scale ||
-            tag.y + 2 * tag.height > top + each->area.height * scale)
+            tag.y + tag.height + 12 > top + each->area.height * scale)
             continue;
         fill_box(sheet, tag, 3, SHADE);
         draw_text(sheet, tag, CENTRE, SMALL, ACCENT, each->text);

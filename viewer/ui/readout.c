@@ -25,25 +25,27 @@ static void append_numbers(char text[TAG_TEXT], const float values[], int count)
     }
 }
 
-static void read_pixel(const layer *source, int x, int y, float value[4])
+static void read_pixel(ks_context *context, const layer *source, int x, int y, float value[4])
 {
     value[0] = value[1] = value[2] = value[3] = NAN;
     if (x < source->shape.width && y < source->shape.height)
-        read_layer_pixel(source, x, y, value);
+        read_layer_pixel(context, source, x, y, value);
     for (int channel = 0; source->shape.type == KS_U8 && channel < 4; channel++)
         value[channel] = rintf(value[channel]);
 }
 
-static void describe_pixel(const result *made, const pane *shown, int x, int y, char text[TAG_TEXT])
+static void describe_pixel(const app *viewer, const pane *shown, int x, int y, char text[TAG_TEXT])
 {
+    ks_context *context = viewer->call->context;
+    const result *made = shown_result(viewer);
     const layer *first = &made->layers[shown->marked ? shown->second : shown->layer];
     const layer *second = &made->layers[shown->second];
     const int channels = first->shape.channels;
     float values[4];
     float others[4];
-    read_pixel(first, x, y, values);
+    read_pixel(context, first, x, y, values);
     if (shown->style > COLOUR_MAP)
-        read_pixel(second, x, y, others);
+        read_pixel(context, second, x, y, others);
     for (int i = 0; (shown->style == DISTANCE || shown->style == DIFFERENCE) && i < channels; i++)
         values[i] -= others[second->shape.channels > 2 ? i : 0];
 
@@ -82,7 +84,7 @@ static void draw_readout(app *viewer, const placed_pane *placed, float u, float 
     char text[TAG_TEXT] = "";
     if (has_cursor)
         snprintf(text, sizeof text, "(%d, %d)", x, y);
-    describe_pixel(made, &placed->pane, x, y, text);
+    describe_pixel(viewer, &placed->pane, x, y, text);
 
     const box bounds = placed->bounds;
     const float across = placed->image.x + u * placed->image.width;

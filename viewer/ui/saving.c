@@ -37,8 +37,6 @@ ks_status save_result(app *viewer, const char *path)
     char unused[PATH_MAX];
     if (!made || viewer->trouble.status != KS_OK)
         return fail(viewer->call, KS_ERROR_ARGUMENT, "these settings have no result to save");
-    if (made->revision != viewer->job.revision)
-        return fail(viewer->call, KS_ERROR_ARGUMENT, "the result is still being computed");
     path = path ? path : new_name(made->mode->usual_output, unused);
     TRY(check_target(viewer, path));
     TRY(made->mode->save(viewer->call, made, path));

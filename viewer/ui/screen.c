@@ -24,7 +24,8 @@ static void draw_right_button(app *viewer, box *area, action done, int index, co
                               bool chosen)
 {
     const box place = cut_right(area, button_width(viewer, label));
-    draw_button(viewer, (hot_spot){place, done, index}, label, chosen);
+    if (area->width >= 0)
+        draw_button(viewer, (hot_spot){place, done, index}, label, chosen);
 }
 
 static void draw_top_bar(app *viewer, box area)
@@ -49,8 +50,10 @@ static void draw_top_bar(app *viewer, box area)
     draw_right_button(viewer, &area, SAVE_RESULT, 0, "Save", false);
     cut_right(&area, 12);
     box both = area;
-    fill_box(sheet, cut_right(&both, button_width(viewer, "OpenGL") + button_width(viewer, "CPU")),
-             RADIUS, FIELD_GROUND);
+    const box pair = cut_right(&both, button_width(viewer, "OpenGL") + button_width(viewer, "CPU"));
+    if (both.width < 0)
+        return;
+    fill_box(sheet, pair, RADIUS, FIELD_GROUND);
     const bool on_gl = viewer->job.device == KS_DEVICE_GL;
     draw_right_button(viewer, &area, CHOOSE_DEVICE, KS_DEVICE_CPU, "CPU", !on_gl);
     draw_right_button(viewer, &area, CHOOSE_DEVICE, KS_DEVICE_GL, "OpenGL", on_gl);

@@ -79,7 +79,7 @@ typedef struct ks_gl_program {
 /* `units` has the binding point of each object. The program stays in the context's cache. */
 ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
                              ks_gl_object *const objects[], const int units[],
-                             const ks_gl_program **program);
+                             const ks_gl_program **found);
 void ks_gl_delete_programs(ks_context *context);
 
 /* source.c */
@@ -87,7 +87,7 @@ void ks_gl_delete_programs(ks_context *context);
 /* The whole text of one stage of a step, built in or edited, to release with ks_free(). */
 ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_step *step,
                               ks_gl_object *const objects[], const int units[], bool edited,
-                              char **source);
+                              char **text);
 
 /* edits.c */
 
