@@ -14,6 +14,7 @@ from typing import Any
 import cv2
 import numpy as np
 from compare import ASSETS, DATA, THREADS, print_table, side_by_side
+
 from engine import Array, Engine
 
 # Each of Kasane's settings, with the peers that it is held to for accuracy and for speed.
