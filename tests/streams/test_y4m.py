@@ -195,8 +195,12 @@ def test_progress_shows_the_rate_and_the_time_left(kasane, y4m, photo):
 def test_memory_is_flat_over_10000_frames(kasane, y4m, photo):
     header, _, frame = y4m.pack([photo[:32, :32]]).partition(b"\n")
     command = [kasane.program, "dwt", "-", "-o", "-", "--quiet", "--device", "cpu"]
+    # A sanitized build would otherwise hold on to what is freed.
+    env = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0:thread_local_quarantine_size_kb=0"}
     resident = []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env
+    ) as process:
         process.stdin.write(header + b"\n")
         for index in range(200):
             process.stdin.write(50 * frame)
