@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -34,13 +35,19 @@ class Scene:
     disparities: int
 
 
-def motorcycle() -> Scene:
-    left, right = (
-        cv2.imread(str(ASSETS / f"motorcycle_{side}.png"), cv2.IMREAD_COLOR_RGB)
-        for side in ("left", "right")
-    )
+def read_scene(left: Path, right: Path, truth: Path, disparities: int) -> Scene:
+    views = [np.asarray(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)) for path in (left, right)]
     return Scene(
-        left, right, cv2.imread(str(ASSETS / "motorcycle_truth.tif"), cv2.IMREAD_UNCHANGED), 64
+        views[0], views[1], np.asarray(cv2.imread(str(truth), cv2.IMREAD_UNCHANGED)), disparities
+    )
+
+
+def motorcycle() -> Scene:
+    return read_scene(
+        ASSETS / "motorcycle_left.png",
+        ASSETS / "motorcycle_right.png",
+        ASSETS / "motorcycle_truth.tif",
+        64,
     )
 
 
@@ -48,10 +55,10 @@ def scenes() -> list[Scene]:
     if DATA is None:
         return [motorcycle()]
     return [
-        Scene(
-            cv2.imread(str(folder / "left.png"), cv2.IMREAD_COLOR_RGB),
-            cv2.imread(str(folder / "right.png"), cv2.IMREAD_COLOR_RGB),
-            cv2.imread(str(folder / "gt.pfm"), cv2.IMREAD_UNCHANGED),
+        read_scene(
+            folder / "left.png",
+            folder / "right.png",
+            folder / "gt.pfm",
             int(re.findall(r"ndisp=(\d+)", (folder / "meta.txt").read_text())[0]),
         )
         for folder in sorted((DATA / "stereo").iterdir())
@@ -75,12 +82,12 @@ def resized(width: int, height: int) -> tuple[Array, Array]:
 
 
 def peer(name: str, disparities: int) -> Any:
-    """OpenCV's matchers, with the settings that scored best on these scenes."""
+    """OpenCV's matchers, set for the lowest error on the Middlebury scenes."""
     count = -(-disparities // 16) * 16
     if name.startswith("SGBM"):
         mode = cv2.STEREO_SGBM_MODE_HH if name.endswith("HH") else cv2.STEREO_SGBM_MODE_SGBM_3WAY
-        return cv2.StereoSGBM_create(0, count, 3, 36, 144, 0, 63, 15, 200, 1, mode)
-    matcher = cv2.StereoBM_create(count, 7)
+        return cv2.StereoSGBM.create(0, count, 3, 36, 144, 0, 63, 15, 200, 1, mode)
+    matcher = cv2.StereoBM.create(count, 7)
     if name == "StereoBM":
         matcher.setPreFilterCap(15)
         matcher.setDisp12MaxDiff(0)
