@@ -2,7 +2,9 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 include(io/libraries.cmake)
-set(libraries OpenMP::OpenMP_C Threads::Threads PkgConfig::JANSSON PkgConfig::FORMATS m)
+include(lang/support.cmake)
+set(libraries OpenMP::OpenMP_C Threads::Threads PkgConfig::JANSSON PkgConfig::FORMATS m
+    ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 if(KASANE_GL)

@@ -1,19 +1,15 @@
 /* NumPy's NPY: a signature, a version, the length of the header, a header such as
  *     {'descr': '<f4', 'fortran_order': False, 'shape': (480, 640, 3), }
  * and the samples. An array is rows x columns (x channels); a vector is one row. */
+#include "io/npy.h"
 #include "io/reader.h"
 #include "io/writer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define SIGNATURE "\x93NUMPY"
-
 enum {
-    SIGNATURE_SIZE = 6,
     MOST_HEADER_BYTES = 10000, /* NumPy's own limit */
-    MOST_AXES = 8,
-    WRITTEN_HEADER_BYTES = 128,
     BATCH_BYTES = 1 << 20,
 };
 
@@ -24,7 +20,7 @@ typedef struct npy_reader {
 
 static bool npy_recognises(const uint8_t *head)
 {
-    return memcmp(head, SIGNATURE, SIGNATURE_SIZE) == 0;
+    return memcmp(head, KS_NPY_SIGNATURE, KS_NPY_SIGNATURE_SIZE) == 0;
 }
 
 /* The text of a key's value, or "". */
@@ -35,39 +31,58 @@ static const char *find_value(const char *header, const char *key)
     return colon ? colon + 1 + strspn(colon + 1, " ") : "";
 }
 
-static ks_status parse_type(ks_reader *reader, const char *text, ks_type *type)
+static void parse_type(const char *text, ks_npy_header *parsed)
 {
-    npy_reader *npy = reader->state;
     const char *name = text + 1;
     const char *code = name + strspn(name, "<>|=");
     char *end = NULL;
-    const long size = *code && strchr("biuf", *code) ? strtol(code + 1, &end, 10) : 0;
-    if (end && *end == *text && (size == 1 || size == 2 || size == 4 || size == 8)) {
-        npy->encoding.kind = *code == 'f' ? KS_REAL : *code == 'i' ? KS_SIGNED : KS_UNSIGNED;
-        npy->encoding.bits = 8 * (int)size;
-        npy->swapped = *name == (KS_BIG_ENDIAN ? '<' : '>');
-        reader->page.wide_integers = size == 8 && *code != 'f';
+    const long size = *code && strchr("biufc", *code) ? strtol(code + 1, &end, 10) : 0;
+    if (end && *end == *text && size > 0 && size <= 16 && !(size & (size - 1))) {
+        parsed->code = *code;
+        parsed->bytes = (int)size;
+    }
+    parsed->swapped = *name == (KS_BIG_ENDIAN ? '<' : '>');
+    snprintf(parsed->name, sizeof parsed->name, "%.*s",
+             (int)strspn(name, "<>|=0123456789OSUVMabcfimu"), name);
+}
+
+static ks_status parse_shape(ks_reader *reader, const char *text, ks_npy_header *parsed)
+{
+    const char *next = text + 1;
+    while (*next >= '0' && *next <= '9' && parsed->axes < KS_NPY_MOST_AXES) {
+        char *end;
+        parsed->sizes[parsed->axes++] = strtoll(next, &end, 10);
+        next = end + strspn(end, "L, ");
+    }
+    if (*next != ')' && parsed->axes < KS_NPY_MOST_AXES)
+        return ks_reader_damaged(reader, "its shape is not a list of sizes");
+    snprintf(parsed->shape, sizeof parsed->shape, "%.*s)", (int)(next - text), text);
+    return KS_OK;
+}
+
+static ks_status choose_type(ks_reader *reader, const ks_npy_header *parsed, ks_type *type)
+{
+    npy_reader *npy = reader->state;
+    if (parsed->code && parsed->code != 'c' && parsed->bytes <= 8) {
+        npy->encoding.kind = parsed->code == 'f'   ? KS_REAL
+                             : parsed->code == 'i' ? KS_SIGNED
+                                                   : KS_UNSIGNED;
+        npy->encoding.bits = 8 * parsed->bytes;
+        npy->swapped = parsed->swapped;
+        reader->page.wide_integers = parsed->bytes == 8 && parsed->code != 'f';
         if (ks_encoding_type(npy->encoding, type))
             return KS_OK;
     }
     return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
-                          "an array of '%.*s' cannot be read: only bool, integers and float16 to "
+                          "an array of '%s' cannot be read: only bool, integers and float16 to "
                           "float64",
-                          (int)strspn(name, "<>|=0123456789OSUVMabcfimu"), name);
+                          parsed->name);
 }
 
-static ks_status parse_shape(ks_reader *reader, const char *text, ks_type type)
+static ks_status choose_shape(ks_reader *reader, const ks_npy_header *parsed, ks_type type)
 {
-    int64_t sizes[MOST_AXES];
-    int axes = 0;
-    const char *next = text + 1;
-    while (*next >= '0' && *next <= '9' && axes < MOST_AXES) {
-        char *end;
-        sizes[axes++] = strtoll(next, &end, 10);
-        next = end + strspn(end, "L, ");
-    }
-    if (*next != ')' && axes < MOST_AXES)
-        return ks_reader_damaged(reader, "its shape is not a list of sizes");
+    const int64_t *sizes = parsed->sizes;
+    int axes = parsed->axes;
 
     /* A batch of one image is that image. */
     const int64_t *size = sizes;
@@ -77,8 +92,8 @@ static ks_status parse_shape(ks_reader *reader, const char *text, ks_type type)
     }
     if (axes > 3 || (axes == 3 && size[2] > KS_MAX_CHANNELS))
         return ks_reader_fail(reader, KS_ERROR_LIMIT,
-                              "the shape %.*s) is not rows x columns x at most %d channels",
-                              (int)(next - text), text, KS_MAX_CHANNELS);
+                              "the shape %s is not rows x columns x at most %d channels",
+                              parsed->shape, KS_MAX_CHANNELS);
     const int64_t height = axes >= 2 ? size[0] : 1;
     const int64_t width = axes >= 2 ? size[1] : axes == 1 ? size[0] : 1;
     return ks_reader_set_shape(reader, width, height, axes == 3 ? size[2] : 1, type);
@@ -86,19 +101,18 @@ static ks_status parse_shape(ks_reader *reader, const char *text, ks_type type)
 
 static ks_status read_header(ks_reader *reader, char *header)
 {
-    uint8_t start[SIGNATURE_SIZE + 2];
+    uint8_t start[KS_NPY_SIGNATURE_SIZE + 2];
     uint8_t length[4] = {0};
     KS_TRY(ks_reader_bytes(reader, start, sizeof start));
-    KS_TRY(ks_reader_bytes(reader, length, start[SIGNATURE_SIZE] == 1 ? 2 : 4));
+    KS_TRY(ks_reader_bytes(reader, length, start[KS_NPY_SIGNATURE_SIZE] == 1 ? 2 : 4));
     const uint32_t size = ks_load_little(length, 4);
     if (size > MOST_HEADER_BYTES)
         return ks_reader_damaged(reader, "its header is too long");
     return ks_reader_bytes(reader, header, size);
 }
 
-static ks_status npy_open(ks_reader *reader)
+ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
 {
-    npy_reader *npy = reader->state;
     char header[MOST_HEADER_BYTES + 1] = "";
     KS_TRY(read_header(reader, header));
     const char *descr = find_value(header, "descr");
@@ -108,12 +122,22 @@ static ks_status npy_open(ks_reader *reader)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a structured array is not an image");
     if (!*descr || (*order != 'T' && *order != 'F') || *sizes != '(')
         return ks_reader_damaged(reader, "its header lacks the type, the order or the shape");
+    *parsed = (ks_npy_header){.fortran_order = *order == 'T'};
+    parse_type(descr, parsed);
+    return parse_shape(reader, sizes, parsed);
+}
+
+static ks_status npy_open(ks_reader *reader)
+{
+    npy_reader *npy = reader->state;
+    ks_npy_header parsed = {0};
     ks_type type = KS_U8;
-    KS_TRY(parse_type(reader, descr, &type));
-    KS_TRY(parse_shape(reader, sizes, type));
+    KS_TRY(ks_npy_read_header(reader, &parsed));
+    KS_TRY(choose_type(reader, &parsed, &type));
+    KS_TRY(choose_shape(reader, &parsed, type));
 
     /* In Fortran order, each channel is a plane that holds the transposed image. */
-    npy->fortran_order = *order == 'T';
+    npy->fortran_order = parsed.fortran_order;
     if (npy->fortran_order) {
         reader->page.shape = ks_upright_shape(reader->page.shape, KS_TRANSPOSED);
         reader->page.orientation = KS_TRANSPOSED;
@@ -168,26 +192,31 @@ const ks_decoder ks_npy_decoder = {
     .decode = npy_decode,
 };
 
+void ks_npy_write_header(char *header, char code, int bytes, int axes, const int sizes[])
+{
+    const char *order = bytes == 1 ? "|" : KS_BIG_ENDIAN ? ">" : "<";
+    char shape[48] = "";
+    for (int axis = 0, length = 0; axis < axes; axis++)
+        length += snprintf(shape + length, sizeof shape - length, "%s%d%s", axis ? ", " : "",
+                           sizes[axis], axes == 1 ? "," : "");
+    const int start = KS_NPY_SIGNATURE_SIZE + 4;
+    memcpy(header, KS_NPY_SIGNATURE "\x01\0\0", start);
+    header[start - 2] = KS_NPY_HEADER_BYTES - start;
+    const int end = start + snprintf(header + start, KS_NPY_HEADER_BYTES - start,
+                                     "{'descr': '%s%c%d', 'fortran_order': False, 'shape': (%s), }",
+                                     order, code, bytes, shape);
+    memset(header + end, ' ', KS_NPY_HEADER_BYTES - end);
+    header[KS_NPY_HEADER_BYTES - 1] = '\n';
+}
+
 static ks_status npy_begin(ks_row_writer *writer)
 {
     const ks_shape shape = writer->shape;
     writer->batch_rows = ks_writer_rows_in(writer, BATCH_BYTES);
-    const int size = (int)ks_type_size(shape.type);
-    const char *order = size == 1 ? "|" : KS_BIG_ENDIAN ? ">" : "<";
-    char channels[16] = "";
-    if (shape.channels > 1)
-        snprintf(channels, sizeof channels, ", %d", shape.channels);
-
-    char header[WRITTEN_HEADER_BYTES] = SIGNATURE "\x01";
-    const int start = SIGNATURE_SIZE + 4;
-    header[start - 2] = WRITTEN_HEADER_BYTES - start;
-    const int end =
-        start + snprintf(header + start, sizeof header - start,
-                         "{'descr': '%s%c%d', 'fortran_order': False, 'shape': (%d, %d%s), }",
-                         order, ks_type_name(shape.type)[0], size, shape.height, shape.width,
-                         channels);
-    memset(header + end, ' ', sizeof header - end);
-    header[sizeof header - 1] = '\n';
+    char header[KS_NPY_HEADER_BYTES];
+    ks_npy_write_header(header, ks_type_name(shape.type)[0], (int)ks_type_size(shape.type),
+                        shape.channels > 1 ? 3 : 2,
+                        (int[]){shape.height, shape.width, shape.channels});
     return ks_writer_bytes(writer, header, sizeof header);
 }
 

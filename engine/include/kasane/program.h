@@ -126,6 +126,7 @@ typedef struct ks_array {
 } ks_array;
 
 /* As ks_image_read() and ks_image_write(), but an NPY file may hold any array. */
+KS_API bool ks_path_holds_array(const char *path); /* an NPY file, and no pipe */
 KS_API ks_status ks_array_read(ks_context *context, const char *path, ks_array *array);
 KS_API ks_status ks_array_write(ks_context *context, const char *path, const ks_array *array);
 
@@ -137,5 +138,45 @@ typedef struct ks_graph_array {
 /* ks_graph_program() for any arrays, and every output. */
 KS_API void ks_graph_program_arrays(ks_graph *graph, ks_program *program,
                                     const ks_graph_array inputs[], ks_graph_array outputs[]);
+
+typedef enum ks_emit {
+    KS_EMIT_C,
+    KS_EMIT_GLSL,
+    KS_EMIT_MEX,
+} ks_emit;
+
+/* An input that the source does not declare is an image of this kind, and of any size. */
+typedef struct ks_emit_options {
+    ks_emit emit;
+    ks_element type;
+    int channels; /* KS_AUTO: 3 if the program names R, G or B, else 1 */
+} ks_emit_options;
+
+KS_API const ks_option_table ks_emit_option_table;
+
+typedef struct ks_emitted {
+    const char *text;
+    const char *header; /* for C; else NULL */
+} ks_emitted;
+
+/* Writes stand-alone code, for inputs of exactly the given types unless that is NULL. The C
+ * includes "`name`.h", and its function has that name if the entry's is `main`. The texts last
+ * until ks_program_release() with a NULL graph. */
+KS_API ks_status ks_program_emit(ks_program *program, const char *name,
+                                 const ks_array_type inputs[], const ks_emit_options *options,
+                                 ks_emitted *emitted);
+
+typedef struct ks_program_trial {
+    const char *knob; /* NULL for the cost model's own schedule */
+    int value;
+    double seconds;
+    bool chosen; /* it beat the best so far */
+} ks_program_trial;
+
+/* Times schedules on the context's device, for well under a minute, and saves the fastest for this
+ * source and machine. Without `inputs` it makes its own. `report` may be NULL. */
+KS_API ks_status ks_program_tune(ks_program *program, const ks_array inputs[],
+                                 void (*report)(void *user, const ks_program_trial *trial),
+                                 void *user);
 
 #endif

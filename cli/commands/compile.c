@@ -1,0 +1,108 @@
+#include "cli/lang/lang.h"
+
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static ks_status write_text(invocation *call, const char *path, const char *text)
+{
+    ks_output *output;
+    TRY(ks_output_open(call->context, path, &output));
+    fputs(text, ks_output_stream(output));
+    return ks_output_close(output, KS_OK);
+}
+
+static ks_status copy_file(invocation *call, const char *source, const char *target)
+{
+    FILE *file = fopen(source, "rbe");
+    if (!file)
+        return fail(call, KS_ERROR_UNSUPPORTED, "mkoctfile could not build the MEX file");
+    ks_output *output = NULL;
+    const ks_status status = ks_output_open(call->context, target, &output);
+    for (int byte; status == KS_OK && (byte = getc(file)) != EOF;)
+        putc(byte, ks_output_stream(output));
+    fclose(file);
+    return ks_output_close(output, status);
+}
+
+/* mkoctfile hands its arguments to a shell, so it sees only names of our own. */
+static ks_status build_mex(invocation *call, const char *text)
+{
+    char folder[] = "/tmp/kasane.XXXXXX";
+    char source[sizeof folder + 16];
+    char built[sizeof folder + 16];
+    if (!mkdtemp(folder))
+        return fail(call, KS_ERROR_IO, "cannot create a folder in /tmp");
+    snprintf(source, sizeof source, "%s/program.c", folder);
+    snprintf(built, sizeof built, "%s/program.mex", folder);
+    char *words[] = {"mkoctfile", "--mex", source, "-o", built, "-march=native", NULL};
+    pid_t child = 0;
+    ks_status status = write_text(call, source, text);
+    if (status == KS_OK && posix_spawnp(&child, *words, NULL, NULL, words, environ) != 0)
+        status =
+            fail(call, KS_ERROR_UNSUPPORTED,
+                 "building a .mex file needs Octave's mkoctfile; name a .c file to get the source");
+    if (status == KS_OK) {
+        waitpid(child, NULL, 0);
+        status = copy_file(call, built, call->output);
+    }
+    unlink(source);
+    unlink(built);
+    rmdir(folder);
+    return status;
+}
+
+static ks_status compile(invocation *call, ks_program *program)
+{
+    const ks_emit_options *options = call->options[2];
+    ks_array samples[KS_PROGRAM_MAX_PORTS] = {0};
+    ks_array_type types[KS_PROGRAM_MAX_PORTS];
+    const bool has_samples = call->operand_count > 1;
+    const ks_status status = has_samples ? read_arrays(call, program, samples) : KS_OK;
+    for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
+        types[i] = samples[i].type;
+    destroy_arrays(samples);
+    TRY(status);
+
+    const char *file = strrchr(call->output, '/') ? strrchr(call->output, '/') + 1 : call->output;
+    const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
+    if (options->emit == KS_EMIT_C && (strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\n")))
+        return fail(call, KS_ERROR_OPTION,
+                    "name the C file, as in -o filter.c; its header goes beside it");
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%.*s", (int)(suffix - file), file);
+    ks_emitted emitted;
+    TRY(ks_program_emit(program, name, has_samples ? types : NULL, options, &emitted));
+    explain_program(call, program);
+    if (options->emit == KS_EMIT_MEX && strcmp(suffix, ".mex") == 0)
+        return build_mex(call, emitted.text);
+    TRY(write_text(call, call->output, emitted.text));
+    if (!emitted.header)
+        return KS_OK;
+    char header[PATH_MAX];
+    snprintf(header, sizeof header, "%.*s.h", (int)(suffix - call->output), call->output);
+    report_text(call, "header", header);
+    return write_text(call, header, emitted.header);
+}
+
+static ks_status run(invocation *call)
+{
+    return with_program(call, compile);
+}
+
+const command compile_command = {
+    .name = "compile",
+    .operands = "PROGRAM [SAMPLE...]",
+    .summary = "Write a program as stand-alone C, GLSL or a MEX file",
+    .details =
+        "The code is for the inputs that the program declares, or for those of the samples,\n"
+        "or else for images of any size. C comes with a header of the same name. With\n"
+        "--emit mex, a .c file gets the source and a .mex file is built with mkoctfile.",
+    .least_operands = 1,
+    .most_operands = 1 + KS_PROGRAM_MAX_PORTS,
+    .output = OUTPUT_REQUIRED,
+    .tables = {&ks_program_option_table, &source_option_table, &ks_emit_option_table},
+    .run = run,
+};

@@ -1,0 +1,28 @@
+/* What the commands that take a program share. Their first table is the program's, and their
+ * second is `source_option_table`. */
+#ifndef CLI_LANG_H
+#define CLI_LANG_H
+
+#include "cli/command.h"
+
+#include <kasane/program.h>
+
+typedef struct source_options {
+    const char *set;
+    bool explain;
+} source_options;
+
+extern const ks_option_table source_option_table;
+
+/* Loads the first operand, applies --set, does the work and reports an error in the source. */
+ks_status with_program(invocation *call, ks_status (*work)(invocation *call, ks_program *program));
+
+void explain_program(invocation *call, const ks_program *program); /* if --explain asks */
+ks_status check_input_count(invocation *call, const ks_program *program);
+
+/* Reads one array for each input, from the operands after the program. */
+ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[]);
+ks_status read_array(invocation *call, const char *path, ks_array *array);
+void destroy_arrays(ks_array arrays[]); /* all KS_PROGRAM_MAX_PORTS */
+
+#endif

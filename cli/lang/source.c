@@ -1,0 +1,86 @@
+#include "cli/lang/lang.h"
+
+#include <string.h>
+
+static const char *const setting_pattern[] = {"NAME=VALUE", NULL};
+
+static const ks_option rows[] = {
+    {"set", KS_OPTION_TEXT, offsetof(source_options, set), .choices = setting_pattern,
+     .help = "give a parameter a value; may be repeated"},
+    {"explain", KS_OPTION_FLAG, offsetof(source_options, explain),
+     .help = "print what the compiler chose, and why"},
+};
+
+const ks_option_table source_option_table = KS_OPTION_TABLE(source_options, rows);
+
+ks_status with_program(invocation *call, ks_status (*work)(invocation *call, ks_program *program))
+{
+    ks_program *program;
+    ks_status status =
+        ks_program_load(call->context, call->operands[0], call->options[0], &program);
+    for (int i = 0; status == KS_OK && i < call->setting_count; i++)
+        status = ks_program_assign(program, call->settings[i]);
+    if (status == KS_OK)
+        status = work(call, program);
+    const ks_diagnostic *diagnostic = ks_program_diagnostic(program);
+    if (status != KS_OK && diagnostic)
+        snprintf(call->detail, sizeof call->detail, "%s", diagnostic->excerpt);
+    ks_program_destroy(program);
+    return status;
+}
+
+void explain_program(invocation *call, const ks_program *program)
+{
+    if (!((const source_options *)call->options[1])->explain)
+        return;
+    const char *text = *ks_program_explanation(program) ? ks_program_explanation(program)
+                                                        : "interpreted, without optimisation\n";
+    if (call->json)
+        report_text(call, "explanation", text);
+    else
+        fputs(text, call->output && strcmp(call->output, "-") == 0 ? stderr : stdout);
+}
+
+ks_status check_input_count(invocation *call, const ks_program *program)
+{
+    const ks_program_info *info = ks_program_describe(program);
+    if (call->operand_count - 1 == info->input_count)
+        return KS_OK;
+    char names[512] = "";
+    for (int i = 0, length = 0; i < info->input_count && length < (int)sizeof names; i++)
+        length += snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : " (",
+                           info->inputs[i]);
+    return fail(call, KS_ERROR_OPTION, "%s takes %d input(s)%s%s, not %d", info->name,
+                info->input_count, names, *names ? ")" : "", call->operand_count - 1);
+}
+
+/* NumPy makes 64-bit integers by default, and in the pixel language no sum of those would fit. As
+ * for every command that takes an image, they are narrowed. */
+ks_status read_array(invocation *call, const char *path, ks_array *array)
+{
+    TRY(ks_array_read(call->context, path, array));
+    const char *suffix = strrchr(call->operands[0], '.');
+    ks_array_type narrowed = array->type;
+    narrowed.element = KS_INT32;
+    if (array->type.element != KS_INT64 || strcmp(suffix, ".ksn") != 0 ||
+        (narrowed.rank > 2 && !ks_array_is_image(narrowed)))
+        return KS_OK;
+    ks_image_destroy(&array->image);
+    TRY(ks_image_read(call->context, path, &array->image));
+    array->type.element = (ks_element)array->image.shape.type;
+    return KS_OK;
+}
+
+ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[])
+{
+    TRY(check_input_count(call, program));
+    for (int i = 1; i < call->operand_count; i++)
+        TRY(read_array(call, call->operands[i], &arrays[i - 1]));
+    return KS_OK;
+}
+
+void destroy_arrays(ks_array arrays[])
+{
+    for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
+        ks_image_destroy(&arrays[i].image);
+}

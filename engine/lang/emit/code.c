@@ -1,0 +1,323 @@
+#include "lang/emit/code.h"
+
+enum {
+    INDENT = 4,
+    PREFETCH_STEPS = 6,
+    DEEPEST_INDEX = 6, /* index arithmetic up to this deep is written out where it is used */
+};
+
+static code_segment *open_segment(const code_scope *scope)
+{
+    return scope->segments.items[scope->segments.count - 1];
+}
+
+static void end_segment(ir_code *code, code_scope *scope)
+{
+    if (!scope->segments.count || open_segment(scope)->lanes.length)
+        ks_list_add(code->unit, &scope->segments, IR_NEW(code->unit, code_segment, 1));
+}
+
+code_scope *ks_code_open(ir_code *code, code_scope *parent)
+{
+    code_scope *scope = IR_NEW(code->unit, code_scope, 1);
+    *scope = (code_scope){parent, parent ? parent->depth + 1 : 1};
+    end_segment(code, scope);
+    return scope;
+}
+
+static void add_line(ir_code *code, ir_text *text, int depth, const char *line)
+{
+    ks_text_add(code->unit, text, "%*s%s\n", *line == '#' ? 0 : depth * INDENT, "", line);
+}
+
+void ks_code_line(ir_code *code, code_scope *scope, bool in_lanes, const char *text)
+{
+    code_segment *segment = open_segment(scope);
+    add_line(code, in_lanes ? &segment->lanes : &segment->before, scope->depth + in_lanes, text);
+}
+
+const char *ks_code_text(ir_code *code, const code_scope *scope)
+{
+    ir_text text = {0};
+    for (int i = 0; i < scope->segments.count; i++) {
+        const code_segment *segment = scope->segments.items[i];
+        ks_text_add(code->unit, &text, "%s", ks_text_of(&segment->before));
+        if (!segment->lanes.length)
+            continue;
+        add_line(code, &text, 0, "#pragma omp simd");
+        add_line(code, &text, scope->depth,
+                 TEXT(code, "for (int i = 0; i < %d; i++) {", code->lanes));
+        ks_text_add(code->unit, &text, "%s", segment->lanes.bytes);
+        add_line(code, &text, scope->depth, "}");
+    }
+    return ks_text_of(&text);
+}
+
+void ks_code_close(ir_code *code, code_scope *scope, const char *header)
+{
+    LINE(code, scope->parent, "%s {\n%s%*s}", header, ks_code_text(code, scope),
+         scope->parent->depth * INDENT, "");
+}
+
+void ks_code_bind(ir_code *code, const ir_expr *variable, code_value value)
+{
+    code_value *bound = IR_NEW(code->unit, code_value, 1);
+    *bound = value;
+    ks_map_put(code->unit, &code->values, variable, bound);
+}
+
+const char *ks_code_name(ir_code *code, const char *stem)
+{
+    return TEXT(code, "%s%d", stem, ++code->names);
+}
+
+/* The scope of a node, and whether it is varying. */
+static code_value home_of(const ir_code *code, const ir_expr *expr)
+{
+    code_value home = {.scope = code->root};
+    for (int i = 0; i < expr->free_count; i++) {
+        const code_value *variable = ks_map_get(&code->values, expr->free[i]);
+        home.varying |= variable->varying;
+        if (variable->scope->depth > home.scope->depth)
+            home.scope = variable->scope;
+    }
+    return home;
+}
+
+static bool is_varying(const ir_code *code, const ir_expr *expr)
+{
+    return home_of(code, expr).varying;
+}
+
+static bool is_index_arithmetic(const ir_code *code, const ir_expr *expr)
+{
+    ir_integer slope;
+    return expr->op >= IR_ADD && expr->op <= IR_MULTIPLY && expr->depth <= DEEPEST_INDEX &&
+           !expr->reads_data && code->lane_index && ks_ir_slope(expr, code->lane_index, &slope) &&
+           ks_plan_work_type(code->plan, expr) == IR_I32;
+}
+
+/* Whether lanes load from places that are not evenly spaced along one row. */
+static bool is_gather(const ir_code *code, const ir_expr *load)
+{
+    const ir_expr *x = load->args[IR_X];
+    return is_varying(code, load->args[IR_Z]) || is_varying(code, load->args[IR_Y]) ||
+           (is_varying(code, x) && x != code->lane_index && !is_index_arithmetic(code, x));
+}
+
+/* These cost nothing to repeat, so each lane loop that needs one has its own. */
+static bool is_repeated(const ir_code *code, const ir_expr *expr)
+{
+    return is_varying(code, expr) && (expr->op == IR_ROW || is_index_arithmetic(code, expr) ||
+                                      (expr->op == IR_LOAD && !is_gather(code, expr)));
+}
+
+/* What a C compiler cannot vectorise gets a lane loop to itself, so that the rest still is. */
+static bool stands_alone(const ir_code *code, const ir_expr *expr)
+{
+    const bool calls_libm =
+        ks_op_is_transcendental(expr->op) &&
+        (expr->kind == IR_DOUBLE || (expr->op >= IR_SIN && expr->op <= IR_ATAN2));
+    return calls_libm || (expr->op == IR_LOAD && is_gather(code, expr));
+}
+
+static code_value *define(ir_code *code, code_scope *scope, ir_expr *expr, bool varying)
+{
+    ir_type type = ks_plan_value_type(code->plan, expr);
+    const bool accesses = expr->op < IR_ADD || expr->op == IR_ROW;
+    const char *text =
+        accesses ? code->access(code, scope, expr, &type) : ks_code_operation(code, scope, expr);
+    const char *name = ks_code_name(code, expr->op == IR_ROW ? "row" : "v");
+    const char *spelling = expr->op == IR_BYTES ? "bytes16" : ks_code_type(code, type);
+    const char *qualifier = !code->glsl ? "const " : expr->kind == IR_EXACT ? "" : "precise ";
+    ks_code_line(code, scope, varying,
+                 expr->op == IR_ROW ? TEXT(code, "%s *const %s = %s;", spelling, name, text)
+                                    : TEXT(code, "%s%s %s = %s;", qualifier, spelling, name, text));
+    ks_code_bind(code, expr,
+                 (code_value){name, type, scope, varying ? open_segment(scope) : NULL, varying});
+    return ks_map_get(&code->values, expr);
+}
+
+static const char *kept_array(ir_code *code, code_value *value)
+{
+    const char *array = TEXT(code, "%s_lanes", value->text);
+    if (!value->is_kept) {
+        const int depth = value->scope->depth;
+        const char *type = ks_code_type(code, value->type == IR_TRUTH ? IR_U8 : value->type);
+        add_line(code, &value->segment->before, depth,
+                 TEXT(code, "%s %s[%d];", type, array, code->lanes));
+        add_line(code, &value->segment->lanes, depth + 1,
+                 TEXT(code, "%s[i] = %s;", array, value->text));
+        value->is_kept = true;
+    }
+    return array;
+}
+
+const char *ks_code_use(ir_code *code, code_scope *where, ir_expr *expr, ir_type type)
+{
+    if (ks_ir_is_constant(expr))
+        return ks_code_literal(code, expr, type);
+    if (is_varying(code, expr) && is_index_arithmetic(code, expr))
+        return ks_code_cast(code, TEXT(code, "(%s)", ks_code_operation(code, where, expr)), IR_I32,
+                            type);
+    if (expr->op == IR_ROW)
+        ks_code_prepare(code, expr);
+    code_value *value = ks_map_get(&code->values, expr);
+    if (is_repeated(code, expr) && (!value || value->segment != open_segment(where)))
+        value = define(code, where, expr, true);
+    if (expr->op == IR_ROW || expr->op == IR_BYTES)
+        return value->text;
+    if (!value->segment || value->segment == open_segment(where))
+        return ks_code_cast(code, value->text, value->type, type);
+    return ks_code_cast(code, TEXT(code, "%s[i]", kept_array(code, value)),
+                        value->type == IR_TRUTH ? IR_U8 : value->type, type);
+}
+
+const char *ks_code_integer(ir_code *code, code_scope *where, ir_expr *expr)
+{
+    ks_code_prepare(code, expr);
+    return ks_code_use(code, where, expr, IR_I32);
+}
+
+void ks_code_start_totals(ir_code *code, code_scope *body, const ir_loop *loop, bool varying)
+{
+    code_scope *outside = body->parent;
+    for (int i = 0; i < loop->size; i++)
+        ks_code_prepare(code, loop->starts[i]);
+    for (int i = 0; i < loop->size; i++) {
+        const ir_type type = ks_plan_value_type(code->plan, loop->totals[i]);
+        const char *start = ks_code_use(code, outside, loop->starts[i], type);
+        const char *name = ks_code_name(code, "total");
+        if (varying) {
+            LINE(code, outside, "%s %s[%d];", ks_code_type(code, type), name, code->lanes);
+            name = TEXT(code, "%s[i]", name);
+            ks_code_line(code, outside, true, TEXT(code, "%s = %s;", name, start));
+        } else {
+            LINE(code, outside, "%s %s = %s;", ks_code_type(code, type), name, start);
+        }
+        ks_code_bind(code, loop->totals[i], (code_value){name, type, body, .varying = varying});
+    }
+}
+
+void ks_code_advance_totals(ir_code *code, code_scope *body, const ir_loop *loop, bool varying)
+{
+    const char **nexts = IR_NEW(code->unit, const char *, loop->size);
+    for (int i = 0; i < loop->size; i++)
+        ks_code_prepare(code, loop->nexts[i]);
+    for (int i = 0; i < loop->size; i++) {
+        const code_value *total = ks_map_get(&code->values, loop->totals[i]);
+        nexts[i] = ks_code_use(code, body, loop->nexts[i], total->type);
+        if (loop->nexts[i]->op == IR_VARIABLE) { /* another total, which is about to change */
+            const char *copy = ks_code_name(code, "v");
+            ks_code_line(
+                code, body, varying,
+                TEXT(code, "%s %s = %s;", ks_code_type(code, total->type), copy, nexts[i]));
+            nexts[i] = copy;
+        }
+    }
+    for (int i = 0; i < loop->size; i++) {
+        const code_value *total = ks_map_get(&code->values, loop->totals[i]);
+        ks_code_line(code, body, varying, TEXT(code, "%s = %s;", total->text, nexts[i]));
+    }
+}
+
+/* Rows that lie far apart defeat the processor's own prefetching. */
+static void prefetch_ahead(ir_code *code, code_scope *body, const ir_loop *loop)
+{
+    ir_unit *unit = code->unit;
+    const ir_list nodes = ks_ir_nodes(unit, loop->nexts, loop->size);
+    for (int i = 0; i < nodes.count; i++) {
+        ir_expr *load = nodes.items[i];
+        if (load->op != IR_LOAD || load->args[IR_Z] != loop->index ||
+            load->args[IR_X] != code->lane_index || is_gather(code, load) || load->stage->slots > 1)
+            continue;
+        ir_expr *later = ks_ir_binary(
+            unit, IR_CLAMP, ks_ir_with(unit, IR_ADD, loop->index, PREFETCH_STEPS), loop->count);
+        const ir_expr row = {IR_ROW, .stage = load->stage, .count = 2,
+                             .args = (ir_expr *[]){later, load->args[IR_Y]}};
+        const char *start = ks_code_use(code, body, ks_ir_intern(unit, &row), IR_I32);
+        LINE(code, body,
+             "for (int i = 0; i < %d; i += 64 / sizeof *%s) __builtin_prefetch(%s + x + i);",
+             code->lanes, start, start);
+    }
+}
+
+static void write_fold(ir_code *code, ir_expr *fold)
+{
+    const ir_loop loop = ks_ir_loop_of(fold);
+    const code_value home = home_of(code, fold);
+    const bool guarded = !home.varying && !ks_ir_is(loop.guard, 1);
+    if (guarded)
+        ks_code_prepare(code, loop.guard);
+    const char *count = ks_code_integer(code, home.scope, loop.count);
+    code_scope *body = ks_code_open(code, home.scope);
+    ks_code_start_totals(code, body, &loop, home.varying);
+    const char *index = ks_code_name(code, "k");
+    ks_code_bind(code, loop.index, (code_value){index, IR_I32, body});
+    ks_code_advance_totals(code, body, &loop, home.varying);
+    if (home.varying)
+        prefetch_ahead(code, body, &loop);
+    if (home.varying)
+        end_segment(code, home.scope);
+    const char *guard =
+        guarded ? TEXT(code, "if (%s) ", ks_code_use(code, home.scope, loop.guard, IR_TRUTH)) : "";
+    ks_code_close(
+        code, body,
+        TEXT(code, "%sfor (int %s = 0; %s < %s; %s++)", guard, index, index, count, index));
+    ks_code_bind(code, fold, home);
+}
+
+/* A table of 256 bytes fits in four vector registers. */
+static bool write_lookup(ir_code *code, ir_expr *load, code_scope *scope)
+{
+    code_value *index = ks_map_get(&code->values, load->args[IR_X]);
+    const ir_stage *table = load->stage;
+    if (table->rank != 1 || table->buffer || ks_placed(code->plan, table)->ring_rows ||
+        !ks_ir_is(table->extent[IR_X], 256) ||
+        ks_plan_stored_type(code->plan, table, load->slot) != IR_U8 || code->lanes % 64 ||
+        ks_plan_value_type(code->plan, load->args[IR_X]) != IR_U8 || (index && !index->segment))
+        return false;
+    ks_code_use(code, scope, load->args[IR_X], IR_U8);
+    const char *indices = kept_array(code, ks_map_get(&code->values, load->args[IR_X]));
+    const ir_expr row = {IR_ROW, .stage = load->stage, .slot = load->slot, .count = 2,
+                         .args = load->args};
+    const char *entries = ks_code_use(code, scope, ks_ir_intern(code->unit, &row), IR_U8);
+    const char *name = ks_code_name(code, "found");
+    end_segment(code, scope);
+    LINE(code, scope, "uint8_t %s[%d];", name, code->lanes);
+    LINE(code, scope, "look_up(%s, %s, %s, %d);", entries, indices, name, code->lanes);
+    ks_code_bind(code, load,
+                 (code_value){TEXT(code, "%s[i]", name), IR_U8, scope, .varying = true});
+    *code->needs |= NEEDS_LOOKUP;
+    return true;
+}
+
+void ks_code_prepare(ir_code *code, ir_expr *expr)
+{
+    if (ks_ir_is_constant(expr) || ks_map_get(&code->values, expr))
+        return;
+    if (expr->op == IR_FOLD) {
+        write_fold(code, expr);
+        return;
+    }
+    for (int i = 0; i < expr->count; i++)
+        ks_code_prepare(code, expr->args[i]);
+    const code_value home = home_of(code, expr);
+    if (expr->op == IR_RESULT) {
+        const code_value *total =
+            ks_map_get(&code->values, ks_ir_loop_of(expr->args[0]).totals[expr->slot]);
+        ks_code_bind(code, expr,
+                     (code_value){total->text, total->type, home.scope, .varying = home.varying});
+        return;
+    }
+    if (is_repeated(code, expr))
+        return;
+    const bool alone = home.varying && stands_alone(code, expr);
+    if (alone && expr->op == IR_LOAD && write_lookup(code, expr, home.scope))
+        return;
+    if (alone)
+        end_segment(code, home.scope);
+    define(code, home.scope, expr, home.varying);
+    if (alone)
+        end_segment(code, home.scope);
+}

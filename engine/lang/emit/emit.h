@@ -1,0 +1,58 @@
+/* The emitters: a plan as C, or as compute shaders. */
+#ifndef KS_LANG_EMIT_H
+#define KS_LANG_EMIT_H
+
+#include "lang/emit/code.h"
+#include "lang/values/lowering.h"
+
+/* The function `run_program` that emitted C ends with. It returns the bytes of scratch that it
+ * needs, and runs if it is given them. For MEX, each slot of a port is a port of its own. */
+typedef size_t ir_entry(void *const ports[], const ptrdiff_t strides[], const double values[],
+                        int threads, char *scratch);
+
+/* c_program.c. `linkage` stands before the entry's definition. */
+const char *ks_emit_c(ir_plan *plan, const char *linkage);
+
+/* c_stages.c */
+ir_code ks_c_code(ir_plan *plan, unsigned *needs); /* for a function that has `const frame *f` */
+const char *ks_c_field(ir_plan *plan, const ir_stage *stage, int slot);
+bool ks_c_has_field(const ir_plan *plan, const ir_stage *stage, int slot);
+size_t ks_c_ring_stride(const ir_plan *plan, const ir_placed *placed, int slot);
+int ks_c_scatter_copies(const ir_stage *stage);
+const char *ks_c_sweep(ir_code *code, const ir_placed *placed);   /* the body for one row */
+const char *ks_c_scatter(ir_code *code, const ir_placed *placed); /* the body for one task */
+
+/* glsl.c */
+typedef struct ir_shader {
+    const ir_placed *placed; /* what it writes */
+    const char *name, *text;
+    ir_list reads; /* stages */
+    bool reads_values, updates;
+    int group[3];
+    ir_expr *invocations[3];
+} ir_shader;
+
+/* The dispatches, in order. Unless `alone`, they rely on the engine's prelude. */
+ir_list ks_emit_glsl(ir_plan *plan, bool alone);
+int ks_glsl_words(const ir_plan *plan, const ir_stage *stage, int slots); /* of the first slots */
+int ks_glsl_rows_per_invocation(const ir_stage *stage);
+
+/* glsl_limits.c */
+void ks_glsl_declare(ir_code *code, const ir_shader *shader, bool alone, ir_text *text);
+const char *ks_glsl_obstacle(ir_plan *plan); /* why OpenGL cannot run the plan; or NULL */
+
+/* standalone.c */
+typedef struct ir_product {
+    const ks_program_info *info;
+    const char *function, *header_name;
+    ks_emitted emitted;
+} ir_product;
+
+void ks_emit_standalone(ir_plan *plan, ir_product *product);
+const char *ks_emit_formula(ir_unit *unit, const ir_expr *expr);
+unsigned ks_open_sizes(const ir_plan *plan); /* bit `axis`: that extent is given at run time */
+
+/* mex.c: the gateway, to follow the plan's C. */
+const char *ks_emit_gateway(ir_plan *plan, const ir_product *product);
+
+#endif

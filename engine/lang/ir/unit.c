@@ -1,0 +1,205 @@
+#include "lang/ir/unit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    BLOCK_BYTES = 1 << 16,
+    EXCERPT_SIDE = 100, /* bytes of a long line that are shown on each side of the caret */
+};
+
+struct ir_block {
+    struct ir_block *next;
+    size_t used, size;
+    _Alignas(16) char bytes[];
+};
+
+ks_status ks_unit_attempt(ir_unit *unit, void (*work)(void *argument), void *argument)
+{
+    jmp_buf trap;
+    jmp_buf *const outer = unit->trap;
+    unit->trap = &trap;
+    unit->status = KS_OK;
+    if (!setjmp(trap))
+        work(argument);
+    unit->trap = outer;
+    return unit->status;
+}
+
+void ks_unit_check(ir_unit *unit, ks_status status)
+{
+    if (status == KS_OK)
+        return;
+    unit->status = status;
+    longjmp(*unit->trap, 1);
+}
+
+void ks_unit_free(ir_unit *unit)
+{
+    while (unit->blocks) {
+        struct ir_block *block = unit->blocks;
+        unit->blocks = block->next;
+        ks_free(block);
+    }
+}
+
+int ks_unit_line(const ir_unit *unit, int position)
+{
+    int line = 1;
+    for (int i = 0; i < position; i++)
+        line += unit->source->text[i] == '\n';
+    return line;
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
+static void locate(const ir_unit *unit, ks_diagnostic *diagnostic)
+{
+    const char *at = unit->source->text + unit->position;
+    const char *first = at;
+    diagnostic->line = ks_unit_line(unit, unit->position);
+    diagnostic->column = 1;
+    for (; first > unit->source->text && first[-1] != '\n'; first--)
+        diagnostic->column += !continues_character(first[-1]);
+    if (at - first > EXCERPT_SIDE)
+        first = at - EXCERPT_SIDE;
+    const char *last = at + ks_min((int)strcspn(at, "\r\n"), EXCERPT_SIDE);
+
+    char *next = diagnostic->excerpt;
+    for (const char *byte = first; byte < last; byte++)
+        *next++ = (unsigned char)*byte < ' ' && *byte != '\t' ? '?' : *byte;
+    *next++ = '\n';
+    for (const char *byte = first; byte < at; byte++)
+        if (!continues_character(*byte))
+            *next++ = *byte == '\t' ? '\t' : ' ';
+    memcpy(next, "^\n", sizeof "^\n");
+}
+
+void ks_unit_error(ir_unit *unit, const char *format, ...)
+{
+    ks_diagnostic *diagnostic = &unit->source->diagnostic;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(diagnostic->message, sizeof diagnostic->message, format, values);
+    va_end(values);
+    diagnostic->file = unit->source->path;
+    locate(unit, diagnostic);
+    unit->status = ks_fail(unit->context, KS_ERROR_FORMAT, "%s:%d:%d: %s", diagnostic->file,
+                           diagnostic->line, diagnostic->column, diagnostic->message);
+    longjmp(*unit->trap, 1);
+}
+
+void ks_unit_step(ir_unit *unit)
+{
+    if (++unit->steps > IR_MAX_STEPS)
+        ks_unit_error(unit, "the program is too large: compiling it takes over %d steps",
+                      IR_MAX_STEPS);
+}
+
+void *ks_unit_alloc(ir_unit *unit, size_t count, size_t size)
+{
+    const size_t bytes = ks_round_up(count * size, 16);
+    struct ir_block *block = unit->blocks;
+    if (!block || block->size - block->used < bytes) {
+        const size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        unit->bytes += room;
+        if (unit->bytes > IR_MAX_ARENA_BYTES)
+            ks_unit_error(unit, "the program is too large: compiling it takes over %d MiB",
+                          IR_MAX_ARENA_BYTES >> 20);
+        block = ks_alloc(unit->context, 1, sizeof *block + room);
+        if (!block) {
+            unit->status = KS_ERROR_MEMORY;
+            longjmp(*unit->trap, 1);
+        }
+        *block = (struct ir_block){unit->blocks, .size = room};
+        unit->blocks = block;
+    }
+    block->used += bytes;
+    return memset(block->bytes + block->used - bytes, 0, bytes);
+}
+
+static void add_formatted(ir_unit *unit, ir_text *text, const char *format, va_list values)
+{
+    va_list again;
+    va_copy(again, values);
+    const size_t length = text->length + (size_t)vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    if (length >= text->capacity) {
+        text->capacity = length + text->length + 1;
+        text->bytes = memcpy(IR_NEW(unit, char, text->capacity), ks_text_of(text), text->length);
+    }
+    vsnprintf(text->bytes + text->length, text->capacity - text->length, format, values);
+    text->length = length;
+}
+
+void ks_text_add(ir_unit *unit, ir_text *text, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    add_formatted(unit, text, format, values);
+    va_end(values);
+}
+
+const char *ks_unit_format(ir_unit *unit, const char *format, ...)
+{
+    ir_text text = {0};
+    va_list values;
+    va_start(values, format);
+    add_formatted(unit, &text, format, values);
+    va_end(values);
+    return text.bytes;
+}
+
+void ks_list_add(ir_unit *unit, ir_list *list, void *item)
+{
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 4;
+        void **items = IR_NEW(unit, void *, list->capacity);
+        for (int i = 0; i < list->count; i++)
+            items[i] = list->items[i];
+        list->items = items;
+    }
+    list->items[list->count++] = item;
+}
+
+int ks_list_find(const ir_list *list, const void *item)
+{
+    int index = list->count - 1;
+    while (index >= 0 && list->items[index] != item)
+        index--;
+    return index;
+}
+
+static struct ir_pair *pair_for(const ir_map *map, const void *key)
+{
+    size_t slot = (size_t)((uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> 40);
+    for (;; slot++) {
+        struct ir_pair *pair = &map->pairs[slot & (map->capacity - 1)];
+        if (!pair->key || pair->key == key)
+            return pair;
+    }
+}
+
+void *ks_map_get(const ir_map *map, const void *key)
+{
+    return map->count ? pair_for(map, key)->value : NULL;
+}
+
+void ks_map_put(ir_unit *unit, ir_map *map, const void *key, void *value)
+{
+    ks_unit_step(unit);
+    if (2 * map->count >= map->capacity) {
+        const ir_map old = *map;
+        map->capacity = old.capacity ? 4 * old.capacity : 16;
+        map->pairs = IR_NEW(unit, struct ir_pair, map->capacity);
+        for (int i = 0; i < old.capacity; i++)
+            if (old.pairs[i].key)
+                *pair_for(map, old.pairs[i].key) = old.pairs[i];
+    }
+    struct ir_pair *pair = pair_for(map, key);
+    map->count += !pair->key;
+    *pair = (struct ir_pair){key, value};
+}

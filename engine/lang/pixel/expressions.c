@@ -1,0 +1,220 @@
+/* Operators and functions. They apply to each number of a list, and to each colour of a pixel. */
+#include "lang/pixel/pixel.h"
+
+#include <math.h>
+
+enum {
+    MOST_ARGUMENTS = 16
+};
+
+static ir_number unary(ir_unit *unit, char symbol, ir_number a)
+{
+    if (symbol == '!')
+        return ks_number(ks_ir_with(unit, IR_EQUAL, ks_number_truth(unit, a), 0));
+    if (symbol == '~')
+        return ks_function_call(unit, "bitxor", (ir_number[]){a, ks_number_integer(unit, -1)});
+    return symbol == '-' ? ks_number_negated(unit, a) : a;
+}
+
+/* `symbol` is an operator or the name of a mathematical function. */
+static ir_number apply(ir_unit *unit, const char *symbol, ir_number x[], int count)
+{
+    static const char *const spelled_out[][2] = {{"%", "rem"},       {"&", "bitand"},
+                                                 {"|", "bitor"},     {"^", "bitxor"},
+                                                 {"<<", "bitshift"}, {">>", "bitshift"}};
+    if (ks_function_named(symbol))
+        return ks_function_call(unit, symbol, x);
+    if (count == 1)
+        return unary(unit, *symbol, x[0]);
+    if (count == 3)
+        return ks_number_select(unit, ks_number_truth(unit, x[0]), x[1], x[2]);
+    if (strcmp(symbol, ">>") == 0)
+        x[1] = ks_number_negated(unit, x[1]);
+    for (int i = 0; i < KS_COUNT(spelled_out); i++)
+        if (strcmp(symbol, spelled_out[i][0]) == 0)
+            return ks_function_call(unit, spelled_out[i][1], x);
+    if (*symbol != '/')
+        return ks_number_operator(unit, symbol, x[0], x[1]);
+    if (x[0].fractional || x[1].fractional)
+        return ks_number_apply(unit, IR_DIVIDE, x[0], x[1]);
+    return ks_number(ks_ir_binary(unit, IR_DIVIDE, x[0].real, x[1].real));
+}
+
+const value *ks_pixel_operate(frame *f, const char *symbol, const value *const operands[],
+                              int count)
+{
+    const value *lists[3];
+    const value *widest = NULL;
+    for (int i = 0; i < count; i++) {
+        lists[i] = ks_pixel_numbers(f, operands[i]);
+        if (widest && widest->count > 1 && lists[i]->count > 1 && lists[i]->count != widest->count)
+            ks_unit_error(f->unit, "expected lists of one length, not %d and %d", widest->count,
+                          lists[i]->count);
+        if (!widest || lists[i]->count > widest->count || lists[i]->rank > widest->rank)
+            widest = widest && widest->count > lists[i]->count ? widest : lists[i];
+    }
+    value *result = ks_pixel_list(f, widest->count);
+    result->rank = widest->rank;
+    memcpy(result->size, widest->size, sizeof result->size);
+    for (int n = 0; n < result->count; n++) {
+        ir_number x[3] = {0};
+        for (int i = 0; i < count; i++)
+            x[i] = lists[i]->numbers[lists[i]->count > 1 ? n : 0];
+        result->numbers[n] = apply(f->unit, symbol, x, count);
+    }
+    return result;
+}
+
+const value *ks_pixel_choose(frame *f, ir_expr *condition, const value *a, const value *b)
+{
+    if (a == b)
+        return a;
+    const value *operands[] = {ks_pixel_scalar(f, ks_number(condition)), a, b};
+    return ks_pixel_operate(f, "?", operands, 3);
+}
+
+static const value *name_of(frame *f, const syntax *node)
+{
+    variable *found = ks_pixel_find(f, node->text);
+    if (found && !found->value)
+        ks_unit_error(f->unit, "'%s' may have no value here", node->text);
+    if (found && found->value->kind != ARRAY && found->value->kind != IMAGE && !found->value->rank)
+        return found->value;
+    if (found) {
+        value *whole = ks_pixel_copy(f, found->value);
+        whole->home = found->destination;
+        return whole;
+    }
+    const int parameter = ks_find_parameter(f->lowering->info, node->text);
+    if (parameter >= 0)
+        return ks_pixel_scalar(f, ks_lower_parameter(f->lowering, parameter));
+    if (ks_word_in(node->text, "true false"))
+        return ks_pixel_scalar(f, ks_number_integer(f->unit, ks_named(node, "true")));
+    if (!ks_named(node, "pi"))
+        ks_unit_error(f->unit, "expected a variable or a parameter, but '%s' is neither",
+                      node->text);
+    return ks_pixel_scalar(f, ks_number_literal(f->unit, M_PI, true));
+}
+
+/* {{1, 2}, {3, 4}} */
+static const value *list_of(frame *f, const syntax *node)
+{
+    value *list = ks_pixel_list(f, node->items.count);
+    for (int i = 0, length = 0; i < node->items.count; i++) {
+        const value *item = ks_pixel_numbers(f, ks_pixel_evaluate(f, ks_child(node, i)));
+        f->unit->position = ks_child(node, i)->position;
+        if (i == 0 && item->rank < IR_AXES) {
+            length = item->count;
+            list = ks_pixel_list(f, node->items.count * length);
+            list->rank = item->rank + 1;
+            list->size[0] = node->items.count;
+            memcpy(list->size + 1, item->size, item->rank * sizeof(int));
+        }
+        if (item->count != length || item->rank + 1 != list->rank)
+            ks_unit_error(f->unit, "expected rows of one length, in at most three dimensions");
+        memcpy(list->numbers + i * length, item->numbers, length * sizeof(ir_number));
+    }
+    return list;
+}
+
+static const value *members_of(frame *f, const syntax *node)
+{
+    const value *object = ks_pixel_evaluate(f, ks_child(node, 0));
+    f->unit->position = node->position;
+    if (node->items.count == 2)
+        return ks_pixel_member(f, object, ks_child(node, 1)->text);
+    value *list = ks_pixel_list(f, node->items.count - 1);
+    for (int i = 0; i < list->count; i++)
+        list->numbers[i] =
+            ks_pixel_number(f, ks_pixel_member(f, object, ks_child(node, i + 1)->text));
+    return list;
+}
+
+static const value *around(frame *f, const value *const x[], int count)
+{
+    ir_unit *unit = f->unit;
+    if (count < 2 || count > 3 || x[0]->kind != PIXEL)
+        ks_unit_error(unit, "expected around(pixel, width, height)");
+    value *box = ks_pixel_copy(f, x[0]);
+    box->kind = BOX;
+    for (int axis = 0; axis < 2; axis++) {
+        box->extent[axis] = ks_lower_size(f->lowering, ks_pixel_number(f, x[axis ? 1 : count - 1]));
+        box->offset[axis] = NULL;
+        box->place[axis] = ks_ir_binary(unit, IR_SUBTRACT, box->place[axis],
+                                        ks_ir_with(unit, IR_DIVIDE, box->extent[axis], 2));
+    }
+    return box;
+}
+
+static const value *aggregate(frame *f, const char *name, const value *any)
+{
+    ir_unit *unit = f->unit;
+    const ir_field field = ks_pixel_field(f, any, GREY);
+    const ir_window window = {field.rank, field.index, field.element, f->guard};
+    if (strcmp(name, "median") == 0)
+        return ks_pixel_scalar(f, ks_aggregate_median(unit, &window));
+    const ir_op op = strcmp(name, "min") == 0 ? IR_MIN : strcmp(name, "max") == 0 ? IR_MAX : IR_ADD;
+    ir_number result = ks_aggregate(unit, op, &window);
+    for (int axis = 0; strcmp(name, "mean") == 0 && axis < field.rank; axis++)
+        result = ks_number_apply(unit, IR_DIVIDE, result, ks_number(field.index[axis]->extent));
+    return ks_pixel_scalar(f, result);
+}
+
+static const value *call(frame *f, const char *name, const value *x[], int count)
+{
+    const syntax *own = ks_find_function(f->functions, name);
+    if (own)
+        return ks_pixel_call(f, own, &(ir_list){(void **)x, count, count}).items[0];
+    if (strcmp(name, "around") == 0)
+        return around(f, x, count);
+    if (count == 1 && ks_word_in(name, "sum mean min max median"))
+        return aggregate(f, name, x[0]);
+    const ir_function *function = ks_function_named(name);
+    if (!function && !ks_word_in(name, "sum mean median"))
+        ks_unit_error(f->unit, "expected a function, but there is none called '%s'", name);
+    if (count > 2 && ks_word_in(name, "min max")) {
+        x[1] = ks_pixel_operate(f, name, x, 2);
+        return call(f, name, x + 1, count - 1);
+    }
+    if (!function || count != function->arity)
+        ks_unit_error(f->unit, "expected %d argument(s) for %s, not %d",
+                      function ? function->arity : 1, name, count);
+    return ks_pixel_operate(f, name, x, count);
+}
+
+static const value *with_operands(frame *f, const syntax *node)
+{
+    const int count = node->items.count;
+    if (count > MOST_ARGUMENTS)
+        ks_unit_error(f->unit, "expected at most %d arguments", MOST_ARGUMENTS);
+    const value **x = IR_NEW(f->unit, const value *, count + 1);
+    for (int i = 0; i < count; i++)
+        x[i] = ks_pixel_evaluate(f, ks_child(node, i));
+    f->unit->position = node->position;
+    if (node->kind == SYNTAX_INDEX)
+        return ks_pixel_index(f, x[0], x + 1, count - 1);
+    return node->kind == SYNTAX_CALL ? call(f, node->text, x, count)
+                                     : ks_pixel_operate(f, node->text, x, count);
+}
+
+const value *ks_pixel_evaluate(frame *f, const syntax *node)
+{
+    ks_lower_enter(f->lowering, node->position);
+    const value *result = NULL;
+    if (node->kind == SYNTAX_NUMBER)
+        result = ks_pixel_scalar(f, ks_syntax_number(f->unit, node));
+    else if (node->kind == SYNTAX_NAME)
+        result = name_of(f, node);
+    else if (node->kind == SYNTAX_LIST)
+        result = list_of(f, node);
+    else if (node->kind == SYNTAX_MEMBER)
+        result = members_of(f, node);
+    else if (node->kind == SYNTAX_ASSIGN)
+        ks_unit_error(f->unit, "expected a value: only a built-in operation has named options");
+    else if (node->kind == SYNTAX_CALL && ks_named(node, "previous") && node->items.count == 1)
+        result = ks_pixel_previous(f, ks_child(node, 0));
+    else
+        result = with_operands(f, node);
+    f->lowering->depth--;
+    return result;
+}

@@ -1,0 +1,310 @@
+/* unit@domain{...}. Each axis of the domain is a recurrence over the variables that the body
+ * changes: a fold gives their last values, and a scan gives them to the writes that use them. */
+#include "lang/pixel/pixel.h"
+
+typedef struct iteration {
+    frame *f;
+    const syntax *body;
+    const char *name;
+    value *unit;
+    int rank;
+    ir_expr *index[IR_AXES];
+    ir_list carried; /* variables */
+} iteration;
+
+typedef struct level {
+    const iteration *loop;
+    int axis, first_write;
+    const value **before;
+    bool outgrown; /* the scalar `widened` has become a list, so the loop must start again */
+    int widened;
+    const value *wider;
+} level;
+
+static void run_axis(const iteration *loop, int axis);
+
+static void find_carried(frame *f, const syntax *node, ir_list *carried)
+{
+    const syntax *target = node->kind == SYNTAX_ASSIGN ? ks_child(node, 0) : NULL;
+    while (target && (target->kind == SYNTAX_INDEX || target->kind == SYNTAX_MEMBER))
+        target = ks_child(target, 0);
+    target = node->kind == SYNTAX_DECLARATION ? node : target; /* a pipe's target */
+    variable *found = target && target->text ? ks_pixel_find(f, target->text) : NULL;
+    if (node->kind == SYNTAX_LOOP && ks_child(ks_child(node, 1), 0)->kind == SYNTAX_NAME)
+        found = ks_pixel_find(f, ks_child(ks_child(node, 1), 0)->text); /* through its unit */
+    const bool replaced = found && node->kind == SYNTAX_ASSIGN && target == ks_child(node, 0);
+    if (replaced && !found->is_unit && found->value && found->value->kind == PIXEL)
+        found->value = ks_pixel_numbers(f, found->value);
+    if (found && found->value && found->value->kind == NUMBERS &&
+        ks_list_find(carried, found) < 0 && !found->is_unit)
+        ks_list_add(f->unit, carried, found);
+    for (int i = 0; i < node->items.count; i++)
+        find_carried(f, ks_child(node, i), carried);
+}
+
+static void bind_carried(const level *at, const ir_number *totals)
+{
+    frame *f = at->loop->f;
+    for (int i = 0; i < at->loop->carried.count; i++) {
+        value *bound = ks_pixel_list(f, at->before[i]->count);
+        bound->rank = at->before[i]->rank;
+        memcpy(bound->size, at->before[i]->size, sizeof bound->size);
+        memcpy(bound->numbers, totals, bound->count * sizeof *totals);
+        totals += bound->count;
+        ((variable *)at->loop->carried.items[i])->value = bound;
+    }
+}
+
+static void run_body(const iteration *loop)
+{
+    frame *f = loop->f;
+    const int outside = f->variables.count;
+    const value **before = IR_NEW(f->unit, const value *, outside);
+    for (int i = 0; i < outside; i++)
+        before[i] = ((const variable *)f->variables.items[i])->value;
+    ks_pixel_define(f, loop->name, loop->unit)->is_unit = true;
+    ks_pixel_execute(f, loop->body);
+    f->variables.count = outside;
+    f->unit->position = loop->body->position;
+    for (int i = 0; i < outside; i++) {
+        variable *known = f->variables.items[i];
+        if (known->value != before[i] && ks_list_find(&loop->carried, known) < 0)
+            ks_unit_error(f->unit, "expected '%s' to be given a number before this loop changes it",
+                          known->name);
+    }
+}
+
+static void step(void *user, ir_number totals[])
+{
+    level *at = user;
+    frame *f = at->loop->f;
+    f->writes.count = at->first_write;
+    bind_carried(at, totals);
+    if (at->axis + 1 < at->loop->rank)
+        run_axis(at->loop, at->axis + 1);
+    else
+        run_body(at->loop);
+    for (int i = 0; i < at->loop->carried.count; i++) {
+        const variable *carried = at->loop->carried.items[i];
+        if (!carried->value)
+            ks_unit_error(f->unit, "expected '%s' to stay a number in this loop", carried->name);
+        const value *next = ks_pixel_numbers(f, carried->value);
+        const int count = at->before[i]->count;
+        if (next->count != count && next->count > 1 && count > 1)
+            ks_unit_error(f->unit, "expected '%s' to keep its length in this loop", carried->name);
+        for (int n = 0; n < count; n++)
+            *totals++ = next->numbers[next->count > 1 ? n : 0];
+        if (next->count > count && !at->outgrown) {
+            at->outgrown = true;
+            at->widened = i;
+            at->wider = next;
+        }
+    }
+}
+
+static void rewrite_write(ir_rewriter *rewriter, pending_write *write)
+{
+    write->number = ks_number_rewrite(rewriter, write->number);
+    write->guard = ks_ir_rewrite(rewriter, write->guard);
+    for (int axis = 0; axis < IR_AXES && write->at[axis]; axis++)
+        write->at[axis] = ks_ir_rewrite(rewriter, write->at[axis]);
+}
+
+static bool write_uses(const pending_write *write, const ir_loop *loop)
+{
+    const ir_expr *parts[] = {write->number.real, write->number.imaginary,
+                              write->guard,       write->at[0],
+                              write->at[1],       write->at[2]};
+    for (int i = 0; i < loop->size; i++)
+        for (int n = 0; n < KS_COUNT(parts); n++)
+            if (parts[n] && ks_ir_uses(parts[n], loop->totals[i]))
+                return true;
+    return false;
+}
+
+/* Has the rewriter read running totals from a scan. */
+static void read_from_scan(ir_rewriter *rewriter, const ir_recurrence *recurrence)
+{
+    ir_unit *unit = rewriter->unit;
+    const ir_loop *loop = &recurrence->loop;
+    ir_expr **after = ks_recurrence_prefixes(unit, recurrence);
+    if (!after)
+        ks_unit_error(unit, "a running total can be stored along one axis of fixed length only: "
+                            "start it anew in each row");
+    ir_expr *back =
+        ks_ir_binary(unit, IR_CLAMP, ks_ir_with(unit, IR_ADD, loop->index, -1), loop->count);
+    ir_expr *first = ks_ir_with(unit, IR_EQUAL, loop->index, 0);
+    for (int i = 0; i < loop->size; i++) {
+        ir_expr *earlier = ks_ir_substitute(unit, after[i], loop->index, back);
+        ks_ir_replace(rewriter, loop->totals[i],
+                      ks_ir_select(unit, first, loop->starts[i], earlier));
+    }
+    for (int i = 0; i < loop->size; i++)
+        if (loop->nexts[i]->count && ks_ir_uses(loop->nexts[i], loop->totals[i]))
+            ks_ir_replace(rewriter, loop->nexts[i], after[i]);
+}
+
+/* Puts the writes of the body inside this loop. One of varying length becomes its longest. */
+static void close_writes(frame *f, int first, const ir_recurrence *recurrence)
+{
+    ir_unit *unit = f->unit;
+    const ir_loop *loop = &recurrence->loop;
+    const bool varies =
+        loop->count->free_count || loop->count->reads_data || loop->count->range.low < 1;
+    ir_expr *index =
+        varies ? ks_ir_index(unit, ks_ir_integer(unit, loop->count->range.high)) : loop->index;
+    ir_rewriter rewriter = {unit};
+    bool scanned = false;
+    for (int i = first; i < f->writes.count && !scanned; i++) {
+        const pending_write *write = f->writes.items[i];
+        unit->position = write->position;
+        scanned = write_uses(write, loop);
+    }
+    if (varies)
+        ks_ir_replace(&rewriter, loop->index, index);
+    if (scanned)
+        read_from_scan(&rewriter, recurrence);
+    for (int i = first; i < f->writes.count; i++) {
+        pending_write *write = f->writes.items[i];
+        if (varies) {
+            ir_expr *inside = ks_ir_binary(unit, IR_LESS, loop->index, loop->count);
+            write->guard = ks_ir_binary(unit, IR_AND, write->guard, inside);
+        }
+        rewrite_write(&rewriter, write);
+        write->loops[write->loop_count++] = index;
+    }
+}
+
+static void run_axis(const iteration *loop, int axis)
+{
+    frame *f = loop->f;
+    const int count = loop->carried.count;
+    if (f->loops + f->outer_loops == IR_MAX_LOOPS)
+        ks_unit_error(f->unit, "loops may run along at most %d axes at once", IR_MAX_LOOPS);
+    level at = {loop, axis, f->writes.count, IR_NEW(f->unit, const value *, count)};
+    for (int i = 0; i < count; i++)
+        at.before[i] = ((const variable *)loop->carried.items[i])->value;
+    ir_recurrence recurrence;
+    f->loops++;
+    do {
+        if (at.outgrown)
+            at.before[at.widened] =
+                ks_pixel_choose(f, ks_ir_integer(f->unit, 1), at.before[at.widened], at.wider);
+        at.outgrown = false;
+        int size = 0;
+        for (int i = 0; i < count; i++)
+            size += at.before[i]->count;
+        ir_number *starts = IR_NEW(f->unit, ir_number, size);
+        for (int i = 0, n = 0; i < count; n += at.before[i++]->count)
+            memcpy(starts + n, at.before[i]->numbers, at.before[i]->count * sizeof *starts);
+        recurrence = ks_recur(f->unit, loop->index[axis], starts, size, step, &at);
+    } while (at.outgrown);
+    f->loops--;
+    close_writes(f, at.first_write, &recurrence);
+    if (count)
+        bind_carried(&at, ks_recurrence_results(f->unit, &recurrence, f->guard));
+}
+
+/* i@first..last */
+static bool over_range(iteration *loop, const value *from, const value *to)
+{
+    frame *f = loop->f;
+    ir_unit *unit = f->unit;
+    ir_expr *first = ks_number_index(unit, ks_pixel_number(f, from));
+    ir_expr *last = ks_number_index(unit, ks_pixel_number(f, to));
+    ir_expr *count = ks_ir_with(unit, IR_ADD, ks_ir_binary(unit, IR_SUBTRACT, last, first), 1);
+    if (!count->free_count && !count->reads_data)
+        ks_lower_fix_parameters(f->lowering, count);
+    if (count->range.high > IR_MAX_SIDE)
+        ks_unit_error(unit, "a loop may have at most %d steps: bound its ends with clamp()",
+                      IR_MAX_SIDE);
+    loop->rank = 1;
+    loop->index[0] = ks_ir_index(unit, ks_ir_with(unit, IR_MAX, count, 0));
+    loop->unit = ks_pixel_scalar(f, ks_number(ks_ir_binary(unit, IR_ADD, loop->index[0], first)));
+    return count->range.high > 0;
+}
+
+/* (box)b[8, 8]@image */
+static void over_tiles(iteration *loop, const syntax *sizes, const value *domain)
+{
+    frame *f = loop->f;
+    ir_unit *unit = f->unit;
+    if (sizes->items.count != 2 || domain->kind != IMAGE)
+        ks_unit_error(unit, "expected tiles of an image, such as (box)b[8, 8]@image");
+    loop->rank = 2;
+    value *box = loop->unit = ks_pixel_copy(f, domain);
+    box->kind = BOX;
+    box->place_rank = 2;
+    for (int axis = 0; axis < 2; axis++) {
+        const value *size = ks_pixel_evaluate(f, ks_child(sizes, 1 - axis));
+        ir_expr *side = box->extent[axis] = ks_lower_size(f->lowering, ks_pixel_number(f, size));
+        ir_expr *last = ks_ir_with(unit, IR_ADD, domain->picture->index[axis]->extent, -1);
+        ir_expr *tiles = ks_ir_with(unit, IR_ADD, ks_ir_binary(unit, IR_DIVIDE, last, side), 1);
+        box->offset[axis] = loop->index[axis] = ks_ir_index(unit, tiles);
+        box->place[axis] = ks_ir_binary(unit, IR_MULTIPLY, loop->index[axis], side);
+    }
+}
+
+/* The pixels of an image or a box, or the elements of an array. */
+static void over_units(iteration *loop, const value *domain)
+{
+    frame *f = loop->f;
+    ir_unit *unit = f->unit;
+    const ir_field field = ks_pixel_field(f, domain, GREY);
+    if (!field.rank || domain->kind == PIXEL)
+        ks_unit_error(unit, "expected an image, a box, an array or a range such as 0..9");
+    const value *indices[IR_AXES];
+    loop->rank = field.rank;
+    for (int axis = 0; axis < field.rank; axis++) {
+        loop->index[axis] = ks_ir_index(unit, field.index[axis]->extent);
+        indices[domain->picture ? 1 - axis : axis] =
+            ks_pixel_scalar(f, ks_number(loop->index[axis]));
+    }
+    loop->unit = ks_pixel_copy(f, ks_pixel_index(f, domain, indices, field.rank));
+    for (int axis = ks_max(field.rank - 2, 0); axis < field.rank; axis++)
+        loop->unit->offset[axis + 2 - field.rank] =
+            ks_ir_binary(unit, IR_SUBTRACT, loop->index[axis],
+                         ks_ir_with(unit, IR_DIVIDE, loop->index[axis]->extent, 2));
+}
+
+/* A run of the program is one frame, so this is no loop: the frame is the stream. */
+static void over_frames(frame *f, const syntax *node, const value *stream)
+{
+    const syntax *declaration = ks_child(node, 0);
+    const int outside = f->variables.count;
+    const value *given = ks_pixel_conform(f, declaration, stream);
+    variable *current = ks_pixel_define(f, declaration->text, given);
+    ks_pixel_execute(f, ks_child(node, 2));
+    if (current->value != given && current->value && ks_list_find(&f->variables, stream->home) >= 0)
+        stream->home->value = ks_pixel_conform(f, stream->home->declaration, current->value);
+    f->variables.count = outside;
+}
+
+void ks_pixel_loop(frame *f, const syntax *node)
+{
+    const syntax *declaration = ks_child(node, 0);
+    const syntax *ends = ks_child(node, 1);
+    const value_kind kind = ks_pixel_type(f, declaration).kind;
+    const value *domain = ks_pixel_evaluate(f, ks_child(ends, 0));
+    const value *last = ends->items.count > 1 ? ks_pixel_evaluate(f, ks_child(ends, 1)) : NULL;
+    f->unit->position = ends->position;
+    if (ends->items.count > 2)
+        ks_unit_error(f->unit, "expected a range with two ends");
+    if (kind == IMAGE && (last || f->loops || f->conditions))
+        ks_unit_error(f->unit, "expected a stream, outside other loops and conditions");
+    if (kind == IMAGE) {
+        over_frames(f, node, domain);
+        return;
+    }
+    iteration loop = {f, ks_child(node, 2), declaration->text};
+    if (last && !over_range(&loop, domain, last))
+        return;
+    if (!last && kind == BOX)
+        over_tiles(&loop, ks_child(declaration, 1), domain);
+    else if (!last)
+        over_units(&loop, domain);
+    ks_pixel_conform(f, declaration, loop.unit);
+    find_carried(f, node, &loop.carried);
+    run_axis(&loop, 0);
+    ks_pixel_commit(f);
+}

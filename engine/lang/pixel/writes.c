@@ -1,0 +1,324 @@
+/* Assignments. One to a variable takes effect at once. One to an image or an array waits for the
+ * end of the outermost loop, and then becomes a new function of the index if each element has one
+ * writer, and a scatter otherwise. */
+#include "lang/pixel/pixel.h"
+
+static bool same_syntax(const syntax *a, const syntax *b)
+{
+    bool same = a->kind == b->kind && a->items.count == b->items.count &&
+                (a->text ? ks_named(b, a->text) : !b->text);
+    for (int i = 0; same && i < a->items.count; i++)
+        same = same_syntax(ks_child(a, i), ks_child(b, i));
+    return same;
+}
+
+/* `t += v`, `t = t + v` and `t = max(t, v)` accumulate; returns v, or NULL. */
+static const syntax *accumulated(const syntax *node, const char **symbol)
+{
+    const syntax *source = ks_child(node, 1);
+    *symbol = ks_named(node, "+=") ? "+" : "-";
+    if (!ks_named(node, "="))
+        return ks_word_in(node->text, "+= -=") ? source : NULL;
+    if (source->items.count != 2 || !source->text || !ks_word_in(source->text, "+ - min max"))
+        return NULL;
+    *symbol = source->text;
+    if (same_syntax(ks_child(node, 0), ks_child(source, 0)))
+        return ks_child(source, 1);
+    const bool swapped =
+        !ks_named(source, "-") && same_syntax(ks_child(node, 0), ks_child(source, 1));
+    return swapped ? ks_child(source, 0) : NULL;
+}
+
+static const value *assigned_value(frame *f, const syntax *node)
+{
+    if (ks_named(node, "="))
+        return ks_pixel_evaluate(f, ks_child(node, 1));
+    const value *old = ks_pixel_evaluate(f, ks_child(node, 0));
+    const value *operands[] = {old, ks_pixel_evaluate(f, ks_child(node, 1))};
+    f->unit->position = node->position;
+    const char *symbol = ks_unit_format(f->unit, "%.*s", (int)strlen(node->text) - 1, node->text);
+    return ks_pixel_operate(f, symbol, operands, 2);
+}
+
+static void assign_local_element(frame *f, const value *element, ir_number number)
+{
+    ir_unit *unit = f->unit;
+    const value *old = element->home->value;
+    value *list = ks_pixel_copy(f, old);
+    list->numbers = IR_NEW(unit, ir_number, old->count);
+    for (int i = 0; i < old->count; i++) {
+        ir_expr *here = ks_ir_integer(unit, 1);
+        for (int axis = old->rank - 1, rest = i; axis >= 0; rest /= old->size[axis--])
+            here = ks_ir_binary(
+                unit, IR_AND, here,
+                ks_ir_with(unit, IR_EQUAL, element->place[axis], rest % old->size[axis]));
+        list->numbers[i] = ks_number_select(unit, here, number, old->numbers[i]);
+    }
+    element->home->value = ks_pixel_conform(f, element->home->declaration, list);
+}
+
+static void record(frame *f, const value *place, unsigned planes, ir_op combine, ir_number number)
+{
+    pending_write *added = IR_NEW(f->unit, pending_write, 1);
+    *added = (pending_write){place->home,       planes,           combine,
+                             .guard = f->guard, .number = number, .position = f->unit->position};
+    memcpy(added->at, place->place, sizeof added->at);
+    ks_list_add(f->unit, &f->writes, added);
+}
+
+static void write_planes(frame *f, const syntax *target, const value *pixel, ir_op combine,
+                         const value *numbers)
+{
+    const bool named = target->kind == SYNTAX_MEMBER;
+    const int count = named ? target->items.count - 1 : numbers->count == 3 ? 3 : 1;
+    if (numbers->count != count && numbers->count != 1)
+        ks_unit_error(f->unit, "expected %d number(s) to store, not %d", count, numbers->count);
+    for (int i = 0; i < count; i++) {
+        const int plane = named       ? ks_pixel_plane_named(ks_child(target, i + 1)->text)
+                          : count > 1 ? i
+                                      : GREY;
+        if (plane < 0)
+            ks_unit_error(f->unit, "expected R, G, B, A or V to store into");
+        record(f, pixel, plane == GREY ? COLOURS : 1u << plane, combine,
+               numbers->numbers[numbers->count > 1 ? i : 0]);
+    }
+}
+
+static bool is_own(const frame *f, const variable *home)
+{
+    return home && home->value && ks_list_find(&f->variables, home) >= 0;
+}
+
+static void assign_place(frame *f, const syntax *node, const value *place)
+{
+    const syntax *target = ks_child(node, 0);
+    const syntax *object = target->kind == SYNTAX_MEMBER ? ks_child(target, 0) : target;
+    f->unit->position = target->position;
+    if (!is_own(f, place->home) || !place->place_rank || place->kind == BOX ||
+        (place->kind != PIXEL && object != target))
+        ks_unit_error(
+            f->unit,
+            "expected a variable, or a pixel or an element of this function's own, to assign to");
+    if (place->home->value->kind == NUMBERS) {
+        assign_local_element(f, place, ks_pixel_number(f, assigned_value(f, node)));
+        return;
+    }
+    /* The unit of a loop is read from the input, so `p.V += 1` is a plain store. */
+    const char *symbol;
+    const syntax *term = object->kind == SYNTAX_INDEX ? accumulated(node, &symbol) : NULL;
+    const value *numbers = term ? ks_pixel_evaluate(f, term) : assigned_value(f, node);
+    f->unit->position = node->position;
+    if (term && *symbol == '-')
+        numbers = ks_pixel_operate(f, symbol, &numbers, 1);
+    const ir_op combine = !term              ? IR_SELECT
+                          : *symbol != 'm'   ? IR_ADD
+                          : symbol[1] == 'i' ? IR_MIN
+                                             : IR_MAX;
+    if (place->kind == PIXEL)
+        write_planes(f, target, place, combine, ks_pixel_numbers(f, numbers));
+    else
+        record(f, place, 0, combine, ks_pixel_number(f, numbers));
+    ks_pixel_commit(f);
+}
+
+void ks_pixel_assign(frame *f, const syntax *node)
+{
+    const syntax *target = ks_child(node, 0);
+    if (target->kind != SYNTAX_NAME) {
+        const bool member = target->kind == SYNTAX_MEMBER;
+        assign_place(f, node, ks_pixel_evaluate(f, member ? ks_child(target, 0) : target));
+        return;
+    }
+    variable *known = ks_pixel_find(f, target->text);
+    if (known && known->is_unit) {
+        assign_place(f, node, known->value);
+        return;
+    }
+    const value *assigned = assigned_value(f, node);
+    f->unit->position = node->position;
+    const bool whole =
+        known && known->value && (known->value->kind == IMAGE || known->value->kind == ARRAY);
+    if (whole && (f->loops || f->conditions))
+        ks_unit_error(f->unit, "expected a pixel or an element of '%s' to assign to", known->name);
+    known = known ? known : ks_pixel_define(f, target->text, NULL);
+    known->value = ks_pixel_conform(f, known->declaration, assigned);
+}
+
+/* What a write leaves at each index of a field, and where it leaves anything. */
+typedef struct written {
+    ir_number number;
+    ir_expr *where;
+} written;
+
+static bool is_inside_place(const pending_write *write, const ir_expr *at, int *loop)
+{
+    const ir_expr *base = at->op == IR_ADD && ks_ir_is_constant(at->args[1]) ? at->args[0] : at;
+    for (*loop = 0; *loop < write->loop_count; ++*loop)
+        if (write->loops[*loop] == base)
+            return true;
+    return false;
+}
+
+/* Succeeds if each loop runs along an axis of its own, and the other axes stand still. */
+static bool write_in_place(ir_unit *unit, const pending_write *write, const ir_field *field,
+                           written *result)
+{
+    ir_rewriter rewriter = {unit};
+    ir_expr *where = ks_ir_integer(unit, 1);
+    unsigned used = 0;
+    for (int axis = 0; axis < field->rank; axis++) {
+        ir_expr *at = write->at[axis];
+        ir_expr *index = field->index[axis];
+        int loop;
+        if (is_inside_place(write, at, &loop) && !(used & 1u << loop)) {
+            used |= 1u << loop;
+            ir_expr *counter = write->loops[loop];
+            index = ks_ir_binary(unit, IR_SUBTRACT, index,
+                                 ks_ir_binary(unit, IR_SUBTRACT, at, counter));
+            at = ks_ir_binary(unit, IR_CLAMP, index, counter->extent);
+            ks_ir_replace(&rewriter, counter, at);
+        } else if (at->free_count) {
+            return false;
+        }
+        where = ks_ir_binary(unit, IR_AND, where, ks_ir_binary(unit, IR_EQUAL, index, at));
+    }
+    if (used + 1 != 1u << write->loop_count)
+        return false;
+    result->number = ks_number_rewrite(&rewriter, write->number);
+    result->where = ks_ir_binary(unit, IR_AND, where, ks_ir_rewrite(&rewriter, write->guard));
+    return true;
+}
+
+/* Of several values assigned to one place the largest stays, so that order does not matter. */
+static written scatter(ir_unit *unit, const pending_write *write, const ir_field *field)
+{
+    if (write->number.imaginary)
+        ks_unit_error(unit, "expected a real number to store at a computed place");
+    ir_expr *index[IR_AXES];
+    for (int axis = 0; axis < field->rank; axis++)
+        index[axis] = ks_ir_index(unit, field->index[axis]->extent);
+    ir_stage *stage = ks_ir_stage(unit, IR_SCATTER, write->target->name, field->rank, index, 1);
+    written result = {write->number, ks_ir_integer(unit, 1)};
+    if (!ks_number_is_exact(result.number))
+        result.number = ks_number_real(unit, result.number);
+    ir_expr *term = stage->values[0] = result.number.real;
+    stage->combine = write->combine == IR_SELECT ? IR_MAX : write->combine;
+    stage->guard = write->guard;
+    stage->starts = IR_NEW(unit, ir_expr *, 1);
+    stage->starts[0] = ks_ir_identity(unit, stage->combine, term);
+    if (stage->combine != IR_ADD)
+        stage->starts[0] =
+            ks_ir_with(unit, IR_ADD, stage->starts[0], stage->combine == IR_MIN ? 1 : -1);
+
+    ir_range range = ks_range_hull(term->range, stage->starts[0]->range);
+    for (int i = write->loop_count - 1; i >= 0; i--) {
+        stage->loops[stage->loop_count++] = write->loops[i];
+        if (stage->combine == IR_ADD)
+            range = ks_range_apply(IR_MULTIPLY, range, write->loops[i]->extent->range);
+    }
+    stage->held[0] = ks_ir_variable(unit, term->kind, range);
+    ir_expr *at[IR_AXES];
+    for (int axis = 0; axis < IR_AXES; axis++) {
+        const int given = axis - (IR_AXES - field->rank);
+        stage->target[axis] = given < 0 ? ks_ir_integer(unit, 0) : write->at[given];
+        at[axis] = given < 0 ? stage->target[axis] : field->index[given];
+    }
+    result.number.real = ks_ir_load(unit, stage, 0, at);
+    if (stage->combine != IR_ADD)
+        result.where = ks_ir_with(
+            unit, IR_EQUAL, ks_ir_binary(unit, IR_EQUAL, result.number.real, stage->starts[0]), 0);
+    return result;
+}
+
+static written resolve(ir_unit *unit, const pending_write *write, const ir_field *field)
+{
+    written result;
+    unit->position = write->position;
+    return write_in_place(unit, write, field, &result) ? result : scatter(unit, write, field);
+}
+
+static ir_number combined(ir_unit *unit, ir_op combine, ir_number old, ir_number number)
+{
+    return combine == IR_SELECT ? number : ks_number_apply(unit, combine, number, old);
+}
+
+static void write_to_picture(ir_unit *unit, const pending_write *write, picture *target)
+{
+    const ir_field field = ks_picture_plane(target, GREY);
+    const written result = resolve(unit, write, &field);
+    for (int plane = RED; plane <= ALPHA; plane++) {
+        ir_number *old = &target->planes[plane];
+        if (!(write->planes & 1u << plane))
+            continue;
+        const ir_number number = combined(unit, write->combine, *old, result.number);
+        *old = ks_number_select(unit, result.where, ks_number_stored(unit, number, target->element),
+                                *old);
+        target->alpha |= plane == ALPHA;
+    }
+}
+
+/* An image is left for the caller to store. */
+static void commit_to(frame *f, variable *target, picture *drawn)
+{
+    ir_unit *unit = f->unit;
+    if (!target->value || (target->value->kind != IMAGE && target->value->kind != ARRAY))
+        return; /* it has gone out of use */
+    value *changed = ks_pixel_copy(f, target->value);
+    if (changed->kind == IMAGE)
+        *drawn = *changed->picture;
+    for (int i = 0; i < f->writes.count; i++) {
+        const pending_write *write = f->writes.items[i];
+        if (write->target == target && changed->kind == IMAGE) {
+            write_to_picture(unit, write, drawn);
+        } else if (write->target == target) {
+            ir_number *old = &changed->field.element;
+            const written result = resolve(unit, write, &changed->field);
+            *old = ks_number_select(unit, result.where,
+                                    combined(unit, write->combine, *old, result.number), *old);
+        }
+    }
+    if (changed->kind == IMAGE)
+        return;
+    ks_number_store(unit, target->is_output ? f->function->text : target->name,
+                    &changed->field.element, 1);
+    target->value = ks_pixel_conform(f, target->declaration, changed);
+}
+
+/* The images that one loop draws over the same indices are one stage, and share their work. */
+static void store_together(frame *f, const char *name, picture drawn[], int count)
+{
+    ir_number *planes = IR_NEW(f->unit, ir_number, count * GREY);
+    int alike = 0;
+    for (int i = 0; i < count; i++)
+        if (drawn[i].index[0] == drawn->index[0] && drawn[i].index[1] == drawn->index[1])
+            memcpy(planes + GREY * alike++, drawn[i].planes, GREY * sizeof *planes);
+    ks_number_store(f->unit, name, planes, GREY * alike);
+    for (int i = count - 1; i >= 0; i--)
+        if (drawn[i].index[0] == drawn->index[0] && drawn[i].index[1] == drawn->index[1])
+            memcpy(drawn[i].planes, planes + GREY * --alike, GREY * sizeof *planes);
+}
+
+void ks_pixel_commit(frame *f)
+{
+    if (f->loops || f->conditions)
+        return;
+    ir_list targets = {0};
+    for (int i = 0; i < f->writes.count; i++) {
+        const pending_write *write = f->writes.items[i];
+        if (ks_list_find(&targets, write->target) < 0)
+            ks_list_add(f->unit, &targets, write->target);
+    }
+    picture *drawn = IR_NEW(f->unit, picture, targets.count);
+    for (int i = 0; i < targets.count; i++)
+        commit_to(f, targets.items[i], &drawn[i]);
+    for (int i = 0; i < targets.count; i++) {
+        variable *target = targets.items[i];
+        if (!drawn[i].index[0])
+            continue;
+        store_together(f, target->is_output ? f->function->text : target->name, drawn + i,
+                       targets.count - i);
+        target->value = ks_pixel_conform(f, target->declaration,
+                                         ks_pixel_image(f, ks_picture_finished(f->unit, drawn[i])));
+    }
+    f->writes.count = 0;
+}

@@ -1,0 +1,259 @@
+/* The schedule on the CPU: which stages share rings of rows, how a group is cut into tasks, and
+ * how many lanes, and how many threads, its work repays. After Furuhashi and Tsumura's cache
+ * blocking and thread rules, and the range scheduling of Segawa et al. */
+#include "lang/plan/plan.h"
+
+#include <math.h>
+
+enum {
+    WIDEST_HALO = 64,
+    WIDEST_TILE = 8192,
+    RING_BYTES = 192 << 10,  /* of all of a group's rings: well inside a second-level cache */
+    RANGE_BYTES = 256 << 10, /* that a task reads and writes */
+    RANGES_PER_HALO = 32,    /* so that computing a halo twice adds 3% */
+    LONGEST_BLOCK = 1024,
+};
+
+#define NANOSECONDS_PER_OPERATION 0.15
+#define NANOSECONDS_PER_BYTE 0.02
+#define RANGE_NANOSECONDS 100e3
+
+/* Bounds at - index. A clamp pulls towards the index, so the span always includes 0. */
+static bool offsets_of(ir_unit *unit, ir_expr *at, ir_expr *index, ir_range *offsets)
+{
+    *offsets = (ir_range){0, 0};
+    if (at == index || ks_ir_is(index->extent, 1))
+        return true;
+    if (at->op == IR_CLAMP)
+        return at->args[1] == index->extent && offsets_of(unit, at->args[0], index, offsets);
+    const int side = at->count == 2 && !ks_ir_uses(at->args[0], index);
+    if ((at->op != IR_ADD && (at->op != IR_SUBTRACT || side)) ||
+        !offsets_of(unit, at->args[side], index, offsets))
+        return false;
+    *offsets =
+        ks_range_hull(ks_range_apply(at->op, *offsets, at->args[!side]->range), (ir_range){0, 0});
+    return ks_range_within(*offsets, (ir_range){-WIDEST_HALO, WIDEST_HALO});
+}
+
+/* What the stages that have been placed need of one that has not. */
+typedef struct demand {
+    ir_group *group;
+    bool whole; /* it cannot live in a ring */
+    ir_span rows, columns;
+    int oldest_row; /* that is still needed when its newest is computed */
+} demand;
+
+static void widen(ir_span *span, ir_span base, ir_range offsets)
+{
+    span->low = ks_min(span->low, base.low + (int)offsets.low);
+    span->high = ks_max(span->high, base.high + (int)offsets.high);
+}
+
+static void add_demand(ir_plan *plan, const ir_placed *consumer, const ir_expr *load, demand *needs)
+{
+    const ir_stage *stage = consumer->stage;
+    ir_range offsets[IR_AXES];
+    needs->whole |= load->op != IR_LOAD || stage->kind == IR_SCATTER ||
+                    (needs->group && needs->group != consumer->group);
+    for (int axis = 0; !needs->whole && axis < IR_AXES; axis++)
+        needs->whole =
+            load->stage->extent[axis] != stage->extent[axis] ||
+            !offsets_of(plan->unit, load->args[axis], stage->index[axis], &offsets[axis]);
+    if (needs->whole || offsets[IR_Z].low || offsets[IR_Z].high) {
+        needs->whole = true;
+        return;
+    }
+    const int oldest = consumer->rows.high + (int)offsets[IR_Y].low;
+    needs->oldest_row = needs->group ? ks_min(needs->oldest_row, oldest) : oldest;
+    needs->group = consumer->group;
+    widen(&needs->rows, consumer->rows, offsets[IR_Y]);
+    widen(&needs->columns, consumer->columns, offsets[IR_X]);
+}
+
+static void add_demands(ir_plan *plan, const ir_placed *consumer, ir_map *demands)
+{
+    const ir_list nodes = ks_ir_body(plan->unit, consumer->stage);
+    for (int i = 0; i < nodes.count; i++) {
+        const ir_expr *node = nodes.items[i];
+        if (!node->stage)
+            continue;
+        if (!ks_map_get(demands, node->stage))
+            ks_map_put(plan->unit, demands, node->stage, IR_NEW(plan->unit, demand, 1));
+        add_demand(plan, consumer, node, ks_map_get(demands, node->stage));
+    }
+}
+
+static bool scans(const ir_stage *stage, int axis)
+{
+    return stage->kind == IR_SCAN && stage->axis == axis;
+}
+
+static bool can_join(const ir_plan *plan, const ir_stage *stage, const demand *needs)
+{
+    if (!plan->options.fuse || !needs || needs->whole || stage->kind == IR_SCATTER ||
+        scans(stage, IR_Z) || !stage->rank)
+        return false;
+    return needs->rows.high - needs->rows.low <= 2 * WIDEST_HALO;
+}
+
+static void place(ir_plan *plan, ir_placed *placed, const demand *needs)
+{
+    const ir_stage *stage = placed->stage;
+    if (can_join(plan, stage, needs)) {
+        placed->group = needs->group;
+        placed->rows = needs->rows;
+        placed->columns = needs->columns;
+        const int rows = ks_max(needs->rows.high - needs->oldest_row + 1, 1 + scans(stage, IR_Y));
+        for (placed->ring_rows = 1; placed->ring_rows < rows;)
+            placed->ring_rows *= 2;
+    } else {
+        placed->group = IR_NEW(plan->unit, ir_group, 1);
+    }
+    ir_group *group = placed->group;
+    group->in_order |= scans(stage, IR_Y);
+    group->whole_rows |= scans(stage, IR_X);
+    widen(&group->columns, placed->columns, (ir_range){0, 0});
+}
+
+/* A long fold down rows or planes wants long runs of each, for the prefetcher. */
+static int lanes_for(ir_plan *plan, const ir_stage *stage)
+{
+    if (!ks_plan_suits_lanes(plan, stage))
+        return 1;
+    const ir_list nodes = ks_ir_body(plan->unit, stage);
+    int lanes = ks_max(plan->vector_bytes, 32);
+    for (int i = 0; i < nodes.count; i++) {
+        const ir_expr *node = nodes.items[i];
+        if (node->op == IR_LOAD && node->args[IR_X] == stage->index[IR_X] &&
+            ks_plan_repeats(stage, node) >= 16)
+            lanes = LONGEST_BLOCK;
+    }
+    if (plan->schedule.lanes != KS_AUTO)
+        lanes = 1 << (31 - __builtin_clz((unsigned)plan->schedule.lanes));
+    const bool shifts = lanes < LONGEST_BLOCK; /* then borders may take some of the row */
+    while (lanes > 8 && lanes * (1 + shifts) > ks_ir_typical(stage->extent[IR_X]))
+        lanes /= 2;
+    return lanes;
+}
+
+static void explain_member(ir_plan *plan, const ir_placed *member)
+{
+    const ir_list nodes = ks_ir_body(plan->unit, member->stage);
+    int widths[17] = {0};
+    for (int i = 0; i < nodes.count; i++) {
+        const ir_expr *node = nodes.items[i];
+        if (node->reads_data && node->op >= IR_ADD && node->op < IR_ROW)
+            widths[ks_type_bytes(ks_plan_work_type(plan, node))]++;
+    }
+    if (member->lanes > 1)
+        ks_plan_explain(plan, member->stage,
+                        "blocks of %d lanes; by their ranges %d operations take 8 bits, %d take "
+                        "16, %d take 32 and %d more",
+                        member->lanes, widths[1], widths[2], widths[4], widths[8] + widths[16]);
+    else
+        ks_plan_explain(plan, member->stage, "one element at a time, as %s",
+                        plan->options.simd
+                            ? "its neighbours do not do the same work on adjacent data"
+                            : "SIMD is off");
+    if (member->ring_rows)
+        ks_plan_explain(plan, member->stage,
+                        "fused: kept in a ring of %d row(s), since only nearby rows read it",
+                        member->ring_rows);
+}
+
+typedef struct totals {
+    double ring_bytes, traffic; /* for each column, and each element */
+    int halo_rows;
+    bool transcendental;
+} totals;
+
+static void add_member(ir_plan *plan, ir_placed *member, totals *sum)
+{
+    const ir_stage *stage = member->stage;
+    member->lanes = lanes_for(plan, stage);
+    const double cost = ks_plan_cost(plan, stage, member->lanes > 1);
+    member->group->nanoseconds +=
+        NANOSECONDS_PER_OPERATION * (member->lanes > 1 ? cost / plan->vector_bytes : cost + 2);
+    for (int slot = 0; slot < stage->slots; slot++) {
+        const int bytes = ks_type_bytes(ks_plan_stored_type(plan, stage, slot));
+        sum->ring_bytes += member->ring_rows * bytes;
+        sum->traffic += member->ring_rows ? 0 : 2 * bytes;
+    }
+    sum->halo_rows = ks_max(sum->halo_rows, member->rows.high - member->rows.low);
+    const ir_list nodes = ks_ir_body(plan->unit, stage);
+    for (int i = 0; i < nodes.count; i++)
+        sum->transcendental |= ks_op_is_transcendental(((const ir_expr *)nodes.items[i])->op);
+    explain_member(plan, member);
+}
+
+static void cut_into_tasks(ir_plan *plan, ir_group *group, const ir_stage *last, const totals *sum)
+{
+    const ir_schedule *schedule = &plan->schedule;
+    const double width = (double)last->extent[IR_X]->range.high;
+    const double height = ks_ir_typical(last->extent[IR_Y]);
+    double tile = fmin(WIDEST_TILE, RING_BYTES / fmax(sum->ring_bytes, 1));
+    if (group->in_order || height == 1) /* then only tiles can go to different threads */
+        tile = fmin(
+            tile, fmax(RANGE_NANOSECONDS / group->nanoseconds / height, group->in_order ? 512 : 1));
+    tile = schedule->tile_width == KS_AUTO ? tile : schedule->tile_width;
+    tile = group->whole_rows ? width : ceil(width / ceil(width / tile));
+    const int block = ks_placed(plan, last)->lanes;
+    group->tile_width =
+        (int)ks_round_up((size_t)tile, block > 1 ? (size_t)ks_max(block, KS_ALIGNMENT) : 1);
+
+    const double columns = fmin(tile, ks_ir_typical(last->extent[IR_X]));
+    double rows =
+        fmin(RANGE_BYTES / sum->traffic, RANGE_NANOSECONDS / group->nanoseconds) / columns;
+    rows = fmax(fmax(rows, 1), fmin(RANGES_PER_HALO * sum->halo_rows, height / 8));
+    rows = schedule->range_rows == KS_AUTO ? rows : schedule->range_rows;
+    group->range_rows =
+        group->in_order ? (int)last->extent[IR_Y]->range.high : (int)fmin(rows, height);
+}
+
+static void schedule_group(ir_plan *plan, ir_group *group, const ir_stage *last)
+{
+    totals sum = {0};
+    for (int i = 0; i < group->members.count; i++)
+        add_member(plan, group->members.items[i], &sum);
+    group->nanoseconds += NANOSECONDS_PER_BYTE * sum.traffic;
+    cut_into_tasks(plan, group, last, &sum);
+
+    /* Pinning keeps rings in one core's cache; heavy work gains more from being free to move. */
+    const double microseconds = group->nanoseconds * ks_plan_evaluations(last) / 1e3;
+    group->pinned = plan->schedule.pinned == KS_AUTO
+                        ? group->members.count > 1 && !sum.transcendental && microseconds > 1000
+                        : plan->schedule.pinned;
+    if (!plan->options.parallel || microseconds < 2 * IR_MICROSECONDS_PER_THREAD)
+        ks_plan_explain(plan, last, "one thread, as %s",
+                        plan->options.parallel ? "so little work does not repay waking another"
+                                               : "threads are off");
+    else
+        ks_plan_explain(plan, last,
+                        "about %.0f us of work repays up to %.0f threads, %s, on ranges of %d "
+                        "row(s) x %d columns",
+                        microseconds, floor(microseconds / IR_MICROSECONDS_PER_THREAD),
+                        group->pinned ? "pinned to keep their rings" : "free to move",
+                        group->range_rows, group->tile_width);
+}
+
+void ks_plan_group(ir_plan *plan)
+{
+    ir_map demands = {0};
+    for (int i = plan->stages.count - 1; i >= 0; i--) {
+        ir_placed *placed = ks_placed(plan, plan->stages.items[i]);
+        if (placed->stage->kind < IR_GENERATE)
+            continue;
+        place(plan, placed, ks_map_get(&demands, placed->stage));
+        add_demands(plan, placed, &demands);
+    }
+    for (int i = 0; i < plan->stages.count; i++) {
+        ir_placed *placed = ks_placed(plan, plan->stages.items[i]);
+        if (!placed->group)
+            continue;
+        ks_list_add(plan->unit, &placed->group->members, placed);
+        if (placed->ring_rows)
+            continue;
+        ks_list_add(plan->unit, &plan->groups, placed->group);
+        schedule_group(plan, placed->group, placed->stage);
+    }
+}

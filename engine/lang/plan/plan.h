@@ -1,0 +1,104 @@
+/* A plan is a copy of a program's stages, rewritten for one target, with the schedule that says
+ * where each is kept and how it is swept. */
+#ifndef KS_LANG_PLAN_H
+#define KS_LANG_PLAN_H
+
+#include "lang/ir/ir.h"
+
+enum {
+    IR_MICROSECONDS_PER_THREAD = 15 /* the least work that repays waking one */
+};
+
+/* What `kasane tune` searches. KS_AUTO leaves a choice to the cost model. */
+typedef struct ir_schedule {
+    int unroll;     /* the most operations that a window may unroll into */
+    int store_cost; /* of keeping a byte, against one operation on it; higher inlines more */
+    int lanes, tile_width, range_rows, threads, pinned;
+    int group_width, group_height; /* on OpenGL */
+} ir_schedule;
+
+extern const ks_option_table ks_schedule_table;
+
+typedef enum ir_target {
+    IR_FOR_C,
+    IR_FOR_MEX, /* column-major, with a plane for each channel */
+    IR_FOR_GL,
+} ir_target;
+
+typedef struct ir_span {
+    int low, high;
+} ir_span;
+
+/* Stages that one task computes together, row by row. The last is stored whole; each of the others
+ * keeps a ring of the few rows that are still needed. */
+typedef struct ir_group {
+    ir_list members; /* ir_placed, producers first */
+    bool in_order;   /* a scan runs down the rows */
+    bool whole_rows; /* a scan runs along them */
+    int tile_width, range_rows;
+    ir_span columns;    /* that any member needs, beyond a tile */
+    double nanoseconds; /* for each element, on one core */
+    bool pinned;
+} ir_group;
+
+typedef struct ir_placed {
+    ir_stage *stage;
+    const char *name; /* unique, and safe in C and GLSL */
+    ir_group *group;
+    int lanes;             /* 1: scalar code */
+    int ring_rows;         /* 0: stored whole */
+    ir_span rows, columns; /* that it must have, around the row and the tile of the group's last */
+} ir_placed;
+
+typedef struct ir_plan {
+    ir_unit *unit;
+    ir_target target;
+    ks_program_options options;
+    ir_schedule schedule;
+    int vector_bytes;
+
+    ir_list ports;  /* stages: the inputs, then the outputs */
+    ir_list stages; /* producers first */
+    ir_list groups;
+    ir_map placed; /* by stage */
+    ir_text explanation;
+} ir_plan;
+
+/* plan.c. Fill in the plan's first five fields beforehand. */
+void ks_plan_make(ir_plan *plan, const ir_list *ports);
+void ks_plan_explain(ir_plan *plan, const ir_stage *stage, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+static inline ir_placed *ks_placed(const ir_plan *plan, const ir_stage *stage)
+{
+    return ks_map_get(&plan->placed, stage);
+}
+
+/* The rewrites, in the order that they run. */
+void ks_plan_use_sad(ir_plan *plan, ir_stage *stage);
+void ks_plan_convert_once(ir_plan *plan, ir_stage *stage);
+void ks_plan_unroll(ir_plan *plan, ir_stage *stage);
+bool ks_plan_separate(ir_plan *plan, ir_stage *stage); /* whether it split a window */
+void ks_plan_hoist(ir_plan *plan, ir_stage *stage);
+void ks_plan_inline(ir_plan *plan);
+void ks_plan_group(ir_plan *plan);
+
+/* cost.c */
+ir_type ks_plan_work_type(const ir_plan *plan, const ir_expr *expr); /* holds its operands too */
+ir_type ks_plan_value_type(const ir_plan *plan, const ir_expr *expr);
+ir_type ks_plan_stored_type(const ir_plan *plan, const ir_stage *stage, int slot);
+bool ks_plan_suits_lanes(ir_plan *plan, const ir_stage *stage);
+double ks_plan_evaluations(const ir_stage *stage); /* of its values */
+
+/* How often a node of the stage is computed for each of those, inside its folds. */
+double ks_plan_repeats(const ir_stage *stage, const ir_expr *expr);
+
+/* Operations for each evaluation; weighed by their bytes, if `in_lanes`. */
+double ks_plan_cost(ir_plan *plan, const ir_stage *stage, bool in_lanes);
+
+static inline bool ks_op_is_transcendental(ir_op op)
+{
+    return op >= IR_EXP && op <= IR_POWER;
+}
+
+#endif

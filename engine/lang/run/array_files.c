@@ -1,0 +1,125 @@
+/* Arrays of any rank and type in NPY files. Every other file is an image. */
+#include "io/npy.h"
+#include "lang/values/lowering.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static int element_bytes(ks_element element)
+{
+    return ks_type_bytes(ks_element_part(element)) * (element >= KS_COMPLEX64 ? 2 : 1);
+}
+
+bool ks_path_holds_array(const char *path)
+{
+    struct stat found;
+    char head[KS_NPY_SIGNATURE_SIZE] = "";
+    FILE *file = stat(path, &found) == 0 && S_ISREG(found.st_mode) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return false;
+    const bool complete = fread(head, sizeof head, 1, file) == 1;
+    fclose(file);
+    return complete && memcmp(head, KS_NPY_SIGNATURE, sizeof head) == 0;
+}
+
+static bool type_of(const ks_npy_header *header, ks_array_type *type)
+{
+    *type = (ks_array_type){header->axes};
+    for (int axis = 0; axis < header->axes; axis++) {
+        if (axis == IR_AXES || header->sizes[axis] < 1 || header->sizes[axis] > KS_MAX_SIDE)
+            return false;
+        type->size[axis] = (int)header->sizes[axis];
+    }
+    const char code = header->code == 'b' ? 'u' : header->code;
+    for (; type->element <= KS_COMPLEX128; type->element++)
+        if (ks_element_name(type->element)[0] == code &&
+            element_bytes(type->element) == header->bytes)
+            return true;
+    return false;
+}
+
+/* The file runs along the first axis fastest. */
+static ks_status read_column_major(const ks_reader *reader, const ks_array *array)
+{
+    const ks_array_type type = array->type;
+    const size_t bytes = element_bytes(type.element);
+    const size_t middle = type.rank == 3 ? type.size[1] : 1;
+    const size_t last = type.size[type.rank - 1];
+    char *column = ks_alloc(reader->context, type.size[0], bytes);
+    ks_status status = column ? KS_OK : KS_ERROR_MEMORY;
+    for (size_t i = 0; status == KS_OK && i < middle * last; i++) {
+        status = ks_reader_bytes(reader, column, type.size[0] * bytes);
+        char *target = (char *)array->image.data + (i % middle * last + i / middle) * bytes;
+        ks_copy_strided(column, (ptrdiff_t)bytes, target, (ptrdiff_t)(middle * last * bytes),
+                        type.size[0], bytes);
+    }
+    ks_free(column);
+    return status;
+}
+
+/* Leaves the array empty if the file is better left to the image reader. */
+static ks_status read_npy(ks_reader *reader, ks_array *array)
+{
+    ks_npy_header header = {0};
+    KS_TRY(ks_npy_read_header(reader, &header));
+    if (!type_of(&header, &array->type))
+        return KS_OK;
+    const ks_shape shape = ks_array_shape(array->type);
+    KS_TRY(ks_shape_check(reader->context, shape, reader->path));
+    KS_TRY(ks_reader_expect(reader, ks_shape_bytes(shape)));
+    KS_TRY(ks_image_create(reader->context, shape, &array->image));
+    KS_TRY(header.fortran_order && header.axes > 1
+               ? read_column_major(reader, array)
+               : ks_reader_bytes(reader, array->image.data, ks_shape_bytes(shape)));
+    const size_t part = ks_type_bytes(ks_element_part(array->type.element));
+    if (header.swapped && part > 1)
+        ks_samples_swap_bytes(array->image.data, ks_shape_bytes(shape) / part, part);
+    return KS_OK;
+}
+
+ks_status ks_array_read(ks_context *context, const char *path, ks_array *array)
+{
+    *array = (ks_array){0};
+    ks_status status = KS_OK;
+    struct stat found;
+    if (ks_path_holds_array(path) && stat(path, &found) == 0) {
+        ks_reader reader = {context, &ks_npy_decoder, .file = fopen(path, "rbe"),
+                            .size = found.st_size};
+        status = reader.file ? ks_keep_path(context, path, reader.path)
+                             : ks_fail_system(context, "read", path);
+        status = status == KS_OK ? read_npy(&reader, array) : status;
+        if (reader.file)
+            fclose(reader.file);
+    }
+    if (status == KS_OK && !array->image.data) {
+        status = ks_image_read(context, path, &array->image);
+        array->type = ks_array_type_of(array->image.shape);
+    }
+    if (status != KS_OK)
+        ks_image_destroy(&array->image);
+    return status;
+}
+
+ks_status ks_array_write(ks_context *context, const char *path, const ks_array *array)
+{
+    const ks_array_type type = array->type;
+    ks_format_info format;
+    KS_TRY(ks_output_format(context, path, &format));
+    if (strcmp(format.name, "NPY") != 0) {
+        if (type.element > KS_FLOAT64 || ks_array_axes(type) > 2)
+            return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                           "%s: %s cannot hold an array of %s in %d dimension(s); write .npy", path,
+                           format.name, ks_element_name(type.element), type.rank);
+        return ks_image_write(context, path, &array->image);
+    }
+    char header[KS_NPY_HEADER_BYTES];
+    ks_npy_write_header(header, ks_element_name(type.element)[0], element_bytes(type.element),
+                        type.rank, type.size);
+    ks_output *output;
+    KS_TRY(ks_output_open(context, path, &output));
+    fwrite(header, sizeof header, 1, ks_output_stream(output));
+    for (int y = 0; y < array->image.shape.height; y++)
+        fwrite(ks_image_row(&array->image, y), ks_shape_row_bytes(array->image.shape), 1,
+               ks_output_stream(output));
+    return ks_output_close(output, KS_OK);
+}

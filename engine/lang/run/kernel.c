@@ -1,0 +1,278 @@
+/* A program as kernels of a graph. Each side is planned and compiled only once the graph has
+ * chosen that device. */
+#include "graph/gl_pass.h"
+#include "lang/run/program.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+static ir_plan make_plan(const ir_module *module, ir_target target, ks_isa isa)
+{
+    ir_instance *instance = module->instance;
+    ks_program *program = instance->program;
+    bool tuned;
+    ir_plan plan = {
+        &instance->unit, target, program->options,
+        ks_schedule_for(program, target == IR_FOR_GL ? KS_DEVICE_GL : KS_DEVICE_CPU, &tuned),
+        isa == KS_ISA_AVX512 ? 64
+        : isa == KS_ISA_AVX2 ? 32
+                             : 16};
+    ks_text_add(plan.unit, &plan.explanation, "%s for %s, with the schedule %s\n",
+                program->info.name, target == IR_FOR_GL ? "OpenGL" : ks_isa_name(isa),
+                tuned ? "that tuning found" : "of the cost model");
+    ks_plan_make(&plan, &module->ports);
+    return plan;
+}
+
+static void compile_for_cpu(void *argument)
+{
+    ir_module *module = argument;
+    ir_instance *instance = module->instance;
+    ir_unit *unit = &instance->unit;
+    ks_isa isa;
+    ks_unit_check(unit, ks_context_isa(unit->context, &isa));
+    ir_plan plan = make_plan(module, IR_FOR_C, isa);
+    bool cached;
+    ks_unit_check(unit, ks_build_library(unit->context, ks_emit_c(&plan, ""), isa, &module->library,
+                                         &cached));
+    *(void **)&module->entry = dlsym(module->library, "run_program");
+    if (!module->entry)
+        ks_unit_check(unit, ks_fail(unit->context, KS_ERROR_UNSUPPORTED,
+                                    "the C compiler left out the program's entry"));
+    ks_text_add(unit, &instance->explanation, "%s%s\n", plan.explanation.bytes,
+                cached ? "loaded from the cache" : "compiled, and cached");
+}
+
+static size_t call(const ir_module *module, const ks_job *job, char *scratch)
+{
+    const ir_instance *instance = module->instance;
+    ks_image images[2 * KS_MAX_PORTS];
+    void *ports[2 * KS_MAX_PORTS];
+    ptrdiff_t strides[2 * KS_MAX_PORTS];
+    for (int i = 0; i < module->ports.count; i++) {
+        images[i] =
+            i < module->input_count ? job->inputs[i] : job->outputs[i - module->input_count];
+        ports[i] = images[i].data;
+        strides[i] = images[i].stride;
+    }
+    if (module->entry)
+        return module->entry(ports, strides, instance->program->values, job->threads, scratch);
+    const ir_interpretation plainly = {&module->stages,           &module->ports,
+                                       instance->unit.node_count, instance->unit.stage_count,
+                                       instance->program->values, images};
+    return ks_ir_interpret(&plainly, scratch);
+}
+
+static void run_on_cpu(ks_job *job)
+{
+    ir_module *module = *(ir_module *const *)job->params;
+    ir_instance *instance = module->instance;
+    if (job->planning && !module->entry && !instance->program->options.interpret &&
+        !ks_graph_check(instance->graph, ks_unit_attempt(&instance->unit, compile_for_cpu, module)))
+        return;
+    char *scratch = ks_scratch(job, call(module, job, NULL));
+    if (!job->planning)
+        call(module, job, scratch);
+}
+
+static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shader, ir_map *blocks)
+{
+    const ir_module *module = *(ir_module *const *)pass->params;
+    ks_step step = {shader->name, .compute = "program.comp", .text = shader->text};
+    int count = 0;
+    for (int i = 0; i <= shader->reads.count; i++) {
+        const bool writes = i == shader->reads.count;
+        const ir_stage *stage = writes ? shader->placed->stage : shader->reads.items[i];
+        if (stage->kind == IR_TABLE)
+            continue;
+        if (!stage->buffer && !ks_map_get(blocks, stage)) {
+            ks_resource *block = IR_NEW(plan->unit, ks_resource, 1);
+            *block = ks_gl_buffer(pass, "stages of a program",
+                                  (size_t)ks_ir_elements(stage) *
+                                      ks_glsl_words(plan, stage, stage->slots) * sizeof(uint32_t));
+            ks_map_put(plan->unit, blocks, stage, block);
+        }
+        const ks_resource *resource =
+            stage->buffer ? &stage->buffer->array.resource : ks_map_get(blocks, stage);
+        step.bindings[count++] = (ks_binding){ks_placed(plan, stage)->name, *resource,
+                                              !writes           ? KS_READ
+                                              : shader->updates ? KS_UPDATE
+                                                                : KS_WRITE};
+    }
+    if (shader->reads_values)
+        step.bindings[count] = (ks_binding){"values", pass->inputs[module->input_count], KS_READ};
+    for (int axis = 0; axis < 3; axis++) {
+        step.group[axis] = shader->group[axis];
+        step.invocations[axis] = (int)shader->invocations[axis]->value.integer;
+    }
+    ks_gl_add_step(pass, &step);
+}
+
+static void compile_for_gl(void *argument)
+{
+    ks_gl_pass *pass = argument;
+    ir_module *module = *(ir_module *const *)pass->params;
+    ir_unit *unit = &module->instance->unit;
+    ir_plan plan = make_plan(module, IR_FOR_GL, KS_ISA_PORTABLE);
+    const char *obstacle = ks_glsl_obstacle(&plan);
+    if (obstacle)
+        ks_unit_check(
+            unit, ks_fail(unit->context, KS_ERROR_UNSUPPORTED, "%s: use the cpu device", obstacle));
+    const ir_list shaders = ks_emit_glsl(&plan, false);
+    ir_map blocks = {0};
+    for (int i = 0; i < shaders.count; i++)
+        add_dispatch(pass, &plan, shaders.items[i], &blocks);
+    ks_text_add(unit, &module->instance->explanation, "%s", plan.explanation.bytes);
+}
+
+static void run_on_gl(ks_gl_pass *pass)
+{
+    const ir_module *module = *(ir_module *const *)pass->params;
+    ks_graph_check(pass->graph, ks_unit_attempt(&module->instance->unit, compile_for_gl, pass));
+}
+
+static void add_port(ir_module *module, ks_pass *pass, ir_stage *stage)
+{
+    ir_unit *unit = &module->instance->unit;
+    const bool reads = stage->kind == IR_INPUT;
+    const int port = module->ports.count - (reads ? 0 : module->input_count);
+    if (port == KS_MAX_PORTS)
+        ks_unit_error(unit, "a pass may read %d images and write %d at most", KS_MAX_PORTS,
+                      KS_MAX_PORTS);
+    ks_graph_array *array = &stage->buffer->array;
+    if (!array->resource.id) {
+        array->resource =
+            ks_graph_image(module->instance->graph, stage->name, ks_array_shape(array->type));
+        stage->buffer->rows_abreast = ks_array_rows_abreast(array->type);
+    }
+    (reads ? module->kernel.inputs : module->kernel.outputs)[port] =
+        (ks_port){stage->name, KS_ANY_TYPE};
+    (reads ? pass->inputs : pass->outputs)[port] = array->resource;
+    module->input_count += reads;
+    ks_list_add(unit, &module->ports, stage);
+}
+
+/* Parameters that may change travel as an input, so that each run sees their latest values. */
+static void add_values(ir_module *module, ks_pass *pass)
+{
+    ks_program *program = module->instance->program;
+    bool may_change = false;
+    for (int i = 0; i < program->info.parameter_count; i++)
+        may_change |= !program->info.parameters[i].fixed;
+    if (!may_change)
+        return;
+    if (module->input_count == KS_MAX_PORTS)
+        ks_unit_error(&module->instance->unit,
+                      "a program with parameters may read %d images at most", KS_MAX_PORTS - 1);
+    const ks_image values =
+        ks_image_wrap(program->bits, (ks_shape){KS_PROGRAM_MAX_PARAMETERS, 1, 1, KS_I32});
+    module->kernel.inputs[module->input_count] = (ks_port){"values", KS_ANY_TYPE};
+    pass->inputs[module->input_count] =
+        ks_graph_input(module->instance->graph, "parameters", &values);
+}
+
+void ks_module_add_pass(ir_lowering *lowering, const ir_list *outputs)
+{
+    ir_instance *instance = lowering->user;
+    ir_unit *unit = lowering->unit;
+    ir_module *module = IR_NEW(unit, ir_module, 1);
+    *module = (ir_module){instance, .stages = ks_ir_order(unit, outputs)};
+    module->kernel = (ks_kernel){instance->program->info.name, .params_size = sizeof(ir_module *),
+                                 .gl = run_on_gl};
+    for (int isa = 0; isa < KS_ISA_COUNT; isa++)
+        module->kernel.cpu[isa] = run_on_cpu;
+    ks_list_add(unit, &instance->modules, module);
+    ks_program_check_widths(instance->program, unit, &module->stages);
+
+    ks_pass pass = {&module->kernel, .params = &module};
+    ir_plan rough = {unit, IR_FOR_C, instance->program->options};
+    for (int i = 0; i < module->stages.count; i++) {
+        ir_stage *stage = module->stages.items[i];
+        if (stage->kind == IR_INPUT)
+            add_port(module, &pass, stage);
+        const double operations_per_nanosecond = 200; /* on bytes, in lanes */
+        pass.cpu_nanoseconds += ks_plan_cost(&rough, stage, true) * ks_plan_evaluations(stage) /
+                                operations_per_nanosecond;
+    }
+    for (int i = 0; i < outputs->count; i++)
+        add_port(module, &pass, outputs->items[i]);
+    add_values(module, &pass);
+    ks_graph_add_pass(instance->graph, &pass);
+    ks_unit_check(unit, ks_graph_status(instance->graph));
+}
+
+ir_instance *ks_instance_create(ks_program *program, ks_graph *graph)
+{
+    ir_instance *instance = ks_alloc(program->unit.context, 1, sizeof *instance);
+    if (!instance)
+        return NULL;
+    *instance = (ir_instance){ks_program_unit(program), program, graph, .next = program->instances};
+    return program->instances = instance;
+}
+
+void ks_instance_destroy(ir_instance *instance)
+{
+    for (int i = 0; i < instance->modules.count; i++) {
+        const ir_module *module = instance->modules.items[i];
+        if (module->library)
+            dlclose(module->library);
+    }
+    ks_unit_free(&instance->unit);
+    ks_free(instance);
+}
+
+typedef struct addition {
+    ir_instance *instance;
+    const ks_graph_array *inputs;
+    ks_graph_array *outputs;
+} addition;
+
+static void add_program(void *argument)
+{
+    const addition *job = argument;
+    ir_instance *instance = job->instance;
+    ir_unit *unit = &instance->unit;
+    const ks_program_info *info = &instance->program->info;
+    for (int i = 0; i < info->input_count; i++)
+        if (!job->inputs[i].resource.id ||
+            !ks_shape_equal(job->inputs[i].resource.shape, ks_array_shape(job->inputs[i].type)))
+            ks_unit_check(
+                unit, ks_fail(unit->context, KS_ERROR_ARGUMENT,
+                              "the input '%s' is missing, or does not have the shape of its type",
+                              info->inputs[i]));
+    ir_lowering lowering = {unit, .given = job->inputs, .graph = instance->graph,
+                            .add_pass = ks_module_add_pass, .user = instance};
+    ks_program_lower(instance->program, &lowering);
+    for (int i = 0; i < lowering.states.count; i++)
+        ks_list_add(unit, &lowering.outputs, lowering.states.items[i]);
+    ks_module_add_pass(&lowering, &lowering.outputs);
+    for (int i = 0; i < info->output_count; i++)
+        job->outputs[i] = ((const ir_stage *)lowering.outputs.items[i])->buffer->array;
+}
+
+void ks_graph_program_arrays(ks_graph *graph, ks_program *program, const ks_graph_array inputs[],
+                             ks_graph_array outputs[])
+{
+    const ks_graph_array none = {0};
+    memset(outputs, 0, program->info.output_count * sizeof *outputs);
+    if (!ks_graph_accepts(graph, &ks_program_option_table, &program->options))
+        return;
+    if (ks_graph_context(graph) != program->unit.context) {
+        ks_graph_fail(graph, KS_ERROR_ARGUMENT,
+                      "the program was loaded in another context than the graph's");
+        return;
+    }
+    addition job = {ks_instance_create(program, graph), inputs ? inputs : &none, outputs};
+    ks_graph_check(graph, job.instance ? ks_unit_attempt(&job.instance->unit, add_program, &job)
+                                       : KS_ERROR_MEMORY);
+}
+
+ks_resource ks_graph_program(ks_graph *graph, ks_program *program, const ks_resource inputs[])
+{
+    ks_graph_array arrays[KS_PROGRAM_MAX_PORTS] = {0};
+    ks_graph_array outputs[KS_PROGRAM_MAX_PORTS] = {0};
+    for (int i = 0; i < program->info.input_count; i++)
+        arrays[i] = (ks_graph_array){ks_array_type_of(inputs[i].shape), inputs[i]};
+    ks_graph_program_arrays(graph, program, arrays, outputs);
+    return outputs[0].resource;
+}

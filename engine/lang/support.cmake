@@ -1,0 +1,11 @@
+# Embeds the code that emitted programs carry with them, as {name, text} pairs.
+file(GLOB support_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/emit/support/*.in)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${support_files})
+set(support_table "")
+foreach(file IN LISTS support_files)
+    get_filename_component(name ${file} NAME_WLE)
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    string(APPEND support_table "{\"${name}\", \"${escaped}\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${GENERATED}/lang_support.inc CONTENT "${support_table}")

@@ -1,0 +1,91 @@
+/* Programs through the C API: in a graph with other passes, and when memory runs out. */
+#include "tests/support/support.h"
+
+#include <kasane/program.h>
+
+static const char scaled[] = "gain = 2 in 0..9;\n"
+                             "side = 1 in 1..5;\n"
+                             "(image)in > Scale > (image)out{\n"
+                             "    (pixel)p@in{ p.V = gain * max(around(p, side, side)); }\n"
+                             "}\n";
+
+static ks_status build(ks_context *context, ks_program *program, const ks_image *source,
+                       const ks_image *result, ks_graph **graph)
+{
+    KS_TRY(ks_graph_create(context, graph));
+    const ks_resource wide =
+        ks_graph_convert(*graph, ks_graph_input(*graph, "source", source), KS_U16);
+    ks_graph_output(*graph, ks_graph_program(*graph, program, &wide), result);
+    return ks_graph_run(*graph);
+}
+
+static void a_parameter_changes_between_runs(void **state)
+{
+    ks_context *context = state_context(state);
+    ks_image source = noise_image((ks_shape){70, 5, 1, KS_U8}, 0, 255, 1);
+    ks_image result = test_image((ks_shape){70, 5, 1, KS_U16});
+    ks_program *program;
+    ks_graph *graph = NULL;
+    assert_ok(context, ks_program_parse(context, "scale.ksn", scaled, NULL, &program));
+    assert_ok(context, build(context, program, &source, &result, &graph));
+    const ks_program_info *info = ks_program_describe(program);
+    assert_string_equal(info->inputs[0], "in");
+    assert_false(info->parameters[0].fixed);
+    assert_true(info->parameters[1].fixed);
+
+    assert_ok(context, ks_program_set(program, "gain", 7));
+    assert_fails(context, ks_program_set(program, "gain", 10), KS_ERROR_OPTION, "0 to 9");
+    assert_ok(context, ks_graph_run(graph));
+    for (int x = 0; x < 70; x++)
+        assert_int_equal(((uint16_t *)ks_image_row(&result, 4))[x],
+                         7 * ((uint8_t *)ks_image_row(&source, 4))[x]);
+    ks_graph_destroy(graph);
+    ks_program_destroy(program);
+    ks_image_destroy(&source);
+    ks_image_destroy(&result);
+}
+
+static void an_error_has_its_place(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_CPU);
+    ks_program *program;
+    assert_fails(
+        context,
+        ks_program_parse(context, "f.m", "function r = f(a)\n r = a + * 2;", NULL, &program),
+        KS_ERROR_FORMAT, "f.m:2:10: expected a value");
+    assert_string_equal(ks_program_diagnostic(program)->excerpt, " r = a + * 2;\n         ^\n");
+    ks_program_destroy(program);
+}
+
+static void every_allocation_may_fail(void **state)
+{
+    (void)state;
+    ks_image source = noise_image((ks_shape){70, 5, 1, KS_U8}, 0, 255, 1);
+    ks_image result = test_image((ks_shape){70, 5, 1, KS_U16});
+    ks_status status = KS_ERROR_MEMORY;
+    for (long request = 1; status == KS_ERROR_MEMORY; request++) {
+        ks_context *context = new_test_context(KS_DEVICE_CPU);
+        context->memory.failing_request = context->memory.allocations + request;
+        ks_program *program;
+        ks_graph *graph = NULL;
+        status = ks_program_parse(context, "scale.ksn", scaled, NULL, &program);
+        status = status == KS_OK ? build(context, program, &source, &result, &graph) : status;
+        ks_graph_destroy(graph);
+        ks_program_destroy(program);
+        ks_context_destroy(context);
+    }
+    assert_int_equal(status, KS_OK);
+    ks_image_destroy(&source);
+    ks_image_destroy(&result);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_DEVICES(a_parameter_changes_between_runs),
+        cmocka_unit_test(an_error_has_its_place),
+        cmocka_unit_test(every_allocation_may_fail),
+    };
+    return RUN_TESTS(tests);
+}
