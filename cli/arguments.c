@@ -106,7 +106,7 @@ ks_status parse_arguments(invocation *call, int count, char **words)
             const flag *given = &list.flags[code - FIRST_CODE];
             TRY(ks_options_set(call->context, given->table, given->values, given->option,
                                given->text ? given->text : optarg));
-            if (strcmp(given->option, "set") == 0)
+            if (strcmp(given->name, "set") == 0)
                 TRY(add_setting(call, optarg));
         } else if (code == 'o') {
             call->output = optarg;

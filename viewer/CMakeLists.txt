@@ -11,17 +11,10 @@ if(NOT (KASANE_GL AND VIEWER_FOUND AND KASANE_REGULAR_FONT AND KASANE_BOLD_FONT 
 endif()
 find_package(Threads REQUIRED)
 
-# What the commands share: the parser, help, reports, and the rules for files.
-file(GLOB_RECURSE parts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cli/*.c)
-list(FILTER parts EXCLUDE REGEX "/cli/(main\\.c|commands/[^/]*)$")
-add_library(command_parts STATIC ${parts})
-target_include_directories(command_parts PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(command_parts PUBLIC ${ENGINE_FOR_PROGRAMS} PkgConfig::VIEWER Threads::Threads m)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c compute/*.c draw/*.c modes/*.c ui/*.c)
 file(GLOB shaders CONFIGURE_DEPENDS shaders/*)
 add_executable(kasane-view ${sources})
-target_link_libraries(kasane-view PRIVATE command_parts)
+target_link_libraries(kasane-view PRIVATE command_parts PkgConfig::VIEWER Threads::Threads)
 set_source_files_properties(draw/embedded.c PROPERTIES OBJECT_DEPENDS "${shaders}")
 set_property(SOURCE draw/embedded.c PROPERTY COMPILE_DEFINITIONS
     SHADER_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/shaders" REGULAR_FONT="${KASANE_REGULAR_FONT}"

@@ -56,11 +56,9 @@ static void convert_row(const ks_image *source, const ks_image *target, int y)
 KS_CPU_KERNEL(convert)
 {
     const ks_shape shape = job->inputs[0].shape;
-    const double samples = ks_shape_pixels(shape) * shape.channels;
-    const int threads = ks_job_threads(job, samples * KS_CONVERT_NANOSECONDS_PER_SAMPLE);
     if (job->planning)
         return;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(ks_job_threads(job, ks_convert_nanoseconds(shape)))
     for (int y = 0; y < shape.height; y++)
         convert_row(&job->inputs[0], &job->outputs[0], y);
 }

@@ -4,7 +4,10 @@
 
 #include "cpu_ref/job.h"
 
-#define KS_CONVERT_NANOSECONDS_PER_SAMPLE 0.2
+static inline double ks_convert_nanoseconds(ks_shape shape)
+{
+    return 0.2 * ks_shape_pixels(shape) * shape.channels;
+}
 
 KS_CPU_DECLARE(convert);
 

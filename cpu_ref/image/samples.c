@@ -44,7 +44,13 @@ KS_INLINE int32_t to_integer(float value, float lowest, float highest)
 void ks_store_samples(const ks_image *image, int x, int y, int count, const float *restrict samples)
 {
     void *target = pixel_at(image, x, y);
-    const int total = count * image->shape.channels;
+    int total = count * image->shape.channels;
+    /* Bytes are the usual case, and the compiler narrows to them poorly. */
+    for (; image->shape.type == KS_U8 && total >= LANES32; total -= LANES32) {
+        const vf32 value = vf32_max(vf32_load(samples + total - LANES32), (vf32){0});
+        vi32_store_bytes((uint8_t *)target + total - LANES32,
+                         vf32_round(vf32_min(value, vf32_splat(UINT8_MAX))));
+    }
     switch (image->shape.type) {
 #define STORE(type, element, lowest, highest)                                                   \
     case type:                                                                                  \
@@ -62,11 +68,13 @@ KS_INLINE void mix_channels(const float *restrict samples, int channels, int cou
 {
     for (int i = 0; i < count; i++) {
         const float *pixel = samples + i * channels;
+        // NOLINTBEGIN(clang-analyzer-core.*): it loses count of the samples that were loaded
         float value = pixel[0];
         if (channels >= 3)
             value = pixel[1] +
                     (RED_WEIGHT * (pixel[0] - pixel[1]) + BLUE_WEIGHT * (pixel[2] - pixel[1]));
         grey[i] = channels % 2 == 0 && pixel[channels - 1] == 0 ? NAN : value;
+        // NOLINTEND(clang-analyzer-core.*)
     }
 }
 

@@ -78,11 +78,11 @@ KS_CPU_KERNEL(jump_penalties)
 {
     const ks_image *grey = &job->inputs[0];
     const int width = grey->shape.width;
-    const int threads = ks_job_threads(job, 0.3 * ks_shape_pixels(grey->shape));
+
     if (job->planning)
         return;
     const float scale = *(const float *)job->inputs[1].data / KS_EDGE_STEPS;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(ks_job_threads(job, 0.3 * ks_shape_pixels(grey->shape)))
     for (int y = 0; y < grey->shape.height; y++) {
         const float *row = ks_image_row(grey, y);
         const float *above = ks_nearest_row(grey, y - 1);

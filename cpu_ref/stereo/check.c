@@ -90,10 +90,9 @@ KS_CPU_KERNEL(check_matches)
 KS_CPU_KERNEL(describe_matches)
 {
     const ks_shape shape = job->inputs[0].shape;
-    const int threads = ks_job_threads(job, 0.5 * ks_shape_pixels(shape));
     if (job->planning)
         return;
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(ks_job_threads(job, 0.5 * ks_shape_pixels(shape)))
     for (int y = 0; y < shape.height; y++) {
         const ks_match *matches = ks_image_row(&job->inputs[0], y);
         const float *disparities = ks_image_row(&job->inputs[1], y);

@@ -15,7 +15,7 @@ KS_CPU_KERNEL(depth)
         float *restrict depths = ks_image_row(&job->outputs[0], y);
         for (int x = 0; x < shape.width; x++) {
             const float shift = disparities[x] + params.offset;
-            depths[x] = (shift > 0) & (shift < INFINITY) ? params.product / shift : NAN;
+            depths[x] = shift > 0 && shift < INFINITY ? params.product / shift : NAN;
         }
     }
 }

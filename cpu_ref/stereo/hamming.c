@@ -15,31 +15,31 @@ typedef struct byte_sums {
 } byte_sums;
 
 typedef struct workspace {
-    uint8_t *planes;
-    size_t plane_length;
-    uint8_t *ring;
+    size_t plane_length, row_bytes;
+    uint8_t *planes, *ring;
     byte_sums *columns;
-    size_t row_bytes, total;
 } workspace;
 
-static workspace lay_out(const ks_cost_params *params, int width, int count, void *scratch)
+static workspace measure(const ks_cost_params *params, int width, int count)
 {
-    workspace space = {.plane_length = ks_staged_length(params, width, count)};
-    space.row_bytes = params->radius ? (width + 2 * params->radius) * ks_cost_pitch(count) : 0;
-    const size_t ring_at = MAX_PLANES * space.plane_length;
-    const size_t columns_at = ring_at + (2 * params->radius + 1) * space.row_bytes;
-    space.total = columns_at + 2 * space.row_bytes;
-    if (scratch) {
-        space.planes = scratch;
-        space.ring = space.planes + ring_at;
-        space.columns = (byte_sums *)(space.planes + columns_at);
-    }
-    return space;
+    const size_t summed = params->radius ? width + 2 * params->radius : 0;
+    return (workspace){ks_staged_length(params, width, count), summed * ks_cost_pitch(count)};
 }
 
+/* The ring has a row for each of the window's, and the sums take two more. */
 size_t ks_hamming_scratch(const ks_cost_params *params, int width, int count)
 {
-    return lay_out(params, width, count, NULL).total;
+    const workspace space = measure(params, width, count);
+    return MAX_PLANES * space.plane_length + (2 * params->radius + 3) * space.row_bytes;
+}
+
+static workspace lay_out(const ks_cost_rows *rows)
+{
+    workspace space = measure(rows->params, rows->width, rows->count);
+    space.planes = rows->scratch;
+    space.ring = space.planes + MAX_PLANES * space.plane_length;
+    space.columns = (byte_sums *)(space.ring + (2 * rows->params->radius + 1) * space.row_bytes);
+    return space;
 }
 
 /* Outside the image, the gradient byte is 0: missing. */
@@ -150,7 +150,7 @@ static void sum_along_row(const ks_cost_rows *rows, const byte_sums *columns, ui
 
 void ks_hamming_row(const ks_cost_rows *rows, int y, int step, uint8_t *costs)
 {
-    const workspace space = lay_out(rows->params, rows->width, rows->count, rows->scratch);
+    const workspace space = lay_out(rows);
     const int radius = rows->params->radius;
     if (radius == 0) {
         switch (rows->inputs[KS_LEFT_FEATURES].shape.channels) {

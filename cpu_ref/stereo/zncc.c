@@ -16,25 +16,31 @@ typedef struct workspace {
     int lanes; /* the disparities, in whole vectors */
     void *staged[STAGED_ROWS];
     void *columns;
-    size_t column_bytes, total;
+    size_t staged_bytes, column_bytes;
 } workspace;
 
-static workspace lay_out(const ks_cost_params *params, int width, int count, void *scratch)
+static workspace measure(const ks_cost_params *params, int width, int count)
 {
     const size_t sum_bytes = params->measure == KS_ZNCC_WIDE ? sizeof(double) : sizeof(uint32_t);
-    const size_t staged_bytes = ks_staged_length(params, width, count) * sum_bytes;
     workspace space = {.lanes = (int)ks_round_up(count, LANES32)};
+    space.staged_bytes = sum_bytes * ks_staged_length(params, width, count);
     space.column_bytes = sum_bytes * (width + 2 * params->radius) * space.lanes;
-    space.total = STAGED_ROWS * staged_bytes + space.column_bytes;
-    for (int i = 0; scratch && i < STAGED_ROWS; i++)
-        space.staged[i] = (char *)scratch + i * staged_bytes;
-    space.columns = scratch ? (char *)scratch + STAGED_ROWS * staged_bytes : NULL;
     return space;
 }
 
 size_t ks_zncc_scratch(const ks_cost_params *params, int width, int count)
 {
-    return lay_out(params, width, count, NULL).total;
+    const workspace space = measure(params, width, count);
+    return STAGED_ROWS * space.staged_bytes + space.column_bytes;
+}
+
+static workspace lay_out(const ks_cost_rows *rows)
+{
+    workspace space = measure(rows->params, rows->width, rows->count);
+    for (int i = 0; i < STAGED_ROWS; i++)
+        space.staged[i] = (char *)rows->scratch + i * space.staged_bytes;
+    space.columns = (char *)rows->scratch + STAGED_ROWS * space.staged_bytes;
+    return space;
 }
 
 typedef struct cost_scale {

@@ -123,7 +123,7 @@ static void TYPED(correlate)(const ks_cost_rows *rows, const workspace *space, i
 
 static void TYPED(zncc_row)(const ks_cost_rows *rows, int y, int step, uint8_t *costs)
 {
-    const workspace space = lay_out(rows->params, rows->width, rows->count, rows->scratch);
+    const workspace space = lay_out(rows);
     const int radius = rows->params->radius;
     if (step) {
         TYPED(update_columns)(rows, &space, y + step * radius, y - step * (radius + 1), true);

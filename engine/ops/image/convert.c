@@ -39,8 +39,7 @@ ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type type)
         .kernel = &convert_kernel,
         .inputs = {source},
         .outputs = {result},
-        .cpu_nanoseconds =
-            ks_shape_pixels(shape) * shape.channels * KS_CONVERT_NANOSECONDS_PER_SAMPLE,
+        .cpu_nanoseconds = ks_convert_nanoseconds(shape),
     };
     ks_graph_add_pass(graph, &pass);
     ks_graph_set_mask(graph, result, ks_graph_mask(graph, source));
