@@ -162,6 +162,49 @@ static void sweep_scan(ir_code *code, ir_stage *stage, code_scope *body)
     ks_code_close(code, body, "for (int x = x0; x < x1; x++)");
 }
 
+/* The block's place in the row after `y`, or further along a vector. */
+static void prefetch(ir_code *code, code_scope *body, ir_stage *stage, ir_expr *y, bool writes)
+{
+    const int bytes = ks_type_bytes(ks_plan_stored_type(code->plan, stage, 0)) *
+                      (is_interleaved(code->plan, stage) ? stage->slots : 1);
+    if (ks_placed(code->plan, stage)->ring_rows || stage->kind == IR_TABLE || stage->rank > 2 ||
+        bytes * code->lanes > 16 * KS_ALIGNMENT)
+        return;
+    const ir_expr row = {IR_ROW, .stage = stage, .count = 2,
+                         .args = (ir_expr *[]){ks_ir_integer(code->unit, 0), y}};
+    const char *start = ks_code_use(code, body, ks_ir_intern(code->unit, &row), IR_I32);
+    const char *ahead =
+        stage->rank == 2 ? TEXT(code, "f->%s_stride", ks_c_field(code->plan, stage, 0)) : "4096";
+    LINE(code, body, "prefetch(%s, %s + %d * x, %d, %s);", start, ahead, bytes, bytes * code->lanes,
+         writes ? "true" : "false");
+}
+
+/* Stages take turns at a row, so memory would idle while those that work in rings do. */
+static void prefetch_next_rows(ir_code *code, code_scope *body, ir_stage *stage,
+                               ir_expr *const values[])
+{
+    ir_expr *y = stage->index[IR_Y];
+    const ir_list nodes = ks_ir_nodes(code->unit, values, stage->slots);
+    ir_list sources = {0};
+    ir_map lowest = {0};
+    for (int i = 0; i < nodes.count; i++) {
+        const ir_expr *load = nodes.items[i];
+        if (load->op != IR_LOAD || load->stage->extent[IR_X] != stage->extent[IR_X] ||
+            load->args[IR_X]->reads_data ||
+            load->args[IR_Y]->free_count > ks_ir_uses(load->args[IR_Y], y) ||
+            !ks_ir_uses(load, code->lane_index))
+            continue;
+        const ir_expr *known = ks_map_get(&lowest, load->stage);
+        if (!known)
+            ks_list_add(code->unit, &sources, load->stage);
+        if (!known || load->args[IR_Y]->range.low > known->range.low)
+            ks_map_put(code->unit, &lowest, load->stage, load->args[IR_Y]);
+    }
+    for (int i = 0; i < sources.count; i++)
+        prefetch(code, body, sources.items[i], ks_map_get(&lowest, sources.items[i]), false);
+    prefetch(code, body, stage, y, true);
+}
+
 static void sweep_interior(ir_code *code, const ir_placed *placed, ir_expr *x,
                            ir_expr *const values[])
 {
@@ -174,6 +217,8 @@ static void sweep_interior(ir_code *code, const ir_placed *placed, ir_expr *x,
         LINE(code, body, "const int x = least(block, end - %d); /* the last block overlaps */",
              lanes);
     store_values(code, body, placed->stage, x, values);
+    if (lanes > 1)
+        prefetch_next_rows(code, body, placed->stage, values);
     ks_code_close(
         code, body,
         lanes > 1 ? TEXT(code, "for (int block = begin; block < end; block = (block + %d) & -%d)",
@@ -181,21 +226,11 @@ static void sweep_interior(ir_code *code, const ir_placed *placed, ir_expr *x,
                   : "for (int x = begin; x < end; x++)");
 }
 
-const char *ks_c_sweep(ir_code *code, const ir_placed *placed)
+static void sweep_row(ir_code *code, const ir_placed *placed, code_scope *border, ir_expr *values[])
 {
     ir_unit *unit = code->unit;
     ir_stage *stage = placed->stage;
     code_scope *root = code->root;
-    code_scope *border = ks_code_open(code, root);
-    ks_code_bind(code, stage->index[IR_Z], (code_value){"z", IR_I32, root});
-    ks_code_bind(code, stage->index[IR_Y], (code_value){"y", IR_I32, root});
-    ks_code_bind(code, stage->index[IR_X], (code_value){"x", IR_I32, border});
-    LINE(code, root, "(void)z, (void)y;");
-    if (stage->kind == IR_SCAN && stage->axis == IR_X) {
-        sweep_scan(code, stage, border);
-        return ks_code_text(code, root);
-    }
-    ir_expr **values = values_of(code, stage);
     interior inside = {ks_ir_index(unit, stage->extent[IR_X]), 0, stage->extent[IR_X]};
     ir_rewriter rewriter = {unit, .after = code->plan->options.windows ? drop_clamp : NULL,
                             .user = &inside};
@@ -205,7 +240,7 @@ const char *ks_c_sweep(ir_code *code, const ir_placed *placed)
     store_values(code, border, stage, stage->index[IR_X], values);
     if (placed->lanes == 1 && !inside.first && inside.end == stage->extent[IR_X]) {
         ks_code_close(code, border, "for (int x = x0; x < x1; x++)");
-        return ks_code_text(code, root);
+        return;
     }
     const char *end = ks_code_integer(code, root, inside.end);
     LINE(code, root, "int begin = greatest(x0, %d);", (int)inside.first);
@@ -214,6 +249,30 @@ const char *ks_c_sweep(ir_code *code, const ir_placed *placed)
     ks_code_close(code, border,
                   "for (int x = x0 < begin ? x0 : end; x < x1; x = x + 1 == begin ? end : x + 1)");
     sweep_interior(code, placed, inside.x, unclamped);
+}
+
+const char *ks_c_sweep(ir_code *code, const ir_placed *placed)
+{
+    ir_stage *stage = placed->stage;
+    code_scope *root = code->root;
+    code_scope *border = ks_code_open(code, root);
+    ks_code_bind(code, stage->index[IR_Z], (code_value){"z", IR_I32, root});
+    ks_code_bind(code, stage->index[IR_Y], (code_value){"y", IR_I32, root});
+    ks_code_bind(code, stage->index[IR_X], (code_value){"x", IR_I32, border});
+    LINE(code, root, "(void)z, (void)y;");
+    ir_expr *term = ks_plan_summed_term(code->plan, stage);
+    if (term) {
+        ir_expr *first[] = {stage->index[IR_Z], stage->index[IR_Y], ks_ir_integer(code->unit, 0)};
+        sweep_row(code, placed, border, &term);
+        const char *start = ks_code_integer(code, root, stage->starts[0]);
+        LINE(code, root, "sum_along(&%s, x1, (uint32_t)%s);", element(code, root, stage, 0, first),
+             start);
+        *code->needs |= NEEDS_SUMS;
+    } else if (stage->kind == IR_SCAN && stage->axis == IR_X) {
+        sweep_scan(code, stage, border);
+    } else {
+        sweep_row(code, placed, border, values_of(code, stage));
+    }
     return ks_code_text(code, root);
 }
 

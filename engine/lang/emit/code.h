@@ -33,6 +33,7 @@ enum {
     NEEDS_MATH = 1,
     NEEDS_SAD = 2,
     NEEDS_LOOKUP = 4,
+    NEEDS_SUMS = 8,
 };
 
 typedef struct ir_code {

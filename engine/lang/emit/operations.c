@@ -87,13 +87,30 @@ static const char *call(ir_code *code, const ir_expr *expr, const char *a, const
     return expr->count == 2 ? TEXT(code, "%s(%s, %s)", name, a, b) : TEXT(code, "%s(%s)", name, a);
 }
 
+/* (a m) >> (16 + s) is a / d for every a in the range, and in 16-bit lanes is one multiplication.
+ * A compiler that knows only the type may need five operations. NULL if there is no such m. */
+static const char *short_division(ir_code *code, const ir_expr *expr, const char *a)
+{
+    const ir_integer divisor = expr->args[1]->value.integer;
+    for (int shift = 0; divisor & (divisor - 1) && (ir_integer)1 << shift < divisor; shift++) {
+        const ir_integer scale = (ir_integer)1 << (16 + shift);
+        const ir_integer factor = scale / divisor + 1;
+        if ((factor * divisor - scale) * expr->args[0]->range.high < scale)
+            return TEXT(code, "(uint16_t)((uint32_t)%s * %du >> 16) >> %d", a, (int)factor, shift);
+    }
+    return NULL;
+}
+
 static const char *integer_division(ir_code *code, const ir_expr *expr, ir_type type, const char *a,
                                     const char *b)
 {
     const ir_range in_a_float = {-(1 << 23), 1 << 23};
     const ir_range both = ks_range_hull(expr->args[0]->range, expr->args[1]->range);
     const bool divides = expr->op == IR_DIVIDE;
-    const char *text = TEXT(code, "%s %c %s", a, divides ? '/' : '%', b);
+    const char *text = divides && type == IR_U16 && ks_ir_is_constant(expr->args[1])
+                           ? short_division(code, expr, a)
+                           : NULL;
+    text = text ? text : TEXT(code, "%s %c %s", a, divides ? '/' : '%', b);
     if (code->glsl && (is_wide(type) || both.low < 0)) {
         *code->needs |= NEEDS_MATH;
         text = TEXT(code, "quotient(%s, %s)", a, b);

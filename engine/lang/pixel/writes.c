@@ -279,9 +279,10 @@ static void commit_to(frame *f, variable *target, picture *drawn)
     }
     if (changed->kind == IMAGE)
         return;
+    changed = ks_pixel_copy(f, ks_pixel_conform(f, target->declaration, changed));
     ks_number_store(unit, target->is_output ? f->function->text : target->name,
                     &changed->field.element, 1);
-    target->value = ks_pixel_conform(f, target->declaration, changed);
+    target->value = changed;
 }
 
 /* The images that one loop draws over the same indices are one stage, and share their work. */

@@ -55,11 +55,22 @@ static bool strides_far(const ir_expr *load, const ir_expr *x)
     return false;
 }
 
+ir_expr *ks_plan_summed_term(ir_plan *plan, const ir_stage *stage)
+{
+    if (!plan->options.simd || stage->kind != IR_SCAN || stage->axis != IR_X || stage->slots > 1)
+        return NULL;
+    const ir_type type = ks_plan_stored_type(plan, stage, 0);
+    const ir_loop loop = {.size = 1, .totals = stage->totals, .nexts = stage->values};
+    ir_op op;
+    ir_expr *term = ks_ir_reduced_term(plan->unit, &loop, 0, &op);
+    return op == IR_ADD && (type == IR_I32 || type == IR_U32) ? term : NULL;
+}
+
 bool ks_plan_suits_lanes(ir_plan *plan, const ir_stage *stage)
 {
     const ir_expr *x = stage->index[IR_X];
     if (!plan->options.simd || stage->kind == IR_SCATTER || x->range.high + 1 < FEWEST_LANES ||
-        (stage->kind == IR_SCAN && stage->axis == IR_X))
+        (stage->kind == IR_SCAN && stage->axis == IR_X && !ks_plan_summed_term(plan, stage)))
         return false;
     const ir_list nodes = ks_ir_body(plan->unit, stage);
     for (int i = 0; i < nodes.count; i++) {

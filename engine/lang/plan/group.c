@@ -8,7 +8,7 @@
 enum {
     WIDEST_HALO = 64,
     WIDEST_TILE = 8192,
-    RING_BYTES = 192 << 10,  /* of all of a group's rings: well inside a second-level cache */
+    RING_BYTES = 384 << 10,  /* of all of a group's rings: inside a second-level cache */
     RANGE_BYTES = 256 << 10, /* that a task reads and writes */
     RANGES_PER_HALO = 32,    /* so that computing a halo twice adds 3% */
     LONGEST_BLOCK = 1024,

@@ -88,7 +88,8 @@ ir_type ks_plan_work_type(const ir_plan *plan, const ir_expr *expr); /* holds it
 ir_type ks_plan_value_type(const ir_plan *plan, const ir_expr *expr);
 ir_type ks_plan_stored_type(const ir_plan *plan, const ir_stage *stage, int slot);
 bool ks_plan_suits_lanes(ir_plan *plan, const ir_stage *stage);
-double ks_plan_evaluations(const ir_stage *stage); /* of its values */
+ir_expr *ks_plan_summed_term(ir_plan *plan, const ir_stage *stage); /* of a 32-bit sum along x */
+double ks_plan_evaluations(const ir_stage *stage);                  /* of its values */
 
 /* How often a node of the stage is computed for each of those, inside its folds. */
 double ks_plan_repeats(const ir_stage *stage, const ir_expr *expr);

@@ -138,6 +138,7 @@ static ks_status search(tuning *job)
     const double start = omp_get_wtime();
     ks_options_reset(&ks_schedule_table, &job->best.schedule);
     KS_TRY(build(job, &job->best));
+    KS_TRY(ks_graph_run(job->best.graph)); /* touches every page */
     KS_TRY(take_turn(&job->best));
     if (job->report)
         job->report(job->user, &(ks_program_trial){NULL, 0, job->best.seconds, true});
