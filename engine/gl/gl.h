@@ -56,7 +56,7 @@ void ks_gl_finish_download(const ks_gl_object *staging, const ks_image *image);
 
 /* `objects` has the object of each of the step's bindings, or NULL for one to skip. */
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[],
-                        ks_gl_command **command);
+                        ks_gl_command **compiled);
 void ks_gl_execute(ks_context *context, const ks_gl_command *command);
 
 /* Numbered marks in the stream of commands, and the times in seconds at which the GPU passed them.

@@ -37,7 +37,7 @@ typedef struct ks_pool {
 } ks_pool;
 
 ks_status ks_pool_take(ks_context *context, const void *owner, const ks_request *request,
-                       ks_block **block);
+                       ks_block **taken);
 
 static inline void ks_pool_release(ks_block *block)
 {

@@ -42,8 +42,7 @@ static void write_point(const cloud *c, int x, int y, float depth, FILE *stream)
     for (int i = 0; channels && i < 3; i++) {
         const float value =
             ((const float *)ks_image_row(&c->colours, y))[x * channels + (channels >= 3 ? i : 0)];
-        record[sizeof position + i] =
-            value > 0 ? (uint8_t)(value * UINT8_MAX / c->white + 0.5f) : 0;
+        record[sizeof position + i] = value > 0 ? (uint8_t)lrintf(value * UINT8_MAX / c->white) : 0;
     }
     fwrite_unlocked(record, channels ? sizeof record : sizeof position, 1, stream);
 }
