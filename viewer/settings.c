@@ -1,5 +1,6 @@
 #include "viewer/modes/mode.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,9 +90,11 @@ ks_status use_arguments(settings *chosen, const mode *shown, invocation *call, c
         if (call->operand_count < shown->least_files)
             return fail(call, KS_ERROR_OPTION, "too few arguments: expected %s",
                         shown->command.operands);
-        /* A program alone runs on the sample image. */
+        /* A program alone runs on a sample: a matrix for the array language, else in colour. */
         if (!shown->runs_program || call->operand_count > 1)
             chosen->operand_count = call->operand_count;
+        else if (fnmatch("*.m", call->operands[0], 0) == 0)
+            find_sample("camera.png", chosen->operands[1]);
         for (int i = 0; i < call->operand_count; i++)
             snprintf(chosen->operands[i], PATH_MAX, "%s", call->operands[i]);
         for (int i = 0; i < MODE_TABLES; i++)

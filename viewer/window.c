@@ -205,6 +205,8 @@ ks_status show_window(session *run)
         return fail_in_glfw(run->app.call, "there is no display");
     desktop desk = {run, .worker.bench = &run->bench};
     const ks_status status = run_windows(&desk);
-    glfwTerminate();
+    /* glfwTerminate() would also unload the driver, and all that it keeps would look leaked. */
+    glfwDestroyWindow(desk.worker.window);
+    glfwDestroyWindow(desk.window);
     return status;
 }

@@ -111,6 +111,27 @@ def test_the_command_line_reproduces_the_result(view, pair, flags, output):
     assert (view.folder / output).read_bytes() == saved
 
 
+def test_a_program_s_result_is_the_command_s(view, pair, device):
+    (view.folder / "gain.ksn").write_text(
+        "gain = 1.0 in 0..4;\n"
+        "(image)in > Gain > (image single)out{ (pixel)p@in{ p = p * gain; } }\n"
+    )
+    flags = ["run", "gain.ksn", pair[0], "--set", "gain=2.5", f"--device={device}"]
+    report = view.json("view", *flags, "--frames=1", "--size=320x200", "-o", "gained.npy")
+    expected = 2.5 * np.asarray(Image.open(view.folder / pair[0]))
+    assert np.array_equal(np.load(view.folder / "gained.npy"), expected)
+    assert "--set gain=2.5" in report["command"]
+    view.fails("view", *flags, "--set=gain=9", "--frames=1", status=2, saying="gain")
+
+
+def test_the_sample_program_runs_and_a_wrong_one_is_quoted(view):
+    assert "sample.ksn" in view.json("view", "run", "--frames=1", "--size=320x200")["command"]
+    (view.folder / "bad.ksn").write_text("(image)in > Bad > (image)out{ (pixel)p@in{ p = ; } }\n")
+    lines = view.run("view", "run", "bad.ksn", "--frames=1", status=1).stderr.splitlines()
+    assert "bad.ksn:1:" in lines[0]
+    assert lines[1][lines[2].index("^")] == ";"
+
+
 def test_a_saved_picture_keeps_its_missing_pixels(view, pair):
     grey = Image.open(view.folder / pair[0]).convert("L")
     grey.save(view.folder / "holes.tif", tiffinfo={42113: str(grey.getpixel((0, 0)))})  # nodata

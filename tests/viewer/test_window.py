@@ -203,6 +203,25 @@ def test_an_edited_shader_reloads_and_a_broken_one_does_not(open_window, small, 
     window.wait_for_same(usual)
 
 
+def test_a_program_has_sliders_reloads_and_shows_its_errors(open_window, save, tmp_path):
+    def write(parameter, statement):
+        text = f"{parameter}\n(image)in > P > (image)out{{ (pixel)p@in{{ {statement} }} }}\n"
+        (tmp_path / "paint.ksn").write_text(text)
+
+    write("green = 0 in 0..255;", "p.R = 255; p.G = green;")
+    window = open_window("run", "paint.ksn", save("black.png", plain(0)))
+    window.wait(shows(RED))
+    window.drag((140, row(0)), (300, row(0)))
+    window.wait(shows(YELLOW))
+    write("green = 0 in 0..255;", "p.G = green;")
+    window.wait(shows(GREEN))
+    write("", "p.B = ;")
+    assert shows(GREEN)(window.wait(shows(FAILURE_GROUND)))
+    write("", "p.B = 255;")
+    assert not shows(FAILURE_GROUND)(window.wait(shows(BLUE)))
+    assert "--set" not in window.quit()["command"]
+
+
 def test_a_dense_screen_scales_the_window_and_the_mouse(screen, open_window, quarters):
     set_density(screen, 192)
     try:

@@ -38,6 +38,7 @@ typedef struct job {
     probe probe;
     int shader_edits, program_edits; /* how often those files have been saved */
     int revision;                    /* changes whenever any of the above does */
+    int tweaks;                      /* how many of those revisions need no new graph */
     int frame;
 } job;
 
@@ -88,7 +89,8 @@ typedef struct result {
     assignment names[KS_PROGRAM_MAX_PARAMETERS]; /* the parameters' names point into these */
     ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
     int mark_count, fact_count, parameter_count;
-    option_values used; /* the operation's options, with what "auto" came to */
+    ks_array_type output_type; /* of a program's first */
+    option_values used;        /* the operation's options, with what "auto" came to */
 
     ks_device device;
     pass_time passes[MAX_PASSES];

@@ -26,8 +26,8 @@ void free_layer(layer *target)
 
 ks_status shape_layer(invocation *call, layer *target, ks_shape shape)
 {
-    static const GLenum bytes[] = {GL_R8, GL_RG8, GL_RGBA8, GL_RGBA8};
-    static const GLenum floats[] = {GL_R32F, GL_RG32F, GL_RGBA32F, GL_RGBA32F};
+    static const GLenum formats[2][4] = {{GL_R32F, GL_RG32F, GL_RGBA32F, GL_RGBA32F},
+                                         {GL_R8, GL_RG8, GL_RGBA8, GL_RGBA8}};
     if (memcmp(&target->shape, &shape, sizeof shape) != 0) {
         free_layer(target);
         GLint largest;
@@ -37,7 +37,7 @@ ks_status shape_layer(invocation *call, layer *target, ks_shape shape)
                         shape.width, shape.height, largest);
         glGenTextures(1, &target->texture);
         glBindTexture(GL_TEXTURE_2D, target->texture);
-        glTexStorage2D(GL_TEXTURE_2D, 1, (shape.type == KS_U8 ? bytes : floats)[shape.channels - 1],
+        glTexStorage2D(GL_TEXTURE_2D, 1, formats[shape.type == KS_U8][shape.channels - 1],
                        shape.width, shape.height);
         glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_LINEAR);
         glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_WRAP_S, GL_CLAMP_TO_EDGE);

@@ -55,9 +55,11 @@ static void forget_images(struct invocation_state *state, int kept)
 static void forget_graph(workbench *bench)
 {
     ks_graph_destroy(bench->graph);
+    ks_program_destroy(bench->program);
     forget_images(&bench->state, 0);
     memset(bench->bindings, 0, sizeof bench->bindings);
     bench->graph = NULL;
+    bench->program = NULL;
     bench->truth = NULL;
 }
 
@@ -169,6 +171,8 @@ static bool graph_suits_frames(const workbench *bench)
 
 static ks_status rebind_graph(workbench *bench)
 {
+    if (bench->program)
+        TRY(set_parameters(bench));
     for (int i = 0; i < bench->inputs.count; i++)
         TRY(ks_graph_rebind(bench->graph, bench->sources[i], &bench->inputs.frames[i]));
     for (int i = 0; i < MAX_LAYERS; i++) {
@@ -217,7 +221,8 @@ static ks_status compute(workbench *bench, const job *wanted)
 {
     ks_context *context = bench->call.context;
     result *made = bench->filling;
-    const bool revised = wanted->revision != bench->job.revision;
+    const bool revised =
+        wanted->revision - wanted->tweaks != bench->job.revision - bench->job.tweaks;
     const bool shaders_edited = wanted->shader_edits != bench->job.shader_edits;
     bench->job = *wanted;
     if (shaders_edited)

@@ -31,6 +31,7 @@ typedef struct workbench {
     option_values used;
     ks_image *truth;
     ks_program *program;
+    ks_array_type output_type;
 
     result results[2];
     result *filling;

@@ -8,12 +8,8 @@
         text, NULL                   \
     }
 
-const mode *const modes[MODE_COUNT] = {
-    &stereo_mode,
-    &dwt_mode,
-    &denoise_mode,
-    &register_mode,
-};
+const mode *const modes[MODE_COUNT] = {&stereo_mode, &dwt_mode, &denoise_mode, &register_mode,
+                                       &run_mode};
 
 static const ks_option window_rows[] = {
     {"show", KS_OPTION_TEXT, FIELD(show), PATTERN("VIEW"),

@@ -8,7 +8,7 @@
 enum {
     MAX_PANES = 4,
     MAX_VIEWS = 6,
-    MODE_COUNT = 4,
+    MODE_COUNT = 5,
 };
 
 /* shaders/pane.frag has the same numbers. */
@@ -86,6 +86,9 @@ ks_status save_layer(invocation *call, const result *made, int index, const char
 
 /* A view of the image, in which what the first input lacks is missing, if their sizes agree. */
 ks_image with_input_mask(const result *made, const ks_image *image);
+
+/* run.c: gives the program the job's assignments. */
+ks_status set_parameters(workbench *bench);
 
 /* correlation.c: fills a layer with the phase-only correlation of two images, once the angle and
  * the scale of `matrix` are undone. No shift lies in the middle. */

@@ -63,6 +63,7 @@ typedef struct control {
     ks_option option;
     void *values; /* NULL for a parameter */
     travel travel;
+    bool live;    /* it takes effect without a new graph */
     double value; /* NaN for auto; the index of a choice */
     double used;  /* the same, with what auto came to if that is known */
 } control;

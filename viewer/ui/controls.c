@@ -68,6 +68,7 @@ static void add_parameter(app *viewer, const ks_parameter *parameter)
     *row = (control){{parameter->name, KS_OPTION_REAL, 0, parameter->minimum, parameter->maximum,
                       parameter->initial, .help = "a parameter of the program"}};
     row->travel = travel_of(chosen->mode, &row->option, parameter->integer);
+    row->live = !parameter->fixed;
     row->value = row->used = given ? given->value : parameter->initial;
 }
 
@@ -99,6 +100,7 @@ void type_control(app *viewer, int index, const char *text)
     }
     if (!row->values)
         assign(current_settings(viewer), row->option.name, parameter);
+    viewer->job.tweaks += row->live;
     revise(viewer);
 }
 

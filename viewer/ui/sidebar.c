@@ -21,6 +21,18 @@ static void draw_heading(app *viewer, box *area, const char *title, const char *
     draw_text(&viewer->canvas, row, RIGHT, SMALL, MUTED, note);
 }
 
+static void draw_controls(app *viewer, box *area, int parameters)
+{
+    if (parameters > 0)
+        draw_heading(viewer, area, "PARAMETERS", "");
+    for (int i = 0; i < viewer->control_count; i++) {
+        if (i == parameters)
+            draw_heading(viewer, area, modes[viewer->mode]->runs_program ? "COMPILER" : "SETTINGS",
+                         "");
+        draw_control(viewer, cut_top(area, CONTROL_ROW), i);
+    }
+}
+
 static void draw_facts(app *viewer, box *area, const result *made)
 {
     draw_heading(viewer, area, "RESULT", "");
@@ -89,11 +101,11 @@ static float settle_scroll(app *viewer, const result *made, float room)
 {
     int height = HEADING_ROW + viewer->control_count * CONTROL_ROW + MARGIN / 2;
     if (made)
-        height += (made->fact_count ? 2 : 1) * HEADING_ROW +
+        height += (1 + (made->fact_count > 0) + (made->parameter_count > 0)) * HEADING_ROW +
                   (made->fact_count + made->pass_count) * LIST_ROW;
     const float focus = (float)viewer->focus * CONTROL_ROW;
     if (viewer->follows_focus)
-        viewer->scroll = fminf(fmaxf(viewer->scroll, focus + 2 * HEADING_ROW - room), focus);
+        viewer->scroll = fminf(fmaxf(viewer->scroll, focus + 3 * HEADING_ROW - room), focus);
     viewer->follows_focus = false;
     viewer->scroll = roundf(fmaxf(fminf(viewer->scroll, height - room), 0));
     return (float)height;
@@ -115,9 +127,7 @@ void draw_sidebar(app *viewer, box area)
     }
     box rest = inset(area, MARGIN, 0);
     rest.y -= viewer->scroll;
-    draw_heading(viewer, &rest, "SETTINGS", "");
-    for (int i = 0; i < viewer->control_count; i++)
-        draw_control(viewer, cut_top(&rest, CONTROL_ROW), i);
+    draw_controls(viewer, &rest, made ? made->parameter_count : 0);
     if (made && made->fact_count > 0)
         draw_facts(viewer, &rest, made);
     if (made)
