@@ -25,7 +25,7 @@ KS_CPU_DECLARE(describe_matches);
 #define KS_SPECKLE_STEP 1.0f
 
 typedef struct ks_speckle_params {
-    int size;
+    int size; /* at least 2 */
 } ks_speckle_params;
 
 KS_CPU_DECLARE(remove_speckles);

@@ -131,6 +131,12 @@ def test_confidence_tells_good_matches_from_bad(kasane, scene):
     assert doubtful > 5 * bad(disparity, np.where(confidence > 0.6, scene[2], np.nan))
 
 
+def test_a_smaller_speckle_size_keeps_more(kasane, grey):
+    options = (*RANGE, "--method", "block", "--coarse-levels", 0, "--no-fill", "--speckle-size")
+    kept = [np.isfinite(match(kasane, *grey, *options, size)[0]).sum() for size in (0, 1, 2, 500)]
+    assert kept[0] == kept[1] > kept[2] > kept[3]
+
+
 def test_a_vertical_misalignment_is_found_and_corrected(kasane, scene):
     left, right, truth = scene
     turned = cv2.warpAffine(

@@ -103,6 +103,8 @@ ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, int size
         .cpu = KS_CPU_VARIANTS(remove_speckles),
         .gl = despeckle_on_gl,
     };
+    if (size <= 1)
+        return disparity;
     if (ks_shape_pixels(disparity.shape) > INT32_MAX)
         return ks_graph_fail(graph, KS_ERROR_LIMIT,
                              "one stereo graph takes fewer than 2^31 pixels");
