@@ -12,6 +12,13 @@ const ks_device test_devices[2] = {KS_DEVICE_CPU, KS_DEVICE_GL};
 static ks_context *shared_contexts[KS_DEVICE_CPU + 1];
 static ks_context *owner_of_images;
 static int complaints;
+static bool skipped; /* a test was left halfway, perhaps holding images */
+
+static void skip_test(void)
+{
+    skipped = true;
+    skip();
+}
 
 static void count_complaint(void *user, ks_log_level level, const char *message)
 {
@@ -82,7 +89,7 @@ ks_context *new_test_context(ks_device device)
 {
     ks_context *context = device_is_wanted(device) ? open_context(device) : NULL;
     if (!context)
-        skip();
+        skip_test();
     return context;
 }
 
@@ -90,7 +97,7 @@ ks_context *test_context(ks_device device)
 {
     ks_context *context = shared_context(device);
     if (!context)
-        skip();
+        skip_test();
     return context;
 }
 
@@ -131,6 +138,7 @@ int run_tests_counted(const struct CMUnitTest tests[], int count)
         leaked += destroy_context(shared_contexts[i]);
         shared_contexts[i] = NULL;
     }
+    leaked = skipped ? 0 : leaked;
     if (leaked && !failures)
         print_error("%zu bytes were leaked\n", leaked);
     if (complaints)
