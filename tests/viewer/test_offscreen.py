@@ -176,12 +176,18 @@ def test_text_is_drawn_at_the_screen_s_density(view, pair):
     assert edge_pixels(dense[names[1]]) < 0.75 * edge_pixels(usual[names[0]])
 
 
-def test_a_pass_and_a_list_can_be_shown(view, device, pair):
+def test_a_pass_can_be_shown(view, device, pair):
     flags = ["dwt", pair[0], f"--device={device}", "--size=740x306", "--profile"]
     pixels, report = render(view, *flags, "--pass=band picture")
     assert "band statistics" in [entry["pass"] for entry in report["profile"]]
     assert (pixels[116:266, 324:524] == np.asarray(Image.open(view.folder / pair[0]))).all()
-    assert not np.array_equal(render(view, *flags, "--pass=dwt")[0][116:], pixels[116:])
+    view.run("dwt", pair[0], f"--device={device}", "-o", "bands.png")
+    assert (pixels[116:266, 532:732] == np.asarray(Image.open(view.folder / "bands.png"))).all()
+    stretched = render(view, *flags, "--pass=dwt")[0][116:266, 532:732]
+    view.run("dwt", pair[0], "-o", "bands.npy")
+    unclipped = (stretched > 0) & (stretched < 255)
+    coefficients = np.load(view.folder / "bands.npy")
+    assert np.corrcoef(stretched[unclipped], coefficients[unclipped])[0, 1] > 0.999
 
 
 @pytest.mark.parametrize(

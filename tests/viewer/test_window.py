@@ -88,12 +88,9 @@ def test_a_refused_setting_leaves_the_last_result(open_window, small):
     window.wait_for_same(good)
 
 
-def test_zoom_and_pan_are_linked_and_values_are_read(open_window, quarters):
+def test_zoom_and_pan_are_linked(open_window, quarters):
     window = open_window("denoise", quarters, "--sigma=0")
     whole = window.wait_for_result()
-    window.move(400, 250)
-    tagged = window.wait_for_change(whole, RIGHT_PANE)
-    assert area(tagged[255:290, 700:800], RED) < area(whole[255:290, 700:800], RED)
     window.click(400, 250, button=4, times=8)
     window.rest()
     window.wait(lambda p: where(p[LEFT_PANE], RED).all() and where(p[RIGHT_PANE], RED).all())
@@ -103,6 +100,19 @@ def test_zoom_and_pan_are_linked_and_values_are_read(open_window, quarters):
     window.wait(lambda p: where(p[LEFT_PANE], GREEN).all() and where(p[RIGHT_PANE], GREEN).all())
     window.keys("f")
     window.wait_for_same(whole)
+
+
+def test_the_other_pane_shows_the_value_under_the_cursor(open_window, save):
+    ramp = np.repeat([[100, 101, 100, 100]], 4, axis=0)  # too alike to tell apart in a tag's ground
+    window = open_window("denoise", save("ramp.png", ramp), "--sigma=0")
+    pixels = window.wait_for_result()
+    digits = []
+    for x in [340, 410, 480]:
+        window.move(x, 300)
+        pixels = window.wait_for_change(pixels, RIGHT_PANE)
+        digits.append(pixels[316:334, x + 304 : x + 336, 0] > 150)
+    assert digits[0].sum() > 20
+    assert (digits[0] != digits[2]).sum() < 4 < (digits[0] != digits[1]).sum()
 
 
 def test_help_passes_modes_and_the_orbit(open_window, save, photo):
