@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 RANDOM = np.random.default_rng(1)
 GREY = RANDOM.integers(0, 256, (12, 140), np.uint8)
+COLOUR = np.dstack([GREY, GREY[::-1], 255 - GREY])
 WIDE = GREY.astype(np.int64)
 SIGNAL = RANDOM.random(5000, np.float32) + np.float32(0.1)
 WAVE = (SIGNAL[:99] + 1j * SIGNAL[-99:]).astype(np.complex64)
@@ -57,7 +58,7 @@ def flow(before, after):
 
 EXAMPLES = {
     "threshold.ksn": ([GREY], lambda a: (a > 128) * 255),
-    "greyscale.ksn": ([np.dstack([GREY, GREY[::-1], 255 - GREY])], lambda a: a.sum(2) // 3),
+    "greyscale.ksn": ([COLOUR], lambda a: a.sum(2) // 3),
     "box_blur.ksn": ([GREY], lambda a: (windows(a, 5).sum((2, 3)) + 12) // 25),
     "gaussian.ksn": ([GREY], blurred),
     "bilateral.ksn": ([GREY], bilateral),
@@ -145,6 +146,16 @@ CONSTRUCTS = {
         pixel("(pixel)p@in{ n[p.V - 100] = n[p.V - 100] + p.x; }", "(array)n[50]"),
         GREY,
         np.bincount(GREY.ravel(), np.arange(GREY.size) % 140)[100:150],
+    ),
+    "colour window": (
+        pixel("(pixel)p@in{ s = 0; (pixel)q@around(p, 5, 5){ s += q; } p = s / 25; }"),
+        COLOUR,
+        np.dstack([windows(COLOUR[..., c], 5).sum((2, 3)) // 25 for c in range(3)]),
+    ),
+    "long row": (
+        array("Map(@(w) int32(Sum(w)), MExtract(a, [0, -13], 1, Size(a), [1, 27]))"),
+        GREY,
+        windows(GREY, 27)[:, :, 13].sum(2),
     ),
     "wide integers": (array("int32(mod(a .^ 5, 1000003))"), GREY, WIDE**5 % 1000003),
     "complex": (

@@ -13,7 +13,7 @@ static const term *read_geometry(scope *s, const term *const x[], int count,
                                  ir_number vectors[][IR_AXES])
 {
     int rank = 1;
-    int lengths[4];
+    int lengths[4] = {0};
     for (int i = 1; i < count; i++)
         rank = ks_max(rank, lengths[i - 1] = ks_term_numbers(s, x[i], vectors[i - 1], IR_AXES));
     const term *source = ks_term_with_rank(s, ks_term_plain(s, x[0]), rank);
@@ -32,7 +32,7 @@ static const term *read_geometry(scope *s, const term *const x[], int count,
 static const term *extract(scope *s, const term *const x[], int count, int many)
 {
     ir_unit *unit = s->unit;
-    ir_number vectors[4][IR_AXES];
+    ir_number vectors[4][IR_AXES] = {0};
     const term *source = read_geometry(s, x, count, vectors);
     const int rank = source->rank;
     term *result =
@@ -88,7 +88,7 @@ static const term *map(scope *s, const term *const x[], int count, int unused)
         if (is_mapped(x[i]) && (!model || (x[i]->levels && !model->levels)))
             model = x[i];
     term *result = ks_term_copy(s, &(term){.rank = model ? ks_term_outer_rank(model) : 0});
-    for (int axis = 0; axis < result->rank; axis++)
+    for (int axis = 0; model && axis < result->rank; axis++)
         result->index[axis] = ks_ir_index(s->unit, model->index[axis]->extent);
     const term **elements = IR_NEW(s->unit, const term *, count);
     for (int i = 1; i < count; i++)

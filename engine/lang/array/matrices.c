@@ -130,6 +130,11 @@ const term *ks_array_join(scope *s, const term *const parts[], int count, bool v
     return simplest(s, result);
 }
 
+static bool is_colon(const term *index)
+{
+    return index->kind == TERM_TEXT && ks_named(index->source, ":");
+}
+
 static ir_expr *from_zero(scope *s, ir_number position)
 {
     return ks_ir_with(s->unit, IR_ADD, ks_number_index(s->unit, position), -1);
@@ -142,7 +147,7 @@ static const term *index_linearly(scope *s, const term *array, const term *posit
     ir_expr *total = ks_ir_integer(unit, 1);
     for (int axis = 0; axis < array->rank; axis++)
         total = ks_ir_binary(unit, IR_MULTIPLY, total, extent_of(array, axis));
-    const bool all = position->kind == TERM_TEXT;
+    const bool all = is_colon(position);
     term *result = all ? ks_term_shaped(s, 2,
                                         (ir_expr *[]){ks_lower_size(s->lowering, ks_number(total)),
                                                       ks_ir_integer(unit, 1)})
@@ -171,7 +176,7 @@ const term *ks_array_index(scope *s, const term *array, const term *const indice
     term *result = ks_term_copy(s, &(term){.rank = count});
     ir_expr *at[IR_AXES];
     for (int axis = 0; axis < count; axis++) {
-        const bool all = indices[axis]->kind == TERM_TEXT;
+        const bool all = is_colon(indices[axis]);
         const term *row = all ? NULL : ks_term_with_rank(s, ks_term_plain(s, indices[axis]), 1);
         if (!all && !row)
             ks_unit_error(s->unit, "expected a number, a vector or ':' for each index");

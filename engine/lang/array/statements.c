@@ -26,7 +26,7 @@ static void assign(scope *s, const syntax *node)
     for (int i = 0; i < source->items.count; i++)
         x[i] = ks_array_evaluate(s, ks_child(source, i));
     const ir_list results = ks_array_call(s, function, x, source->items.count);
-    for (int i = 0; i < names->items.count; i++)
+    for (int i = 0; i < names->items.count && i < results.count; i++)
         ks_array_bind(s, ks_child(names, i)->text, results.items[i]);
 }
 

@@ -161,7 +161,9 @@ void ks_array_lower(ir_lowering *lowering, const syntax *functions)
     for (int i = 0; i < results.count; i++) {
         const term *result = results.items[i];
         unit->position = ks_child(ks_child(entry, 1), i)->position;
-        if (result->kind != TERM_ARRAY || result->rank > IR_AXES)
+        if (result->rank > IR_AXES)
+            result = ks_term_with_rank(&s, result, IR_AXES);
+        if (!result || result->kind != TERM_ARRAY)
             ks_unit_error(unit, "expected an output of numbers, in at most three dimensions");
         ir_field field = {result->rank, .element = result->element};
         memcpy(field.index, result->index, sizeof field.index);

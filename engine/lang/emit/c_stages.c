@@ -340,7 +340,7 @@ const char *ks_c_scatter(ir_code *code, const ir_placed *placed)
     LINE(code, code->root, "for (size_t i = 0; i < size * %d; i++)\n        bins[i] = %s;", copies,
          ks_code_literal(code, stage->starts[0], type));
 
-    const char *headers[IR_MAX_LOOPS];
+    const char *headers[IR_MAX_LOOPS] = {0};
     code_scope *scope = open_scatter_loops(code, stage, headers);
     ks_code_prepare(code, inside);
     ks_code_prepare(code, stage->values[0]);

@@ -1,8 +1,11 @@
 #include "lang/emit/code.h"
 
+#include <string.h>
+
 enum {
     INDENT = 4,
     PREFETCH_STEPS = 6,
+    LONG_SUM = 64,
     DEEPEST_INDEX = 6, /* index arithmetic up to this deep is written out where it is used */
 };
 
@@ -102,7 +105,7 @@ static bool is_gather(const ir_code *code, const ir_expr *load)
 {
     const ir_expr *x = load->args[IR_X];
     return is_varying(code, load->args[IR_Z]) || is_varying(code, load->args[IR_Y]) ||
-           (is_varying(code, x) && x != code->lane_index && !is_index_arithmetic(code, x));
+           (is_varying(code, x) && !is_index_arithmetic(code, x) && x != code->lane_index);
 }
 
 /* These cost nothing to repeat, so each lane loop that needs one has its own. */
@@ -242,6 +245,16 @@ static void prefetch_ahead(ir_code *code, code_scope *body, const ir_loop *loop)
     }
 }
 
+/* A long sum of reals is the one fold that a compiler will not vectorise unless it is told to. */
+static bool is_long_real_sum(const ir_code *code, const ir_loop *loop, const code_scope *body)
+{
+    ir_op op;
+    return !code->glsl && code->plan->options.simd && loop->size == 1 &&
+           loop->totals[0]->kind != IR_EXACT && loop->count->range.high >= LONG_SUM &&
+           !strstr(ks_text_of(&open_segment(body)->before), "for (") &&
+           ks_ir_reduced_term(code->unit, loop, 0, &op) && op == IR_ADD;
+}
+
 static void write_fold(ir_code *code, ir_expr *fold)
 {
     const ir_loop loop = ks_ir_loop_of(fold);
@@ -259,6 +272,9 @@ static void write_fold(ir_code *code, ir_expr *fold)
         prefetch_ahead(code, body, &loop);
     if (home.varying)
         end_segment(code, home.scope);
+    if (!home.varying && !guarded && is_long_real_sum(code, &loop, body))
+        LINE(code, home.scope, "#pragma omp simd reduction(+ : %s)",
+             ((const code_value *)ks_map_get(&code->values, loop.totals[0]))->text);
     const char *guard =
         guarded ? TEXT(code, "if (%s) ", ks_code_use(code, home.scope, loop.guard, IR_TRUTH)) : "";
     ks_code_close(

@@ -261,7 +261,7 @@ static void write_scatter(ir_code *code, ir_shader *shader)
         LINE(code, code->root, "%s\n        bins[i] = 0u;\n    synchronise_shared();", each_bin);
     if (!stage->loop_count)
         LINE(code, code->root, "if (gl_GlobalInvocationID.x > 0u) return;");
-    const char *headers[IR_MAX_LOOPS];
+    const char **headers = IR_NEW(unit, const char *, stage->loop_count);
     code_scope *scope = code->root;
     for (int depth = 0; depth < stage->loop_count; depth++) {
         const char *name = ks_code_name(code, "k");

@@ -256,7 +256,7 @@ ir_expr *ks_ir_pick(ir_unit *unit, ir_expr *index, ir_expr *const items[], int c
 bool ks_ir_store(ir_unit *unit, const char *name, ir_expr *values[], int count);
 
 /* The totals after each step of the loop, likewise stored; or NULL. */
-ir_stage *ks_ir_scan(ir_unit *unit, const char *name, const ir_loop *loop);
+ir_stage *ks_ir_scan(ir_unit *unit, const char *name, const ir_loop *open);
 
 ir_list ks_ir_roots(ir_unit *unit, const ir_stage *stage);  /* its expressions */
 ir_list ks_ir_body(ir_unit *unit, const ir_stage *stage);   /* their nodes */

@@ -106,7 +106,7 @@ static ir_expr *simplify(ir_unit *unit, const ir_expr *expr)
     if (expr->op == IR_SELECT)
         return simplify_select(unit, a, expr->args[1], b);
     if (expr->op == IR_CONVERT)
-        return a->kind == expr->kind ? a : NULL;
+        return NULL;
     if ((expr->op == IR_ADD || expr->op == IR_SUBTRACT) && ks_ir_is(b, 0))
         return a;
     if ((expr->op == IR_MULTIPLY || expr->op == IR_DIVIDE) && ks_ir_is(b, 1))
@@ -123,6 +123,8 @@ static ir_expr *make(ir_unit *unit, ir_expr expr)
         args[0] = args[1];
         args[1] = first;
     }
+    if (expr.op == IR_CONVERT && args[0]->kind == expr.kind)
+        return args[0];
     expr.range = ks_range_of(&expr);
     const bool overflows = expr.kind == IR_EXACT && !ks_range_is_bounded(expr.range);
     if (!overflows && expr.range.low == expr.range.high)

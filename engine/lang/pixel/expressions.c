@@ -43,22 +43,23 @@ static ir_number apply(ir_unit *unit, const char *symbol, ir_number x[], int cou
 const value *ks_pixel_operate(frame *f, const char *symbol, const value *const operands[],
                               int count)
 {
-    const value *lists[3];
-    const value *widest = NULL;
-    for (int i = 0; i < count; i++) {
+    const value *widest = ks_pixel_numbers(f, operands[0]);
+    const value *lists[] = {widest, widest, widest};
+    for (int i = 1; i < count; i++) {
         lists[i] = ks_pixel_numbers(f, operands[i]);
-        if (widest && widest->count > 1 && lists[i]->count > 1 && lists[i]->count != widest->count)
+        if (widest->count > 1 && lists[i]->count > 1 && lists[i]->count != widest->count)
             ks_unit_error(f->unit, "expected lists of one length, not %d and %d", widest->count,
                           lists[i]->count);
-        if (!widest || lists[i]->count > widest->count || lists[i]->rank > widest->rank)
-            widest = widest && widest->count > lists[i]->count ? widest : lists[i];
+        if (lists[i]->count > widest->count ||
+            (lists[i]->count == widest->count && lists[i]->rank > widest->rank))
+            widest = lists[i];
     }
     value *result = ks_pixel_list(f, widest->count);
     result->rank = widest->rank;
     memcpy(result->size, widest->size, sizeof result->size);
     for (int n = 0; n < result->count; n++) {
-        ir_number x[3] = {0};
-        for (int i = 0; i < count; i++)
+        ir_number x[3];
+        for (int i = 0; i < KS_COUNT(x); i++)
             x[i] = lists[i]->numbers[lists[i]->count > 1 ? n : 0];
         result->numbers[n] = apply(f->unit, symbol, x, count);
     }

@@ -58,7 +58,7 @@ const value *ks_pixel_numbers(frame *f, const value *any)
 {
     if (any->kind == NUMBERS)
         return any;
-    if (any->kind != PIXEL)
+    if (any->kind != PIXEL || !any->picture)
         ks_unit_error(f->unit, "expected a number or a pixel, not %s",
                       any->kind == ARRAY   ? "an array"
                       : any->kind == IMAGE ? "an image"

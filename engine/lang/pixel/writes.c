@@ -189,6 +189,17 @@ static bool write_in_place(ir_unit *unit, const pending_write *write, const ir_f
     return true;
 }
 
+/* A long sum in single precision would lose most of its digits. */
+static ir_kind kind_of_bins(const pending_write *write, ir_kind kind)
+{
+    const double longest_single_sum = 65536;
+    double terms = 1;
+    for (int i = 0; i < write->loop_count; i++)
+        terms *= ks_ir_typical(write->loops[i]->extent);
+    return kind == IR_SINGLE && write->combine == IR_ADD && terms > longest_single_sum ? IR_DOUBLE
+                                                                                       : kind;
+}
+
 /* Of several values assigned to one place the largest stays, so that order does not matter. */
 static written scatter(ir_unit *unit, const pending_write *write, const ir_field *field)
 {
@@ -201,7 +212,9 @@ static written scatter(ir_unit *unit, const pending_write *write, const ir_field
     written result = {write->number, ks_ir_integer(unit, 1)};
     if (!ks_number_is_exact(result.number))
         result.number = ks_number_real(unit, result.number);
-    ir_expr *term = stage->values[0] = result.number.real;
+    const ir_kind kind = result.number.real->kind;
+    ir_expr *term = stage->values[0] =
+        ks_ir_convert(unit, result.number.real, kind_of_bins(write, kind), IR_ANY_RANGE);
     stage->combine = write->combine == IR_SELECT ? IR_MAX : write->combine;
     stage->guard = write->guard;
     stage->starts = IR_NEW(unit, ir_expr *, 1);
@@ -223,7 +236,7 @@ static written scatter(ir_unit *unit, const pending_write *write, const ir_field
         stage->target[axis] = given < 0 ? ks_ir_integer(unit, 0) : write->at[given];
         at[axis] = given < 0 ? stage->target[axis] : field->index[given];
     }
-    result.number.real = ks_ir_load(unit, stage, 0, at);
+    result.number.real = ks_ir_convert(unit, ks_ir_load(unit, stage, 0, at), kind, IR_ANY_RANGE);
     if (stage->combine != IR_ADD)
         result.where = ks_ir_with(
             unit, IR_EQUAL, ks_ir_binary(unit, IR_EQUAL, result.number.real, stage->starts[0]), 0);

@@ -7,6 +7,7 @@ enum {
     WORTH_A_STAGE = 2048, /* operations */
     LEAST_REUSE = 16,
     FEWEST_TAPS = 9,
+    FEWEST_SHUFFLES = 3,
 };
 
 typedef struct hoisting {
@@ -104,5 +105,58 @@ void ks_plan_convert_once(ir_plan *plan, ir_stage *stage)
     hoisting state = {plan, stage};
     if (stage->kind == IR_GENERATE)
         ks_ir_rewrite_stage(&(ir_rewriter){plan->unit, .after = load_converted, .user = &state},
+                            stage);
+}
+
+static bool is_interleaved_window(const ir_stage *stage, const ir_expr *load)
+{
+    if (load->op != IR_LOAD || !load->stage->buffer || load->stage->slots == 1 ||
+        load->stage->rank != 2)
+        return false;
+    bool slides = true;
+    for (int axis = IR_Y; slides && axis <= IR_X; axis++) {
+        const ir_expr *at =
+            load->args[axis]->op == IR_CLAMP ? load->args[axis]->args[0] : load->args[axis];
+        ir_integer slope;
+        slides = load->stage->extent[axis] == stage->extent[axis] && !at->reads_data &&
+                 ks_ir_slope(at, stage->index[axis], &slope) && slope == 1;
+    }
+    return slides;
+}
+
+static ir_expr *load_from_planes(ir_rewriter *rewriter, ir_expr *expr)
+{
+    const hoisting *state = rewriter->user;
+    ir_stage *planes =
+        is_interleaved_window(state->stage, expr) ? ks_map_get(&state->stored, expr->stage) : NULL;
+    return planes ? ks_ir_load(rewriter->unit, planes, expr->slot,
+                               ks_ir_rewrite_all(rewriter, expr->args, IR_AXES))
+                  : NULL;
+}
+
+/* Each load of one channel takes a shuffle, so a window's are done once, into rings of planes. */
+void ks_plan_deinterleave(ir_plan *plan, ir_stage *stage)
+{
+    ir_unit *unit = plan->unit;
+    hoisting state = {plan, stage};
+    const ir_list nodes = ks_ir_body(unit, stage);
+    double loads = 0;
+    for (int i = 0; stage->kind == IR_GENERATE && i < nodes.count; i++) {
+        ir_stage *source = ((const ir_expr *)nodes.items[i])->stage;
+        if (!is_interleaved_window(stage, nodes.items[i]))
+            continue;
+        loads += ks_plan_repeats(stage, nodes.items[i]) / source->slots;
+        if (loads < FEWEST_SHUFFLES || ks_map_get(&state.stored, source))
+            continue;
+        ir_expr *channels[KS_MAX_CHANNELS];
+        for (int slot = 0; slot < source->slots; slot++)
+            channels[slot] = ks_ir_load_in_place(unit, source, slot);
+        ir_stage *planes =
+            ks_ir_generate(unit, "planes", 2, source->index + IR_Y, channels, source->slots);
+        planes->is_hoisted = true;
+        ks_map_put(unit, &state.stored, source, planes);
+    }
+    if (state.stored.count)
+        ks_ir_rewrite_stage(&(ir_rewriter){unit, .before = load_from_planes, .user = &state},
                             stage);
 }

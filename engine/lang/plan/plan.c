@@ -80,6 +80,8 @@ static ir_stage *copy_stage(copying *state, const ir_stage *stage)
     if (plan->options.sad && plan->options.simd && plan->options.narrow &&
         plan->target != IR_FOR_GL)
         ks_plan_use_sad(plan, copy);
+    if (plan->options.windows && plan->options.fuse && plan->target == IR_FOR_C)
+        ks_plan_deinterleave(plan, copy);
     if (plan->options.windows && plan->options.fuse && plan->target != IR_FOR_GL)
         ks_plan_convert_once(plan, copy);
     if (plan->options.windows)
@@ -107,6 +109,28 @@ static void place(ir_plan *plan, ir_stage *stage)
     ks_map_put(plan->unit, &plan->placed, stage, placed);
 }
 
+/* Compilers of C and GLSL slow down faster than their input grows. */
+static void check_size(ir_plan *plan)
+{
+    enum {
+        MOST_OPERATIONS = 8000,
+        OPERATIONS_OF_A_SWEEP = 30,
+    };
+    int operations = 0;
+    for (int i = 0; i < plan->stages.count; i++) {
+        const ir_stage *stage = plan->stages.items[i];
+        const ir_list nodes = ks_ir_body(plan->unit, stage);
+        operations += stage->kind >= IR_GENERATE ? OPERATIONS_OF_A_SWEEP : 0;
+        for (int n = 0; n < nodes.count; n++)
+            operations += ((const ir_expr *)nodes.items[n])->op != IR_CONSTANT;
+        plan->unit->position = stage->position;
+        if (operations > MOST_OPERATIONS)
+            ks_unit_error(plan->unit,
+                          "the program is too large: its code would have over %d operations",
+                          MOST_OPERATIONS);
+    }
+}
+
 void ks_plan_make(ir_plan *plan, const ir_list *ports)
 {
     ir_unit *unit = plan->unit;
@@ -119,6 +143,7 @@ void ks_plan_make(ir_plan *plan, const ir_list *ports)
     plan->stages = ks_ir_order(unit, &plan->ports);
     ks_plan_inline(plan);
     plan->stages = ks_ir_order(unit, &plan->ports);
+    check_size(plan);
     for (int i = 0; i < plan->stages.count; i++)
         place(plan, plan->stages.items[i]);
     if (plan->target != IR_FOR_GL)

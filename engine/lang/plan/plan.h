@@ -76,6 +76,7 @@ static inline ir_placed *ks_placed(const ir_plan *plan, const ir_stage *stage)
 
 /* The rewrites, in the order that they run. */
 void ks_plan_use_sad(ir_plan *plan, ir_stage *stage);
+void ks_plan_deinterleave(ir_plan *plan, ir_stage *stage);
 void ks_plan_convert_once(ir_plan *plan, ir_stage *stage);
 void ks_plan_unroll(ir_plan *plan, ir_stage *stage);
 bool ks_plan_separate(ir_plan *plan, ir_stage *stage); /* whether it split a window */

@@ -206,7 +206,7 @@ static bool split(separation *state, ir_op op, const ir_list *taps, ir_expr *cen
     grid *g = IR_NEW(unit, grid, 1);
     if (!fill_grid(unit, op, taps, centred, g) || !factorise(g, centred->kind == IR_EXACT))
         return false;
-    tap column[WIDEST];
+    tap *column = IR_NEW(unit, tap, WIDEST);
     for (int row = 0; row < g->lines[0].count; row++)
         column[row] =
             (tap){moved_to(unit, centred, index, (ir_expr *[]){g->lines[0].items[row], index[1]}),

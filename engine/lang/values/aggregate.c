@@ -4,6 +4,7 @@
 enum {
     LONGEST_RUN = 4096, /* a longer axis is cut up: for threads, and for the accuracy of a sum */
     RUN = 1024,
+    SHORT_PRODUCT = 16, /* of two constant matrices, as in k' * k */
     LARGEST_MEDIAN = 256,
 };
 
@@ -76,11 +77,11 @@ static void fold_nest(ir_unit *unit, ir_op op, nest *loops, int rank, ir_expr *g
         ir_expr *index = loops->loops[depth];
         level at = {unit, op, 1, {loops->element}};
         ir_number starts[1 + IR_MAX_LOOPS] = {identity_for(unit, op, loops->element)};
-        ir_expr **carried[1 + IR_MAX_LOOPS] = {0};
+        int carried[1 + IR_MAX_LOOPS] = {0};
         for (int axis = 0; axis < rank; axis++) {
             if (!ks_ir_uses(loops->position[axis], index))
                 continue;
-            carried[at.size] = &loops->position[axis];
+            carried[at.size] = axis;
             starts[at.size] = ks_number_integer(unit, 0);
             at.candidate[at.size++] = ks_number(loops->position[axis]);
         }
@@ -89,7 +90,7 @@ static void fold_nest(ir_unit *unit, ir_op op, nest *loops, int rank, ir_expr *g
             ks_recurrence_results(unit, &recurrence, depth ? ks_ir_integer(unit, 1) : guard);
         loops->element = results[0];
         for (int i = 1; i < at.size; i++)
-            *carried[i] = results[i].real;
+            loops->position[carried[i]] = results[i].real;
     }
 }
 
@@ -121,9 +122,10 @@ ir_number ks_aggregate(ir_unit *unit, ir_op op, const ir_window *window)
     /* The sum of a kernel's weights is a constant, and can be an exact divisor. */
     const ir_expr *element = window->element.real;
     int count;
-    ir_number *items = element->reads_data || element->free_count > window->rank
-                           ? NULL
-                           : elements_of(unit, window, RUN, &count);
+    const int most = element->reads_data                  ? 1
+                     : element->free_count > window->rank ? SHORT_PRODUCT
+                                                          : RUN;
+    ir_number *items = elements_of(unit, window, most, &count);
     for (int i = 1; items && i < count; i++)
         items[0] = ks_number_apply(unit, op, items[i], items[0]);
     if (items)

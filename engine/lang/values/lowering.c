@@ -47,7 +47,7 @@ ir_field ks_lower_elements(ir_unit *unit, ir_stage *input)
         field.index[2] = ks_ir_index(unit, ks_ir_integer(unit, input->slots));
         field.element = ks_number(ks_ir_pick(unit, field.index[2], slots, input->slots));
     } else {
-        field.element = (ir_number){slots[0], slots[1], 1, slots[0]->kind != IR_EXACT};
+        field.element = (ir_number){slots[0], slots[1], 1, input->held[0]->kind != IR_EXACT};
     }
     return field;
 }

@@ -74,7 +74,7 @@ void ks_number_unify(ir_unit *unit, ir_number numbers[], int count)
     bool fractional = false;
     int64_t denominator = 1;
     for (const ir_number *a = numbers; a < numbers + count; a++) {
-        if (exact)
+        if (exact && a->denominator > 1)
             denominator *= a->denominator / (int64_t)common_factor(denominator, a->denominator);
         exact &= ks_number_is_exact(*a) && denominator <= LARGEST_DENOMINATOR;
         complex |= a->imaginary != NULL;

@@ -81,7 +81,7 @@ typedef struct ir_recurrence {
 
 typedef void ir_step(void *user, ir_number totals[]);
 
-ir_recurrence ks_recur(ir_unit *unit, ir_expr *index, const ir_number starts[], int size,
+ir_recurrence ks_recur(ir_unit *unit, ir_expr *index, const ir_number first[], int size,
                        ir_step *step, void *user);
 
 /* The totals, given a value for each of the loop's. */
