@@ -138,7 +138,8 @@ def against_halide(
         source = input_for(name)
         ours = Program(engine, name, [source])
         theirs = aligned(ours.result)
-        calls = {"ours": ours, "copy": copier(engine, source.nbytes + theirs.nbytes)}
+        calls: dict[str, Callable[[], object]] = {"ours": ours}
+        calls["copy"] = copier(engine, source.nbytes + theirs.nbytes)
         for scheduler in ("hand", *programs_halide.AUTOSCHEDULERS):
             theirs.fill(0)
             calls[scheduler] = programs_halide.build(

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import halide as hl
+import halide as hl  # type: ignore[import-untyped, import-not-found, unused-ignore]
 import numpy as np
 
 from engine import Array

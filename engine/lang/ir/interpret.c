@@ -43,15 +43,15 @@ static void *sample_of(const machine *m, const ir_stage *stage, size_t element, 
     return row + (element % width * stage->slots + slot) * ks_type_bytes(stage->buffer->sample);
 }
 
-#define FOR_EACH_SAMPLE_TYPE(X)                                                     \
-    X(IR_U8, uint8_t, integer)                                                      \
-    X(IR_I8, int8_t, integer)                                                       \
-    X(IR_U16, uint16_t, integer)                                                    \
-    X(IR_I16, int16_t, integer)                                                     \
-    X(IR_U32, uint32_t, integer)                                                    \
-    X(IR_I32, int32_t, integer)                                                     \
-    X(IR_U64, uint64_t, integer) X(IR_I64, int64_t, integer) X(IR_F32, float, real) \
-        X(IR_F64, double, real)
+#define FOR_EACH_SAMPLE_TYPE(X)  \
+    X(IR_U8, uint8_t, integer)   \
+    X(IR_I8, int8_t, integer)    \
+    X(IR_U16, uint16_t, integer) \
+    X(IR_I16, int16_t, integer)  \
+    X(IR_U32, uint32_t, integer) \
+    X(IR_I32, int32_t, integer)  \
+    X(IR_U64, uint64_t, integer) \
+    X(IR_I64, int64_t, integer) X(IR_F32, float, real) X(IR_F64, double, real)
 
 static ir_scalar exchange(ir_type type, void *sample, const ir_scalar *stored)
 {

@@ -2,6 +2,10 @@
  * changes: a fold gives their last values, and a scan gives them to the writes that use them. */
 #include "lang/pixel/pixel.h"
 
+enum {
+    MOST_CARRIED = 128
+};
+
 typedef struct iteration {
     frame *f;
     const syntax *body;
@@ -194,6 +198,10 @@ static void run_axis(const iteration *loop, int axis)
         int size = 0;
         for (int i = 0; i < count; i++)
             size += at.before[i]->count;
+        if (size > MOST_CARRIED)
+            ks_unit_error(f->unit,
+                          "a loop may change at most %d numbers, those of local arrays included",
+                          MOST_CARRIED);
         ir_number *starts = IR_NEW(f->unit, ir_number, size);
         for (int i = 0, n = 0; i < count; n += at.before[i++]->count)
             memcpy(starts + n, at.before[i]->numbers, at.before[i]->count * sizeof *starts);
