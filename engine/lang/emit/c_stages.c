@@ -4,6 +4,7 @@
 
 enum {
     WIDEST_BORDER = 4096,
+    STREAMING_COST = 4, /* operations: so few keep the processor's own prefetcher busy */
     FEW_BINS = 1024,
     BIN_COPIES = 4, /* so that a run of equal values does not wait for one counter */
 };
@@ -217,7 +218,9 @@ static void sweep_interior(ir_code *code, const ir_placed *placed, ir_expr *x,
         LINE(code, body, "const int x = least(block, end - %d); /* the last block overlaps */",
              lanes);
     store_values(code, body, placed->stage, x, values);
-    if (lanes > 1)
+    const bool only_streams = placed->group->members.count == 1 &&
+                              ks_plan_cost(code->plan, placed->stage, false) <= STREAMING_COST;
+    if (lanes > 1 && !only_streams)
         prefetch_next_rows(code, body, placed->stage, values);
     ks_code_close(
         code, body,
@@ -315,6 +318,24 @@ static code_scope *open_scatter_loops(ir_code *code, ir_stage *stage, const char
     return scope;
 }
 
+/* The innermost loop, with its body written out for each copy of the bins. A guard in the body
+ * says `continue`, which the do-while catches. */
+static void close_in_copies(ir_code *code, code_scope *body, ir_expr *index)
+{
+    const char *name = ks_code_integer(code, body, index);
+    const char *text = ks_code_text(code, body);
+    code_scope *loop = ks_code_open(code, body->parent);
+    for (int copy = 0; copy < BIN_COPIES; copy++) {
+        const int indent = 4 * loop->depth;
+        LINE(code, loop, "do {\n%*senum { copy = %d };\n%s%*s} while (0);", indent, "", copy, text,
+             indent, "");
+        LINE(code, loop, "%s++;", name);
+    }
+    ks_code_close(
+        code, loop,
+        TEXT(code, "for (int %s = 0; %s < %d;)", name, name, (int)index->extent->value.integer));
+}
+
 /* Each task fills arrays of its own, which the caller then merges. */
 const char *ks_c_scatter(ir_code *code, const ir_placed *placed)
 {
@@ -352,15 +373,10 @@ const char *ks_c_scatter(ir_code *code, const ir_placed *placed)
          ks_code_combine(code, stage->combine, ks_code_use(code, scope, stage->values[0], type),
                          bin));
     for (int depth = stage->loop_count - 1; depth >= 0; depth--, scope = scope->parent) {
-        ir_expr *index = stage->loops[depth];
-        const char *name = ks_code_integer(code, scope, index);
         if (copies > 1 && depth == stage->loop_count - 1)
-            headers[depth] = TEXT(code,
-                                  "for (int %s = 0; %s < %d;)\n#pragma GCC unroll %d\n%*sfor (int "
-                                  "copy = 0; copy < %d; copy++, %s++)",
-                                  name, name, (int)index->extent->value.integer, copies,
-                                  4 * scope->parent->depth, "", copies, name);
-        ks_code_close(code, scope, headers[depth]);
+            close_in_copies(code, scope, stage->loops[depth]);
+        else
+            ks_code_close(code, scope, headers[depth]);
     }
     return ks_code_text(code, code->root);
 }

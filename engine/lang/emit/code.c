@@ -105,7 +105,7 @@ static bool is_gather(const ir_code *code, const ir_expr *load)
 {
     const ir_expr *x = load->args[IR_X];
     return is_varying(code, load->args[IR_Z]) || is_varying(code, load->args[IR_Y]) ||
-           (is_varying(code, x) && !is_index_arithmetic(code, x) && x != code->lane_index);
+           (is_varying(code, x) && !is_index_arithmetic(code, x) && !x->extent);
 }
 
 /* These cost nothing to repeat, so each lane loop that needs one has its own. */
@@ -231,8 +231,8 @@ static void prefetch_ahead(ir_code *code, code_scope *body, const ir_loop *loop)
     const ir_list nodes = ks_ir_nodes(unit, loop->nexts, loop->size);
     for (int i = 0; i < nodes.count; i++) {
         ir_expr *load = nodes.items[i];
-        if (load->op != IR_LOAD || load->args[IR_Z] != loop->index ||
-            load->args[IR_X] != code->lane_index || is_gather(code, load) || load->stage->slots > 1)
+        if (load->op != IR_LOAD || load->args[IR_Z] != loop->index || !load->args[IR_X]->extent ||
+            !is_varying(code, load->args[IR_X]) || is_gather(code, load) || load->stage->slots > 1)
             continue;
         ir_expr *later = ks_ir_binary(
             unit, IR_CLAMP, ks_ir_with(unit, IR_ADD, loop->index, PREFETCH_STEPS), loop->count);
