@@ -136,7 +136,6 @@ def equalise(hand: bool, image: Any) -> Any:
         strip, row, part = hl.RVar("strip"), hl.RVar("row"), hl.Var("part")
         parts = counts.update().split(r.y, strip, row, height // 8).rfactor(strip, part)
         parts.compute_root().update().parallel(part)
-        counts.update().unscheduled()
         for stage in (counts, below, levels):
             stage.compute_root()
     return in_strips(func(levels[hl.i32(image[x, y])]), hand)
