@@ -15,6 +15,7 @@ from engine import Array, Engine
 
 PAIRS = 200
 SLOW_PEER_PAIRS = 40
+TURNED_PAIRS = 1000  # the share that is solved varies by points between draws of 200
 SHIFT_SIZES = [(128, 128), (256, 256), (300, 211)]
 SOLVED = np.array([0.5, 1, 2])  # the most error in degrees, in percent of scale, and in pixels
 
@@ -100,7 +101,7 @@ def similarity_scores(pairs: list[Pair], found: list[Registration]) -> list[obje
 
 def similarity_rows() -> Iterator[list[object]]:
     for scales, noisy in (((0.7, 1.4), False), ((0.7, 1.4), True), ((0.5, 2.0), False)):
-        pairs = [make_pair(random, (256, 256), noisy, 0.1, scales) for _ in range(PAIRS)]
+        pairs = [make_pair(random, (256, 256), noisy, 0.1, scales) for _ in range(TURNED_PAIRS)]
         kind = f"{scales[0]}-{scales[1]}, {'noisy' if noisy else 'clean'}"
         found = [register(engine, p.reference, p.moving, model="similarity") for p in pairs]
         yield [kind, "Kasane", *similarity_scores(pairs, found)]

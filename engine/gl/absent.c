@@ -35,7 +35,7 @@ ks_status ks_gl_create_staging(ks_context *context, ks_shape shape, bool upload,
 void ks_gl_start_upload(ks_context *context, ks_gl_object *staging, ks_gl_object *object, const ks_image *image) {}
 void ks_gl_start_download(ks_context *context, ks_gl_object *object, ks_gl_object *staging) {}
 void ks_gl_finish_download(const ks_gl_object *staging, const ks_image *image) {}
-ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[], ks_gl_command **command) { return absent(context); }
+ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[], ks_gl_command **compiled) { return absent(context); }
 void ks_gl_execute(ks_context *context, const ks_gl_command *command) {}
 ks_status ks_gl_reserve_marks(ks_context *context, int count) { return absent(context); }
 void ks_gl_mark(ks_context *context, int index) {}

@@ -29,6 +29,7 @@ static inline ir_number ks_number(ir_expr *expr)
 
 static inline bool ks_number_is_exact(ir_number a)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every number has a real part
     return a.real->kind == IR_EXACT;
 }
 
