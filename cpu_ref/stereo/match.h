@@ -16,8 +16,7 @@
 
 enum {
     KS_WORST_COST = 254,
-    KS_NO_COST = 255,
-    KS_MAX_DISPARITY_COUNT = 4096
+    KS_NO_COST = 255
 };
 
 /* The features are signatures, or patched grey levels with their moments. */

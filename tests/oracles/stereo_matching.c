@@ -1,5 +1,7 @@
 #include "tests/oracles/stereo.h"
 
+#include <kasane/stereo.h>
+
 #include <stdlib.h>
 
 static int hamming_cost(const ks_image pair[2], const ks_cost_params *params, int x, int y, int d,
@@ -90,7 +92,7 @@ static ks_match search_row(const ks_image pair[2], const ks_block_params *params
     const int last = params->cost.count - 1;
     const int wider_low = ks_max(low - params->widening, 0);
     const int wider_high = ks_min(high + params->widening, last);
-    static int costs[KS_MAX_DISPARITY_COUNT];
+    static int costs[KS_MAX_DISPARITIES];
     for (int i = wider_low; i <= wider_high; i++)
         costs[i] = cost_at(pair, &params->cost, x, y, i, dy);
     const ks_match first = choose(costs, low, high, params->rivals);
@@ -131,7 +133,7 @@ typedef struct volumes {
 /* Walks `length` pixels from (x, y), and adds all but the first `skipped` to the sums. */
 static void walk(const volumes *v, int x, int y, int dx, int dy, int skipped, int length)
 {
-    static int paths[2][KS_MAX_DISPARITY_COUNT];
+    static int paths[2][KS_MAX_DISPARITIES];
     int least = 0;
     for (int t = 0; t < length; t++, x += dx, y += dy) {
         const int *last = paths[t % 2];
