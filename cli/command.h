@@ -65,6 +65,14 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
 ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
                               ks_type *type);
 
+enum {
+    SAMPLE_SIDE = 64,
+    SAMPLE_VALUES = 3 * SAMPLE_SIDE * SAMPLE_SIDE
+};
+
+/* The finite colour values on a grid over a float32 image, in rising order. Returns how many. */
+int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES]);
+
 /* For failures that the engine knows nothing of. Returns `status`. */
 ks_status fail(invocation *call, ks_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

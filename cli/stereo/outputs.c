@@ -13,28 +13,12 @@ ks_status check_map_format(invocation *call, const char *path)
     return path ? ks_frame_sink_format(call->context, path, &format) : KS_OK;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 /* All but the outer half percent at each end of a sample, so that a few outliers do not take the
  * colours. */
 static void find_bulk(const ks_image *map, double *low, double *high)
 {
-    enum {
-        SIDE = 64
-    };
-    float samples[SIDE * SIDE];
-    int count = 0;
-    for (int j = 0; j < SIDE; j++) {
-        const float *row = ks_image_row(map, (int)((j + 0.5) * map->shape.height / SIDE));
-        for (int i = 0; i < SIDE; i++) {
-            samples[count] = row[(int)((i + 0.5) * map->shape.width / SIDE)];
-            count += isfinite(samples[count]);
-        }
-    }
-    qsort(samples, count, sizeof *samples, by_value);
+    float samples[SAMPLE_VALUES];
+    const int count = sample_values(map, samples);
     *low = count ? samples[count / 200] : 0;
     *high = count ? samples[count - 1 - count / 200] : 0;
     if (*low == *high) {

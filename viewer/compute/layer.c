@@ -134,31 +134,11 @@ void read_layer_pixel(ks_context *context, const layer *source, int x, int y, fl
         value[channel] *= texel_gain(source);
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 /* A sample of the colours, less the outer 0.2% at each end unless nothing else varies. */
 static void find_bulk(const ks_image *floats, float *low, float *high)
 {
-    enum {
-        SIDE = 64
-    };
-    const ks_shape shape = floats->shape;
-    float samples[3 * SIDE * SIDE];
-    int count = 0;
-    for (int j = 0; j < SIDE; j++) {
-        const float *row = ks_image_row(floats, (int)((j + 0.5) * shape.height / SIDE));
-        for (int i = 0; i < SIDE; i++) {
-            const float *pixel = row + (ptrdiff_t)((i + 0.5) * shape.width / SIDE) * shape.channels;
-            for (int channel = 0; channel < (shape.channels < 3 ? 1 : 3); channel++) {
-                samples[count] = pixel[channel];
-                count += isfinite(pixel[channel]);
-            }
-        }
-    }
-    qsort(samples, count, sizeof *samples, by_value);
+    float samples[SAMPLE_VALUES];
+    const int count = sample_values(floats, samples);
     int outer = count / 500;
     if (count && samples[outer] == samples[count - 1 - outer])
         outer = 0;
