@@ -8,3 +8,13 @@ function(kasane_list output)
     endforeach()
     file(CONFIGURE OUTPUT ${GENERATED}/${output} CONTENT "${entries}")
 endfunction()
+
+# kasane_leave_out(OPTION MESSAGE): a part lacks what it needs, which is an error unless its option
+# is AUTO.
+function(kasane_leave_out option message)
+    if(${option} STREQUAL "AUTO")
+        message(STATUS "${message}, so it will not be built")
+    else()
+        message(FATAL_ERROR "${option} is ${${option}}, but ${message}")
+    endif()
+endfunction()
