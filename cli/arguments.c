@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    MAX_FLAGS = 128,
     FIRST_CODE = 256
 };
 
@@ -97,6 +96,14 @@ static ks_status check_usage(invocation *call)
     return KS_OK;
 }
 
+bool was_given(const invocation *call, const char *option)
+{
+    for (int i = 0; i < MAX_FLAGS; i++)
+        if (call->state->given[i] && strcmp(call->state->given[i], option) == 0)
+            return true;
+    return false;
+}
+
 ks_status parse_arguments(invocation *call, int count, char **words)
 {
     flag_list list = {0};
@@ -106,6 +113,7 @@ ks_status parse_arguments(invocation *call, int count, char **words)
             const flag *given = &list.flags[code - FIRST_CODE];
             TRY(ks_options_set(call->context, given->table, given->values, given->option,
                                given->text ? given->text : optarg));
+            call->state->given[code - FIRST_CODE] = given->option;
             if (strcmp(given->name, "set") == 0)
                 TRY(add_setting(call, optarg));
         } else if (code == 'o') {

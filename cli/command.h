@@ -52,8 +52,13 @@ typedef struct command {
     bool sibling;
 } command;
 
+/* Whether the option of this name was on the command line. */
+bool was_given(const invocation *call, const char *option);
+
 /* The invocation owns these images and frees them when the command returns. */
 ks_status read_image(invocation *call, const char *path, ks_image **image);
+ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
+                           char note[KS_NOTE_SIZE]);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
 
 /* Writes a picture that was computed in floating point from an image of type `source`: as it is

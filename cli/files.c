@@ -28,6 +28,13 @@ ks_status read_image(invocation *call, const char *path, ks_image **image)
     return ks_image_read(call->context, path, *image);
 }
 
+ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
+                           char note[KS_NOTE_SIZE])
+{
+    TRY(claim_image(call, image));
+    return ks_image_read_noted(call->context, path, *image, note);
+}
+
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image)
 {
     TRY(claim_image(call, image));

@@ -7,7 +7,8 @@
 #include <kasane/stream.h>
 
 enum {
-    EXIT_SIGNALLED = 128 /* plus the signal, as in a shell */
+    EXIT_SIGNALLED = 128, /* plus the signal, as in a shell */
+    MAX_FLAGS = 128,
 };
 
 /* The options of every command, beside the context's. */
@@ -21,6 +22,7 @@ extern const ks_option_table common_option_table;
 struct invocation_state {
     const command *command;
     common_options common;
+    const char *given[MAX_FLAGS]; /* for each flag, its option's name if it was used */
     ks_context_options settings;
     ks_image images[COMMAND_IMAGES];
     int image_count;

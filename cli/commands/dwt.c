@@ -1,3 +1,4 @@
+#include "cli/wavelet/note.h"
 #include "cli/wavelet/report.h"
 #include "cli/wavelet/stream.h"
 
@@ -14,10 +15,15 @@ static const ks_option extra_rows[] = {
 
 static const ks_option_table extra_table = KS_OPTION_TABLE(band_request, extra_rows);
 
-static ks_status write_bands(invocation *call, const ks_image *coefficients, bool as_numbers)
+static ks_status write_numbers(invocation *call, const ks_image *coefficients, ks_shape image)
 {
-    if (as_numbers)
-        return ks_image_write(call->context, call->output, coefficients);
+    char note[KS_NOTE_SIZE];
+    make_note(call->options[0], &image, note);
+    return ks_image_write_noted(call->context, call->output, coefficients, note);
+}
+
+static ks_status draw_bands(invocation *call, const ks_image *coefficients)
+{
     const band_request *extra = call->options[1];
     ks_image *picture;
     TRY(new_image(call, ks_dwt_picture_shape(coefficients->shape), &picture));
@@ -74,7 +80,8 @@ static ks_status run(invocation *call)
     TRY(ks_dwt_energy(call->context, coefficients, &energies, options));
 
     if (call->output)
-        TRY(write_bands(call, coefficients, format.holds_numbers));
+        TRY(format.holds_numbers ? write_numbers(call, coefficients, image->shape)
+                                 : draw_bands(call, coefficients));
     if (extra->restored)
         TRY(write_picture(call, extra->restored, restored, image->shape.type));
     if (extra->energy || call->json)

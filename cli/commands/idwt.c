@@ -1,3 +1,4 @@
+#include "cli/wavelet/note.h"
 #include "cli/wavelet/report.h"
 
 #include <math.h>
@@ -16,13 +17,13 @@ static const char *const depth_names[] = {"auto", "8", "16", NULL};
 
 static const ks_option extra_rows[] = {
     {"depth", KS_OPTION_CHOICE, offsetof(extras, depth), .choices = depth_names,
-     .help = "bits per sample of a PNG; auto is 16 if the values need it"},
+     .help = "bits per sample of a PNG; auto is what the image had"},
 };
 
 static const ks_option_table extra_table = KS_OPTION_TABLE(extras, extra_rows);
 
-/* Coefficients do not say what type their image had. Untouched, they give whole numbers back, and
- * any above 255 needs 16 bits. Altered ones ring, so an 8-bit image may overshoot by a good deal.
+/* For an image whose type does not settle its depth. Untouched coefficients give whole numbers
+ * back, and any above 255 needs 16 bits. Altered ones ring, so 8 bits may overshoot by a good deal.
  */
 static ks_type likely_type(const ks_image *image)
 {
@@ -42,12 +43,13 @@ static ks_type likely_type(const ks_image *image)
 
 static ks_status run(invocation *call)
 {
-    const ks_dwt_options *options = call->options[0];
+    ks_dwt_options *options = call->options[0];
     const extras *extra = call->options[1];
     ks_format_info format;
     TRY(ks_output_format(call->context, call->output, &format));
     ks_image *coefficients;
-    TRY(read_image(call, call->operands[0], &coefficients));
+    char note[KS_NOTE_SIZE];
+    TRY(read_noted_image(call, call->operands[0], &coefficients, note));
     const ks_type stored = coefficients->shape.type;
     if (stored == KS_U8 || stored == KS_U16)
         return fail(call, KS_ERROR_ARGUMENT,
@@ -55,6 +57,8 @@ static ks_status run(invocation *call)
                     ".tif or .pfm file",
                     call->operands[0], ks_type_name(stored));
 
+    ks_type type = KS_I32;
+    TRY(follow_note(call, note, coefficients->shape, options, &type));
     ks_shape shape = ks_dwt_shape(coefficients->shape, options);
     if (!format.holds_numbers)
         shape.type = KS_F32;
@@ -64,9 +68,10 @@ static ks_status run(invocation *call)
     report_transform(call, shape, options);
     if (format.holds_numbers)
         return ks_image_write(call->context, call->output, image);
-    const ks_type type = extra->depth == DEPTH_AUTO ? likely_type(image)
-                         : extra->depth == DEPTH_8  ? KS_U8
-                                                    : KS_U16;
+    if (extra->depth != DEPTH_AUTO)
+        type = extra->depth == DEPTH_8 ? KS_U8 : KS_U16;
+    else if (type == KS_I32 || (type == KS_U16 && format.widest_type == KS_U8))
+        type = likely_type(image);
     return write_picture(call, call->output, image, type);
 }
 
@@ -74,8 +79,8 @@ const command idwt_command = {
     .name = "idwt",
     .operands = "IN",
     .summary = "Rebuild an image from its wavelet coefficients",
-    .details = "IN is a .npy, .tif or .pfm file from `kasane dwt`. It holds numbers only, so give\n"
-               "the same --wavelet, --levels and --border that made it.",
+    .details = "IN is a .npy, .tif or .pfm file from `kasane dwt`. It says how it was made, so\n"
+               "--wavelet, --levels and --border are only for arrays that another program wrote.",
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_REQUIRED,

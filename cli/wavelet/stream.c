@@ -1,6 +1,7 @@
 /* The wavelet bands of a stream. A still picture shades each band by its own statistics. That would
  * flicker, so here the shading is fixed at the first frame. */
 #include "cli/wavelet/stream.h"
+#include "cli/wavelet/note.h"
 #include "cli/wavelet/report.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ typedef struct band_stream {
     const ks_dwt_options *options;
     const band_request *request;
     ks_image *shading;
+    const ks_stream_job *job; /* until its sink has the note */
 } band_stream;
 
 static ks_status measure_bands(band_stream *stream, const ks_image *frame)
@@ -107,6 +109,12 @@ static ks_status add_bands(void *user, ks_graph *graph, const ks_image frames[],
     ks_format_info format;
     TRY(ks_frame_sink_format(call->context, call->output, &format));
     results[0] = bands;
+    if (stream->job) {
+        char note[KS_NOTE_SIZE];
+        make_note(stream->options, NULL, note);
+        ks_frame_sink_set_note(stream->job->sinks[0], note);
+        stream->job = NULL;
+    }
     return format.holds_numbers ? KS_OK : add_picture(stream, graph, &frames[0], &results[0]);
 }
 
@@ -119,6 +127,7 @@ ks_status transform_stream(invocation *call, const ks_dwt_options *options,
         return fail(call, KS_ERROR_OPTION, "a stream needs -o or --restored-out");
     band_stream stream = {call, options, request};
     ks_stream_job job = {"transforming", .recipe = add_bands, .user = &stream};
+    stream.job = &job;
     return run_stream(call, &job,
                       (const char *[KS_STREAM_RESULTS]){call->output, request->restored});
 }

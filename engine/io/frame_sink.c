@@ -13,6 +13,7 @@ struct ks_frame_sink {
     const ks_frame_source *source;
     int written;
     ks_status failure;
+    char note[KS_NOTE_SIZE];
 
     ks_video_writer video;
     ks_row_writer *writer; /* of pages */
@@ -66,6 +67,7 @@ static ks_status check_room_for(const ks_frame_sink *sink, int frames)
 static ks_status write_page(ks_frame_sink *sink, const ks_image *frame)
 {
     KS_TRY(check_room_for(sink, sink->written + 1));
+    ks_note_copy(sink->writer->note, sink->note);
     return ks_writer_add_page(sink->writer, frame);
 }
 
@@ -79,7 +81,7 @@ static ks_status write_file(ks_frame_sink *sink, const ks_image *frame)
 {
     char path[PATH_MAX];
     KS_TRY(name_file(sink, sink->written, path));
-    return ks_image_write(sink->context, path, frame);
+    return ks_image_write_noted(sink->context, path, frame, sink->note);
 }
 
 static ks_status write_video(ks_frame_sink *sink, const ks_image *frame)
@@ -194,6 +196,11 @@ void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate)
     sink->video.retimed |=
         (int64_t)rate.frames * current->seconds != (int64_t)current->frames * rate.seconds;
     *current = rate;
+}
+
+void ks_frame_sink_set_note(ks_frame_sink *sink, const char *note)
+{
+    ks_note_copy(sink->note, note);
 }
 
 bool ks_frame_sink_can_copy(const ks_frame_sink *sink, const ks_frame_source *source)

@@ -122,6 +122,8 @@ ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a structured array is not an image");
     if (!*descr || (*order != 'T' && *order != 'F') || *sizes != '(')
         return ks_reader_damaged(reader, "its header lacks the type, the order or the shape");
+    const char *comment = strchr(sizes, '#');
+    ks_note_copy(reader->note, comment ? comment + 1 : NULL);
     *parsed = (ks_npy_header){.fortran_order = *order == 'T'};
     parse_type(descr, parsed);
     return parse_shape(reader, sizes, parsed);
@@ -217,7 +219,16 @@ static ks_status npy_begin(ks_row_writer *writer)
     ks_npy_write_header(header, ks_type_name(shape.type)[0], (int)ks_type_size(shape.type),
                         shape.channels > 1 ? 3 : 2,
                         (int[]){shape.height, shape.width, shape.channels});
-    return ks_writer_bytes(writer, header, sizeof header);
+    if (!*writer->note)
+        return ks_writer_bytes(writer, header, sizeof header);
+
+    /* The header is Python, so a comment may follow it. Doubling it keeps the samples aligned. */
+    char noted[2 * KS_NPY_HEADER_BYTES + 1];
+    memcpy(noted, header, sizeof header);
+    noted[KS_NPY_SIGNATURE_SIZE + 2] += (char)sizeof header;
+    snprintf(noted + sizeof header - 1, sizeof header + 2, " # %-*s\n", (int)sizeof header - 3,
+             writer->note);
+    return ks_writer_bytes(writer, noted, 2 * sizeof header);
 }
 
 static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)

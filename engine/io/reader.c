@@ -203,7 +203,8 @@ ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image)
     return status;
 }
 
-ks_status ks_image_read(ks_context *context, const char *path, ks_image *image)
+ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *image,
+                              char note[KS_NOTE_SIZE])
 {
     *image = (ks_image){0};
     ks_reader reader;
@@ -213,10 +214,20 @@ ks_status ks_image_read(ks_context *context, const char *path, ks_image *image)
                                 "it has %d pages where one image is needed; split it with `kasane "
                                 "convert FILE -o page_%%d.tif`",
                                 reader.pages);
+    if (status == KS_OK && note) {
+        ks_note_copy(note, reader.note);
+        if (reader.decoder == &ks_pfm_decoder)
+            status = ks_note_read_beside(context, path, note);
+    }
     if (status == KS_OK)
         status = ks_reader_read(&reader, 0, image);
     ks_reader_close(&reader);
     return status;
+}
+
+ks_status ks_image_read(ks_context *context, const char *path, ks_image *image)
+{
+    return ks_image_read_noted(context, path, image, NULL);
 }
 
 static ks_status describe(ks_reader *reader, ks_file_info *info)

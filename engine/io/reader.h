@@ -4,7 +4,7 @@
 
 #include "core/image.h"
 #include "core/numbers.h"
-#include "io/files.h"
+#include "io/note.h"
 #include "io/orientation.h"
 #include "io/samples.h"
 
@@ -32,6 +32,7 @@ typedef struct ks_reader {
     ks_page page;
     bool has_decoded;
     char path[PATH_MAX];
+    char note[KS_NOTE_SIZE];
 } ks_reader;
 
 typedef struct ks_decoder {

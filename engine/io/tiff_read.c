@@ -106,6 +106,9 @@ static ks_status tiff_select(ks_reader *reader, int page)
     KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[page].image, &state->layout));
     uint16_t orientation = KS_UPRIGHT;
     TIFFGetField(state->file.tiff, TIFFTAG_ORIENTATION, &orientation);
+    const char *description = NULL;
+    TIFFGetField(state->file.tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
+    ks_note_copy(reader->note, description);
     reader->page = (ks_page){
         .shape = ks_tiff_picture_shape(state->file.tiff, layout),
         .orientation = orientation,

@@ -74,6 +74,7 @@ static bool set_image_tags(const tiff_writer *state)
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
            (real || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
            (!ks_shape_has_alpha(shape) || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, alpha)) &&
+           (!*writer->note || TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, writer->note)) &&
            (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
 }
 

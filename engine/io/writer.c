@@ -142,13 +142,21 @@ ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image)
     return write_band(writer, &page);
 }
 
-ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image)
+ks_status ks_image_write_noted(ks_context *context, const char *path, const ks_image *image,
+                               const char *note)
 {
     ks_row_writer *writer;
     ks_status status = ks_writer_open(context, path, 1, &writer);
-    if (writer && status == KS_OK)
+    if (writer && status == KS_OK) {
+        ks_note_copy(writer->note, note);
         status = ks_writer_add_page(writer, image);
+    }
     return ks_row_writer_close(writer, status);
+}
+
+ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image)
+{
+    return ks_image_write_noted(context, path, image, NULL);
 }
 
 ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape shape, bool masked,
@@ -204,6 +212,8 @@ ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
                          writer->shape.height);
     if (writer->state && writer->encoder->close)
         writer->encoder->close(writer);
+    if (status == KS_OK && writer->encoder == &ks_pfm_encoder)
+        status = ks_note_write_beside(writer->context, writer->path, writer->note);
     status = ks_output_close(writer->output, status);
     if (status == KS_OK && writer->mask_lost)
         ks_log(writer->context, KS_LOG_WARNING,

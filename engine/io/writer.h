@@ -5,7 +5,7 @@
 
 #include "core/image.h"
 #include "core/numbers.h"
-#include "io/files.h"
+#include "io/note.h"
 #include "io/samples.h"
 
 #include <kasane/io.h>
@@ -28,6 +28,7 @@ typedef struct ks_row_writer {
     int pages; /* that the file will have; 0 if unknown */
     ks_status failure;
     char path[PATH_MAX];
+    char note[KS_NOTE_SIZE];
 
     /* The page being written. */
     bool in_bands;  /* the caller does not hold all of it */

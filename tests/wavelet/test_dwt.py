@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import pywt
 import reference
+import tifffile
+from PIL import Image
 from skimage import io
 
 ORTHOGONAL = ["haar"] + [
@@ -85,10 +87,44 @@ def test_a_png_comes_back_as_it_was(kasane, photo, wavelet, suffix, highest):
     image = image.astype(np.uint8 if highest == 255 else np.uint16)
     io.imsave(kasane.folder / "in.png", image, check_contrast=False)
     kasane.run("dwt", "in.png", "-o", f"bands.{suffix}", "--wavelet", wavelet)
-    kasane.run("idwt", f"bands.{suffix}", "-o", "out.png", "--wavelet", wavelet)
+    kasane.run("idwt", f"bands.{suffix}", "-o", "out.png")
     restored = io.imread(kasane.folder / "out.png")
     assert restored.dtype == image.dtype
     assert np.array_equal(restored, image)
+
+
+@pytest.mark.parametrize("suffix", ["npy", "tif", "pfm"])
+def test_coefficients_say_how_they_were_made(kasane, photo, suffix):
+    image = photo[:90, :131, 0].astype(np.uint16)  # dark: only the note knows of its 16 bits
+    io.imsave(kasane.folder / "in.png", image, check_contrast=False)
+    bands = f"bands.{suffix}"
+    made = ["--wavelet", "cdf53", "--levels", 5, "--border", "periodic"]
+    kasane.run("dwt", "in.png", "-o", bands, *made)
+    for flags in ([], made, ["--levels", "auto"]):
+        assert kasane.run("idwt", bands, "-o", "out.png", *flags).stderr == ""
+        restored = io.imread(kasane.folder / "out.png")
+        assert restored.dtype == np.uint16
+        assert np.array_equal(restored, image)
+    for flag in (["--wavelet", "cdf97"], ["--levels", 3], ["--border", "mirror"]):
+        kasane.fails("idwt", bands, "-o", "x.png", *flag, saying=f"made with {flag[0]}", status=2)
+    read = {"npy": lambda path: np.load(path, mmap_mode="r"), "tif": tifffile.imread}
+    plain = read.get(suffix, Image.open)(kasane.folder / bands)
+    assert np.array_equal(plain, apply(kasane, "dwt", image, *made))
+
+
+def test_every_frame_of_a_stream_says_how_it_was_made(kasane, photo):
+    frames = np.array([photo[:40, :50], photo[40:80, :50]])
+    tifffile.imwrite(kasane.folder / "in.tif", frames, photometric="rgb")
+    kasane.run("dwt", "in.tif", "-o", "bands%d.npy", "--wavelet", "db2", "--levels", 2)
+    kasane.run("idwt", "bands1.npy", "-o", "out.png")
+    assert np.array_equal(io.imread(kasane.folder / "out.png"), photo[40:80, :50])
+
+
+def test_what_is_assumed_of_a_bare_array_is_said(kasane, assets):
+    kasane.run("dwt", assets / "camera.png", "-o", "bands.pfm", "--wavelet", "haar")
+    kasane.run("convert", assets / "camera.png", "-o", "bands.pfm")  # its note goes with it
+    done = kasane.run("idwt", "bands.pfm", "-o", "out.png")
+    assert "assuming wavelet=cdf97 levels=3 border=mirror" in done.stderr
 
 
 def test_a_png_shows_the_bands_and_cannot_be_inverted(kasane, assets, photo):
@@ -155,4 +191,5 @@ def test_wrong_usage_names_its_cause(kasane, assets, options, saying):
 
 def test_coefficients_of_the_wrong_type_are_refused(kasane, assets):
     kasane.run("dwt", assets / "camera.png", "-o", "bands.npy", "--wavelet", "int53")
-    kasane.fails("idwt", "bands.npy", "-o", "out.png", saying="int53")
+    np.save(kasane.folder / "bands.npy", np.load(kasane.folder / "bands.npy"))
+    kasane.fails("idwt", "bands.npy", "-o", "out.png", "--quiet", saying="int53")

@@ -88,6 +88,9 @@ KS_API ks_status ks_frame_sink_open_behind(ks_context *context, const char *path
 /* Before the first frame. It changes how fast a video plays, not which frames it has. */
 KS_API void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate);
 
+/* Before the first frame. Every frame gets it, as from ks_image_write_noted(). */
+KS_API void ks_frame_sink_set_note(ks_frame_sink *sink, const char *note);
+
 /* As ks_image_write(). A format without pages refuses a second frame. */
 KS_API ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame);
 

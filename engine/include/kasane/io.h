@@ -28,6 +28,16 @@ KS_API ks_status ks_image_probe(ks_context *context, const char *path, ks_file_i
  * in PFM. JPEG and integer NPY cannot mark them, and a warning is logged. */
 KS_API ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image);
 
+/* The same two with a note: one line that says how the numbers were made, or "". It is a TIFF's
+ * description, a comment in an NPY header, and beside a PFM the file PATH.kasane-note. Pictures
+ * have none. */
+#define KS_NOTE_SIZE 120
+
+KS_API ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *image,
+                                     char note[KS_NOTE_SIZE]);
+KS_API ks_status ks_image_write_noted(ks_context *context, const char *path, const ks_image *image,
+                                      const char *note);
+
 typedef struct ks_format_info {
     const char *name;    /* "PNG" */
     bool holds_numbers;  /* TIFF, NPY and PFM hold measurements; PNG and JPEG hold pictures */

@@ -1,0 +1,16 @@
+/* A file's note: one line that says how its numbers were made. */
+#ifndef KS_IO_NOTE_H
+#define KS_IO_NOTE_H
+
+#include "io/files.h"
+
+#include <kasane/io.h>
+
+/* Copies `text`, which may be NULL, up to the end of its line and without the spaces around it. */
+void ks_note_copy(char note[KS_NOTE_SIZE], const char *text);
+
+/* For a format with no room for one. An empty note removes the file that an earlier one left. */
+ks_status ks_note_write_beside(ks_context *context, const char *path, const char *note);
+ks_status ks_note_read_beside(ks_context *context, const char *path, char note[KS_NOTE_SIZE]);
+
+#endif
