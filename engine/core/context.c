@@ -49,6 +49,11 @@ void ks_context_set_callbacks(ks_context *context, const ks_callbacks *callbacks
     context->callbacks = callbacks ? *callbacks : (ks_callbacks){0};
 }
 
+ks_callbacks ks_context_callbacks(const ks_context *context)
+{
+    return context->callbacks;
+}
+
 const char *ks_context_message(const ks_context *context)
 {
     return context->message;

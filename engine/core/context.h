@@ -5,8 +5,6 @@
 #include "core/isa.h"
 #include "core/memory.h"
 
-#include <kasane/context.h>
-
 #include <stdarg.h>
 
 enum {
@@ -33,29 +31,9 @@ struct ks_context {
     char message[KS_MESSAGE_SIZE];
 };
 
-/* Records the cause of a failure and returns `status`. A message is one line in lower case with
- * no full stop; it names the file or value at fault and, where there is one, the remedy. The
- * arguments may include the current message. */
-ks_status ks_fail(ks_context *context, ks_status status, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
 ks_status ks_fail_with(ks_context *context, ks_status status, const char *format, va_list values);
-
-void ks_log(ks_context *context, ks_log_level level, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-
-/* KS_CANCELLED when the caller wants the job stopped. */
-ks_status ks_progress(ks_context *context, const char *task, double fraction);
 
 ks_status ks_context_isa(ks_context *context, ks_isa *isa);
 int ks_context_threads(const ks_context *context);
-
-/* Returns a failure to the caller. For functions that hold nothing to clean up. */
-#define KS_TRY(call)                        \
-    do {                                    \
-        const ks_status ks_tried_ = (call); \
-        if (ks_tried_ != KS_OK)             \
-            return ks_tried_;               \
-    } while (0)
 
 #endif

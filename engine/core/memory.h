@@ -1,9 +1,9 @@
-/* The one allocator. It keeps the context's budget, and tests can make it fail. Call it from the
- * thread that is using the context, never inside a parallel region. */
+/* The one allocator, whose main calls are in <kasane/extend.h>. It keeps the context's budget, and
+ * tests can make it fail. Never call it inside a parallel region. */
 #ifndef KS_CORE_MEMORY_H
 #define KS_CORE_MEMORY_H
 
-#include <kasane/base.h>
+#include <kasane/extend.h>
 
 enum {
     KS_ALIGNMENT = 64
@@ -18,16 +18,9 @@ typedef struct ks_memory {
     bool (*reclaim)(ks_context *context);
 } ks_memory;
 
-/* Aligned to KS_ALIGNMENT. On failure these return NULL with the context's message set, and the
- * status to report is KS_ERROR_MEMORY. */
-void *ks_alloc(ks_context *context, size_t count, size_t size);
-void *ks_alloc_zeroed(ks_context *context, size_t count, size_t size);
-
 /* Returns `array` (which may be NULL), or a larger copy that replaces it, with room for `count`
  * elements. On failure the array is untouched. */
 void *ks_grow(ks_context *context, void *array, size_t count, size_t size);
-
-void ks_free(void *block); /* accepts NULL */
 
 /* Count storage that lives elsewhere, on the GPU, against the budget. */
 ks_status ks_memory_charge(ks_context *context, size_t bytes);

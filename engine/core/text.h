@@ -2,10 +2,9 @@
 #ifndef KS_CORE_TEXT_H
 #define KS_CORE_TEXT_H
 
-#include <stddef.h>
+#include <kasane/extend.h>
 
-/* strtod and snprintf in the "C" locale. */
-double ks_parse_real(const char *text, char **end);
+/* snprintf in the "C" locale. Its twin, ks_parse_real(), is in <kasane/extend.h>. */
 int ks_format(char *text, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -8,9 +8,6 @@
 
 #define KS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
-/* Reports errno: "cannot `verb` `path`: No such file or directory". */
-ks_status ks_fail_system(ks_context *context, const char *verb, const char *path);
-
 /* Copies `path` into a buffer of PATH_MAX bytes. */
 ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
 

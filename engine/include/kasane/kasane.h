@@ -6,6 +6,7 @@
 #include <kasane/context.h>
 #include <kasane/denoise.h>
 #include <kasane/depth.h>
+#include <kasane/extend.h>
 #include <kasane/fft.h>
 #include <kasane/frames.h>
 #include <kasane/graph.h>
