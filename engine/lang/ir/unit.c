@@ -3,8 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The fuzzers make it 0, so that the sanitizer sees where each allocation ends. */
+#ifndef IR_BLOCK_BYTES
+#define IR_BLOCK_BYTES (1 << 16)
+#endif
+
 enum {
-    BLOCK_BYTES = 1 << 16,
     EXCERPT_SIDE = 100, /* bytes of a long line that are shown on each side of the caret */
 };
 
@@ -104,7 +108,7 @@ void *ks_unit_alloc(ir_unit *unit, size_t count, size_t size)
     const size_t bytes = ks_round_up(count * size, 16);
     struct ir_block *block = unit->blocks;
     if (!block || block->size - block->used < bytes) {
-        const size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        const size_t room = bytes > IR_BLOCK_BYTES ? bytes : IR_BLOCK_BYTES;
         unit->bytes += room;
         if (unit->bytes > IR_MAX_ARENA_BYTES)
             ks_unit_error(unit, "the program is too large: compiling it takes over %d MiB",
