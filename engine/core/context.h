@@ -28,6 +28,7 @@ struct ks_context {
     struct ks_gl *gl;
     struct json_t *tuning;
     bool no_hardware_gl; /* `auto` has looked, and need not look again */
+    bool in_pipeline;    /* other threads are at work on other frames, so no core is idle */
     char message[KS_MESSAGE_SIZE];
 };
 

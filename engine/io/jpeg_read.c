@@ -1,41 +1,20 @@
 /* Reads JPEG through libjpeg. CMYK becomes RGB. */
-#include "io/jpeg_trap.h"
-#include "io/reader.h"
+#include "io/jpeg_bands.h"
 
 #include <string.h>
 
 enum {
     EXIF_MARKER = JPEG_APP0 + 1,
-    INKS = 4,
 };
 
 typedef struct jpeg_reader {
     struct jpeg_decompress_struct codec;
     ks_jpeg_trap trap;
-    uint8_t *inks;  /* a row of CMYK */
-    size_t charged; /* for what libjpeg allocates */
 } jpeg_reader;
 
 static bool jpeg_recognises(const uint8_t *head)
 {
-    return head[0] == 0xff && head[1] == 0xd8;
-}
-
-static ks_status reading_failed(const ks_reader *reader)
-{
-    const ks_jpeg_trap *trap = &((jpeg_reader *)reader->state)->trap;
-    switch (trap->errors.msg_code) {
-    case JWRN_JPEG_EOF:
-        return ks_reader_cut_off(reader);
-    case JERR_OUT_OF_MEMORY:
-        return ks_reader_fail(reader, KS_ERROR_MEMORY, "out of memory");
-    case JERR_BAD_PRECISION:
-    case JERR_SOF_UNSUPPORTED:
-        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
-                              "12-bit, lossless and hierarchical JPEG cannot be read");
-    default:
-        return ks_reader_damaged(reader, trap->message);
-    }
+    return head[0] == 0xff && head[1] == KS_JPEG_START_OF_IMAGE;
 }
 
 static ks_status read_header(ks_reader *reader, j_decompress_ptr codec)
@@ -62,57 +41,25 @@ static ks_status jpeg_open(ks_reader *reader)
     jpeg_reader *jpeg = reader->state;
     jpeg->codec.err = ks_jpeg_set_trap(&jpeg->trap);
     if (setjmp(jpeg->trap.escape))
-        return reading_failed(reader);
+        return ks_jpeg_failure(reader, &jpeg->trap);
     return read_header(reader, &jpeg->codec);
-}
-
-/* CMYK files follow Adobe in storing 255 for no ink. */
-static void inks_to_rgb(const uint8_t *inks, int width, uint8_t *rgb)
-{
-    for (int x = 0; x < width; x++)
-        for (int c = 0; c < 3; c++)
-            rgb[3 * x + c] = (inks[INKS * x + c] * inks[INKS * x + 3] + 127) / 255;
-}
-
-static ks_status read_rows(ks_reader *reader, const ks_image *image)
-{
-    jpeg_reader *jpeg = reader->state;
-    j_decompress_ptr codec = &jpeg->codec;
-    if (jpeg_has_multiple_scans(codec)) {
-        const size_t coefficients = ks_shape_bytes(image->shape) * sizeof(JCOEF);
-        KS_TRY(ks_memory_charge(reader->context, coefficients));
-        jpeg->charged = coefficients;
-    }
-    if (codec->out_color_space == JCS_CMYK) {
-        jpeg->inks = ks_alloc(reader->context, image->shape.width, INKS);
-        if (!jpeg->inks)
-            return KS_ERROR_MEMORY;
-    }
-    jpeg_start_decompress(codec);
-    for (int y = 0; y < image->shape.height; y++) {
-        JSAMPROW row = jpeg->inks ? jpeg->inks : ks_image_row(image, y);
-        jpeg_read_scanlines(codec, &row, 1);
-        if (jpeg->inks)
-            inks_to_rgb(jpeg->inks, image->shape.width, ks_image_row(image, y));
-    }
-    jpeg_finish_decompress(codec);
-    return KS_OK;
 }
 
 static ks_status jpeg_decode(ks_reader *reader, ks_image *image)
 {
     jpeg_reader *jpeg = reader->state;
-    if (setjmp(jpeg->trap.escape))
-        return reading_failed(reader);
-    return read_rows(reader, image);
+    const size_t coefficients = /* that libjpeg allocates */
+        jpeg_has_multiple_scans(&jpeg->codec) ? ks_shape_bytes(image->shape) * sizeof(JCOEF) : 0;
+    KS_TRY(ks_memory_charge(reader->context, coefficients));
+    const ks_status status = ks_jpeg_read_bands(reader, &jpeg->codec, image);
+    ks_memory_refund(reader->context, coefficients);
+    return status;
 }
 
 static void jpeg_close(ks_reader *reader)
 {
     jpeg_reader *jpeg = reader->state;
     jpeg_destroy_decompress(&jpeg->codec);
-    ks_memory_refund(reader->context, jpeg->charged);
-    ks_free(jpeg->inks);
 }
 
 const ks_decoder ks_jpeg_decoder = {

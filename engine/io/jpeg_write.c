@@ -1,7 +1,7 @@
 /* Writes JPEG through libjpeg, on all threads. A restart marker makes a decoder start afresh, so
  * slices of rows are compressed as files of their own and then joined: the first one's header, and
  * each one's data followed by such a marker. The pixels are those of a single pass. */
-#include "io/jpeg_trap.h"
+#include "io/jpeg_file.h"
 #include "io/writer.h"
 
 enum {
@@ -10,9 +10,6 @@ enum {
     SLICE_BYTES = 128 << 10,
     SLICES_PER_THREAD = 4,
     HEADER_BYTES = 2048, /* at most */
-    START_OF_FRAME = 0xc0,
-    START_OF_SCAN = 0xda,
-    RESTART_MARKERS = 8,
 };
 
 typedef struct jpeg_slice {
@@ -95,13 +92,9 @@ static void compress_slice(const jpeg_writer *jpeg, const ks_image *rows, jpeg_s
     jpeg_destroy_compress(&slice->codec);
 }
 
-/* The offset of a header's segment. Each is 0xff, its marker, and its length from there on. */
-static size_t find_segment(const uint8_t *file, int marker)
+static uint8_t *segment_of(const jpeg_slice *slice, int marker)
 {
-    size_t offset = 2;
-    while (file[offset + 1] != marker)
-        offset += 2 + ks_load_big(file + offset + 2, 2);
-    return offset;
+    return ks_jpeg_find_segment(slice->bytes, slice->size, marker, marker);
 }
 
 static ks_status write_slice(const ks_row_writer *writer, const jpeg_slice *slice, int top)
@@ -114,15 +107,13 @@ static ks_status write_slice(const ks_row_writer *writer, const jpeg_slice *slic
     uint8_t *bytes = slice->bytes;
     size_t start = 0;
     if (top == 0) {
-        uint8_t *stated_height = bytes + find_segment(bytes, START_OF_FRAME) + 5;
-        stated_height[0] = height >> 8;
-        stated_height[1] = height & 0xff;
+        ks_jpeg_set_height(segment_of(slice, KS_JPEG_START_OF_FRAME), height);
     } else {
-        const size_t scan = find_segment(bytes, START_OF_SCAN);
-        start = scan + 2 + ks_load_big(bytes + scan + 2, 2);
+        const uint8_t *scan = segment_of(slice, KS_JPEG_START_OF_SCAN);
+        start = scan - bytes + 2 + ks_load_big(scan + 2, 2);
     }
     if (top + jpeg->slice_rows < height) /* in place of the marker that ends the file */
-        bytes[slice->size - 1] = JPEG_RST0 + top / jpeg->slice_rows % RESTART_MARKERS;
+        bytes[slice->size - 1] = JPEG_RST0 + top / jpeg->slice_rows % KS_JPEG_RESTART_MARKERS;
     return ks_writer_bytes(writer, bytes + start, slice->size - start);
 }
 

@@ -104,14 +104,16 @@ static ks_status interpret(ks_context *context, ks_program *program, const ks_ar
     ks_graph *graph;
     KS_TRY(ks_graph_create(context, &graph));
     for (int i = 0; i < info->input_count; i++) {
-        if (!ks_graph_check(graph, ks_image_create(context, ks_array_shape(types[i]), &images[0][i])))
+        if (!ks_graph_check(graph,
+                            ks_image_create(context, ks_array_shape(types[i]), &images[0][i])))
             break;
         ks_image_fill_bytes(&images[0][i], 0xc1 * i + 0x7f);
         inputs[i] = (ks_graph_array){types[i], ks_graph_input(graph, "input", &images[0][i])};
     }
     ks_graph_program_arrays(graph, program, inputs, outputs);
     for (int i = 0; i < info->output_count && is_quick(graph); i++)
-        if (ks_graph_check(graph, ks_image_create(context, outputs[i].resource.shape, &images[1][i])))
+        if (ks_graph_check(graph,
+                           ks_image_create(context, outputs[i].resource.shape, &images[1][i])))
             ks_graph_output(graph, outputs[i].resource, &images[1][i]);
     const ks_status status = is_quick(graph) ? ks_graph_run(graph) : ks_graph_status(graph);
     ks_graph_destroy(graph);

@@ -75,6 +75,29 @@ def test_what_pillow_writes(convert, noise, name, mode, seen_as, options):
     assert_array_equal(convert.read(name), expected, strict=True)
 
 
+@pytest.mark.parametrize("restarts", [{}, {"restart_marker_rows": 1}, {"restart_marker_blocks": 7}])
+def test_jpeg_in_bands_is_jpeg_in_one_pass(convert, noise, restarts):
+    kinds = [("L", 0), ("L", 2), ("RGB", 0), ("RGB", 1), ("RGB", 2), ("CMYK", 0)]
+    for height, (mode, subsampling) in enumerate(kinds, 998):
+        picture = Image.fromarray(noise((height, 421, 3))).convert(mode)
+        picture.save("a.jpg", subsampling=subsampling, **restarts)
+        expected = Image.open("a.jpg").convert("L" if mode == "L" else "RGB")
+        for threads in "2", "4":
+            assert_array_equal(np.load(convert("a.jpg", "a.npy", "--threads", threads)), expected)
+    data = Path("a.jpg").read_bytes()
+    for words, damaged in ("cut off", data[:-2]), ("damaged", data[:9000] + data[-9000:]):
+        Path("a.jpg").write_bytes(damaged)
+        assert words in convert.refuse("a.jpg", "b.npy", "--threads", "4")
+
+
+def test_a_second_picture_in_a_jpeg_is_named(convert, noise):
+    left, right, preview = (Image.fromarray(noise((side, side))) for side in (64, 64, 16))
+    left.save("a.mpo", save_all=True, append_images=[right])
+    assert b"only the first is read" in convert.run("a.mpo", "a.npy").stderr
+    left.save("a.mpo", save_all=True, append_images=[preview])
+    assert convert.read("a.mpo").shape == (64, 64)
+
+
 def test_transparent_gif(convert, noise):
     Image.fromarray(noise((35, 43, 3))).quantize(8).save("a.gif", transparency=2)
     expected = np.asarray(Image.open("a.gif").convert("RGBA"))
