@@ -231,7 +231,7 @@ static ks_status append_pass(ks_graph *graph, const ks_pass *pass)
     graph->stages = stages;
     ks_stage *stage = &stages[graph->stage_count++];
     *stage = (ks_stage){*pass};
-    stage->pass.params = keep(graph, pass->params, kernel->params_size);
+    stage->pass.params = keep(graph, pass->params, kernel->params_size + pass->params_size);
     return KS_OK;
 }
 

@@ -134,6 +134,20 @@ static bool uses_textures(const ks_graph *graph)
     return false;
 }
 
+/* The label of a needed pass that has no CPU function, or NULL. */
+static const char *find_shader_pass(const ks_graph *graph)
+{
+    for (int i = 0; i < graph->stage_count; i++) {
+        const ks_stage *stage = &graph->stages[i];
+        bool has_cpu = false;
+        for (int isa = 0; isa < KS_ISA_COUNT; isa++)
+            has_cpu |= stage->pass.kernel->cpu[isa] != NULL;
+        if (stage->needed && !has_cpu)
+            return ks_stage_label(stage);
+    }
+    return NULL;
+}
+
 static bool gpu_repays(const ks_graph *graph)
 {
     double work = 0;
@@ -163,7 +177,10 @@ static ks_status plan_on_chosen_device(ks_graph *graph)
     const ks_device device = graph->on_host ? KS_DEVICE_CPU : context->options.device;
     if (uses_textures(graph) && device == KS_DEVICE_CPU)
         return ks_fail(context, KS_ERROR_ARGUMENT, "a graph with textures cannot run on the CPU");
-    if (uses_textures(graph) || device == KS_DEVICE_GL)
+    const char *shader = find_shader_pass(graph);
+    if (shader && device == KS_DEVICE_CPU)
+        return ks_fail(context, KS_ERROR_ARGUMENT, "the shader %s cannot run on the CPU", shader);
+    if (uses_textures(graph) || shader || device == KS_DEVICE_GL)
         return plan_on_gl(graph);
     if (device == KS_DEVICE_AUTO && gpu_repays(graph) && has_hardware(context)) {
         if (plan_on_gl(graph) == KS_OK)

@@ -30,7 +30,7 @@ typedef struct ks_kernel {
     ks_port inputs[KS_MAX_PORTS];
     ks_port outputs[KS_MAX_PORTS];
     size_t params_size;
-    ks_cpu_function *cpu[KS_ISA_COUNT]; /* KS_CPU_VARIANTS(name) */
+    ks_cpu_function *cpu[KS_ISA_COUNT]; /* KS_CPU_VARIANTS(name); none for a user's shader */
     void (*gl)(ks_gl_pass *pass);       /* lists the draws and dispatches: see graph/gl_pass.h */
 } ks_kernel;
 
@@ -41,6 +41,7 @@ typedef struct ks_pass {
     ks_resource outputs[KS_MAX_PORTS];
     const void *params;     /* copied */
     double cpu_nanoseconds; /* a rough time on one core, which `auto` weighs against the GPU */
+    size_t params_size;     /* if the kernel gives none, because it varies */
 } ks_pass;
 
 /* Declare a resource for one pass to write. On OpenGL an image is a texture and a buffer is a

@@ -14,6 +14,7 @@
 #include <kasane/inspect.h>
 #include <kasane/io.h>
 #include <kasane/options.h>
+#include <kasane/pass.h>
 #include <kasane/program.h>
 #include <kasane/register.h>
 #include <kasane/stabilize.h>
