@@ -45,9 +45,10 @@ ks_status parse_arguments(invocation *call, int count, char **words);
 ks_status check_outputs(invocation *call);
 bool is_standard_stream(const char *path);
 
-/* help.c. `commands` ends with NULL. */
+/* help/help.c. `commands` ends with NULL. */
 void print_overview(FILE *stream, const command *const commands[]);
 void print_help(const command *chosen);
+bool help_is_for_people(void); /* rather than for the manual page or the completion */
 
 /* observe.c: listens to the engine, and at the end adds what it heard to the results. */
 void start_observing(invocation *call);

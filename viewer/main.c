@@ -14,9 +14,20 @@ enum {
 
 static void print_modes(void)
 {
-    puts("usage: kasane view [OPERATION [FILE...]] [options]\n\n"
-         "Opens a window on an operation, with a control for each of its options.\n"
-         "Without files it shows the sample images. H lists the keys.\n");
+    static const command group = {
+        .name = "view",
+        .operands = "[OPERATION [FILE...]]",
+        .summary = "Open a window on an operation, with a control for each of its options",
+        .details = "Without files it shows the sample images. H lists the keys.",
+    };
+    if (!help_is_for_people()) {
+        print_help(&group);
+        for (int i = 0; i < MODE_COUNT; i++)
+            print_help(&modes[i]->command);
+        return;
+    }
+    printf("usage: kasane view %s [options]\n\n%s.\n%s\n\n", group.operands, group.summary,
+           group.details);
     for (int i = 0; i < MODE_COUNT; i++)
         printf("  %-10s %s\n", modes[i]->name, modes[i]->command.summary);
     puts("\n'kasane view OPERATION --help' lists its options.\n"

@@ -1,0 +1,28 @@
+/* Help in three forms, all made from the commands and their option tables. The build runs each
+ * program's --help with KASANE_HELP_FORMAT set to "man" and to "bash", and joins the pieces. */
+#ifndef CLI_HELP_HELP_H
+#define CLI_HELP_HELP_H
+
+#include "cli/frame.h"
+
+typedef struct option_help {
+    const ks_option *row;
+    char flag[64];     /* "--[no-]fill" */
+    const char *value; /* "N", or empty */
+    char text[1024];   /* with the range and the default */
+} option_help;
+
+typedef void option_printer(const command *chosen, const option_help *option);
+
+void print_own_options(const command *chosen, option_printer *print);
+void print_common_options(const command *chosen, option_printer *print);
+
+/* What follows the command's name: " LEFT RIGHT -o OUT [options]". */
+void describe_usage(const command *chosen, char *text, size_t size);
+
+void print_text_help(const command *chosen);
+void print_manual_opening(void);
+void print_manual_section(const command *chosen);
+void print_completions(const command *chosen);
+
+#endif
