@@ -59,6 +59,10 @@ if(KASANE_PYTHON)
     if(NOT KASANE_TEST_DATA)
         list(FILTER scripts EXCLUDE REGEX "/data_")
     endif()
+    # What is installed is a plain build: a user's program would not link to a sanitized one.
+    if(KASANE_SANITIZE OR KASANE_BUNDLE OR NOT KASANE_INSTALL)
+        list(REMOVE_ITEM scripts install/test_prefix.py)
+    endif()
     foreach(script IN LISTS scripts)
         string(REGEX REPLACE "(.*)/(test_)?(.*)\\.py" "\\1_\\3_py" name ${script})
         add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
