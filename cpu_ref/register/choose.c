@@ -132,6 +132,11 @@ static bool is_rival(const candidate *match, const candidate *best, bool same_pe
     return turn > 0.1f || (turn == 0 && shift > 3);
 }
 
+static bool is_at_rest(const ks_estimate *motion)
+{
+    return hypotf(motion->a - 1, motion->b) < 0.01f && hypotf(motion->dx, motion->dy) < 1.5f;
+}
+
 static ks_estimate best_of(const ks_job *job, const candidate matches[], int count)
 {
     const ks_choose_params *params = job->params;
@@ -159,6 +164,18 @@ static ks_estimate best_of(const ks_job *job, const candidate matches[], int cou
     return estimate;
 }
 
+static ks_estimate decide(const ks_job *job, candidate matches[], int count)
+{
+    const ks_choose_params *params = job->params;
+    const ks_estimate best = best_of(job, matches, count);
+    if (!params->prefers_motion)
+        return best;
+    for (int i = 0; i < count; i++)
+        matches[i].height *= !is_at_rest(&matches[i].motion);
+    const ks_estimate moving = best_of(job, matches, count);
+    return moving.margin >= 1 ? moving : best;
+}
+
 KS_CPU_KERNEL(choose)
 {
     const ks_choose_params *params = job->params;
@@ -180,6 +197,6 @@ KS_CPU_KERNEL(choose)
 #pragma omp for schedule(static) nowait
         for (int pair = 0; pair < pairs; pair++)
             *(ks_estimate *)ks_image_row(&job->outputs[0], pair) =
-                best_of(job, matches + pair * count, count);
+                decide(job, matches + pair * count, count);
     }
 }

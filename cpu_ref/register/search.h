@@ -98,8 +98,9 @@ typedef struct ks_choose_params {
     ks_planes reference, moving;
     int period[2]; /* of the correlation surface */
     ks_shift_range range;
-    int border[2];     /* of turned planes, which adds to the shift between the planes */
-    float fallback[2]; /* (dx, dy) when there is no peak */
+    int border[2];       /* of turned planes, which adds to the shift between the planes */
+    float fallback[2];   /* (dx, dy) when there is no peak */
+    bool prefers_motion; /* a motion that passes every other test beats a match at rest */
 } ks_choose_params;
 
 /* What a match needs: see choose.c. The lead is the ratio of its score to that of any other. */

@@ -10,6 +10,7 @@ INPUT_BUFFER(mat2x4, sums);
 OUTPUT_BUFFER(Estimate, estimates);
 
 uniform int slices;
+uniform bool prefers_motion;
 uniform ivec2 period;
 uniform vec2 offset;
 uniform vec2 fallback;
@@ -20,6 +21,7 @@ shared uint best_index;
 shared uint rival_score;
 shared vec4 best_motion;
 shared float best_correlation;
+shared bool motion_holds;
 
 bool is_normal(float value)
 {
@@ -51,19 +53,12 @@ bool is_rival(vec4 motion, vec3 verdict, bool same_peak)
     return turn > 0.1 || (turn == 0.0 && distance(motion.zw, best_motion.zw) > 3.0);
 }
 
-void main()
+// Every invocation calls this. The best candidate's gets its margin, and the others -1.
+float compete(vec4 motion, vec3 verdict, float height)
 {
     uint own = gl_LocalInvocationIndex;
-    int candidate = int(gl_LocalInvocationID.x);
-    int layer = int(gl_LocalInvocationID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x);
-    vec4 peak = peaks[layer * PEAKS + candidate / WRAPS];
-    vec4 motion = vec4(1.0, 0.0, wrapped(peak, candidate % WRAPS, period));
-#ifdef guesses_BOUND
-    motion.xy = guesses[layer].z;
-#endif
-    vec3 verdict = judge(layer * GROUP_X + candidate);
-    float score = peak.z * verdict.y;
-
+    float score = height * verdict.y;
+    synchronise_shared();
     if (own == 0u) {
         best_score = 0u;
         best_index = ~0u;
@@ -84,13 +79,37 @@ void main()
         is_rival(motion, verdict, own / uint(WRAPS) == best_index / uint(WRAPS)))
         atomicMax(rival_score, floatBitsToUint(score));
     synchronise_shared();
-    if (own != best_index)
-        return;
 
-    float margin = min(min(peak.z / least.x, verdict.y / least.y), verdict.z / least.w);
+    float margin = min(min(height / least.x, verdict.y / least.y), verdict.z / least.w);
     if (rival_score != 0u)
         margin = min(margin, score / uintBitsToFloat(rival_score) / least.z);
-    estimates[gl_WorkGroupID.x] =
-        score > 0.0 ? Estimate(motion.xy, offset + motion.zw, margin, verdict.x, 0.0, 0.0)
-                    : Estimate(vec2(1.0, 0.0), fallback, 0.0, 0.0, 0.0, 0.0);
+    return own == best_index ? margin : -1.0;
+}
+
+void main()
+{
+    int candidate = int(gl_LocalInvocationID.x);
+    int layer = int(gl_LocalInvocationID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x);
+    vec4 peak = peaks[layer * PEAKS + candidate / WRAPS];
+    vec4 motion = vec4(1.0, 0.0, wrapped(peak, candidate % WRAPS, period));
+#ifdef guesses_BOUND
+    motion.xy = guesses[layer].z;
+#endif
+    vec3 verdict = judge(layer * GROUP_X + candidate);
+    bool at_rest = distance(motion.xy, vec2(1.0, 0.0)) < 0.01 && length(motion.zw) < 1.5;
+
+    if (gl_LocalInvocationIndex == 0u)
+        motion_holds = false;
+    float margin = compete(motion, verdict, peak.z);
+    float moving_margin = compete(motion, verdict, at_rest || !prefers_motion ? 0.0 : peak.z);
+    if (moving_margin >= 1.0)
+        motion_holds = true;
+    synchronise_shared();
+    if (motion_holds)
+        margin = moving_margin;
+    if (margin >= 0.0)
+        estimates[gl_WorkGroupID.x] =
+            peak.z * verdict.y > 0.0
+                ? Estimate(motion.xy, offset + motion.zw, margin, verdict.x, 0.0, 0.0)
+                : Estimate(vec2(1.0, 0.0), fallback, 0.0, 0.0, 0.0, 0.0);
 }

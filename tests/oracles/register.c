@@ -6,12 +6,6 @@
 
 #include <math.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): x and y are declared here
-#define EACH_PIXEL(image, x, y)                     \
-    for (int y = 0; y < (image)->shape.height; y++) \
-        for (int x = 0; x < (image)->shape.width; x++)
-// NOLINTEND(bugprone-macro-parentheses)
-
 static ks_image doubles(int width, int height, int channels)
 {
     return test_image((ks_shape){width, height, channels, KS_F64});
@@ -56,8 +50,7 @@ static double between(const ks_image *image, int x, int y, int dx, int dy)
 static void convolve(const ks_image *plane, const double *middle_tap, int radius,
                      const ks_image *result)
 {
-    EACH_PIXEL(plane, x, y)
-    {
+    EACH_PIXEL (plane, x, y) {
         double sum = 0;
         for (int j = -radius; j <= radius; j++)
             for (int i = -radius; i <= radius; i++)
@@ -70,16 +63,14 @@ static void detail_of(const ks_image *part, const int bin[2], const ks_image *de
 {
     ks_image first = doubles(detail->shape.width, detail->shape.height, 1);
     ks_image second = doubles(detail->shape.width, detail->shape.height, 1);
-    EACH_PIXEL(detail, x, y)
-    set_sample(&first, x, y, 0, binned(part, bin, x, y));
-    EACH_PIXEL(detail, x, y)
-    {
+    EACH_PIXEL (detail, x, y)
+        set_sample(&first, x, y, 0, binned(part, bin, x, y));
+    EACH_PIXEL (detail, x, y) {
         const double grey = sample(&first, x, y, 0);
         const double bridges[2] = {between(&first, x, y, 1, 0), between(&first, x, y, 0, 1)};
         set_sample(&second, x, y, 0, isnan(grey) ? mean(bridges, 2) : grey);
     }
-    EACH_PIXEL(detail, x, y)
-    {
+    EACH_PIXEL (detail, x, y) {
         const double across = 2 * (sample(&second, x, y, 0) - between(&second, x, y, 1, 0));
         const double down = 2 * (sample(&second, x, y, 0) - between(&second, x, y, 0, 1));
         set_sample(&first, x, y, 0, (isnan(across) ? 0 : across) + (isnan(down) ? 0 : down));
@@ -113,8 +104,7 @@ static ks_image spectrum_of(const ks_image *grid, const ks_spectrum_params *para
     const ks_image plane = ks_plane(grid, params->planes, index);
     ks_image spectrum = doubles(params->axes[0].length, params->axes[1].length, 2);
     double energy = 0;
-    EACH_PIXEL(&plane, x, y)
-    {
+    EACH_PIXEL (&plane, x, y) {
         double value = sample(&plane, x, y, 0);
         value = params->compress ? copysign(sqrt(fabs(value)), value) : value;
         value *= smooth_step(ks_min(x, plane.shape.width - 1 - x) + 0.5, params->taper[0]) *
@@ -122,8 +112,8 @@ static ks_image spectrum_of(const ks_image *grid, const ks_spectrum_params *para
         set_sample(&spectrum, x, y, 0, value);
         energy += value * value;
     }
-    EACH_PIXEL(&plane, x, y)
-    set_sample(&spectrum, x, y, 0, sample(&spectrum, x, y, 0) / sqrt(energy));
+    EACH_PIXEL (&plane, x, y)
+        set_sample(&spectrum, x, y, 0, sample(&spectrum, x, y, 0) / sqrt(energy));
     dft_2d(spectrum.data, spectrum.shape.width, spectrum.shape.height, -1);
     return spectrum;
 }
@@ -147,8 +137,7 @@ void expect_amplitude(const ks_image *source, const ks_spectrum_params *params,
         const ks_image plane =
             ks_plane(expected, ks_amplitude_planes(params->axes, params->planes), i);
         ks_image spectrum = spectrum_of(source, params, i);
-        EACH_PIXEL(&plane, v, row)
-        {
+        EACH_PIXEL (&plane, v, row) {
             const double complex bin = *bin_at(&spectrum, row - spectrum.shape.width / 2, v);
             set_sample(&plane, v, row, 0, log2(floored_power(bin, params)));
         }
@@ -164,8 +153,7 @@ static ks_image correlation_surface(const ks_image planes[2], const ks_spectrum_
     ks_image surface = spectrum_of(&planes[1], params, index);
     const ks_shape shape = surface.shape;
     double energy = 0;
-    EACH_PIXEL(&surface, u, v)
-    {
+    EACH_PIXEL (&surface, u, v) {
         const double complex f = *bin_at(&reference, u, v);
         double complex *g = bin_at(&surface, u, v);
         const double weight = pow(cos(M_PI * u / shape.width) * cos(M_PI * v / shape.height), 8);
@@ -173,8 +161,8 @@ static ks_image correlation_surface(const ks_image planes[2], const ks_spectrum_
         *g *= kept * weight * conj(f) / sqrt(floored_power(f, params) * floored_power(*g, params));
         energy += creal(*g * conj(*g));
     }
-    EACH_PIXEL(&surface, u, v)
-    *bin_at(&surface, u, v) /= sqrt(energy);
+    EACH_PIXEL (&surface, u, v)
+        *bin_at(&surface, u, v) /= sqrt(energy);
     dft_2d(surface.data, shape.width, shape.height, 1);
     ks_image_destroy(&reference);
     return surface;
@@ -191,8 +179,7 @@ static double peak_offset(const ks_image *surface, int x, int y, int dx, int dy)
 /* The highest local maximum below `ceiling`: x, y and height. */
 static void find_peak(const ks_image *surface, ks_shift_range range, double ceiling, double peak[3])
 {
-    EACH_PIXEL(surface, across, down)
-    {
+    EACH_PIXEL (surface, across, down) {
         const int x = range.least[0] + across;
         const int y = range.least[1] + down;
         const double height = creal(*bin_at(surface, x, y));
@@ -223,8 +210,7 @@ void expect_peaks(const ks_image planes[2], const ks_spectrum_params *params, ks
 void expect_polar(const ks_image *amplitude, const ks_polar_params *params,
                   const ks_image *expected)
 {
-    EACH_PIXEL(expected, i, j)
-    {
+    EACH_PIXEL (expected, i, j) {
         const double radius = params->least_radius * exp((double)params->growth * i);
         double values[2];
         for (int step = 0; step < 2; step++) {
@@ -242,8 +228,7 @@ void expect_turned(const ks_image *plane, motion guess, const int border[2],
 {
     const double complex centre = (plane->shape.width - 1 + I * (plane->shape.height - 1)) / 2;
     const double complex z = guess.scale * cexp(I * guess.angle * M_PI / 180);
-    EACH_PIXEL(expected, x, y)
-    {
+    EACH_PIXEL (expected, x, y) {
         const double complex arm = ((x - border[0] + I * (y - border[1])) - centre) / z;
         const double fade = smooth_step(creal(centre) - fabs(creal(arm)), 6) *
                             smooth_step(cimag(centre) - fabs(cimag(arm)), 6);

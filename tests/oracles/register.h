@@ -2,6 +2,7 @@
 #ifndef TESTS_ORACLES_REGISTER_H
 #define TESTS_ORACLES_REGISTER_H
 
+#include "cpu_ref/register/camera.h"
 #include "cpu_ref/register/refine.h"
 
 /* As in kasane/register.h. */
@@ -33,5 +34,11 @@ void expect_polar(const ks_image *amplitude, const ks_polar_params *params,
 void expect_turned(const ks_image *plane, motion guess, const int border[2],
                    const ks_image *expected);
 void expect_softened(const ks_image *plane, double variance, const ks_image *expected);
+void expect_despiked(const ks_image images[2], const ks_image expected[2]);
+void expect_muted(const ks_image planes[2], const ks_image expected[2]);
+
+/* Of the cell with this left, top, width and height, on a shift by whole pixels. */
+ks_vote expected_vote(const ks_image planes[4], const int cell[4], int row_step,
+                      const int shift[2]);
 
 #endif

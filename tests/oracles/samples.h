@@ -4,6 +4,12 @@
 
 #include <kasane/image.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): x and y are declared here
+#define EACH_PIXEL(image, x, y)                     \
+    for (int y = 0; y < (image)->shape.height; y++) \
+        for (int x = 0; x < (image)->shape.width; x++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 double sample(const ks_image *image, int x, int y, int channel);
 
 /* Integer types round to nearest, clamp, and store NaN as 0. */

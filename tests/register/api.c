@@ -50,18 +50,19 @@ static void takes_a_tall_stack_in_batches(void **state)
     ks_image_destroy(&noise);
 }
 
-/* The reference's pixels are wiped after the first frame, to show that they are not read again. */
+/* The reference's pixels are wiped after the first frame, to show that they are not read again.
+ * Every frame has moved too far for a second look, which would read them. */
 static void tracks_frames_without_replanning(void **state)
 {
     ks_context *context = state_context(state);
-    pair images = make_pair(&usual, STILL);
+    pair images = make_pair(&usual, (motion){5, 0, 0, 1});
     ks_tracker *tracker;
     ks_registration found;
     assert_ok(context, ks_tracker_create(context, &images.reference, NULL, &tracker));
     assert_ok(context, ks_tracker_register(tracker, &images.moving, &found));
     ks_image_fill_bytes(&images.reference, 0);
     for (int frame = 1; frame < 4; frame++) {
-        const motion truth = {1.3 * frame, -0.4 * frame, 0, 1};
+        const motion truth = {3 + 1.3 * frame, -0.4 * frame, 0, 1};
         draw_scene(&usual, truth, &images.moving);
         const long allocations = context->memory.allocations;
         assert_ok(context, ks_tracker_register(tracker, &images.moving, &found));

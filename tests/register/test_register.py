@@ -100,11 +100,12 @@ def test_a_limit_and_a_confidence_can_be_asked_for(kasane, shifted):
     kasane.run("register", "a.png", "b.png", "--min-confidence", 1, status=3)
 
 
-def test_masks_hide_what_the_camera_adds(kasane, shifted, tmp_path):
-    hot = np.random.default_rng(1).random((HEIGHT, WIDTH)) < 0.01
+def test_masks_hide_pixels(kasane, shifted, tmp_path):
+    random = np.random.default_rng(1)
+    hot = random.random((HEIGHT, WIDTH)) < 0.01
     for name in "ab":
         image = np.asarray(Image.open(tmp_path / f"{name}.png"), np.uint16)[..., 1]
-        tifffile.imwrite(tmp_path / f"{name}.tif", np.where(hot, np.uint16(60000), image))
+        tifffile.imwrite(tmp_path / f"{name}.tif", np.where(hot, random.integers(-6e4, 6e4, hot.shape, np.int32), image))
     Image.fromarray(~hot).save(tmp_path / "mask.png")
     masks = ("--reference-mask", "mask.png", "--moving-mask", "mask.png")
     found = kasane.json("register", "a.tif", "b.tif", *masks, "-o", "out.tif")

@@ -6,6 +6,7 @@
  * with c = ((width - 1) / 2, (height - 1) / 2) of the reference, R = [[cos, -sin], [sin, cos]],
  * x to the right and y down. The images may differ in size, type, channels, gain and offset, and
  * may have missing pixels. Finding no match is not a failure: the call succeeds and `ok` is false.
+ * Hot pixels, dust and a black surround, which stay put while the scene moves, are seen through.
  * kasane/warp.h resamples the moving image onto the reference. */
 #ifndef KASANE_REGISTER_H
 #define KASANE_REGISTER_H
@@ -44,8 +45,7 @@ typedef struct ks_registration {
     /* 0 to 1: the weakest of several tests. The match must stand above chance, beat every other
      * candidate, and be pinned down in every direction. Unrelated images stay below 0.5. */
     double confidence;
-    double
-        uncertainty; /* the standard error of a mapped point in pixels; weigh by 1 / its square */
+    double uncertainty; /* the standard error of a mapped point, in pixels */
     double correlation; /* of the images' fine detail on their overlap, 0 to 1 */
     bool ok;
 } ks_registration;
@@ -73,7 +73,9 @@ KS_API void ks_tracker_destroy(ks_tracker *tracker); /* accepts NULL */
 
 /* In a graph, the result is a float32 image with a row of KS_REGISTRATION_VALUES for each pair.
  * It can go straight to ks_graph_warp(). With ks_graph_hold() on the reference, everything that
- * depends on the reference alone is computed once. */
+ * depends on the reference alone is computed once.
+ *
+ * A graph cannot decide to look again, so here and for patches, mask what belongs to the camera. */
 #define KS_REGISTRATION_VALUES 12
 
 KS_API ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,

@@ -1,13 +1,7 @@
-/* Registration without a graph of one's own: one pair, many patches, or many frames. */
-#include "ops/register/stages.h"
-
-#include <kasane/register.h>
+/* Registration without a graph of one's own: one pair, or one reference and many frames. */
+#include "ops/register/second_look.h"
 
 #include <math.h>
-
-/* Patches go in batches of about this many pixels, whose spectra stay in the processor's cache. */
-#define BATCH_PIXELS (1 << 20)
-#define TALLEST_BATCH 8192
 
 ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
 {
@@ -28,139 +22,123 @@ ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
     };
 }
 
-static ks_image result_rows(float *values, int count)
-{
-    return ks_image_wrap(values, (ks_shape){KS_REGISTRATION_VALUES, count, 1, KS_F32});
-}
+enum {
+    FIRST_LOOK,
+    SECOND_LOOK
+};
 
-ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
-                      const ks_register_options *options, ks_registration *result)
-{
+typedef struct look {
+    ks_graph *graph; /* NULL until it is needed, and after a failure */
+    ks_resource moving;
+    bool masked;
     float values[KS_REGISTRATION_VALUES];
-    const ks_image row = result_rows(values, 1);
-    ks_graph *graph;
-    KS_TRY(ks_graph_create(context, &graph));
-    const ks_resource from = ks_graph_input(graph, "reference", reference);
-    const ks_resource to = ks_graph_input(graph, "moving", moving);
-    ks_graph_output(graph, ks_graph_register(graph, from, to, options), &row);
-    KS_TRY(ks_graph_finish(graph));
-    *result = ks_registration_unpack(values);
-    return KS_OK;
-}
-
-static ks_status register_batch(ks_context *context, const ks_image images[2], const int patch[2],
-                                const ks_register_options *options, ks_registration results[])
-{
-    ks_graph *graph;
-    KS_TRY(ks_graph_create(context, &graph));
-    const ks_resource from = ks_graph_input(graph, "reference", &images[0]);
-    const ks_resource to = ks_graph_input(graph, "moving", &images[1]);
-    const ks_resource found =
-        ks_graph_register_patches(graph, from, to, patch[0], patch[1], options);
-    ks_image rows = {0};
-    ks_status status = ks_graph_status(graph);
-    if (status == KS_OK)
-        status = ks_image_create(context, found.shape, &rows);
-    if (status == KS_OK) {
-        ks_graph_output(graph, found, &rows);
-        status = ks_graph_run(graph);
-    }
-    for (int i = 0; status == KS_OK && i < rows.shape.height; i++)
-        results[i] = ks_registration_unpack(ks_image_row(&rows, i));
-    ks_graph_destroy(graph);
-    ks_image_destroy(&rows);
-    return status;
-}
-
-ks_status ks_register_patches(ks_context *context, const ks_image *reference,
-                              const ks_image *moving, int patch_width, int patch_height,
-                              const ks_register_options *options, ks_registration results[])
-{
-    KS_TRY(ks_image_check(context, reference, "reference"));
-    KS_TRY(ks_image_check(context, moving, "moving"));
-    const ks_shape shape = reference->shape;
-    const int patch[2] = {patch_width, patch_height};
-    const int columns = patch_width > 0 ? shape.width / patch_width : 0;
-    const int rows = patch_height > 0 ? shape.height / patch_height : 0;
-    if (columns == 0 || rows == 0 || !ks_shape_same_size(shape, moving->shape))
-        return register_batch(context, (ks_image[]){*reference, *moving}, patch, options, results);
-
-    const int tallest = ks_min(BATCH_PIXELS / shape.width, TALLEST_BATCH);
-    const int batch = ks_max(ks_min(tallest / patch_height, KS_REGISTER_MAX_PATCHES / columns), 1);
-    for (int row = 0; row < rows; row += batch) {
-        const int top = row * patch_height;
-        const int height = ks_min(batch, rows - row) * patch_height;
-        const ks_image parts[2] = {ks_image_crop(reference, 0, top, shape.width, height),
-                                   ks_image_crop(moving, 0, top, shape.width, height)};
-        KS_TRY(register_batch(context, parts, patch, options, results + (size_t)row * columns));
-    }
-    return KS_OK;
-}
+} look;
 
 struct ks_tracker {
     ks_context *context;
     ks_image reference;
     ks_register_options options;
-    ks_graph *graph; /* NULL until a frame has come, and after a failure */
-    ks_resource moving;
-    bool masked;
-    float values[KS_REGISTRATION_VALUES];
+    bool keeps_plans; /* for further frames */
+    look looks[2];
+    ks_vote cells[KS_MOST_CELLS * KS_MOST_CELLS];
+    ks_image votes; /* a view of those in use */
 };
 
-ks_status ks_tracker_create(ks_context *context, const ks_image *reference,
-                            const ks_register_options *options, ks_tracker **tracker)
+static void forget_plan(look *planned)
 {
-    *tracker = NULL;
-    const ks_register_options chosen = options ? *options : ks_register_defaults();
-    KS_TRY(ks_image_check(context, reference, "reference"));
-    KS_TRY(ks_options_check(context, &ks_register_option_table, &chosen));
-    *tracker = ks_alloc(context, 1, sizeof **tracker);
-    if (!*tracker)
-        return KS_ERROR_MEMORY;
-    **tracker = (ks_tracker){context, *reference, chosen};
-    return KS_OK;
+    ks_graph_destroy(planned->graph);
+    planned->graph = NULL;
 }
 
-static void forget_plan(ks_tracker *tracker)
+static ks_status plan_look(ks_tracker *tracker, int number, const ks_image *moving)
 {
-    ks_graph_destroy(tracker->graph);
-    tracker->graph = NULL;
-}
-
-static ks_status take_frame(ks_tracker *tracker, const ks_image *moving)
-{
-    if (tracker->graph && ks_shape_equal(tracker->moving.shape, moving->shape) &&
-        tracker->masked == (moving->mask != NULL))
-        return ks_graph_rebind(tracker->graph, tracker->moving, moving);
-    forget_plan(tracker);
-    KS_TRY(ks_graph_create(tracker->context, &tracker->graph));
-    ks_graph *graph = tracker->graph;
+    look *own = &tracker->looks[number];
+    forget_plan(own);
+    KS_TRY(ks_graph_create(tracker->context, &own->graph));
+    ks_graph *graph = own->graph;
     const ks_resource reference = ks_graph_input(graph, "reference", &tracker->reference);
-    const ks_image row = result_rows(tracker->values, 1);
-    ks_graph_hold(graph, reference);
-    tracker->moving = ks_graph_input(graph, "moving", moving);
-    tracker->masked = moving->mask != NULL;
-    ks_graph_output(graph, ks_graph_register(graph, reference, tracker->moving, &tracker->options),
-                    &row);
+    if (tracker->keeps_plans)
+        ks_graph_hold(graph, reference);
+    own->moving = ks_graph_input(graph, "moving", moving);
+    own->masked = moving->mask != NULL;
+    ks_resource results;
+    if (number == FIRST_LOOK) {
+        results = ks_graph_register(graph, reference, own->moving, &tracker->options);
+    } else {
+        ks_resource votes;
+        results = ks_graph_second_look(graph, (ks_resource[]){reference, own->moving},
+                                       &tracker->options, &votes);
+        tracker->votes = ks_image_wrap(tracker->cells, votes.shape);
+        ks_graph_output(graph, votes, &tracker->votes);
+    }
+    const ks_image row = ks_image_wrap(own->values, results.shape);
+    ks_graph_output(graph, results, &row);
     return ks_graph_status(graph);
+}
+
+static ks_status take_look(ks_tracker *tracker, int number, const ks_image *moving,
+                           ks_registration *found)
+{
+    look *own = &tracker->looks[number];
+    const bool planned = own->graph && ks_shape_equal(own->moving.shape, moving->shape) &&
+                         own->masked == (moving->mask != NULL);
+    ks_status status = planned ? ks_graph_rebind(own->graph, own->moving, moving)
+                               : plan_look(tracker, number, moving);
+    if (status == KS_OK)
+        status = ks_graph_run(own->graph);
+    if (status != KS_OK || !tracker->keeps_plans)
+        forget_plan(own);
+    *found = ks_registration_unpack(own->values);
+    return status;
 }
 
 ks_status ks_tracker_register(ks_tracker *tracker, const ks_image *moving, ks_registration *result)
 {
     KS_TRY(ks_image_check(tracker->context, moving, "moving"));
-    ks_status status = take_frame(tracker, moving);
-    if (status == KS_OK)
-        status = ks_graph_run(tracker->graph);
-    if (status == KS_OK)
-        *result = ks_registration_unpack(tracker->values);
-    else
-        forget_plan(tracker);
-    return status;
+    ks_registration found;
+    KS_TRY(take_look(tracker, FIRST_LOOK, moving, &found));
+    if (ks_needs_second_look(&found, tracker->reference.shape, moving->shape, &tracker->options)) {
+        ks_registration second;
+        KS_TRY(take_look(tracker, SECOND_LOOK, moving, &second));
+        found = ks_weigh_looks(found, second, moving->shape, &tracker->options, &tracker->votes);
+    }
+    *result = found;
+    return KS_OK;
+}
+
+static ks_status start(ks_context *context, const ks_image *reference,
+                       const ks_register_options *options, ks_tracker *tracker)
+{
+    KS_TRY(ks_image_check(context, reference, "reference"));
+    *tracker = (ks_tracker){context, *reference, options ? *options : ks_register_defaults()};
+    return ks_options_check(context, &ks_register_option_table, &tracker->options);
+}
+
+ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
+                      const ks_register_options *options, ks_registration *result)
+{
+    ks_tracker once;
+    KS_TRY(start(context, reference, options, &once));
+    return ks_tracker_register(&once, moving, result);
+}
+
+ks_status ks_tracker_create(ks_context *context, const ks_image *reference,
+                            const ks_register_options *options, ks_tracker **tracker)
+{
+    *tracker = NULL;
+    ks_tracker started;
+    KS_TRY(start(context, reference, options, &started));
+    started.keeps_plans = true;
+    *tracker = ks_alloc(context, 1, sizeof started);
+    if (!*tracker)
+        return KS_ERROR_MEMORY;
+    **tracker = started;
+    return KS_OK;
 }
 
 void ks_tracker_destroy(ks_tracker *tracker)
 {
-    if (tracker)
-        forget_plan(tracker);
+    for (int i = 0; tracker && i < KS_COUNT(tracker->looks); i++)
+        forget_plan(&tracker->looks[i]);
     ks_free(tracker);
 }

@@ -11,6 +11,8 @@ enum {
     SMALLEST_BINNED = 48, /* a small image in a large one keeps this many pixels a side */
     LEAST_OVERLAP = 6,    /* in the search's pixels */
     MOST_BLOCKS = 32,     /* along an axis; a larger overlap has gaps between its blocks */
+    SMALLEST_CELL = 40,
+    VOTING_ROWS = 32, /* of a cell */
 };
 
 /* The rings of the polar map, in cycles per pixel. Below them the window decides the amplitude,
@@ -95,11 +97,13 @@ static void plan_search_axes(ks_register_layout *layout)
     }
 }
 
-bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2],
-                         const ks_register_options *options, ks_register_layout *layout)
+bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2], ks_register_layout *layout)
 {
-    *layout = (ks_register_layout){*options, .fine = {{patches[0]}, {patches[1]}}};
-    const double limit = options->model == KS_MODEL_SHIFT ? options->max_shift : NAN;
+    const ks_register_options *options = &layout->options;
+    layout->fine[KS_REFERENCE].patches = patches[KS_REFERENCE];
+    layout->fine[KS_MOVING].patches = patches[KS_MOVING];
+    const bool cuts = options->model == KS_MODEL_SHIFT && !layout->second_look;
+    const double limit = cuts ? options->max_shift : NAN;
     for (int axis = 0; axis < 2; axis++) {
         const double shift = expected_shift(options, axis);
         cut(&layout->fine[KS_REFERENCE], axis, -shift, limit, side(patches[KS_MOVING], axis));
@@ -165,7 +169,8 @@ static int origin_shift(const ks_register_layout *layout, int axis)
 ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes reference)
 {
     const ks_register_options *options = &layout->options;
-    ks_choose_params params = {reference, layout->coarse[KS_MOVING].planes};
+    ks_choose_params params = {reference, layout->coarse[KS_MOVING].planes,
+                               .prefers_motion = layout->second_look};
     for (int axis = 0; axis < 2; axis++) {
         const double bin = layout->coarse[0].bin[axis];
         const int sizes[2] = {side(reference, axis), side(params.moving, axis)};
@@ -180,6 +185,16 @@ ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes re
         params.range.least[axis] = (int)fmax(overlap - sizes[0], floor(expected - limit) - border);
         params.range.most[axis] = (int)fmin(sizes[1] - overlap, ceil(expected + limit) - border);
     }
+    return params;
+}
+
+ks_vote_params ks_layout_vote(const ks_register_layout *layout)
+{
+    const ks_planes planes = layout->fine->planes;
+    ks_vote_params params;
+    for (int axis = 0; axis < 2; axis++)
+        params.cells[axis] = ks_clamp(side(planes, axis) / SMALLEST_CELL, 1, KS_MOST_CELLS);
+    params.row_step = ks_max(planes.height / params.cells[1] / VOTING_ROWS, 1);
     return params;
 }
 

@@ -9,8 +9,10 @@
  *
  * and then rounds of refinement, the last at full resolution. */
 #include "ops/register/layout.h"
+#include "ops/register/second_look.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *const models[] = {"shift", "rigid", "similarity", NULL};
 
@@ -173,6 +175,54 @@ static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
     return ks_stage_fit(graph, "refine", measured, estimates, &params, KS_RESULTS);
 }
 
+typedef struct details {
+    ks_resource fine[2], coarse[2]; /* the same ones, unless the search bins */
+} details;
+
+static details take_details(ks_graph *graph, const ks_register_layout *layout,
+                            const ks_resource images[2])
+{
+    const bool bins = layout->coarse[0].bin[0] > 1 || layout->coarse[0].bin[1] > 1;
+    details both;
+    for (int i = 0; i < 2; i++) {
+        both.fine[i] = both.coarse[i] =
+            ks_stage_detail(graph, "detail", images[i], &layout->fine[i]);
+        if (bins)
+            both.coarse[i] = ks_stage_detail(graph, "detail", images[i], &layout->coarse[i]);
+    }
+    return both;
+}
+
+static ks_resource match(ks_graph *graph, const ks_register_layout *layout, const details *both)
+{
+    const ks_resource found = search(graph, layout, both->coarse);
+    return polish(graph, layout, both->fine, settle(graph, layout, both->coarse, found));
+}
+
+ks_resource ks_graph_second_look(ks_graph *graph, const ks_resource images[2],
+                                 const ks_register_options *options, ks_resource *votes)
+{
+    const ks_planes whole = {images->shape.width, images->shape.height, 1, 1};
+    ks_register_layout layout = {*options, .second_look = true};
+    *votes = KS_NO_RESOURCE;
+    if (ks_graph_status(graph) != KS_OK ||
+        !ks_register_lay_out(graph, (ks_planes[]){whole, whole}, &layout))
+        return KS_NO_RESOURCE;
+    ks_resource despiked[2];
+    ks_stage_despike(graph, images, despiked);
+    const details plain = take_details(graph, &layout, despiked);
+    details muted;
+    ks_stage_mute(graph, plain.fine, muted.fine);
+    if (plain.coarse->id != plain.fine->id)
+        ks_stage_mute(graph, plain.coarse, muted.coarse);
+    else
+        memcpy(muted.coarse, muted.fine, sizeof muted.fine);
+    const ks_resource results = match(graph, &layout, &muted);
+    const ks_vote_params vote = ks_layout_vote(&layout);
+    *votes = ks_stage_vote(graph, plain.fine, muted.fine, results, &vote);
+    return results;
+}
+
 static ks_resource register_planes(ks_graph *graph, const ks_resource images[2],
                                    const ks_planes patches[2], const ks_register_options *options)
 {
@@ -191,19 +241,11 @@ static ks_resource register_planes(ks_graph *graph, const ks_resource images[2],
                 "an image of %s has more than the %d pixels that can be registered",
                 ks_shape_describe(images[i].shape).text, KS_REGISTER_MAX_PIXELS);
     }
-    ks_register_layout layout;
-    if (!ks_register_lay_out(graph, patches, &chosen, &layout))
+    ks_register_layout layout = {chosen};
+    if (!ks_register_lay_out(graph, patches, &layout))
         return KS_NO_RESOURCE;
-
-    const bool bins = layout.coarse[0].bin[0] > 1 || layout.coarse[0].bin[1] > 1;
-    ks_resource fine[2];
-    ks_resource coarse[2];
-    for (int i = 0; i < 2; i++) {
-        fine[i] = ks_stage_detail(graph, "detail", images[i], &layout.fine[i]);
-        coarse[i] = bins ? ks_stage_detail(graph, "detail", images[i], &layout.coarse[i]) : fine[i];
-    }
-    const ks_resource found = search(graph, &layout, coarse);
-    return polish(graph, &layout, fine, settle(graph, &layout, coarse, found));
+    const details both = take_details(graph, &layout, images);
+    return match(graph, &layout, &both);
 }
 
 ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,

@@ -1,8 +1,10 @@
 /* The stages of a registration. Each adds a pass of the kernel of that name, whose ports and
- * parameters are in cpu_ref/register/search.h and refine.h. `label` names it in profiles. */
+ * parameters are in cpu_ref/register/search.h, refine.h and camera.h. `label` names it in profiles.
+ */
 #ifndef KS_OPS_REGISTER_STAGES_H
 #define KS_OPS_REGISTER_STAGES_H
 
+#include "cpu_ref/register/camera.h"
 #include "cpu_ref/register/refine.h"
 #include "ops/fft/plan.h"
 
@@ -42,6 +44,10 @@ ks_resource ks_stage_blocks(ks_graph *graph, const char *label, const ks_resourc
                             ks_resource estimates, const ks_refine_params *params);
 ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measurements,
                          ks_resource estimates, const ks_refine_params *params, ks_fit_form form);
+void ks_stage_despike(ks_graph *graph, const ks_resource images[2], ks_resource despiked[2]);
+void ks_stage_mute(ks_graph *graph, const ks_resource planes[2], ks_resource muted[2]);
+ks_resource ks_stage_vote(ks_graph *graph, const ks_resource planes[2], const ks_resource muted[2],
+                          ks_resource results, const ks_vote_params *params);
 
 /* What the stages' own files share. */
 

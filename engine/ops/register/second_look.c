@@ -1,0 +1,93 @@
+/* When to look again, and which look to believe. The passes are in register.c. */
+#include "ops/register/second_look.h"
+
+#include <math.h>
+
+#define SUSPECT_TRAVEL 3.0  /* pixels: further off, the camera's pattern no longer pulls */
+#define LEAST_CHANGE 0.05   /* pixels */
+#define FEWEST_WITNESSES 3  /* cells that moved, for a look that is not ok by itself */
+#define MOST_SPREAD 3.0     /* cells that one which moved can stand for */
+#define LEAST_CELL_VOTE 9.0 /* significance: some three times what chance gives */
+
+/* The area that moved, as a share of that which stayed. Between these, neither look is believed.
+ */
+#define CLEARLY_MOVED 0.8
+#define CLEARLY_STILL 0.5
+
+/* How far the motion takes a typical point. */
+static double travel(const ks_registration *motion, ks_shape shape)
+{
+    const double radius = hypot(shape.width, shape.height) / sqrt(12);
+    return hypot(hypot(motion->dx, motion->dy),
+                 radius * hypot(motion->matrix[0] - 1, motion->matrix[3]));
+}
+
+bool ks_needs_second_look(const ks_registration *first, ks_shape reference, ks_shape moving,
+                          const ks_register_options *options)
+{
+    const double off_centre = fmax(fabs(options->expected_dx), fabs(options->expected_dy));
+    if (!ks_shape_same_size(reference, moving) || off_centre > options->max_shift + SUSPECT_TRAVEL)
+        return false;
+    return !first->ok || travel(first, reference) < SUSPECT_TRAVEL;
+}
+
+typedef struct count {
+    int alike, moved;
+    double still_area, moved_area; /* in cells */
+} count;
+
+/* The area of the rectangle with these sums of 1, x, y, x^2 and y^2 over its cells. */
+static double spanned_area(const double sums[5])
+{
+    double area = 1;
+    for (int axis = 0; axis < 2; axis++) {
+        const double mean = sums[1 + axis] / sums[0];
+        area *= sqrt(12 * (sums[3 + axis] / sums[0] - mean * mean) + 1);
+    }
+    return area;
+}
+
+/* Specks and rims cross many cells but cover little of them, so they count by what they cover.
+ * A sparse scene shows its motion in few cells, so those count by what they span. */
+static count count_votes(const ks_image *votes)
+{
+    count cells = {0};
+    double sums[5] = {0};
+    for (int y = 0; y < votes->shape.height; y++) {
+        const ks_vote *row = ks_image_row(votes, y);
+        for (int x = 0; x < votes->shape.width / (int)(sizeof *row / sizeof(float)); x++) {
+            cells.alike += row[x].alike > 2 * LEAST_CELL_VOTE;
+            cells.still_area += row[x].still > LEAST_CELL_VOTE ? 1 : row[x].muted;
+            for (int i = 0; row[x].moved > LEAST_CELL_VOTE && i < 5; i++)
+                sums[i] += (int[]){1, x, y, x * x, y * y}[i];
+        }
+    }
+    cells.moved = (int)sums[0];
+    cells.moved_area = cells.moved ? fmin(spanned_area(sums), MOST_SPREAD * cells.moved) : 0;
+    return cells;
+}
+
+/* The second look also finds a car that drives past a camera at rest, so the areas decide. */
+ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks_shape shape,
+                               const ks_register_options *options, const ks_image *votes)
+{
+    const count cells = count_votes(votes);
+    if (!second.ok && !first.ok)
+        return first;
+    if (!second.ok && cells.alike == 0) /* the first look matched hot pixels alone */
+        return second;
+    if (!second.ok && cells.moved < FEWEST_WITNESSES)
+        return first;
+    /* Muting costs accuracy, and the camera can only have made the motion seem smaller. */
+    const double doubt = fmax(3 * hypot(first.uncertainty, second.uncertainty), LEAST_CHANGE);
+    if (first.ok && travel(&second, shape) < travel(&first, shape) + doubt)
+        return first;
+    if (cells.moved_area <= CLEARLY_STILL * cells.still_area)
+        return first;
+    if (cells.moved_area < CLEARLY_MOVED * cells.still_area) {
+        const double margin = cells.moved_area / (CLEARLY_MOVED * cells.still_area);
+        second.confidence = fmin(second.confidence, margin * margin / (1 + margin * margin));
+        second.ok = second.ok && second.confidence >= options->min_confidence;
+    }
+    return second;
+}
