@@ -17,6 +17,15 @@ KS_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c)
 #endif
 }
 
+KS_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c)
+{
+#if defined(KS_SIMD_AVX512) || defined(KS_SIMD_AVX2)
+    return X86(fmadd_pd)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 KS_INLINE vf32 vf32_abs(vf32 value)
 {
     return (vf32)((vi32)value & INT32_MAX);
@@ -25,6 +34,15 @@ KS_INLINE vf32 vf32_abs(vf32 value)
 KS_INLINE vi32 vf32_is_finite(vf32 value)
 {
     return vf32_abs(value) < INFINITY;
+}
+
+KS_INLINE vf32 vf32_unless_nan(vf32 value, vf32 otherwise)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_mask_mov_ps(value, _mm512_cmp_ps_mask(value, value, _CMP_UNORD_Q), otherwise);
+#else
+    return vf32_select(value == value, value, otherwise); // NOLINT(misc-redundant-expression)
+#endif
 }
 
 KS_INLINE vf32 vf32_sqrt(vf32 value)
@@ -54,6 +72,43 @@ KS_INLINE vf32 vf32_inverse_sqrt(vf32 value)
 KS_INLINE vf32 vf32_from_i32(vi32 value)
 {
     return __builtin_convertvector(value, vf32);
+}
+
+/* Floats as doubles, half a vector at a time, and back. */
+KS_INLINE vf64 vf64_from_low(vf32 value)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_cvtps_pd(_mm512_castps512_ps256(value));
+#elif defined(KS_SIMD_AVX2)
+    return _mm256_cvtps_pd(_mm256_castps256_ps128(value));
+#else
+    return (vf64){value[0], value[1]};
+#endif
+}
+
+KS_INLINE vf64 vf64_from_high(vf32 value)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_cvtps_pd(_mm512_extractf32x8_ps(value, 1));
+#elif defined(KS_SIMD_AVX2)
+    return _mm256_cvtps_pd(_mm256_extractf128_ps(value, 1));
+#else
+    return (vf64){value[2], value[3]};
+#endif
+}
+
+KS_INLINE vf32 vf32_from_f64(vf64 low, vf64 high)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high),
+                              1);
+#elif defined(KS_SIMD_AVX2)
+    return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
+#elif defined(X86)
+    return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
+#else
+    return (vf32){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+#endif
 }
 
 /* To nearest, ties to even. The value fits an int32_t. */

@@ -22,17 +22,40 @@ KS_INLINE vu8 vu8_subtract_saturated(vu8 a, vu8 b)
 #endif
 }
 
-KS_INLINE vu8 vu8_popcount(vu8 bits)
+/* Hamming distances from one digit to a vector of digits, by way of a key that is made once. Where
+ * there is a byte shuffle but no bit count, a digit is half a byte and its key is a table. */
+#if defined(KS_SIMD_AVX512) || !defined(X86)
+#define HAMMING_BITS 8
+#else
+#define HAMMING_BITS 4
+#endif
+
+KS_INLINE vu8 vu8_hamming_key(unsigned digit)
+{
+#if HAMMING_BITS == 8
+    return vu8_splat((uint8_t)digit);
+#else
+#define BITS_OF(i) (((i)&1) + ((i) >> 1 & 1) + ((i) >> 2 & 1) + ((i) >> 3 & 1))
+#define BITS_APART(i) BITS_OF((i) / 16 ^ (i) % 16)
+    static const uint8_t keys[16 * 16] = {LANES_64(BITS_APART, 0), LANES_64(BITS_APART, 64),
+                                          LANES_64(BITS_APART, 128), LANES_64(BITS_APART, 192)};
+    const __m128i key = _mm_loadu_si128((const __m128i *)keys + digit);
+#ifdef KS_SIMD_AVX2
+    return (vu8)_mm256_broadcastsi128_si256(key);
+#else
+    return (vu8)key;
+#endif
+#endif
+}
+
+KS_INLINE vu8 vu8_hamming(vu8 key, vu8 digits)
 {
 #if defined(KS_SIMD_AVX512)
-    return (vu8)_mm512_popcnt_epi8((x86_integers)bits);
+    return (vu8)_mm512_popcnt_epi8((x86_integers)(key ^ digits));
 #elif defined(X86)
-#define NIBBLE_BITS(i) (((i)&1) + ((i) >> 1 & 1) + ((i) >> 2 & 1) + ((i) >> 3 & 1))
-    const x86_integers counts = (x86_integers)(vu8){EACH_LANE_vi8(NIBBLE_BITS)};
-    const vu8 high = (vu8)((vu16)bits >> 4) & 15;
-    return (vu8)X86(shuffle_epi8)(counts, (x86_integers)(bits & 15)) +
-           (vu8)X86(shuffle_epi8)(counts, (x86_integers)high);
+    return (vu8)X86(shuffle_epi8)((x86_integers)key, (x86_integers)digits);
 #else
+    vu8 bits = key ^ digits;
     bits -= bits >> 1 & 0x55;
     bits = (bits & 0x33) + (bits >> 2 & 0x33);
     return (bits + (bits >> 4)) & 15;
@@ -50,6 +73,9 @@ KS_INLINE vu8 vu8_where_zero(vu8 test, vu8 chosen, vu8 otherwise)
 #ifdef KS_SIMD_AVX512
     const __mmask64 zero = _mm512_testn_epi8_mask((__m512i)test, (__m512i)test);
     return (vu8)_mm512_mask_mov_epi8((__m512i)otherwise, zero, (__m512i)chosen);
+#elif defined(X86)
+    return (vu8)X86(blendv_epi8)((x86_integers)otherwise, (x86_integers)chosen,
+                                 (x86_integers)(test == 0));
 #else
     return vu8_select((vi8)(test == 0), chosen, otherwise);
 #endif
@@ -83,6 +109,31 @@ KS_INLINE void vi32_store_bytes(uint8_t *target, vi32 value)
 #else
     for (int i = 0; i < LANES32; i++)
         target[i] = (uint8_t)value[i];
+#endif
+}
+
+/* The lowest byte of each word, then the second of each, and so on. */
+KS_INLINE vu8 vu32_byte_planes(vu32 words)
+{
+#define PLANAR_BYTE(i) ((i) % LANES32 * 4 + (i) / LANES32)
+#ifdef KS_SIMD_AVX2
+#define PLANAR_IN_HALF(i) ((i) / 16 * 16 + (i) % 4 * 4 + (i) % 16 / 4)
+    const vu32 halves =
+        (vu32)__builtin_shufflevector((vu8)words, (vu8)words, EACH_LANE_vi8(PLANAR_IN_HALF));
+    return (vu8)__builtin_shufflevector(halves, halves, 0, 4, 1, 5, 2, 6, 3, 7);
+#else
+    return __builtin_shufflevector((vu8)words, (vu8)words, EACH_LANE_vi8(PLANAR_BYTE));
+#endif
+}
+
+/* Words with these low and high bytes: half of them, or the other half, in no useful order. */
+KS_INLINE vu16 vu16_join_half(vu8 low, vu8 high, int half)
+{
+#ifdef X86
+    return (vu16)(half ? X86(unpackhi_epi8)((x86_integers)low, (x86_integers)high)
+                       : X86(unpacklo_epi8)((x86_integers)low, (x86_integers)high));
+#else
+    return half ? (vu16)low >> 8 | ((vu16)high & 0xff00) : ((vu16)low & 0xff) | (vu16)high << 8;
 #endif
 }
 

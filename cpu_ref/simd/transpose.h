@@ -10,6 +10,10 @@
 #define QUAD_ZIP_LOW(i) (((i) & ~3) + (((i)&3) >> 1) + ((i)&1) * LANES32)
 #define QUAD_ZIP_HIGH(i) (QUAD_ZIP_LOW(i) + 2)
 
+/* Likewise, the even, or the odd, lanes of a group of one vector and then of the other's. */
+#define QUAD_EVENS(i) (((i) & ~3) + ((i)&1) * 2 + ((i) >> 1 & 1) * LANES32)
+#define QUAD_ODDS(i) (QUAD_EVENS(i) + 1)
+
 /* The even, or the odd, groups of four lanes of two vectors. */
 #define EVEN_QUADS(i) (2 * ((i) & ~3) + ((i)&3))
 #define ODD_QUADS(i) (EVEN_QUADS(i) + 4)

@@ -4,30 +4,53 @@
 #include "cpu_ref/stereo/costs.h"
 #include "cpu_ref/stereo/select.h"
 
-typedef struct index_range {
-    int16_t low, high;
-} index_range;
+enum {
+    MOST_RUNS = 32 /* in the widest tile */
+};
 
 typedef struct tile {
     int x, y, width, height;
     int low, high; /* the union of the indices that its pixels may search */
 } tile;
 
-static void find_union(const ks_job *job, tile *area)
+/* The indices that the pixels from x to before `end` may search, in row y. */
+static ks_index_range row_union(const ks_job *job, int x, int end, int y)
 {
     const ks_block_params *params = job->params;
     const ks_image *ranges = &job->inputs[KS_MATCH_GUIDE];
-    int16_t low = ks_present(ranges) ? INT16_MAX : 0;
-    int16_t high = ks_present(ranges) ? 0 : INT16_MAX;
-    for (int y = area->y / 2; ks_present(ranges) && y <= (area->y + area->height - 1) / 2; y++) {
-        const index_range *row = ks_image_row(ranges, y);
-        for (int x = area->x / 2; x <= (area->x + area->width - 1) / 2; x++) {
-            low = row[x].low < low ? row[x].low : low;
-            high = row[x].high > high ? row[x].high : high;
-        }
+    const int last = params->cost.count - 1;
+    if (!ks_present(ranges))
+        return (ks_index_range){0, (int16_t)last};
+    const ks_index_range *row = ks_image_row(ranges, y / 2);
+    int16_t low = INT16_MAX;
+    int16_t high = 0;
+    for (int half = x / 2; half <= (end - 1) / 2; half++) {
+        low = row[half].low < low ? row[half].low : low;
+        high = row[half].high > high ? row[half].high : high;
     }
-    area->low = ks_max(low - params->widening, 0);
-    area->high = ks_min(high + params->widening, params->cost.count - 1);
+    return (ks_index_range){(int16_t)ks_max(low - params->widening, 0),
+                            (int16_t)ks_min(high + params->widening, last)};
+}
+
+static void find_union(const ks_job *job, tile *area)
+{
+    area->low = INT16_MAX;
+    area->high = 0;
+    for (int y = area->y; y < area->y + area->height; y += 2) {
+        const ks_index_range row = row_union(job, area->x, area->x + area->width, y);
+        area->low = ks_min(area->low, row.low);
+        area->high = ks_max(area->high, row.high);
+    }
+}
+
+static void find_wanted(const ks_job *job, const tile *area, int y, ks_index_range *wanted)
+{
+    const int end = area->x + area->width;
+    for (int x = area->x; x < end; x += KS_COST_RUN) {
+        const ks_index_range run = row_union(job, x, ks_min(x + KS_COST_RUN, end), y);
+        *wanted++ =
+            (ks_index_range){(int16_t)(run.low - area->low), (int16_t)(run.high - area->low)};
+    }
 }
 
 /* Indices here count from the tile's lowest, and `last` is its highest. An end of a pixel's range
@@ -89,6 +112,7 @@ static void choose_row(const ks_job *job, const tile *area, int y, int vertical,
 static void match_tile(const ks_job *job, tile *area, void *scratch, uint8_t *costs)
 {
     const ks_block_params *params = job->params;
+    ks_index_range wanted[MOST_RUNS];
     find_union(job, area);
     for (int turn = 0; turn <= 2 * params->vertical; turn++) {
         ks_cost_rows rows = {
@@ -101,8 +125,11 @@ static void match_tile(const ks_job *job, tile *area, void *scratch, uint8_t *co
             .count = area->high - area->low + 1,
             .vertical = ks_row_offset(turn),
             .direct = params->direct,
+            .wanted = wanted,
         };
         for (int y = area->y; y < area->y + area->height; y++) {
+            if (y % 2 == 0 && params->cost.measure != KS_HAMMING)
+                find_wanted(job, area, y, wanted);
             ks_cost_row(&rows, y, costs);
             choose_row(job, area, y, rows.vertical, costs);
         }

@@ -9,6 +9,22 @@ KS_INLINE vi32 gradient_byte(const float *centre, vf32 grey, float scale)
     return (vf32_round(bounded) + 128) & vf32_is_finite(grey);
 }
 
+/* Bit i says whether neighbour `first` + i is darker than the centre. The bits are shifted in,
+ * which needs no constants. */
+KS_INLINE vu32 darker_byte(const float *centre, ptrdiff_t pitch, int radius, int first)
+{
+    const int side = 2 * radius + 1;
+    const vf32 middle = vf32_load(centre);
+    vu32 bits = {0};
+#pragma GCC unroll 8
+    for (int neighbour = first + 7; neighbour >= first; neighbour--) {
+        const int place = neighbour + (neighbour >= side * side / 2);
+        const float *other = centre + (place / side - radius) * pitch + place % side - radius;
+        bits += bits - (vu32)(vf32_load(other) < middle);
+    }
+    return bits;
+}
+
 KS_INLINE void transform_row(const ks_strip *strip, int y, int radius, const float *grey,
                              float scale, uint32_t *signatures)
 {
@@ -19,18 +35,10 @@ KS_INLINE void transform_row(const ks_strip *strip, int y, int radius, const flo
         const vf32 middle = vf32_load(centre);
         vu32 signature[KS_MAX_CHANNELS] = {
             (vu32)gradient_byte(centre, vf32_load_part(grey + x, remaining), scale)};
-        int bit = 8;
-#pragma GCC unroll 5
-        for (int j = -radius; j <= radius; j++) {
-#pragma GCC unroll 5
-            for (int i = -radius; i <= radius; i++) {
-                if (i == 0 && j == 0)
-                    continue;
-                const vi32 darker = vf32_load(centre + j * strip->pitch + i) < middle;
-                signature[bit / 32] |= (vu32)darker & 1u << bit % 32;
-                bit++;
-            }
-        }
+#pragma GCC unroll 15
+        for (int byte = 1; byte <= radius * (radius + 1) / 2; byte++)
+            signature[byte / 4] |= darker_byte(centre, strip->pitch, radius, 8 * (byte - 1))
+                                   << byte % 4 * 8;
         vu32 detail = signature[0] >> 8 | signature[1] | signature[2] | signature[3];
         for (int j = -radius; j <= radius; j += 2 * radius)
             for (int i = -radius; i <= radius; i += 2 * radius)
@@ -61,8 +69,12 @@ KS_CPU_KERNEL(census)
             uint32_t *signatures = ks_image_row(&job->outputs[0], y);
             if (radius == 2)
                 transform_row(&strip, y, 2, grey, scale, signatures);
+            else if (radius == 3)
+                transform_row(&strip, y, 3, grey, scale, signatures);
+            else if (radius == 4)
+                transform_row(&strip, y, 4, grey, scale, signatures);
             else
-                transform_row(&strip, y, radius, grey, scale, signatures);
+                transform_row(&strip, y, 5, grey, scale, signatures);
         }
     }
 }

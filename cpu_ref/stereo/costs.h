@@ -9,6 +9,14 @@
 #include "cpu_ref/simd.h"
 #include "cpu_ref/stereo/match.h"
 
+enum {
+    KS_COST_RUN = 16 /* pixels */
+};
+
+typedef struct ks_index_range {
+    int16_t low, high;
+} ks_index_range;
+
 typedef struct ks_cost_rows {
     const ks_cost_params *params;
     const ks_image *inputs;
@@ -17,6 +25,8 @@ typedef struct ks_cost_rows {
     int first, count; /* the disparities */
     int vertical;
     bool direct;
+    const ks_index_range
+        *wanted; /* for each run of this row, or NULL: other costs may be skipped */
     bool primed; /* the running sums hold the window of row `y` */
     int y;
 } ks_cost_rows;
@@ -74,12 +84,10 @@ typedef struct ks_pixels {
     vf32 channels[KS_MAX_CHANNELS];
 } ks_pixels;
 
-/* Pixels last, last - 1 ... of a row of 1, 2 or 4 words a pixel; pixel 0 repeats.
- * The row below is fetched ahead: a tile's rows are too short for the processor to foresee it. */
-KS_INLINE ks_pixels ks_load_backwards(const float *row, ptrdiff_t stride, int channels, int last)
+KS_INLINE ks_pixels ks_load_reversed(const float *row, ptrdiff_t stride, int channels, int first,
+                                     int count)
 {
-    const int first = ks_max(last + 1 - LANES32, 0);
-    const int words = (last + 1 - first) * channels;
+    const int words = count * channels;
     ks_pixels pixels = {0};
     vf32 *parts = pixels.channels;
     for (int i = 0; i < channels && i * LANES32 < words; i++) {
@@ -95,8 +103,17 @@ KS_INLINE ks_pixels ks_load_backwards(const float *row, ptrdiff_t stride, int ch
         }
     }
     for (int i = 0; i < channels; i++)
-        parts[i] = vf32_permute(parts[i], vi32_max(last - first - vi32_iota(), (vi32){0}));
+        parts[i] = vf32_permute(parts[i], vi32_max(count - 1 - vi32_iota(), (vi32){0}));
     return pixels;
+}
+
+/* Pixels last, last - 1 ... of a row of 1, 2 or 4 words a pixel; pixel 0 repeats.
+ * The row below is fetched ahead: a tile's rows are too short for the processor to foresee it. */
+KS_INLINE ks_pixels ks_load_backwards(const float *row, ptrdiff_t stride, int channels, int last)
+{
+    if (last + 1 < LANES32)
+        return ks_load_reversed(row, stride, channels, 0, last + 1);
+    return ks_load_reversed(row, stride, channels, last + 1 - LANES32, LANES32);
 }
 
 #endif

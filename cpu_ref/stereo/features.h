@@ -36,10 +36,11 @@ enum {
 
 KS_CPU_DECLARE(stereo_gain);
 
-/* (patched, grey, gain) -> signatures, in 1, 2 or 4 words. The lowest byte is the horizontal
- * gradient, 128 + KS_GRADIENT_SCALE * gain * (right - left) within 1..255, or 0 where there is
- * nothing to compare: the pixel is missing, or it equals the window's corners and no neighbour is
- * darker. The bits above say which neighbours, in reading order, are darker than the centre. */
+/* (patched, grey, gain) -> signatures of radius 2 to 5, in 1, 2 or 4 words. The lowest byte is the
+ * horizontal gradient, 128 + KS_GRADIENT_SCALE * gain * (right - left) within 1..255, or 0 where
+ * there is nothing to compare: the pixel is missing, or it equals the window's corners and no
+ * neighbour is darker. The bits above say which neighbours, in reading order, are darker than the
+ * centre. */
 #define KS_GRADIENT_SCALE 6.0f
 
 typedef struct ks_window_params {

@@ -121,14 +121,6 @@ KS_CPU_KERNEL(stereo_patch)
     }
 }
 
-/* Within 0.005, which the mean of many steps shrinks further. */
-KS_INLINE vf32 rough_log2(vf32 value)
-{
-    const vf32 fraction = vf32_from_i32((vi32)value & 0x7fffff) * 0x1p-23f;
-    return vf32_from_i32(((vi32)value >> 23) - 127) + fraction +
-           0.3466f * fraction * (1 - fraction);
-}
-
 KS_CPU_KERNEL(stereo_gain)
 {
     if (job->planning)
@@ -151,7 +143,7 @@ KS_CPU_KERNEL(stereo_gain)
         for (int x = 0; x < run; x += LANES32) {
             const vf32 step = vf32_abs(vf32_load(grey + x + 1) - vf32_load(grey + x));
             const vi32 counted = step > 1 / KS_LARGEST_GREY;
-            logs += vf32_round(rough_log2(step) * LOG_UNIT) & counted;
+            logs += vf32_round(vf32_log2(step) * LOG_UNIT) & counted;
             counts -= counted;
         }
     }

@@ -1,5 +1,6 @@
 /* The colour-weighted median: see filters.h. Most pixels lie on smooth surfaces and need no
- * weights; of the rest, most agree with the median, which two sums show without finding it. */
+ * weights; of the rest, most agree with the median, which two sums show without finding it. The
+ * few that remain wait until they fill a vector. */
 #include "cpu_ref/image/samples.h"
 #include "cpu_ref/stereo/filters.h"
 #include "cpu_ref/stereo/strip.h"
@@ -18,10 +19,22 @@ typedef struct neighbourhood {
     float scale;
 } neighbourhood;
 
-KS_INLINE vf32 add_where(vi32 condition, vf32 sum, vf32 term)
-{
-    return sum + (vf32)((vi32)term & condition);
-}
+/* A vector of pixels: the weights of their neighbours, and the interval that holds each median. */
+typedef struct votes {
+    vi32 weights[NEIGHBOURS];
+    vi32 total;
+    vf32 low, high;
+} votes;
+
+/* Up to LANES32 pixels from anywhere. A whole vector can be stored at any place in a list. */
+typedef struct queue {
+    _Alignas(VECTOR_BYTES) float values[NEIGHBOURS][2 * LANES32];
+    int32_t weights[NEIGHBOURS][2 * LANES32];
+    int32_t totals[LANES32];
+    float lows[LANES32], highs[LANES32];
+    float *results[LANES32];
+    int count;
+} queue;
 
 static void load_colours(const ks_job *job, const ks_strip *strip, const neighbourhood *around,
                          float *samples)
@@ -40,70 +53,118 @@ static void load_colours(const ks_job *job, const ks_strip *strip, const neighbo
     }
 }
 
-KS_INLINE vf32 weight_of(const float *centre, const neighbourhood *around, int n, int colours)
+KS_INLINE vi32 weight_of(const float *neighbour, const vf32 own[], const neighbourhood *around,
+                         int colours)
 {
-    vf32 distance = {0};
-    for (int c = 1; c <= colours; c++) {
-        const float *colour = centre + c * around->plane;
-        distance = vf32_max(distance,
-                            vf32_abs(vf32_load(colour + around->offsets[n]) - vf32_load(colour)));
-    }
-    const vf32 likeness = vf32_max(1 - distance * around->scale, (vf32){0});
-    const vf32 square = likeness * likeness;
-    return vf32_from_i32(__builtin_convertvector(256 * square * square, vi32));
+    vf32 distance = vf32_abs(vf32_load(neighbour + around->plane) - own[0]);
+    for (int c = 1; c < colours; c++)
+        distance =
+            vf32_max(distance, vf32_abs(vf32_load(neighbour + (c + 1) * around->plane) - own[c]));
+    const vf32 four_t =
+        vf32_max(vf32_fma(distance, vf32_splat(-4 * around->scale), vf32_splat(4)), (vf32){0});
+    const vf32 square = four_t * four_t;
+    return __builtin_convertvector(square * square, vi32);
 }
 
-/* The least value with half of the weight at or below it. Each round halves the interval and moves
- * its ends onto values, so it ends on the median itself. */
-static vf32 find_median(const vf32 values[], const vf32 weights[], vf32 half, vf32 low, vf32 high)
+/* Finds the least value with half of the weight at or below it. Each round halves the interval and
+ * moves its ends onto values, so it ends on the median itself. */
+static void empty_queue(queue *q)
 {
+    const vi32 total = vi32_load(q->totals);
+    vf32 low = vf32_load(q->lows);
+    vf32 high = vf32_select(vi32_iota() < q->count, vf32_load(q->highs), low);
     while (vi32_bits(low < high)) {
         const vf32 halfway = 0.5f * (low + high);
         const vf32 middle = vf32_select(halfway < high, halfway, low);
-        vf32 weight = {0};
+        vi32 weight = {0};
         vf32 below = low;
         vf32 above = high;
         for (int n = 0; n < NEIGHBOURS; n++) {
-            const vi32 is_below = values[n] <= middle;
-            weight = add_where(is_below, weight, weights[n]);
-            below = vf32_max(below, vf32_select(is_below, values[n], low));
-            above = vf32_min(above, vf32_select(is_below, high, values[n]));
+            const vf32 value = vf32_load_once(q->values[n]);
+            const vi32 is_below = value <= middle;
+            weight += vi32_load(q->weights[n]) & is_below;
+            below = vf32_max(below, vf32_select(is_below, value, low));
+            above = vf32_min(above, vf32_select(is_below, high, value));
         }
         const vi32 open = low < high;
-        high = vf32_select(open & (weight >= half), below, high);
-        low = vf32_select(open & (weight < half), above, low);
+        high = vf32_select(open & (2 * weight >= total), below, high);
+        low = vf32_select(open & (2 * weight < total), above, low);
     }
-    return low;
+    for (int lane = 0; lane < q->count; lane++)
+        *q->results[lane] = low[lane];
+    q->count = 0;
 }
 
-KS_INLINE vf32 filter_at(const float *centre, const neighbourhood *around, int colours)
+static void enqueue(queue *q, const float *centre, const neighbourhood *around, const votes *v,
+                    unsigned lanes, float *results)
+{
+    if (q->count + __builtin_popcount(lanes) > LANES32)
+        empty_queue(q);
+    const int first = q->count;
+    vi32 chosen = {0};
+    for (; lanes; lanes &= lanes - 1, q->count++) {
+        const int lane = __builtin_ctz(lanes);
+        chosen |= (vi32_iota() == q->count - first) & lane;
+        q->totals[q->count] = v->total[lane];
+        q->lows[q->count] = v->low[lane];
+        q->highs[q->count] = v->high[lane];
+        q->results[q->count] = results + lane;
+    }
+    for (int n = 0; n < NEIGHBOURS; n++) {
+        vf32_store(q->values[n] + first,
+                   vf32_permute(vf32_load(centre + around->offsets[n]), chosen));
+        vi32_store(q->weights[n] + first, (vi32)vf32_permute((vf32)v->weights[n], chosen));
+    }
+}
+
+/* A bit for each pixel that lies further than 1 from its median. */
+KS_INLINE unsigned find_outvoted(const float *centre, const neighbourhood *around, int colours,
+                                 ks_extremes range, votes *v)
 {
     const vf32 own = vf32_load(centre);
-    vf32 values[NEIGHBOURS];
-    vf32 least = own;
-    vf32 greatest = own;
+    if (!vi32_bits((range.least < own - 1) | (range.greatest > own + 1)))
+        return 0;
+    vf32 colour[COLOURS];
+    for (int c = 0; c < colours; c++)
+        colour[c] = vf32_load(centre + (c + 1) * around->plane);
+    vi32 total = {0};
+    vi32 lower = {0};
+    vi32 higher = {0};
     for (int n = 0; n < NEIGHBOURS; n++) {
-        values[n] = vf32_load(centre + around->offsets[n]);
-        least = vf32_min(least, values[n]);
-        greatest = vf32_max(greatest, values[n]);
+        const vf32 value = vf32_load_once(centre + around->offsets[n]);
+        const vi32 weight = weight_of(centre + around->offsets[n], colour, around, colours);
+        v->weights[n] = weight;
+        total += weight;
+        lower += weight & (value < own - 1);
+        higher += weight & (value > own + 1);
     }
-    if (!vi32_bits((least < own - 1) | (greatest > own + 1)))
-        return own;
+    const vi32 falls = 2 * lower >= total;
+    v->total = total;
+    v->low = vf32_select(falls, range.least, own);
+    v->high = vf32_select(falls, own, range.greatest);
+    return vi32_bits((total > 0) & (falls | (2 * higher > total)));
+}
 
-    vf32 weights[NEIGHBOURS];
-    vf32 total = {0};
-    vf32 lower = {0};
-    vf32 higher = {0};
-    for (int n = 0; n < NEIGHBOURS; n++) {
-        weights[n] = weight_of(centre, around, n, colours);
-        total += weights[n];
-        lower = add_where(values[n] < own - 1, lower, weights[n]);
-        higher = add_where(values[n] > own + 1, higher, weights[n]);
+static void filter_row(const ks_strip *strip, int y, const neighbourhood *around, float *scratch,
+                       queue *q, float *result)
+{
+    float *lows = scratch + ks_round_up(MARGIN, LANES32);
+    float *highs = lows + strip->pitch;
+    const float *row = ks_strip_row(strip, y);
+    const int width = strip->width;
+    ks_column_extremes(strip, y, KS_GUIDE_RADIUS, KS_GUIDE_SPACING, lows, highs);
+    memcpy(result, row, width * sizeof *row);
+    for (int x = 0; x < width; x += LANES32) {
+        const ks_extremes range =
+            ks_extremes_of(lows + x, highs + x, KS_GUIDE_SPACING, KS_GUIDE_RADIUS);
+        votes v;
+        unsigned outvoted = around->colours == 1
+                                ? find_outvoted(row + x, around, 1, range, &v)
+                                : find_outvoted(row + x, around, COLOURS, range, &v);
+        outvoted &= vi32_bits(vi32_iota() < width - x);
+        if (outvoted)
+            enqueue(q, row + x, around, &v, outvoted, result + x);
     }
-    const vf32 half = 0.5f * total;
-    const vi32 outvoted = (total > 0) & ((lower >= half) | (higher > half));
-    return find_median(values, weights, half, vf32_select(outvoted, least, own),
-                       vf32_select(outvoted, greatest, own));
 }
 
 KS_CPU_KERNEL(guided_median)
@@ -112,8 +173,8 @@ KS_CPU_KERNEL(guided_median)
     const size_t plane_bytes = ks_strip_bytes(shape.width, MARGIN);
     const int threads = ks_job_threads(job, 20 * ks_shape_pixels(shape));
     const ks_per_thread strips = ks_scratch_per_thread(job, threads, (1 + COLOURS) * plane_bytes);
-    const ks_per_thread samples =
-        ks_scratch_per_thread(job, threads, sizeof(float) * shape.width * shape.channels);
+    const ks_per_thread rows = ks_scratch_per_thread(
+        job, threads, sizeof(float) * KS_MAX_CHANNELS * ks_strip_pitch(shape.width, MARGIN));
     if (job->planning)
         return;
     neighbourhood around = {
@@ -129,15 +190,10 @@ KS_CPU_KERNEL(guided_median)
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int top = 0; top < shape.height; top += KS_STRIP_ROWS) {
         const ks_strip strip = ks_strip_load(ks_mine(strips), &job->inputs[0], top, MARGIN);
-        load_colours(job, &strip, &around, ks_mine(samples));
-        for (int y = top; y < strip.bottom; y++) {
-            float *result = ks_image_row(&job->outputs[0], y);
-            for (int x = 0; x < shape.width; x += LANES32) {
-                const float *centre = ks_strip_row(&strip, y) + x;
-                const vf32 filtered = around.colours == 1 ? filter_at(centre, &around, 1)
-                                                          : filter_at(centre, &around, COLOURS);
-                vf32_store_part(result + x, filtered, shape.width - x);
-            }
-        }
+        load_colours(job, &strip, &around, ks_mine(rows));
+        queue q = {0};
+        for (int y = top; y < strip.bottom; y++)
+            filter_row(&strip, y, &around, ks_mine(rows), &q, ks_image_row(&job->outputs[0], y));
+        empty_queue(&q);
     }
 }

@@ -1,12 +1,27 @@
-/* Census costs: see match.h. Signatures are staged as planes of bytes, so that one vector compares
- * a pixel with LANES8 partners. A window's sum runs in both directions: down the columns, with a
- * ring of the rows inside the window, and then along the row. */
+/* Census costs: see match.h. Signatures are staged as planes of bytes, the gradient and then each
+ * digit, so that one vector compares a pixel with LANES8 partners. A window's sum runs in both
+ * directions: down the columns, with a ring of the rows inside the window, and then along the row.
+ */
 #include "cpu_ref/stereo/costs.h"
 #include "cpu_ref/stereo/strip.h"
 
 enum {
-    MAX_PLANES = 4 * KS_MAX_CHANNELS
+    DIGITS_IN_BYTE = 8 / HAMMING_BITS,
+    LAST_DIGIT = (1 << HAMMING_BITS) - 1,
+    MAX_BYTES = 4 * KS_MAX_CHANNELS,
+    MAX_PLANES = 1 + (MAX_BYTES - 1) * DIGITS_IN_BYTE,
 };
+
+KS_INLINE int count_planes(int words)
+{
+    return 1 + (4 * words - 1) * DIGITS_IN_BYTE;
+}
+
+/* A vector of one plane, and a copy of the next: a load may start anywhere in the first without
+ * crossing a cache line that it could fit in. The pieces of all the planes alternate. */
+typedef struct piece {
+    vu8 own, next;
+} piece;
 
 /* Sums of bytes without widening them: `both` adds pairs of bytes as 16-bit words, carries and
  * all, and `odd` the high bytes alone, from which the even sums follow. */
@@ -16,30 +31,49 @@ typedef struct byte_sums {
 
 typedef struct workspace {
     size_t plane_length, row_bytes;
-    uint8_t *planes, *ring;
+    uint8_t *bytes, *ring;
+    piece *planes;
     byte_sums *columns;
 } workspace;
 
 static workspace measure(const ks_cost_params *params, int width, int count)
 {
     const size_t summed = params->radius ? width + 2 * params->radius : 0;
-    return (workspace){ks_staged_length(params, width, count), summed * ks_cost_pitch(count)};
+    return (workspace){ks_staged_length(params, width, count) + LANES8,
+                       summed * ks_cost_pitch(count)};
 }
 
 /* The ring has a row for each of the window's, and the sums take two more. */
 size_t ks_hamming_scratch(const ks_cost_params *params, int width, int count)
 {
     const workspace space = measure(params, width, count);
-    return MAX_PLANES * space.plane_length + (2 * params->radius + 3) * space.row_bytes;
+    return (2 * MAX_PLANES + MAX_BYTES) * space.plane_length +
+           (2 * params->radius + 3) * space.row_bytes;
 }
 
 static workspace lay_out(const ks_cost_rows *rows)
 {
     workspace space = measure(rows->params, rows->width, rows->count);
     space.planes = rows->scratch;
-    space.ring = space.planes + MAX_PLANES * space.plane_length;
+    space.bytes = (uint8_t *)rows->scratch + 2 * MAX_PLANES * space.plane_length;
+    space.ring = space.bytes + MAX_BYTES * space.plane_length;
     space.columns = (byte_sums *)(space.ring + (2 * rows->params->radius + 1) * space.row_bytes);
     return space;
+}
+
+KS_INLINE void split_into_planes(const uint8_t *bytes, size_t length, int used, int words,
+                                 piece *planes)
+{
+    for (int i = 0; i < used; i += LANES8) {
+        *planes++ = (piece){vu8_load(bytes + i), vu8_load(bytes + i + LANES8)};
+        for (int byte = 1; byte < 4 * words; byte++) {
+            const vu16 own = (vu16)vu8_load(bytes + byte * length + i);
+            const vu16 next = (vu16)vu8_load(bytes + byte * length + i + LANES8);
+            for (int shift = 0; shift < 8; shift += HAMMING_BITS)
+                *planes++ =
+                    (piece){(vu8)(own >> shift) & LAST_DIGIT, (vu8)(next >> shift) & LAST_DIGIT};
+        }
+    }
 }
 
 /* Outside the image, the gradient byte is 0: missing. */
@@ -53,27 +87,40 @@ KS_INLINE void stage_partners(const ks_cost_rows *rows, const workspace *space, 
     const ks_overlap seen =
         inside ? ks_backward_overlap(last, used, right->shape.width) : (ks_overlap){0};
     const float *signatures = ks_nearest_row(right, y);
-    uint8_t *planes = space->planes;
+    uint8_t *bytes = space->bytes;
     for (int i = seen.begin; i < seen.end; i += LANES32) {
         const ks_pixels partners = ks_load_backwards(signatures, right->stride, words, last - i);
-        for (int plane = 0; plane < 4 * words; plane++)
-            vi32_store_bytes(planes + plane * length + i,
-                             (vi32)partners.channels[plane / 4] >> plane % 4 * 8 & 0xff);
+        for (int word = 0; word < words; word++) {
+            const vu8 sorted = vu32_byte_planes((vu32)partners.channels[word]);
+#pragma GCC unroll 4
+            for (ptrdiff_t byte = 0; byte < 4; byte++)
+                memcpy(bytes + (4 * (size_t)word + byte) * length + i,
+                       (const char *)&sorted + byte * LANES32, LANES32);
+        }
     }
     if (seen.end - seen.begin < used) {
-        memset(planes, 0, seen.begin);
-        memset(planes + seen.end, 0, used - seen.end);
+        memset(bytes, 0, seen.begin);
+        memset(bytes + seen.end, 0, used - seen.end);
     }
+    split_into_planes(bytes, length, used, words, space->planes);
 }
 
-KS_INLINE vu8 compare(const vu8 own[], const uint8_t *partners, size_t plane_length, int words,
-                      vu8 cap, vu8 neutral)
+KS_INLINE void make_keys(const uint32_t *signature, int words, vu8 keys[])
 {
-    const vu8 gradients = vu8_load(partners);
-    vu8 cost = vu8_min(vu8_distance(own[0], gradients), cap);
-    for (int plane = 1; plane < 4 * words; plane++)
-        cost += vu8_popcount(own[plane] ^ vu8_load(partners + plane * plane_length));
-    return vu8_where_zero(vu8_min(own[0], gradients), neutral, cost);
+    *keys++ = vu8_splat(*(const uint8_t *)signature);
+#pragma GCC unroll 32
+    for (int bit = 8; bit < 32 * words; bit += HAMMING_BITS)
+        *keys++ = vu8_hamming_key(signature[bit / 32] >> bit % 32 & LAST_DIGIT);
+}
+
+KS_INLINE vu8 compare(const vu8 keys[], const uint8_t *partners, int words, vu8 cap, vu8 neutral)
+{
+    const vu8 gradients = (vu8)vf32_load_once((const float *)partners);
+    vu8 cost = vu8_min(vu8_distance(keys[0], gradients), cap);
+#pragma GCC unroll 32
+    for (int plane = 1; plane < count_planes(words); plane++)
+        cost += vu8_hamming(keys[plane], vu8_load(partners + plane * sizeof(piece)));
+    return vu8_where_zero(vu8_min(keys[0], gradients), neutral, cost);
 }
 
 /* The costs of single pixels in row y. With `columns`, they replace the row in `costs`, and the
@@ -89,22 +136,21 @@ KS_INLINE void compare_row(const ks_cost_rows *rows, const workspace *space, int
     const int last = ks_min(end, left->shape.width) - 1;
     stage_partners(rows, space, y + rows->vertical, last - rows->first, words);
 
-    const uint8_t *signatures = ks_image_row(left, y);
+    const uint32_t *signatures = ks_image_row(left, y);
     for (int x = rows->x; columns && x <= last; x += KS_ALIGNMENT / 4)
-        __builtin_prefetch(signatures + left->stride + 4 * x);
-    const uint8_t *planes = space->planes;
-    const size_t plane_length = space->plane_length;
+        __builtin_prefetch((const char *)(signatures + x) + left->stride);
+    const uint8_t *planes = (const uint8_t *)space->planes;
+    const size_t step = count_planes(words) * sizeof(piece);
     const size_t pitch = ks_cost_pitch(rows->count);
     const vu8 cap = vu8_splat(params->gradient_cap);
     const vu8 neutral = vu8_splat(params->neutral);
     for (int column = begin; column < end; column++) {
-        const int x = ks_clamp(column, 0, last);
-        vu8 own[MAX_PLANES];
-        for (int plane = 0; plane < 4 * words; plane++)
-            own[plane] = vu8_splat(signatures[4 * words * x + plane]);
-        for (size_t i = 0; i < pitch; i += LANES8, costs += LANES8) {
-            const vu8 cost =
-                compare(own, planes + (last - x) + i, plane_length, words, cap, neutral);
+        const size_t x = ks_clamp(column, 0, last);
+        const uint8_t *partners = planes + (last - x) / LANES8 * step + (last - x) % LANES8;
+        vu8 keys[MAX_PLANES];
+        make_keys(signatures + words * x, words, keys);
+        for (const uint8_t *stop = costs + pitch; costs < stop; costs += LANES8, partners += step) {
+            const vu8 cost = compare(keys, partners, words, cap, neutral);
             if (columns) {
                 const vu16 old = (vu16)vu8_load(costs);
                 columns->both += (vu16)cost - old;

@@ -1,58 +1,61 @@
 /* The sum and the spread of each window, which ZNCC needs once a pixel: see features.h. */
 #include "cpu_ref/stereo/features.h"
 #include "cpu_ref/stereo/strip.h"
+#include "cpu_ref/stereo/sums.h"
 
 enum {
     CHUNK = 256,
-    MAX_RADIUS = 15
+    MAX_RADIUS = 15,
 };
 
-KS_INLINE vf64 load_as_doubles(const float *values)
+KS_INLINE void store_moments(sums total, sums squares, int area, vf32 grey, int count, int channels,
+                             float *moments)
 {
-#define WIDENED(i) values[i]
-    return (vf64){EACH_LANE_vi64(WIDENED)};
+    const sums energy = sums_multiply(squares, sums_of(vf32_splat((float)area)));
+    const vf32 spread = sums_to_floats(sums_subtract(energy, sums_multiply(total, total)), true);
+    const vi32 usable =
+        (spread > (float)KS_FLAT_SPREAD * sums_to_floats(energy, true)) & vf32_is_finite(grey);
+    const vf32 rounded = sums_to_floats(total, true);
+    const vf32 lost = sums_to_floats(sums_subtract(total, sums_of(rounded)), true);
+    vf32 parts[KS_MAX_CHANNELS] = {vf32_select(usable, rounded, (vf32){0}),
+                                   vf32_select(usable, 1 / vf32_sqrt(spread), vf32_splat(NAN)),
+                                   vf32_select(usable, lost, (vf32){0})};
+    for (int round = 1; round < channels; round *= 2) {
+        const vf32 apart[] = {parts[0], parts[1], parts[2], parts[3]};
+        for (int i = 0; i < channels / 2; i++) {
+            parts[2 * i] = vf32_zip_low(apart[i], apart[channels / 2 + i]);
+            parts[2 * i + 1] = vf32_zip_high(apart[i], apart[channels / 2 + i]);
+        }
+    }
+    for (int i = 0; i < channels && i * LANES32 < count * channels; i++)
+        vf32_store_part(moments + i * LANES32, parts[i], count * channels - i * LANES32);
 }
 
 KS_INLINE void measure_chunk(const float *centre, ptrdiff_t pitch, const float *grey, int count,
-                             int radius, int channels, float *restrict moments)
+                             int radius, int channels, float *moments)
 {
-    double columns[CHUNK + 2 * MAX_RADIUS + LANES64];
-    double column_squares[CHUNK + 2 * MAX_RADIUS + LANES64];
-    double sums[CHUNK];
-    double squares[CHUNK];
+    _Alignas(VECTOR_BYTES) double columns[2][CHUNK + 2 * MAX_RADIUS + LANES32];
     const int window = 2 * radius + 1;
-    for (int x = 0; x < (int)ks_round_up(count, LANES64) + 2 * radius; x += LANES64) {
-        vf64 sum = {0};
-        vf64 square = {0};
+    for (int x = 0; x < (int)ks_round_up(count, LANES32) + 2 * radius; x += LANES32) {
+        sums total = {0};
+        sums squares = {0};
         for (int j = -radius; j <= radius; j++) {
-            const vf64 level = load_as_doubles(centre + j * pitch - radius + x);
-            sum += level;
-            square += level * level;
+            const sums level = sums_of(vf32_load(centre + j * pitch - radius + x));
+            total = sums_add(total, level);
+            squares = sums_fma(level, level, squares);
         }
-        vf64_store(columns + x, sum);
-        vf64_store(column_squares + x, square);
+        sums_store(columns[0], x, total, true);
+        sums_store(columns[1], x, squares, true);
     }
-    for (int x = 0; x < count; x += LANES64) {
-        vf64 sum = {0};
-        vf64 square = {0};
-        for (int i = 0; i < window; i++) {
-            sum += vf64_load(columns + x + i);
-            square += vf64_load(column_squares + x + i);
+    for (int x = 0; x < count; x += LANES32) {
+        sums total = sums_load(columns[0], x, true);
+        sums squares = sums_load(columns[1], x, true);
+        for (int i = 1; i < window; i++) {
+            total = sums_add(total, sums_load(columns[0], x + i, true));
+            squares = sums_add(squares, sums_load(columns[1], x + i, true));
         }
-        vf64_store(sums + x, sum);
-        vf64_store(squares + x, square);
-    }
-    for (int x = 0; x < count; x++) {
-        const double energy = squares[x] * (window * window);
-        const double spread = energy - sums[x] * sums[x];
-        const bool usable = (spread > KS_FLAT_SPREAD * energy) & !isnan(grey[x]);
-        const double sum = usable ? sums[x] : 0;
-        moments[x * channels] = (float)sum;
-        moments[x * channels + 1] = usable ? 1 / sqrtf((float)spread) : NAN;
-        if (channels == 4) {
-            moments[x * channels + 2] = (float)(sum - (float)sum);
-            moments[x * channels + 3] = 0;
-        }
+        store_moments(total, squares, window * window, vf32_load_part(grey + x, count - x),
+                      count - x, channels, moments + (ptrdiff_t)x * channels);
     }
 }
 

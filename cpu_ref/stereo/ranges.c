@@ -2,42 +2,22 @@
 #include "cpu_ref/stereo/match.h"
 #include "cpu_ref/stereo/strip.h"
 
-KS_INLINE void find_extremes(const float *lows, const float *highs, ptrdiff_t step, vf32 *least,
-                             vf32 *greatest)
-{
-    *least = vf32_load(lows - KS_RANGE_RADIUS * step);
-    *greatest = vf32_load(highs - KS_RANGE_RADIUS * step);
-    for (int i = 1 - KS_RANGE_RADIUS; i <= KS_RANGE_RADIUS; i++) {
-        *least = vf32_min(*least, vf32_load(lows + i * step));
-        *greatest = vf32_max(*greatest, vf32_load(highs + i * step));
-    }
-}
-
 static void range_row(const ks_strip *strip, int y, const ks_range_params *params, float *scratch,
                       int32_t *ranges)
 {
     float *lows = scratch + KS_RANGE_RADIUS;
     float *highs = lows + strip->pitch;
-    vf32 least;
-    vf32 greatest;
-    for (int x = 0; x < strip->width; x += LANES32) {
-        const float *centre = ks_strip_row(strip, y) + x;
-        find_extremes(centre, centre, strip->pitch, &least, &greatest);
-        vf32_store(lows + x, least);
-        vf32_store(highs + x, greatest);
-    }
-    ks_repeat_ends(lows, strip->width, KS_RANGE_RADIUS);
-    ks_repeat_ends(highs, strip->width, KS_RANGE_RADIUS);
+    ks_column_extremes(strip, y, KS_RANGE_RADIUS, 1, lows, highs);
 
     const vi32 last = vi32_splat(params->count - 1);
     for (int x = 0; x < strip->width; x += LANES32) {
-        find_extremes(lows + x, highs + x, 1, &least, &greatest);
-        const vi32 known = vf32_is_finite(least);
-        const vi32 low =
-            (vf32_round((vf32)((vi32)(2 * least) & known)) - params->first - KS_RANGE_MARGIN) &
-            known;
+        const ks_extremes range = ks_extremes_of(lows + x, highs + x, 1, KS_RANGE_RADIUS);
+        const vi32 known = vf32_is_finite(range.least);
+        const vi32 low = (vf32_round((vf32)((vi32)(2 * range.least) & known)) - params->first -
+                          KS_RANGE_MARGIN) &
+                         known;
         const vi32 high = vi32_select(known,
-                                      vf32_round((vf32)((vi32)(2 * greatest) & known)) -
+                                      vf32_round((vf32)((vi32)(2 * range.greatest) & known)) -
                                           params->first + KS_RANGE_MARGIN,
                                       last);
         const vi32 both = vi32_min(vi32_max(low, (vi32){0}), last) |

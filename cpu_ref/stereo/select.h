@@ -27,20 +27,23 @@ KS_INLINE vu8 ks_lanes_from(int lane)
 
 KS_INLINE vu16 ks_least_keys(vu8 costs, int first_index)
 {
-    const vu16 even = 2 * vu16_iota() + (uint16_t)first_index;
-    return vu16_min((vu16)costs << 8 | even, ((vu16)costs & 0xff00) | (even + 1));
+    const vu8 indices = vu8_iota() + (uint8_t)first_index;
+    return vu16_min(vu16_join_half(indices, costs, 0), vu16_join_half(indices, costs, 1));
 }
 
 /* Lane i is the least key of keys[i], as cost << 16 | index. */
 KS_INLINE vi32 ks_gather_least(vu16 keys[LANES32])
 {
 #pragma GCC unroll 4
-    for (int count = LANES32 / 2; count >= 1; count /= 2) {
+    for (int apart = 1; apart < LANES32; apart *= 2) {
 #pragma GCC unroll 8
-        for (int i = 0; i < count; i++) {
+        for (int i = 0; i < LANES32 / 2 / apart; i++) {
             const vf32 a = (vf32)keys[2 * i];
             const vf32 b = (vf32)keys[2 * i + 1];
-            keys[i] = vu16_min((vu16)vf32_evens(a, b), (vu16)vf32_odds(a, b));
+            keys[i] =
+                apart < 4
+                    ? vu16_min((vu16)SHUFFLED(a, b, QUAD_EVENS), (vu16)SHUFFLED(a, b, QUAD_ODDS))
+                    : vu16_min((vu16)SHUFFLED(a, b, EVEN_QUADS), (vu16)SHUFFLED(a, b, ODD_QUADS));
         }
     }
     const vi32 key = vi32_min((vi32)keys[0] & 0xffff, (vi32)((vu32)keys[0] >> 16));

@@ -20,45 +20,56 @@ typedef struct band {
     size_t sums_pitch;
 } band;
 
-/* Moves a path on by one pixel, and returns its new least L. A `jump` of 0 starts a path, whatever
- * it held. `padding` keeps the lanes past the last disparity at KS_NO_COST. */
-KS_INLINE vu8 advance(vu8 *path, vu8 least, uint8_t jump, const vu8 *costs, int vectors,
-                      vu8 padding)
+/* Moves a path on by one pixel, from `last` to `path`, and returns its new least L. A path starts
+ * from zeros. `padding` keeps the lanes past the last disparity at KS_NO_COST. */
+KS_INLINE vu8 advance(const vu8 *last, vu8 *path, vu8 least, vu8 jump, const vu8 *costs,
+                      int vectors, vu8 padding)
 {
     const vu8 none = vu8_splat(KS_NO_COST);
     vu8 new_least = none;
     vu8 previous = none;
-    vu8 current = path[0];
+    vu8 current = last[0];
     for (int v = 0; v < vectors; v++) {
-        const vu8 next = v + 1 < vectors ? path[v + 1] : none;
+        const vu8 next = v + 1 < vectors ? last[v + 1] : none;
         const vu8 beside =
             vu8_min(vu8_lanes_before(previous, current), vu8_lanes_after(current, next));
         const vu8 smooth = vu8_min(current, vu8_add_saturated(beside, vu8_splat(KS_STEP_PENALTY)));
         const vu8 cost = v + 1 < vectors ? costs[v] : costs[v] | padding;
-        path[v] = vu8_add_saturated(cost, vu8_min(smooth - least, vu8_splat(jump)));
-        new_least = vu8_min(new_least, path[v]);
+        path[v] = vu8_add_saturated(cost, vu8_min(smooth - least, jump));
+        new_least = v ? vu8_min(new_least, path[v]) : path[v];
         previous = current;
         current = next;
     }
     return vu8_least(new_least);
 }
 
-/* `jumps` is the row of penalties between this row and the last, or NULL to start the paths. */
-KS_INLINE const vu8 *advance_column(const band *b, int x, const jump_penalties *jumps, int vectors,
-                                    vu8 padding)
+static void start_columns(const band *b)
 {
-    vu8 *path = b->vertical + (size_t)x * vectors;
-    const vu8 *costs = (const vu8 *)b->costs + (size_t)x * vectors;
-    const vu8 least = vu8_splat(b->vertical_least[x]);
+    memset(b->vertical, 0, b->sums_pitch * sizeof(vu8));
+    memset(b->vertical_least, 0, b->width);
+}
+
+/* `jumps` is the row of penalties between this row and the last. */
+KS_INLINE void advance_column(const band *b, const vu8 *last, vu8 *row, size_t x,
+                              const jump_penalties *jumps, int vectors, vu8 padding)
+{
+    const size_t at = x * vectors;
     b->vertical_least[x] =
-        advance(path, least, jumps ? jumps[x].from_above : 0, costs, vectors, padding)[0];
-    return path;
+        advance(last + at, row + at, vu8_splat(b->vertical_least[x]),
+                vu8_splat(jumps[x].from_above), (const vu8 *)b->costs + at, vectors, padding)[0];
+}
+
+KS_INLINE void advance_columns(band b, const vu8 *last, vu8 *row, const jump_penalties *jumps,
+                               int vectors, vu8 padding)
+{
+    for (int x = 0; x < b.width; x++)
+        advance_column(&b, last, row, x, jumps, vectors, padding);
 }
 
 /* Three paths in one loop: each horizontal one waits on its own last minimum, and the others fill
  * the wait. Whichever reaches a pixel first starts its sum, unless the upward path has. */
-KS_INLINE void sum_paths(band b, const jump_penalties *jumps, bool starts, vu8 *sums, bool has_sums,
-                         int vectors, vu8 padding)
+KS_INLINE void sum_paths(band b, const jump_penalties *jumps, vu8 *sums, bool has_sums, int vectors,
+                         vu8 padding)
 {
     enum {
         IN_REGISTERS = 4
@@ -66,17 +77,22 @@ KS_INLINE void sum_paths(band b, const jump_penalties *jumps, bool starts, vu8 *
     vu8 held[2][IN_REGISTERS] = {0};
     vu8 *rightward = vectors <= IN_REGISTERS ? held[0] : b.horizontal;
     vu8 *leftward = vectors <= IN_REGISTERS ? held[1] : b.horizontal + vectors;
+    if (vectors > IN_REGISTERS)
+        memset(b.horizontal, 0, sizeof(vu8) * 2 * vectors);
+    vu8 leftward_jump = {0};
     vu8 rightward_least = {0};
     vu8 leftward_least = {0};
     const vu8 *costs = (const vu8 *)b.costs;
     for (int x = 0, mirror = b.width - 1; x < b.width; x++, mirror--) {
         const size_t here = (size_t)x * vectors;
         const size_t there = (size_t)mirror * vectors;
-        rightward_least = advance(rightward, rightward_least, x ? jumps[x].from_left : 0,
-                                  costs + here, vectors, padding);
-        leftward_least = advance(leftward, leftward_least, x ? jumps[mirror + 1].from_left : 0,
-                                 costs + there, vectors, padding);
-        const vu8 *downward = advance_column(&b, x, starts ? NULL : jumps, vectors, padding);
+        rightward_least = advance(rightward, rightward, rightward_least,
+                                  vu8_splat(jumps[x].from_left), costs + here, vectors, padding);
+        leftward_least = advance(leftward, leftward, leftward_least, leftward_jump, costs + there,
+                                 vectors, padding);
+        leftward_jump = vu8_splat(jumps[mirror].from_left);
+        advance_column(&b, b.vertical, b.vertical, x, jumps, vectors, padding);
+        const vu8 *downward = b.vertical + here;
         for (int v = 0; v < vectors; v++) {
             const vu8 both = vu8_add_saturated(rightward[v], downward[v]);
             sums[here + v] =
@@ -109,29 +125,30 @@ KS_INLINE void match_band(band *b, int top, int vectors)
     const ks_image *penalties = &b->job->inputs[KS_MATCH_GUIDE];
     const int bottom = ks_min(top + KS_BAND_ROWS, penalties->shape.height);
     const vu8 padding = ks_lanes_from(params->cost.count - (vectors - 1) * LANES8);
-    const band held = *b; /* a copy that stores to the rows cannot alias */
 
-    const int lowest = ks_min(bottom + params->run_up, penalties->shape.height) - 1;
-    for (int y = lowest; params->upwards && y >= top; y--) {
-        const jump_penalties *jumps = y < lowest ? ks_image_row(penalties, y + 1) : NULL;
-        ks_cost_row(&b->source, y, b->costs);
-        for (int x = 0; x < held.width; x++)
-            advance_column(&held, x, jumps, vectors, padding);
-        if (y < bottom)
-            memcpy(b->sums + (y - top) * b->sums_pitch, b->vertical, b->sums_pitch * sizeof(vu8));
+    if (params->upwards) {
+        start_columns(b);
+        const vu8 *below = b->vertical;
+        const int last_row = penalties->shape.height - 1;
+        for (int y = ks_min(bottom + params->run_up - 1, last_row); y >= top; y--) {
+            vu8 *row = y < bottom ? b->sums + (y - top) * b->sums_pitch : b->vertical;
+            ks_cost_row(&b->source, y, b->costs);
+            advance_columns(*b, below, row, ks_image_row(penalties, ks_min(y + 1, last_row)),
+                            vectors, padding);
+            below = row;
+        }
     }
 
-    const int highest = ks_max(top - params->run_up, 0);
-    for (int y = highest; y < bottom; y++) {
+    start_columns(b);
+    for (int y = ks_max(top - params->run_up, 0); y < bottom; y++) {
         const jump_penalties *jumps = ks_image_row(penalties, y);
         ks_cost_row(&b->source, y, b->costs);
         if (y < top) {
-            for (int x = 0; x < held.width; x++)
-                advance_column(&held, x, y > highest ? jumps : NULL, vectors, padding);
+            advance_columns(*b, b->vertical, b->vertical, jumps, vectors, padding);
             continue;
         }
         vu8 *sums = b->sums + (params->upwards ? (y - top) * b->sums_pitch : 0);
-        sum_paths(held, jumps, y == highest, sums, params->upwards, vectors, padding);
+        sum_paths(*b, jumps, sums, params->upwards, vectors, padding);
         choose_row(b, y, sums, vectors);
     }
 }
@@ -179,6 +196,8 @@ KS_CPU_KERNEL(semi_global_match)
             match_band(&b, top, 3);
         else if (vectors == 4)
             match_band(&b, top, 4);
+        else if (vectors == 8)
+            match_band(&b, top, 8);
         else
             match_band(&b, top, vectors);
     }

@@ -63,4 +63,34 @@ static inline ks_strip ks_strip_load(void *scratch, const ks_image *image, int t
     return strip;
 }
 
+typedef struct ks_extremes {
+    vf32 least, greatest;
+} ks_extremes;
+
+/* Over the places that lie up to `radius` steps each way. */
+KS_INLINE ks_extremes ks_extremes_of(const float *lows, const float *highs, ptrdiff_t step,
+                                     int radius)
+{
+    ks_extremes found = {vf32_load(lows - radius * step), vf32_load(highs - radius * step)};
+    for (int i = 1 - radius; i <= radius; i++) {
+        found.least = vf32_min(found.least, vf32_load(lows + i * step));
+        found.greatest = vf32_max(found.greatest, vf32_load(highs + i * step));
+    }
+    return found;
+}
+
+/* The same down each column around row y, into rows that have a margin for the step along them. */
+KS_INLINE void ks_column_extremes(const ks_strip *strip, int y, int radius, int spacing,
+                                  float *lows, float *highs)
+{
+    for (int x = 0; x < strip->width; x += LANES32) {
+        const float *centre = ks_strip_row(strip, y) + x;
+        const ks_extremes column = ks_extremes_of(centre, centre, spacing * strip->pitch, radius);
+        vf32_store(lows + x, column.least);
+        vf32_store(highs + x, column.greatest);
+    }
+    ks_repeat_ends(lows, strip->width, radius * spacing);
+    ks_repeat_ends(highs, strip->width, radius * spacing);
+}
+
 #endif

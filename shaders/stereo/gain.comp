@@ -9,14 +9,6 @@ const float LOG_UNIT = 1024.0;
 shared int total;
 shared int count;
 
-int rough_log2(float value)
-{
-    int bits = floatBitsToInt(value);
-    precise float fraction = float(bits & 0x7fffff) * (1.0 / 8388608.0);
-    precise float estimate = float((bits >> 23) - 127) + fraction + 0.3466 * fraction * (1.0 - fraction);
-    return int(roundEven(estimate * LOG_UNIT));
-}
-
 void main()
 {
     int x = int(gl_LocalInvocationID.x);
@@ -33,7 +25,7 @@ void main()
         float here = grey_at(pixel);
         float next = grey_at(pixel + ivec2(1, 0));
         if (is_finite(here) && is_finite(next) && abs(next - here) > 1.0 / largest_grey)
-            own += ivec2(rough_log2(abs(next - here)), 1);
+            own += ivec2(roundEven(log2(abs(next - here)) * LOG_UNIT), 1);
     }
     atomicAdd(total, own.x);
     atomicAdd(count, own.y);

@@ -79,11 +79,11 @@ static void expect_census(const ks_image inputs[], const void *radius, const ks_
             set_sample(expected, x, y, 0, 256 * floor(sample(expected, x, y, 0) / 256));
 }
 
-/* The gain's logarithm is rough by 0.5%. */
+/* The gain's logarithms are summed in steps of 1/1024. */
 #define GREY_CASE(name, tolerance, ...)                                     \
     {                                                                       \
         name, &(source){__VA_ARGS__}, make_source, build_grey, expect_grey, \
-            {{tolerance}, {.relative = 0.005}}, .sizes = STEREO_SIZES       \
+            {{tolerance}, {.relative = 0.0004}}, .sizes = STEREO_SIZES      \
     }
 #define CENSUS_CASE(name, radius)                                                             \
     {                                                                                         \
