@@ -44,12 +44,13 @@ static inline bool ks_present(const ks_image *port)
     return port->shape.width > 0;
 }
 
-/* How many threads repay waking, for work that takes about this long on one. */
+/* How many threads repay waking, for work that takes about this long on one. It is all or one,
+ * because OpenMP ends the threads that a smaller team leaves out, and the next pass would have to
+ * start them again. */
 static inline int ks_job_threads(const ks_job *job, double nanoseconds)
 {
-    const double worth_a_thread = 15e3;
-    const double useful = nanoseconds / worth_a_thread;
-    return useful >= job->threads ? job->threads : ks_max((int)useful, 1);
+    const double worth_a_team = 30e3 + 0.5e3 * job->threads;
+    return nanoseconds >= worth_a_team ? job->threads : 1;
 }
 
 /* Uninitialised memory for this run, aligned to KS_ALIGNMENT; NULL while planning. */

@@ -62,13 +62,11 @@ static int share_pairs(int length, int most, int parts)
     return ks_divide_up(pairs, (int)ks_round_up(ks_divide_up(pairs, most), parts));
 }
 
-static void run_level(const ks_job *job, const ks_level *level, int threads, ks_per_thread scratch)
+static void run_level(const ks_job *job, const ks_level *level, ks_per_thread scratch)
 {
     const ks_transform *transform = level->transform;
     const ks_shape shape = level->image.shape;
-    /* All the threads or one: OpenMP ends the threads that a smaller team leaves out. */
-    if (ks_job_threads(job, ks_transform_nanoseconds(transform, shape)) == 1)
-        threads = 1;
+    const int threads = ks_job_threads(job, ks_transform_nanoseconds(transform, shape));
     const int column_pairs =
         (int)ks_round_up(share_pairs(shape.width, widest_tile_pairs(shape), 1), PAIRS_MULTIPLE);
     const axis columns = cut_axis(transform, shape.width, column_pairs);
@@ -132,6 +130,6 @@ KS_CPU_KERNEL(wavelet_transform)
             level.image = packed(lows[(number - 1) % 2], ks_low_shape(bands.shape, number - 1));
         if (number < transform->levels)
             level.low = packed(lows[number % 2], ks_low_shape(bands.shape, number));
-        run_level(job, &level, threads, scratch);
+        run_level(job, &level, scratch);
     }
 }
