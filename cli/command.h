@@ -19,6 +19,7 @@ typedef struct invocation {
     char **operands;
     int operand_count;
     const char *output;               /* -o, or NULL */
+    ks_origin origin;                 /* of the images that it writes; the command sets it */
     void *options[COMMAND_TABLES];    /* the struct of each of the command's tables, checked */
     json_t *report;                   /* printed on success: as JSON, or as "key: value" lines */
     bool json;                        /* a command that prints a table does so only without this */
@@ -61,6 +62,12 @@ ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
                            char note[KS_NOTE_SIZE]);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
 
+/* ks_image_write_from(), with the invocation's origin. */
+ks_status write_image(invocation *call, const char *path, const ks_image *image);
+
+/* Fails if the output would replace one of the inputs. The command line is checked already. */
+ks_status spare_inputs(invocation *call, const char *output, const char *const inputs[], int count);
+
 /* Writes a picture that was computed in floating point from an image of type `source`: as it is
  * into a format that holds numbers, else rounded and clamped to 8 or 16 bits. */
 ks_status write_picture(invocation *call, const char *path, const ks_image *picture,
@@ -69,6 +76,10 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
 /* The type in which pictures computed from frames like this one go to `path`, by the same rule. */
 ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
                               ks_type *type);
+
+/* Allocates a rounded and clamped copy, which borrows the mask. Destroy it after a failure too. */
+ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
+                          ks_image *converted);
 
 enum {
     SAMPLE_SIDE = 64,

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_NAMED_FILES = 32
@@ -41,76 +42,9 @@ ks_status new_image(invocation *call, ks_shape shape, ks_image **image)
     return ks_image_create(call->context, shape, *image);
 }
 
-static int brightest(const ks_image *wide)
+ks_status write_image(invocation *call, const char *path, const ks_image *image)
 {
-    int most = 0;
-    for (int y = 0; y < wide->shape.height; y++) {
-        const uint16_t *row = ks_image_row(wide, y);
-        for (int i = 0; i < wide->shape.width * wide->shape.channels; i++)
-            most = row[i] > most ? row[i] : most;
-    }
-    return most;
-}
-
-/* For a picture whose source was neither 8 nor 16 bits, here rounded to 16. */
-static ks_type type_that_fits(invocation *call, const char *path, const ks_image *wide)
-{
-    const int most = brightest(wide);
-    if (most <= 1)
-        warn(call,
-             "%s will look black: its values lie in 0..1 and are not scaled to 0..255; write .tif, "
-             ".pfm or .npy to keep them",
-             path);
-    /* Filters overshoot an 8-bit picture a little; that does not make it a 16-bit one. */
-    return most > 2 * UINT8_MAX ? KS_U16 : KS_U8;
-}
-
-static ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
-                                 ks_image *converted)
-{
-    ks_shape shape = picture->shape;
-    shape.type = type;
-    ks_image_destroy(converted);
-    TRY(ks_image_create(call->context, shape, converted));
-    converted->mask = picture->mask;
-    converted->mask_stride = picture->mask_stride;
-    return ks_image_convert(call->context, picture, converted);
-}
-
-ks_status write_picture(invocation *call, const char *path, const ks_image *picture, ks_type source)
-{
-    ks_format_info format;
-    TRY(ks_output_format(call->context, path, &format));
-    if (format.holds_numbers)
-        return ks_image_write(call->context, path, picture);
-
-    ks_image rounded = {0};
-    ks_status status = convert_picture(call, picture, source == KS_U8 ? KS_U8 : KS_U16, &rounded);
-    if (status == KS_OK && source != KS_U8 && source != KS_U16 &&
-        type_that_fits(call, path, &rounded) == KS_U8)
-        status = convert_picture(call, picture, KS_U8, &rounded);
-    if (status == KS_OK)
-        status = ks_image_write(call->context, path, &rounded);
-    ks_image_destroy(&rounded);
-    return status;
-}
-
-ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
-                              ks_type *type)
-{
-    ks_format_info format;
-    TRY(ks_frame_sink_format(call->context, path, &format));
-    *type = format.holds_numbers ? KS_F32 : frame->shape.type;
-    if (format.holds_numbers || *type == KS_U8 || *type == KS_U16)
-        return KS_OK;
-    ks_image rounded = {0};
-    ks_image unmasked = *frame;
-    unmasked.mask = NULL;
-    const ks_status status = convert_picture(call, &unmasked, KS_U16, &rounded);
-    if (status == KS_OK)
-        *type = type_that_fits(call, path, &rounded);
-    ks_image_destroy(&rounded);
-    return status;
+    return ks_image_write_from(call->context, path, image, &call->origin);
 }
 
 bool is_standard_stream(const char *path)
@@ -172,6 +106,36 @@ static void list_named_files(const invocation *call, path_list *inputs, path_lis
     }
 }
 
+/* The files that a numbered sequence has now; NULL for any other name. */
+static ks_frame_source *files_of(ks_context *context, const char *name)
+{
+    ks_frame_source *files = NULL;
+    if (strchr(name, '%') && access(name, F_OK) != 0)
+        ks_frame_source_open(context, name, &files);
+    return files;
+}
+
+static bool includes(ks_context *context, const ks_frame_source *files, const char *name)
+{
+    return files && ks_frame_source_spare(context, files, name) == KS_ERROR_ARGUMENT;
+}
+
+ks_status spare_inputs(invocation *call, const char *output, const char *const inputs[], int count)
+{
+    ks_frame_source *earlier = files_of(call->context, output);
+    ks_status status = KS_OK;
+    for (int i = 0; i < count && status == KS_OK; i++) {
+        ks_frame_source *read = files_of(call->context, inputs[i]);
+        if (same_file(output, inputs[i]) || includes(call->context, earlier, inputs[i]) ||
+            includes(call->context, read, output))
+            status = fail(call, KS_ERROR_OPTION, "the output %s would replace the input %s", output,
+                          inputs[i]);
+        ks_frame_source_close(read);
+    }
+    ks_frame_source_close(earlier);
+    return status;
+}
+
 ks_status check_outputs(invocation *call)
 {
     path_list inputs = {0};
@@ -185,12 +149,10 @@ ks_status check_outputs(invocation *call)
                         "--json cannot be combined with the output -: both need standard output");
         call->state->output_is_piped |= piped;
         call->state->writes_video |= ks_path_names_video(output);
-        for (int n = 0; !piped && n < call->operand_count + inputs.count; n++) {
-            const char *input =
-                n < inputs.count ? inputs.paths[n] : call->operands[n - inputs.count];
-            if (same_file(output, input))
-                return fail(call, KS_ERROR_OPTION, "the output %s would replace the input %s",
-                            output, input);
+        if (!piped) {
+            TRY(spare_inputs(call, output, inputs.paths, inputs.count));
+            TRY(spare_inputs(call, output, (const char *const *)call->operands,
+                             call->operand_count));
         }
         for (int other = 0; other < i; other++)
             if (same_file(output, outputs.paths[other]))

@@ -33,6 +33,7 @@ static ks_status run(invocation *call)
     const ks_denoise_options *options = call->options[0];
     ks_format_info format;
     TRY(ks_frame_sink_format(call->context, call->output, &format));
+    call->origin = ks_origin_of(call->operands[0]);
     bool moving;
     TRY(open_streams(call, &moving));
     if (moving) {

@@ -19,7 +19,8 @@ static ks_status write_numbers(invocation *call, const ks_image *coefficients, k
 {
     char note[KS_NOTE_SIZE];
     make_note(call->options[0], &image, note);
-    return ks_image_write_noted(call->context, call->output, coefficients, note);
+    return ks_image_write_from(call->context, call->output, coefficients,
+                               &(ks_origin){.note = note});
 }
 
 static ks_status draw_bands(invocation *call, const ks_image *coefficients)
@@ -82,6 +83,7 @@ static ks_status run(invocation *call)
     if (call->output)
         TRY(format.holds_numbers ? write_numbers(call, coefficients, image->shape)
                                  : draw_bands(call, coefficients));
+    call->origin = ks_origin_of(call->operands[0]);
     if (extra->restored)
         TRY(write_picture(call, extra->restored, restored, image->shape.type));
     if (extra->energy || call->json)

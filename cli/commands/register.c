@@ -81,7 +81,9 @@ static ks_status write_aligned(invocation *call, const ks_image *moving, ks_shap
     ks_image *aligned;
     TRY(new_image(call, shape, &aligned));
     TRY(ks_warp(call->context, moving, found->matrix, aligned, call->options[1]));
-    return ks_image_write(call->context, call->output, aligned);
+    call->origin = ks_origin_of(call->operands[1]);
+    call->origin.grid = call->operands[0];
+    return write_image(call, call->output, aligned);
 }
 
 static ks_status run(invocation *call)

@@ -2,12 +2,7 @@
  * work on three successive frames at once. */
 #include "cli/lang/lang.h"
 
-#include <kasane/frames.h>
-
 #include <string.h>
-#include <sys/stat.h>
-
-#define PLACEHOLDER "{}"
 
 typedef struct run_options {
     bool pipeline;
@@ -28,12 +23,11 @@ typedef struct session {
     ks_frame_source *sources[KS_PROGRAM_MAX_PORTS]; /* NULL for an array */
     bool is_still[KS_PROGRAM_MAX_PORTS];
     const ks_frame_source *stream; /* the first source that is no still */
-    ks_array inputs[KS_PROGRAM_MAX_PORTS], outputs[KS_PROGRAM_MAX_PORTS];
+    ks_array inputs[KS_PROGRAM_MAX_PORTS];
     ks_graph *graph;
     ks_graph_array bound[KS_PROGRAM_MAX_PORTS];
     int output_count;
-    char paths[KS_PROGRAM_MAX_PORTS][PATH_MAX];
-    ks_frame_sink *sinks[KS_PROGRAM_MAX_PORTS];
+    program_output outputs[KS_PROGRAM_MAX_PORTS];
 } session;
 
 static ks_status open_input(session *s, int port, const char *const paths[], int count)
@@ -54,28 +48,14 @@ static ks_status open_input(session *s, int port, const char *const paths[], int
     return KS_OK;
 }
 
-static ks_status name_output(session *s, int port)
+static ks_status open_output(session *s, int port)
 {
-    const invocation *call = s->call;
-    const char *mark = strstr(call->output, PLACEHOLDER);
-    char *path = s->paths[port];
-    if (snprintf(path, PATH_MAX, "%.*s%s%s",
-                 (int)(mark ? (size_t)(mark - call->output) : strlen(call->output)), call->output,
-                 mark ? s->info->outputs[port] : "",
-                 mark ? mark + strlen(PLACEHOLDER) : "") >= PATH_MAX)
-        return fail(s->call, KS_ERROR_OPTION, "the output's name is too long");
-    struct stat output;
-    struct stat input;
-    for (int i = 0; mark && i < call->operand_count && stat(path, &output) == 0; i++)
-        if (stat(call->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return fail(s->call, KS_ERROR_OPTION, "the output %s would replace an input", path);
-    ks_format_info format;
-    TRY(ks_frame_sink_format(call->context, path, &format));
-    if (!s->stream && !ks_path_names_video(path))
+    program_output *output = &s->outputs[port];
+    TRY(name_output(s->call, s->info->outputs[port], output));
+    if (!s->stream && !ks_path_names_video(output->path))
         return KS_OK;
-    return (s->pipeline ? ks_frame_sink_open_behind
-                        : ks_frame_sink_open)(call->context, path, s->stream, &s->sinks[port]);
+    return (s->pipeline ? ks_frame_sink_open_behind : ks_frame_sink_open)(
+        s->call->context, output->path, s->stream, &output->sink);
 }
 
 static ks_status open_files(session *s)
@@ -92,7 +72,7 @@ static ks_status open_files(session *s)
         warn(call, "only '%s' is written: put " PLACEHOLDER " in the output's name to get all %d",
              s->info->outputs[0], s->info->output_count);
     for (int i = 0; i < s->output_count; i++)
-        TRY(name_output(s, i));
+        TRY(open_output(s, i));
     return KS_OK;
 }
 
@@ -102,7 +82,8 @@ static void drop_graph(session *s)
         ks_program_release(s->program, s->graph);
     ks_graph_destroy(s->graph);
     s->graph = NULL;
-    destroy_arrays(s->outputs);
+    for (int i = 0; i < s->output_count; i++)
+        ks_image_destroy(&s->outputs[i].array.image);
 }
 
 /* A frame of another shape gets a new graph. */
@@ -123,49 +104,41 @@ static ks_status bind_frame(session *s)
     ks_graph_program_arrays(s->graph, s->program, s->bound, results);
     TRY(ks_graph_status(s->graph));
     for (int i = 0; i < s->output_count; i++) {
-        s->outputs[i].type = results[i].type;
-        TRY(ks_image_create(context, results[i].resource.shape, &s->outputs[i].image));
-        ks_graph_output(s->graph, results[i].resource, &s->outputs[i].image);
+        ks_array *array = &s->outputs[i].array;
+        array->type = results[i].type;
+        TRY(ks_image_create(context, results[i].resource.shape, &array->image));
+        ks_graph_output(s->graph, results[i].resource, &array->image);
     }
     TRY(ks_graph_plan(s->graph));
     explain_program(s->call, s->program);
     return KS_OK;
 }
 
-/* A format for pictures gets other types rounded and clamped. */
-static ks_status write_output(session *s, int port)
+/* A result of the first input's size is taken to lie on its grid, and one of its type as well to
+ * have its colours. */
+static ks_status deliver(session *s, program_output *output, int frame)
 {
-    ks_context *context = s->call->context;
-    ks_array result = s->outputs[port];
-    const ks_image *first = &s->inputs[0].image;
-    if (ks_array_is_image(result.type) && first->shape.width == result.image.shape.width &&
-        first->shape.height == result.image.shape.height) {
-        result.image.mask = first->mask;
-        result.image.mask_stride = first->mask_stride;
-    }
-    ks_format_info format;
-    TRY(ks_frame_sink_format(context, s->paths[port], &format));
-    ks_shape shape = result.image.shape;
-    const bool is_plain = result.type.element <= KS_FLOAT64 &&
-                          (result.type.rank < 3 || ks_array_is_image(result.type));
-    const bool as_it_is = format.holds_numbers || shape.type == KS_U8 || shape.type == KS_U16;
-    if (!s->sinks[port])
-        return as_it_is || !is_plain
-                   ? ks_array_write(context, s->paths[port], &result)
-                   : write_picture(s->call, s->paths[port], &result.image, KS_F32);
-    if (!is_plain)
-        return fail(
-            s->call, KS_ERROR_UNSUPPORTED,
-            "the frames of a stream must be images, of at most 32-bit integers or real numbers");
-    if (as_it_is)
-        return ks_frame_sink_write(s->sinks[port], &result.image);
-    ks_image rounded;
-    shape.type = first->shape.type == KS_U16 ? KS_U16 : KS_U8;
-    TRY(ks_image_create(context, shape, &rounded));
-    ks_status status = ks_image_convert(context, &result.image, &rounded);
-    status = status == KS_OK ? ks_frame_sink_write(s->sinks[port], &rounded) : status;
-    ks_image_destroy(&rounded);
-    return status;
+    const ks_shape given = s->inputs[0].image.shape;
+    const ks_shape made = output->array.image.shape;
+    ks_origin *origin = &s->call->origin;
+    *origin = (ks_origin){0};
+    if (given.width == made.width && given.height == made.height)
+        origin->grid = s->call->operands[1];
+    if (given.type == made.type && given.channels == made.channels)
+        origin->colours = origin->grid;
+    if (output->sink && frame == 0)
+        TRY(ks_frame_sink_set_origin(output->sink, origin, s->sources[0] == s->stream));
+    return write_output(s->call, output, s->inputs);
+}
+
+/* A program cannot tell them from data, so what it computes from neighbours is wrong near them. */
+static void warn_of_missing_pixels(const session *s)
+{
+    for (int i = 0; i < s->info->input_count; i++)
+        if (ks_has_missing_pixels(&s->inputs[i].image))
+            warn(s->call,
+                 "%s has missing pixels: they stay missing, but count in any window or total",
+                 s->call->operands[i + 1]);
 }
 
 /* Stills and arrays stand beside every frame. The shortest stream ends the run. */
@@ -195,10 +168,12 @@ static ks_status run_frames(session *s)
         TRY(next_frames(s, &ended));
         if (ended)
             break;
+        if (frames == 0)
+            warn_of_missing_pixels(s);
         TRY(bind_frame(s));
         TRY(ks_graph_run(s->graph));
         for (int i = 0; i < s->output_count; i++)
-            TRY(write_output(s, i));
+            TRY(deliver(s, &s->outputs[i], frames));
     }
     if (strcmp(s->call->output, "-") != 0)
         report_integer(s->call, "frames", frames);
@@ -211,7 +186,7 @@ static ks_status run_program(invocation *call, ks_program *program)
                  ((const run_options *)call->options[2])->pipeline};
     ks_status status = run_frames(&s);
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
-        status = ks_frame_sink_close(s.sinks[i], status);
+        status = ks_frame_sink_close(s.outputs[i].sink, status);
     drop_graph(&s);
     destroy_arrays(s.inputs);
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)

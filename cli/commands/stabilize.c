@@ -17,6 +17,7 @@ static const ks_option_table track_table = KS_OPTION_TABLE(track_file, track_row
 static ks_status steady(invocation *call, ks_frame_source *source, ks_output *track)
 {
     ks_frame_sink *sink;
+    call->origin = ks_origin_of(ks_frame_source_path(source));
     TRY(open_sink(call, call->output, &sink));
     ks_drift_summary summary;
     const ks_status status =
@@ -37,6 +38,11 @@ static ks_status run(invocation *call)
     const char *track_path = ((const track_file *)call->options[2])->path;
     ks_frame_source *source;
     TRY(open_stream_list(call, &source));
+    if (ks_frame_source_is_hyperstack(source))
+        return fail(call, KS_ERROR_UNSUPPORTED,
+                    "the pages of %s mix channels, slices or times; split it with `kasane convert "
+                    "FILE -o page_%%d.tif`, and name the files of one series",
+                    call->operands[0]);
     ks_output *track = NULL;
     if (track_path)
         TRY(ks_track_open(call->context, track_path, source, &track));

@@ -147,6 +147,8 @@ static ks_status run(invocation *call)
     const stereo_files *files = call->options[FILES];
     bool moving;
     TRY(check_request(call));
+    if (call->operand_count == 2 && !files->maps[0])
+        call->origin.grid = call->operands[0];
     TRY(open_streams(call, &moving));
     if (moving || files->side_by_side)
         return match_streams(call, files, call->options[MATCHING], call->options[CAMERA]);

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct layout_flags {
     const char *grid, *positions, *positions_out;
@@ -46,16 +45,8 @@ static ks_status parse_grid(invocation *call, const char *text, ks_stitch_option
 /* The frame protects only the tiles that the command line names. */
 static ks_status spare_tiles(invocation *call, const char *output, const ks_tile tiles[], int count)
 {
-    struct stat target;
-    if (!output || stat(output, &target) != 0)
-        return KS_OK;
-    for (int i = 0; i < count; i++) {
-        struct stat tile;
-        if (stat(tiles[i].path, &tile) == 0 && tile.st_dev == target.st_dev &&
-            tile.st_ino == target.st_ino)
-            return fail(call, KS_ERROR_OPTION, "the output %s would replace the input %s", output,
-                        tiles[i].path);
-    }
+    for (int i = 0; output && i < count; i++)
+        TRY(spare_inputs(call, output, &tiles[i].path, 1));
     return KS_OK;
 }
 

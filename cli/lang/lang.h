@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 
+#include <kasane/frames.h>
 #include <kasane/program.h>
 
 typedef struct source_options {
@@ -24,5 +25,20 @@ ks_status check_input_count(invocation *call, const ks_program *program);
 ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[]);
 ks_status read_array(invocation *call, const char *path, ks_array *array);
 void destroy_arrays(ks_array arrays[]); /* all KS_PROGRAM_MAX_PORTS */
+
+#define PLACEHOLDER "{}" /* in the name after -o, for each output's */
+
+typedef struct program_output {
+    char path[PATH_MAX];
+    ks_format_info format;
+    ks_frame_sink *sink; /* NULL for a still */
+    ks_array array;
+    bool has_type;
+    ks_type type; /* of a stream's pictures */
+} program_output;
+
+/* outputs.c. Writing rounds and clamps for a format of pictures, and marks missing pixels. */
+ks_status name_output(invocation *call, const char *name, program_output *output);
+ks_status write_output(invocation *call, program_output *output, const ks_array inputs[]);
 
 #endif

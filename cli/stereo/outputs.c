@@ -33,7 +33,7 @@ ks_status write_map(invocation *call, const char *path, const ks_image *map, dou
     ks_format_info format;
     TRY(ks_output_format(call->context, path, &format));
     if (format.holds_numbers)
-        return ks_image_write(call->context, path, map);
+        return write_image(call, path, map);
     if (low == high)
         find_bulk(map, &low, &high);
     ks_image picture;

@@ -87,7 +87,7 @@ bool reads_video(const invocation *call)
     return ks_frame_source_count(call->state->sources[0]) == 0;
 }
 
-ks_status open_sink(invocation *call, const char *path, ks_frame_sink **sink)
+static ks_status open_for(invocation *call, const char *path, bool each_frame, ks_frame_sink **sink)
 {
     struct invocation_state *state = call->state;
     *sink = NULL;
@@ -98,7 +98,17 @@ ks_status open_sink(invocation *call, const char *path, ks_frame_sink **sink)
     state->streaming = !ks_frame_source_is_still(state->sources[0]);
     if (state->streaming)
         catch_interrupts();
-    return KS_OK;
+    const ks_status status = ks_frame_sink_set_origin(*sink, &call->origin, each_frame);
+    if (status != KS_OK) {
+        ks_frame_sink_close(*sink, status);
+        *sink = NULL;
+    }
+    return status;
+}
+
+ks_status open_sink(invocation *call, const char *path, ks_frame_sink **sink)
+{
+    return open_for(call, path, false, sink);
 }
 
 ks_status close_sinks(invocation *call, ks_frame_sink *const sinks[], int count, int frames,
@@ -124,7 +134,7 @@ ks_status run_stream(invocation *call, ks_stream_job *job,
     ks_status status = KS_OK;
     for (int i = 0; i < KS_STREAM_RESULTS && status == KS_OK; i++)
         if (paths[i])
-            status = open_sink(call, paths[i], &job->sinks[i]);
+            status = open_for(call, paths[i], true, &job->sinks[i]);
     int frames = 0;
     if (status == KS_OK)
         status = ks_stream_run(call->context, job, &frames);

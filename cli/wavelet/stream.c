@@ -112,7 +112,7 @@ static ks_status add_bands(void *user, ks_graph *graph, const ks_image frames[],
     if (stream->job) {
         char note[KS_NOTE_SIZE];
         make_note(stream->options, NULL, note);
-        ks_frame_sink_set_note(stream->job->sinks[0], note);
+        TRY(ks_frame_sink_set_origin(stream->job->sinks[0], &(ks_origin){.note = note}, false));
         stream->job = NULL;
     }
     return format.holds_numbers ? KS_OK : add_picture(stream, graph, &frames[0], &results[0]);

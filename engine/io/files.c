@@ -30,8 +30,6 @@ bool ks_copy_stream(FILE *source, FILE *target)
 
 int ks_coding_threads(const ks_context *context, size_t bytes)
 {
-    const size_t worth_a_thread = 128 << 10;
-    const size_t useful = bytes / worth_a_thread + 1;
-    const int threads = ks_context_threads(context);
-    return useful < (size_t)threads ? (int)useful : threads;
+    const size_t worth_waking = 128 << 10;
+    return bytes < worth_waking ? 1 : ks_context_threads(context);
 }

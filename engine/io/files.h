@@ -4,12 +4,15 @@
 
 #include "core/context.h"
 
-#include <stdio.h>
+#include <kasane/io.h>
 
 #define KS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 /* Copies `path` into a buffer of PATH_MAX bytes. */
 ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
+
+/* Makes the output go to an unused name beside its target, and returns that: film.partial.mp4. */
+const char *ks_output_divert(ks_output *output);
 
 /* Copies what is left of `source`. False, with errno set, on failure. */
 bool ks_copy_stream(FILE *source, FILE *target);
@@ -17,7 +20,7 @@ bool ks_copy_stream(FILE *source, FILE *target);
 /* A text file without its byte-order mark, to release with ks_free(); NULL on failure. */
 ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes, char **text);
 
-/* How many threads repay waking, to code this many bytes of pixels. */
+/* One thread or all, to code this many bytes of pixels: libgomp ends those that a team omits. */
 int ks_coding_threads(const ks_context *context, size_t bytes);
 
 #endif

@@ -14,6 +14,4 @@ bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows);
 /* Fills `stored` from `rows`, or names the first value that the format cannot hold. */
 ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const ks_image *stored);
 
-bool ks_has_missing_pixels(const ks_image *image);
-
 #endif

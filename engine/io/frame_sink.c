@@ -6,6 +6,7 @@
 #include "io/writer.h"
 
 #include <string.h>
+#include <unistd.h>
 
 struct ks_frame_sink {
     ks_context *context; /* the relay's, if there is one */
@@ -13,6 +14,8 @@ struct ks_frame_sink {
     const ks_frame_source *source;
     int written;
     ks_status failure;
+    ks_tags tags;
+    ks_origin each; /* its paths are not NULL where each frame's own file is to be read */
     char note[KS_NOTE_SIZE];
 
     ks_video_writer video;
@@ -64,11 +67,24 @@ static ks_status check_room_for(const ks_frame_sink *sink, int frames)
                    writer->path, writer->encoder->info.name, frames, writer->encoder->suffixes[0]);
 }
 
+static ks_status follow_source(ks_frame_sink *sink)
+{
+    const ks_origin each = sink->each;
+    if (!each.grid && !each.colours && !each.units)
+        return KS_OK;
+    char path[PATH_MAX] = "";
+    ks_frame_source_name(sink->source, ks_min(sink->written, sink->source->count - 1), path);
+    ks_tags_release(&sink->tags);
+    const ks_origin origin = {each.grid ? path : NULL, each.colours ? path : NULL,
+                              each.units ? path : NULL, each.note};
+    return ks_tags_load(sink->context, &origin, &sink->tags);
+}
+
 static ks_status write_page(ks_frame_sink *sink, const ks_image *frame)
 {
     KS_TRY(check_room_for(sink, sink->written + 1));
-    ks_note_copy(sink->writer->note, sink->note);
-    return ks_writer_add_page(sink->writer, frame);
+    KS_TRY(follow_source(sink));
+    return ks_writer_add_page(sink->writer, frame, &sink->tags);
 }
 
 static ks_status name_file(const ks_frame_sink *sink, int index, char *path)
@@ -81,7 +97,8 @@ static ks_status write_file(ks_frame_sink *sink, const ks_image *frame)
 {
     char path[PATH_MAX];
     KS_TRY(name_file(sink, sink->written, path));
-    return ks_image_write_noted(sink->context, path, frame, sink->note);
+    KS_TRY(follow_source(sink));
+    return ks_write_tagged(sink->context, path, frame, &sink->tags);
 }
 
 static ks_status write_video(ks_frame_sink *sink, const ks_image *frame)
@@ -198,9 +215,15 @@ void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate)
     *current = rate;
 }
 
-void ks_frame_sink_set_note(ks_frame_sink *sink, const char *note)
+ks_status ks_frame_sink_set_origin(ks_frame_sink *sink, const ks_origin *origin, bool each_frame)
 {
-    ks_note_copy(sink->note, note);
+    const ks_frame_source *source = sink->source;
+    const bool follows = each_frame && source && (source->paths || source->numbers);
+    sink->each = follows ? *origin : (ks_origin){0};
+    ks_note_copy(sink->note, origin->note);
+    sink->each.note = origin->note ? sink->note : NULL;
+    ks_tags_release(&sink->tags);
+    return ks_relay_report(sink->relay, ks_tags_load(sink->context, origin, &sink->tags));
 }
 
 bool ks_frame_sink_can_copy(const ks_frame_sink *sink, const ks_frame_source *source)
@@ -241,12 +264,24 @@ ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
     return ks_relay_report(sink->relay, KS_OK);
 }
 
+/* Whoever reads the sequence would take such a file for one of its frames. */
+static void warn_of_older_frames(const ks_frame_sink *sink)
+{
+    char path[PATH_MAX];
+    ks_sequence_name(&sink->sequence, ks_frame_source_number(sink->source, sink->written), path);
+    if (access(path, F_OK) == 0)
+        ks_log(sink->context, KS_LOG_WARNING, "%s follows the last frame, but is an older file",
+               path);
+}
+
 static ks_status close_back_end(ks_frame_sink *sink, ks_status status)
 {
     if (status == KS_OK)
         status = sink->failure;
     if (status == KS_OK && sink->written == 0)
         status = ks_fail(sink->context, KS_ERROR_ARGUMENT, "there were no frames to write");
+    if (status == KS_OK && sink->write == write_file)
+        warn_of_older_frames(sink);
     return ks_video_finish(&sink->video, ks_row_writer_close(sink->writer, status));
 }
 
@@ -257,8 +292,9 @@ ks_status ks_frame_sink_close(ks_frame_sink *sink, ks_status status)
     if (sink->relay)
         ks_relay_stop(sink->relay);
     const ks_status closed = close_back_end(sink, status);
-    if (status == KS_OK)
-        status = ks_relay_report(sink->relay, closed);
+    const ks_status reported = ks_relay_report(sink->relay, status == KS_OK ? closed : KS_OK);
+    status = status == KS_OK ? reported : status;
+    ks_tags_release(&sink->tags);
     ks_relay_destroy(sink->relay);
     ks_image_destroy(&sink->room);
     ks_free(sink);

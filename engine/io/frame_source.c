@@ -196,6 +196,11 @@ bool ks_frame_source_is_still(const ks_frame_source *source)
     return source->read == read_page && source->count == 1;
 }
 
+bool ks_frame_source_is_hyperstack(const ks_frame_source *source)
+{
+    return source->reader.hyperstack;
+}
+
 const ks_video_reader *ks_frame_source_video(const ks_frame_source *source)
 {
     return source && source->video.decoder ? &source->video : NULL;

@@ -16,6 +16,8 @@ enum {
     KS_JPEG_START_OF_SCAN = 0xda,
     KS_JPEG_HEIGHT_AT = 5, /* in the frame's segment; the width follows */
     KS_JPEG_RESTART_MARKERS = 8,
+    KS_JPEG_INCH = 1, /* as a unit of density */
+    KS_JPEG_CENTIMETRE = 2,
 };
 
 /* libjpeg reports a failure by a long jump, to the `escape` that each caller sets. */

@@ -1,10 +1,12 @@
 /* Reads JPEG through libjpeg. CMYK becomes RGB. */
 #include "io/jpeg_bands.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     EXIF_MARKER = JPEG_APP0 + 1,
+    PROFILE_MARKER = JPEG_APP0 + 2,
 };
 
 typedef struct jpeg_reader {
@@ -22,6 +24,7 @@ static ks_status read_header(ks_reader *reader, j_decompress_ptr codec)
     jpeg_create_decompress(codec);
     jpeg_stdio_src(codec, reader->file);
     jpeg_save_markers(codec, EXIF_MARKER, UINT16_MAX);
+    jpeg_save_markers(codec, PROFILE_MARKER, UINT16_MAX);
     jpeg_read_header(codec, TRUE);
     if (codec->out_color_space == JCS_UNKNOWN)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
@@ -56,6 +59,28 @@ static ks_status jpeg_decode(ks_reader *reader, ks_image *image)
     return status;
 }
 
+static ks_status jpeg_read_tags(ks_reader *reader, ks_tags *tags)
+{
+    jpeg_reader *jpeg = reader->state;
+    j_decompress_ptr codec = &jpeg->codec;
+    if (codec->density_unit || codec->X_density != codec->Y_density) {
+        tags->resolution[0] = codec->X_density;
+        tags->resolution[1] = codec->Y_density;
+        tags->unit = codec->density_unit == KS_JPEG_INCH         ? KS_INCH
+                     : codec->density_unit == KS_JPEG_CENTIMETRE ? KS_CENTIMETRE
+                                                                 : 0;
+    }
+    if (setjmp(jpeg->trap.escape))
+        return ks_jpeg_failure(reader, &jpeg->trap);
+    JOCTET *profile;
+    unsigned size;
+    if (!jpeg_read_icc_profile(codec, &profile, &size))
+        return KS_OK;
+    const ks_status status = ks_tags_keep(reader->context, tags, KS_PROFILE, profile, size);
+    free(profile);
+    return status;
+}
+
 static void jpeg_close(ks_reader *reader)
 {
     jpeg_reader *jpeg = reader->state;
@@ -68,5 +93,6 @@ const ks_decoder ks_jpeg_decoder = {
     .recognises = jpeg_recognises,
     .open = jpeg_open,
     .decode = jpeg_decode,
+    .read_tags = jpeg_read_tags,
     .close = jpeg_close,
 };

@@ -4,17 +4,21 @@
 #include "io/jpeg_file.h"
 #include "io/writer.h"
 
+#include <math.h>
+
 enum {
     QUALITY = 95,
     BLOCK_SIDE = 16, /* of the pixels that are coded together, with chroma at half size */
     SLICE_BYTES = 128 << 10,
     SLICES_PER_THREAD = 4,
-    HEADER_BYTES = 2048, /* at most */
+    HEADER_BYTES = 8192,        /* at most, beside the profile itself */
+    LARGEST_PROFILE = 16000000, /* that 255 segments hold */
 };
 
 typedef struct jpeg_slice {
     uint8_t *bytes;
-    size_t size; /* 0 after a failure */
+    size_t size;         /* 0 after a failure */
+    const ks_tags *tags; /* for the first */
     ks_jpeg_trap trap;
     struct jpeg_compress_struct codec;
 } jpeg_slice;
@@ -32,10 +36,14 @@ static ks_status jpeg_begin(ks_row_writer *writer)
         return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
                        "%s: JPEG cannot hold more than %ld pixels a side; write .png or .tif",
                        writer->path, JPEG_MAX_DIMENSION);
+    ks_blob *profile = &writer->tags.fields[KS_PROFILE];
+    if (profile->size > LARGEST_PROFILE)
+        *profile = (ks_blob){0};
     jpeg_writer *jpeg = writer->state;
     jpeg->slice_rows = (int)ks_round_up(ks_writer_rows_in(writer, SLICE_BYTES), BLOCK_SIDE);
     /* libjpeg-turbo's own bound: two bytes for each sample that is left after subsampling. */
-    jpeg->slice_room = HEADER_BYTES + 3 * ks_round_up(shape.width, BLOCK_SIDE) * jpeg->slice_rows;
+    jpeg->slice_room =
+        HEADER_BYTES + profile->size + 3 * ks_round_up(shape.width, BLOCK_SIDE) * jpeg->slice_rows;
     const int count = ks_min(SLICES_PER_THREAD * ks_context_threads(writer->context),
                              ks_divide_up(shape.height, jpeg->slice_rows));
     writer->batch_rows = count * jpeg->slice_rows;
@@ -58,6 +66,19 @@ static boolean on_full(j_compress_ptr codec)
     return FALSE;
 }
 
+/* Densities are whole numbers, which the inch makes the most exact. */
+static void set_density(j_compress_ptr codec, const ks_tags *tags)
+{
+    const double scale = tags->unit > 0 ? KS_INCH / tags->unit : 1;
+    const double across = round(tags->resolution[0] * scale);
+    const double down = round(tags->resolution[1] * scale);
+    if (!ks_tags_have_resolution(tags) || fmin(across, down) < 1 || fmax(across, down) > UINT16_MAX)
+        return;
+    codec->density_unit = tags->unit > 0 ? KS_JPEG_INCH : 0;
+    codec->X_density = (UINT16)across;
+    codec->Y_density = (UINT16)down;
+}
+
 static void compress_rows(const jpeg_writer *jpeg, const ks_image *rows, jpeg_slice *slice)
 {
     struct jpeg_destination_mgr destination = {slice->bytes, jpeg->slice_room, do_nothing, on_full,
@@ -73,7 +94,12 @@ static void compress_rows(const jpeg_writer *jpeg, const ks_image *rows, jpeg_sl
     jpeg_set_defaults(codec);
     jpeg_set_quality(codec, QUALITY, TRUE);
     codec->restart_in_rows = jpeg->slice_rows / (grey ? DCTSIZE : BLOCK_SIDE);
+    const ks_blob profile = slice->tags ? slice->tags->fields[KS_PROFILE] : (ks_blob){0};
+    if (slice->tags)
+        set_density(codec, slice->tags);
     jpeg_start_compress(codec, TRUE);
+    if (profile.size)
+        jpeg_write_icc_profile(codec, (const JOCTET *)profile.bytes, profile.size);
     for (int y = 0; y < rows->shape.height; y++) {
         JSAMPROW row = ks_image_row(rows, y);
         jpeg_write_scanlines(codec, &row, 1);
@@ -128,6 +154,7 @@ static ks_status jpeg_encode(ks_row_writer *writer, const ks_image *batch)
         const int top = i * jpeg->slice_rows;
         const ks_image rows =
             ks_image_crop(batch, 0, top, shape.width, ks_min(jpeg->slice_rows, shape.height - top));
+        jpeg->slices[i].tags = writer->rows_encoded + top == 0 ? &writer->tags : NULL;
         compress_slice(jpeg, &rows, &jpeg->slices[i]);
     }
     for (int i = 0; i < count; i++)

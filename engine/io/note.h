@@ -6,6 +6,8 @@
 
 #include <kasane/io.h>
 
+#define KS_NOTE_OPENING "kasane " /* of those that we wrote */
+
 /* Copies `text`, which may be NULL, up to the end of its line and without the spaces around it. */
 void ks_note_copy(char note[KS_NOTE_SIZE], const char *text);
 

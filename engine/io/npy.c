@@ -219,7 +219,7 @@ static ks_status npy_begin(ks_row_writer *writer)
     ks_npy_write_header(header, ks_type_name(shape.type)[0], (int)ks_type_size(shape.type),
                         shape.channels > 1 ? 3 : 2,
                         (int[]){shape.height, shape.width, shape.channels});
-    if (!*writer->note)
+    if (!*writer->tags.note)
         return ks_writer_bytes(writer, header, sizeof header);
 
     /* The header is Python, so a comment may follow it. Doubling it keeps the samples aligned. */
@@ -227,13 +227,17 @@ static ks_status npy_begin(ks_row_writer *writer)
     memcpy(noted, header, sizeof header);
     noted[KS_NPY_SIGNATURE_SIZE + 2] += (char)sizeof header;
     snprintf(noted + sizeof header - 1, sizeof header + 2, " # %-*s\n", (int)sizeof header - 3,
-             writer->note);
+             writer->tags.note);
     return ks_writer_bytes(writer, noted, 2 * sizeof header);
 }
 
 static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)
 {
-    return ks_writer_rows(writer, batch);
+    const size_t row_bytes = ks_shape_row_bytes(batch->shape);
+    const int together = batch->stride == (ptrdiff_t)row_bytes ? batch->shape.height : 1;
+    for (int y = 0; y < batch->shape.height; y += together)
+        KS_TRY(ks_writer_bytes(writer, ks_image_row(batch, y), together * row_bytes));
+    return KS_OK;
 }
 
 const ks_encoder ks_npy_encoder = {

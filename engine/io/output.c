@@ -1,9 +1,8 @@
 /* Outputs that appear whole. The bytes go to a draft in the target's folder, which is renamed over
  * the target at the end. Where the file system allows, the draft has no name until then, so that
  * even a killed process leaves nothing behind. */
+#include "core/numbers.h"
 #include "io/files.h"
-
-#include <kasane/io.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,6 +139,16 @@ ks_status ks_output_open(ks_context *context, const char *path, ks_output **outp
 FILE *ks_output_stream(ks_output *output)
 {
     return output->stream;
+}
+
+const char *ks_output_divert(ks_output *output)
+{
+    const char *suffix = strrchr(output->target + folder_length(output->target), '.');
+    const int stem = suffix ? (int)(suffix - output->target) : (int)strlen(output->target);
+    for (int number = 1; number == 1 || access(output->path, F_OK) == 0; number++)
+        snprintf(output->path, PATH_MAX, "%.*s.partial%.0d%.16s", ks_min(stem, PATH_MAX - 64),
+                 output->target, number > 1 ? number : 0, output->target + stem);
+    return memcpy(output->target, output->path, PATH_MAX);
 }
 
 static bool send_to_device(ks_output *output)

@@ -56,12 +56,18 @@ static ks_status pfm_decode(ks_reader *reader, ks_image *image)
     return ks_netpbm_end(reader);
 }
 
+static ks_status pfm_read_tags(ks_reader *reader, ks_tags *tags)
+{
+    return ks_note_read_beside(reader->context, reader->path, tags->note);
+}
+
 const ks_decoder ks_pfm_decoder = {
     .name = "PFM",
     .state_size = sizeof(pfm_reader),
     .recognises = pfm_recognises,
     .open = pfm_open,
     .decode = pfm_decode,
+    .read_tags = pfm_read_tags,
 };
 
 typedef struct pfm_writer {

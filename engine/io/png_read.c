@@ -110,7 +110,10 @@ static ks_status read_header(ks_reader *reader)
     png_infop info = state->info;
     png_init_io(png, reader->file);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* text, profiles */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "iCCP\0pHYs",
+                                2);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_read_info(png, info);
     const int64_t width = png_get_image_width(png, info);
     const int64_t height = png_get_image_height(png, info);
@@ -167,6 +170,26 @@ static ks_status png_decode(ks_reader *reader, ks_image *image)
     return KS_OK;
 }
 
+static ks_status png_read_tags(ks_reader *reader, ks_tags *tags)
+{
+    const png_reader *state = reader->state;
+    png_uint_32 across;
+    png_uint_32 down;
+    int unit;
+    if (png_get_pHYs(state->png, state->info, &across, &down, &unit)) {
+        tags->unit = unit == PNG_RESOLUTION_METER ? KS_CENTIMETRE : 0;
+        tags->resolution[0] = across * (tags->unit > 0 ? tags->unit : 1);
+        tags->resolution[1] = down * (tags->unit > 0 ? tags->unit : 1);
+    }
+    char *name;
+    int compression;
+    png_bytep profile;
+    png_uint_32 size;
+    if (!png_get_iCCP(state->png, state->info, &name, &compression, &profile, &size))
+        return state->out_of_memory ? KS_ERROR_MEMORY : KS_OK;
+    return ks_tags_keep(reader->context, tags, KS_PROFILE, profile, size);
+}
+
 static void png_close(ks_reader *reader)
 {
     png_reader *state = reader->state;
@@ -179,5 +202,6 @@ const ks_decoder ks_png_decoder = {
     .recognises = png_recognises,
     .open = png_open,
     .decode = png_decode,
+    .read_tags = png_read_tags,
     .close = png_close,
 };

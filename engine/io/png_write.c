@@ -1,4 +1,4 @@
-/* Writes PNG. libpng compresses on one thread, so the three kinds of chunk that a plain file needs
+/* Writes PNG. libpng compresses on one thread, so the few kinds of chunk that a plain file needs
  * are made here. Slices of rows are filtered and deflated independently; each ends on a byte
  * boundary and becomes one IDAT chunk of the file's single zlib stream. */
 #include "io/deflate.h"
@@ -6,6 +6,7 @@
 
 #include <arpa/inet.h>
 #include <isa-l/crc.h>
+#include <math.h>
 #include <png.h>
 #include <string.h>
 
@@ -22,16 +23,55 @@ typedef struct png_writer {
     ks_deflater deflater;
 } png_writer;
 
+/* `head` is the chunk's type, and any bytes that come before the data. */
+static ks_status write_headed_chunk(const ks_row_writer *writer, const char *head, size_t head_size,
+                                    const void *data, size_t size)
+{
+    const uint32_t length = htonl(head_size - 4 + size);
+    const uint32_t head_crc = crc32_gzip_refl(0, (const uint8_t *)head, head_size);
+    const uint32_t crc = htonl(crc32_gzip_refl(head_crc, data, size));
+    KS_TRY(ks_writer_bytes(writer, &length, 4));
+    KS_TRY(ks_writer_bytes(writer, head, head_size));
+    KS_TRY(ks_writer_bytes(writer, data, size));
+    return ks_writer_bytes(writer, &crc, 4);
+}
+
 static ks_status write_chunk(const ks_row_writer *writer, const char *type, const void *data,
                              size_t size)
 {
-    const uint32_t length = htonl(size);
-    const uint32_t type_crc = crc32_gzip_refl(0, (const uint8_t *)type, 4);
-    const uint32_t crc = htonl(crc32_gzip_refl(type_crc, data, size));
-    KS_TRY(ks_writer_bytes(writer, &length, 4));
-    KS_TRY(ks_writer_bytes(writer, type, 4));
-    KS_TRY(ks_writer_bytes(writer, data, size));
-    return ks_writer_bytes(writer, &crc, 4);
+    return write_headed_chunk(writer, type, 4, data, size);
+}
+
+static size_t fill_with_profile(const void *user, int index, uint8_t *plain)
+{
+    (void)index;
+    const ks_blob profile = ((const png_writer *)user)->writer->tags.fields[KS_PROFILE];
+    memcpy(plain, profile.bytes, profile.size);
+    return profile.size;
+}
+
+static ks_status write_profile(void *user, const ks_piece *piece)
+{
+    static const char head[] = "iCCPprofile\0"; /* its name, and 0 for deflate */
+    return write_headed_chunk(((png_writer *)user)->writer, head, sizeof head, piece->packed,
+                              piece->packed_size);
+}
+
+static ks_status write_tags(png_writer *png)
+{
+    const ks_tags *tags = &png->writer->tags;
+    const ks_deflate_job job = {1, tags->fields[KS_PROFILE].size, .fill = fill_with_profile,
+                                .deliver = write_profile, .user = png};
+    if (job.piece_size)
+        KS_TRY(ks_deflate(png->writer->context, &png->deflater, &job));
+    uint8_t density[9] = {[8] = tags->unit > 0 ? PNG_RESOLUTION_METER : PNG_RESOLUTION_UNKNOWN};
+    for (int axis = 0; axis < 2; axis++) {
+        const double pixels = round(tags->resolution[axis] / (tags->unit > 0 ? tags->unit : 1));
+        if (!(pixels >= 1) || pixels > PNG_UINT_31_MAX)
+            return KS_OK;
+        png_save_uint_32(density + 4 * axis, (uint32_t)pixels);
+    }
+    return write_chunk(png->writer, "pHYs", density, sizeof density);
 }
 
 static ks_status png_begin(ks_row_writer *writer)
@@ -50,6 +90,7 @@ static ks_status png_begin(ks_row_writer *writer)
     png_save_uint_32(header + 4, shape.height);
     KS_TRY(ks_writer_bytes(writer, "\x89PNG\r\n\x1a\n", 8));
     KS_TRY(write_chunk(writer, "IHDR", header, sizeof header));
+    KS_TRY(write_tags(png));
     return write_chunk(writer, "IDAT", "\x78\x01", 2); /* the zlib header */
 }
 

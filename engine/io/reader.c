@@ -53,11 +53,25 @@ ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, 
                               "%" PRId64 " in all",
                               width, height, KS_MAX_SIDE, KS_MAX_PIXELS);
     if (channels > KS_MAX_CHANNELS)
-        return ks_reader_fail(reader, KS_ERROR_LIMIT,
-                              "%" PRId64 " channels are past the limit of %d", channels,
-                              KS_MAX_CHANNELS);
+        return ks_reader_fail(
+            reader, KS_ERROR_LIMIT,
+            "%" PRId64 " channels are past the limit of %d; save the bands as pages or files",
+            channels, KS_MAX_CHANNELS);
     reader->page.shape = (ks_shape){(int)width, (int)height, (int)channels, type};
     return KS_OK;
+}
+
+/* A few bytes of run lengths, or of absent tiles, could otherwise fill all memory with zeros. */
+ks_status ks_reader_check_claim(const ks_reader *reader, size_t bytes)
+{
+    enum {
+        MOST_EXPANSION = 200000 /* deflate reaches 1,032, and a palette of one bit adds 32 times */
+    };
+    if (bytes / MOST_EXPANSION <= (size_t)reader->size)
+        return KS_OK;
+    return ks_reader_fail(reader, KS_ERROR_LIMIT,
+                          "its %" PRId64 " bytes claim to hold %zu, past the limit of %d for each",
+                          reader->size, bytes, MOST_EXPANSION);
 }
 
 ks_status ks_reader_expect(const ks_reader *reader, size_t size)
@@ -190,6 +204,7 @@ ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image)
 {
     *image = (ks_image){0};
     KS_TRY(go_to_page(reader, page));
+    KS_TRY(ks_reader_check_claim(reader, ks_shape_bytes(reader->page.shape)));
     ks_status status = ks_image_create(reader->context, reader->page.shape, image);
     if (status != KS_OK)
         return ks_reader_fail(reader, status, "%s", ks_context_message(reader->context));

@@ -4,9 +4,9 @@
 
 #include "core/image.h"
 #include "core/numbers.h"
-#include "io/note.h"
 #include "io/orientation.h"
 #include "io/samples.h"
+#include "io/tags.h"
 
 #include <kasane/io.h>
 
@@ -29,6 +29,7 @@ typedef struct ks_reader {
     FILE *file;  /* always seekable */
     int64_t size;
     int pages;
+    bool hyperstack;
     ks_page page;
     bool has_decoded;
     char path[PATH_MAX];
@@ -38,10 +39,11 @@ typedef struct ks_reader {
 typedef struct ks_decoder {
     const char *name;
     size_t state_size;
-    bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]);    /* padded with zeros */
-    ks_status (*open)(ks_reader *reader);                    /* describes the first page */
-    ks_status (*select)(ks_reader *reader, int page);        /* for formats that have pages */
-    ks_status (*decode)(ks_reader *reader, ks_image *image); /* into packed rows */
+    bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]);     /* padded with zeros */
+    ks_status (*open)(ks_reader *reader);                     /* describes the first page */
+    ks_status (*select)(ks_reader *reader, int page);         /* for formats that have pages */
+    ks_status (*decode)(ks_reader *reader, ks_image *image);  /* into packed rows */
+    ks_status (*read_tags)(ks_reader *reader, ks_tags *tags); /* optional; after `open` */
     void (*close)(ks_reader *reader); /* optional; also called after `open` has failed */
 } ks_decoder;
 
@@ -70,6 +72,9 @@ ks_status ks_reader_inexact(const ks_reader *reader); /* after ks_samples_unpack
 /* Checks a header's sizes against the limits, and makes them the page's shape. */
 ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, int64_t channels,
                               ks_type type);
+
+/* Fails if the file is too small for so many bytes of pixels to be anything but a false claim. */
+ks_status ks_reader_check_claim(const ks_reader *reader, size_t bytes);
 
 /* These fail if fewer than `size` bytes follow the current position. */
 ks_status ks_reader_expect(const ks_reader *reader, size_t size);

@@ -1,5 +1,4 @@
-/* Decodes the strips or tiles of one TIFF directory. Each thread has a libtiff handle of its own.
- */
+/* Decodes the strips or tiles of one TIFF directory. Each thread has its own libtiff handle. */
 #include "io/tiff_layout.h"
 
 #include <omp.h>
@@ -30,8 +29,7 @@ static size_t chunk_row_bytes(const ks_tiff_layout *layout)
     return ((size_t)layout->chunk_width * chunk_channels(layout) * layout->encoding.bits + 7) / 8;
 }
 
-/* Whether libtiff's output is already rows of the image. */
-static bool decodes_in_place(const ks_tiff_layout *layout)
+bool ks_tiff_decodes_in_place(const ks_tiff_layout *layout)
 {
     const ks_encoding encoding = layout->encoding;
     return !layout->tiled && !layout->planar && (encoding.bits < 64 || encoding.kind == KS_REAL) &&
@@ -98,12 +96,14 @@ static void read_chunk(const ks_tiff_layout *layout, const ks_image *samples, ui
         self->failed = self->file->corrupt;
         return;
     }
-    const bool in_place = decodes_in_place(layout);
+    const bool in_place = ks_tiff_decodes_in_place(layout);
     void *target = in_place ? place.area.data : self->chunk;
     const size_t rows = layout->tiled ? layout->chunk_height : (size_t)place.area.shape.height;
     const tmsize_t size = (tmsize_t)(rows * chunk_row_bytes(layout));
+    self->file->shift = layout->shift;
     const tmsize_t decoded = layout->tiled ? TIFFReadEncodedTile(tiff, index, target, size)
                                            : TIFFReadEncodedStrip(tiff, index, target, size);
+    self->file->shift = 0;
     self->failed = decoded != size || self->file->corrupt;
     /* Writers pack 24 bits like any other odd width, but libtiff has swapped them like a word. */
     if (layout->encoding.bits == 24 && TIFFIsByteSwapped(tiff))
@@ -121,8 +121,9 @@ static ks_status hire(ks_reader *reader, const ks_tiff_layout *layout, worker *s
         ks_tiff_layout same;
         KS_TRY(ks_tiff_describe(reader, self->file, layout->directory, &same));
     }
-    if (decodes_in_place(layout))
+    if (ks_tiff_decodes_in_place(layout))
         return KS_OK;
+    KS_TRY(ks_reader_check_claim(reader, layout->chunk_height * chunk_row_bytes(layout)));
     self->chunk = ks_alloc(reader->context, layout->chunk_height, chunk_row_bytes(layout));
     if (self->chunk)
         self->row = ks_alloc(reader->context, layout->chunk_width, sizeof(double));

@@ -1,8 +1,6 @@
 #include "io/tiff_file.h"
-#include "core/text.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +10,7 @@ static tmsize_t transfer(ks_tiff_file *file, char *bytes, tmsize_t size, bool wr
 {
     tmsize_t done = 0;
     while (done < size) {
-        const off_t position = (off_t)file->position;
+        const off_t position = (off_t)(file->position + file->shift);
         const ssize_t count = writing
                                   ? pwrite(file->descriptor, bytes + done, size - done, position)
                                   : pread(file->descriptor, bytes + done, size - done, position);
@@ -106,37 +104,4 @@ void ks_tiff_close(ks_tiff_file *file)
     if (file->tiff)
         TIFFClose(file->tiff);
     file->tiff = NULL;
-}
-
-bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)
-{
-    const TIFFField *field = TIFFFindField(tiff, TIFFTAG_GDAL_NODATA, TIFF_ANY);
-    if (!field || TIFFFieldDataType(field) != TIFF_ASCII)
-        return false;
-    /* As an unknown tag it comes with a count; a host that uses GDAL has declared it without. */
-    const char *stored = NULL;
-    uint32_t count = UINT32_MAX;
-    const int found = TIFFFieldPassCount(field)
-                          ? TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &count, &stored)
-                          : TIFFGetField(tiff, TIFFTAG_GDAL_NODATA, &stored);
-    if (!found || !stored)
-        return false;
-    char text[400]; /* the lowest float64, without an exponent */
-    snprintf(text, sizeof text, "%.*s", (int)(count < sizeof text ? count : sizeof text), stored);
-    char *end;
-    *nodata = ks_parse_real(text, &end);
-    return end != text;
-}
-
-bool ks_tiff_set_nodata(TIFF *tiff, double nodata)
-{
-    static const TIFFFieldInfo field = {
-        TIFFTAG_GDAL_NODATA, TIFF_VARIABLE, TIFF_VARIABLE, TIFF_ASCII,
-        FIELD_CUSTOM,        true,          false,         "GDALNoDataValue",
-    };
-    char text[32] = "nan";
-    if (!isnan(nodata))
-        ks_format(text, sizeof text, "%.17g", nodata);
-    return TIFFMergeFieldInfo(tiff, &field, 1) == 0 &&
-           TIFFSetField(tiff, TIFFTAG_GDAL_NODATA, text);
 }

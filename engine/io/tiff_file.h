@@ -11,6 +11,7 @@ typedef struct ks_tiff_file {
     TIFF *tiff;
     int descriptor;
     uint64_t position;
+    uint64_t shift;   /* added to every position */
     bool cut_off;     /* a read went past the end; libtiff forgives some of those */
     bool corrupt;     /* libtiff has made pixels up, and only warned */
     int system_error; /* errno */
@@ -21,9 +22,5 @@ bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode);
 
 /* Writes nothing more. Accepts a zeroed struct. */
 void ks_tiff_close(ks_tiff_file *file);
-
-/* GDAL's tag, which libtiff 4.5 does not know, in the current directory. */
-bool ks_tiff_get_nodata(TIFF *tiff, double *nodata);
-bool ks_tiff_set_nodata(TIFF *tiff, double nodata);
 
 #endif

@@ -4,10 +4,12 @@
 
 #include "io/reader.h"
 #include "io/tiff_file.h"
+#include "io/tiff_tags.h"
 
 /* A chunk is a strip or a tile. */
 typedef struct ks_tiff_layout {
     uint64_t directory; /* its offset in the file */
+    uint64_t shift;     /* of the samples, from where the directory says that they are */
     ks_shape samples;   /* as stored, before a palette or inks are applied */
     ks_encoding encoding;
     uint16_t photometric;
@@ -24,6 +26,9 @@ ks_status ks_tiff_failure(const ks_reader *reader, const ks_tiff_file *file);
 /* Makes the directory current, and describes it or names what is exotic about it. */
 ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t directory,
                            ks_tiff_layout *layout);
+
+/* Whether libtiff's output is already rows of the image. */
+bool ks_tiff_decodes_in_place(const ks_tiff_layout *layout);
 
 /* Decodes the current directory, on several threads, into an image of shape `layout->samples`. */
 ks_status ks_tiff_read_samples(ks_reader *reader, ks_tiff_file *file, const ks_tiff_layout *layout,

@@ -14,6 +14,7 @@ typedef struct tiff_page {
 typedef struct tiff_reader {
     ks_tiff_file file;
     tiff_page *pages;
+    bool bare; /* the first directory stands for every page */
     int current;
     ks_tiff_layout layout;
 } tiff_reader;
@@ -37,6 +38,12 @@ static bool chunks_are_in_file(TIFF *tiff, uint64_t file_size)
     return true;
 }
 
+static ks_status too_many_pages(const ks_reader *reader)
+{
+    return ks_reader_fail(reader, KS_ERROR_LIMIT, "it is past the limit of %d pages",
+                          KS_MAX_FRAMES);
+}
+
 /* Files the current directory as a page, as the last page's mask, or as an overview to skip. */
 static ks_status classify_directory(ks_reader *reader)
 {
@@ -52,8 +59,7 @@ static ks_status classify_directory(ks_reader *reader)
         return KS_OK;
     }
     if (reader->pages == KS_MAX_FRAMES)
-        return ks_reader_fail(reader, KS_ERROR_LIMIT, "it is past the limit of %d pages",
-                              KS_MAX_FRAMES);
+        return too_many_pages(reader);
     tiff_page *pages = ks_grow(reader->context, state->pages, reader->pages + 1, sizeof *pages);
     if (!pages)
         return KS_ERROR_MEMORY;
@@ -62,22 +68,61 @@ static ks_status classify_directory(ks_reader *reader)
     return KS_OK;
 }
 
-/* ImageJ past 4 GB, and tifffile on request, write one directory for a whole stack. */
-static bool describes_a_stack(TIFF *tiff)
+static long number_after(const char *text, const char *key)
 {
-    const char *text = NULL;
-    if (!TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text))
-        return false;
-    const char *count = strncmp(text, "ImageJ=", 7) == 0 ? strstr(text, "\nimages=") : NULL;
-    return count ? strtol(strchr(count, '=') + 1, NULL, 10) > 1
-                 : strstr(text, "\"truncated\": true") != NULL;
+    const char *found = strstr(text, key);
+    return found ? strtol(found + strlen(key), NULL, 10) : 0;
+}
+
+/* What the first directory's description says of the whole file. */
+typedef struct stack {
+    long images;       /* by ImageJ's count */
+    long longest_axis; /* of channels, slices and times; 0 if they are not given */
+    bool truncated;    /* tifffile has left out the directories */
+} stack;
+
+static stack describe_stack(TIFF *tiff)
+{
+    static const char *const axes[] = {
+        "\nchannels=", "\nslices=", "\nframes=", " SizeC=\"", " SizeZ=\"", " SizeT=\""};
+    const char *text = "";
+    TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    stack found = {number_after(text, "\nimages="),
+                   .truncated = strstr(text, "\"truncated\": true") != NULL};
+    for (int i = 0; i < KS_COUNT(axes); i++)
+        if (number_after(text, axes[i]) > found.longest_axis)
+            found.longest_axis = number_after(text, axes[i]);
+    return found;
+}
+
+/* Past 4 GB, ImageJ writes one directory, and the other pages' samples straight after its own. */
+static ks_status adopt_bare_pages(ks_reader *reader, stack described)
+{
+    tiff_reader *state = reader->state;
+    const ks_tiff_layout *layout = &state->layout;
+    const uint64_t bytes = ks_shape_bytes(layout->samples);
+    const uint64_t first = TIFFGetStrileOffset(state->file.tiff, 0);
+    uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(state->file.tiff, TIFFTAG_COMPRESSION, &compression);
+    if (described.images < 2 || compression != COMPRESSION_NONE || layout->rendered ||
+        !ks_tiff_decodes_in_place(layout))
+        return ks_reader_fail(
+            reader, KS_ERROR_UNSUPPORTED,
+            "this stack of images under one directory cannot be read; save it as BigTIFF");
+    if (described.images > KS_MAX_FRAMES)
+        return too_many_pages(reader);
+    if (first + bytes * described.images > (uint64_t)reader->size)
+        return ks_reader_cut_off(reader);
+    state->bare = true;
+    reader->pages = (int)described.images;
+    return KS_OK;
 }
 
 static ks_status find_pages(ks_reader *reader)
 {
     tiff_reader *state = reader->state;
     ks_tiff_file *file = &state->file;
-    const bool stack = describes_a_stack(file->tiff);
+    const stack described = describe_stack(file->tiff);
     reader->pages = 0;
     for (;;) {
         KS_TRY(classify_directory(reader));
@@ -91,10 +136,9 @@ static ks_status find_pages(ks_reader *reader)
     if (reader->pages == 0)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                               "it holds only a preview, as a camera raw file or an overview does");
-    if (reader->pages == 1 && stack)
-        return ks_reader_fail(
-            reader, KS_ERROR_UNSUPPORTED,
-            "a stack of images under one directory cannot be read; save it as BigTIFF");
+    if (reader->pages == 1 && (described.images > 1 || described.truncated))
+        KS_TRY(adopt_bare_pages(reader, described));
+    reader->hyperstack = described.longest_axis > 1 && reader->pages > described.longest_axis;
     return KS_OK;
 }
 
@@ -102,8 +146,10 @@ static ks_status tiff_select(ks_reader *reader, int page)
 {
     tiff_reader *state = reader->state;
     const ks_tiff_layout *layout = &state->layout;
-    state->current = page;
-    KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[page].image, &state->layout));
+    state->current = state->bare ? 0 : page;
+    const tiff_page *listed = &state->pages[state->current];
+    KS_TRY(ks_tiff_describe(reader, &state->file, listed->image, &state->layout));
+    state->layout.shift = state->bare ? page * ks_shape_bytes(layout->samples) : 0;
     uint16_t orientation = KS_UPRIGHT;
     TIFFGetField(state->file.tiff, TIFFTAG_ORIENTATION, &orientation);
     const char *description = NULL;
@@ -112,7 +158,7 @@ static ks_status tiff_select(ks_reader *reader, int page)
     reader->page = (ks_page){
         .shape = ks_tiff_picture_shape(state->file.tiff, layout),
         .orientation = orientation,
-        .masked = layout->has_nodata || state->pages[page].mask,
+        .masked = layout->has_nodata || listed->mask,
         .wide_integers = layout->encoding.bits == 64 && layout->encoding.kind != KS_REAL,
     };
     return KS_OK;
@@ -203,6 +249,15 @@ static ks_status tiff_decode(ks_reader *reader, ks_image *image)
     return status;
 }
 
+static ks_status tiff_read_tags(ks_reader *reader, ks_tags *tags)
+{
+    const tiff_reader *state = reader->state;
+    const ks_status status = ks_tiff_get_tags(reader->context, state->file.tiff, tags);
+    if (!ks_shape_has_alpha(reader->page.shape))
+        tags->last_channel = KS_STRAIGHT_ALPHA;
+    return status;
+}
+
 static void tiff_close(ks_reader *reader)
 {
     tiff_reader *state = reader->state;
@@ -217,5 +272,6 @@ const ks_decoder ks_tiff_decoder = {
     .open = tiff_open,
     .select = tiff_select,
     .decode = tiff_decode,
+    .read_tags = tiff_read_tags,
     .close = tiff_close,
 };

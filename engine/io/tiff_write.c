@@ -5,6 +5,7 @@
  * that many readers lack, so in strips it is stored plain. */
 #include "io/deflate.h"
 #include "io/tiff_file.h"
+#include "io/tiff_tags.h"
 #include "io/writer.h"
 
 #include <errno.h>
@@ -60,7 +61,6 @@ static bool set_layout_tags(const tiff_writer *state, int channels, int bits, in
 
 static bool set_image_tags(const tiff_writer *state)
 {
-    static const uint16_t alpha[] = {EXTRASAMPLE_UNASSALPHA};
     TIFF *tiff = state->file.tiff;
     const ks_row_writer *writer = state->writer;
     const ks_shape shape = writer->shape;
@@ -73,8 +73,7 @@ static bool set_image_tags(const tiff_writer *state)
                            shape.channels >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
            (real || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
-           (!ks_shape_has_alpha(shape) || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, alpha)) &&
-           (!*writer->note || TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, writer->note)) &&
+           ks_tiff_set_tags(tiff, &writer->tags, ks_shape_has_alpha(shape)) &&
            (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
 }
 
@@ -274,6 +273,7 @@ const ks_encoder ks_tiff_encoder = {
     .suffixes = {".tif", ".tiff"},
     .holds_alpha = true,
     .holds_pages = true,
+    .holds_every_tag = true,
     .integer_marking = KS_MARK_MASK,
     .state_size = sizeof(tiff_writer),
     .begin = tiff_begin,

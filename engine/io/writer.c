@@ -41,16 +41,6 @@ ks_status ks_writer_bytes(const ks_row_writer *writer, const void *bytes, size_t
     return KS_OK;
 }
 
-ks_status ks_writer_rows(const ks_row_writer *writer, const ks_image *rows)
-{
-    const size_t row_bytes = ks_shape_row_bytes(rows->shape);
-    if (rows->stride == (ptrdiff_t)row_bytes)
-        return ks_writer_bytes(writer, rows->data, ks_shape_bytes(rows->shape));
-    for (int y = 0; y < rows->shape.height; y++)
-        KS_TRY(ks_writer_bytes(writer, ks_image_row(rows, y), row_bytes));
-    return KS_OK;
-}
-
 int ks_writer_rows_in(const ks_row_writer *writer, size_t bytes)
 {
     return ks_clamp((int)(bytes / ks_shape_row_bytes(writer->shape)), 1, writer->shape.height);
@@ -74,8 +64,21 @@ ks_status ks_writer_open(ks_context *context, const char *path, int pages, ks_ro
     return opened->state ? KS_OK : KS_ERROR_MEMORY;
 }
 
+static void choose_tags(ks_row_writer *writer, const ks_tags *given)
+{
+    writer->tags = ks_tags_for(given, writer->shape, writer->pages, writer->description);
+    if (writer->pages_begun++ > 0) {
+        writer->tags.fields[KS_DESCRIPTION] = (ks_blob){0}; /* the first's is of them all */
+        return;
+    }
+    /* Nobody takes the last channel of an array for alpha. */
+    const ks_tags none = {.last_channel = writer->encoder->info.holds_numbers ? given->last_channel
+                                                                              : KS_STRAIGHT_ALPHA};
+    writer->lost = ks_tags_lost(given, writer->encoder->holds_every_tag ? &writer->tags : &none);
+}
+
 static ks_status begin_page(ks_row_writer *writer, ks_shape shape, bool masked,
-                            const ks_image *whole)
+                            const ks_image *whole, const ks_tags *tags)
 {
     ks_image_destroy(&writer->batch);
     writer->in_bands = !whole;
@@ -83,6 +86,7 @@ static ks_status begin_page(ks_row_writer *writer, ks_shape shape, bool masked,
     writer->masked = masked;
     writer->rows_encoded = 0;
     ks_choose_storage(writer, whole);
+    choose_tags(writer, tags);
     return writer->encoder->begin(writer);
 }
 
@@ -132,41 +136,52 @@ static ks_status write_band(ks_row_writer *writer, const ks_image *band)
     return KS_OK;
 }
 
-ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image)
+ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image, const ks_tags *tags)
 {
     KS_TRY(ks_image_check(writer->context, image, writer->path));
     ks_image page = *image;
     if (!ks_has_missing_pixels(image))
         page.mask = NULL;
-    KS_TRY(begin_page(writer, page.shape, page.mask != NULL, &page));
+    KS_TRY(begin_page(writer, page.shape, page.mask != NULL, &page, tags));
     return write_band(writer, &page);
 }
 
-ks_status ks_image_write_noted(ks_context *context, const char *path, const ks_image *image,
-                               const char *note)
+ks_status ks_write_tagged(ks_context *context, const char *path, const ks_image *image,
+                          const ks_tags *tags)
 {
     ks_row_writer *writer;
     ks_status status = ks_writer_open(context, path, 1, &writer);
-    if (writer && status == KS_OK) {
-        ks_note_copy(writer->note, note);
-        status = ks_writer_add_page(writer, image);
-    }
+    if (writer && status == KS_OK)
+        status = ks_writer_add_page(writer, image, tags);
     return ks_row_writer_close(writer, status);
+}
+
+ks_status ks_image_write_from(ks_context *context, const char *path, const ks_image *image,
+                              const ks_origin *origin)
+{
+    ks_tags tags;
+    ks_status status = ks_tags_load(context, origin, &tags);
+    if (status == KS_OK)
+        status = ks_write_tagged(context, path, image, &tags);
+    ks_tags_release(&tags);
+    return status;
 }
 
 ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image)
 {
-    return ks_image_write_noted(context, path, image, NULL);
+    return ks_image_write_from(context, path, image, NULL);
 }
 
 ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape shape, bool masked,
-                             ks_row_writer **writer)
+                             const ks_origin *origin, ks_row_writer **writer)
 {
     ks_status status = ks_writer_open(context, path, 1, writer);
     if (status == KS_OK)
         status = ks_shape_check(context, shape, path);
     if (*writer && status == KS_OK)
-        status = begin_page(*writer, shape, masked, NULL);
+        status = ks_tags_load(context, origin, &(*writer)->own_tags);
+    if (*writer && status == KS_OK)
+        status = begin_page(*writer, shape, masked, NULL, &(*writer)->own_tags);
     if (status != KS_OK) {
         ks_row_writer_close(*writer, status);
         *writer = NULL;
@@ -213,12 +228,16 @@ ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
     if (writer->state && writer->encoder->close)
         writer->encoder->close(writer);
     if (status == KS_OK && writer->encoder == &ks_pfm_encoder)
-        status = ks_note_write_beside(writer->context, writer->path, writer->note);
+        status = ks_note_write_beside(writer->context, writer->path, writer->tags.note);
     status = ks_output_close(writer->output, status);
     if (status == KS_OK && writer->mask_lost)
         ks_log(writer->context, KS_LOG_WARNING,
                "%s: %s of %s cannot mark the pixels that have no data; .tif can", writer->path,
                writer->encoder->info.name, ks_type_name(writer->shape.type));
+    if (status == KS_OK && writer->lost)
+        ks_log(writer->context, KS_LOG_WARNING, "%s is without %s%s", writer->path, writer->lost,
+               writer->encoder->holds_every_tag ? ", which does not fit it" : "; .tif keeps that");
+    ks_tags_release(&writer->own_tags);
     ks_image_destroy(&writer->batch);
     ks_free(writer->state);
     ks_free(writer);

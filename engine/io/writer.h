@@ -5,8 +5,8 @@
 
 #include "core/image.h"
 #include "core/numbers.h"
-#include "io/note.h"
 #include "io/samples.h"
+#include "io/tags.h"
 
 #include <kasane/io.h>
 
@@ -28,12 +28,16 @@ typedef struct ks_row_writer {
     int pages; /* that the file will have; 0 if unknown */
     ks_status failure;
     char path[PATH_MAX];
-    char note[KS_NOTE_SIZE];
+    ks_tags own_tags; /* of a file that comes in bands */
+    int pages_begun;
+    const char *lost; /* for a warning */
 
     /* The page being written. */
     bool in_bands;  /* the caller does not hold all of it */
     ks_shape given; /* what the caller sends */
     ks_shape shape; /* what the encoder gets */
+    ks_tags tags;   /* a view of those that are true of it */
+    char description[KS_DESCRIPTION_SIZE];
     bool masked;
     ks_marking marking;
     double nodata;
@@ -47,7 +51,7 @@ typedef struct ks_row_writer {
 typedef struct ks_encoder {
     ks_format_info info;
     const char *suffixes[2];
-    bool holds_alpha, holds_pages;
+    bool holds_alpha, holds_pages, holds_every_tag;
     ks_marking integer_marking; /* floating point always has NaN */
     size_t state_size;
     /* For each page: `begin` sets batch_rows, and every batch but the last has that many. */
@@ -62,11 +66,14 @@ extern const ks_encoder ks_png_encoder, ks_jpeg_encoder, ks_tiff_encoder, ks_pfm
 
 /* A file of whole images. Finish it with ks_row_writer_close(), whether or not this succeeds. */
 ks_status ks_writer_open(ks_context *context, const char *path, int pages, ks_row_writer **writer);
-ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image);
+ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image, const ks_tags *tags);
+
+/* ks_image_write_from(), with tags that are loaded already. */
+ks_status ks_write_tagged(ks_context *context, const char *path, const ks_image *image,
+                          const ks_tags *tags);
 
 /* For encoders. */
 ks_status ks_writer_bytes(const ks_row_writer *writer, const void *bytes, size_t size);
-ks_status ks_writer_rows(const ks_row_writer *writer, const ks_image *rows); /* as in memory */
 
 /* How many of the page's rows fill about this many bytes; at least one. */
 int ks_writer_rows_in(const ks_row_writer *writer, size_t bytes);

@@ -5,6 +5,7 @@
 
 #include "graph/graph.h"
 #include "io/reader.h"
+#include "io/video/y4m.h"
 #include "lang/run/program.h"
 
 #include <kasane/kasane.h>
@@ -166,33 +167,41 @@ static void mend_checksums(uint8_t *file, size_t size)
 
 typedef struct fuzz_target {
     const char *name;
-    const char *signature; /* other inputs are skipped: they would go to another parser */
     void (*try_input)(const fuzz_input *input);
-    void (*mend)(uint8_t *file, size_t size);
+    const ks_decoder *decoder; /* of an image */
 } fuzz_target;
 
 static const fuzz_target fuzz_targets[] = {
-    {"pnm", "P", try_image},
-    {"pfm", "P", try_image},
-    {"npy", "\x93NUMPY", try_array},
-    {"bmp", "BM", try_image},
-    {"png", "\x89PNG", try_image, mend_checksums},
-    {"y4m", "YUV4MPEG2 ", try_frames},
-    {"pixel", "", try_program},
-    {"array", "", try_program},
-    {"calibration", "", try_calibration},
-    {"positions", "", try_positions},
+    {"pnm", try_image, &ks_pnm_decoder},
+    {"pfm", try_image, &ks_pfm_decoder},
+    {"npy", try_array, &ks_npy_decoder},
+    {"bmp", try_image, &ks_bmp_decoder},
+    {"png", try_image, &ks_png_decoder},
+    {"y4m", try_frames},
+    {"pixel", try_program},
+    {"array", try_program},
+    {"calibration", try_calibration},
+    {"positions", try_positions},
 };
+
+/* Other inputs would go to another parser, or to ffmpeg. */
+static bool is_for(const fuzz_target *target, const uint8_t *bytes, size_t size)
+{
+    uint8_t head[KS_HEAD_SIZE] = {0};
+    memcpy(head, bytes, size < sizeof head ? size : sizeof head);
+    if (target->try_input == try_frames)
+        return memcmp(head, KS_Y4M_SIGNATURE, strlen(KS_Y4M_SIGNATURE)) == 0;
+    return !target->decoder || target->decoder->recognises(head);
+}
 
 /* False if the input was skipped. */
 static bool fuzz(const fuzz_target *target, const uint8_t *bytes, size_t size)
 {
-    const size_t signature_size = strlen(target->signature);
-    if (size < signature_size || memcmp(bytes, target->signature, signature_size) != 0)
+    if (!is_for(target, bytes, size))
         return false;
     uint8_t *copy = memcpy(calloc(size + 1, 1), bytes, size);
-    if (target->mend)
-        target->mend(copy, size);
+    if (target->decoder == &ks_png_decoder)
+        mend_checksums(copy, size);
     const int file = memfd_create("fuzzed", MFD_CLOEXEC);
     REQUIRE(write(file, copy, size) == (ssize_t)size);
     char path[32];

@@ -17,7 +17,7 @@ static ks_status write_in_bands(ks_context *context, const char *path, const ks_
 {
     static const int heights[] = {1, 300, 7, 1024};
     ks_row_writer *writer;
-    ks_status status = ks_row_writer_open(context, path, image->shape, image->mask, &writer);
+    ks_status status = ks_row_writer_open(context, path, image->shape, image->mask, NULL, &writer);
     for (int y = 0, band = 0; y < image->shape.height && status == KS_OK; band++) {
         const int height = ks_min(heights[band % KS_COUNT(heights)], image->shape.height - y);
         const ks_image rows = ks_image_crop(image, 0, y, image->shape.width, height);
@@ -187,11 +187,11 @@ static void wrong_bands_leave_no_file(void **state)
     ks_image band = test_image((ks_shape){8, 3, 1, KS_U8});
     ks_row_writer *writer;
     const ks_shape shape = {8, 4, 1, KS_U8};
-    assert_ok(context, ks_row_writer_open(context, path.text, shape, false, &writer));
+    assert_ok(context, ks_row_writer_open(context, path.text, shape, false, NULL, &writer));
     assert_ok(context, ks_row_writer_write(writer, &band));
     assert_fails(context, ks_row_writer_close(writer, KS_OK), KS_ERROR_ARGUMENT, "3 of 4 rows");
 
-    assert_ok(context, ks_row_writer_open(context, path.text, shape, false, &writer));
+    assert_ok(context, ks_row_writer_open(context, path.text, shape, false, NULL, &writer));
     assert_ok(context, ks_row_writer_write(writer, &band));
     assert_fails(context, ks_row_writer_write(writer, &band), KS_ERROR_ARGUMENT, "at row 3");
     assert_fails(context, ks_row_writer_close(writer, KS_OK), KS_ERROR_ARGUMENT, "at row 3");
@@ -208,8 +208,8 @@ static size_t peak_for_bands(int height)
     ks_image band = test_image((ks_shape){1024, 100, 1, KS_U8});
     ks_row_writer *writer;
     const ks_shape shape = {1024, height, 1, KS_U8};
-    assert_ok(context,
-              ks_row_writer_open(context, scratch_path("tall.tif").text, shape, false, &writer));
+    assert_ok(context, ks_row_writer_open(context, scratch_path("tall.tif").text, shape, false,
+                                          NULL, &writer));
     for (int y = 0; y < height; y += 100)
         assert_ok(context, ks_row_writer_write(writer, &band));
     assert_ok(context, ks_row_writer_close(writer, KS_OK));

@@ -130,8 +130,8 @@ def test_pages_are_kept(convert, noise):
 
     convert("a.tif", "page %02d.png")
     assert_array_equal([Image.open(f"page {i:02}.png") for i in range(5)], stack)
-    assert "replace an input" in convert.refuse("page %02d.png", "page 0%d.png")
-    assert "replace an input" in convert.refuse("page %02d.png", "page 0%01d.png")
+    assert "replace the input" in convert.refuse("page %02d.png", "page 0%d.png")
+    assert "replace the input" in convert.refuse("page %02d.png", "page 0%01d.png")
     Path("page 00.png").unlink()
     Path("page 02.png").rename("page 2.png")
     assert b"1 of the numbers from 1 to 4" in convert.run("page %02d.png", "c.tif").stderr
@@ -145,7 +145,6 @@ def test_pages_are_kept(convert, noise):
         ((8, 8), "c8", {}, "complex"),
         ((8, 8, 6), "u1", {"planarconfig": "contig"}, "6 channels"),
         ((5, 16, 16), "u1", {"volumetric": True, "tile": (1, 16, 16)}, "volumetric"),
-        ((5, 8, 8), "u1", {"imagej": True, "truncate": True}, "one directory"),
         ((5, 8, 8), "u1", {"truncate": True}, "one directory"),
         ((8, 8), "u2", {"photometric": "cfa"}, "camera raw"),
     ],

@@ -53,6 +53,9 @@ KS_API ks_frame_rate ks_frame_source_rate(const ks_frame_source *source);
 /* Whether the path was that of one ordinary image. */
 KS_API bool ks_frame_source_is_still(const ks_frame_source *source);
 
+/* Whether ImageJ's or OME's description has the pages run along more than one axis. */
+KS_API bool ks_frame_source_is_hyperstack(const ks_frame_source *source);
+
 /* Replaces `frame`, which is zeroed or an earlier frame, with the next one. At the end, and on
  * failure, it is left zeroed. Frames may differ in shape. */
 KS_API ks_status ks_frame_source_next(ks_frame_source *source, ks_image *frame);
@@ -88,15 +91,17 @@ KS_API ks_status ks_frame_sink_open_behind(ks_context *context, const char *path
 /* Before the first frame. It changes how fast a video plays, not which frames it has. */
 KS_API void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate);
 
-/* Before the first frame. Every frame gets it, as from ks_image_write_noted(). */
-KS_API void ks_frame_sink_set_note(ks_frame_sink *sink, const char *note);
+/* Before the first frame. Every frame is written as by ks_image_write_from(). With `each_frame`,
+ * and a source that has a file for each frame, that file stands for any that the origin names. */
+KS_API ks_status ks_frame_sink_set_origin(ks_frame_sink *sink, const ks_origin *origin,
+                                          bool each_frame);
 
 /* As ks_image_write(). A format without pages refuses a second frame. */
 KS_API ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame);
 
 /* An image file is put in place only if `status` is KS_OK and every frame was written. A video or a
- * sequence is kept as far as it got. Frees `sink`, which may be NULL, and returns the first
- * failure. */
+ * sequence is kept as far as it got, but a broken video goes beside an earlier file, not over it.
+ * Frees `sink`, which may be NULL, and returns the first failure. */
 KS_API ks_status ks_frame_sink_close(ks_frame_sink *sink, ks_status status);
 
 #endif

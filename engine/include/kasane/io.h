@@ -28,15 +28,34 @@ KS_API ks_status ks_image_probe(ks_context *context, const char *path, ks_file_i
  * in PFM. JPEG and integer NPY cannot mark them, and a warning is logged. */
 KS_API ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image);
 
-/* The same two with a note: one line that says how the numbers were made, or "". It is a TIFF's
- * description, a comment in an NPY header, and beside a PFM the file PATH.kasane-note. Pictures
- * have none. */
+/* A note is one line that says how the numbers were made. It is a TIFF's description, a comment in
+ * an NPY header, and beside a PFM the file PATH.kasane-note. Pictures have none. */
 #define KS_NOTE_SIZE 120
 
 KS_API ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *image,
                                      char note[KS_NOTE_SIZE]);
-KS_API ks_status ks_image_write_noted(ks_context *context, const char *path, const ks_image *image,
-                                      const char *note);
+
+/* The files that an image was made from, by what is still true of it. Each may be NULL. */
+typedef struct ks_origin {
+    const char *grid;    /* its georeferencing, its resolution, and the axes of a stack */
+    const char *colours; /* its ICC profile, and what a second or fourth channel is */
+    const char *units;   /* GDAL's scale, offset and names of bands, and a note of ours */
+    const char *note;    /* no path: the note itself */
+} ks_origin;
+
+static inline ks_origin ks_origin_of(const char *path)
+{
+    ks_origin origin = {path, path, path, NULL};
+    return origin;
+}
+
+/* ks_image_write(), keeping those as far as the format can. A warning is logged if georeferencing
+ * or an OME description is left behind. A pipe, which cannot be read again, gives nothing. */
+KS_API ks_status ks_image_write_from(ks_context *context, const char *path, const ks_image *image,
+                                     const ks_origin *origin);
+
+/* Whether it has a mask with a 0 in it. */
+KS_API bool ks_has_missing_pixels(const ks_image *image);
 
 typedef struct ks_format_info {
     const char *name;    /* "PNG" */
@@ -51,9 +70,9 @@ KS_API ks_status ks_output_format(ks_context *context, const char *path, ks_form
  * alone. A TIFF is a tiled, compressed BigTIFF. */
 typedef struct ks_row_writer ks_row_writer;
 
-/* `masked` says whether bands may bring masks. */
+/* `masked` says whether bands may bring masks. `origin` may be NULL. */
 KS_API ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape shape,
-                                    bool masked, ks_row_writer **writer);
+                                    bool masked, const ks_origin *origin, ks_row_writer **writer);
 
 /* The next rows, any number of them, with the width, channels and type of the whole. */
 KS_API ks_status ks_row_writer_write(ks_row_writer *writer, const ks_image *band);

@@ -56,10 +56,15 @@ static int spawn(const char *command, const int given[DESCRIPTORS], pid_t *id)
         else
             posix_spawn_file_actions_adddup2(&actions, moved[i], i);
     }
-    /* Ctrl-C goes to a process group. In one of its own, the child lives to finish its file. */
+    /* Ctrl-C goes to a process group. In one of its own, the child lives to finish its file;
+     * the mask holds off one that comes before it has got there. */
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    posix_spawnattr_setsigmask(&attributes, &interrupt);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
     const int error = posix_spawnp(id, text, &actions, &attributes, words, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

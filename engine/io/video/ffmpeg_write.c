@@ -72,5 +72,6 @@ ks_status ks_ffmpeg_end(ks_video_writer *writer, ks_status status)
 {
     char complaint[KS_MESSAGE_SIZE];
     const bool finished = ks_child_finish(&writer->ffmpeg, complaint) && !*complaint;
+    writer->spoiled |= !finished;
     return finished || status != KS_OK ? status : fail_to_encode(writer, complaint);
 }

@@ -103,22 +103,13 @@ static bool has_content(const ks_video_writer *writer)
     return fstat(writer->file, &facts) == 0 && facts.st_size > 0;
 }
 
-static ks_status replace_earlier_file(ks_video_writer *writer)
-{
-    ks_output *draft = writer->draft;
-    if (!draft || !has_content(writer))
-        return KS_OK;
-    writer->draft = NULL;
-    return ks_output_close(draft, KS_OK);
-}
-
 static ks_status begin(ks_video_writer *writer)
 {
     struct stat earlier;
     const bool exists = stat(writer->path, &earlier) == 0;
     if (is_standard_output(writer->path)) {
         writer->file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    } else if (exists && S_ISREG(earlier.st_mode) && writer->format->encoding) {
+    } else if (exists && S_ISREG(earlier.st_mode)) {
         KS_TRY(ks_output_open(writer->context, writer->path, &writer->draft));
         writer->file = fcntl(fileno(ks_output_stream(writer->draft)), F_DUPFD_CLOEXEC, 0);
     } else {
@@ -168,20 +159,44 @@ static ks_status check_frame(ks_video_writer *writer, const ks_image *frame)
                    ks_shape_describe(writer->shape).text);
 }
 
+static void warn_of_losses(const ks_video_writer *writer, const ks_image *frame)
+{
+    if (ks_shape_has_alpha(frame->shape))
+        ks_log(writer->context, KS_LOG_WARNING, "%s: video has no alpha, so that is left out",
+               name_of(writer));
+    if (frame->shape.type == KS_U16 && writer->format->info.widest_type == KS_U8)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: %s has 8 bits, so 0..65535 is scaled down to them; .nut and .tif keep 16",
+               name_of(writer), writer->format->info.name);
+}
+
 ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
 {
     KS_TRY(check_frame(writer, frame));
     ks_image opaque = *frame;
     KS_TRY(fit(writer, &opaque));
-    if (writer->file < 0 && ks_shape_has_alpha(frame->shape))
-        ks_log(writer->context, KS_LOG_WARNING, "%s: video has no alpha, so that is left out",
-               name_of(writer));
-    if (writer->file < 0)
+    if (writer->file < 0) {
+        warn_of_losses(writer, frame);
         KS_TRY(begin(writer));
-    KS_TRY(writer->format->encoding ? ks_ffmpeg_write(writer, &opaque)
-                                    : write_y4m(writer, &opaque));
-    writer->written++;
-    return replace_earlier_file(writer);
+    }
+    const ks_status status =
+        writer->format->encoding ? ks_ffmpeg_write(writer, &opaque) : write_y4m(writer, &opaque);
+    writer->spoiled = status != KS_OK;
+    writer->written += status == KS_OK;
+    return status;
+}
+
+/* Only a whole video replaces an earlier one. The frames of one that broke off go beside it. */
+static ks_status close_draft(ks_video_writer *writer, ks_status status)
+{
+    if (status == KS_OK || !writer->draft || writer->spoiled || !has_content(writer))
+        return ks_output_close(writer->draft, status);
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%s", ks_output_divert(writer->draft));
+    if (ks_output_close(writer->draft, KS_OK) == KS_OK)
+        ks_log(writer->context, KS_LOG_WARNING, "%s is left as it was; the frames so far are in %s",
+               writer->path, name);
+    return status;
 }
 
 ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
@@ -190,8 +205,7 @@ ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
         return status;
     if (writer->ffmpeg.id)
         status = ks_ffmpeg_end(writer, status);
-    const ks_status replaced = replace_earlier_file(writer);
-    status = ks_output_close(writer->draft, status == KS_OK ? replaced : status);
+    status = close_draft(writer, status);
     if (writer->created && !has_content(writer))
         unlink(writer->path);
     if (writer->file >= 0 && close(writer->file) != 0 && status == KS_OK)

@@ -1,5 +1,5 @@
-/* A video being written: Y4M by ourselves, other files by ffmpeg. Unlike an image, it is written in
- * place from its first frame on, and kept as far as it got. */
+/* A video being written: Y4M by ourselves, other files by ffmpeg. Unlike an image, it is kept as
+ * far as it got. */
 #ifndef KS_IO_VIDEO_WRITER_H
 #define KS_IO_VIDEO_WRITER_H
 
@@ -34,8 +34,9 @@ typedef struct ks_video_writer {
     char *planes;
 
     ks_child ffmpeg;
-    ks_output *draft; /* until ffmpeg has written to it, an earlier file stays */
+    ks_output *draft; /* where there is an earlier file, which stays until the end */
     bool created;     /* there was none */
+    bool spoiled;     /* writing has failed */
 } ks_video_writer;
 
 /* NULL if the path names no video. "-" is Y4M on standard output. */

@@ -65,6 +65,8 @@ static ks_status read_y4m(ks_video_reader *reader, ks_image *frame, bool *ended)
     KS_TRY(read_frame_line(reader, ended));
     if (*ended)
         return KS_OK;
+    if (is_file(reader) && bytes > (size_t)reader->facts.st_size)
+        return ks_video_broken_off(reader, "the next is cut off");
     if (!frame) {
         lseek(reader->file.descriptor, (off_t)bytes, SEEK_CUR);
         return KS_OK;

@@ -204,8 +204,9 @@ static ks_status write_whole(ks_mosaic *mosaic, ks_shape shape, const char *path
     ks_status status = ks_mosaic_render(mosaic, 0, 0, &image, options);
     for (int tile = 0; tile < mosaic->count; tile++)
         ks_mosaic_unload(mosaic, tile);
+    const ks_origin origin = ks_origin_of(mosaic->tiles[0].path);
     if (status == KS_OK)
-        status = ks_image_write(mosaic->context, path, &image);
+        status = ks_image_write_from(mosaic->context, path, &image, &origin);
     ks_image_destroy(&image);
     return status;
 }
@@ -239,7 +240,8 @@ static ks_status write_streamed(ks_mosaic *mosaic, ks_shape shape, const char *p
                                 const ks_warp_options *options)
 {
     ks_row_writer *writer;
-    KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &writer));
+    const ks_origin origin = ks_origin_of(mosaic->tiles[0].path);
+    KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &origin, &writer));
     return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, options));
 }
 

@@ -1,0 +1,86 @@
+/* Where the results of `kasane run` go. */
+#include "cli/lang/lang.h"
+
+#include <string.h>
+
+ks_status name_output(invocation *call, const char *name, program_output *output)
+{
+    const char *mark = strstr(call->output, PLACEHOLDER);
+    const int length =
+        mark ? snprintf(output->path, PATH_MAX, "%.*s%s%s", (int)(mark - call->output),
+                        call->output, name, mark + strlen(PLACEHOLDER))
+             : snprintf(output->path, PATH_MAX, "%s", call->output);
+    if (length >= PATH_MAX)
+        return fail(call, KS_ERROR_OPTION, "the output's name is too long");
+    if (mark)
+        TRY(spare_inputs(call, output->path, (const char *const *)call->operands,
+                         call->operand_count));
+    return ks_frame_sink_format(call->context, output->path, &output->format);
+}
+
+/* A pixel is missing if it is missing in any input of the result's size. */
+static ks_status mask_result(invocation *call, const ks_array inputs[], ks_image *result)
+{
+    const ks_shape shape = result->shape;
+    for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++) {
+        const ks_image *input = &inputs[i].image;
+        if (!input->mask || input->shape.width != shape.width ||
+            input->shape.height != shape.height)
+            continue;
+        TRY(ks_image_add_mask(call->context, result));
+        for (int y = 0; y < shape.height; y++) {
+            uint8_t *valid = result->mask + y * result->mask_stride;
+            for (int x = 0; x < shape.width; x++)
+                valid[x] = input->mask[y * input->mask_stride + x] ? valid[x] : 0;
+        }
+    }
+    return KS_OK;
+}
+
+/* The first frame decides the type of them all. */
+static ks_status write_frame(invocation *call, program_output *output, const ks_image *frame,
+                             ks_type input)
+{
+    const ks_type type = frame->shape.type;
+    if (output->format.holds_numbers || type == KS_U8 || type == KS_U16)
+        return ks_frame_sink_write(output->sink, frame);
+    if (!output->has_type)
+        TRY(choose_picture_type(call, output->path, frame, &output->type));
+    output->has_type = true;
+    ks_image rounded = {0};
+    ks_status status =
+        convert_picture(call, frame, input == KS_U16 ? input : output->type, &rounded);
+    if (status == KS_OK)
+        status = ks_frame_sink_write(output->sink, &rounded);
+    ks_image_destroy(&rounded);
+    return status;
+}
+
+static ks_status write_array(invocation *call, program_output *output, const ks_array *result,
+                             ks_type input)
+{
+    const ks_array_type type = result->type;
+    const bool is_plain = type.element <= KS_FLOAT64 && (type.rank < 3 || ks_array_is_image(type));
+    if (output->sink && !is_plain)
+        return fail(
+            call, KS_ERROR_UNSUPPORTED,
+            "the frames of a stream must be images, of at most 32-bit integers or real numbers");
+    if (output->sink)
+        return write_frame(call, output, &result->image, input);
+    const bool has_other_rank = type.rank != ks_array_type_of(result->image.shape).rank;
+    if (!is_plain || (has_other_rank && strcmp(output->format.name, "NPY") == 0))
+        return ks_array_write(call->context, output->path, result);
+    return write_picture(call, output->path, &result->image, result->image.shape.type);
+}
+
+ks_status write_output(invocation *call, program_output *output, const ks_array inputs[])
+{
+    ks_array result = output->array;
+    result.image.owns_data = false;
+    ks_status status =
+        ks_array_is_image(result.type) ? mask_result(call, inputs, &result.image) : KS_OK;
+    if (status == KS_OK)
+        status = write_array(call, output, &result, inputs[0].image.shape.type);
+    ks_image_destroy(&result.image);
+    return status;
+}

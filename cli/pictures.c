@@ -1,0 +1,97 @@
+/* Pictures that were computed in another type, on their way to a format of 8 or 16 bits. */
+#include "cli/command.h"
+
+#include <kasane/frames.h>
+
+#include <math.h>
+
+ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
+                          ks_image *converted)
+{
+    ks_shape shape = picture->shape;
+    shape.type = type;
+    TRY(ks_image_create(call->context, shape, converted));
+    ks_image unmasked = *picture;
+    unmasked.mask = NULL;
+    const ks_status status = ks_image_convert(call->context, &unmasked, converted);
+    converted->mask = picture->mask;
+    converted->mask_stride = picture->mask_stride;
+    return status;
+}
+
+/* Of the finite values that are not missing, and 0. */
+static void find_range(const ks_image *floats, float *low, float *high)
+{
+    const int channels = floats->shape.channels;
+    for (int y = 0; y < floats->shape.height; y++) {
+        const float *row = ks_image_row(floats, y);
+        const uint8_t *mask = floats->mask ? floats->mask + y * floats->mask_stride : NULL;
+        for (int i = 0; i < floats->shape.width * channels; i++) {
+            const bool is_new = row[i] < *low || row[i] > *high;
+            if (is_new && isfinite(row[i]) && (!mask || mask[i / channels]))
+                *(row[i] < 0 ? low : high) = row[i];
+        }
+    }
+}
+
+/* Filters overshoot a little. That neither makes 8 bits 16, nor is clamping it worth a word. */
+static ks_type type_for_range(invocation *call, const char *path, float low, float high)
+{
+    const ks_type type = high > 2 * UINT8_MAX ? KS_U16 : KS_U8;
+    const float white = type == KS_U16 ? UINT16_MAX : UINT8_MAX;
+    const float overshoot = fminf(high, white) / 8 + 0.5f;
+    if (low < -overshoot || high > white + overshoot)
+        warn(call, "%s clamps values from %g to %g into 0..%g; write .tif or .npy to keep them",
+             path, low, high, white);
+    else if (high < 1.5f)
+        warn(call,
+             "%s will look black: its values lie in 0..1 and are not scaled to 0..255; write .tif, "
+             ".pfm or .npy to keep them",
+             path);
+    return type;
+}
+
+static ks_status type_that_fits(invocation *call, const char *path, const ks_image *picture,
+                                ks_type *type)
+{
+    ks_image floats = {0};
+    const bool as_it_is = picture->shape.type == KS_F32;
+    const ks_status status = as_it_is ? KS_OK : convert_picture(call, picture, KS_F32, &floats);
+    if (status == KS_OK) {
+        float low = 0;
+        float high = 0;
+        find_range(as_it_is ? picture : &floats, &low, &high);
+        *type = type_for_range(call, path, low, high);
+    }
+    ks_image_destroy(&floats);
+    return status;
+}
+
+ks_status write_picture(invocation *call, const char *path, const ks_image *picture, ks_type source)
+{
+    ks_format_info format;
+    TRY(ks_output_format(call->context, path, &format));
+    ks_type type = format.holds_numbers ? picture->shape.type : source;
+    if (!format.holds_numbers && source != KS_U8 && source != KS_U16)
+        TRY(type_that_fits(call, path, picture, &type));
+    if (type == picture->shape.type)
+        return write_image(call, path, picture);
+
+    ks_image rounded = {0};
+    ks_status status = convert_picture(call, picture, type, &rounded);
+    if (status == KS_OK)
+        status = write_image(call, path, &rounded);
+    ks_image_destroy(&rounded);
+    return status;
+}
+
+ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
+                              ks_type *type)
+{
+    ks_format_info format;
+    TRY(ks_frame_sink_format(call->context, path, &format));
+    *type = format.holds_numbers ? KS_F32 : frame->shape.type;
+    if (format.holds_numbers || *type == KS_U8 || *type == KS_U16)
+        return KS_OK;
+    return type_that_fits(call, path, frame, type);
+}

@@ -1,0 +1,138 @@
+/* libtiff 4.5 knows neither GeoTIFF's tags nor GDAL's, and a host that uses GDAL has declared them
+ * in its own way. So each is passed as its field says: with a count of 32 bits, 16, or none. */
+#include "io/tiff_tags.h"
+#include "core/numbers.h"
+#include "core/text.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct tag_kind {
+    uint32_t tag;
+    TIFFDataType type;
+} tag_kind;
+
+static const tag_kind kinds[KS_FIELDS] = {
+    [KS_PROFILE] = {TIFFTAG_ICCPROFILE, TIFF_UNDEFINED},
+    [KS_GDAL_METADATA] = {TIFFTAG_GDAL_METADATA, TIFF_ASCII},
+    [KS_DESCRIPTION] = {TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII},
+    [KS_GEO_SCALE] = {33550, TIFF_DOUBLE},
+    [KS_GEO_TIE_POINTS] = {33922, TIFF_DOUBLE},
+    [KS_GEO_MATRIX] = {34264, TIFF_DOUBLE},
+    [KS_GEO_KEYS] = {34735, TIFF_SHORT},
+    [KS_GEO_NUMBERS] = {34736, TIFF_DOUBLE},
+    [KS_GEO_TEXT] = {34737, TIFF_ASCII},
+    [KS_GEO_RPC] = {50844, TIFF_DOUBLE},
+};
+
+static const tag_kind nodata_kind = {TIFFTAG_GDAL_NODATA, TIFF_ASCII};
+
+static const uint16_t extra_samples[] = {
+    [KS_STRAIGHT_ALPHA] = EXTRASAMPLE_UNASSALPHA,
+    [KS_PREMULTIPLIED_ALPHA] = EXTRASAMPLE_ASSOCALPHA,
+    [KS_ANOTHER_BAND] = EXTRASAMPLE_UNSPECIFIED,
+};
+
+/* A view of libtiff's memory, where no null need follow it. */
+static ks_blob get(TIFF *tiff, tag_kind kind)
+{
+    const TIFFField *field = TIFFFindField(tiff, kind.tag, TIFF_ANY);
+    if (!field || TIFFFieldDataType(field) != kind.type)
+        return (ks_blob){0};
+    char *bytes = NULL;
+    uint32_t count = 0;
+    uint16_t short_count = 0;
+    if (TIFFFieldPassCount(field) && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
+        TIFFGetField(tiff, kind.tag, &count, &bytes);
+    else if (TIFFFieldPassCount(field))
+        TIFFGetField(tiff, kind.tag, &short_count, &bytes);
+    else if (kind.type == TIFF_ASCII && TIFFGetField(tiff, kind.tag, &bytes) && bytes)
+        count = strlen(bytes);
+    const size_t size = bytes ? (size_t)(count + short_count) * TIFFDataWidth(kind.type) : 0;
+    return (ks_blob){bytes, size && kind.type == TIFF_ASCII ? strnlen(bytes, size) : size};
+}
+
+static bool set(TIFF *tiff, tag_kind kind, ks_blob value)
+{
+    const bool text = kind.type == TIFF_ASCII;
+    const short count = text ? TIFF_VARIABLE : TIFF_VARIABLE2;
+    const TIFFFieldInfo declared = {kind.tag,     count, count, kind.type,
+                                    FIELD_CUSTOM, true,  !text, "carried"};
+    if (!TIFFFindField(tiff, kind.tag, TIFF_ANY) && TIFFMergeFieldInfo(tiff, &declared, 1) != 0)
+        return false;
+    if (!TIFFFieldPassCount(TIFFFindField(tiff, kind.tag, TIFF_ANY)))
+        return TIFFSetField(tiff, kind.tag, value.bytes);
+    return TIFFSetField(tiff, kind.tag, (uint32_t)(value.size / TIFFDataWidth(kind.type) + text),
+                        value.bytes);
+}
+
+static void get_resolution(TIFF *tiff, ks_tags *tags)
+{
+    float across = 0;
+    float down = 0;
+    uint16_t unit = RESUNIT_INCH;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &across);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &down);
+    TIFFGetField(tiff, TIFFTAG_RESOLUTIONUNIT, &unit);
+    tags->resolution[0] = across;
+    tags->resolution[1] = down;
+    tags->unit = unit == RESUNIT_INCH ? KS_INCH : unit == RESUNIT_CENTIMETER ? KS_CENTIMETRE : 0;
+}
+
+static bool set_resolution(TIFF *tiff, const ks_tags *tags)
+{
+    const int unit = tags->unit == KS_INCH ? RESUNIT_INCH
+                     : tags->unit > 0      ? RESUNIT_CENTIMETER
+                                           : RESUNIT_NONE;
+    return TIFFSetField(tiff, TIFFTAG_XRESOLUTION, tags->resolution[0]) &&
+           TIFFSetField(tiff, TIFFTAG_YRESOLUTION, tags->resolution[1]) &&
+           TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, unit);
+}
+
+ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags)
+{
+    get_resolution(tiff, tags);
+    uint16_t count = 0;
+    const uint16_t *extras;
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &extras);
+    for (int kind = 0; count > 0 && kind < KS_COUNT(extra_samples); kind++)
+        if (extras[count - 1] == extra_samples[kind])
+            tags->last_channel = (ks_last_channel)kind;
+    for (int field = 0; field < KS_FIELDS; field++) {
+        const ks_blob value = get(tiff, kinds[field]);
+        if (value.size)
+            KS_TRY(ks_tags_keep(context, tags, (ks_field)field, value.bytes, value.size));
+    }
+    return KS_OK;
+}
+
+bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, bool has_last_channel)
+{
+    for (int field = 0; field < KS_FIELDS; field++)
+        if (tags->fields[field].size && !set(tiff, kinds[field], tags->fields[field]))
+            return false;
+    return (!*tags->note || TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, tags->note)) &&
+           (!ks_tags_have_resolution(tags) || set_resolution(tiff, tags)) &&
+           (!has_last_channel ||
+            TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &extra_samples[tags->last_channel]));
+}
+
+bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)
+{
+    const ks_blob stored = get(tiff, nodata_kind);
+    if (!stored.size)
+        return false;
+    char text[400]; /* the lowest float64, without an exponent */
+    snprintf(text, sizeof text, "%.*s", (int)stored.size, stored.bytes);
+    char *end;
+    *nodata = ks_parse_real(text, &end);
+    return end != text;
+}
+
+bool ks_tiff_set_nodata(TIFF *tiff, double nodata)
+{
+    char text[32] = "nan";
+    if (!isnan(nodata))
+        ks_format(text, sizeof text, "%.17g", nodata);
+    return set(tiff, nodata_kind, (ks_blob){text, strlen(text)});
+}
