@@ -1,9 +1,9 @@
 /* Times one row, and prints it. */
 #include "bench/runner.h"
+#include "cli/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     LEAST_REPEATS = 3,
@@ -24,13 +24,6 @@ typedef struct samples {
     stage stages[MAX_STAGES];
     int stage_count;
 } samples;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static void note_graph(void *user, const ks_graph *graph)
 {
@@ -66,13 +59,13 @@ static ks_status take_samples(bench *b, const bench_row *row, samples *taken)
 {
     ks_status status = b->quick ? KS_OK : row->call(b->context, row->user);
     ks_context_set_callbacks(b->context, &(ks_callbacks){.graph_ran = note_graph, .user = taken});
-    const double deadline = now() + SECONDS_PER_ROW;
+    const double deadline = seconds_now() + SECONDS_PER_ROW;
     const int most = b->quick ? 1 : MOST_REPEATS;
     while (status == KS_OK && taken->count < most &&
-           (taken->count < LEAST_REPEATS || now() < deadline)) {
-        const double start = now();
+           (taken->count < LEAST_REPEATS || seconds_now() < deadline)) {
+        const double start = seconds_now();
         status = row->call(b->context, row->user);
-        taken->calls[taken->count++] = now() - start;
+        taken->calls[taken->count++] = seconds_now() - start;
     }
     ks_context_set_callbacks(b->context, NULL);
     return status;

@@ -1,24 +1,17 @@
 /* Listens to the engine: its warnings, its progress, and the graphs that it runs. */
+#include "cli/clock.h"
 #include "cli/frame.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
     BAR_WIDTH = 30,
     STREAM_BAR_WIDTH = 10 /* its task is longer, and the line must not wrap */
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static void erase_progress(struct invocation_state *state)
 {
@@ -49,7 +42,7 @@ void warn(invocation *call, const char *format, ...)
 /* A stream of unknown length stays at fraction 0, and its task says how far it is. */
 static void show_progress(struct invocation_state *state, const char *task, double fraction)
 {
-    const double time = now();
+    const double time = seconds_now();
     const bool on_terminal = isatty(STDERR_FILENO); /* a log gets a line now and then */
     if ((fraction <= 0 && !state->streaming) || state->progress_started == 0)
         state->progress_started = time;
