@@ -21,10 +21,25 @@
 #include "core/numbers.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 
 enum {
     KS_MAX_PORTS = 8
 };
+
+/* How a run learns that its caller wants it stopped. */
+typedef struct ks_watch {
+    bool (*interrupted)(void *user); /* or NULL */
+    void *user;
+    atomic_bool stopped;
+} ks_watch;
+
+static inline bool ks_interrupted(ks_watch *watch)
+{
+    if (watch->interrupted && !watch->stopped && watch->interrupted(watch->user))
+        watch->stopped = true;
+    return watch->stopped;
+}
 
 typedef struct ks_job {
     ks_image inputs[KS_MAX_PORTS]; /* masks arrive as inputs of their own */
@@ -34,6 +49,7 @@ typedef struct ks_job {
     bool planning;
     char *scratch;
     size_t scratch_used;
+    ks_watch *watch; /* NULL while planning */
 } ks_job;
 
 typedef void ks_cpu_function(ks_job *job);
@@ -70,6 +86,13 @@ static inline ks_per_thread ks_scratch_per_thread(ks_job *job, int threads, size
 {
     const size_t stride = ks_round_up(bytes, KS_ALIGNMENT);
     return (ks_per_thread){ks_scratch(job, stride * threads), stride};
+}
+
+/* A kernel that can take seconds asks this before each task of its parallel region, and skips the
+ * task. No later pass runs. Only the caller's own thread may make the callback. */
+static inline bool ks_job_interrupted(const ks_job *job)
+{
+    return omp_get_thread_num() == 0 ? ks_interrupted(job->watch) : job->watch->stopped;
 }
 
 /* The calling thread's block. Call it inside the kernel's own parallel region. */

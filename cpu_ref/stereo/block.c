@@ -155,6 +155,8 @@ KS_CPU_KERNEL(block_match)
 #pragma omp parallel for num_threads(threads) collapse(2) schedule(dynamic, 2)
     for (int y = 0; y < shape.height; y += tile_height) {
         for (int x = 0; x < shape.width; x += tile_width) {
+            if (ks_job_interrupted(job))
+                continue;
             tile area = {x, y, ks_min(tile_width, shape.width - x),
                          ks_min(tile_height, shape.height - y)};
             match_tile(job, &area, ks_mine(sums), (uint8_t *)ks_mine(costs) + LANES8);

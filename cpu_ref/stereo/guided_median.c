@@ -189,6 +189,8 @@ KS_CPU_KERNEL(guided_median)
 
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int top = 0; top < shape.height; top += KS_STRIP_ROWS) {
+        if (ks_job_interrupted(job))
+            continue;
         const ks_strip strip = ks_strip_load(ks_mine(strips), &job->inputs[0], top, MARGIN);
         load_colours(job, &strip, &around, ks_mine(rows));
         queue q = {0};

@@ -174,6 +174,8 @@ KS_CPU_KERNEL(semi_global_match)
         return;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int top = 0; top < shape.height; top += KS_BAND_ROWS) {
+        if (ks_job_interrupted(job))
+            continue;
         band b = {
             .job = job,
             .source = {cost, job->inputs, ks_mine(source), 0, shape.width, cost->first,

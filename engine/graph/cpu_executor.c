@@ -23,8 +23,6 @@ static ks_status place(ks_graph *graph, ks_node *node)
                                 .exclusive = node->lasting, .content = node->content};
     KS_TRY(ks_pool_take(graph->context, graph, &request, &node->block));
     node->image = (ks_image){node->shape, node->block->host, (ptrdiff_t)stride};
-    if (node->role == KS_HISTORY)
-        ks_image_fill_bytes(&node->image, 0);
     if (node->role == KS_TABLE && !node->block->filled) {
         node->table.fill(&node->image, node->table.key);
         node->block->filled = true;
@@ -70,6 +68,7 @@ static void run_stage(ks_graph *graph, const ks_stage *stage)
 {
     ks_job job;
     describe_job(graph, stage, &job);
+    job.watch = &graph->watch;
     job.scratch = stage->scratch ? stage->scratch->host : (char *)&job;
     if (graph->context->checks.poison) {
         if (stage->scratch)
@@ -83,12 +82,17 @@ static void run_stage(ks_graph *graph, const ks_stage *stage)
 
 static void run(ks_graph *graph)
 {
-    for (int i = 0; i < graph->stage_count; i++)
+    const ks_node *nodes = graph->nodes;
+    for (int id = 1; !graph->has_history && id < graph->node_count; id++)
+        if (nodes[id].role == KS_HISTORY)
+            ks_image_fill_bytes(&nodes[id].image, 0);
+    for (int i = 0; i < graph->stage_count && !ks_interrupted(&graph->watch); i++)
         if (ks_stage_runs(graph, &graph->stages[i]))
             run_stage(graph, &graph->stages[i]);
+    if (graph->watch.stopped)
+        return;
 
     /* Backwards, so that the history of a history takes its value before that changes. */
-    const ks_node *nodes = graph->nodes;
     for (const ks_node *node = nodes + graph->node_count - 1; node > nodes; node--) {
         const ks_image mask = ks_image_mask(&node->image);
         if (node->role == KS_HISTORY)

@@ -38,8 +38,6 @@ static ks_status place(ks_graph *graph, ks_node *node)
         .content = node->content,
     };
     KS_TRY(ks_pool_take(graph->context, graph, &request, &node->block));
-    if (node->role == KS_HISTORY)
-        ks_gl_fill_bytes(graph->context, &node->block->gl, 0);
     if (node->role == KS_TABLE && !node->block->filled)
         return upload_table(graph->context, node);
     return KS_OK;
@@ -187,6 +185,8 @@ static void bring_in(ks_graph *graph, int id)
     const ks_node *node = &graph->nodes[id];
     if (node->texture) {
         ks_gl_take_over(graph->context, node->texture);
+    } else if (node->role == KS_HISTORY && !graph->has_history) {
+        ks_gl_fill_bytes(graph->context, &node->block->gl, 0);
     } else if (node->role == KS_INPUT && node->needed && (!node->held || graph->constants_stale)) {
         ks_graph_time(graph, "upload", NULL, true);
         if (graph->overlapping && !node->held)
@@ -235,6 +235,8 @@ static void run(ks_graph *graph)
         if (graph->context->checks.poison)
             poison(graph, stage);
         for (int i = stage->first_step; i < stage->first_step + stage->step_count; i++) {
+            if (ks_interrupted(&graph->watch))
+                return;
             ks_graph_time(graph, ks_stage_label(stage), graph->steps[i].name, false);
             ks_gl_execute(graph->context, graph->steps[i].command);
         }

@@ -91,6 +91,8 @@ struct ks_graph {
 
     bool rebound;         /* since the last run */
     bool constants_stale; /* the constant passes have to run */
+    bool has_history;     /* of a run; else the next one starts by zeroing the histories */
+    ks_watch watch;
 
     int expected_runs;
     ks_staging *staging; /* indexed by id; NULL until the graph runs ahead */

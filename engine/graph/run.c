@@ -63,15 +63,24 @@ ks_status ks_graph_run(ks_graph *graph)
     if (is_on_gl(graph))
         KS_TRY(ks_gl_enter(context));
     graph->timing_count = 0;
+    graph->watch = (ks_watch){context->callbacks.interrupted, context->callbacks.user};
     graph->executor->run(graph);
     finish_timings(graph);
     if (is_on_gl(graph))
         KS_TRY(ks_gl_leave(context, KS_OK));
+    if (graph->watch.stopped)
+        return ks_fail(context, KS_CANCELLED, "the run was interrupted");
 
     graph->rebound = graph->constants_stale = false;
+    graph->has_history = true;
     if (context->callbacks.graph_ran && !graph->on_host)
         context->callbacks.graph_ran(context->callbacks.user, graph);
     return KS_OK;
+}
+
+void ks_graph_rewind(ks_graph *graph)
+{
+    graph->has_history = false;
 }
 
 ks_status ks_graph_finish(ks_graph *graph)

@@ -37,6 +37,9 @@ typedef struct ks_callbacks {
     /* After each run of a graph, including those that calls such as ks_dwt() make. */
     void (*graph_ran)(void *user, const ks_graph *graph);
     void *user;
+    /* Asked very often during a run, so it must be cheap. Returning true cancels the run, and
+     * leaves its outputs undefined. */
+    bool (*interrupted)(void *user);
 } ks_callbacks;
 
 /* A context with the default options, or NULL when out of memory. It does not touch OpenGL. */

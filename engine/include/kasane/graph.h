@@ -47,6 +47,9 @@ KS_API void ks_graph_hold(ks_graph *graph, ks_resource input);
 /* What `resource` held in the previous run; zero in the first. */
 KS_API ks_resource ks_graph_history(ks_graph *graph, const char *name, ks_resource resource);
 
+/* Makes the next run a first one again, in which every history is zero. */
+KS_API void ks_graph_rewind(ks_graph *graph);
+
 /* A copy of the resource in any type, as ks_image_convert() gives it. */
 KS_API ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type type);
 
