@@ -4,6 +4,8 @@
 #include <kasane/register.h>
 #include <kasane/warp.h>
 
+#include <string.h>
+
 typedef struct mask_files {
     const char *reference, *moving;
 } mask_files;
@@ -16,16 +18,6 @@ static const ks_option mask_rows[] = {
 };
 
 static const ks_option_table mask_table = KS_OPTION_TABLE(mask_files, mask_rows);
-
-/* A pixel counts where any colour of the mask is not 0, unless the mask is transparent there. */
-static bool is_selected(const float *pixel, int channels)
-{
-    const int colours = channels > 2 ? 3 : 1;
-    bool selected = false;
-    for (int channel = 0; channel < colours; channel++)
-        selected |= pixel[channel] < 0 || pixel[channel] > 0;
-    return selected && (colours == channels || pixel[colours] != 0);
-}
 
 /* The mask is the invocation's, so `masked` is a view. */
 static ks_status apply_mask(invocation *call, const ks_image *image, const char *path,
@@ -40,21 +32,16 @@ static ks_status apply_mask(invocation *call, const ks_image *image, const char 
     if (shape.width != image->shape.width || shape.height != image->shape.height)
         return fail(call, KS_ERROR_ARGUMENT, "the mask %s is %dx%d, but its image is %dx%d", path,
                     shape.width, shape.height, image->shape.width, image->shape.height);
-    ks_image *values;
     ks_image *mask;
-    TRY(new_image(call, (ks_shape){shape.width, shape.height, shape.channels, KS_F32}, &values));
     TRY(new_image(call, (ks_shape){shape.width, shape.height, 1, KS_U8}, &mask));
-    TRY(ks_image_convert(call->context, file, values));
-    for (int y = 0; y < shape.height; y++) {
-        const float *row = ks_image_row(values, y);
-        uint8_t *valid = ks_image_row(mask, y);
-        for (int x = 0; x < shape.width; x++)
-            valid[x] = is_selected(row + x * shape.channels, shape.channels) &&
-                       (!image->mask || image->mask[y * image->mask_stride + x]);
-    }
+    const ks_image own = ks_image_mask(image);
+    if (own.data)
+        TRY(ks_image_convert(call->context, &own, mask));
+    else
+        memset(mask->data, 1, (size_t)shape.width * shape.height);
     masked->mask = mask->data;
     masked->mask_stride = mask->stride;
-    return KS_OK;
+    return ks_image_mask_by(call->context, masked, file);
 }
 
 static void report(invocation *call, const ks_registration *found)

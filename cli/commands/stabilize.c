@@ -28,8 +28,7 @@ static ks_status steady(invocation *call, ks_frame_source *source, ks_output *tr
     report_number(call, "largest_shift", summary.largest_shift);
     report_integer(call, "width", summary.width);
     report_integer(call, "height", summary.height);
-    /* The first frame matches only itself. */
-    call->unreliable = summary.frames > 1 && 4 * (summary.matched - 1) <= summary.frames - 1;
+    call->unreliable = !ks_track_holds(summary.frames, summary.matched);
     return close_sinks(call, &sink, 1, summary.frames, status);
 }
 

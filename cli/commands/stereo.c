@@ -136,9 +136,11 @@ static ks_status match_pair(invocation *call)
 
     report_settings(call, size, &made.used);
     report_integer(call, "tiles", made.tiles);
-    TRY(judge_matches(call, &pair, &maps, &made.used));
+    ks_stereo_verdict verdict;
+    TRY(ks_stereo_judge(call->context, &pair, &maps, &made.used, &verdict));
+    report_share(call, verdict.matched);
     if (truth)
-        report_errors(call, maps.disparity, truth, &pair);
+        TRY(report_errors(call, maps.disparity, truth, &pair));
     return write_results(call, &pair, &maps, made.used.vertical_search);
 }
 

@@ -74,7 +74,7 @@ static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int 
     report_integer(call, "matched", matched);
     report_integer(call, "width", shape.width);
     report_integer(call, "height", shape.height);
-    call->unreliable = 4 * matched <= count;
+    call->unreliable = !ks_tiles_hold_together(tiles, count);
 }
 
 static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_tile tiles[],

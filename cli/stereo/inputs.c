@@ -1,6 +1,8 @@
 /* What `kasane stereo` reads: the pair with its masks and remap tables, and the truth. */
 #include "cli/stereo/stereo.h"
 
+#include <kasane/warp.h>
+
 #include <math.h>
 
 static ks_status check_size(invocation *call, const char *path, ks_shape actual, ks_shape wanted)
@@ -11,41 +13,15 @@ static ks_status check_size(invocation *call, const char *path, ks_shape actual,
                 actual.height, wanted.width, wanted.height);
 }
 
-/* Takes a row of `image` at a time as doubles, so that any type is compared exactly. */
-static ks_status mask_where(invocation *call, ks_image *masked, const ks_image *image, double value)
-{
-    const ks_shape shape = image->shape;
-    const int colours = shape.channels >= 3 ? 3 : 1;
-    ks_image line;
-    TRY(ks_image_add_mask(call->context, masked));
-    TRY(ks_image_create(call->context, (ks_shape){shape.width, 1, shape.channels, KS_F64}, &line));
-    const double held = shape.type == KS_F32 ? (float)value : value;
-    ks_status status = KS_OK;
-    for (int y = 0; status == KS_OK && y < shape.height; y++) {
-        const ks_image row = ks_image_crop(image, 0, y, shape.width, 1);
-        status = ks_image_convert(call->context, &row, &line);
-        const double *pixel = line.data;
-        for (int x = 0; status == KS_OK && x < shape.width; x++, pixel += shape.channels) {
-            int equal = 0;
-            for (int c = 0; c < colours; c++)
-                equal += pixel[c] == held;
-            if (equal == colours)
-                masked->mask[y * masked->mask_stride + x] = 0;
-        }
-    }
-    ks_image_destroy(&line);
-    return status;
-}
-
 ks_status mask_side(invocation *call, const stereo_files *files, int side, const ks_image *mask,
                     ks_image *image)
 {
     if (!isnan(files->nodata))
-        TRY(mask_where(call, image, image, files->nodata));
+        TRY(ks_image_mask_value(call->context, image, files->nodata));
     if (!mask)
         return KS_OK;
     TRY(check_size(call, files->masks[side], mask->shape, image->shape));
-    return mask_where(call, image, mask, 0);
+    return ks_image_mask_by(call->context, image, mask);
 }
 
 static ks_status read_side(invocation *call, const stereo_files *files, int side,
@@ -80,23 +56,6 @@ static ks_status to_floats(invocation *call, ks_image *image)
     return status;
 }
 
-/* OpenCV gives x and y in two tables; or both in the first; or whole pixels in the first, and
- * their fractions in the second, as 32 y + x in steps of 1/32. */
-static void merge_tables(const ks_image *first, const ks_image *second, const ks_image *map)
-{
-    enum {
-        STEPS = 32
-    };
-    const float *a = first->data;
-    const float *b = second->data;
-    float *places = map->data;
-    for (size_t i = 0; i < (size_t)map->shape.width * map->shape.height; i++) {
-        const bool whole = first->shape.channels == 2;
-        places[2 * i] = whole ? a[2 * i] + fmodf(b[i], STEPS) / STEPS : a[i];
-        places[2 * i + 1] = whole ? a[2 * i + 1] + floorf(b[i] / STEPS) / STEPS : b[i];
-    }
-}
-
 static ks_status read_map(invocation *call, const char *path, const char *second_path,
                           const ks_image **map)
 {
@@ -105,31 +64,18 @@ static ks_status read_map(invocation *call, const char *path, const char *second
                                   "%s is a second table, but there is no first", second_path)
                            : KS_OK;
     ks_image *first;
-    TRY(read_image(call, path, &first));
-    const ks_shape shape = first->shape;
-    const bool complete = shape.channels == 2 && shape.type != KS_I16;
-    if (shape.channels > 2 || complete == (second_path != NULL))
-        return fail(call, KS_ERROR_ARGUMENT,
-                    "%s is no map by itself or with the table given: give x and y in two "
-                    "channels, or OpenCV's two tables as --left-map and --left-map2, and likewise "
-                    "on the right",
-                    path);
-    TRY(to_floats(call, first));
-    *map = first;
-    if (complete)
-        return KS_OK;
-
-    ks_image *second;
+    ks_image *second = NULL;
     ks_image *merged;
-    TRY(read_image(call, second_path, &second));
-    TRY(check_size(call, second_path, second->shape, shape));
-    if (second->shape.channels != 1)
-        return fail(call, KS_ERROR_ARGUMENT, "%s must have one channel", second_path);
-    TRY(to_floats(call, second));
-    TRY(new_image(call, (ks_shape){shape.width, shape.height, 2, KS_F32}, &merged));
-    merge_tables(first, second, merged);
+    TRY(read_image(call, path, &first));
+    if (second_path)
+        TRY(read_image(call, second_path, &second));
+    TRY(new_image(call, (ks_shape){first->shape.width, first->shape.height, 2, KS_F32}, &merged));
+    const ks_status status = ks_map_from_tables(call->context, first, second, merged);
+    if (status != KS_OK)
+        return fail(call, status, "%s: %s", path, ks_context_message(call->context));
     ks_image_destroy(first);
-    ks_image_destroy(second);
+    if (second)
+        ks_image_destroy(second);
     *map = merged;
     return KS_OK;
 }

@@ -47,11 +47,7 @@ ks_status write_kitti(invocation *call, const char *path, const ks_image *dispar
 /* verdict.c */
 void report_settings(invocation *call, ks_shape size, const ks_stereo_options *used);
 void report_share(invocation *call, double matched); /* and whether that is enough */
-void report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
-                   const ks_stereo_pair *pair);
-
-/* Reports the share of pixels that matched, and says why if that is too few to trust. */
-ks_status judge_matches(invocation *call, const ks_stereo_pair *pair, const ks_stereo_outputs *maps,
-                        const ks_stereo_options *used);
+ks_status report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
+                        const ks_stereo_pair *pair);
 
 #endif

@@ -46,10 +46,10 @@ static ks_status score(workbench *bench)
 {
     const ks_stereo_pair pair = pair_of(bench);
     ks_image disparity;
-    const ks_status status =
+    ks_status status =
         read_layer(&bench->call, &bench->filling->layers[DISPARITY], KS_F32, &disparity);
     if (status == KS_OK)
-        report_errors(&bench->call, &disparity, bench->truth, &pair);
+        status = report_errors(&bench->call, &disparity, bench->truth, &pair);
     ks_image_destroy(&disparity);
     add_fact(bench, "bad1", "off by over 1 px", 2, reported(bench, "bad1"), " %");
     add_fact(bench, "bad2", "off by over 2 px", 2, reported(bench, "bad2"), " %");

@@ -57,6 +57,11 @@ KS_API ks_status ks_image_create(ks_context *context, ks_shape shape, ks_image *
 /* Gives the image a mask in which every pixel is valid, unless it has one. */
 KS_API ks_status ks_image_add_mask(ks_context *context, ks_image *image);
 
+/* These mark pixels as missing, in a mask that they add if need be: those whose colours all equal
+ * `value`; and those where `selection`, of the same size and any type, is black or transparent. */
+KS_API ks_status ks_image_mask_value(ks_context *context, ks_image *image, double value);
+KS_API ks_status ks_image_mask_by(ks_context *context, ks_image *image, const ks_image *selection);
+
 /* Frees what the image owns and zeroes the struct. Accepts views and zeroed structs. */
 KS_API void ks_image_destroy(ks_image *image);
 

@@ -77,6 +77,8 @@ typedef struct ks_program_info {
 /* Lives as long as the program, and follows its changes. */
 KS_API const ks_program_info *ks_program_describe(const ks_program *program);
 
+KS_API const char *ks_program_text(const ks_program *program); /* the source, as it was parsed */
+
 /* In the array language this may also name an input, which then becomes a scalar parameter. */
 KS_API ks_status ks_program_set(ks_program *program, const char *name, double value);
 KS_API ks_status ks_program_assign(ks_program *program, const char *name_equals_value);

@@ -38,6 +38,21 @@ KS_API void ks_stabilizer_destroy(ks_stabilizer *stabilizer); /* accepts NULL */
 KS_API ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
                                    ks_registration *motion);
 
+/* A canvas: the centres of its outermost pixels (x, y), in the first frame's coordinates. */
+typedef struct ks_canvas_box {
+    double least[2], most[2];
+} ks_canvas_box;
+
+/* Takes the frame at `index` into account. Frame 0 starts the box. */
+KS_API ks_status ks_canvas_fit(ks_context *context, ks_canvas kind, int index, ks_shape frame,
+                               const ks_registration *motion, ks_canvas_box *canvas);
+
+/* Whether a track is to be trusted: the first frame aside, more than a quarter found a match. */
+static inline bool ks_track_holds(int frames, int matched)
+{
+    return frames <= 1 || 4 * (matched - 1) > frames - 1;
+}
+
 /* ks_output_open(), which refuses to replace any file of the source. */
 KS_API ks_status ks_track_open(ks_context *context, const char *path, const ks_frame_source *source,
                                ks_output **track);

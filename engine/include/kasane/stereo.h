@@ -9,6 +9,9 @@
 #define KS_MAX_DISPARITIES 4096 /* in one range */
 #define KS_CONFIDENT 0.3f /* a confidence that under 1% of the pixels of unrelated images reach */
 
+#define KS_LEAST_MATCHED \
+    0.05 /* the share of confident pixels below which a map is not to be trusted */
+
 typedef enum ks_stereo_method {
     KS_STEREO_SGM,   /* semi-global matching */
     KS_STEREO_BLOCK, /* windows, coarse to fine */
@@ -78,6 +81,26 @@ KS_API ks_status ks_stereo(ks_context *context, const ks_image *left, const ks_i
 KS_API ks_status ks_stereo_match(ks_context *context, const ks_stereo_pair *pair,
                                  const ks_stereo_outputs *outputs, const ks_stereo_options *options,
                                  ks_stereo_report *report);
+
+typedef struct ks_stereo_verdict {
+    double matched; /* the share of the pixels with data whose match is confident */
+    bool ok;
+} ks_stereo_verdict;
+
+/* Judges the disparity and the confidence that ks_stereo_match() gave with the options `used`. If
+ * few pixels match, a warning says why. */
+KS_API ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
+                                 const ks_stereo_outputs *maps, const ks_stereo_options *used,
+                                 ks_stereo_verdict *verdict);
+
+typedef struct ks_stereo_errors {
+    double bad1, bad2; /* in %: off by more than 1 or 2 pixels, or unknown */
+    double mean_error; /* where there is a disparity */
+} ks_stereo_errors;
+
+/* Over the pixels where `truth`, which is like the disparity, is finite and not masked. */
+KS_API ks_status ks_stereo_score(ks_context *context, const ks_image *disparity,
+                                 const ks_image *truth, ks_stereo_errors *errors);
 
 /* The estimating alone: replaces an automatic vertical offset and range by what the pair shows. It
  * runs on the CPU, where the images are. For a stream, survey one pair and build one graph. */

@@ -48,8 +48,17 @@ KS_API ks_stitch_options ks_stitch_defaults(void);
 KS_API ks_status ks_stitch(ks_context *context, ks_tile tiles[], int count,
                            const ks_stitch_options *options, ks_image *image);
 
-/* The same in steps, and for mosaics larger than memory. The tiles are borrowed. They have one type
- * and one number of channels, and any size. Destroy the mosaic before its context. */
+/* Whether the mosaic is to be trusted: more than a quarter of its tiles are `ok`. */
+static inline bool ks_tiles_hold_together(const ks_tile tiles[], int count)
+{
+    int matched = 0;
+    for (int i = 0; i < count; i++)
+        matched += tiles[i].ok;
+    return 4 * matched > count;
+}
+
+/* ks_stitch() in steps, and for mosaics larger than memory. The tiles are borrowed. They have one
+ * type and one number of channels, and any size. Destroy the mosaic before its context. */
 typedef struct ks_mosaic ks_mosaic;
 
 KS_API ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count,

@@ -36,6 +36,11 @@ KS_API ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resourc
 KS_API ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
                                   const ks_warp_options *options);
 
+/* Fills such a map from the tables that OpenCV makes: x and y in one table, with `second` NULL; one
+ * table each; or whole pixels in the first, and their fractions in the second. */
+KS_API ks_status ks_map_from_tables(ks_context *context, const ks_image *first,
+                                    const ks_image *second, const ks_image *map);
+
 /* `result` has any size, and the source's type and channels. Its mask is written if it has one. */
 KS_API ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
                          const ks_image *result, const ks_warp_options *options);

@@ -137,6 +137,11 @@ const ks_program_info *ks_program_describe(const ks_program *program)
     return &program->info;
 }
 
+const char *ks_program_text(const ks_program *program)
+{
+    return program->source.text;
+}
+
 const char *ks_program_explanation(const ks_program *program)
 {
     return program->instances ? ks_text_of(&program->instances->explanation) : "";

@@ -11,11 +11,6 @@
 
 #define NEARLY_WHOLE 0.05 /* pixels that a canvas does not grow or shrink for */
 
-/* The centres of the outermost pixels, in the first frame's coordinates. */
-typedef struct box {
-    double least[2], most[2];
-} box;
-
 typedef struct stream stream;
 typedef ks_status visitor(stream *job, int index, const ks_image *frame,
                           const ks_registration *motion);
@@ -28,7 +23,7 @@ struct stream {
     ks_frame_sink *sink;
     FILE *track;
     ks_drift_summary *summary;
-    box canvas;
+    ks_canvas_box canvas;
     ks_stabilizer *stabilizer;
     visitor *visit;
     float matrix[6];                    /* from the canvas to the current frame */
@@ -73,7 +68,7 @@ static ks_status visit_frames(stream *job, const char *task, visitor *visit, ks_
 }
 
 /* The box around a frame, or one inside it. */
-static box footprint(ks_shape frame, const ks_registration *motion, bool inside)
+static ks_canvas_box footprint(ks_shape frame, const ks_registration *motion, bool inside)
 {
     const double *m = motion->matrix;
     const double squared_scale = m[0] * m[0] + m[3] * m[3];
@@ -89,16 +84,17 @@ static box footprint(ks_shape frame, const ks_registration *motion, bool inside)
     const double fits = fmin(half[0] / (fabs(m[0]) * reach[0] + fabs(m[1]) * reach[1]),
                              half[1] / (fabs(m[3]) * reach[0] + fabs(m[4]) * reach[1]));
     const double share = inside ? fmin(fits, 1) : 1;
-    return (box){{centre[0] - share * reach[0], centre[1] - share * reach[1]},
-                 {centre[0] + share * reach[0], centre[1] + share * reach[1]}};
+    return (ks_canvas_box){{centre[0] - share * reach[0], centre[1] - share * reach[1]},
+                           {centre[0] + share * reach[0], centre[1] + share * reach[1]}};
 }
 
-static ks_status fit_canvas(stream *job, int index, const ks_image *frame,
-                            const ks_registration *motion)
+ks_status ks_canvas_fit(ks_context *context, ks_canvas kind, int index, ks_shape frame,
+                        const ks_registration *motion, ks_canvas_box *canvas)
 {
-    const bool common = job->options.canvas == KS_CANVAS_COMMON;
-    const box seen = footprint(frame->shape, motion, common);
-    box *canvas = &job->canvas;
+    if (kind == KS_CANVAS_FIRST && index > 0)
+        return KS_OK;
+    const bool common = kind == KS_CANVAS_COMMON;
+    const ks_canvas_box seen = footprint(frame, motion, common);
     if (index == 0)
         *canvas = seen;
     for (int axis = 0; axis < 2; axis++) {
@@ -109,14 +105,21 @@ static ks_status fit_canvas(stream *job, int index, const ks_image *frame,
         canvas->most[axis] = common ? fmin(canvas->most[axis], floor(most + NEARLY_WHOLE))
                                     : fmax(canvas->most[axis], round(most));
         if (canvas->most[axis] < canvas->least[axis])
-            return ks_fail(job->context, KS_ERROR_ARGUMENT,
+            return ks_fail(context, KS_ERROR_ARGUMENT,
                            "frames 0 to %d have no view in common; choose another canvas", index);
         if (canvas->most[axis] - canvas->least[axis] >= KS_MAX_SIDE)
-            return ks_fail(job->context, KS_ERROR_LIMIT,
+            return ks_fail(context, KS_ERROR_LIMIT,
                            "by frame %d the canvas is past the limit of %d pixels a side", index,
                            KS_MAX_SIDE);
     }
     return KS_OK;
+}
+
+static ks_status fit_canvas(stream *job, int index, const ks_image *frame,
+                            const ks_registration *motion)
+{
+    return ks_canvas_fit(job->context, job->options.canvas, index, frame->shape, motion,
+                         &job->canvas);
 }
 
 ks_status ks_track_open(ks_context *context, const char *path, const ks_frame_source *source,

@@ -1,0 +1,67 @@
+/* Marking pixels as missing by their values, or by those of another image. */
+#include "core/context.h"
+#include "core/image.h"
+
+typedef bool pixel_test(const double *pixel, int channels, double value);
+
+static int colours_of(int channels)
+{
+    return channels >= 3 ? 3 : 1;
+}
+
+static bool has_value(const double *pixel, int channels, double value)
+{
+    bool equal = true;
+    for (int c = 0; c < colours_of(channels); c++)
+        equal &= pixel[c] == value;
+    return equal;
+}
+
+/* NaN selects nothing. */
+static bool is_blank(const double *pixel, int channels, double black)
+{
+    const int colours = colours_of(channels);
+    bool selected = false;
+    for (int c = 0; c < colours; c++)
+        selected |= pixel[c] < black || pixel[c] > black;
+    return !selected || (colours < channels && pixel[colours] == 0);
+}
+
+/* Takes a row of `tested` at a time as doubles, so that any type is compared exactly. */
+static inline ks_status mask_where(ks_context *context, ks_image *image, const ks_image *tested,
+                                   pixel_test *is_missing, double value)
+{
+    const ks_shape shape = tested->shape;
+    ks_image line;
+    KS_TRY(ks_image_add_mask(context, image));
+    KS_TRY(ks_image_create(context, (ks_shape){shape.width, 1, shape.channels, KS_F64}, &line));
+    ks_status status = KS_OK;
+    for (int y = 0; status == KS_OK && y < shape.height; y++) {
+        const ks_image row = ks_image_crop(tested, 0, y, shape.width, 1);
+        status = ks_image_convert(context, &row, &line);
+        const double *pixel = line.data;
+        uint8_t *valid = image->mask + y * image->mask_stride;
+        for (int x = 0; status == KS_OK && x < shape.width; x++, pixel += shape.channels)
+            valid[x] = is_missing(pixel, shape.channels, value) ? 0 : valid[x];
+    }
+    ks_image_destroy(&line);
+    return status;
+}
+
+ks_status ks_image_mask_value(ks_context *context, ks_image *image, double value)
+{
+    KS_TRY(ks_image_check(context, image, "the image"));
+    return mask_where(context, image, image, has_value,
+                      image->shape.type == KS_F32 ? (float)value : value);
+}
+
+ks_status ks_image_mask_by(ks_context *context, ks_image *image, const ks_image *selection)
+{
+    KS_TRY(ks_image_check(context, image, "the image"));
+    KS_TRY(ks_image_check(context, selection, "the mask"));
+    if (!ks_shape_same_size(image->shape, selection->shape))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "the mask is %dx%d, but must be %dx%d",
+                       selection->shape.width, selection->shape.height, image->shape.width,
+                       image->shape.height);
+    return mask_where(context, image, selection, is_blank, 0);
+}
