@@ -63,10 +63,17 @@ if(KASANE_PYTHON)
     if(KASANE_SANITIZE OR KASANE_BUNDLE OR NOT KASANE_INSTALL)
         list(REMOVE_ITEM scripts install/test_prefix.py)
     endif()
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+        OUTPUT_VARIABLE asan_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
     foreach(script IN LISTS scripts)
         string(REGEX REPLACE "(.*)/(test_)?(.*)\\.py" "\\1_\\3_py" name ${script})
         add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
             COMMAND ${KASANE_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${script})
         set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS python)
+        # The interpreter is a plain build, so the sanitizer's runtime has to be loaded before it.
+        if(KASANE_SANITIZE AND script MATCHES "^python/")
+            set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+                LD_PRELOAD=${asan_runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
+        endif()
     endforeach()
 endif()

@@ -1,0 +1,40 @@
+# The Python package: for a wheel, or in build/python for the interpreter KASANE_PYTHON.
+if(NOT SKBUILD)
+    set(Python_EXECUTABLE ${KASANE_PYTHON})
+endif()
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+set(package ${PROJECT_BINARY_DIR}/python/kasane)
+
+file(GLOB glue CONFIGURE_DEPENDS glue/*.c)
+add_library(kasane_python_glue STATIC ${glue})
+target_include_directories(kasane_python_glue PUBLIC glue)
+target_link_libraries(kasane_python_glue PUBLIC Python::Module ${ENGINE_FOR_PROGRAMS})
+add_custom_target(kasane_python)
+
+# kasane_extension(NAME [LIBRARY...]): the folder NAME becomes kasane._NAME, on the stable ABI.
+function(kasane_extension name)
+    set(target kasane_python_${name})
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+    add_library(${target} MODULE ${sources})
+    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME _${name} SUFFIX .abi3.so
+        LIBRARY_OUTPUT_DIRECTORY ${package})
+    target_link_libraries(${target} PRIVATE ${ARGN} kasane_python_glue)
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+    add_dependencies(kasane_python ${target})
+    install(TARGETS ${target} LIBRARY DESTINATION kasane COMPONENT python EXCLUDE_FROM_ALL)
+endfunction()
+
+kasane_extension(core)
+
+file(GLOB modules CONFIGURE_DEPENDS kasane/*.py kasane/*.pyi kasane/py.typed)
+install(FILES ${modules} DESTINATION kasane COMPONENT python EXCLUDE_FROM_ALL)
+file(MAKE_DIRECTORY ${package})
+foreach(module IN LISTS modules)
+    cmake_path(GET module FILENAME name)
+    file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+    add_dependencies(kasane_python kasane_cli)
+    install(TARGETS kasane_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+endif()

@@ -1,0 +1,34 @@
+/* kasane._core: the public headers, one function at a time. kasane/_core.pyi has the signatures. */
+#ifndef KASANE_PYTHON_CORE_H
+#define KASANE_PYTHON_CORE_H
+
+#include "glue.h"
+
+#include <kasane/kasane.h>
+
+#define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
+#define METHOD(name)              \
+    {                             \
+#name, name, METH_VARARGS \
+    }
+
+extern PyMethodDef file_functions[], frame_functions[], memory_functions[], operation_functions[],
+    program_functions[], register_functions[], stereo_functions[], stitch_functions[],
+    wavelet_functions[];
+
+/* memory.c: blocks are the memory under the arrays that the package returns. */
+bool create_block_type(void);
+PyObject *block_of(PyObject *owner, const ks_image *packed); /* None for a zeroed image */
+
+/* Zeroed memory for PyMem_Free(). */
+void *allocate(Py_ssize_t count, size_t size);
+
+/* module.c */
+
+/* Appends `item` and takes the reference to it. On failure the list is dropped, and set to NULL. */
+void append(PyObject **list, PyObject *item);
+
+/* The paths in a tuple of bytes, in memory for PyMem_Free(). */
+const char **paths_of(PyObject *tuple, int *count);
+
+#endif

@@ -1,0 +1,162 @@
+/* The operations that make one image from others. Each has its graph form, and its one-call form
+ * where that does more than run the graph, such as cutting a large image into tiles. */
+#include "core.h"
+
+enum {
+    MOST_INPUTS = 2
+};
+
+typedef struct request {
+    ks_image inputs[MOST_INPUTS], output;
+    double numbers[6];
+    union {
+        ks_dwt_options dwt;
+        ks_denoise_options denoise;
+        ks_warp_options warp;
+        ks_camera_options camera;
+    };
+} request;
+
+#define RECIPE(name) \
+    static ks_resource add_##name(ks_graph *graph, const ks_resource in[], const request *r)
+#define ONE_CALL(name) static ks_status call_##name(ks_context *context, const request *r)
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+// clang-format off
+RECIPE(dwt) { return ks_graph_dwt(graph, in[0], &r->dwt); }
+RECIPE(idwt) { return ks_graph_idwt(graph, in[0], r->output.shape.type, &r->dwt); }
+RECIPE(keep) { return ks_graph_dwt_keep(graph, in[0], r->numbers[0], &r->dwt); }
+RECIPE(picture) { return ks_graph_dwt_picture(graph, in[0], r->numbers[0], &r->dwt); }
+RECIPE(denoise) { return ks_graph_denoise(graph, in[0], r->output.shape.type, &r->denoise); }
+RECIPE(warp) { return ks_graph_warp(graph, in[0], in[1], r->output.shape.width, r->output.shape.height, &r->warp); }
+RECIPE(remap) { return ks_graph_remap(graph, in[0], in[1], &r->warp); }
+RECIPE(depth) { return ks_graph_depth(graph, in[0], &r->camera); }
+RECIPE(colourise) { return ks_graph_colourise(graph, in[0], r->numbers[0], r->numbers[1]); }
+RECIPE(fft) { return ks_graph_fft(graph, in[0]); }
+RECIPE(ifft) { return ks_graph_ifft(graph, in[0]); }
+RECIPE(rfft) { return ks_graph_rfft(graph, in[0]); }
+RECIPE(irfft) { return ks_graph_irfft(graph, in[0], r->output.shape.width); }
+
+ONE_CALL(dwt) { return ks_dwt(context, r->inputs, &r->output, &r->dwt); }
+ONE_CALL(idwt) { return ks_idwt(context, r->inputs, &r->output, &r->dwt); }
+ONE_CALL(keep) { return ks_dwt_keep(context, r->inputs, &r->output, r->numbers[0], &r->dwt); }
+ONE_CALL(picture) { return ks_dwt_picture(context, r->inputs, &r->output, r->numbers[0], &r->dwt); }
+ONE_CALL(denoise) { return ks_denoise(context, r->inputs, &r->output, &r->denoise); }
+ONE_CALL(warp) { return ks_warp(context, r->inputs, r->numbers, &r->output, &r->warp); }
+// clang-format on
+
+typedef struct operation {
+    const char *name;
+    const ks_option_table *table;
+    ks_resource (*recipe)(ks_graph *graph, const ks_resource inputs[], const request *r);
+    ks_status (*one_call)(ks_context *context, const request *r);
+} operation;
+
+static const operation operations[] = {
+    {"dwt", &ks_dwt_option_table, add_dwt, call_dwt},
+    {"idwt", &ks_dwt_option_table, add_idwt, call_idwt},
+    {"dwt_keep", &ks_dwt_option_table, add_keep, call_keep},
+    {"dwt_picture", &ks_dwt_option_table, add_picture, call_picture},
+    {"denoise", &ks_denoise_option_table, add_denoise, call_denoise},
+    {"warp", &ks_warp_option_table, add_warp, call_warp},
+    {"remap", &ks_warp_option_table, add_remap},
+    {"depth", &ks_camera_option_table, add_depth},
+    {"colourise", NULL, add_colourise},
+    {"fft2", NULL, add_fft},
+    {"ifft2", NULL, add_ifft},
+    {"rfft2", NULL, add_rfft},
+    {"irfft2", NULL, add_irfft},
+};
+
+static int find_operation(PyObject *name, void *found)
+{
+    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
+        *(const operation **)found = &operations[i];
+        if (PyUnicode_CompareWithASCIIString(name, operations[i].name) == 0)
+            return 1;
+    }
+    PyErr_SetObject(PyExc_KeyError, name);
+    return 0;
+}
+
+static int read_numbers(PyObject *tuple, void *numbers)
+{
+    double *n = numbers;
+    return PyArg_ParseTuple(tuple, "|dddddd", n, n + 1, n + 2, n + 3, n + 4, n + 5);
+}
+
+static ks_status run_recipe(ks_context *context, const operation *chosen, const request *r)
+{
+    ks_graph *graph;
+    ks_status status = ks_graph_create(context, &graph);
+    if (status != KS_OK)
+        return status;
+    ks_resource inputs[MOST_INPUTS] = {ks_graph_input(graph, "the image", r->inputs)};
+    if (r->inputs[1].data)
+        inputs[1] = ks_graph_input(graph, "the map", &r->inputs[1]);
+    ks_graph_output(graph, chosen->recipe(graph, inputs, r), &r->output);
+    status = ks_graph_run(graph);
+    ks_graph_destroy(graph);
+    return status;
+}
+
+FUNCTION(apply)
+{
+    const operation *chosen;
+    request r = {0};
+    PyObject *keywords;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O", find_operation, &chosen, py_image, &r.inputs[0],
+                          py_image, &r.inputs[1], py_image, &r.output, read_numbers, r.numbers,
+                          &keywords))
+        return NULL;
+    py_call call = {chosen->name, {{chosen->table, &r.dwt}}};
+    if (!py_begin(&call, keywords))
+        return NULL;
+    return py_finish(&call, chosen->one_call ? chosen->one_call(call.context, &r)
+                                             : run_recipe(call.context, chosen, &r));
+}
+
+/* The image has a mask, so these two allocate none. */
+FUNCTION(mask_by_value)
+{
+    ks_image image;
+    double value;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&d", py_image, &image, &value) || !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_image_mask_value(call.context, &image, value));
+}
+
+FUNCTION(mask_by_image)
+{
+    ks_image image;
+    ks_image selection;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&", py_image, &image, py_image, &selection) ||
+        !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_image_mask_by(call.context, &image, &selection));
+}
+
+FUNCTION(merge_tables)
+{
+    ks_image first;
+    ks_image second;
+    ks_image map;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_image, &first, py_image, &second, py_image,
+                          &map) ||
+        !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_map_from_tables(call.context, &first, py_optional(&second), &map));
+}
+
+FUNCTION(fft_fast_size)
+{
+    int size;
+    return PyArg_ParseTuple(arguments, "i", &size) ? PyLong_FromLong(ks_fft_fast_size(size)) : NULL;
+}
+
+PyMethodDef operation_functions[] = {METHOD(apply),         METHOD(mask_by_value),
+                                     METHOD(mask_by_image), METHOD(merge_tables),
+                                     METHOD(fft_fast_size), {0}};

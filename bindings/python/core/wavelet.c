@@ -1,0 +1,90 @@
+/* What the wavelet operations tell besides images. */
+#include "core.h"
+
+static const char *const band_names[] = {"LL", "HL", "LH", "HH"};
+
+static bool read_options(const char *function, PyObject *keywords, ks_dwt_options *options)
+{
+    const py_options tables[PY_TABLES] = {{&ks_dwt_option_table, options}};
+    return py_read_keywords(function, keywords, tables, NULL);
+}
+
+FUNCTION(dwt_type)
+{
+    const char *function;
+    PyObject *keywords;
+    ks_dwt_options options;
+    if (!PyArg_ParseTuple(arguments, "sO", &function, &keywords) ||
+        !read_options(function, keywords, &options))
+        return NULL;
+    return PyLong_FromLong(ks_dwt_shape((ks_shape){1, 1, 1}, &options).type);
+}
+
+FUNCTION(dwt_picture_channels)
+{
+    ks_shape shape = {1, 1};
+    if (!PyArg_ParseTuple(arguments, "i", &shape.channels))
+        return NULL;
+    return PyLong_FromLong(ks_dwt_picture_shape(shape).channels);
+}
+
+FUNCTION(dwt_bands)
+{
+    ks_shape shape = {.channels = 1};
+    PyObject *keywords;
+    ks_dwt_options options;
+    if (!PyArg_ParseTuple(arguments, "(ii)O", &shape.height, &shape.width, &keywords) ||
+        !read_options("dwt_bands", keywords, &options))
+        return NULL;
+    const int levels = ks_dwt_levels(shape, &options);
+    if (levels > ks_dwt_max_levels(shape))
+        return PyErr_Format(PyExc_ValueError, "a %dx%d image has at most %d levels, not %d",
+                            shape.width, shape.height, ks_dwt_max_levels(shape), levels);
+    PyObject *list = PyList_New(0);
+    for (int level = levels; level > 0; level--) {
+        for (ks_band band = level < levels; list && band <= KS_BAND_HH; band++) {
+            const ks_band_area area = ks_dwt_band_area(shape, level, band);
+            append(&list, Py_BuildValue("(isiiii)", level, band_names[band], area.y, area.x,
+                                        area.height, area.width));
+        }
+    }
+    return list;
+}
+
+FUNCTION(dwt_energy)
+{
+    ks_image coefficients;
+    PyObject *keywords;
+    ks_dwt_options options;
+    py_call call = {"dwt_energy", {{&ks_dwt_option_table, &options}}};
+    if (!PyArg_ParseTuple(arguments, "O&O", py_image, &coefficients, &keywords) ||
+        !py_begin(&call, keywords))
+        return NULL;
+    ks_dwt_energies found;
+    if (!py_end(&call, ks_dwt_energy(call.context, &coefficients, &found, &options)))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    for (const ks_band_energy *row = found.bands; list && row < found.bands + found.count; row++)
+        append(&list,
+               Py_BuildValue("(isdd)", row->level, band_names[row->band], row->energy, row->share));
+    return list;
+}
+
+FUNCTION(estimate_noise)
+{
+    ks_image image;
+    PyObject *keywords;
+    py_call call = {"estimate_noise"};
+    if (!PyArg_ParseTuple(arguments, "O&O", py_image, &image, &keywords) ||
+        !py_begin(&call, keywords))
+        return NULL;
+    ks_noise noise = {0};
+    if (!py_end(&call, ks_estimate_noise(call.context, &image, &noise)))
+        return NULL;
+    return Py_BuildValue(noise.planes == 3 ? "(ddd)" : "(d)", noise.sigma[0], noise.sigma[1],
+                         noise.sigma[2]);
+}
+
+PyMethodDef wavelet_functions[] = {METHOD(dwt_type),       METHOD(dwt_picture_channels),
+                                   METHOD(dwt_bands),      METHOD(dwt_energy),
+                                   METHOD(estimate_noise), {0}};

@@ -1,0 +1,199 @@
+/* One call of the engine, without the GIL. The callbacks take it back for a moment, to warn, to
+ * report progress and to let Python see Ctrl-C. An exception in any of them cancels the call. */
+#include "glue.h"
+
+#include <time.h>
+#include <unistd.h>
+
+/* Getting the GIL from a busy thread takes 5 ms, so looks for signals are well apart. */
+#define SECONDS_BETWEEN_LOOKS 0.05
+
+enum {
+    MOST_TIMINGS = 64
+};
+
+typedef struct run_record {
+    const py_call *call; /* while it lasts */
+    ks_device device;
+    int count;
+    struct {
+        char name[64];
+        double seconds;
+    } timings[MOST_TIMINGS];
+} run_record;
+
+static _Thread_local run_record last_run;
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void resume_engine(py_call *call, PyObject *result)
+{
+    call->raised = !result;
+    Py_XDECREF(result);
+    call->thread = PyEval_SaveThread();
+}
+
+static bool is_interrupted(void *user)
+{
+    py_call *call = user;
+    if (call->raised || now() < call->next_look)
+        return call->raised;
+    if (gettid() == getpid()) { /* only the main thread handles signals */
+        PyEval_RestoreThread(call->thread);
+        resume_engine(call, PyErr_CheckSignals() == 0 ? Py_NewRef(Py_None) : NULL);
+    }
+    call->next_look = now() + SECONDS_BETWEEN_LOOKS;
+    return call->raised;
+}
+
+static bool report_progress(void *user, const char *task, double fraction)
+{
+    py_call *call = user;
+    if (call->progress && !call->raised) {
+        PyEval_RestoreThread(call->thread);
+        resume_engine(call, PyObject_CallFunction(call->progress, "sd", task, fraction));
+    }
+    return !is_interrupted(call);
+}
+
+static void log_message(void *user, ks_log_level level, const char *message)
+{
+    py_call *call = user;
+    if (level != KS_LOG_WARNING || call->raised)
+        return;
+    PyEval_RestoreThread(call->thread);
+    resume_engine(call, py_report("warn", Py_BuildValue("(y)", message)));
+}
+
+static void record_run(void *user, const ks_graph *graph)
+{
+    run_record *run = &last_run;
+    if (run->call != user) {
+        run->call = user;
+        run->device = KS_DEVICE_CPU;
+        run->count = 0;
+    }
+    if (ks_graph_device(graph) == KS_DEVICE_GL) {
+        run->device = KS_DEVICE_GL;
+        py_note_gl();
+    }
+    int count;
+    const ks_timing *timings = ks_graph_timings(graph, &count);
+    for (const ks_timing *timing = timings; count > 0; timing++, count--) {
+        int place = 0;
+        while (place < run->count && strcmp(run->timings[place].name, timing->pass) != 0)
+            place++;
+        if (place == MOST_TIMINGS)
+            continue;
+        if (place == run->count) {
+            snprintf(run->timings[place].name, sizeof run->timings->name, "%s", timing->pass);
+            run->timings[run->count++].seconds = 0;
+        }
+        run->timings[place].seconds += timing->seconds;
+    }
+}
+
+PyObject *py_last_run(void)
+{
+    PyObject *timings = PyList_New(last_run.count);
+    for (int i = 0; timings && i < last_run.count; i++) {
+        PyObject *entry =
+            Py_BuildValue("(sd)", last_run.timings[i].name, last_run.timings[i].seconds);
+        if (!entry || PyList_SetItem(timings, i, entry) != 0)
+            Py_CLEAR(timings);
+    }
+    const char *const devices[] = {[KS_DEVICE_GL] = "gl", [KS_DEVICE_CPU] = "cpu"};
+    return Py_BuildValue("(zN)", devices[last_run.device], timings);
+}
+
+static bool choose_device(ks_context_options *settings)
+{
+    if (py_gl_is_inherited() && settings->device == KS_DEVICE_GL) {
+        py_raise(KS_ERROR_DEVICE,
+                 "OpenGL was in use before this process was forked, and does not survive that: "
+                 "start processes with 'spawn' or 'forkserver'",
+                 NULL);
+        return false;
+    }
+    if (py_gl_is_inherited())
+        settings->device = KS_DEVICE_CPU;
+    if (settings->device == KS_DEVICE_GL)
+        py_note_gl();
+    return true;
+}
+
+static bool enter(py_call *call, int gpu)
+{
+    py_session *taken = call->session ? NULL : py_session_take(gpu);
+    if (taken)
+        call->session = taken;
+    call->context = call->session ? py_session_enter(call->session) : NULL;
+    if (taken)
+        py_session_drop(taken);
+    return call->context != NULL;
+}
+
+bool py_begin(py_call *call, PyObject *keywords)
+{
+    const bool configured = keywords || !call->session;
+    ks_context_options settings;
+    if (!py_read_keywords(call->name, keywords, call->options, &settings) ||
+        !choose_device(&settings) || !enter(call, settings.gpu))
+        return false;
+    if (keywords && PyDict_Size(keywords) > 0)
+        call->progress = PyDict_GetItemString(keywords, "progress");
+    if (call->progress == Py_None)
+        call->progress = NULL;
+    const ks_callbacks callbacks = {
+        .log = log_message,
+        .progress = report_progress,
+        .graph_ran = record_run,
+        .user = call,
+        .interrupted = is_interrupted,
+    };
+    ks_context_set_callbacks(call->context, &callbacks);
+    call->next_look = now() + SECONDS_BETWEEN_LOOKS;
+    const ks_status status = configured ? ks_context_configure(call->context, &settings) : KS_OK;
+    call->thread = PyEval_SaveThread();
+    return status == KS_OK || py_end(call, status);
+}
+
+static bool settle(py_call *call, ks_status status)
+{
+    PyEval_RestoreThread(call->thread);
+    ks_context_set_callbacks(call->context, NULL);
+    last_run.call = NULL;
+    /* Ctrl-C also breaks off reads, and ends a compiler or ffmpeg: it is then the real cause. */
+    if (status != KS_OK && !call->raised && PyErr_CheckSignals() == 0)
+        py_raise(status, ks_context_message(call->context), *call->excerpt ? call->excerpt : NULL);
+    return status == KS_OK && !call->raised;
+}
+
+bool py_end(py_call *call, ks_status status)
+{
+    const bool succeeded = settle(call, status);
+    py_session_leave(call->session);
+    return succeeded;
+}
+
+PyObject *py_finish(py_call *call, ks_status status)
+{
+    return py_end(call, status) ? Py_NewRef(Py_None) : NULL;
+}
+
+PyObject *py_finish_holding(py_call *call, ks_status status, py_held made)
+{
+    PyObject *capsule = NULL;
+    made.session = call->session;
+    if (settle(call, status))
+        capsule = py_hold(made);
+    else
+        made.destroy(made.object);
+    py_session_leave(call->session);
+    return capsule;
+}

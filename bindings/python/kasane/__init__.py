@@ -1,0 +1,52 @@
+"""Kasane measures things in images, on the GPU or the CPU: depth, motion, and detail at each scale.
+
+Images are NumPy arrays of rows x columns (x channels), with colour as RGB. Samples keep their type
+and their values. The keywords of an operation are the flags of the `kasane` command.
+"""
+
+from ._core import VERSION as __version__
+from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
+from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
+from ._files import FileInfo, imread, imwrite, probe
+from ._frames import Frames, FrameWriter, convert
+from ._machine import Run, info, last_run, release_memory, tune
+from ._programs import Code, Parameter, Program, load
+from ._register import Registration, Tracker, register, register_patches
+from ._stabilize import Drift, Stabilized, Stabilizer, stabilize, stabilize_files
+from ._stereo import (
+    Calibration,
+    StereoErrors,
+    StereoMatch,
+    colourise,
+    depth,
+    read_calibration,
+    stereo,
+    stereo_errors,
+    stereo_match,
+    write_point_cloud,
+)
+from ._stitch import Mosaic, Tile, stitch
+from ._warp import remap, warp
+from ._wavelets import (
+    BandEnergy,
+    denoise,
+    dwt,
+    dwt_bands,
+    dwt_energy,
+    dwt_keep,
+    dwt_picture,
+    estimate_noise,
+    idwt,
+)
+
+__all__ = [
+    "BandEnergy", "Calibration", "Code", "DeviceError", "Drift", "FileInfo", "FormatError",
+    "FrameWriter", "Frames", "KasaneWarning", "Mosaic", "Parameter", "Program", "ProgramError",
+    "Registration", "Run", "Stabilized", "Stabilizer", "StereoErrors", "StereoMatch", "Tile",
+    "Tracker", "__version__", "colourise", "convert", "denoise", "depth", "dwt", "dwt_bands",
+    "dwt_energy", "dwt_keep", "dwt_picture", "estimate_noise", "fft2", "fft_fast_size", "idwt",
+    "ifft2", "imread", "imwrite", "info", "irfft2", "last_run", "load", "probe", "read_calibration",
+    "register", "register_patches", "release_memory", "remap", "rfft2", "stabilize",
+    "stabilize_files", "stereo", "stereo_errors", "stereo_match", "stitch", "tune", "warp",
+    "write_point_cloud",
+]  # fmt: skip

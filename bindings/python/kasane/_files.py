@@ -1,0 +1,65 @@
+"""Image files. An input's format comes from its content, an output's from its suffix."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _core
+from ._arrays import ELEMENTS, FLOAT64, UINT8, Array, Image, Path, Type
+from ._keywords import ContextOptions
+from ._options import documented
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+
+class FileInfo(NamedTuple):
+    format: str
+    shape: tuple[int, ...]  # of the first page
+    dtype: Type
+    masked: bool
+    pages: int
+
+
+def is_path(value: object) -> TypeIs[Path]:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def stored(value: ArrayLike, name: str) -> Image:
+    """An image for a file, which has to keep its values."""
+    given = np.asanyarray(value)
+    array, valid = _arrays.image(given, name)
+    widened = given.dtype.kind in "iu" and array.dtype == FLOAT64
+    if widened and max(int(given.max()), -int(given.min())) > 1 << 53:
+        raise ValueError(f"{name} has integers past 2**53, which no format holds: use numpy.save")
+    return array, valid
+
+
+@documented()
+def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
+    """An image as rows x columns (x channels), upright, in RGB order, with its own type and values.
+
+    A file that declares missing pixels gives a masked array. Frames reads several pages or a video.
+    """
+    (shape, element), pixels, mask = _core.imread(os.fsencode(path), options)
+    array: Array = np.ndarray(shape, ELEMENTS[element], pixels)
+    return array if mask is None else _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
+
+
+@documented()
+def imwrite(path: Path, image: ArrayLike, **options: Unpack[ContextOptions]) -> None:
+    """Writes .png, .jpg, .tif, .pfm or .npy, whole or not at all.
+
+    Values are never scaled. It fails, rather than clip, where the format cannot hold them.
+    """
+    _core.imwrite(os.fsencode(path), stored(image, "image"), options)
+
+
+def probe(path: Path) -> FileInfo:
+    """What imread() would give, from the file's header alone."""
+    name, (shape, element), masked, pages = _core.probe(os.fsencode(path))
+    return FileInfo(name, shape, ELEMENTS[element], masked, pages)

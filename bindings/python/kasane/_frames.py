@@ -1,0 +1,127 @@
+"""Streams of frames: a video, a multi-page TIFF, a list of files, or "frame_%04d.png"."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Self, Unpack
+
+from numpy.typing import ArrayLike
+
+from . import _arrays, _core
+from ._arrays import ELEMENTS, UINT8, Array, Path
+from ._files import is_path, stored
+from ._keywords import ContextOptions
+from ._options import documented
+
+
+def open_frames(
+    function: str, source: Path | Iterable[Path], options: Mapping[str, object]
+) -> tuple[_core.Handle, int, tuple[int, int]]:
+    paths = [source] if is_path(source) else source
+    return _core.open_frames(function, tuple(map(os.fsencode, paths)), options)
+
+
+def _open(handle: _core.Handle | None) -> _core.Handle:
+    if handle is None:
+        raise ValueError("the stream is closed")
+    return handle
+
+
+class Frames:
+    """An iterator over the frames of a stream. A thread decodes the next while the caller works.
+
+    `rate` is a video's frames a second, and `expected` the number of frames if that can be known.
+    """
+
+    @documented()
+    def __init__(self, source: Path | Iterable[Path], **options: Unpack[ContextOptions]) -> None:
+        """Any video but Y4M, and a camera, needs the ffmpeg program."""
+        handle, expected, rate = open_frames("Frames", source, options)
+        self._handle: _core.Handle | None = handle
+        self._lock = threading.RLock()
+        self.expected = expected or None
+        self.rate = Fraction(*rate) if all(rate) else None
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Array:
+        with self._lock:
+            handle = _open(self._handle)
+            coming = _core.next_frame(handle)
+            if coming is None:
+                raise StopIteration
+            (shape, element), masked = coming
+            frame = _arrays.empty(shape, ELEMENTS[element])
+            valid = _arrays.empty(shape[:2], UINT8) if masked else None
+            _core.copy_frame(handle, (frame, valid))
+        return _arrays.deliver(frame, None, masked, valid)
+
+    def seek(self, index: int) -> None:
+        """Makes this frame, counted from 0, the next."""
+        with self._lock:
+            _core.seek_frame(_open(self._handle), index)
+
+    def close(self) -> None:
+        self._handle = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+class FrameWriter:
+    """Writes a stream. A thread encodes each frame while the caller goes on, so a failure shows in
+    a later call: close the writer, or use it in a `with` block."""
+
+    @documented()
+    def __init__(
+        self,
+        path: Path,
+        *,
+        rate: float | Fraction | None = None,
+        like: Frames | None = None,
+        **options: Unpack[ContextOptions],
+    ) -> None:
+        """`like` passes on its rate, sound and numbers, and none of its files will be replaced.
+        With neither it nor `rate`, a video has 25 frames a second."""
+        if rate is not None and not 0.001 <= rate <= 1e6:
+            raise ValueError(f"rate must be a number in 0.001..1000000, not {rate}")
+        ratio = Fraction(float(rate or 0)).limit_denominator(1001).as_integer_ratio()
+        source = None if like is None else _open(like._handle)
+        self._handle: _core.Handle | None = _core.open_sink(
+            os.fsencode(path), source, ratio, options
+        )
+        self._lock = threading.RLock()
+
+    def write(self, frame: ArrayLike) -> None:
+        with self._lock:
+            _core.write_frame(_open(self._handle), stored(frame, "frame"))
+
+    def _finish(self, complete: bool) -> None:
+        with self._lock:
+            handle, self._handle = self._handle, None
+            if handle is not None:
+                _core.close_sink(handle, complete)
+
+    def close(self) -> None:
+        self._finish(True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        """An exception discards a TIFF, and leaves a video or a sequence as far as it got."""
+        self._finish(failure is None)
+
+
+@documented()
+def convert(source: Path | Iterable[Path], target: Path, **options: Unpack[ContextOptions]) -> int:
+    """Changes the format of an image or a stream, keeping its values. Counts the frames."""
+    handle, _, _ = open_frames("convert", source, options)
+    return _core.convert(handle, os.fsencode(target), options)

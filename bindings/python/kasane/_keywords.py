@@ -1,0 +1,107 @@
+"""The option tables, for type checkers. Written by `python -m kasane._options`."""
+
+from collections.abc import Callable
+from typing import Literal, TypedDict
+
+
+class ContextOptions(TypedDict, total=False):
+    device: Literal["auto", "gl", "cpu"]
+    gpu: int | None
+    threads: int | None
+    max_memory: int | str
+    profile: bool
+    progress: Callable[[str, float], object] | None
+
+
+class StereoOptions(ContextOptions, total=False):
+    method: Literal["sgm", "block"]
+    cost: Literal["census", "zncc", "census-template"]
+    quality: Literal["fast", "best"]
+    min_disparity: int | None
+    max_disparity: int | None
+    vertical_search: int
+    fill: bool
+    shader: Literal["auto", "compute", "fragment"]
+    window: int | None
+    coarse_levels: int | None
+    speckle_size: int | None
+    running_sums: bool
+    vertical_offset: float | None
+    vertical_tilt: float
+    vertical_stretch: float
+
+
+class CameraOptions(ContextOptions, total=False):
+    focal_length: float | None
+    baseline: float | None
+    disparity_offset: float | None
+    centre_x: float | None
+    centre_y: float | None
+
+
+class DwtOptions(ContextOptions, total=False):
+    wavelet: Literal[
+        "cdf97", "cdf53", "int53", "haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8",
+        "db9", "db10", "sym2", "sym3", "sym4", "sym5", "sym6", "sym7", "sym8", "sym9", "sym10",
+        "coif1", "coif2", "coif3", "coif4", "coif5"
+    ]  # fmt: skip
+    levels: int | None
+    border: Literal["auto", "mirror", "periodic"]
+    shader: Literal["auto", "compute", "split", "lut"]
+
+
+class DenoiseOptions(ContextOptions, total=False):
+    sigma: float | None
+    method: Literal["adaptive", "bayes", "visu"]
+    threshold: Literal["soft", "hard"]
+    spins: int
+    wavelet: Literal[
+        "cdf97", "cdf53", "int53", "haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8",
+        "db9", "db10", "sym2", "sym3", "sym4", "sym5", "sym6", "sym7", "sym8", "sym9", "sym10",
+        "coif1", "coif2", "coif3", "coif4", "coif5"
+    ]  # fmt: skip
+    levels: int | None
+
+
+class RegisterOptions(ContextOptions, total=False):
+    model: Literal["shift", "rigid", "similarity"]
+    max_shift: float | None
+    expected_dx: float
+    expected_dy: float
+    min_confidence: float
+    search_size: int | None
+
+
+class WarpOptions(ContextOptions, total=False):
+    interpolation: Literal["cubic", "linear", "nearest"]
+    fill: float | None
+
+
+class StitchOptions(ContextOptions, total=False):
+    order: Literal["rows", "columns", "snake-rows", "snake-columns"]
+    overlap: float | None
+    max_shift: float | None
+
+
+class ProgramOptions(ContextOptions, total=False):
+    windows: bool
+    separate: bool
+    narrow: bool
+    fuse: bool
+    parallel: bool
+    simd: bool
+    sad: bool
+    tuned: bool
+    interpret: bool
+
+
+class StabilizeOptions(ContextOptions, total=False):
+    model: Literal["shift", "rigid", "similarity"]
+    max_shift: float | None
+    canvas: Literal["first", "all", "common"]
+
+
+class EmitOptions(ContextOptions, total=False):
+    emit: Literal["c", "glsl", "mex"]
+    type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    channels: int | None

@@ -1,0 +1,113 @@
+"""Signatures, docstrings and types from the engine's option tables.
+
+After a change to a table: python -m kasane._options > bindings/python/kasane/_keywords.py
+"""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+from . import _core
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_TYPES = {"flag": "bool", "integer": "int", "real": "float", "bytes": "int | str", "text": "str"}
+
+
+class Option(NamedTuple):
+    keyword: str
+    annotation: str
+    default: object
+    range: str
+    help: str
+
+
+def _option(name: str, kind: str, initial: str, automatic: bool, span: str, text: str) -> Option:
+    keyword = name.replace("-", "_")
+    if kind == "choice":
+        choices = ", ".join(f'"{choice}"' for choice in span.split("|"))
+        return Option(keyword, f"Literal[{choices}]", initial, "", text)
+    span = span if kind in ("integer", "real", "bytes") else ""
+    if automatic or kind == "text":
+        return Option(keyword, f"{_TYPES[kind]} | None", None, span, text)
+    value = initial == "true" if kind == "flag" else (float if kind == "real" else int)(initial)
+    return Option(keyword, _TYPES[kind], value, span, text)
+
+
+def options_of(rows: Iterable[tuple[str, str, str, bool, str, str]]) -> list[Option]:
+    return [_option(*row) for row in rows]
+
+
+TABLES = {name: options_of(rows) for name, rows in _core.tables()}
+TABLES["context"].append(
+    Option(
+        "progress",
+        "Callable[[str, float], object] | None",
+        None,
+        "",
+        "long jobs call it with their task and the fraction done; an exception stops them",
+    )
+)
+KEYWORD_OF_FLAG = {
+    option.keyword.replace("_", "-"): option.keyword
+    for table in TABLES.values()
+    for option in table
+}
+
+
+def only(table: str, options: Mapping[str, object]) -> dict[str, Any]:
+    return {row.keyword: options[row.keyword] for row in TABLES[table] if row.keyword in options}
+
+
+def _entry(option: Option) -> str:
+    span = f", {option.range}" if option.range else ""
+    default = "None (auto)" if option.default is None and option.range else repr(option.default)
+    return f"{option.keyword} : {option.annotation}{span}, default {default}\n    {option.help}"
+
+
+def documented(*tables: str) -> Callable[[Function], Function]:
+    """Spells out a function's **options, in its signature and its docstring. Adds no wrapper."""
+
+    def decorate(function: Function) -> Function:
+        options = [option for table in (*tables, "context") for option in TABLES[table]]
+        signature = inspect.signature(function)
+        *own, _ = signature.parameters.values()
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value, annotation=kind)
+            for name, kind, value, _, _ in options
+        ]
+        function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+        heading = "Other Parameters\n----------------"
+        entries = "\n".join(map(_entry, options))
+        function.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\n{heading}\n{entries}"
+        return function
+
+    return decorate
+
+
+def _field(option: Option) -> str:
+    line = f"    {option.keyword}: {option.annotation}"
+    if len(line) <= 100:
+        return line
+    choices = textwrap.fill(option.annotation.removeprefix("Literal[").removesuffix("]"), 92)
+    return (
+        f"    {option.keyword}: Literal[\n{textwrap.indent(choices, ' ' * 8)}\n    ]  # fmt: skip"
+    )
+
+
+def typed_keywords() -> str:
+    """The text of _keywords.py."""
+    parts = [
+        '"""The option tables, for type checkers. Written by `python -m kasane._options`."""\n\n'
+        "from collections.abc import Callable\nfrom typing import Literal, TypedDict"
+    ]
+    for name, table in TABLES.items():
+        base = "TypedDict" if name == "context" else "ContextOptions"
+        fields = "\n".join(map(_field, table))
+        parts.append(f"class {name.title()}Options({base}, total=False):\n{fields}")
+    return "\n\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    print(typed_keywords(), end="")

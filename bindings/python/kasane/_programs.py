@@ -1,0 +1,238 @@
+"""Programs in the pixel language (.ksn) and the array language (.m)."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _core
+from ._arrays import ELEMENTS, SAMPLES, Array, Path, Shape, Type
+from ._keywords import EmitOptions, ProgramOptions
+from ._options import TABLES, documented
+
+_KEPT_PLANS = 8
+_SETTINGS = frozenset(row.keyword for row in TABLES["program"] + TABLES["context"])
+
+
+class Parameter(NamedTuple):
+    name: str
+    value: float
+    minimum: float
+    maximum: float
+    integer: bool
+
+
+class Code(NamedTuple):
+    text: str
+    header: str | None  # for C
+
+
+class _Plan(NamedTuple):
+    handle: _core.Handle
+    outputs: list[tuple[Shape, Type]]
+
+
+class Program:
+    """A loaded program. It is compiled for each shape of input when it first meets it.
+
+    Threads may call it at once, and it may be pickled. `name`, `inputs`, `outputs` and `parameters`
+    describe it.
+    """
+
+    def __init__(
+        self, path: bytes, text: bytes | None, values: dict[str, float], options: Mapping[str, Any]
+    ) -> None:
+        handle = _core.new_program(path, text, values, options)
+        self.name, inputs, outputs, parameters, self._text, _ = _core.describe_program(handle)
+        self.inputs = tuple(inputs)
+        self.outputs = tuple(outputs)
+        self.parameters = {row[0]: Parameter(*row[:5]) for row in parameters}
+        self._path = path
+        self._options = options
+        self._values = {name: parameter.value for name, parameter in self.parameters.items()}
+        self._takes_arrays = not path.lower().endswith(b".ksn")
+        self._fixed = frozenset[str]()  # the parameters that have turned out to be compiled in
+        self._idle: dict[Hashable, list[_Plan]] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Program, (self._path, self._text, self._values, self._options)
+
+    def __repr__(self) -> str:
+        values = (f"{name}={value:g}" for name, value in self._values.items())
+        signature = ", ".join((*self.inputs, *values))
+        return f"<kasane.Program {self.name}({signature}) -> {', '.join(self.outputs)}>"
+
+    def _array(self, value: ArrayLike, name: str) -> Array:
+        array = np.asarray(value)
+        dtype = array.dtype
+        if dtype not in SAMPLES:
+            dtype = dtype.newbyteorder("=")
+            if not (self._takes_arrays and dtype in ELEMENTS):
+                dtype = _arrays.sample_type(array, name)
+        if array.ndim > 3 or array.size == 0:
+            raise ValueError(f"{name} is empty or has over 3 axes: its shape is {array.shape}")
+        return _arrays.packed(array, dtype)
+
+    def _arrays(self, inputs: Sequence[ArrayLike], values: Mapping[str, float]) -> list[Array]:
+        names = [name for name in self.inputs if name not in values] if values else self.inputs
+        if len(inputs) != len(names):
+            expected = f"{len(names)} input(s) ({', '.join(names)})"
+            raise TypeError(f"{self.name} takes {expected}, not {len(inputs)}")
+        return list(map(self._array, inputs, names))
+
+    def _sort(self, keywords: Mapping[str, Any]) -> tuple[dict[str, float], dict[str, Any]]:
+        """Into the values of all parameters, and options."""
+        values, options = self._values.copy(), {}
+        for name, value in keywords.items():
+            if name in values or name in self.inputs:
+                values[name] = float(value)
+            elif name in _SETTINGS:
+                options[name] = value
+            else:
+                close = difflib.get_close_matches(name, [*values, "out", *_SETTINGS], 1)
+                hint = f"did you mean {close[0]!r}?" if close else f"it has {list(values)}"
+                raise TypeError(f"{self.name} has no parameter {name!r}; {hint}")
+        return values, options
+
+    def _handle(self, values: dict[str, float], options: Mapping[str, Any]) -> _core.Handle:
+        return _core.new_program(self._path, self._text, values, {**self._options, **options})
+
+    def _plan(
+        self, arrays: list[Array], values: dict[str, float], options: Mapping[str, Any]
+    ) -> _Plan:
+        handle = self._handle(values, options)
+        outputs = [(shape, ELEMENTS[kind]) for shape, kind in _core.plan_program(handle, arrays)]
+        self._fixed |= {row[0] for row in _core.describe_program(handle)[3] if row[5]}
+        return _Plan(handle, outputs)
+
+    def _key(
+        self, arrays: list[Array], values: Mapping[str, float], options: Mapping[str, Any]
+    ) -> Hashable:
+        return (
+            _core.generation(),
+            *[(array.shape, array.dtype) for array in arrays],
+            *[(name, values.get(name)) for name in self._fixed],
+            *options.items(),
+        )
+
+    def _keep(self, key: Hashable, plan: _Plan) -> None:
+        """Each step on the dictionary is atomic, and losing a race only loses a plan."""
+        plans = self._idle.pop(key, [])
+        plans.append(plan)
+        self._idle[key] = plans
+        if len(self._idle) > _KEPT_PLANS:
+            for oldest in list(self._idle)[:-_KEPT_PLANS]:
+                self._idle.pop(oldest, None)
+
+    @staticmethod
+    def _run(
+        plan: _Plan,
+        arrays: list[Array],
+        values: dict[str, float],
+        out: Array | Sequence[Array | None] | None,
+        first_input: object,
+        first_frame: bool,
+    ) -> Any:
+        count = len(plan.outputs)
+        outs: Sequence[Any] = (
+            out if isinstance(out, tuple | list) else (out,) * (count if out is None else 1)
+        )
+        if len(outs) != count:
+            raise ValueError(f"out must be a tuple with an array or None for {count} output(s)")
+        results: list[Array] = []
+        for given, (shape, dtype) in zip(outs, plan.outputs, strict=True):
+            results.append(_arrays.target(given, shape, dtype, *arrays, *results))
+        _core.run_program(plan.handle, arrays, results, values, first_frame)
+
+        masked = _arrays.is_masked(first_input) and arrays[0].ndim >= 2
+        valid = _arrays.validity(first_input) if masked else None
+        for index, result in enumerate(results):
+            alike = masked and result.shape[:2] == arrays[0].shape[:2]
+            results[index] = _arrays.deliver(result, outs[index], alike, valid if alike else None)
+        return results[0] if count == 1 else tuple(results)
+
+    def __call__(
+        self,
+        /,
+        *inputs: ArrayLike,
+        out: Array | Sequence[Array | None] | None = None,
+        **keywords: Any,
+    ) -> Any:
+        """Runs the program, and returns its output or a tuple of them.
+
+        A keyword sets a parameter, or any option of load(), for this call. Calls are independent:
+        a program that remembers earlier frames does so in stream().
+        """
+        values, options = self._sort(keywords) if keywords else (self._values, keywords)
+        arrays = self._arrays(inputs, values)
+        key = self._key(arrays, values, options)
+        try:
+            plan = self._idle[key].pop()
+        except (KeyError, IndexError):
+            plan = self._plan(arrays, values, options)
+            key = self._key(arrays, values, options)
+        result = self._run(plan, arrays, values, out, inputs and inputs[0], True)
+        self._keep(key, plan)
+        return result
+
+    def stream(self, /, *streams: Iterable[ArrayLike], **keywords: Any) -> Iterator[Any]:
+        """The result for each frame, given an iterable of frames for each input.
+
+        The shortest ends the run. A frame of another shape or type starts the program afresh.
+        """
+        values, options = self._sort(keywords)
+        planned = None
+        for inputs in zip(*streams, strict=False):
+            arrays = self._arrays(inputs, values)
+            types = [(array.shape, array.dtype) for array in arrays]
+            if types != planned:
+                plan = self._plan(arrays, values, options)
+                planned = types
+            yield self._run(plan, arrays, values, None, inputs[0], False)
+
+    def explain(self, /, *inputs: ArrayLike, **keywords: Any) -> str:
+        """Runs the program, and says what the compiler chose and why."""
+        values, options = self._sort(keywords)
+        arrays = self._arrays(inputs, values)
+        plan = self._plan(arrays, values, options)
+        self._run(plan, arrays, values, None, None, True)
+        return _core.describe_program(plan.handle)[5]
+
+    @documented("emit")
+    def compile(
+        self, *samples: ArrayLike, name: str = "program", **options: Unpack[EmitOptions]
+    ) -> Code:
+        """Stand-alone C, GLSL or MEX source, for inputs like the samples if there are any.
+
+        The C includes its header as "`name`.h".
+        """
+        arrays = self._arrays(samples, {}) if samples else []
+        return Code(*_core.emit_program(self._handle(self._values, {}), name, arrays, options))
+
+    def tune(self, *samples: ArrayLike) -> None:
+        """Times schedules for well under a minute, and saves the fastest for this machine."""
+        arrays = self._arrays(samples, {}) if samples else []
+        _core.tune_program(self._handle(self._values, {}), arrays)
+        self._idle.clear()
+
+
+@documented("program")
+def load(
+    path: Path,
+    *,
+    text: str | None = None,
+    set: Mapping[str, float] | None = None,
+    **options: Unpack[ProgramOptions],
+) -> Program:
+    """Loads a program: .ksn is the pixel language, and .m the array language.
+
+    With `text`, that is the source and `path` only names it. `set` gives parameters new defaults.
+    On the CPU, programs need a C compiler ($CC, else cc) unless `interpret` is set.
+    """
+    source = None if text is None else text.encode()
+    return Program(os.fsencode(path), source, dict(set or {}), options)

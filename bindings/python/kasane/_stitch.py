@@ -1,0 +1,139 @@
+"""Mosaics of overlapping tiles."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _core
+from ._arrays import ELEMENTS, Array, Image, Path
+from ._files import is_path
+from ._keywords import StitchOptions, WarpOptions
+from ._options import documented, only
+
+Source: TypeAlias = tuple[bytes | None, Image | None]
+
+
+class MosaicOptions(StitchOptions, WarpOptions, total=False):
+    pass
+
+
+class Tile(NamedTuple):
+    file: str | None
+    x: float  # of the top left corner, in the mosaic
+    y: float
+    ok: bool  # False where the place was inferred rather than matched
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    image: Array | None = field(repr=False)  # None if it went to a file
+    shape: tuple[int, ...]
+    tiles: list[Tile]  # in the order given
+    ok: bool  # False if three quarters of the tiles found no match
+
+
+def _source(tile: ArrayLike | Path) -> Source:
+    return (os.fsencode(tile), None) if is_path(tile) else (None, _arrays.image(tile, "a tile"))
+
+
+def _grid(grid: tuple[int, int] | str | None) -> tuple[int, int]:
+    if grid is None:
+        return 0, 0
+    if not isinstance(grid, str):
+        return _arrays.size(grid, "grid")
+    sides = re.fullmatch(r"\s*(\d+)\s*[xX\u00d7]\s*(\d+)\s*", grid)
+    if not sides:
+        raise ValueError(f"grid must be (columns, rows) or text such as '5x4', not {grid!r}")
+    return _arrays.size(map(int, sides.groups()), "grid")
+
+
+def _placed(
+    sources: Sequence[Source], positions: ArrayLike | Path | None, pixel_size: float | None
+) -> list[tuple[bytes | None, Image | None, float, float]]:
+    if pixel_size is not None and (positions is None or not 0 < pixel_size < math.inf):
+        raise ValueError("pixel_size must be a positive number, and applies to positions")
+    if is_path(positions):
+        paths = tuple(path for path, _ in sources if path is not None)
+        if len(paths) < len(sources):
+            raise TypeError("a file of positions names its tiles, so they must be files too")
+        listed = _core.read_positions(os.fsencode(positions), pixel_size or math.nan, paths)
+        return [(path, None, x, y) for path, x, y, _ in listed]
+    wanted = (len(sources), 2)
+    corners = np.zeros(wanted) if positions is None else np.asarray(positions, float)
+    if corners.shape != wanted or not np.isfinite(corners).all():
+        raise ValueError(f"positions must be a finite (x, y) for each of {len(sources)} tiles")
+    corners = corners / (pixel_size or 1)
+    return [(*source, x, y) for source, (x, y) in zip(sources, corners.tolist(), strict=True)]
+
+
+def _output(path: Path | None, inputs: Iterable[bytes | None]) -> bytes | None:
+    if path is None:
+        return None
+    if os.path.exists(path) and any(name and os.path.samefile(path, name) for name in inputs):
+        raise ValueError(f"the output {os.fsdecode(path)} would replace a tile")
+    return os.fsencode(path)
+
+
+@documented("stitch", "warp")
+def stitch(
+    tiles: Iterable[ArrayLike | Path] = (),
+    *,
+    grid: tuple[int, int] | str | None = None,
+    positions: ArrayLike | Path | None = None,
+    pixel_size: float | None = None,
+    align: bool = True,
+    out: Array | Path | None = None,
+    positions_out: Path | None = None,
+    **options: Unpack[MosaicOptions],
+) -> Mosaic:
+    """Joins tiles that differ by a shift. They are arrays, or files that are read when needed.
+
+    Parameters
+    ----------
+    grid
+        (columns, rows), or "5x4". With neither this nor `positions`, each tile must overlap an
+        earlier one.
+    positions
+        Roughly where each tile's corner is: an array of (x, y), or a file in Fiji's
+        TileConfiguration format or CSV, which may also name the tiles.
+    pixel_size
+        The side of a pixel, if the positions are in another unit.
+    align
+        False takes the positions as exact, and only blends.
+    out
+        An array, or the name of a file. A mosaic larger than memory can go to a file.
+    positions_out
+        Writes the places found: as CSV to a .csv, else in Fiji's format.
+    """
+    if is_path(tiles):
+        raise TypeError("tiles must be a list of arrays or files, not one name")
+    if not align and positions is None:
+        raise ValueError("align=False needs positions")
+    placed = _placed([_source(tile) for tile in tiles], positions, pixel_size)
+    paths = [path for path, *_ in placed]
+    table = _output(positions_out, paths)
+    if table and None in paths:
+        raise TypeError("positions_out names the tiles, so they must be files")
+    file = _output(out, paths) if is_path(out) else None
+    handle, (shape, element), found, ok = _core.new_mosaic(
+        tuple(placed), _grid(grid), positions is not None, align, options
+    )
+    settings = only("context", options)
+    image = None
+    if is_path(out):
+        _core.deliver_mosaic(handle, None, file, table, settings)
+    else:
+        arrays = (source[0] for _, source, _, _ in placed if source)
+        image = _arrays.target(out, shape, ELEMENTS[element], *arrays)
+        _core.deliver_mosaic(handle, image, None, table, settings)
+        image = _arrays.deliver(image, out)
+    listed = [Tile(os.fsdecode(path) if path else None, x, y, good) for path, x, y, good in found]
+    return Mosaic(image, shape, listed, ok)

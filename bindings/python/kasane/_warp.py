@@ -1,0 +1,85 @@
+"""Resampling, through a matrix or a map."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays, _core
+from ._apply import apply, own_type
+from ._arrays import FLOAT32, UINT8, Array
+from ._keywords import WarpOptions
+from ._options import documented
+from ._register import Registration
+
+Map: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike | None]
+
+
+def places(tables: Map, name: str) -> Array:
+    """Rows x columns x (x, y) in float32, from that or from either of OpenCV's pairs of tables."""
+    first, second = tables if isinstance(tables, tuple) and len(tables) == 2 else (tables, None)
+    table = _arrays.pixels(first, name)
+    if second is None and table.shape[2:] == (2,) and table.dtype.kind == "f":
+        return _arrays.packed(table, FLOAT32)
+    merged = _arrays.empty((*table.shape[:2], 2), FLOAT32)
+    _core.merge_tables(table, None if second is None else _arrays.pixels(second, name), merged)
+    return merged
+
+
+def _coefficients(matrix: ArrayLike | Registration) -> tuple[float, ...]:
+    rows = np.asarray(matrix.matrix if isinstance(matrix, Registration) else matrix, float)
+    if rows.shape != (2, 3) and (rows.shape != (3, 3) or rows[2].tolist() != [0, 0, 1]):
+        raise ValueError("matrix must be 2 x 3, or 3 x 3 with the last row 0, 0, 1")
+    return tuple(rows.ravel().tolist()[:6])
+
+
+def _resample(
+    image: ArrayLike,
+    size: tuple[int, ...] | None,
+    numbers: tuple[float, ...],
+    positions: Array | None,
+    out: Array | None,
+    options: Mapping[str, object],
+) -> Array:
+    array, mask = _arrays.image(image, "image")
+    dtype = _arrays.result_type(None, None, own_type(image, array))
+    if dtype != array.dtype:
+        array = _arrays.packed(array, _arrays.nearest_sample(dtype))
+    size = size or array.shape[:2]
+    masked = _arrays.is_masked(image)
+    valid = _arrays.empty(size, UINT8) if masked or _arrays.is_masked(out) else None
+    name = "warp" if positions is None else "remap"
+    shape = size + array.shape[2:]
+    result = apply(name, (array, mask), shape, dtype, out, options, numbers, positions, valid)
+    return _arrays.deliver(result, out, masked, valid)
+
+
+@documented("warp")
+def warp(
+    image: ArrayLike,
+    matrix: ArrayLike | Registration,
+    shape: tuple[int, ...] | None = None,
+    *,
+    out: Array | None = None,
+    **options: Unpack[WarpOptions],
+) -> Array:
+    """The image at matrix @ (x, y, 1), for each pixel (x, y) of the result, in the image's type.
+
+    warp(moving, register(reference, moving), reference.shape) lies on the reference. The result has
+    `shape`, or that of `out` or of the image. A masked array gives one that shows the gaps.
+    """
+    shape = getattr(out, "shape", None) if shape is None else shape
+    size = None if shape is None else _arrays.size(shape, "shape")
+    return _resample(image, size, _coefficients(matrix), None, out, options)
+
+
+@documented("warp")
+def remap(
+    image: ArrayLike, map: Map, *, out: Array | None = None, **options: Unpack[WarpOptions]
+) -> Array:
+    """The image at the (x, y) that map[y, x] holds. OpenCV's two tables may come as a tuple."""
+    positions = places(map, "map")
+    return _resample(image, positions.shape[:2], (), positions, out, options)

@@ -1,0 +1,140 @@
+"""The wavelet transform, what works on its coefficients, and denoising."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _arrays, _core
+from ._apply import apply, own_type
+from ._arrays import ELEMENTS, UINT8, Array, Image, Type, deliver
+from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
+from ._options import documented
+
+
+class BandEnergy(NamedTuple):
+    level: int
+    band: str
+    energy: float  # the sum of squares of the finite coefficients
+    share: float  # of all the bands', each weighted by what it adds to the image
+
+
+def _coefficients(
+    value: ArrayLike, function: str, options: Mapping[str, object]
+) -> tuple[Image, Type]:
+    """With the type that the wavelet gives them, which integers are converted to."""
+    array, valid = _arrays.image(value, "coefficients")
+    dtype = ELEMENTS[_core.dwt_type(function, options)]
+    if array.dtype.kind != "f" and (dtype.kind == "f" or array.dtype.itemsize < 4):
+        array = _arrays.packed(array, dtype)
+    return (array, valid), dtype
+
+
+@documented("dwt")
+def dwt(image: ArrayLike, *, out: Array | None = None, **options: Unpack[DwtOptions]) -> Array:
+    """The wavelet coefficients, as one array of the image's shape with the low band top left.
+
+    They are float32, or int32 for "int53". dwt_bands() takes them apart.
+    """
+    source = _arrays.image(image, "image")
+    dtype = ELEMENTS[_core.dwt_type("dwt", options)]
+    return deliver(apply("dwt", source, source[0].shape, dtype, out, options), out)
+
+
+@documented("dwt")
+def idwt(
+    coefficients: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    **options: Unpack[DwtOptions],
+) -> Array:
+    """The image that dwt() made these coefficients from, given the same options.
+
+    It is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer type
+    is rounded and clamped.
+    """
+    source, natural = _coefficients(coefficients, "idwt", options)
+    dtype = _arrays.result_type(dtype, out, natural)
+    return deliver(apply("idwt", source, source[0].shape, dtype, out, options), out)
+
+
+@documented("dwt")
+def dwt_bands(
+    coefficients: ArrayLike, **options: Unpack[DwtOptions]
+) -> dict[tuple[int, str], Array]:
+    """Views of the bands, by level and name, from (levels, "LL") to (1, "HH").
+
+    Level 1 is the finest. "HL" is high-pass along x, and "LH" along y.
+    """
+    array = np.asanyarray(coefficients)
+    _arrays.check_axes(array, "coefficients")
+    return {
+        (level, band): array[y : y + rows, x : x + columns]
+        for level, band, y, x, rows, columns in _core.dwt_bands(array.shape[:2], options)
+    }
+
+
+@documented("dwt")
+def dwt_energy(coefficients: ArrayLike, **options: Unpack[DwtOptions]) -> list[BandEnergy]:
+    """The energy of each band: the finest first, and LL last."""
+    source, _ = _coefficients(coefficients, "dwt_energy", options)
+    return [BandEnergy(*row) for row in _core.dwt_energy(source, options)]
+
+
+@documented("dwt")
+def dwt_keep(
+    coefficients: ArrayLike,
+    fraction: float,
+    *,
+    out: Array | None = None,
+    **options: Unpack[DwtOptions],
+) -> Array:
+    """Zeroes all but this fraction of the coefficients: those that add most to the image."""
+    source, dtype = _coefficients(coefficients, "dwt_keep", options)
+    kept = apply("dwt_keep", source, source[0].shape, dtype, out, options, (fraction,))
+    return deliver(kept, out)
+
+
+@documented("dwt")
+def dwt_picture(
+    coefficients: ArrayLike,
+    *,
+    gain: float = 1.0,
+    out: Array | None = None,
+    **options: Unpack[DwtOptions],
+) -> Array:
+    """The bands for people to look at, as uint8. `gain` is the contrast of the detail bands."""
+    source, _ = _coefficients(coefficients, "dwt_picture", options)
+    rows, columns, *channels = source[0].shape
+    colours = _core.dwt_picture_channels(channels[0] if channels else 1)
+    shape = (rows, columns, colours) if colours > 1 else (rows, columns)
+    return deliver(apply("dwt_picture", source, shape, UINT8, out, options, (gain,)), out)
+
+
+@documented("denoise")
+def denoise(
+    image: ArrayLike,
+    *,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    **options: Unpack[DenoiseOptions],
+) -> Array:
+    """Removes white noise by shrinking wavelet coefficients.
+
+    The result has the image's type, unless `dtype` or `out` has another. Alpha, masked pixels and
+    those that are not finite stay as they are, and have no effect on the others.
+    """
+    source = _arrays.image(image, "image")
+    dtype = _arrays.result_type(dtype, out, own_type(image, source[0]))
+    result = apply("denoise", source, source[0].shape, dtype, out, options)
+    return deliver(result, out, _arrays.is_masked(image), source[1])
+
+
+@documented()
+def estimate_noise(image: ArrayLike, **options: Unpack[ContextOptions]) -> tuple[float, ...]:
+    """The noise's deviation as denoise() sees it: (grey,), or (luma, chroma, chroma)."""
+    return _core.estimate_noise(_arrays.image(image, "image"), options)
