@@ -8,7 +8,11 @@ install(EXPORT kasane NAMESPACE kasane:: FILE kasane-targets.cmake DESTINATION $
     COMPONENT development)
 install(FILES cmake/kasane-config.cmake ${GENERATED}/kasane-config-version.cmake
     DESTINATION ${package} COMPONENT development)
-install(DIRECTORY engine/include/kasane TYPE INCLUDE COMPONENT development)
+set(unbuilt "")
+if(NOT TARGET kasane-geo)
+    set(unbuilt PATTERN dem.h EXCLUDE)
+endif()
+install(DIRECTORY engine/include/kasane TYPE INCLUDE COMPONENT development ${unbuilt})
 
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT runtime)
 install(DIRECTORY docs/ TYPE DOC COMPONENT runtime)
