@@ -4,8 +4,9 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 python=$PWD/build/venv/bin/python
-# A software renderer spends most of a test compiling shaders, so the builds share its cache.
-export MESA_SHADER_CACHE_DIR=$PWD/build/shader-cache
+# A software renderer spends most of a test compiling shaders. Tests have a cache folder of their
+# own, but Mesa may keep to its usual one, which all builds and checkouts share.
+export MESA_SHADER_CACHE_DIR=${MESA_SHADER_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}}
 
 # install_packages GROUP...: what packages.txt lists for these groups and is missing.
 install_packages() {
@@ -27,15 +28,19 @@ install_packages() {
     "${as_root[@]}" apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# install_python FILE: the packages of scripts/FILE, into build/venv.
-install_python() {
+# install_python FILE: the packages of scripts/FILE, into build/venv. Python compiles the few
+# modules that get imported, which is far quicker than pip compiling them all.
+install_python() (
+    mkdir -p build
+    exec {lock}>build/venv.lock
+    flock $lock
     local installed=build/venv/$1
     cmp -s "scripts/$1" "$installed" && return
     echo "Installing the Python packages of scripts/$1 into build/venv"
     [[ -x $python ]] || python3 -m venv build/venv
-    "$python" -m pip install --quiet --disable-pip-version-check -r "scripts/$1"
+    "$python" -m pip install --quiet --no-compile --disable-pip-version-check -r "scripts/$1"
     cp "scripts/$1" "$installed"
-}
+)
 
 # configure FOLDER [CMAKE_OPTION...]. A folder that exists keeps its generator.
 configure() {

@@ -26,7 +26,8 @@ set(environment
     XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
     # Tests share cores, and run more threads than there are: a spinning thread starves the rest.
-    OMP_WAIT_POLICY=passive)
+    OMP_WAIT_POLICY=passive
+    OPENBLAS_NUM_THREADS=1)
 
 add_test(NAME forget_shaders COMMAND ${CMAKE_COMMAND} -E rm -rf ${compiled_shaders})
 set_tests_properties(forget_shaders PROPERTIES FIXTURES_SETUP no_shaders)
@@ -68,7 +69,7 @@ if(KASANE_PYTHON)
     foreach(script IN LISTS scripts)
         string(REGEX REPLACE "(.*)/(test_)?(.*)\\.py" "\\1_\\3_py" name ${script})
         add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-            COMMAND ${KASANE_PYTHON} -B -m pytest -q -p no:cacheprovider tests/${script})
+            COMMAND ${KASANE_PYTHON} -m pytest -q -p no:cacheprovider tests/${script})
         set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS python)
         # The interpreter is a plain build, so the sanitizer's runtime has to be loaded before it.
         if(KASANE_SANITIZE AND script MATCHES "^python/")
