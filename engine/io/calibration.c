@@ -22,10 +22,10 @@ typedef struct entries {
     double offset, baseline, width, height, disparities;
 } entries;
 
-/* What follows "key =" or "key:", or NULL. */
-static const char *find_value(const char *text, const char *key)
+/* What follows the next "key =" or "key:", or NULL. */
+static const char *find_value(const char *text, const char *from, const char *key)
 {
-    for (const char *at = strcasestr(text, key); at; at = strcasestr(at + 1, key)) {
+    for (const char *at = strcasestr(from, key); at; at = strcasestr(at + 1, key)) {
         const char *sign = at + strlen(key) + strspn(at + strlen(key), " \t");
         if ((at == text || !(isalnum((unsigned char)at[-1]) || at[-1] == '_')) &&
             (*sign == '=' || *sign == ':'))
@@ -39,7 +39,9 @@ static const char *find_value(const char *text, const char *key)
 static ks_status read_numbers(ks_context *context, const char *path, const char *text,
                               const char *key, double values[], int count)
 {
-    const char *next = find_value(text, key);
+    const char *next = find_value(text, text, key);
+    if (next && find_value(text, next, key))
+        return ks_fail(context, KS_ERROR_FORMAT, "%s gives %s twice", path, key);
     for (int i = 0; i < count; i++) {
         values[i] = NAN;
         if (!next)
@@ -50,7 +52,7 @@ static ks_status read_numbers(ks_context *context, const char *path, const char 
         const bool last = i == count - 1;
         if (end == next || isspace((unsigned char)*next) || !isfinite(values[i]) ||
             (last && count > 1 && end[strspn(end, " \t\r\n;")] != ']') ||
-            (last && (*end == ',' || *end == '.') && isdigit((unsigned char)end[1])))
+            (last && *end && strchr(",.' ", *end) && isdigit((unsigned char)end[1])))
             return ks_fail(context, KS_ERROR_FORMAT, "%s: %s must be %s, with a decimal point",
                            path, key, count > 1 ? "nine numbers in brackets" : "a number");
         next = end;
@@ -60,8 +62,9 @@ static ks_status read_numbers(ks_context *context, const char *path, const char 
 
 static ks_status parse(ks_context *context, const char *path, char *text, entries *found)
 {
-    for (char *comment = strchr(text, '#'); comment; comment = strchr(comment, '#'))
-        memset(comment, ' ', strcspn(comment, "\r\n"));
+    for (char *mark = text; (mark = strpbrk(mark, "#%/")); mark++)
+        if (*mark != '/' || mark[1] == '/')
+            memset(mark, ' ', strcspn(mark, "\r\n"));
     const struct {
         const char *key;
         double *values;

@@ -69,7 +69,7 @@ static ks_status read_text_sample(ks_reader *reader, const pnm_reader *pnm, int6
     else
         KS_TRY(ks_netpbm_number(reader, value));
     /* A number that ends the file has lost digits unless one more could not fit. */
-    if (feof(reader->file) && *value * 10 <= pnm->maximum)
+    if (feof(reader->file) && *value <= pnm->maximum / 10)
         return ks_reader_cut_off(reader);
     if (*value < 0 || *value > pnm->maximum)
         return ks_reader_damaged(reader, "a sample is above its maximum value");

@@ -133,14 +133,6 @@ static bool find_untitled(const record *row, columns *found)
            looks_numeric(row->fields[x]) && looks_numeric(row->fields[x + 1]);
 }
 
-static int count_lines(const char *text, const char *end)
-{
-    int lines = 0;
-    for (; text < end; text++)
-        lines += *text == '\n' || (*text == '\r' && text[1] != '\n');
-    return lines;
-}
-
 /* Returns the line at which the table starts, or NULL. */
 static char *find_table(ks_position_list *list, char *text, bool titled, columns *found)
 {
@@ -211,7 +203,7 @@ ks_status ks_parse_position_table(ks_position_list *list, char *text)
         return ks_fail(list->context, KS_ERROR_FORMAT,
                        "%s is neither CSV with the columns file, x and y, nor a TileConfiguration",
                        list->path);
-    int line = 1 + count_lines(text, start);
+    int line = 1 + ks_count_lines(text, start);
     for (char *next = start; *next; line++) {
         const bool is_header = layout.titled && next == start;
         record row;

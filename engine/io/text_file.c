@@ -50,3 +50,11 @@ ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes,
     }
     return status;
 }
+
+int ks_count_lines(const char *text, const char *end)
+{
+    int lines = 0;
+    for (; text < end; text++)
+        lines += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    return lines;
+}

@@ -77,7 +77,7 @@ static void bad_calls_are_refused(void **state)
     (void)state;
     ks_context *context = test_context(KS_DEVICE_CPU);
     ks_image grey = test_image((ks_shape){8, 8, 1, KS_U8});
-    ks_image colour = test_image((ks_shape){8, 8, 3, KS_U8});
+    ks_image colour = test_image((ks_shape){8, 8, 3, KS_I16});
     ks_tile tiles[] = {{.image = grey}, {.image = grey, NAN}, {.image = colour}};
     ks_stitch_options options = ks_stitch_defaults();
     ks_image result;

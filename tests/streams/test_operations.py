@@ -158,7 +158,9 @@ def test_stereo_inputs_that_do_not_pair(kasane, y4m, views):
     kasane.fails("stereo", "odd.y4m", "-o", "d.y4m", saying="even width")
     kasane.fails("stereo", "left.y4m", "odd.y4m", "-o", "d.y4m", saying="differ in size")
     kasane.fails("stereo", "right_0.npy", "-o", "d.npy", saying="too few", status=2)
-    kasane.fails("stereo", "left.y4m", "right_%d.npy", "-o", "right_%01d.npy", saying="replace", status=2)
+    kasane.fails(
+        "stereo", "left.y4m", "right_%d.npy", "-o", "right_%01d.npy", saying="replace", status=2
+    )
     done = kasane.run("stereo", "left.y4m", "short.y4m", "-o", "d.y4m", status=1)
     assert "the second breaks off after 3 frames" in done.stderr
     assert len(y4m.unpack((kasane.folder / "d.y4m").read_bytes())[1]) == 3

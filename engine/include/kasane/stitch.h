@@ -57,8 +57,8 @@ static inline bool ks_tiles_hold_together(const ks_tile tiles[], int count)
     return 4 * matched > count;
 }
 
-/* ks_stitch() in steps, and for mosaics larger than memory. The tiles are borrowed. They have one
- * type and one number of channels, and any size. Destroy the mosaic before its context. */
+/* ks_stitch() in steps, and for mosaics larger than memory. The tiles are borrowed. They have any
+ * size and channels, and one type, or uint8 and uint16. Destroy the mosaic before its context. */
 typedef struct ks_mosaic ks_mosaic;
 
 KS_API ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count,

@@ -1,6 +1,8 @@
 /* MATLAB's operators, ranges, brackets and indexing. */
 #include "lang/array/array.h"
 
+#include <math.h>
+
 static ir_expr *extent_of(const term *array, int axis)
 {
     return array->index[axis]->extent;
@@ -140,6 +142,22 @@ static ir_expr *from_zero(scope *s, ir_number position)
     return ks_ir_with(s->unit, IR_ADD, ks_number_index(s->unit, position), -1);
 }
 
+/* A computed index is clamped. One that is known to be wrong is a mistake, such as counting from
+ * 0 as offsets do. The ends of a range are tried. */
+static void check_inside(scope *s, const term *position, const ir_expr *extent)
+{
+    for (int end = 0; end < 2; end++) {
+        ir_expr *corner[IR_MAX_LOOPS];
+        for (int axis = 0; axis < position->rank; axis++)
+            corner[axis] = ks_ir_integer(s->unit, end ? position->index[axis]->range.high : 0);
+        double index;
+        if (ks_number_constant(ks_term_at(s, position, corner), &index) &&
+            (index < 1 || floor(index) > (double)extent->range.high))
+            ks_unit_error(s->unit, "the index %.0f lies outside its array; indices count from 1",
+                          floor(index));
+    }
+}
+
 /* A(k) counts down the columns, and has the shape of k. */
 static const term *index_linearly(scope *s, const term *array, const term *position)
 {
@@ -152,6 +170,8 @@ static const term *index_linearly(scope *s, const term *array, const term *posit
                                         (ir_expr *[]){ks_lower_size(s->lowering, ks_number(total)),
                                                       ks_ir_integer(unit, 1)})
                        : ks_term_copy(s, ks_term_plain(s, position));
+    if (!all)
+        check_inside(s, position, total);
     ir_expr *rest =
         all ? result->index[0] : ks_ir_binary(unit, IR_CLAMP, from_zero(s, result->element), total);
     ir_expr *at[IR_MAX_LOOPS];
@@ -180,6 +200,8 @@ const term *ks_array_index(scope *s, const term *array, const term *const indice
         const term *row = all ? NULL : ks_term_with_rank(s, ks_term_plain(s, indices[axis]), 1);
         if (!all && !row)
             ks_unit_error(s->unit, "expected a number, a vector or ':' for each index");
+        if (!all)
+            check_inside(s, row, extent_of(source, axis));
         result->index[axis] =
             ks_ir_index(s->unit, all ? extent_of(source, axis) : extent_of(row, 0));
         at[axis] =

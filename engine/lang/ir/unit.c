@@ -1,4 +1,5 @@
 #include "lang/ir/unit.h"
+#include "io/files.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -49,10 +50,7 @@ void ks_unit_free(ir_unit *unit)
 
 int ks_unit_line(const ir_unit *unit, int position)
 {
-    int line = 1;
-    for (int i = 0; i < position; i++)
-        line += unit->source->text[i] == '\n';
-    return line;
+    return 1 + ks_count_lines(unit->source->text, unit->source->text + position);
 }
 
 static bool continues_character(char byte)
@@ -66,7 +64,7 @@ static void locate(const ir_unit *unit, ks_diagnostic *diagnostic)
     const char *first = at;
     diagnostic->line = ks_unit_line(unit, unit->position);
     diagnostic->column = 1;
-    for (; first > unit->source->text && first[-1] != '\n'; first--)
+    for (; first > unit->source->text && !strchr("\r\n", first[-1]); first--)
         diagnostic->column += !continues_character(first[-1]);
     if (at - first > EXCERPT_SIDE)
         first = at - EXCERPT_SIDE;

@@ -53,13 +53,14 @@ static bool skip_blank(lexer *in, token *next)
     if (is_among(*at, " \t\r\n\f")) {
         next->after_newline |= *at == '\n' || *at == '\r';
         in->at++;
-    } else if (starts(at, "\xc2\xa0") || starts(at, "\xe3\x80\x80")) {
-        in->at += *at == '\xc2' ? 2 : 3; /* the no-break and wide spaces of pasted text */
+    } else if (starts(at, "\xc2\xa0") || starts(at, "\xe3\x80\x80") || starts(at, "\xef\xbb\xbf")) {
+        in->at += *at == '\xc2' ? 2 : 3; /* no-break and wide spaces, and a byte-order mark */
     } else if (matlab ? starts(at, "%{") && is_among(at[2 + strspn(at + 2, " \t")], "\r\n")
                       : starts(at, "/*")) {
         skip_past(in, matlab ? "%}" : "*/");
     } else if (matlab && starts(at, "...")) {
-        in->at += strcspn(at, "\n");
+        in->at += strcspn(at, "\r\n");
+        in->at += *in->at == '\r';
         in->at += *in->at == '\n';
     } else if (matlab ? is_among(*at, "%#") : starts(at, "//")) {
         in->at += strcspn(at, "\r\n");

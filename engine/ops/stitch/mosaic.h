@@ -43,4 +43,9 @@ void ks_mosaic_unload(ks_mosaic *mosaic, int index);
 /* For messages. */
 const char *ks_tile_name(const ks_tile *tile);
 
+/* widen.c. The first makes the channels and type of `widest` hold the tile's, if they can. The
+ * second replaces a tile with one of such a shape, or on failure leaves it. */
+bool ks_widest_kind(ks_shape *widest, ks_shape tile);
+ks_status ks_widen_tile(ks_context *context, ks_shape shape, ks_image *tile);
+
 #endif

@@ -125,6 +125,18 @@ static ks_status open_holes(ks_context *context, const ks_image *image, ks_image
     return KS_OK;
 }
 
+static ks_status conform(const ks_mosaic *mosaic, int index, ks_image *image)
+{
+    const ks_shape wanted = mosaic->slots[index].shape;
+    ks_shape widest = wanted;
+    if (!ks_shape_same_size(image->shape, wanted) || !ks_widest_kind(&widest, image->shape) ||
+        !ks_shape_equal(widest, wanted))
+        return ks_fail(mosaic->context, KS_ERROR_IO, "%s changed while it was being stitched",
+                       ks_tile_name(&mosaic->tiles[index]));
+    return ks_shape_equal(image->shape, wanted) ? KS_OK
+                                                : ks_widen_tile(mosaic->context, wanted, image);
+}
+
 static ks_status load(ks_mosaic *mosaic, int index)
 {
     const ks_tile *tile = &mosaic->tiles[index];
@@ -133,13 +145,10 @@ static ks_status load(ks_mosaic *mosaic, int index)
     if (!tile->image.data)
         KS_TRY(ks_image_read(mosaic->context, tile->path, &image));
 
-    ks_status status = KS_OK;
-    if (!ks_shape_equal(image.shape, slot->shape)) {
-        status = ks_fail(mosaic->context, KS_ERROR_IO, "%s changed while it was being stitched",
-                         ks_tile_name(tile));
-    } else if (hides_pixels(&image)) {
+    ks_status status = conform(mosaic, index, &image);
+    if (status == KS_OK && hides_pixels(&image)) {
         status = open_holes(mosaic->context, &image, &slot->image);
-    } else {
+    } else if (status == KS_OK) {
         slot->image = image;
         return KS_OK;
     }
@@ -173,7 +182,7 @@ static ks_status inspect(ks_mosaic *mosaic, int index)
                             : ks_image_probe(context, tile->path, &info));
     mosaic->slots[index].shape = info.shape;
     const ks_shape first = mosaic->slots[0].shape;
-    if (info.shape.type != first.type || info.shape.channels != first.channels)
+    if (!ks_widest_kind(&mosaic->slots[0].shape, info.shape))
         return ks_fail(context, KS_ERROR_ARGUMENT,
                        "tiles must agree in type and channels, but %s is %s and %s is %s",
                        ks_tile_name(mosaic->tiles), ks_shape_describe(first).text,
@@ -196,6 +205,9 @@ ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count, ks_m
     ks_status status = KS_OK;
     for (int i = 0; status == KS_OK && i < count; i++)
         status = inspect(mosaic, i);
+    const ks_shape widest = mosaic->slots[0].shape;
+    for (ks_tile_slot *slot = mosaic->slots; slot < mosaic->slots + count; slot++)
+        slot->shape = ks_shape_as(slot->shape, widest.channels, widest.type);
     if (status == KS_OK)
         *created = mosaic;
     else

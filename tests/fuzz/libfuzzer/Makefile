@@ -8,7 +8,7 @@ sanitizers := address,undefined
 flags := -std=gnu11 -O1 -g1 -D_GNU_SOURCE -DIR_BLOCK_BYTES=0 -MMD -MP -fno-sanitize-recover=all \
     -I. -Iengine -Iengine/include -I$(BUILD)/generated $(shell pkg-config --cflags $(packages))
 
-$(BUILD)/fuzz/fuzzer: $(objects) $(BUILD)/lib/libkasane.a
+$(BUILD)/fuzz/fuzzer: $(objects) $(BUILD)/lib/libkasane_engine.a
 	clang -fsanitize=fuzzer,$(sanitizers) $^ -o $@ $(shell pkg-config --libs $(packages)) -lgomp
 
 $(BUILD)/fuzz/objects/%.o: %.c
