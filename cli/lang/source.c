@@ -62,7 +62,7 @@ ks_status read_array(invocation *call, const char *path, ks_array *array)
     const char *suffix = strrchr(call->operands[0], '.');
     ks_array_type narrowed = array->type;
     narrowed.element = KS_INT32;
-    if (array->type.element != KS_INT64 || strcmp(suffix, ".ksn") != 0 ||
+    if (array->type.element != KS_INT64 || strcasecmp(suffix, ".ksn") != 0 ||
         (narrowed.rank > 2 && !ks_array_is_image(narrowed)))
         return KS_OK;
     ks_image_destroy(&array->image);

@@ -18,6 +18,17 @@ ks_status ks_keep_path(ks_context *context, const char *path, char *copy)
     return KS_OK;
 }
 
+int ks_folder_length(const char *path)
+{
+    return (int)(basename(path) - path);
+}
+
+bool ks_has_suffix(const char *path, const char *suffix)
+{
+    const char *last = path ? strrchr(path, '.') : NULL;
+    return last && suffix && strcasecmp(last, suffix) == 0;
+}
+
 bool ks_copy_stream(FILE *source, FILE *target)
 {
     char block[1 << 16];

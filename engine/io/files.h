@@ -11,6 +11,9 @@
 /* Copies `path` into a buffer of PATH_MAX bytes. */
 ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
 
+int ks_folder_length(const char *path);                   /* with its last slash */
+bool ks_has_suffix(const char *path, const char *suffix); /* in either case; either may be NULL */
+
 /* Makes the output go to an unused name beside its target, and returns that: film.partial.mp4. */
 const char *ks_output_divert(ks_output *output);
 

@@ -33,16 +33,11 @@ static bool is_missing(const pixel_run *run, int pixel)
     return run->mask && !run->mask[pixel];
 }
 
-static bool same_value(double a, double b)
-{
-    return a == b || (isnan(a) && isnan(b));
-}
-
 /* For uint8, uint16 and float32: the types that formats narrow to. */
 static bool holds(ks_type type, double value)
 {
     if (type == KS_F32)
-        return same_value((float)value, value);
+        return ks_same_value((float)value, value);
     return value >= 0 && value <= (type == KS_U8 ? UINT8_MAX : UINT16_MAX) && value == (int)value;
 }
 
@@ -93,17 +88,14 @@ static double first_missing_value(const ks_image *image)
 /* Whether the pixels that are `nodata` in every channel are exactly the missing ones. */
 static bool marks_the_mask(const ks_image *image, double nodata)
 {
-    pixel_run run;
+    uint8_t marked[RUN];
     for (int y = 0; y < image->shape.height; y++) {
         for (int x = 0; x < image->shape.width; x += RUN) {
-            load_run(image, x, y, &run);
-            for (int pixel = 0; pixel < run.count; pixel++) {
-                bool marked = true;
-                for (int c = 0; c < run.channels; c++)
-                    marked &= same_value(run.values[pixel * run.channels + c], nodata);
-                if (marked != is_missing(&run, pixel))
+            const ks_image run = ks_image_crop(image, x, y, ks_min(RUN, image->shape.width - x), 1);
+            ks_mask_nodata(run.shape, run.data, nodata, marked);
+            for (int i = 0; i < run.shape.width; i++)
+                if (!marked[i] != !run.mask[i])
                     return false;
-            }
         }
     }
     return true;

@@ -33,11 +33,6 @@ static ks_status spare_file(ks_context *context, const ks_frame_source *source, 
     return KS_OK;
 }
 
-static ks_status spare_inputs(const ks_frame_sink *sink, const char *path)
-{
-    return spare_file(sink->context, sink->source, path);
-}
-
 ks_status ks_frame_source_spare(ks_context *context, const ks_frame_source *source,
                                 const char *path)
 {
@@ -90,7 +85,7 @@ static ks_status write_page(ks_frame_sink *sink, const ks_image *frame)
 static ks_status name_file(const ks_frame_sink *sink, int index, char *path)
 {
     ks_sequence_name(&sink->sequence, ks_frame_source_number(sink->source, index), path);
-    return spare_inputs(sink, path);
+    return spare_file(sink->context, sink->source, path);
 }
 
 static ks_status write_file(ks_frame_sink *sink, const ks_image *frame)
@@ -130,7 +125,7 @@ static ks_status open_back_end(ks_frame_sink *sink, const char *path)
     KS_TRY(ks_frame_sink_format(sink->context, path, &format));
     if (ks_path_names_video(path)) {
         sink->write = write_video;
-        KS_TRY(spare_inputs(sink, path));
+        KS_TRY(spare_file(sink->context, sink->source, path));
         return ks_video_create(sink->context, path, ks_frame_source_video(sink->source),
                                &sink->video);
     }
@@ -142,7 +137,7 @@ static ks_status open_back_end(ks_frame_sink *sink, const char *path)
         return KS_OK;
     }
     sink->write = write_page;
-    KS_TRY(spare_inputs(sink, path));
+    KS_TRY(spare_file(sink->context, sink->source, path));
     KS_TRY(ks_writer_open(sink->context, path, frames, &sink->writer));
     return check_room_for(sink, sink->source ? ks_frame_source_expected(sink->source) : 0);
 }

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_HEADER_BYTES = 10000, /* NumPy's own limit */
@@ -111,6 +112,18 @@ static ks_status read_header(ks_reader *reader, char *header)
     return ks_reader_bytes(reader, header, size);
 }
 
+/* np.save() appends to a file that is open. */
+static bool is_followed(const ks_reader *reader, const ks_npy_header *parsed)
+{
+    double bytes = parsed->bytes;
+    for (int axis = 0; axis < parsed->axes; axis++)
+        bytes *= (double)parsed->sizes[axis];
+    const double end = (double)ftello(reader->file) + bytes;
+    uint8_t head[KS_HEAD_SIZE] = {0};
+    return end < (double)reader->size &&
+           pread(fileno(reader->file), head, sizeof head, (off_t)end) > 0 && npy_recognises(head);
+}
+
 ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
 {
     char header[MOST_HEADER_BYTES + 1] = "";
@@ -126,7 +139,11 @@ ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
     ks_note_copy(reader->note, comment ? comment + 1 : NULL);
     *parsed = (ks_npy_header){.fortran_order = *order == 'T'};
     parse_type(descr, parsed);
-    return parse_shape(reader, sizes, parsed);
+    KS_TRY(parse_shape(reader, sizes, parsed));
+    if (is_followed(reader, parsed))
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "an NPY file of several arrays cannot be read; save them as files");
+    return KS_OK;
 }
 
 static ks_status npy_open(ks_reader *reader)

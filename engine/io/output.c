@@ -26,12 +26,6 @@ struct ks_output {
     char draft[PATH_MAX + 32];
 };
 
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
-}
-
 /* Names such as /dev/stdout lead here: to a descriptor, whatever file is behind it. */
 static bool is_descriptor(const char *path)
 {
@@ -46,7 +40,7 @@ static bool follow_links(char *path)
         const ssize_t length = is_descriptor(path) ? -1 : readlink(path, link, sizeof link);
         if (length <= 0)
             return true;
-        const int start = link[0] == '/' ? 0 : folder_length(path);
+        const int start = link[0] == '/' ? 0 : ks_folder_length(path);
         if (start + length >= PATH_MAX) {
             errno = ENAMETOOLONG;
             return false;
@@ -63,7 +57,7 @@ static int create_draft(ks_output *output, mode_t mode)
     uint64_t unique;
     if (getentropy(&unique, sizeof unique) != 0)
         return -1;
-    const int length = folder_length(output->target);
+    const int length = ks_folder_length(output->target);
     char folder[PATH_MAX + 1];
     snprintf(folder, sizeof folder, "%.*s.", length, output->target);
     snprintf(output->draft, sizeof output->draft, "%skasane-%016" PRIx64, folder, unique);
@@ -143,7 +137,7 @@ FILE *ks_output_stream(ks_output *output)
 
 const char *ks_output_divert(ks_output *output)
 {
-    const char *suffix = strrchr(output->target + folder_length(output->target), '.');
+    const char *suffix = strrchr(basename(output->target), '.');
     const int stem = suffix ? (int)(suffix - output->target) : (int)strlen(output->target);
     for (int number = 1; number == 1 || access(output->path, F_OK) == 0; number++)
         snprintf(output->path, PATH_MAX, "%.*s.partial%.0d%.16s", ks_min(stem, PATH_MAX - 64),

@@ -32,8 +32,6 @@ ks_status ks_add_position(ks_position_list *list, ks_position entry);
 ks_status ks_position_fail(const ks_position_list *list, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Ends the line at `*cursor` in place, returns it, and moves on. NULL at the end of the text. */
-char *ks_take_line(char **cursor);
 char *ks_trim(char *text);
 
 /* Turns the entries' texts into places. */

@@ -25,8 +25,7 @@ static ks_status read_list(ks_position_list *list)
  * its length. */
 static size_t locate(const ks_position_list *list, const ks_position *entry, char path[PATH_MAX])
 {
-    const char *slash = strrchr(list->path, '/');
-    const int folder = slash && entry->name[0] != '/' ? (int)(slash + 1 - list->path) : 0;
+    const int folder = entry->name[0] == '/' ? 0 : ks_folder_length(list->path);
     const char *name = entry->name + (strncmp(entry->name, "./", 2) == 0 ? 2 : 0);
     snprintf(path, PATH_MAX, "%.*s%s", folder, list->path, name);
     struct stat found;
@@ -38,6 +37,7 @@ static size_t locate(const ks_position_list *list, const ks_position *entry, cha
     return strlen(path);
 }
 
+/* Also of a path from Windows. */
 static const char *file_name(const char *path)
 {
     for (const char *slash; (slash = strpbrk(path, "/\\"));)

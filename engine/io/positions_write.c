@@ -12,16 +12,14 @@
 /* The real path of the folder that holds `path`, ending in a slash. Returns the file's name. */
 static const char *real_folder(const char *path, char folder[PATH_MAX + 1])
 {
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
     char given[PATH_MAX];
-    snprintf(given, sizeof given, "%.*s.", (int)(name - path), path);
+    snprintf(given, sizeof given, "%.*s.", ks_folder_length(path), path);
     if (!realpath(given, folder))
         return NULL;
     const size_t length = strlen(folder);
     if (length > 1)
         memcpy(folder + length, "/", 2);
-    return name;
+    return basename(path);
 }
 
 /* The way from `home` to the tile. A name that leads nowhere stays as it is. */
@@ -71,8 +69,7 @@ static ks_status write_fiji_line(ks_context *context, FILE *stream, const char *
 static ks_status write_lines(ks_context *context, const char *path, FILE *stream,
                              const ks_tile tiles[], int count)
 {
-    const char *suffix = strrchr(path, '.');
-    const bool is_csv = suffix && strcasecmp(suffix, ".csv") == 0;
+    const bool is_csv = ks_has_suffix(path, ".csv");
     char home[PATH_MAX + 1];
     if (!real_folder(path, home))
         return ks_fail_system(context, "write", path);

@@ -113,6 +113,26 @@ static const ks_decoder *find_decoder(const uint8_t *head)
     return NULL;
 }
 
+/* Formats that people do bring. HEIC and AVIF would otherwise pass for MP4. */
+static const char *name_foreign_format(const uint8_t *head)
+{
+    static const struct {
+        const char *name;
+        int offset;
+        const char *signature;
+    } formats[] = {
+        {"WebP", 8, "WEBP"},         {"HEIC", 4, "ftyphei"},   {"HEIF", 4, "ftypmif1"},
+        {"AVIF", 4, "ftypavif"},     {"JPEG 2000", 4, "jP  "}, {"JPEG XL", 4, "JXL "},
+        {"OpenEXR", 0, "v/1\1"},     {"FITS", 0, "SIMPLE  ="}, {"PDF", 0, "%PDF"},
+        {"ZIP or NPZ", 0, "PK\3\4"},
+    };
+    for (int i = 0; i < KS_COUNT(formats); i++)
+        if (memcmp(head + formats[i].offset, formats[i].signature, strlen(formats[i].signature)) ==
+            0)
+            return formats[i].name;
+    return NULL;
+}
+
 static ks_status start_decoder(ks_reader *reader)
 {
     if (fseeko(reader->file, 0, SEEK_SET) != 0)
@@ -131,7 +151,7 @@ static void stop_decoder(ks_reader *reader)
 
 bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE])
 {
-    return find_decoder(head) != NULL;
+    return find_decoder(head) || name_foreign_format(head);
 }
 
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader)
@@ -154,6 +174,10 @@ ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_
     if (head_size == 0)
         return ks_reader_fail(reader, KS_ERROR_FORMAT, "the file is empty");
     reader->decoder = find_decoder(head);
+    if (!reader->decoder && name_foreign_format(head))
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "%s cannot be read; save it as PNG, TIFF or NPY",
+                              name_foreign_format(head));
     if (!reader->decoder)
         return ks_reader_fail(reader, KS_ERROR_FORMAT,
                               "unknown format: not PNG, JPEG, TIFF, BMP, PNM, PFM, NPY, GIF, HDR "

@@ -57,6 +57,7 @@ void ks_reader_close(ks_reader *reader);
 /* The same for a file that is open at its start, and is the reader's from now on. */
 ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_reader *reader);
 
+/* Whether it is an image, though perhaps in a format that we only know by name. */
 bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE]);
 
 /* Allocates `image`. Pages may be read in any order, and more than once. */

@@ -1,4 +1,5 @@
 #include "io/samples.h"
+#include "core/numbers.h"
 
 #include <math.h>
 #include <string.h>
@@ -182,5 +183,25 @@ void ks_samples_store(ks_type type, const double *values, size_t count, void *sa
 {
     switch (type) {
         EACH_TYPE(STORE)
+    }
+}
+
+void ks_mask_nodata(ks_shape shape, const void *row, double nodata, uint8_t *mask)
+{
+    enum {
+        RUN = 256
+    };
+    const size_t pixel = shape.channels * ks_type_size(shape.type);
+    double values[RUN * KS_MAX_CHANNELS];
+    for (int x = 0; x < shape.width; x += RUN) {
+        const int count = ks_min(RUN, shape.width - x);
+        ks_samples_load(shape.type, (const char *)row + x * pixel, (size_t)count * shape.channels,
+                        values);
+        for (int i = 0; i < count; i++) {
+            bool missing = true;
+            for (int c = 0; c < shape.channels; c++)
+                missing &= ks_same_value(values[i * shape.channels + c], nodata);
+            mask[x + i] = missing ? 0 : UINT8_MAX;
+        }
     }
 }

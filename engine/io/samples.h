@@ -4,6 +4,8 @@
 
 #include <kasane/image.h>
 
+#include <math.h>
+
 typedef enum ks_number_kind {
     KS_UNSIGNED,
     KS_SIGNED,
@@ -35,6 +37,14 @@ void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, pt
 /* Any type as float64 and back. A value to store must lie in the type's range. */
 void ks_samples_load(ks_type type, const void *samples, size_t count, double *values);
 void ks_samples_store(ks_type type, const double *values, size_t count, void *samples);
+
+/* For one row of this shape: a pixel is missing when every channel holds the nodata value. */
+void ks_mask_nodata(ks_shape shape, const void *row, double nodata, uint8_t *mask);
+
+static inline bool ks_same_value(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
 
 static inline uint32_t ks_load_little(const uint8_t *bytes, int size)
 {

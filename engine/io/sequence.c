@@ -11,12 +11,6 @@ enum {
     MOST_DIGITS = 20
 };
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* The length of the %d or %0Nd that starts `text`, or 0. A width without its zero is left out: it
  * would make a pattern of "my%20dog.png". */
 static size_t parse_placeholder(const char *text, int *digits)
@@ -33,7 +27,7 @@ bool ks_sequence_parse(const char *path, ks_sequence *sequence)
 {
     if (!path || strlen(path) + MOST_DIGITS >= PATH_MAX)
         return false;
-    const char *next = file_name(path);
+    const char *next = basename(path);
     int length = (int)(next - path);
     memcpy(sequence->around, path, length);
     int placeholders = 0;
@@ -61,7 +55,7 @@ void ks_sequence_name(const ks_sequence *sequence, int number, char path[PATH_MA
 /* The number of the file with this name, or -1 if it is not one of the sequence. */
 static int number_of(const ks_sequence *sequence, const char *name)
 {
-    const size_t before = sequence->number_at - (file_name(sequence->around) - sequence->around);
+    const size_t before = sequence->number_at - ks_folder_length(sequence->around);
     const size_t after = strlen(sequence->around + sequence->number_at);
     const size_t length = strlen(name);
     if (length <= before + after)
@@ -73,7 +67,7 @@ static int number_of(const ks_sequence *sequence, const char *name)
         return -1;
     char path[PATH_MAX];
     ks_sequence_name(sequence, (int)number, path);
-    return strcmp(file_name(path), name) == 0 ? (int)number : -1;
+    return strcmp(basename(path), name) == 0 ? (int)number : -1;
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -108,8 +102,7 @@ ks_status ks_sequence_find(ks_context *context, const ks_sequence *sequence, int
     *numbers = NULL;
     *count = 0;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s.", (int)(file_name(sequence->around) - sequence->around),
-             sequence->around);
+    snprintf(path, sizeof path, "%.*s.", ks_folder_length(sequence->around), sequence->around);
     DIR *folder = opendir(path);
     if (!folder)
         return ks_fail_system(context, "read", path);

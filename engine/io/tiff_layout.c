@@ -1,8 +1,7 @@
-/* What a TIFF directory's tags say, and what its samples mean as colours. */
+/* How a TIFF directory lays out its samples, and whether we can read that. */
 #include "io/tiff_layout.h"
 
 #include <errno.h>
-#include <math.h>
 
 ks_status ks_tiff_failure(const ks_reader *reader, const ks_tiff_file *file)
 {
@@ -148,99 +147,4 @@ ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t direc
                               photometric_name(layout->photometric), layout->photometric,
                               layout->samples.channels, layout->encoding.bits);
     return KS_OK;
-}
-
-typedef struct palette {
-    uint16_t *colours[3];
-    int last;
-    int shift;    /* brings an entry to the picture's type */
-    ks_type type; /* entries have 16 bits, but nearly always stand for 8 */
-} palette;
-
-static palette find_palette(TIFF *tiff, int bits)
-{
-    palette found = {.last = (1 << bits) - 1, .type = KS_U8};
-    TIFFGetField(tiff, TIFFTAG_COLORMAP, &found.colours[0], &found.colours[1], &found.colours[2]);
-    bool widened = true;
-    bool small = true;
-    for (int c = 0; c < 3 && found.colours[c]; c++) {
-        for (int i = 0; i <= found.last; i++) {
-            const int entry = found.colours[c][i];
-            widened &= entry % 257 == 0 || entry % 256 == 0;
-            small &= entry <= UINT8_MAX;
-        }
-    }
-    found.shift = widened ? 8 : 0;
-    found.type = widened || small ? KS_U8 : KS_U16;
-    return found;
-}
-
-ks_shape ks_tiff_picture_shape(TIFF *tiff, const ks_tiff_layout *layout)
-{
-    const ks_shape shape = layout->samples;
-    if (layout->photometric == PHOTOMETRIC_PALETTE)
-        return ks_shape_as(shape, shape.channels + 2,
-                           find_palette(tiff, layout->encoding.bits).type);
-    return layout->photometric == PHOTOMETRIC_SEPARATED ? ks_shape_as(shape, 3, shape.type) : shape;
-}
-
-/* The value of a sample at full strength. */
-static double full_scale(ks_encoding encoding)
-{
-    if (encoding.kind == KS_UNSIGNED)
-        return ldexp(1, ks_max(encoding.bits, 8)) - 1;
-    return encoding.kind == KS_REAL ? 1 : -1; /* -1 - x reverses a signed range */
-}
-
-static void look_up(const palette *table, double full, const double *pixel, double *colour)
-{
-    const int index = (int)(pixel[0] * table->last / full + 0.5);
-    for (int c = 0; c < 3; c++)
-        colour[c] = table->colours[c] ? table->colours[c][index] >> table->shift : 0;
-    colour[3] = floor(pixel[1] * (table->type == KS_U8 ? UINT8_MAX : UINT16_MAX) / full + 0.5);
-}
-
-static void mix_inks(bool whole_numbers, double full, const double *inks, double *colour)
-{
-    for (int c = 0; c < 3; c++) {
-        const double light = (full - inks[c]) * (full - inks[3]) / full;
-        colour[c] = whole_numbers ? floor(light + 0.5) : light;
-    }
-}
-
-void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image *samples,
-                       const ks_image *picture)
-{
-    enum {
-        RUN = 256
-    };
-    const int meaning = layout->photometric;
-    if (meaning != PHOTOMETRIC_PALETTE && meaning != PHOTOMETRIC_SEPARATED &&
-        meaning != PHOTOMETRIC_MINISWHITE)
-        return;
-    const palette table =
-        meaning == PHOTOMETRIC_PALETTE ? find_palette(tiff, layout->encoding.bits) : (palette){0};
-    const double full = full_scale(layout->encoding);
-    const ks_shape from = samples->shape;
-    const ks_shape to = picture->shape;
-    const size_t pixels = (size_t)from.width * from.height;
-    double stored[RUN * KS_MAX_CHANNELS + 1] = {0};
-    double colours[RUN * KS_MAX_CHANNELS + 1];
-    for (size_t first = 0; first < pixels; first += RUN) {
-        const size_t run = pixels - first < RUN ? pixels - first : RUN;
-        const size_t source = first * from.channels * ks_type_size(from.type);
-        const size_t target = first * to.channels * ks_type_size(to.type);
-        ks_samples_load(from.type, (char *)samples->data + source, run * from.channels, stored);
-        for (size_t i = 0; i < run; i++) {
-            double *pixel = stored + i * from.channels;
-            if (meaning == PHOTOMETRIC_PALETTE)
-                look_up(&table, full, pixel, colours + i * to.channels);
-            else if (meaning == PHOTOMETRIC_SEPARATED)
-                mix_inks(!ks_type_is_float(to.type), full, pixel, colours + i * to.channels);
-            else
-                pixel[0] = full - pixel[0];
-        }
-        ks_samples_store(to.type, meaning == PHOTOMETRIC_MINISWHITE ? stored : colours,
-                         run * to.channels, (char *)picture->data + target);
-    }
 }

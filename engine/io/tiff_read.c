@@ -185,31 +185,6 @@ static double unpacked_nodata(const ks_tiff_layout *layout)
     return layout->samples.type == KS_F32 ? (float)layout->nodata : layout->nodata;
 }
 
-/* A pixel is missing when every channel holds the nodata value. */
-static void mask_nodata(const ks_image *samples, double nodata, const ks_image *picture)
-{
-    enum {
-        RUN = 256
-    };
-    const ks_shape shape = samples->shape;
-    double values[RUN * KS_MAX_CHANNELS];
-    for (int y = 0; y < shape.height; y++) {
-        for (int x = 0; x < shape.width; x += RUN) {
-            const ks_image run = ks_image_crop(samples, x, y, ks_min(RUN, shape.width - x), 1);
-            ks_samples_load(shape.type, run.data, (size_t)run.shape.width * shape.channels, values);
-            uint8_t *mask = picture->mask + y * picture->mask_stride + x;
-            for (int i = 0; i < run.shape.width; i++) {
-                bool missing = true;
-                for (int c = 0; c < shape.channels; c++) {
-                    const double value = values[i * shape.channels + c];
-                    missing &= value == nodata || (isnan(value) && isnan(nodata));
-                }
-                mask[i] = missing ? 0 : UINT8_MAX;
-            }
-        }
-    }
-}
-
 static ks_status read_mask_directory(ks_reader *reader, uint64_t directory, const ks_image *picture)
 {
     tiff_reader *state = reader->state;
@@ -231,8 +206,10 @@ static ks_status read_page(ks_reader *reader, const ks_image *samples, ks_image 
     KS_TRY(ks_tiff_read_samples(reader, &state->file, layout, samples));
     if (reader->page.masked)
         KS_TRY(ks_image_add_mask(reader->context, picture));
-    if (layout->has_nodata && !mask_directory) /* as in GDAL, a mask overrules it */
-        mask_nodata(samples, unpacked_nodata(layout), picture);
+    const bool by_value = layout->has_nodata && !mask_directory; /* as in GDAL, a mask overrules */
+    for (int y = 0; by_value && y < samples->shape.height; y++)
+        ks_mask_nodata(samples->shape, ks_image_row(samples, y), unpacked_nodata(layout),
+                       picture->mask + y * picture->mask_stride);
     ks_tiff_interpret(state->file.tiff, layout, samples, picture);
     return mask_directory ? read_mask_directory(reader, mask_directory, picture) : KS_OK;
 }

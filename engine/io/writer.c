@@ -3,7 +3,6 @@
 #include "io/fitting.h"
 
 #include <string.h>
-#include <strings.h>
 
 static const ks_encoder *const encoders[] = {
     &ks_png_encoder, &ks_jpeg_encoder, &ks_tiff_encoder, &ks_pfm_encoder, &ks_npy_encoder,
@@ -14,10 +13,9 @@ static const ks_encoder *find_encoder(ks_context *context, const char *path)
 {
     if (path && strcmp(path, "/dev/null") == 0)
         return &ks_tiff_encoder; /* it holds whatever a caller wants to throw away */
-    const char *suffix = path ? strrchr(path, '.') : NULL;
-    for (int i = 0; suffix && i < KS_COUNT(encoders); i++)
-        for (int j = 0; j < KS_COUNT(encoders[i]->suffixes) && encoders[i]->suffixes[j]; j++)
-            if (strcasecmp(suffix, encoders[i]->suffixes[j]) == 0)
+    for (int i = 0; i < KS_COUNT(encoders); i++)
+        for (int j = 0; j < KS_COUNT(encoders[i]->suffixes); j++)
+            if (ks_has_suffix(path, encoders[i]->suffixes[j]))
                 return encoders[i];
     ks_fail(context, KS_ERROR_UNSUPPORTED,
             "%s: unknown output format; end the name in .png, .jpg, .tif, .pfm or .npy",

@@ -78,6 +78,13 @@ def test_pnm(convert, data, expected, dtype):
     assert_array_equal(convert.read("a"), np.array(expected, dtype), strict=True)
 
 
+def test_npy_of_several_arrays(convert):
+    with open("a.npy", "wb") as file:
+        np.save(file, np.eye(3))
+        np.save(file, np.eye(3))
+    assert "several arrays" in convert.refuse("a.npy")
+
+
 def test_pnm_of_several_images(convert):
     Path("a").write_bytes(b"P5 1 1 255\na" * 2)
     assert "several images" in convert.refuse("a")

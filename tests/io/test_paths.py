@@ -35,6 +35,8 @@ def test_bad_paths(convert, pixels):
     Path("notes.png").write_text("These are not the pixels of any image.")
     Path("folder.png").mkdir()
     assert "absent.png: No such file" in convert.refuse("absent.png")
+    Path("photo.jpg").write_bytes(b"\0\0\0\x18ftypheic" + bytes(99))
+    assert "HEIC cannot be read" in convert.refuse("photo.jpg")
     assert "is empty" in convert.refuse("empty")
     assert "unknown format" in convert.refuse("notes.png")
     assert "unknown format" in convert.refuse("/dev/zero")

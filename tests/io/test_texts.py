@@ -39,7 +39,7 @@ def test_programs(kasane, convert, noise, name):
 
 def test_calibrations(kasane, convert, noise):
     np.save("a.npy", noise((16, 16)))
-    words = "stereo a.npy a.npy -o d.npy --calib c --depth-out z.npy --device cpu".split()
+    words = ["stereo", "a.npy", "a.npy", "-o", "d.npy", "--calib", "c", "--depth-out", "z.npy"]
     for comment in "#", "//", "%":
         for saved in as_saved(CALIBRATION, comment):
             Path("c").write_bytes(saved)

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define H264 "-c:v libx264 -crf 18 -preset veryfast"
@@ -37,9 +36,10 @@ static const char *name_of(const ks_video_writer *writer)
 
 const ks_video_format *ks_video_format_of(const char *path)
 {
-    const char *suffix = !path ? NULL : is_standard_output(path) ? ".y4m" : strrchr(path, '.');
-    for (int i = 0; suffix && i < KS_COUNT(formats); i++)
-        if (strcasecmp(suffix, formats[i].suffix) == 0)
+    if (path && is_standard_output(path))
+        return formats;
+    for (int i = 0; i < KS_COUNT(formats); i++)
+        if (ks_has_suffix(path, formats[i].suffix))
             return &formats[i];
     return NULL;
 }

@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-enum {
-    MEAN = -1,
-    MEDIAN = -2,
-};
-
 /* Reads vectors with a number for each axis of the source. One number serves every axis. */
 static const term *read_geometry(scope *s, const term *const x[], int count,
                                  ir_number vectors[][IR_AXES])
@@ -136,22 +131,13 @@ static const term *size_of(scope *s, const term *const x[], int count, int as_ma
     return ks_term_scalar(s, ks_number_pick(s->unit, axis, sizes, rank + 1));
 }
 
-static ir_number reduce(scope *s, int op, const ir_window *window)
-{
-    if (op == MEDIAN)
-        return ks_aggregate_median(s->unit, window);
-    ir_number total = ks_aggregate(s->unit, op == MEAN ? IR_ADD : (ir_op)op, window);
-    for (int axis = 0; op == MEAN && axis < window->rank; axis++)
-        total = ks_number_apply(s->unit, IR_DIVIDE, total, ks_number(window->index[axis]->extent));
-    return total;
-}
-
 static const term *aggregate(scope *s, const term *const x[], int count, int op)
 {
     (void)count;
     const term *array = ks_term_plain(s, x[0]);
     return ks_term_scalar(
-        s, reduce(s, op, &(ir_window){array->rank, array->index, array->element, s->guard}));
+        s, ks_statistic(s->unit, op,
+                        &(ir_window){array->rank, array->index, array->element, s->guard}));
 }
 
 static const term *element_count(scope *s, const term *const x[], int count, int op)
@@ -174,7 +160,7 @@ static const term *along_axis(scope *s, const term *const x[], int count, int op
     if (given > result->rank)
         return x[0];
     ir_expr **index = &result->index[(int)given - 1];
-    result->element = reduce(s, op, &(ir_window){1, index, result->element, s->guard});
+    result->element = ks_statistic(s->unit, op, &(ir_window){1, index, result->element, s->guard});
     result->is_cast = false;
     *index = ks_ir_index(s->unit, ks_ir_integer(s->unit, 1));
     const term *scalar = ks_term_with_rank(s, result, 0);
@@ -238,7 +224,7 @@ static const struct builtin {
     {"Prod", 1, 1, aggregate, IR_MULTIPLY},
     {"Min", 1, 1, aggregate, IR_MIN},
     {"Max", 1, 1, aggregate, IR_MAX},
-    {"Median", 1, 1, aggregate, MEDIAN},
+    {"Median", 1, 1, aggregate, IR_MEDIAN},
     {"Minpos", 1, 1, position, IR_MIN},
     {"Maxpos", 1, 1, position, IR_MAX},
     {"Parameter", 2, 3, parameter},
@@ -247,8 +233,8 @@ static const struct builtin {
     {"length", 1, 1, element_count, IR_MAX},
     {"sum", 1, 2, along_axis, IR_ADD},
     {"prod", 1, 2, along_axis, IR_MULTIPLY},
-    {"mean", 1, 2, along_axis, MEAN},
-    {"median", 1, 2, along_axis, MEDIAN},
+    {"mean", 1, 2, along_axis, IR_MEAN},
+    {"median", 1, 2, along_axis, IR_MEDIAN},
     {"min", 1, 1, along_axis, IR_MIN},
     {"max", 1, 1, along_axis, IR_MAX},
     {"zeros", 1, 3, filled, 0},

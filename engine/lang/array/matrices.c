@@ -55,10 +55,8 @@ static const term *product(scope *s, const term *left, const term *right)
 
 static ir_number apply(ir_unit *unit, const char *symbol, const ir_number x[], int count)
 {
-    if (count == 1 && (*symbol == '~' || *symbol == '!'))
-        return ks_number(ks_ir_with(unit, IR_EQUAL, ks_number_truth(unit, x[0]), 0));
     if (count == 1)
-        return *symbol == '-' ? ks_number_negated(unit, x[0]) : x[0];
+        return ks_number_prefix(unit, *symbol, x[0]);
     if (*symbol == '/' || *symbol == '^')
         return ks_function_call(unit, *symbol == '/' ? "rdivide" : "power", x);
     return ks_number_operator(unit, symbol, x[0], x[1]);

@@ -13,11 +13,6 @@ static syntax *expression(parser *p)
     return node;
 }
 
-static syntax *name(parser *p)
-{
-    return ks_take_name(p, "a name");
-}
-
 /* argument = ":" | expression */
 static syntax *argument(parser *p)
 {
@@ -56,7 +51,7 @@ static syntax *handle(parser *p)
         node->text = ks_take_name(p, "the name of a function")->text;
         return node;
     }
-    ks_adopt(p, node, ks_parse_list(p, ks_syntax(p, SYNTAX_LIST), name, ")"));
+    ks_adopt(p, node, ks_parse_list(p, ks_syntax(p, SYNTAX_LIST), ks_parse_name, ")"));
     return ks_adopt(p, node, expression(p));
 }
 
@@ -89,17 +84,6 @@ static syntax *primary(parser *p)
     return ks_parse_list(p, node, argument, ")");
 }
 
-static syntax *prefixed(parser *p, syntax *(*operand)(parser *))
-{
-    if (p->next->kind != TOKEN_SYMBOL || !ks_word_in(p->next->text, "- + ~ !"))
-        return operand(p);
-    ks_nest(p);
-    syntax *node = ks_take(p, SYNTAX_OPERATOR);
-    ks_adopt(p, node, prefixed(p, operand));
-    p->depth--;
-    return node;
-}
-
 /* power = primary {"'" | ".'" | ("^" | ".^") {sign} primary} */
 static syntax *power(parser *p)
 {
@@ -107,7 +91,7 @@ static syntax *power(parser *p)
     while (ks_expression_continues(p) && ks_word_in(p->next->text, "' .' ^ .^")) {
         node = ks_adopt(p, ks_take(p, SYNTAX_OPERATOR), node);
         if (ks_word_in(node->text, "^ .^"))
-            ks_adopt(p, node, prefixed(p, primary));
+            ks_adopt(p, node, ks_parse_prefixed(p, primary));
     }
     return node;
 }
@@ -115,7 +99,7 @@ static syntax *power(parser *p)
 /* unary = {"-" | "+" | "~" | "!"} power */
 static syntax *unary(parser *p)
 {
-    return prefixed(p, power);
+    return ks_parse_prefixed(p, power);
 }
 
 static void close_block(parser *p, const char *octave_spelling)
@@ -145,7 +129,7 @@ static syntax *condition(parser *p)
 static syntax *loop(parser *p)
 {
     syntax *node = ks_take(p, SYNTAX_LOOP);
-    ks_adopt(p, node, name(p));
+    ks_adopt(p, node, ks_parse_name(p));
     ks_expect(p, "=");
     ks_adopt(p, node, expression(p));
     ks_adopt(p, node, block(p));
@@ -158,9 +142,9 @@ static syntax *targets(parser *p)
 {
     syntax *list = ks_syntax(p, SYNTAX_LIST);
     if (!ks_accept(p, "["))
-        return ks_adopt(p, list, name(p));
+        return ks_adopt(p, list, ks_parse_name(p));
     do {
-        ks_adopt(p, list, name(p));
+        ks_adopt(p, list, ks_parse_name(p));
         ks_accept(p, ",");
     } while (!ks_accept(p, "]"));
     return list;
@@ -214,7 +198,7 @@ static syntax *function(parser *p)
     syntax *node = ks_take_name(p, "the function's name");
     node->kind = SYNTAX_FUNCTION;
     syntax *inputs = ks_syntax(p, SYNTAX_LIST);
-    ks_adopt(p, node, ks_accept(p, "(") ? ks_parse_list(p, inputs, name, ")") : inputs);
+    ks_adopt(p, node, ks_accept(p, "(") ? ks_parse_list(p, inputs, ks_parse_name, ")") : inputs);
     ks_adopt(p, ks_adopt(p, node, outputs), block(p));
     if (p->next->kind != TOKEN_END && !ks_token_is(p->next, "function"))
         close_block(p, "endfunction");

@@ -7,15 +7,6 @@ enum {
     MOST_ARGUMENTS = 16
 };
 
-static ir_number unary(ir_unit *unit, char symbol, ir_number a)
-{
-    if (symbol == '!')
-        return ks_number(ks_ir_with(unit, IR_EQUAL, ks_number_truth(unit, a), 0));
-    if (symbol == '~')
-        return ks_function_call(unit, "bitxor", (ir_number[]){a, ks_number_integer(unit, -1)});
-    return symbol == '-' ? ks_number_negated(unit, a) : a;
-}
-
 /* `symbol` is an operator or the name of a mathematical function. */
 static ir_number apply(ir_unit *unit, const char *symbol, ir_number x[], int count)
 {
@@ -24,8 +15,10 @@ static ir_number apply(ir_unit *unit, const char *symbol, ir_number x[], int cou
                                                  {"<<", "bitshift"}, {">>", "bitshift"}};
     if (ks_function_named(symbol))
         return ks_function_call(unit, symbol, x);
+    if (count == 1 && *symbol == '~')
+        return ks_function_call(unit, "bitxor", (ir_number[]){x[0], ks_number_integer(unit, -1)});
     if (count == 1)
-        return unary(unit, *symbol, x[0]);
+        return ks_number_prefix(unit, *symbol, x[0]);
     if (count == 3)
         return ks_number_select(unit, ks_number_truth(unit, x[0]), x[1], x[2]);
     if (strcmp(symbol, ">>") == 0)
@@ -147,18 +140,18 @@ static const value *around(frame *f, const value *const x[], int count)
     return box;
 }
 
-static const value *aggregate(frame *f, const char *name, const value *any)
+static const struct statistic {
+    const char *name;
+    int kind;
+} statistics[] = {
+    {"sum", IR_ADD}, {"min", IR_MIN}, {"max", IR_MAX}, {"mean", IR_MEAN}, {"median", IR_MEDIAN},
+};
+
+static const value *aggregate(frame *f, int kind, const value *any)
 {
-    ir_unit *unit = f->unit;
     const ir_field field = ks_pixel_field(f, any, GREY);
     const ir_window window = {field.rank, field.index, field.element, f->guard};
-    if (strcmp(name, "median") == 0)
-        return ks_pixel_scalar(f, ks_aggregate_median(unit, &window));
-    const ir_op op = strcmp(name, "min") == 0 ? IR_MIN : strcmp(name, "max") == 0 ? IR_MAX : IR_ADD;
-    ir_number result = ks_aggregate(unit, op, &window);
-    for (int axis = 0; strcmp(name, "mean") == 0 && axis < field.rank; axis++)
-        result = ks_number_apply(unit, IR_DIVIDE, result, ks_number(field.index[axis]->extent));
-    return ks_pixel_scalar(f, result);
+    return ks_pixel_scalar(f, ks_statistic(f->unit, kind, &window));
 }
 
 static const value *call(frame *f, const char *name, const value *x[], int count)
@@ -168,8 +161,9 @@ static const value *call(frame *f, const char *name, const value *x[], int count
         return ks_pixel_call(f, own, &(ir_list){(void **)x, count, count}).items[0];
     if (strcmp(name, "around") == 0)
         return around(f, x, count);
-    if (count == 1 && ks_word_in(name, "sum mean min max median"))
-        return aggregate(f, name, x[0]);
+    for (int i = 0; count == 1 && i < KS_COUNT(statistics); i++)
+        if (strcmp(name, statistics[i].name) == 0)
+            return aggregate(f, statistics[i].kind, x[0]);
     const ir_function *function = ks_function_named(name);
     if (!function && !ks_word_in(name, "sum mean median"))
         ks_unit_error(f->unit, "expected a function, but there is none called '%s'", name);

@@ -23,11 +23,6 @@ static syntax *expression(parser *p)
     return node;
 }
 
-static syntax *name(parser *p)
-{
-    return ks_take_name(p, "a name");
-}
-
 /* primary = number | name ["(" expressions ")"] | "(" expression ")" | "{" expressions "}" */
 static syntax *primary(parser *p)
 {
@@ -62,7 +57,7 @@ static syntax *postfix(parser *p)
         } else if (ks_accept(p, ".")) {
             node = ks_adopt(p, ks_syntax(p, SYNTAX_MEMBER), node);
             if (ks_accept(p, "{"))
-                ks_parse_list(p, node, name, "}");
+                ks_parse_list(p, node, ks_parse_name, "}");
             else
                 ks_adopt(p, node, ks_take_name(p, "a member such as V"));
         } else {
@@ -74,13 +69,7 @@ static syntax *postfix(parser *p)
 /* unary = ("-" | "+" | "!" | "~") unary | postfix */
 static syntax *unary(parser *p)
 {
-    if (!ks_word_in(p->next->text, "- + ! ~"))
-        return postfix(p);
-    ks_nest(p);
-    syntax *node = ks_take(p, SYNTAX_OPERATOR);
-    ks_adopt(p, node, unary(p));
-    p->depth--;
-    return node;
+    return ks_parse_prefixed(p, postfix);
 }
 
 /* declaration = ["(" kind {word} ")"] name {"[" expressions "]"} */
@@ -91,10 +80,10 @@ static syntax *declaration(parser *p)
         if (!ks_word_in(p->next->text, KINDS))
             ks_expected(p, "pixel, box, array, image or stream");
         while (p->next->kind == TOKEN_NAME)
-            ks_adopt(p, words, name(p));
+            ks_adopt(p, words, ks_parse_name(p));
         ks_expect(p, ")");
     }
-    syntax *node = name(p);
+    syntax *node = ks_parse_name(p);
     node->kind = SYNTAX_DECLARATION;
     syntax *sizes = ks_syntax(p, SYNTAX_LIST);
     while (ks_accept(p, "["))
@@ -116,7 +105,7 @@ static syntax *argument(parser *p)
 {
     if (p->next->kind != TOKEN_NAME || !ks_token_is(p->next + 1, "="))
         return expression(p);
-    syntax *option = name(p);
+    syntax *option = ks_parse_name(p);
     syntax *node = ks_adopt(p, ks_take(p, SYNTAX_ASSIGN), option);
     return ks_adopt(p, node, expression(p));
 }
@@ -235,7 +224,7 @@ static syntax *function(parser *p)
 /* parameter = name "=" number ["in" number ".." number] ";" */
 static void parameter(parser *p, ks_program_info *info)
 {
-    const syntax *named = name(p);
+    const syntax *named = ks_parse_name(p);
     ks_parameter declared = {named->text, .minimum = -INFINITY, INFINITY, .integer = true};
     p->depth++;
     ks_expect(p, "=");

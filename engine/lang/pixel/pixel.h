@@ -123,13 +123,24 @@ declared_type ks_pixel_type(frame *f, const syntax *declaration);
 const value *ks_pixel_blank(frame *f, const syntax *declaration, bool is_output);
 const value *ks_pixel_conform(frame *f, const syntax *declaration, const value *given);
 
-/* writes.c */
+/* writes.c and commit.c */
 void ks_pixel_assign(frame *f, const syntax *node);
 void ks_pixel_commit(frame *f); /* does nothing inside a loop or a condition */
 
-/* statements.c and loops.c */
+typedef struct iteration {
+    frame *f;
+    const syntax *body;
+    const char *name;
+    value *unit;
+    int rank;
+    ir_expr *index[IR_AXES];
+    ir_list carried; /* variables */
+} iteration;
+
+/* statements.c, domains.c and loops.c */
 void ks_pixel_execute(frame *f, const syntax *node);
 void ks_pixel_loop(frame *f, const syntax *node);
+void ks_pixel_iterate(iteration *loop, const syntax *node);
 
 /* calls.c and builtins.c. Lists hold values. */
 ir_list ks_pixel_call(frame *f, const syntax *function, const ir_list *arguments);

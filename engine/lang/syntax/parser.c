@@ -84,6 +84,23 @@ bool ks_expression_continues(const parser *p)
     return ks_word_in(next->text, "+ -") ? next[1].after_space : !ks_token_is(next, "(");
 }
 
+syntax *ks_parse_name(parser *p)
+{
+    return ks_take_name(p, "a name");
+}
+
+/* prefixed = {"-" | "+" | "~" | "!"} operand */
+syntax *ks_parse_prefixed(parser *p, syntax *(*operand)(parser *))
+{
+    if (p->next->kind != TOKEN_SYMBOL || !ks_word_in(p->next->text, "- + ~ !"))
+        return operand(p);
+    ks_nest(p);
+    syntax *node = ks_take(p, SYNTAX_OPERATOR);
+    ks_adopt(p, node, ks_parse_prefixed(p, operand));
+    p->depth--;
+    return node;
+}
+
 /* binary = operand {operator operand}, by precedence, from the left */
 syntax *ks_parse_binary(parser *p, int level)
 {

@@ -102,6 +102,8 @@ syntax *ks_take_name(parser *p, const char *what);
 syntax *ks_adopt(parser *p, syntax *parent, syntax *child); /* returns the parent */
 void ks_nest(parser *p);                                    /* undo it with p->depth-- */
 bool ks_expression_continues(const parser *p);
+syntax *ks_parse_name(parser *p);
+syntax *ks_parse_prefixed(parser *p, syntax *(*operand)(parser *));
 syntax *ks_parse_binary(parser *p, int level);
 
 /* item {"," item} closer, after the opener. */

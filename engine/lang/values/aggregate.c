@@ -183,7 +183,7 @@ static int keep_candidates(ir_number items[], int rows, int columns, int *smalle
     return kept;
 }
 
-ir_number ks_aggregate_median(ir_unit *unit, const ir_window *window)
+static ir_number median(ir_unit *unit, const ir_window *window)
 {
     int count;
     ir_number *items = elements_of(unit, window, LARGEST_MEDIAN, &count);
@@ -204,4 +204,14 @@ ir_number ks_aggregate_median(ir_unit *unit, const ir_window *window)
     return ks_number_apply(unit, IR_DIVIDE,
                            ks_number_apply(unit, IR_ADD, items[count / 2 - 1 - smaller], upper),
                            ks_number_integer(unit, 2));
+}
+
+ir_number ks_statistic(ir_unit *unit, int kind, const ir_window *window)
+{
+    if (kind == IR_MEDIAN)
+        return median(unit, window);
+    ir_number total = ks_aggregate(unit, kind == IR_MEAN ? IR_ADD : (ir_op)kind, window);
+    for (int axis = 0; kind == IR_MEAN && axis < window->rank; axis++)
+        total = ks_number_apply(unit, IR_DIVIDE, total, ks_number(window->index[axis]->extent));
+    return total;
 }

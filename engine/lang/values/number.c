@@ -292,3 +292,10 @@ ir_number ks_number_operator(ir_unit *unit, const char *symbol, ir_number a, ir_
     return ks_number(
         ks_ir_binary(unit, *symbol == '&' ? IR_AND : IR_OR, first, ks_number_truth(unit, b)));
 }
+
+ir_number ks_number_prefix(ir_unit *unit, char symbol, ir_number a)
+{
+    if (symbol == '+' || symbol == '-')
+        return symbol == '-' ? ks_number_negated(unit, a) : a;
+    return ks_number(ks_ir_with(unit, IR_EQUAL, ks_number_truth(unit, a), 0));
+}

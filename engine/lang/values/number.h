@@ -50,6 +50,7 @@ void ks_number_store(ir_unit *unit, const char *name, ir_number numbers[], int c
 
 /* The operators that the languages share: + - * < <= > >= == != ~= && || */
 ir_number ks_number_operator(ir_unit *unit, const char *symbol, ir_number a, ir_number b);
+ir_number ks_number_prefix(ir_unit *unit, char symbol, ir_number a); /* + -, or else "not" */
 
 /* rounding.c */
 ir_number ks_number_rounded(ir_unit *unit, ir_number a, ir_rounding rounding);
@@ -102,6 +103,12 @@ typedef struct ir_window {
 
 ir_number ks_aggregate(ir_unit *unit, ir_op op, const ir_window *window);
 void ks_aggregate_position(ir_unit *unit, ir_op op, const ir_window *window, ir_number position[]);
-ir_number ks_aggregate_median(ir_unit *unit, const ir_window *window);
+
+enum {
+    IR_MEAN = -1,
+    IR_MEDIAN = -2,
+};
+
+ir_number ks_statistic(ir_unit *unit, int kind, const ir_window *window); /* those, or an ir_op */
 
 #endif

@@ -21,7 +21,7 @@ def pnm():
     yield b"P4 9 2\n" + NOISE[:4]
     yield b"P5 2 2 255\n" + NOISE[:4]
     yield b"P6 1 2 65535\n" + NOISE[:12]
-    yield b"P7\nWIDTH 2\nHEIGHT 1\nDEPTH 2\nMAXVAL 1\nTUPLTYPE BLACKANDWHITE_ALPHA\nENDHDR\n\0\1\1\0"
+    yield b"P7\nWIDTH 2\nHEIGHT 1\nDEPTH 2\nMAXVAL 1\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\0\1\1\0"
 
 
 def pfm():
@@ -30,8 +30,9 @@ def pfm():
 
 
 def npy():
+    codes = "?", "i1", ">u2", "i4", "i8", ">u8", "f2", "f4", ">f8", "c8"
     shapes = itertools.cycle([(3, 2), (2, 3, 3), (5,), (1, 2, 2, 4), (2, 2, 5)])
-    for code, order in itertools.product("? i1 >u2 i4 i8 >u8 f2 f4 >f8 c8".split(), "CF"):
+    for code, order in itertools.product(codes, "CF"):
         file = io.BytesIO()
         version = (1 if order == "C" else 2, 0)
         np.lib.format.write_array(file, np.ones(next(shapes), code, order), version)
@@ -90,15 +91,18 @@ def constructs(in_matlab):
 def pixel():
     yield from programs("*.ksn", "pixel-language.md")
     yield from constructs(in_matlab=False)
-    yield b"a, k > G > b{ b = a; } (image)in > main > (image uint16 grey)out{ in > G(3) | G(1) > out; }"
+    yield b"a, k > G > b{ b = a; } (image)i > main > (image int16 grey)o{ i > G(3) | G(1) > o; }"
     yield b"(image)in > F > (array)t[4, 2]{ w = {{1, 2}, {3, 4}}; e@t{ e = e.x ? w[0][1] : -pi; } }"
 
 
 def array():
     yield from programs("*.m", "array-language.md")
     yield from constructs(in_matlab=True)
-    yield b"function [r, s] = f(a)\nr = 0;\nfor k = 1:3\nif k > 1, r = r + a'; else r = 1; end\nend\ns = 2i;"
-    yield b"function r = f(a)\n[x, y] = g(Parameter('n', 2, [1, 9]));\nr = a(:, x) ^ 1 + y;\nfunction [p, q] = g(n)\np = n; q = ones(1);"
+    yield b"function [r, s] = f(a)\nfor k = 1:3\nif k > 1, r = r + a'; else r = 1; end\nend\ns = 2i"
+    yield (
+        b"function r = f(a)\n[x, y] = g(Parameter('n', 2, [1, 9]));\nr = a(:, x) .^ 2 + y;\n"
+        b"function [p, q] = g(n)\np = n; q = ones(1);"
+    )
 
 
 def calibration():

@@ -1,0 +1,73 @@
+/* Positions in Fiji's TileConfiguration format:
+ *
+ *     dim = 2
+ *     tile_01.tif; ; (0.0, 0.0)
+ */
+#include "io/positions.h"
+
+#include <string.h>
+
+/* Ends the line at `*cursor` in place, returns it, and moves on. NULL at the end of the text. */
+static char *take_line(char **cursor)
+{
+    char *line = *cursor;
+    if (!*line)
+        return NULL;
+    char *end = line + strcspn(line, "\r\n");
+    *cursor = end + (end[0] == '\r' && end[1] == '\n') + (end[0] != '\0');
+    *end = '\0';
+    return line;
+}
+
+bool ks_is_tile_configuration(const char *text)
+{
+    for (const char *mark = strchr(text, ';'); mark; mark = strchr(mark + 1, ';')) {
+        const char *next = mark + 1 + strspn(mark + 1, " \t");
+        if (*next == '(' && strchr("0123456789+-.", next[1 + strspn(next + 1, " \t")]) &&
+            next[strcspn(next, ",;\r\n")] == ',')
+            return true;
+    }
+    return false;
+}
+
+/* name; series; (x, y) or (x, y, z). The tiles are flat, so z says nothing of their places. */
+static ks_status parse_tile_line(ks_position_list *list, char *line, int number, int dimensions)
+{
+    char *open = strrchr(line, '(');
+    char *close = open ? strchr(open, ')') : NULL;
+    char *separator = open ? memrchr(line, ';', open - line) : NULL;
+    if (!close || !separator)
+        return ks_position_fail(list, number, "expected 'file; ; (x, y)', not '%.60s'", line);
+    char *series = memrchr(line, ';', separator - line);
+    *close = '\0';
+    *(series ? series : separator) = '\0';
+
+    ks_position entry = {ks_trim(line), .line = number};
+    char *rest = open + 1;
+    int count = 0;
+    for (char *field; (field = strsep(&rest, ",")); count++)
+        if (count < 2)
+            entry.texts[count] = ks_trim(field);
+    if (count < 2 || count > dimensions)
+        return ks_position_fail(
+            list, number, "expected (x, y) with decimal points, but there are %d numbers", count);
+    return ks_add_position(list, entry);
+}
+
+ks_status ks_parse_tile_configuration(ks_position_list *list, char *text)
+{
+    list->separator = ',';
+    int dimensions = 2;
+    char *line;
+    for (int number = 1; (line = take_line(&text)); number++) {
+        line = ks_trim(line);
+        const bool is_setting = strchr(line, '=') && !strchr(line, ';');
+        if (!*line || *line == '#')
+            continue;
+        if (!is_setting)
+            KS_TRY(parse_tile_line(list, line, number, dimensions));
+        else if (strncasecmp(line, "dim", 3) == 0 && strchr(line, '3'))
+            dimensions = 3;
+    }
+    return KS_OK;
+}
