@@ -6,9 +6,10 @@
 #include "lang/values/lowering.h"
 
 /* The function `run_program` that emitted C ends with. It returns the bytes of scratch that it
- * needs, and runs if it is given them. For MEX, each slot of a port is a port of its own. */
+ * needs, and runs if it is given them. For MEX, each slot of a port is a port of its own.
+ * `stop`, which may be NULL, is asked before each task. */
 typedef size_t ir_entry(void *const ports[], const ptrdiff_t strides[], const double values[],
-                        int threads, char *scratch);
+                        int threads, char *scratch, bool (*stop)(const void *job), const void *job);
 
 /* c_program.c. `linkage` stands before the entry's definition. */
 const char *ks_emit_c(ir_plan *plan, const char *linkage);

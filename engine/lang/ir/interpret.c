@@ -180,6 +180,8 @@ static void scatter(machine *m, const ir_stage *stage, int depth)
     if (depth < stage->loop_count) {
         const ir_integer count = evaluate(m, stage->loops[depth]->extent).integer;
         for (ir_integer index = 0; index < count; index++) {
+            if (depth == 0 && m->job->stop(m->job->user))
+                return;
             set(m, stage->loops[depth], (ir_scalar){index});
             scatter(m, stage, depth + 1);
         }
@@ -197,6 +199,8 @@ static void scatter(machine *m, const ir_stage *stage, int depth)
 static void run_stage(machine *m, const ir_stage *stage)
 {
     for (size_t element = 0; stage->kind >= IR_GENERATE && element < size_of(stage); element++) {
+        if (element % 16 == 0 && m->job->stop(m->job->user))
+            return;
         if (stage->kind == IR_SCATTER)
             m->arrays[stage->id][element] = stage->starts[0]->value;
         else

@@ -271,6 +271,8 @@ typedef struct ir_interpretation {
     int node_count, stage_count;
     const double *values;
     const ks_image *images;
+    bool (*stop)(const void *user); /* asked now and then; once true, it stays so */
+    const void *user;
 } ir_interpretation;
 
 /* Returns the bytes of scratch that it needs, and runs if it is given them. */

@@ -43,6 +43,11 @@ static void compile_for_cpu(void *argument)
                 cached ? "loaded from the cache" : "compiled, and cached");
 }
 
+static bool is_interrupted(const void *job)
+{
+    return ks_job_interrupted(job);
+}
+
 static size_t call(const ir_module *module, const ks_job *job, char *scratch)
 {
     const ir_instance *instance = module->instance;
@@ -56,10 +61,16 @@ static size_t call(const ir_module *module, const ks_job *job, char *scratch)
         strides[i] = images[i].stride;
     }
     if (module->entry)
-        return module->entry(ports, strides, instance->program->values, job->threads, scratch);
-    const ir_interpretation plainly = {&module->stages,           &module->ports,
-                                       instance->unit.node_count, instance->unit.stage_count,
-                                       instance->program->values, images};
+        return module->entry(ports, strides, instance->program->values, job->threads, scratch,
+                             is_interrupted, job);
+    const ir_interpretation plainly = {&module->stages,
+                                       &module->ports,
+                                       instance->unit.node_count,
+                                       instance->unit.stage_count,
+                                       instance->program->values,
+                                       images,
+                                       is_interrupted,
+                                       job};
     return ks_ir_interpret(&plainly, scratch);
 }
 
