@@ -85,27 +85,30 @@ static ks_status attach_texture(ks_graph *graph, ks_node *node, const ks_gl_obje
     return KS_OK;
 }
 
+ks_resource ks_graph_input_object(ks_graph *graph, const char *name, const ks_gl_object *texture)
+{
+    const ks_resource input = add_input(graph, name, &(ks_image){texture->shape});
+    if (input.id)
+        ks_graph_check(graph, attach_texture(graph, &graph->nodes[input.id], texture));
+    return input;
+}
+
 ks_resource ks_graph_input_texture(ks_graph *graph, const char *name, unsigned texture_name)
 {
     ks_gl_object texture = {0};
     if (!ks_graph_is_open(graph) ||
         !ks_graph_check(graph, describe_texture(graph->context, texture_name, &texture)))
         return KS_NO_RESOURCE;
-    const ks_resource input = add_input(graph, name, &(ks_image){texture.shape});
-    if (input.id)
-        ks_graph_check(graph, attach_texture(graph, &graph->nodes[input.id], &texture));
-    return input;
+    return ks_graph_input_object(graph, name, &texture);
 }
 
-static ks_status bind_output_texture(ks_graph *graph, ks_resource resource, unsigned name)
+ks_status ks_graph_output_object(ks_graph *graph, ks_resource resource, ks_gl_object texture)
 {
     ks_node *node;
-    ks_gl_object texture = {0};
     KS_TRY(find_result(graph, resource, &node));
     if (node->is_buffer)
         return ks_fail(graph->context, KS_ERROR_ARGUMENT,
                        "'%s' is a list of numbers, not a texture", node->name);
-    KS_TRY(describe_texture(graph->context, name, &texture));
     KS_TRY(fit_texture(graph, node, &texture));
     node->role = KS_OUTPUT;
     return attach_texture(graph, node, &texture);
@@ -113,8 +116,10 @@ static ks_status bind_output_texture(ks_graph *graph, ks_resource resource, unsi
 
 void ks_graph_output_texture(ks_graph *graph, ks_resource resource, unsigned texture)
 {
-    if (ks_graph_is_open(graph))
-        ks_graph_check(graph, bind_output_texture(graph, resource, texture));
+    ks_gl_object object = {0};
+    if (ks_graph_is_open(graph) &&
+        ks_graph_check(graph, describe_texture(graph->context, texture, &object)))
+        ks_graph_check(graph, ks_graph_output_object(graph, resource, object));
 }
 
 static ks_status find_bound(ks_graph *graph, ks_resource resource, bool texture, ks_node **bound)
@@ -148,18 +153,24 @@ ks_status ks_graph_rebind(ks_graph *graph, ks_resource resource, const ks_image 
     return KS_OK;
 }
 
-ks_status ks_graph_rebind_texture(ks_graph *graph, ks_resource resource, unsigned name)
+ks_status ks_graph_rebind_object(ks_graph *graph, ks_resource resource, ks_gl_object texture)
 {
     ks_node *node;
-    ks_gl_object texture = {0};
     KS_TRY(find_bound(graph, resource, true, &node));
-    KS_TRY(describe_texture(graph->context, name, &texture));
     KS_TRY(fit_texture(graph, node, &texture));
     if (texture.normalised != node->texture->normalised)
         return ks_fail(graph->context, KS_ERROR_ARGUMENT,
                        "the texture for '%s' must have the format of the first", node->name);
     *node->texture = texture;
     return KS_OK;
+}
+
+ks_status ks_graph_rebind_texture(ks_graph *graph, ks_resource resource, unsigned name)
+{
+    ks_gl_object texture = {0};
+    KS_TRY(ks_graph_status(graph));
+    KS_TRY(describe_texture(graph->context, name, &texture));
+    return ks_graph_rebind_object(graph, resource, texture);
 }
 
 void ks_graph_hold(ks_graph *graph, ks_resource input)

@@ -115,6 +115,11 @@ ks_resource ks_graph_add_table(ks_graph *graph, const ks_table *table);
  */
 ks_node *ks_graph_find(ks_graph *graph, ks_resource resource);
 
+/* Binding a texture that has been described already. */
+ks_resource ks_graph_input_object(ks_graph *graph, const char *name, const ks_gl_object *texture);
+ks_status ks_graph_output_object(ks_graph *graph, ks_resource resource, ks_gl_object texture);
+ks_status ks_graph_rebind_object(ks_graph *graph, ks_resource resource, ks_gl_object texture);
+
 ks_status ks_graph_check_bindings(ks_graph *graph);
 
 /* Forgets a plan, complete or not, and gives its storage back. */

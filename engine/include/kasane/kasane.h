@@ -9,6 +9,7 @@
 #include <kasane/extend.h>
 #include <kasane/fft.h>
 #include <kasane/frames.h>
+#include <kasane/gpu_image.h>
 #include <kasane/graph.h>
 #include <kasane/image.h>
 #include <kasane/inspect.h>
