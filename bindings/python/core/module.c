@@ -107,9 +107,10 @@ PyMODINIT_FUNC PyInit__core(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "kasane._core", .m_size = -1,
                                      .m_methods = functions};
-    PyMethodDef *const parts[] = {file_functions,      frame_functions,   memory_functions,
-                                  operation_functions, program_functions, register_functions,
-                                  stereo_functions,    stitch_functions,  wavelet_functions};
+    PyMethodDef *const parts[] = {file_functions,     frame_functions,     gpu_functions,
+                                  memory_functions,   operation_functions, program_functions,
+                                  register_functions, stereo_functions,    stitch_functions,
+                                  wavelet_functions};
     PyObject *module = create_block_type() ? PyModule_Create(&definition) : NULL;
     for (size_t i = 0; module && i < sizeof parts / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, parts[i]) != 0)

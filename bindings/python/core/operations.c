@@ -1,13 +1,17 @@
 /* The operations that make one image from others. Each has its graph form, and its one-call form
- * where that does more than run the graph, such as cutting a large image into tiles. */
+ * where that does more than run the graph, such as cutting a large image into tiles. Images on
+ * the GPU take the graph form. */
 #include "core.h"
 
 enum {
-    MOST_INPUTS = 2
+    FIRST,
+    SECOND,
+    RESULT,
+    OPERANDS
 };
 
 typedef struct request {
-    ks_image inputs[MOST_INPUTS], output;
+    operand images[OPERANDS];
     double numbers[6];
     union {
         ks_dwt_options dwt;
@@ -20,29 +24,31 @@ typedef struct request {
 #define RECIPE(name) \
     static ks_resource add_##name(ks_graph *graph, const ks_resource in[], const request *r)
 #define ONE_CALL(name) static ks_status call_##name(ks_context *context, const request *r)
+#define SOURCE (&r->images[FIRST].image)
+#define TARGET (&r->images[RESULT].image)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 // clang-format off
 RECIPE(dwt) { return ks_graph_dwt(graph, in[0], &r->dwt); }
-RECIPE(idwt) { return ks_graph_idwt(graph, in[0], r->output.shape.type, &r->dwt); }
+RECIPE(idwt) { return ks_graph_idwt(graph, in[0], TARGET->shape.type, &r->dwt); }
 RECIPE(keep) { return ks_graph_dwt_keep(graph, in[0], r->numbers[0], &r->dwt); }
 RECIPE(picture) { return ks_graph_dwt_picture(graph, in[0], r->numbers[0], &r->dwt); }
-RECIPE(denoise) { return ks_graph_denoise(graph, in[0], r->output.shape.type, &r->denoise); }
-RECIPE(warp) { return ks_graph_warp(graph, in[0], in[1], r->output.shape.width, r->output.shape.height, &r->warp); }
+RECIPE(denoise) { return ks_graph_denoise(graph, in[0], TARGET->shape.type, &r->denoise); }
+RECIPE(warp) { return ks_graph_warp(graph, in[0], in[1], TARGET->shape.width, TARGET->shape.height, &r->warp); }
 RECIPE(remap) { return ks_graph_remap(graph, in[0], in[1], &r->warp); }
 RECIPE(depth) { return ks_graph_depth(graph, in[0], &r->camera); }
 RECIPE(colourise) { return ks_graph_colourise(graph, in[0], r->numbers[0], r->numbers[1]); }
 RECIPE(fft) { return ks_graph_fft(graph, in[0]); }
 RECIPE(ifft) { return ks_graph_ifft(graph, in[0]); }
 RECIPE(rfft) { return ks_graph_rfft(graph, in[0]); }
-RECIPE(irfft) { return ks_graph_irfft(graph, in[0], r->output.shape.width); }
+RECIPE(irfft) { return ks_graph_irfft(graph, in[0], TARGET->shape.width); }
 
-ONE_CALL(dwt) { return ks_dwt(context, r->inputs, &r->output, &r->dwt); }
-ONE_CALL(idwt) { return ks_idwt(context, r->inputs, &r->output, &r->dwt); }
-ONE_CALL(keep) { return ks_dwt_keep(context, r->inputs, &r->output, r->numbers[0], &r->dwt); }
-ONE_CALL(picture) { return ks_dwt_picture(context, r->inputs, &r->output, r->numbers[0], &r->dwt); }
-ONE_CALL(denoise) { return ks_denoise(context, r->inputs, &r->output, &r->denoise); }
-ONE_CALL(warp) { return ks_warp(context, r->inputs, r->numbers, &r->output, &r->warp); }
+ONE_CALL(dwt) { return ks_dwt(context, SOURCE, TARGET, &r->dwt); }
+ONE_CALL(idwt) { return ks_idwt(context, SOURCE, TARGET, &r->dwt); }
+ONE_CALL(keep) { return ks_dwt_keep(context, SOURCE, TARGET, r->numbers[0], &r->dwt); }
+ONE_CALL(picture) { return ks_dwt_picture(context, SOURCE, TARGET, r->numbers[0], &r->dwt); }
+ONE_CALL(denoise) { return ks_denoise(context, SOURCE, TARGET, &r->denoise); }
+ONE_CALL(warp) { return ks_warp(context, SOURCE, r->numbers, TARGET, &r->warp); }
 // clang-format on
 
 typedef struct operation {
@@ -88,16 +94,11 @@ static int read_numbers(PyObject *tuple, void *numbers)
 static ks_status run_recipe(ks_context *context, const operation *chosen, const request *r)
 {
     ks_graph *graph;
-    ks_status status = ks_graph_create(context, &graph);
-    if (status != KS_OK)
-        return status;
-    ks_resource inputs[MOST_INPUTS] = {ks_graph_input(graph, "the image", r->inputs)};
-    if (r->inputs[1].data)
-        inputs[1] = ks_graph_input(graph, "the map", &r->inputs[1]);
-    ks_graph_output(graph, chosen->recipe(graph, inputs, r), &r->output);
-    status = ks_graph_run(graph);
-    ks_graph_destroy(graph);
-    return status;
+    KS_TRY(ks_graph_create(context, &graph));
+    const ks_resource first = add_input(graph, "the image", &r->images[FIRST]);
+    const ks_resource inputs[] = {first, add_input(graph, "the map", &r->images[SECOND])};
+    add_output(graph, chosen->recipe(graph, inputs, r), &r->images[RESULT]);
+    return run_once(graph);
 }
 
 FUNCTION(apply)
@@ -105,15 +106,16 @@ FUNCTION(apply)
     const operation *chosen;
     request r = {0};
     PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O", find_operation, &chosen, py_image, &r.inputs[0],
-                          py_image, &r.inputs[1], py_image, &r.output, read_numbers, r.numbers,
-                          &keywords))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O", find_operation, &chosen, read_operand,
+                          &r.images[FIRST], read_operand, &r.images[SECOND], read_operand,
+                          &r.images[RESULT], read_numbers, r.numbers, &keywords))
         return NULL;
-    py_call call = {chosen->name, {{chosen->table, &r.dwt}}};
+    py_call call = {chosen->name, {{chosen->table, &r.dwt}}, session_of(r.images, OPERANDS)};
+    const bool in_one_call = chosen->one_call && !call.session;
     if (!py_begin(&call, keywords))
         return NULL;
-    return py_finish(&call, chosen->one_call ? chosen->one_call(call.context, &r)
-                                             : run_recipe(call.context, chosen, &r));
+    return py_finish(&call, in_one_call ? chosen->one_call(call.context, &r)
+                                        : run_recipe(call.context, chosen, &r));
 }
 
 /* The image has a mask, so these two allocate none. */

@@ -10,7 +10,7 @@ typedef struct plan {
 
 typedef struct array_list {
     int count;
-    ks_array arrays[KS_PROGRAM_MAX_PORTS];
+    operand arrays[KS_PROGRAM_MAX_PORTS];
 } array_list;
 
 typedef struct value_list {
@@ -24,7 +24,7 @@ static int read_arrays(PyObject *list, void *result)
     array_list *read = result;
     const Py_ssize_t count = PyList_Size(list);
     for (read->count = 0; read->count < count && read->count < KS_PROGRAM_MAX_PORTS; read->count++)
-        if (!py_array(PyList_GetItem(list, read->count), &read->arrays[read->count]))
+        if (!read_array_operand(PyList_GetItem(list, read->count), &read->arrays[read->count]))
             return 0;
     return count >= 0;
 }
@@ -76,10 +76,12 @@ FUNCTION(new_program)
     const char *path;
     const char *text;
     value_list values;
+    operand neighbour; /* an image on the GPU whose session the program joins, or None */
     PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O", py_path, &path, py_path, &text, read_values,
-                          &values, &keywords))
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O", py_path, &path, py_path, &text, read_values,
+                          &values, read_operand, &neighbour, &keywords))
         return NULL;
+    call.session = session_of(&neighbour, 1);
     plan *self = allocate(1, sizeof *self);
     if (!self || !py_begin(&call, keywords)) {
         PyMem_Free(self);
@@ -130,9 +132,9 @@ static ks_status add_passes(ks_context *context, plan *self, const array_list *i
     const ks_program_info *info = ks_program_describe(self->program);
     KS_TRY(ks_graph_create(context, &self->graph));
     for (int i = 0; i < inputs->count; i++) {
-        const ks_array *input = &inputs->arrays[i];
-        self->inputs[i] = (ks_graph_array){
-            input->type, ks_graph_input(self->graph, info->inputs[i], &input->image)};
+        const operand *input = &inputs->arrays[i];
+        self->inputs[i] =
+            (ks_graph_array){input->type, add_input(self->graph, info->inputs[i], input)};
     }
     ks_graph_program_arrays(self->graph, self->program, self->inputs, self->outputs);
     return ks_graph_status(self->graph);
@@ -161,13 +163,12 @@ FUNCTION(plan_program)
 static ks_status run(plan *self, const array_list *inputs, const array_list *outputs)
 {
     for (int i = 0; i < inputs->count; i++)
-        KS_TRY(ks_graph_rebind(self->graph, self->inputs[i].resource, &inputs->arrays[i].image));
+        KS_TRY(rebind(self->graph, self->inputs[i].resource, &inputs->arrays[i]));
     for (int i = 0; i < outputs->count; i++) {
-        const ks_image *image = &outputs->arrays[i].image;
         if (self->bound)
-            KS_TRY(ks_graph_rebind(self->graph, self->outputs[i].resource, image));
+            KS_TRY(rebind(self->graph, self->outputs[i].resource, &outputs->arrays[i]));
         else
-            ks_graph_output(self->graph, self->outputs[i].resource, image);
+            add_output(self->graph, self->outputs[i].resource, &outputs->arrays[i]);
     }
     self->bound = true;
     return ks_graph_run(self->graph);
@@ -229,11 +230,13 @@ FUNCTION(tune_program)
     if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, read_arrays, &samples))
         return NULL;
     ks_program *program = ((plan *)held->object)->program;
+    ks_array arrays[KS_PROGRAM_MAX_PORTS] = {0};
+    for (int i = 0; i < samples.count; i++)
+        arrays[i] = (ks_array){samples.arrays[i].type, samples.arrays[i].image};
     py_call call = {.session = held->session};
     if (!py_begin(&call, NULL))
         return NULL;
-    const ks_status status =
-        ks_program_tune(program, samples.count ? samples.arrays : NULL, NULL, NULL);
+    const ks_status status = ks_program_tune(program, samples.count ? arrays : NULL, NULL, NULL);
     return py_finish(&call, point_at_source(&call, program, status));
 }
 

@@ -30,6 +30,38 @@ FUNCTION(stereo)
                          report.tiles, verdict.matched, PyBool_FromLong(verdict.ok));
 }
 
+/* The graph form, for a pair of which some part is on the GPU. */
+static ks_status match_in_graph(ks_context *context, const operand images[5],
+                                const ks_stereo_options *options)
+{
+    ks_graph *graph;
+    KS_TRY(ks_graph_create(context, &graph));
+    ks_resource sides[2];
+    for (int side = 0; side < 2; side++) {
+        sides[side] = add_input(graph, side ? "right" : "left", &images[side]);
+        const ks_resource map = add_input(graph, "map", &images[2 + side]);
+        if (map.id)
+            sides[side] = ks_graph_remap(graph, sides[side], map, NULL);
+    }
+    add_output(graph, ks_graph_stereo(graph, sides[0], sides[1], options).disparity, &images[4]);
+    return run_once(graph);
+}
+
+FUNCTION(stereo_on_gpu)
+{
+    operand images[5];
+    PyObject *keywords;
+    if (!PyArg_ParseTuple(arguments, "(O&O&O&O&)O&O", read_operand, &images[0], read_operand,
+                          &images[1], read_operand, &images[2], read_operand, &images[3],
+                          read_operand, &images[4], &keywords))
+        return NULL;
+    ks_stereo_options options;
+    py_call call = {"stereo", {{&ks_stereo_option_table, &options}}, session_of(images, 5)};
+    if (!py_begin(&call, keywords))
+        return NULL;
+    return py_finish(&call, match_in_graph(call.context, images, &options));
+}
+
 FUNCTION(stereo_errors)
 {
     ks_image disparity;
@@ -78,8 +110,6 @@ FUNCTION(write_point_cloud)
         &call, ks_point_cloud_write(call.context, path, &depth, py_optional(&colours), &camera));
 }
 
-PyMethodDef stereo_functions[] = {METHOD(stereo),
-                                  METHOD(stereo_errors),
-                                  METHOD(read_calibration),
-                                  METHOD(write_point_cloud),
-                                  {0}};
+PyMethodDef stereo_functions[] = {
+    METHOD(stereo),           METHOD(stereo_on_gpu),     METHOD(stereo_errors),
+    METHOD(read_calibration), METHOD(write_point_cloud), {0}};

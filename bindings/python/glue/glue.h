@@ -72,6 +72,7 @@ typedef struct py_session py_session;
 py_session *py_session_take(int gpu);
 py_session *py_session_create(void); /* one that never joins the pool */
 void py_session_drop(py_session *session);
+int py_session_users(const py_session *session);
 bool py_session_inherited(const py_session *session); /* from the parent, through fork() */
 void py_sessions_clear(void);
 int py_generation(void); /* grows in the child at each fork() */

@@ -55,6 +55,11 @@ int py_generation(void)
     return generation;
 }
 
+int py_session_users(const py_session *session)
+{
+    return session->users;
+}
+
 bool py_session_inherited(const py_session *session)
 {
     return session->generation != generation;

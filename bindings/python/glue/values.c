@@ -41,13 +41,12 @@ static int view_array(PyObject *object, ks_array *array, bool as_image)
     if (!look_into(object, &view, PyBUF_RECORDS_RO))
         return 0;
     ks_array_type type = {view.ndim};
-    if (view.ndim > 3 || !find_element(&view, &type.element) ||
-        (as_image && (view.ndim < 2 || type.element > KS_FLOAT64)))
+    if (view.ndim > 3 || !find_element(&view, &type.element) || (as_image && view.ndim < 2))
         return refuse("the array has too many axes, or a type that the engine lacks");
 
     const bool any_stride =
-        as_image || (view.ndim == 2 && type.element <= KS_FLOAT64) ||
-        (view.ndim == 3 && view.shape[2] <= KS_MAX_CHANNELS && type.element <= KS_FLOAT64);
+        type.element <= KS_FLOAT64 &&
+        (view.ndim == 2 || (view.ndim == 3 && (as_image || view.shape[2] <= KS_MAX_CHANNELS)));
     Py_ssize_t packed = view.itemsize;
     for (int axis = view.ndim - 1; axis >= 0; axis--) {
         if (view.shape[axis] > INT_MAX)

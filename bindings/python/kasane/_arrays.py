@@ -161,7 +161,7 @@ def with_mask(array: Array, valid: Array | None) -> Array:
     return np.ma.MaskedArray(array, hidden)
 
 
-def result_type(requested: DTypeLike | None, out: Array | None, natural: Type) -> Type:
+def result_type(requested: DTypeLike | None, out: object, natural: Type) -> Type:
     """Of an operation that can store any type: the one asked for, else that of `out`."""
     dtype: Type = getattr(out, "dtype", natural) if requested is None else np.dtype(requested)
     if dtype.kind not in "biuf":
@@ -213,9 +213,7 @@ def target(
     return out
 
 
-def deliver(
-    result: Array, out: Array | None, masked: bool = False, valid: Array | None = None
-) -> Array:
+def deliver(result: Any, out: Any, masked: bool = False, valid: Array | None = None) -> Any:
     """What the caller gets. A masked `out` receives the mask too."""
     if out is None:
         return with_mask(result, valid) if masked else result

@@ -58,7 +58,7 @@ class Frames:
             frame = _arrays.empty(shape, ELEMENTS[element])
             valid = _arrays.empty(shape[:2], UINT8) if masked else None
             _core.copy_frame(handle, (frame, valid))
-        return _arrays.deliver(frame, None, masked, valid)
+        return _arrays.with_mask(frame, valid) if masked else frame
 
     def seek(self, index: int) -> None:
         """Makes this frame, counted from 0, the next."""

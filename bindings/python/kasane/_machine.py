@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, Unpack
 
-from . import _core
+from . import _core, _gpu
 from ._errors import DeviceError
 from ._keywords import ContextOptions
 from ._options import documented
@@ -45,4 +45,5 @@ def tune(**options: Unpack[ContextOptions]) -> None:
 
 def release_memory() -> None:
     """Frees the contexts, storage and shaders that are kept to make the next call fast."""
+    _gpu.forget_sessions()
     _core.release_memory()

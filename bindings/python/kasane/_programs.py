@@ -5,15 +5,18 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
-from ._arrays import ELEMENTS, SAMPLES, Array, Path, Shape, Type
+from . import _arrays, _core, _gpu
+from ._arrays import ELEMENTS, SAMPLES, Path, Shape, Type
+from ._gpu import GpuImage, Operand
 from ._keywords import EmitOptions, ProgramOptions
 from ._options import TABLES, documented
+
+Out: TypeAlias = Operand | Sequence[Operand | None] | None
 
 _KEPT_PLANS = 8
 _SETTINGS = frozenset(row.keyword for row in TABLES["program"] + TABLES["context"])
@@ -37,6 +40,49 @@ class _Plan(NamedTuple):
     outputs: list[tuple[Shape, Type]]
 
 
+def _kind(array: Operand) -> Hashable:
+    """What a plan is made for."""
+    return array.shape, array.dtype, type(array) is GpuImage and (array.gpu,)
+
+
+def _targets(plan: _Plan, arrays: list[Any], outs: Sequence[Any]) -> list[Any]:
+    if len(outs) != len(plan.outputs):
+        raise ValueError(f"out must have an array or None for each of {len(plan.outputs)} outputs")
+    beside = _gpu.first(*arrays)
+    results: list[Any] = []
+    for out, (shape, dtype) in zip(outs, plan.outputs, strict=True):
+        if beside is None:
+            results.append(_arrays.target(out, shape, dtype, *arrays, *results))
+        else:  # a plan's outputs stay where they first were
+            there = out if isinstance(out, GpuImage) else None
+            if out is not there:
+                _arrays.check_out(out, shape, dtype)
+            results.append(_gpu.target(beside, there, shape, dtype))
+    return results
+
+
+def _run(
+    plan: _Plan,
+    arrays: list[Operand],
+    values: dict[str, float],
+    out: Out,
+    first_input: object,
+    first_frame: bool,
+) -> Any:
+    outs = (
+        out if isinstance(out, tuple | list) else (out,) * (len(plan.outputs) if out is None else 1)
+    )
+    results = _targets(plan, arrays, outs)
+    _core.run_program(plan.handle, arrays, results, values, first_frame)
+
+    masked = _arrays.is_masked(first_input) and arrays[0].ndim >= 2
+    valid = _arrays.validity(first_input) if masked else None
+    for index, result in enumerate(results):
+        alike = masked and type(result) is not GpuImage and result.shape[:2] == arrays[0].shape[:2]
+        results[index] = _arrays.deliver(result, outs[index], alike, valid if alike else None)
+    return results[0] if len(results) == 1 else tuple(results)
+
+
 class Program:
     """A loaded program. It is compiled for each shape of input when it first meets it.
 
@@ -47,7 +93,7 @@ class Program:
     def __init__(
         self, path: bytes, text: bytes | None, values: dict[str, float], options: Mapping[str, Any]
     ) -> None:
-        handle = _core.new_program(path, text, values, options)
+        handle = _core.new_program(path, text, values, None, options)
         self.name, inputs, outputs, parameters, self._text, _ = _core.describe_program(handle)
         self.inputs = tuple(inputs)
         self.outputs = tuple(outputs)
@@ -67,7 +113,9 @@ class Program:
         signature = ", ".join((*self.inputs, *values))
         return f"<kasane.Program {self.name}({signature}) -> {', '.join(self.outputs)}>"
 
-    def _array(self, value: ArrayLike, name: str) -> Array:
+    def _array(self, value: ArrayLike, name: str) -> Operand:
+        if type(value) is GpuImage:
+            return value
         array = np.asarray(value)
         dtype = array.dtype
         if dtype not in SAMPLES:
@@ -78,7 +126,7 @@ class Program:
             raise ValueError(f"{name} is empty or has over 3 axes: its shape is {array.shape}")
         return _arrays.packed(array, dtype)
 
-    def _arrays(self, inputs: Sequence[ArrayLike], values: Mapping[str, float]) -> list[Array]:
+    def _arrays(self, inputs: Sequence[ArrayLike], values: Mapping[str, float]) -> list[Operand]:
         names = [name for name in self.inputs if name not in values] if values else self.inputs
         if len(inputs) != len(names):
             expected = f"{len(names)} input(s) ({', '.join(names)})"
@@ -99,23 +147,27 @@ class Program:
                 raise TypeError(f"{self.name} has no parameter {name!r}; {hint}")
         return values, options
 
-    def _handle(self, values: dict[str, float], options: Mapping[str, Any]) -> _core.Handle:
-        return _core.new_program(self._path, self._text, values, {**self._options, **options})
+    def _handle(
+        self, values: dict[str, float], options: Mapping[str, Any], beside: GpuImage | None = None
+    ) -> _core.Handle:
+        options = {**self._options, **options}
+        options = options if beside is None else _gpu.settings(beside, options)
+        return _core.new_program(self._path, self._text, values, beside, options)
 
     def _plan(
-        self, arrays: list[Array], values: dict[str, float], options: Mapping[str, Any]
+        self, arrays: list[Operand], values: dict[str, float], options: Mapping[str, Any]
     ) -> _Plan:
-        handle = self._handle(values, options)
+        handle = self._handle(values, options, _gpu.first(*arrays))
         outputs = [(shape, ELEMENTS[kind]) for shape, kind in _core.plan_program(handle, arrays)]
         self._fixed |= {row[0] for row in _core.describe_program(handle)[3] if row[5]}
         return _Plan(handle, outputs)
 
     def _key(
-        self, arrays: list[Array], values: Mapping[str, float], options: Mapping[str, Any]
+        self, arrays: list[Operand], values: Mapping[str, float], options: Mapping[str, Any]
     ) -> Hashable:
         return (
             _core.generation(),
-            *[(array.shape, array.dtype) for array in arrays],
+            *map(_kind, arrays),
             *[(name, values.get(name)) for name in self._fixed],
             *options.items(),
         )
@@ -129,38 +181,11 @@ class Program:
             for oldest in list(self._idle)[:-_KEPT_PLANS]:
                 self._idle.pop(oldest, None)
 
-    @staticmethod
-    def _run(
-        plan: _Plan,
-        arrays: list[Array],
-        values: dict[str, float],
-        out: Array | Sequence[Array | None] | None,
-        first_input: object,
-        first_frame: bool,
-    ) -> Any:
-        count = len(plan.outputs)
-        outs: Sequence[Any] = (
-            out if isinstance(out, tuple | list) else (out,) * (count if out is None else 1)
-        )
-        if len(outs) != count:
-            raise ValueError(f"out must be a tuple with an array or None for {count} output(s)")
-        results: list[Array] = []
-        for given, (shape, dtype) in zip(outs, plan.outputs, strict=True):
-            results.append(_arrays.target(given, shape, dtype, *arrays, *results))
-        _core.run_program(plan.handle, arrays, results, values, first_frame)
-
-        masked = _arrays.is_masked(first_input) and arrays[0].ndim >= 2
-        valid = _arrays.validity(first_input) if masked else None
-        for index, result in enumerate(results):
-            alike = masked and result.shape[:2] == arrays[0].shape[:2]
-            results[index] = _arrays.deliver(result, outs[index], alike, valid if alike else None)
-        return results[0] if count == 1 else tuple(results)
-
     def __call__(
         self,
         /,
         *inputs: ArrayLike,
-        out: Array | Sequence[Array | None] | None = None,
+        out: Out = None,
         **keywords: Any,
     ) -> Any:
         """Runs the program, and returns its output or a tuple of them.
@@ -176,7 +201,7 @@ class Program:
         except (KeyError, IndexError):
             plan = self._plan(arrays, values, options)
             key = self._key(arrays, values, options)
-        result = self._run(plan, arrays, values, out, inputs and inputs[0], True)
+        result = _run(plan, arrays, values, out, inputs and inputs[0], True)
         self._keep(key, plan)
         return result
 
@@ -189,18 +214,18 @@ class Program:
         planned = None
         for inputs in zip(*streams, strict=False):
             arrays = self._arrays(inputs, values)
-            types = [(array.shape, array.dtype) for array in arrays]
+            types = list(map(_kind, arrays))
             if types != planned:
                 plan = self._plan(arrays, values, options)
                 planned = types
-            yield self._run(plan, arrays, values, None, inputs[0], False)
+            yield _run(plan, arrays, values, None, inputs[0], False)
 
     def explain(self, /, *inputs: ArrayLike, **keywords: Any) -> str:
         """Runs the program, and says what the compiler chose and why."""
         values, options = self._sort(keywords)
         arrays = self._arrays(inputs, values)
         plan = self._plan(arrays, values, options)
-        self._run(plan, arrays, values, None, None, True)
+        _run(plan, arrays, values, None, None, True)
         return _core.describe_program(plan.handle)[5]
 
     @documented("emit")
@@ -216,7 +241,7 @@ class Program:
 
     def tune(self, *samples: ArrayLike) -> None:
         """Times schedules for well under a minute, and saves the fastest for this machine."""
-        arrays = self._arrays(samples, {}) if samples else []
+        arrays = self._arrays(list(map(np.asarray, samples)), {}) if samples else []
         _core.tune_program(self._handle(self._values, {}), arrays)
         self._idle.clear()
 

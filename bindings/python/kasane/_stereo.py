@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias, Unpack, cast
+from typing import Any, NamedTuple, TypeAlias, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
+from . import _arrays, _core, _gpu
 from ._apply import apply
 from ._arrays import FLOAT32, UINT8, Array, Image, Path, deliver
+from ._gpu import GpuImage, Operand, on_either
 from ._keywords import CameraOptions, ContextOptions, StereoOptions
 from ._options import documented
 from ._warp import Map, places
@@ -65,16 +66,34 @@ def _pair(left: Image, right: Image, left_map: Map | None, right_map: Map | None
     )
 
 
-def _target(out: Array | None, name: str, pair: Pair, *others: Array | None) -> Array:
+def _target(out: Any, name: str, pair: Pair, *others: Any) -> Array:
     (left, _), (right, _), left_map, right_map = pair
     shape = (left if left_map is None else left_map).shape[:2]
     return _arrays.target(out, shape, FLOAT32, left, right, left_map, right_map, *others, name=name)
+
+
+def _stereo_on_gpu(
+    left: GpuImage,
+    right: ArrayLike,
+    left_map: Map | None,
+    right_map: Map | None,
+    out: Operand | None,
+    options: Mapping[str, object],
+) -> object:
+    sides = _gpu.source(left, "left"), _gpu.source(right, "right")
+    first = None if left_map is None else places(left_map, "left_map", True)
+    second = None if right_map is None else places(right_map, "right_map", True)
+    shape = (left if first is None else first).shape[:2]
+    disparity = _gpu.target(left, out, shape, FLOAT32, sides[1][0], first, second)
+    _core.stereo_on_gpu((*sides, first, second), disparity, _gpu.settings(left, options))
+    return deliver(disparity, out)
 
 
 def _searches_vertically(options: Mapping[str, object]) -> bool:
     return options.get("vertical_search") not in (None, 0, "0")
 
 
+@on_either
 @documented("stereo")
 def stereo(
     left: ArrayLike,
@@ -85,14 +104,15 @@ def stereo(
     nodata: float | None = None,
     left_map: Map | None = None,
     right_map: Map | None = None,
-    out: Array | None = None,
+    out: Operand | None = None,
     confidence_out: Array | None = None,
     vertical_out: Array | None = None,
     **options: Unpack[StereoOptions],
-) -> Array:
+) -> object:
     """The float32 disparity d of each left pixel: left[y, x] shows what right[y, x - d] shows.
 
-    NaN means unknown. stereo_match() also says how far to trust the result.
+    NaN means unknown. stereo_match() also says how far to trust the result. A GpuImage is not
+    surveyed: it needs `max_disparity`, and its vertical offset is 0 unless given.
 
     Parameters
     ----------
@@ -104,6 +124,12 @@ def stereo(
     confidence_out, vertical_out
         Arrays that receive each match's confidence, and the rows that `vertical_search` found.
     """
+    if isinstance(left, GpuImage):
+        if any(
+            extra is not None for extra in (mask, right_mask, nodata, confidence_out, vertical_out)
+        ):
+            raise ValueError("on the GPU, stereo takes only maps and `out`: call numpy() first")
+        return _stereo_on_gpu(left, right, left_map, right_map, out, options)
     sides = _side(left, mask, nodata, "left"), _side(right, right_mask, nodata, "right")
     pair = _pair(*sides, left_map, right_map)
     disparity = _target(out, "out", pair)
@@ -153,18 +179,23 @@ def _measures(value: ArrayLike, name: str) -> Array:
     return _arrays.packed(array if valid is None else np.where(valid, array, np.nan), FLOAT32)
 
 
+def _map(value: ArrayLike, name: str) -> Operand:
+    return value if isinstance(value, GpuImage) else _measures(value, name)
+
+
 def stereo_errors(disparity: ArrayLike, truth: ArrayLike) -> StereoErrors:
     """Scores a disparity map wherever the truth is finite and not masked."""
     maps = _measures(disparity, "disparity"), _measures(truth, "truth")
     return StereoErrors(*_core.stereo_errors(*maps))
 
 
+@on_either
 @documented("camera")
 def depth(
-    disparity: ArrayLike, *, out: Array | None = None, **options: Unpack[CameraOptions]
-) -> Array:
+    disparity: ArrayLike, *, out: Operand | None = None, **options: Unpack[CameraOptions]
+) -> object:
     """focal_length * baseline / (disparity + disparity_offset); NaN unless that is positive."""
-    source = _measures(disparity, "disparity")
+    source = _map(disparity, "disparity")
     return deliver(apply("depth", (source, None), source.shape, FLOAT32, out, options), out)
 
 
@@ -186,16 +217,17 @@ def write_point_cloud(
     _core.write_point_cloud(os.fsencode(path), _measures(depth, "depth"), picture, options)
 
 
+@on_either
 @documented()
 def colourise(
     values: ArrayLike,
     low: float,
     high: float,
     *,
-    out: Array | None = None,
+    out: Operand | None = None,
     **options: Unpack[ContextOptions],
-) -> Array:
+) -> object:
     """A map as uint8 RGB, from dark blue at `low` to pale yellow at `high`. NaN is black."""
-    source = _measures(values, "values")
+    source = _map(values, "values")
     shape = (*source.shape, 3)
     return deliver(apply("colourise", (source, None), shape, UINT8, out, options, (low, high)), out)

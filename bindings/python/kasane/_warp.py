@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
+from . import _arrays, _core, _gpu
 from ._apply import apply, own_type
-from ._arrays import FLOAT32, UINT8, Array
+from ._arrays import FLOAT32, UINT8
+from ._gpu import GpuImage, Operand, on_either
 from ._keywords import WarpOptions
 from ._options import documented
 from ._register import Registration
@@ -18,8 +19,10 @@ from ._register import Registration
 Map: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike | None]
 
 
-def places(tables: Map, name: str) -> Array:
+def places(tables: Map, name: str, on_gpu: bool = False) -> Any:
     """Rows x columns x (x, y) in float32, from that or from either of OpenCV's pairs of tables."""
+    if on_gpu and isinstance(tables, GpuImage) and tables.dtype == FLOAT32:
+        return tables
     first, second = tables if isinstance(tables, tuple) and len(tables) == 2 else (tables, None)
     table = _arrays.pixels(first, name)
     if second is None and table.shape[2:] == (2,) and table.dtype.kind == "f":
@@ -33,6 +36,8 @@ def _coefficients(matrix: ArrayLike | Registration) -> tuple[float, ...]:
     rows = np.asarray(matrix.matrix if isinstance(matrix, Registration) else matrix, float)
     if rows.shape != (2, 3) and (rows.shape != (3, 3) or rows[2].tolist() != [0, 0, 1]):
         raise ValueError("matrix must be 2 x 3, or 3 x 3 with the last row 0, 0, 1")
+    if not np.isfinite(rows).all():
+        raise ValueError("matrix must be finite")
     return tuple(rows.ravel().tolist()[:6])
 
 
@@ -40,32 +45,35 @@ def _resample(
     image: ArrayLike,
     size: tuple[int, ...] | None,
     numbers: tuple[float, ...],
-    positions: Array | None,
-    out: Array | None,
+    positions: Operand | None,
+    out: Operand | None,
     options: Mapping[str, object],
-) -> Array:
-    array, mask = _arrays.image(image, "image")
+) -> object:
+    array, mask = _gpu.source(image, "image")
     dtype = _arrays.result_type(None, None, own_type(image, array))
     if dtype != array.dtype:
-        array = _arrays.packed(array, _arrays.nearest_sample(dtype))
+        array = _arrays.packed(np.asarray(array), _arrays.nearest_sample(dtype))
     size = size or array.shape[:2]
     masked = _arrays.is_masked(image)
     valid = _arrays.empty(size, UINT8) if masked or _arrays.is_masked(out) else None
     name = "warp" if positions is None else "remap"
+    if numbers and isinstance(array, GpuImage):
+        positions = np.array([numbers], FLOAT32)
     shape = size + array.shape[2:]
     result = apply(name, (array, mask), shape, dtype, out, options, numbers, positions, valid)
     return _arrays.deliver(result, out, masked, valid)
 
 
+@on_either
 @documented("warp")
 def warp(
     image: ArrayLike,
     matrix: ArrayLike | Registration,
     shape: tuple[int, ...] | None = None,
     *,
-    out: Array | None = None,
+    out: Operand | None = None,
     **options: Unpack[WarpOptions],
-) -> Array:
+) -> object:
     """The image at matrix @ (x, y, 1), for each pixel (x, y) of the result, in the image's type.
 
     warp(moving, register(reference, moving), reference.shape) lies on the reference. The result has
@@ -76,10 +84,11 @@ def warp(
     return _resample(image, size, _coefficients(matrix), None, out, options)
 
 
+@on_either
 @documented("warp")
 def remap(
-    image: ArrayLike, map: Map, *, out: Array | None = None, **options: Unpack[WarpOptions]
-) -> Array:
+    image: ArrayLike, map: Map, *, out: Operand | None = None, **options: Unpack[WarpOptions]
+) -> object:
     """The image at the (x, y) that map[y, x] holds. OpenCV's two tables may come as a tuple."""
-    positions = places(map, "map")
+    positions = places(map, "map", isinstance(image, GpuImage))
     return _resample(image, positions.shape[:2], (), positions, out, options)

@@ -8,9 +8,10 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _arrays, _core
+from . import _arrays, _core, _gpu
 from ._apply import apply, own_type
-from ._arrays import ELEMENTS, UINT8, Array, Image, Type, deliver
+from ._arrays import ELEMENTS, UINT8, Array, Type, deliver
+from ._gpu import Operand, Source, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
 
@@ -24,34 +25,36 @@ class BandEnergy(NamedTuple):
 
 def _coefficients(
     value: ArrayLike, function: str, options: Mapping[str, object]
-) -> tuple[Image, Type]:
+) -> tuple[Source, Type]:
     """With the type that the wavelet gives them, which integers are converted to."""
-    array, valid = _arrays.image(value, "coefficients")
+    array, valid = _gpu.source(value, "coefficients")
     dtype = ELEMENTS[_core.dwt_type(function, options)]
     if array.dtype.kind != "f" and (dtype.kind == "f" or array.dtype.itemsize < 4):
-        array = _arrays.packed(array, dtype)
+        array = _arrays.packed(np.asarray(array), dtype)
     return (array, valid), dtype
 
 
+@on_either
 @documented("dwt")
-def dwt(image: ArrayLike, *, out: Array | None = None, **options: Unpack[DwtOptions]) -> Array:
+def dwt(image: ArrayLike, *, out: Operand | None = None, **options: Unpack[DwtOptions]) -> object:
     """The wavelet coefficients, as one array of the image's shape with the low band top left.
 
     They are float32, or int32 for "int53". dwt_bands() takes them apart.
     """
-    source = _arrays.image(image, "image")
+    source = _gpu.source(image, "image")
     dtype = ELEMENTS[_core.dwt_type("dwt", options)]
     return deliver(apply("dwt", source, source[0].shape, dtype, out, options), out)
 
 
+@on_either
 @documented("dwt")
 def idwt(
     coefficients: ArrayLike,
     *,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Operand | None = None,
     **options: Unpack[DwtOptions],
-) -> Array:
+) -> object:
     """The image that dwt() made these coefficients from, given the same options.
 
     It is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer type
@@ -81,32 +84,34 @@ def dwt_bands(
 @documented("dwt")
 def dwt_energy(coefficients: ArrayLike, **options: Unpack[DwtOptions]) -> list[BandEnergy]:
     """The energy of each band: the finest first, and LL last."""
-    source, _ = _coefficients(coefficients, "dwt_energy", options)
+    source, _ = _coefficients(np.asanyarray(coefficients), "dwt_energy", options)
     return [BandEnergy(*row) for row in _core.dwt_energy(source, options)]
 
 
+@on_either
 @documented("dwt")
 def dwt_keep(
     coefficients: ArrayLike,
     fraction: float,
     *,
-    out: Array | None = None,
+    out: Operand | None = None,
     **options: Unpack[DwtOptions],
-) -> Array:
+) -> object:
     """Zeroes all but this fraction of the coefficients: those that add most to the image."""
     source, dtype = _coefficients(coefficients, "dwt_keep", options)
     kept = apply("dwt_keep", source, source[0].shape, dtype, out, options, (fraction,))
     return deliver(kept, out)
 
 
+@on_either
 @documented("dwt")
 def dwt_picture(
     coefficients: ArrayLike,
     *,
     gain: float = 1.0,
-    out: Array | None = None,
+    out: Operand | None = None,
     **options: Unpack[DwtOptions],
-) -> Array:
+) -> object:
     """The bands for people to look at, as uint8. `gain` is the contrast of the detail bands."""
     source, _ = _coefficients(coefficients, "dwt_picture", options)
     rows, columns, *channels = source[0].shape
@@ -115,20 +120,21 @@ def dwt_picture(
     return deliver(apply("dwt_picture", source, shape, UINT8, out, options, (gain,)), out)
 
 
+@on_either
 @documented("denoise")
 def denoise(
     image: ArrayLike,
     *,
     dtype: DTypeLike | None = None,
-    out: Array | None = None,
+    out: Operand | None = None,
     **options: Unpack[DenoiseOptions],
-) -> Array:
+) -> object:
     """Removes white noise by shrinking wavelet coefficients.
 
     The result has the image's type, unless `dtype` or `out` has another. Alpha, masked pixels and
     those that are not finite stay as they are, and have no effect on the others.
     """
-    source = _arrays.image(image, "image")
+    source = _gpu.source(image, "image")
     dtype = _arrays.result_type(dtype, out, own_type(image, source[0]))
     result = apply("denoise", source, source[0].shape, dtype, out, options)
     return deliver(result, out, _arrays.is_masked(image), source[1])
