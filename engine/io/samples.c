@@ -192,7 +192,7 @@ void ks_mask_nodata(ks_shape shape, const void *row, double nodata, uint8_t *mas
         RUN = 256
     };
     const size_t pixel = shape.channels * ks_type_size(shape.type);
-    double values[RUN * KS_MAX_CHANNELS];
+    double values[RUN * KS_MAX_CHANNELS] = {0};
     for (int x = 0; x < shape.width; x += RUN) {
         const int count = ks_min(RUN, shape.width - x);
         ks_samples_load(shape.type, (const char *)row + x * pixel, (size_t)count * shape.channels,

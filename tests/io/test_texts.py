@@ -59,3 +59,10 @@ def test_a_constant_index_outside_its_array_is_an_error(kasane, convert, index):
     np.save("a.npy", np.eye(4))
     Path("p.m").write_text(f"function r = f(a)\nr = a({index});")
     assert "outside" in kasane.run("run", "p.m", "a.npy", "-o", "b.npy", status=1).stderr
+
+
+def test_a_constant_bounds_nan_from_either_side(kasane, convert):
+    np.save("a.npy", np.float32([[np.nan, 3]]))
+    Path("p.m").write_text("function r = f(a)\nr = [max(1, a), max(a, 1), min(2, a)];")
+    kasane.run("run", "p.m", "a.npy", "-o", "b.npy", "--interpret")
+    assert_array_equal(np.load("b.npy"), [1, 3, 1, 3, 2, 2])

@@ -24,6 +24,13 @@ static ir_number binary(ir_unit *unit, const ir_number x[], int op)
     return ks_number_apply(unit, (ir_op)op, x[0], x[1]);
 }
 
+/* Of a NaN and a number, IR_MIN and IR_MAX give the second; a constant goes there, as in MATLAB. */
+static ir_number extreme(ir_unit *unit, const ir_number x[], int op)
+{
+    const bool swapped = ks_ir_is_constant(x[0].real) && !ks_ir_is_constant(x[1].real);
+    return ks_number_apply(unit, (ir_op)op, x[swapped], x[!swapped]);
+}
+
 static ir_number real_part(ir_unit *unit, const ir_number x[], int imaginary)
 {
     if (!x->imaginary)
@@ -239,8 +246,8 @@ static const ir_function functions[] = {
     {"imag", 1, real_part, true},
     {"complex", 2, complex_of},
     {"conj", 1, complex_of, true},
-    {"min", 2, binary, IR_MIN},
-    {"max", 2, binary, IR_MAX},
+    {"min", 2, extreme, IR_MIN},
+    {"max", 2, extreme, IR_MAX},
     {"plus", 2, binary, IR_ADD},
     {"minus", 2, binary, IR_SUBTRACT},
     {"times", 2, binary, IR_MULTIPLY},
