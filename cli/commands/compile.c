@@ -68,7 +68,7 @@ static ks_status compile(invocation *call, ks_program *program)
 
     const char *file = strrchr(call->output, '/') ? strrchr(call->output, '/') + 1 : call->output;
     const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
-    if (options->emit == KS_EMIT_C && (strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\n")))
+    if (options->emit == KS_EMIT_C && (strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\r\n")))
         return fail(call, KS_ERROR_OPTION,
                     "name the C file, as in -o filter.c; its header goes beside it");
     char name[NAME_MAX + 1];

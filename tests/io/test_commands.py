@@ -236,3 +236,6 @@ def test_names_stay_text(kasane, pair):
         kasane.run("compile", "*/\n#error .ksn", "--emit", emit, "-o", output)
         assert "\n#error" not in Path(output).read_text()
     subprocess.run(["cc", "-fsyntax-only", "x??=é y.c"], check=True)
+    Path("p.m").write_text("function r = f(a)\nr = a * Parameter('a */ b', 2, [0, 9]);")
+    done = kasane.run("compile", "p.m", "--emit", "c", "-o", "p.c", status=1)
+    assert "letters, digits" in done.stderr

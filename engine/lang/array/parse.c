@@ -215,6 +215,9 @@ static void declare_parameter(ir_unit *unit, const syntax *call, ks_program_info
         (range && (range->kind != SYNTAX_MATRIX || range->items.count != 1 ||
                    ks_child(range, 0)->items.count != 2)))
         ks_unit_error(unit, "expected Parameter('name', default, [minimum, maximum])");
+    /* It becomes a name in emitted code. */
+    if (!ks_is_name(ks_child(call, 0)->text))
+        ks_unit_error(unit, "a parameter is named as a variable is: with letters, digits and _");
     ks_parameter declared = {ks_child(call, 0)->text, .minimum = -INFINITY, INFINITY,
                              .integer = true};
     declared.initial = ks_syntax_constant(unit, ks_child(call, 1), &declared.integer);

@@ -37,6 +37,11 @@ bool ks_word_in(const char *word, const char *words)
     return false;
 }
 
+bool ks_is_name(const char *text)
+{
+    return is_among(*text, LETTERS) && !text[strspn(text, LETTERS DIGITS)];
+}
+
 static void skip_past(lexer *in, const char *closer)
 {
     const char *found = strstr(in->at + 2, closer);

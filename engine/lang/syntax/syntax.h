@@ -89,6 +89,7 @@ typedef struct parser {
 /* lexer.c */
 const token *ks_tokenise(ir_unit *unit, const dialect *language);
 ir_number ks_syntax_number(ir_unit *unit, const syntax *number);
+bool ks_is_name(const char *text);
 bool ks_word_in(const char *word, const char *words); /* which spaces separate */
 
 /* parser.c */
