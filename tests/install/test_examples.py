@@ -78,7 +78,10 @@ def test_the_window_draws_with_the_state_that_it_set_beforehand(
     photo = np.asarray(Image.open(tmp_path / name))
     noisy = (photo + np.random.default_rng(1).normal(0, 20, photo.shape)).clip(0, 255)
     Image.fromarray(noisy.astype(np.uint8)).save(tmp_path / name)
-    example("window", name, "shown.png", before=("xvfb-run", "--auto-servernum"))
+    # GLFW unloads the driver before LeakSanitizer looks, so no suppression can name what Mesa
+    # keeps. tests/gl/guest.c watches an adopted context for leaks.
+    before = ("xvfb-run", "--auto-servernum", "env", "LSAN_OPTIONS=detect_leaks=0")
+    example("window", name, "shown.png", before=before)
     kasane.run("denoise", name, "-o", "clean.png")
     shown, clean = (
         np.asarray(Image.open(tmp_path / name), int) for name in ("shown.png", "clean.png")
