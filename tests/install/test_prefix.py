@@ -46,7 +46,7 @@ def user_source(tmp_path):
     def write(lib):
         lines = output("nm", "--defined-only", lib / "libkasane.a")
         internal = set(re.findall(r" [tdrb] (ks_\w+)$", lines, re.MULTILINE))
-        assert {"ks_alloc", "ks_fail"} <= internal
+        assert len(internal) > 100
         (tmp_path / "clash.c").write_text("".join(f"int {name} = 1;\n" for name in internal))
         return tmp_path / "clash.c", ROOT / "examples/stereo.c"
 
