@@ -57,11 +57,11 @@ function(_kasane_publish target type)
         endif()
     else()
         # Hidden visibility means nothing in an archive. Once its members are one object, though,
-        # the names between them can be local.
+        # the names between them can be local, as can those that OpenMP gives its locks.
         set(archive $<TARGET_FILE:${target}>)
         add_custom_command(TARGET ${target} POST_BUILD VERBATIM
-            COMMAND ${CMAKE_LINKER} -r --whole-archive ${archive} -o ${file}.o
-            COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${file}.o
+            COMMAND ${CMAKE_LINKER} -r -d --whole-archive ${archive} -o ${file}.o
+            COMMAND ${CMAKE_OBJCOPY} --localize-hidden -w --keep-global-symbol=ks_* ${file}.o
             COMMAND ${CMAKE_COMMAND} -E rm ${archive}
             COMMAND ${CMAKE_AR} rcs ${archive} ${file}.o)
     endif()
