@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
+import kasane
 import numpy as np
-from compare import ASSETS, DATA, THREADS, print_table, side_by_side
+from compare import ASSETS, DATA, Array, print_table
 from skimage.io import imread
 from skimage.restoration import denoise_wavelet
-
-from engine import Array, Engine
 
 SIGMA = 20
 
@@ -28,28 +27,17 @@ def psnr(image: Array, truth: Array) -> float:
     return float(10 * np.log10(255**2 / np.mean((image.astype(np.float64) - truth) ** 2)))
 
 
-def compare(engine: Engine, name: str, truth: Array) -> list[object]:
+def compare(name: str, truth: Array) -> list[object]:
     noisy = (truth + np.random.default_rng(1).normal(0, SIGMA, truth.shape)).astype(np.float32)
-    result = np.empty_like(noisy)
-
-    def peer() -> Array:
-        return np.asarray(denoise_wavelet(noisy, channel_axis=-1 if noisy.ndim == 3 else None))
-
-    times = side_by_side(
-        {"ours": lambda: engine.call("ks_denoise", noisy, result, None), "theirs": peer}, rounds=3
-    )
-    ours, theirs = psnr(result, truth), psnr(peer(), truth)
-    return [
-        f"{name} ({truth.shape[1]}x{truth.shape[0]})",
-        *(f"{ours:.2f}", f"{theirs:.2f}", f"{ours - theirs:+.2f}"),
-        *(times["ours"], times["theirs"], times["theirs"] / times["ours"]),
-    ]
+    ours = psnr(kasane.denoise(noisy, device="cpu"), truth)
+    theirs = psnr(denoise_wavelet(noisy, channel_axis=-1 if noisy.ndim == 3 else None), truth)
+    label = f"{name} ({truth.shape[1]}x{truth.shape[0]})"
+    return [label, f"{ours:.2f}", f"{theirs:.2f}", f"{ours - theirs:+.2f}"]
 
 
 if __name__ == "__main__":
-    cpu = Engine(threads=THREADS)
     print_table(
-        f"Denoising float32 at sigma {SIGMA}, {THREADS} threads",
-        ["photograph", "dB", "scikit-image, dB", "gain", "ms", "scikit-image, ms", "ratio"],
-        (compare(cpu, name, truth) for name, truth in photographs()),
+        f"Denoising float32 at sigma {SIGMA}",
+        ["photograph", "dB", "scikit-image, dB", "gain"],
+        (compare(name, truth) for name, truth in photographs()),
     )

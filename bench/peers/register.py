@@ -1,17 +1,15 @@
-"""Registration against OpenCV, scikit-image and imreg_dft: accuracy, refusals and speed."""
+"""Registration against OpenCV, scikit-image and imreg_dft: accuracy and refusals."""
 
-import statistics
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import cv2
 import imreg_dft
+import kasane
 import numpy as np
-from compare import DATA, THREADS, print_table, side_by_side
-from register_pairs import Pair, Registration, make_pair, make_unrelated, photographs, register
+from compare import DATA, Array, print_table
+from register_pairs import Pair, make_pair, make_unrelated
 from skimage.registration import phase_cross_correlation
-
-from engine import Array, Engine
 
 PAIRS = 200
 SLOW_PEER_PAIRS = 40
@@ -19,8 +17,19 @@ TURNED_PAIRS = 1000  # the share that is solved varies by points between draws o
 SHIFT_SIZES = [(128, 128), (256, 256), (300, 211)]
 SOLVED = np.array([0.5, 1, 2])  # the most error in degrees, in percent of scale, and in pixels
 
-engine = Engine(threads=THREADS)
 random = np.random.default_rng(2024)
+
+
+class Motion(NamedTuple):
+    dx: float = 0
+    dy: float = 0
+    angle: float = 0
+    scale: float = 1
+    ok: bool = False
+
+
+def register(pair: Pair, model: Any = "shift") -> kasane.Registration:
+    return kasane.register(pair.reference, pair.moving, model=model, device="cpu")
 
 
 def rms(errors: Array) -> float:
@@ -51,7 +60,7 @@ def shift_rows(noisy: bool) -> Iterator[list[object]]:
     for size in SHIFT_SIZES:
         pairs = [make_pair(random, size, noisy) for _ in range(PAIRS)]
         truth = np.array([pair.shift for pair in pairs])
-        found = [register(engine, pair.reference, pair.moving) for pair in pairs]
+        found = [register(pair) for pair in pairs]
         ok = np.array([result.ok for result in found])
         errors = np.hypot(*(truth - [(result.dx, result.dy) for result in found]).T)
         peers = [
@@ -66,24 +75,26 @@ def refusal_rows() -> Iterator[list[object]]:
     for size in SHIFT_SIZES:
         pairs = [make_unrelated(random, size, noisy=i % 2 == 1) for i in range(PAIRS)]
         accepted = [
-            np.array([register(engine, p.reference, p.moving, model=model).ok for p in pairs])
+            np.array([register(p, model).ok for p in pairs])
             for model in ("shift", "rigid", "similarity")
         ]
         yield [f"{size[0]}x{size[1]}", *(percent(~ok) for ok in accepted)]
 
 
-def by_imreg_dft(pair: Pair) -> Registration:
+def by_imreg_dft(pair: Pair) -> Motion:
     """It reports the way back, from the moving image to the reference."""
     try:
         found = imreg_dft.similarity(pair.reference, pair.moving, numiter=3)
     except ValueError:
-        return Registration(scale=1)
+        return Motion()
     angle, scale = found["angle"], 1 / found["scale"]
     shift = -complex(*found["tvec"][::-1]) * scale * np.exp(1j * np.radians(angle))
-    return Registration(shift.real, shift.imag, angle, scale, ok=True)
+    return Motion(shift.real, shift.imag, angle, scale, ok=True)
 
 
-def similarity_scores(pairs: list[Pair], found: list[Registration]) -> list[object]:
+def similarity_scores(
+    pairs: list[Pair], found: Sequence[Motion | kasane.Registration]
+) -> list[object]:
     errors = np.array(
         [
             (
@@ -103,40 +114,13 @@ def similarity_rows() -> Iterator[list[object]]:
     for scales, noisy in (((0.7, 1.4), False), ((0.7, 1.4), True), ((0.5, 2.0), False)):
         pairs = [make_pair(random, (256, 256), noisy, 0.1, scales) for _ in range(TURNED_PAIRS)]
         kind = f"{scales[0]}-{scales[1]}, {'noisy' if noisy else 'clean'}"
-        found = [register(engine, p.reference, p.moving, model="similarity") for p in pairs]
+        found = [register(p, "similarity") for p in pairs]
         yield [kind, "Kasane", *similarity_scores(pairs, found)]
         few = pairs[:SLOW_PEER_PAIRS]
         yield [kind, "imreg_dft", *similarity_scores(few, [by_imreg_dft(pair) for pair in few])]
 
 
-def timing_pair(side: int, turned: bool) -> Pair:
-    """Few photographs are this large, so one is stretched and given fine texture."""
-    scene = cv2.resize(photographs()[0].astype(np.float32), (2 * side, 2 * side))
-    scene += cv2.GaussianBlur(random.normal(0, 40, scene.shape).astype(np.float32), (0, 0), 1)
-    matrix = cv2.getRotationMatrix2D((side, side), 20 * turned, 1 + 0.1 * turned)
-    moved = cv2.warpAffine(scene, matrix + np.array([[0, 0, 7.3], [0, 0, -4.6]]), scene.shape)
-    middle = np.s_[side // 2 : side // 2 + side, side // 2 : side // 2 + side]
-    return Pair(scene[middle].copy(), moved[middle].copy(), np.array([7.3, -4.6]), 0, 1, 0)
-
-
-def speed_rows(model: str, sides: list[int]) -> Iterator[list[object]]:
-    ratios = []
-    options = engine.options("register", model=model)
-    for side in sides:
-        pair = timing_pair(side, turned=model != "shift")
-        images = pair.reference, pair.moving
-        result = Registration()
-        peer = cv2.phaseCorrelate if model == "shift" else imreg_dft.similarity
-        ours = partial(engine.call, "ks_register", *images, options, result)
-        times = side_by_side({"ours": ours, "peer": partial(peer, *images)}, rounds=3)
-        if not result.ok:
-            raise RuntimeError(f"the timed pair of side {side} was not matched")
-        ratios.append(times["peer"] / times["ours"])
-        yield [f"{side}x{side}", times["ours"], times["peer"], ratios[-1]]
-    yield ["geometric mean", "", "", statistics.geometric_mean(ratios)]
-
-
-def print_accuracy() -> None:
+def main() -> None:
     source = f"{PAIRS} pairs from {'the photographs and ' if DATA else ''}assets/"
     heading = ["size", "ok %", "RMS when ok", "median", "ok but 1 px off %"]
     heading += ["OpenCV median", "scikit-image median"]
@@ -148,16 +132,5 @@ def print_accuracy() -> None:
     print_table("Rotation and scale at 256x256", heading, similarity_rows())
 
 
-def print_speed() -> None:
-    for model, peer, sides in (
-        ("shift", "cv2.phaseCorrelate", [256, 512, 1024, 2000]),
-        ("similarity", "imreg_dft", [256, 512, 1024]),
-    ):
-        heading = ["size", "Kasane ms", f"{peer} ms", "times faster"]
-        print_table(f"{model}, float32, {THREADS} threads", heading, speed_rows(model, sides))
-
-
 if __name__ == "__main__":
-    cv2.setNumThreads(THREADS)
-    print_speed()
-    print_accuracy()
+    main()

@@ -1,37 +1,17 @@
-"""Pairs with a known motion, cut from photographs, and Kasane's registration through ctypes.
+"""Pairs with a known motion, cut from photographs.
 
 Both images of a pair are cut at k times the size and averaged over k x k blocks. A shift is then a
 fraction of a pixel, and favours no kind of interpolation.
 """
 
-import ctypes
 import functools
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from compare import ASSETS, DATA
-
-from engine import Array, Engine
+from compare import ASSETS, DATA, Array
 
 LEAST_TEXTURE = 2  # grey levels around the local mean; a cut with less is bare sky, and not used
-
-
-class Registration(ctypes.Structure):
-    """ks_registration."""
-
-    _fields_ = (
-        *((name, ctypes.c_double) for name in ("dx", "dy", "angle", "scale")),
-        ("matrix", ctypes.c_double * 6),
-        *((name, ctypes.c_double) for name in ("confidence", "uncertainty", "correlation")),
-        ("ok", ctypes.c_bool),
-    )
-
-
-def register(engine: Engine, reference: Array, moving: Array, **options: object) -> Registration:
-    result = Registration()
-    engine.call("ks_register", reference, moving, engine.options("register", **options), result)
-    return result
 
 
 @dataclass

@@ -14,9 +14,7 @@ from typing import IO
 
 import cv2
 import numpy as np
-from compare import ASSETS, THREADS, print_table
-
-from engine import PROGRAM, Array
+from compare import ASSETS, PROGRAM, THREADS, Array, print_table
 
 SECONDS = 2.0
 DISTINCT_FRAMES = 8

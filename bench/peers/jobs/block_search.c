@@ -41,7 +41,7 @@ static void match_block(const uint8_t *block, const uint8_t *area, int width, in
 
 void match_blocks(const uint8_t *before, const uint8_t *after, int width, int height, int8_t *flow)
 {
-#pragma omp parallel for schedule(dynamic) num_threads(2)
+#pragma omp parallel for schedule(dynamic)
     for (int y = 0; y < height / BLOCK; y++)
         for (int x = 0; x < width / BLOCK; x++)
             match_block(before + (y * width + x) * BLOCK,

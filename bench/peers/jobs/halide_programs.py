@@ -12,8 +12,7 @@ from typing import Any
 
 import halide as hl  # type: ignore[import-untyped, import-not-found, unused-ignore]
 import numpy as np
-
-from engine import Array
+from compare import Array
 
 AUTOSCHEDULERS = ("Mullapudi2016", "Adams2019", "Li2018")
 BINOMIAL = (1, 4, 6, 4, 1)
@@ -174,6 +173,16 @@ def projection(hand: bool, volume: Any) -> Any:
     return out
 
 
+PROGRAMS = {
+    define.__name__: define
+    for define in (
+        *(greyscale, threshold, box_blur, gaussian, bilateral, prewitt, median, unsharp, harris),
+        *(equalise, integral_image, cfar, projection),
+    )
+}
+TARGETS = {"avx2": "x86-64-linux-sse41-avx-avx2-fma-f16c", "sse4.2": "x86-64-linux-sse41"}
+
+
 @functools.cache
 def load(autoscheduler: str) -> None:
     name = f"libautoschedule_{autoscheduler.lower()}.so"
@@ -184,11 +193,10 @@ def build(
     name: str, scheduler: str, source: Array, result: Array, threads: int, isa: str
 ) -> Callable[[], object]:
     """A call that fills `result`. `scheduler` is "hand", or an autoscheduler."""
-    image, target = hl.Buffer(source), hl.get_host_target()
-    if isa == "avx2":
-        target = hl.Target("x86-64-linux-sse41-avx-avx2-fma-f16c")
+    image = hl.Buffer(source)
+    target = hl.Target(TARGETS[isa]) if isa in TARGETS else hl.get_host_target()
     target = target.with_feature(hl.TargetFeature.NoAsserts).with_feature(hl.TargetFeature.JIT)
-    out = globals()[name](scheduler == "hand", image)
+    out = PROGRAMS[name](scheduler == "hand", image)
     sizes = [(0, side) for side in reversed(result.shape)]
     pipeline = hl.Pipeline(out)
     if scheduler == "hand":

@@ -1,0 +1,1 @@
+"""The jobs of the table: each operation on each input, with its peers."""

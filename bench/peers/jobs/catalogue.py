@@ -1,0 +1,9 @@
+"""All the operations, in the order of the table."""
+
+from . import fft, files, programs, register, resample, stereo, wavelets
+
+OPERATIONS = {
+    name: operation
+    for module in (stereo, wavelets, register, fft, resample, programs, files)
+    for name, operation in module.OPERATIONS.items()
+}

@@ -1,0 +1,98 @@
+"""Every operation beside its peers and its floor. Each row changes one thing about the usual case.
+
+Arguments are regular expressions: a row is timed if one matches "OPERATION, CASE".
+"""
+
+import multiprocessing
+import os
+import re
+import statistics
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from unittest import mock
+
+from compare import cell, print_table
+from jobs.catalogue import OPERATIONS
+from measure import WARM_SCRIPT, Result, measure
+
+NUMPY_AVX512 = "X86_V4 AVX512_ICL AVX512_SPR"
+OPENCV_AVX512 = "AVX512-SKX,AVX512-CLX,AVX_VNNI"
+
+
+def with_threads(count: int) -> dict[str, str]:
+    names = "OMP_NUM_THREADS", "HL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"
+    return dict.fromkeys(names, str(count)) | {"OPENBLAS_NUM_THREADS": "1"}
+
+
+# Libraries read these as they load, so each setting has a process of its own.
+SETTINGS = {
+    "usual": {},
+    "one thread": with_threads(1),
+    "AVX2": {
+        "KASANE_ISA": "avx2",
+        "OPENCV_CPU_DISABLE": OPENCV_AVX512,
+        "OPENCV_IPP": "avx2",
+        "NPY_DISABLE_CPU_FEATURES": NUMPY_AVX512,
+    },
+    "SSE4.2": {
+        "KASANE_ISA": "sse4.2",
+        "OPENCV_CPU_DISABLE": f"{OPENCV_AVX512},AVX2,FMA3,FP16,AVX",
+        "OPENCV_IPP": "sse42",
+        "NPY_DISABLE_CPU_FEATURES": f"{NUMPY_AVX512} X86_V3",
+    },
+}
+HEADING = ["operation", "case", "ms", "fastest peer", "times as fast", "× floor", "MiB", "others"]  # noqa: RUF001
+
+
+def results(patterns: list[str]) -> Iterator[tuple[str, str, Result]]:
+    with ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        workers = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in SETTINGS}
+        for name, operation in OPERATIONS.items():
+            for case in operation.cases():
+                if not any(re.search(pattern, f"{name}, {case}") for pattern in patterns):
+                    continue
+                setting = case if case in SETTINGS else "usual"
+                with mock.patch.dict(os.environ, with_threads(2) | SETTINGS[setting]):
+                    pending = workers[setting].submit(measure, name, case)
+                yield name, case, pending.result()
+
+
+def row(name: str, case: str, result: Result) -> list[object]:
+    ranked = sorted(result.ratios.items(), key=lambda peer: (peer[0] == WARM_SCRIPT, peer[1]))
+    (fastest, ratio), *others = ranked
+    own_input = case == "usual" or case in OPERATIONS[name].inputs
+    return [
+        name,
+        f"{case}: {result.label}" if own_input else case,
+        result.milliseconds,
+        fastest,
+        ratio if ratio >= 2 else f"**{ratio:.2f}**",
+        result.floors,
+        f"{result.mebibytes:.0f}",
+        ", ".join(f"{peer} {cell(ratio)}" for peer, ratio in others),
+    ]
+
+
+def main(patterns: list[str]) -> None:
+    over_halide: dict[str, list[float]] = {"usual": [], "AVX2": []}
+
+    def rows() -> Iterator[list[object]]:
+        for name, case, result in results(patterns):
+            if case in over_halide and "Halide" in result.ratios:
+                over_halide[case].append(result.ratios["Halide"])
+            yield row(name, case, result)
+
+    print_table(
+        "Usually from Python, on two threads, with the best instruction set", HEADING, rows()
+    )
+    for case, ratios in over_halide.items():
+        if len(ratios) > 1:
+            mean = statistics.geometric_mean(ratios)
+            print(f"\nGeometric mean over Halide for {len(ratios)} programs, {case}: {mean:.2f}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or [""])
