@@ -6,15 +6,14 @@
  * pixel spreads by arithmetic. A tile whose box is too large is halved. */
 #include "cpu_ref/image/warp.h"
 
+#include "cpu_ref/image/interpolate.h"
 #include "cpu_ref/image/samples.h"
-#include "cpu_ref/simd.h"
 
 enum {
     TILE_WIDTH = 256,
     TILE_HEIGHT = 32,
     BOX_PIXELS = 32768,
     WIDEST_BOX = 1024,
-    MOST_TAPS = 4,
 };
 
 typedef struct rectangle {
@@ -24,6 +23,7 @@ typedef struct rectangle {
 typedef struct workspace {
     /* Padded, so that the planes do not share cache sets. */
     float planes[KS_MAX_CHANNELS][BOX_PIXELS + 5 * LANES32];
+    float under_windows[LANES32 * WIDEST_BOX]; /* read, but not used */
     float interleaved[KS_MAX_CHANNELS * WIDEST_BOX];
     float rows[KS_MAX_CHANNELS][TILE_WIDTH];
     float validity[TILE_WIDTH];
@@ -31,9 +31,11 @@ typedef struct workspace {
 
 typedef struct warping {
     const ks_job *job;
-    const float *matrix; /* NULL with a map */
-    int size[2];         /* of the source */
+    const ks_image *map; /* or NULL */
+    float matrix[6];
+    int size[2]; /* of the source */
     int channels;
+    bool may_have_holes;
     workspace *memory;
 } warping;
 
@@ -45,22 +47,26 @@ KS_INLINE vf32 position(const warping *task, int axis, vf32 x, vf32 y)
     return x * row[0] + (y * row[1] + row[2]);
 }
 
-/* Where up to LANES32 pixels from (x, y) lie in the source. Returns which of them are inside it. */
-KS_INLINE vi32 locate(const warping *task, int x, int y, int count, vf32 from[2])
+/* Where up to LANES32 pixels from (x, y) lie in the source. */
+KS_INLINE void locate(const warping *task, int x, int y, int count, vf32 from[2])
 {
-    if (task->matrix) {
+    if (!task->map) {
         for (int axis = 0; axis < 2; axis++)
             from[axis] = position(task, axis, vf32_iota() + (float)x, vf32_splat(y));
     } else {
-        const float *pairs = (const float *)ks_image_row(&task->job->inputs[3], y) + 2 * x;
+        const float *pairs = (const float *)ks_image_row(task->map, y) + 2 * x;
         const vf32 first = vf32_load_part(pairs, 2 * count);
         const vf32 second =
             2 * count > LANES32 ? vf32_load_part(pairs + LANES32, 2 * count - LANES32) : first;
         from[0] = vf32_evens(first, second);
         from[1] = vf32_odds(first, second);
     }
-    return (vi32_iota() < count) & (from[0] >= -0.5f) & (from[0] <= task->size[0] - 0.5f) &
-           (from[1] >= -0.5f) & (from[1] <= task->size[1] - 0.5f);
+}
+
+KS_INLINE vi32 is_inside(const warping *task, const vf32 from[2])
+{
+    return (from[0] >= -0.5f) & (from[0] <= task->size[0] - 0.5f) & (from[1] >= -0.5f) &
+           (from[1] <= task->size[1] - 0.5f);
 }
 
 /* Along each axis, four positions that span those of the tile. */
@@ -68,7 +74,7 @@ static void find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
 {
     const int right = tile.x + tile.width - 1;
     const int bottom = tile.y + tile.height - 1;
-    if (task->matrix) {
+    if (!task->map) {
         for (int axis = 0; axis < 2; axis++)
             extremes[axis] = position(task, axis, (vf32){tile.x, right, tile.x, right},
                                       (vf32){tile.y, tile.y, bottom, bottom});
@@ -79,7 +85,8 @@ static void find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
     for (int y = tile.y; y <= bottom; y++) {
         for (int x = tile.x; x <= right; x += LANES32) {
             vf32 from[2];
-            const vi32 inside = locate(task, x, y, right + 1 - x, from);
+            locate(task, x, y, right + 1 - x, from);
+            const vi32 inside = is_inside(task, from) & (vi32_iota() <= right - x);
             for (int axis = 0; axis < 2; axis++) {
                 const vf32 counted = vf32_select(inside, from[axis], vf32_splat(NAN));
                 least[axis] = vf32_min(counted, least[axis]);
@@ -165,83 +172,82 @@ static void load_box_row(const warping *task, rectangle box, int row)
     }
 }
 
-/* Gives the weights of the taps, and returns where the first one lies in the box. */
-KS_INLINE vi32 place_taps(int taps, vf32 at, int first, int count, vf32 weights[MOST_TAPS])
+/* From the box's first pixel. Positions outside the source may be anywhere, so they are clamped. */
+KS_INLINE vf32 in_box(vf32 position, int first, int count)
 {
-    at = vf32_min(vf32_max(at, vf32_splat(first + 1)), vf32_splat(first + count - 2));
-    const vi32 whole = vi32_min(vf32_floor(at), vi32_splat(first + count - 3));
-    const vf32 t = at - vf32_from_i32(whole);
-    const vf32 rest = 1 - t;
-    if (taps == 1) {
-        weights[0] = vf32_splat(1);
-        return whole - first - (t >= 0.5f);
-    }
-    if (taps == 2) {
-        weights[0] = rest;
-        weights[1] = t;
-        return whole - first;
-    }
-    weights[0] = -0.5f * t * rest * rest;
-    weights[1] = rest * (1 + t - 1.5f * t * t);
-    weights[2] = t * (1 + rest - 1.5f * rest * rest);
-    weights[3] = -0.5f * rest * t * t;
-    return whole - first - 1;
+    return vf32_clamp(position - (float)first, 1, (float)(count - 2) * (1 - 0x1p-24f));
 }
 
-/* A tap with no weight must not pass on a NaN. */
-KS_INLINE vf32 weighted_sum(int taps, const vf32 values[], const vf32 weights[])
+/* For scattered lanes, and next to missing pixels. Returns the lanes that are finite. */
+static vi32 interpolate_with_care(const warping *task, int pitch, vf32 x, vf32 y, int place)
 {
-    vf32 sum = {0};
-#pragma GCC unroll 4
-    for (int i = 0; i < taps; i++)
-        sum = vf32_fma((vf32)((vi32)values[i] & (weights[i] != 0)), weights[i], sum);
-    return sum;
-}
-
-/* `in_a_row` says that the lanes' indices count up by one, as they do under a shift. */
-KS_INLINE vf32 interpolate(int taps, const float *plane, int pitch, vi32 index, bool in_a_row,
-                           vf32 weights[2][MOST_TAPS])
-{
-    vf32 rows[MOST_TAPS];
-#pragma GCC unroll 1
-    for (int j = 0; j < taps; j++, plane += pitch) {
-        vf32 values[MOST_TAPS];
-#pragma GCC unroll 2
-        for (int i = 0; i < taps; i += 2) {
-            if (in_a_row) {
-                values[i] = vf32_load(plane + index[0] + i);
-                values[i + 1] = vf32_load(plane + index[0] + i + 1);
-            } else {
-                vf32_gather_pairs(plane + i, index, values + i);
-            }
-        }
-        rows[j] = weighted_sum(taps, values, weights[0]);
+    const int taps = ((const ks_warp_params *)task->job->params)->taps;
+    vi32 finite = vi32_splat(-1);
+    for (int channel = 0; channel < task->channels; channel++) {
+        const float *plane = task->memory->planes[channel];
+        const vf32 value = taps == 1   ? ks_interpolate_anywhere(1, plane, pitch, x, y)
+                           : taps == 2 ? ks_interpolate_anywhere(2, plane, pitch, x, y)
+                                       : ks_interpolate_anywhere(4, plane, pitch, x, y);
+        vf32_store(task->memory->rows[channel] + place, value);
+        finite &= vf32_is_finite(value);
     }
-    return weighted_sum(taps, rows, weights[1]);
+    return finite;
 }
 
-KS_INLINE void warp_row(int taps, const warping *task, rectangle tile, rectangle box, int y)
+/* False if that takes more care. */
+KS_INLINE bool interpolate(int taps, const warping *task, ks_window *window, int pitch, vf32 x,
+                           vf32 y, int place)
 {
-    const ks_warp_params *params = task->job->params;
-    workspace *memory = task->memory;
+    const ks_taps across = ks_place_taps(taps, x);
+    const ks_taps down = ks_place_taps(taps, y);
+    if (!ks_fit_window(window, across.first, down.first, pitch))
+        return false;
+    for (int channel = 0; channel < task->channels; channel++) {
+        const float *plane = task->memory->planes[channel];
+        const vf32 value =
+            window->wide
+                ? ks_interpolate_in_window(taps, plane, pitch, window, true, &across, &down)
+                : ks_interpolate_in_window(taps, plane, pitch, window, false, &across, &down);
+        vf32_store(task->memory->rows[channel] + place, value);
+        if (task->may_have_holes && vi32_bits(~vf32_is_finite(value)))
+            return false;
+    }
+    return true;
+}
+
+static void mark_missing(const warping *task, vi32 valid, int place)
+{
+    const vf32 fill = vf32_splat(((const ks_warp_params *)task->job->params)->fill);
+    for (int channel = 0; channel < task->channels; channel++) {
+        float *values = task->memory->rows[channel] + place;
+        vf32_store(values, vf32_select(valid, vf32_load(values), fill));
+    }
+    vf32_store(task->memory->validity + place,
+               vf32_select(valid, vf32_splat(UINT8_MAX), (vf32){0}));
+}
+
+KS_INLINE void warp_row(int taps, const warping *shared, rectangle tile, rectangle box, int y,
+                        ks_window *last_window)
+{
+    const warping task = *shared; /* copies that stores to the rows cannot alias */
+    ks_window window = *last_window;
+    const bool interior = !task.map && box.x >= 0 && box.x + box.width <= task.size[0] &&
+                          box.y >= 0 && box.y + box.height <= task.size[1];
     for (int x = 0; x < tile.width; x += LANES32) {
         vf32 from[2];
-        vi32 valid = locate(task, tile.x + x, y, tile.width - x, from);
-        vf32 weights[2][MOST_TAPS];
-        const vi32 index = place_taps(taps, from[0], box.x, box.width, weights[0]) +
-                           place_taps(taps, from[1], box.y, box.height, weights[1]) * box.width;
-        const bool in_a_row = !vi8_bits((vi8)(index != vi32_iota() + index[0]));
-        vf32 values[KS_MAX_CHANNELS];
-        for (int channel = 0; channel < task->channels; channel++) {
-            values[channel] =
-                interpolate(taps, memory->planes[channel], box.width, index, in_a_row, weights);
-            valid &= vf32_is_finite(values[channel]);
-        }
-        for (int channel = 0; channel < task->channels; channel++)
-            vf32_store(memory->rows[channel] + x,
-                       vf32_select(valid, values[channel], vf32_splat(params->fill)));
-        vf32_store(memory->validity + x, (vf32)(valid & (vi32)vf32_splat(UINT8_MAX)));
+        locate(&task, tile.x + x, y, tile.width - x, from);
+        const vf32 across = in_box(from[0], box.x, box.width);
+        const vf32 down = in_box(from[1], box.y, box.height);
+        const vi32 inside = interior ? vi32_splat(-1) : is_inside(&task, from);
+        if (!interpolate(taps, &task, &window, box.width, across, down, x))
+            mark_missing(shared, inside & interpolate_with_care(shared, box.width, across, down, x),
+                         x);
+        else if (!interior && vi32_bits(~inside))
+            mark_missing(shared, inside, x);
+        else
+            vf32_store(task.memory->validity + x, vf32_splat(UINT8_MAX));
     }
+    *last_window = window;
 }
 
 static void store_row(const warping *task, rectangle tile, int y)
@@ -271,13 +277,14 @@ static void warp_tile(const warping *task, rectangle tile)
     for (int row = 0; row < box.height; row++)
         load_box_row(task, box, row);
     const int taps = ((const ks_warp_params *)task->job->params)->taps;
+    ks_window window = {0};
     for (int y = tile.y; y < tile.y + tile.height; y++) {
         if (taps == 1)
-            warp_row(1, task, tile, box, y);
+            warp_row(1, task, tile, box, y, &window);
         else if (taps == 2)
-            warp_row(2, task, tile, box, y);
+            warp_row(2, task, tile, box, y, &window);
         else
-            warp_row(4, task, tile, box, y);
+            warp_row(4, task, tile, box, y, &window);
         store_row(task, tile, y);
     }
 }
@@ -294,11 +301,16 @@ KS_CPU_KERNEL(warp)
 
 #pragma omp parallel num_threads(threads)
     {
-        const warping task = {job,
-                              job->inputs[2].data,
-                              {source.width, source.height},
-                              source.channels,
-                              ks_mine(memory)};
+        warping task = {
+            .job = job,
+            .map = ks_present(&job->inputs[3]) ? &job->inputs[3] : NULL,
+            .size = {source.width, source.height},
+            .channels = source.channels,
+            .may_have_holes = ks_type_is_float(source.type) || ks_present(&job->inputs[1]),
+            .memory = ks_mine(memory),
+        };
+        if (!task.map)
+            memcpy(task.matrix, job->inputs[2].data, sizeof task.matrix);
 #pragma omp for collapse(2) schedule(dynamic) nowait
         for (int y = 0; y < result.height; y += TILE_HEIGHT) {
             for (int x = 0; x < result.width; x += TILE_WIDTH)

@@ -184,8 +184,21 @@ KS_INLINE vf32 vf32_permute(vf32 value, vi32 from)
     return _mm512_permutexvar_ps((__m512i)from, value);
 #elif defined(KS_SIMD_AVX2)
     return _mm256_permutevar8x32_ps(value, (__m256i)from);
+#elif defined(X86)
+    return (vf32)_mm_shuffle_epi8((__m128i)value, (__m128i)(from * 0x04040404 + 0x03020100));
 #else
     return (vf32){value[from[0]], value[from[1]], value[from[2]], value[from[3]]};
+#endif
+}
+
+/* The same from the lanes of `first` and then of `second`. */
+KS_INLINE vf32 vf32_permute_two(vf32 first, vf32 second, vi32 from)
+{
+#if defined(KS_SIMD_AVX512)
+    return _mm512_permutex2var_ps(first, (__m512i)from, second);
+#else
+    const vi32 lane = from & (LANES32 - 1);
+    return vf32_select(from < LANES32, vf32_permute(first, lane), vf32_permute(second, lane));
 #endif
 }
 

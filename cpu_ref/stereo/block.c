@@ -96,7 +96,9 @@ static void choose_row(const ks_job *job, const tile *area, int y, int vertical,
             high = vi32_max((both >> 16) - base, low);
         }
         const vi32 index = choose(&params, costs, pitch, last, &low, &high);
-        vu32 around = ks_costs_around(costs, pitch, index, low, high, params.rivals);
+        const vi32 rival = params.rivals ? ks_rivals_in_range(costs, pitch, index, low, high)
+                                         : vi32_splat(KS_NO_COST);
+        vu32 around = ks_costs_around(costs, pitch, index, low, high, rival);
         vu32 places = (vu32)(index + base) | (uint32_t)vertical << 16;
         if (vertical != 0) {
             vu32 earlier[2];

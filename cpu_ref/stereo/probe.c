@@ -42,43 +42,58 @@ static bool load_patch(const ks_job *job, int left, int top, search *s)
     return energy > 0;
 }
 
-/* Each window is measured from its own first pixel, which keeps float sums accurate. */
-KS_INLINE vf32 correlate(const search *s, const float *corner)
+/* The correlations of a vector of places, at every offset. Levels count from a pixel in the middle
+ * row, which keeps float sums accurate. */
+static void correlate(const search *s, int place)
 {
-    const vf32 origin = vf32_load(corner);
-    vf32 sum = {0};
-    vf32 squares = {0};
-    vf32 products = {0};
-    for (int j = 0; j < HEIGHT; j++) {
-        vf32 row[3] = {0};
-#pragma GCC unroll 11
-        for (int i = 0; i < WIDTH; i++) {
-            const vf32 value = vf32_load(corner + j * s->pitch + i) - origin;
-            row[0] += value;
-            row[1] = vf32_fma(value, value, row[1]);
-            row[2] = vf32_fma(value, vf32_splat(s->patch[j][i]), row[2]);
+    const float *corner = s->rows + place;
+    const vf32 origin = vf32_load(corner + STAGED_ROWS / 2 * s->pitch);
+    vf32 row_sums[STAGED_ROWS] = {0};
+    vf32 row_squares[STAGED_ROWS] = {0};
+    vf32 products[OFFSETS] = {0};
+    for (int i = 0; i < WIDTH; i++) {
+        vf32 column[STAGED_ROWS];
+        for (int j = 0; j < STAGED_ROWS; j++) {
+            column[j] = vf32_load(corner + j * s->pitch + i) - origin;
+            row_sums[j] += column[j];
+            row_squares[j] = vf32_fma(column[j], column[j], row_squares[j]);
         }
-        sum += row[0];
-        squares += row[1];
-        products += row[2];
+#pragma GCC unroll 1
+        for (int j = 0; j < HEIGHT; j++) {
+            const vf32 weight = vf32_splat(s->patch[j][i]);
+            for (int offset = 0; offset < OFFSETS; offset++)
+                products[offset] = vf32_fma(column[offset + j], weight, products[offset]);
+        }
     }
-    const vf32 correlation = products / vf32_sqrt(squares - sum * sum * (1.0f / AREA));
-    return vf32_select(vf32_is_finite(correlation), correlation, vf32_splat(-1));
+#pragma GCC unroll 13
+    for (int offset = 0; offset < OFFSETS; offset++) {
+        vf32 sum = {0};
+        vf32 squares = {0};
+        for (int j = offset; j < offset + HEIGHT; j++) {
+            sum += row_sums[j];
+            squares += row_squares[j];
+        }
+        const vf32 score = products[offset] / vf32_sqrt(squares - sum * sum * (1.0f / AREA));
+        vf32_store(s->scores + offset * s->pitch + place,
+                   vf32_select(vf32_is_finite(score), score, vf32_splat(-1)));
+    }
 }
 
+/* Where the first of the highest scores lies. */
 static ptrdiff_t score_all(const search *s)
 {
+    for (int place = 0; place < s->places; place += LANES32)
+        correlate(s, place);
     float best = -1;
     ptrdiff_t best_at = 0;
     for (int offset = 0; offset < OFFSETS; offset++) {
         for (int place = 0; place < s->places; place += LANES32) {
             const ptrdiff_t at = offset * s->pitch + place;
-            const vf32 scores = correlate(s, s->rows + at);
-            vf32_store(s->scores + at, scores);
+            const vf32 scores = vf32_load(s->scores + at);
             for (unsigned better = vi32_bits(scores > best); better; better &= better - 1) {
-                const int lane = __builtin_ctz(better);
-                best_at = scores[lane] > best ? at + lane : best_at;
-                best = fmaxf(best, scores[lane]);
+                const ptrdiff_t candidate = at + __builtin_ctz(better);
+                best_at = s->scores[candidate] > best ? candidate : best_at;
+                best = s->scores[best_at];
             }
         }
     }

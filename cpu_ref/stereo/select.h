@@ -35,13 +35,13 @@ KS_INLINE vu16 ks_least_keys(vu8 costs, int first_index)
 KS_INLINE vi32 ks_gather_least(vu16 keys[LANES32])
 {
 #pragma GCC unroll 4
-    for (int apart = 1; apart < LANES32; apart *= 2) {
+    for (int count = LANES32 / 2; count >= 1; count >>= 1) {
 #pragma GCC unroll 8
-        for (int i = 0; i < LANES32 / 2 / apart; i++) {
+        for (int i = 0; i < count; i++) {
             const vf32 a = (vf32)keys[2 * i];
             const vf32 b = (vf32)keys[2 * i + 1];
             keys[i] =
-                apart < 4
+                count >= LANES32 / 4
                     ? vu16_min((vu16)SHUFFLED(a, b, QUAD_EVENS), (vu16)SHUFFLED(a, b, QUAD_ODDS))
                     : vu16_min((vu16)SHUFFLED(a, b, EVEN_QUADS), (vu16)SHUFFLED(a, b, ODD_QUADS));
         }
@@ -85,21 +85,54 @@ KS_INLINE vi32 ks_cheapest(const uint8_t *costs, size_t pitch, vi32 low, vi32 hi
     return best + low;
 }
 
+/* Each pixel's least cost more than one step from `index`, in whole vectors. */
+KS_INLINE vi32 ks_rivals_in_whole(const uint8_t *costs, size_t pitch, vi32 index, int vectors)
+{
+    enum {
+        MIDDLE = LANES8 + 1
+    };
+    static const uint8_t notch[2 * MIDDLE + LANES8] = {
+        [MIDDLE - 1] = KS_NO_COST, KS_NO_COST, KS_NO_COST};
+    vu8 least[LANES32];
+    for (int i = 0; i < LANES32; i++)
+        least[i] = vu8_splat(KS_NO_COST);
+    for (int v = 0; v < vectors; v++) {
+        int32_t starts[LANES32];
+        vi32_store(starts, vi32_min(vi32_max(MIDDLE + v * LANES8 - index, (vi32){0}),
+                                    vi32_splat(MIDDLE + 2)));
+#pragma GCC unroll 16
+        for (int i = 0; i < LANES32; i++) {
+            const vu8 others =
+                vu8_load(costs + i * pitch + v * LANES8) | vu8_load(notch + starts[i]);
+            least[i] = vu8_min(least[i], others);
+        }
+    }
+    vu16 keys[LANES32];
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES32; i++)
+        keys[i] = ks_least_keys(least[i], 0);
+    return ks_gather_least(keys) >> 16;
+}
+
+/* Likewise within low..high. */
+KS_INLINE vi32 ks_rivals_in_range(const uint8_t *costs, size_t pitch, vi32 index, vi32 low,
+                                  vi32 high)
+{
+    return vi32_min(ks_cheapest(costs, pitch, low, index - 2, 0),
+                    ks_cheapest(costs, pitch, index + 2, high, 0)) >>
+           16;
+}
+
 /* The first words of the matches with these indices. */
 KS_INLINE vu32 ks_costs_around(const uint8_t *costs, size_t pitch, vi32 index, vi32 low, vi32 high,
-                               bool rivals)
+                               vi32 rival)
 {
     const vu32 around = vu32_gather_bytes(costs - 1, index + vi32_iota() * (int)pitch);
     const vu32 single = (vu32)(low == high) & KS_NO_COST;
     const vu32 before = around & 0xff;
     const vu32 after = around >> 16 & 0xff;
-    vu32 rival = vu32_splat(KS_NO_COST);
-    if (rivals)
-        rival = (vu32)vi32_min(ks_cheapest(costs, pitch, low, index - 2, 0),
-                               ks_cheapest(costs, pitch, index + 2, high, 0)) >>
-                16;
     return (vu32_select(index == low, after, before) | single) | (around & 0xff00) |
-           (vu32_select(index == high, before, after) | single) << 16 | rival << 24;
+           (vu32_select(index == high, before, after) | single) << 16 | (vu32)rival << 24;
 }
 
 /* The two words of up to LANES32 matches. */

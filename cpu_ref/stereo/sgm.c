@@ -114,7 +114,9 @@ KS_INLINE void choose_row(const band *b, int y, const vu8 *sums, int vectors)
     for (int x = 0; x < b->width; x += LANES32) {
         const uint8_t *costs = (const uint8_t *)sums + x * pitch;
         const vi32 index = ks_cheapest(costs, pitch, low, high, vectors) & 0xffff;
-        const vu32 around = ks_costs_around(costs, pitch, index, low, high, params->rivals);
+        const vi32 rival = params->rivals ? ks_rivals_in_whole(costs, pitch, index, vectors)
+                                          : vi32_splat(KS_NO_COST);
+        const vu32 around = ks_costs_around(costs, pitch, index, low, high, rival);
         ks_store_matches(matches + x, around, (vu32)index, ks_min(b->width - x, LANES32));
     }
 }

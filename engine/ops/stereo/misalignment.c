@@ -54,8 +54,9 @@ static double residual(const plane *fit, const ks_probe *probe)
 /* Tukey's weight: it falls to nothing at `reach` from the plane. */
 static double weight_of(const plane *fit, const ks_probe *probe, double reach)
 {
-    const double closeness = fmax(1 - pow(residual(fit, probe) / reach, 2), 0);
-    return fmin(probe->weight, FULL_WEIGHT) * closeness * closeness;
+    const double distance = residual(fit, probe) / reach;
+    const double closeness = distance * distance < 1 ? 1 - distance * distance : 0;
+    return (probe->weight < FULL_WEIGHT ? probe->weight : FULL_WEIGHT) * closeness * closeness;
 }
 
 static double total_weight(const plane *fit, const ks_probe probes[], double reach)
