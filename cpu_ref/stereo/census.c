@@ -29,6 +29,7 @@ KS_INLINE void transform_row(const ks_strip *strip, int y, int radius, const flo
                              float scale, uint32_t *signatures)
 {
     const int words = ks_census_words(radius);
+    const int last_byte = radius * (radius + 1) / 2;
     for (int x = 0; x < strip->width; x += LANES32) {
         const int remaining = strip->width - x;
         const float *centre = ks_strip_row(strip, y) + x;
@@ -36,7 +37,7 @@ KS_INLINE void transform_row(const ks_strip *strip, int y, int radius, const flo
         vu32 signature[KS_MAX_CHANNELS] = {
             (vu32)gradient_byte(centre, vf32_load_part(grey + x, remaining), scale)};
 #pragma GCC unroll 15
-        for (int byte = 1; byte <= radius * (radius + 1) / 2; byte++)
+        for (int byte = 1; byte <= last_byte; byte++)
             signature[byte / 4] |= darker_byte(centre, strip->pitch, radius, 8 * (byte - 1))
                                    << byte % 4 * 8;
         vu32 detail = signature[0] >> 8 | signature[1] | signature[2] | signature[3];
