@@ -9,6 +9,9 @@
  *
  *     roundness = |det T| / (trace T)^2,   T = the sum of one plane's gradient times the other's
  *
+ * Noise lends an edge some roundness, so the gradients along T's weakest direction must also
+ * correlate, with a significance as above: the hold.
+ *
  * Its margin says by what factor it passes the weakest of the tests in search.h. */
 #include "cpu_ref/register/search.h"
 #include "cpu_ref/simd.h"
@@ -72,10 +75,20 @@ static float correlation_of(const ks_image parts[2], int row_step)
     return isnormal(norm) ? fminf(fmaxf(vf32_sum(products) / norm, 0), 1) : 0;
 }
 
-static float roundness_of(const ks_image parts[2], int row_step)
+static float significance_of(float c, const ks_image *part)
+{
+    return sqrtf(ks_shape_pixels(part->shape) * logf(1.02f / (1.02f - c * c)));
+}
+
+/* Sums of products of the gradients along the two diagonals. */
+typedef struct tensor {
+    vf32 falling, mixed, rising;
+} tensor;
+
+/* Of the first plane with itself, of the second with itself, and of one with the other. */
+static void sum_gradients(const ks_image parts[2], int row_step, tensor sums[3])
 {
     const ks_shape shape = parts->shape;
-    vf32 sums[3] = {{0}};
     for (int y = 0; y + 1 < shape.height; y += row_step) {
         for (int x = 0; x + 1 < shape.width; x += LANES32) {
             const int count = shape.width - 1 - x;
@@ -87,15 +100,38 @@ static float roundness_of(const ks_image parts[2], int row_step)
                 falling[i] = vf32_load_part(lower + 1, count) - vf32_load_part(upper, count);
                 rising[i] = vf32_load_part(upper + 1, count) - vf32_load_part(lower, count);
             }
-            sums[0] += falling[0] * falling[1];
-            sums[1] += falling[0] * rising[1] + rising[0] * falling[1];
-            sums[2] += rising[0] * rising[1];
+#pragma GCC unroll 3
+            for (int k = 0; k < 3; k++) {
+                const int i = k == 1;
+                const int j = k > 0;
+                sums[k].falling += falling[i] * falling[j];
+                sums[k].mixed += falling[i] * rising[j] + rising[i] * falling[j];
+                sums[k].rising += rising[i] * rising[j];
+            }
         }
     }
-    const float trace = vf32_sum(sums[0]) + vf32_sum(sums[2]);
-    const float share = vf32_sum(sums[0]) / trace;
-    const float mixed = 0.5f * vf32_sum(sums[1]) / trace;
-    return isnormal(trace) ? fabsf(share * (1 - share) - mixed * mixed) : 0;
+}
+
+/* The lesser margin of the roundness and the hold. */
+static float firmness_of(const ks_image parts[2], int row_step)
+{
+    tensor sums[3] = {{{0}}};
+    sum_gradients(parts, row_step, sums);
+    const float trace = vf32_sum(sums[2].falling + sums[2].rising);
+    const float share = vf32_sum(sums[2].falling) / trace;
+    const float mixed = 0.5f * vf32_sum(sums[2].mixed) / trace;
+    if (!isnormal(trace))
+        return 0;
+    /* The weakest direction, as the cosine and sine of twice its angle, halved. */
+    const float spread = 2 * hypotf(share - 0.5f, mixed) + 1e-9f;
+    const float weakest[2] = {(0.5f - share) / spread, -mixed / spread};
+    float along[3];
+    for (int k = 0; k < 3; k++)
+        along[k] = vf32_sum((0.5f + weakest[0]) * sums[k].falling + weakest[1] * sums[k].mixed +
+                            (0.5f - weakest[0]) * sums[k].rising);
+    const float c = fminf(fmaxf(along[2] / (sqrtf(along[0]) * sqrtf(along[1])), 0), 1);
+    return fminf(fabsf(share * (1 - share) - mixed * mixed) / KS_LEAST_ROUNDNESS,
+                 significance_of(c, parts) / KS_LEAST_HOLD);
 }
 
 static candidate examine(const ks_job *job, int layer, int number)
@@ -112,7 +148,7 @@ static candidate examine(const ks_job *job, int layer, int number)
         ks_image parts[2];
         const int row_step = cut_overlap(job, layer, &match.motion, parts);
         const float c = match.motion.correlation = correlation_of(parts, row_step);
-        match.significance = sqrtf(ks_shape_pixels(parts->shape) * logf(1.02f / (1.02f - c * c)));
+        match.significance = significance_of(c, parts);
     }
     return match;
 }
@@ -151,7 +187,7 @@ static ks_estimate best_of(const ks_job *job, const candidate matches[], int cou
         fminf(best->height / KS_LEAST_HEIGHT, best->significance / KS_LEAST_SIGNIFICANCE);
     ks_image parts[2];
     const int row_step = cut_overlap(job, best->layer, &best->motion, parts);
-    margin = fminf(margin, roundness_of(parts, row_step) / KS_LEAST_ROUNDNESS);
+    margin = fminf(margin, firmness_of(parts, row_step));
     for (int i = 0; i < count; i++) {
         const bool same_peak = i / KS_WRAPS == (best - matches) / KS_WRAPS;
         if (&matches[i] != best && score(&matches[i]) > 0 && is_rival(&matches[i], best, same_peak))

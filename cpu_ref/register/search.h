@@ -108,6 +108,7 @@ typedef struct ks_choose_params {
 #define KS_LEAST_SIGNIFICANCE 8.0f
 #define KS_LEAST_LEAD 2.5f
 #define KS_LEAST_ROUNDNESS 0.005f
+#define KS_LEAST_HOLD 7.0f
 
 KS_CPU_DECLARE(detail);
 KS_CPU_DECLARE(spectrum);

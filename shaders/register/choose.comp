@@ -6,7 +6,7 @@ INPUT_BUFFER(vec4, peaks);
 #ifdef guesses_BOUND
 INPUT_BUFFER(Estimate, guesses);
 #endif
-INPUT_BUFFER(mat2x4, sums);
+INPUT_BUFFER(mat4, sums);
 OUTPUT_BUFFER(Estimate, estimates);
 
 uniform int slices;
@@ -15,6 +15,7 @@ uniform ivec2 period;
 uniform vec2 offset;
 uniform vec2 fallback;
 uniform vec4 least; // height, significance, lead and roundness
+uniform float least_hold;
 
 shared uint best_score;
 shared uint best_index;
@@ -28,20 +29,40 @@ bool is_normal(float value)
     return is_finite(value) && abs(value) >= 1.2e-38;
 }
 
-// The correlation, the significance and the roundness.
+// From the sum of the products and those of the squares.
+float correlation_of(vec3 sums)
+{
+    float norm = sqrt(max(sums.y, 0.0)) * sqrt(max(sums.z, 0.0));
+    return is_normal(norm) ? clamp(sums.x / norm, 0.0, 1.0) : 0.0;
+}
+
+float significance_of(float c, float pixels)
+{
+    return sqrt(pixels * max(log(1.02 / (1.02 - c * c)), 0.0));
+}
+
+// The lesser margin of the roundness and the hold.
+float firmness_of(mat4 total)
+{
+    float trace = total[3].x + total[3].z;
+    if (!is_normal(trace))
+        return 0.0;
+    float share = total[3].x / trace;
+    float mixed = 0.5 * total[3].y / trace;
+    vec2 weakest = vec2(0.5 - share, -mixed) / (2.0 * length(vec2(share - 0.5, mixed)) + 1e-9);
+    vec4 along = vec4(0.5 + weakest.x, weakest.y, 0.5 - weakest.x, 0.0) * total;
+    return min(abs(share * (1.0 - share) - mixed * mixed) / least.w,
+               significance_of(correlation_of(along.wyz), total[0].w) / least_hold);
+}
+
+// The correlation, the significance and the firmness.
 vec3 judge(int candidate)
 {
-    mat2x4 total = mat2x4(0.0);
+    mat4 total = mat4(0.0);
     for (int slice = 0; slice < slices; slice++)
         total += sums[candidate * slices + slice];
-    float norm = sqrt(total[0].y) * sqrt(total[0].z);
-    if (!is_normal(norm) || total[0].x <= 0.0)
-        return vec3(0.0);
-    float c = min(total[0].x / norm, 1.0);
-    float trace = total[1].x + total[1].z;
-    vec3 shares = is_normal(trace) ? total[1].xyz / trace : vec3(0.0);
-    return vec3(c, sqrt(total[0].w * max(log(1.02 / (1.02 - c * c)), 0.0)),
-                abs(shares.x * shares.z - 0.25 * shares.y * shares.y));
+    float c = correlation_of(total[0].xyz);
+    return c > 0.0 ? vec3(c, significance_of(c, total[0].w), firmness_of(total)) : vec3(0.0);
 }
 
 bool is_rival(vec4 motion, vec3 verdict, bool same_peak)
@@ -80,7 +101,7 @@ float compete(vec4 motion, vec3 verdict, float height)
         atomicMax(rival_score, floatBitsToUint(score));
     synchronise_shared();
 
-    float margin = min(min(height / least.x, verdict.y / least.y), verdict.z / least.w);
+    float margin = min(min(height / least.x, verdict.y / least.y), verdict.z);
     if (rival_score != 0u)
         margin = min(margin, score / uintBitsToFloat(rival_score) / least.z);
     return own == best_index ? margin : -1.0;

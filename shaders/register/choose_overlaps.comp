@@ -1,15 +1,15 @@
 // For each candidate of cpu_ref/register/choose.c, sums over a slice of the rows of its overlap.
 // The first column has the products, the squares of each plane, and in the first slice the overlap's
-// area. The second has the products of the gradients.
+// area. The others have the products of the gradients: of each plane with itself, and of the two.
 #include "register/planes.glsl"
 #include "register/records.glsl"
-#define SUM_TYPE mat2x4
+#define SUM_TYPE mat4
 #include "register/sums.glsl"
 
 INPUT(reference);
 INPUT(moving);
 INPUT_BUFFER(vec4, peaks);
-OUTPUT_BUFFER(mat2x4, sums); // [layer][candidate][slice]
+OUTPUT_BUFFER(mat4, sums); // [layer][candidate][slice]
 
 uniform ivec4 reference_planes;
 uniform ivec4 moving_planes;
@@ -28,6 +28,11 @@ vec3 with_gradient(sampler2D image, ivec2 pixel, bool wanted)
     float rising =
         texelFetch(image, pixel + ivec2(1, 0), 0).r - texelFetch(image, pixel + ivec2(0, 1), 0).r;
     return vec3(value, texelFetch(image, pixel + 1, 0).r - value, rising);
+}
+
+vec3 tensor(vec2 a, vec2 b)
+{
+    return vec3(a.x * b.x, dot(a, b.yx), a.y * b.y);
 }
 
 void main()
@@ -50,14 +55,16 @@ void main()
     int row_step = size.y >= TALL ? 2 : 1;
     int slices = int(gl_NumWorkGroups.x);
     ivec2 first = ivec2(gl_LocalInvocationID.x % 32u, gl_GlobalInvocationID.x / 32u);
-    mat2x4 total = mat2x4(0.0);
+    mat4 total = mat4(0.0);
     for (int y = first.y * row_step; y < size.y; y += slices * (GROUP_X / 32) * row_step) {
         for (int x = first.x; x < size.x; x += 32) {
             bool inner = inside(ivec2(x, y) + 1, size);
             vec3 a = with_gradient(reference, in_reference + ivec2(x, y), inner);
             vec3 b = with_gradient(moving, in_moving + ivec2(x, y), inner);
             total[0].xyz += vec3(a.x * b.x, a.x * a.x, b.x * b.x);
-            total[1].xyz += vec3(a.y * b.y, a.y * b.z + a.z * b.y, a.z * b.z);
+            total[1].xyz += tensor(a.yz, a.yz);
+            total[2].xyz += tensor(b.yz, b.yz);
+            total[3].xyz += tensor(a.yz, b.yz);
         }
     }
     total = group_sum(total);

@@ -121,12 +121,30 @@ static void a_lone_doubtful_match_far_from_the_layout_is_dropped(void **state)
     free_survey(&made);
 }
 
+static void a_doubtful_match_needs_a_loop_to_make_a_tile_ok(void **state)
+{
+    (void)state;
+    for (int links = 1; links <= 2; links++) {
+        survey made = make_survey(5);
+        int left = links;
+        for (ks_pair *pair = made.alignment.pairs; pair < made.alignment.pairs + made.alignment.pair_count; pair++)
+            if (pair->first == 0 && pair->match.confidence > 0)
+                pair->match.confidence = left-- > 0 ? KS_LIKELY : 0;
+        assert_int_equal(ks_fit_places(&made.alignment), KS_OK);
+        assert_int_equal(ks_group_by_trust(&made.alignment), KS_OK);
+        assert_near(error_of(&made, 0), 0, 0.1);
+        assert_int_equal(made.alignment.groups[0] == made.alignment.groups[1], links == 2);
+        free_survey(&made);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thousands_of_tiles_shed_confident_outliers),
         cmocka_unit_test(unmatched_tiles_follow_the_turned_stage),
         cmocka_unit_test(a_lone_doubtful_match_far_from_the_layout_is_dropped),
+        cmocka_unit_test(a_doubtful_match_needs_a_loop_to_make_a_tile_ok),
     };
     return RUN_TESTS(tests);
 }

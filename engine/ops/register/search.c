@@ -131,7 +131,7 @@ static void choose_on_gl(ks_gl_pass *pass)
     const int rows_per_slice = 32;
     const int slices = ks_divide_up(params->reference.height, rows_per_slice);
     const ks_resource sums =
-        ks_gl_buffer(pass, "sums", sizeof(float[2][4]) * layers * candidates * slices);
+        ks_gl_buffer(pass, "sums", sizeof(float[4][4]) * layers * candidates * slices);
     const ks_step overlaps = {
         .name = "overlaps",
         .compute = "register/choose_overlaps.comp",
@@ -159,7 +159,8 @@ static void choose_on_gl(ks_gl_pass *pass)
                      KS_PAIR_UNIFORM("offset", params->border),
                      KS_PAIR_UNIFORM("fallback", params->fallback),
                      KS_UNIFORM("least", KS_LEAST_HEIGHT, KS_LEAST_SIGNIFICANCE, KS_LEAST_LEAD,
-                                KS_LEAST_ROUNDNESS)},
+                                KS_LEAST_ROUNDNESS),
+KS_UNIFORM("least_hold", KS_LEAST_HOLD)},
         .group = {candidates, layers / params->moving.count},
         .invocations = {candidates * params->moving.count},
     };

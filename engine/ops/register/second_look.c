@@ -5,7 +5,7 @@
 
 #define SUSPECT_TRAVEL 3.0  /* pixels: further off, the camera's pattern no longer pulls */
 #define LEAST_CHANGE 0.05   /* pixels */
-#define FEWEST_WITNESSES 3  /* cells that moved, for a look that is not ok by itself */
+#define FEWEST_WITNESSES 3  /* cells that moved, to speak for a look when only one is ok */
 #define MOST_SPREAD 3.0     /* cells that one which moved can stand for */
 #define LEAST_CELL_VOTE 9.0 /* significance: some three times what chance gives */
 
@@ -76,7 +76,7 @@ ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks
         return first;
     if (!second.ok && cells.alike == 0) /* the first look matched hot pixels alone */
         return second;
-    if (!second.ok && cells.moved < FEWEST_WITNESSES)
+    if (first.ok != second.ok && cells.moved < FEWEST_WITNESSES)
         return first;
     /* Muting costs accuracy, and the camera can only have made the motion seem smaller. */
     const double doubt = fmax(3 * hypot(first.uncertainty, second.uncertainty), LEAST_CHANGE);

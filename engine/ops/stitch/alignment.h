@@ -12,15 +12,14 @@ typedef double complex ks_offset;
 /* Grades of confidence. A stitcher tries many narrow overlaps, in which one straight edge is much
  * like another, so it asks for more than a single registration does. */
 #define KS_LIKELY 0.65  /* counts where it agrees with the layout */
-#define KS_PROBABLE 0.8 /* counts between tiles that must overlap somewhere */
+#define KS_PROBABLE 0.8 /* counts between tiles that must overlap, and makes a tile ok alone */
 #define KS_SURE 0.95    /* ends a search, and counts anywhere */
 
 typedef struct ks_match {
     ks_offset offset;
     double confidence; /* 0: none */
     double uncertainty, correlation;
-    bool
-        unrivalled; /* no other offset in a search came close, as one does in a repeating pattern */
+    bool unrivalled; /* no other offset came close, as one does in a repeating pattern */
 } ks_match;
 
 static inline bool ks_is_sure(const ks_match *match)
@@ -95,6 +94,9 @@ ks_status ks_search_blindly(ks_alignment *alignment, ks_pair *pair);
 
 /* fit.c: drops the matches that do not fit, and sets the places, the groups and the scatter. */
 ks_status ks_fit_places(ks_alignment *alignment);
+
+/* Splits the groups at each doubtful match that no loop of others has checked. */
+ks_status ks_group_by_trust(ks_alignment *alignment);
 
 /* solve.c: the places that minimise the sum of weight |place[second] - place[first] - offset|^2.
  * Each group of linked nodes keeps the mean of the places that it came with. */

@@ -13,6 +13,8 @@
 #define LEAST_UNCERTAINTY 0.01 /* pixels */
 #define LEAST_SCATTER 1.0
 #define LEAST_OUTLIER 0.1
+#define LEAST_STRAIN 1e-3
+#define MOST_UNCHECKED 0.18 /* uncertainty: errors have long tails, and must stay below a pixel */
 
 typedef struct workspace {
     ks_link *links;     /* up to one for each pair */
@@ -177,7 +179,24 @@ static ks_status fit(ks_alignment *alignment, const workspace *work)
     return infer(alignment, work);
 }
 
-ks_status ks_fit_places(ks_alignment *alignment)
+/* Least squares leaves a match that lies on no loop without any misfit. */
+static ks_status regroup(ks_alignment *alignment, const workspace *work)
+{
+    int count = 0;
+    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count;
+         pair++) {
+        const bool checked = is_matched(pair) && misfit(pair, alignment->places) > LEAST_STRAIN;
+        const bool firm = pair->match.confidence >= KS_PROBABLE && pair->match.uncertainty < MOST_UNCHECKED;
+        if (checked || firm)
+            work->links[count++] = (ks_link){pair->first, pair->second, 0, 1};
+    }
+    memset(work->moves, 0, alignment->count * sizeof *work->moves);
+    return ks_solve_links(alignment->mosaic->context, work->links, count, alignment->count,
+                          work->moves, alignment->groups);
+}
+
+static ks_status with_workspace(ks_alignment *alignment,
+                                ks_status (*stage)(ks_alignment *, const workspace *))
 {
     ks_context *context = alignment->mosaic->context;
     const workspace work = {
@@ -189,11 +208,21 @@ ks_status ks_fit_places(ks_alignment *alignment)
     };
     const bool complete =
         work.links && work.misfits && work.worst && work.moves && work.larger_groups;
-    const ks_status status = complete ? fit(alignment, &work) : KS_ERROR_MEMORY;
+    const ks_status status = complete ? stage(alignment, &work) : KS_ERROR_MEMORY;
     ks_free(work.links);
     ks_free(work.misfits);
     ks_free(work.worst);
     ks_free(work.moves);
     ks_free(work.larger_groups);
     return status;
+}
+
+ks_status ks_fit_places(ks_alignment *alignment)
+{
+    return with_workspace(alignment, fit);
+}
+
+ks_status ks_group_by_trust(ks_alignment *alignment)
+{
+    return with_workspace(alignment, regroup);
 }

@@ -9,7 +9,6 @@
 #include "ops/stitch/alignment.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MOST_ROUNDS = 4
@@ -80,8 +79,7 @@ static ks_status lay_out(ks_alignment *alignment)
     return KS_OK;
 }
 
-/* Corners have little in common, and are consulted only about tiles that nothing else has joined.
- */
+/* Corners have little in common, and are consulted only about tiles that nothing else joins. */
 static ks_status match_pairs(ks_alignment *alignment, int round, int *gained)
 {
     ks_context *context = alignment->mosaic->context;
@@ -174,6 +172,7 @@ static ks_status align(ks_alignment *alignment)
             break;
         KS_TRY(ks_fit_places(alignment));
     }
+    KS_TRY(ks_group_by_trust(alignment));
     KS_TRY(report_places(alignment));
     warn_of_inferred(alignment->mosaic);
     return KS_OK;
