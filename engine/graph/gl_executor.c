@@ -45,7 +45,7 @@ static ks_status place(ks_graph *graph, ks_node *node)
 
 static ks_resource placed(ks_graph *graph, ks_resource resource)
 {
-    if (resource.id && ks_graph_check(graph, place(graph, &graph->nodes[resource.id])))
+    if (graph->status == KS_OK && ks_graph_check(graph, place(graph, &graph->nodes[resource.id])))
         return resource;
     return KS_NO_RESOURCE;
 }

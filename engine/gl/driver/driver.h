@@ -58,6 +58,11 @@ typedef struct ks_gl_format {
 
 ks_gl_format ks_gl_format_of(ks_shape shape, bool normalised);
 
+/* objects.c */
+
+/* Deletes and zeroes the object if OpenGL could not give it storage. */
+ks_status ks_gl_check_created(ks_context *context, ks_gl_object *object);
+
 /* program.c */
 
 typedef struct ks_gl_uniform {

@@ -10,12 +10,14 @@ enum {
     STAGED_PIXELS = 1024
 };
 
-static ks_status check_created(ks_context *context, const ks_gl_object *object)
+ks_status ks_gl_check_created(ks_context *context, ks_gl_object *object)
 {
     if (glGetError() == GL_NO_ERROR)
         return KS_OK;
+    const size_t bytes = object->bytes;
     ks_gl_delete(context, object);
-    return ks_fail(context, KS_ERROR_MEMORY, "the GPU could not allocate %zu bytes", object->bytes);
+    *object = (ks_gl_object){0};
+    return ks_fail(context, KS_ERROR_MEMORY, "the GPU could not allocate %zu bytes", bytes);
 }
 
 ks_status ks_gl_create_texture(ks_context *context, ks_shape shape, ks_gl_object *texture)
@@ -36,7 +38,7 @@ ks_status ks_gl_create_texture(ks_context *context, ks_shape shape, ks_gl_object
     /* An integer texture with the default filters is incomplete, even as an image. */
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    return check_created(context, texture);
+    return ks_gl_check_created(context, texture);
 }
 
 ks_status ks_gl_create_buffer(ks_context *context, size_t bytes, ks_gl_object *buffer)
@@ -52,7 +54,7 @@ ks_status ks_gl_create_buffer(ks_context *context, size_t bytes, ks_gl_object *b
     glGenBuffers(1, &buffer->name);
     glBindBuffer(GL_SHADER_STORAGE_BUFFER, buffer->name);
     glBufferData(GL_SHADER_STORAGE_BUFFER, (GLsizeiptr)bytes, NULL, GL_DYNAMIC_COPY);
-    return check_created(context, buffer);
+    return ks_gl_check_created(context, buffer);
 }
 
 void ks_gl_delete(ks_context *context, const ks_gl_object *object)

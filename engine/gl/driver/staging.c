@@ -36,7 +36,7 @@ ks_status ks_gl_create_staging(ks_context *context, ks_shape shape, bool upload,
     glBindBuffer(GL_COPY_READ_BUFFER, staging->name);
     glBufferData(GL_COPY_READ_BUFFER, (GLsizeiptr)bytes, NULL,
                  upload ? GL_STREAM_DRAW : GL_STREAM_READ);
-    return KS_OK;
+    return ks_gl_check_created(context, staging);
 }
 
 /* With a pixel buffer bound, OpenGL takes a pointer for an offset into it. */

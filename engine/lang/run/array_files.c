@@ -112,6 +112,7 @@ ks_status ks_array_write(ks_context *context, const char *path, const ks_array *
                            format.name, ks_element_name(type.element), type.rank);
         return ks_image_write(context, path, &array->image);
     }
+    KS_TRY(ks_image_check(context, &array->image, path));
     char header[KS_NPY_HEADER_BYTES];
     ks_npy_write_header(header, ks_element_name(type.element)[0], element_bytes(type.element),
                         type.rank, type.size);
