@@ -118,6 +118,24 @@ static ks_status resolve_uniform(ks_context *context, const ks_step *step,
                    file_of(step), uniform->components, uniform->name);
 }
 
+/* The limits that real devices are far above, so that only the tests are held to them. */
+static ks_status check_minimum(ks_context *context, const ks_step *step,
+                               const ks_gl_command *command, size_t words)
+{
+    int outputs = 0;
+    for (int i = 0; i < command->slot_count; i++)
+        outputs += command->uses[i].route != KS_VIA_SAMPLER;
+    const int invocations = ks_step_extent(step->group, 0) * ks_step_extent(step->group, 1) *
+                            ks_step_extent(step->group, 2);
+    if (outputs > 8 || words > (command->draws ? 1024 : 512) || invocations > 1024 ||
+        step->group[2] > 64)
+        return ks_fail(context, KS_ERROR_LIMIT,
+                       "%s has more outputs (%d), uniforms (%zu) or invocations (%d) than OpenGL "
+                       "4.3 guarantees",
+                       file_of(step), outputs, words, invocations);
+    return KS_OK;
+}
+
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[],
                         ks_gl_command **compiled)
 {
@@ -131,6 +149,8 @@ ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *
     size_t words = 0;
     for (int i = 0; i < head.program->uniform_count; i++)
         words += (size_t)uniforms[i].components * uniforms[i].elements;
+    if (context->gl->at_minimum)
+        KS_TRY(check_minimum(context, step, &head, words));
     ks_gl_command *command = ks_alloc_zeroed(context, 1, sizeof head + words * sizeof(word));
     if (!command)
         return KS_ERROR_MEMORY;

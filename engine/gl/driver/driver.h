@@ -115,6 +115,7 @@ typedef struct ks_gl_mark_slot {
 
 typedef struct ks_gl {
     ks_gl_info info;
+    bool at_minimum; /* held to the limits that OpenGL 4.3 guarantees */
     ks_egl_binding own, previous;
     ks_gl_state *callers_state; /* NULL unless adopted */
     int depth;                  /* of ks_gl_enter() */

@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 static GLenum glew_status;
 
@@ -32,6 +34,17 @@ static GLenum take_error(void)
     for (int more = 0; first != GL_NO_ERROR && more < 8; more++)
         glGetError();
     return first;
+}
+
+/* What works under these limits works on any OpenGL 4.3. */
+static void hold_to_minimum(ks_gl *gl)
+{
+    const char *limits = getenv("KASANE_GL_LIMITS");
+    gl->at_minimum = limits && strcmp(limits, "minimum") == 0;
+    if (gl->at_minimum) {
+        gl->info.max_texture_size = 16384;
+        gl->info.max_buffer_bytes = 16 << 20;
+    }
 }
 
 static ks_status describe_device(ks_context *context, ks_gl_info *info)
@@ -66,6 +79,7 @@ static ks_status describe_device(ks_context *context, ks_gl_info *info)
 static ks_status start_session(ks_context *context, ks_gl *gl)
 {
     KS_TRY(describe_device(context, &gl->info));
+    hold_to_minimum(gl);
     glGenVertexArrays(1, &gl->vertex_array);
     glGenFramebuffers(1, &gl->framebuffer);
     /* Our own sampler makes a caller's texture complete, whatever its filters are. */

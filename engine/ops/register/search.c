@@ -160,7 +160,7 @@ static void choose_on_gl(ks_gl_pass *pass)
                      KS_PAIR_UNIFORM("fallback", params->fallback),
                      KS_UNIFORM("least", KS_LEAST_HEIGHT, KS_LEAST_SIGNIFICANCE, KS_LEAST_LEAD,
                                 KS_LEAST_ROUNDNESS),
-KS_UNIFORM("least_hold", KS_LEAST_HOLD)},
+                     KS_UNIFORM("least_hold", KS_LEAST_HOLD)},
         .group = {candidates, layers / params->moving.count},
         .invocations = {candidates * params->moving.count},
     };

@@ -186,7 +186,8 @@ static ks_status regroup(ks_alignment *alignment, const workspace *work)
     for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count;
          pair++) {
         const bool checked = is_matched(pair) && misfit(pair, alignment->places) > LEAST_STRAIN;
-        const bool firm = pair->match.confidence >= KS_PROBABLE && pair->match.uncertainty < MOST_UNCHECKED;
+        const bool firm =
+            pair->match.confidence >= KS_PROBABLE && pair->match.uncertainty < MOST_UNCHECKED;
         if (checked || firm)
             work->links[count++] = (ks_link){pair->first, pair->second, 0, 1};
     }
