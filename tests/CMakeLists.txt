@@ -48,6 +48,9 @@ foreach(source IN LISTS programs)
     list(APPEND names ${name})
 endforeach()
 
+add_executable(growth EXCLUDE_FROM_ALL properties/growth/growth.c) # for scripts/growth
+target_link_libraries(growth PRIVATE test_support)
+
 # Checks the shaders that the programs above compiled, each with the defines it really had.
 if(KASANE_GL)
     add_test(NAME shaders_are_430_core COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gl/validate-shaders

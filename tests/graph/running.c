@@ -166,29 +166,6 @@ static void misuse_is_named_and_sticks(void **state)
     tear_down(&b);
 }
 
-static void any_allocation_may_fail(void **state)
-{
-    bench b = set_up(state);
-    ks_image disparity = test_image(ks_shape_as(bytes, 1, KS_F32));
-    assert_ok(b.context, ks_stereo(b.context, &b.frames[0], &b.frames[1], &disparity, NULL));
-    ks_memory *memory = &b.context->memory;
-    ks_context_release_cache(b.context);
-    const size_t used = memory->used;
-    int failures = 0;
-    for (long n = 1; n == 1 || memory->allocations >= memory->failing_request; n++) {
-        memory->failing_request = memory->allocations + n;
-        const ks_status status = ks_stereo(b.context, &b.frames[0], &b.frames[1], &disparity, NULL);
-        if (memory->allocations >= memory->failing_request)
-            assert_fails(b.context, status, KS_ERROR_MEMORY, "memory");
-        failures += status != KS_OK;
-        ks_context_release_cache(b.context);
-        assert_int_equal(memory->used, used);
-    }
-    assert_true(failures > 50);
-    ks_image_destroy(&disparity);
-    tear_down(&b);
-}
-
 static void the_cpu_works_after_a_fork_and_never_opens_opengl(void **state)
 {
     ks_context *context = ks_context_create();
@@ -220,7 +197,6 @@ int main(void)
         ON_BOTH_DEVICES(masks_follow_their_images),
         ON_BOTH_DEVICES(unused_passes_are_neither_run_nor_drawn),
         ON_BOTH_DEVICES(misuse_is_named_and_sticks),
-        ON_BOTH_DEVICES(any_allocation_may_fail),
     };
     return RUN_TESTS(tests);
 }

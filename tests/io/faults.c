@@ -1,5 +1,6 @@
 /* Files that are cut off or damaged, headers past the limits, and allocations that fail. */
 #include "tests/io/fixtures.h"
+#include "tests/support/operations.h"
 
 #define BYTES(text) (text), sizeof(text) - 1
 
@@ -105,50 +106,24 @@ static void a_changed_byte_does_no_harm(void **state)
     for_each_file(check_damage);
 }
 
+static const char *file_to_read;
+
+static ks_status read_file(trial *job)
+{
+    return ks_image_read(job->context, file_to_read, job->results);
+}
+
 static void check_failing_reads(ks_context *context, const char *path)
 {
-    ks_status status = KS_ERROR_MEMORY;
-    int failures = -1;
-    while (status == KS_ERROR_MEMORY) {
-        assert_int_equal(context->memory.used, 0);
-        context->memory.failing_request = context->memory.allocations + ++failures + 1;
-        ks_image image;
-        status = ks_image_read(context, path, &image);
-        ks_image_destroy(&image);
-    }
-    context->memory.failing_request = 0;
-    assert_ok(context, status);
-    assert_true(failures >= 2);
+    file_to_read = path;
+    const operation reading = {path, read_file, 1};
+    assert_true(sweep_faults(&reading, context, fail_allocation, KS_ERROR_MEMORY) >= 2);
 }
 
 static void each_allocation_of_a_read_may_fail(void **state)
 {
     (void)state;
     for_each_file(check_failing_reads);
-}
-
-static void each_allocation_of_a_write_may_fail(void **state)
-{
-    (void)state;
-    ks_context *context = new_test_context(KS_DEVICE_CPU);
-    ks_context_set_callbacks(context, &(ks_callbacks){0});
-    ks_image image = masked_noise();
-    for (int i = 0; i < KS_COUNT(written_names); i++) {
-        const test_path path = scratch_path(written_names[i]);
-        remove(path.text);
-        ks_status status = KS_ERROR_MEMORY;
-        int failures = -1;
-        while (status == KS_ERROR_MEMORY) {
-            assert_false(file_exists(path.text));
-            context->memory.failing_request = context->memory.allocations + ++failures + 1;
-            status = ks_image_write(context, path.text, &image);
-            assert_int_equal(context->memory.used, 0);
-        }
-        assert_ok(context, status);
-        assert_true(failures >= 3);
-    }
-    ks_image_destroy(&image);
-    ks_context_destroy(context);
 }
 
 static void headers_past_the_limits_allocate_nothing(void **state)
@@ -183,7 +158,6 @@ int main(void)
         cmocka_unit_test(every_prefix_is_refused),
         cmocka_unit_test(a_changed_byte_does_no_harm),
         cmocka_unit_test(each_allocation_of_a_read_may_fail),
-        cmocka_unit_test(each_allocation_of_a_write_may_fail),
         cmocka_unit_test(headers_past_the_limits_allocate_nothing),
     };
     return RUN_TESTS(tests);

@@ -113,49 +113,12 @@ static void pages_are_never_dropped(void **state)
     free(file.data);
 }
 
-static ks_status copy_first_frame(ks_context *context, const char *from, const char *to)
-{
-    ks_frame_source *source;
-    ks_frame_sink *sink = NULL;
-    ks_image frame = {0};
-    ks_status status = ks_frame_source_open(context, from, &source);
-    if (status == KS_OK)
-        status = ks_frame_sink_open(context, to, source, &sink);
-    if (status == KS_OK)
-        status = ks_frame_source_next(source, &frame);
-    if (status == KS_OK)
-        status = ks_frame_sink_write(sink, &frame);
-    status = ks_frame_sink_close(sink, status);
-    ks_image_destroy(&frame);
-    ks_frame_source_close(source);
-    return status;
-}
-
-static void each_allocation_may_fail(void **state)
-{
-    (void)state;
-    ks_context *context = new_test_context(KS_DEVICE_CPU);
-    const test_path from = scratch_path("from%d.tif");
-    const test_path to = scratch_path("to.tif");
-    assert_ok(context, write_frames(context, from.text, 3, true));
-    ks_status status = KS_ERROR_MEMORY;
-    for (int request = 1; status == KS_ERROR_MEMORY; request++) {
-        assert_false(file_exists(to.text));
-        context->memory.failing_request = context->memory.allocations + request;
-        status = copy_first_frame(context, from.text, to.text);
-        assert_int_equal(context->memory.used, 0);
-    }
-    assert_ok(context, status);
-    ks_context_destroy(context);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_survive_in_flat_memory),
         cmocka_unit_test(a_list_is_read_in_its_order),
         cmocka_unit_test(pages_are_never_dropped),
-        cmocka_unit_test(each_allocation_may_fail),
     };
     return RUN_TESTS(tests);
 }

@@ -58,34 +58,11 @@ static void an_error_has_its_place(void **state)
     ks_program_destroy(program);
 }
 
-static void every_allocation_may_fail(void **state)
-{
-    (void)state;
-    ks_image source = noise_image((ks_shape){70, 5, 1, KS_U8}, 0, 255, 1);
-    ks_image result = test_image((ks_shape){70, 5, 1, KS_U16});
-    ks_status status = KS_ERROR_MEMORY;
-    for (long request = 1; status == KS_ERROR_MEMORY; request++) {
-        ks_context *context = new_test_context(KS_DEVICE_CPU);
-        context->memory.failing_request = context->memory.allocations + request;
-        ks_program *program;
-        ks_graph *graph = NULL;
-        status = ks_program_parse(context, "scale.ksn", scaled, NULL, &program);
-        status = status == KS_OK ? build(context, program, &source, &result, &graph) : status;
-        ks_graph_destroy(graph);
-        ks_program_destroy(program);
-        ks_context_destroy(context);
-    }
-    assert_int_equal(status, KS_OK);
-    ks_image_destroy(&source);
-    ks_image_destroy(&result);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(a_parameter_changes_between_runs),
         cmocka_unit_test(an_error_has_its_place),
-        cmocka_unit_test(every_allocation_may_fail),
     };
     return RUN_TESTS(tests);
 }

@@ -129,25 +129,6 @@ static void names_bad_requests(void **state)
     ks_image_destroy(&image);
 }
 
-static void survives_every_failed_allocation(void **state)
-{
-    (void)state;
-    pair images = make_pair(&(scene){48, 40, 1, 1}, STILL);
-    const ks_register_options options = with_model(KS_MODEL_SIMILARITY);
-    ks_status status = KS_ERROR_MEMORY;
-    for (long request = 1; status == KS_ERROR_MEMORY; request++) {
-        ks_context *context = new_test_context(KS_DEVICE_CPU);
-        context->memory.failing_request = context->memory.allocations + request;
-        ks_registration found;
-        status = ks_register_patches(context, &images.reference, &images.moving, 48, 40, &options,
-                                     &found);
-        ks_context_destroy(context);
-    }
-    assert_int_equal(status, KS_OK);
-    ks_image_destroy(&images.reference);
-    ks_image_destroy(&images.moving);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,7 +137,6 @@ int main(void)
         ON_BOTH_DEVICES(tracks_frames_without_replanning),
         ON_BOTH_DEVICES(aligns_in_one_graph),
         cmocka_unit_test(names_bad_requests),
-        cmocka_unit_test(survives_every_failed_allocation),
     };
     return RUN_TESTS(tests);
 }

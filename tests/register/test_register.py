@@ -105,7 +105,10 @@ def test_masks_hide_pixels(kasane, shifted, tmp_path):
     hot = random.random((HEIGHT, WIDTH)) < 0.01
     for name in "ab":
         image = np.asarray(Image.open(tmp_path / f"{name}.png"), np.uint16)[..., 1]
-        tifffile.imwrite(tmp_path / f"{name}.tif", np.where(hot, random.integers(-6e4, 6e4, hot.shape, np.int32), image))
+        tifffile.imwrite(
+            tmp_path / f"{name}.tif",
+            np.where(hot, random.integers(-6e4, 6e4, hot.shape, np.int32), image),
+        )
     Image.fromarray(~hot).save(tmp_path / "mask.png")
     masks = ("--reference-mask", "mask.png", "--moving-mask", "mask.png")
     found = kasane.json("register", "a.tif", "b.tif", *masks, "-o", "out.tif")

@@ -84,40 +84,12 @@ static void a_limit_follows_a_repeating_pattern_past_its_period(void **state)
     ks_image_destroy(&pattern);
 }
 
-static void a_failed_allocation_leaks_nothing(void **state)
-{
-    (void)state;
-    ks_context *context = new_test_context(KS_DEVICE_CPU);
-    ks_image photo = asset_image("coffee.png");
-    const size_t idle = context->memory.used;
-    ks_status status = KS_ERROR_MEMORY;
-    for (long request = 1; status == KS_ERROR_MEMORY; request++) {
-        context->memory.failing_request = context->memory.allocations + request;
-        ks_stabilizer *stabilizer;
-        status = ks_stabilizer_create(context, NULL, &stabilizer);
-        for (int i = 0; status == KS_OK && i < 3; i++) {
-            const ks_image frame = ks_image_crop(&photo, 20 * i, 0, 64, 64);
-            ks_registration motion;
-            status = ks_stabilizer_add(stabilizer, &frame, &motion);
-        }
-        assert_true(status != KS_OK ||
-                    context->memory.allocations < context->memory.failing_request);
-        ks_stabilizer_destroy(stabilizer);
-        ks_context_release_cache(context);
-        assert_int_equal(context->memory.used, idle);
-    }
-    assert_ok(context, status);
-    ks_image_destroy(&photo);
-    ks_context_destroy(context);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_drift_of_several_frames_is_followed),
         cmocka_unit_test(blanks_and_cuts_hold_the_motion),
         cmocka_unit_test(a_limit_follows_a_repeating_pattern_past_its_period),
-        cmocka_unit_test(a_failed_allocation_leaks_nothing),
     };
     return RUN_TESTS(tests);
 }

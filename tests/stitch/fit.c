@@ -127,7 +127,8 @@ static void a_doubtful_match_needs_a_loop_to_make_a_tile_ok(void **state)
     for (int links = 1; links <= 2; links++) {
         survey made = make_survey(5);
         int left = links;
-        for (ks_pair *pair = made.alignment.pairs; pair < made.alignment.pairs + made.alignment.pair_count; pair++)
+        for (ks_pair *pair = made.alignment.pairs;
+             pair < made.alignment.pairs + made.alignment.pair_count; pair++)
             if (pair->first == 0 && pair->match.confidence > 0)
                 pair->match.confidence = left-- > 0 ? KS_LIKELY : 0;
         assert_int_equal(ks_fit_places(&made.alignment), KS_OK);

@@ -100,7 +100,7 @@ static bool count_down(void *remaining, const char *task, double fraction)
     return --*(int *)remaining != 0;
 }
 
-static void failing_and_cancelling_leak_nothing(void **state)
+static void cancelling_leaks_nothing(void **state)
 {
     (void)state;
     ks_context *context = new_test_context(KS_DEVICE_CPU);
@@ -112,19 +112,7 @@ static void failing_and_cancelling_leak_nothing(void **state)
     ks_context_release_cache(context);
     const size_t idle = context->memory.used;
     ks_image mosaic;
-    ks_status status = KS_ERROR_MEMORY;
-    for (long request = 1; status == KS_ERROR_MEMORY; request++) {
-        context->memory.failing_request = context->memory.allocations + request;
-        status = ks_stitch(context, tiles, 4, &options, &mosaic);
-        assert_true(status != KS_OK ||
-                    context->memory.allocations < context->memory.failing_request);
-        ks_image_destroy(&mosaic);
-        ks_context_release_cache(context);
-        assert_int_equal(context->memory.used, idle);
-    }
-    assert_ok(context, status);
-
-    context->memory.failing_request = 0;
+    ks_status status;
     int stops = 0;
     for (status = KS_CANCELLED; status == KS_CANCELLED;) {
         int remaining = ++stops;
@@ -147,7 +135,7 @@ int main(void)
         cmocka_unit_test(whole_pixel_tiles_give_back_the_photograph),
         ON_BOTH_DEVICES(any_region_agrees_with_the_formula),
         cmocka_unit_test(bad_calls_are_refused),
-        cmocka_unit_test(failing_and_cancelling_leak_nothing),
+        cmocka_unit_test(cancelling_leaks_nothing),
     };
     return RUN_TESTS(tests);
 }

@@ -123,27 +123,6 @@ static void cancelling_keeps_the_frames_that_were_read(void **state)
     ks_context_destroy(context);
 }
 
-static void each_allocation_may_fail(void **state)
-{
-    ks_context *context = state_context(state);
-    const test_path in = write_clip(context, "in.y4m", 3);
-    const test_path out = scratch_path("out.y4m");
-    int frames;
-    assert_ok(context, copy_clip(in.text, out.text, &(tally){context}, &frames));
-    ks_context_release_cache(context);
-    const size_t idle = context->memory.used;
-    ks_status status = KS_ERROR_MEMORY;
-    for (int request = 1; status != KS_OK; request++) {
-        context->memory.failing_request = context->memory.allocations + request;
-        status = copy_clip(in.text, out.text, &(tally){context}, &frames);
-        context->memory.failing_request = 0;
-        assert_true(status == KS_ERROR_MEMORY || (status == KS_OK && request > 10));
-        ks_context_release_cache(context);
-        assert_int_equal(context->memory.used, idle);
-    }
-    expect_clip(context, out.text, 3);
-}
-
 static void results_on_gl_come_one_call_later(void **state)
 {
     ks_context *context = state_context(state);
@@ -209,7 +188,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(one_graph_serves_every_frame_without_allocating),
         ON_BOTH_DEVICES(cancelling_keeps_the_frames_that_were_read),
-        ON_BOTH_DEVICES(each_allocation_may_fail),
         ON_BOTH_DEVICES(results_on_gl_come_one_call_later),
         cmocka_unit_test(a_source_that_reads_ahead_can_seek),
     };
