@@ -1,13 +1,7 @@
 #include "io/files.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
-
-ks_status ks_fail_system(ks_context *context, const char *verb, const char *path)
-{
-    return ks_fail(context, KS_ERROR_IO, "cannot %s %s: %s", verb, path, strerror(errno));
-}
 
 ks_status ks_keep_path(ks_context *context, const char *path, char *copy)
 {

@@ -3,6 +3,7 @@
 #define KS_IO_FILES_H
 
 #include "core/context.h"
+#include "core/text_file.h"
 
 #include <kasane/io.h>
 
@@ -19,12 +20,6 @@ const char *ks_output_divert(ks_output *output);
 
 /* Copies what is left of `source`. False, with errno set, on failure. */
 bool ks_copy_stream(FILE *source, FILE *target);
-
-/* A text file without its byte-order mark, to release with ks_free(); NULL on failure. */
-ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes, char **text);
-
-/* The line ends before `end`, of any system. */
-int ks_count_lines(const char *text, const char *end);
 
 /* One thread or all, to code this many bytes of pixels: libgomp ends those that a team omits. */
 int ks_coding_threads(const ks_context *context, size_t bytes);

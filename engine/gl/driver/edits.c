@@ -1,6 +1,6 @@
 /* Shaders from a folder that someone is editing. */
+#include "core/text_file.h"
 #include "gl/driver/driver.h"
-#include "io/files.h"
 
 #include <kasane/inspect.h>
 

@@ -1,6 +1,9 @@
 /* Reading a small text file whole. */
-#include "io/files.h"
+#include "core/text_file.h"
+#include "core/context.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -8,6 +11,11 @@
 enum {
     READ_BYTES = 16 << 10
 };
+
+ks_status ks_fail_system(ks_context *context, const char *verb, const char *path)
+{
+    return ks_fail(context, KS_ERROR_IO, "cannot %s %s: %s", verb, path, strerror(errno));
+}
 
 static ks_status read_stream(ks_context *context, const char *path, FILE *file, size_t most_bytes,
                              char **text)

@@ -1,0 +1,12 @@
+#ifndef KS_CORE_TEXT_FILE_H
+#define KS_CORE_TEXT_FILE_H
+
+#include <kasane/extend.h>
+
+/* A text file without its byte-order mark, to release with ks_free(); NULL on failure. */
+ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes, char **text);
+
+/* The line ends before `end`, of any system. */
+int ks_count_lines(const char *text, const char *end);
+
+#endif
