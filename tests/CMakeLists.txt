@@ -50,6 +50,7 @@ endforeach()
 
 add_executable(growth EXCLUDE_FROM_ALL properties/growth/growth.c) # for scripts/growth
 target_link_libraries(growth PRIVATE test_support)
+set_target_properties(growth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # Checks the shaders that the programs above compiled, each with the defines it really had.
 if(KASANE_GL)
