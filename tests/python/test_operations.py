@@ -5,6 +5,7 @@ from fractions import Fraction
 import kasane as ks
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -259,3 +260,13 @@ def test_only_a_stream_remembers(programs, small, device):
     difference = ks.load(programs / "frame_difference.ksn", interpret=True, device=device)
     assert_array_equal([difference(small), difference(small)], [small, small])
     assert_array_equal(list(difference.stream([small, small])), [small, 0 * small])
+
+
+def test_files_pass_on_their_georeferencing(small, tmp_path):
+    tags = [(33550, "d", 3, (2, 2, 0)), (33922, "d", 6, (0, 0, 0, 500, 900, 0))]
+    tifffile.imwrite(tmp_path / "map.tif", small, extratags=tags)
+    ks.imwrite(tmp_path / "a.tif", small // 2, like=tmp_path / "map.tif")
+    ks.convert(tmp_path / "map.tif", tmp_path / "b.tif")
+    for name in ("a.tif", "b.tif"):
+        with tifffile.TiffFile(tmp_path / name) as file:
+            assert file.pages[0].tags[33922].value == tags[1][3]

@@ -41,12 +41,15 @@ FUNCTION(imwrite)
 {
     const char *path;
     ks_image image;
+    const char *like;
     PyObject *keywords;
     py_call call = {"imwrite"};
-    if (!PyArg_ParseTuple(arguments, "O&O&O", py_path, &path, py_image, &image, &keywords) ||
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O", py_path, &path, py_image, &image, py_path, &like,
+                          &keywords) ||
         !py_begin(&call, keywords))
         return NULL;
-    return py_finish(&call, ks_image_write(call.context, path, &image));
+    const ks_origin origin = ks_origin_of(like);
+    return py_finish(&call, ks_image_write_from(call.context, path, &image, &origin));
 }
 
 FUNCTION(probe)

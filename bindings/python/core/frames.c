@@ -136,6 +136,15 @@ FUNCTION(close_sink)
     return py_finish(&call, complete ? status : KS_OK);
 }
 
+/* A sink that keeps what the source's files say of themselves. Close it even after a failure. */
+static ks_status open_like(ks_context *context, const char *path, const ks_frame_source *source,
+                           bool each_frame, ks_frame_sink **sink)
+{
+    const ks_origin origin = ks_origin_of(ks_frame_source_path(source));
+    KS_TRY(ks_frame_sink_open_behind(context, path, source, sink));
+    return ks_frame_sink_set_origin(*sink, &origin, each_frame);
+}
+
 FUNCTION(convert)
 {
     py_held *held;
@@ -148,9 +157,10 @@ FUNCTION(convert)
         return NULL;
     ks_stream_job job = {"converting", {((reader *)held->object)->source}};
     int frames = 0;
-    ks_status status = ks_frame_sink_open_behind(call.context, path, job.sources[0], job.sinks);
+    ks_status status = open_like(call.context, path, job.sources[0], true, job.sinks);
     if (status == KS_OK)
-        status = ks_frame_sink_close(job.sinks[0], ks_stream_run(call.context, &job, &frames));
+        status = ks_stream_run(call.context, &job, &frames);
+    status = ks_frame_sink_close(job.sinks[0], status);
     return py_end(&call, status) ? PyLong_FromLong(frames) : NULL;
 }
 
@@ -174,9 +184,16 @@ FUNCTION(stabilize_files)
     ks_output *track = NULL;
     ks_frame_sink *sink = NULL;
     ks_drift_summary summary = {0};
-    ks_status status = track_path ? ks_track_open(call.context, track_path, source, &track) : KS_OK;
+    ks_status status = KS_OK;
+    if (ks_frame_source_is_hyperstack(source))
+        status = ks_fail(call.context, KS_ERROR_UNSUPPORTED,
+                         "the pages of %s mix channels, slices or times: pass the frames of one "
+                         "series to stabilize()",
+                         ks_frame_source_path(source));
+    if (status == KS_OK && track_path)
+        status = ks_track_open(call.context, track_path, source, &track);
     if (status == KS_OK && path)
-        status = ks_frame_sink_open_behind(call.context, path, source, &sink);
+        status = open_like(call.context, path, source, false, &sink);
     if (status == KS_OK)
         status = ks_stabilize(call.context, source, sink, track ? ks_output_stream(track) : NULL,
                               &options, &resampling, &summary);

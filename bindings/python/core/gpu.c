@@ -122,16 +122,17 @@ FUNCTION(new_gpu_image)
     py_held *neighbour;
     PyObject *sizes;
     int element;
+    PyObject *keywords;
     ks_array_type type = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O!i", py_handle, &neighbour, &PyTuple_Type, &sizes,
-                          &element) ||
+    if (!PyArg_ParseTuple(arguments, "O&O!iO", py_handle, &neighbour, &PyTuple_Type, &sizes,
+                          &element, &keywords) ||
         !PyArg_ParseTuple(sizes, "|iii", &type.size[0], &type.size[1], &type.size[2]))
         return NULL;
     type.rank = (int)PyTuple_Size(sizes);
     type.element = element;
     gpu_image *made = allocate(1, sizeof *made);
-    py_call call = {.session = neighbour->session};
-    if (!made || !py_begin(&call, NULL)) {
+    py_call call = {"to_gpu", .session = neighbour->session};
+    if (!made || !py_begin(&call, keywords)) {
         PyMem_Free(made);
         return NULL;
     }

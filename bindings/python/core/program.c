@@ -181,14 +181,15 @@ FUNCTION(run_program)
     array_list outputs;
     value_list values;
     int first_frame;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&p", py_handle, &held, read_arrays, &inputs,
-                          read_arrays, &outputs, read_values, &values, &first_frame))
+    PyObject *keywords;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&pO", py_handle, &held, read_arrays, &inputs,
+                          read_arrays, &outputs, read_values, &values, &first_frame, &keywords))
         return NULL;
     plan *self = held->object;
     const ks_program_info *info = ks_program_describe(self->program);
     py_call call = {.session = held->session};
     if (!check_count(&inputs, info->input_count) || !check_count(&outputs, info->output_count) ||
-        !py_begin(&call, NULL))
+        !py_begin(&call, keywords))
         return NULL;
     if (first_frame)
         ks_graph_rewind(self->graph);

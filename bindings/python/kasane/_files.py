@@ -51,12 +51,18 @@ def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
 
 
 @documented()
-def imwrite(path: Path, image: ArrayLike, **options: Unpack[ContextOptions]) -> None:
+def imwrite(
+    path: Path, image: ArrayLike, *, like: Path | None = None, **options: Unpack[ContextOptions]
+) -> None:
     """Writes .png, .jpg, .tif, .pfm or .npy, whole or not at all.
 
-    Values are never scaled. It fails, rather than clip, where the format cannot hold them.
+    Values are never scaled. It fails, rather than clip, where the format cannot hold them. `like`
+    is the file that the image came from: its georeferencing, resolution and profile are kept.
     """
-    _core.imwrite(os.fsencode(path), stored(image, "image"), options)
+    origin = None if like is None else os.fsencode(like)
+    if origin is not None:
+        os.stat(origin)  # the engine takes a file that it cannot read for one with nothing to keep
+    _core.imwrite(os.fsencode(path), stored(image, "image"), origin, options)
 
 
 def probe(path: Path) -> FileInfo:

@@ -24,9 +24,11 @@ class GpuImage:
 
     __slots__ = ("_handle", "dtype", "gpu", "shape")
 
-    def __init__(self, neighbour: _core.Handle, gpu: object, shape: Shape, dtype: Type) -> None:
-        self._handle = _core.new_gpu_image(neighbour, shape, ELEMENTS.index(dtype))
-        self.gpu = gpu
+    def __init__(
+        self, neighbour: _core.Handle, options: Mapping[str, object], shape: Shape, dtype: Type
+    ) -> None:
+        self._handle = _core.new_gpu_image(neighbour, shape, ELEMENTS.index(dtype), options)
+        self.gpu = options["gpu"]
         self.shape = shape
         self.dtype = dtype
 
@@ -71,11 +73,9 @@ def to_gpu(image: ArrayLike, **options: Unpack[ContextOptions]) -> GpuImage:
         array = _arrays.pixels(array, "image")
     gpu = options.get("gpu")
     key = _core.generation(), gpu
-    # Made even if there is one, when that is the only way to have the keywords checked.
-    session = _sessions.get(key) if options.keys() <= {"gpu"} else None
-    if session is None:
-        session = _sessions.setdefault(key, _core.new_gpu_session(_on_gl(gpu, options)))
-    uploaded = GpuImage(session, gpu, array.shape, array.dtype)
+    options_there = _on_gl(gpu, options)
+    session = _sessions.get(key) or _sessions.setdefault(key, _core.new_gpu_session(options_there))
+    uploaded = GpuImage(session, options_there, array.shape, array.dtype)
     _core.transfer(array, uploaded)
     return uploaded
 
@@ -115,7 +115,7 @@ def target(
 ) -> Any:
     """Where a graph on the GPU writes: `out`, or else a new image there."""
     if out is None:
-        return GpuImage(beside._handle, beside.gpu, shape, dtype)
+        return GpuImage(beside._handle, settings(beside, {}), shape, dtype)
     if not isinstance(out, GpuImage):
         return _arrays.target(out, shape, dtype, *(a for a in inputs if isinstance(a, np.ndarray)))
     if (out.shape, out.dtype) != (shape, dtype):

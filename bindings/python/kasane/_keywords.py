@@ -1,4 +1,4 @@
-"""The option tables, for type checkers. Written by `python -m kasane._options`."""
+"""The option tables, for type checkers. Written by _options.write_keywords()."""
 
 from collections.abc import Callable
 from typing import Literal, TypedDict

@@ -1,6 +1,8 @@
 """Signatures, docstrings and types from the engine's option tables.
 
-After a change to a table: python -m kasane._options > bindings/python/kasane/_keywords.py
+After a change to a table, build, and bring _keywords.py up to date:
+
+    PYTHONPATH=build/python python -c 'import kasane._options as o; o.write_keywords()'
 """
 
 import inspect
@@ -99,7 +101,7 @@ def _field(option: Option) -> str:
 def typed_keywords() -> str:
     """The text of _keywords.py."""
     parts = [
-        '"""The option tables, for type checkers. Written by `python -m kasane._options`."""\n\n'
+        '"""The option tables, for type checkers. Written by _options.write_keywords()."""\n\n'
         "from collections.abc import Callable\nfrom typing import Literal, TypedDict"
     ]
     for name, table in TABLES.items():
@@ -109,5 +111,6 @@ def typed_keywords() -> str:
     return "\n\n\n".join(parts) + "\n"
 
 
-if __name__ == "__main__":
-    print(typed_keywords(), end="")
+def write_keywords() -> None:
+    with open(__file__.replace("_options.py", "_keywords.py"), "w") as file:
+        file.write(typed_keywords())

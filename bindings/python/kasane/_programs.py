@@ -14,7 +14,7 @@ from . import _arrays, _core, _gpu
 from ._arrays import ELEMENTS, SAMPLES, Path, Shape, Type
 from ._gpu import GpuImage, Operand
 from ._keywords import EmitOptions, ProgramOptions
-from ._options import TABLES, documented
+from ._options import TABLES, documented, only
 
 Out: TypeAlias = Operand | Sequence[Operand | None] | None
 
@@ -38,6 +38,7 @@ class Code(NamedTuple):
 class _Plan(NamedTuple):
     handle: _core.Handle
     outputs: list[tuple[Shape, Type]]
+    settings: Mapping[str, object]  # of the context, which on the GPU others change meanwhile
 
 
 def _kind(array: Operand) -> Hashable:
@@ -73,7 +74,7 @@ def _run(
         out if isinstance(out, tuple | list) else (out,) * (len(plan.outputs) if out is None else 1)
     )
     results = _targets(plan, arrays, outs)
-    _core.run_program(plan.handle, arrays, results, values, first_frame)
+    _core.run_program(plan.handle, arrays, results, values, first_frame, plan.settings)
 
     masked = _arrays.is_masked(first_input) and arrays[0].ndim >= 2
     valid = _arrays.validity(first_input) if masked else None
@@ -138,7 +139,10 @@ class Program:
         values, options = self._values.copy(), {}
         for name, value in keywords.items():
             if name in values or name in self.inputs:
-                values[name] = float(value)
+                if not isinstance(value, int | float) and np.ndim(value) > 0:
+                    raise TypeError(f"{name} as a keyword must be a number; arrays go by position")
+                if value is not None:
+                    values[name] = float(value)
             elif name in _SETTINGS:
                 options[name] = value
             else:
@@ -147,20 +151,19 @@ class Program:
                 raise TypeError(f"{self.name} has no parameter {name!r}; {hint}")
         return values, options
 
-    def _handle(
-        self, values: dict[str, float], options: Mapping[str, Any], beside: GpuImage | None = None
-    ) -> _core.Handle:
-        options = {**self._options, **options}
-        options = options if beside is None else _gpu.settings(beside, options)
-        return _core.new_program(self._path, self._text, values, beside, options)
+    def _handle(self) -> _core.Handle:
+        return _core.new_program(self._path, self._text, self._values, None, self._options)
 
     def _plan(
         self, arrays: list[Operand], values: dict[str, float], options: Mapping[str, Any]
     ) -> _Plan:
-        handle = self._handle(values, options, _gpu.first(*arrays))
+        beside = _gpu.first(*arrays)
+        options = {**self._options, **options}
+        options = options if beside is None else _gpu.settings(beside, options)
+        handle = _core.new_program(self._path, self._text, values, beside, options)
         outputs = [(shape, ELEMENTS[kind]) for shape, kind in _core.plan_program(handle, arrays)]
         self._fixed |= {row[0] for row in _core.describe_program(handle)[3] if row[5]}
-        return _Plan(handle, outputs)
+        return _Plan(handle, outputs, only("context", options))
 
     def _key(
         self, arrays: list[Operand], values: Mapping[str, float], options: Mapping[str, Any]
@@ -237,12 +240,12 @@ class Program:
         The C includes its header as "`name`.h".
         """
         arrays = self._arrays(samples, {}) if samples else []
-        return Code(*_core.emit_program(self._handle(self._values, {}), name, arrays, options))
+        return Code(*_core.emit_program(self._handle(), name, arrays, options))
 
     def tune(self, *samples: ArrayLike) -> None:
         """Times schedules for well under a minute, and saves the fastest for this machine."""
         arrays = self._arrays(list(map(np.asarray, samples)), {}) if samples else []
-        _core.tune_program(self._handle(self._values, {}), arrays)
+        _core.tune_program(self._handle(), arrays)
         self._idle.clear()
 
 
