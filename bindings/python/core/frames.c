@@ -63,10 +63,9 @@ FUNCTION(copy_frame)
 {
     py_held *held;
     ks_image target;
-    if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, py_image, &target))
-        return NULL;
-    py_call call = {.session = held->session};
-    if (!py_begin(&call, NULL))
+    py_call call;
+    if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, py_image, &target) ||
+        !py_begin_on(&call, held))
         return NULL;
     return py_finish(&call,
                      ks_image_convert(call.context, &((reader *)held->object)->frame, &target));
@@ -76,10 +75,8 @@ FUNCTION(seek_frame)
 {
     py_held *held;
     int index;
-    if (!PyArg_ParseTuple(arguments, "O&i", py_handle, &held, &index))
-        return NULL;
-    py_call call = {.session = held->session};
-    if (!py_begin(&call, NULL))
+    py_call call;
+    if (!PyArg_ParseTuple(arguments, "O&i", py_handle, &held, &index) || !py_begin_on(&call, held))
         return NULL;
     return py_finish(&call, ks_frame_source_seek(((reader *)held->object)->source, index));
 }
@@ -114,10 +111,9 @@ FUNCTION(write_frame)
 {
     py_held *held;
     ks_image frame;
-    if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, py_image, &frame))
-        return NULL;
-    py_call call = {.session = held->session};
-    if (!py_begin(&call, NULL))
+    py_call call;
+    if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, py_image, &frame) ||
+        !py_begin_on(&call, held))
         return NULL;
     return py_finish(&call, ks_frame_sink_write(held->object, &frame));
 }
@@ -126,10 +122,9 @@ FUNCTION(close_sink)
 {
     py_held *held;
     int complete;
-    if (!PyArg_ParseTuple(arguments, "O&p", py_handle, &held, &complete))
-        return NULL;
-    py_call call = {.session = held->session};
-    if (!py_begin(&call, NULL))
+    py_call call;
+    if (!PyArg_ParseTuple(arguments, "O&p", py_handle, &held, &complete) ||
+        !py_begin_on(&call, held))
         return NULL;
     const ks_status status = ks_frame_sink_close(held->object, complete ? KS_OK : KS_CANCELLED);
     held->object = NULL;

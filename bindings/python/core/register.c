@@ -96,10 +96,9 @@ FUNCTION(measure_frame)
 {
     py_held *held;
     ks_image frame;
-    if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, py_image, &frame))
-        return NULL;
-    py_call call = {.session = held->session};
-    if (!py_begin(&call, NULL))
+    py_call call;
+    if (!PyArg_ParseTuple(arguments, "O&O&", py_handle, &held, py_image, &frame) ||
+        !py_begin_on(&call, held))
         return NULL;
     ks_registration found;
     const ks_status status = held->destroy == destroy_tracker

@@ -63,7 +63,7 @@ FUNCTION(new_mosaic)
     options.columns = grid[0];
     options.rows = grid[1];
     options.positioned = positioned;
-    ks_shape shape;
+    ks_shape shape = {0};
     ks_status status = ks_mosaic_create(call.context, made->tiles, made->count, &made->engine);
     if (status == KS_OK && aligned)
         status = ks_mosaic_align(made->engine, &options);

@@ -163,6 +163,12 @@ bool py_begin(py_call *call, PyObject *keywords)
     return status == KS_OK || py_end(call, status);
 }
 
+bool py_begin_on(py_call *call, const py_held *held)
+{
+    *call = (py_call){.session = held->session};
+    return py_begin(call, NULL);
+}
+
 static bool settle(py_call *call, ks_status status)
 {
     PyEval_RestoreThread(call->thread);

@@ -118,6 +118,9 @@ typedef struct py_call {
  * session that the call names keeps its settings. */
 bool py_begin(py_call *call, PyObject *keywords);
 
+/* The same for a call without keywords on an object, in its session. Fills in `call`. */
+bool py_begin_on(py_call *call, const py_held *held);
+
 /* Takes the GIL back, leaves the context, and returns whether the call succeeded. */
 bool py_end(py_call *call, ks_status status);
 
