@@ -3,6 +3,7 @@
 #include "core/context.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -65,4 +66,13 @@ int ks_count_lines(const char *text, const char *end)
     for (; text < end; text++)
         lines += *text == '\n' || (*text == '\r' && text[1] != '\n');
     return lines;
+}
+
+ks_status ks_keep_path(ks_context *context, const char *path, char *copy)
+{
+    if (!path || !*path)
+        return ks_fail(context, KS_ERROR_ARGUMENT, "a file name is empty");
+    if (snprintf(copy, PATH_MAX, "%s", path) >= PATH_MAX)
+        return ks_fail(context, KS_ERROR_IO, "the file name %.40s... is too long", path);
+    return KS_OK;
 }

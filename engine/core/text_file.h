@@ -3,6 +3,9 @@
 
 #include <kasane/extend.h>
 
+/* Copies `path` into a buffer of PATH_MAX bytes. */
+ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
+
 /* A text file without its byte-order mark, to release with ks_free(); NULL on failure. */
 ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes, char **text);
 

@@ -3,15 +3,6 @@
 #include <limits.h>
 #include <string.h>
 
-ks_status ks_keep_path(ks_context *context, const char *path, char *copy)
-{
-    if (!path || !*path)
-        return ks_fail(context, KS_ERROR_ARGUMENT, "a file name is empty");
-    if (snprintf(copy, PATH_MAX, "%s", path) >= PATH_MAX)
-        return ks_fail(context, KS_ERROR_IO, "the file name %.40s... is too long", path);
-    return KS_OK;
-}
-
 int ks_folder_length(const char *path)
 {
     return (int)(basename(path) - path);

@@ -9,9 +9,6 @@
 
 #define KS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
-/* Copies `path` into a buffer of PATH_MAX bytes. */
-ks_status ks_keep_path(ks_context *context, const char *path, char *copy);
-
 int ks_folder_length(const char *path);                   /* with its last slash */
 bool ks_has_suffix(const char *path, const char *suffix); /* in either case; either may be NULL */
 
