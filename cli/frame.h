@@ -33,7 +33,7 @@ struct invocation_state {
 
     /* What observe.c has seen. */
     ks_device device;
-    json_t *profile;  /* an object of milliseconds by pass */
+    json_t *profile;  /* an object of rows by pass */
     json_t *drawings; /* an object whose keys are the distinct graphs, in DOT */
     double progress_started, progress_shown;
 };

@@ -73,14 +73,28 @@ static bool note_progress(void *user, const char *task, double fraction)
     return !interrupting_signal();
 }
 
+static void add_count(json_t *row, const char *key, size_t count)
+{
+    const json_int_t before = json_integer_value(json_object_get(row, key));
+    json_object_set_new(row, key, json_integer(before + (json_int_t)count));
+}
+
 static void add_timing(json_t *profile, const ks_timing *timing)
 {
     const bool has_step = timing->step && strcmp(timing->step, timing->pass) != 0;
     char name[256];
     snprintf(name, sizeof name, "%s%s%s", timing->pass, has_step ? ": " : "",
              has_step ? timing->step : "");
-    const double before = json_real_value(json_object_get(profile, name));
-    json_object_set_new(profile, name, json_real(before + 1e3 * timing->seconds));
+    if (!json_object_get(profile, name))
+        json_object_set_new(profile, name, json_pack("{s:s}", "pass", name));
+    json_t *row = json_object_get(profile, name);
+    const double before = json_real_value(json_object_get(row, "ms"));
+    json_object_set_new(row, "ms", json_real(before + 1e3 * timing->seconds));
+    if (timing->dispatches > 0) {
+        add_count(row, "dispatches", timing->dispatches);
+        add_count(row, "invocations", timing->invocations);
+        add_count(row, "bytes", timing->bytes);
+    }
 }
 
 static void add_drawing(json_t *drawings, const ks_graph *graph)
@@ -135,23 +149,32 @@ static ks_status write_drawings(invocation *call)
     return ks_output_close(output, KS_OK);
 }
 
-static void report_profile(invocation *call)
+static void print_profile(json_t *profile)
 {
-    json_t *passes = json_array();
     double total = 0;
     const char *name;
-    json_t *milliseconds;
-    json_object_foreach (call->state->profile, name, milliseconds) {
-        json_array_append_new(passes, json_pack("{s:s,s:O}", "pass", name, "ms", milliseconds));
-        total += json_real_value(milliseconds);
-        if (!call->json)
-            fprintf(stderr, "%10.3f ms  %s\n", json_real_value(milliseconds), name);
+    json_t *row;
+    json_object_foreach (profile, name, row) {
+        const double milliseconds = json_real_value(json_object_get(row, "ms"));
+        const double dispatches = json_number_value(json_object_get(row, "dispatches"));
+        total += milliseconds;
+        fprintf(stderr, "%10.3f ms  %s", milliseconds, name);
+        if (dispatches > 0)
+            fprintf(stderr, " (%.0f dispatch%s, %.2f MB)", dispatches, dispatches > 1 ? "es" : "",
+                    1e-6 * json_number_value(json_object_get(row, "bytes")));
+        fputc('\n', stderr);
     }
-    if (call->json)
-        json_object_set(call->report, "profile", passes);
-    else
-        fprintf(stderr, "%10.3f ms  in all\n", total);
-    json_decref(passes);
+    fprintf(stderr, "%10.3f ms  in all\n", total);
+}
+
+static void report_profile(invocation *call)
+{
+    json_t *rows = json_array();
+    const char *name;
+    json_t *row;
+    json_object_foreach (call->state->profile, name, row)
+        json_array_append(rows, row);
+    json_object_set_new(call->report, "profile", rows);
 }
 
 ks_status finish_observing(invocation *call, ks_status status)
@@ -160,8 +183,10 @@ ks_status finish_observing(invocation *call, ks_status status)
     erase_progress(state);
     if (state->device != KS_DEVICE_AUTO && !json_object_get(call->report, "device"))
         report_text(call, "device", state->device == KS_DEVICE_GL ? "gl" : "cpu");
-    if (status == KS_OK && state->settings.profile)
+    if (status == KS_OK && state->settings.profile && call->json)
         report_profile(call);
+    else if (status == KS_OK && state->settings.profile)
+        print_profile(state->profile);
     if (status == KS_OK && state->common.graph)
         status = write_drawings(call);
     json_decref(state->profile);

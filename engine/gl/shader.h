@@ -47,6 +47,7 @@ typedef struct ks_binding {
     const char *name;
     ks_resource resource;
     ks_access access;
+    double pixels; /* that the step moves, for profiles; 0: all, or those of a draw's region */
 } ks_binding;
 
 typedef struct ks_step {
@@ -69,6 +70,15 @@ typedef struct ks_step {
 
 /* Adds the bindings, defines and uniforms of `more` to the step's own. */
 void ks_step_extend(ks_step *step, const ks_step *more);
+
+/* Along an axis of `group` or `invocations`. */
+static inline int ks_step_extent(const int sizes[3], int axis)
+{
+    return sizes[axis] > 1 ? sizes[axis] : 1;
+}
+
+/* Adds the step's dispatch, invocations and bytes to a profile's entry. */
+void ks_step_count(const ks_step *step, ks_timing *entry);
 
 /* The files under shaders/, embedded by the build. The last entry has no name. */
 typedef struct ks_shader_file {

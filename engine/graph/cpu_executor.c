@@ -76,7 +76,7 @@ static void run_stage(ks_graph *graph, const ks_stage *stage)
         for (int i = 0; i < KS_MAX_PORTS; i++)
             ks_image_fill_bytes(&job.outputs[i], KS_POISON);
     }
-    ks_graph_time(graph, ks_stage_label(stage), NULL, false);
+    ks_graph_time(graph, (ks_timing){ks_stage_label(stage)});
     stage->function(&job);
 }
 

@@ -117,8 +117,10 @@ static ks_status record(ks_gl_pass *pass, const ks_step *step)
     if (!steps)
         return KS_ERROR_MEMORY;
     graph->steps = steps;
-    steps[graph->step_count].name = step->name;
-    KS_TRY(ks_gl_compile(graph->context, step, objects, &steps[graph->step_count].command));
+    ks_recorded_step *recorded = &steps[graph->step_count];
+    recorded->entry = (ks_timing){.step = step->name};
+    ks_step_count(step, &recorded->entry);
+    KS_TRY(ks_gl_compile(graph->context, step, objects, &recorded->command));
     graph->step_count++;
     return KS_OK;
 }
@@ -188,7 +190,7 @@ static void bring_in(ks_graph *graph, int id)
     } else if (node->role == KS_HISTORY && !graph->has_history) {
         ks_gl_fill_bytes(graph->context, &node->block->gl, 0);
     } else if (node->role == KS_INPUT && node->needed && (!node->held || graph->constants_stale)) {
-        ks_graph_time(graph, "upload", NULL, true);
+        ks_graph_time(graph, (ks_timing){"upload", .transfer = true});
         if (graph->overlapping && !node->held)
             ks_gl_start_upload(graph->context, &graph->staging[id].pixels[graph->turn],
                                object_of(graph, id), &node->image);
@@ -202,19 +204,19 @@ static void send_out(ks_graph *graph, int id)
     ks_context *context = graph->context;
     const ks_node *node = &graph->nodes[id];
     if (node->role == KS_HISTORY) {
-        ks_graph_time(graph, "history", NULL, false);
+        ks_graph_time(graph, (ks_timing){"history"});
         ks_gl_copy(context, object_of(graph, node->source), object_of(graph, id), node->shape);
-    } else if (node->role == KS_OUTPUT && node->texture) {
-        ks_gl_hand_back(context, node->texture);
-    } else if (node->role == KS_OUTPUT && graph->overlapping) {
+    }
+    if (node->role != KS_OUTPUT || node->texture)
+        return;
+    ks_graph_time(graph, (ks_timing){"readback", .transfer = true});
+    if (graph->overlapping) {
         ks_staging *staging = &graph->staging[id];
-        ks_graph_time(graph, "readback", NULL, true);
         ks_gl_start_download(context, object_of(graph, id), &staging->pixels[graph->turn]);
         if (node->image.mask && node->mask)
             ks_gl_start_download(context, object_of(graph, node->mask),
                                  &staging->masks[graph->turn]);
-    } else if (node->role == KS_OUTPUT) {
-        ks_graph_time(graph, "readback", NULL, true);
+    } else {
         ks_gl_download(context, object_of(graph, id), &node->image);
         const ks_image mask = ks_image_mask(&node->image);
         if (mask.data && node->mask)
@@ -224,26 +226,34 @@ static void send_out(ks_graph *graph, int id)
     }
 }
 
+static void run_stage(ks_graph *graph, const ks_stage *stage)
+{
+    if (graph->context->checks.poison)
+        poison(graph, stage);
+    for (int i = 0; i < stage->step_count && !ks_interrupted(&graph->watch); i++) {
+        const ks_recorded_step *step = &graph->steps[stage->first_step + i];
+        ks_timing entry = step->entry;
+        entry.pass = ks_stage_label(stage);
+        ks_graph_time(graph, entry);
+        ks_gl_execute(graph->context, step->command);
+    }
+}
+
 static void run(ks_graph *graph)
 {
     for (int id = 1; id < graph->node_count; id++)
         bring_in(graph, id);
-    for (const ks_stage *stage = graph->stages; stage < graph->stages + graph->stage_count;
-         stage++) {
-        if (!ks_stage_runs(graph, stage))
-            continue;
-        if (graph->context->checks.poison)
-            poison(graph, stage);
-        for (int i = stage->first_step; i < stage->first_step + stage->step_count; i++) {
-            if (ks_interrupted(&graph->watch))
-                return;
-            ks_graph_time(graph, ks_stage_label(stage), graph->steps[i].name, false);
-            ks_gl_execute(graph->context, graph->steps[i].command);
-        }
+    for (int i = 0; i < graph->stage_count && !graph->watch.stopped; i++)
+        if (ks_stage_runs(graph, &graph->stages[i]))
+            run_stage(graph, &graph->stages[i]);
+    /* Backwards, so that the history of a history takes its value before that changes, and a
+     * texture that was taken over twice ends as it began. */
+    for (int id = graph->node_count - 1; id > 0; id--) {
+        if (!graph->watch.stopped)
+            send_out(graph, id);
+        if (graph->nodes[id].texture)
+            ks_gl_hand_back(graph->context, graph->nodes[id].texture);
     }
-    /* Backwards, so that the history of a history takes its value before that changes. */
-    for (int id = graph->node_count - 1; id > 0; id--)
-        send_out(graph, id);
 }
 
 const ks_executor ks_gl_executor = {KS_DEVICE_GL, place, prepare, run};

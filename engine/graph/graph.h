@@ -42,7 +42,7 @@ typedef struct ks_node {
 } ks_node;
 
 typedef struct ks_recorded_step {
-    const char *name;
+    ks_timing entry; /* in a profile, but for its pass and its time */
     ks_gl_command *command;
 } ks_recorded_step;
 
@@ -126,8 +126,8 @@ ks_status ks_graph_check_bindings(ks_graph *graph);
 void ks_graph_unplan(ks_graph *graph);
 void ks_graph_drop_staging(ks_graph *graph);
 
-/* While profiling: the time from now until the next call belongs to this. */
-void ks_graph_time(ks_graph *graph, const char *pass, const char *step, bool transfer);
+/* While profiling: the time from now until the next call belongs to this entry. */
+void ks_graph_time(ks_graph *graph, ks_timing entry);
 
 static inline const char *ks_stage_label(const ks_stage *stage)
 {

@@ -9,13 +9,14 @@ static bool is_on_gl(const ks_graph *graph)
 }
 
 /* Until the run ends, an entry holds the time at which it started. */
-void ks_graph_time(ks_graph *graph, const char *pass, const char *step, bool transfer)
+void ks_graph_time(ks_graph *graph, ks_timing entry)
 {
     if (!graph->timings)
         return;
     if (is_on_gl(graph))
         ks_gl_mark(graph->context, graph->timing_count);
-    graph->timings[graph->timing_count++] = (ks_timing){pass, step, transfer, omp_get_wtime()};
+    entry.seconds = omp_get_wtime();
+    graph->timings[graph->timing_count++] = entry;
 }
 
 static bool same_text(const char *a, const char *b)
@@ -23,10 +24,18 @@ static bool same_text(const char *a, const char *b)
     return a == b || (a && b && strcmp(a, b) == 0);
 }
 
+static void add_up(ks_timing *total, const ks_timing *entry)
+{
+    total->seconds += entry->seconds;
+    total->dispatches += entry->dispatches;
+    total->invocations += entry->invocations;
+    total->bytes += entry->bytes;
+}
+
 /* Turns starting times into durations, and adds up the entries that share their names. */
 static void finish_timings(ks_graph *graph)
 {
-    ks_graph_time(graph, "end", NULL, false);
+    ks_graph_time(graph, (ks_timing){"end"});
     ks_timing *timings = graph->timings;
     for (int i = 0; is_on_gl(graph) && i < graph->timing_count; i++)
         timings[i].seconds = ks_gl_mark_time(graph->context, i);
@@ -42,7 +51,7 @@ static void finish_timings(ks_graph *graph)
         if (twin == kept)
             timings[kept++] = entry;
         else
-            timings[twin].seconds += entry.seconds;
+            add_up(&timings[twin], &entry);
     }
     graph->timing_count = kept;
 }

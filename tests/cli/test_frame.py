@@ -62,6 +62,19 @@ def test_the_profile_and_the_graph_show_the_passes(kasane, assets, device):
     assert "semi-global matching" in drawing.stdout
 
 
+def test_the_profile_counts_what_the_shaders_move(kasane, assets, device):
+    picture = assets / "camera.png"
+    report = kasane.json("dwt", picture, "-o", "c.npy", "--device", device, "--profile")
+    counts = {
+        row["pass"]: (row["dispatches"], row["bytes"]) for row in report["profile"] if "bytes" in row
+    }
+    if device == "cpu":
+        assert not counts
+    else:  # bytes in and floats out; then floats both ways, on a quarter and a sixteenth
+        assert counts["dwt: level 1"] == (1, 512 * 512 * (1 + 4))
+        assert counts["dwt: coarser levels"] == (2, (256 * 256 + 128 * 128) * (4 + 4))
+
+
 def test_without_opengl_only_gl_fails(kasane, transform):
     assert kasane.json("info", env=NO_OPENGL)["gl"] is None
     assert kasane.json(*transform, env=NO_OPENGL)["device"] == "cpu"

@@ -130,9 +130,5 @@ typedef struct ks_gl {
 /* Issues the barriers that a command with these uses needs. */
 void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count);
 
-static inline int ks_step_extent(const int sizes[3], int axis)
-{
-    return ks_max(sizes[axis], 1);
-}
 
 #endif

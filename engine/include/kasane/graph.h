@@ -75,6 +75,10 @@ typedef struct ks_timing {
     const char *step; /* on OpenGL, a named part of the pass; else NULL */
     bool transfer;    /* an upload or a readback */
     double seconds;
+    /* Counted from the plan, for steps on OpenGL; else 0. */
+    int dispatches; /* or draws */
+    size_t invocations;
+    size_t bytes; /* of the images and buffers that each reads or writes; twice if it does both */
 } ks_timing;
 
 /* The times of the last run, in order, if the context's `profile` option was set when the graph

@@ -36,7 +36,7 @@ static void draw_running_sums(const ks_search *search, const sum_textures twins[
         .defines = {{"RADIX", RADIX}},
         .uniforms = {KS_UNIFORM("disparity", search->params->cost.first + 4 * word)},
     };
-    ks_add_search_step(search, &terms);
+    ks_add_comparing_step(search, &terms);
 
     static const double strides[][2] = {{1, 0}, {RADIX, 0}, {0, 1}, {0, RADIX}};
     for (int i = 0; i < KS_COUNT(strides); i++) {
@@ -74,7 +74,7 @@ static ks_resource draw_searches(const ks_search *search, const sum_textures sum
             .defines = {{"RADIX", RADIX}},
             .uniforms = {KS_UNIFORM("word", word)},
         };
-        ks_add_search_step(search, &step);
+        ks_add_comparing_step(search, &step);
     }
     return searches[words % 2];
 }

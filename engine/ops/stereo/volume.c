@@ -25,13 +25,8 @@ void ks_add_search_step(const ks_search *search, ks_step *step)
 {
     const ks_block_params *params = search->params;
     const ks_cost_params *cost = &params->cost;
-    const ks_resource *inputs = search->pass->inputs;
     const ks_step shared = {
-        .bindings = {{"left", inputs[KS_LEFT_FEATURES], KS_READ},
-                     {"right", inputs[KS_RIGHT_FEATURES], KS_READ},
-                     {"left_moments", inputs[KS_LEFT_MOMENTS], KS_READ},
-                     {"right_moments", inputs[KS_RIGHT_MOMENTS], KS_READ},
-                     {"ranges", search->ranges, KS_READ}},
+        .bindings = {{"ranges", search->ranges, KS_READ}},
         .defines = {{"ZNCC", cost->measure != KS_HAMMING},
                     {"WIDE", cost->measure == KS_ZNCC_WIDE},
                     {"RADIUS", cost->radius},
@@ -48,6 +43,19 @@ void ks_add_search_step(const ks_search *search, ks_step *step)
     };
     ks_step_extend(step, &shared);
     ks_gl_add_step(search->pass, step);
+}
+
+void ks_add_comparing_step(const ks_search *search, ks_step *step)
+{
+    const ks_resource *inputs = search->pass->inputs;
+    const ks_step features = {
+        .bindings = {{"left", inputs[KS_LEFT_FEATURES], KS_READ},
+                     {"right", inputs[KS_RIGHT_FEATURES], KS_READ},
+                     {"left_moments", inputs[KS_LEFT_MOMENTS], KS_READ},
+                     {"right_moments", inputs[KS_RIGHT_MOMENTS], KS_READ}},
+    };
+    ks_step_extend(step, &features);
+    ks_add_search_step(search, step);
 }
 
 /* The tuned tile, cut to the shared memory that OpenGL guarantees. */
@@ -91,7 +99,7 @@ void ks_add_cost_step(const ks_search *search, ks_resource volume)
                             ks_divide_up(shape.height, rows)},
         };
     }
-    ks_add_search_step(search, &step);
+    ks_add_comparing_step(search, &step);
 }
 
 void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource columns,

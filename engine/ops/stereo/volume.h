@@ -33,8 +33,9 @@ static inline int ks_volume_words(int count)
 
 ks_resource ks_new_volumes(ks_gl_pass *pass, const char *name, int count, int volumes);
 
-/* Adds the step with what costs.glsl and search.glsl take, whichever its shader includes. */
+/* These add the step with what search.glsl takes; and with what costs.glsl takes as well. */
 void ks_add_search_step(const ks_search *search, ks_step *step);
+void ks_add_comparing_step(const ks_search *search, ks_step *step);
 
 void ks_add_cost_step(const ks_search *search, ks_resource volume);
 

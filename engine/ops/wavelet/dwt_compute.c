@@ -63,12 +63,14 @@ static void add_level(ks_gl_pass *pass, tiling tile, int level, ks_resource imag
         even_weights[t] = filters->even[t];
         odd_weights[t] = filters->odd[filters->odd_start + t];
     }
+    const double pixels = ks_shape_pixels(shape);
+    const double low_pixels = ks_shape_pixels(ks_low_shape(shape, 1));
     const ks_step step = {
         .name = level == 1 ? "level 1" : "coarser levels",
         .compute = "wavelet/tile.comp",
-        .bindings = {{"image", image, inverse ? KS_WRITE : KS_READ},
-                     {"low", low, inverse ? KS_READ : KS_WRITE},
-                     {"bands", bands, inverse ? KS_READ : KS_WRITE}},
+        .bindings = {{"image", image, inverse ? KS_WRITE : KS_READ, pixels},
+                     {"low", low, inverse ? KS_READ : KS_WRITE, low_pixels},
+                     {"bands", bands, inverse ? KS_READ : KS_WRITE, pixels - low_pixels}},
         .defines = {{"INVERSE", inverse},
                     {"INTEGER", transform->integer},
                     {"CHANNELS", shape.channels},
