@@ -13,6 +13,8 @@ typedef struct ks_gl_object {
     bool is_buffer;
     ks_shape shape;  /* of a texture */
     bool normalised; /* a caller's texture that holds its integers as fractions */
+    bool foreign;    /* a caller's texture */
+    int filters[2];  /* its own, while it is taken over */
     size_t bytes;
     ks_object_history history;
 } ks_gl_object;

@@ -138,6 +138,55 @@ static void textures_pass_through_and_state_is_kept(void **state)
         ks_image_destroy(images[i]);
 }
 
+static GLint minifying_filter(GLuint texture)
+{
+    GLint filter;
+    glBindTexture(GL_TEXTURE_2D, texture);
+    glGetTexParameteriv(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, &filter);
+    return filter;
+}
+
+typedef struct onlooker {
+    GLuint texture;
+    GLint filter; /* during the run */
+    bool interrupts;
+} onlooker;
+
+static bool look_at_filter(void *user)
+{
+    onlooker *seen = user;
+    seen->filter = minifying_filter(seen->texture);
+    return seen->interrupts;
+}
+
+/* A GPU drops the stores to a texture whose filter wants mipmaps that it lacks. */
+static void textures_are_complete_for_the_length_of_a_run(void **state)
+{
+    ks_context *host = new_test_context(KS_DEVICE_GL);
+    assert_ok(host, ks_gl_enter(host));
+    const GLuint source = make_texture(GL_RGBA8, NULL);
+    onlooker seen = {make_texture(GL_RGBA8, NULL)};
+    ks_context *guest = ks_context_create();
+    ks_context_set_callbacks(guest, &(ks_callbacks){.interrupted = look_at_filter, .user = &seen});
+    ks_graph *graph;
+    assert_ok(guest, ks_context_adopt_gl(guest));
+    assert_ok(guest, ks_graph_create(guest, &graph));
+    ks_graph_input_texture(graph, "the same", source);
+    const ks_resource input = ks_graph_input_texture(graph, "picture", source);
+    ks_graph_output_texture(graph, ks_graph_convert(graph, input, KS_U8), seen.texture);
+    for (int run = 0; run < 2; run++) {
+        seen = (onlooker){seen.texture, .interrupts = run};
+        assert_int_equal(ks_graph_run(graph), run ? KS_CANCELLED : KS_OK);
+        assert_int_equal(seen.filter, GL_NEAREST);
+        assert_int_equal(minifying_filter(seen.texture), GL_NEAREST_MIPMAP_LINEAR);
+        assert_int_equal(minifying_filter(source), GL_NEAREST_MIPMAP_LINEAR);
+    }
+    ks_graph_destroy(graph);
+    ks_context_destroy(guest);
+    assert_ok(host, ks_gl_leave(host, KS_OK));
+    ks_context_destroy(host);
+}
+
 static void a_private_context_leaves_the_callers_current(void **state)
 {
     ks_context *host = new_test_context(KS_DEVICE_GL);
@@ -197,6 +246,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(textures_pass_through_and_state_is_kept),
+        cmocka_unit_test(textures_are_complete_for_the_length_of_a_run),
         cmocka_unit_test(a_private_context_leaves_the_callers_current),
         cmocka_unit_test(contexts_work_on_other_threads),
     };

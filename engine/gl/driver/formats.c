@@ -68,7 +68,7 @@ ks_status ks_gl_describe_texture(ks_context *context, unsigned name, ks_gl_objec
     if (!exists || glGetError() != GL_NO_ERROR)
         return ks_fail(context, KS_ERROR_ARGUMENT, "%u is not the name of a GL_TEXTURE_2D", name);
 
-    *texture = (ks_gl_object){.name = name};
+    *texture = (ks_gl_object){.name = name, .foreign = true};
     GLint sized;
     glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_WIDTH, &texture->shape.width);
     glGetTexLevelParameteriv(GL_TEXTURE_2D, 0, GL_TEXTURE_HEIGHT, &texture->shape.height);

@@ -10,6 +10,18 @@ enum {
     STAGED_PIXELS = 1024
 };
 
+/* A texture with the default filters is incomplete if it holds integers or lacks mipmaps. A GPU then
+ * drops the stores to it and refuses to copy it, where llvmpipe does not. */
+static const GLenum filter_names[2] = {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER};
+static const GLint nearest[2] = {GL_NEAREST, GL_NEAREST};
+
+static void set_filters(GLuint texture, const GLint filters[2])
+{
+    glBindTexture(GL_TEXTURE_2D, texture);
+    for (int i = 0; i < 2; i++)
+        glTexParameteri(GL_TEXTURE_2D, filter_names[i], filters[i]);
+}
+
 ks_status ks_gl_check_created(ks_context *context, ks_gl_object *object)
 {
     if (glGetError() == GL_NO_ERROR)
@@ -33,11 +45,8 @@ ks_status ks_gl_create_texture(ks_context *context, ks_shape shape, ks_gl_object
     KS_TRY(ks_memory_charge(context, bytes));
     *texture = (ks_gl_object){.shape = shape, .bytes = bytes};
     glGenTextures(1, &texture->name);
-    glBindTexture(GL_TEXTURE_2D, texture->name);
+    set_filters(texture->name, nearest);
     glTexStorage2D(GL_TEXTURE_2D, 1, format.sized, shape.width, shape.height);
-    /* An integer texture with the default filters is incomplete, even as an image. */
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
     return ks_gl_check_created(context, texture);
 }
 
@@ -69,6 +78,12 @@ void ks_gl_delete(ks_context *context, const ks_gl_object *object)
 void ks_gl_take_over(ks_context *context, ks_gl_object *texture)
 {
     ks_barriers_distrust(&context->gl->barriers, &texture->history);
+    if (!texture->foreign)
+        return;
+    glBindTexture(GL_TEXTURE_2D, texture->name);
+    for (int i = 0; i < 2; i++)
+        glGetTexParameteriv(GL_TEXTURE_2D, filter_names[i], &texture->filters[i]);
+    set_filters(texture->name, nearest);
 }
 
 /* The caller may read it in any way. */
@@ -79,6 +94,8 @@ void ks_gl_hand_back(ks_context *context, ks_gl_object *texture)
                            {&texture->history, KS_VIA_FRAMEBUFFER},
                            {&texture->history, KS_VIA_TEXTURE_TRANSFER}};
     ks_gl_synchronise(context, uses, KS_COUNT(uses));
+    if (texture->foreign)
+        set_filters(texture->name, texture->filters);
 }
 
 static void bind_for_transfer(ks_context *context, ks_gl_object *object, bool writes)

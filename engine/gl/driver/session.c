@@ -82,7 +82,7 @@ static ks_status start_session(ks_context *context, ks_gl *gl)
     hold_to_minimum(gl);
     glGenVertexArrays(1, &gl->vertex_array);
     glGenFramebuffers(1, &gl->framebuffer);
-    /* Our own sampler makes a caller's texture complete, whatever its filters are. */
+    /* It displaces any sampler that the caller has bound, whose filters might not suit integers. */
     glGenSamplers(1, &gl->sampler);
     glSamplerParameteri(gl->sampler, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glSamplerParameteri(gl->sampler, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
