@@ -39,11 +39,12 @@ void load_spectrum(int cut, out vec2 bins[CELL])
         EACH_OF(i, LINES * LENGTH)
             put(i / LENGTH, i % LENGTH, strips[(cut * ROWS + first_row) * LENGTH + i]);
         transform_lines();
-        if (first_bin.y / LINES * LINES != first_row)
-            continue;
-        for (int i = 0; i < CELL; i++) {
-            vec2 bin = get(first_bin.y - first_row, (first_bin.x + i) & (LENGTH - 1));
-            bins[i] = scale > 0.0 ? scale * bin : vec2(0.0);
+        // Not `continue`: invocations that part there need not meet again before the barrier.
+        if (first_bin.y / LINES * LINES == first_row) {
+            for (int i = 0; i < CELL; i++) {
+                vec2 bin = get(first_bin.y - first_row, (first_bin.x + i) & (LENGTH - 1));
+                bins[i] = scale > 0.0 ? scale * bin : vec2(0.0);
+            }
         }
     }
 }
