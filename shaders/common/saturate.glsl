@@ -12,4 +12,3 @@ vec4 saturated(vec4 value, float lowest, float highest)
 
 #define store_saturated(name, pixel, value) \
     store(name, pixel, saturated(value, name##_LOWEST, name##_HIGHEST))
-#define emit_saturated(name, value) emit(name, saturated(value, name##_LOWEST, name##_HIGHEST))

@@ -20,7 +20,7 @@ uniform float fill;
 
 float position(int axis, vec2 pixel)
 {
-    #ifdef map_BOUND
+#ifdef map_BOUND
     return fetch(map, ivec2(pixel))[axis];
 #else
     vec3 row = vec3(fetch(matrix, ivec2(3 * axis, 0)).r, fetch(matrix, ivec2(3 * axis + 1, 0)).r,

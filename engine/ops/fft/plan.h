@@ -7,7 +7,7 @@
 
 enum {
     KS_FFT_GROUP = 256,           /* invocations in a work group */
-    KS_FFT_SHARED_SAMPLES = 4096, /* fill the 32 KiB of shared memory that OpenGL promises */
+    KS_FFT_SHARED_SAMPLES = KS_SHARED_BYTES / sizeof(ks_complex),
 };
 
 ks_fft_axis ks_fft_plan_axis(int length);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 enum {
-    SHARED_BYTES = 32768, /* what OpenGL 4.3 guarantees */
     WARP = 32
 };
 
@@ -33,7 +32,7 @@ static tiling choose_tiling(ks_gl_pass *pass, int channels)
     const char *size = ks_knob_dwt_tile.candidates[ks_gl_tuned(pass, &ks_knob_dwt_tile)];
     tile.width = (int)strtol(size, &rest, 10);
     tile.height = (int)strtol(rest + 1, NULL, 10);
-    while (shared_bytes(tile, channels) > SHARED_BYTES)
+    while (shared_bytes(tile, channels) > KS_SHARED_BYTES)
         *(tile.width > tile.height ? &tile.width : &tile.height) /= 2;
     /* An invocation for every run of the first axis, which has the halo's lines too. */
     const int samples = tile.width * tile.height + 2 * tile.halo * ks_max(tile.width, tile.height);
@@ -106,10 +105,15 @@ void ks_transform_by_tiles(ks_gl_pass *pass)
     const ks_resource bands = transform->inverse ? pass->inputs[0] : pass->outputs[0];
     const ks_resource image = transform->inverse ? pass->outputs[0] : pass->inputs[0];
     const tiling tile = choose_tiling(pass, bands.shape.channels);
-    /* The low bands between levels alternate. The last level binds one too, to share a program. */
+    /* The low bands between levels alternate. The last level binds one too, to share a program;
+     * if no other level has written that one, a texel will do. */
     ks_resource lows[2] = {KS_NO_RESOURCE, KS_NO_RESOURCE};
-    for (int level = 1; level <= ks_min(2, transform->levels); level++)
-        lows[level % 2] = ks_gl_texture(pass, "low band", ks_low_shape(bands.shape, level));
+    for (int level = 1; level <= ks_min(2, transform->levels); level++) {
+        ks_shape shape = ks_low_shape(bands.shape, level);
+        if (level == transform->levels)
+            shape.width = shape.height = 1;
+        lows[level % 2] = ks_gl_texture(pass, "low band", shape);
+    }
     for (int step = 0; step < transform->levels; step++) {
         const int level = transform->inverse ? transform->levels - step : step + 1;
         add_level(pass, tile, level, level == 1 ? image : lows[(level - 1) % 2],
