@@ -1,16 +1,39 @@
 // The paths of semi-global matching: see cpu_ref/stereo/match.h. A work group walks GROUP_Y
 // parallel lines, with an invocation for each word of a line's pixel, and writes L to a volume for
-// each direction. A step costs one barrier; costs are fetched a batch ahead of it.
+// each direction. A step costs one barrier; what it needs is fetched a batch ahead of it.
 #include "stereo/volume.glsl"
 
-INPUT_BUFFER(uint, volume);
 INPUT(penalties);
 OUTPUT_BUFFER(uint, paths);
 
 uniform int count;
 uniform int run_up;
 
+#ifdef volume_BOUND
+INPUT_BUFFER(uint, volume);
+
 const int BATCH = 8;
+
+#define Source uint
+#define source_at(pixel, size, word) volume[first_word_of(pixel, size, GROUP_X) + (word)]
+#define costs_from(source) unpack_costs(source)
+#else
+// Costs that need no window are worked out by each path, from signatures that the cache holds.
+#include "stereo/terms.glsl"
+
+uniform int first;
+
+const int BATCH = left_CHANNELS == 1 ? 4 : 2; // each word of a signature takes five registers
+
+#define Source Signatures
+#define source_at(pixel, size, word) signatures_at(pixel, first + 4 * (word))
+#define costs_from(source) uvec4(terms_of(source))
+#endif
+
+struct Fetched {
+    Source source; // of a pixel's costs
+    uint jump;     // the penalty for a jump to it
+};
 
 shared uint neighbours[2][GROUP_Y][GROUP_X];
 shared uint least[3][GROUP_Y]; // being read, being gathered, being reset
@@ -35,12 +58,12 @@ Walk walk_of(int line, ivec2 size)
 #endif
 }
 
-// The costs of the walk's pixel t, and the penalty for a jump to it.
-uvec2 load(Walk walk, int t, ivec2 size)
+// For the walk's pixel t.
+Fetched load(Walk walk, int t, ivec2 size)
 {
     ivec2 pixel = walk.start + min(t, walk.pixels - 1) * walk.step;
     uint jump = fetch_clamped(penalties, max(pixel, pixel - walk.step))[VERTICAL];
-    return uvec2(volume[first_word_of(pixel, size, GROUP_X) + int(gl_LocalInvocationID.x)], jump);
+    return Fetched(source_at(pixel, size, int(gl_LocalInvocationID.x)), jump);
 }
 
 uvec4 advance(uvec4 path, uvec4 costs, uint jump, int t)
@@ -68,23 +91,23 @@ void main()
     int line = int(gl_GlobalInvocationID.y);
     int lines = size[1 - VERTICAL];
     Walk walk = walk_of(min(line, lines - 1), size);
-    uint padding = pack_costs(NO_COST * uvec4(greaterThanEqual(4 * word + ivec4(0, 1, 2, 3), ivec4(count))));
+    uvec4 padding = NO_COST * uvec4(greaterThanEqual(4 * word + ivec4(0, 1, 2, 3), ivec4(count)));
     int plane = walk.direction * size.x * size.y * GROUP_X;
 
     if (word == 0)
         least[1][gl_LocalInvocationID.y] = NO_COST;
     synchronise_shared();
 
-    uvec2 coming[BATCH];
+    Fetched coming[BATCH];
     for (int i = 0; i < BATCH; i++)
         coming[i] = load(walk, i, size);
     uvec4 path = uvec4(0u);
     for (int batch = 0; batch < walk.pixels; batch += BATCH) {
         for (int i = 0; i < BATCH; i++) {
             int t = batch + i;
-            uvec2 current = coming[i];
+            Fetched current = coming[i];
             coming[i] = load(walk, t + BATCH, size);
-            path = advance(path, unpack_costs(current.x | padding), current.y, t);
+            path = advance(path, costs_from(current.source) | padding, current.jump, t);
             if (line < lines && t >= walk.skipped && t < walk.pixels)
                 paths[plane + first_word_of(walk.start + t * walk.step, size, GROUP_X) + word] = pack_costs(path);
         }

@@ -7,9 +7,17 @@
 #define ERASE 3
 
 INPUT(disparities);
+#if STAGE == START
+OUTPUT_BUFFER(uint, parents);
+OUTPUT_BUFFER(uint, sizes);
+#elif STAGE == JOIN
+UPDATE_BUFFER(uint, parents);
+#elif STAGE == COUNT
 UPDATE_BUFFER(uint, parents);
 UPDATE_BUFFER(uint, sizes);
-#if STAGE == ERASE
+#else
+INPUT_BUFFER(uint, parents);
+INPUT_BUFFER(uint, sizes);
 OUTPUT(result);
 #endif
 
@@ -33,6 +41,7 @@ bool connected(ivec2 pixel, ivec2 direction)
     return is_finite(pair.x) && is_finite(pair.y) && abs(pair.x - pair.y) <= largest_step;
 }
 
+#if STAGE == JOIN || STAGE == COUNT
 // Shortens the chain on the way.
 uint root_of(uint member)
 {
@@ -54,6 +63,7 @@ void unite(uint a, uint b)
         b = lower;
     }
 }
+#endif
 
 void main()
 {
@@ -75,9 +85,10 @@ void main()
         unite(own, number_of(pixel + UP));
 #elif STAGE == COUNT
     uint root = root_of(own);
+    parents[own] = root; // no chain is shortened past its root, so this stands
     if (sizes[root] < least_size)
         atomicAdd(sizes[root], 1u);
 #else
-    store(result, pixel, sizes[root_of(own)] < least_size ? NAN : fetch(disparities, pixel).r);
+    store(result, pixel, sizes[parents[own]] < least_size ? NAN : fetch(disparities, pixel).r);
 #endif
 }

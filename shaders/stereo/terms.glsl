@@ -27,11 +27,25 @@ SUMS terms_at(ivec2 pixel, int disparity)
 
 uniform int gradient_cap;
 
-int hamming_cost(uvec4 own, ivec2 place)
+// A left pixel's, and its partners'. One that lies outside is 0, as a missing one is.
+struct Signatures {
+    uvec4 own, partners[4];
+};
+
+Signatures signatures_at(ivec2 pixel, int disparity)
 {
-    if (!inside(place, textureSize(right, 0)))
-        return NEUTRAL;
-    uvec4 partner = fetch(right, place);
+    Signatures fetched;
+    pixel = clamp(pixel, ivec2(0), textureSize(left, 0) - 1);
+    fetched.own = fetch(left, pixel);
+    for (int i = 0; i < 4; i++) {
+        ivec2 place = pixel + ivec2(-disparity - i, vertical);
+        fetched.partners[i] = inside(place, textureSize(right, 0)) ? fetch(right, place) : uvec4(0u);
+    }
+    return fetched;
+}
+
+int hamming_cost(uvec4 own, uvec4 partner)
+{
     ivec2 gradients = ivec2(own.x & 255u, partner.x & 255u);
     int cost = min(abs(gradients.x - gradients.y), gradient_cap) + bitCount((own.x ^ partner.x) >> 8);
     for (int word = 1; word < left_CHANNELS; word++)
@@ -39,14 +53,17 @@ int hamming_cost(uvec4 own, ivec2 place)
     return min(gradients.x, gradients.y) == 0 ? NEUTRAL : cost;
 }
 
-SUMS terms_at(ivec2 pixel, int disparity)
+SUMS terms_of(Signatures fetched)
 {
-    pixel = clamp(pixel, ivec2(0), textureSize(left, 0) - 1);
-    uvec4 own = fetch(left, pixel);
     SUMS costs;
     for (int i = 0; i < 4; i++)
-        costs[i] = hamming_cost(own, pixel + ivec2(-disparity - i, vertical));
+        costs[i] = hamming_cost(fetched.own, fetched.partners[i]);
     return costs;
+}
+
+SUMS terms_at(ivec2 pixel, int disparity)
+{
+    return terms_of(signatures_at(pixel, disparity));
 }
 
 #endif

@@ -180,6 +180,8 @@ int main(void)
          expect_checked,
          {{1e-5}, {1e-6}},
          .sizes = STEREO_SIZES},
+        {"checks of rows that outgrow shared memory", NULL, make_matches, build_check,
+         expect_checked, {{1e-5}, {1e-6}}, .sizes = {{8192, 2}, {8203, 12}, {16384, 3}}},
         SPARSE_CASE("few holes", 0.1),
         SPARSE_CASE("holes that break regions up", 0.4),
         SPARSE_CASE("nothing known", 1),

@@ -9,7 +9,7 @@ static void match_on_gl(ks_gl_pass *pass)
         ks_draw_block_matches(&search);
         return;
     }
-    const ks_resource volume = ks_new_volumes(pass, "costs", params->cost.count, 1);
+    const ks_resource volume = ks_new_cost_volume(pass, &params->cost);
     for (int turn = 0; turn <= 2 * params->vertical; turn++) {
         search.vertical = ks_row_offset(turn);
         ks_add_cost_step(&search, volume);

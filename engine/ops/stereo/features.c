@@ -123,29 +123,13 @@ ks_resource ks_stereo_census(ks_graph *graph, const ks_view *view, int radius)
 
 static void moments_on_gl(ks_gl_pass *pass)
 {
-    const ks_define radius = {"RADIUS", ((const ks_window_params *)pass->params)->radius};
-    const ks_shape shape = pass->outputs[0].shape;
-    const ks_resource columns =
-        ks_gl_buffer(pass, "column sums", 2 * sizeof(double) * shape.width * shape.height);
-    const ks_step down = {
-        .name = "columns",
-        .compute = "stereo/moment_columns.comp",
-        .bindings = {{"patched", pass->inputs[0], KS_READ}, {"columns", columns, KS_WRITE}},
-        .defines = {radius},
-        KS_FOR_EACH_PIXEL(shape),
-    };
-    const ks_step along = {
-        .name = "rows",
+    const ks_window_params *params = pass->params;
+    const ks_step step = {
         .compute = "stereo/moments.comp",
-        .bindings = {{"columns", columns, KS_READ},
-                     {"grey", pass->inputs[1], KS_READ},
-                     {"moments", pass->outputs[0], KS_WRITE}},
-        .defines = {radius},
+        .defines = {{"RADIUS", params->radius}},
         .uniforms = {KS_UNIFORM("flat_spread", KS_FLAT_SPREAD)},
-        KS_FOR_EACH_PIXEL(shape),
     };
-    ks_gl_add_step(pass, &down);
-    ks_gl_add_step(pass, &along);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, ks_measure measure)

@@ -16,12 +16,15 @@ static void check_on_gl(ks_gl_pass *pass)
 {
     const ks_check_params *params = pass->params;
     const ks_shape shape = pass->outputs[0].shape;
+    /* Rounded, so that images of about one size share a program. */
+    const int segment =
+        ks_min((int)ks_round_up(shape.width, 1024), KS_SHARED_BYTES / sizeof(uint32_t));
     const ks_step step = {
         .compute = "stereo/check.comp",
-        .bindings = {{"claims", buffer_of_words(pass, "claims", shape), KS_UPDATE}},
+        .defines = {{"SEGMENT", segment}, {"MOST_DISPARITIES", KS_MAX_DISPARITIES}},
         .uniforms = {KS_UNIFORM("first", params->first)},
         .group = {ROW_GROUP},
-        .invocations = {ROW_GROUP, shape.height},
+        .invocations = {ROW_GROUP * ks_divide_up(shape.width, segment), shape.height},
     };
     ks_gl_add_sole_step(pass, &step);
 }
@@ -71,18 +74,26 @@ ks_match_traits ks_stereo_describe(ks_graph *graph, ks_resource matches, ks_reso
 
 static void despeckle_on_gl(ks_gl_pass *pass)
 {
-    static const char *const stages[] = {"start", "join", "count", "erase"};
+    static const struct {
+        const char *name;
+        ks_access access; /* to the buffers */
+        bool has_sizes;
+    } stages[] = {{"start", KS_WRITE, true},
+                  {"join", KS_UPDATE, false},
+                  {"count", KS_UPDATE, true},
+                  {"erase", KS_READ, true}};
     const ks_shape shape = pass->outputs[0].shape;
     const ks_resource parents = buffer_of_words(pass, "parents", shape);
     const ks_resource sizes = buffer_of_words(pass, "sizes", shape);
     for (int stage = 0; stage < KS_COUNT(stages); stage++) {
         const bool last = stage == KS_COUNT(stages) - 1;
+        const ks_access access = stages[stage].access;
         const ks_step step = {
-            .name = stages[stage],
+            .name = stages[stage].name,
             .compute = "stereo/speckle.comp",
             .bindings = {{"disparities", pass->inputs[0], KS_READ},
-                         {"parents", parents, KS_UPDATE},
-                         {"sizes", sizes, KS_UPDATE},
+                         {"parents", parents, access},
+                         {"sizes", stages[stage].has_sizes ? sizes : KS_NO_RESOURCE, access},
                          {"result", last ? pass->outputs[0] : KS_NO_RESOURCE, KS_WRITE}},
             .defines = {{"STAGE", stage}},
             .uniforms = {KS_UNIFORM("largest_step", KS_SPECKLE_STEP),

@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-static ks_resource add_paths(ks_gl_pass *pass, ks_resource costs, bool vertical)
+static ks_resource add_paths(const ks_search *search, ks_resource costs, bool vertical)
 {
+    ks_gl_pass *pass = search->pass;
     const ks_sgm_params *params = pass->params;
     const ks_shape shape = pass->outputs[0].shape;
     const int words = ks_volume_words(params->cost.count);
@@ -13,7 +14,7 @@ static ks_resource add_paths(ks_gl_pass *pass, ks_resource costs, bool vertical)
     const ks_knob *knob = &ks_knob_stereo_paths;
     const int group_size = (int)strtol(knob->candidates[ks_gl_tuned(pass, knob)], NULL, 10);
     const ks_resource paths = ks_new_volumes(pass, "paths", params->cost.count, directions);
-    const ks_step step = {
+    ks_step step = {
         .name = vertical ? "vertical paths" : "horizontal paths",
         .compute = "stereo/paths.comp",
         .bindings = {{"volume", costs, KS_READ},
@@ -23,12 +24,12 @@ static ks_resource add_paths(ks_gl_pass *pass, ks_resource costs, bool vertical)
                     {"DIRECTIONS", directions},
                     {"BAND_ROWS", KS_BAND_ROWS},
                     {"STEP_PENALTY", KS_STEP_PENALTY}},
-        .uniforms = {KS_UNIFORM("count", params->cost.count), KS_UNIFORM("run_up", params->run_up)},
+        .uniforms = {KS_UNIFORM("run_up", params->run_up)},
         .group = {words, ks_max(group_size / words, 1)},
         .invocations = {words, vertical ? shape.width : shape.height,
                         directions * (vertical ? ks_divide_up(shape.height, KS_BAND_ROWS) : 1)},
     };
-    ks_gl_add_step(pass, &step);
+    (costs.id ? ks_add_search_step : ks_add_comparing_step)(search, &step);
     return paths;
 }
 
@@ -37,10 +38,10 @@ static void match_on_gl(ks_gl_pass *pass)
     const ks_sgm_params *params = pass->params;
     const ks_block_params whole_range = {params->cost, .rivals = params->rivals};
     const ks_search search = {pass, &whole_range};
-    const ks_resource costs = ks_new_volumes(pass, "costs", params->cost.count, 1);
+    const ks_resource costs = ks_new_cost_volume(pass, &params->cost);
     ks_add_cost_step(&search, costs);
-    const ks_resource rows = add_paths(pass, costs, false);
-    const ks_resource columns = add_paths(pass, costs, true);
+    const ks_resource rows = add_paths(&search, costs, false);
+    const ks_resource columns = add_paths(&search, costs, true);
     ks_add_select_step(&search, rows, columns, params->upwards);
 }
 

@@ -61,44 +61,39 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step)
 /* The tuned tile, cut to the shared memory that OpenGL guarantees. */
 static void shape_tile(const ks_search *search, int *columns, int *rows)
 {
-    enum {
-        SHARED_BYTES = 32768
-    };
     const ks_knob *knob = &ks_knob_stereo_tile;
     char *times;
     *columns = (int)strtol(knob->candidates[ks_gl_tuned(search->pass, knob)], &times, 10);
     *rows = (int)strtol(times + 1, NULL, 10);
     const int sums_bytes = search->params->cost.measure == KS_ZNCC_WIDE ? 32 : 16;
-    while (*rows * (*columns + 1) * sums_bytes >= SHARED_BYTES)
+    while (*rows * (*columns + 1) * sums_bytes >= KS_SHARED_BYTES)
         *rows /= 2;
+}
+
+ks_resource ks_new_cost_volume(ks_gl_pass *pass, const ks_cost_params *cost)
+{
+    return cost->radius > 0 ? ks_new_volumes(pass, "costs", cost->count, 1) : KS_NO_RESOURCE;
 }
 
 void ks_add_cost_step(const ks_search *search, ks_resource volume)
 {
+    if (!volume.id)
+        return;
     const ks_cost_params *cost = &search->params->cost;
     const ks_shape shape = search->pass->outputs[0].shape;
+    int columns;
+    int rows;
+    shape_tile(search, &columns, &rows);
     ks_step step = {
         .name = "costs",
-        .compute = "stereo/pixel_costs.comp",
+        .compute = "stereo/window_costs.comp",
         .bindings = {{"volume", volume, KS_WRITE}},
-        .group = {8, 32},
-        .invocations = {ks_volume_words(cost->count), shape.width, shape.height},
+        .defines = {{"TILE_HEIGHT", rows}},
+        .group = {columns},
+        .invocations = {columns * ks_divide_up(cost->count, 4),
+                        ks_divide_up(shape.width, columns - 2 * cost->radius),
+                        ks_divide_up(shape.height, rows)},
     };
-    if (cost->radius > 0) {
-        int columns;
-        int rows;
-        shape_tile(search, &columns, &rows);
-        step = (ks_step){
-            .name = "costs",
-            .compute = "stereo/window_costs.comp",
-            .bindings = {step.bindings[0]},
-            .defines = {{"TILE_HEIGHT", rows}},
-            .group = {columns},
-            .invocations = {columns * ks_divide_up(cost->count, 4),
-                            ks_divide_up(shape.width, columns - 2 * cost->radius),
-                            ks_divide_up(shape.height, rows)},
-        };
-    }
     ks_add_comparing_step(search, &step);
 }
 
@@ -111,9 +106,9 @@ void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource
         .compute = "stereo/select.comp",
         .bindings = {{"volume", volume, KS_READ},
                      {"columns", columns, KS_READ},
-                     {"matches", matches, KS_UPDATE}},
-        .defines = {{"UPWARDS", upwards}},
+                     {"matches", matches, search->vertical ? KS_UPDATE : KS_WRITE}},
+        .defines = {{"UPWARDS", upwards}, {"LATER_ROW", search->vertical != 0}},
         KS_FOR_EACH_PIXEL(matches.shape),
     };
-    ks_add_search_step(search, &step);
+    (volume.id ? ks_add_search_step : ks_add_comparing_step)(search, &step);
 }

@@ -37,9 +37,11 @@ ks_resource ks_new_volumes(ks_gl_pass *pass, const char *name, int count, int vo
 void ks_add_search_step(const ks_search *search, ks_step *step);
 void ks_add_comparing_step(const ks_search *search, ks_step *step);
 
+/* Costs that need no window have no volume and no step: their readers work them out. */
+ks_resource ks_new_cost_volume(ks_gl_pass *pass, const ks_cost_params *cost);
 void ks_add_cost_step(const ks_search *search, ks_resource volume);
 
-/* From one volume; or, with `columns`, from the horizontal and the vertical paths. */
+/* From the costs; or, with `columns`, from the horizontal and the vertical paths. */
 void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource columns,
                         bool upwards);
 
