@@ -48,4 +48,11 @@ typedef struct ks_knob {
 /* The index of the candidate to use on this GPU. */
 int ks_gl_tuned(ks_gl_pass *pass, const ks_knob *knob);
 
+/* That candidate, where they are sizes: "64x16", or "64" for a height of 1. */
+typedef struct ks_gl_size {
+    int width, height;
+} ks_gl_size;
+
+ks_gl_size ks_gl_tuned_size(ks_gl_pass *pass, const ks_knob *knob);
+
 #endif

@@ -129,6 +129,21 @@ void ks_graph_drop_staging(ks_graph *graph);
 /* While profiling: the time from now until the next call belongs to this entry. */
 void ks_graph_time(ks_graph *graph, ks_timing entry);
 
+/* Where a resource lives on OpenGL; NULL until it is placed. */
+static inline ks_gl_object *ks_node_object(const ks_graph *graph, int id)
+{
+    const ks_node *node = &graph->nodes[id];
+    return node->texture ? node->texture : node->block ? &node->block->gl : NULL;
+}
+
+static inline bool ks_is_among(const ks_resource ports[], int id)
+{
+    for (int i = 0; i < KS_MAX_PORTS; i++)
+        if (ports[i].id == id)
+            return true;
+    return false;
+}
+
 static inline const char *ks_stage_label(const ks_stage *stage)
 {
     return stage->pass.label ? stage->pass.label : stage->pass.kernel->name;

@@ -63,6 +63,11 @@ ks_gl_format ks_gl_format_of(ks_shape shape, bool normalised);
 /* Deletes and zeroes the object if OpenGL could not give it storage. */
 ks_status ks_gl_check_created(ks_context *context, ks_gl_object *object);
 
+/* transfers.c */
+
+/* Between images of one type, or of float64 and float32. */
+void ks_gl_copy_pixels(const ks_image *source, const ks_image *target);
+
 /* program.c */
 
 typedef struct ks_gl_uniform {

@@ -8,24 +8,6 @@ static ks_shape staged_shape(ks_shape shape)
     return ks_shape_as(shape, shape.channels, shape.type == KS_F64 ? KS_F32 : shape.type);
 }
 
-static void copy_pixels(const ks_image *source, const ks_image *target)
-{
-    if (source->shape.type == target->shape.type) {
-        ks_image_copy(source, target);
-        return;
-    }
-    for (int y = 0; y < source->shape.height; y++) {
-        const void *from = ks_image_row(source, y);
-        void *to = ks_image_row(target, y);
-        for (int i = 0; i < source->shape.width * source->shape.channels; i++) {
-            if (source->shape.type == KS_F64)
-                ((float *)to)[i] = (float)((const double *)from)[i];
-            else
-                ((double *)to)[i] = ((const float *)from)[i];
-        }
-    }
-}
-
 ks_status ks_gl_create_staging(ks_context *context, ks_shape shape, bool upload,
                                ks_gl_object *staging)
 {
@@ -60,7 +42,7 @@ void ks_gl_start_upload(ks_context *context, ks_gl_object *staging, ks_gl_object
     const ks_image mapped = map(staging, GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_BUFFER_BIT);
     if (!mapped.data)
         return;
-    copy_pixels(image, &mapped);
+    ks_gl_copy_pixels(image, &mapped);
     glUnmapBuffer(GL_COPY_READ_BUFFER);
     const ks_image rows = start_of(staging);
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, staging->name);
@@ -87,6 +69,6 @@ void ks_gl_finish_download(const ks_gl_object *staging, const ks_image *image)
     const ks_image mapped = map(staging, GL_MAP_READ_BIT);
     if (!mapped.data)
         return;
-    copy_pixels(&mapped, image);
+    ks_gl_copy_pixels(&mapped, image);
     glUnmapBuffer(GL_COPY_READ_BUFFER);
 }
