@@ -30,20 +30,13 @@ static void warp_on_gl(ks_gl_pass *pass)
     const ks_warp_params *params = pass->params;
     const ks_resource result = pass->outputs[0];
     const ks_step step = {
-        .name = "warp",
         .compute = "image/warp.comp",
-        .bindings = {{"source", pass->inputs[0], KS_READ},
-                     {"mask", pass->inputs[1], KS_READ},
-                     {"matrix", pass->inputs[2], KS_READ},
-                     {"map", pass->inputs[3], KS_READ},
-                     {"result", result, KS_WRITE},
-                     {"validity", pass->outputs[1], KS_WRITE}},
         .defines = {{"TAPS", params->taps}},
         .uniforms = {KS_UNIFORM("fill", params->fill)},
         .group = {16, 16},
         .invocations = {result.shape.width, result.shape.height},
     };
-    ks_gl_add_step(pass, &step);
+    ks_gl_add_sole_step(pass, &step);
 }
 
 static const ks_kernel warp_kernel = {
@@ -52,7 +45,7 @@ static const ks_kernel warp_kernel = {
                {"mask", KS_TYPE(KS_U8), true},
                {"matrix", KS_TYPE(KS_F32), true},
                {"map", KS_TYPE(KS_F32), true}},
-    .outputs = {{"result", KS_ANY_TYPE}, {"mask", KS_TYPE(KS_U8), true}},
+    .outputs = {{"result", KS_ANY_TYPE}, {"validity", KS_TYPE(KS_U8), true}},
     .params_size = sizeof(ks_warp_params),
     .cpu = KS_CPU_VARIANTS(warp),
     .gl = warp_on_gl,

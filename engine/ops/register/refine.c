@@ -53,34 +53,14 @@ ks_resource ks_stage_soften(ks_graph *graph, const char *label, ks_resource plan
     return pass.outputs[0];
 }
 
-static void blocks_on_gl(ks_gl_pass *pass)
+/* `energies` has `groups` sums for each cut. */
+static void measure_strips(ks_gl_pass *pass, ks_resource strips, ks_resource energies, int groups)
 {
     const ks_refine_params *params = pass->params;
     const ks_fft_axis *x = &params->axes[0];
-    const ks_fft_axis *y = &params->axes[1];
     const int blocks = params->grid[0] * params->grid[1];
-    const size_t cuts = (size_t)2 * blocks * params->moving.count;
-    const int rows = y->length / 4;
-    const int pairs = ks_fft_lines_per_group(y->length, x->length / 2, KS_REGISTER_SHARED_SAMPLES);
+    const int rows = params->axes[1].length / 4;
     const int lines = ks_fft_lines_per_group(x->length, rows, KS_REGISTER_SHARED_SAMPLES);
-    const int groups = x->length / (2 * pairs);
-    const ks_resource strips =
-        ks_gl_buffer(pass, "strips", sizeof(ks_complex) * cuts * rows * x->length);
-    const ks_resource energies = ks_gl_buffer(pass, "energies", sizeof(float) * cuts * groups);
-    const ks_step cut = {
-        .name = "cut, columns",
-        .compute = "register/blocks.comp",
-        .bindings = {{"reference", pass->inputs[0], KS_READ},
-                     {"moving", pass->inputs[1], KS_READ},
-                     {"estimates", pass->inputs[2], KS_READ},
-                     {"roots", pass->inputs[4], KS_READ},
-                     {"strips", strips, KS_WRITE},
-                     {"energies", energies, KS_WRITE}},
-        .defines = {KS_FFT_DEFINES(y, pairs), OVERLAP_DEFINES(params)},
-        .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("taper", params->taper)},
-        .group = {KS_FFT_GROUP},
-        .invocations = {groups * KS_FFT_GROUP, 2 * blocks, params->moving.count},
-    };
     /* An invocation for each row of each cell. */
     const int group = ks_max(rows * x->length / 2 / KS_CELL, 16);
     const ks_step measure = {
@@ -101,8 +81,38 @@ static void blocks_on_gl(ks_gl_pass *pass)
         .group = {group},
         .invocations = {group, blocks, params->moving.count},
     };
-    ks_gl_add_step(pass, &cut);
     ks_gl_add_step(pass, &measure);
+}
+
+static void blocks_on_gl(ks_gl_pass *pass)
+{
+    const ks_refine_params *params = pass->params;
+    const ks_fft_axis *x = &params->axes[0];
+    const ks_fft_axis *y = &params->axes[1];
+    const int blocks = params->grid[0] * params->grid[1];
+    const size_t cuts = (size_t)2 * blocks * params->moving.count;
+    const int rows = y->length / 4;
+    const int pairs = ks_fft_lines_per_group(y->length, x->length / 2, KS_REGISTER_SHARED_SAMPLES);
+    const int groups = x->length / (2 * pairs);
+    const ks_resource strips =
+        ks_gl_buffer(pass, "strips", sizeof(ks_complex) * cuts * rows * x->length);
+    const ks_resource energies = ks_gl_buffer(pass, "energies", sizeof(float) * cuts * groups);
+    const ks_step cut = {
+        .name = "cut, columns",
+        .compute = "register/blocks.comp",
+        .bindings = {{"reference", pass->inputs[0], KS_READ},
+                     {"moving", pass->inputs[1], KS_READ},
+                     {"estimates", pass->inputs[2], KS_READ},
+                     {"roots", pass->inputs[4], KS_READ},
+                     {"strips", strips, KS_WRITE},
+                     {"energies", energies, KS_WRITE}},
+        .defines = {KS_FFT_DEFINES(y, pairs), OVERLAP_DEFINES(params)},
+        .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("taper", params->taper)},
+        .group = {KS_FFT_GROUP},
+        .invocations = {groups * KS_FFT_GROUP, 2 * blocks, params->moving.count},
+    };
+    ks_gl_add_step(pass, &cut);
+    measure_strips(pass, strips, energies, groups);
 }
 
 static const ks_kernel blocks_kernel = {

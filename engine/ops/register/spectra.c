@@ -83,6 +83,22 @@ ks_resource ks_stage_spectrum(ks_graph *graph, const char *label, ks_resource pl
     return pass.outputs[form];
 }
 
+/* Each of a layer's `groups` has found its own highest. */
+static void merge_peaks(ks_gl_pass *pass, ks_resource found, int groups)
+{
+    const ks_correlate_params *params = pass->params;
+    const ks_step merge = {
+        .name = "merge peaks",
+        .compute = "register/correlate_merge.comp",
+        .bindings = {{"found", found, KS_READ}, {"peaks", pass->outputs[0], KS_WRITE}},
+        .uniforms = {KS_UNIFORM("found_count", groups * KS_PEAKS),
+                     KS_UNIFORM("sample_count", params->axes[0].length * params->axes[1].length)},
+        .group = {KS_FFT_GROUP},
+        .invocations = {KS_FFT_GROUP, params->layers},
+    };
+    ks_gl_add_step(pass, &merge);
+}
+
 static void correlate_on_gl(ks_gl_pass *pass)
 {
     const ks_correlate_params *params = pass->params;
@@ -122,18 +138,9 @@ static void correlate_on_gl(ks_gl_pass *pass)
         .group = {KS_FFT_GROUP},
         .invocations = {groups * KS_FFT_GROUP, layers},
     };
-    const ks_step merge = {
-        .name = "merge peaks",
-        .compute = "register/correlate_merge.comp",
-        .bindings = {{"found", found, KS_READ}, {"peaks", pass->outputs[0], KS_WRITE}},
-        .uniforms = {KS_UNIFORM("found_count", groups * KS_PEAKS),
-                     KS_UNIFORM("sample_count", x->length * y->length)},
-        .group = {KS_FFT_GROUP},
-        .invocations = {KS_FFT_GROUP, layers},
-    };
     ks_gl_add_step(pass, &multiply);
     ks_gl_add_step(pass, &search);
-    ks_gl_add_step(pass, &merge);
+    merge_peaks(pass, found, groups);
 }
 
 static const ks_kernel correlate_kernel = {

@@ -2,8 +2,6 @@
  * lines of all the paths run at once. */
 #include "ops/stereo/volume.h"
 
-#include <stdlib.h>
-
 static ks_resource add_paths(const ks_search *search, ks_resource costs, bool vertical)
 {
     ks_gl_pass *pass = search->pass;
@@ -11,8 +9,7 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
     const ks_shape shape = pass->outputs[0].shape;
     const int words = ks_volume_words(params->cost.count);
     const int directions = vertical && !params->upwards ? 1 : 2;
-    const ks_knob *knob = &ks_knob_stereo_paths;
-    const int group_size = (int)strtol(knob->candidates[ks_gl_tuned(pass, knob)], NULL, 10);
+    const int group_size = ks_gl_tuned_size(pass, &ks_knob_stereo_paths).width;
     const ks_resource paths = ks_new_volumes(pass, "paths", params->cost.count, directions);
     ks_step step = {
         .name = vertical ? "vertical paths" : "horizontal paths",

@@ -9,7 +9,7 @@ static ks_resource workload(ks_graph *graph, ks_resource sample)
 }
 
 const ks_knob ks_knob_stereo_paths = {
-    .name = "stereo paths",
+    .name = "stereo_paths",
     .candidates = (const char *const[]){"32", "64", "128", "256", NULL},
     .workload = workload,
 };

@@ -12,7 +12,7 @@ static ks_resource workload(ks_graph *graph, ks_resource sample)
 }
 
 const ks_knob ks_knob_stereo_tile = {
-    .name = "stereo tile",
+    .name = "stereo_tile",
     .candidates = (const char *const[]){"64x16", "64x8", "64x4", "128x8", "128x4", "256x4", NULL},
     .workload = workload,
 };

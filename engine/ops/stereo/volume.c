@@ -1,7 +1,5 @@
 #include "ops/stereo/volume.h"
 
-#include <stdlib.h>
-
 ks_resource ks_add_matcher(ks_graph *graph, const ks_kernel *kernel, const ks_resource inputs[],
                            const void *params, double nanoseconds_per_pixel)
 {
@@ -59,15 +57,13 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step)
 }
 
 /* The tuned tile, cut to the shared memory that OpenGL guarantees. */
-static void shape_tile(const ks_search *search, int *columns, int *rows)
+static ks_gl_size tile_for(const ks_search *search)
 {
-    const ks_knob *knob = &ks_knob_stereo_tile;
-    char *times;
-    *columns = (int)strtol(knob->candidates[ks_gl_tuned(search->pass, knob)], &times, 10);
-    *rows = (int)strtol(times + 1, NULL, 10);
+    ks_gl_size tile = ks_gl_tuned_size(search->pass, &ks_knob_stereo_tile);
     const int sums_bytes = search->params->cost.measure == KS_ZNCC_WIDE ? 32 : 16;
-    while (*rows * (*columns + 1) * sums_bytes >= KS_SHARED_BYTES)
-        *rows /= 2;
+    while (tile.height * (tile.width + 1) * sums_bytes >= KS_SHARED_BYTES)
+        tile.height /= 2;
+    return tile;
 }
 
 ks_resource ks_new_cost_volume(ks_gl_pass *pass, const ks_cost_params *cost)
@@ -81,18 +77,16 @@ void ks_add_cost_step(const ks_search *search, ks_resource volume)
         return;
     const ks_cost_params *cost = &search->params->cost;
     const ks_shape shape = search->pass->outputs[0].shape;
-    int columns;
-    int rows;
-    shape_tile(search, &columns, &rows);
+    const ks_gl_size tile = tile_for(search);
     ks_step step = {
         .name = "costs",
         .compute = "stereo/window_costs.comp",
         .bindings = {{"volume", volume, KS_WRITE}},
-        .defines = {{"TILE_HEIGHT", rows}},
-        .group = {columns},
-        .invocations = {columns * ks_divide_up(cost->count, 4),
-                        ks_divide_up(shape.width, columns - 2 * cost->radius),
-                        ks_divide_up(shape.height, rows)},
+        .defines = {{"TILE_HEIGHT", tile.height}},
+        .group = {tile.width},
+        .invocations = {tile.width * ks_divide_up(cost->count, 4),
+                        ks_divide_up(shape.width, tile.width - 2 * cost->radius),
+                        ks_divide_up(shape.height, tile.height)},
     };
     ks_add_comparing_step(search, &step);
 }

@@ -1,8 +1,6 @@
 /* The compute form: one dispatch of wavelet/tile.comp for each level. */
 #include "ops/wavelet/dwt.h"
 
-#include <stdlib.h>
-
 enum {
     WARP = 32
 };
@@ -26,12 +24,9 @@ static tiling choose_tiling(ks_gl_pass *pass, int channels)
 {
     const ks_filter_pair *filters = &((const ks_transform *)pass->params)->filters;
     const int reach = ks_max(-filters->first, filters->first + filters->taps - 2);
+    const ks_gl_size size = ks_gl_tuned_size(pass, &ks_knob_dwt_tile);
     /* Long runs repeat less of their neighbours' work, but each channel takes a register. */
-    tiling tile = {.halo = (int)ks_round_up(reach, 2), .run = channels == 1 ? 16 : 8};
-    char *rest;
-    const char *size = ks_knob_dwt_tile.candidates[ks_gl_tuned(pass, &ks_knob_dwt_tile)];
-    tile.width = (int)strtol(size, &rest, 10);
-    tile.height = (int)strtol(rest + 1, NULL, 10);
+    tiling tile = {.width = size.width, .height = size.height, .halo = (int)ks_round_up(reach, 2), .run = channels == 1 ? 16 : 8};
     while (shared_bytes(tile, channels) > KS_SHARED_BYTES)
         *(tile.width > tile.height ? &tile.width : &tile.height) /= 2;
     /* An invocation for every run of the first axis, which has the halo's lines too. */
