@@ -39,7 +39,7 @@ typedef enum output_use {
 typedef struct command {
     const char *name;
     const char *operands; /* for the usage line: "LEFT RIGHT" */
-    const char *summary;  /* one line */
+    const char *summary;  /* one line, with a capital and no full stop */
     const char *details;  /* a paragraph for --help, or NULL */
     int least_operands, most_operands;
     output_use output;

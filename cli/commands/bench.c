@@ -49,7 +49,7 @@ static ks_status run(invocation *call)
 const command bench_command = {
     .name = "bench",
     .operands = "[OPERATION ...]",
-    .summary = "Time the operations on this machine.",
+    .summary = "Time the operations on this machine",
     .details = "Each time is a median after a warm-up. On OpenGL, 'shaders' leaves out the upload "
                "and the readback: it is the cost with the images resident.",
     .most_operands = INT_MAX,

@@ -28,6 +28,6 @@ static ks_status run(invocation *call)
 
 const command info_command = {
     .name = "info",
-    .summary = "Show the version, the CPU's instruction set and the OpenGL device.",
+    .summary = "Show the version, the CPU's instruction set and the OpenGL device",
     .run = run,
 };

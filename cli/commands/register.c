@@ -93,7 +93,7 @@ static ks_status run(invocation *call)
 const command register_command = {
     .name = "register",
     .operands = "REFERENCE MOVING",
-    .summary = "measure the shift, rotation and scale between two images",
+    .summary = "Measure the shift, rotation and scale between two images",
     .details = "Reports where the reference's content went: its point p lies in the moving image "
                "at c + scale R(angle) (p - c) + (dx, dy), with c the reference's centre, x to the "
                "right and y down. -o writes the moving image resampled onto the reference. Without "

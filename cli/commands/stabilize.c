@@ -51,7 +51,7 @@ static ks_status run(invocation *call)
 const command stabilize_command = {
     .name = "stabilize",
     .operands = "IN...",
-    .summary = "correct the drift of a series of frames",
+    .summary = "Correct the drift of a series of frames",
     .details = "IN and OUT are each a multi-page TIFF, a sequence such as frame_%04d.png, or a "
                "video; IN may also be a list of files. Every frame is moved onto the first. One "
                "that finds no match keeps the motion before it; if three quarters find none, the "

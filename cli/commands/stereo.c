@@ -163,7 +163,7 @@ static ks_status run(invocation *call)
 const command stereo_command = {
     .name = "stereo",
     .operands = "LEFT RIGHT",
-    .summary = "Find the disparity of each pixel of a rectified pair.",
+    .summary = "Find the disparity of each pixel of a rectified pair",
     .details =
         "Left (x, y) shows what right (x - d, y) shows. A .npy, .tif or .pfm output holds the "
         "numbers, with NaN for unknown; a .png or .jpg holds a picture of them.\n" STREAM_HELP,

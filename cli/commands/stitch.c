@@ -148,7 +148,7 @@ static ks_status run(invocation *call)
 const command stitch_command = {
     .name = "stitch",
     .operands = "TILE...",
-    .summary = "join overlapping tiles into a mosaic",
+    .summary = "Join overlapping tiles into a mosaic",
     .details = "The tiles lie on a --grid, or near the --positions in a file, which may also name "
                "them; with neither, each must overlap an earlier one. Reports each tile's top left "
                "corner in the mosaic. A tile that finds no match is placed from its neighbours and "

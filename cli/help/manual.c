@@ -1,8 +1,6 @@
 /* The middle of the manual page, kasane.1.in, in roff. */
 #include "cli/help/help.h"
 
-#include <string.h>
-
 /* `text` continues the current line. A character of no width keeps each line from being a
  * request. */
 static void print_escaped(const char *text)
@@ -56,7 +54,7 @@ void print_manual_section(const command *chosen)
     print_escaped(usage);
     putchar('\n');
     print_escaped(chosen->summary);
-    puts(chosen->summary[strlen(chosen->summary) - 1] == '.' ? "" : ".");
+    puts(".");
     if (chosen->details)
         print_paragraph(chosen->details);
     print_own_options(chosen, print_option);
