@@ -37,7 +37,9 @@ vec4 fetch(sampler2D image, vec4 scale, vec2 at)
     }
     float alpha = scale.w == 0.0 ? 1.0 : scale.w * (scale.z == 2.0 ? value.g : value.a);
     vec3 rgb = (scale.z < 3.0 ? value.rrr : value.rgb) * scale.x + scale.y;
-    if (any(isnan(rgb)) || any(isinf(rgb)) || any(greaterThan(at, vec2(1))))
+    // By the bits, because a driver may fold isnan() away.
+    uvec3 exponents = floatBitsToUint(rgb) >> 23 & 255u;
+    if (any(equal(exponents, uvec3(255u))) || any(greaterThan(at, vec2(1))))
         return vec4(0);
     return vec4(rgb, style == PICTURE ? clamp(alpha, 0.0, 1.0) : 1.0);
 }

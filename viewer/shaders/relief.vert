@@ -61,6 +61,8 @@ void main()
 
     vec3 steps = abs(levels - levels.yzx);
     float tear = TEAR * sqrt(float(spacing));
-    if (any(isnan(levels)) || (is_scene && any(greaterThan(steps, vec3(tear)))))
+    // NaN is told by its bits, because a driver may fold isnan() away.
+    bool unknown = any(greaterThan(floatBitsToUint(levels) & 0x7fffffffu, uvec3(0x7f800000u)));
+    if (unknown || (is_scene && any(greaterThan(steps, vec3(tear)))))
         gl_Position = vec4(2, 2, 2, 1);
 }
