@@ -54,12 +54,18 @@ bool help_is_for_people(void); /* rather than for the manual page or the complet
 void start_observing(invocation *call);
 ks_status finish_observing(invocation *call, ks_status status);
 
+/* progress.c */
+void show_progress(struct invocation_state *state, const char *task, double fraction);
+void erase_progress(struct invocation_state *state);
+void show_warning(void *user, ks_log_level level, const char *message); /* `user` is the state */
+
 /* streams/interrupt.c */
 void catch_interrupts(void);
 int interrupting_signal(void); /* or 0 */
 
 /* report.c */
 ks_status print_report(invocation *call);
+const char *failure_message(const invocation *call); /* from fail(), or else the engine's */
 
 /* sibling.c: returns an exit status only if the program cannot start. `words` ends with NULL. */
 int start_sibling(const command *chosen, char **words);

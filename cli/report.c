@@ -19,6 +19,11 @@ ks_status fail(invocation *call, ks_status status, const char *format, ...)
     return status;
 }
 
+const char *failure_message(const invocation *call)
+{
+    return *call->state->message ? call->state->message : ks_context_message(call->context);
+}
+
 json_t *json_number(double value)
 {
     return isfinite(value) ? json_real(value == 0 ? 0 : value) : json_null();

@@ -63,14 +63,14 @@ static ks_status choose_named_view(app *viewer, const char *name)
     return fail(viewer->call, KS_ERROR_OPTION, "show must be one of %s, not '%s'", names, name);
 }
 
-static ks_status prepare(session *run, int mode_index, char *const words[])
+static ks_status prepare(session *run, int mode_index)
 {
     app *viewer = &run->app;
     invocation *call = viewer->call;
     const window_options *options = run->options = call->options[MODE_TABLES];
     for (int i = 0; i < MODE_COUNT; i++)
         use_samples(&viewer->settings[i], modes[i], call->context);
-    TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call, words));
+    TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call));
     viewer->mouse_x = viewer->mouse_y = -1;
     choose_mode(viewer, mode_index);
     if (options->show)
@@ -95,7 +95,7 @@ static ks_status perform(session *run, int mode_index, int count, char **words)
         print_help(call->state->command);
         return KS_OK;
     }
-    TRY(prepare(run, mode_index, words));
+    TRY(prepare(run, mode_index));
     const bool offscreen = run->options->screenshot || run->options->frames != KS_AUTO;
     TRY(offscreen ? render_offscreen(run) : show_window(run));
     return print_report(call);
@@ -116,7 +116,7 @@ static int view_mode(int mode_index, int count, char **words)
     }
     if (status != KS_OK)
         fprintf(stderr, "kasane view: %s\n%s",
-                *state.message ? state.message : ks_context_message(call.context), call.detail);
+                failure_message(&call), call.detail);
 
     free(run);
     for (int i = 0; i < COMMAND_TABLES; i++)

@@ -73,18 +73,10 @@ static ks_status take_assignment(settings *chosen, invocation *call, const char 
     return KS_OK;
 }
 
-static bool names_option(char *const words[], const char *name)
-{
-    while (*words &&
-           !(strncmp(*words, "--", 2) == 0 && strncmp(*words + 2, name, strlen(name)) == 0))
-        words++;
-    return *words != NULL;
-}
-
-ks_status use_arguments(settings *chosen, const mode *shown, invocation *call, char *const words[])
+ks_status use_arguments(settings *chosen, const mode *shown, invocation *call)
 {
     use_samples(chosen, shown, call->context);
-    if (shown->sample_option[0] && names_option(words, shown->sample_option[0]))
+    if (shown->sample_option[0] && was_given(call, shown->sample_option[0]))
         ks_options_reset(shown->command.tables[0], &chosen->options[0]);
     if (call->operand_count > 0) {
         if (call->operand_count < shown->least_files)

@@ -40,10 +40,8 @@ typedef struct settings {
 /* The defaults, on the mode's sample images. */
 void use_samples(settings *chosen, const struct mode *shown, ks_context *context);
 
-/* What the invocation asks for; on the samples if it names no file. `words` are all that it was
- * parsed from. */
-ks_status use_arguments(settings *chosen, const struct mode *shown, invocation *call,
-                        char *const words[]);
+/* What the invocation asks for; on the samples if it names no file. */
+ks_status use_arguments(settings *chosen, const struct mode *shown, invocation *call);
 
 /* Takes files dropped on the window. A single one replaces the input `slot`. */
 void use_files(settings *chosen, const char *const paths[], int count, int slot);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const char *const band_names[] = {"LL", "HL", "LH", "HH"};
+const char *const band_names[] = {"LL", "HL", "LH", "HH"};
 
 void report_transform(invocation *call, ks_shape shape, const ks_dwt_options *options)
 {

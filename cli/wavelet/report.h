@@ -6,6 +6,8 @@
 
 #include <kasane/wavelet.h>
 
+extern const char *const band_names[]; /* indexed by ks_band */
+
 /* The size, the wavelet and the levels. */
 void report_transform(invocation *call, ks_shape shape, const ks_dwt_options *options);
 

@@ -140,8 +140,8 @@ def test_a_saved_picture_keeps_its_missing_pixels(view, pair):
     assert np.array_equal(alpha == 0, np.asarray(grey) == grey.getpixel((0, 0)))
 
 
-def test_a_sample_s_option_can_be_overruled(view):
-    report = view.json("view", "register", "--model", "shift", "--frames=1", "--size=320x200")
+def test_a_sample_s_option_can_be_overruled_even_by_an_abbreviation(view):
+    report = view.json("view", "register", "--mod", "shift", "--frames=1", "--size=320x200")
     assert (report["angle"], report["scale"]) == (0, 1)
 
 

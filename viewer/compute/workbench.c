@@ -14,11 +14,10 @@ static void note_warning(void *user, ks_log_level level, const char *message)
 
 static ks_status note_failure(const workbench *bench, ks_status status, trouble *failure)
 {
-    const char *own = bench->state.message;
     failure->status = status;
     if (status != KS_OK) {
         snprintf(failure->message, sizeof failure->message, "%s",
-                 *own ? own : ks_context_message(bench->call.context));
+                 failure_message(&bench->call));
         snprintf(failure->excerpt, sizeof failure->excerpt, "%s", bench->call.detail);
     }
     return status;

@@ -65,10 +65,9 @@ static ks_status build(workbench *bench)
 
 static void mark_band(result *made, int level, ks_band band)
 {
-    static const char *const names[] = {"LL", "HL", "LH", "HH"};
     mark *added = &made->marks[made->mark_count++];
     added->area = ks_dwt_band_area(made->layers[BANDS].shape, level, band);
-    snprintf(added->text, sizeof added->text, "%s%d", names[band], level);
+    snprintf(added->text, sizeof added->text, "%s%d", band_names[band], level);
 }
 
 static ks_status score(workbench *bench)

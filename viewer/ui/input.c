@@ -1,4 +1,4 @@
-/* What the keys and the mouse do. help.c tells the user. */
+/* What the keys and the mouse do. overlays.c tells the user. */
 #include "viewer/ui/app.h"
 
 #include <GLFW/glfw3.h>

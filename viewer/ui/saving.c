@@ -66,8 +66,7 @@ ks_status save_screenshot(app *viewer, const char *path)
 
 void notify_failure(app *viewer, ks_status status)
 {
-    char *own = viewer->call->state->message;
     if (status != KS_OK)
-        notify(viewer, "%s", *own ? own : ks_context_message(viewer->call->context));
-    *own = '\0';
+        notify(viewer, "%s", failure_message(viewer->call));
+    *viewer->call->state->message = '\0';
 }
