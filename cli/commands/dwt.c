@@ -15,14 +15,6 @@ static const ks_option extra_rows[] = {
 
 static const ks_option_table extra_table = KS_OPTION_TABLE(band_request, extra_rows);
 
-static ks_status write_numbers(invocation *call, const ks_image *coefficients, ks_shape image)
-{
-    char note[KS_NOTE_SIZE];
-    make_note(call->options[0], &image, note);
-    return ks_image_write_from(call->context, call->output, coefficients,
-                               &(ks_origin){.note = note});
-}
-
 static ks_status draw_bands(invocation *call, const ks_image *coefficients)
 {
     const band_request *extra = call->options[1];
@@ -81,7 +73,7 @@ static ks_status run(invocation *call)
     TRY(ks_dwt_energy(call->context, coefficients, &energies, options));
 
     if (call->output)
-        TRY(format.holds_numbers ? write_numbers(call, coefficients, image->shape)
+        TRY(format.holds_numbers ? write_coefficients(call, call->output, coefficients, options, image->shape)
                                  : draw_bands(call, coefficients));
     call->origin = ks_origin_of(call->operands[0]);
     if (extra->restored)

@@ -1,3 +1,4 @@
+#include "cli/wavelet/note.h"
 #include "cli/wavelet/report.h"
 #include "viewer/modes/mode.h"
 
@@ -100,7 +101,15 @@ static ks_status save(invocation *call, const result *made, const char *path)
 {
     ks_format_info format;
     TRY(ks_output_format(call->context, path, &format));
-    return save_layer(call, made, format.holds_numbers ? COEFFICIENTS : BANDS, path, NULL);
+    if (!format.holds_numbers)
+        return save_layer(call, made, BANDS, path, NULL);
+    const layer *saved = &made->layers[COEFFICIENTS];
+    ks_image coefficients;
+    ks_status status = read_layer(call, saved, saved->shape.type, &coefficients);
+    if (status == KS_OK)
+        status = write_coefficients(call, path, &coefficients, (const void *)&made->used, made->layers[FIRST_INPUT].shape);
+    ks_image_destroy(&coefficients);
+    return status;
 }
 
 // clang-format off
