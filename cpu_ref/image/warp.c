@@ -14,6 +14,7 @@ enum {
     TILE_HEIGHT = 32,
     BOX_PIXELS = 32768,
     WIDEST_BOX = 1024,
+    MOST_LOADED = 256, /* for each pixel of a tile: a map may scatter them all over the source */
 };
 
 typedef struct rectangle {
@@ -265,7 +266,8 @@ static void store_row(const warping *task, rectangle tile, int y)
 static void warp_tile(const warping *task, rectangle tile)
 {
     const rectangle box = source_box(task, tile);
-    if (box.width > WIDEST_BOX || box.height > BOX_PIXELS / box.width) {
+    const int most_pixels = ks_min(BOX_PIXELS, MOST_LOADED * tile.width * tile.height);
+    if (box.width > WIDEST_BOX || box.height > most_pixels / box.width) {
         const int left = tile.width > tile.height ? tile.width / 2 : 0;
         const int top = tile.width > tile.height ? 0 : tile.height / 2;
         warp_tile(task,

@@ -51,8 +51,8 @@ static void everything_grows_linearly(void **state)
     EACH_OPERATION (kind, KS_DEVICE_CPU) {
         linear &= report(kind, "pixels", measure(kind, 1200, 840, 2), measure(kind, 3840, 2625, 2));
         if (kind->counts)
-            linear &= report(kind, kind->counts, measure(kind, 128, 96, 100),
-                             measure(kind, 128, 96, 1000));
+            linear &=
+                report(kind, kind->counts, measure(kind, 128, 96, 90), measure(kind, 128, 96, 900));
     }
     assert_true(linear);
 }
