@@ -5,21 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define LARGEST_FILE ((size_t)64 << 20)
-
-static ks_status read_list(ks_position_list *list)
-{
-    KS_TRY(ks_read_text(list->context, list->path, LARGEST_FILE, &list->text));
-    KS_TRY(ks_is_tile_configuration(list->text) ? ks_parse_tile_configuration(list, list->text)
-                                                : ks_parse_position_table(list, list->text));
-    if (list->count == 0)
-        return ks_fail(list->context, KS_ERROR_FORMAT, "%s lists no tiles", list->path);
-    for (const ks_position *entry = list->entries; entry < list->entries + list->count; entry++)
-        if (entry->name && !*entry->name)
-            return ks_position_fail(list, entry->line, "the file name is missing");
-    return ks_parse_places(list);
-}
 
 /* The path of an entry's tile: beside the list, unless it is only in the working folder. Returns
  * its length. */
@@ -35,6 +23,32 @@ static size_t locate(const ks_position_list *list, const ks_position *entry, cha
         for (char *c = path + strnlen(path, folder); (c = strchr(c, '\\'));)
             *c = '/';
     return strlen(path);
+}
+
+/* Excel saves names in the local code page, which the file does not state. */
+static bool is_garbled(const ks_position_list *list, const ks_position *entry)
+{
+    char path[PATH_MAX];
+    if (ks_is_utf8(entry->name))
+        return false;
+    locate(list, entry, path);
+    return access(path, F_OK) != 0;
+}
+
+static ks_status read_list(ks_position_list *list)
+{
+    KS_TRY(ks_read_text(list->context, list->path, LARGEST_FILE, &list->text));
+    KS_TRY(ks_is_tile_configuration(list->text) ? ks_parse_tile_configuration(list, list->text)
+                                                : ks_parse_position_table(list, list->text));
+    if (list->count == 0)
+        return ks_fail(list->context, KS_ERROR_FORMAT, "%s lists no tiles", list->path);
+    for (const ks_position *entry = list->entries; entry < list->entries + list->count; entry++)
+        if (entry->name && !*entry->name)
+            return ks_position_fail(list, entry->line, "the file name is missing");
+        else if (entry->name && is_garbled(list, entry))
+            return ks_position_fail(list, entry->line,
+                                    "the file name is not UTF-8: save the list as that");
+    return ks_parse_places(list);
 }
 
 /* Also of a path from Windows. */

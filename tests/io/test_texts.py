@@ -14,13 +14,15 @@ PROGRAMS = {
 
 
 def as_saved(text, comment):
-    """With a byte-order mark, tabs, blank lines and comments, in each kind of line end."""
+    """With a byte-order mark, tabs, blank lines and comments, in each kind of line end and
+    in the encodings of Windows."""
     typed = f"{comment} 半分 baseline=1\n\n" + text.replace(" ", "\t").replace(
         ";\n", f"; {comment} é\n\n"
     )
     yield from (
         (mark + typed.replace("\n", end)).encode() for mark, end in (("\ufeff", "\r\n"), ("", "\r"))
     )
+    yield from (("\ufeff" + typed).encode(order) for order in ("utf-16-le", "utf-16-be"))
     yield f"{comment} 半分\n".encode("shift_jis") + text.encode()
 
 
@@ -35,6 +37,16 @@ def test_programs(kasane, convert, noise, name):
     Path(name).write_bytes(text.replace("/ 2", "/ ?").replace("\n", "\r").encode())
     line = 2 if name == "p.ksn" else 3
     assert f"{name}:{line}:" in kasane.run("run", name, "a.npy", "-o", "b.npy", status=1).stderr
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_a_program_with_another_suffix(kasane, convert, name):
+    np.save("a.npy", np.uint8([[6, 9]]))
+    comment, text = PROGRAMS[name]
+    for opening in "", f"\n{comment} Notepad adds .txt\n":
+        Path(f"{name}.txt").write_text(opening + text)
+        kasane.run("run", f"{name}.txt", "a.npy", "-o", "b.npy", "--interpret")
+        assert_array_equal(np.load("b.npy"), [[3, 4]])
 
 
 def test_calibrations(kasane, convert, noise):

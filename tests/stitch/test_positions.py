@@ -43,6 +43,14 @@ def test_spellings(kasane, text):
     assert stitch(kasane, *NAMES, "--positions", "stage.txt") == (NAMES, PLACES)
 
 
+@pytest.mark.parametrize(("encoding", "separator"), [("utf-16", "\t"), ("shift_jis", ";")])
+def test_as_excel_saves_them(kasane, encoding, separator):
+    save(kasane, NAMES)
+    text = "file,x,y,備考\r\na.png,0,0,表\r\nb.png,1200,3,ポンプ\r\nc.png,2,40,\r\n"
+    (kasane.folder / "stage.txt").write_bytes(text.replace(",", separator).encode(encoding))
+    assert stitch(kasane, "--positions", "stage.txt") == (NAMES, PLACES)
+
+
 def test_lengths_need_the_pixel_size(kasane):
     save(kasane, NAMES)
     (kasane.folder / "stage.csv").write_text("file,x_um,y_um\na.png,0,0\nb.png,600,1.5\nc.png,1,20")
@@ -68,7 +76,9 @@ def test_lengths_need_the_pixel_size(kasane):
         (b"x,y\n0,0\n", "but 2 tiles are given"),
         (b"a.png; ; (0,5, 0,5)\n", "line 1: expected (x, y)"),
         (b"a.png; ; (0, 0)\nb.png; ; 5, 0\n", "line 2: expected"),
-        ("file,x,y\n".encode("utf-16"), "UTF-8"),
+        ("file,x,y\n".encode("utf-16-le"), "UTF-8"),
+        ("file,x,y\n".encode("utf-16")[:-1], "cut off"),
+        ("file,x,y\n左.png,0,0\n".encode("shift_jis"), "line 2: the file name is not UTF-8"),
     ],
 )
 def test_mistakes_are_named(kasane, text, saying):

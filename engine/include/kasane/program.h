@@ -32,8 +32,8 @@ typedef struct ks_program_options {
 KS_API const ks_option_table ks_program_option_table;
 KS_API ks_program_options ks_program_defaults(void);
 
-/* The language comes from the suffix of `path`. Destroy `*program` even after a failure: until
- * then it holds the diagnostic. It is NULL only when memory has run out. */
+/* The language comes from the suffix .ksn or .m, else from the text. Destroy `*program` even after
+ * a failure: until then it holds the diagnostic. It is NULL only when memory has run out. */
 KS_API ks_status ks_program_load(ks_context *context, const char *path,
                                  const ks_program_options *options, ks_program **program);
 

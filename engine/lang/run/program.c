@@ -69,12 +69,15 @@ static ks_status create(ks_context *context, const char *path, const ks_program_
     for (int i = 0; suffix && i < KS_COUNT(languages); i++)
         if (strcasecmp(suffix, languages[i]->suffix) == 0)
             program->language = languages[i];
-    if (!program->language)
-        return ks_fail(
-            context, KS_ERROR_ARGUMENT,
-            "%s: a program's name ends in .ksn (the pixel language) or .m (the array language)",
-            path);
     return KS_OK;
+}
+
+/* For a name that does not say. No program in the pixel language starts like this. */
+static const ir_language *language_of(const char *text)
+{
+    text += strspn(text, " \t\r\n");
+    const bool is_array = *text == '%' || *text == '#' || strncmp(text, "function", 8) == 0;
+    return is_array ? &ks_array_language : &ks_pixel_language;
 }
 
 static ks_status read_source(ks_program *program, const char *path, const char *text)
@@ -82,6 +85,8 @@ static ks_status read_source(ks_program *program, const char *path, const char *
     if (strnlen(text, IR_MAX_SOURCE_BYTES + 1) > IR_MAX_SOURCE_BYTES)
         return ks_fail(program->unit.context, KS_ERROR_LIMIT,
                        "%s: a program may have at most %d KiB", path, IR_MAX_SOURCE_BYTES >> 10);
+    if (!program->language)
+        program->language = language_of(text);
     program->source = (ir_source){path, text};
     return ks_unit_attempt(&program->unit, parse, program);
 }
