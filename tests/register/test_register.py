@@ -122,3 +122,12 @@ def test_bad_requests_are_named(kasane, shifted, assets):
     kasane.fails(*pair, "--expected-dx", 300, "--max-shift", 5, saying="do not overlap", status=2)
     kasane.fails(*pair, "--moving-mask", assets / "camera.png", saying="512x512")
     kasane.fails("register", "a.png", "missing.png", "-o", "out.png", saying="missing.png")
+
+
+def test_no_shift_is_vouched_for_between_turned_images(kasane, assets, tmp_path):
+    grey = np.asarray(Image.open(assets / "coffee.png"), float)[..., 1]
+    np.save(tmp_path / "a.npy", grey)
+    np.save(tmp_path / "b.npy", ndimage.rotate(grey, 3, reshape=False, order=1, mode="nearest"))
+    assert "turned by -3.0" in kasane.run("register", "a.npy", "b.npy", status=3).stderr
+    np.save(tmp_path / "b.npy", grey + np.random.default_rng(1).normal(0, 150, grey.shape))
+    assert kasane.json("register", "a.npy", "b.npy")["correlation"] < 0.4  # weak, but not turned

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#define SUSPECT_CORRELATION 0.4  /* below it, a shift may fit only a part of the images */
+#define MOST_GAIN_BY_TURNING 1.5 /* in correlation, for the shift to stand */
+
 ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
 {
     const double a = row[0];
@@ -114,12 +117,41 @@ static ks_status start(ks_context *context, const ks_image *reference,
     return ks_options_check(context, &ks_register_option_table, &tracker->options);
 }
 
+/* Of two images that are turned by a few degrees, one part still matches at some shift. */
+static ks_status rule_out_turn(ks_tracker *once, const ks_image *moving, ks_registration *shift)
+{
+    ks_registration rigid;
+    once->options.model = KS_MODEL_RIGID;
+    KS_TRY(take_look(once, FIRST_LOOK, moving, &rigid));
+    const double margin = MOST_GAIN_BY_TURNING * shift->correlation / rigid.correlation;
+    if (!rigid.ok || !(margin < 1))
+        return KS_OK;
+    shift->confidence = fmin(shift->confidence, margin * margin / (1 + margin * margin));
+    shift->ok = shift->confidence >= once->options.min_confidence;
+    ks_log(once->context, KS_LOG_WARNING,
+           "the images are turned by %.1f degrees, so no shift fits them; the model 'rigid' does",
+           rigid.angle);
+    return KS_OK;
+}
+
+ks_status ks_register_as_tracked(ks_context *context, const ks_image *reference,
+                                 const ks_image *moving, const ks_register_options *options,
+                                 ks_registration *result)
+{
+    ks_tracker once;
+    KS_TRY(start(context, reference, options, &once));
+    return ks_tracker_register(&once, moving, result);
+}
+
 ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
                       const ks_register_options *options, ks_registration *result)
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    return ks_tracker_register(&once, moving, result);
+    KS_TRY(ks_tracker_register(&once, moving, result));
+    const bool suspect = once.options.model == KS_MODEL_SHIFT && isnan(once.options.max_shift) &&
+                         result->ok && result->correlation < SUSPECT_CORRELATION;
+    return suspect ? rule_out_turn(&once, moving, result) : KS_OK;
 }
 
 ks_status ks_tracker_create(ks_context *context, const ks_image *reference,

@@ -19,4 +19,9 @@ ks_resource ks_graph_second_look(ks_graph *graph, const ks_resource images[2],
 ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks_shape shape,
                                const ks_register_options *options, const ks_image *votes);
 
+/* What a tracker would find: ks_register() without its look for a turn under the shift model. */
+ks_status ks_register_as_tracked(ks_context *context, const ks_image *reference,
+                                 const ks_image *moving, const ks_register_options *options,
+                                 ks_registration *result);
+
 #endif

@@ -7,6 +7,7 @@
  */
 #include "core/context.h"
 #include "core/image.h"
+#include "ops/register/second_look.h"
 
 #include <kasane/stabilize.h>
 
@@ -161,7 +162,7 @@ static ks_status try_instead(ks_stabilizer *stabilizer, kept_frame *other, const
         return KS_OK;
     const ks_register_options options = search_near(stabilizer, 0, 0);
     ks_registration rival;
-    KS_TRY(ks_register(stabilizer->context, &other->image, frame, &options, &rival));
+    KS_TRY(ks_register_as_tracked(stabilizer->context, &other->image, frame, &options, &rival));
     if (rival.ok && (!found->ok || rival.uncertainty < found->uncertainty)) {
         promote(stabilizer, other);
         *found = rival;
