@@ -1,5 +1,5 @@
-/* `kasane stereo` on streams. The first pair is surveyed, and its range and its colours then serve
- * every frame. */
+/* `kasane stereo` on streams. The first pair is surveyed. Its range and its colours serve every
+ * frame, until one needs a wider range. */
 #include "cli/stereo/stereo.h"
 #include "cli/streams/streams.h"
 
@@ -15,7 +15,8 @@ enum {
     DEPTH,
     SHARES, /* the confidences again, for the verdict */
     SAMPLED_ROWS = 32,
-    DEPTH_RATIO = 8 /* of the farthest to the nearest that a picture tells apart */
+    MARGINS_IN_RANGE = 10, /* an estimate has a margin of about this part of it at each end */
+    DEPTH_RATIO = 8        /* of the farthest to the nearest that a picture tells apart */
 };
 
 typedef struct stereo_stream {
@@ -25,20 +26,38 @@ typedef struct stereo_stream {
     ks_camera_options *camera;
     ks_stereo_pair pair;
     ks_image *masks[2];
-    bool range_estimated;
+    bool open_below, open_above; /* the ends of the range that were estimated */
 
     int frames;
-    double first_share, total_share;
-    int first_worse; /* the first frame that matched far worse than frame 0; or 0 */
+    double total_share;
 } stereo_stream;
 
-static ks_status mask_frames(void *user, int index, ks_image frames[])
+/* The range never narrows, and gives way only to disparities outside it, so the colours rest. */
+static ks_status widen_range(stereo_stream *stream, const ks_image frames[], bool *widened)
 {
-    (void)index;
-    const stereo_stream *stream = user;
+    ks_stereo_options *used = stream->options;
+    ks_stereo_options seen = *used;
+    seen.min_disparity = seen.max_disparity = KS_AUTO;
+    stream->pair.left = &frames[0];
+    stream->pair.right = &frames[1];
+    TRY(ks_stereo_survey(stream->call->context, &stream->pair, &seen));
+    if (seen.min_disparity == -seen.max_disparity) /* nothing was found */
+        return KS_OK;
+    const int margin = (seen.max_disparity - seen.min_disparity) / MARGINS_IN_RANGE;
+    const bool below = stream->open_below && seen.min_disparity + margin < used->min_disparity;
+    const bool above = seen.max_disparity - margin > used->max_disparity;
+    used->min_disparity = below ? seen.min_disparity : used->min_disparity;
+    used->max_disparity = above ? seen.max_disparity : used->max_disparity;
+    *widened = below || above;
+    return KS_OK;
+}
+
+static ks_status visit_frames(void *user, int index, ks_image frames[], bool *rebuild)
+{
+    stereo_stream *stream = user;
     for (int side = 0; side < 2; side++)
         TRY(mask_side(stream->call, stream->files, side, stream->masks[side], &frames[side]));
-    return KS_OK;
+    return index > 0 && stream->open_above ? widen_range(stream, frames, rebuild) : KS_OK;
 }
 
 static ks_resource rectified(ks_graph *graph, ks_resource frame, const ks_image *map)
@@ -58,7 +77,8 @@ static ks_status survey(stereo_stream *stream, const ks_image frames[])
     if (stream->files->calibration)
         TRY(read_calibration(stream->call, stream->files->calibration, size, stream->options,
                              stream->camera));
-    stream->range_estimated |= stream->options->max_disparity == KS_AUTO;
+    stream->open_above |= stream->options->max_disparity == KS_AUTO;
+    stream->open_below |= stream->open_above && stream->options->min_disparity == KS_AUTO;
     TRY(ks_stereo_survey(stream->call->context, &stream->pair, stream->options));
     report_settings(stream->call, size, stream->options);
     return KS_OK;
@@ -130,13 +150,8 @@ static void rate_frame(void *user, int index, const ks_image results[])
             count += row[x] >= KS_CONFIDENT;
         confident += count;
     }
-    const double share = confident / SAMPLED_ROWS / shape.width;
-    if (index == 0)
-        stream->first_share = share;
-    if (!stream->first_worse && share < stream->first_share / 2)
-        stream->first_worse = index;
-    stream->total_share += share;
-    stream->frames++;
+    stream->total_share += confident / SAMPLED_ROWS / shape.width;
+    stream->frames = index + 1;
 }
 
 static void judge_stream(const stereo_stream *stream)
@@ -146,11 +161,6 @@ static void judge_stream(const stereo_stream *stream)
     if (call->unreliable)
         warn(call, "almost nothing matches: the frames are flat, unrelated, swapped, not rectified "
                    "or outside the range");
-    else if (stream->first_worse && stream->range_estimated)
-        warn(call,
-             "frame %d matches far worse than the first, which set the range %d..%d; if the scene "
-             "leaves that, give --min-disparity and --max-disparity",
-             stream->first_worse, stream->options->min_disparity, stream->options->max_disparity);
 }
 
 ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_options *options,
@@ -170,7 +180,7 @@ ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_o
     ks_stream_job job = {
         .task = "matching",
         .side_by_side = call->operand_count == 1,
-        .visit = mask_frames,
+        .visit = visit_frames,
         .recipe = add_matching,
         .review = rate_frame,
         .user = &stream,

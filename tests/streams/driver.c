@@ -114,7 +114,8 @@ static void cancelling_keeps_the_frames_that_were_read(void **state)
     ks_context *context = new_test_context(ks_context_settings(state_context(state)).device);
     tally seen = {context, .cancel_after = 7};
     const test_path in = write_clip(context, "in.y4m", 30);
-    const test_path out = scratch_path("out.y4m");
+    const test_path out = scratch_path("stopped.y4m");
+    remove(out.text); /* a stopped stream would not replace it */
     ks_context_set_callbacks(context, &(ks_callbacks){.progress = go_on, .user = &seen});
     int frames = 0;
     assert_fails(context, copy_clip(in.text, out.text, &seen, &frames), KS_CANCELLED, "copying");

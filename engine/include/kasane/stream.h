@@ -29,9 +29,9 @@ typedef struct ks_stream_job {
     bool side_by_side;                          /* the halves of one source are two inputs */
     bool masked; /* results go to their sinks with the masks that they have */
 
-    /* Before each run. It may give the frames masks. */
-    ks_status (*visit)(void *user, int index, ks_image frames[]);
-    /* Adds the passes. It is called for the first frames, and again only when their shape changes,
+    /* Before each run. It may give the frames masks, and ask for the recipe to be called again. */
+    ks_status (*visit)(void *user, int index, ks_image frames[], bool *rebuild);
+    /* Adds the passes. It is called for the first frames, and again when their shape changes,
      * or whether they have a mask. With no recipe, the first input is the first result. */
     ks_status (*recipe)(void *user, ks_graph *graph, const ks_image frames[],
                         const ks_resource inputs[], ks_resource results[]);

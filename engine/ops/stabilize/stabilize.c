@@ -30,8 +30,9 @@ struct stream {
     int first_unmatched, first_outside; /* -1: none */
 };
 
-static ks_status measure(void *user, int index, ks_image frames[])
+static ks_status measure(void *user, int index, ks_image frames[], bool *rebuild)
 {
+    *rebuild = false;
     stream *job = user;
     ks_registration motion;
     KS_TRY(ks_stabilizer_add(job->stabilizer, &frames[0], &motion));

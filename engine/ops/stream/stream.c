@@ -152,9 +152,9 @@ static bool graph_fits(const driver *d)
     return d->graph != NULL;
 }
 
-static ks_status compute(driver *d)
+static ks_status compute(driver *d, bool rebuild)
 {
-    if (!graph_fits(d))
+    if (rebuild || !graph_fits(d))
         KS_TRY(build_graph(d));
     d->in_order = false;
     for (int i = 0; i < d->input_count; i++)
@@ -199,9 +199,10 @@ static ks_status run_frames(driver *d)
     KS_TRY(check_lengths(d->context, job->sources));
     KS_TRY(read_frames(d));
     while (d->frames[0].data) {
+        bool rebuild = false;
         if (job->visit)
-            KS_TRY(job->visit(job->user, d->read, d->frames));
-        KS_TRY(job->recipe ? compute(d) : pass_on(d));
+            KS_TRY(job->visit(job->user, d->read, d->frames, &rebuild));
+        KS_TRY(job->recipe ? compute(d, rebuild) : pass_on(d));
         d->read++;
         KS_TRY(report_progress(d));
         KS_TRY(read_frames(d));
