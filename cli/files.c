@@ -126,10 +126,11 @@ ks_status spare_inputs(invocation *call, const char *output, const char *const i
     ks_status status = KS_OK;
     for (int i = 0; i < count && status == KS_OK; i++) {
         ks_frame_source *read = files_of(call->context, inputs[i]);
-        if (same_file(output, inputs[i]) || includes(call->context, earlier, inputs[i]) ||
+        const char *input = is_standard_stream(inputs[i]) ? "/dev/stdin" : inputs[i];
+        if (same_file(output, input) || includes(call->context, earlier, inputs[i]) ||
             includes(call->context, read, output))
             status = fail(call, KS_ERROR_OPTION, "the output %s would replace the input %s", output,
-                          inputs[i]);
+                          input);
         ks_frame_source_close(read);
     }
     ks_frame_source_close(earlier);

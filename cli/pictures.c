@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define MOST_ROUNDING 1e-3f /* of a whole number that was computed in floating point */
+
 ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
                           ks_image *converted)
 {
@@ -34,21 +36,37 @@ static void find_range(const ks_image *floats, float *low, float *high)
     }
 }
 
-/* Filters overshoot a little. That neither makes 8 bits 16, nor is clamping it worth a word. */
-static ks_type type_for_range(invocation *call, const char *path, float low, float high)
+/* Rounding such a picture leaves nothing of it, whereas a mask of 0 and 1 is stored exactly. */
+static bool is_all_fractions(const ks_image *floats, float high)
 {
-    const ks_type type = high > 2 * UINT8_MAX ? KS_U16 : KS_U8;
-    const float white = type == KS_U16 ? UINT16_MAX : UINT8_MAX;
+    for (int y = 0; high < 1.5f && y < floats->shape.height; y++) {
+        const float *row = ks_image_row(floats, y);
+        for (int i = 0; i < floats->shape.width * floats->shape.channels; i++)
+            if (row[i] > 0 && fabsf(row[i] - rintf(row[i])) > MOST_ROUNDING)
+                return true;
+    }
+    return false;
+}
+
+/* Filters overshoot a little. That neither makes 8 bits 16, nor is clamping it worth a word. */
+static ks_status type_for_values(invocation *call, const char *path, const ks_image *floats,
+                                 ks_type *type)
+{
+    float low = 0;
+    float high = 0;
+    find_range(floats, &low, &high);
+    if (is_all_fractions(floats, high))
+        return fail(call, KS_ERROR_UNSUPPORTED,
+                    "%s would look black: the values reach only %.3g, and are never scaled to "
+                    "0..255; write .tif, .pfm or .npy",
+                    path, high);
+    *type = high > 2 * UINT8_MAX ? KS_U16 : KS_U8;
+    const float white = *type == KS_U16 ? UINT16_MAX : UINT8_MAX;
     const float overshoot = fminf(high, white) / 8 + 0.5f;
     if (low < -overshoot || high > white + overshoot)
         warn(call, "%s clamps values from %g to %g into 0..%g; write .tif or .npy to keep them",
              path, low, high, white);
-    else if (high < 1.5f)
-        warn(call,
-             "%s will look black: its values lie in 0..1 and are not scaled to 0..255; write .tif, "
-             ".pfm or .npy to keep them",
-             path);
-    return type;
+    return KS_OK;
 }
 
 static ks_status type_that_fits(invocation *call, const char *path, const ks_image *picture,
@@ -56,13 +74,9 @@ static ks_status type_that_fits(invocation *call, const char *path, const ks_ima
 {
     ks_image floats = {0};
     const bool as_it_is = picture->shape.type == KS_F32;
-    const ks_status status = as_it_is ? KS_OK : convert_picture(call, picture, KS_F32, &floats);
-    if (status == KS_OK) {
-        float low = 0;
-        float high = 0;
-        find_range(as_it_is ? picture : &floats, &low, &high);
-        *type = type_for_range(call, path, low, high);
-    }
+    ks_status status = as_it_is ? KS_OK : convert_picture(call, picture, KS_F32, &floats);
+    if (status == KS_OK)
+        status = type_for_values(call, path, as_it_is ? picture : &floats, type);
     ks_image_destroy(&floats);
     return status;
 }

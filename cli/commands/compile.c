@@ -54,6 +54,22 @@ static ks_status build_mex(invocation *call, const char *text)
     return status;
 }
 
+/* The user did not name the header, so it replaces only one of our own. */
+static ks_status spare_header(invocation *call, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return KS_OK;
+    char line[256];
+    const bool is_foreign = fgets(line, sizeof line, file) && !strstr(line, "compiled by Kasane");
+    fclose(file);
+    if (is_foreign)
+        return fail(call, KS_ERROR_OPTION,
+                    "the header would replace %s, which Kasane did not write; choose another name",
+                    path);
+    return KS_OK;
+}
+
 static ks_status compile(invocation *call, ks_program *program)
 {
     const ks_emit_options *options = call->options[2];
@@ -68,7 +84,9 @@ static ks_status compile(invocation *call, ks_program *program)
 
     const char *file = strrchr(call->output, '/') ? strrchr(call->output, '/') + 1 : call->output;
     const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
-    if (options->emit == KS_EMIT_C && (strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\r\n")))
+    const bool is_device = !*suffix && strncmp(call->output, "/dev/", 5) == 0;
+    if (options->emit == KS_EMIT_C &&
+        (is_device || strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\r\n")))
         return fail(call, KS_ERROR_OPTION,
                     "name the C file, as in -o filter.c; its header goes beside it");
     char name[NAME_MAX + 1];
@@ -78,11 +96,12 @@ static ks_status compile(invocation *call, ks_program *program)
     explain_program(call, program);
     if (options->emit == KS_EMIT_MEX && strcmp(suffix, ".mex") == 0)
         return build_mex(call, emitted.text);
-    TRY(write_text(call, call->output, emitted.text));
     if (!emitted.header)
-        return KS_OK;
+        return write_text(call, call->output, emitted.text);
     char header[PATH_MAX];
     snprintf(header, sizeof header, "%.*s.h", (int)(suffix - call->output), call->output);
+    TRY(spare_header(call, header));
+    TRY(write_text(call, call->output, emitted.text));
     report_text(call, "header", header);
     return write_text(call, header, emitted.header);
 }

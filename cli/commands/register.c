@@ -70,7 +70,9 @@ static ks_status write_aligned(invocation *call, const ks_image *moving, ks_shap
     TRY(ks_warp(call->context, moving, found->matrix, aligned, call->options[1]));
     call->origin = ks_origin_of(call->operands[1]);
     call->origin.grid = call->operands[0];
-    return write_image(call, call->output, aligned);
+    call->origin.has_gaps = true;
+    return shape.type >= KS_F32 ? write_picture(call, call->output, aligned, shape.type)
+                                : write_image(call, call->output, aligned);
 }
 
 static ks_status run(invocation *call)

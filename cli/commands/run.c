@@ -4,13 +4,24 @@
 
 #include <string.h>
 
+typedef enum missing_rule {
+    MISSING_AUTO,
+    MISSING_NEAREST,
+    MISSING_STORED,
+} missing_rule;
+
 typedef struct run_options {
     bool pipeline;
+    missing_rule missing;
 } run_options;
+
+static const char *const missing_names[] = {"auto", "nearest", "stored", NULL};
 
 static const ks_option rows[] = {
     {"pipeline", KS_OPTION_FLAG, offsetof(run_options, pipeline), .initial = true,
      .help = "read and write a stream's frames while another is computed"},
+    {"missing", KS_OPTION_CHOICE, offsetof(run_options, missing), .choices = missing_names,
+     .help = "what a missing pixel reads as; auto is nearest, if the result can mark it"},
 };
 
 static const ks_option_table run_option_table = KS_OPTION_TABLE(run_options, rows);
@@ -20,6 +31,7 @@ typedef struct session {
     ks_program *program;
     const ks_program_info *info;
     bool pipeline;
+    missing_rule missing;
     ks_frame_source *sources[KS_PROGRAM_MAX_PORTS]; /* NULL for an array */
     bool is_still[KS_PROGRAM_MAX_PORTS];
     const ks_frame_source *stream; /* the first source that is no still */
@@ -128,20 +140,29 @@ static ks_status deliver(session *s, program_output *output, int frame)
         origin->colours = origin->grid;
     if (output->sink && frame == 0)
         TRY(ks_frame_sink_set_origin(output->sink, origin, s->sources[0] == s->stream));
-    return write_output(s->call, output, s->inputs);
+    return write_output(s->call, output, s->inputs, s->missing != MISSING_STORED);
 }
 
-/* A program cannot tell them from data, so what it computes from neighbours is wrong near them. */
-static void warn_of_missing_pixels(const session *s)
+/* A program cannot tell them from data. In a window they repeat the edge of what is known, as the
+ * outside of the image does; in a total or a histogram any value would count. */
+static ks_status fill_missing(const session *s, int port)
 {
-    for (int i = 0; i < s->info->input_count; i++)
-        if (ks_has_missing_pixels(&s->inputs[i].image))
-            warn(s->call,
-                 "%s has missing pixels: they stay missing, but count in any window or total",
-                 s->call->operands[i + 1]);
+    const ks_image *input = &s->inputs[port].image;
+    if (s->missing == MISSING_STORED || !ks_has_missing_pixels(input))
+        return KS_OK;
+    for (int i = 0; s->missing == MISSING_AUTO && i < s->output_count; i++) {
+        const ks_array *result = &s->outputs[i].array;
+        if (!ks_array_is_image(result->type) || result->image.shape.width != input->shape.width ||
+            result->image.shape.height != input->shape.height)
+            return fail(s->call, KS_ERROR_ARGUMENT,
+                        "'%s' has missing pixels, which would count in '%s'; say as what, with "
+                        "--missing nearest or stored",
+                        s->info->inputs[port], s->info->outputs[i]);
+    }
+    return ks_image_fill_missing(s->call->context, input);
 }
 
-/* Stills and arrays stand beside every frame. The shortest stream ends the run. */
+/* Stills and arrays stand beside every frame. */
 static ks_status next_frames(session *s, bool *ended)
 {
     int streams = 0;
@@ -155,7 +176,7 @@ static ks_status next_frames(session *s, bool *ended)
         finished += !s->inputs[i].image.data;
     }
     if (finished && finished < streams)
-        warn(s->call, "the streams differ in length: the shortest has ended");
+        return fail(s->call, KS_ERROR_ARGUMENT, "the streams differ in length");
     *ended = finished > 0;
     return KS_OK;
 }
@@ -168,9 +189,9 @@ static ks_status run_frames(session *s)
         TRY(next_frames(s, &ended));
         if (ended)
             break;
-        if (frames == 0)
-            warn_of_missing_pixels(s);
         TRY(bind_frame(s));
+        for (int i = 0; i < s->info->input_count; i++)
+            TRY(fill_missing(s, i));
         TRY(ks_graph_run(s->graph));
         for (int i = 0; i < s->output_count; i++)
             TRY(deliver(s, &s->outputs[i], frames));
@@ -182,8 +203,8 @@ static ks_status run_frames(session *s)
 
 static ks_status run_program(invocation *call, ks_program *program)
 {
-    session s = {call, program, ks_program_describe(program),
-                 ((const run_options *)call->options[2])->pipeline};
+    const run_options *options = call->options[2];
+    session s = {call, program, ks_program_describe(program), options->pipeline, options->missing};
     ks_status status = run_frames(&s);
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
         status = ks_frame_sink_close(s.outputs[i].sink, status);

@@ -18,6 +18,7 @@ static ks_status steady(invocation *call, ks_frame_source *source, ks_output *tr
 {
     ks_frame_sink *sink;
     call->origin = ks_origin_of(ks_frame_source_path(source));
+    call->origin.has_gaps = true;
     TRY(open_sink(call, call->output, &sink));
     ks_drift_summary summary;
     const ks_status status =

@@ -37,8 +37,10 @@ typedef struct program_output {
     ks_type type; /* of a stream's pictures */
 } program_output;
 
-/* outputs.c. Writing rounds and clamps for a format of pictures, and marks missing pixels. */
+/* outputs.c. Writing rounds and clamps for a format of pictures, and if `masked`, marks the
+ * pixels that are missing in the inputs. */
 ks_status name_output(invocation *call, const char *name, program_output *output);
-ks_status write_output(invocation *call, program_output *output, const ks_array inputs[]);
+ks_status write_output(invocation *call, program_output *output, const ks_array inputs[],
+                       bool masked);
 
 #endif

@@ -73,12 +73,13 @@ static ks_status write_array(invocation *call, program_output *output, const ks_
     return write_picture(call, output->path, &result->image, result->image.shape.type);
 }
 
-ks_status write_output(invocation *call, program_output *output, const ks_array inputs[])
+ks_status write_output(invocation *call, program_output *output, const ks_array inputs[],
+                       bool masked)
 {
     ks_array result = output->array;
     result.image.owns_data = false;
     ks_status status =
-        ks_array_is_image(result.type) ? mask_result(call, inputs, &result.image) : KS_OK;
+        masked && ks_array_is_image(result.type) ? mask_result(call, inputs, &result.image) : KS_OK;
     if (status == KS_OK)
         status = write_array(call, output, &result, inputs[0].image.shape.type);
     ks_image_destroy(&result.image);

@@ -149,6 +149,14 @@ bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows)
     return ks_shape_equal(writer->given, writer->shape) && !marking_changes_samples(writer, rows);
 }
 
+static bool is_gap(const ks_row_writer *writer, const pixel_run *run, int pixel)
+{
+    bool blank = writer->tags.has_gaps;
+    for (int c = 0; c < run->channels; c++)
+        blank &= !(fabs(run->values[pixel * run->channels + c]) > 0);
+    return blank || is_missing(run, pixel);
+}
+
 /* Drops or adds the alpha channel. Returns the first pixel that needs the one dropped, or -1. */
 static int fit_channels(const ks_row_writer *writer, pixel_run *run)
 {
@@ -158,7 +166,7 @@ static int fit_channels(const ks_row_writer *writer, pixel_run *run)
     const double opaque = ks_type_highest(writer->shape.type);
     double *values = run->values;
     for (int pixel = 0; to < from && pixel < run->count; pixel++) {
-        if (!is_opaque(values[pixel * from + to], given_highest) && !is_missing(run, pixel))
+        if (!is_opaque(values[pixel * from + to], given_highest) && !is_gap(writer, run, pixel))
             return pixel;
         for (int c = 0; c < to; c++)
             values[pixel * to + c] = values[pixel * from + c];

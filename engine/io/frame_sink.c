@@ -71,7 +71,7 @@ static ks_status follow_source(ks_frame_sink *sink)
     ks_frame_source_name(sink->source, ks_min(sink->written, sink->source->count - 1), path);
     ks_tags_release(&sink->tags);
     const ks_origin origin = {each.grid ? path : NULL, each.colours ? path : NULL,
-                              each.units ? path : NULL, each.note};
+                              each.units ? path : NULL, each.note, each.has_gaps};
     return ks_tags_load(sink->context, &origin, &sink->tags);
 }
 

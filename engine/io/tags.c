@@ -99,6 +99,7 @@ ks_status ks_tags_load(ks_context *context, const ks_origin *origin, ks_tags *ta
     ks_tags_release(&found);
     if (origin->note)
         ks_note_copy(tags->note, origin->note);
+    tags->has_gaps = origin->has_gaps;
     return status;
 }
 

@@ -36,6 +36,7 @@ typedef struct ks_tags {
     ks_blob fields[KS_FIELDS];
     char note[KS_NOTE_SIZE];
     ks_last_channel last_channel;
+    bool has_gaps; /* as in ks_origin */
 
     /* Of the grid's file. */
     ks_shape shape;

@@ -217,9 +217,75 @@ def test_a_program_keeps_what_is_missing_in_any_input(kasane, convert):
     Path("p.m").write_text("function r = f(a, b)\nr = a + b;")
     for name, row in ("a.tif", [-9, 1, 2]), ("b.tif", [1, -9, 2]):
         tifffile.imwrite(name, np.float32([row]), extratags=[(42113, "s", 0, "-9")])
-    done = kasane.run("run", "p.m", "a.tif", "b.tif", "-o", "out.npy", "--interpret")
-    assert "b.tif has missing pixels" in done.stderr
+    words = ["run", "p.m", "a.tif", "b.tif", "-o", "out.npy", "--interpret"]
+    kasane.run(*words)
     assert_allclose(np.load("out.npy"), [[np.nan, np.nan, 4]])
+    kasane.run(*words, "--missing", "stored")
+    assert_allclose(np.load("out.npy"), [[-8, -8, 4]])
+
+
+def test_what_is_missing_stays_out_of_windows_and_totals(kasane, convert):
+    heights = np.full((7, 9), -9999, np.float32)
+    heights[2:5, 1:6] = np.arange(15).reshape(3, 5)
+    tifffile.imwrite("a.tif", heights, extratags=[(42113, "s", 0, "-9999")])
+    np.save("a.npy", heights[2:5, 1:6])
+    Path("p.ksn").write_text(
+        "(image)in > F > (image)out{ (pixel)p@in{ p = sum(around(p, 3, 3)); } }"
+    )
+    kasane.run("run", "p.ksn", "a.tif", "-o", "holed.npy", "--interpret")
+    kasane.run("run", "p.ksn", "a.npy", "-o", "cropped.npy", "--interpret")
+    expected = np.pad(np.load("cropped.npy"), ((2, 2), (1, 3)), constant_values=np.nan)
+    assert_allclose(np.load("holed.npy"), expected)
+    Path("p.m").write_text("function r = f(a)\nr = Min(a);")
+    words = ["run", "p.m", "a.tif", "-o", "least.npy", "--interpret"]
+    kasane.fails(*words, saying="--missing")
+    kasane.run(*words, "--missing", "nearest")
+    assert np.load("least.npy") == 0
+
+
+def test_no_frames_are_dropped_from_the_longer_stream(kasane, pair):
+    Path("p.m").write_text("function r = f(a, b)\nr = a - b;")
+    Path("a.y4m").write_bytes(y4m(pair))
+    Path("b.y4m").write_bytes(y4m(pair * 2))
+    kasane.fails("run", "p.m", "a.y4m", "b.y4m", "-o", "d.tif", "--interpret", saying="in length")
+
+
+@pytest.mark.parametrize("name", ["register", "stitch", "stabilize"])
+def test_opaque_alpha_does_not_stand_in_the_way_of_jpeg(kasane, pair, name):
+    views = pair[0][:-5], pair[1][5:]
+    output = "%d.jpg" if name == "stabilize" else "1.jpg"
+    results = []
+    for kind in "colour", "alpha":
+        files = [save(f"{i}.png", KINDS[kind](view)) for i, view in enumerate(views)]
+        kasane.run(*words(name, *files), "-o", output)
+        results.append(Path("1.jpg").read_bytes())
+    assert results[0] == results[1]
+
+
+def test_floats_are_aligned_into_a_picture(kasane, pair):
+    kasane.run("register", "a.png", "b.png", "-o", "clean.png")
+    kasane.run("register", "a.png", save("b.npy", pair[1].astype(float)), "-o", "out.png")
+    assert_allclose(np.asarray(Image.open("out.png")), np.asarray(Image.open("clean.png")), atol=1)
+
+
+def test_a_mosaic_keeps_pixels_whose_last_band_is_zero(kasane, pair):
+    tiles = [np.dstack([view, np.where(view > 30, view, 0)]) for view in pair]
+    for name, tile in zip(("a.tif", "b.tif"), tiles, strict=True):
+        tifffile.imwrite(name, tile, photometric="minisblack", extrasamples=[0])
+    kasane.run("stitch", "a.tif", "b.tif", "-o", "m.npy", "--interpolation", "nearest")
+    assert np.array_equal(np.load("m.npy")[:, :128], tiles[0])
+
+
+def test_standard_input_is_an_input(kasane, pair):
+    with open("a.png") as file:
+        kasane.fails("denoise", "-", "-o", "a.png", stdin=file, saying="would replace", status=2)
+
+
+def test_a_header_replaces_only_a_generated_one(kasane, pair):
+    for _ in range(2):
+        kasane.run("compile", "p.ksn", "-o", "p.c")
+    Path("mine.h").write_text("int mine(void);\n")
+    kasane.fails("compile", "p.ksn", "-o", "mine.c", saying="would replace mine.h", status=2)
 
 
 def test_names_stay_text(kasane, pair):

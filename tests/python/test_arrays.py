@@ -153,6 +153,15 @@ def test_what_is_no_image_is_refused():
             ks.dwt(value)
 
 
+def test_masked_values_stay_out_of_programs():
+    image = np.ma.masked_equal(np.float32([[1, 2, -9, -9, 5]]), -9)
+    text = "(image)in > F > (image)out{ (pixel)p@in{ p = p[-1, 0] + p[1, 0]; } }"
+    assert ks.load("f.ksn", text=text, interpret=True)(image).tolist() == [[3, 3, None, None, 10]]
+    assert image.data[0, 2] == -9
+    with pytest.raises(ValueError, match="masked values would count"):
+        ks.load("f.m", text="function r = f(a)\nr = Sum(a);", interpret=True)(image)
+
+
 def test_masked_arrays_go_through(small, tmp_path):
     hidden = np.zeros(small.shape, bool)
     hidden[20:30, 30:50] = True

@@ -110,7 +110,7 @@ def test_a_sequence_keeps_its_numbers_and_its_names_stay_text(kasane, assets):
     steady = np.asarray(Image.open(kasane.folder / "out9.png"))
     assert np.array_equal(steady[:, 2:], np.asarray(photo)[:200, 9:207])
     flags = ("-o", "out.tif", "--track-out", '=a,"b"8.png')
-    kasane.fails("stabilize", '=a,"b"%d.png', *flags, saying="would replace")
+    kasane.fails("stabilize", '=a,"b"%d.png', *flags, saying="would replace", status=2)
 
 
 def test_a_video(kasane, photo):

@@ -123,3 +123,9 @@ def test_ctrl_c_leaves_a_playable_file(kasane, ffmpeg, y4m, clip):
         message = process.stderr.read().decode()
     (video,) = ffmpeg.streams("out.mp4")
     assert f"interrupted after {video['nb_read_frames']} frame" in message
+
+
+def test_12_bits_in_16_make_no_black_video(kasane, ffmpeg):
+    np.save(kasane.folder / "dim.npy", np.full((16, 16), 4095, np.uint16))
+    kasane.fails("convert", "dim.npy", "-o", "dim.mp4", saying="look black")
+    kasane.run("convert", "dim.npy", "-o", "dim.nut")

@@ -1,5 +1,6 @@
 """Each operation gives a stream's frames what it gives the same images one by one."""
 
+import json
 import os
 import subprocess
 
@@ -61,12 +62,12 @@ def test_frames_may_change_shape_and_have_masks(kasane, photo, device):
     assert "float64" in message
 
 
-def test_frames_in_0_to_1_get_a_warning(kasane, clip):
+def test_frames_in_0_to_1_make_no_black_picture(kasane, clip):
     tifffile.imwrite(kasane.folder / "in.tif", clip / np.float32(255), photometric="minisblack")
     np.save(kasane.folder / "in.npy", clip[0] / np.float32(255))
     np.save(kasane.folder / "bright.npy", clip[0].astype(np.float32))
-    assert "look black" in kasane.run("denoise", "in.tif", "-o", "out.y4m").stderr
-    assert "look black" in kasane.run("denoise", "in.npy", "-o", "out.png").stderr
+    kasane.fails("denoise", "in.tif", "-o", "out.y4m", saying="look black")
+    kasane.fails("denoise", "in.npy", "-o", "out.png", saying="look black")
     assert kasane.run("denoise", "bright.npy", "-o", "out.png").stderr == ""
 
 
@@ -123,12 +124,15 @@ def test_disparity_colours_do_not_flicker(piped, y4m, photo):
     assert np.median(pictures[1][72:]) > np.median(pictures[0][72:]) + 50
 
 
-def test_a_scene_that_leaves_the_surveyed_range_is_reported(kasane, piped, y4m):
+def test_the_range_follows_a_scene_that_leaves_it(kasane, piped, y4m, device):
     scene = np.random.default_rng(1).integers(0, 256, (64, 200), np.uint8)
-    pairs = [np.hstack([scene[:, :128], scene[:, d : d + 128]]) for d in (4, 4, 40)]
-    report, warning = piped(y4m.pack(pairs), "stereo", "-", "-o", "d.y4m")
-    assert "frame 2 matches far worse" in warning
-    assert b"frames: 3" in report
+    shifts = [20, 20, 40, 4]
+    pairs = [np.hstack([scene[:, :128], scene[:, d : d + 128]]) for d in shifts]
+    stream = y4m.pack([*pairs, 0 * pairs[0]])
+    report, _ = piped(stream, "stereo", "-", "-o", "d.tif", "--json", "--device", device)
+    found = np.median(tifffile.imread(kasane.folder / "d.tif")[:4], axis=(1, 2))
+    assert found == pytest.approx(shifts, abs=0.2)
+    assert json.loads(report)["max_disparity"] < 50  # a blank frame widens nothing
 
 
 def test_a_mask_serves_every_frame(kasane, piped, y4m, views):

@@ -138,7 +138,7 @@ def test_wrong_requests(kasane, y4m, clip):
     kasane.fails("dwt", "in.y4m", "-o", "nowhere/out.y4m", saying="cannot write")
     kasane.fails("convert", "real.npy", "-o", "out.y4m", saying="float32")
     with open(kasane.folder / "in.y4m") as redirected:
-        kasane.fails("dwt", "-", "-o", "in.y4m", saying="would replace", stdin=redirected)
+        kasane.fails("dwt", "-", "-o", "in.y4m", saying="would replace", stdin=redirected, status=2)
 
 
 @pytest.mark.parametrize("tail", [b"FRA", b"FRAME\nabc", b"rubbish\n"])

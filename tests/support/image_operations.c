@@ -17,6 +17,15 @@ static ks_status convert(trial *job)
     return ks_image_convert(job->context, job->images, bytes);
 }
 
+static ks_status fill_missing(trial *job)
+{
+    ks_image *bytes;
+    KS_TRY(like_input(job, 1, KS_U8, &bytes));
+    KS_TRY(ks_image_convert(job->context, job->images, bytes));
+    KS_TRY(ks_image_mask_value(job->context, bytes, 100));
+    return ks_image_fill_missing(job->context, bytes);
+}
+
 static ks_status colourise(trial *job)
 {
     ks_image *picture;
@@ -209,6 +218,7 @@ static ks_status track(trial *job)
 
 const operation image_operations[] = {
     {"convert", convert, 3, .only = KS_DEVICE_CPU},
+    {"mask, fill", fill_missing, 1, .only = KS_DEVICE_CPU},
     {"colourise", colourise, 1, .only = KS_DEVICE_CPU},
     {"warp", warp, 3},
     {"remap, history, running ahead", remap_ahead, 2},

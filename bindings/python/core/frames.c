@@ -135,7 +135,8 @@ FUNCTION(close_sink)
 static ks_status open_like(ks_context *context, const char *path, const ks_frame_source *source,
                            bool each_frame, ks_frame_sink **sink)
 {
-    const ks_origin origin = ks_origin_of(ks_frame_source_path(source));
+    ks_origin origin = ks_origin_of(ks_frame_source_path(source));
+    origin.has_gaps = !each_frame; /* those were moved onto the first */
     KS_TRY(ks_frame_sink_open_behind(context, path, source, sink));
     return ks_frame_sink_set_origin(*sink, &origin, each_frame);
 }

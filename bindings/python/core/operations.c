@@ -140,6 +140,15 @@ FUNCTION(mask_by_image)
     return py_finish(&call, ks_image_mask_by(call.context, &image, &selection));
 }
 
+FUNCTION(fill_missing)
+{
+    ks_image image;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&", py_image, &image) || !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_image_fill_missing(call.context, &image));
+}
+
 FUNCTION(merge_tables)
 {
     ks_image first;
@@ -159,6 +168,10 @@ FUNCTION(fft_fast_size)
     return PyArg_ParseTuple(arguments, "i", &size) ? PyLong_FromLong(ks_fft_fast_size(size)) : NULL;
 }
 
-PyMethodDef operation_functions[] = {METHOD(apply),         METHOD(mask_by_value),
-                                     METHOD(mask_by_image), METHOD(merge_tables),
-                                     METHOD(fft_fast_size), {0}};
+PyMethodDef operation_functions[] = {METHOD(apply),
+                                     METHOD(mask_by_value),
+                                     METHOD(mask_by_image),
+                                     METHOD(fill_missing),
+                                     METHOD(merge_tables),
+                                     METHOD(fft_fast_size),
+                                     {0}};

@@ -62,25 +62,43 @@ def _targets(plan: _Plan, arrays: list[Any], outs: Sequence[Any]) -> list[Any]:
     return results
 
 
+def _fill_missing(plan: _Plan, arrays: list[Any], inputs: Sequence[object]) -> Any:
+    """Replaces masked images with copies whose holes repeat their edges, and returns where all of
+    them have data."""
+    common = None
+    for index, given in enumerate(inputs):
+        valid = _arrays.validity(given)
+        if valid is None:
+            continue
+        if any(shape[:2] != valid.shape for shape, _ in plan.outputs) or valid.ndim != 2:
+            raise ValueError(
+                "masked values would count in a result of another size; pass array.filled(value)"
+            )
+        arrays[index] = arrays[index].copy()
+        _core.fill_missing((arrays[index], valid))
+        common = valid if common is None else common & valid
+    return common
+
+
 def _run(
     plan: _Plan,
     arrays: list[Operand],
     values: dict[str, float],
     out: Out,
-    first_input: object,
+    inputs: Sequence[object],
     first_frame: bool,
 ) -> Any:
     outs = (
         out if isinstance(out, tuple | list) else (out,) * (len(plan.outputs) if out is None else 1)
     )
+    masked = any(map(_arrays.is_masked, inputs))
+    valid = _fill_missing(plan, arrays, inputs) if masked else None
     results = _targets(plan, arrays, outs)
     _core.run_program(plan.handle, arrays, results, values, first_frame, plan.settings)
 
-    masked = _arrays.is_masked(first_input) and arrays[0].ndim >= 2
-    valid = _arrays.validity(first_input) if masked else None
     for index, result in enumerate(results):
-        alike = masked and type(result) is not GpuImage and result.shape[:2] == arrays[0].shape[:2]
-        results[index] = _arrays.deliver(result, outs[index], alike, valid if alike else None)
+        wraps = masked and type(result) is not GpuImage
+        results[index] = _arrays.deliver(result, outs[index], wraps, valid)
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -204,7 +222,7 @@ class Program:
         except (KeyError, IndexError):
             plan = self._plan(arrays, values, options)
             key = self._key(arrays, values, options)
-        result = _run(plan, arrays, values, out, inputs and inputs[0], True)
+        result = _run(plan, arrays, values, out, inputs, True)
         self._keep(key, plan)
         return result
 
@@ -221,14 +239,14 @@ class Program:
             if types != planned:
                 plan = self._plan(arrays, values, options)
                 planned = types
-            yield _run(plan, arrays, values, None, inputs[0], False)
+            yield _run(plan, arrays, values, None, inputs, False)
 
     def explain(self, /, *inputs: ArrayLike, **keywords: Any) -> str:
         """Runs the program, and says what the compiler chose and why."""
         values, options = self._sort(keywords)
         arrays = self._arrays(inputs, values)
         plan = self._plan(arrays, values, options)
-        _run(plan, arrays, values, None, None, True)
+        _run(plan, arrays, values, None, (), True)
         return _core.describe_program(plan.handle)[5]
 
     @documented("emit")

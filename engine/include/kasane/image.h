@@ -62,6 +62,10 @@ KS_API ks_status ks_image_add_mask(ks_context *context, ks_image *image);
 KS_API ks_status ks_image_mask_value(ks_context *context, ks_image *image, double value);
 KS_API ks_status ks_image_mask_by(ks_context *context, ks_image *image, const ks_image *selection);
 
+/* Gives each masked pixel the samples of the nearest one that has data, counting steps along rows
+ * and columns. The mask stays as it is. */
+KS_API ks_status ks_image_fill_missing(ks_context *context, const ks_image *image);
+
 /* Frees what the image owns and zeroes the struct. Accepts views and zeroed structs. */
 KS_API void ks_image_destroy(ks_image *image);
 

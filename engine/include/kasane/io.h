@@ -41,11 +41,12 @@ typedef struct ks_origin {
     const char *colours; /* its ICC profile, and what a second or fourth channel is */
     const char *units;   /* GDAL's scale, offset and names of bands, and a note of ours */
     const char *note;    /* no path: the note itself */
+    bool has_gaps;       /* resampling left transparent black, which may be stored as black */
 } ks_origin;
 
 static inline ks_origin ks_origin_of(const char *path)
 {
-    ks_origin origin = {path, path, path, NULL};
+    ks_origin origin = {path, path, path, NULL, false};
     return origin;
 }
 

@@ -159,6 +159,25 @@ static ks_status check_frame(ks_video_writer *writer, const ks_image *frame)
                    ks_shape_describe(writer->shape).text);
 }
 
+/* A camera's 12 bits in a 16-bit file would be left with 4. A black frame tells nothing. */
+static ks_status check_depth(const ks_video_writer *writer, const ks_image *frame)
+{
+    if (frame->shape.type != KS_U16 || writer->format->info.widest_type != KS_U8 || writer->source)
+        return KS_OK;
+    int highest = 0;
+    for (int y = 0; y < frame->shape.height; y++) {
+        const uint16_t *row = ks_image_row(frame, y);
+        for (int i = 0; i < frame->shape.width * frame->shape.channels; i++)
+            highest = ks_max(highest, row[i]);
+    }
+    if (highest == 0 || highest >= 1 << 12)
+        return KS_OK;
+    return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                   "%s would look black: %s has 8 bits, and the values reach only %d of 65535; "
+                   "scale them up, or write .nut or .tif",
+                   name_of(writer), writer->format->info.name, highest);
+}
+
 static void warn_of_losses(const ks_video_writer *writer, const ks_image *frame)
 {
     if (ks_shape_has_alpha(frame->shape))
@@ -176,6 +195,7 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
     ks_image opaque = *frame;
     KS_TRY(fit(writer, &opaque));
     if (writer->file < 0) {
+        KS_TRY(check_depth(writer, &opaque));
         warn_of_losses(writer, frame);
         KS_TRY(begin(writer));
     }

@@ -1,6 +1,8 @@
-/* Marking pixels as missing by their values, or by those of another image. */
+/* Marking pixels as missing by their values or by those of another image, and filling them. */
 #include "core/context.h"
 #include "core/image.h"
+
+#include <string.h>
 
 typedef bool pixel_test(const double *pixel, int channels, double value);
 
@@ -64,4 +66,46 @@ ks_status ks_image_mask_by(ks_context *context, ks_image *image, const ks_image 
                        selection->shape.width, selection->shape.height, image->shape.width,
                        image->shape.height);
     return mask_where(context, image, selection, is_blank, 0);
+}
+
+/* A pixel takes over from the neighbours that the sweep has passed, if data is nearer that way. */
+static void sweep(const ks_image *image, uint32_t *distances, int step)
+{
+    const int width = image->shape.width;
+    const int height = image->shape.height;
+    const ptrdiff_t size = (ptrdiff_t)ks_type_size(image->shape.type) * image->shape.channels;
+    const ptrdiff_t places[] = {-step, -step * (ptrdiff_t)width};
+    const ptrdiff_t bytes[] = {-step * size, -step * image->stride};
+    for (int row = 0; row < height; row++) {
+        const int y = step > 0 ? row : height - 1 - row;
+        for (int column = 0; column < width; column++) {
+            const int x = step > 0 ? column : width - 1 - column;
+            uint32_t *own = distances + (size_t)y * width + x;
+            char *pixel = (char *)ks_image_row(image, y) + x * size;
+            for (int axis = 0; *own && axis < 2; axis++) {
+                if ((axis ? row : column) > 0 && own[places[axis]] + 1 < *own) {
+                    *own = own[places[axis]] + 1;
+                    memcpy(pixel, pixel + bytes[axis], size);
+                }
+            }
+        }
+    }
+}
+
+ks_status ks_image_fill_missing(ks_context *context, const ks_image *image)
+{
+    KS_TRY(ks_image_check(context, image, "the image"));
+    if (!image->mask)
+        return KS_OK;
+    const size_t width = image->shape.width;
+    uint32_t *distances = ks_alloc(context, image->shape.height, width * sizeof *distances);
+    if (!distances)
+        return KS_ERROR_MEMORY;
+    for (int y = 0; y < image->shape.height; y++)
+        for (size_t x = 0; x < width; x++)
+            distances[y * width + x] = image->mask[y * image->mask_stride + x] ? 0 : INT32_MAX;
+    sweep(image, distances, 1);
+    sweep(image, distances, -1);
+    ks_free(distances);
+    return KS_OK;
 }

@@ -196,6 +196,13 @@ ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *regi
     return stop_painting(&paint, status);
 }
 
+static ks_origin origin_of(const ks_mosaic *mosaic)
+{
+    ks_origin origin = ks_origin_of(mosaic->tiles[0].path);
+    origin.has_gaps = true;
+    return origin;
+}
+
 static ks_status write_whole(ks_mosaic *mosaic, ks_shape shape, const char *path,
                              const ks_warp_options *options)
 {
@@ -204,7 +211,7 @@ static ks_status write_whole(ks_mosaic *mosaic, ks_shape shape, const char *path
     ks_status status = ks_mosaic_render(mosaic, 0, 0, &image, options);
     for (int tile = 0; tile < mosaic->count; tile++)
         ks_mosaic_unload(mosaic, tile);
-    const ks_origin origin = ks_origin_of(mosaic->tiles[0].path);
+    const ks_origin origin = origin_of(mosaic);
     if (status == KS_OK)
         status = ks_image_write_from(mosaic->context, path, &image, &origin);
     ks_image_destroy(&image);
@@ -240,7 +247,7 @@ static ks_status write_streamed(ks_mosaic *mosaic, ks_shape shape, const char *p
                                 const ks_warp_options *options)
 {
     ks_row_writer *writer;
-    const ks_origin origin = ks_origin_of(mosaic->tiles[0].path);
+    const ks_origin origin = origin_of(mosaic);
     KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &origin, &writer));
     return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, options));
 }

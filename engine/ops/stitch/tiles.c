@@ -1,4 +1,5 @@
 /* Tiles are read when they are needed, and the one unused for longest makes way. */
+#include "io/tags.h"
 #include "ops/stitch/mosaic.h"
 
 #include <kasane/io.h>
@@ -85,11 +86,11 @@ ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image)
     return ks_image_create(mosaic->context, shape, image);
 }
 
-static bool is_hidden(const ks_image *image, int x, int y)
+static bool is_hidden(const ks_image *image, bool by_alpha, int x, int y)
 {
     if (image->mask && !image->mask[y * image->mask_stride + x])
         return true;
-    if (!ks_shape_has_alpha(image->shape))
+    if (!by_alpha)
         return false;
     const size_t size = ks_type_size(image->shape.type);
     const uint8_t *alpha =
@@ -100,19 +101,20 @@ static bool is_hidden(const ks_image *image, int x, int y)
     return true;
 }
 
-static bool hides_pixels(const ks_image *image)
+static bool hides_pixels(const ks_image *image, bool by_alpha)
 {
-    if (!image->mask && !ks_shape_has_alpha(image->shape))
+    if (!image->mask && !by_alpha)
         return false;
     for (int y = 0; y < image->shape.height; y++)
         for (int x = 0; x < image->shape.width; x++)
-            if (is_hidden(image, x, y))
+            if (is_hidden(image, by_alpha, x, y))
                 return true;
     return false;
 }
 
 /* Masks and transparency become NaN, so that the blend has one kind of hole to look for. */
-static ks_status open_holes(ks_context *context, const ks_image *image, ks_image *holed)
+static ks_status open_holes(ks_context *context, const ks_image *image, bool by_alpha,
+                            ks_image *holed)
 {
     const int channels = image->shape.channels;
     KS_TRY(ks_image_create(context, ks_shape_as(image->shape, channels, KS_F32), holed));
@@ -120,7 +122,7 @@ static ks_status open_holes(ks_context *context, const ks_image *image, ks_image
     for (int y = 0; y < image->shape.height; y++) {
         float *row = ks_image_row(holed, y);
         for (int i = 0; i < image->shape.width * channels; i++)
-            row[i] = is_hidden(image, i / channels, y) ? NAN : row[i];
+            row[i] = is_hidden(image, by_alpha, i / channels, y) ? NAN : row[i];
     }
     return KS_OK;
 }
@@ -137,17 +139,32 @@ static ks_status conform(const ks_mosaic *mosaic, int index, ks_image *image)
                                                 : ks_widen_tile(mosaic->context, wanted, image);
 }
 
+/* A TIFF may say that its second or fourth channel is a band like the others. */
+static ks_status find_alpha(ks_context *context, const ks_tile *tile, ks_shape shape, bool *alpha)
+{
+    *alpha = ks_shape_has_alpha(shape);
+    if (!*alpha || tile->image.data)
+        return KS_OK;
+    ks_tags tags;
+    const ks_status status = ks_tags_load(context, &(ks_origin){.colours = tile->path}, &tags);
+    *alpha = tags.last_channel != KS_ANOTHER_BAND;
+    ks_tags_release(&tags);
+    return status;
+}
+
 static ks_status load(ks_mosaic *mosaic, int index)
 {
     const ks_tile *tile = &mosaic->tiles[index];
     ks_tile_slot *slot = &mosaic->slots[index];
+    bool alpha;
+    KS_TRY(find_alpha(mosaic->context, tile, slot->shape, &alpha));
     ks_image image = ks_image_crop(&tile->image, 0, 0, slot->shape.width, slot->shape.height);
     if (!tile->image.data)
         KS_TRY(ks_image_read(mosaic->context, tile->path, &image));
 
     ks_status status = conform(mosaic, index, &image);
-    if (status == KS_OK && hides_pixels(&image)) {
-        status = open_holes(mosaic->context, &image, &slot->image);
+    if (status == KS_OK && hides_pixels(&image, alpha)) {
+        status = open_holes(mosaic->context, &image, alpha, &slot->image);
     } else if (status == KS_OK) {
         slot->image = image;
         return KS_OK;
