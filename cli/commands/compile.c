@@ -9,7 +9,7 @@
 static ks_status write_text(invocation *call, const char *path, const char *text)
 {
     ks_output *output;
-    TRY(ks_output_open(call->context, path, &output));
+    TRY(ks_output_open(call->context, strcmp(path, "-") == 0 ? "/dev/stdout" : path, &output));
     fputs(text, ks_output_stream(output));
     return ks_output_close(output, KS_OK);
 }
@@ -84,7 +84,8 @@ static ks_status compile(invocation *call, ks_program *program)
 
     const char *file = strrchr(call->output, '/') ? strrchr(call->output, '/') + 1 : call->output;
     const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
-    const bool is_device = !*suffix && strncmp(call->output, "/dev/", 5) == 0;
+    const bool is_device =
+        !*suffix && (strncmp(call->output, "/dev/", 5) == 0 || strcmp(call->output, "-") == 0);
     if (options->emit == KS_EMIT_C &&
         (is_device || strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\r\n")))
         return fail(call, KS_ERROR_OPTION,

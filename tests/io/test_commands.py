@@ -286,6 +286,16 @@ def test_a_header_replaces_only_a_generated_one(kasane, pair):
         kasane.run("compile", "p.ksn", "-o", "p.c")
     Path("mine.h").write_text("int mine(void);\n")
     kasane.fails("compile", "p.ksn", "-o", "mine.c", saying="would replace mine.h", status=2)
+    kasane.fails("compile", "p.ksn", "-o", "-", saying="name the C file", status=2)
+    assert kasane.run("compile", "p.ksn", "--emit", "glsl", "-o", "-").stdout.startswith("#version")
+
+
+def test_a_declared_type_does_not_clip_the_input(kasane, pair):
+    Path("p.ksn").write_text("(image uint16)in > F > (image)out{ (pixel)p@in{ p = p; } }")
+    kasane.run("run", "p.ksn", "a.png", "-o", "out.npy", "--interpret")
+    for kind in "i1", "u4", "f4":
+        name = save("a.npy", pair[0].astype(kind))
+        assert "to fit uint16" in kasane.run("run", "p.ksn", name, "-o", "b.npy", status=1).stderr
 
 
 def test_names_stay_text(kasane, pair):

@@ -133,6 +133,19 @@ static ks_array_type assumed_type(frame *f, const syntax *declaration)
     return type;
 }
 
+/* Converting to the declared type would saturate or round the caller's data unseen. */
+static void check_element(frame *f, const syntax *declaration, ks_element given)
+{
+    const declared_type declared = ks_pixel_type(f, declaration);
+    const ir_type wanted = ks_element_part(declared.element);
+    const ir_type actual = ks_element_part(given);
+    if (declared.has_element && ks_type_kind(wanted) == IR_EXACT &&
+        (ks_type_kind(actual) != IR_EXACT ||
+         !ks_range_within(ks_type_range(actual), ks_type_range(wanted))))
+        ks_unit_error(f->unit, "expected '%s' to fit %s, but it is %s", declaration->text,
+                      ks_element_name(declared.element), ks_element_name(given));
+}
+
 static const value *entry_input(frame *f, const syntax *declaration, int *port)
 {
     ir_lowering *lowering = f->lowering;
@@ -144,6 +157,7 @@ static const value *entry_input(frame *f, const syntax *declaration, int *port)
     }
     const ks_graph_array array =
         lowering->given ? lowering->given[*port] : (ks_graph_array){assumed_type(f, declaration)};
+    check_element(f, declaration, array.type.element);
     ir_stage *input = lowering->inputs[(*port)++] =
         ks_lower_buffer(f->unit, declaration->text, array);
     if (kind == ARRAY)
