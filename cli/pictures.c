@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#define MOST_IN_8_BITS (2 * UINT8_MAX)
 #define MOST_ROUNDING 1e-3f /* of a whole number that was computed in floating point */
 
 ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
@@ -60,7 +61,7 @@ static ks_status type_for_values(invocation *call, const char *path, const ks_im
                     "%s would look black: the values reach only %.3g, and are never scaled to "
                     "0..255; write .tif, .pfm or .npy",
                     path, high);
-    *type = high > 2 * UINT8_MAX ? KS_U16 : KS_U8;
+    *type = high > MOST_IN_8_BITS ? KS_U16 : KS_U8;
     const float white = *type == KS_U16 ? UINT16_MAX : UINT8_MAX;
     const float overshoot = fminf(high, white) / 8 + 0.5f;
     if (low < -overshoot || high > white + overshoot)
@@ -107,5 +108,25 @@ ks_status choose_picture_type(invocation *call, const char *path, const ks_image
     *type = format.holds_numbers ? KS_F32 : frame->shape.type;
     if (format.holds_numbers || *type == KS_U8 || *type == KS_U16)
         return KS_OK;
-    return type_that_fits(call, path, frame, type);
+    TRY(type_that_fits(call, path, frame, type));
+    call->chose_8_bits |= *type == KS_U8;
+    return KS_OK;
+}
+
+ks_status check_picture_type(invocation *call, const ks_image *frame)
+{
+    if (!call->chose_8_bits)
+        return KS_OK;
+    ks_image floats = {0};
+    float low = 0;
+    float high = 0;
+    const ks_status status = convert_picture(call, frame, KS_F32, &floats);
+    if (status == KS_OK)
+        find_range(&floats, &low, &high);
+    ks_image_destroy(&floats);
+    if (high <= MOST_IN_8_BITS)
+        return status;
+    return fail(call, KS_ERROR_UNSUPPORTED,
+                "a frame reaches %g, but the first made the pictures 8-bit; write .tif or .npy",
+                high);
 }

@@ -28,6 +28,12 @@ static ks_status add_denoising(void *user, ks_graph *graph, const ks_image frame
                                                   : report_noise(call, &frames[0], options->sigma);
 }
 
+static ks_status check_frame(void *user, int index, ks_image frames[], bool *rebuild)
+{
+    *rebuild = false;
+    return index > 0 ? check_picture_type(user, frames) : KS_OK;
+}
+
 static ks_status run(invocation *call)
 {
     const ks_denoise_options *options = call->options[0];
@@ -37,7 +43,8 @@ static ks_status run(invocation *call)
     bool moving;
     TRY(open_streams(call, &moving));
     if (moving) {
-        ks_stream_job job = {"denoising", .masked = true, .recipe = add_denoising, .user = call};
+        ks_stream_job job = {"denoising", .masked = true, .visit = check_frame,
+                             .recipe = add_denoising, .user = call};
         return run_stream(call, &job, (const char *[KS_STREAM_RESULTS]){call->output});
     }
 

@@ -46,6 +46,8 @@ static ks_status write_frame(invocation *call, program_output *output, const ks_
         return ks_frame_sink_write(output->sink, frame);
     if (!output->has_type)
         TRY(choose_picture_type(call, output->path, frame, &output->type));
+    else if (output->type == KS_U8 && input != KS_U16)
+        TRY(check_picture_type(call, frame));
     output->has_type = true;
     ks_image rounded = {0};
     ks_status status =

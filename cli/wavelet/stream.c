@@ -118,6 +118,13 @@ static ks_status add_bands(void *user, ks_graph *graph, const ks_image frames[],
     return format.holds_numbers ? KS_OK : add_picture(stream, graph, &frames[0], &results[0]);
 }
 
+static ks_status check_frame(void *user, int index, ks_image frames[], bool *rebuild)
+{
+    const band_stream *stream = user;
+    *rebuild = false;
+    return index > 0 ? check_picture_type(stream->call, frames) : KS_OK;
+}
+
 ks_status transform_stream(invocation *call, const ks_dwt_options *options,
                            const band_request *request)
 {
@@ -126,7 +133,8 @@ ks_status transform_stream(invocation *call, const ks_dwt_options *options,
     if (!call->output && !request->restored)
         return fail(call, KS_ERROR_OPTION, "a stream needs -o or --restored-out");
     band_stream stream = {call, options, request};
-    ks_stream_job job = {"transforming", .recipe = add_bands, .user = &stream};
+    ks_stream_job job = {"transforming", .visit = check_frame, .recipe = add_bands,
+                         .user = &stream};
     stream.job = &job;
     return run_stream(call, &job,
                       (const char *[KS_STREAM_RESULTS]){call->output, request->restored});

@@ -71,6 +71,18 @@ def test_frames_in_0_to_1_make_no_black_picture(kasane, clip):
     assert kasane.run("denoise", "bright.npy", "-o", "out.png").stderr == ""
 
 
+def test_later_frames_are_not_clipped_to_the_depth_of_the_first(kasane, clip):
+    rising = np.float32([clip[0], clip[0] * 100.0])
+    tifffile.imwrite(kasane.folder / "in.tif", rising, photometric="minisblack")
+    (kasane.folder / "p.m").write_text("function r = f(a)\nr = a;")
+    for words in [
+        ("denoise", "in.tif", "-o"),
+        ("dwt", "in.tif", "--restored-out"),
+        ("run", "p.m", "in.tif", "--interpret", "-o"),
+    ]:
+        assert "made the pictures 8-bit" in kasane.run(*words, "%d.png", status=1).stderr
+
+
 def test_a_video_refuses_a_frame_of_another_size(kasane, y4m, photo):
     for index, side in enumerate([32, 32, 48]):
         Image.fromarray(photo[:side, :side]).save(kasane.folder / f"in_{index}.png")
