@@ -274,10 +274,11 @@ const char *ks_emit_c(ir_plan *plan, const char *linkage)
     }
     write_entry(&out, linkage);
     return ks_unit_format(
-        plan->unit, "%s%s%s%s%s%s%s", ks_code_support("head.c"),
+        plan->unit, "%s%s%s%s%s%s%s%s", ks_code_support("head.c"),
         plan->options.simd ? "" : "\n#pragma GCC optimize(\"no-tree-vectorize\")\n",
         out.needs & NEEDS_MATH ? ks_code_support("math.c") : "",
         out.needs & NEEDS_SUMS ? ks_code_support("sums.c") : "",
+        out.needs & NEEDS_LOADS ? ks_code_support("loads.c") : "",
         out.needs & NEEDS_SAD ? ks_code_support("sad.c") : "",
         out.needs & NEEDS_LOOKUP ? ks_code_support("lookup.c") : "", out.text.bytes);
 }

@@ -4,6 +4,7 @@
 
 enum {
     INDENT = 4,
+    AVX2_BYTES = 32,
     PREFETCH_STEPS = 6,
     LONG_SUM = 64,
     DEEPEST_INDEX = 6, /* index arithmetic up to this deep is written out where it is used */
@@ -156,8 +157,39 @@ static const char *kept_array(ir_code *code, code_value *value)
     return array;
 }
 
+/* A load of adjacent pixels by one of the functions of support/loads.c.in, or NULL if none fits. */
+static const char *load_block(ir_code *code, code_scope *where, ir_expr *load, ir_type wanted)
+{
+    ir_integer slope;
+    if (load->op != IR_LOAD || code->plan->vector_bytes != AVX2_BYTES ||
+        code->lanes != AVX2_BYTES || !is_repeated(code, load) ||
+        !ks_ir_slope(load->args[IR_X], code->lane_index, &slope) || slope != 1)
+        return NULL;
+    ir_type stored = ks_plan_stored_type(code->plan, load->stage, load->slot);
+    const int channels = load->stage->buffer ? load->stage->slots : 1;
+    const bool splits = channels == 3 && stored == IR_U8;
+    const bool widens = channels == 1 && (stored == IR_U8 || stored == IR_U16) &&
+                        ks_type_bytes(wanted) > ks_type_bytes(stored);
+    if (!splits && !widens)
+        return NULL;
+    const ir_type held = splits ? IR_U8 : ks_type_bytes(wanted) == 2 ? IR_U16 : IR_U32;
+    const char *first = code->access(code, where, load, &stored);
+    const char *name = ks_code_name(code, "loaded");
+    const char *call =
+        splits ? TEXT(code, "channel_of_three(&%s - %d, %d", first, load->slot, load->slot)
+               : TEXT(code, "widen_%s_to_%s(&%s", ks_code_type(code, stored),
+                      ks_code_type(code, held), first);
+    LINE(code, where, "%s %s[%d];", ks_code_type(code, held), name, code->lanes);
+    LINE(code, where, "{ enum { i }; %s, %s); }", call, name);
+    *code->needs |= NEEDS_LOADS;
+    return ks_code_cast(code, TEXT(code, "%s[i]", name), held, wanted);
+}
+
 const char *ks_code_use(ir_code *code, code_scope *where, ir_expr *expr, ir_type type)
 {
+    const char *block = load_block(code, where, expr, type);
+    if (block)
+        return block;
     if (ks_ir_is_constant(expr))
         return ks_code_literal(code, expr, type);
     if (is_varying(code, expr) && is_index_arithmetic(code, expr))
@@ -283,14 +315,14 @@ static void write_fold(ir_code *code, ir_expr *fold)
     ks_code_bind(code, fold, home);
 }
 
-/* A table of 256 bytes fits in four vector registers. */
+/* A table of 256 bytes is searched with shuffles. */
 static bool write_lookup(ir_code *code, ir_expr *load, code_scope *scope)
 {
     code_value *index = ks_map_get(&code->values, load->args[IR_X]);
     const ir_stage *table = load->stage;
     if (table->rank != 1 || table->buffer || ks_placed(code->plan, table)->ring_rows ||
         !ks_ir_is(table->extent[IR_X], 256) ||
-        ks_plan_stored_type(code->plan, table, load->slot) != IR_U8 || code->lanes % 64 ||
+        ks_plan_stored_type(code->plan, table, load->slot) != IR_U8 || code->lanes % AVX2_BYTES ||
         ks_plan_value_type(code->plan, load->args[IR_X]) != IR_U8 || (index && !index->segment))
         return false;
     ks_code_use(code, scope, load->args[IR_X], IR_U8);

@@ -34,6 +34,7 @@ enum {
     NEEDS_SAD = 2,
     NEEDS_LOOKUP = 4,
     NEEDS_SUMS = 8,
+    NEEDS_LOADS = 16,
 };
 
 typedef struct ir_code {

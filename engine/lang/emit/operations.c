@@ -192,6 +192,8 @@ const char *ks_code_operation(ir_code *code, code_scope *where, ir_expr *expr)
     ir_expr *first = expr->args[0];
     if (expr->op == IR_CONVERT) {
         type = ks_plan_value_type(code->plan, first);
+        if (ks_type_bytes(type) < 4 && ks_type_kind(result) != IR_EXACT)
+            type = IR_I32; /* which is what processors convert */
         const char *text = ks_code_use(code, where, first, type);
         if (code->glsl && is_wide(result))
             text = TEXT(code, "trunc(%s)", text);
