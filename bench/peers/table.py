@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from unittest import mock
 
+import kasane
 from compare import cell, print_table
 from jobs.catalogue import OPERATIONS
 from measure import WARM_SCRIPT, Result, measure
@@ -46,13 +47,19 @@ SETTINGS = {
 HEADING = ["operation", "case", "ms", "fastest peer", "times as fast", "× floor", "MiB", "others"]  # noqa: RUF001
 
 
+def repeats_the_usual(case: str) -> bool:
+    """Whether the case asks for the instruction set that this processor uses anyway."""
+    return bool(SETTINGS.get(case, {}).get("KASANE_ISA") == kasane.info(device="cpu")["cpu"]["isa"])
+
+
 def results(patterns: list[str]) -> Iterator[tuple[str, str, Result]]:
     with ExitStack() as stack:
         spawn = multiprocessing.get_context("spawn")
         workers = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in SETTINGS}
         for name, operation in OPERATIONS.items():
             for case in operation.cases():
-                if not any(re.search(pattern, f"{name}, {case}") for pattern in patterns):
+                chosen = any(re.search(pattern, f"{name}, {case}") for pattern in patterns)
+                if not chosen or repeats_the_usual(case):
                     continue
                 setting = case if case in SETTINGS else "usual"
                 with mock.patch.dict(os.environ, with_threads(2) | SETTINGS[setting]):
