@@ -1,4 +1,5 @@
-/* The loops here are plain, and the compiler vectorises them for each type and channel count. */
+/* The compiler vectorises plain loops for each type and channel count. It widens and narrows
+ * poorly, so the two usual types have loops of their own. */
 #include "cpu_ref/image/samples.h"
 
 #include "cpu_ref/simd.h"
@@ -17,10 +18,50 @@ static void *pixel_at(const ks_image *image, int x, int y)
     return (char *)ks_image_row(image, y) + pixel * x;
 }
 
+void ks_prefetch_samples(const ks_image *image, int x, int y, int count)
+{
+    const char *end = pixel_at(image, x + count, y);
+    for (const char *line = pixel_at(image, x, y); line < end; line += KS_ALIGNMENT)
+        __builtin_prefetch(line);
+}
+
+/* For at least a vector of samples. The last vector overlaps the one before. */
+KS_INLINE void load_unsigned(const char *source, int size, ptrdiff_t total, float *samples)
+{
+    const ptrdiff_t last = total - LANES32;
+#pragma GCC unroll 2
+    for (ptrdiff_t i = 0; i < last; i += LANES32)
+        vf32_store(samples + i, vf32_from_i32(vi32_load_unsigned(source + i * size, size)));
+    vf32_store(samples + last, vf32_from_i32(vi32_load_unsigned(source + last * size, size)));
+}
+
+KS_INLINE void store_unsigned(const float *samples, int size, ptrdiff_t total, void *target)
+{
+    const ptrdiff_t last = total - LANES32;
+#pragma GCC unroll 2
+    for (ptrdiff_t next = 0; next < total; next += LANES32) {
+        const ptrdiff_t i = next < last ? next : last;
+        const vi32 value =
+            vf32_round(vf32_clamp(vf32_load(samples + i), 0, size == 1 ? UINT8_MAX : UINT16_MAX));
+        if (size == 1)
+            vi32_store_bytes((uint8_t *)target + i, value);
+        else
+            vi32_store_words((uint16_t *)target + i, value);
+    }
+}
+
 void ks_load_samples(const ks_image *image, int x, int y, int count, float *restrict samples)
 {
     const void *source = pixel_at(image, x, y);
     const int total = count * image->shape.channels;
+    if (total >= LANES32 && image->shape.type == KS_U8) {
+        load_unsigned(source, 1, total, samples);
+        return;
+    }
+    if (total >= LANES32 && image->shape.type == KS_U16) {
+        load_unsigned(source, 2, total, samples);
+        return;
+    }
     switch (image->shape.type) {
 #define LOAD(type, element, lowest, highest)                  \
     case type:                                                \
@@ -44,12 +85,14 @@ KS_INLINE int32_t to_integer(float value, float lowest, float highest)
 void ks_store_samples(const ks_image *image, int x, int y, int count, const float *restrict samples)
 {
     void *target = pixel_at(image, x, y);
-    int total = count * image->shape.channels;
-    /* Bytes are the usual case, and the compiler narrows to them poorly. */
-    for (; image->shape.type == KS_U8 && total >= LANES32; total -= LANES32) {
-        const vf32 value = vf32_max(vf32_load(samples + total - LANES32), (vf32){0});
-        vi32_store_bytes((uint8_t *)target + total - LANES32,
-                         vf32_round(vf32_min(value, vf32_splat(UINT8_MAX))));
+    const int total = count * image->shape.channels;
+    if (total >= LANES32 && image->shape.type == KS_U8) {
+        store_unsigned(samples, 1, total, target);
+        return;
+    }
+    if (total >= LANES32 && image->shape.type == KS_U16) {
+        store_unsigned(samples, 2, total, target);
+        return;
     }
     switch (image->shape.type) {
 #define STORE(type, element, lowest, highest)                                                   \

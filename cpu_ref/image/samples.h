@@ -22,9 +22,12 @@ static inline double ks_saturate(double value, ks_type type, double lowest, doub
     return isnan(value) ? 0 : rint(value < lowest ? lowest : value > highest ? highest : value);
 }
 
+#define ks_prefetch_samples KS_VARIANT(ks_prefetch_samples)
 #define ks_load_samples KS_VARIANT(ks_load_samples)
 #define ks_store_samples KS_VARIANT(ks_store_samples)
 #define ks_load_grey KS_VARIANT(ks_load_grey)
+
+void ks_prefetch_samples(const ks_image *image, int x, int y, int count);
 
 /* Every channel, interleaved. Stores to integers round to nearest, clamp, and turn NaN into 0. */
 void ks_load_samples(const ks_image *image, int x, int y, int count, float *samples);

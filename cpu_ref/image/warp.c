@@ -15,6 +15,7 @@ enum {
     BOX_PIXELS = 32768,
     WIDEST_BOX = 1024,
     MOST_LOADED = 256, /* for each pixel of a tile: a map may scatter them all over the source */
+    ROWS_AHEAD = 4,    /* a box's rows are too short for the processor to foresee the next */
 };
 
 typedef struct rectangle {
@@ -24,10 +25,11 @@ typedef struct rectangle {
 typedef struct workspace {
     /* Padded, so that the planes do not share cache sets. */
     float planes[KS_MAX_CHANNELS][BOX_PIXELS + 5 * LANES32];
-    float under_windows[LANES32 * WIDEST_BOX]; /* read, but not used */
-    float interleaved[KS_MAX_CHANNELS * WIDEST_BOX];
+    float interleaved[KS_MAX_CHANNELS * (WIDEST_BOX + 1)];
     float rows[KS_MAX_CHANNELS][TILE_WIDTH];
     float validity[TILE_WIDTH];
+    int32_t places[TILE_WIDTH]; /* in a plane, of the first tap of each pixel of a row */
+    float fractions[2][TILE_WIDTH];
 } workspace;
 
 typedef struct warping {
@@ -37,6 +39,7 @@ typedef struct warping {
     int size[2]; /* of the source */
     int channels;
     bool may_have_holes;
+    bool nearly_a_shift; /* so that neighbours in a row mostly come from neighbours in a row */
     workspace *memory;
 } warping;
 
@@ -49,19 +52,14 @@ KS_INLINE vf32 position(const warping *task, int axis, vf32 x, vf32 y)
 }
 
 /* Where up to LANES32 pixels from (x, y) lie in the source. */
-KS_INLINE void locate(const warping *task, int x, int y, int count, vf32 from[2])
+KS_INLINE void read_map(const warping *task, int x, int y, int count, vf32 from[2])
 {
-    if (!task->map) {
-        for (int axis = 0; axis < 2; axis++)
-            from[axis] = position(task, axis, vf32_iota() + (float)x, vf32_splat(y));
-    } else {
-        const float *pairs = (const float *)ks_image_row(task->map, y) + 2 * x;
-        const vf32 first = vf32_load_part(pairs, 2 * count);
-        const vf32 second =
-            2 * count > LANES32 ? vf32_load_part(pairs + LANES32, 2 * count - LANES32) : first;
-        from[0] = vf32_evens(first, second);
-        from[1] = vf32_odds(first, second);
-    }
+    const float *pairs = (const float *)ks_image_row(task->map, y) + 2 * x;
+    const vf32 first = vf32_load_part(pairs, 2 * count);
+    const vf32 second =
+        2 * count > LANES32 ? vf32_load_part(pairs + LANES32, 2 * count - LANES32) : first;
+    from[0] = vf32_evens(first, second);
+    from[1] = vf32_odds(first, second);
 }
 
 KS_INLINE vi32 is_inside(const warping *task, const vf32 from[2])
@@ -70,8 +68,8 @@ KS_INLINE vi32 is_inside(const warping *task, const vf32 from[2])
            (from[1] <= task->size[1] - 0.5f);
 }
 
-/* Along each axis, four positions that span those of the tile. */
-static void find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
+/* Along each axis, four positions that span those of the tile. False if some lie outside. */
+static bool find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
 {
     const int right = tile.x + tile.width - 1;
     const int bottom = tile.y + tile.height - 1;
@@ -79,15 +77,18 @@ static void find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
         for (int axis = 0; axis < 2; axis++)
             extremes[axis] = position(task, axis, (vf32){tile.x, right, tile.x, right},
                                       (vf32){tile.y, tile.y, bottom, bottom});
-        return;
+        return !vi32_bits(~is_inside(task, extremes) & (vi32_iota() < 4));
     }
+    vi32 outside = {0};
     vf32 least[2] = {vf32_splat(INFINITY), vf32_splat(INFINITY)};
     vf32 greatest[2] = {-least[0], -least[1]};
     for (int y = tile.y; y <= bottom; y++) {
         for (int x = tile.x; x <= right; x += LANES32) {
             vf32 from[2];
-            locate(task, x, y, right + 1 - x, from);
-            const vi32 inside = is_inside(task, from) & (vi32_iota() <= right - x);
+            read_map(task, x, y, right + 1 - x, from);
+            const vi32 in_tile = vi32_iota() <= right - x;
+            const vi32 inside = is_inside(task, from) & in_tile;
+            outside |= inside ^ in_tile;
             for (int axis = 0; axis < 2; axis++) {
                 const vf32 counted = vf32_select(inside, from[axis], vf32_splat(NAN));
                 least[axis] = vf32_min(counted, least[axis]);
@@ -104,12 +105,11 @@ static void find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
         }
         extremes[axis] = (vf32){fminf(low, high), high, high, high};
     }
+    return !vi32_bits(outside);
 }
 
-static rectangle source_box(const warping *task, rectangle tile)
+static rectangle source_box(const warping *task, const vf32 extremes[2])
 {
-    vf32 extremes[2];
-    find_extremes(task, tile, extremes);
     int first[2];
     int count[2];
     for (int axis = 0; axis < 2; axis++) {
@@ -120,30 +120,28 @@ static rectangle source_box(const warping *task, rectangle tile)
     return (rectangle){first[0], first[1], count[0], count[1]};
 }
 
-/* Between pixels and planes that lie `pitch` apart. A constant `channels` lets it vectorise. */
-KS_INLINE void rearrange_as(int channels, bool to_planes, float *restrict pixels,
-                            float *restrict planes, size_t pitch, int count)
+/* From `interleaved` to the planes, in whole vectors. */
+KS_INLINE void split_channels(int channels, workspace *memory, int start, int count)
 {
-    for (int x = 0; x < count; x++) {
-        for (int channel = 0; channel < channels; channel++) {
-            if (to_planes)
-                planes[channel * pitch + x] = pixels[x * channels + channel];
-            else
-                pixels[x * channels + channel] = planes[channel * pitch + x];
-        }
+    int32_t pixels[LANES32];
+    vi32_store(pixels, vi32_iota() * channels);
+    for (int x = 0; x < count; x += LANES32) {
+        vf32 values[KS_MAX_CHANNELS];
+        vf32_gather_quads(memory->interleaved + x * channels, pixels, values);
+        for (int channel = 0; channel < channels; channel++)
+            vf32_store(memory->planes[channel] + start + x, values[channel]);
     }
 }
 
-KS_INLINE void rearrange(const warping *task, bool to_planes, float *planes, size_t pitch,
-                         int count)
+/* From the rows to `interleaved`. Each pixel overwrites what the one before had too many. */
+static void join_channels(int channels, workspace *memory, int count)
 {
-    float *pixels = task->memory->interleaved;
-    if (task->channels == 2)
-        rearrange_as(2, to_planes, pixels, planes, pitch, count);
-    else if (task->channels == 3)
-        rearrange_as(3, to_planes, pixels, planes, pitch, count);
-    else
-        rearrange_as(4, to_planes, pixels, planes, pitch, count);
+    for (int x = 0; x < count; x += LANES32) {
+        vf32 values[KS_MAX_CHANNELS];
+        for (int channel = 0; channel < KS_MAX_CHANNELS; channel++)
+            values[channel] = vf32_load(memory->rows[channel] + x);
+        vf32_scatter_quads(memory->interleaved + x * channels, channels, values);
+    }
 }
 
 static void load_box_row(const warping *task, rectangle box, int row)
@@ -156,9 +154,12 @@ static void load_box_row(const warping *task, rectangle box, int row)
     const int count = ks_min(box.x + box.width, task->size[0]) - left;
     const int start = row * box.width + left - box.x;
     float *first = memory->planes[0] + start;
+    ks_prefetch_samples(source, left, ks_min(y + ROWS_AHEAD, task->size[1] - 1), count);
     ks_load_samples(source, left, y, count, task->channels == 1 ? first : memory->interleaved);
-    if (task->channels > 1)
-        rearrange(task, true, first, KS_COUNT(memory->planes[0]), count);
+    if (task->channels == 3)
+        split_channels(3, memory, start, count);
+    else if (task->channels > 1)
+        split_channels(task->channels, memory, start, count);
     if (ks_present(mask)) {
         const uint8_t *valid = (const uint8_t *)ks_image_row(mask, y) + left;
         for (int x = 0; x < count; x++)
@@ -173,82 +174,117 @@ static void load_box_row(const warping *task, rectangle box, int row)
     }
 }
 
-/* From the box's first pixel. Positions outside the source may be anywhere, so they are clamped. */
-KS_INLINE vf32 in_box(vf32 position, int first, int count)
+/* Notes where each pixel of a row has its taps. The places go through memory because each is then
+ * loaded by itself. Positions outside the source may be anywhere, so they are clamped. */
+KS_INLINE void place_row(int taps, bool mapped, const warping *task, rectangle tile, rectangle box,
+                         int y)
 {
-    return vf32_clamp(position - (float)first, 1, (float)(count - 2) * (1 - 0x1p-24f));
+    workspace *memory = task->memory;
+    const int corner[2] = {box.x, box.y};
+    const float last = (float)((box.height - taps) * box.width + box.width - taps);
+    vf32 columns = vf32_iota() + (float)tile.x;
+    for (int x = 0; x < tile.width; x += LANES32, columns += LANES32) {
+        vf32 from[2];
+        vf32 first[2];
+        if (mapped)
+            read_map(task, tile.x + x, y, tile.width - x, from);
+        for (int axis = 0; axis < 2; axis++) {
+            const vf32 at = mapped ? from[axis] : position(task, axis, columns, vf32_splat(y));
+            const vf32 whole = vf32_round_down(at);
+            vf32_store(memory->fractions[axis] + x, at - whole);
+            first[axis] = ks_first_tap(taps, whole, at - whole, corner[axis]);
+        }
+        const vf32 place = vf32_fma(first[1], vf32_splat(box.width), first[0]);
+        vi32_store(memory->places + x, vf32_round(vf32_clamp(place, 0, last)));
+    }
 }
 
-/* For scattered lanes, and next to missing pixels. Returns the lanes that are finite. */
-static vi32 interpolate_with_care(const warping *task, int pitch, vf32 x, vf32 y, int place)
+/* Returns the lanes that are finite in every channel. */
+KS_INLINE vi32 interpolate(int taps, int channels, workspace *memory, int pitch, int x,
+                           bool adjacent, bool guarded)
 {
-    const int taps = ((const ks_warp_params *)task->job->params)->taps;
+    vf32 weights[2][KS_MOST_TAPS];
+    for (int axis = 0; axis < 2; axis++)
+        ks_tap_weights(taps, vf32_load(memory->fractions[axis] + x), weights[axis]);
     vi32 finite = vi32_splat(-1);
-    for (int channel = 0; channel < task->channels; channel++) {
-        const float *plane = task->memory->planes[channel];
-        const vf32 value = taps == 1   ? ks_interpolate_anywhere(1, plane, pitch, x, y)
-                           : taps == 2 ? ks_interpolate_anywhere(2, plane, pitch, x, y)
-                                       : ks_interpolate_anywhere(4, plane, pitch, x, y);
-        vf32_store(task->memory->rows[channel] + place, value);
+    for (int channel = 0; channel < channels; channel++) {
+        const vf32 value = ks_interpolate(taps, memory->planes[channel], pitch, memory->places + x,
+                                          adjacent, weights[0], weights[1], guarded);
+        vf32_store(memory->rows[channel] + x, value);
         finite &= vf32_is_finite(value);
     }
     return finite;
 }
 
-/* False if that takes more care. */
-KS_INLINE bool interpolate(int taps, const warping *task, ks_window *window, int pitch, vf32 x,
-                           vf32 y, int place)
+KS_INLINE void interpolate_row(int taps, int channels, const warping *task, int pitch, int width)
 {
-    const ks_taps across = ks_place_taps(taps, x);
-    const ks_taps down = ks_place_taps(taps, y);
-    if (!ks_fit_window(window, across.first, down.first, pitch))
-        return false;
-    for (int channel = 0; channel < task->channels; channel++) {
-        const float *plane = task->memory->planes[channel];
-        const vf32 value =
-            window->wide
-                ? ks_interpolate_in_window(taps, plane, pitch, window, true, &across, &down)
-                : ks_interpolate_in_window(taps, plane, pitch, window, false, &across, &down);
-        vf32_store(task->memory->rows[channel] + place, value);
-        if (task->may_have_holes && vi32_bits(~vf32_is_finite(value)))
-            return false;
+    workspace *memory = task->memory;
+    if (!task->nearly_a_shift) {
+        for (int x = 0; x < width; x += LANES32)
+            interpolate(taps, channels, memory, pitch, x, false, false);
+        return;
     }
-    return true;
+    for (int x = 0; x < width; x += LANES32) {
+        const int32_t *places = memory->places + x;
+        if (!vi32_bits(vi32_load(places) != places[0] + vi32_iota()))
+            interpolate(taps, channels, memory, pitch, x, true, false);
+        else
+            interpolate(taps, channels, memory, pitch, x, false, false);
+    }
 }
 
-static void mark_missing(const warping *task, vi32 valid, int place)
+/* Fills the pixels that lie outside or are missing. A NaN may have come from a tap with no weight,
+ * so those are first interpolated again. */
+KS_INLINE void mark_missing(int taps, const warping *task, rectangle tile, int pitch, int y)
 {
+    workspace *memory = task->memory;
     const vf32 fill = vf32_splat(((const ks_warp_params *)task->job->params)->fill);
-    for (int channel = 0; channel < task->channels; channel++) {
-        float *values = task->memory->rows[channel] + place;
-        vf32_store(values, vf32_select(valid, vf32_load(values), fill));
-    }
-    vf32_store(task->memory->validity + place,
-               vf32_select(valid, vf32_splat(UINT8_MAX), (vf32){0}));
-}
-
-KS_INLINE void warp_row(int taps, const warping *shared, rectangle tile, rectangle box, int y,
-                        ks_window *last_window)
-{
-    const warping task = *shared; /* copies that stores to the rows cannot alias */
-    ks_window window = *last_window;
-    const bool interior = !task.map && box.x >= 0 && box.x + box.width <= task.size[0] &&
-                          box.y >= 0 && box.y + box.height <= task.size[1];
     for (int x = 0; x < tile.width; x += LANES32) {
         vf32 from[2];
-        locate(&task, tile.x + x, y, tile.width - x, from);
-        const vf32 across = in_box(from[0], box.x, box.width);
-        const vf32 down = in_box(from[1], box.y, box.height);
-        const vi32 inside = interior ? vi32_splat(-1) : is_inside(&task, from);
-        if (!interpolate(taps, &task, &window, box.width, across, down, x))
-            mark_missing(shared, inside & interpolate_with_care(shared, box.width, across, down, x),
-                         x);
-        else if (!interior && vi32_bits(~inside))
-            mark_missing(shared, inside, x);
-        else
-            vf32_store(task.memory->validity + x, vf32_splat(UINT8_MAX));
+        for (int axis = 0; axis < 2; axis++)
+            from[axis] = position(task, axis, vf32_iota() + (float)(tile.x + x), vf32_splat(y));
+        if (task->map)
+            read_map(task, tile.x + x, y, tile.width - x, from);
+        vi32 finite = vi32_splat(-1);
+        for (int channel = 0; task->may_have_holes && channel < task->channels; channel++)
+            finite &= vf32_is_finite(vf32_load(memory->rows[channel] + x));
+        if (vi32_bits(~finite))
+            finite = interpolate(taps, task->channels, memory, pitch, x, false, true);
+        const vi32 valid = finite & is_inside(task, from);
+        for (int channel = 0; channel < task->channels; channel++) {
+            float *values = memory->rows[channel] + x;
+            vf32_store(values, vf32_select(valid, vf32_load(values), fill));
+        }
+        vf32_store(memory->validity + x, vf32_select(valid, vf32_splat(UINT8_MAX), (vf32){0}));
     }
-    *last_window = window;
+}
+
+static bool has_holes(const warping *task, int width)
+{
+    vi32 finite = vi32_splat(-1);
+    for (int channel = 0; channel < task->channels; channel++)
+        for (int x = 0; x < width; x += LANES32)
+            finite &= vf32_is_finite(vf32_load(task->memory->rows[channel] + x));
+    return vi32_bits(~finite) != 0;
+}
+
+KS_INLINE void warp_row(int taps, const warping *shared, rectangle tile, rectangle box,
+                        bool all_inside, int y)
+{
+    const warping task = *shared; /* a copy that stores to the rows cannot alias */
+    if (task.map)
+        place_row(taps, true, &task, tile, box, y);
+    else
+        place_row(taps, false, &task, tile, box, y);
+    if (task.channels == 1)
+        interpolate_row(taps, 1, &task, box.width, tile.width);
+    else
+        interpolate_row(taps, task.channels, &task, box.width, tile.width);
+    if (!all_inside || (task.may_have_holes && has_holes(shared, tile.width)))
+        mark_missing(taps, &task, tile, box.width, y);
+    else if (ks_present(&task.job->outputs[1]))
+        for (int x = 0; x < tile.width; x++)
+            task.memory->validity[x] = UINT8_MAX;
 }
 
 static void store_row(const warping *task, rectangle tile, int y)
@@ -256,7 +292,7 @@ static void store_row(const warping *task, rectangle tile, int y)
     const ks_image *outputs = task->job->outputs;
     workspace *memory = task->memory;
     if (task->channels > 1)
-        rearrange(task, false, memory->rows[0], TILE_WIDTH, tile.width);
+        join_channels(task->channels, memory, tile.width);
     ks_store_samples(&outputs[0], tile.x, y, tile.width,
                      task->channels == 1 ? memory->rows[0] : memory->interleaved);
     if (ks_present(&outputs[1]))
@@ -265,7 +301,9 @@ static void store_row(const warping *task, rectangle tile, int y)
 
 static void warp_tile(const warping *task, rectangle tile)
 {
-    const rectangle box = source_box(task, tile);
+    vf32 extremes[2];
+    const bool all_inside = find_extremes(task, tile, extremes);
+    const rectangle box = source_box(task, extremes);
     const int most_pixels = ks_min(BOX_PIXELS, MOST_LOADED * tile.width * tile.height);
     if (box.width > WIDEST_BOX || box.height > most_pixels / box.width) {
         const int left = tile.width > tile.height ? tile.width / 2 : 0;
@@ -279,14 +317,13 @@ static void warp_tile(const warping *task, rectangle tile)
     for (int row = 0; row < box.height; row++)
         load_box_row(task, box, row);
     const int taps = ((const ks_warp_params *)task->job->params)->taps;
-    ks_window window = {0};
     for (int y = tile.y; y < tile.y + tile.height; y++) {
         if (taps == 1)
-            warp_row(1, task, tile, box, y, &window);
+            warp_row(1, task, tile, box, all_inside, y);
         else if (taps == 2)
-            warp_row(2, task, tile, box, y, &window);
+            warp_row(2, task, tile, box, all_inside, y);
         else
-            warp_row(4, task, tile, box, y, &window);
+            warp_row(4, task, tile, box, all_inside, y);
         store_row(task, tile, y);
     }
 }
@@ -313,6 +350,7 @@ KS_CPU_KERNEL(warp)
         };
         if (!task.map)
             memcpy(task.matrix, job->inputs[2].data, sizeof task.matrix);
+        task.nearly_a_shift = fabsf(task.matrix[0] - 1) + fabsf(task.matrix[3]) < 0.2f / LANES32;
 #pragma omp for collapse(2) schedule(dynamic) nowait
         for (int y = 0; y < result.height; y += TILE_HEIGHT) {
             for (int x = 0; x < result.width; x += TILE_WIDTH)

@@ -123,11 +123,21 @@ KS_INLINE vi32 vf32_round(vf32 value)
 #endif
 }
 
+KS_INLINE vf32 vf32_round_down(vf32 value)
+{
+#ifdef X86
+    return X86(floor_ps)(value);
+#else
+    for (int i = 0; i < LANES32; i++)
+        value[i] = floorf(value[i]);
+    return value;
+#endif
+}
+
 /* The value fits an int32_t. */
 KS_INLINE vi32 vf32_floor(vf32 value)
 {
-    const vi32 nearest = vf32_round(value);
-    return nearest + (vf32_from_i32(nearest) > value);
+    return __builtin_convertvector(vf32_round_down(value), vi32);
 }
 
 /* NaN gives `low`. */
@@ -150,13 +160,13 @@ KS_INLINE vf32 vf32_log2(vf32 value)
 
 KS_INLINE float vf32_sum(vf32 value)
 {
-#pragma GCC unroll 4
-    for (int apart = LANES32 / 2; apart > 0; apart /= 2) {
-#pragma GCC unroll 8
-        for (int i = 0; i < apart; i++)
-            value[i] += value[i + apart];
-    }
-    return value[0];
+#define EIGHT_APART(i) (((i) ^ 8) % LANES32)
+#define FOUR_APART(i) (((i) ^ 4) % LANES32)
+    if (LANES32 > 8)
+        value += SHUFFLED(value, value, EIGHT_APART);
+    if (LANES32 > 4)
+        value += SHUFFLED(value, value, FOUR_APART);
+    return (value[0] + value[2]) + (value[1] + value[3]);
 }
 
 #define FIRST_OF_PAIR(i) (2 * (i))
@@ -178,6 +188,35 @@ KS_INLINE void vf32_gather_pairs(const float *values, vi32 index, vf32 pair[2])
                             {EACH_LANE_vi64(PAIR_OF_HIGH_LANE)}};
     pair[0] = SHUFFLED((vf32)halves[0], (vf32)halves[1], FIRST_OF_PAIR);
     pair[1] = SHUFFLED((vf32)halves[0], (vf32)halves[1], SECOND_OF_PAIR);
+}
+
+/* Lane i of quad[k] is values[index[i] + k], with one load for each lane. */
+KS_INLINE void vf32_gather_quads(const float *values, const int32_t index[], vf32 quad[4])
+{
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++) {
+#if defined(KS_SIMD_AVX512)
+        const __m512 low =
+            _mm512_castps256_ps512(_mm256_loadu2_m128(values + index[k + 4], values + index[k]));
+        quad[k] =
+            _mm512_insertf32x4(_mm512_insertf32x4(low, _mm_loadu_ps(values + index[k + 8]), 2),
+                               _mm_loadu_ps(values + index[k + 12]), 3);
+#elif defined(KS_SIMD_AVX2)
+        quad[k] = _mm256_loadu2_m128(values + index[k + 4], values + index[k]);
+#else
+        quad[k] = vf32_load(values + index[k]);
+#endif
+    }
+    transpose_quads(quad);
+}
+
+/* values[i * step + k] = lane i of quad[k], for one lane after another. It changes `quad`. */
+KS_INLINE void vf32_scatter_quads(float *values, ptrdiff_t step, vf32 quad[4])
+{
+    transpose_quads(quad);
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES32; i++)
+        memcpy(values + i * step, (const float *)&quad[i % 4] + i / 4 * 4, sizeof(float[4]));
 }
 
 #endif

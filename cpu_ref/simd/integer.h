@@ -93,6 +93,50 @@ KS_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
 #endif
 }
 
+/* Loads LANES32 unsigned elements of one or two bytes. GCC widens them poorly by itself. */
+KS_INLINE vi32 vi32_load_unsigned(const void *source, int size)
+{
+#ifdef X86
+    union {
+        __m128i bytes;
+#ifdef KS_SIMD_AVX512
+        __m256i words;
+#else
+        __m128i words;
+#endif
+    } narrow;
+    if (size * LANES32 == 4)
+        narrow.bytes = _mm_loadu_si32(source);
+    else if (size * LANES32 == 8)
+        narrow.bytes = _mm_loadl_epi64(source);
+    else
+        memcpy(&narrow, source, size * LANES32);
+    return (vi32)(size == 1 ? X86(cvtepu8_epi32)(narrow.bytes) : X86(cvtepu16_epi32)(narrow.words));
+#else
+    vi32 value;
+    for (int i = 0; i < LANES32; i++)
+        value[i] = size == 1 ? ((const uint8_t *)source)[i] : ((const uint16_t *)source)[i];
+    return value;
+#endif
+}
+
+/* Stores LANES32 words. Each lane lies in 0..65535. */
+KS_INLINE void vi32_store_words(uint16_t *target, vi32 value)
+{
+#if defined(KS_SIMD_AVX512)
+    _mm256_storeu_si256((__m256i *)target, _mm512_cvtepi32_epi16((__m512i)value));
+#elif defined(KS_SIMD_AVX2)
+    _mm_storeu_si128((__m128i *)target,
+                     _mm_packus_epi32(_mm256_castsi256_si128((__m256i)value),
+                                      _mm256_extracti128_si256((__m256i)value, 1)));
+#elif defined(X86)
+    _mm_storel_epi64((__m128i *)target, _mm_packus_epi32((__m128i)value, (__m128i)value));
+#else
+    for (int i = 0; i < LANES32; i++)
+        target[i] = (uint16_t)value[i];
+#endif
+}
+
 /* Stores LANES32 bytes. Each lane lies in 0..255. */
 KS_INLINE void vi32_store_bytes(uint8_t *target, vi32 value)
 {
@@ -188,17 +232,6 @@ KS_INLINE vf32 vf32_permute(vf32 value, vi32 from)
     return (vf32)_mm_shuffle_epi8((__m128i)value, (__m128i)(from * 0x04040404 + 0x03020100));
 #else
     return (vf32){value[from[0]], value[from[1]], value[from[2]], value[from[3]]};
-#endif
-}
-
-/* The same from the lanes of `first` and then of `second`. */
-KS_INLINE vf32 vf32_permute_two(vf32 first, vf32 second, vi32 from)
-{
-#if defined(KS_SIMD_AVX512)
-    return _mm512_permutex2var_ps(first, (__m512i)from, second);
-#else
-    const vi32 lane = from & (LANES32 - 1);
-    return vf32_select(from < LANES32, vf32_permute(first, lane), vf32_permute(second, lane));
 #endif
 }
 

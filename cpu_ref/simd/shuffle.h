@@ -22,12 +22,20 @@ KS_INLINE vf32 vf32_load_once(const float *source)
 /* The even, or the odd, lanes of `a` and then of `b`. */
 KS_INLINE vf32 vf32_evens(vf32 a, vf32 b)
 {
+#ifdef KS_SIMD_AVX2
+    return (vf32)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xd8);
+#else
     return __builtin_shufflevector(a, b, EACH_LANE_vi32(EVEN_LANE));
+#endif
 }
 
 KS_INLINE vf32 vf32_odds(vf32 a, vf32 b)
 {
+#ifdef KS_SIMD_AVX2
+    return (vf32)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0xdd), 0xd8);
+#else
     return __builtin_shufflevector(a, b, EACH_LANE_vi32(ODD_LANE));
+#endif
 }
 
 /* The first, or the second, half of a[0], b[0], a[1], b[1] ... */

@@ -34,24 +34,49 @@ typedef __m128i x86_integers;
 /* For steps of an inner loop, and for bodies that are specialised by constant arguments. */
 #define KS_INLINE static inline __attribute__((always_inline))
 
-/* The first `count` bytes of a vector, which may be all or none; the rest load as zero. */
-KS_INLINE void load_vector_part(void *vector, const void *source, int count)
+#ifdef KS_SIMD_AVX2
+KS_INLINE __m256i words_within(int bytes)
+{
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(bytes),
+                              _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+}
+#endif
+
+/* Copies less than a vector without a call, which would cost the loop around it its registers. */
+KS_INLINE void copy_elements(char *target, const char *source, int count, int size)
+{
+#pragma GCC unroll 6
+    for (int piece = VECTOR_BYTES / 2; piece >= size; piece /= 2) {
+        const int done = count * size & -2 * piece;
+        if (count * size & piece)
+            memcpy(target + done, source + done, piece);
+    }
+}
+
+/* The first `count` elements of a vector, which are not all and may be none; the rest load as 0. */
+KS_INLINE void load_vector_part(void *vector, const void *source, int count, int size)
 {
 #ifdef KS_SIMD_AVX512
-    const __m512i bytes = _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, count), source);
+    const __m512i bytes = _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, count * size), source);
     memcpy(vector, &bytes, VECTOR_BYTES);
 #else
+#ifdef KS_SIMD_AVX2
+    if (size >= 4) {
+        _mm256_storeu_si256(vector, _mm256_maskload_epi32(source, words_within(count * size)));
+        return;
+    }
+#endif
     memset(vector, 0, VECTOR_BYTES);
-    memcpy(vector, source, count);
+    copy_elements(vector, source, count, size);
 #endif
 }
 
-KS_INLINE void store_vector_part(void *target, const void *vector, int count)
+KS_INLINE void store_vector_part(void *target, const void *vector, int count, int size)
 {
 #ifdef KS_SIMD_AVX512
-    _mm512_mask_storeu_epi8(target, _bzhi_u64(~0ull, count), _mm512_loadu_si512(vector));
+    _mm512_mask_storeu_epi8(target, _bzhi_u64(~0ull, count * size), _mm512_loadu_si512(vector));
 #else
-    memcpy(target, vector, count);
+    copy_elements(target, vector, count, size);
 #endif
 }
 
@@ -74,7 +99,7 @@ KS_INLINE void store_vector_part(void *target, const void *vector, int count)
         if (count >= (int)(VECTOR_BYTES / sizeof(element)))                                    \
             return vector##_load(source);                                                      \
         vector value;                                                                          \
-        load_vector_part(&value, source, count *(int)sizeof(element));                         \
+        load_vector_part(&value, source, count, sizeof(element));                              \
         return value;                                                                          \
     }                                                                                          \
     KS_INLINE void vector##_store_part(element *target, vector value, int count)               \
@@ -82,7 +107,7 @@ KS_INLINE void store_vector_part(void *target, const void *vector, int count)
         if (count >= (int)(VECTOR_BYTES / sizeof(element)))                                    \
             vector##_store(target, value);                                                     \
         else                                                                                   \
-            store_vector_part(target, &value, count *(int)sizeof(element));                    \
+            store_vector_part(target, &(vector[]){value}, count, sizeof(element));             \
     }                                                                                          \
     KS_INLINE vector vector##_splat(element value)                                             \
     {                                                                                          \
