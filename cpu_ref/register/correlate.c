@@ -38,12 +38,16 @@ static void insert(ks_peak peaks[KS_PEAKS], ks_peak peak)
     }
 }
 
+static int wrap(int shift, int period)
+{
+    return (shift % period + period) % period;
+}
+
 /* The least shift in the range, or past it, that lands on this position of the periodic surface. */
 static int unwrap(const ks_correlate_params *params, int axis, int position)
 {
-    const int period = params->axes[axis].length;
     const int least = params->range.least[axis];
-    return least + ((position - least) % period + period) % period;
+    return least + wrap(position - least, params->axes[axis].length);
 }
 
 static float fit_peak_model(float before, float peak, float after)
@@ -52,39 +56,58 @@ static float fit_peak_model(float before, float peak, float after)
     return isfinite(offset) ? fminf(fmaxf(offset, -0.499f), 0.499f) : 0;
 }
 
-static void consider(const columns *group, int lane, int y, findings *found)
+/* Keeps those of the `high` lanes, from lane `first` of row y, that are local maxima. */
+static void consider(const columns *group, int first, int y, vi32 high, findings *found)
 {
     const ks_correlate_params *params = group->params;
     const int height = params->axes[1].length;
-    const float *middle = group->samples + y * REAL_COLUMNS + lane;
+    const float *middle = group->samples + y * REAL_COLUMNS + first;
     const float *above = middle + (y == 0 ? height - 1 : -1) * REAL_COLUMNS;
     const float *below = middle + (y == height - 1 ? 1 - height : 1) * REAL_COLUMNS;
-    bool highest = true;
+    const vf32 row = vf32_load(middle);
     for (int i = -1; i <= 1; i++)
-        highest &= (above[i] <= *middle) & (middle[i] <= *middle) & (below[i] <= *middle);
-    if (!highest)
-        return;
-    const int shift_x = unwrap(params, 0, group->x + lane - 1);
-    const int shift_y = unwrap(params, 1, y);
-    if (shift_x <= params->range.most[0] && shift_y <= params->range.most[1])
-        insert(found->peaks, (ks_peak){shift_x + fit_peak_model(middle[-1], *middle, middle[1]),
-                                       shift_y + fit_peak_model(*above, *middle, *below), *middle});
+        high &= (vf32_load(above + i) <= row) & (vf32_load(middle + i) <= row) &
+                (vf32_load(below + i) <= row);
+    for (unsigned lanes = vi32_bits(high); lanes; lanes &= lanes - 1) {
+        const int i = __builtin_ctz(lanes);
+        const ks_peak peak = {unwrap(params, 0, group->x + first + i - 1) +
+                                  fit_peak_model(middle[i - 1], middle[i], middle[i + 1]),
+                              unwrap(params, 1, y) + fit_peak_model(above[i], middle[i], below[i]),
+                              middle[i]};
+        insert(found->peaks, peak);
+    }
 }
 
-static findings search(const columns *group)
+/* Whether shifts in the range land on these positions. `start` is where its least one does. */
+KS_INLINE vi32 is_in_range(const ks_correlate_params *params, int axis, int start, vi32 positions)
 {
-    const int own = ks_min(OWN_COLUMNS, group->params->axes[0].length - group->x);
+    const vi32 beyond = positions - start + ((positions < start) & params->axes[axis].length);
+    return beyond <= params->range.most[axis] - params->range.least[axis];
+}
+
+/* Peaks no higher than `floor` are of no use, because enough higher ones are known. */
+static findings search(const columns *group, float floor)
+{
+    const ks_correlate_params *params = group->params;
+    const int own = ks_min(OWN_COLUMNS, params->axes[0].length - group->x);
+    int starts[2];
+    for (int axis = 0; axis < 2; axis++)
+        starts[axis] = wrap(params->range.least[axis], params->axes[axis].length);
     findings found = {0};
     for (int first = 0; first < REAL_COLUMNS; first += LANES32) {
         const vi32 lanes = vi32_iota() + first;
         const vi32 is_own = (lanes >= 1) & (lanes <= own);
+        const vi32 counts = is_own & is_in_range(params, 0, starts[0], lanes + (group->x - 1));
         vf32 energy = {0};
-        for (int y = 0; y < group->params->axes[1].length; y++) {
+        for (int y = 0; y < params->axes[1].length; y++) {
             const vf32 row = vf32_load(group->samples + y * REAL_COLUMNS + first);
             energy = vf32_fma(row, row, energy);
-            uint64_t high = vi8_bits((vi8)(is_own & (row > found.peaks[KS_PEAKS - 1].height)));
-            for (high &= UINT64_C(0x1111111111111111); high; high &= high - 1)
-                consider(group, first + __builtin_ctzll(high) / 4, y, &found);
+            const vi32 high =
+                counts & is_in_range(params, 1, starts[1], vi32_splat(y)) & (row > floor);
+            if (vi32_bits(high)) {
+                consider(group, first, y, high, &found);
+                floor = fmaxf(floor, found.peaks[KS_PEAKS - 1].height);
+            }
         }
         found.energy += vf32_sum((vf32)((vi32)energy & is_own));
     }
@@ -149,12 +172,18 @@ KS_CPU_KERNEL(correlate)
                              strips + layer * elements + strip * plane.pitch);
             }
         }
+        ks_peak known[KS_PEAKS] = {0}; /* the highest that this thread has found in its layer */
 #pragma omp for collapse(2) schedule(static) nowait
         for (int layer = 0; layer < params->layers; layer++) {
             for (int group = 0; group < groups; group++) {
+                if (group == 0)
+                    memset(known, 0, sizeof known);
                 const columns surface = {params, (const float *)work.out, group * OWN_COLUMNS};
                 ks_fft_strips_to_real_columns(&plane, &work, surface.x, strips + layer * elements);
-                found[layer * groups + group] = search(&surface);
+                findings *own = &found[layer * groups + group];
+                *own = search(&surface, known[KS_PEAKS - 1].height);
+                for (int i = 0; i < KS_PEAKS; i++)
+                    insert(known, own->peaks[i]);
             }
         }
     }

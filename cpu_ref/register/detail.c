@@ -19,7 +19,7 @@ enum {
     GREY_ROWS = 4,
     BRIDGED_ROWS = 3,
     CURVED_ROWS = 4,
-    RING_ROWS = GREY_ROWS + BRIDGED_ROWS + CURVED_ROWS,
+    RING_ROWS = GREY_ROWS + BRIDGED_ROWS + CURVED_ROWS + 1,
     TALLEST_BAND = 128,
 };
 
@@ -32,6 +32,7 @@ typedef struct band {
     /* Rings, oldest row first. */
     float *grey[GREY_ROWS], *bridged[BRIDGED_ROWS], *curved[CURVED_ROWS];
     float *whole[3];               /* bridged rows, or grey ones where nothing is missing */
+    float *smoothed;               /* down the columns */
     float *loaded, *sums, *counts; /* rows of the source, before binning */
 } band;
 
@@ -119,8 +120,11 @@ KS_INLINE vf32 term(vf32 curvature)
 static bool has_gap(const float *grey, int width)
 {
     vi32 largest = {0}; /* NaN has larger bits than any number */
-    for (int x = 0; x < width; x += LANES32)
-        largest = vi32_max(largest, (vi32)vf32_abs(vf32_load_part(grey + x, width - x)));
+    int x = 0;
+#pragma GCC unroll 4
+    for (; x + LANES32 < width; x += LANES32)
+        largest = vi32_max(largest, (vi32)vf32_abs(vf32_load(grey + x)));
+    largest = vi32_max(largest, (vi32)vf32_abs(vf32_load_part(grey + x, width - x)));
     return vi8_bits((vi8)~vf32_is_finite((vf32)largest)) != 0;
 }
 
@@ -142,46 +146,36 @@ KS_INLINE vf32 binomial(vf32 a, vf32 b, vf32 c, vf32 d, vf32 e)
     return vf32_fma(c, vf32_splat(6), vf32_fma(b + d, vf32_splat(4), a + e));
 }
 
-#define TWO_BACK(i) (LANES32 + (i)-2)
-#define ONE_BACK(i) (LANES32 + (i)-1)
-#define ONE_ON(i) ((i) + 1)
-#define TWO_ON(i) ((i) + 2)
-
-KS_INLINE vf32 smoothed_across(vf32 left, vf32 middle, vf32 right)
-{
-    return binomial(SHUFFLED(left, middle, TWO_BACK), SHUFFLED(left, middle, ONE_BACK), middle,
-                    SHUFFLED(middle, right, ONE_ON), SHUFFLED(middle, right, TWO_ON)) *
-           (1.0f / 256);
-}
-
-/* Curves the middle one of the whole rows into the place of the oldest curved row, and finishes the
- * row two above it, unless `detail` is NULL. Meanwhile the source's next row is on its way. */
-static void curve_and_smooth(const band *rows, float *detail, const char *next)
+/* Curves the middle one of the whole rows into the place of the oldest curved row, and smooths down
+ * the columns. Meanwhile the source's next row is on its way. */
+static void curve_and_smooth_down(const band *rows, const char *next)
 {
     const float *const whole[3] = {rows->whole[0], rows->whole[1], rows->whole[2]};
     float *const curved[4] = {rows->curved[0], rows->curved[1], rows->curved[2], rows->curved[3]};
-    const int width = rows->width;
-    vf32 left = {0};
-    vf32 middle = {0};
-    int x = 0;
-    for (; x < width; x += LANES32) {
-        __builtin_prefetch(next + x * rows->pixel_bytes);
+    float *smoothed = rows->smoothed;
+    const size_t pixel_bytes = rows->pixel_bytes;
+    for (ptrdiff_t x = 0, width = rows->width; x < width; x += LANES32) {
+        __builtin_prefetch(next + x * pixel_bytes);
         const vf32 value = vf32_load(whole[1] + x);
         const vf32 across =
             (value - vf32_load(whole[1] + x - 1)) + (value - vf32_load(whole[1] + x + 1));
         const vf32 down = (value - vf32_load(whole[0] + x)) + (value - vf32_load(whole[2] + x));
         const vf32 newest = term(across) + term(down);
-        const vf32 right = binomial(vf32_load(curved[0] + x), vf32_load(curved[1] + x),
-                                    vf32_load(curved[2] + x), vf32_load(curved[3] + x), newest);
+        vf32_store(smoothed + x,
+                   binomial(vf32_load(curved[0] + x), vf32_load(curved[1] + x),
+                            vf32_load(curved[2] + x), vf32_load(curved[3] + x), newest));
         vf32_store(curved[0] + x, newest);
-        if (detail && x > 0)
-            vf32_store(detail + x - LANES32, smoothed_across(left, middle, right));
-        left = middle;
-        middle = right;
     }
-    x -= LANES32;
-    if (detail)
-        vf32_store_part(detail + x, smoothed_across(left, middle, (vf32){0}), width - x);
+}
+
+static void smooth_across(const float *row, int width, float *detail, ptrdiff_t stride)
+{
+    for (int x = 0; x < width; x += LANES32, row += LANES32) {
+        __builtin_prefetch((char *)(detail + x) + stride, 1);
+        const vf32 sum = binomial(vf32_load(row - 2), vf32_load(row - 1), vf32_load(row),
+                                  vf32_load(row + 1), vf32_load(row + 2));
+        vf32_store_part(detail + x, sum * (1.0f / 256), width - x);
+    }
 }
 
 /* The oldest row of a ring becomes its newest. */
@@ -203,8 +197,10 @@ static void run_band(band *rows, int first, int end, const ks_image *plane)
             has_gap(latest[1], rows->width)
                 ? bridge(latest, rows->width, *recycle(rows->bridged, BRIDGED_ROWS))
                 : latest[1];
-        curve_and_smooth(rows, y - HALO >= first ? ks_image_row(plane, y - HALO) : NULL,
-                         next_row(rows, (y + 1) * rows->params->bin[1] - 1));
+        curve_and_smooth_down(rows, next_row(rows, (y + 1) * rows->params->bin[1] - 1));
+        if (y - HALO >= first)
+            smooth_across(rows->smoothed, rows->width, ks_image_row(plane, y - HALO),
+                          plane->stride);
         recycle(rows->curved, CURVED_ROWS);
     }
 }
@@ -223,6 +219,8 @@ static band lay_out(const ks_job *job, float *scratch)
         rows.whole[i] = rows.bridged[i] = scratch + LANES32 + (GREY_ROWS + i) * pitch;
     for (int i = 0; i < CURVED_ROWS; i++)
         rows.curved[i] = scratch + LANES32 + (GREY_ROWS + BRIDGED_ROWS + i) * pitch;
+    rows.smoothed = scratch + LANES32 + (RING_ROWS - 1) * pitch;
+    fill(rows.smoothed - LANES32, pitch, 0);
     rows.loaded = scratch + RING_ROWS * pitch;
     rows.sums = rows.loaded + unbinned_pitch(params);
     rows.counts = rows.sums + unbinned_pitch(params);
