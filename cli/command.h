@@ -66,6 +66,10 @@ ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
 /* ks_image_write_from(), with the invocation's origin. */
 ks_status write_image(invocation *call, const char *path, const ks_image *image);
 
+ks_status write_text(invocation *call, const char *path, const char *text);
+
+const char *file_name(const char *path); /* what follows the last slash */
+
 /* Fails if the output would replace one of the inputs. The command line is checked already. */
 ks_status spare_inputs(invocation *call, const char *output, const char *const inputs[], int count);
 
@@ -73,6 +77,10 @@ ks_status spare_inputs(invocation *call, const char *output, const char *const i
  * into a format that holds numbers, else rounded and clamped to 8 or 16 bits. */
 ks_status write_picture(invocation *call, const char *path, const ks_image *picture,
                         ks_type source);
+
+/* Writes the image of the file `moving`, warped onto the grid of the file `reference`. */
+ks_status write_warped(invocation *call, const char *path, const ks_image *warped,
+                       const char *reference, const char *moving);
 
 /* The type in which pictures computed from frames like this one go to `path`, by the same rule. */
 ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,

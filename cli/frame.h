@@ -41,7 +41,7 @@ struct invocation_state {
 /* arguments.c: fills the invocation from the words after the command's name. */
 ks_status parse_arguments(invocation *call, int count, char **words);
 
-/* files.c */
+/* paths.c */
 ks_status check_outputs(invocation *call);
 bool is_standard_stream(const char *path);
 

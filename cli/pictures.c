@@ -100,6 +100,16 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
     return status;
 }
 
+ks_status write_warped(invocation *call, const char *path, const ks_image *warped,
+                       const char *reference, const char *moving)
+{
+    call->origin = ks_origin_of(moving);
+    call->origin.grid = reference;
+    call->origin.has_gaps = true;
+    return warped->shape.type >= KS_F32 ? write_picture(call, path, warped, warped->shape.type)
+                                        : write_image(call, path, warped);
+}
+
 ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
                               ks_type *type)
 {

@@ -6,12 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool is_program(const char *path)
 {
     const char *suffix = strrchr(path, '.');

@@ -50,7 +50,6 @@ bool is_program(const char *path);
 assignment *find_assignment(settings *chosen, const char *name);
 void assign(settings *chosen, const char *name, double value);
 
-const char *file_name(const char *path);
 
 /* command_line.c */
 

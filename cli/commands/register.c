@@ -68,11 +68,7 @@ static ks_status write_aligned(invocation *call, const ks_image *moving, ks_shap
     ks_image *aligned;
     TRY(new_image(call, shape, &aligned));
     TRY(ks_warp(call->context, moving, found->matrix, aligned, call->options[1]));
-    call->origin = ks_origin_of(call->operands[1]);
-    call->origin.grid = call->operands[0];
-    call->origin.has_gaps = true;
-    return shape.type >= KS_F32 ? write_picture(call, call->output, aligned, shape.type)
-                                : write_image(call, call->output, aligned);
+    return write_warped(call, call->output, aligned, call->operands[0], call->operands[1]);
 }
 
 static ks_status run(invocation *call)

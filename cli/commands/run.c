@@ -126,18 +126,10 @@ static ks_status bind_frame(session *s)
     return KS_OK;
 }
 
-/* A result of the first input's size is taken to lie on its grid, and one of its type as well to
- * have its colours. */
 static ks_status deliver(session *s, program_output *output, int frame)
 {
-    const ks_shape given = s->inputs[0].image.shape;
-    const ks_shape made = output->array.image.shape;
     ks_origin *origin = &s->call->origin;
-    *origin = (ks_origin){0};
-    if (given.width == made.width && given.height == made.height)
-        origin->grid = s->call->operands[1];
-    if (given.type == made.type && given.channels == made.channels)
-        origin->colours = origin->grid;
+    *origin = origin_of_result(s->call->operands[1], s->inputs[0].image.shape, output->array.image.shape);
     if (output->sink && frame == 0)
         TRY(ks_frame_sink_set_origin(output->sink, origin, s->sources[0] == s->stream));
     return write_output(s->call, output, s->inputs, s->missing != MISSING_STORED);

@@ -42,5 +42,15 @@ typedef struct program_output {
 ks_status name_output(invocation *call, const char *name, program_output *output);
 ks_status write_output(invocation *call, program_output *output, const ks_array inputs[],
                        bool masked);
+/* The same for a result that has its mask already. `input` is the type of the first. */
+ks_status write_array(invocation *call, program_output *output, const ks_array *result,
+                      ks_type input);
+
+/* A result of the first input's size is taken to lie on its grid, and one of its type as well to
+ * have its colours. */
+ks_origin origin_of_result(const char *input, ks_shape given, ks_shape made);
+
+/* mex.c: builds the C source with Octave's mkoctfile, into the invocation's output. */
+ks_status build_mex(invocation *call, const char *text);
 
 #endif

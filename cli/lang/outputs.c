@@ -58,7 +58,17 @@ static ks_status write_frame(invocation *call, program_output *output, const ks_
     return status;
 }
 
-static ks_status write_array(invocation *call, program_output *output, const ks_array *result,
+ks_origin origin_of_result(const char *input, ks_shape given, ks_shape made)
+{
+    ks_origin origin = {0};
+    if (given.width == made.width && given.height == made.height)
+        origin.grid = input;
+    if (given.type == made.type && given.channels == made.channels)
+        origin.colours = origin.grid;
+    return origin;
+}
+
+ks_status write_array(invocation *call, program_output *output, const ks_array *result,
                              ks_type input)
 {
     const ks_array_type type = result->type;

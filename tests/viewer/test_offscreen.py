@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from screen import BLUE, GREEN, RED, WARNING_GROUND, YELLOW, area, plain, where
 
@@ -109,6 +110,32 @@ def test_the_command_line_reproduces_the_result(view, pair, flags, output):
     (view.folder / output).unlink()
     view.run(*shlex.split(report["command"])[1:])
     assert (view.folder / output).read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "denoise 0.tif",
+        "register 0.tif 1.tif",
+        "stereo 0.tif 1.tif --max-disparity=8",
+        "run blur.ksn 0.tif",
+    ],
+)
+def test_a_saved_map_keeps_its_place_and_its_holes(view, photo, words):
+    for side in range(2):
+        pixels = np.maximum(photo[200:328, 300 + 4 * side : 460 + 4 * side, 1], 1)
+        pixels[50:56, 70:80] = 0
+        tie_point = (33922, "d", 6, (0, 0, 0, 360000 + side, 7650000, 0))
+        nodata = (42113, "s", 0, "0")
+        tifffile.imwrite(view.folder / f"{side}.tif", pixels, extratags=[tie_point, nodata])
+    (view.folder / "blur.ksn").write_text(
+        "(image)in > Blur > (image)out{ (pixel)p@in{ p.V = sum(around(p, 3, 3)) / 9; } }\n"
+    )
+    view.run("view", *words.split(), "--frames=1", "--size=320x200", "-o", "saved.tif")
+    view.run(*words.split(), "-o", "written.tif")
+    with tifffile.TiffFile(view.folder / "saved.tif") as saved:
+        assert saved.pages[0].tags.valueof(33922)[3] == 360000
+    assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()
 
 
 def test_a_program_s_result_is_the_command_s(view, pair, device):

@@ -8,6 +8,7 @@
 static void close_stream(stream *input)
 {
     ks_image_destroy(&input->frame);
+    ks_image_destroy(&input->filled);
     ks_frame_source_close(input->source);
     *input = (stream){0};
 }
@@ -107,6 +108,18 @@ static ks_status split_in_two(invocation *call, inputs *read)
     return KS_OK;
 }
 
+/* As `kasane run` does. */
+static ks_status fill_missing(invocation *call, stream *input, bool for_program, ks_image *given)
+{
+    ks_image_destroy(&input->filled);
+    if (!for_program || !ks_has_missing_pixels(given))
+        return KS_OK;
+    TRY(ks_image_create(call->context, given->shape, &input->filled));
+    TRY(ks_image_convert(call->context, given, &input->filled));
+    *given = (ks_image){given->shape, input->filled.data, input->filled.stride, given->mask, given->mask_stride};
+    return ks_image_fill_missing(call->context, given);
+}
+
 ks_status read_inputs(invocation *call, inputs *read, const job *wanted, timeline *reached)
 {
     const settings *chosen = &wanted->settings;
@@ -117,5 +130,7 @@ ks_status read_inputs(invocation *call, inputs *read, const job *wanted, timelin
     /* One stream has ended, and the others must not stay ahead of it. */
     if (reached->frame < wanted->frame)
         TRY(go_together(call, read, chosen, reached->frame, reached));
+    for (int i = 0; i < read->count; i++)
+        TRY(fill_missing(call, &read->streams[i], chosen->mode->runs_program, &read->frames[i]));
     return chosen->mode->takes_side_by_side && read->count == 1 ? split_in_two(call, read) : KS_OK;
 }

@@ -10,6 +10,7 @@ typedef struct stream {
     char path[PATH_MAX];
     ks_frame_source *source;
     ks_image frame;
+    ks_image filled; /* for a program, a copy with values for the missing pixels */
     int index;  /* of that frame */
     int length; /* 0 while unknown */
 } stream;

@@ -202,9 +202,12 @@ static ks_status upload_layers(workbench *bench)
     layer *layers = bench->filling->layers;
     for (int i = 0; i < 2 && i < bench->inputs.count; i++) {
         layer *input = &layers[FIRST_INPUT + i];
-        TRY(upload_layer(&bench->call, input, &bench->inputs.frames[i]));
+        const stream *origin = &bench->inputs.streams[i];
+        const bool is_filled = origin->filled.data;
+        TRY(upload_layer(&bench->call, input, is_filled ? &origin->frame : &bench->inputs.frames[i]));
         TRY(fit_scale(&bench->call, input, true));
-        const char *path = bench->inputs.streams[bench->inputs.streams[i].source ? i : 0].path;
+        snprintf(bench->filling->files[i], PATH_MAX, "%s", origin->source ? ks_frame_source_path(origin->source) : "");
+        const char *path = origin->source ? origin->path : bench->inputs.streams[0].path;
         snprintf(input->title, sizeof input->title, "%s", file_name(path));
     }
     for (int i = 0; i < MAX_LAYERS; i++) {

@@ -34,6 +34,7 @@ static ks_status write_denoised(invocation *call, const char *path, const ks_ima
                                 const result *made)
 {
     const ks_image masked = with_input_mask(made, floats);
+    call->origin = ks_origin_of(made->files[0]);
     return write_picture(call, path, &masked, made->layers[FIRST_INPUT].shape.type);
 }
 

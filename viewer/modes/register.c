@@ -53,7 +53,7 @@ static ks_status save(invocation *call, const result *made, const char *path)
     ks_status status =
         read_layer(call, &made->layers[ALIGNED], made->layers[SECOND_INPUT].shape.type, &aligned);
     if (status == KS_OK)
-        status = ks_image_write(call->context, path, &aligned);
+        status = write_warped(call, path, &aligned, made->files[0], made->files[1]);
     ks_image_destroy(&aligned);
     return status;
 }

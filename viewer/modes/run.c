@@ -1,3 +1,4 @@
+#include "cli/lang/lang.h"
 #include "viewer/modes/mode.h"
 
 #include <string.h>
@@ -90,17 +91,17 @@ static ks_status describe(workbench *bench)
 static ks_status save(invocation *call, const result *made, const char *path)
 {
     const layer *output = &made->layers[OUTPUT];
-    const ks_type type = output->shape.type;
-    ks_format_info format;
-    TRY(ks_output_format(call->context, path, &format));
+    const ks_shape given = made->layers[FIRST_INPUT].shape;
+    program_output target = {0};
+    snprintf(target.path, sizeof target.path, "%s", path);
+    TRY(ks_output_format(call->context, path, &target.format));
+    call->origin = origin_of_result(made->files[0], given, output->shape);
     ks_image image;
-    ks_status status = read_layer(call, output, type, &image);
+    ks_status status = read_layer(call, output, output->shape.type, &image);
     const bool is_image = ks_array_is_image(made->output_type);
     const ks_array array = {made->output_type, is_image ? with_input_mask(made, &image) : image};
-    const bool as_it_is = !is_image || format.holds_numbers || type == KS_U8 || type == KS_U16;
     if (status == KS_OK)
-        status = as_it_is ? ks_array_write(call->context, path, &array)
-                          : write_picture(call, path, &array.image, KS_F32);
+        status = write_array(call, &target, &array, given.type);
     ks_image_destroy(&image);
     return status;
 }

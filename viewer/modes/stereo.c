@@ -75,7 +75,8 @@ static ks_status describe(workbench *bench)
 static ks_status write_disparity(invocation *call, const char *path, const ks_image *floats,
                                  const result *made)
 {
-    (void)made;
+    if (*made->files[1])
+        call->origin.grid = made->files[0];
     return write_map(call, path, floats, 0, 0);
 }
 

@@ -39,6 +39,7 @@ ks_status save_result(app *viewer, const char *path)
         return fail(viewer->call, KS_ERROR_ARGUMENT, "these settings have no result to save");
     path = path ? path : new_name(made->mode->usual_output, unused);
     TRY(check_target(viewer, path));
+    viewer->call->origin = (ks_origin){0};
     TRY(made->mode->save(viewer->call, made, path));
     notify(viewer, "Saved %s", path);
     return KS_OK;
