@@ -78,3 +78,8 @@ def test_a_constant_bounds_nan_from_either_side(kasane, convert):
     Path("p.m").write_text("function r = f(a)\nr = [max(1, a), max(a, 1), min(2, a)];")
     kasane.run("run", "p.m", "a.npy", "-o", "b.npy", "--interpret")
     assert_array_equal(np.load("b.npy"), [1, 3, 1, 3, 2, 2])
+
+
+def test_a_long_chain_of_statements_compiles(kasane, convert):
+    Path("p.m").write_text("function v = f(v)\nfor i = 1:900\nv = abs(v - 3);\nend\nend")
+    kasane.run("compile", "p.m", "--type", "float32", "-o", "p.c", "--max-memory", "100M")

@@ -229,8 +229,8 @@ typedef struct source_text {
 static const source_text pixel_source = {
     "a.ksn", "(image)in > A > (image)out{ (pixel)p@in{ v = p[1, 0].V;\n",
     "v = abs(v - p[0, 1].V);\n", "p.V = v; } }\n"};
-static const source_text array_source = {"a.m", "function r = a(m)\nv = Sum(m);\n",
-                                         "v = abs(v - 3);\n", "r = v;\nend\n"};
+static const source_text array_source = {"a.m", "function r = a(m)\nv = m;\n", "v = abs(v - 3);\n",
+                                         "r = v + Max(m);\nend\n"};
 
 static ks_status load(trial *job, const source_text *source, ks_program **program)
 {

@@ -5,6 +5,7 @@ enum {
     STORE_COST_ON_CPU = 1, /* a ring stays in the cache */
     STORE_COST_ON_GL = 12,
     LARGEST_EXPANSION = 1500, /* nodes */
+    MOST_ABSORBED = 64,       /* stages: each rewrites its consumer, which would be quadratic */
     SCALAR_BYTES = 32,        /* a scalar operation costs about what one on this many bytes does */
 };
 
@@ -109,6 +110,23 @@ static bool is_only_copied(const uses *found, ir_map *absorbed)
     return found->sites == 1 && consumer->buffer && !ks_map_get(absorbed, consumer);
 }
 
+static bool has_room(const uses *found, ir_map *absorbed)
+{
+    for (int i = 0; i < found->consumers.count; i++) {
+        const ir_list *stages = ks_map_get(absorbed, found->consumers.items[i]);
+        if (stages && stages->count == MOST_ABSORBED)
+            return false;
+    }
+    return true;
+}
+
+static ir_list *list_of(ir_unit *unit, ir_map *lists, const ir_stage *stage)
+{
+    if (!ks_map_get(lists, stage))
+        ks_map_put(unit, lists, stage, IR_NEW(unit, ir_list, 1));
+    return ks_map_get(lists, stage);
+}
+
 static void note_producers(ir_plan *plan, ir_stage *consumer, ir_map *readers)
 {
     const ir_list nodes = ks_ir_body(plan->unit, consumer);
@@ -116,9 +134,7 @@ static void note_producers(ir_plan *plan, ir_stage *consumer, ir_map *readers)
         const ir_stage *producer = ((const ir_expr *)nodes.items[i])->stage;
         if (!producer)
             continue;
-        if (!ks_map_get(readers, producer))
-            ks_map_put(plan->unit, readers, producer, IR_NEW(plan->unit, ir_list, 1));
-        ir_list *known = ks_map_get(readers, producer);
+        ir_list *known = list_of(plan->unit, readers, producer);
         if (ks_list_find(known, consumer) < 0)
             ks_list_add(plan->unit, known, consumer);
     }
@@ -136,14 +152,15 @@ void ks_plan_inline(ir_plan *plan)
         for (int n = 0; candidate && consumers && n < consumers->count; n++)
             add_uses(plan, stage, consumers->items[n], &found);
         if (!found.sites || !(plan->options.fuse || is_only_copied(&found, &absorbed)) ||
-            !is_worth_inlining(plan, stage, &found)) {
+            !has_room(&found, &absorbed) || !is_worth_inlining(plan, stage, &found)) {
             note_producers(plan, stage, &readers);
             continue;
         }
         inline_stage(plan, stage, &found);
         for (int n = 0; n < found.consumers.count; n++) {
             note_producers(plan, found.consumers.items[n], &readers);
-            ks_map_put(plan->unit, &absorbed, found.consumers.items[n], stage);
+            ks_list_add(plan->unit, list_of(plan->unit, &absorbed, found.consumers.items[n]),
+                        stage);
         }
     }
 }
