@@ -38,6 +38,8 @@ static ks_type likely_type(const ks_image *image)
             whole = whole && !(fabsf(row[i] - rintf(row[i])) > most_rounding);
         }
     }
+    if (highest < 1.5f) /* it may be on a scale of 1, which write_picture() looks into */
+        return KS_F32;
     return rintf(highest) > (whole ? UINT8_MAX : most_overshoot) ? KS_U16 : KS_U8;
 }
 

@@ -68,6 +68,9 @@ def test_frames_in_0_to_1_make_no_black_picture(kasane, clip):
     np.save(kasane.folder / "bright.npy", clip[0].astype(np.float32))
     kasane.fails("denoise", "in.tif", "-o", "out.y4m", saying="look black")
     kasane.fails("denoise", "in.npy", "-o", "out.png", saying="look black")
+    kasane.run("dwt", "in.npy", "-o", "bands.npy")
+    np.save(kasane.folder / "bands.npy", load(kasane, "bands.npy"))  # without its note
+    kasane.fails("idwt", "bands.npy", "-o", "out.png", "--quiet", saying="look black")
     assert kasane.run("denoise", "bright.npy", "-o", "out.png").stderr == ""
 
 
