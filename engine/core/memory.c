@@ -77,18 +77,21 @@ void *ks_alloc(ks_context *context, size_t count, size_t size)
 
     /* Huge pages make first touching an image several times faster. Such blocks start at
      * different offsets, so that the same pixel of each does not compete for one cache set. */
-    const bool huge = bytes >= HUGE_PAGE;
+    const size_t spare = context->options.max_memory ? 0 : HUGE_PAGE / 2; /* to fill a last one */
+    const bool huge = bytes + spare >= HUGE_PAGE;
     const size_t lines = huge ? 1 + context->memory.allocations * 11 % (PAGE / KS_ALIGNMENT) : 1;
     const size_t offset = lines * KS_ALIGNMENT;
+    const size_t whole_pages = (offset + bytes + spare) / HUGE_PAGE * HUGE_PAGE;
+    const size_t length = whole_pages > offset + bytes ? whole_pages : offset + bytes;
     void *start;
-    if (posix_memalign(&start, huge ? HUGE_PAGE : KS_ALIGNMENT, offset + bytes) != 0) {
+    if (posix_memalign(&start, huge ? HUGE_PAGE : KS_ALIGNMENT, length) != 0) {
         ks_memory_refund(context, bytes);
         ks_fail(context, KS_ERROR_MEMORY, "out of memory: could not allocate %.1f MiB",
                 mebibytes((double)bytes));
         return NULL;
     }
     if (huge)
-        madvise(start, offset + bytes, MADV_HUGEPAGE);
+        madvise(start, length, MADV_HUGEPAGE);
 
     void *block = (char *)start + offset;
     *header_of(block) = (header){context, bytes, start};
