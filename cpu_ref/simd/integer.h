@@ -30,16 +30,19 @@ KS_INLINE vu8 vu8_subtract_saturated(vu8 a, vu8 b)
 #define HAMMING_BITS 4
 #endif
 
-KS_INLINE vu8 vu8_hamming_key(unsigned digit)
+/* Of the digit at this bit of the word. */
+KS_INLINE vu8 vu8_hamming_key(uint32_t word, int bit)
 {
 #if HAMMING_BITS == 8
-    return vu8_splat((uint8_t)digit);
+    return vu8_splat((uint8_t)(word >> bit));
 #else
 #define BITS_OF(i) (((i)&1) + ((i) >> 1 & 1) + ((i) >> 2 & 1) + ((i) >> 3 & 1))
 #define BITS_APART(i) BITS_OF((i) / 16 ^ (i) % 16)
     static const uint8_t keys[16 * 16] = {LANES_64(BITS_APART, 0), LANES_64(BITS_APART, 64),
                                           LANES_64(BITS_APART, 128), LANES_64(BITS_APART, 192)};
-    const __m128i key = _mm_loadu_si128((const __m128i *)keys + digit);
+    const int turn = (bit + 28) % 32; /* a rotation takes one instruction, and spares the word */
+    const uint32_t start = (word >> turn | word << (32 - turn) % 32) & 0xf0;
+    const __m128i key = _mm_loadu_si128((const __m128i *)(keys + start));
 #ifdef KS_SIMD_AVX2
     return (vu8)_mm256_broadcastsi128_si256(key);
 #else

@@ -110,7 +110,7 @@ KS_INLINE void make_keys(const uint32_t *signature, int words, vu8 keys[])
     *keys++ = vu8_splat(*(const uint8_t *)signature);
 #pragma GCC unroll 32
     for (int bit = 8; bit < 32 * words; bit += HAMMING_BITS)
-        *keys++ = vu8_hamming_key(signature[bit / 32] >> bit % 32 & LAST_DIGIT);
+        *keys++ = vu8_hamming_key(signature[bit / 32], bit % 32);
 }
 
 KS_INLINE vu8 compare(const vu8 keys[], const uint8_t *partners, int words, vu8 cap, vu8 neutral)

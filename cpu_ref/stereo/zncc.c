@@ -142,8 +142,9 @@ KS_INLINE void correlate(const ks_cost_rows *rows, workspace space, int begin, i
     for (ptrdiff_t k = 0; k < reach; k += LANES32)
         products = sums_add(products, sums_load(space.columns, at + k, wide));
 
-    const size_t pitch = ks_cost_pitch(rows->count);
-    costs += begin * pitch + index;
+    /* Two loops, because a processor overlaps the rounds of one so long too little. */
+    vf32 correlations[KS_COST_RUN];
+    vf32 *next = correlations;
     const ptrdiff_t final = rows->width - end;
     for (ptrdiff_t back = rows->width - 1 - begin; back >= final; back--, at += LANES32) {
         const sums entering = sums_load(space.columns, at + reach, wide);
@@ -152,9 +153,11 @@ KS_INLINE void correlate(const ks_cost_rows *rows, workspace space, int begin, i
                       sums_load(space.staged[1], back + index, wide), sums_add(products, entering));
         products = sums_add(products, sums_subtract(entering, sums_load(space.columns, at, wide)));
         const vf32 norms = own_norms[back] * vf32_load(partner_norms + back + index);
-        vi32_store_bytes(costs, cost_of(sums_to_floats(covariance, wide) * norms, scale));
-        costs += pitch;
+        *next++ = sums_to_floats(covariance, wide) * norms;
     }
+    const size_t pitch = ks_cost_pitch(rows->count);
+    for (int x = begin; x < end; x++)
+        vi32_store_bytes(costs + x * pitch + index, cost_of(correlations[x - begin], scale));
 }
 
 KS_INLINE void correlate_row(const ks_cost_rows *rows, workspace space, int y, uint8_t *costs,
