@@ -7,6 +7,7 @@ from matplotlib import pyplot
 
 KINDS = {  # how each kind of row is drawn
     "another case": {"color": "#9aa5b1", "marker": "|", "s": 60},
+    "command": {"color": "#2e8b57", "marker": "s", "s": 18},
     "AVX2": {"color": "#d9730d", "marker": "D", "s": 18},
     "usual": {"color": "#1f5fa8", "marker": "o", "s": 30},
 }
@@ -23,9 +24,9 @@ def main() -> None:
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "kasane", "font.size": 9})
     order = [operation for _, operation in sorted(points["usual"])]
     figure, axes = pyplot.subplots(figsize=(8, 1 + 0.2 * len(order)), layout="constrained")
-    for kind, style in KINDS.items():
+    for kind in filter(points.get, KINDS):
         ratios, operations = zip(*points[kind], strict=True)
-        axes.scatter(ratios, list(map(order.index, operations)), label=kind, zorder=2, **style)
+        axes.scatter(ratios, [*map(order.index, operations)], label=kind, zorder=2, **KINDS[kind])
     ticks = [0.5, 1, 2, 5, 10, 20, 50, 100, 200]
     axes.set_xscale("log")
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
