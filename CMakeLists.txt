@@ -19,6 +19,7 @@ include(cmake/Install.cmake)
 
 add_subdirectory(cpu_ref)
 add_subdirectory(engine)
+add_subdirectory(engine/geo)
 if(KASANE_PROGRAMS)
     add_subdirectory(cli)
     add_subdirectory(viewer)

@@ -7,7 +7,7 @@ kasane_list(workloads.inc ${workloads})
 
 # What the commands and the viewer share: the parser, help, reports, and the rules for files.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
-list(FILTER parts EXCLUDE REGEX "/cli/(main\\.c|threads\\.c|commands/[^/]*)$")
+list(FILTER parts EXCLUDE REGEX "/cli/(main\\.c|threads\\.c|(commands|dem)/[^/]*)$")
 add_library(kasane_command_parts STATIC ${parts})
 target_include_directories(kasane_command_parts PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(kasane_command_parts PUBLIC ${ENGINE_FOR_PROGRAMS} PkgConfig::KASANE_JANSSON m)
@@ -21,3 +21,9 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT KASANE_BUNDLE)
     target_link_libraries(kasane_cli PRIVATE -Wl,--whole-archive -l:libgomp.a -Wl,--no-whole-archive)
 endif()
 kasane_install(kasane_cli)
+
+if(TARGET kasane_geo_objects)
+    add_executable(kasane-dem dem/main.c)
+    target_link_libraries(kasane-dem PRIVATE kasane_geo_objects kasane_command_parts)
+    kasane_install(kasane-dem)
+endif()

@@ -7,6 +7,8 @@
 #include <kasane/stream.h>
 
 enum {
+    EXIT_USAGE = 2,
+    EXIT_UNRELIABLE = 3,
     EXIT_SIGNALLED = 128, /* plus the signal, as in a shell */
     MAX_FLAGS = 128,
 };
@@ -40,6 +42,9 @@ struct invocation_state {
 
 /* arguments.c: fills the invocation from the words after the command's name. */
 ks_status parse_arguments(invocation *call, int count, char **words);
+
+/* invoke.c: `words` starts with the command's name. Returns the exit status. */
+int carry_out(const command *chosen, int count, char **words);
 
 /* paths.c */
 ks_status check_outputs(invocation *call);

@@ -1,13 +1,8 @@
-/* The kasane command: finds a command, runs it, and turns the outcome into an exit status. */
+/* The kasane command: finds the command that the first word names. */
 #include "cli/frame.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    EXIT_USAGE = 2,
-    EXIT_UNRELIABLE = 3
-};
 
 #define ENTRY(name) extern const command name##_command;
 #include "commands.inc"
@@ -25,48 +20,6 @@ static const command *find_command(const char *name)
     while (*candidate && strcmp((*candidate)->name, name) != 0)
         candidate++;
     return *candidate;
-}
-
-static ks_status perform(invocation *call, int count, char **words)
-{
-    struct invocation_state *state = call->state;
-    TRY(parse_arguments(call, count, words));
-    if (state->common.help) {
-        print_help(state->command);
-        return KS_OK;
-    }
-    TRY(check_outputs(call));
-    TRY(ks_context_configure(call->context, &state->settings));
-    start_observing(call);
-    TRY(finish_observing(call, state->command->run(call)));
-    return print_report(call);
-}
-
-static int carry_out(const command *chosen, int count, char **words)
-{
-    struct invocation_state state = {chosen};
-    invocation call = {ks_context_create(), .report = json_object(), .state = &state};
-    const ks_status status = call.context && call.report
-                                 ? perform(&call, count, words)
-                                 : fail(&call, KS_ERROR_MEMORY, "out of memory");
-    if (status != KS_OK)
-        fprintf(stderr, "kasane %s: %s\n%s", chosen->name,
-                *state.message ? state.message : ks_context_message(call.context), call.detail);
-
-    for (int i = 0; i < state.image_count; i++)
-        ks_image_destroy(&state.images[i]);
-    for (int i = 0; i < KS_STREAM_INPUTS; i++)
-        ks_frame_source_close(state.sources[i]);
-    for (int i = 0; i < COMMAND_TABLES; i++)
-        free(call.options[i]);
-    json_decref(call.report);
-    ks_context_destroy(call.context);
-
-    if (status == KS_CANCELLED)
-        return EXIT_SIGNALLED + interrupting_signal();
-    if (status != KS_OK)
-        return status == KS_ERROR_OPTION ? EXIT_USAGE : EXIT_FAILURE;
-    return call.unreliable ? EXIT_UNRELIABLE : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)

@@ -64,6 +64,9 @@ if(KASANE_PYTHON)
     if(NOT KASANE_TEST_DATA)
         list(FILTER scripts EXCLUDE REGEX "/data_")
     endif()
+    if(NOT TARGET kasane-dem)
+        list(FILTER scripts EXCLUDE REGEX "^terrain/")
+    endif()
     # What is installed is a plain build: a user's program would not link to a sanitized one.
     if(KASANE_SANITIZE OR KASANE_BUNDLE OR NOT KASANE_INSTALL)
         list(REMOVE_ITEM scripts install/test_prefix.py)
@@ -76,7 +79,7 @@ if(KASANE_PYTHON)
             COMMAND ${KASANE_PYTHON} -m pytest -q -p no:cacheprovider tests/${script})
         set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" LABELS python)
         # The interpreter is a plain build, so the sanitizer's runtime has to be loaded before it.
-        if(KASANE_SANITIZE AND script MATCHES "^python/")
+        if(KASANE_SANITIZE AND script MATCHES "python")
             set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
                 LD_PRELOAD=${asan_runtime}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
         endif()

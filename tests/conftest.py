@@ -3,18 +3,24 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
+PROGRAM = Path(os.environ.get("KASANE_PROGRAM", ROOT / "build/bin/kasane")).resolve()
+
+# The package under test is the one that was built beside the command.
+os.environ["PYTHONPATH"] = str(PROGRAM.parents[1] / "python")
+sys.path.insert(0, os.environ["PYTHONPATH"])
 
 
 class Kasane:
     """The command, run in a test's own folder."""
 
     def __init__(self, folder):
-        self.program = Path(os.environ.get("KASANE_PROGRAM", ROOT / "build/bin/kasane")).resolve()
+        self.program = PROGRAM
         self.folder = folder
 
     def run(self, *arguments, status=0, env=None, **options):
@@ -47,6 +53,11 @@ class Kasane:
 @pytest.fixture
 def kasane(tmp_path):
     return Kasane(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def program():
+    return PROGRAM
 
 
 @pytest.fixture(scope="session")

@@ -163,7 +163,7 @@ static bool gpu_repays(const ks_graph *graph)
     return on_gl < work / ks_context_threads(graph->context);
 }
 
-static bool has_hardware(ks_context *context)
+bool ks_context_has_gpu(ks_context *context)
 {
     if (!context->no_hardware_gl)
         context->no_hardware_gl =
@@ -182,7 +182,7 @@ static ks_status plan_on_chosen_device(ks_graph *graph)
         return ks_fail(context, KS_ERROR_ARGUMENT, "the shader %s cannot run on the CPU", shader);
     if (uses_textures(graph) || shader || device == KS_DEVICE_GL)
         return plan_on_gl(graph);
-    if (device == KS_DEVICE_AUTO && gpu_repays(graph) && has_hardware(context)) {
+    if (device == KS_DEVICE_AUTO && gpu_repays(graph) && ks_context_has_gpu(context)) {
         if (plan_on_gl(graph) == KS_OK)
             return KS_OK;
         ks_log(context, KS_LOG_INFO, "using the CPU: %s", context->message);

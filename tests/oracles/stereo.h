@@ -49,4 +49,8 @@ void oracle_median(const ks_image *map, const ks_image *known, const ks_image *r
 void oracle_guided_median(const ks_image *map, const ks_image *image, double gain,
                           const ks_image *result);
 
+/* The refined disparity, and the correlation. */
+void oracle_refine(const ks_image *left, const ks_image *right, const ks_image *disparity,
+                   const ks_image expected[2]);
+
 #endif

@@ -1,16 +1,11 @@
-"""The package under test is the one that was built beside the command."""
+"""Small read-only pictures."""
 
-import os
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ.get("KASANE_PROGRAM", ROOT / "build/bin/kasane")).resolve().parents[1]
-sys.path.insert(0, str(BUILD / "python"))
-os.environ["PYTHONPATH"] = sys.path[0]
 
 
 def frozen(array):

@@ -6,12 +6,6 @@
 
 #include <kasane/kasane.h>
 
-#define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
-#define METHOD(name)              \
-    {                             \
-#name, name, METH_VARARGS \
-    }
-
 extern PyMethodDef file_functions[], frame_functions[], gpu_functions[], memory_functions[],
     operation_functions[], program_functions[], register_functions[], stereo_functions[],
     stitch_functions[], wavelet_functions[];

@@ -21,6 +21,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *arguments)
+#define METHOD(name)              \
+    {                             \
+#name, name, METH_VARARGS \
+    }
+
 /* values.c: converters for "O&". Each borrows from its object, which the arguments keep alive. */
 
 int py_image(PyObject *object, void *image); /* an array, (array, mask), or None for all zero */

@@ -4,6 +4,8 @@ Images are NumPy arrays of rows x columns (x channels), with colour as RGB. Samp
 and their values. The keywords of an operation are the flags of the `kasane` command.
 """
 
+from typing import TYPE_CHECKING
+
 from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
 from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
@@ -51,3 +53,21 @@ __all__ = [
     "stabilize", "stabilize_files", "stereo", "stereo_errors", "stereo_match", "stitch", "to_gpu",
     "tune", "warp", "write_point_cloud",
 ]  # fmt: skip
+
+# These two load GDAL, which takes time and may be absent, so `import *` leaves them out.
+if TYPE_CHECKING:
+    from ._terrain import ElevationModel as ElevationModel
+    from ._terrain import dem as dem
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in ("dem", "ElevationModel"):
+            raise AttributeError(f"module 'kasane' has no attribute {name!r}")
+        try:
+            from . import _terrain
+        except ImportError as error:
+            raise AttributeError(
+                f"kasane.{name} needs GDAL: install it (on Debian, libgdal-dev and proj-data), "
+                f"and then Kasane again from its source ({error})"
+            ) from error
+        return getattr(_terrain, name)

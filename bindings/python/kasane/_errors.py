@@ -51,9 +51,9 @@ def exception(kind: str | None, text: bytes, excerpt: bytes | None) -> Exception
     if kind == "io":
         return _system_error(message)
     if kind in ("option", "memory"):
-        from ._options import KEYWORD_OF_FLAG
+        from ._options import keyword_of_flag
 
-        message = re.sub(r"(?<!')\b[a-z-]+", lambda m: KEYWORD_OF_FLAG.get(m[0], m[0]), message)
+        message = re.sub(r"(?<!')\b[a-z-]+", lambda m: keyword_of_flag(m[0]), message)
     return _EXCEPTIONS.get(kind, ValueError)(message)
 
 

@@ -1,6 +1,7 @@
 """The option tables, for type checkers. Written by _options.write_keywords()."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from os import PathLike
 from typing import Literal, TypedDict
 
 
@@ -105,3 +106,26 @@ class EmitOptions(ContextOptions, total=False):
     emit: Literal["c", "glsl", "mex"]
     type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
     channels: int | None
+
+
+class DemOptions(ContextOptions, total=False):
+    resolution: float | None
+    heights: Literal["ellipsoid", "egm96"]
+    crs: object
+    region: str | Sequence[float] | None
+    confidence: bool
+    fill: bool
+    largest_hole: int
+    preview_out: str | PathLike[str] | None
+    ortho_out: str | PathLike[str] | None
+    cloud_out: str | PathLike[str] | None
+    method: Literal["sgm", "block"]
+    cost: Literal["census", "zncc", "census-template"]
+    shader: Literal["auto", "compute", "fragment"]
+    min_height: float | None
+    max_height: float | None
+    max_pointing_error: int
+    band: int | None
+    nodata: float | None
+    tile_size: int | None
+    work_folder: str | PathLike[str] | None

@@ -15,6 +15,12 @@ from . import _core
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _TYPES = {"flag": "bool", "integer": "int", "real": "float", "bytes": "int | str", "text": "str"}
+# kasane.dem() turns these into the text that the engine takes.
+TERRAIN_FILES = ("preview_out", "ortho_out", "cloud_out", "work_folder")
+_TERRAIN_TYPES = dict.fromkeys(TERRAIN_FILES, "str | PathLike[str] | None") | {
+    "crs": "object",
+    "region": "str | Sequence[float] | None",
+}
 
 
 class Option(NamedTuple):
@@ -51,11 +57,22 @@ TABLES["context"].append(
         "long jobs call it with their task and the fraction done; an exception stops them",
     )
 )
-KEYWORD_OF_FLAG = {
-    option.keyword.replace("_", "-"): option.keyword
-    for table in TABLES.values()
-    for option in table
-}
+
+
+def load_terrain_table() -> None:
+    """Not at import, because it loads GDAL."""
+    from . import _dem
+
+    TABLES["dem"] = [
+        row._replace(annotation=_TERRAIN_TYPES.get(row.keyword, row.annotation))
+        for row in options_of(_dem.table())
+    ]
+
+
+def keyword_of_flag(word: str) -> str:
+    keyword = word.replace("-", "_")
+    known = any(row.keyword == keyword for table in TABLES.values() for row in table)
+    return keyword if known else word
 
 
 def only(table: str, options: Mapping[str, object]) -> dict[str, Any]:
@@ -100,9 +117,11 @@ def _field(option: Option) -> str:
 
 def typed_keywords() -> str:
     """The text of _keywords.py."""
+    load_terrain_table()
     parts = [
         '"""The option tables, for type checkers. Written by _options.write_keywords()."""\n\n'
-        "from collections.abc import Callable\nfrom typing import Literal, TypedDict"
+        "from collections.abc import Callable, Sequence\nfrom os import PathLike\n"
+        "from typing import Literal, TypedDict"
     ]
     for name, table in TABLES.items():
         base = "TypedDict" if name == "context" else "ContextOptions"

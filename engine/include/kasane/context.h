@@ -85,6 +85,9 @@ KS_API ks_status ks_context_cpu_info(ks_context *context, ks_cpu_info *info);
 /* Overrides the instruction set by name, for graphs planned from now on. NULL takes the best. */
 KS_API ks_status ks_context_use_isa(ks_context *context, const char *name);
 
+/* Whether OpenGL runs on hardware here. It is opened if so; a software renderer is not. */
+KS_API bool ks_context_has_gpu(ks_context *context);
+
 /* Opens OpenGL if it is not open yet. */
 KS_API ks_status ks_context_gl_info(ks_context *context, ks_gl_info *info);
 

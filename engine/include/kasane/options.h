@@ -36,6 +36,9 @@ typedef struct ks_option_table {
     size_t struct_size;
 } ks_option_table;
 
+/* In a row's initialiser. */
+#define KS_CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
+
 /* The table for the array `rows`, which describes the struct `type`. */
 #define KS_OPTION_TABLE(type, rows)                            \
     {                                                          \

@@ -34,6 +34,11 @@ typedef enum ks_stereo_shader {
     KS_STEREO_SHADER_FRAGMENT, /* block matching only */
 } ks_stereo_shader;
 
+/* The names of those values, for the option tables of operations that match pairs. */
+#define KS_STEREO_METHODS KS_CHOICES("sgm", "block")
+#define KS_STEREO_COSTS KS_CHOICES("census", "zncc", "census-template")
+#define KS_STEREO_SHADERS KS_CHOICES("auto", "compute", "fragment")
+
 /* ks_stereo_option_table has each field's range, default and meaning. */
 typedef struct ks_stereo_options {
     ks_stereo_method method;
@@ -114,5 +119,16 @@ typedef struct ks_stereo_maps {
 /* The range decides sizes, so `max_disparity` must be given. An automatic offset is 0. */
 KS_API ks_stereo_maps ks_graph_stereo(ks_graph *graph, ks_resource left, ks_resource right,
                                       const ks_stereo_options *options);
+
+typedef struct ks_refined_maps {
+    ks_resource disparity;
+    ks_resource correlation; /* of the 7x7 windows, -1 to 1 */
+} ks_refined_maps;
+
+/* Improves disparities that are right to about a pixel, by least squares on 7x7 windows that allow
+ * for gain and offset. The result does not lean to whole pixels, which suits smooth surfaces such
+ * as terrain. All three images are float32 with one channel, and NaN where missing. */
+KS_API ks_refined_maps ks_graph_refine_stereo(ks_graph *graph, ks_resource left, ks_resource right,
+                                              ks_resource disparity);
 
 #endif

@@ -4,11 +4,6 @@
 #include <math.h>
 
 #define FIELD(name) offsetof(ks_stereo_options, name)
-#define CHOICES(...)                 \
-    .choices = (const char *const[]) \
-    {                                \
-        __VA_ARGS__, NULL            \
-    }
 
 enum {
     LARGEST_WINDOW = 31,
@@ -17,11 +12,10 @@ enum {
 };
 
 static const ks_option rows[] = {
-    {"method", KS_OPTION_CHOICE, FIELD(method), CHOICES("sgm", "block"),
+    {"method", KS_OPTION_CHOICE, FIELD(method), KS_STEREO_METHODS,
      .help = "semi-global matching, or windows from coarse to fine"},
-    {"cost", KS_OPTION_CHOICE, FIELD(cost), CHOICES("census", "zncc", "census-template"),
-     .help = "how pixels are compared"},
-    {"quality", KS_OPTION_CHOICE, FIELD(quality), CHOICES("fast", "best"),
+    {"cost", KS_OPTION_CHOICE, FIELD(cost), KS_STEREO_COSTS, .help = "how pixels are compared"},
+    {"quality", KS_OPTION_CHOICE, FIELD(quality), KS_CHOICES("fast", "best"),
      .help = "best adds a fourth path, slanted fills and a colour-guided median"},
     {"min-disparity", KS_OPTION_INTEGER, FIELD(min_disparity), -KS_MAX_SIDE, KS_MAX_SIDE,
      .automatic = true,
@@ -32,7 +26,7 @@ static const ks_option rows[] = {
      .help = "also search this many rows up and down"},
     {"fill", KS_OPTION_FLAG, FIELD(fill), .initial = true,
      .help = "fill the pixels that have no reliable match, instead of leaving NaN"},
-    {"shader", KS_OPTION_CHOICE, FIELD(shader), CHOICES("auto", "compute", "fragment"),
+    {"shader", KS_OPTION_CHOICE, FIELD(shader), KS_STEREO_SHADERS,
      .help = "the form of block matching on OpenGL"},
     {"window", KS_OPTION_INTEGER, FIELD(window), 3, LARGEST_WINDOW, .automatic = true,
      .help = "the odd side of the window or template"},

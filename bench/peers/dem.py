@@ -1,0 +1,161 @@
+"""Elevation models: `s2p` beside that peer, `growth` with size, and `devices` for GL against CPU.
+
+Each is the whole command, from files to a file. With no argument, all three run.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import rasterio
+from compare import DATA, PROGRAM, ROOT, THREADS, Array, print_table
+from dem_scene import Scene
+
+PAPER = Scene(3962, 4200, relief=4000, base=0)
+TENTH = Scene(1253, 1328, relief=1265, base=0)  # of the pixels, with the same slopes
+S2P = ROOT / "build/s2p"
+
+# s2p needs an older NumPy than the other peers, and its packages build with what is installed.
+S2P_INSTALLS = (
+    "setuptools<70 wheel numpy<2",
+    "numpy<2 pyproj rasterio utm beautifulsoup4 lxml plyfile ransac requests cffi",
+    "--no-build-isolation --pre numpy<2 rpcm srtm4 plyflatten",
+    "--no-build-isolation --no-deps s2p==1.0b25",
+)
+
+Rows = Iterator[Sequence[object]]
+Words = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    mebibytes: float  # resident in the largest process, at its peak
+
+
+def run(words: Words) -> Cost:
+    with tempfile.NamedTemporaryFile("r") as peak:
+        start = time.perf_counter()
+        subprocess.run(["time", "-f%M", "-o", peak.name, *words], check=True, capture_output=True)
+        return Cost(time.perf_counter() - start, int(peak.read()) / 1024)
+
+
+def in_turns(commands: Mapping[str, Words], rounds: int) -> dict[str, Cost]:
+    runs = zip(*([run(words) for words in commands.values()] for _ in range(rounds)), strict=True)
+    return {
+        name: Cost(*map(statistics.median, zip(*costs, strict=True)))
+        for name, costs in zip(commands, runs, strict=True)
+    }
+
+
+def kasane(pair: Sequence[Path], out: Path, *options: str) -> Words:
+    return [PROGRAM, "dem", *pair, "-o", out, f"--threads={THREADS}", "--device=cpu", *options]
+
+
+def s2p(pair: Sequence[Path], folder: Path) -> Words:
+    """With the tiles, one process each, that are quickest for it on two cores."""
+    if not (S2P / "bin/s2p").exists():
+        subprocess.run([sys.executable, "-m", "venv", S2P], check=True)
+        for words in S2P_INSTALLS:
+            subprocess.run([S2P / "bin/pip", "install", "--quiet", *words.split()], check=True)
+    settings = {
+        "images": [{"img": str(path)} for path in pair],
+        "out_dir": str(folder / "s2p"),
+        "full_img": True,
+        "dsm_resolution": 0.5,
+        "tile_size": 512,
+        "max_processes": THREADS,
+    }
+    (folder / "s2p.json").write_text(json.dumps(settings))
+    return [S2P / "bin/s2p", folder / "s2p.json"]
+
+
+def on_one_grid(path: Path, other: Path) -> tuple[Array, Array]:
+    with rasterio.open(path) as one, rasterio.open(other) as two:
+        return one.read(1, window=one.window(*two.bounds), boundless=True), two.read(1)
+
+
+def beside_s2p(folder: Path) -> None:
+    if not DATA:
+        sys.exit("This needs satellite/reunion in the folder that KASANE_TEST_DATA names")
+    source = DATA / "satellite/reunion"
+    pair = [source / "img_01.tif", source / "img_02.tif"]
+    costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "s2p": s2p(pair, folder)}, 3)
+    print_table(
+        f"Réunion: {costs['s2p'].seconds / costs['Kasane'].seconds:.0f} times as fast",
+        ("", "seconds", "MiB"),
+        ((name, *cost) for name, cost in costs.items()),
+    )
+    ours, theirs = on_one_grid(folder / "dem.tif", source / "ref_dsm.tif")
+    apart = (ours - theirs)[np.isfinite(ours - theirs)].astype(float)
+    median = np.median(apart)
+    covered = 100 * apart.size / np.isfinite(theirs).sum()
+    print_table(
+        "Against the model in s2p's own test data",
+        ("median m", "NMAD m", "% of its cells"),
+        [(median, 1.4826 * np.median(abs(apart - median)), covered)],
+    )
+
+
+def rendered(scene: Scene, folder: Path) -> list[Path]:
+    folder /= str(scene.width)
+    if not folder.exists():
+        folder.mkdir()
+        scene.save_pair(folder)
+    return sorted(folder.iterdir())
+
+
+def growth_rows(folder: Path) -> Rows:
+    scenes = {f"{scene.width}x{scene.height}": scene for scene in (TENTH, PAPER)}
+    commands = {
+        name: kasane(rendered(scene, folder), folder / f"{name}.tif")
+        for name, scene in scenes.items()
+    }
+    for name, cost in in_turns(commands, 3).items():
+        errors = abs(scenes[name].errors(folder / f"{name}.tif"))
+        errors = errors[np.isfinite(errors)].astype(float)
+        yield name, scenes[name].relief, *cost, np.median(errors), 100 * np.mean(errors > 1)
+
+
+def growth(folder: Path) -> None:
+    print_table(
+        "Rendered terrain; errors are in pixels of parallax",
+        ("pair", "relief m", "seconds", "MiB", "median error", "% over 1"),
+        growth_rows(folder),
+    )
+
+
+def device_rows(folder: Path) -> Rows:
+    for method, cost in (("block", "zncc"), ("block", "census"), ("sgm", "census")):
+        for device in ("cpu", "gl"):
+            options = f"--method={method}", f"--cost={cost}", f"--device={device}"
+            run(kasane(rendered(PAPER, folder), folder / f"{device}.tif", *options))
+        gl, cpu = on_one_grid(folder / "gl.tif", folder / "cpu.tif")
+        either = np.isfinite(gl) | np.isfinite(cpu)
+        gl, cpu = gl[either].astype(float), cpu[either].astype(float)
+        apart = abs(gl - cpu)
+        differ, beyond = np.mean(np.rint(gl) != np.rint(cpu)), np.mean(~(apart <= 2))
+        yield f"{method}, {cost}", 100 * differ, 100 * beyond, np.nanmean(apart)
+
+
+def devices(folder: Path) -> None:
+    print_table(
+        "OpenGL against the CPU. A cell that only one has counts in both shares",
+        ("matching", "% that differ in whole metres", "% beyond 2 m", "mean difference m"),
+        device_rows(folder),
+    )
+
+
+if __name__ == "__main__":
+    parts = {"s2p": beside_s2p, "growth": growth, "devices": devices}
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(scratch))

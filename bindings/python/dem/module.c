@@ -1,0 +1,84 @@
+/* kasane._dem: <kasane/dem.h>, apart from the other calls because it loads GDAL. */
+#include "glue.h"
+
+#include <kasane/dem.h>
+
+static void close_job(void *job)
+{
+    ks_dem_close(job);
+}
+
+FUNCTION(table)
+{
+    (void)arguments;
+    return py_describe_table(&ks_dem_option_table);
+}
+
+FUNCTION(open_job)
+{
+    const char *paths[3];
+    PyObject *keywords;
+    ks_dem_options options;
+    py_call call = {"dem", {{&ks_dem_option_table, &options}}};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O", py_path, &paths[0], py_path, &paths[1], py_path,
+                          &paths[2], &keywords) ||
+        !py_begin(&call, keywords))
+        return NULL;
+    ks_dem_job *job;
+    const ks_status status =
+        ks_dem_open(call.context, paths[0], paths[1], paths[2], &options, &job);
+    return py_finish_holding(&call, status, (py_held){NULL, job, close_job, arguments});
+}
+
+FUNCTION(tiles_done)
+{
+    py_held *held;
+    if (!PyArg_ParseTuple(arguments, "O&", py_handle, &held))
+        return NULL;
+    const int count = ks_dem_tile_count(held->object);
+    PyObject *list = PyList_New(count);
+    for (int tile = 0; list && tile < count; tile++)
+        PyList_SetItem(list, tile, PyBool_FromLong(ks_dem_tile_is_done(held->object, tile)));
+    return list;
+}
+
+FUNCTION(match_tiles)
+{
+    py_held *held;
+    int first;
+    int count;
+    PyObject *keywords;
+    if (!PyArg_ParseTuple(arguments, "O&iiO", py_handle, &held, &first, &count, &keywords))
+        return NULL;
+    py_call call = {"dem", .session = held->session};
+    if (!py_begin(&call, keywords))
+        return NULL;
+    return py_finish(&call, ks_dem_match_tiles(held->object, first, count));
+}
+
+FUNCTION(finish)
+{
+    py_held *held;
+    PyObject *keywords;
+    if (!PyArg_ParseTuple(arguments, "O&O", py_handle, &held, &keywords))
+        return NULL;
+    py_call call = {"dem", .session = held->session};
+    ks_dem_report r;
+    if (!py_begin(&call, keywords) || !py_end(&call, ks_dem_finish(held->object, &r)))
+        return NULL;
+    return Py_BuildValue("(Niidsddddddiiis)", PyBool_FromLong(r.ok), r.width, r.height,
+                         r.resolution, r.crs, r.lowest, r.highest, r.coverage, r.filled,
+                         r.height_per_pixel, r.pointing_error, r.tiles, r.empty_tiles,
+                         r.resumed_tiles, r.device == KS_DEVICE_GL ? "gl" : "cpu");
+}
+
+PyMODINIT_FUNC PyInit__dem(void); // NOLINT(bugprone-reserved-identifier): Python's choice
+
+PyMODINIT_FUNC PyInit__dem(void)
+{
+    static PyMethodDef functions[] = {METHOD(table),       METHOD(open_job), METHOD(tiles_done),
+                                      METHOD(match_tiles), METHOD(finish),   {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "kasane._dem", .m_size = -1,
+                                     .m_methods = functions};
+    return PyModule_Create(&definition);
+}

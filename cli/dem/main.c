@@ -1,0 +1,58 @@
+/* kasane-dem, which `kasane dem` starts. It is a program of its own because it links GDAL. */
+#include "cli/frame.h"
+
+#include <kasane/dem.h>
+#include <kasane/extend.h>
+
+static void report_model(invocation *call, const ks_dem_options *options,
+                         const ks_dem_report *model)
+{
+    json_object_set_new(call->report, "ok", json_boolean(model->ok));
+    report_integer(call, "width", model->width);
+    report_integer(call, "height", model->height);
+    report_number(call, "resolution", model->resolution);
+    report_text(call, "crs", model->crs);
+    report_text(call, "heights", options->heights == KS_HEIGHTS_EGM96 ? "egm96" : "ellipsoid");
+    report_number(call, "lowest", model->lowest);
+    report_number(call, "highest", model->highest);
+    report_number(call, "coverage", model->coverage);
+    report_number(call, "filled", model->filled);
+    report_number(call, "height_per_pixel", model->height_per_pixel);
+    report_number(call, "pointing_error", model->pointing_error);
+    report_integer(call, "tiles", model->tiles);
+    report_integer(call, "empty_tiles", model->empty_tiles);
+    report_integer(call, "resumed_tiles", model->resumed_tiles);
+    report_text(call, "device", model->device == KS_DEVICE_GL ? "gl" : "cpu");
+}
+
+static ks_status run(invocation *call)
+{
+    const ks_dem_options *options = call->options[0];
+    ks_dem_report model;
+    catch_interrupts();
+    KS_TRY(
+        ks_dem(call->context, call->operands[0], call->operands[1], call->output, options, &model));
+    report_model(call, options, &model);
+    call->unreliable = !model.ok;
+    return KS_OK;
+}
+
+static const command dem = {
+    .name = "dem",
+    .operands = "A B",
+    .summary = "Make an elevation model from a pair of satellite images",
+    .details = "A and B are any rasters that GDAL reads, with RPC camera models; A should be the "
+               "one that looks more nearly straight down. The output is a GeoTIFF of heights in "
+               "metres. A run that was stopped resumes when it is given again.",
+    .least_operands = 2,
+    .most_operands = 2,
+    .output = OUTPUT_REQUIRED,
+    .tables = {&ks_dem_option_table},
+    .run = run,
+};
+
+int main(int argc, char **argv)
+{
+    argv[0] = "dem";
+    return carry_out(&dem, argc, argv);
+}

@@ -1,0 +1,48 @@
+/* Runs one command, and turns the outcome into an exit status. */
+#include "cli/frame.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+static ks_status perform(invocation *call, int count, char **words)
+{
+    struct invocation_state *state = call->state;
+    TRY(parse_arguments(call, count, words));
+    if (state->common.help) {
+        print_help(state->command);
+        return KS_OK;
+    }
+    TRY(check_outputs(call));
+    TRY(ks_context_configure(call->context, &state->settings));
+    start_observing(call);
+    TRY(finish_observing(call, state->command->run(call)));
+    return print_report(call);
+}
+
+int carry_out(const command *chosen, int count, char **words)
+{
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then reported like a full disk */
+    struct invocation_state state = {chosen};
+    invocation call = {ks_context_create(), .report = json_object(), .state = &state};
+    const ks_status status = call.context && call.report
+                                 ? perform(&call, count, words)
+                                 : fail(&call, KS_ERROR_MEMORY, "out of memory");
+    if (status != KS_OK)
+        fprintf(stderr, "kasane %s: %s\n%s", chosen->name,
+                *state.message ? state.message : ks_context_message(call.context), call.detail);
+
+    for (int i = 0; i < state.image_count; i++)
+        ks_image_destroy(&state.images[i]);
+    for (int i = 0; i < KS_STREAM_INPUTS; i++)
+        ks_frame_source_close(state.sources[i]);
+    for (int i = 0; i < COMMAND_TABLES; i++)
+        free(call.options[i]);
+    json_decref(call.report);
+    ks_context_destroy(call.context);
+
+    if (status == KS_CANCELLED)
+        return EXIT_SIGNALLED + interrupting_signal();
+    if (status != KS_OK)
+        return status == KS_ERROR_OPTION ? EXIT_USAGE : EXIT_FAILURE;
+    return call.unreliable ? EXIT_UNRELIABLE : EXIT_SUCCESS;
+}

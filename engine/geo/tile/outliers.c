@@ -1,0 +1,117 @@
+/* Matching has already dropped what fails the left-right check, and speckles. Cloud and water still
+ * leave islands of chance matches, which correlate no worse than sand or snow. But faint ground
+ * shows clearly once it is reduced, so the survey tells them apart. A pixel stays if a wide area
+ * around it correlates at least faintly, and either its own blocks do strongly or the survey
+ * agrees. Chance matches prop each other up, so those that stay are then asked for the wide support
+ * again, without the others. */
+#include "geo/tile/tile.h"
+
+#include <string.h>
+
+/* Mean correlations, where a pixel without a match counts as 0. */
+#define STRONG 0.6f
+#define FAINT 0.25f
+
+enum {
+    BLOCK = 8,
+    NEAR = 1, /* blocks each way */
+    FAR = 3,
+    SURVEY_REACH = 2, /* its pixels, each way */
+};
+
+typedef struct block_sums {
+    float correlation, pixels;
+} block_sums;
+
+static void sum_blocks(const ks_tile_work *work, block_sums *blocks, ks_box all)
+{
+    memset(blocks, 0, ks_box_area(all) * sizeof *blocks);
+    for (int y = 0; y < work->window.height; y++) {
+        const float *correlation = ks_image_row(&work->correlation, y);
+        const float *grey = ks_image_row(&work->images[KS_FIRST], y);
+        const float *other = ks_image_row(&work->images[KS_SECOND], y);
+        block_sums *row = blocks + y / BLOCK * all.width;
+        for (int x = 0; x < work->window.width; x++) {
+            row[x / BLOCK].correlation += correlation[x] > 0 ? correlation[x] : 0;
+            row[x / BLOCK].pixels += !isnan(grey[x] + other[x]) || !isnan(correlation[x]);
+        }
+    }
+}
+
+static float support(const block_sums *blocks, ks_box all, int column, int row, int reach)
+{
+    const ks_box around = ks_box_around(column, row, reach, all);
+    block_sums total = {0};
+    for (int j = around.y; j < around.y + around.height; j++) {
+        for (int i = around.x; i < around.x + around.width; i++) {
+            total.correlation += blocks[j * all.width + i].correlation;
+            total.pixels += blocks[j * all.width + i].pixels;
+        }
+    }
+    return total.correlation / total.pixels;
+}
+
+/* The disparities that agree with the survey around a pixel, to one of its own pixels. */
+static ks_span surveyed_disparities(const ks_tile_work *work, double x, double y)
+{
+    const ks_point at = ks_in_survey(work, x, y);
+    const ks_box around =
+        ks_box_around((int)lrint(at.x), (int)lrint(at.y), SURVEY_REACH,
+                      (ks_box){0, 0, work->survey.shape.width, work->survey.shape.height});
+    const double guide = ks_guide_height(work, x, y);
+    ks_span span = KS_EMPTY_SPAN;
+    for (int j = around.y; j < around.y + around.height; j++) {
+        const float *heights = ks_image_row(&work->survey, j);
+        for (int i = around.x; i < around.x + around.width; i++)
+            ks_span_include(&span, (heights[i] - guide) * work->parallax.pixels_per_metre);
+    }
+    return ks_span_widened(span, work->survey_window.step);
+}
+
+static void keep_within(const ks_tile_work *work, ks_box block, ks_span disparities)
+{
+    for (int y = block.y; y < block.y + block.height; y++) {
+        float *disparity = ks_image_row(&work->disparity, y);
+        float *correlation = ks_image_row(&work->correlation, y);
+        for (int x = block.x; x < block.x + block.width; x++)
+            if (!(correlation[x] > 0 && ks_span_holds(disparities, disparity[x])))
+                disparity[x] = correlation[x] = NAN;
+    }
+}
+
+static ks_box pixels_of(const ks_tile_work *work, int column, int row)
+{
+    return ks_box_overlap((ks_box){column * BLOCK, row * BLOCK, BLOCK, BLOCK},
+                          (ks_box){0, 0, work->window.width, work->window.height});
+}
+
+static ks_span believed_disparities(const ks_tile_work *work, const block_sums *blocks, ks_box all,
+                                    int column, int row)
+{
+    const float mean = support(blocks, all, column, row, NEAR);
+    if (!(mean >= FAINT && support(blocks, all, column, row, FAR) >= FAINT))
+        return KS_EMPTY_SPAN;
+    return mean >= STRONG ? (ks_span){-INFINITY, INFINITY}
+                          : surveyed_disparities(work, (column + 0.5) * BLOCK, (row + 0.5) * BLOCK);
+}
+
+ks_status ks_remove_outliers(ks_tile_work *work)
+{
+    const ks_box all = {0, 0, ks_divide_up(work->window.width, BLOCK),
+                        ks_divide_up(work->window.height, BLOCK)};
+    block_sums *blocks = ks_alloc(work->context, ks_box_area(all), sizeof *blocks);
+    if (!blocks)
+        return KS_ERROR_MEMORY;
+    sum_blocks(work, blocks, all);
+    for (int row = 0; row < all.height; row++)
+        for (int column = 0; column < all.width; column++)
+            keep_within(work, pixels_of(work, column, row),
+                        believed_disparities(work, blocks, all, column, row));
+    sum_blocks(work, blocks, all);
+    for (int row = 0; row < all.height; row++)
+        for (int column = 0; column < all.width; column++)
+            if (!(support(blocks, all, column, row, FAR) >= FAINT))
+                keep_within(work, pixels_of(work, column, row), KS_EMPTY_SPAN);
+    ks_free(blocks);
+    return KS_OK;
+}

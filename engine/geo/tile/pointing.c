@@ -1,0 +1,62 @@
+/* The pointing error: by how much the camera models disagree across the epipolar line. With the
+ * guide's terrain taken out, phase correlation finds each patch's shift, and the patches vote. */
+#include "geo/median.h"
+#include "geo/tile/tile.h"
+
+#include <kasane/register.h>
+
+#define AGREEMENT 0.75 /* pixels */
+
+enum {
+    PATCH = 64,
+};
+
+/* The sum of the confidence of the patches that agree with a shift. */
+static double support(const ks_registration patches[], int count, double rows)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += fabs(patches[i].dy - rows) <= AGREEMENT ? patches[i].confidence : 0;
+    return sum;
+}
+
+/* The median of the best supported group, or NaN. */
+static double vote(const ks_registration patches[], int count, double farthest, float shifts[])
+{
+    double winner = NAN;
+    double most = 0;
+    for (int i = 0; i < count; i++) {
+        const double votes = fabs(patches[i].dy) <= farthest && patches[i].confidence > 0
+                                 ? support(patches, count, patches[i].dy)
+                                 : 0;
+        winner = votes > most ? patches[i].dy : winner;
+        most = fmax(most, votes);
+    }
+    int agreeing = 0;
+    for (int i = 0; i < count; i++)
+        if (fabs(patches[i].dy - winner) <= AGREEMENT && patches[i].confidence > 0)
+            shifts[agreeing++] = (float)patches[i].dy;
+    return ks_median(shifts, agreeing);
+}
+
+ks_status ks_measure_pointing(ks_tile_work *work)
+{
+    const ks_shape shape = work->images[KS_FIRST].shape;
+    const int width = ks_min(PATCH, shape.width);
+    const int height = ks_min(PATCH, shape.height);
+    const int count = (shape.width / width) * (shape.height / height);
+    ks_registration *patches = ks_alloc(work->context, count, sizeof *patches + sizeof(float));
+    if (!patches)
+        return KS_ERROR_MEMORY;
+    const ks_status status =
+        ks_register_patches(work->context, &work->images[KS_FIRST], &work->images[KS_SECOND], width,
+                            height, NULL, patches);
+    if (status == KS_OK) {
+        const double farthest = 2 * work->survey_window.step + AGREEMENT;
+        const double rows = vote(patches, count, farthest, (float *)(patches + count));
+        work->lost = isnan(rows);
+        work->pointing_error += rows * work->parallax.across_per_row;
+    }
+    ks_free(patches);
+    return status;
+}

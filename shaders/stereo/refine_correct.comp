@@ -1,0 +1,74 @@
+// The second pass of cpu_ref/stereo/refine.h. A work group loads its windows once, into shared
+// memory.
+
+INPUT(smoothed);
+INPUT(warped);
+INPUT(left);
+OUTPUT(disparities);
+OUTPUT(correlations);
+
+uniform float same_surface;
+uniform float caution;
+
+const ivec2 SPAN = ivec2(GROUP_X, GROUP_Y) + 2 * RADIUS;
+
+// The disparity, the warped right image, the left image, and twice its gradient.
+shared vec4 samples[SPAN.x * SPAN.y];
+
+void load_samples()
+{
+    ivec2 corner = ivec2(gl_WorkGroupID.xy * gl_WorkGroupSize.xy) - RADIUS;
+    for (int i = int(gl_LocalInvocationIndex); i < SPAN.x * SPAN.y; i += GROUP_X * GROUP_Y) {
+        ivec2 at = corner + ivec2(i % SPAN.x, i / SPAN.x);
+        float gradient =
+            fetch_clamped(left, at + ivec2(1, 0)).x - fetch_clamped(left, at - ivec2(1, 0)).x;
+        samples[i] = vec4(fetch_clamped(smoothed, at).x, fetch_clamped(warped, at).x,
+                          fetch_clamped(left, at).x, gradient);
+    }
+}
+
+// The correction and the correlation.
+vec2 solve_window(int centre)
+{
+    vec4 own = vec4(samples[centre].xyz, 0.0);
+    float count = 0.0;
+    vec3 sums = vec3(0.0);     // w, l, g
+    vec3 squares = vec3(0.0);  // ww, ll, gg
+    vec3 products = vec3(0.0); // wl, lg, gw
+    for (int j = -RADIUS; j <= RADIUS; j++) {
+        for (int i = -RADIUS; i <= RADIUS; i++) {
+            vec4 other = samples[centre + j * SPAN.x + i] - own;
+            if (is_finite(other.x + other.y + other.z + other.w) && abs(other.x) <= same_surface) {
+                count += 1.0;
+                sums += other.yzw;
+                squares += other.yzw * other.yzw;
+                products += other.yzw * other.zwy;
+            }
+        }
+    }
+    if (count < float(LEAST_SUPPORT))
+        return vec2(NAN);
+    squares -= sums * sums / count;
+    products -= sums * sums.yzx / count;
+    if (any(lessThanEqual(squares, vec3(0.0))))
+        return vec2(NAN);
+    vec2 spread = sqrt(squares.xy);
+    float likeness = clamp(products.x / (spread.x * spread.y), -1.0, 1.0);
+    float doubt = 4.0 * caution * squares.y * (1.0 - likeness);
+    float correction = 2.0 * (spread.y / spread.x * products.z - products.y) / (squares.z + doubt);
+    return vec2(clamp(correction, -1.0, 1.0), likeness);
+}
+
+void main()
+{
+    load_samples();
+    synchronise_shared();
+    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    if (!inside(pixel, textureSize(left, 0)))
+        return;
+    ivec2 local = ivec2(gl_LocalInvocationID.xy) + RADIUS;
+    int centre = local.y * SPAN.x + local.x;
+    vec2 solved = solve_window(centre);
+    store(disparities, pixel, vec4(is_nan(solved.x) ? NAN : samples[centre].x + solved.x));
+    store(correlations, pixel, vec4(solved.y));
+}
