@@ -78,7 +78,7 @@ static const ks_camera_options rig = {900, 0.2, -3, NAN, NAN};
 static void build_sparse(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
                          ks_resource outputs[])
 {
-    outputs[0] = ks_stereo_despeckle(graph, inputs[0], 25);
+    outputs[0] = ks_graph_despeckle(graph, inputs[0], 25);
     outputs[1] = ks_stereo_fill(graph, inputs[0], &level_fill);
     outputs[2] = ks_stereo_fill(graph, inputs[0], &slanted_fill);
     outputs[3] = ks_graph_depth(graph, inputs[0], &rig);
@@ -180,8 +180,13 @@ int main(void)
          expect_checked,
          {{1e-5}, {1e-6}},
          .sizes = STEREO_SIZES},
-        {"checks of rows that outgrow shared memory", NULL, make_matches, build_check,
-         expect_checked, {{1e-5}, {1e-6}}, .sizes = {{8192, 2}, {8203, 12}, {16384, 3}}},
+        {"checks of rows that outgrow shared memory",
+         NULL,
+         make_matches,
+         build_check,
+         expect_checked,
+         {{1e-5}, {1e-6}},
+         .sizes = {{8192, 2}, {8203, 12}, {16384, 3}}},
         SPARSE_CASE("few holes", 0.1),
         SPARSE_CASE("holes that break regions up", 0.4),
         SPARSE_CASE("nothing known", 1),

@@ -29,11 +29,10 @@ static void sum_blocks(const ks_tile_work *work, block_sums *blocks, ks_box all)
     for (int y = 0; y < work->window.height; y++) {
         const float *correlation = ks_image_row(&work->correlation, y);
         const float *grey = ks_image_row(&work->images[KS_FIRST], y);
-        const float *other = ks_image_row(&work->images[KS_SECOND], y);
         block_sums *row = blocks + y / BLOCK * all.width;
         for (int x = 0; x < work->window.width; x++) {
             row[x / BLOCK].correlation += correlation[x] > 0 ? correlation[x] : 0;
-            row[x / BLOCK].pixels += !isnan(grey[x] + other[x]) || !isnan(correlation[x]);
+            row[x / BLOCK].pixels += !isnan(grey[x]);
         }
     }
 }

@@ -100,12 +100,28 @@ static ks_status refine(ks_tile_work *work)
     return status;
 }
 
+/* Removing outliers leaves crumbs of the patches that were too large for matching to drop. */
+static ks_status sweep_up(ks_tile_work *work)
+{
+    const ks_image crumbs = work->disparity;
+    work->disparity = work->rough;
+    work->rough = crumbs;
+    use_device(work->context, KS_DEVICE_CPU);
+    ks_graph *graph;
+    KS_TRY(ks_graph_create(work->context, &graph));
+    const ks_resource disparity = ks_graph_input(graph, "disparity", &crumbs);
+    ks_graph_output(graph, ks_graph_despeckle(graph, disparity, SPECKLE_SIZE), &work->disparity);
+    const ks_status status = ks_graph_run(graph);
+    ks_graph_destroy(graph);
+    return status;
+}
+
 static ks_status measure(ks_tile_work *work)
 {
     static ks_status (*const steps[])(ks_tile_work *) = {
         place_frame,    ks_survey_tile,      ks_fit_guide,   rectify_first,
         rectify_second, ks_measure_pointing, rectify_second, match,
-        refine,         ks_remove_outliers,  ks_triangulate,
+        refine,         ks_remove_outliers,  sweep_up,       ks_triangulate,
     };
     use_device(work->context, KS_DEVICE_CPU);
     for (int i = 0; i < KS_COUNT(steps) && !work->lost; i++)

@@ -120,6 +120,10 @@ typedef struct ks_stereo_maps {
 KS_API ks_stereo_maps ks_graph_stereo(ks_graph *graph, ks_resource left, ks_resource right,
                                       const ks_stereo_options *options);
 
+/* Makes NaN of each patch of fewer than `size` pixels whose disparities stand apart from those
+ * around it. */
+KS_API ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size);
+
 typedef struct ks_refined_maps {
     ks_resource disparity;
     ks_resource correlation; /* of the 7x7 windows, -1 to 1 */

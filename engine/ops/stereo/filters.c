@@ -104,7 +104,7 @@ static void despeckle_on_gl(ks_gl_pass *pass)
     }
 }
 
-ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, int size)
+ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size)
 {
     static const ks_kernel kernel = {
         .name = "remove speckles",

@@ -57,7 +57,6 @@ typedef struct ks_match_traits {
 ks_resource ks_stereo_check(ks_graph *graph, ks_resource matches, const ks_view views[2],
                             int first);
 ks_match_traits ks_stereo_describe(ks_graph *graph, ks_resource matches, ks_resource disparity);
-ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, int size);
 ks_resource ks_stereo_fill(ks_graph *graph, ks_resource disparity, const ks_fill_params *params);
 ks_resource ks_stereo_median(ks_graph *graph, ks_resource dense, ks_resource known);
 ks_resource ks_stereo_guided_median(ks_graph *graph, ks_resource dense, ks_resource image,

@@ -56,7 +56,7 @@ static matching keep_trusted(ks_graph *graph, ks_resource matches, const ks_view
                              const ks_stereo_options *options)
 {
     const ks_resource checked = ks_stereo_check(graph, matches, views, options->min_disparity);
-    return (matching){matches, ks_stereo_despeckle(graph, checked, options->speckle_size)};
+    return (matching){matches, ks_graph_despeckle(graph, checked, options->speckle_size)};
 }
 
 static ks_resource interpolate(ks_graph *graph, ks_resource sparse, int lowest, int highest,
