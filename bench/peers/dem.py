@@ -19,14 +19,14 @@ import rasterio
 from compare import DATA, PROGRAM, ROOT, THREADS, Array, print_table
 from dem_scene import Scene
 
-PAPER = Scene(3962, 4200, relief=4000, base=0)
-TENTH = Scene(1253, 1328, relief=1265, base=0)  # of the pixels, with the same slopes
+PAPER = Scene(3962, 4200, pixel=5, relief=4000, base=0)
+TENTH = Scene(1253, 1328, pixel=5, relief=1265, base=0)  # of the pixels, with the same slopes
 S2P = ROOT / "build/s2p"
 
 # s2p needs an older NumPy than the other peers, and its packages build with what is installed.
 S2P_INSTALLS = (
     "setuptools<70 wheel numpy<2",
-    "numpy<2 pyproj rasterio utm beautifulsoup4 lxml plyfile ransac requests cffi",
+    "numpy<2 scipy pyproj rasterio utm beautifulsoup4 lxml plyfile ransac requests cffi",
     "--no-build-isolation --pre numpy<2 rpcm srtm4 plyflatten",
     "--no-build-isolation --no-deps s2p==1.0b25",
 )

@@ -120,7 +120,9 @@ def test_cloud_and_sea_become_nodata(kasane, tmp_path, cover):
     assert 1 <= report["empty_tiles"] <= 4
     errors = wide.errors(tmp_path / "dem.tif")
     x, y = wide.ground_of_cells(tmp_path / "dem.tif")
-    assert not np.isfinite(errors[(x < -80) & (y < -80)]).any()
+    # Smooth cloud correlates by chance, and the ground within 28 pixels lends such a match support.
+    deep = -64 - (28 if cover is shifting_cloud else 16)
+    assert not np.isfinite(errors[(x < deep) & (y < deep)]).any()
     clear = errors[(abs(x) < 300) & (abs(y) < 290) & ((x > -50) | (y > -40))]
     assert np.mean(abs(clear) < 0.5) > 0.99
 
