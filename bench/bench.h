@@ -4,6 +4,7 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
+#include <kasane/extend.h>
 #include <kasane/graph.h>
 
 typedef struct bench {
@@ -36,13 +37,6 @@ typedef struct bench_row {
     ks_status (*call)(ks_context *context, void *user);
     void *user;
 } bench_row;
-
-#define BENCH_TRY(call)                  \
-    do {                                 \
-        const ks_status tried_ = (call); \
-        if (tried_ != KS_OK)             \
-            return tried_;               \
-    } while (0)
 
 /* Warms up, repeats, and adds a row: the median time of the whole call and, on OpenGL, of its
  * shaders alone, which is what it costs with the images resident. */

@@ -107,15 +107,15 @@ bool was_given(const invocation *call, const char *option)
 ks_status parse_arguments(invocation *call, int count, char **words)
 {
     flag_list list = {0};
-    TRY(list_flags(call, &list));
+    KS_TRY(list_flags(call, &list));
     for (int code; (code = getopt_long(count, words, ":o:h", list.for_getopt, NULL)) != -1;) {
         if (code >= FIRST_CODE) {
             const flag *given = &list.flags[code - FIRST_CODE];
-            TRY(ks_options_set(call->context, given->table, given->values, given->option,
-                               given->text ? given->text : optarg));
+            KS_TRY(ks_options_set(call->context, given->table, given->values, given->option,
+                                  given->text ? given->text : optarg));
             call->state->given[code - FIRST_CODE] = given->option;
             if (strcmp(given->name, "set") == 0)
-                TRY(add_setting(call, optarg));
+                KS_TRY(add_setting(call, optarg));
         } else if (code == 'o') {
             call->output = optarg;
         } else if (code == 'h') {

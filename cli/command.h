@@ -3,7 +3,7 @@
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
-#include <kasane/context.h>
+#include <kasane/extend.h>
 #include <kasane/io.h>
 
 #include <jansson.h>
@@ -114,12 +114,5 @@ json_t *json_text(const char *text);
 void report_number(invocation *call, const char *key, double value);
 void report_integer(invocation *call, const char *key, long long value);
 void report_text(invocation *call, const char *key, const char *text);
-
-#define TRY(call)                        \
-    do {                                 \
-        const ks_status tried_ = (call); \
-        if (tried_ != KS_OK)             \
-            return tried_;               \
-    } while (0)
 
 #endif

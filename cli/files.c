@@ -12,7 +12,7 @@ static ks_status claim_image(invocation *call, ks_image **image)
 
 ks_status read_image(invocation *call, const char *path, ks_image **image)
 {
-    TRY(claim_image(call, image));
+    KS_TRY(claim_image(call, image));
     /* An operand that is open already may be a pipe, which cannot be opened again. */
     for (int i = 0; i < KS_STREAM_INPUTS; i++)
         if (call->state->sources[i] && path == call->operands[i])
@@ -23,13 +23,13 @@ ks_status read_image(invocation *call, const char *path, ks_image **image)
 ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
                            char note[KS_NOTE_SIZE])
 {
-    TRY(claim_image(call, image));
+    KS_TRY(claim_image(call, image));
     return ks_image_read_noted(call->context, path, *image, note);
 }
 
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image)
 {
-    TRY(claim_image(call, image));
+    KS_TRY(claim_image(call, image));
     return ks_image_create(call->context, shape, *image);
 }
 
@@ -41,7 +41,7 @@ ks_status write_image(invocation *call, const char *path, const ks_image *image)
 ks_status write_text(invocation *call, const char *path, const char *text)
 {
     ks_output *output;
-    TRY(ks_output_open(call->context, is_standard_stream(path) ? "/dev/stdout" : path, &output));
+    KS_TRY(ks_output_open(call->context, is_standard_stream(path) ? "/dev/stdout" : path, &output));
     fputs(text, ks_output_stream(output));
     return ks_output_close(output, KS_OK);
 }

@@ -7,15 +7,15 @@
 static ks_status perform(invocation *call, int count, char **words)
 {
     struct invocation_state *state = call->state;
-    TRY(parse_arguments(call, count, words));
+    KS_TRY(parse_arguments(call, count, words));
     if (state->common.help) {
         print_help(state->command);
         return KS_OK;
     }
-    TRY(check_outputs(call));
-    TRY(ks_context_configure(call->context, &state->settings));
+    KS_TRY(check_outputs(call));
+    KS_TRY(ks_context_configure(call->context, &state->settings));
     start_observing(call);
-    TRY(finish_observing(call, state->command->run(call)));
+    KS_TRY(finish_observing(call, state->command->run(call)));
     return print_report(call);
 }
 

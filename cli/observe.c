@@ -80,7 +80,7 @@ void start_observing(invocation *call)
 static ks_status write_drawings(invocation *call)
 {
     ks_output *output;
-    TRY(ks_output_open(call->context, call->state->common.graph, &output));
+    KS_TRY(ks_output_open(call->context, call->state->common.graph, &output));
     const char *drawing;
     json_t *unused;
     json_object_foreach (call->state->drawings, drawing, unused)

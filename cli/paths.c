@@ -114,9 +114,9 @@ ks_status check_outputs(invocation *call)
         call->state->output_is_piped |= piped;
         call->state->writes_video |= ks_path_names_video(output);
         if (!piped) {
-            TRY(spare_inputs(call, output, inputs.paths, inputs.count));
-            TRY(spare_inputs(call, output, (const char *const *)call->operands,
-                             call->operand_count));
+            KS_TRY(spare_inputs(call, output, inputs.paths, inputs.count));
+            KS_TRY(spare_inputs(call, output, (const char *const *)call->operands,
+                                call->operand_count));
         }
         for (int other = 0; other < i; other++)
             if (same_file(output, outputs.paths[other]))

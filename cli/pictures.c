@@ -13,7 +13,7 @@ ks_status convert_picture(invocation *call, const ks_image *picture, ks_type typ
 {
     ks_shape shape = picture->shape;
     shape.type = type;
-    TRY(ks_image_create(call->context, shape, converted));
+    KS_TRY(ks_image_create(call->context, shape, converted));
     ks_image unmasked = *picture;
     unmasked.mask = NULL;
     const ks_status status = ks_image_convert(call->context, &unmasked, converted);
@@ -85,10 +85,10 @@ static ks_status type_that_fits(invocation *call, const char *path, const ks_ima
 ks_status write_picture(invocation *call, const char *path, const ks_image *picture, ks_type source)
 {
     ks_format_info format;
-    TRY(ks_output_format(call->context, path, &format));
+    KS_TRY(ks_output_format(call->context, path, &format));
     ks_type type = format.holds_numbers ? picture->shape.type : source;
     if (!format.holds_numbers && source != KS_U8 && source != KS_U16)
-        TRY(type_that_fits(call, path, picture, &type));
+        KS_TRY(type_that_fits(call, path, picture, &type));
     if (type == picture->shape.type)
         return write_image(call, path, picture);
 
@@ -114,11 +114,11 @@ ks_status choose_picture_type(invocation *call, const char *path, const ks_image
                               ks_type *type)
 {
     ks_format_info format;
-    TRY(ks_frame_sink_format(call->context, path, &format));
+    KS_TRY(ks_frame_sink_format(call->context, path, &format));
     *type = format.holds_numbers ? KS_F32 : frame->shape.type;
     if (format.holds_numbers || *type == KS_U8 || *type == KS_U16)
         return KS_OK;
-    TRY(type_that_fits(call, path, frame, type));
+    KS_TRY(type_that_fits(call, path, frame, type));
     call->chose_8_bits |= *type == KS_U8;
     return KS_OK;
 }

@@ -70,18 +70,18 @@ static ks_status prepare(session *run, int mode_index)
     const window_options *options = run->options = call->options[MODE_TABLES];
     for (int i = 0; i < MODE_COUNT; i++)
         use_samples(&viewer->settings[i], modes[i], call->context);
-    TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call));
+    KS_TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call));
     viewer->mouse_x = viewer->mouse_y = -1;
     choose_mode(viewer, mode_index);
     if (options->show)
-        TRY(choose_named_view(viewer, options->show));
+        KS_TRY(choose_named_view(viewer, options->show));
     if (options->pass)
         snprintf(viewer->job.probe.pass, sizeof viewer->job.probe.pass, "%s", options->pass);
-    TRY(check_outputs(call));
+    KS_TRY(check_outputs(call));
     if (call->output)
-        TRY(check_target(viewer, call->output));
+        KS_TRY(check_target(viewer, call->output));
     if (options->screenshot)
-        TRY(check_target(viewer, options->screenshot));
+        KS_TRY(check_target(viewer, options->screenshot));
     if (options->screenshot && call->output && strcmp(options->screenshot, call->output) == 0)
         return fail(call, KS_ERROR_OPTION, "%s is named for two outputs", call->output);
     return choose_size(run);
@@ -90,14 +90,14 @@ static ks_status prepare(session *run, int mode_index)
 static ks_status perform(session *run, int mode_index, int count, char **words)
 {
     invocation *call = run->app.call;
-    TRY(parse_arguments(call, count, words));
+    KS_TRY(parse_arguments(call, count, words));
     if (call->state->common.help) {
         print_help(call->state->command);
         return KS_OK;
     }
-    TRY(prepare(run, mode_index));
+    KS_TRY(prepare(run, mode_index));
     const bool offscreen = run->options->screenshot || run->options->frames != KS_AUTO;
-    TRY(offscreen ? render_offscreen(run) : show_window(run));
+    KS_TRY(offscreen ? render_offscreen(run) : show_window(run));
     return print_report(call);
 }
 
@@ -115,8 +115,7 @@ static int view_mode(int mode_index, int count, char **words)
         fail(&call, status, "out of memory");
     }
     if (status != KS_OK)
-        fprintf(stderr, "kasane view: %s\n%s",
-                failure_message(&call), call.detail);
+        fprintf(stderr, "kasane view: %s\n%s", failure_message(&call), call.detail);
 
     free(run);
     for (int i = 0; i < COMMAND_TABLES; i++)

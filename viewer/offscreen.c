@@ -88,7 +88,7 @@ static ks_status render_frames(session *run)
     if (*viewer->trouble.message)
         warn(viewer->call, "%s", viewer->trouble.message);
     if (viewer->call->output)
-        TRY(save_result(viewer, viewer->call->output));
+        KS_TRY(save_result(viewer, viewer->call->output));
     return run->options->screenshot ? save_screenshot(viewer, run->options->screenshot) : KS_OK;
 }
 
@@ -105,7 +105,7 @@ static ks_status draw_offscreen(session *run)
 
 ks_status render_offscreen(session *run)
 {
-    TRY(enter_headless(run->app.call));
+    KS_TRY(enter_headless(run->app.call));
     ks_status status = open_computing(run);
     if (status == KS_OK)
         status = draw_offscreen(run);

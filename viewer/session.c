@@ -14,7 +14,7 @@ ks_status open_computing(session *run)
     trouble failure = {0};
     if (open_workbench(&run->bench, options, run->options->shaders, &failure) != KS_OK)
         return fail_with(viewer->call, &failure);
-    TRY(ks_context_gl_info(run->bench.call.context, &viewer->gl));
+    KS_TRY(ks_context_gl_info(run->bench.call.context, &viewer->gl));
     viewer->job.device = options->device != KS_DEVICE_AUTO ? options->device
                          : viewer->gl.software             ? KS_DEVICE_CPU
                                                            : KS_DEVICE_GL;
@@ -25,7 +25,7 @@ ks_status open_drawing(session *run)
 {
     app *viewer = &run->app;
     viewer->painter.thrifty = viewer->gl.software;
-    TRY(open_canvas(viewer->call, &viewer->canvas));
+    KS_TRY(open_canvas(viewer->call, &viewer->canvas));
     return open_layer_painter(viewer->call, &viewer->painter);
 }
 
@@ -47,7 +47,7 @@ static void report_profile(invocation *call, const result *made)
 static ks_status write_graph(invocation *call, const ks_graph *graph)
 {
     ks_output *output;
-    TRY(ks_output_open(call->context, call->state->common.graph, &output));
+    KS_TRY(ks_output_open(call->context, call->state->common.graph, &output));
     ks_graph_write_dot(graph, ks_output_stream(output));
     return ks_output_close(output, KS_OK);
 }

@@ -47,7 +47,7 @@ static ks_status take_given(ks_context *context, const ks_option_table *table, c
         char text[OPTION_TEXT];
         const char *file = row->type == KS_OPTION_TEXT ? text_option(row, given) : NULL;
         if (is_changed(table, row, given, text))
-            TRY(ks_options_set(context, table, values, row->name, file ? file : text));
+            KS_TRY(ks_options_set(context, table, values, row->name, file ? file : text));
     }
     return KS_OK;
 }
@@ -87,10 +87,10 @@ ks_status use_arguments(settings *chosen, const mode *shown, invocation *call)
             ks_options_reset(shown->command.tables[i], &chosen->options[i]);
     }
     for (int i = 0; i < MODE_TABLES; i++)
-        TRY(take_given(call->context, shown->command.tables[i], call->options[i],
-                       &chosen->options[i]));
+        KS_TRY(take_given(call->context, shown->command.tables[i], call->options[i],
+                          &chosen->options[i]));
     for (int i = 0; i < call->setting_count; i++)
-        TRY(take_assignment(chosen, call, call->settings[i]));
+        KS_TRY(take_assignment(chosen, call, call->settings[i]));
     chosen->output = call->output;
     return KS_OK;
 }

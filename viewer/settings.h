@@ -50,7 +50,6 @@ bool is_program(const char *path);
 assignment *find_assignment(settings *chosen, const char *name);
 void assign(settings *chosen, const char *name, double value);
 
-
 /* command_line.c */
 
 const char *text_option(const ks_option *row, const void *values);

@@ -184,7 +184,7 @@ static ks_status run_threads(desktop *desk)
 static ks_status run_windows(desktop *desk)
 {
     session *run = desk->run;
-    TRY(create_windows(desk));
+    KS_TRY(create_windows(desk));
     glfwMakeContextCurrent(desk->worker.window);
     ks_status status = open_computing(run);
     if (status == KS_OK) {

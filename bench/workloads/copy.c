@@ -15,11 +15,11 @@ static ks_status time_copy(bench *b, int side, int channels)
     ks_image *source;
     ks_image *target;
     ks_graph *graph;
-    BENCH_TRY(bench_image(b, shape, &source));
-    BENCH_TRY(bench_image(b, shape, &target));
+    KS_TRY(bench_image(b, shape, &source));
+    KS_TRY(bench_image(b, shape, &target));
     const size_t bytes = (size_t)source->stride * shape.height;
     memset(source->data, 1, bytes);
-    BENCH_TRY(ks_graph_create(b->context, &graph));
+    KS_TRY(ks_graph_create(b->context, &graph));
     const ks_resource input = ks_graph_input(graph, "source", source);
     ks_graph_output(graph, ks_graph_convert(graph, input, KS_F32), target);
 
@@ -34,7 +34,7 @@ static ks_status time_copy(bench *b, int side, int channels)
 
 static ks_status run(bench *b)
 {
-    BENCH_TRY(time_copy(b, 4096, 1));
+    KS_TRY(time_copy(b, 4096, 1));
     return time_copy(b, 4096, 4);
 }
 

@@ -17,8 +17,8 @@ static ks_status time_denoising(bench *b, int width, int height, int channels)
 {
     const ks_shape shape = {bench_side(b, width), bench_side(b, height), channels, KS_U8};
     job j;
-    BENCH_TRY(bench_scene(b, shape, 0, 0, &j.image));
-    BENCH_TRY(bench_image(b, shape, &j.result));
+    KS_TRY(bench_scene(b, shape, 0, 0, &j.image));
+    KS_TRY(bench_image(b, shape, &j.result));
     char label[64];
     snprintf(label, sizeof label, "%dx%dx%d uint8", shape.width, shape.height, channels);
     return bench_time(b, &(bench_row){label, .stages = true, .call = denoise, .user = &j});
@@ -26,7 +26,7 @@ static ks_status time_denoising(bench *b, int width, int height, int channels)
 
 static ks_status run(bench *b)
 {
-    BENCH_TRY(time_denoising(b, 512, 512, 1));
+    KS_TRY(time_denoising(b, 512, 512, 1));
     return time_denoising(b, 1920, 1080, 3);
 }
 

@@ -30,7 +30,7 @@ static ks_status time_direction(bench *b, const job *j, ks_dwt_shader shader, bo
     options.levels = j->levels;
     options.shader = shader;
     ks_graph *graph;
-    BENCH_TRY(ks_graph_create(b->context, &graph));
+    KS_TRY(ks_graph_create(b->context, &graph));
     const ks_resource input = ks_graph_input(graph, "source", inverse ? j->coefficients : j->image);
     if (inverse)
         ks_graph_output(graph, ks_graph_idwt(graph, input, shape.type, &options), j->restored);
@@ -55,7 +55,7 @@ static ks_status time_job(bench *b, const job *j, bool all_forms, bool both_dire
     const ks_dwt_shader last = on_gl && all_forms ? KS_DWT_SHADER_LUT : first;
     for (int inverse = 0; inverse <= both_directions; inverse++)
         for (ks_dwt_shader shader = first; shader <= last; shader++)
-            BENCH_TRY(time_direction(b, j, shader, inverse));
+            KS_TRY(time_direction(b, j, shader, inverse));
     return KS_OK;
 }
 
@@ -65,25 +65,25 @@ static ks_status time_papers_table(bench *b)
     const ks_shape shape = {bench_side(b, 800), bench_side(b, 600), 3, KS_U8};
     ks_image *image;
     ks_image *coefficients;
-    BENCH_TRY(bench_scene(b, shape, 0, 0, &image));
-    BENCH_TRY(bench_image(b, ks_dwt_shape(shape, NULL), &coefficients));
+    KS_TRY(bench_scene(b, shape, 0, 0, &image));
+    KS_TRY(bench_image(b, ks_dwt_shape(shape, NULL), &coefficients));
     const job j = {"the paper's table", KS_WAVELET_CDF97, 1, image, coefficients};
     return time_job(b, &j, true, false);
 }
 
 static ks_status run(bench *b)
 {
-    BENCH_TRY(time_papers_table(b));
+    KS_TRY(time_papers_table(b));
     const ks_shape shape = {bench_side(b, 4096), bench_side(b, 4096), 1, KS_F32};
     ks_image *image;
     ks_image *coefficients;
     ks_image *restored;
-    BENCH_TRY(bench_scene(b, shape, 0, 0, &image));
-    BENCH_TRY(bench_image(b, shape, &coefficients));
-    BENCH_TRY(bench_image(b, shape, &restored));
+    KS_TRY(bench_scene(b, shape, 0, 0, &image));
+    KS_TRY(bench_image(b, shape, &coefficients));
+    KS_TRY(bench_image(b, shape, &restored));
     const job cdf97 = {"cdf97", KS_WAVELET_CDF97, 5, image, coefficients, restored};
     const job db4 = {"db4", KS_WAVELET_DB4, 5, image, coefficients, restored};
-    BENCH_TRY(time_job(b, &cdf97, true, true));
+    KS_TRY(time_job(b, &cdf97, true, true));
     return time_job(b, &db4, false, true);
 }
 

@@ -27,9 +27,9 @@ static ks_status time_size(bench *b, int side)
     const ks_shape shape = {side, side, 1, KS_F32};
     ks_image *image;
     ks_image *spectrum;
-    BENCH_TRY(bench_scene(b, shape, 0, 0, &image));
-    BENCH_TRY(bench_image(b, ks_rfft_shape(shape), &spectrum));
-    BENCH_TRY(time_job(b, "rfft", &(job){image, spectrum, ks_rfft}, side));
+    KS_TRY(bench_scene(b, shape, 0, 0, &image));
+    KS_TRY(bench_image(b, ks_rfft_shape(shape), &spectrum));
+    KS_TRY(time_job(b, "rfft", &(job){image, spectrum, ks_rfft}, side));
     return time_job(b, "irfft", &(job){spectrum, image, ks_irfft}, side);
 }
 
@@ -37,7 +37,7 @@ static ks_status run(bench *b)
 {
     const int sides[] = {1024, 1009, 2000, 4096};
     for (int i = 0; i < (b->quick ? 1 : 4); i++)
-        BENCH_TRY(time_size(b, bench_side(b, sides[i])));
+        KS_TRY(time_size(b, bench_side(b, sides[i])));
     return KS_OK;
 }
 

@@ -39,8 +39,8 @@ static ks_status time_graph(bench *b, const char *label, ks_graph *graph, ks_pro
     const ks_resource input = ks_graph_input(graph, "scene", scene);
     const ks_resource output = ks_graph_program(graph, program, &input);
     ks_image *result;
-    BENCH_TRY(ks_graph_status(graph));
-    BENCH_TRY(bench_image(b, output.shape, &result));
+    KS_TRY(ks_graph_status(graph));
+    KS_TRY(bench_image(b, output.shape, &result));
     ks_graph_output(graph, output, result);
     char text[96];
     snprintf(text, sizeof text, "%s, %dx%d uint8", label, scene->shape.width, scene->shape.height);
@@ -50,8 +50,8 @@ static ks_status time_graph(bench *b, const char *label, ks_graph *graph, ks_pro
 static ks_status run(bench *b)
 {
     ks_image *scene;
-    BENCH_TRY(bench_scene(b, (ks_shape){bench_side(b, 3840), bench_side(b, 2400), 1, KS_U8}, 0, 0,
-                          &scene));
+    KS_TRY(bench_scene(b, (ks_shape){bench_side(b, 3840), bench_side(b, 2400), 1, KS_U8}, 0, 0,
+                       &scene));
     ks_status status = KS_OK;
     for (size_t i = 0; status == KS_OK && i < sizeof samples / sizeof *samples; i++) {
         ks_program *program;

@@ -46,8 +46,8 @@ static ks_status make_job(bench *b, int side, ks_model model, job *pair)
     const ks_shape shape = {bench_side(b, side), bench_side(b, side), 1, KS_U8};
     *pair = (job){.options = ks_register_defaults()};
     pair->options.model = model;
-    BENCH_TRY(bench_scene(b, shape, 0, 0, &pair->reference));
-    BENCH_TRY(bench_scene(b, shape, 5, 3, &pair->moving));
+    KS_TRY(bench_scene(b, shape, 0, 0, &pair->reference));
+    KS_TRY(bench_scene(b, shape, 5, 3, &pair->moving));
     if (model == KS_MODEL_SHIFT)
         return KS_OK;
     const double a = 12.0 / 13;
@@ -55,7 +55,7 @@ static ks_status make_job(bench *b, int side, ks_model model, job *pair)
     const double centre = 0.5 * shape.width;
     const double matrix[6] = {a, -c, (1 - a + c) * centre, c, a, (1 - a - c) * centre};
     const ks_image *upright = pair->moving;
-    BENCH_TRY(bench_image(b, shape, &pair->moving));
+    KS_TRY(bench_image(b, shape, &pair->moving));
     return ks_warp(b->context, upright, matrix, pair->moving, NULL);
 }
 
@@ -73,7 +73,7 @@ static ks_status time_pair(bench *b, int side, ks_model model)
 {
     static const char *const names[] = {"shift", "rigid", "similarity"};
     job pair;
-    BENCH_TRY(make_job(b, side, model, &pair));
+    KS_TRY(make_job(b, side, model, &pair));
     const bool stages = model == KS_MODEL_RIGID && side == 1024;
     return time_job(b, &pair, names[model], (bench_row){.stages = stages, .call = register_pair});
 }
@@ -81,7 +81,7 @@ static ks_status time_pair(bench *b, int side, ks_model model)
 static ks_status time_many(bench *b)
 {
     job pair;
-    BENCH_TRY(make_job(b, 1024, KS_MODEL_SHIFT, &pair));
+    KS_TRY(make_job(b, 1024, KS_MODEL_SHIFT, &pair));
     const size_t across = pair.moving->shape.width / PATCH;
     pair.results = calloc(across * across, sizeof *pair.results);
     ks_status status = pair.results
@@ -104,10 +104,10 @@ static ks_status run(bench *b)
     for (ks_model model = KS_MODEL_SHIFT; model <= KS_MODEL_RIGID; model++) {
         for (int i = 0; i < 4; i++) {
             if (!b->quick || sides[i] == 1024)
-                BENCH_TRY(time_pair(b, sides[i], model));
+                KS_TRY(time_pair(b, sides[i], model));
         }
     }
-    BENCH_TRY(time_pair(b, 1024, KS_MODEL_SIMILARITY));
+    KS_TRY(time_pair(b, 1024, KS_MODEL_SIMILARITY));
     return time_many(b);
 }
 

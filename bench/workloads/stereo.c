@@ -28,10 +28,9 @@ static ks_status make_pair(bench *b, int width, int height, int disparities, job
     ks_image *scene;
     ks_image *right;
     ks_image *disparity;
-    BENCH_TRY(
-        bench_scene(b, (ks_shape){shape.width + count, shape.height, 1, KS_U8}, 0, 0, &scene));
-    BENCH_TRY(bench_image(b, shape, &right));
-    BENCH_TRY(bench_image(b, (ks_shape){shape.width, shape.height, 1, KS_F32}, &disparity));
+    KS_TRY(bench_scene(b, (ks_shape){shape.width + count, shape.height, 1, KS_U8}, 0, 0, &scene));
+    KS_TRY(bench_image(b, shape, &right));
+    KS_TRY(bench_image(b, (ks_shape){shape.width, shape.height, 1, KS_F32}, &disparity));
     for (int y = 0; y < shape.height; y++) {
         for (int x = 0; x < shape.width; x++) {
             const int shift =
@@ -52,8 +51,8 @@ static ks_status time_with(bench *b, job j, const char *settings, bench_row row)
     char words[128];
     snprintf(words, sizeof words, "%s", settings);
     for (char *rest = words, *name; *words && (name = strsep(&rest, "="));)
-        BENCH_TRY(ks_options_set(b->context, &ks_stereo_option_table, &j.options, name,
-                                 strsep(&rest, " ")));
+        KS_TRY(ks_options_set(b->context, &ks_stereo_option_table, &j.options, name,
+                              strsep(&rest, " ")));
     char threads[32] = "";
     if (row.threads)
         snprintf(threads, sizeof threads, "threads=%d", row.threads);
@@ -81,14 +80,14 @@ static ks_status compare_as_the_paper(bench *b, const job *j)
     static const char *const costs[] = {"method=block cost=census", "method=block cost=zncc"};
     static const char *const isas[] = {"portable", "sse4.2", "avx2", "avx512"};
     ks_cpu_info cpu;
-    BENCH_TRY(ks_context_cpu_info(b->context, &cpu));
+    KS_TRY(ks_context_cpu_info(b->context, &cpu));
     for (size_t i = 0; i < sizeof windows / sizeof *windows; i++)
-        BENCH_TRY(time_with(b, *j, windows[i], (bench_row){0}));
+        KS_TRY(time_with(b, *j, windows[i], (bench_row){0}));
     for (size_t i = 0; i < sizeof costs / sizeof *costs; i++) {
         for (size_t isa = 0; isa < sizeof isas / sizeof *isas; isa++)
-            BENCH_TRY(time_with(b, *j, costs[i], (bench_row){.isa = isas[isa]}));
+            KS_TRY(time_with(b, *j, costs[i], (bench_row){.isa = isas[isa]}));
         for (int threads = 1; threads <= cpu.threads; threads *= 2)
-            BENCH_TRY(time_with(b, *j, costs[i], (bench_row){.threads = threads}));
+            KS_TRY(time_with(b, *j, costs[i], (bench_row){.threads = threads}));
     }
     return KS_OK;
 }
@@ -100,13 +99,13 @@ static ks_status run(bench *b)
                                         "method=block cost=zncc"};
     job pairs[2];
     for (int i = 0; i < 2; i++) {
-        BENCH_TRY(make_pair(b, sizes[i][0], sizes[i][1], sizes[i][2], &pairs[i]));
+        KS_TRY(make_pair(b, sizes[i][0], sizes[i][1], sizes[i][2], &pairs[i]));
         for (size_t n = 0; n < sizeof usual / sizeof *usual; n++)
-            BENCH_TRY(time_with(b, pairs[i], usual[n], (bench_row){.stages = i == 0 && n == 0}));
+            KS_TRY(time_with(b, pairs[i], usual[n], (bench_row){.stages = i == 0 && n == 0}));
     }
     if (b->device == KS_DEVICE_CPU)
         return compare_as_the_paper(b, &pairs[0]);
-    BENCH_TRY(time_with(b, pairs[0], "method=block cost=census shader=fragment", (bench_row){0}));
+    KS_TRY(time_with(b, pairs[0], "method=block cost=census shader=fragment", (bench_row){0}));
     return time_with(b, pairs[0], "method=block cost=zncc shader=fragment", (bench_row){0});
 }
 

@@ -36,15 +36,15 @@ static ks_status time_stages(bench *b, job *work, ks_tile tiles[TILES])
     char label[96];
     snprintf(label, sizeof label, "align %d tiles of %dx%dx%d %s", TILES, tile.width, tile.height,
              tile.channels, ks_type_name(tile.type));
-    BENCH_TRY(bench_time(b, &(bench_row){label, .call = align, .user = work}));
+    KS_TRY(bench_time(b, &(bench_row){label, .call = align, .user = work}));
 
     for (int i = 0; i < TILES; i++) { /* between pixels, as real tiles are */
         tiles[i].x += 0.3;
         tiles[i].y += 0.4;
     }
     ks_shape shape;
-    BENCH_TRY(ks_mosaic_shape(work->mosaic, &shape));
-    BENCH_TRY(bench_image(b, shape, &work->image));
+    KS_TRY(ks_mosaic_shape(work->mosaic, &shape));
+    KS_TRY(bench_image(b, shape, &work->image));
     const double bytes = (double)work->image->stride * shape.height +
                          (double)TILES * (double)tiles[0].image.stride * tile.height;
     snprintf(label, sizeof label, "blend them into %dx%d", shape.width, shape.height);
@@ -58,12 +58,12 @@ static ks_status time_mosaic(bench *b, int side, int channels, ks_type type)
     ks_tile tiles[TILES];
     for (int i = 0; i < TILES; i++) {
         ks_image *image;
-        BENCH_TRY(bench_scene(b, shape, i % ACROSS * step + i * 3 % JITTER,
-                              i / ACROSS * step + i * 5 % JITTER, &image));
+        KS_TRY(bench_scene(b, shape, i % ACROSS * step + i * 3 % JITTER,
+                           i / ACROSS * step + i * 5 % JITTER, &image));
         tiles[i] = (ks_tile){.image = *image};
     }
     job work;
-    BENCH_TRY(ks_mosaic_create(b->context, tiles, TILES, &work.mosaic));
+    KS_TRY(ks_mosaic_create(b->context, tiles, TILES, &work.mosaic));
     const ks_status status = time_stages(b, &work, tiles);
     ks_mosaic_destroy(work.mosaic);
     return status;
@@ -71,7 +71,7 @@ static ks_status time_mosaic(bench *b, int side, int channels, ks_type type)
 
 static ks_status run(bench *b)
 {
-    BENCH_TRY(time_mosaic(b, 1024, 1, KS_U16));
+    KS_TRY(time_mosaic(b, 1024, 1, KS_U16));
     return b->quick ? KS_OK : time_mosaic(b, 512, 3, KS_U8);
 }
 

@@ -17,11 +17,11 @@ static ks_status run_devices(invocation *call, const bench_plan *plan)
 {
     const ks_device asked = ks_context_settings(call->context).device;
     if (asked != KS_DEVICE_GL)
-        TRY(bench_run(call->context, KS_DEVICE_CPU, plan));
+        KS_TRY(bench_run(call->context, KS_DEVICE_CPU, plan));
     ks_gl_info gl;
     if (asked == KS_DEVICE_GL || (asked == KS_DEVICE_AUTO &&
                                   ks_context_gl_info(call->context, &gl) == KS_OK && !gl.software))
-        TRY(bench_run(call->context, KS_DEVICE_GL, plan));
+        KS_TRY(bench_run(call->context, KS_DEVICE_GL, plan));
     return KS_OK;
 }
 

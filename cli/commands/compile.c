@@ -28,7 +28,7 @@ static ks_status compile(invocation *call, ks_program *program)
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
         types[i] = samples[i].type;
     destroy_arrays(samples);
-    TRY(status);
+    KS_TRY(status);
 
     const char *file = file_name(call->output);
     const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
@@ -41,7 +41,7 @@ static ks_status compile(invocation *call, ks_program *program)
     char name[NAME_MAX + 1];
     snprintf(name, sizeof name, "%.*s", (int)(suffix - file), file);
     ks_emitted emitted;
-    TRY(ks_program_emit(program, name, has_samples ? types : NULL, options, &emitted));
+    KS_TRY(ks_program_emit(program, name, has_samples ? types : NULL, options, &emitted));
     explain_program(call, program);
     if (options->emit == KS_EMIT_MEX && strcmp(suffix, ".mex") == 0)
         return build_mex(call, emitted.text);
@@ -49,8 +49,8 @@ static ks_status compile(invocation *call, ks_program *program)
         return write_text(call, call->output, emitted.text);
     char header[PATH_MAX];
     snprintf(header, sizeof header, "%.*s.h", (int)(suffix - call->output), call->output);
-    TRY(spare_header(call, header));
-    TRY(write_text(call, call->output, emitted.text));
+    KS_TRY(spare_header(call, header));
+    KS_TRY(write_text(call, call->output, emitted.text));
     report_text(call, "header", header);
     return write_text(call, header, emitted.header);
 }

@@ -13,7 +13,7 @@ static void report_shape(void *user, int index, const ks_image frames[])
 static ks_status run(invocation *call)
 {
     bool moving;
-    TRY(open_streams(call, &moving));
+    KS_TRY(open_streams(call, &moving));
     call->origin = ks_origin_of(call->operands[0]);
     ks_stream_job job = {"converting", .review = report_shape, .user = call};
     return run_stream(call, &job, (const char *[KS_STREAM_RESULTS]){call->output});

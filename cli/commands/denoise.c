@@ -8,7 +8,7 @@ static ks_status report_noise(invocation *call, const ks_image *image, double gi
 {
     ks_noise noise = {1, {given}};
     if (isnan(given))
-        TRY(ks_estimate_noise(call->context, image, &noise));
+        KS_TRY(ks_estimate_noise(call->context, image, &noise));
     report_number(call, "sigma", noise.sigma[0]);
     if (noise.planes == 3)
         report_number(call, "chroma_sigma", hypot(noise.sigma[1], noise.sigma[2]) / M_SQRT2);
@@ -22,7 +22,7 @@ static ks_status add_denoising(void *user, ks_graph *graph, const ks_image frame
     invocation *call = user;
     const ks_denoise_options *options = call->options[0];
     ks_type type;
-    TRY(choose_picture_type(call, call->output, &frames[0], &type));
+    KS_TRY(choose_picture_type(call, call->output, &frames[0], &type));
     results[0] = ks_graph_denoise(graph, inputs[0], type, options);
     return json_object_get(call->report, "sigma") ? KS_OK
                                                   : report_noise(call, &frames[0], options->sigma);
@@ -38,10 +38,10 @@ static ks_status run(invocation *call)
 {
     const ks_denoise_options *options = call->options[0];
     ks_format_info format;
-    TRY(ks_frame_sink_format(call->context, call->output, &format));
+    KS_TRY(ks_frame_sink_format(call->context, call->output, &format));
     call->origin = ks_origin_of(call->operands[0]);
     bool moving;
-    TRY(open_streams(call, &moving));
+    KS_TRY(open_streams(call, &moving));
     if (moving) {
         ks_stream_job job = {"denoising", .masked = true, .visit = check_frame,
                              .recipe = add_denoising, .user = call};
@@ -49,16 +49,16 @@ static ks_status run(invocation *call)
     }
 
     ks_image *image;
-    TRY(read_image(call, call->operands[0], &image));
+    KS_TRY(read_image(call, call->operands[0], &image));
 
     /* The usual case, 8 bits in and out, needs no image of floats between. */
     ks_shape shape = image->shape;
     if (format.holds_numbers || shape.type != KS_U8)
         shape.type = KS_F32;
     ks_image *result;
-    TRY(new_image(call, shape, &result));
-    TRY(ks_denoise(call->context, image, result, options));
-    TRY(report_noise(call, image, options->sigma));
+    KS_TRY(new_image(call, shape, &result));
+    KS_TRY(ks_denoise(call->context, image, result, options));
+    KS_TRY(report_noise(call, image, options->sigma));
 
     ks_image masked = *result;
     masked.mask = image->mask;

@@ -19,8 +19,8 @@ static ks_status draw_bands(invocation *call, const ks_image *coefficients)
 {
     const band_request *extra = call->options[1];
     ks_image *picture;
-    TRY(new_image(call, ks_dwt_picture_shape(coefficients->shape), &picture));
-    TRY(ks_dwt_picture(call->context, coefficients, picture, extra->gain, call->options[0]));
+    KS_TRY(new_image(call, ks_dwt_picture_shape(coefficients->shape), &picture));
+    KS_TRY(ks_dwt_picture(call->context, coefficients, picture, extra->gain, call->options[0]));
     return ks_image_write(call->context, call->output, picture);
 }
 
@@ -30,14 +30,14 @@ static ks_status keep_largest(invocation *call, const ks_image *image, ks_image 
 {
     const band_request *extra = call->options[1];
     ks_image *kept;
-    TRY(new_image(call, (*coefficients)->shape, &kept));
-    TRY(ks_dwt_keep(call->context, *coefficients, kept, extra->keep, call->options[0]));
+    KS_TRY(new_image(call, (*coefficients)->shape, &kept));
+    KS_TRY(ks_dwt_keep(call->context, *coefficients, kept, extra->keep, call->options[0]));
     report_kept(call, kept);
     /* The image takes the place of the full set, whose samples are as wide. */
     *restored = *coefficients;
     (*restored)->shape.type = KS_F32;
     *coefficients = kept;
-    TRY(ks_idwt(call->context, kept, *restored, call->options[0]));
+    KS_TRY(ks_idwt(call->context, kept, *restored, call->options[0]));
     return report_psnr(call, image, *restored);
 }
 
@@ -50,34 +50,35 @@ static ks_status run(invocation *call)
         return fail(call, KS_ERROR_OPTION, "nothing to do: give -o OUT, --energy or --keep");
     ks_format_info format = {0};
     if (extra->restored)
-        TRY(ks_frame_sink_format(call->context, extra->restored, &format));
+        KS_TRY(ks_frame_sink_format(call->context, extra->restored, &format));
     if (call->output)
-        TRY(ks_frame_sink_format(call->context, call->output, &format));
+        KS_TRY(ks_frame_sink_format(call->context, call->output, &format));
     bool moving;
-    TRY(open_streams(call, &moving));
+    KS_TRY(open_streams(call, &moving));
     if (moving)
         return transform_stream(call, options, extra);
 
     ks_image *image;
     ks_image *coefficients;
     ks_image *restored = NULL;
-    TRY(read_image(call, call->operands[0], &image));
-    TRY(new_image(call, ks_dwt_shape(image->shape, options), &coefficients));
-    TRY(ks_dwt(call->context, image, coefficients, options));
+    KS_TRY(read_image(call, call->operands[0], &image));
+    KS_TRY(new_image(call, ks_dwt_shape(image->shape, options), &coefficients));
+    KS_TRY(ks_dwt(call->context, image, coefficients, options));
     report_transform(call, image->shape, options);
     if (keeps)
-        TRY(keep_largest(call, image, &coefficients, &restored));
+        KS_TRY(keep_largest(call, image, &coefficients, &restored));
 
     /* Also when it is not asked for, since this is what warns of unknown coefficients. */
     ks_dwt_energies energies;
-    TRY(ks_dwt_energy(call->context, coefficients, &energies, options));
+    KS_TRY(ks_dwt_energy(call->context, coefficients, &energies, options));
 
     if (call->output)
-        TRY(format.holds_numbers ? write_coefficients(call, call->output, coefficients, options, image->shape)
-                                 : draw_bands(call, coefficients));
+        KS_TRY(format.holds_numbers
+                   ? write_coefficients(call, call->output, coefficients, options, image->shape)
+                   : draw_bands(call, coefficients));
     call->origin = ks_origin_of(call->operands[0]);
     if (extra->restored)
-        TRY(write_picture(call, extra->restored, restored, image->shape.type));
+        KS_TRY(write_picture(call, extra->restored, restored, image->shape.type));
     if (extra->energy || call->json)
         report_energies(call, image->shape, &energies);
     return KS_OK;

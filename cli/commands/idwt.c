@@ -48,10 +48,10 @@ static ks_status run(invocation *call)
     ks_dwt_options *options = call->options[0];
     const extras *extra = call->options[1];
     ks_format_info format;
-    TRY(ks_output_format(call->context, call->output, &format));
+    KS_TRY(ks_output_format(call->context, call->output, &format));
     ks_image *coefficients;
     char note[KS_NOTE_SIZE];
-    TRY(read_noted_image(call, call->operands[0], &coefficients, note));
+    KS_TRY(read_noted_image(call, call->operands[0], &coefficients, note));
     const ks_type stored = coefficients->shape.type;
     if (stored == KS_U8 || stored == KS_U16)
         return fail(call, KS_ERROR_ARGUMENT,
@@ -60,13 +60,13 @@ static ks_status run(invocation *call)
                     call->operands[0], ks_type_name(stored));
 
     ks_type type = KS_I32;
-    TRY(follow_note(call, note, coefficients->shape, options, &type));
+    KS_TRY(follow_note(call, note, coefficients->shape, options, &type));
     ks_shape shape = ks_dwt_shape(coefficients->shape, options);
     if (!format.holds_numbers)
         shape.type = KS_F32;
     ks_image *image;
-    TRY(new_image(call, shape, &image));
-    TRY(ks_idwt(call->context, coefficients, image, options));
+    KS_TRY(new_image(call, shape, &image));
+    KS_TRY(ks_idwt(call->context, coefficients, image, options));
     report_transform(call, shape, options);
     if (format.holds_numbers)
         return ks_image_write(call->context, call->output, image);

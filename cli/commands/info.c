@@ -10,7 +10,7 @@ static json_t *describe_gl(const ks_gl_info *gl)
 static ks_status run(invocation *call)
 {
     ks_cpu_info cpu;
-    TRY(ks_context_cpu_info(call->context, &cpu));
+    KS_TRY(ks_context_cpu_info(call->context, &cpu));
     report_text(call, "version", KS_VERSION);
     json_object_set_new(call->report, "cpu",
                         json_pack("{s:s,s:i}", "isa", cpu.isa, "threads", cpu.threads));

@@ -27,16 +27,16 @@ static ks_status apply_mask(invocation *call, const ks_image *image, const char 
     if (!path)
         return KS_OK;
     ks_image *file;
-    TRY(read_image(call, path, &file));
+    KS_TRY(read_image(call, path, &file));
     const ks_shape shape = file->shape;
     if (shape.width != image->shape.width || shape.height != image->shape.height)
         return fail(call, KS_ERROR_ARGUMENT, "the mask %s is %dx%d, but its image is %dx%d", path,
                     shape.width, shape.height, image->shape.width, image->shape.height);
     ks_image *mask;
-    TRY(new_image(call, (ks_shape){shape.width, shape.height, 1, KS_U8}, &mask));
+    KS_TRY(new_image(call, (ks_shape){shape.width, shape.height, 1, KS_U8}, &mask));
     const ks_image own = ks_image_mask(image);
     if (own.data)
-        TRY(ks_image_convert(call->context, &own, mask));
+        KS_TRY(ks_image_convert(call->context, &own, mask));
     else
         memset(mask->data, 1, (size_t)shape.width * shape.height);
     masked->mask = mask->data;
@@ -66,8 +66,8 @@ static ks_status write_aligned(invocation *call, const ks_image *moving, ks_shap
     const ks_shape shape = {reference.width, reference.height, moving->shape.channels,
                             moving->shape.type};
     ks_image *aligned;
-    TRY(new_image(call, shape, &aligned));
-    TRY(ks_warp(call->context, moving, found->matrix, aligned, call->options[1]));
+    KS_TRY(new_image(call, shape, &aligned));
+    KS_TRY(ks_warp(call->context, moving, found->matrix, aligned, call->options[1]));
     return write_warped(call, call->output, aligned, call->operands[0], call->operands[1]);
 }
 
@@ -77,13 +77,13 @@ static ks_status run(invocation *call)
     ks_image *reference;
     ks_image *moving;
     ks_image masked[2];
-    TRY(read_image(call, call->operands[0], &reference));
-    TRY(read_image(call, call->operands[1], &moving));
-    TRY(apply_mask(call, reference, masks->reference, &masked[0]));
-    TRY(apply_mask(call, moving, masks->moving, &masked[1]));
+    KS_TRY(read_image(call, call->operands[0], &reference));
+    KS_TRY(read_image(call, call->operands[1], &moving));
+    KS_TRY(apply_mask(call, reference, masks->reference, &masked[0]));
+    KS_TRY(apply_mask(call, moving, masks->moving, &masked[1]));
 
     ks_registration found;
-    TRY(ks_register(call->context, &masked[0], &masked[1], call->options[0], &found));
+    KS_TRY(ks_register(call->context, &masked[0], &masked[1], call->options[0], &found));
     report(call, &found);
     return call->output && found.ok ? write_aligned(call, moving, reference->shape, &found) : KS_OK;
 }

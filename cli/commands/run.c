@@ -48,14 +48,14 @@ static ks_status open_input(session *s, int port, const char *const paths[], int
     ks_frame_source **source = &s->sources[port];
     if (count == 1 && ks_path_holds_array(*paths))
         return read_array(s->call, *paths, &s->inputs[port]);
-    TRY((s->pipeline ? ks_frame_source_open_ahead : ks_frame_source_open_list)(context, paths,
-                                                                               count, source));
+    KS_TRY((s->pipeline ? ks_frame_source_open_ahead : ks_frame_source_open_list)(context, paths,
+                                                                                  count, source));
     if (!ks_frame_source_is_still(*source)) {
         s->stream = s->stream ? s->stream : *source;
         return KS_OK;
     }
     s->is_still[port] = true;
-    TRY(ks_frame_source_next(*source, &s->inputs[port].image));
+    KS_TRY(ks_frame_source_next(*source, &s->inputs[port].image));
     s->inputs[port].type = ks_array_type_of(s->inputs[port].image.shape);
     return KS_OK;
 }
@@ -63,7 +63,7 @@ static ks_status open_input(session *s, int port, const char *const paths[], int
 static ks_status open_output(session *s, int port)
 {
     program_output *output = &s->outputs[port];
-    TRY(name_output(s->call, s->info->outputs[port], output));
+    KS_TRY(name_output(s->call, s->info->outputs[port], output));
     if (!s->stream && !ks_path_names_video(output->path))
         return KS_OK;
     return (s->pipeline ? ks_frame_sink_open_behind : ks_frame_sink_open)(
@@ -76,15 +76,15 @@ static ks_status open_files(session *s)
     const char *const *paths = (const char *const *)call->operands + 1;
     const bool is_list = s->info->input_count == 1 && call->operand_count > 2;
     if (!is_list)
-        TRY(check_input_count(call, s->program));
+        KS_TRY(check_input_count(call, s->program));
     for (int i = 0; i < s->info->input_count; i++)
-        TRY(open_input(s, i, paths + i, is_list ? call->operand_count - 1 : 1));
+        KS_TRY(open_input(s, i, paths + i, is_list ? call->operand_count - 1 : 1));
     s->output_count = strstr(call->output, PLACEHOLDER) ? s->info->output_count : 1;
     if (s->output_count < s->info->output_count)
         warn(call, "only '%s' is written: put " PLACEHOLDER " in the output's name to get all %d",
              s->info->outputs[0], s->info->output_count);
     for (int i = 0; i < s->output_count; i++)
-        TRY(open_output(s, i));
+        KS_TRY(open_output(s, i));
     return KS_OK;
 }
 
@@ -108,20 +108,20 @@ static ks_status bind_frame(session *s)
     if (fits)
         return KS_OK;
     drop_graph(s);
-    TRY(ks_graph_create(context, &s->graph));
+    KS_TRY(ks_graph_create(context, &s->graph));
     for (int i = 0; i < s->info->input_count; i++)
         s->bound[i] = (ks_graph_array){
             s->inputs[i].type, ks_graph_input(s->graph, s->info->inputs[i], &s->inputs[i].image)};
     ks_graph_array results[KS_PROGRAM_MAX_PORTS];
     ks_graph_program_arrays(s->graph, s->program, s->bound, results);
-    TRY(ks_graph_status(s->graph));
+    KS_TRY(ks_graph_status(s->graph));
     for (int i = 0; i < s->output_count; i++) {
         ks_array *array = &s->outputs[i].array;
         array->type = results[i].type;
-        TRY(ks_image_create(context, results[i].resource.shape, &array->image));
+        KS_TRY(ks_image_create(context, results[i].resource.shape, &array->image));
         ks_graph_output(s->graph, results[i].resource, &array->image);
     }
-    TRY(ks_graph_plan(s->graph));
+    KS_TRY(ks_graph_plan(s->graph));
     explain_program(s->call, s->program);
     return KS_OK;
 }
@@ -129,9 +129,10 @@ static ks_status bind_frame(session *s)
 static ks_status deliver(session *s, program_output *output, int frame)
 {
     ks_origin *origin = &s->call->origin;
-    *origin = origin_of_result(s->call->operands[1], s->inputs[0].image.shape, output->array.image.shape);
+    *origin =
+        origin_of_result(s->call->operands[1], s->inputs[0].image.shape, output->array.image.shape);
     if (output->sink && frame == 0)
-        TRY(ks_frame_sink_set_origin(output->sink, origin, s->sources[0] == s->stream));
+        KS_TRY(ks_frame_sink_set_origin(output->sink, origin, s->sources[0] == s->stream));
     return write_output(s->call, output, s->inputs, s->missing != MISSING_STORED);
 }
 
@@ -162,7 +163,7 @@ static ks_status next_frames(session *s, bool *ended)
     for (int i = 0; i < s->info->input_count; i++) {
         if (!s->sources[i] || s->is_still[i])
             continue;
-        TRY(ks_frame_source_next(s->sources[i], &s->inputs[i].image));
+        KS_TRY(ks_frame_source_next(s->sources[i], &s->inputs[i].image));
         s->inputs[i].type = ks_array_type_of(s->inputs[i].image.shape);
         streams++;
         finished += !s->inputs[i].image.data;
@@ -175,18 +176,18 @@ static ks_status next_frames(session *s, bool *ended)
 
 static ks_status run_frames(session *s)
 {
-    TRY(open_files(s));
+    KS_TRY(open_files(s));
     int frames = 0;
     for (bool ended = false; s->stream || !frames; frames++) {
-        TRY(next_frames(s, &ended));
+        KS_TRY(next_frames(s, &ended));
         if (ended)
             break;
-        TRY(bind_frame(s));
+        KS_TRY(bind_frame(s));
         for (int i = 0; i < s->info->input_count; i++)
-            TRY(fill_missing(s, i));
-        TRY(ks_graph_run(s->graph));
+            KS_TRY(fill_missing(s, i));
+        KS_TRY(ks_graph_run(s->graph));
         for (int i = 0; i < s->output_count; i++)
-            TRY(deliver(s, &s->outputs[i], frames));
+            KS_TRY(deliver(s, &s->outputs[i], frames));
     }
     if (strcmp(s->call->output, "-") != 0)
         report_integer(s->call, "frames", frames);

@@ -19,7 +19,7 @@ static ks_status steady(invocation *call, ks_frame_source *source, ks_output *tr
     ks_frame_sink *sink;
     call->origin = ks_origin_of(ks_frame_source_path(source));
     call->origin.has_gaps = true;
-    TRY(open_sink(call, call->output, &sink));
+    KS_TRY(open_sink(call, call->output, &sink));
     ks_drift_summary summary;
     const ks_status status =
         ks_stabilize(call->context, source, sink, track ? ks_output_stream(track) : NULL,
@@ -37,7 +37,7 @@ static ks_status run(invocation *call)
 {
     const char *track_path = ((const track_file *)call->options[2])->path;
     ks_frame_source *source;
-    TRY(open_stream_list(call, &source));
+    KS_TRY(open_stream_list(call, &source));
     if (ks_frame_source_is_hyperstack(source))
         return fail(call, KS_ERROR_UNSUPPORTED,
                     "the pages of %s mix channels, slices or times; split it with `kasane convert "
@@ -45,7 +45,7 @@ static ks_status run(invocation *call)
                     call->operands[0]);
     ks_output *track = NULL;
     if (track_path)
-        TRY(ks_track_open(call->context, track_path, source, &track));
+        KS_TRY(ks_track_open(call->context, track_path, source, &track));
     return ks_output_close(track, steady(call, source, track));
 }
 

@@ -48,7 +48,7 @@ static ks_status check_request(invocation *call)
     const ks_camera_options *camera = call->options[CAMERA];
     const char *maps[] = {call->output, files->confidence, files->vertical, files->depth};
     for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
-        TRY(check_map_format(call, maps[i]));
+        KS_TRY(check_map_format(call, maps[i]));
     if (files->side_by_side && call->operand_count == 2)
         return fail(call, KS_ERROR_OPTION, "--side-by-side takes one input, not two");
     if (files->vertical &&
@@ -63,7 +63,7 @@ static ks_status check_request(invocation *call)
 static ks_status rectify_left(invocation *call, const ks_stereo_pair *pair, ks_image **rectified)
 {
     ks_graph *graph;
-    TRY(ks_graph_create(call->context, &graph));
+    KS_TRY(ks_graph_create(call->context, &graph));
     const ks_resource raw = ks_graph_input(graph, "left", pair->left);
     const ks_resource result =
         ks_graph_remap(graph, raw, ks_graph_input(graph, "map", pair->left_map), NULL);
@@ -83,15 +83,15 @@ static ks_status write_geometry(invocation *call, const ks_stereo_pair *pair,
 {
     const stereo_files *files = call->options[FILES];
     ks_image *depth;
-    TRY(new_image(call, disparity->shape, &depth));
-    TRY(ks_depth(call->context, disparity, depth, call->options[CAMERA]));
+    KS_TRY(new_image(call, disparity->shape, &depth));
+    KS_TRY(ks_depth(call->context, disparity, depth, call->options[CAMERA]));
     if (files->depth)
-        TRY(write_map(call, files->depth, depth, 0, 0));
+        KS_TRY(write_map(call, files->depth, depth, 0, 0));
     if (!files->cloud)
         return KS_OK;
     ks_image *rectified = NULL;
     if (pair->left_map)
-        TRY(rectify_left(call, pair, &rectified));
+        KS_TRY(rectify_left(call, pair, &rectified));
     return ks_point_cloud_write(call->context, files->cloud, depth,
                                 rectified ? rectified : pair->left, call->options[CAMERA]);
 }
@@ -101,15 +101,15 @@ static ks_status write_results(invocation *call, const ks_stereo_pair *pair,
 {
     const stereo_files *files = call->options[FILES];
     ks_format_info format;
-    TRY(ks_output_format(call->context, call->output, &format));
+    KS_TRY(ks_output_format(call->context, call->output, &format));
     if (files->kitti && format.widest_type == KS_U16)
-        TRY(write_kitti(call, call->output, maps->disparity));
+        KS_TRY(write_kitti(call, call->output, maps->disparity));
     else
-        TRY(write_map(call, call->output, maps->disparity, 0, 0));
+        KS_TRY(write_map(call, call->output, maps->disparity, 0, 0));
     if (files->confidence)
-        TRY(write_map(call, files->confidence, maps->confidence, 0, 1));
+        KS_TRY(write_map(call, files->confidence, maps->confidence, 0, 1));
     if (files->vertical)
-        TRY(write_map(call, files->vertical, maps->vertical, -reach, reach));
+        KS_TRY(write_map(call, files->vertical, maps->vertical, -reach, reach));
     return files->depth || files->cloud ? write_geometry(call, pair, maps->disparity) : KS_OK;
 }
 
@@ -117,30 +117,30 @@ static ks_status match_pair(invocation *call)
 {
     const stereo_files *files = call->options[FILES];
     ks_stereo_pair pair = {0};
-    TRY(read_pair(call, files, &pair));
+    KS_TRY(read_pair(call, files, &pair));
     const ks_shape frame = (pair.left_map ? pair.left_map : pair.left)->shape;
     const ks_shape size = {frame.width, frame.height, 1, KS_F32};
     ks_image *truth = NULL;
     if (files->truth)
-        TRY(read_truth(call, files, size, &truth));
+        KS_TRY(read_truth(call, files, size, &truth));
     if (files->calibration)
-        TRY(read_calibration(call, files->calibration, size, call->options[MATCHING],
-                             call->options[CAMERA]));
+        KS_TRY(read_calibration(call, files->calibration, size, call->options[MATCHING],
+                                call->options[CAMERA]));
 
     ks_image *images[3] = {0};
     for (int i = 0; i < (files->vertical ? 3 : 2); i++)
-        TRY(new_image(call, size, &images[i]));
+        KS_TRY(new_image(call, size, &images[i]));
     const ks_stereo_outputs maps = {images[0], images[1], images[2]};
     ks_stereo_report made;
-    TRY(ks_stereo_match(call->context, &pair, &maps, call->options[MATCHING], &made));
+    KS_TRY(ks_stereo_match(call->context, &pair, &maps, call->options[MATCHING], &made));
 
     report_settings(call, size, &made.used);
     report_integer(call, "tiles", made.tiles);
     ks_stereo_verdict verdict;
-    TRY(ks_stereo_judge(call->context, &pair, &maps, &made.used, &verdict));
+    KS_TRY(ks_stereo_judge(call->context, &pair, &maps, &made.used, &verdict));
     report_share(call, verdict.matched);
     if (truth)
-        TRY(report_errors(call, maps.disparity, truth, &pair));
+        KS_TRY(report_errors(call, maps.disparity, truth, &pair));
     return write_results(call, &pair, &maps, made.used.vertical_search);
 }
 
@@ -148,10 +148,10 @@ static ks_status run(invocation *call)
 {
     const stereo_files *files = call->options[FILES];
     bool moving;
-    TRY(check_request(call));
+    KS_TRY(check_request(call));
     if (call->operand_count == 2 && !files->maps[0])
         call->origin.grid = call->operands[0];
-    TRY(open_streams(call, &moving));
+    KS_TRY(open_streams(call, &moving));
     if (moving || files->side_by_side)
         return match_streams(call, files, call->options[MATCHING], call->options[CAMERA]);
     if (call->operand_count == 1)

@@ -46,7 +46,7 @@ static ks_status parse_grid(invocation *call, const char *text, ks_stitch_option
 static ks_status spare_tiles(invocation *call, const char *output, const ks_tile tiles[], int count)
 {
     for (int i = 0; output && i < count; i++)
-        TRY(spare_inputs(call, output, &tiles[i].path, 1));
+        KS_TRY(spare_inputs(call, output, &tiles[i].path, 1));
     return KS_OK;
 }
 
@@ -55,7 +55,7 @@ static ks_status try_output(invocation *call, const char *path)
 {
     ks_output *output = NULL;
     if (path)
-        TRY(ks_output_open(call->context, path, &output));
+        KS_TRY(ks_output_open(call->context, path, &output));
     ks_output_close(output, KS_CANCELLED);
     return KS_OK;
 }
@@ -82,17 +82,17 @@ static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_til
 {
     const layout_flags *flags = call->options[1];
     ks_shape shape;
-    TRY(ks_mosaic_shape(mosaic, &shape));
+    KS_TRY(ks_mosaic_shape(mosaic, &shape));
     report(call, shape, tiles, count);
     if (flags->positions_out)
-        TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
+        KS_TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
     return ks_mosaic_write(mosaic, call->output, call->options[2]);
 }
 
 static ks_status stitch(invocation *call, ks_tile tiles[], int count)
 {
     ks_mosaic *mosaic;
-    TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
+    KS_TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
     ks_status status = ks_mosaic_align(mosaic, call->options[0]);
     if (status == KS_OK)
         status = write_results(call, mosaic, tiles, count);
@@ -105,9 +105,9 @@ static ks_status stitch_positioned(invocation *call)
     const layout_flags *flags = call->options[1];
     ks_tile *tiles;
     int count;
-    TRY(ks_positions_read(call->context, flags->positions, flags->pixel_size,
-                          (const char *const *)call->operands, call->operand_count, &tiles,
-                          &count));
+    KS_TRY(ks_positions_read(call->context, flags->positions, flags->pixel_size,
+                             (const char *const *)call->operands, call->operand_count, &tiles,
+                             &count));
     ks_status status = spare_tiles(call, call->output, tiles, count);
     if (status == KS_OK)
         status = spare_tiles(call, flags->positions_out, tiles, count);
@@ -122,11 +122,11 @@ static ks_status run(invocation *call)
     ks_stitch_options *options = call->options[0];
     const layout_flags *flags = call->options[1];
     ks_format_info format;
-    TRY(ks_output_format(call->context, call->output, &format));
-    TRY(try_output(call, call->output));
-    TRY(try_output(call, flags->positions_out));
+    KS_TRY(ks_output_format(call->context, call->output, &format));
+    KS_TRY(try_output(call, call->output));
+    KS_TRY(try_output(call, flags->positions_out));
     if (flags->grid)
-        TRY(parse_grid(call, flags->grid, options));
+        KS_TRY(parse_grid(call, flags->grid, options));
     options->positioned = flags->positions != NULL;
     if (options->positioned)
         return stitch_positioned(call);

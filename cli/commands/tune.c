@@ -39,7 +39,7 @@ static ks_status run(invocation *call)
         return fail(call, KS_ERROR_OPTION,
                     "the built-in operations have nothing to tune on the CPU");
     ks_gl_info gl;
-    TRY(ks_context_gl_info(call->context, &gl));
+    KS_TRY(ks_context_gl_info(call->context, &gl));
     report_text(call, "renderer", gl.renderer);
     json_t *trials = json_array();
     json_object_set_new(call->report, "trials", trials);

@@ -13,8 +13,8 @@ ks_status name_output(invocation *call, const char *name, program_output *output
     if (length >= PATH_MAX)
         return fail(call, KS_ERROR_OPTION, "the output's name is too long");
     if (mark)
-        TRY(spare_inputs(call, output->path, (const char *const *)call->operands,
-                         call->operand_count));
+        KS_TRY(spare_inputs(call, output->path, (const char *const *)call->operands,
+                            call->operand_count));
     return ks_frame_sink_format(call->context, output->path, &output->format);
 }
 
@@ -27,7 +27,7 @@ static ks_status mask_result(invocation *call, const ks_array inputs[], ks_image
         if (!input->mask || input->shape.width != shape.width ||
             input->shape.height != shape.height)
             continue;
-        TRY(ks_image_add_mask(call->context, result));
+        KS_TRY(ks_image_add_mask(call->context, result));
         for (int y = 0; y < shape.height; y++) {
             uint8_t *valid = result->mask + y * result->mask_stride;
             for (int x = 0; x < shape.width; x++)
@@ -45,9 +45,9 @@ static ks_status write_frame(invocation *call, program_output *output, const ks_
     if (output->format.holds_numbers || type == KS_U8 || type == KS_U16)
         return ks_frame_sink_write(output->sink, frame);
     if (!output->has_type)
-        TRY(choose_picture_type(call, output->path, frame, &output->type));
+        KS_TRY(choose_picture_type(call, output->path, frame, &output->type));
     else if (output->type == KS_U8 && input != KS_U16)
-        TRY(check_picture_type(call, frame));
+        KS_TRY(check_picture_type(call, frame));
     output->has_type = true;
     ks_image rounded = {0};
     ks_status status =
@@ -69,7 +69,7 @@ ks_origin origin_of_result(const char *input, ks_shape given, ks_shape made)
 }
 
 ks_status write_array(invocation *call, program_output *output, const ks_array *result,
-                             ks_type input)
+                      ks_type input)
 {
     const ks_array_type type = result->type;
     const bool is_plain = type.element <= KS_FLOAT64 && (type.rank < 3 || ks_array_is_image(type));

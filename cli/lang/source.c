@@ -58,7 +58,7 @@ ks_status check_input_count(invocation *call, const ks_program *program)
  * for every command that takes an image, they are narrowed. */
 ks_status read_array(invocation *call, const char *path, ks_array *array)
 {
-    TRY(ks_array_read(call->context, path, array));
+    KS_TRY(ks_array_read(call->context, path, array));
     const char *suffix = strrchr(call->operands[0], '.');
     ks_array_type narrowed = array->type;
     narrowed.element = KS_INT32;
@@ -66,16 +66,16 @@ ks_status read_array(invocation *call, const char *path, ks_array *array)
         (narrowed.rank > 2 && !ks_array_is_image(narrowed)))
         return KS_OK;
     ks_image_destroy(&array->image);
-    TRY(ks_image_read(call->context, path, &array->image));
+    KS_TRY(ks_image_read(call->context, path, &array->image));
     array->type.element = (ks_element)array->image.shape.type;
     return KS_OK;
 }
 
 ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[])
 {
-    TRY(check_input_count(call, program));
+    KS_TRY(check_input_count(call, program));
     for (int i = 1; i < call->operand_count; i++)
-        TRY(read_array(call, call->operands[i], &arrays[i - 1]));
+        KS_TRY(read_array(call, call->operands[i], &arrays[i - 1]));
     return KS_OK;
 }
 

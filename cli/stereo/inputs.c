@@ -17,10 +17,10 @@ ks_status mask_side(invocation *call, const stereo_files *files, int side, const
                     ks_image *image)
 {
     if (!isnan(files->nodata))
-        TRY(ks_image_mask_value(call->context, image, files->nodata));
+        KS_TRY(ks_image_mask_value(call->context, image, files->nodata));
     if (!mask)
         return KS_OK;
-    TRY(check_size(call, files->masks[side], mask->shape, image->shape));
+    KS_TRY(check_size(call, files->masks[side], mask->shape, image->shape));
     return ks_image_mask_by(call->context, image, mask);
 }
 
@@ -29,11 +29,11 @@ static ks_status read_side(invocation *call, const stereo_files *files, int side
 {
     ks_image *image;
     ks_image *mask = NULL;
-    TRY(read_image(call, call->operands[side], &image));
+    KS_TRY(read_image(call, call->operands[side], &image));
     *result = image;
     if (files->masks[side])
-        TRY(read_image(call, files->masks[side], &mask));
-    TRY(mask_side(call, files, side, mask, image));
+        KS_TRY(read_image(call, files->masks[side], &mask));
+    KS_TRY(mask_side(call, files, side, mask, image));
     if (mask)
         ks_image_destroy(mask);
     return KS_OK;
@@ -44,7 +44,7 @@ static ks_status to_floats(invocation *call, ks_image *image)
     if (image->shape.type == KS_F32)
         return KS_OK;
     ks_image floats;
-    TRY(ks_image_create(
+    KS_TRY(ks_image_create(
         call->context,
         (ks_shape){image->shape.width, image->shape.height, image->shape.channels, KS_F32},
         &floats));
@@ -66,10 +66,11 @@ static ks_status read_map(invocation *call, const char *path, const char *second
     ks_image *first;
     ks_image *second = NULL;
     ks_image *merged;
-    TRY(read_image(call, path, &first));
+    KS_TRY(read_image(call, path, &first));
     if (second_path)
-        TRY(read_image(call, second_path, &second));
-    TRY(new_image(call, (ks_shape){first->shape.width, first->shape.height, 2, KS_F32}, &merged));
+        KS_TRY(read_image(call, second_path, &second));
+    KS_TRY(
+        new_image(call, (ks_shape){first->shape.width, first->shape.height, 2, KS_F32}, &merged));
     const ks_status status = ks_map_from_tables(call->context, first, second, merged);
     if (status != KS_OK)
         return fail(call, status, "%s: %s", path, ks_context_message(call->context));
@@ -82,14 +83,14 @@ static ks_status read_map(invocation *call, const char *path, const char *second
 
 ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
 {
-    TRY(read_map(call, files->maps[0], files->second_maps[0], &pair->left_map));
+    KS_TRY(read_map(call, files->maps[0], files->second_maps[0], &pair->left_map));
     return read_map(call, files->maps[1], files->second_maps[1], &pair->right_map);
 }
 
 ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
 {
-    TRY(read_side(call, files, 0, &pair->left));
-    TRY(read_side(call, files, 1, &pair->right));
+    KS_TRY(read_side(call, files, 0, &pair->left));
+    KS_TRY(read_side(call, files, 1, &pair->right));
     return read_maps(call, files, pair);
 }
 
@@ -97,7 +98,7 @@ ks_status read_calibration(invocation *call, const char *path, ks_shape size,
                            ks_stereo_options *options, ks_camera_options *camera)
 {
     int disparities;
-    TRY(ks_camera_read(call->context, path, size.width, size.height, camera, &disparities));
+    KS_TRY(ks_camera_read(call->context, path, size.width, size.height, camera, &disparities));
     if (disparities > 0 && options->max_disparity == KS_AUTO)
         options->max_disparity = disparities - 1;
     return KS_OK;
@@ -105,10 +106,10 @@ ks_status read_calibration(invocation *call, const char *path, ks_shape size,
 
 ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **result)
 {
-    TRY(read_image(call, files->truth, result));
+    KS_TRY(read_image(call, files->truth, result));
     ks_image *truth = *result;
     const ks_type type = truth->shape.type;
-    TRY(check_size(call, files->truth, truth->shape, size));
+    KS_TRY(check_size(call, files->truth, truth->shape, size));
     if (truth->shape.channels != 1)
         return fail(call, KS_ERROR_ARGUMENT, "%s has %d channels, but disparities have one",
                     files->truth, truth->shape.channels);
@@ -120,7 +121,7 @@ ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size,
                          : type == KS_U16           ? KITTI_STEPS
                                                     : 1;
     const bool zero_is_unknown = type == KS_U8 || type == KS_U16;
-    TRY(to_floats(call, truth));
+    KS_TRY(to_floats(call, truth));
     for (int y = 0; y < size.height; y++) {
         float *row = ks_image_row(truth, y);
         for (int x = 0; x < size.width; x++) {

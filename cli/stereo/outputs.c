@@ -31,14 +31,14 @@ ks_status write_map(invocation *call, const char *path, const ks_image *map, dou
                     double high)
 {
     ks_format_info format;
-    TRY(ks_output_format(call->context, path, &format));
+    KS_TRY(ks_output_format(call->context, path, &format));
     if (format.holds_numbers)
         return write_image(call, path, map);
     if (low == high)
         find_bulk(map, &low, &high);
     ks_image picture;
-    TRY(ks_image_create(call->context, (ks_shape){map->shape.width, map->shape.height, 3, KS_U8},
-                        &picture));
+    KS_TRY(ks_image_create(call->context, (ks_shape){map->shape.width, map->shape.height, 3, KS_U8},
+                           &picture));
     ks_status status = ks_colourise(call->context, map, low, high, &picture);
     if (status == KS_OK)
         status = ks_image_write(call->context, path, &picture);
@@ -50,7 +50,7 @@ ks_status write_kitti(invocation *call, const char *path, const ks_image *dispar
 {
     const ks_shape shape = {disparity->shape.width, disparity->shape.height, 1, KS_U16};
     ks_image *coded;
-    TRY(new_image(call, shape, &coded));
+    KS_TRY(new_image(call, shape, &coded));
     for (int y = 0; y < shape.height; y++) {
         const float *row = ks_image_row(disparity, y);
         uint16_t *steps = ks_image_row(coded, y);

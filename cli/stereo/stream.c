@@ -40,7 +40,7 @@ static ks_status widen_range(stereo_stream *stream, const ks_image frames[], boo
     seen.min_disparity = seen.max_disparity = KS_AUTO;
     stream->pair.left = &frames[0];
     stream->pair.right = &frames[1];
-    TRY(ks_stereo_survey(stream->call->context, &stream->pair, &seen));
+    KS_TRY(ks_stereo_survey(stream->call->context, &stream->pair, &seen));
     if (seen.min_disparity == -seen.max_disparity) /* nothing was found */
         return KS_OK;
     const int margin = (seen.max_disparity - seen.min_disparity) / MARGINS_IN_RANGE;
@@ -56,7 +56,7 @@ static ks_status visit_frames(void *user, int index, ks_image frames[], bool *re
 {
     stereo_stream *stream = user;
     for (int side = 0; side < 2; side++)
-        TRY(mask_side(stream->call, stream->files, side, stream->masks[side], &frames[side]));
+        KS_TRY(mask_side(stream->call, stream->files, side, stream->masks[side], &frames[side]));
     return index > 0 && stream->open_above ? widen_range(stream, frames, rebuild) : KS_OK;
 }
 
@@ -75,11 +75,11 @@ static ks_status survey(stereo_stream *stream, const ks_image frames[])
     stream->pair.right = &frames[1];
     const ks_shape size = (stream->pair.left_map ? stream->pair.left_map : &frames[0])->shape;
     if (stream->files->calibration)
-        TRY(read_calibration(stream->call, stream->files->calibration, size, stream->options,
-                             stream->camera));
+        KS_TRY(read_calibration(stream->call, stream->files->calibration, size, stream->options,
+                                stream->camera));
     stream->open_above |= stream->options->max_disparity == KS_AUTO;
     stream->open_below |= stream->open_above && stream->options->min_disparity == KS_AUTO;
-    TRY(ks_stereo_survey(stream->call->context, &stream->pair, stream->options));
+    KS_TRY(ks_stereo_survey(stream->call->context, &stream->pair, stream->options));
     report_settings(stream->call, size, stream->options);
     return KS_OK;
 }
@@ -91,7 +91,7 @@ static ks_status present(invocation *call, ks_graph *graph, const char *path, ks
     if (!path)
         return KS_OK;
     ks_format_info format;
-    TRY(ks_frame_sink_format(call->context, path, &format));
+    KS_TRY(ks_frame_sink_format(call->context, path, &format));
     const double margin = range[0] == range[1];
     *result = format.holds_numbers
                   ? map
@@ -119,7 +119,7 @@ static ks_status add_matching(void *user, ks_graph *graph, const ks_image frames
     invocation *call = stream->call;
     const stereo_files *files = stream->files;
     ks_stereo_options *options = stream->options;
-    TRY(survey(stream, frames));
+    KS_TRY(survey(stream, frames));
     options->confidence = true;
     const ks_resource left = rectified(graph, inputs[0], stream->pair.left_map);
     const ks_resource right = rectified(graph, inputs[1], stream->pair.right_map);
@@ -127,10 +127,10 @@ static ks_status add_matching(void *user, ks_graph *graph, const ks_image frames
 
     const double range[] = {options->min_disparity, options->max_disparity};
     const double reach[] = {-options->vertical_search, options->vertical_search};
-    TRY(present(call, graph, call->output, maps.disparity, range, &results[DISPARITY]));
-    TRY(present(call, graph, files->confidence, maps.confidence, (double[]){0, 1},
-                &results[CONFIDENCE]));
-    TRY(present(call, graph, files->vertical, maps.vertical, reach, &results[VERTICAL]));
+    KS_TRY(present(call, graph, call->output, maps.disparity, range, &results[DISPARITY]));
+    KS_TRY(present(call, graph, files->confidence, maps.confidence, (double[]){0, 1},
+                   &results[CONFIDENCE]));
+    KS_TRY(present(call, graph, files->vertical, maps.vertical, reach, &results[VERTICAL]));
     results[SHARES] = results[CONFIDENCE].id == maps.confidence.id
                           ? ks_graph_convert(graph, maps.confidence, KS_F32)
                           : maps.confidence;
@@ -175,8 +175,8 @@ ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_o
     stereo_stream stream = {call, files, options, camera};
     for (int side = 0; side < 2; side++)
         if (files->masks[side])
-            TRY(read_image(call, files->masks[side], &stream.masks[side]));
-    TRY(read_maps(call, files, &stream.pair));
+            KS_TRY(read_image(call, files->masks[side], &stream.masks[side]));
+    KS_TRY(read_maps(call, files, &stream.pair));
     ks_stream_job job = {
         .task = "matching",
         .side_by_side = call->operand_count == 1,
@@ -187,7 +187,7 @@ ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_o
     };
     const char *const paths[KS_STREAM_RESULTS] = {call->output, files->confidence, files->vertical,
                                                   files->depth};
-    TRY(run_stream(call, &job, paths));
+    KS_TRY(run_stream(call, &job, paths));
     judge_stream(&stream);
     return KS_OK;
 }

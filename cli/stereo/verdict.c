@@ -26,7 +26,7 @@ ks_status report_errors(invocation *call, const ks_image *disparity, const ks_im
     counted.mask = pair->left_map ? NULL : pair->left->mask;
     counted.mask_stride = pair->left->mask_stride;
     ks_stereo_errors errors;
-    TRY(ks_stereo_score(call->context, disparity, &counted, &errors));
+    KS_TRY(ks_stereo_score(call->context, disparity, &counted, &errors));
     report_number(call, "bad1", errors.bad1);
     report_number(call, "bad2", errors.bad2);
     report_number(call, "mean_error", errors.mean_error);

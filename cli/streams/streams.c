@@ -68,7 +68,7 @@ static ks_status open_pair(invocation *call)
 ks_status open_streams(invocation *call, bool *moving)
 {
     ks_frame_source **sources = call->state->sources;
-    TRY(call->operand_count == 2 ? open_pair(call) : open_operands(call, 0, 1, sources));
+    KS_TRY(call->operand_count == 2 ? open_pair(call) : open_operands(call, 0, 1, sources));
     *moving = call->state->writes_video;
     for (int i = 0; i < call->operand_count; i++)
         *moving |= !ks_frame_source_is_still(sources[i]);
@@ -77,7 +77,7 @@ ks_status open_streams(invocation *call, bool *moving)
 
 ks_status open_stream_list(invocation *call, ks_frame_source **source)
 {
-    TRY(open_operands(call, 0, call->operand_count, call->state->sources));
+    KS_TRY(open_operands(call, 0, call->operand_count, call->state->sources));
     *source = call->state->sources[0];
     return KS_OK;
 }
@@ -92,8 +92,8 @@ static ks_status open_for(invocation *call, const char *path, bool each_frame, k
     struct invocation_state *state = call->state;
     *sink = NULL;
     if (state->sources[1])
-        TRY(ks_frame_source_spare(call->context, state->sources[1], path));
-    TRY(ks_frame_sink_open_behind(call->context, path, state->sources[0], sink));
+        KS_TRY(ks_frame_source_spare(call->context, state->sources[1], path));
+    KS_TRY(ks_frame_sink_open_behind(call->context, path, state->sources[0], sink));
     ks_frame_sink_set_rate(*sink, chosen_rate(call));
     state->streaming = !ks_frame_source_is_still(state->sources[0]);
     if (state->streaming)

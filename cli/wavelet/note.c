@@ -69,7 +69,7 @@ ks_status follow_note(invocation *call, char *note, ks_shape shape, ks_dwt_optio
         return KS_OK;
     }
     const ks_dwt_options flags = *options;
-    TRY(read_note(call, note, options, type));
+    KS_TRY(read_note(call, note, options, type));
     *options = resolved(*options, &shape);
     for (int i = 0; i < NOTED_OPTIONS; i++) {
         const ks_option *row = &ks_dwt_option_table.options[i];

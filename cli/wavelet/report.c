@@ -69,11 +69,11 @@ ks_status report_psnr(invocation *call, const ks_image *image, const ks_image *r
 {
     const ks_shape shape = restored->shape;
     ks_image *floats;
-    TRY(new_image(call, (ks_shape){shape.width, 1, shape.channels, KS_F32}, &floats));
+    KS_TRY(new_image(call, (ks_shape){shape.width, 1, shape.channels, KS_F32}, &floats));
     errors all = {.lowest = INFINITY, .highest = -INFINITY};
     for (int y = 0; y < shape.height; y++) {
         const ks_image row = ks_image_crop(image, 0, y, shape.width, 1);
-        TRY(ks_image_convert(call->context, &row, floats));
+        KS_TRY(ks_image_convert(call->context, &row, floats));
         add_errors(floats->data, ks_image_row(restored, y), shape.width * shape.channels, &all);
     }
     const size_t bytes = ks_type_size(image->shape.type);

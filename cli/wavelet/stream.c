@@ -20,7 +20,7 @@ typedef struct band_stream {
 static ks_status measure_bands(band_stream *stream, const ks_image *frame)
 {
     ks_graph *graph;
-    TRY(ks_graph_create(stream->call->context, &graph));
+    KS_TRY(ks_graph_create(stream->call->context, &graph));
     const ks_resource bands =
         ks_graph_dwt(graph, ks_graph_input(graph, "first frame", frame), stream->options);
     const ks_resource statistics = ks_graph_dwt_statistics(graph, bands, stream->options);
@@ -80,7 +80,7 @@ static void leave_room(const band_stream *stream, ks_shape frame)
 static ks_status add_picture(band_stream *stream, ks_graph *graph, const ks_image *frame,
                              ks_resource *bands)
 {
-    TRY(measure_bands(stream, frame));
+    KS_TRY(measure_bands(stream, frame));
     leave_room(stream, frame->shape);
     const ks_resource shading = ks_graph_input(graph, "shading", stream->shading);
     ks_graph_hold(graph, shading);
@@ -95,24 +95,24 @@ static ks_status add_bands(void *user, ks_graph *graph, const ks_image frames[],
     invocation *call = stream->call;
     const band_request *request = stream->request;
     ks_resource bands = ks_graph_dwt(graph, inputs[0], stream->options);
-    TRY(ks_graph_status(graph));
+    KS_TRY(ks_graph_status(graph));
     report_transform(call, frames[0].shape, stream->options);
     if (request->keep < 1)
         bands = ks_graph_dwt_keep(graph, bands, request->keep, stream->options);
     if (request->restored) {
         ks_type type;
-        TRY(choose_picture_type(call, request->restored, &frames[0], &type));
+        KS_TRY(choose_picture_type(call, request->restored, &frames[0], &type));
         results[1] = ks_graph_idwt(graph, bands, type, stream->options);
     }
     if (!call->output)
         return KS_OK;
     ks_format_info format;
-    TRY(ks_frame_sink_format(call->context, call->output, &format));
+    KS_TRY(ks_frame_sink_format(call->context, call->output, &format));
     results[0] = bands;
     if (stream->job) {
         char note[KS_NOTE_SIZE];
         make_note(stream->options, NULL, note);
-        TRY(ks_frame_sink_set_origin(stream->job->sinks[0], &(ks_origin){.note = note}, false));
+        KS_TRY(ks_frame_sink_set_origin(stream->job->sinks[0], &(ks_origin){.note = note}, false));
         stream->job = NULL;
     }
     return format.holds_numbers ? KS_OK : add_picture(stream, graph, &frames[0], &results[0]);

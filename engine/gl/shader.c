@@ -26,8 +26,8 @@ static size_t count_invocations(const ks_step *step)
 {
     size_t invocations = 1;
     for (int axis = 0; axis < 3; axis++)
-        invocations *= ks_round_up(ks_step_extent(step->invocations, axis),
-                                   ks_step_extent(step->group, axis));
+        invocations *=
+            ks_round_up(ks_step_extent(step->invocations, axis), ks_step_extent(step->group, axis));
     if (step->compute)
         return invocations;
     const ks_binding *target = step->bindings;

@@ -87,7 +87,8 @@ static void send_out(ks_graph *graph, int id)
     const ks_node *node = &graph->nodes[id];
     if (node->role == KS_HISTORY) {
         ks_graph_time(graph, (ks_timing){"history"});
-        ks_gl_copy(context, ks_node_object(graph, node->source), ks_node_object(graph, id), node->shape);
+        ks_gl_copy(context, ks_node_object(graph, node->source), ks_node_object(graph, id),
+                   node->shape);
     }
     if (node->role != KS_OUTPUT || node->texture)
         return;

@@ -7,7 +7,8 @@
 
 static ks_resource placed(ks_graph *graph, ks_resource resource)
 {
-    if (graph->status == KS_OK && ks_graph_check(graph, ks_gl_executor.place(graph, &graph->nodes[resource.id])))
+    if (graph->status == KS_OK &&
+        ks_graph_check(graph, ks_gl_executor.place(graph, &graph->nodes[resource.id])))
         return resource;
     return KS_NO_RESOURCE;
 }

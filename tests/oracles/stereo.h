@@ -8,12 +8,6 @@
 
 #include <math.h>
 
-// NOLINTBEGIN(bugprone-macro-parentheses): x and y are being declared
-#define FOR_EACH_PIXEL(image, x, y)                     \
-    for (int y = 0; (y) < (image)->shape.height; (y)++) \
-        for (int x = 0; (x) < (image)->shape.width; (x)++)
-// NOLINTEND(bugprone-macro-parentheses)
-
 static inline bool is_inside(const ks_image *image, int x, int y)
 {
     return x >= 0 && y >= 0 && x < image->shape.width && y < image->shape.height;

@@ -8,7 +8,7 @@ static double usable_grey(const ks_image *image, int x, int y)
 
 void oracle_grey(const ks_image *image, int factor, bool whole, const ks_image *grey)
 {
-    FOR_EACH_PIXEL (grey, x, y) {
+    EACH_PIXEL (grey, x, y) {
         double sum = 0;
         double count = 0;
         for (int i = 0; i < factor * factor; i++) {
@@ -24,7 +24,7 @@ void oracle_grey(const ks_image *image, int factor, bool whole, const ks_image *
 void oracle_patch(const ks_image *grey, const ks_image *patched)
 {
     const int side = 2 * KS_PATCH_RADIUS + 1;
-    FOR_EACH_PIXEL (grey, x, y) {
+    EACH_PIXEL (grey, x, y) {
         double sum = 0;
         double count = 0;
         for (int i = 0; i < side * side; i++) {
@@ -58,7 +58,7 @@ double oracle_gain(const ks_image *image)
 
 void oracle_census(const ks_image *grey, double gain, int radius, const ks_image *signatures)
 {
-    FOR_EACH_PIXEL (grey, x, y) {
+    EACH_PIXEL (grey, x, y) {
         const double gradient =
             KS_GRADIENT_SCALE * gain * (level_at(grey, x + 1, y) - level_at(grey, x - 1, y));
         uint32_t words[KS_MAX_CHANNELS] = {(uint32_t)(128 + rint(fmin(fmax(gradient, -127), 127)))};
@@ -80,7 +80,7 @@ void oracle_census(const ks_image *grey, double gain, int radius, const ks_image
 
 void oracle_penalties(const ks_image *grey, double gain, const ks_image *penalties)
 {
-    FOR_EACH_PIXEL (grey, x, y) {
+    EACH_PIXEL (grey, x, y) {
         for (int above = 0; above < 2; above++) {
             const double step = fabs(level_at(grey, x, y) - level_at(grey, x - !above, y - above));
             const double softened = KS_JUMP_PENALTY / (1 + gain * step / KS_EDGE_STEPS);

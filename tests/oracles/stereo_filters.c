@@ -21,7 +21,7 @@ void oracle_check(const ks_image *matches, const ks_image greys[2], int first,
     enum {
         MOST_INDICES = 32
     }; /* in the tests' matches */
-    FOR_EACH_PIXEL (matches, x, y) {
+    EACH_PIXEL (matches, x, y) {
         const ks_match own = match_at(matches, x, y);
         ks_match winner = own;
         for (int index = 0; index < MOST_INDICES; index++) {
@@ -47,7 +47,7 @@ void oracle_despeckle(const ks_image *map, int size, const ks_image *result)
     const int width = map->shape.width;
     int *region = malloc(sizeof(int) * width * map->shape.height);
     bool *seen = calloc((size_t)width * map->shape.height, sizeof(bool));
-    FOR_EACH_PIXEL (map, x, y) {
+    EACH_PIXEL (map, x, y) {
         int count = 0;
         if (!seen[y * width + x])
             region[count++] = y * width + x;
@@ -154,7 +154,7 @@ static double weighted_median(const double values[], const double weights[], int
 
 void oracle_median(const ks_image *map, const ks_image *known, const ks_image *result)
 {
-    FOR_EACH_PIXEL (map, x, y) {
+    EACH_PIXEL (map, x, y) {
         double values[25];
         double weights[25];
         for (int i = 0; i < 25; i++) {
@@ -172,7 +172,7 @@ void oracle_guided_median(const ks_image *map, const ks_image *image, double gai
     enum {
         SIDE = 2 * KS_GUIDE_RADIUS + 1
     };
-    FOR_EACH_PIXEL (map, x, y) {
+    EACH_PIXEL (map, x, y) {
         double values[SIDE * SIDE];
         double weights[SIDE * SIDE];
         for (int i = 0; i < SIDE * SIDE; i++) {

@@ -108,7 +108,7 @@ static ks_match search_row(const ks_image pair[2], const ks_block_params *params
 void oracle_block_match(const ks_image pair[2], const ks_image *ranges,
                         const ks_block_params *params, const ks_image *matches)
 {
-    FOR_EACH_PIXEL (matches, x, y) {
+    EACH_PIXEL (matches, x, y) {
         const int both =
             ranges ? (int)sample(ranges, x / 2, y / 2, 0) : (params->cost.count - 1) << 16;
         ks_match best = search_row(pair, params, x, y, 0, both & 0xffff, both >> 16);
@@ -163,7 +163,7 @@ void oracle_semi_global_match(const ks_image pair[2], const ks_image *penalties,
     const size_t cells = (size_t)width * height * count;
     int *memory = calloc(2 * cells, sizeof(int));
     const volumes v = {penalties, count, memory, memory + cells};
-    FOR_EACH_PIXEL (matches, x, y)
+    EACH_PIXEL (matches, x, y)
         for (int i = 0; i < count; i++)
             v.costs[((size_t)y * width + x) * count + i] = cost_at(pair, &params->cost, x, y, i, 0);
 
@@ -181,7 +181,7 @@ void oracle_semi_global_match(const ks_image pair[2], const ks_image *penalties,
                 walk(&v, x, top + rows + below - 1, 0, -1, below, below + rows);
         }
     }
-    FOR_EACH_PIXEL (matches, x, y)
+    EACH_PIXEL (matches, x, y)
         set_match(matches, x, y,
                   choose(v.sums + ((size_t)y * width + x) * count, 0, count - 1, params->rivals));
     free(memory);
@@ -189,7 +189,7 @@ void oracle_semi_global_match(const ks_image pair[2], const ks_image *penalties,
 
 void oracle_ranges(const ks_image *coarse, int first, int count, const ks_image *ranges)
 {
-    FOR_EACH_PIXEL (coarse, x, y) {
+    EACH_PIXEL (coarse, x, y) {
         double least = INFINITY;
         double greatest = -INFINITY;
         for (int j = -KS_RANGE_RADIUS; j <= KS_RANGE_RADIUS; j++) {

@@ -79,12 +79,12 @@ void oracle_refine(const ks_image *left, const ks_image *right, const ks_image *
                    const ks_image expected[2])
 {
     ks_image followed[2] = {test_image(left->shape), test_image(left->shape)};
-    FOR_EACH_PIXEL (left, x, y) {
+    EACH_PIXEL (left, x, y) {
         const double mean = surface_mean(disparity, x, y);
         set_sample(&followed[0], x, y, 0, mean);
         set_sample(&followed[1], x, y, 0, along_row(right, x - mean, y));
     }
-    FOR_EACH_PIXEL (left, x, y)
+    EACH_PIXEL (left, x, y)
         correct(left, followed, x, y, expected);
     ks_image_destroy(&followed[0]);
     ks_image_destroy(&followed[1]);

@@ -59,7 +59,7 @@ static void make_levels(witness_size size, const void *params, ks_image inputs[]
     inputs[1] = whole_levels(size, 0, 0, 0);
     inputs[2] = one_number(0.25);
     punch_holes(&inputs[1], 0.1, 7);
-    FOR_EACH_PIXEL (&inputs[0], x, y)
+    EACH_PIXEL (&inputs[0], x, y)
         if (x > 50 && x < 90 && y > 30 && y < 70)
             set_sample(&inputs[0], x, y, 0, x == 70 && y == 50 ? 9 : 7); /* flat, but for a speck */
 }
@@ -74,7 +74,7 @@ static void build_census(ks_graph *graph, const ks_resource inputs[], const void
 static void expect_census(const ks_image inputs[], const void *radius, const ks_image expected[])
 {
     oracle_census(&inputs[0], sample(&inputs[2], 0, 0, 0), *(const int *)radius, expected);
-    FOR_EACH_PIXEL (expected, x, y)
+    EACH_PIXEL (expected, x, y)
         if (isnan(level_at(&inputs[1], x, y)))
             set_sample(expected, x, y, 0, 256 * floor(sample(expected, x, y, 0) / 256));
 }

@@ -12,7 +12,7 @@ static ks_image terraces(witness_size size, double outliers)
 {
     const ks_image map = test_image((ks_shape){size.width, size.height, 1, KS_F32});
     uint32_t seed = 1;
-    FOR_EACH_PIXEL (&map, x, y) {
+    EACH_PIXEL (&map, x, y) {
         const int terrace = (x / 70 + y / 11) % 4;
         const double value = next_random(&seed) < outliers
                                  ? 40 * next_random(&seed)
@@ -26,7 +26,7 @@ static void make_matches(witness_size size, const void *params, ks_image inputs[
 {
     inputs[0] = test_image((ks_shape){size.width, size.height, 2, KS_U32});
     uint32_t seed = 2;
-    FOR_EACH_PIXEL (&inputs[0], x, y) {
+    EACH_PIXEL (&inputs[0], x, y) {
         int r[6];
         for (int i = 0; i < KS_COUNT(r); i++)
             r[i] = (int)(20 * next_random(&seed));
@@ -52,7 +52,7 @@ static void build_check(ks_graph *graph, const ks_resource inputs[], const void 
 static void expect_checked(const ks_image inputs[], const void *params, const ks_image expected[])
 {
     oracle_check(&inputs[0], &inputs[1], FIRST, &expected[0]);
-    FOR_EACH_PIXEL (expected, x, y) {
+    EACH_PIXEL (expected, x, y) {
         const ks_match match = ((const ks_match *)ks_image_row(&inputs[0], y))[x];
         const bool known = !isnan(sample(expected, x, y, 0));
         set_sample(&expected[1], x, y, 0,
@@ -66,7 +66,7 @@ static void make_sparse(witness_size size, const void *share, ks_image inputs[])
 {
     inputs[0] = terraces(size, 0.01);
     punch_holes(&inputs[0], *(const double *)share, 3);
-    FOR_EACH_PIXEL (&inputs[0], x, y)
+    EACH_PIXEL (&inputs[0], x, y)
         if (x < y % 13 || x >= size.width - y % 7 || y % 29 > 25)
             set_sample(&inputs[0], x, y, 0, NAN);
 }
@@ -89,7 +89,7 @@ static void expect_sparse(const ks_image inputs[], const void *params, const ks_
     oracle_despeckle(inputs, 25, &expected[0]);
     oracle_fill(inputs, &level_fill, &expected[1]);
     oracle_fill(inputs, &slanted_fill, &expected[2]);
-    FOR_EACH_PIXEL (inputs, x, y) {
+    EACH_PIXEL (inputs, x, y) {
         const double shift = level_at(inputs, x, y) + rig.disparity_offset;
         set_sample(&expected[3], x, y, 0,
                    shift > 0 ? rig.focal_length * rig.baseline / shift : NAN);
@@ -140,7 +140,7 @@ static void build_row_map(ks_graph *graph, const ks_resource inputs[], const voi
 
 static void expect_row_map(const ks_image inputs[], const void *params, const ks_image expected[])
 {
-    FOR_EACH_PIXEL (expected, x, y) {
+    EACH_PIXEL (expected, x, y) {
         const double u = (x + 0.5) / KS_ROW_CELL - 0.5;
         const double v = (y + 0.5) / KS_ROW_CELL - 0.5;
         double offset = 0;

@@ -17,7 +17,7 @@ static void make_pair(witness_size size, const trial *t, ks_image pair[2])
                                        UINT32_MAX, side + 1)
                          : whole_levels(size, t->mean - t->sigma, t->mean + t->sigma, side + 1);
     uint32_t seed = 3;
-    FOR_EACH_PIXEL (pair, x, y) {
+    EACH_PIXEL (pair, x, y) {
         const int from = x + t->cost.first + (x / 23 + y / 9) * 7 % t->cost.count;
         for (int c = 0;
              c < pair->shape.channels && is_inside(pair, from, y) && next_random(&seed) < 0.8; c++)
@@ -40,7 +40,7 @@ static void make_inputs(witness_size size, const void *params, ks_image inputs[]
         return;
     inputs[2] = test_image((ks_shape){(size.width + 1) / 2, (size.height + 1) / 2, 1, KS_I32});
     uint32_t seed = 6;
-    FOR_EACH_PIXEL (&inputs[2], x, y) {
+    EACH_PIXEL (&inputs[2], x, y) {
         const int low = (x / 40 * 37 + y / 20 * 11 + (int)(4 * next_random(&seed))) % t->cost.count;
         const int length =
             (int)(next_random(&seed) < 0.002 ? t->cost.count : 12 * next_random(&seed));

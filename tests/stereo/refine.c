@@ -19,7 +19,7 @@ static void make_pair(witness_size size, const void *params, ks_image inputs[])
     const double ground = *(const double *)params;
     for (int i = 0; i < 3; i++)
         inputs[i] = test_image((ks_shape){size.width, size.height, 1, KS_F32});
-    FOR_EACH_PIXEL (inputs, x, y) {
+    EACH_PIXEL (inputs, x, y) {
         set_sample(&inputs[0], x, y, 0, ground + waves(x - true_disparity(x, y), y));
         set_sample(&inputs[1], x, y, 0, 0.7 * (ground + waves(x, y)) + 20);
         set_sample(&inputs[2], x, y, 0, rint(true_disparity(x, y)));
@@ -47,7 +47,7 @@ static void expect_truth(const ks_image inputs[], const void *params, const ks_i
     expect(inputs, params, expected);
     double before = 0;
     double after = 0;
-    FOR_EACH_PIXEL (expected, x, y) {
+    EACH_PIXEL (expected, x, y) {
         const double refined = sample(expected, x, y, 0);
         if (!isnan(refined)) {
             before += fabs(level_at(&inputs[2], x, y) - true_disparity(x, y));

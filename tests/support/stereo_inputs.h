@@ -24,7 +24,7 @@ static inline ks_image whole_levels(witness_size size, double low, double high, 
 {
     const ks_image levels =
         noise_image((ks_shape){size.width, size.height, 1, KS_F32}, low, high, seed);
-    FOR_EACH_PIXEL (&levels, x, y)
+    EACH_PIXEL (&levels, x, y)
         set_sample(&levels, x, y, 0, rint(level_at(&levels, x, y)));
     return levels;
 }
@@ -32,7 +32,7 @@ static inline ks_image whole_levels(witness_size size, double low, double high, 
 /* Single pixels and one block of them. */
 static inline void punch_holes(const ks_image *image, double share, uint32_t seed)
 {
-    FOR_EACH_PIXEL (image, x, y)
+    EACH_PIXEL (image, x, y)
         if (next_random(&seed) < share || (x >= 20 && x < 45 && y >= 10 && y < 22))
             set_sample(image, x, y, 0, NAN);
 }

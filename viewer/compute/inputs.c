@@ -22,7 +22,7 @@ void close_inputs(inputs *read)
 static ks_status open_stream(invocation *call, stream *input, const char *path)
 {
     close_stream(input);
-    TRY(ks_frame_source_open(call->context, path, &input->source));
+    KS_TRY(ks_frame_source_open(call->context, path, &input->source));
     snprintf(input->path, sizeof input->path, "%s", path);
     input->index = -1;
     input->length = ks_frame_source_count(input->source);
@@ -34,7 +34,7 @@ static ks_status read_until(invocation *call, stream *input, int index)
 {
     while (input->index < index) {
         ks_image next = {0};
-        TRY(ks_frame_source_next(input->source, &next));
+        KS_TRY(ks_frame_source_next(input->source, &next));
         if (!next.data) {
             input->length = input->index + 1;
             return input->frame.data ? KS_OK
@@ -56,11 +56,11 @@ static bool rewinds(const stream *input)
 static ks_status go_to(invocation *call, stream *input, const char *path, int index)
 {
     if (strcmp(input->path, path) != 0)
-        TRY(open_stream(call, input, path));
+        KS_TRY(open_stream(call, input, path));
     if (input->length > 0 && index >= input->length)
         index = input->length - 1;
     if (index < input->index ? rewinds(input) : index > input->index + 1 && input->length > 0) {
-        TRY(ks_frame_source_seek(input->source, index));
+        KS_TRY(ks_frame_source_seek(input->source, index));
         input->index = index - 1;
     }
     return read_until(call, input, index);
@@ -79,7 +79,7 @@ static ks_status go_together(invocation *call, inputs *read, const settings *cho
     timeline all = {INT_MAX, .rate = USUAL_RATE, .rewinds = true};
     for (int i = 0; i < read->count; i++) {
         stream *input = &read->streams[i];
-        TRY(go_to(call, input, chosen->operands[first + i], index));
+        KS_TRY(go_to(call, input, chosen->operands[first + i], index));
         read->frames[i] = input->frame;
         if (input->length == 1)
             continue;
@@ -114,9 +114,10 @@ static ks_status fill_missing(invocation *call, stream *input, bool for_program,
     ks_image_destroy(&input->filled);
     if (!for_program || !ks_has_missing_pixels(given))
         return KS_OK;
-    TRY(ks_image_create(call->context, given->shape, &input->filled));
-    TRY(ks_image_convert(call->context, given, &input->filled));
-    *given = (ks_image){given->shape, input->filled.data, input->filled.stride, given->mask, given->mask_stride};
+    KS_TRY(ks_image_create(call->context, given->shape, &input->filled));
+    KS_TRY(ks_image_convert(call->context, given, &input->filled));
+    *given = (ks_image){given->shape, input->filled.data, input->filled.stride, given->mask,
+                        given->mask_stride};
     return ks_image_fill_missing(call->context, given);
 }
 
@@ -126,11 +127,11 @@ ks_status read_inputs(invocation *call, inputs *read, const job *wanted, timelin
     read->count = chosen->operand_count - chosen->mode->runs_program;
     for (int i = read->count; i < COUNT(read->streams); i++)
         close_stream(&read->streams[i]);
-    TRY(go_together(call, read, chosen, wanted->frame, reached));
+    KS_TRY(go_together(call, read, chosen, wanted->frame, reached));
     /* One stream has ended, and the others must not stay ahead of it. */
     if (reached->frame < wanted->frame)
-        TRY(go_together(call, read, chosen, reached->frame, reached));
+        KS_TRY(go_together(call, read, chosen, reached->frame, reached));
     for (int i = 0; i < read->count; i++)
-        TRY(fill_missing(call, &read->streams[i], chosen->mode->runs_program, &read->frames[i]));
+        KS_TRY(fill_missing(call, &read->streams[i], chosen->mode->runs_program, &read->frames[i]));
     return chosen->mode->takes_side_by_side && read->count == 1 ? split_in_two(call, read) : KS_OK;
 }

@@ -11,8 +11,8 @@ typedef struct stream {
     ks_frame_source *source;
     ks_image frame;
     ks_image filled; /* for a program, a copy with values for the missing pixels */
-    int index;  /* of that frame */
-    int length; /* 0 while unknown */
+    int index;       /* of that frame */
+    int length;      /* 0 while unknown */
 } stream;
 
 typedef struct inputs {

@@ -84,7 +84,7 @@ typedef struct result {
 
     layer layers[MAX_LAYERS];
     char files[2][PATH_MAX]; /* that the first two inputs came from; empty for one that has none */
-    ks_image mask; /* of the first input, if it has one */
+    ks_image mask;           /* of the first input, if it has one */
     mark marks[KS_MAX_BANDS];
     fact facts[MAX_FACTS];
     assignment names[KS_PROGRAM_MAX_PARAMETERS]; /* the parameters' names point into these */

@@ -80,13 +80,13 @@ static void blank_masked(const ks_image *floats, const ks_image *masked)
 ks_status upload_layer(invocation *call, layer *target, const ks_image *image)
 {
     const ks_type type = image->shape.type;
-    TRY(shape_layer(call, target, image->shape));
+    KS_TRY(shape_layer(call, target, image->shape));
     if (type == KS_U8 || (type == KS_F32 && !image->mask)) {
         send_pixels(target, image);
         return KS_OK;
     }
     ks_image floats;
-    TRY(ks_image_create(call->context, retyped(image->shape, KS_F32), &floats));
+    KS_TRY(ks_image_create(call->context, retyped(image->shape, KS_F32), &floats));
     const ks_status status = ks_image_convert(call->context, image, &floats);
     if (status == KS_OK && image->mask)
         blank_masked(&floats, image);
@@ -102,8 +102,8 @@ ks_status read_layer(invocation *call, const layer *source, ks_type type, ks_ima
     ks_image texels = {0};
     *image = texels;
     if (!source->host.data) {
-        TRY(ks_image_create(call->context, retyped(shape, shape.type == KS_U8 ? KS_U8 : KS_F32),
-                            &texels));
+        KS_TRY(ks_image_create(call->context, retyped(shape, shape.type == KS_U8 ? KS_U8 : KS_F32),
+                               &texels));
         glBindTexture(GL_TEXTURE_2D, source->texture);
         glPixelStorei(GL_PACK_ALIGNMENT, 1);
         glGetTexImage(GL_TEXTURE_2D, 0, layouts[shape.channels - 1], sample_type(shape),

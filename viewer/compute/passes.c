@@ -52,11 +52,11 @@ static ks_status describe_probe(workbench *bench)
         if (status == KS_OK)
             status = upload_layer(&bench->call, shown, &copy);
         ks_image_destroy(&copy);
-        TRY(status);
+        KS_TRY(status);
     }
     snprintf(shown->title, sizeof shown->title, "%.40s › %.40s", bench->probed.pass,
              bench->probed_name);
-    TRY(fit_scale(&bench->call, shown, shown->shape.channels > 2));
+    KS_TRY(fit_scale(&bench->call, shown, shown->shape.channels > 2));
     shown->opaque = 0;
     return KS_OK;
 }

@@ -16,8 +16,7 @@ static ks_status note_failure(const workbench *bench, ks_status status, trouble 
 {
     failure->status = status;
     if (status != KS_OK) {
-        snprintf(failure->message, sizeof failure->message, "%s",
-                 failure_message(&bench->call));
+        snprintf(failure->message, sizeof failure->message, "%s", failure_message(&bench->call));
         snprintf(failure->excerpt, sizeof failure->excerpt, "%s", bench->call.detail);
     }
     return status;
@@ -30,8 +29,8 @@ static ks_status adopt(workbench *bench, ks_context_options options)
         return fail(&bench->call, KS_ERROR_MEMORY, "out of memory");
     options.profile = true;
     ks_context_set_callbacks(context, &(ks_callbacks){note_warning, .user = bench});
-    TRY(ks_context_configure(context, &options));
-    TRY(ks_context_adopt_gl(context));
+    KS_TRY(ks_context_configure(context, &options));
+    KS_TRY(ks_context_adopt_gl(context));
     return bench->shader_folder ? ks_context_reload_shaders(context, bench->shader_folder) : KS_OK;
 }
 
@@ -111,7 +110,7 @@ static ks_status prepare_layer(workbench *bench, int index)
 {
     layer *target = &bench->filling->layers[index];
     const binding *bound = &bench->bindings[index];
-    TRY(shape_layer(&bench->call, target, bound->shown.shape));
+    KS_TRY(shape_layer(&bench->call, target, bound->shown.shape));
     if (!bound->on_host)
         ks_image_destroy(&target->host);
     else if (!target->host.data)
@@ -122,7 +121,7 @@ static ks_status prepare_layer(workbench *bench, int index)
 /* On OpenGL the graph writes the layer's texture itself, unless float32 would lose digits. */
 ks_status bind_layer(workbench *bench, int index, ks_resource resource)
 {
-    TRY(ks_graph_status(bench->graph));
+    KS_TRY(ks_graph_status(bench->graph));
     const ks_type type = resource.shape.type;
     binding *bound = &bench->bindings[index];
     bound->shown = bound->output = resource;
@@ -130,7 +129,7 @@ ks_status bind_layer(workbench *bench, int index, ks_resource resource)
         bench->job.device == KS_DEVICE_CPU || (ks_type_size(type) > 2 && type != KS_F32);
     if (!bound->on_host && type != KS_U8 && type != KS_F32)
         bound->output = ks_graph_convert(bench->graph, resource, KS_F32);
-    TRY(prepare_layer(bench, index));
+    KS_TRY(prepare_layer(bench, index));
     const layer *target = &bench->filling->layers[index];
     if (bound->on_host)
         ks_graph_output(bench->graph, bound->output, &target->host);
@@ -145,15 +144,15 @@ static ks_status build_graph(workbench *bench)
     ks_context_options options = ks_context_settings(context);
     options.device = bench->job.device;
     forget_graph(bench);
-    TRY(ks_context_configure(context, &options));
-    TRY(ks_graph_create(context, &bench->graph));
+    KS_TRY(ks_context_configure(context, &options));
+    KS_TRY(ks_graph_create(context, &bench->graph));
     for (int i = 0; i < bench->inputs.count; i++) {
         bench->planned_for[i] = bench->inputs.frames[i];
         bench->sources[i] = ks_graph_input(bench->graph, "input", &bench->inputs.frames[i]);
     }
     bench->used = bench->job.settings.options[0];
-    TRY(bench->job.settings.mode->build(bench));
-    TRY(bind_probe(bench));
+    KS_TRY(bench->job.settings.mode->build(bench));
+    KS_TRY(bind_probe(bench));
     return ks_graph_plan(bench->graph);
 }
 
@@ -171,17 +170,18 @@ static bool graph_suits_frames(const workbench *bench)
 static ks_status rebind_graph(workbench *bench)
 {
     if (bench->program)
-        TRY(set_parameters(bench));
+        KS_TRY(set_parameters(bench));
     for (int i = 0; i < bench->inputs.count; i++)
-        TRY(ks_graph_rebind(bench->graph, bench->sources[i], &bench->inputs.frames[i]));
+        KS_TRY(ks_graph_rebind(bench->graph, bench->sources[i], &bench->inputs.frames[i]));
     for (int i = 0; i < MAX_LAYERS; i++) {
         const binding *bound = &bench->bindings[i];
         const layer *target = &bench->filling->layers[i];
         if (!bound->output.id)
             continue;
-        TRY(prepare_layer(bench, i));
-        TRY(bound->on_host ? ks_graph_rebind(bench->graph, bound->output, &target->host)
-                           : ks_graph_rebind_texture(bench->graph, bound->output, target->texture));
+        KS_TRY(prepare_layer(bench, i));
+        KS_TRY(bound->on_host
+                   ? ks_graph_rebind(bench->graph, bound->output, &target->host)
+                   : ks_graph_rebind_texture(bench->graph, bound->output, target->texture));
     }
     return KS_OK;
 }
@@ -193,7 +193,7 @@ static ks_status keep_mask(workbench *bench)
     ks_image_destroy(kept);
     if (!mask.data)
         return KS_OK;
-    TRY(ks_image_create(bench->call.context, mask.shape, kept));
+    KS_TRY(ks_image_create(bench->call.context, mask.shape, kept));
     return ks_image_convert(bench->call.context, &mask, kept);
 }
 
@@ -204,15 +204,17 @@ static ks_status upload_layers(workbench *bench)
         layer *input = &layers[FIRST_INPUT + i];
         const stream *origin = &bench->inputs.streams[i];
         const bool is_filled = origin->filled.data;
-        TRY(upload_layer(&bench->call, input, is_filled ? &origin->frame : &bench->inputs.frames[i]));
-        TRY(fit_scale(&bench->call, input, true));
-        snprintf(bench->filling->files[i], PATH_MAX, "%s", origin->source ? ks_frame_source_path(origin->source) : "");
+        KS_TRY(upload_layer(&bench->call, input,
+                            is_filled ? &origin->frame : &bench->inputs.frames[i]));
+        KS_TRY(fit_scale(&bench->call, input, true));
+        snprintf(bench->filling->files[i], PATH_MAX, "%s",
+                 origin->source ? ks_frame_source_path(origin->source) : "");
         const char *path = origin->source ? origin->path : bench->inputs.streams[0].path;
         snprintf(input->title, sizeof input->title, "%s", file_name(path));
     }
     for (int i = 0; i < MAX_LAYERS; i++) {
         if (bench->bindings[i].on_host && !bench->bindings[i].never_drawn)
-            TRY(upload_layer(&bench->call, &layers[i], &layers[i].host));
+            KS_TRY(upload_layer(&bench->call, &layers[i], &layers[i].host));
         else if (!bench->bindings[i].output.id)
             ks_image_destroy(&layers[i].host);
     }
@@ -228,19 +230,19 @@ static ks_status compute(workbench *bench, const job *wanted)
     const bool shaders_edited = wanted->shader_edits != bench->job.shader_edits;
     bench->job = *wanted;
     if (shaders_edited)
-        TRY(ks_context_reload_shaders(context, bench->shader_folder));
+        KS_TRY(ks_context_reload_shaders(context, bench->shader_folder));
     made->trouble.in_input = true;
-    TRY(read_inputs(&bench->call, &bench->inputs, wanted, &made->timeline));
+    KS_TRY(read_inputs(&bench->call, &bench->inputs, wanted, &made->timeline));
     made->trouble.in_input = false;
 
-    TRY(revised || !graph_suits_frames(bench) ? build_graph(bench) : rebind_graph(bench));
-    TRY(ks_graph_run(bench->graph));
-    TRY(upload_layers(bench));
-    TRY(keep_mask(bench));
+    KS_TRY(revised || !graph_suits_frames(bench) ? build_graph(bench) : rebind_graph(bench));
+    KS_TRY(ks_graph_run(bench->graph));
+    KS_TRY(upload_layers(bench));
+    KS_TRY(keep_mask(bench));
     const int built_with = bench->state.image_count;
-    TRY(wanted->settings.mode->describe(bench));
+    KS_TRY(wanted->settings.mode->describe(bench));
     forget_images(&bench->state, built_with);
-    TRY(describe_passes(bench));
+    KS_TRY(describe_passes(bench));
     if (ks_context_shader_error(context))
         snprintf(made->trouble.message, sizeof made->trouble.message, "%s",
                  ks_context_shader_error(context));

@@ -43,7 +43,7 @@ static ks_status make_palette(invocation *call, GLuint *texture)
         ramp[i] = (float)i;
     const ks_image values = ks_image_wrap(ramp, (ks_shape){PALETTE_STEPS, 1, 1, KS_F32});
     const ks_image picture = ks_image_wrap(colours, (ks_shape){PALETTE_STEPS, 1, 3, KS_U8});
-    TRY(ks_colourise(call->context, &values, 0, PALETTE_STEPS - 1, &picture));
+    KS_TRY(ks_colourise(call->context, &values, 0, PALETTE_STEPS - 1, &picture));
     glGenTextures(1, texture);
     glBindTexture(GL_TEXTURE_2D, *texture);
     glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, PALETTE_STEPS, 1, 0, GL_RGB, GL_UNSIGNED_BYTE,
@@ -69,7 +69,7 @@ ks_status open_canvas(invocation *call, canvas *sheet)
         glVertexAttribBinding(attribute, 0);
         glEnableVertexAttribArray(attribute);
     }
-    TRY(make_palette(call, &sheet->palette));
+    KS_TRY(make_palette(call, &sheet->palette));
     return link_shaders(call, box_vert, box_frag, &sheet->program);
 }
 

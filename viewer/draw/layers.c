@@ -17,7 +17,7 @@ ks_status open_layer_painter(invocation *call, layer_painter *painter)
     glGenFramebuffers(1, &painter->framebuffer);
     glGenRenderbuffers(1, &painter->colours);
     glGenRenderbuffers(1, &painter->depths);
-    TRY(link_shaders(call, pane_vert, pane_frag, &painter->flat_program));
+    KS_TRY(link_shaders(call, pane_vert, pane_frag, &painter->flat_program));
     return link_shaders(call, relief_vert, relief_frag, &painter->relief_program);
 }
 

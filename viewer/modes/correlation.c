@@ -30,8 +30,8 @@ static ks_status bin_to_grey(invocation *call, const layer *source, int bin, ks_
     const int width = (shape.width + bin - 1) / bin;
     const int height = (shape.height + bin - 1) / bin;
     ks_image_destroy(floats);
-    TRY(read_layer(call, source, KS_F32, floats));
-    TRY(ks_image_create(call->context, (ks_shape){width, height, 1, KS_F32}, grey));
+    KS_TRY(read_layer(call, source, KS_F32, floats));
+    KS_TRY(ks_image_create(call->context, (ks_shape){width, height, 1, KS_F32}, grey));
     memset(grey->data, 0, (size_t)grey->stride * height);
     const int green = shape.channels > 2;
     for (int y = 0; y < height * bin; y++) {
@@ -93,20 +93,20 @@ static ks_status make_surface(invocation *call, const layer *const images[2], co
     ks_context *context = call->context;
     const int side = (int)fmax(images[0]->shape.width, images[0]->shape.height);
     for (int i = 0; i < 2; i++)
-        TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE, &held->floats,
-                        &held->greys[i]));
+        KS_TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE, &held->floats,
+                           &held->greys[i]));
     const ks_shape shape = held->greys[0].shape;
     const double x = (shape.width - 1) / 2.0;
     const double y = (shape.height - 1) / 2.0;
     const double about_the_centre[] = {m[0], m[1], x - m[0] * x - m[1] * y,
                                        m[3], m[4], y - m[3] * x - m[4] * y};
-    TRY(ks_image_create(context, shape, &held->turned));
-    TRY(ks_warp(context, &held->greys[1], about_the_centre, &held->turned, NULL));
+    KS_TRY(ks_image_create(context, shape, &held->turned));
+    KS_TRY(ks_warp(context, &held->greys[1], about_the_centre, &held->turned, NULL));
     for (int i = 0; i < 2; i++) {
         const ks_image *grey = i ? &held->turned : &held->greys[0];
         taper(grey);
-        TRY(ks_image_create(context, ks_rfft_shape(shape), &held->spectra[i]));
-        TRY(ks_rfft(context, grey, &held->spectra[i]));
+        KS_TRY(ks_image_create(context, ks_rfft_shape(shape), &held->spectra[i]));
+        KS_TRY(ks_rfft(context, grey, &held->spectra[i]));
     }
     cross_phase(&held->spectra[0], &held->spectra[1], shape.width);
     return ks_irfft(context, &held->spectra[1], &held->turned);

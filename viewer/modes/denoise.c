@@ -21,7 +21,7 @@ static ks_status describe(workbench *bench)
     if (!isnan(((const ks_denoise_options *)&bench->job.settings.options[0])->sigma))
         return KS_OK;
     ks_noise noise;
-    TRY(ks_estimate_noise(bench->call.context, &bench->inputs.frames[0], &noise));
+    KS_TRY(ks_estimate_noise(bench->call.context, &bench->inputs.frames[0], &noise));
     ((ks_denoise_options *)&bench->used)->sigma = noise.sigma[0];
     add_fact(bench, "sigma", "noise", 2, noise.sigma[0], "");
     if (noise.planes == 3)

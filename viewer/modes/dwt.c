@@ -50,13 +50,13 @@ static ks_status build(workbench *bench)
     ks_dwt_options *used = (void *)&bench->used;
     const ks_resource source = bench->sources[0];
     ks_resource coefficients = ks_graph_dwt(graph, source, used);
-    TRY(ks_graph_status(graph));
+    KS_TRY(ks_graph_status(graph));
     used->levels = ks_dwt_levels(source.shape, used);
     if (bands->keep < 1)
         coefficients = ks_graph_dwt_keep(graph, coefficients, bands->keep, used);
     bench->bindings[COEFFICIENTS].never_drawn = true;
-    TRY(bind_layer(bench, COEFFICIENTS, coefficients));
-    TRY(bind_layer(bench, BANDS, ks_graph_dwt_picture(graph, coefficients, bands->gain, used)));
+    KS_TRY(bind_layer(bench, COEFFICIENTS, coefficients));
+    KS_TRY(bind_layer(bench, BANDS, ks_graph_dwt_picture(graph, coefficients, bands->gain, used)));
     if (bench->job.view == DENOISED_VIEW)
         return bind_layer(bench, DENOISED, denoise(graph, source, used));
     if (bench->job.view == RESTORED_VIEW)
@@ -100,14 +100,15 @@ static ks_status describe(workbench *bench)
 static ks_status save(invocation *call, const result *made, const char *path)
 {
     ks_format_info format;
-    TRY(ks_output_format(call->context, path, &format));
+    KS_TRY(ks_output_format(call->context, path, &format));
     if (!format.holds_numbers)
         return save_layer(call, made, BANDS, path, NULL);
     const layer *saved = &made->layers[COEFFICIENTS];
     ks_image coefficients;
     ks_status status = read_layer(call, saved, saved->shape.type, &coefficients);
     if (status == KS_OK)
-        status = write_coefficients(call, path, &coefficients, (const void *)&made->used, made->layers[FIRST_INPUT].shape);
+        status = write_coefficients(call, path, &coefficients, (const void *)&made->used,
+                                    made->layers[FIRST_INPUT].shape);
     ks_image_destroy(&coefficients);
     return status;
 }

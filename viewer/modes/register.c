@@ -21,7 +21,7 @@ static ks_status build(workbench *bench)
         ks_graph_warp(graph, ks_graph_convert(graph, moving, KS_F32), motion, reference.shape.width,
                       reference.shape.height, (const void *)&options[1]);
     bench->bindings[MOTION] = (binding){.on_host = true, .never_drawn = true};
-    TRY(bind_layer(bench, MOTION, motion));
+    KS_TRY(bind_layer(bench, MOTION, motion));
     return bind_layer(bench, ALIGNED, aligned);
 }
 
@@ -39,8 +39,8 @@ static ks_status describe(workbench *bench)
         snprintf(made->trouble.message, sizeof made->trouble.message,
                  "no reliable match: this is only the best guess");
     title_picture(bench, ALIGNED, "Aligned", SECOND_INPUT);
-    TRY(correlate(&bench->call, &made->layers[FIRST_INPUT], moving, found.matrix,
-                  &made->layers[CORRELATION]));
+    KS_TRY(correlate(&bench->call, &made->layers[FIRST_INPUT], moving, found.matrix,
+                     &made->layers[CORRELATION]));
     title_layer(bench, CORRELATION, "Correlation", 0, 1);
     return KS_OK;
 }

@@ -40,9 +40,9 @@ ks_status set_parameters(workbench *bench)
 
 static ks_status add_program(workbench *bench)
 {
-    TRY(ks_program_load(bench->call.context, bench->job.settings.operands[0],
-                        (const void *)&bench->used, &bench->program));
-    TRY(set_parameters(bench));
+    KS_TRY(ks_program_load(bench->call.context, bench->job.settings.operands[0],
+                           (const void *)&bench->used, &bench->program));
+    KS_TRY(set_parameters(bench));
     const ks_program_info *info = ks_program_describe(bench->program);
     if (info->input_count != bench->inputs.count)
         return fail(&bench->call, KS_ERROR_OPTION, "%s takes %d input%s, not %d", info->name,
@@ -52,10 +52,10 @@ static ks_status add_program(workbench *bench)
     for (int i = 0; i < info->input_count; i++)
         sources[i] = (ks_graph_array){ks_array_type_of(bench->sources[i].shape), bench->sources[i]};
     ks_graph_program_arrays(bench->graph, bench->program, sources, outputs);
-    TRY(ks_graph_status(bench->graph));
+    KS_TRY(ks_graph_status(bench->graph));
     bench->output_type = outputs[0].type;
     for (int i = 0; i < info->output_count; i++)
-        TRY(bind_layer(bench, OUTPUT + i, outputs[i].resource));
+        KS_TRY(bind_layer(bench, OUTPUT + i, outputs[i].resource));
     return KS_OK;
 }
 
@@ -75,7 +75,7 @@ static ks_status describe(workbench *bench)
     for (int i = 0; i < info->output_count; i++) {
         layer *output = &made->layers[OUTPUT + i];
         snprintf(output->title, sizeof output->title, "%s › %s", info->name, info->outputs[i]);
-        TRY(fit_scale(&bench->call, output, true));
+        KS_TRY(fit_scale(&bench->call, output, true));
     }
     made->output_type = bench->output_type;
     made->parameter_count = info->parameter_count;
@@ -94,7 +94,7 @@ static ks_status save(invocation *call, const result *made, const char *path)
     const ks_shape given = made->layers[FIRST_INPUT].shape;
     program_output target = {0};
     snprintf(target.path, sizeof target.path, "%s", path);
-    TRY(ks_output_format(call->context, path, &target.format));
+    KS_TRY(ks_output_format(call->context, path, &target.format));
     call->origin = origin_of_result(made->files[0], given, output->shape);
     ks_image image;
     ks_status status = read_layer(call, output, output->shape.type, &image);

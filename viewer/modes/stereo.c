@@ -32,13 +32,13 @@ static ks_status build(workbench *bench)
     const stereo_files *files = (const void *)&bench->job.settings.options[1];
     ks_stereo_options *used = (void *)&bench->used;
     const ks_stereo_pair pair = pair_of(bench);
-    TRY(ks_stereo_survey(bench->call.context, &pair, used));
+    KS_TRY(ks_stereo_survey(bench->call.context, &pair, used));
     if (files->truth)
-        TRY(read_truth(&bench->call, files, pair.left->shape, &bench->truth));
+        KS_TRY(read_truth(&bench->call, files, pair.left->shape, &bench->truth));
     used->confidence = true;
     const ks_stereo_maps maps =
         ks_graph_stereo(bench->graph, bench->sources[0], bench->sources[1], used);
-    TRY(bind_layer(bench, DISPARITY, maps.disparity));
+    KS_TRY(bind_layer(bench, DISPARITY, maps.disparity));
     return bind_layer(bench, CONFIDENCE, maps.confidence);
 }
 
@@ -67,7 +67,7 @@ static ks_status describe(workbench *bench)
     title_layer(bench, CONFIDENCE, "Confidence", 0, 1);
     if (!bench->truth)
         return KS_OK;
-    TRY(upload_layer(&bench->call, &bench->filling->layers[TRUTH], bench->truth));
+    KS_TRY(upload_layer(&bench->call, &bench->filling->layers[TRUTH], bench->truth));
     title_layer(bench, TRUTH, "Truth", low, high);
     return score(bench);
 }

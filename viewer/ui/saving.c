@@ -27,7 +27,7 @@ ks_status check_target(app *viewer, const char *path)
     call.operand_count = chosen->operand_count;
     call.output = path;
     ks_format_info format;
-    TRY(check_outputs(&call));
+    KS_TRY(check_outputs(&call));
     return ks_output_format(call.context, path, &format);
 }
 
@@ -38,9 +38,9 @@ ks_status save_result(app *viewer, const char *path)
     if (!made || viewer->trouble.status != KS_OK)
         return fail(viewer->call, KS_ERROR_ARGUMENT, "these settings have no result to save");
     path = path ? path : new_name(made->mode->usual_output, unused);
-    TRY(check_target(viewer, path));
+    KS_TRY(check_target(viewer, path));
     viewer->call->origin = (ks_origin){0};
-    TRY(made->mode->save(viewer->call, made, path));
+    KS_TRY(made->mode->save(viewer->call, made, path));
     notify(viewer, "Saved %s", path);
     return KS_OK;
 }
@@ -52,7 +52,7 @@ ks_status save_screenshot(app *viewer, const char *path)
     char unused[PATH_MAX];
     path = path ? path : new_name("screenshot.png", unused);
     ks_image pixels;
-    TRY(ks_image_create(context, (ks_shape){sheet->width, sheet->height, 3, KS_U8}, &pixels));
+    KS_TRY(ks_image_create(context, (ks_shape){sheet->width, sheet->height, 3, KS_U8}, &pixels));
     glBindFramebuffer(GL_READ_FRAMEBUFFER, sheet->framebuffer);
     glPixelStorei(GL_PACK_ALIGNMENT, 1);
     glReadPixels(0, 0, sheet->width, sheet->height, GL_RGB, GL_UNSIGNED_BYTE, pixels.data);

@@ -135,5 +135,4 @@ typedef struct ks_gl {
 /* Issues the barriers that a command with these uses needs. */
 void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count);
 
-
 #endif

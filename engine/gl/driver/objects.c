@@ -4,8 +4,8 @@
 /* llvmpipe, among others, addresses a texture with 32-bit offsets. */
 #define MAX_TEXTURE_BYTES ((size_t)1 << 31)
 
-/* A texture with the default filters is incomplete if it holds integers or lacks mipmaps. A GPU then
- * drops the stores to it and refuses to copy it, where llvmpipe does not. */
+/* A texture with the default filters is incomplete if it holds integers or lacks mipmaps. A GPU
+ * then drops the stores to it and refuses to copy it, where llvmpipe does not. */
 static const GLenum filter_names[2] = {GL_TEXTURE_MIN_FILTER, GL_TEXTURE_MAG_FILTER};
 static const GLint nearest[2] = {GL_NEAREST, GL_NEAREST};
 

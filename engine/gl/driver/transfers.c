@@ -66,7 +66,8 @@ static void transfer_texture_row(const ks_image *image, ks_gl_format format, int
     for (int x = 0; x < image->shape.width; x += piece) {
         const int width = ks_min(piece, image->shape.width - x);
         const ks_image host = ks_image_crop(image, x, y, width, 1);
-        const ks_image staged = ks_image_wrap(floats, ks_shape_as(host.shape, host.shape.channels, KS_F32));
+        const ks_image staged =
+            ks_image_wrap(floats, ks_shape_as(host.shape, host.shape.channels, KS_F32));
         void *pixels = doubles ? staged.data : host.data;
         if (doubles && upload)
             ks_gl_copy_pixels(&host, &staged);

@@ -6,7 +6,7 @@
 #include "graph/gl_pass.h"
 
 enum {
-    KS_FFT_GROUP = 256,           /* invocations in a work group */
+    KS_FFT_GROUP = 256, /* invocations in a work group */
     KS_FFT_SHARED_SAMPLES = KS_SHARED_BYTES / sizeof(ks_complex),
 };
 

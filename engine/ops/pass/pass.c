@@ -1,6 +1,6 @@
 /* The user's own compute shader, as a kernel that has no CPU function. */
-#include "graph/gl_pass.h"
 #include "core/text_file.h"
+#include "graph/gl_pass.h"
 
 #include <kasane/pass.h>
 

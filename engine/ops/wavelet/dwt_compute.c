@@ -26,7 +26,10 @@ static tiling choose_tiling(ks_gl_pass *pass, int channels)
     const int reach = ks_max(-filters->first, filters->first + filters->taps - 2);
     const ks_gl_size size = ks_gl_tuned_size(pass, &ks_knob_dwt_tile);
     /* Long runs repeat less of their neighbours' work, but each channel takes a register. */
-    tiling tile = {.width = size.width, .height = size.height, .halo = (int)ks_round_up(reach, 2), .run = channels == 1 ? 16 : 8};
+    tiling tile = {.width = size.width,
+                   .height = size.height,
+                   .halo = (int)ks_round_up(reach, 2),
+                   .run = channels == 1 ? 16 : 8};
     while (shared_bytes(tile, channels) > KS_SHARED_BYTES)
         *(tile.width > tile.height ? &tile.width : &tile.height) /= 2;
     /* An invocation for every run of the first axis, which has the halo's lines too. */
