@@ -46,6 +46,11 @@ ks_status parse_arguments(invocation *call, int count, char **words);
 /* invoke.c: `words` starts with the command's name. Returns the exit status. */
 int carry_out(const command *chosen, int count, char **words);
 
+/* The same with an action of the caller's after the words are parsed, and its name in a failure. */
+typedef ks_status command_action(invocation *call);
+int carry_out_as(const char *name, command_action *act, const command *chosen, int count,
+                 char **words);
+
 /* paths.c */
 ks_status check_outputs(invocation *call);
 bool is_standard_stream(const char *path);

@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum {
-    EXIT_USAGE = 2,
     LEAST_WIDTH = 320,
     LEAST_HEIGHT = 200,
     LARGEST_SIDE = 8192,
@@ -87,42 +86,32 @@ static ks_status prepare(session *run, int mode_index)
     return choose_size(run);
 }
 
-static ks_status perform(session *run, int mode_index, int count, char **words)
+static ks_status show(session *run)
 {
-    invocation *call = run->app.call;
-    KS_TRY(parse_arguments(call, count, words));
-    if (call->state->common.help) {
-        print_help(call->state->command);
-        return KS_OK;
-    }
+    int mode_index = 0;
+    while (&modes[mode_index]->command != run->app.call->state->command)
+        mode_index++;
     KS_TRY(prepare(run, mode_index));
     const bool offscreen = run->options->screenshot || run->options->frames != KS_AUTO;
-    KS_TRY(offscreen ? render_offscreen(run) : show_window(run));
-    return print_report(call);
+    return offscreen ? render_offscreen(run) : show_window(run);
+}
+
+static ks_status start_session(invocation *call)
+{
+    session *run = calloc(1, sizeof *run);
+    if (!run)
+        return fail(call, KS_ERROR_MEMORY, "out of memory");
+    run->app.call = call;
+    const ks_status status = show(run);
+    free(run);
+    return status;
 }
 
 static int view_mode(int mode_index, int count, char **words)
 {
-    struct invocation_state state = {&modes[mode_index]->command};
-    invocation call = {ks_context_create(), .report = json_object(), .state = &state};
-    session *run = calloc(1, sizeof *run);
-    ks_status status = KS_ERROR_MEMORY;
-    if (run && call.context && call.report) {
-        run->app.call = &call;
-        words[0] = (char *)state.command->name;
-        status = perform(run, mode_index, count, words);
-    } else {
-        fail(&call, status, "out of memory");
-    }
-    if (status != KS_OK)
-        fprintf(stderr, "kasane view: %s\n%s", failure_message(&call), call.detail);
-
-    free(run);
-    for (int i = 0; i < COMMAND_TABLES; i++)
-        free(call.options[i]);
-    json_decref(call.report);
-    ks_context_destroy(call.context);
-    return status == KS_OK ? EXIT_SUCCESS : status == KS_ERROR_OPTION ? EXIT_USAGE : EXIT_FAILURE;
+    const command *chosen = &modes[mode_index]->command;
+    words[0] = (char *)chosen->name;
+    return carry_out_as("view", start_session, chosen, count, words);
 }
 
 int main(int argc, char **argv)

@@ -66,7 +66,9 @@ def test_the_profile_counts_what_the_shaders_move(kasane, assets, device):
     picture = assets / "camera.png"
     report = kasane.json("dwt", picture, "-o", "c.npy", "--device", device, "--profile")
     counts = {
-        row["pass"]: (row["dispatches"], row["bytes"]) for row in report["profile"] if "bytes" in row
+        row["pass"]: (row["dispatches"], row["bytes"])
+        for row in report["profile"]
+        if "bytes" in row
     }
     if device == "cpu":
         assert not counts
