@@ -25,9 +25,9 @@ S2P = ROOT / "build/s2p"
 
 # s2p needs an older NumPy than the other peers, and its packages build with what is installed.
 S2P_INSTALLS = (
-    "setuptools<70 wheel numpy<2",
-    "numpy<2 scipy pyproj rasterio utm beautifulsoup4 lxml plyfile ransac requests cffi",
-    "--no-build-isolation --pre numpy<2 rpcm srtm4 plyflatten",
+    "setuptools<70 wheel numpy<1.24",
+    "numpy<1.24 scipy pyproj rasterio utm beautifulsoup4 lxml plyfile ransac requests cffi",
+    "--no-build-isolation --pre numpy<1.24 rpcm srtm4 plyflatten",
     "--no-build-isolation --no-deps s2p==1.0b25",
 )
 
@@ -60,7 +60,7 @@ def kasane(pair: Sequence[Path], out: Path, *options: str) -> Words:
 
 
 def s2p(pair: Sequence[Path], folder: Path) -> Words:
-    """With the tiles, one process each, that are quickest for it on two cores."""
+    """Its default matcher, on four tiles so that no core is idle. It takes a minute."""
     if not (S2P / "bin/s2p").exists():
         subprocess.run([sys.executable, "-m", "venv", S2P], check=True)
         for words in S2P_INSTALLS:
@@ -87,7 +87,7 @@ def beside_s2p(folder: Path) -> None:
         sys.exit("This needs satellite/reunion in the folder that KASANE_TEST_DATA names")
     source = DATA / "satellite/reunion"
     pair = [source / "img_01.tif", source / "img_02.tif"]
-    costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "s2p": s2p(pair, folder)}, 3)
+    costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "s2p": s2p(pair, folder)}, 1)
     print_table(
         f"Réunion: {costs['s2p'].seconds / costs['Kasane'].seconds:.0f} times as fast",
         ("", "seconds", "MiB"),
