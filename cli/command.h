@@ -93,13 +93,9 @@ ks_status check_picture_type(invocation *call, const ks_image *frame);
 ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
                           ks_image *converted);
 
-enum {
-    SAMPLE_SIDE = 64,
-    SAMPLE_VALUES = 3 * SAMPLE_SIDE * SAMPLE_SIDE
-};
-
-/* The finite colour values on a grid over a float32 image, in rising order. Returns how many. */
-int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES]);
+/* The span of a float32 image's colour values, less this share of them at each end unless nothing
+ * else varies, so that a few outliers do not take a picture's scale. It is never empty. */
+void find_bulk(const ks_image *floats, double share, float *low, float *high);
 
 /* For failures that the engine knows nothing of. Returns `status`. */
 ks_status fail(invocation *call, ks_status status, const char *format, ...)

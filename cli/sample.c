@@ -4,12 +4,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    SAMPLE_SIDE = 64,
+    SAMPLE_VALUES = 3 * SAMPLE_SIDE * SAMPLE_SIDE
+};
+
 static int by_value(const void *a, const void *b)
 {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES])
+/* The finite colour values on a grid, in rising order. Returns how many. */
+static int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES])
 {
     const ks_shape shape = floats->shape;
     int count = 0;
@@ -26,4 +32,17 @@ int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES])
     }
     qsort(samples, count, sizeof *samples, by_value);
     return count;
+}
+
+void find_bulk(const ks_image *floats, double share, float *low, float *high)
+{
+    float samples[SAMPLE_VALUES];
+    const int count = sample_values(floats, samples);
+    int outer = (int)(count * share);
+    if (count && samples[outer] == samples[count - 1 - outer])
+        outer = 0;
+    *low = count ? samples[outer] : 0;
+    *high = count ? samples[count - 1 - outer] : 0;
+    if (*low == *high)
+        *high += fmaxf(1, fabsf(*high));
 }

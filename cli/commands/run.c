@@ -1,6 +1,7 @@
 /* Runs a program on stills, arrays and streams. For a stream, decoding, computing and encoding
  * work on three successive frames at once. */
 #include "cli/lang/lang.h"
+#include "cli/streams/streams.h"
 
 #include <string.h>
 
@@ -38,6 +39,7 @@ typedef struct session {
     ks_array inputs[KS_PROGRAM_MAX_PORTS];
     ks_graph *graph;
     ks_graph_array bound[KS_PROGRAM_MAX_PORTS];
+    ks_frame_meter done;
     int output_count;
     program_output outputs[KS_PROGRAM_MAX_PORTS];
 } session;
@@ -177,8 +179,11 @@ static ks_status next_frames(session *s, bool *ended)
 static ks_status run_frames(session *s)
 {
     KS_TRY(open_files(s));
-    int frames = 0;
-    for (bool ended = false; s->stream || !frames; frames++) {
+    if (s->stream) {
+        s->done.expected = ks_frame_source_expected(s->stream);
+        begin_streaming(s->call);
+    }
+    for (bool ended = false; s->stream || !s->done.count;) {
         KS_TRY(next_frames(s, &ended));
         if (ended)
             break;
@@ -187,18 +192,25 @@ static ks_status run_frames(session *s)
             KS_TRY(fill_missing(s, i));
         KS_TRY(ks_graph_run(s->graph));
         for (int i = 0; i < s->output_count; i++)
-            KS_TRY(deliver(s, &s->outputs[i], frames));
+            KS_TRY(deliver(s, &s->outputs[i], s->done.count));
+        KS_TRY(ks_count_frame(s->call->context, &s->done));
     }
     if (strcmp(s->call->output, "-") != 0)
-        report_integer(s->call, "frames", frames);
+        report_integer(s->call, "frames", s->done.count);
     return KS_OK;
 }
 
 static ks_status run_program(invocation *call, ks_program *program)
 {
     const run_options *options = call->options[2];
-    session s = {call, program, ks_program_describe(program), options->pipeline, options->missing};
+    session s = {call,
+                 program,
+                 ks_program_describe(program),
+                 options->pipeline,
+                 options->missing,
+                 .done.task = "running"};
     ks_status status = run_frames(&s);
+    status = end_streaming(call, s.done.count, status);
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
         status = ks_frame_sink_close(s.outputs[i].sink, status);
     drop_graph(&s);

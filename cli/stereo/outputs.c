@@ -13,20 +13,6 @@ ks_status check_map_format(invocation *call, const char *path)
     return path ? ks_frame_sink_format(call->context, path, &format) : KS_OK;
 }
 
-/* All but the outer half percent at each end of a sample, so that a few outliers do not take the
- * colours. */
-static void find_bulk(const ks_image *map, double *low, double *high)
-{
-    float samples[SAMPLE_VALUES];
-    const int count = sample_values(map, samples);
-    *low = count ? samples[count / 200] : 0;
-    *high = count ? samples[count - 1 - count / 200] : 0;
-    if (*low == *high) {
-        *low -= 1;
-        *high += 1;
-    }
-}
-
 ks_status write_map(invocation *call, const char *path, const ks_image *map, double low,
                     double high)
 {
@@ -34,12 +20,13 @@ ks_status write_map(invocation *call, const char *path, const ks_image *map, dou
     KS_TRY(ks_output_format(call->context, path, &format));
     if (format.holds_numbers)
         return write_image(call, path, map);
+    float span[2] = {(float)low, (float)high};
     if (low == high)
-        find_bulk(map, &low, &high);
+        find_bulk(map, 0.005, &span[0], &span[1]);
     ks_image picture;
     KS_TRY(ks_image_create(call->context, (ks_shape){map->shape.width, map->shape.height, 3, KS_U8},
                            &picture));
-    ks_status status = ks_colourise(call->context, map, low, high, &picture);
+    ks_status status = ks_colourise(call->context, map, span[0], span[1], &picture);
     if (status == KS_OK)
         status = ks_image_write(call->context, path, &picture);
     ks_image_destroy(&picture);

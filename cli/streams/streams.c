@@ -87,6 +87,20 @@ bool reads_video(const invocation *call)
     return ks_frame_source_count(call->state->sources[0]) == 0;
 }
 
+void begin_streaming(invocation *call)
+{
+    call->state->streaming = true;
+    catch_interrupts();
+}
+
+/* Ctrl-C also ends the programs around us, and what breaks then is no news. */
+ks_status end_streaming(invocation *call, int frames, ks_status status)
+{
+    if (!interrupting_signal())
+        return status;
+    return fail(call, KS_CANCELLED, "interrupted after %d frame%s", frames, frames == 1 ? "" : "s");
+}
+
 static ks_status open_for(invocation *call, const char *path, bool each_frame, ks_frame_sink **sink)
 {
     struct invocation_state *state = call->state;
@@ -95,9 +109,8 @@ static ks_status open_for(invocation *call, const char *path, bool each_frame, k
         KS_TRY(ks_frame_source_spare(call->context, state->sources[1], path));
     KS_TRY(ks_frame_sink_open_behind(call->context, path, state->sources[0], sink));
     ks_frame_sink_set_rate(*sink, chosen_rate(call));
-    state->streaming = !ks_frame_source_is_still(state->sources[0]);
-    if (state->streaming)
-        catch_interrupts();
+    if (!ks_frame_source_is_still(state->sources[0]))
+        begin_streaming(call);
     const ks_status status = ks_frame_sink_set_origin(*sink, &call->origin, each_frame);
     if (status != KS_OK) {
         ks_frame_sink_close(*sink, status);
@@ -114,10 +127,7 @@ ks_status open_sink(invocation *call, const char *path, ks_frame_sink **sink)
 ks_status close_sinks(invocation *call, ks_frame_sink *const sinks[], int count, int frames,
                       ks_status status)
 {
-    /* Ctrl-C also ends the programs around us, and what breaks then is no news. */
-    if (interrupting_signal())
-        status = fail(call, KS_CANCELLED, "interrupted after %d frame%s", frames,
-                      frames == 1 ? "" : "s");
+    status = end_streaming(call, frames, status);
     for (int i = 0; i < count; i++)
         status = ks_frame_sink_close(sinks[i], status);
     const ks_frame_rate rate = chosen_rate(call);

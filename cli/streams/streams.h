@@ -24,6 +24,10 @@ ks_status run_stream(invocation *call, ks_stream_job *job,
 
 bool reads_video(const invocation *call);
 
+/* Between these, Ctrl-C cancels the work at the next report of progress. */
+void begin_streaming(invocation *call);
+ks_status end_streaming(invocation *call, int frames, ks_status status);
+
 /* For an operation that drives the stream itself: all the operands as one source; a sink, after
  * which Ctrl-C cancels the work; and the end of that sink. */
 ks_status open_stream_list(invocation *call, ks_frame_source **source);

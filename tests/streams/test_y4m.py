@@ -160,12 +160,14 @@ def test_a_closed_pipe_is_a_failure_not_a_signal(kasane, y4m, clip):
     assert b"cannot write standard output" in done.stderr
 
 
-@pytest.mark.parametrize("operation", ["denoise", "stabilize"])
-def test_ctrl_c_while_the_input_is_stalled(kasane, y4m, clip, operation):
+@pytest.mark.parametrize("operation", ["denoise", "stabilize", "run programs/unsharp.ksn"])
+def test_ctrl_c_while_the_input_is_stalled(kasane, assets, y4m, clip, operation):
     """The frames also have to come out before the input ends."""
     output = kasane.folder / "out.y4m"
-    command = [kasane.program, operation, "-", "-o", output, "--device", "cpu"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    command = [kasane.program, *operation.split(), "-", "-o", output, "--device", "cpu"]
+    with subprocess.Popen(
+        command, cwd=assets.parent / "examples", stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         process.stdin.write(y4m.pack(clip) + b"FRAME\nabc")
         process.stdin.flush()
         while not output.exists() or output.stat().st_size < clip.size:

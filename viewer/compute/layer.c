@@ -134,20 +134,6 @@ void read_layer_pixel(ks_context *context, const layer *source, int x, int y, fl
         value[channel] *= texel_gain(source);
 }
 
-/* A sample of the colours, less the outer 0.2% at each end unless nothing else varies. */
-static void find_bulk(const ks_image *floats, float *low, float *high)
-{
-    float samples[SAMPLE_VALUES];
-    const int count = sample_values(floats, samples);
-    int outer = count / 500;
-    if (count && samples[outer] == samples[count - 1 - outer])
-        outer = 0;
-    *low = count ? samples[outer] : 0;
-    *high = count ? samples[count - 1 - outer] : 0;
-    if (*low == *high)
-        *high += fmaxf(1, fabsf(*high));
-}
-
 ks_status fit_scale(invocation *call, layer *target, bool is_picture)
 {
     const ks_type type = target->shape.type;
@@ -159,7 +145,7 @@ ks_status fit_scale(invocation *call, layer *target, bool is_picture)
     ks_image floats;
     const ks_status status = read_layer(call, target, KS_F32, &floats);
     if (status == KS_OK)
-        find_bulk(&floats, &target->low, &target->high);
+        find_bulk(&floats, 0.002, &target->low, &target->high);
     ks_image_destroy(&floats);
     return status;
 }

@@ -41,6 +41,15 @@ typedef struct ks_stream_job {
     void *user;
 } ks_stream_job;
 
+/* For a loop over frames of your own: counts one more, and reports the rate and the share done. */
+typedef struct ks_frame_meter {
+    const char *task;
+    int expected, count; /* frames; `expected` is ks_frame_source_expected() */
+    double started;
+} ks_frame_meter;
+
+KS_API ks_status ks_count_frame(ks_context *context, ks_frame_meter *meter);
+
 /* `frames` receives the number done. If a source fails or the job is cancelled, the sinks still get
  * every frame that came before. Closing sources and sinks is left to the caller. */
 KS_API ks_status ks_stream_run(ks_context *context, const ks_stream_job *job, int *frames);

@@ -16,8 +16,8 @@ enum {
 typedef struct driver {
     ks_context *context;
     const ks_stream_job *job;
-    int input_count, expected, read, done;
-    double started;
+    int input_count, done;
+    ks_frame_meter read;
     ks_image whole[KS_STREAM_INPUTS];  /* from the sources */
     ks_image frames[KS_STREAM_INPUTS]; /* views of those */
 
@@ -70,7 +70,7 @@ static ks_status read_frames(driver *d)
     if (sources[1] && !d->whole[0].data != !d->whole[1].data)
         return ks_fail(d->context, KS_ERROR_ARGUMENT,
                        "the streams differ in length: the %s breaks off after %d frames",
-                       d->whole[0].data ? "second" : "first", d->read);
+                       d->whole[0].data ? "second" : "first", d->read.count);
     return d->job->side_by_side && d->whole[0].data ? split(d) : KS_OK;
 }
 
@@ -112,7 +112,7 @@ static ks_status write_results(driver *d)
 static ks_status retire_graph(driver *d)
 {
     ks_status status = KS_OK;
-    if (d->in_order && d->done < d->read) {
+    if (d->in_order && d->done < d->read.count) {
         bool delivered = false;
         status = bind_rooms(d);
         if (status == KS_OK)
@@ -130,7 +130,8 @@ static ks_status build_graph(driver *d)
 {
     KS_TRY(retire_graph(d));
     KS_TRY(ks_graph_create(d->context, &d->graph));
-    ks_graph_expect_runs(d->graph, d->expected ? d->expected - d->read : LONG_STREAM);
+    ks_graph_expect_runs(d->graph,
+                         d->read.expected ? d->read.expected - d->read.count : LONG_STREAM);
     for (int i = 0; i < d->input_count; i++)
         d->inputs[i] = ks_graph_input(d->graph, i ? "second frame" : "frame", &d->frames[i]);
     memset(d->results, 0, sizeof d->results);
@@ -179,18 +180,19 @@ static ks_status pass_on(driver *d)
 }
 
 /* The clock starts after the first frame, which also pays for planning. */
-static ks_status report_progress(driver *d)
+ks_status ks_count_frame(ks_context *context, ks_frame_meter *meter)
 {
     const double now = omp_get_wtime();
-    if (d->read == 1)
-        d->started = now;
+    const int earlier = meter->count++;
+    if (earlier == 0)
+        meter->started = now;
     char total[24] = "";
     char task[160];
-    if (d->read <= d->expected)
-        snprintf(total, sizeof total, " of %d", d->expected);
-    ks_format(task, sizeof task, "%s frame %d%s, %.1f frames/s", d->job->task, d->read, total,
-              now > d->started ? (d->read - 1) / (now - d->started) : 0);
-    return ks_progress(d->context, task, *total ? (d->read - 1.0) / d->expected : 0);
+    if (earlier < meter->expected)
+        snprintf(total, sizeof total, " of %d", meter->expected);
+    ks_format(task, sizeof task, "%s frame %d%s, %.1f frames/s", meter->task, meter->count, total,
+              now > meter->started ? earlier / (now - meter->started) : 0);
+    return ks_progress(context, task, *total ? (double)earlier / meter->expected : 0);
 }
 
 static ks_status run_frames(driver *d)
@@ -201,10 +203,9 @@ static ks_status run_frames(driver *d)
     while (d->frames[0].data) {
         bool rebuild = false;
         if (job->visit)
-            KS_TRY(job->visit(job->user, d->read, d->frames, &rebuild));
+            KS_TRY(job->visit(job->user, d->read.count, d->frames, &rebuild));
         KS_TRY(job->recipe ? compute(d, rebuild) : pass_on(d));
-        d->read++;
-        KS_TRY(report_progress(d));
+        KS_TRY(ks_count_frame(d->context, &d->read));
         KS_TRY(read_frames(d));
     }
     return KS_OK;
@@ -217,7 +218,7 @@ ks_status ks_stream_run(ks_context *context, const ks_stream_job *job, int *fram
         return ks_fail(context, KS_ERROR_ARGUMENT,
                        "a stream needs a source, and a side-by-side one no second");
     driver d = {context, job, .input_count = job->sources[1] || job->side_by_side ? 2 : 1,
-                .expected = ks_frame_source_expected(job->sources[0])};
+                .read = {job->task, ks_frame_source_expected(job->sources[0])}};
     /* Y4M that is only copied stays exact, which it would not by way of RGB. */
     if (!job->visit && !job->recipe && job->sinks[0] &&
         ks_frame_sink_can_copy(job->sinks[0], job->sources[0]))
