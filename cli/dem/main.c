@@ -4,6 +4,8 @@
 #include <kasane/dem.h>
 #include <kasane/extend.h>
 
+#include <malloc.h>
+
 static void report_model(invocation *call, const ks_dem_options *options,
                          const ks_dem_report *model)
 {
@@ -53,6 +55,8 @@ static const command dem = {
 
 int main(int argc, char **argv)
 {
+    /* Tiles differ in size, and the heap would keep the gaps between their images. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     argv[0] = "dem";
     return carry_out(&dem, argc, argv);
 }
