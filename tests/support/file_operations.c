@@ -222,6 +222,22 @@ static ks_status finish_graph(trial *job, ks_graph *graph, ks_resource resource)
     return status;
 }
 
+static ks_status refine_disparities(trial *job)
+{
+    ks_graph *graph;
+    KS_TRY(ks_graph_create(job->context, &graph));
+    const ks_resource left = ks_graph_input(graph, "left", &job->images[0]);
+    const ks_resource right = ks_graph_input(graph, "right", &job->images[1]);
+    ks_stereo_options options = ks_stereo_defaults();
+    options.method = KS_STEREO_BLOCK;
+    options.cost = KS_COST_ZNCC;
+    options.max_disparity = 15;
+    options.vertical_offset = 0;
+    const ks_resource rough = ks_graph_stereo(graph, left, right, &options).disparity;
+    const ks_resource fine = ks_graph_refine_stereo(graph, left, right, rough).disparity;
+    return finish_graph(job, graph, ks_graph_despeckle(graph, fine, 30));
+}
+
 typedef struct source_text {
     const char *name, *opening, *line, *closing;
 } source_text;
@@ -307,6 +323,7 @@ const operation file_operations[] = {
     {"mosaic files", mosaic_files, 1},
     {"stabilize", stabilize, 1, "frames", .slow_on_gl = true},
     {"stream", stream, 3, "frames"},
+    {"refine, despeckle", refine_disparities, 1, .slow_on_gl = true},
     {"pixel program", pixel_program, 1, "lines"},
     {"array program", array_program, 1, "lines"},
     {"emit", emit, 1, "lines", KS_DEVICE_CPU},
