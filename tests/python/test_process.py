@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -111,6 +112,16 @@ def test_the_gil_is_free_during_a_call(photo):
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+@pytest.mark.parametrize(("given", "used"), [(None, "2000"), ("77", "77")])
+def test_threads_spin_briefly_unless_told_otherwise(given, used):
+    env = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    env |= {"OMP_DISPLAY_ENV": "verbose"} | ({"GOMP_SPINCOUNT": given} if given else {})
+    script = "import os, kasane; print(os.environ.get('GOMP_SPINCOUNT'))"
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert f"GOMP_SPINCOUNT = '{used}'" in done.stderr
+    assert done.stdout.strip() == str(given)
 
 
 def test_progress_may_stop_a_job(pair):

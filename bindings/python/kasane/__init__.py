@@ -6,6 +6,7 @@ and their values. The keywords of an operation are the flags of the `kasane` com
 
 from typing import TYPE_CHECKING
 
+from . import _threads as _threads
 from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
 from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
