@@ -174,6 +174,18 @@ def test_transparent_pixels_are_left_out(kasane, assets):
     assert np.array_equal(Image.open(kasane.folder / "out.png"), photo)
 
 
+def test_a_team_of_threads_finds_what_one_does(kasane):
+    scene = np.random.default_rng(6).uniform(0, 1, (560, 560)).astype(np.float32)
+    names = [f"tile{index:02}.tif" for index in range(25)]
+    for name, (column, row) in zip(names, cells(5, 5), strict=True):
+        tifffile.imwrite(kasane.folder / name, scene[row * 100 :, column * 100 :][:128, :128])
+    for threads in (1, 3):
+        kasane.run("stitch", *names, "--grid", "5x5", "--threads", threads, "-o", f"{threads}.tif")
+    alone, together = (tifffile.imread(kasane.folder / f"{threads}.tif") for threads in (1, 3))
+    assert np.array_equal(alone, together)
+    assert np.allclose(alone, scene[:528, :528], atol=0.02)
+
+
 def test_a_mosaic_larger_than_memory_is_streamed(kasane):
     scene = np.random.default_rng(5).uniform(0, 1, (6000, 900)).astype(np.float32)
     names = []

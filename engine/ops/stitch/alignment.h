@@ -45,6 +45,7 @@ typedef struct ks_alignment {
     double scatter;     /* of matches about the layout; 0 until it is known */
     ks_pair *pairs;
     int pair_count;
+    ks_context *in_team; /* in a thread's own copy: where it registers. Its tiles are loaded. */
 } ks_alignment;
 
 static inline bool ks_is_sequence(const ks_stitch_options *options)
@@ -91,6 +92,15 @@ ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window with
 ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expected, bool widely);
 ks_status ks_search_side(ks_alignment *alignment, ks_pair *pair, ks_offset direction);
 ks_status ks_search_blindly(ks_alignment *alignment, ks_pair *pair);
+
+/* team.c: ks_search_near() for each, with reports of progress. */
+typedef struct ks_pair_search {
+    ks_pair *pair;
+    ks_offset expected;
+    bool widely;
+} ks_pair_search;
+
+ks_status ks_search_all(ks_alignment *alignment, const ks_pair_search searches[], int count);
 
 /* fit.c: drops the matches that do not fit, and sets the places, the groups and the scatter. */
 ks_status ks_fit_places(ks_alignment *alignment);

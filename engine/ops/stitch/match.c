@@ -63,15 +63,20 @@ static ks_status register_binned(ks_context *context, const ks_image parts[2], i
     return KS_OK;
 }
 
-static ks_status look(ks_mosaic *mosaic, const ks_pair *pair, ks_window within, int bin,
+static ks_status look(const ks_alignment *alignment, const ks_pair *pair, ks_window within, int bin,
                       ks_match *match)
 {
     ks_image tiles[2];
     ks_image parts[2];
     ks_offset corners[2];
     *match = (ks_match){0};
-    KS_TRY(ks_mosaic_fetch(mosaic, pair->first, 1, &tiles[0]));
-    KS_TRY(ks_mosaic_fetch(mosaic, pair->second, 1, &tiles[1]));
+    for (int i = 0; i < 2; i++) {
+        const int tile = i ? pair->second : pair->first;
+        if (alignment->in_team)
+            tiles[i] = ks_mosaic_view(alignment->mosaic, tile);
+        else
+            KS_TRY(ks_mosaic_fetch(alignment->mosaic, tile, 1, &tiles[i]));
+    }
     for (int i = 0; i < 2; i++) {
         const ks_offset other = i ? -within.expected : within.expected;
         parts[i] = cut(&tiles[i], tiles[1 - i].shape, other, within.margin, &corners[i]);
@@ -87,7 +92,8 @@ static ks_status look(ks_mosaic *mosaic, const ks_pair *pair, ks_window within, 
         options.expected_dy = cimag(shift);
     }
     ks_registration found;
-    KS_TRY(register_binned(mosaic->context, parts, bin, &options, &found));
+    ks_context *context = alignment->in_team ? alignment->in_team : alignment->mosaic->context;
+    KS_TRY(register_binned(context, parts, bin, &options, &found));
     *match = (ks_match){corners[0] - corners[1] - bin * (found.dx + I * found.dy), found.confidence,
                         bin * found.uncertainty, found.correlation};
     return KS_OK;
@@ -95,11 +101,12 @@ static ks_status look(ks_mosaic *mosaic, const ks_pair *pair, ks_window within, 
 
 /* Measures a match again on just the overlap that it implies, until that stays put. Both cuts then
  * have the same borders, which is most exact. One that wanders is sliding along an edge. */
-static ks_status confirm(ks_mosaic *mosaic, const ks_pair *pair, int bin, ks_match *match)
+static ks_status confirm(const ks_alignment *alignment, const ks_pair *pair, int bin,
+                         ks_match *match)
 {
     for (int i = 0; i < MOST_CONFIRMATIONS; i++) {
         const ks_offset cut_at = round(creal(match->offset)) + I * round(cimag(match->offset));
-        KS_TRY(look(mosaic, pair, (ks_window){cut_at, 0, bin * CONFIRMING_REACH}, bin, match));
+        KS_TRY(look(alignment, pair, (ks_window){cut_at, 0, bin * CONFIRMING_REACH}, bin, match));
         const ks_offset moved = (match->offset - cut_at) / bin;
         if (fmax(fabs(creal(moved)), fabs(cimag(moved))) < 0.6 || match->confidence < KS_LIKELY)
             return KS_OK;
@@ -125,11 +132,11 @@ ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window with
 {
     for (int bin = 1; bin <= LARGEST_BIN && !ks_is_sure(&pair->match); bin *= 2) {
         ks_match match;
-        KS_TRY(look(alignment->mosaic, pair, within, bin, &match));
+        KS_TRY(look(alignment, pair, within, bin, &match));
         const bool unrivalled = match.confidence >= UNRIVALLED;
         if (match.confidence < WORTH_CONFIRMING)
             continue;
-        KS_TRY(confirm(alignment->mosaic, pair, bin, &match));
+        KS_TRY(confirm(alignment, pair, bin, &match));
         match.unrivalled = unrivalled;
         if (match.confidence >= KS_LIKELY)
             keep_better(&pair->match, match);

@@ -38,6 +38,7 @@ ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image)
 /* A view of the tile in which missing pixels are NaN. The `kept` tiles that were fetched last stay
  * loaded; views of any others end here. */
 ks_status ks_mosaic_fetch(ks_mosaic *mosaic, int index, int kept, ks_image *view);
+ks_image ks_mosaic_view(const ks_mosaic *mosaic, int index); /* the same, of a loaded tile */
 void ks_mosaic_unload(ks_mosaic *mosaic, int index);
 
 /* For messages. */

@@ -82,7 +82,11 @@ static ks_status lay_out(ks_alignment *alignment)
 /* Corners have little in common, and are consulted only about tiles that nothing else joins. */
 static ks_status match_pairs(ks_alignment *alignment, int round, int *gained)
 {
-    ks_context *context = alignment->mosaic->context;
+    ks_pair_search *searches =
+        ks_alloc(alignment->mosaic->context, alignment->pair_count, sizeof *searches);
+    if (!searches)
+        return KS_ERROR_MEMORY;
+    int count = 0;
     for (int i = 0; i < alignment->pair_count; i++) {
         ks_pair *pair = &alignment->pairs[i];
         const ks_offset expected = ks_pair_offset(alignment->places, pair);
@@ -91,15 +95,19 @@ static ks_status match_pairs(ks_alignment *alignment, int round, int *gained)
         if (pair->match.confidence > 0 || (corner && (joined || round == 0)) ||
             (pair->searched && cabs(expected - pair->searched_at) < WORTH_ANOTHER_SEARCH))
             continue;
-        KS_TRY(ks_progress(context, "matching", (double)i / alignment->pair_count));
-        KS_TRY(ks_search_near(alignment, pair, expected, !joined && !corner));
-        if (corner && pair->match.confidence < KS_SURE)
-            pair->match = (ks_match){0};
+        searches[count++] = (ks_pair_search){pair, expected, !joined && !corner};
         pair->searched = true;
         pair->searched_at = expected;
+    }
+    const ks_status status = ks_search_all(alignment, searches, count);
+    for (int i = 0; i < count; i++) {
+        ks_pair *pair = searches[i].pair;
+        if (ks_meet_at_corner(alignment, pair) && pair->match.confidence < KS_SURE)
+            pair->match = (ks_match){0};
         *gained += pair->match.confidence > 0;
     }
-    return ks_progress(context, "matching", 1);
+    ks_free(searches);
+    return status;
 }
 
 /* The largest group. */

@@ -186,8 +186,14 @@ ks_status ks_mosaic_fetch(ks_mosaic *mosaic, int index, int kept, ks_image *view
         mosaic->held += bytes_owned(&slot->image);
     }
     join_ring(mosaic->slots, index, mosaic->count);
-    *view = (ks_image){slot->image.shape, slot->image.data, slot->image.stride};
+    *view = ks_mosaic_view(mosaic, index);
     return KS_OK;
+}
+
+ks_image ks_mosaic_view(const ks_mosaic *mosaic, int index)
+{
+    const ks_image *image = &mosaic->slots[index].image;
+    return (ks_image){image->shape, image->data, image->stride};
 }
 
 static ks_status inspect(ks_mosaic *mosaic, int index)
