@@ -203,7 +203,8 @@ static void prefetch_next_rows(ir_code *code, code_scope *body, ir_stage *stage,
     }
     for (int i = 0; i < sources.count; i++)
         prefetch(code, body, sources.items[i], ks_map_get(&lowest, sources.items[i]), false);
-    prefetch(code, body, stage, y, true);
+    if (!ks_placed(code->plan, stage)->group->whole_rows) /* else sum_along() may have */
+        prefetch(code, body, stage, y, true);
 }
 
 static void sweep_interior(ir_code *code, const ir_placed *placed, ir_expr *x,
@@ -268,8 +269,10 @@ const char *ks_c_sweep(ir_code *code, const ir_placed *placed)
         ir_expr *first[] = {stage->index[IR_Z], stage->index[IR_Y], ks_ir_integer(code->unit, 0)};
         sweep_row(code, placed, border, &term);
         const char *start = ks_code_integer(code, root, stage->starts[0]);
-        LINE(code, root, "sum_along(&%s, x1, (uint32_t)%s);", element(code, root, stage, 0, first),
-             start);
+        const ir_list *members = &placed->group->members;
+        ir_stage *last = ((const ir_placed *)members->items[members->count - 1])->stage;
+        LINE(code, root, "sum_along(&%s, x1, (uint32_t)%s, &%s);",
+             element(code, root, stage, 0, first), start, element(code, root, last, 0, first));
         *code->needs |= NEEDS_SUMS;
     } else if (stage->kind == IR_SCAN && stage->axis == IR_X) {
         sweep_scan(code, stage, border);

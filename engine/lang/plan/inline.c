@@ -1,6 +1,8 @@
 /* Inlines a stage into its consumers where computing it again costs less than keeping it. */
 #include "lang/plan/plan.h"
 
+#include <string.h>
+
 enum {
     STORE_COST_ON_CPU = 1, /* a ring stays in the cache */
     STORE_COST_ON_GL = 12,
@@ -140,6 +142,27 @@ static void note_producers(ir_plan *plan, ir_stage *consumer, ir_map *readers)
     }
 }
 
+/* An output that merely copies a scan down the rows becomes that scan, and reads its own rows. */
+static bool scan_into_output(ir_plan *plan, ir_stage *scan, const ir_list *consumers)
+{
+    if (plan->target != IR_FOR_C || scan->kind != IR_SCAN || scan->axis != IR_Y || scan->buffer ||
+        !consumers || consumers->count != 1)
+        return false;
+    ir_stage *output = consumers->items[0];
+    if (!output->buffer || output->kind != IR_GENERATE || output->slots + scan->slots != 2 ||
+        memcmp(output->extent, scan->extent, sizeof scan->extent) != 0 ||
+        output->values[0] != ks_ir_load(plan->unit, scan, 0, output->index) ||
+        ks_plan_stored_type(plan, output, 0) != ks_plan_stored_type(plan, scan, 0))
+        return false;
+    const ir_stage copier = *output;
+    *output = *scan;
+    output->name = copier.name;
+    output->id = copier.id;
+    output->rank = copier.rank;
+    output->buffer = copier.buffer;
+    return true;
+}
+
 void ks_plan_inline(ir_plan *plan)
 {
     ir_map readers = {0}; /* of each stage, among those that are kept */
@@ -147,6 +170,10 @@ void ks_plan_inline(ir_plan *plan)
     for (int i = plan->stages.count - 1; i >= 0; i--) {
         ir_stage *stage = plan->stages.items[i];
         const ir_list *consumers = ks_map_get(&readers, stage);
+        if (plan->options.fuse && scan_into_output(plan, stage, consumers)) {
+            note_producers(plan, consumers->items[0], &readers);
+            continue;
+        }
         uses found = {0};
         const bool candidate = stage->kind == IR_GENERATE && !stage->buffer && !stage->is_hoisted;
         for (int n = 0; candidate && consumers && n < consumers->count; n++)
