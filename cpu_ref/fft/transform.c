@@ -26,50 +26,72 @@ typedef struct lane_rows {
     int from, to;    /* the lanes that have a row; `to` is excluded */
 } lane_rows;
 
-KS_INLINE float *lane_row(const lane_rows *rows, int lane)
+/* Lanes without a row get NULL. Returns whether all have one. */
+static bool find_rows(const lane_rows *rows, float *starts[LANES32])
 {
-    const bool present = lane >= rows->from && lane < rows->to;
-    return present ? ks_image_row(rows->image, rows->first + lane * rows->step) : NULL;
+    for (int lane = 0; lane < LANES32; lane++) {
+        const bool present = lane >= rows->from && lane < rows->to;
+        starts[lane] = present ? ks_image_row(rows->image, rows->first + lane * rows->step) : NULL;
+    }
+    return rows->from == 0 && rows->to >= LANES32;
+}
+
+/* `count` columns from u. Where the square is `whole`, the compiler drops every test. */
+KS_INLINE void store_square(float *const starts[], ptrdiff_t u, int count, bool whole,
+                            const vcomplex *line, ptrdiff_t step, ks_complex factors)
+{
+    vf32 square[LANES32];
+#pragma GCC unroll 8
+    for (int i = 0; i < PAIRS; i++) {
+        const vcomplex *element = &line[(u + ks_min(i, count - 1)) * step];
+        square[2 * i] = element->re * factors.re;
+        square[2 * i + 1] = element->im * factors.im;
+    }
+    vf32_transpose(square);
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES32; lane++)
+        if (whole || starts[lane])
+            vf32_store_part(starts[lane] + 2 * u, square[lane], 2 * count);
+}
+
+KS_INLINE void load_square(float *const starts[], ptrdiff_t u, int count, bool whole,
+                           vcomplex *line, ptrdiff_t step, ks_complex factors)
+{
+    vf32 square[LANES32];
+#pragma GCC unroll 16
+    for (int lane = 0; lane < LANES32; lane++)
+        square[lane] =
+            whole || starts[lane] ? vf32_load_part(starts[lane] + 2 * u, 2 * count) : (vf32){0};
+    vf32_transpose(square);
+#pragma GCC unroll 8
+    for (int i = 0; i < PAIRS; i++)
+        if (i < count)
+            line[(u + i) * step] =
+                (vcomplex){square[2 * i] * factors.re, square[2 * i + 1] * factors.im};
 }
 
 /* Column u of the rows = line[u * step], with its parts multiplied by those of `factors`. */
 static void store_rows(const lane_rows *rows, const vcomplex *line, int step, ks_complex factors)
 {
     const int width = rows->image->shape.width;
-    for (int u = 0; u < width; u += PAIRS) {
-        vf32 square[LANES32];
-#pragma GCC unroll 8
-        for (int i = 0; i < PAIRS; i++) {
-            const vcomplex *element = &line[ks_min(u + i, width - 1) * step];
-            square[2 * i] = element->re * factors.re;
-            square[2 * i + 1] = element->im * factors.im;
-        }
-        vf32_transpose(square);
-#pragma GCC unroll 16
-        for (int lane = 0; lane < LANES32; lane++) {
-            float *row = lane_row(rows, lane);
-            if (row)
-                vf32_store_part(row + 2 * u, square[lane], 2 * (width - u));
-        }
-    }
+    float *starts[LANES32];
+    int u = 0;
+    for (const bool whole = find_rows(rows, starts); whole && u + PAIRS <= width; u += PAIRS)
+        store_square(starts, u, PAIRS, true, line, step, factors);
+    for (; u < width; u += PAIRS)
+        store_square(starts, u, width - u, false, line, step, factors);
 }
 
 /* The reverse; lanes without a row get zeros. */
 static void load_rows(const lane_rows *rows, vcomplex *line, int step, ks_complex factors)
 {
     const int width = rows->image->shape.width;
-    for (int u = 0; u < width; u += PAIRS) {
-        vf32 square[LANES32];
-#pragma GCC unroll 16
-        for (int lane = 0; lane < LANES32; lane++) {
-            const float *row = lane_row(rows, lane);
-            square[lane] = row ? vf32_load_part(row + 2 * u, 2 * (width - u)) : (vf32){0};
-        }
-        vf32_transpose(square);
-        for (int i = 0; i < ks_min(PAIRS, width - u); i++)
-            line[(u + i) * step] =
-                (vcomplex){square[2 * i] * factors.re, square[2 * i + 1] * factors.im};
-    }
+    float *starts[LANES32];
+    int u = 0;
+    for (const bool whole = find_rows(rows, starts); whole && u + PAIRS <= width; u += PAIRS)
+        load_square(starts, u, PAIRS, true, line, step, factors);
+    for (; u < width; u += PAIRS)
+        load_square(starts, u, width - u, false, line, step, factors);
 }
 
 /* Two vectors from each row, starting at its float `first`; zeros past the end of the row. */

@@ -38,8 +38,15 @@ KS_INLINE void load_unsigned(const char *source, int size, ptrdiff_t total, floa
 KS_INLINE void store_unsigned(const float *samples, int size, ptrdiff_t total, void *target)
 {
     const ptrdiff_t last = total - LANES32;
-#pragma GCC unroll 2
-    for (ptrdiff_t next = 0; next < total; next += LANES32) {
+    ptrdiff_t next = 0;
+    for (; size == 1 && next + LANES8 <= total; next += LANES8) {
+        vi32 words[4];
+        for (int k = 0; k < 4; k++)
+            words[k] =
+                vf32_round(vf32_clamp(vf32_load(samples + next + k * LANES32), 0, UINT8_MAX));
+        vu8_store((uint8_t *)target + next, vu8_from_words(words));
+    }
+    for (; next < total; next += LANES32) {
         const ptrdiff_t i = next < last ? next : last;
         const vi32 value =
             vf32_round(vf32_clamp(vf32_load(samples + i), 0, size == 1 ? UINT8_MAX : UINT16_MAX));

@@ -8,6 +8,7 @@
 
 #include "cpu_ref/image/interpolate.h"
 #include "cpu_ref/image/samples.h"
+#include "cpu_ref/tasks.h"
 
 enum {
     TILE_WIDTH = 256,
@@ -335,6 +336,9 @@ KS_CPU_KERNEL(warp)
     const int threads = ks_job_threads(job, ks_shape_pixels(result) * result.channels *
                                                 KS_WARP_NANOSECONDS_PER_SAMPLE);
     const ks_per_thread memory = ks_scratch_per_thread(job, threads, sizeof(workspace));
+    const int across = ks_divide_up(result.width, TILE_WIDTH);
+    const ks_tasks tiles =
+        ks_share_tasks(job, threads, across * ks_divide_up(result.height, TILE_HEIGHT));
     if (job->planning)
         return;
 
@@ -351,11 +355,11 @@ KS_CPU_KERNEL(warp)
         if (!task.map)
             memcpy(task.matrix, job->inputs[2].data, sizeof task.matrix);
         task.nearly_a_shift = fabsf(task.matrix[0] - 1) + fabsf(task.matrix[3]) < 0.2f / LANES32;
-#pragma omp for collapse(2) schedule(dynamic) nowait
-        for (int y = 0; y < result.height; y += TILE_HEIGHT) {
-            for (int x = 0; x < result.width; x += TILE_WIDTH)
-                warp_tile(&task, (rectangle){x, y, ks_min(TILE_WIDTH, result.width - x),
-                                             ks_min(TILE_HEIGHT, result.height - y)});
+        for (int tile; (tile = ks_next_task(&tiles)) >= 0;) {
+            const int x = tile % across * TILE_WIDTH;
+            const int y = tile / across * TILE_HEIGHT;
+            warp_tile(&task, (rectangle){x, y, ks_min(TILE_WIDTH, result.width - x),
+                                         ks_min(TILE_HEIGHT, result.height - y)});
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "cpu_ref/register/overlap.h"
 #include "cpu_ref/register/phase_plane.h"
 #include "cpu_ref/register/sampling.h"
+#include "cpu_ref/tasks.h"
 
 typedef struct block {
     ks_image images[2]; /* the pair's planes, and then the block's part of them */
@@ -143,17 +144,15 @@ KS_CPU_KERNEL(blocks)
     const ks_per_thread turned = ks_scratch_per_thread(
         job, threads,
         sizeof(float[2][KS_LARGEST_BLOCK][KS_LARGEST_BLOCK]) * (params->unknowns > 2));
+    const ks_tasks tasks = ks_share_tasks(job, threads, params->moving.count * blocks);
     if (job->planning)
         return;
 
 #pragma omp parallel num_threads(threads)
     {
         const workspace mine = {ks_fft_my_work(lines, &plane), ks_mine(strips), ks_mine(turned)};
-#pragma omp for collapse(2) schedule(dynamic) nowait
-        for (int index = 0; index < params->moving.count; index++) {
-            for (int number = 0; number < blocks; number++)
-                ((ks_measurement *)ks_image_row(&job->outputs[0], index))[number] =
-                    measure(job, &plane, &mine, index, number);
-        }
+        for (int task; (task = ks_next_task(&tasks)) >= 0;)
+            ((ks_measurement *)ks_image_row(&job->outputs[0], task / blocks))[task % blocks] =
+                measure(job, &plane, &mine, task / blocks, task % blocks);
     }
 }

@@ -125,7 +125,7 @@ static bool has_gap(const float *grey, int width)
     for (; x + LANES32 < width; x += LANES32)
         largest = vi32_max(largest, (vi32)vf32_abs(vf32_load(grey + x)));
     largest = vi32_max(largest, (vi32)vf32_abs(vf32_load_part(grey + x, width - x)));
-    return vi8_bits((vi8)~vf32_is_finite((vf32)largest)) != 0;
+    return vi32_bits(~vf32_is_finite((vf32)largest)) != 0;
 }
 
 static float *bridge(float *const grey[3], int width, float *bridged)

@@ -13,15 +13,6 @@ KS_INLINE vu8 vu8_add_saturated(vu8 a, vu8 b)
 #endif
 }
 
-KS_INLINE vu8 vu8_subtract_saturated(vu8 a, vu8 b)
-{
-#ifdef X86
-    return (vu8)X86(subs_epu8)((x86_integers)a, (x86_integers)b);
-#else
-    return a - vu8_min(a, b);
-#endif
-}
-
 /* Hamming distances from one digit to a vector of digits, by way of a key that is made once. Where
  * there is a byte shuffle but no bit count, a digit is half a byte and its key is a table. */
 #if defined(KS_SIMD_AVX512) || !defined(X86)
@@ -159,6 +150,23 @@ KS_INLINE void vi32_store_bytes(uint8_t *target, vi32 value)
 #endif
 }
 
+/* The lanes of four vectors in order. Each lies in 0..255. */
+KS_INLINE vu8 vu8_from_words(const vi32 words[4])
+{
+#ifdef X86
+#define QUARTER_IN_ORDER(i) ((i) % (LANES32 / 4) * 4 + (i) / (LANES32 / 4))
+    const vi32 mixed =
+        (vi32)X86(packus_epi16)(X86(packs_epi32)((x86_integers)words[0], (x86_integers)words[1]),
+                                X86(packs_epi32)((x86_integers)words[2], (x86_integers)words[3]));
+    return (vu8)__builtin_shufflevector(mixed, mixed, EACH_LANE_vi32(QUARTER_IN_ORDER));
+#else
+    vu8 bytes;
+    for (int i = 0; i < LANES8; i++)
+        bytes[i] = (uint8_t)words[i / LANES32][i % LANES32];
+    return bytes;
+#endif
+}
+
 /* The lowest byte of each word, then the second of each, and so on. */
 KS_INLINE vu8 vu32_byte_planes(vu32 words)
 {
@@ -187,6 +195,7 @@ KS_INLINE vu16 vu16_join_half(vu8 low, vu8 high, int half)
 /* For a sequence that spans vectors: the lane before each of `value`, and the lane after each. */
 #define LANE_BEFORE8(i) (LANES8 - 1 + (i))
 #define LANE_AFTER8(i) (1 + (i))
+#define LOADS_BEAT_SHIFTS (VECTOR_BYTES == 32) /* AVX2 takes two instructions for one of these */
 
 KS_INLINE vu8 vu8_lanes_before(vu8 previous, vu8 value)
 {

@@ -19,15 +19,6 @@ KS_INLINE uint64_t vi8_bits(vi8 condition)
 #endif
 }
 
-KS_INLINE uint64_t vu8_equal_bits(vu8 a, vu8 b)
-{
-#if defined(KS_SIMD_AVX512)
-    return _mm512_cmpeq_epi8_mask((x86_integers)a, (x86_integers)b);
-#else
-    return vi8_bits((vi8)(a == b));
-#endif
-}
-
 KS_INLINE unsigned vi32_bits(vi32 condition)
 {
 #if defined(KS_SIMD_AVX512)

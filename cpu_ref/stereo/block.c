@@ -3,6 +3,7 @@
  * chooses within its own. */
 #include "cpu_ref/stereo/costs.h"
 #include "cpu_ref/stereo/select.h"
+#include "cpu_ref/tasks.h"
 
 enum {
     MOST_RUNS = 32 /* in the widest tile */
@@ -152,16 +153,17 @@ KS_CPU_KERNEL(block_match)
         ks_scratch_per_thread(job, threads, ks_cost_scratch(cost, tile_width, cost->count));
     const ks_per_thread costs =
         ks_scratch_per_thread(job, threads, LANES8 + tile_width * pitch + ks_select_slack(pitch));
+    const int across = ks_divide_up(shape.width, tile_width);
+    const ks_tasks tasks =
+        ks_share_tasks(job, threads, across * ks_divide_up(shape.height, tile_height));
     if (job->planning)
         return;
-#pragma omp parallel for num_threads(threads) collapse(2) schedule(dynamic, 2)
-    for (int y = 0; y < shape.height; y += tile_height) {
-        for (int x = 0; x < shape.width; x += tile_width) {
-            if (ks_job_interrupted(job))
-                continue;
-            tile area = {x, y, ks_min(tile_width, shape.width - x),
-                         ks_min(tile_height, shape.height - y)};
-            match_tile(job, &area, ks_mine(sums), (uint8_t *)ks_mine(costs) + LANES8);
-        }
+#pragma omp parallel num_threads(threads)
+    for (int task; (task = ks_next_task(&tasks)) >= 0;) {
+        const int x = task % across * tile_width;
+        const int y = task / across * tile_height;
+        tile area = {x, y, ks_min(tile_width, shape.width - x),
+                     ks_min(tile_height, shape.height - y)};
+        match_tile(job, &area, ks_mine(sums), (uint8_t *)ks_mine(costs) + LANES8);
     }
 }

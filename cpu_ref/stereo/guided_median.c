@@ -4,6 +4,7 @@
 #include "cpu_ref/image/samples.h"
 #include "cpu_ref/stereo/filters.h"
 #include "cpu_ref/stereo/strip.h"
+#include "cpu_ref/tasks.h"
 
 enum {
     SIDE = 2 * KS_GUIDE_RADIUS + 1,
@@ -175,6 +176,7 @@ KS_CPU_KERNEL(guided_median)
     const ks_per_thread strips = ks_scratch_per_thread(job, threads, (1 + COLOURS) * plane_bytes);
     const ks_per_thread rows = ks_scratch_per_thread(
         job, threads, sizeof(float) * KS_MAX_CHANNELS * ks_strip_pitch(shape.width, MARGIN));
+    const ks_tasks tasks = ks_share_tasks(job, threads, ks_divide_up(shape.height, KS_STRIP_ROWS));
     if (job->planning)
         return;
     neighbourhood around = {
@@ -187,10 +189,9 @@ KS_CPU_KERNEL(guided_median)
             (n / SIDE * KS_GUIDE_SPACING - MARGIN) * ks_strip_pitch(shape.width, MARGIN) +
             n % SIDE * KS_GUIDE_SPACING - MARGIN;
 
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int top = 0; top < shape.height; top += KS_STRIP_ROWS) {
-        if (ks_job_interrupted(job))
-            continue;
+#pragma omp parallel num_threads(threads)
+    for (int task; (task = ks_next_task(&tasks)) >= 0;) {
+        const int top = task * KS_STRIP_ROWS;
         const ks_strip strip = ks_strip_load(ks_mine(strips), &job->inputs[0], top, MARGIN);
         load_colours(job, &strip, &around, ks_mine(rows));
         queue q = {0};

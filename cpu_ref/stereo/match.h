@@ -61,12 +61,7 @@ typedef struct ks_match {
  * pixel to search, in the low and the high half of an int32; without it, all are searched. A match
  * there is weak if its cost exceeds `weak_cost` or it lies at an end that is not the whole range's.
  * A sub-stage then searches `widening` further each way, and its match stands if it is better by a
- * quarter, or at all in the second case. Rows 0, -1, +1 ... +vertical are tried in turn, each |dy|
- * adding KS_ROW_PENALTY. */
-enum {
-    KS_ROW_PENALTY = 0
-};
-
+ * quarter, or at all in the second case. Rows 0, -1, +1 ... +vertical are tried in turn. */
 typedef struct ks_block_params {
     ks_cost_params cost;
     int vertical;

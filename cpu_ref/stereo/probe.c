@@ -48,21 +48,27 @@ static void correlate(const search *s, int place)
 {
     const float *corner = s->rows + place;
     const vf32 origin = vf32_load(corner + STAGED_ROWS / 2 * s->pitch);
-    vf32 row_sums[STAGED_ROWS] = {0};
-    vf32 row_squares[STAGED_ROWS] = {0};
+    vf32 levels[WIDTH][STAGED_ROWS];
+    vf32 row_sums[STAGED_ROWS];
+    vf32 row_squares[STAGED_ROWS];
+    for (int j = 0; j < STAGED_ROWS; j++) {
+        vf32 sum = {0};
+        vf32 squares = {0};
+        for (int i = 0; i < WIDTH; i++) {
+            const vf32 level = levels[i][j] = vf32_load(corner + j * s->pitch + i) - origin;
+            sum += level;
+            squares = vf32_fma(level, level, squares);
+        }
+        row_sums[j] = sum;
+        row_squares[j] = squares;
+    }
     vf32 products[OFFSETS] = {0};
     for (int i = 0; i < WIDTH; i++) {
-        vf32 column[STAGED_ROWS];
-        for (int j = 0; j < STAGED_ROWS; j++) {
-            column[j] = vf32_load(corner + j * s->pitch + i) - origin;
-            row_sums[j] += column[j];
-            row_squares[j] = vf32_fma(column[j], column[j], row_squares[j]);
-        }
 #pragma GCC unroll 1
         for (int j = 0; j < HEIGHT; j++) {
             const vf32 weight = vf32_splat(s->patch[j][i]);
             for (int offset = 0; offset < OFFSETS; offset++)
-                products[offset] = vf32_fma(column[offset + j], weight, products[offset]);
+                products[offset] = vf32_fma(levels[i][offset + j], weight, products[offset]);
         }
     }
 #pragma GCC unroll 13

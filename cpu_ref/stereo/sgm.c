@@ -3,6 +3,7 @@
 #include "cpu_ref/stereo/costs.h"
 #include "cpu_ref/stereo/features.h"
 #include "cpu_ref/stereo/select.h"
+#include "cpu_ref/tasks.h"
 
 typedef struct jump_penalties {
     uint8_t from_left, from_above;
@@ -21,23 +22,26 @@ typedef struct band {
 } band;
 
 /* Moves a path on by one pixel, from `last` to `path`, and returns its new least L. A path starts
- * from zeros. `padding` keeps the lanes past the last disparity at KS_NO_COST. */
-KS_INLINE vu8 advance(const vu8 *last, vu8 *path, vu8 least, vu8 jump, const vu8 *costs,
-                      int vectors, vu8 padding)
+ * from zeros. `padding` keeps the lanes past the last disparity at KS_NO_COST. If `last` was
+ * stored `long_ago`, it can be loaded from between its vectors without a stall. */
+KS_INLINE vu8 advance(const vu8 *last, bool long_ago, vu8 *path, vu8 least, vu8 jump,
+                      const vu8 *costs, int vectors, vu8 padding)
 {
     const vu8 none = vu8_splat(KS_NO_COST);
     vu8 new_least = none;
-    vu8 previous = none;
     vu8 current = last[0];
+    vu8 before = vu8_lanes_before(none, current);
     for (int v = 0; v < vectors; v++) {
         const vu8 next = v + 1 < vectors ? last[v + 1] : none;
+        const bool loads = LOADS_BEAT_SHIFTS && long_ago && v + 1 < vectors;
+        const uint8_t *bytes = (const uint8_t *)(last + v);
         const vu8 beside =
-            vu8_min(vu8_lanes_before(previous, current), vu8_lanes_after(current, next));
+            vu8_min(before, loads ? vu8_load(bytes + 1) : vu8_lanes_after(current, next));
+        before = loads ? vu8_load(bytes + LANES8 - 1) : vu8_lanes_before(current, next);
         const vu8 smooth = vu8_min(current, vu8_add_saturated(beside, vu8_splat(KS_STEP_PENALTY)));
         const vu8 cost = v + 1 < vectors ? costs[v] : costs[v] | padding;
         path[v] = vu8_add_saturated(cost, vu8_min(smooth - least, jump));
         new_least = v ? vu8_min(new_least, path[v]) : path[v];
-        previous = current;
         current = next;
     }
     return vu8_least(new_least);
@@ -55,7 +59,7 @@ KS_INLINE void advance_column(const band *b, const vu8 *last, vu8 *row, size_t x
 {
     const size_t at = x * vectors;
     b->vertical_least[x] =
-        advance(last + at, row + at, vu8_splat(b->vertical_least[x]),
+        advance(last + at, true, row + at, vu8_splat(b->vertical_least[x]),
                 vu8_splat(jumps[x].from_above), (const vu8 *)b->costs + at, vectors, padding)[0];
 }
 
@@ -86,10 +90,10 @@ KS_INLINE void sum_paths(band b, const jump_penalties *jumps, vu8 *sums, bool ha
     for (int x = 0, mirror = b.width - 1; x < b.width; x++, mirror--) {
         const size_t here = (size_t)x * vectors;
         const size_t there = (size_t)mirror * vectors;
-        rightward_least = advance(rightward, rightward, rightward_least,
+        rightward_least = advance(rightward, false, rightward, rightward_least,
                                   vu8_splat(jumps[x].from_left), costs + here, vectors, padding);
-        leftward_least = advance(leftward, leftward, leftward_least, leftward_jump, costs + there,
-                                 vectors, padding);
+        leftward_least = advance(leftward, false, leftward, leftward_least, leftward_jump,
+                                 costs + there, vectors, padding);
         leftward_jump = vu8_splat(jumps[mirror].from_left);
         advance_column(&b, b.vertical, b.vertical, x, jumps, vectors, padding);
         const vu8 *downward = b.vertical + here;
@@ -163,7 +167,9 @@ KS_CPU_KERNEL(semi_global_match)
     const size_t pitch = ks_cost_pitch(cost->count);
     const size_t row = shape.width * pitch;
     const int summed_rows = params->upwards ? ks_min(KS_BAND_ROWS, shape.height) : 1;
-    const int threads = ks_min(job->threads, ks_divide_up(shape.height, KS_BAND_ROWS));
+    const int bands = ks_divide_up(shape.height, KS_BAND_ROWS);
+    const int threads = ks_min(job->threads, bands);
+    const ks_tasks tasks = ks_share_tasks(job, threads, bands);
     const ks_per_thread source =
         ks_scratch_per_thread(job, threads, ks_cost_scratch(cost, shape.width, cost->count));
     const ks_per_thread costs = ks_scratch_per_thread(job, threads, row);
@@ -174,10 +180,9 @@ KS_CPU_KERNEL(semi_global_match)
         ks_scratch_per_thread(job, threads, LANES8 + summed_rows * row + ks_select_slack(pitch));
     if (job->planning)
         return;
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int top = 0; top < shape.height; top += KS_BAND_ROWS) {
-        if (ks_job_interrupted(job))
-            continue;
+#pragma omp parallel num_threads(threads)
+    for (int task; (task = ks_next_task(&tasks)) >= 0;) {
+        const int top = task * KS_BAND_ROWS;
         band b = {
             .job = job,
             .source = {cost, job->inputs, ks_mine(source), 0, shape.width, cost->first,

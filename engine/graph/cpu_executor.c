@@ -30,18 +30,21 @@ static ks_status place(ks_graph *graph, ks_node *node)
     return KS_OK;
 }
 
-static ks_image view_of(const ks_graph *graph, ks_resource resource)
+/* Field by field into a zeroed image: copying a whole one just built would stall on its stores. */
+static void set_view(ks_image *view, const ks_graph *graph, ks_resource resource)
 {
     const ks_image *image = &graph->nodes[resource.id].image;
-    return (ks_image){image->shape, image->data, image->stride};
+    view->shape = image->shape;
+    view->data = image->data;
+    view->stride = image->stride;
 }
 
 static void describe_job(const ks_graph *graph, const ks_stage *stage, ks_job *job)
 {
     *job = (ks_job){.params = stage->pass.params, .threads = stage->threads};
     for (int i = 0; i < KS_MAX_PORTS; i++) {
-        job->inputs[i] = view_of(graph, stage->pass.inputs[i]);
-        job->outputs[i] = view_of(graph, stage->pass.outputs[i]);
+        set_view(&job->inputs[i], graph, stage->pass.inputs[i]);
+        set_view(&job->outputs[i], graph, stage->pass.outputs[i]);
     }
 }
 
