@@ -183,8 +183,9 @@ KS_INLINE void place_row(int taps, bool mapped, const warping *task, rectangle t
     workspace *memory = task->memory;
     const int corner[2] = {box.x, box.y};
     const float last = (float)((box.height - taps) * box.width + box.width - taps);
+    const int lanes = LANES32;
     vf32 columns = vf32_iota() + (float)tile.x;
-    for (int x = 0; x < tile.width; x += LANES32, columns += LANES32) {
+    for (int x = 0; x < tile.width; x += lanes, columns += (float)lanes) {
         vf32 from[2];
         vf32 first[2];
         if (mapped)
@@ -354,7 +355,8 @@ KS_CPU_KERNEL(warp)
         };
         if (!task.map)
             memcpy(task.matrix, job->inputs[2].data, sizeof task.matrix);
-        task.nearly_a_shift = fabsf(task.matrix[0] - 1) + fabsf(task.matrix[3]) < 0.2f / LANES32;
+        const int lanes = LANES32;
+        task.nearly_a_shift = (fabsf(task.matrix[0] - 1) + fabsf(task.matrix[3])) * lanes < 0.2f;
         for (int tile; (tile = ks_next_task(&tiles)) >= 0;) {
             const int x = tile % across * TILE_WIDTH;
             const int y = tile / across * TILE_HEIGHT;
