@@ -141,8 +141,10 @@ ks_status ks_dem_open(ks_context *context, const char *first, const char *second
                       const char *output, const ks_dem_options *options, ks_dem_job **opened)
 {
     *opened = NULL;
-    if (!first || !second || !output)
-        return ks_fail(context, KS_ERROR_ARGUMENT, "a model needs two images and an output");
+    if (!first || !second || !output) {
+        ks_fail(context, KS_ERROR_ARGUMENT, "a model needs two images and an output");
+        return KS_ERROR_ARGUMENT;
+    }
     ks_dem_job *job = ks_alloc_zeroed(context, 1, sizeof *job);
     if (!job)
         return KS_ERROR_MEMORY;

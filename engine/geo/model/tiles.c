@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define LEAST_WEIGHT 0.2f    /* of a fully covered cell's */
+/* Of a level cell's. A slope that faces away from the camera has its points far apart. */
+#define LEAST_WEIGHT 0.02f
 #define POINTING_TOLERANCE 3 /* pixels */
 
 enum {

@@ -57,10 +57,10 @@ static ks_status fill_and_smooth(ks_context *context, const ks_mesh *mesh)
     const int rings = ks_max(mesh->columns, mesh->rows);
     for (int ring = 0; ring <= rings; ring++) {
         memcpy(before, mesh->values, count * sizeof *before);
-        for (int node = 0; node < count; node++)
-            if (ring == rings || isnan(before[node]))
-                mesh->values[node] =
-                    neighbours_mean(mesh, before, node % mesh->columns, node / mesh->columns);
+        for (int j = 0; j < mesh->rows; j++)
+            for (int i = 0; i < mesh->columns; i++)
+                if (ring == rings || isnan(before[j * mesh->columns + i]))
+                    *ks_mesh_node(mesh, i, j) = neighbours_mean(mesh, before, i, j);
     }
     ks_free(before);
     return KS_OK;
