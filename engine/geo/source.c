@@ -155,9 +155,7 @@ static ks_status remap(ks_context *context, const ks_image *pixels, const ks_ima
     const ks_resource image = ks_graph_input(graph, "image", pixels);
     ks_graph_output(graph, ks_graph_remap(graph, image, ks_graph_input(graph, "map", map), NULL),
                     result);
-    const ks_status status = ks_graph_run(graph);
-    ks_graph_destroy(graph);
-    return status;
+    return ks_graph_finish(graph);
 }
 
 ks_status ks_source_resample(ks_context *context, ks_source *source, ks_point origin,

@@ -87,7 +87,4 @@ ks_context *ks_graph_context(const ks_graph *graph);
  * on the CPU and is not reported to the callbacks. */
 ks_status ks_graph_create_on_host(ks_context *context, ks_graph **graph);
 
-/* Runs the graph and destroys it: the last line of a one-call operation. */
-ks_status ks_graph_finish(ks_graph *graph);
-
 #endif

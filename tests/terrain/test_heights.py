@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from conftest import bands, heights_over
+from conftest import bands, heights_over, same_model
 from dem_scene import Scene, View, fractal
 
 
@@ -90,6 +90,14 @@ def test_small_tiles_leave_no_seams(kasane, scene, pair, usual, tmp_path):
         lines = [errors[abs(along - at) < 0.5] for at in range(-130, 130)]
         assert max(np.nanmean(line) for line in lines) < 2 * np.nanmean(errors)
         assert min(np.isfinite(line).sum() for line in lines) > 250
+
+
+def test_a_range_that_is_too_long_for_the_gpu_does_not_stop_the_run(kasane, gl, tmp_path):
+    steep = Scene(500, 200, relief=300, azimuth=0, views=(View(-4), View(30)))
+    pair = steep.save_pair(tmp_path)
+    kasane.run("dem", *pair, "-o", "cpu.tif", "--device", "cpu")
+    kasane.run("dem", *pair, "-o", "gl.tif", "--device", "gl", env={"KASANE_GL_LIMITS": "minimum"})
+    assert same_model(tmp_path / "gl.tif", tmp_path / "cpu.tif")
 
 
 def white_cloud(side, size):

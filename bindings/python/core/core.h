@@ -34,7 +34,6 @@ py_session *session_of(const operand operands[], int count);
 ks_resource add_input(ks_graph *graph, const char *name, const operand *input);
 void add_output(ks_graph *graph, ks_resource resource, const operand *output);
 ks_status rebind(ks_graph *graph, ks_resource resource, const operand *bound);
-ks_status run_once(ks_graph *graph); /* and destroy it */
 
 /* module.c */
 

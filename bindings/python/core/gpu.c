@@ -86,13 +86,6 @@ ks_status rebind(ks_graph *graph, ks_resource resource, const operand *bound)
                          : ks_graph_rebind(graph, resource, &bound->image);
 }
 
-ks_status run_once(ks_graph *graph)
-{
-    const ks_status status = ks_graph_run(graph);
-    ks_graph_destroy(graph);
-    return status;
-}
-
 static void destroy_nothing(void *object)
 {
     (void)object;

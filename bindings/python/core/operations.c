@@ -98,7 +98,7 @@ static ks_status run_recipe(ks_context *context, const operation *chosen, const 
     const ks_resource first = add_input(graph, "the image", &r->images[FIRST]);
     const ks_resource inputs[] = {first, add_input(graph, "the map", &r->images[SECOND])};
     add_output(graph, chosen->recipe(graph, inputs, r), &r->images[RESULT]);
-    return run_once(graph);
+    return ks_graph_finish(graph);
 }
 
 FUNCTION(apply)

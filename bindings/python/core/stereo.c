@@ -44,7 +44,7 @@ static ks_status match_in_graph(ks_context *context, const operand images[5],
             sides[side] = ks_graph_remap(graph, sides[side], map, NULL);
     }
     add_output(graph, ks_graph_stereo(graph, sides[0], sides[1], options).disparity, &images[4]);
-    return run_once(graph);
+    return ks_graph_finish(graph);
 }
 
 FUNCTION(stereo_on_gpu)

@@ -77,9 +77,17 @@ static ks_status match(ks_tile_work *work)
     options.vertical_offset = 0;
     options.fill = false;
     options.speckle_size = SPECKLE_SIZE;
-    use_device(work->context, work->job->device);
     const ks_image *images = work->images;
     KS_TRY(ks_image_create(work->context, images->shape, &work->rough));
+    use_device(work->context, work->job->device);
+    const ks_status status =
+        ks_stereo(work->context, &images[KS_FIRST], &images[KS_SECOND], &work->rough, &options);
+    if (work->job->device != KS_DEVICE_GL ||
+        (status != KS_ERROR_LIMIT && status != KS_ERROR_MEMORY))
+        return status;
+
+    /* A cliff's range can be too long for the GPU's cost volumes. The CPU keeps none. */
+    use_device(work->context, KS_DEVICE_CPU);
     return ks_stereo(work->context, &images[KS_FIRST], &images[KS_SECOND], &work->rough, &options);
 }
 
@@ -95,9 +103,7 @@ static ks_status refine(ks_tile_work *work)
     const ks_refined_maps refined = ks_graph_refine_stereo(graph, left, right, rough);
     ks_graph_output(graph, refined.disparity, &work->disparity);
     ks_graph_output(graph, refined.correlation, &work->correlation);
-    const ks_status status = ks_graph_run(graph);
-    ks_graph_destroy(graph);
-    return status;
+    return ks_graph_finish(graph);
 }
 
 /* Removing outliers leaves crumbs of the patches that were too large for matching to drop. */
@@ -111,9 +117,7 @@ static ks_status sweep_up(ks_tile_work *work)
     KS_TRY(ks_graph_create(work->context, &graph));
     const ks_resource disparity = ks_graph_input(graph, "disparity", &crumbs);
     ks_graph_output(graph, ks_graph_despeckle(graph, disparity, SPECKLE_SIZE), &work->disparity);
-    const ks_status status = ks_graph_run(graph);
-    ks_graph_destroy(graph);
-    return status;
+    return ks_graph_finish(graph);
 }
 
 static ks_status measure(ks_tile_work *work)

@@ -58,6 +58,9 @@ KS_API ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type
 KS_API ks_status ks_graph_plan(ks_graph *graph);
 KS_API ks_status ks_graph_run(ks_graph *graph);
 
+/* Runs the graph and destroys it: the last line of a one-call operation. */
+KS_API ks_status ks_graph_finish(ks_graph *graph);
+
 /* Before planning: about how many runs will share the start-up of a GPU, for KS_DEVICE_AUTO. */
 KS_API void ks_graph_expect_runs(ks_graph *graph, int runs);
 
