@@ -10,7 +10,7 @@ import numpy as np
 import scipy.fft
 from compare import THREADS, Array, Call
 
-from .job import Job, Operation, aligned, describe, kinds, photograph, sizes
+from .job import ISA, Job, Operation, aligned, describe, kinds, photograph, sizes
 
 MEASURE = 0
 FORWARD = -1
@@ -49,8 +49,9 @@ def fft(name: str, size: tuple[int, int] = (1024, 1024), kind: str = "float") ->
     peers: dict[str, Call] = {
         "OpenCV": partial(cv2.dft, theirs, theirs.copy(), flags),
         "SciPy": partial(getattr(scipy.fft, name), source, workers=THREADS),
-        **{f"FFTW/{count}": fftw_plan(name, count, source, result) for count in {1, THREADS}},
     }
+    if ISA != "sse4.2":  # FFTW cannot be kept from AVX
+        peers |= {f"FFTW/{count}": fftw_plan(name, count, source, result) for count in {1, THREADS}}
     return Job(
         describe(image),
         partial(getattr(kasane, name), source, device="cpu"),
