@@ -50,7 +50,7 @@ static double covariance(const double a[], const double b[], int count)
 static void correct(const ks_image *left, const ks_image followed[2], int x, int y,
                     const ks_image expected[2])
 {
-    double values[3][WINDOW];
+    double values[3][WINDOW] = {0};
     int n = 0;
     const double own = level_at(&followed[0], x, y);
     for (int j = y - KS_CORRECT_RADIUS; j <= y + KS_CORRECT_RADIUS; j++) {
