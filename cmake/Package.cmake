@@ -16,7 +16,8 @@ install(DIRECTORY engine/include/kasane TYPE INCLUDE COMPONENT development ${unb
 
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT runtime)
 install(DIRECTORY docs/ TYPE DOC COMPONENT runtime)
-install(DIRECTORY examples TYPE DOC COMPONENT development PATTERN programs EXCLUDE)
+install(DIRECTORY examples TYPE DOC COMPONENT development PATTERN programs EXCLUDE
+    PATTERN python EXCLUDE)
 
 # The manual page and the completion come from the programs themselves.
 function(kasane_install_help format template output folder)
