@@ -80,14 +80,18 @@ static ks_vote vote_of(const ks_job *job, int column, int row)
     };
 }
 
+static double nanoseconds_of(const ks_job *job)
+{
+    const ks_vote_params *params = job->params;
+    return (double)ks_shape_pixels(job->inputs->shape) / params->row_step * KS_RESAMPLE_NANOSECONDS;
+}
+
 KS_CPU_KERNEL(vote)
 {
     const ks_vote_params *params = job->params;
     if (job->planning)
         return;
-    const double pixels = (double)ks_shape_pixels(job->inputs->shape) / params->row_step;
-#pragma omp parallel for schedule(static) \
-    num_threads(ks_job_threads(job, pixels *KS_RESAMPLE_NANOSECONDS))
+#pragma omp parallel for schedule(static) num_threads(ks_job_threads(job, nanoseconds_of(job)))
     for (int i = 0; i < params->cells[0] * params->cells[1]; i++)
         ((ks_vote *)ks_image_row(job->outputs, i / params->cells[0]))[i % params->cells[0]] =
             vote_of(job, i % params->cells[0], i / params->cells[0]);

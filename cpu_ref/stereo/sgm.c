@@ -34,10 +34,11 @@ KS_INLINE vu8 advance(const vu8 *last, bool long_ago, vu8 *path, vu8 least, vu8 
     for (int v = 0; v < vectors; v++) {
         const vu8 next = v + 1 < vectors ? last[v + 1] : none;
         const bool loads = LOADS_BEAT_SHIFTS && long_ago && v + 1 < vectors;
-        const uint8_t *bytes = (const uint8_t *)(last + v);
-        const vu8 beside =
-            vu8_min(before, loads ? vu8_load(bytes + 1) : vu8_lanes_after(current, next));
-        before = loads ? vu8_load(bytes + LANES8 - 1) : vu8_lanes_before(current, next);
+        const vu8 after =
+            loads ? vu8_load((const uint8_t *)(last + v) + 1) : vu8_lanes_after(current, next);
+        const vu8 beside = vu8_min(before, after);
+        before =
+            loads ? vu8_load((const uint8_t *)(last + v + 1) - 1) : vu8_lanes_before(current, next);
         const vu8 smooth = vu8_min(current, vu8_add_saturated(beside, vu8_splat(KS_STEP_PENALTY)));
         const vu8 cost = v + 1 < vectors ? costs[v] : costs[v] | padding;
         path[v] = vu8_add_saturated(cost, vu8_min(smooth - least, jump));
