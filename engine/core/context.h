@@ -13,8 +13,9 @@ enum {
 
 /* Switches that only the tests set. */
 typedef struct ks_checks {
-    bool poison;   /* fill outputs and scratch with rubbish before each pass */
-    bool gl_debug; /* log the driver's complaints as warnings */
+    bool poison;       /* fill outputs and scratch with rubbish before each pass */
+    bool gl_debug;     /* log the driver's complaints as warnings */
+    bool short_pieces; /* cut every dispatch in three along each axis */
     void (*shader_compiled)(const char *file, const char *source);
 } ks_checks;
 

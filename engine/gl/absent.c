@@ -18,6 +18,7 @@ ks_status ks_context_reload_shaders(ks_context *context, const char *folder) { r
 const char *ks_context_shader_error(const ks_context *context) { return NULL; }
 void ks_gl_close(ks_context *context) {}
 const ks_gl_info *ks_gl_device(const ks_context *context) { return NULL; }
+int ks_gl_subgroup_size(const ks_context *context) { return 1; }
 bool ks_gl_is_adopted(const ks_context *context) { return false; }
 ks_status ks_gl_enter(ks_context *context) { return absent(context); }
 ks_status ks_gl_leave(ks_context *context, ks_status status) { return status; }

@@ -26,6 +26,7 @@ typedef struct ks_gl_command ks_gl_command;
 ks_status ks_gl_open(ks_context *context, bool hardware_only);
 void ks_gl_close(ks_context *context);
 const ks_gl_info *ks_gl_device(const ks_context *context);
+int ks_gl_subgroup_size(const ks_context *context); /* 1 without shuffles */
 bool ks_gl_is_adopted(const ks_context *context);
 
 /* Every call below stands between these two, which nest. They make the GL context current or save

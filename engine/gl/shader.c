@@ -15,14 +15,10 @@
             step->list[to] = more->list[from];                        \
     }
 
-void ks_step_extend(ks_step *step, const ks_step *more)
-{
-    MERGE(bindings)
-    MERGE(defines)
-    MERGE(uniforms)
-}
+void ks_step_extend(ks_step *step,
+                    const ks_step *more){MERGE(bindings) MERGE(defines) MERGE(uniforms)}
 
-static size_t count_invocations(const ks_step *step)
+size_t ks_step_invocations(const ks_step *step)
 {
     size_t invocations = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -54,7 +50,7 @@ static double bytes_moved(const ks_binding *binding, ks_region region)
 void ks_step_count(const ks_step *step, ks_timing *entry)
 {
     entry->dispatches++;
-    entry->invocations += count_invocations(step);
+    entry->invocations += ks_step_invocations(step);
     for (int i = 0; i < KS_MAX_BINDINGS; i++)
         entry->bytes += (size_t)llround(bytes_moved(&step->bindings[i], step->region));
 }

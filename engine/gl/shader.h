@@ -62,6 +62,8 @@ typedef struct ks_step {
     const char *text;    /* generated GLSL, in which case `compute` only names it; else NULL */
     int group[3];        /* the prelude declares it, as GROUP_X, GROUP_Y and GROUP_Z */
     int invocations[3];
+    /* A rough time on one CPU core, by which a long dispatch is cut into pieces; 0: the pass's. */
+    double cpu_nanoseconds;
 
     /* Or a draw: one quad over `region` of the KS_DRAW bindings; all of them if it is empty. */
     const char *vertex; /* common/quad.vert if NULL */
@@ -72,11 +74,18 @@ typedef struct ks_step {
 /* Adds the bindings, defines and uniforms of `more` to the step's own. */
 void ks_step_extend(ks_step *step, const ks_step *more);
 
+static inline const char *ks_step_file(const ks_step *step)
+{
+    return step->compute ? step->compute : step->fragment;
+}
+
 /* Along an axis of `group` or `invocations`. */
 static inline int ks_step_extent(const int sizes[3], int axis)
 {
     return sizes[axis] > 1 ? sizes[axis] : 1;
 }
+
+size_t ks_step_invocations(const ks_step *step); /* of a draw, its pixels */
 
 /* Adds the step's dispatch, invocations and bytes to a profile's entry. */
 void ks_step_count(const ks_step *step, ks_timing *entry);

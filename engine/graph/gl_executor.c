@@ -36,8 +36,15 @@ static ks_status place(ks_graph *graph, ks_node *node)
 
 static ks_status prepare(ks_graph *graph, ks_stage *stage)
 {
-    ks_gl_pass pass = {graph, .kernel = stage->pass.kernel, .params = stage->pass.params,
-                       .device = ks_gl_device(graph->context), .first_scratch = graph->node_count};
+    ks_gl_pass pass = {
+        graph,
+        .kernel = stage->pass.kernel,
+        .params = stage->pass.params,
+        .device = ks_gl_device(graph->context),
+        .first_scratch = graph->node_count,
+        .subgroup_size = ks_gl_subgroup_size(graph->context),
+        .cpu_nanoseconds = stage->pass.cpu_nanoseconds,
+    };
     for (int i = 0; i < KS_MAX_PORTS; i++) {
         pass.inputs[i] = stage->pass.inputs[i];
         pass.outputs[i] = stage->pass.outputs[i];

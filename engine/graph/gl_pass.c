@@ -89,8 +89,11 @@ static ks_status record(ks_gl_pass *pass, const ks_step *step)
 
 void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step)
 {
+    ks_step weighed = *step;
+    if (!weighed.cpu_nanoseconds)
+        weighed.cpu_nanoseconds = pass->cpu_nanoseconds;
     if (pass->graph->status == KS_OK)
-        ks_graph_check(pass->graph, record(pass, step));
+        ks_graph_check(pass->graph, record(pass, &weighed));
 }
 
 void ks_gl_add_sole_step(ks_gl_pass *pass, const ks_step *step)

@@ -15,6 +15,8 @@ struct ks_gl_pass {
     const void *params;
     const ks_gl_info *device;
     int first_scratch; /* resources from this id on are the pass's own */
+    int subgroup_size; /* what the shaders see as SUBGROUP_SIZE */
+    double cpu_nanoseconds;
 };
 
 /* ks_step is in gl/shader.h. Its strings are borrowed; everything else is copied. */

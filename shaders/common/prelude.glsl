@@ -8,7 +8,20 @@
 // its step did not declare. It also defines name_BOUND and, for textures, name_CHANNELS.
 
 #ifdef GROUP_X
+#if SUBGROUP_SIZE > 1
+#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#endif
+
 layout(local_size_x = GROUP_X, local_size_y = GROUP_Y, local_size_z = GROUP_Z) in;
+
+// A long dispatch is issued in pieces, so that none nears the driver's watchdog. These stand for
+// gl_WorkGroupID, gl_GlobalInvocationID and gl_NumWorkGroups over the whole of it.
+uniform uvec3 ks_first_group;
+uniform uvec3 ks_group_count;
+#define GROUP_ID (gl_WorkGroupID + ks_first_group)
+#define GLOBAL_ID (GROUP_ID * gl_WorkGroupSize + gl_LocalInvocationID)
+#define GROUP_COUNT ks_group_count
 #endif
 
 #define INPUT(name) layout(binding = name##_BINDING) uniform name##_SAMPLER name

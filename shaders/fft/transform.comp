@@ -116,8 +116,8 @@ ivec2 item(int i)
 
 void main()
 {
-    int first_line = int(gl_WorkGroupID.x) * LINES;
-    int part = int(gl_WorkGroupID.y);
+    int first_line = int(GROUP_ID.x) * LINES;
+    int part = int(GROUP_ID.y);
     EACH_OF(i, LINES * LENGTH) {
         ivec2 at = item(i);
         vec2 value = load(min(first_line + at.x, line_count - 1), part + at.y * PARTS);

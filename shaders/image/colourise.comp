@@ -9,7 +9,7 @@ uniform float scale;
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(picture)))
         return;
     float value = fetch(values, pixel).r;

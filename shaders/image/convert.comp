@@ -6,7 +6,7 @@ OUTPUT(result);
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
 #if SAME_TYPE

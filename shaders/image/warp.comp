@@ -74,7 +74,7 @@ bool interpolate(vec2 at, out vec4 sum)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
     vec2 at = vec2(position(0, vec2(pixel)), position(1, vec2(pixel)));

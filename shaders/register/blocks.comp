@@ -12,15 +12,15 @@ INPUT(moving);
 
 uniform float taper;
 
-Estimate estimate = estimates[gl_WorkGroupID.z];
-Block block = block_of(estimate, int(gl_WorkGroupID.y) / 2);
+Estimate estimate = estimates[GROUP_ID.z];
+Block block = block_of(estimate, int(GROUP_ID.y) / 2);
 
 float windowed(ivec2 pixel)
 {
     if (!inside(pixel, block.extent))
         return 0.0;
-    int pair = int(gl_WorkGroupID.z);
-    bool is_moving = (gl_WorkGroupID.y & 1u) != 0u;
+    int pair = int(GROUP_ID.z);
+    bool is_moving = (GROUP_ID.y & 1u) != 0u;
     vec2 moved = (is_moving ? 0.5 : -0.5) * block.fraction;
     vec2 extent = vec2(block.extent);
     vec2 inset = min(extent / 16.0, 1.0);
@@ -42,5 +42,5 @@ float windowed(ivec2 pixel)
 void main()
 {
     if (block.used) // the same for the whole work group
-        transform_columns(int(gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y));
+        transform_columns(int(GROUP_ID.z * GROUP_COUNT.y + GROUP_ID.y));
 }

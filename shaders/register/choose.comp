@@ -110,7 +110,7 @@ float compete(vec4 motion, vec3 verdict, float height)
 void main()
 {
     int candidate = int(gl_LocalInvocationID.x);
-    int layer = int(gl_LocalInvocationID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x);
+    int layer = int(gl_LocalInvocationID.y * GROUP_COUNT.x + GROUP_ID.x);
     vec4 peak = peaks[layer * PEAKS + candidate / WRAPS];
     vec4 motion = vec4(1.0, 0.0, wrapped(peak, candidate % WRAPS, period));
 #ifdef guesses_BOUND
@@ -129,7 +129,7 @@ void main()
     if (motion_holds)
         margin = moving_margin;
     if (margin >= 0.0)
-        estimates[gl_WorkGroupID.x] =
+        estimates[GROUP_ID.x] =
             peak.z * verdict.y > 0.0
                 ? Estimate(motion.xy, offset + motion.zw, margin, verdict.x, 0.0, 0.0)
                 : Estimate(vec2(1.0, 0.0), fallback, 0.0, 0.0, 0.0, 0.0);

@@ -37,9 +37,9 @@ vec3 tensor(vec2 a, vec2 b)
 
 void main()
 {
-    int slice = int(gl_WorkGroupID.x);
-    int candidate = int(gl_WorkGroupID.y);
-    int layer = int(gl_WorkGroupID.z);
+    int slice = int(GROUP_ID.x);
+    int candidate = int(GROUP_ID.y);
+    int layer = int(GROUP_ID.z);
     vec4 peak = peaks[layer * PEAKS + candidate / WRAPS];
     ivec2 shift = ivec2(roundEven(wrapped(peak, candidate % WRAPS, period)));
     ivec2 corner = max(-shift, 0);
@@ -53,8 +53,8 @@ void main()
     ivec2 in_reference = plane_origin(reference_planes, layer) + corner;
     ivec2 in_moving = plane_origin(moving_planes, layer % moving_planes.w) + corner + shift;
     int row_step = size.y >= TALL ? 2 : 1;
-    int slices = int(gl_NumWorkGroups.x);
-    ivec2 first = ivec2(gl_LocalInvocationID.x % 32u, gl_GlobalInvocationID.x / 32u);
+    int slices = int(GROUP_COUNT.x);
+    ivec2 first = ivec2(gl_LocalInvocationID.x % 32u, GLOBAL_ID.x / 32u);
     mat4 total = mat4(0.0);
     for (int y = first.y * row_step; y < size.y; y += slices * (GROUP_X / 32) * row_step) {
         for (int x = first.x; x < size.x; x += 32) {

@@ -17,13 +17,13 @@ const int OWN_COLUMNS = 2 * LINES - 2;
 
 int first_column()
 {
-    return int(gl_WorkGroupID.x) * OWN_COLUMNS;
+    return int(GROUP_ID.x) * OWN_COLUMNS;
 }
 
 vec2 strip_at(int column, int v)
 {
     int x = (first_column() + column + WIDTH - 1) % WIDTH;
-    return v < ROWS ? strips[(int(gl_WorkGroupID.y) * ROWS + v) * WIDTH + x] : vec2(0.0);
+    return v < ROWS ? strips[(int(GROUP_ID.y) * ROWS + v) * WIDTH + x] : vec2(0.0);
 }
 
 // At an own column, or one beside them; y wraps around.
@@ -89,5 +89,5 @@ void main()
         vec2 offset = vec2(fit_peak_model(at, ivec2(1, 0)), fit_peak_model(at, ivec2(0, 1)));
         peak.xyz = vec3(vec2(unwrapped(at)) + offset, surface(at));
     }
-    found[(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * uint(PEAKS) + rank] = peak;
+    found[(GROUP_ID.y * GROUP_COUNT.x + GROUP_ID.x) * uint(PEAKS) + rank] = peak;
 }

@@ -12,7 +12,7 @@ uniform float sample_count;
 
 void main()
 {
-    int layer = int(gl_WorkGroupID.y);
+    int layer = int(GROUP_ID.y);
     int own = int(gl_LocalInvocationIndex);
     float energy = 0.0;
     for (int i = own; i < found_count; i += GROUP_X) {

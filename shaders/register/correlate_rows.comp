@@ -9,8 +9,8 @@ uniform int pairs;
 
 void main()
 {
-    int layer = int(gl_WorkGroupID.y);
-    int first = int(gl_WorkGroupID.x) * LINES * LENGTH;
+    int layer = int(GROUP_ID.y);
+    int first = int(GROUP_ID.x) * LINES * LENGTH;
     int count = min(LINES * LENGTH, ROWS * LENGTH - first);
     int own = layer * ROWS * LENGTH + first;
     int other = layer % pairs * ROWS * LENGTH + first;

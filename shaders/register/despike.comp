@@ -37,7 +37,7 @@ vec2 neighbour(ivec2 pixel, vec2 own)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, textureSize(reference, 0)))
         return;
     vec2 value = greys(pixel);

@@ -31,7 +31,7 @@ float binned(ivec2 pixel)
 {
     if (!inside(pixel, planes.xy))
         return NAN;
-    ivec2 corner = plane_origin(patches, int(gl_WorkGroupID.z)) + origin;
+    ivec2 corner = plane_origin(patches, int(GROUP_ID.z)) + origin;
     vec2 total = vec2(0.0);
     for (int i = 0; i < BIN_X * BIN_Y; i++) {
         ivec2 at = pixel * ivec2(BIN_X, BIN_Y) + ivec2(i % BIN_X, i / BIN_X);
@@ -74,7 +74,7 @@ float curve(int i, int step)
 
 void main()
 {
-    ivec2 corner = ivec2(gl_WorkGroupID.xy) * TILE;
+    ivec2 corner = ivec2(GROUP_ID.xy) * TILE;
     EACH_INSIDE(i, 0)
         even[i] = binned(corner - HALO + ivec2(i % SIDE, i / SIDE));
     synchronise_shared();
@@ -90,7 +90,7 @@ void main()
     for (ivec2 at = ivec2(gl_LocalInvocationID.xy); at.y < TILE; at.y += GROUP_Y) {
         int i = (at.y + HALO) * SIDE + at.x + HALO;
         if (inside(corner + at, planes.xy))
-            store(detail, plane_origin(planes, int(gl_WorkGroupID.z)) + corner + at,
+            store(detail, plane_origin(planes, int(GROUP_ID.z)) + corner + at,
                   vec4(smoothed(odd, i, SIDE)));
     }
 }

@@ -114,7 +114,7 @@ void write_result(int pair, Estimate estimate, float uncertainty)
 
 void main()
 {
-    int pair = int(gl_WorkGroupID.x);
+    int pair = int(GROUP_ID.x);
     Estimate estimate = estimates[pair];
     float uncertainty = 0.0;
     if (!is_skipped(estimate)) // the same for the whole work group

@@ -20,7 +20,7 @@ vec2 both(ivec2 pixel)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     ivec2 own = ivec2(gl_LocalInvocationID.xy);
     for (int further = 0; own.x + further < COLUMNS; further += GROUP_X) {
         vec3 down = vec3(0.0);

@@ -20,7 +20,7 @@ const int ROWS = BLOCK_HEIGHT / 4;
 const int COLUMNS = BLOCK_WIDTH / 2;
 const vec2 UNIT = 2.0 * PI / vec2(BLOCK_WIDTH, BLOCK_HEIGHT);
 
-Block block = block_of(estimates[gl_WorkGroupID.z], int(gl_WorkGroupID.y));
+Block block = block_of(estimates[GROUP_ID.z], int(GROUP_ID.y));
 
 // (u, v) of the start of this invocation's row
 ivec2 first_bin = ivec2(int(gl_LocalInvocationID.x) / ROWS * CELL - COLUMNS / 2,
@@ -109,7 +109,7 @@ void gather_equations(vec2 shift, int step, out vec2 gradient, out vec3 h)
 
 void main()
 {
-    int index = int(gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y);
+    int index = int(GROUP_ID.z * GROUP_COUNT.y + GROUP_ID.y);
     Measurement found = Measurement(vec2(0.0), vec2(0.0), vec4(0.0));
     if (block.used) { // the same for the whole work group
         cross_multiply(index);

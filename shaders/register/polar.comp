@@ -14,15 +14,15 @@ uniform float growth;
 float amplitude_at(float radius, int angle)
 {
     vec2 bin = radius * size * roots[angle];
-    return bilinear(amplitude, amplitudes, int(gl_WorkGroupID.z), vec2(-bin.y, bin.x + 0.5 * size.x));
+    return bilinear(amplitude, amplitudes, int(GROUP_ID.z), vec2(-bin.y, bin.x + 0.5 * size.x));
 }
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, maps.xy))
         return;
     float radius = least_radius * exp(growth * float(pixel.x));
     float change = amplitude_at(radius, pixel.y + 1) - amplitude_at(radius, pixel.y);
-    store(map, plane_origin(maps, int(gl_WorkGroupID.z)) + pixel, vec4(change));
+    store(map, plane_origin(maps, int(GROUP_ID.z)) + pixel, vec4(change));
 }

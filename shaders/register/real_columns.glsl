@@ -13,7 +13,7 @@ float windowed(ivec2 pixel);
 
 void transform_columns(int plane)
 {
-    int first_pair = int(gl_WorkGroupID.x) * LINES;
+    int first_pair = int(GROUP_ID.x) * LINES;
     float energy = 0.0;
     EACH_OF(i, LINES * LENGTH) {
         ivec2 pixel = ivec2(2 * (first_pair + i % LINES), i / LINES);
@@ -31,5 +31,5 @@ void transform_columns(int plane)
     }
     energy = group_sum(energy);
     if (gl_LocalInvocationIndex == 0u)
-        energies[uint(plane) * gl_NumWorkGroups.x + gl_WorkGroupID.x] = energy;
+        energies[uint(plane) * GROUP_COUNT.x + GROUP_ID.x] = energy;
 }

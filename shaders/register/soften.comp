@@ -35,9 +35,9 @@ void choose_weights(vec2 z)
 
 void main()
 {
-    ivec2 origin = plane_origin(planes, int(gl_WorkGroupID.z));
-    ivec2 corner = ivec2(gl_WorkGroupID.xy) * TILE;
-    choose_weights(estimates[gl_WorkGroupID.z].z);
+    ivec2 origin = plane_origin(planes, int(GROUP_ID.z));
+    ivec2 corner = ivec2(GROUP_ID.xy) * TILE;
+    choose_weights(estimates[GROUP_ID.z].z);
     for (ivec2 at = ivec2(gl_LocalInvocationID.xy); at.y < TILE + 2 * RADIUS; at.y += GROUP_Y) {
         float sum = 0.0;
         for (int i = -RADIUS; i <= RADIUS; i++) {

@@ -18,8 +18,8 @@ uniform float power_floor;
 
 void main()
 {
-    int plane = int(gl_WorkGroupID.y);
-    int first_row = int(gl_WorkGroupID.x) * LINES;
+    int plane = int(GROUP_ID.y);
+    int first_row = int(GROUP_ID.x) * LINES;
     float energy = 0.0;
     EACH_OF(i, ENERGIES)
         energy += energies[plane * ENERGIES + i];

@@ -31,8 +31,8 @@ vec2 guess(int number, int plane)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-    int layer = int(gl_WorkGroupID.z);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
+    int layer = int(GROUP_ID.z);
     if (!inside(pixel, turned.xy))
         return;
     int plane = layer % planes.w;

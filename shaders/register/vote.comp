@@ -24,14 +24,14 @@ void main()
     for (int i = 0; i < 6; i++)
         rows[i / 3][i % 3] = fetch(results, ivec2(i, 0)).r;
     ivec4 plane = ivec4(textureSize(reference, 0), 1, 1);
-    ivec2 cell = plane.xy / ivec2(gl_NumWorkGroups.xy);
+    ivec2 cell = plane.xy / ivec2(GROUP_COUNT.xy);
     int pixels = cell.x * ((cell.y + row_step - 1) / row_step);
 
     vec3 plain = vec3(0.0);
     vec4 muted = vec4(0.0);  // w counts the pixels that were silenced
     vec3 motion = vec3(0.0); // the change, the pixels in view, and the crossed products
     for (int i = int(gl_LocalInvocationIndex); i < pixels; i += GROUP_X) {
-        ivec2 pixel = ivec2(gl_WorkGroupID.xy) * cell + ivec2(i % cell.x, i / cell.x * row_step);
+        ivec2 pixel = ivec2(GROUP_ID.xy) * cell + ivec2(i % cell.x, i / cell.x * row_step);
         vec2 here = vec2(fetch(reference, pixel).r, fetch(moving, pixel).r);
         plain += here.xyx * here.xyy;
         vec2 to = vec3(pixel, 1.0) * rows;
@@ -51,7 +51,7 @@ void main()
     float c = ratio(muted.xyz);
     float moved = ratio(vec3(motion.x, muted.y * max(1.0 - c * c, 1e-4), motion.z));
     if (gl_LocalInvocationIndex == 0u)
-        votes[gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x] =
+        votes[GROUP_ID.y * GROUP_COUNT.x + GROUP_ID.x] =
             vec4(ratio(plain) * sqrt(float(pixels)), vec2(c, moved) * sqrt(motion.y),
                  muted.w / float(pixels));
 }

@@ -14,7 +14,7 @@ float level_at(ivec2 pixel)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(signatures)))
         return;
     uvec4 signature = uvec4(0u);

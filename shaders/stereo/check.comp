@@ -22,7 +22,7 @@ ivec2 partner_of(Match match, ivec2 pixel)
 // Where the partner is in `claims`, or -1 if in another group's. One outside the row goes to its end.
 int claim_of(ivec2 partner, int width)
 {
-    int claim = clamp(partner.x, 0, width - 1) - int(gl_WorkGroupID.x) * SEGMENT;
+    int claim = clamp(partner.x, 0, width - 1) - int(GROUP_ID.x) * SEGMENT;
     return claim >= 0 && claim < SEGMENT ? claim : -1;
 }
 
@@ -42,8 +42,8 @@ void main()
 {
     int width = textureSize(matches, 0).x;
     int own = int(gl_LocalInvocationID.x);
-    int segment = int(gl_WorkGroupID.x) * SEGMENT;
-    ivec2 start = ivec2((segment == 0 ? 0 : max(segment + first, 0)) + own, gl_WorkGroupID.y);
+    int segment = int(GROUP_ID.x) * SEGMENT;
+    ivec2 start = ivec2((segment == 0 ? 0 : max(segment + first, 0)) + own, GROUP_ID.y);
     int end = segment + SEGMENT >= width ? width : min(segment + SEGMENT + first + MOST_DISPARITIES, width);
     for (int i = own; i < SEGMENT; i += GROUP_X)
         claims[i] = ~0u;

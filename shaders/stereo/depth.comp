@@ -8,7 +8,7 @@ uniform float offset;
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(depths)))
         return;
     float disparity = fetch(disparities, pixel).r;

@@ -11,7 +11,7 @@ OUTPUT(vertical);
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, textureSize(matches, 0)))
         return;
     Match match = match_at(pixel);

@@ -102,7 +102,7 @@ void fill_segment(int begin, int end, int before, int after, int y)
 void main()
 {
     int own = int(gl_LocalInvocationID.x);
-    int y = int(gl_WorkGroupID.y);
+    int y = int(GROUP_ID.y);
     width = textureSize(disparities, 0).x;
     row = nearest_known_row(y, textureSize(disparities, 0).y);
     int segment = (width + GROUP_X - 1) / GROUP_X;

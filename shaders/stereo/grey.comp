@@ -6,7 +6,7 @@ OUTPUT(grey);
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(grey)))
         return;
     ivec2 end = min((pixel + 1) * FACTOR, textureSize(image, 0));

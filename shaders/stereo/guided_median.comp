@@ -73,7 +73,7 @@ float filter_at(ivec2 pixel, float own)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
     float own = fetch(disparities, pixel).r;

@@ -7,7 +7,7 @@ shared uint found;
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_LocalInvocationID.x, gl_WorkGroupID.y);
+    ivec2 pixel = ivec2(gl_LocalInvocationID.x, GROUP_ID.y);
     if (gl_LocalInvocationIndex == 0u)
         found = 0u;
     synchronise_shared();

@@ -28,7 +28,7 @@ void sort(inout float a, inout float b, inout float c, inout float d, inout floa
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
     float m[5][5];

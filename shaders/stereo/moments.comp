@@ -25,7 +25,7 @@ dvec2 sum_down(ivec2 pixel)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     ivec2 own = ivec2(gl_LocalInvocationID.xy);
     for (int i = int(gl_LocalInvocationIndex); i < columns.length(); i += GROUP_X * GROUP_Y)
         columns[i] = sum_down(pixel - own + ivec2(i % COLUMNS - RADIUS, i / COLUMNS));

@@ -6,7 +6,7 @@ OUTPUT(patched);
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(patched)))
         return;
     float value = fetch(grey, pixel).r;

@@ -46,9 +46,9 @@ struct Walk {
 
 Walk walk_of(int line, ivec2 size)
 {
-    int direction = int(gl_WorkGroupID.z) % DIRECTIONS;
+    int direction = int(GROUP_ID.z) % DIRECTIONS;
 #if VERTICAL
-    int top = int(gl_WorkGroupID.z) / DIRECTIONS * BAND_ROWS;
+    int top = int(GROUP_ID.z) / DIRECTIONS * BAND_ROWS;
     int last = min(top + BAND_ROWS, size.y) - 1;
     int skipped = min(run_up, direction == 0 ? top : size.y - 1 - last);
     ivec2 start = ivec2(line, direction == 0 ? top - skipped : last + skipped);
@@ -88,7 +88,7 @@ void main()
 {
     ivec2 size = textureSize(penalties, 0);
     int word = int(gl_LocalInvocationID.x);
-    int line = int(gl_GlobalInvocationID.y);
+    int line = int(GLOBAL_ID.y);
     int lines = size[1 - VERTICAL];
     Walk walk = walk_of(min(line, lines - 1), size);
     uvec4 padding = NO_COST * uvec4(greaterThanEqual(4 * word + ivec4(0, 1, 2, 3), ivec4(count)));

@@ -16,7 +16,7 @@ uint penalty(float here, float there)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(penalties)))
         return;
     float here = fetch(grey, pixel).r;

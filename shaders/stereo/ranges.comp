@@ -8,7 +8,7 @@ uniform int count;
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(ranges)))
         return;
     ivec2 range = ivec2(0, count - 1);

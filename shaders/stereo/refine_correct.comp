@@ -17,7 +17,7 @@ shared vec4 samples[SPAN.x * SPAN.y];
 
 void load_samples()
 {
-    ivec2 corner = ivec2(gl_WorkGroupID.xy * gl_WorkGroupSize.xy) - RADIUS;
+    ivec2 corner = ivec2(GROUP_ID.xy * gl_WorkGroupSize.xy) - RADIUS;
     for (int i = int(gl_LocalInvocationIndex); i < SPAN.x * SPAN.y; i += GROUP_X * GROUP_Y) {
         ivec2 at = corner + ivec2(i % SPAN.x, i / SPAN.x);
         float gradient =
@@ -63,7 +63,7 @@ void main()
 {
     load_samples();
     synchronise_shared();
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, textureSize(left, 0)))
         return;
     ivec2 local = ivec2(gl_LocalInvocationID.xy) + RADIUS;

@@ -40,7 +40,7 @@ float shifted(ivec2 pixel, float shift, int width)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     ivec2 size = textureSize(disparities, 0);
     if (!inside(pixel, size))
         return;

@@ -11,7 +11,7 @@ float offset_at(ivec2 cell)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(map)))
         return;
     vec2 place = (vec2(pixel) + 0.5) / CELL - 0.5;

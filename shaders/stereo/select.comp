@@ -51,7 +51,7 @@ uvec4[AT_ONCE] costs_at(ivec2 pixel, ivec2 size, int word)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     ivec2 size = imageSize(matches);
     if (!inside(pixel, size))
         return;

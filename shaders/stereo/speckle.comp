@@ -67,7 +67,7 @@ void unite(uint a, uint b)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, textureSize(disparities, 0)))
         return;
     uint own = number_of(pixel);

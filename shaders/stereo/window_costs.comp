@@ -68,9 +68,9 @@ void sum_along(ivec2 corner, ivec2 size, ivec2 start, int word)
 
 void main()
 {
-    int word = int(gl_WorkGroupID.x);
+    int word = int(GROUP_ID.x);
     int own = int(gl_LocalInvocationID.x);
-    ivec2 corner = ivec2(gl_WorkGroupID.yz) * ivec2(TILE_WIDTH, TILE_HEIGHT);
+    ivec2 corner = ivec2(GROUP_ID.yz) * ivec2(TILE_WIDTH, TILE_HEIGHT);
     ivec2 size = textureSize(left, 0);
     bool working = is_wanted(corner, size, word);
     if (working)

@@ -100,7 +100,7 @@ DEFINE_LAYER(add_layer6, layer6, 6)
 
 void main()
 {
-    pixel = ivec2(gl_GlobalInvocationID.xy);
+    pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, size))
         return;
     ivec2 below = pixel + ivec2(0, size.y);

@@ -19,7 +19,7 @@ uniform ivec2 origins[4];
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(total)))
         return;
     vec4 sum = fetch(spin0, origins[0] + pixel);

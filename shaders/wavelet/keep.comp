@@ -6,7 +6,7 @@ OUTPUT(kept);
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(kept)))
         return;
     // As bits, where NaN is sure to be the largest.

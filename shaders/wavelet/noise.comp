@@ -17,7 +17,7 @@ float second_difference(vec3 values)
 
 void main()
 {
-    ivec2 cell = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 cell = ivec2(GLOBAL_ID.xy);
     ivec2 grid = imageSize(magnitudes);
     if (!inside(cell, grid))
         return;

@@ -41,7 +41,7 @@ vec4 shaded(vec4 value, Band band)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     ivec2 size = imageSize(picture);
     if (!inside(pixel, size))
         return;

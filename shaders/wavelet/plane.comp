@@ -28,7 +28,7 @@ float fill_value(ivec2 pixel, ivec2 size)
 
 void main()
 {
-    ivec2 place = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 place = ivec2(GLOBAL_ID.xy);
     if (!inside(place, imageSize(padded)))
         return;
     ivec2 size = textureSize(image, 0);

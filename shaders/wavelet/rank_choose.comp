@@ -23,7 +23,7 @@ uint wanted_place()
 
 void main()
 {
-    int share = int(gl_WorkGroupID.x);
+    int share = int(GROUP_ID.x);
     int search = share * WORDS;
     int own_bin = int(gl_LocalInvocationIndex);
     histogram[own_bin] = searches[search + own_bin];

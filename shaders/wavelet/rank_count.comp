@@ -11,14 +11,14 @@ shared uint histogram[BINS];
 void main()
 {
     int bin = int(gl_LocalInvocationIndex);
-    int share = int(gl_WorkGroupID.z);
+    int share = int(GROUP_ID.z);
     histogram[bin] = 0u;
     synchronise_shared();
 
     uint found = searches[share * WORDS + FOUND];
     uint found_bits = ~(0xffffffffu >> (8 * digit));
-    int x = int(gl_GlobalInvocationID.x);
-    int top = int(gl_WorkGroupID.y) * ROWS;
+    int x = int(GLOBAL_ID.x);
+    int top = int(GROUP_ID.y) * ROWS;
     int bottom = x < textureSize(magnitudes, 0).x ? min(top + ROWS, share_rows) : top;
     for (int y = top; y < bottom; y++) {
         vec4 texel = fetch(magnitudes, ivec2(x, share * share_rows + y));

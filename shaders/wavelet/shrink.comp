@@ -32,7 +32,7 @@ ivec2 block_corner; // in the band
 // A work group beyond the last block lands beyond LL, and stores nothing.
 void find_block()
 {
-    int number = int(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x);
+    int number = int(GROUP_ID.y * GROUP_COUNT.x + GROUP_ID.x);
     for (int index = 0; index <= 3 * levels; index++) {
         band = indexed_band(index, textureSize(coefficients, 0));
         ivec2 blocks = (band.size + BLOCK - 1) / BLOCK;

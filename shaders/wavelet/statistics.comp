@@ -43,7 +43,7 @@ Totals own_totals(int invocation, int index)
 {
     Band band = indexed_band(index, textureSize(source, 0));
     Totals totals = Totals(vec4(0), vec4(0), vec4(INFINITY), vec4(-INFINITY));
-    for (int y = int(gl_WorkGroupID.x); y < band.size.y; y += GROUP_X)
+    for (int y = int(GROUP_ID.x); y < band.size.y; y += GROUP_X)
         for (int x = invocation; x < band.size.x; x += GROUP_X)
             totals = combined(totals, of_texel(fetch(source, band.corner + ivec2(x, y))));
     return totals;
@@ -54,7 +54,7 @@ Totals own_totals(int invocation, int index)
 void main()
 {
     int invocation = int(gl_LocalInvocationIndex);
-    int band = int(gl_WorkGroupID.y);
+    int band = int(GROUP_ID.y);
     partial[invocation] = own_totals(invocation, band);
     for (int half_count = GROUP_X / 2; half_count > 0; half_count /= 2) {
         synchronise_shared();
@@ -63,7 +63,7 @@ void main()
     }
     if (invocation > 0)
         return;
-    ivec2 at = ivec2(4 * int(gl_WorkGroupID.x), band);
+    ivec2 at = ivec2(4 * int(GROUP_ID.x), band);
     store(result, at + ivec2(SUM_OF_SQUARES, 0), partial[0].squares);
     store(result, at + ivec2(UNKNOWN, 0), partial[0].unknown);
     store(result, at + ivec2(LOWEST, 0), partial[0].lowest);

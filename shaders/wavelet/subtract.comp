@@ -11,7 +11,7 @@ OUTPUT(result);
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
     vec4 value = vec4(fetch(image, pixel));

@@ -43,7 +43,7 @@ void place_tile()
 {
     invocation = int(gl_LocalInvocationIndex);
     ivec2 filtered = ivec2(filtered_length(size.x, periodic), filtered_length(size.y, periodic));
-    corner = ivec2(gl_WorkGroupID.xy) * ivec2(TILE_X, TILE_Y);
+    corner = ivec2(GROUP_ID.xy) * ivec2(TILE_X, TILE_Y);
     leftover = greaterThanEqual(corner, filtered);
     corner = min(corner, filtered);
     end = ivec2(leftover.x ? size.x : filtered.x, leftover.y ? size.y : filtered.y);

@@ -8,7 +8,7 @@ uniform float weights[MAX_BANDS];
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
+    ivec2 pixel = ivec2(GLOBAL_ID.xy);
     ivec2 size = imageSize(magnitudes);
     if (!inside(pixel, size))
         return;

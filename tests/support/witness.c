@@ -126,7 +126,8 @@ static void run_graph(const trial *run, ks_graph *graph)
         fail_msg("%s: a planned graph allocated", run->label);
 }
 
-/* Runs the case twice. On the CPU the second plan has other threads, and its rows run upwards. */
+/* Runs the case twice. The second plan has other threads, or its dispatches in pieces, and its rows
+ * run upwards. */
 static void testify(trial *run, ks_context *context, int form)
 {
     const bool on_cpu = context->options.device == KS_DEVICE_CPU;
@@ -144,13 +145,16 @@ static void testify(trial *run, ks_context *context, int form)
     if (repeat) {
         run_graph(run, graph);
         context->options.threads = 1;
+        context->checks.short_pieces = true;
         other = plan(run, context, form, true, second);
+        context->checks.short_pieces = false;
         run_graph(run, other);
     }
     context->options.threads = KS_AUTO;
     for (int i = 0; i < WITNESS_PORTS && first[i].bytes; i++) {
         if (repeat && !same_bytes(&first[i].view, &second[i].view))
-            fail_msg("%s: output %d depends on the threads or on an earlier run", run->label, i);
+            fail_msg("%s: output %d depends on how the work is shared, or on an earlier run",
+                     run->label, i);
         check_and_free(run, &first[i]);
         if (repeat)
             check_and_free(run, &second[i]);

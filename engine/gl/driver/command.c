@@ -2,11 +2,17 @@
  * pass, and executes commands. */
 #include "gl/driver/driver.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     MAX_GROUPS = 65535
 }; /* along an axis: what OpenGL 4.3 guarantees */
+
+/* A desktop's watchdog resets the GPU when one submission takes about 2 s. Work is counted in
+ * nanoseconds of one CPU core, and this much takes 0.6 s on a GPU that is 30 times slower. */
+#define LONGEST_PIECE 20e6
+#define LEAST_WORK_OF_AN_INVOCATION 0.25
 
 typedef union word {
     GLfloat real;
@@ -27,14 +33,11 @@ struct ks_gl_command {
     ks_use uses[KS_MAX_BINDINGS];
     bool draws;
     int groups[3];
+    int piece[3]; /* the groups that one glDispatchCompute() takes */
+    double work;  /* of a piece */
     ks_region region;
     word values[]; /* of the program's uniforms, in order */
 };
-
-static const char *file_of(const ks_step *step)
-{
-    return step->compute ? step->compute : step->fragment;
-}
 
 static ks_route route_of(const ks_gl_object *object, ks_access access)
 {
@@ -64,7 +67,7 @@ static ks_status assign_units(ks_context *context, const ks_step *step,
             return ks_fail(context, KS_ERROR_LIMIT,
                            "%s has more bindings like '%s' than the %d "
                            "that OpenGL 4.3 guarantees",
-                           file_of(step), step->bindings[i].name, limits[route]);
+                           ks_step_file(step), step->bindings[i].name, limits[route]);
         const int n = command->slot_count++;
         names[n] = step->bindings[i].name;
         command->uses[n] = (ks_use){&object->history, route, access != KS_READ};
@@ -80,19 +83,29 @@ static ks_status assign_units(ks_context *context, const ks_step *step,
     if (loop >= 0)
         return ks_fail(context, KS_ERROR_ARGUMENT,
                        "%s is a feedback loop: it also writes '%s' under another name",
-                       file_of(step), names[loop]);
+                       ks_step_file(step), names[loop]);
     return KS_OK;
 }
 
-static ks_status count_groups(ks_context *context, const ks_step *step, int groups[3])
+/* Only a shader that uses the prelude's GROUP_ID can be cut. Rows are cut before columns. */
+static ks_status cut_into_pieces(ks_context *context, const ks_step *step, ks_gl_command *command)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        groups[axis] = ks_divide_up(ks_step_extent(step->invocations, axis),
-                                    ks_step_extent(step->group, axis));
-        if (groups[axis] > MAX_GROUPS)
+    const bool divisible = command->program->first_group >= 0;
+    const double longest = context->checks.short_pieces ? 1e-9 : LONGEST_PIECE;
+    command->work = fmax(step->cpu_nanoseconds,
+                         LEAST_WORK_OF_AN_INVOCATION * (double)ks_step_invocations(step));
+    for (int axis = 2; axis >= 0; axis--) {
+        const int groups = ks_divide_up(ks_step_extent(step->invocations, axis),
+                                        ks_step_extent(step->group, axis));
+        if (!divisible && groups > MAX_GROUPS)
             return ks_fail(context, KS_ERROR_LIMIT,
                            "the job is too large for one dispatch of %s: use the cpu device",
-                           file_of(step));
+                           ks_step_file(step));
+        const double most = context->checks.short_pieces ? 3 : groups;
+        const int pieces = divisible ? (int)fmin(ceil(command->work / longest), most) : 1;
+        command->groups[axis] = groups;
+        command->piece[axis] = ks_min(ks_divide_up(groups, pieces), MAX_GROUPS);
+        command->work *= (double)command->piece[axis] / groups;
     }
     return KS_OK;
 }
@@ -115,7 +128,7 @@ static ks_status resolve_uniform(ks_context *context, const ks_step *step,
         return KS_OK;
     }
     return ks_fail(context, KS_ERROR_ARGUMENT, "%s needs %d values for its uniform '%s'",
-                   file_of(step), uniform->components, uniform->name);
+                   ks_step_file(step), uniform->components, uniform->name);
 }
 
 /* The limits that real devices are far above, so that only the tests are held to them. */
@@ -132,7 +145,7 @@ static ks_status check_minimum(ks_context *context, const ks_step *step,
         return ks_fail(context, KS_ERROR_LIMIT,
                        "%s has more outputs (%d), uniforms (%zu) or invocations (%d) than OpenGL "
                        "4.3 guarantees",
-                       file_of(step), outputs, words, invocations);
+                       ks_step_file(step), outputs, words, invocations);
     return KS_OK;
 }
 
@@ -142,8 +155,8 @@ ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *
     ks_gl_command head = {.draws = !step->compute, .region = step->region};
     int units[KS_MAX_BINDINGS] = {0};
     KS_TRY(assign_units(context, step, objects, units, &head));
-    KS_TRY(count_groups(context, step, head.groups));
     KS_TRY(ks_gl_find_program(context, step, objects, units, &head.program));
+    KS_TRY(cut_into_pieces(context, step, &head));
 
     const ks_gl_uniform *uniforms = head.program->uniforms;
     size_t words = 0;
@@ -235,15 +248,43 @@ static void draw(const ks_gl *gl, const ks_gl_command *command)
         glFramebufferTexture2D(GL_DRAW_FRAMEBUFFER, attachments[i], GL_TEXTURE_2D, 0, 0);
 }
 
+/* The watchdog times a submission, which may hold many dispatches. */
+static void count_work(ks_gl *gl, double work)
+{
+    if (gl->unflushed + work > LONGEST_PIECE) {
+        glFlush();
+        gl->unflushed = 0;
+    }
+    gl->unflushed += work;
+}
+
+static void dispatch(ks_gl *gl, const ks_gl_command *command)
+{
+    const int *groups = command->groups;
+    const int *piece = command->piece;
+    bind_slots(gl, command);
+    glUniform3ui(command->program->group_count, groups[0], groups[1], groups[2]);
+    for (int z = 0; z < groups[2]; z += piece[2]) {
+        for (int y = 0; y < groups[1]; y += piece[1]) {
+            for (int x = 0; x < groups[0]; x += piece[0]) {
+                count_work(gl, command->work);
+                glUniform3ui(command->program->first_group, x, y, z);
+                glDispatchCompute(ks_min(piece[0], groups[0] - x), ks_min(piece[1], groups[1] - y),
+                                  ks_min(piece[2], groups[2] - z));
+            }
+        }
+    }
+}
+
 void ks_gl_execute(ks_context *context, const ks_gl_command *command)
 {
     ks_gl_synchronise(context, command->uses, command->slot_count);
     glUseProgram(command->program->name);
     set_uniforms(command);
     if (command->draws) {
+        count_work(context->gl, command->work);
         draw(context->gl, command);
     } else {
-        bind_slots(context->gl, command);
-        glDispatchCompute(command->groups[0], command->groups[1], command->groups[2]);
+        dispatch(context->gl, command);
     }
 }

@@ -82,7 +82,8 @@ typedef struct ks_gl_program {
     GLuint name;
     ks_gl_uniform uniforms[KS_MAX_UNIFORMS];
     int uniform_count;
-    int edition; /* of the edited shaders that it stands for */
+    GLint first_group, group_count; /* the locations of the prelude's uniforms; -1 if unused */
+    int edition;                    /* of the edited shaders that it stands for */
     struct ks_gl_program *next;
 } ks_gl_program;
 
@@ -121,6 +122,9 @@ typedef struct ks_gl_mark_slot {
 typedef struct ks_gl {
     ks_gl_info info;
     bool at_minimum; /* held to the limits that OpenGL 4.3 guarantees */
+    int subgroup_size;
+    double
+        unflushed; /* the work that has been issued since the last flush, as a step's is counted */
     ks_egl_binding own, previous;
     ks_gl_state *callers_state; /* NULL unless adopted */
     int depth;                  /* of ks_gl_enter() */
@@ -131,6 +135,8 @@ typedef struct ks_gl {
     ks_gl_mark_slot *marks;
     int mark_count;
 } ks_gl;
+
+bool ks_gl_has_extension(const char *name);
 
 /* Issues the barriers that a command with these uses needs. */
 void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count);

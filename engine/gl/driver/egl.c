@@ -46,12 +46,13 @@ static bool create_on(const platform *egl, int device, bool debug, ks_egl_bindin
     EGLDisplay display = egl->display_of(EGL_PLATFORM_DEVICE_EXT, egl->devices[device], NULL);
     if (display == EGL_NO_DISPLAY || !eglInitialize(display, NULL, NULL))
         return false;
+    /* As EGL_KHR_create_context has them: EGL 1.4 refuses 1.5's attribute for debugging. */
     // clang-format off
     const EGLint attributes[] = {
         EGL_CONTEXT_MAJOR_VERSION, 4,
         EGL_CONTEXT_MINOR_VERSION, 3,
         EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
-        EGL_CONTEXT_OPENGL_DEBUG, debug,
+        EGL_CONTEXT_FLAGS_KHR, debug ? EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR : 0,
         EGL_NONE,
     };
     // clang-format on

@@ -68,8 +68,7 @@ static ks_status link_program(ks_context *context, GLuint program, const ks_step
         return KS_OK;
     char log[KS_MESSAGE_SIZE] = "";
     glGetProgramInfoLog(program, sizeof log, NULL, log);
-    return ks_fail(context, KS_ERROR_DEVICE, "cannot link %s: %s",
-                   step->compute ? step->compute : step->fragment, log);
+    return ks_fail(context, KS_ERROR_DEVICE, "cannot link %s: %s", ks_step_file(step), log);
 }
 
 /* False for samplers and images, which the shader binds by itself. */
@@ -95,6 +94,8 @@ static bool classify(GLenum type, ks_gl_uniform *uniform)
 
 static ks_status list_uniforms(ks_context *context, ks_gl_program *program)
 {
+    program->first_group = glGetUniformLocation(program->name, "ks_first_group");
+    program->group_count = glGetUniformLocation(program->name, "ks_group_count");
     GLint active = 0;
     glGetProgramiv(program->name, GL_ACTIVE_UNIFORMS, &active);
     for (int i = 0; i < active; i++) {
@@ -103,7 +104,8 @@ static ks_status list_uniforms(ks_context *context, ks_gl_program *program)
         glGetActiveUniform(program->name, i, sizeof uniform.name, NULL, &uniform.elements, &type,
                            uniform.name);
         uniform.location = glGetUniformLocation(program->name, uniform.name);
-        if (uniform.location < 0 || !classify(type, &uniform))
+        if (uniform.location < 0 || uniform.location == program->first_group ||
+            uniform.location == program->group_count || !classify(type, &uniform))
             continue;
         if (program->uniform_count == KS_MAX_UNIFORMS)
             return ks_fail(context, KS_ERROR_LIMIT, "a shader has over %d uniforms",
@@ -122,6 +124,9 @@ static ks_status add_program(ks_context *context, uint64_t key, const ks_step *s
     if (!program)
         return KS_ERROR_MEMORY;
     *program = (ks_gl_program){key, glCreateProgram(), .next = context->gl->programs};
+    char label[128];
+    snprintf(label, sizeof label, "%s, %s", ks_step_file(step), step->name ? step->name : "step");
+    glObjectLabel(GL_PROGRAM, program->name, -1, label);
     ks_status status = link_program(context, program->name, step, objects, units, edited);
     if (status == KS_OK)
         status = list_uniforms(context, program);

@@ -47,6 +47,33 @@ static void hold_to_minimum(ks_gl *gl)
     }
 }
 
+bool ks_gl_has_extension(const char *name)
+{
+    GLint count = 0;
+    glGetIntegerv(GL_NUM_EXTENSIONS, &count);
+    for (int i = 0; i < count; i++)
+        if (strcmp((const char *)glGetStringi(GL_EXTENSIONS, i), name) == 0)
+            return true;
+    return false;
+}
+
+/* The consecutive invocations that can always reach each other by shuffles. Whatever they report,
+ * Intel's compiler chooses among 8, 16 and 32 for each shader, and AMD's between 32 and 64. */
+static int find_subgroup_size(const ks_gl *gl)
+{
+    if (gl->at_minimum || !ks_gl_has_extension("GL_KHR_shader_subgroup"))
+        return 1;
+    GLint size = 1;
+    GLint stages = 0;
+    GLint features = 0;
+    glGetIntegerv(GL_SUBGROUP_SIZE_KHR, &size);
+    glGetIntegerv(GL_SUBGROUP_SUPPORTED_STAGES_KHR, &stages);
+    glGetIntegerv(GL_SUBGROUP_SUPPORTED_FEATURES_KHR, &features);
+    if (!(stages & GL_COMPUTE_SHADER_BIT) || !(features & GL_SUBGROUP_FEATURE_SHUFFLE_BIT_KHR))
+        return 1;
+    return ks_min(size, strstr(gl->info.renderer, "Intel") ? 8 : 32);
+}
+
 static ks_status describe_device(ks_context *context, ks_gl_info *info)
 {
     const char *version = (const char *)glGetString(GL_VERSION);
@@ -80,6 +107,7 @@ static ks_status start_session(ks_context *context, ks_gl *gl)
 {
     KS_TRY(describe_device(context, &gl->info));
     hold_to_minimum(gl);
+    gl->subgroup_size = find_subgroup_size(gl);
     glGenVertexArrays(1, &gl->vertex_array);
     glGenFramebuffers(1, &gl->framebuffer);
     /* It displaces any sampler that the caller has bound, whose filters might not suit integers. */
@@ -177,6 +205,11 @@ void ks_gl_close(ks_context *context)
 const ks_gl_info *ks_gl_device(const ks_context *context)
 {
     return &context->gl->info;
+}
+
+int ks_gl_subgroup_size(const ks_context *context)
+{
+    return context->gl->subgroup_size;
 }
 
 bool ks_gl_is_adopted(const ks_context *context)
