@@ -16,13 +16,16 @@
 #endif
 
 // Defines `type name(type value, const int members)`: the values of a team, combined in a fixed
-// order. Every member receives the result. Each round in shared memory combines up to 16.
+// order. Every member receives the result, if `combine` commutes. The type is a scalar or a vector.
+// Each round in shared memory combines up to 16.
 #define REDUCTION(name, type, combine)                                               \
     shared type name##_partial[GROUP_X / SUBGROUP_SIZE + 1];                         \
     type name(type value, const int members)                                         \
     {                                                                                \
-        for (int bit = 1; bit < min(members, SUBGROUP_SIZE); bit *= 2)               \
-            value = combine(value, subgroup_read_xor(value, bit));                   \
+        for (int bit = 1; bit < min(members, SUBGROUP_SIZE); bit *= 2) {             \
+            type other = subgroup_read_xor(value, bit);                              \
+            value = combine(value, other);                                           \
+        }                                                                            \
         for (int stride = 1; stride * SUBGROUP_SIZE < members; stride *= 16) {       \
             int count = min(members / (stride * SUBGROUP_SIZE), 16);                 \
             int first = (INVOCATION / SUBGROUP_SIZE) & -(count * stride);            \
