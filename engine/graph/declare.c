@@ -248,3 +248,9 @@ void ks_graph_add_pass(ks_graph *graph, const ks_pass *pass)
     if (ks_graph_is_open(graph))
         ks_graph_check(graph, append_pass(graph, pass));
 }
+
+void ks_graph_join_passes(ks_graph *graph, int count)
+{
+    for (int back = 2; back <= count && ks_graph_is_open(graph); back++)
+        graph->stages[graph->stage_count - back].may_join = true;
+}

@@ -34,7 +34,7 @@ static ks_status place(ks_graph *graph, ks_node *node)
     return KS_OK;
 }
 
-static ks_status prepare(ks_graph *graph, ks_stage *stage)
+static ks_gl_pass describe_pass(ks_graph *graph, const ks_stage *stage, ks_gl_pass *next)
 {
     ks_gl_pass pass = {
         graph,
@@ -43,14 +43,27 @@ static ks_status prepare(ks_graph *graph, ks_stage *stage)
         .device = ks_gl_device(graph->context),
         .first_scratch = graph->node_count,
         .subgroup_size = ks_gl_subgroup_size(graph->context),
-        .cpu_nanoseconds = stage->pass.cpu_nanoseconds,
+        .cpu_nanoseconds = stage->pass.cpu_nanoseconds + (next ? next->cpu_nanoseconds : 0),
+        .next = next,
     };
     for (int i = 0; i < KS_MAX_PORTS; i++) {
         pass.inputs[i] = stage->pass.inputs[i];
         pass.outputs[i] = stage->pass.outputs[i];
     }
+    return pass;
+}
+
+/* The last of a run of joined passes gets the steps of all. */
+static ks_status prepare(ks_graph *graph, ks_stage *stage)
+{
+    ks_gl_pass pass = describe_pass(graph, stage, NULL);
+    ks_gl_pass later[KS_MAX_JOINED - 1];
+    for (int i = 0; i < stage - graph->stages && stage[-1 - i].joined; i++) {
+        later[i] = pass;
+        pass = describe_pass(graph, &stage[-1 - i], &later[i]);
+    }
     stage->first_step = graph->step_count;
-    stage->pass.kernel->gl(&pass);
+    pass.kernel->gl(&pass);
     stage->step_count = graph->step_count - stage->first_step;
     stage->first_scratch = pass.first_scratch;
     stage->scratch_count = graph->node_count - pass.first_scratch;

@@ -61,6 +61,8 @@ static ks_status check_binding(const ks_gl_pass *pass, const ks_binding *binding
     const bool own = ks_is_among(pass->outputs, id) || id >= pass->first_scratch;
     if (binding->access == KS_READ ? readable || own : own && !readable)
         return KS_OK;
+    if (pass->next)
+        return check_binding(pass->next, binding);
     return ks_fail(graph->context, KS_ERROR_ARGUMENT, "the binding '%s' is not the pass's to %s",
                    binding->name, binding->access == KS_READ ? "read" : "write");
 }

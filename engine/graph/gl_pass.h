@@ -14,9 +14,10 @@ struct ks_gl_pass {
     const ks_kernel *kernel;
     const void *params;
     const ks_gl_info *device;
-    int first_scratch; /* resources from this id on are the pass's own */
-    int subgroup_size; /* what the shaders see as SUBGROUP_SIZE */
-    double cpu_nanoseconds;
+    int first_scratch;      /* resources from this id on are the pass's own */
+    int subgroup_size;      /* what the shaders see as SUBGROUP_SIZE */
+    double cpu_nanoseconds; /* of this pass and those joined to it */
+    ks_gl_pass *next;       /* a pass whose steps this one lists too: see ks_graph_join_passes() */
 };
 
 /* ks_step is in gl/shader.h. Its strings are borrowed; everything else is copied. */

@@ -47,10 +47,12 @@ typedef struct ks_recorded_step {
 } ks_recorded_step;
 
 typedef struct ks_stage {
-    ks_pass pass; /* owns its params */
+    ks_pass pass;  /* owns its params */
+    bool may_join; /* the next one, on OpenGL */
 
     /* The plan. */
     bool needed, constant;
+    bool joined; /* its steps are among the next one's */
     ks_cpu_function *function;
     int threads;
     ks_block *scratch;

@@ -86,16 +86,24 @@ static ks_status sweep_forward(ks_graph *graph)
         if (node->needed && node->role != KS_TRANSIENT && node->role != KS_OUTPUT)
             KS_TRY(executor->place(graph, node));
     }
-    for (int index = 0; index < graph->stage_count; index++) {
+    for (int index = 0, released = 0; index < graph->stage_count; index++) {
         ks_stage *stage = &graph->stages[index];
-        if (!stage->needed)
+        if (!stage->needed) {
+            released++;
             continue;
+        }
         for (int i = 0; i < KS_MAX_PORTS; i++)
             if (stage->pass.outputs[i].id)
                 KS_TRY(executor->place(graph, &graph->nodes[stage->pass.outputs[i].id]));
+        stage->joined = executor == &ks_gl_executor && stage->may_join && stage[1].needed &&
+                        stage[1].constant == stage->constant;
+        if (stage->joined)
+            continue;
         KS_TRY(executor->prepare(graph, stage));
-        release_finished(graph, stage->pass.inputs, index);
-        release_finished(graph, stage->pass.outputs, index);
+        for (; released <= index; released++) {
+            release_finished(graph, graph->stages[released].pass.inputs, released);
+            release_finished(graph, graph->stages[released].pass.outputs, released);
+        }
     }
     return KS_OK;
 }

@@ -15,6 +15,10 @@
 #define KS_TYPE(type) (1u << (type))
 #define KS_ANY_TYPE (~0u)
 
+enum {
+    KS_MAX_JOINED = 4
+};
+
 typedef struct ks_port {
     const char *name;
     unsigned types; /* a union of KS_TYPE() */
@@ -50,6 +54,11 @@ ks_resource ks_graph_image(ks_graph *graph, const char *name, ks_shape shape);
 ks_resource ks_graph_buffer(ks_graph *graph, const char *name, ks_shape shape);
 
 void ks_graph_add_pass(ks_graph *graph, const ks_pass *pass);
+
+/* Lets the last `count` passes, at most KS_MAX_JOINED, share their dispatches on OpenGL: the first
+ * one's GL function lists the steps of all, and finds the others through `next`. The run is broken
+ * where a pass is unused, and between one that is constant and one that is not. */
+void ks_graph_join_passes(ks_graph *graph, int count);
 
 /* Adds a pass that has one output, and returns that: a new image, named after its port. */
 ks_resource ks_graph_apply(ks_graph *graph, const ks_pass *pass, ks_shape shape);
