@@ -7,7 +7,7 @@
 
 enum {
     KS_MAX_BINDINGS = 12,
-    KS_MAX_DEFINES = 12,
+    KS_MAX_DEFINES = 16,
     KS_MAX_UNIFORMS = 12,
     KS_SHARED_BYTES = 32768, /* for a work group: what OpenGL 4.3 guarantees */
 };
