@@ -8,7 +8,7 @@
 
 enum {
     WIDTH = 2048, /* two of the largest work groups */
-    TURNS = 5
+    TURNS = 7
 };
 
 typedef struct team_test {
@@ -47,11 +47,12 @@ static void expect_reductions(const uint32_t values[], int members, int member, 
 }
 
 static const char exchanging[] =
-    "EXCHANGE(team, uint, MEMBERS)\n"
+    "EXCHANGE(team, MEMBERS)\n"
     "uvec4 results_of(uint value)\n"
     "{\n"
     "    int member = INVOCATION % MEMBERS;\n"
     "    uvec4 seen = uvec4(0u);\n"
+    "    team_start();\n"
     "    for (int turn = 0; turn < TURNS; turn++) {\n"
     "        team_offer(value << turn, turn);\n"
     "        seen = 3u * seen + uvec4(team_from(max(member - 1, 0), turn),\n"
