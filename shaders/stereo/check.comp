@@ -1,6 +1,7 @@
 // The sub-pixel fit and the left-right check: see cpu_ref/stereo/filters.h. A work group takes
 // SEGMENT right pixels of a row, which is usually all of it, and the left pixels that match them.
 #include "stereo/match.glsl"
+#include "stereo/quotient.glsl"
 
 #ifdef left_BOUND
 INPUT(left);
@@ -64,7 +65,7 @@ void main()
             continue;
         int rise = max(match.before, match.after) - match.cost;
         bool stands = are_present(pixel, partner) && rise > 0 && abs(int(claims[claim] & 0xffffu) - match.index) <= 1;
-        precise float disparity = float(first + match.index) + 0.5 * float(match.before - match.after) / float(max(rise, 1));
+        precise float disparity = float(first + match.index) + quotient(0.5 * float(match.before - match.after), float(max(rise, 1)));
         store(disparities, pixel, stands ? disparity : NAN);
     }
 }

@@ -1,5 +1,6 @@
 // Each match's confidence and row offset: see cpu_ref/stereo/filters.h.
 #include "stereo/match.glsl"
+#include "stereo/quotient.glsl"
 
 INPUT(disparities);
 #ifdef confidence_BOUND
@@ -17,7 +18,7 @@ void main()
     Match match = match_at(pixel);
     bool known = is_finite(fetch(disparities, pixel).r);
 #ifdef confidence_BOUND
-    store(confidence, pixel, known ? float(match.rival - match.cost) / float(match.rival + 1) : 0.0);
+    store(confidence, pixel, known ? quotient(float(match.rival - match.cost), float(match.rival + 1)) : 0.0);
 #endif
 #ifdef vertical_BOUND
     store(vertical, pixel, known ? float(match.vertical) : NAN);

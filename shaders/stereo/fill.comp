@@ -1,6 +1,7 @@
 // Fills holes along rows: see cpu_ref/stereo/filters.h. A work group takes a row and an invocation
 // a segment of it. They share where each segment's known pixels begin and end, so that no one walks
 // the length of a hole.
+#include "stereo/quotient.glsl"
 
 INPUT(disparities);
 INPUT_BUFFER(uint, known_rows);
@@ -73,7 +74,7 @@ Line span_hole(int before, int after)
     float run = float(after - before);
     precise float limit = 1.0 + bridge_slope * run;
     bool joined = abs(rise) < limit;
-    return Line(before, joined || rise > 0.0 ? at(before) : at(after), joined ? rise / run : 0.0);
+    return Line(before, joined || rise > 0.0 ? at(before) : at(after), joined ? quotient(rise, run) : 0.0);
 }
 
 // `before` and `after` are the nearest known pixels outside the segment.

@@ -1,4 +1,7 @@
-// The colour-weighted median: see cpu_ref/stereo/filters.h and guided_median.c.
+// The colour-weighted median: see cpu_ref/stereo/filters.h and guided_median.c. Few pixels are
+// outvoted, so weights are worked out again from shared memory, and not kept in 49 registers.
+#define BORDER (RADIUS * SPACING)
+#include "stereo/tile.glsl"
 
 INPUT(disparities);
 INPUT(image);
@@ -8,28 +11,34 @@ OUTPUT(result);
 
 uniform float per_guide_step;
 
-const int SIDE = 2 * RADIUS + 1;
-const int NEIGHBOURS = SIDE * SIDE;
+// The colour, whose red is NaN if the pixel is missing, and the disparity.
+shared vec4 samples[TILE.x * TILE.y];
 
-vec3 colour_at(ivec2 pixel)
+#define EACH_NEIGHBOUR(x, y)                         \
+    for (int y = -BORDER; y <= BORDER; y += SPACING) \
+        for (int x = -BORDER; x <= BORDER; x += SPACING)
+
+void load_samples()
 {
-    vec4 texel = vec4(fetch_clamped(image, pixel));
-    return image_CHANNELS >= 3 ? texel.rgb : texel.rrr;
+    EACH_PLACE(place) {
+        ivec2 pixel = clamp(pixel_at(place), ivec2(0), textureSize(grey, 0) - 1);
+        vec4 texel = vec4(fetch(image, pixel));
+        vec3 colour = image_CHANNELS >= 3 ? texel.rgb : texel.rrr;
+        samples[place] = vec4(is_finite(fetch(grey, pixel).r) ? colour.r : NAN, colour.gb, fetch(disparities, pixel).r);
+    }
 }
 
-float weight_of(ivec2 neighbour, vec3 own_colour, float scale)
+float weight_of(vec4 neighbour, vec4 own, float scale)
 {
-    if (!is_finite(fetch_clamped(grey, neighbour).r))
-        return 0.0;
-    vec3 differences = abs(colour_at(neighbour) - own_colour);
+    vec3 differences = abs(neighbour.rgb - own.rgb);
     precise float likeness = max(1.0 - max(differences.r, max(differences.g, differences.b)) * scale, 0.0);
     precise float square = likeness * likeness;
     precise float weight = 256.0 * square * square;
-    return floor(weight);
+    return is_nan(neighbour.r) ? 0.0 : floor(weight);
 }
 
 // The least value with half of the weight at or below it.
-float find_median(float values[NEIGHBOURS], float weights[NEIGHBOURS], float half_weight, float low, float high)
+float find_median(vec4 own, float scale, float half_weight, float low, float high)
 {
     while (low < high) {
         float halfway = 0.5 * (low + high);
@@ -37,11 +46,12 @@ float find_median(float values[NEIGHBOURS], float weights[NEIGHBOURS], float hal
         float weight = 0.0;
         float below = low;
         float above = high;
-        for (int n = 0; n < NEIGHBOURS; n++) {
-            bool is_below = values[n] <= middle;
-            weight += is_below ? weights[n] : 0.0;
-            below = is_below ? max(below, values[n]) : below;
-            above = is_below ? above : min(above, values[n]);
+        EACH_NEIGHBOUR(x, y) {
+            vec4 neighbour = samples[place_of(x, y)];
+            bool is_below = neighbour.w <= middle;
+            weight += float(is_below) * weight_of(neighbour, own, scale);
+            below = is_below ? max(below, neighbour.w) : below;
+            above = is_below ? above : min(above, neighbour.w);
         }
         if (weight >= half_weight)
             high = below;
@@ -51,32 +61,28 @@ float find_median(float values[NEIGHBOURS], float weights[NEIGHBOURS], float hal
     return low;
 }
 
-float filter_at(ivec2 pixel, float own)
+float filter_around(vec4 own)
 {
-    float values[NEIGHBOURS];
-    float weights[NEIGHBOURS];
-    vec3 own_colour = colour_at(pixel);
     precise float scale = fetch(gain, ivec2(0)).r * per_guide_step;
-    vec2 extremes = vec2(own);
+    vec2 extremes = own.ww;
     vec3 sums = vec3(0.0); // of all the weights, of those well below, and of those well above
-    for (int n = 0; n < NEIGHBOURS; n++) {
-        ivec2 neighbour = pixel + (ivec2(n % SIDE, n / SIDE) - RADIUS) * SPACING;
-        values[n] = fetch_clamped(disparities, neighbour).r;
-        weights[n] = weight_of(neighbour, own_colour, scale);
-        extremes = vec2(min(extremes.x, values[n]), max(extremes.y, values[n]));
-        sums += weights[n] * vec3(true, values[n] < own - 1.0, values[n] > own + 1.0);
+    EACH_NEIGHBOUR(x, y) {
+        vec4 neighbour = samples[place_of(x, y)];
+        extremes = vec2(min(extremes.x, neighbour.w), max(extremes.y, neighbour.w));
+        sums += weight_of(neighbour, own, scale) * vec3(true, neighbour.w < own.w - 1.0, neighbour.w > own.w + 1.0);
     }
     float half_weight = 0.5 * sums.x;
     bool outvoted = sums.y >= half_weight || sums.z > half_weight;
-    return outvoted ? find_median(values, weights, half_weight, extremes.x, extremes.y) : own;
+    return outvoted ? find_median(own, scale, half_weight, extremes.x, extremes.y) : own.w;
 }
 
 void main()
 {
+    load_samples();
+    synchronise_shared();
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
-    float own = fetch(disparities, pixel).r;
-    bool known = is_finite(own) && is_finite(fetch(grey, pixel).r);
-    store(result, pixel, known ? filter_at(pixel, own) : own);
+    vec4 own = samples[place_of(0, 0)];
+    store(result, pixel, is_finite(own.w) && !is_nan(own.r) ? filter_around(own) : own.w);
 }

@@ -1,22 +1,18 @@
 // Marks the rows that have a known disparity. A work group takes a row.
+#include "common/subgroup.glsl"
 
 INPUT(disparities);
 OUTPUT_BUFFER(uint, known_rows);
 
-shared uint found;
+REDUCTION(greatest, uint, max)
 
 void main()
 {
-    ivec2 pixel = ivec2(gl_LocalInvocationID.x, GROUP_ID.y);
-    if (gl_LocalInvocationIndex == 0u)
-        found = 0u;
-    synchronise_shared();
+    ivec2 pixel = ivec2(INVOCATION, GROUP_ID.y);
     int width = textureSize(disparities, 0).x;
     while (pixel.x < width && !is_finite(fetch(disparities, pixel).r))
         pixel.x += GROUP_X;
-    if (pixel.x < width)
-        atomicOr(found, 1u);
-    synchronise_shared();
-    if (gl_LocalInvocationIndex == 0u)
+    uint found = greatest(uint(pixel.x < width), GROUP_X);
+    if (INVOCATION == 0)
         known_rows[pixel.y] = found;
 }

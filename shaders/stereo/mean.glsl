@@ -1,4 +1,5 @@
 // The mean of the values that are not missing, as a sum and a count.
+#include "stereo/quotient.glsl"
 
 void include_in_mean(inout vec2 total, float value)
 {
@@ -7,10 +8,12 @@ void include_in_mean(inout vec2 total, float value)
 }
 
 // The bias sends a mean that ends in a half upwards on every device.
+float rounded(float mean)
+{
+    return WHOLE != 0 && is_finite(mean) ? roundEven(mean + 1.0 / 256.0) : mean;
+}
+
 float mean_of(vec2 total)
 {
-    if (total.y == 0.0)
-        return NAN;
-    float mean = total.y == 1.0 ? total.x : total.x / total.y;
-    return WHOLE != 0 ? roundEven(mean + 1.0 / 256.0) : mean;
+    return total.y == 0.0 ? NAN : rounded(quotient(total.x, total.y));
 }

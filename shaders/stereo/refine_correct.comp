@@ -1,5 +1,7 @@
 // The second pass of cpu_ref/stereo/refine.h. A work group loads its windows once, into shared
 // memory.
+#define BORDER RADIUS
+#include "stereo/tile.glsl"
 
 INPUT(smoothed);
 INPUT(warped);
@@ -10,34 +12,31 @@ OUTPUT(correlations);
 uniform float same_surface;
 uniform float caution;
 
-const ivec2 SPAN = ivec2(GROUP_X, GROUP_Y) + 2 * RADIUS;
-
 // The disparity, the warped right image, the left image, and twice its gradient.
-shared vec4 samples[SPAN.x * SPAN.y];
+shared vec4 samples[TILE.x * TILE.y];
 
 void load_samples()
 {
-    ivec2 corner = ivec2(GROUP_ID.xy * gl_WorkGroupSize.xy) - RADIUS;
-    for (int i = int(gl_LocalInvocationIndex); i < SPAN.x * SPAN.y; i += GROUP_X * GROUP_Y) {
-        ivec2 at = corner + ivec2(i % SPAN.x, i / SPAN.x);
+    EACH_PLACE(place) {
+        ivec2 at = pixel_at(place);
         float gradient =
             fetch_clamped(left, at + ivec2(1, 0)).x - fetch_clamped(left, at - ivec2(1, 0)).x;
-        samples[i] = vec4(fetch_clamped(smoothed, at).x, fetch_clamped(warped, at).x,
-                          fetch_clamped(left, at).x, gradient);
+        samples[place] = vec4(fetch_clamped(smoothed, at).x, fetch_clamped(warped, at).x,
+                              fetch_clamped(left, at).x, gradient);
     }
 }
 
 // The correction and the correlation.
-vec2 solve_window(int centre)
+vec2 solve_window()
 {
-    vec4 own = vec4(samples[centre].xyz, 0.0);
+    vec4 own = vec4(samples[place_of(0, 0)].xyz, 0.0);
     float count = 0.0;
     vec3 sums = vec3(0.0);     // w, l, g
     vec3 squares = vec3(0.0);  // ww, ll, gg
     vec3 products = vec3(0.0); // wl, lg, gw
     for (int j = -RADIUS; j <= RADIUS; j++) {
         for (int i = -RADIUS; i <= RADIUS; i++) {
-            vec4 other = samples[centre + j * SPAN.x + i] - own;
+            vec4 other = samples[place_of(i, j)] - own;
             if (is_finite(other.x + other.y + other.z + other.w) && abs(other.x) <= same_surface) {
                 count += 1.0;
                 sums += other.yzw;
@@ -66,9 +65,7 @@ void main()
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, textureSize(left, 0)))
         return;
-    ivec2 local = ivec2(gl_LocalInvocationID.xy) + RADIUS;
-    int centre = local.y * SPAN.x + local.x;
-    vec2 solved = solve_window(centre);
-    store(disparities, pixel, vec4(is_nan(solved.x) ? NAN : samples[centre].x + solved.x));
+    vec2 solved = solve_window();
+    store(disparities, pixel, vec4(is_nan(solved.x) ? NAN : samples[place_of(0, 0)].x + solved.x));
     store(correlations, pixel, vec4(solved.y));
 }

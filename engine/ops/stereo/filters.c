@@ -4,7 +4,7 @@
 #define FLOATS KS_TYPE(KS_F32)
 
 enum {
-    ROW_GROUP = 128
+    ROW_GROUP = 256
 }; /* invocations in a work group that takes a row */
 
 static ks_resource buffer_of_words(ks_gl_pass *pass, const char *name, ks_shape shape)
