@@ -30,8 +30,9 @@ enum {
 
 typedef enum ks_measure {
     KS_HAMMING,
-    KS_ZNCC_NARROW, /* whole grey levels up to 255, in 32-bit sums */
-    KS_ZNCC_WIDE,   /* anything else, in doubles: exact for 16-bit data */
+    KS_ZNCC_NARROW,   /* whole grey levels up to 255, in 32-bit sums */
+    KS_ZNCC_WIDE,     /* levels within +-65536: in doubles, or on OpenGL in 64-bit fixed point */
+    KS_ZNCC_FLOATING, /* anything else, in doubles */
 } ks_measure;
 
 /* n^2 times the covariance of 8-bit windows fits 31 bits up to here. */

@@ -23,7 +23,7 @@ typedef struct workspace {
 
 static workspace measure(const ks_cost_params *params, int width, int count)
 {
-    const size_t sum_bytes = params->measure == KS_ZNCC_WIDE ? sizeof(double) : sizeof(uint32_t);
+    const size_t sum_bytes = params->measure >= KS_ZNCC_WIDE ? sizeof(double) : sizeof(uint32_t);
     workspace space = {width + 2 * params->radius, (int)ks_round_up(count, LANES32)};
     space.staged_bytes = sum_bytes * ks_staged_length(params, width, count);
     space.column_bytes = sum_bytes * space.span * space.lanes;
@@ -197,7 +197,7 @@ KS_INLINE void zncc_row(const ks_cost_rows *rows, int y, int step, uint8_t *cost
 
 void ks_zncc_row(const ks_cost_rows *rows, int y, int step, uint8_t *costs)
 {
-    if (rows->params->measure == KS_ZNCC_WIDE)
+    if (rows->params->measure >= KS_ZNCC_WIDE)
         zncc_row(rows, y, step, costs, true);
     else
         zncc_row(rows, y, step, costs, false);

@@ -1,5 +1,7 @@
 // The moments of each window: see cpu_ref/stereo/features.h. A work group takes a tile, and sums down
 // its columns into shared memory and then across.
+#include "stereo/sums.glsl"
+
 INPUT(patched);
 INPUT(grey);
 OUTPUT(moments);
@@ -8,19 +10,18 @@ uniform float flat_spread;
 
 const int COLUMNS = GROUP_X + 2 * RADIUS;
 
-shared dvec2 columns[GROUP_Y * COLUMNS];
+// Of the levels, of their squares, and of the missing pixels.
+shared Sums columns[GROUP_Y * COLUMNS];
 
-// The sum and the sum of squares. A negative sum of squares says that a pixel is missing.
-dvec2 sum_down(ivec2 pixel)
+Sums sum_down(ivec2 pixel)
 {
-    dvec2 sums = dvec2(0.0);
-    bool complete = true;
+    Sums sums = NO_SUMS;
     for (int j = -RADIUS; j <= RADIUS; j++) {
-        float level = fetch_clamped(patched, pixel + ivec2(0, j)).r;
-        complete = complete && is_finite(level);
-        sums += dvec2(level, double(level) * level);
+        float grey = fetch_clamped(patched, pixel + ivec2(0, j)).r;
+        Level level = level_of(grey);
+        sums = plus(sums, times(Levels(level, level, !is_finite(grey), 0), Levels(1, level, 1, 0)));
     }
-    return complete ? sums : dvec2(0.0, -1.0);
+    return sums;
 }
 
 void main()
@@ -32,17 +33,14 @@ void main()
     synchronise_shared();
     if (!inside(pixel, imageSize(moments)))
         return;
-    dvec2 sums = dvec2(0.0);
-    bool usable = is_finite(fetch(grey, pixel).r);
-    for (int i = 0; i <= 2 * RADIUS; i++) {
-        dvec2 column = columns[own.y * COLUMNS + own.x + i];
-        usable = usable && column.y >= 0.0;
-        sums += column;
-    }
-    precise double energy = sums.y * ((2 * RADIUS + 1) * (2 * RADIUS + 1));
-    precise double spread = energy - sums.x * sums.x;
-    precise float sum = float(sums.x);
-    precise float lost = float(sums.x - sum);
-    usable = usable && spread > flat_spread * energy;
-    store(moments, pixel, usable ? vec4(sum, inversesqrt(float(spread)), lost, 0.0) : vec4(0.0, NAN, 0.0, 0.0));
+    Sums sums = NO_SUMS;
+    for (int i = 0; i <= 2 * RADIUS; i++)
+        sums = plus(sums, columns[own.y * COLUMNS + own.x + i]);
+    Level total = levels_of(sums).x;
+    float spread = covariances(sums, total, Levels(total)).y;
+    precise float rounded = float(total);
+    precise vec2 sum = vec2(rounded, total - Level(rounded)) * (1.0 / LEVEL_UNIT);
+    bool complete = levels_of(sums).z == 0 && is_finite(fetch(grey, pixel).r);
+    bool usable = complete && spread > flat_spread * (spread + sum.x * sum.x);
+    store(moments, pixel, usable ? vec4(sum.x, inversesqrt(spread), sum.y, 0.0) : vec4(0.0, NAN, 0.0, 0.0));
 }

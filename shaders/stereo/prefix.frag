@@ -8,8 +8,8 @@ void main()
 {
     ivec2 place = ivec2(gl_FragCoord.xy);
     ivec2 block = place / BLOCK * BLOCK;
-    SUMS total = SUMS(0);
+    Sums total = NO_SUMS;
     for (int i = 0; i < RADIX && all(greaterThanEqual(place, block)); i++, place -= stride)
-        total += sums_at(place);
+        total = plus(total, sums_at(place));
     emit_sums(total);
 }

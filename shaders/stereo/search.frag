@@ -12,23 +12,28 @@ uniform int word;
 #if RADIUS > 0
 // Along an axis, a window is the table at its end, less the table before its start, plus the table
 // at the end of the start's block if it leaves that block.
-void split_window(int start, out ivec3 places, out ivec3 signs)
+void split_window(int start, out ivec3 places, out bvec3 needed)
 {
     int block_end = start / BLOCK * BLOCK + BLOCK - 1;
     places = ivec3(start + 2 * RADIUS, start - 1, block_end);
-    signs = ivec3(1, -int(start % BLOCK != 0), int(places.x > block_end));
+    needed = bvec3(true, start % BLOCK != 0, places.x > block_end);
 }
 
-SUMS window_at(ivec2 pixel, int disparity)
+Sums window_at(ivec2 pixel, int disparity)
 {
-    ivec3 xs, ys, x_signs, y_signs;
-    split_window(pixel.x, xs, x_signs);
-    split_window(pixel.y, ys, y_signs);
-    SUMS total = SUMS(0);
-    for (int j = 0; j < 3; j++)
-        for (int i = 0; i < 3; i++)
-            if (x_signs[i] * y_signs[j] != 0)
-                total += SUM(x_signs[i] * y_signs[j]) * sums_at(ivec2(xs[i], ys[j]));
+    ivec3 xs, ys;
+    bvec3 x_needed, y_needed;
+    split_window(pixel.x, xs, x_needed);
+    split_window(pixel.y, ys, y_needed);
+    Sums total = NO_SUMS;
+    for (int j = 0; j < 3; j++) {
+        for (int i = 0; i < 3; i++) {
+            if (!x_needed[i] || !y_needed[j])
+                continue;
+            Sums corner = sums_at(ivec2(xs[i], ys[j]));
+            total = (i == 1) == (j == 1) ? plus(total, corner) : minus(total, corner);
+        }
+    }
     return total;
 }
 #else

@@ -36,13 +36,11 @@ void consider(inout Search search, ivec2 range, int word, uvec4 costs)
     }
 }
 
-uvec2 match_of(Search search, ivec2 range, int row)
+uvec2 match_of(uvec4 costs, int index, ivec2 range, int row)
 {
-    uvec4 costs = search.costs;
-    costs.x = search.index == range.x ? search.costs.z : costs.x;
-    costs.z = search.index == range.y ? search.costs.x : costs.z;
+    costs.xz = uvec2(index == range.x ? costs.z : costs.x, index == range.y ? costs.x : costs.z);
     costs.w = RIVALS != 0 ? costs.w : NO_COST;
-    return uvec2(pack_costs(costs), uint(search.index) | uint(row) << 16);
+    return uvec2(pack_costs(costs), uint(index) | uint(row) << 16);
 }
 
 uvec2 choose(Search search, Search wider, ivec2 range, int row)
@@ -51,9 +49,9 @@ uvec2 choose(Search search, Search wider, ivec2 range, int row)
     bool cornered = (search.index == range.x && range.x > 0) ||
                     (search.index == range.y && range.y < count - 1);
     if (cornered || (search.costs.y > weak_cost && 4u * wider.costs.y < 3u * search.costs.y))
-        return match_of(wider, widened(range), row);
+        return match_of(wider.costs, wider.index, widened(range), row);
 #endif
-    return match_of(search, range, row);
+    return match_of(search.costs, search.index, range, row);
 }
 
 uvec2 better_of(uvec2 earlier, uvec2 later)

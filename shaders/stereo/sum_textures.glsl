@@ -1,35 +1,45 @@
-// Sums in textures, for the fragment form. Doubles take two textures.
+// Sums in textures, for the fragment form. Those of 64 bits take two: low words and high words.
 #include "stereo/sums.glsl"
 
 #ifdef sums_BOUND
 INPUT(sums);
-#if WIDE
+#if MEASURE >= WIDE
 INPUT(more_sums);
 #endif
 
-SUMS sums_at(ivec2 place)
+Sums sums_at(ivec2 place)
 {
-    uvec4 words = fetch(sums, place);
-#if WIDE
-    uvec4 more = fetch(more_sums, place);
-    return dvec4(packDouble2x32(words.xy), packDouble2x32(words.zw), packDouble2x32(more.xy), packDouble2x32(more.zw));
+    uvec4 low = fetch(sums, place);
+#if MEASURE == FLOATING
+    uvec4 high = fetch(more_sums, place);
+    Sums values;
+    for (int i = 0; i < 4; i++)
+        values[i] = packDouble2x32(uvec2(low[i], high[i]));
+    return values;
+#elif MEASURE == WIDE
+    return Sums(low, fetch(more_sums, place));
 #else
-    return ivec4(words);
+    return Sums(low);
 #endif
 }
 #endif
 
 #ifdef new_sums_BOUND
 TARGET(new_sums);
-#if WIDE
+#if MEASURE >= WIDE
 TARGET(more_new_sums);
 #endif
 
-void emit_sums(SUMS values)
+void emit_sums(Sums values)
 {
-#if WIDE
-    emit(new_sums, uvec4(unpackDouble2x32(values.x), unpackDouble2x32(values.y)));
-    emit(more_new_sums, uvec4(unpackDouble2x32(values.z), unpackDouble2x32(values.w)));
+#if MEASURE == FLOATING
+    uvec4 front = uvec4(unpackDouble2x32(values.x), unpackDouble2x32(values.y));
+    uvec4 back = uvec4(unpackDouble2x32(values.z), unpackDouble2x32(values.w));
+    emit(new_sums, uvec4(front.xz, back.xz));
+    emit(more_new_sums, uvec4(front.yw, back.yw));
+#elif MEASURE == WIDE
+    emit(new_sums, values.low);
+    emit(more_new_sums, values.high);
 #else
     emit(new_sums, values);
 #endif

@@ -1,81 +1,80 @@
 // The volume of costs over windows, by running sums. A work group takes one word of a tile of
-// TILE_WIDTH x TILE_HEIGHT pixels. Each invocation runs down one column, and then along a run of a
-// row. A word that no pixel of the tile searches is skipped.
+// TILE_WIDTH x TILE_HEIGHT pixels. Each invocation runs down one column, then along a run of a row,
+// and then stores a column, so that neighbours fetch and store side by side. A word that no pixel of
+// the tile searches is skipped.
+#include "common/subgroup.glsl"
 #include "stereo/costs.glsl"
 #include "stereo/range.glsl"
 
 OUTPUT_BUFFER(uint, volume);
 
 uniform int first;
-uniform int words;
 
 const int TILE_WIDTH = GROUP_X - 2 * RADIUS;
 const int RUNS_IN_A_ROW = GROUP_X / TILE_HEIGHT;
 const int RUN = (TILE_WIDTH + RUNS_IN_A_ROW - 1) / RUNS_IN_A_ROW;
 
 // The odd pitch puts the rows of a column in different banks.
-shared SUMS columns[TILE_HEIGHT][GROUP_X + 1];
-shared uint wanted;
+shared Sums columns[TILE_HEIGHT][GROUP_X + 1];
+shared uint costs[TILE_HEIGHT][TILE_WIDTH + 1];
 
-bool is_wanted(ivec2 corner, ivec2 size, int word)
-{
 #ifdef ranges_BOUND
-    if (gl_LocalInvocationIndex == 0u)
-        wanted = 0u;
-    synchronise_shared();
-    int x = min(corner.x + min(int(gl_LocalInvocationID.x), TILE_WIDTH - 1), size.x - 1);
+REDUCTION(greatest, uint, max)
+
+bool is_wanted(ivec2 corner, ivec2 extent, int word)
+{
     bool searched = false;
-    for (int y = corner.y; y < min(corner.y + TILE_HEIGHT, size.y); y += 2) {
-        ivec2 range = widened(range_of(ivec2(x, y))) / 4;
+    for (int y = 0; y < extent.y; y += 2) {
+        ivec2 range = widened(range_of(corner + ivec2(min(INVOCATION, extent.x - 1), y))) / 4;
         searched = searched || (range.x <= word && word <= range.y);
     }
-    if (searched)
-        atomicOr(wanted, 1u);
-    synchronise_shared();
-    return wanted != 0u;
-#else
-    return true;
-#endif
+    return greatest(uint(searched), GROUP_X) != 0u;
 }
+#else
+#define is_wanted(corner, extent, word) true
+#endif
 
-void sum_down(ivec2 top, int column, int disparity)
+void sum_down(ivec2 top, int disparity)
 {
-    SUMS sum = SUMS(0);
+    Sums sum = NO_SUMS;
     for (int j = -RADIUS; j < RADIUS; j++)
-        sum += terms_at(top + ivec2(0, j), disparity);
+        sum = plus(sum, terms_at(top + ivec2(0, j), disparity));
     for (int row = 0; row < TILE_HEIGHT; row++) {
-        sum += terms_at(top + ivec2(0, row + RADIUS), disparity);
-        columns[row][column] = sum;
-        sum -= terms_at(top + ivec2(0, row - RADIUS), disparity);
+        sum = plus(sum, terms_at(top + ivec2(0, row + RADIUS), disparity));
+        columns[row][INVOCATION] = sum;
+        sum = minus(sum, terms_at(top + ivec2(0, row - RADIUS), disparity));
     }
 }
 
-void sum_along(ivec2 corner, ivec2 size, ivec2 start, int word)
+void sum_along(ivec2 corner, ivec2 extent, ivec2 start, int disparity)
 {
-    int end = min(min(start.x + RUN, TILE_WIDTH), size.x - corner.x);
-    if (start.x >= end || corner.y + start.y >= size.y)
+    if (!inside(start, extent))
         return;
-    SUMS sum = SUMS(0);
+    Sums sum = NO_SUMS;
     for (int i = 0; i < 2 * RADIUS; i++)
-        sum += columns[start.y][start.x + i];
-    for (int x = start.x; x < end; x++) {
-        sum += columns[start.y][x + 2 * RADIUS];
-        ivec2 pixel = corner + ivec2(x, start.y);
-        volume[first_word_of(pixel, size, words) + word] = pack_costs(costs_of(sum, pixel, first + 4 * word));
-        sum -= columns[start.y][x];
+        sum = plus(sum, columns[start.y][start.x + i]);
+    for (int x = start.x; x < min(start.x + RUN, extent.x); x++) {
+        sum = plus(sum, columns[start.y][x + 2 * RADIUS]);
+        costs[start.y][x] = pack_costs(costs_of(sum, corner + ivec2(x, start.y), disparity));
+        sum = minus(sum, columns[start.y][x]);
     }
 }
 
 void main()
 {
     int word = int(GROUP_ID.x);
-    int own = int(gl_LocalInvocationID.x);
-    ivec2 corner = ivec2(GROUP_ID.yz) * ivec2(TILE_WIDTH, TILE_HEIGHT);
+    int disparity = first + 4 * word;
     ivec2 size = textureSize(left, 0);
-    bool working = is_wanted(corner, size, word);
+    ivec2 corner = ivec2(GROUP_ID.yz) * ivec2(TILE_WIDTH, TILE_HEIGHT);
+    ivec2 extent = min(size - corner, ivec2(TILE_WIDTH, TILE_HEIGHT));
+    bool working = is_wanted(corner, extent, word);
     if (working)
-        sum_down(corner + ivec2(own - RADIUS, 0), own, first + 4 * word);
+        sum_down(corner + ivec2(INVOCATION - RADIUS, 0), disparity);
     synchronise_shared();
     if (working)
-        sum_along(corner, size, ivec2(own / TILE_HEIGHT * RUN, own % TILE_HEIGHT), word);
+        sum_along(corner, extent, ivec2(INVOCATION / TILE_HEIGHT * RUN, INVOCATION % TILE_HEIGHT), disparity);
+    synchronise_shared();
+    if (working && INVOCATION < extent.x)
+        for (int y = 0; y < extent.y; y++)
+            volume[place_in_volume(corner + ivec2(INVOCATION, y), size, word)] = costs[y][INVOCATION];
 }

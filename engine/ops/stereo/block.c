@@ -1,6 +1,19 @@
 /* The passes of block matching. */
 #include "ops/stereo/volume.h"
 
+static void add_select_step(const ks_search *search, ks_resource volume)
+{
+    const ks_resource matches = search->pass->outputs[0];
+    ks_step step = {
+        .name = "select",
+        .compute = "stereo/select.comp",
+        .bindings = {{"matches", matches, search->vertical ? KS_UPDATE : KS_WRITE}},
+        .defines = {{"LATER_ROW", search->vertical != 0}},
+        KS_FOR_EACH_PIXEL(matches.shape),
+    };
+    ks_add_cost_reading_step(search, volume, &step);
+}
+
 static void match_on_gl(ks_gl_pass *pass)
 {
     const ks_block_params *params = pass->params;
@@ -13,7 +26,7 @@ static void match_on_gl(ks_gl_pass *pass)
     for (int turn = 0; turn <= 2 * params->vertical; turn++) {
         search.vertical = ks_row_offset(turn);
         ks_add_cost_step(&search, volume);
-        ks_add_select_step(&search, volume, KS_NO_RESOURCE, false);
+        add_select_step(&search, volume);
     }
 }
 

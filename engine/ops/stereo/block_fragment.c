@@ -8,7 +8,7 @@ enum {
 }; /* its square exceeds the largest window */
 
 typedef struct sum_textures {
-    ks_resource sums, more; /* `more` holds the second half of doubles */
+    ks_resource sums, more; /* `more` holds the high words of 64-bit sums */
 } sum_textures;
 
 static sum_textures new_sums(const ks_search *search)
@@ -20,7 +20,7 @@ static sum_textures new_sums(const ks_search *search)
     sum_textures textures = {0};
     if (cost->radius > 0)
         textures.sums = ks_gl_texture(search->pass, "sums", shape);
-    if (cost->measure == KS_ZNCC_WIDE)
+    if (cost->measure >= KS_ZNCC_WIDE)
         textures.more = ks_gl_texture(search->pass, "more sums", shape);
     return textures;
 }
@@ -42,16 +42,17 @@ static void draw_running_sums(const ks_search *search, const sum_textures twins[
     for (int i = 0; i < KS_COUNT(strides); i++) {
         const sum_textures *from = &twins[i % 2];
         const sum_textures *to = &twins[1 - i % 2];
-        const ks_step prefix = {
+        ks_step prefix = {
             .name = "running sums",
             .fragment = "stereo/prefix.frag",
             .bindings = {{"sums", from->sums, KS_READ},
                          {"more_sums", from->more, KS_READ},
                          {"new_sums", to->sums, KS_DRAW},
                          {"more_new_sums", to->more, KS_DRAW}},
-            .defines = {{"RADIX", RADIX}, {"WIDE", from->more.id != 0}},
+            .defines = {{"RADIX", RADIX}},
             .uniforms = {{"stride", strides[i], 2}},
         };
+        ks_define_sums(&prefix, search->params->cost.measure, 0); /* whatever the window */
         ks_gl_add_step(search->pass, &prefix);
     }
 }

@@ -29,12 +29,19 @@ static ks_cost_model template_model(int window)
     return (ks_cost_model){{KS_HAMMING, .neutral = bits / 3}, .weak_cost = bits / 5};
 }
 
+static ks_measure zncc_measure(int radius, const ks_view *view)
+{
+    if (view->whole && radius <= KS_NARROW_RADIUS)
+        return KS_ZNCC_NARROW;
+    return view->bounded ? KS_ZNCC_WIDE : KS_ZNCC_FLOATING;
+}
+
 /* Unrelated windows cost the scale. */
-static ks_cost_model zncc_model(int window, bool blocks, bool whole)
+static ks_cost_model zncc_model(int window, bool blocks, const ks_view *view)
 {
     const float scale = blocks ? 255 : 32;
     const ks_cost_params params = {
-        .measure = whole && window / 2 <= KS_NARROW_RADIUS ? KS_ZNCC_NARROW : KS_ZNCC_WIDE,
+        .measure = zncc_measure(window / 2, view),
         .radius = window / 2,
         .neutral = (int)(scale * (blocks ? 0.78f : 0.6f)),
         .zncc_scale = scale,
@@ -47,7 +54,7 @@ ks_cost_model ks_stereo_costs(ks_graph *graph, const ks_view views[2],
 {
     const bool blocks = options->method == KS_STEREO_BLOCK;
     const int window = options->window;
-    ks_cost_model model = options->cost == KS_COST_ZNCC ? zncc_model(window, blocks, views->whole)
+    ks_cost_model model = options->cost == KS_COST_ZNCC     ? zncc_model(window, blocks, views)
                           : options->cost == KS_COST_CENSUS ? census_model(window, blocks)
                                                             : template_model(window);
     model.params.first = options->min_disparity;

@@ -1,6 +1,8 @@
 /* The passes that turn an image into what the matchers compare. */
 #include "ops/stereo/passes.h"
 
+#include <math.h>
+
 #define FLOATS KS_TYPE(KS_F32)
 #define IMAGE_PORTS                  \
     {"image", KS_ANY_TYPE},          \
@@ -121,14 +123,32 @@ ks_resource ks_stereo_census(ks_graph *graph, const ks_view *view, int radius)
                           ks_shape_as(view->grey.shape, ks_census_words(radius), KS_U32));
 }
 
+void ks_define_sums(ks_step *step, ks_measure measure, int radius)
+{
+    /* A window's total has a sign, 16 whole bits, those of the area, and the fraction. */
+    const int area = (2 * radius + 1) * (2 * radius + 1);
+    const int fraction_bits = 15 - (int)ceil(log2(area));
+    const ks_step sums = {
+        .defines = {{"MEASURE", (int)measure},
+                    {"RADIUS", radius},
+                    {"FRACTION_BITS", fraction_bits}},
+    };
+    ks_step_extend(step, &sums);
+}
+
+typedef struct moments_params {
+    ks_window_params window; /* all that the CPU takes */
+    ks_measure measure;
+} moments_params;
+
 static void moments_on_gl(ks_gl_pass *pass)
 {
-    const ks_window_params *params = pass->params;
-    const ks_step step = {
+    const moments_params *params = pass->params;
+    ks_step step = {
         .compute = "stereo/moments.comp",
-        .defines = {{"RADIUS", params->radius}},
         .uniforms = {KS_UNIFORM("flat_spread", KS_FLAT_SPREAD)},
     };
+    ks_define_sums(&step, params->measure, params->window.radius);
     ks_gl_add_sole_step(pass, &step);
 }
 
@@ -138,18 +158,18 @@ ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, 
         .name = "window moments",
         .inputs = {{"patched", FLOATS}, {"grey", FLOATS}},
         .outputs = {{"moments", FLOATS}},
-        .params_size = sizeof(ks_window_params),
+        .params_size = sizeof(moments_params),
         .cpu = KS_CPU_VARIANTS(window_moments),
         .gl = moments_on_gl,
     };
     const ks_pass pass = {
         .kernel = &kernel,
         .inputs = {view->patched, view->grey},
-        .params = &(ks_window_params){radius},
+        .params = &(moments_params){{radius}, measure},
         .cpu_nanoseconds = ks_shape_pixels(view->grey.shape),
     };
     return ks_graph_apply(graph, &pass,
-                          ks_shape_as(view->grey.shape, measure == KS_ZNCC_WIDE ? 4 : 2, KS_F32));
+                          ks_shape_as(view->grey.shape, measure >= KS_ZNCC_WIDE ? 4 : 2, KS_F32));
 }
 
 static void penalties_on_gl(ks_gl_pass *pass)

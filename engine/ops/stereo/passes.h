@@ -21,6 +21,7 @@ typedef struct ks_view {
     ks_resource grey, patched, gain;
     bool has_holes; /* it may have missing pixels */
     bool whole;     /* its grey levels are integers up to 255 */
+    bool bounded;   /* they come from integers of at most 16 bits */
 } ks_view;
 
 ks_resource ks_stereo_gain(ks_graph *graph, ks_resource image);
@@ -29,6 +30,9 @@ ks_resource ks_stereo_patch(ks_graph *graph, ks_resource grey, bool whole);
 ks_resource ks_stereo_census(ks_graph *graph, const ks_view *view, int radius);
 ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, ks_measure measure);
 ks_resource ks_stereo_penalties(ks_graph *graph, const ks_view *view);
+
+/* Adds the defines that shaders/stereo/sums.glsl takes. */
+void ks_define_sums(ks_step *step, ks_measure measure, int radius);
 
 /* The grey levels if they may be missing, else none: an input that only tells where. */
 static inline ks_resource ks_view_holes(const ks_view *view)

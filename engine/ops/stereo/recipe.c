@@ -140,10 +140,12 @@ ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
     const bool best = options->quality == KS_STEREO_BEST;
     const bool whole = options->cost == KS_COST_ZNCC && images[KS_LEFT].shape.type == KS_U8 &&
                        images[KS_RIGHT].shape.type == KS_U8;
+    const bool bounded = ks_type_size(images[KS_LEFT].shape.type) <= sizeof(uint16_t) &&
+                         ks_type_size(images[KS_RIGHT].shape.type) <= sizeof(uint16_t);
     ks_view views[2];
     for (int side = KS_LEFT; side <= KS_RIGHT; side++)
-        views[side] =
-            make_view(graph, images[side], 1, (ks_view){.gain = gains[side], .whole = whole});
+        views[side] = make_view(graph, images[side], 1,
+                                (ks_view){.gain = gains[side], .whole = whole, .bounded = bounded});
     views[KS_RIGHT] = align_rows(graph, views[KS_RIGHT], options);
 
     ks_resource offsets = KS_NO_RESOURCE;

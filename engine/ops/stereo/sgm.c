@@ -2,32 +2,101 @@
  * lines of all the paths run at once. */
 #include "ops/stereo/volume.h"
 
+enum {
+    SHORT_SPAN = 8, /* the disparities of an invocation */
+    LONG_SPAN = 16,
+    SELECT_GROUP = KS_MAX_DISPARITIES / LONG_SPAN, /* the largest team */
+};
+
+/* For each pixel of a path's volume: whole sectors of 32 bytes. */
+static int words_of(const ks_cost_params *cost)
+{
+    return 8 * ks_divide_up(cost->count, 32);
+}
+
+/* The invocations that share a pixel's words. */
+static int team_of(const ks_cost_params *cost, int span)
+{
+    int team = 1;
+    while (team * span < 4 * words_of(cost))
+        team *= 2;
+    return team;
+}
+
+/* What an invocation of paths.comp holds: `span` disparities of `run` pixels. */
+typedef struct holding {
+    int span, run;
+} holding;
+
+/* A short span makes each serial step quicker. A long one is taken if it keeps the team within a
+ * subgroup, where it needs no barrier. Runs are as long as the registers allow. */
+static holding choose_holding(const ks_gl_pass *pass, bool has_volume, int tuned_span)
+{
+    const ks_sgm_params *params = pass->params;
+    const int signature_words = pass->inputs[KS_LEFT_FEATURES].shape.channels;
+    if (has_volume)
+        return (holding){SHORT_SPAN, 4};
+    if (signature_words > 1)
+        return (holding){SHORT_SPAN, 4 / signature_words};
+    if (tuned_span == LONG_SPAN || team_of(&params->cost, LONG_SPAN) == pass->subgroup_size)
+        return (holding){LONG_SPAN, 2};
+    return (holding){SHORT_SPAN, 4};
+}
+
 static ks_resource add_paths(const ks_search *search, ks_resource costs, bool vertical)
 {
     ks_gl_pass *pass = search->pass;
     const ks_sgm_params *params = pass->params;
     const ks_shape shape = pass->outputs[0].shape;
-    const int words = ks_volume_words(params->cost.count);
+    const ks_gl_size tuned = ks_gl_tuned_size(pass, &ks_knob_stereo_paths);
+    const holding held = choose_holding(pass, costs.id, tuned.height);
+    const int team = team_of(&params->cost, held.span);
+    const int words = words_of(&params->cost);
     const int directions = vertical && !params->upwards ? 1 : 2;
-    const int group_size = ks_gl_tuned_size(pass, &ks_knob_stereo_paths).width;
-    const ks_resource paths = ks_new_volumes(pass, "paths", params->cost.count, directions);
+    const ks_resource paths = ks_gl_buffer(
+        pass, "paths", sizeof(uint32_t) * words * directions * shape.width * shape.height);
     ks_step step = {
         .name = vertical ? "vertical paths" : "horizontal paths",
         .compute = "stereo/paths.comp",
-        .bindings = {{"volume", costs, KS_READ},
-                     {"penalties", pass->inputs[KS_MATCH_GUIDE], KS_READ},
+        .bindings = {{"penalties", pass->inputs[KS_MATCH_GUIDE], KS_READ},
                      {"paths", paths, KS_WRITE}},
         .defines = {{"VERTICAL", vertical},
-                    {"DIRECTIONS", directions},
+                    {"WORDS", words},
+                    {"TEAM", team},
+                    {"SPAN", held.span},
+                    {"RUN", held.run},
                     {"BAND_ROWS", KS_BAND_ROWS},
-                    {"STEP_PENALTY", KS_STEP_PENALTY}},
-        .uniforms = {KS_UNIFORM("run_up", params->run_up)},
-        .group = {words, ks_max(group_size / words, 1)},
-        .invocations = {words, vertical ? shape.width : shape.height,
-                        directions * (vertical ? ks_divide_up(shape.height, KS_BAND_ROWS) : 1)},
+                    {"STEP_PENALTY", KS_STEP_PENALTY},
+                    {"JUMP_PENALTY", KS_JUMP_PENALTY}},
+        .uniforms = {KS_UNIFORM("size", shape.width, shape.height),
+                     KS_UNIFORM("run_up", params->run_up)},
+        .group = {ks_max(tuned.width, team)},
+        .invocations = {team * (vertical ? ks_divide_up(shape.width, held.run) : shape.height),
+                        vertical ? ks_divide_up(shape.height, KS_BAND_ROWS) : 1, directions},
     };
-    (costs.id ? ks_add_search_step : ks_add_comparing_step)(search, &step);
+    ks_add_cost_reading_step(search, costs, &step);
     return paths;
+}
+
+static void add_select_step(const ks_search *search, ks_resource rows, ks_resource columns)
+{
+    const ks_sgm_params *params = search->pass->params;
+    const ks_resource matches = search->pass->outputs[0];
+    const int team = team_of(&params->cost, LONG_SPAN);
+    ks_step step = {
+        .name = "select",
+        .compute = "stereo/select_sums.comp",
+        .bindings = {{"rows", rows, KS_READ},
+                     {"columns", columns, KS_READ},
+                     {"matches", matches, KS_WRITE}},
+        .defines = {{"WORDS", words_of(&params->cost)},
+                    {"TEAM", team},
+                    {"UPWARDS", params->upwards}},
+        .uniforms = {KS_UNIFORM("size", matches.shape.width, matches.shape.height)},
+        .group = {SELECT_GROUP},
+        .invocations = {team * matches.shape.width, matches.shape.height},
+    };
+    ks_add_search_step(search, &step);
 }
 
 static void match_on_gl(ks_gl_pass *pass)
@@ -39,7 +108,7 @@ static void match_on_gl(ks_gl_pass *pass)
     ks_add_cost_step(&search, costs);
     const ks_resource rows = add_paths(&search, costs, false);
     const ks_resource columns = add_paths(&search, costs, true);
-    ks_add_select_step(&search, rows, columns, params->upwards);
+    add_select_step(&search, rows, columns);
 }
 
 ks_resource ks_stereo_semi_global_match(ks_graph *graph, const ks_resource inputs[KS_MATCH_INPUTS],

@@ -1,4 +1,6 @@
-/* The invocations in a work group of paths.comp. More lines share a barrier in a larger one. */
+/* The invocations in a work group of paths.comp, times the disparities that each holds. A large GPU
+ * wants many short invocations, since each line is serial; on a small one, long ones do less work.
+ */
 #include "ops/stereo/volume.h"
 
 static ks_resource workload(ks_graph *graph, ks_resource sample)
@@ -10,6 +12,6 @@ static ks_resource workload(ks_graph *graph, ks_resource sample)
 
 const ks_knob ks_knob_stereo_paths = {
     .name = "stereo_paths",
-    .candidates = (const char *const[]){"32", "64", "128", "256", NULL},
+    .candidates = (const char *const[]){"32x8", "64x8", "128x8", "32x16", "64x16", "128x16", NULL},
     .workload = workload,
 };

@@ -11,29 +11,17 @@ ks_resource ks_add_matcher(ks_graph *graph, const ks_kernel *kernel, const ks_re
     return ks_graph_apply(graph, &pass, shape);
 }
 
-ks_resource ks_new_volumes(ks_gl_pass *pass, const char *name, int count, int volumes)
-{
-    const ks_shape shape = pass->outputs[0].shape;
-    return ks_gl_buffer(pass, name,
-                        sizeof(uint32_t) * ks_volume_words(count) * volumes * shape.width *
-                            shape.height);
-}
-
 void ks_add_search_step(const ks_search *search, ks_step *step)
 {
     const ks_block_params *params = search->params;
     const ks_cost_params *cost = &params->cost;
     const ks_step shared = {
         .bindings = {{"ranges", search->ranges, KS_READ}},
-        .defines = {{"ZNCC", cost->measure != KS_HAMMING},
-                    {"WIDE", cost->measure == KS_ZNCC_WIDE},
-                    {"RADIUS", cost->radius},
-                    {"NEUTRAL", cost->neutral},
+        .defines = {{"NEUTRAL", cost->neutral},
+                    {"GRADIENT_CAP", cost->gradient_cap},
                     {"RIVALS", params->rivals}},
         .uniforms = {KS_UNIFORM("first", cost->first), KS_UNIFORM("count", cost->count),
-                     KS_UNIFORM("words", ks_volume_words(cost->count)),
                      KS_UNIFORM("vertical", search->vertical),
-                     KS_UNIFORM("gradient_cap", cost->gradient_cap),
                      KS_UNIFORM("census_scale", cost->census_scale),
                      KS_UNIFORM("zncc_scale", cost->zncc_scale),
                      KS_UNIFORM("weak_cost", params->weak_cost),
@@ -53,6 +41,7 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step)
                      {"right_moments", inputs[KS_RIGHT_MOMENTS], KS_READ}},
     };
     ks_step_extend(step, &features);
+    ks_define_sums(step, search->params->cost.measure, search->params->cost.radius);
     ks_add_search_step(search, step);
 }
 
@@ -60,15 +49,20 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step)
 static ks_gl_size tile_for(const ks_search *search)
 {
     ks_gl_size tile = ks_gl_tuned_size(search->pass, &ks_knob_stereo_tile);
-    const int sums_bytes = search->params->cost.measure == KS_ZNCC_WIDE ? 32 : 16;
-    while (tile.height * (tile.width + 1) * sums_bytes >= KS_SHARED_BYTES)
+    /* A column has four sums and a word of costs in each row, and a word of the reduction's. */
+    const int row_bytes = (search->params->cost.measure >= KS_ZNCC_WIDE ? 32 : 16) + 4;
+    while ((tile.width + 1) * (tile.height * row_bytes + 4) > KS_SHARED_BYTES)
         tile.height /= 2;
     return tile;
 }
 
 ks_resource ks_new_cost_volume(ks_gl_pass *pass, const ks_cost_params *cost)
 {
-    return cost->radius > 0 ? ks_new_volumes(pass, "costs", cost->count, 1) : KS_NO_RESOURCE;
+    if (cost->radius == 0)
+        return KS_NO_RESOURCE;
+    const ks_shape shape = pass->outputs[0].shape;
+    const size_t plane = sizeof(uint32_t) * ks_round_up(shape.width, 4) * shape.height;
+    return ks_gl_buffer(pass, "costs", plane * ks_divide_up(cost->count, 4));
 }
 
 void ks_add_cost_step(const ks_search *search, ks_resource volume)
@@ -91,18 +85,8 @@ void ks_add_cost_step(const ks_search *search, ks_resource volume)
     ks_add_comparing_step(search, &step);
 }
 
-void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource columns,
-                        bool upwards)
+void ks_add_cost_reading_step(const ks_search *search, ks_resource volume, ks_step *step)
 {
-    const ks_resource matches = search->pass->outputs[0];
-    ks_step step = {
-        .name = "select",
-        .compute = "stereo/select.comp",
-        .bindings = {{"volume", volume, KS_READ},
-                     {"columns", columns, KS_READ},
-                     {"matches", matches, search->vertical ? KS_UPDATE : KS_WRITE}},
-        .defines = {{"UPWARDS", upwards}, {"LATER_ROW", search->vertical != 0}},
-        KS_FOR_EACH_PIXEL(matches.shape),
-    };
-    (volume.id ? ks_add_search_step : ks_add_comparing_step)(search, &step);
+    ks_step_extend(step, &(ks_step){.bindings = {{"volume", volume, KS_READ}}});
+    (volume.id ? ks_add_search_step : ks_add_comparing_step)(search, step);
 }

@@ -1,5 +1,5 @@
-/* What the two matchers share on OpenGL: a volume of costs, and the choice of each pixel's match
- * from it. See shaders/stereo/volume.glsl. */
+/* What the two matchers share on OpenGL: the steps' parameters, and a volume of costs. See
+ * shaders/stereo/volume.glsl. */
 #ifndef KS_OPS_STEREO_VOLUME_H
 #define KS_OPS_STEREO_VOLUME_H
 
@@ -25,14 +25,6 @@ typedef struct ks_search {
     int vertical;
 } ks_search;
 
-/* Words for each pixel: whole groups of eight, which suits every kind of work group. */
-static inline int ks_volume_words(int count)
-{
-    return 8 * ks_divide_up(count, 32);
-}
-
-ks_resource ks_new_volumes(ks_gl_pass *pass, const char *name, int count, int volumes);
-
 /* These add the step with what search.glsl takes; and with what costs.glsl takes as well. */
 void ks_add_search_step(const ks_search *search, ks_step *step);
 void ks_add_comparing_step(const ks_search *search, ks_step *step);
@@ -41,9 +33,8 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step);
 ks_resource ks_new_cost_volume(ks_gl_pass *pass, const ks_cost_params *cost);
 void ks_add_cost_step(const ks_search *search, ks_resource volume);
 
-/* From the costs; or, with `columns`, from the horizontal and the vertical paths. */
-void ks_add_select_step(const ks_search *search, ks_resource volume, ks_resource columns,
-                        bool upwards);
+/* Adds a step that reads the volume or, if there is none, compares the features itself. */
+void ks_add_cost_reading_step(const ks_search *search, ks_resource volume, ks_step *step);
 
 /* block_fragment.c */
 void ks_draw_block_matches(ks_search *search);
