@@ -1,6 +1,7 @@
 // Resamples an image through a 2x3 matrix or a map, with TAPS taps along each axis, as
 // cpu_ref/image/warp.c.
 #include "common/saturate.glsl"
+#include "image/taps.glsl"
 
 INPUT(source);
 #ifdef mask_BOUND
@@ -57,16 +58,12 @@ bool interpolate(vec2 at, out vec4 sum)
     ivec2 first = ivec2(place_taps(at.x, across), place_taps(at.y, down));
     bool valid = true;
     sum = vec4(0.0);
-    for (int j = 0; j < TAPS; j++) {
-        for (int i = 0; i < TAPS; i++) {
-            if (across[i] == 0.0 || down[j] == 0.0)
-                continue;
-            sum += across[i] * down[j] * vec4(fetch_clamped(source, first + ivec2(i, j)));
+    // Without a branch, so that the fetches are under way together.
+#define has_weight (across[i] != 0.0 && down[j] != 0.0)
+    EACH_TAP(source, first, TAPS, sum += across[i] * down[j] * (has_weight ? texel : vec4(0.0)))
 #ifdef mask_BOUND
-            valid = valid && fetch_clamped(mask, first + ivec2(i, j)).r != 0u;
+    EACH_TAP(mask, first, TAPS, valid = valid && !(has_weight && texel.r == 0.0))
 #endif
-        }
-    }
     for (int channel = 0; channel < source_CHANNELS; channel++)
         valid = valid && is_finite(sum[channel]);
     return valid;

@@ -1,6 +1,7 @@
 // The weighted mean of up to seven layers: see cpu_ref/stitch/blend.h. An invocation has one pixel,
 // and keeps its mean in registers while it visits the layers that cover it.
 #include "common/saturate.glsl"
+#include "image/taps.glsl"
 
 #ifdef earlier_BOUND
 INPUT(earlier);
@@ -53,12 +54,8 @@ void add_sample(int layer, vec4 resampled, vec4 nearest)
             return;                                                                         \
         ivec2 nearest = pixel - origins[layer].xy;                                          \
         vec4 sum = vec4(0.0);                                                               \
-        for (int j = 0; j < 4; j++) {                                                       \
-            for (int i = 0; i < 4; i++) {                                                   \
-                ivec2 tap = nearest + origins[layer].zw + ivec2(i, j);                      \
-                sum += across[layer][i] * down[layer][j] * vec4(fetch_clamped(image, tap)); \
-            }                                                                               \
-        }                                                                                   \
+        ivec2 first = nearest + origins[layer].zw;                                          \
+        EACH_TAP(image, first, 4, sum += across[layer][i] * down[layer][j] * texel)         \
         add_sample(layer, sum, vec4(fetch(image, nearest)));                                \
     }
 
