@@ -1,17 +1,32 @@
-// A work group's transforms of LINES lines of LENGTH samples, in shared memory:
+// A work group's transforms of LINES lines of LENGTH samples. Every invocation runs
 //
-//     put(line, n, x) for every sample;  transform_lines();  get(line, k)
+//     start_lines(an expression for sample n of line);
+//     finish_lines_into(a statement that takes bin k of line);   or   finish_lines(), then get()
 //
-// The algorithm is that of cpu_ref/fft/line.c: put() scatters to digit-reversed places, and each
-// stage works in place. RADICES holds a hexadecimal digit for each stage, the first lowest.
-#include "fft/complex.glsl"
+// The algorithm is that of cpu_ref/fft/line.c: the first stage scatters to digit-reversed places,
+// and the others work in place. The first takes its samples straight into registers and the last
+// gives its bins from them, so shared memory only joins the stages. A TEAM of invocations in a
+// subgroup shares a first stage of TEAM times their radix by shuffles, which spares another.
+//
+// Neighbouring invocations take neighbouring lines if ACROSS, else neighbouring samples.
+#include "common/subgroup.glsl"
+#include "fft/butterflies.glsl"
 
-INPUT_BUFFER(vec2, roots); // exp(-2 pi i n / LENGTH)
+INPUT_BUFFER(vec2, twiddles); // see engine/ops/fft/lines.c
 
-#define RADIX(stage) ((RADICES >> (4 * (stage))) & 15)
-#define EACH_OF(i, count) for (int i = int(gl_LocalInvocationIndex); i < (count); i += GROUP_X)
+// RADICES has a hexadecimal digit for each stage but the last: its radix less 1, the first lowest.
+#define RADIX(stage) (((RADICES >> (4 * (stage))) & 15) + 1)
+#define EACH_OF(i, count) for (int i = INVOCATION; i < (count); i += GROUP_X)
 
-const int MOST_STAGES = 7;
+// The length of the transforms that a stage joins.
+const int SPAN_1 = RADIX(0) * TEAM;
+const int SPAN_2 = RADIX(1) * SPAN_1;
+const int SPAN_3 = RADIX(2) * SPAN_2;
+const int SPAN_4 = RADIX(3) * SPAN_3;
+const int SPAN_5 = RADIX(4) * SPAN_4;
+const int LAST_SPAN = RADIX(5) * SPAN_5;
+const int LAST_RADIX = LENGTH / LAST_SPAN;
+const int STARTERS = LINES * LENGTH / RADIX(0); // invocations' shares of the first stage
 
 shared vec2 samples[(LINES * LENGTH + 15) / 16 * 16];
 
@@ -22,16 +37,11 @@ int banked(int index)
     return index ^ (((index >> 4) ^ (index >> 8)) & 15);
 }
 
-void put(int line, int n, vec2 value)
+// Of first + offset. In a power of two they have no bit in common, and a constant offset then
+// costs one instruction.
+int banked(int first, int offset)
 {
-    uint rest = uint(n);
-    uint place = 0u;
-    for (int stage = MOST_STAGES - 1; stage >= 0; stage--) {
-        uint radix = uint(max(RADIX(stage), 1));
-        place = place * radix + rest % radix;
-        rest /= radix;
-    }
-    samples[banked(line * LENGTH + int(place))] = value;
+    return (LENGTH & (LENGTH - 1)) == 0 ? banked(first) ^ banked(offset) : banked(first + offset);
 }
 
 vec2 get(int line, int k)
@@ -39,111 +49,127 @@ vec2 get(int line, int k)
     return samples[banked(line * LENGTH + k)];
 }
 
-void butterfly_2(inout vec2 a, inout vec2 b)
+// The line in x, and in y which of its `per_line` tasks this is.
+ivec2 task_of(int number, const int per_line)
 {
-    vec2 sum = a + b;
-    b = a - b;
-    a = sum;
+    uint i = uint(number);
+    return ACROSS != 0 ? ivec2(i % uint(LINES), i / uint(LINES))
+                       : ivec2(i / uint(per_line), i % uint(per_line));
 }
 
-void butterfly_4(inout vec2 a, inout vec2 b, inout vec2 c, inout vec2 d)
-{
-    vec2 even_sum = a + c;
-    vec2 even_difference = a - c;
-    vec2 odd_sum = b + d;
-    vec2 odd_difference = times_minus_i(b - d);
-    a = even_sum + odd_sum;
-    b = even_difference + odd_difference;
-    c = even_sum - odd_sum;
-    d = even_difference - odd_difference;
-}
-
-void butterfly_8(inout vec2 x[8])
-{
-    butterfly_4(x[0], x[2], x[4], x[6]);
-    butterfly_4(x[1], x[3], x[5], x[7]);
-    x[3] = sqrt(0.5) * (times_minus_i(x[3]) + x[3]);
-    x[5] = times_minus_i(x[5]);
-    x[7] = sqrt(0.5) * (times_minus_i(x[7]) - x[7]);
-    x = vec2[8](x[0] + x[1], x[2] + x[3], x[4] + x[5], x[6] + x[7],
-                x[0] - x[1], x[2] - x[3], x[4] - x[5], x[6] - x[7]);
-}
-
-// x[j] and x[radix - j] meet the same cosine and opposite sines.
-void butterfly_odd(const int radix, inout vec2 x[8])
-{
-    vec2 y[8] = x;
-    for (int j = 1; j <= radix / 2; j++) {
-        butterfly_2(y[j], y[radix - j]);
-        x[0] += y[j];
+// Runs a statement for point r of a starter, which is sample n of line.
+#define EACH_SAMPLE(starter, statement)                                            \
+    if (STARTERS % GROUP_X == 0 || (starter) < STARTERS) {                         \
+        ivec2 task = task_of((starter) / TEAM, LENGTH / SPAN_1);                   \
+        int line = task.x;                                                         \
+        int first_n = task.y + ((starter) & (TEAM - 1)) * (LENGTH / TEAM);         \
+        EACH_POINT(RADIX(0), int n = first_n + r * (LENGTH / SPAN_1); statement)   \
     }
-    for (int k = 1; k <= radix / 2; k++) {
-        vec2 cosines = y[0];
-        vec2 sines = vec2(0.0);
-        for (int j = 1; j <= radix / 2; j++) {
-            vec2 root = roots[j * k % radix * (LENGTH / radix)];
-            cosines += root.x * y[j];
-            sines += root.y * y[radix - j];
-        }
-        x[k] = cosines - times_minus_i(sines);
-        x[radix - k] = cosines + times_minus_i(sines);
+
+// Where the first stage's transform of samples n, n + LENGTH / SPAN_1, ... goes.
+int reversed(int n)
+{
+    uint rest = uint(n) / uint(LAST_RADIX);
+    uint place = uint(n) % uint(LAST_RADIX);
+    for (int stage = 5; stage > 0; stage--) {
+        place = place * uint(RADIX(stage)) + rest % uint(RADIX(stage));
+        rest /= uint(RADIX(stage));
+    }
+    return int(place) * SPAN_1;
+}
+
+// A butterfly between the invocations whose numbers differ in `bit`.
+vec2 butterfly_across(vec2 own, const int bit)
+{
+    return subgroup_read_xor(own, bit) + ((INVOCATION & bit) == 0 ? 1.0 : -1.0) * own;
+}
+
+// Of a transform of the members' values, the bin that the reverse of this one's number gives.
+vec2 transform_across_team(vec2 own)
+{
+    if (TEAM == 4) {
+        own = butterfly_across(own, 2);
+        own = (INVOCATION & 3) == 3 ? times_minus_i(own) : own;
+    }
+    return butterfly_across(own, 1);
+}
+
+void run_first_stage(int starter)
+{
+    int bin = TEAM == 4 ? (starter & 1) * 2 + (starter >> 1 & 1) : starter & (TEAM - 1);
+#if TEAM > 1
+    EACH_POINT(RADIX(0), points[r] = transform_across_team(points[r]))
+    EACH_POINT(RADIX(0), if (r > 0) points[r] = times(points[r], twiddles[r * TEAM + bin]))
+#endif
+    transform_points(RADIX(0));
+    if (STARTERS % GROUP_X == 0 || starter < STARTERS) {
+        ivec2 task = task_of(starter / TEAM, LENGTH / SPAN_1);
+        int first = task.x * LENGTH + reversed(task.y) + bin;
+        EACH_POINT(RADIX(0), samples[banked(first, r * TEAM)] = points[r])
     }
 }
 
-// Both arguments are constants, so the loops over the radix unroll and x stays in registers.
-int run_stage(const int radix, const int span)
-{
-    EACH_OF(butterfly, LINES * LENGTH / radix) {
-        int j = int(uint(butterfly) % uint(span));
-        int first = (butterfly - j) * radix + j;
-        vec2 x[8];
-        for (int r = 0; r < 8; r++) {
-            x[r] = r < radix ? samples[banked(first + r * span)] : vec2(0.0);
-            if (span > 1 && r > 0 && r < radix)
-                x[r] = times(x[r], roots[r * j * (LENGTH / (radix * span))]);
-        }
-        if (radix == 2)
-            butterfly_2(x[0], x[1]);
-        else if (radix == 4)
-            butterfly_4(x[0], x[1], x[2], x[3]);
-        else if (radix == 8)
-            butterfly_8(x);
-        else
-            butterfly_odd(radix, x);
-        for (int k = 0; k < radix; k++)
-            samples[banked(first + k * span)] = x[k];
+// Nothing may still be reading the last transforms.
+#define start_lines(value)                                                         \
+    for (int done = 0; done < STARTERS; done += GROUP_X) {                         \
+        EACH_POINT(RADIX(0), points[r] = vec2(0.0))                                \
+        EACH_SAMPLE(done + INVOCATION, points[r] = value)                          \
+        run_first_stage(done + INVOCATION);                                        \
+    }                                                                              \
+    synchronise_shared()
+
+// The same for a value that reads them with get(). It needs an invocation for each starter.
+#define restart_lines(value)                                                       \
+    EACH_SAMPLE(INVOCATION, points[r] = value)                                     \
+    synchronise_shared();                                                          \
+    run_first_stage(INVOCATION);                                                   \
+    synchronise_shared()
+
+// Runs a statement for each point r of each butterfly of a later stage.
+#define RUN_STAGE(radix, span, statement)                                          \
+    EACH_OF(butterfly, LINES * LENGTH / radix) {                                   \
+        ivec2 task = task_of(butterfly, LENGTH / radix);                           \
+        int j = int(uint(task.y) % uint(span));                                    \
+        int first = task.x * LENGTH + (task.y - j) * radix + j;                    \
+        EACH_POINT(radix, points[r] = samples[banked(first, r * span)])            \
+        EACH_POINT(radix, if (r > 0) points[r] = times(points[r], twiddles[r * span + j])) \
+        transform_points(radix);                                                   \
+        EACH_POINT(radix, statement)                                               \
     }
-    synchronise_shared();
-    return span * radix;
+
+#define run_in_place(radix, span)                                                  \
+    RUN_STAGE(radix, span, samples[banked(first, r * span)] = points[r])           \
+    synchronise_shared()
+
+void run_middle_stages()
+{
+#if RADIX(1) > 1
+    run_in_place(RADIX(1), SPAN_1);
+#endif
+#if RADIX(2) > 1
+    run_in_place(RADIX(2), SPAN_2);
+#endif
+#if RADIX(3) > 1
+    run_in_place(RADIX(3), SPAN_3);
+#endif
+#if RADIX(4) > 1
+    run_in_place(RADIX(4), SPAN_4);
+#endif
+#if RADIX(5) > 1
+    run_in_place(RADIX(5), SPAN_5);
+#endif
 }
 
-// Every invocation of the group calls this.
-void transform_lines()
+void finish_lines()
 {
-    synchronise_shared();
-    int span = 1;
-#if RADIX(0)
-    span = run_stage(RADIX(0), span);
-#endif
-#if RADIX(1)
-    span = run_stage(RADIX(1), span);
-#endif
-#if RADIX(2)
-    span = run_stage(RADIX(2), span);
-#endif
-#if RADIX(3)
-    span = run_stage(RADIX(3), span);
-#endif
-#if RADIX(4)
-    span = run_stage(RADIX(4), span);
-#endif
-#if RADIX(5)
-    span = run_stage(RADIX(5), span);
-#endif
-#if RADIX(6)
-    span = run_stage(RADIX(6), span);
-#endif
+    run_middle_stages();
+    run_in_place(LAST_RADIX, LAST_SPAN);
 }
+
+#define finish_lines_into(statement)                                               \
+    run_middle_stages();                                                           \
+    RUN_STAGE(LAST_RADIX, LAST_SPAN,                                               \
+              int line = task.x; int k = j + r * LAST_SPAN; vec2 bin = points[r]; statement)
 
 // With Z the transform of a + i b for real a and b: from Z(k) and Z(-k), A(k) in xy and B(k) in zw.
 vec4 unmix(vec2 at_k, vec2 at_minus_k)

@@ -1,6 +1,6 @@
 // Transforms the rows or the columns of an image, or does one of the two steps of that (Stockham):
-// with P = AXIS_PADDED / LENGTH, part j of a line takes the samples j + n P, turns them by
-// exp(-2 pi i n j / AXIS_PADDED) if SPAN > 1, and transforms them.
+// of P parts, part j of a line takes the samples j + n P, turns them by exp(-2 pi i n j / (P LENGTH))
+// in the second step, and transforms them.
 //
 // The first step of an axis reads `source` and the last writes `result`. Between them, samples lie
 // in the buffers `earlier` and `later`. An inverse is the same between conjugates.
@@ -12,11 +12,19 @@
 #define MIXED_ROW_PAIRS 2 // row r is the transform of such a line
 #define HALF_ROW_PAIRS 3  // rows 2 r and 2 r + 1 hold half of the transforms of its parts
 
+// Portions of a transform.
+#define WHOLE 0
+#define FIRST_STEP 1
+#define SECOND_STEP 2
+
 // What a sample is multiplied by on the way in, for the convolution of cpu_ref/fft/axis.h.
 #define CHIRP 1
 #define FILTER 2
+#define CHIRP_AND_FILTER 3 // each before a transform of its own
 
+#ifdef table_BOUND
 INPUT_BUFFER(vec2, table);
+#endif
 #ifdef source_BOUND
 INPUT(source);
 #else
@@ -29,29 +37,25 @@ OUTPUT_BUFFER(vec2, later);
 #endif
 
 uniform int line_count;
+uniform int axis_length;
 uniform vec2 sign_and_scale; // the sign is -1 for an inverse
 
-const int PARTS = AXIS_PADDED / LENGTH;
-
-// Whether neighbouring invocations take neighbouring lines, rather than samples of one line.
-const bool ACROSS = VERTICAL != 0 || PARTS > 1;
+int first_line = int(GROUP_ID.x) * LINES;
+int parts = PORTION == WHOLE ? 1 : int(GROUP_COUNT.y);
+int part = PORTION == WHOLE ? 0 : int(GROUP_ID.y);
+int padded = parts * LENGTH;
 
 ivec2 pixel_of(int line, int n)
 {
     return VERTICAL != 0 ? ivec2(line, n) : ivec2(n, line);
 }
 
-int index_of(int line, int n)
-{
-    return ACROSS ? n * line_count + line : line * AXIS_PADDED + n;
-}
-
 #ifdef source_BOUND
 vec4 fetch_row_pair(int x, int line)
 {
-    bool has_second = 2 * line + 1 < textureSize(source, 0).y;
-    vec2 second = has_second ? fetch(source, ivec2(x, 2 * line + 1)).xy : vec2(0.0);
-    return vec4(fetch(source, ivec2(x, 2 * line)).xy, second);
+    int second = min(2 * line + 1, textureSize(source, 0).y - 1);
+    vec4 pair = vec4(fetch(source, ivec2(x, 2 * line)).xy, fetch(source, ivec2(x, second)).xy);
+    return second > 2 * line ? pair : vec4(pair.xy, 0.0, 0.0);
 }
 
 vec2 fetch_source(int line, int n)
@@ -60,29 +64,46 @@ vec2 fetch_source(int line, int n)
     return fetch_row_pair(n, line).xz;
 #elif SOURCE_PACKING == MIXED_ROW_PAIRS
     int mirrored = line == 0 ? 0 : textureSize(source, 0).x - line;
-    vec4 both = unmix(fetch(source, ivec2(line, n / 2)).xy, fetch(source, ivec2(mirrored, n / 2)).xy);
+    vec4 both = unmix(fetch(source, ivec2(line, n >> 1)).xy, fetch(source, ivec2(mirrored, n >> 1)).xy);
     return (n & 1) == 0 ? both.xy : both.zw;
 #elif SOURCE_PACKING == HALF_ROW_PAIRS
-    return mix_halves(fetch_row_pair(min(n, AXIS_LENGTH - n), line), n, AXIS_LENGTH);
+    return mix_halves(fetch_row_pair(min(n, axis_length - n), line), n, axis_length);
 #else
     return fetch(source, pixel_of(line, n)).xy;
 #endif
 }
 #endif
 
-vec2 load(int line, int n)
+#if CONVOLVES
+vec2 chirped(vec2 value, int n)
 {
-#ifdef source_BOUND
-    if (n >= AXIS_LENGTH)
-        return vec2(0.0);
-    vec2 value = fetch_source(line, n) * vec2(1.0, sign_and_scale.x);
-#else
-    vec2 value = earlier[index_of(line, n)];
+    return times(value, table[padded + n]);
+}
+
+vec2 filtered(vec2 value, int k)
+{
+    return conjugate(times(value, table[padded + axis_length + k]));
+}
 #endif
-#if PRODUCT == CHIRP
-    value = times(value, table[AXIS_PADDED + n]);
-#elif PRODUCT == FILTER
-    value = conjugate(times(value, table[AXIS_PADDED + AXIS_LENGTH + n]));
+
+// Without a branch, so that all of an invocation's fetches are under way together.
+vec2 load(int own_line, int own_n)
+{
+    int line = min(first_line + own_line, line_count - 1);
+    int n = part + own_n * parts;
+#if !defined(source_BOUND)
+    vec2 value = earlier[n * line_count + line];
+#elif CONVOLVES
+    int within = min(n, axis_length - 1);
+    vec2 value = chirped(fetch_source(line, within) * vec2(1.0, sign_and_scale.x), within);
+    value = mix(value, vec2(0.0), bvec2(n != within));
+#else
+    vec2 value = fetch_source(line, n) * vec2(1.0, sign_and_scale.x);
+#endif
+#if PRODUCT == FILTER
+    value = filtered(value, n);
+#elif PORTION == SECOND_STEP
+    value = times(value, table[own_n * part]);
 #endif
     return value;
 }
@@ -90,10 +111,10 @@ vec2 load(int line, int n)
 void save(int line, int k, vec2 value)
 {
 #ifdef result_BOUND
-    if (k >= AXIS_LENGTH)
+#if CONVOLVES
+    if (k >= axis_length)
         return;
-#if AXIS_PADDED != AXIS_LENGTH
-    value = times(conjugate(value), table[AXIS_PADDED + k]);
+    value = chirped(conjugate(value), k);
 #endif
     value *= vec2(1.0, sign_and_scale.x) * sign_and_scale.y;
 #if RESULT_PACKING == REAL_ROW_PAIRS
@@ -104,30 +125,21 @@ void save(int line, int k, vec2 value)
     store(result, pixel_of(line, k), value.xyxy);
 #endif
 #else
-    later[index_of(line, k)] = value;
+    later[k * line_count + line] = value;
 #endif
 }
 
-// The line in x and the sample in y.
-ivec2 item(int i)
+int place_of(int k)
 {
-    return ACROSS ? ivec2(i % LINES, i / LINES) : ivec2(i / LENGTH, i % LENGTH);
+    return PORTION == SECOND_STEP ? part + k * parts : part * LENGTH + k;
 }
 
 void main()
 {
-    int first_line = int(GROUP_ID.x) * LINES;
-    int part = int(GROUP_ID.y);
-    EACH_OF(i, LINES * LENGTH) {
-        ivec2 at = item(i);
-        vec2 value = load(min(first_line + at.x, line_count - 1), part + at.y * PARTS);
-        put(at.x, at.y, SPAN > 1 ? times(value, table[at.y * part]) : value);
-    }
-    transform_lines();
-    EACH_OF(i, LINES * LENGTH) {
-        ivec2 at = item(i);
-        int k = SPAN > 1 ? part + at.y * SPAN : part * LENGTH + at.y;
-        if (first_line + at.x < line_count)
-            save(first_line + at.x, k, get(at.x, at.y));
-    }
+    start_lines(load(line, n));
+#if PRODUCT == CHIRP_AND_FILTER
+    finish_lines();
+    restart_lines(filtered(get(line, n), n));
+#endif
+    finish_lines_into(if (first_line + line < line_count) save(first_line + line, place_of(k), bin));
 }

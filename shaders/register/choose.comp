@@ -1,5 +1,6 @@
-// Picks a pair's motion as cpu_ref/register/choose.c does. A work group takes a pair, with its
-// candidates along x and its guesses along y. Positive floats compare as their bits do.
+// Picks a pair's motion as cpu_ref/register/choose.c does. A work group takes a pair, and an
+// invocation a candidate of one of its guesses. Positive floats compare as their bits do.
+#include "common/subgroup.glsl"
 #include "register/records.glsl"
 
 INPUT_BUFFER(vec4, peaks);
@@ -9,6 +10,7 @@ INPUT_BUFFER(Estimate, guesses);
 INPUT_BUFFER(mat4, sums);
 OUTPUT_BUFFER(Estimate, estimates);
 
+uniform int guess_count;
 uniform int slices;
 uniform bool prefers_motion;
 uniform ivec2 period;
@@ -17,12 +19,12 @@ uniform vec2 fallback;
 uniform vec4 least; // height, significance, lead and roundness
 uniform float least_hold;
 
-shared uint best_score;
-shared uint best_index;
-shared uint rival_score;
+const int CANDIDATES = PEAKS * WRAPS;
+
+REDUCTION(highest, uint, max)
+
 shared vec4 best_motion;
 shared float best_correlation;
-shared bool motion_holds;
 
 bool is_normal(float value)
 {
@@ -77,29 +79,20 @@ bool is_rival(vec4 motion, vec3 verdict, bool same_peak)
 // Every invocation calls this. The best candidate's gets its margin, and the others -1.
 float compete(vec4 motion, vec3 verdict, float height)
 {
-    uint own = gl_LocalInvocationIndex;
+    uint own = uint(INVOCATION);
     float score = height * verdict.y;
-    synchronise_shared();
-    if (own == 0u) {
-        best_score = 0u;
-        best_index = ~0u;
-        rival_score = 0u;
-    }
-    synchronise_shared();
-    atomicMax(best_score, floatBitsToUint(score));
-    synchronise_shared();
-    if (floatBitsToUint(score) == best_score)
-        atomicMin(best_index, own);
+    uint bits = floatBitsToUint(score);
+    uint best_score = highest(bits, GROUP_X);
+    uint best_index = ~highest(bits == best_score ? ~own : 0u, GROUP_X);
     synchronise_shared();
     if (own == best_index) {
         best_motion = motion;
         best_correlation = verdict.x;
     }
     synchronise_shared();
-    if (own != best_index &&
-        is_rival(motion, verdict, own / uint(WRAPS) == best_index / uint(WRAPS)))
-        atomicMax(rival_score, floatBitsToUint(score));
-    synchronise_shared();
+    bool rivals = own != best_index &&
+                  is_rival(motion, verdict, own / uint(WRAPS) == best_index / uint(WRAPS));
+    uint rival_score = highest(rivals ? bits : 0u, GROUP_X);
 
     float margin = min(min(height / least.x, verdict.y / least.y), verdict.z);
     if (rival_score != 0u)
@@ -109,25 +102,23 @@ float compete(vec4 motion, vec3 verdict, float height)
 
 void main()
 {
-    int candidate = int(gl_LocalInvocationID.x);
-    int layer = int(gl_LocalInvocationID.y * GROUP_COUNT.x + GROUP_ID.x);
+    // Spare invocations repeat the last candidate, without a score.
+    int number = min(INVOCATION, guess_count * CANDIDATES - 1);
+    int candidate = number % CANDIDATES;
+    int layer = number / CANDIDATES * int(GROUP_COUNT.x) + int(GROUP_ID.x);
     vec4 peak = peaks[layer * PEAKS + candidate / WRAPS];
     vec4 motion = vec4(1.0, 0.0, wrapped(peak, candidate % WRAPS, period));
 #ifdef guesses_BOUND
     motion.xy = guesses[layer].z;
 #endif
-    vec3 verdict = judge(layer * GROUP_X + candidate);
-    bool at_rest = distance(motion.xy, vec2(1.0, 0.0)) < 0.01 && length(motion.zw) < 1.5;
-
-    if (gl_LocalInvocationIndex == 0u)
-        motion_holds = false;
+    vec3 verdict = number == INVOCATION ? judge(layer * CANDIDATES + candidate) : vec3(0.0);
     float margin = compete(motion, verdict, peak.z);
-    float moving_margin = compete(motion, verdict, at_rest || !prefers_motion ? 0.0 : peak.z);
-    if (moving_margin >= 1.0)
-        motion_holds = true;
-    synchronise_shared();
-    if (motion_holds)
-        margin = moving_margin;
+    if (prefers_motion) {
+        bool at_rest = distance(motion.xy, vec2(1.0, 0.0)) < 0.01 && length(motion.zw) < 1.5;
+        float moving_margin = compete(motion, verdict, at_rest ? 0.0 : peak.z);
+        if (highest(uint(moving_margin >= 1.0), GROUP_X) != 0u)
+            margin = moving_margin;
+    }
     if (margin >= 0.0)
         estimates[GROUP_ID.x] =
             peak.z * verdict.y > 0.0

@@ -1,10 +1,9 @@
 // For each candidate of cpu_ref/register/choose.c, sums over a slice of the rows of its overlap.
 // The first column has the products, the squares of each plane, and in the first slice the overlap's
 // area. The others have the products of the gradients: of each plane with itself, and of the two.
+#include "common/subgroup.glsl"
 #include "register/planes.glsl"
 #include "register/records.glsl"
-#define SUM_TYPE mat4
-#include "register/sums.glsl"
 
 INPUT(reference);
 INPUT(moving);
@@ -16,18 +15,16 @@ uniform ivec4 moving_planes;
 uniform ivec2 period;
 uniform ivec2 most;
 
+REDUCTION(summed, vec3, add)
+
 const int BORDER = 3; // of a plane, where its detail is incomplete
 const int TALL = 64;  // every other row says enough about an overlap this high
 
 // The sample at `pixel`, and the differences along the diagonals of the square that starts there.
 vec3 with_gradient(sampler2D image, ivec2 pixel, bool wanted)
 {
-    float value = texelFetch(image, pixel, 0).r;
-    if (!wanted)
-        return vec3(value, 0.0, 0.0);
-    float rising =
-        texelFetch(image, pixel + ivec2(1, 0), 0).r - texelFetch(image, pixel + ivec2(0, 1), 0).r;
-    return vec3(value, texelFetch(image, pixel + 1, 0).r - value, rising);
+    vec4 square = gather(image, pixel);
+    return vec3(square.w, wanted ? square.yz - square.wx : vec2(0.0));
 }
 
 vec3 tensor(vec2 a, vec2 b)
@@ -67,7 +64,8 @@ void main()
             total[3].xyz += tensor(a.yz, b.yz);
         }
     }
-    total = group_sum(total);
+    for (int i = 0; i < 4; i++)
+        total[i].xyz = summed(total[i].xyz, GROUP_X);
     total[0].w = slice == 0 ? float(size.x * size.y) : 0.0;
     if (gl_LocalInvocationIndex == 0u)
         sums[(layer * PEAKS * WRAPS + candidate) * slices + slice] = total;

@@ -1,52 +1,62 @@
 // Finishes 2 * LINES columns of a correlation surface in shared memory, and keeps only the highest
 // local maxima of all but the outer two, with the peak model of cpu_ref/register/correlate.c fitted.
-// The first peak's w holds the sum of the squares of those columns.
+// The work group that finishes a layer last merges those into its peaks.
 #include "fft/lines.glsl"
 #include "register/highest.glsl"
+#include "register/last_group.glsl"
 #include "register/records.glsl"
-#define SUM_TYPE float
-#include "register/sums.glsl"
 
 INPUT_BUFFER(vec2, strips);
-OUTPUT_BUFFER(vec4, found);
+UPDATE_BUFFER(vec4, found); // a work group's first w is the sum of the squares of its columns
+OUTPUT_BUFFER(vec4, peaks);
 
+uniform int width;
+uniform int rows;
 uniform ivec2 least;
 uniform ivec2 most;
 
+REDUCTION(summed, float, add)
+
 const int OWN_COLUMNS = 2 * LINES - 2;
 
-int first_column()
-{
-    return int(GROUP_ID.x) * OWN_COLUMNS;
-}
+int layer = int(GROUP_ID.y);
+int first_column = int(GROUP_ID.x) * OWN_COLUMNS;
+int found_count = int(GROUP_COUNT.x) * PEAKS;
 
 vec2 strip_at(int column, int v)
 {
-    int x = (first_column() + column + WIDTH - 1) % WIDTH;
-    return v < ROWS ? strips[(int(GROUP_ID.y) * ROWS + v) * WIDTH + x] : vec2(0.0);
+    int x = (first_column + column + width - 1) % width;
+    return strips[(layer * rows + min(v, rows - 1)) * width + x];
+}
+
+vec2 mixed_columns(int line, int n)
+{
+    int v = min(n, LENGTH - n);
+    vec2 mixed = mix_halves(vec4(strip_at(2 * line, v), strip_at(2 * line + 1, v)), n, LENGTH);
+    return v < rows ? mixed : vec2(0.0);
 }
 
 // At an own column, or one beside them; y wraps around.
 float surface(ivec2 at)
 {
-    vec2 pair = get((at.x + 1) >> 1, (at.y + LENGTH) % LENGTH);
+    vec2 pair = get((at.x + 1) >> 1, int(uint(at.y + LENGTH) % uint(LENGTH)));
     return (at.x & 1) != 0 ? pair.x : pair.y;
 }
 
 ivec2 unwrapped(ivec2 at)
 {
-    const ivec2 period = ivec2(WIDTH, LENGTH);
-    ivec2 beyond = at + ivec2(first_column(), 0) - least;
+    ivec2 period = ivec2(width, LENGTH);
+    ivec2 beyond = at + ivec2(first_column, 0) - least;
+    // The half keeps the quotient from whole numbers, which a division may miss.
     return least + beyond - period * ivec2(floor((vec2(beyond) + 0.5) / vec2(period)));
 }
 
 bool is_peak(ivec2 at, float height)
 {
-    for (int i = 0; i < 9; i++) {
-        if (surface(at + ivec2(i % 3 - 1, i / 3 - 1)) > height)
-            return false;
-    }
-    return all(lessThanEqual(unwrapped(at), most));
+    float highest = height;
+    for (int i = 0; i < 9; i++)
+        highest = max(highest, surface(at + ivec2(i % 3 - 1, i / 3 - 1)));
+    return highest == height && all(lessThanEqual(unwrapped(at), most));
 }
 
 float fit_peak_model(ivec2 at, ivec2 step)
@@ -58,36 +68,53 @@ float fit_peak_model(ivec2 at, ivec2 step)
     return is_finite(offset) ? clamp(offset, -0.499, 0.499) : 0.0;
 }
 
-void main()
+void find_own_peaks()
 {
-    EACH_OF(i, LINES * (LENGTH / 2 + 1)) {
-        int line = i % LINES;
-        int v = i / LINES;
-        vec4 halves = vec4(strip_at(2 * line, v), strip_at(2 * line + 1, v));
-        put(line, v, mix_halves(halves, v, LENGTH));
-        if (v > 0 && v < LENGTH / 2)
-            put(line, LENGTH - v, mix_halves(halves, LENGTH - v, LENGTH));
-    }
-    transform_lines();
-
     float energy = 0.0;
-    EACH_OF(i, min(OWN_COLUMNS, WIDTH - first_column()) * LENGTH) {
-        ivec2 at = ivec2(i / LENGTH, i % LENGTH);
+    EACH_OF(i, min(OWN_COLUMNS, width - first_column) * LENGTH) {
+        ivec2 at = ivec2(uint(i) / uint(LENGTH), uint(i) % uint(LENGTH));
         float height = surface(at);
         energy += height * height;
         if (height > 0.0 && is_peak(at, height))
             offer(height, i);
     }
-    energy = group_sum(energy);
+    energy = summed(energy, GROUP_X);
     int index = rank_offers();
-    uint rank = gl_LocalInvocationIndex;
-    if (rank >= uint(PEAKS))
-        return;
-    vec4 peak = vec4(0.0, 0.0, 0.0, rank == 0u ? energy : 0.0);
+    vec4 peak = vec4(0.0, 0.0, 0.0, INVOCATION == 0 ? energy : 0.0);
     if (index >= 0) {
         ivec2 at = ivec2(index / LENGTH, index % LENGTH);
         vec2 offset = vec2(fit_peak_model(at, ivec2(1, 0)), fit_peak_model(at, ivec2(0, 1)));
         peak.xyz = vec3(vec2(unwrapped(at)) + offset, surface(at));
     }
-    found[(GROUP_ID.y * GROUP_COUNT.x + GROUP_ID.x) * uint(PEAKS) + rank] = peak;
+    if (INVOCATION < PEAKS)
+        found[layer * found_count + int(GROUP_ID.x) * PEAKS + INVOCATION] = peak;
+}
+
+// Their heights become multiples of the surface's RMS.
+void merge_peaks()
+{
+    float energy = 0.0;
+    EACH_OF(i, found_count) {
+        vec4 peak = found[layer * found_count + i];
+        energy += peak.w;
+        if (peak.z > 0.0)
+            offer(peak.z, i);
+    }
+    energy = summed(energy, GROUP_X);
+    int index = rank_offers();
+    vec4 peak = vec4(0.0);
+    if (index >= 0)
+        peak.xyz = found[layer * found_count + index].xyz *
+                   vec3(1.0, 1.0, sqrt(float(width * LENGTH) / energy));
+    if (INVOCATION < PEAKS)
+        peaks[layer * PEAKS + INVOCATION] = peak;
+}
+
+void main()
+{
+    start_lines(mixed_columns(line, n));
+    finish_lines();
+    find_own_peaks();
+    if (finishes_last(layer, GROUP_COUNT.x))
+        merge_peaks();
 }

@@ -8,6 +8,7 @@ uniform ivec4 reference_planes;
 uniform ivec4 moving_planes;
 uniform ivec2 grid;
 uniform float settled;
+uniform float doubt;
 
 struct Overlap {
     ivec2 first;

@@ -1,17 +1,23 @@
 // Finishes the spectra of a block's two cuts and fits their phase plane, as in
 // cpu_ref/register/phase_plane.c. A work group takes a block. Each invocation keeps one row of one
 // cell of the cross spectrum in registers, so the spectra are never stored.
+// If FITS, the work group that finishes a pair last goes on to correct its estimate.
 #include "fft/lines.glsl"
 #include "register/overlap.glsl"
 #include "register/planes.glsl"
-#define SUM_TYPE vec4
-#include "register/sums.glsl"
 
-INPUT_BUFFER(vec2, strips);
-INPUT_BUFFER(float, energies);
+INPUT_BUFFER(vec2, strips); // of each cut: see real_columns.glsl
+#if FITS
+UPDATE_BUFFER(Measurement, measurements);
+#include "register/fit.glsl"
+#include "register/last_group.glsl"
+#else
 OUTPUT_BUFFER(Measurement, measurements);
+#endif
 
-uniform float doubt;
+REDUCTION(summed_2, vec2, add)
+REDUCTION(summed_3, vec3, add)
+
 uniform int steps;
 uniform float aliasing;
 uniform float leakage;
@@ -28,39 +34,45 @@ ivec2 first_bin = ivec2(int(gl_LocalInvocationID.x) / ROWS * CELL - COLUMNS / 2,
 vec2 cross_spectrum[CELL];
 float power = 0.0; // of its cell
 
-void load_spectrum(int cut, out vec2 bins[CELL])
+vec2 strip_sample(int cut, int v, int x)
 {
-    float energy = 0.0;
-    for (int i = 0; i < ENERGIES; i++)
-        energy += energies[cut * ENERGIES + i];
-    float scale = spectrum_scale(energy);
-    for (int first_row = 0; first_row < ROWS; first_row += LINES) {
-        synchronise_shared();
-        EACH_OF(i, LINES * LENGTH)
-            put(i / LENGTH, i % LENGTH, strips[(cut * ROWS + first_row) * LENGTH + i]);
-        transform_lines();
-        // Not `continue`: invocations that part there need not meet again before the barrier.
-        if (first_bin.y / LINES * LINES == first_row) {
-            for (int i = 0; i < CELL; i++) {
-                vec2 bin = get(first_bin.y - first_row, (first_bin.x + i) & (LENGTH - 1));
-                bins[i] = scale > 0.0 ? scale * bin : vec2(0.0);
-            }
-        }
-    }
+    return strips[(cut * (ROWS + 1) + v) * LENGTH + x];
 }
 
+// Of the block's two cuts.
+vec2 spectrum_scales(int index)
+{
+    vec2 energies = vec2(0.0);
+    EACH_OF(i, LENGTH / 2)
+        energies += vec2(strip_sample(2 * index, ROWS, 2 * i).x,
+                         strip_sample(2 * index + 1, ROWS, 2 * i).x);
+    energies = summed_2(energies, GROUP_X);
+    return vec2(spectrum_scale(energies.x), spectrum_scale(energies.y));
+}
+
+// The lines of a transform are rows of the two cuts in turn.
 void cross_multiply(int index)
 {
-    vec2 f[CELL];
-    vec2 g[CELL];
-    load_spectrum(2 * index, f);
-    load_spectrum(2 * index + 1, g);
-    vec4 powers = vec4(0.0);
-    for (int i = 0; i < CELL; i++) {
-        powers.xy += vec2(dot(f[i], f[i]), dot(g[i], g[i]));
-        cross_spectrum[i] = times(f[i], conjugate(g[i]));
+    const int ROWS_AT_ONCE = LINES / 2;
+    vec2 scales = spectrum_scales(index);
+    vec2 powers = vec2(0.0);
+    for (int first_row = 0; first_row < ROWS; first_row += ROWS_AT_ONCE) {
+        start_lines(strip_sample(2 * index + (line & 1), first_row + (line >> 1), n));
+        finish_lines();
+        int line = 2 * (first_bin.y - first_row);
+        // Not `continue`: invocations that part there need not meet again before the barrier.
+        if (line >= 0 && line < LINES) {
+            for (int i = 0; i < CELL; i++) {
+                int u = (first_bin.x + i) & (LENGTH - 1);
+                vec2 f = scales.x > 0.0 ? scales.x * get(line, u) : vec2(0.0);
+                vec2 g = scales.y > 0.0 ? scales.y * get(line + 1, u) : vec2(0.0);
+                powers += vec2(dot(f, f), dot(g, g));
+                cross_spectrum[i] = times(f, conjugate(g));
+            }
+        }
+        synchronise_shared();
     }
-    powers = run_sum(powers, CELL);
+    powers = summed_2(powers, CELL);
     power = sqrt(powers.x * powers.y);
 }
 
@@ -97,11 +109,11 @@ void gather_equations(vec2 shift, int step, out vec2 gradient, out vec3 h)
         by_x += outerProduct(times(cross_spectrum[i], ramp), vec3(1.0, kx, kx * kx));
         ramp = times(ramp, ramp_step);
     }
-    vec2 cell = run_sum(by_x[0].xyxy, CELL).xy;
+    vec2 cell = summed_2(by_x[0], CELL);
     float weight = cell_weight(cell, step);
     vec3 along = weight > 0.0 ? weight * normalize(cell) * by_x : vec3(0.0);
-    gradient = group_sum(weight * vec4(by_x[1].y, k.y * by_x[0].y, 0.0, 0.0)).xy;
-    h = group_sum(vec4(along.z, along.y * k.y, along.x * k.y * k.y, 0.0)).xyz;
+    gradient = summed_2(weight * vec2(by_x[1].y, k.y * by_x[0].y), GROUP_X);
+    h = summed_3(vec3(along.z, along.y * k.y, along.x * k.y * k.y), GROUP_X);
     h.xz = max(h.xz, 0.0);
     float bound = 0.9999 * sqrt(h.x * h.z);
     h.y = clamp(h.y, -bound, bound);
@@ -124,4 +136,8 @@ void main()
     }
     if (gl_LocalInvocationIndex == 0u)
         measurements[index] = found;
+#if FITS
+    if (finishes_last(int(GROUP_ID.z), GROUP_COUNT.y))
+        fit(int(GROUP_ID.z));
+#endif
 }

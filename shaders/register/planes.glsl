@@ -1,5 +1,6 @@
 // Grids of planes, windows and bilinear samples: see cpu_ref/register/planes.h and sampling.h.
 // A grid is an ivec4 of a plane's width and height, the columns, and the number of planes.
+#include "image/taps.glsl"
 
 ivec2 plane_origin(ivec4 planes, int index)
 {
@@ -17,18 +18,27 @@ float border_fade(ivec4 planes, vec2 position)
     return window(position, vec2(0.0), vec2(planes.xy - 1), vec2(6.0));
 }
 
+// The corner of the square around a position in a plane.
+ivec2 locate(ivec2 size, vec2 position, out vec2 fraction)
+{
+    position = clamp(position, vec2(0.0), vec2(size - 1));
+    ivec2 corner = min(ivec2(position), size - 2);
+    fraction = position - vec2(corner);
+    return corner;
+}
+
 // By hand, because a texture unit interpolates in only 256 steps.
+float interpolated(vec4 square, vec2 fraction)
+{
+    vec2 column = mix(square.wx, square.zy, fraction.x);
+    return mix(column.x, column.y, fraction.y);
+}
+
 float bilinear(sampler2D image, ivec4 planes, int index, vec2 position)
 {
-    position = clamp(position, vec2(0.0), vec2(planes.xy - 1));
-    ivec2 corner = min(ivec2(position), planes.xy - 2);
-    vec2 fraction = position - vec2(corner);
-    corner += plane_origin(planes, index);
-    vec2 left = vec2(texelFetch(image, corner, 0).r, texelFetch(image, corner + ivec2(0, 1), 0).r);
-    vec2 right =
-        vec2(texelFetch(image, corner + ivec2(1, 0), 0).r, texelFetch(image, corner + 1, 0).r);
-    vec2 column = mix(left, right, fraction.x);
-    return mix(column.x, column.y, fraction.y);
+    vec2 fraction;
+    ivec2 corner = plane_origin(planes, index) + locate(planes.xy, position, fraction);
+    return interpolated(gather(image, corner), fraction);
 }
 
 // What brings a spectrum to a mean power of 1; 0 for a blank plane.

@@ -1,9 +1,10 @@
 // The log-polar map of cpu_ref/register/polar.c.
 #include "register/planes.glsl"
+#include "register/sides.glsl"
 
-INPUT(amplitude);
+BOTH(INPUT, amplitude);
 INPUT_BUFFER(vec2, roots);
-OUTPUT(map);
+BOTH(OUTPUT, map);
 
 uniform ivec4 amplitudes;
 uniform ivec4 maps;
@@ -14,7 +15,10 @@ uniform float growth;
 float amplitude_at(float radius, int angle)
 {
     vec2 bin = radius * size * roots[angle];
-    return bilinear(amplitude, amplitudes, int(GROUP_ID.z), vec2(-bin.y, bin.x + 0.5 * size.x));
+    vec2 fraction;
+    ivec2 corner = plane_origin(amplitudes, plane) +
+                   locate(amplitudes.xy, vec2(-bin.y, bin.x + 0.5 * size.x), fraction);
+    return interpolated(of_side(gather, amplitude, corner), fraction);
 }
 
 void main()
@@ -24,5 +28,5 @@ void main()
         return;
     float radius = least_radius * exp(growth * float(pixel.x));
     float change = amplitude_at(radius, pixel.y + 1) - amplitude_at(radius, pixel.y);
-    store(map, plane_origin(maps, int(GROUP_ID.z)) + pixel, vec4(change));
+    to_side(store, map, plane_origin(maps, plane) + pixel, vec4(change));
 }

@@ -2,13 +2,14 @@
 // tile: across from the texture into shared memory, and then down.
 #include "register/planes.glsl"
 #include "register/records.glsl"
+#include "register/sides.glsl"
 
-INPUT(source);
+BOTH(INPUT, source);
 INPUT_BUFFER(Estimate, estimates);
-OUTPUT(result);
+BOTH(OUTPUT, result);
 
-uniform ivec4 planes;
-uniform bool moving;
+uniform ivec4 planes[2];
+uniform ivec2 is_moving;
 uniform vec2 variances; // of the detail's filter, and of that and a bilinear sample
 
 const int TILE = GROUP_X;
@@ -18,6 +19,7 @@ float weights[RADIUS + 2];
 
 void choose_weights(vec2 z)
 {
+    bool moving = is_moving[side] != 0;
     float lacking =
         moving ? variances.x * dot(z, z) - variances.y : variances.y / dot(z, z) - variances.x;
     float t = clamp(lacking / float(2 * RADIUS), 0.0, 0.4);
@@ -35,15 +37,16 @@ void choose_weights(vec2 z)
 
 void main()
 {
-    ivec2 origin = plane_origin(planes, int(GROUP_ID.z));
+    ivec2 size = planes[side].xy;
+    ivec2 origin = plane_origin(planes[side], plane);
     ivec2 corner = ivec2(GROUP_ID.xy) * TILE;
-    choose_weights(estimates[GROUP_ID.z].z);
+    choose_weights(estimates[plane].z);
     for (ivec2 at = ivec2(gl_LocalInvocationID.xy); at.y < TILE + 2 * RADIUS; at.y += GROUP_Y) {
         float sum = 0.0;
         for (int i = -RADIUS; i <= RADIUS; i++) {
             ivec2 pixel = corner + at + ivec2(i, -RADIUS);
-            if (inside(pixel, planes.xy))
-                sum += weights[abs(i)] * fetch(source, origin + pixel).r;
+            if (inside(pixel, size))
+                sum += weights[abs(i)] * of_side(fetch, source, origin + pixel).r;
         }
         across[at.y][at.x] = sum;
     }
@@ -52,7 +55,8 @@ void main()
         float sum = 0.0;
         for (int i = -RADIUS; i <= RADIUS; i++)
             sum += weights[abs(i)] * across[at.y + RADIUS + i][at.x];
-        if (inside(corner + at, planes.xy))
-            store(result, origin + corner + at, vec4(sum));
+        if (inside(corner + at, size)) {
+            to_side(store, result, origin + corner + at, vec4(sum));
+        }
     }
 }

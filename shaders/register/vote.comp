@@ -1,7 +1,6 @@
 // The votes of cpu_ref/register/vote.c. A work group takes a cell.
+#include "common/subgroup.glsl"
 #include "register/planes.glsl"
-#define SUM_TYPE vec4
-#include "register/sums.glsl"
 
 INPUT(reference);
 INPUT(moving);
@@ -11,6 +10,9 @@ INPUT(results);
 OUTPUT_BUFFER(vec4, votes);
 
 uniform int row_step;
+
+REDUCTION(summed_3, vec3, add)
+REDUCTION(summed_4, vec4, add)
 
 float ratio(vec3 squares_and_sum)
 {
@@ -45,9 +47,9 @@ void main()
         motion += vec3((there.x - here.x) * (there.x - here.x), 1.0,
                        here.x * there.y - there.x * here.y);
     }
-    plain = group_sum(vec4(plain, 0.0)).xyz;
-    muted = group_sum(muted);
-    motion = group_sum(vec4(motion, 0.0)).xyz;
+    plain = summed_3(plain, GROUP_X);
+    muted = summed_4(muted, GROUP_X);
+    motion = summed_3(motion, GROUP_X);
     float c = ratio(muted.xyz);
     float moved = ratio(vec3(motion.x, muted.y * max(1.0 - c * c, 1e-4), motion.z));
     if (gl_LocalInvocationIndex == 0u)

@@ -66,8 +66,8 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
     free(values);
 }
 
-/* Between them the sizes have every radix as a first and as a later stage, convolutions, and lines
- * that a work group takes in two steps. */
+/* Between them the sizes have every radix as a first and as a later stage, teams of two and four,
+ * convolutions, the longest lines of a work group, and lines that it takes in two steps. */
 #define CASE(name, real, inverse, type, ...)                                 \
     {                                                                        \
         name, &(transform){real, inverse, type}, make_inputs, build, oracle, \
@@ -83,8 +83,9 @@ int main(void)
         CASE("rfft", true, false, KS_F32, {3, 5}, {64, 1}, {1, 37}, {257, 131}, {210, 98},
              {512, 256}, {4200, 2}),
         CASE("irfft", true, true, KS_F32, {3, 5}, {64, 1}, {1, 37}, {36, 100}, {2053, 2}),
-        CASE("fft", false, false, KS_F32, {2, 7}, {45, 128}, {37, 131}, {3, 1200}),
-        CASE("ifft", false, true, KS_F32, {2, 7}, {45, 128}, {2, 521}),
+        CASE("fft", false, false, KS_F32, {2, 7}, {45, 128}, {37, 131}, {3, 1200}, {1024, 60},
+             {3, 2400}, {2187, 2}, {4096, 1}, {5, 2048}),
+        CASE("ifft", false, true, KS_F32, {2, 7}, {45, 128}, {2, 521}, {2, 1031}),
         CASE("rfft of integers", true, false, KS_I16, {3, 5}),
     };
     return run_witnesses(cases, KS_COUNT(cases));

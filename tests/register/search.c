@@ -188,7 +188,7 @@ int main(void)
          build_peaks,
          peaks_oracle,
          {{1e-3}},
-         .sizes = {{9, 11}, {130, 59}, {20, 1100}}},
+         .sizes = {{9, 11}, {130, 59}, {20, 1100}, {20, 1900}, {1900, 20}}},
         {"peaks near no shift",
          SETTING(KS_F32, 1, 2, .limited = true),
          make_related_noise,

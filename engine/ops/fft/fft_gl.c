@@ -1,8 +1,8 @@
 /* The transforms on OpenGL. Each axis is one dispatch of fft/transform.comp from a texture to a
- * texture. A line too long for shared memory takes two, and a convolution twice as many, with
- * buffers between them. */
+ * texture. A line too long for shared memory takes two, or four for a convolution, with buffers
+ * between them. */
 #include "cpu_ref/fft/transform.h"
-#include "ops/fft/plan.h"
+#include "ops/fft/lines.h"
 
 /* How samples lie in a texture: see fft/transform.comp. */
 typedef enum packing {
@@ -12,11 +12,19 @@ typedef enum packing {
     HALF_ROW_PAIRS,
 } packing;
 
+/* Which of a convolution's two transforms a dispatch starts. */
 typedef enum product {
     NO_PRODUCT,
     CHIRP,
     FILTER,
+    CHIRP_AND_FILTER,
 } product;
+
+typedef enum portion {
+    WHOLE,
+    FIRST_STEP,
+    SECOND_STEP,
+} portion;
 
 typedef struct sweep {
     bool vertical;
@@ -26,79 +34,88 @@ typedef struct sweep {
     double scale;
 } sweep;
 
-/* One dispatch: transforms of `length` samples that join earlier ones of `span` samples. */
 typedef struct dispatch {
-    int length, span;
+    int length; /* of its transforms */
+    portion portion;
     product before;
     ks_resource from, to; /* buffers; none stands for the sweep's texture */
 } dispatch;
 
+/* Only the length of the transforms and the packings choose the program: no size of the image. */
 static void add_dispatch(ks_gl_pass *pass, const sweep *job, const dispatch *part)
 {
     const ks_fft_params *params = pass->params;
     const ks_fft_axis *axis = &params->axes[job->vertical];
-    const ks_fft_axis shared = ks_fft_plan_axis(part->length);
-    const ks_table roots = ks_fft_table(&part->length);
-    const int lines = ks_fft_lines_per_group(part->length, job->lines, KS_FFT_SHARED_SAMPLES);
+    const bool convolves = ks_fft_is_convolution(axis);
+    const ks_fft_work_size size = {
+        .length = part->length,
+        .largest_radix = 16,
+        .across = job->vertical || part->portion != WHOLE,
+        .available = INT_MAX,
+        .room = KS_FFT_SHARED_SAMPLES,
+    };
+    const ks_fft_lines lines = ks_fft_plan_lines(pass, size);
+    const int parts = axis->padded / part->length;
+    const bool needs_table = convolves || part->portion == SECOND_STEP;
     const ks_step step = {
         .name = job->vertical ? "columns" : "rows",
         .compute = "fft/transform.comp",
-        .bindings = {{"roots", ks_gl_table(pass, &roots), KS_READ},
-                     {"table", pass->inputs[1 + job->vertical], KS_READ},
+        .bindings = {{"table", needs_table ? pass->inputs[1 + job->vertical] : KS_NO_RESOURCE,
+                      KS_READ},
                      {"source", part->from.id ? KS_NO_RESOURCE : job->source, KS_READ},
                      {"result", part->to.id ? KS_NO_RESOURCE : job->result, KS_WRITE},
                      {"earlier", part->from, KS_READ},
                      {"later", part->to, KS_WRITE}},
-        .defines = {KS_FFT_DEFINES(&shared, lines),
-                    {"AXIS_LENGTH", axis->length},
-                    {"AXIS_PADDED", axis->padded},
-                    {"SPAN", part->span},
-                    {"VERTICAL", job->vertical},
+        .defines = {{"VERTICAL", job->vertical},
                     {"SOURCE_PACKING", (int)job->source_packing},
                     {"RESULT_PACKING", (int)job->result_packing},
+                    {"CONVOLVES", convolves},
+                    {"PORTION", (int)part->portion},
                     {"PRODUCT", (int)part->before}},
-        .uniforms = {KS_UNIFORM("line_count", job->lines),
+        .uniforms = {KS_UNIFORM("line_count", job->lines), KS_UNIFORM("axis_length", axis->length),
                      KS_UNIFORM("sign_and_scale", params->inverse ? -1 : 1, job->scale)},
-        .group = {KS_FFT_GROUP},
-        .invocations = {ks_divide_up(job->lines, lines) * KS_FFT_GROUP,
-                        axis->padded / part->length},
+        .invocations = {ks_divide_up(job->lines, lines.per_group), parts},
     };
-    ks_gl_add_step(pass, &step);
+    ks_fft_add_step(pass, &lines, &step);
 }
 
-/* All of a short line; else its least factor from the square root up. Columns count as short only
- * while four fit in a work group. */
-static int first_length(int padded, bool vertical)
+/* The least factor from the square root up. */
+static int first_step_length(int padded)
 {
-    if (padded <= KS_FFT_SHARED_SAMPLES / (vertical ? 4 : 1))
-        return padded;
     int factor = 1;
     while (factor * factor < padded || padded % factor != 0)
         factor++;
     return factor;
 }
 
+static void add_sweep_in_steps(ks_gl_pass *pass, const sweep *job, const ks_fft_axis *axis)
+{
+    const bool convolves = ks_fft_is_convolution(axis);
+    const int first = first_step_length(axis->padded);
+    const size_t bytes = (size_t)axis->padded * job->lines * sizeof(ks_complex);
+    const ks_resource stepped = ks_gl_buffer(pass, "lines", bytes);
+    const ks_resource whole = convolves ? ks_gl_buffer(pass, "lines", bytes) : KS_NO_RESOURCE;
+    const dispatch parts[] = {
+        {first, FIRST_STEP, convolves ? CHIRP : NO_PRODUCT, .to = stepped},
+        {axis->padded / first, SECOND_STEP, NO_PRODUCT, stepped, whole},
+        {first, FIRST_STEP, FILTER, whole, stepped},
+        {axis->padded / first, SECOND_STEP, NO_PRODUCT, stepped},
+    };
+    for (int i = 0; i < (convolves ? 4 : 2); i++)
+        add_dispatch(pass, job, &parts[i]);
+}
+
+/* Columns go whole while two fit in a work group: GPUs keep a texture in tiles that are at least
+ * two such samples wide, so that little of what they fetch is wasted. */
 static void add_sweep(ks_gl_pass *pass, const sweep *job)
 {
     const ks_fft_params *params = pass->params;
     const ks_fft_axis *axis = &params->axes[job->vertical];
-    const bool convolves = ks_fft_is_convolution(axis);
-    const int first = first_length(axis->padded, job->vertical);
-    dispatch parts[4];
-    int count = 0;
-    for (product before = convolves ? CHIRP : NO_PRODUCT;
-         before <= (convolves ? FILTER : NO_PRODUCT); before++) {
-        parts[count++] = (dispatch){first, 1, before};
-        if (first < axis->padded)
-            parts[count++] = (dispatch){axis->padded / first, first, NO_PRODUCT};
-    }
-    const size_t bytes = (size_t)axis->padded * job->lines * sizeof(ks_complex);
-    for (int i = 0; i + 1 < count; i++) {
-        parts[i].to = i < 2 ? ks_gl_buffer(pass, "lines", bytes) : parts[i - 2].to;
-        parts[i + 1].from = parts[i].to;
-    }
-    for (int i = 0; i < count; i++)
-        add_dispatch(pass, job, &parts[i]);
+    const product before = ks_fft_is_convolution(axis) ? CHIRP_AND_FILTER : NO_PRODUCT;
+    if (axis->padded <= KS_FFT_SHARED_SAMPLES / (job->vertical ? 2 : 1))
+        add_dispatch(pass, job, &(dispatch){axis->padded, WHOLE, before});
+    else
+        add_sweep_in_steps(pass, job, axis);
 }
 
 void ks_fft_on_gl(ks_gl_pass *pass)

@@ -70,6 +70,11 @@ static ks_complex rounded(double complex value)
     return (ks_complex){(float)creal(value), (float)cimag(value)};
 }
 
+ks_complex ks_fft_root(int numerator, int denominator)
+{
+    return rounded(root(numerator, denominator));
+}
+
 /* Transforms every `step`th sample of the convolution's filter, from `first` on. */
 static void transform_filter(const ks_fft_axis *axis, const ks_complex *roots, int first, int step,
                              ks_complex *out)
@@ -104,7 +109,7 @@ static void fill_table(const ks_image *table, const void *length)
     ks_complex *values = table->data;
     memset(values, 0, ks_shape_bytes(table->shape));
     for (int n = 0; n < axis.padded; n++)
-        values[n] = rounded(root(n, axis.padded));
+        values[n] = ks_fft_root(n, axis.padded);
     if (!ks_fft_is_convolution(&axis))
         return;
     for (int n = 0; n < axis.length; n++)
@@ -124,22 +129,4 @@ ks_table ks_fft_table(const int *length)
         .key = length,
         .key_size = sizeof *length,
     };
-}
-
-/* Eight samples an invocation keep every one busy in a stage of radix 8. Long lines still go four
- * at a time where they fit, so that an access across the lines fills a 32-byte sector. */
-int ks_fft_lines_per_group(int length, int available, int room)
-{
-    int lines = 1;
-    while (lines < available && 2 * lines * length <= (lines < 4 ? room : 8 * KS_FFT_GROUP))
-        lines *= 2;
-    return lines;
-}
-
-int ks_fft_packed_radices(const ks_fft_axis *axis)
-{
-    int digits = 0;
-    for (int stage = 0; stage < axis->stages; stage++)
-        digits |= axis->radices[stage] << 4 * stage;
-    return digits;
 }

@@ -3,28 +3,57 @@
 
 #include <kasane/register.h>
 
+enum {
+    SMALL_TEAM = 32, /* of a fit: one subgroup of most GPUs, which sums without a barrier */
+    LARGE_TEAM = 256,
+    BLOCKS_FOR_SMALL_TEAM = 4 * SMALL_TEAM,
+};
+
 /* What shaders/register/overlap.glsl needs. */
 #define OVERLAP_DEFINES(params)                                                  \
     {"UNKNOWNS", (params)->unknowns}, {"BLOCK_WIDTH", (params)->axes[0].length}, \
     {                                                                            \
         "BLOCK_HEIGHT", (params)->axes[1].length                                 \
     }
-#define OVERLAP_UNIFORMS(params)                                \
-    KS_PLANES_UNIFORM("reference_planes", (params)->reference), \
-        KS_PLANES_UNIFORM("moving_planes", (params)->moving),   \
-        KS_PAIR_UNIFORM("grid", (params)->grid), KS_UNIFORM("settled", (params)->settled)
+#define OVERLAP_UNIFORMS(params)                                                           \
+    KS_PLANES_UNIFORM("reference_planes", (params)->reference),                            \
+        KS_PLANES_UNIFORM("moving_planes", (params)->moving),                              \
+        KS_PAIR_UNIFORM("grid", (params)->grid), KS_UNIFORM("settled", (params)->settled), \
+        KS_UNIFORM("doubt", (params)->doubt)
+
+/* What shaders/register/fit.glsl needs besides. */
+#define FIT_UNIFORMS(params)                                                      \
+    KS_UNIFORM("enlargement", (params)->enlargement[0], (params)->enlargement[1], \
+               (params)->recentring[0], (params)->recentring[1]),                 \
+        KS_PAIR_UNIFORM("origin_shift", (params)->origin_shift),                  \
+        KS_PAIR_UNIFORM("expected", (params)->expected),                          \
+        KS_UNIFORM("limits", (params)->max_shift, (params)->min_confidence, KS_MOST_UNCERTAINTY)
+
+static int fit_team(const ks_refine_params *params)
+{
+    return params->grid[0] * params->grid[1] <= BLOCKS_FOR_SMALL_TEAM ? SMALL_TEAM : LARGE_TEAM;
+}
 
 static void soften_on_gl(ks_gl_pass *pass)
 {
     const ks_soften_params *params = pass->params;
+    const ks_soften_params *other = ks_other_params(pass);
+    const int height = ks_max(params->planes.height, other->planes.height);
     const ks_step step = {
         .compute = "register/soften.comp",
-        .defines = {{"RADIUS", KS_SOFTEN_RADIUS}},
-        .uniforms = {KS_PLANES_UNIFORM("planes", params->planes),
-                     KS_UNIFORM("moving", params->moving),
+        .bindings = {{"other_source", KS_OTHER_SIDE(pass, inputs[0]), KS_READ},
+                     {"other_result", KS_OTHER_SIDE(pass, outputs[0]), KS_WRITE}},
+        .defines = {KS_SIDES_DEFINE(pass), {"RADIUS", KS_SOFTEN_RADIUS}},
+        .uniforms = {KS_UNIFORM("first_planes", params->planes.count),
+                     KS_UNIFORM("planes", KS_PLANES_VALUES(params->planes),
+                                KS_PLANES_VALUES(other->planes)),
+                     KS_UNIFORM("is_moving", params->moving, other->moving),
                      KS_UNIFORM("variances", KS_DETAIL_VARIANCE,
                                 KS_DETAIL_VARIANCE + KS_SAMPLING_VARIANCE)},
-        KS_SQUARE_TILES(params->planes),
+        .group = {KS_TILE, KS_TILE_GROUP_HEIGHT},
+        .invocations = {ks_max(params->planes.width, other->planes.width),
+                        ks_divide_up(height, KS_TILE) * KS_TILE_GROUP_HEIGHT,
+                        (pass->next ? 2 : 1) * params->planes.count},
     };
     ks_gl_add_sole_step(pass, &step);
 }
@@ -53,66 +82,71 @@ ks_resource ks_stage_soften(ks_graph *graph, const char *label, ks_resource plan
     return pass.outputs[0];
 }
 
-/* `energies` has `groups` sums for each cut. */
-static void measure_strips(ks_gl_pass *pass, ks_resource strips, ks_resource energies, int groups)
+static void cut_blocks(ks_gl_pass *pass, ks_resource strips, ks_resource finished)
 {
     const ks_refine_params *params = pass->params;
-    const ks_fft_axis *x = &params->axes[0];
-    const int blocks = params->grid[0] * params->grid[1];
-    const int rows = params->axes[1].length / 4;
-    const int lines = ks_fft_lines_per_group(x->length, rows, KS_REGISTER_SHARED_SAMPLES);
-    /* An invocation for each row of each cell. */
-    const int group = ks_max(rows * x->length / 2 / KS_CELL, 16);
-    const ks_step measure = {
-        .name = "rows, phase plane",
-        .compute = "register/phase_plane.comp",
-        .bindings = {{"strips", strips, KS_READ},
-                     {"energies", energies, KS_READ},
-                     {"estimates", pass->inputs[2], KS_READ},
-                     {"roots", pass->inputs[3], KS_READ},
-                     {"measurements", pass->outputs[0], KS_WRITE}},
-        .defines = {KS_FFT_DEFINES(x, lines),
-                    OVERLAP_DEFINES(params),
-                    {"CELL", KS_CELL},
-                    {"ENERGIES", groups}},
-        .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("doubt", params->doubt),
-                     KS_UNIFORM("steps", params->steps), KS_UNIFORM("aliasing", KS_ALIASING),
-                     KS_UNIFORM("leakage", KS_LEAKAGE)},
-        .group = {group},
-        .invocations = {group, blocks, params->moving.count},
-    };
-    ks_gl_add_step(pass, &measure);
-}
-
-static void blocks_on_gl(ks_gl_pass *pass)
-{
-    const ks_refine_params *params = pass->params;
-    const ks_fft_axis *x = &params->axes[0];
-    const ks_fft_axis *y = &params->axes[1];
-    const int blocks = params->grid[0] * params->grid[1];
-    const size_t cuts = (size_t)2 * blocks * params->moving.count;
-    const int rows = y->length / 4;
-    const int pairs = ks_fft_lines_per_group(y->length, x->length / 2, KS_REGISTER_SHARED_SAMPLES);
-    const int groups = x->length / (2 * pairs);
-    const ks_resource strips =
-        ks_gl_buffer(pass, "strips", sizeof(ks_complex) * cuts * rows * x->length);
-    const ks_resource energies = ks_gl_buffer(pass, "energies", sizeof(float) * cuts * groups);
-    const ks_step cut = {
+    const int width = params->axes[0].length;
+    const ks_fft_lines pairs =
+        ks_register_lines(pass, params->axes[1].length, true, width / 2, sizeof(float));
+    const ks_step step = {
         .name = "cut, columns",
         .compute = "register/blocks.comp",
         .bindings = {{"reference", pass->inputs[0], KS_READ},
                      {"moving", pass->inputs[1], KS_READ},
                      {"estimates", pass->inputs[2], KS_READ},
-                     {"roots", pass->inputs[4], KS_READ},
                      {"strips", strips, KS_WRITE},
-                     {"energies", energies, KS_WRITE}},
-        .defines = {KS_FFT_DEFINES(y, pairs), OVERLAP_DEFINES(params)},
+                     {"finished", finished, KS_WRITE}},
+        .defines = {OVERLAP_DEFINES(params)},
         .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("taper", params->taper)},
-        .group = {KS_FFT_GROUP},
-        .invocations = {groups * KS_FFT_GROUP, 2 * blocks, params->moving.count},
+        .invocations = {width / 2 / pairs.per_group, 2 * params->grid[0] * params->grid[1],
+                        params->moving.count},
     };
-    ks_gl_add_step(pass, &cut);
-    measure_strips(pass, strips, energies, groups);
+    ks_fft_add_step(pass, &pairs, &step);
+}
+
+/* With the counters `finished`, this is also the joined fit. */
+static void measure_strips(ks_gl_pass *pass, ks_resource strips, ks_resource finished)
+{
+    const ks_refine_params *params = pass->params;
+    const int width = params->axes[0].length;
+    const int rows = params->axes[1].length / 4;
+    const bool fits = pass->next != NULL;
+    /* An invocation has a row of a cell, and a transform gives each as many samples. */
+    ks_fft_lines lines = ks_register_lines(pass, width, false, rows, 0);
+    lines.invocations = rows * width / 2 / KS_CELL;
+    lines.per_group = rows / 2;
+    const ks_step step = {
+        .name = fits ? "rows, phase plane, fit" : "rows, phase plane",
+        .compute = "register/phase_plane.comp",
+        .bindings = {{"strips", strips, KS_READ},
+                     {"estimates", pass->inputs[2], KS_READ},
+                     {"measurements", pass->outputs[0], fits ? KS_UPDATE : KS_WRITE},
+                     {"finished", finished, KS_UPDATE},
+                     {"next", KS_OTHER_SIDE(pass, outputs[KS_ESTIMATES]), KS_WRITE},
+                     {"results", KS_OTHER_SIDE(pass, outputs[KS_RESULTS]), KS_WRITE}},
+        .defines = {OVERLAP_DEFINES(params),
+                    {"CELL", KS_CELL},
+                    {"FITS", fits},
+                    {"FIT_TEAM", ks_min(fit_team(params), lines.invocations)}},
+        .uniforms = {OVERLAP_UNIFORMS(params), FIT_UNIFORMS(params),
+                     KS_UNIFORM("steps", params->steps), KS_UNIFORM("aliasing", KS_ALIASING),
+                     KS_UNIFORM("leakage", KS_LEAKAGE)},
+        .invocations = {1, params->grid[0] * params->grid[1], params->moving.count},
+    };
+    ks_fft_add_step(pass, &lines, &step);
+}
+
+static void blocks_on_gl(ks_gl_pass *pass)
+{
+    const ks_refine_params *params = pass->params;
+    const size_t pairs = params->moving.count;
+    const size_t cut_bytes = ks_strips_bytes(params->axes[0].length, params->axes[1].length / 4);
+    const ks_resource strips =
+        ks_gl_buffer(pass, "strips", 2 * cut_bytes * params->grid[0] * params->grid[1] * pairs);
+    const ks_resource finished =
+        pass->next ? ks_gl_buffer(pass, "counters", sizeof(uint32_t) * pairs) : KS_NO_RESOURCE;
+    cut_blocks(pass, strips, finished);
+    measure_strips(pass, strips, finished);
 }
 
 static const ks_kernel blocks_kernel = {
@@ -152,18 +186,11 @@ ks_resource ks_stage_blocks(ks_graph *graph, const char *label, const ks_resourc
 static void fit_on_gl(ks_gl_pass *pass)
 {
     const ks_refine_params *params = pass->params;
-    const int group = 64;
+    const int group = fit_team(params);
     const ks_step step = {
         .compute = "register/fit.comp",
-        .defines = {OVERLAP_DEFINES(params)},
-        .uniforms = {OVERLAP_UNIFORMS(params), KS_UNIFORM("doubt", params->doubt),
-                     KS_UNIFORM("enlargement", params->enlargement[0], params->enlargement[1],
-                                params->recentring[0], params->recentring[1]),
-                     KS_PAIR_UNIFORM("origin_shift", params->origin_shift),
-                     KS_PAIR_UNIFORM("expected", params->expected),
-                     KS_UNIFORM("max_shift", params->max_shift),
-                     KS_UNIFORM("min_confidence", params->min_confidence),
-                     KS_UNIFORM("most_uncertainty", KS_MOST_UNCERTAINTY)},
+        .defines = {OVERLAP_DEFINES(params), {"FIT_TEAM", group}},
+        .uniforms = {OVERLAP_UNIFORMS(params), FIT_UNIFORMS(params)},
         .group = {group},
         .invocations = {group * params->moving.count},
     };

@@ -73,7 +73,7 @@ static ks_resource match_polar_maps(ks_graph *graph, const ks_register_layout *l
     };
     const ks_spectrum_params periodic_in_angle = {
         maps, {correlate.axes[0], correlate.axes[1]}, .taper = {8, 0.5f}, .floor = PHASE_FLOOR};
-    ks_resource phases[2];
+    ks_resource both[2];
     for (int i = 0; i < 2; i++) {
         const ks_planes planes = layout->coarse[i].planes;
         const ks_spectrum_params spectrum = {
@@ -83,12 +83,16 @@ static ks_resource match_polar_maps(ks_graph *graph, const ks_register_layout *l
             .compress = seen->compress,
             .floor = seen->floor,
         };
-        const ks_resource amplitude =
-            ks_stage_spectrum(graph, "FFT", coarse[i], KS_AMPLITUDE, &spectrum);
-        const ks_resource map = ks_stage_polar(graph, "POL", amplitude, &polar);
-        phases[i] = ks_stage_spectrum(graph, "POC angle", map, KS_PHASE, &periodic_in_angle);
+        both[i] = ks_stage_spectrum(graph, "FFT", coarse[i], KS_AMPLITUDE, &spectrum);
     }
-    return ks_stage_correlate(graph, "POC angle", phases[0], phases[1], &correlate);
+    ks_graph_join_passes(graph, 2);
+    for (int i = 0; i < 2; i++)
+        both[i] = ks_stage_polar(graph, "POL", both[i], &polar);
+    ks_graph_join_passes(graph, 2);
+    for (int i = 0; i < 2; i++)
+        both[i] = ks_stage_spectrum(graph, "POC angle", both[i], KS_PHASE, &periodic_in_angle);
+    ks_graph_join_passes(graph, 2);
+    return ks_stage_correlate(graph, "POC angle", both[0], both[1], &correlate);
 }
 
 /* A narrow taper, because a large shift leaves only the borders in common. */
@@ -114,6 +118,7 @@ static ks_resource match_shift(ks_graph *graph, const ks_register_layout *layout
         {layout->axes[0], layout->axes[1]}, reference.count, choose.moving.count, choose.range};
     const ks_resource from = phase_of(graph, layout, images[KS_REFERENCE], reference);
     const ks_resource to = phase_of(graph, layout, images[KS_MOVING], choose.moving);
+    ks_graph_join_passes(graph, 2);
     const ks_resource peaks = ks_stage_correlate(graph, "POC shift", from, to, &correlate);
     return ks_stage_choose(graph, "POC shift", images, peaks, guesses, &choose);
 }
@@ -138,6 +143,18 @@ static ks_resource search(ks_graph *graph, const ks_register_layout *layout,
                        guesses);
 }
 
+/* One pair waits on its dispatches, so its fit joins the blocks. Many pairs fill a GPU, and more of
+ * them run at once without the fit's registers. */
+static ks_resource refine(ks_graph *graph, const ks_resource planes[2], ks_resource estimates,
+                          const ks_refine_params *params, ks_fit_form form)
+{
+    const ks_resource measured = ks_stage_blocks(graph, "refine", planes, estimates, params);
+    const ks_resource fitted = ks_stage_fit(graph, "refine", measured, estimates, params, form);
+    if (params->moving.count == 1)
+        ks_graph_join_passes(graph, 2);
+    return fitted;
+}
+
 /* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
  * So wide tapers come first, on the binned images, and again while the corrections are large. */
 static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
@@ -151,8 +168,7 @@ static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
         params.doubt = 0.5f;
         params.steps = 2;
         params.settled = round > 0 ? 0.2f : 0;
-        const ks_resource measured = ks_stage_blocks(graph, "refine", coarse, estimates, &params);
-        estimates = ks_stage_fit(graph, "refine", measured, estimates, &params, KS_ESTIMATES);
+        estimates = refine(graph, coarse, estimates, &params, KS_ESTIMATES);
     }
     return estimates;
 }
@@ -166,13 +182,15 @@ static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
     params.taper = 8;
     params.doubt = fmaxf(0.25f, bin / 8.0f);
     params.steps = (int)log2f(16 * params.doubt); /* each one halves the doubt */
-    ks_resource alike[2] = {fine[KS_REFERENCE], fine[KS_MOVING]};
-    for (int i = 0; layout->options.model == KS_MODEL_SIMILARITY && i < 2; i++) {
+    if (layout->options.model != KS_MODEL_SIMILARITY)
+        return refine(graph, fine, estimates, &params, KS_RESULTS);
+    ks_resource alike[2];
+    for (int i = 0; i < 2; i++) {
         const ks_soften_params soften = {layout->fine[i].planes, i == KS_MOVING};
         alike[i] = ks_stage_soften(graph, "refine", fine[i], estimates, &soften);
     }
-    const ks_resource measured = ks_stage_blocks(graph, "refine", alike, estimates, &params);
-    return ks_stage_fit(graph, "refine", measured, estimates, &params, KS_RESULTS);
+    ks_graph_join_passes(graph, 2);
+    return refine(graph, alike, estimates, &params, KS_RESULTS);
 }
 
 typedef struct details {
@@ -190,6 +208,7 @@ static details take_details(ks_graph *graph, const ks_register_layout *layout,
         if (bins)
             both.coarse[i] = ks_stage_detail(graph, "detail", images[i], &layout->coarse[i]);
     }
+    ks_graph_join_passes(graph, bins ? 4 : 2);
     return both;
 }
 

@@ -2,19 +2,76 @@
  * among the peaks. */
 #include "ops/register/stages.h"
 
+#include <string.h>
+
+/* The uniforms of detail.comp, for each of the joined passes. */
+typedef struct detail_jobs {
+    int count, tiles;
+    double first_tiles[KS_MAX_JOINED];
+    double patches[KS_MAX_JOINED][4], planes[KS_MAX_JOINED][4], parts[KS_MAX_JOINED][4];
+    const ks_gl_pass *passes[KS_MAX_JOINED];
+    ks_resource results[KS_MAX_JOINED];
+} detail_jobs;
+
+static detail_jobs list_detail_jobs(const ks_gl_pass *pass)
+{
+    detail_jobs jobs = {0};
+    for (; pass; pass = pass->next) {
+        const ks_detail_params *params = pass->params;
+        const double values[3][4] = {
+            {KS_PLANES_VALUES(params->patches)},
+            {KS_PLANES_VALUES(params->planes)},
+            {params->origin[0], params->origin[1], params->size[0], params->size[1]},
+        };
+        const int job = jobs.count++;
+        memcpy(jobs.patches[job], values[0], sizeof *values);
+        memcpy(jobs.planes[job], values[1], sizeof *values);
+        memcpy(jobs.parts[job], values[2], sizeof *values);
+        jobs.passes[job] = pass;
+        jobs.results[job] = pass->outputs[0];
+        jobs.first_tiles[job] = jobs.tiles;
+        jobs.tiles += ks_divide_up(params->planes.width, KS_TILE) *
+                      ks_divide_up(params->planes.height, KS_TILE);
+    }
+    return jobs;
+}
+
 static void detail_on_gl(ks_gl_pass *pass)
 {
     const ks_detail_params *params = pass->params;
+    const ks_detail_params *next = ks_other_params(pass);
+    const int levels = memcmp(params->bin, next->bin, sizeof params->bin) == 0 ? 1 : 2;
+    const detail_jobs jobs = list_detail_jobs(pass);
+    const ks_gl_pass *other = jobs.passes[levels];
+    /* An image is read once for each level. */
+    const double pixels[2] = {levels * ks_shape_pixels(pass->inputs->shape),
+                              other ? levels * ks_shape_pixels(other->inputs->shape) : 0};
     const ks_step step = {
+        .name = "detail",
         .compute = "register/detail.comp",
-        .defines = {{"BIN_X", params->bin[0]}, {"BIN_Y", params->bin[1]}},
-        .uniforms = {KS_PLANES_UNIFORM("patches", params->patches),
-                     KS_PLANES_UNIFORM("planes", params->planes),
-                     KS_PAIR_UNIFORM("origin", params->origin),
-                     KS_PAIR_UNIFORM("size", params->size)},
-        KS_SQUARE_TILES(params->planes),
+        .bindings = {{"source", pass->inputs[0], KS_READ, pixels[0]},
+                     {"mask", pass->inputs[1], KS_READ, pixels[0]},
+                     {"other_source", other ? other->inputs[0] : KS_NO_RESOURCE, KS_READ,
+                      pixels[1]},
+                     {"other_mask", other ? other->inputs[1] : KS_NO_RESOURCE, KS_READ, pixels[1]},
+                     {"detail_0", jobs.results[0], KS_WRITE},
+                     {"detail_1", jobs.results[1], KS_WRITE},
+                     {"detail_2", jobs.results[2], KS_WRITE},
+                     {"detail_3", jobs.results[3], KS_WRITE}},
+        .defines = {{"JOBS", jobs.count},
+                    {"LEVELS", levels},
+                    {"BIN_X", params->bin[0]},
+                    {"BIN_Y", params->bin[1]},
+                    {"NEXT_BIN_X", next->bin[0]},
+                    {"NEXT_BIN_Y", next->bin[1]}},
+        .uniforms = {{"first_tiles", jobs.first_tiles, jobs.count},
+                     {"patches", jobs.patches[0], 4 * jobs.count},
+                     {"planes", jobs.planes[0], 4 * jobs.count},
+                     {"parts", jobs.parts[0], 4 * jobs.count}},
+        .group = {KS_TILE, KS_TILE_GROUP_HEIGHT},
+        .invocations = {KS_TILE, KS_TILE_GROUP_HEIGHT * jobs.tiles, params->planes.count},
     };
-    ks_gl_add_sole_step(pass, &step);
+    ks_gl_add_step(pass, &step);
 }
 
 static const ks_kernel detail_kernel = {
@@ -47,12 +104,17 @@ static void polar_on_gl(ks_gl_pass *pass)
     const ks_polar_params *params = pass->params;
     const ks_step step = {
         .compute = "register/polar.comp",
-        .uniforms = {KS_PLANES_UNIFORM("amplitudes", params->amplitudes),
+        .bindings = {{"other_amplitude", KS_OTHER_SIDE(pass, inputs[0]), KS_READ},
+                     {"other_map", KS_OTHER_SIDE(pass, outputs[0]), KS_WRITE}},
+        .defines = {KS_SIDES_DEFINE(pass)},
+        .uniforms = {KS_UNIFORM("first_planes", params->maps.count),
+                     KS_PLANES_UNIFORM("amplitudes", params->amplitudes),
                      KS_PLANES_UNIFORM("maps", params->maps), KS_PAIR_UNIFORM("size", params->size),
                      KS_UNIFORM("least_radius", params->least_radius),
                      KS_UNIFORM("growth", params->growth)},
         .group = {16, 16},
-        .invocations = {params->maps.width, params->maps.height, params->maps.count},
+        .invocations = {params->maps.width, params->maps.height,
+                        (pass->next ? 2 : 1) * params->maps.count},
     };
     ks_gl_add_sole_step(pass, &step);
 }
@@ -129,6 +191,10 @@ static void choose_on_gl(ks_gl_pass *pass)
     const int layers = params->reference.count;
     const int candidates = KS_PEAKS * KS_WRAPS;
     const int rows_per_slice = 32;
+    const int slice_group = 256;
+    const int guesses = layers / params->moving.count;
+    const int choosing_group = guesses == 1 ? candidates : 128;
+    _Static_assert(KS_GUESSES * KS_PEAKS * KS_WRAPS <= 128, "an invocation for each candidate");
     const int slices = ks_divide_up(params->reference.height, rows_per_slice);
     const ks_resource sums =
         ks_gl_buffer(pass, "sums", sizeof(float[4][4]) * layers * candidates * slices);
@@ -143,8 +209,8 @@ static void choose_on_gl(ks_gl_pass *pass)
                      KS_PLANES_UNIFORM("moving_planes", params->moving),
                      KS_PAIR_UNIFORM("period", params->period),
                      KS_PAIR_UNIFORM("most", params->range.most)},
-        .group = {128},
-        .invocations = {128 * slices, candidates, layers},
+        .group = {slice_group},
+        .invocations = {slice_group * slices, candidates, layers},
     };
     const ks_step choose = {
         .name = "choose",
@@ -153,7 +219,7 @@ static void choose_on_gl(ks_gl_pass *pass)
                      {"guesses", pass->inputs[3], KS_READ},
                      {"sums", sums, KS_READ},
                      {"estimates", pass->outputs[0], KS_WRITE}},
-        .uniforms = {KS_UNIFORM("slices", slices),
+        .uniforms = {KS_UNIFORM("guess_count", guesses), KS_UNIFORM("slices", slices),
                      KS_UNIFORM("prefers_motion", params->prefers_motion),
                      KS_PAIR_UNIFORM("period", params->period),
                      KS_PAIR_UNIFORM("offset", params->border),
@@ -161,8 +227,8 @@ static void choose_on_gl(ks_gl_pass *pass)
                      KS_UNIFORM("least", KS_LEAST_HEIGHT, KS_LEAST_SIGNIFICANCE, KS_LEAST_LEAD,
                                 KS_LEAST_ROUNDNESS),
                      KS_UNIFORM("least_hold", KS_LEAST_HOLD)},
-        .group = {candidates, layers / params->moving.count},
-        .invocations = {candidates * params->moving.count},
+        .group = {choosing_group},
+        .invocations = {choosing_group * params->moving.count},
     };
     ks_gl_add_step(pass, &overlaps);
     ks_gl_add_step(pass, &choose);

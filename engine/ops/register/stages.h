@@ -1,16 +1,18 @@
 /* The stages of a registration. Each adds a pass of the kernel of that name, whose ports and
  * parameters are in cpu_ref/register/search.h, refine.h and camera.h. `label` names it in profiles.
- */
+ *
+ * These can be joined (ks_graph_join_passes): spectrum, polar or soften for the two images, alike
+ * but for their planes; detail for each image at the same one or two bins; blocks and its fit. */
 #ifndef KS_OPS_REGISTER_STAGES_H
 #define KS_OPS_REGISTER_STAGES_H
 
 #include "cpu_ref/register/camera.h"
 #include "cpu_ref/register/refine.h"
-#include "ops/fft/plan.h"
+#include "ops/fft/lines.h"
 
 enum {
     /* Samples of shared memory for transforms, which leaves room for a work group's sums. */
-    KS_REGISTER_SHARED_SAMPLES = KS_FFT_SHARED_SAMPLES - KS_FFT_GROUP,
+    KS_REGISTER_SHARED_SAMPLES = KS_FFT_SHARED_SAMPLES - 256,
     /* The peak search needs two lines in a work group. */
     KS_LARGEST_SEARCH = KS_REGISTER_SHARED_SAMPLES / 2,
 };
@@ -54,14 +56,39 @@ ks_resource ks_stage_vote(ks_graph *graph, const ks_resource planes[2], const ks
 #define KS_FLOATS KS_TYPE(KS_F32)
 
 /* For shaders/register/planes.glsl. */
-#define KS_PLANES_UNIFORM(name, planes) \
-    KS_UNIFORM(name, (planes).width, (planes).height, (planes).columns, (planes).count)
+#define KS_PLANES_VALUES(planes) (planes).width, (planes).height, (planes).columns, (planes).count
+#define KS_PLANES_UNIFORM(name, planes) KS_UNIFORM(name, KS_PLANES_VALUES(planes))
 #define KS_PAIR_UNIFORM(name, pair) KS_UNIFORM(name, (pair)[0], (pair)[1])
 
-/* For a step whose work groups take tiles of 32x32, four rows to an invocation. */
-#define KS_SQUARE_TILES(planes) \
-    .group = {32, 8},           \
-    .invocations = {(planes).width, ks_divide_up((planes).height, 32) * 8, (planes).count}
+/* A work group takes a tile of this side, four rows to an invocation. */
+enum {
+    KS_TILE = 32,
+    KS_TILE_GROUP_HEIGHT = 8,
+};
+
+/* For shaders/register/sides.glsl: the port of the joined pass if there is one, and its parameters
+ * or else the pass's own. */
+#define KS_OTHER_SIDE(pass, port) ((pass)->next ? (pass)->next->port : KS_NO_RESOURCE)
+
+static inline const void *ks_other_params(const ks_gl_pass *pass)
+{
+    return pass->next ? pass->next->params : pass->params;
+}
+
+#define KS_SIDES_DEFINE(pass)         \
+    {                                 \
+        "SIDES", (pass)->next ? 2 : 1 \
+    }
+
+/* Transforms for a shader whose reductions have `reduced_bytes` for each invocation. */
+ks_fft_lines ks_register_lines(const ks_gl_pass *pass, int length, bool across, int available,
+                               size_t reduced_bytes);
+
+/* Of a plane's strips on OpenGL: see shaders/register/real_columns.glsl. */
+static inline size_t ks_strips_bytes(int width, int rows)
+{
+    return sizeof(ks_complex) * width * (rows + 1);
+}
 
 /* A buffer with a row of floats for each of `rows` records. */
 static inline ks_resource ks_graph_records(ks_graph *graph, const char *name, size_t bytes,
