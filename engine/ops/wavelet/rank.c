@@ -3,60 +3,57 @@
 
 #include <math.h>
 
-/* As in wavelet/rank.glsl. */
+/* As in wavelet/rank.comp. */
 enum {
     DIGITS = 4,
     BINS = 256,
-    WORDS = BINS + 2
+    WORDS = BINS + 3
 };
 
 enum {
-    ROWS = 16 /* that a work group counts before it adds to the shared histogram */
+    /* One multiprocessor reads this many pixels four times in about the time of five dispatches. */
+    MOST_FOR_ONE_GROUP = 1 << 15,
+    SOLE_GROUP = 1024,
+    PIXELS_OF_A_PART = 16 * BINS /* that a work group counts before it pools its histogram */
 };
 
-static void count_digit(ks_gl_pass *pass, ks_resource searches, int digit)
-{
-    const ks_resource magnitudes = pass->inputs[0];
-    const int shares = pass->outputs[0].shape.width;
-    const int share_rows = magnitudes.shape.height / shares;
-    const ks_step step = {
-        .name = "count",
-        .compute = "wavelet/rank_count.comp",
-        .bindings = {{"magnitudes", magnitudes, KS_READ}, {"searches", searches, KS_UPDATE}},
-        .defines = {{"ROWS", ROWS}},
-        .uniforms = {KS_UNIFORM("digit", digit), KS_UNIFORM("share_rows", share_rows)},
-        .group = {BINS},
-        .invocations = {magnitudes.shape.width, ks_divide_up(share_rows, ROWS), shares},
-    };
-    ks_gl_add_step(pass, &step);
-}
-
-static void choose_digit(ks_gl_pass *pass, ks_resource searches, int digit)
+/* Without `searches`, a work group finds every digit of its share. */
+static void add_search(ks_gl_pass *pass, ks_resource searches, int digit)
 {
     const ks_rank_params *params = pass->params;
+    const ks_resource magnitudes = pass->inputs[0];
     const ks_resource ranks = pass->outputs[0];
+    const int share_rows = magnitudes.shape.height / ranks.shape.width;
+    const bool counts_parts = searches.id && digit >= 0;
+    const int rows =
+        counts_parts ? ks_divide_up(PIXELS_OF_A_PART, magnitudes.shape.width) : share_rows;
+    const int group = searches.id ? BINS : SOLE_GROUP;
     const ks_step step = {
-        .name = "choose",
-        .compute = "wavelet/rank_choose.comp",
-        .bindings = {{"searches", searches, KS_UPDATE}, {"ranks", ranks, KS_WRITE}},
-        .uniforms = {KS_UNIFORM("digit", digit),
+        .name = "search",
+        .compute = "wavelet/rank.comp",
+        .bindings = {{"magnitudes", magnitudes, KS_READ, .pixels = digit < 0 ? 1 : 0},
+                     {"searches", searches, KS_UPDATE},
+                     {"ranks", ranks, KS_WRITE}},
+        .uniforms = {KS_UNIFORM("digit", digit), KS_UNIFORM("share_rows", share_rows),
+                     KS_UNIFORM("rows", rows),
                      KS_UNIFORM("fraction", ceil(ldexp(params->fraction, 31))),
                      KS_UNIFORM("without_zeros", params->without_zeros)},
-        .group = {BINS},
-        .invocations = {BINS * ranks.shape.width},
+        .group = {group},
+        .invocations = {ks_divide_up(share_rows, rows) * group, ranks.shape.width},
     };
     ks_gl_add_step(pass, &step);
 }
 
 static void rank_on_gl(ks_gl_pass *pass)
 {
-    const size_t bytes = sizeof(uint32_t) * WORDS * pass->outputs[0].shape.width;
-    const ks_resource searches = ks_gl_buffer(pass, "searches", bytes);
-    choose_digit(pass, searches, -1);
-    for (int digit = 0; digit < DIGITS; digit++) {
-        count_digit(pass, searches, digit);
-        choose_digit(pass, searches, digit);
+    const int shares = pass->outputs[0].shape.width;
+    if (ks_shape_pixels(pass->inputs[0].shape) / shares <= MOST_FOR_ONE_GROUP) {
+        add_search(pass, KS_NO_RESOURCE, 0);
+        return;
     }
+    const ks_resource searches = ks_gl_buffer(pass, "searches", sizeof(uint32_t) * WORDS * shares);
+    for (int digit = -1; digit < DIGITS; digit++)
+        add_search(pass, searches, digit);
 }
 
 static const ks_kernel rank_kernel = {
