@@ -19,6 +19,11 @@ static inline float *ks_band_row(const ks_image *image, ks_band_area area, int y
 /* coefficients -> the table of ks_graph_dwt_statistics(), whose height gives the levels. */
 KS_CPU_DECLARE(band_statistics);
 
+static inline ks_shape ks_statistics_shape(ks_shape coefficients, int levels)
+{
+    return (ks_shape){KS_BAND_STATISTICS, ks_band_count(levels), coefficients.channels, KS_F32};
+}
+
 /* coefficients, statistics -> picture */
 typedef struct ks_picture_params {
     int levels;

@@ -3,12 +3,18 @@
 #define KS_CPU_REF_WAVELET_DENOISE_H
 
 #include "cpu_ref/wavelet/bands.h"
+#include "cpu_ref/wavelet/transform.h"
 
 #include <kasane/denoise.h>
 
 static inline int ks_plane_count(ks_shape shape)
 {
     return shape.channels >= 3 ? 3 : 1;
+}
+
+static inline bool ks_may_have_holes(ks_shape shape, bool masked)
+{
+    return ks_type_is_float(shape.type) || ks_shape_has_alpha(shape) || masked;
 }
 
 /* The planes' axes in RGB. They are orthonormal, so white noise stays white and keeps its size.
@@ -41,7 +47,7 @@ typedef struct ks_shrink_params {
     ks_denoise_threshold threshold;
     int levels;
     int plane;
-    float sigma;               /* unless it is estimated */
+    float sigmas[3];           /* of the planes, unless they are estimated */
     float universal;           /* VisuShrink's threshold, in sigmas */
     float gains[KS_MAX_BANDS]; /* of each band, on white noise */
 } ks_shrink_params;
@@ -62,5 +68,22 @@ KS_CPU_DECLARE(denoise_average);
 
 /* image, mask, the noise in each plane -> the image without it */
 KS_CPU_DECLARE(denoise_subtract);
+
+/* image, mask, the planes' sigmas or none -> the image without its noise, by the stages above */
+enum {
+    KS_MOST_SPINS = 64
+};
+
+typedef struct ks_denoise_params {
+    ks_shape padded; /* a plane with its margins */
+    int left, top;   /* the margins there */
+    ks_shape window; /* the part of that which a spin transforms */
+    int spins;
+    int shifts[KS_MOST_SPINS][2]; /* where each spin's window starts */
+    ks_transform forward, inverse;
+    ks_shrink_params shrink; /* for any plane */
+} ks_denoise_params;
+
+KS_CPU_DECLARE(denoise);
 
 #endif

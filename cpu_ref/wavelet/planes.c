@@ -9,7 +9,7 @@
 
 enum {
     CHUNK = 256,       /* pixels */
-    FILL_DISTANCE = 16 /* as in shaders/wavelet/plane.comp */
+    FILL_DISTANCE = 16 /* as in shaders/wavelet/fill.comp */
 };
 
 /* The compiler vectorises this once `channels` is a constant. */
@@ -37,7 +37,7 @@ void ks_load_plane(const ks_job *job, int plane, int x, int y, int count, float 
             project(samples, pixels, 3, ks_plane_axes[plane], values + done);
         else
             project(samples, pixels, 4, ks_plane_axes[plane], values + done);
-        if (!ks_may_have_holes(job))
+        if (!ks_job_may_have_holes(job))
             continue;
         ks_load_grey(image, &job->inputs[1], x + done, y, pixels, samples);
         for (int i = 0; i < pixels; i++)
@@ -112,7 +112,7 @@ KS_CPU_KERNEL(denoise_plane)
         const int y = ks_mirrored(padded_y - params->top, shape.height);
         float *row = (float *)ks_image_row(plane, padded_y) + params->left;
         ks_load_plane(job, params->plane, 0, y, shape.width, row);
-        if (ks_may_have_holes(job))
+        if (ks_job_may_have_holes(job))
             fill_holes(job, params->plane, y, row);
         for (int x = -params->left; x < 0; x++)
             row[x] = row[ks_mirrored(x, shape.width)];

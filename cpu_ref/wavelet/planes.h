@@ -6,10 +6,9 @@
 
 #define ks_load_plane KS_VARIANT(ks_load_plane)
 
-static inline bool ks_may_have_holes(const ks_job *job)
+static inline bool ks_job_may_have_holes(const ks_job *job)
 {
-    const ks_shape shape = job->inputs[0].shape;
-    return ks_type_is_float(shape.type) || ks_shape_has_alpha(shape) || ks_present(&job->inputs[1]);
+    return ks_may_have_holes(job->inputs[0].shape, ks_present(&job->inputs[1]));
 }
 
 /* `count` pixels from (x, y) of the job's first input, whose mask is the second; NaN where they are

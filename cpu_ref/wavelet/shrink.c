@@ -38,9 +38,8 @@ static band describe_band(const ks_job *job, int index)
 {
     const ks_shrink_params *params = job->params;
     const ks_image *sigmas = &job->inputs[1];
-    const float sigma =
-        params->gains[index] *
-        (ks_present(sigmas) ? ((float *)sigmas->data)[params->plane] : params->sigma);
+    const float *plane_sigmas = ks_present(sigmas) ? sigmas->data : params->sigmas;
+    const float sigma = params->gains[index] * plane_sigmas[params->plane];
     band b = {
         .coefficients = &job->inputs[0],
         .removed = &job->outputs[0],

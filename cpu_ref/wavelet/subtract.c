@@ -58,11 +58,11 @@ static void subtract_chunk(const ks_job *job, int x, int y, int pixels)
     const float *noise[3];
     float known_noise[3][CHUNK];
     float samples[CHUNK * KS_MAX_CHANNELS];
-    if (ks_may_have_holes(job))
+    if (ks_job_may_have_holes(job))
         ks_load_grey(image, &job->inputs[1], x, y, pixels, samples);
     for (int plane = 0; plane < planes; plane++) {
         noise[plane] = (const float *)ks_image_row(&job->inputs[2 + plane], y) + x;
-        if (!ks_may_have_holes(job))
+        if (!ks_job_may_have_holes(job))
             continue;
         for (int i = 0; i < pixels; i++) {
             const float value = noise[plane][i];

@@ -13,6 +13,8 @@ int filtered_length(int count, bool periodic)
 // GLSL leaves the remainder of a negative number undefined, so these take none.
 int mirrored(int position, int count)
 {
+    if (uint(position) < uint(count))
+        return position;
     int period = max(2 * (count - 1), 1);
     int phase = abs(position) % period;
     return phase < count ? phase : period - phase;
@@ -20,7 +22,7 @@ int mirrored(int position, int count)
 
 int extended(int position, int filtered, bool periodic)
 {
-    if (!periodic)
+    if (!periodic || uint(position) < uint(filtered))
         return mirrored(position, filtered);
     return position < 0 ? filtered - 1 - (-position - 1) % filtered : position % filtered;
 }

@@ -1,14 +1,71 @@
 // Transforms RUN samples of a line in registers: by LIFTS lifting steps, or if there are none by
-// the filter pair of cpu_ref/wavelet/transform.h. Coefficients alternate: low, high, low ...
+// the filter pair of cpu_ref/wavelet/transform.h. After read_line() and filter_line(), the results
+// start at line[HALO]. Coefficients alternate: low, high, low ...
+//
 // Every loop has constant bounds, so it unrolls and what no result needs is dropped. A loop left
 // rolled would move the line out of the registers, so NVIDIA's compiler is not left to choose.
 #pragma optionNV(unroll all)
+#include "common/subgroup.glsl"
+#include "wavelet/sample.glsl"
+
+uniform bool periodic;
 
 #define LINE (RUN + 2 * HALO) // the run starts at HALO, which is even
 
+Sample line[LINE]; // not an argument, which NVIDIA's compiler would pass in memory
+Sample first_sample = Sample(0); // of the run, as it was read
+
+// Takes the LINE samples, of which `value` is number i. The loop is written out, because Mesa
+// unrolls none of more than 32 turns.
+#if LINE <= 16
+#define read_line(value) READ_16(0, value)
+#elif LINE <= 24
+#define read_line(value) READ_16(0, value) READ_8(16, value)
+#else
+#define read_line(value) READ_16(0, value) READ_16(16, value) READ_16(32, value)
+#endif
+#define READ_16(n, value) READ_8(n, value) READ_8(n + 8, value)
+#define READ_8(n, value) \
+    READ_2(n, value) READ_2(n + 2, value) READ_2(n + 4, value) READ_2(n + 6, value)
+#define READ_2(n, value) READ(n, value) READ(n + 1, value)
+#define READ(n, value)              \
+    if (n < LINE) {                 \
+        const int i = n;            \
+        Sample taken = value;       \
+        take(i, taken);             \
+        if (i == HALO)              \
+            first_sample = taken;   \
+    }
+
+// An invocation's share of `lines` lines of `count` samples. Neighbours take neighbouring lines.
+struct Run {
+    int line, first;
+    bool exists;
+};
+
+Run own_run(int lines, int count)
+{
+    int first = int(uint(INVOCATION) / uint(lines)) * RUN;
+    return Run(int(uint(INVOCATION) % uint(lines)), first, first < count);
+}
+
+#if INTEGER
+#define scale_leftover(value, count) (value)
+#else
+uniform float leftover_gain;
+#define scale_leftover(value, count) ((value) * ((count) > 1 ? leftover_gain : 1.0))
+#endif
+
+#if LIFTS > 0
+void take(int i, Sample value)
+{
+    line[i] = value;
+}
+#endif
+
 #if INTEGER
 
-void filter_line(inout Sample line[LINE])
+void filter_line()
 {
 #if INVERSE
     for (int i = 2; i < LINE - 1; i += 2)
@@ -33,7 +90,7 @@ uniform vec2 scales; // of the low and the high band, in this direction
     for (int i = first; i < LINE - 1; i += 2) \
         line[i] += (weight) * (line[i - 1] + line[i + 1])
 
-void filter_line(inout Sample line[LINE])
+void filter_line()
 {
 #if INVERSE
     for (int i = 0; i < LINE; i++)
@@ -62,19 +119,23 @@ void filter_line(inout Sample line[LINE])
 uniform float even_weights[TAPS];
 uniform float odd_weights[TAPS];
 
-void filter_line(inout Sample line[LINE])
+// A sample goes into its sums as it comes: a long line of colours would not fit in the registers.
+void take(int i, Sample value)
 {
-    Sample sums[RUN];
-    for (int i = 0; i < RUN; i += 2) {
-        sums[i] = Sample(0);
-        sums[i + 1] = Sample(0);
-        for (int t = 0; t < TAPS; t++) {
-            sums[i] += even_weights[t] * line[HALO + i - EVEN_REACH + t];
-            sums[i + 1] += odd_weights[t] * line[HALO + i - ODD_REACH + t];
-        }
+    for (int pair = HALO; pair < HALO + RUN; pair += 2) {
+        int t = i - pair + EVEN_REACH;
+        if (t == 0)
+            line[pair] = even_weights[0] * value;
+        else if (t > 0 && t < TAPS)
+            line[pair] += even_weights[t] * value;
+        t = i - pair + ODD_REACH;
+        if (t == 0)
+            line[pair + 1] = odd_weights[0] * value;
+        else if (t > 0 && t < TAPS)
+            line[pair + 1] += odd_weights[t] * value;
     }
-    for (int i = 0; i < RUN; i++)
-        line[HALO + i] = sums[i];
 }
+
+void filter_line() {}
 
 #endif

@@ -26,12 +26,11 @@ Sample fetch_source(ivec2 texel)
 
 void main()
 {
-    Sample window[TAPS];
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     int column = axis == 0 ? pixel.x : pixel.y;
     for (int t = 0; t < TAPS; t++) {
         int along = fetch(lookup, ivec2(column, t)).r;
-        window[t] = fetch_source(axis == 0 ? ivec2(along, pixel.y) : ivec2(pixel.x, along));
+        set_tap(t, fetch_source(axis == 0 ? ivec2(along, pixel.y) : ivec2(pixel.x, along)));
     }
-    emit_sample(target, filter_window(window, fetch(lookup, ivec2(column, TAPS)).r));
+    emit_sample(target, filter_window(fetch(lookup, ivec2(column, TAPS)).r));
 }

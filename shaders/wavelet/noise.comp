@@ -9,6 +9,12 @@ const float MEDIAN_OF_GAUSSIAN = 0.6744898;
 const float FILTER_NORM = 2.4494897;
 const float LEAST_FLOAT = 1.17549436e-38;
 
+// NaN where the pixel is missing.
+float fetch_plane(int plane, ivec2 pixel)
+{
+    return is_known(pixel) ? project(vec3(fetch(image, pixel)), plane) : NAN;
+}
+
 float second_difference(vec3 values)
 {
     precise float difference = (values.x - values.y) + (values.z - values.y);

@@ -11,16 +11,18 @@ INPUT(mask);
 
 #define PLANES (image_CHANNELS >= 3 ? 3 : 1)
 
-// A column for each plane.
-const mat3 AXES = mat3(0.57735027, 0.57735027, 0.57735027,
-                       0.70710678, 0.0, -0.70710678,
-                       0.40824829, -0.81649658, 0.40824829);
-
-// NaN where the pixel is missing.
-float fetch_plane(int plane, ivec2 pixel)
+// A plane's axis in RGB.
+vec3 plane_axis(int plane)
 {
-    vec3 rgb = vec3(fetch(image, pixel));
-    vec3 axis = AXES[plane];
+    return PLANES == 1  ? vec3(1.0, 0.0, 0.0)
+           : plane == 0 ? vec3(0.57735027, 0.57735027, 0.57735027)
+           : plane == 1 ? vec3(0.70710678, 0.0, -0.70710678)
+                        : vec3(0.40824829, -0.81649658, 0.40824829);
+}
+
+float project(vec3 rgb, int plane)
+{
+    vec3 axis = plane_axis(plane);
     precise float value = PLANES == 1 ? rgb.r : axis.r * rgb.r + axis.g * rgb.g + axis.b * rgb.b;
-    return is_known(pixel) ? value : NAN;
+    return value;
 }

@@ -1,19 +1,21 @@
 // The part of each coefficient that thresholding removes, by the formulas of
-// cpu_ref/wavelet/shrink.c. One dispatch serves all the bands: they are cut into blocks, and the
-// work groups are numbered through them. An invocation takes ROWS coefficients of one column.
+// cpu_ref/wavelet/shrink.c. One dispatch serves all the bands of all the layers: the bands are cut
+// into blocks, and the work groups are numbered through them. An invocation takes ROWS coefficients
+// of one column.
 #include "wavelet/bands.glsl"
+#include "wavelet/spins.glsl"
+#include "wavelet/stack.glsl"
 
 INPUT(coefficients);
 #ifdef sigmas_BOUND
 INPUT(sigmas);
 #endif
 #ifdef statistics_BOUND
-INPUT(statistics); // for BayesShrink by band
+INPUT(statistics); // for BayesShrink by band: the planes' tables, one below the other
 #endif
 OUTPUT(removed);
 
-uniform int plane;
-uniform float given_sigma;
+uniform float given_sigmas[3];
 uniform float universal;
 uniform bool hard;
 uniform float gains[MAX_BANDS];
@@ -34,10 +36,11 @@ void find_block()
 {
     int number = int(GROUP_ID.y * GROUP_COUNT.x + GROUP_ID.x);
     for (int index = 0; index <= 3 * levels; index++) {
-        band = indexed_band(index, textureSize(coefficients, 0));
+        band = indexed_band(index, whole);
         ivec2 blocks = (band.size + BLOCK - 1) / BLOCK;
         if (number < blocks.x * blocks.y || index == 3 * levels) {
             block_corner = ivec2(number % blocks.x, number / blocks.x) * BLOCK;
+            band.corner += layer_corner(LAYER, whole);
             return;
         }
         number -= blocks.x * blocks.y;
@@ -86,7 +89,8 @@ float threshold_for(int row, float sigma)
     float signal_variance = sum / float(SIDE * SIDE) - WINDOW_MARGIN * variance;
     return WINDOW_SCALE * bayes_threshold(variance, signal_variance);
 #elif defined(statistics_BOUND)
-    float sum = fetch(statistics, ivec2(SUM_OF_SQUARES, band.index)).r;
+    int table = layer_plane(LAYER) * (3 * levels + 1);
+    float sum = fetch(statistics, ivec2(SUM_OF_SQUARES, table + band.index)).r;
     return bayes_threshold(variance, sum / (float(band.size.x) * float(band.size.y)) - variance);
 #else
     return sigma * universal;
@@ -101,9 +105,9 @@ void main()
     sum_rows(place_in_block);
 #endif
 #ifdef sigmas_BOUND
-    float sigma = gains[band.index] * fetch(sigmas, ivec2(plane, 0)).r;
+    float sigma = gains[band.index] * fetch(sigmas, ivec2(layer_plane(LAYER), 0)).r;
 #else
-    float sigma = gains[band.index] * given_sigma;
+    float sigma = gains[band.index] * given_sigmas[layer_plane(LAYER)];
 #endif
     for (int row = 0; row < ROWS; row++) {
         ivec2 place = block_corner + place_in_block + ivec2(0, row);

@@ -11,10 +11,9 @@ in vec2 texels[TAPS];
 
 void main()
 {
-    Sample window[TAPS];
     for (int t = (CHOICE + REACH) % 2; t < TAPS; t += 2)
-        window[t] = fetch_sample(evens, ivec2(texels[t]));
+        set_tap(t, fetch_sample(evens, ivec2(texels[t])));
     for (int t = (CHOICE + REACH + 1) % 2; t < TAPS; t += 2)
-        window[t] = fetch_sample(odds, ivec2(texels[t]));
-    emit_sample(target, filter_window(window, CHOICE));
+        set_tap(t, fetch_sample(odds, ivec2(texels[t])));
+    emit_sample(target, filter_window(CHOICE));
 }

@@ -1,27 +1,43 @@
-// Takes the planes' noise out of the pixels that are known.
+// Averages the noise that the layers found, and takes it out of the pixels that are known. Where
+// the layers come in several stacks, `total` gathers their sum, and only the last has a result.
 #include "common/saturate.glsl"
 #include "wavelet/planes.glsl"
+#include "wavelet/spins.glsl"
+#include "wavelet/stack.glsl"
 
-INPUT(noise0);
-#if image_CHANNELS >= 3
-INPUT(noise1);
-INPUT(noise2);
+INPUT(noise);
+#ifdef total_BOUND
+UPDATE(total);
+uniform bool first;
 #endif
+#ifdef result_BOUND
 OUTPUT(result);
+uniform float weight; // of a spin
+#endif
+
+uniform int layer_count;
 
 void main()
 {
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
-    if (!inside(pixel, imageSize(result)))
+    if (!inside(pixel, textureSize(image, 0)))
         return;
-    vec4 value = vec4(fetch(image, pixel));
-    if (is_known(pixel)) {
-#if image_CHANNELS >= 3
-        vec3 noise = vec3(fetch(noise0, pixel).r, fetch(noise1, pixel).r, fetch(noise2, pixel).r);
-        value.rgb -= AXES * noise;
-#else
-        value.r -= fetch(noise0, pixel).r;
+    vec3 sum = vec3(0.0);
+#ifdef total_BOUND
+    if (!first)
+        sum = fetch_updated(total, pixel).rgb;
 #endif
+    for (int layer = 0; layer < layer_count; layer++) {
+        ivec2 texel = layer_corner(layer, whole) + pixel - layer_origin(layer);
+        sum += plane_axis(layer_plane(layer)) * fetch(noise, texel).r;
     }
+#ifdef result_BOUND
+    vec4 value = vec4(fetch(image, pixel));
+    if (is_known(pixel))
+        for (int channel = 0; channel < PLANES; channel++)
+            value[channel] -= weight * sum[channel];
     store_saturated(result, pixel, value);
+#else
+    store(total, pixel, vec4(sum, 0.0));
+#endif
 }

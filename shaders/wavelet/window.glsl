@@ -3,6 +3,14 @@
 
 #define TAPS (2 * REACH + 1)
 
+Sample window[TAPS]; // not an argument, which NVIDIA's compiler would pass in memory
+
+// Mesa warns unless the text writes a global before it reads it.
+void set_tap(int t, Sample value)
+{
+    window[t] = value;
+}
+
 // Which filter an output takes.
 #define EVEN 0
 #define ODD 1
@@ -13,7 +21,7 @@
 // The input at an offset from the centre. The clamp only keeps the unchosen filters compilable.
 #define at(offset) window[clamp(REACH + (offset), 0, TAPS - 1)]
 
-Sample filter_window(Sample window[TAPS], int choice)
+Sample filter_window(int choice)
 {
     if (choice == LEFTOVER)
         return at(0);
@@ -33,7 +41,7 @@ Sample filter_window(Sample window[TAPS], int choice)
 #define MOST_REACH 4
 uniform float weights[3 * (MOST_REACH + 1)]; // for each choice, from the centre outwards
 
-Sample filter_window(Sample window[TAPS], int choice)
+Sample filter_window(int choice)
 {
     int centre = choice * (MOST_REACH + 1);
     Sample sum = weights[centre] * window[REACH];

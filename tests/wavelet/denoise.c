@@ -79,6 +79,13 @@ static void noise_by_formula(const ks_image inputs[], const void *params, const 
             .sizes = {{1, 1}, {3, 5}, {64, 1}, {1, 37}, {2, 20}, {101, 71}}, \
     }
 
+/* Its layers lie side by side, and have several levels of tiles. */
+#define DENOISE_TALL(name, ...)                                          \
+    {                                                                    \
+        name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle, \
+            .tolerances = {{.absolute = 2e-3}}, .sizes = {{150, 200}},   \
+    }
+
 #define NOISE(name, ...)                                                                 \
     {                                                                                    \
         name, &(const setting){__VA_ARGS__}, make_inputs, build_noise, noise_by_formula, \
@@ -100,6 +107,10 @@ int main(void)
                 {NAN, KS_DENOISE_BAYES, SOFT, 3, KS_WAVELET_CDF97, 2}),
         DENOISE("visu hard, grey and alpha", 2, KS_I16, false,
                 {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 9, KS_WAVELET_DB5, 2}),
+        DENOISE("bayes RGB, more layers than a stack holds", 3, KS_U8, false,
+                {NAN, KS_DENOISE_BAYES, SOFT, 9, KS_WAVELET_CDF97, 2}),
+        DENOISE_TALL("adaptive RGB, tall", 3, KS_U8, false,
+                     {NAN, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_SYM4, 5}),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

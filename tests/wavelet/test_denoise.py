@@ -72,6 +72,13 @@ def test_the_devices_agree(kasane, gl, camera):
     assert np.abs(on_gl - denoise(kasane, image, "--device", "cpu")[0]).max() < 0.01
 
 
+@pytest.mark.parametrize("name", ["camera", "coffee"])
+def test_a_photograph_takes_at_most_twelve_dispatches(kasane, gl, assets, name):
+    picture = assets / f"{name}.png"
+    report = kasane.json("denoise", picture, "-o", "d.png", "--device", "gl", "--profile")
+    assert 0 < sum(row.get("dispatches", 0) for row in report["profile"]) <= 12
+
+
 def test_a_memory_budget_hardly_changes_the_result(kasane, camera):
     image = noisy(np.tile(camera, (2, 3)))
     whole, _ = denoise(kasane, image)

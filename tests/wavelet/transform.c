@@ -11,6 +11,7 @@ typedef struct setting {
     ks_type type; /* of the image */
     ks_dwt_border border;
     bool holes; /* a few samples are NaN */
+    int levels; /* at most; 0 for the usual */
 } setting;
 
 static ks_dwt_options options_for(const setting *s, ks_shape shape)
@@ -20,7 +21,8 @@ static ks_dwt_options options_for(const setting *s, ks_shape shape)
     options.border = s->border;
     /* Only the first level meets the image's type, and the others would be more to compile. */
     const bool converts = s->type != ks_dwt_shape(shape, &options).type;
-    options.levels = ks_min(converts ? 1 : s->holes ? 2 : 4, ks_dwt_max_levels(shape));
+    const int usual = converts ? 1 : s->holes ? 2 : 4;
+    options.levels = ks_min(s->levels ? s->levels : usual, ks_dwt_max_levels(shape));
     return options;
 }
 
@@ -80,6 +82,11 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
     .sizes = {{1, 1}, {2, 2},    {3, 5},   {64, 1},   {1, 37}, \
               {7, 6}, {129, 65}, {96, 48}, {1601, 9}, {37, 530}}
 
+/* The widest, tallest and fullest that one work group takes of one channel, and one more. */
+#define COARSE_SIZES                                       \
+    .sizes = {{488, 15}, {489, 15}, {15, 488},  {15, 489}, \
+              {80, 94},  {80, 95},  {160, 188}, {171, 187}}
+
 #define CASE(name, tolerances, forms, sizes, ...)                                                 \
     {                                                                                             \
         name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle, tolerances, forms, sizes \
@@ -102,6 +109,12 @@ int main(void)
         CASE("haar int16", ROUNDED, COMPUTE, SIZES, KS_WAVELET_HAAR, 1, KS_I16),
         CASE("db4 RGB with NaN", FLOATS, COMPUTE, SIZES, KS_WAVELET_DB4, 3, KS_F32, .holes = true),
         CASE("coif5 RGBA", FLOATS, COMPUTE, SIZES, KS_WAVELET_COIF5, 4, KS_F32),
+        CASE("coif5 in tiles alone", FLOATS, COMPUTE, SIZES, KS_WAVELET_COIF5, 1, KS_F32,
+             .levels = 1),
+        CASE("cdf97 uint8 RGB, several levels", ROUNDED, COMPUTE, SIZES, KS_WAVELET_CDF97, 3, KS_U8,
+             .levels = 3),
+        CASE("cdf97 at the limits of a work group", FLOATS, COMPUTE, COARSE_SIZES, KS_WAVELET_CDF97,
+             1, KS_F32, PERIODIC, .levels = 9),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

@@ -10,7 +10,6 @@
 #include <math.h>
 
 enum {
-    MOST_SPINS = 64,
     LEAST_SHIFTS = 8,
     MOST_DEFAULT_LEVELS = 7, /* coarser bands hold too little of the noise to matter */
     /* Mirrored pixels around the image, which keep the transform's own border away from it. */
@@ -33,7 +32,7 @@ static const ks_option option_rows[] = {
      .help = "BayesShrink in a window, BayesShrink by band, or VisuShrink"},
     {"threshold", KS_OPTION_CHOICE, FIELD(threshold), .choices = threshold_names,
      .help = "whether coefficients above the threshold shrink by it, or stay"},
-    {"spins", KS_OPTION_INTEGER, FIELD(spins), 1, MOST_SPINS, .initial = 2,
+    {"spins", KS_OPTION_INTEGER, FIELD(spins), 1, KS_MOST_SPINS, .initial = 2,
      .help = "shifted copies to average; more are smoother and slower"},
     {"wavelet", KS_OPTION_CHOICE, FIELD(wavelet), .initial = KS_WAVELET_SYM4,
      .choices = ks_wavelet_names, .help = "any but int53"},
@@ -80,44 +79,38 @@ static int shift_y(padding down, int spin)
     return 3 * (spin ^ spin >> 1) % down.shifts;
 }
 
-typedef struct recipe {
-    ks_graph *graph;
-    ks_resource image;
-    ks_resource sigmas; /* none if they are given */
-    int spins;
-    padding across, down;
-    ks_shape window;
-    ks_transform forward, inverse;
-    ks_shrink_params shrink;
-} recipe;
-
-static ks_resource noise_in_plane(recipe *r)
+static void lay_out_spins(ks_shape image, ks_denoise_params *params)
 {
-    const ks_shape padded_shape = {r->across.padded, r->down.padded, 1, KS_F32};
-    const ks_plane_params plane = {r->shrink.plane, r->across.before, r->down.before};
-    const ks_resource padded = ks_graph_plane(r->graph, r->image, padded_shape, plane);
-    ks_resource statistics = KS_NO_RESOURCE;
-    ks_resource noise = KS_NO_RESOURCE;
-    for (int first = 0; first < r->spins; first += KS_SPINS_AT_ONCE) {
-        ks_resource spins[KS_SPINS_AT_ONCE] = {0};
-        ks_average_params average = {1 / (float)r->spins};
-        for (int i = 0; i < KS_SPINS_AT_ONCE && first + i < r->spins; i++) {
-            r->forward.origin_x = shift_x(r->across, first + i);
-            r->forward.origin_y = shift_y(r->down, first + i);
-            const ks_resource bands = ks_graph_transform(r->graph, padded, r->window, &r->forward);
-            /* A shift hardly changes a band's variance. */
-            if (r->shrink.method == KS_DENOISE_BAYES && !statistics.id)
-                statistics = ks_graph_band_statistics(r->graph, bands, r->shrink.levels);
-            const ks_resource removed =
-                ks_graph_shrink(r->graph, bands, r->sigmas, statistics, &r->shrink);
-            spins[i] = ks_graph_transform(r->graph, removed, r->window, &r->inverse);
-            average.origins[i][0] = r->across.before - r->forward.origin_x;
-            average.origins[i][1] = r->down.before - r->forward.origin_y;
-        }
-        noise = ks_graph_average(r->graph, spins, noise, ks_shape_as(r->image.shape, 1, KS_F32),
-                                 &average);
+    const padding across = pad_axis(image.width, params->spins);
+    const padding down = pad_axis(image.height, params->spins);
+    params->padded = (ks_shape){across.padded, down.padded, 1, KS_F32};
+    params->window = (ks_shape){across.window, down.window, 1, KS_F32};
+    params->left = across.before;
+    params->top = down.before;
+    for (int spin = 0; spin < params->spins; spin++) {
+        params->shifts[spin][0] = shift_x(across, spin);
+        params->shifts[spin][1] = shift_y(down, spin);
     }
-    return noise;
+}
+
+/* One pass, because the devices order its work differently: the CPU takes a spin at a time, and
+ * OpenGL takes them all in each dispatch. */
+static const ks_kernel denoise_kernel = {
+    .name = "denoise",
+    .inputs = {{"image", KS_ANY_TYPE},
+               {"mask", KS_TYPE(KS_U8), .optional = true},
+               {"sigmas", KS_TYPE(KS_F32), .optional = true}},
+    .outputs = {{"result", KS_ANY_TYPE}},
+    .params_size = sizeof(ks_denoise_params),
+    .cpu = KS_CPU_VARIANTS(denoise),
+    .gl = ks_denoise_on_gl,
+};
+
+static double denoising_nanoseconds(ks_shape image, const ks_denoise_params *params)
+{
+    const double sweep = ks_band_pass_nanoseconds(params->window);
+    const double spin = 2 * ks_transform_nanoseconds(&params->forward, params->window) + sweep;
+    return ks_plane_count(image) * (params->spins * spin + 3 * sweep);
 }
 
 static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options *options)
@@ -125,7 +118,6 @@ static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options
     ks_dwt_options transform = ks_dwt_defaults();
     transform.wavelet = options->wavelet;
     transform.levels = options->levels;
-    transform.shader = KS_DWT_SHADER_COMPUTE;
     if (transform.levels == KS_AUTO)
         transform.levels = ks_clamp(ks_dwt_max_levels(shape) - 1, 1, MOST_DEFAULT_LEVELS);
     return transform;
@@ -152,39 +144,38 @@ static bool is_lopsided(const ks_filter_pair *analysis)
 static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type type, ks_shape whole,
                                  const ks_denoise_options *options, const ks_noise *known)
 {
-    recipe r = {
-        .graph = graph,
-        .image = image,
-        .spins = options->spins,
-        .across = pad_axis(image.shape.width, options->spins),
-        .down = pad_axis(image.shape.height, options->spins),
-    };
+    ks_denoise_params params = {.spins = options->spins};
+    lay_out_spins(image.shape, &params);
     const ks_dwt_options transform = transform_options(whole, options);
-    if (!ks_graph_describes(graph, whole, &transform, false, &r.forward) ||
-        !ks_graph_describes(graph, whole, &transform, true, &r.inverse))
+    if (!ks_graph_describes(graph, whole, &transform, false, &params.forward) ||
+        !ks_graph_describes(graph, whole, &transform, true, &params.inverse))
         return KS_NO_RESOURCE;
-    if (r.forward.integer)
+    if (params.forward.integer)
         return ks_graph_fail(graph, KS_ERROR_OPTION,
                              "int53 rounds its coefficients, so it cannot denoise: use cdf53");
-    r.forward.periodic = r.inverse.periodic = is_lopsided(&r.forward.filters);
-    r.window = (ks_shape){r.across.window, r.down.window, 1, KS_F32};
-    r.shrink = (ks_shrink_params){
+    params.forward.periodic = params.inverse.periodic = is_lopsided(&params.forward.filters);
+    params.shrink = (ks_shrink_params){
         .method = options->method,
         .threshold = options->threshold,
         .levels = transform.levels,
         .universal = (float)sqrt(2 * log(ks_shape_pixels(whole))),
     };
-    ks_band_norms(options->wavelet, false, r.window, transform.levels, r.shrink.gains);
+    ks_band_norms(options->wavelet, false, params.window, transform.levels, params.shrink.gains);
+    for (int plane = 0; plane < ks_plane_count(whole); plane++)
+        params.shrink.sigmas[plane] = (float)(known ? known->sigma[plane] : options->sigma);
 
-    if (isnan(options->sigma) && !known)
-        r.sigmas = ks_graph_noise(graph, image);
-    ks_resource noise[3] = {0};
-    for (int plane = 0; plane < ks_plane_count(whole); plane++) {
-        r.shrink.plane = plane;
-        r.shrink.sigma = (float)(known ? known->sigma[plane] : options->sigma);
-        noise[plane] = noise_in_plane(&r);
-    }
-    return ks_graph_subtract(graph, image, noise, type);
+    const bool estimated = isnan(options->sigma) && !known;
+    const ks_resource mask = ks_graph_mask(graph, image);
+    const ks_pass pass = {
+        .kernel = &denoise_kernel,
+        .inputs = {image, mask, estimated ? ks_graph_noise(graph, image) : KS_NO_RESOURCE},
+        .params = &params,
+        .cpu_nanoseconds = denoising_nanoseconds(image.shape, &params),
+    };
+    const ks_resource result =
+        ks_graph_apply(graph, &pass, ks_shape_as(image.shape, image.shape.channels, type));
+    ks_graph_set_mask(graph, result, mask);
+    return result;
 }
 
 ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,

@@ -91,8 +91,8 @@ static const ks_kernel transform_kernel = {
     .gl = transform_on_gl,
 };
 
-ks_resource ks_graph_transform(ks_graph *graph, ks_resource source, ks_shape shape,
-                               const ks_transform *transform)
+static ks_resource add_transform(ks_graph *graph, ks_resource source, ks_shape shape,
+                                 const ks_transform *transform)
 {
     const ks_resource result =
         ks_graph_image(graph, transform->inverse ? "synthesised" : "coefficients", shape);
@@ -149,7 +149,7 @@ ks_resource ks_graph_dwt(ks_graph *graph, ks_resource image, const ks_dwt_option
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT,
                              "int53 takes integers that fit int32, but the image is %s: use cdf53",
                              ks_type_name(image.shape.type));
-    return ks_graph_transform(graph, image, ks_dwt_shape(image.shape, options), &transform);
+    return add_transform(graph, image, ks_dwt_shape(image.shape, options), &transform);
 }
 
 ks_resource ks_graph_idwt(ks_graph *graph, ks_resource coefficients, ks_type type,
@@ -162,5 +162,5 @@ ks_resource ks_graph_idwt(ks_graph *graph, ks_resource coefficients, ks_type typ
     const ks_resource source = ks_graph_as_type(graph, coefficients, shape.type);
     if (!transform.integer || fits_int32(type))
         shape.type = type;
-    return ks_graph_as_type(graph, ks_graph_transform(graph, source, shape, &transform), type);
+    return ks_graph_as_type(graph, add_transform(graph, source, shape, &transform), type);
 }

@@ -3,8 +3,8 @@
 #define KS_OPS_WAVELET_DWT_H
 
 #include "cpu_ref/wavelet/rank.h"
-#include "graph/gl_pass.h"
 #include "ops/wavelet/families.h"
+#include "ops/wavelet/stack.h"
 
 /* Checks the options against an image of this shape, and works out what they mean. */
 ks_status ks_describe_transform(ks_context *context, ks_shape shape, const ks_dwt_options *options,
@@ -23,13 +23,31 @@ static inline ks_resource ks_graph_as_type(ks_graph *graph, ks_resource source, 
     return source.shape.type == type ? source : ks_graph_convert(graph, source, type);
 }
 
-/* Adds the pass. A forward transform reads `shape`'s width and height from its origin. */
-ks_resource ks_graph_transform(ks_graph *graph, ks_resource source, ks_shape shape,
-                               const ks_transform *transform);
-
 /* The forms on OpenGL, in both directions. */
 void ks_transform_by_tiles(ks_gl_pass *pass);
 void ks_transform_by_draws(ks_gl_pass *pass, ks_dwt_shader form);
+
+/* The compute form's levels: the finest are cut into tiles, and one work group does the rest. */
+typedef struct ks_pyramid {
+    int tiled_levels;
+    ks_resource lows[2]; /* the low bands between levels alternate */
+} ks_pyramid;
+
+/* It serves both directions, and any stack with no more layers. */
+ks_pyramid ks_plan_pyramid(ks_gl_pass *pass, const ks_transform *transform, ks_stack stack,
+                           int least_tiled);
+
+/* The compute form on a stack, as steps of any pass. */
+typedef struct ks_gl_transform {
+    const char *name; /* of all the steps; NULL names them by their levels */
+    const ks_transform *transform;
+    ks_stack stack;
+    ks_pyramid pyramid;
+    ks_resource image, bands;
+    const ks_step *first_level; /* more defines and uniforms for its tiles, or NULL */
+} ks_gl_transform;
+
+void ks_add_transform_steps(ks_gl_pass *pass, const ks_gl_transform *job);
 
 typedef ks_resource ks_band_operation(ks_graph *graph, ks_resource coefficients, double amount,
                                       const ks_dwt_options *options);
@@ -39,8 +57,10 @@ ks_status ks_apply_to_bands(ks_context *context, ks_band_operation *operation,
                             const ks_image *coefficients, const ks_image *result, double amount,
                             const ks_dwt_options *options);
 
-/* ks_graph_dwt_statistics() of float32 coefficients. */
-ks_resource ks_graph_band_statistics(ks_graph *graph, ks_resource coefficients, int levels);
+/* For each layer of float32 coefficients, the table of ks_graph_dwt_statistics(). The tables lie
+ * one below the other, and these start at number `first`. */
+void ks_add_statistics_steps(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource coefficients,
+                             ks_resource tables, int first);
 
 /* A row of `shares` magnitudes, as cpu_ref/wavelet/rank.h defines them. */
 ks_resource ks_graph_rank(ks_graph *graph, ks_resource magnitudes, int shares,

@@ -6,29 +6,41 @@ enum {
     SLICES = 128 /* of each band, and the size of a work group */
 };
 
-static void add_sums(ks_gl_pass *pass, ks_resource source, ks_resource result, bool merge)
+static void add_sums(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource source,
+                     ks_resource result, bool merge, int first_row)
 {
-    const int bands = result.shape.height;
-    const int levels = bands / 3;
     const ks_step step = {
         .name = merge ? "merge" : "slices",
         .compute = "wavelet/statistics.comp",
-        .bindings = {{"source", source, KS_READ}, {"result", result, KS_WRITE}},
-        .defines = {{"MERGE", merge}},
-        .uniforms = {KS_UNIFORM("levels", levels)},
+        .bindings = {{"source", source, KS_READ,
+                      merge ? 0 : ks_shape_pixels(stack.layer) * stack.count},
+                     {"result", result, KS_WRITE}},
+        .defines = {{"MERGE", merge}, {"INTEGER", false}, {"CHANNELS", stack.layer.channels}},
+        .uniforms = {KS_UNIFORM("levels", levels), KS_UNIFORM("first_row", first_row)},
         .group = {SLICES},
-        .invocations = {merge ? SLICES : SLICES * SLICES, bands},
+        .invocations = {merge ? SLICES : SLICES * SLICES, ks_band_count(levels)},
+        .cpu_nanoseconds = ks_band_pass_nanoseconds(source.shape),
     };
-    ks_gl_add_step(pass, &step);
+    ks_add_stacked_step(pass, stack, &step);
+}
+
+void ks_add_statistics_steps(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource coefficients,
+                             ks_resource tables, int first)
+{
+    ks_shape shape = ks_statistics_shape(stack.layer, levels);
+    shape.width *= SLICES;
+    shape.height *= stack.count;
+    const ks_resource slices = ks_gl_texture(pass, "slices", shape);
+    add_sums(pass, stack, levels, coefficients, slices, false, 0);
+    add_sums(pass, stack, levels, slices, tables, true, first * ks_band_count(levels));
 }
 
 static void statistics_on_gl(ks_gl_pass *pass)
 {
-    ks_shape shape = pass->outputs[0].shape;
-    shape.width *= SLICES;
-    const ks_resource slices = ks_gl_texture(pass, "slices", shape);
-    add_sums(pass, pass->inputs[0], slices, false);
-    add_sums(pass, slices, pass->outputs[0], true);
+    const ks_resource coefficients = pass->inputs[0];
+    const ks_resource table = pass->outputs[0];
+    ks_add_statistics_steps(pass, (ks_stack){coefficients.shape, 1}, table.shape.height / 3,
+                            coefficients, table, 0);
 }
 
 static const ks_kernel statistics_kernel = {
@@ -39,29 +51,18 @@ static const ks_kernel statistics_kernel = {
     .gl = statistics_on_gl,
 };
 
-static ks_shape statistics_shape(ks_shape coefficients, int levels)
-{
-    return (ks_shape){KS_BAND_STATISTICS, ks_band_count(levels), coefficients.channels, KS_F32};
-}
-
-ks_resource ks_graph_band_statistics(ks_graph *graph, ks_resource coefficients, int levels)
-{
-    const ks_pass pass = {
-        .kernel = &statistics_kernel,
-        .inputs = {coefficients},
-        .cpu_nanoseconds = ks_band_pass_nanoseconds(coefficients.shape),
-    };
-    return ks_graph_apply(graph, &pass, statistics_shape(coefficients.shape, levels));
-}
-
 ks_resource ks_graph_dwt_statistics(ks_graph *graph, ks_resource coefficients,
                                     const ks_dwt_options *options)
 {
     ks_transform transform;
     if (!ks_graph_accepts_coefficients(graph, coefficients, options, &transform))
         return KS_NO_RESOURCE;
-    return ks_graph_band_statistics(graph, ks_graph_as_type(graph, coefficients, KS_F32),
-                                    transform.levels);
+    const ks_pass pass = {
+        .kernel = &statistics_kernel,
+        .inputs = {ks_graph_as_type(graph, coefficients, KS_F32)},
+        .cpu_nanoseconds = ks_band_pass_nanoseconds(coefficients.shape),
+    };
+    return ks_graph_apply(graph, &pass, ks_statistics_shape(coefficients.shape, transform.levels));
 }
 
 static ks_resource statistics_of(ks_graph *graph, ks_resource coefficients, double amount,
@@ -110,7 +111,7 @@ ks_status ks_dwt_energy(ks_context *context, const ks_image *coefficients,
     KS_TRY(ks_describe_transform(context, coefficients->shape, options, true, &transform));
     float table[KS_MAX_BANDS * KS_BAND_STATISTICS * KS_MAX_CHANNELS];
     const ks_image statistics =
-        ks_image_wrap(table, statistics_shape(coefficients->shape, transform.levels));
+        ks_image_wrap(table, ks_statistics_shape(coefficients->shape, transform.levels));
     KS_TRY(ks_apply_to_bands(context, statistics_of, coefficients, &statistics, 0, options));
     list_energies(&statistics, coefficients->shape, &transform, energies);
     if (energies->unknown > 0)

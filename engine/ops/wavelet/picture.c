@@ -39,10 +39,9 @@ ks_resource ks_graph_dwt_shade(ks_graph *graph, ks_resource coefficients, ks_res
         return ks_graph_fail(graph, KS_ERROR_OPTION, "gain must be between %g and %g, not %g",
                              LEAST_GAIN, MOST_GAIN, gain);
     const ks_resource floats = ks_graph_as_type(graph, coefficients, KS_F32);
-    const ks_shape table = {KS_BAND_STATISTICS, ks_band_count(transform.levels),
-                            floats.shape.channels, KS_F32};
+    const ks_shape table = ks_statistics_shape(floats.shape, transform.levels);
     if (!statistics.id)
-        statistics = ks_graph_band_statistics(graph, floats, transform.levels);
+        statistics = ks_graph_dwt_statistics(graph, floats, options);
     if (!ks_shape_equal(statistics.shape, table))
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "the statistics must be %s, not %s",
                              ks_shape_describe(table).text,
