@@ -19,8 +19,7 @@ typedef struct workload {
     ks_status (*run)(bench *b);
 } workload;
 
-/* A reproducible scene with detail at every scale, in 0..255 (0..65535 for uint16), seen from
- * (x, y) of an endless plane. The bench owns it until the workload returns. */
+/* As ks_test_scene() fills it. The bench owns it until the workload returns. */
 ks_status bench_scene(bench *b, ks_shape shape, int x, int y, ks_image **image);
 ks_status bench_image(bench *b, ks_shape shape, ks_image **image); /* uninitialised */
 
@@ -39,7 +38,8 @@ typedef struct bench_row {
 } bench_row;
 
 /* Warms up, repeats, and adds a row: the median time of the whole call and, on OpenGL, of its
- * shaders alone, which is what it costs with the images resident. */
+ * shaders alone, which is what it costs with the images resident. A job that fails gives a
+ * row that says so, and the workload goes on. */
 ks_status bench_time(bench *b, const bench_row *row);
 
 #endif

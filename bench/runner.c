@@ -1,5 +1,7 @@
 #include "bench/runner.h"
 
+#include <kasane/check.h>
+
 #include <string.h>
 
 #define ENTRY(name) extern const workload name##_workload;
@@ -47,6 +49,12 @@ ks_status bench_image(bench *b, ks_shape shape, ks_image **image)
     return ks_image_create(b->context, shape, *image);
 }
 
+ks_status bench_scene(bench *b, ks_shape shape, int x, int y, ks_image **image)
+{
+    KS_TRY(bench_image(b, shape, image));
+    return ks_test_scene(b->context, x, y, *image);
+}
+
 static ks_status print_heading(ks_context *context, ks_device device, FILE *table)
 {
     ks_cpu_info cpu;
@@ -79,7 +87,9 @@ ks_status bench_run(ks_context *context, ks_device device, const bench_plan *pla
         if (!is_chosen(plan, workloads[i]->name))
             continue;
         struct bench_state state = {plan, workloads[i]->name};
-        status = workloads[i]->run(&(bench){context, device, plan->quick, &state});
+        bench b = {context, device, plan->quick, &state};
+        if (workloads[i]->run(&b) != KS_OK)
+            bench_note_failure(&b, "the rows that remain");
         for (int n = 0; n < state.image_count; n++)
             ks_image_destroy(&state.images[n]);
         ks_context_release_cache(context);

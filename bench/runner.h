@@ -28,6 +28,9 @@ struct bench_state {
 extern const char bench_workload_names[]; /* each after a space */
 bool bench_has_workload(const char *name);
 
+/* Adds a row that has the context's message as its "error". */
+void bench_note_failure(bench *b, const char *label);
+
 /* Takes over the context's callbacks. */
 ks_status bench_run(ks_context *context, ks_device device, const bench_plan *plan);
 

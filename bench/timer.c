@@ -1,6 +1,7 @@
 /* Times one row, and prints it. */
 #include "bench/runner.h"
 #include "cli/clock.h"
+#include "cli/command.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,20 @@ static void add_row(bench *b, const bench_row *row, samples *taken)
     json_array_append_new(b->state->plan->rows, result);
 }
 
+void bench_note_failure(bench *b, const char *label)
+{
+    const bench_plan *plan = b->state->plan;
+    const char *message = ks_context_message(b->context);
+    if (plan->table) {
+        fprintf(plan->table, "%-9s %-62s FAILED: %s\n", b->state->workload, label, message);
+        fflush(plan->table);
+    }
+    json_array_append_new(plan->rows,
+                          json_pack("{s:s,s:s,s:s,s:o}", "operation", b->state->workload, "label",
+                                    label, "device", b->device == KS_DEVICE_GL ? "gl" : "cpu",
+                                    "error", json_text(message)));
+}
+
 ks_status bench_time(bench *b, const bench_row *row)
 {
     ks_context *context = b->context;
@@ -131,8 +146,10 @@ ks_status bench_time(bench *b, const bench_row *row)
         status = take_samples(b, row, taken);
     if (status == KS_OK)
         add_row(b, row, taken);
+    else
+        bench_note_failure(b, row->label);
     free(taken);
     ks_context_configure(context, &usual);
     ks_context_use_isa(context, usual_cpu.isa);
-    return status;
+    return KS_OK;
 }

@@ -111,4 +111,10 @@ void report_number(invocation *call, const char *key, double value);
 void report_integer(invocation *call, const char *key, long long value);
 void report_text(invocation *call, const char *key, const char *text);
 
+/* The version, the CPU and, unless the device is the CPU, OpenGL or why there is none. */
+ks_status report_devices(invocation *call, bool needs_gl);
+
+/* Prints the report so far. A command that succeeds need not: that is done for it. */
+ks_status print_report(invocation *call);
+
 #endif

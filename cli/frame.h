@@ -74,7 +74,6 @@ void catch_interrupts(void);
 int interrupting_signal(void); /* or 0 */
 
 /* report.c */
-ks_status print_report(invocation *call);
 const char *failure_message(const invocation *call); /* from fail(), or else the engine's */
 
 /* sibling.c: returns an exit status only if the program cannot start. `words` ends with NULL. */

@@ -42,8 +42,14 @@ static ks_status run(invocation *call)
     const ks_status status = run_devices(call, &plan);
     if (call->json)
         json_object_set(call->report, "rows", plan.rows);
+    int failed = 0;
+    for (size_t i = 0; i < json_array_size(plan.rows); i++)
+        failed += json_object_get(json_array_get(plan.rows, i), "error") != NULL;
     json_decref(plan.rows);
-    return status;
+    if (status != KS_OK || failed == 0)
+        return status;
+    KS_TRY(print_report(call));
+    return fail(call, KS_ERROR_DEVICE, "%d row%s failed", failed, failed > 1 ? "s" : "");
 }
 
 const command bench_command = {

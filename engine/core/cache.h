@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 /* $XDG_CACHE_HOME/kasane/NAME, or the same under ~/.cache. False without a home. */
 bool ks_cache_path(const char *name, char *path, size_t size);
@@ -11,5 +12,15 @@ bool ks_cache_path(const char *name, char *path, size_t size);
 /* Creates the missing folders above `path`, private to the user. Opening the file tells of failure.
  */
 void ks_make_parents(char *path);
+
+/* Replaces the file NAME whole or not at all. A cache that cannot be written only costs time. */
+void ks_cache_save(const char *name, const void *bytes, size_t size);
+
+/* Whether the path is of this kind (S_IFREG, S_IFDIR), and only the user can have written to it.
+ * Code is loaded from nothing else. */
+bool ks_is_private(const char *path, mode_t kind);
+
+/* Waits for a lock that processes share. Returns a descriptor to close, or -1 without a cache. */
+int ks_cache_lock(const char *name);
 
 #endif

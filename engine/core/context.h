@@ -5,6 +5,8 @@
 #include "core/isa.h"
 #include "core/memory.h"
 
+#include <kasane/image.h>
+
 #include <stdarg.h>
 
 enum {
@@ -15,8 +17,9 @@ enum {
 typedef struct ks_checks {
     bool poison;       /* fill outputs and scratch with rubbish before each pass */
     bool gl_debug;     /* log the driver's complaints as warnings */
-    bool short_pieces; /* cut every dispatch in three along each axis */
+    bool short_pieces; /* cut dispatches in three along each axis, and transfers into pages */
     void (*shader_compiled)(const char *file, const char *source);
+    double (*run_seconds)(const ks_graph *graph); /* what `auto` is told that a run took */
 } ks_checks;
 
 struct ks_context {
@@ -27,9 +30,16 @@ struct ks_context {
     ks_isa isa; /* KS_ISA_COUNT until ks_context_isa() has chosen */
     struct ks_pool *pool;
     struct ks_gl *gl;
+    int gl_holds; /* see ks_gl_hold() */
     struct json_t *tuning;
-    bool no_hardware_gl; /* `auto` has looked, and need not look again */
-    bool in_pipeline;    /* other threads are at work on other frames, so no core is idle */
+    struct ks_experience *experience;
+    struct json_t *record; /* see graph/record.h */
+    uint64_t recorded_driver;
+    /* Fails if the driver gets this shader wrong, for images of this type. */
+    ks_status (*check_shader)(ks_context *context, const char *file, ks_type type);
+    struct json_t *warned; /* the failed checks that the user has been told of */
+    bool guards_gl;        /* see ks_context_guard_gl() */
+    bool in_pipeline;      /* other threads are at work on other frames, so no core is idle */
     char message[KS_MESSAGE_SIZE];
 };
 

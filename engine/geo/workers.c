@@ -3,6 +3,8 @@
 #include "geo/store.h"
 #include "geo/tile/tile.h"
 
+#include <kasane/check.h>
+
 #include <omp.h>
 
 #define TASK "matching tiles"
@@ -61,6 +63,7 @@ static ks_status hire_workers(ks_dem_job *job)
             return ks_fail(job->context, KS_ERROR_MEMORY, "out of memory");
         ks_context_configure(context, &settings);
         ks_context_use_isa(context, cpu.isa);
+        ks_context_guard_gl(context);
     }
     return KS_OK;
 }

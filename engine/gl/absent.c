@@ -18,8 +18,12 @@ ks_status ks_context_reload_shaders(ks_context *context, const char *folder) { r
 const char *ks_context_shader_error(const ks_context *context) { return NULL; }
 void ks_gl_close(ks_context *context) {}
 const ks_gl_info *ks_gl_device(const ks_context *context) { return NULL; }
-int ks_gl_subgroup_size(const ks_context *context) { return 1; }
+ks_gl_features ks_gl_features_of(const ks_context *context) { return (ks_gl_features){1}; }
 bool ks_gl_is_adopted(const ks_context *context) { return false; }
+uint64_t ks_gl_fingerprint(const ks_context *context) { return 0; }
+bool ks_gl_is_lost(const ks_context *context) { return false; }
+void ks_gl_hold(ks_context *context) {}
+void ks_gl_let_go(ks_context *context) {}
 ks_status ks_gl_enter(ks_context *context) { return absent(context); }
 ks_status ks_gl_leave(ks_context *context, ks_status status) { return status; }
 ks_status ks_gl_create_texture(ks_context *context, ks_shape shape, ks_gl_object *texture) { return absent(context); }
@@ -28,16 +32,18 @@ void ks_gl_delete(ks_context *context, const ks_gl_object *object) {}
 ks_status ks_gl_describe_texture(ks_context *context, unsigned name, ks_gl_object *texture) { return absent(context); }
 void ks_gl_take_over(ks_context *context, ks_gl_object *texture) {}
 void ks_gl_hand_back(ks_context *context, ks_gl_object *texture) {}
-void ks_gl_upload(ks_context *context, ks_gl_object *object, const ks_image *image) {}
-void ks_gl_download(ks_context *context, ks_gl_object *object, const ks_image *image) {}
 void ks_gl_copy(ks_context *context, ks_gl_object *source, ks_gl_object *target, ks_shape shape) {}
 void ks_gl_fill_bytes(ks_context *context, ks_gl_object *object, int byte) {}
-ks_status ks_gl_create_staging(ks_context *context, ks_shape shape, bool upload, ks_gl_object *staging) { return absent(context); }
-void ks_gl_start_upload(ks_context *context, ks_gl_object *staging, ks_gl_object *object, const ks_image *image) {}
-void ks_gl_start_download(ks_context *context, ks_gl_object *object, ks_gl_object *staging) {}
-void ks_gl_finish_download(const ks_gl_object *staging, const ks_image *image) {}
+ks_status ks_gl_create_staging(ks_context *context, size_t bytes, bool upload, ks_gl_object *staging) { return absent(context); }
+void *ks_gl_map(ks_context *context, ks_gl_object *staging, bool upload) { return NULL; }
+void ks_gl_unmap(ks_context *context, ks_gl_object *staging) {}
+void ks_gl_move(ks_context *context, ks_gl_object *staging, ks_gl_object *object, ks_shape shape, ks_region part, bool upload) {}
+void ks_gl_submit(ks_context *context, ks_gl_object *staging, bool stored_by_shader) {}
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[], ks_gl_command **compiled) { return absent(context); }
 void ks_gl_execute(ks_context *context, const ks_gl_command *command) {}
+void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *uniform) {}
+void ks_gl_release(ks_gl_command *command) {}
+void ks_gl_trim_programs(ks_context *context) {}
 ks_status ks_gl_reserve_marks(ks_context *context, int count) { return absent(context); }
 void ks_gl_mark(ks_context *context, int index) {}
 double ks_gl_mark_time(ks_context *context, int index) { return 0; }

@@ -7,6 +7,8 @@
 #include "gl/barriers.h"
 #include "gl/shader.h"
 
+#include <kasane/check.h>
+
 /* A texture, or a storage block of packed rows. */
 typedef struct ks_gl_object {
     unsigned name;
@@ -16,21 +18,34 @@ typedef struct ks_gl_object {
     bool foreign;    /* a caller's texture */
     int filters[2];  /* its own, while it is taken over */
     size_t bytes;
+    void *mapped, *fence; /* of a staging buffer: its memory, and the end of its last use */
     ks_object_history history;
 } ks_gl_object;
 
-/* A step with its program compiled and its uniforms resolved. Release it with ks_free(). */
+/* A step with its program compiled and its uniforms resolved. */
 typedef struct ks_gl_command ks_gl_command;
 
 /* Opens a private headless context, unless the context has one already or has adopted one. */
 ks_status ks_gl_open(ks_context *context, bool hardware_only);
 void ks_gl_close(ks_context *context);
 const ks_gl_info *ks_gl_device(const ks_context *context);
-int ks_gl_subgroup_size(const ks_context *context); /* 1 without shuffles */
+ks_gl_features ks_gl_features_of(const ks_context *context);
 bool ks_gl_is_adopted(const ks_context *context);
 
+/* Differs between devices, drivers and versions of the shaders. */
+uint64_t ks_gl_fingerprint(const ks_context *context);
+
+/* After a reset of the GPU, or in a forked child, the open context is of no more use. */
+bool ks_gl_is_lost(const ks_context *context);
+
+/* Between these two, which nest, a context that is entered stays current when it is left. A call
+ * of the engine then binds it once, and only if it needs it. OpenGL need not be open. */
+void ks_gl_hold(ks_context *context);
+void ks_gl_let_go(ks_context *context);
+
 /* Every call below stands between these two, which nest. They make the GL context current or save
- * the caller's state, and undo that. Leaving returns `status`, or else any error that GL raised. */
+ * the caller's state, and undo that. Leaving returns `status`, or else any error that GL raised or
+ * a reset. */
 ks_status ks_gl_enter(ks_context *context);
 ks_status ks_gl_leave(ks_context *context, ks_status status);
 
@@ -43,24 +58,34 @@ ks_status ks_gl_describe_texture(ks_context *context, unsigned name, ks_gl_objec
 void ks_gl_take_over(ks_context *context, ks_gl_object *texture);
 void ks_gl_hand_back(ks_context *context, ks_gl_object *texture);
 
-void ks_gl_upload(ks_context *context, ks_gl_object *object, const ks_image *image);
-void ks_gl_download(ks_context *context, ks_gl_object *object, const ks_image *image);
 void ks_gl_copy(ks_context *context, ks_gl_object *source, ks_gl_object *target, ks_shape shape);
 void ks_gl_fill_bytes(ks_context *context, ks_gl_object *object, int byte);
 
-/* The same transfers without waiting, through a staging buffer for an image of this shape. Only
- * finishing a download waits. An upload is to a texture. */
-ks_status ks_gl_create_staging(ks_context *context, ks_shape shape, bool upload,
+/* Pixels pass between the host and an object through staging buffers, as packed rows. */
+ks_status ks_gl_create_staging(ks_context *context, size_t bytes, bool upload,
                                ks_gl_object *staging);
-void ks_gl_start_upload(ks_context *context, ks_gl_object *staging, ks_gl_object *object,
-                        const ks_image *image);
-void ks_gl_start_download(ks_context *context, ks_gl_object *object, ks_gl_object *staging);
-void ks_gl_finish_download(const ks_gl_object *staging, const ks_image *image);
+
+/* Waits for the GPU's last use of the buffer. NULL on a failure, which leaving reports. */
+void *ks_gl_map(ks_context *context, ks_gl_object *staging, bool upload);
+void ks_gl_unmap(ks_context *context, ks_gl_object *staging);
+
+/* Copies a part of an object of this shape from or to the buffer. In a storage block, the part is
+ * whole rows or lies in one. */
+void ks_gl_move(ks_context *context, ks_gl_object *staging, ks_gl_object *object, ks_shape shape,
+                ks_region part, bool upload);
+
+/* Starts the GPU on the commands so far, which are the buffer's last use. */
+void ks_gl_submit(ks_context *context, ks_gl_object *staging, bool stored_by_shader);
 
 /* `objects` has the object of each of the step's bindings, or NULL for one to skip. */
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[],
                         ks_gl_command **compiled);
 void ks_gl_execute(ks_context *context, const ks_gl_command *command);
+void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *uniform);
+void ks_gl_release(ks_gl_command *command); /* needs no ks_gl_enter(), and accepts NULL */
+
+/* Deletes the programs that were used longest ago, if too many are idle. Enters by itself. */
+void ks_gl_trim_programs(ks_context *context);
 
 /* Numbered marks in the stream of commands, and the times in seconds at which the GPU passed them.
  */

@@ -11,15 +11,15 @@ static ks_status upload_table(ks_context *context, const ks_node *node)
     ks_image rows;
     KS_TRY(ks_image_create(context, node->shape, &rows));
     node->table.fill(&rows, node->table.key);
-    ks_gl_upload(context, &node->block->gl, &rows);
+    const ks_status status = ks_transfer_once(context, &node->block->gl, &rows, true);
     ks_image_destroy(&rows);
-    node->block->filled = true;
-    return KS_OK;
+    node->block->filled = status == KS_OK;
+    return status;
 }
 
 static ks_status place(ks_graph *graph, ks_node *node)
 {
-    if (node->texture || node->block)
+    if (node->texture || node->block || graph->sought)
         return KS_OK;
     const ks_request request = {
         .kind = node->is_buffer ? KS_GL_BUFFER : KS_GL_TEXTURE,
@@ -42,7 +42,7 @@ static ks_gl_pass describe_pass(ks_graph *graph, const ks_stage *stage, ks_gl_pa
         .params = stage->pass.params,
         .device = ks_gl_device(graph->context),
         .first_scratch = graph->node_count,
-        .subgroup_size = ks_gl_subgroup_size(graph->context),
+        .subgroup_size = ks_gl_features_of(graph->context).subgroup_size,
         .cpu_nanoseconds = stage->pass.cpu_nanoseconds + (next ? next->cpu_nanoseconds : 0),
         .next = next,
     };
@@ -74,6 +74,31 @@ static ks_status prepare(ks_graph *graph, ks_stage *stage)
     return ks_graph_status(graph);
 }
 
+static ks_status plan_transfer(ks_graph *graph, int id, bool upload, ks_transfer **transfer)
+{
+    const ks_node *node = &graph->nodes[id];
+    const ks_transfer_plan plan = {ks_node_object(graph, id), node->shape, upload,
+                                   graph->in_turns && !node->held};
+    const char *shader = ks_transfer_shader(node->shape, node->is_buffer, upload);
+    if ((shader && !ks_graph_admit(graph, shader)) || graph->sought)
+        return ks_graph_status(graph);
+    ks_transfer_destroy(*transfer);
+    return ks_transfer_create(graph->context, graph, &plan, transfer);
+}
+
+ks_status ks_graph_plan_transfers(ks_graph *graph)
+{
+    for (int id = 1; id < graph->node_count; id++) {
+        ks_node *node = &graph->nodes[id];
+        if (!node->needed || node->texture || (node->role != KS_INPUT && node->role != KS_OUTPUT))
+            continue;
+        KS_TRY(plan_transfer(graph, id, node->role == KS_INPUT, &node->transfers[0]));
+        if (node->role == KS_OUTPUT && node->image.mask && node->mask)
+            KS_TRY(plan_transfer(graph, node->mask, false, &node->transfers[1]));
+    }
+    return KS_OK;
+}
+
 static void poison(ks_graph *graph, const ks_stage *stage)
 {
     for (int id = 1; id < graph->node_count; id++) {
@@ -93,11 +118,7 @@ static void bring_in(ks_graph *graph, int id)
         ks_gl_fill_bytes(graph->context, &node->block->gl, 0);
     } else if (node->role == KS_INPUT && node->needed && (!node->held || graph->constants_stale)) {
         ks_graph_time(graph, (ks_timing){"upload", .transfer = true});
-        if (graph->overlapping && !node->held)
-            ks_gl_start_upload(graph->context, &graph->staging[id].pixels[graph->turn],
-                               ks_node_object(graph, id), &node->image);
-        else
-            ks_gl_upload(graph->context, ks_node_object(graph, id), &node->image);
+        ks_transfer_upload(node->transfers[0], graph->turn, &node->image);
     }
 }
 
@@ -113,17 +134,20 @@ static void send_out(ks_graph *graph, int id)
     if (node->role != KS_OUTPUT || node->texture)
         return;
     ks_graph_time(graph, (ks_timing){"readback", .transfer = true});
-    if (graph->overlapping) {
-        ks_staging *staging = &graph->staging[id];
-        ks_gl_start_download(context, ks_node_object(graph, id), &staging->pixels[graph->turn]);
-        if (node->image.mask && node->mask)
-            ks_gl_start_download(context, ks_node_object(graph, node->mask),
-                                 &staging->masks[graph->turn]);
-    } else {
-        ks_gl_download(context, ks_node_object(graph, id), &node->image);
+    for (int i = 0; i < KS_COUNT(node->transfers) && node->transfers[i]; i++)
+        ks_transfer_start_download(node->transfers[i], graph->turn);
+}
+
+/* In the order in which send_out() started them. */
+void ks_graph_collect(ks_graph *graph, int turn)
+{
+    for (const ks_node *node = graph->nodes + graph->node_count - 1; node > graph->nodes; node--) {
+        if (node->role != KS_OUTPUT || node->texture)
+            continue;
         const ks_image mask = ks_image_mask(&node->image);
-        if (mask.data && node->mask)
-            ks_gl_download(context, ks_node_object(graph, node->mask), &mask);
+        ks_transfer_finish_download(node->transfers[0], turn, &node->image);
+        if (node->transfers[1])
+            ks_transfer_finish_download(node->transfers[1], turn, &mask);
         else
             ks_image_fill_bytes(&mask, UINT8_MAX);
     }

@@ -94,7 +94,7 @@ void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step)
     ks_step weighed = *step;
     if (!weighed.cpu_nanoseconds)
         weighed.cpu_nanoseconds = pass->cpu_nanoseconds;
-    if (pass->graph->status == KS_OK)
+    if (ks_graph_admit(pass->graph, ks_step_file(step)))
         ks_graph_check(pass->graph, record(pass, &weighed));
 }
 

@@ -20,7 +20,7 @@ ks_status ks_gpu_image_create(ks_context *context, ks_shape shape, ks_gpu_image 
 {
     *image = NULL;
     KS_TRY(ks_shape_check(context, shape, "the image"));
-    KS_TRY(ks_gl_open(context, false));
+    KS_TRY(ks_context_open_gl(context));
     ks_gpu_image *made = ks_alloc(context, 1, sizeof *made);
     if (!made)
         return KS_ERROR_MEMORY;
@@ -55,8 +55,7 @@ ks_shape ks_gpu_image_shape(const ks_gpu_image *image)
     return image->block->gl.shape;
 }
 
-static ks_status transfer(ks_gpu_image *image, const ks_image *host,
-                          void (*move)(ks_context *, ks_gl_object *, const ks_image *))
+static ks_status transfer(ks_gpu_image *image, const ks_image *host, bool upload)
 {
     ks_context *context = image->context;
     const ks_shape shape = ks_gpu_image_shape(image);
@@ -64,19 +63,17 @@ static ks_status transfer(ks_gpu_image *image, const ks_image *host,
     if (!ks_shape_equal(host->shape, shape))
         return ks_fail(context, KS_ERROR_ARGUMENT, "the host image is %s, but must be %s",
                        ks_shape_describe(host->shape).text, ks_shape_describe(shape).text);
-    KS_TRY(ks_gl_enter(context));
-    move(context, reclaim(image), host);
-    return ks_gl_leave(context, KS_OK);
+    return ks_transfer_once(context, reclaim(image), host, upload);
 }
 
 ks_status ks_gpu_image_upload(ks_gpu_image *image, const ks_image *source)
 {
-    return transfer(image, source, ks_gl_upload);
+    return transfer(image, source, true);
 }
 
 ks_status ks_gpu_image_download(ks_gpu_image *image, const ks_image *target)
 {
-    return transfer(image, target, ks_gl_download);
+    return transfer(image, target, false);
 }
 
 static ks_status check_owner(const ks_graph *graph, const ks_gpu_image *image)

@@ -3,8 +3,9 @@
 #ifndef KS_GRAPH_GRAPH_H
 #define KS_GRAPH_GRAPH_H
 
+#include "graph/choice.h"
 #include "graph/gl_pass.h"
-#include "graph/pool.h"
+#include "graph/transfer.h"
 
 enum {
     KS_POISON = 0xFB
@@ -39,6 +40,7 @@ typedef struct ks_node {
     bool lasting;  /* keeps its content between runs */
     int last_use;  /* the index of a pass; the number of passes if it is needed after them all */
     ks_block *block;
+    ks_transfer *transfers[2]; /* on OpenGL, of a host image's pixels and of an output's mask */
 } ks_node;
 
 typedef struct ks_recorded_step {
@@ -59,11 +61,6 @@ typedef struct ks_stage {
     int first_step, step_count;
     int first_scratch, scratch_count; /* on OpenGL, scratch is resources */
 } ks_stage;
-
-/* Of an input or an output, for each of two turns: see overlap.c. */
-typedef struct ks_staging {
-    ks_gl_object pixels[2], masks[2];
-} ks_staging;
 
 /* What each device does with a graph. Planning calls `place` for each resource when it is first
  * needed and `prepare` for each pass in order. */
@@ -96,11 +93,15 @@ struct ks_graph {
     bool has_history;     /* of a run; else the next one starts by zeroing the histories */
     ks_watch watch;
 
-    int expected_runs;
-    ks_staging *staging; /* indexed by id; NULL until the graph runs ahead */
+    ks_estimate estimate; /* for `auto` */
+    bool guarded;         /* its shaders must have passed their check */
+    const char *sought;   /* if set, planning only looks for this shader */
+    bool found;
+
+    /* Running ahead: see overlap.c. */
+    bool in_turns;
     int turn;
-    bool overlapping; /* this run goes through the staging buffers */
-    bool in_flight;   /* the other turn's have results */
+    bool in_flight; /* the other turn has results */
 
     ks_timing *timings; /* NULL unless profiling */
     int timing_count;
@@ -126,7 +127,33 @@ ks_status ks_graph_check_bindings(ks_graph *graph);
 
 /* Forgets a plan, complete or not, and gives its storage back. */
 void ks_graph_unplan(ks_graph *graph);
-void ks_graph_drop_staging(ks_graph *graph);
+
+/* Plans a planned graph anew. If OpenGL cannot take it, the CPU does. */
+ks_status ks_graph_replan(ks_graph *graph, ks_device device);
+
+/* Before each run: plans the graph, or moves it to the device that `auto` now prefers. */
+ks_status ks_graph_reconsider(ks_graph *graph);
+
+/* Whether planning the graph on OpenGL would compile this file. It takes no storage and compiles
+ * nothing, and the graph is of no use afterwards. */
+ks_status ks_graph_needs_shader(ks_graph *graph, const char *file, bool *needs);
+
+/* Called for each shader that is planned. False if it is not to be compiled: the graph has failed,
+ * perhaps for this shader's check, or is only being searched. */
+bool ks_graph_admit(ks_graph *graph, const char *file);
+
+/* On OpenGL: gives the host's images their transfers, and waits for the outputs of a turn. */
+ks_status ks_graph_plan_transfers(ks_graph *graph);
+void ks_graph_collect(ks_graph *graph, int turn);
+
+/* A run of a graph that is planned. On OpenGL, `ahead` leaves this turn's outputs uncollected. */
+ks_status ks_graph_execute(ks_graph *graph, bool ahead);
+
+/* Tells the callback and `auto` of a run that began at `start`, and returns its status. */
+ks_status ks_graph_conclude(ks_graph *graph, double start, ks_status status);
+
+/* ks_gl_open(), which also replaces a context that a reset has left useless, once it is idle. */
+ks_status ks_context_open_gl(ks_context *context);
 
 /* While profiling: the time from now until the next call belongs to this entry. */
 void ks_graph_time(ks_graph *graph, ks_timing entry);

@@ -2,11 +2,7 @@
  * storage from the pool and has the device prepare each pass. */
 #include "graph/graph.h"
 
-/* What `auto` assumes of a GPU. These are cautious guesses, not measurements. */
-#define GL_START_NANOSECONDS 250e6 /* a context, and compiling a job's shaders */
-#define GL_RUN_NANOSECONDS 200e3
-#define GL_TRANSFER_NANOSECONDS_PER_BYTE 0.2
-#define GL_SPEEDUP_OVER_ONE_CORE 30
+#include <string.h>
 
 static void need(ks_graph *graph, int id, int until)
 {
@@ -124,12 +120,25 @@ static ks_status plan_on(ks_graph *graph, const ks_executor *executor)
 {
     graph->executor = executor;
     KS_TRY(sweep_forward(graph));
+    if (executor == &ks_gl_executor)
+        KS_TRY(ks_graph_plan_transfers(graph));
     return reserve_timings(graph);
+}
+
+ks_status ks_context_open_gl(ks_context *context)
+{
+    if (ks_gl_is_lost(context) && !ks_gl_is_adopted(context)) {
+        context->experience->no_gpu = true;
+        ks_context_release_cache(context);
+        if (!ks_pool_has_gl_storage(context))
+            ks_gl_close(context);
+    }
+    return ks_gl_open(context, false);
 }
 
 static ks_status plan_on_gl(ks_graph *graph)
 {
-    KS_TRY(ks_gl_open(graph->context, false));
+    KS_TRY(ks_context_open_gl(graph->context));
     KS_TRY(ks_gl_enter(graph->context));
     return ks_gl_leave(graph->context, plan_on(graph, &ks_gl_executor));
 }
@@ -156,27 +165,18 @@ static const char *find_shader_pass(const ks_graph *graph)
     return NULL;
 }
 
-static bool gpu_repays(const ks_graph *graph)
+/* Whatever keeps a graph off the GPU, the CPU can still run it. */
+static ks_status prefer_gl(ks_graph *graph)
 {
-    double work = 0;
-    for (int i = 0; i < graph->stage_count; i++)
-        work += graph->stages[i].needed ? graph->stages[i].pass.cpu_nanoseconds : 0;
-    double on_gl = GL_RUN_NANOSECONDS + work / GL_SPEEDUP_OVER_ONE_CORE;
-    on_gl += graph->context->gl ? 0 : GL_START_NANOSECONDS / ks_max(graph->expected_runs, 1);
-    for (int id = 1; id < graph->node_count; id++) {
-        const ks_node *node = &graph->nodes[id];
-        if (node->role == KS_INPUT || node->role == KS_OUTPUT)
-            on_gl += (double)ks_shape_bytes(node->shape) * GL_TRANSFER_NANOSECONDS_PER_BYTE;
-    }
-    return on_gl < work / ks_context_threads(graph->context);
-}
-
-bool ks_context_has_gpu(ks_context *context)
-{
-    if (!context->no_hardware_gl)
-        context->no_hardware_gl =
-            ks_gl_open(context, true) != KS_OK || ks_gl_device(context)->software;
-    return !context->no_hardware_gl;
+    const double start = omp_get_wtime();
+    const ks_status status = plan_on_gl(graph);
+    ks_choice_planned(graph, status == KS_OK, omp_get_wtime() - start);
+    if (status == KS_OK || status == KS_CANCELLED)
+        return status;
+    ks_log(graph->context, KS_LOG_INFO, "using the CPU: %s", graph->context->message);
+    ks_graph_unplan(graph);
+    graph->status = KS_OK;
+    return plan_on(graph, &ks_cpu_executor);
 }
 
 static ks_status plan_on_chosen_device(ks_graph *graph)
@@ -188,16 +188,26 @@ static ks_status plan_on_chosen_device(ks_graph *graph)
     const char *shader = find_shader_pass(graph);
     if (shader && device == KS_DEVICE_CPU)
         return ks_fail(context, KS_ERROR_ARGUMENT, "the shader %s cannot run on the CPU", shader);
-    if (uses_textures(graph) || shader || device == KS_DEVICE_GL)
+    graph->guarded = context->guards_gl;
+    if (uses_textures(graph) || shader)
         return plan_on_gl(graph);
-    if (device == KS_DEVICE_AUTO && gpu_repays(graph) && ks_context_has_gpu(context)) {
-        if (plan_on_gl(graph) == KS_OK)
-            return KS_OK;
-        ks_log(context, KS_LOG_INFO, "using the CPU: %s", context->message);
-        ks_graph_unplan(graph);
-        graph->status = KS_OK;
+    if (device == KS_DEVICE_GL)
+        return graph->guarded ? prefer_gl(graph) : plan_on_gl(graph);
+    if (device == KS_DEVICE_AUTO) {
+        graph->guarded = true;
+        ks_choice_estimate(graph);
     }
-    return plan_on(graph, &ks_cpu_executor);
+    return ks_choice_takes_gl(graph) ? prefer_gl(graph) : plan_on(graph, &ks_cpu_executor);
+}
+
+static ks_status finish_plan(ks_graph *graph, ks_status status)
+{
+    if (ks_graph_check(graph, status))
+        ks_pool_trim(graph->context);
+    else
+        ks_graph_unplan(graph);
+    graph->rebound = graph->constants_stale = true;
+    return ks_graph_status(graph);
 }
 
 ks_status ks_graph_plan(ks_graph *graph)
@@ -206,22 +216,60 @@ ks_status ks_graph_plan(ks_graph *graph)
         return ks_graph_status(graph);
     sweep_backward(graph);
     find_constants(graph);
-    if (ks_graph_check(graph, plan_on_chosen_device(graph)))
-        ks_pool_trim(graph->context);
-    else
-        ks_graph_unplan(graph);
-    graph->rebound = graph->constants_stale = true;
-    return ks_graph_status(graph);
+    ks_gl_hold(graph->context);
+    const ks_status status = finish_plan(graph, plan_on_chosen_device(graph));
+    ks_gl_let_go(graph->context);
+    return status;
+}
+
+ks_status ks_graph_replan(ks_graph *graph, ks_device device)
+{
+    ks_graph_unplan(graph);
+    return finish_plan(graph, device == KS_DEVICE_GL ? prefer_gl(graph)
+                                                     : plan_on(graph, &ks_cpu_executor));
+}
+
+ks_status ks_graph_needs_shader(ks_graph *graph, const char *file, bool *needs)
+{
+    graph->sought = file;
+    sweep_backward(graph);
+    KS_TRY(plan_on_gl(graph));
+    *needs = graph->found;
+    return KS_OK;
+}
+
+static ks_type first_input_type(const ks_graph *graph)
+{
+    int id = 1;
+    while (id + 1 < graph->node_count && graph->nodes[id].role != KS_INPUT)
+        id++;
+    return graph->nodes[id].shape.type;
+}
+
+bool ks_graph_admit(ks_graph *graph, const char *file)
+{
+    ks_context *context = graph->context;
+    if (graph->sought)
+        graph->found |= strcmp(file, graph->sought) == 0;
+    else if (graph->guarded && graph->status == KS_OK && !ks_gl_device(context)->software)
+        ks_graph_check(graph, context->check_shader(context, file, first_input_type(graph)));
+    return graph->status == KS_OK && !graph->sought;
 }
 
 void ks_graph_unplan(ks_graph *graph)
 {
-    ks_graph_drop_staging(graph);
+    for (ks_node *node = graph->nodes + 1; node < graph->nodes + graph->node_count; node++) {
+        for (int i = 0; i < KS_COUNT(node->transfers); i++) {
+            ks_transfer_destroy(node->transfers[i]);
+            node->transfers[i] = NULL;
+        }
+        node->block = NULL;
+    }
     ks_pool_disown(graph->context, graph);
-    for (int id = 1; id < graph->node_count; id++)
-        graph->nodes[id].block = NULL;
+    graph->in_turns = false;
+    graph->turn = 0;
     for (int i = 0; i < graph->step_count; i++)
-        ks_free(graph->steps[i].command);
+        ks_gl_release(graph->steps[i].command);
     graph->step_count = 0;
     ks_free(graph->timings);
     graph->timings = NULL;

@@ -47,6 +47,9 @@ static ks_status create_block(ks_context *context, const ks_request *request, ks
         status = ks_gl_create_texture(context, request->shape, &block->gl);
     } else if (request->kind == KS_GL_BUFFER) {
         status = ks_gl_create_buffer(context, request->bytes, &block->gl);
+    } else if (request->kind != KS_HOST_MEMORY) {
+        status = ks_gl_create_staging(context, request->bytes, request->kind == KS_GL_UPLOAD,
+                                      &block->gl);
     } else {
         block->host = ks_alloc(context, request->bytes, 1);
         status = block->host ? KS_OK : KS_ERROR_MEMORY;
@@ -112,19 +115,34 @@ bool ks_pool_evict(ks_context *context)
     } else if (ks_gl_enter(context) == KS_OK) {
         ks_gl_delete(context, &block->gl);
         ks_gl_leave(context, KS_OK);
+    } else {
+        ks_memory_refund(context, block->gl.bytes);
     }
     ks_free(block);
     return true;
 }
 
+bool ks_pool_has_gl_storage(const ks_context *context)
+{
+    for (const ks_block *block = context->pool->blocks; block; block = block->next)
+        if (block->made_for.kind != KS_HOST_MEMORY)
+            return true;
+    return false;
+}
+
 void ks_pool_trim(ks_context *context)
 {
+    if (context->gl)
+        ks_gl_trim_programs(context);
     if (!context->pool->grew)
         return;
     context->pool->grew = false;
+    /* The rest of a budget is for the current job, and for what the driver holds. */
+    const size_t half = context->options.max_memory / 2;
+    const size_t kept = half && half < KEPT_BYTES ? half : KEPT_BYTES;
     int cached = 0;
     for (const ks_block *block = context->pool->blocks; block; block = block->next)
         cached += !block->owner;
-    while ((context->memory.cached > KEPT_BYTES || cached > KEPT_BLOCKS) && ks_pool_evict(context))
+    while ((context->memory.cached > kept || cached > KEPT_BLOCKS) && ks_pool_evict(context))
         cached--;
 }

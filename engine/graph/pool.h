@@ -11,6 +11,8 @@ typedef enum ks_storage_kind {
     KS_HOST_MEMORY,
     KS_GL_TEXTURE,
     KS_GL_BUFFER,
+    KS_GL_UPLOAD, /* staging buffers */
+    KS_GL_DOWNLOAD,
 } ks_storage_kind;
 
 typedef struct ks_request {
@@ -46,7 +48,9 @@ static inline void ks_pool_release(ks_block *block)
 
 void ks_pool_disown(ks_context *context, const void *owner);
 
-/* Bounds the cache after a plan that needed new blocks. A steady workload never loses any. */
+bool ks_pool_has_gl_storage(const ks_context *context);
+
+/* Bounds the cached blocks and programs after a plan. A steady workload never loses any. */
 void ks_pool_trim(ks_context *context);
 
 /* Frees the cached block that was used longest ago; false if there is none. */

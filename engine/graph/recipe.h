@@ -92,6 +92,9 @@ bool ks_graph_accepts(ks_graph *graph, const ks_option_table *table, const void 
 
 ks_context *ks_graph_context(const ks_graph *graph);
 
+/* Whether `auto` now prefers the other device. A graph that runs ahead moves once it is drained. */
+bool ks_graph_wants_to_move(ks_graph *graph);
+
 /* A graph for a chore on host images, such as a change of type before a file is written. It runs
  * on the CPU and is not reported to the callbacks. */
 ks_status ks_graph_create_on_host(ks_context *context, ks_graph **graph);

@@ -62,10 +62,9 @@ const ks_timing *ks_graph_timings(const ks_graph *graph, int *count)
     return graph->timings;
 }
 
-ks_status ks_graph_run(ks_graph *graph)
+ks_status ks_graph_execute(ks_graph *graph, bool ahead)
 {
     ks_context *context = graph->context;
-    KS_TRY(ks_graph_plan(graph));
     if (graph->rebound)
         KS_TRY(ks_graph_check_bindings(graph));
 
@@ -74,6 +73,8 @@ ks_status ks_graph_run(ks_graph *graph)
     graph->timing_count = 0;
     graph->watch = (ks_watch){context->callbacks.interrupted, context->callbacks.user};
     graph->executor->run(graph);
+    if (is_on_gl(graph) && !ahead && !graph->watch.stopped)
+        ks_graph_collect(graph, graph->turn);
     finish_timings(graph);
     if (is_on_gl(graph))
         KS_TRY(ks_gl_leave(context, KS_OK));
@@ -82,9 +83,29 @@ ks_status ks_graph_run(ks_graph *graph)
 
     graph->rebound = graph->constants_stale = false;
     graph->has_history = true;
-    if (context->callbacks.graph_ran && !graph->on_host)
-        context->callbacks.graph_ran(context->callbacks.user, graph);
     return KS_OK;
+}
+
+ks_status ks_graph_conclude(ks_graph *graph, double start, ks_status status)
+{
+    const ks_callbacks *callbacks = &graph->context->callbacks;
+    if (status != KS_OK)
+        return status;
+    ks_choice_learn(graph, omp_get_wtime() - start);
+    if (callbacks->graph_ran && !graph->on_host)
+        callbacks->graph_ran(callbacks->user, graph);
+    return KS_OK;
+}
+
+ks_status ks_graph_run(ks_graph *graph)
+{
+    ks_gl_hold(graph->context);
+    ks_status status = ks_graph_reconsider(graph);
+    const double start = omp_get_wtime();
+    if (status == KS_OK)
+        status = ks_graph_execute(graph, false);
+    ks_gl_let_go(graph->context);
+    return ks_graph_conclude(graph, start, status);
 }
 
 void ks_graph_rewind(ks_graph *graph)

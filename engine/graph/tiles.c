@@ -1,5 +1,7 @@
 #include "graph/tiles.h"
 
+#include "gl/gl.h"
+
 /* One axis of the tiling. */
 typedef struct axis {
     int length, halo, alignment;
@@ -53,9 +55,12 @@ static void discard(tile *t)
         ks_image_destroy(&t->results[i]);
 }
 
-static ks_status plan_tile(ks_context *context, const ks_tiled_job *job, ks_region area, tile *t)
+/* `remaining` counts this tile and those that follow it. */
+static ks_status plan_tile(ks_context *context, const ks_tiled_job *job, ks_region area,
+                           int remaining, tile *t)
 {
     KS_TRY(ks_graph_create(context, &t->graph));
+    ks_graph_expect_runs(t->graph, remaining);
     ks_resource results[KS_TILE_OUTPUTS] = {0};
     job->recipe(t->graph, area, job->user, results);
     KS_TRY(ks_graph_status(t->graph));
@@ -96,9 +101,12 @@ static ks_status run_tile(ks_context *context, const ks_tiled_job *job, const ax
     area.height = ks_min(y + core.height + axes[1].halo, job->height) - area.y;
 
     tile t = {0};
-    ks_status status = plan_tile(context, job, area, &t);
+    const int remaining = tile_count(&axes[0]) * tile_count(&axes[1]) - index;
+    ks_gl_hold(context);
+    ks_status status = plan_tile(context, job, area, remaining, &t);
     if (status == KS_OK)
         status = ks_graph_run(t.graph);
+    ks_gl_let_go(context);
     for (int i = 0; status == KS_OK && i < KS_TILE_OUTPUTS; i++)
         if (t.results[i].data)
             keep_core(&t.results[i], area, core, job->outputs[i]);
@@ -118,12 +126,14 @@ ks_status ks_run_tiled(ks_context *context, const ks_tiled_job *job, int *tiles)
     for (bool fits = false; !fits;) {
         *tiles = tile_count(&axes[0]) * tile_count(&axes[1]);
         tile trial = {0};
-        ks_status status =
-            plan_tile(context, job,
-                      (ks_region){0, 0, longest_tile(&axes[0]), longest_tile(&axes[1])}, &trial);
+        ks_gl_hold(context);
+        ks_status status = plan_tile(
+            context, job, (ks_region){0, 0, longest_tile(&axes[0]), longest_tile(&axes[1])}, *tiles,
+            &trial);
         fits = status == KS_OK;
         if (fits && *tiles == 1)
             status = ks_graph_run(trial.graph);
+        ks_gl_let_go(context);
         discard(&trial);
         const bool too_large = !fits && (status == KS_ERROR_MEMORY || status == KS_ERROR_LIMIT);
         if (too_large ? !shrink(axes) : status != KS_OK || *tiles == 1)

@@ -2,6 +2,7 @@
 #include "core/cache.h"
 #include "graph/tuning.h"
 
+#include <kasane/check.h>
 #include <kasane/io.h>
 #include <kasane/tune.h>
 
@@ -34,9 +35,7 @@ static ks_status make_sample(ks_context *context, bool software, ks_image *sampl
     const ks_shape shape =
         software ? (ks_shape){160, 96, 1, KS_U8} : (ks_shape){1280, 720, 1, KS_U8};
     KS_TRY(ks_image_create(context, shape, sample));
-    for (size_t i = 0; i < ks_shape_bytes(shape); i++)
-        ((uint8_t *)sample->data)[i] = (uint8_t)(ks_hash(KS_HASH_SEED, &i, sizeof i) >> 24);
-    return KS_OK;
+    return ks_test_scene(context, 0, 0, sample);
 }
 
 static double seconds_in_shaders(const ks_graph *graph)

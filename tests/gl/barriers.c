@@ -111,7 +111,6 @@ static void add_faulty_step(ks_gl_pass *pass)
         .bindings = {{"disparities", fault == 0 ? pass->outputs[0] : pass->inputs[0], KS_READ},
                      {"depths", fault == 1 ? pass->inputs[0] : pass->outputs[0], KS_WRITE}},
         .uniforms = {KS_UNIFORM("product", 1)},
-        .invocations = {fault == 2 ? 70000 : 1},
     };
     ks_gl_add_step(pass, &step);
 }
@@ -119,7 +118,7 @@ static void add_faulty_step(ks_gl_pass *pass)
 static void steps_that_a_real_gpu_would_not_forgive_are_refused(void **state)
 {
     static const char *const complaints[] = {"feedback loop", "not the pass's to write",
-                                             "too large for one dispatch", "uniform 'offset'"};
+                                             "uniform 'offset'"};
     static const ks_kernel faulty = {"faulty",
                                      {{"in", KS_ANY_TYPE}},
                                      {{"out", KS_ANY_TYPE}},
@@ -134,8 +133,7 @@ static void steps_that_a_real_gpu_would_not_forgive_are_refused(void **state)
         const ks_pass pass = {&faulty, .inputs = {ks_graph_input(graph, "in", &images[0])},
                               .params = &fault};
         ks_graph_output(graph, ks_graph_apply(graph, &pass, images[1].shape), &images[1]);
-        assert_fails(context, ks_graph_finish(graph),
-                     fault == 2 ? KS_ERROR_LIMIT : KS_ERROR_ARGUMENT, complaints[fault]);
+        assert_fails(context, ks_graph_finish(graph), KS_ERROR_ARGUMENT, complaints[fault]);
     }
     ks_image_destroy(&images[0]);
     ks_image_destroy(&images[1]);

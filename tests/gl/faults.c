@@ -1,13 +1,16 @@
-/* A driver that refuses: storage, shaders and contexts. The engine reaches OpenGL through GLEW's
- * pointers and EGL through the linker, so this program can stand in between. */
+/* A driver that refuses: storage, shaders and contexts; and a GPU that is reset. The engine reaches
+ * OpenGL through GLEW's pointers and EGL through the linker, so this program can stand in between.
+ */
 #include "gl/driver/driver.h"
 #include "tests/support/operations.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 static struct {
     PFNGLTEXSTORAGE2DPROC texture_storage;
     PFNGLBUFFERDATAPROC buffer_data;
+    PFNGLBUFFERSTORAGEPROC buffer_storage;
     PFNGLMAPBUFFERRANGEPROC map;
     PFNGLCOMPILESHADERPROC compile;
     PFNGLLINKPROGRAMPROC link;
@@ -17,7 +20,8 @@ typedef enum event {
     STORAGE,
     MAPPING,
     BUILDING,
-    OPENING
+    OPENING,
+    RUNNING
 } event;
 
 static event failing;
@@ -46,6 +50,18 @@ static void GLAPIENTRY texture_storage(GLenum target, GLsizei levels, GLenum for
 static void GLAPIENTRY buffer_data(GLenum target, GLsizeiptr size, const void *data, GLenum usage)
 {
     real.buffer_data(target, fails(STORAGE) ? -1 : size, data, usage);
+}
+
+static void GLAPIENTRY buffer_storage(GLenum target, GLsizeiptr size, const void *data,
+                                      GLbitfield flags)
+{
+    real.buffer_storage(target, fails(STORAGE) ? -1 : size, data, flags);
+}
+
+/* As Mesa does, it tells of a reset once. */
+static GLenum GLAPIENTRY reset_status(void)
+{
+    return fails(RUNNING) ? GL_UNKNOWN_CONTEXT_RESET_ARB : GL_NO_ERROR;
 }
 
 static void *GLAPIENTRY map(GLenum target, GLintptr offset, GLsizeiptr size, GLbitfield access)
@@ -104,14 +120,17 @@ static ks_context *begin(event kind)
     ks_context *context = new_test_context(KS_DEVICE_GL);
     ks_context_set_callbacks(context, &(ks_callbacks){0});
     if (!real.map) {
-        real = (__typeof__(real)){glTexStorage2D, glBufferData, glMapBufferRange, glCompileShader,
-                                  glLinkProgram};
+        real = (__typeof__(real)){glTexStorage2D,   glBufferData,    glBufferStorage,
+                                  glMapBufferRange, glCompileShader, glLinkProgram};
         glTexStorage2D = texture_storage;
         glBufferData = buffer_data;
+        glBufferStorage = buffer_storage;
+        glGetGraphicsResetStatusARB = reset_status;
         glMapBufferRange = map;
         glCompileShader = compile;
         glLinkProgram = link_program;
     }
+    context->gl->features.program_binaries = false;
     failing = kind;
     fail_in_driver(context, 0);
     return context;
@@ -130,12 +149,15 @@ static void end(ks_context *context, long faults)
 static void storage_is_refused(void **state)
 {
     ks_context *context = begin(STORAGE);
+    /* A persistent mapping is a part of the buffer's creation. */
+    const ks_status mapping_fails_as =
+        context->gl->features.persistent_mapping ? KS_ERROR_MEMORY : KS_ERROR_DEVICE;
     long faults = 0;
     EACH_OPERATION (kind, KS_DEVICE_GL) {
         failing = STORAGE;
         faults += sweep_faults(kind, context, fail_in_driver, KS_ERROR_MEMORY);
         failing = MAPPING;
-        faults += sweep_faults(kind, context, fail_in_driver, KS_ERROR_DEVICE);
+        faults += sweep_faults(kind, context, fail_in_driver, mapping_fails_as);
     }
     end(context, faults);
 }
@@ -198,12 +220,40 @@ static void contexts_are_refused(void **state)
     assert_int_equal(open_contexts, before);
 }
 
+/* Whenever in a call the reset is noticed, the call fails, and the next one has a new context. */
+static void a_reset_is_an_error_and_is_survived(void **state)
+{
+    ks_context *context = begin(RUNNING);
+    if (!context->gl->features.reset_notification) {
+        assert_null(strstr(eglQueryString(context->gl->own.display, EGL_EXTENSIONS), "robustness"));
+        ks_context_destroy(context);
+        skip();
+    }
+    const operation *kind = next_operation(NULL, KS_DEVICE_GL);
+    trial job = usual_trial(kind, context);
+    assert_ok(context, run_trial(kind, &job));
+    const uint64_t digest = job.digest;
+    long nth = 1;
+    for (;; nth++) {
+        fail_in_driver(context, nth);
+        const ks_status status = run_trial(kind, &job);
+        if (!fail_in_driver(context, 0))
+            break;
+        assert_fails(context, status, KS_ERROR_DEVICE, "the GPU was reset");
+        assert_ok(context, run_trial(kind, &job));
+        assert_true(job.digest == digest);
+    }
+    destroy_trial(&job);
+    end(context, nth - 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shaders_are_refused),
         cmocka_unit_test(storage_is_refused),
         cmocka_unit_test(contexts_are_refused),
+        cmocka_unit_test(a_reset_is_an_error_and_is_survived),
     };
     return RUN_TESTS(tests);
 }

@@ -1,5 +1,6 @@
 #include "viewer/modes/mode.h"
 
+#include <kasane/check.h>
 #include <kasane/inspect.h>
 
 #include <math.h>
@@ -31,6 +32,9 @@ static ks_status adopt(workbench *bench, ks_context_options options)
     ks_context_set_callbacks(context, &(ks_callbacks){note_warning, .user = bench});
     KS_TRY(ks_context_configure(context, &options));
     KS_TRY(ks_context_adopt_gl(context));
+    bench->guarded = options.device == KS_DEVICE_AUTO && !bench->shader_folder;
+    if (bench->guarded)
+        ks_context_guard_gl(context);
     return bench->shader_folder ? ks_context_reload_shaders(context, bench->shader_folder) : KS_OK;
 }
 
@@ -138,7 +142,7 @@ ks_status bind_layer(workbench *bench, int index, ks_resource resource)
     return ks_graph_status(bench->graph);
 }
 
-static ks_status build_graph(workbench *bench)
+static ks_status build_on_device(workbench *bench)
 {
     ks_context *context = bench->call.context;
     ks_context_options options = ks_context_settings(context);
@@ -154,6 +158,17 @@ static ks_status build_graph(workbench *bench)
     KS_TRY(bench->job.settings.mode->build(bench));
     KS_TRY(bind_probe(bench));
     return ks_graph_plan(bench->graph);
+}
+
+/* A driver that fails a shader's check leaves the job to the CPU. */
+static ks_status build_graph(workbench *bench)
+{
+    const ks_status status = build_on_device(bench);
+    if (status != KS_ERROR_DEVICE || !bench->guarded || bench->job.device != KS_DEVICE_GL)
+        return status;
+    note_warning(bench, KS_LOG_WARNING, ks_context_message(bench->call.context));
+    bench->job.device = KS_DEVICE_CPU;
+    return build_on_device(bench);
 }
 
 static bool graph_suits_frames(const workbench *bench)

@@ -16,6 +16,7 @@ typedef struct binding {
 typedef struct workbench {
     invocation call; /* its context, its messages, and images */
     struct invocation_state state;
+    bool guarded; /* the user left the device open, so the driver is checked */
     const char *shader_folder;
     job job;
     inputs inputs;

@@ -69,11 +69,48 @@ FUNCTION(gl_info)
     if (!PyArg_ParseTuple(arguments, "O", &keywords) || !py_begin(&call, keywords))
         return NULL;
     ks_gl_info gl;
-    if (!py_end(&call, ks_context_gl_info(call.context, &gl)))
+    ks_gl_features features = {0};
+    ks_status status = ks_context_gl_info(call.context, &gl);
+    if (status == KS_OK)
+        status = ks_context_gl_features(call.context, &features);
+    if (!py_end(&call, status))
         return NULL;
-    return Py_BuildValue("{ss ss sN si sn}", "renderer", gl.renderer, "version", gl.version,
-                         "software", PyBool_FromLong(gl.software), "max_texture_size",
-                         gl.max_texture_size, "max_buffer_bytes", gl.max_buffer_bytes);
+    return Py_BuildValue("{ss ss sN si sn si sN sN sN}", "renderer", gl.renderer, "version",
+                         gl.version, "software", PyBool_FromLong(gl.software), "max_texture_size",
+                         gl.max_texture_size, "max_buffer_bytes", gl.max_buffer_bytes,
+                         "subgroup_size", features.subgroup_size, "persistent_mapping",
+                         PyBool_FromLong(features.persistent_mapping), "program_binaries",
+                         PyBool_FromLong(features.program_binaries), "reset_notification",
+                         PyBool_FromLong(features.reset_notification));
+}
+
+typedef struct outcomes {
+    py_call call;
+    PyObject *list;
+} outcomes;
+
+static void note_outcome(void *user, const ks_check_outcome *outcome)
+{
+    outcomes *seen = user;
+    PyEval_RestoreThread(seen->call.thread);
+    if (seen->list && !seen->call.raised)
+        append(&seen->list, Py_BuildValue("(ssyd)", outcome->operation, outcome->name,
+                                          outcome->fault, outcome->seconds));
+    seen->call.raised |= !seen->list;
+    seen->call.thread = PyEval_SaveThread();
+}
+
+FUNCTION(check)
+{
+    const char *operation;
+    PyObject *keywords;
+    outcomes seen = {{"check"}};
+    if (!PyArg_ParseTuple(arguments, "zO", &operation, &keywords) || !(seen.list = PyList_New(0)))
+        return NULL;
+    if (!py_begin(&seen.call, keywords) ||
+        !py_end(&seen.call, ks_check_gl(seen.call.context, operation, note_outcome, &seen)))
+        Py_CLEAR(seen.list);
+    return seen.list;
 }
 
 FUNCTION(tune)
@@ -97,9 +134,9 @@ FUNCTION(generation)
     return PyLong_FromLong(py_generation());
 }
 
-static PyMethodDef functions[] = {
-    METHOD(generation), METHOD(tables), METHOD(element_names), METHOD(cpu_info),
-    METHOD(gl_info),    METHOD(tune),   METHOD(last_run),      {0}};
+static PyMethodDef functions[] = {METHOD(generation), METHOD(tables),   METHOD(element_names),
+                                  METHOD(cpu_info),   METHOD(gl_info),  METHOD(tune),
+                                  METHOD(check),      METHOD(last_run), {0}};
 
 PyMODINIT_FUNC PyInit__core(void); // NOLINT(bugprone-reserved-identifier): Python's choice
 

@@ -78,10 +78,8 @@ static void record_run(void *user, const ks_graph *graph)
         run->device = KS_DEVICE_CPU;
         run->count = 0;
     }
-    if (ks_graph_device(graph) == KS_DEVICE_GL) {
+    if (ks_graph_device(graph) == KS_DEVICE_GL)
         run->device = KS_DEVICE_GL;
-        py_note_gl();
-    }
     int count;
     const ks_timing *timings = ks_graph_timings(graph, &count);
     for (const ks_timing *timing = timings; count > 0; timing++, count--) {
@@ -111,22 +109,6 @@ PyObject *py_last_run(void)
     return Py_BuildValue("(zN)", devices[last_run.device], timings);
 }
 
-static bool choose_device(ks_context_options *settings)
-{
-    if (py_gl_is_inherited() && settings->device == KS_DEVICE_GL) {
-        py_raise(KS_ERROR_DEVICE,
-                 "OpenGL was in use before this process was forked, and does not survive that: "
-                 "start processes with 'spawn' or 'forkserver'",
-                 NULL);
-        return false;
-    }
-    if (py_gl_is_inherited())
-        settings->device = KS_DEVICE_CPU;
-    if (settings->device == KS_DEVICE_GL)
-        py_note_gl();
-    return true;
-}
-
 static bool enter(py_call *call, int gpu)
 {
     py_session *taken = call->session ? NULL : py_session_take(gpu);
@@ -143,7 +125,7 @@ bool py_begin(py_call *call, PyObject *keywords)
     const bool configured = keywords || !call->session;
     ks_context_options settings;
     if (!py_read_keywords(call->name, keywords, call->options, &settings) ||
-        !choose_device(&settings) || !enter(call, settings.gpu))
+        !enter(call, settings.gpu))
         return false;
     if (keywords && PyDict_Size(keywords) > 0)
         call->progress = PyDict_GetItemString(keywords, "progress");

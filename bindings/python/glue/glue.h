@@ -87,10 +87,6 @@ int py_generation(void); /* grows in the child at each fork() */
 ks_context *py_session_enter(py_session *session);
 void py_session_leave(py_session *session);
 
-/* OpenGL's drivers do not survive fork(). The first of these needs no GIL. */
-void py_note_gl(void);
-bool py_gl_is_inherited(void);
-
 /* An object of the engine, with the session that it belongs to. */
 typedef struct py_held {
     py_session *session;

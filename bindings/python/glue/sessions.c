@@ -5,7 +5,6 @@
 #include "glue.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #define CAPSULE "kasane.handle"
 
@@ -26,28 +25,16 @@ struct py_session {
 static py_session *idle[MOST_IDLE];
 static int idle_count;
 static int generation;
-static atomic_bool gl_used, gl_inherited;
 
 static void start_generation(void)
 {
     generation++;
     idle_count = 0;
-    gl_inherited = gl_used;
 }
 
 static void watch_for_forks(void)
 {
     pthread_atfork(NULL, NULL, start_generation);
-}
-
-void py_note_gl(void)
-{
-    gl_used = true;
-}
-
-bool py_gl_is_inherited(void)
-{
-    return gl_inherited;
 }
 
 int py_generation(void)

@@ -13,7 +13,7 @@ from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
 from ._files import FileInfo, imread, imwrite, probe
 from ._frames import Frames, FrameWriter, convert
 from ._gpu import GpuImage, to_gpu
-from ._machine import Run, info, last_run, release_memory, tune
+from ._machine import Check, Run, check, info, last_run, release_memory, tune
 from ._programs import Code, Parameter, Program, load
 from ._register import Registration, Tracker, register, register_patches
 from ._stabilize import Drift, Stabilized, Stabilizer, stabilize, stabilize_files
@@ -44,10 +44,11 @@ from ._wavelets import (
 )
 
 __all__ = [
-    "BandEnergy", "Calibration", "Code", "DeviceError", "Drift", "FileInfo", "FormatError",
+    "BandEnergy", "Calibration", "Check", "Code", "DeviceError", "Drift", "FileInfo", "FormatError",
     "FrameWriter", "Frames", "GpuImage", "KasaneWarning", "Mosaic", "Parameter", "Program",
     "ProgramError", "Registration", "Run", "Stabilized", "Stabilizer", "StereoErrors",
-    "StereoMatch", "Tile", "Tracker", "__version__", "colourise", "convert", "denoise", "depth",
+    "StereoMatch", "Tile", "Tracker", "__version__", "check", "colourise", "convert", "denoise",
+    "depth",
     "dwt", "dwt_bands", "dwt_energy", "dwt_keep", "dwt_picture", "estimate_noise", "fft2",
     "fft_fast_size", "idwt", "ifft2", "imread", "imwrite", "info", "irfft2", "last_run", "load",
     "probe", "read_calibration", "register", "register_patches", "release_memory", "remap", "rfft2",

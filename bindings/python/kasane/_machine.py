@@ -15,6 +15,14 @@ class Run(NamedTuple):
     seconds: dict[str, float]  # for each pass, if the call had profile=True
 
 
+class Check(NamedTuple):
+    operation: str
+    name: str  # the form and the input
+    ok: bool
+    fault: str | None  # how the results differ, or the driver's error
+    seconds: float
+
+
 @documented()
 def info(**options: Unpack[ContextOptions]) -> dict[str, Any]:
     """What `kasane info --json` prints. It opens OpenGL, unless the device is "cpu"."""
@@ -28,6 +36,16 @@ def info(**options: Unpack[ContextOptions]) -> dict[str, Any]:
             raise
         report |= {"gl": None, "gl_error": str(error)}
     return report
+
+
+@documented()
+def check(operation: str | None = None, **options: Unpack[ContextOptions]) -> list[Check]:
+    """Holds the OpenGL driver's results against the CPU's, for one operation or for all."""
+    outcomes = _core.check(operation, options | {"device": "gl"})
+    return [
+        Check(kind, name, fault is None, fault.decode(errors="replace") if fault else None, seconds)
+        for kind, name, fault, seconds in outcomes
+    ]
 
 
 def last_run() -> Run:

@@ -27,7 +27,7 @@ typedef struct slot {
 } slot;
 
 struct ks_gl_command {
-    const ks_gl_program *program;
+    ks_gl_program *program;
     int slot_count;
     slot slots[KS_MAX_BINDINGS];
     ks_use uses[KS_MAX_BINDINGS];
@@ -110,22 +110,34 @@ static ks_status cut_into_pieces(ks_context *context, const ks_step *step, ks_gl
     return KS_OK;
 }
 
+void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *given)
+{
+    word *values = command->values;
+    for (int i = 0; i < command->program->uniform_count; i++) {
+        const ks_gl_uniform *uniform = &command->program->uniforms[i];
+        const int room = uniform->components * uniform->elements;
+        const int count = strcmp(given->name, uniform->name) == 0 ? ks_min(given->count, room) : 0;
+        for (int n = 0; n < count; n++) {
+            if (uniform->base == GL_FLOAT)
+                values[n].real = (GLfloat)given->values[n];
+            else
+                values[n].natural = (GLuint)(int64_t)given->values[n];
+        }
+        values += room;
+    }
+}
+
 /* An array may be given fewer values than it has room for; the rest are zero. */
 static ks_status resolve_uniform(ks_context *context, const ks_step *step,
-                                 const ks_gl_uniform *uniform, word *values)
+                                 const ks_gl_uniform *uniform, ks_gl_command *command)
 {
     for (const ks_uniform *given = step->uniforms; given < step->uniforms + KS_MAX_UNIFORMS;
          given++) {
-        if (!given->name || strcmp(given->name, uniform->name) != 0 ||
-            given->count < uniform->components)
-            continue;
-        for (int i = 0; i < ks_min(given->count, uniform->components * uniform->elements); i++) {
-            if (uniform->base == GL_FLOAT)
-                values[i].real = (GLfloat)given->values[i];
-            else
-                values[i].natural = (GLuint)(int64_t)given->values[i];
+        if (given->name && strcmp(given->name, uniform->name) == 0 &&
+            given->count >= uniform->components) {
+            ks_gl_set_uniform(command, given);
+            return KS_OK;
         }
-        return KS_OK;
     }
     return ks_fail(context, KS_ERROR_ARGUMENT, "%s needs %d values for its uniform '%s'",
                    ks_step_file(step), uniform->components, uniform->name);
@@ -169,17 +181,23 @@ ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *
         return KS_ERROR_MEMORY;
     memcpy(command, &head, sizeof head);
 
-    word *values = command->values;
     for (int i = 0; i < head.program->uniform_count; i++) {
-        const ks_status status = resolve_uniform(context, step, &uniforms[i], values);
+        const ks_status status = resolve_uniform(context, step, &uniforms[i], command);
         if (status != KS_OK) {
             ks_free(command);
             return status;
         }
-        values += uniforms[i].components * uniforms[i].elements;
     }
+    command->program->users++;
     *compiled = command;
     return KS_OK;
+}
+
+void ks_gl_release(ks_gl_command *command)
+{
+    if (command)
+        command->program->users--;
+    ks_free(command);
 }
 
 static void set_uniforms(const ks_gl_command *command)
@@ -251,10 +269,8 @@ static void draw(const ks_gl *gl, const ks_gl_command *command)
 /* The watchdog times a submission, which may hold many dispatches. */
 static void count_work(ks_gl *gl, double work)
 {
-    if (gl->unflushed + work > LONGEST_PIECE) {
-        glFlush();
-        gl->unflushed = 0;
-    }
+    if (gl->unflushed + work > LONGEST_PIECE)
+        ks_gl_flush(gl);
     gl->unflushed += work;
 }
 

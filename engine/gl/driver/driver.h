@@ -36,6 +36,9 @@ bool ks_egl_push(const ks_egl_binding *own, ks_egl_binding *previous);
 void ks_egl_pop(const ks_egl_binding *own, const ks_egl_binding *previous);
 bool ks_renderer_is_software(const char *renderer);
 
+/* Whether this process was forked from one that had opened a context. */
+bool ks_egl_is_inherited(void);
+
 /* state.c */
 
 typedef struct ks_gl_state ks_gl_state;
@@ -63,11 +66,6 @@ ks_gl_format ks_gl_format_of(ks_shape shape, bool normalised);
 /* Deletes and zeroes the object if OpenGL could not give it storage. */
 ks_status ks_gl_check_created(ks_context *context, ks_gl_object *object);
 
-/* transfers.c */
-
-/* Between images of one type, or of float64 and float32. */
-void ks_gl_copy_pixels(const ks_image *source, const ks_image *target);
-
 /* program.c */
 
 typedef struct ks_gl_uniform {
@@ -84,14 +82,22 @@ typedef struct ks_gl_program {
     int uniform_count;
     GLint first_group, group_count; /* the locations of the prelude's uniforms; -1 if unused */
     int edition;                    /* of the edited shaders that it stands for */
+    int users;                      /* commands */
+    uint64_t last_found;            /* the number of that search */
     struct ks_gl_program *next;
 } ks_gl_program;
 
 /* `units` has the binding point of each object. The program stays in the context's cache. */
 ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
                              ks_gl_object *const objects[], const int units[],
-                             const ks_gl_program **found);
+                             ks_gl_program **found);
 void ks_gl_delete_programs(ks_context *context);
+
+/* binaries.c */
+
+/* Linked programs in the user's cache, by a hash of their text. Either may silently do nothing. */
+bool ks_gl_load_binary(ks_context *context, GLuint program, uint64_t text_hash);
+void ks_gl_save_binary(ks_context *context, GLuint program, uint64_t text_hash);
 
 /* source.c */
 
@@ -122,23 +128,33 @@ typedef struct ks_gl_mark_slot {
 typedef struct ks_gl {
     ks_gl_info info;
     bool at_minimum; /* held to the limits that OpenGL 4.3 guarantees */
-    int subgroup_size;
+    ks_gl_features features;
+    bool was_reset;
+    uint64_t fingerprint;
     double
         unflushed; /* the work that has been issued since the last flush, as a step's is counted */
     ks_egl_binding own, previous;
     ks_gl_state *callers_state; /* NULL unless adopted */
     int depth;                  /* of ks_gl_enter() */
+    bool bound;                 /* current, or borrowed from the caller */
     GLuint vertex_array, framebuffer, sampler;
     ks_barriers barriers;
     ks_gl_program *programs; /* the newest first */
+    uint64_t searches;       /* for programs */
     ks_gl_edits edits;
     ks_gl_mark_slot *marks;
     int mark_count;
 } ks_gl;
 
-bool ks_gl_has_extension(const char *name);
+bool ks_gl_notice_reset(ks_gl *gl); /* asks the driver, and returns `was_reset` */
+void ks_gl_flush(ks_gl *gl);
 
 /* Issues the barriers that a command with these uses needs. */
 void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count);
+
+/* device.c */
+
+/* Loads OpenGL's functions, and fills in what the current context offers. */
+ks_status ks_gl_describe_device(ks_context *context, ks_gl *gl);
 
 #endif

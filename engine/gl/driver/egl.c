@@ -3,6 +3,7 @@
 
 #include <EGL/eglext.h>
 
+#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -15,6 +16,23 @@ typedef struct platform {
     EGLDeviceEXT devices[MAX_DEVICES];
     EGLint count;
 } platform;
+
+static bool inherited;
+
+static void note_fork(void)
+{
+    inherited = true;
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool ks_egl_is_inherited(void)
+{
+    return inherited;
+}
 
 static bool list_devices(platform *egl)
 {
@@ -40,25 +58,37 @@ bool ks_renderer_is_software(const char *renderer)
            strstr(renderer, "SwiftShader");
 }
 
-/* The display is never terminated: EGL shares it with every other user in the process. */
-static bool create_on(const platform *egl, int device, bool debug, ks_egl_binding *created)
+/* In the terms of EGL_KHR_create_context: EGL 1.4 refuses the attributes that 1.5 added. */
+static EGLContext create_context(EGLDisplay display, bool debug, bool told_of_resets)
 {
-    EGLDisplay display = egl->display_of(EGL_PLATFORM_DEVICE_EXT, egl->devices[device], NULL);
-    if (display == EGL_NO_DISPLAY || !eglInitialize(display, NULL, NULL))
-        return false;
-    /* As EGL_KHR_create_context has them: EGL 1.4 refuses 1.5's attribute for debugging. */
     // clang-format off
     const EGLint attributes[] = {
-        EGL_CONTEXT_MAJOR_VERSION, 4,
-        EGL_CONTEXT_MINOR_VERSION, 3,
-        EGL_CONTEXT_OPENGL_PROFILE_MASK, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+        EGL_CONTEXT_MAJOR_VERSION_KHR, 4,
+        EGL_CONTEXT_MINOR_VERSION_KHR, 3,
+        EGL_CONTEXT_OPENGL_PROFILE_MASK_KHR, EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT_KHR,
         EGL_CONTEXT_FLAGS_KHR, debug ? EGL_CONTEXT_OPENGL_DEBUG_BIT_KHR : 0,
+        told_of_resets ? EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_KHR : EGL_NONE,
+            EGL_LOSE_CONTEXT_ON_RESET_KHR,
         EGL_NONE,
     };
     // clang-format on
+    return eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
+}
+
+/* The display is never terminated: EGL shares it with every other user in the process. Unless it
+ * is asked to tell of a reset, a driver carries on with garbage or ends the process. */
+static bool create_on(const platform *egl, int device, bool debug, ks_egl_binding *created)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_for_forks);
+    EGLDisplay display = egl->display_of(EGL_PLATFORM_DEVICE_EXT, egl->devices[device], NULL);
+    if (display == EGL_NO_DISPLAY || !eglInitialize(display, NULL, NULL))
+        return false;
     const EGLenum callers_api = eglQueryAPI();
     eglBindAPI(EGL_OPENGL_API);
-    EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
+    EGLContext context = create_context(display, debug, true);
+    if (context == EGL_NO_CONTEXT)
+        context = create_context(display, debug, false);
     eglBindAPI(callers_api);
     *created = (ks_egl_binding){display, context};
     return context != EGL_NO_CONTEXT;

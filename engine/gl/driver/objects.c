@@ -62,6 +62,7 @@ ks_status ks_gl_create_buffer(ks_context *context, size_t bytes, ks_gl_object *b
 
 void ks_gl_delete(ks_context *context, const ks_gl_object *object)
 {
+    glDeleteSync(object->fence);
     if (object->is_buffer)
         glDeleteBuffers(1, &object->name);
     else

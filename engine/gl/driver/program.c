@@ -3,6 +3,15 @@
 
 #include <string.h>
 
+/* A driver's memory for a program cannot be asked for. This is about what llvmpipe takes for an
+ * FFT. Idle programs may take a quarter of the budget. */
+#define BYTES_OF_A_PROGRAM ((size_t)2 << 20)
+enum {
+    FEWEST_IDLE = 16,
+    MOST_IDLE = 128,
+    STAGES = 3
+};
+
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
     return text ? ks_hash(hash, text, strlen(text) + 1) : ks_hash(hash, "", 1);
@@ -30,8 +39,6 @@ static uint64_t key_of(const ks_step *step, ks_gl_object *const objects[], const
 static ks_status attach_stage(ks_context *context, GLuint program, GLenum stage, const char *file,
                               const char *source)
 {
-    if (context->checks.shader_compiled)
-        context->checks.shader_compiled(file, source);
     const GLuint shader = glCreateShader(stage);
     glShaderSource(shader, 1, &source, NULL);
     glCompileShader(shader);
@@ -46,21 +53,19 @@ static ks_status attach_stage(ks_context *context, GLuint program, GLenum stage,
     return compiled ? KS_OK : ks_fail(context, KS_ERROR_DEVICE, "cannot compile %s: %s", file, log);
 }
 
-static ks_status link_program(ks_context *context, GLuint program, const ks_step *step,
-                              ks_gl_object *const objects[], const int units[], bool edited)
+typedef struct stages {
+    const char *files[STAGES]; /* compute, vertex and fragment; NULL where there is none */
+    char *sources[STAGES];
+} stages;
+
+static ks_status compile_and_link(ks_context *context, GLuint program, const ks_step *step,
+                                  const stages *own)
 {
-    const char *vertex = step->vertex ? step->vertex : "common/quad.vert";
-    const char *files[] = {step->compute, step->compute ? NULL : vertex, step->fragment};
-    const GLenum stages[] = {GL_COMPUTE_SHADER, GL_VERTEX_SHADER, GL_FRAGMENT_SHADER};
-    for (int i = 0; i < KS_COUNT(files); i++) {
-        if (!files[i])
-            continue;
-        char *source;
-        KS_TRY(ks_gl_shader_source(context, files[i], step, objects, units, edited, &source));
-        const ks_status status = attach_stage(context, program, stages[i], files[i], source);
-        ks_free(source);
-        KS_TRY(status);
-    }
+    const GLenum kinds[STAGES] = {GL_COMPUTE_SHADER, GL_VERTEX_SHADER, GL_FRAGMENT_SHADER};
+    for (int i = 0; i < STAGES; i++)
+        if (own->files[i])
+            KS_TRY(attach_stage(context, program, kinds[i], own->files[i], own->sources[i]));
+    glProgramParameteri(program, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
     glLinkProgram(program);
     GLint linked = GL_FALSE;
     glGetProgramiv(program, GL_LINK_STATUS, &linked);
@@ -69,6 +74,39 @@ static ks_status link_program(ks_context *context, GLuint program, const ks_step
     char log[KS_MESSAGE_SIZE] = "";
     glGetProgramInfoLog(program, sizeof log, NULL, log);
     return ks_fail(context, KS_ERROR_DEVICE, "cannot link %s: %s", ks_step_file(step), log);
+}
+
+static ks_status load_or_link(ks_context *context, GLuint program, const ks_step *step,
+                              const stages *own)
+{
+    uint64_t hash = KS_HASH_SEED;
+    for (int i = 0; i < STAGES; i++) {
+        hash = hash_text(hash, own->sources[i]);
+        if (own->files[i] && context->checks.shader_compiled)
+            context->checks.shader_compiled(own->files[i], own->sources[i]);
+    }
+    if (ks_gl_load_binary(context, program, hash))
+        return KS_OK;
+    KS_TRY(compile_and_link(context, program, step, own));
+    ks_gl_save_binary(context, program, hash);
+    return KS_OK;
+}
+
+static ks_status build_program(ks_context *context, GLuint program, const ks_step *step,
+                               ks_gl_object *const objects[], const int units[], bool edited)
+{
+    const char *vertex = step->vertex ? step->vertex : "common/quad.vert";
+    stages own = {{step->compute, step->compute ? NULL : vertex, step->fragment}};
+    ks_status status = KS_OK;
+    for (int i = 0; i < STAGES && status == KS_OK; i++)
+        if (own.files[i])
+            status = ks_gl_shader_source(context, own.files[i], step, objects, units, edited,
+                                         &own.sources[i]);
+    if (status == KS_OK)
+        status = load_or_link(context, program, step, &own);
+    for (int i = 0; i < STAGES; i++)
+        ks_free(own.sources[i]);
+    return status;
 }
 
 /* False for samplers and images, which the shader binds by itself. */
@@ -127,7 +165,7 @@ static ks_status add_program(ks_context *context, uint64_t key, const ks_step *s
     char label[128];
     snprintf(label, sizeof label, "%s, %s", ks_step_file(step), step->name ? step->name : "step");
     glObjectLabel(GL_PROGRAM, program->name, -1, label);
-    ks_status status = link_program(context, program->name, step, objects, units, edited);
+    ks_status status = build_program(context, program->name, step, objects, units, edited);
     if (status == KS_OK)
         status = list_uniforms(context, program);
     if (status != KS_OK) {
@@ -142,7 +180,7 @@ static ks_status add_program(ks_context *context, uint64_t key, const ks_step *s
 /* An edit hides the program that it replaces, which planned graphs may still be running. */
 ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
                              ks_gl_object *const objects[], const int units[],
-                             const ks_gl_program **found)
+                             ks_gl_program **found)
 {
     const uint64_t key = key_of(step, objects, units);
     ks_gl_program *program = context->gl->programs;
@@ -156,18 +194,48 @@ ks_status ks_gl_find_program(ks_context *context, const ks_step *step,
     if (!program)
         KS_TRY(add_program(context, key, step, objects, units, false, &program));
     program->edition = edition;
+    program->last_found = ++context->gl->searches;
     *found = program;
     return KS_OK;
 }
 
+static void delete_program(const ks_gl *gl, ks_gl_program **link)
+{
+    ks_gl_program *program = *link;
+    *link = program->next;
+    if (gl->depth > 0)
+        glDeleteProgram(program->name);
+    ks_free(program);
+}
+
+/* NULL unless more than `kept` are idle. */
+static ks_gl_program **stalest_program(ks_gl *gl, int kept)
+{
+    ks_gl_program **stalest = NULL;
+    for (ks_gl_program **link = &gl->programs; *link; link = &(*link)->next) {
+        if ((*link)->users > 0)
+            continue;
+        kept--;
+        if (!stalest || (*link)->last_found < (*stalest)->last_found)
+            stalest = link;
+    }
+    return kept < 0 ? stalest : NULL;
+}
+
+void ks_gl_trim_programs(ks_context *context)
+{
+    const size_t budget = context->options.max_memory;
+    const size_t affordable = budget ? budget / 4 / BYTES_OF_A_PROGRAM : SIZE_MAX;
+    const int kept = affordable < MOST_IDLE ? ks_max((int)affordable, FEWEST_IDLE) : MOST_IDLE;
+    if (!stalest_program(context->gl, kept) || ks_gl_enter(context) != KS_OK)
+        return;
+    for (ks_gl_program **link; (link = stalest_program(context->gl, kept));)
+        delete_program(context->gl, link);
+    ks_gl_leave(context, KS_OK);
+}
+
 void ks_gl_delete_programs(ks_context *context)
 {
-    ks_gl *gl = context->gl;
-    while (gl->programs) {
-        ks_gl_program *program = gl->programs;
-        gl->programs = program->next;
-        if (gl->depth > 0)
-            glDeleteProgram(program->name);
-        ks_free(program);
-    }
+    while (context->gl->programs)
+        delete_program(context->gl, &context->gl->programs);
 }

@@ -1,22 +1,6 @@
 /* Opening, adopting, entering and leaving an OpenGL context. */
 #include "gl/driver/driver.h"
 
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-static GLenum glew_status;
-
-static void load_functions(void)
-{
-    glewExperimental = GL_TRUE;
-    glew_status = glewInit();
-    /* A GLX build of GLEW says this under EGL, after it has loaded all of OpenGL. */
-    if (glew_status == GLEW_ERROR_NO_GLX_DISPLAY)
-        glew_status = GLEW_OK;
-}
-
 static void GLAPIENTRY log_complaint(GLenum source, GLenum type, GLuint id, GLenum severity,
                                      GLsizei length, const GLchar *message, const void *context)
 {
@@ -36,78 +20,10 @@ static GLenum take_error(void)
     return first;
 }
 
-/* What works under these limits works on any OpenGL 4.3. */
-static void hold_to_minimum(ks_gl *gl)
-{
-    const char *limits = getenv("KASANE_GL_LIMITS");
-    gl->at_minimum = limits && strcmp(limits, "minimum") == 0;
-    if (gl->at_minimum) {
-        gl->info.max_texture_size = 16384;
-        gl->info.max_buffer_bytes = 16 << 20;
-    }
-}
-
-bool ks_gl_has_extension(const char *name)
-{
-    GLint count = 0;
-    glGetIntegerv(GL_NUM_EXTENSIONS, &count);
-    for (int i = 0; i < count; i++)
-        if (strcmp((const char *)glGetStringi(GL_EXTENSIONS, i), name) == 0)
-            return true;
-    return false;
-}
-
-/* The consecutive invocations that can always reach each other by shuffles. Whatever they report,
- * Intel's compiler chooses among 8, 16 and 32 for each shader, and AMD's between 32 and 64. */
-static int find_subgroup_size(const ks_gl *gl)
-{
-    if (gl->at_minimum || !ks_gl_has_extension("GL_KHR_shader_subgroup"))
-        return 1;
-    GLint size = 1;
-    GLint stages = 0;
-    GLint features = 0;
-    glGetIntegerv(GL_SUBGROUP_SIZE_KHR, &size);
-    glGetIntegerv(GL_SUBGROUP_SUPPORTED_STAGES_KHR, &stages);
-    glGetIntegerv(GL_SUBGROUP_SUPPORTED_FEATURES_KHR, &features);
-    if (!(stages & GL_COMPUTE_SHADER_BIT) || !(features & GL_SUBGROUP_FEATURE_SHUFFLE_BIT_KHR))
-        return 1;
-    return ks_min(size, strstr(gl->info.renderer, "Intel") ? 8 : 32);
-}
-
-static ks_status describe_device(ks_context *context, ks_gl_info *info)
-{
-    const char *version = (const char *)glGetString(GL_VERSION);
-    if (!version)
-        return ks_fail(context, KS_ERROR_DEVICE, "no OpenGL context is current on this thread");
-    GLint major = 0;
-    GLint minor = 0;
-    glGetIntegerv(GL_MAJOR_VERSION, &major);
-    glGetIntegerv(GL_MINOR_VERSION, &minor);
-    if (10 * major + minor < 43)
-        return ks_fail(context, KS_ERROR_DEVICE, "OpenGL 4.3 is needed, but this is %s", version);
-
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_functions);
-    if (glew_status != GLEW_OK)
-        return ks_fail(context, KS_ERROR_DEVICE, "GLEW failed: %s",
-                       glewGetErrorString(glew_status));
-
-    snprintf(info->version, sizeof info->version, "%s", version);
-    snprintf(info->renderer, sizeof info->renderer, "%s", glGetString(GL_RENDERER));
-    info->software = ks_renderer_is_software(info->renderer);
-    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &info->max_texture_size);
-    GLint64 block_bytes = 0;
-    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &block_bytes);
-    info->max_buffer_bytes = (size_t)block_bytes;
-    return KS_OK;
-}
-
 /* With the GL context current. Nothing is bound here, so an adopted context is undisturbed. */
 static ks_status start_session(ks_context *context, ks_gl *gl)
 {
-    KS_TRY(describe_device(context, &gl->info));
-    hold_to_minimum(gl);
-    gl->subgroup_size = find_subgroup_size(gl);
+    KS_TRY(ks_gl_describe_device(context, gl));
     glGenVertexArrays(1, &gl->vertex_array);
     glGenFramebuffers(1, &gl->framebuffer);
     /* It displaces any sampler that the caller has bound, whose filters might not suit integers. */
@@ -118,8 +34,18 @@ static ks_status start_session(ks_context *context, ks_gl *gl)
     return KS_OK;
 }
 
+static ks_status refuse_forked_child(ks_context *context)
+{
+    if (!ks_egl_is_inherited())
+        return KS_OK;
+    return ks_fail(context, KS_ERROR_DEVICE,
+                   "OpenGL was in use before this process was forked, and does not survive that: "
+                   "start processes with 'spawn' or 'forkserver'");
+}
+
 static ks_status make_current(ks_context *context, ks_gl *gl)
 {
+    KS_TRY(refuse_forked_child(context));
     if (ks_egl_push(&gl->own, &gl->previous))
         return KS_OK;
     return ks_fail(context, KS_ERROR_DEVICE,
@@ -148,6 +74,7 @@ ks_status ks_gl_open(ks_context *context, bool hardware_only)
 {
     if (context->gl)
         return KS_OK;
+    KS_TRY(refuse_forked_child(context));
     ks_gl *gl = ks_alloc_zeroed(context, 1, sizeof *gl);
     if (!gl)
         return KS_ERROR_MEMORY;
@@ -179,6 +106,15 @@ ks_status ks_context_adopt_gl(ks_context *context)
     return KS_OK;
 }
 
+static void unbind(ks_gl *gl)
+{
+    if (gl->callers_state)
+        ks_gl_state_restore(gl->callers_state);
+    else
+        ks_egl_pop(&gl->own, &gl->previous);
+    gl->bound = false;
+}
+
 void ks_gl_close(ks_context *context)
 {
     ks_gl *gl = context->gl;
@@ -192,24 +128,14 @@ void ks_gl_close(ks_context *context)
         glDeleteVertexArrays(1, &gl->vertex_array);
         glDeleteFramebuffers(1, &gl->framebuffer);
         glDeleteSamplers(1, &gl->sampler);
-        ks_gl_leave(context, KS_OK);
+        unbind(gl);
     }
-    if (!gl->callers_state)
+    if (!gl->callers_state && !ks_egl_is_inherited())
         ks_egl_destroy(&gl->own);
     ks_free(gl->callers_state);
     ks_free(gl->marks);
     ks_free(gl);
     context->gl = NULL;
-}
-
-const ks_gl_info *ks_gl_device(const ks_context *context)
-{
-    return &context->gl->info;
-}
-
-int ks_gl_subgroup_size(const ks_context *context)
-{
-    return context->gl->subgroup_size;
 }
 
 bool ks_gl_is_adopted(const ks_context *context)
@@ -229,31 +155,65 @@ static ks_status borrow_callers_context(ks_context *context, ks_gl *gl)
     return KS_OK;
 }
 
+bool ks_gl_is_lost(const ks_context *context)
+{
+    const ks_gl *gl = context->gl;
+    return gl && (gl->was_reset || (!gl->callers_state && ks_egl_is_inherited()));
+}
+
+bool ks_gl_notice_reset(ks_gl *gl)
+{
+    if (!gl->was_reset && gl->features.reset_notification)
+        gl->was_reset = glGetGraphicsResetStatusARB() != GL_NO_ERROR;
+    return gl->was_reset;
+}
+
+void ks_gl_hold(ks_context *context)
+{
+    context->gl_holds++;
+}
+
+void ks_gl_let_go(ks_context *context)
+{
+    ks_gl *gl = context->gl;
+    if (--context->gl_holds == 0 && gl && gl->bound && gl->depth == 0)
+        unbind(gl);
+}
+
 ks_status ks_gl_enter(ks_context *context)
 {
     ks_gl *gl = context->gl;
-    if (gl->depth == 0)
+    if (!gl->bound)
         KS_TRY(gl->callers_state ? borrow_callers_context(context, gl) : make_current(context, gl));
+    gl->bound = true;
     gl->depth++;
     return KS_OK;
 }
 
+/* A reset explains any other failure, so it is reported in their place. */
 ks_status ks_gl_leave(ks_context *context, ks_status status)
 {
     ks_gl *gl = context->gl;
-    if (--gl->depth > 0)
-        return status;
     const GLenum error = take_error();
-    if (gl->callers_state)
-        ks_gl_state_restore(gl->callers_state);
-    else
-        ks_egl_pop(&gl->own, &gl->previous);
+    gl->was_reset = ks_gl_notice_reset(gl) || error == GL_CONTEXT_LOST;
+    if (--gl->depth == 0 && context->gl_holds == 0)
+        unbind(gl);
 
+    if (gl->was_reset)
+        return ks_fail(context, KS_ERROR_DEVICE,
+                       "the GPU was reset, and the results are lost: try again, or use the cpu "
+                       "device");
     if (status != KS_OK || error == GL_NO_ERROR)
         return status;
     if (error == GL_OUT_OF_MEMORY)
         return ks_fail(context, KS_ERROR_MEMORY, "the GPU is out of memory");
     return ks_fail(context, KS_ERROR_DEVICE, "OpenGL raised error 0x%x", error);
+}
+
+void ks_gl_flush(ks_gl *gl)
+{
+    glFlush();
+    gl->unflushed = 0;
 }
 
 void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count)

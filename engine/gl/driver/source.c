@@ -133,7 +133,7 @@ ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_st
     APPEND_LINE(&source, "#version 430 core");
     for (int axis = 0; step->compute && axis < 3; axis++)
         APPEND_LINE(&source, "#define GROUP_%c %d", "XYZ"[axis], ks_step_extent(step->group, axis));
-    APPEND_LINE(&source, "#define SUBGROUP_SIZE %d", context->gl->subgroup_size);
+    APPEND_LINE(&source, "#define SUBGROUP_SIZE %d", context->gl->features.subgroup_size);
     for (int i = 0; i < KS_MAX_DEFINES; i++)
         if (step->defines[i].name)
             APPEND_LINE(&source, "#define %s %d", step->defines[i].name, step->defines[i].value);

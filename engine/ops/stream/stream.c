@@ -108,18 +108,21 @@ static ks_status write_results(driver *d)
     return KS_OK;
 }
 
-/* Writes the frame that the GPU may still hold, and destroys the graph. */
+/* Writes the frame that the GPU may still hold. */
+static ks_status catch_up(driver *d)
+{
+    if (!d->in_order || d->done == d->read.count)
+        return KS_OK;
+    d->in_order = false;
+    bool delivered;
+    KS_TRY(bind_rooms(d));
+    KS_TRY(ks_graph_drain(d->graph, &delivered));
+    return delivered ? write_results(d) : KS_OK;
+}
+
 static ks_status retire_graph(driver *d)
 {
-    ks_status status = KS_OK;
-    if (d->in_order && d->done < d->read.count) {
-        bool delivered = false;
-        status = bind_rooms(d);
-        if (status == KS_OK)
-            status = ks_graph_drain(d->graph, &delivered);
-        if (status == KS_OK && delivered)
-            status = write_results(d);
-    }
+    const ks_status status = catch_up(d);
     ks_graph_destroy(d->graph);
     d->graph = NULL;
     d->in_order = false;
@@ -157,6 +160,8 @@ static ks_status compute(driver *d, bool rebuild)
 {
     if (rebuild || !graph_fits(d))
         KS_TRY(build_graph(d));
+    else if (ks_graph_wants_to_move(d->graph))
+        KS_TRY(catch_up(d));
     d->in_order = false;
     for (int i = 0; i < d->input_count; i++)
         KS_TRY(ks_graph_rebind(d->graph, d->inputs[i], &d->frames[i]));

@@ -1,7 +1,11 @@
-/* A context's life. It is here, above core/, because a context owns the pool and the GL session. */
-#include "graph/pool.h"
+/* A context's life. It is here, above the other layers, because a context owns the pool and the GL
+ * session, and knows how to check a driver. */
+#include "graph/graph.h"
+#include "graph/record.h"
 #include "graph/tuning.h"
+#include "ops/check/check.h"
 
+#include <jansson.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -9,6 +13,7 @@
 typedef struct whole_context {
     ks_context context;
     ks_pool pool;
+    ks_experience experience;
 } whole_context;
 
 /* A child forked while libgomp has idle threads hangs in its first parallel region. */
@@ -35,6 +40,8 @@ ks_context *ks_context_create(void)
         .memory.reclaim = ks_pool_evict,
         .isa = KS_ISA_COUNT,
         .pool = &whole->pool,
+        .experience = &whole->experience,
+        .check_shader = ks_check_shader,
     };
     return &whole->context;
 }
@@ -52,12 +59,26 @@ void ks_context_destroy(ks_context *context)
     ks_context_release_cache(context);
     ks_gl_close(context);
     ks_tuning_destroy(context->tuning);
+    ks_record_forget(context);
+    json_decref(context->warned);
     free(context);
 }
 
 ks_status ks_context_gl_info(ks_context *context, ks_gl_info *info)
 {
-    KS_TRY(ks_gl_open(context, false));
+    KS_TRY(ks_context_open_gl(context));
     *info = *ks_gl_device(context);
     return KS_OK;
+}
+
+ks_status ks_context_gl_features(ks_context *context, ks_gl_features *features)
+{
+    KS_TRY(ks_context_open_gl(context));
+    *features = ks_gl_features_of(context);
+    return KS_OK;
+}
+
+void ks_context_guard_gl(ks_context *context)
+{
+    context->guards_gl = true;
 }

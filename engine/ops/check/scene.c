@@ -1,6 +1,7 @@
 /* A synthetic scene: value noise summed over octaves, which has the falling spectrum of a
  * photograph and needs no file. */
-#include "bench/bench.h"
+#include <kasane/check.h>
+#include <kasane/extend.h>
 
 enum {
     OCTAVES = 7
@@ -42,21 +43,20 @@ static float scene_at(int x, int y, int channel)
     return sum / weights;
 }
 
-ks_status bench_scene(bench *b, ks_shape shape, int x, int y, ks_image **image)
+ks_status ks_test_scene(ks_context *context, int x, int y, const ks_image *image)
 {
-    ks_image line = {0};
-    ks_status status = bench_image(b, shape, image);
-    if (status == KS_OK)
-        status =
-            ks_image_create(b->context, (ks_shape){shape.width, 1, shape.channels, KS_F32}, &line);
+    const ks_shape shape = image->shape;
+    ks_image line;
+    KS_TRY(ks_image_create(context, (ks_shape){shape.width, 1, shape.channels, KS_F32}, &line));
     const float white = shape.type == KS_U16 ? UINT16_MAX : UINT8_MAX;
+    ks_status status = KS_OK;
     for (int row = 0; status == KS_OK && row < shape.height; row++) {
         float *samples = line.data;
         for (int channel = 0; channel < shape.channels; channel++)
             for (int i = 0; i < shape.width; i++)
                 samples[i * shape.channels + channel] = white * scene_at(x + i, y + row, channel);
-        const ks_image target = ks_image_crop(*image, 0, row, shape.width, 1);
-        status = ks_image_convert(b->context, &line, &target);
+        const ks_image target = ks_image_crop(image, 0, row, shape.width, 1);
+        status = ks_image_convert(context, &line, &target);
     }
     ks_image_destroy(&line);
     return status;

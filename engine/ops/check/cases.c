@@ -1,0 +1,314 @@
+/* The checks. Those of an operation stand together, and its usual form comes first, because `auto`
+ * runs the first one that covers a shader. A test sees that every shader is covered. */
+#include "ops/check/check.h"
+#include "ops/register/second_look.h"
+#include "ops/stitch/blend.h"
+
+#include <kasane/kasane.h>
+
+#include <math.h>
+
+static void expect(ks_subject *s, ks_resource result)
+{
+    s->results[s->result_count++] = result;
+}
+
+static void stereo(ks_subject *s, const void *variant)
+{
+    const ks_stereo_options *form = variant;
+    ks_stereo_options options = ks_stereo_defaults();
+    options.method = form->method;
+    options.cost = form->cost;
+    options.quality = form->quality;
+    options.shader = form->shader;
+    options.max_disparity = form->max_disparity;
+    options.vertical_search = form->vertical_search;
+    options.vertical_offset = form->vertical_offset;
+    options.confidence = true;
+    const ks_stereo_maps maps = ks_graph_stereo(s->graph, s->first, s->second, &options);
+    expect(s, maps.disparity);
+    expect(s, maps.confidence);
+}
+
+static void refinement(ks_subject *s, const void *variant)
+{
+    stereo(s, variant);
+    const ks_refined_maps maps =
+        ks_graph_refine_stereo(s->graph, s->first, s->second, s->results[0]);
+    expect(s, maps.disparity);
+    expect(s, maps.correlation);
+}
+
+static void depth(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    ks_camera_options camera = ks_camera_defaults();
+    camera.focal_length = camera.baseline = 100;
+    expect(s, ks_graph_depth(s->graph, s->second, &camera));
+}
+
+static ks_dwt_options dwt_options(const ks_dwt_options *form)
+{
+    ks_dwt_options options = ks_dwt_defaults();
+    options.wavelet = form->wavelet;
+    options.shader = form->shader;
+    options.levels = 4;
+    return options;
+}
+
+static void dwt(ks_subject *s, const void *variant)
+{
+    const ks_dwt_options options = dwt_options(variant);
+    const ks_resource bands = ks_graph_dwt(s->graph, s->first, &options);
+    expect(s, bands);
+    expect(s, ks_graph_idwt(s->graph, bands, s->first.shape.type, &options));
+}
+
+static void bands(ks_subject *s, const void *variant)
+{
+    const ks_dwt_options options = dwt_options(variant);
+    expect(s, ks_graph_dwt_statistics(s->graph, s->first, &options));
+    expect(s, ks_graph_dwt_keep(s->graph, s->first, 0.3, &options));
+}
+
+static void picture(ks_subject *s, const void *variant)
+{
+    const ks_dwt_options options = dwt_options(variant);
+    expect(s, ks_graph_dwt_picture(s->graph, s->first, 1, &options));
+}
+
+static void denoise(ks_subject *s, const void *variant)
+{
+    ks_denoise_options options = ks_denoise_defaults();
+    options.method = *(const ks_denoise_method *)variant;
+    expect(s, ks_graph_denoise(s->graph, s->second, KS_F32, &options));
+}
+
+static ks_register_options register_options(const void *model)
+{
+    ks_register_options options = ks_register_defaults();
+    options.model = *(const ks_model *)model;
+    return options;
+}
+
+static void registration(ks_subject *s, const void *model)
+{
+    const ks_register_options options = register_options(model);
+    expect(s, ks_graph_register(s->graph, s->first, s->second, &options));
+}
+
+static void near_a_guess(ks_subject *s, const void *model)
+{
+    ks_register_options options = register_options(model);
+    options.max_shift = 12;
+    expect(s, ks_graph_register(s->graph, s->first, s->second, &options));
+}
+
+static void patches(ks_subject *s, const void *model)
+{
+    const ks_register_options options = register_options(model);
+    expect(s, ks_graph_register_patches(s->graph, s->first, s->second, 64, 48, &options));
+}
+
+static void second_look(ks_subject *s, const void *model)
+{
+    const ks_register_options options = register_options(model);
+    ks_resource votes;
+    expect(s,
+           ks_graph_second_look(s->graph, (ks_resource[]){s->first, s->second}, &options, &votes));
+    expect(s, votes);
+}
+
+static void fft(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    const bool real = s->first.shape.channels == 1;
+    const ks_resource spectrum = (real ? ks_graph_rfft : ks_graph_fft)(s->graph, s->first);
+    expect(s, spectrum);
+    expect(s, real ? ks_graph_irfft(s->graph, spectrum, s->first.shape.width)
+                   : ks_graph_ifft(s->graph, spectrum));
+}
+
+static void warp(ks_subject *s, const void *interpolation)
+{
+    static const float turn[] = {0.9f, 0.11f, 1.53f, -0.11f, 0.9f, 2.07f};
+    const ks_shape shape = s->first.shape;
+    const ks_image matrix = ks_image_wrap((void *)turn, (ks_shape){KS_COUNT(turn), 1, 1, KS_F32});
+    const ks_warp_options options = {*(const ks_interpolation *)interpolation, NAN};
+    expect(s, ks_graph_warp(s->graph, s->first, ks_graph_input(s->graph, "matrix", &matrix),
+                            shape.width, shape.height, &options));
+}
+
+static void remap(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    expect(s, ks_graph_remap(s->graph, s->first, s->second, NULL));
+}
+
+static void blend(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    const ks_shape shape = s->first.shape;
+    ks_blend_params params = {shape, NAN, .count = 2};
+    for (int i = 0; i < params.count; i++)
+        params.layers[i] =
+            (ks_layer){{ks_place_layer(40.3 * i - 20, shape.width, KS_INTERPOLATION_CUBIC),
+                        ks_place_layer(9.6 * i - 5, shape.height, KS_INTERPOLATION_CUBIC)},
+                       1};
+    ks_resource carried;
+    expect(s, ks_stage_blend(s->graph, (ks_resource[]){s->first, s->second}, KS_NO_RESOURCE,
+                             &params, &carried));
+}
+
+static void convert(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    expect(s, ks_graph_convert(s->graph, s->first, s->first.shape.type));
+    expect(s, ks_graph_convert(s->graph, s->first, KS_I8));
+}
+
+static void colourise(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    expect(s, ks_graph_colourise(s->graph, s->second, 50, 200));
+}
+
+/* One for each kind of shader that the compiler writes. */
+static const char *const program_texts[][2] = {
+    {"arithmetic.ksn", "(image)in > F > (image single grey)out{ (pixel)p@in{"
+                       " v = single(p.V);"
+                       " p.V = mod(v, 41) + floor(v / 7) + floor(sqrt(v)) + sin(v) + exp(-v); } }"},
+    {"stencil.ksn", "(image)in > F > (image single grey)out{ (pixel)p@in{"
+                    " p.V = sum(around(p, 5, 5)) / 25.0 + max(around(p, 3, 3)); } }"},
+    {"scatter.ksn", "(image)in > F > (array)counts[64]{ (pixel)p@in{"
+                    " counts[mod(floor(p.V), 64)] += 1; } }"},
+    {"sums.ksn", "(image)in > F > (array single)sums[16]{ (pixel)p@in{"
+                 " sums[mod(p.x, 16)] += single(p.V) / 4096; } }"},
+    {"scan.m", "function sums = scan(image)\n sums = Scan(@plus, 0, single(image) / 256);\nend\n"},
+};
+
+/* On the CPU they are interpreted, which needs no C compiler. */
+static void programs(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    ks_program_options options = ks_program_defaults();
+    options.interpret = true;
+    for (int i = 0; i < KS_COUNT(program_texts); i++) {
+        const char *const *source = program_texts[i];
+        if (ks_graph_check(s->graph, ks_program_parse(ks_graph_context(s->graph), source[0],
+                                                      source[1], &options, &s->programs[i])))
+            expect(s, ks_graph_program(s->graph, s->programs[i], &s->first));
+    }
+}
+
+/* Disparities from 3 to 25, on a slanted plane; a shift; and a shift with a turn of 10 degrees. */
+static const double slant[] = {1.1, 0.05, 3, 0, 1, 0};
+static const double shift[] = {1, 0, 5.3, 0, 1, -3.6};
+static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
+
+/* Sides that fill no work group and no vector evenly. */
+#define IMAGE(channels, type)   \
+    {                           \
+        157, 99, channels, type \
+    }
+#define USUAL_IMAGES                                                         \
+    {                                                                        \
+        IMAGE(1, KS_U8), IMAGE(3, KS_U8), IMAGE(1, KS_U16), IMAGE(1, KS_F32) \
+    }
+#define EACH_DEPTH                                          \
+    {                                                       \
+        IMAGE(3, KS_U8), IMAGE(1, KS_U16), IMAGE(1, KS_F32) \
+    }
+#define GREY            \
+    {                   \
+        IMAGE(1, KS_U8) \
+    }
+#define FLOATS           \
+    {                    \
+        IMAGE(1, KS_F32) \
+    }
+
+#define EXACT \
+    {         \
+        0     \
+    }
+#define ROUNDED          \
+    {                    \
+        .relative = 1e-5 \
+    }
+#define ONE_LEVEL                       \
+    {                                   \
+        .absolute = 1, .outliers = 1e-3 \
+    } /* a half may round either way */
+#define MATCHES                            \
+    {                                      \
+        .absolute = 0.05, .outliers = 0.01 \
+    }
+#define MOTION                             \
+    {                                      \
+        .absolute = 0.05, .relative = 1e-3 \
+    }
+
+#define STEREO(...) stereo, &(ks_stereo_options){__VA_ARGS__}, slant, MATCHES
+#define DWT(...) dwt, &(ks_dwt_options){__VA_ARGS__}, NULL
+#define MODEL(name)     \
+    &(ks_model)         \
+    {                   \
+        KS_MODEL_##name \
+    }
+#define WARP(name) warp, &(ks_interpolation){KS_INTERPOLATION_##name}, NULL, ONE_LEVEL
+
+// clang-format off
+const ks_case ks_cases[] = {
+    {"convert", "transfers", convert, NULL, NULL, EXACT,
+     {IMAGE(3, KS_U8), IMAGE(3, KS_I16), IMAGE(3, KS_F32), IMAGE(1, KS_U8), IMAGE(2, KS_U16), IMAGE(4, KS_I32)}},
+    {"convert", "colourise", colourise, NULL, shift, ONE_LEVEL, FLOATS},
+
+    {"warp", "cubic", WARP(CUBIC), EACH_DEPTH},
+    {"warp", "linear", WARP(LINEAR), GREY},
+    {"warp", "nearest", WARP(NEAREST), GREY},
+    {"warp", "remap", remap, NULL, shift, {.relative = 1e-4, .outliers = 1e-3}, {IMAGE(2, KS_F32)}},
+
+    {"stereo", "sgm", STEREO(.max_disparity = 127), EACH_DEPTH},
+    {"stereo", "sgm, 24 disparities", STEREO(.max_disparity = 23), GREY},
+    {"stereo", "sgm, 600 disparities", STEREO(.max_disparity = 599), {{610, 20, 1, KS_U8}}},
+    {"stereo", "sgm, best", STEREO(.quality = KS_STEREO_BEST, .max_disparity = 63), {IMAGE(3, KS_U8)}},
+    {"stereo", "sgm, rows off", STEREO(.max_disparity = 127, .vertical_offset = 0.4), GREY},
+    {"stereo", "sgm, template", STEREO(.cost = KS_COST_CENSUS_TEMPLATE, .max_disparity = 31), GREY},
+    {"stereo", "block", STEREO(KS_STEREO_BLOCK, .max_disparity = 63, .vertical_search = 1), GREY},
+    {"stereo", "block, zncc", STEREO(KS_STEREO_BLOCK, KS_COST_ZNCC, .max_disparity = 63), EACH_DEPTH},
+    {"stereo", "sgm, zncc", STEREO(.cost = KS_COST_ZNCC, .max_disparity = 31), GREY},
+    {"stereo", "block, fragment", STEREO(KS_STEREO_BLOCK, .max_disparity = 31, .shader = KS_STEREO_SHADER_FRAGMENT), GREY},
+    {"stereo", "block, zncc, fragment", STEREO(KS_STEREO_BLOCK, KS_COST_ZNCC, .max_disparity = 31, .shader = KS_STEREO_SHADER_FRAGMENT), {IMAGE(1, KS_U16)}},
+    {"stereo", "refinement", refinement, &(ks_stereo_options){.max_disparity = 127}, slant, MATCHES, FLOATS},
+    {"stereo", "depth", depth, NULL, shift, ROUNDED, FLOATS},
+
+    {"dwt", "cdf97", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_COMPUTE), ROUNDED, USUAL_IMAGES},
+    {"dwt", "cdf97, large", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_COMPUTE), ROUNDED, {{701, 523, 1, KS_F32}}},
+    {"dwt", "int53", DWT(KS_WAVELET_INT53, .shader = KS_DWT_SHADER_COMPUTE), EXACT, GREY},
+    {"dwt", "db4", DWT(KS_WAVELET_DB4), ROUNDED, FLOATS},
+    {"dwt", "cdf97, split", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_SPLIT), ROUNDED, FLOATS},
+    {"dwt", "cdf53, lut", DWT(KS_WAVELET_CDF53, .shader = KS_DWT_SHADER_LUT), ROUNDED, GREY},
+    {"dwt", "statistics, keep", bands, &(ks_dwt_options){0}, NULL, {.relative = 1e-4, .outliers = 1e-3}, FLOATS},
+    {"dwt", "picture", picture, &(ks_dwt_options){0}, NULL, ONE_LEVEL, FLOATS},
+
+    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, {.relative = 2e-4}, USUAL_IMAGES},
+    {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, {.relative = 2e-4}, GREY},
+
+    {"fft", "real", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6},
+     {{256, 120, 1, KS_F32}, {8192, 4, 1, KS_F32}, {8, 2048, 1, KS_F32}}},
+    {"fft", "complex", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6}, {{140, 64, 2, KS_F32}, {101, 37, 2, KS_F32}}},
+
+    {"register", "shift", registration, MODEL(SHIFT), shift, MOTION, EACH_DEPTH},
+    {"register", "shift, near a guess", near_a_guess, MODEL(SHIFT), shift, MOTION, GREY},
+    {"register", "rigid", registration, MODEL(RIGID), turn, MOTION, GREY},
+    {"register", "similarity", registration, MODEL(SIMILARITY), turn, MOTION, GREY},
+    {"register", "patches", patches, MODEL(SHIFT), shift, MOTION, GREY},
+    {"register", "without the camera's pattern", second_look, MODEL(SHIFT), shift, {0.05, 0.01}, GREY},
+
+    {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
+
+    {"run", "programs", programs, NULL, NULL, {.relative = 1e-4}, {IMAGE(1, KS_U8), IMAGE(1, KS_F32)}},
+    {0},
+};
+// clang-format on

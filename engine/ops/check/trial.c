@@ -1,0 +1,180 @@
+/* One check: the same graph on the CPU and on OpenGL, and the comparison of what they give. */
+#include "graph/graph.h"
+#include "ops/check/check.h"
+
+#include <kasane/warp.h>
+
+#include <math.h>
+
+typedef struct trial {
+    ks_context *context;
+    ks_check check;
+    bool hollow; /* its images have no pixels, since it will not run */
+    ks_image scenes[2];
+    ks_image expected[KS_CHECK_RESULTS], actual[KS_CHECK_RESULTS];
+} trial;
+
+/* What the caller has set, and a check must not disturb or report to. */
+typedef struct surroundings {
+    ks_context_options options;
+    ks_callbacks callbacks;
+    bool poison, guards_gl;
+} surroundings;
+
+static surroundings step_aside(ks_context *context)
+{
+    const surroundings callers = {context->options, context->callbacks, context->checks.poison,
+                                  context->guards_gl};
+    context->options.device = KS_DEVICE_CPU;
+    context->options.profile = context->guards_gl = false;
+    context->callbacks.graph_ran = NULL;
+    context->checks.poison = true;
+    return callers;
+}
+
+static void step_back(ks_context *context, const surroundings *callers)
+{
+    context->options = callers->options;
+    context->callbacks = callers->callbacks;
+    context->checks.poison = callers->poison;
+    context->guards_gl = callers->guards_gl;
+}
+
+static ks_status new_image(const trial *t, ks_shape shape, ks_image *image)
+{
+    static double nothing;
+    *image = ks_image_wrap(&nothing, shape);
+    if (t->hollow)
+        return KS_OK;
+    KS_TRY(ks_image_create(t->context, shape, image));
+    ks_image_fill_bytes(image, KS_POISON);
+    return KS_OK;
+}
+
+static ks_status make_scenes(trial *t)
+{
+    static const double no_motion[] = {1, 0, 0, 0, 1, 0};
+    const double *motion = t->check.kind->motion;
+    KS_TRY(new_image(t, t->check.shape, &t->scenes[0]));
+    KS_TRY(new_image(t, t->check.shape, &t->scenes[1]));
+    if (t->hollow)
+        return KS_OK;
+    KS_TRY(ks_test_scene(t->context, 0, 0, &t->scenes[0]));
+    return ks_warp(t->context, &t->scenes[0], motion ? motion : no_motion, &t->scenes[1], NULL);
+}
+
+static ks_status build(trial *t, ks_image results[], ks_subject *subject)
+{
+    KS_TRY(ks_graph_create(t->context, &subject->graph));
+    subject->first = ks_graph_input(subject->graph, "first", &t->scenes[0]);
+    subject->second = ks_graph_input(subject->graph, "second", &t->scenes[1]);
+    t->check.kind->build(subject, t->check.kind->variant);
+    KS_TRY(ks_graph_status(subject->graph));
+    for (int i = 0; i < subject->result_count; i++) {
+        KS_TRY(new_image(t, subject->results[i].shape, &results[i]));
+        ks_graph_output(subject->graph, subject->results[i], &results[i]);
+    }
+    return KS_OK;
+}
+
+static void destroy_subject(ks_subject *subject)
+{
+    ks_graph_destroy(subject->graph);
+    for (int i = 0; i < KS_CHECK_RESULTS; i++)
+        ks_program_destroy(subject->programs[i]);
+}
+
+static ks_status run_on(trial *t, ks_device device, ks_image results[])
+{
+    ks_subject subject = {0};
+    t->context->options.device = device;
+    ks_status status = build(t, results, &subject);
+    if (status == KS_OK)
+        status = ks_graph_run(subject.graph);
+    destroy_subject(&subject);
+    return status;
+}
+
+static ks_status widen(ks_context *context, ks_image *image)
+{
+    ks_image doubles;
+    KS_TRY(ks_image_create(context, ks_shape_as(image->shape, image->shape.channels, KS_F64),
+                           &doubles));
+    const ks_status status = ks_image_convert(context, image, &doubles);
+    ks_image_destroy(image);
+    *image = doubles;
+    return status;
+}
+
+static void compare(const ks_image *expected, const ks_image *actual, ks_tolerance tolerance,
+                    int result, char fault[KS_MESSAGE_SIZE])
+{
+    const ks_shape shape = expected->shape;
+    const size_t count = (size_t)ks_shape_pixels(shape) * shape.channels;
+    const double *right = expected->data;
+    const double *given = actual->data;
+    double largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = isfinite(right[i]) ? fmax(largest, fabs(right[i])) : largest;
+    const double allowed = tolerance.absolute + tolerance.relative * largest;
+    size_t differing = 0;
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
+        const bool alike = given[i] == right[i] || fabs(given[i] - right[i]) <= allowed ||
+                           (isnan(given[i]) && isnan(right[i]));
+        if (!alike && differing++ == 0)
+            first = i;
+    }
+    const size_t pixel = first / shape.channels;
+    if ((double)differing > tolerance.outliers * (double)count)
+        snprintf(fault, KS_MESSAGE_SIZE,
+                 "%zu of %zu samples of result %d differ, the first at (%zu, %zu): %.7g for %.7g",
+                 differing, count, result, pixel % shape.width, pixel / shape.width, given[first],
+                 right[first]);
+}
+
+static ks_status judge(trial *t, char fault[KS_MESSAGE_SIZE])
+{
+    KS_TRY(make_scenes(t));
+    KS_TRY(run_on(t, KS_DEVICE_CPU, t->expected));
+    const ks_status status = run_on(t, KS_DEVICE_GL, t->actual);
+    if (status == KS_ERROR_MEMORY || status == KS_CANCELLED)
+        return status;
+    if (status != KS_OK)
+        snprintf(fault, KS_MESSAGE_SIZE, "%s", t->context->message);
+    for (int i = 0; i < KS_CHECK_RESULTS && t->expected[i].data && !*fault; i++) {
+        KS_TRY(widen(t->context, &t->expected[i]));
+        KS_TRY(widen(t->context, &t->actual[i]));
+        compare(&t->expected[i], &t->actual[i], t->check.kind->tolerance, i, fault);
+    }
+    return KS_OK;
+}
+
+ks_status ks_check_run(ks_context *context, ks_check check, char fault[KS_MESSAGE_SIZE])
+{
+    const surroundings callers = step_aside(context);
+    trial t = {context, check};
+    *fault = '\0';
+    const ks_status status = judge(&t, fault);
+    for (int i = 0; i < KS_COUNT(t.scenes); i++)
+        ks_image_destroy(&t.scenes[i]);
+    for (int i = 0; i < KS_CHECK_RESULTS; i++) {
+        ks_image_destroy(&t.expected[i]);
+        ks_image_destroy(&t.actual[i]);
+    }
+    step_back(context, &callers);
+    return status;
+}
+
+ks_status ks_check_covers(ks_context *context, ks_check check, const char *file, bool *covers)
+{
+    trial t = {context, check, .hollow = true};
+    ks_subject subject = {0};
+    ks_status status = make_scenes(&t);
+    if (status == KS_OK)
+        status = build(&t, t.actual, &subject);
+    if (status == KS_OK)
+        status = ks_graph_needs_shader(subject.graph, file, covers);
+    destroy_subject(&subject);
+    return status;
+}
