@@ -51,3 +51,9 @@ configure() {
 compile() {
     cmake --build "$1" --parallel "$(nproc)" ${2:+--target} "${@:2}" | sed '/^\[[0-9]*\/[0-9]*\]/d'
 }
+
+# The test programs that reach OpenGL, a name on each line.
+gl_tests() {
+    grep -lE 'run_witnesses|_BOTH_DEVICES|KS_DEVICE_GL' tests/*/*.c |
+        sed -E '/^tests\/support/d; s|tests/(.*)/(.*)\.c|\1_\2|'
+}

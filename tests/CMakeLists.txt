@@ -54,6 +54,9 @@ set_target_properties(growth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 
 # Checks the shaders that the programs above compiled, each with the defines it really had.
 if(KASANE_GL)
+    add_executable(compile_shaders gl/compiler/compile.c) # for scripts/check-drivers
+    target_link_libraries(compile_shaders PRIVATE ${ENGINE_FOR_PROGRAMS} kasane_internals)
+    set_target_properties(compile_shaders PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME shaders_are_430_core COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gl/validate-shaders
         ${compiled_shaders} ${PROJECT_SOURCE_DIR}/shaders)
     set_tests_properties(shaders_are_430_core PROPERTIES DEPENDS "${names}" SKIP_RETURN_CODE 77)
