@@ -6,7 +6,7 @@ vec2 points[16];
 // The statement for each r below a constant count, written out: a compiler may decline to unroll a
 // long loop, and then keeps `points` in memory.
 #define POINT(index, count, statement) if (index < count) { const int r = index; statement; }
-#define FOUR_POINTS(first, count, statement)                        \
+#define FOUR_POINTS(first, count, statement)                          \
     POINT(first, count, statement) POINT(first + 1, count, statement) \
     POINT(first + 2, count, statement) POINT(first + 3, count, statement)
 #define EACH_POINT(count, statement)                                  \

@@ -37,16 +37,23 @@ int banked(int index)
     return index ^ (((index >> 4) ^ (index >> 8)) & 15);
 }
 
-// Of first + offset. In a power of two they have no bit in common, and a constant offset then
-// costs one instruction.
-int banked(int first, int offset)
+// Lines are interleaved if ACROSS, so that neighbouring invocations have neighbouring samples.
+int index_of(int line, int n)
 {
-    return (LENGTH & (LENGTH - 1)) == 0 ? banked(first) ^ banked(offset) : banked(first + offset);
+    return ACROSS != 0 ? n * LINES + line : line * LENGTH + n;
+}
+
+// Of the sample `further` on from an index. In a power of two they have no bit in common, and a
+// constant distance then costs one instruction.
+int banked(int index, int further)
+{
+    int offset = index_of(0, further);
+    return (LENGTH & (LENGTH - 1)) == 0 ? banked(index) ^ banked(offset) : banked(index + offset);
 }
 
 vec2 get(int line, int k)
 {
-    return samples[banked(line * LENGTH + k)];
+    return samples[banked(index_of(line, k))];
 }
 
 // The line in x, and in y which of its `per_line` tasks this is.
@@ -58,12 +65,12 @@ ivec2 task_of(int number, const int per_line)
 }
 
 // Runs a statement for point r of a starter, which is sample n of line.
-#define EACH_SAMPLE(starter, statement)                                            \
-    if (STARTERS % GROUP_X == 0 || (starter) < STARTERS) {                         \
-        ivec2 task = task_of((starter) / TEAM, LENGTH / SPAN_1);                   \
-        int line = task.x;                                                         \
-        int first_n = task.y + ((starter) & (TEAM - 1)) * (LENGTH / TEAM);         \
-        EACH_POINT(RADIX(0), int n = first_n + r * (LENGTH / SPAN_1); statement)   \
+#define EACH_SAMPLE(starter, statement)                                          \
+    if (STARTERS % GROUP_X == 0 || (starter) < STARTERS) {                       \
+        ivec2 task = task_of((starter) / TEAM, LENGTH / SPAN_1);                 \
+        int line = task.x;                                                       \
+        int first_n = task.y + ((starter) & (TEAM - 1)) * (LENGTH / TEAM);       \
+        EACH_POINT(RADIX(0), int n = first_n + r * (LENGTH / SPAN_1); statement) \
     }
 
 // Where the first stage's transform of samples n, n + LENGTH / SPAN_1, ... goes.
@@ -104,41 +111,41 @@ void run_first_stage(int starter)
     transform_points(RADIX(0));
     if (STARTERS % GROUP_X == 0 || starter < STARTERS) {
         ivec2 task = task_of(starter / TEAM, LENGTH / SPAN_1);
-        int first = task.x * LENGTH + reversed(task.y) + bin;
+        int first = index_of(task.x, reversed(task.y) + bin);
         EACH_POINT(RADIX(0), samples[banked(first, r * TEAM)] = points[r])
     }
 }
 
 // Nothing may still be reading the last transforms.
-#define start_lines(value)                                                         \
-    for (int done = 0; done < STARTERS; done += GROUP_X) {                         \
-        EACH_POINT(RADIX(0), points[r] = vec2(0.0))                                \
-        EACH_SAMPLE(done + INVOCATION, points[r] = value)                          \
-        run_first_stage(done + INVOCATION);                                        \
-    }                                                                              \
+#define start_lines(value)                                 \
+    for (int done = 0; done < STARTERS; done += GROUP_X) { \
+        EACH_POINT(RADIX(0), points[r] = vec2(0.0))        \
+        EACH_SAMPLE(done + INVOCATION, points[r] = value)  \
+        run_first_stage(done + INVOCATION);                \
+    }                                                      \
     synchronise_shared()
 
 // The same for a value that reads them with get(). It needs an invocation for each starter.
-#define restart_lines(value)                                                       \
-    EACH_SAMPLE(INVOCATION, points[r] = value)                                     \
-    synchronise_shared();                                                          \
-    run_first_stage(INVOCATION);                                                   \
+#define restart_lines(value)                   \
+    EACH_SAMPLE(INVOCATION, points[r] = value) \
+    synchronise_shared();                      \
+    run_first_stage(INVOCATION);               \
     synchronise_shared()
 
 // Runs a statement for each point r of each butterfly of a later stage.
-#define RUN_STAGE(radix, span, statement)                                          \
-    EACH_OF(butterfly, LINES * LENGTH / radix) {                                   \
-        ivec2 task = task_of(butterfly, LENGTH / radix);                           \
-        int j = int(uint(task.y) % uint(span));                                    \
-        int first = task.x * LENGTH + (task.y - j) * radix + j;                    \
-        EACH_POINT(radix, points[r] = samples[banked(first, r * span)])            \
+#define RUN_STAGE(radix, span, statement)                                                  \
+    EACH_OF(butterfly, LINES * LENGTH / radix) {                                           \
+        ivec2 task = task_of(butterfly, LENGTH / radix);                                   \
+        int j = int(uint(task.y) % uint(span));                                            \
+        int first = index_of(task.x, (task.y - j) * radix + j);                            \
+        EACH_POINT(radix, points[r] = samples[banked(first, r * span)])                    \
         EACH_POINT(radix, if (r > 0) points[r] = times(points[r], twiddles[r * span + j])) \
-        transform_points(radix);                                                   \
-        EACH_POINT(radix, statement)                                               \
+        transform_points(radix);                                                           \
+        EACH_POINT(radix, statement)                                                       \
     }
 
-#define run_in_place(radix, span)                                                  \
-    RUN_STAGE(radix, span, samples[banked(first, r * span)] = points[r])           \
+#define run_in_place(radix, span)                                        \
+    RUN_STAGE(radix, span, samples[banked(first, r * span)] = points[r]) \
     synchronise_shared()
 
 void run_middle_stages()
@@ -166,9 +173,9 @@ void finish_lines()
     run_in_place(LAST_RADIX, LAST_SPAN);
 }
 
-#define finish_lines_into(statement)                                               \
-    run_middle_stages();                                                           \
-    RUN_STAGE(LAST_RADIX, LAST_SPAN,                                               \
+#define finish_lines_into(statement) \
+    run_middle_stages();             \
+    RUN_STAGE(LAST_RADIX, LAST_SPAN, \
               int line = task.x; int k = j + r * LAST_SPAN; vec2 bin = points[r]; statement)
 
 // With Z the transform of a + i b for real a and b: from Z(k) and Z(-k), A(k) in xy and B(k) in zw.

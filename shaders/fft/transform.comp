@@ -1,6 +1,6 @@
 // Transforms the rows or the columns of an image, or does one of the two steps of that (Stockham):
-// of P parts, part j of a line takes the samples j + n P, turns them by exp(-2 pi i n j / (P LENGTH))
-// in the second step, and transforms them.
+// of P parts, part j of a line takes the samples j + n P, turns them in the second step by
+// exp(-2 pi i n j / (P LENGTH)), and transforms them.
 //
 // The first step of an axis reads `source` and the last writes `result`. Between them, samples lie
 // in the buffers `earlier` and `later`. An inverse is the same between conjugates.
@@ -64,7 +64,8 @@ vec2 fetch_source(int line, int n)
     return fetch_row_pair(n, line).xz;
 #elif SOURCE_PACKING == MIXED_ROW_PAIRS
     int mirrored = line == 0 ? 0 : textureSize(source, 0).x - line;
-    vec4 both = unmix(fetch(source, ivec2(line, n >> 1)).xy, fetch(source, ivec2(mirrored, n >> 1)).xy);
+    vec4 both =
+        unmix(fetch(source, ivec2(line, n >> 1)).xy, fetch(source, ivec2(mirrored, n >> 1)).xy);
     return (n & 1) == 0 ? both.xy : both.zw;
 #elif SOURCE_PACKING == HALF_ROW_PAIRS
     return mix_halves(fetch_row_pair(min(n, axis_length - n), line), n, axis_length);
@@ -110,6 +111,8 @@ vec2 load(int own_line, int own_n)
 
 void save(int line, int k, vec2 value)
 {
+    if (line >= line_count)
+        return;
 #ifdef result_BOUND
 #if CONVOLVES
     if (k >= axis_length)
@@ -141,5 +144,5 @@ void main()
     finish_lines();
     restart_lines(filtered(get(line, n), n));
 #endif
-    finish_lines_into(if (first_line + line < line_count) save(first_line + line, place_of(k), bin));
+    finish_lines_into(save(first_line + line, place_of(k), bin));
 }

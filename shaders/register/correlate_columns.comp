@@ -71,12 +71,12 @@ float fit_peak_model(ivec2 at, ivec2 step)
 void find_own_peaks()
 {
     float energy = 0.0;
-    EACH_OF(i, min(OWN_COLUMNS, width - first_column) * LENGTH) {
-        ivec2 at = ivec2(uint(i) / uint(LENGTH), uint(i) % uint(LENGTH));
-        float height = surface(at);
+    EACH_OF(i, 2 * LINES * LENGTH) {
+        ivec2 at = ivec2(i & (2 * LINES - 1), uint(i) / uint(2 * LINES));
+        float height = at.x < min(OWN_COLUMNS, width - first_column) ? surface(at) : 0.0;
         energy += height * height;
         if (height > 0.0 && is_peak(at, height))
-            offer(height, i);
+            offer(height, at.x * LENGTH + at.y);
     }
     energy = summed(energy, GROUP_X);
     int index = rank_offers();

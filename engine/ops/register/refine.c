@@ -43,7 +43,7 @@ static void soften_on_gl(ks_gl_pass *pass)
         .compute = "register/soften.comp",
         .bindings = {{"other_source", KS_OTHER_SIDE(pass, inputs[0]), KS_READ},
                      {"other_result", KS_OTHER_SIDE(pass, outputs[0]), KS_WRITE}},
-        .defines = {KS_SIDES_DEFINE(pass), {"RADIUS", KS_SOFTEN_RADIUS}},
+        .defines = {{"SIDES", ks_sides(pass)}, {"RADIUS", KS_SOFTEN_RADIUS}},
         .uniforms = {KS_UNIFORM("first_planes", params->planes.count),
                      KS_UNIFORM("planes", KS_PLANES_VALUES(params->planes),
                                 KS_PLANES_VALUES(other->planes)),
@@ -53,7 +53,7 @@ static void soften_on_gl(ks_gl_pass *pass)
         .group = {KS_TILE, KS_TILE_GROUP_HEIGHT},
         .invocations = {ks_max(params->planes.width, other->planes.width),
                         ks_divide_up(height, KS_TILE) * KS_TILE_GROUP_HEIGHT,
-                        (pass->next ? 2 : 1) * params->planes.count},
+                        ks_sides(pass) * params->planes.count},
     };
     ks_gl_add_sole_step(pass, &step);
 }

@@ -106,7 +106,7 @@ static void polar_on_gl(ks_gl_pass *pass)
         .compute = "register/polar.comp",
         .bindings = {{"other_amplitude", KS_OTHER_SIDE(pass, inputs[0]), KS_READ},
                      {"other_map", KS_OTHER_SIDE(pass, outputs[0]), KS_WRITE}},
-        .defines = {KS_SIDES_DEFINE(pass)},
+        .defines = {{"SIDES", ks_sides(pass)}},
         .uniforms = {KS_UNIFORM("first_planes", params->maps.count),
                      KS_PLANES_UNIFORM("amplitudes", params->amplitudes),
                      KS_PLANES_UNIFORM("maps", params->maps), KS_PAIR_UNIFORM("size", params->size),
@@ -114,7 +114,7 @@ static void polar_on_gl(ks_gl_pass *pass)
                      KS_UNIFORM("growth", params->growth)},
         .group = {16, 16},
         .invocations = {params->maps.width, params->maps.height,
-                        (pass->next ? 2 : 1) * params->maps.count},
+                        ks_sides(pass) * params->maps.count},
     };
     ks_gl_add_sole_step(pass, &step);
 }

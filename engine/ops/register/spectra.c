@@ -19,7 +19,8 @@ ks_fft_lines ks_register_lines(const ks_gl_pass *pass, int length, bool across, 
 static int planes_of_both(const ks_gl_pass *pass)
 {
     const ks_spectrum_params *params = pass->params;
-    return params->planes.count + (pass->next ? planes_of_both(pass->next) : 0);
+    const ks_spectrum_params *other = ks_other_params(pass);
+    return params->planes.count + (pass->next ? other->planes.count : 0);
 }
 
 /* On OpenGL a phase is left as strips, which the correlation finishes. */
@@ -46,7 +47,7 @@ static void transform_columns(ks_gl_pass *pass, const ks_resource strips[2])
                      {"other_source", KS_OTHER_SIDE(pass, inputs[0]), KS_READ},
                      {"strips", strips[0], KS_WRITE},
                      {"other_strips", strips[1], KS_WRITE}},
-        .defines = {KS_SIDES_DEFINE(pass)},
+        .defines = {{"SIDES", ks_sides(pass)}},
         .uniforms = {KS_UNIFORM("first_planes", params->planes.count),
                      KS_UNIFORM("planes", KS_PLANES_VALUES(params->planes),
                                 KS_PLANES_VALUES(other->planes)),
@@ -75,7 +76,7 @@ static void finish_amplitude(ks_gl_pass *pass, const ks_resource strips[2])
                      {"other_strips", strips[1], KS_READ},
                      {"amplitude", pass->outputs[KS_AMPLITUDE], KS_WRITE},
                      {"other_amplitude", KS_OTHER_SIDE(pass, outputs[KS_AMPLITUDE]), KS_WRITE}},
-        .defines = {KS_SIDES_DEFINE(pass)},
+        .defines = {{"SIDES", ks_sides(pass)}},
         .uniforms = {KS_UNIFORM("first_planes", params->planes.count), KS_UNIFORM("rows", rows),
                      KS_UNIFORM("amplitudes", KS_PLANES_VALUES(amplitudes[0]),
                                 KS_PLANES_VALUES(amplitudes[1]))},

@@ -75,10 +75,10 @@ static inline const void *ks_other_params(const ks_gl_pass *pass)
     return pass->next ? pass->next->params : pass->params;
 }
 
-#define KS_SIDES_DEFINE(pass)         \
-    {                                 \
-        "SIDES", (pass)->next ? 2 : 1 \
-    }
+static inline int ks_sides(const ks_gl_pass *pass)
+{
+    return pass->next ? 2 : 1;
+}
 
 /* Transforms for a shader whose reductions have `reduced_bytes` for each invocation. */
 ks_fft_lines ks_register_lines(const ks_gl_pass *pass, int length, bool across, int available,
