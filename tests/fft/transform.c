@@ -85,7 +85,7 @@ int main(void)
         CASE("irfft", true, true, KS_F32, {3, 5}, {64, 1}, {1, 37}, {36, 100}, {2053, 2}),
         CASE("fft", false, false, KS_F32, {2, 7}, {45, 128}, {37, 131}, {3, 1200}, {1024, 60},
              {3, 2400}, {2187, 2}, {4096, 1}, {5, 2048}),
-        CASE("ifft", false, true, KS_F32, {2, 7}, {45, 128}, {2, 521}, {2, 1031}),
+        CASE("ifft", false, true, KS_F32, {2, 7}, {45, 128}, {2, 521}, {2, 1031}, {2039, 2}),
         CASE("rfft of integers", true, false, KS_I16, {3, 5}),
     };
     return run_witnesses(cases, KS_COUNT(cases));

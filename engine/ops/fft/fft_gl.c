@@ -47,9 +47,11 @@ static void add_dispatch(ks_gl_pass *pass, const sweep *job, const dispatch *par
     const ks_fft_params *params = pass->params;
     const ks_fft_axis *axis = &params->axes[job->vertical];
     const bool convolves = ks_fft_is_convolution(axis);
+    /* Two transforms in a row keep their twiddle factors, and with two stages of 16 would spill. */
+    const bool crowded = part->before == CHIRP_AND_FILTER && part->length % 256 == 0;
     const ks_fft_work_size size = {
         .length = part->length,
-        .largest_radix = 16,
+        .largest_radix = crowded ? 8 : 16,
         .across = job->vertical || part->portion != WHOLE,
         .available = INT_MAX,
         .room = KS_FFT_SHARED_SAMPLES,

@@ -1,13 +1,15 @@
 /* The stages of phase-only correlation: spectra, and the peaks of their product's inverse. */
 #include "ops/register/stages.h"
 
-/* A radix of 8, since these jobs are too small to fill a GPU with fewer invocations. Where the
- * longest lines leave too little room for the reductions, the work group shrinks. */
+/* A radix of 8, since these jobs are too small to fill a GPU with fewer invocations. Across long
+ * lines the work group shrinks, until it has the registers and the room for its reductions. */
 ks_fft_lines ks_register_lines(const ks_gl_pass *pass, int length, bool across, int available,
                                size_t reduced_bytes)
 {
     const ks_fft_work_size size = {length, 8, across, available, KS_REGISTER_SHARED_SAMPLES};
     ks_fft_lines lines = ks_fft_plan_lines(pass, size);
+    if (across)
+        lines.invocations = ks_min(lines.invocations, 256);
     const size_t left =
         KS_SHARED_BYTES - sizeof(ks_complex) * ks_round_up((size_t)length * lines.per_group, 16);
     const int spare = 4; /* for alignment, and for a flag */
