@@ -28,7 +28,7 @@ typedef struct code_value {
     bool varying, is_kept;
 } code_value;
 
-/* The support code that has been called for. */
+/* The support code in C that has been called for. */
 enum {
     NEEDS_MATH = 1,
     NEEDS_SAD = 2,
@@ -47,6 +47,7 @@ typedef struct ir_code {
     ir_map values;
     int names;
     unsigned *needs;
+    ir_list calls; /* in GLSL: the names of the functions that have been called */
 
     /* The text of a parameter, a load or a row, and its type. Its operands are ready. */
     const char *(*access)(struct ir_code *code, code_scope *where, ir_expr *expr, ir_type *type);
@@ -78,12 +79,21 @@ const char *ks_code_cast(ir_code *code, const char *text, ir_type from, ir_type 
 const char *ks_code_literal(ir_code *code, const ir_expr *constant, ir_type type);
 const char *ks_code_operation(ir_code *code, code_scope *where, ir_expr *expr);
 const char *ks_code_combine(ir_code *code, ir_op op, const char *a, const char *b);
-void ks_code_table(ir_code *code, const ir_placed *table, ir_text *text);
+void ks_code_table(ir_code *code, const ir_placed *table, ir_text *text); /* in C */
+
+/* glsl_arithmetic.c */
+const char *ks_glsl_call(ir_code *code, const char *function, const char *arguments);
+const char *ks_glsl_definitions(ir_code *code); /* of what has been called, and no more */
+const char *ks_glsl_wide_cast(ir_code *code, const char *text, ir_type from, ir_type to);
+const char *ks_glsl_wide_operation(ir_code *code, const ir_expr *expr, const char *a,
+                                   const char *b);
+const char *ks_glsl_real_division(ir_code *code, const ir_expr *expr, const char *a, const char *b);
 
 /* The files of emit/support/, embedded by the build. */
 const char *ks_code_support(const char *name);
 
 #define TEXT(code, ...) ks_unit_format((code)->unit, __VA_ARGS__)
+#define CALL(code, function, ...) ks_glsl_call(code, function, TEXT(code, __VA_ARGS__))
 #define LINE(code, scope, ...) ks_code_line(code, scope, false, TEXT(code, __VA_ARGS__))
 
 #endif

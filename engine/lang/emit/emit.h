@@ -1,4 +1,4 @@
-/* The emitters: a plan as C, or as compute shaders. */
+/* The emitters: a plan as C, or as code that stands alone. Compute shaders are in glsl.h. */
 #ifndef KS_LANG_EMIT_H
 #define KS_LANG_EMIT_H
 
@@ -22,25 +22,6 @@ size_t ks_c_ring_stride(const ir_plan *plan, const ir_placed *placed, int slot);
 int ks_c_scatter_copies(const ir_stage *stage);
 const char *ks_c_sweep(ir_code *code, const ir_placed *placed);   /* the body for one row */
 const char *ks_c_scatter(ir_code *code, const ir_placed *placed); /* the body for one task */
-
-/* glsl.c */
-typedef struct ir_shader {
-    const ir_placed *placed; /* what it writes */
-    const char *name, *text;
-    ir_list reads; /* stages */
-    bool reads_values, updates;
-    int group[3];
-    ir_expr *invocations[3];
-} ir_shader;
-
-/* The dispatches, in order. Unless `alone`, they rely on the engine's prelude. */
-ir_list ks_emit_glsl(ir_plan *plan, bool alone);
-int ks_glsl_words(const ir_plan *plan, const ir_stage *stage, int slots); /* of the first slots */
-int ks_glsl_rows_per_invocation(const ir_stage *stage);
-
-/* glsl_limits.c */
-void ks_glsl_declare(ir_code *code, const ir_shader *shader, bool alone, ir_text *text);
-const char *ks_glsl_obstacle(ir_plan *plan); /* why OpenGL cannot run the plan; or NULL */
 
 /* standalone.c */
 typedef struct ir_product {

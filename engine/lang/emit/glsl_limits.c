@@ -1,19 +1,18 @@
 /* What a shader binds, and what OpenGL 4.3 cannot do. */
 #include "gl/shader.h"
-#include "lang/emit/emit.h"
+#include "lang/emit/glsl.h"
 
 enum {
-    MOST_BLOCKS = 8,
-    LONGEST_INVOCATION = 60000, /* steps of its loops: drivers stop longer ones, some silently */
+    MOST_BLOCKS = 8
 };
 
-static void declare_texture(ir_code *code, const ir_placed *placed, int binding, ir_text *text)
+static void declare_texture(ir_code *code, const ir_placed *placed, bool writes, int binding,
+                            ir_text *text)
 {
     static const char *const layouts[] = {"r", "rg", "rgba", "rgba"};
-    const ir_stage *stage = placed->stage;
-    const ks_shape shape = ks_array_shape(stage->buffer->array.type);
+    const ks_shape shape = ks_glsl_layout(code->plan, placed->stage).texel;
     const char *prefix = shape.type == KS_F32 ? "" : shape.type % 2 ? "i" : "u";
-    if (stage->kind == IR_INPUT)
+    if (!writes)
         ks_text_add(code->unit, text, "layout(binding = %d) uniform %ssampler2D %s;\n", binding,
                     prefix, placed->name);
     else
@@ -26,10 +25,46 @@ static void declare_texture(ir_code *code, const ir_placed *placed, int binding,
                     prefix, placed->name);
 }
 
-void ks_glsl_declare(ir_code *code, const ir_shader *shader, bool alone, ir_text *text)
+static bool is_block(const ir_plan *plan, const ir_stage *stage)
+{
+    return ks_glsl_layout(plan, stage).home == IR_IN_BLOCK;
+}
+
+/* Whether a shader can bind what it writes, what it reads, the parameters, and `more` blocks. */
+static bool can_bind(const ir_plan *plan, const ir_stage *written, const ir_list *reads, int more)
+{
+    int blocks = more + is_block(plan, written);
+    int bindings = more + 2;
+    for (int i = 0; i < reads->count; i++) {
+        blocks += is_block(plan, reads->items[i]);
+        bindings += ks_glsl_layout(plan, reads->items[i]).home <= IR_IN_BLOCK;
+    }
+    return blocks <= MOST_BLOCKS && bindings <= KS_MAX_BINDINGS;
+}
+
+/* An array that is indexed at run time is slow, so it serves only where a block cannot. */
+static void declare_constants(ir_code *code, ir_shader *shader, ir_text *text)
+{
+    enum {
+        PER_LINE = 8
+    };
+    shader->binds_constants =
+        !shader->alone && can_bind(code->plan, shader->placed->stage, &shader->reads, 1);
+    if (shader->binds_constants) {
+        ks_text_add(code->unit, text, "INPUT_BUFFER(uint, constants);\n");
+        return;
+    }
+    ks_text_add(code->unit, text, "const uint constants[%d] = {", shader->constant_count);
+    for (int i = 0; i < shader->constant_count; i++)
+        ks_text_add(code->unit, text, "%s0x%xu,", i % PER_LINE ? " " : "\n    ",
+                    shader->constants[i]);
+    ks_text_add(code->unit, text, "\n};\n");
+}
+
+void ks_glsl_declare(ir_code *code, ir_shader *shader, ir_text *text)
 {
     int bindings[2] = {0}; /* of textures, and of blocks */
-    if (alone)
+    if (shader->alone)
         ks_text_add(code->unit, text, "layout(local_size_x = %d, local_size_y = %d) in;\n",
                     shader->group[0], shader->group[1]);
     else if (shader->reads_values)
@@ -38,15 +73,13 @@ void ks_glsl_declare(ir_code *code, const ir_shader *shader, bool alone, ir_text
         const bool writes = i == shader->reads.count;
         const ir_placed *placed =
             writes ? shader->placed : ks_placed(code->plan, shader->reads.items[i]);
+        const bool block = is_block(code->plan, placed->stage);
         const char *use = !writes ? "INPUT" : shader->updates ? "UPDATE" : "OUTPUT";
-        if (placed->stage->kind == IR_TABLE)
-            ks_code_table(code, placed, text);
-        else if (!alone)
-            ks_text_add(code->unit, text,
-                        placed->stage->buffer ? "%s(%s);\n" : "%s_BUFFER(uint, %s);\n", use,
+        if (!shader->alone)
+            ks_text_add(code->unit, text, block ? "%s_BUFFER(uint, %s);\n" : "%s(%s);\n", use,
                         placed->name);
-        else if (placed->stage->buffer)
-            declare_texture(code, placed, writes ? 0 : bindings[0]++, text);
+        else if (!block)
+            declare_texture(code, placed, writes, writes ? 0 : bindings[0]++, text);
         else
             ks_text_add(code->unit, text,
                         "layout(std430, binding = %d) %s buffer %s_block { uint %s[]; };\n",
@@ -56,17 +89,24 @@ void ks_glsl_declare(ir_code *code, const ir_shader *shader, bool alone, ir_text
                                           : "writeonly",
                         placed->name, placed->name);
     }
+    if (shader->constant_count)
+        declare_constants(code, shader, text);
 }
 
-static const char *obstacle_in_node(ir_plan *plan, const ir_expr *node)
+double ks_glsl_loop_steps(ir_plan *plan, const ir_stage *stage)
 {
-    const ir_integer exact_in_double = (ir_integer)1 << 53;
+    double steps = 1 + ks_plan_work(plan, stage).loop_steps;
+    steps *= stage->kind == IR_SCAN ? ks_ir_typical(stage->extent[stage->axis]) : 1;
+    for (int depth = 2; depth < stage->loop_count; depth++)
+        steps *= ks_ir_typical(stage->loops[depth]->extent) + 1;
+    return steps;
+}
+
+static const char *obstacle_in_node(const ir_expr *node)
+{
     if (node->kind == IR_EXACT && node->op != IR_FOLD &&
-        !ks_range_within(node->range, (ir_range){-exact_in_double, exact_in_double}))
-        return "an integer of over 53 bits";
-    if (node->op >= IR_AND && node->op <= IR_XOR &&
-        ks_type_bytes(ks_plan_work_type(plan, node)) > 4)
-        return "an operation on the bits of an integer of over 32 bits";
+        !ks_range_within(node->range, ks_type_range(IR_I64)))
+        return "an integer beyond int64";
     if (ks_op_is_transcendental(node->op) && node->kind == IR_DOUBLE)
         return "exp, log, a power or trigonometry in double precision";
     return NULL;
@@ -79,32 +119,23 @@ static const char *obstacle_in_stage(ir_plan *plan, const ir_stage *stage, int *
     if (stage->buffer && (type == IR_F64 || (stage->kind == IR_INPUT && ks_type_bytes(type) > 4)))
         return ks_unit_format(plan->unit, "a texture of %s",
                               ks_element_name(stage->buffer->array.type.element));
-    if (stage->kind == IR_SCATTER && ks_type_bytes(type) > 4)
+    if (stage->kind == IR_SCATTER && ks_type_bytes(type) > 4 &&
+        (type != IR_I64 || stage->combine != IR_ADD))
         return "atomic updates of over 32 bits";
     const ir_list nodes = ks_ir_body(plan->unit, stage);
-    ir_list sources[2] = {0}; /* textures, and blocks */
-    double steps = 1;
     for (int i = 0; i < nodes.count; i++) {
         const ir_expr *node = nodes.items[i];
-        const char *obstacle = obstacle_in_node(plan, node);
+        const char *obstacle = obstacle_in_node(node);
         if (obstacle) {
             *position = node->position;
             return obstacle;
         }
-        if (node->op == IR_FOLD)
-            steps += ks_plan_repeats(stage, node) * (ks_ir_typical(ks_ir_loop_of(node).count) + 1);
-        if (node->stage && node->stage->kind != IR_TABLE &&
-            ks_list_find(&sources[!node->stage->buffer], node->stage) < 0)
-            ks_list_add(plan->unit, &sources[!node->stage->buffer], node->stage);
     }
-    steps *= stage->kind == IR_SCAN ? ks_ir_typical(stage->extent[stage->axis]) : 1;
-    for (int depth = 2; depth < stage->loop_count; depth++)
-        steps *= ks_ir_typical(stage->loops[depth]->extent) + 1;
-    if (steps * ks_glsl_rows_per_invocation(stage) > LONGEST_INVOCATION)
+    if (ks_glsl_loop_steps(plan, stage) > IR_LONGEST_INVOCATION)
         return ks_unit_format(plan->unit, "loops of over %d steps for one element",
-                              LONGEST_INVOCATION);
-    if (sources[1].count >= MOST_BLOCKS ||
-        sources[0].count + sources[1].count + 2 > KS_MAX_BINDINGS)
+                              IR_LONGEST_INVOCATION);
+    const ir_group *group = ks_placed(plan, stage)->group;
+    if (group && !can_bind(plan, stage, &group->reads, 0))
         return "more arrays at once than a shader can bind";
     return NULL;
 }

@@ -1,22 +1,16 @@
-/* The spelling of types, constants and operations in C and in GLSL. GLSL 4.30 has no integer
- * wider than 32 bits, so those of up to 53 are held in doubles. */
+/* The spelling of types, constants and operations in C and in GLSL. */
 #include "core/text.h"
 #include "lang/emit/code.h"
 
 #include <math.h>
 #include <string.h>
 
-static bool is_wide(ir_type type)
-{
-    return type >= IR_U64 && type <= IR_I128;
-}
-
 const char *ks_code_type(const ir_code *code, ir_type type)
 {
     static const char *const names[][2] = {
-        {"uint8_t", "uint"},    {"int8_t", "int"},     {"uint16_t", "uint"},   {"int16_t", "int"},
-        {"uint32_t", "uint"},   {"int32_t", "int"},    {"float", "float"},     {"double", "double"},
-        {"uint64_t", "double"}, {"int64_t", "double"}, {"__int128", "double"}, {"bool", "bool"},
+        {"uint8_t", "uint"},   {"int8_t", "int"},    {"uint16_t", "uint"},  {"int16_t", "int"},
+        {"uint32_t", "uint"},  {"int32_t", "int"},   {"float", "float"},    {"double", "double"},
+        {"uint64_t", "uvec2"}, {"int64_t", "uvec2"}, {"__int128", "uvec2"}, {"bool", "bool"},
     };
     return names[type][code->glsl];
 }
@@ -26,6 +20,8 @@ const char *ks_code_cast(ir_code *code, const char *text, ir_type from, ir_type 
     const char *spelling = ks_code_type(code, to);
     if (strcmp(ks_code_type(code, from), spelling) == 0)
         return text;
+    if (code->glsl && (ks_type_is_wide(from) || ks_type_is_wide(to)))
+        return ks_glsl_wide_cast(code, text, from, to);
     return TEXT(code, code->glsl ? "%s(%s)" : "(%s)%s", spelling, text);
 }
 
@@ -45,14 +41,16 @@ static const char *real_literal(ir_code *code, double value, bool single)
 const char *ks_code_literal(ir_code *code, const ir_expr *constant, ir_type type)
 {
     const ir_integer value = constant->value.integer;
-    if (ks_type_kind(type) != IR_EXACT || (code->glsl && is_wide(type)))
+    if (ks_type_kind(type) != IR_EXACT)
         return real_literal(code, constant->kind == IR_EXACT ? (double)value : constant->value.real,
                             type == IR_F32);
     if (type == IR_TRUTH)
         return value ? "true" : "false";
-    if (value == INT32_MIN && !is_wide(type))
+    if (code->glsl && ks_type_is_wide(type))
+        return TEXT(code, "uvec2(%uu, %uu)", (uint32_t)value, (uint32_t)(value >> 32));
+    if (value == INT32_MIN && !ks_type_is_wide(type))
         return "(-2147483647 - 1)";
-    if (!is_wide(type))
+    if (!ks_type_is_wide(type))
         return TEXT(code,
                     value < 0                                                           ? "(%lld)"
                     : strcmp(ks_code_type(code, type), ks_code_type(code, IR_U32)) == 0 ? "%lldu"
@@ -82,7 +80,11 @@ static const char *call(ir_code *code, const ir_expr *expr, const char *a, const
         {"pow_lanes", "pow", "power"},
     };
     const char *name = names[expr->op - IR_ABS][code->glsl ? 2 : expr->kind == IR_DOUBLE];
-    if (expr->op >= (code->glsl ? IR_SQRT : IR_EXP))
+    if (code->glsl)
+        return ks_glsl_call(code,
+                            expr->op == IR_SQRT && expr->kind == IR_DOUBLE ? "root_double" : name,
+                            expr->count == 2 ? TEXT(code, "%s, %s", a, b) : a);
+    if (expr->op >= IR_EXP)
         *code->needs |= NEEDS_MATH;
     return expr->count == 2 ? TEXT(code, "%s(%s, %s)", name, a, b) : TEXT(code, "%s(%s)", name, a);
 }
@@ -111,9 +113,8 @@ static const char *integer_division(ir_code *code, const ir_expr *expr, ir_type 
                            ? short_division(code, expr, a)
                            : NULL;
     text = text ? text : TEXT(code, "%s %c %s", a, divides ? '/' : '%', b);
-    if (code->glsl && (is_wide(type) || both.low < 0)) {
-        *code->needs |= NEEDS_MATH;
-        text = TEXT(code, "quotient(%s, %s)", a, b);
+    if (code->glsl && both.low < 0) {
+        text = CALL(code, "quotient", "%s, %s", a, b);
         text = divides ? text : TEXT(code, "%s - %s * %s", a, b, text);
     }
     const bool may_be_zero = expr->args[1]->range.low <= 0 && expr->args[1]->range.high >= 0;
@@ -164,6 +165,10 @@ static const char *in_work_type(ir_code *code, const ir_expr *expr, ir_type type
 {
     const bool exact = expr->args[0]->kind == IR_EXACT;
     const char *zero = ks_code_literal(code, ks_ir_integer(code->unit, 0), type);
+    if (code->glsl && ks_type_is_wide(type))
+        return ks_glsl_wide_operation(code, expr, a, b);
+    if (code->glsl && !exact && expr->op == IR_DIVIDE)
+        return ks_glsl_real_division(code, expr, a, b);
     if (exact && (expr->op == IR_DIVIDE || expr->op == IR_REMAINDER))
         return integer_division(code, expr, type, a, b);
     if (expr->op == IR_MIN || expr->op == IR_MAX)
@@ -171,6 +176,8 @@ static const char *in_work_type(ir_code *code, const ir_expr *expr, ir_type type
     if (expr->op == IR_DISTANCE)
         return TEXT(code, "(%s) - (%s)", ks_code_combine(code, IR_MAX, a, b),
                     ks_code_combine(code, IR_MIN, a, b));
+    if (expr->op == IR_CLAMP && code->glsl && type == IR_I32)
+        return TEXT(code, "max(min(%s, %s - 1), 0)", a, b);
     if (expr->op == IR_CLAMP)
         return TEXT(code, "%s < %s ? %s : %s < %s ? %s : %s - %s", a, zero, zero, a, b, a, b,
                     ks_code_literal(code, ks_ir_integer(code->unit, 1), type));
@@ -194,10 +201,7 @@ const char *ks_code_operation(ir_code *code, code_scope *where, ir_expr *expr)
         type = ks_plan_value_type(code->plan, first);
         if (ks_type_bytes(type) < 4 && ks_type_kind(result) != IR_EXACT)
             type = IR_I32; /* which is what processors convert */
-        const char *text = ks_code_use(code, where, first, type);
-        if (code->glsl && is_wide(result))
-            text = TEXT(code, "trunc(%s)", text);
-        return ks_code_cast(code, text, type, result);
+        return ks_code_cast(code, ks_code_use(code, where, first, type), type, result);
     }
     if (expr->op == IR_SELECT) {
         const char *condition = ks_code_use(code, where, first, IR_TRUTH);
@@ -221,8 +225,8 @@ void ks_code_table(ir_code *code, const ir_placed *table, ir_text *text)
     };
     const ir_type type = ks_plan_stored_type(code->plan, table->stage, 0);
     const int count = (int)table->stage->extent[IR_X]->value.integer;
-    ks_text_add(code->unit, text, "\n%sconst %s %s[%d] = {", code->glsl ? "" : "static ",
-                ks_code_type(code, type), table->name, count);
+    ks_text_add(code->unit, text, "\nstatic const %s %s[%d] = {", ks_code_type(code, type),
+                table->name, count);
     for (int i = 0; i < count; i++)
         ks_text_add(code->unit, text, "%s%s,", i % PER_LINE ? " " : "\n    ",
                     ks_code_literal(code, table->stage->table[i], type));

@@ -1,6 +1,7 @@
 /* Code that runs without the engine: C with a header, a MEX file's source, or one file of GLSL. */
 #include "core/text.h"
 #include "lang/emit/emit.h"
+#include "lang/emit/glsl.h"
 
 #include <string.h>
 
@@ -149,15 +150,19 @@ static void describe_storage(ir_plan *plan, ir_text *text)
     for (int i = 0; i < plan->stages.count; i++) {
         const ir_stage *stage = plan->stages.items[i];
         const char *name = ks_placed(plan, stage)->name;
-        if (stage->buffer)
+        const ir_layout layout = ks_glsl_layout(plan, stage);
+        const char *sides[IR_AXES] = {0};
+        for (int axis = 0; layout.home <= IR_IN_BLOCK && axis < IR_AXES; axis++)
+            sides[axis] = ks_emit_formula(plan->unit, stage->extent[axis]);
+        if (layout.home == IR_IN_PORT)
             ks_text_add(plan->unit, text, "//   %s: %s texture of %s\n", name,
                         stage->kind == IR_INPUT ? "an input" : "an output", describe(plan, stage));
-        else if (stage->kind != IR_TABLE)
+        else if (layout.home == IR_IN_TEXTURE)
+            ks_text_add(plan->unit, text, "//   %s: a texture of %s[%s * %s][%s]\n", name,
+                        ks_type_name(layout.texel.type), sides[IR_Z], sides[IR_Y], sides[IR_X]);
+        else if (layout.home == IR_IN_BLOCK)
             ks_text_add(plan->unit, text, "//   %s: a storage block of %d * %s * %s * %s bytes\n",
-                        name, 4 * ks_glsl_words(plan, stage, stage->slots),
-                        ks_emit_formula(plan->unit, stage->extent[IR_Z]),
-                        ks_emit_formula(plan->unit, stage->extent[IR_Y]),
-                        ks_emit_formula(plan->unit, stage->extent[IR_X]));
+                        name, 4 * layout.words, sides[IR_Z], sides[IR_Y], sides[IR_X]);
     }
 }
 

@@ -23,6 +23,7 @@ enum {
     IR_AXES,
     IR_MAX_LOOPS = 9, /* nested around one element */
     IR_MAX_SIDE = KS_MAX_SIDE,
+    IR_LONGEST_TEXTURE = 16384, /* that OpenGL 4.3 promises */
 };
 
 typedef struct ir_range {
@@ -207,6 +208,11 @@ ir_range ks_type_range(ir_type type);
 ir_kind ks_type_kind(ir_type type);
 int ks_type_bytes(ir_type type);
 ir_type ks_type_holding(ir_kind kind, ir_range range); /* the narrowest */
+
+static inline bool ks_type_is_wide(ir_type type)
+{
+    return type >= IR_U64 && type <= IR_I128;
+}
 
 /* apply.c: what an arithmetic node gives for these operands. */
 ir_scalar ks_ir_apply(const ir_expr *expr, const ir_scalar operands[]);

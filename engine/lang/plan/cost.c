@@ -1,10 +1,14 @@
 /* The cost model, and the types that value ranges allow. */
 #include "lang/plan/plan.h"
 
+#include <math.h>
+
 enum {
     FEWEST_LANES = 8,
     WIDEST_STRIDE = 4, /* between the elements that neighbouring lanes load */
 };
+
+#define SELDOM (1.0 / 16) /* the share of elements that is taken to pass a selective guard */
 
 static ir_type type_for(const ir_plan *plan, const ir_expr *expr, ir_range range)
 {
@@ -112,6 +116,9 @@ double ks_plan_evaluations(const ir_stage *stage)
 
 static double weight_of(const ir_expr *node)
 {
+    const bool is_address = !node->reads_data && node->kind == IR_EXACT && node->op != IR_LOAD;
+    if (is_address)
+        return 0;
     if (ks_op_is_transcendental(node->op))
         return 16;
     if (node->op == IR_SQRT || node->op == IR_DIVIDE || node->op == IR_REMAINDER)
@@ -125,10 +132,71 @@ double ks_plan_cost(ir_plan *plan, const ir_stage *stage, bool in_lanes)
     double cost = 0;
     for (int i = 0; i < nodes.count; i++) {
         const ir_expr *node = nodes.items[i];
-        const bool is_address = !node->reads_data && node->kind == IR_EXACT && node->op != IR_LOAD;
-        if (!is_address)
-            cost += weight_of(node) * ks_plan_repeats(stage, node) *
-                    (in_lanes ? ks_type_bytes(ks_plan_work_type(plan, node)) : 1);
+        cost += weight_of(node) * ks_plan_repeats(stage, node) *
+                (in_lanes ? ks_type_bytes(ks_plan_work_type(plan, node)) : 1);
     }
     return cost;
+}
+
+/* A guarded fold beside a SAD instruction stands in for it at the edges. */
+static double share_that_runs(const ir_list *nodes, const ir_loop *loop)
+{
+    for (int i = 0; !ks_ir_is(loop->guard, 1) && i < nodes->count; i++)
+        if (((const ir_expr *)nodes->items[i])->op == IR_SAD)
+            return SELDOM;
+    return 1;
+}
+
+/* As in a Hough transform, where only the edges go on to a loop over the angles. */
+static bool skips_inner_loop(const ir_stage *stage)
+{
+    return stage->loop_count > 2 && stage->guard->reads_data &&
+           !ks_ir_uses(stage->guard, stage->loops[stage->loop_count - 1]);
+}
+
+/* A node runs as often as the innermost of the folds whose variables it uses. */
+ir_work ks_plan_work(ir_plan *plan, const ir_stage *stage)
+{
+    const ir_list nodes = ks_ir_body(plan->unit, stage);
+    ir_map steps_by_variable = {0};
+    ir_work work = {0};
+    for (int i = nodes.count - 1; i >= 0; i--) {
+        const ir_expr *node = nodes.items[i];
+        double repeats = 1;
+        for (int n = 0; n < node->free_count; n++) {
+            const double *steps = ks_map_get(&steps_by_variable, node->free[n]);
+            repeats = steps ? fmax(repeats, *steps) : repeats;
+        }
+        const double operations = weight_of(node) * repeats;
+        work.operations += operations;
+        work.operand_bytes += operations * ks_type_bytes(ks_plan_work_type(plan, node));
+        if (node->op != IR_FOLD)
+            continue;
+        const ir_loop loop = ks_ir_loop_of(node);
+        double *steps = IR_NEW(plan->unit, double, 1);
+        *steps = repeats * ks_ir_typical(loop.count) * share_that_runs(&nodes, &loop);
+        work.loop_steps += *steps + repeats;
+        for (int n = 0; n <= loop.size; n++)
+            ks_map_put(plan->unit, &steps_by_variable, n < loop.size ? loop.totals[n] : loop.index,
+                       steps);
+    }
+    return work;
+}
+
+double ks_plan_nanoseconds(ir_plan *plan, const ir_stage *stage)
+{
+    if (stage->kind == IR_TABLE)
+        return 0;
+    const ir_placed *placed = ks_placed(plan, stage);
+    const ir_work work = ks_plan_work(plan, stage);
+    const double instructions = stage->kind == IR_INPUT ? 0
+                                : ks_plan_suits_lanes(plan, stage)
+                                    ? work.operand_bytes / plan->vector_bytes
+                                    : work.operations + 2;
+    double bytes = 0;
+    for (int slot = 0; !placed->ring_rows && !placed->tile[0] && slot < stage->slots; slot++)
+        bytes += 2 * ks_type_bytes(ks_plan_stored_type(plan, stage, slot));
+    const double evaluations = ks_plan_evaluations(stage) * (skips_inner_loop(stage) ? SELDOM : 1);
+    return IR_NANOSECONDS_PER_OPERATION * instructions * evaluations +
+           IR_NANOSECONDS_PER_BYTE * bytes * ks_ir_elements(stage);
 }

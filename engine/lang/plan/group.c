@@ -6,7 +6,6 @@
 #include <math.h>
 
 enum {
-    WIDEST_HALO = 64,
     WIDEST_TILE = 8192,
     RING_BYTES = 384 << 10,  /* of all of a group's rings: inside a second-level cache */
     RANGE_BYTES = 256 << 10, /* that a task reads and writes */
@@ -14,89 +13,22 @@ enum {
     LONGEST_BLOCK = 1024,
 };
 
-#define NANOSECONDS_PER_OPERATION 0.15
-#define NANOSECONDS_PER_BYTE 0.02
 #define RANGE_NANOSECONDS 100e3
-
-/* Bounds at - index. A clamp pulls towards the index, so the span always includes 0. */
-static bool offsets_of(ir_unit *unit, ir_expr *at, ir_expr *index, ir_range *offsets)
-{
-    *offsets = (ir_range){0, 0};
-    if (at == index || ks_ir_is(index->extent, 1))
-        return true;
-    if (at->op == IR_CLAMP)
-        return at->args[1] == index->extent && offsets_of(unit, at->args[0], index, offsets);
-    const int side = at->count == 2 && !ks_ir_uses(at->args[0], index);
-    if ((at->op != IR_ADD && (at->op != IR_SUBTRACT || side)) ||
-        !offsets_of(unit, at->args[side], index, offsets))
-        return false;
-    *offsets =
-        ks_range_hull(ks_range_apply(at->op, *offsets, at->args[!side]->range), (ir_range){0, 0});
-    return ks_range_within(*offsets, (ir_range){-WIDEST_HALO, WIDEST_HALO});
-}
-
-/* What the stages that have been placed need of one that has not. */
-typedef struct demand {
-    ir_group *group;
-    bool whole; /* it cannot live in a ring */
-    ir_span rows, columns;
-    int oldest_row; /* that is still needed when its newest is computed */
-} demand;
-
-static void widen(ir_span *span, ir_span base, ir_range offsets)
-{
-    span->low = ks_min(span->low, base.low + (int)offsets.low);
-    span->high = ks_max(span->high, base.high + (int)offsets.high);
-}
-
-static void add_demand(ir_plan *plan, const ir_placed *consumer, const ir_expr *load, demand *needs)
-{
-    const ir_stage *stage = consumer->stage;
-    ir_range offsets[IR_AXES];
-    needs->whole |= load->op != IR_LOAD || stage->kind == IR_SCATTER ||
-                    (needs->group && needs->group != consumer->group);
-    for (int axis = 0; !needs->whole && axis < IR_AXES; axis++)
-        needs->whole =
-            load->stage->extent[axis] != stage->extent[axis] ||
-            !offsets_of(plan->unit, load->args[axis], stage->index[axis], &offsets[axis]);
-    if (needs->whole || offsets[IR_Z].low || offsets[IR_Z].high) {
-        needs->whole = true;
-        return;
-    }
-    const int oldest = consumer->rows.high + (int)offsets[IR_Y].low;
-    needs->oldest_row = needs->group ? ks_min(needs->oldest_row, oldest) : oldest;
-    needs->group = consumer->group;
-    widen(&needs->rows, consumer->rows, offsets[IR_Y]);
-    widen(&needs->columns, consumer->columns, offsets[IR_X]);
-}
-
-static void add_demands(ir_plan *plan, const ir_placed *consumer, ir_map *demands)
-{
-    const ir_list nodes = ks_ir_body(plan->unit, consumer->stage);
-    for (int i = 0; i < nodes.count; i++) {
-        const ir_expr *node = nodes.items[i];
-        if (!node->stage)
-            continue;
-        if (!ks_map_get(demands, node->stage))
-            ks_map_put(plan->unit, demands, node->stage, IR_NEW(plan->unit, demand, 1));
-        add_demand(plan, consumer, node, ks_map_get(demands, node->stage));
-    }
-}
 
 static bool scans(const ir_stage *stage, int axis)
 {
     return stage->kind == IR_SCAN && stage->axis == axis;
 }
 
-static bool can_join(const ir_plan *plan, const ir_stage *stage, const demand *needs)
+static bool can_join(const ir_plan *plan, const ir_stage *stage, const ir_demand *needs)
 {
     if (!plan->options.fuse || !needs || needs->whole || stage->kind == IR_SCATTER ||
         scans(stage, IR_Z) || !stage->rank)
         return false;
-    return needs->rows.high - needs->rows.low <= 2 * WIDEST_HALO;
+    return needs->rows.high - needs->rows.low <= 2 * IR_WIDEST_HALO;
 }
 
-static void place(ir_plan *plan, ir_placed *placed, const demand *needs)
+static void place(ir_plan *plan, ir_placed *placed, const ir_demand *needs)
 {
     const ir_stage *stage = placed->stage;
     if (can_join(plan, stage, needs)) {
@@ -112,7 +44,7 @@ static void place(ir_plan *plan, ir_placed *placed, const demand *needs)
     ir_group *group = placed->group;
     group->in_order |= scans(stage, IR_Y);
     group->whole_rows |= scans(stage, IR_X);
-    widen(&group->columns, placed->columns, (ir_range){0, 0});
+    ks_span_widen(&group->columns, placed->columns, (ir_range){0, 0});
 }
 
 /* A long fold down rows or planes wants long runs of each, for the prefetcher. */
@@ -173,7 +105,7 @@ static void add_member(ir_plan *plan, ir_placed *member, totals *sum)
     member->lanes = lanes_for(plan, stage);
     const double cost = ks_plan_cost(plan, stage, member->lanes > 1);
     member->group->nanoseconds +=
-        NANOSECONDS_PER_OPERATION * (member->lanes > 1 ? cost / plan->vector_bytes : cost + 2);
+        IR_NANOSECONDS_PER_OPERATION * (member->lanes > 1 ? cost / plan->vector_bytes : cost + 2);
     for (int slot = 0; slot < stage->slots; slot++) {
         const int bytes = ks_type_bytes(ks_plan_stored_type(plan, stage, slot));
         sum->ring_bytes += member->ring_rows * bytes;
@@ -215,7 +147,7 @@ static void schedule_group(ir_plan *plan, ir_group *group, const ir_stage *last)
     totals sum = {0};
     for (int i = 0; i < group->members.count; i++)
         add_member(plan, group->members.items[i], &sum);
-    group->nanoseconds += NANOSECONDS_PER_BYTE * sum.traffic;
+    group->nanoseconds += IR_NANOSECONDS_PER_BYTE * sum.traffic;
     cut_into_tasks(plan, group, last, &sum);
 
     /* Pinning keeps rings in one core's cache; heavy work gains more from being free to move. */
@@ -244,7 +176,7 @@ void ks_plan_group(ir_plan *plan)
         if (placed->stage->kind < IR_GENERATE)
             continue;
         place(plan, placed, ks_map_get(&demands, placed->stage));
-        add_demands(plan, placed, &demands);
+        ks_plan_add_demands(plan, placed, &demands);
     }
     for (int i = 0; i < plan->stages.count; i++) {
         ir_placed *placed = ks_placed(plan, plan->stages.items[i]);

@@ -142,17 +142,19 @@ static void note_producers(ir_plan *plan, ir_stage *consumer, ir_map *readers)
     }
 }
 
-/* An output that merely copies a scan down the rows becomes that scan, and reads its own rows. */
+/* An output that merely copies a scan down the rows becomes that scan, and reads its own rows.
+ * A shader keeps the totals in registers, so there any scan will do. */
 static bool scan_into_output(ir_plan *plan, ir_stage *scan, const ir_list *consumers)
 {
-    if (plan->target != IR_FOR_C || scan->kind != IR_SCAN || scan->axis != IR_Y || scan->buffer ||
-        !consumers || consumers->count != 1)
+    const bool reads_back = plan->target != IR_FOR_GL;
+    if (plan->target == IR_FOR_MEX || scan->kind != IR_SCAN || (reads_back && scan->axis != IR_Y) ||
+        scan->buffer || !consumers || consumers->count != 1)
         return false;
     ir_stage *output = consumers->items[0];
     if (!output->buffer || output->kind != IR_GENERATE || output->slots + scan->slots != 2 ||
         memcmp(output->extent, scan->extent, sizeof scan->extent) != 0 ||
         output->values[0] != ks_ir_load(plan->unit, scan, 0, output->index) ||
-        ks_plan_stored_type(plan, output, 0) != ks_plan_stored_type(plan, scan, 0))
+        (reads_back && ks_plan_stored_type(plan, output, 0) != ks_plan_stored_type(plan, scan, 0)))
         return false;
     const ir_stage copier = *output;
     *output = *scan;

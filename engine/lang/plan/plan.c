@@ -57,6 +57,17 @@ static ir_expr *load_from_copy(ir_rewriter *rewriter, ir_expr *expr)
     return ks_ir_load(rewriter->unit, ks_map_get(&state->copies, expr->stage), expr->slot, at);
 }
 
+/* A long scatter of singles is summed in doubles. OpenGL sums it in wider integers instead. */
+static void sum_in_singles(ir_unit *unit, ir_stage *scatter)
+{
+    ir_expr *term = scatter->values[0];
+    scatter->values[0] =
+        term->op == IR_CONVERT ? term->args[0] : ks_ir_convert(unit, term, IR_SINGLE, IR_ANY_RANGE);
+    scatter->starts[0] = ks_ir_real(unit, IR_SINGLE, 0);
+    scatter->held = IR_NEW(unit, ir_expr *, 1);
+    scatter->held[0] = ks_ir_variable(unit, IR_SINGLE, IR_ANY_RANGE);
+}
+
 static ir_stage *copy_stage(copying *state, const ir_stage *stage)
 {
     ir_plan *plan = state->plan;
@@ -77,6 +88,9 @@ static ir_stage *copy_stage(copying *state, const ir_stage *stage)
 
     plan->unit->position = stage->position;
     ks_ir_rewrite_stage(&(ir_rewriter){plan->unit, .before = load_from_copy, .user = state}, copy);
+    if (plan->target == IR_FOR_GL && copy->kind == IR_SCATTER && copy->held[0]->kind == IR_DOUBLE &&
+        !plan->unit->declares_double)
+        sum_in_singles(plan->unit, copy);
     if (plan->options.sad && plan->options.simd && plan->options.narrow &&
         plan->target != IR_FOR_GL)
         ks_plan_use_sad(plan, copy);
@@ -92,10 +106,10 @@ static ir_stage *copy_stage(copying *state, const ir_stage *stage)
     return copy;
 }
 
-static void place(ir_plan *plan, ir_stage *stage)
+ir_placed *ks_plan_place(ir_plan *plan, ir_stage *stage)
 {
     if (ks_placed(plan, stage))
-        return;
+        return ks_placed(plan, stage);
     char word[24];
     size_t length = 0;
     for (const char *letter = stage->name; *letter && length + 1 < sizeof word; letter++)
@@ -107,6 +121,7 @@ static void place(ir_plan *plan, ir_stage *stage)
     ir_placed *placed = IR_NEW(plan->unit, ir_placed, 1);
     *placed = (ir_placed){stage, ks_unit_format(plan->unit, "%s_%d", stem, plan->placed.count + 1)};
     ks_map_put(plan->unit, &plan->placed, stage, placed);
+    return placed;
 }
 
 /* Compilers of C and GLSL slow down faster than their input grows. */
@@ -145,7 +160,9 @@ void ks_plan_make(ir_plan *plan, const ir_list *ports)
     plan->stages = ks_ir_order(unit, &plan->ports);
     check_size(plan);
     for (int i = 0; i < plan->stages.count; i++)
-        place(plan, plan->stages.items[i]);
-    if (plan->target != IR_FOR_GL)
+        ks_plan_place(plan, plan->stages.items[i]);
+    if (plan->target == IR_FOR_GL)
+        ks_plan_tile(plan);
+    else
         ks_plan_group(plan);
 }

@@ -6,8 +6,12 @@
 #include "lang/ir/ir.h"
 
 enum {
-    IR_MICROSECONDS_PER_THREAD = 15 /* the least work that repays waking one */
+    IR_MICROSECONDS_PER_THREAD = 15, /* the least work that repays waking one */
+    IR_WIDEST_HALO = 64,
 };
+
+#define IR_NANOSECONDS_PER_OPERATION 0.15
+#define IR_NANOSECONDS_PER_BYTE 0.02
 
 /* What `kasane tune` searches. KS_AUTO leaves a choice to the cost model. */
 typedef struct ir_schedule {
@@ -30,7 +34,8 @@ typedef struct ir_span {
 } ir_span;
 
 /* Stages that one task computes together, row by row. The last is stored whole; each of the others
- * keeps a ring of the few rows that are still needed. */
+ * keeps a ring of the few rows that are still needed. On OpenGL they are one dispatch, and each of
+ * the others is a tile in shared memory. */
 typedef struct ir_group {
     ir_list members; /* ir_placed, producers first */
     bool in_order;   /* a scan runs down the rows */
@@ -39,6 +44,7 @@ typedef struct ir_group {
     ir_span columns;    /* that any member needs, beyond a tile */
     double nanoseconds; /* for each element, on one core */
     bool pinned;
+    ir_list reads; /* on OpenGL: the stages that its members read */
 } ir_group;
 
 typedef struct ir_placed {
@@ -47,6 +53,7 @@ typedef struct ir_placed {
     ir_group *group;
     int lanes;             /* 1: scalar code */
     int ring_rows;         /* 0: stored whole */
+    int tile[2];           /* on OpenGL, its width and height in shared memory; 0: stored whole */
     ir_span rows, columns; /* that it must have, around the row and the tile of the group's last */
 } ir_placed;
 
@@ -62,10 +69,12 @@ typedef struct ir_plan {
     ir_list groups;
     ir_map placed; /* by stage */
     ir_text explanation;
+    const char *rough_glsl; /* stands for emit/support/rough.glsl.in, unless NULL */
 } ir_plan;
 
 /* plan.c. Fill in the plan's first five fields beforehand. */
 void ks_plan_make(ir_plan *plan, const ir_list *ports);
+ir_placed *ks_plan_place(ir_plan *plan, ir_stage *stage);
 void ks_plan_explain(ir_plan *plan, const ir_stage *stage, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -82,7 +91,22 @@ void ks_plan_unroll(ir_plan *plan, ir_stage *stage);
 bool ks_plan_separate(ir_plan *plan, ir_stage *stage); /* whether it split a window */
 void ks_plan_hoist(ir_plan *plan, ir_stage *stage);
 void ks_plan_inline(ir_plan *plan);
-void ks_plan_group(ir_plan *plan);
+void ks_plan_group(ir_plan *plan); /* for the CPU */
+void ks_plan_tile(ir_plan *plan);  /* for OpenGL */
+
+/* tiles.c. `flat`: the invocations are one row. */
+void ks_plan_work_group(const ir_plan *plan, bool flat, int size[2]);
+
+/* demand.c: what the stages that have been placed need of one that has not. */
+typedef struct ir_demand {
+    ir_group *group;
+    bool whole; /* it cannot live in a ring or a tile */
+    ir_span rows, columns;
+    int oldest_row; /* that is still needed when its newest is computed */
+} ir_demand;
+
+void ks_plan_add_demands(ir_plan *plan, const ir_placed *consumer, ir_map *demands); /* by stage */
+void ks_span_widen(ir_span *span, ir_span base, ir_range offsets);
 
 /* cost.c */
 ir_type ks_plan_work_type(const ir_plan *plan, const ir_expr *expr); /* holds its operands too */
@@ -97,6 +121,14 @@ double ks_plan_repeats(const ir_stage *stage, const ir_expr *expr);
 
 /* Operations for each evaluation; weighed by their bytes, if `in_lanes`. */
 double ks_plan_cost(ir_plan *plan, const ir_stage *stage, bool in_lanes);
+
+/* The same with every step of every fold, whether or not a node uses the fold's index. */
+typedef struct ir_work {
+    double operations, operand_bytes, loop_steps;
+} ir_work;
+
+ir_work ks_plan_work(ir_plan *plan, const ir_stage *stage);
+double ks_plan_nanoseconds(ir_plan *plan, const ir_stage *stage); /* of all of it, on one core */
 
 static inline bool ks_op_is_transcendental(ir_op op)
 {

@@ -3,10 +3,6 @@
  * of uint32, and a complex number two of its real type. */
 #include "lang/values/lowering.h"
 
-enum {
-    TALLEST_TEXTURE = 16384 /* that OpenGL 4.3 promises */
-};
-
 const char *ks_element_name(ks_element element)
 {
     static const char *const names[] = {"uint64", "int64", "complex64", "complex128"};
@@ -39,9 +35,9 @@ int ks_array_rows_abreast(ks_array_type type)
     if (ks_array_axes(type) < 3)
         return 1;
     const int64_t rows = (int64_t)type.size[0] * type.size[1];
-    for (int abreast = 1; (int64_t)abreast * type.size[2] <= TALLEST_TEXTURE && abreast <= rows;
+    for (int abreast = 1; (int64_t)abreast * type.size[2] <= IR_LONGEST_TEXTURE && abreast <= rows;
          abreast++)
-        if (rows % abreast == 0 && rows / abreast <= TALLEST_TEXTURE)
+        if (rows % abreast == 0 && rows / abreast <= IR_LONGEST_TEXTURE)
             return abreast;
     return 1;
 }

@@ -1,6 +1,7 @@
-/* A program as kernels of a graph. Each side is planned and compiled only once the graph has
- * chosen that device. */
+/* A program as kernels of a graph. Each side is compiled only once the graph has chosen that
+ * device. */
 #include "graph/gl_pass.h"
+#include "lang/emit/glsl.h"
 #include "lang/run/program.h"
 
 #include <dlfcn.h>
@@ -12,16 +13,44 @@ static ir_plan make_plan(const ir_module *module, ir_target target, ks_isa isa)
     ks_program *program = instance->program;
     bool tuned;
     ir_plan plan = {
-        &instance->unit, target, program->options,
+        &instance->unit,
+        target,
+        program->options,
         ks_schedule_for(program, target == IR_FOR_GL ? KS_DEVICE_GL : KS_DEVICE_CPU, &tuned),
         isa == KS_ISA_AVX512 ? 64
         : isa == KS_ISA_AVX2 ? 32
-                             : 16};
+                             : 16,
+        .rough_glsl = program->rough_glsl};
     ks_text_add(plan.unit, &plan.explanation, "%s for %s, with the schedule %s\n",
                 program->info.name, target == IR_FOR_GL ? "OpenGL" : ks_isa_name(isa),
                 tuned ? "that tuning found" : "of the cost model");
     ks_plan_make(&plan, &module->ports);
     return plan;
+}
+
+static void plan_for_cpu(void *argument)
+{
+    ir_module *module = argument;
+    ir_unit *unit = &module->instance->unit;
+    ks_isa isa;
+    ks_unit_check(unit, ks_context_isa(unit->context, &isa));
+    module->cpu_plan = make_plan(module, IR_FOR_C, isa);
+}
+
+/* By the CPU's plan, since separating a window or using SAD changes the time tenfold. A program
+ * that has no such plan may yet run elsewhere, so its error waits for compile_for_cpu(). */
+static double cpu_nanoseconds(ir_module *module)
+{
+    ir_unit *unit = &module->instance->unit;
+    const long steps = unit->steps;
+    const bool planned = ks_unit_attempt(unit, plan_for_cpu, module) == KS_OK;
+    unit->steps = steps;
+    unit->status = KS_OK;
+    unit->source->diagnostic.line = 0;
+    double nanoseconds = 0;
+    for (int i = 0; planned && i < module->cpu_plan.stages.count; i++)
+        nanoseconds += ks_plan_nanoseconds(&module->cpu_plan, module->cpu_plan.stages.items[i]);
+    return nanoseconds;
 }
 
 static void compile_for_cpu(void *argument)
@@ -31,15 +60,17 @@ static void compile_for_cpu(void *argument)
     ir_unit *unit = &instance->unit;
     ks_isa isa;
     ks_unit_check(unit, ks_context_isa(unit->context, &isa));
-    ir_plan plan = make_plan(module, IR_FOR_C, isa);
+    if (!module->cpu_plan.unit)
+        plan_for_cpu(module);
+    ir_plan *plan = &module->cpu_plan;
     bool cached;
-    ks_unit_check(unit, ks_build_library(unit->context, ks_emit_c(&plan, ""), isa, &module->library,
-                                         &cached));
+    ks_unit_check(
+        unit, ks_build_library(unit->context, ks_emit_c(plan, ""), isa, &module->library, &cached));
     *(void **)&module->entry = dlsym(module->library, "run_program");
     if (!module->entry)
         ks_unit_check(unit, ks_fail(unit->context, KS_ERROR_UNSUPPORTED,
                                     "the C compiler left out the program's entry"));
-    ks_text_add(unit, &instance->explanation, "%s%s\n", plan.explanation.bytes,
+    ks_text_add(unit, &instance->explanation, "%s%s\n", plan->explanation.bytes,
                 cached ? "loaded from the cache" : "compiled, and cached");
 }
 
@@ -86,32 +117,56 @@ static void run_on_cpu(ks_job *job)
         call(module, job, scratch);
 }
 
-static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shader, ir_map *blocks)
+static ks_resource resource_of(ks_gl_pass *pass, ir_plan *plan, const ir_stage *stage,
+                               ir_map *scratch)
+{
+    static const char name[] = "stages of a program";
+    if (stage->buffer)
+        return stage->buffer->array.resource;
+    ks_resource *resource = ks_map_get(scratch, stage);
+    if (resource)
+        return *resource;
+    resource = IR_NEW(plan->unit, ks_resource, 1);
+    ks_map_put(plan->unit, scratch, stage, resource);
+    const ir_layout layout = ks_glsl_layout(plan, stage);
+    const size_t elements = (size_t)ks_ir_elements(stage);
+    if (layout.home == IR_IN_BLOCK)
+        return *resource = ks_gl_buffer(pass, name, elements * layout.words * sizeof(uint32_t));
+    const int width = (int)stage->extent[IR_X]->value.integer;
+    return *resource = ks_gl_texture(
+               pass, name, (ks_shape){width, (int)(elements / width), 1, layout.texel.type});
+}
+
+static void copy_constants(const ks_image *table, const void *words)
+{
+    memcpy(table->data, words, ks_shape_bytes(table->shape));
+}
+
+static ks_resource constants_of(ks_gl_pass *pass, const ir_shader *shader)
+{
+    const ks_shape shape = {shader->constant_count, 1, 1, KS_U32};
+    return ks_gl_table(pass, &(ks_table){"constants of a program", shape, true, copy_constants,
+                                         shader->constants, ks_shape_bytes(shape)});
+}
+
+static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shader, ir_map *scratch)
 {
     const ir_module *module = *(ir_module *const *)pass->params;
-    ks_step step = {shader->name, .compute = "program.comp", .text = shader->text};
-    int count = 0;
-    for (int i = 0; i <= shader->reads.count; i++) {
-        const bool writes = i == shader->reads.count;
-        const ir_stage *stage = writes ? shader->placed->stage : shader->reads.items[i];
-        if (stage->kind == IR_TABLE)
-            continue;
-        if (!stage->buffer && !ks_map_get(blocks, stage)) {
-            ks_resource *block = IR_NEW(plan->unit, ks_resource, 1);
-            *block = ks_gl_buffer(pass, "stages of a program",
-                                  (size_t)ks_ir_elements(stage) *
-                                      ks_glsl_words(plan, stage, stage->slots) * sizeof(uint32_t));
-            ks_map_put(plan->unit, blocks, stage, block);
-        }
-        const ks_resource *resource =
-            stage->buffer ? &stage->buffer->array.resource : ks_map_get(blocks, stage);
-        step.bindings[count++] = (ks_binding){ks_placed(plan, stage)->name, *resource,
-                                              !writes           ? KS_READ
-                                              : shader->updates ? KS_UPDATE
-                                                                : KS_WRITE};
+    ks_step step = {shader->name, .compute = "program.comp", .text = shader->text,
+                    .cpu_nanoseconds = shader->cpu_nanoseconds};
+    ks_binding *binding = step.bindings;
+    for (int i = 0; i < shader->reads.count; i++) {
+        const ir_stage *stage = shader->reads.items[i];
+        *binding++ = (ks_binding){ks_placed(plan, stage)->name,
+                                  resource_of(pass, plan, stage, scratch), KS_READ};
     }
+    *binding++ =
+        (ks_binding){shader->placed->name, resource_of(pass, plan, shader->placed->stage, scratch),
+                     shader->updates ? KS_UPDATE : KS_WRITE};
     if (shader->reads_values)
-        step.bindings[count] = (ks_binding){"values", pass->inputs[module->input_count], KS_READ};
+        *binding++ = (ks_binding){"values", pass->inputs[module->input_count], KS_READ};
+    if (shader->binds_constants)
+        *binding = (ks_binding){"constants", constants_of(pass, shader), KS_READ};
     for (int axis = 0; axis < 3; axis++) {
         step.group[axis] = shader->group[axis];
         step.invocations[axis] = (int)shader->invocations[axis]->value.integer;
@@ -124,15 +179,15 @@ static void compile_for_gl(void *argument)
     ks_gl_pass *pass = argument;
     ir_module *module = *(ir_module *const *)pass->params;
     ir_unit *unit = &module->instance->unit;
-    ir_plan plan = make_plan(module, IR_FOR_GL, KS_ISA_PORTABLE);
+    ir_plan plan = make_plan(module, IR_FOR_GL, KS_ISA_AVX2);
     const char *obstacle = ks_glsl_obstacle(&plan);
     if (obstacle)
         ks_unit_check(
             unit, ks_fail(unit->context, KS_ERROR_UNSUPPORTED, "%s: use the cpu device", obstacle));
     const ir_list shaders = ks_emit_glsl(&plan, false);
-    ir_map blocks = {0};
+    ir_map scratch = {0};
     for (int i = 0; i < shaders.count; i++)
-        add_dispatch(pass, &plan, shaders.items[i], &blocks);
+        add_dispatch(pass, &plan, shaders.items[i], &scratch);
     ks_text_add(unit, &module->instance->explanation, "%s", plan.explanation.bytes);
 }
 
@@ -196,18 +251,15 @@ void ks_module_add_pass(ir_lowering *lowering, const ir_list *outputs)
     ks_program_check_widths(instance->program, unit, &module->stages);
 
     ks_pass pass = {&module->kernel, .params = &module};
-    ir_plan rough = {unit, IR_FOR_C, instance->program->options};
     for (int i = 0; i < module->stages.count; i++) {
         ir_stage *stage = module->stages.items[i];
         if (stage->kind == IR_INPUT)
             add_port(module, &pass, stage);
-        const double operations_per_nanosecond = 200; /* on bytes, in lanes */
-        pass.cpu_nanoseconds += ks_plan_cost(&rough, stage, true) * ks_plan_evaluations(stage) /
-                                operations_per_nanosecond;
     }
     for (int i = 0; i < outputs->count; i++)
         add_port(module, &pass, outputs->items[i]);
     add_values(module, &pass);
+    pass.cpu_nanoseconds = cpu_nanoseconds(module);
     ks_graph_add_pass(instance->graph, &pass);
     ks_unit_check(unit, ks_graph_status(instance->graph));
 }

@@ -19,6 +19,7 @@ struct ks_program {
 
     struct ir_instance *instances; /* the latest first */
     const ir_schedule *trial;      /* while tuning */
+    const char *rough_glsl;        /* only in tests: a worse driver's division and root */
 };
 
 /* The program as it was lowered for one graph. */
@@ -38,7 +39,8 @@ typedef struct ir_module {
     int input_count;
     ks_kernel kernel;
 
-    ir_list stages; /* for the interpreter */
+    ir_list stages;   /* for the interpreter */
+    ir_plan cpu_plan; /* its unit is NULL until it is made */
     void *library;
     ir_entry *entry;
 } ir_module;

@@ -67,7 +67,7 @@ static ks_status make_input(ks_context *context, ks_array_type type, ks_array *i
     return status;
 }
 
-static ks_status build(tuning *job, contender *built)
+static ks_status plan_graph(tuning *job, contender *built)
 {
     const ks_program_info *info = &job->program->info;
     ks_graph_array inputs[KS_PROGRAM_MAX_PORTS];
@@ -84,8 +84,13 @@ static ks_status build(tuning *job, contender *built)
             KS_TRY(ks_image_create(job->context, outputs[i].resource.shape, &job->outputs[i]));
         ks_graph_output(built->graph, outputs[i].resource, &job->outputs[i]);
     }
+    return ks_graph_plan(built->graph);
+}
+
+static ks_status build(tuning *job, contender *built)
+{
     job->program->trial = &built->schedule;
-    const ks_status status = ks_graph_plan(built->graph);
+    const ks_status status = plan_graph(job, built);
     job->program->trial = NULL;
     return status;
 }
