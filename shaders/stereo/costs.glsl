@@ -1,4 +1,4 @@
-// From the sums of a window's terms to its costs: see cpu_ref/stereo/match.h.
+// From the sums of a window's terms to its LANES costs, packed: see cpu_ref/stereo/match.h.
 #include "stereo/terms.glsl"
 #include "stereo/volume.glsl"
 
@@ -14,31 +14,32 @@ Level total_of(vec4 moments)
     return Level(moments.x * LEVEL_UNIT) + Level(MEASURE == NARROW ? 0.0 : moments.z * LEVEL_UNIT);
 }
 
-uvec4 costs_of(Sums sums, ivec2 pixel, int disparity)
+uint costs_of(Sums sums, ivec2 pixel, int disparity)
 {
     vec4 own = fetch(left_moments, pixel);
     Levels totals;
-    vec4 norms;
-    bvec4 usable;
-    for (int i = 0; i < 4; i++) {
+    Floats norms;
+    for (int i = 0; i < LANES; i++) {
         ivec2 place = pixel + ivec2(-disparity - i, vertical);
         vec4 partner = fetch_clamped(right_moments, place);
-        totals[i] = total_of(partner);
-        norms[i] = own.y * partner.y;
-        usable[i] = inside(place, textureSize(right_moments, 0)) && is_finite(own.y) && is_finite(partner.y);
+        LANE(totals, i) = total_of(partner);
+        LANE(norms, i) = inside(place, textureSize(right_moments, 0)) ? partner.y : NAN;
     }
-    vec4 correlations = covariances(sums, total_of(own), totals) * norms;
-    vec4 costs = min(roundEven(zncc_scale * sqrt(max(1.0 - correlations, 0.0))), float(WORST_COST));
-    return uvec4(mix(vec4(NEUTRAL), costs, usable));
+    Floats correlations = covariances(sums, total_of(own), totals) * (own.y * norms);
+    Uints rounded = Uints(roundEven(zncc_scale * sqrt(max(1.0 - correlations, 0.0))));
+    uvec4 costs = uvec4(0u);
+    for (int i = 0; i < LANES; i++)
+        costs[i] = is_finite(own.y) && is_finite(LANE(norms, i)) ? min(LANE(rounded, i), WORST_COST) : uint(NEUTRAL);
+    return pack_costs(costs);
 }
 
 #else
 
 uniform uint census_scale;
 
-uvec4 costs_of(Sums sums, ivec2 pixel, int disparity)
+uint costs_of(Sums sums, ivec2 pixel, int disparity)
 {
-    return RADIUS == 0 ? uvec4(sums) : min(uvec4(sums) * census_scale >> 16, WORST_COST);
+    return pack_costs(RADIUS == 0 ? uvec4(sums) : min(uvec4(sums) * census_scale >> 16, WORST_COST));
 }
 
 #endif

@@ -10,16 +10,26 @@ uniform float flat_spread;
 
 const int COLUMNS = GROUP_X + 2 * RADIUS;
 
-// Of the levels, of their squares, and of the missing pixels.
-shared Sums columns[GROUP_Y * COLUMNS];
+struct Moments {
+    Level total;
+    Sums squares;
+    bool complete;
+};
 
-Sums sum_down(ivec2 pixel)
+shared Moments columns[GROUP_Y * COLUMNS];
+
+Moments join(Moments a, Moments b)
 {
-    Sums sums = NO_SUMS;
+    return Moments(a.total + b.total, plus(a.squares, b.squares), a.complete && b.complete);
+}
+
+Moments sum_down(ivec2 pixel)
+{
+    Moments sums = Moments(Level(0), NO_SUMS, true);
     for (int j = -RADIUS; j <= RADIUS; j++) {
         float grey = fetch_clamped(patched, pixel + ivec2(0, j)).r;
         Level level = level_of(grey);
-        sums = plus(sums, times(Levels(level, level, !is_finite(grey), 0), Levels(1, level, 1, 0)));
+        sums = join(sums, Moments(level, times(level, level), is_finite(grey)));
     }
     return sums;
 }
@@ -33,14 +43,12 @@ void main()
     synchronise_shared();
     if (!inside(pixel, imageSize(moments)))
         return;
-    Sums sums = NO_SUMS;
+    Moments window = Moments(Level(0), NO_SUMS, is_finite(fetch(grey, pixel).r));
     for (int i = 0; i <= 2 * RADIUS; i++)
-        sums = plus(sums, columns[own.y * COLUMNS + own.x + i]);
-    Level total = levels_of(sums).x;
-    float spread = covariances(sums, total, Levels(total)).y;
-    precise float rounded = float(total);
-    precise vec2 sum = vec2(rounded, total - Level(rounded)) * (1.0 / LEVEL_UNIT);
-    bool complete = levels_of(sums).z == 0 && is_finite(fetch(grey, pixel).r);
-    bool usable = complete && spread > flat_spread * (spread + sum.x * sum.x);
+        window = join(window, columns[own.y * COLUMNS + own.x + i]);
+    float spread = covariances(window.squares, window.total, window.total);
+    precise float rounded = float(window.total);
+    precise vec2 sum = vec2(rounded, window.total - Level(rounded)) * (1.0 / LEVEL_UNIT);
+    bool usable = window.complete && spread > flat_spread * (spread + sum.x * sum.x);
     store(moments, pixel, usable ? vec4(sum.x, inversesqrt(spread), sum.y, 0.0) : vec4(0.0, NAN, 0.0, 0.0));
 }

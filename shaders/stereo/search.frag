@@ -1,4 +1,4 @@
-// Takes each pixel's searches on by one word of disparities.
+// Takes each pixel's searches on by LANES disparities.
 #include "stereo/costs.glsl"
 #include "stereo/search_texture.glsl"
 #include "stereo/sum_textures.glsl"
@@ -7,7 +7,7 @@ INPUT(searches);
 TARGET(new_searches);
 
 uniform int first;
-uniform int word;
+uniform int index;
 
 #if RADIUS > 0
 // Along an axis, a window is the table at its end, less the table before its start, plus the table
@@ -45,14 +45,14 @@ void main()
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     ivec2 range = range_of(pixel);
     ivec2 wide = widened(range);
-    uvec4 held = word > 0 ? fetch(searches, pixel) : uvec4(pack_search(start_search(range)), pack_search(start_search(wide)));
+    uvec4 held = index > 0 ? fetch(searches, pixel) : uvec4(pack_search(start_search(range)), pack_search(start_search(wide)));
     Search search = unpack_search(held.xy);
     Search wider = unpack_search(held.zw);
-    if (word >= wide.x / 4 && word <= wide.y / 4) {
-        int disparity = first + 4 * word;
-        uvec4 costs = costs_of(window_at(pixel, disparity), pixel, disparity);
-        consider(search, range, word, costs);
-        consider(wider, wide, word, costs);
+    if (index + LANES > wide.x && index <= wide.y) {
+        int disparity = first + index;
+        uvec4 costs = unpack_costs(costs_of(window_at(pixel, disparity), pixel, disparity));
+        consider(search, range, index, costs, LANES);
+        consider(wider, wide, index, costs, LANES);
     }
     emit(new_searches, uvec4(pack_search(search), pack_search(wider)));
 }

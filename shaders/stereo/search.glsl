@@ -17,10 +17,11 @@ Search start_search(ivec2 range)
     return Search(uvec4(NO_COST), range.x, NO_COST, NO_COST);
 }
 
-void consider(inout Search search, ivec2 range, int word, uvec4 costs)
+// The first `lanes` of the costs, which start at the index `from`.
+void consider(inout Search search, ivec2 range, int from, uvec4 costs, const int lanes)
 {
-    for (int i = 0; i < 4; i++) {
-        int index = 4 * word + i;
+    for (int i = 0; i < lanes; i++) {
+        int index = from + i;
         if (index < range.x || index > range.y)
             continue;
         if (costs[i] < search.costs.y) {

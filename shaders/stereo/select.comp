@@ -34,8 +34,8 @@ void main()
     Search wider = start_search(wide);
     for (int word = wide.x / 4; word <= wide.y / 4; word++) {
         uvec4 costs = costs_at(pixel, size, word);
-        consider(search, range, word, costs);
-        consider(wider, wide, word, costs);
+        consider(search, range, 4 * word, costs, 4);
+        consider(wider, wide, 4 * word, costs, 4);
     }
     uvec2 match = choose(search, wider, range, vertical);
 #if LATER_ROW

@@ -1,42 +1,34 @@
-// Sums in textures, for the fragment form. Those of 64 bits take two: low words and high words.
+// Sums in textures, for the fragment form. Wide ones take two: low words and high words.
 #include "stereo/sums.glsl"
 
 #ifdef sums_BOUND
 INPUT(sums);
-#if MEASURE >= WIDE
+#if MEASURE == WIDE
 INPUT(more_sums);
 #endif
 
 Sums sums_at(ivec2 place)
 {
-    uvec4 low = fetch(sums, place);
 #if MEASURE == FLOATING
-    uvec4 high = fetch(more_sums, place);
-    Sums values;
-    for (int i = 0; i < 4; i++)
-        values[i] = packDouble2x32(uvec2(low[i], high[i]));
-    return values;
+    return packDouble2x32(fetch(sums, place).xy);
 #elif MEASURE == WIDE
-    return Sums(low, fetch(more_sums, place));
+    return Sums(fetch(sums, place), fetch(more_sums, place));
 #else
-    return Sums(low);
+    return Sums(fetch(sums, place));
 #endif
 }
 #endif
 
 #ifdef new_sums_BOUND
 TARGET(new_sums);
-#if MEASURE >= WIDE
+#if MEASURE == WIDE
 TARGET(more_new_sums);
 #endif
 
 void emit_sums(Sums values)
 {
 #if MEASURE == FLOATING
-    uvec4 front = uvec4(unpackDouble2x32(values.x), unpackDouble2x32(values.y));
-    uvec4 back = uvec4(unpackDouble2x32(values.z), unpackDouble2x32(values.w));
-    emit(new_sums, uvec4(front.xz, back.xz));
-    emit(more_new_sums, uvec4(front.yw, back.yw));
+    emit(new_sums, uvec4(unpackDouble2x32(values), 0u, 0u));
 #elif MEASURE == WIDE
     emit(new_sums, values.low);
     emit(more_new_sums, values.high);

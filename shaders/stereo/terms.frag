@@ -1,4 +1,4 @@
-// The terms of four disparities, over the image and a border of RADIUS.
+// The terms of LANES disparities, over the image and a border of RADIUS.
 #include "stereo/sum_textures.glsl"
 #include "stereo/terms.glsl"
 

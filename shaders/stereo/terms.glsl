@@ -1,4 +1,4 @@
-// What a window sums, for four disparities at once: census costs, or ZNCC's products. See
+// What a window sums, for LANES disparities at once: census costs, or ZNCC's products. See
 // cpu_ref/stereo/match.h.
 #include "stereo/sums.glsl"
 
@@ -12,8 +12,8 @@ uniform int vertical;
 Sums terms_at(ivec2 pixel, int disparity)
 {
     Levels partners;
-    for (int i = 0; i < 4; i++)
-        partners[i] = level_of(fetch_clamped(right, pixel + ivec2(-disparity - i, vertical)).r);
+    for (int i = 0; i < LANES; i++)
+        LANE(partners, i) = level_of(fetch_clamped(right, pixel + ivec2(-disparity - i, vertical)).r);
     return times(Levels(level_of(fetch_clamped(left, pixel).r)), partners);
 }
 
@@ -27,9 +27,9 @@ Sums terms_at(ivec2 pixel, int disparity)
     pixel = clamp(pixel, ivec2(0), size - 1);
     Signature own = left_signature(fetch(left, pixel));
     Sums costs;
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < LANES; i++) {
         ivec2 place = pixel + ivec2(-disparity - i, vertical);
-        costs[i] = hamming_cost(own, right_signature(fetch_clamped(right, place), inside(place, size)));
+        LANE(costs, i) = hamming_cost(own, right_signature(fetch_clamped(right, place), inside(place, size)));
     }
     return costs;
 }

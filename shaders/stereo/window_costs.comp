@@ -46,16 +46,17 @@ void sum_down(ivec2 top, int disparity)
     }
 }
 
-void sum_along(ivec2 corner, ivec2 extent, ivec2 start, int disparity)
+void sum_along(ivec2 corner, ivec2 extent, ivec2 start, int disparity, int lane)
 {
     if (!inside(start, extent))
         return;
     Sums sum = NO_SUMS;
-    for (int i = 0; i < 2 * RADIUS; i++)
-        sum = plus(sum, columns[start.y][start.x + i]);
-    for (int x = start.x; x < min(start.x + RUN, extent.x); x++) {
+    for (int x = start.x - 2 * RADIUS; x < min(start.x + RUN, extent.x); x++) {
         sum = plus(sum, columns[start.y][x + 2 * RADIUS]);
-        costs[start.y][x] = pack_costs(costs_of(sum, corner + ivec2(x, start.y), disparity));
+        if (x < start.x)
+            continue;
+        uint earlier = lane > 0 ? costs[start.y][x] : 0u;
+        costs[start.y][x] = earlier | costs_of(sum, corner + ivec2(x, start.y), disparity) << 8 * lane;
         sum = minus(sum, columns[start.y][x]);
     }
 }
@@ -63,17 +64,20 @@ void sum_along(ivec2 corner, ivec2 extent, ivec2 start, int disparity)
 void main()
 {
     int word = int(GROUP_ID.x);
-    int disparity = first + 4 * word;
     ivec2 size = textureSize(left, 0);
     ivec2 corner = ivec2(GROUP_ID.yz) * ivec2(TILE_WIDTH, TILE_HEIGHT);
     ivec2 extent = min(size - corner, ivec2(TILE_WIDTH, TILE_HEIGHT));
     bool working = is_wanted(corner, extent, word);
-    if (working)
-        sum_down(corner + ivec2(INVOCATION - RADIUS, 0), disparity);
-    synchronise_shared();
-    if (working)
-        sum_along(corner, extent, ivec2(INVOCATION / TILE_HEIGHT * RUN, INVOCATION % TILE_HEIGHT), disparity);
-    synchronise_shared();
+    ivec2 start = ivec2(INVOCATION / TILE_HEIGHT * RUN, INVOCATION % TILE_HEIGHT);
+    for (int lane = 0; lane < 4; lane += LANES) {
+        int disparity = first + 4 * word + lane;
+        if (working)
+            sum_down(corner + ivec2(INVOCATION - RADIUS, 0), disparity);
+        synchronise_shared();
+        if (working)
+            sum_along(corner, extent, start, disparity, lane);
+        synchronise_shared();
+    }
     if (working && INVOCATION < extent.x)
         for (int y = 0; y < extent.y; y++)
             volume[place_in_volume(corner + ivec2(INVOCATION, y), size, word)] = costs[y][INVOCATION];

@@ -1,4 +1,4 @@
-/* Block matching by draws alone. For each word of four disparities: draw the terms, build their
+/* Block matching by draws alone. For each few disparities: draw the terms, build their
  * running sums (see shaders/stereo/sum_textures.glsl), and take each pixel's search on. Every
  * texture has a twin, since a draw cannot read what it writes. */
 #include "ops/stereo/volume.h"
@@ -15,26 +15,27 @@ static sum_textures new_sums(const ks_search *search)
 {
     const ks_cost_params *cost = &search->params->cost;
     const ks_shape size = search->pass->outputs[0].shape;
-    const ks_shape shape = {size.width + 2 * cost->radius, size.height + 2 * cost->radius, 4,
-                            KS_U32};
+    const ks_shape shape = {size.width + 2 * cost->radius, size.height + 2 * cost->radius,
+                            cost->measure == KS_ZNCC_FLOATING ? 2 : 4, KS_U32};
     sum_textures textures = {0};
     if (cost->radius > 0)
         textures.sums = ks_gl_texture(search->pass, "sums", shape);
-    if (cost->measure >= KS_ZNCC_WIDE)
+    if (cost->measure == KS_ZNCC_WIDE)
         textures.more = ks_gl_texture(search->pass, "more sums", shape);
     return textures;
 }
 
 /* The table ends in the first of the twins. */
-static void draw_running_sums(const ks_search *search, const sum_textures twins[2], int word)
+static void draw_running_sums(const ks_search *search, const sum_textures twins[2], int index)
 {
+    const ks_cost_params *cost = &search->params->cost;
     ks_step terms = {
         .name = "terms",
         .fragment = "stereo/terms.frag",
         .bindings = {{"new_sums", twins[0].sums, KS_DRAW},
                      {"more_new_sums", twins[0].more, KS_DRAW}},
         .defines = {{"RADIX", RADIX}},
-        .uniforms = {KS_UNIFORM("disparity", search->params->cost.first + 4 * word)},
+        .uniforms = {KS_UNIFORM("disparity", cost->first + index)},
     };
     ks_add_comparing_step(search, &terms);
 
@@ -52,7 +53,7 @@ static void draw_running_sums(const ks_search *search, const sum_textures twins[
             .defines = {{"RADIX", RADIX}},
             .uniforms = {{"stride", strides[i], 2}},
         };
-        ks_define_sums(&prefix, search->params->cost.measure, 0); /* whatever the window */
+        ks_define_sums(&prefix, cost->measure, 0, ks_sum_lanes(cost)); /* any window */
         ks_gl_add_step(search->pass, &prefix);
     }
 }
@@ -61,23 +62,24 @@ static void draw_running_sums(const ks_search *search, const sum_textures twins[
 static ks_resource draw_searches(const ks_search *search, const sum_textures sums[2],
                                  const ks_resource searches[2])
 {
-    const int words = ks_divide_up(search->params->cost.count, 4);
-    for (int word = 0; word < words; word++) {
+    const int lanes = ks_sum_lanes(&search->params->cost);
+    const int rounds = ks_divide_up(search->params->cost.count, lanes);
+    for (int i = 0; i < rounds; i++) {
         if (search->params->cost.radius > 0)
-            draw_running_sums(search, sums, word);
+            draw_running_sums(search, sums, i * lanes);
         ks_step step = {
             .name = "search",
             .fragment = "stereo/search.frag",
             .bindings = {{"sums", sums[0].sums, KS_READ},
                          {"more_sums", sums[0].more, KS_READ},
-                         {"searches", searches[word % 2], KS_READ},
-                         {"new_searches", searches[1 - word % 2], KS_DRAW}},
+                         {"searches", searches[i % 2], KS_READ},
+                         {"new_searches", searches[1 - i % 2], KS_DRAW}},
             .defines = {{"RADIX", RADIX}},
-            .uniforms = {KS_UNIFORM("word", word)},
+            .uniforms = {KS_UNIFORM("index", i * lanes)},
         };
         ks_add_comparing_step(search, &step);
     }
-    return searches[words % 2];
+    return searches[rounds % 2];
 }
 
 void ks_draw_block_matches(ks_search *search)

@@ -123,13 +123,14 @@ ks_resource ks_stereo_census(ks_graph *graph, const ks_view *view, int radius)
                           ks_shape_as(view->grey.shape, ks_census_words(radius), KS_U32));
 }
 
-void ks_define_sums(ks_step *step, ks_measure measure, int radius)
+void ks_define_sums(ks_step *step, ks_measure measure, int radius, int lanes)
 {
     /* A window's total has a sign, 16 whole bits, those of the area, and the fraction. */
     const int area = (2 * radius + 1) * (2 * radius + 1);
     const int fraction_bits = 15 - (int)ceil(log2(area));
     const ks_step sums = {
         .defines = {{"MEASURE", (int)measure},
+                    {"LANES", lanes},
                     {"RADIUS", radius},
                     {"FRACTION_BITS", fraction_bits}},
     };
@@ -148,7 +149,7 @@ static void moments_on_gl(ks_gl_pass *pass)
         .compute = "stereo/moments.comp",
         .uniforms = {KS_UNIFORM("flat_spread", KS_FLAT_SPREAD)},
     };
-    ks_define_sums(&step, params->measure, params->window.radius);
+    ks_define_sums(&step, params->measure, params->window.radius, 1);
     ks_gl_add_sole_step(pass, &step);
 }
 

@@ -32,7 +32,7 @@ ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, 
 ks_resource ks_stereo_penalties(ks_graph *graph, const ks_view *view);
 
 /* Adds the defines that shaders/stereo/sums.glsl takes. */
-void ks_define_sums(ks_step *step, ks_measure measure, int radius);
+void ks_define_sums(ks_step *step, ks_measure measure, int radius, int lanes);
 
 /* The grey levels if they may be missing, else none: an input that only tells where. */
 static inline ks_resource ks_view_holes(const ks_view *view)

@@ -41,7 +41,8 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step)
                      {"right_moments", inputs[KS_RIGHT_MOMENTS], KS_READ}},
     };
     ks_step_extend(step, &features);
-    ks_define_sums(step, search->params->cost.measure, search->params->cost.radius);
+    const ks_cost_params *cost = &search->params->cost;
+    ks_define_sums(step, cost->measure, cost->radius, ks_sum_lanes(cost));
     ks_add_search_step(search, step);
 }
 
@@ -49,8 +50,9 @@ void ks_add_comparing_step(const ks_search *search, ks_step *step)
 static ks_gl_size tile_for(const ks_search *search)
 {
     ks_gl_size tile = ks_gl_tuned_size(search->pass, &ks_knob_stereo_tile);
-    /* A column has four sums and a word of costs in each row, and a word of the reduction's. */
-    const int row_bytes = (search->params->cost.measure >= KS_ZNCC_WIDE ? 32 : 16) + 4;
+    /* A column has its sums and a word of costs in each row, and a word of the reduction's. */
+    const ks_cost_params *cost = &search->params->cost;
+    const int row_bytes = ks_sum_lanes(cost) * (cost->measure >= KS_ZNCC_WIDE ? 8 : 4) + 4;
     while ((tile.width + 1) * (tile.height * row_bytes + 4) > KS_SHARED_BYTES)
         tile.height /= 2;
     return tile;

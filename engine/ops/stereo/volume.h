@@ -25,6 +25,12 @@ typedef struct ks_search {
     int vertical;
 } ks_search;
 
+/* The disparities that a shader sums at once. Where doubles are emulated, four of them spill. */
+static inline int ks_sum_lanes(const ks_cost_params *cost)
+{
+    return cost->measure == KS_ZNCC_FLOATING ? 1 : 4;
+}
+
 /* These add the step with what search.glsl takes; and with what costs.glsl takes as well. */
 void ks_add_search_step(const ks_search *search, ks_step *step);
 void ks_add_comparing_step(const ks_search *search, ks_step *step);
