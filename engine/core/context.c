@@ -11,7 +11,7 @@
 static const ks_option options[] = {
     {"device", KS_OPTION_CHOICE, FIELD(device),
      .choices = (const char *const[]){"auto", "gl", "cpu", NULL},
-     .help = "where to compute; auto takes a hardware GPU when the job repays its start-up"},
+     .help = "where to compute; auto moves to a hardware GPU when that pays"},
     {"gpu", KS_OPTION_INTEGER, FIELD(gpu), 0, 63, .automatic = true,
      .help = "which EGL device to use; auto prefers hardware"},
     {"threads", KS_OPTION_INTEGER, FIELD(threads), 1, 1024, .automatic = true,

@@ -95,6 +95,7 @@ struct ks_graph {
 
     ks_estimate estimate; /* for `auto` */
     bool guarded;         /* its shaders must have passed their check */
+    bool distrusted;      /* one has not */
     const char *sought;   /* if set, planning only looks for this shader */
     bool found;
 

@@ -165,13 +165,15 @@ static const char *find_shader_pass(const ks_graph *graph)
     return NULL;
 }
 
-/* Whatever keeps a graph off the GPU, the CPU can still run it. */
+/* `auto` leaves to the CPU whatever OpenGL cannot take; a guard, only what the driver gets wrong.
+ */
 static ks_status prefer_gl(ks_graph *graph)
 {
+    const bool automatic = graph->estimate.kind != 0;
     const double start = omp_get_wtime();
     const ks_status status = plan_on_gl(graph);
     ks_choice_planned(graph, status == KS_OK, omp_get_wtime() - start);
-    if (status == KS_OK || status == KS_CANCELLED)
+    if (status == KS_OK || status == KS_CANCELLED || !(automatic || graph->distrusted))
         return status;
     ks_log(graph->context, KS_LOG_INFO, "using the CPU: %s", graph->context->message);
     ks_graph_unplan(graph);
@@ -192,7 +194,7 @@ static ks_status plan_on_chosen_device(ks_graph *graph)
     if (uses_textures(graph) || shader)
         return plan_on_gl(graph);
     if (device == KS_DEVICE_GL)
-        return graph->guarded ? prefer_gl(graph) : plan_on_gl(graph);
+        return prefer_gl(graph);
     if (device == KS_DEVICE_AUTO) {
         graph->guarded = true;
         ks_choice_estimate(graph);
@@ -252,7 +254,8 @@ bool ks_graph_admit(ks_graph *graph, const char *file)
     if (graph->sought)
         graph->found |= strcmp(file, graph->sought) == 0;
     else if (graph->guarded && graph->status == KS_OK && !ks_gl_device(context)->software)
-        ks_graph_check(graph, context->check_shader(context, file, first_input_type(graph)));
+        graph->distrusted =
+            !ks_graph_check(graph, context->check_shader(context, file, first_input_type(graph)));
     return graph->status == KS_OK && !graph->sought;
 }
 

@@ -112,6 +112,24 @@ def test_a_compiled_program_runs_on_the_commands_own_threads(kasane, assets):
     assert runtimes[compiled] == runtimes.get(str(kasane.program), str(kasane.program))
 
 
+def test_check_reports_the_driver_and_each_outcome(kasane, gl):
+    report = kasane.json("check", "warp", "stitch")
+    assert report["gl"]["renderer"] and report["system"]
+    assert {row["operation"] for row in report["checks"]} == {"warp", "stitch"}
+    assert (report["passed"], report["failed"]) == (len(report["checks"]), 0)
+    lines = kasane.run("check", "warp").stdout
+    assert re.search(r"renderer: .*\nok .* warp: cubic.*failed: 0\n$", lines, re.DOTALL)
+    kasane.fails("check", "wrap", "--json", saying=" warp ", status=2)
+    kasane.fails("check", "--device", "cpu", saying="reference", status=2)
+    kasane.fails("check", saying="OpenGL", env=NO_OPENGL)
+
+
+def test_the_benchmark_carries_on_past_a_failing_row(kasane):
+    arguments = ("bench", "copy", "fft", "--quick", "--device", "cpu", "--max-memory", "400K")
+    rows = kasane.json(*arguments, status=1)["rows"]
+    assert ["max-memory" in row.get("error", "") for row in rows] == [False, True, False, False]
+
+
 def test_the_benchmark_runs_every_row(kasane):
     rows = kasane.json("bench", "--quick", "--device", "cpu")["rows"]
     assert {"copy", "stereo", "dwt", "register"} <= {row["operation"] for row in rows}

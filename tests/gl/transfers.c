@@ -46,11 +46,24 @@ static void a_large_image_needs_only_a_short_ring(void **state)
     ks_context_destroy(context);
 }
 
+static void storage_for_many_sizes_leaves_half_of_the_budget(void **state)
+{
+    ks_context *context = new_test_context(KS_DEVICE_GL);
+    context->options.max_memory = 8 << 20;
+    for (int side = 200; side < 260; side++)
+        assert_round_trip(context, (ks_shape){side, side, 1, KS_F32});
+    assert_in_range(context->memory.used, 3 << 20, 9 << 19);
+    ks_context_release_cache(context);
+    assert_in_range(context->memory.used, 0, 1 << 16);
+    ks_context_destroy(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_survives_every_way_of_cutting),
         cmocka_unit_test(a_large_image_needs_only_a_short_ring),
+        cmocka_unit_test(storage_for_many_sizes_leaves_half_of_the_budget),
     };
     return RUN_TESTS(tests);
 }

@@ -60,6 +60,14 @@ def test_out_on_either_side(small, programs):
         ks.dwt(image, device="cpu")
 
 
+def test_the_driver_can_be_checked():
+    checks = ks.check("stitch")
+    assert checks
+    assert all(check.ok and check.fault is None and "blend" in check.name for check in checks)
+    with pytest.raises(ValueError, match="stitch"):
+        ks.check("stich")
+
+
 def test_other_functions_read_it_back(pair):
     assert ks.register(*map(ks.to_gpu, pair)) == ks.register(*pair)
 

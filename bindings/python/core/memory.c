@@ -2,6 +2,8 @@
  * which can take as long as the operation, so the memory of a dead array goes to the next. */
 #include "core.h"
 
+#include <malloc.h>
+
 #define KEPT_BYTES ((size_t)512 << 20)
 
 enum {
@@ -114,6 +116,9 @@ FUNCTION(release_memory)
     (void)arguments;
     trim(0);
     py_sessions_clear();
+#ifdef __GLIBC__
+    malloc_trim(0); /* a driver's many small blocks leave holes that free() keeps */
+#endif
     Py_RETURN_NONE;
 }
 

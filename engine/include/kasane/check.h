@@ -23,8 +23,8 @@ KS_API ks_status ks_check_gl(ks_context *context, const char *operation,
                              void *user);
 
 /* For a program that chooses KS_DEVICE_GL on its user's behalf. On hardware, graphs planned from
- * now on are checked as for KS_DEVICE_AUTO. One that cannot be planned on OpenGL runs on the CPU,
- * or fails with KS_ERROR_DEVICE if it has textures. */
+ * now on are checked as for KS_DEVICE_AUTO. If a check fails the graph runs on the CPU, or fails
+ * with KS_ERROR_DEVICE if it has textures. */
 KS_API void ks_context_guard_gl(ks_context *context);
 
 /* What the engine uses of a driver, beyond OpenGL 4.3. */

@@ -8,7 +8,8 @@
 typedef struct ks_graph ks_graph;
 
 typedef enum ks_device {
-    KS_DEVICE_AUTO, /* a hardware GPU when the job repays its start-up, else the CPU */
+    KS_DEVICE_AUTO, /* a hardware GPU where it is faster and has repaid its start-up, else the CPU
+                     */
     KS_DEVICE_GL,   /* OpenGL, even a software renderer */
     KS_DEVICE_CPU,
 } ks_device;
@@ -29,7 +30,8 @@ typedef enum ks_log_level {
     KS_LOG_WARNING,
 } ks_log_level;
 
-/* Each may be NULL. They run on the thread that called the engine. */
+/* Each may be NULL. They run on the thread that called the engine. Only `progress` may make OpenGL
+ * calls of its own. */
 typedef struct ks_callbacks {
     void (*log)(void *user, ks_log_level level, const char *message);
     /* Long jobs report the fraction done. Returning false cancels the job. */

@@ -54,7 +54,8 @@ KS_API void ks_graph_rewind(ks_graph *graph);
 KS_API ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type type);
 
 /* Chooses the device, drops unused passes, takes storage and compiles shaders. The first run does
- * this if you have not. Nothing can be added to the graph afterwards. */
+ * this if you have not. Nothing can be added to the graph afterwards. Under KS_DEVICE_AUTO a later
+ * run may plan it again, on the other device; its histories go along. */
 KS_API ks_status ks_graph_plan(ks_graph *graph);
 KS_API ks_status ks_graph_run(ks_graph *graph);
 
@@ -66,11 +67,12 @@ KS_API void ks_graph_expect_runs(ks_graph *graph, int runs);
 
 /* A run that does not wait for the GPU. The inputs are free again on return. `delivered` says
  * whether the images now bound as outputs were written: on the CPU they get this run's results, and
- * on OpenGL those of the call before. Draining gives them the results that are left, if any. */
+ * on OpenGL those of the call before. Draining gives them the results that are left, if any.
+ * Under KS_DEVICE_AUTO the graph may move to OpenGL at any call, and back once it is drained. */
 KS_API ks_status ks_graph_run_ahead(ks_graph *graph, bool *delivered);
 KS_API ks_status ks_graph_drain(ks_graph *graph, bool *delivered);
 
-/* KS_DEVICE_GL or KS_DEVICE_CPU once planned. */
+/* KS_DEVICE_GL or KS_DEVICE_CPU, as it was last planned. */
 KS_API ks_device ks_graph_device(const ks_graph *graph);
 
 typedef struct ks_timing {
