@@ -32,6 +32,7 @@ static struct world {
     char warning[KS_MESSAGE_SIZE];
     char devices[256]; /* a letter for each run */
     ks_image left, right, disparity;
+    ks_program *delay;
 } world;
 
 // NOLINTBEGIN(readability-*): these have OpenGL's names
@@ -239,12 +240,10 @@ enum {
     FRAME_SIDE = 400
 };
 
-/* Gives the frame before, through a pass that is worth a GPU. */
 static ks_status delay(void *user, ks_graph *graph, const ks_image frames[],
                        const ks_resource inputs[], ks_resource results[])
 {
-    const ks_resource same = ks_graph_convert(graph, inputs[0], KS_F32);
-    results[0] = ks_graph_convert(graph, ks_graph_history(graph, "before", same), KS_U8);
+    results[0] = ks_graph_program(graph, world.delay, inputs);
     return KS_OK;
 }
 
@@ -269,6 +268,11 @@ static void a_stream_moves_there_and_back_and_loses_nothing(void **state)
     }
     ks_image_destroy(&frame);
 
+    assert_ok(context, ks_program_parse(context, "delay.ksn",
+                                        "(stream)in > Delay > (stream)out{ (image)frame@in{"
+                                        " (image)last = previous(frame); (pixel)p@frame{"
+                                        " p = median(around(last[p], 5, 5)); } } }",
+                                        NULL, &world.delay));
     int reviewed = 0;
     int frames;
     ks_stream_job job = {.task = "delaying", .recipe = delay, .review = review, .user = &reviewed};
@@ -278,6 +282,7 @@ static void a_stream_moves_there_and_back_and_loses_nothing(void **state)
     assert_int_equal(reviewed, FRAMES);
     assert_runs(1, FRAMES / 2 + 2, FRAMES / 2 - 3); /* frames are reviewed one run late */
     ks_frame_source_close(job.sources[0]);
+    ks_program_destroy(world.delay);
     ks_context_destroy(context);
 }
 

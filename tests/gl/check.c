@@ -29,6 +29,7 @@ static void every_shader_is_covered(void **state)
     }
     assert_int_equal(uncovered, 0);
     assert_true(is_covered(context, "program.comp"));
+    assert_true(is_covered(context, "program_in_doubles.comp"));
     assert_false(is_covered(context, "unknown.comp"));
 }
 

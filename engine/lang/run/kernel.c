@@ -149,10 +149,23 @@ static ks_resource constants_of(ks_gl_pass *pass, const ir_shader *shader)
                                          shader->constants, ks_shape_bytes(shape)});
 }
 
+/* Drivers are at their weakest in doubles, so such a shader has a name and a check of its own. */
+static const char *file_for(ir_plan *plan, const ir_shader *shader)
+{
+    const ir_list *members = &shader->placed->group->members;
+    for (int i = 0; i < members->count; i++) {
+        const ir_list nodes = ks_ir_body(plan->unit, ((const ir_placed *)members->items[i])->stage);
+        for (int n = 0; n < nodes.count; n++)
+            if (((const ir_expr *)nodes.items[n])->kind == IR_DOUBLE)
+                return "program_in_doubles.comp";
+    }
+    return "program.comp";
+}
+
 static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shader, ir_map *scratch)
 {
     const ir_module *module = *(ir_module *const *)pass->params;
-    ks_step step = {shader->name, .compute = "program.comp", .text = shader->text,
+    ks_step step = {shader->name, .compute = file_for(plan, shader), .text = shader->text,
                     .cpu_nanoseconds = shader->cpu_nanoseconds};
     ks_binding *binding = step.bindings;
     for (int i = 0; i < shader->reads.count; i++) {

@@ -120,8 +120,7 @@ static ks_status try_candidate(tuning *job, const struct knob *knob, int value)
     contender rival = {job->best.schedule, .seconds = INFINITY};
     memcpy((char *)&rival.schedule + knob->offset, &value, sizeof value);
     ks_status status = build(job, &rival);
-    const bool runs =
-        status == KS_OK && ks_graph_device(rival.graph) == ks_graph_device(job->best.graph);
+    const bool runs = status == KS_OK;
     job->best.seconds = runs ? INFINITY : job->best.seconds;
     for (int turn = 0; runs && status == KS_OK && turn < TURNS; turn++) {
         status = take_turn(&job->best);
@@ -138,10 +137,22 @@ static ks_status try_candidate(tuning *job, const struct knob *knob, int value)
                                              : KS_OK; /* a schedule past a limit just loses */
 }
 
+/* `auto` would move the graphs while they are being timed. */
+static ks_status settle_device(tuning *job)
+{
+    if (job->context->options.device != KS_DEVICE_AUTO)
+        return KS_OK;
+    KS_TRY(build(job, &job->best));
+    job->context->options.device = ks_graph_device(job->best.graph);
+    dismiss(job, &job->best);
+    return KS_OK;
+}
+
 static ks_status search(tuning *job)
 {
     const double start = omp_get_wtime();
     ks_options_reset(&ks_schedule_table, &job->best.schedule);
+    KS_TRY(settle_device(job));
     KS_TRY(build(job, &job->best));
     KS_TRY(ks_graph_run(job->best.graph)); /* touches every page */
     KS_TRY(take_turn(&job->best));
@@ -178,7 +189,9 @@ ks_status ks_program_tune(ks_program *program, const ks_array inputs[],
         else
             status = make_input(job.context, types[i], &job.inputs[i]);
     }
+    const ks_device asked = job.context->options.device;
     status = status == KS_OK ? search(&job) : status;
+    job.context->options.device = asked;
     dismiss(&job, &job.best);
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++) {
         if (!inputs)

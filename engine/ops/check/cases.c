@@ -173,32 +173,42 @@ static void colourise(ks_subject *s, const void *unused)
     expect(s, ks_graph_colourise(s->graph, s->second, 50, 200));
 }
 
-/* One for each kind of shader that the compiler writes. */
-static const char *const program_texts[][2] = {
-    {"arithmetic.ksn", "(image)in > F > (image single grey)out{ (pixel)p@in{"
-                       " v = single(p.V);"
-                       " p.V = mod(v, 41) + floor(v / 7) + floor(sqrt(v)) + sin(v) + exp(-v); } }"},
-    {"stencil.ksn", "(image)in > F > (image single grey)out{ (pixel)p@in{"
-                    " p.V = sum(around(p, 5, 5)) / 25.0 + max(around(p, 3, 3)); } }"},
-    {"scatter.ksn", "(image)in > F > (array)counts[64]{ (pixel)p@in{"
-                    " counts[mod(floor(p.V), 64)] += 1; } }"},
-    {"sums.ksn", "(image)in > F > (array single)sums[16]{ (pixel)p@in{"
-                 " sums[mod(p.x, 16)] += single(p.V) / 4096; } }"},
-    {"scan.m", "function sums = scan(image)\n sums = Scan(@plus, 0, single(image) / 256);\nend\n"},
+/* Between them, each kind of shader that the compiler writes. */
+static const char *const usual_programs[] = {
+    "(image)in > Arithmetic > (image single grey)out{ (pixel)p@in{ v = single(p.V);"
+    " p.V = mod(v, 41) + floor(v / 7) + floor(sqrt(v)) + sin(v) + exp(-v); } }",
+
+    "(image)in > Windows > (image single grey)out{ (pixel)p@in{"
+    " p.V = sum(around(p, 5, 5)) / 25.0 + median(around(p, 3, 3)); } }",
+
+    "(image)in > Counts > (array)counts[64]{ (array)bins = {3, 1, 60, 7, 22, 41, 9};"
+    " (pixel)p@in{ v = uint8(p.V); counts[bins[v % 7]] += v * v * v * v * 1000 / (v + 1) % 3; } }",
+
+    "(image)in > Sums > (array single)sums[16]{ (pixel)p@in{"
+    " sums[p.x % 16] += single(p.V) / 4096; } }",
+
+    "(image)in > Extremes > (array single)most[5000]{ (pixel)p@in{"
+    " most[p.x * 31] = max(most[p.x * 31], single(p.V)); } }",
+
+    "function sums = scan(image)\n sums = Scan(@plus, 0, single(image) / 256);\nend\n",
+    NULL,
+};
+
+static const char *const programs_in_doubles[] = {
+    "function out = roots(in)\n out = single(mod(sqrt(double(in) / 3) * 1e9, 1000));\nend\n",
+    NULL,
 };
 
 /* On the CPU they are interpreted, which needs no C compiler. */
-static void programs(ks_subject *s, const void *unused)
+static void programs(ks_subject *s, const void *variant)
 {
-    (void)unused;
+    const char *const *texts = variant;
     ks_program_options options = ks_program_defaults();
     options.interpret = true;
-    for (int i = 0; i < KS_COUNT(program_texts); i++) {
-        const char *const *source = program_texts[i];
-        if (ks_graph_check(s->graph, ks_program_parse(ks_graph_context(s->graph), source[0],
-                                                      source[1], &options, &s->programs[i])))
+    for (int i = 0; texts[i]; i++)
+        if (ks_graph_check(s->graph, ks_program_parse(ks_graph_context(s->graph), "check", texts[i],
+                                                      &options, &s->programs[i])))
             expect(s, ks_graph_program(s->graph, s->programs[i], &s->first));
-    }
 }
 
 /* Disparities from 3 to 25, on a slanted plane; a shift; and a shift with a turn of 10 degrees. */
@@ -308,7 +318,8 @@ const ks_case ks_cases[] = {
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
 
-    {"run", "programs", programs, NULL, NULL, {.relative = 1e-4}, {IMAGE(1, KS_U8), IMAGE(1, KS_F32)}},
+    {"run", "programs", programs, usual_programs, NULL, {.relative = 1e-4}, {IMAGE(1, KS_U8), IMAGE(1, KS_F32)}},
+    {"run", "doubles", programs, programs_in_doubles, NULL, ROUNDED, GREY},
     {0},
 };
 // clang-format on
