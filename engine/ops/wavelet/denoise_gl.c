@@ -28,8 +28,9 @@ typedef struct denoising {
 static int layers_at_once(const denoising *d)
 {
     const ks_shape window = d->params->window;
-    const size_t budget = ks_graph_context(d->pass->graph)->options.max_memory;
-    const double bytes = fmin(MOST_STACK_BYTES, budget ? budget / STACKS_IN_A_BUDGET : INFINITY);
+    const double budget = (double)ks_graph_context(d->pass->graph)->options.max_memory;
+    const double bytes =
+        fmin(MOST_STACK_BYTES, budget > 0 ? budget / STACKS_IN_A_BUDGET : INFINITY);
     const int by_memory = (int)(bytes / (double)ks_shape_bytes(window));
     const int by_texture = d->pass->device->max_texture_size / ks_min(window.width, window.height);
     return ks_clamp(ks_min(by_memory, by_texture), 1, ks_min(d->all_layers, MOST_LAYERS));
