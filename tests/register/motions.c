@@ -1,6 +1,8 @@
 /* What ks_register() finds, and what it refuses. */
 #include "tests/register/pairs.h"
 
+#include <kasane/check.h>
+
 #include <float.h>
 
 static void finds_shifts_beyond_half_the_image(void **state)
@@ -63,6 +65,18 @@ static void bins_large_images_of_unequal_size_and_type(void **state)
         options.search_size = 128;
         assert_motion(registered(state_context(state), images, options), truth, 0.005);
     }
+}
+
+/* On OpenGL, over 128 blocks are fitted by a larger team. */
+static void refines_on_many_blocks(void **state)
+{
+    const ks_shape shape = {1560, 1560, 1, KS_U8};
+    const pair images = {test_image(shape), test_image(shape)};
+    assert_ok(image_context(), ks_test_scene(image_context(), 0, 0, &images.reference));
+    assert_ok(image_context(), ks_test_scene(image_context(), -13, 7, &images.moving));
+    ks_register_options options = ks_register_defaults();
+    options.search_size = 128;
+    assert_motion(registered(state_context(state), images, options), (motion){13, -7, 0, 1}, 0.001);
 }
 
 /* Over a third of the overlap is missing, and the ends of what remains act as noise. */
@@ -193,6 +207,7 @@ int main(void)
         ON_BOTH_DEVICES(finds_any_angle),
         ON_BOTH_DEVICES(finds_half_to_twice_the_scale),
         ON_BOTH_DEVICES(bins_large_images_of_unequal_size_and_type),
+        ON_BOTH_DEVICES(refines_on_many_blocks),
         ON_BOTH_DEVICES(ignores_gain_offset_and_missing_pixels),
         ON_BOTH_DEVICES(is_not_held_by_the_window_of_a_smooth_image),
         ON_BOTH_DEVICES(refuses_what_has_no_single_answer),

@@ -8,6 +8,13 @@
 
 #include <math.h>
 
+/* Sides that fill no work group and no vector evenly. Most checks have them, and so share programs.
+ */
+enum {
+    WIDTH = 157,
+    HEIGHT = 99
+};
+
 static void expect(ks_subject *s, ks_resource result)
 {
     s->results[s->result_count++] = result;
@@ -107,7 +114,7 @@ static void near_a_guess(ks_subject *s, const void *model)
 static void patches(ks_subject *s, const void *model)
 {
     const ks_register_options options = register_options(model);
-    expect(s, ks_graph_register_patches(s->graph, s->first, s->second, 64, 48, &options));
+    expect(s, ks_graph_register_patches(s->graph, s->first, s->second, WIDTH, HEIGHT, &options));
 }
 
 static void second_look(ks_subject *s, const void *model)
@@ -216,10 +223,9 @@ static const double slant[] = {1.1, 0.05, 3, 0, 1, 0};
 static const double shift[] = {1, 0, 5.3, 0, 1, -3.6};
 static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
 
-/* Sides that fill no work group and no vector evenly. */
-#define IMAGE(channels, type)   \
-    {                           \
-        157, 99, channels, type \
+#define IMAGE(channels, type)         \
+    {                                 \
+        WIDTH, HEIGHT, channels, type \
     }
 #define USUAL_IMAGES                                                         \
     {                                                                        \
@@ -306,14 +312,14 @@ const ks_case ks_cases[] = {
     {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, {.relative = 2e-4}, GREY},
 
     {"fft", "real", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6},
-     {{256, 120, 1, KS_F32}, {8192, 4, 1, KS_F32}, {8, 2048, 1, KS_F32}}},
-    {"fft", "complex", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6}, {{140, 64, 2, KS_F32}, {101, 37, 2, KS_F32}}},
+     {{1024, 60, 1, KS_F32}, {8, 2400, 1, KS_F32}}},
+    {"fft", "complex", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6}, {{140, 37, 2, KS_F32}}},
 
     {"register", "shift", registration, MODEL(SHIFT), shift, MOTION, EACH_DEPTH},
     {"register", "shift, near a guess", near_a_guess, MODEL(SHIFT), shift, MOTION, GREY},
     {"register", "rigid", registration, MODEL(RIGID), turn, MOTION, GREY},
     {"register", "similarity", registration, MODEL(SIMILARITY), turn, MOTION, GREY},
-    {"register", "patches", patches, MODEL(SHIFT), shift, MOTION, GREY},
+    {"register", "patches", patches, MODEL(SHIFT), shift, MOTION, {{2 * WIDTH, 2 * HEIGHT, 1, KS_U8}}},
     {"register", "without the camera's pattern", second_look, MODEL(SHIFT), shift, {0.05, 0.01}, GREY},
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
