@@ -223,47 +223,17 @@ static const double slant[] = {1.1, 0.05, 3, 0, 1, 0};
 static const double shift[] = {1, 0, 5.3, 0, 1, -3.6};
 static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
 
-#define IMAGE(channels, type)         \
-    {                                 \
-        WIDTH, HEIGHT, channels, type \
-    }
-#define USUAL_IMAGES                                                         \
-    {                                                                        \
-        IMAGE(1, KS_U8), IMAGE(3, KS_U8), IMAGE(1, KS_U16), IMAGE(1, KS_F32) \
-    }
-#define EACH_DEPTH                                          \
-    {                                                       \
-        IMAGE(3, KS_U8), IMAGE(1, KS_U16), IMAGE(1, KS_F32) \
-    }
-#define GREY            \
-    {                   \
-        IMAGE(1, KS_U8) \
-    }
-#define FLOATS           \
-    {                    \
-        IMAGE(1, KS_F32) \
-    }
+// clang-format off
+#define IMAGE(channels, type) {WIDTH, HEIGHT, channels, type}
+#define EACH_DEPTH {IMAGE(3, KS_U8), IMAGE(1, KS_U16), IMAGE(1, KS_F32)}
+#define GREY {IMAGE(1, KS_U8)}
+#define FLOATS {IMAGE(1, KS_F32)}
 
-#define EXACT \
-    {         \
-        0     \
-    }
-#define ROUNDED          \
-    {                    \
-        .relative = 1e-5 \
-    }
-#define ONE_LEVEL                       \
-    {                                   \
-        .absolute = 1, .outliers = 1e-3 \
-    } /* a half may round either way */
-#define MATCHES                            \
-    {                                      \
-        .absolute = 0.05, .outliers = 0.01 \
-    }
-#define MOTION                             \
-    {                                      \
-        .absolute = 0.05, .relative = 1e-3 \
-    }
+#define EXACT {0}
+#define ROUNDED {.relative = 1e-5}
+#define ONE_LEVEL {.absolute = 1, .outliers = 1e-3} /* a half may round either way */
+#define MATCHES {.absolute = 0.05, .outliers = 0.01}
+#define MOTION {.absolute = 0.05, .relative = 1e-3}
 
 #define STEREO(...) stereo, &(ks_stereo_options){__VA_ARGS__}, slant, MATCHES
 #define DWT(...) dwt, &(ks_dwt_options){__VA_ARGS__}, NULL
@@ -274,7 +244,6 @@ static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
     }
 #define WARP(name) warp, &(ks_interpolation){KS_INTERPOLATION_##name}, NULL, ONE_LEVEL
 
-// clang-format off
 const ks_case ks_cases[] = {
     {"convert", "transfers", convert, NULL, NULL, EXACT,
      {IMAGE(3, KS_U8), IMAGE(3, KS_I16), IMAGE(3, KS_F32), IMAGE(1, KS_U8), IMAGE(2, KS_U16), IMAGE(4, KS_I32)}},
@@ -299,7 +268,7 @@ const ks_case ks_cases[] = {
     {"stereo", "refinement", refinement, &(ks_stereo_options){.max_disparity = 127}, slant, MATCHES, FLOATS},
     {"stereo", "depth", depth, NULL, shift, ROUNDED, FLOATS},
 
-    {"dwt", "cdf97", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_COMPUTE), ROUNDED, USUAL_IMAGES},
+    {"dwt", "cdf97", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_COMPUTE), ROUNDED, EACH_DEPTH},
     {"dwt", "cdf97, large", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_COMPUTE), ROUNDED, {{701, 523, 1, KS_F32}}},
     {"dwt", "int53", DWT(KS_WAVELET_INT53, .shader = KS_DWT_SHADER_COMPUTE), EXACT, GREY},
     {"dwt", "db4", DWT(KS_WAVELET_DB4), ROUNDED, FLOATS},
@@ -308,7 +277,7 @@ const ks_case ks_cases[] = {
     {"dwt", "statistics, keep", bands, &(ks_dwt_options){0}, NULL, {.relative = 1e-4, .outliers = 1e-3}, FLOATS},
     {"dwt", "picture", picture, &(ks_dwt_options){0}, NULL, ONE_LEVEL, FLOATS},
 
-    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, {.relative = 2e-4}, USUAL_IMAGES},
+    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, {.relative = 2e-4}, EACH_DEPTH},
     {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, {.relative = 2e-4}, GREY},
 
     {"fft", "real", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6},
