@@ -28,15 +28,17 @@ typedef struct holding {
     int span, run;
 } holding;
 
-/* A short span makes each serial step quicker. A long one is taken if it keeps the team within a
- * subgroup, where it needs no barrier. Runs are as long as the registers allow. */
-static holding choose_holding(const ks_gl_pass *pass, bool has_volume, int tuned_span)
+/* A short span makes each serial step quicker. Rows take a long one if it keeps the team within a
+ * subgroup, where it needs no barrier; columns are enough to hide one. Runs are as long as the
+ * registers allow. */
+static holding choose_holding(const ks_gl_pass *pass, bool vertical, bool has_volume,
+                              int tuned_span)
 {
     const ks_sgm_params *params = pass->params;
     const int signature_words = pass->inputs[KS_LEFT_FEATURES].shape.channels;
     if (has_volume)
         return (holding){SHORT_SPAN, 4};
-    if (signature_words > 1)
+    if (vertical || signature_words > 1)
         return (holding){SHORT_SPAN, 4 / signature_words};
     if (tuned_span == LONG_SPAN || team_of(&params->cost, LONG_SPAN) == pass->subgroup_size)
         return (holding){LONG_SPAN, 2};
@@ -49,7 +51,7 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
     const ks_sgm_params *params = pass->params;
     const ks_shape shape = pass->outputs[0].shape;
     const ks_gl_size tuned = ks_gl_tuned_size(pass, &ks_knob_stereo_paths);
-    const holding held = choose_holding(pass, costs.id, tuned.height);
+    const holding held = choose_holding(pass, vertical, costs.id, tuned.height);
     const int team = team_of(&params->cost, held.span);
     const int words = words_of(&params->cost);
     const int directions = vertical && !params->upwards ? 1 : 2;

@@ -1,5 +1,6 @@
-/* The invocations in a work group of paths.comp, times the disparities that each holds. A large GPU
- * wants many short invocations, since each line is serial; on a small one, long ones do less work.
+/* The invocations in a work group of paths.comp, times the disparities that each holds along a row.
+ * A large GPU wants many short invocations, since each line is serial; on a small one, long ones do
+ * less work.
  */
 #include "ops/stereo/volume.h"
 
