@@ -70,9 +70,6 @@ ks_status write_text(invocation *call, const char *path, const char *text);
 
 const char *file_name(const char *path); /* what follows the last slash */
 
-/* Fails if the output would replace one of the inputs. The command line is checked already. */
-ks_status spare_inputs(invocation *call, const char *output, const char *const inputs[], int count);
-
 /* Writes a picture that was computed in floating point from an image of type `source`: as it is
  * into a format that holds numbers, else rounded and clamped to 8 or 16 bits. */
 ks_status write_picture(invocation *call, const char *path, const ks_image *picture,

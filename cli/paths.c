@@ -1,10 +1,7 @@
-/* Names of files, and the rule that no output replaces an input or another output. */
+/* Names of files, and which of those on a command line are inputs and outputs. */
 #include "cli/frame.h"
 
-#include <libgen.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     MAX_NAMED_FILES = 32
@@ -19,28 +16,6 @@ const char *file_name(const char *path)
 bool is_standard_stream(const char *path)
 {
     return strcmp(path, "-") == 0;
-}
-
-static bool same_inode(const char *a, const char *b, mode_t kind)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && (first.st_mode & S_IFMT) == kind &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-/* One file, whether it exists yet or not. Devices such as /dev/null may be named twice. */
-static bool same_file(const char *a, const char *b)
-{
-    struct stat existing;
-    if (stat(a, &existing) == 0)
-        return same_inode(a, b, S_IFREG);
-    char first[PATH_MAX];
-    char second[PATH_MAX];
-    snprintf(first, sizeof first, "%s", a);
-    snprintf(second, sizeof second, "%s", b);
-    return strcmp(file_name(a), file_name(b)) == 0 &&
-           same_inode(dirname(first), dirname(second), S_IFDIR);
 }
 
 typedef struct path_list {
@@ -69,37 +44,6 @@ static void list_named_files(const invocation *call, path_list *inputs, path_lis
     }
 }
 
-/* The files that a numbered sequence has now; NULL for any other name. */
-static ks_frame_source *files_of(ks_context *context, const char *name)
-{
-    ks_frame_source *files = NULL;
-    if (strchr(name, '%') && access(name, F_OK) != 0)
-        ks_frame_source_open(context, name, &files);
-    return files;
-}
-
-static bool includes(ks_context *context, const ks_frame_source *files, const char *name)
-{
-    return files && ks_frame_source_spare(context, files, name) == KS_ERROR_ARGUMENT;
-}
-
-ks_status spare_inputs(invocation *call, const char *output, const char *const inputs[], int count)
-{
-    ks_frame_source *earlier = files_of(call->context, output);
-    ks_status status = KS_OK;
-    for (int i = 0; i < count && status == KS_OK; i++) {
-        ks_frame_source *read = files_of(call->context, inputs[i]);
-        const char *input = is_standard_stream(inputs[i]) ? "/dev/stdin" : inputs[i];
-        if (same_file(output, input) || includes(call->context, earlier, inputs[i]) ||
-            includes(call->context, read, output))
-            status = fail(call, KS_ERROR_OPTION, "the output %s would replace the input %s", output,
-                          input);
-        ks_frame_source_close(read);
-    }
-    ks_frame_source_close(earlier);
-    return status;
-}
-
 ks_status check_outputs(invocation *call)
 {
     path_list inputs = {0};
@@ -113,14 +57,9 @@ ks_status check_outputs(invocation *call)
                         "--json cannot be combined with the output -: both need standard output");
         call->state->output_is_piped |= piped;
         call->state->writes_video |= ks_path_names_video(output);
-        if (!piped) {
-            KS_TRY(spare_inputs(call, output, inputs.paths, inputs.count));
-            KS_TRY(spare_inputs(call, output, (const char *const *)call->operands,
-                                call->operand_count));
-        }
-        for (int other = 0; other < i; other++)
-            if (same_file(output, outputs.paths[other]))
-                return fail(call, KS_ERROR_OPTION, "%s is named for two outputs", output);
     }
-    return KS_OK;
+    KS_TRY(
+        ks_check_outputs(call->context, outputs.paths, outputs.count, inputs.paths, inputs.count));
+    return ks_check_outputs(call->context, outputs.paths, outputs.count,
+                            (const char *const *)call->operands, call->operand_count);
 }

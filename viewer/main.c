@@ -81,7 +81,7 @@ static ks_status prepare(session *run, int mode_index)
         KS_TRY(check_target(viewer, call->output));
     if (options->screenshot)
         KS_TRY(check_target(viewer, options->screenshot));
-    if (options->screenshot && call->output && strcmp(options->screenshot, call->output) == 0)
+    if (options->screenshot && call->output && ks_same_file(options->screenshot, call->output))
         return fail(call, KS_ERROR_OPTION, "%s is named for two outputs", call->output);
     return choose_size(run);
 }

@@ -46,7 +46,7 @@ static ks_status parse_grid(invocation *call, const char *text, ks_stitch_option
 static ks_status spare_tiles(invocation *call, const char *output, const ks_tile tiles[], int count)
 {
     for (int i = 0; output && i < count; i++)
-        KS_TRY(spare_inputs(call, output, &tiles[i].path, 1));
+        KS_TRY(ks_check_outputs(call->context, &output, 1, &tiles[i].path, 1));
     return KS_OK;
 }
 

@@ -13,8 +13,8 @@ ks_status name_output(invocation *call, const char *name, program_output *output
     if (length >= PATH_MAX)
         return fail(call, KS_ERROR_OPTION, "the output's name is too long");
     if (mark)
-        KS_TRY(spare_inputs(call, output->path, (const char *const *)call->operands,
-                            call->operand_count));
+        KS_TRY(ks_check_outputs(call->context, &(const char *){output->path}, 1,
+                                (const char *const *)call->operands, call->operand_count));
     return ks_frame_sink_format(call->context, output->path, &output->format);
 }
 

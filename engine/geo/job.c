@@ -56,15 +56,6 @@ static uint64_t hash_options(uint64_t hash, const ks_dem_job *job)
     return ks_hash(hash, numbers, sizeof numbers);
 }
 
-static bool same_file(const char *path, const char *other)
-{
-    struct stat one;
-    struct stat two;
-    return stat(path, &one) == 0 && stat(other, &two) == 0
-               ? one.st_dev == two.st_dev && one.st_ino == two.st_ino
-               : strcmp(path, other) == 0;
-}
-
 static ks_status check_suffix(ks_context *context, const char *path, const char *suffix,
                               const char *longer)
 {
@@ -86,16 +77,11 @@ static ks_status check_outputs(const ks_dem_job *job, char **inputs)
         KS_TRY(ks_output_format(context, options->preview_out, &(ks_format_info){0}));
     const char *outputs[] = {job->output, options->ortho_out, options->cloud_out,
                              options->preview_out};
+    KS_TRY(ks_check_outputs(context, outputs, KS_COUNT(outputs), (const char *const *)inputs,
+                            CSLCount(inputs)));
     for (int i = 0; i < KS_COUNT(outputs); i++) {
         if (!outputs[i])
             continue;
-        for (char **input = inputs; input && *input; input++)
-            if (same_file(outputs[i], *input))
-                return ks_fail(context, KS_ERROR_OPTION, "the output %s would replace the input %s",
-                               outputs[i], *input);
-        for (int other = 0; other < i; other++)
-            if (outputs[other] && same_file(outputs[i], outputs[other]))
-                return ks_fail(context, KS_ERROR_OPTION, "%s is named for two outputs", outputs[i]);
         ks_output *trial;
         KS_TRY(ks_output_open(context, outputs[i], &trial));
         ks_output_close(trial, KS_CANCELLED);
@@ -113,7 +99,7 @@ static ks_status open_side(ks_dem_job *job, int side, const char *path)
 
     /* A name such as that of a subdataset says which part of its files is meant. */
     char **files = GDALGetFileList(source->dataset);
-    uint64_t hash = hash_text(job->fingerprint, files && same_file(*files, path) ? NULL : path);
+    uint64_t hash = hash_text(job->fingerprint, files && ks_same_file(*files, path) ? NULL : path);
     for (char **file = files; file && *file; file++)
         hash = hash_file(hash, *file);
     job->fingerprint = ks_hash(hash, &job->cameras[side].model, sizeof job->cameras[side].model);

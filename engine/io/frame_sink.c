@@ -26,28 +26,25 @@ struct ks_frame_sink {
     ks_image room;   /* if they are not */
 };
 
+static ks_status fail_replacing(ks_context *context, const char *path)
+{
+    return ks_fail(context, KS_ERROR_ARGUMENT, "the output %s would replace an input", path);
+}
+
 static ks_status spare_file(ks_context *context, const ks_frame_source *source, const char *path)
 {
-    if (strcmp(path, "-") != 0 && ks_frame_source_reads(source, path))
-        return ks_fail(context, KS_ERROR_ARGUMENT, "the output %s would replace an input", path);
-    return KS_OK;
+    const bool read = strcmp(path, "-") != 0 && ks_frame_source_reads(source, path);
+    return read ? fail_replacing(context, path) : KS_OK;
 }
 
 ks_status ks_frame_source_spare(ks_context *context, const ks_frame_source *source,
                                 const char *path)
 {
-    ks_sequence sequence;
-    if (ks_path_names_video(path) || !ks_sequence_parse(path, &sequence))
-        return spare_file(context, source, path);
-    int *numbers;
-    int count;
-    ks_status status = ks_sequence_find(context, &sequence, &numbers, &count);
-    for (int i = 0; i < count && status == KS_OK; i++) {
-        char name[PATH_MAX];
-        ks_sequence_name(&sequence, numbers[i], name);
-        status = spare_file(context, source, name);
-    }
-    ks_free(numbers);
+    ks_file_set replaced;
+    ks_status status = ks_files_replaced(context, path, &replaced);
+    if (status == KS_OK && source && ks_file_sets_meet(&replaced, &source->read_from))
+        status = fail_replacing(context, path);
+    ks_free(replaced.files);
     return status;
 }
 

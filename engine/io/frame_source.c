@@ -38,35 +38,21 @@ static ks_status read_file(ks_frame_source *source, ks_image *frame)
     return ks_image_read(source->context, path, frame);
 }
 
-static bool identify(const char *path, ks_file_identity *identity)
-{
-    struct stat facts;
-    if (stat(path, &facts) != 0)
-        return false;
-    *identity = (ks_file_identity){facts.st_dev, facts.st_ino};
-    return true;
-}
-
-static int compare_identities(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(ks_file_identity));
-}
-
 /* This also finds a missing file before any work is done. */
 static ks_status identify_files(ks_frame_source *source, int count)
 {
-    source->files = ks_alloc(source->context, count, sizeof *source->files);
-    if (!source->files)
+    ks_file_identity *files = ks_alloc(source->context, count, sizeof *files);
+    if (!files)
         return KS_ERROR_MEMORY;
-    source->file_count = count;
+    source->read_from = (ks_file_set){files, count};
     for (int i = 0; i < count; i++) {
         if (source->paths)
             KS_TRY(ks_keep_path(source->context, source->paths[i], source->path));
         ks_frame_source_name(source, i, source->path);
-        if (!identify(source->path, &source->files[i]))
+        if (!ks_identify_file(source->path, &files[i]))
             return ks_fail_system(source->context, "read", source->path);
     }
-    qsort(source->files, count, sizeof *source->files, compare_identities);
+    ks_file_set_sort(&source->read_from);
     ks_frame_source_name(source, 0, source->path);
     return KS_OK;
 }
@@ -92,11 +78,11 @@ static ks_status open_file(ks_frame_source *source, const char *path)
     source->read = image ? read_page : read_video;
     if (image)
         KS_TRY(open_pages(source, image));
-    source->files = ks_alloc(source->context, 1, sizeof *source->files);
-    if (!source->files)
+    ks_file_identity *file = ks_alloc(source->context, 1, sizeof *file);
+    if (!file)
         return KS_ERROR_MEMORY;
-    source->files[source->file_count++] =
-        (ks_file_identity){source->video.facts.st_dev, source->video.facts.st_ino};
+    *file = (ks_file_identity){source->video.facts.st_dev, source->video.facts.st_ino};
+    source->read_from = (ks_file_set){file, 1};
     return KS_OK;
 }
 
@@ -226,7 +212,7 @@ void ks_frame_source_close(ks_frame_source *source)
     ks_video_close(&source->video);
     ks_reader_close(&source->reader);
     ks_free(source->numbers);
-    ks_free(source->files);
+    ks_free(source->read_from.files);
     ks_relay_destroy(source->relay);
     ks_descriptor_close(&source->alarm);
     ks_free(source);
@@ -242,8 +228,5 @@ int ks_frame_source_number(const ks_frame_source *source, int index)
 
 bool ks_frame_source_reads(const ks_frame_source *source, const char *path)
 {
-    ks_file_identity identity;
-    return source && identify(path, &identity) &&
-           bsearch(&identity, source->files, source->file_count, sizeof identity,
-                   compare_identities);
+    return source && ks_file_set_holds(&source->read_from, path);
 }

@@ -2,6 +2,7 @@
 #ifndef KS_IO_FRAME_SOURCE_H
 #define KS_IO_FRAME_SOURCE_H
 
+#include "io/identity.h"
 #include "io/reader.h"
 #include "io/relay.h"
 #include "io/sequence.h"
@@ -9,20 +10,15 @@
 
 #include <kasane/frames.h>
 
-typedef struct ks_file_identity {
-    uint64_t device, inode;
-} ks_file_identity;
-
 struct ks_frame_source {
     ks_context *context; /* the relay's, if there is one */
     /* The back end: replaces `frame` with the one at `next`, or zeroes it at the end. */
     ks_status (*read)(ks_frame_source *source, ks_image *frame);
     int count;
-    int next;                /* to read */
-    int given;               /* the index of the frame that the caller gets next */
-    char path[PATH_MAX];     /* of the caller's latest frame */
-    ks_file_identity *files; /* sorted */
-    int file_count;
+    int next;            /* to read */
+    int given;           /* the index of the frame that the caller gets next */
+    char path[PATH_MAX]; /* of the caller's latest frame */
+    ks_file_set read_from;
 
     ks_video_reader video;
     ks_reader reader;         /* of pages */

@@ -68,11 +68,8 @@ static int compare_names(const void *a, const void *b)
 static bool leads_to(const ks_position_list *list, const ks_position *entry, const char *path)
 {
     char listed[PATH_MAX];
-    struct stat first;
-    struct stat second;
     locate(list, entry, listed);
-    return stat(listed, &first) == 0 && stat(path, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return ks_same_file(listed, path);
 }
 
 /* By name, whatever the folder, unless several entries have that name. The list is sorted. */

@@ -159,8 +159,33 @@ def test_stitch_arrays_and_files(photo, tmp_path):
     assert ks.stitch(paths, grid="2x2", overlap=0.3, **written).tiles[3].file == str(paths[3])
     assert_array_equal(ks.imread(tmp_path / "all.tif"), mosaic.image)
     assert_allclose(ks.stitch(positions=tmp_path / "places.csv").image, scene, atol=2)
-    with pytest.raises(ValueError, match="would replace a tile"):
+    with pytest.raises(ValueError, match="would replace the input"):
         ks.stitch(paths, grid=(2, 2), out=paths[1])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ks.stitch(positions="p.csv", positions_out="p.csv", align=False),
+        lambda: ks.stitch(positions="p.csv", out="link.tif", align=False),
+        lambda: ks.stitch(positions="p.csv", out="new.tif", positions_out="./new.tif", align=False),
+        lambda: ks.stabilize_files("%d.tif", "new.tif", track_out="./new.tif"),
+        lambda: ks.stabilize_files("%d.tif", track_out="link.tif"),
+        lambda: ks.stabilize_files(iter(["0.tif", "1.tif"]), "%d.tif"),
+        lambda: ks.convert("%d.tif", "link.tif"),
+        lambda: ks.imwrite("link.tif", np.eye(3), like="1.tif"),
+    ],
+)
+def test_no_output_replaces_an_input_or_another_output(call, small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "0.tif", "1.tif":
+        ks.imwrite(name, small)
+    (tmp_path / "link.tif").symlink_to("1.tif")
+    (tmp_path / "p.csv").write_text("file,x,y,well\n0.tif,0,0,A1\n1.tif,60,0,A2\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(ValueError, match=r"would replace|two outputs"):
+        call()
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.parametrize("canvas", ["first", "all", "common"])

@@ -65,4 +65,25 @@ FUNCTION(probe)
                          PyBool_FromLong(info.masked), info.pages);
 }
 
-PyMethodDef file_functions[] = {METHOD(imread), METHOD(imwrite), METHOD(probe), {0}};
+FUNCTION(check_outputs)
+{
+    PyObject *written;
+    PyObject *read;
+    if (!PyArg_ParseTuple(arguments, "OO", &written, &read))
+        return NULL;
+    int output_count;
+    int input_count;
+    const char **outputs = paths_of(written, &output_count);
+    const char **inputs = outputs ? paths_of(read, &input_count) : NULL;
+    py_call call = {0};
+    PyObject *result = NULL;
+    if (inputs && py_begin(&call, NULL))
+        result = py_finish(
+            &call, ks_check_outputs(call.context, outputs, output_count, inputs, input_count));
+    PyMem_Free((void *)outputs);
+    PyMem_Free((void *)inputs);
+    return result;
+}
+
+PyMethodDef file_functions[] = {
+    METHOD(check_outputs), METHOD(imread), METHOD(imwrite), METHOD(probe), {0}};

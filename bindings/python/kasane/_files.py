@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
@@ -27,6 +28,12 @@ class FileInfo(NamedTuple):
 
 def is_path(value: object) -> TypeIs[Path]:
     return isinstance(value, str | bytes | os.PathLike)
+
+
+def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
+    """Raises if an output would replace an input or another output. Only paths are looked at."""
+    written, read = (tuple(map(os.fsencode, filter(is_path, names))) for names in (outputs, inputs))
+    _core.check_outputs(written, read)
 
 
 def stored(value: ArrayLike, name: str) -> Image:
@@ -62,6 +69,7 @@ def imwrite(
     origin = None if like is None else os.fsencode(like)
     if origin is not None:
         os.stat(origin)  # the engine takes a file that it cannot read for one with nothing to keep
+        check_outputs([path], [origin])
     _core.imwrite(os.fsencode(path), stored(image, "image"), origin, options)
 
 

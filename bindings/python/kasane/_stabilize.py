@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _core
 from ._arrays import Array, Path
-from ._files import is_path
+from ._files import check_outputs, is_path
 from ._frames import open_frames
 from ._keywords import StabilizeOptions, WarpOptions
 from ._options import documented, only
@@ -98,6 +98,8 @@ def stabilize_files(
 
     `track_out` receives each frame's motion from the first, as CSV.
     """
-    handle, _, _ = open_frames("stabilize_files", source, only("context", options))
+    sources = [source] if is_path(source) else list(source)
+    check_outputs([target, track_out], sources)
+    handle, _, _ = open_frames("stabilize_files", sources, only("context", options))
     paths = [None if path is None else os.fsencode(path) for path in (target, track_out)]
     return Drift(*_core.stabilize_files(handle, paths[0], paths[1], options))

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _core
 from ._arrays import ELEMENTS, Array, Image, Path
-from ._files import is_path
+from ._files import check_outputs, is_path
 from ._keywords import StitchOptions, WarpOptions
 from ._options import documented, only
 
@@ -74,14 +74,6 @@ def _placed(
     return [(*source, x, y) for source, (x, y) in zip(sources, corners.tolist(), strict=True)]
 
 
-def _output(path: Path | None, inputs: Iterable[bytes | None]) -> bytes | None:
-    if path is None:
-        return None
-    if os.path.exists(path) and any(name and os.path.samefile(path, name) for name in inputs):
-        raise ValueError(f"the output {os.fsdecode(path)} would replace a tile")
-    return os.fsencode(path)
-
-
 @documented("stitch", "warp")
 def stitch(
     tiles: Iterable[ArrayLike | Path] = (),
@@ -119,17 +111,17 @@ def stitch(
         raise ValueError("align=False needs positions")
     placed = _placed([_source(tile) for tile in tiles], positions, pixel_size)
     paths = [path for path, *_ in placed]
-    table = _output(positions_out, paths)
+    check_outputs([out, positions_out], [positions, *paths])
+    table = None if positions_out is None else os.fsencode(positions_out)
     if table and None in paths:
         raise TypeError("positions_out names the tiles, so they must be files")
-    file = _output(out, paths) if is_path(out) else None
     handle, (shape, element), found, ok = _core.new_mosaic(
         tuple(placed), _grid(grid), positions is not None, align, options
     )
     settings = only("context", options)
     image = None
     if is_path(out):
-        _core.deliver_mosaic(handle, None, file, table, settings)
+        _core.deliver_mosaic(handle, None, os.fsencode(out), table, settings)
     else:
         arrays = (source[0] for _, source, _, _ in placed if source)
         image = _arrays.target(out, shape, ELEMENTS[element], *arrays)

@@ -93,4 +93,12 @@ KS_API FILE *ks_output_stream(ks_output *output);
  * `output`, which may be NULL, and returns the first failure. */
 KS_API ks_status ks_output_close(ks_output *output, ks_status status);
 
+/* Whether two names lead to one file, which need not exist yet. Never for a device or a pipe. */
+KS_API bool ks_same_file(const char *a, const char *b);
+
+/* Fails with KS_ERROR_OPTION if an output would replace an input or another output. A name may be
+ * a numbered sequence, "-" for a standard stream, or NULL for none. */
+KS_API ks_status ks_check_outputs(ks_context *context, const char *const outputs[],
+                                  int output_count, const char *const inputs[], int input_count);
+
 #endif
