@@ -1,5 +1,6 @@
 """Whatever NumPy holds goes in, and `out` is honoured."""
 
+import ctypes
 import tracemalloc
 
 import kasane as ks
@@ -179,3 +180,32 @@ def test_masked_arrays_go_through(small, tmp_path):
     ks.imwrite(tmp_path / "a.tif", image)
     assert_array_equal(ks.imread(tmp_path / "a.tif").mask, hidden)
     assert_array_equal(next(ks.Frames(tmp_path / "a.tif")).mask, hidden)
+
+
+def test_a_shape_is_read_while_its_buffer_is_held():
+    """NumPy happens to keep a buffer's shape after its release. This exporter wipes it."""
+    pixels = np.array([[5, 0, 0]], np.uint8)
+    words = ctypes.c_ssize_t
+    shape = (words * 2)(*pixels.shape)
+
+    @ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(words), ctypes.c_int)
+    def lend(exporter, view, flags):
+        ctypes.pythonapi.PyObject_GetBuffer(ctypes.py_object(pixels), view, flags)
+        ctypes.pythonapi.Py_DecRef(ctypes.py_object(pixels))
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(exporter))
+        view[1], view[6] = id(exporter), ctypes.addressof(shape)  # Py_buffer's obj and shape
+        return 0
+
+    @ctypes.PYFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)
+    def release(exporter, view):
+        shape[:] = 0, 0
+
+    lending, releasing = (ctypes.cast(slot, ctypes.c_void_p).value for slot in (lend, release))
+    slots = (words * 6)(1, lending, 2, releasing)  # Py_bf_getbuffer and Py_bf_releasebuffer
+    name = ctypes.create_string_buffer(b"tests.Exporter")
+    spec = (words * 4)(ctypes.addressof(name), 0, 0, ctypes.addressof(slots))
+    make_type = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p)
+    exporter = make_type(("PyType_FromSpec", ctypes.pythonapi))(spec)()
+    ks._core.fill_missing((exporter, pixels.copy()))
+    assert pixels.tolist() == [[5, 5, 5]]
+    assert shape[:] == [0, 0]

@@ -32,21 +32,21 @@ FUNCTION(register_patches)
     ks_image moving;
     int height;
     int width;
-    Py_buffer results;
+    py_span results;
     PyObject *keywords;
     if (!PyArg_ParseTuple(arguments, "O&O&(ii)O&O", py_image, &reference, py_image, &moving,
                           &height, &width, py_memory, &results, &keywords))
         return NULL;
     if (width < 1 || height < 1 ||
-        (size_t)results.len != sizeof(ks_registration) * (reference.shape.width / width) *
-                                   (reference.shape.height / height))
+        results.size != sizeof(ks_registration) * (reference.shape.width / width) *
+                            (reference.shape.height / height))
         return PyErr_Format(PyExc_ValueError, "the results do not fit the patches");
     ks_register_options options;
     py_call call = {"register_patches", {{&ks_register_option_table, &options}}};
     if (!py_begin(&call, keywords))
         return NULL;
     return py_finish(&call, ks_register_patches(call.context, &reference, &moving, width, height,
-                                                &options, results.buf));
+                                                &options, results.data));
 }
 
 static void destroy_tracker(void *tracker)

@@ -29,10 +29,15 @@
 
 /* values.c: converters for "O&". Each borrows from its object, which the arguments keep alive. */
 
+typedef struct py_span {
+    void *data;
+    size_t size;
+} py_span;
+
 int py_image(PyObject *object, void *image); /* an array, (array, mask), or None for all zero */
 int py_array(PyObject *object, void *array); /* a ks_array */
 int py_path(PyObject *object, void *path);   /* bytes, or None for NULL */
-int py_memory(PyObject *object, void *view); /* a Py_buffer of contiguous bytes, already released */
+int py_memory(PyObject *object, void *span); /* a py_span of contiguous bytes */
 
 static inline const ks_image *py_optional(const ks_image *image)
 {

@@ -7,16 +7,6 @@ static int refuse(const char *reason)
     return 0;
 }
 
-/* An array's memory stays where it is for as long as the array lives. */
-static bool look_into(PyObject *object, Py_buffer *view, int flags)
-{
-    if (PyObject_GetBuffer(object, view, flags) != 0)
-        return false;
-    Py_buffer lent = *view;
-    PyBuffer_Release(&lent);
-    return true;
-}
-
 static bool find_element(const Py_buffer *view, ks_element *element)
 {
     static const struct {
@@ -35,34 +25,42 @@ static bool find_element(const Py_buffer *view, ks_element *element)
     return false;
 }
 
-static int view_array(PyObject *object, ks_array *array, bool as_image)
+static int describe_buffer(const Py_buffer *view, ks_array *array, bool as_image)
 {
-    Py_buffer view;
-    if (!look_into(object, &view, PyBUF_RECORDS_RO))
-        return 0;
-    ks_array_type type = {view.ndim};
-    if (view.ndim > 3 || !find_element(&view, &type.element) || (as_image && view.ndim < 2))
+    ks_array_type type = {view->ndim};
+    if (view->ndim > 3 || !find_element(view, &type.element) || (as_image && view->ndim < 2))
         return refuse("the array has too many axes, or a type that the engine lacks");
 
     const bool any_stride =
         type.element <= KS_FLOAT64 &&
-        (view.ndim == 2 || (view.ndim == 3 && (as_image || view.shape[2] <= KS_MAX_CHANNELS)));
-    Py_ssize_t packed = view.itemsize;
-    for (int axis = view.ndim - 1; axis >= 0; axis--) {
-        if (view.shape[axis] > INT_MAX)
+        (view->ndim == 2 || (view->ndim == 3 && (as_image || view->shape[2] <= KS_MAX_CHANNELS)));
+    Py_ssize_t packed = view->itemsize;
+    for (int axis = view->ndim - 1; axis >= 0; axis--) {
+        if (view->shape[axis] > INT_MAX)
             return refuse("an axis of the array is too long");
-        if (view.len && view.shape[axis] > 1 && view.strides[axis] != packed &&
+        if (view->len && view->shape[axis] > 1 && view->strides[axis] != packed &&
             (axis > 0 || !any_stride))
             return refuse("the rows of the array are not packed");
-        type.size[axis] = (int)view.shape[axis];
-        packed *= view.shape[axis];
+        type.size[axis] = (int)view->shape[axis];
+        packed *= view->shape[axis];
     }
-    const ks_shape shape = {type.size[1], type.size[0], view.ndim == 3 ? type.size[2] : 1,
+    const ks_shape shape = {type.size[1], type.size[0], view->ndim == 3 ? type.size[2] : 1,
                             (ks_type)type.element};
-    *array = (ks_array){type, ks_image_wrap(view.buf, any_stride ? shape : ks_array_shape(type))};
+    *array = (ks_array){type, ks_image_wrap(view->buf, any_stride ? shape : ks_array_shape(type))};
     if (any_stride && shape.height > 1)
-        array->image.stride = view.strides[0];
+        array->image.stride = view->strides[0];
     return 1;
+}
+
+/* The shape, strides and format end with the buffer. The memory stays for as long as the array. */
+static int view_array(PyObject *object, ks_array *array, bool as_image)
+{
+    Py_buffer view;
+    if (PyObject_GetBuffer(object, &view, PyBUF_RECORDS_RO) != 0)
+        return 0;
+    const int described = describe_buffer(&view, array, as_image);
+    PyBuffer_Release(&view);
+    return described;
 }
 
 int py_array(PyObject *object, void *array)
@@ -94,9 +92,14 @@ int py_path(PyObject *object, void *path)
     return object == Py_None || PyBytes_AsStringAndSize(object, path, NULL) == 0;
 }
 
-int py_memory(PyObject *object, void *view)
+int py_memory(PyObject *object, void *span)
 {
-    return look_into(object, view, PyBUF_SIMPLE);
+    Py_buffer view;
+    if (PyObject_GetBuffer(object, &view, PyBUF_SIMPLE) != 0)
+        return 0;
+    *(py_span *)span = (py_span){view.buf, (size_t)view.len};
+    PyBuffer_Release(&view);
+    return 1;
 }
 
 PyObject *py_from_array_type(ks_array_type type)
