@@ -3,7 +3,9 @@
  *
  * For each tile of the result, the box of the source that it needs is first copied to float planes,
  * with NaN for masked pixels. So one loop serves every type, taps need no bounds, and a missing
- * pixel spreads by arithmetic. A tile whose box is too large is halved. */
+ * pixel spreads by arithmetic. A tile whose box is too large is halved.
+ *
+ * Floats would round the widest types, so the nearest pixel of those is copied as it is. */
 #include "cpu_ref/image/warp.h"
 
 #include "cpu_ref/image/interpolate.h"
@@ -61,6 +63,15 @@ KS_INLINE void read_map(const warping *task, int x, int y, int count, vf32 from[
         2 * count > LANES32 ? vf32_load_part(pairs + LANES32, 2 * count - LANES32) : first;
     from[0] = vf32_evens(first, second);
     from[1] = vf32_odds(first, second);
+}
+
+/* The same through whichever of the matrix and the map there is. */
+KS_INLINE void locate(const warping *task, int x, int y, int count, vf32 from[2])
+{
+    for (int axis = 0; axis < 2; axis++)
+        from[axis] = position(task, axis, vf32_iota() + (float)x, vf32_splat(y));
+    if (task->map)
+        read_map(task, x, y, count, from);
 }
 
 KS_INLINE vi32 is_inside(const warping *task, const vf32 from[2])
@@ -240,13 +251,10 @@ KS_INLINE void interpolate_row(int taps, int channels, const warping *task, int 
 KS_INLINE void mark_missing(int taps, const warping *task, rectangle tile, int pitch, int y)
 {
     workspace *memory = task->memory;
-    const vf32 fill = vf32_splat(((const ks_warp_params *)task->job->params)->fill);
+    const vf32 fill = vf32_splat((float)((const ks_warp_params *)task->job->params)->fill);
     for (int x = 0; x < tile.width; x += LANES32) {
         vf32 from[2];
-        for (int axis = 0; axis < 2; axis++)
-            from[axis] = position(task, axis, vf32_iota() + (float)(tile.x + x), vf32_splat(y));
-        if (task->map)
-            read_map(task, tile.x + x, y, tile.width - x, from);
+        locate(task, tile.x + x, y, tile.width - x, from);
         vi32 finite = vi32_splat(-1);
         for (int channel = 0; task->may_have_holes && channel < task->channels; channel++)
             finite &= vf32_is_finite(vf32_load(memory->rows[channel] + x));
@@ -330,6 +338,108 @@ static void warp_tile(const warping *task, rectangle tile)
     }
 }
 
+/* The nearest source pixels of LANES32 positions. Returns the lanes that lie inside. */
+KS_INLINE uint64_t find_nearest(const warping *task, const vf32 from[2],
+                                int32_t nearest[2][LANES32])
+{
+    for (int axis = 0; axis < 2; axis++) {
+        const vf32 whole = vf32_round_down(from[axis]);
+        const vf32 at = ks_first_tap(1, whole, from[axis] - whole, 0);
+        vi32_store(nearest[axis], vf32_round(vf32_clamp(at, 0, task->size[axis] - 1)));
+    }
+    return vi32_bits(is_inside(task, from));
+}
+
+KS_INLINE bool are_finite(const double *samples, int count)
+{
+    bool finite = true;
+    for (int i = 0; i < count; i++)
+        finite &= fabs(samples[i]) < INFINITY;
+    return finite;
+}
+
+/* The usual case, in which no pixel is missing. False if a NaN shows that one is. */
+KS_INLINE bool copy_lanes(size_t bytes, int channels, const ks_image *source,
+                          int32_t nearest[2][LANES32], char *target)
+{
+    const size_t pixel_bytes = bytes * channels;
+    const int ahead = ks_min(nearest[1][0] + ROWS_AHEAD, source->shape.height - 1);
+    __builtin_prefetch((char *)ks_image_row(source, ahead) + nearest[0][0] * pixel_bytes);
+    const vi32 apart = (vi32_load(nearest[0]) != nearest[0][0] + vi32_iota()) |
+                       (vi32_load(nearest[1]) != nearest[1][0]);
+    if (!vi32_bits(apart)) {
+        const void *run = (char *)ks_image_row(source, nearest[1][0]) + nearest[0][0] * pixel_bytes;
+        memcpy(target, run, LANES32 * pixel_bytes);
+        return bytes != sizeof(double) || are_finite(run, LANES32 * channels);
+    }
+    bool finite = true;
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES32; i++, target += pixel_bytes) {
+        const void *pixel =
+            (char *)ks_image_row(source, nearest[1][i]) + nearest[0][i] * pixel_bytes;
+        for (size_t at = 0; at < pixel_bytes; at += bytes)
+            memcpy(target + at, (const char *)pixel + at, bytes);
+        finite &= bytes != sizeof(double) || are_finite(pixel, channels);
+    }
+    return finite;
+}
+
+/* Samples have `bytes` bytes: 8 for doubles, and 4 for integers. */
+KS_INLINE void copy_row(size_t bytes, int channels, const warping *task, rectangle tile, int y,
+                        const void *fill)
+{
+    const ks_image source = task->job->inputs[0]; /* copies that the stores cannot alias */
+    const ks_image mask = task->job->inputs[1];
+    const ks_image *outputs = task->job->outputs;
+    const size_t pixel_bytes = bytes * channels;
+    char *target = (char *)ks_image_row(&outputs[0], y) + tile.x * pixel_bytes;
+    uint8_t validity[TILE_WIDTH];
+    for (int x = 0; x < tile.width; x += LANES32) {
+        vf32 from[2];
+        int32_t nearest[2][LANES32];
+        locate(task, tile.x + x, y, tile.width - x, from);
+        const uint64_t inside = find_nearest(task, from, nearest);
+        if (x + LANES32 <= tile.width && inside == (1ULL << LANES32) - 1 && !ks_present(&mask) &&
+            copy_lanes(bytes, channels, &source, nearest, target)) {
+            memset(validity + x, UINT8_MAX, LANES32);
+            target += LANES32 * pixel_bytes;
+            continue;
+        }
+        for (int i = 0; i < ks_min(LANES32, tile.width - x); i++, target += pixel_bytes) {
+            const int column = nearest[0][i];
+            const int row = nearest[1][i];
+            const void *pixel = (char *)ks_image_row(&source, row) + column * pixel_bytes;
+            const bool valid =
+                inside >> i & 1 &&
+                (!ks_present(&mask) || ((const uint8_t *)ks_image_row(&mask, row))[column]) &&
+                (bytes != sizeof(double) || are_finite(pixel, channels));
+            for (size_t at = 0; at < pixel_bytes; at += bytes)
+                memcpy(target + at, valid ? (const char *)pixel + at : fill, bytes);
+            validity[x + i] = valid ? UINT8_MAX : 0;
+        }
+    }
+    if (ks_present(&outputs[1]))
+        memcpy((uint8_t *)ks_image_row(&outputs[1], y) + tile.x, validity, tile.width);
+}
+
+static void copy_tile(const warping *shared, rectangle tile)
+{
+    const warping task = *shared;
+    const bool doubles = task.job->inputs[0].shape.type == KS_F64;
+    const double fill = ((const ks_warp_params *)task.job->params)->fill;
+    const uint32_t whole_fill = doubles ? 0 : (uint32_t)(int64_t)fill;
+    for (int y = tile.y; y < tile.y + tile.height; y++) {
+        if (doubles && task.channels == 1)
+            copy_row(sizeof fill, 1, &task, tile, y, &fill);
+        else if (doubles)
+            copy_row(sizeof fill, task.channels, &task, tile, y, &fill);
+        else if (task.channels == 1)
+            copy_row(sizeof whole_fill, 1, &task, tile, y, &whole_fill);
+        else
+            copy_row(sizeof whole_fill, task.channels, &task, tile, y, &whole_fill);
+    }
+}
+
 KS_CPU_KERNEL(warp)
 {
     const ks_shape source = job->inputs[0].shape;
@@ -342,6 +452,8 @@ KS_CPU_KERNEL(warp)
         ks_share_tasks(job, threads, across * ks_divide_up(result.height, TILE_HEIGHT));
     if (job->planning)
         return;
+    const bool copies =
+        ((const ks_warp_params *)job->params)->taps == 1 && ks_type_exceeds_float(source.type);
 
 #pragma omp parallel num_threads(threads)
     {
@@ -360,8 +472,9 @@ KS_CPU_KERNEL(warp)
         for (int tile; (tile = ks_next_task(&tiles)) >= 0;) {
             const int x = tile % across * TILE_WIDTH;
             const int y = tile / across * TILE_HEIGHT;
-            warp_tile(&task, (rectangle){x, y, ks_min(TILE_WIDTH, result.width - x),
-                                         ks_min(TILE_HEIGHT, result.height - y)});
+            (copies ? copy_tile : warp_tile)(&task,
+                                             (rectangle){x, y, ks_min(TILE_WIDTH, result.width - x),
+                                                         ks_min(TILE_HEIGHT, result.height - y)});
         }
     }
 }

@@ -7,8 +7,8 @@
 #define KS_WARP_NANOSECONDS_PER_SAMPLE 1.5
 
 typedef struct ks_warp_params {
-    int taps; /* along each axis: 1 for the nearest pixel, 2 for linear, 4 for cubic */
-    float fill;
+    int taps;    /* along each axis: 1 for the nearest pixel, 2 for linear, 4 for cubic */
+    double fill; /* as the type holds it */
 } ks_warp_params;
 
 KS_CPU_DECLARE(warp);

@@ -46,6 +46,12 @@ static inline bool ks_type_is_float(ks_type type)
     return type == KS_F32 || type == KS_F64;
 }
 
+/* Whether float32 would round some of its values. */
+static inline bool ks_type_exceeds_float(ks_type type)
+{
+    return type == KS_U32 || type == KS_I32 || type == KS_F64;
+}
+
 /* The range of a type's finite values. */
 double ks_type_lowest(ks_type type);
 double ks_type_highest(ks_type type);

@@ -1,5 +1,5 @@
 // Resamples an image through a 2x3 matrix or a map, with TAPS taps along each axis, as
-// cpu_ref/image/warp.c.
+// cpu_ref/image/warp.c. With COPIES, integers that a float would round pass as they are.
 #include "common/saturate.glsl"
 #include "image/taps.glsl"
 
@@ -17,7 +17,13 @@ OUTPUT(result);
 OUTPUT(validity);
 #endif
 
-uniform float fill;
+#if COPIES
+#define TEXEL result_TEXEL
+#else
+#define TEXEL vec4
+#endif
+
+uniform TEXEL fill;
 
 float position(int axis, vec2 pixel)
 {
@@ -50,6 +56,20 @@ int place_taps(float at, out vec4 weights)
 #endif
 }
 
+#if COPIES
+// False if the nearest pixel is missing.
+bool interpolate(vec2 at, out TEXEL value)
+{
+    vec4 weights;
+    ivec2 nearest = ivec2(place_taps(at.x, weights), place_taps(at.y, weights));
+    value = fetch_clamped(source, nearest);
+#ifdef mask_BOUND
+    return fetch_clamped(mask, nearest).r != 0u;
+#else
+    return true;
+#endif
+}
+#else
 // False if a tap that has weight is missing.
 bool interpolate(vec2 at, out vec4 sum)
 {
@@ -68,6 +88,7 @@ bool interpolate(vec2 at, out vec4 sum)
         valid = valid && is_finite(sum[channel]);
     return valid;
 }
+#endif
 
 void main()
 {
@@ -75,10 +96,14 @@ void main()
     if (!inside(pixel, imageSize(result)))
         return;
     vec2 at = vec2(position(0, vec2(pixel)), position(1, vec2(pixel)));
-    vec4 value = vec4(0.0);
+    TEXEL value = TEXEL(0);
     bool valid = is_finite(at.x) && is_finite(at.y) && all(greaterThanEqual(at, vec2(-0.5))) &&
                  all(lessThanEqual(at, vec2(textureSize(source, 0)) - 0.5)) && interpolate(at, value);
-    store_saturated(result, pixel, valid ? value : vec4(fill));
+#if COPIES
+    store(result, pixel, valid ? value : fill);
+#else
+    store_saturated(result, pixel, valid ? value : fill);
+#endif
 #ifdef validity_BOUND
     store(validity, pixel, uvec4(valid ? 255u : 0u));
 #endif

@@ -15,7 +15,12 @@ typedef struct warping {
 static void make_inputs(witness_size size, const void *params, ks_image inputs[])
 {
     const warping *w = params;
-    inputs[0] = noise_image((ks_shape){size.width, size.height, w->channels, w->type}, 0, 255, 1);
+    const bool labels = w->type == KS_U32 || w->type == KS_I32;
+    inputs[0] = noise_image((ks_shape){size.width, size.height, w->channels, w->type},
+                            labels ? ks_type_lowest(w->type) : 0,
+                            labels ? ks_type_highest(w->type) : 255, 1);
+    if (labels)
+        set_sample(&inputs[0], 0, 0, 0, ks_type_highest(w->type) - 2);
     inputs[1] = test_image((ks_shape){6, 1, 1, KS_F32});
     for (int i = 0; i < 6; i++)
         set_sample(&inputs[1], i, 0, 0, w->matrix[i]);
@@ -85,6 +90,10 @@ int main(void)
         CASE("mirror", KS_U16, 1, KS_INTERPOLATION_LINEAR, 77, true, -0.5, 0, 2.25, 0.125, 0.5, 0),
         CASE("nearest", KS_I16, 4, KS_INTERPOLATION_NEAREST, -1, true, 0.5, 0.25, -1, 0, 1.25,
              -0.5),
+        CASE("unsigned labels", KS_U32, 1, KS_INTERPOLATION_NEAREST, 4294967293.0, false, 0.75,
+             -0.625, 0.25, 0.625, 0.75, -0.25),
+        CASE("signed labels", KS_I32, 3, KS_INTERPOLATION_NEAREST, -16777217, true, 0.5, 0.25, -1,
+             0, 1.25, -0.5),
         CASE("shrink", KS_F32, 1, cubic, 0, false, 9.125, 0.5, -20, -0.25, 7.5, 0),
         CASE("far away", KS_F32, 2, cubic, NAN, false, 1e30, 0, 1e9, 0, -1e38, 0),
     };

@@ -163,6 +163,52 @@ def test_stitch_arrays_and_files(photo, tmp_path):
         ks.stitch(paths, grid=(2, 2), out=paths[1])
 
 
+def labels_of(dtype):
+    random = np.random.default_rng(1)
+    if dtype == "f8":
+        return random.random((70, 90))
+    return random.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, (70, 90), dtype)
+
+
+@pytest.mark.parametrize("dtype", ["u4", "i4", "u8", "i8", "f8"])
+def test_the_nearest_pixel_keeps_its_value(dtype, device):
+    labels = labels_of(dtype)
+    options = dict(interpolation="nearest", device="cpu" if dtype == "f8" else device)
+    expected = np.full_like(labels, 2**24 + 1)
+    expected[:-2, 3:] = labels[2:, :-3]
+    moved = ks.warp(labels, [[1, 0, -3.25], [0, 1, 1.75]], fill=2**24 + 1, **options)
+    assert_array_equal(moved, expected, strict=True)
+    holed = np.ma.masked_array(labels, np.eye(70, 90))
+    turned = ks.remap(holed, np.dstack(np.mgrid[:90, :70]).astype("f4"), **options)
+    assert_array_equal(turned.mask, holed.mask.T)
+    assert_array_equal(turned.filled(0), holed.filled(0).T, strict=True)
+
+
+@pytest.mark.parametrize("matrix", [[[1, 0, 2], [0, 1, 1]], [[0.5, 0.25, 2], [0, 0.5, 1]]])
+def test_a_nearest_double_that_is_not_finite_is_missing(matrix):
+    image = labels_of("f8").astype("f4").reshape(70, 45, 2)
+    image[9, 9, 1], image[20, 20, 0] = np.nan, np.inf
+    options = dict(interpolation="nearest", fill=-1, device="cpu")
+    narrow, wide = (ks.warp(image.astype(dtype), matrix, **options) for dtype in ("f4", "f8"))
+    assert_array_equal(wide, narrow)
+
+
+@pytest.mark.parametrize("dtype", ["u4", "i4", "f8"])
+def test_a_mosaic_of_nearest_pixels_keeps_their_values(dtype, device):
+    labels = labels_of(dtype)
+    holed = np.ma.masked_array(labels[:, 30:].copy(), np.eye(70, 60) * (np.arange(60) < 20))
+    holed.data[holed.mask] = 7
+    options = dict(align=False, interpolation="nearest", device=device)
+    mosaic = ks.stitch([labels[:, :60], holed], positions=[(0, 0), (30.25, 0)], **options)
+    assert_array_equal(mosaic.image, labels, strict=True)
+
+
+def test_wide_tiles_fade_into_each_other_as_narrow_ones_do(pair):
+    options = dict(positions=[(0, 0), (50, 20)], align=False, interpolation="nearest", fill=9)
+    narrow, wide = (ks.stitch(np.array(pair, dtype), **options).image for dtype in ("f4", "f8"))
+    assert_allclose(wide, narrow, atol=1e-4)
+
+
 @pytest.mark.parametrize(
     "call",
     [

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, TypeAlias, Unpack
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _gpu
 from ._apply import apply, own_type
-from ._arrays import FLOAT32, UINT8
+from ._arrays import FLOAT32, UINT8, Array
 from ._gpu import GpuImage, Operand, on_either
 from ._keywords import WarpOptions
 from ._options import documented
@@ -41,6 +42,19 @@ def _coefficients(matrix: ArrayLike | Registration) -> tuple[float, ...]:
     return tuple(rows.ravel().tolist()[:6])
 
 
+def _by_halves(labels: Array, fill: Any, resample: Callable[[Array, int], Array]) -> Array:
+    """The engine has no 64-bit integers, but the nearest pixel is the same for both halves."""
+    limits = np.iinfo(labels.dtype)
+    fill = 0 if fill in (None, "auto") or math.isnan(fill) else fill
+    whole = round(min(max(fill, limits.min), limits.max))
+    high, low = (
+        resample((labels >> shift).astype(np.uint32), whole >> shift & 0xFFFFFFFF)
+        for shift in (32, 0)
+    )
+    joined: Array = high.astype(labels.dtype) << 32 | low
+    return joined
+
+
 def _resample(
     image: ArrayLike,
     size: tuple[int, ...] | None,
@@ -51,7 +65,9 @@ def _resample(
 ) -> object:
     array, mask = _gpu.source(image, "image")
     dtype = _arrays.result_type(None, None, own_type(image, array))
-    if dtype != array.dtype:
+    long_labels = dtype.kind in "iu" and dtype.itemsize == 8
+    by_halves = long_labels and options.get("interpolation") == "nearest"
+    if dtype != array.dtype and not by_halves:
         array = _arrays.packed(np.asarray(array), _arrays.nearest_sample(dtype))
     size = size or array.shape[:2]
     masked = _arrays.is_masked(image)
@@ -60,7 +76,18 @@ def _resample(
     if numbers and isinstance(array, GpuImage):
         positions = np.array([numbers], FLOAT32)
     shape = size + array.shape[2:]
-    result = apply(name, (array, mask), shape, dtype, out, options, numbers, positions, valid)
+
+    def resample_half(half: Array, fill: int) -> Any:
+        source = _arrays.pixels(half, "image"), mask
+        chosen = {**options, "fill": fill}
+        return apply(name, source, shape, half.dtype, None, chosen, numbers, positions, valid)
+
+    if by_halves:
+        if out is not None:
+            _arrays.check_out(cast(Array, out), shape, dtype)
+        result = _by_halves(np.asarray(image, dtype), options.get("fill"), resample_half)
+    else:
+        result = apply(name, (array, mask), shape, dtype, out, options, numbers, positions, valid)
     return _arrays.deliver(result, out, masked, valid)
 
 

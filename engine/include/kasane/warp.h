@@ -14,7 +14,7 @@
 typedef enum ks_interpolation {
     KS_INTERPOLATION_CUBIC, /* Catmull-Rom */
     KS_INTERPOLATION_LINEAR,
-    KS_INTERPOLATION_NEAREST,
+    KS_INTERPOLATION_NEAREST, /* exact, but for float64 on OpenGL; the others work in float32 */
 } ks_interpolation;
 
 typedef struct ks_warp_options {

@@ -251,7 +251,7 @@ const ks_case ks_cases[] = {
 
     {"warp", "cubic", WARP(CUBIC), EACH_DEPTH},
     {"warp", "linear", WARP(LINEAR), GREY},
-    {"warp", "nearest", WARP(NEAREST), GREY},
+    {"warp", "nearest", WARP(NEAREST), {IMAGE(1, KS_U8), IMAGE(1, KS_I32)}},
     {"warp", "remap", remap, NULL, shift, {.relative = 1e-4, .outliers = 1e-3}, {IMAGE(2, KS_F32)}},
 
     {"stereo", "sgm", STEREO(.max_disparity = 127), EACH_DEPTH},

@@ -29,10 +29,13 @@ static void warp_on_gl(ks_gl_pass *pass)
 {
     const ks_warp_params *params = pass->params;
     const ks_resource result = pass->outputs[0];
+    const ks_type type = result.shape.type;
+    const bool copies = params->taps == 1 && (type == KS_U32 || type == KS_I32);
+    const double fill = params->fill;
     const ks_step step = {
         .compute = "image/warp.comp",
-        .defines = {{"TAPS", params->taps}},
-        .uniforms = {KS_UNIFORM("fill", params->fill)},
+        .defines = {{"TAPS", params->taps}, {"COPIES", copies}},
+        .uniforms = {KS_UNIFORM("fill", fill, fill, fill, fill)},
         .group = {16, 16},
         .invocations = {result.shape.width, result.shape.height},
     };
@@ -51,6 +54,13 @@ static const ks_kernel warp_kernel = {
     .gl = warp_on_gl,
 };
 
+static double held_as(ks_type type, double value)
+{
+    if (ks_type_is_float(type))
+        return value;
+    return isnan(value) ? 0 : rint(fmin(fmax(value, ks_type_lowest(type)), ks_type_highest(type)));
+}
+
 static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource matrix,
                             ks_resource map, int width, int height, const ks_warp_options *options)
 {
@@ -61,7 +71,8 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
     static const int taps[] = {[KS_INTERPOLATION_CUBIC] = 4,
                                [KS_INTERPOLATION_LINEAR] = 2,
                                [KS_INTERPOLATION_NEAREST] = 1};
-    const ks_warp_params params = {taps[chosen.interpolation], (float)chosen.fill};
+    const ks_warp_params params = {taps[chosen.interpolation],
+                                   held_as(source.shape.type, chosen.fill)};
     const ks_shape shape = {width, height, source.shape.channels, source.shape.type};
     const ks_pass pass = {
         .kernel = &warp_kernel,

@@ -1,6 +1,7 @@
 /* Drawing a mosaic, in blocks of about a tile, so that few tiles are needed at once. */
 #include "io/writer.h"
 #include "ops/stitch/blend.h"
+#include "ops/stitch/exact.h"
 #include "ops/stitch/mosaic.h"
 
 #include <math.h>
@@ -18,6 +19,7 @@ enum {
 typedef struct painter {
     ks_mosaic *mosaic;
     ks_warp_options options;
+    bool exact; /* see exact.h; the blends are then its means and its weights */
     ks_shape block;
     ks_image blends[2]; /* for blocks that take several passes, which use them in turn */
     int *in_row;        /* the tiles that the present row of blocks meets */
@@ -125,6 +127,26 @@ static ks_status paint_block(painter *paint, const int corner[2], const ks_image
     return run_pass(mosaic->context, &params, parts, &earlier, block, true);
 }
 
+static ks_status paint_block_exactly(painter *paint, const int corner[2], const ks_image *block)
+{
+    ks_mosaic *mosaic = paint->mosaic;
+    const ks_shape shape = block->shape;
+    const ks_exact_blend blend = {ks_image_crop(&paint->blends[0], 0, 0, shape.width, shape.height),
+                                  ks_image_crop(&paint->blends[1], 0, 0, shape.width, shape.height),
+                                  ks_context_threads(mosaic->context)};
+    ks_exact_blend_clear(&blend);
+    for (int i = 0; i < paint->row_count; i++) {
+        const int tile = paint->in_row[i];
+        if (!meets(mosaic, tile, 0, corner[0], shape.width))
+            continue;
+        ks_image image;
+        KS_TRY(ks_mosaic_fetch(mosaic, tile, 0, &image));
+        ks_exact_blend_add(&blend, &image, tile_start(mosaic, tile, 0) - corner[0],
+                           tile_start(mosaic, tile, 1) - corner[1], mosaic->tiles[tile].ok);
+    }
+    return ks_exact_blend_store(mosaic->context, &blend, paint->options.fill, block);
+}
+
 static ks_status paint_region(painter *paint, int x, int y, const ks_image *region)
 {
     ks_mosaic *mosaic = paint->mosaic;
@@ -143,7 +165,8 @@ static ks_status paint_region(painter *paint, int x, int y, const ks_image *regi
         for (int left = 0; left < shape.width; left += paint->block.width) {
             const int width = ks_min(paint->block.width, shape.width - left);
             const ks_image block = ks_image_crop(region, left, top, width, height);
-            KS_TRY(paint_block(paint, (int[]){x + left, y + top}, &block));
+            const int corner[2] = {x + left, y + top};
+            KS_TRY((paint->exact ? paint_block_exactly : paint_block)(paint, corner, &block));
         }
     }
     return KS_OK;
@@ -163,7 +186,12 @@ static ks_status start_painting(painter *paint, const ks_warp_options *options)
            ks_max(block.width, block.height) > SMALLEST_BLOCK)
         *(block.width > SMALLEST_BLOCK ? &block.width : &block.height) /= 2;
     paint->block = block;
-    block.height *= 2;
+    paint->exact = paint->options.interpolation == KS_INTERPOLATION_NEAREST &&
+                   ks_type_exceeds_float(tile.type);
+    if (paint->exact)
+        block.type = KS_F64;
+    else
+        block.height *= 2;
     KS_TRY(ks_mosaic_allocate(mosaic, block, &paint->blends[0]));
     KS_TRY(ks_mosaic_allocate(mosaic, block, &paint->blends[1]));
     paint->in_row = ks_alloc(mosaic->context, mosaic->count, sizeof *paint->in_row);

@@ -117,12 +117,19 @@ static ks_status open_holes(ks_context *context, const ks_image *image, bool by_
                             ks_image *holed)
 {
     const int channels = image->shape.channels;
-    KS_TRY(ks_image_create(context, ks_shape_as(image->shape, channels, KS_F32), holed));
+    const ks_type type = ks_type_exceeds_float(image->shape.type) ? KS_F64 : KS_F32;
+    KS_TRY(ks_image_create(context, ks_shape_as(image->shape, channels, type), holed));
     KS_TRY(ks_image_convert(context, image, holed));
     for (int y = 0; y < image->shape.height; y++) {
-        float *row = ks_image_row(holed, y);
-        for (int i = 0; i < image->shape.width * channels; i++)
-            row[i] = is_hidden(image, by_alpha, i / channels, y) ? NAN : row[i];
+        void *row = ks_image_row(holed, y);
+        for (int i = 0; i < image->shape.width * channels; i++) {
+            if (!is_hidden(image, by_alpha, i / channels, y))
+                continue;
+            if (type == KS_F64)
+                ((double *)row)[i] = NAN;
+            else
+                ((float *)row)[i] = NAN;
+        }
     }
     return KS_OK;
 }
