@@ -58,12 +58,9 @@ static ks_status hire_workers(ks_dem_job *job)
     settings.threads = count > 1 ? 1 : cpu.threads;
     settings.max_memory = job->tile_budget;
     for (; job->worker_count < count; job->worker_count++) {
-        ks_context *context = job->workers[job->worker_count].context = ks_context_create();
-        if (!context)
-            return ks_fail(job->context, KS_ERROR_MEMORY, "out of memory");
-        ks_context_configure(context, &settings);
-        ks_context_use_isa(context, cpu.isa);
-        ks_context_guard_gl(context);
+        ks_context **context = &job->workers[job->worker_count].context;
+        KS_TRY(ks_context_create_child(job->context, &settings, context));
+        ks_context_guard_gl(*context);
     }
     return KS_OK;
 }

@@ -25,15 +25,14 @@ ks_status ks_relay_create(ks_context *caller, ks_relay **created)
     if (!relay)
         return KS_ERROR_MEMORY;
     relay->caller = caller;
-    relay->own = ks_context_create();
-    if (!relay->own) {
+    ks_context_options settings = caller->options;
+    settings.threads = ks_context_threads(caller);
+    const ks_status status = ks_context_create_child(caller, &settings, &relay->own);
+    if (status != KS_OK) {
         ks_free(relay);
         *created = NULL;
-        return ks_fail(caller, KS_ERROR_MEMORY, "out of memory");
+        return status;
     }
-    relay->own->options.threads = ks_context_threads(caller);
-    relay->own->options.max_memory = caller->options.max_memory;
-    relay->own->isa = caller->isa;
     relay->own->callbacks = (ks_callbacks){.log = keep_warning, .user = relay};
     pthread_mutex_init(&relay->lock, NULL);
     pthread_cond_init(&relay->changed, NULL);

@@ -46,6 +46,18 @@ ks_context *ks_context_create(void)
     return &whole->context;
 }
 
+ks_status ks_context_create_child(ks_context *parent, const ks_context_options *settings,
+                                  ks_context **child)
+{
+    *child = ks_context_create();
+    if (!*child)
+        return ks_fail(parent, KS_ERROR_MEMORY, "out of memory");
+    (*child)->options = *settings;
+    (*child)->isa = parent->isa;
+    (*child)->guards_gl = parent->guards_gl;
+    return KS_OK;
+}
+
 void ks_context_release_cache(ks_context *context)
 {
     while (ks_pool_evict(context))

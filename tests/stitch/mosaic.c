@@ -3,6 +3,7 @@
 #include "tests/support/support.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static void cut_tiles(const ks_image *photo, int side, ks_tile tiles[4])
 {
@@ -129,6 +130,31 @@ static void cancelling_leaks_nothing(void **state)
     ks_context_destroy(context);
 }
 
+/* A worker that chose for itself would read the variable, and fail. */
+static void workers_follow_the_chosen_instruction_set(void **state)
+{
+    (void)state;
+    ks_context *context = new_test_context(KS_DEVICE_CPU);
+    context->options.threads = 2;
+    assert_ok(context, ks_context_use_isa(context, NULL));
+    ks_image photo = asset_image("chelsea.png");
+    ks_tile tiles[4];
+    cut_tiles(&photo, 160, tiles);
+    ks_stitch_options options = ks_stitch_defaults();
+    options.columns = options.rows = 2;
+    const char *setting = getenv("KASANE_ISA");
+    char before[32];
+    snprintf(before, sizeof before, "%s", setting ? setting : "");
+    setenv("KASANE_ISA", "none", true);
+    ks_image mosaic;
+    const ks_status status = ks_stitch(context, tiles, 4, &options, &mosaic);
+    setenv("KASANE_ISA", before, true);
+    assert_ok(context, status);
+    ks_image_destroy(&mosaic);
+    ks_image_destroy(&photo);
+    ks_context_destroy(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +162,7 @@ int main(void)
         ON_BOTH_DEVICES(any_region_agrees_with_the_formula),
         cmocka_unit_test(bad_calls_are_refused),
         cmocka_unit_test(cancelling_leaks_nothing),
+        cmocka_unit_test(workers_follow_the_chosen_instruction_set),
     };
     return RUN_TESTS(tests);
 }

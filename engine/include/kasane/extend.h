@@ -22,6 +22,12 @@ KS_API ks_status ks_progress(ks_context *context, const char *task, double fract
 
 KS_API ks_callbacks ks_context_callbacks(const ks_context *context);
 
+/* A context for another thread to do part of the parent's work in. It has the parent's instruction
+ * set and guard of OpenGL, no callbacks, and these settings, which must be valid. The caller
+ * destroys it. */
+KS_API ks_status ks_context_create_child(ks_context *parent, const ks_context_options *settings,
+                                         ks_context **child);
+
 /* Aligned to 64 bytes. On failure these return NULL with the context's message set, and the status
  * to report is KS_ERROR_MEMORY. */
 KS_API void *ks_alloc(ks_context *context, size_t count, size_t size);

@@ -57,12 +57,11 @@ static ks_status search_together(member team[], int size, const ks_pair_search s
 static ks_status form_team(const ks_alignment *alignment, member team[], int size)
 {
     ks_context *context = alignment->mosaic->context;
+    const ks_context_options settings = {KS_DEVICE_CPU, .threads = 1};
     for (int i = 0; i < size; i++) {
-        ks_context *own = i ? ks_context_create() : context;
-        if (!own)
-            return ks_fail(context, KS_ERROR_MEMORY, "out of memory");
-        if (i)
-            own->options = (ks_context_options){KS_DEVICE_CPU, .threads = 1};
+        ks_context *own = context;
+        if (i > 0)
+            KS_TRY(ks_context_create_child(context, &settings, &own));
         team[i].alignment = *alignment;
         team[i].alignment.in_team = own;
     }
