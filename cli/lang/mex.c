@@ -1,16 +1,14 @@
 /* Building a MEX file from the C that a program compiles to. */
 #include "cli/lang/lang.h"
 
-#include <spawn.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static ks_status copy_file(invocation *call, const char *source, const char *target)
 {
     FILE *file = fopen(source, "rbe");
     if (!file)
-        return fail(call, KS_ERROR_UNSUPPORTED, "mkoctfile could not build the MEX file");
+        return ks_fail_system(call->context, "read", source);
     ks_output *output = NULL;
     const ks_status status = ks_output_open(call->context, target, &output);
     for (int byte; status == KS_OK && (byte = getc(file)) != EOF;)
@@ -30,16 +28,16 @@ ks_status build_mex(invocation *call, const char *text)
     snprintf(source, sizeof source, "%s/program.c", folder);
     snprintf(built, sizeof built, "%s/program.mex", folder);
     char *words[] = {"mkoctfile", "--mex", source, "-o", built, "-march=native", NULL};
-    pid_t child = 0;
+    bool succeeded = false;
     ks_status status = write_text(call, source, text);
-    if (status == KS_OK && posix_spawnp(&child, *words, NULL, NULL, words, environ) != 0)
+    if (status == KS_OK && ks_run_tool(words, STDERR_FILENO, &succeeded) != 0)
         status =
             fail(call, KS_ERROR_UNSUPPORTED,
                  "building a .mex file needs Octave's mkoctfile; name a .c file to get the source");
-    if (status == KS_OK) {
-        waitpid(child, NULL, 0);
-        status = copy_file(call, built, call->output);
-    }
+    if (status == KS_OK)
+        status = succeeded
+                     ? copy_file(call, built, call->output)
+                     : fail(call, KS_ERROR_UNSUPPORTED, "mkoctfile could not build the MEX file");
     unlink(source);
     unlink(built);
     rmdir(folder);

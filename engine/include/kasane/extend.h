@@ -34,6 +34,10 @@ KS_API void *ks_alloc(ks_context *context, size_t count, size_t size);
 KS_API void *ks_alloc_zeroed(ks_context *context, size_t count, size_t size);
 KS_API void ks_free(void *block); /* accepts NULL */
 
+/* Runs a program from the PATH to its end, without a shell. `words` ends with NULL, and all that it
+ * prints goes to the descriptor `log`. Returns 0, or the error number if it cannot be started. */
+KS_API int ks_run_tool(char *const words[], int log, bool *succeeded);
+
 /* strtod() that takes a decimal point in any locale. */
 KS_API double ks_parse_real(const char *text, char **end);
 

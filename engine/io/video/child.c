@@ -1,20 +1,19 @@
 #include "io/video/child.h"
 #include "core/numbers.h"
+#include "core/process.h"
 #include "io/video/pipe.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    MOST_WORDS = 96,
-    DESCRIPTORS = 5
+    MOST_WORDS = 96
 };
 
 ks_status ks_child_find(ks_context *context, const char *program, const char *subject)
@@ -34,43 +33,14 @@ ks_status ks_child_find(ks_context *context, const char *program, const char *su
                    subject, program);
 }
 
-/* Descriptor i of the child is given[i]. Returns 0 or an error number. */
-static int spawn(const char *command, const int given[DESCRIPTORS], pid_t *id)
+/* Sheltered from Ctrl-C, the child lives to finish its file. */
+static int spawn(const char *command, const int given[KS_CHILD_DESCRIPTORS], pid_t *id)
 {
     char text[KS_MESSAGE_SIZE];
-    char *words[MOST_WORDS] = {text};
+    char *words[MOST_WORDS];
     snprintf(text, sizeof text, "%s", command);
-    char *rest;
-    strtok_r(text, " ", &rest);
-    for (int i = 1; i + 1 < MOST_WORDS; i++)
-        words[i] = strtok_r(NULL, " ", &rest);
-
-    /* By way of higher numbers, so that placing one does not overwrite another. */
-    int moved[DESCRIPTORS];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < DESCRIPTORS; i++) {
-        moved[i] = given[i] < 0 ? -1 : fcntl(given[i], F_DUPFD_CLOEXEC, DESCRIPTORS);
-        if (moved[i] < 0)
-            posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
-        else
-            posix_spawn_file_actions_adddup2(&actions, moved[i], i);
-    }
-    /* Ctrl-C goes to a process group. In one of its own, the child lives to finish its file;
-     * the mask holds off one that comes before it has got there. */
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    posix_spawnattr_setsigmask(&attributes, &interrupt);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    const int error = posix_spawnp(id, text, &actions, &attributes, words, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    for (int i = 0; i < DESCRIPTORS; i++)
-        ks_descriptor_close(&moved[i]);
-    return error;
+    ks_split_words(text, words, MOST_WORDS);
+    return ks_spawn(words, given, true, id);
 }
 
 ks_status ks_child_start(ks_context *context, const ks_child_request *request, ks_child *child)
@@ -79,8 +49,8 @@ ks_status ks_child_start(ks_context *context, const ks_child_request *request, k
     *child = (ks_child){.pipe = -1, .log = tmpfile()};
     int error = child->log && pipe2(ends, O_CLOEXEC) == 0 ? 0 : errno;
     if (child->log && !error) {
-        const int given[DESCRIPTORS] = {request->fed ? ends[0] : -1, request->fed ? -1 : ends[1],
-                                        fileno(child->log), request->files[0], request->files[1]};
+        const int given[] = {request->fed ? ends[0] : -1, request->fed ? -1 : ends[1],
+                             fileno(child->log), request->files[0], request->files[1]};
         ks_pipe_widen(ends[0]);
         error = spawn(request->command, given, &child->id);
     }
@@ -111,9 +81,7 @@ static void read_complaint(FILE *log, char *complaint)
 bool ks_child_finish(ks_child *child, char *complaint)
 {
     ks_descriptor_close(&child->pipe);
-    int outcome = 0;
-    while (waitpid(child->id, &outcome, 0) < 0 && errno == EINTR)
-        continue;
+    const int outcome = ks_reap(child->id);
     read_complaint(child->log, complaint);
     if (WIFSIGNALED(outcome))
         snprintf(complaint, KS_MESSAGE_SIZE, "it was ended by signal %d", WTERMSIG(outcome));

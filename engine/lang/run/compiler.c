@@ -2,18 +2,16 @@
  * into it. A library is built in a folder of its own and renamed into place, so concurrent runs
  * see it whole or not at all. */
 #include "core/cache.h"
+#include "core/process.h"
 #include "core/text.h"
 #include "io/files.h"
 #include "lang/run/program.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -32,20 +30,13 @@ static const char *const isa_flags[KS_ISA_COUNT] = {
                                  "-mtune=icelake-server -mprefer-vector-width=512",
 };
 
-static bool is_private(const char *path, mode_t kind)
-{
-    struct stat found;
-    return stat(path, &found) == 0 && (found.st_mode & S_IFMT) == kind &&
-           found.st_uid == geteuid() && !(found.st_mode & (S_IWGRP | S_IWOTH));
-}
-
 /* Code is loaded from here, so a folder that others could write to is not used. */
 bool ks_private_path(const char *name, char *path)
 {
     if (!ks_cache_path("programs/", path, PATH_MAX - NAME_MAX))
         return false;
     ks_make_parents(path);
-    if (!is_private(path, S_IFDIR) || access(path, W_OK) != 0)
+    if (!ks_is_private(path, S_IFDIR) || access(path, W_OK) != 0)
         return false;
     ks_format(path + strlen(path), NAME_MAX, "%s", name);
     return true;
@@ -72,33 +63,22 @@ static ks_status fail_compiling(const build *job, const char *compiler)
 
 static ks_status run_compiler(build *job)
 {
-    char *words[MOST_WORDS + 5] = {0};
-    int count = 0;
-    char *rest;
-    for (char *word = strtok_r(job->command, " \t", &rest); word && count < MOST_WORDS;
-         word = strtok_r(NULL, " \t", &rest))
-        words[count++] = word;
-    memcpy(words + count, (char *[]){job->source, "-o", job->library, "-lm"}, 4 * sizeof *words);
+    char *const tail[] = {job->source, "-o", job->library, "-lm", NULL};
+    char *words[MOST_WORDS + sizeof tail / sizeof *tail];
+    memcpy(words + ks_split_words(job->command, words, MOST_WORDS), tail, sizeof tail);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, job->log, O_WRONLY | O_CREAT,
-                                     S_IRUSR | S_IWUSR);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child;
-    const int error = posix_spawnp(&child, words[0], &actions, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    const int log = open(job->log, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (log < 0)
+        return ks_fail_system(job->context, "write", job->log);
+    bool built;
+    const int error = ks_run_tool(words, log, &built);
+    close(log);
     if (error)
         return ks_fail(job->context, KS_ERROR_UNSUPPORTED,
                        "a program needs a C compiler to run on the CPU, but '%s' cannot be started "
                        "(%s): install GCC, set CC, or use --interpret or the gl device",
                        words[0], strerror(error));
-    int outcome = 0; /* stays 0 if the host reaps its children itself */
-    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR)
-        continue;
-    return outcome == 0 && chmod(job->library, S_IRWXU) == 0 ? KS_OK
-                                                             : fail_compiling(job, words[0]);
+    return built && chmod(job->library, S_IRWXU) == 0 ? KS_OK : fail_compiling(job, words[0]);
 }
 
 static ks_status compile(build *job, const char *source)
@@ -172,7 +152,7 @@ ks_status ks_build_library(ks_context *context, const char *source, ks_isa isa, 
               (unsigned long long)of_command);
     char path[PATH_MAX];
     const bool has_cache = ks_private_path(name, path);
-    *library = has_cache && is_private(path, S_IFREG) && check_seal(path, false)
+    *library = has_cache && ks_is_private(path, S_IFREG) && check_seal(path, false)
                    ? dlopen(path, RTLD_NOW | RTLD_LOCAL)
                    : NULL;
     *cached = *library != NULL;
