@@ -4,7 +4,6 @@
 #include "cli/command.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     LEAST_REPEATS = 3,
@@ -13,36 +12,31 @@ enum {
 };
 #define SECONDS_PER_ROW 0.3
 
-typedef struct stage {
-    char name[96];
-    double seconds[MOST_REPEATS];
-} stage;
-
 typedef struct samples {
     int count;
     double calls[MOST_REPEATS];
     double kernels[MOST_REPEATS];
-    stage stages[MAX_STAGES];
+    double stages[MAX_STAGES][MOST_REPEATS];
+    ks_timing_total totals[MAX_STAGES]; /* of the call under way */
     int stage_count;
 } samples;
 
 static void note_graph(void *user, const ks_graph *graph)
 {
     samples *taken = user;
-    int count;
-    const ks_timing *timings = ks_graph_timings(graph, &count);
-    for (const ks_timing *timing = timings; timing < timings + count; timing++) {
-        taken->kernels[taken->count] += timing->transfer ? 0 : timing->seconds;
-        int i = 0;
-        while (i < taken->stage_count && strcmp(taken->stages[i].name, timing->pass) != 0)
-            i++;
-        if (i == MAX_STAGES)
-            continue;
-        if (i == taken->stage_count)
-            snprintf(taken->stages[taken->stage_count++].name, sizeof taken->stages[i].name, "%s",
-                     timing->pass);
-        taken->stages[i].seconds[taken->count] += timing->seconds;
+    taken->stage_count =
+        ks_graph_add_timings(graph, false, taken->totals, taken->stage_count, MAX_STAGES);
+}
+
+static void keep_sample(samples *taken, double seconds)
+{
+    for (int i = 0; i < taken->stage_count; i++) {
+        ks_timing *sum = &taken->totals[i].sum;
+        taken->stages[i][taken->count] = sum->seconds;
+        taken->kernels[taken->count] += sum->transfer ? 0 : sum->seconds;
+        *sum = (ks_timing){.transfer = sum->transfer};
     }
+    taken->calls[taken->count++] = seconds;
 }
 
 static int by_value(const void *a, const void *b)
@@ -66,7 +60,7 @@ static ks_status take_samples(bench *b, const bench_row *row, samples *taken)
            (taken->count < LEAST_REPEATS || seconds_now() < deadline)) {
         const double start = seconds_now();
         status = row->call(b->context, row->user);
-        taken->calls[taken->count++] = seconds_now() - start;
+        keep_sample(taken, seconds_now() - start);
     }
     ks_context_set_callbacks(b->context, NULL);
     return status;
@@ -105,9 +99,9 @@ static void add_row(bench *b, const bench_row *row, samples *taken)
                             json_real(row->bytes * 1e-6 / (on_gl ? kernels : call)));
     if (row->stages) {
         json_t *stages = json_object();
-        for (stage *each = taken->stages; each < taken->stages + taken->stage_count; each++)
-            json_object_set_new(stages, each->name,
-                                json_real(median_milliseconds(each->seconds, taken->count)));
+        for (int i = 0; i < taken->stage_count; i++)
+            json_object_set_new(stages, taken->totals[i].name,
+                                json_real(median_milliseconds(taken->stages[i], taken->count)));
         json_object_set_new(result, "stages", stages);
     }
     if (b->state->plan->table)

@@ -11,6 +11,7 @@ enum {
     EXIT_UNRELIABLE = 3,
     EXIT_SIGNALLED = 128, /* plus the signal, as in a shell */
     MAX_FLAGS = 128,
+    MAX_TIMINGS = 256,
 };
 
 /* The options of every command, beside the context's. */
@@ -35,7 +36,8 @@ struct invocation_state {
 
     /* What observe.c has seen. */
     ks_device device;
-    json_t *profile;  /* an object of rows by pass */
+    ks_timing_total timings[MAX_TIMINGS];
+    int timing_count;
     json_t *drawings; /* an object whose keys are the distinct graphs, in DOT */
     double progress_started, progress_shown;
 };

@@ -2,7 +2,6 @@
 #include "cli/frame.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool note_progress(void *user, const char *task, double fraction)
 {
@@ -10,30 +9,6 @@ static bool note_progress(void *user, const char *task, double fraction)
     if (!state->common.quiet)
         show_progress(state, task, fraction);
     return !interrupting_signal();
-}
-
-static void add_count(json_t *row, const char *key, size_t count)
-{
-    const json_int_t before = json_integer_value(json_object_get(row, key));
-    json_object_set_new(row, key, json_integer(before + (json_int_t)count));
-}
-
-static void add_timing(json_t *profile, const ks_timing *timing)
-{
-    const bool has_step = timing->step && strcmp(timing->step, timing->pass) != 0;
-    char name[256];
-    snprintf(name, sizeof name, "%s%s%s", timing->pass, has_step ? ": " : "",
-             has_step ? timing->step : "");
-    if (!json_object_get(profile, name))
-        json_object_set_new(profile, name, json_pack("{s:s}", "pass", name));
-    json_t *row = json_object_get(profile, name);
-    const double before = json_real_value(json_object_get(row, "ms"));
-    json_object_set_new(row, "ms", json_real(before + 1e3 * timing->seconds));
-    if (timing->dispatches > 0) {
-        add_count(row, "dispatches", timing->dispatches);
-        add_count(row, "invocations", timing->invocations);
-        add_count(row, "bytes", timing->bytes);
-    }
 }
 
 static void add_drawing(json_t *drawings, const ks_graph *graph)
@@ -54,10 +29,8 @@ static void note_graph(void *user, const ks_graph *graph)
     struct invocation_state *state = user;
     if (state->device != KS_DEVICE_GL)
         state->device = ks_graph_device(graph);
-    int count;
-    const ks_timing *timings = ks_graph_timings(graph, &count);
-    for (int i = 0; i < count; i++)
-        add_timing(state->profile, &timings[i]);
+    state->timing_count =
+        ks_graph_add_timings(graph, true, state->timings, state->timing_count, MAX_TIMINGS);
     if (state->common.graph)
         add_drawing(state->drawings, graph);
 }
@@ -65,7 +38,6 @@ static void note_graph(void *user, const ks_graph *graph)
 void start_observing(invocation *call)
 {
     struct invocation_state *state = call->state;
-    state->profile = json_object();
     state->drawings = json_object();
     const bool quiet = state->common.quiet;
     const ks_callbacks callbacks = {
@@ -88,31 +60,38 @@ static ks_status write_drawings(invocation *call)
     return ks_output_close(output, KS_OK);
 }
 
-static void print_profile(json_t *profile)
+static void print_profile(const struct invocation_state *state)
 {
-    double total = 0;
-    const char *name;
-    json_t *row;
-    json_object_foreach (profile, name, row) {
-        const double milliseconds = json_real_value(json_object_get(row, "ms"));
-        const double dispatches = json_number_value(json_object_get(row, "dispatches"));
-        total += milliseconds;
-        fprintf(stderr, "%10.3f ms  %s", milliseconds, name);
-        if (dispatches > 0)
-            fprintf(stderr, " (%.0f dispatch%s, %.2f MB)", dispatches, dispatches > 1 ? "es" : "",
-                    1e-6 * json_number_value(json_object_get(row, "bytes")));
+    double seconds = 0;
+    for (int i = 0; i < state->timing_count; i++) {
+        const ks_timing *sum = &state->timings[i].sum;
+        seconds += sum->seconds;
+        fprintf(stderr, "%10.3f ms  %s", 1e3 * sum->seconds, state->timings[i].name);
+        if (sum->dispatches > 0)
+            fprintf(stderr, " (%d dispatch%s, %.2f MB)", sum->dispatches,
+                    sum->dispatches > 1 ? "es" : "", 1e-6 * (double)sum->bytes);
         fputc('\n', stderr);
     }
-    fprintf(stderr, "%10.3f ms  in all\n", total);
+    fprintf(stderr, "%10.3f ms  in all\n", 1e3 * seconds);
+}
+
+static json_t *describe_total(const ks_timing_total *total)
+{
+    const ks_timing *sum = &total->sum;
+    json_t *row = json_pack("{s:s,s:f}", "pass", total->name, "ms", 1e3 * sum->seconds);
+    if (sum->dispatches > 0) {
+        json_object_set_new(row, "dispatches", json_integer(sum->dispatches));
+        json_object_set_new(row, "invocations", json_integer((json_int_t)sum->invocations));
+        json_object_set_new(row, "bytes", json_integer((json_int_t)sum->bytes));
+    }
+    return row;
 }
 
 static void report_profile(invocation *call)
 {
     json_t *rows = json_array();
-    const char *name;
-    json_t *row;
-    json_object_foreach (call->state->profile, name, row)
-        json_array_append(rows, row);
+    for (int i = 0; i < call->state->timing_count; i++)
+        json_array_append_new(rows, describe_total(&call->state->timings[i]));
     json_object_set_new(call->report, "profile", rows);
 }
 
@@ -125,10 +104,9 @@ ks_status finish_observing(invocation *call, ks_status status)
     if (status == KS_OK && state->settings.profile && call->json)
         report_profile(call);
     else if (status == KS_OK && state->settings.profile)
-        print_profile(state->profile);
+        print_profile(state);
     if (status == KS_OK && state->common.graph)
         status = write_drawings(call);
-    json_decref(state->profile);
     json_decref(state->drawings);
     return status;
 }

@@ -38,9 +38,9 @@ void close_drawing(session *run)
 static void report_profile(invocation *call, const result *made)
 {
     json_t *passes = json_array();
-    for (const pass_time *pass = made->passes; pass < made->passes + made->pass_count; pass++)
+    for (const ks_timing_total *pass = made->passes; pass < made->passes + made->pass_count; pass++)
         json_array_append_new(
-            passes, json_pack("{s:s,s:f}", "pass", pass->name, "ms", 1e3 * pass->seconds));
+            passes, json_pack("{s:s,s:f}", "pass", pass->name, "ms", 1e3 * pass->sum.seconds));
     json_object_set_new(call->report, "profile", passes);
 }
 

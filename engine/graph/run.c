@@ -62,6 +62,30 @@ const ks_timing *ks_graph_timings(const ks_graph *graph, int *count)
     return graph->timings;
 }
 
+static ks_timing_total empty_total(const ks_timing *entry, bool by_step)
+{
+    const bool has_step = by_step && entry->step && !same_text(entry->step, entry->pass);
+    ks_timing_total total = {.sum.transfer = entry->transfer};
+    snprintf(total.name, sizeof total.name, "%s%s%s", entry->pass, has_step ? ": " : "",
+             has_step ? entry->step : "");
+    return total;
+}
+
+int ks_graph_add_timings(const ks_graph *graph, bool by_step, ks_timing_total totals[], int count,
+                         int capacity)
+{
+    for (int i = 0; i < graph->timing_count; i++) {
+        const ks_timing_total named = empty_total(&graph->timings[i], by_step);
+        int place = 0;
+        while (place < count && place + 1 < capacity && strcmp(totals[place].name, named.name) != 0)
+            place++;
+        if (place == count)
+            totals[count++] = place + 1 < capacity ? named : (ks_timing_total){"other passes"};
+        add_up(&totals[place].sum, &graph->timings[i]);
+    }
+    return count;
+}
+
 ks_status ks_graph_execute(ks_graph *graph, bool ahead)
 {
     ks_context *context = graph->context;

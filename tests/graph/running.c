@@ -135,6 +135,15 @@ static void unused_passes_are_neither_run_nor_drawn(void **state)
     assert_int_equal(count, ks_graph_device(b.graph) == KS_DEVICE_GL ? 3 : 1);
     assert_string_equal(timings[count / 2].pass, "convert");
 
+    ks_timing_total totals[4];
+    assert_int_equal(ks_graph_add_timings(b.graph, false, totals, 0, 4), count);
+    assert_int_equal(ks_graph_add_timings(b.graph, false, totals, count, 4), count);
+    assert_string_equal(totals[count / 2].name, "convert");
+    assert_near(totals[count / 2].sum.seconds, 2 * timings[count / 2].seconds, 0);
+    assert_int_equal(ks_graph_add_timings(b.graph, false, totals, 0, 1), 1);
+    assert_string_equal(totals[0].name, "other passes");
+    assert_true(totals[0].sum.seconds >= timings[count / 2].seconds);
+
     char *dot;
     size_t length;
     FILE *stream = open_memstream(&dot, &length);

@@ -27,7 +27,7 @@ enum {
 
 /* One result of one pass. */
 typedef struct probe {
-    char pass[NAME_SIZE]; /* empty for none */
+    char pass[sizeof((ks_timing_total){0}.name)]; /* empty for none */
     int resource;
 } probe;
 
@@ -54,11 +54,6 @@ typedef struct mark {
     ks_band_area area;
     char text[16];
 } mark;
-
-typedef struct pass_time {
-    char name[NAME_SIZE];
-    double seconds;
-} pass_time;
 
 typedef struct trouble {
     ks_status status;
@@ -94,7 +89,7 @@ typedef struct result {
     option_values used;        /* the operation's options, with what "auto" came to */
 
     ks_device device;
-    pass_time passes[MAX_PASSES];
+    ks_timing_total passes[MAX_PASSES];
     probe probes[MAX_PROBES];
     int pass_count, probe_count;
     probe probed;

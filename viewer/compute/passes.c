@@ -61,33 +61,14 @@ static ks_status describe_probe(workbench *bench)
     return KS_OK;
 }
 
-static void add_time(result *made, const ks_timing *timing)
-{
-    pass_time *row = made->passes;
-    while (row < made->passes + made->pass_count &&
-           strncmp(row->name, timing->pass, NAME_SIZE - 1) != 0)
-        row++;
-    made->seconds += timing->seconds;
-    if (row == made->passes + MAX_PASSES)
-        return;
-    if (row == made->passes + made->pass_count) {
-        *row = (pass_time){0};
-        snprintf(row->name, sizeof row->name, "%s", timing->pass);
-        made->pass_count++;
-    }
-    row->seconds += timing->seconds;
-}
-
 ks_status describe_passes(workbench *bench)
 {
     result *made = bench->filling;
-    int count;
-    const ks_timing *timings = ks_graph_timings(bench->graph, &count);
     made->device = ks_graph_device(bench->graph);
-    made->pass_count = 0;
+    made->pass_count = ks_graph_add_timings(bench->graph, false, made->passes, 0, MAX_PASSES);
     made->seconds = 0;
-    for (int i = 0; i < count; i++)
-        add_time(made, &timings[i]);
+    for (int i = 0; i < made->pass_count; i++)
+        made->seconds += made->passes[i].sum.seconds;
 
     /* The copy that the probe itself may have added is nothing to look at. */
     const binding *own = &bench->bindings[PROBE_LAYER];

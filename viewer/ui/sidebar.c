@@ -51,7 +51,7 @@ static void format_time(double seconds, char text[OPTION_TEXT])
 static void draw_pass(app *viewer, box row, const result *made, int index, double longest)
 {
     canvas *sheet = &viewer->canvas;
-    const pass_time *pass = &made->passes[index];
+    const ks_timing_total *pass = &made->passes[index];
     const bool chosen = strcmp(pass->name, viewer->job.probe.pass) == 0;
     int results = 0;
     int place = 0;
@@ -65,10 +65,10 @@ static void draw_pass(app *viewer, box row, const result *made, int index, doubl
         fill_box(sheet, wide, RADIUS, chosen ? ACCENT_WASH : HOVER);
 
     char text[OPTION_TEXT];
-    format_time(pass->seconds, text);
+    format_time(pass->sum.seconds, text);
     draw_text(sheet, cut_right(&row, TIME_WIDTH), RIGHT, SMALL, MUTED, text);
     box bar = inset(cut_right(&row, BAR_WIDTH), 0, (LIST_ROW - 5) / 2.0f);
-    bar.width = fmaxf(2, bar.width * (float)(pass->seconds / longest));
+    bar.width = fmaxf(2, bar.width * (float)(pass->sum.seconds / longest));
     fill_box(sheet, bar, 2, chosen ? ACCENT : 0xBA5C8CFF);
     cut_left(&row, draw_text(sheet, row, LEFT, BODY, results ? INK : FAINT, pass->name) + 6);
     if (place > 0)
@@ -91,7 +91,7 @@ static void draw_passes(app *viewer, box *area, const result *made)
     draw_heading(viewer, area, "PASSES", note);
     double longest = 1e-9;
     for (int i = 0; i < made->pass_count; i++)
-        longest = fmax(longest, made->passes[i].seconds);
+        longest = fmax(longest, made->passes[i].sum.seconds);
     for (int i = 0; i < made->pass_count; i++)
         draw_pass(viewer, cut_top(area, LIST_ROW), made, i, longest);
 }

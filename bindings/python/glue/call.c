@@ -16,10 +16,7 @@ typedef struct run_record {
     const py_call *call; /* while it lasts */
     ks_device device;
     int count;
-    struct {
-        char name[64];
-        double seconds;
-    } timings[MOST_TIMINGS];
+    ks_timing_total timings[MOST_TIMINGS];
 } run_record;
 
 static _Thread_local run_record last_run;
@@ -80,20 +77,7 @@ static void record_run(void *user, const ks_graph *graph)
     }
     if (ks_graph_device(graph) == KS_DEVICE_GL)
         run->device = KS_DEVICE_GL;
-    int count;
-    const ks_timing *timings = ks_graph_timings(graph, &count);
-    for (const ks_timing *timing = timings; count > 0; timing++, count--) {
-        int place = 0;
-        while (place < run->count && strcmp(run->timings[place].name, timing->pass) != 0)
-            place++;
-        if (place == MOST_TIMINGS)
-            continue;
-        if (place == run->count) {
-            snprintf(run->timings[place].name, sizeof run->timings->name, "%s", timing->pass);
-            run->timings[run->count++].seconds = 0;
-        }
-        run->timings[place].seconds += timing->seconds;
-    }
+    run->count = ks_graph_add_timings(graph, false, run->timings, run->count, MOST_TIMINGS);
 }
 
 PyObject *py_last_run(void)
@@ -101,7 +85,7 @@ PyObject *py_last_run(void)
     PyObject *timings = PyList_New(last_run.count);
     for (int i = 0; timings && i < last_run.count; i++) {
         PyObject *entry =
-            Py_BuildValue("(sd)", last_run.timings[i].name, last_run.timings[i].seconds);
+            Py_BuildValue("(sd)", last_run.timings[i].name, last_run.timings[i].sum.seconds);
         if (!entry || PyList_SetItem(timings, i, entry) != 0)
             Py_CLEAR(timings);
     }

@@ -90,6 +90,16 @@ typedef struct ks_timing {
  * was planned. The array belongs to the graph. */
 KS_API const ks_timing *ks_graph_timings(const ks_graph *graph, int *count);
 
+typedef struct ks_timing_total {
+    char name[96]; /* "pass", or "pass: step" */
+    ks_timing sum; /* without the names, which end with their graph */
+} ks_timing_total;
+
+/* Adds those times to the `count` totals so far, by pass or by step, and returns the new count.
+ * Names that do not fit share the last total. */
+KS_API int ks_graph_add_timings(const ks_graph *graph, bool by_step, ks_timing_total totals[],
+                                int count, int capacity);
+
 /* Draws the planned graph in Graphviz's language. */
 KS_API void ks_graph_write_dot(const ks_graph *graph, FILE *stream);
 
