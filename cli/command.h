@@ -62,6 +62,7 @@ ks_status read_image(invocation *call, const char *path, ks_image **image);
 ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
                            char note[KS_NOTE_SIZE]);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
+ks_status claim_image(invocation *call, ks_image **image); /* zeroed, for the caller to fill in */
 
 /* ks_image_write_from(), with the invocation's origin. */
 ks_status write_image(invocation *call, const char *path, const ks_image *image);

@@ -118,8 +118,7 @@ static ks_status match_pair(invocation *call)
     const stereo_files *files = call->options[FILES];
     ks_stereo_pair pair = {0};
     KS_TRY(read_pair(call, files, &pair));
-    const ks_shape frame = (pair.left_map ? pair.left_map : pair.left)->shape;
-    const ks_shape size = {frame.width, frame.height, 1, KS_F32};
+    const ks_shape size = size_of(&pair);
     ks_image *truth = NULL;
     if (files->truth)
         KS_TRY(read_truth(call, files, size, &truth));
@@ -138,7 +137,7 @@ static ks_status match_pair(invocation *call)
     report_integer(call, "tiles", made.tiles);
     ks_stereo_verdict verdict;
     KS_TRY(ks_stereo_judge(call->context, &pair, &maps, &made.used, &verdict));
-    report_share(call, verdict.matched);
+    report_verdict(call, verdict);
     if (truth)
         KS_TRY(report_errors(call, maps.disparity, truth, &pair));
     return write_results(call, &pair, &maps, made.used.vertical_search);
@@ -152,9 +151,9 @@ static ks_status run(invocation *call)
     if (call->operand_count == 2 && !files->maps[0])
         call->origin.grid = call->operands[0];
     KS_TRY(open_streams(call, &moving));
-    if (moving || files->side_by_side)
+    if (moving)
         return match_streams(call, files, call->options[MATCHING], call->options[CAMERA]);
-    if (call->operand_count == 1)
+    if (call->operand_count == 1 && !files->side_by_side)
         return fail(call, KS_ERROR_OPTION,
                     "too few arguments: expected LEFT RIGHT, or one image and --side-by-side");
     return match_pair(call);

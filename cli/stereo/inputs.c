@@ -1,6 +1,7 @@
 /* What `kasane stereo` reads: the pair with its masks and remap tables, and the truth. */
 #include "cli/stereo/stereo.h"
 
+#include <kasane/stream.h>
 #include <kasane/warp.h>
 
 #include <math.h>
@@ -24,18 +25,28 @@ ks_status mask_side(invocation *call, const stereo_files *files, int side, const
     return ks_image_mask_by(call->context, image, mask);
 }
 
-static ks_status read_side(invocation *call, const stereo_files *files, int side,
-                           const ks_image **result)
+static ks_status read_mask(invocation *call, const stereo_files *files, int side, ks_image *image)
 {
-    ks_image *image;
     ks_image *mask = NULL;
-    KS_TRY(read_image(call, call->operands[side], &image));
-    *result = image;
     if (files->masks[side])
         KS_TRY(read_image(call, files->masks[side], &mask));
     KS_TRY(mask_side(call, files, side, mask, image));
     if (mask)
         ks_image_destroy(mask);
+    return KS_OK;
+}
+
+static ks_status read_views(invocation *call, ks_image *views[2])
+{
+    KS_TRY(read_image(call, call->operands[0], &views[0]));
+    if (call->operand_count == 2)
+        return read_image(call, call->operands[1], &views[1]);
+    ks_image halves[2];
+    KS_TRY(ks_split_side_by_side(call->context, views[0], halves));
+    for (int side = 0; side < 2; side++) {
+        KS_TRY(claim_image(call, &views[side]));
+        *views[side] = halves[side];
+    }
     return KS_OK;
 }
 
@@ -89,9 +100,19 @@ ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair 
 
 ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
 {
-    KS_TRY(read_side(call, files, 0, &pair->left));
-    KS_TRY(read_side(call, files, 1, &pair->right));
+    ks_image *views[2];
+    KS_TRY(read_views(call, views));
+    for (int side = 0; side < 2; side++)
+        KS_TRY(read_mask(call, files, side, views[side]));
+    pair->left = views[0];
+    pair->right = views[1];
     return read_maps(call, files, pair);
+}
+
+ks_shape size_of(const ks_stereo_pair *pair)
+{
+    const ks_shape frame = (pair->left_map ? pair->left_map : pair->left)->shape;
+    return (ks_shape){frame.width, frame.height, 1, KS_F32};
 }
 
 ks_status read_calibration(invocation *call, const char *path, ks_shape size,

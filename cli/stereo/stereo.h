@@ -23,6 +23,7 @@ typedef struct stereo_files {
 
 /* inputs.c */
 ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair);
+ks_shape size_of(const ks_stereo_pair *pair); /* that of its results */
 ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair *pair);
 ks_status read_calibration(invocation *call, const char *path, ks_shape size,
                            ks_stereo_options *options, ks_camera_options *camera);
@@ -46,7 +47,7 @@ ks_status write_kitti(invocation *call, const char *path, const ks_image *dispar
 
 /* verdict.c */
 void report_settings(invocation *call, ks_shape size, const ks_stereo_options *used);
-void report_share(invocation *call, double matched); /* and whether that is enough */
+void report_verdict(invocation *call, ks_stereo_verdict verdict);
 ks_status report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
                         const ks_stereo_pair *pair);
 

@@ -13,8 +13,7 @@ enum {
     CONFIDENCE,
     VERTICAL,
     DEPTH,
-    SHARES, /* the confidences again, for the verdict */
-    SAMPLED_ROWS = 32,
+    SHARES,                /* the confidences again, for the verdict */
     MARGINS_IN_RANGE = 10, /* an estimate has a margin of about this part of it at each end */
     DEPTH_RATIO = 8        /* of the farthest to the nearest that a picture tells apart */
 };
@@ -27,21 +26,16 @@ typedef struct stereo_stream {
     ks_stereo_pair pair;
     ks_image *masks[2];
     bool open_below, open_above; /* the ends of the range that were estimated */
-
-    int frames;
-    double total_share;
+    ks_stereo_evidence evidence;
 } stereo_stream;
 
 /* The range never narrows, and gives way only to disparities outside it, so the colours rest. */
-static ks_status widen_range(stereo_stream *stream, const ks_image frames[], bool *widened)
+static ks_status widen_range(stereo_stream *stream, bool *widened)
 {
     ks_stereo_options *used = stream->options;
-    ks_stereo_options seen = *used;
-    seen.min_disparity = seen.max_disparity = KS_AUTO;
-    stream->pair.left = &frames[0];
-    stream->pair.right = &frames[1];
-    KS_TRY(ks_stereo_survey(stream->call->context, &stream->pair, &seen));
-    if (seen.min_disparity == -seen.max_disparity) /* nothing was found */
+    ks_stereo_range seen;
+    KS_TRY(ks_stereo_find_range(stream->call->context, &stream->pair, used, &seen));
+    if (!seen.found)
         return KS_OK;
     const int margin = (seen.max_disparity - seen.min_disparity) / MARGINS_IN_RANGE;
     const bool below = stream->open_below && seen.min_disparity + margin < used->min_disparity;
@@ -52,12 +46,33 @@ static ks_status widen_range(stereo_stream *stream, const ks_image frames[], boo
     return KS_OK;
 }
 
+/* Where the user has limited the range, the first pair's own may explain a poor verdict. */
+static ks_status survey(stereo_stream *stream)
+{
+    ks_context *context = stream->call->context;
+    ks_stereo_options *options = stream->options;
+    const ks_stereo_pair *pair = &stream->pair;
+    if (stream->files->calibration)
+        KS_TRY(read_calibration(stream->call, stream->files->calibration, size_of(pair), options,
+                                stream->camera));
+    stream->open_above |= options->max_disparity == KS_AUTO;
+    stream->open_below |= stream->open_above && options->min_disparity == KS_AUTO;
+    KS_TRY(ks_stereo_survey(context, pair, options));
+    report_settings(stream->call, size_of(pair), options);
+    if (stream->open_below || stream->evidence.seen.found)
+        return KS_OK;
+    return ks_stereo_find_range(context, pair, options, &stream->evidence.seen);
+}
+
 static ks_status visit_frames(void *user, int index, ks_image frames[], bool *rebuild)
 {
     stereo_stream *stream = user;
     for (int side = 0; side < 2; side++)
         KS_TRY(mask_side(stream->call, stream->files, side, stream->masks[side], &frames[side]));
-    return index > 0 && stream->open_above ? widen_range(stream, frames, rebuild) : KS_OK;
+    stream->pair.left = &frames[0];
+    stream->pair.right = &frames[1];
+    stream->evidence.with_data += ks_stereo_count_data(&stream->pair);
+    return index > 0 && stream->open_above ? widen_range(stream, rebuild) : KS_OK;
 }
 
 static ks_resource rectified(ks_graph *graph, ks_resource frame, const ks_image *map)
@@ -67,21 +82,6 @@ static ks_resource rectified(ks_graph *graph, ks_resource frame, const ks_image 
     const ks_resource table = ks_graph_input(graph, "map", map);
     ks_graph_hold(graph, table);
     return ks_graph_remap(graph, frame, table, NULL);
-}
-
-static ks_status survey(stereo_stream *stream, const ks_image frames[])
-{
-    stream->pair.left = &frames[0];
-    stream->pair.right = &frames[1];
-    const ks_shape size = (stream->pair.left_map ? stream->pair.left_map : &frames[0])->shape;
-    if (stream->files->calibration)
-        KS_TRY(read_calibration(stream->call, stream->files->calibration, size, stream->options,
-                                stream->camera));
-    stream->open_above |= stream->options->max_disparity == KS_AUTO;
-    stream->open_below |= stream->open_above && stream->options->min_disparity == KS_AUTO;
-    KS_TRY(ks_stereo_survey(stream->call->context, &stream->pair, stream->options));
-    report_settings(stream->call, size, stream->options);
-    return KS_OK;
 }
 
 /* The numbers, or a picture of them in low..high, as the path's format holds. */
@@ -119,7 +119,8 @@ static ks_status add_matching(void *user, ks_graph *graph, const ks_image frames
     invocation *call = stream->call;
     const stereo_files *files = stream->files;
     ks_stereo_options *options = stream->options;
-    KS_TRY(survey(stream, frames));
+    (void)frames; /* visit_frames() has made them the pair */
+    KS_TRY(survey(stream));
     options->confidence = true;
     const ks_resource left = rectified(graph, inputs[0], stream->pair.left_map);
     const ks_resource right = rectified(graph, inputs[1], stream->pair.right_map);
@@ -140,27 +141,8 @@ static ks_status add_matching(void *user, ks_graph *graph, const ks_image frames
 static void rate_frame(void *user, int index, const ks_image results[])
 {
     stereo_stream *stream = user;
-    const ks_shape shape = results[SHARES].shape;
-    double confident = 0;
-    for (int i = 0; i < SAMPLED_ROWS; i++) {
-        const float *row =
-            ks_image_row(&results[SHARES], (int)((i + 0.5) * shape.height / SAMPLED_ROWS));
-        int count = 0;
-        for (int x = 0; x < shape.width; x++)
-            count += row[x] >= KS_CONFIDENT;
-        confident += count;
-    }
-    stream->total_share += confident / SAMPLED_ROWS / shape.width;
-    stream->frames = index + 1;
-}
-
-static void judge_stream(const stereo_stream *stream)
-{
-    invocation *call = stream->call;
-    report_share(call, stream->total_share / stream->frames);
-    if (call->unreliable)
-        warn(call, "almost nothing matches: the frames are flat, unrelated, swapped, not rectified "
-                   "or outside the range");
+    (void)index;
+    stream->evidence.confident += ks_stereo_count_confident(&results[SHARES]);
 }
 
 ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_options *options,
@@ -188,6 +170,6 @@ ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_o
     const char *const paths[KS_STREAM_RESULTS] = {call->output, files->confidence, files->vertical,
                                                   files->depth};
     KS_TRY(run_stream(call, &job, paths));
-    judge_stream(&stream);
+    report_verdict(call, ks_stereo_weigh(call->context, &stream.evidence, options));
     return KS_OK;
 }

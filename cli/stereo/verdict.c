@@ -12,11 +12,11 @@ void report_settings(invocation *call, ks_shape size, const ks_stereo_options *u
     report_number(call, "vertical_stretch", used->vertical_stretch);
 }
 
-void report_share(invocation *call, double matched)
+void report_verdict(invocation *call, ks_stereo_verdict verdict)
 {
-    report_number(call, "matched", matched);
-    call->unreliable = matched < KS_LEAST_MATCHED;
-    json_object_set_new(call->report, "ok", json_boolean(!call->unreliable));
+    report_number(call, "matched", verdict.matched);
+    json_object_set_new(call->report, "ok", json_boolean(verdict.ok));
+    call->unreliable = !verdict.ok;
 }
 
 ks_status report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,

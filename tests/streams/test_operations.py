@@ -150,6 +150,58 @@ def test_the_range_follows_a_scene_that_leaves_it(kasane, piped, y4m, device):
     assert json.loads(report)["max_disparity"] < 50  # a blank frame widens nothing
 
 
+def test_a_range_that_is_symmetric_widens_like_any_other(kasane, piped, y4m):
+    scene = np.random.default_rng(1).integers(0, 256, (64, 200), np.uint8)
+    left = scene[:, 30:158]
+    apart = np.vstack([scene[:32, 14:142], scene[32:, 46:174]])
+    np.save(kasane.folder / "apart.npy", np.hstack([left, apart]))
+    still = kasane.json("stereo", "apart.npy", "--side-by-side", "-o", "d.npy")
+    assert still["min_disparity"] == -still["max_disparity"]
+    stream = y4m.pack([np.hstack([left, right]) for right in (scene[:, 32:160], apart)])
+    piped(stream, "stereo", "-", "-o", "d.tif")
+    last = tifffile.imread(kasane.folder / "d.tif")[1]
+    assert [np.median(last[:32]), np.median(last[32:])] == pytest.approx([-16, 16], abs=0.2)
+
+
+@pytest.mark.parametrize("fault", ["masked", "swapped", "unrelated"])
+def test_a_stream_is_judged_as_a_still_is(kasane, views, fault):
+    left, right = views[0][0].astype(np.float32), views[1][0].astype(np.float32)
+    if fault == "masked":
+        left[:56] = np.nan
+    elif fault == "swapped":
+        left, right = np.roll(right, -15, axis=1), left
+    else:
+        left, right = np.random.default_rng(1).random((2, 64, 96), np.float32)
+    for index in range(2):
+        np.save(kasane.folder / f"left_{index}.npy", left)
+        np.save(kasane.folder / f"right_{index}.npy", right)
+    flags = ("-o", "d.tif", "--min-disparity=0", "--max-disparity=15", "--json")
+    still, stream = (
+        subprocess.run(
+            [kasane.program, "stereo", f"left_{n}.npy", f"right_{n}.npy", *flags],
+            cwd=kasane.folder,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        for n in ("0", "%d")
+    )
+    assert (stream.returncode, stream.stderr) == (still.returncode, still.stderr)
+    assert json.loads(stream.stdout)["matched"] == json.loads(still.stdout)["matched"]
+    assert ("swapped" in still.stderr) == (fault == "swapped")
+
+
+def test_a_side_by_side_still_is_a_pair(kasane, views):
+    left, right = views[0][0], views[1][0]
+    arrays = dict(left=left, right=right, both=np.hstack([left, right]))
+    for name, array in (arrays | dict(truth=np.full(left.shape, SHIFT, np.float32))).items():
+        np.save(kasane.folder / f"{name}.npy", array)
+    flags = ("--truth", "truth.npy", "--nodata", left[9, 9])
+    pair = kasane.json("stereo", "left.npy", "right.npy", "-o", "a.png", *flags)
+    assert kasane.json("stereo", "both.npy", "--side-by-side", "-o", "b.png", *flags) == pair
+    assert (kasane.folder / "a.png").read_bytes() == (kasane.folder / "b.png").read_bytes()
+
+
 def test_a_mask_serves_every_frame(kasane, piped, y4m, views):
     mask = np.ones((64, 96), np.uint8)
     mask[20:30, 40:50] = 0

@@ -1,6 +1,8 @@
 #include "viewer/compute/inputs.h"
 #include "viewer/modes/mode.h"
 
+#include <kasane/stream.h>
+
 #include <string.h>
 
 #define USUAL_RATE 25.0
@@ -98,13 +100,8 @@ static ks_status go_together(invocation *call, inputs *read, const settings *cho
 static ks_status split_in_two(invocation *call, inputs *read)
 {
     const ks_image whole = read->frames[0];
-    const int width = whole.shape.width / 2;
-    if (whole.shape.width % 2)
-        return fail(call, KS_ERROR_ARGUMENT, "%s is %d wide, so it is not two views side by side",
-                    read->streams[0].path, whole.shape.width);
-    for (read->count = 0; read->count < 2; read->count++)
-        read->frames[read->count] =
-            ks_image_crop(&whole, read->count * width, 0, width, whole.shape.height);
+    KS_TRY(ks_split_side_by_side(call->context, &whole, read->frames));
+    read->count = 2;
     return KS_OK;
 }
 

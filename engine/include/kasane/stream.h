@@ -41,6 +41,10 @@ typedef struct ks_stream_job {
     void *user;
 } ks_stream_job;
 
+/* Views of the left and the right half. Fails on an odd width. */
+KS_API ks_status ks_split_side_by_side(ks_context *context, const ks_image *whole,
+                                       ks_image halves[2]);
+
 /* For a loop over frames of your own: counts one more, and reports the rate and the share done. */
 typedef struct ks_frame_meter {
     const char *task;

@@ -66,7 +66,7 @@ static bool find_extent(const ks_image *disparity, const ks_image *confidence, i
 }
 
 ks_status ks_estimate_range(ks_context *context, const ks_stereo_pair *pair, ks_shape size, int low,
-                            int high, ks_stereo_options *options)
+                            int high, ks_stereo_options *options, bool *found)
 {
     const int factor = shrinking_factor(size, high - low + 1);
     const ks_shape shape = {ks_divide_up(size.width, factor), ks_divide_up(size.height, factor), 1,
@@ -89,16 +89,16 @@ ks_status ks_estimate_range(ks_context *context, const ks_stereo_pair *pair, ks_
         status = ks_image_create(context, shape, &confidence);
     if (status == KS_OK)
         status = match_small(context, pair, size, factor, &small, &disparity, &confidence);
-    const bool found =
-        status == KS_OK && find_extent(&disparity, &confidence, small.min_disparity, extent);
+    *found = status == KS_OK && find_extent(&disparity, &confidence, small.min_disparity, extent);
     ks_image_destroy(&disparity);
     ks_image_destroy(&confidence);
     KS_TRY(status);
 
-    const int margin = found ? 2 * factor + (extent[1] - extent[0]) * factor / 8 : 0;
-    const int least = found ? (small.min_disparity + extent[0]) * factor - margin : -FALLBACK_REACH;
-    const int greatest = found ? (small.min_disparity + extent[1]) * factor + margin
-                               : ks_max(low, 0) + FALLBACK_REACH;
+    const int margin = *found ? 2 * factor + (extent[1] - extent[0]) * factor / 8 : 0;
+    const int least =
+        *found ? (small.min_disparity + extent[0]) * factor - margin : -FALLBACK_REACH;
+    const int greatest = *found ? (small.min_disparity + extent[1]) * factor + margin
+                                : ks_max(low, 0) + FALLBACK_REACH;
     if (options->min_disparity == KS_AUTO)
         options->min_disparity = ks_max(least, low);
     options->max_disparity = ks_clamp(greatest, options->min_disparity, high);

@@ -1,8 +1,8 @@
 /* What has to be known before a pair is matched: its vertical misalignment, and its range. */
 #include "ops/stereo/survey.h"
 
-ks_status ks_stereo_survey(ks_context *context, const ks_stereo_pair *pair,
-                           ks_stereo_options *options)
+static ks_status survey(ks_context *context, const ks_stereo_pair *pair, ks_stereo_options *options,
+                        bool *has_range)
 {
     ks_shape size;
     ks_stereo_options found = *options;
@@ -19,9 +19,26 @@ ks_status ks_stereo_survey(ks_context *context, const ks_stereo_pair *pair,
     if (isnan(found.vertical_offset))
         KS_TRY(ks_measure_misalignment(context, pair, size, low, high, &found));
     if (open) {
-        KS_TRY(ks_estimate_range(context, pair, size, low, high, &found));
+        KS_TRY(ks_estimate_range(context, pair, size, low, high, &found, has_range));
         KS_TRY(ks_stereo_settle(context, size, &found));
     }
     *options = found;
+    return KS_OK;
+}
+
+ks_status ks_stereo_survey(ks_context *context, const ks_stereo_pair *pair,
+                           ks_stereo_options *options)
+{
+    return survey(context, pair, options, &(bool){false});
+}
+
+ks_status ks_stereo_find_range(ks_context *context, const ks_stereo_pair *pair,
+                               const ks_stereo_options *options, ks_stereo_range *range)
+{
+    ks_stereo_options seen = *options;
+    seen.min_disparity = seen.max_disparity = KS_AUTO;
+    bool found = false;
+    KS_TRY(survey(context, pair, &seen, &found));
+    *range = (ks_stereo_range){found, seen.min_disparity, seen.max_disparity};
     return KS_OK;
 }

@@ -1,4 +1,5 @@
 /* How good a disparity map is: against the truth, and by its own confidence. */
+#include "cpu_ref/stereo/features.h"
 #include "ops/stereo/passes.h"
 
 #include <math.h>
@@ -52,31 +53,88 @@ static bool has_data(const ks_image *image, int x, int y)
     const size_t size = ks_type_size(shape.type);
     const void *pixel = (char *)ks_image_row(image, y) + x * size * shape.channels;
     for (int c = 0; c < shape.channels; c++)
-        if ((shape.type == KS_F32 && !isfinite(((const float *)pixel)[c])) ||
-            (shape.type == KS_F64 && !isfinite(((const double *)pixel)[c])))
+        if ((shape.type == KS_F32 && !(fabsf(((const float *)pixel)[c]) <= KS_LARGEST_GREY)) ||
+            (shape.type == KS_F64 && !(fabs(((const double *)pixel)[c]) <= KS_LARGEST_GREY)))
             return false;
     const char *last = (const char *)pixel + size * (shape.channels - 1);
     const bool transparent = shape.channels % 2 == 0 && memcmp(last, &(double){0}, size) == 0;
     return !transparent && (!image->mask || image->mask[y * image->mask_stride + x]);
 }
 
-/* Of the pixels that have data. Filling gives just those a disparity. Without it the left image
- * tells, unless that has yet to be rectified. */
-static double confident_share(const ks_stereo_pair *pair, const ks_stereo_outputs *maps,
-                              bool filled)
+static bool may_lack_data(const ks_image *image)
 {
-    size_t confident = 0;
-    size_t counted = 0;
-    for (int y = 0; y < maps->disparity->shape.height; y++) {
-        const float *disparities = ks_image_row(maps->disparity, y);
-        const float *confidences = ks_image_row(maps->confidence, y);
-        for (int x = 0; x < maps->disparity->shape.width; x++) {
-            confident += confidences[x] >= KS_CONFIDENT;
-            counted += !isnan(disparities[x]) ||
-                       (!filled && (pair->left_map || has_data(pair->left, x, y)));
-        }
+    return image->mask || ks_type_is_float(image->shape.type) || ks_shape_has_alpha(image->shape);
+}
+
+static bool lies_inside(ks_shape shape, float x, float y)
+{
+    return (x >= -0.5f) & (x < shape.width - 0.5f) & (y >= -0.5f) & (y < shape.height - 0.5f);
+}
+
+/* A rectified pixel has data if the raw one nearest to it has. */
+static size_t count_mapped_data(const ks_image *raw, const ks_image *map)
+{
+    const bool whole = !may_lack_data(raw);
+    size_t count = 0;
+    for (int y = 0; y < map->shape.height; y++) {
+        const float *at = ks_image_row(map, y);
+        for (int x = 0; x < map->shape.width; x++, at += 2)
+            count += lies_inside(raw->shape, at[0], at[1]) &&
+                     (whole || has_data(raw, (int)(at[0] + 0.5), (int)(at[1] + 0.5)));
     }
-    return counted ? (double)confident / (double)counted : 0;
+    return count;
+}
+
+size_t ks_stereo_count_data(const ks_stereo_pair *pair)
+{
+    const ks_image *left = pair->left;
+    if (pair->left_map)
+        return count_mapped_data(left, pair->left_map);
+    if (!may_lack_data(left))
+        return (size_t)ks_shape_pixels(left->shape);
+    size_t count = 0;
+    for (int y = 0; y < left->shape.height; y++)
+        for (int x = 0; x < left->shape.width; x++)
+            count += has_data(left, x, y);
+    return count;
+}
+
+size_t ks_stereo_count_confident(const ks_image *confidence)
+{
+    size_t count = 0;
+    for (int y = 0; y < confidence->shape.height; y++) {
+        const float *row = ks_image_row(confidence, y);
+        int in_row = 0;
+#pragma omp simd reduction(+ : in_row)
+        for (int x = 0; x < confidence->shape.width; x++)
+            in_row += row[x] >= KS_CONFIDENT;
+        count += in_row;
+    }
+    return count;
+}
+
+static double confident_share(const ks_stereo_evidence *evidence)
+{
+    return evidence->with_data ? (double)evidence->confident / (double)evidence->with_data : 0;
+}
+
+ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence *evidence,
+                                  const ks_stereo_options *used)
+{
+    const double share = confident_share(evidence);
+    const ks_stereo_verdict verdict = {share, share >= KS_LEAST_MATCHED};
+    const ks_stereo_range seen = evidence->seen;
+    const int middle = (seen.min_disparity + seen.max_disparity) / 2;
+    const bool outside = middle < used->min_disparity || middle > used->max_disparity;
+    if (share < USUAL_SHARE && seen.found && outside)
+        ks_log(context, KS_LOG_WARNING, "the disparities seem to lie in %d..%d, not in %d..%d%s",
+               seen.min_disparity, seen.max_disparity, used->min_disparity, used->max_disparity,
+               middle < 0 ? ": are LEFT and RIGHT swapped?" : "");
+    else if (!verdict.ok)
+        ks_log(context, KS_LOG_WARNING,
+               "almost nothing matches: the images are flat, empty, tiny, unrelated or not "
+               "rectified");
+    return verdict;
 }
 
 ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
@@ -87,23 +145,13 @@ ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
     KS_TRY(ks_stereo_pair_size(context, pair, &size));
     KS_TRY(check_map(context, maps->disparity, size, "the disparity"));
     KS_TRY(check_map(context, maps->confidence, size, "the confidence"));
-    const double share = confident_share(pair, maps, used->fill);
-    *verdict = (ks_stereo_verdict){share, share >= KS_LEAST_MATCHED};
-
-    ks_stereo_options seen = *used;
-    if (share < USUAL_SHARE) {
-        seen.min_disparity = seen.max_disparity = KS_AUTO;
-        KS_TRY(ks_stereo_survey(context, pair, &seen));
-    }
-    const int middle = (seen.min_disparity + seen.max_disparity) / 2;
-    const bool outside = middle < used->min_disparity || middle > used->max_disparity;
-    if (outside && seen.min_disparity != -seen.max_disparity)
-        ks_log(context, KS_LOG_WARNING, "the disparities seem to lie in %d..%d, not in %d..%d%s",
-               seen.min_disparity, seen.max_disparity, used->min_disparity, used->max_disparity,
-               middle < 0 ? ": are LEFT and RIGHT swapped?" : "");
-    else if (!verdict->ok)
-        ks_log(context, KS_LOG_WARNING,
-               "almost nothing matches: the images are flat, empty, tiny, unrelated or not "
-               "rectified");
+    if (pair->left_map && !ks_shape_equal(pair->left_map->shape, ks_shape_as(size, 2, KS_F32)))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "a map has two float32 channels, not %s",
+                       ks_shape_describe(pair->left_map->shape).text);
+    ks_stereo_evidence evidence = {ks_stereo_count_data(pair),
+                                   ks_stereo_count_confident(maps->confidence)};
+    if (confident_share(&evidence) < USUAL_SHARE)
+        KS_TRY(ks_stereo_find_range(context, pair, used, &evidence.seen));
+    *verdict = ks_stereo_weigh(context, &evidence, used);
     return KS_OK;
 }

@@ -44,15 +44,14 @@ static ks_status check_lengths(ks_context *context, ks_frame_source *const sourc
     return KS_OK;
 }
 
-static ks_status split(driver *d)
+ks_status ks_split_side_by_side(ks_context *context, const ks_image *whole, ks_image halves[2])
 {
-    const ks_shape shape = d->whole[0].shape;
+    const ks_shape shape = whole->shape;
     if (shape.width % 2)
-        return ks_fail(d->context, KS_ERROR_ARGUMENT,
-                       "a side-by-side frame has an even width, not %d", shape.width);
+        return ks_fail(context, KS_ERROR_ARGUMENT, "a side-by-side frame has an even width, not %d",
+                       shape.width);
     for (int i = 0; i < 2; i++)
-        d->frames[i] =
-            ks_image_crop(&d->whole[0], i * shape.width / 2, 0, shape.width / 2, shape.height);
+        halves[i] = ks_image_crop(whole, i * shape.width / 2, 0, shape.width / 2, shape.height);
     return KS_OK;
 }
 
@@ -71,7 +70,8 @@ static ks_status read_frames(driver *d)
         return ks_fail(d->context, KS_ERROR_ARGUMENT,
                        "the streams differ in length: the %s breaks off after %d frames",
                        d->whole[0].data ? "second" : "first", d->read.count);
-    return d->job->side_by_side && d->whole[0].data ? split(d) : KS_OK;
+    const bool halved = d->job->side_by_side && d->whole[0].data;
+    return halved ? ks_split_side_by_side(d->context, d->whole, d->frames) : KS_OK;
 }
 
 static ks_status find_rooms(driver *d)
