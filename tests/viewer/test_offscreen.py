@@ -87,6 +87,22 @@ def test_registration_overlays_to_grey_and_peaks_at_the_shift(view, save, photo)
     assert peak == pytest.approx((75 - 10, 100 + 20), abs=2)
 
 
+def test_registration_sees_through_the_cameras_pattern(view, device, photo):
+    random = np.random.default_rng(1)
+    hot = 3000 * (random.random((150, 200)) < 0.01)
+    for name, (y, x) in dict(a=(200, 300), b=(210, 280)).items():
+        frame = photo[y : y + 150, x : x + 200, 1] + hot
+        np.save(view.folder / f"{name}.npy", frame.astype(np.uint32) * 20001)
+    for interpolation in "linear", "nearest":
+        words = ["register", "a.npy", "b.npy", f"--interpolation={interpolation}"]
+        words += [f"--device={device}"]
+        report = view.json("view", *words, "--frames=1", "--size=320x200", "-o", "saved.npy")
+        assert (report["dx"], report["dy"]) == pytest.approx((20, -10), abs=0.1)
+        view.run(*words, "-o", "written.npy")
+        saved, written = (np.load(view.folder / f"{name}.npy") for name in ("saved", "written"))
+        np.testing.assert_array_equal(saved, written)
+
+
 def test_no_match_is_said_and_not_saved(view, save):
     noise = np.random.default_rng(1).integers(0, 255, (2, 64, 64))
     images = save("a.png", noise[0]), save("b.png", noise[1])

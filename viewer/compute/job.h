@@ -85,6 +85,7 @@ typedef struct result {
     assignment names[KS_PROGRAM_MAX_PARAMETERS]; /* the parameters' names point into these */
     ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
     int mark_count, fact_count, parameter_count;
+    bool unreliable;           /* registration found no match to trust */
     ks_array_type output_type; /* of a program's first */
     option_values used;        /* the operation's options, with what "auto" came to */
 

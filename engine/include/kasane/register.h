@@ -75,7 +75,7 @@ KS_API void ks_tracker_destroy(ks_tracker *tracker); /* accepts NULL */
  * It can go straight to ks_graph_warp(). With ks_graph_hold() on the reference, everything that
  * depends on the reference alone is computed once.
  *
- * A graph cannot decide to look again, so here and for patches, mask what belongs to the camera. */
+ * A graph cannot decide to look again, so mask what belongs to the camera, or verify the result. */
 #define KS_REGISTRATION_VALUES 12
 
 KS_API ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,
@@ -84,5 +84,11 @@ KS_API ks_resource ks_graph_register_patches(ks_graph *graph, ks_resource refere
                                              ks_resource moving, int patch_width, int patch_height,
                                              const ks_register_options *options);
 KS_API ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES]);
+
+/* Makes of a graph's result what ks_register() gives. Where the motion is in doubt, this registers
+ * again: without the camera's own pattern, or allowing for a turn. */
+KS_API ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
+                                        const ks_image *moving, const ks_register_options *options,
+                                        ks_registration *found);
 
 #endif

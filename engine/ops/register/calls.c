@@ -95,16 +95,22 @@ static ks_status take_look(ks_tracker *tracker, int number, const ks_image *movi
     return status;
 }
 
+static ks_status look_again(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
+{
+    if (!ks_needs_second_look(found, tracker->reference.shape, moving->shape, &tracker->options))
+        return KS_OK;
+    ks_registration second;
+    KS_TRY(take_look(tracker, SECOND_LOOK, moving, &second));
+    *found = ks_weigh_looks(*found, second, moving->shape, &tracker->options, &tracker->votes);
+    return KS_OK;
+}
+
 ks_status ks_tracker_register(ks_tracker *tracker, const ks_image *moving, ks_registration *result)
 {
     KS_TRY(ks_image_check(tracker->context, moving, "moving"));
     ks_registration found;
     KS_TRY(take_look(tracker, FIRST_LOOK, moving, &found));
-    if (ks_needs_second_look(&found, tracker->reference.shape, moving->shape, &tracker->options)) {
-        ks_registration second;
-        KS_TRY(take_look(tracker, SECOND_LOOK, moving, &second));
-        found = ks_weigh_looks(found, second, moving->shape, &tracker->options, &tracker->votes);
-    }
+    KS_TRY(look_again(tracker, moving, &found));
     *result = found;
     return KS_OK;
 }
@@ -120,6 +126,10 @@ static ks_status start(ks_context *context, const ks_image *reference,
 /* Of two images that are turned by a few degrees, one part still matches at some shift. */
 static ks_status rule_out_turn(ks_tracker *once, const ks_image *moving, ks_registration *shift)
 {
+    const bool suspect = once->options.model == KS_MODEL_SHIFT && isnan(once->options.max_shift) &&
+                         shift->ok && shift->correlation < SUSPECT_CORRELATION;
+    if (!suspect)
+        return KS_OK;
     ks_registration rigid;
     once->options.model = KS_MODEL_RIGID;
     KS_TRY(take_look(once, FIRST_LOOK, moving, &rigid));
@@ -149,9 +159,18 @@ ks_status ks_register(ks_context *context, const ks_image *reference, const ks_i
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
     KS_TRY(ks_tracker_register(&once, moving, result));
-    const bool suspect = once.options.model == KS_MODEL_SHIFT && isnan(once.options.max_shift) &&
-                         result->ok && result->correlation < SUSPECT_CORRELATION;
-    return suspect ? rule_out_turn(&once, moving, result) : KS_OK;
+    return rule_out_turn(&once, moving, result);
+}
+
+ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
+                                 const ks_image *moving, const ks_register_options *options,
+                                 ks_registration *found)
+{
+    ks_tracker once;
+    KS_TRY(start(context, reference, options, &once));
+    KS_TRY(ks_image_check(context, moving, "moving"));
+    KS_TRY(look_again(&once, moving, found));
+    return rule_out_turn(&once, moving, found);
 }
 
 ks_status ks_tracker_create(ks_context *context, const ks_image *reference,
