@@ -138,22 +138,13 @@ static ks_status deliver(session *s, program_output *output, int frame)
     return write_output(s->call, output, s->inputs, s->missing != MISSING_STORED);
 }
 
-/* A program cannot tell them from data. In a window they repeat the edge of what is known, as the
- * outside of the image does; in a total or a histogram any value would count. */
 static ks_status fill_missing(const session *s, int port)
 {
     const ks_image *input = &s->inputs[port].image;
     if (s->missing == MISSING_STORED || !ks_has_missing_pixels(input))
         return KS_OK;
-    for (int i = 0; s->missing == MISSING_AUTO && i < s->output_count; i++) {
-        const ks_array *result = &s->outputs[i].array;
-        if (!ks_array_is_image(result->type) || result->image.shape.width != input->shape.width ||
-            result->image.shape.height != input->shape.height)
-            return fail(s->call, KS_ERROR_ARGUMENT,
-                        "'%s' has missing pixels, which would count in '%s'; say as what, with "
-                        "--missing nearest or stored",
-                        s->info->inputs[port], s->info->outputs[i]);
-    }
+    for (int i = 0; s->missing == MISSING_AUTO && i < s->output_count; i++)
+        KS_TRY(check_missing(s->call, s->info, port, input, i, s->outputs[i].array.type));
     return ks_image_fill_missing(s->call->context, input);
 }
 

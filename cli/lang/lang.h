@@ -46,6 +46,10 @@ ks_status write_output(invocation *call, program_output *output, const ks_array 
 ks_status write_array(invocation *call, program_output *output, const ks_array *result,
                       ks_type input);
 
+/* Fails if the input has missing pixels that the result cannot mark. */
+ks_status check_missing(invocation *call, const ks_program_info *info, int port,
+                        const ks_image *input, int output, ks_array_type result);
+
 /* A result of the first input's size is taken to lie on its grid, and one of its type as well to
  * have its colours. */
 ks_origin origin_of_result(const char *input, ks_shape given, ks_shape made);

@@ -18,6 +18,22 @@ ks_status name_output(invocation *call, const char *name, program_output *output
     return ks_frame_sink_format(call->context, output->path, &output->format);
 }
 
+/* A program cannot tell them from data. In a window they repeat the edge of what is known, as the
+ * outside of the image does; in a total or a histogram any value would count. */
+ks_status check_missing(invocation *call, const ks_program_info *info, int port,
+                        const ks_image *input, int output, ks_array_type result)
+{
+    const ks_shape shape = ks_array_shape(result);
+    const bool can_mark = ks_array_is_image(result) && shape.width == input->shape.width &&
+                          shape.height == input->shape.height;
+    if (can_mark || !ks_has_missing_pixels(input))
+        return KS_OK;
+    return fail(call, KS_ERROR_ARGUMENT,
+                "'%s' has missing pixels, which would count in '%s'; tell `kasane run` as what, "
+                "with --missing nearest or stored",
+                info->inputs[port], info->outputs[output]);
+}
+
 /* A pixel is missing if it is missing in any input of the result's size. */
 static ks_status mask_result(invocation *call, const ks_array inputs[], ks_image *result)
 {

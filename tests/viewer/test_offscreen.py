@@ -103,6 +103,14 @@ def test_registration_sees_through_the_cameras_pattern(view, device, photo):
         np.testing.assert_array_equal(saved, written)
 
 
+def test_missing_pixels_do_not_count_in_a_total(view):
+    tifffile.imwrite(view.folder / "a.tif", np.eye(9, dtype="u1"), extratags=[(42113, "s", 0, "0")])
+    (view.folder / "total.m").write_text("function y = total(x)\n  y = sum(x);\nend\n")
+    words = ("run", "total.m", "a.tif", "-o", "b.npy")
+    view.fails(*words, saying="would count")
+    view.fails("view", *words, "--frames=1", saying="would count")
+
+
 def test_no_match_is_said_and_not_saved(view, save):
     noise = np.random.default_rng(1).integers(0, 255, (2, 64, 64))
     images = save("a.png", noise[0]), save("b.png", noise[1])

@@ -32,7 +32,7 @@ typedef struct workbench {
     option_values used;
     ks_image *truth;
     ks_program *program;
-    ks_array_type output_type;
+    ks_array_type output_types[KS_PROGRAM_MAX_PORTS];
 
     result results[2];
     result *filling;

@@ -53,9 +53,10 @@ static ks_status add_program(workbench *bench)
         sources[i] = (ks_graph_array){ks_array_type_of(bench->sources[i].shape), bench->sources[i]};
     ks_graph_program_arrays(bench->graph, bench->program, sources, outputs);
     KS_TRY(ks_graph_status(bench->graph));
-    bench->output_type = outputs[0].type;
-    for (int i = 0; i < info->output_count; i++)
+    for (int i = 0; i < info->output_count; i++) {
+        bench->output_types[i] = outputs[i].type;
         KS_TRY(bind_layer(bench, OUTPUT + i, outputs[i].resource));
+    }
     return KS_OK;
 }
 
@@ -73,11 +74,14 @@ static ks_status describe(workbench *bench)
     const ks_program_info *info = ks_program_describe(bench->program);
     result *made = bench->filling;
     for (int i = 0; i < info->output_count; i++) {
+        for (int port = 0; port < info->input_count; port++)
+            KS_TRY(check_missing(&bench->call, info, port, &bench->inputs.frames[port], i,
+                                 bench->output_types[i]));
         layer *output = &made->layers[OUTPUT + i];
         snprintf(output->title, sizeof output->title, "%s › %s", info->name, info->outputs[i]);
         KS_TRY(fit_scale(&bench->call, output, true));
     }
-    made->output_type = bench->output_type;
+    made->output_type = bench->output_types[0];
     made->parameter_count = info->parameter_count;
     for (int i = 0; i < info->parameter_count; i++) {
         snprintf(made->names[i].name, sizeof made->names[i].name, "%s", info->parameters[i].name);
