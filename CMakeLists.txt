@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(kasane VERSION 0.1.0 LANGUAGES C
+project(kasane VERSION 0.2.0 LANGUAGES C
     DESCRIPTION "Stereo, wavelets, registration and image filters, on the GPU or the CPU")
 
 option(KASANE_GL "Build the OpenGL back end" ON)

@@ -59,6 +59,8 @@ bool was_given(const invocation *call, const char *option);
 
 /* The invocation owns these images and frees them when the command returns. */
 ks_status read_image(invocation *call, const char *path, ks_image **image);
+/* As its file describes it: --alpha, --colour and --channel speak of the images. */
+ks_status read_mask_or_map(invocation *call, const char *path, ks_image **image);
 ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
                            char note[KS_NOTE_SIZE]);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);

@@ -20,6 +20,17 @@ ks_status read_image(invocation *call, const char *path, ks_image **image)
     return ks_image_read(call->context, path, *image);
 }
 
+ks_status read_mask_or_map(invocation *call, const char *path, ks_image **image)
+{
+    const ks_context_options usual = ks_context_settings(call->context);
+    ks_context_options silent = usual;
+    silent.meaning = (ks_meaning){0};
+    KS_TRY(ks_context_configure(call->context, &silent));
+    const ks_status status = read_image(call, path, image);
+    KS_TRY(ks_context_configure(call->context, &usual));
+    return status;
+}
+
 ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
                            char note[KS_NOTE_SIZE])
 {

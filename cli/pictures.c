@@ -11,9 +11,7 @@
 ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,
                           ks_image *converted)
 {
-    ks_shape shape = picture->shape;
-    shape.type = type;
-    KS_TRY(ks_image_create(call->context, shape, converted));
+    KS_TRY(ks_image_create(call->context, ks_shape_retyped(picture->shape, type), converted));
     ks_image unmasked = *picture;
     unmasked.mask = NULL;
     const ks_status status = ks_image_convert(call->context, &unmasked, converted);

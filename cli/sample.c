@@ -6,7 +6,7 @@
 
 enum {
     SAMPLE_SIDE = 64,
-    SAMPLE_VALUES = 3 * SAMPLE_SIDE * SAMPLE_SIDE
+    SAMPLE_VALUES = KS_MAX_CHANNELS * SAMPLE_SIDE * SAMPLE_SIDE
 };
 
 static int by_value(const void *a, const void *b)
@@ -14,7 +14,7 @@ static int by_value(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* The finite colour values on a grid, in rising order. Returns how many. */
+/* The finite values of the visible bands on a grid, in rising order. Returns how many. */
 static int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES])
 {
     const ks_shape shape = floats->shape;
@@ -24,7 +24,7 @@ static int sample_values(const ks_image *floats, float samples[SAMPLE_VALUES])
         for (int i = 0; i < SAMPLE_SIDE; i++) {
             const float *pixel =
                 row + (ptrdiff_t)((i + 0.5) * shape.width / SAMPLE_SIDE) * shape.channels;
-            for (int channel = 0; channel < (shape.channels < 3 ? 1 : 3); channel++) {
+            for (int channel = 0; channel < ks_shape_visible_bands(shape); channel++) {
                 samples[count] = pixel[channel];
                 count += isfinite(pixel[channel]);
             }

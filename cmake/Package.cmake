@@ -2,8 +2,9 @@
 include(CMakePackageConfigHelpers)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/kasane)
+# Sources for 0.1 build against 0.2. The soname keeps their binaries apart.
 write_basic_package_version_file(${GENERATED}/kasane-config-version.cmake
-    COMPATIBILITY SameMinorVersion)
+    COMPATIBILITY SameMajorVersion)
 install(EXPORT kasane NAMESPACE kasane:: FILE kasane-targets.cmake DESTINATION ${package}
     COMPONENT development)
 install(FILES cmake/kasane-config.cmake ${GENERATED}/kasane-config-version.cmake

@@ -5,7 +5,7 @@ cmake_minimum_required(VERSION 3.21)
 project(examples LANGUAGES C)
 
 if(NOT TARGET kasane::kasane)
-    find_package(kasane 0.1 REQUIRED)
+    find_package(kasane 0.2 REQUIRED)
 endif()
 
 function(add_example name)

@@ -53,7 +53,18 @@ static void write_flags(FILE *line, const ks_option_table *table, const void *va
     }
 }
 
-void write_command(const settings *chosen, ks_device device, bool brief, char text[LONGEST_COMMAND])
+static void write_meaning(FILE *line, ks_meaning said)
+{
+    if (said.alpha)
+        fputs(said.alpha == KS_YES ? " --alpha" : " --no-alpha", line);
+    if (said.colour)
+        fputs(said.colour == KS_YES ? " --colour" : " --no-colour", line);
+    if (said.measured)
+        fprintf(line, " --channel %d", said.measured - 1);
+}
+
+void write_command(const settings *chosen, ks_device device, ks_meaning said, bool brief,
+                   char text[LONGEST_COMMAND])
 {
     const mode *shown = chosen->mode;
     text[0] = text[LONGEST_COMMAND - 1] = '\0';
@@ -69,6 +80,7 @@ void write_command(const settings *chosen, ks_device device, bool brief, char te
         write_flags(line, shown->command.tables[i], &chosen->options[i], brief);
     for (int i = 0; i < chosen->assignment_count; i++)
         fprintf(line, " --set %s=%.15g", chosen->assignments[i].name, chosen->assignments[i].value);
+    write_meaning(line, said);
     fprintf(line, " --device %s -o", device == KS_DEVICE_GL ? "gl" : "cpu");
     const char *usual =
         chosen->moving && shown->usual_video ? shown->usual_video : shown->usual_output;

@@ -55,7 +55,8 @@ static ks_status write_graph(invocation *call, const ks_graph *graph)
 void report_command(app *viewer)
 {
     char line[LONGEST_COMMAND];
-    write_command(current_settings(viewer), viewer->job.device, false, line);
+    write_command(current_settings(viewer), viewer->job.device,
+                  ks_context_settings(viewer->call->context).meaning, false, line);
     report_text(viewer->call, "command", line);
 }
 

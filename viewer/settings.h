@@ -59,7 +59,7 @@ bool is_changed(const ks_option_table *table, const ks_option *row, const void *
                 char text[OPTION_TEXT]);
 
 /* The `kasane` command that computes the same, quoted for a shell. `brief` leaves out folders. */
-void write_command(const settings *chosen, ks_device device, bool brief,
+void write_command(const settings *chosen, ks_device device, ks_meaning said, bool brief,
                    char text[LONGEST_COMMAND]);
 
 #endif

@@ -38,7 +38,8 @@ static void draw(desktop *desk)
     }
     if (viewer->wants_copy) {
         char line[LONGEST_COMMAND];
-        write_command(current_settings(viewer), viewer->job.device, false, line);
+        write_command(current_settings(viewer), viewer->job.device,
+                      ks_context_settings(viewer->call->context).meaning, false, line);
         glfwSetClipboardString(desk->window, line);
         fprintf(stderr, "%s\n", line);
         notify(viewer, "Copied the command line");

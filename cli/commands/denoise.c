@@ -10,8 +10,12 @@ static ks_status report_noise(invocation *call, const ks_image *image, double gi
     if (isnan(given))
         KS_TRY(ks_estimate_noise(call->context, image, &noise));
     report_number(call, "sigma", noise.sigma[0]);
-    if (noise.planes == 3)
+    const bool colour = noise.planes > 1 && ks_shape_is_colour(image->shape);
+    if (colour)
         report_number(call, "chroma_sigma", hypot(noise.sigma[1], noise.sigma[2]) / M_SQRT2);
+    static const char *const keys[KS_MAX_CHANNELS] = {"sigma", "sigma_1", "sigma_2", "sigma_3"};
+    for (int band = colour ? 3 : 1; band < noise.planes; band++)
+        report_number(call, keys[band], noise.sigma[band]);
     return KS_OK;
 }
 
@@ -54,7 +58,7 @@ static ks_status run(invocation *call)
     /* The usual case, 8 bits in and out, needs no image of floats between. */
     ks_shape shape = image->shape;
     if (format.holds_numbers || shape.type != KS_U8)
-        shape.type = KS_F32;
+        shape = ks_shape_retyped(shape, KS_F32);
     ks_image *result;
     KS_TRY(new_image(call, shape, &result));
     KS_TRY(ks_denoise(call->context, image, result, options));
@@ -70,10 +74,10 @@ const command denoise_command = {
     .name = "denoise",
     .operands = "IN",
     .summary = "Remove noise by shrinking wavelet coefficients",
-    .details =
-        "The noise is estimated from the image, in luma and in chroma, and taken to be white.\n"
-        "Grain that JPEG or a camera has blurred reads low: give --sigma to remove more.\n"
-        "Alpha and missing pixels are left as they are.\n" STREAM_HELP,
+    .details = "The noise is estimated from the image, in luma and in chroma or in each band, and\n"
+               "taken to be white.\n"
+               "Grain that JPEG or a camera has blurred reads low: give --sigma to remove more.\n"
+               "Alpha and missing pixels are left as they are.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_REQUIRED,

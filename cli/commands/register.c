@@ -27,7 +27,7 @@ static ks_status apply_mask(invocation *call, const ks_image *image, const char 
     if (!path)
         return KS_OK;
     ks_image *file;
-    KS_TRY(read_image(call, path, &file));
+    KS_TRY(read_mask_or_map(call, path, &file));
     const ks_shape shape = file->shape;
     if (shape.width != image->shape.width || shape.height != image->shape.height)
         return fail(call, KS_ERROR_ARGUMENT, "the mask %s is %dx%d, but its image is %dx%d", path,
@@ -63,8 +63,7 @@ static void report(invocation *call, const ks_registration *found)
 static ks_status write_aligned(invocation *call, const ks_image *moving, ks_shape reference,
                                const ks_registration *found)
 {
-    const ks_shape shape = {reference.width, reference.height, moving->shape.channels,
-                            moving->shape.type};
+    const ks_shape shape = ks_shape_resized(moving->shape, reference.width, reference.height);
     ks_image *aligned;
     KS_TRY(new_image(call, shape, &aligned));
     KS_TRY(ks_warp(call->context, moving, found->matrix, aligned, call->options[1]));

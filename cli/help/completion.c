@@ -6,7 +6,7 @@ static void print_flag(const command *chosen, const option_help *option)
     (void)chosen;
     const ks_option *row = option->row;
     printf(" --%s", row->name);
-    if (row->type == KS_OPTION_FLAG && row->initial != 0)
+    if (shows_negation(row))
         printf(" --no-%s", row->name);
 }
 

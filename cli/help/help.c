@@ -13,7 +13,7 @@ static option_help describe_option(const ks_option *row, const void *defaults)
     const bool is_flag = row->type == KS_OPTION_FLAG;
     const bool has_pattern = row->type == KS_OPTION_TEXT && row->choices;
     option_help option = {row, .value = has_pattern ? row->choices[0] : placeholders[row->type]};
-    snprintf(option.flag, sizeof option.flag, "--%s%s", is_flag && row->initial != 0 ? "[no-]" : "",
+    snprintf(option.flag, sizeof option.flag, "--%s%s", shows_negation(row) ? "[no-]" : "",
              row->name);
 
     char range[512];

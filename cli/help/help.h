@@ -12,6 +12,12 @@ typedef struct option_help {
     char text[1024];   /* with the range and the default */
 } option_help;
 
+/* Every flag has a --no- form, but one that only repeats the default is not listed. */
+static inline bool shows_negation(const ks_option *row)
+{
+    return row->type == KS_OPTION_FLAG && (row->initial != 0 || row->automatic);
+}
+
 typedef void option_printer(const command *chosen, const option_help *option);
 
 void print_own_options(const command *chosen, option_printer *print);

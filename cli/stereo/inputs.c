@@ -29,7 +29,7 @@ static ks_status read_mask(invocation *call, const stereo_files *files, int side
 {
     ks_image *mask = NULL;
     if (files->masks[side])
-        KS_TRY(read_image(call, files->masks[side], &mask));
+        KS_TRY(read_mask_or_map(call, files->masks[side], &mask));
     KS_TRY(mask_side(call, files, side, mask, image));
     if (mask)
         ks_image_destroy(mask);
@@ -55,10 +55,7 @@ static ks_status to_floats(invocation *call, ks_image *image)
     if (image->shape.type == KS_F32)
         return KS_OK;
     ks_image floats;
-    KS_TRY(ks_image_create(
-        call->context,
-        (ks_shape){image->shape.width, image->shape.height, image->shape.channels, KS_F32},
-        &floats));
+    KS_TRY(ks_image_create(call->context, ks_shape_retyped(image->shape, KS_F32), &floats));
     ks_status status = image->mask ? ks_image_add_mask(call->context, &floats) : KS_OK;
     if (status == KS_OK)
         status = ks_image_convert(call->context, image, &floats);
@@ -77,7 +74,7 @@ static ks_status read_map(invocation *call, const char *path, const char *second
     ks_image *first;
     ks_image *second = NULL;
     ks_image *merged;
-    KS_TRY(read_image(call, path, &first));
+    KS_TRY(read_mask_or_map(call, path, &first));
     if (second_path)
         KS_TRY(read_image(call, second_path, &second));
     KS_TRY(

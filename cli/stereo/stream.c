@@ -157,7 +157,7 @@ ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_o
     stereo_stream stream = {call, files, options, camera};
     for (int side = 0; side < 2; side++)
         if (files->masks[side])
-            KS_TRY(read_image(call, files->masks[side], &stream.masks[side]));
+            KS_TRY(read_mask_or_map(call, files->masks[side], &stream.masks[side]));
     KS_TRY(read_maps(call, files, &stream.pair));
     ks_stream_job job = {
         .task = "matching",

@@ -113,20 +113,47 @@ void ks_store_samples(const ks_image *image, int x, int y, int count, const floa
     }
 }
 
-KS_INLINE void mix_channels(const float *restrict samples, int channels, int count,
-                            float *restrict grey)
+/* The compiler vectorises these once `channels` and `bands` are constants. */
+// NOLINTBEGIN(clang-analyzer-core.*): it loses count of the samples that were loaded
+KS_INLINE void mix_colours(const float *restrict samples, int channels, int count,
+                           float *restrict grey)
+{
+    for (int i = 0; i < count; i++) {
+        const float *rgb = samples + i * channels;
+        grey[i] = rgb[1] + (RED_WEIGHT * (rgb[0] - rgb[1]) + BLUE_WEIGHT * (rgb[2] - rgb[1]));
+    }
+}
+
+KS_INLINE void mix_bands(const float *restrict samples, int channels, int bands, int count,
+                         float *restrict grey)
 {
     for (int i = 0; i < count; i++) {
         const float *pixel = samples + i * channels;
-        // NOLINTBEGIN(clang-analyzer-core.*): it loses count of the samples that were loaded
-        float value = pixel[0];
-        if (channels >= 3)
-            value = pixel[1] +
-                    (RED_WEIGHT * (pixel[0] - pixel[1]) + BLUE_WEIGHT * (pixel[2] - pixel[1]));
-        grey[i] = channels % 2 == 0 && pixel[channels - 1] == 0 ? NAN : value;
-        // NOLINTEND(clang-analyzer-core.*)
+        float excess = 0;
+        for (int band = 1; band < bands; band++)
+            excess += pixel[band] - pixel[0];
+        grey[i] = pixel[0] + excess * (1 / (float)bands);
     }
 }
+
+KS_INLINE void mix_channels(const float *restrict samples, const ks_shape *shape, int channels,
+                            int count, float *restrict grey)
+{
+    const int measured = ks_shape_measured(*shape);
+    const bool alpha = ks_shape_has_alpha(*shape);
+    if (measured >= 0)
+        for (int i = 0; i < count; i++)
+            grey[i] = samples[i * channels + measured];
+    else if (channels >= 3 && ks_shape_is_colour(*shape))
+        mix_colours(samples, channels, count, grey);
+    else if (alpha)
+        mix_bands(samples, channels, channels - 1, count, grey);
+    else
+        mix_bands(samples, channels, channels, count, grey);
+    for (int i = 0; alpha && i < count; i++)
+        grey[i] = samples[i * channels + channels - 1] == 0 ? NAN : grey[i];
+}
+// NOLINTEND(clang-analyzer-core.*)
 
 static void load_mixed(const ks_image *image, int x, int y, int count, float *grey)
 {
@@ -135,11 +162,11 @@ static void load_mixed(const ks_image *image, int x, int y, int count, float *gr
         const int pixels = ks_min(CHUNK, count - done);
         ks_load_samples(image, x + done, y, pixels, samples);
         if (image->shape.channels == 2)
-            mix_channels(samples, 2, pixels, grey + done);
+            mix_channels(samples, &image->shape, 2, pixels, grey + done);
         else if (image->shape.channels == 3)
-            mix_channels(samples, 3, pixels, grey + done);
+            mix_channels(samples, &image->shape, 3, pixels, grey + done);
         else
-            mix_channels(samples, 4, pixels, grey + done);
+            mix_channels(samples, &image->shape, 4, pixels, grey + done);
     }
 }
 

@@ -33,8 +33,9 @@ void ks_prefetch_samples(const ks_image *image, int x, int y, int count);
 void ks_load_samples(const ks_image *image, int x, int y, int count, float *samples);
 void ks_store_samples(const ks_image *image, int x, int y, int count, const float *samples);
 
-/* Rec. 601 luma, exact where red, green and blue are equal; NaN where the pixel is missing. `mask`
- * is a port that may be absent. shaders/common/grey.glsl computes the same bits. */
+/* The measured channel, else Rec. 601 luma or the mean of the bands, exact where those are equal;
+ * NaN where the pixel is missing. `mask` is a port that may be absent. shaders/common/grey.glsl
+ * computes the same bits. */
 void ks_load_grey(const ks_image *image, const ks_image *mask, int x, int y, int count,
                   float *grey);
 

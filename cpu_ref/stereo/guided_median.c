@@ -41,10 +41,14 @@ static void load_colours(const ks_job *job, const ks_strip *strip, const neighbo
                          float *samples)
 {
     const ks_image *image = &job->inputs[1];
-    const int channels = image->shape.channels;
+    const int channels = around->colours > 1 ? image->shape.channels : 1;
     for (int y = strip->top - MARGIN; y < strip->bottom + MARGIN; y++) {
         const float *grey = ks_nearest_row(&job->inputs[2], y);
-        ks_load_samples(image, 0, ks_clamp(y, 0, image->shape.height - 1), strip->width, samples);
+        const int nearest = ks_clamp(y, 0, image->shape.height - 1);
+        if (channels > 1)
+            ks_load_samples(image, 0, nearest, strip->width, samples);
+        else
+            ks_load_grey(image, NULL, 0, nearest, strip->width, samples);
         for (int c = 0; c < around->colours; c++) {
             float *restrict row = ks_strip_row(strip, y) + (c + 1) * around->plane;
             for (ptrdiff_t x = 0; x < strip->width; x++)
@@ -181,7 +185,7 @@ KS_CPU_KERNEL(guided_median)
         return;
     neighbourhood around = {
         .plane = (ptrdiff_t)(plane_bytes / sizeof(float)),
-        .colours = shape.channels >= COLOURS ? COLOURS : 1,
+        .colours = ks_shape_is_colour(shape) && ks_shape_measured(shape) < 0 ? COLOURS : 1,
         .scale = *(const float *)job->inputs[3].data * (1 / KS_GUIDE_STEPS),
     };
     for (int n = 0; n < NEIGHBOURS; n++)

@@ -4,7 +4,7 @@
 
 enum {
     /* The padded plane, the spins, what one has removed, and the planes' noise with a spare. */
-    MOST_IMAGES = 1 + KS_SPINS_AT_ONCE + 1 + 4
+    MOST_IMAGES = 1 + KS_SPINS_AT_ONCE + 1 + KS_MAX_CHANNELS + 1
 };
 
 typedef struct denoising {
@@ -122,7 +122,7 @@ KS_CPU_KERNEL(denoise)
                                   (ptrdiff_t)ks_shape_row_bytes(shape)};
     }
     ks_job subtract = {{job->inputs[0], job->inputs[1]}, {job->outputs[0]}};
-    for (int plane = 0; plane < ks_plane_count(job->inputs[0].shape); plane++)
+    for (int plane = 0; plane < ks_shape_bands(job->inputs[0].shape); plane++)
         subtract.inputs[2 + plane] = noise_in_plane(&d, plane);
     run_stage(&d, KS_VARIANT(ks_cpu_denoise_subtract), &subtract);
     job->scratch_used = d.most_scratch;

@@ -1,4 +1,5 @@
-/* The kernels of denoising. They work on planes: the grey, or one of luma and two chromas. */
+/* The kernels of denoising. They work on planes: one for each band, with luma and two chromas in
+ * the place of colour. */
 #ifndef KS_CPU_REF_WAVELET_DENOISE_H
 #define KS_CPU_REF_WAVELET_DENOISE_H
 
@@ -7,9 +8,9 @@
 
 #include <kasane/denoise.h>
 
-static inline int ks_plane_count(ks_shape shape)
+static inline bool ks_is_colour_plane(ks_shape shape, int plane)
 {
-    return shape.channels >= 3 ? 3 : 1;
+    return plane < 3 && ks_shape_is_colour(shape);
 }
 
 static inline bool ks_may_have_holes(ks_shape shape, bool masked)
@@ -17,8 +18,8 @@ static inline bool ks_may_have_holes(ks_shape shape, bool masked)
     return ks_type_is_float(shape.type) || ks_shape_has_alpha(shape) || masked;
 }
 
-/* The planes' axes in RGB. They are orthonormal, so white noise stays white and keeps its size.
- * shaders/wavelet/planes.glsl has the same. */
+/* The colour planes' axes in RGB. They are orthonormal, so white noise stays white and keeps its
+ * size. shaders/wavelet/planes.glsl has the same. */
 static const float ks_plane_axes[3][3] = {
     {0.57735027f, 0.57735027f, 0.57735027f},
     {0.70710678f, 0, -0.70710678f},
@@ -47,9 +48,9 @@ typedef struct ks_shrink_params {
     ks_denoise_threshold threshold;
     int levels;
     int plane;
-    float sigmas[3];           /* of the planes, unless they are estimated */
-    float universal;           /* VisuShrink's threshold, in sigmas */
-    float gains[KS_MAX_BANDS]; /* of each band, on white noise */
+    float sigmas[KS_MAX_CHANNELS]; /* of the planes, unless they are estimated */
+    float universal;               /* VisuShrink's threshold, in sigmas */
+    float gains[KS_MAX_BANDS];     /* of each band, on white noise */
 } ks_shrink_params;
 
 KS_CPU_DECLARE(denoise_shrink);

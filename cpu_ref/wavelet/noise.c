@@ -49,7 +49,7 @@ KS_CPU_KERNEL(noise_probe)
     const ks_per_thread scratch = ks_scratch_per_thread(job, threads, 3 * sizeof(float) * pitch);
     if (job->planning)
         return;
-    const int grid_rows = grid->shape.height / ks_plane_count(shape);
+    const int grid_rows = grid->shape.height / ks_shape_bands(shape);
     const int reach_x = shape.width >= 3;
     const int reach_y = shape.height >= 3;
 #pragma omp parallel for num_threads(threads)

@@ -28,7 +28,7 @@ static shading shade_band(const ks_job *job, int band, ks_band_area area)
 {
     const ks_picture_params *params = job->params;
     const ks_image *table = &job->inputs[1];
-    const int colours = job->outputs[0].shape.channels;
+    const int colours = ks_shape_visible_bands(job->inputs[0].shape);
     const int low_band = 3 * params->levels;
     float lowest = INFINITY;
     float highest = -INFINITY;
@@ -61,31 +61,38 @@ static void shade(const float *coefficients, int count, shading how, float *grey
     }
 }
 
-static void drop_alpha(float *samples, int pixels, int colours)
+/* Two bands are magenta and green, and a fourth is white. */
+static void compose(const float *greys, ks_shape shape, int pixels, float *composed)
 {
-    for (int x = 0; x < pixels; x++)
-        for (int channel = 0; channel < colours; channel++)
-            samples[x * colours + channel] = samples[x * (colours + 1) + channel];
+    const int bands = ks_shape_visible_bands(shape);
+    const int colours = bands > 1 ? 3 : 1;
+    for (int x = 0; x < pixels; x++, greys += shape.channels)
+        for (int c = 0; c < colours; c++)
+            *composed++ = bands == 4 ? fmaxf(greys[c], greys[3]) : greys[bands == 2 ? c % 2 : c];
 }
 
 static void draw_row(const ks_job *job, ks_band_area area, int y, shading how)
 {
     const ks_image *picture = &job->outputs[0];
-    const int channels = job->inputs[0].shape.channels;
+    const ks_shape shape = job->inputs[0].shape;
+    const int channels = shape.channels;
     const int colours = picture->shape.channels;
+    const bool as_it_is = channels == colours && !ks_shape_has_alpha(shape);
     const float *row = ks_band_row(&job->inputs[0], area, y);
     const bool top_line = y == 0 && area.y > 0 && area.height >= LEAST_LINED;
     const bool left_line = area.x > 0 && area.width >= LEAST_LINED;
     for (int x = 0; x < area.width; x += CHUNK) {
         float greys[CHUNK * KS_MAX_CHANNELS];
+        float composed[CHUNK * 3];
+        float *shown = as_it_is ? greys : composed;
         const int pixels = ks_min(CHUNK, area.width - x);
         shade(row + (size_t)x * channels, pixels * channels, how, greys);
-        if (colours < channels)
-            drop_alpha(greys, pixels, colours);
+        if (!as_it_is)
+            compose(greys, shape, pixels, composed);
         const int lined = top_line ? pixels : left_line && x == 0;
         for (int i = 0; i < lined * colours; i++)
-            greys[i] = LINE_GREY;
-        ks_store_samples(picture, area.x + x, area.y + y, pixels, greys);
+            shown[i] = LINE_GREY;
+        ks_store_samples(picture, area.x + x, area.y + y, pixels, shown);
     }
 }
 

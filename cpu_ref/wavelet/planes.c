@@ -22,11 +22,18 @@ KS_INLINE void project(const float *restrict samples, int count, int channels, c
     }
 }
 
+void ks_load_known(const ks_job *job, int plane, int x, int y, int count, float *values)
+{
+    ks_image image = job->inputs[0];
+    image.shape.meaning.measured = ks_is_colour_plane(image.shape, plane) ? 0 : KS_CHANNEL(plane);
+    ks_load_grey(&image, &job->inputs[1], x, y, count, values);
+}
+
 void ks_load_plane(const ks_job *job, int plane, int x, int y, int count, float *values)
 {
     const ks_image *image = &job->inputs[0];
-    if (image->shape.channels < 3) {
-        ks_load_grey(image, &job->inputs[1], x, y, count, values);
+    if (!ks_is_colour_plane(image->shape, plane)) {
+        ks_load_known(job, plane, x, y, count, values);
         return;
     }
     for (int done = 0; done < count; done += CHUNK) {
@@ -39,7 +46,7 @@ void ks_load_plane(const ks_job *job, int plane, int x, int y, int count, float 
             project(samples, pixels, 4, ks_plane_axes[plane], values + done);
         if (!ks_job_may_have_holes(job))
             continue;
-        ks_load_grey(image, &job->inputs[1], x + done, y, pixels, samples);
+        ks_load_known(job, plane, x + done, y, pixels, samples);
         for (int i = 0; i < pixels; i++)
             values[done + i] = isnan(samples[i]) ? NAN : values[done + i];
     }

@@ -4,6 +4,7 @@
 
 #include "cpu_ref/wavelet/denoise.h"
 
+#define ks_load_known KS_VARIANT(ks_load_known)
 #define ks_load_plane KS_VARIANT(ks_load_plane)
 
 static inline bool ks_job_may_have_holes(const ks_job *job)
@@ -14,5 +15,8 @@ static inline bool ks_job_may_have_holes(const ks_job *job)
 /* `count` pixels from (x, y) of the job's first input, whose mask is the second; NaN where they are
  * missing. */
 void ks_load_plane(const ks_job *job, int plane, int x, int y, int count, float *values);
+
+/* The same for a band, and for a plane of colour a cheaper value with the same holes. */
+void ks_load_known(const ks_job *job, int plane, int x, int y, int count, float *values);
 
 #endif

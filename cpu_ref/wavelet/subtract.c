@@ -54,16 +54,17 @@ static void subtract_chunk(const ks_job *job, int x, int y, int pixels)
 {
     const ks_image *image = &job->inputs[0];
     const int channels = image->shape.channels;
-    const int planes = ks_plane_count(image->shape);
-    const float *noise[3];
-    float known_noise[3][CHUNK];
+    const int planes = ks_shape_bands(image->shape);
+    const int colours = ks_shape_is_colour(image->shape) ? 3 : 0;
+    const float *noise[KS_MAX_CHANNELS];
+    float known_noise[KS_MAX_CHANNELS][CHUNK];
     float samples[CHUNK * KS_MAX_CHANNELS];
-    if (ks_job_may_have_holes(job))
-        ks_load_grey(image, &job->inputs[1], x, y, pixels, samples);
     for (int plane = 0; plane < planes; plane++) {
         noise[plane] = (const float *)ks_image_row(&job->inputs[2 + plane], y) + x;
         if (!ks_job_may_have_holes(job))
             continue;
+        if (plane == 0 || plane >= colours)
+            ks_load_known(job, plane, x, y, pixels, samples);
         for (int i = 0; i < pixels; i++) {
             const float value = noise[plane][i];
             known_noise[plane][i] = isnan(samples[i]) ? 0 : value;
@@ -71,12 +72,12 @@ static void subtract_chunk(const ks_job *job, int x, int y, int pixels)
         noise[plane] = known_noise[plane];
     }
     ks_load_samples(image, x, y, pixels, samples);
-    if (planes == 1)
+    for (int band = colours; band < planes; band++)
         for (int i = 0; i < pixels; i++)
-            samples[i * channels] -= noise[0][i];
-    else if (channels == 3)
+            samples[i * channels + band] -= noise[band][i];
+    if (colours && channels == 3)
         subtract_colour(samples, pixels, 3, noise);
-    else
+    else if (colours)
         subtract_colour(samples, pixels, 4, noise);
     ks_store_samples(&job->outputs[0], x, y, pixels, samples);
 }

@@ -19,6 +19,12 @@ static const ks_option options[] = {
     {"max-memory", KS_OPTION_BYTES, FIELD(max_memory),
      .help = "limit on host and GPU memory together; 0 is none"},
     {"profile", KS_OPTION_FLAG, FIELD(profile), .help = "time each pass"},
+    {"alpha", KS_OPTION_FLAG, FIELD(meaning.alpha), .automatic = true,
+     .help = "whether the last channel is alpha; otherwise only if its file says so"},
+    {"colour", KS_OPTION_FLAG, FIELD(meaning.colour), .automatic = true,
+     .help = "whether the first three channels are RGB; otherwise if a file says so, or of uint8"},
+    {"channel", KS_OPTION_CHOICE, FIELD(meaning.measured), KS_CHOICES("auto", "0", "1", "2", "3"),
+     .help = "the one that matching looks at; auto is luma, or the mean of the bands"},
 };
 
 const ks_option_table ks_context_option_table = KS_OPTION_TABLE(ks_context_options, options);

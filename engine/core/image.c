@@ -54,6 +54,23 @@ ks_shape_text ks_shape_describe(ks_shape shape)
     return described;
 }
 
+ks_meaning ks_meaning_overruled(ks_meaning meaning, ks_meaning said)
+{
+    return (ks_meaning){said.colour ? said.colour : meaning.colour,
+                        said.alpha ? said.alpha : meaning.alpha,
+                        said.measured ? said.measured : meaning.measured};
+}
+
+const char *ks_meaning_name(ks_shape shape)
+{
+    const bool alpha = ks_shape_has_alpha(shape);
+    if (ks_shape_is_colour(shape))
+        return alpha ? "RGBA" : shape.channels > 3 ? "RGB and a band" : "RGB";
+    if (ks_shape_bands(shape) == 1)
+        return alpha ? "grey and alpha" : "grey";
+    return alpha ? "bands and alpha" : "bands";
+}
+
 ks_status ks_shape_check(ks_context *context, ks_shape shape, const char *name)
 {
     if (!is_type(shape.type))
@@ -64,6 +81,9 @@ ks_status ks_shape_check(ks_context *context, ks_shape shape, const char *name)
     if (shape.channels > KS_MAX_CHANNELS)
         return ks_fail(context, KS_ERROR_LIMIT, "%s has %d channels; the limit is %d", name,
                        shape.channels, KS_MAX_CHANNELS);
+    if (shape.meaning.measured < 0 || ks_shape_measured(shape) >= shape.channels)
+        return ks_fail(context, KS_ERROR_ARGUMENT, "%s has the channels 0 to %d, and no channel %d",
+                       name, shape.channels - 1, shape.meaning.measured - 1);
     if (shape.width > KS_MAX_SIDE || shape.height > KS_MAX_SIDE ||
         (int64_t)shape.width * shape.height > KS_MAX_PIXELS)
         return ks_fail(context, KS_ERROR_LIMIT,
@@ -141,7 +161,7 @@ ks_image ks_image_crop(const ks_image *image, int x, int y, int width, int heigh
         height > whole.height - y)
         return (ks_image){0};
     return (ks_image){
-        .shape = {width, height, whole.channels, whole.type},
+        .shape = ks_shape_resized(whole, width, height),
         .data = (char *)ks_image_row(image, y) + ks_type_size(whole.type) * whole.channels * x,
         .stride = image->stride,
         .mask = image->mask ? image->mask + y * image->mask_stride + x : NULL,

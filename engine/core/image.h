@@ -20,7 +20,7 @@ static inline double ks_shape_pixels(ks_shape shape)
     return (double)shape.width * shape.height;
 }
 
-/* The same width and height with other samples. */
+/* The same width and height with other samples, of which nothing is said. */
 static inline ks_shape ks_shape_as(ks_shape shape, int channels, ks_type type)
 {
     return (ks_shape){shape.width, shape.height, channels, type};
@@ -31,15 +31,42 @@ static inline bool ks_shape_same_size(ks_shape a, ks_shape b)
     return a.width == b.width && a.height == b.height;
 }
 
+/* In storage, whatever the channels are. */
 static inline bool ks_shape_equal(ks_shape a, ks_shape b)
 {
     return ks_shape_same_size(a, b) && a.channels == b.channels && a.type == b.type;
 }
 
-static inline bool ks_shape_has_alpha(ks_shape shape)
+/* The index of the one channel that is measured, or -1 if a grey is made of several. */
+static inline int ks_shape_measured(ks_shape shape)
 {
-    return shape.channels == 2 || shape.channels == 4;
+    return shape.channels == 1 ? 0 : shape.meaning.measured - 1;
 }
+
+/* Equal in what the channels are, too: a graph that was built for one serves the other. */
+static inline bool ks_shape_identical(ks_shape a, ks_shape b)
+{
+    return ks_shape_equal(a, b) && ks_shape_is_colour(a) == ks_shape_is_colour(b) &&
+           ks_shape_has_alpha(a) == ks_shape_has_alpha(b) &&
+           ks_shape_measured(a) == ks_shape_measured(b);
+}
+
+static inline ks_meaning ks_meaning_of(bool colour, bool alpha)
+{
+    return (ks_meaning){colour ? KS_YES : KS_NO, alpha ? KS_YES : KS_NO};
+}
+
+/* Of a format that has only grey, grey and alpha, RGB and RGBA. */
+static inline ks_meaning ks_picture_meaning(int channels)
+{
+    return ks_meaning_of(channels >= 3, channels % 2 == 0);
+}
+
+/* `said` overrules `meaning` as far as it is filled in. */
+ks_meaning ks_meaning_overruled(ks_meaning meaning, ks_meaning said);
+
+/* "RGBA" or "bands", for messages. */
+const char *ks_meaning_name(ks_shape shape);
 
 static inline bool ks_type_is_float(ks_type type)
 {

@@ -9,13 +9,18 @@
 
 static const char byte_units[] = "KMGT";
 
+static double number_of(ks_answer answer)
+{
+    return answer == KS_UNSAID ? NAN : (double)(answer == KS_YES);
+}
+
 /* NaN stands for "auto". */
 static double get(const ks_option *option, const void *values)
 {
     const void *field = (const char *)values + option->offset;
     switch (option->type) {
     case KS_OPTION_FLAG:
-        return *(const bool *)field;
+        return option->automatic ? number_of(*(const ks_answer *)field) : *(const bool *)field;
     case KS_OPTION_INTEGER:
         return *(const int *)field == KS_AUTO ? NAN : (double)*(const int *)field;
     case KS_OPTION_CHOICE:
@@ -34,7 +39,10 @@ static void put(const ks_option *option, void *values, double value)
     void *field = (char *)values + option->offset;
     switch (option->type) {
     case KS_OPTION_FLAG:
-        *(bool *)field = value != 0;
+        if (option->automatic)
+            *(ks_answer *)field = isnan(value) ? KS_UNSAID : value != 0 ? KS_YES : KS_NO;
+        else
+            *(bool *)field = value != 0;
         break;
     case KS_OPTION_INTEGER:
     case KS_OPTION_CHOICE:
@@ -103,11 +111,11 @@ static bool parse(const ks_option *option, const char *text, double *value)
 {
     if (option->type == KS_OPTION_CHOICE)
         return parse_word(option->choices, text, value);
-    if (option->type == KS_OPTION_FLAG)
-        return parse_word((const char *const[]){"false", "true", NULL}, text, value);
     *value = NAN;
     if (strcasecmp(text, "auto") == 0)
         return true;
+    if (option->type == KS_OPTION_FLAG)
+        return parse_word((const char *const[]){"false", "true", NULL}, text, value);
     char *end;
     *value = ks_parse_real(text, &end);
     const char *rest = option->type == KS_OPTION_BYTES ? parse_byte_unit(end, value) : end;

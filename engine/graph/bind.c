@@ -136,12 +136,24 @@ static ks_status find_bound(ks_graph *graph, ks_resource resource, bool texture,
     return KS_OK;
 }
 
+/* An input that says nothing of its channels is taken to be like the first. */
+static ks_status check_meaning(ks_graph *graph, const ks_node *node, ks_shape given)
+{
+    given.meaning = ks_meaning_overruled(node->shape.meaning, given.meaning);
+    if (node->role != KS_INPUT || ks_shape_identical(node->shape, given))
+        return KS_OK;
+    return ks_fail(graph->context, KS_ERROR_ARGUMENT,
+                   "the image for '%s' must be %s, and measured by the same channel as the first",
+                   node->name, ks_meaning_name(node->shape));
+}
+
 ks_status ks_graph_rebind(ks_graph *graph, ks_resource resource, const ks_image *image)
 {
     ks_node *node;
     KS_TRY(find_bound(graph, resource, false, &node));
     KS_TRY(ks_image_check(graph->context, image, node->name));
     KS_TRY(check_shape(graph, node, image->shape));
+    KS_TRY(check_meaning(graph, node, image->shape));
     if (!image->mask != !node->image.mask)
         return ks_fail(graph->context, KS_ERROR_ARGUMENT,
                        "the image for '%s' must %s a mask, "

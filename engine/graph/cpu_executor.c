@@ -34,7 +34,7 @@ static ks_status place(ks_graph *graph, ks_node *node)
 static void set_view(ks_image *view, const ks_graph *graph, ks_resource resource)
 {
     const ks_image *image = &graph->nodes[resource.id].image;
-    view->shape = image->shape;
+    view->shape = resource.shape;
     view->data = image->data;
     view->stride = image->stride;
 }

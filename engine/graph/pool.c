@@ -22,7 +22,7 @@ static bool suits(const ks_context *context, const ks_block *block, const void *
     if (!available || held->kind != request->kind || held->content != request->content)
         return false;
     if (request->kind == KS_GL_TEXTURE)
-        return ks_shape_equal(held->shape, request->shape);
+        return ks_shape_identical(held->shape, request->shape);
     /* A roomy block from the cache would count against the budget of a job that fits without. */
     const size_t slack = context->options.max_memory ? 0 : request->bytes;
     return held->bytes >= request->bytes && (own || held->bytes - request->bytes <= slack);

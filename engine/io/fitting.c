@@ -128,15 +128,40 @@ static ks_marking choose_marking(ks_row_writer *writer, const ks_image *whole)
     return ks_type_is_float(writer->shape.type) ? KS_MARK_NAN : for_integers;
 }
 
-void ks_choose_storage(ks_row_writer *writer, const ks_image *whole)
+/* What becomes of bands in a format that has only grey, RGB and alpha; NULL if nothing does. */
+static const char *misreading(const ks_encoder *encoder, ks_shape given)
 {
-    writer->shape = writer->given;
-    writer->shape.type = choose_type(writer, whole);
+    if (given.channels % 2 == 0 && !ks_shape_has_alpha(given))
+        return encoder->holds_alpha
+                   ? "takes the last band for alpha, which hides the others where it is low; "
+                     "declare it as alpha, or write .tif"
+                   : "leaves out the last band, which looks like opaque alpha; declare it as "
+                     "alpha, or write .tif";
+    const bool not_colour = given.channels >= 3 && given.meaning.colour == KS_NO;
+    return not_colour && !encoder->info.holds_numbers
+               ? "takes three bands for red, green and blue; .tif keeps them apart"
+               : NULL;
+}
+
+ks_status ks_choose_storage(ks_row_writer *writer, const ks_image *whole)
+{
+    const ks_encoder *encoder = writer->encoder;
+    const ks_shape given = writer->given;
+    writer->shape = ks_shape_retyped(given, choose_type(writer, whole));
     writer->marking = choose_marking(writer, whole);
-    if (ks_shape_has_alpha(writer->given))
-        writer->shape.channels -= !writer->encoder->holds_alpha;
+    if (encoder->holds_bands)
+        return KS_OK;
+    if (given.channels == 3 && ks_shape_has_alpha(given))
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: %s cannot hold two bands and alpha; write .tif", writer->path,
+                       encoder->info.name);
+    if (given.channels % 2 == 0)
+        writer->shape.channels -= !encoder->holds_alpha;
     else
         writer->shape.channels += writer->marking == KS_MARK_ALPHA;
+    writer->shape.meaning = ks_picture_meaning(writer->shape.channels);
+    writer->misread = misreading(encoder, given);
+    return KS_OK;
 }
 
 static bool marking_changes_samples(const ks_row_writer *writer, const ks_image *rows)
@@ -202,6 +227,10 @@ static ks_status fit_run(const ks_row_writer *writer, int x, int y, pixel_run *r
 {
     const char *format = writer->encoder->info.name;
     const int translucent = fit_channels(writer, run);
+    if (translucent >= 0 && !ks_shape_has_alpha(writer->given))
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: %s cannot hold %d bands; write .tif or .npy", writer->path, format,
+                       writer->given.channels);
     if (translucent >= 0)
         return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
                        "%s: %s cannot hold the transparency at (%d, %d); write .png or .tif",

@@ -6,7 +6,7 @@
 
 /* From `given` and `masked`, sets the writer's `shape`, `marking` and `nodata`. Seeing the `whole`
  * image, which may be NULL, allows a plainer choice. */
-void ks_choose_storage(ks_row_writer *writer, const ks_image *whole);
+ks_status ks_choose_storage(ks_row_writer *writer, const ks_image *whole);
 
 /* Whether the encoder can take these rows as they are. */
 bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows);

@@ -230,7 +230,8 @@ ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, k
     if (!image)
         return ks_relay_report(relay, ks_relay_stop(relay));
     ks_context *context = relay ? relay->caller : sink->context;
-    if (!image->data || !ks_shape_equal(image->shape, shape) || masked != (image->mask != NULL)) {
+    if (!image->data || !ks_shape_identical(image->shape, shape) ||
+        masked != (image->mask != NULL)) {
         ks_image_destroy(image);
         KS_TRY(ks_image_create(context, shape, image));
     }

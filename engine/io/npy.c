@@ -205,6 +205,7 @@ static ks_status npy_decode(ks_reader *reader, ks_image *image)
 
 const ks_decoder ks_npy_decoder = {
     .name = "NPY",
+    .holds_arrays = true,
     .state_size = sizeof(npy_reader),
     .recognises = npy_recognises,
     .open = npy_open,
@@ -260,7 +261,7 @@ static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)
 const ks_encoder ks_npy_encoder = {
     .info = {"NPY", .holds_numbers = true, .widest_type = KS_F64},
     .suffixes = {".npy"},
-    .holds_alpha = true,
+    .holds_bands = true,
     .begin = npy_begin,
     .encode = npy_encode,
 };

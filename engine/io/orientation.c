@@ -37,7 +37,7 @@ int ks_exif_orientation(const uint8_t *exif, size_t size)
 ks_shape ks_upright_shape(ks_shape stored, int orientation)
 {
     if (is_turned(orientation) && turns[orientation].transposed)
-        return (ks_shape){stored.height, stored.width, stored.channels, stored.type};
+        return ks_shape_resized(stored, stored.height, stored.width);
     return stored;
 }
 

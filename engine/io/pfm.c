@@ -63,6 +63,7 @@ static ks_status pfm_read_tags(ks_reader *reader, ks_tags *tags)
 
 const ks_decoder ks_pfm_decoder = {
     .name = "PFM",
+    .holds_arrays = true,
     .state_size = sizeof(pfm_reader),
     .recognises = pfm_recognises,
     .open = pfm_open,

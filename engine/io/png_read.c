@@ -128,8 +128,7 @@ static ks_status read_header(ks_reader *reader)
         png_set_swap(png);
     state->passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    reader->page.shape.channels = png_get_channels(png, info);
-    return KS_OK;
+    return ks_reader_set_shape(reader, width, height, png_get_channels(png, info), type);
 }
 
 static ks_status png_open(ks_reader *reader)

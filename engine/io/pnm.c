@@ -7,6 +7,7 @@
 typedef struct pnm_reader {
     bool text, bitmap;
     int64_t width, height, channels, maximum;
+    ks_meaning meaning;
 } pnm_reader;
 
 static bool pnm_recognises(const uint8_t *head)
@@ -26,6 +27,9 @@ static ks_status read_pam_fields(ks_reader *reader, pnm_reader *pnm)
             return KS_OK;
         if (strncmp(word, "CMYK", 4) == 0)
             return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a CMYK PAM cannot be read");
+        const bool colour = strncmp(word, "RGB", 3) == 0;
+        if (colour || strncmp(word, "GRAYSCALE", 9) == 0 || strncmp(word, "BLACKANDWHITE", 13) == 0)
+            pnm->meaning = ks_meaning_of(colour, strstr(word, "_ALPHA") != NULL);
         for (int i = 0; i < KS_COUNT(names); i++)
             if (strcmp(word, names[i]) == 0)
                 KS_TRY(ks_netpbm_number(reader, fields[i]));
@@ -42,6 +46,7 @@ static ks_status read_fields(ks_reader *reader, pnm_reader *pnm)
     pnm->text = kind <= 3;
     pnm->bitmap = kind % 3 == 1;
     pnm->channels = kind % 3 == 0 ? 3 : 1;
+    pnm->meaning = ks_picture_meaning((int)pnm->channels);
     pnm->maximum = 1;
     KS_TRY(ks_netpbm_number(reader, &pnm->width));
     KS_TRY(ks_netpbm_number(reader, &pnm->height));
@@ -56,6 +61,7 @@ static ks_status pnm_open(ks_reader *reader)
         return ks_reader_damaged(reader, "its maximum value is not in 1..65535");
     const ks_type type = pnm->maximum > UINT8_MAX ? KS_U16 : KS_U8;
     KS_TRY(ks_reader_set_shape(reader, pnm->width, pnm->height, pnm->channels, type));
+    reader->page.shape.meaning = pnm->meaning;
     if (pnm->text)
         return ks_reader_expect(reader, pnm->width * pnm->height * pnm->channels);
     return ks_netpbm_begin_samples(reader, pnm->bitmap ? (size_t)(pnm->width + 7) / 8 * pnm->height

@@ -58,7 +58,15 @@ ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, 
             "%" PRId64 " channels are past the limit of %d; save the bands as pages or files",
             channels, KS_MAX_CHANNELS);
     reader->page.shape = (ks_shape){(int)width, (int)height, (int)channels, type};
+    if (!reader->decoder->holds_arrays)
+        reader->page.shape.meaning = ks_picture_meaning((int)channels);
     return KS_OK;
+}
+
+ks_status ks_declare_channels(ks_context *context, const char *path, ks_shape *shape)
+{
+    shape->meaning = ks_meaning_overruled(shape->meaning, context->options.meaning);
+    return ks_shape_check(context, *shape, path);
 }
 
 /* A few bytes of run lengths, or of absent tiles, could otherwise fill all memory with zeros. */
@@ -237,6 +245,8 @@ ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image)
         narrow_to_int32_if_exact(image);
     if (status == KS_OK)
         status = ks_turn_upright(reader->context, reader->page.orientation, image);
+    if (status == KS_OK)
+        status = ks_declare_channels(reader->context, reader->path, &image->shape);
     if (status != KS_OK)
         ks_image_destroy(image);
     return status;
@@ -283,7 +293,7 @@ static ks_status describe(ks_reader *reader, ks_file_info *info)
         info->shape = image.shape;
         ks_image_destroy(&image);
     }
-    return KS_OK;
+    return ks_declare_channels(reader->context, reader->path, &info->shape);
 }
 
 ks_status ks_image_probe(ks_context *context, const char *path, ks_file_info *info)

@@ -38,6 +38,7 @@ typedef struct ks_reader {
 
 typedef struct ks_decoder {
     const char *name;
+    bool holds_arrays; /* its channels need not be those of a picture */
     size_t state_size;
     bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]);     /* padded with zeros */
     ks_status (*open)(ks_reader *reader);                     /* describes the first page */
@@ -62,6 +63,9 @@ bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE]);
 
 /* Allocates `image`. Pages may be read in any order, and more than once. */
 ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image);
+
+/* Lets the context overrule what a file says of its channels. */
+ks_status ks_declare_channels(ks_context *context, const char *path, ks_shape *shape);
 
 /* For decoders. Each message starts with the path. */
 ks_status ks_reader_fail(const ks_reader *reader, ks_status status, const char *format, ...)

@@ -39,6 +39,8 @@ static ks_status read_tags(ks_context *context, const char *path, ks_tags *tags)
     if (strncmp(reader.note, KS_NOTE_OPENING, strlen(KS_NOTE_OPENING)) == 0)
         ks_note_copy(tags->note, reader.note);
     tags->shape = ks_upright_shape(reader.page.shape, reader.page.orientation);
+    tags->channels = tags->shape.channels;
+    tags->meaning = tags->shape.meaning;
     tags->pages = reader.pages;
     tags->turned = reader.page.orientation > KS_UPRIGHT;
     if (reader.page.orientation >= KS_TRANSPOSED) {
@@ -71,7 +73,9 @@ static void take_grid(ks_tags *from, ks_tags *to)
 static void take_colours(ks_tags *from, ks_tags *to)
 {
     move_fields(from, to, KS_PROFILE, KS_PROFILE);
-    to->last_channel = from->last_channel;
+    to->channels = from->channels;
+    to->meaning = from->meaning;
+    to->premultiplied = from->premultiplied;
 }
 
 static void take_units(ks_tags *from, ks_tags *to)
@@ -106,7 +110,8 @@ ks_status ks_tags_load(ks_context *context, const ks_origin *origin, ks_tags *ta
 static bool suits(ks_blob profile, ks_shape shape)
 {
     return profile.size >= PROFILE_HEADER &&
-           memcmp(profile.bytes + COLOUR_SPACE_AT, shape.channels > 2 ? "RGB " : "GRAY", 4) == 0;
+           memcmp(profile.bytes + COLOUR_SPACE_AT, ks_shape_is_colour(shape) ? "RGB " : "GRAY",
+                  4) == 0;
 }
 
 /* ImageJ's is lines of key=value. With images= it would take our pages to lie end to end. */
@@ -144,6 +149,12 @@ static ks_blob description_for(const ks_tags *tags, ks_shape shape, int pages, c
     return holds ? given : (ks_blob){0};
 }
 
+ks_meaning ks_tags_meaning(const ks_tags *tags, ks_shape shape)
+{
+    return tags->channels == shape.channels ? ks_meaning_overruled(tags->meaning, shape.meaning)
+                                            : shape.meaning;
+}
+
 ks_tags ks_tags_for(const ks_tags *tags, ks_shape shape, int pages,
                     char scratch[KS_DESCRIPTION_SIZE])
 {
@@ -164,8 +175,6 @@ const char *ks_tags_lost(const ks_tags *given, const ks_tags *kept)
             return "the input's georeferencing";
     if (is_ome(given->fields[KS_DESCRIPTION]) && !kept->fields[KS_DESCRIPTION].size)
         return "the input's OME description";
-    if (given->last_channel == kept->last_channel)
-        return NULL;
-    return given->last_channel == KS_ANOTHER_BAND ? "the mark that the last channel is not alpha"
-                                                  : "the mark that alpha is premultiplied";
+    return given->premultiplied && !kept->premultiplied ? "the mark that alpha is premultiplied"
+                                                        : NULL;
 }

@@ -24,19 +24,16 @@ typedef struct ks_blob {
     size_t size;
 } ks_blob;
 
-/* The second or the fourth channel. */
-typedef enum ks_last_channel {
-    KS_STRAIGHT_ALPHA,
-    KS_PREMULTIPLIED_ALPHA,
-    KS_ANOTHER_BAND,
-} ks_last_channel;
-
 /* Zeroed, it says nothing. */
 typedef struct ks_tags {
     ks_blob fields[KS_FIELDS];
     char note[KS_NOTE_SIZE];
-    ks_last_channel last_channel;
     bool has_gaps; /* as in ks_origin */
+
+    /* Of the colours' file. */
+    int channels;
+    ks_meaning meaning;
+    bool premultiplied;
 
     /* Of the grid's file. */
     ks_shape shape;
@@ -62,6 +59,9 @@ void ks_tags_release(ks_tags *tags);
 /* For decoders. */
 ks_status ks_tags_keep(ks_context *context, ks_tags *tags, ks_field field, const void *bytes,
                        size_t size);
+
+/* What an image does not say of its channels, the file that it came from may. */
+ks_meaning ks_tags_meaning(const ks_tags *tags, ks_shape shape);
 
 /* A view of those that are true of this image, as one of so many pages. `scratch` holds a
  * description that had to be changed. */

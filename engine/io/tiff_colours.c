@@ -30,11 +30,17 @@ static palette find_palette(TIFF *tiff, int bits)
 
 ks_shape ks_tiff_picture_shape(TIFF *tiff, const ks_tiff_layout *layout)
 {
-    const ks_shape shape = layout->samples;
-    if (layout->photometric == PHOTOMETRIC_PALETTE)
-        return ks_shape_as(shape, shape.channels + 2,
-                           find_palette(tiff, layout->encoding.bits).type);
-    return layout->photometric == PHOTOMETRIC_SEPARATED ? ks_shape_as(shape, 3, shape.type) : shape;
+    ks_shape shape = layout->samples;
+    const int photometric = layout->photometric;
+    if (photometric == PHOTOMETRIC_PALETTE)
+        shape =
+            ks_shape_as(shape, shape.channels + 2, find_palette(tiff, layout->encoding.bits).type);
+    else if (photometric == PHOTOMETRIC_SEPARATED)
+        shape.channels = 3;
+    const bool grey = photometric == PHOTOMETRIC_MINISBLACK ||
+                      photometric == PHOTOMETRIC_MINISWHITE || photometric == PHOTOMETRIC_MASK;
+    shape.meaning = ks_meaning_of(!grey, ks_tiff_last_sample(tiff) != EXTRASAMPLE_UNSPECIFIED);
+    return shape;
 }
 
 /* The value of a sample at full strength. */

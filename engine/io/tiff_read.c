@@ -229,10 +229,7 @@ static ks_status tiff_decode(ks_reader *reader, ks_image *image)
 static ks_status tiff_read_tags(ks_reader *reader, ks_tags *tags)
 {
     const tiff_reader *state = reader->state;
-    const ks_status status = ks_tiff_get_tags(reader->context, state->file.tiff, tags);
-    if (!ks_shape_has_alpha(reader->page.shape))
-        tags->last_channel = KS_STRAIGHT_ALPHA;
-    return status;
+    return ks_tiff_get_tags(reader->context, state->file.tiff, tags);
 }
 
 static void tiff_close(ks_reader *reader)
@@ -244,6 +241,7 @@ static void tiff_close(ks_reader *reader)
 
 const ks_decoder ks_tiff_decoder = {
     .name = "TIFF",
+    .holds_arrays = true,
     .state_size = sizeof(tiff_reader),
     .recognises = tiff_recognises,
     .open = tiff_open,

@@ -27,12 +27,6 @@ static const tag_kind kinds[KS_FIELDS] = {
 
 static const tag_kind nodata_kind = {TIFFTAG_GDAL_NODATA, TIFF_ASCII};
 
-static const uint16_t extra_samples[] = {
-    [KS_STRAIGHT_ALPHA] = EXTRASAMPLE_UNASSALPHA,
-    [KS_PREMULTIPLIED_ALPHA] = EXTRASAMPLE_ASSOCALPHA,
-    [KS_ANOTHER_BAND] = EXTRASAMPLE_UNSPECIFIED,
-};
-
 /* A view of libtiff's memory, where no null need follow it. */
 static ks_blob get(TIFF *tiff, tag_kind kind)
 {
@@ -89,15 +83,27 @@ static bool set_resolution(TIFF *tiff, const ks_tags *tags)
            TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, unit);
 }
 
-ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags)
+int ks_tiff_last_sample(TIFF *tiff)
 {
-    get_resolution(tiff, tags);
     uint16_t count = 0;
     const uint16_t *extras;
     TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &extras);
-    for (int kind = 0; count > 0 && kind < KS_COUNT(extra_samples); kind++)
-        if (extras[count - 1] == extra_samples[kind])
-            tags->last_channel = (ks_last_channel)kind;
+    return count > 0 ? extras[count - 1] : EXTRASAMPLE_UNSPECIFIED;
+}
+
+static bool set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied)
+{
+    const int count = shape.channels - (ks_shape_is_colour(shape) ? 3 : 1);
+    uint16_t extras[KS_MAX_CHANNELS] = {EXTRASAMPLE_UNSPECIFIED};
+    if (ks_shape_has_alpha(shape))
+        extras[count - 1] = premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+    return count == 0 || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, count, extras);
+}
+
+ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags)
+{
+    get_resolution(tiff, tags);
+    tags->premultiplied = ks_tiff_last_sample(tiff) == EXTRASAMPLE_ASSOCALPHA;
     for (int field = 0; field < KS_FIELDS; field++) {
         const ks_blob value = get(tiff, kinds[field]);
         if (value.size)
@@ -106,15 +112,14 @@ ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags)
     return KS_OK;
 }
 
-bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, bool has_last_channel)
+bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, ks_shape shape)
 {
     for (int field = 0; field < KS_FIELDS; field++)
         if (tags->fields[field].size && !set(tiff, kinds[field], tags->fields[field]))
             return false;
     return (!*tags->note || TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, tags->note)) &&
            (!ks_tags_have_resolution(tags) || set_resolution(tiff, tags)) &&
-           (!has_last_channel ||
-            TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &extra_samples[tags->last_channel]));
+           set_extra_samples(tiff, shape, tags->premultiplied);
 }
 
 bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)

@@ -7,7 +7,10 @@
 #include <tiffio.h>
 
 ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags);
-bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, bool has_last_channel);
+bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, ks_shape shape);
+
+/* An EXTRASAMPLE_ constant: unspecified, unless the last sample is alpha. */
+int ks_tiff_last_sample(TIFF *tiff);
 
 /* GDAL's. */
 bool ks_tiff_get_nodata(TIFF *tiff, double *nodata);

@@ -70,10 +70,10 @@ static bool set_image_tags(const tiff_writer *state)
                                                         : SAMPLEFORMAT_UINT;
     const bool by_value = writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_NODATA;
     return set_layout_tags(state, shape.channels, 8 * (int)ks_type_size(shape.type),
-                           shape.channels >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
+                           ks_shape_is_colour(shape) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
            (real || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
-           ks_tiff_set_tags(tiff, &writer->tags, ks_shape_has_alpha(shape)) &&
+           ks_tiff_set_tags(tiff, &writer->tags, shape) &&
            (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
 }
 
@@ -271,7 +271,7 @@ static void tiff_close(ks_row_writer *writer)
 const ks_encoder ks_tiff_encoder = {
     .info = {"TIFF", .holds_numbers = true, .widest_type = KS_F64},
     .suffixes = {".tif", ".tiff"},
-    .holds_alpha = true,
+    .holds_bands = true,
     .holds_pages = true,
     .holds_every_tag = true,
     .integer_marking = KS_MARK_MASK,

@@ -69,9 +69,8 @@ static void choose_tags(ks_row_writer *writer, const ks_tags *given)
         writer->tags.fields[KS_DESCRIPTION] = (ks_blob){0}; /* the first's is of them all */
         return;
     }
-    /* Nobody takes the last channel of an array for alpha. */
-    const ks_tags none = {.last_channel = writer->encoder->info.holds_numbers ? given->last_channel
-                                                                              : KS_STRAIGHT_ALPHA};
+    /* An array has no alpha to be mistaken for another kind. */
+    const ks_tags none = {.premultiplied = writer->encoder->info.holds_numbers};
     writer->lost = ks_tags_lost(given, writer->encoder->holds_every_tag ? &writer->tags : &none);
 }
 
@@ -81,9 +80,10 @@ static ks_status begin_page(ks_row_writer *writer, ks_shape shape, bool masked,
     ks_image_destroy(&writer->batch);
     writer->in_bands = !whole;
     writer->given = shape;
+    writer->given.meaning = ks_tags_meaning(tags, shape);
     writer->masked = masked;
     writer->rows_encoded = 0;
-    ks_choose_storage(writer, whole);
+    KS_TRY(ks_choose_storage(writer, whole));
     choose_tags(writer, tags);
     return writer->encoder->begin(writer);
 }
@@ -235,6 +235,9 @@ ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
     if (status == KS_OK && writer->lost)
         ks_log(writer->context, KS_LOG_WARNING, "%s is without %s%s", writer->path, writer->lost,
                writer->encoder->holds_every_tag ? ", which does not fit it" : "; .tif keeps that");
+    if (status == KS_OK && writer->misread)
+        ks_log(writer->context, KS_LOG_WARNING, "%s: %s %s", writer->path,
+               writer->encoder->info.name, writer->misread);
     ks_tags_release(&writer->own_tags);
     ks_image_destroy(&writer->batch);
     ks_free(writer->state);

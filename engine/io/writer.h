@@ -30,7 +30,7 @@ typedef struct ks_row_writer {
     char path[PATH_MAX];
     ks_tags own_tags; /* of a file that comes in bands */
     int pages_begun;
-    const char *lost; /* for a warning */
+    const char *lost, *misread; /* for warnings */
 
     /* The page being written. */
     bool in_bands;  /* the caller does not hold all of it */
@@ -51,6 +51,7 @@ typedef struct ks_row_writer {
 typedef struct ks_encoder {
     ks_format_info info;
     const char *suffixes[2];
+    bool holds_bands; /* any channels; otherwise grey or RGB, and perhaps alpha */
     bool holds_alpha, holds_pages, holds_every_tag;
     ks_marking integer_marking; /* floating point always has NaN */
     size_t state_size;

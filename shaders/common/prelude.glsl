@@ -5,7 +5,8 @@
 //     void main() { store(result, pixel, fetch(source, pixel)); }
 //
 // The engine defines the binding point and the type of each name, so a shader cannot touch what
-// its step did not declare. It also defines name_BOUND and, for textures, name_CHANNELS.
+// its step did not declare. It also defines name_BOUND and, for textures, name_CHANNELS and
+// what those are: name_BANDS (all but alpha), name_COLOUR, and name_MEASURED (a channel, or -1).
 
 #ifdef GROUP_X
 #if SUBGROUP_SIZE > 1

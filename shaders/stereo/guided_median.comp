@@ -1,6 +1,7 @@
 // The colour-weighted median: see cpu_ref/stereo/filters.h and guided_median.c. Few pixels are
 // outvoted, so weights are worked out again from shared memory, and not kept in 49 registers.
 #define BORDER (RADIUS * SPACING)
+#include "common/grey.glsl"
 #include "stereo/tile.glsl"
 
 INPUT(disparities);
@@ -22,8 +23,8 @@ void load_samples()
 {
     EACH_PLACE(place) {
         ivec2 pixel = clamp(pixel_at(place), ivec2(0), textureSize(grey, 0) - 1);
-        vec4 texel = vec4(fetch(image, pixel));
-        vec3 colour = image_CHANNELS >= 3 ? texel.rgb : texel.rrr;
+        vec3 colour = image_COLOUR == 1 && image_MEASURED < 0 ? vec3(fetch(image, pixel))
+                                                              : vec3(fetch_grey(image, pixel));
         samples[place] = vec4(is_finite(fetch(grey, pixel).r) ? colour.r : NAN, colour.gb, fetch(disparities, pixel).r);
     }
 }

@@ -12,7 +12,7 @@ const float LEAST_FLOAT = 1.17549436e-38;
 // NaN where the pixel is missing.
 float fetch_plane(int plane, ivec2 pixel)
 {
-    return is_known(pixel) ? project(vec3(fetch(image, pixel)), plane) : NAN;
+    return known_planes(pixel)[plane] ? project(vec4(fetch(image, pixel)), plane) : NAN;
 }
 
 float second_difference(vec3 values)

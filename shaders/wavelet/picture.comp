@@ -13,6 +13,7 @@ const float LEAST_REACH = 1e-4;
 const float LINE_GREY = 160.0;
 const float UNKNOWN_GREY = 128.0;
 const int LEAST_LINED = 8;
+const int VISIBLE_BANDS = coefficients_COLOUR == 1 ? 3 : coefficients_BANDS;
 
 // From 0 to 1.
 vec4 shaded(vec4 value, Band band)
@@ -26,7 +27,7 @@ vec4 shaded(vec4 value, Band band)
     float highest = -INFINITY;
     float squares = 0.0;
     float count = 0.0;
-    for (int channel = 0; channel < picture_CHANNELS; channel++) {
+    for (int channel = 0; channel < VISIBLE_BANDS; channel++) {
         lowest = min(lowest, lowests[channel]);
         highest = max(highest, highests[channel]);
         squares += sums[channel];
@@ -50,6 +51,10 @@ void main()
     vec4 grey = 255.0 * shaded(value, band);
     for (int channel = 0; channel < 4; channel++)
         grey[channel] = is_finite(value[channel]) ? grey[channel] : UNKNOWN_GREY;
+    if (VISIBLE_BANDS == 2)
+        grey.b = grey.r;
+    if (VISIBLE_BANDS == 4)
+        grey = max(grey, grey.a);
     for (int axis = 0; axis < 2; axis++)
         if (pixel[axis] == band.corner[axis] && pixel[axis] > 0 && band.size[axis] >= LEAST_LINED)
             grey = vec4(LINE_GREY);

@@ -1,28 +1,45 @@
-// The planes that are denoised, as in cpu_ref/wavelet/denoise.h: the grey, or luma and two chromas.
+// The planes that are denoised, as in cpu_ref/wavelet/denoise.h: one for each band, with luma and
+// two chromas in the place of colour.
 #include "common/grey.glsl"
 
 INPUT(image);
 #ifdef mask_BOUND
 INPUT(mask);
-#define is_known(pixel) is_finite(fetch_masked_grey(image, mask, pixel))
-#else
-#define is_known(pixel) is_finite(fetch_grey(image, pixel))
 #endif
 
-#define PLANES (image_CHANNELS >= 3 ? 3 : 1)
+#define PLANES image_BANDS
+#define is_colour_plane(plane) (image_COLOUR == 1 && (PLANES == 3 || (plane) < 3))
 
-// A plane's axis in RGB.
-vec3 plane_axis(int plane)
+// Of each plane.
+bvec4 known_planes(ivec2 pixel)
 {
-    return PLANES == 1  ? vec3(1.0, 0.0, 0.0)
-           : plane == 0 ? vec3(0.57735027, 0.57735027, 0.57735027)
-           : plane == 1 ? vec3(0.70710678, 0.0, -0.70710678)
-                        : vec3(0.40824829, -0.81649658, 0.40824829);
+    vec4 texel = vec4(fetch(image, pixel));
+    bvec4 known = bvec4(false);
+    for (int plane = 0; plane < PLANES; plane++)
+        known[plane] = is_finite(grey_of(texel, image_CHANNELS, PLANES, image_COLOUR == 1,
+                                         is_colour_plane(plane) ? -1 : plane));
+#ifdef mask_BOUND
+    if (fetch(mask, pixel).r == 0u)
+        known = bvec4(false);
+#endif
+    return known;
 }
 
-float project(vec3 rgb, int plane)
+// A plane's axis among the channels.
+vec4 plane_axis(int plane)
 {
-    vec3 axis = plane_axis(plane);
-    precise float value = PLANES == 1 ? rgb.r : axis.r * rgb.r + axis.g * rgb.g + axis.b * rgb.b;
+    if (!is_colour_plane(plane))
+        return vec4(equal(ivec4(0, 1, 2, 3), ivec4(PLANES == 1 ? 0 : plane)));
+    return plane == 0   ? vec4(0.57735027, 0.57735027, 0.57735027, 0.0)
+           : plane == 1 ? vec4(0.70710678, 0.0, -0.70710678, 0.0)
+                        : vec4(0.40824829, -0.81649658, 0.40824829, 0.0);
+}
+
+float project(vec4 texel, int plane)
+{
+    if (!is_colour_plane(plane))
+        return texel[PLANES == 1 ? 0 : plane];
+    vec4 axis = plane_axis(plane);
+    precise float value = axis.r * texel.r + axis.g * texel.g + axis.b * texel.b;
     return value;
 }

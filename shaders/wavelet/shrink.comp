@@ -15,7 +15,7 @@ INPUT(statistics); // for BayesShrink by band: the planes' tables, one below the
 #endif
 OUTPUT(removed);
 
-uniform float given_sigmas[3];
+uniform float given_sigmas[4];
 uniform float universal;
 uniform bool hard;
 uniform float gains[MAX_BANDS];

@@ -22,10 +22,10 @@ void main()
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, textureSize(image, 0)))
         return;
-    vec3 sum = vec3(0.0);
+    vec4 sum = vec4(0.0);
 #ifdef total_BOUND
     if (!first)
-        sum = fetch_updated(total, pixel).rgb;
+        sum = fetch_updated(total, pixel);
 #endif
     for (int layer = 0; layer < layer_count; layer++) {
         ivec2 texel = layer_corner(layer, whole) + pixel - layer_origin(layer);
@@ -33,11 +33,8 @@ void main()
     }
 #ifdef result_BOUND
     vec4 value = vec4(fetch(image, pixel));
-    if (is_known(pixel))
-        for (int channel = 0; channel < PLANES; channel++)
-            value[channel] -= weight * sum[channel];
-    store_saturated(result, pixel, value);
+    store_saturated(result, pixel, mix(value, value - weight * sum, known_planes(pixel)));
 #else
-    store(total, pixel, vec4(sum, 0.0));
+    store(total, pixel, sum);
 #endif
 }

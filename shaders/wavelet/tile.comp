@@ -41,7 +41,7 @@ OUTPUT(bands);
 #include "wavelet/spins.glsl"
 #define source_texel(position, axis) \
     mirrored((position) + layer_origin(LAYER).axis, textureSize(image, 0).axis)
-#define fetch_source(texel) project(vec3(fetch(image, texel)), layer_plane(LAYER))
+#define fetch_source(texel) project(vec4(fetch(image, texel)), layer_plane(LAYER))
 #else
 INPUT(image);
 #define source_texel(position, axis) (image_corner.axis + (position))

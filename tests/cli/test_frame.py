@@ -29,7 +29,7 @@ def test_wrong_usage_exits_with_2(kasane, transform):
         (transform[:2], "-o"),
         (("dwt", "-o", "x.npy"), "too few"),
         ((*transform, "extra"), "'extra'"),
-        ((*transform, "--colour"), "'--colour'"),
+        ((*transform, "--flavour"), "'--flavour'"),
         ((*transform, "-x"), "'-x'"),
         ((*transform, "--threads"), "needs a value"),
         ((*transform, "--threads", "0"), "1..1024"),

@@ -55,7 +55,8 @@ static void a_bad_value_names_the_option_and_what_it_takes(void **state)
         {"device", "cuda", "one of auto|gl|cpu"},
         {"max-memory", "-1G", "512M or 2G"},
         {"max-memory", "2Q", "not '2Q'"},
-        {"colour", "red", "no option 'colour'"},
+        {"colour", "red", "one of false|true"},
+        {"flavour", "red", "no option 'flavour'"},
     };
     ks_context *context = image_context();
     ks_context_options options = ks_context_defaults();

@@ -24,9 +24,9 @@ class Converter:
     def read(self, source, **how):
         return np.load(self(source, "read.npy", **how))
 
-    def write(self, array, target):
+    def write(self, array, target, *flags):
         np.save(self.folder / "written.npy", array)
-        return self("written.npy", target)
+        return self("written.npy", target, *flags)
 
     def refuse(self, source, target="refused.npy", *flags, **how):
         """Fails with one line, which is returned, and leaves the folder as it was."""

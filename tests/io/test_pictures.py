@@ -35,7 +35,7 @@ def test_png_with_every_filter(convert, noise, channels, dtype):
 def test_png_that_we_write(convert, noise, channels, dtype):
     pixels = noise((700, 333, channels), dtype).squeeze()
     pixels[200:] //= 64
-    data = convert.write(pixels, "a.png").read_bytes()
+    data = convert.write(pixels, "a.png", *["--alpha"] * (channels % 2 == 0)).read_bytes()
     assert_array_equal(imagecodecs.png_decode(data), pixels, strict=True)
     stream, position = b"", 8
     while position < len(data):
@@ -162,7 +162,7 @@ def test_values_that_fit_are_written(convert, noise):
 def test_alpha_is_dropped_only_if_opaque(convert, noise):
     pixels = noise((5, 7, 4))
     pixels[..., 3] = 255
-    assert_array_equal(convert.read(convert.write(pixels, "a.pfm")), pixels[..., :3])
+    assert_array_equal(convert.read(convert.write(pixels, "a.pfm", "--alpha")), pixels[..., :3])
     pixels[2, 3, 3] = 254
     np.save("a.npy", pixels)
-    assert "transparency at (3, 2)" in convert.refuse("a.npy", "a.jpg")
+    assert "transparency at (3, 2)" in convert.refuse("a.npy", "a.jpg", "--alpha")

@@ -89,7 +89,9 @@ def test_a_profile_of_other_colours_is_left_out(convert, noise):
     assert "icc_profile" not in Image.open(convert("a.jpg", "b.tif")).info
 
 
-@pytest.mark.parametrize(("kind", "words"), [(0, b"not alpha"), (1, b"premultiplied")])
+@pytest.mark.parametrize(
+    ("kind", "words"), [(0, b"takes the last band for alpha"), (1, b"premultiplied")]
+)
 def test_a_fourth_channel_stays_what_it_is(convert, noise, kind, words):
     tifffile.imwrite("a.tif", noise((8, 8, 4)), photometric="rgb", extrasamples=[kind])
     assert tags_of(convert("a.tif", "b.tif"), [338]) == [(kind,)]

@@ -31,7 +31,7 @@ def test_layouts(convert, noise, code):
 
 def test_pillow_reads_what_we_write(convert, noise):
     for pixels in noise((300, 500, 4)), noise((300, 500), "u2"), noise((300, 500), "f4"):
-        assert_array_equal(Image.open(convert.write(pixels, "a.TIFF")), pixels)
+        assert_array_equal(Image.open(convert.write(pixels, "a.TIFF", "--alpha")), pixels)
 
 
 def test_odd_samples(convert, noise):

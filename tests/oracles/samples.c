@@ -59,8 +59,15 @@ double grey_sample(const ks_image *image, int x, int y)
     if ((image->mask && !image->mask[y * image->mask_stride + x]) ||
         (ks_shape_has_alpha(image->shape) && sample(image, x, y, channels - 1) == 0))
         return NAN;
-    double grey = sample(image, x, y, 0);
-    if (channels >= 3)
-        grey = 0.299 * grey + 0.587 * sample(image, x, y, 1) + 0.114 * sample(image, x, y, 2);
+    const int bands = ks_shape_bands(image->shape);
+    double grey = 0;
+    if (ks_shape_measured(image->shape) >= 0)
+        grey = sample(image, x, y, ks_shape_measured(image->shape));
+    else if (ks_shape_is_colour(image->shape))
+        grey = 0.299 * sample(image, x, y, 0) + 0.587 * sample(image, x, y, 1) +
+               0.114 * sample(image, x, y, 2);
+    else
+        for (int band = 0; band < bands; band++)
+            grey += sample(image, x, y, band) / bands;
     return isfinite(grey) ? grey : NAN;
 }

@@ -180,8 +180,10 @@ void oracle_guided_median(const ks_image *map, const ks_image *image, double gai
                                    map->shape.width - 1);
             const int v = ks_clamp(y + (i / SIDE - KS_GUIDE_RADIUS) * KS_GUIDE_SPACING, 0,
                                    map->shape.height - 1);
-            double difference = 0;
-            for (int c = 0; c < (image->shape.channels >= 3 ? 3 : 1); c++)
+            const bool colour = ks_shape_is_colour(image->shape);
+            double difference =
+                colour ? 0 : fabs(grey_sample(image, u, v) - grey_sample(image, x, y));
+            for (int c = 0; colour && c < 3; c++)
                 difference =
                     fmax(difference, fabs(sample(image, u, v, c) - sample(image, x, y, c)));
             const double likeness = fmax(1 - gain * difference / KS_GUIDE_STEPS, 0);

@@ -50,20 +50,22 @@ void band_picture_oracle(const ks_image *coefficients, int levels, double gain,
                          const ks_image *picture)
 {
     const int colours = picture->shape.channels;
+    const int visible = ks_shape_visible_bands(coefficients->shape);
     const ks_image low_band = oracle_band(coefficients, 3 * levels, levels);
-    const totals low = band_totals(&low_band, 0, colours);
+    const totals low = band_totals(&low_band, 0, visible);
     const double least = low.known ? 1e-4 * fmax(low.highest, -low.lowest) : 0;
     for (int index = 0; index <= 3 * levels; index++) {
         const ks_image band = oracle_band(coefficients, index, levels);
         const ks_image greys = oracle_band(picture, index, levels);
-        const totals own = band_totals(&band, 0, colours);
+        const totals own = band_totals(&band, 0, visible);
         const bool is_low = index == 3 * levels;
         const bool left_line = !is_low && index % 3 != 1 && band.shape.width >= 8;
         const bool top_line = !is_low && index % 3 != 0 && band.shape.height >= 8;
         for (int y = 0; y < band.shape.height; y++)
-            for (int i = 0; i < band.shape.width * colours; i++) {
-                const int x = i / colours;
-                const double value = sample(&band, x, y, i % colours);
+            for (int i = 0; i < band.shape.width * visible; i++) {
+                const int x = i / visible;
+                const int channel = i % visible;
+                const double value = sample(&band, x, y, channel);
                 const double reach = fmax(2.5 * sqrt(own.squares / own.known), least) / gain;
                 double shade = fabs(value) / (reach + fabs(value));
                 if (is_low)
@@ -71,7 +73,12 @@ void band_picture_oracle(const ks_image *coefficients, int levels, double gain,
                                       fmax(low.highest - low.lowest, least);
                 const bool lined = (left_line && x == 0) || (top_line && y == 0);
                 const double grey = isfinite(value) ? 255 * shade : 128;
-                set_sample(&greys, x, y, i % colours, lined ? 160 : grey);
+                for (int c = 0; c < colours; c++)
+                    if (channel == 3)
+                        set_sample(&greys, x, y, c,
+                                   lined ? 160 : fmax(grey, sample(&greys, x, y, c)));
+                    else if (channel == c % visible)
+                        set_sample(&greys, x, y, c, lined ? 160 : grey);
             }
     }
 }

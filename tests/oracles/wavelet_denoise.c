@@ -11,20 +11,23 @@ static double axis_weight(const ks_image *image, int plane, int channel)
 {
     static const double axes[3][3] = {{1, 1, 1}, {1, 0, -1}, {1, -2, 1}};
     static const double squared_lengths[3] = {3, 2, 6};
-    return image->shape.channels < 3 ? 1 : axes[plane][channel] / sqrt(squared_lengths[plane]);
-}
-
-static int colours_of(const ks_image *image)
-{
-    return image->shape.channels < 3 ? 1 : 3;
+    if (!ks_shape_is_colour(image->shape) || plane == 3 || channel == 3)
+        return plane == channel;
+    return axes[plane][channel] / sqrt(squared_lengths[plane]);
 }
 
 static double plane_sample(const ks_image *image, int plane, int x, int y)
 {
+    const ks_shape shape = image->shape;
+    if ((image->mask && !image->mask[y * image->mask_stride + x]) ||
+        (ks_shape_has_alpha(shape) && sample(image, x, y, shape.channels - 1) == 0))
+        return NAN;
+    if (!ks_shape_is_colour(shape) || plane == 3)
+        return sample(image, x, y, plane);
     double value = 0;
-    for (int channel = 0; channel < colours_of(image); channel++)
+    for (int channel = 0; channel < 3; channel++)
         value += axis_weight(image, plane, channel) * sample(image, x, y, channel);
-    return isnan(grey_sample(image, x, y)) ? NAN : value;
+    return value;
 }
 
 double noise_oracle(const ks_image *image, int plane, int step)
@@ -136,8 +139,8 @@ static void add_spin(spinning *s, int plane, int spin, const ks_image *result)
     idwt_oracle(&s->removed, &s->transform, &s->window);
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x++)
-            for (int channel = 0; channel < colours_of(s->image); channel++) {
-                if (isnan(grey_sample(s->image, x, y)))
+            for (int channel = 0; channel < ks_shape_bands(shape); channel++) {
+                if (isnan(plane_sample(s->image, plane, x, y)))
                     continue;
                 const double share = axis_weight(s->image, plane, channel) / s->options->spins;
                 set_sample(result, x, y, channel,
@@ -169,7 +172,7 @@ void denoise_oracle(const ks_image *image, const ks_denoise_options *options,
         for (int x = 0; x < shape.width; x++)
             for (int channel = 0; channel < shape.channels; channel++)
                 set_sample(result, x, y, channel, sample(image, x, y, channel));
-    for (int plane = 0; plane < colours_of(image); plane++) {
+    for (int plane = 0; plane < ks_shape_bands(shape); plane++) {
         s.sigma = isnan(options->sigma) ? noise_oracle(image, plane, 1) : options->sigma;
         for (int spin = 0; spin < options->spins; spin++)
             add_spin(&s, plane, spin, result);

@@ -4,12 +4,14 @@ typedef struct source {
     ks_type type;
     int channels, factor;
     bool whole;
+    ks_meaning meaning;
 } source;
 
 static void make_source(witness_size size, const void *params, ks_image inputs[])
 {
     const source *s = params;
-    inputs[0] = noise_image((ks_shape){size.width, size.height, s->channels, s->type}, 0, 255, 1);
+    inputs[0] = noise_image((ks_shape){size.width, size.height, s->channels, s->type, s->meaning},
+                            0, 255, 1);
     add_random_mask(&inputs[0], 0.2, 2);
     if (s->type == KS_F32) {
         punch_holes(&inputs[0], 0.1, 3);
@@ -93,10 +95,14 @@ static void expect_census(const ks_image inputs[], const void *radius, const ks_
 int main(void)
 {
     const witness_case cases[] = {
-        GREY_CASE("grey of RGBA", 1e-4, KS_U8, 4, 1),
+        GREY_CASE("grey of RGBA", 1e-4, KS_U8, 4, 1, .meaning.alpha = KS_YES),
+        GREY_CASE("grey of RGB and a band", 1e-4, KS_U8, 4, 1),
+        GREY_CASE("mean of two bands", 0, KS_U8, 2, 1),
+        GREY_CASE("mean of three bands and alpha", 1e-4, KS_U16, 4, 1, .meaning.alpha = KS_YES),
+        GREY_CASE("one of four bands", 0, KS_F32, 4, 1, .meaning.measured = KS_CHANNEL(2)),
         GREY_CASE("grey of floats", 0, KS_F32, 1, 1),
         GREY_CASE("whole halves", 0, KS_U8, 1, 2, true),
-        GREY_CASE("eighths of RGB", 1e-3, KS_U16, 3, 8),
+        GREY_CASE("eighths of RGB", 1e-3, KS_U16, 3, 8, .meaning.colour = KS_YES),
         {"patches and penalties",
          NULL,
          make_holed,

@@ -10,6 +10,7 @@ typedef struct setting {
     ks_wavelet wavelet;
     int channels;
     double fraction;
+    ks_meaning meaning;
 } setting;
 
 static ks_dwt_options options_for(const setting *s)
@@ -23,7 +24,8 @@ static void make_inputs(witness_size size, const void *params, ks_image inputs[]
 {
     const setting *s = params;
     const ks_dwt_options options = options_for(s);
-    const ks_shape shape = ks_dwt_shape((ks_shape){size.width, size.height, s->channels}, &options);
+    const ks_shape shape = ks_dwt_shape(
+        (ks_shape){size.width, size.height, s->channels, KS_F32, s->meaning}, &options);
     /* Small, so that one tolerance shows a slip in a sum and in an extreme alike. */
     inputs[0] = shape.type == KS_I32 ? noise_image(shape, -9, 30, 3) : noise_image(shape, -1, 2, 3);
     if (shape.type == KS_I32 || size.width * size.height == 1)
@@ -65,9 +67,11 @@ int main(void)
 {
     const witness_case cases[] = {
         CASE("grey", KS_WAVELET_CDF97, 1, 0.05),
-        CASE("grey and alpha, keeping all", KS_WAVELET_DB2, 2, 1),
-        CASE("RGB integers, with ties", KS_WAVELET_INT53, 3, 0.3),
-        CASE("RGBA, keeping one", KS_WAVELET_CDF53, 4, 1e-9),
+        CASE("grey and alpha, keeping all", KS_WAVELET_DB2, 2, 1, {.alpha = KS_YES}),
+        CASE("RGB integers, with ties", KS_WAVELET_INT53, 3, 0.3, {.colour = KS_YES}),
+        CASE("RGBA, keeping one", KS_WAVELET_CDF53, 4, 1e-9, {KS_YES, KS_YES}),
+        CASE("two bands", KS_WAVELET_CDF53, 2, 0.5),
+        CASE("four bands", KS_WAVELET_CDF53, 4, 0.5),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

@@ -10,13 +10,15 @@ typedef struct setting {
     ks_type type;
     bool holes;
     ks_denoise_options options;
+    ks_meaning meaning;
 } setting;
 
 /* Noise on a chequer board, with a painted band along the top. */
 static void make_inputs(witness_size size, const void *params, ks_image inputs[])
 {
     const setting *s = params;
-    inputs[0] = noise_image((ks_shape){size.width, size.height, s->channels, s->type}, 1, 60, 5);
+    inputs[0] = noise_image((ks_shape){size.width, size.height, s->channels, s->type, s->meaning},
+                            1, 60, 5);
     for (int y = 0; y < size.height; y++)
         for (int x = 0; x < size.width; x++)
             for (int channel = 0; channel < s->channels; channel++) {
@@ -98,15 +100,22 @@ int main(void)
 {
     const witness_case cases[] = {
         NOISE("noise in grey", 1, KS_U8),
-        NOISE("noise in colour with holes", 3, KS_F32, true),
+        NOISE("noise in colour with holes", 3, KS_F32, true, .meaning.colour = KS_YES),
+        NOISE("noise in four bands with holes", 4, KS_F32, true),
         DENOISE("adaptive", 1, KS_U8, false,
                 {NAN, KS_DENOISE_ADAPTIVE, SOFT, 4, KS_WAVELET_SYM4, 6}),
         DENOISE("adaptive RGB with holes", 3, KS_F32, true,
-                {NAN, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_CDF97, 3}),
+                {NAN, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_CDF97, 3}, {.colour = KS_YES}),
         DENOISE("bayes RGBA with holes", 4, KS_U16, true,
-                {NAN, KS_DENOISE_BAYES, SOFT, 3, KS_WAVELET_CDF97, 2}),
+                {NAN, KS_DENOISE_BAYES, SOFT, 3, KS_WAVELET_CDF97, 2}, {KS_YES, KS_YES}),
         DENOISE("visu hard, grey and alpha", 2, KS_I16, false,
-                {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 9, KS_WAVELET_DB5, 2}),
+                {11, KS_DENOISE_VISU, KS_DENOISE_HARD, 9, KS_WAVELET_DB5, 2}, {.alpha = KS_YES}),
+        DENOISE("two bands, with holes in the second", 2, KS_F32, true,
+                {NAN, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_CDF97, 3}),
+        DENOISE("bayes RGB and a band, more layers than a stack holds", 4, KS_U8, true,
+                {NAN, KS_DENOISE_BAYES, SOFT, 7, KS_WAVELET_CDF97, 2}),
+        DENOISE("four bands of a given sigma", 4, KS_U16, false,
+                {11, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_CDF97, 3}),
         DENOISE("bayes RGB, more layers than a stack holds", 3, KS_U8, false,
                 {NAN, KS_DENOISE_BAYES, SOFT, 9, KS_WAVELET_CDF97, 2}),
         DENOISE_TALL("adaptive RGB, tall", 3, KS_U8, false,

@@ -35,9 +35,9 @@ def test_the_defaults_beat_scikit_images_by_a_decibel(kasane, assets, name):
 
 def test_the_noise_is_measured_in_luma_and_in_chroma(kasane):
     grey = noisy(np.add.outer(np.arange(300), np.arange(400)) / 3)
-    _, report = denoise(kasane, noisy(np.zeros((300, 400, 3))))
+    _, report = denoise(kasane, noisy(np.zeros((300, 400, 3))), "--colour")
     assert (report["sigma"], report["chroma_sigma"]) == pytest.approx((SIGMA, SIGMA), rel=0.03)
-    _, report = denoise(kasane, np.dstack([grey] * 3))
+    _, report = denoise(kasane, np.dstack([grey] * 3), "--colour")
     assert report["sigma"] == pytest.approx(SIGMA * 3**0.5, rel=0.03)
     assert report["chroma_sigma"] < 1e-3
 

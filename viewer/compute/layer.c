@@ -6,12 +6,6 @@
 
 static const GLenum layouts[] = {GL_RED, GL_RG, GL_RGB, GL_RGBA};
 
-static ks_shape retyped(ks_shape shape, ks_type type)
-{
-    shape.type = type;
-    return shape;
-}
-
 static GLenum sample_type(ks_shape shape)
 {
     return shape.type == KS_U8 ? GL_UNSIGNED_BYTE : GL_FLOAT;
@@ -86,7 +80,7 @@ ks_status upload_layer(invocation *call, layer *target, const ks_image *image)
         return KS_OK;
     }
     ks_image floats;
-    KS_TRY(ks_image_create(call->context, retyped(image->shape, KS_F32), &floats));
+    KS_TRY(ks_image_create(call->context, ks_shape_retyped(image->shape, KS_F32), &floats));
     const ks_status status = ks_image_convert(call->context, image, &floats);
     if (status == KS_OK && image->mask)
         blank_masked(&floats, image);
@@ -102,14 +96,14 @@ ks_status read_layer(invocation *call, const layer *source, ks_type type, ks_ima
     ks_image texels = {0};
     *image = texels;
     if (!source->host.data) {
-        KS_TRY(ks_image_create(call->context, retyped(shape, shape.type == KS_U8 ? KS_U8 : KS_F32),
-                               &texels));
+        KS_TRY(ks_image_create(
+            call->context, ks_shape_retyped(shape, shape.type == KS_U8 ? KS_U8 : KS_F32), &texels));
         glBindTexture(GL_TEXTURE_2D, source->texture);
         glPixelStorei(GL_PACK_ALIGNMENT, 1);
         glGetTexImage(GL_TEXTURE_2D, 0, layouts[shape.channels - 1], sample_type(shape),
                       texels.data);
     }
-    ks_status status = ks_image_create(call->context, retyped(shape, type), image);
+    ks_status status = ks_image_create(call->context, ks_shape_retyped(shape, type), image);
     if (status == KS_OK)
         status = ks_image_convert(call->context, texels.data ? &texels : &source->host, image);
     ks_image_destroy(&texels);
@@ -120,7 +114,7 @@ void read_layer_pixel(ks_context *context, const layer *source, int x, int y, fl
 {
     if (source->host.data) {
         const ks_image pixel = ks_image_crop(&source->host, x, y, 1, 1);
-        const ks_image floats = ks_image_wrap(value, retyped(pixel.shape, KS_F32));
+        const ks_image floats = ks_image_wrap(value, ks_shape_retyped(pixel.shape, KS_F32));
         ks_image_convert(context, &pixel, &floats);
         return;
     }

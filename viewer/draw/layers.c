@@ -46,9 +46,9 @@ static void set_scale(GLint location, const layer *source)
 {
     const float gain = texel_gain(source);
     const float range = source->high - source->low;
-    const int channels = source->shape.channels;
-    const bool has_alpha = channels % 2 == 0 && source->opaque > 0;
-    glUniform4f(location, gain / range, -source->low / range, (float)channels,
+    const bool has_alpha = ks_shape_has_alpha(source->shape) && source->opaque > 0;
+    glUniform4f(location, gain / range, -source->low / range,
+                (float)ks_shape_visible_bands(source->shape),
                 has_alpha ? gain / source->opaque : 0);
 }
 

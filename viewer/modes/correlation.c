@@ -33,12 +33,15 @@ static ks_status bin_to_grey(invocation *call, const layer *source, int bin, ks_
     KS_TRY(read_layer(call, source, KS_F32, floats));
     KS_TRY(ks_image_create(call->context, (ks_shape){width, height, 1, KS_F32}, grey));
     memset(grey->data, 0, (size_t)grey->stride * height);
-    const int green = shape.channels > 2;
+    const int chosen = shape.channels > 1 ? shape.meaning.measured : 0;
+    const int first = chosen ? chosen - 1 : 0;
+    const int end = chosen ? chosen : ks_shape_visible_bands(shape);
     for (int y = 0; y < height * bin; y++) {
         const float *row = ks_image_row(floats, y < shape.height ? y : shape.height - 1);
         float *sums = ks_image_row(grey, y / bin);
         for (int x = 0; x < width * bin; x++)
-            sums[x / bin] += row[(x < shape.width ? x : shape.width - 1) * shape.channels + green];
+            for (int c = first; c < end; c++)
+                sums[x / bin] += row[(x < shape.width ? x : shape.width - 1) * shape.channels + c];
     }
     return KS_OK;
 }

@@ -24,7 +24,7 @@ static ks_status describe(workbench *bench)
     KS_TRY(ks_estimate_noise(bench->call.context, &bench->inputs.frames[0], &noise));
     ((ks_denoise_options *)&bench->used)->sigma = noise.sigma[0];
     add_fact(bench, "sigma", "noise", 2, noise.sigma[0], "");
-    if (noise.planes == 3)
+    if (ks_shape_is_colour(bench->inputs.frames[0].shape))
         add_fact(bench, "chroma_sigma", "chroma noise", 2,
                  hypot(noise.sigma[1], noise.sigma[2]) / M_SQRT2, "");
     return KS_OK;

@@ -12,7 +12,7 @@ layout(binding = 1) uniform sampler2D first;
 layout(binding = 2) uniform sampler2D second;
 
 layout(location = 2) uniform int style;
-// The factor and the offset from a texel to 0..1; the channels; the factor for alpha, or 0.
+// The factor and the offset from a texel to 0..1; the visible bands; the factor for alpha, or 0.
 layout(location = 3) uniform vec4 scales[2];
 layout(location = 5) uniform vec2 stretch; // from a place in the first layer to the second
 layout(location = 6) uniform float reach;
@@ -21,6 +21,15 @@ layout(location = 8) uniform float square;
 
 in vec2 place;
 out vec4 colour;
+
+// Two bands are magenta and green, and a fourth is white.
+vec3 composed(vec4 value, int bands)
+{
+    return bands == 1   ? value.rrr
+           : bands == 2 ? value.rgr
+           : bands == 3 ? value.rgb
+                        : max(value.rgb, value.a);
+}
 
 // A colour and its opacity, which is 0 for what is not finite.
 vec4 fetch(sampler2D image, vec4 scale, vec2 at)
@@ -35,8 +44,8 @@ vec4 fetch(sampler2D image, vec4 scale, vec2 at)
         vec2 sharpened = seam + clamp((texel - seam) * max(zoom, 1.0), -0.5, 0.5);
         value = textureLod(image, sharpened / size, 0.0);
     }
-    float alpha = scale.w == 0.0 ? 1.0 : scale.w * (scale.z == 2.0 ? value.g : value.a);
-    vec3 rgb = (scale.z < 3.0 ? value.rrr : value.rgb) * scale.x + scale.y;
+    float alpha = scale.w == 0.0 ? 1.0 : scale.w * value[min(int(scale.z), 3)];
+    vec3 rgb = composed(value, int(scale.z)) * scale.x + scale.y;
     // By the bits, because a driver may fold isnan() away.
     uvec3 exponents = floatBitsToUint(rgb) >> 23 & 255u;
     if (any(equal(exponents, uvec3(255u))) || any(greaterThan(at, vec2(1))))

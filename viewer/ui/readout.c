@@ -47,7 +47,8 @@ static void describe_pixel(const app *viewer, const pane *shown, int x, int y, c
     if (shown->style > COLOUR_MAP)
         read_pixel(context, second, x, y, others);
     for (int i = 0; (shown->style == DISTANCE || shown->style == DIFFERENCE) && i < channels; i++)
-        values[i] -= others[second->shape.channels > 2 ? i : 0];
+        values[i] -=
+            others[ks_shape_bands(second->shape) > 1 && i < second->shape.channels ? i : 0];
 
     for (const mark *each = made->marks; shown->marked && each < made->marks + made->mark_count;
          each++)

@@ -127,7 +127,8 @@ static void draw_bottom_bar(app *viewer, box area, const hot_spot *hovered)
     draw_right_button(viewer, &area, COPY_COMMAND, 0, "Copy", false);
     draw_text(sheet, cut_left(&area, 16), LEFT, MONO, ACCENT, "$");
     char line[LONGEST_COMMAND];
-    write_command(current_settings(viewer), viewer->job.device, true, line);
+    write_command(current_settings(viewer), viewer->job.device,
+                  ks_context_settings(viewer->call->context).meaning, true, line);
     draw_text(sheet, area, LEFT, MONO, MUTED, line);
 }
 

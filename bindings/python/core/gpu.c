@@ -12,13 +12,15 @@ static void destroy_gpu_image(void *object)
     PyMem_Free(object);
 }
 
-static int read_gpu_image(PyObject *capsule, operand *read)
+static int read_gpu_image(PyObject *object, PyObject *capsule, operand *read)
 {
     if (!py_handle(capsule, (void *)&read->on_gpu))
         return 0;
     const gpu_image *image = read->on_gpu->object;
     read->type = image->type;
-    read->image.shape = ks_array_shape(image->type);
+    if (!py_meaning(object, &read->type.meaning))
+        return 0;
+    read->image.shape = ks_array_shape(read->type);
     return 1;
 }
 
@@ -30,7 +32,7 @@ static int look_for_handle(PyObject *object, operand *read)
     if (!pixels || pixels == Py_None || PyObject_CheckBuffer(pixels))
         return pixels != NULL;
     PyObject *capsule = PyObject_GetAttrString(pixels, "_handle");
-    const int found = capsule && read_gpu_image(capsule, read);
+    const int found = capsule && read_gpu_image(pixels, capsule, read);
     Py_XDECREF(capsule);
     return found;
 }
@@ -67,9 +69,11 @@ static ks_gpu_image *pixels_of(const operand *on_gpu)
 
 ks_resource add_input(ks_graph *graph, const char *name, const operand *input)
 {
-    if (input->on_gpu)
-        return ks_graph_input_gpu(graph, name, pixels_of(input));
-    return input->image.data ? ks_graph_input(graph, name, &input->image) : (ks_resource){0};
+    if (!input->on_gpu)
+        return input->image.data ? ks_graph_input(graph, name, &input->image) : (ks_resource){0};
+    ks_resource resource = ks_graph_input_gpu(graph, name, pixels_of(input));
+    resource.shape.meaning = input->image.shape.meaning;
+    return resource;
 }
 
 void add_output(ks_graph *graph, ks_resource resource, const operand *output)

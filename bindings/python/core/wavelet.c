@@ -22,10 +22,10 @@ FUNCTION(dwt_type)
 
 FUNCTION(dwt_picture_channels)
 {
-    ks_shape shape = {1, 1};
-    if (!PyArg_ParseTuple(arguments, "i", &shape.channels))
+    operand coefficients;
+    if (!PyArg_ParseTuple(arguments, "O&", read_operand, &coefficients))
         return NULL;
-    return PyLong_FromLong(ks_dwt_picture_shape(shape).channels);
+    return PyLong_FromLong(ks_dwt_picture_shape(coefficients.image.shape).channels);
 }
 
 FUNCTION(dwt_bands)
@@ -81,8 +81,9 @@ FUNCTION(estimate_noise)
     ks_noise noise = {0};
     if (!py_end(&call, ks_estimate_noise(call.context, &image, &noise)))
         return NULL;
-    return Py_BuildValue(noise.planes == 3 ? "(ddd)" : "(d)", noise.sigma[0], noise.sigma[1],
-                         noise.sigma[2]);
+    static const char *const formats[] = {"(d)", "(dd)", "(ddd)", "(dddd)"};
+    const double *sigma = noise.sigma;
+    return Py_BuildValue(formats[noise.planes - 1], sigma[0], sigma[1], sigma[2], sigma[3]);
 }
 
 PyMethodDef wavelet_functions[] = {METHOD(dwt_type),       METHOD(dwt_picture_channels),

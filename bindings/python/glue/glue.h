@@ -44,7 +44,10 @@ static inline const ks_image *py_optional(const ks_image *image)
     return image->data ? image : NULL;
 }
 
-/* (the sizes of the axes, the index of the type), as kasane._arrays.empty() takes them. */
+/* What kasane._channels has noted on an array or a GpuImage; zeroed if nothing. */
+int py_meaning(PyObject *object, ks_meaning *meaning);
+
+/* (the sizes of the axes, the index of the type, (whether colour, whether alpha)). */
 PyObject *py_from_array_type(ks_array_type type);
 
 /* errors.c */

@@ -25,6 +25,20 @@ static bool find_element(const Py_buffer *view, ks_element *element)
     return false;
 }
 
+int py_meaning(PyObject *object, ks_meaning *meaning)
+{
+    *meaning = (ks_meaning){0};
+    PyObject *noted = PyObject_GetAttrString(object, "_meaning");
+    if (!noted) {
+        PyErr_Clear();
+        return 1;
+    }
+    const int parsed =
+        PyArg_ParseTuple(noted, "iii", &meaning->colour, &meaning->alpha, &meaning->measured);
+    Py_DECREF(noted);
+    return parsed;
+}
+
 static int describe_buffer(const Py_buffer *view, ks_array *array, bool as_image)
 {
     ks_array_type type = {view->ndim};
@@ -44,8 +58,10 @@ static int describe_buffer(const Py_buffer *view, ks_array *array, bool as_image
         type.size[axis] = (int)view->shape[axis];
         packed *= view->shape[axis];
     }
+    if (view->ndim == 3 && !py_meaning(view->obj, &type.meaning))
+        return 0;
     const ks_shape shape = {type.size[1], type.size[0], view->ndim == 3 ? type.size[2] : 1,
-                            (ks_type)type.element};
+                            (ks_type)type.element, type.meaning};
     *array = (ks_array){type, ks_image_wrap(view->buf, any_stride ? shape : ks_array_shape(type))};
     if (any_stride && shape.height > 1)
         array->image.stride = view->strides[0];
@@ -106,6 +122,8 @@ PyObject *py_from_array_type(ks_array_type type)
 {
     static const char *const formats[] = {"()", "(i)", "(ii)", "(iii)"};
     const int *size = type.size;
-    return Py_BuildValue("(Ni)", Py_BuildValue(formats[type.rank], size[0], size[1], size[2]),
-                         type.element);
+    const ks_shape shape = ks_array_shape(type);
+    return Py_BuildValue("(Ni(NN))", Py_BuildValue(formats[type.rank], size[0], size[1], size[2]),
+                         type.element, PyBool_FromLong(ks_shape_is_colour(shape)),
+                         PyBool_FromLong(ks_shape_has_alpha(shape)));
 }

@@ -7,6 +7,7 @@ and their values. The keywords of an operation are the flags of the `kasane` com
 from typing import TYPE_CHECKING
 
 from . import _threads as _threads
+from ._channels import DeclaredArray
 from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
 from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
@@ -44,16 +45,15 @@ from ._wavelets import (
 )
 
 __all__ = [
-    "BandEnergy", "Calibration", "Check", "Code", "DeviceError", "Drift", "FileInfo", "FormatError",
-    "FrameWriter", "Frames", "GpuImage", "KasaneWarning", "Mosaic", "Parameter", "Program",
-    "ProgramError", "Registration", "Run", "Stabilized", "Stabilizer", "StereoErrors",
-    "StereoMatch", "Tile", "Tracker", "__version__", "check", "colourise", "convert", "denoise",
-    "depth",
-    "dwt", "dwt_bands", "dwt_energy", "dwt_keep", "dwt_picture", "estimate_noise", "fft2",
-    "fft_fast_size", "idwt", "ifft2", "imread", "imwrite", "info", "irfft2", "last_run", "load",
-    "probe", "read_calibration", "register", "register_patches", "release_memory", "remap", "rfft2",
-    "stabilize", "stabilize_files", "stereo", "stereo_errors", "stereo_match", "stitch", "to_gpu",
-    "tune", "warp", "write_point_cloud",
+    "BandEnergy", "Calibration", "Check", "Code", "DeclaredArray", "DeviceError", "Drift",
+    "FileInfo", "FormatError", "FrameWriter", "Frames", "GpuImage", "KasaneWarning", "Mosaic",
+    "Parameter", "Program", "ProgramError", "Registration", "Run", "Stabilized", "Stabilizer",
+    "StereoErrors", "StereoMatch", "Tile", "Tracker", "__version__", "check", "colourise",
+    "convert", "denoise", "depth", "dwt", "dwt_bands", "dwt_energy", "dwt_keep", "dwt_picture",
+    "estimate_noise", "fft2", "fft_fast_size", "idwt", "ifft2", "imread", "imwrite", "info",
+    "irfft2", "last_run", "load", "probe", "read_calibration", "register", "register_patches",
+    "release_memory", "remap", "rfft2", "stabilize", "stabilize_files", "stereo", "stereo_errors",
+    "stereo_match", "stitch", "to_gpu", "tune", "warp", "write_point_cloud",
 ]  # fmt: skip
 
 # These two load GDAL, which takes time and may be absent, so `import *` leaves them out.

@@ -13,7 +13,7 @@ from ._gpu import GpuImage, Operand, Source
 
 def own_type(value: ArrayLike, source: Operand) -> Type:
     """The type that the caller gave, before it became the engine's."""
-    return source.dtype if value is source else np.asarray(value).dtype
+    return source.dtype if value is source or type(source) is GpuImage else np.asarray(value).dtype
 
 
 def apply(

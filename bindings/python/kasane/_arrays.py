@@ -4,13 +4,13 @@ machine's byte order, any distance apart. Only an array that is not like that is
 import math
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _core
+from . import _channels, _core
 
 Array: TypeAlias = NDArray[Any]
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
@@ -126,13 +126,15 @@ def validity(value: object) -> Array | None:
     return packed(~(hidden.any(axis=2) if hidden.ndim == 3 else hidden), BOOL)
 
 
-def image(value: ArrayLike, name: str) -> Image:
-    return pixels(value, name), validity(value)
+def image(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
+    return _channels.declared(pixels(value, name), value, options), validity(value)
 
 
-def selected(value: ArrayLike, mask: ArrayLike | None, name: str) -> Image:
+def selected(
+    value: ArrayLike, mask: ArrayLike | None, name: str, options: Mapping[str, object]
+) -> Image:
     """The image, of which only the pixels count where `mask` is not 0."""
-    array, valid = image(value, name)
+    array, valid = image(value, name, options)
     if mask is None:
         return array, valid
     chosen = np.ma.filled(mask, 0) if is_masked(mask) else np.asarray(mask)
@@ -141,7 +143,9 @@ def selected(value: ArrayLike, mask: ArrayLike | None, name: str) -> Image:
     if valid is None and chosen.ndim == 2 and chosen.dtype in (BOOL, UINT8):
         return array, packed(chosen, chosen.dtype)
     valid = writable_mask(array, valid)
-    _core.mask_by_image((array, valid), pixels(chosen, f"the mask of {name}"))
+    _core.mask_by_image(
+        (array, valid), _channels.declared(pixels(chosen, f"the mask of {name}"), mask, {})
+    )
     return array, valid
 
 
@@ -213,9 +217,13 @@ def target(
     return out
 
 
-def deliver(result: Any, out: Any, masked: bool = False, valid: Array | None = None) -> Any:
-    """What the caller gets. A masked `out` receives the mask too."""
+def deliver(
+    result: Any, out: Any, masked: bool = False, valid: Array | None = None, like: object = None
+) -> Any:
+    """What the caller gets, with the channels of `like`. A masked `out` receives the mask too."""
     if out is None:
+        if like is not None and result.ndim == 3:
+            result = _channels.like(result, like)
         return with_mask(result, valid) if masked else result
     if result is not out:
         np.copyto(out, result)

@@ -60,7 +60,7 @@ def rfft2(
     image: ArrayLike, *, out: Operand | None = None, **options: Unpack[ContextOptions]
 ) -> object:
     """numpy.fft.rfft2: the first columns // 2 + 1 columns of a real plane's spectrum."""
-    source = _gpu.source(_plane(image, "image"), "image")
+    source = _gpu.source(_plane(image, "image"), "image", {})
     rows, columns = source[0].shape
     return deliver(apply("rfft2", source, (rows, columns // 2 + 1), COMPLEX64, out, options), out)
 

@@ -10,7 +10,7 @@ from typing import Self, Unpack
 
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
+from . import _arrays, _channels, _core
 from ._arrays import ELEMENTS, UINT8, Array, Path
 from ._files import is_path, stored
 from ._keywords import ContextOptions
@@ -54,10 +54,11 @@ class Frames:
             coming = _core.next_frame(handle)
             if coming is None:
                 raise StopIteration
-            (shape, element), masked = coming
+            (shape, element, found), masked = coming
             frame = _arrays.empty(shape, ELEMENTS[element])
             valid = _arrays.empty(shape[:2], UINT8) if masked else None
             _core.copy_frame(handle, (frame, valid))
+        frame = _channels.labelled(frame, found)
         return _arrays.with_mask(frame, valid) if masked else frame
 
     def seek(self, index: int) -> None:
@@ -97,11 +98,12 @@ class FrameWriter:
         self._handle: _core.Handle | None = _core.open_sink(
             os.fsencode(path), source, ratio, options
         )
+        self._options = options
         self._lock = threading.RLock()
 
     def write(self, frame: ArrayLike) -> None:
         with self._lock:
-            _core.write_frame(_open(self._handle), stored(frame, "frame"))
+            _core.write_frame(_open(self._handle), stored(frame, "frame", self._options))
 
     def _finish(self, complete: bool) -> None:
         with self._lock:

@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeAlias, Unpack, cas
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _arrays, _core
+from . import _arrays, _channels, _core
 from ._arrays import ELEMENTS, Array, Shape, Type
 from ._keywords import ContextOptions
 from ._options import documented
@@ -22,7 +22,7 @@ class GpuImage:
     numpy() and numpy.asarray() read it back, and so does any function without a form for it.
     """
 
-    __slots__ = ("_handle", "dtype", "gpu", "shape")
+    __slots__ = ("_channels", "_handle", "_meaning", "dtype", "gpu", "shape")
 
     def __init__(
         self, neighbour: _core.Handle, options: Mapping[str, object], shape: Shape, dtype: Type
@@ -31,6 +31,13 @@ class GpuImage:
         self.gpu = options["gpu"]
         self.shape = shape
         self.dtype = dtype
+        self._meaning, self._channels = _channels.SILENT, 0
+
+    def _alias(self) -> GpuImage:
+        alias = object.__new__(GpuImage)
+        for name in self.__slots__:
+            setattr(alias, name, getattr(self, name))
+        return alias
 
     @property
     def ndim(self) -> int:
@@ -39,8 +46,8 @@ class GpuImage:
     def numpy(self, out: Array | None = None) -> Array:
         array = _arrays.target(out, self.shape, self.dtype)
         _core.transfer(self, array)
-        _arrays.deliver(array, out)
-        return array if out is None else out
+        delivered: Array = _arrays.deliver(array, out, like=self)
+        return delivered
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
@@ -77,7 +84,7 @@ def to_gpu(image: ArrayLike, **options: Unpack[ContextOptions]) -> GpuImage:
     session = _sessions.get(key) or _sessions.setdefault(key, _core.new_gpu_session(options_there))
     uploaded = GpuImage(session, options_there, array.shape, array.dtype)
     _core.transfer(array, uploaded)
-    return uploaded
+    return cast(GpuImage, _channels.like(uploaded, _channels.declared(array, image, options)))
 
 
 def _restore(array: Array, gpu: Any) -> GpuImage:
@@ -103,11 +110,11 @@ def first(*operands: object) -> GpuImage | None:
     return None
 
 
-def source(value: ArrayLike, name: str) -> Source:
+def source(value: ArrayLike, name: str, options: Mapping[str, object]) -> Source:
     """As _arrays.image(), but an image on the GPU stays there."""
     if type(value) is GpuImage and value.dtype in _arrays.SAMPLES and value.ndim >= 2:
-        return value, None
-    return _arrays.image(value, name)
+        return _channels.declared(value, value, options), None
+    return _arrays.image(value, name, options)
 
 
 def target(

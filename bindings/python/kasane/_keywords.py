@@ -11,6 +11,9 @@ class ContextOptions(TypedDict, total=False):
     threads: int | None
     max_memory: int | str
     profile: bool
+    alpha: bool | None
+    colour: bool | None
+    channel: int | None
     progress: Callable[[str, float], object] | None
 
 

@@ -33,6 +33,8 @@ class Option(NamedTuple):
 
 def _option(name: str, kind: str, initial: str, automatic: bool, span: str, text: str) -> Option:
     keyword = name.replace("-", "_")
+    if kind == "choice" and span.startswith("auto|0"):
+        return Option(keyword, "int | None", None, f"0..{span[-1]}", text)
     if kind == "choice":
         choices = ", ".join(f'"{choice}"' for choice in span.split("|"))
         return Option(keyword, f"Literal[{choices}]", initial, "", text)

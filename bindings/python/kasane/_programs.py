@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core, _gpu
+from . import _arrays, _channels, _core, _gpu
 from ._arrays import ELEMENTS, SAMPLES, Path, Shape, Type
 from ._gpu import GpuImage, Operand
 from ._keywords import EmitOptions, ProgramOptions
@@ -38,12 +38,18 @@ class Code(NamedTuple):
 class _Plan(NamedTuple):
     handle: _core.Handle
     outputs: list[tuple[Shape, Type]]
+    channels: list[_channels.Found]  # of each output
     settings: Mapping[str, object]  # of the context, which on the GPU others change meanwhile
 
 
 def _kind(array: Operand) -> Hashable:
     """What a plan is made for."""
-    return array.shape, array.dtype, type(array) is GpuImage and (array.gpu,)
+    return (
+        array.shape,
+        array.dtype,
+        type(array) is GpuImage and (array.gpu,),
+        _channels.meaning_of(array),
+    )
 
 
 def _targets(plan: _Plan, arrays: list[Any], outs: Sequence[Any]) -> list[Any]:
@@ -97,6 +103,13 @@ def _run(
     _core.run_program(plan.handle, arrays, results, values, first_frame, plan.settings)
 
     for index, result in enumerate(results):
+        found = plan.channels[index]
+        if (
+            result.ndim == 3
+            and outs[index] is None
+            and (found[1] or any(map(_channels.is_declared, arrays)))
+        ):
+            result = _channels.labelled(result, found)
         wraps = masked and type(result) is not GpuImage
         results[index] = _arrays.deliver(result, outs[index], wraps, valid)
     return results[0] if len(results) == 1 else tuple(results)
@@ -145,12 +158,21 @@ class Program:
             raise ValueError(f"{name} is empty or has over 3 axes: its shape is {array.shape}")
         return _arrays.packed(array, dtype)
 
-    def _arrays(self, inputs: Sequence[ArrayLike], values: Mapping[str, float]) -> list[Operand]:
+    def _arrays(
+        self,
+        inputs: Sequence[ArrayLike],
+        values: Mapping[str, float],
+        options: Mapping[str, object],
+    ) -> list[Operand]:
         names = [name for name in self.inputs if name not in values] if values else self.inputs
         if len(inputs) != len(names):
             expected = f"{len(names)} input(s) ({', '.join(names)})"
             raise TypeError(f"{self.name} takes {expected}, not {len(inputs)}")
-        return list(map(self._array, inputs, names))
+        said = {**self._options, **options} if options else self._options
+        return [
+            _channels.declared(self._array(value, name), value, said)
+            for value, name in zip(inputs, names, strict=True)
+        ]
 
     def _sort(self, keywords: Mapping[str, Any]) -> tuple[dict[str, float], dict[str, Any]]:
         """Into the values of all parameters, and options."""
@@ -179,9 +201,10 @@ class Program:
         options = {**self._options, **options}
         options = options if beside is None else _gpu.settings(beside, options)
         handle = _core.new_program(self._path, self._text, values, beside, options)
-        outputs = [(shape, ELEMENTS[kind]) for shape, kind in _core.plan_program(handle, arrays)]
+        types = _core.plan_program(handle, arrays)
+        outputs = [(shape, ELEMENTS[kind]) for shape, kind, _ in types]
         self._fixed |= {row[0] for row in _core.describe_program(handle)[3] if row[5]}
-        return _Plan(handle, outputs, only("context", options))
+        return _Plan(handle, outputs, [found for *_, found in types], only("context", options))
 
     def _key(
         self, arrays: list[Operand], values: Mapping[str, float], options: Mapping[str, Any]
@@ -215,7 +238,7 @@ class Program:
         a program that remembers earlier frames does so in stream().
         """
         values, options = self._sort(keywords) if keywords else (self._values, keywords)
-        arrays = self._arrays(inputs, values)
+        arrays = self._arrays(inputs, values, options)
         key = self._key(arrays, values, options)
         try:
             plan = self._idle[key].pop()
@@ -234,7 +257,7 @@ class Program:
         values, options = self._sort(keywords)
         planned = None
         for inputs in zip(*streams, strict=False):
-            arrays = self._arrays(inputs, values)
+            arrays = self._arrays(inputs, values, options)
             types = list(map(_kind, arrays))
             if types != planned:
                 plan = self._plan(arrays, values, options)
@@ -244,7 +267,7 @@ class Program:
     def explain(self, /, *inputs: ArrayLike, **keywords: Any) -> str:
         """Runs the program, and says what the compiler chose and why."""
         values, options = self._sort(keywords)
-        arrays = self._arrays(inputs, values)
+        arrays = self._arrays(inputs, values, options)
         plan = self._plan(arrays, values, options)
         _run(plan, arrays, values, None, (), True)
         return _core.describe_program(plan.handle)[5]
@@ -257,12 +280,16 @@ class Program:
 
         The C includes its header as "`name`.h".
         """
-        arrays = self._arrays(samples, {}) if samples else []
+        arrays = self._arrays(samples, {}, options) if samples else []
         return Code(*_core.emit_program(self._handle(), name, arrays, options))
 
     def tune(self, *samples: ArrayLike) -> None:
         """Times schedules for well under a minute, and saves the fastest for this machine."""
-        arrays = self._arrays(list(map(np.asarray, samples)), {}) if samples else []
+        arrays = (
+            self._arrays([s.numpy() if type(s) is GpuImage else s for s in samples], {}, {})
+            if samples
+            else []
+        )
         _core.tune_program(self._handle(), arrays)
         self._idle.clear()
 

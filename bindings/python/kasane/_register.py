@@ -62,8 +62,8 @@ def register(
     The images may differ in size, type, channels, gain and offset. A mask is 0 or False where its
     image is to be ignored. Finding no match is not an error: the result is then not `ok`.
     """
-    first = _arrays.selected(reference, reference_mask, "reference")
-    second = _arrays.selected(moving, moving_mask, "moving")
+    first = _arrays.selected(reference, reference_mask, "reference", options)
+    second = _arrays.selected(moving, moving_mask, "moving", options)
     return registration(_core.register_pair(first, second, options))
 
 
@@ -79,8 +79,8 @@ def register_patches(
     `patch` is a side, or (rows, columns). The result has a record for each patch, with the fields
     of a Registration: result.dx[row, column].
     """
-    first = _arrays.image(reference, "reference")
-    second = _arrays.image(moving, "moving")
+    first = _arrays.image(reference, "reference", options)
+    second = _arrays.image(moving, "moving", options)
     size = _arrays.size(patch if np.iterable(patch) else (operator.index(patch),) * 2, "patch")
     results = np.zeros((len(first[0]) // size[0], first[0].shape[1] // size[1]), _RECORD)
     _core.register_patches(first, second, size, results.view(np.uint8), options)
@@ -100,7 +100,7 @@ class Tracker:
         **options: Unpack[RegisterOptions],
     ) -> None:
         """Keeps a copy of the reference."""
-        array, valid = _arrays.selected(reference, reference_mask, "reference")
+        array, valid = _arrays.selected(reference, reference_mask, "reference", options)
         self._reference = array.copy(), None if valid is None else valid.copy()
         self._options = options
         self._start()
@@ -112,7 +112,7 @@ class Tracker:
     def __call__(self, moving: ArrayLike, *, moving_mask: ArrayLike | None = None) -> Registration:
         if self._generation != _core.generation():
             self._start()
-        frame = _arrays.selected(moving, moving_mask, "moving")
+        frame = _arrays.selected(moving, moving_mask, "moving", self._options)
         return registration(_core.measure_frame(self._handle, frame))
 
     def __getstate__(self) -> dict[str, object]:

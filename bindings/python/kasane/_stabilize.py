@@ -10,7 +10,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
+from . import _arrays, _channels, _core
 from ._arrays import Array, Path
 from ._files import check_outputs, is_path
 from ._frames import open_frames
@@ -50,9 +50,12 @@ class Stabilizer:
         if options.get("canvas") not in (None, "first"):
             raise ValueError("only stabilize() and stabilize_files() see enough to choose a canvas")
         self._handle = _core.new_stabilizer(False, options)
+        self._options = options
 
     def __call__(self, frame: ArrayLike) -> Registration:
-        return registration(_core.measure_frame(self._handle, _arrays.image(frame, "frame")))
+        return registration(
+            _core.measure_frame(self._handle, _arrays.image(frame, "frame", self._options))
+        )
 
 
 @documented("stabilize", "warp")
@@ -66,7 +69,9 @@ def stabilize(
     arrays = [np.asanyarray(frame) for frame in frames]
     if not arrays or len({(array.shape[2:], array.dtype) for array in arrays}) > 1:
         raise ValueError("frames must be one or more images, all of one type and channels")
-    found = [_core.measure_frame(handle, _arrays.image(array, "a frame")) for array in arrays]
+    found = [
+        _core.measure_frame(handle, _arrays.image(array, "a frame", options)) for array in arrays
+    ]
     track = [registration(motion) for motion in found]
     views = [(*a.shape[:2], m.matrix.ravel()) for a, m in zip(arrays, track, strict=True)]
     matched = sum(motion.ok for motion in track)
@@ -75,6 +80,10 @@ def stabilize(
     shape = (len(arrays), bottom - y + 1, right - x + 1, *arrays[0].shape[2:])
     dtype = arrays[0].dtype.newbyteorder("=")
     steady = _arrays.target(out, shape, dtype, *arrays)
+    if out is None:
+        steady = _channels.like(
+            steady, _channels.declared(np.asarray(arrays[0]), arrays[0], options)
+        )
     if any(map(_arrays.is_masked, arrays)) and out is None:
         steady = np.ma.MaskedArray(steady, np.zeros(shape, bool))
     resampling = only("warp", options) | only("context", options)

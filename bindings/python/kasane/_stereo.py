@@ -49,8 +49,14 @@ class Calibration(NamedTuple):
     max_disparity: int | None
 
 
-def _side(value: ArrayLike, mask: ArrayLike | None, nodata: float | None, name: str) -> Image:
-    array, valid = _arrays.selected(value, mask, name)
+def _side(
+    value: ArrayLike,
+    mask: ArrayLike | None,
+    nodata: float | None,
+    name: str,
+    options: Mapping[str, object],
+) -> Image:
+    array, valid = _arrays.selected(value, mask, name, options)
     if nodata is not None:
         valid = _arrays.writable_mask(array, valid)
         _core.mask_by_value((array, valid), nodata)
@@ -80,7 +86,7 @@ def _stereo_on_gpu(
     out: Operand | None,
     options: Mapping[str, object],
 ) -> object:
-    sides = _gpu.source(left, "left"), _gpu.source(right, "right")
+    sides = _gpu.source(left, "left", options), _gpu.source(right, "right", options)
     first = None if left_map is None else places(left_map, "left_map", True)
     second = None if right_map is None else places(right_map, "right_map", True)
     shape = (left if first is None else first).shape[:2]
@@ -130,7 +136,10 @@ def stereo(
         ):
             raise ValueError("on the GPU, stereo takes only maps and `out`: call numpy() first")
         return _stereo_on_gpu(left, right, left_map, right_map, out, options)
-    sides = _side(left, mask, nodata, "left"), _side(right, right_mask, nodata, "right")
+    sides = (
+        _side(left, mask, nodata, "left", options),
+        _side(right, right_mask, nodata, "right", options),
+    )
     pair = _pair(*sides, left_map, right_map)
     disparity = _target(out, "out", pair)
     confidence = vertical = None
@@ -162,7 +171,10 @@ def stereo_match(
     **options: Unpack[StereoOptions],
 ) -> StereoMatch:
     """stereo() with its confidence and the command's verdict. It warns of a wrong range."""
-    sides = _side(left, mask, nodata, "left"), _side(right, right_mask, nodata, "right")
+    sides = (
+        _side(left, mask, nodata, "left", options),
+        _side(right, right_mask, nodata, "right", options),
+    )
     pair = _pair(*sides, left_map, right_map)
     disparity = _target(out, "out", pair)
     confidence = _target(None, "", pair)
@@ -173,7 +185,7 @@ def stereo_match(
 
 def _measures(value: ArrayLike, name: str) -> Array:
     """One channel of float32, with NaN where it is masked."""
-    array, valid = _arrays.image(value, name)
+    array, valid = _arrays.image(value, name, {})
     if array.ndim != 2:
         raise ValueError(f"{name} must be rows x columns, but its shape is {array.shape}")
     return _arrays.packed(array if valid is None else np.where(valid, array, np.nan), FLOAT32)
@@ -213,7 +225,7 @@ def write_point_cloud(
     **options: Unpack[CameraOptions],
 ) -> None:
     """A binary PLY file with a point for each known depth: x right, y down and z ahead."""
-    picture = None if colours is None else _arrays.pixels(colours, "colours")
+    picture = None if colours is None else _arrays.image(colours, "colours", options)[0]
     _core.write_point_cloud(os.fsencode(path), _measures(depth, "depth"), picture, options)
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
+from . import _arrays, _channels, _core
 from ._arrays import ELEMENTS, Array, Image, Path
 from ._files import check_outputs, is_path
 from ._keywords import StitchOptions, WarpOptions
@@ -40,8 +40,12 @@ class Mosaic:
     ok: bool  # False if three quarters of the tiles found no match
 
 
-def _source(tile: ArrayLike | Path) -> Source:
-    return (os.fsencode(tile), None) if is_path(tile) else (None, _arrays.image(tile, "a tile"))
+def _source(tile: ArrayLike | Path, options: Mapping[str, object]) -> Source:
+    return (
+        (os.fsencode(tile), None)
+        if is_path(tile)
+        else (None, _arrays.image(tile, "a tile", options))
+    )
 
 
 def _grid(grid: tuple[int, int] | str | None) -> tuple[int, int]:
@@ -109,13 +113,13 @@ def stitch(
         raise TypeError("tiles must be a list of arrays or files, not one name")
     if not align and positions is None:
         raise ValueError("align=False needs positions")
-    placed = _placed([_source(tile) for tile in tiles], positions, pixel_size)
+    placed = _placed([_source(tile, options) for tile in tiles], positions, pixel_size)
     paths = [path for path, *_ in placed]
     check_outputs([out, positions_out], [positions, *paths])
     table = None if positions_out is None else os.fsencode(positions_out)
     if table and None in paths:
         raise TypeError("positions_out names the tiles, so they must be files")
-    handle, (shape, element), found, ok = _core.new_mosaic(
+    handle, (shape, element, channels), found, ok = _core.new_mosaic(
         tuple(placed), _grid(grid), positions is not None, align, options
     )
     settings = only("context", options)
@@ -126,6 +130,6 @@ def stitch(
         arrays = (source[0] for _, source, _, _ in placed if source)
         image = _arrays.target(out, shape, ELEMENTS[element], *arrays)
         _core.deliver_mosaic(handle, image, None, table, settings)
-        image = _arrays.deliver(image, out)
+        image = _channels.labelled(image, channels) if out is None else _arrays.deliver(image, out)
     listed = [Tile(os.fsdecode(path) if path else None, x, y, good) for path, x, y, good in found]
     return Mosaic(image, shape, listed, ok)

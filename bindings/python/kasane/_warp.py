@@ -63,8 +63,9 @@ def _resample(
     out: Operand | None,
     options: Mapping[str, object],
 ) -> object:
-    array, mask = _gpu.source(image, "image")
+    array, mask = _gpu.source(image, "image", options)
     dtype = _arrays.result_type(None, None, own_type(image, array))
+    given = array
     long_labels = dtype.kind in "iu" and dtype.itemsize == 8
     by_halves = long_labels and options.get("interpolation") == "nearest"
     if dtype != array.dtype and not by_halves:
@@ -88,7 +89,7 @@ def _resample(
         result = _by_halves(np.asarray(image, dtype), options.get("fill"), resample_half)
     else:
         result = apply(name, (array, mask), shape, dtype, out, options, numbers, positions, valid)
-    return _arrays.deliver(result, out, masked, valid)
+    return _arrays.deliver(result, out, masked, valid, given)
 
 
 @on_either

@@ -8,7 +8,7 @@ from typing import NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _arrays, _core, _gpu
+from . import _arrays, _channels, _core, _gpu
 from ._apply import apply, own_type
 from ._arrays import ELEMENTS, UINT8, Array, Type, deliver
 from ._gpu import Operand, Source, on_either
@@ -27,10 +27,10 @@ def _coefficients(
     value: ArrayLike, function: str, options: Mapping[str, object]
 ) -> tuple[Source, Type]:
     """With the type that the wavelet gives them, which integers are converted to."""
-    array, valid = _gpu.source(value, "coefficients")
+    array, valid = _gpu.source(value, "coefficients", options)
     dtype = ELEMENTS[_core.dwt_type(function, options)]
     if array.dtype.kind != "f" and (dtype.kind == "f" or array.dtype.itemsize < 4):
-        array = _arrays.packed(np.asarray(array), dtype)
+        array = _channels.declared(_arrays.packed(np.asarray(array), dtype), array, {})
     return (array, valid), dtype
 
 
@@ -41,9 +41,9 @@ def dwt(image: ArrayLike, *, out: Operand | None = None, **options: Unpack[DwtOp
 
     They are float32, or int32 for "int53". dwt_bands() takes them apart.
     """
-    source = _gpu.source(image, "image")
+    source = _gpu.source(image, "image", options)
     dtype = ELEMENTS[_core.dwt_type("dwt", options)]
-    return deliver(apply("dwt", source, source[0].shape, dtype, out, options), out)
+    return deliver(apply("dwt", source, source[0].shape, dtype, out, options), out, like=source[0])
 
 
 @on_either
@@ -62,7 +62,7 @@ def idwt(
     """
     source, natural = _coefficients(coefficients, "idwt", options)
     dtype = _arrays.result_type(dtype, out, natural)
-    return deliver(apply("idwt", source, source[0].shape, dtype, out, options), out)
+    return deliver(apply("idwt", source, source[0].shape, dtype, out, options), out, like=source[0])
 
 
 @documented("dwt")
@@ -100,7 +100,7 @@ def dwt_keep(
     """Zeroes all but this fraction of the coefficients: those that add most to the image."""
     source, dtype = _coefficients(coefficients, "dwt_keep", options)
     kept = apply("dwt_keep", source, source[0].shape, dtype, out, options, (fraction,))
-    return deliver(kept, out)
+    return deliver(kept, out, like=source[0])
 
 
 @on_either
@@ -114,8 +114,8 @@ def dwt_picture(
 ) -> object:
     """The bands for people to look at, as uint8. `gain` is the contrast of the detail bands."""
     source, _ = _coefficients(coefficients, "dwt_picture", options)
-    rows, columns, *channels = source[0].shape
-    colours = _core.dwt_picture_channels(channels[0] if channels else 1)
+    rows, columns, *_ = source[0].shape
+    colours = _core.dwt_picture_channels(source)
     shape = (rows, columns, colours) if colours > 1 else (rows, columns)
     return deliver(apply("dwt_picture", source, shape, UINT8, out, options, (gain,)), out)
 
@@ -131,16 +131,17 @@ def denoise(
 ) -> object:
     """Removes white noise by shrinking wavelet coefficients.
 
-    The result has the image's type, unless `dtype` or `out` has another. Alpha, masked pixels and
-    those that are not finite stay as they are, and have no effect on the others.
+    The result has the image's type, unless `dtype` or `out` has another. Colour is denoised as luma
+    and chroma, and other bands each on its own. Alpha, masked pixels and
+    values that are not finite stay as they are, and have no effect on the others.
     """
-    source = _gpu.source(image, "image")
+    source = _gpu.source(image, "image", options)
     dtype = _arrays.result_type(dtype, out, own_type(image, source[0]))
     result = apply("denoise", source, source[0].shape, dtype, out, options)
-    return deliver(result, out, _arrays.is_masked(image), source[1])
+    return deliver(result, out, _arrays.is_masked(image), source[1], source[0])
 
 
 @documented()
 def estimate_noise(image: ArrayLike, **options: Unpack[ContextOptions]) -> tuple[float, ...]:
-    """The noise's deviation as denoise() sees it: (grey,), or (luma, chroma, chroma)."""
-    return _core.estimate_noise(_arrays.image(image, "image"), options)
+    """The noise's deviation as denoise() sees it: in each band; colour has luma and two chromas."""
+    return _core.estimate_noise(_arrays.image(image, "image", options), options)

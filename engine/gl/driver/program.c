@@ -29,8 +29,15 @@ static uint64_t key_of(const ks_step *step, ks_gl_object *const objects[], const
     for (int i = 0; i < KS_MAX_BINDINGS; i++) {
         if (!objects[i])
             continue;
-        const int traits[] = {units[i], objects[i]->is_buffer, objects[i]->normalised,
-                              objects[i]->shape.channels, objects[i]->shape.type};
+        const ks_shape meant = step->bindings[i].resource.shape;
+        const int traits[] = {units[i],
+                              objects[i]->is_buffer,
+                              objects[i]->normalised,
+                              objects[i]->shape.channels,
+                              objects[i]->shape.type,
+                              ks_shape_is_colour(meant),
+                              ks_shape_has_alpha(meant),
+                              ks_shape_measured(meant)};
         key = ks_hash(hash_text(key, step->bindings[i].name), traits, sizeof traits);
     }
     return key;

@@ -55,8 +55,17 @@ static void define_range(assembly *source, const char *name, ks_type type)
                 rounded > highest ? nextafterf(rounded, 0) : rounded);
 }
 
-static void define_binding(assembly *source, const char *name, const ks_gl_object *object, int unit)
+static void define_meaning(assembly *source, const char *name, ks_shape shape)
 {
+    APPEND_LINE(source, "#define %s_COLOUR %d", name, ks_shape_is_colour(shape));
+    APPEND_LINE(source, "#define %s_BANDS %d", name, ks_shape_bands(shape));
+    APPEND_LINE(source, "#define %s_MEASURED (%d)", name, ks_shape_measured(shape));
+}
+
+static void define_binding(assembly *source, const ks_binding *binding, const ks_gl_object *object,
+                           int unit)
+{
+    const char *name = binding->name;
     APPEND_LINE(source, "#define %s_BOUND 1", name);
     APPEND_LINE(source, "#define %s_BINDING %d", name, unit);
     if (object->is_buffer)
@@ -76,6 +85,7 @@ static void define_binding(assembly *source, const char *name, const ks_gl_objec
         APPEND_LINE(source, "#define %s_ENCODE(texel) %svec4(texel)", name, format.prefix);
     }
     define_range(source, name, object->shape.type);
+    define_meaning(source, name, binding->resource.shape);
 }
 
 /* The file's text, or NULL if it has been included already or does not exist. */
@@ -139,7 +149,7 @@ ks_status ks_gl_shader_source(ks_context *context, const char *file, const ks_st
             APPEND_LINE(&source, "#define %s %d", step->defines[i].name, step->defines[i].value);
     for (int i = 0; i < KS_MAX_BINDINGS; i++)
         if (objects[i])
-            define_binding(&source, step->bindings[i].name, objects[i], units[i]);
+            define_binding(&source, &step->bindings[i], objects[i], units[i]);
 
     static const char prelude[] = "common/prelude.glsl";
     splice(&source, prelude, strlen(prelude));

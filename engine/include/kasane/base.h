@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KS_VERSION "0.1.0"
+#define KS_VERSION "0.2.0"
 
 #ifdef __cplusplus
 #define KS_API extern "C" __attribute__((visibility("default")))
@@ -29,5 +29,11 @@ typedef enum ks_status {
 } ks_status;
 
 typedef struct ks_context ks_context;
+
+typedef enum ks_answer {
+    KS_UNSAID,
+    KS_NO,
+    KS_YES,
+} ks_answer;
 
 #endif

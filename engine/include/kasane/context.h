@@ -3,6 +3,7 @@
 #ifndef KASANE_CONTEXT_H
 #define KASANE_CONTEXT_H
 
+#include <kasane/image.h>
 #include <kasane/options.h>
 
 typedef struct ks_graph ks_graph;
@@ -16,10 +17,11 @@ typedef enum ks_device {
 
 typedef struct ks_context_options {
     ks_device device;
-    int gpu;           /* index among the EGL devices; KS_AUTO prefers hardware */
-    int threads;       /* KS_AUTO: as many as OpenMP offers */
-    size_t max_memory; /* host and GPU storage together; 0: no limit */
-    bool profile;      /* time each pass: see ks_graph_timings() */
+    int gpu;            /* index among the EGL devices; KS_AUTO prefers hardware */
+    int threads;        /* KS_AUTO: as many as OpenMP offers */
+    size_t max_memory;  /* host and GPU storage together; 0: no limit */
+    bool profile;       /* time each pass: see ks_graph_timings() */
+    ks_meaning meaning; /* overrules what files say of their channels, as far as it is filled in */
 } ks_context_options;
 
 KS_API const ks_option_table ks_context_option_table;

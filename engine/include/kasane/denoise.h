@@ -1,8 +1,8 @@
 /* Removes white noise by shrinking wavelet coefficients.
  *
- * Colour is handled as luma and two chromas, each with its own noise. Alpha is copied. A pixel is
- * missing where its mask or its alpha is 0 or its value is not finite: it is copied too, and has no
- * effect on the others. */
+ * Colour is handled as luma and two chromas, and any other band on its own, each with its own
+ * noise. Alpha is copied. A pixel is missing where its mask or its alpha is 0, and a band or a
+ * colour where it is not finite: that is copied too, and has no effect on the rest. */
 #ifndef KASANE_DENOISE_H
 #define KASANE_DENOISE_H
 
@@ -38,11 +38,12 @@ KS_API ks_status ks_denoise(ks_context *context, const ks_image *image, const ks
 KS_API ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
                                     const ks_denoise_options *options);
 
-/* The deviation of the noise as ks_denoise() estimates it: in grey, or in luma and the two chromas.
- * The colour axes are orthonormal, so noise of deviation s in each of R, G and B has s in all. */
+/* The deviation of the noise as ks_denoise() estimates it: in each band, with luma and the two
+ * chromas in the place of colour. The colour axes are orthonormal, so noise of deviation s in each
+ * of R, G and B has s in all. */
 typedef struct ks_noise {
-    int planes; /* 1 or 3 */
-    double sigma[3];
+    int planes;
+    double sigma[KS_MAX_CHANNELS];
 } ks_noise;
 
 KS_API ks_status ks_estimate_noise(ks_context *context, const ks_image *image, ks_noise *noise);

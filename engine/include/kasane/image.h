@@ -19,11 +19,63 @@ typedef enum ks_type {
     KS_F64, /* stored and converted exactly; operations compute on it as float32 */
 } ks_type;
 
+/* What an image's channels are. Zeroed, it gives the rule for arrays: three or four channels of
+ * uint8 begin with red, green and blue, any other channel is an independent band, and none is
+ * alpha. Readers fill it in from the file, and a result has that of its source. */
+typedef struct ks_meaning {
+    ks_answer colour; /* the first three channels are red, green and blue */
+    ks_answer alpha;  /* the last is alpha, unless it is the only one or the blue */
+    int measured;     /* KS_CHANNEL(n) to match by one channel; 0 for luma, or the bands' mean */
+} ks_meaning;
+
+#define KS_CHANNEL(index) ((index) + 1)
+
 typedef struct ks_shape {
     int width, height;
-    int channels; /* grey; grey and alpha; RGB; RGBA */
+    int channels;
     ks_type type;
+    ks_meaning meaning;
 } ks_shape;
+
+static inline bool ks_shape_is_colour(ks_shape shape)
+{
+    const ks_answer said = shape.meaning.colour;
+    return shape.channels >= 3 && (said == KS_UNSAID ? shape.type == KS_U8 : said == KS_YES);
+}
+
+static inline bool ks_shape_has_alpha(ks_shape shape)
+{
+    return shape.meaning.alpha == KS_YES && shape.channels > (ks_shape_is_colour(shape) ? 3 : 1);
+}
+
+/* The channels other than alpha. */
+static inline int ks_shape_bands(ks_shape shape)
+{
+    return shape.channels - ks_shape_has_alpha(shape);
+}
+
+/* The bands that make a pixel's grey: the three colours, or else all. */
+static inline int ks_shape_visible_bands(ks_shape shape)
+{
+    return ks_shape_is_colour(shape) ? 3 : ks_shape_bands(shape);
+}
+
+/* These keep what the channels are. Merely setting `type` may not, by the rule for arrays. */
+static inline ks_shape ks_shape_retyped(ks_shape shape, ks_type type)
+{
+    const bool colour = ks_shape_is_colour(shape);
+    shape.type = type;
+    if (ks_shape_is_colour(shape) != colour)
+        shape.meaning.colour = colour ? KS_YES : KS_NO;
+    return shape;
+}
+
+static inline ks_shape ks_shape_resized(ks_shape shape, int width, int height)
+{
+    shape.width = width;
+    shape.height = height;
+    return shape;
+}
 
 /* Fill one in to describe your own memory, or let ks_image_create() allocate. Copying the struct
  * copies no pixels. Operations that measure (stereo, registration) treat a pixel as missing when
@@ -57,8 +109,9 @@ KS_API ks_status ks_image_create(ks_context *context, ks_shape shape, ks_image *
 /* Gives the image a mask in which every pixel is valid, unless it has one. */
 KS_API ks_status ks_image_add_mask(ks_context *context, ks_image *image);
 
-/* These mark pixels as missing, in a mask that they add if need be: those whose colours all equal
- * `value`; and those where `selection`, of the same size and any type, is black or transparent. */
+/* These mark pixels as missing, in a mask that they add if need be: those whose visible bands all
+ * equal `value`; and those where `selection`, of the same size and any type, is black or
+ * transparent. */
 KS_API ks_status ks_image_mask_value(ks_context *context, ks_image *image, double value);
 KS_API ks_status ks_image_mask_by(ks_context *context, ks_image *image, const ks_image *selection);
 

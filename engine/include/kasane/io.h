@@ -25,7 +25,8 @@ KS_API ks_status ks_image_probe(ks_context *context, const char *path, ks_file_i
 
 /* Fails, rather than clip or drop anything, when the format cannot hold the image's values.
  * Missing pixels become nodata in TIFF, transparent in PNG, and unknown in floating-point NPY and
- * in PFM. JPEG and integer NPY cannot mark them, and a warning is logged. */
+ * in PFM. JPEG and integer NPY cannot mark them, and a warning is logged. So it is
+ * where a picture format must call a band alpha or colour. */
 KS_API ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image);
 
 /* A note is one line that says how the numbers were made. It is a TIFF's description, a comment in
@@ -38,7 +39,7 @@ KS_API ks_status ks_image_read_noted(ks_context *context, const char *path, ks_i
 /* The files that an image was made from, by what is still true of it. Each may be NULL. */
 typedef struct ks_origin {
     const char *grid;    /* its georeferencing, its resolution, and the axes of a stack */
-    const char *colours; /* its ICC profile, and what a second or fourth channel is */
+    const char *colours; /* its ICC profile, and what its channels are if the image is silent */
     const char *units;   /* GDAL's scale, offset and names of bands, and a note of ours */
     const char *note;    /* no path: the note itself */
     bool has_gaps;       /* resampling left transparent black, which may be stored as black */

@@ -11,7 +11,7 @@
 #define KS_AUTO INT_MIN
 
 typedef enum ks_option_type {
-    KS_OPTION_FLAG,    /* bool */
+    KS_OPTION_FLAG,    /* bool; a ks_answer if `automatic` */
     KS_OPTION_INTEGER, /* int */
     KS_OPTION_REAL,    /* double */
     KS_OPTION_CHOICE,  /* an enum that indexes `choices` */

@@ -114,6 +114,7 @@ typedef struct ks_array_type {
     int rank;
     int size[3]; /* the slowest axis first, as in NumPy */
     ks_element element;
+    ks_meaning meaning; /* of a third axis that is an image's channels */
 } ks_array_type;
 
 /* An array travels as an image whose packed rows are its elements in row-major order. */

@@ -106,7 +106,11 @@ void ks_video_close(ks_video_reader *reader)
 ks_status ks_video_read(ks_video_reader *reader, ks_image *frame)
 {
     bool ended = false;
-    const ks_status status = reader->decoder->read(reader, frame, &ended);
+    ks_status status = reader->decoder->read(reader, frame, &ended);
+    if (status == KS_OK && !ended) {
+        frame->shape.meaning = ks_picture_meaning(frame->shape.channels);
+        status = ks_declare_channels(reader->context, reader->path, &frame->shape);
+    }
     if (status != KS_OK || ended)
         ks_image_destroy(frame);
     else

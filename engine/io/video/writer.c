@@ -148,6 +148,9 @@ static ks_status check_frame(ks_video_writer *writer, const ks_image *frame)
             "%s: video holds uint8 or uint16, not %s; write .tif, or a numbered sequence "
             "such as frame_%%04d.npy",
             name_of(writer), ks_type_name(shape.type));
+    if (shape.channels == 3 && ks_shape_has_alpha(shape))
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: video cannot hold two bands and alpha; write .tif", name_of(writer));
     const ks_shape opaque = ks_shape_as(shape, shape.channels >= 3 ? 3 : 1, shape.type);
     if (writer->file < 0)
         writer->shape = opaque;
@@ -183,6 +186,10 @@ static void warn_of_losses(const ks_video_writer *writer, const ks_image *frame)
     if (ks_shape_has_alpha(frame->shape))
         ks_log(writer->context, KS_LOG_WARNING, "%s: video has no alpha, so that is left out",
                name_of(writer));
+    if (ks_shape_bands(frame->shape) > writer->shape.channels)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: video is grey or RGB, so the last of %d bands is left out; .tif keeps it",
+               name_of(writer), ks_shape_bands(frame->shape));
     if (frame->shape.type == KS_U16 && writer->format->info.widest_type == KS_U8)
         ks_log(writer->context, KS_LOG_WARNING,
                "%s: %s has 8 bits, so 0..65535 is scaled down to them; .nut and .tif keep 16",

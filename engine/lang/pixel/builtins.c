@@ -138,8 +138,9 @@ void ks_pixel_remember(frame *f, const picture *current, const picture *like, ks
     if (current->index[0]->extent != like->index[0]->extent ||
         current->index[1]->extent != like->index[1]->extent)
         ks_unit_error(f->unit, "expected an image to keep its size for previous()");
-    picture kept = *ks_picture_as(f->unit, current, like->element, !like->colour && !like->alpha);
-    kept.colour = like->colour;
+    picture kept =
+        *ks_picture_as(f->unit, current, like->element, like->bands == 1 && !like->alpha);
+    kept.bands = like->bands;
     kept.alpha = like->alpha;
     ir_stage *state = ks_picture_output(f->unit, "kept", &kept);
     state->buffer->array.resource = target;

@@ -117,6 +117,11 @@ static void write_to_picture(ir_unit *unit, const pending_write *write, picture 
 {
     const ir_field field = ks_picture_plane(target, GREY);
     const written result = resolve(unit, write, &field);
+    if (write->bands == KS_MAX_CHANNELS && target->bands < KS_MAX_CHANNELS) {
+        target->planes[ALPHA] = target->planes[GREY];
+        target->alpha = false;
+    }
+    target->bands = ks_max(target->bands, write->bands);
     for (int plane = RED; plane <= ALPHA; plane++) {
         ir_number *old = &target->planes[plane];
         if (!(write->planes & 1u << plane))
@@ -124,7 +129,7 @@ static void write_to_picture(ir_unit *unit, const pending_write *write, picture 
         const ir_number number = combined(unit, write->combine, *old, result.number);
         *old = ks_number_select(unit, result.where, ks_number_stored(unit, number, target->element),
                                 *old);
-        target->alpha |= plane == ALPHA;
+        target->alpha |= plane == ALPHA && target->bands < KS_MAX_CHANNELS;
     }
 }
 

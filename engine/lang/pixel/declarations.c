@@ -87,10 +87,10 @@ const value *ks_pixel_blank(frame *f, const syntax *declaration, bool is_output)
     if (!model && !rank)
         return NULL;
     const ks_element element = type.has_element ? type.element : model ? model->element : KS_UINT8;
-    const picture *made = rank        ? ks_picture_blank(f->unit, extents[0], extents[1], element)
+    const picture *made = rank ? ks_picture_blank(f->unit, extents[0], extents[1], element, model)
                           : is_output ? model
                                       : ks_picture_blank(f->unit, model->index[1]->extent,
-                                                         model->index[0]->extent, element);
+                                                         model->index[0]->extent, element, model);
     return ks_pixel_conform(f, declaration, ks_pixel_image(f, made));
 }
 
@@ -111,9 +111,10 @@ const value *ks_pixel_conform(frame *f, const syntax *declaration, const value *
         *changed =
             *ks_picture_as(f->unit, given->picture,
                            type.has_element ? type.element : given->picture->element, type.grey);
-        if (type.colour && !changed->colour) {
-            changed->colour = true;
-            changed->resource = (ks_resource){0};
+        if (type.colour && (changed->bands < 3 || changed->independent)) {
+            changed->bands = ks_max(changed->bands, 3);
+            changed->independent = false;
+            *changed = *ks_picture_finished(f->unit, *changed);
         }
         result->picture = changed;
     } else if (given->kind == ARRAY && type.has_element) {

@@ -1,4 +1,5 @@
 /* Images, as four planes and their grey value. */
+#include "core/image.h"
 #include "lang/pixel/pixel.h"
 
 static bool same_number(ir_number a, ir_number b)
@@ -22,13 +23,28 @@ static ir_number luma(ir_unit *unit, const ir_number planes[])
     return exact ? ks_number_rounded(unit, sum, IR_NEAREST) : sum;
 }
 
+/* Of integers, rounded. */
+static ir_number mean(ir_unit *unit, const ir_number planes[], int bands)
+{
+    ir_number sum = planes[0];
+    for (int band = 1; band < bands; band++)
+        sum = ks_number_apply(unit, IR_ADD, sum, planes[band]);
+    const ir_number quotient =
+        ks_number_apply(unit, IR_DIVIDE, sum, ks_number_literal(unit, bands, true));
+    return ks_number_is_exact(planes[0]) ? ks_number_rounded(unit, quotient, IR_NEAREST) : quotient;
+}
+
 static picture *with_grey(ir_unit *unit, picture made)
 {
     ir_number *planes = made.planes;
     const bool neutral =
         same_number(planes[RED], planes[GREEN]) && same_number(planes[RED], planes[BLUE]);
-    made.colour |= !neutral;
-    planes[GREY] = neutral ? planes[RED] : luma(unit, planes);
+    if (!neutral && made.bands == 1)
+        made.bands = 3;
+    if (made.bands > 1 && (made.independent || made.bands == 2))
+        planes[GREY] = mean(unit, planes, made.bands);
+    else
+        planes[GREY] = neutral ? planes[RED] : luma(unit, planes);
     ks_number_store(unit, "grey", &planes[GREY], 1);
     picture *kept = IR_NEW(unit, picture, 1);
     *kept = made;
@@ -42,31 +58,49 @@ static ir_number opaque(ir_unit *unit, ks_element element)
     return ks_number_stored(unit, ks_number_integer(unit, full), element);
 }
 
+static bool stores_fourth_plane(const picture *source)
+{
+    return source->alpha || source->bands > 3;
+}
+
 const picture *ks_picture_of_input(ir_unit *unit, ir_stage *input)
 {
     const ks_graph_array *array = &input->buffer->array;
     if (input->rank != 2 || array->type.element >= KS_COMPLEX64)
         ks_unit_error(unit, "expected an image for '%s': rows x columns x at most 4 real channels",
                       input->name);
+    const ks_shape shape = {
+        .channels = input->slots,
+        .type = (ks_type)ks_min(array->type.element, KS_FLOAT64),
+        .meaning = ks_meaning_overruled(array->resource.shape.meaning, array->type.meaning),
+    };
     picture made = {{input->index[IR_Y], input->index[IR_X]},
                     .element = array->type.element,
-                    .colour = input->slots >= 3,
-                    .alpha = input->slots % 2 == 0};
+                    .bands = ks_shape_bands(shape),
+                    .independent = ks_shape_bands(shape) > 1 && !ks_shape_is_colour(shape),
+                    .alpha = ks_shape_has_alpha(shape),
+                    .measured = shape.meaning.measured};
     if (ks_array_is_image(array->type))
         made.resource = array->resource;
     for (int plane = RED; plane <= BLUE; plane++)
-        made.planes[plane] = ks_number(ks_ir_load_in_place(unit, input, made.colour ? plane : 0));
-    made.planes[ALPHA] = made.alpha ? ks_number(ks_ir_load_in_place(unit, input, input->slots - 1))
-                                    : opaque(unit, made.element);
+        made.planes[plane] =
+            ks_number(ks_ir_load_in_place(unit, input, ks_min(plane, made.bands - 1)));
+    made.planes[ALPHA] = stores_fourth_plane(&made)
+                             ? ks_number(ks_ir_load_in_place(unit, input, input->slots - 1))
+                             : opaque(unit, made.element);
     return with_grey(unit, made);
 }
 
-const picture *ks_picture_blank(ir_unit *unit, ir_expr *width, ir_expr *height, ks_element element)
+const picture *ks_picture_blank(ir_unit *unit, ir_expr *width, ir_expr *height, ks_element element,
+                                const picture *model)
 {
     const ir_number zero = ks_number_stored(unit, ks_number_integer(unit, 0), element);
     return with_grey(unit, (picture){{ks_ir_index(unit, height), ks_ir_index(unit, width)},
                                      {zero, zero, zero, opaque(unit, element)},
-                                     element});
+                                     element,
+                                     .bands = 1,
+                                     .model_bands = model ? model->bands : 1,
+                                     .independent = model && model->independent});
 }
 
 const picture *ks_picture_finished(ir_unit *unit, picture changed)
@@ -77,17 +111,18 @@ const picture *ks_picture_finished(ir_unit *unit, picture changed)
 
 const picture *ks_picture_as(ir_unit *unit, const picture *source, ks_element element, bool grey)
 {
-    if (element == source->element && !(grey && (source->colour || source->alpha)))
+    if (element == source->element && !(grey && (source->bands > 1 || source->alpha)))
         return source;
     picture made = *source;
     made.resource = (ks_resource){0};
     made.element = element;
-    made.colour &= !grey;
+    made.bands = grey ? 1 : made.bands;
     made.alpha &= !grey;
     for (int plane = RED; plane <= BLUE; plane++)
         made.planes[plane] = ks_number_stored(unit, source->planes[grey ? GREY : plane], element);
-    made.planes[ALPHA] =
-        made.alpha ? ks_number_stored(unit, source->planes[ALPHA], element) : opaque(unit, element);
+    made.planes[ALPHA] = stores_fourth_plane(&made)
+                             ? ks_number_stored(unit, source->planes[ALPHA], element)
+                             : opaque(unit, element);
     return with_grey(unit, made);
 }
 
@@ -98,8 +133,9 @@ ir_field ks_picture_plane(const picture *source, int plane)
 
 ir_stage *ks_picture_output(ir_unit *unit, const char *name, const picture *source)
 {
-    ir_number channels[] = {source->planes[RED], source->planes[GREEN], source->planes[BLUE], {0}};
-    int count = source->colour ? 3 : 1;
+    ir_number channels[] = {source->planes[RED], source->planes[GREEN], source->planes[BLUE],
+                            source->planes[ALPHA]};
+    int count = source->bands;
     if (source->alpha)
         channels[count++] = source->planes[ALPHA];
     ir_field field = ks_picture_plane(source, RED);
@@ -107,5 +143,9 @@ ir_stage *ks_picture_output(ir_unit *unit, const char *name, const picture *sour
         field.index[field.rank++] = ks_ir_index(unit, ks_ir_integer(unit, count));
         field.element = ks_number_pick(unit, field.index[2], channels, count);
     }
-    return ks_lower_output(unit, name, &field, source->element);
+    ir_stage *output = ks_lower_output(unit, name, &field, source->element);
+    ks_meaning *meaning = &output->buffer->array.type.meaning;
+    *meaning = ks_meaning_of(source->bands >= 3 && !source->independent, source->alpha);
+    meaning->measured = source->measured <= source->bands ? source->measured : 0;
+    return output;
 }

@@ -18,12 +18,17 @@ enum {
     MOST_VARIABLES = 256,
 };
 
-/* A grey picture has the same number in R, G, B and V. */
+/* A grey picture has the same number in R, G, B and V. Bands take the planes in order, so a fourth
+ * lies where alpha would. */
 typedef struct picture {
     ir_expr *index[2]; /* y, x */
     ir_number planes[PLANES];
     ks_element element;
-    bool colour, alpha;
+    int bands;
+    int model_bands;  /* of a blank: the first input's, whose pixels it can come to hold */
+    bool independent; /* several bands are not colour */
+    bool alpha;
+    int measured;         /* as in ks_meaning */
     ks_resource resource; /* if one holds just this */
 } picture;
 
@@ -69,6 +74,7 @@ typedef struct pending_write {
     ir_op combine;   /* +, min or max; IR_SELECT assigns */
     ir_expr *at[IR_AXES], *guard;
     ir_number number;
+    int bands; /* that the image has from then on, at least */
     int position, loop_count;
     ir_expr *loops[IR_MAX_LOOPS]; /* the innermost first */
 } pending_write;
@@ -86,7 +92,8 @@ typedef struct frame {
 
 /* pictures.c */
 const picture *ks_picture_of_input(ir_unit *unit, ir_stage *input);
-const picture *ks_picture_blank(ir_unit *unit, ir_expr *width, ir_expr *height, ks_element element);
+const picture *ks_picture_blank(ir_unit *unit, ir_expr *width, ir_expr *height, ks_element element,
+                                const picture *model);
 const picture *ks_picture_finished(ir_unit *unit, picture changed);
 const picture *ks_picture_as(ir_unit *unit, const picture *source, ks_element element, bool grey);
 ir_field ks_picture_plane(const picture *source, int plane);

@@ -63,12 +63,12 @@ const value *ks_pixel_numbers(frame *f, const value *any)
                       any->kind == ARRAY   ? "an array"
                       : any->kind == IMAGE ? "an image"
                                            : "a box");
-    if (!any->picture->colour)
+    if (any->picture->bands == 1)
         return ks_pixel_scalar(f, plane_at(f, any->picture, GREY, any->place));
-    value *colours = ks_pixel_list(f, 3);
-    for (int plane = RED; plane <= BLUE; plane++)
-        colours->numbers[plane] = plane_at(f, any->picture, plane, any->place);
-    return colours;
+    value *bands = ks_pixel_list(f, any->picture->bands);
+    for (int plane = 0; plane < bands->count; plane++)
+        bands->numbers[plane] = plane_at(f, any->picture, plane, any->place);
+    return bands;
 }
 
 ir_number ks_pixel_number(frame *f, const value *any)

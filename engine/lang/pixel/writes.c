@@ -56,20 +56,31 @@ static void assign_local_element(frame *f, const value *element, ir_number numbe
     element->home->value = ks_pixel_conform(f, element->home->declaration, list);
 }
 
-static void record(frame *f, const value *place, unsigned planes, ir_op combine, ir_number number)
+static pending_write *record(frame *f, const value *place, unsigned planes, ir_op combine,
+                             ir_number number)
 {
     pending_write *added = IR_NEW(f->unit, pending_write, 1);
     *added = (pending_write){place->home,       planes,           combine,
                              .guard = f->guard, .number = number, .position = f->unit->position};
     memcpy(added->at, place->place, sizeof added->at);
     ks_list_add(f->unit, &f->writes, added);
+    return added;
+}
+
+/* V sets the colours, or all of independent bands. A whole pixel is every band. */
+static unsigned planes_of_grey(const picture *target, bool named)
+{
+    const bool fourth = target->bands > 3 && (target->independent || !named);
+    return COLOURS | (unsigned)fourth << ALPHA;
 }
 
 static void write_planes(frame *f, const syntax *target, const value *pixel, ir_op combine,
                          const value *numbers)
 {
     const bool named = target->kind == SYNTAX_MEMBER;
-    const int count = named ? target->items.count - 1 : numbers->count == 3 ? 3 : 1;
+    const bool is_whole = numbers->count == 3 || numbers->count == pixel->picture->bands ||
+                          numbers->count == pixel->picture->model_bands;
+    const int count = named ? target->items.count - 1 : is_whole ? numbers->count : 1;
     if (numbers->count != count && numbers->count != 1)
         ks_unit_error(f->unit, "expected %d number(s) to store, not %d", count, numbers->count);
     for (int i = 0; i < count; i++) {
@@ -78,8 +89,10 @@ static void write_planes(frame *f, const syntax *target, const value *pixel, ir_
                                       : GREY;
         if (plane < 0)
             ks_unit_error(f->unit, "expected R, G, B, A or V to store into");
-        record(f, pixel, plane == GREY ? COLOURS : 1u << plane, combine,
-               numbers->numbers[numbers->count > 1 ? i : 0]);
+        const unsigned planes = plane == GREY ? planes_of_grey(pixel->picture, named) : 1u << plane;
+        pending_write *write =
+            record(f, pixel, planes, combine, numbers->numbers[numbers->count > 1 ? i : 0]);
+        write->bands = named || count == 3 ? 0 : count;
     }
 }
 

@@ -64,6 +64,7 @@ static ks_status read_npy(ks_reader *reader, ks_array *array)
     KS_TRY(ks_npy_read_header(reader, &header));
     if (!type_of(&header, &array->type))
         return KS_OK;
+    array->type.meaning = reader->context->options.meaning;
     const ks_shape shape = ks_array_shape(array->type);
     KS_TRY(ks_shape_check(reader->context, shape, reader->path));
     KS_TRY(ks_reader_expect(reader, ks_shape_bytes(shape)));

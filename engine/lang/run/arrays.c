@@ -53,12 +53,14 @@ ks_shape ks_array_shape(ks_array_type type)
     const bool wide_integer = type.element == KS_UINT64 || type.element == KS_INT64;
     return (ks_shape){axes ? type.size[axes - 1] * abreast : 1,
                       rows > INT_MAX ? INT_MAX : (int)rows, wide_integer ? 2 : ks_array_slots(type),
-                      wide_integer ? KS_U32 : (ks_type)ks_element_part(type.element)};
+                      wide_integer ? KS_U32 : (ks_type)ks_element_part(type.element),
+                      has_channels(type) ? type.meaning : (ks_meaning){0}};
 }
 
 ks_array_type ks_array_type_of(ks_shape image)
 {
     return (ks_array_type){image.channels > 1 ? 3 : 2,
                            {image.height, image.width, image.channels > 1 ? image.channels : 0},
-                           (ks_element)image.type};
+                           (ks_element)image.type,
+                           image.meaning};
 }

@@ -46,7 +46,8 @@ static void lower(void *argument)
     if (channels == KS_AUTO)
         channels = program->tree && names_a_colour(program->tree) ? 3 : 1;
     ks_array_type *assumed = IR_NEW(unit, ks_array_type, 1);
-    *assumed = ks_array_type_of((ks_shape){0, 0, channels, (ks_type)job->options.type});
+    const ks_meaning said = unit->context->options.meaning;
+    *assumed = ks_array_type_of((ks_shape){0, 0, channels, (ks_type)job->options.type, said});
     ks_graph_array *given = job->inputs ? IR_NEW(unit, ks_graph_array, KS_PROGRAM_MAX_PORTS) : NULL;
     for (int i = 0; given && i < program->info.input_count; i++)
         given[i].type = job->inputs[i];

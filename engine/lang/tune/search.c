@@ -58,7 +58,7 @@ static ks_status make_input(ks_context *context, ks_array_type type, ks_array *i
     const ks_shape shape = ks_array_shape(type);
     ks_image bytes;
     KS_TRY(ks_image_create(context, shape, &input->image));
-    KS_TRY(ks_image_create(context, ks_shape_as(shape, shape.channels, KS_U8), &bytes));
+    KS_TRY(ks_image_create(context, ks_shape_retyped(shape, KS_U8), &bytes));
     for (size_t i = 0; i < ks_shape_bytes(bytes.shape); i++)
         ((uint8_t *)bytes.data)[i] =
             (uint8_t)(i / 7 % 96 + (ks_hash(KS_HASH_SEED, &i, sizeof i) >> 40) % 32);

@@ -33,7 +33,7 @@ static const ks_kernel convert_kernel = {
 ks_resource ks_graph_convert(ks_graph *graph, ks_resource source, ks_type type)
 {
 
-    const ks_shape shape = ks_shape_as(source.shape, source.shape.channels, type);
+    const ks_shape shape = ks_shape_retyped(source.shape, type);
     const ks_resource result = ks_graph_image(graph, "converted", shape);
     const ks_pass pass = {
         .kernel = &convert_kernel,

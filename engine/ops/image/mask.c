@@ -4,29 +4,23 @@
 
 #include <string.h>
 
-typedef bool pixel_test(const double *pixel, int channels, double value);
+typedef bool pixel_test(const double *pixel, ks_shape shape, double value);
 
-static int colours_of(int channels)
-{
-    return channels >= 3 ? 3 : 1;
-}
-
-static bool has_value(const double *pixel, int channels, double value)
+static bool has_value(const double *pixel, ks_shape shape, double value)
 {
     bool equal = true;
-    for (int c = 0; c < colours_of(channels); c++)
+    for (int c = 0; c < ks_shape_visible_bands(shape); c++)
         equal &= pixel[c] == value;
     return equal;
 }
 
 /* NaN selects nothing. */
-static bool is_blank(const double *pixel, int channels, double black)
+static bool is_blank(const double *pixel, ks_shape shape, double black)
 {
-    const int colours = colours_of(channels);
     bool selected = false;
-    for (int c = 0; c < colours; c++)
+    for (int c = 0; c < ks_shape_visible_bands(shape); c++)
         selected |= pixel[c] < black || pixel[c] > black;
-    return !selected || (colours < channels && pixel[colours] == 0);
+    return !selected || (ks_shape_has_alpha(shape) && pixel[shape.channels - 1] == 0);
 }
 
 /* Takes a row of `tested` at a time as doubles, so that any type is compared exactly. */
@@ -44,7 +38,7 @@ static inline ks_status mask_where(ks_context *context, ks_image *image, const k
         const double *pixel = line.data;
         uint8_t *valid = image->mask + y * image->mask_stride;
         for (int x = 0; status == KS_OK && x < shape.width; x++, pixel += shape.channels)
-            valid[x] = is_missing(pixel, shape.channels, value) ? 0 : valid[x];
+            valid[x] = is_missing(pixel, shape, value) ? 0 : valid[x];
     }
     ks_image_destroy(&line);
     return status;

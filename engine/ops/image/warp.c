@@ -73,7 +73,7 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
                                [KS_INTERPOLATION_NEAREST] = 1};
     const ks_warp_params params = {taps[chosen.interpolation],
                                    held_as(source.shape.type, chosen.fill)};
-    const ks_shape shape = {width, height, source.shape.channels, source.shape.type};
+    const ks_shape shape = ks_shape_resized(source.shape, width, height);
     const ks_pass pass = {
         .kernel = &warp_kernel,
         .inputs = {source, ks_graph_mask(graph, source), matrix, map},

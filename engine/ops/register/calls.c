@@ -83,7 +83,7 @@ static ks_status take_look(ks_tracker *tracker, int number, const ks_image *movi
                            ks_registration *found)
 {
     look *own = &tracker->looks[number];
-    const bool planned = own->graph && ks_shape_equal(own->moving.shape, moving->shape) &&
+    const bool planned = own->graph && ks_shape_identical(own->moving.shape, moving->shape) &&
                          own->masked == (moving->mask != NULL);
     ks_status status = planned ? ks_graph_rebind(own->graph, own->moving, moving)
                                : plan_look(tracker, number, moving);

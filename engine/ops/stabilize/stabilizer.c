@@ -91,7 +91,7 @@ void ks_stabilizer_destroy(ks_stabilizer *stabilizer)
 
 static ks_status keep(ks_context *context, const ks_image *frame, ks_image *copy)
 {
-    if (!ks_shape_equal(copy->shape, frame->shape) || !copy->mask != !frame->mask) {
+    if (!ks_shape_identical(copy->shape, frame->shape) || !copy->mask != !frame->mask) {
         ks_image_destroy(copy);
         KS_TRY(ks_image_create(context, frame->shape, copy));
         if (frame->mask)

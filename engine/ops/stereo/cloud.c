@@ -23,12 +23,23 @@ static void survey_points(cloud *c)
         const float *depths = ks_image_row(c->depth, y);
         for (int x = 0; x < c->depth->shape.width; x++) {
             c->points += isfinite(depths[x]);
-            for (int i = 0;
-                 isfinite(depths[x]) && i < channels - ks_shape_has_alpha(c->colours.shape); i++)
+            for (int i = 0; isfinite(depths[x]) && i < ks_shape_visible_bands(c->colours.shape);
+                 i++)
                 c->white = fmaxf(c->white,
                                  ((const float *)ks_image_row(&c->colours, y))[x * channels + i]);
         }
     }
+}
+
+/* Independent bands are shown as the grey of their mean. */
+static float colour_of(const float *pixel, ks_shape shape, int primary)
+{
+    if (ks_shape_is_colour(shape))
+        return pixel[primary];
+    float sum = 0;
+    for (int band = 0; band < ks_shape_bands(shape); band++)
+        sum += pixel[band];
+    return sum / (float)ks_shape_bands(shape);
 }
 
 static void write_point(const cloud *c, int x, int y, float depth, FILE *stream)
@@ -40,8 +51,8 @@ static void write_point(const cloud *c, int x, int y, float depth, FILE *stream)
     memcpy(record, position, sizeof position);
     const int channels = c->colours.shape.channels;
     for (int i = 0; channels && i < 3; i++) {
-        const float value =
-            ((const float *)ks_image_row(&c->colours, y))[x * channels + (channels >= 3 ? i : 0)];
+        const float value = colour_of((const float *)ks_image_row(&c->colours, y) + x * channels,
+                                      c->colours.shape, i);
         record[sizeof position + i] = value > 0 ? (uint8_t)lrintf(value * UINT8_MAX / c->white) : 0;
     }
     fwrite_unlocked(record, channels ? sizeof record : sizeof position, 1, stream);
@@ -83,8 +94,10 @@ ks_status ks_point_cloud_write(ks_context *context, const char *path, const ks_i
     KS_TRY(ks_camera_settle(context, depth->shape, &c.camera));
     ks_status status = KS_OK;
     if (colours) {
-        status = ks_image_create(
-            context, ks_shape_as(depth->shape, colours->shape.channels, KS_F32), &c.colours);
+        status = ks_image_create(context,
+                                 ks_shape_resized(ks_shape_retyped(colours->shape, KS_F32),
+                                                  depth->shape.width, depth->shape.height),
+                                 &c.colours);
         if (status == KS_OK)
             status = ks_image_convert(context, colours, &c.colours);
     }

@@ -52,12 +52,14 @@ static bool has_data(const ks_image *image, int x, int y)
     const ks_shape shape = image->shape;
     const size_t size = ks_type_size(shape.type);
     const void *pixel = (char *)ks_image_row(image, y) + x * size * shape.channels;
-    for (int c = 0; c < shape.channels; c++)
+    const int measured = ks_shape_measured(shape);
+    const int end = measured < 0 ? ks_shape_visible_bands(shape) : measured + 1;
+    for (int c = ks_max(measured, 0); c < end; c++)
         if ((shape.type == KS_F32 && !(fabsf(((const float *)pixel)[c]) <= KS_LARGEST_GREY)) ||
             (shape.type == KS_F64 && !(fabs(((const double *)pixel)[c]) <= KS_LARGEST_GREY)))
             return false;
     const char *last = (const char *)pixel + size * (shape.channels - 1);
-    const bool transparent = shape.channels % 2 == 0 && memcmp(last, &(double){0}, size) == 0;
+    const bool transparent = ks_shape_has_alpha(shape) && memcmp(last, &(double){0}, size) == 0;
     return !transparent && (!image->mask || image->mask[y * image->mask_stride + x]);
 }
 

@@ -1,5 +1,4 @@
 /* Tiles are read when they are needed, and the one unused for longest makes way. */
-#include "io/tags.h"
 #include "ops/stitch/mosaic.h"
 
 #include <kasane/io.h>
@@ -86,11 +85,11 @@ ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image)
     return ks_image_create(mosaic->context, shape, image);
 }
 
-static bool is_hidden(const ks_image *image, bool by_alpha, int x, int y)
+static bool is_hidden(const ks_image *image, int x, int y)
 {
     if (image->mask && !image->mask[y * image->mask_stride + x])
         return true;
-    if (!by_alpha)
+    if (!ks_shape_has_alpha(image->shape))
         return false;
     const size_t size = ks_type_size(image->shape.type);
     const uint8_t *alpha =
@@ -101,29 +100,28 @@ static bool is_hidden(const ks_image *image, bool by_alpha, int x, int y)
     return true;
 }
 
-static bool hides_pixels(const ks_image *image, bool by_alpha)
+static bool hides_pixels(const ks_image *image)
 {
-    if (!image->mask && !by_alpha)
+    if (!image->mask && !ks_shape_has_alpha(image->shape))
         return false;
     for (int y = 0; y < image->shape.height; y++)
         for (int x = 0; x < image->shape.width; x++)
-            if (is_hidden(image, by_alpha, x, y))
+            if (is_hidden(image, x, y))
                 return true;
     return false;
 }
 
 /* Masks and transparency become NaN, so that the blend has one kind of hole to look for. */
-static ks_status open_holes(ks_context *context, const ks_image *image, bool by_alpha,
-                            ks_image *holed)
+static ks_status open_holes(ks_context *context, const ks_image *image, ks_image *holed)
 {
     const int channels = image->shape.channels;
     const ks_type type = ks_type_exceeds_float(image->shape.type) ? KS_F64 : KS_F32;
-    KS_TRY(ks_image_create(context, ks_shape_as(image->shape, channels, type), holed));
+    KS_TRY(ks_image_create(context, ks_shape_retyped(image->shape, type), holed));
     KS_TRY(ks_image_convert(context, image, holed));
     for (int y = 0; y < image->shape.height; y++) {
         void *row = ks_image_row(holed, y);
         for (int i = 0; i < image->shape.width * channels; i++) {
-            if (!is_hidden(image, by_alpha, i / channels, y))
+            if (!is_hidden(image, i / channels, y))
                 continue;
             if (type == KS_F64)
                 ((double *)row)[i] = NAN;
@@ -142,36 +140,23 @@ static ks_status conform(const ks_mosaic *mosaic, int index, ks_image *image)
         !ks_shape_equal(widest, wanted))
         return ks_fail(mosaic->context, KS_ERROR_IO, "%s changed while it was being stitched",
                        ks_tile_name(&mosaic->tiles[index]));
-    return ks_shape_equal(image->shape, wanted) ? KS_OK
-                                                : ks_widen_tile(mosaic->context, wanted, image);
-}
-
-/* A TIFF may say that its second or fourth channel is a band like the others. */
-static ks_status find_alpha(ks_context *context, const ks_tile *tile, ks_shape shape, bool *alpha)
-{
-    *alpha = ks_shape_has_alpha(shape);
-    if (!*alpha || tile->image.data)
-        return KS_OK;
-    ks_tags tags;
-    const ks_status status = ks_tags_load(context, &(ks_origin){.colours = tile->path}, &tags);
-    *alpha = tags.last_channel != KS_ANOTHER_BAND;
-    ks_tags_release(&tags);
-    return status;
+    if (!ks_shape_equal(image->shape, wanted))
+        return ks_widen_tile(mosaic->context, wanted, image);
+    image->shape = wanted;
+    return KS_OK;
 }
 
 static ks_status load(ks_mosaic *mosaic, int index)
 {
     const ks_tile *tile = &mosaic->tiles[index];
     ks_tile_slot *slot = &mosaic->slots[index];
-    bool alpha;
-    KS_TRY(find_alpha(mosaic->context, tile, slot->shape, &alpha));
     ks_image image = ks_image_crop(&tile->image, 0, 0, slot->shape.width, slot->shape.height);
     if (!tile->image.data)
         KS_TRY(ks_image_read(mosaic->context, tile->path, &image));
 
     ks_status status = conform(mosaic, index, &image);
-    if (status == KS_OK && hides_pixels(&image, alpha)) {
-        status = open_holes(mosaic->context, &image, alpha, &slot->image);
+    if (status == KS_OK && hides_pixels(&image)) {
+        status = open_holes(mosaic->context, &image, &slot->image);
     } else if (status == KS_OK) {
         slot->image = image;
         return KS_OK;
@@ -213,10 +198,12 @@ static ks_status inspect(ks_mosaic *mosaic, int index)
     mosaic->slots[index].shape = info.shape;
     const ks_shape first = mosaic->slots[0].shape;
     if (!ks_widest_kind(&mosaic->slots[0].shape, info.shape))
-        return ks_fail(context, KS_ERROR_ARGUMENT,
-                       "tiles must agree in type and channels, but %s is %s and %s is %s",
-                       ks_tile_name(mosaic->tiles), ks_shape_describe(first).text,
-                       ks_tile_name(tile), ks_shape_describe(info.shape).text);
+        return ks_fail(
+            context, KS_ERROR_ARGUMENT,
+            "tiles must agree in type and channels, but %s is %s and %s is %s: %s beside %s",
+            ks_tile_name(mosaic->tiles), ks_shape_describe(first).text, ks_tile_name(tile),
+            ks_shape_describe(info.shape).text, ks_meaning_name(first),
+            ks_meaning_name(info.shape));
     return KS_OK;
 }
 
@@ -237,7 +224,7 @@ ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count, ks_m
         status = inspect(mosaic, i);
     const ks_shape widest = mosaic->slots[0].shape;
     for (ks_tile_slot *slot = mosaic->slots; slot < mosaic->slots + count; slot++)
-        slot->shape = ks_shape_as(slot->shape, widest.channels, widest.type);
+        slot->shape = ks_shape_resized(widest, slot->shape.width, slot->shape.height);
     if (status == KS_OK)
         *created = mosaic;
     else

@@ -1,5 +1,5 @@
 /* Tiles of several kinds, as programs that save each in its smallest form leave them. The mosaic
- * has colour, alpha or 16 bits if any tile has. */
+ * has colour, alpha or 16 bits if any tile has. Independent bands must be the same in all. */
 #include "io/samples.h"
 #include "ops/stitch/mosaic.h"
 
@@ -12,6 +12,11 @@ static bool has_8_or_16_bits(ks_shape shape)
     return shape.type == KS_U8 || shape.type == KS_U16;
 }
 
+static bool is_picture(ks_shape shape)
+{
+    return ks_shape_bands(shape) == (ks_shape_is_colour(shape) ? 3 : 1);
+}
+
 bool ks_widest_kind(ks_shape *widest, ks_shape tile)
 {
     const bool alike = widest->type == tile.type;
@@ -20,9 +25,17 @@ bool ks_widest_kind(ks_shape *widest, ks_shape tile)
     /* Other types do not say what is opaque. */
     if (ks_shape_has_alpha(*widest) != ks_shape_has_alpha(tile) && !has_8_or_16_bits(tile))
         return false;
+    const bool same_bands = ks_shape_bands(*widest) == ks_shape_bands(tile) &&
+                            ks_shape_is_colour(*widest) == ks_shape_is_colour(tile);
+    if (!same_bands && !(is_picture(*widest) && is_picture(tile)))
+        return false;
+    *widest = ks_shape_retyped(*widest, alike ? tile.type : KS_U16);
     const bool alpha = ks_shape_has_alpha(*widest) || ks_shape_has_alpha(tile);
-    widest->channels = (widest->channels > 2 || tile.channels > 2 ? 3 : 1) + alpha;
-    widest->type = alike ? tile.type : KS_U16;
+    if (same_bands && alpha == ks_shape_has_alpha(*widest))
+        return true;
+    const bool colour = ks_shape_is_colour(*widest) || ks_shape_is_colour(tile);
+    widest->channels = ks_max(ks_shape_bands(*widest), ks_shape_bands(tile)) + alpha;
+    widest->meaning = ks_meaning_overruled(widest->meaning, ks_meaning_of(colour, alpha));
     return true;
 }
 
@@ -38,7 +51,7 @@ static void widen_row(const ks_image *tile, int y, const ks_image *wide)
         double made[KS_MAX_CHANNELS];
         ks_samples_load(from.type, source, from.channels, given);
         for (int c = 0; c < to.channels; c++)
-            made[c] = gain * given[from.channels > 2 && c < 3 ? c : 0];
+            made[c] = gain * given[c < ks_shape_bands(from) ? c : 0];
         if (ks_shape_has_alpha(to))
             made[to.channels - 1] = ks_shape_has_alpha(from) ? gain * given[from.channels - 1]
                                                              : ks_type_highest(to.type);

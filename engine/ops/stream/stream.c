@@ -150,7 +150,7 @@ static ks_status build_graph(driver *d)
 static bool graph_fits(const driver *d)
 {
     for (int i = 0; d->graph && i < d->input_count; i++)
-        if (!ks_shape_equal(d->inputs[i].shape, d->frames[i].shape) ||
+        if (!ks_shape_identical(d->inputs[i].shape, d->frames[i].shape) ||
             !ks_graph_mask(d->graph, d->inputs[i]).id != !d->frames[i].mask)
             return false;
     return d->graph != NULL;

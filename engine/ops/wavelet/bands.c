@@ -24,8 +24,8 @@ int ks_dwt_levels(ks_shape shape, const ks_dwt_options *options)
 
 ks_shape ks_dwt_shape(ks_shape shape, const ks_dwt_options *options)
 {
-    shape.type = options && options->wavelet == KS_WAVELET_INT53 ? KS_I32 : KS_F32;
-    return shape;
+    return ks_shape_retyped(shape,
+                            options && options->wavelet == KS_WAVELET_INT53 ? KS_I32 : KS_F32);
 }
 
 ks_image ks_dwt_band(const ks_image *coefficients, int level, ks_band band)

@@ -110,7 +110,7 @@ static double denoising_nanoseconds(ks_shape image, const ks_denoise_params *par
 {
     const double sweep = ks_band_pass_nanoseconds(params->window);
     const double spin = 2 * ks_transform_nanoseconds(&params->forward, params->window) + sweep;
-    return ks_plane_count(image) * (params->spins * spin + 3 * sweep);
+    return ks_shape_bands(image) * (params->spins * spin + 3 * sweep);
 }
 
 static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options *options)
@@ -161,7 +161,7 @@ static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type typ
         .universal = (float)sqrt(2 * log(ks_shape_pixels(whole))),
     };
     ks_band_norms(options->wavelet, false, params.window, transform.levels, params.shrink.gains);
-    for (int plane = 0; plane < ks_plane_count(whole); plane++)
+    for (int plane = 0; plane < ks_shape_bands(whole); plane++)
         params.shrink.sigmas[plane] = (float)(known ? known->sigma[plane] : options->sigma);
 
     const bool estimated = isnan(options->sigma) && !known;
@@ -172,8 +172,7 @@ static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type typ
         .params = &params,
         .cpu_nanoseconds = denoising_nanoseconds(image.shape, &params),
     };
-    const ks_resource result =
-        ks_graph_apply(graph, &pass, ks_shape_as(image.shape, image.shape.channels, type));
+    const ks_resource result = ks_graph_apply(graph, &pass, ks_shape_retyped(image.shape, type));
     ks_graph_set_mask(graph, result, mask);
     return result;
 }
@@ -207,7 +206,7 @@ ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image 
 {
     KS_TRY(ks_image_check(context, image, "image"));
     KS_TRY(ks_image_check(context, result, "result"));
-    const ks_shape shape = ks_shape_as(image->shape, image->shape.channels, result->shape.type);
+    const ks_shape shape = ks_shape_retyped(image->shape, result->shape.type);
     if (!ks_shape_equal(result->shape, shape))
         return ks_fail(context, KS_ERROR_ARGUMENT, "the result is %s, but must be %s",
                        ks_shape_describe(result->shape).text, ks_shape_describe(shape).text);
@@ -218,7 +217,7 @@ ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image 
 
     /* For the whole image, so that tiles share it. */
     const double sigma = job.options.sigma;
-    job.noise = (ks_noise){3, {sigma, sigma, sigma}};
+    job.noise = (ks_noise){ks_shape_bands(shape), {sigma, sigma, sigma, sigma}};
     if (isnan(sigma))
         KS_TRY(ks_estimate_noise(context, image, &job.noise));
     const ks_tiled_job tiled = {

@@ -70,8 +70,9 @@ static ks_resource without_holes(const denoising *d)
     const ks_resource mask = d->pass->inputs[1];
     if (!ks_may_have_holes(image.shape, mask.id))
         return image;
-    const ks_resource filled =
-        ks_gl_texture(d->pass, "filled", ks_shape_as(image.shape, d->planes, KS_F32));
+    ks_shape opaque = ks_shape_as(image.shape, d->planes, KS_F32);
+    opaque.meaning = ks_meaning_of(ks_shape_is_colour(image.shape), false);
+    const ks_resource filled = ks_gl_texture(d->pass, "filled", opaque);
     const ks_step step = {
         .name = "fill",
         .compute = "wavelet/fill.comp",
@@ -136,7 +137,7 @@ static void shrink(const denoising *d)
         .defines = {{"ADAPTIVE", params->method == KS_DENOISE_ADAPTIVE}, {"ROWS", ROWS}},
         .uniforms = {KS_UNIFORM("levels", params->levels),
                      KS_UNIFORM("given_sigmas", params->sigmas[0], params->sigmas[1],
-                                params->sigmas[2]),
+                                params->sigmas[2], params->sigmas[3]),
                      KS_UNIFORM("universal", params->universal),
                      KS_UNIFORM("hard", params->threshold == KS_DENOISE_HARD),
                      {"gains", gains, KS_MAX_BANDS},
@@ -204,7 +205,7 @@ static void take_scratch(denoising *d)
 
 void ks_denoise_on_gl(ks_gl_pass *pass)
 {
-    denoising d = {pass, pass->params, ks_plane_count(pass->inputs[0].shape)};
+    denoising d = {pass, pass->params, ks_shape_bands(pass->inputs[0].shape)};
     d.all_layers = d.planes * d.params->spins;
     d.stack = (ks_stack){d.params->window, layers_at_once(&d)};
     take_scratch(&d);

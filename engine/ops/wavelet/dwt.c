@@ -161,6 +161,6 @@ ks_resource ks_graph_idwt(ks_graph *graph, ks_resource coefficients, ks_type typ
     ks_shape shape = ks_dwt_shape(coefficients.shape, options);
     const ks_resource source = ks_graph_as_type(graph, coefficients, shape.type);
     if (!transform.integer || fits_int32(type))
-        shape.type = type;
+        shape = ks_shape_retyped(shape, type);
     return ks_graph_as_type(graph, add_transform(graph, source, shape, &transform), type);
 }

@@ -33,7 +33,7 @@ static int probes_along(int length, int step)
 
 ks_resource ks_graph_noise(ks_graph *graph, ks_resource image)
 {
-    const int planes = ks_plane_count(image.shape);
+    const int planes = ks_shape_bands(image.shape);
     /* Odd, so as not to keep step with JPEG's blocks or a sensor's mosaic. */
     const int step = (int)sqrt(ks_shape_pixels(image.shape) / PROBES) | 1;
     const ks_shape grid = {probes_along(image.shape.width, step),
@@ -50,7 +50,7 @@ ks_resource ks_graph_noise(ks_graph *graph, ks_resource image)
 
 ks_status ks_estimate_noise(ks_context *context, const ks_image *image, ks_noise *noise)
 {
-    *noise = (ks_noise){ks_plane_count(image->shape)};
+    *noise = (ks_noise){ks_shape_bands(image->shape)};
     const ks_image sigmas = ks_image_wrap(noise->sigma, (ks_shape){noise->planes, 1, 1, KS_F64});
     /* It reads a few of the rows, which costs less than uploading them all. */
     ks_graph *graph;

@@ -26,7 +26,7 @@ static const ks_kernel picture_kernel = {
 
 ks_shape ks_dwt_picture_shape(ks_shape shape)
 {
-    return ks_shape_as(shape, shape.channels - ks_shape_has_alpha(shape), KS_U8);
+    return ks_shape_as(shape, ks_shape_bands(shape) > 1 ? 3 : 1, KS_U8);
 }
 
 ks_resource ks_graph_dwt_shade(ks_graph *graph, ks_resource coefficients, ks_resource statistics,
