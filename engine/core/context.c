@@ -23,8 +23,14 @@ static const ks_option options[] = {
      .help = "whether the last channel is alpha; otherwise only if its file says so"},
     {"colour", KS_OPTION_FLAG, FIELD(meaning.colour), .automatic = true,
      .help = "whether the first three channels are RGB; otherwise if a file says so, or of uint8"},
-    {"channel", KS_OPTION_CHOICE, FIELD(meaning.measured), KS_CHOICES("auto", "0", "1", "2", "3"),
-     .help = "the one that matching looks at; auto is luma, or the mean of the bands"},
+    {"channel", KS_OPTION_TEXT, FIELD(channel), KS_CHOICES("N|NAME"),
+     .help = "the band that is measured, from 0; otherwise luma, or the mean of the bands"},
+    {"axes", KS_OPTION_TEXT, FIELD(axes), KS_CHOICES("TZCYX"),
+     .help = "the axes of an input that does not name them, the slowest first"},
+    {"series", KS_OPTION_INTEGER, FIELD(series), 0, INT_MAX,
+     .help = "which image to read from a file that holds several"},
+    {"pyramid-level", KS_OPTION_INTEGER, FIELD(pyramid_level), 0, 31,
+     .help = "which resolution to read from a pyramid; 0 is the finest"},
 };
 
 const ks_option_table ks_context_option_table = KS_OPTION_TABLE(ks_context_options, options);
@@ -36,12 +42,42 @@ ks_context_options ks_context_defaults(void)
     return defaults;
 }
 
+/* `*text` may point into `kept` already. */
+static ks_status keep_text(ks_context *context, const char *name, const char **text, char *kept,
+                           size_t size)
+{
+    if (!*text)
+        return KS_OK;
+    const size_t length = strlen(*text);
+    if (length == 0 || length >= size)
+        return ks_fail(context, KS_ERROR_OPTION, "%s must have 1 to %zu characters, not '%s'", name,
+                       size - 1, *text);
+    *text = memmove(kept, *text, length + 1);
+    return KS_OK;
+}
+
+/* Only a name is left for the file's reader to look up. */
+static void settle_channel(ks_context_options *settings)
+{
+    const char *text = settings->channel;
+    const size_t digits = text ? strspn(text, "0123456789") : 0;
+    const bool is_number = digits > 0 && digits < 10 && !text[digits];
+    if (is_number)
+        settings->meaning.measured = KS_CHANNEL((int)strtol(text, NULL, 10));
+    if (is_number || (text && strcmp(text, "auto") == 0))
+        settings->channel = NULL;
+}
+
 ks_status ks_context_configure(ks_context *context, const ks_context_options *settings)
 {
     KS_TRY(ks_options_check(context, &ks_context_option_table, settings));
     if (context->gl && settings->gpu != context->options.gpu)
         return ks_fail(context, KS_ERROR_OPTION, "gpu cannot change once OpenGL is open");
-    context->options = *settings;
+    ks_context_options kept = *settings;
+    settle_channel(&kept);
+    KS_TRY(keep_text(context, "channel", &kept.channel, context->channel, sizeof context->channel));
+    KS_TRY(keep_text(context, "axes", &kept.axes, context->axes, sizeof context->axes));
+    context->options = kept;
     return KS_OK;
 }
 

@@ -24,6 +24,7 @@ typedef struct ks_checks {
 
 struct ks_context {
     ks_context_options options;
+    char channel[128], axes[8]; /* that the options point to */
     ks_callbacks callbacks;
     ks_memory memory;
     ks_checks checks;

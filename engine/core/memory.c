@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     PAGE = 4096,
@@ -63,6 +64,12 @@ size_t ks_memory_available(ks_context *context)
         return SIZE_MAX;
     const size_t needed = context->memory.used - context->memory.cached;
     return needed < budget ? budget - needed : 0;
+}
+
+size_t ks_memory_allowance(const ks_context *context)
+{
+    const size_t budget = context->options.max_memory;
+    return budget ? budget : (size_t)sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
 }
 
 void *ks_alloc(ks_context *context, size_t count, size_t size)

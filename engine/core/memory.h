@@ -29,4 +29,7 @@ void ks_memory_refund(ks_context *context, size_t bytes);
 /* Bytes that a job may still count on, cached storage included; SIZE_MAX with no budget. */
 size_t ks_memory_available(ks_context *context);
 
+/* The budget; without one, half of the machine's memory. */
+size_t ks_memory_allowance(const ks_context *context);
+
 #endif

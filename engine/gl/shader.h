@@ -19,10 +19,6 @@ typedef enum ks_access {
     KS_DRAW,   /* TARGET(): a colour attachment */
 } ks_access;
 
-typedef struct ks_region {
-    int x, y, width, height;
-} ks_region;
-
 typedef struct ks_define {
     const char *name;
     int value;

@@ -65,6 +65,9 @@ ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, 
 
 ks_status ks_declare_channels(ks_context *context, const char *path, ks_shape *shape)
 {
+    if (context->options.channel)
+        return ks_fail(context, KS_ERROR_ARGUMENT, "%s has no channel named '%s': give its number",
+                       path, context->options.channel);
     shape->meaning = ks_meaning_overruled(shape->meaning, context->options.meaning);
     return ks_shape_check(context, *shape, path);
 }

@@ -26,6 +26,13 @@ static bool set_option(py_options options, const ks_option *row, PyObject *value
     if (!messenger && !(messenger = ks_context_create()))
         return PyErr_NoMemory();
 
+    /* Text is borrowed, so a number that stands for text has to live on. */
+    static PyObject *numeral;
+    if (row->type == KS_OPTION_TEXT && PyIndex_Check(value) && row->choices) {
+        Py_XDECREF(numeral);
+        if (!(value = numeral = PyObject_Str(value)))
+            return false;
+    }
     PyObject *string = row->type == KS_OPTION_TEXT ? Py_NewRef(value) : PyObject_Str(value);
     const char *text;
     bool done = string && (PyBytes_Check(string) ? py_path(string, (void *)&text)

@@ -22,6 +22,10 @@ typedef struct ks_context_options {
     size_t max_memory;  /* host and GPU storage together; 0: no limit */
     bool profile;       /* time each pass: see ks_graph_timings() */
     ks_meaning meaning; /* overrules what files say of their channels, as far as it is filled in */
+    /* How files are read as stacks. The context keeps a copy of each text, which may be NULL. */
+    const char *channel; /* the band that is measured, by number or name; it sets `meaning` */
+    const char *axes;    /* such as "TZCYX", the slowest first, in place of what the file says */
+    int series, pyramid_level;
 } ks_context_options;
 
 KS_API const ks_option_table ks_context_option_table;

@@ -77,6 +77,10 @@ static inline ks_shape ks_shape_resized(ks_shape shape, int width, int height)
     return shape;
 }
 
+typedef struct ks_region {
+    int x, y, width, height;
+} ks_region;
+
 /* Fill one in to describe your own memory, or let ks_image_create() allocate. Copying the struct
  * copies no pixels. Operations that measure (stereo, registration) treat a pixel as missing when
  * its mask or its alpha is 0, or its value is not finite. */

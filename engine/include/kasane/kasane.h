@@ -15,11 +15,13 @@
 #include <kasane/image.h>
 #include <kasane/inspect.h>
 #include <kasane/io.h>
+#include <kasane/operation.h>
 #include <kasane/options.h>
 #include <kasane/pass.h>
 #include <kasane/program.h>
 #include <kasane/register.h>
 #include <kasane/stabilize.h>
+#include <kasane/stack.h>
 #include <kasane/stereo.h>
 #include <kasane/stitch.h>
 #include <kasane/stream.h>

@@ -20,7 +20,7 @@ typedef struct denoising {
     ks_pyramid pyramid;
 
     /* The layers in hand. */
-    ks_stack stack;
+    ks_layers stack;
     int first;
     double layers[MOST_LAYERS][3];
 } denoising;
@@ -104,7 +104,7 @@ static void analyse(const denoising *d)
 /* Of each plane's first spin: a shift hardly changes a band's variance. */
 static void measure_bands(const denoising *d)
 {
-    const ks_stack firsts = {d->stack.layer, ks_min(d->stack.count, d->planes - d->first)};
+    const ks_layers firsts = {d->stack.layer, ks_min(d->stack.count, d->planes - d->first)};
     if (d->statistics.id && firsts.count > 0)
         ks_add_statistics_steps(d->pass, firsts, d->params->shrink.levels, d->bands, d->statistics,
                                 d->first);
@@ -182,7 +182,7 @@ static void subtract(const denoising *d)
         .cpu_nanoseconds = stack_nanoseconds(d),
     };
     /* An invocation goes through the layers itself. */
-    ks_add_stacked_step(d->pass, (ks_stack){d->stack.layer, 1}, &step);
+    ks_add_stacked_step(d->pass, (ks_layers){d->stack.layer, 1}, &step);
 }
 
 static void take_scratch(denoising *d)
@@ -207,7 +207,7 @@ void ks_denoise_on_gl(ks_gl_pass *pass)
 {
     denoising d = {pass, pass->params, ks_shape_bands(pass->inputs[0].shape)};
     d.all_layers = d.planes * d.params->spins;
-    d.stack = (ks_stack){d.params->window, layers_at_once(&d)};
+    d.stack = (ks_layers){d.params->window, layers_at_once(&d)};
     take_scratch(&d);
     d.source = without_holes(&d);
     for (int first = 0; first < d.all_layers; first += d.stack.count) {

@@ -4,7 +4,7 @@
 
 #include "cpu_ref/wavelet/rank.h"
 #include "ops/wavelet/families.h"
-#include "ops/wavelet/stack.h"
+#include "ops/wavelet/layers.h"
 
 /* Checks the options against an image of this shape, and works out what they mean. */
 ks_status ks_describe_transform(ks_context *context, ks_shape shape, const ks_dwt_options *options,
@@ -34,14 +34,14 @@ typedef struct ks_pyramid {
 } ks_pyramid;
 
 /* It serves both directions, and any stack with no more layers. */
-ks_pyramid ks_plan_pyramid(ks_gl_pass *pass, const ks_transform *transform, ks_stack stack,
+ks_pyramid ks_plan_pyramid(ks_gl_pass *pass, const ks_transform *transform, ks_layers stack,
                            int least_tiled);
 
 /* The compute form on a stack, as steps of any pass. */
 typedef struct ks_gl_transform {
     const char *name; /* of all the steps; NULL names them by their levels */
     const ks_transform *transform;
-    ks_stack stack;
+    ks_layers stack;
     ks_pyramid pyramid;
     ks_resource image, bands;
     const ks_step *first_level; /* more defines and uniforms for its tiles, or NULL */
@@ -59,8 +59,8 @@ ks_status ks_apply_to_bands(ks_context *context, ks_band_operation *operation,
 
 /* For each layer of float32 coefficients, the table of ks_graph_dwt_statistics(). The tables lie
  * one below the other, and these start at number `first`. */
-void ks_add_statistics_steps(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource coefficients,
-                             ks_resource tables, int first);
+void ks_add_statistics_steps(ks_gl_pass *pass, ks_layers stack, int levels,
+                             ks_resource coefficients, ks_resource tables, int first);
 
 /* A row of `shares` magnitudes, as cpu_ref/wavelet/rank.h defines them. */
 ks_resource ks_graph_rank(ks_graph *graph, ks_resource magnitudes, int shares,

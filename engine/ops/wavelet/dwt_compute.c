@@ -75,7 +75,7 @@ static int count_tiled_levels(const ks_transform *transform, ks_shape shape, int
     return transform->levels;
 }
 
-ks_pyramid ks_plan_pyramid(ks_gl_pass *pass, const ks_transform *transform, ks_stack stack,
+ks_pyramid ks_plan_pyramid(ks_gl_pass *pass, const ks_transform *transform, ks_layers stack,
                            int least_tiled)
 {
     ks_pyramid pyramid = {count_tiled_levels(transform, stack.layer, least_tiled)};
@@ -210,7 +210,7 @@ void ks_transform_by_tiles(ks_gl_pass *pass)
         .image = transform->inverse ? pass->outputs[0] : pass->inputs[0],
         .bands = transform->inverse ? pass->inputs[0] : pass->outputs[0],
     };
-    job.stack = (ks_stack){job.bands.shape, 1};
+    job.stack = (ks_layers){job.bands.shape, 1};
     job.pyramid = ks_plan_pyramid(pass, transform, job.stack, 0);
     ks_add_transform_steps(pass, &job);
 }

@@ -6,7 +6,7 @@ enum {
     SLICES = 128 /* of each band, and the size of a work group */
 };
 
-static void add_sums(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource source,
+static void add_sums(ks_gl_pass *pass, ks_layers stack, int levels, ks_resource source,
                      ks_resource result, bool merge, int first_row)
 {
     const ks_step step = {
@@ -24,8 +24,8 @@ static void add_sums(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource s
     ks_add_stacked_step(pass, stack, &step);
 }
 
-void ks_add_statistics_steps(ks_gl_pass *pass, ks_stack stack, int levels, ks_resource coefficients,
-                             ks_resource tables, int first)
+void ks_add_statistics_steps(ks_gl_pass *pass, ks_layers stack, int levels,
+                             ks_resource coefficients, ks_resource tables, int first)
 {
     ks_shape shape = ks_statistics_shape(stack.layer, levels);
     shape.width *= SLICES;
@@ -39,7 +39,7 @@ static void statistics_on_gl(ks_gl_pass *pass)
 {
     const ks_resource coefficients = pass->inputs[0];
     const ks_resource table = pass->outputs[0];
-    ks_add_statistics_steps(pass, (ks_stack){coefficients.shape, 1}, table.shape.height / 3,
+    ks_add_statistics_steps(pass, (ks_layers){coefficients.shape, 1}, table.shape.height / 3,
                             coefficients, table, 0);
 }
 

@@ -1,0 +1,65 @@
+/* What the kinds of stack, and the runner, share. */
+#ifndef KS_IO_STACK_STACK_H
+#define KS_IO_STACK_STACK_H
+
+#include "core/context.h"
+#include "core/image.h"
+#include "core/numbers.h"
+
+#include <kasane/stack.h>
+
+/* A view of the buffer, which grows if need be. Its pixels are undefined. */
+ks_status ks_buffer_view(ks_context *context, ks_buffer *buffer, ks_shape shape, bool masked,
+                         ks_image *view);
+void ks_buffer_release(ks_buffer *buffer);
+
+static inline ks_image ks_image_region(const ks_image *image, ks_region area)
+{
+    return ks_image_crop(image, area.x, area.y, area.width, area.height);
+}
+
+static inline bool ks_regions_equal(ks_region a, ks_region b)
+{
+    return a.x == b.x && a.y == b.y && a.width == b.width && a.height == b.height;
+}
+
+/* With the mask, if the target has one. Nothing is done for an image that is its own target. */
+void ks_image_transfer(const ks_image *source, const ks_image *target);
+
+/* A rule for arrays makes colour only of three or four bands. */
+static inline bool ks_stack_is_colour(ks_stack_shape shape)
+{
+    const bool by_rule = shape.type == KS_U8 && shape.bands <= KS_MAX_CHANNELS;
+    return shape.bands >= 3 &&
+           (shape.meaning.colour == KS_UNSAID ? by_rule : shape.meaning.colour == KS_YES);
+}
+
+static inline bool ks_stack_has_alpha(ks_stack_shape shape)
+{
+    return shape.meaning.alpha == KS_YES && shape.bands > (ks_stack_is_colour(shape) ? 3 : 1);
+}
+
+/* Whether the part ends its group of bands. */
+static inline bool ks_part_ends_area(const ks_stack *stack, ks_part part)
+{
+    return part.area.x + part.area.width == stack->shape.width &&
+           part.area.y + part.area.height == stack->shape.height;
+}
+
+ks_status ks_stack_shape_check(ks_context *context, ks_stack_shape shape, const char *name);
+
+/* Where ks_stack_borrow() would put the part, or where it is best computed for ks_stack_write().
+ * No pixel is read. */
+ks_status ks_stack_reserve(ks_stack *stack, ks_part part, ks_image *view);
+
+/* Gets ready for parts up to this size, and frees what larger ones took. */
+ks_status ks_stack_prepare(ks_stack *stack, ks_part largest);
+
+/* The stack at the end of the chain of parents. Accepts NULL. */
+const ks_stack *ks_stack_root(const ks_stack *stack);
+
+/* For a copy from one stack to the other: Y4M then stays exact, which it would not by way of RGB.
+ */
+void ks_stack_skip_decoding(ks_stack *source, const ks_stack *sink);
+
+#endif
