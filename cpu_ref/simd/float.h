@@ -107,7 +107,9 @@ KS_INLINE vf32 vf32_from_f64(vf64 low, vf64 high)
 #elif defined(X86)
     return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
 #else
-    return (vf32){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+    vf32 rounded = {(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
+    __asm__("" : "+m"(rounded)); /* or GCC 12 skips the rounding, if they are widened again */
+    return rounded;
 #endif
 }
 
