@@ -129,10 +129,10 @@ KS_INLINE void mix_bands(const float *restrict samples, int channels, int bands,
 {
     for (int i = 0; i < count; i++) {
         const float *pixel = samples + i * channels;
-        float excess = 0;
+        float sum = pixel[0]; /* exact for integers, so that equal means are equal greys */
         for (int band = 1; band < bands; band++)
-            excess += pixel[band] - pixel[0];
-        grey[i] = pixel[0] + excess * (1 / (float)bands);
+            sum += pixel[band];
+        grey[i] = sum * (1 / (float)bands);
     }
 }
 

@@ -7,10 +7,9 @@ float grey_of(vec4 texel, int channels, int bands, bool colour, int measured)
     if (measured < 0 && colour) {
         grey = texel.g + (0.299 * (texel.r - texel.g) + 0.114 * (texel.b - texel.g));
     } else if (measured < 0 && bands > 1) {
-        precise float excess = 0.0;
         for (int band = 1; band < bands; band++)
-            excess += texel[band] - texel.r;
-        grey += excess * (bands == 2 ? 0.5 : bands == 3 ? 0.33333334 : 0.25);
+            grey += texel[band];
+        grey *= bands == 2 ? 0.5 : bands == 3 ? 0.33333334 : 0.25;
     }
     bool transparent = bands < channels && texel[channels - 1] == 0.0;
     return is_finite(grey) && !transparent ? grey : NAN;

@@ -53,21 +53,28 @@ void set_sample(const ks_image *image, int x, int y, int channel, double value)
         ((uint8_t *)row)[i] = (uint8_t)(int64_t)value;
 }
 
+static double mean_of_bands(const ks_image *image, int x, int y)
+{
+    const int bands = ks_shape_bands(image->shape);
+    double sum = 0;
+    for (int band = 0; band < bands; band++)
+        sum += sample(image, x, y, band);
+    return sum / bands;
+}
+
 double grey_sample(const ks_image *image, int x, int y)
 {
     const int channels = image->shape.channels;
     if ((image->mask && !image->mask[y * image->mask_stride + x]) ||
         (ks_shape_has_alpha(image->shape) && sample(image, x, y, channels - 1) == 0))
         return NAN;
-    const int bands = ks_shape_bands(image->shape);
-    double grey = 0;
+    double grey;
     if (ks_shape_measured(image->shape) >= 0)
         grey = sample(image, x, y, ks_shape_measured(image->shape));
     else if (ks_shape_is_colour(image->shape))
         grey = 0.299 * sample(image, x, y, 0) + 0.587 * sample(image, x, y, 1) +
                0.114 * sample(image, x, y, 2);
     else
-        for (int band = 0; band < bands; band++)
-            grey += sample(image, x, y, band) / bands;
+        grey = mean_of_bands(image, x, y);
     return isfinite(grey) ? grey : NAN;
 }
