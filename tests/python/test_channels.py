@@ -76,9 +76,9 @@ def test_a_pam_goes_by_its_tuple_type(kasane, tmp_path, kind, expected):
 
 
 def test_flags_overrule_each_file_of_a_stream(kasane, tmp_path):
-    for name in "ab":
-        ks.imwrite(tmp_path / f"{name}.png", noisy((8, 8, 4), "u1"), alpha=True)
-    kasane.run("convert", "a.png", "b.png", "-o", "%d.tif", "--no-alpha", "--no-colour")
+    for index in range(2):
+        ks.imwrite(tmp_path / f"{index}.png", noisy((8, 8, 4), "u1"), alpha=True)
+    kasane.run("convert", "%d.png", "-o", "%d.tif", "--no-alpha", "--no-colour")
     assert marks(tmp_path / "0.tif") == marks(tmp_path / "1.tif") == (GREY, (0, 0, 0))
 
 
@@ -186,6 +186,7 @@ TWICE = """(image)in > Twice > (image)out{
     (pixel)p@t{ p += in[p]; }
     (pixel)p@in{ p = t[p] * 2; }
 }"""
+GREY_OF = "(image)in > Grey > (image grey)out{ (pixel)p@in{ p.V = in[p].V; } }"
 
 
 @pytest.mark.parametrize("channels", [2, 3, 4])
@@ -195,7 +196,7 @@ def test_programs_take_every_band(programs, device, channels):
     assert_array_equal(blur(bands), np.dstack([blur(band) for band in np.moveaxis(bands, 2, 0)]))
     assert_array_equal(blur(bands, alpha=True)[..., -1], bands[..., -1])
     assert_array_equal(ks.load("twice.ksn", text=TWICE, device=device)(bands), 2 * bands)
-    grey = ks.load(programs / "greyscale.ksn", device=device)
+    grey = ks.load("grey.ksn", text=GREY_OF, device=device)
     assert_allclose(grey(bands), bands.mean(2), atol=0.5)
     if channels > 2:
         assert_allclose(grey(bands, colour=True), bands[..., :3] @ [0.299, 0.587, 0.114], atol=0.51)

@@ -247,7 +247,7 @@ def test_a_pass_can_be_shown(view, device, pair):
         (["dwt"], 1, "--frames N --screenshot FILE"),
         (["sharpen"], 2, "'sharpen' is not an operation"),
         (["dwt", "--levels=0"], 2, "levels must be"),
-        (["dwt", "--colour"], 2, "see 'kasane view dwt --help'"),
+        (["dwt", "--flavour"], 2, "see 'kasane view dwt --help'"),
         (["dwt", "--show=all"], 2, "bands|pyramid"),
         (["dwt", "--size=big"], 2, "size must be"),
         (["dwt", "--frames=1", "--pass=blur"], 2, "no pass is called 'blur'"),

@@ -52,7 +52,7 @@ class GpuImage:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("an image on the GPU cannot be read without a copy")
-        return np.asarray(self.numpy(), dtype)
+        return np.asanyarray(self.numpy(), dtype)
 
     def __reduce__(self) -> tuple[object, ...]:
         return _restore, (self.numpy(), self.gpu)
