@@ -251,17 +251,19 @@ static void tables_are_storage_blocks(void **state)
     ks_image_destroy(&input);
 }
 
-/* The loop's work does not depend on its index, which must not hide it. */
+/* The loop's work does not depend on its index, which must not hide it. Loading and storing the
+ * pixels takes the same time at any length. */
 static void a_long_loop_counts_as_long(void **state)
 {
     ks_image input = integers();
-    double of_step[2];
-    double of_pass[2];
-    for (int i = 0; i < 2; i++) {
+    static const int lengths[] = {2000, 4000, 22000};
+    double of_step[KS_COUNT(lengths)];
+    double of_pass[KS_COUNT(lengths)];
+    for (int i = 0; i < KS_COUNT(lengths); i++) {
         char source[200];
         ks_format(source, sizeof source,
                   PROGRAM("single", "z = single(p.R); k@1..%d{ z = z * z * 0.1 + p.G; } p.V = z;"),
-                  i ? 20000 : 2000);
+                  lengths[i]);
         const built job = build(test_context(KS_DEVICE_CPU), source, &input);
         of_step[i] = last_shader(&job)->cpu_nanoseconds / (WIDTH * HEIGHT);
         of_pass[i] = job.graph->stages[0].pass.cpu_nanoseconds / (WIDTH * HEIGHT);
@@ -270,8 +272,8 @@ static void a_long_loop_counts_as_long(void **state)
     }
     assert_in_range(of_step[0], 50, 2000); /* 6,000 operations, in lanes */
     assert_in_range(of_pass[0], 50, 2000);
-    assert_near(of_step[1] / of_step[0], 10, 0.1);
-    assert_near(of_pass[1] / of_pass[0], 10, 0.1);
+    assert_near((of_step[2] - of_step[0]) / (of_step[1] - of_step[0]), 10, 0.01);
+    assert_near((of_pass[2] - of_pass[0]) / (of_pass[1] - of_pass[0]), 10, 0.01);
     ks_image_destroy(&input);
 }
 

@@ -259,6 +259,7 @@ const ks_case ks_cases[] = {
     {"stereo", "sgm, 600 disparities", STEREO(.max_disparity = 599), {{610, 20, 1, KS_U8}}},
     {"stereo", "sgm, best", STEREO(.quality = KS_STEREO_BEST, .max_disparity = 63), {IMAGE(3, KS_U8)}},
     {"stereo", "sgm, rows off", STEREO(.max_disparity = 127, .vertical_offset = 0.4), GREY},
+    {"stereo", "sgm, rows searched", STEREO(.max_disparity = 63, .vertical_search = 1), GREY},
     {"stereo", "sgm, template", STEREO(.cost = KS_COST_CENSUS_TEMPLATE, .max_disparity = 31), GREY},
     {"stereo", "block", STEREO(KS_STEREO_BLOCK, .max_disparity = 63, .vertical_search = 1), GREY},
     {"stereo", "block, zncc", STEREO(KS_STEREO_BLOCK, KS_COST_ZNCC, .max_disparity = 63), EACH_DEPTH},
