@@ -1,5 +1,6 @@
 /* A command is one file, cli/commands/NAME.c, that defines `const command NAME_command`; the build
- * lists them. Commands use only the public headers. */
+ * lists them. An operation without such a file has a command made for it. Commands use only the
+ * public headers. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -27,7 +28,8 @@ typedef struct invocation {
     bool chose_8_bits;                /* choose_picture_type() did, by a frame's values */
     char *settings[COMMAND_SETTINGS]; /* every value of an option named "set", which may repeat */
     int setting_count;
-    char detail[512]; /* printed as it is below the line of a failure */
+    char detail[512];     /* printed as it is below the line of a failure */
+    struct ks_task *task; /* see task/task.h */
     struct invocation_state *state;
 } invocation;
 
@@ -59,10 +61,6 @@ bool was_given(const invocation *call, const char *option);
 
 /* The invocation owns these images and frees them when the command returns. */
 ks_status read_image(invocation *call, const char *path, ks_image **image);
-/* As its file describes it: --alpha, --colour and --channel speak of the images. */
-ks_status read_mask_or_map(invocation *call, const char *path, ks_image **image);
-ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
-                           char note[KS_NOTE_SIZE]);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
 ks_status claim_image(invocation *call, ks_image **image); /* zeroed, for the caller to fill in */
 

@@ -13,29 +13,7 @@ ks_status claim_image(invocation *call, ks_image **image)
 ks_status read_image(invocation *call, const char *path, ks_image **image)
 {
     KS_TRY(claim_image(call, image));
-    /* An operand that is open already may be a pipe, which cannot be opened again. */
-    for (int i = 0; i < KS_STREAM_INPUTS; i++)
-        if (call->state->sources[i] && path == call->operands[i])
-            return ks_frame_source_next(call->state->sources[i], *image);
     return ks_image_read(call->context, path, *image);
-}
-
-ks_status read_mask_or_map(invocation *call, const char *path, ks_image **image)
-{
-    const ks_context_options usual = ks_context_settings(call->context);
-    ks_context_options silent = usual;
-    silent.meaning = (ks_meaning){0};
-    KS_TRY(ks_context_configure(call->context, &silent));
-    const ks_status status = read_image(call, path, image);
-    KS_TRY(ks_context_configure(call->context, &usual));
-    return status;
-}
-
-ks_status read_noted_image(invocation *call, const char *path, ks_image **image,
-                           char note[KS_NOTE_SIZE])
-{
-    KS_TRY(claim_image(call, image));
-    return ks_image_read_noted(call->context, path, *image, note);
 }
 
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image)

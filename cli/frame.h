@@ -2,9 +2,7 @@
 #ifndef CLI_FRAME_H
 #define CLI_FRAME_H
 
-#include "cli/command.h"
-
-#include <kasane/stream.h>
+#include "cli/task/task.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -12,6 +10,7 @@ enum {
     EXIT_SIGNALLED = 128, /* plus the signal, as in a shell */
     MAX_FLAGS = 128,
     MAX_TIMINGS = 256,
+    MAX_STACKS = 3 * KS_MAX_OPERANDS,
 };
 
 /* The options of every command, beside the context's. */
@@ -22,6 +21,11 @@ typedef struct common_options {
 
 extern const ks_option_table common_option_table;
 
+typedef struct pending_output {
+    output_file file;
+    plane_writer *write;
+} pending_output;
+
 struct invocation_state {
     const command *command;
     common_options common;
@@ -29,7 +33,9 @@ struct invocation_state {
     ks_context_options settings;
     ks_image images[COMMAND_IMAGES];
     int image_count;
-    ks_frame_source *sources[KS_STREAM_INPUTS]; /* the operands, if they may be streams */
+    ks_stack *stacks[MAX_STACKS];
+    int stack_count;
+    pending_output outputs[KS_MAX_OPERANDS];
     bool streaming, writes_video;
     bool output_is_piped; /* so the report must stay off standard output */
     char message[1024];   /* from fail(); the context's message stands if this is empty */
@@ -71,7 +77,13 @@ void show_progress(struct invocation_state *state, const char *task, double frac
 void erase_progress(struct invocation_state *state);
 void show_warning(void *user, ks_log_level level, const char *message); /* `user` is the state */
 
-/* streams/interrupt.c */
+/* task/task.c: discards the files that are not in place yet, and frees the task and its stacks. */
+void end_task(invocation *call);
+
+/* task/inputs.c */
+ks_frame_rate chosen_rate(const invocation *call);
+
+/* interrupt.c */
 void catch_interrupts(void);
 int interrupting_signal(void); /* or 0 */
 

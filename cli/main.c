@@ -8,10 +8,13 @@
 #include "commands.inc"
 #undef ENTRY
 
-static const command *const commands[] = {
+enum {
+    MAX_COMMANDS = 64
+};
+
+static const command *commands[MAX_COMMANDS + 1] = {
 #define ENTRY(name) &name##_command,
 #include "commands.inc"
-    NULL,
 };
 
 static const command *find_command(const char *name)
@@ -22,8 +25,30 @@ static const command *find_command(const char *name)
     return *candidate;
 }
 
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(const command *const *)a)->name, (*(const command *const *)b)->name);
+}
+
+static void add_operations(void)
+{
+    static derived_command derived[MAX_COMMANDS];
+    int count = 0;
+    while (commands[count])
+        count++;
+    for (const ks_operation *const *each = ks_operations; *each && count < MAX_COMMANDS; each++) {
+        if ((*each)->auxiliary || find_command((*each)->name))
+            continue;
+        derive_command(*each, &derived[count]);
+        commands[count] = &derived[count].command;
+        count++;
+    }
+    qsort(commands, count, sizeof(const command *), by_name);
+}
+
 int main(int argc, char **argv)
 {
+    add_operations();
     if (argc < 2) {
         print_overview(stderr, commands);
         return EXIT_USAGE;

@@ -1,4 +1,4 @@
-# Commands, workloads and knobs are one file each, and the build lists them.
+# Operations, commands, workloads and knobs are one file each, and the build lists them.
 # kasane_list(OUTPUT FILE...) writes ENTRY(name) for each file, to be included as an X macro.
 function(kasane_list output)
     set(entries "")

@@ -34,6 +34,8 @@ list(REMOVE_ITEM link_flags ${usual_folders})
 
 file(GLOB_RECURSE knobs CONFIGURE_DEPENDS *.knob.c)
 kasane_list(knobs.inc ${knobs})
+file(GLOB_RECURSE operations CONFIGURE_DEPENDS *.operation.c)
+kasane_list(operations.inc ${operations})
 
 file(GLOB_RECURSE shaders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/shaders/*)
 add_custom_command(OUTPUT ${GENERATED}/shader_files.c

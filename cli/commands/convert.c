@@ -1,22 +1,21 @@
-#include "cli/streams/streams.h"
+#include "cli/task/task.h"
 
-static void report_shape(void *user, int index, const ks_image frames[])
+static ks_status note_type(ks_task *task)
 {
-    if (index > 0)
-        return;
-    report_integer(user, "width", frames->shape.width);
-    report_integer(user, "height", frames->shape.height);
-    report_integer(user, "channels", frames->shape.channels);
-    report_text(user, "type", ks_type_name(frames->shape.type));
+    if (task->parts[0].plane == 0)
+        report_text(task->user, "type", ks_type_name(task->shapes[0].type));
+    return KS_OK;
 }
 
 static ks_status run(invocation *call)
 {
-    bool moving;
-    KS_TRY(open_streams(call, &moving));
-    call->origin = ks_origin_of(call->operands[0]);
-    ks_stream_job job = {"converting", .review = report_shape, .user = call};
-    return run_stream(call, &job, (const char *[KS_STREAM_RESULTS]){call->output});
+    KS_TRY(start_task(call, ks_find_operation("convert")));
+    call->task->surveyed = note_type;
+    KS_TRY(open_operands(call));
+    KS_TRY(add_output(call, 0, call->output));
+    KS_TRY(run_task(call));
+    report_integer(call, "frames", call->task->frames);
+    return KS_OK;
 }
 
 const command convert_command = {

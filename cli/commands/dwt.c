@@ -1,87 +1,99 @@
+#include "cli/task/task.h"
 #include "cli/wavelet/note.h"
 #include "cli/wavelet/report.h"
-#include "cli/wavelet/stream.h"
+
+typedef struct extras {
+    const char *restored;
+    bool energy;
+    char note[KS_NOTE_SIZE];
+} extras;
 
 static const ks_option extra_rows[] = {
-    {"keep", KS_OPTION_REAL, offsetof(band_request, keep), 0, 1, .initial = 1,
-     .help = "zero all but this fraction of the coefficients, the largest, and report the PSNR"},
-    {"restored-out", KS_OPTION_TEXT, offsetof(band_request, restored),
+    {"restored-out", KS_OPTION_TEXT, offsetof(extras, restored),
      .help = "write the image that the kept coefficients make"},
-    {"energy", KS_OPTION_FLAG, offsetof(band_request, energy),
+    {"energy", KS_OPTION_FLAG, offsetof(extras, energy),
      .help = "print the energy of each band; --json always has it"},
-    {"gain", KS_OPTION_REAL, offsetof(band_request, gain), 0.001, 1000, .initial = 1,
-     .help = "the contrast of the detail bands in a picture"},
 };
 
-static const ks_option_table extra_table = KS_OPTION_TABLE(band_request, extra_rows);
+static const ks_option_table extra_table = KS_OPTION_TABLE(extras, extra_rows);
 
-static ks_status draw_bands(invocation *call, const ks_image *coefficients)
+static ks_status describe(ks_task *task)
 {
-    const band_request *extra = call->options[1];
-    ks_image *picture;
-    KS_TRY(new_image(call, ks_dwt_picture_shape(coefficients->shape), &picture));
-    KS_TRY(ks_dwt_picture(call->context, coefficients, picture, extra->gain, call->options[0]));
-    return ks_image_write(call->context, call->output, picture);
+    invocation *call = task->user;
+    extras *extra = call->options[2];
+    ks_shape shape = task->shapes[0];
+    shape.channels = task->inputs[0]->shape.bands;
+    report_transform(call, shape, task->options[0]);
+    make_note(task->options[0], ks_stack_planes(task->inputs[0]) == 1 ? &shape : NULL, extra->note);
+    task->results[KS_DWT_COEFFICIENTS].lineage.note = extra->note;
+    return KS_OK;
 }
 
-/* Replaces the coefficients with the largest of them, and gives the image that those make. */
-static ks_status keep_largest(invocation *call, const ks_image *image, ks_image **coefficients,
-                              ks_image **restored)
+static bool keeps(const invocation *call)
 {
-    const band_request *extra = call->options[1];
-    ks_image *kept;
-    KS_TRY(new_image(call, (*coefficients)->shape, &kept));
-    KS_TRY(ks_dwt_keep(call->context, *coefficients, kept, extra->keep, call->options[0]));
-    report_kept(call, kept);
-    /* The image takes the place of the full set, whose samples are as wide. */
-    *restored = *coefficients;
-    (*restored)->shape.type = KS_F32;
-    *coefficients = kept;
-    KS_TRY(ks_idwt(call->context, kept, *restored, call->options[0]));
-    return report_psnr(call, image, *restored);
+    return ((const ks_band_options *)call->options[1])->keep < 1 ||
+           ((const extras *)call->options[2])->restored;
+}
+
+static ks_status measure(ks_task *task, ks_part part, const ks_image results[])
+{
+    invocation *call = task->user;
+    const ks_image *coefficients = &results[KS_DWT_COEFFICIENTS];
+    if (keeps(call)) {
+        ks_image image;
+        KS_TRY(ks_stack_borrow(task->inputs[0], part, &image));
+        report_kept(call, coefficients);
+        KS_TRY(report_psnr(call, &image, &results[KS_DWT_RESTORED]));
+    }
+    /* Also when it is not asked for, since this is what warns of unknown coefficients. */
+    ks_dwt_energies energies;
+    KS_TRY(ks_dwt_energy(call->context, coefficients, &energies, task->options[0]));
+    if (((const extras *)call->options[2])->energy || call->json)
+        report_energies(call, coefficients->shape, &energies);
+    return KS_OK;
+}
+
+/* The figures need the coefficients, and the restored image before it is rounded. */
+static ks_status measure_still(invocation *call)
+{
+    ks_task *task = call->task;
+    task->computed = measure;
+    task->results[KS_DWT_COEFFICIENTS].wanted = true;
+    if (!keeps(call))
+        return KS_OK;
+    output_file *file;
+    KS_TRY(open_output(call, KS_DWT_RESTORED, ((const extras *)call->options[2])->restored, &file));
+    file->source_type = task->inputs[0]->shape.type;
+    task->results[KS_DWT_RESTORED].wanted = true;
+    task->results[KS_DWT_RESTORED].type = KS_F32;
+    return file->stack
+               ? receive_planes(file, file->format.holds_numbers ? write_plane : write_rounded)
+               : KS_OK;
 }
 
 static ks_status run(invocation *call)
 {
-    const ks_dwt_options *options = call->options[0];
-    const band_request *extra = call->options[1];
-    const bool keeps = extra->keep < 1 || extra->restored;
-    if (!call->output && !keeps && !extra->energy)
+    const extras *extra = call->options[2];
+    if (!call->output && !keeps(call) && !extra->energy)
         return fail(call, KS_ERROR_OPTION, "nothing to do: give -o OUT, --energy or --keep");
     ks_format_info format = {0};
-    if (extra->restored)
-        KS_TRY(ks_frame_sink_format(call->context, extra->restored, &format));
     if (call->output)
         KS_TRY(ks_frame_sink_format(call->context, call->output, &format));
-    bool moving;
-    KS_TRY(open_streams(call, &moving));
-    if (moving)
-        return transform_stream(call, options, extra);
-
-    ks_image *image;
-    ks_image *coefficients;
-    ks_image *restored = NULL;
-    KS_TRY(read_image(call, call->operands[0], &image));
-    KS_TRY(new_image(call, ks_dwt_shape(image->shape, options), &coefficients));
-    KS_TRY(ks_dwt(call->context, image, coefficients, options));
-    report_transform(call, image->shape, options);
-    if (keeps)
-        KS_TRY(keep_largest(call, image, &coefficients, &restored));
-
-    /* Also when it is not asked for, since this is what warns of unknown coefficients. */
-    ks_dwt_energies energies;
-    KS_TRY(ks_dwt_energy(call->context, coefficients, &energies, options));
-
-    if (call->output)
-        KS_TRY(format.holds_numbers
-                   ? write_coefficients(call, call->output, coefficients, options, image->shape)
-                   : draw_bands(call, coefficients));
-    call->origin = ks_origin_of(call->operands[0]);
-    if (extra->restored)
-        KS_TRY(write_picture(call, extra->restored, restored, image->shape.type));
-    if (extra->energy || call->json)
-        report_energies(call, image->shape, &energies);
-    return KS_OK;
+    KS_TRY(start_task(call, ks_find_operation("dwt")));
+    call->task->surveyed = describe;
+    KS_TRY(open_operands(call));
+    ks_stack *source = call->task->inputs[0];
+    if (is_still(call))
+        KS_TRY(ks_stack_seek(source, 0, &(bool){false}));
+    const bool is_one = is_still(call) && ks_stack_group(source, 0, 0).bands == source->shape.bands;
+    if (!is_one && extra->energy)
+        return fail(call, KS_ERROR_OPTION, "--energy is for one image, not a stream or a stack");
+    if (!is_one && !call->output && !extra->restored)
+        return fail(call, KS_ERROR_OPTION, "a stream needs -o or --restored-out");
+    KS_TRY(add_output(call, format.holds_numbers ? KS_DWT_COEFFICIENTS : KS_DWT_PICTURE,
+                      call->output));
+    KS_TRY(is_one ? measure_still(call) : add_output(call, KS_DWT_RESTORED, extra->restored));
+    return run_task(call);
 }
 
 const command dwt_command = {
@@ -91,10 +103,10 @@ const command dwt_command = {
     .details =
         "A .npy, .tif or .pfm output holds the coefficients, which `kasane idwt` inverts: one\n"
         "array of the image's size, with the low band at the top left. A .png or .jpg output\n"
-        "is a picture of the bands, for looking at.\n" STREAM_HELP,
+        "is a picture of the bands, for looking at. --keep also reports the PSNR.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_OPTIONAL,
-    .tables = {&ks_dwt_option_table, &extra_table, &stream_option_table},
+    .tables = {&ks_dwt_option_table, &ks_band_option_table, &extra_table, &stream_option_table},
     .run = run,
 };

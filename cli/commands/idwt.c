@@ -1,3 +1,4 @@
+#include "cli/task/task.h"
 #include "cli/wavelet/note.h"
 #include "cli/wavelet/report.h"
 
@@ -38,43 +39,50 @@ static ks_type likely_type(const ks_image *image)
             whole = whole && !(fabsf(row[i] - rintf(row[i])) > most_rounding);
         }
     }
-    if (highest < 1.5f) /* it may be on a scale of 1, which write_picture() looks into */
+    if (highest < 1.5f) /* it may be on a scale of 1, which write_rounded() looks into */
         return KS_F32;
     return rintf(highest) > (whole ? UINT8_MAX : most_overshoot) ? KS_U16 : KS_U8;
 }
 
+static ks_status write_image_plane(output_file *file, plane given)
+{
+    const extras *extra = file->call->options[1];
+    const ks_type noted = file->source_type;
+    if (extra->depth != DEPTH_AUTO)
+        file->source_type = extra->depth == DEPTH_8 ? KS_U8 : KS_U16;
+    else if (noted == KS_I32 || (noted == KS_U16 && file->format.widest_type == KS_U8))
+        file->source_type = likely_type(given.image);
+    return write_rounded(file, given);
+}
+
 static ks_status run(invocation *call)
 {
-    ks_dwt_options *options = call->options[0];
-    const extras *extra = call->options[1];
-    ks_format_info format;
-    KS_TRY(ks_output_format(call->context, call->output, &format));
-    ks_image *coefficients;
-    char note[KS_NOTE_SIZE];
-    KS_TRY(read_noted_image(call, call->operands[0], &coefficients, note));
-    const ks_type stored = coefficients->shape.type;
-    if (stored == KS_U8 || stored == KS_U16)
+    KS_TRY(start_task(call, ks_find_operation("idwt")));
+    KS_TRY(open_operands(call));
+    ks_task *task = call->task;
+    ks_stack *source = task->inputs[0];
+    output_file *file;
+    KS_TRY(open_output(call, 0, call->output, &file));
+    KS_TRY(ks_stack_seek(source, 0, &(bool){false}));
+    const ks_stack_shape stored = source->shape;
+    if (stored.type == KS_U8 || stored.type == KS_U16)
         return fail(call, KS_ERROR_ARGUMENT,
                     "%s is a picture (%s), not coefficients: `kasane dwt` writes those to a .npy, "
                     ".tif or .pfm file",
-                    call->operands[0], ks_type_name(stored));
+                    call->operands[0], ks_type_name(stored.type));
 
-    ks_type type = KS_I32;
-    KS_TRY(follow_note(call, note, coefficients->shape, options, &type));
-    ks_shape shape = ks_dwt_shape(coefficients->shape, options);
-    if (!format.holds_numbers)
-        shape.type = KS_F32;
-    ks_image *image;
-    KS_TRY(new_image(call, shape, &image));
-    KS_TRY(ks_idwt(call->context, coefficients, image, options));
-    report_transform(call, shape, options);
-    if (format.holds_numbers)
-        return ks_image_write(call->context, call->output, image);
-    if (extra->depth != DEPTH_AUTO)
-        type = extra->depth == DEPTH_8 ? KS_U8 : KS_U16;
-    else if (type == KS_I32 || (type == KS_U16 && format.widest_type == KS_U8))
-        type = likely_type(image);
-    return write_picture(call, call->output, image, type);
+    const ks_shape shape = {stored.width, stored.height, stored.bands, stored.type};
+    char note[KS_NOTE_SIZE];
+    snprintf(note, sizeof note, "%s", source->note ? source->note : "");
+    file->source_type = KS_I32;
+    KS_TRY(follow_note(call, note, shape, task->options[0], &file->source_type));
+    report_transform(call, shape, task->options[0]);
+    task->results[0].sink = file->stack;
+    if (!file->format.holds_numbers) {
+        task->results[0].type = KS_F32;
+        KS_TRY(receive_planes(file, write_image_plane));
+    }
+    return run_task(call);
 }
 
 const command idwt_command = {
@@ -86,6 +94,6 @@ const command idwt_command = {
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_REQUIRED,
-    .tables = {&ks_dwt_option_table, &extra_table},
+    .tables = {&ks_dwt_option_table, &extra_table, &stream_option_table},
     .run = run,
 };

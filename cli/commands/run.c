@@ -1,7 +1,7 @@
 /* Runs a program on stills, arrays and streams. For a stream, decoding, computing and encoding
  * work on three successive frames at once. */
 #include "cli/lang/lang.h"
-#include "cli/streams/streams.h"
+#include "cli/task/task.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ typedef struct session {
     program_output outputs[KS_PROGRAM_MAX_PORTS];
 } session;
 
-static ks_status open_input(session *s, int port, const char *const paths[], int count)
+static ks_status open_port(session *s, int port, const char *const paths[], int count)
 {
     ks_context *context = s->call->context;
     ks_frame_source **source = &s->sources[port];
@@ -62,7 +62,7 @@ static ks_status open_input(session *s, int port, const char *const paths[], int
     return KS_OK;
 }
 
-static ks_status open_output(session *s, int port)
+static ks_status open_result(session *s, int port)
 {
     program_output *output = &s->outputs[port];
     KS_TRY(name_output(s->call, s->info->outputs[port], output));
@@ -80,13 +80,13 @@ static ks_status open_files(session *s)
     if (!is_list)
         KS_TRY(check_input_count(call, s->program));
     for (int i = 0; i < s->info->input_count; i++)
-        KS_TRY(open_input(s, i, paths + i, is_list ? call->operand_count - 1 : 1));
+        KS_TRY(open_port(s, i, paths + i, is_list ? call->operand_count - 1 : 1));
     s->output_count = strstr(call->output, PLACEHOLDER) ? s->info->output_count : 1;
     if (s->output_count < s->info->output_count)
         warn(call, "only '%s' is written: put " PLACEHOLDER " in the output's name to get all %d",
              s->info->outputs[0], s->info->output_count);
     for (int i = 0; i < s->output_count; i++)
-        KS_TRY(open_output(s, i));
+        KS_TRY(open_result(s, i));
     return KS_OK;
 }
 

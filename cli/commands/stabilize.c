@@ -1,5 +1,5 @@
 /* kasane stabilize IN -o OUT */
-#include "cli/streams/streams.h"
+#include "cli/task/task.h"
 
 #include <kasane/stabilize.h>
 
@@ -14,49 +14,35 @@ static const ks_option track_rows[] = {
 
 static const ks_option_table track_table = KS_OPTION_TABLE(track_file, track_rows);
 
-static ks_status steady(invocation *call, ks_frame_source *source, ks_output *track)
+static ks_status add_row(ks_task *task)
 {
-    ks_frame_sink *sink;
-    call->origin = ks_origin_of(ks_frame_source_path(source));
-    call->origin.has_gaps = true;
-    KS_TRY(open_sink(call, call->output, &sink));
-    ks_drift_summary summary;
-    const ks_status status =
-        ks_stabilize(call->context, source, sink, track ? ks_output_stream(track) : NULL,
-                     call->options[0], call->options[1], &summary);
-    report_integer(call, "frames", summary.frames);
-    report_integer(call, "matched", summary.matched);
-    report_number(call, "largest_shift", summary.largest_shift);
-    report_integer(call, "width", summary.width);
-    report_integer(call, "height", summary.height);
-    call->unreliable = !ks_track_holds(summary.frames, summary.matched);
-    return close_sinks(call, &sink, 1, summary.frames, status);
+    ks_track_add(ks_output_stream(task->user), task);
+    return KS_OK;
 }
 
 static ks_status run(invocation *call)
 {
     const char *track_path = ((const track_file *)call->options[2])->path;
-    ks_frame_source *source;
-    KS_TRY(open_stream_list(call, &source));
-    if (ks_frame_source_is_hyperstack(source))
-        return fail(call, KS_ERROR_UNSUPPORTED,
-                    "the pages of %s mix channels, slices or times; split it with `kasane convert "
-                    "FILE -o page_%%d.tif`, and name the files of one series",
-                    call->operands[0]);
+    KS_TRY(start_task(call, ks_find_operation("stabilize")));
+    KS_TRY(open_operands(call));
+    KS_TRY(add_output(call, 0, call->output));
     ks_output *track = NULL;
-    if (track_path)
-        KS_TRY(ks_track_open(call->context, track_path, source, &track));
-    return ks_output_close(track, steady(call, source, track));
+    if (track_path) {
+        KS_TRY(ks_output_open(call->context, track_path, &track));
+        call->task->surveyed = add_row;
+        call->task->user = track;
+    }
+    return ks_output_close(track, run_task(call));
 }
 
 const command stabilize_command = {
     .name = "stabilize",
     .operands = "IN...",
     .summary = "Correct the drift of a series of frames",
-    .details = "IN and OUT are each a multi-page TIFF, a sequence such as frame_%04d.png, or a "
-               "video; IN may also be a list of files. Every frame is moved onto the first. One "
-               "that finds no match keeps the motion before it; if three quarters find none, the "
-               "exit status is 3.",
+    .details = "IN and OUT are each a TIFF stack, a sequence such as frame_%04d.png, or a video; "
+               "IN may also be a list of files. Every frame is moved onto the first, with all its "
+               "channels and slices. One that finds no match keeps the motion before it; if three "
+               "quarters find none, the exit status is 3.",
     .least_operands = 1,
     .most_operands = INT_MAX,
     .output = OUTPUT_REQUIRED,

@@ -1,7 +1,4 @@
 #include "cli/stereo/stereo.h"
-#include "cli/streams/streams.h"
-
-#include <kasane/warp.h>
 
 #include <float.h>
 #include <math.h>
@@ -38,17 +35,13 @@ static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, rows);
 
 enum {
     MATCHING,
-    FILES,
-    CAMERA
+    CAMERA = STEREO_FILES + 1
 };
 
 static ks_status check_request(invocation *call)
 {
-    const stereo_files *files = call->options[FILES];
+    const stereo_files *files = call->options[STEREO_FILES];
     const ks_camera_options *camera = call->options[CAMERA];
-    const char *maps[] = {call->output, files->confidence, files->vertical, files->depth};
-    for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
-        KS_TRY(check_map_format(call, maps[i]));
     if (files->side_by_side && call->operand_count == 2)
         return fail(call, KS_ERROR_OPTION, "--side-by-side takes one input, not two");
     if (files->vertical &&
@@ -60,103 +53,32 @@ static ks_status check_request(invocation *call)
     return KS_OK;
 }
 
-static ks_status rectify_left(invocation *call, const ks_stereo_pair *pair, ks_image **rectified)
+static ks_status check_stream(invocation *call, const stereo_files *files)
 {
-    ks_graph *graph;
-    KS_TRY(ks_graph_create(call->context, &graph));
-    const ks_resource raw = ks_graph_input(graph, "left", pair->left);
-    const ks_resource result =
-        ks_graph_remap(graph, raw, ks_graph_input(graph, "map", pair->left_map), NULL);
-    ks_status status = ks_graph_status(graph);
-    if (status == KS_OK)
-        status = new_image(call, result.shape, rectified);
-    if (status == KS_OK) {
-        ks_graph_output(graph, result, *rectified);
-        status = ks_graph_run(graph);
-    }
-    ks_graph_destroy(graph);
-    return status;
-}
-
-static ks_status write_geometry(invocation *call, const ks_stereo_pair *pair,
-                                const ks_image *disparity)
-{
-    const stereo_files *files = call->options[FILES];
-    ks_image *depth;
-    KS_TRY(new_image(call, disparity->shape, &depth));
-    KS_TRY(ks_depth(call->context, disparity, depth, call->options[CAMERA]));
-    if (files->depth)
-        KS_TRY(write_map(call, files->depth, depth, 0, 0));
-    if (!files->cloud)
+    const char *refused = files->truth   ? "--truth"
+                          : files->cloud ? "--cloud-out"
+                          : files->kitti ? "--kitti"
+                                         : NULL;
+    if (!refused || is_still(call))
         return KS_OK;
-    ks_image *rectified = NULL;
-    if (pair->left_map)
-        KS_TRY(rectify_left(call, pair, &rectified));
-    return ks_point_cloud_write(call->context, files->cloud, depth,
-                                rectified ? rectified : pair->left, call->options[CAMERA]);
-}
-
-static ks_status write_results(invocation *call, const ks_stereo_pair *pair,
-                               const ks_stereo_outputs *maps, int reach)
-{
-    const stereo_files *files = call->options[FILES];
-    ks_format_info format;
-    KS_TRY(ks_output_format(call->context, call->output, &format));
-    if (files->kitti && format.widest_type == KS_U16)
-        KS_TRY(write_kitti(call, call->output, maps->disparity));
-    else
-        KS_TRY(write_map(call, call->output, maps->disparity, 0, 0));
-    if (files->confidence)
-        KS_TRY(write_map(call, files->confidence, maps->confidence, 0, 1));
-    if (files->vertical)
-        KS_TRY(write_map(call, files->vertical, maps->vertical, -reach, reach));
-    return files->depth || files->cloud ? write_geometry(call, pair, maps->disparity) : KS_OK;
-}
-
-static ks_status match_pair(invocation *call)
-{
-    const stereo_files *files = call->options[FILES];
-    ks_stereo_pair pair = {0};
-    KS_TRY(read_pair(call, files, &pair));
-    const ks_shape size = size_of(&pair);
-    ks_image *truth = NULL;
-    if (files->truth)
-        KS_TRY(read_truth(call, files, size, &truth));
-    if (files->calibration)
-        KS_TRY(read_calibration(call, files->calibration, size, call->options[MATCHING],
-                                call->options[CAMERA]));
-
-    ks_image *images[3] = {0};
-    for (int i = 0; i < (files->vertical ? 3 : 2); i++)
-        KS_TRY(new_image(call, size, &images[i]));
-    const ks_stereo_outputs maps = {images[0], images[1], images[2]};
-    ks_stereo_report made;
-    KS_TRY(ks_stereo_match(call->context, &pair, &maps, call->options[MATCHING], &made));
-
-    report_settings(call, size, &made.used);
-    report_integer(call, "tiles", made.tiles);
-    ks_stereo_verdict verdict;
-    KS_TRY(ks_stereo_judge(call->context, &pair, &maps, &made.used, &verdict));
-    report_verdict(call, verdict);
-    if (truth)
-        KS_TRY(report_errors(call, maps.disparity, truth, &pair));
-    return write_results(call, &pair, &maps, made.used.vertical_search);
+    return fail(call, KS_ERROR_OPTION, "%s is for one pair of images, not a stream", refused);
 }
 
 static ks_status run(invocation *call)
 {
-    const stereo_files *files = call->options[FILES];
-    bool moving;
+    stereo_files *files = call->options[STEREO_FILES];
     KS_TRY(check_request(call));
-    if (call->operand_count == 2 && !files->maps[0])
-        call->origin.grid = call->operands[0];
-    KS_TRY(open_streams(call, &moving));
-    if (moving)
-        return match_streams(call, files, call->options[MATCHING], call->options[CAMERA]);
-    if (call->operand_count == 1 && !files->side_by_side)
-        return fail(call, KS_ERROR_OPTION,
-                    "too few arguments: expected LEFT RIGHT, or one image and --side-by-side");
-    return match_pair(call);
+    KS_TRY(start_task(call, ks_find_operation("stereo")));
+    KS_TRY(open_views(call, files));
+    KS_TRY(check_stream(call, files));
+    KS_TRY(add_maps(call, files));
+    ks_shape size;
+    KS_TRY(find_size(call, &size));
+    if (files->truth)
+        KS_TRY(read_truth(call, files, size, &files->true_disparities));
+    if (files->calibration)
+        KS_TRY(read_calibration(call, files->calibration, size));
+    return run_task(call);
 }
 
 const command stereo_command = {
@@ -170,7 +92,7 @@ const command stereo_command = {
     .most_operands = 2,
     .output = OUTPUT_REQUIRED,
     .tables = {[MATCHING] = &ks_stereo_option_table,
-               [FILES] = &file_table,
+               [STEREO_FILES] = &file_table,
                [CAMERA] = &ks_camera_option_table,
                &stream_option_table},
     .run = run,

@@ -1,7 +1,6 @@
 /* What `kasane stereo` reads: the pair with its masks and remap tables, and the truth. */
 #include "cli/stereo/stereo.h"
 
-#include <kasane/stream.h>
 #include <kasane/warp.h>
 
 #include <math.h>
@@ -14,39 +13,27 @@ static ks_status check_size(invocation *call, const char *path, ks_shape actual,
                 actual.height, wanted.width, wanted.height);
 }
 
-ks_status mask_side(invocation *call, const stereo_files *files, int side, const ks_image *mask,
-                    ks_image *image)
+static ks_status split_halves(invocation *call)
 {
-    if (!isnan(files->nodata))
-        KS_TRY(ks_image_mask_value(call->context, image, files->nodata));
-    if (!mask)
-        return KS_OK;
-    KS_TRY(check_size(call, files->masks[side], mask->shape, image->shape));
-    return ks_image_mask_by(call->context, image, mask);
-}
-
-static ks_status read_mask(invocation *call, const stereo_files *files, int side, ks_image *image)
-{
-    ks_image *mask = NULL;
-    if (files->masks[side])
-        KS_TRY(read_mask_or_map(call, files->masks[side], &mask));
-    KS_TRY(mask_side(call, files, side, mask, image));
-    if (mask)
-        ks_image_destroy(mask);
+    ks_stack **views = call->task->inputs;
+    ks_stack *whole = views[0];
+    for (int side = 0; side < 2; side++) {
+        ks_stack **half = claim_stack(call);
+        KS_TRY(ks_stack_half(whole, side, half));
+        views[side] = *half;
+    }
     return KS_OK;
 }
 
-static ks_status read_views(invocation *call, ks_image *views[2])
+static ks_status add_mask(invocation *call, const stereo_files *files, int side)
 {
-    KS_TRY(read_image(call, call->operands[0], &views[0]));
-    if (call->operand_count == 2)
-        return read_image(call, call->operands[1], &views[1]);
-    ks_image halves[2];
-    KS_TRY(ks_split_side_by_side(call->context, views[0], halves));
-    for (int side = 0; side < 2; side++) {
-        KS_TRY(claim_image(call, &views[side]));
-        *views[side] = halves[side];
-    }
+    if (!files->masks[side] && isnan(files->nodata))
+        return KS_OK;
+    ks_stack *mask;
+    KS_TRY(open_mask_or_map(call, files->masks[side], &mask));
+    ks_stack **masked = claim_stack(call);
+    KS_TRY(ks_stack_masked(call->task->inputs[side], mask, files->nodata, masked));
+    call->task->inputs[side] = *masked;
     return KS_OK;
 }
 
@@ -64,59 +51,71 @@ static ks_status to_floats(invocation *call, ks_image *image)
     return status;
 }
 
-static ks_status read_map(invocation *call, const char *path, const char *second_path,
-                          const ks_image **map)
+/* A zeroed image for no path. */
+static ks_status read_table(invocation *call, const char *path, ks_image *table)
 {
+    ks_stack *stack;
+    *table = (ks_image){0};
+    KS_TRY(open_mask_or_map(call, path, &stack));
+    if (!stack)
+        return KS_OK;
+    KS_TRY(ks_stack_seek(stack, 0, &(bool){false}));
+    ks_part all = ks_stack_group(stack, 0, 0);
+    all.bands = stack->shape.bands;
+    return ks_stack_borrow(stack, all, table);
+}
+
+static ks_status add_map(invocation *call, const stereo_files *files, int side)
+{
+    const char *path = files->maps[side];
+    if (!path && files->second_maps[side])
+        return fail(call, KS_ERROR_OPTION, "%s is a second table, but there is no first",
+                    files->second_maps[side]);
     if (!path)
-        return second_path ? fail(call, KS_ERROR_OPTION,
-                                  "%s is a second table, but there is no first", second_path)
-                           : KS_OK;
-    ks_image *first;
-    ks_image *second = NULL;
-    ks_image *merged;
-    KS_TRY(read_mask_or_map(call, path, &first));
-    if (second_path)
-        KS_TRY(read_image(call, second_path, &second));
-    KS_TRY(
-        new_image(call, (ks_shape){first->shape.width, first->shape.height, 2, KS_F32}, &merged));
-    const ks_status status = ks_map_from_tables(call->context, first, second, merged);
+        return KS_OK;
+    ks_image first;
+    ks_image second;
+    ks_image *map;
+    KS_TRY(read_table(call, path, &first));
+    KS_TRY(read_table(call, files->second_maps[side], &second));
+    KS_TRY(new_image(call, (ks_shape){first.shape.width, first.shape.height, 2, KS_F32}, &map));
+    const ks_status status =
+        ks_map_from_tables(call->context, &first, second.data ? &second : NULL, map);
     if (status != KS_OK)
         return fail(call, status, "%s: %s", path, ks_context_message(call->context));
-    ks_image_destroy(first);
-    if (second)
-        ks_image_destroy(second);
-    *map = merged;
+    return hold_image(call, map, &call->task->inputs[KS_STEREO_LEFT_MAP + side]);
+}
+
+ks_status open_views(invocation *call, const stereo_files *files)
+{
+    KS_TRY(open_operands(call));
+    if (call->operand_count == 1 && !files->side_by_side && is_still(call))
+        return fail(call, KS_ERROR_OPTION,
+                    "too few arguments: expected LEFT RIGHT, or one image and --side-by-side");
+    if (call->operand_count == 1)
+        KS_TRY(split_halves(call));
+    for (int side = 0; side < 2; side++) {
+        KS_TRY(add_mask(call, files, side));
+        KS_TRY(add_map(call, files, side));
+    }
     return KS_OK;
 }
 
-ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
+ks_status find_size(invocation *call, ks_shape *size)
 {
-    KS_TRY(read_map(call, files->maps[0], files->second_maps[0], &pair->left_map));
-    return read_map(call, files->maps[1], files->second_maps[1], &pair->right_map);
+    ks_stack *const *inputs = call->task->inputs;
+    ks_stack *sized = inputs[inputs[KS_STEREO_LEFT_MAP] ? KS_STEREO_LEFT_MAP : KS_STEREO_LEFT];
+    KS_TRY(ks_stack_seek(sized, 0, &(bool){false}));
+    *size = (ks_shape){sized->shape.width, sized->shape.height, 1, KS_F32};
+    return KS_OK;
 }
 
-ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair)
+ks_status read_calibration(invocation *call, const char *path, ks_shape size)
 {
-    ks_image *views[2];
-    KS_TRY(read_views(call, views));
-    for (int side = 0; side < 2; side++)
-        KS_TRY(read_mask(call, files, side, views[side]));
-    pair->left = views[0];
-    pair->right = views[1];
-    return read_maps(call, files, pair);
-}
-
-ks_shape size_of(const ks_stereo_pair *pair)
-{
-    const ks_shape frame = (pair->left_map ? pair->left_map : pair->left)->shape;
-    return (ks_shape){frame.width, frame.height, 1, KS_F32};
-}
-
-ks_status read_calibration(invocation *call, const char *path, ks_shape size,
-                           ks_stereo_options *options, ks_camera_options *camera)
-{
+    ks_stereo_options *options = call->task->options[0];
     int disparities;
-    KS_TRY(ks_camera_read(call->context, path, size.width, size.height, camera, &disparities));
+    KS_TRY(ks_camera_read(call->context, path, size.width, size.height, call->task->options[1],
+                          &disparities));
     if (disparities > 0 && options->max_disparity == KS_AUTO)
         options->max_disparity = disparities - 1;
     return KS_OK;

@@ -1,40 +1,13 @@
-/* What `kasane stereo` writes: maps of numbers, or pictures of them. */
+/* What `kasane stereo` makes of its maps: files, a point cloud, and the errors against the truth.
+ */
 #include "cli/stereo/stereo.h"
 
-#include <kasane/colour.h>
-#include <kasane/frames.h>
-
 #include <math.h>
-#include <stdlib.h>
 
-ks_status check_map_format(invocation *call, const char *path)
+static ks_status write_kitti(output_file *file, plane given)
 {
-    ks_format_info format;
-    return path ? ks_frame_sink_format(call->context, path, &format) : KS_OK;
-}
-
-ks_status write_map(invocation *call, const char *path, const ks_image *map, double low,
-                    double high)
-{
-    ks_format_info format;
-    KS_TRY(ks_output_format(call->context, path, &format));
-    if (format.holds_numbers)
-        return write_image(call, path, map);
-    float span[2] = {(float)low, (float)high};
-    if (low == high)
-        find_bulk(map, 0.005, &span[0], &span[1]);
-    ks_image picture;
-    KS_TRY(ks_image_create(call->context, (ks_shape){map->shape.width, map->shape.height, 3, KS_U8},
-                           &picture));
-    ks_status status = ks_colourise(call->context, map, span[0], span[1], &picture);
-    if (status == KS_OK)
-        status = ks_image_write(call->context, path, &picture);
-    ks_image_destroy(&picture);
-    return status;
-}
-
-ks_status write_kitti(invocation *call, const char *path, const ks_image *disparity)
-{
+    invocation *call = file->call;
+    const ks_image *disparity = given.image;
     const ks_shape shape = {disparity->shape.width, disparity->shape.height, 1, KS_U16};
     ks_image *coded;
     KS_TRY(new_image(call, shape, &coded));
@@ -53,5 +26,69 @@ ks_status write_kitti(invocation *call, const char *path, const ks_image *dispar
                            : (uint16_t)fminf(fmaxf(rintf(row[x] * KITTI_STEPS), 1), UINT16_MAX);
         }
     }
-    return ks_image_write(call->context, path, coded);
+    return write_plane(file, (plane){given.stack, NULL, given.part, coded});
+}
+
+ks_status report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
+                        const ks_image *left)
+{
+    ks_image counted = *truth;
+    counted.mask = left->mask;
+    counted.mask_stride = left->mask_stride;
+    ks_stereo_errors errors;
+    KS_TRY(ks_stereo_score(call->context, disparity, &counted, &errors));
+    report_number(call, "bad1", errors.bad1);
+    report_number(call, "bad2", errors.bad2);
+    report_number(call, "mean_error", errors.mean_error);
+    return KS_OK;
+}
+
+static ks_status write_disparity(output_file *file, plane given)
+{
+    ks_task *task = file->call->task;
+    const stereo_files *files = file->call->options[STEREO_FILES];
+    ks_image left = {0};
+    if (files->truth && !files->maps[0])
+        KS_TRY(ks_task_input(task, KS_STEREO_LEFT, &left));
+    if (files->truth)
+        KS_TRY(report_errors(file->call, given.image, files->true_disparities, &left));
+    return (files->kitti && file->format.widest_type == KS_U16 ? write_kitti : write_map)(file,
+                                                                                          given);
+}
+
+static ks_status keep_depths(output_file *file, plane given)
+{
+    stereo_files *files = file->call->options[STEREO_FILES];
+    KS_TRY(new_image(file->call, given.image->shape, &files->depths));
+    KS_TRY(ks_image_convert(file->call->context, given.image, files->depths));
+    return file->stack ? write_map(file, given) : KS_OK;
+}
+
+/* The depths, an earlier port, have come by now. */
+static ks_status write_cloud(output_file *file, plane colours)
+{
+    invocation *call = file->call;
+    const stereo_files *files = call->options[STEREO_FILES];
+    return ks_point_cloud_write(call->context, files->cloud, files->depths, colours.image,
+                                call->task->options[1]);
+}
+
+static ks_status receive_port(invocation *call, int port, const char *path, plane_writer *write)
+{
+    output_file *file;
+    KS_TRY(open_output(call, port, path, &file));
+    return receive_planes(file, write);
+}
+
+ks_status add_maps(invocation *call, const stereo_files *files)
+{
+    KS_TRY(files->truth || files->kitti
+               ? receive_port(call, KS_STEREO_DISPARITY, call->output, write_disparity)
+               : add_output(call, KS_STEREO_DISPARITY, call->output));
+    KS_TRY(add_output(call, KS_STEREO_CONFIDENCE, files->confidence));
+    KS_TRY(add_output(call, KS_STEREO_VERTICAL, files->vertical));
+    if (!files->cloud)
+        return add_output(call, KS_STEREO_DEPTH, files->depth);
+    KS_TRY(receive_port(call, KS_STEREO_DEPTH, files->depth, keep_depths));
+    return receive_port(call, KS_STEREO_RECTIFIED, NULL, write_cloud);
 }

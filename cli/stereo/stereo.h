@@ -2,7 +2,7 @@
 #ifndef CLI_STEREO_STEREO_H
 #define CLI_STEREO_STEREO_H
 
-#include "cli/command.h"
+#include "cli/task/task.h"
 
 #include <kasane/depth.h>
 #include <kasane/stereo.h>
@@ -17,38 +17,30 @@ typedef struct stereo_files {
     bool kitti;
     const char *calibration;
     const char *confidence, *vertical, *depth, *cloud;
+
+    /* Not options: what the command keeps while it runs. */
+    ks_image *true_disparities, *depths;
 } stereo_files;
+
+enum {
+    STEREO_FILES = 1 /* among the command's tables */
+};
 
 #define KITTI_STEPS 256 /* for each pixel of disparity; 0 is unknown */
 
 /* inputs.c */
-ks_status read_pair(invocation *call, const stereo_files *files, ks_stereo_pair *pair);
-ks_shape size_of(const ks_stereo_pair *pair); /* that of its results */
-ks_status read_maps(invocation *call, const stereo_files *files, ks_stereo_pair *pair);
-ks_status read_calibration(invocation *call, const char *path, ks_shape size,
-                           ks_stereo_options *options, ks_camera_options *camera);
+
+/* The task's inputs, with their masks and remap tables. */
+ks_status open_views(invocation *call, const stereo_files *files);
+ks_status find_size(invocation *call, ks_shape *size); /* that of the results */
+ks_status read_calibration(invocation *call, const char *path, ks_shape size);
 ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **result);
 
-/* Marks what --nodata and the side's mask, which may be NULL, say is missing. */
-ks_status mask_side(invocation *call, const stereo_files *files, int side, const ks_image *mask,
-                    ks_image *image);
-
-/* stream.c: the whole command, on the open streams. */
-ks_status match_streams(invocation *call, const stereo_files *files, ks_stereo_options *options,
-                        ks_camera_options *camera);
-
 /* outputs.c */
-ks_status check_map_format(invocation *call, const char *path);
+ks_status add_maps(invocation *call, const stereo_files *files);
 
-/* The numbers, or a picture of them in low..high; of their bulk if those are equal. */
-ks_status write_map(invocation *call, const char *path, const ks_image *map, double low,
-                    double high);
-ks_status write_kitti(invocation *call, const char *path, const ks_image *disparity);
-
-/* verdict.c */
-void report_settings(invocation *call, ks_shape size, const ks_stereo_options *used);
-void report_verdict(invocation *call, ks_stereo_verdict verdict);
+/* Where the left image has a mask, only its valid pixels count. */
 ks_status report_errors(invocation *call, const ks_image *disparity, const ks_image *truth,
-                        const ks_stereo_pair *pair);
+                        const ks_image *left);
 
 #endif

@@ -39,7 +39,8 @@ typedef struct warping {
     const ks_job *job;
     const ks_image *map; /* or NULL */
     float matrix[6];
-    int size[2]; /* of the source */
+    int size[2], corner[2]; /* of the source */
+    int result_corner[2];
     int channels;
     bool may_have_holes;
     bool nearly_a_shift; /* so that neighbours in a row mostly come from neighbours in a row */
@@ -52,6 +53,17 @@ KS_INLINE vf32 position(const warping *task, int axis, vf32 x, vf32 y)
 {
     const float *row = task->matrix + 3 * axis;
     return x * row[0] + (y * row[1] + row[2]);
+}
+
+/* Of the whole result: those of LANES32 pixels from x, and that of the row y. */
+KS_INLINE vf32 columns_from(const warping *task, int x)
+{
+    return vf32_iota() + (float)(x + task->result_corner[0]);
+}
+
+KS_INLINE vf32 row_at(const warping *task, int y)
+{
+    return vf32_splat(y + task->result_corner[1]);
 }
 
 /* Where up to LANES32 pixels from (x, y) lie in the source. */
@@ -69,15 +81,16 @@ KS_INLINE void read_map(const warping *task, int x, int y, int count, vf32 from[
 KS_INLINE void locate(const warping *task, int x, int y, int count, vf32 from[2])
 {
     for (int axis = 0; axis < 2; axis++)
-        from[axis] = position(task, axis, vf32_iota() + (float)x, vf32_splat(y));
+        from[axis] = position(task, axis, columns_from(task, x), row_at(task, y));
     if (task->map)
         read_map(task, x, y, count, from);
 }
 
 KS_INLINE vi32 is_inside(const warping *task, const vf32 from[2])
 {
-    return (from[0] >= -0.5f) & (from[0] <= task->size[0] - 0.5f) & (from[1] >= -0.5f) &
-           (from[1] <= task->size[1] - 0.5f);
+    const vf32 x = from[0] - (float)task->corner[0];
+    const vf32 y = from[1] - (float)task->corner[1];
+    return (x >= -0.5f) & (x <= task->size[0] - 0.5f) & (y >= -0.5f) & (y <= task->size[1] - 0.5f);
 }
 
 /* Along each axis, four positions that span those of the tile. False if some lie outside. */
@@ -86,9 +99,10 @@ static bool find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
     const int right = tile.x + tile.width - 1;
     const int bottom = tile.y + tile.height - 1;
     if (!task->map) {
+        const vf32 x = (vf32){tile.x, right, tile.x, right} + (float)task->result_corner[0];
+        const vf32 y = (vf32){tile.y, tile.y, bottom, bottom} + (float)task->result_corner[1];
         for (int axis = 0; axis < 2; axis++)
-            extremes[axis] = position(task, axis, (vf32){tile.x, right, tile.x, right},
-                                      (vf32){tile.y, tile.y, bottom, bottom});
+            extremes[axis] = position(task, axis, x, y);
         return !vi32_bits(~is_inside(task, extremes) & (vi32_iota() < 4));
     }
     vi32 outside = {0};
@@ -125,7 +139,8 @@ static rectangle source_box(const warping *task, const vf32 extremes[2])
     int first[2];
     int count[2];
     for (int axis = 0; axis < 2; axis++) {
-        const vi32 at = vf32_floor(vf32_clamp(extremes[axis], -1, task->size[axis]));
+        const vf32 within = extremes[axis] - (float)task->corner[axis];
+        const vi32 at = vf32_floor(vf32_clamp(within, -1, task->size[axis]));
         first[axis] = ks_min(ks_min(at[0], at[1]), ks_min(at[2], at[3])) - 1;
         count[axis] = ks_max(ks_max(at[0], at[1]), ks_max(at[2], at[3])) + 3 - first[axis];
     }
@@ -192,17 +207,17 @@ KS_INLINE void place_row(int taps, bool mapped, const warping *task, rectangle t
                          int y)
 {
     workspace *memory = task->memory;
-    const int corner[2] = {box.x, box.y};
+    const int corner[2] = {task->corner[0] + box.x, task->corner[1] + box.y};
     const float last = (float)((box.height - taps) * box.width + box.width - taps);
     const int lanes = LANES32;
-    vf32 columns = vf32_iota() + (float)tile.x;
+    vf32 columns = columns_from(task, tile.x);
     for (int x = 0; x < tile.width; x += lanes, columns += (float)lanes) {
         vf32 from[2];
         vf32 first[2];
         if (mapped)
             read_map(task, tile.x + x, y, tile.width - x, from);
         for (int axis = 0; axis < 2; axis++) {
-            const vf32 at = mapped ? from[axis] : position(task, axis, columns, vf32_splat(y));
+            const vf32 at = mapped ? from[axis] : position(task, axis, columns, row_at(task, y));
             const vf32 whole = vf32_round_down(at);
             vf32_store(memory->fractions[axis] + x, at - whole);
             first[axis] = ks_first_tap(taps, whole, at - whole, corner[axis]);
@@ -344,7 +359,7 @@ KS_INLINE uint64_t find_nearest(const warping *task, const vf32 from[2],
 {
     for (int axis = 0; axis < 2; axis++) {
         const vf32 whole = vf32_round_down(from[axis]);
-        const vf32 at = ks_first_tap(1, whole, from[axis] - whole, 0);
+        const vf32 at = ks_first_tap(1, whole, from[axis] - whole, task->corner[axis]);
         vi32_store(nearest[axis], vf32_round(vf32_clamp(at, 0, task->size[axis] - 1)));
     }
     return vi32_bits(is_inside(task, from));
@@ -452,8 +467,8 @@ KS_CPU_KERNEL(warp)
         ks_share_tasks(job, threads, across * ks_divide_up(result.height, TILE_HEIGHT));
     if (job->planning)
         return;
-    const bool copies =
-        ((const ks_warp_params *)job->params)->taps == 1 && ks_type_exceeds_float(source.type);
+    const ks_warp_params *params = job->params;
+    const bool copies = params->taps == 1 && ks_type_exceeds_float(source.type);
 
 #pragma omp parallel num_threads(threads)
     {
@@ -461,6 +476,8 @@ KS_CPU_KERNEL(warp)
             .job = job,
             .map = ks_present(&job->inputs[3]) ? &job->inputs[3] : NULL,
             .size = {source.width, source.height},
+            .corner = {params->source_corner[0], params->source_corner[1]},
+            .result_corner = {params->result_corner[0], params->result_corner[1]},
             .channels = source.channels,
             .may_have_holes = ks_type_is_float(source.type) || ks_present(&job->inputs[1]),
             .memory = ks_mine(memory),

@@ -9,6 +9,8 @@
 typedef struct ks_warp_params {
     int taps;    /* along each axis: 1 for the nearest pixel, 2 for linear, 4 for cubic */
     double fill; /* as the type holds it */
+    /* Where the two lie in the whole images, which the positions refer to. */
+    int source_corner[2], result_corner[2];
 } ks_warp_params;
 
 KS_CPU_DECLARE(warp);

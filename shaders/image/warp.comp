@@ -24,6 +24,8 @@ OUTPUT(validity);
 #endif
 
 uniform TEXEL fill;
+uniform vec2 source_corner;
+uniform vec2 result_corner;
 
 float position(int axis, vec2 pixel)
 {
@@ -32,6 +34,7 @@ float position(int axis, vec2 pixel)
 #else
     vec3 row = vec3(fetch(matrix, ivec2(3 * axis, 0)).r, fetch(matrix, ivec2(3 * axis + 1, 0)).r,
                     fetch(matrix, ivec2(3 * axis + 2, 0)).r);
+    pixel += result_corner;
     precise float at = pixel.x * row.x + (pixel.y * row.y + row.z);
     return at;
 #endif
@@ -95,7 +98,7 @@ void main()
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
-    vec2 at = vec2(position(0, vec2(pixel)), position(1, vec2(pixel)));
+    precise vec2 at = vec2(position(0, vec2(pixel)), position(1, vec2(pixel))) - source_corner;
     TEXEL value = TEXEL(0);
     bool valid = is_finite(at.x) && is_finite(at.y) && all(greaterThanEqual(at, vec2(-0.5))) &&
                  all(lessThanEqual(at, vec2(textureSize(source, 0)) - 0.5)) && interpolate(at, value);

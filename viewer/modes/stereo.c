@@ -1,6 +1,8 @@
 #include "cli/stereo/stereo.h"
 #include "viewer/modes/mode.h"
 
+#include <kasane/colour.h>
+
 #include <math.h>
 
 enum {
@@ -49,7 +51,7 @@ static ks_status score(workbench *bench)
     ks_status status =
         read_layer(&bench->call, &bench->filling->layers[DISPARITY], KS_F32, &disparity);
     if (status == KS_OK)
-        status = report_errors(&bench->call, &disparity, bench->truth, &pair);
+        status = report_errors(&bench->call, &disparity, bench->truth, pair.left);
     ks_image_destroy(&disparity);
     add_fact(bench, "bad1", "off by over 1 px", 2, reported(bench, "bad1"), " %");
     add_fact(bench, "bad2", "off by over 2 px", 2, reported(bench, "bad2"), " %");
@@ -77,7 +79,20 @@ static ks_status write_disparity(invocation *call, const char *path, const ks_im
 {
     if (*made->files[1])
         call->origin.grid = made->files[0];
-    return write_map(call, path, floats, 0, 0);
+    ks_format_info format;
+    KS_TRY(ks_output_format(call->context, path, &format));
+    if (format.holds_numbers)
+        return write_image(call, path, floats);
+    float span[2];
+    find_bulk(floats, 0.005, &span[0], &span[1]);
+    ks_image picture;
+    KS_TRY(ks_image_create(
+        call->context, (ks_shape){floats->shape.width, floats->shape.height, 3, KS_U8}, &picture));
+    ks_status status = ks_colourise(call->context, floats, span[0], span[1], &picture);
+    if (status == KS_OK)
+        status = ks_image_write(call->context, path, &picture);
+    ks_image_destroy(&picture);
+    return status;
 }
 
 static ks_status save(invocation *call, const result *made, const char *path)

@@ -38,6 +38,11 @@ KS_API void ks_free(void *block); /* accepts NULL */
  * prints goes to the descriptor `log`. Returns 0, or the error number if it cannot be started. */
 KS_API int ks_run_tool(char *const words[], int log, bool *succeeded);
 
+/* A text file without its byte-order mark, to release with ks_free(); NULL on failure. UTF-16 that
+ * has such a mark becomes UTF-8, and all other bytes stay as they are. */
+KS_API ks_status ks_read_text(ks_context *context, const char *path, size_t most_bytes,
+                              char **text);
+
 /* strtod() that takes a decimal point in any locale. */
 KS_API double ks_parse_real(const char *text, char **end);
 

@@ -118,6 +118,8 @@ typedef struct ks_operation {
     void (*review)(ks_task *task, const ks_image results[]);
     /* After the last plane: completes the figures, sets `ok`, and logs warnings. */
     ks_status (*verdict)(ks_task *task);
+    /* Before a graph that has the recipe's passes is destroyed by the runner. */
+    void (*retire)(ks_task *task, ks_graph *graph);
     /* Frees `held`. */
     void (*end)(ks_task *task);
 } ks_operation;
@@ -155,7 +157,7 @@ struct ks_task {
     ks_stack *read[KS_MAX_OPERANDS]; /* the inputs, as their kinds have them seen */
     ks_part parts[KS_MAX_OPERANDS];  /* the whole area of each */
     ks_shape shapes[KS_MAX_OPERANDS];
-    int leading; /* the input that gives the planes and the bands */
+    int leading; /* the port of ks_task_leading() */
     ks_footprint tile;
 
     /* What the survey finds. With `found`, these are plain bytes that can go to another process. */
@@ -182,6 +184,9 @@ struct ks_task {
 KS_API ks_status ks_task_create(ks_context *context, const ks_operation *operation,
                                 const void *const options[KS_OPERATION_TABLES], ks_task **task);
 KS_API void ks_task_destroy(ks_task *task); /* accepts NULL */
+
+/* The input that gives the planes and the bands: the first that moves, or else the first. */
+KS_API ks_stack *ks_task_leading(const ks_task *task);
 
 /* All the planes, and then the verdict. If an input fails or the job is cancelled, the sinks still
  * get every plane that came before. */
@@ -215,9 +220,9 @@ KS_API ks_status ks_task_input(ks_task *task, int port, ks_image *image);
 
 static inline bool ks_task_wants(const ks_task *task, int port)
 {
-    const ks_result *result = &task->results[port];
-    return !result->withheld && (result->sink || result->wanted ||
-                                 (task->judged && task->operation->outputs[port].reviewed));
+    const ks_result *asked = &task->results[port];
+    const bool reviewed = task->judged && task->operation->outputs[port].reviewed;
+    return !asked->withheld && (asked->sink || asked->wanted || reviewed);
 }
 
 static inline ks_type ks_task_type(const ks_task *task, int port, ks_type natural)

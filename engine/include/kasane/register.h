@@ -53,6 +53,15 @@ typedef struct ks_registration {
 KS_API ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
                              const ks_register_options *options, ks_registration *result);
 
+/* The ports of the operation "register". Its second table of options is ks_warp_option_table, and
+ * its figures are a ks_registration: that of the last time, `ok` if all were. */
+enum {
+    KS_REGISTER_REFERENCE,
+    KS_REGISTER_MOVING,
+    KS_REGISTER_REFERENCE_MASK,
+    KS_REGISTER_MOVING_MASK
+};
+
 /* Many pairs in one call. Two images of one size are cut into as many whole patches as fit, and
  * each patch is registered with its counterpart alone. `results` gets one entry for each, row by
  * row. A stack of N patches in memory is an image one patch wide and N patches high. */

@@ -5,7 +5,7 @@
 #ifndef KASANE_STABILIZE_H
 #define KASANE_STABILIZE_H
 
-#include <kasane/frames.h>
+#include <kasane/operation.h>
 #include <kasane/register.h>
 #include <kasane/warp.h>
 
@@ -62,6 +62,17 @@ typedef struct ks_drift_summary {
     int width, height;    /* of the frames written */
     double largest_shift; /* of the first frame's centre */
 } ks_drift_summary;
+
+/* The figures of the operation "stabilize", whose second table of options is ks_warp_option_table.
+ * Its frames are the times of a stack, or else its slices, or else its pages. */
+typedef struct ks_drift {
+    ks_drift_summary summary;
+    ks_registration motion; /* of the latest frame */
+    bool is_new;            /* that was measured in the latest survey */
+} ks_drift;
+
+/* After a survey of that operation: adds the frame's row to a track, if it is a new one. */
+KS_API void ks_track_add(FILE *track, const ks_task *task);
 
 /* Steadies every frame of a source that is at its start. `track` receives CSV with the columns
  * frame, file, dx, dy, angle, scale, confidence and ok. It or `sink` may be NULL. */

@@ -173,6 +173,9 @@ KS_API ks_status ks_stack_close(ks_stack *stack, ks_status status);
 KS_API ks_status ks_stack_make(ks_context *context, const ks_stack_methods *methods,
                                size_t state_size, ks_stack **stack);
 
+/* The stack at the end of the chain of parents. Accepts NULL. */
+KS_API const ks_stack *ks_stack_root(const ks_stack *stack);
+
 static inline int ks_stack_planes(const ks_stack *stack) /* 0 if that is not known */
 {
     return stack->shape.times * stack->shape.slices;

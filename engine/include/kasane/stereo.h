@@ -98,26 +98,21 @@ KS_API ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair
                                  const ks_stereo_outputs *maps, const ks_stereo_options *used,
                                  ks_stereo_verdict *verdict);
 
-typedef struct ks_stereo_range {
-    bool found; /* false for a pair in which next to nothing matches */
-    int min_disparity, max_disparity;
-} ks_stereo_range;
+/* The ports of the operation "stereo". Its second table of options is ks_camera_option_table. */
+enum {
+    KS_STEREO_LEFT,
+    KS_STEREO_RIGHT,
+    KS_STEREO_LEFT_MAP,
+    KS_STEREO_RIGHT_MAP
+};
 
-/* The range that the pair shows, whatever range `options` gives. */
-KS_API ks_status ks_stereo_find_range(ks_context *context, const ks_stereo_pair *pair,
-                                      const ks_stereo_options *options, ks_stereo_range *range);
-
-/* ks_stereo_judge() in steps, for a stream: add up the counts of its frames, and weigh them. The
- * counting checks nothing, so give it only images that ks_stereo_match() takes or gives. */
-typedef struct ks_stereo_evidence {
-    size_t with_data, confident; /* pixels */
-    ks_stereo_range seen;        /* of any one pair, for the warning; or zeroed */
-} ks_stereo_evidence;
-
-KS_API size_t ks_stereo_count_data(const ks_stereo_pair *pair);
-KS_API size_t ks_stereo_count_confident(const ks_image *confidence);
-KS_API ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence *evidence,
-                                         const ks_stereo_options *used);
+enum {
+    KS_STEREO_DISPARITY,
+    KS_STEREO_CONFIDENCE,
+    KS_STEREO_VERTICAL,
+    KS_STEREO_DEPTH,
+    KS_STEREO_RECTIFIED
+};
 
 typedef struct ks_stereo_errors {
     double bad1, bad2; /* in %: off by more than 1 or 2 pixels, or unknown */

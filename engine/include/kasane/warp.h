@@ -25,6 +25,13 @@ typedef struct ks_warp_options {
 KS_API const ks_option_table ks_warp_option_table;
 KS_API ks_warp_options ks_warp_defaults(void);
 
+/* Of the operation "warp", beside those. */
+typedef struct ks_size_options {
+    int width, height; /* KS_AUTO: that of the input "like", or else of the source */
+} ks_size_options;
+
+KS_API const ks_option_table ks_size_option_table;
+
 /* `matrix` is a float32 image of one channel whose first row starts with m: the result of
  * ks_graph_register(), or an input of 6x1. The result has a validity mask, which an output image
  * with a mask receives. */

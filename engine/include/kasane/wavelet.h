@@ -76,6 +76,21 @@ typedef struct ks_dwt_options {
 KS_API const ks_option_table ks_dwt_option_table;
 KS_API ks_dwt_options ks_dwt_defaults(void);
 
+/* Of the operations "dwt", "dwt_keep" and "dwt_picture", beside those. */
+typedef struct ks_band_options {
+    double keep; /* the fraction of ks_dwt_keep() */
+    double gain; /* of ks_dwt_picture() */
+} ks_band_options;
+
+KS_API const ks_option_table ks_band_option_table;
+
+/* The outputs of "dwt". */
+enum {
+    KS_DWT_COEFFICIENTS,
+    KS_DWT_PICTURE,
+    KS_DWT_RESTORED
+};
+
 /* The levels that leave a low band of one pixel; at least 1. An axis of length 1 is left alone. */
 KS_API int ks_dwt_max_levels(ks_shape shape);
 

@@ -55,9 +55,6 @@ ks_status ks_stack_reserve(ks_stack *stack, ks_part part, ks_image *view);
 /* Gets ready for parts up to this size, and frees what larger ones took. */
 ks_status ks_stack_prepare(ks_stack *stack, ks_part largest);
 
-/* The stack at the end of the chain of parents. Accepts NULL. */
-const ks_stack *ks_stack_root(const ks_stack *stack);
-
 /* For a copy from one stack to the other: Y4M then stays exact, which it would not by way of RGB.
  */
 void ks_stack_skip_decoding(ks_stack *source, const ks_stack *sink);

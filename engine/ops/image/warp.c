@@ -1,8 +1,7 @@
 /* Resampling through a 2x3 matrix, or through a map. */
 #include "cpu_ref/image/warp.h"
 #include "graph/gl_pass.h"
-
-#include <kasane/warp.h>
+#include "ops/image/warp.h"
 
 #include <float.h>
 #include <math.h>
@@ -35,7 +34,11 @@ static void warp_on_gl(ks_gl_pass *pass)
     const ks_step step = {
         .compute = "image/warp.comp",
         .defines = {{"TAPS", params->taps}, {"COPIES", copies}},
-        .uniforms = {KS_UNIFORM("fill", fill, fill, fill, fill)},
+        .uniforms = {KS_UNIFORM("fill", fill, fill, fill, fill),
+                     KS_UNIFORM("source_corner", params->source_corner[0],
+                                params->source_corner[1]),
+                     KS_UNIFORM("result_corner", params->result_corner[0],
+                                params->result_corner[1])},
         .group = {16, 16},
         .invocations = {result.shape.width, result.shape.height},
     };
@@ -62,7 +65,8 @@ static double held_as(ks_type type, double value)
 }
 
 static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource matrix,
-                            ks_resource map, int width, int height, const ks_warp_options *options)
+                            ks_resource map, ks_region from, ks_region to,
+                            const ks_warp_options *options)
 {
     const ks_warp_options chosen = options ? *options : ks_warp_defaults();
     if (!ks_graph_accepts(graph, &ks_warp_option_table, &chosen))
@@ -72,8 +76,10 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
                                [KS_INTERPOLATION_LINEAR] = 2,
                                [KS_INTERPOLATION_NEAREST] = 1};
     const ks_warp_params params = {taps[chosen.interpolation],
-                                   held_as(source.shape.type, chosen.fill)};
-    const ks_shape shape = ks_shape_resized(source.shape, width, height);
+                                   held_as(source.shape.type, chosen.fill),
+                                   {from.x, from.y},
+                                   {to.x, to.y}};
+    const ks_shape shape = ks_shape_resized(source.shape, to.width, to.height);
     const ks_pass pass = {
         .kernel = &warp_kernel,
         .inputs = {source, ks_graph_mask(graph, source), matrix, map},
@@ -87,27 +93,54 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
     return pass.outputs[0];
 }
 
-ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
-                          int height, const ks_warp_options *options)
+ks_resource ks_graph_warp_part(ks_graph *graph, ks_resource source, ks_resource matrix,
+                               ks_region from, ks_region to, const ks_warp_options *options)
 {
     if (matrix.shape.width < 6 || matrix.shape.channels != 1 || matrix.shape.type != KS_F32)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a matrix is a row of 6 float32, not %s",
                              ks_shape_describe(matrix.shape).text);
-    return resample(graph, source, matrix, KS_NO_RESOURCE, width, height, options);
+    return resample(graph, source, matrix, KS_NO_RESOURCE, from, to, options);
+}
+
+ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
+                          int height, const ks_warp_options *options)
+{
+    return ks_graph_warp_part(graph, source, matrix, (ks_region){0},
+                              (ks_region){0, 0, width, height}, options);
+}
+
+ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[6],
+                                   ks_resource source, const ks_warp_options *options)
+{
+    if (!task->is_surveyed)
+        return ks_graph_fail(graph, KS_ERROR_UNSUPPORTED,
+                             "%s measures on the host, so it cannot be a part of this graph",
+                             task->operation->name);
+    const ks_image row = ks_image_wrap(matrix, (ks_shape){6, 1, 1, KS_F32});
+    return ks_graph_warp_part(graph, source, ks_graph_input(graph, "matrix", &row),
+                              task->tile.sources[task->leading], task->tile.area, options);
+}
+
+ks_resource ks_graph_remap_part(ks_graph *graph, ks_resource source, ks_resource map,
+                                ks_region from, const ks_warp_options *options)
+{
+    if (map.shape.channels != 2 || map.shape.type != KS_F32)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a map has two float32 channels, not %s",
+                             ks_shape_describe(map.shape).text);
+    return resample(graph, source, KS_NO_RESOURCE, map, from,
+                    (ks_region){0, 0, map.shape.width, map.shape.height}, options);
 }
 
 ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
                            const ks_warp_options *options)
 {
-    if (map.shape.channels != 2 || map.shape.type != KS_F32)
-        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a map has two float32 channels, not %s",
-                             ks_shape_describe(map.shape).text);
-    return resample(graph, source, KS_NO_RESOURCE, map, map.shape.width, map.shape.height, options);
+    return ks_graph_remap_part(graph, source, map, (ks_region){0}, options);
 }
 
 ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
                   const ks_image *result, const ks_warp_options *options)
 {
+    KS_TRY(ks_image_check(context, source, "source"));
     KS_TRY(ks_image_check(context, result, "result"));
     float values[6];
     for (int i = 0; i < 6; i++) {
@@ -116,12 +149,7 @@ ks_status ks_warp(ks_context *context, const ks_image *source, const double matr
         values[i] = (float)matrix[i];
     }
     const ks_image row = ks_image_wrap(values, (ks_shape){6, 1, 1, KS_F32});
-    ks_graph *graph;
-    KS_TRY(ks_graph_create(context, &graph));
-    const ks_resource input = ks_graph_input(graph, "source", source);
-    const ks_resource map = ks_graph_input(graph, "matrix", &row);
-    const ks_shape shape = result->shape;
-    ks_graph_output(graph, ks_graph_warp(graph, input, map, shape.width, shape.height, options),
-                    result);
-    return ks_graph_finish(graph);
+    const ks_size_options size = {result->shape.width, result->shape.height};
+    return ks_apply(context, &ks_warp_operation, (const void *[]){options, &size},
+                    (const ks_image *[KS_MAX_OPERANDS]){source, &row}, result);
 }

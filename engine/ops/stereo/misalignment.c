@@ -17,7 +17,7 @@ typedef struct plane {
     double centre, across, down;
 } plane;
 
-static ks_status run_probes(ks_context *context, const ks_stereo_pair *pair, ks_shape size,
+static ks_status run_probes(ks_context *context, const ks_stereo_pair *pair,
                             const ks_probe_params *params, ks_probe probes[PROBES])
 {
     /* Only ever in a host graph: the probes read a small part of images that are on the host. */
@@ -34,7 +34,7 @@ static ks_status run_probes(ks_context *context, const ks_stereo_pair *pair, ks_
     ks_graph *graph;
     ks_resource images[2];
     KS_TRY(ks_graph_create_on_host(context, &graph));
-    ks_stereo_import(graph, pair, (ks_region){0, 0, size.width, size.height}, images);
+    ks_stereo_import(graph, pair, images);
     const ks_pass pass = {
         .kernel = &kernel,
         .inputs = {images[KS_LEFT], ks_graph_mask(graph, images[KS_LEFT]), images[KS_RIGHT],
@@ -123,7 +123,7 @@ ks_status ks_measure_misalignment(ks_context *context, const ks_stereo_pair *pai
                                   int low, int high, ks_stereo_options *options)
 {
     ks_probe probes[PROBES];
-    KS_TRY(run_probes(context, pair, size, &(ks_probe_params){low, high - low + 1}, probes));
+    KS_TRY(run_probes(context, pair, &(ks_probe_params){low, high - low + 1}, probes));
     const double half_width = size.width / 2.0;
     const double half_height = size.height / 2.0;
     for (int i = 0; i < PROBES; i++) {

@@ -89,8 +89,7 @@ ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
 ks_status ks_stereo_check_sizes(ks_context *context, ks_shape left, ks_shape right);
 ks_status ks_stereo_pair_size(ks_context *context, const ks_stereo_pair *pair, ks_shape *size);
 
-/* Adds an area of the rectified images to the graph. */
-void ks_stereo_import(ks_graph *graph, const ks_stereo_pair *pair, ks_region area,
-                      ks_resource images[2]);
+/* Adds the rectified images to the graph. */
+void ks_stereo_import(ks_graph *graph, const ks_stereo_pair *pair, ks_resource images[2]);
 
 #endif

@@ -20,14 +20,14 @@ static int shrinking_factor(ks_shape size, int disparities)
     return factor;
 }
 
-static ks_status match_small(ks_context *context, const ks_stereo_pair *pair, ks_shape size,
-                             int factor, const ks_stereo_options *options,
-                             const ks_image *disparity, const ks_image *confidence)
+static ks_status match_small(ks_context *context, const ks_stereo_pair *pair, int factor,
+                             const ks_stereo_options *options, const ks_image *disparity,
+                             const ks_image *confidence)
 {
     ks_graph *graph;
     ks_resource images[2];
     KS_TRY(ks_graph_create_on_host(context, &graph));
-    ks_stereo_import(graph, pair, (ks_region){0, 0, size.width, size.height}, images);
+    ks_stereo_import(graph, pair, images);
     const ks_resource left = ks_stereo_grey(graph, images[KS_LEFT], factor, false);
     const ks_resource right = ks_stereo_grey(graph, images[KS_RIGHT], factor, false);
     const ks_stereo_maps maps = ks_graph_stereo(graph, left, right, options);
@@ -88,7 +88,7 @@ ks_status ks_estimate_range(ks_context *context, const ks_stereo_pair *pair, ks_
     if (status == KS_OK)
         status = ks_image_create(context, shape, &confidence);
     if (status == KS_OK)
-        status = match_small(context, pair, size, factor, &small, &disparity, &confidence);
+        status = match_small(context, pair, factor, &small, &disparity, &confidence);
     *found = status == KS_OK && find_extent(&disparity, &confidence, small.min_disparity, extent);
     ks_image_destroy(&disparity);
     ks_image_destroy(&confidence);

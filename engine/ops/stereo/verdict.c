@@ -1,6 +1,6 @@
 /* How good a disparity map is: against the truth, and by its own confidence. */
 #include "cpu_ref/stereo/features.h"
-#include "ops/stereo/passes.h"
+#include "ops/stereo/survey.h"
 
 #include <math.h>
 #include <string.h>
@@ -87,21 +87,21 @@ static size_t count_mapped_data(const ks_image *raw, const ks_image *map)
     return count;
 }
 
-size_t ks_stereo_count_data(const ks_stereo_pair *pair)
+double ks_stereo_count_data(const ks_stereo_pair *pair)
 {
     const ks_image *left = pair->left;
     if (pair->left_map)
-        return count_mapped_data(left, pair->left_map);
+        return (double)count_mapped_data(left, pair->left_map);
     if (!may_lack_data(left))
-        return (size_t)ks_shape_pixels(left->shape);
+        return ks_shape_pixels(left->shape);
     size_t count = 0;
     for (int y = 0; y < left->shape.height; y++)
         for (int x = 0; x < left->shape.width; x++)
             count += has_data(left, x, y);
-    return count;
+    return (double)count;
 }
 
-size_t ks_stereo_count_confident(const ks_image *confidence)
+double ks_stereo_count_confident(const ks_image *confidence)
 {
     size_t count = 0;
     for (int y = 0; y < confidence->shape.height; y++) {
@@ -112,12 +112,17 @@ size_t ks_stereo_count_confident(const ks_image *confidence)
             in_row += row[x] >= KS_CONFIDENT;
         count += in_row;
     }
-    return count;
+    return (double)count;
 }
 
 static double confident_share(const ks_stereo_evidence *evidence)
 {
-    return evidence->with_data ? (double)evidence->confident / (double)evidence->with_data : 0;
+    return evidence->with_data > 0 ? evidence->confident / evidence->with_data : 0;
+}
+
+bool ks_stereo_doubts_range(const ks_stereo_evidence *evidence)
+{
+    return confident_share(evidence) < USUAL_SHARE;
 }
 
 ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence *evidence,
@@ -128,7 +133,7 @@ ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence 
     const ks_stereo_range seen = evidence->seen;
     const int middle = (seen.min_disparity + seen.max_disparity) / 2;
     const bool outside = middle < used->min_disparity || middle > used->max_disparity;
-    if (share < USUAL_SHARE && seen.found && outside)
+    if (ks_stereo_doubts_range(evidence) && seen.found && outside)
         ks_log(context, KS_LOG_WARNING, "the disparities seem to lie in %d..%d, not in %d..%d%s",
                seen.min_disparity, seen.max_disparity, used->min_disparity, used->max_disparity,
                middle < 0 ? ": are LEFT and RIGHT swapped?" : "");
@@ -152,7 +157,7 @@ ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
                        ks_shape_describe(pair->left_map->shape).text);
     ks_stereo_evidence evidence = {ks_stereo_count_data(pair),
                                    ks_stereo_count_confident(maps->confidence)};
-    if (confident_share(&evidence) < USUAL_SHARE)
+    if (ks_stereo_doubts_range(&evidence))
         KS_TRY(ks_stereo_find_range(context, pair, used, &evidence.seen));
     *verdict = ks_stereo_weigh(context, &evidence, used);
     return KS_OK;

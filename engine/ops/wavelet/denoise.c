@@ -5,19 +5,14 @@
  * Synthesising the noise rather than the signal leaves an image without noise exactly as it was. */
 #include "ops/wavelet/denoise.h"
 
-#include "graph/tiles.h"
-
 #include <math.h>
 
 enum {
     LEAST_SHIFTS = 8,
-    MOST_DEFAULT_LEVELS = 7, /* coarser bands hold too little of the noise to matter */
     /* Mirrored pixels around the image, which keep the transform's own border away from it. */
     MARGIN = 8,
     /* A side that is a multiple of this stays even through the finer levels, in whole vectors. */
     SIDE_MULTIPLE = 32,
-    /* Covers the filters of the finest four levels, which hold all but 1/256 of the noise. */
-    TILE_HALO = 128
 };
 
 static const char *const method_names[] = {"adaptive", "bayes", "visu", NULL};
@@ -119,7 +114,7 @@ static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options
     transform.wavelet = options->wavelet;
     transform.levels = options->levels;
     if (transform.levels == KS_AUTO)
-        transform.levels = ks_clamp(ks_dwt_max_levels(shape) - 1, 1, MOST_DEFAULT_LEVELS);
+        transform.levels = ks_clamp(ks_dwt_max_levels(shape) - 1, 1, KS_USUAL_NOISE_LEVELS);
     return transform;
 }
 
@@ -139,10 +134,8 @@ static bool is_lopsided(const ks_filter_pair *analysis)
     return fabsf(moment) > most_lag * sum;
 }
 
-/* `image` may be a tile of an image of the shape `whole`, which then sets the levels and the
- * thresholds. Without `known`, the noise is estimated in the graph. */
-static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type type, ks_shape whole,
-                                 const ks_denoise_options *options, const ks_noise *known)
+ks_resource ks_graph_denoise_part(ks_graph *graph, ks_resource image, ks_type type, ks_shape whole,
+                                  const ks_denoise_options *options, ks_resource sigmas)
 {
     ks_denoise_params params = {.spins = options->spins};
     lay_out_spins(image.shape, &params);
@@ -162,13 +155,13 @@ static ks_resource add_denoising(ks_graph *graph, ks_resource image, ks_type typ
     };
     ks_band_norms(options->wavelet, false, params.window, transform.levels, params.shrink.gains);
     for (int plane = 0; plane < ks_shape_bands(whole); plane++)
-        params.shrink.sigmas[plane] = (float)(known ? known->sigma[plane] : options->sigma);
+        params.shrink.sigmas[plane] = (float)options->sigma;
 
-    const bool estimated = isnan(options->sigma) && !known;
+    const bool estimated = isnan(options->sigma) && !sigmas.id;
     const ks_resource mask = ks_graph_mask(graph, image);
     const ks_pass pass = {
         .kernel = &denoise_kernel,
-        .inputs = {image, mask, estimated ? ks_graph_noise(graph, image) : KS_NO_RESOURCE},
+        .inputs = {image, mask, estimated ? ks_graph_noise(graph, image) : sigmas},
         .params = &params,
         .cpu_nanoseconds = denoising_nanoseconds(image.shape, &params),
     };
@@ -183,53 +176,12 @@ ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
     const ks_denoise_options chosen = options ? *options : ks_denoise_defaults();
     if (!ks_graph_accepts(graph, &ks_denoise_option_table, &chosen))
         return KS_NO_RESOURCE;
-    return add_denoising(graph, image, type, image.shape, &chosen, NULL);
-}
-
-typedef struct tiled_denoising {
-    const ks_image *image;
-    ks_type type;
-    ks_denoise_options options;
-    ks_noise noise;
-} tiled_denoising;
-
-static void denoise_tile(ks_graph *graph, ks_region area, const void *user, ks_resource results[])
-{
-    const tiled_denoising *job = user;
-    const ks_image tile = ks_image_crop(job->image, area.x, area.y, area.width, area.height);
-    results[0] = add_denoising(graph, ks_graph_input(graph, "image", &tile), job->type,
-                               job->image->shape, &job->options, &job->noise);
+    return ks_graph_denoise_part(graph, image, type, image.shape, &chosen, KS_NO_RESOURCE);
 }
 
 ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image *result,
                      const ks_denoise_options *options)
 {
-    KS_TRY(ks_image_check(context, image, "image"));
-    KS_TRY(ks_image_check(context, result, "result"));
-    const ks_shape shape = ks_shape_retyped(image->shape, result->shape.type);
-    if (!ks_shape_equal(result->shape, shape))
-        return ks_fail(context, KS_ERROR_ARGUMENT, "the result is %s, but must be %s",
-                       ks_shape_describe(result->shape).text, ks_shape_describe(shape).text);
-    if (ks_images_overlap(image, result))
-        return ks_fail(context, KS_ERROR_ARGUMENT, "the result overlaps the image");
-    tiled_denoising job = {image, shape.type, options ? *options : ks_denoise_defaults()};
-    KS_TRY(ks_options_check(context, &ks_denoise_option_table, &job.options));
-
-    /* For the whole image, so that tiles share it. */
-    const double sigma = job.options.sigma;
-    job.noise = (ks_noise){ks_shape_bands(shape), {sigma, sigma, sigma, sigma}};
-    if (isnan(sigma))
-        KS_TRY(ks_estimate_noise(context, image, &job.noise));
-    const ks_tiled_job tiled = {
-        .task = "denoise",
-        .width = shape.width,
-        .height = shape.height,
-        .halo = {TILE_HALO, TILE_HALO},
-        .alignment = 1 << MOST_DEFAULT_LEVELS,
-        .outputs = {result},
-        .recipe = denoise_tile,
-        .user = &job,
-    };
-    int tiles;
-    return ks_run_tiled(context, &tiled, &tiles);
+    return ks_apply(context, &ks_denoise_operation, (const void *[]){options, NULL},
+                    (const ks_image *[KS_MAX_OPERANDS]){image}, result);
 }

@@ -68,4 +68,6 @@ ks_resource ks_graph_rank(ks_graph *graph, ks_resource magnitudes, int shares,
 
 extern const ks_knob ks_knob_dwt_shader, ks_knob_dwt_tile;
 
+void ks_warn_of_mask(ks_context *context);
+
 #endif

@@ -1,7 +1,7 @@
 /* The one-call forms, which also take images that outgrow a texture or the GPU's memory.
  *
  * Such an image is transformed a level at a time until its low band fits. A level runs one graph on
- * piece after piece, each with a halo that the host fills by the border's rule. The tile driver
+ * piece after piece, each with a halo that the host fills by the border's rule. The runner's tiling
  * does not serve here: a piece's result is scattered over four bands, and a periodic halo comes
  * from the far side of the image. */
 #include "ops/wavelet/dwt.h"
@@ -206,14 +206,18 @@ static ks_status transform_images(ks_context *context, const ks_image *image,
                                inverse);
 }
 
+void ks_warn_of_mask(ks_context *context)
+{
+    ks_log(context, KS_LOG_WARNING,
+           "the transform has no place for a mask: missing pixels count with their stored values");
+}
+
 ks_status ks_dwt(ks_context *context, const ks_image *image, const ks_image *coefficients,
                  const ks_dwt_options *options)
 {
     KS_TRY(transform_images(context, image, coefficients, options, false));
     if (image->mask)
-        ks_log(
-            context, KS_LOG_WARNING,
-            "the transform has no place for a mask: missing pixels count with their stored values");
+        ks_warn_of_mask(context);
     return KS_OK;
 }
 

@@ -1,13 +1,39 @@
-#include "graph/tiles.h"
 #include "ops/stereo/passes.h"
 #include "tests/support/support.h"
 
-static void add_medians(ks_graph *graph, ks_region area, const void *source, ks_resource results[])
+#include <kasane/operation.h>
+
+static ks_status reach_four(ks_task *task)
 {
-    const ks_image part = ks_image_crop(source, area.x, area.y, area.width, area.height);
-    const ks_resource once =
-        ks_stereo_median(graph, ks_graph_input(graph, "source", &part), KS_NO_RESOURCE);
+    task->halo[0] = task->halo[1] = 4;
+    return KS_OK;
+}
+
+static void add_medians(ks_task *task, ks_graph *graph, const ks_resource inputs[],
+                        ks_resource results[])
+{
+    const ks_resource once = ks_stereo_median(graph, inputs[0], KS_NO_RESOURCE);
     results[0] = ks_stereo_median(graph, once, KS_NO_RESOURCE);
+}
+
+static ks_status filter(ks_context *context, const ks_image *source, const ks_image *result,
+                        int *tiles)
+{
+    static const ks_operation medians = {
+        .name = "medians",
+        .activity = "medians",
+        .inputs = {{"source"}},
+        .outputs = {{"result"}},
+        .tiled = true,
+        .survey = reach_four,
+        .recipe = add_medians,
+    };
+    ks_task *task;
+    KS_TRY(ks_task_create(context, &medians, NULL, &task));
+    const ks_status status = ks_task_run_images(task, &source, &result);
+    *tiles = task->tiles;
+    ks_task_destroy(task);
+    return status;
 }
 
 static bool stop_halfway(void *user, const char *task, double fraction)
@@ -20,25 +46,24 @@ static void tiles_give_the_whole_result_within_the_budget(void **state)
     ks_context *context = new_test_context(*(const ks_device *)*state);
     ks_image source = noise_image((ks_shape){701, 403, 1, KS_F32}, 0, 1, 1);
     ks_image results[2] = {test_image(source.shape), test_image(source.shape)};
-    ks_tiled_job job = {"medians", 701, 403, {4, 4}, 8, {&results[0]}, add_medians, &source};
     int tiles;
-    assert_ok(context, ks_run_tiled(context, &job, &tiles));
+    assert_ok(context, filter(context, &source, &results[0], &tiles));
     assert_int_equal(tiles, 1);
 
     ks_context_release_cache(context);
     context->memory.peak = 0;
     context->options.max_memory = 300 << 10;
-    job.outputs[0] = &results[1];
-    assert_ok(context, ks_run_tiled(context, &job, &tiles));
+    assert_ok(context, filter(context, &source, &results[1], &tiles));
     assert_in_range(tiles, 6, 40);
     assert_true(ks_context_peak_memory(context) <= context->options.max_memory);
     assert_images_near(&results[1], &results[0], 0);
 
     context->callbacks.progress = stop_halfway;
-    assert_fails(context, ks_run_tiled(context, &job, &tiles), KS_CANCELLED,
+    assert_fails(context, filter(context, &source, &results[1], &tiles), KS_CANCELLED,
                  "medians was cancelled");
     context->options.max_memory = 1000;
-    assert_fails(context, ks_run_tiled(context, &job, &tiles), KS_ERROR_MEMORY, "max-memory");
+    assert_fails(context, filter(context, &source, &results[1], &tiles), KS_ERROR_MEMORY,
+                 "max-memory");
     ks_context_destroy(context);
     ks_image_destroy(&source);
     ks_image_destroy(&results[0]);
@@ -53,11 +78,9 @@ static void an_image_wider_than_a_texture_is_tiled(void **state)
     ks_image source = noise_image((ks_shape){gl.max_texture_size + 100, 6, 1, KS_F32}, 0, 1, 2);
     ks_image results[2] = {test_image(source.shape), test_image(source.shape)};
     for (int i = 0; i < 2; i++) {
-        const ks_tiled_job job = {"medians", source.shape.width, 6,           {4, 4},
-                                  8,         {&results[i]},      add_medians, &source};
         int tiles;
         ks_context *chosen = i ? context : image_context();
-        assert_ok(chosen, ks_run_tiled(chosen, &job, &tiles));
+        assert_ok(chosen, filter(chosen, &source, &results[i], &tiles));
         assert_int_equal(tiles, 1 + i);
     }
     assert_images_near(&results[1], &results[0], 0);

@@ -1,0 +1,110 @@
+/* kasane warp IN --motion REPORT -o OUT */
+#include "cli/task/task.h"
+
+#include <kasane/warp.h>
+
+#include <math.h>
+#include <string.h>
+
+typedef struct motion_options {
+    const char *report, *matrix, *like;
+} motion_options;
+
+static const ks_option rows[] = {
+    {"motion", KS_OPTION_TEXT, offsetof(motion_options, report),
+     .help = "what `kasane register --json` printed"},
+    {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
+     .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F)"},
+    {"like", KS_OPTION_TEXT, offsetof(motion_options, like),
+     .help = "the reference, whose size and georeferencing the result takes"},
+};
+
+static const ks_option_table motion_table = KS_OPTION_TABLE(motion_options, rows);
+
+enum {
+    SOURCE,
+    MATRIX,
+    LIKE
+};
+
+enum {
+    LARGEST_REPORT = 1 << 20
+};
+
+static ks_status parse_matrix(invocation *call, const char *text, double matrix[6])
+{
+    static const char *const separators = ",; \t[]";
+    const char *next = text + strspn(text, separators);
+    int count = 0;
+    for (char *end; count < 6 && *next; next = end + strspn(end, separators)) {
+        matrix[count++] = ks_parse_real(next, &end);
+        if (end == next)
+            break;
+    }
+    if (count == 6 && !*next)
+        return KS_OK;
+    return fail(call, KS_ERROR_OPTION, "matrix must be six numbers, not '%s'", text);
+}
+
+static ks_status read_report(invocation *call, const char *path, double m[6])
+{
+    char *text;
+    KS_TRY(ks_read_text(call->context, path, LARGEST_REPORT, &text));
+    json_error_t error;
+    json_t *report = json_loads(text, 0, &error);
+    ks_free(text);
+    int ok = true;
+    const bool has_matrix =
+        report && json_unpack_ex(report, &error, 0, "{s:[[FFF!][FFF!]!], s?b}", "matrix", m, m + 1,
+                                 m + 2, m + 3, m + 4, m + 5, "ok", &ok) == 0;
+    json_decref(report);
+    if (!has_matrix)
+        return fail(call, KS_ERROR_FORMAT, "%s is not a report of `kasane register --json`: %s",
+                    path, error.text);
+    return ok ? KS_OK
+              : fail(call, KS_ERROR_ARGUMENT,
+                     "%s reports no reliable match; to use its guess, give that as --matrix", path);
+}
+
+static ks_status add_matrix(invocation *call, const motion_options *motion)
+{
+    if (!motion->report == !motion->matrix)
+        return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
+    double values[6] = {0};
+    KS_TRY(motion->report ? read_report(call, motion->report, values)
+                          : parse_matrix(call, motion->matrix, values));
+    ks_image *row;
+    KS_TRY(new_image(call, (ks_shape){6, 1, 1, KS_F32}, &row));
+    for (int i = 0; i < 6; i++)
+        if (!isfinite(((float *)row->data)[i] = (float)values[i]))
+            return fail(call, KS_ERROR_OPTION, "the matrix holds %g", values[i]);
+    return hold_image(call, row, &call->task->inputs[MATRIX]);
+}
+
+static ks_status run(invocation *call)
+{
+    const motion_options *motion = call->options[2];
+    KS_TRY(start_task(call, ks_find_operation("warp")));
+    KS_TRY(add_matrix(call, motion));
+    KS_TRY(open_operands(call));
+    KS_TRY(open_mask_or_map(call, motion->like, &call->task->inputs[LIKE]));
+    KS_TRY(add_output(call, 0, call->output));
+    KS_TRY(run_task(call));
+    report_integer(call, "width", call->task->width);
+    report_integer(call, "height", call->task->height);
+    return KS_OK;
+}
+
+const command warp_command = {
+    .name = "warp",
+    .operands = "IN",
+    .summary = "Resample an image by a motion that was measured, or by a matrix",
+    .details =
+        "The same motion moves every channel, slice and frame. Positions count from the "
+        "centre of the first pixel. Label images need --interpolation nearest.\n" STREAM_HELP,
+    .least_operands = 1,
+    .most_operands = 1,
+    .output = OUTPUT_REQUIRED,
+    .tables = {&ks_warp_option_table, &ks_size_option_table, &motion_table, &stream_option_table},
+    .run = run,
+};

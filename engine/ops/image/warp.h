@@ -1,0 +1,24 @@
+/* Resampling a tile, for the operations that move pixels. The positions are those of the whole
+ * images, so tiles give the very samples that the whole would. */
+#ifndef KS_OPS_IMAGE_WARP_H
+#define KS_OPS_IMAGE_WARP_H
+
+#include "ops/task/operation.h"
+
+#include <kasane/warp.h>
+
+/* `source` is the part `from` of the whole source, and the result is the part `to` of the whole. */
+ks_resource ks_graph_warp_part(ks_graph *graph, ks_resource source, ks_resource matrix,
+                               ks_region from, ks_region to, const ks_warp_options *options);
+ks_resource ks_graph_remap_part(ks_graph *graph, ks_resource source, ks_resource map,
+                                ks_region from, const ks_warp_options *options);
+
+/* What a tile needs of the input `port`: through a matrix, or through the input `map`. */
+void ks_warp_footprint(const ks_task *task, const float matrix[6], int port, ks_footprint *tile);
+ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *tile);
+
+/* The recipe of an operation whose survey finds the matrix. Each run reads it anew. */
+ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[6],
+                                   ks_resource source, const ks_warp_options *options);
+
+#endif
