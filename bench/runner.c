@@ -12,20 +12,29 @@ static const workload *const workloads[] = {
 #define ENTRY(name) &name##_workload,
 #include "workloads.inc"
 #undef ENTRY
-    NULL,
 };
 
-const char bench_workload_names[] =
-#define ENTRY(name) " " #name
-#include "workloads.inc"
-    ;
+enum {
+    OWN_WORKLOADS = sizeof workloads / sizeof(const workload *)
+};
 
-bool bench_has_workload(const char *name)
+static bool has_own_workload(const char *name)
 {
-    for (int i = 0; workloads[i]; i++)
+    for (int i = 0; i < OWN_WORKLOADS; i++)
         if (strcmp(workloads[i]->name, name) == 0)
             return true;
     return false;
+}
+
+const char *bench_workload_name(int index)
+{
+    if (index < OWN_WORKLOADS)
+        return workloads[index]->name;
+    index -= OWN_WORKLOADS;
+    for (const ks_operation *const *each = ks_operations; *each; each++)
+        if (!(*each)->auxiliary && !has_own_workload((*each)->name) && index-- == 0)
+            return (*each)->name;
+    return NULL;
 }
 
 static bool is_chosen(const bench_plan *plan, const char *name)
@@ -83,12 +92,14 @@ ks_status bench_run(ks_context *context, ks_device device, const bench_plan *pla
         status = print_heading(context, device, plan->table);
     ks_context_set_callbacks(context, NULL);
 
-    for (int i = 0; status == KS_OK && workloads[i]; i++) {
-        if (!is_chosen(plan, workloads[i]->name))
+    const char *name;
+    for (int i = 0; status == KS_OK && (name = bench_workload_name(i)); i++) {
+        if (!is_chosen(plan, name))
             continue;
-        struct bench_state state = {plan, workloads[i]->name};
+        struct bench_state state = {plan, name};
         bench b = {context, device, plan->quick, &state};
-        if (workloads[i]->run(&b) != KS_OK)
+        if ((i < OWN_WORKLOADS ? workloads[i]->run(&b)
+                               : bench_operation(&b, ks_find_operation(name))) != KS_OK)
             bench_note_failure(&b, "the rows that remain");
         for (int n = 0; n < state.image_count; n++)
             ks_image_destroy(&state.images[n]);

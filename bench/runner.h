@@ -4,6 +4,8 @@
 
 #include "bench/bench.h"
 
+#include <kasane/operation.h>
+
 #include <jansson.h>
 
 enum {
@@ -25,8 +27,10 @@ struct bench_state {
     int image_count;
 };
 
-extern const char bench_workload_names[]; /* each after a space */
-bool bench_has_workload(const char *name);
+/* NULL past the last. */
+const char *bench_workload_name(int index);
+
+ks_status bench_operation(bench *b, const ks_operation *operation);
 
 /* Adds a row that has the context's message as its "error". */
 void bench_note_failure(bench *b, const char *label);

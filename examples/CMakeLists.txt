@@ -14,6 +14,7 @@ function(add_example name)
 endfunction()
 
 add_example(stereo)
+add_example(operation)
 add_example(graph)
 add_example(shader)
 

@@ -1,6 +1,8 @@
 #include "bench/runner.h"
 #include "cli/command.h"
 
+#include <string.h>
+
 typedef struct bench_options {
     bool quick;
 } bench_options;
@@ -25,12 +27,22 @@ static ks_status run_devices(invocation *call, const bench_plan *plan)
     return KS_OK;
 }
 
+static ks_status check_name(invocation *call, const char *wanted)
+{
+    char known[512] = "";
+    const char *name;
+    for (int i = 0; (name = bench_workload_name(i)); i++) {
+        if (strcmp(name, wanted) == 0)
+            return KS_OK;
+        snprintf(known + strlen(known), sizeof known - strlen(known), " %s", name);
+    }
+    return fail(call, KS_ERROR_OPTION, "there is no benchmark '%s'; there are:%s", wanted, known);
+}
+
 static ks_status run(invocation *call)
 {
     for (int i = 0; i < call->operand_count; i++)
-        if (!bench_has_workload(call->operands[i]))
-            return fail(call, KS_ERROR_OPTION, "there is no benchmark '%s'; there are:%s",
-                        call->operands[i], bench_workload_names);
+        KS_TRY(check_name(call, call->operands[i]));
     const bench_options *options = call->options[0];
     const bench_plan plan = {
         .names = call->operands,

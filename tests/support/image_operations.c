@@ -1,4 +1,4 @@
-/* The operations from images to images. */
+/* The calls from images to images that no declared operation covers. */
 #include "graph/recipe.h"
 #include "tests/support/operations.h"
 
@@ -24,21 +24,6 @@ static ks_status fill_missing(trial *job)
     KS_TRY(ks_image_convert(job->context, job->images, bytes));
     KS_TRY(ks_image_mask_value(job->context, bytes, 100));
     return ks_image_fill_missing(job->context, bytes);
-}
-
-static ks_status colourise(trial *job)
-{
-    ks_image *picture;
-    KS_TRY(like_input(job, 3, KS_U8, &picture));
-    return ks_colourise(job->context, job->images, 0, 255, picture);
-}
-
-static ks_status warp(trial *job)
-{
-    ks_image *warped;
-    KS_TRY(like_input(job, 3, KS_F32, &warped));
-    return ks_warp(job->context, job->images, (double[]){0.9, 0.1, 1.5, -0.1, 0.9, 2}, warped,
-                   NULL);
 }
 
 /* The image is its own map. Three frames pass through a history, without waiting. */
@@ -75,26 +60,6 @@ static ks_status stay_on_gpu(trial *job)
     return status;
 }
 
-static ks_status fft(trial *job)
-{
-    ks_image *spectrum;
-    ks_image *back;
-    KS_TRY(like_input(job, 2, KS_F32, &spectrum));
-    KS_TRY(like_input(job, 2, KS_F32, &back));
-    KS_TRY(ks_fft(job->context, job->images, spectrum));
-    return ks_ifft(job->context, spectrum, back);
-}
-
-static ks_status real_fft(trial *job)
-{
-    ks_image *spectrum;
-    ks_image *back;
-    KS_TRY(new_result(job, ks_rfft_shape(job->images->shape), &spectrum));
-    KS_TRY(like_input(job, 1, KS_F32, &back));
-    KS_TRY(ks_rfft(job->context, job->images, spectrum));
-    return ks_irfft(job->context, spectrum, back);
-}
-
 static ks_status there_and_back(trial *job, ks_dwt_shader shader)
 {
     ks_dwt_options options = ks_dwt_defaults();
@@ -105,11 +70,6 @@ static ks_status there_and_back(trial *job, ks_dwt_shader shader)
     KS_TRY(like_input(job, 1, KS_F32, &back));
     KS_TRY(ks_dwt(job->context, job->images, bands, &options));
     return ks_idwt(job->context, bands, back, &options);
-}
-
-static ks_status dwt(trial *job)
-{
-    return there_and_back(job, KS_DWT_SHADER_COMPUTE);
 }
 
 static ks_status dwt_by_draws(trial *job)
@@ -131,67 +91,11 @@ static ks_status bands(trial *job)
     return ks_dwt_picture(job->context, kept, picture, 1, NULL);
 }
 
-static ks_status denoise(trial *job)
-{
-    ks_noise noise;
-    ks_image *clean;
-    KS_TRY(like_input(job, 1, KS_F32, &clean));
-    KS_TRY(ks_estimate_noise(job->context, job->images, &noise));
-    add_to_digest(job, noise.sigma, sizeof(double));
-    return ks_denoise(job->context, job->images, clean, NULL);
-}
-
-static ks_status match(trial *job, const ks_stereo_options *options)
-{
-    ks_image *disparity;
-    KS_TRY(like_input(job, 1, KS_F32, &disparity));
-    return ks_stereo(job->context, &job->images[0], &job->images[1], disparity, options);
-}
-
-static ks_status stereo(trial *job)
-{
-    return match(job, NULL);
-}
-
-static ks_status best_stereo(trial *job)
-{
-    ks_stereo_options options = ks_stereo_defaults();
-    options.quality = KS_STEREO_BEST;
-    options.max_disparity = 15;
-    return match(job, &options);
-}
-
-static ks_status block_stereo(trial *job)
-{
-    ks_stereo_options options = ks_stereo_defaults();
-    options.method = KS_STEREO_BLOCK;
-    options.cost = KS_COST_ZNCC;
-    options.max_disparity = 15;
-    return match(job, &options);
-}
-
-static ks_status depth(trial *job)
-{
-    ks_camera_options camera = ks_camera_defaults();
-    camera.focal_length = camera.baseline = 100;
-    ks_image *distances;
-    KS_TRY(like_input(job, 1, KS_F32, &distances));
-    return ks_depth(job->context, job->images, distances, &camera);
-}
-
 static ks_status with_motion(trial *job, ks_status status, const ks_registration *found)
 {
     if (status == KS_OK)
         add_to_digest(job, found, offsetof(ks_registration, ok) + sizeof found->ok);
     return status;
-}
-
-/* The shift is small enough for a second look. */
-static ks_status shift(trial *job)
-{
-    ks_registration found;
-    return with_motion(
-        job, ks_register(job->context, &job->images[0], &job->images[1], NULL, &found), &found);
 }
 
 static ks_status similarity_of_patches(trial *job)
@@ -217,23 +121,12 @@ static ks_status track(trial *job)
 }
 
 const operation image_operations[] = {
-    {"convert", convert, 3, .only = KS_DEVICE_CPU},
+    {"change of type", convert, 3, .only = KS_DEVICE_CPU},
     {"mask, fill", fill_missing, 1, .only = KS_DEVICE_CPU},
-    {"colourise", colourise, 1, .only = KS_DEVICE_CPU},
-    {"warp", warp, 3},
     {"remap, history, running ahead", remap_ahead, 2},
     {"image on the GPU", stay_on_gpu, 3, .only = KS_DEVICE_GL},
-    {"fft", fft, 2},
-    {"real fft", real_fft, 1, .slow_on_gl = true},
-    {"dwt", dwt, 1},
     {"dwt by draws", dwt_by_draws, 1, .only = KS_DEVICE_GL},
     {"energy, keep, picture", bands, 1, .approximates = true, .slow_on_gl = true},
-    {"denoise", denoise, 1, .approximates = true, .slow_on_gl = true},
-    {"stereo", stereo, 1, .approximates = true, .slow_on_gl = true},
-    {"stereo, best", best_stereo, 1, .approximates = true, .slow_on_gl = true},
-    {"stereo, blocks", block_stereo, 1, .approximates = true},
-    {"depth", depth, 1},
-    {"register", shift, 1, .slow_on_gl = true},
     {"register patches, similarity", similarity_of_patches, 1, .slow_on_gl = true},
     {"tracker", track, 1, "frames", .slow_on_gl = true},
     {0},

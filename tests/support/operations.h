@@ -1,5 +1,5 @@
 /* Every public operation as a row of one table, for the tests that hold for all of them: failures,
- * threads, extreme inputs and growth. A new operation is a new row. */
+ * threads, extreme inputs and growth. Each of ks_operations has a row made for it. */
 #ifndef TESTS_SUPPORT_OPERATIONS_H
 #define TESTS_SUPPORT_OPERATIONS_H
 
@@ -12,6 +12,7 @@ enum {
 
 typedef struct trial {
     ks_context *context;
+    const struct operation *kind;
     ks_image scene;     /* float32 */
     ks_image images[2]; /* views of it */
     int count;          /* of what the operation counts */
@@ -26,13 +27,17 @@ typedef struct operation {
     const char *name;
     ks_status (*run)(trial *job);
     int channels;
-    const char *counts; /* "tiles", "frames" or "lines", if it has a number of them */
-    ks_device only;     /* KS_DEVICE_AUTO: both */
-    bool approximates;  /* when it is short of memory, its result may differ a little */
-    bool slow_on_gl;    /* its shaders take seconds to compile in software */
+    const char *counts;        /* "tiles", "frames" or "lines", if it has a number of them */
+    ks_device only;            /* KS_DEVICE_AUTO: both */
+    bool approximates;         /* when it is short of memory, its result may differ a little */
+    bool slow_on_gl;           /* its shaders take seconds to compile in software */
+    const char *declared;      /* the name of a ks_operation that `run_declared` runs */
+    const char *options[4][2]; /* names and values */
 } operation;
 
-extern const operation image_operations[], file_operations[]; /* each ends with a zeroed row */
+/* Each ends with a zeroed row. */
+extern const operation image_operations[], file_operations[];
+const operation *declared_operations(void);
 
 /* Whether KASANE_TEST_THOROUGH asks for what is too slow for every day. */
 bool is_thorough(void);

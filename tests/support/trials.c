@@ -20,7 +20,7 @@ static bool is_wanted(const operation *row, ks_device device)
 
 const operation *next_operation(const operation *previous, ks_device device)
 {
-    const operation *const tables[] = {image_operations, file_operations};
+    const operation *const tables[] = {declared_operations(), image_operations, file_operations};
     bool passed = !previous;
     for (int i = 0; i < KS_COUNT(tables); i++) {
         for (const operation *row = tables[i]; row->name; row++) {
@@ -41,7 +41,7 @@ trial make_trial(const operation *kind, ks_context *context, int width, int heig
     const int rows = kind->counts && strcmp(kind->counts, "lines") != 0 ? count : 1;
     const ks_shape shape = {width + TRIAL_SHIFT, height + (rows - 1) * (height / 2), kind->channels,
                             KS_F32};
-    trial job = {context, noise_image(shape, 1, 255, 1), .count = count,
+    trial job = {context, kind, noise_image(shape, 1, 255, 1), .count = count,
                  .prefix = scratch_path(name)};
     for (int i = 0; i < 2; i++)
         job.images[i] = ks_image_crop(&job.scene, i * TRIAL_SHIFT, 0, width, height);
