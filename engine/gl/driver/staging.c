@@ -56,6 +56,7 @@ void ks_gl_submit(ks_context *context, ks_gl_object *staging, bool stored_by_sha
         glMemoryBarrier(staging->mapped ? GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT
                                         : GL_BUFFER_UPDATE_BARRIER_BIT);
     glDeleteSync(staging->fence);
+    glFlush(); /* on a busy machine, Zink may signal a fence before unflushed work is done */
     staging->fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     ks_gl_flush(context->gl);
 }
