@@ -1,4 +1,5 @@
 /* Registration without a graph of one's own: one pair, or one reference and many frames. */
+#include "gl/gl.h"
 #include "ops/register/second_look.h"
 
 #include <math.h>
@@ -109,10 +110,14 @@ ks_status ks_tracker_register(ks_tracker *tracker, const ks_image *moving, ks_re
 {
     KS_TRY(ks_image_check(tracker->context, moving, "moving"));
     ks_registration found;
-    KS_TRY(take_look(tracker, FIRST_LOOK, moving, &found));
-    KS_TRY(look_again(tracker, moving, &found));
-    *result = found;
-    return KS_OK;
+    ks_gl_hold(tracker->context);
+    ks_status status = take_look(tracker, FIRST_LOOK, moving, &found);
+    if (status == KS_OK)
+        status = look_again(tracker, moving, &found);
+    ks_gl_let_go(tracker->context);
+    if (status == KS_OK)
+        *result = found;
+    return status;
 }
 
 static ks_status start(ks_context *context, const ks_image *reference,
@@ -158,8 +163,12 @@ ks_status ks_register(ks_context *context, const ks_image *reference, const ks_i
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    KS_TRY(ks_tracker_register(&once, moving, result));
-    return rule_out_turn(&once, moving, result);
+    ks_gl_hold(context);
+    ks_status status = ks_tracker_register(&once, moving, result);
+    if (status == KS_OK)
+        status = rule_out_turn(&once, moving, result);
+    ks_gl_let_go(context);
+    return status;
 }
 
 ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
@@ -169,8 +178,12 @@ ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
     KS_TRY(ks_image_check(context, moving, "moving"));
-    KS_TRY(look_again(&once, moving, found));
-    return rule_out_turn(&once, moving, found);
+    ks_gl_hold(context);
+    ks_status status = look_again(&once, moving, found);
+    if (status == KS_OK)
+        status = rule_out_turn(&once, moving, found);
+    ks_gl_let_go(context);
+    return status;
 }
 
 ks_status ks_tracker_create(ks_context *context, const ks_image *reference,
