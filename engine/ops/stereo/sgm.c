@@ -6,6 +6,7 @@ enum {
     SHORT_SPAN = 8, /* the disparities of an invocation */
     LONG_SPAN = 16,
     SELECT_GROUP = KS_MAX_DISPARITIES / LONG_SPAN, /* the largest team */
+    STEPS = 3, /* rows, columns and the selection, which take about as long as each other */
 };
 
 /* For each pixel of a path's volume: whole sectors of 32 bytes. */
@@ -75,6 +76,7 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
         .group = {ks_max(tuned.width, team)},
         .invocations = {team * (vertical ? ks_divide_up(shape.width, held.run) : shape.height),
                         vertical ? ks_divide_up(shape.height, KS_BAND_ROWS) : 1, directions},
+        .cpu_nanoseconds = pass->cpu_nanoseconds / STEPS,
     };
     ks_add_cost_reading_step(search, costs, &step);
     return paths;
@@ -97,6 +99,7 @@ static void add_select_step(const ks_search *search, ks_resource rows, ks_resour
         .uniforms = {KS_UNIFORM("size", matches.shape.width, matches.shape.height)},
         .group = {SELECT_GROUP},
         .invocations = {team * matches.shape.width, matches.shape.height},
+        .cpu_nanoseconds = search->pass->cpu_nanoseconds / STEPS,
     };
     ks_add_search_step(search, &step);
 }
