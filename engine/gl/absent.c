@@ -20,6 +20,7 @@ void ks_gl_close(ks_context *context) {}
 const ks_gl_info *ks_gl_device(const ks_context *context) { return NULL; }
 ks_gl_features ks_gl_features_of(const ks_context *context) { return (ks_gl_features){1}; }
 bool ks_gl_is_adopted(const ks_context *context) { return false; }
+bool ks_gl_only_computes(const ks_context *context) { return false; }
 uint64_t ks_gl_fingerprint(const ks_context *context) { return 0; }
 bool ks_gl_is_lost(const ks_context *context) { return false; }
 void ks_gl_hold(ks_context *context) {}

@@ -32,6 +32,9 @@ const ks_gl_info *ks_gl_device(const ks_context *context);
 ks_gl_features ks_gl_features_of(const ks_context *context);
 bool ks_gl_is_adopted(const ks_context *context);
 
+/* KASANE_GL_LIMITS=compute, for a driver that cannot draw. Mesa draws even to move a texture. */
+bool ks_gl_only_computes(const ks_context *context);
+
 /* Differs between devices, drivers and versions of the shaders. */
 uint64_t ks_gl_fingerprint(const ks_context *context);
 

@@ -79,7 +79,7 @@ static ks_status plan_transfer(ks_graph *graph, int id, bool upload, ks_transfer
     const ks_node *node = &graph->nodes[id];
     const ks_transfer_plan plan = {ks_node_object(graph, id), node->shape, upload,
                                    graph->in_turns && !node->held};
-    const char *shader = ks_transfer_shader(node->shape, node->is_buffer, upload);
+    const char *shader = ks_transfer_shader(graph->context, node->shape, node->is_buffer, upload);
     if ((shader && !ks_graph_admit(graph, shader)) || graph->sought)
         return ks_graph_status(graph);
     ks_transfer_destroy(*transfer);

@@ -18,7 +18,7 @@ enum {
 
 typedef struct slot {
     ks_block *staging;
-    ks_gl_command *packer; /* for three channels */
+    ks_gl_command *packer; /* if the transfer takes a shader */
 } slot;
 
 struct ks_transfer {
@@ -29,9 +29,10 @@ struct ks_transfer {
     slot slots[];
 };
 
-const char *ks_transfer_shader(ks_shape shape, bool is_buffer, bool upload)
+const char *ks_transfer_shader(const ks_context *context, ks_shape shape, bool is_buffer,
+                               bool upload)
 {
-    if (is_buffer || shape.channels != 3)
+    if (is_buffer || (shape.channels != 3 && !ks_gl_only_computes(context)))
         return NULL;
     return upload ? "transfer/unpack.comp" : "transfer/pack.comp";
 }
@@ -68,10 +69,12 @@ static ks_status compile_packer(const ks_transfer *transfer, slot *own)
     const ks_shape chunk = transfer->chunk;
     const ks_step step = {
         .name = "transfer",
-        .compute = ks_transfer_shader(chunk, plan->object->is_buffer, plan->upload),
+        .compute =
+            ks_transfer_shader(transfer->context, chunk, plan->object->is_buffer, plan->upload),
         .bindings = {{"staging", .access = plan->upload ? KS_READ : KS_WRITE},
                      {"image", .access = plan->upload ? KS_WRITE : KS_READ}},
-        .defines = {{"BITS", 8 * (int)ks_type_size(chunk.type)},
+        .defines = {{"CHANNELS", chunk.channels},
+                    {"BITS", 8 * (int)ks_type_size(chunk.type)},
                     {"REAL", ks_type_is_float(chunk.type)},
                     {"SIGNED", ks_type_lowest(chunk.type) < 0}},
         .uniforms = {KS_UNIFORM("part", 0, 0, 0, 0)},

@@ -17,7 +17,8 @@ typedef struct ks_transfer_plan {
 } ks_transfer_plan;
 
 /* The shader that the transfer takes, or NULL. */
-const char *ks_transfer_shader(ks_shape shape, bool is_buffer, bool upload);
+const char *ks_transfer_shader(const ks_context *context, ks_shape shape, bool is_buffer,
+                               bool upload);
 
 /* The staging buffers come from the pool, and are `owner`'s. Destroy it after a failure too. */
 ks_status ks_transfer_create(ks_context *context, const void *owner, const ks_transfer_plan *plan,

@@ -1,4 +1,4 @@
-// Packs the first three channels of a part of a texture. An invocation makes one word, so that the
+// Packs the first CHANNELS of a part of a texture. An invocation makes one word, so that the
 // writes, which cross the bus, are whole and consecutive.
 
 INPUT(image);
@@ -10,21 +10,21 @@ const int PER_WORD = 32 / BITS;
 
 uint bits_of(int index)
 {
-    int pixel = index / 3;
+    int pixel = index / CHANNELS;
     image_TEXEL texel = fetch(image, part.xy + ivec2(pixel % part.z, pixel / part.z));
 #if REAL
-    uvec3 bits = floatBitsToUint(texel.rgb);
+    uvec4 bits = floatBitsToUint(texel);
 #else
-    uvec3 bits = uvec3(texel.rgb) << (32 - BITS) >> (32 - BITS);
+    uvec4 bits = uvec4(texel) << (32 - BITS) >> (32 - BITS);
 #endif
-    int channel = index - 3 * pixel;
-    return channel == 0 ? bits.r : channel == 1 ? bits.g : bits.b;
+    int channel = index - CHANNELS * pixel;
+    return channel == 0 ? bits.r : channel == 1 ? bits.g : CHANNELS < 4 || channel == 2 ? bits.b : bits.a;
 }
 
 void main()
 {
     int first = int(GLOBAL_ID.x) * PER_WORD;
-    int samples = 3 * part.z * part.w;
+    int samples = CHANNELS * part.z * part.w;
     if (first >= samples)
         return;
     uint word = 0u;

@@ -1,5 +1,5 @@
-// Spreads packed pixels of three samples over a part of a texture of four. Drivers do this on the
-// CPU, a pixel at a time.
+// Spreads packed pixels of CHANNELS samples over a part of a texture. Drivers pad three to four on
+// the CPU, a pixel at a time.
 
 INPUT_BUFFER(uint, staging);
 OUTPUT(image);
@@ -19,12 +19,14 @@ void main()
     if (index >= part.z * part.w)
         return;
     ivec2 pixel = part.xy + ivec2(index % part.z, index / part.z);
-    uvec3 bits = uvec3(bits_of(3 * index), bits_of(3 * index + 1), bits_of(3 * index + 2));
+    uvec4 bits = uvec4(REAL != 0 ? floatBitsToUint(1.0) : 1u);
+    for (int channel = 0; channel < CHANNELS; channel++)
+        bits[channel] = bits_of(CHANNELS * index + channel);
 #if REAL
-    store(image, pixel, vec4(uintBitsToFloat(bits), 1.0));
+    store(image, pixel, uintBitsToFloat(bits));
 #elif SIGNED
-    store(image, pixel, ivec4(ivec3(bits << (32 - BITS)) >> (32 - BITS), 1));
+    store(image, pixel, ivec4(bits << (32 - BITS)) >> (32 - BITS));
 #else
-    store(image, pixel, uvec4(bits << (32 - BITS) >> (32 - BITS), 1u));
+    store(image, pixel, bits << (32 - BITS) >> (32 - BITS));
 #endif
 }

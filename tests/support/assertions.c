@@ -10,6 +10,8 @@ void expect_status(ks_context *context, ks_status actual, ks_status expected, co
     const char *message = actual == KS_OK ? "" : ks_context_message(context);
     if (actual == expected && strstr(message, words))
         return;
+    if (was_refused_a_draw(context, actual))
+        skip_test();
     print_error("expected status %d with '%s', got %d: %s\n", expected, words, actual, message);
     _fail(file, line);
 }

@@ -14,7 +14,7 @@ static ks_context *owner_of_images;
 static int complaints;
 static bool skipped; /* a test was left halfway, perhaps holding images */
 
-static void skip_test(void)
+void skip_test(void)
 {
     skipped = true;
     skip();
@@ -44,6 +44,12 @@ static void keep_shader(const char *file, const char *source)
         fputs(source, stream);
         fclose(stream);
     }
+}
+
+bool was_refused_a_draw(const ks_context *context, ks_status status)
+{
+    return status == KS_ERROR_UNSUPPORTED && ks_gl_only_computes(context) &&
+           strstr(ks_context_message(context), " draws, ");
 }
 
 bool device_is_wanted(ks_device device)
@@ -130,6 +136,9 @@ int run_tests_counted(const struct CMUnitTest tests[], int count)
     const char *filter = getenv("KASANE_TEST_FILTER");
     if (filter)
         cmocka_set_test_filter(filter);
+    const char *unwanted = getenv("KASANE_TEST_SKIP");
+    if (unwanted)
+        cmocka_set_skip_filter(unwanted);
     const int failures = _cmocka_run_group_tests("tests", tests, count, NULL, NULL);
 
     size_t leaked = destroy_context(owner_of_images);

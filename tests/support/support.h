@@ -24,7 +24,10 @@ ks_context *new_test_context(ks_device device);
 ks_context *image_context(void);
 
 bool device_is_wanted(ks_device device); /* by the build and KASANE_TEST_DEVICE */
-bool gl_is_usable(void);                 /* wanted and present; fails where it is required */
+void skip_test(void);
+/* Under KASANE_GL_LIMITS=compute. Such a form is left out, and assert_ok() skips its test. */
+bool was_refused_a_draw(const ks_context *context, ks_status status);
+bool gl_is_usable(void); /* wanted and present; fails where it is required */
 
 /* For cmocka: a test that runs once on each device and takes its context from state_context(). */
 #define ON_BOTH_DEVICES(test)                                      \

@@ -94,7 +94,7 @@ static void consult_oracle(trial *run, const ks_resource outputs[])
     run->subject->oracle(run->inputs, run->subject->params, run->expected);
 }
 
-/* Plans the case, with the caller's outputs in `results`. */
+/* Plans the case, with the caller's outputs in `results`. NULL if the form is left out. */
 static ks_graph *plan(trial *run, ks_context *context, int form, bool bottom_up, guarded results[])
 {
     ks_graph *graph;
@@ -108,7 +108,14 @@ static ks_graph *plan(trial *run, ks_context *context, int form, bool bottom_up,
         results[i] = make_guarded(outputs[i].shape, bottom_up);
         ks_graph_output(graph, outputs[i], &results[i].view);
     }
-    if (ks_graph_plan(graph) != KS_OK)
+    const ks_status status = ks_graph_plan(graph);
+    if (was_refused_a_draw(context, status)) {
+        for (int i = 0; i < WITNESS_PORTS; i++)
+            ks_free(results[i].bytes);
+        ks_graph_destroy(graph);
+        return NULL;
+    }
+    if (status != KS_OK)
         fail_msg("%s: %s", run->label, ks_context_message(context));
     assert_true(outputs[0].id);
     if (!run->expected[0].data)
@@ -133,8 +140,10 @@ static void testify(trial *run, ks_context *context, int form)
     const bool on_cpu = context->options.device == KS_DEVICE_CPU;
     guarded first[WITNESS_PORTS] = {0};
     guarded second[WITNESS_PORTS] = {0};
-    context->options.threads = 3;
+    context->options.threads = on_cpu ? 3 : KS_AUTO;
     ks_graph *graph = plan(run, context, form, false, first);
+    if (!graph)
+        return;
     run_graph(run, graph);
     for (int i = 0; i < WITNESS_PORTS && first[i].bytes; i++)
         judge(run, i, &first[i].view);

@@ -165,6 +165,9 @@ ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *
                         ks_gl_command **compiled)
 {
     ks_gl_command head = {.draws = !step->compute, .region = step->region};
+    if (head.draws && context->gl->only_computes)
+        return ks_fail(context, KS_ERROR_UNSUPPORTED, "%s draws, but KASANE_GL_LIMITS is 'compute'",
+                       ks_step_file(step));
     int units[KS_MAX_BINDINGS] = {0};
     KS_TRY(assign_units(context, step, objects, units, &head));
     KS_TRY(ks_gl_find_program(context, step, objects, units, &head.program));

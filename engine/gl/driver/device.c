@@ -17,10 +17,11 @@ static void load_functions(void)
         glew_status = GLEW_OK;
 }
 
-/* What works under these limits works on any OpenGL 4.3. */
-static void hold_to_minimum(ks_gl *gl)
+/* What works under the minimum works on any OpenGL 4.3. */
+static void hold_to_limits(ks_gl *gl)
 {
     const char *limits = getenv("KASANE_GL_LIMITS");
+    gl->only_computes = limits && strcmp(limits, "compute") == 0;
     gl->at_minimum = limits && strcmp(limits, "minimum") == 0;
     if (gl->at_minimum) {
         gl->info.max_texture_size = 16384;
@@ -97,7 +98,7 @@ static uint64_t take_fingerprint(const ks_gl *gl)
 ks_status ks_gl_describe_device(ks_context *context, ks_gl *gl)
 {
     KS_TRY(read_info(context, &gl->info));
-    hold_to_minimum(gl);
+    hold_to_limits(gl);
     gl->features.subgroup_size = find_subgroup_size(gl);
     gl->features.persistent_mapping = !gl->at_minimum && has_extension("GL_ARB_buffer_storage");
     GLint binary_formats = 0;
@@ -119,6 +120,11 @@ const ks_gl_info *ks_gl_device(const ks_context *context)
 ks_gl_features ks_gl_features_of(const ks_context *context)
 {
     return context->gl->features;
+}
+
+bool ks_gl_only_computes(const ks_context *context)
+{
+    return context->gl && context->gl->only_computes;
 }
 
 uint64_t ks_gl_fingerprint(const ks_context *context)

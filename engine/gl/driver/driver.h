@@ -128,6 +128,7 @@ typedef struct ks_gl_mark_slot {
 typedef struct ks_gl {
     ks_gl_info info;
     bool at_minimum; /* held to the limits that OpenGL 4.3 guarantees */
+    bool only_computes;
     ks_gl_features features;
     bool was_reset;
     uint64_t fingerprint;
