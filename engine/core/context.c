@@ -27,8 +27,8 @@ static const ks_option options[] = {
      .help = "the band that is measured, from 0; otherwise luma, or the mean of the bands"},
     {"axes", KS_OPTION_TEXT, FIELD(axes), KS_CHOICES("TZCYX"),
      .help = "the axes of an input that does not name them, the slowest first"},
-    {"series", KS_OPTION_INTEGER, FIELD(series), 0, INT_MAX,
-     .help = "which image to read from a file that holds several"},
+    {"series", KS_OPTION_INTEGER, FIELD(series), 0, INT_MAX, .automatic = true,
+     .help = "which image to read from a file that holds several, from 0"},
     {"pyramid-level", KS_OPTION_INTEGER, FIELD(pyramid_level), 0, 31,
      .help = "which resolution to read from a pyramid; 0 is the finest"},
 };

@@ -92,7 +92,7 @@ static bool marks_the_mask(const ks_image *image, double nodata)
     for (int y = 0; y < image->shape.height; y++) {
         for (int x = 0; x < image->shape.width; x += RUN) {
             const ks_image run = ks_image_crop(image, x, y, ks_min(RUN, image->shape.width - x), 1);
-            ks_mask_nodata(run.shape, run.data, nodata, marked);
+            ks_mask_nodata(&(ks_image){run.shape, run.data, .mask = marked}, nodata);
             for (int i = 0; i < run.shape.width; i++)
                 if (!marked[i] != !run.mask[i])
                     return false;
@@ -248,15 +248,7 @@ static ks_status fit_run(const ks_row_writer *writer, int x, int y, pixel_run *r
 
 ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const ks_image *stored)
 {
-    if (stored->mask) {
-        const ks_image stored_mask = ks_image_mask(stored);
-        if (rows->mask) {
-            const ks_image mask = ks_image_mask(rows);
-            ks_image_copy(&mask, &stored_mask);
-        } else {
-            ks_image_fill_bytes(&stored_mask, UINT8_MAX);
-        }
-    }
+    ks_copy_mask(rows, stored);
     if (ks_rows_fit_already(writer, rows)) {
         ks_image_copy(rows, stored);
         return KS_OK;

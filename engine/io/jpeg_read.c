@@ -76,7 +76,7 @@ static ks_status jpeg_read_tags(ks_reader *reader, ks_tags *tags)
     unsigned size;
     if (!jpeg_read_icc_profile(codec, &profile, &size))
         return KS_OK;
-    const ks_status status = ks_tags_keep(reader->context, tags, KS_PROFILE, profile, size);
+    const ks_status status = ks_tags_keep(tags, KS_PROFILE, profile, size);
     free(profile);
     return status;
 }

@@ -5,6 +5,12 @@
 
 #define SUFFIX ".kasane-note"
 
+bool ks_note_is_ours(const char *text)
+{
+    static const char opening[] = "kasane ";
+    return strncmp(text, opening, sizeof opening - 1) == 0;
+}
+
 void ks_note_copy(char note[KS_NOTE_SIZE], const char *text)
 {
     text = text ? text + strspn(text, " ") : "";

@@ -6,7 +6,7 @@
 
 #include <kasane/io.h>
 
-#define KS_NOTE_OPENING "kasane " /* of those that we wrote */
+bool ks_note_is_ours(const char *text);
 
 /* Copies `text`, which may be NULL, up to the end of its line and without the spaces around it. */
 void ks_note_copy(char note[KS_NOTE_SIZE], const char *text);

@@ -1,9 +1,9 @@
 /* NumPy's NPY: a signature, a version, the length of the header, a header such as
  *     {'descr': '<f4', 'fortran_order': False, 'shape': (480, 640, 3), }
- * and the samples. An array is rows x columns (x channels); a vector is one row. */
+ * and the samples. Unless the context names its axes, an array is rows x columns (x channels), and a
+ * vector is one row. */
 #include "io/npy.h"
 #include "io/reader.h"
-#include "io/writer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,12 +11,18 @@
 
 enum {
     MOST_HEADER_BYTES = 10000, /* NumPy's own limit */
-    BATCH_BYTES = 1 << 20,
 };
 
+/* Each index along the axes that are slower than the rows and columns is a page. */
 typedef struct npy_reader {
-    ks_encoding encoding;
-    bool swapped, fortran_order;
+    ks_axes axes; /* as NumPy shows them */
+    bool declared;
+    char unnamed[128]; /* its shape, if that has too many axes to guess them */
+    ks_axes order; /* of the pages, and then of a page's bands */
+    int page_axes;
+    int64_t page_steps[KS_MOST_AXES];
+    int64_t start;
+    ks_raw raw; /* of the page that is selected */
 } npy_reader;
 
 static bool npy_recognises(const uint8_t *head)
@@ -65,13 +71,13 @@ static ks_status choose_type(ks_reader *reader, const ks_npy_header *parsed, ks_
 {
     npy_reader *npy = reader->state;
     if (parsed->code && parsed->code != 'c' && parsed->bytes <= 8) {
-        npy->encoding.kind = parsed->code == 'f'   ? KS_REAL
+        npy->raw.encoding.kind = parsed->code == 'f'   ? KS_REAL
                              : parsed->code == 'i' ? KS_SIGNED
                                                    : KS_UNSIGNED;
-        npy->encoding.bits = 8 * parsed->bytes;
-        npy->swapped = parsed->swapped;
+        npy->raw.encoding.bits = 8 * parsed->bytes;
+        npy->raw.swapped = parsed->swapped;
         reader->page.wide_integers = parsed->bytes == 8 && parsed->code != 'f';
-        if (ks_encoding_type(npy->encoding, type))
+        if (ks_encoding_type(npy->raw.encoding, type))
             return KS_OK;
     }
     return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
@@ -80,24 +86,79 @@ static ks_status choose_type(ks_reader *reader, const ks_npy_header *parsed, ks_
                           parsed->name);
 }
 
-static ks_status choose_shape(ks_reader *reader, const ks_npy_header *parsed, ks_type type)
+/* A batch of one image is that image. */
+static ks_axes assume_axes(const ks_axes *stored)
 {
-    const int64_t *sizes = parsed->sizes;
-    int axes = parsed->axes;
-
-    /* A batch of one image is that image. */
-    const int64_t *size = sizes;
-    while (axes > 2 && *size == 1 && (axes > 3 || size[2] > KS_MAX_CHANNELS)) {
+    int count = (int)strlen(stored->names);
+    const int *size = stored->sizes;
+    for (; count > 2 && *size == 1 && (count > 3 || size[2] > KS_MAX_CHANNELS); count--)
         size++;
-        axes--;
+    ks_axes axes = {0};
+    for (int i = 0; i < count - 3; i++)
+        ks_axes_add(&axes, '?', size[i]);
+    size += ks_max(count - 3, 0);
+    ks_axes_add(&axes, 'Y', count >= 2 ? size[0] : 1);
+    ks_axes_add(&axes, 'X', count >= 2 ? size[1] : count == 1 ? size[0] : 1);
+    ks_axes_add_long(&axes, 'C', count >= 3 ? size[2] : 1);
+    return axes;
+}
+
+static ks_status name_axes(ks_reader *reader, const ks_npy_header *parsed)
+{
+    npy_reader *npy = reader->state;
+    ks_axes stored = {0};
+    for (int i = 0; i < parsed->axes; i++) {
+        if (parsed->sizes[i] < 1 || parsed->sizes[i] > KS_MAX_SIDE)
+            return ks_reader_set_shape(reader, parsed->sizes[i], 1, 1, KS_U8);
+        ks_axes_add(&stored, '?', (int)parsed->sizes[i]);
     }
-    if (axes > 3 || (axes == 3 && size[2] > KS_MAX_CHANNELS))
-        return ks_reader_fail(reader, KS_ERROR_LIMIT,
-                              "the shape %s is not rows x columns x at most %d channels",
-                              parsed->shape, KS_MAX_CHANNELS);
-    const int64_t height = axes >= 2 ? size[0] : 1;
-    const int64_t width = axes >= 2 ? size[1] : axes == 1 ? size[0] : 1;
-    return ks_reader_set_shape(reader, width, height, axes == 3 ? size[2] : 1, type);
+    char given[KS_MOST_AXES + 1];
+    KS_TRY(ks_axes_given(reader->context, given));
+    npy->declared = *given && (int)strlen(given) == parsed->axes;
+    npy->axes = npy->declared ? stored : assume_axes(&stored);
+    if (npy->declared)
+        memcpy(npy->axes.names, given, sizeof given);
+    else if (*given && strlen(npy->axes.names) > 2)
+        return ks_reader_fail(reader, KS_ERROR_ARGUMENT, "the shape %s does not have the axes %s",
+                              parsed->shape, reader->context->options.axes);
+    snprintf(npy->unnamed, sizeof npy->unnamed, "%s", *npy->axes.names == '?' ? parsed->shape : "");
+    return KS_OK;
+}
+
+/* A page's bands are the axes that are faster than the rows and columns; or if none is, C. */
+static void lay_out(npy_reader *npy, bool fortran_order)
+{
+    const int count = (int)strlen(npy->axes.names);
+    ks_axes axes = {0};
+    for (int i = 0; i < count; i++) {
+        const int axis = fortran_order ? count - 1 - i : i;
+        const char name = npy->axes.names[axis];
+        (name == 'Y' || name == 'X' ? ks_axes_add : ks_axes_add_long)(&axes, name,
+                                                                      npy->axes.sizes[axis]);
+    }
+    int64_t steps[KS_MOST_AXES] = {0};
+    int64_t step = npy->raw.band_step = npy->raw.encoding.bits / 8;
+    int first_band = 0;
+    for (int i = (int)strlen(axes.names) - 1; i >= 0; step *= axes.sizes[i--]) {
+        steps[i] = step;
+        if (axes.names[i] == 'Y' || axes.names[i] == 'X') {
+            *(axes.names[i] == 'Y' ? &npy->raw.row_step : &npy->raw.column_step) = step;
+            first_band = ks_max(first_band, i + 1);
+        }
+    }
+    const char *lone = axes.names[first_band] ? NULL : strrchr(axes.names, 'C');
+    for (int i = 0; i < first_band; i++) {
+        if (!strchr("YX", axes.names[i]) && axes.names + i != lone) {
+            npy->page_steps[npy->page_axes++] = steps[i];
+            ks_axes_add(&npy->order, axes.names[i], axes.sizes[i]);
+        }
+    }
+    for (int i = first_band; axes.names[i]; i++)
+        ks_axes_add(&npy->order, axes.names[i], axes.sizes[i]);
+    if (lone) {
+        npy->raw.band_step = steps[lone - axes.names];
+        ks_axes_add(&npy->order, 'C', axes.sizes[lone - axes.names]);
+    }
 }
 
 static ks_status read_header(ks_reader *reader, char *header)
@@ -153,54 +214,57 @@ static ks_status npy_open(ks_reader *reader)
     ks_type type = KS_U8;
     KS_TRY(ks_npy_read_header(reader, &parsed));
     KS_TRY(choose_type(reader, &parsed, &type));
-    KS_TRY(choose_shape(reader, &parsed, type));
-
-    /* In Fortran order, each channel is a plane that holds the transposed image. */
-    npy->fortran_order = parsed.fortran_order;
-    if (npy->fortran_order) {
-        reader->page.shape = ks_upright_shape(reader->page.shape, KS_TRANSPOSED);
-        reader->page.orientation = KS_TRANSPOSED;
-    }
-    const size_t count = ks_shape_bytes(reader->page.shape) / ks_type_size(type);
-    return ks_reader_expect(reader, count * (npy->encoding.bits / 8));
+    KS_TRY(name_axes(reader, &parsed));
+    const int64_t width = ks_axes_count(&npy->axes, "X");
+    const int64_t height = ks_axes_count(&npy->axes, "Y");
+    const int64_t images = ks_axes_count(&npy->axes, "?TZC");
+    KS_TRY(ks_reader_set_shape(reader, width, height, 1, type));
+    if (images > (reader->size - ftello(reader->file)) / parsed.bytes / (width * height))
+        return ks_reader_cut_off(reader);
+    lay_out(npy, parsed.fortran_order);
+    int64_t pages = 1;
+    for (int i = 0; i < npy->page_axes; i++)
+        pages *= npy->order.sizes[i];
+    if (pages > KS_MAX_FRAMES || images > INT_MAX)
+        return ks_reader_fail(reader, KS_ERROR_LIMIT, "the shape %s is past the limit of %d planes",
+                              parsed.shape, KS_MAX_FRAMES);
+    reader->pages = (int)pages;
+    reader->page.interleaved = npy->raw.band_step == parsed.bytes;
+    npy->raw.offset = npy->start = ftello(reader->file);
+    return ks_reader_set_shape(reader, width, height, images / pages, type);
 }
 
-/* Reads `count` samples to places `step` bytes apart. */
-static ks_status read_samples(ks_reader *reader, size_t count, char *target, ptrdiff_t step)
+static ks_status check_named(const ks_reader *reader)
 {
-    enum {
-        RUN = 2048
-    };
     const npy_reader *npy = reader->state;
-    const size_t stored_size = npy->encoding.bits / 8;
-    const size_t size = ks_type_size(reader->page.shape.type);
-    uint8_t stored[RUN * sizeof(double)];
-    _Alignas(double) uint8_t samples[RUN * sizeof(double)];
-    for (size_t first = 0; first < count; first += RUN) {
-        const size_t run = count - first < RUN ? count - first : RUN;
-        KS_TRY(ks_reader_bytes(reader, stored, run * stored_size));
-        if (npy->swapped)
-            ks_samples_swap_bytes(stored, run, stored_size);
-        if (!ks_samples_unpack(npy->encoding, stored, run, samples))
-            return ks_reader_inexact(reader);
-        ks_copy_strided(samples, (ptrdiff_t)size, target + first * step, step, run, size);
-    }
-    return KS_OK;
+    if (!*npy->unnamed)
+        return KS_OK;
+    return ks_reader_fail(reader, KS_ERROR_ARGUMENT,
+                          "the shape %s is not rows x columns x channels; name its axes, as in "
+                          "--axes %s",
+                          npy->unnamed, strlen(npy->axes.names) > 4 ? "TZCYX" : "TCYX");
 }
 
-static ks_status npy_decode(ks_reader *reader, ks_image *image)
+static ks_status npy_select(ks_reader *reader, int page)
+{
+    npy_reader *npy = reader->state;
+    npy->raw.offset = npy->start;
+    for (int i = npy->page_axes - 1; i >= 0; page /= npy->order.sizes[i--])
+        npy->raw.offset += page % npy->order.sizes[i] * npy->page_steps[i];
+    return check_named(reader);
+}
+
+static ks_status npy_decode_area(ks_reader *reader, int band, int x, int y, const ks_image *target)
+{
+    return ks_reader_read_raw(reader, ((npy_reader *)reader->state)->raw, band, x, y, target);
+}
+
+static ks_status npy_read_tags(ks_reader *reader, ks_tags *tags)
 {
     const npy_reader *npy = reader->state;
-    const size_t bytes = ks_shape_bytes(image->shape);
-    const int size = (int)ks_type_size(image->shape.type);
-    const int planes = npy->fortran_order ? image->shape.channels : 1;
-    if (planes == 1 && !npy->swapped && npy->encoding.bits == 8 * size &&
-        !reader->page.wide_integers)
-        return ks_reader_bytes(reader, image->data, bytes);
-    for (int plane = 0; plane < planes; plane++)
-        KS_TRY(read_samples(reader, bytes / size / planes, (char *)image->data + plane * size,
-                            planes * size));
-    return KS_OK;
+    tags->series = (ks_series){.shown = npy->axes, .order = npy->order};
+    tags->metadata.axes_declared = npy->declared;
+    return check_named(reader);
 }
 
 const ks_decoder ks_npy_decoder = {
@@ -209,59 +273,7 @@ const ks_decoder ks_npy_decoder = {
     .state_size = sizeof(npy_reader),
     .recognises = npy_recognises,
     .open = npy_open,
-    .decode = npy_decode,
-};
-
-void ks_npy_write_header(char *header, char code, int bytes, int axes, const int sizes[])
-{
-    const char *order = bytes == 1 ? "|" : KS_BIG_ENDIAN ? ">" : "<";
-    char shape[48] = "";
-    for (int axis = 0, length = 0; axis < axes; axis++)
-        length += snprintf(shape + length, sizeof shape - length, "%s%d%s", axis ? ", " : "",
-                           sizes[axis], axes == 1 ? "," : "");
-    const int start = KS_NPY_SIGNATURE_SIZE + 4;
-    memcpy(header, KS_NPY_SIGNATURE "\x01\0\0", start);
-    header[start - 2] = KS_NPY_HEADER_BYTES - start;
-    const int end = start + snprintf(header + start, KS_NPY_HEADER_BYTES - start,
-                                     "{'descr': '%s%c%d', 'fortran_order': False, 'shape': (%s), }",
-                                     order, code, bytes, shape);
-    memset(header + end, ' ', KS_NPY_HEADER_BYTES - end);
-    header[KS_NPY_HEADER_BYTES - 1] = '\n';
-}
-
-static ks_status npy_begin(ks_row_writer *writer)
-{
-    const ks_shape shape = writer->shape;
-    writer->batch_rows = ks_writer_rows_in(writer, BATCH_BYTES);
-    char header[KS_NPY_HEADER_BYTES];
-    ks_npy_write_header(header, ks_type_name(shape.type)[0], (int)ks_type_size(shape.type),
-                        shape.channels > 1 ? 3 : 2,
-                        (int[]){shape.height, shape.width, shape.channels});
-    if (!*writer->tags.note)
-        return ks_writer_bytes(writer, header, sizeof header);
-
-    /* The header is Python, so a comment may follow it. Doubling it keeps the samples aligned. */
-    char noted[2 * KS_NPY_HEADER_BYTES + 1];
-    memcpy(noted, header, sizeof header);
-    noted[KS_NPY_SIGNATURE_SIZE + 2] += (char)sizeof header;
-    snprintf(noted + sizeof header - 1, sizeof header + 2, " # %-*s\n", (int)sizeof header - 3,
-             writer->tags.note);
-    return ks_writer_bytes(writer, noted, 2 * sizeof header);
-}
-
-static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)
-{
-    const size_t row_bytes = ks_shape_row_bytes(batch->shape);
-    const int together = batch->stride == (ptrdiff_t)row_bytes ? batch->shape.height : 1;
-    for (int y = 0; y < batch->shape.height; y += together)
-        KS_TRY(ks_writer_bytes(writer, ks_image_row(batch, y), together * row_bytes));
-    return KS_OK;
-}
-
-const ks_encoder ks_npy_encoder = {
-    .info = {"NPY", .holds_numbers = true, .widest_type = KS_F64},
-    .suffixes = {".npy"},
-    .holds_bands = true,
-    .begin = npy_begin,
-    .encode = npy_encode,
+    .select = npy_select,
+    .decode_area = npy_decode_area,
+    .read_tags = npy_read_tags,
 };

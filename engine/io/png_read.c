@@ -186,7 +186,7 @@ static ks_status png_read_tags(ks_reader *reader, ks_tags *tags)
     png_uint_32 size;
     if (!png_get_iCCP(state->png, state->info, &name, &compression, &profile, &size))
         return state->out_of_memory ? KS_ERROR_MEMORY : KS_OK;
-    return ks_tags_keep(reader->context, tags, KS_PROFILE, profile, size);
+    return ks_tags_keep(tags, KS_PROFILE, profile, size);
 }
 
 static void png_close(ks_reader *reader)

@@ -1,4 +1,4 @@
-/* Reading, apart from the formats: find the decoder, check the header, allocate, turn upright. */
+/* Opening a file, apart from the formats: find the decoder, and check the header. */
 #include "io/reader.h"
 
 #include <inttypes.h>
@@ -52,11 +52,11 @@ ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, 
                               "%" PRId64 "x%" PRId64 " is past the limit of %d pixels a side and "
                               "%" PRId64 " in all",
                               width, height, KS_MAX_SIDE, KS_MAX_PIXELS);
-    if (channels > KS_MAX_CHANNELS)
-        return ks_reader_fail(
-            reader, KS_ERROR_LIMIT,
-            "%" PRId64 " channels are past the limit of %d; save the bands as pages or files",
-            channels, KS_MAX_CHANNELS);
+    const int most = reader->decoder->decode_area ? KS_MOST_BANDS : KS_MAX_CHANNELS;
+    if (channels > most)
+        return ks_reader_fail(reader, KS_ERROR_LIMIT,
+                              "%" PRId64 " channels are past the limit of %d for %s", channels,
+                              most, reader->decoder->name);
     reader->page.shape = (ks_shape){(int)width, (int)height, (int)channels, type};
     if (!reader->decoder->holds_arrays)
         reader->page.shape.meaning = ks_picture_meaning((int)channels);
@@ -69,7 +69,7 @@ ks_status ks_declare_channels(ks_context *context, const char *path, ks_shape *s
         return ks_fail(context, KS_ERROR_ARGUMENT, "%s has no channel named '%s': give its number",
                        path, context->options.channel);
     shape->meaning = ks_meaning_overruled(shape->meaning, context->options.meaning);
-    return ks_shape_check(context, *shape, path);
+    return shape->channels > KS_MAX_CHANNELS ? KS_OK : ks_shape_check(context, *shape, path);
 }
 
 /* A few bytes of run lengths, or of absent tiles, could otherwise fill all memory with zeros. */
@@ -165,6 +165,17 @@ bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE])
     return find_decoder(head) || name_foreign_format(head);
 }
 
+bool ks_file_has_areas(const char *path)
+{
+    uint8_t head[KS_HEAD_SIZE] = {0};
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    const ks_decoder *decoder = fread(head, 1, sizeof head, file) ? find_decoder(head) : NULL;
+    fclose(file);
+    return decoder && decoder->decode_area;
+}
+
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader)
 {
     return ks_reader_adopt(context, path, path ? fopen(path, "rbe") : NULL, reader);
@@ -207,105 +218,17 @@ void ks_reader_close(ks_reader *reader)
     reader->file = NULL;
 }
 
-/* NumPy makes 64-bit integers by default, but their values are nearly always small. */
-static void narrow_to_int32_if_exact(ks_image *image)
+ks_status ks_reader_select(ks_reader *reader, int page)
 {
-    const size_t count = ks_shape_bytes(image->shape) / sizeof(double);
-    const double *values = image->data;
-    for (size_t i = 0; i < count; i++)
-        if (values[i] < INT32_MIN || values[i] > INT32_MAX)
-            return;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t value = (int32_t)values[i];
-        memcpy((char *)image->data + i * sizeof value, &value, sizeof value);
-    }
-    image->shape.type = KS_I32;
-    image->stride /= 2;
+    return reader->decoder->select ? reader->decoder->select(reader, page) : KS_OK;
 }
 
-static ks_status go_to_page(ks_reader *reader, int page)
+ks_status ks_reader_rewind(ks_reader *reader)
 {
-    if (reader->decoder->select)
-        return reader->decoder->select(reader, page);
     if (!reader->has_decoded) {
         reader->has_decoded = true;
         return KS_OK;
     }
     stop_decoder(reader);
     return start_decoder(reader);
-}
-
-ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image)
-{
-    *image = (ks_image){0};
-    KS_TRY(go_to_page(reader, page));
-    KS_TRY(ks_reader_check_claim(reader, ks_shape_bytes(reader->page.shape)));
-    ks_status status = ks_image_create(reader->context, reader->page.shape, image);
-    if (status != KS_OK)
-        return ks_reader_fail(reader, status, "%s", ks_context_message(reader->context));
-    status = reader->decoder->decode(reader, image);
-    if (status == KS_OK && reader->page.wide_integers)
-        narrow_to_int32_if_exact(image);
-    if (status == KS_OK)
-        status = ks_turn_upright(reader->context, reader->page.orientation, image);
-    if (status == KS_OK)
-        status = ks_declare_channels(reader->context, reader->path, &image->shape);
-    if (status != KS_OK)
-        ks_image_destroy(image);
-    return status;
-}
-
-ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *image,
-                              char note[KS_NOTE_SIZE])
-{
-    *image = (ks_image){0};
-    ks_reader reader;
-    ks_status status = ks_reader_open(context, path, &reader);
-    if (status == KS_OK && reader.pages > 1)
-        status = ks_reader_fail(&reader, KS_ERROR_UNSUPPORTED,
-                                "it has %d pages where one image is needed; split it with `kasane "
-                                "convert FILE -o page_%%d.tif`",
-                                reader.pages);
-    if (status == KS_OK && note) {
-        ks_note_copy(note, reader.note);
-        if (reader.decoder == &ks_pfm_decoder)
-            status = ks_note_read_beside(context, path, note);
-    }
-    if (status == KS_OK)
-        status = ks_reader_read(&reader, 0, image);
-    ks_reader_close(&reader);
-    return status;
-}
-
-ks_status ks_image_read(ks_context *context, const char *path, ks_image *image)
-{
-    return ks_image_read_noted(context, path, image, NULL);
-}
-
-static ks_status describe(ks_reader *reader, ks_file_info *info)
-{
-    *info = (ks_file_info){
-        .format = reader->decoder->name,
-        .shape = ks_upright_shape(reader->page.shape, reader->page.orientation),
-        .masked = reader->page.masked,
-        .pages = reader->pages,
-    };
-    if (reader->page.wide_integers) { /* their type depends on their values */
-        ks_image image;
-        KS_TRY(ks_reader_read(reader, 0, &image));
-        info->shape = image.shape;
-        ks_image_destroy(&image);
-    }
-    return ks_declare_channels(reader->context, reader->path, &info->shape);
-}
-
-ks_status ks_image_probe(ks_context *context, const char *path, ks_file_info *info)
-{
-    *info = (ks_file_info){0};
-    ks_reader reader;
-    ks_status status = ks_reader_open(context, path, &reader);
-    if (status == KS_OK)
-        status = describe(&reader, info);
-    ks_reader_close(&reader);
-    return status;
 }

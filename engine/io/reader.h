@@ -5,21 +5,31 @@
 #include "core/image.h"
 #include "core/numbers.h"
 #include "io/orientation.h"
-#include "io/samples.h"
+#include "io/raw.h"
 #include "io/tags.h"
 
 #include <kasane/io.h>
 
 enum {
+    KS_MOST_BANDS = UINT16_MAX, /* of a page, as in TIFF */
     KS_HEAD_SIZE = 18, /* what tells the formats apart; TGA needs the most */
 };
 
 /* What a decoder says of a page before any of its pixels are read. */
 typedef struct ks_page {
-    ks_shape shape; /* as stored, before it is turned upright */
+    ks_shape shape; /* as stored, before it is turned upright; with any number of channels */
     int orientation;
     bool masked;        /* the decoder will add a mask */
     bool wide_integers; /* 64-bit integers, decoded as float64 */
+
+    /* For reading it by areas. */
+    int chunk[2];     /* the columns and rows that are decoded together; zeros where any will do */
+    bool interleaved; /* reading one band costs as much as reading all */
+    bool indivisible; /* its bands are only read all at once */
+    bool sequential;  /* going back means decoding from the top again */
+    bool has_nodata;  /* its mask follows from its values, in any of its bands */
+    double nodata;
+    size_t working_bytes; /* that the decoder takes */
 } ks_page;
 
 typedef struct ks_reader {
@@ -30,6 +40,7 @@ typedef struct ks_reader {
     int64_t size;
     int pages;
     bool hyperstack;
+    bool in_list; /* it stands for itself, even if it says that it is one of a set */
     ks_page page;
     bool has_decoded;
     char path[PATH_MAX];
@@ -43,7 +54,10 @@ typedef struct ks_decoder {
     bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]);     /* padded with zeros */
     ks_status (*open)(ks_reader *reader);                     /* describes the first page */
     ks_status (*select)(ks_reader *reader, int page);         /* for formats that have pages */
-    ks_status (*decode)(ks_reader *reader, ks_image *image);  /* into packed rows */
+    /* One of these two: the page into packed rows, or as ks_reader_read_area(). */
+    ks_status (*decode)(ks_reader *reader, ks_image *image);
+    ks_status (*decode_area)(ks_reader *reader, int band, int x, int y, const ks_image *target);
+    void (*rest)(ks_reader *reader); /* optional; frees what decoding took */
     ks_status (*read_tags)(ks_reader *reader, ks_tags *tags); /* optional; after `open` */
     void (*close)(ks_reader *reader); /* optional; also called after `open` has failed */
 } ks_decoder;
@@ -61,8 +75,38 @@ ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_
 /* Whether it is an image, though perhaps in a format that we only know by name. */
 bool ks_reader_recognises(const uint8_t head[KS_HEAD_SIZE]);
 
+/* Whether a file is in a format that is read by areas. */
+bool ks_file_has_areas(const char *path);
+
 /* Allocates `image`. Pages may be read in any order, and more than once. */
 ks_status ks_reader_read(ks_reader *reader, int page, ks_image *image);
+
+/* Makes `reader->page` that page's. */
+ks_status ks_reader_select(ks_reader *reader, int page);
+
+/* Before a decoder without pages decodes, which it can do only once each time it is opened. */
+ks_status ks_reader_rewind(ks_reader *reader);
+
+/* Whether that page can be read by areas, rather than only whole. */
+static inline bool ks_reader_has_areas(const ks_reader *reader)
+{
+    return reader->decoder->decode_area && reader->page.orientation <= KS_UPRIGHT;
+}
+
+/* The bands from `band` of the area at (x, y) of the page that is selected, as many and as large as
+ * the target has, with the mask if it has one. 64-bit integers go into float64, or into int32. */
+ks_status ks_reader_read_area(ks_reader *reader, int page, int band, int x, int y,
+                              const ks_image *target);
+
+static inline void ks_reader_rest(ks_reader *reader)
+{
+    if (reader->state && reader->decoder->rest)
+        reader->decoder->rest(reader);
+}
+
+/* Reports the outcome of ks_raw_read(). */
+ks_status ks_reader_read_raw(ks_reader *reader, ks_raw raw, int band, int x, int y,
+                             const ks_image *target);
 
 /* Lets the context overrule what a file says of its channels. */
 ks_status ks_declare_channels(ks_context *context, const char *path, ks_shape *shape);

@@ -1,15 +1,23 @@
 #include "io/samples.h"
+#include "core/image.h"
 #include "core/numbers.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
+
+ks_encoding ks_encoding_of(ks_type type)
+{
+    const ks_number_kind whole = ks_type_lowest(type) < 0 ? KS_SIGNED : KS_UNSIGNED;
+    return (ks_encoding){ks_type_is_float(type) ? KS_REAL : whole, 8 * (int)ks_type_size(type)};
+}
 
 bool ks_encoding_type(ks_encoding encoding, ks_type *type)
 {
     const int bits = encoding.bits;
     const bool is_signed = encoding.kind == KS_SIGNED;
     if (bits == 64)
-        *type = KS_F64;
+        *type = encoding.narrowed ? KS_I32 : KS_F64;
     else if (encoding.kind == KS_REAL)
         *type = KS_F32;
     else if (bits > 16)
@@ -65,6 +73,15 @@ static bool unpack_64_bit_integers(bool is_signed, const uint8_t *stored, size_t
     return true;
 }
 
+static void narrow_64_bit_integers(const uint8_t *stored, size_t count, int32_t *samples)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t value;
+        memcpy(&value, stored + 8 * i, sizeof value);
+        samples[i] = (int32_t)value;
+    }
+}
+
 static void unpack_odd_integers(ks_encoding encoding, const uint8_t *stored, size_t count,
                                 void *samples)
 {
@@ -88,6 +105,8 @@ bool ks_samples_unpack(ks_encoding encoding, const void *stored, size_t count, v
     const int bits = encoding.bits;
     if (encoding.kind == KS_REAL && bits == 16)
         unpack_halves(stored, count, samples);
+    else if (encoding.narrowed)
+        narrow_64_bit_integers(stored, count, samples);
     else if (encoding.kind != KS_REAL && bits == 64)
         return unpack_64_bit_integers(encoding.kind == KS_SIGNED, stored, count, samples);
     else if (bits == 8 || bits == 16 || bits == 32 || bits == 64)
@@ -138,7 +157,9 @@ void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, pt
                      size_t count, size_t size)
 {
     /* With a constant size, each memcpy is a move or two instead of a call. */
-    if (size == 1)
+    if (source_step == (ptrdiff_t)size && target_step == source_step)
+        memcpy(target, source, count * size);
+    else if (size == 1)
         copy_items(source, source_step, target, target_step, count, 1);
     else if (size == 2)
         copy_items(source, source_step, target, target_step, count, 2);
@@ -146,8 +167,28 @@ void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, pt
         copy_items(source, source_step, target, target_step, count, 3);
     else if (size == 4)
         copy_items(source, source_step, target, target_step, count, 4);
+    else if (size == 8)
+        copy_items(source, source_step, target, target_step, count, 8);
     else
         copy_items(source, source_step, target, target_step, count, size);
+}
+
+void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int to, int count)
+{
+    const ptrdiff_t size = (ptrdiff_t)ks_type_size(source->shape.type);
+    for (int y = 0; y < source->shape.height; y++)
+        ks_copy_strided((char *)ks_image_row(source, y) + from * size,
+                        source->shape.channels * size, (char *)ks_image_row(target, y) + to * size,
+                        target->shape.channels * size, source->shape.width, count * size);
+}
+
+void ks_copy_mask(const ks_image *source, const ks_image *target)
+{
+    const ks_image masks[] = {ks_image_mask(source), ks_image_mask(target)};
+    if (target->mask && !source->mask)
+        ks_image_fill_bytes(&masks[1], UINT8_MAX);
+    else if (target->mask && target->mask != source->mask)
+        ks_image_copy(&masks[0], &masks[1]);
 }
 
 #define EACH_TYPE(CASE)    \
@@ -186,22 +227,79 @@ void ks_samples_store(ks_type type, const double *values, size_t count, void *sa
     }
 }
 
-void ks_mask_nodata(ks_shape shape, const void *row, double nodata, uint8_t *mask)
+bool ks_type_holds(ks_type type, double value)
+{
+    return ks_type_is_float(type) ||
+           (value >= ks_type_lowest(type) && value <= ks_type_highest(type) && value == floor(value));
+}
+
+#define IS_NODATA(sample) (isnan(nodata) ? (sample) != (sample) : (sample) == mark)
+
+#define FIND_NODATA(name, T)                                                 \
+    case name: {                                                             \
+        const T mark = (T)nodata;                                            \
+        const T *samples = row;                                              \
+        for (ptrdiff_t x = 0; channels == 1 && x < width; x++)               \
+            mask[x] = IS_NODATA(samples[x]) ? 0 : UINT8_MAX;                 \
+        for (ptrdiff_t x = 0; channels > 1 && x < width; x++) {              \
+            ptrdiff_t c = 0;                                                 \
+            while (c < channels && IS_NODATA(samples[x * channels + c]))     \
+                c++;                                                         \
+            mask[x] = c == channels ? 0 : UINT8_MAX;                         \
+        }                                                                    \
+        break;                                                               \
+    }
+
+static void find_nodata(ks_type type, const void *restrict row, int width, int channels,
+                        double nodata, uint8_t *restrict mask)
+{
+    switch (type) {
+        EACH_TYPE(FIND_NODATA)
+    }
+}
+
+void ks_mask_nodata(const ks_image *image, double nodata)
+{
+    const ks_shape shape = image->shape;
+    for (int y = 0; y < shape.height; y++) {
+        uint8_t *mask = image->mask + y * image->mask_stride;
+        if (ks_type_holds(shape.type, nodata))
+            find_nodata(shape.type, ks_image_row(image, y), shape.width, shape.channels, nodata,
+                        mask);
+        else
+            memset(mask, UINT8_MAX, shape.width);
+    }
+}
+
+/* GDAL takes a float within a few steps of the nodata value for that value. */
+static double next_value(ks_type type, double nodata)
+{
+    if (ks_type_is_float(type))
+        return nodata == 0 ? FLT_MIN : nodata * (1 - 8 * FLT_EPSILON);
+    return nodata < ks_type_highest(type) ? nodata + 1 : nodata - 1;
+}
+
+void ks_mark_nodata(const ks_image *image, double nodata)
 {
     enum {
-        RUN = 256
+        RUN = 1024
     };
-    const size_t pixel = shape.channels * ks_type_size(shape.type);
-    double values[RUN * KS_MAX_CHANNELS] = {0};
-    for (int x = 0; x < shape.width; x += RUN) {
-        const int count = ks_min(RUN, shape.width - x);
-        ks_samples_load(shape.type, (const char *)row + x * pixel, (size_t)count * shape.channels,
-                        values);
-        for (int i = 0; i < count; i++) {
-            bool missing = true;
-            for (int c = 0; c < shape.channels; c++)
-                missing &= ks_same_value(values[i * shape.channels + c], nodata);
-            mask[x + i] = missing ? 0 : UINT8_MAX;
+    const ks_shape shape = image->shape;
+    const ptrdiff_t size = (ptrdiff_t)ks_type_size(shape.type);
+    const ptrdiff_t pixel = size * shape.channels;
+    _Alignas(double) char marks[2 * sizeof(double)];
+    ks_samples_store(shape.type, (double[]){nodata, next_value(shape.type, nodata)}, 2, marks);
+    uint8_t unmarked[RUN];
+    for (int y = 0; y < shape.height; y++) {
+        for (int x = 0; x < shape.width; x += RUN) {
+            const ks_image run = ks_image_crop(image, x, y, ks_min(RUN, shape.width - x), 1);
+            find_nodata(shape.type, run.data, run.shape.width, shape.channels, nodata, unmarked);
+            if (memcmp(unmarked, run.mask, run.shape.width) == 0)
+                continue;
+            for (int i = 0; i < run.shape.width; i++)
+                if (!unmarked[i] != !run.mask[i])
+                    ks_copy_strided(run.mask[i] ? marks + size : marks, 0,
+                                    (char *)run.data + i * pixel, size, shape.channels, size);
         }
     }
 }

@@ -16,7 +16,17 @@ typedef enum ks_number_kind {
 typedef struct ks_encoding {
     ks_number_kind kind;
     int bits;
+    bool narrowed; /* 64-bit integers are known to fit int32 */
 } ks_encoding;
+
+ks_encoding ks_encoding_of(ks_type type);
+
+/* Whether the samples need no unpacking. */
+static inline bool ks_encoding_is_native(ks_encoding encoding)
+{
+    const int bits = encoding.bits;
+    return bits == 32 || (encoding.kind == KS_REAL ? bits == 64 : bits == 8 || bits == 16);
+}
 
 /* The narrowest type that holds the encoding; false if there is none. */
 bool ks_encoding_type(ks_encoding encoding, ks_type *type);
@@ -34,12 +44,25 @@ void ks_samples_swap_bytes(void *samples, size_t count, size_t sample_size);
 void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, ptrdiff_t target_step,
                      size_t count, size_t size);
 
+/* Copies `count` bands between images of one size and type, which may have any number. */
+void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int to, int count);
+
+/* Fills the target's mask, if it has one. Without a mask, all of the source is valid. */
+void ks_copy_mask(const ks_image *source, const ks_image *target);
+
 /* Any type as float64 and back. A value to store must lie in the type's range. */
 void ks_samples_load(ks_type type, const void *samples, size_t count, double *values);
 void ks_samples_store(ks_type type, const double *values, size_t count, void *samples);
 
-/* For one row of this shape: a pixel is missing when every channel holds the nodata value. */
-void ks_mask_nodata(ks_shape shape, const void *row, double nodata, uint8_t *mask);
+/* Whether some sample of the type has this value, or in floating point the nearest. */
+bool ks_type_holds(ks_type type, double value);
+
+/* Fills the image's mask: a pixel is missing when every channel holds the nodata value. */
+void ks_mask_nodata(const ks_image *image, double nodata);
+
+/* The reverse, for a value that the type holds. A pixel that has data but would pass for missing
+ * moves to the next value. */
+void ks_mark_nodata(const ks_image *image, double nodata);
 
 static inline bool ks_same_value(double a, double b)
 {

@@ -1,4 +1,5 @@
 #include "io/tags.h"
+#include "io/metadata/conventions.h"
 #include "io/reader.h"
 
 #include <string.h>
@@ -9,98 +10,133 @@ enum {
     COLOUR_SPACE_AT = 16, /* in that header */
 };
 
-ks_status ks_tags_keep(ks_context *context, ks_tags *tags, ks_field field, const void *bytes,
-                       size_t size)
+ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size)
 {
-    char *copy = ks_alloc(context, size + 1, 1);
-    if (!copy)
-        return KS_ERROR_MEMORY;
-    *(char *)mempcpy(copy, bytes, size) = '\0';
-    tags->fields[field] = (ks_blob){copy, size};
-    return KS_OK;
+    char *copy = ks_arena_copy(&tags->arena, bytes, size);
+    tags->fields[field] = (ks_blob){copy, copy ? size : 0};
+    return ks_arena_status(&tags->arena);
+}
+
+ks_band *ks_tags_bands(ks_tags *tags)
+{
+    ks_metadata *metadata = &tags->metadata;
+    const int count = (int)ks_axes_count(&tags->series.order, "C");
+    if (!metadata->bands && (metadata->bands = ks_arena_alloc(&tags->arena, count, sizeof(ks_band))))
+        metadata->band_count = count;
+    return (ks_band *)metadata->bands;
 }
 
 void ks_tags_release(ks_tags *tags)
 {
-    for (int field = 0; field < KS_FIELDS; field++)
-        ks_free(tags->fields[field].bytes);
+    ks_arena_release(&tags->arena);
     *tags = (ks_tags){0};
 }
 
-static ks_status read_tags(ks_context *context, const char *path, ks_tags *tags)
+void ks_tags_show_axes(ks_tags *tags, ks_axes shown)
+{
+    ks_metadata *metadata = &tags->metadata;
+    tags->series.shown = shown;
+    memset(metadata->axes, 0, sizeof metadata->axes);
+    for (int i = 0, count = 0; shown.names[i]; i++) {
+        if (strchr(metadata->axes, shown.names[i]) || !strchr(KS_AXIS_LETTERS, shown.names[i]))
+            continue;
+        metadata->sizes[count] = (int)ks_axes_count(&shown, (char[]){shown.names[i], '\0'});
+        metadata->axes[count++] = shown.names[i];
+    }
+}
+
+/* Programs write 72 or 96 to the inch when they know nothing. */
+static void measure_pixels(ks_tags *tags)
+{
+    const double to_the_inch = round(tags->resolution[0] * KS_INCH / tags->unit);
+    if (!ks_tags_have_resolution(tags) || tags->unit == 0 || to_the_inch == 72 ||
+        to_the_inch == 96 || tags->metadata.convention != KS_CONVENTION_NONE)
+        return;
+    const char *unit = tags->unit == KS_INCH ? "inch" : "cm";
+    tags->metadata.rulers[KS_AXIS_X] = ks_ruler_of(1 / tags->resolution[0], 0, unit);
+    tags->metadata.rulers[KS_AXIS_Y] = ks_ruler_of(1 / tags->resolution[1], 0, unit);
+}
+
+static void transpose(ks_tags *tags)
+{
+    ks_ruler *rulers = tags->metadata.rulers;
+    const ks_ruler ruler = rulers[KS_AXIS_X];
+    rulers[KS_AXIS_X] = rulers[KS_AXIS_Y];
+    rulers[KS_AXIS_Y] = ruler;
+    const double across = tags->resolution[1];
+    tags->resolution[1] = tags->resolution[0];
+    tags->resolution[0] = across;
+}
+
+ks_axes ks_plain_axes(int times, ks_shape page)
+{
+    ks_axes axes = {0};
+    ks_axes_add_long(&axes, 'T', times);
+    ks_axes_add(&axes, 'Y', page.height);
+    ks_axes_add(&axes, 'X', page.width);
+    ks_axes_add_long(&axes, 'C', page.channels);
+    return axes;
+}
+
+ks_status ks_tags_read(ks_reader *reader, ks_tags *tags)
+{
+    *tags = (ks_tags){{reader->context}, {reader->decoder->name, .series = 1, .levels = 1}};
+    tags->series.shown = tags->series.order =
+        ks_plain_axes(reader->pages, ks_upright_shape(reader->page.shape, reader->page.orientation));
+    const ks_status status =
+        reader->decoder->read_tags ? reader->decoder->read_tags(reader, tags) : KS_OK;
+    if (ks_note_is_ours(reader->note))
+        ks_note_copy(tags->note, reader->note);
+    ks_tags_show_axes(tags, tags->series.shown);
+    measure_pixels(tags);
+    if (reader->page.orientation >= KS_TRANSPOSED)
+        transpose(tags);
+    tags->shape = ks_upright_shape(reader->page.shape, reader->page.orientation);
+    tags->page_bands = tags->channels = tags->shape.channels;
+    tags->type = tags->shape.type;
+    tags->meaning = tags->shape.meaning;
+    tags->pages = reader->pages;
+    tags->turned = reader->page.orientation > KS_UPRIGHT;
+    tags->metadata.georeferenced &= !tags->turned;
+    return status == KS_OK ? ks_arena_status(&tags->arena) : status;
+}
+
+static ks_status read_file(ks_context *context, const char *path, ks_tags *tags)
 {
     struct stat facts;
     if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
         return KS_OK;
     ks_reader reader;
     ks_status status = ks_reader_open(context, path, &reader);
-    if (status == KS_OK && reader.decoder->read_tags)
-        status = reader.decoder->read_tags(&reader, tags);
-    if (strncmp(reader.note, KS_NOTE_OPENING, strlen(KS_NOTE_OPENING)) == 0)
-        ks_note_copy(tags->note, reader.note);
-    tags->shape = ks_upright_shape(reader.page.shape, reader.page.orientation);
-    tags->channels = tags->shape.channels;
-    tags->meaning = tags->shape.meaning;
-    tags->pages = reader.pages;
-    tags->turned = reader.page.orientation > KS_UPRIGHT;
-    if (reader.page.orientation >= KS_TRANSPOSED) {
-        const double across = tags->resolution[1];
-        tags->resolution[1] = tags->resolution[0];
-        tags->resolution[0] = across;
-    }
+    reader.in_list = true;
+    if (status == KS_OK)
+        status = ks_tags_read(&reader, tags);
     ks_reader_close(&reader);
     return status == KS_ERROR_MEMORY ? status : KS_OK;
 }
 
-static void move_fields(ks_tags *from, ks_tags *to, int first, int last)
-{
-    for (int field = first; field <= last; field++) {
-        to->fields[field] = from->fields[field];
-        from->fields[field] = (ks_blob){0};
-    }
-}
-
-static void take_grid(ks_tags *from, ks_tags *to)
-{
-    move_fields(from, to, KS_DESCRIPTION, KS_FIELDS - 1);
-    to->shape = from->shape;
-    to->pages = from->pages;
-    to->turned = from->turned;
-    to->unit = from->unit;
-    memcpy(to->resolution, from->resolution, sizeof to->resolution);
-}
-
-static void take_colours(ks_tags *from, ks_tags *to)
-{
-    move_fields(from, to, KS_PROFILE, KS_PROFILE);
-    to->channels = from->channels;
-    to->meaning = from->meaning;
-    to->premultiplied = from->premultiplied;
-}
-
-static void take_units(ks_tags *from, ks_tags *to)
-{
-    move_fields(from, to, KS_GDAL_METADATA, KS_GDAL_METADATA);
-    ks_note_copy(to->note, from->note);
-}
-
 ks_status ks_tags_load(ks_context *context, const ks_origin *origin, ks_tags *tags)
 {
-    static void (*const takers[])(ks_tags *, ks_tags *) = {take_grid, take_colours, take_units};
-    *tags = (ks_tags){0};
+    *tags = (ks_tags){{context}};
     if (!origin)
         return KS_OK;
     const char *const paths[] = {origin->grid, origin->colours, origin->units};
-    ks_tags found = {0};
+    ks_tags read[KS_COUNT(paths)] = {0};
+    const ks_tags *found[KS_COUNT(paths)] = {0};
     ks_status status = KS_OK;
     for (int i = 0; i < KS_COUNT(paths) && status == KS_OK; i++) {
-        if (i == 0 || paths[i] != paths[i - 1]) {
-            ks_tags_release(&found);
-            status = paths[i] ? read_tags(context, paths[i], &found) : KS_OK;
+        if (i > 0 && paths[i] == paths[i - 1]) {
+            found[i] = found[i - 1];
+        } else if (paths[i]) {
+            found[i] = &read[i];
+            status = read_file(context, paths[i], &read[i]);
         }
-        takers[i](&found, tags);
     }
-    ks_tags_release(&found);
+    if (status == KS_OK)
+        status =
+            ks_tags_merge(context, (ks_tag_sources){found[0], found[0], found[1], found[2]}, tags);
+    for (int i = 0; i < KS_COUNT(paths); i++)
+        ks_tags_release(&read[i]);
     if (origin->note)
         ks_note_copy(tags->note, origin->note);
     tags->has_gaps = origin->has_gaps;
@@ -159,6 +195,7 @@ ks_tags ks_tags_for(const ks_tags *tags, ks_shape shape, int pages,
                     char scratch[KS_DESCRIPTION_SIZE])
 {
     ks_tags kept = *tags;
+    kept.fields[KS_IMAGEJ_SIZES] = kept.fields[KS_IMAGEJ_ITEMS] = (ks_blob){0};
     if (!suits(kept.fields[KS_PROFILE], shape))
         kept.fields[KS_PROFILE] = (ks_blob){0};
     kept.fields[KS_DESCRIPTION] = description_for(tags, shape, pages, scratch);

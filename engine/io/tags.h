@@ -2,14 +2,20 @@
 #ifndef KS_IO_TAGS_H
 #define KS_IO_TAGS_H
 
+#include "io/axes.h"
+#include "io/metadata/arena.h"
 #include "io/note.h"
+
+#include <kasane/metadata.h>
 
 /* Each is kept as TIFF stores it. */
 typedef enum ks_field {
     KS_PROFILE,
     KS_GDAL_METADATA,
     KS_DESCRIPTION,
-    KS_GEO_SCALE, /* georeferencing, from here on */
+    KS_IMAGEJ_SIZES, /* of the items, */
+    KS_IMAGEJ_ITEMS, /* which are labels, LUTs, overlays and the like */
+    KS_GEO_SCALE,    /* georeferencing, from here on */
     KS_GEO_TIE_POINTS,
     KS_GEO_MATRIX,
     KS_GEO_KEYS,
@@ -19,25 +25,48 @@ typedef enum ks_field {
     KS_FIELDS,
 } ks_field;
 
-typedef struct ks_blob {
-    char *bytes; /* followed by a null */
-    size_t size;
-} ks_blob;
+typedef struct ks_page_place {
+    int file; /* 0 for the one that describes them; the others are counted from 1 */
+    int page;
+} ks_page_place;
 
-/* Zeroed, it says nothing. */
+/* Where the images of a stack are. */
+typedef struct ks_series {
+    int index;
+    ks_axes shown; /* as the user knows them */
+    ks_axes order; /* ks_axes_index() counts through the bands of each page, page by page */
+    bool separate; /* a page's bands are stored one after the other */
+    int first_page;
+    const ks_page_place *places; /* of each page, unless they follow the first */
+    const char **files;          /* the others' names, in the same folder */
+    int file_count;
+    const char *warning;
+} ks_series;
+
+/* Zeroed, it says nothing. All that it points to is in its arena. */
 typedef struct ks_tags {
+    ks_arena arena;
+    ks_metadata metadata;
     ks_blob fields[KS_FIELDS];
     char note[KS_NOTE_SIZE];
     bool has_gaps; /* as in ks_origin */
+
+    /* Of the planes' file. */
+    ks_series series;
+    int pages;
+    int page_bands;
+    bool whole_description; /* all that it says of the bands and the grid is still true */
 
     /* Of the colours' file. */
     int channels;
     ks_meaning meaning;
     bool premultiplied;
 
+    /* Of the units' file. */
+    ks_type type;
+
     /* Of the grid's file. */
     ks_shape shape;
-    int pages;
     bool turned;
     double resolution[2]; /* pixels a unit, across and down */
     double unit;          /* in metres; 0 if it has no name, or the description gives it */
@@ -51,14 +80,35 @@ static inline bool ks_tags_have_resolution(const ks_tags *tags)
     return tags->resolution[0] > 0 && tags->resolution[1] > 0;
 }
 
-/* Reads the origin's files. One that is no image, or cannot be read again, says nothing. Release
- * the tags whether or not this succeeds. `origin` may be NULL. */
+/* Of a file that has just been opened. Release the tags whether or not these succeed. */
+struct ks_reader;
+ks_status ks_tags_read(struct ks_reader *reader, ks_tags *tags);
+
+/* Reads the origin's files. One that is no image, or cannot be read again, says nothing. `origin`
+ * may be NULL. */
 ks_status ks_tags_load(ks_context *context, const ks_origin *origin, ks_tags *tags);
+
+/* As the stacks of a ks_lineage. Each may be NULL. */
+typedef struct ks_tag_sources {
+    const ks_tags *planes, *grid, *colours, *units;
+} ks_tag_sources;
+
+/* Copies what each has to give. */
+ks_status ks_tags_merge(ks_context *context, ks_tag_sources sources, ks_tags *tags);
 void ks_tags_release(ks_tags *tags);
 
+/* Makes them those of a grid whose pixel (0, 0) starts at `corner`, and is `scale` pixels large. */
+void ks_tags_regrid(ks_tags *tags, const int corner[2], const double scale[2]);
+
+/* Of pages that say nothing. */
+ks_axes ks_plain_axes(int times, ks_shape page);
+
+/* Sets the series' `shown`, and the metadata's axes and sizes. */
+void ks_tags_show_axes(ks_tags *tags, ks_axes shown);
+
 /* For decoders. */
-ks_status ks_tags_keep(ks_context *context, ks_tags *tags, ks_field field, const void *bytes,
-                       size_t size);
+ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size);
+ks_band *ks_tags_bands(ks_tags *tags); /* made on first use; NULL if the arena has failed */
 
 /* What an image does not say of its channels, the file that it came from may. */
 ks_meaning ks_tags_meaning(const ks_tags *tags, ks_shape shape);

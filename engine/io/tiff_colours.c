@@ -74,22 +74,20 @@ void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image 
         RUN = 256
     };
     const int meaning = layout->photometric;
-    if (meaning != PHOTOMETRIC_PALETTE && meaning != PHOTOMETRIC_SEPARATED &&
-        meaning != PHOTOMETRIC_MINISWHITE)
-        return;
     const palette table =
         meaning == PHOTOMETRIC_PALETTE ? find_palette(tiff, layout->encoding.bits) : (palette){0};
     const double full = full_scale(layout->encoding);
     const ks_shape from = samples->shape;
     const ks_shape to = picture->shape;
-    const size_t pixels = (size_t)from.width * from.height;
+    const int runs = ks_divide_up(from.width, RUN);
     double stored[RUN * KS_MAX_CHANNELS + 1] = {0};
     double colours[RUN * KS_MAX_CHANNELS + 1];
-    for (size_t first = 0; first < pixels; first += RUN) {
-        const size_t run = pixels - first < RUN ? pixels - first : RUN;
-        const size_t source = first * from.channels * ks_type_size(from.type);
-        const size_t target = first * to.channels * ks_type_size(to.type);
-        ks_samples_load(from.type, (char *)samples->data + source, run * from.channels, stored);
+    for (int64_t index = 0; index < (int64_t)runs * from.height; index++) {
+        const int x = (int)(index % runs) * RUN;
+        const int y = (int)(index / runs);
+        const size_t run = ks_min(RUN, from.width - x);
+        ks_samples_load(from.type, ks_image_crop(samples, x, y, 1, 1).data, run * from.channels,
+                        stored);
         for (size_t i = 0; i < run; i++) {
             double *pixel = stored + i * from.channels;
             if (meaning == PHOTOMETRIC_PALETTE)
@@ -100,6 +98,6 @@ void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image 
                 pixel[0] = full - pixel[0];
         }
         ks_samples_store(to.type, meaning == PHOTOMETRIC_MINISWHITE ? stored : colours,
-                         run * to.channels, (char *)picture->data + target);
+                         run * to.channels, ks_image_crop(picture, x, y, 1, 1).data);
     }
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +11,7 @@ static tmsize_t transfer(ks_tiff_file *file, char *bytes, tmsize_t size, bool wr
 {
     tmsize_t done = 0;
     while (done < size) {
-        const off_t position = (off_t)(file->position + file->shift);
+        const off_t position = (off_t)file->position;
         const ssize_t count = writing
                                   ? pwrite(file->descriptor, bytes + done, size - done, position)
                                   : pread(file->descriptor, bytes + done, size - done, position);
@@ -58,6 +59,27 @@ static int on_close(thandle_t handle)
     return 0;
 }
 
+static int on_map(thandle_t handle, void **base, toff_t *size)
+{
+    ks_tiff_file *file = handle;
+    *size = file->map_size = on_size(file);
+    *base = mmap(NULL, file->map_size, PROT_READ, MAP_SHARED, file->descriptor, 0);
+    file->map = *base == MAP_FAILED ? NULL : *base;
+    return file->map != NULL;
+}
+
+static void on_unmap(thandle_t handle, void *base, toff_t size)
+{
+    ((ks_tiff_file *)handle)->map = NULL;
+    munmap(base, size);
+}
+
+void ks_tiff_forget_pages(const ks_tiff_file *file)
+{
+    if (file->map)
+        madvise(file->map, file->map_size, MADV_DONTNEED);
+}
+
 /* Returning 1 keeps a message from libtiff's global handlers, which print. */
 static int on_error(TIFF *tiff, void *user, const char *module, const char *format,
                     va_list arguments)
@@ -93,7 +115,7 @@ bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode)
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
     file->tiff = TIFFClientOpenExt("TIFF", mode, file, on_read, on_write, on_seek, on_close,
-                                   on_size, NULL, NULL, options);
+                                   on_size, on_map, on_unmap, options);
     TIFFOpenOptionsFree(options);
     return file->tiff != NULL;
 }

@@ -11,14 +11,20 @@ typedef struct ks_tiff_file {
     TIFF *tiff;
     int descriptor;
     uint64_t position;
-    uint64_t shift;   /* added to every position */
+    void *map;
+    size_t map_size;
     bool cut_off;     /* a read went past the end; libtiff forgives some of those */
     bool corrupt;     /* libtiff has made pixels up, and only warned */
     int system_error; /* errno */
     char complaint[200];
 } ks_tiff_file;
 
+/* To read, the mode has an "m" unless the file is to be mapped. libtiff then decodes a strip where it
+ * lies, and not from a copy of all of it. */
 bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode);
+
+/* Gives back the memory that the mapped pages have taken so far. */
+void ks_tiff_forget_pages(const ks_tiff_file *file);
 
 /* Writes nothing more. Accepts a zeroed struct. */
 void ks_tiff_close(ks_tiff_file *file);

@@ -3,6 +3,10 @@
 
 #include <errno.h>
 
+enum {
+    STRIP_SHARE = 32 /* a strip of more than one part in this many of the memory is not held */
+};
+
 ks_status ks_tiff_failure(const ks_reader *reader, const ks_tiff_file *file)
 {
     if (file->system_error && file->system_error != EINVAL) { /* that one is a wild offset */
@@ -44,10 +48,12 @@ static ks_status describe_samples(ks_reader *reader, TIFF *tiff, ks_tiff_layout 
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "%d-bit %s samples cannot be read",
                               layout->encoding.bits,
                               layout->encoding.kind == KS_REAL ? "floating-point" : "integer");
+    const ks_shape selected = reader->page.shape;
     KS_TRY(ks_reader_set_shape(reader, long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0),
                                long_tag(tiff, TIFFTAG_IMAGELENGTH, 0),
                                short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1), type));
     layout->samples = reader->page.shape;
+    reader->page.shape = selected;
     return KS_OK;
 }
 
@@ -83,6 +89,33 @@ static ks_status describe_chunks(ks_reader *reader, TIFF *tiff, ks_tiff_layout *
     return KS_OK;
 }
 
+static bool find_raw(TIFF *tiff, ks_tiff_layout *layout)
+{
+    const int bits = layout->encoding.bits;
+    if (layout->tiled || layout->rendered || bits < 8 || (bits & (bits - 1)) ||
+        short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE) != COMPRESSION_NONE ||
+        short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
+        return false;
+    const uint64_t height = layout->samples.height;
+    const uint64_t row = ks_tiff_chunk_row_bytes(layout);
+    const uint64_t down = (height + layout->chunk_height - 1) / layout->chunk_height;
+    const uint64_t first = TIFFGetStrileOffset(tiff, 0);
+    for (uint32_t i = 0; i < TIFFNumberOfStrips(tiff); i++) {
+        const uint64_t top = i % down * layout->chunk_height;
+        const uint64_t rows = height - top < layout->chunk_height ? height - top : layout->chunk_height;
+        if (TIFFGetStrileOffset(tiff, i) != first + (i / down * height + top) * row ||
+            TIFFGetStrileByteCount(tiff, i) < rows * row)
+            return false;
+    }
+    layout->raw = (ks_raw){.offset = (int64_t)first,
+                           .band_step = layout->planar ? (int64_t)(height * row) : bits / 8,
+                           .row_step = (int64_t)row,
+                           .column_step = ks_tiff_chunk_channels(layout) * (bits / 8L),
+                           .encoding = layout->encoding,
+                           .swapped = TIFFIsByteSwapped(tiff)};
+    return first > 0 && first < INT64_MAX / 2;
+}
+
 static bool has_known_colours(TIFF *tiff, const ks_tiff_layout *layout)
 {
     const ks_encoding encoding = layout->encoding;
@@ -93,7 +126,8 @@ static bool has_known_colours(TIFF *tiff, const ks_tiff_layout *layout)
     case PHOTOMETRIC_MASK:
         return true;
     case PHOTOMETRIC_MINISWHITE:
-        return encoding.bits <= 32 || encoding.kind == KS_REAL;
+        return (encoding.bits <= 32 || encoding.kind == KS_REAL) &&
+               layout->samples.channels <= KS_MAX_CHANNELS;
     case PHOTOMETRIC_PALETTE:
         return encoding.kind == KS_UNSIGNED && encoding.bits <= 16 && layout->samples.channels <= 2;
     case PHOTOMETRIC_SEPARATED:
@@ -141,6 +175,10 @@ ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t direc
     KS_TRY(describe_chunks(reader, tiff, layout));
     layout->rendered =
         layout->photometric == PHOTOMETRIC_YCBCR || layout->photometric == PHOTOMETRIC_CIELAB;
+    layout->is_raw = find_raw(tiff, layout);
+    layout->sequential = !layout->tiled && !layout->rendered && !layout->is_raw &&
+                         layout->chunk_height * ks_tiff_chunk_row_bytes(layout) >
+                             ks_memory_allowance(reader->context) / STRIP_SHARE;
     if (!has_known_colours(tiff, layout))
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                               "a %s TIFF (photometric %d) of %d %d-bit channels cannot be read",

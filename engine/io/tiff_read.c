@@ -1,23 +1,10 @@
 /* Reads TIFF: finds the pages among the directories, and the mask of each. */
-#include "io/tiff_layout.h"
+#include "io/tiff_read.h"
+#include "io/metadata/conventions.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Offsets of directories. */
-typedef struct tiff_page {
-    uint64_t image;
-    uint64_t mask; /* 0 if it has none */
-} tiff_page;
-
-typedef struct tiff_reader {
-    ks_tiff_file file;
-    tiff_page *pages;
-    bool bare; /* the first directory stands for every page */
-    int current;
-    ks_tiff_layout layout;
-} tiff_reader;
 
 static bool tiff_recognises(const uint8_t *head)
 {
@@ -44,27 +31,37 @@ static ks_status too_many_pages(const ks_reader *reader)
                           KS_MAX_FRAMES);
 }
 
-/* Files the current directory as a page, as the last page's mask, or as an overview to skip. */
+/* Files the current directory as a page, or as the last page's mask or overview. */
 static ks_status classify_directory(ks_reader *reader)
 {
-    tiff_reader *state = reader->state;
+    ks_tiff_reader *state = reader->state;
     TIFF *tiff = state->file.tiff;
+    const int level = reader->context->options.pyramid_level;
+    ks_tiff_page *last = reader->pages ? &state->pages[reader->pages - 1] : &(ks_tiff_page){0};
     uint32_t kind = 0;
     TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
-    if (kind & FILETYPE_REDUCEDIMAGE)
-        return KS_OK;
     if (kind & FILETYPE_MASK) {
-        if (reader->pages > 0)
-            state->pages[reader->pages - 1].mask = TIFFCurrentDirOffset(tiff);
+        if ((kind & FILETYPE_REDUCEDIMAGE ? ++last->mask_overviews : 0) == level)
+            last->mask = TIFFCurrentDirOffset(tiff);
+        return KS_OK;
+    }
+    if (kind & FILETYPE_REDUCEDIMAGE) {
+        if (++last->overviews == level)
+            last->image = TIFFCurrentDirOffset(tiff);
         return KS_OK;
     }
     if (reader->pages == KS_MAX_FRAMES)
         return too_many_pages(reader);
-    tiff_page *pages = ks_grow(reader->context, state->pages, reader->pages + 1, sizeof *pages);
+    ks_tiff_page *pages = ks_grow(reader->context, state->pages, reader->pages + 1, sizeof *pages);
     if (!pages)
         return KS_ERROR_MEMORY;
     state->pages = pages;
-    pages[reader->pages++] = (tiff_page){.image = TIFFCurrentDirOffset(tiff)};
+    uint16_t children = 0;
+    const uint64_t *offsets = NULL;
+    TIFFGetField(tiff, TIFFTAG_SUBIFD, &children, &offsets);
+    const uint64_t finest = TIFFCurrentDirOffset(tiff);
+    pages[reader->pages++] = (ks_tiff_page){
+        finest, level > 0 && level <= children ? offsets[level - 1] : finest, .overviews = children};
     return KS_OK;
 }
 
@@ -79,6 +76,7 @@ typedef struct stack {
     long images;       /* by ImageJ's count */
     long longest_axis; /* of channels, slices and times; 0 if they are not given */
     bool truncated;    /* tifffile has left out the directories */
+    bool of_imagej;
 } stack;
 
 static stack describe_stack(TIFF *tiff)
@@ -88,7 +86,8 @@ static stack describe_stack(TIFF *tiff)
     const char *text = "";
     TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
     stack found = {number_after(text, "\nimages="),
-                   .truncated = strstr(text, "\"truncated\": true") != NULL};
+                   .truncated = strstr(text, "\"truncated\": true") != NULL,
+                   .of_imagej = ks_is_imagej(text)};
     for (int i = 0; i < KS_COUNT(axes); i++)
         if (number_after(text, axes[i]) > found.longest_axis)
             found.longest_axis = number_after(text, axes[i]);
@@ -98,20 +97,17 @@ static stack describe_stack(TIFF *tiff)
 /* Past 4 GB, ImageJ writes one directory, and the other pages' samples straight after its own. */
 static ks_status adopt_bare_pages(ks_reader *reader, stack described)
 {
-    tiff_reader *state = reader->state;
+    ks_tiff_reader *state = reader->state;
     const ks_tiff_layout *layout = &state->layout;
     const uint64_t bytes = ks_shape_bytes(layout->samples);
-    const uint64_t first = TIFFGetStrileOffset(state->file.tiff, 0);
-    uint16_t compression = COMPRESSION_NONE;
-    TIFFGetField(state->file.tiff, TIFFTAG_COMPRESSION, &compression);
-    if (described.images < 2 || compression != COMPRESSION_NONE || layout->rendered ||
-        !ks_tiff_decodes_in_place(layout))
+    if (described.images < 2 || !layout->is_raw || !ks_encoding_is_native(layout->encoding))
         return ks_reader_fail(
             reader, KS_ERROR_UNSUPPORTED,
             "this stack of images under one directory cannot be read; save it as BigTIFF");
     if (described.images > KS_MAX_FRAMES)
         return too_many_pages(reader);
-    if (first + bytes * described.images > (uint64_t)reader->size)
+    if (layout->raw.offset > reader->size ||
+        (uint64_t)described.images > (reader->size - layout->raw.offset) / bytes)
         return ks_reader_cut_off(reader);
     state->bare = true;
     reader->pages = (int)described.images;
@@ -120,7 +116,7 @@ static ks_status adopt_bare_pages(ks_reader *reader, stack described)
 
 static ks_status find_pages(ks_reader *reader)
 {
-    tiff_reader *state = reader->state;
+    ks_tiff_reader *state = reader->state;
     ks_tiff_file *file = &state->file;
     const stack described = describe_stack(file->tiff);
     reader->pages = 0;
@@ -138,42 +134,9 @@ static ks_status find_pages(ks_reader *reader)
                               "it holds only a preview, as a camera raw file or an overview does");
     if (reader->pages == 1 && (described.images > 1 || described.truncated))
         KS_TRY(adopt_bare_pages(reader, described));
+    state->shows_luts = described.of_imagej && reader->pages > 1;
     reader->hyperstack = described.longest_axis > 1 && reader->pages > described.longest_axis;
     return KS_OK;
-}
-
-static ks_status tiff_select(ks_reader *reader, int page)
-{
-    tiff_reader *state = reader->state;
-    const ks_tiff_layout *layout = &state->layout;
-    state->current = state->bare ? 0 : page;
-    const tiff_page *listed = &state->pages[state->current];
-    KS_TRY(ks_tiff_describe(reader, &state->file, listed->image, &state->layout));
-    state->layout.shift = state->bare ? page * ks_shape_bytes(layout->samples) : 0;
-    uint16_t orientation = KS_UPRIGHT;
-    TIFFGetField(state->file.tiff, TIFFTAG_ORIENTATION, &orientation);
-    const char *description = NULL;
-    TIFFGetField(state->file.tiff, TIFFTAG_IMAGEDESCRIPTION, &description);
-    ks_note_copy(reader->note, description);
-    reader->page = (ks_page){
-        .shape = ks_tiff_picture_shape(state->file.tiff, layout),
-        .orientation = orientation,
-        .masked = layout->has_nodata || listed->mask,
-        .wide_integers = layout->encoding.bits == 64 && layout->encoding.kind != KS_REAL,
-    };
-    return KS_OK;
-}
-
-static ks_status tiff_open(ks_reader *reader)
-{
-    tiff_reader *state = reader->state;
-    if (!ks_tiff_open(&state->file, fileno(reader->file), "rm"))
-        return ks_tiff_failure(reader, &state->file);
-    /* The limits come first: a header past them is refused as that, whatever else it lacks. */
-    KS_TRY(ks_tiff_describe(reader, &state->file, TIFFCurrentDirOffset(state->file.tiff),
-                            &state->layout));
-    KS_TRY(find_pages(reader));
-    return tiff_select(reader, 0);
 }
 
 /* The nodata value as it comes out of ks_samples_unpack(). */
@@ -185,56 +148,130 @@ static double unpacked_nodata(const ks_tiff_layout *layout)
     return layout->samples.type == KS_F32 ? (float)layout->nodata : layout->nodata;
 }
 
-static ks_status read_mask_directory(ks_reader *reader, uint64_t directory, const ks_image *picture)
+static ks_page describe_page(const ks_reader *reader)
 {
-    tiff_reader *state = reader->state;
+    const ks_tiff_reader *state = reader->state;
+    const ks_tiff_layout *layout = &state->layout;
+    const bool has_mask = state->pages[state->current].mask; /* as in GDAL, it overrules nodata */
+    const bool indivisible = layout->rendered || ks_tiff_needs_interpreting(layout);
+    uint16_t orientation = KS_UPRIGHT;
+    TIFFGetField(state->file.tiff, TIFFTAG_ORIENTATION, &orientation);
+    ks_page page = {
+        .shape = ks_tiff_picture_shape(state->file.tiff, layout),
+        .orientation = orientation,
+        .masked = layout->has_nodata || has_mask,
+        .wide_integers = layout->encoding.bits == 64 && layout->encoding.kind != KS_REAL,
+        .interleaved = !layout->planar,
+        .indivisible = indivisible,
+        .sequential = layout->sequential,
+        .has_nodata = layout->has_nodata && !has_mask && !indivisible,
+        .nodata = unpacked_nodata(layout),
+        .working_bytes = ks_tiff_working_bytes(reader->context, layout),
+    };
+    if (!layout->is_raw || has_mask || indivisible) {
+        page.chunk[0] = (int)layout->chunk_width;
+        page.chunk[1] = layout->is_raw || layout->sequential ? 1 : (int)layout->chunk_height;
+    }
+    return page;
+}
+
+/* Ours is the description, or where that says something else, the document's name. */
+static void find_note(ks_reader *reader, TIFF *tiff)
+{
+    const char *text = "";
+    TIFFGetField(tiff, TIFFTAG_DOCUMENTNAME, &text);
+    if (!ks_note_is_ours(text)) {
+        text = NULL;
+        TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
+    }
+    ks_note_copy(reader->note, text);
+}
+
+static ks_status tiff_select(ks_reader *reader, int page)
+{
+    ks_tiff_reader *state = reader->state;
+    ks_tiff_layout *layout = &state->layout;
+    state->current = state->bare ? 0 : page;
+    KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[state->current].image, layout));
+    if (state->bare)
+        layout->raw.offset += page * (int64_t)ks_shape_bytes(layout->samples);
+    if (state->shows_luts && layout->photometric == PHOTOMETRIC_PALETTE &&
+        layout->encoding.bits == 8)
+        layout->photometric = PHOTOMETRIC_MINISBLACK;
+    find_note(reader, state->file.tiff);
+    reader->page = describe_page(reader);
+    return KS_OK;
+}
+
+static ks_status tiff_open(ks_reader *reader)
+{
+    ks_tiff_reader *state = reader->state;
+    if (!ks_tiff_open(&state->file, fileno(reader->file), "rm"))
+        return ks_tiff_failure(reader, &state->file);
+    /* The limits come first: a header past them is refused as that, whatever else it lacks. */
+    KS_TRY(ks_tiff_describe(reader, &state->file, TIFFCurrentDirOffset(state->file.tiff),
+                            &state->layout));
+    KS_TRY(find_pages(reader));
+    return tiff_select(reader, 0);
+}
+
+static ks_status read_mask(ks_reader *reader, int x, int y, const ks_image *picture)
+{
+    ks_tiff_reader *state = reader->state;
     const ks_image mask = ks_image_mask(picture);
     ks_tiff_layout layout;
-    KS_TRY(ks_tiff_describe(reader, &state->file, directory, &layout));
-    if (!ks_shape_equal(layout.samples, mask.shape))
+    KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[state->current].mask, &layout));
+    if (!ks_shape_equal(layout.samples, ks_shape_as(reader->page.shape, 1, KS_U8)))
         return ks_reader_fail(
             reader, KS_ERROR_UNSUPPORTED, "a mask of %s for an image of %s cannot be read",
-            ks_shape_describe(layout.samples).text, ks_shape_describe(picture->shape).text);
-    return ks_tiff_read_samples(reader, &state->file, &layout, &mask);
+            ks_shape_describe(layout.samples).text, ks_shape_describe(reader->page.shape).text);
+    return ks_tiff_read_samples(reader, &state->file, &state->mask_workers, &layout, 0, x, y, &mask);
 }
 
-static ks_status read_page(ks_reader *reader, const ks_image *samples, ks_image *picture)
+static ks_status read_area(ks_reader *reader, int band, int x, int y, ks_image samples,
+                           const ks_image *picture)
 {
-    tiff_reader *state = reader->state;
+    ks_tiff_reader *state = reader->state;
     const ks_tiff_layout *layout = &state->layout;
-    const uint64_t mask_directory = state->pages[state->current].mask;
-    KS_TRY(ks_tiff_read_samples(reader, &state->file, layout, samples));
-    if (reader->page.masked)
-        KS_TRY(ks_image_add_mask(reader->context, picture));
-    const bool by_value = layout->has_nodata && !mask_directory; /* as in GDAL, a mask overrules */
-    for (int y = 0; by_value && y < samples->shape.height; y++)
-        ks_mask_nodata(samples->shape, ks_image_row(samples, y), unpacked_nodata(layout),
-                       picture->mask + y * picture->mask_stride);
-    ks_tiff_interpret(state->file.tiff, layout, samples, picture);
-    return mask_directory ? read_mask_directory(reader, mask_directory, picture) : KS_OK;
+    const bool has_mask = state->pages[state->current].mask;
+    KS_TRY(ks_tiff_read_samples(reader, &state->file, &state->workers, layout, band, x, y, &samples));
+    samples.mask = picture->mask;
+    samples.mask_stride = picture->mask_stride;
+    if (picture->mask && !has_mask)
+        ks_mask_nodata(&samples, reader->page.nodata);
+    if (ks_tiff_needs_interpreting(layout))
+        ks_tiff_interpret(state->file.tiff, layout, &samples, picture);
+    return picture->mask && has_mask ? read_mask(reader, x, y, picture) : KS_OK;
 }
 
-static ks_status tiff_decode(ks_reader *reader, ks_image *image)
+static ks_status tiff_decode_area(ks_reader *reader, int band, int x, int y, const ks_image *target)
 {
-    const tiff_reader *state = reader->state;
-    if (ks_shape_equal(state->layout.samples, image->shape))
-        return read_page(reader, image, image);
+    ks_tiff_reader *state = reader->state;
+    const ks_tiff_layout *layout = &state->layout;
+    if (TIFFCurrentDirOffset(state->file.tiff) != layout->directory)
+        KS_TRY(ks_tiff_describe(reader, &state->file, layout->directory, &(ks_tiff_layout){0}));
+    if (ks_shape_equal(layout->samples, reader->page.shape))
+        return read_area(reader, band, x, y, *target, target);
     ks_image samples;
-    KS_TRY(ks_image_create(reader->context, state->layout.samples, &samples));
-    const ks_status status = read_page(reader, &samples, image);
+    KS_TRY(ks_image_create(
+        reader->context,
+        ks_shape_resized(layout->samples, target->shape.width, target->shape.height), &samples));
+    const ks_status status = read_area(reader, 0, x, y, samples, target);
     ks_image_destroy(&samples);
     return status;
 }
 
-static ks_status tiff_read_tags(ks_reader *reader, ks_tags *tags)
+static void tiff_rest(ks_reader *reader)
 {
-    const tiff_reader *state = reader->state;
-    return ks_tiff_get_tags(reader->context, state->file.tiff, tags);
+    ks_tiff_reader *state = reader->state;
+    ks_tiff_workers_release(&state->workers);
+    ks_tiff_workers_release(&state->mask_workers);
 }
 
 static void tiff_close(ks_reader *reader)
 {
-    tiff_reader *state = reader->state;
+    ks_tiff_reader *state = reader->state;
+    tiff_rest(reader);
     ks_tiff_close(&state->file);
     ks_free(state->pages);
 }
@@ -242,11 +279,12 @@ static void tiff_close(ks_reader *reader)
 const ks_decoder ks_tiff_decoder = {
     .name = "TIFF",
     .holds_arrays = true,
-    .state_size = sizeof(tiff_reader),
+    .state_size = sizeof(ks_tiff_reader),
     .recognises = tiff_recognises,
     .open = tiff_open,
     .select = tiff_select,
-    .decode = tiff_decode,
-    .read_tags = tiff_read_tags,
+    .decode_area = tiff_decode_area,
+    .rest = tiff_rest,
+    .read_tags = ks_tiff_read_tags,
     .close = tiff_close,
 };

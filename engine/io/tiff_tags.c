@@ -16,6 +16,8 @@ static const tag_kind kinds[KS_FIELDS] = {
     [KS_PROFILE] = {TIFFTAG_ICCPROFILE, TIFF_UNDEFINED},
     [KS_GDAL_METADATA] = {TIFFTAG_GDAL_METADATA, TIFF_ASCII},
     [KS_DESCRIPTION] = {TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII},
+    [KS_IMAGEJ_SIZES] = {50838, TIFF_LONG},
+    [KS_IMAGEJ_ITEMS] = {50839, TIFF_BYTE},
     [KS_GEO_SCALE] = {33550, TIFF_DOUBLE},
     [KS_GEO_TIE_POINTS] = {33922, TIFF_DOUBLE},
     [KS_GEO_MATRIX] = {34264, TIFF_DOUBLE},
@@ -100,14 +102,14 @@ static bool set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied)
     return count == 0 || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, count, extras);
 }
 
-ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags)
+ks_status ks_tiff_get_tags(TIFF *tiff, ks_tags *tags)
 {
     get_resolution(tiff, tags);
     tags->premultiplied = ks_tiff_last_sample(tiff) == EXTRASAMPLE_ASSOCALPHA;
     for (int field = 0; field < KS_FIELDS; field++) {
         const ks_blob value = get(tiff, kinds[field]);
         if (value.size)
-            KS_TRY(ks_tags_keep(context, tags, (ks_field)field, value.bytes, value.size));
+            KS_TRY(ks_tags_keep(tags, (ks_field)field, value.bytes, value.size));
     }
     return KS_OK;
 }

@@ -6,7 +6,7 @@
 
 #include <tiffio.h>
 
-ks_status ks_tiff_get_tags(ks_context *context, TIFF *tiff, ks_tags *tags);
+ks_status ks_tiff_get_tags(TIFF *tiff, ks_tags *tags);
 bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, ks_shape shape);
 
 /* An EXTRASAMPLE_ constant: unspecified, unless the last sample is alpha. */

@@ -15,6 +15,7 @@
 #include <kasane/image.h>
 #include <kasane/inspect.h>
 #include <kasane/io.h>
+#include <kasane/metadata.h>
 #include <kasane/operation.h>
 #include <kasane/options.h>
 #include <kasane/pass.h>

@@ -71,7 +71,7 @@ struct ks_stack {
     ks_stack_shape shape;
     const char *path;        /* of the current plane's file, or NULL */
     const char *note;        /* that file's, or NULL */
-    ks_frame_source *frames; /* if it is made of frames */
+    ks_frame_source *frames; /* of a stack that was opened by name, or is made of frames */
     const ks_stack *parent;  /* if it is a view of another */
 
     /* Private. */
@@ -79,6 +79,7 @@ struct ks_stack {
     ks_image held;
     ks_part held_part;
     bool begun;
+    struct ks_tags *tags; /* see <kasane/metadata.h> */
 };
 
 /* Sources. */

@@ -4,6 +4,7 @@
 #include "io/frame_sink.h"
 #include "io/frame_source.h"
 #include "io/stack/memory.h"
+#include "io/tags.h"
 
 typedef struct reading {
     ks_image frame;
@@ -27,6 +28,8 @@ static ks_status seek(ks_stack *stack, int plane, bool *exists)
         const int times = stack->shape.times;
         stack->shape = ks_stack_shape_of(state->frame.shape, state->frame.mask != NULL);
         stack->shape.times = times;
+        if (stack->tags && !stack->tags->metadata.axes_declared)
+            ks_tags_show_axes(stack->tags, ks_plain_axes(times, state->frame.shape));
     }
     return KS_OK;
 }
@@ -69,14 +72,32 @@ ks_status ks_stack_of_frames(ks_context *context, ks_frame_source *source, ks_st
     return KS_OK;
 }
 
+/* Those of the first file stand for all. */
+static ks_status read_tags(ks_stack *stack)
+{
+    ks_frame_source *source = stack->frames;
+    ks_tags *tags = ks_stack_new_tags(stack);
+    if (!tags)
+        return KS_ERROR_MEMORY;
+    stack->note = tags->note;
+    tags->metadata = (ks_metadata){"video", .series = 1, .levels = 1};
+    if (source->video.decoder)
+        return KS_OK;
+    if (source->reader.decoder)
+        return ks_relay_report(source->relay, ks_tags_read(&source->reader, tags));
+    const ks_origin first = ks_origin_of(source->path);
+    return ks_tags_load(stack->context, &first, tags);
+}
+
 ks_status ks_stack_adopt_frames(ks_context *context, ks_frame_source *source, ks_stack **stack)
 {
     const ks_status status = ks_stack_of_frames(context, source, stack);
-    if (status == KS_OK)
-        ((reading *)(*stack)->state)->owns_source = true;
-    else
+    if (status != KS_OK) {
         ks_frame_source_close(source);
-    return status;
+        return status;
+    }
+    ((reading *)(*stack)->state)->owns_source = true;
+    return ks_stack_keep(stack, read_tags(*stack));
 }
 
 typedef struct writing {

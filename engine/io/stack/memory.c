@@ -1,5 +1,6 @@
 /* A part whose rows are packed is lent where it lies. Any other is copied sample by sample. */
 #include "io/stack/memory.h"
+#include "io/samples.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,28 +44,6 @@ ks_image ks_samples_lend(const ks_samples *samples, ks_stack_shape shape, ks_par
     };
 }
 
-static inline void copy_run(size_t size, const char *from, ptrdiff_t from_step, char *to,
-                            ptrdiff_t to_step, int count)
-{
-    for (int i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, size);
-}
-
-static void copy_samples(size_t size, const char *from, ptrdiff_t from_step, char *to,
-                         ptrdiff_t to_step, int count)
-{
-    if (from_step == (ptrdiff_t)size && to_step == (ptrdiff_t)size)
-        memcpy(to, from, size * count);
-    else if (size == 1)
-        copy_run(1, from, from_step, to, to_step, count);
-    else if (size == 2)
-        copy_run(2, from, from_step, to, to_step, count);
-    else if (size == 4)
-        copy_run(4, from, from_step, to, to_step, count);
-    else
-        copy_run(8, from, from_step, to, to_step, count);
-}
-
 /* One row of one band of the part. */
 static ks_part line_of(ks_part part, int y, int channel)
 {
@@ -85,10 +64,10 @@ void ks_samples_read(const ks_samples *samples, ks_stack_shape shape, ks_part pa
             memset(valid, UINT8_MAX, width);
         for (int channel = 0; channel < part.bands; channel++) {
             const ks_part line = line_of(part, y, channel);
-            copy_samples(size, (char *)samples->data + offset_of(samples->strides, shape, line),
+            ks_copy_strided((char *)samples->data + offset_of(samples->strides, shape, line),
                          samples->strides[KS_AXIS_X],
                          (char *)ks_image_row(target, y) + channel * size,
-                         (ptrdiff_t)size * part.bands, width);
+                         (ptrdiff_t)size * part.bands, width, size);
             if (!valid || !samples->mask)
                 continue;
             const uint8_t *given = samples->mask + offset_of(samples->mask_strides, shape, line);
@@ -107,14 +86,14 @@ void ks_samples_write(const ks_samples *samples, ks_stack_shape shape, ks_part p
         const uint8_t *mask = source->mask ? source->mask + y * source->mask_stride : &valid;
         for (int channel = 0; channel < part.bands; channel++) {
             const ks_part line = line_of(part, y, channel);
-            copy_samples(size, (char *)ks_image_row(source, y) + channel * size,
+            ks_copy_strided((char *)ks_image_row(source, y) + channel * size,
                          (ptrdiff_t)size * part.bands,
                          (char *)samples->data + offset_of(samples->strides, shape, line),
-                         samples->strides[KS_AXIS_X], part.area.width);
+                         samples->strides[KS_AXIS_X], part.area.width, size);
             if (samples->mask)
-                copy_samples(1, (const char *)mask, source->mask != NULL,
+                ks_copy_strided((const char *)mask, source->mask != NULL,
                              (char *)samples->mask + offset_of(samples->mask_strides, shape, line),
-                             samples->mask_strides[KS_AXIS_X], part.area.width);
+                             samples->mask_strides[KS_AXIS_X], part.area.width, 1);
         }
     }
 }

@@ -1,15 +1,40 @@
 /* Which kind of stack a path gives. */
+#include "io/frame_source.h"
+#include "io/stack/files.h"
 #include "io/stack/frames.h"
-#include "io/stack/stack.h"
+
+#include <sys/stat.h>
+
+/* A pipe in a list can be opened only once. */
+static bool all_are_regular(const ks_frame_source *source)
+{
+    struct stat facts;
+    for (int i = 0; source->paths && i < source->count; i++)
+        if (stat(source->paths[i], &facts) != 0 || !S_ISREG(facts.st_mode))
+            return false;
+    return stat(source->path, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
+/* Pictures are only ever decoded whole, so frames serve, unless they are not to be times. */
+static bool needs_files(const ks_context *context, const ks_frame_source *source)
+{
+    if (source->reader.decoder)
+        return source->reader.decoder->decode_area != NULL;
+    if (source->video.decoder || !all_are_regular(source))
+        return false;
+    return context->options.axes || ks_file_has_areas(source->path);
+}
 
 ks_status ks_stack_open(ks_context *context, const char *const *paths, int count, bool ahead,
                         ks_stack **stack)
 {
     *stack = NULL;
     ks_frame_source *source;
+    KS_TRY(ks_axes_given(context, (char[KS_MOST_AXES + 1]){0}));
     KS_TRY((ahead ? ks_frame_source_open_ahead : ks_frame_source_open_list)(context, paths, count,
                                                                             &source));
-    return ks_stack_adopt_frames(context, source, stack);
+    return needs_files(context, source) ? ks_stack_adopt_files(context, source, stack)
+                                        : ks_stack_adopt_frames(context, source, stack);
 }
 
 ks_status ks_stack_create(ks_context *context, const char *path, const ks_stack *source,

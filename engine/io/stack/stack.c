@@ -1,5 +1,7 @@
 /* What all stacks do alike: groups of bands, checks, and a buffer for those that lend nothing. */
 #include "io/stack/stack.h"
+#include "io/samples.h"
+#include "io/tags.h"
 
 enum {
     HELD_SHARE = 4 /* of the memory, at most one part in this many goes to one image */
@@ -33,13 +35,9 @@ void ks_buffer_release(ks_buffer *buffer)
 
 void ks_image_transfer(const ks_image *source, const ks_image *target)
 {
-    const ks_image masks[] = {ks_image_mask(source), ks_image_mask(target)};
     if (source->data != target->data)
         ks_image_copy(source, target);
-    if (target->mask && !source->mask)
-        ks_image_fill_bytes(&masks[1], UINT8_MAX);
-    else if (target->mask && target->mask != source->mask)
-        ks_image_copy(&masks[0], &masks[1]);
+    ks_copy_mask(source, target);
 }
 
 ks_status ks_stack_make(ks_context *context, const ks_stack_methods *methods, size_t state_size,
@@ -58,9 +56,22 @@ ks_status ks_stack_close(ks_stack *stack, ks_status status)
     if (!stack)
         return status;
     ks_buffer_release(&stack->buffer);
+    if (stack->tags) /* first, since they may be of a context that the methods own */
+        ks_tags_release(stack->tags);
+    ks_free(stack->tags);
+    stack->tags = NULL;
     if (stack->methods->close)
         status = stack->methods->close(stack, status);
     ks_free(stack);
+    return status;
+}
+
+ks_status ks_stack_keep(ks_stack **stack, ks_status status)
+{
+    if (status != KS_OK) {
+        ks_stack_close(*stack, status);
+        *stack = NULL;
+    }
     return status;
 }
 

@@ -55,6 +55,15 @@ ks_status ks_stack_reserve(ks_stack *stack, ks_part part, ks_image *view);
 /* Gets ready for parts up to this size, and frees what larger ones took. */
 ks_status ks_stack_prepare(ks_stack *stack, ks_part largest);
 
+/* Closes a stack that could not be completed, and zeroes the pointer. Returns `status`. */
+ks_status ks_stack_keep(ks_stack **stack, ks_status status);
+
+/* Gives the stack empty tags in place of any that it has; NULL on failure. */
+struct ks_tags *ks_stack_new_tags(ks_stack *stack);
+
+/* Its own, or else those of the stack that it is a view of. Accepts and may return NULL. */
+const struct ks_tags *ks_stack_tags(const ks_stack *stack);
+
 /* For a copy from one stack to the other: Y4M then stays exact, which it would not by way of RGB.
  */
 void ks_stack_skip_decoding(ks_stack *source, const ks_stack *sink);

@@ -41,13 +41,8 @@ static ks_status make_view(const ks_stack_methods *methods, view state, ks_stack
 static ks_status settle(ks_stack **stack)
 {
     bool exists;
-    const bool is_stream = ks_stack_root(*stack)->frames != NULL;
-    const ks_status status = is_stream ? KS_OK : ks_stack_seek(*stack, 0, &exists);
-    if (status != KS_OK) {
-        ks_stack_close(*stack, status);
-        *stack = NULL;
-    }
-    return status;
+    const bool is_stream = ks_stack_root(*stack)->shape.width == 0;
+    return is_stream ? KS_OK : ks_stack_keep(stack, ks_stack_seek(*stack, 0, &exists));
 }
 
 static ks_status seek_half(ks_stack *stack, int plane, bool *exists)

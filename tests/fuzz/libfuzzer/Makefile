@@ -3,7 +3,7 @@
 sources := tests/fuzz/libfuzzer/entry.c $(wildcard engine/core/*.c) \
     $(shell find engine/io engine/lang -name '*.c')
 objects := $(sources:%.c=$(BUILD)/fuzz/objects/%.o)
-packages := libpng libjpeg libtiff-4 libexif libisal stb jansson glew egl
+packages := libpng libjpeg libtiff-4 libexif libisal stb expat jansson glew egl
 sanitizers := address,undefined
 flags := -std=gnu11 -O1 -g1 -D_GNU_SOURCE -DIR_BLOCK_BYTES=0 -MMD -MP -fno-sanitize-recover=all \
     -I. -Iengine -Iengine/include -I$(BUILD)/generated $(shell pkg-config --cflags $(packages))

@@ -1,0 +1,55 @@
+/* What ImageJ, OME, tifffile and GDAL put in a TIFF's tags. */
+#ifndef KS_IO_METADATA_CONVENTIONS_H
+#define KS_IO_METADATA_CONVENTIONS_H
+
+#include "io/reader.h"
+
+#include <string.h>
+
+static inline bool ks_is_imagej(const char *description)
+{
+    return description && strncmp(description, "ImageJ=", 7) == 0;
+}
+
+static inline bool ks_is_ome(const char *description)
+{
+    return description && description[strspn(description, " \t\r\n")] == '<' &&
+           (strstr(description, "<OME") || strstr(description, ":OME "));
+}
+
+/* These fill in the metadata and the series from the tags' fields, and select the series' first page
+ * in this file. One that fails on the description has not changed the series. */
+ks_status ks_imagej_read(ks_reader *reader, ks_tags *tags);
+ks_status ks_ome_read(ks_reader *reader, ks_tags *tags);
+
+/* Ends the axes of the pages with those of the page that is selected, and makes them the series'. */
+void ks_series_set_axes(const ks_reader *reader, ks_axes of_pages, ks_tags *tags);
+
+/* The series that the context asks for among so many, or else `usual`. */
+ks_status ks_series_choose(const ks_reader *reader, int count, int usual, ks_tags *tags);
+
+/* After the series is known. What they cannot make out, they pass over. */
+void ks_gdal_read(ks_tags *tags);
+void ks_geo_read(ks_tags *tags);
+
+/* Makes the fields from the metadata's transform and EPSG code. */
+void ks_geo_write(ks_tags *tags);
+
+static inline void ks_band_set_lut(ks_band *band, const uint8_t *lut)
+{
+    band->lut = lut;
+    for (int c = 0; c < 3; c++)
+        band->colour[c] = lut[(c + 1) * KS_LUT_SIZE - 1];
+}
+
+/* The name of an attribute that OME has for each axis. */
+static inline const char *ks_ome_key(char key[24], const char *stem, char axis, const char *ending)
+{
+    snprintf(key, 24, "%s%c%s", stem, axis, ending);
+    return key;
+}
+
+ks_ruler ks_ruler_of(double spacing, double position, const char *unit);
+const char *ks_unit_symbol(ks_axis axis, const char *unit); /* OME's, or NULL */
+
+#endif

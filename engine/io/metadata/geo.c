@@ -1,0 +1,123 @@
+/* GeoTIFF's tags are carried as they are, and only moved where the grid has. */
+#include "io/metadata/conventions.h"
+
+enum {
+    MODEL_KEY = 1024,
+    RASTER_KEY = 1025,
+    GEOGRAPHIC_KEY = 2048,
+    PROJECTED_KEY = 3072,
+    PIXEL_IS_POINT = 2,
+    USER_DEFINED = 32767,
+    TIE_POINT = 6, /* numbers: column, row, 0, x, y, z */
+    RPC_LINE_OFFSET = 2, /* each followed by that of the samples */
+    RPC_LINE_SCALE = 7,
+};
+
+static double *numbers(const ks_tags *tags, ks_field field, size_t least)
+{
+    const ks_blob blob = tags->fields[field];
+    return blob.size >= least * sizeof(double) ? (double *)blob.bytes : NULL;
+}
+
+/* After a header, each key is four numbers, of which the last is its value if the second is 0. */
+static int key_value(const ks_tags *tags, int key)
+{
+    const uint16_t *keys = (const uint16_t *)tags->fields[KS_GEO_KEYS].bytes;
+    for (size_t i = 4; i + 4 <= tags->fields[KS_GEO_KEYS].size / sizeof *keys; i += 4)
+        if (keys[i] == key && keys[i + 1] == 0)
+            return keys[i + 3];
+    return 0;
+}
+
+/* Where in a pixel the tags' whole coordinates lie. */
+static double anchor(const ks_tags *tags)
+{
+    return key_value(tags, RASTER_KEY) == PIXEL_IS_POINT ? 0.5 : 0;
+}
+
+void ks_geo_read(ks_tags *tags)
+{
+    ks_metadata *metadata = &tags->metadata;
+    const double *scale = numbers(tags, KS_GEO_SCALE, 2);
+    const double *tie = numbers(tags, KS_GEO_TIE_POINTS, TIE_POINT);
+    const double *matrix = numbers(tags, KS_GEO_MATRIX, 16);
+    double *t = metadata->transform;
+    if (scale && tie)
+        memcpy(t, (double[]){tie[3] - tie[0] * scale[0], scale[0], 0, tie[4] + tie[1] * scale[1], 0, -scale[1]},
+               sizeof metadata->transform);
+    else if (matrix)
+        memcpy(t, (double[]){matrix[3], matrix[0], matrix[1], matrix[7], matrix[4], matrix[5]},
+               sizeof metadata->transform);
+    if ((scale && tie) || matrix) {
+        t[0] -= anchor(tags) * (t[1] + t[2]);
+        t[3] -= anchor(tags) * (t[4] + t[5]);
+    }
+    const int projected = key_value(tags, PROJECTED_KEY);
+    const int code = projected ? projected : key_value(tags, GEOGRAPHIC_KEY);
+    metadata->epsg = code == USER_DEFINED ? 0 : code;
+    metadata->georeferenced = tie || matrix || tags->fields[KS_GEO_RPC].size;
+}
+
+void ks_geo_write(ks_tags *tags)
+{
+    const double *t = tags->metadata.transform;
+    const int epsg = tags->metadata.epsg;
+    if (!tags->metadata.georeferenced || t[1] * t[5] == t[2] * t[4])
+        return;
+    if (t[2] == 0 && t[4] == 0 && t[1] > 0 && t[5] < 0) {
+        ks_tags_keep(tags, KS_GEO_SCALE, (double[]){t[1], -t[5], 0}, 3 * sizeof *t);
+        ks_tags_keep(tags, KS_GEO_TIE_POINTS, (double[]){0, 0, 0, t[0], t[3], 0}, TIE_POINT * sizeof *t);
+    } else {
+        const double matrix[16] = {t[1], t[2], 0, t[0], t[4], t[5], 0, t[3], [15] = 1};
+        ks_tags_keep(tags, KS_GEO_MATRIX, matrix, sizeof matrix);
+    }
+    const bool geographic = epsg >= 4000 && epsg < 5000; /* EPSG's range for them */
+    const uint16_t keys[][4] = {{1, 1, 0, 3},
+                                {MODEL_KEY, 0, 1, geographic ? 2 : 1},
+                                {RASTER_KEY, 0, 1, 1},
+                                {geographic ? GEOGRAPHIC_KEY : PROJECTED_KEY, 0, 1, epsg}};
+    if (epsg > 0 && epsg < USER_DEFINED)
+        ks_tags_keep(tags, KS_GEO_KEYS, keys, sizeof keys);
+}
+
+/* Along one axis, the old coordinate of a point is shift + scale * its new one. */
+static void move_tags(const ks_tags *tags, int axis, int corner, double scale)
+{
+    const double shift = corner + anchor(tags) * (scale - 1);
+    double *size = numbers(tags, KS_GEO_SCALE, 2);
+    double *ties = numbers(tags, KS_GEO_TIE_POINTS, TIE_POINT);
+    double *matrix = numbers(tags, KS_GEO_MATRIX, 16);
+    double *rpc = numbers(tags, KS_GEO_RPC, RPC_LINE_SCALE + 2);
+    const size_t count = tags->fields[KS_GEO_TIE_POINTS].size / sizeof *ties / TIE_POINT;
+    if (size && ties) {
+        ties[3 + axis] += (shift + ties[axis] * (scale - 1)) * (axis ? -size[1] : size[0]);
+        size[axis] *= scale;
+    }
+    for (size_t i = 0; !size && ties && i < count; i++)
+        ties[i * TIE_POINT + axis] = (ties[i * TIE_POINT + axis] - shift) / scale;
+    for (int row = 0; matrix && row < 2; row++) {
+        matrix[4 * row + 3] += shift * matrix[4 * row + axis];
+        matrix[4 * row + axis] *= scale;
+    }
+    if (rpc) { /* its coordinates are those of the pixels' centres */
+        double *offset = &rpc[RPC_LINE_OFFSET + !axis];
+        *offset = (*offset + 0.5 - corner) / scale - 0.5;
+        rpc[RPC_LINE_SCALE + !axis] /= scale;
+    }
+}
+
+void ks_tags_regrid(ks_tags *tags, const int corner[2], const double scale[2])
+{
+    for (int axis = 0; axis < 2; axis++) {
+        if (corner[axis] == 0 && scale[axis] == 1)
+            continue;
+        ks_ruler *ruler = &tags->metadata.rulers[axis ? KS_AXIS_Y : KS_AXIS_X];
+        ruler->position += corner[axis] * ruler->spacing;
+        ruler->spacing *= scale[axis];
+        tags->resolution[axis] /= scale[axis];
+        tags->whole_description = false;
+        move_tags(tags, axis, corner[axis], scale[axis]);
+    }
+    if (tags->metadata.georeferenced)
+        ks_geo_read(tags);
+}
