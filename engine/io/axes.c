@@ -23,7 +23,8 @@ int64_t ks_axes_count(const ks_axes *axes, const char *letters)
 {
     int64_t count = 1;
     for (int i = 0; axes->names[i]; i++)
-        if (strchr(letters, axes->names[i]) && __builtin_mul_overflow(count, axes->sizes[i], &count))
+        if (strchr(letters, axes->names[i]) &&
+            __builtin_mul_overflow(count, axes->sizes[i], &count))
             return INT64_MAX;
     return count;
 }
@@ -60,7 +61,8 @@ ks_status ks_axes_given(ks_context *context, char names[KS_MOST_AXES + 1])
     if (!given || (sound && strchr(names, 'Y') && strchr(names, 'X')))
         return KS_OK;
     return ks_fail(context, KS_ERROR_OPTION,
-                   "axes must have Y and X, and may have T, Z, C and S, each once; not '%s'", given);
+                   "axes must have Y and X, and may have T, Z, C and S, each once; not '%s'",
+                   given);
 }
 
 ks_axes_text ks_axes_describe(const ks_axes *axes)

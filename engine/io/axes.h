@@ -10,7 +10,8 @@ enum {
     KS_MOST_AXES = 8
 };
 
-/* The slowest first. A letter may come twice: C for a file's channels, and for a pixel's samples. */
+/* The slowest first. A letter may come twice: C for a file's channels, and for a pixel's samples.
+ */
 typedef struct ks_axes {
     char names[KS_MOST_AXES + 1];
     int sizes[KS_MOST_AXES];

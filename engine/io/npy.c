@@ -1,7 +1,7 @@
 /* NumPy's NPY: a signature, a version, the length of the header, a header such as
  *     {'descr': '<f4', 'fortran_order': False, 'shape': (480, 640, 3), }
- * and the samples. Unless the context names its axes, an array is rows x columns (x channels), and a
- * vector is one row. */
+ * and the samples. Unless the context names its axes, an array is rows x columns (x channels), and
+ * a vector is one row. */
 #include "io/npy.h"
 #include "io/reader.h"
 
@@ -18,7 +18,7 @@ typedef struct npy_reader {
     ks_axes axes; /* as NumPy shows them */
     bool declared;
     char unnamed[128]; /* its shape, if that has too many axes to guess them */
-    ks_axes order; /* of the pages, and then of a page's bands */
+    ks_axes order;     /* of the pages, and then of a page's bands */
     int page_axes;
     int64_t page_steps[KS_MOST_AXES];
     int64_t start;
@@ -72,8 +72,8 @@ static ks_status choose_type(ks_reader *reader, const ks_npy_header *parsed, ks_
     npy_reader *npy = reader->state;
     if (parsed->code && parsed->code != 'c' && parsed->bytes <= 8) {
         npy->raw.encoding.kind = parsed->code == 'f'   ? KS_REAL
-                             : parsed->code == 'i' ? KS_SIGNED
-                                                   : KS_UNSIGNED;
+                                 : parsed->code == 'i' ? KS_SIGNED
+                                                       : KS_UNSIGNED;
         npy->raw.encoding.bits = 8 * parsed->bytes;
         npy->raw.swapped = parsed->swapped;
         reader->page.wide_integers = parsed->bytes == 8 && parsed->code != 'f';

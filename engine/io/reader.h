@@ -12,7 +12,7 @@
 
 enum {
     KS_MOST_BANDS = UINT16_MAX, /* of a page, as in TIFF */
-    KS_HEAD_SIZE = 18, /* what tells the formats apart; TGA needs the most */
+    KS_HEAD_SIZE = 18,          /* what tells the formats apart; TGA needs the most */
 };
 
 /* What a decoder says of a page before any of its pixels are read. */
@@ -51,9 +51,9 @@ typedef struct ks_decoder {
     const char *name;
     bool holds_arrays; /* its channels need not be those of a picture */
     size_t state_size;
-    bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]);     /* padded with zeros */
-    ks_status (*open)(ks_reader *reader);                     /* describes the first page */
-    ks_status (*select)(ks_reader *reader, int page);         /* for formats that have pages */
+    bool (*recognises)(const uint8_t head[KS_HEAD_SIZE]); /* padded with zeros */
+    ks_status (*open)(ks_reader *reader);                 /* describes the first page */
+    ks_status (*select)(ks_reader *reader, int page);     /* for formats that have pages */
     /* One of these two: the page into packed rows, or as ks_reader_read_area(). */
     ks_status (*decode)(ks_reader *reader, ks_image *image);
     ks_status (*decode_area)(ks_reader *reader, int band, int x, int y, const ks_image *target);

@@ -69,7 +69,8 @@ ks_status ks_reader_read_area(ks_reader *reader, int page, int band, int x, int 
     if (status == KS_OK) {
         if (whole.shape.type != target->shape.type)
             narrow_to_int32_if_exact(&whole);
-        const ks_image area = ks_image_crop(&whole, x, y, target->shape.width, target->shape.height);
+        const ks_image area =
+            ks_image_crop(&whole, x, y, target->shape.width, target->shape.height);
         ks_copy_bands(&area, band, target, 0, target->shape.channels);
         ks_copy_mask(&area, target);
     }

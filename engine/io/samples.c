@@ -229,25 +229,25 @@ void ks_samples_store(ks_type type, const double *values, size_t count, void *sa
 
 bool ks_type_holds(ks_type type, double value)
 {
-    return ks_type_is_float(type) ||
-           (value >= ks_type_lowest(type) && value <= ks_type_highest(type) && value == floor(value));
+    return ks_type_is_float(type) || (value >= ks_type_lowest(type) &&
+                                      value <= ks_type_highest(type) && value == floor(value));
 }
 
 #define IS_NODATA(sample) (isnan(nodata) ? (sample) != (sample) : (sample) == mark)
 
-#define FIND_NODATA(name, T)                                                 \
-    case name: {                                                             \
-        const T mark = (T)nodata;                                            \
-        const T *samples = row;                                              \
-        for (ptrdiff_t x = 0; channels == 1 && x < width; x++)               \
-            mask[x] = IS_NODATA(samples[x]) ? 0 : UINT8_MAX;                 \
-        for (ptrdiff_t x = 0; channels > 1 && x < width; x++) {              \
-            ptrdiff_t c = 0;                                                 \
-            while (c < channels && IS_NODATA(samples[x * channels + c]))     \
-                c++;                                                         \
-            mask[x] = c == channels ? 0 : UINT8_MAX;                         \
-        }                                                                    \
-        break;                                                               \
+#define FIND_NODATA(name, T)                                             \
+    case name: {                                                         \
+        const T mark = (T)nodata;                                        \
+        const T *samples = row;                                          \
+        for (ptrdiff_t x = 0; channels == 1 && x < width; x++)           \
+            mask[x] = IS_NODATA(samples[x]) ? 0 : UINT8_MAX;             \
+        for (ptrdiff_t x = 0; channels > 1 && x < width; x++) {          \
+            ptrdiff_t c = 0;                                             \
+            while (c < channels && IS_NODATA(samples[x * channels + c])) \
+                c++;                                                     \
+            mask[x] = c == channels ? 0 : UINT8_MAX;                     \
+        }                                                                \
+        break;                                                           \
     }
 
 static void find_nodata(ks_type type, const void *restrict row, int width, int channels,

@@ -17,13 +17,14 @@ ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t 
     return ks_arena_status(&tags->arena);
 }
 
-ks_band *ks_tags_bands(ks_tags *tags)
+ks_band_info *ks_tags_bands(ks_tags *tags)
 {
     ks_metadata *metadata = &tags->metadata;
     const int count = (int)ks_axes_count(&tags->series.order, "C");
-    if (!metadata->bands && (metadata->bands = ks_arena_alloc(&tags->arena, count, sizeof(ks_band))))
+    if (!metadata->bands &&
+        (metadata->bands = ks_arena_alloc(&tags->arena, count, sizeof(ks_band_info))))
         metadata->band_count = count;
-    return (ks_band *)metadata->bands;
+    return (ks_band_info *)metadata->bands;
 }
 
 void ks_tags_release(ks_tags *tags)
@@ -81,8 +82,8 @@ ks_axes ks_plain_axes(int times, ks_shape page)
 ks_status ks_tags_read(ks_reader *reader, ks_tags *tags)
 {
     *tags = (ks_tags){{reader->context}, {reader->decoder->name, .series = 1, .levels = 1}};
-    tags->series.shown = tags->series.order =
-        ks_plain_axes(reader->pages, ks_upright_shape(reader->page.shape, reader->page.orientation));
+    tags->series.shown = tags->series.order = ks_plain_axes(
+        reader->pages, ks_upright_shape(reader->page.shape, reader->page.orientation));
     const ks_status status =
         reader->decoder->read_tags ? reader->decoder->read_tags(reader, tags) : KS_OK;
     if (ks_note_is_ours(reader->note))

@@ -108,7 +108,7 @@ void ks_tags_show_axes(ks_tags *tags, ks_axes shown);
 
 /* For decoders. */
 ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size);
-ks_band *ks_tags_bands(ks_tags *tags); /* made on first use; NULL if the arena has failed */
+ks_band_info *ks_tags_bands(ks_tags *tags); /* made on first use; NULL if the arena has failed */
 
 /* What an image does not say of its channels, the file that it came from may. */
 ks_meaning ks_tags_meaning(const ks_tags *tags, ks_shape shape);

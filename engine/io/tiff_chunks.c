@@ -113,8 +113,8 @@ static void read_whole_chunk(const request *job, worker *self, const placement *
                           place->area.stride == (ptrdiff_t)row_bytes;
     void *target = in_place ? place->area.data : self->chunk;
     const tmsize_t size = (tmsize_t)(rows * row_bytes);
-    self->failed = size != (layout->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
-                               tiff, place->index, target, size);
+    self->failed = size != (layout->tiled ? TIFFReadEncodedTile
+                                          : TIFFReadEncodedStrip)(tiff, place->index, target, size);
     for (int y = 0; !in_place && !self->failed && y < shape.height; y++)
         unpack_row(job, self, place, self->chunk + (place->y + y) * row_bytes, y);
 }

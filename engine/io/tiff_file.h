@@ -19,8 +19,8 @@ typedef struct ks_tiff_file {
     char complaint[200];
 } ks_tiff_file;
 
-/* To read, the mode has an "m" unless the file is to be mapped. libtiff then decodes a strip where it
- * lies, and not from a copy of all of it. */
+/* To read, the mode has an "m" unless the file is to be mapped. libtiff then decodes a strip where
+ * it lies, and not from a copy of all of it. */
 bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode);
 
 /* Gives back the memory that the mapped pages have taken so far. */

@@ -102,7 +102,8 @@ static bool find_raw(TIFF *tiff, ks_tiff_layout *layout)
     const uint64_t first = TIFFGetStrileOffset(tiff, 0);
     for (uint32_t i = 0; i < TIFFNumberOfStrips(tiff); i++) {
         const uint64_t top = i % down * layout->chunk_height;
-        const uint64_t rows = height - top < layout->chunk_height ? height - top : layout->chunk_height;
+        const uint64_t rows =
+            height - top < layout->chunk_height ? height - top : layout->chunk_height;
         if (TIFFGetStrileOffset(tiff, i) != first + (i / down * height + top) * row ||
             TIFFGetStrileByteCount(tiff, i) < rows * row)
             return false;

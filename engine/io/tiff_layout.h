@@ -29,7 +29,8 @@ ks_status ks_tiff_failure(const ks_reader *reader, const ks_tiff_file *file);
 ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t directory,
                            ks_tiff_layout *layout);
 
-/* The threads' handles and buffers, which are kept from one area to the next. Zeroed, it is empty. */
+/* The threads' handles and buffers, which are kept from one area to the next. Zeroed, it is empty.
+ */
 typedef struct ks_tiff_workers {
     struct ks_tiff_worker *each;
     int count;

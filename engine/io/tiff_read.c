@@ -60,8 +60,9 @@ static ks_status classify_directory(ks_reader *reader)
     const uint64_t *offsets = NULL;
     TIFFGetField(tiff, TIFFTAG_SUBIFD, &children, &offsets);
     const uint64_t finest = TIFFCurrentDirOffset(tiff);
-    pages[reader->pages++] = (ks_tiff_page){
-        finest, level > 0 && level <= children ? offsets[level - 1] : finest, .overviews = children};
+    pages[reader->pages++] =
+        (ks_tiff_page){finest, level > 0 && level <= children ? offsets[level - 1] : finest,
+                       .overviews = children};
     return KS_OK;
 }
 
@@ -225,7 +226,8 @@ static ks_status read_mask(ks_reader *reader, int x, int y, const ks_image *pict
         return ks_reader_fail(
             reader, KS_ERROR_UNSUPPORTED, "a mask of %s for an image of %s cannot be read",
             ks_shape_describe(layout.samples).text, ks_shape_describe(reader->page.shape).text);
-    return ks_tiff_read_samples(reader, &state->file, &state->mask_workers, &layout, 0, x, y, &mask);
+    return ks_tiff_read_samples(reader, &state->file, &state->mask_workers, &layout, 0, x, y,
+                                &mask);
 }
 
 static ks_status read_area(ks_reader *reader, int band, int x, int y, ks_image samples,
@@ -234,7 +236,8 @@ static ks_status read_area(ks_reader *reader, int band, int x, int y, ks_image s
     ks_tiff_reader *state = reader->state;
     const ks_tiff_layout *layout = &state->layout;
     const bool has_mask = state->pages[state->current].mask;
-    KS_TRY(ks_tiff_read_samples(reader, &state->file, &state->workers, layout, band, x, y, &samples));
+    KS_TRY(
+        ks_tiff_read_samples(reader, &state->file, &state->workers, layout, band, x, y, &samples));
     samples.mask = picture->mask;
     samples.mask_stride = picture->mask_stride;
     if (picture->mask && !has_mask)

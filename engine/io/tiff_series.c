@@ -28,7 +28,8 @@ ks_status ks_series_choose(const ks_reader *reader, int count, int usual, ks_tag
 static ks_status go_to_finest(ks_reader *reader, int page, ks_tiff_layout *layout)
 {
     ks_tiff_reader *state = reader->state;
-    return ks_tiff_describe(reader, &state->file, state->pages[state->bare ? 0 : page].finest, layout);
+    return ks_tiff_describe(reader, &state->file, state->pages[state->bare ? 0 : page].finest,
+                            layout);
 }
 
 /* tifffile's description of an array, such as {"shape": [5, 3, 480, 640], "axes": "TCYX"}. */
@@ -215,7 +216,8 @@ static ks_status apply_level(ks_reader *reader, ks_tags *tags)
     if (level == 0)
         return KS_OK;
     if (level >= tags->metadata.levels)
-        return ks_reader_fail(reader, KS_ERROR_ARGUMENT, "it has the levels 0 to %d, and no level %d",
+        return ks_reader_fail(reader, KS_ERROR_ARGUMENT,
+                              "it has the levels 0 to %d, and no level %d",
                               tags->metadata.levels - 1, level);
     ks_tiff_layout finest;
     KS_TRY(go_to_finest(reader, page, &finest));

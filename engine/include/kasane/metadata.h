@@ -26,7 +26,7 @@ typedef struct ks_ruler {
 
 #define KS_LUT_SIZE 256
 
-typedef struct ks_band {
+typedef struct ks_band_info {
     const char *name;
     uint8_t colour[3];  /* at full strength; black if the file gives none */
     const uint8_t *lut; /* KS_LUT_SIZE reds, then greens, then blues */
@@ -34,7 +34,7 @@ typedef struct ks_band {
     /* A sample stands for offset + scale * sample, unless `scale` is 0. */
     double scale, offset;
     const char *unit;
-} ks_band;
+} ks_band_info;
 
 /* One of ImageJ's calibrations of values, other than a straight line. */
 typedef struct ks_curve {
@@ -58,7 +58,7 @@ typedef struct ks_metadata {
     int epsg;
 
     int band_count; /* 0, or that of the stack */
-    const ks_band *bands;
+    const ks_band_info *bands;
     ks_curve curve;
     bool has_nodata;
     double nodata;
@@ -73,7 +73,8 @@ typedef struct ks_metadata {
 KS_API const ks_metadata *ks_stack_metadata(const ks_stack *stack);
 
 /* Copies it to a stack that is not of a file, or to a sink before ks_stack_begin(), where it takes
- * the place of the lineage's. Only the order of `axes` is used, and neither `sizes` nor `format`. */
+ * the place of the lineage's. Only the order of `axes` is used, and neither `sizes` nor `format`.
+ */
 KS_API ks_status ks_stack_set_metadata(ks_stack *stack, const ks_metadata *metadata);
 
 /* Gives a stack that is not of a file all that is known of another, also what ks_metadata leaves

@@ -17,12 +17,13 @@ static inline bool ks_is_ome(const char *description)
            (strstr(description, "<OME") || strstr(description, ":OME "));
 }
 
-/* These fill in the metadata and the series from the tags' fields, and select the series' first page
- * in this file. One that fails on the description has not changed the series. */
+/* These fill in the metadata and the series from the tags' fields, and select the series' first
+ * page in this file. One that fails on the description has not changed the series. */
 ks_status ks_imagej_read(ks_reader *reader, ks_tags *tags);
 ks_status ks_ome_read(ks_reader *reader, ks_tags *tags);
 
-/* Ends the axes of the pages with those of the page that is selected, and makes them the series'. */
+/* Ends the axes of the pages with those of the page that is selected, and makes them the series'.
+ */
 void ks_series_set_axes(const ks_reader *reader, ks_axes of_pages, ks_tags *tags);
 
 /* The series that the context asks for among so many, or else `usual`. */
@@ -35,7 +36,7 @@ void ks_geo_read(ks_tags *tags);
 /* Makes the fields from the metadata's transform and EPSG code. */
 void ks_geo_write(ks_tags *tags);
 
-static inline void ks_band_set_lut(ks_band *band, const uint8_t *lut)
+static inline void ks_band_set_lut(ks_band_info *band, const uint8_t *lut)
 {
     band->lut = lut;
     for (int c = 0; c < 3; c++)

@@ -8,7 +8,7 @@ enum {
     PROJECTED_KEY = 3072,
     PIXEL_IS_POINT = 2,
     USER_DEFINED = 32767,
-    TIE_POINT = 6, /* numbers: column, row, 0, x, y, z */
+    TIE_POINT = 6,       /* numbers: column, row, 0, x, y, z */
     RPC_LINE_OFFSET = 2, /* each followed by that of the samples */
     RPC_LINE_SCALE = 7,
 };
@@ -43,7 +43,9 @@ void ks_geo_read(ks_tags *tags)
     const double *matrix = numbers(tags, KS_GEO_MATRIX, 16);
     double *t = metadata->transform;
     if (scale && tie)
-        memcpy(t, (double[]){tie[3] - tie[0] * scale[0], scale[0], 0, tie[4] + tie[1] * scale[1], 0, -scale[1]},
+        memcpy(t,
+               (double[]){tie[3] - tie[0] * scale[0], scale[0], 0, tie[4] + tie[1] * scale[1], 0,
+                          -scale[1]},
                sizeof metadata->transform);
     else if (matrix)
         memcpy(t, (double[]){matrix[3], matrix[0], matrix[1], matrix[7], matrix[4], matrix[5]},
@@ -66,7 +68,8 @@ void ks_geo_write(ks_tags *tags)
         return;
     if (t[2] == 0 && t[4] == 0 && t[1] > 0 && t[5] < 0) {
         ks_tags_keep(tags, KS_GEO_SCALE, (double[]){t[1], -t[5], 0}, 3 * sizeof *t);
-        ks_tags_keep(tags, KS_GEO_TIE_POINTS, (double[]){0, 0, 0, t[0], t[3], 0}, TIE_POINT * sizeof *t);
+        ks_tags_keep(tags, KS_GEO_TIE_POINTS, (double[]){0, 0, 0, t[0], t[3], 0},
+                     TIE_POINT * sizeof *t);
     } else {
         const double matrix[16] = {t[1], t[2], 0, t[0], t[4], t[5], 0, t[3], [15] = 1};
         ks_tags_keep(tags, KS_GEO_MATRIX, matrix, sizeof matrix);

@@ -6,14 +6,14 @@
 #include "io/metadata/conventions.h"
 
 enum {
-    KS_IMAGEJ_SIGNATURE = 0x494a494a, /* "IJIJ" */
-    KS_IMAGEJ_INFO = 0x696e666f,      /* "info" */
-    KS_IMAGEJ_LABELS = 0x6c61626c,    /* "labl" */
-    KS_IMAGEJ_RANGES = 0x72616e67,    /* "rang" */
-    KS_IMAGEJ_LUTS = 0x6c757473,      /* "luts" */
+    KS_IMAGEJ_SIGNATURE = 0x494a494a,  /* "IJIJ" */
+    KS_IMAGEJ_INFO = 0x696e666f,       /* "info" */
+    KS_IMAGEJ_LABELS = 0x6c61626c,     /* "labl" */
+    KS_IMAGEJ_RANGES = 0x72616e67,     /* "rang" */
+    KS_IMAGEJ_LUTS = 0x6c757473,       /* "luts" */
     KS_IMAGEJ_PROPERTIES = 0x70726f70, /* "prop" */
-    KS_IMAGEJ_ROI = 0x726f6920,       /* "roi " */
-    KS_IMAGEJ_OVERLAY = 0x6f766572,   /* "over" */
+    KS_IMAGEJ_ROI = 0x726f6920,        /* "roi " */
+    KS_IMAGEJ_OVERLAY = 0x6f766572,    /* "over" */
 };
 
 /* The items of one kind that are yet to be taken. */

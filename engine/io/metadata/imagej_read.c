@@ -26,7 +26,8 @@ static const char *text(ks_tags *tags, const char *key, const char *otherwise)
     ks_builder plain = {&tags->arena};
     while (value && !strchr("\r\n", *value)) {
         uint32_t character = ks_take_character(&value);
-        if (character == '\\' && *value == 'u' && strspn(value + 1, "0123456789abcdefABCDEF") >= 4) {
+        if (character == '\\' && *value == 'u' &&
+            strspn(value + 1, "0123456789abcdefABCDEF") >= 4) {
             character = strtoul((char[]){value[1], value[2], value[3], value[4], '\0'}, NULL, 16);
             value += 5;
         } else if (character == '\\' && *value == '\\') {
@@ -149,7 +150,7 @@ static void read_rulers(ks_tags *tags)
 }
 
 /* ImageJ applies it only to integers of 8 and 16 bits, and only with a unit. */
-static void read_calibration(ks_tags *tags, ks_type type, ks_band *bands)
+static void read_calibration(ks_tags *tags, ks_type type, ks_band_info *bands)
 {
     const char *unit = text(tags, "vunit", NULL);
     const double function = number(tags, "cf", -1);
@@ -181,7 +182,7 @@ static double load_real(const ks_imagej_items *items, const char *bytes)
     return isfinite(value) ? value : 0;
 }
 
-static void read_display(ks_tags *tags, ks_type type, ks_band *bands)
+static void read_display(ks_tags *tags, ks_type type, ks_band_info *bands)
 {
     ks_imagej_items luts = ks_imagej_find(tags, KS_IMAGEJ_LUTS);
     ks_imagej_items listed = ks_imagej_find(tags, KS_IMAGEJ_RANGES);
@@ -202,11 +203,12 @@ static void read_display(ks_tags *tags, ks_type type, ks_band *bands)
 }
 
 /* A channel whose images all have one label is named by it. */
-static void read_labels(ks_reader *reader, ks_tags *tags, ks_band *bands)
+static void read_labels(ks_reader *reader, ks_tags *tags, ks_band_info *bands)
 {
     ks_imagej_items items = ks_imagej_find(tags, KS_IMAGEJ_LABELS);
     const int count = reader->pages;
-    const char **stored = items.count ? ks_arena_alloc(&tags->arena, 2 * (size_t)count, sizeof *stored) : NULL;
+    const char **stored =
+        items.count ? ks_arena_alloc(&tags->arena, 2 * (size_t)count, sizeof *stored) : NULL;
     if (!stored)
         return;
     for (int i = 0; i < count; i++)
@@ -218,7 +220,8 @@ static void read_labels(ks_reader *reader, ks_tags *tags, ks_band *bands)
     const char **labels = stored + count;
     for (int i = 0; i < count; i++) {
         const int plane = i / channels;
-        const int index = ks_axes_index(order, plane / slices, plane % slices, i % channels * samples);
+        const int index =
+            ks_axes_index(order, plane / slices, plane % slices, i % channels * samples);
         labels[i] = stored[index / samples];
     }
     tags->metadata.labels = labels;
@@ -236,7 +239,7 @@ ks_status ks_imagej_read(ks_reader *reader, ks_tags *tags)
     tags->metadata.convention = KS_CONVENTION_IMAGEJ;
     read_rulers(tags);
     KS_TRY(read_axes(reader, tags));
-    ks_band *bands = ks_tags_bands(tags);
+    ks_band_info *bands = ks_tags_bands(tags);
     if (!bands)
         return KS_ERROR_MEMORY;
     read_calibration(tags, reader->page.shape.type, bands);

@@ -51,13 +51,14 @@ static void take_grid(const ks_tags *from, ks_tags *to)
 }
 
 /* NULL unless they have as many as those that came first. */
-static ks_band *matching_bands(const ks_tags *from, ks_tags *to)
+static ks_band_info *matching_bands(const ks_tags *from, ks_tags *to)
 {
     ks_metadata *kept = &to->metadata;
     const int count = from->metadata.bands ? from->metadata.band_count : 0;
-    if (count > 0 && !kept->bands && (kept->bands = ks_arena_alloc(&to->arena, count, sizeof(ks_band))))
+    if (count > 0 && !kept->bands &&
+        (kept->bands = ks_arena_alloc(&to->arena, count, sizeof(ks_band_info))))
         kept->band_count = count;
-    return count == kept->band_count ? (ks_band *)kept->bands : NULL;
+    return count == kept->band_count ? (ks_band_info *)kept->bands : NULL;
 }
 
 static void take_colours(const ks_tags *from, ks_tags *to)
@@ -66,9 +67,9 @@ static void take_colours(const ks_tags *from, ks_tags *to)
     to->channels = from->channels;
     to->meaning = from->meaning;
     to->premultiplied = from->premultiplied;
-    ks_band *bands = matching_bands(from, to);
+    ks_band_info *bands = matching_bands(from, to);
     for (int i = 0; bands && i < to->metadata.band_count; i++) {
-        const ks_band *given = &from->metadata.bands[i];
+        const ks_band_info *given = &from->metadata.bands[i];
         bands[i].name = ks_arena_text(&to->arena, given->name);
         bands[i].lut = ks_arena_copy(&to->arena, given->lut, 3 * KS_LUT_SIZE);
         memcpy(bands[i].colour, given->colour, sizeof given->colour);
@@ -83,9 +84,9 @@ static void take_units(const ks_tags *from, ks_tags *to)
     to->metadata.curve = from->metadata.curve;
     to->metadata.has_nodata = from->metadata.has_nodata;
     to->metadata.nodata = from->metadata.nodata;
-    ks_band *bands = matching_bands(from, to);
+    ks_band_info *bands = matching_bands(from, to);
     for (int i = 0; bands && i < to->metadata.band_count; i++) {
-        const ks_band *given = &from->metadata.bands[i];
+        const ks_band_info *given = &from->metadata.bands[i];
         bands[i].scale = given->scale;
         bands[i].offset = given->offset;
         bands[i].unit = ks_arena_text(&to->arena, given->unit);

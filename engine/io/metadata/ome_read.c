@@ -60,7 +60,8 @@ static ks_status load_companion(ome *state, const char *name)
         ks_status status = ks_tags_load(state->tree.context, &(ks_origin){path}, &master);
         const ks_blob text = master.fields[KS_DESCRIPTION];
         if (status == KS_OK)
-            status = ks_tags_keep(state->tags, KS_DESCRIPTION, text.size ? text.bytes : "", text.size);
+            status =
+                ks_tags_keep(state->tags, KS_DESCRIPTION, text.size ? text.bytes : "", text.size);
         ks_tags_release(&master);
         return status == KS_OK ? parse(state) : status;
     }
@@ -142,7 +143,8 @@ static ks_status read_axes(ome *state, int samples)
         return damaged(state, "it gives no order of the dimensions");
     for (int i = 4; i >= 2; i--) {
         const int size = count_of(state->pixels, (char[]){'S', 'i', 'z', 'e', order[i], '\0'}, 1);
-        ks_axes_add(&state->axes, order[i], order[i] == 'C' && size % samples == 0 ? size / samples : size);
+        ks_axes_add(&state->axes, order[i],
+                    order[i] == 'C' && size % samples == 0 ? size / samples : size);
         if (size < 1 || ks_axes_count(&state->axes, "TZC") > KS_MAX_FRAMES)
             return ks_reader_fail(state->reader, KS_ERROR_FORMAT,
                                   "its OME description has a count of planes outside 1..%d",
@@ -172,7 +174,8 @@ static int first_plane(const ome *state, const ks_xml *data)
 {
     int index = 0;
     for (int i = 0; i < 3; i++) {
-        const int first = count_of(data, (char[]){'F', 'i', 'r', 's', 't', state->axes.names[i], '\0'}, 0);
+        const int first =
+            count_of(data, (char[]){'F', 'i', 'r', 's', 't', state->axes.names[i], '\0'}, 0);
         if (first < 0 || first >= state->axes.sizes[i])
             return -1;
         index = index * state->axes.sizes[i] + first;
@@ -253,8 +256,10 @@ static void read_rulers(const ome *state)
     for (const char *name = "ZYX"; *name; name++) {
         const ks_axis axis = (ks_axis)(strchr(KS_AXIS_LETTERS, *name) - KS_AXIS_LETTERS);
         char key[24];
-        const double spacing = ks_xml_number(state->pixels, ks_ome_key(key, "PhysicalSize", *name, ""), 0);
-        const char *unit = ks_xml_value(state->pixels, ks_ome_key(key, "PhysicalSize", *name, "Unit"));
+        const double spacing =
+            ks_xml_number(state->pixels, ks_ome_key(key, "PhysicalSize", *name, ""), 0);
+        const char *unit =
+            ks_xml_value(state->pixels, ks_ome_key(key, "PhysicalSize", *name, "Unit"));
         unit = unit ? unit : "µm";
         const char *other = ks_xml_value(plane, ks_ome_key(key, "Position", *name, "Unit"));
         const double scale = other ? ks_unit_size(axis, other) / ks_unit_size(axis, unit) : 1;
@@ -270,13 +275,13 @@ static void read_rulers(const ome *state)
 static void read_channels(const ome *state, int samples)
 {
     ks_tags *tags = state->tags;
-    ks_band *bands = ks_tags_bands(tags);
+    ks_band_info *bands = ks_tags_bands(tags);
     const ks_xml *channel = ks_xml_child(state->pixels, "Channel");
     for (int i = 0; samples == 1 && i < tags->metadata.band_count && channel; i++) {
         const double colour = ks_xml_number(channel, "Color", 0);
         const uint32_t rgba = fabs(colour) <= UINT32_MAX ? (uint32_t)(int64_t)colour : 0;
-        bands[i] = (ks_band){ks_arena_text(&tags->arena, ks_xml_value(channel, "Name")),
-                             {rgba >> 24, rgba >> 16, rgba >> 8}};
+        bands[i] = (ks_band_info){ks_arena_text(&tags->arena, ks_xml_value(channel, "Name")),
+                                  {rgba >> 24, rgba >> 16, rgba >> 8}};
         channel = ks_xml_next(channel);
     }
 }

@@ -85,7 +85,8 @@ static const ks_xml *parse(ks_arena *arena, const char *text, const char *encodi
     XML_SetCharacterDataHandler(state.parser, on_text);
     XML_SetStartDoctypeDeclHandler(state.parser, on_doctype);
     const bool sound = XML_Parse(state.parser, text, (int)strnlen(text, INT_MAX), true);
-    *complaint = state.complaint ? state.complaint : XML_ErrorString(XML_GetErrorCode(state.parser));
+    *complaint =
+        state.complaint ? state.complaint : XML_ErrorString(XML_GetErrorCode(state.parser));
     XML_ParserFree(state.parser);
     if (!sound || arena->failed)
         return NULL;

@@ -17,13 +17,14 @@ const ks_xml *ks_xml_parse(ks_arena *arena, const char *text, const char **compl
 /* These accept NULL, and ignore an element's prefix. */
 bool ks_xml_is(const ks_xml *element, const char *name);
 const ks_xml *ks_xml_child(const ks_xml *parent, const char *name);
-const ks_xml *ks_xml_next(const ks_xml *element); /* of the same name */
-const char *ks_xml_text(const ks_xml *element);   /* "" if it has none */
+const ks_xml *ks_xml_next(const ks_xml *element);                       /* of the same name */
+const char *ks_xml_text(const ks_xml *element);                         /* "" if it has none */
 const char *ks_xml_value(const ks_xml *element, const char *attribute); /* or NULL */
 double ks_xml_number(const ks_xml *element, const char *attribute, double otherwise);
 
 void ks_xml_append_escaped(ks_builder *builder, const char *text);
-void ks_xml_append_value(ks_builder *builder, const char *attribute, const char *value); /* if any */
+void ks_xml_append_value(ks_builder *builder, const char *attribute,
+                         const char *value); /* if any */
 void ks_xml_append_number(ks_builder *builder, const char *attribute, double number);
 
 /* The element's attributes but for those in a list such as " ID Name ", and the whole element. */

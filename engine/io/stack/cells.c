@@ -56,7 +56,8 @@ static grid choose_grid(const ks_page_part *part)
     }
     const size_t share = ks_memory_allowance(reader->context) / CELL_SHARE;
     const size_t bytes = share < CELL_BYTES ? share : CELL_BYTES;
-    const size_t chunk = ks_shape_bytes(ks_shape_resized(chosen.cell, page->chunk[0], page->chunk[1]));
+    const size_t chunk =
+        ks_shape_bytes(ks_shape_resized(chosen.cell, page->chunk[0], page->chunk[1]));
     chosen.cell.width = multiple_within(page->chunk[0], chunk, bytes, whole.width);
     chosen.cell.height = multiple_within(
         page->chunk[1], ks_shape_row_bytes(chosen.cell) * page->chunk[1], bytes, whole.height);
@@ -87,7 +88,8 @@ static int count_cells(const grid *cells, const ks_page_part *part)
     if (is_direct(cells, part))
         return 0;
     const int across = ks_divide_up(cells->page.width, cells->cell.width);
-    const int spanned = bypasses(cells, part) ? 2 : ks_divide_up(part->area.height - 1, cells->cell.height) + 1;
+    const int spanned =
+        bypasses(cells, part) ? 2 : ks_divide_up(part->area.height - 1, cells->cell.height) + 1;
     const int rows = ks_min(spanned, ks_divide_up(cells->page.height, cells->cell.height));
     const size_t wanted = (size_t)rows * across * part->pages;
     const size_t affordable = spare_bytes(part->reader->context) / cell_bytes(cells);
@@ -162,8 +164,8 @@ static ks_status find_free_cell(ks_cells *cells, const grid *chosen, const ks_pa
     return KS_OK;
 }
 
-static ks_status fetch(ks_cells *cells, const grid *chosen, const ks_page_part *part, ks_region area,
-                       cell **found)
+static ks_status fetch(ks_cells *cells, const grid *chosen, const ks_page_part *part,
+                       ks_region area, cell **found)
 {
     for (int i = 0; i < cells->count; i++) {
         *found = &cells->each[i];
@@ -174,7 +176,8 @@ static ks_status fetch(ks_cells *cells, const grid *chosen, const ks_page_part *
     const ks_buffer buffer = (*found)->buffer;
     const int band = ks_min(part->band, chosen->page.channels - chosen->cell.channels);
     **found = (cell){buffer, .place = part->place, band, area.x, area.y};
-    ks_image image = ks_image_wrap(buffer.bytes, ks_shape_resized(chosen->cell, area.width, area.height));
+    ks_image image =
+        ks_image_wrap(buffer.bytes, ks_shape_resized(chosen->cell, area.width, area.height));
     if (chosen->masked) {
         image.mask = (uint8_t *)buffer.bytes + ks_shape_bytes(image.shape);
         image.mask_stride = area.width;
@@ -214,7 +217,8 @@ ks_status ks_cells_read(ks_cells *cells, const ks_page_part *part, const ks_imag
     if (!chosen.masked)
         filled.mask = NULL;
     if (is_direct(&chosen, part))
-        return ks_reader_read_area(part->reader, part->place.page, part->band, area.x, area.y, &filled);
+        return ks_reader_read_area(part->reader, part->place.page, part->band, area.x, area.y,
+                                   &filled);
     fit_to(cells, cell_bytes(&chosen));
     const ks_shape step = chosen.cell;
     for (int y = area.y - area.y % step.height; y < area.y + area.height; y += step.height)

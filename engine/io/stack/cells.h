@@ -1,5 +1,5 @@
-/* Decoded parts of pages, kept so that overlapping tiles decode each strip or tile once. A cell is a
- * rectangle of whole chunks, and the one that was used longest ago gives way. */
+/* Decoded parts of pages, kept so that overlapping tiles decode each strip or tile once. A cell is
+ * a rectangle of whole chunks, and the one that was used longest ago gives way. */
 #ifndef KS_IO_STACK_CELLS_H
 #define KS_IO_STACK_CELLS_H
 

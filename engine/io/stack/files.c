@@ -25,7 +25,8 @@ static ks_status open_reader(ks_stack *stack, int file, ks_reader *reader)
         return ks_reader_open(stack->context, path, reader);
     char same[32];
     snprintf(same, sizeof same, "/proc/self/fd/%d", fileno(stack->frames->reader.file));
-    return ks_reader_adopt(stack->context, path, fopen(access(same, R_OK) ? path : same, "rbe"), reader);
+    return ks_reader_adopt(stack->context, path, fopen(access(same, R_OK) ? path : same, "rbe"),
+                           reader);
 }
 
 static ks_status find_file(ks_stack *stack, int file, ks_open_file **found)
@@ -79,8 +80,8 @@ static ks_page_place locate(const ks_stack *stack, int plane, int band, int *sam
                                     plane % slices, band);
     const int each = (int)ks_axes_count(&series->order, "TZC");
     const int page = index % each / samples;
-    ks_page_place place = series->places ? series->places[page]
-                                         : (ks_page_place){0, series->first_page + page};
+    ks_page_place place =
+        series->places ? series->places[page] : (ks_page_place){0, series->first_page + page};
     if (state->list_axis)
         place.file = by_time ? plane / slices : index / each;
     *sample = index % samples;
@@ -154,6 +155,7 @@ static ks_status take_shape(ks_stack *stack, const ks_reader *reader)
     state->has_nodata = reader->page.has_nodata;
     state->nodata = reader->page.nodata;
     shape->planar = shape->bands > 1 && (!together || state->has_nodata);
+    KS_TRY(ks_reader_check_claim(reader, ks_shape_bytes(page)));
     KS_TRY(find_channel(stack, &shape->meaning));
     return ks_stack_shape_check(stack->context, *shape, stack->path);
 }
@@ -166,7 +168,8 @@ static ks_status add_list_axis(ks_stack *stack)
     const ks_series *series = &tags->series;
     char given[KS_MOST_AXES + 1];
     KS_TRY(ks_axes_given(stack->context, given));
-    if (state->described < 0 && strlen(given) == strlen(series->shown.names) + 1 && strchr("ZC", *given))
+    if (state->described < 0 && strlen(given) == strlen(series->shown.names) + 1 &&
+        strchr("ZC", *given))
         state->list_axis = *given;
     if (ks_axes_count(&series->order, "T") > 1)
         return ks_fail(stack->context, KS_ERROR_UNSUPPORTED,
@@ -228,7 +231,9 @@ static ks_status seek(ks_stack *stack, int plane, bool *exists)
     }
     ks_reader *reader;
     KS_TRY(select_page(stack, locate(stack, plane, 0, &(int){0}), &reader));
-    ks_note_copy(state->note, *stack->tags->note && !ks_note_is_ours(reader->note) ? stack->tags->note : reader->note);
+    ks_note_copy(state->note, *stack->tags->note && !ks_note_is_ours(reader->note)
+                                  ? stack->tags->note
+                                  : reader->note);
     if (is_new || state->pages_may_vary) {
         state->narrowed = false;
         KS_TRY(take_shape(stack, reader));
@@ -260,7 +265,8 @@ static ks_status identify_set(ks_stack *stack)
 {
     ks_file_set *set = &stack->frames->read_from;
     const int count = stack->tags->series.file_count;
-    ks_file_identity *files = ks_grow(stack->context, set->files, set->count + count, sizeof *files);
+    ks_file_identity *files =
+        ks_grow(stack->context, set->files, set->count + count, sizeof *files);
     if (!files)
         return KS_ERROR_MEMORY;
     set->files = files;

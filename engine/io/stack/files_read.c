@@ -2,7 +2,7 @@
 #include "io/stack/files.h"
 
 enum {
-    FRAME_SHARE = 16,    /* of the memory, a page that is read ahead takes one part in this many */
+    FRAME_SHARE = 16, /* of the memory, a page that is read ahead takes one part in this many */
     SCAN_BYTES = 1 << 20,
 };
 
@@ -54,7 +54,8 @@ ks_status ks_files_lend(ks_stack *stack, ks_part part, ks_image *view)
 static ks_status take_scratch(ks_stack *stack, const ks_page_part *part, ks_image *scratch)
 {
     const ks_shape shape = {part->area.width, part->area.height, part->bands, part->type};
-    return ks_buffer_view(stack->context, &((ks_files *)stack->state)->scratch, shape, false, scratch);
+    return ks_buffer_view(stack->context, &((ks_files *)stack->state)->scratch, shape, false,
+                          scratch);
 }
 
 ks_status ks_files_prepare(ks_stack *stack, ks_part largest)
@@ -128,7 +129,9 @@ ks_status ks_files_narrow(ks_stack *stack, int first, int planes)
     for (int plane = first; plane < first + planes && fit; plane++) {
         for (int band = 0; band < shape.bands && fit; band += KS_MAX_CHANNELS) {
             for (int y = 0; y < shape.height && fit; y += rows) {
-                const ks_part part = {plane, band, ks_min(KS_MAX_CHANNELS, shape.bands - band),
+                const ks_part part = {plane,
+                                      band,
+                                      ks_min(KS_MAX_CHANNELS, shape.bands - band),
                                       {0, y, shape.width, ks_min(rows, shape.height - y)}};
                 const ks_shape size = {shape.width, part.area.height, part.bands, KS_F64};
                 ks_image values;

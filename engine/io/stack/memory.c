@@ -65,9 +65,9 @@ void ks_samples_read(const ks_samples *samples, ks_stack_shape shape, ks_part pa
         for (int channel = 0; channel < part.bands; channel++) {
             const ks_part line = line_of(part, y, channel);
             ks_copy_strided((char *)samples->data + offset_of(samples->strides, shape, line),
-                         samples->strides[KS_AXIS_X],
-                         (char *)ks_image_row(target, y) + channel * size,
-                         (ptrdiff_t)size * part.bands, width, size);
+                            samples->strides[KS_AXIS_X],
+                            (char *)ks_image_row(target, y) + channel * size,
+                            (ptrdiff_t)size * part.bands, width, size);
             if (!valid || !samples->mask)
                 continue;
             const uint8_t *given = samples->mask + offset_of(samples->mask_strides, shape, line);
@@ -87,13 +87,14 @@ void ks_samples_write(const ks_samples *samples, ks_stack_shape shape, ks_part p
         for (int channel = 0; channel < part.bands; channel++) {
             const ks_part line = line_of(part, y, channel);
             ks_copy_strided((char *)ks_image_row(source, y) + channel * size,
-                         (ptrdiff_t)size * part.bands,
-                         (char *)samples->data + offset_of(samples->strides, shape, line),
-                         samples->strides[KS_AXIS_X], part.area.width, size);
+                            (ptrdiff_t)size * part.bands,
+                            (char *)samples->data + offset_of(samples->strides, shape, line),
+                            samples->strides[KS_AXIS_X], part.area.width, size);
             if (samples->mask)
                 ks_copy_strided((const char *)mask, source->mask != NULL,
-                             (char *)samples->mask + offset_of(samples->mask_strides, shape, line),
-                             samples->mask_strides[KS_AXIS_X], part.area.width, 1);
+                                (char *)samples->mask +
+                                    offset_of(samples->mask_strides, shape, line),
+                                samples->mask_strides[KS_AXIS_X], part.area.width, 1);
         }
     }
 }

@@ -55,7 +55,8 @@ ks_status ks_stack_set_metadata(ks_stack *stack, const ks_metadata *metadata)
     ks_tags given = {.metadata = *metadata, .type = shape.bands ? shape.type : KS_F32};
     given.metadata.format = NULL;
     given.metadata.axes_declared = *metadata->axes;
-    given.metadata.curve.count = ks_clamp(metadata->curve.count, 0, KS_COUNT(metadata->curve.coefficients));
+    given.metadata.curve.count =
+        ks_clamp(metadata->curve.count, 0, KS_COUNT(metadata->curve.coefficients));
     for (int i = 0; i < KS_AXES && metadata->axes[i]; i++) {
         const char *letter = strchr(KS_AXIS_LETTERS, metadata->axes[i]);
         if (!letter || strchr(given.series.shown.names, *letter))
