@@ -10,7 +10,7 @@
 #include <jansson.h>
 
 enum {
-    COMMAND_TABLES = 4,
+    COMMAND_TABLES = 5,
     COMMAND_SETTINGS = 64,
     COMMAND_IMAGES = 24
 };
@@ -19,13 +19,14 @@ typedef struct invocation {
     ks_context *context;
     char **operands;
     int operand_count;
-    const char *output;               /* -o, or NULL */
-    ks_origin origin;                 /* of the images that it writes; the command sets it */
-    void *options[COMMAND_TABLES];    /* the struct of each of the command's tables, checked */
-    json_t *report;                   /* printed on success: as JSON, or as "key: value" lines */
-    bool json;                        /* a command that prints a table does so only without this */
-    bool unreliable;                  /* no reliable match: the report is printed, and we exit 3 */
-    bool chose_8_bits;                /* choose_picture_type() did, by a frame's values */
+    const char *output;            /* -o, or NULL */
+    ks_origin origin;              /* of the images that it writes; the command sets it */
+    void *options[COMMAND_TABLES]; /* the struct of each of the command's tables, checked */
+    json_t *report;                /* printed on success: as JSON, or as "key: value" lines */
+    bool json;                     /* a command that prints a table does so only without this */
+    bool unreliable;               /* no reliable match: the report is printed, and we exit 3 */
+    bool in_turn;      /* frames are read and written between computing them, and not meanwhile */
+    bool chose_8_bits; /* choose_picture_type() did, by a frame's values */
     char *settings[COMMAND_SETTINGS]; /* every value of an option named "set", which may repeat */
     int setting_count;
     char detail[512];     /* printed as it is below the line of a failure */

@@ -23,10 +23,7 @@ ks_status check_input_count(invocation *call, const ks_program *program);
 
 /* Reads one array for each input, from the operands after the program. */
 ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[]);
-ks_status read_array(invocation *call, const char *path, ks_array *array);
 void destroy_arrays(ks_array arrays[]); /* all KS_PROGRAM_MAX_PORTS */
-
-#define PLACEHOLDER "{}" /* in the name after -o, for each output's */
 
 typedef struct program_output {
     char path[PATH_MAX];
@@ -39,9 +36,6 @@ typedef struct program_output {
 
 /* outputs.c. Writing rounds and clamps for a format of pictures, and if `masked`, marks the
  * pixels that are missing in the inputs. */
-ks_status name_output(invocation *call, const char *name, program_output *output);
-ks_status write_output(invocation *call, program_output *output, const ks_array inputs[],
-                       bool masked);
 /* The same for a result that has its mask already. `input` is the type of the first. */
 ks_status write_array(invocation *call, program_output *output, const ks_array *result,
                       ks_type input);

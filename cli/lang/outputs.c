@@ -3,21 +3,6 @@
 
 #include <string.h>
 
-ks_status name_output(invocation *call, const char *name, program_output *output)
-{
-    const char *mark = strstr(call->output, PLACEHOLDER);
-    const int length =
-        mark ? snprintf(output->path, PATH_MAX, "%.*s%s%s", (int)(mark - call->output),
-                        call->output, name, mark + strlen(PLACEHOLDER))
-             : snprintf(output->path, PATH_MAX, "%s", call->output);
-    if (length >= PATH_MAX)
-        return fail(call, KS_ERROR_OPTION, "the output's name is too long");
-    if (mark)
-        KS_TRY(ks_check_outputs(call->context, &(const char *){output->path}, 1,
-                                (const char *const *)call->operands, call->operand_count));
-    return ks_frame_sink_format(call->context, output->path, &output->format);
-}
-
 /* A program cannot tell them from data. In a window they repeat the edge of what is known, as the
  * outside of the image does; in a total or a histogram any value would count. */
 ks_status check_missing(invocation *call, const ks_program_info *info, int port,
@@ -32,25 +17,6 @@ ks_status check_missing(invocation *call, const ks_program_info *info, int port,
                 "'%s' has missing pixels, which would count in '%s'; tell `kasane run` as what, "
                 "with --missing nearest or stored",
                 info->inputs[port], info->outputs[output]);
-}
-
-/* A pixel is missing if it is missing in any input of the result's size. */
-static ks_status mask_result(invocation *call, const ks_array inputs[], ks_image *result)
-{
-    const ks_shape shape = result->shape;
-    for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++) {
-        const ks_image *input = &inputs[i].image;
-        if (!input->mask || input->shape.width != shape.width ||
-            input->shape.height != shape.height)
-            continue;
-        KS_TRY(ks_image_add_mask(call->context, result));
-        for (int y = 0; y < shape.height; y++) {
-            uint8_t *valid = result->mask + y * result->mask_stride;
-            for (int x = 0; x < shape.width; x++)
-                valid[x] = input->mask[y * input->mask_stride + x] ? valid[x] : 0;
-        }
-    }
-    return KS_OK;
 }
 
 /* The first frame decides the type of them all. */
@@ -99,17 +65,4 @@ ks_status write_array(invocation *call, program_output *output, const ks_array *
     if (!is_plain || (has_other_rank && strcmp(output->format.name, "NPY") == 0))
         return ks_array_write(call->context, output->path, result);
     return write_picture(call, output->path, &result->image, result->image.shape.type);
-}
-
-ks_status write_output(invocation *call, program_output *output, const ks_array inputs[],
-                       bool masked)
-{
-    ks_array result = output->array;
-    result.image.owns_data = false;
-    ks_status status =
-        masked && ks_array_is_image(result.type) ? mask_result(call, inputs, &result.image) : KS_OK;
-    if (status == KS_OK)
-        status = write_array(call, output, &result, inputs[0].image.shape.type);
-    ks_image_destroy(&result.image);
-    return status;
 }

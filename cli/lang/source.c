@@ -54,28 +54,11 @@ ks_status check_input_count(invocation *call, const ks_program *program)
                 info->input_count, names, *names ? ")" : "", call->operand_count - 1);
 }
 
-/* NumPy makes 64-bit integers by default, and in the pixel language no sum of those would fit. As
- * for every command that takes an image, they are narrowed. */
-ks_status read_array(invocation *call, const char *path, ks_array *array)
-{
-    KS_TRY(ks_array_read(call->context, path, array));
-    const char *suffix = strrchr(call->operands[0], '.');
-    ks_array_type narrowed = array->type;
-    narrowed.element = KS_INT32;
-    if (array->type.element != KS_INT64 || strcasecmp(suffix, ".ksn") != 0 ||
-        (narrowed.rank > 2 && !ks_array_is_image(narrowed)))
-        return KS_OK;
-    ks_image_destroy(&array->image);
-    KS_TRY(ks_image_read(call->context, path, &array->image));
-    array->type.element = (ks_element)array->image.shape.type;
-    return KS_OK;
-}
-
 ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[])
 {
     KS_TRY(check_input_count(call, program));
     for (int i = 1; i < call->operand_count; i++)
-        KS_TRY(read_array(call, call->operands[i], &arrays[i - 1]));
+        KS_TRY(ks_program_read_array(program, call->operands[i], &arrays[i - 1]));
     return KS_OK;
 }
 

@@ -2,6 +2,9 @@
 #include "cli/frame.h"
 
 #include <kasane/colour.h>
+#include <kasane/program.h>
+
+#include <string.h>
 
 #define OUTLIERS 0.005 /* the share of a map's values at each end that its colours leave out */
 
@@ -14,7 +17,7 @@ ks_status open_output(invocation *call, int port, const char *path, output_file 
         return KS_OK;
     KS_TRY(ks_frame_sink_format(call->context, path, &file->format));
     return ks_stack_create(call->context, path, ks_task_leading(call->task), chosen_rate(call),
-                           true, &file->stack);
+                           !call->in_turn, &file->stack);
 }
 
 static ks_status receive(void *user, const ks_stack *stack, const ks_lineage *lineage, ks_part part,
@@ -60,6 +63,7 @@ static ks_status find_picture_type(output_file *file, const ks_image *image, ks_
         KS_TRY(choose_picture_type(file->call, file->path, image, type));
     else if ((*type = (ks_type)file->picture_type) == KS_U8)
         KS_TRY(check_picture_type(file->call, image));
+    *type = file->is_deep ? KS_U16 : *type;
     file->picture_type = (int)*type;
     return KS_OK;
 }
@@ -121,4 +125,46 @@ ks_status add_output(invocation *call, int port, const char *path)
         result->type = KS_AUTO;
     const bool rounds = declared->any_type ? !is_picture : file->source_type >= KS_F32;
     return rounds ? receive_planes(file, write_rounded) : KS_OK;
+}
+
+static ks_status write_as_array(output_file *file, plane given)
+{
+    const ks_task *task = file->call->task;
+    const int port = (int)(file->result - task->results);
+    const ks_array array = {ks_program_output_type(task, port), *given.image};
+    return ks_array_write(file->call->context, file->path, &array);
+}
+
+ks_status add_program_output(invocation *call, int port, const char *path)
+{
+    ks_task *task = call->task;
+    const ks_stack *source = ks_task_leading(task);
+    const ks_array_type type = ks_program_output_type(task, port);
+    const ks_shape shape = ks_array_shape(type);
+    const bool is_plain = type.element <= KS_FLOAT64 && (type.rank < 3 || ks_array_is_image(type));
+    const bool is_alone = ks_stack_planes(source) == 1 && !ks_path_names_video(path) &&
+                          task->parts[task->leading].bands == source->shape.bands;
+    if (!is_plain && !is_alone)
+        return fail(call, KS_ERROR_UNSUPPORTED,
+                    "the frames of a stream or a stack must be images, of at most 32-bit integers "
+                    "or real numbers");
+    output_file *file = &call->state->outputs[port].file;
+    if (call->state->outputs[port].write)
+        return KS_OK;
+    if (!file->path) {
+        KS_TRY(open_output(call, port, NULL, &file));
+        file->path = path;
+        KS_TRY(ks_frame_sink_format(call->context, path, &file->format));
+        const bool keeps_rank = is_alone && strcmp(file->format.name, "NPY") == 0;
+        if (!is_plain || (keeps_rank && type.rank != ks_array_type_of(shape).rank))
+            return receive_planes(file, write_as_array);
+        KS_TRY(open_output(call, port, path, &file));
+        task->results[port].sink = file->stack;
+    }
+    if (file->format.holds_numbers || shape.type == KS_U8 || shape.type == KS_U16)
+        return KS_OK;
+    KS_TRY(ks_task_flush(task));
+    file->source_type = shape.type;
+    file->is_deep = !is_alone && source->shape.type == KS_U16;
+    return receive_planes(file, write_rounded);
 }

@@ -61,6 +61,9 @@ ks_status open_operands(invocation *call);
  * 8 or 16 bits. */
 ks_status add_output(invocation *call, int port, const char *path);
 
+/* The same for a program, whose results may be any arrays. Call it after each survey. */
+ks_status add_program_output(invocation *call, int port, const char *path);
+
 /* For any other way from a result to its file: a function gets each plane, and writes it with one
  * of the calls below. */
 typedef struct output_file {
@@ -71,6 +74,7 @@ typedef struct output_file {
     const ks_result *result;
     ks_type source_type; /* of the image that the result was computed from */
     int picture_type;    /* that the first plane's values led to; KS_AUTO before that */
+    bool is_deep;        /* that type has 16 bits, whatever the values */
 } output_file;
 
 typedef struct plane {

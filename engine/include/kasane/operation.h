@@ -161,12 +161,13 @@ struct ks_task {
     ks_footprint tile;
 
     /* What the survey finds. With `found`, these are plain bytes that can go to another process. */
-    int width, height; /* of the results, if it is tiled; they start as the leading input's */
-    int halo[2];       /* columns, and rows, that a tile needs around the part that is kept */
-    int alignment;     /* a tile starts at a multiple of this; 0 forbids tiles */
-    bool is_surveyed;  /* false in a graph of the caller's that has no stacks */
-    bool rebuild;      /* the graph that served so far will not do */
-    bool remembers;    /* its graph has histories, so each slice and group needs its own */
+    int width, height;     /* of the results, if it is tiled; they start as the leading input's */
+    int halo[2];           /* columns, and rows, that a tile needs around the part that is kept */
+    int alignment;         /* a tile starts at a multiple of this; 0 forbids tiles */
+    const char *why_whole; /* if it does, and there is a reason to give */
+    bool is_surveyed;      /* false in a graph of the caller's that has no stacks */
+    bool rebuild;          /* the graph that served so far will not do */
+    bool remembers;        /* its graph has histories, so each slice and group needs its own */
     void *found;
     void *held; /* the operation's own, which `end` frees */
 

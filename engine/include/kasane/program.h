@@ -4,12 +4,13 @@
  *     ks_resource frame = ks_graph_input(graph, "frame", &image);
  *     ks_resource edges = ks_graph_program(graph, program, &frame);
  *
+ * For files, streams, stacks and images that outgrow memory, see ks_program_operation().
  * A program is compiled for the shapes it is given, when the graph is planned: to shaders, or
  * with the system's C compiler ($CC, else cc). It belongs to its context's thread. */
 #ifndef KASANE_PROGRAM_H
 #define KASANE_PROGRAM_H
 
-#include <kasane/graph.h>
+#include <kasane/operation.h>
 
 #define KS_PROGRAM_MAX_PORTS 8 /* inputs, and outputs */
 #define KS_PROGRAM_MAX_PARAMETERS 32
@@ -72,6 +73,7 @@ typedef struct ks_program_info {
     const char *inputs[KS_PROGRAM_MAX_PORTS];
     const char *outputs[KS_PROGRAM_MAX_PORTS];
     ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
+    bool takes_image[KS_PROGRAM_MAX_PORTS]; /* so a long last axis is bands, and no volume */
 } ks_program_info;
 
 /* Lives as long as the program, and follows its changes. */
@@ -141,6 +143,40 @@ typedef struct ks_graph_array {
 /* ks_graph_program() for any arrays, and every output. */
 KS_API void ks_graph_program_arrays(ks_graph *graph, ks_program *program,
                                     const ks_graph_array inputs[], ks_graph_array outputs[]);
+
+typedef enum ks_missing {
+    KS_MISSING_AUTO,    /* as nearest, but a result that cannot mark them is refused */
+    KS_MISSING_NEAREST, /* read as the nearest data, and missing in a result of the input's size */
+    KS_MISSING_STORED,  /* ordinary pixels */
+} ks_missing;
+
+typedef struct ks_run_options {
+    ks_missing missing;
+} ks_run_options;
+
+KS_API const ks_option_table ks_run_option_table;
+
+/* The program as an operation with those options, for ks_task_create(). Its ports are the program's
+ * as they are now, and any input may be a still. It lives as long as the program, which must
+ * outlive its tasks. ks_program_set() takes effect from the next plane, even for a fixed parameter.
+ */
+KS_API const ks_operation *ks_program_operation(ks_program *program);
+
+/* Says that an input of such a task is no image, but carries an array of this type. */
+KS_API void ks_program_declare_input(ks_task *task, int port, ks_array_type type);
+
+/* Of one plane and group of bands, after a survey or ks_graph_task(). The result carries it. */
+KS_API ks_array_type ks_program_output_type(const ks_task *task, int port);
+
+/* Gives such a task an input, as ks_stack_open() does. An NPY file that holds no image, or none
+ * that the program takes as one, is read as an array. The caller closes the stack, even after
+ * a failure. */
+KS_API ks_status ks_program_open_input(ks_task *task, int port, const char *const *paths, int count,
+                                       bool ahead);
+
+/* ks_array_read(), but for the pixel language 64-bit integers are narrowed, as in an image. */
+KS_API ks_status ks_program_read_array(const ks_program *program, const char *path,
+                                       ks_array *array);
 
 typedef enum ks_emit {
     KS_EMIT_C,

@@ -37,6 +37,7 @@ typedef struct ir_unit {
     struct ir_expr **nodes; /* a hash table, so that equal expressions are one node */
     int node_count, stage_count;
     bool declares_double;     /* the source or an input does, so every real is double */
+    bool takes_any_size;      /* where one is left open; stand-alone code has a lower limit */
     bool overflows_to_double; /* else an integer that outgrows its limit is an error */
 } ir_unit;
 

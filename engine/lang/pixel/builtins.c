@@ -44,6 +44,7 @@ static const operation operations[] = {
 
 static ks_graph *graph_for(frame *f, const char *what)
 {
+    f->lowering->borrowed = what;
     if (!f->lowering->graph)
         ks_unit_error(f->unit, "%s needs the engine, so stand-alone code cannot use it", what);
     return f->lowering->graph;
@@ -151,6 +152,7 @@ void ks_pixel_remember(frame *f, const picture *current, const picture *like, ks
 const value *ks_pixel_previous(frame *f, const syntax *argument)
 {
     ks_graph *graph = graph_for(f, "previous()");
+    f->lowering->remembers = true;
     const value *image = ks_pixel_evaluate(f, argument);
     if (image->kind != IMAGE || image->picture->element > KS_FLOAT64)
         ks_unit_error(f->unit, "expected an image");

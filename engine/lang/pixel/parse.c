@@ -255,6 +255,8 @@ static void describe_entry(ir_unit *unit, const syntax *entry, ks_program_info *
         } else if (info->input_count == KS_PROGRAM_MAX_PORTS) {
             ks_unit_error(unit, "a program may have at most %d inputs", KS_PROGRAM_MAX_PORTS);
         } else {
+            const syntax *kind = ks_child(ks_child(input, 0), 0);
+            info->takes_image[info->input_count] = !ks_named(kind, "array");
             info->inputs[info->input_count++] = input->text;
         }
     }

@@ -64,6 +64,7 @@ static ks_status create(ks_context *context, const char *path, const ks_program_
     if (!program)
         return KS_ERROR_MEMORY;
     program->unit = (ir_unit){context, &program->source};
+    program->edition = 1;
     program->options = options ? *options : ks_program_defaults();
     const char *suffix = strrchr(path, '.');
     for (int i = 0; suffix && i < KS_COUNT(languages); i++)
@@ -109,15 +110,34 @@ ks_status ks_program_load(ks_context *context, const char *path, const ks_progra
     return status;
 }
 
+void ks_program_discard(ks_program *program, ir_instance *instance)
+{
+    ir_instance **link = &program->instances;
+    while (*link != instance)
+        link = &(*link)->next;
+    *link = instance->next;
+    ks_instance_destroy(instance);
+}
+
+static void keep_explanation(ks_program *program, const ir_text *text)
+{
+    if (!text->length)
+        return;
+    ks_free(program->explanation);
+    program->explanation = ks_alloc(program->unit.context, text->length + 1, 1);
+    if (program->explanation)
+        memcpy(program->explanation, text->bytes, text->length + 1);
+}
+
 void ks_program_release(ks_program *program, const ks_graph *graph)
 {
-    for (ir_instance **link = &program->instances; *link;) {
-        ir_instance *instance = *link;
-        if (instance->graph == graph) {
-            *link = instance->next;
-            ks_instance_destroy(instance);
-        } else {
-            link = &instance->next;
+    for (ks_program *owner = program; owner; owner = owner->masks) {
+        for (ir_instance *instance = owner->instances, *next; instance; instance = next) {
+            next = instance->next;
+            if (instance->graph != graph)
+                continue;
+            keep_explanation(owner, &instance->explanation);
+            ks_program_discard(owner, instance);
         }
     }
 }
@@ -127,7 +147,9 @@ void ks_program_destroy(ks_program *program)
     if (!program)
         return;
     while (program->instances)
-        ks_program_release(program, program->instances->graph);
+        ks_program_discard(program, program->instances);
+    ks_program_destroy(program->masks);
+    ks_free(program->explanation);
     ks_unit_free(&program->unit);
     ks_free(program);
 }
@@ -149,7 +171,9 @@ const char *ks_program_text(const ks_program *program)
 
 const char *ks_program_explanation(const ks_program *program)
 {
-    return program->instances ? ks_text_of(&program->instances->explanation) : "";
+    if (program->instances)
+        return ks_text_of(&program->instances->explanation);
+    return program->explanation ? program->explanation : "";
 }
 
 static int make_input_a_parameter(ks_program_info *info, const char *name)
@@ -199,6 +223,7 @@ ks_status ks_program_set(ks_program *program, const char *name, double value)
         return ks_fail(
             context, KS_ERROR_OPTION,
             "the parameter '%s' must be an integer, as its declaration has no decimal point", name);
+    program->edition += parameter->fixed && parameter->value != value;
     parameter->value = value;
     publish_values(program);
     return KS_OK;

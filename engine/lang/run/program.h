@@ -17,6 +17,11 @@ struct ks_program {
     double values[IR_VALUE_SLOTS];
     int32_t bits[KS_PROGRAM_MAX_PARAMETERS];
 
+    ks_operation operation;
+    int edition;       /* counts the changes that need a new graph, from 1 */
+    ks_program *masks; /* intersects two; loaded when it is first needed */
+    char *explanation; /* of the instance that was released last */
+
     struct ir_instance *instances; /* the latest first */
     const ir_schedule *trial;      /* while tuning */
     const char *rough_glsl;        /* only in tests: a worse driver's division and root */
@@ -47,6 +52,7 @@ typedef struct ir_module {
 
 /* program.c. The lowering's `user` is an ir_instance. */
 void ks_program_lower(ks_program *program, ir_lowering *lowering);
+void ks_program_discard(ks_program *program, ir_instance *instance);
 ir_unit ks_program_unit(ks_program *program);
 void ks_program_check_widths(const ks_program *program, ir_unit *unit, const ir_list *stages);
 

@@ -14,13 +14,13 @@ static ir_buffer *new_buffer(ir_unit *unit, ks_graph_array array)
 ir_stage *ks_lower_buffer(ir_unit *unit, const char *name, ks_graph_array array)
 {
     const int rank = ks_array_axes(array.type);
+    const ir_range open = {1, unit->takes_any_size ? IR_MAX_SIDE : IR_MAX_UNKNOWN_SIDE};
     ir_expr *index[IR_AXES];
     for (int i = 0; i < rank; i++) {
         const int size = array.type.size[i];
-        index[i] =
-            ks_ir_index(unit, size ? ks_ir_integer(unit, size)
-                                   : ks_ir_parameter(unit, IR_VALUE_SLOTS - rank + i, IR_EXACT,
-                                                     (ir_range){1, IR_MAX_UNKNOWN_SIDE}));
+        index[i] = ks_ir_index(
+            unit, size ? ks_ir_integer(unit, size)
+                       : ks_ir_parameter(unit, IR_VALUE_SLOTS - rank + i, IR_EXACT, open));
     }
     ir_stage *stage = ks_ir_stage(unit, IR_INPUT, name, rank, index, ks_array_slots(array.type));
     stage->buffer = new_buffer(unit, array);

@@ -32,6 +32,8 @@ typedef struct ir_lowering {
     ks_graph *graph;
     void (*add_pass)(struct ir_lowering *lowering, const ir_list *outputs);
     void *user;
+    const char *borrowed; /* what the program last took from the engine */
+    bool remembers;       /* it has put a history in the graph */
 } ir_lowering;
 
 ir_stage *ks_lower_buffer(ir_unit *unit, const char *name, ks_graph_array array);

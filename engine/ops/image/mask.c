@@ -1,4 +1,5 @@
 /* Marking pixels as missing by their values or by those of another image, and filling them. */
+#include "ops/image/mask.h"
 #include "core/context.h"
 #include "core/image.h"
 
@@ -86,6 +87,17 @@ static void sweep(const ks_image *image, uint32_t *distances, int step)
     }
 }
 
+void ks_fill_missing_within(const ks_image *image, int steps, uint32_t *distances)
+{
+    const size_t width = image->shape.width;
+    const uint32_t too_far = (uint32_t)steps + 1;
+    for (int y = 0; y < image->shape.height; y++)
+        for (size_t x = 0; x < width; x++)
+            distances[y * width + x] = image->mask[y * image->mask_stride + x] ? 0 : too_far;
+    sweep(image, distances, 1);
+    sweep(image, distances, -1);
+}
+
 ks_status ks_image_fill_missing(ks_context *context, const ks_image *image)
 {
     KS_TRY(ks_image_check(context, image, "the image"));
@@ -95,11 +107,7 @@ ks_status ks_image_fill_missing(ks_context *context, const ks_image *image)
     uint32_t *distances = ks_alloc(context, image->shape.height, width * sizeof *distances);
     if (!distances)
         return KS_ERROR_MEMORY;
-    for (int y = 0; y < image->shape.height; y++)
-        for (size_t x = 0; x < width; x++)
-            distances[y * width + x] = image->mask[y * image->mask_stride + x] ? 0 : INT32_MAX;
-    sweep(image, distances, 1);
-    sweep(image, distances, -1);
+    ks_fill_missing_within(image, KS_ANY_STEPS, distances);
     ks_free(distances);
     return KS_OK;
 }

@@ -18,8 +18,9 @@ static ks_status wrap_images(ks_task *task, const ks_image *const inputs[],
 {
     const ks_operation *operation = task->operation;
     KS_EACH_INPUT (task, i)
-        KS_TRY(ks_stack_of_image(task->context, inputs[i], operation->inputs[i].name,
-                                 &task->inputs[i]));
+        if (!task->runner->blank)
+            KS_TRY(ks_stack_of_image(task->context, inputs[i], operation->inputs[i].name,
+                                     &task->inputs[i]));
     KS_EACH_OUTPUT (task, i) {
         ks_result *result = &task->results[i];
         KS_TRY(ks_stack_of_image(task->context, results[i], operation->outputs[i].name,
@@ -39,9 +40,12 @@ ks_status ks_task_run_images(ks_task *task, const ks_image *const inputs[],
     if (status == KS_OK)
         status = ks_task_run(task);
     for (int i = 0; i < KS_MAX_OPERANDS; i++) {
-        ks_stack_close(task->inputs[i], status);
+        if (!task->runner->blank) {
+            ks_stack_close(task->inputs[i], status);
+            task->inputs[i] = NULL;
+        }
         ks_stack_close(task->results[i].sink, status);
-        task->inputs[i] = task->results[i].sink = NULL;
+        task->results[i].sink = NULL;
     }
     return status;
 }

@@ -2,12 +2,14 @@
  * sinks' wherever they have any, so that no image is copied on the way. */
 #include "ops/task/runner.h"
 
+#include <string.h>
+
 void ks_lane_drop(ks_task *task, ks_lane *lane)
 {
     if (lane->graph && task->operation->retire)
         task->operation->retire(task, lane->graph);
     ks_graph_destroy(lane->graph);
-    *lane = (ks_lane){0};
+    memset(lane, 0, offsetof(ks_lane, tiled_shapes));
     task->runner->is_pending = false;
 }
 
@@ -95,7 +97,8 @@ static ks_status add_recipe(ks_task *task, const ks_image inputs[])
     KS_EACH_INPUT (task, i) {
         if (!inputs[i].data)
             continue;
-        lane->inputs[i] = ks_graph_input(lane->graph, task->operation->inputs[i].name, &inputs[i]);
+        const char *name = task->operation->inputs[i].name;
+        lane->inputs[i] = ks_graph_input(lane->graph, name ? name : "nothing", &inputs[i]);
         if (is_constant(task, i))
             ks_graph_hold(lane->graph, lane->inputs[i]);
     }

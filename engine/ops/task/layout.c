@@ -183,9 +183,20 @@ static bool tiling_holds(const ks_task *task, ks_tiling whole)
             return false;
     }
     KS_EACH_INPUT (task, i)
-        if (ks_task_feeds(task, i) && !ks_shape_identical(task->shapes[i], runner->tiled_shapes[i]))
+        if (ks_task_feeds(task, i) &&
+            !ks_shape_identical(task->shapes[i], runner->lane->tiled_shapes[i]))
             return false;
     return true;
+}
+
+static ks_status explain_size(const ks_task *task, ks_status status)
+{
+    if (task->alignment || !task->why_whole)
+        return status;
+    char cause[KS_MESSAGE_SIZE];
+    memcpy(cause, task->context->message, sizeof cause);
+    return ks_fail(task->context, status, "%s; %s cannot run on tiles, because %s", cause,
+                   task->operation->name, task->why_whole);
 }
 
 static ks_status lay_out(ks_task *task, ks_region window, bool *oversize)
@@ -195,7 +206,7 @@ static ks_status lay_out(ks_task *task, ks_region window, bool *oversize)
     if (tiling_holds(task, whole))
         return KS_OK;
     KS_TRY(ks_task_flush(task));
-    memcpy(runner->tiled_shapes, task->shapes, sizeof task->shapes);
+    memcpy(runner->lane->tiled_shapes, task->shapes, sizeof task->shapes);
     runner->tiling = whole;
     ks_status status;
     bool declared = false;
@@ -205,7 +216,7 @@ static ks_status lay_out(ks_task *task, ks_region window, bool *oversize)
            ks_tiling_shrink(&runner->tiling, runner->wants_lower_tiles));
     *oversize = is_too_large(status) && declared && task->operation->oversize &&
                 task->context->options.device == KS_DEVICE_GL;
-    return *oversize ? KS_OK : status;
+    return *oversize ? KS_OK : is_too_large(status) ? explain_size(task, status) : status;
 }
 
 static ks_status run_tile(ks_task *task, int index, bool oversize)
@@ -259,6 +270,8 @@ static ks_status choose_lane(ks_task *task)
             return KS_ERROR_MEMORY;
         runner->lane_count = count;
     }
+    for (int i = 0; task->rebuild && i < runner->lane_count; i++)
+        ks_lane_drop(task, &runner->lanes[i]);
     const int index = part.plane % shape.slices * shape.bands + part.band;
     if (runner->lanes)
         runner->lane = &runner->lanes[ks_min(index, runner->lane_count - 1)];

@@ -15,6 +15,7 @@ typedef struct ks_lane {
     ks_footprint tile;
     ks_resource inputs[KS_MAX_OPERANDS], results[KS_MAX_OPERANDS];
     bool has_run;
+    ks_shape tiled_shapes[KS_MAX_OPERANDS]; /* that the tiling was found for; outlasts the graph */
 } ks_lane;
 
 /* One run of a graph, from which results go to the sinks. */
@@ -27,14 +28,14 @@ typedef struct ks_stint {
 typedef struct ks_runner {
     bool started;
     int input_count, output_count;
-    ks_lane *lane; /* of the selected group */
+    ks_stack *blank; /* stands for the input of an operation that has none */
+    ks_lane *lane;   /* of the selected group */
     ks_lane sole_lane;
     ks_lane *lanes; /* for each slice and band, if the graph has histories */
     int lane_count;
 
     ks_tiling tiling;
-    ks_shape tiled_shapes[KS_MAX_OPERANDS]; /* that it was found for */
-    bool wants_lower_tiles;                 /* since the latest try failed in a stack */
+    bool wants_lower_tiles; /* since the latest try failed in a stack */
 
     ks_stack_shape offered[KS_MAX_OPERANDS]; /* to each sink */
     ks_buffer rooms[KS_MAX_OPERANDS];        /* for results that no sink has a place for */

@@ -40,6 +40,17 @@ static ks_task *allocate_task(ks_context *context, const ks_operation *operation
     return task;
 }
 
+/* An operation without inputs runs once, for a plane of one pixel that its recipe ignores. */
+static ks_status add_blank_input(ks_task *task)
+{
+    static uint8_t black;
+    const ks_image pixel = ks_image_wrap(&black, (ks_shape){1, 1, 1, KS_U8});
+    KS_TRY(ks_stack_of_image(task->context, &pixel, "nothing", &task->runner->blank));
+    task->inputs[0] = task->runner->blank;
+    task->runner->input_count = 1;
+    return KS_OK;
+}
+
 ks_status ks_task_create(ks_context *context, const ks_operation *operation,
                          const void *const options[KS_OPERATION_TABLES], ks_task **created)
 {
@@ -69,7 +80,12 @@ ks_status ks_task_create(ks_context *context, const ks_operation *operation,
         task->results[i].type = KS_AUTO;
     }
     ks_figures_reset(&operation->figures, task->figures);
-    return KS_OK;
+    const ks_status status = runner->input_count ? KS_OK : add_blank_input(task);
+    if (status != KS_OK) {
+        ks_free(task);
+        *created = NULL;
+    }
+    return status;
 }
 
 static void drop_graphs(ks_task *task)
@@ -92,6 +108,7 @@ void ks_task_destroy(ks_task *task)
     KS_EACH_INPUT (task, i)
         if (task->operation->inputs[i].kind == KS_INPUT_MEASURED)
             ks_stack_close(task->read[i], KS_OK);
+    ks_stack_close(task->runner->blank, KS_OK);
     ks_free(task->runner->lanes);
     ks_free(task);
 }

@@ -1,0 +1,140 @@
+/* A program as an operation, so that the one runner takes it over stacks, streams and tiles. */
+#include "lang/run/operation.h"
+
+#include <string.h>
+
+_Static_assert(KS_PROGRAM_MAX_PORTS <= KS_MAX_OPERANDS, "an operation holds a program's ports");
+
+void ks_program_declare_input(ks_task *task, int port, ks_array_type type)
+{
+    ir_findings *found = task->found;
+    found->is_array[port] = true;
+    found->arrays[port] = type;
+}
+
+ks_array_type ks_program_output_type(const ks_task *task, int port)
+{
+    return ((const ir_findings *)task->found)->probe.outputs[port];
+}
+
+/* Of the selected plane and group. */
+static ks_array_type input_type(const ks_task *task, int port)
+{
+    const ir_findings *found = task->found;
+    return found->is_array[port] ? found->arrays[port] : ks_array_type_of(task->shapes[port]);
+}
+
+/* Tiles are cut from images, or from arrays that lie in an image row for row. */
+static ks_array_type resized(ks_array_type type, ks_shape image)
+{
+    type.size[0] = image.height;
+    type.size[1] = image.width;
+    return type;
+}
+
+static ks_status update_probe(ks_task *task)
+{
+    ks_program *program = ks_task_program(task);
+    ir_findings *found = task->found;
+    ir_probe fresh = {0};
+    for (int i = 0; i < program->info.input_count; i++)
+        fresh.inputs[i] = input_type(task, i);
+    const bool is_edited = found->edition != program->edition;
+    if (!is_edited && memcmp(fresh.inputs, found->probe.inputs, sizeof fresh.inputs) == 0)
+        return KS_OK;
+    KS_TRY(ks_program_probe(program, task->shapes[task->leading], &fresh));
+    for (int i = 0; i < program->info.input_count; i++)
+        task->rebuild |= found->is_array[i] &&
+                         memcmp(&fresh.inputs[i], &found->probe.inputs[i], sizeof *fresh.inputs);
+    task->rebuild |= is_edited;
+    found->probe = fresh;
+    found->edition = program->edition;
+    return KS_OK;
+}
+
+/* A result of the image's size is taken to lie on its grid, and one of its type as well to have its
+ * colours. Nothing says that a program keeps the units. */
+static void describe_result(ks_task *task, int port)
+{
+    ks_result *result = &task->results[port];
+    const ks_shape given = task->shapes[task->leading];
+    const ks_shape made = ks_array_shape(ks_program_output_type(task, port));
+    if (ks_shape_same_size(given, made))
+        result->lineage.grid = task->inputs[task->leading];
+    if (ks_shape_equal(given, made))
+        result->lineage.colours = task->inputs[task->leading];
+    for (int i = 0; i < ks_task_program(task)->info.input_count; i++)
+        result->masked |= task->read[i]->shape.masked && ks_missing_marks(task, i, port);
+}
+
+static ks_status survey(ks_task *task)
+{
+    const ks_program_info *info = &ks_task_program(task)->info;
+    const ir_probe *probe = &((ir_findings *)task->found)->probe;
+    KS_TRY(update_probe(task));
+    for (int i = 0; i < info->output_count; i++)
+        describe_result(task, i);
+    const int margin = ks_missing_margin(task);
+    task->alignment = probe->is_local && margin != KS_ANY_STEPS;
+    for (int axis = 0; task->alignment && axis < 2; axis++)
+        task->halo[axis] = probe->reach[axis] + margin;
+    task->why_whole = probe->is_local ? "its result cannot mark missing pixels" : probe->obstacle;
+    task->remembers = probe->remembers;
+    return KS_OK;
+}
+
+static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
+                   ks_resource results[])
+{
+    ks_program *program = ks_task_program(task);
+    ir_probe *probe = &((ir_findings *)task->found)->probe;
+    const bool is_cut = task->is_surveyed && task->alignment;
+    ks_graph_array given[KS_PROGRAM_MAX_PORTS] = {0};
+    ks_graph_array made[KS_PROGRAM_MAX_PORTS];
+    for (int i = 0; i < program->info.input_count; i++) {
+        given[i] = (ks_graph_array){input_type(task, i), inputs[i]};
+        if (is_cut && !ks_shape_same_size(inputs[i].shape, task->shapes[i]))
+            given[i].type = resized(given[i].type, inputs[i].shape);
+    }
+    if (is_cut && ks_shape_pixels(inputs[task->leading].shape) * KS_MAX_CHANNELS > INT_MAX) {
+        ks_graph_fail(graph, KS_ERROR_LIMIT, "the image is too large for a program to take whole");
+        return;
+    }
+    ks_graph_program_arrays(graph, program, given, made);
+    for (int i = 0; i < program->info.output_count; i++) {
+        results[i] = made[i].resource;
+        probe->outputs[i] =
+            is_cut ? resized(made[i].type, task->shapes[task->leading]) : made[i].type;
+    }
+    ks_missing_mark(task, graph, inputs, results);
+}
+
+static void retire(ks_task *task, ks_graph *graph)
+{
+    ks_program_release(ks_task_program(task), graph);
+}
+
+const ks_operation *ks_program_operation(ks_program *program)
+{
+    const ks_program_info *info = &program->info;
+    ks_operation *operation = &program->operation;
+    *operation = (ks_operation){
+        .name = info->name,
+        .activity = "running",
+        .options = {&ks_run_option_table},
+        .found_size = sizeof(ir_findings),
+        .definition = program,
+        .tiled = true,
+        .start = ks_missing_start,
+        .survey = survey,
+        .recipe = recipe,
+        .retire = retire,
+        .end = ks_missing_end,
+    };
+    for (int i = 0; i < info->input_count; i++)
+        operation->inputs[i] = (ks_input_port){info->inputs[i], .may_be_still = true};
+    for (int i = 0; i < info->output_count; i++)
+        operation->outputs[i] =
+            (ks_output_port){info->outputs[i], .kind = KS_OUTPUT_OTHER, .optional = i > 0};
+    return operation;
+}
