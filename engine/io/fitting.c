@@ -118,7 +118,14 @@ static ks_marking choose_marking(ks_row_writer *writer, const ks_image *whole)
     writer->nodata = NAN;
     if (!writer->masked)
         return KS_MARK_NOTHING;
-    if (whole && for_integers == KS_MARK_MASK) {
+    if (for_integers == KS_MARK_MASK && writer->tags.metadata.has_nodata) {
+        writer->nodata = writer->tags.metadata.nodata;
+        return KS_MARK_VALUE;
+    }
+    /* A description counts on each directory being a page. */
+    if (for_integers == KS_MARK_MASK && writer->plan.convention && writer->pages != 1)
+        return ks_type_is_float(writer->shape.type) ? KS_MARK_NAN : KS_MARK_NOTHING;
+    if (whole && for_integers == KS_MARK_MASK && !writer->plan.separate && !writer->calibrates) {
         const double nodata = first_missing_value(whole);
         if (marks_the_mask(whole, nodata)) {
             writer->nodata = nodata;
@@ -164,14 +171,21 @@ ks_status ks_choose_storage(ks_row_writer *writer, const ks_image *whole)
     return KS_OK;
 }
 
-static bool marking_changes_samples(const ks_row_writer *writer, const ks_image *rows)
+static bool keeps_samples(const ks_row_writer *writer)
 {
-    return rows->mask && (writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_ALPHA);
+    return ks_shape_equal(writer->given, writer->shape) && !writer->calibrates;
+}
+
+bool ks_marks_by_value(const ks_row_writer *writer)
+{
+    return writer->marking == KS_MARK_VALUE ||
+           (writer->marking == KS_MARK_NAN && keeps_samples(writer));
 }
 
 bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows)
 {
-    return ks_shape_equal(writer->given, writer->shape) && !marking_changes_samples(writer, rows);
+    return keeps_samples(writer) &&
+           !(rows->mask && (ks_marks_by_value(writer) || writer->marking == KS_MARK_ALPHA));
 }
 
 static bool is_gap(const ks_row_writer *writer, const pixel_run *run, int pixel)
@@ -235,6 +249,9 @@ static ks_status fit_run(const ks_row_writer *writer, int x, int y, pixel_run *r
         return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
                        "%s: %s cannot hold the transparency at (%d, %d); write .png or .tif",
                        writer->path, format, x + translucent, y);
+    const ks_band_info *line = writer->tags.metadata.bands;
+    for (int i = 0; writer->calibrates && i < run->count * run->channels; i++)
+        run->values[i] = line->offset + line->scale * run->values[i];
     mark_missing(writer, run);
     const ks_type type = writer->shape.type;
     for (int i = 0; type != writer->given.type && i < run->count * run->channels; i++)
@@ -246,13 +263,8 @@ static ks_status fit_run(const ks_row_writer *writer, int x, int y, pixel_run *r
     return KS_OK;
 }
 
-ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const ks_image *stored)
+static ks_status fit_runs(const ks_row_writer *writer, const ks_image *rows, const ks_image *stored)
 {
-    ks_copy_mask(rows, stored);
-    if (ks_rows_fit_already(writer, rows)) {
-        ks_image_copy(rows, stored);
-        return KS_OK;
-    }
     const int top = writer->rows_encoded + writer->rows_waiting;
     pixel_run run;
     for (int y = 0; y < rows->shape.height; y++) {
@@ -263,5 +275,18 @@ ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const k
                              pixel_at(stored, x, y));
         }
     }
+    return KS_OK;
+}
+
+ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const ks_image *stored)
+{
+    const bool by_value = rows->mask && ks_marks_by_value(writer);
+    ks_copy_mask(rows, stored);
+    if (ks_rows_fit_already(writer, rows) || (by_value && keeps_samples(writer)))
+        ks_image_copy(rows, stored);
+    else
+        KS_TRY(fit_runs(writer, rows, stored));
+    if (by_value)
+        ks_mark_nodata(stored, writer->nodata);
     return KS_OK;
 }

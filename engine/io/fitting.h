@@ -8,6 +8,9 @@
  * image, which may be NULL, allows a plainer choice. */
 ks_status ks_choose_storage(ks_row_writer *writer, const ks_image *whole);
 
+/* Whether missing pixels are given the writer's `nodata`, and no sample changes otherwise. */
+bool ks_marks_by_value(const ks_row_writer *writer);
+
 /* Whether the encoder can take these rows as they are. */
 bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows);
 

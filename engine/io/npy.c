@@ -114,6 +114,9 @@ static ks_status name_axes(ks_reader *reader, const ks_npy_header *parsed)
     }
     char given[KS_MOST_AXES + 1];
     KS_TRY(ks_axes_given(reader->context, given));
+    if (!*given && (int)strlen(parsed->named) == parsed->axes && strchr(parsed->named, 'Y') &&
+        strchr(parsed->named, 'X'))
+        memcpy(given, parsed->named, sizeof parsed->named);
     npy->declared = *given && (int)strlen(given) == parsed->axes;
     npy->axes = npy->declared ? stored : assume_axes(&stored);
     if (npy->declared)
@@ -173,6 +176,18 @@ static ks_status read_header(ks_reader *reader, char *header)
     return ks_reader_bytes(reader, header, size);
 }
 
+static void parse_comment(ks_reader *reader, const char *comment, ks_npy_header *parsed)
+{
+    comment = comment ? comment + 1 + strspn(comment + 1, " ") : "";
+    if (strncmp(comment, KS_NPY_AXES, strlen(KS_NPY_AXES)) == 0) {
+        comment += strlen(KS_NPY_AXES);
+        for (int i = 0; *comment && strchr(KS_AXIS_LETTERS, *comment); comment++)
+            if (!strchr(parsed->named, *comment))
+                parsed->named[i++] = *comment;
+    }
+    ks_note_copy(reader->note, comment);
+}
+
 /* np.save() appends to a file that is open. */
 static bool is_followed(const ks_reader *reader, const ks_npy_header *parsed)
 {
@@ -196,9 +211,8 @@ ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "a structured array is not an image");
     if (!*descr || (*order != 'T' && *order != 'F') || *sizes != '(')
         return ks_reader_damaged(reader, "its header lacks the type, the order or the shape");
-    const char *comment = strchr(sizes, '#');
-    ks_note_copy(reader->note, comment ? comment + 1 : NULL);
     *parsed = (ks_npy_header){.fortran_order = *order == 'T'};
+    parse_comment(reader, strchr(sizes, '#'), parsed);
     parse_type(descr, parsed);
     KS_TRY(parse_shape(reader, sizes, parsed));
     if (is_followed(reader, parsed))

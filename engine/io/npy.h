@@ -5,6 +5,7 @@
 #include "io/reader.h"
 
 #define KS_NPY_SIGNATURE "\x93NUMPY"
+#define KS_NPY_AXES "axes=" /* opens our comment, and any note follows the axes and a space */
 
 enum {
     KS_NPY_SIGNATURE_SIZE = 6,
@@ -17,6 +18,7 @@ typedef struct ks_npy_header {
     int bytes, axes;
     int64_t sizes[KS_NPY_MOST_AXES];
     bool swapped, fortran_order;
+    char named[8];             /* the axes, if a comment gives them */
     char name[32], shape[128]; /* as in the file, for messages */
 } ks_npy_header;
 

@@ -1,12 +1,22 @@
-/* Writes NPY. */
+/* Writes NPY. Each page goes to its own place in the array, whose axes may be in any order. Unless
+ * they are those of an image, a comment in the header names them. */
 #include "io/npy.h"
 #include "io/writer.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum {
-    BATCH_BYTES = 1 << 20
+    BATCH_BYTES = 1 << 20,
+    HELD_SHARE = 4, /* of the memory, an array that is held takes at most one part in this many */
 };
+
+typedef struct npy_writer {
+    ks_raw raw;
+    ks_shape page;
+    int header_size;
+    int64_t time_step, slice_step, size;
+} npy_writer;
 
 void ks_npy_write_header(char *header, char code, int bytes, int axes, const int sizes[])
 {
@@ -25,39 +35,123 @@ void ks_npy_write_header(char *header, char code, int bytes, int axes, const int
     header[KS_NPY_HEADER_BYTES - 1] = '\n';
 }
 
+static bool is_image(const char *axes)
+{
+    return strcmp(axes, "YX") == 0 || strcmp(axes, "YXC") == 0;
+}
+
+static int size_of(const ks_row_writer *writer, char axis)
+{
+    const ks_plan *plan = &writer->plan;
+    const int sizes[] = {plan->times, plan->slices, plan->bands, writer->shape.height,
+                         writer->shape.width};
+    return sizes[strchr(KS_AXIS_LETTERS, axis) - KS_AXIS_LETTERS];
+}
+
+/* The header is Python, so a comment may follow it. Multiples of it keep the samples aligned. */
+static int header_size(const ks_row_writer *writer)
+{
+    return KS_NPY_HEADER_BYTES * (1 + (*writer->tags.note != '\0') + !is_image(writer->plan.axes));
+}
+
+static ks_status write_header(ks_row_writer *writer)
+{
+    const npy_writer *npy = writer->state;
+    const char *axes = writer->plan.axes;
+    const ks_type type = writer->shape.type;
+    int sizes[KS_AXES];
+    for (int i = 0; axes[i]; i++)
+        sizes[i] = size_of(writer, axes[i]);
+    char header[3 * KS_NPY_HEADER_BYTES + 1];
+    ks_npy_write_header(header, ks_type_name(type)[0], (int)ks_type_size(type), (int)strlen(axes),
+                        sizes);
+    if (npy->header_size > KS_NPY_HEADER_BYTES) {
+        char comment[KS_NOTE_SIZE + 16];
+        const bool named = !is_image(axes);
+        snprintf(comment, sizeof comment, "%s%s%s%s", named ? KS_NPY_AXES : "", named ? axes : "",
+                 named ? " " : "", writer->tags.note);
+        const int room = npy->header_size - KS_NPY_HEADER_BYTES - 3;
+        snprintf(header + KS_NPY_HEADER_BYTES - 1, room + 5, " # %-*.*s\n", room, room, comment);
+        const int length = npy->header_size - KS_NPY_SIGNATURE_SIZE - 4;
+        header[KS_NPY_SIGNATURE_SIZE + 2] = (char)(length & UINT8_MAX);
+        header[KS_NPY_SIGNATURE_SIZE + 3] = (char)(length >> 8);
+    }
+    return ks_writer_bytes(writer, header, npy->header_size);
+}
+
+/* Where a page's rows are not runs in the file, each would mean reading and writing much more. */
+static ks_status lay_out(ks_row_writer *writer)
+{
+    npy_writer *npy = writer->state;
+    const char *axes = writer->plan.axes;
+    int64_t *const steps[KS_AXES] = {&npy->time_step, &npy->slice_step, &npy->raw.band_step,
+                                     &npy->raw.row_step, &npy->raw.column_step};
+    npy->page = writer->shape;
+    npy->header_size = header_size(writer);
+    npy->raw = (ks_raw){fileno(writer->file), .encoding = ks_encoding_of(writer->shape.type)};
+    npy->size = npy->raw.band_step = (int64_t)ks_type_size(writer->shape.type);
+    for (int i = (int)strlen(axes) - 1; i >= 0; npy->size *= size_of(writer, axes[i--]))
+        *steps[strchr(KS_AXIS_LETTERS, axes[i]) - KS_AXIS_LETTERS] = npy->size;
+    const size_t pixel = writer->shape.channels * ks_type_size(writer->shape.type);
+    if (npy->raw.column_step <= (int64_t)pixel || npy->size == 0 ||
+        (size_t)npy->size > ks_memory_available(writer->context) / HELD_SHARE ||
+        (size_t)npy->size > ks_memory_allowance(writer->context) / HELD_SHARE)
+        return KS_OK;
+    npy->raw.memory = ks_alloc(writer->context, npy->size, 1);
+    return npy->raw.memory ? KS_OK : KS_ERROR_MEMORY;
+}
+
 static ks_status npy_begin(ks_row_writer *writer)
 {
-    const ks_shape shape = writer->shape;
+    npy_writer *npy = writer->state;
+    const ks_plan *plan = &writer->plan;
+    const int page = writer->pages_begun - 1;
+    if (page == 0)
+        KS_TRY(lay_out(writer));
+    if (!ks_shape_equal(writer->shape, npy->page))
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: NPY cannot hold frames of both %s and %s; write .tif", writer->path,
+                       ks_shape_describe(npy->page).text, ks_shape_describe(writer->shape).text);
+    const int plane = page / (plan->bands / plan->page_bands);
+    npy->raw.offset = (npy->raw.memory ? 0 : npy->header_size) +
+                      plane / plan->slices * npy->time_step +
+                      plane % plan->slices * npy->slice_step +
+                      page % (plan->bands / plan->page_bands) * npy->raw.band_step;
     writer->batch_rows = ks_writer_rows_in(writer, BATCH_BYTES);
-    char header[KS_NPY_HEADER_BYTES];
-    ks_npy_write_header(header, ks_type_name(shape.type)[0], (int)ks_type_size(shape.type),
-                        shape.channels > 1 ? 3 : 2,
-                        (int[]){shape.height, shape.width, shape.channels});
-    if (!*writer->tags.note)
-        return ks_writer_bytes(writer, header, sizeof header);
-
-    /* The header is Python, so a comment may follow it. Doubling it keeps the samples aligned. */
-    char noted[2 * KS_NPY_HEADER_BYTES + 1];
-    memcpy(noted, header, sizeof header);
-    noted[KS_NPY_SIGNATURE_SIZE + 2] += (char)sizeof header;
-    snprintf(noted + sizeof header - 1, sizeof header + 2, " # %-*s\n", (int)sizeof header - 3,
-             writer->tags.note);
-    return ks_writer_bytes(writer, noted, 2 * sizeof header);
+    return KS_OK;
 }
 
 static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)
 {
-    const size_t row_bytes = ks_shape_row_bytes(batch->shape);
-    const int together = batch->stride == (ptrdiff_t)row_bytes ? batch->shape.height : 1;
-    for (int y = 0; y < batch->shape.height; y += together)
-        KS_TRY(ks_writer_bytes(writer, ks_image_row(batch, y), together * row_bytes));
-    return KS_OK;
+    const npy_writer *npy = writer->state;
+    errno = ks_raw_write(&npy->raw, 0, 0, writer->rows_encoded, batch);
+    return errno ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
+}
+
+static ks_status npy_finish(ks_row_writer *writer, bool as_planned)
+{
+    const npy_writer *npy = writer->state;
+    if (!as_planned && writer->plan.axes[0] != 'T')
+        return ks_fail(writer->context, KS_ERROR_ARGUMENT, "%s: some of its times were not written",
+                       writer->path);
+    KS_TRY(write_header(writer));
+    const int64_t size = as_planned ? npy->size : writer->plan.times * npy->time_step;
+    return npy->raw.memory ? ks_writer_bytes(writer, npy->raw.memory, size) : KS_OK;
+}
+
+static void npy_close(ks_row_writer *writer)
+{
+    ks_free(((npy_writer *)writer->state)->raw.memory);
 }
 
 const ks_encoder ks_npy_encoder = {
     .info = {"NPY", .holds_numbers = true, .widest_type = KS_F64},
     .suffixes = {".npy"},
     .holds_bands = true,
+    .holds_stacks = true,
+    .state_size = sizeof(npy_writer),
     .begin = npy_begin,
     .encode = npy_encode,
+    .finish = npy_finish,
+    .close = npy_close,
 };

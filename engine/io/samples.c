@@ -1,5 +1,6 @@
 #include "io/samples.h"
 #include "core/image.h"
+#include "core/memory.h"
 #include "core/numbers.h"
 
 #include <float.h>
@@ -171,6 +172,22 @@ void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, pt
         copy_items(source, source_step, target, target_step, count, 8);
     else
         copy_items(source, source_step, target, target_step, count, size);
+}
+
+ks_status ks_allocate_bands(ks_context *context, ks_shape shape, bool masked, ks_image *image)
+{
+    const size_t row_bytes = ks_shape_row_bytes(shape);
+    uint8_t *bytes = ks_alloc(context, shape.height, row_bytes + (masked ? shape.width : 0));
+    *image = (ks_image){0};
+    if (!bytes)
+        return KS_ERROR_MEMORY;
+    *image = (ks_image){shape,
+                        bytes,
+                        (ptrdiff_t)row_bytes,
+                        masked ? bytes + ks_shape_bytes(shape) : NULL,
+                        shape.width,
+                        .owns_data = true};
+    return KS_OK;
 }
 
 void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int to, int count)

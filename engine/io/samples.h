@@ -44,6 +44,9 @@ void ks_samples_swap_bytes(void *samples, size_t count, size_t sample_size);
 void ks_copy_strided(const void *source, ptrdiff_t source_step, void *target, ptrdiff_t target_step,
                      size_t count, size_t size);
 
+/* As ks_image_create(), with any number of channels. The mask, if any, is not filled. */
+ks_status ks_allocate_bands(ks_context *context, ks_shape shape, bool masked, ks_image *image);
+
 /* Copies `count` bands between images of one size and type, which may have any number. */
 void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int to, int count);
 

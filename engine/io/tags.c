@@ -5,11 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    PROFILE_HEADER = 128,
-    COLOUR_SPACE_AT = 16, /* in that header */
-};
-
 ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size)
 {
     char *copy = ks_arena_copy(&tags->arena, bytes, size);
@@ -95,6 +90,7 @@ ks_status ks_tags_read(ks_reader *reader, ks_tags *tags)
     tags->shape = ks_upright_shape(reader->page.shape, reader->page.orientation);
     tags->page_bands = tags->channels = tags->shape.channels;
     tags->type = tags->shape.type;
+    tags->unit_bands = (int)ks_axes_count(&tags->series.order, "C");
     tags->meaning = tags->shape.meaning;
     tags->pages = reader->pages;
     tags->turned = reader->page.orientation > KS_UPRIGHT;
@@ -144,75 +140,15 @@ ks_status ks_tags_load(ks_context *context, const ks_origin *origin, ks_tags *ta
     return status;
 }
 
-static bool suits(ks_blob profile, ks_shape shape)
+bool ks_keeps_nodata(const ks_metadata *metadata, ks_type type)
 {
-    return profile.size >= PROFILE_HEADER &&
-           memcmp(profile.bytes + COLOUR_SPACE_AT, ks_shape_is_colour(shape) ? "RGB " : "GRAY",
-                  4) == 0;
-}
-
-/* ImageJ's is lines of key=value. With images= it would take our pages to lie end to end. */
-static ks_blob pick_lines(const char *text, bool same_pages, char picked[KS_DESCRIPTION_SIZE])
-{
-    const char *keys = same_pages ? " ImageJ unit yunit zunit tunit spacing finterval fps channels "
-                                    "slices frames hyperstack mode "
-                                  : " ImageJ unit yunit ";
-    size_t size = 0;
-    for (; *text; text += strspn(text, "\n")) {
-        char key[16];
-        const size_t length = strcspn(text, "\n");
-        snprintf(key, sizeof key, " %.*s ", (int)strcspn(text, "=\n"), text);
-        if (strstr(keys, key) && size + length + 1 < KS_DESCRIPTION_SIZE)
-            size += sprintf(picked + size, "%.*s\n", (int)length, text);
-        text += length;
-    }
-    return (ks_blob){picked, size};
-}
-
-static bool is_ome(ks_blob description)
-{
-    return description.size && strstr(description.bytes, "<OME");
-}
-
-/* Other programs' descriptions may tell how the samples are stored, which we change. OME's does
- * that for colour, and may list the files of a set. */
-static ks_blob description_for(const ks_tags *tags, ks_shape shape, int pages, char *scratch)
-{
-    const ks_blob given = tags->fields[KS_DESCRIPTION];
-    if (given.size && strncmp(given.bytes, "ImageJ=", 7) == 0)
-        return pick_lines(given.bytes, pages == tags->pages, scratch);
-    const bool holds = is_ome(given) && ks_shape_equal(shape, tags->shape) && shape.channels == 1 &&
-                       pages == tags->pages && !strstr(given.bytes, "FileName=");
-    return holds ? given : (ks_blob){0};
+    const double nodata = metadata->nodata;
+    return metadata->has_nodata && ks_type_holds(type, nodata) &&
+           (type != KS_F32 || !isinf((float)nodata) == !isinf(nodata));
 }
 
 ks_meaning ks_tags_meaning(const ks_tags *tags, ks_shape shape)
 {
     return tags->channels == shape.channels ? ks_meaning_overruled(tags->meaning, shape.meaning)
                                             : shape.meaning;
-}
-
-ks_tags ks_tags_for(const ks_tags *tags, ks_shape shape, int pages,
-                    char scratch[KS_DESCRIPTION_SIZE])
-{
-    ks_tags kept = *tags;
-    kept.fields[KS_IMAGEJ_SIZES] = kept.fields[KS_IMAGEJ_ITEMS] = (ks_blob){0};
-    if (!suits(kept.fields[KS_PROFILE], shape))
-        kept.fields[KS_PROFILE] = (ks_blob){0};
-    kept.fields[KS_DESCRIPTION] = description_for(tags, shape, pages, scratch);
-    if (tags->turned || !ks_shape_same_size(shape, tags->shape))
-        for (int field = KS_GEO_SCALE; field < KS_FIELDS; field++)
-            kept.fields[field] = (ks_blob){0};
-    return kept;
-}
-
-const char *ks_tags_lost(const ks_tags *given, const ks_tags *kept)
-{
-    for (int field = KS_GEO_SCALE; field < KS_FIELDS; field++)
-        if (given->fields[field].size && !kept->fields[field].size)
-            return "the input's georeferencing";
-    if (is_ome(given->fields[KS_DESCRIPTION]) && !kept->fields[KS_DESCRIPTION].size)
-        return "the input's OME description";
-    return given->premultiplied && !kept->premultiplied ? "the mark that alpha is premultiplied"
-                                                        : NULL;
 }

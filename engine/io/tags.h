@@ -55,7 +55,7 @@ typedef struct ks_tags {
     ks_series series;
     int pages;
     int page_bands;
-    bool whole_description; /* all that it says of the bands and the grid is still true */
+    bool own_bands, own_grid; /* what its description says of these is still true */
 
     /* Of the colours' file. */
     int channels;
@@ -64,6 +64,7 @@ typedef struct ks_tags {
 
     /* Of the units' file. */
     ks_type type;
+    int unit_bands;
 
     /* Of the grid's file. */
     ks_shape shape;
@@ -110,16 +111,10 @@ void ks_tags_show_axes(ks_tags *tags, ks_axes shown);
 ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size);
 ks_band_info *ks_tags_bands(ks_tags *tags); /* made on first use; NULL if the arena has failed */
 
+/* Whether samples of this type can go on marking missing pixels as the file did. */
+bool ks_keeps_nodata(const ks_metadata *metadata, ks_type type);
+
 /* What an image does not say of its channels, the file that it came from may. */
 ks_meaning ks_tags_meaning(const ks_tags *tags, ks_shape shape);
-
-/* A view of those that are true of this image, as one of so many pages. `scratch` holds a
- * description that had to be changed. */
-#define KS_DESCRIPTION_SIZE 512
-ks_tags ks_tags_for(const ks_tags *tags, ks_shape shape, int pages,
-                    char scratch[KS_DESCRIPTION_SIZE]);
-
-/* What matters in `given` and is not in `kept`, for a warning; NULL if there is nothing. */
-const char *ks_tags_lost(const ks_tags *given, const ks_tags *kept);
 
 #endif

@@ -156,7 +156,7 @@ static ks_status apply_given_axes(ks_reader *reader, ks_tags *tags, const ks_axe
         return KS_OK;
     if (rename_axes(as_array, names, series->separate, &named) ||
         rename_axes(&series->order, names, series->separate, &named)) {
-        tags->whole_description &= strcmp(named.names, series->order.names) == 0;
+        tags->own_bands &= strcmp(named.names, series->order.names) == 0;
         if (ks_axes_count(&named, "C") != tags->metadata.band_count) {
             tags->metadata.band_count = 0;
             tags->metadata.bands = NULL;
@@ -187,7 +187,7 @@ static ks_status read_description(ks_reader *reader, ks_tags *tags, shaped *arra
     if (!reader->in_list && !reader->context->options.axes)
         return ks_fail(reader->context, status, "%s; --axes %s reads its pages as they are",
                        ks_context_message(reader->context), tags->series.order.names);
-    tags->whole_description = false;
+    tags->own_bands = false;
     return ks_reader_select(reader, 0);
 }
 
@@ -235,7 +235,7 @@ ks_status ks_tiff_read_tags(ks_reader *reader, ks_tags *tags)
     KS_TRY(go_to_finest(reader, 0, &(ks_tiff_layout){0}));
     KS_TRY(ks_tiff_get_tags(state->file.tiff, tags));
     ks_geo_read(tags);
-    tags->whole_description = true;
+    tags->own_bands = tags->own_grid = true;
     KS_TRY(read_description(reader, tags, &array));
     tags->series.separate = state->layout.planar;
     tags->metadata.has_nodata = reader->page.has_nodata;

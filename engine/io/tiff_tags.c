@@ -93,10 +93,12 @@ int ks_tiff_last_sample(TIFF *tiff)
     return count > 0 ? extras[count - 1] : EXTRASAMPLE_UNSPECIFIED;
 }
 
-static bool set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied)
+bool ks_tiff_set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied)
 {
     const int count = shape.channels - (ks_shape_is_colour(shape) ? 3 : 1);
-    uint16_t extras[KS_MAX_CHANNELS] = {EXTRASAMPLE_UNSPECIFIED};
+    uint16_t extras[UINT16_MAX];
+    for (int i = 0; i < count; i++)
+        extras[i] = EXTRASAMPLE_UNSPECIFIED;
     if (ks_shape_has_alpha(shape))
         extras[count - 1] = premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
     return count == 0 || TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, count, extras);
@@ -114,14 +116,12 @@ ks_status ks_tiff_get_tags(TIFF *tiff, ks_tags *tags)
     return KS_OK;
 }
 
-bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, ks_shape shape)
+bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags)
 {
     for (int field = 0; field < KS_FIELDS; field++)
         if (tags->fields[field].size && !set(tiff, kinds[field], tags->fields[field]))
             return false;
-    return (!*tags->note || TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, tags->note)) &&
-           (!ks_tags_have_resolution(tags) || set_resolution(tiff, tags)) &&
-           set_extra_samples(tiff, shape, tags->premultiplied);
+    return !ks_tags_have_resolution(tags) || set_resolution(tiff, tags);
 }
 
 bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)

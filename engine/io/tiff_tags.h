@@ -7,7 +7,8 @@
 #include <tiffio.h>
 
 ks_status ks_tiff_get_tags(TIFF *tiff, ks_tags *tags);
-bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags, ks_shape shape);
+bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags);
+bool ks_tiff_set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied);
 
 /* An EXTRASAMPLE_ constant: unspecified, unless the last sample is alpha. */
 int ks_tiff_last_sample(TIFF *tiff);

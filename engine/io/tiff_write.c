@@ -1,12 +1,12 @@
 /* Writes TIFF. libtiff keeps the directories; the chunks are compressed here, on all threads.
  *
- * A whole image goes in strips, which every program reads; one that arrives in bands goes in tiles.
+ * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles.
  * Integers are differenced along rows and deflated. Floating point gains little without a predictor
  * that many readers lack, so in strips it is stored plain. */
 #include "io/deflate.h"
+#include "io/raw.h"
+#include "io/tiff_describe.h"
 #include "io/tiff_file.h"
-#include "io/tiff_tags.h"
-#include "io/writer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,6 +23,11 @@ typedef struct tiff_writer {
     const ks_image *batch;
     int chunk_width, chunk_height;
     bool tiled, compressed;
+    ks_shape first; /* page */
+    bool varied;    /* another was unlike it */
+    /* ImageJ reads no BigTIFF. Past 4 GB it has one directory, and then all the pages' samples. */
+    bool end_to_end;
+    int64_t first_offset;
     uint32_t next_chunk;
     /* The mask's directory follows the image's, so its compressed chunks wait here, each after
      * its size. */
@@ -35,6 +40,7 @@ static ks_status checked(const tiff_writer *state, bool succeeded)
     const ks_row_writer *writer = state->writer;
     if (succeeded)
         return KS_OK;
+    KS_TRY(ks_arena_status(&writer->arena));
     errno = state->file.system_error;
     if (errno)
         return ks_fail_system(writer->context, "write", writer->path);
@@ -46,34 +52,48 @@ static bool set_layout_tags(const tiff_writer *state, int channels, int bits, in
 {
     TIFF *tiff = state->file.tiff;
     const ks_shape shape = state->writer->shape;
+    const bool separate = state->writer->plan.separate && channels > 1;
     const int compression = state->compressed ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE;
     return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, shape.width) &&
            TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, shape.height) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, channels) &&
            TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, bits) &&
            TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, photometric) &&
-           TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           TIFFSetField(tiff, TIFFTAG_PLANARCONFIG,
+                        separate ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG) &&
            TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression) &&
            (state->tiled ? TIFFSetField(tiff, TIFFTAG_TILEWIDTH, state->chunk_width) &&
                                TIFFSetField(tiff, TIFFTAG_TILELENGTH, state->chunk_height)
-                         : TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, state->chunk_height));
+                         : TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP,
+                                        state->end_to_end ? shape.height : state->chunk_height));
 }
 
 static bool set_image_tags(const tiff_writer *state)
 {
     TIFF *tiff = state->file.tiff;
-    const ks_row_writer *writer = state->writer;
-    const ks_shape shape = writer->shape;
+    ks_row_writer *writer = state->writer;
+    ks_shape shape = writer->shape;
+    if (writer->plan.separate)
+        shape = (ks_shape){.channels = writer->plan.bands, shape.type, ks_meaning_of(false, false)};
     const bool real = ks_type_is_float(shape.type);
     const int format = real                             ? SAMPLEFORMAT_IEEEFP
                        : ks_type_lowest(shape.type) < 0 ? SAMPLEFORMAT_INT
                                                         : SAMPLEFORMAT_UINT;
-    const bool by_value = writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_NODATA;
-    return set_layout_tags(state, shape.channels, 8 * (int)ks_type_size(shape.type),
-                           ks_shape_is_colour(shape) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK) &&
+    const bool by_value = writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_NODATA ||
+                          writer->marking == KS_MARK_VALUE;
+    uint16_t colours[3][KS_LUT_SIZE];
+    const bool has_palette = ks_tiff_find_palette(writer, colours);
+    const int photometric = has_palette                 ? PHOTOMETRIC_PALETTE
+                            : ks_shape_is_colour(shape) ? PHOTOMETRIC_RGB
+                                                        : PHOTOMETRIC_MINISBLACK;
+    return set_layout_tags(state, shape.channels, 8 * (int)ks_type_size(shape.type), photometric) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
-           (real || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
-           ks_tiff_set_tags(tiff, &writer->tags, shape) &&
+           (real || !state->compressed ||
+            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
+           (!has_palette ||
+            TIFFSetField(tiff, TIFFTAG_COLORMAP, colours[0], colours[1], colours[2])) &&
+           ks_tiff_set_extra_samples(tiff, shape, writer->tags.premultiplied) &&
+           ks_tiff_set_description(tiff, writer, writer->pages_begun == 1, state->end_to_end) &&
            (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
 }
 
@@ -88,23 +108,50 @@ static bool needs_big_tiff(const tiff_writer *state)
     return state->tiled || pages == 0 || (1.01 * page + 1024) * pages > UINT32_MAX;
 }
 
+/* The page's band among those that share its directory. */
+static int layer_of(const ks_row_writer *writer, int page)
+{
+    return writer->plan.separate ? page % writer->plan.bands : 0;
+}
+
+static ks_status open_file(tiff_writer *state)
+{
+    const ks_row_writer *writer = state->writer;
+    const bool big = needs_big_tiff(state);
+    state->first = writer->shape;
+    state->end_to_end = big && writer->plan.convention == KS_CONVENTION_IMAGEJ &&
+                        writer->pages > 1 && ks_shape_bytes(writer->shape) < INT32_MAX;
+    const char *mode = big && !state->end_to_end ? "w8" : "w";
+    return checked(state, ks_tiff_open(&state->file, fileno(writer->file), mode));
+}
+
 static ks_status tiff_begin(ks_row_writer *writer)
 {
     tiff_writer *state = writer->state;
+    const int page = writer->pages_begun - 1;
     state->writer = writer;
-    state->tiled = writer->in_bands;
-    state->compressed = state->tiled || !ks_type_is_float(writer->shape.type);
+    state->tiled = writer->tiled;
     state->chunk_width = state->tiled ? TILE_SIDE : writer->shape.width;
     state->chunk_height = state->tiled ? TILE_SIDE : ks_writer_rows_in(writer, STRIP_BYTES);
-    state->next_chunk = 0;
     state->mask_size = 0;
     const int across = ks_divide_up(writer->shape.width, state->chunk_width);
     const int down = ks_divide_up(ks_deflate_batch(writer->context), across);
     writer->batch_rows = state->chunk_height * down;
-    if (!state->file.tiff)
-        KS_TRY(checked(state, ks_tiff_open(&state->file, fileno(writer->file),
-                                           needs_big_tiff(state) ? "w8" : "w")));
-    return checked(state, set_image_tags(state));
+    if (page == 0)
+        KS_TRY(open_file(state));
+    state->compressed =
+        state->tiled || !(ks_type_is_float(writer->shape.type) || state->end_to_end);
+    state->varied |= !ks_shape_equal(writer->shape, state->first);
+    if (state->varied && state->end_to_end)
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: an ImageJ stack of this size cannot hold pages of both %s and %s",
+                       writer->path, ks_shape_describe(state->first).text,
+                       ks_shape_describe(writer->shape).text);
+    if (layer_of(writer, page) > 0 || (state->end_to_end && page > 0))
+        return KS_OK;
+    state->next_chunk = 0;
+    return checked(state, set_image_tags(state) &&
+                              (!state->end_to_end || TIFFCheckpointDirectory(state->file.tiff)));
 }
 
 static ks_image chunk_of_batch(const tiff_writer *state, int index)
@@ -208,7 +255,7 @@ static ks_status keep_mask_chunk(void *user, const ks_piece *piece)
 
 static ks_status write_plain_strips(tiff_writer *state, int strips)
 {
-    for (int i = 0; i < strips; i++, state->next_chunk++) {
+    for (int i = 0; i < strips; i++, state->next_chunk += !state->end_to_end) {
         const ks_image strip = chunk_of_batch(state, i);
         const size_t row_bytes = ks_shape_row_bytes(strip.shape);
         const int together = strip.stride == (ptrdiff_t)row_bytes ? strip.shape.height : 1;
@@ -217,6 +264,21 @@ static ks_status write_plain_strips(tiff_writer *state, int strips)
                                    together * row_bytes));
     }
     return KS_OK;
+}
+
+static ks_status write_bare_rows(const tiff_writer *state, const ks_image *batch)
+{
+    const ks_row_writer *writer = state->writer;
+    const int64_t size = (int64_t)ks_type_size(batch->shape.type);
+    const ks_raw raw = {fileno(writer->file),
+                        .offset = state->first_offset +
+                                  (writer->pages_begun - 1) * (int64_t)ks_shape_bytes(state->first),
+                        size,
+                        (int64_t)ks_shape_row_bytes(state->first),
+                        size * batch->shape.channels,
+                        ks_encoding_of(batch->shape.type)};
+    errno = ks_raw_write(&raw, 0, 0, writer->rows_encoded, batch);
+    return errno ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
 }
 
 static ks_status tiff_encode(ks_row_writer *writer, const ks_image *batch)
@@ -232,6 +294,8 @@ static ks_status tiff_encode(ks_row_writer *writer, const ks_image *batch)
         .deliver = write_chunk,
         .user = state,
     };
+    if (state->first_offset)
+        return write_bare_rows(state, batch);
     if (!state->compressed)
         return write_plain_strips(state, job.pieces);
     KS_TRY(ks_deflate(writer->context, &state->deflater, &job));
@@ -246,6 +310,10 @@ static ks_status tiff_end(ks_row_writer *writer)
 {
     tiff_writer *state = writer->state;
     TIFF *tiff = state->file.tiff;
+    if (layer_of(writer, writer->pages_begun) > 0 || state->first_offset)
+        return KS_OK;
+    if (state->end_to_end)
+        state->first_offset = (int64_t)TIFFGetStrileOffset(tiff, 0);
     KS_TRY(checked(state, TIFFWriteDirectory(tiff)));
     if (writer->marking != KS_MARK_MASK)
         return KS_OK;
@@ -258,6 +326,26 @@ static ks_status tiff_end(ks_row_writer *writer)
         KS_TRY(append_to_chunk(state, chunk++, state->mask_chunks + position, size));
     }
     return checked(state, TIFFWriteDirectory(tiff));
+}
+
+/* The first directory was written when the rest was only planned. Pages that are not alike are
+ * mere frames. */
+static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
+{
+    tiff_writer *state = writer->state;
+    TIFF *tiff = state->file.tiff;
+    if (!writer->plan.convention || (as_planned && !state->varied))
+        return KS_OK;
+    if (state->varied)
+        snprintf(writer->warning, sizeof writer->warning, "description of axes and spacing");
+    if (state->end_to_end)
+        return ks_fail(writer->context, KS_ERROR_ARGUMENT, "%s: only %d of %d pages were written",
+                       writer->path, writer->pages_begun, writer->pages);
+    return checked(state,
+                   TIFFSetDirectory(tiff, 0) &&
+                       (state->varied ? TIFFUnsetField(tiff, TIFFTAG_IMAGEDESCRIPTION)
+                                      : ks_tiff_set_description(tiff, writer, true, false)) &&
+                       TIFFRewriteDirectory(tiff));
 }
 
 static void tiff_close(ks_row_writer *writer)
@@ -279,5 +367,6 @@ const ks_encoder ks_tiff_encoder = {
     .begin = tiff_begin,
     .encode = tiff_encode,
     .end = tiff_end,
+    .finish = tiff_finish,
     .close = tiff_close,
 };

@@ -1,6 +1,7 @@
 /* Writing, apart from the formats: find the encoder, and hand it batches that it can hold. */
 #include "io/writer.h"
 #include "io/fitting.h"
+#include "io/metadata/conventions.h"
 
 #include <string.h>
 
@@ -53,7 +54,8 @@ ks_status ks_writer_open(ks_context *context, const char *path, int pages, ks_ro
     ks_row_writer *opened = ks_alloc(context, 1, sizeof *opened);
     if (!opened)
         return KS_ERROR_MEMORY;
-    *opened = (ks_row_writer){.context = context, .encoder = encoder, .pages = pages};
+    *opened =
+        (ks_row_writer){.context = context, .encoder = encoder, .pages = pages, .arena = {context}};
     *writer = opened;
     KS_TRY(ks_keep_path(context, path, opened->path));
     KS_TRY(ks_output_open(context, path, &opened->output));
@@ -62,30 +64,54 @@ ks_status ks_writer_open(ks_context *context, const char *path, int pages, ks_ro
     return opened->state ? KS_OK : KS_ERROR_MEMORY;
 }
 
-static void choose_tags(ks_row_writer *writer, const ks_tags *given)
+/* ImageJ calibrates only integers. Like its own conversion, floating point gets the values. */
+static bool needs_calibrating(const ks_row_writer *writer)
 {
-    writer->tags = ks_tags_for(given, writer->shape, writer->pages, writer->description);
-    if (writer->pages_begun++ > 0) {
-        writer->tags.fields[KS_DESCRIPTION] = (ks_blob){0}; /* the first's is of them all */
-        return;
-    }
-    /* An array has no alpha to be mistaken for another kind. */
-    const ks_tags none = {.premultiplied = writer->encoder->info.holds_numbers};
-    writer->lost = ks_tags_lost(given, writer->encoder->holds_every_tag ? &writer->tags : &none);
+    const ks_tags *tags = &writer->tags;
+    return writer->encoder->holds_every_tag && writer->plan.convention == KS_CONVENTION_IMAGEJ &&
+           ks_type_is_float(writer->given.type) && ks_type_size(tags->type) <= 2 &&
+           writer->given.channels <= KS_MAX_CHANNELS && ks_has_one_line(&tags->metadata) &&
+           ks_has_calibration(&tags->metadata);
 }
 
-static ks_status begin_page(ks_row_writer *writer, ks_shape shape, bool masked,
-                            const ks_image *whole, const ks_tags *tags)
+static void choose_tags(ks_row_writer *writer, const ks_tags *given)
+{
+    ks_plan *plan = &writer->plan;
+    if (writer->pages_begun++ == 0 && !plan->of_stack) {
+        const bool quiet = plan->quiet;
+        *plan = ks_plan_frames(writer->path, writer->pages, writer->given, given);
+        plan->quiet = quiet;
+    } else if (plan->page_bands == plan->bands && writer->given.channels != plan->bands) {
+        plan->bands = plan->page_bands = plan->all_bands = writer->given.channels;
+        if (plan->bands > 1 && !strchr(plan->axes, 'C'))
+            plan->axes[strlen(plan->axes)] = 'C';
+    }
+    ks_arena_release(&writer->arena);
+    writer->lost = (ks_builder){&writer->arena};
+    writer->tags = ks_tags_for(given, plan, writer->given);
+    writer->calibrates = needs_calibrating(writer);
+    ks_tags expected = *given;
+    expected.metadata = writer->tags.metadata;
+    /* An array has no alpha to be mistaken for another kind. */
+    const ks_tags none = {.premultiplied = writer->encoder->info.holds_numbers};
+    ks_tags_lost(&expected, writer->encoder->holds_every_tag ? &writer->tags : &none,
+                 &writer->lost);
+}
+
+ks_status ks_writer_begin_page(ks_row_writer *writer, ks_shape shape, bool masked,
+                               const ks_image *whole, const ks_tags *tags)
 {
     ks_image_destroy(&writer->batch);
-    writer->in_bands = !whole;
     writer->given = shape;
     writer->given.meaning = ks_tags_meaning(tags, shape);
     writer->masked = masked;
     writer->rows_encoded = 0;
-    KS_TRY(ks_choose_storage(writer, whole));
     choose_tags(writer, tags);
-    return writer->encoder->begin(writer);
+    KS_TRY(ks_choose_storage(writer, whole));
+    KS_TRY(writer->encoder->begin(writer));
+    if (writer->pages_begun == 1 && writer->lost.made.size && !writer->plan.quiet)
+        snprintf(writer->warning, sizeof writer->warning, "%s", writer->lost.made.bytes);
+    return ks_arena_status(&writer->arena);
 }
 
 static ks_status encode(ks_row_writer *writer, const ks_image *batch)
@@ -104,9 +130,8 @@ static ks_status gather(ks_row_writer *writer, const ks_image *rows, int wanted)
     const int width = writer->shape.width;
     if (!writer->batch.data) {
         const ks_shape shape = {width, wanted, writer->shape.channels, writer->shape.type};
-        KS_TRY(ks_image_create(writer->context, shape, &writer->batch));
-        if (writer->marking == KS_MARK_MASK)
-            KS_TRY(ks_image_add_mask(writer->context, &writer->batch));
+        const bool masked = writer->marking == KS_MARK_MASK || ks_marks_by_value(writer);
+        KS_TRY(ks_allocate_bands(writer->context, shape, masked, &writer->batch));
     }
     const ks_image room =
         ks_image_crop(&writer->batch, 0, writer->rows_waiting, width, rows->shape.height);
@@ -118,7 +143,7 @@ static ks_status gather(ks_row_writer *writer, const ks_image *rows, int wanted)
     return encode(writer, &batch);
 }
 
-static ks_status write_band(ks_row_writer *writer, const ks_image *band)
+ks_status ks_writer_add_rows(ks_row_writer *writer, const ks_image *band)
 {
     if (writer->marking == KS_MARK_NOTHING && ks_has_missing_pixels(band))
         writer->mask_lost = true;
@@ -138,31 +163,23 @@ ks_status ks_writer_add_page(ks_row_writer *writer, const ks_image *image, const
 {
     KS_TRY(ks_image_check(writer->context, image, writer->path));
     ks_image page = *image;
-    if (!ks_has_missing_pixels(image))
+    if (!ks_has_missing_pixels(image) && !writer->plan.separate &&
+        !(writer->encoder->holds_every_tag && ks_keeps_nodata(&tags->metadata, image->shape.type)))
         page.mask = NULL;
-    KS_TRY(begin_page(writer, page.shape, page.mask != NULL, &page, tags));
-    return write_band(writer, &page);
-}
-
-ks_status ks_write_tagged(ks_context *context, const char *path, const ks_image *image,
-                          const ks_tags *tags)
-{
-    ks_row_writer *writer;
-    ks_status status = ks_writer_open(context, path, 1, &writer);
-    if (writer && status == KS_OK)
-        status = ks_writer_add_page(writer, image, tags);
-    return ks_row_writer_close(writer, status);
+    KS_TRY(ks_writer_begin_page(writer, page.shape, page.mask != NULL, &page, tags));
+    return ks_writer_add_rows(writer, &page);
 }
 
 ks_status ks_image_write_from(ks_context *context, const char *path, const ks_image *image,
                               const ks_origin *origin)
 {
-    ks_tags tags;
-    ks_status status = ks_tags_load(context, origin, &tags);
-    if (status == KS_OK)
-        status = ks_write_tagged(context, path, image, &tags);
-    ks_tags_release(&tags);
-    return status;
+    ks_row_writer *writer;
+    ks_status status = ks_writer_open(context, path, 1, &writer);
+    if (writer && status == KS_OK)
+        status = ks_tags_load(context, origin, &writer->own_tags);
+    if (writer && status == KS_OK)
+        status = ks_writer_add_page(writer, image, &writer->own_tags);
+    return ks_row_writer_close(writer, status);
 }
 
 ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image)
@@ -176,10 +193,12 @@ ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape sha
     ks_status status = ks_writer_open(context, path, 1, writer);
     if (status == KS_OK)
         status = ks_shape_check(context, shape, path);
-    if (*writer && status == KS_OK)
+    if (*writer && status == KS_OK) {
+        (*writer)->tiled = true;
         status = ks_tags_load(context, origin, &(*writer)->own_tags);
+    }
     if (*writer && status == KS_OK)
-        status = begin_page(*writer, shape, masked, NULL, &(*writer)->own_tags);
+        status = ks_writer_begin_page(*writer, shape, masked, NULL, &(*writer)->own_tags);
     if (status != KS_OK) {
         ks_row_writer_close(*writer, status);
         *writer = NULL;
@@ -209,8 +228,44 @@ ks_status ks_row_writer_write(ks_row_writer *writer, const ks_image *band)
     if (writer->failure == KS_OK)
         writer->failure = check_band(writer, band);
     if (writer->failure == KS_OK)
-        writer->failure = write_band(writer, band);
+        writer->failure = ks_writer_add_rows(writer, band);
     return writer->failure;
+}
+
+/* A stream may end early, or have had no length to plan for. */
+static ks_status finish(ks_row_writer *writer)
+{
+    ks_plan *plan = &writer->plan;
+    const int each = plan->slices * (plan->bands / plan->page_bands);
+    const bool as_planned = writer->pages_begun == ks_plan_pages(plan);
+    if (!as_planned && plan->of_stack && writer->pages_begun % each)
+        return ks_fail(writer->context, KS_ERROR_ARGUMENT, "%s: its last time was not completed",
+                       writer->path);
+    if (!as_planned && plan->of_stack)
+        plan->times = writer->pages_begun / each;
+    else if (!as_planned)
+        *plan = ks_plan_frames(writer->path, writer->pages_begun, writer->given, &writer->tags);
+    return writer->encoder->finish ? writer->encoder->finish(writer, as_planned) : KS_OK;
+}
+
+static void warn(const ks_row_writer *writer)
+{
+    const ks_encoder *encoder = writer->encoder;
+    if (writer->mask_lost && encoder->holds_every_tag)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: a stack of %s cannot mark the pixels that have no data; floating point can",
+               writer->path, ks_type_name(writer->shape.type));
+    else if (writer->mask_lost)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: %s of %s cannot mark the pixels that have no data; .tif can", writer->path,
+               encoder->info.name, ks_type_name(writer->shape.type));
+    if (*writer->warning)
+        ks_log(writer->context, KS_LOG_WARNING, "%s is without the input's %s%s", writer->path,
+               writer->warning,
+               encoder->holds_every_tag ? ", which does not fit it" : "; .tif keeps that");
+    if (writer->misread)
+        ks_log(writer->context, KS_LOG_WARNING, "%s: %s %s", writer->path, encoder->info.name,
+               writer->misread);
 }
 
 ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
@@ -223,21 +278,16 @@ ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
         status = ks_fail(writer->context, KS_ERROR_ARGUMENT, "%s: only %d of %d rows were written",
                          writer->path, writer->rows_encoded + writer->rows_waiting,
                          writer->shape.height);
+    if (status == KS_OK && writer->pages_begun)
+        status = finish(writer);
     if (writer->state && writer->encoder->close)
         writer->encoder->close(writer);
     if (status == KS_OK && writer->encoder == &ks_pfm_encoder)
         status = ks_note_write_beside(writer->context, writer->path, writer->tags.note);
     status = ks_output_close(writer->output, status);
-    if (status == KS_OK && writer->mask_lost)
-        ks_log(writer->context, KS_LOG_WARNING,
-               "%s: %s of %s cannot mark the pixels that have no data; .tif can", writer->path,
-               writer->encoder->info.name, ks_type_name(writer->shape.type));
-    if (status == KS_OK && writer->lost)
-        ks_log(writer->context, KS_LOG_WARNING, "%s is without %s%s", writer->path, writer->lost,
-               writer->encoder->holds_every_tag ? ", which does not fit it" : "; .tif keeps that");
-    if (status == KS_OK && writer->misread)
-        ks_log(writer->context, KS_LOG_WARNING, "%s: %s %s", writer->path,
-               writer->encoder->info.name, writer->misread);
+    if (status == KS_OK)
+        warn(writer);
+    ks_arena_release(&writer->arena);
     ks_tags_release(&writer->own_tags);
     ks_image_destroy(&writer->batch);
     ks_free(writer->state);

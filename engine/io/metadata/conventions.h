@@ -2,6 +2,7 @@
 #ifndef KS_IO_METADATA_CONVENTIONS_H
 #define KS_IO_METADATA_CONVENTIONS_H
 
+#include "io/plan.h"
 #include "io/reader.h"
 
 #include <string.h>
@@ -32,6 +33,28 @@ ks_status ks_series_choose(const ks_reader *reader, int count, int usual, ks_tag
 /* After the series is known. What they cannot make out, they pass over. */
 void ks_gdal_read(ks_tags *tags);
 void ks_geo_read(ks_tags *tags);
+
+/* A file that is to be described. */
+typedef struct ks_description {
+    const ks_tags *tags; /* from ks_tags_for() */
+    const ks_plan *plan;
+    ks_shape page;
+    ks_arena *arena;
+    ks_builder *lost;
+    bool calibrated; /* the samples are written as the values that they stand for */
+    bool end_to_end; /* the pages' samples follow one another, and only the first has a directory */
+} ks_description;
+
+/* Each sets its own fields. */
+void ks_imagej_write(const ks_description *file, ks_blob fields[KS_FIELDS]);
+void ks_ome_write(const ks_description *file, ks_blob fields[KS_FIELDS]);
+void ks_gdal_write(const ks_description *file, ks_blob fields[KS_FIELDS]);
+
+/* Whether all the bands have the same scale and offset. */
+bool ks_has_one_line(const ks_metadata *metadata);
+
+/* Its LUT, or a ramp to its colour. If it has neither, false and a ramp of greys. */
+bool ks_band_lut(const ks_band_info *band, uint8_t lut[3 * KS_LUT_SIZE]);
 
 /* Makes the fields from the metadata's transform and EPSG code. */
 void ks_geo_write(ks_tags *tags);

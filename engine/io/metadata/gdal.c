@@ -52,3 +52,74 @@ void ks_gdal_read(ks_tags *tags)
     tags->arena.failed |= tree.failed;
     ks_arena_release(&tree);
 }
+
+static void add_item(ks_builder *text, const char *name, int band, const char *role)
+{
+    ks_append_format(text, "<Item name=\"%s\" sample=\"%d\" role=\"%s\">", name, band, role);
+}
+
+static void add_text(ks_builder *text, const char *name, int band, const char *role,
+                     const char *value)
+{
+    if (!value)
+        return;
+    add_item(text, name, band, role);
+    while (*value) { /* GDAL reads UTF-8 as it is */
+        const uint32_t character = ks_take_character(&value);
+        const char *entity = character == '&'   ? "&amp;amp;"
+                             : character == '<' ? "&amp;lt;"
+                             : character == '>' ? "&amp;gt;"
+                                                : NULL;
+        if (entity)
+            ks_append_text(text, entity);
+        else
+            ks_append_character(text, character < ' ' ? ' ' : character);
+    }
+    ks_append_text(text, "</Item>");
+}
+
+static void add_number(ks_builder *text, const char *name, int band, const char *role, double value)
+{
+    add_item(text, name, band, role);
+    ks_append_number(text, value);
+    ks_append_text(text, "</Item>");
+}
+
+/* EXIF could tell where a photograph was taken. */
+static bool still_holds(const ks_description *file, const ks_xml *item)
+{
+    const char *name = ks_xml_value(item, "name");
+    const char *role = ks_xml_value(item, "role");
+    const char *domain = ks_xml_value(item, "domain");
+    if (!name || strncmp(name, "EXIF_", 5) == 0 ||
+        (domain && strcmp(domain, "IMAGE_STRUCTURE") == 0) ||
+        (role && ks_is_listed(role, " description unittype scale offset ")))
+        return false;
+    const bool same_bands = file->plan->bands == file->tags->unit_bands;
+    return (same_bands || !ks_xml_value(item, "sample")) &&
+           (file->plan->copied || strncmp(name, "STATISTICS_", 11) != 0);
+}
+
+void ks_gdal_write(const ks_description *file, ks_blob fields[KS_FIELDS])
+{
+    const ks_metadata *metadata = &file->tags->metadata;
+    ks_builder text = {file->arena};
+    ks_append_text(&text, "<GDALMetadata>");
+    const size_t empty = text.made.size;
+    for (const ks_xml *item = first_item(file->arena, file->tags); item; item = ks_xml_next(item))
+        if (still_holds(file, item))
+            ks_xml_append(&text, item);
+    for (int i = 0; i < metadata->band_count; i++) {
+        const ks_band_info *band = &metadata->bands[i];
+        if (band->scale != 0 && band->offset != 0)
+            add_number(&text, "OFFSET", i, "offset", band->offset);
+        if (band->scale != 0)
+            add_number(&text, "SCALE", i, "scale", band->scale);
+        add_text(&text, "UNITTYPE", i, "unittype", band->unit);
+        add_text(&text, "DESCRIPTION", i, "description", band->name);
+    }
+    if (text.made.size == empty)
+        return;
+    ks_append_text(&text, "</GDALMetadata>");
+    fields[KS_GDAL_METADATA] = text.made;
+}

@@ -118,7 +118,7 @@ void ks_tags_regrid(ks_tags *tags, const int corner[2], const double scale[2])
         ruler->position += corner[axis] * ruler->spacing;
         ruler->spacing *= scale[axis];
         tags->resolution[axis] /= scale[axis];
-        tags->whole_description = false;
+        tags->own_grid = false;
         move_tags(tags, axis, corner[axis], scale[axis]);
     }
     if (tags->metadata.georeferenced)

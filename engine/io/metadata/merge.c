@@ -7,6 +7,15 @@ static void copy_fields(const ks_tags *from, ks_tags *to, int first, int last)
         ks_tags_keep(to, (ks_field)field, from->fields[field].bytes, from->fields[field].size);
 }
 
+static bool lies_in_order(const ks_series *series, int page_bands)
+{
+    const int64_t pages = series->places ? ks_axes_count(&series->order, "TZC") / page_bands : 0;
+    for (int i = 0; i < pages; i++)
+        if (series->places[i].file || series->places[i].page != i)
+            return false;
+    return true;
+}
+
 static void take_planes(const ks_tags *from, ks_tags *to)
 {
     const ks_metadata *given = &from->metadata;
@@ -28,6 +37,8 @@ static void take_planes(const ks_tags *from, ks_tags *to)
     kept->labels = labels;
     to->series = (ks_series){from->series.index, .order = from->series.order,
                              .separate = from->series.separate};
+    if (!lies_in_order(&from->series, from->page_bands))
+        to->series.order = (ks_axes){0};
     ks_tags_show_axes(to, from->series.shown);
     to->pages = from->pages;
     to->page_bands = from->page_bands;
@@ -81,6 +92,7 @@ static void take_units(const ks_tags *from, ks_tags *to)
     copy_fields(from, to, KS_GDAL_METADATA, KS_GDAL_METADATA);
     ks_note_copy(to->note, from->note);
     to->type = from->type;
+    to->unit_bands = from->unit_bands;
     to->metadata.curve = from->metadata.curve;
     to->metadata.has_nodata = from->metadata.has_nodata;
     to->metadata.nodata = from->metadata.nodata;
@@ -106,7 +118,7 @@ ks_status ks_tags_merge(ks_context *context, ks_tag_sources sources, ks_tags *ta
         take_colours(sources.colours, tags);
     if (sources.units)
         take_units(sources.units, tags);
-    tags->whole_description =
-        planes && planes->whole_description && sources.grid == planes && sources.colours == planes;
+    tags->own_bands = planes && planes->own_bands && sources.colours == planes;
+    tags->own_grid = planes && planes->own_grid && sources.grid == planes;
     return ks_arena_status(&tags->arena);
 }

@@ -4,7 +4,7 @@
 #include "io/frame_sink.h"
 #include "io/frame_source.h"
 #include "io/stack/memory.h"
-#include "io/tags.h"
+#include "io/stack/pages.h"
 
 typedef struct reading {
     ks_image frame;
@@ -102,17 +102,11 @@ ks_status ks_stack_adopt_frames(ks_context *context, ks_frame_source *source, ks
 
 typedef struct writing {
     ks_frame_sink *sink; /* or else `receive` */
-    bool owns_sink;
     ks_plane_receiver *receive;
     void *user;
     ks_lineage lineage;
     ks_buffer buffer;
 } writing;
-
-static const char *path_of(const ks_stack *stack)
-{
-    return stack ? stack->path : NULL;
-}
 
 static ks_status begin(ks_stack *stack, ks_stack_shape *shape, const ks_lineage *lineage)
 {
@@ -120,11 +114,7 @@ static ks_status begin(ks_stack *stack, ks_stack_shape *shape, const ks_lineage 
     state->lineage = *lineage;
     if (state->sink && lineage->has_gaps)
         shape->masked = false;
-    if (!state->owns_sink || stack->begun)
-        return KS_OK;
-    const ks_origin origin = {path_of(lineage->grid), path_of(lineage->colours),
-                              path_of(lineage->units), lineage->note, lineage->has_gaps};
-    return ks_frame_sink_set_origin(state->sink, &origin, !lineage->has_gaps);
+    return KS_OK;
 }
 
 /* The whole area of the part's bands. */
@@ -173,7 +163,7 @@ static ks_status close_sink(ks_stack *stack, ks_status status)
 {
     writing *state = stack->state;
     ks_buffer_release(&state->buffer);
-    return state->owns_sink ? ks_frame_sink_close(state->sink, status) : status;
+    return status;
 }
 
 static const ks_stack_methods sink_methods = {.begin = begin,
@@ -194,12 +184,6 @@ ks_status ks_stack_into_frames(ks_context *context, ks_frame_sink *sink, ks_stac
     return make_sink(context, (writing){sink}, stack);
 }
 
-ks_status ks_stack_adopt_sink(ks_context *context, ks_frame_sink *sink, ks_stack **stack)
-{
-    const ks_status status = make_sink(context, (writing){sink, .owns_sink = true}, stack);
-    return status == KS_OK ? KS_OK : ks_frame_sink_close(sink, status);
-}
-
 ks_status ks_stack_gather(ks_context *context, ks_plane_receiver *receive, void *user,
                           ks_stack **stack)
 {
@@ -208,8 +192,8 @@ ks_status ks_stack_gather(ks_context *context, ks_plane_receiver *receive, void 
 
 void ks_stack_skip_decoding(ks_stack *source, const ks_stack *sink)
 {
-    const writing *state = sink->methods == &sink_methods ? sink->state : NULL;
-    if (source->frames && state && state->sink &&
-        ks_frame_sink_can_copy(state->sink, source->frames))
+    const ks_frame_sink *frames =
+        sink->methods == &sink_methods ? ((writing *)sink->state)->sink : ks_pages_sink(sink);
+    if (source->frames && frames && ks_frame_sink_can_copy(frames, source->frames))
         ks_frame_source_skip_decoding(source->frames);
 }

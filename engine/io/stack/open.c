@@ -36,14 +36,3 @@ ks_status ks_stack_open(ks_context *context, const char *const *paths, int count
     return needs_files(context, source) ? ks_stack_adopt_files(context, source, stack)
                                         : ks_stack_adopt_frames(context, source, stack);
 }
-
-ks_status ks_stack_create(ks_context *context, const char *path, const ks_stack *source,
-                          ks_frame_rate rate, bool behind, ks_stack **stack)
-{
-    *stack = NULL;
-    ks_frame_sink *sink;
-    KS_TRY((behind ? ks_frame_sink_open_behind : ks_frame_sink_open)(
-        context, path, source ? ks_stack_root(source)->frames : NULL, &sink));
-    ks_frame_sink_set_rate(sink, rate);
-    return ks_stack_adopt_sink(context, sink, stack);
-}
