@@ -10,8 +10,9 @@ int ks_folder_length(const char *path)
 
 bool ks_has_suffix(const char *path, const char *suffix)
 {
-    const char *last = path ? strrchr(path, '.') : NULL;
-    return last && suffix && strcasecmp(last, suffix) == 0;
+    if (!path || !suffix || strlen(path) < strlen(suffix))
+        return false;
+    return strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0;
 }
 
 bool ks_copy_stream(FILE *source, FILE *target)

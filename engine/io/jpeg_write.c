@@ -1,6 +1,7 @@
 /* Writes JPEG through libjpeg, on all threads. A restart marker makes a decoder start afresh, so
  * slices of rows are compressed as files of their own and then joined: the first one's header, and
  * each one's data followed by such a marker. The pixels are those of a single pass. */
+#include "io/deflate.h"
 #include "io/jpeg_file.h"
 #include "io/writer.h"
 
@@ -10,7 +11,6 @@ enum {
     QUALITY = 95,
     BLOCK_SIDE = 16, /* of the pixels that are coded together, with chroma at half size */
     SLICE_BYTES = 128 << 10,
-    SLICES_PER_THREAD = 4,
     HEADER_BYTES = 8192,        /* at most, beside the profile itself */
     LARGEST_PROFILE = 16000000, /* that 255 segments hold */
 };
@@ -44,8 +44,8 @@ static ks_status jpeg_begin(ks_row_writer *writer)
     /* libjpeg-turbo's own bound: two bytes for each sample that is left after subsampling. */
     jpeg->slice_room =
         HEADER_BYTES + profile->size + 3 * ks_round_up(shape.width, BLOCK_SIDE) * jpeg->slice_rows;
-    const int count = ks_min(SLICES_PER_THREAD * ks_context_threads(writer->context),
-                             ks_divide_up(shape.height, jpeg->slice_rows));
+    const int count =
+        ks_min(ks_deflate_batch(writer->context), ks_divide_up(shape.height, jpeg->slice_rows));
     writer->batch_rows = count * jpeg->slice_rows;
     jpeg->slices = ks_alloc(writer->context, count, sizeof(jpeg_slice) + jpeg->slice_room);
     if (!jpeg->slices)

@@ -250,11 +250,17 @@ bool ks_type_holds(ks_type type, double value)
                                       value <= ks_type_highest(type) && value == floor(value));
 }
 
-#define IS_NODATA(sample) (isnan(nodata) ? (sample) != (sample) : (sample) == mark)
+enum {
+    NODATA_STEPS = 4 /* GDAL takes a real number this near the nodata value for that value */
+};
+
+#define IS_NODATA(sample) \
+    (isnan(nodata) ? (sample) != (sample) : (sample) >= low && (sample) <= high)
 
 #define FIND_NODATA(name, T)                                             \
     case name: {                                                         \
-        const T mark = (T)nodata;                                        \
+        const T low = (T)(nodata - slack);                               \
+        const T high = (T)(nodata + slack);                              \
         const T *samples = row;                                          \
         for (ptrdiff_t x = 0; channels == 1 && x < width; x++)           \
             mask[x] = IS_NODATA(samples[x]) ? 0 : UINT8_MAX;             \
@@ -270,6 +276,8 @@ bool ks_type_holds(ks_type type, double value)
 static void find_nodata(ks_type type, const void *restrict row, int width, int channels,
                         double nodata, uint8_t *restrict mask)
 {
+    const bool inexact = ks_type_is_float(type) && isfinite(nodata);
+    const double slack = inexact ? fabs(nodata) * (NODATA_STEPS * FLT_EPSILON) : 0;
     switch (type) {
         EACH_TYPE(FIND_NODATA)
     }
@@ -288,11 +296,10 @@ void ks_mask_nodata(const ks_image *image, double nodata)
     }
 }
 
-/* GDAL takes a float within a few steps of the nodata value for that value. */
 static double next_value(ks_type type, double nodata)
 {
     if (ks_type_is_float(type))
-        return nodata == 0 ? FLT_MIN : nodata * (1 - 8 * FLT_EPSILON);
+        return nodata == 0 ? FLT_MIN : nodata * (1 - 2 * NODATA_STEPS * FLT_EPSILON);
     return nodata < ks_type_highest(type) ? nodata + 1 : nodata - 1;
 }
 

@@ -150,8 +150,10 @@ static ks_status tiff_begin(ks_row_writer *writer)
     if (layer_of(writer, page) > 0 || (state->end_to_end && page > 0))
         return KS_OK;
     state->next_chunk = 0;
-    return checked(state, set_image_tags(state) &&
-                              (!state->end_to_end || TIFFCheckpointDirectory(state->file.tiff)));
+    KS_TRY(checked(state, set_image_tags(state)));
+    /* tifffile takes ImageJ's plain pages to lie end to end, unless a directory lies between. */
+    const bool comes_first = writer->plan.convention == KS_CONVENTION_IMAGEJ && !state->compressed;
+    return checked(state, !comes_first || TIFFCheckpointDirectory(state->file.tiff));
 }
 
 static ks_image chunk_of_batch(const tiff_writer *state, int index)

@@ -88,6 +88,7 @@ static void choose_tags(ks_row_writer *writer, const ks_tags *given)
     }
     ks_arena_release(&writer->arena);
     writer->lost = (ks_builder){&writer->arena};
+    writer->given_tags = given;
     writer->tags = ks_tags_for(given, plan, writer->given);
     writer->calibrates = needs_calibrating(writer);
     ks_tags expected = *given;
@@ -244,7 +245,9 @@ static ks_status finish(ks_row_writer *writer)
     if (!as_planned && plan->of_stack)
         plan->times = writer->pages_begun / each;
     else if (!as_planned)
-        *plan = ks_plan_frames(writer->path, writer->pages_begun, writer->given, &writer->tags);
+        *plan =
+            ks_plan_frames(writer->path, writer->pages_begun, writer->given, writer->given_tags);
+    writer->tags = ks_tags_for(writer->given_tags, plan, writer->given);
     return writer->encoder->finish ? writer->encoder->finish(writer, as_planned) : KS_OK;
 }
 

@@ -39,9 +39,10 @@ typedef struct ks_row_writer {
     const char *misread;
 
     /* The page being written. */
-    ks_shape given;  /* what the caller sends */
-    ks_shape shape;  /* what the encoder gets */
-    ks_tags tags;    /* a view of those that are true of it */
+    ks_shape given; /* what the caller sends */
+    ks_shape shape; /* what the encoder gets */
+    ks_tags tags;   /* a view of those that are true of it */
+    const ks_tags *given_tags;
     bool calibrates; /* its samples become the values that they stand for */
     bool masked;
     ks_marking marking;
