@@ -103,6 +103,8 @@ static ks_status run_session(session *s)
     KS_TRY(name_files(s));
     KS_TRY(run_task(call));
     report_integer(call, "frames", task->frames);
+    if (task->tiles > 1)
+        report_integer(call, "tiles", task->tiles);
     return KS_OK;
 }
 

@@ -45,6 +45,40 @@ static void a_parameter_changes_between_runs(void **state)
     ks_image_destroy(&result);
 }
 
+static ks_status raise_parameters(ks_task *task, ks_part part, const ks_image results[])
+{
+    return ks_program_set(task->user, part.plane ? "side" : "gain", 3);
+}
+
+/* One is read at run time, and the other is compiled in. */
+static void parameters_change_between_planes(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_CPU);
+    uint8_t given[3][2] = {{1, 5}, {1, 5}, {1, 5}};
+    uint8_t made[3][2];
+    const ks_stack_shape shape = {2, 1, 1, 1, 3, KS_U8};
+    const ks_samples samples[] = {{given, {2, 0, 0, 2, 1}}, {made, {2, 0, 0, 2, 1}}};
+    ks_stack *stacks[2];
+    ks_program *program;
+    ks_task *task;
+    for (int i = 0; i < 2; i++)
+        assert_ok(context, ks_stack_wrap(context, shape, &samples[i], &stacks[i]));
+    assert_ok(context, ks_program_parse(context, "scale.ksn", scaled, NULL, &program));
+    assert_ok(context, ks_task_create(context, ks_program_operation(program), NULL, &task));
+    task->inputs[0] = stacks[0];
+    task->results[0].sink = stacks[1];
+    task->user = program;
+    task->computed = raise_parameters;
+    assert_ok(context, ks_task_run(task));
+    assert_memory_equal(made, ((uint8_t[]){2, 10, 3, 15, 15, 15}), sizeof made);
+    assert_true(*ks_program_explanation(program));
+    ks_task_destroy(task);
+    ks_program_destroy(program);
+    for (int i = 0; i < 2; i++)
+        ks_stack_close(stacks[i], KS_OK);
+}
+
 static void an_error_has_its_place(void **state)
 {
     (void)state;
@@ -62,6 +96,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(a_parameter_changes_between_runs),
+        cmocka_unit_test(parameters_change_between_planes),
         cmocka_unit_test(an_error_has_its_place),
     };
     return RUN_TESTS(tests);

@@ -20,6 +20,10 @@ ERRORS = [
     ("p.ksn", HEAD + "(pixel)p@in{ s = 1; i@0..8{ s *= p.V; } p.V = s; }}", "over 64 bits"),
     ("p.ksn", HEAD + "s = 0; (pixel)p@in{ s += p.V; p.V = s; }}", "running total"),
     ("p.ksn", HEAD + "in > F > out; }", "may not call itself"),
+    ("p.ksn", HEAD + "in > stabilize > out; }", "stereo, denoise, dwt, "),
+    ("p.ksn", HEAD + "in > rfft2(levels = 2) > out; }", "rfft2 has no options"),
+    ("p.ksn", HEAD + "in > stereo > out; }", "expected 2 image(s) for stereo"),
+    ("p.ksn", HEAD + "in, in > remap > out; }", "expected 2 channel(s) for the map"),
     ("p.ksn", HEAD + "x = " + "(" * 500, "nest at most"),
     ("p.ksn", HEAD + "x = 1" + "+1" * 5000 + ";}", "at most 1000 operators"),
     (
@@ -141,6 +145,24 @@ def test_an_operation_is_a_stage(kasane, run, grey, device):
     np.save(kasane.folder / "inverse.npy", 255 - grey)
     kasane.run("dwt", "inverse.npy", "-o", "bands.npy", "--levels", 2, "--wavelet", "haar")
     np.testing.assert_allclose(result, 255 - np.load(kasane.folder / "bands.npy"), atol=1e-3)
+
+
+def test_any_operation_is_a_stage_with_the_options_of_its_tables(kasane, run, grey):
+    exact = "(image)in > F > (image single)out{"
+    spectrum = run(exact + "in > rfft2 > out; }", grey.astype(np.float32), flags=["--interpret"])
+    expected = np.fft.rfft2(grey)
+    np.testing.assert_allclose(spectrum @ [1, 1j], expected, atol=1e-5 * abs(expected).max())
+    kept = run(exact + "in > dwt(levels = 2, keep = 0.25) > out; }", grey, flags=["--interpret"])
+    kasane.run("dwt", "in.npy", "-o", "kept.npy", "--levels", 2, "--keep", 0.25)
+    np.testing.assert_array_equal(kept, np.load(kasane.folder / "kept.npy"))
+
+
+def test_a_stage_keeps_the_type_of_its_input(run, grey):
+    source = "(image)in > F > (image single)out{ in > denoise(sigma = 9) > out; }"
+    rounded, real = (run(source, grey.astype(kind)) for kind in (np.int16, np.float32))
+    assert (real != real.round()).any()
+    np.testing.assert_array_equal(rounded, rounded.round())
+    np.testing.assert_allclose(rounded, real, atol=0.501)
 
 
 def test_the_cache(kasane, examples, grey):

@@ -228,3 +228,24 @@ def test_back_ends_agree(kasane, device, seed):
         np.testing.assert_allclose(
             np.load(kasane.folder / "out.npy"), expected, 0, tolerance, err_msg=f"{flags}\n{text}"
         )
+
+
+@pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))
+def test_tiles_change_nothing(kasane, seed):
+    """The texts suit any size. Only a running sum may keep one from being cut."""
+    suffix = "ksn" if seed % 2 else "m"
+    text, _, _ = Maker(seed).program(suffix)
+    (kasane.folder / f"p.{suffix}").write_text(text)
+    image = np.random.default_rng(seed).integers(0, 256, (1500, 1400), np.uint8)
+    np.save(kasane.folder / "in.npy", image)
+    words = ["run", f"p.{suffix}", "in.npy", "-o"]
+    tight = [*words, "cut.npy", "--max-memory", "8M"]
+    try:
+        assert kasane.json(*tight)["tiles"] > 1
+    except AssertionError:
+        assert "Scan" in text or "s += " in text, text
+        kasane.fails(*tight, saying="cannot run on tiles")
+        return
+    kasane.run(*words, "whole.npy")
+    cut, whole = (np.load(kasane.folder / name) for name in ("cut.npy", "whole.npy"))
+    np.testing.assert_array_equal(cut, whole, text)

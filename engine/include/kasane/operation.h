@@ -186,7 +186,7 @@ KS_API ks_status ks_task_create(ks_context *context, const ks_operation *operati
                                 const void *const options[KS_OPERATION_TABLES], ks_task **task);
 KS_API void ks_task_destroy(ks_task *task); /* accepts NULL */
 
-/* The input that gives the planes and the bands: the first that moves, or else the first. */
+/* The input that gives the planes and the bands: the first that moves, or else the largest. */
 KS_API ks_stack *ks_task_leading(const ks_task *task);
 
 /* All the planes, and then the verdict. If an input fails or the job is cancelled, the sinks still
@@ -206,7 +206,8 @@ KS_API ks_status ks_task_flush(ks_task *task);
 KS_API ks_status ks_task_judge(ks_task *task);
 
 /* Adds the recipe for whole images. The graph reads `found`, so the task must outlive its runs,
- * unless nothing was surveyed. */
+ * unless nothing was surveyed. Only an operation that has `start` cannot do without a survey; the
+ * others are stages of the pixel language in this way. */
 KS_API void ks_graph_task(ks_graph *graph, ks_task *task, const ks_resource inputs[],
                           ks_resource results[KS_MAX_OPERANDS]);
 

@@ -262,6 +262,22 @@ static void write_entry(writer *out, const char *linkage)
         linkage, ks_code_text(code, root));
 }
 
+size_t ks_c_least_scratch(ir_plan *plan)
+{
+    size_t stored = 0;
+    size_t rings = 0;
+    for (int i = 0; i < plan->groups.count; i++) {
+        const ir_group *group = plan->groups.items[i];
+        const ir_stage *stage = last_of(group)->stage;
+        const size_t bytes = lay_out_rings(plan, group, NULL);
+        rings = bytes > rings ? bytes : rings;
+        for (int slot = 0; !stage->buffer && slot < stage->slots; slot++)
+            stored += (size_t)ks_ir_elements(stage) *
+                      ks_type_bytes(ks_plan_stored_type(plan, stage, slot));
+    }
+    return stored + rings;
+}
+
 const char *ks_emit_c(ir_plan *plan, const char *linkage)
 {
     writer out = {plan};

@@ -14,6 +14,9 @@ typedef size_t ir_entry(void *const ports[], const ptrdiff_t strides[], const do
 /* c_program.c. `linkage` stands before the entry's definition. */
 const char *ks_emit_c(ir_plan *plan, const char *linkage);
 
+/* A little less than the scratch memory that this code will ask for, if all sizes are known. */
+size_t ks_c_least_scratch(ir_plan *plan);
+
 /* c_stages.c */
 ir_code ks_c_code(ir_plan *plan, unsigned *needs); /* for a function that has `const frame *f` */
 const char *ks_c_field(ir_plan *plan, const ir_stage *stage, int slot);

@@ -4,44 +4,6 @@
 #include "graph/recipe.h"
 #include "lang/pixel/pixel.h"
 
-#include <kasane/denoise.h>
-#include <kasane/stereo.h>
-#include <kasane/wavelet.h>
-
-typedef struct operation {
-    const char *name;
-    int input_count;
-    const ks_option_table *table;
-    ks_resource (*add)(ks_graph *graph, const ks_resource inputs[], const void *options);
-} operation;
-
-static ks_resource add_denoise(ks_graph *graph, const ks_resource inputs[], const void *options)
-{
-    return ks_graph_denoise(graph, inputs[0], inputs[0].shape.type, options);
-}
-
-static ks_resource add_dwt(ks_graph *graph, const ks_resource inputs[], const void *options)
-{
-    return ks_graph_dwt(graph, inputs[0], options);
-}
-
-static ks_resource add_idwt(ks_graph *graph, const ks_resource inputs[], const void *options)
-{
-    return ks_graph_idwt(graph, inputs[0], inputs[0].shape.type, options);
-}
-
-static ks_resource add_stereo(ks_graph *graph, const ks_resource inputs[], const void *options)
-{
-    return ks_graph_stereo(graph, inputs[0], inputs[1], options).disparity;
-}
-
-static const operation operations[] = {
-    {"denoise", 1, &ks_denoise_option_table, add_denoise},
-    {"dwt", 1, &ks_dwt_option_table, add_dwt},
-    {"idwt", 1, &ks_dwt_option_table, add_idwt},
-    {"stereo", 2, &ks_stereo_option_table, add_stereo},
-};
-
 static ks_graph *graph_for(frame *f, const char *what)
 {
     f->lowering->borrowed = what;
@@ -59,29 +21,46 @@ static void check(frame *f, ks_status status)
         ks_unit_error(f->unit, "%s", ks_context_message(f->unit->context));
 }
 
-static void set_option(frame *f, const ks_option_table *table, void *options, const syntax *node)
+/* The first, if none has it. */
+static int table_with(const ks_operation *operation, const char *name)
+{
+    for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++)
+        for (int row = 0; row < operation->options[i]->count; row++)
+            if (strcmp(operation->options[i]->options[row].name, name) == 0)
+                return i;
+    return 0;
+}
+
+static void set_option(frame *f, const ks_operation *operation, void *const options[],
+                       const syntax *node)
 {
     f->unit->position = node->position;
     if (node->kind != SYNTAX_ASSIGN)
         ks_unit_error(f->unit, "expected an option, such as levels = 3");
+    if (!operation->options[0])
+        ks_unit_error(f->unit, "%s has no options", operation->name);
     char name[64];
-    char text[64];
+    const char *text;
     ks_format(name, sizeof name, "%s", ks_child(node, 0)->text);
     for (char *letter = name; (letter = strchr(letter, '_'));)
         *letter = '-';
     const syntax *given = ks_child(node, 1);
     if (given->kind == SYNTAX_NAME && !ks_pixel_find(f, given->text) &&
         ks_find_parameter(f->lowering->info, given->text) < 0) {
-        ks_format(text, sizeof text, "%s", given->text);
+        text = given->text;
     } else {
         const ir_number number = ks_pixel_number(f, ks_pixel_evaluate(f, given));
         double constant;
         ks_lower_fix_parameters(f->lowering, number.real);
         if (!ks_number_constant(number, &constant))
             ks_unit_error(f->unit, "expected a constant or a parameter");
-        ks_format(text, sizeof text, "%.17g", constant);
+        char digits[64];
+        ks_format(digits, sizeof digits, "%.17g", constant);
+        text = ks_unit_format(f->unit, "%s", digits);
     }
-    check(f, ks_options_set(f->unit->context, table, options, name, text));
+    const int table = table_with(operation, name);
+    check(f,
+          ks_options_set(f->unit->context, operation->options[table], options[table], name, text));
 }
 
 static ks_resource resource_of(frame *f, const char *name, const value *image)
@@ -104,34 +83,87 @@ static const picture *picture_of(frame *f, const char *name, ks_resource resourc
     return ks_picture_of_input(f->unit, ks_lower_buffer(f->unit, name, array));
 }
 
+/* A program has no stacks to show to `start`. */
+static bool is_stage(const ks_operation *operation)
+{
+    return operation->recipe && !operation->start;
+}
+
+static const ks_operation *find_operation(frame *f, const syntax *stage)
+{
+    const ks_operation *named = ks_find_operation(stage->text);
+    if (named && is_stage(named))
+        return named;
+    ir_text known = {0};
+    for (const ks_operation *const *operation = ks_operations; *operation; operation++)
+        if (is_stage(*operation))
+            ks_text_add(f->unit, &known, "%s%s", known.length ? ", " : "", (*operation)->name);
+    ks_unit_error(f->unit, "'%.32s' is neither a function of this program nor one of %s",
+                  stage->text, ks_text_of(&known));
+}
+
+/* Optional inputs may be left off the end. */
+static void bind_inputs(frame *f, const ks_operation *operation, const ir_list *arguments,
+                        ks_resource inputs[])
+{
+    const ks_input_port *ports = operation->inputs;
+    const int position = f->unit->position;
+    int least = 0;
+    int most = 0;
+    for (; most < KS_MAX_OPERANDS && ports[most].name && ports[most].kind != KS_INPUT_SURVEYED;
+         most++)
+        least = ports[most].optional ? least : most + 1;
+    if (arguments->count < least || arguments->count > most)
+        ks_unit_error(f->unit, "expected %d image(s) for %s", least, operation->name);
+    for (int i = 0; i < arguments->count; i++) {
+        inputs[i] = resource_of(f, operation->name, arguments->items[i]);
+        f->unit->position = position;
+        if (ports[i].channels && ports[i].channels != inputs[i].shape.channels)
+            ks_unit_error(f->unit, "expected %d channel(s) for the %s of %s, not %d",
+                          ports[i].channels, ports[i].name, operation->name,
+                          inputs[i].shape.channels);
+    }
+}
+
+/* Where the type of a result is free, it is that of the first input. */
+static void add_task(frame *f, const ks_operation *operation, void *const options[],
+                     const ks_resource inputs[], ks_resource results[])
+{
+    ks_task *task;
+    check(f, ks_task_create(f->unit->context, operation, (const void *const *)options, &task));
+    task->judged = false;
+    for (int i = 0; i < KS_MAX_OPERANDS && operation->outputs[i].name; i++) {
+        task->results[i].wanted = i == 0 || !operation->outputs[i].optional;
+        if (operation->outputs[i].any_type)
+            task->results[i].type = (int)inputs[0].shape.type;
+    }
+    ks_graph_task(f->lowering->graph, task, inputs, results);
+    f->lowering->remembers |= task->remembers;
+    ks_task_destroy(task);
+}
+
 ir_list ks_pixel_operation(frame *f, const syntax *stage, const ir_list *arguments)
 {
-    const operation *chosen = operations;
-    while (chosen < operations + KS_COUNT(operations) && !ks_named(stage, chosen->name))
-        chosen++;
-    if (chosen == operations + KS_COUNT(operations))
-        ks_unit_error(
-            f->unit,
-            "expected a function of this program, or denoise, dwt, idwt or stereo, not '%s'",
-            stage->text);
-    ks_graph *graph = graph_for(f, chosen->name);
-    if (arguments->count != chosen->input_count)
-        ks_unit_error(f->unit, "expected %d image(s) for %s", chosen->input_count, chosen->name);
-    void *options = ks_unit_alloc(f->unit, 1, chosen->table->struct_size);
-    ks_options_reset(chosen->table, options);
-    for (int i = 0; i < stage->items.count; i++)
-        set_option(f, chosen->table, options, ks_child(stage, i));
-    ks_resource inputs[2];
-    for (int i = 0; i < arguments->count; i++) {
-        f->unit->position = stage->position;
-        inputs[i] = resource_of(f, chosen->name, arguments->items[i]);
+    const ks_operation *operation = find_operation(f, stage);
+    graph_for(f, operation->name);
+    void *options[KS_OPERATION_TABLES] = {0};
+    for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++) {
+        options[i] = ks_unit_alloc(f->unit, 1, operation->options[i]->struct_size);
+        ks_options_reset(operation->options[i], options[i]);
     }
+    for (int i = 0; i < stage->items.count; i++)
+        set_option(f, operation, options, ks_child(stage, i));
     f->unit->position = stage->position;
-    ir_list results = {0};
-    ks_list_add(
-        f->unit, &results,
-        ks_pixel_image(f, picture_of(f, chosen->name, chosen->add(graph, inputs, options))));
-    return results;
+    ks_resource inputs[KS_MAX_OPERANDS] = {0};
+    ks_resource results[KS_MAX_OPERANDS];
+    bind_inputs(f, operation, arguments, inputs);
+    add_task(f, operation, options, inputs, results);
+    ir_list images = {0};
+    for (int i = 0; i < KS_MAX_OPERANDS && operation->outputs[i].name; i++)
+        if (i == 0 || !operation->outputs[i].optional)
+            ks_list_add(f->unit, &images,
+                        ks_pixel_image(f, picture_of(f, operation->name, results[i])));
+    return images;
 }
 
 void ks_pixel_remember(frame *f, const picture *current, const picture *like, ks_resource target)

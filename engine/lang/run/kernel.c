@@ -63,6 +63,11 @@ static void compile_for_cpu(void *argument)
     if (!module->cpu_plan.unit)
         plan_for_cpu(module);
     ir_plan *plan = &module->cpu_plan;
+    if (instance->is_tile) { /* one that cannot fit is not worth compiling */
+        const size_t scratch = ks_c_least_scratch(plan);
+        ks_unit_check(unit, ks_memory_charge(unit->context, scratch));
+        ks_memory_refund(unit->context, scratch);
+    }
     bool cached;
     ks_unit_check(
         unit, ks_build_library(unit->context, ks_emit_c(plan, ""), isa, &module->library, &cached));

@@ -125,8 +125,8 @@ static ks_status read_filled(ks_stack *stack, ks_part part, const ks_image *targ
     const int unmarked = find_unmarked(task, state->port);
     if (unmarked >= 0 && rule_of(task) == KS_MISSING_AUTO)
         return ks_fail(stack->context, KS_ERROR_ARGUMENT,
-                       "'%s' has missing pixels, which would count in '%s'; say as what, by "
-                       "setting the option 'missing' to nearest or stored",
+                       "'%s' has missing pixels, which would count in '%s'; say as what, with "
+                       "--missing nearest or stored (in Python, missing=)",
                        task->operation->inputs[state->port].name,
                        task->operation->outputs[unmarked].name);
     ks_image distances;

@@ -52,17 +52,27 @@ static ks_status update_probe(ks_task *task)
     return KS_OK;
 }
 
-/* A result of the image's size is taken to lie on its grid, and one of its type as well to have its
+/* The leading input if it has that size, else the first that has, or -1. */
+static int find_alike(const ks_task *task, ks_shape made)
+{
+    int alike = -1;
+    for (int i = 0; i < ks_task_program(task)->info.input_count; i++)
+        if (ks_shape_same_size(task->shapes[i], made) && (alike < 0 || i == task->leading))
+            alike = i;
+    return alike;
+}
+
+/* A result of an input's size is taken to lie on its grid, and one of its type as well to have its
  * colours. Nothing says that a program keeps the units. */
 static void describe_result(ks_task *task, int port)
 {
     ks_result *result = &task->results[port];
-    const ks_shape given = task->shapes[task->leading];
     const ks_shape made = ks_array_shape(ks_program_output_type(task, port));
-    if (ks_shape_same_size(given, made))
-        result->lineage.grid = task->inputs[task->leading];
-    if (ks_shape_equal(given, made))
-        result->lineage.colours = task->inputs[task->leading];
+    const int alike = find_alike(task, made);
+    if (alike >= 0)
+        result->lineage.grid = task->inputs[alike];
+    if (alike >= 0 && ks_shape_equal(task->shapes[alike], made))
+        result->lineage.colours = task->inputs[alike];
     for (int i = 0; i < ks_task_program(task)->info.input_count; i++)
         result->masked |= task->read[i]->shape.masked && ks_missing_marks(task, i, port);
 }
@@ -101,6 +111,9 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
         return;
     }
     ks_graph_program_arrays(graph, program, given, made);
+    if (ks_graph_status(graph) != KS_OK)
+        return;
+    program->instances->is_tile = is_cut;
     for (int i = 0; i < program->info.output_count; i++) {
         results[i] = made[i].resource;
         probe->outputs[i] =

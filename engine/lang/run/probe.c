@@ -81,6 +81,8 @@ static ks_status probe_for_tiles(ks_program *program, ks_shape image, ir_probe *
         probe->outputs[i].size[0] = image.height;
         probe->outputs[i].size[1] = image.width;
     }
+    for (int axis = 0; program->language == &ks_array_language && axis < 2; axis++)
+        probe->reach[axis] = ks_max(probe->reach[axis], 1); /* so that no tile is a vector */
     return status == KS_ERROR_FORMAT ? KS_OK : status;
 }
 

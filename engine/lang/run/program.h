@@ -34,6 +34,7 @@ typedef struct ir_instance {
     ks_graph *graph;
     ir_list modules;
     ir_text explanation;
+    bool is_tile; /* if it does not fit, a smaller one will be tried */
     struct ir_instance *next;
 } ir_instance;
 

@@ -152,22 +152,35 @@ static ks_status open_input(ks_task *task, int port)
     return KS_OK;
 }
 
+/* A picture that is not decoded yet has no size, and keeps its place. */
+static bool outweighs(const ks_stack *stack, const ks_stack *other)
+{
+    const ks_stack_shape a = stack->shape;
+    const ks_stack_shape b = other->shape;
+    const bool splits[] = {a.width && ks_stack_group(stack, 0, 0).bands < a.bands,
+                           b.width && ks_stack_group(other, 0, 0).bands < b.bands};
+    if (splits[0] != splits[1])
+        return splits[0];
+    return b.width && (double)a.width * a.height > (double)b.width * b.height;
+}
+
 static int find_leading(const ks_task *task)
 {
-    int first = -1;
+    int largest = -1;
     KS_EACH_INPUT (task, i) {
         if (!task->inputs[i] || task->operation->inputs[i].kind == KS_INPUT_SURVEYED)
             continue;
         if (!stands_still(task, i))
             return i;
-        first = first < 0 ? i : first;
+        if (largest < 0 || outweighs(task->inputs[i], task->inputs[largest]))
+            largest = i;
     }
-    return ks_max(first, 0);
+    return ks_max(largest, 0);
 }
 
 ks_stack *ks_task_leading(const ks_task *task)
 {
-    return task->inputs[find_leading(task)];
+    return task->inputs[task->runner->started ? task->leading : find_leading(task)];
 }
 
 static ks_status start(ks_task *task)
