@@ -167,6 +167,21 @@ static void a_single_call_leaves_opengl_closed(void **state)
     ks_context_destroy(context);
 }
 
+/* An image that has not moved gets a second look, which is another graph. */
+static void a_call_of_several_graphs_binds_once(void **state)
+{
+    ks_context *context = new_test_context(KS_DEVICE_GL);
+    ks_context_set_callbacks(context, &(ks_callbacks){.graph_ran = note_run});
+    memset(world.devices, 0, sizeof world.devices);
+    world.driver = SOUND;
+    world.binds = 0;
+    ks_registration found;
+    assert_ok(context, ks_register(context, &world.left, &world.left, NULL, &found));
+    assert_runs(0, 2, 0);
+    assert_int_equal(world.binds, 1);
+    ks_context_destroy(context);
+}
+
 static void a_loop_moves_once_it_has_forgone_the_start_up(void **state)
 {
     meet_card(1e-12);
@@ -389,6 +404,7 @@ int main(int argc, char **argv)
     }
     const struct CMUnitTest tests[] = {
         TEST(a_single_call_leaves_opengl_closed),
+        TEST(a_call_of_several_graphs_binds_once),
         TEST(a_loop_moves_once_it_has_forgone_the_start_up),
         TEST(a_job_that_is_mostly_transfer_stays),
         TEST(a_slower_gpu_is_left_and_remembered),

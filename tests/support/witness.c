@@ -223,8 +223,11 @@ static void try_case(void **state)
     const witness_case *subject = *state;
     const witness_size *sizes = subject->sizes[0].width ? subject->sizes : usual_sizes;
     const bool with_gl = gl_is_usable();
+    const char *limit = getenv("KASANE_TEST_PIXELS");
+    const double most_pixels = limit ? strtod(limit, NULL) : INFINITY;
     for (int i = 0; i < WITNESS_SIZES && sizes[i].width; i++)
-        try_size(subject, sizes[i], with_gl);
+        if (i == 0 || (double)sizes[i].width * sizes[i].height <= most_pixels)
+            try_size(subject, sizes[i], with_gl);
     if (!with_gl && device_is_wanted(KS_DEVICE_GL))
         skip();
 }
