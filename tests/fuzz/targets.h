@@ -4,7 +4,8 @@
 #define TESTS_FUZZ_TARGETS_H
 
 #include "graph/graph.h"
-#include "io/reader.h"
+#include "io/metadata/conventions.h"
+#include "io/metadata/xml.h"
 #include "io/video/y4m.h"
 #include "lang/run/program.h"
 
@@ -44,10 +45,38 @@ static void try_image(const fuzz_input *input)
     ks_image_destroy(&image);
 }
 
+/* Its first and last parts, and its description as it would be written back. */
+static void try_stack(const fuzz_input *input)
+{
+    ks_stack *stack;
+    if (!succeeds(input, ks_stack_open(input->context, &input->path, 1, false, &stack)))
+        return;
+    ks_image image;
+    succeeds(input, ks_stack_borrow(stack, (ks_part){0, 0, 1, {0, 0, 1, 1}}, &image));
+    const ks_stack_shape shape = stack->shape;
+    const ks_part last = {
+        ks_stack_planes(stack) - 1, shape.bands - 1, 1, {shape.width - 1, shape.height - 1, 1, 1}};
+    succeeds(input, ks_stack_borrow(stack, last, &image));
+    ks_arena arena = {input->context};
+    const ks_plan plan = ks_plan_stack("a.tif", shape, stack->tags);
+    const ks_shape page = {shape.width, shape.height, plan.page_bands, shape.type};
+    const ks_tags tags = ks_tags_for(stack->tags, &plan, page);
+    const ks_description file = {&tags, &plan, page, &arena, &(ks_builder){&arena}};
+    ks_blob fields[KS_FIELDS] = {0};
+    ks_imagej_write(&file, fields);
+    ks_gdal_write(&file, fields);
+    ks_ome_write(&file, fields);
+    REQUIRE(arena.failed ||
+            ks_xml_parse(&arena, fields[KS_DESCRIPTION].bytes, &(const char *){0}) || arena.failed);
+    ks_arena_release(&arena);
+    ks_stack_close(stack, KS_OK);
+}
+
 static void try_array(const fuzz_input *input)
 {
     ks_array array;
     try_image(input);
+    try_stack(input);
     succeeds(input, ks_array_read(input->context, input->path, &array));
     ks_image_destroy(&array.image);
 }
@@ -175,6 +204,7 @@ static const fuzz_target fuzz_targets[] = {
     {"pnm", try_image, &ks_pnm_decoder},
     {"pfm", try_image, &ks_pfm_decoder},
     {"npy", try_array, &ks_npy_decoder},
+    {"tiff", try_stack, &ks_tiff_decoder},
     {"bmp", try_image, &ks_bmp_decoder},
     {"png", try_image, &ks_png_decoder},
     {"y4m", try_frames},

@@ -49,7 +49,7 @@ def test_npy_shapes(convert, noise, stored, read):
         (np.array([["a"]]), "'<U1'"),
         (np.array([[None]]), "'|O'"),
         (np.zeros((2, 2), [("shape", "u1")]), "structured"),
-        (np.zeros((3, 8, 8)), "(3, 8, 8)"),
+        (np.zeros((2, 3, 8, 8)), "(2, 3, 8, 8)"),
         (np.zeros((0, 8)), "no pixels"),
         (np.array([[(1 << 53) + 1]]), "too large"),
     ],

@@ -137,7 +137,7 @@ def test_an_earlier_output_outlives_every_failure(kasane, pair, name):
 @each_command
 def test_pages_are_never_one_image(kasane, pair, name):
     tifffile.imwrite("pages.tif", np.stack(pair), photometric="minisblack")
-    kasane.fails(*words(name, "pages.tif", "pages.tif"), "-o", "out.npy", saying="2 pages")
+    kasane.fails(*words(name, "pages.tif", "pages.tif"), "-o", "out.pfm", saying="2 pages")
 
 
 def test_claims_are_refused_under_a_cap(kasane, convert):

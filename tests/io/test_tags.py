@@ -45,7 +45,7 @@ def scenes(convert, assets):
         ("convert 0.tif", "0.tif"),
         ("denoise 0.tif", "0.tif"),
         ("register 0.tif 1.tif", "1.tif"),
-        ("stabilize 0.tif 1.tif", "0.tif"),
+        ("stabilize 0.tif 1.tif", "1.tif"),
         ("stereo 0.tif 1.tif --max-disparity 7", None),
         ("run p.ksn 0.tif --interpret", None),
     ],
@@ -107,7 +107,6 @@ def test_a_hyperstack_keeps_its_axes(kasane, convert, noise, kind):
         assert (file.series[0].kind, file.series[0].axes) == (kind, "TCYX")
         assert file.pages[0].resolution == (4, 4)
         assert_array_equal(file.asarray(), stack)
-    kasane.fails("stabilize", "a.tif", "-o", "c.tif", saying="mix channels")
     said = kasane.run("convert", "a.tif", "-o", "%d.tif").stderr
     with tifffile.TiffFile("5.tif") as file:
         assert_array_equal(file.asarray(), stack[2, 1])

@@ -124,7 +124,7 @@ def test_absent_tiles_are_nodata(convert):
 
 def test_pages_are_kept(convert, noise):
     stack = noise((5, 20, 30), "u2")
-    tifffile.imwrite("a.tif", stack, imagej=True)
+    tifffile.imwrite("a.tif", stack, imagej=True, metadata={"axes": "TYX"})
     assert_array_equal(tifffile.imread(convert("a.tif", "b.tif")), stack, strict=True)
     assert "not 5 pages" in convert.refuse("a.tif", "a.png")
 
@@ -143,7 +143,6 @@ def test_pages_are_kept(convert, noise):
     ("shape", "dtype", "options", "words"),
     [
         ((8, 8), "c8", {}, "complex"),
-        ((8, 8, 6), "u1", {"planarconfig": "contig"}, "6 channels"),
         ((5, 16, 16), "u1", {"volumetric": True, "tile": (1, 16, 16)}, "volumetric"),
         ((5, 8, 8), "u1", {"truncate": True}, "one directory"),
         ((8, 8), "u2", {"photometric": "cfa"}, "camera raw"),

@@ -1,4 +1,5 @@
 /* The operations on files, series and programs. */
+#include "io/stack/memory.h"
 #include "tests/support/operations.h"
 
 #include <kasane/kasane.h>
@@ -63,6 +64,45 @@ static ks_status rows(trial *job)
                               false, NULL, &writer));
     KS_TRY(ks_row_writer_close(writer, ks_row_writer_write(writer, job->images)));
     return read_result(job, "rows.tif");
+}
+
+static ks_status copy_stack(ks_stack *source, const char *path)
+{
+    ks_context *context = source->context;
+    ks_task *task;
+    KS_TRY(ks_task_create(context, ks_find_operation("convert"), NULL, &task));
+    task->inputs[0] = source;
+    ks_stack **sink = &task->results[0].sink;
+    ks_status status = ks_stack_create(context, path, source, (ks_frame_rate){0}, true, sink);
+    status = ks_stack_close(*sink, status == KS_OK ? ks_task_run(task) : status);
+    ks_task_destroy(task);
+    return status;
+}
+
+/* The image is two slices of three named bands, and goes from each file to the next. */
+static ks_status stack_files(trial *job)
+{
+    static const char *const names[] = {"stack.tif", "stack.ome.tif", "again.tif", "stack.npy"};
+    static const ks_band_info bands[3] = {{"first", {0, 255, 0}, .range = {0, 9}}};
+    static const ks_metadata metadata = {.axes = "ZYXC", .band_count = 3, bands, .info = "text"};
+    const ks_image *image = job->images;
+    ks_stack_shape shape = ks_stack_shape_of(image->shape, false);
+    shape.slices = 2;
+    const ks_samples samples = ks_samples_of(image);
+    ks_stack *stack;
+    ks_status status = ks_stack_wrap(job->context, shape, &samples, &stack);
+    status = status == KS_OK ? ks_stack_set_metadata(stack, &metadata) : status;
+    for (int i = 0; i < KS_COUNT(names) && status == KS_OK; i++) {
+        const test_path path = path_of(job, names[i]);
+        KS_TRY(ks_stack_close(stack, copy_stack(stack, path.text)));
+        status = ks_stack_open(job->context, (const char *[]){path.text}, 1, true, &stack);
+    }
+    ks_image read;
+    if (status == KS_OK)
+        status = ks_stack_borrow(stack, ks_stack_group(stack, 1, 0), &read);
+    if (status == KS_OK)
+        add_to_digest(job, read.data, ks_shape_row_bytes(read.shape));
+    return ks_stack_close(stack, status);
 }
 
 static ks_status array_files(trial *job)
@@ -315,6 +355,7 @@ static ks_status own_shader(trial *job)
 const operation file_operations[] = {
     {"image files", image_files, 3, .only = KS_DEVICE_CPU},
     {"row writer", rows, 1, .only = KS_DEVICE_CPU},
+    {"stack files", stack_files, 3, .only = KS_DEVICE_CPU},
     {"array files", array_files, 1, .only = KS_DEVICE_CPU},
     {"calibration, point cloud", point_cloud, 1, .only = KS_DEVICE_CPU},
     {"stitch by positions", stitch_positions, 1, "tiles", .slow_on_gl = true},

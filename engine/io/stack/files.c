@@ -156,6 +156,8 @@ static ks_status take_shape(ks_stack *stack, const ks_reader *reader)
     state->nodata = reader->page.nodata;
     shape->planar = shape->bands > 1 && (!together || state->has_nodata);
     KS_TRY(ks_reader_check_claim(reader, ks_shape_bytes(page)));
+    KS_TRY(ks_reader_check_claim(reader,
+                                 reader->page.working_bytes / ks_context_threads(stack->context)));
     KS_TRY(find_channel(stack, &shape->meaning));
     return ks_stack_shape_check(stack->context, *shape, stack->path);
 }

@@ -6,7 +6,8 @@
 #include "io/stack/cells.h"
 
 enum {
-    KS_OPEN_FILES = 8 /* the channels of a set often have a file each */
+    KS_FRAME_LOST = -2, /* after a failure, it is not known which frame comes next */
+    KS_OPEN_FILES = 8,  /* the channels of a set often have a file each */
 };
 
 typedef struct ks_open_file {

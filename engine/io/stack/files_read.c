@@ -39,8 +39,9 @@ ks_status ks_files_lend(ks_stack *stack, ks_part part, ks_image *view)
     if (!comes_ahead(stack, index))
         return KS_OK;
     if (index != state->frame_index) {
-        state->frame_index = -1;
-        if (index != stack->frames->given)
+        const bool is_next = index == stack->frames->given && state->frame_index != KS_FRAME_LOST;
+        state->frame_index = KS_FRAME_LOST;
+        if (!is_next)
             KS_TRY(ks_frame_source_seek(stack->frames, index));
         KS_TRY(ks_frame_source_next(stack->frames, &state->frame));
         if (!ks_shape_equal(state->frame.shape, state->page))

@@ -9,6 +9,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import tifffile
 
 ROOT = Path(__file__).parents[3]
 NOISE = np.random.default_rng(1).bytes(4096)
@@ -36,6 +37,28 @@ def npy():
         file = io.BytesIO()
         version = (1 if order == "C" else 2, 0)
         np.lib.format.write_array(file, np.ones(next(shapes), code, order), version)
+        yield file.getvalue()
+    yield b"\x93NUMPY\1\0\x50\0" + (
+        b"{'descr':'<u2','fortran_order':False,'shape':(2,3,2,2)} # axes=YTXC".ljust(80)
+        + NOISE[:48]
+    )
+
+
+def tiff():
+    imagej = {"axes": "TCYX", "unit": "um", "cf": 0, "c0": 1, "c1": 2, "Labels": list("abab")}
+    imagej |= {"Info": "a", "Ranges": (0, 1, 2, 3), "Overlays": b"Iout", "Properties": {"a": "b"}}
+    ome = {"axes": "CZYX", "PhysicalSizeX": 2, "Plane": {"PositionX": [1] * 4}}
+    item = '<GDALMetadata><Item name="A" sample="0" role="scale">2</Item></GDALMetadata>'
+    tags = [(33550, "d", 3, (1, 1, 0)), (33922, "d", 6, range(6)), (42112, "s", 0, item)]
+    for options in [
+        {"imagej": True, "metadata": imagej},
+        {"imagej": True, "truncate": True, "byteorder": ">"},
+        {"ome": True, "metadata": ome, "compression": "packbits"},
+        {"metadata": {"axes": "ZCYX"}, "planarconfig": "separate", "tile": (16, 16)},
+        {"extratags": [*tags, (42113, "s", 0, "1")], "planarconfig": "contig", "bitspersample": 5},
+    ]:
+        file = io.BytesIO()
+        tifffile.imwrite(file, np.ones((2, 2, 3, 5), "u1"), photometric="minisblack", **options)
         yield file.getvalue()
 
 
@@ -127,7 +150,7 @@ def words(page):
 
 
 def main(folder):
-    for target in pnm, pfm, npy, bmp, png, y4m, pixel, array, calibration, positions:
+    for target in pnm, pfm, npy, tiff, bmp, png, y4m, pixel, array, calibration, positions:
         name = target.__name__
         (folder / name).mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(target()):
