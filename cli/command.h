@@ -25,8 +25,7 @@ typedef struct invocation {
     json_t *report;                /* printed on success: as JSON, or as "key: value" lines */
     bool json;                     /* a command that prints a table does so only without this */
     bool unreliable;               /* no reliable match: the report is printed, and we exit 3 */
-    bool in_turn;      /* frames are read and written between computing them, and not meanwhile */
-    bool chose_8_bits; /* choose_picture_type() did, by a frame's values */
+    bool in_turn; /* frames are read and written between computing them, and not meanwhile */
     char *settings[COMMAND_SETTINGS]; /* every value of an option named "set", which may repeat */
     int setting_count;
     char detail[512];     /* printed as it is below the line of a failure */
@@ -81,12 +80,10 @@ ks_status write_picture(invocation *call, const char *path, const ks_image *pict
 ks_status write_warped(invocation *call, const char *path, const ks_image *warped,
                        const char *reference, const char *moving);
 
-/* The type in which pictures computed from frames like this one go to `path`, by the same rule. */
+/* The type in which a picture goes to `path`: float32 where that holds numbers, else the 8 or 16
+ * bits that its values need. */
 ks_status choose_picture_type(invocation *call, const char *path, const ks_image *frame,
                               ks_type *type);
-
-/* For the frames after that one: fails if 8 bits were chosen by its values, and these need 16. */
-ks_status check_picture_type(invocation *call, const ks_image *frame);
 
 /* Allocates a rounded and clamped copy, which borrows the mask. Destroy it after a failure too. */
 ks_status convert_picture(invocation *call, const ks_image *picture, ks_type type,

@@ -19,27 +19,6 @@ ks_status check_missing(invocation *call, const ks_program_info *info, int port,
                 info->inputs[port], info->outputs[output]);
 }
 
-/* The first frame decides the type of them all. */
-static ks_status write_frame(invocation *call, program_output *output, const ks_image *frame,
-                             ks_type input)
-{
-    const ks_type type = frame->shape.type;
-    if (output->format.holds_numbers || type == KS_U8 || type == KS_U16)
-        return ks_frame_sink_write(output->sink, frame);
-    if (!output->has_type)
-        KS_TRY(choose_picture_type(call, output->path, frame, &output->type));
-    else if (output->type == KS_U8 && input != KS_U16)
-        KS_TRY(check_picture_type(call, frame));
-    output->has_type = true;
-    ks_image rounded = {0};
-    ks_status status =
-        convert_picture(call, frame, input == KS_U16 ? input : output->type, &rounded);
-    if (status == KS_OK)
-        status = ks_frame_sink_write(output->sink, &rounded);
-    ks_image_destroy(&rounded);
-    return status;
-}
-
 ks_origin origin_of_result(const char *input, ks_shape given, ks_shape made)
 {
     ks_origin origin = {0};
@@ -53,14 +32,9 @@ ks_origin origin_of_result(const char *input, ks_shape given, ks_shape made)
 ks_status write_array(invocation *call, program_output *output, const ks_array *result,
                       ks_type input)
 {
+    (void)input;
     const ks_array_type type = result->type;
     const bool is_plain = type.element <= KS_FLOAT64 && (type.rank < 3 || ks_array_is_image(type));
-    if (output->sink && !is_plain)
-        return fail(
-            call, KS_ERROR_UNSUPPORTED,
-            "the frames of a stream must be images, of at most 32-bit integers or real numbers");
-    if (output->sink)
-        return write_frame(call, output, &result->image, input);
     const bool has_other_rank = type.rank != ks_array_type_of(result->image.shape).rank;
     if (!is_plain || (has_other_rank && strcmp(output->format.name, "NPY") == 0))
         return ks_array_write(call->context, output->path, result);

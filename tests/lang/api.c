@@ -79,6 +79,55 @@ static void parameters_change_between_planes(void **state)
         ks_stack_close(stacks[i], KS_OK);
 }
 
+static ks_status add_masked(ks_context *context, const ks_image *const inputs[],
+                            const ks_image *result)
+{
+    static const char text[] = "(image)a, (image)b > F > (image)out{\n"
+                               "    (pixel)p@a{ p = p[1, 1] / 2 + b[p] / 2; }\n"
+                               "}\n";
+    ks_program_options options = ks_program_defaults();
+    options.interpret = true;
+    ks_program *program;
+    ks_task *task = NULL;
+    ks_status status = ks_program_parse(context, "add.ksn", text, &options, &program);
+    if (status == KS_OK)
+        status = ks_task_create(context, ks_program_operation(program), NULL, &task);
+    if (status == KS_OK)
+        status = ks_task_run_images(task, inputs, &result);
+    ks_task_destroy(task);
+    ks_program_destroy(program);
+    return status;
+}
+
+/* A task may get by with tiles, and must then give the same. */
+static void any_allocation_may_fail(void **state)
+{
+    (void)state;
+    ks_context *context = new_test_context(KS_DEVICE_CPU);
+    ks_image images[4];
+    for (int i = 0; i < 4; i++) {
+        images[i] = noise_image((ks_shape){30, 20, 1, KS_U8}, 0, 255, i + 1);
+        add_random_mask(&images[i], 0.3, i + 1);
+    }
+    const ks_image *const inputs[] = {&images[0], &images[1]};
+    assert_ok(context, add_masked(context, inputs, &images[2]));
+    ks_context_release_cache(context);
+    const size_t idle = context->memory.used;
+    for (long request = 1; context->memory.allocations >= context->memory.failing_request;) {
+        context->memory.failing_request = context->memory.allocations + request++;
+        const ks_status status = add_masked(context, inputs, &images[3]);
+        if (status == KS_OK)
+            assert_images_near(&images[3], &images[2], 0);
+        else
+            assert_int_equal(status, KS_ERROR_MEMORY);
+        ks_context_release_cache(context);
+        assert_int_equal(context->memory.used, idle);
+    }
+    ks_context_destroy(context);
+    for (int i = 0; i < 4; i++)
+        ks_image_destroy(&images[i]);
+}
+
 static void an_error_has_its_place(void **state)
 {
     (void)state;
@@ -97,6 +146,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(a_parameter_changes_between_runs),
         cmocka_unit_test(parameters_change_between_planes),
+        cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(an_error_has_its_place),
     };
     return RUN_TESTS(tests);

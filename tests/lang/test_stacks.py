@@ -33,9 +33,10 @@ def test_colour_and_a_band_beside_it_keep_their_histories(kasane, examples):
     np.testing.assert_array_equal(np.load(kasane.folder / "d.npy"), difference(frames))
 
 
-def test_the_pages_of_a_plain_tiff_are_frames(kasane, examples):
+@pytest.mark.parametrize("metadata", [None, {"axes": "ZYX"}])
+def test_pages_and_slices_without_times_are_frames(kasane, examples, metadata):
     frames = RANDOM.integers(0, 256, (5, 9, 20), np.uint8)
-    tifffile.imwrite(kasane.folder / "in.tif", frames, photometric="minisblack", metadata=None)
+    tifffile.imwrite(kasane.folder / "in.tif", frames, imagej=bool(metadata), metadata=metadata)
     kasane.run("run", examples / "frame_difference.ksn", "in.tif", "-o", "d.tif", "--interpret")
     np.testing.assert_array_equal(tifffile.imread(kasane.folder / "d.tif"), difference(frames))
 
@@ -67,6 +68,18 @@ def test_a_still_and_an_array_stand_beside_every_band_and_frame(kasane, device):
         np.testing.assert_array_equal(
             tifffile.imread(kasane.folder / "o.tif"), table[expected + dark]
         )
+
+
+def test_a_pixel_is_missing_where_it_is_in_any_input(kasane, device):
+    planes = RANDOM.integers(0, 4, (2, 3, 9, 20)).astype(np.float32)
+    for name, frames in zip(("a.tif", "b.tif"), planes, strict=True):
+        tags = [(42113, "s", 0, "0")]
+        tifffile.imwrite(kasane.folder / name, frames, photometric="minisblack", extratags=tags)
+    (kasane.folder / "p.m").write_text("function [s, d] = f(a, b)\ns = a + b;\nd = a - b;")
+    kasane.run("run", "p.m", "a.tif", "b.tif", "-o", "{}.npy", "--device", device)
+    a, b = np.where(planes == 0, np.nan, planes)
+    np.testing.assert_array_equal(np.load(kasane.folder / "s.npy"), a + b)
+    np.testing.assert_array_equal(np.load(kasane.folder / "d.npy"), a - b)
 
 
 def test_a_program_needs_no_input(run):

@@ -174,14 +174,24 @@ void ks_missing_end(ks_task *task)
     task->held = NULL;
 }
 
-static ks_resource intersect(ks_program *program, ks_graph *graph, ks_resource a, ks_resource b)
+static ks_status load_masks(ks_program *program)
 {
     static const char text[] = "function valid = masks(a, b)\nvalid = min(a, b);";
+    ks_program *loaded;
+    const ks_status status =
+        ks_program_parse(program->unit.context, "masks.m", text, &program->options, &loaded);
+    if (status == KS_OK)
+        program->masks = loaded;
+    else
+        ks_program_destroy(loaded);
+    return status;
+}
+
+static ks_resource intersect(ks_program *program, ks_graph *graph, ks_resource a, ks_resource b)
+{
     if (!a.id || !b.id)
         return a.id ? a : b;
-    if (!program->masks &&
-        !ks_graph_check(graph, ks_program_parse(program->unit.context, "masks.m", text,
-                                                &program->options, &program->masks)))
+    if (!program->masks && !ks_graph_check(graph, load_masks(program)))
         return KS_NO_RESOURCE;
     return ks_graph_program(graph, program->masks, (ks_resource[]){a, b});
 }

@@ -258,21 +258,23 @@ static ks_status run_tiles(ks_task *task)
                : KS_OK;
 }
 
-/* A history belongs to one slice and one group of bands. */
+/* A history belongs to one slice and one group of bands. With one time, the slices are the frames.
+ */
 static ks_status choose_lane(ks_task *task)
 {
     ks_runner *runner = task->runner;
     const ks_stack_shape shape = task->read[task->leading]->shape;
     const ks_part part = task->parts[task->leading];
-    if (task->remembers && !runner->lanes && (shape.slices > 1 || !ks_task_has_one_group(task))) {
-        const int count = shape.slices * shape.bands;
+    const int slices = shape.times == 1 ? 1 : shape.slices;
+    if (task->remembers && !runner->lanes && (slices > 1 || !ks_task_has_one_group(task))) {
+        const int count = slices * shape.bands;
         if (!(runner->lanes = ks_alloc_zeroed(task->context, count, sizeof *runner->lanes)))
             return KS_ERROR_MEMORY;
         runner->lane_count = count;
     }
     for (int i = 0; task->rebuild && i < runner->lane_count; i++)
         ks_lane_drop(task, &runner->lanes[i]);
-    const int index = part.plane % shape.slices * shape.bands + part.band;
+    const int index = part.plane % slices * shape.bands + part.band;
     if (runner->lanes)
         runner->lane = &runner->lanes[ks_min(index, runner->lane_count - 1)];
     return KS_OK;
