@@ -196,12 +196,61 @@ static void only_neighbours_and_edges_are_local(void **state)
     }
 }
 
+/* Arithmetic on a column, the width and small numbers, of which some is local. */
+static void add_place(FILE *text, int depth, uint32_t *seed)
+{
+    static const char *const leaves[] = {"p.x", "p.x", "p.x", "in.width", "2", "(-3)", "p.V % 3"};
+    static const char *const forms[] = {
+        "(#+#)",   "(#-#)",        "min(#,#)",   "max(#,#)",      "(#<#)",        "(#==#)",
+        "(p.x+#)", "(in.width-#)", "(#>=#?1:4)", "in[#,p.y].V%4", "max(p.x-4,#)", "min(p.x+4,#)"};
+    const double choice = next_random(seed);
+    if (depth == 0 || next_random(seed) < 0.2) {
+        fputs(leaves[(int)(choice * KS_COUNT(leaves))], text);
+        return;
+    }
+    for (const char *letter = forms[(int)(choice * KS_COUNT(forms))]; *letter; letter++) {
+        if (*letter == '#')
+            add_place(text, depth - 1, seed);
+        else
+            fputc(*letter, text);
+    }
+}
+
+static void whatever_passes_for_local_is(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_CPU);
+    ks_program_options options = ks_program_defaults();
+    options.interpret = true;
+    ks_image image = noise_image(grey, 0, 255, 1);
+    int local = 0;
+    for (uint32_t seed = 1; local < 300;) {
+        char source[2000];
+        FILE *text = fmemopen(source, sizeof source, "w");
+        fputs("(image)in > F > (image)out{ (pixel)p@in{ p = in[", text);
+        add_place(text, 3, &seed);
+        fputs(", p.y]; } }", text);
+        fclose(text);
+        ks_program *program;
+        assert_ok(context, ks_program_parse(context, "text", source, &options, &program));
+        ks_task *task = survey(context, program, &image);
+        const bool is_local = task->alignment;
+        finish(task);
+        if (is_local)
+            compare_with_whole(context, program, &image);
+        local += is_local;
+        ks_program_destroy(program);
+    }
+    ks_image_destroy(&image);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(the_examples_give_the_same_in_tiles),
         cmocka_unit_test(holes_are_filled_alike_in_tiles),
         cmocka_unit_test(only_neighbours_and_edges_are_local),
+        cmocka_unit_test(whatever_passes_for_local_is),
     };
     return RUN_TESTS(tests);
 }
