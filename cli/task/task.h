@@ -85,7 +85,7 @@ typedef struct plane {
 } plane;
 
 /* `file` has no stack if the path is NULL. */
-ks_status open_output(invocation *call, int port, const char *path, output_file **file);
+ks_status open_output(invocation *call, int port, const char *path, output_file **opened);
 
 typedef ks_status plane_writer(output_file *file, plane given);
 ks_status receive_planes(output_file *file, plane_writer *write);

@@ -151,7 +151,8 @@ ks_status ks_missing_start(ks_task *task)
     ks_missing_end(task);
     if (rule_of(task) == KS_MISSING_STORED)
         return KS_OK;
-    ks_stack **views = task->held = ks_alloc_zeroed(task->context, KS_MAX_OPERANDS, sizeof *views);
+    ks_stack **views = task->held =
+        ks_alloc_zeroed(task->context, KS_MAX_OPERANDS, sizeof(ks_stack *));
     if (!views)
         return KS_ERROR_MEMORY;
     for (int i = 0; i < ks_task_program(task)->info.input_count; i++) {

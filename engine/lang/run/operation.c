@@ -44,8 +44,8 @@ static ks_status update_probe(ks_task *task)
         return KS_OK;
     KS_TRY(ks_program_probe(program, task->shapes[task->leading], &fresh));
     for (int i = 0; i < program->info.input_count; i++)
-        task->rebuild |= found->is_array[i] &&
-                         memcmp(&fresh.inputs[i], &found->probe.inputs[i], sizeof *fresh.inputs);
+        task->rebuild |= found->is_array[i] && memcmp(&fresh.inputs[i], &found->probe.inputs[i],
+                                                      sizeof *fresh.inputs) != 0;
     task->rebuild |= is_edited;
     found->probe = fresh;
     found->edition = program->edition;
