@@ -142,11 +142,11 @@ def test_memory_is_used_again_only_when_no_view_is_left(photo):
 
 def test_what_is_no_image_is_refused():
     for value, error, saying in (
-        ("left.png", TypeError, "imread"),
+        ("left.png", FileNotFoundError, "left"),
         (None, TypeError, "not NoneType"),
         (np.ones((4, 4), complex), TypeError, "real numbers"),
         (np.ones(9), ValueError, r"shape is \(9,\)"),
-        (np.ones((3, 9, 9)), ValueError, "at most 4 channels"),
+        (np.ones((2, 3, 9, 9)), ValueError, "axes="),
         (np.ones((0, 9)), ValueError, "empty"),
         (np.broadcast_to(np.int64(1), (10**6, 10**6)), ValueError, "limit"),
     ):

@@ -21,7 +21,7 @@ def functions_with_options():
     for name in ks.__all__:
         value = getattr(ks, name)
         for function in vars(value).values() if inspect.isclass(value) else [value]:
-            if hasattr(function, "__signature__"):
+            if hasattr(function, "__signature__") and name not in ks._made:
                 yield function
 
 
@@ -120,4 +120,5 @@ def test_the_manual(page, tmp_path, monkeypatch, gl):
 def test_the_manual_names_every_function():
     manual = (ROOT / "docs/python.md").read_text()
     functions = [name for name in ks.__all__ if inspect.isfunction(getattr(ks, name))]
+    functions = [name for name in functions if name not in ks._made]
     assert [name for name in functions if not re.search(rf"[`.]{name}\b", manual)] == []

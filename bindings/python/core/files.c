@@ -52,17 +52,39 @@ FUNCTION(imwrite)
     return py_finish(&call, ks_image_write_from(call.context, path, &image, &origin));
 }
 
+/* A picture is not decoded for its shape, as it would be by seeking it. */
+static ks_status find_shape(ks_stack *stack, ks_stack_shape *shape)
+{
+    ks_file_info info;
+    const bool is_picture = stack->shape.width == 0 && ks_frame_source_is_still(stack->frames);
+    KS_TRY(is_picture ? ks_image_probe(stack->context, stack->path, &info)
+                      : ks_stack_seek(stack, 0, &(bool){false}));
+    *shape = is_picture ? ks_stack_shape_of(info.shape, info.masked) : stack->shape;
+    return KS_OK;
+}
+
 FUNCTION(probe)
 {
-    const char *path;
+    PyObject *files;
+    PyObject *keywords;
     py_call call = {"probe"};
-    if (!PyArg_ParseTuple(arguments, "O&", py_path, &path) || !py_begin(&call, NULL))
+    if (!PyArg_ParseTuple(arguments, "OO", &files, &keywords) || !py_enter(&call, keywords))
         return NULL;
-    ks_file_info info;
-    if (!py_end(&call, ks_image_probe(call.context, path, &info)))
-        return NULL;
-    return Py_BuildValue("(sNNi)", info.format, py_from_array_type(ks_array_type_of(info.shape)),
-                         PyBool_FromLong(info.masked), info.pages);
+    stack_set set = {&call};
+    ks_stack *stack;
+    ks_stack_shape shape;
+    ks_status status = open_source(&set, files, &stack);
+    py_resume(&call, !PyErr_Occurred());
+    if (status == KS_OK)
+        status = find_shape(stack, &shape);
+    PyObject *found = NULL;
+    if (py_settle(&call, status))
+        found = Py_BuildValue("(NNi)", describe_form(shape),
+                              describe_metadata(ks_stack_metadata(stack)),
+                              ks_frame_source_expected(stack->frames));
+    close_stacks(&set);
+    py_session_leave(call.session);
+    return found;
 }
 
 FUNCTION(check_outputs)

@@ -1,4 +1,4 @@
-/* Streams of frames, and the operations that take them from file to file. */
+/* Streams of frames. */
 #include "core.h"
 
 typedef struct reader {
@@ -20,8 +20,8 @@ FUNCTION(open_frames)
 {
     PyObject *names;
     PyObject *keywords;
-    py_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "sOO", &call.name, &names, &keywords))
+    py_call call = {"Frames"};
+    if (!PyArg_ParseTuple(arguments, "OO", &names, &keywords))
         return NULL;
     reader *self = allocate(1, sizeof *self);
     if (!self)
@@ -131,77 +131,6 @@ FUNCTION(close_sink)
     return py_finish(&call, complete ? status : KS_OK);
 }
 
-/* A sink that keeps what the source's files say of themselves. Close it even after a failure. */
-static ks_status open_like(ks_context *context, const char *path, const ks_frame_source *source,
-                           bool each_frame, ks_frame_sink **sink)
-{
-    ks_origin origin = ks_origin_of(ks_frame_source_path(source));
-    origin.has_gaps = !each_frame; /* those were moved onto the first */
-    KS_TRY(ks_frame_sink_open_behind(context, path, source, sink));
-    return ks_frame_sink_set_origin(*sink, &origin, each_frame);
-}
-
-FUNCTION(convert)
-{
-    py_held *held;
-    const char *path;
-    PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "O&O&O", py_handle, &held, py_path, &path, &keywords))
-        return NULL;
-    py_call call = {"convert", .session = held->session};
-    if (!py_begin(&call, keywords))
-        return NULL;
-    ks_stream_job job = {"converting", {((reader *)held->object)->source}};
-    int frames = 0;
-    ks_status status = open_like(call.context, path, job.sources[0], true, job.sinks);
-    if (status == KS_OK)
-        status = ks_stream_run(call.context, &job, &frames);
-    status = ks_frame_sink_close(job.sinks[0], status);
-    return py_end(&call, status) ? PyLong_FromLong(frames) : NULL;
-}
-
-FUNCTION(stabilize_files)
-{
-    py_held *held;
-    const char *path;
-    const char *track_path;
-    PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O", py_handle, &held, py_path, &path, py_path,
-                          &track_path, &keywords))
-        return NULL;
-    ks_stabilize_options options;
-    ks_warp_options resampling;
-    py_call call = {"stabilize_files",
-                    {{&ks_stabilize_option_table, &options}, {&ks_warp_option_table, &resampling}},
-                    held->session};
-    if (!py_begin(&call, keywords))
-        return NULL;
-    ks_frame_source *source = ((reader *)held->object)->source;
-    ks_output *track = NULL;
-    ks_frame_sink *sink = NULL;
-    ks_drift_summary summary = {0};
-    ks_status status = KS_OK;
-    if (ks_frame_source_is_hyperstack(source))
-        status = ks_fail(call.context, KS_ERROR_UNSUPPORTED,
-                         "the pages of %s mix channels, slices or times: pass the frames of one "
-                         "series to stabilize()",
-                         ks_frame_source_path(source));
-    if (status == KS_OK && track_path)
-        status = ks_track_open(call.context, track_path, source, &track);
-    if (status == KS_OK && path)
-        status = open_like(call.context, path, source, false, &sink);
-    if (status == KS_OK)
-        status = ks_stabilize(call.context, source, sink, track ? ks_output_stream(track) : NULL,
-                              &options, &resampling, &summary);
-    if (!py_end(&call, ks_output_close(track, ks_frame_sink_close(sink, status))))
-        return NULL;
-    return Py_BuildValue("(iiiidN)", summary.frames, summary.matched, summary.width, summary.height,
-                         summary.largest_shift,
-                         PyBool_FromLong(ks_track_holds(summary.frames, summary.matched)));
-}
-
-PyMethodDef frame_functions[] = {METHOD(open_frames),     METHOD(next_frame),
-                                 METHOD(copy_frame),      METHOD(seek_frame),
-                                 METHOD(open_sink),       METHOD(write_frame),
-                                 METHOD(close_sink),      METHOD(convert),
-                                 METHOD(stabilize_files), {0}};
+PyMethodDef frame_functions[] = {
+    METHOD(open_frames), METHOD(next_frame),  METHOD(copy_frame), METHOD(seek_frame),
+    METHOD(open_sink),   METHOD(write_frame), METHOD(close_sink), {0}};

@@ -33,7 +33,7 @@ FUNCTION(tables)
         {"denoise", &ks_denoise_option_table}, {"register", &ks_register_option_table},
         {"warp", &ks_warp_option_table},       {"stitch", &ks_stitch_option_table},
         {"program", &ks_program_option_table}, {"stabilize", &ks_stabilize_option_table},
-        {"emit", &ks_emit_option_table},
+        {"emit", &ks_emit_option_table},       {"run", &ks_run_option_table},
     };
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < sizeof named / sizeof *named; i++)
@@ -92,12 +92,11 @@ typedef struct outcomes {
 static void note_outcome(void *user, const ks_check_outcome *outcome)
 {
     outcomes *seen = user;
-    PyEval_RestoreThread(seen->call.thread);
-    if (seen->list && !seen->call.raised)
-        append(&seen->list, Py_BuildValue("(ssyd)", outcome->operation, outcome->name,
-                                          outcome->fault, outcome->seconds));
-    seen->call.raised |= !seen->list;
-    seen->call.thread = PyEval_SaveThread();
+    if (!py_attend(&seen->call))
+        return;
+    append(&seen->list, Py_BuildValue("(ssyd)", outcome->operation, outcome->name, outcome->fault,
+                                      outcome->seconds));
+    py_resume(&seen->call, seen->list != NULL);
 }
 
 FUNCTION(check)
@@ -147,7 +146,8 @@ PyMODINIT_FUNC PyInit__core(void)
     PyMethodDef *const parts[] = {file_functions,     frame_functions,     gpu_functions,
                                   memory_functions,   operation_functions, program_functions,
                                   register_functions, stereo_functions,    stitch_functions,
-                                  wavelet_functions};
+                                  wavelet_functions,  image_functions,     share_functions,
+                                  task_functions};
     PyObject *module = create_block_type() ? PyModule_Create(&definition) : NULL;
     for (size_t i = 0; module && i < sizeof parts / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, parts[i]) != 0)

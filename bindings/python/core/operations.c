@@ -1,177 +1,162 @@
-/* The operations that make one image from others. Each has its graph form, and its one-call form
- * where that does more than run the graph, such as cutting a large image into tiles. Images on
- * the GPU take the graph form. */
+/* What the engine's operations declare, and their form for images on the GPU. */
 #include "core.h"
 
-enum {
-    FIRST,
-    SECOND,
-    RESULT,
-    OPERANDS
-};
+#define CAPSULE "kasane.operation"
 
-typedef struct request {
-    operand images[OPERANDS];
-    double numbers[6];
-    union {
-        ks_dwt_options dwt;
-        ks_denoise_options denoise;
-        ks_warp_options warp;
-        ks_camera_options camera;
-    };
-} request;
-
-#define RECIPE(name) \
-    static ks_resource add_##name(ks_graph *graph, const ks_resource in[], const request *r)
-#define ONE_CALL(name) static ks_status call_##name(ks_context *context, const request *r)
-#define SOURCE (&r->images[FIRST].image)
-#define TARGET (&r->images[RESULT].image)
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-// clang-format off
-RECIPE(dwt) { return ks_graph_dwt(graph, in[0], &r->dwt); }
-RECIPE(idwt) { return ks_graph_idwt(graph, in[0], TARGET->shape.type, &r->dwt); }
-RECIPE(keep) { return ks_graph_dwt_keep(graph, in[0], r->numbers[0], &r->dwt); }
-RECIPE(picture) { return ks_graph_dwt_picture(graph, in[0], r->numbers[0], &r->dwt); }
-RECIPE(denoise) { return ks_graph_denoise(graph, in[0], TARGET->shape.type, &r->denoise); }
-RECIPE(warp) { return ks_graph_warp(graph, in[0], in[1], TARGET->shape.width, TARGET->shape.height, &r->warp); }
-RECIPE(remap) { return ks_graph_remap(graph, in[0], in[1], &r->warp); }
-RECIPE(depth) { return ks_graph_depth(graph, in[0], &r->camera); }
-RECIPE(colourise) { return ks_graph_colourise(graph, in[0], r->numbers[0], r->numbers[1]); }
-RECIPE(fft) { return ks_graph_fft(graph, in[0]); }
-RECIPE(ifft) { return ks_graph_ifft(graph, in[0]); }
-RECIPE(rfft) { return ks_graph_rfft(graph, in[0]); }
-RECIPE(irfft) { return ks_graph_irfft(graph, in[0], TARGET->shape.width); }
-
-ONE_CALL(dwt) { return ks_dwt(context, SOURCE, TARGET, &r->dwt); }
-ONE_CALL(idwt) { return ks_idwt(context, SOURCE, TARGET, &r->dwt); }
-ONE_CALL(keep) { return ks_dwt_keep(context, SOURCE, TARGET, r->numbers[0], &r->dwt); }
-ONE_CALL(picture) { return ks_dwt_picture(context, SOURCE, TARGET, r->numbers[0], &r->dwt); }
-ONE_CALL(denoise) { return ks_denoise(context, SOURCE, TARGET, &r->denoise); }
-ONE_CALL(warp) { return ks_warp(context, SOURCE, r->numbers, TARGET, &r->warp); }
-// clang-format on
-
-typedef struct operation {
-    const char *name;
-    const ks_option_table *table;
-    ks_resource (*recipe)(ks_graph *graph, const ks_resource inputs[], const request *r);
-    ks_status (*one_call)(ks_context *context, const request *r);
-} operation;
-
-static const operation operations[] = {
-    {"dwt", &ks_dwt_option_table, add_dwt, call_dwt},
-    {"idwt", &ks_dwt_option_table, add_idwt, call_idwt},
-    {"dwt_keep", &ks_dwt_option_table, add_keep, call_keep},
-    {"dwt_picture", &ks_dwt_option_table, add_picture, call_picture},
-    {"denoise", &ks_denoise_option_table, add_denoise, call_denoise},
-    {"warp", &ks_warp_option_table, add_warp, call_warp},
-    {"remap", &ks_warp_option_table, add_remap},
-    {"depth", &ks_camera_option_table, add_depth},
-    {"colourise", NULL, add_colourise},
-    {"fft2", NULL, add_fft},
-    {"ifft2", NULL, add_ifft},
-    {"rfft2", NULL, add_rfft},
-    {"irfft2", NULL, add_irfft},
-};
-
-static int find_operation(PyObject *name, void *found)
+int read_operation(PyObject *capsule, void *chosen)
 {
-    for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
-        *(const operation **)found = &operations[i];
-        if (PyUnicode_CompareWithASCIIString(name, operations[i].name) == 0)
-            return 1;
+    if (!PyCapsule_IsValid(capsule, CAPSULE))
+        return read_program_operation(capsule, chosen);
+    *(chosen_operation *)chosen = (chosen_operation){PyCapsule_GetPointer(capsule, CAPSULE)};
+    return 1;
+}
+
+FUNCTION(describe_operation)
+{
+    chosen_operation chosen;
+    if (!PyArg_ParseTuple(arguments, "O&", read_operation, &chosen))
+        return NULL;
+    const ks_operation *operation = chosen.operation;
+    PyObject *inputs = PyList_New(0);
+    PyObject *outputs = PyList_New(0);
+    PyObject *tables = PyList_New(0);
+    PyObject *figures = PyList_New(0);
+    for (int i = 0; i < KS_MAX_OPERANDS; i++) {
+        const ks_input_port *in = &operation->inputs[i];
+        const ks_output_port *out = &operation->outputs[i];
+        if (in->name)
+            append(&inputs, Py_BuildValue("(szii)", in->name, in->help, in->kind, in->optional));
+        if (out->name)
+            append(&outputs, Py_BuildValue("(sziii)", out->name, out->help, out->kind,
+                                           out->optional, out->any_type));
     }
-    PyErr_SetObject(PyExc_KeyError, name);
-    return 0;
+    for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++)
+        append(&tables, py_describe_table(operation->options[i]));
+    for (int i = 0; i < operation->figures.count; i++)
+        append(&figures, PyUnicode_FromString(operation->figures.figures[i].name));
+    return Py_BuildValue("(szzzNNNNii)", operation->name, operation->summary, operation->details,
+                         operation->activity, inputs, outputs, tables, figures,
+                         operation->auxiliary, operation->tiled);
 }
 
-static int read_numbers(PyObject *tuple, void *numbers)
+FUNCTION(operations)
 {
-    double *n = numbers;
-    return PyArg_ParseTuple(tuple, "|dddddd", n, n + 1, n + 2, n + 3, n + 4, n + 5);
+    (void)arguments;
+    PyObject *list = PyList_New(0);
+    for (const ks_operation *const *operation = ks_operations; *operation; operation++)
+        append(&list, PyCapsule_New((void *)*operation, CAPSULE, NULL));
+    return list;
 }
 
-static ks_status run_recipe(ks_context *context, const operation *chosen, const request *r)
+static PyObject *tuple_of(const double values[], int count)
+{
+    PyObject *tuple = PyTuple_New(count);
+    for (int i = 0; tuple && i < count; i++)
+        PyTuple_SetItem(tuple, i, PyFloat_FromDouble(values[i]));
+    return tuple;
+}
+
+static PyObject *describe_figure(const ks_figure *figure, const void *figures)
+{
+    double values[KS_MAX_FIGURE_VALUES];
+    const int count = ks_figure_read(figure, figures, values);
+    if (count == 0)
+        Py_RETURN_NONE;
+    switch (figure->type) {
+    case KS_FIGURE_REAL:
+        return PyFloat_FromDouble(*values);
+    case KS_FIGURE_INTEGER:
+        return PyLong_FromDouble(*values);
+    case KS_FIGURE_FLAG:
+        return PyBool_FromLong(*values != 0);
+    case KS_FIGURE_LIST:
+        return tuple_of(values, count);
+    default:
+        break;
+    }
+    PyObject *rows = PyList_New(0);
+    for (int i = 0; i < count; i += figure->columns)
+        append(&rows, tuple_of(values + i, figure->columns));
+    return rows;
+}
+
+PyObject *describe_figures(const ks_task *task)
+{
+    const ks_figure_table *table = &task->operation->figures;
+    PyObject *list = PyList_New(0);
+    for (int i = 0; i < table->count; i++)
+        append(&list, describe_figure(&table->figures[i], task->figures));
+    return list;
+}
+
+bool enter_task(py_call *call, const ks_operation *operation, PyObject *keywords, ks_task **task)
+{
+    const void *values[KS_OPERATION_TABLES] = {0};
+    bool entered = true;
+    for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++) {
+        const ks_option_table *table = operation->options[i];
+        call->options[i] = (py_options){table, allocate(1, table->struct_size)};
+        entered &= (values[i] = call->options[i].values) != NULL;
+    }
+    entered = entered && py_enter(call, keywords);
+    const ks_status status = entered ? ks_task_create(call->context, operation, values, task) : 0;
+    for (int i = 0; i < KS_OPERATION_TABLES; i++) {
+        PyMem_Free(call->options[i].values);
+        call->options[i] = (py_options){0};
+    }
+    if (status == KS_OK)
+        return entered;
+    py_release(call);
+    return py_end(call, status);
+}
+
+/* Without an output, it only finds the shape. */
+static ks_status run_in_graph(ks_task *task, const operand inputs[], const operand *output,
+                              ks_shape *shape)
 {
     ks_graph *graph;
-    KS_TRY(ks_graph_create(context, &graph));
-    const ks_resource first = add_input(graph, "the image", &r->images[FIRST]);
-    const ks_resource inputs[] = {first, add_input(graph, "the map", &r->images[SECOND])};
-    add_output(graph, chosen->recipe(graph, inputs, r), &r->images[RESULT]);
-    return ks_graph_finish(graph);
+    KS_TRY(ks_graph_create(task->context, &graph));
+    ks_resource resources[KS_MAX_OPERANDS] = {0};
+    ks_resource results[KS_MAX_OPERANDS];
+    for (int i = 0; i < KS_MAX_OPERANDS && task->operation->inputs[i].name; i++)
+        resources[i] = add_input(graph, task->operation->inputs[i].name, &inputs[i]);
+    task->judged = false;
+    task->results[0].wanted = true;
+    ks_graph_task(graph, task, resources, results);
+    *shape = results[0].shape;
+    add_output(graph, results[0], output);
+    const bool runs = output->on_gpu || output->image.data;
+    const ks_status status = runs ? ks_graph_run(graph) : ks_graph_status(graph);
+    ks_graph_destroy(graph);
+    return status;
 }
 
-FUNCTION(apply)
+FUNCTION(run_on_gpu)
 {
-    const operation *chosen;
-    request r = {0};
+    chosen_operation chosen;
+    py_call call = {0};
+    PyObject *list;
+    operand inputs[KS_MAX_OPERANDS] = {0};
+    operand output;
+    int type;
     PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O", find_operation, &chosen, read_operand,
-                          &r.images[FIRST], read_operand, &r.images[SECOND], read_operand,
-                          &r.images[RESULT], read_numbers, r.numbers, &keywords))
+    if (!PyArg_ParseTuple(arguments, "O&sO!O&iO", read_operation, &chosen, &call.name, &PyList_Type,
+                          &list, read_operand, &output, &type, &keywords))
         return NULL;
-    py_call call = {chosen->name, {{chosen->table, &r.dwt}}, session_of(r.images, OPERANDS)};
-    const bool in_one_call = chosen->one_call && !call.session;
-    if (!py_begin(&call, keywords))
+    for (int i = 0; i < PyList_Size(list) && i < KS_MAX_OPERANDS; i++)
+        if (!read_operand(PyList_GetItem(list, i), &inputs[i]))
+            return NULL;
+    call.session = session_of(inputs, KS_MAX_OPERANDS);
+    ks_task *task;
+    if (!enter_task(&call, chosen.operation, keywords, &task))
         return NULL;
-    return py_finish(&call, in_one_call ? chosen->one_call(call.context, &r)
-                                        : run_recipe(call.context, chosen, &r));
+    py_release(&call);
+    task->results[0].type = type < 0 ? KS_AUTO : type;
+    ks_shape shape;
+    const ks_status status = run_in_graph(task, inputs, &output, &shape);
+    ks_task_destroy(task);
+    return py_end(&call, status) ? py_from_array_type(ks_array_type_of(shape)) : NULL;
 }
 
-/* The image has a mask, so these two allocate none. */
-FUNCTION(mask_by_value)
-{
-    ks_image image;
-    double value;
-    py_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "O&d", py_image, &image, &value) || !py_begin(&call, NULL))
-        return NULL;
-    return py_finish(&call, ks_image_mask_value(call.context, &image, value));
-}
-
-FUNCTION(mask_by_image)
-{
-    ks_image image;
-    ks_image selection;
-    py_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&", py_image, &image, py_image, &selection) ||
-        !py_begin(&call, NULL))
-        return NULL;
-    return py_finish(&call, ks_image_mask_by(call.context, &image, &selection));
-}
-
-FUNCTION(fill_missing)
-{
-    ks_image image;
-    py_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "O&", py_image, &image) || !py_begin(&call, NULL))
-        return NULL;
-    return py_finish(&call, ks_image_fill_missing(call.context, &image));
-}
-
-FUNCTION(merge_tables)
-{
-    ks_image first;
-    ks_image second;
-    ks_image map;
-    py_call call = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_image, &first, py_image, &second, py_image,
-                          &map) ||
-        !py_begin(&call, NULL))
-        return NULL;
-    return py_finish(&call, ks_map_from_tables(call.context, &first, py_optional(&second), &map));
-}
-
-FUNCTION(fft_fast_size)
-{
-    int size;
-    return PyArg_ParseTuple(arguments, "i", &size) ? PyLong_FromLong(ks_fft_fast_size(size)) : NULL;
-}
-
-PyMethodDef operation_functions[] = {METHOD(apply),
-                                     METHOD(mask_by_value),
-                                     METHOD(mask_by_image),
-                                     METHOD(fill_missing),
-                                     METHOD(merge_tables),
-                                     METHOD(fft_fast_size),
-                                     {0}};
+PyMethodDef operation_functions[] = {
+    METHOD(operations), METHOD(describe_operation), METHOD(run_on_gpu), {0}};

@@ -53,7 +53,7 @@ static ks_status set_values(ks_program *program, const value_list *given)
     return KS_OK;
 }
 
-static ks_status point_at_source(py_call *call, const ks_program *program, ks_status status)
+ks_status point_at_source(py_call *call, const ks_program *program, ks_status status)
 {
     const ks_diagnostic *diagnostic = ks_program_diagnostic(program);
     if (status != KS_OK && diagnostic)
@@ -95,6 +95,24 @@ FUNCTION(new_program)
                              (py_held){NULL, self, destroy_plan});
 }
 
+int read_program_operation(PyObject *handle, chosen_operation *chosen)
+{
+    const py_held *held;
+    if (!py_handle(handle, (void *)&held))
+        return 0;
+    const plan *self = held->object;
+    *chosen = (chosen_operation){ks_program_operation(self->program), held->session};
+    return 1;
+}
+
+PyObject *describe_program_outputs(const ks_task *task)
+{
+    PyObject *types = PyList_New(0);
+    for (int i = 0; i < KS_MAX_OPERANDS && task->operation->outputs[i].name; i++)
+        append(&types, py_from_array_type(ks_program_output_type(task, i)));
+    return types;
+}
+
 static PyObject *list_names(const char *const names[], int count)
 {
     PyObject *list = PyList_New(0);
@@ -116,9 +134,10 @@ FUNCTION(describe_program)
         append(&parameters, Py_BuildValue("(sdddNN)", p->name, p->value, p->minimum, p->maximum,
                                           PyBool_FromLong(p->integer), PyBool_FromLong(p->fixed)));
     }
-    return Py_BuildValue("(sNNNys)", info->name, list_names(info->inputs, info->input_count),
+    return Py_BuildValue("(sNNNysy#)", info->name, list_names(info->inputs, info->input_count),
                          list_names(info->outputs, info->output_count), parameters,
-                         ks_program_text(program), ks_program_explanation(program));
+                         ks_program_text(program), ks_program_explanation(program),
+                         (const char *)info->takes_image, (Py_ssize_t)info->input_count);
 }
 
 static bool check_count(const array_list *given, int expected)

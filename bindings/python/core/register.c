@@ -1,29 +1,13 @@
-/* Registration: one pair, patches, a tracker and a stabilizer. */
+/* Registration: patches, a tracker, a stabilizer, and the track of a series. */
 #include "core.h"
 
-static PyObject *finish_with(py_call *call, ks_status status, const ks_registration *found)
+/* In the order of the figures of the operation "register". */
+static PyObject *describe_motion(const ks_registration *found)
 {
-    if (!py_end(call, status))
-        return NULL;
     const double *m = found->matrix;
-    return Py_BuildValue("(dddd(dddddd)dddN)", found->dx, found->dy, found->angle, found->scale,
-                         m[0], m[1], m[2], m[3], m[4], m[5], found->confidence, found->uncertainty,
-                         found->correlation, PyBool_FromLong(found->ok));
-}
-
-FUNCTION(register_pair)
-{
-    ks_image reference;
-    ks_image moving;
-    PyObject *keywords;
-    ks_register_options options;
-    py_call call = {"register", {{&ks_register_option_table, &options}}};
-    if (!PyArg_ParseTuple(arguments, "O&O&O", py_image, &reference, py_image, &moving, &keywords) ||
-        !py_begin(&call, keywords))
-        return NULL;
-    ks_registration found;
-    return finish_with(&call, ks_register(call.context, &reference, &moving, &options, &found),
-                       &found);
+    return Py_BuildValue("(dddd((ddd)(ddd))dddN)", found->dx, found->dy, found->angle, found->scale,
+                         m[0], m[1], m[2], m[3], m[4], m[5], found->uncertainty, found->correlation,
+                         found->confidence, PyBool_FromLong(found->ok));
 }
 
 FUNCTION(register_patches)
@@ -75,16 +59,10 @@ static void destroy_stabilizer(void *stabilizer)
 
 FUNCTION(new_stabilizer)
 {
-    int resamples;
     PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "pO", &resamples, &keywords))
-        return NULL;
     ks_stabilize_options options;
-    ks_warp_options resampling; /* only checked */
-    py_call call = {resamples ? "stabilize" : "Stabilizer",
-                    {{&ks_stabilize_option_table, &options},
-                     {resamples ? &ks_warp_option_table : NULL, &resampling}}};
-    if (!py_begin(&call, keywords))
+    py_call call = {"Stabilizer", {{&ks_stabilize_option_table, &options}}};
+    if (!PyArg_ParseTuple(arguments, "O", &keywords) || !py_begin(&call, keywords))
         return NULL;
     ks_stabilizer *stabilizer = NULL;
     const ks_status status = ks_stabilizer_create(call.context, &options, &stabilizer);
@@ -104,56 +82,37 @@ FUNCTION(measure_frame)
     const ks_status status = held->destroy == destroy_tracker
                                  ? ks_tracker_register(held->object, &frame, &found)
                                  : ks_stabilizer_add(held->object, &frame, &found);
-    return finish_with(&call, status, &found);
+    return py_end(&call, status) ? describe_motion(&found) : NULL;
 }
 
-typedef struct view {
-    ks_shape frame;
-    ks_registration motion;
-} view;
-
-static view *read_views(PyObject *list, int count)
+/* A list gets each frame's motion, with the corner of the canvas. */
+static ks_status add_motion(ks_task *task)
 {
-    view *views = allocate(count, sizeof *views);
-    for (int i = 0; views && i < count; i++) {
-        double *m = views[i].motion.matrix;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, i), "ii(dddddd)", &views[i].frame.height,
-                              &views[i].frame.width, m, m + 1, m + 2, m + 3, m + 4, m + 5)) {
-            PyMem_Free(views);
-            return NULL;
-        }
-    }
-    return views;
+    job *self = task->user;
+    const ks_drift *drift = task->figures;
+    const int *corner = task->results[0].lineage.corner;
+    if (self->track)
+        ks_track_add(ks_output_stream(self->track), task);
+    if (self->track || !drift->is_new || !py_attend(&self->call))
+        return KS_OK;
+    PyObject *list = Py_NewRef(self->motions);
+    append(&list, Py_BuildValue("(N(ii))", describe_motion(&drift->motion), corner[0], corner[1]));
+    Py_XDECREF(list);
+    return py_resume(&self->call, list != NULL);
 }
 
-FUNCTION(fit_canvas)
+ks_status keep_track(job *self, PyObject *track)
 {
-    PyObject *list;
-    int matched;
-    PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "O!iO", &PyList_Type, &list, &matched, &keywords))
-        return NULL;
-    const int count = (int)PyList_Size(list);
-    view *views = read_views(list, count);
-    ks_stabilize_options options;
-    py_call call = {"stabilize", {{&ks_stabilize_option_table, &options}}};
-    ks_canvas_box box = {0};
-    bool fitted = views && py_begin(&call, keywords);
-    ks_status status = KS_OK;
-    for (int i = 0; fitted && status == KS_OK && i < count; i++)
-        status =
-            ks_canvas_fit(call.context, options.canvas, i, views[i].frame, &views[i].motion, &box);
-    fitted = fitted && py_end(&call, status);
-    PyMem_Free(views);
-    if (!fitted)
-        return NULL;
-    return Py_BuildValue("(iiiiN)", (int)box.least[0], (int)box.least[1], (int)box.most[0],
-                         (int)box.most[1], PyBool_FromLong(ks_track_holds(count, matched)));
+    ks_task *task = self->task;
+    task->surveyed = add_motion;
+    task->user = self;
+    self->motions = track;
+    return PyBytes_Check(track) ? ks_track_open(task->context, PyBytes_AsString(track),
+                                                task->inputs[0]->frames, &self->track)
+                                : KS_OK;
 }
 
-PyMethodDef register_functions[] = {METHOD(fit_canvas),
-                                    METHOD(register_pair),
-                                    METHOD(register_patches),
+PyMethodDef register_functions[] = {METHOD(register_patches),
                                     METHOD(new_tracker),
                                     METHOD(new_stabilizer),
                                     METHOD(measure_frame),

@@ -3,38 +3,14 @@
 
 static const char *const band_names[] = {"LL", "HL", "LH", "HH"};
 
-static bool read_options(const char *function, PyObject *keywords, ks_dwt_options *options)
-{
-    const py_options tables[PY_TABLES] = {{&ks_dwt_option_table, options}};
-    return py_read_keywords(function, keywords, tables, NULL);
-}
-
-FUNCTION(dwt_type)
-{
-    const char *function;
-    PyObject *keywords;
-    ks_dwt_options options;
-    if (!PyArg_ParseTuple(arguments, "sO", &function, &keywords) ||
-        !read_options(function, keywords, &options))
-        return NULL;
-    return PyLong_FromLong(ks_dwt_shape((ks_shape){1, 1, 1}, &options).type);
-}
-
-FUNCTION(dwt_picture_channels)
-{
-    operand coefficients;
-    if (!PyArg_ParseTuple(arguments, "O&", read_operand, &coefficients))
-        return NULL;
-    return PyLong_FromLong(ks_dwt_picture_shape(coefficients.image.shape).channels);
-}
-
 FUNCTION(dwt_bands)
 {
     ks_shape shape = {.channels = 1};
     PyObject *keywords;
     ks_dwt_options options;
+    const py_options tables[PY_TABLES] = {{&ks_dwt_option_table, &options}};
     if (!PyArg_ParseTuple(arguments, "(ii)O", &shape.height, &shape.width, &keywords) ||
-        !read_options("dwt_bands", keywords, &options))
+        !py_read_keywords("dwt_bands", keywords, tables, NULL))
         return NULL;
     const int levels = ks_dwt_levels(shape, &options);
     if (levels > ks_dwt_max_levels(shape))
@@ -86,6 +62,5 @@ FUNCTION(estimate_noise)
     return Py_BuildValue(formats[noise.planes - 1], sigma[0], sigma[1], sigma[2], sigma[3]);
 }
 
-PyMethodDef wavelet_functions[] = {METHOD(dwt_type),       METHOD(dwt_picture_channels),
-                                   METHOD(dwt_bands),      METHOD(dwt_energy),
-                                   METHOD(estimate_noise), {0}};
+PyMethodDef wavelet_functions[] = {
+    METHOD(dwt_bands), METHOD(dwt_energy), METHOD(estimate_noise), {0}};

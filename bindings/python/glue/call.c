@@ -28,20 +28,44 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+void py_release(py_call *call)
+{
+    call->thread = PyEval_SaveThread();
+}
+
+void py_retake(py_call *call)
+{
+    PyEval_RestoreThread(call->thread);
+    call->thread = NULL;
+}
+
+bool py_attend(py_call *call)
+{
+    if (!call->raised)
+        py_retake(call);
+    return !call->raised;
+}
+
+ks_status py_resume(py_call *call, bool succeeded)
+{
+    call->raised = !succeeded;
+    py_release(call);
+    return succeeded ? KS_OK : KS_CANCELLED;
+}
+
 static void resume_engine(py_call *call, PyObject *result)
 {
-    call->raised = !result;
     Py_XDECREF(result);
-    call->thread = PyEval_SaveThread();
+    py_resume(call, result != NULL);
 }
 
 static bool is_interrupted(void *user)
 {
     py_call *call = user;
-    if (call->raised || now() < call->next_look)
+    if (call->raised || !call->thread || now() < call->next_look)
         return call->raised;
     if (gettid() == getpid()) { /* only the main thread handles signals */
-        PyEval_RestoreThread(call->thread);
+        py_retake(call);
         resume_engine(call, PyErr_CheckSignals() == 0 ? Py_NewRef(Py_None) : NULL);
     }
     call->next_look = now() + SECONDS_BETWEEN_LOOKS;
@@ -51,20 +75,22 @@ static bool is_interrupted(void *user)
 static bool report_progress(void *user, const char *task, double fraction)
 {
     py_call *call = user;
-    if (call->progress && !call->raised) {
-        PyEval_RestoreThread(call->thread);
+    if (call->progress && py_attend(call))
         resume_engine(call, PyObject_CallFunction(call->progress, "sd", task, fraction));
-    }
     return !is_interrupted(call);
 }
 
 static void log_message(void *user, ks_log_level level, const char *message)
 {
     py_call *call = user;
-    if (level != KS_LOG_WARNING || call->raised)
+    const bool has_gil = !call->thread;
+    if (level != KS_LOG_WARNING || (has_gil ? call->raised : !py_attend(call)))
         return;
-    PyEval_RestoreThread(call->thread);
-    resume_engine(call, py_report("warn", Py_BuildValue("(y)", message)));
+    PyObject *result = py_report("warn", Py_BuildValue("(y)", message));
+    call->raised = !result;
+    Py_XDECREF(result);
+    if (!has_gil)
+        py_release(call);
 }
 
 static void record_run(void *user, const ks_graph *graph)
@@ -104,7 +130,7 @@ static bool enter(py_call *call, int gpu)
     return call->context != NULL;
 }
 
-bool py_begin(py_call *call, PyObject *keywords)
+bool py_enter(py_call *call, PyObject *keywords)
 {
     const bool configured = keywords || !call->session;
     ks_context_options settings;
@@ -125,8 +151,18 @@ bool py_begin(py_call *call, PyObject *keywords)
     ks_context_set_callbacks(call->context, &callbacks);
     call->next_look = now() + SECONDS_BETWEEN_LOOKS;
     const ks_status status = configured ? ks_context_configure(call->context, &settings) : KS_OK;
-    call->thread = PyEval_SaveThread();
-    return status == KS_OK || py_end(call, status);
+    if (status == KS_OK)
+        return true;
+    py_release(call);
+    return py_end(call, status);
+}
+
+bool py_begin(py_call *call, PyObject *keywords)
+{
+    const bool entered = py_enter(call, keywords);
+    if (entered)
+        py_release(call);
+    return entered;
 }
 
 bool py_begin_on(py_call *call, const py_held *held)
@@ -135,9 +171,9 @@ bool py_begin_on(py_call *call, const py_held *held)
     return py_begin(call, NULL);
 }
 
-static bool settle(py_call *call, ks_status status)
+bool py_settle(py_call *call, ks_status status)
 {
-    PyEval_RestoreThread(call->thread);
+    py_retake(call);
     ks_context_set_callbacks(call->context, NULL);
     last_run.call = NULL;
     /* Ctrl-C also breaks off reads, and ends a compiler or ffmpeg: it is then the real cause. */
@@ -148,7 +184,7 @@ static bool settle(py_call *call, ks_status status)
 
 bool py_end(py_call *call, ks_status status)
 {
-    const bool succeeded = settle(call, status);
+    const bool succeeded = py_settle(call, status);
     py_session_leave(call->session);
     return succeeded;
 }
@@ -162,7 +198,7 @@ PyObject *py_finish_holding(py_call *call, ks_status status, py_held made)
 {
     PyObject *capsule = NULL;
     made.session = call->session;
-    if (settle(call, status))
+    if (py_settle(call, status))
         capsule = py_hold(made);
     else
         made.destroy(made.object);

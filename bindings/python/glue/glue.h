@@ -1,12 +1,12 @@
 /* What an extension needs to call the engine: values from Python objects, options from keywords, a
  * context, the GIL, Ctrl-C, warnings and exceptions. A function is written like this:
  *
- *     ks_dwt_options options;
- *     py_call call = {"dwt", {{&ks_dwt_option_table, &options}}};
- *     if (!PyArg_ParseTuple(arguments, "O&O&O", py_image, &image, py_image, &bands, &keywords) ||
+ *     ks_camera_options camera;
+ *     py_call call = {"write_point_cloud", {{&ks_camera_option_table, &camera}}};
+ *     if (!PyArg_ParseTuple(arguments, "O&O&O", py_path, &path, py_image, &depth, &keywords) ||
  *         !py_begin(&call, keywords))
  *         return NULL;
- *     return py_finish(&call, ks_dwt(call.context, &image, &bands, &options));
+ *     return py_finish(&call, ks_point_cloud_write(call.context, path, &depth, NULL, &camera));
  *
  * Unless a comment says otherwise, a call needs the GIL, and sets an exception when it fails. */
 #ifndef KASANE_PYTHON_GLUE_H
@@ -118,7 +118,7 @@ typedef struct py_call {
     /* Between py_begin() and py_end(). */
     ks_context *context;
     char excerpt[sizeof((ks_diagnostic){0}.excerpt)]; /* goes below the message of a failure */
-    PyThreadState *thread;
+    PyThreadState *thread;                            /* NULL while the call holds the GIL */
     PyObject *progress;
     double next_look;
     bool raised;
@@ -128,13 +128,26 @@ typedef struct py_call {
  * session that the call names keeps its settings. */
 bool py_begin(py_call *call, PyObject *keywords);
 
-/* The same for a call without keywords on an object, in its session. Fills in `call`. */
+/* The first half of that, which keeps the GIL. py_release() must follow if it succeeds. */
+bool py_enter(py_call *call, PyObject *keywords);
+void py_release(py_call *call);
+void py_retake(py_call *call);
+
+/* For callbacks. The first takes the GIL back, unless an exception is waiting already. The second
+ * releases it again, and gives KS_CANCELLED unless Python `succeeded`. */
+bool py_attend(py_call *call);
+ks_status py_resume(py_call *call, bool succeeded);
+
+/* py_begin() for a call without keywords on an object, in its session. Fills in `call`. */
 bool py_begin_on(py_call *call, const py_held *held);
 
 /* Takes the GIL back, leaves the context, and returns whether the call succeeded. */
 bool py_end(py_call *call, ks_status status);
 
-/* The same, returning None. */
+/* The first half of that, which stays in the session until py_session_leave(). */
+bool py_settle(py_call *call, ks_status status);
+
+/* py_end(), returning None. */
 PyObject *py_finish(py_call *call, ks_status status);
 
 /* The same, returning a capsule for an object that the call made. It is destroyed on failure. */

@@ -1,20 +1,24 @@
 """Kasane measures things in images, on the GPU or the CPU: depth, motion, and detail at each scale.
 
-Images are NumPy arrays of rows x columns (x channels), with colour as RGB. Samples keep their type
-and their values. The keywords of an operation are the flags of the `kasane` command.
+Images are NumPy arrays of rows x columns (x channels), with colour as RGB; `axes` names other axes.
+Operations also read and write files, and arrays of Zarr, Dask and h5py. Samples keep their type and
+their values. The keywords of an operation are the flags of the `kasane` command.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from . import _threads as _threads
 from ._channels import DeclaredArray
 from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
 from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
-from ._files import FileInfo, imread, imwrite, probe
-from ._frames import Frames, FrameWriter, convert
+from ._files import FileInfo, convert, imread, imwrite, probe
+from ._frames import Frames, FrameWriter
 from ._gpu import GpuImage, to_gpu
 from ._machine import Check, Run, check, info, last_run, release_memory, tune
+from ._metadata import Channel, Metadata
+from ._operations import Outcome, missing_functions, run
 from ._programs import Code, Parameter, Program, load
 from ._register import Registration, Tracker, register, register_patches
 from ._stabilize import Drift, Stabilized, Stabilizer, stabilize, stabilize_files
@@ -45,21 +49,30 @@ from ._wavelets import (
 )
 
 __all__ = [
-    "BandEnergy", "Calibration", "Check", "Code", "DeclaredArray", "DeviceError", "Drift",
-    "FileInfo", "FormatError", "FrameWriter", "Frames", "GpuImage", "KasaneWarning", "Mosaic",
-    "Parameter", "Program", "ProgramError", "Registration", "Run", "Stabilized", "Stabilizer",
-    "StereoErrors", "StereoMatch", "Tile", "Tracker", "__version__", "check", "colourise",
-    "convert", "denoise", "depth", "dwt", "dwt_bands", "dwt_energy", "dwt_keep", "dwt_picture",
-    "estimate_noise", "fft2", "fft_fast_size", "idwt", "ifft2", "imread", "imwrite", "info",
-    "irfft2", "last_run", "load", "probe", "read_calibration", "register", "register_patches",
-    "release_memory", "remap", "rfft2", "stabilize", "stabilize_files", "stereo", "stereo_errors",
-    "stereo_match", "stitch", "to_gpu", "tune", "warp", "write_point_cloud",
+    "BandEnergy", "Calibration", "Channel", "Check", "Code", "DeclaredArray", "DeviceError",
+    "Drift", "FileInfo", "FormatError", "FrameWriter", "Frames", "GpuImage", "KasaneWarning",
+    "Metadata", "Mosaic", "Outcome", "Parameter", "Program", "ProgramError", "Registration", "Run",
+    "Stabilized", "Stabilizer", "StereoErrors", "StereoMatch", "Tile", "Tracker", "__version__",
+    "check", "colourise", "convert", "denoise", "depth", "dwt", "dwt_bands", "dwt_energy",
+    "dwt_keep", "dwt_picture", "estimate_noise", "fft2", "fft_fast_size", "idwt", "ifft2", "imread",
+    "imwrite", "info", "irfft2", "last_run", "load", "probe", "read_calibration", "register",
+    "register_patches", "release_memory", "remap", "rfft2", "run", "stabilize", "stabilize_files",
+    "stereo", "stereo_errors", "stereo_match", "stitch", "to_gpu", "tune", "warp",
+    "write_point_cloud",
 ]  # fmt: skip
+
+_made = missing_functions(globals())
+globals().update(_made)
+__all__ += list(_made)
+del missing_functions
 
 # These two load GDAL, which takes time and may be absent, so `import *` leaves them out.
 if TYPE_CHECKING:
     from ._terrain import ElevationModel as ElevationModel
     from ._terrain import dem as dem
+
+    def __getattr__(name: str) -> Callable[..., Any]:
+        """The functions that are made from the declarations of operations."""
 else:
 
     def __getattr__(name: str) -> object:

@@ -5,17 +5,33 @@ import math
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _channels, _core
+from . import _axes, _channels, _core
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+
+class Lazy(Protocol):
+    """An array of Zarr, Dask, h5py or xarray, or anything else that can be sliced."""
+
+    @property
+    def shape(self) -> Any: ...
+    @property
+    def dtype(self) -> Any: ...
+    def __getitem__(self, index: Any, /) -> Any: ...
+
 
 Array: TypeAlias = NDArray[Any]
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Shape: TypeAlias = tuple[int, ...]
 Type: TypeAlias = np.dtype[Any]
+Stack: TypeAlias = ArrayLike | Lazy | Path  # what an operation reads
+Out: TypeAlias = Lazy | Path  # and where it writes
 Image: TypeAlias = tuple[Array, Array | None]  # the pixels, and where they are valid
 
 ELEMENTS: list[Type] = [np.dtype(name) for name in _core.element_names()]
@@ -23,6 +39,7 @@ SAMPLES = frozenset(ELEMENTS[:8])
 UINT8, FLOAT32, FLOAT64, COMPLEX64 = (ELEMENTS[index] for index in (0, 6, 7, 10))
 BOOL = np.dtype(bool)
 
+_READING = "axes", "series", "pyramid_level"
 _RECYCLED_BYTES = 1 << 17  # below this, malloc() has the pages at hand
 
 
@@ -34,6 +51,21 @@ def empty(shape: Shape, dtype: Type) -> Array:
 def is_masked(value: object) -> bool:
     # Only a subclass can be, and numpy.ma is slow to import.
     return type(value) is not np.ndarray and isinstance(value, np.ndarray) and np.ma.isMA(value)
+
+
+def is_path(value: object) -> "TypeIs[Path]":
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def is_lazy(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return False
+    has_type = isinstance(getattr(value, "dtype", None), np.dtype)
+    return has_type and hasattr(value, "shape") and hasattr(value, "__getitem__")
+
+
+def is_dask(value: object) -> bool:
+    return type(value).__module__.startswith("dask.")
 
 
 def fits(array: Array) -> bool:
@@ -50,21 +82,25 @@ def fits(array: Array) -> bool:
 
 def check_limit(array: Array) -> None:
     """Before a pass over the samples: a broadcast array can be of any size."""
-    if array.size > _core.MAX_PIXELS * (array.shape[2] if array.ndim == 3 else 1):
+    if math.prod(sorted(array.shape)[-2:]) > _core.MAX_PIXELS:
         raise ValueError(f"the shape {array.shape} is past the limit of {_core.MAX_PIXELS} pixels")
 
 
-def packed(array: Array, dtype: Type) -> Array:
-    if array.dtype == dtype and fits(array):
-        return array
+def copied(array: Array, dtype: Type) -> Array:
     check_limit(array)
     copy = empty(array.shape, dtype)
     np.copyto(copy, array, casting="unsafe")
     return copy
 
 
+def packed(array: Array, dtype: Type) -> Array:
+    return array if array.dtype == dtype and fits(array) else copied(array, dtype)
+
+
 def _narrowed(array: Array) -> Type:
     """The type for 64-bit integers: one of 32 bits if the values allow it."""
+    if not isinstance(array, np.ndarray):
+        return FLOAT64
     check_limit(array)
     low, high = (int(array.min()), int(array.max())) if array.size else (0, 0)
     for narrow in (np.int32, np.uint32):
@@ -84,11 +120,32 @@ def sample_type(array: Array, name: str) -> Type:
         return FLOAT32 if dtype.itemsize < 4 else FLOAT64
     if dtype.kind in "iu":
         return _narrowed(array)
-    if dtype.kind in "SUO" and array.ndim == 0:
-        raise TypeError(
-            f"{name} must be an array, not {type(array.item()).__name__}; kasane.imread reads files"
-        )
+    if dtype.kind in "SUO" and array.shape == ():
+        raise TypeError(f"{name} must be an array, not {type(array.item()).__name__}")
     raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+
+
+def axes_of(
+    array: Any, name: str, options: Mapping[str, object], usual: Mapping[int, str] = _axes.USUAL
+) -> str:
+    """What the keyword says, or else the array itself, or else its rank."""
+    shape = tuple(array.shape)
+    if options.get("axes") is not None:
+        axes = _axes.spelt(options["axes"])
+        if len(axes) != len(shape):
+            raise ValueError(f"{name} has the shape {shape}, so its axes cannot be {axes}")
+        return axes
+    layout = _channels.layout_of(array) if len(shape) > 2 else None
+    if layout and not {"Y", "X"} <= set(layout.axes):
+        raise ValueError(f"the axes of {name} {shape} can no longer be told: pass axes=")
+    said = layout.axes if layout else len(shape) > 2 and _axes.named(array)
+    if not said and len(shape) not in usual:
+        expected = " or ".join(usual.values())
+        raise ValueError(
+            f"{name} must have the axes {expected}, or those that axes= names, but its shape is "
+            f"{shape}"
+        )
+    return said or usual[len(shape)]
 
 
 def check_axes(array: Array, name: str) -> None:
@@ -126,8 +183,27 @@ def validity(value: object) -> Array | None:
     return packed(~(hidden.any(axis=2) if hidden.ndim == 3 else hidden), BOOL)
 
 
-def image(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
-    return _channels.declared(pixels(value, name), value, options), validity(value)
+def image(value: Any, name: str, options: Mapping[str, object]) -> Image:
+    """For the functions that take one plane whole."""
+    given = value
+    if type(value) is not np.ndarray or "axes" in options:
+        if is_path(value):
+            from ._files import imread
+
+            value = given = imread(value, **{k: options[k] for k in _READING if k in options})  # type: ignore[arg-type]
+            options = {**options, "axes": None}
+        value = _one_plane(value, name, options)
+    return _channels.declared(pixels(value, name), given, options), validity(value)
+
+
+def _one_plane(value: Any, name: str, options: Mapping[str, object]) -> Any:
+    array = np.asanyarray(value)
+    if array.ndim < 2:
+        return array
+    axes = axes_of(value if is_lazy(value) else array, name, options)
+    if math.prod(_axes.sizes(array.shape, axes)[:2]) > 1:
+        raise ValueError(f"{name} must be one plane, but it is {axes} {array.shape}")
+    return _axes.arranged(array, axes, "YXC" if "C" in axes else "YX")
 
 
 def selected(
@@ -191,14 +267,12 @@ def converted(result: Array, dtype: Type) -> Array:
     return result.astype(dtype)
 
 
-def check_out(out: Array, shape: Shape, dtype: Type, name: str = "out") -> None:
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
-    if out.shape != shape:
-        raise ValueError(f"{name} must have the shape {shape}, not {out.shape}")
+def check_out(out: Any, shape: Shape, dtype: Type, name: str = "out") -> None:
+    if tuple(out.shape) != shape:
+        raise ValueError(f"{name} must have the shape {shape}, not {tuple(out.shape)}")
     if out.dtype != dtype and not np.can_cast(dtype, out.dtype):
         raise TypeError(f"{name} must be {dtype} or a type that holds it, not {out.dtype}")
-    if not out.flags.writeable:
+    if not out.flags.writeable if isinstance(out, np.ndarray) else getattr(out, "read_only", False):
         raise ValueError(f"{name} is read-only")
 
 
@@ -208,6 +282,8 @@ def target(
     """Where the engine writes: `out` itself if it can, and if that overlaps none of `others`."""
     if out is None:
         return empty(shape, dtype)
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
     check_out(out, shape, dtype, name)
     if out.dtype != dtype or not fits(out):
         return empty(shape, dtype)

@@ -1,35 +1,22 @@
-"""The tiles of an elevation model on a Dask cluster.
-
-A task matches a run of tiles into the shared work folder, and returns nothing. It skips the tiles
-that are there, so Dask may repeat it when a worker dies. Each worker process keeps the job open
-between tasks, with its decoded images and its GPU.
-"""
+"""Work on a Dask cluster: which device the workers use, and tasks whose results come in order."""
 
 from __future__ import annotations
 
+import collections
 import fcntl
 import functools
 import itertools
 import os
 import tempfile
-import threading
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any
 
-from distributed import Client, as_completed, get_worker
+import dask
+from distributed import Client, Future, get_worker
 
-from . import _dem
 from ._errors import DeviceError
 from ._machine import info, release_memory
-from ._options import only
-
-Paths = tuple[bytes, bytes, bytes]
-
-TILES_FOR_EACH_THREAD = 2  # in one task
-
-_jobs: dict[str, tuple[_dem.Job, dict[str, Any]]] = {}
-_opening = threading.Lock()
 
 
 @functools.cache
@@ -65,51 +52,51 @@ def claim_gpu(gpus: Sequence[int]) -> int:
             os.close(lock)
 
 
-def _match(run: range, token: str, paths: Paths, options: dict[str, Any]) -> None:
-    with _opening:
-        if token not in _jobs:
-            own = {"threads": get_worker().state.nthreads}
-            if options["device"] == "gl" and "gpu" not in options and _gpus():
-                own["gpu"] = claim_gpu(_gpus())
-            _jobs[token] = _dem.open_job(*paths, own | options), only("context", own | options)
-        job, settings = _jobs[token]
-    _dem.match_tiles(job, run.start, len(run), settings)
-
-
-def _close(token: str) -> None:
-    _jobs.pop(token, None)
-
-
 def _device(client: Client) -> str:
-    """All tiles of a model run on one kind. The task waits for a first worker to start."""
+    """All tiles of a job run on one kind. The task waits for a first worker to start."""
     if client.submit(_has_gpu, pure=False).result() and all(client.run(_has_gpu).values()):
         return "gl"
     return "cpu"
 
 
-def match_on_cluster(client: Client, paths: Paths, options: dict[str, Any]) -> _dem.Job:
-    """Returns this process's job, with every tile done."""
-    progress = options.get("progress")
-    shared = {name: value for name, value in options.items() if name != "progress"}
+def for_workers(client: Client, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that all of them get."""
+    shared = {k: value for k, value in options.items() if k != "progress" and value is not None}
     shared["device"] = str(shared.get("device", "auto")).lower()
     if shared["device"] == "auto":
         shared["device"] = _device(client)
-    job = _dem.open_job(*paths, shared)
+    return shared
 
-    done = _dem.tiles_done(job)
-    length = TILES_FOR_EACH_THREAD * max(client.nthreads().values(), default=1)
-    runs = [range(len(done))[first : first + length] for first in range(0, len(done), length)]
+
+def on_this_worker(options: Mapping[str, Any], threads: int | None = None) -> dict[str, Any]:
+    """Those, with the worker's own GPU. Without `threads`, one task takes all that it has."""
+    own = {"threads": threads or get_worker().state.nthreads}
+    if options["device"] == "gl" and "gpu" not in options and _gpus():
+        own["gpu"] = claim_gpu(_gpus())
+    return own | dict(options)
+
+
+def in_order(
+    client: Client,
+    name: str,
+    tasks: Iterable[tuple[Callable[..., Any], Sequence[Any]]],
+    ahead: int,
+) -> Generator[Any, None, None]:
+    """The result of each function for its arguments, which may be futures. At most `ahead` tasks
+    are out at a time, and closing the generator cancels them."""
     token = uuid.uuid4().hex
-    task = functools.partial(_match, token=token, paths=paths, options=shared)
-    pending = [run for run in runs if not all(done[run.start : run.stop])]
-    futures = client.map(task, pending, key=[f"kasane-dem-{token}-{run.start}" for run in pending])
+    pending: collections.deque[Future[Any]] = collections.deque()
     try:
-        for finished, future in enumerate(as_completed(futures), 1):
-            future.result()
-            future.release()
-            if progress:
-                progress("matching tiles", finished / len(futures))
+        for index, (function, arguments) in enumerate(tasks):
+            # The blocks that go with a task are meant to be large.
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
+                key = f"kasane-{name}-{token}-{index}"
+                pending.append(client.submit(function, *arguments, key=key, priority=-index))
+            if len(pending) >= ahead:
+                yield pending[0].result()
+                pending.popleft().release()
+        while pending:
+            yield pending[0].result()
+            pending.popleft().release()
     finally:
-        client.cancel(futures)
-        client.run(_close, token, on_error="ignore")
-    return job
+        client.cancel(list(pending))

@@ -2,13 +2,13 @@
 
 import difflib
 import errno
-import functools
 import inspect
 import os
 import re
 import sys
 import warnings
 from types import FrameType
+from typing import Any
 
 
 class FormatError(OSError, ValueError):
@@ -58,8 +58,11 @@ def exception(kind: str | None, text: bytes, excerpt: bytes | None) -> Exception
 
 
 def unknown_keyword(function: str, keyword: str) -> TypeError:
-    known = inspect.signature(functools.reduce(getattr, function.split("."), sys.modules["kasane"]))  # type: ignore[arg-type]
-    close = difflib.get_close_matches(keyword, known.parameters, 1)
+    called: Any = sys.modules["kasane"]
+    for name in function.replace("-", "_").split("."):
+        called = getattr(called, name, None)
+    known = inspect.signature(called).parameters if callable(called) else ()
+    close = difflib.get_close_matches(keyword, known, 1)
     hint = f"; did you mean {close[0]!r}?" if close else ""
     return TypeError(f"{function}() got an unexpected keyword argument {keyword!r}{hint}")
 

@@ -2,38 +2,45 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Unpack
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _channels, _core
-from ._arrays import ELEMENTS, FLOAT64, UINT8, Array, Image, Path, Type
+from . import _arrays, _channels, _core, _metadata, _sources
+from ._arrays import ELEMENTS, FLOAT64, UINT8, Array, Image, Lazy, Out, Path, Stack, Type
+from ._axes import USUAL, Form
 from ._keywords import ContextOptions
+from ._metadata import Metadata
 from ._options import documented
+from ._tasks import NEW, OPERATIONS, are_plain, check_outputs, perform
 
 if TYPE_CHECKING:
-    from typing_extensions import TypeIs
+    from distributed import Client
+
+_CONVERT = OPERATIONS["convert"]
+# These are decoded whole, so an array can take over the engine's memory.
+_PICTURES = b".png", b".jpg", b".jpeg", b".bmp", b".pgm", b".ppm", b".pnm", b".pam", b".pfm"
 
 
-class FileInfo(NamedTuple):
+class _Header(NamedTuple):
     format: str
-    shape: tuple[int, ...]  # of the first page
+    shape: tuple[int, ...]
     dtype: Type
     masked: bool
     pages: int
 
 
-def is_path(value: object) -> TypeIs[Path]:
-    return isinstance(value, str | bytes | os.PathLike)
+class FileInfo(_Header):
+    """A tuple of format, shape, dtype, masked and pages. The rest are only attributes."""
 
-
-def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
-    """Raises if an output would replace an input or another output. Only paths are looked at."""
-    written, read = (tuple(map(os.fsencode, filter(is_path, names))) for names in (outputs, inputs))
-    _core.check_outputs(written, read)
+    axes: str  # a letter for each side of `shape`
+    metadata: Metadata
+    series: int  # how many images the file has, of which `series=` picks one
+    levels: int  # of its pyramid
 
 
 def stored(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
@@ -48,33 +55,137 @@ def stored(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
 
 @documented()
 def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
-    """An image as rows x columns (x channels), upright, in RGB order, with its own type and values.
+    """An image or a whole stack, upright, in RGB order, with its own type and values.
 
-    A file that declares missing pixels gives a masked array. One with alpha, or whose channels a
-    plain array would mistake, gives a DeclaredArray. Frames reads several pages or a video.
+    An image is rows x columns (x channels). A file that declares missing pixels gives a masked
+    array. One with other axes, names or alpha, or whose channels a plain array would mistake,
+    gives a DeclaredArray. Frames reads one page or frame at a time.
     """
-    (shape, element, found), pixels, mask = _core.imread(os.fsencode(path), options)
+    name = os.fsencode(path)
+    is_picture = name.lower().endswith(_PICTURES) and (b"%" not in name or os.path.exists(name))
+    if not is_picture or options.get("axes"):
+        report = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")
+        return report.results[0]  # type: ignore[no-any-return]
+    (shape, element, found), pixels, mask = _core.imread(name, options)
     array: Array = _channels.labelled(np.ndarray(shape, ELEMENTS[element], pixels), found)
     return array if mask is None else _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
 
 
+def _described_like(
+    image: Any, like: _sources.Files, options: _sources.Options
+) -> tuple[Any, Metadata]:
+    """What the image does not say of itself is taken from the file."""
+    raw_form, notes, _ = like.probe(options)
+    form, origin = Form(*raw_form), _sources.file_origin(raw_form, notes)
+    rank = len(np.shape(image))
+    usual = USUAL | {rank: origin.axes} if rank == len(origin.axes) else USUAL
+    source: Any = _sources.source(image, "image", options, usual=usual)
+    if source.form.size("C") == origin.bands:
+        answers = (own or theirs for own, theirs in zip(source.meaning, form.meaning, strict=True))
+        source = dataclasses.replace(source, meaning=_channels.Meaning(*answers))
+    metadata = _metadata.from_engine(notes[1])[1]
+    remaining = iter(origin.axes)
+    if all(axis in remaining for axis in source.axes) and source.names in (None, origin.names):
+        source = dataclasses.replace(source, like=like)
+    return source, metadata
+
+
+def _is_picture(source: Any) -> bool:
+    is_whole = isinstance(source.array, np.ndarray) and not isinstance(source.array, np.memmap)
+    has_few = source.form.size("C") <= _core.MAX_CHANNELS
+    return is_whole and has_few and source.axes in USUAL.values() and not source.names
+
+
 @documented()
 def imwrite(
-    path: Path, image: ArrayLike, *, like: Path | None = None, **options: Unpack[ContextOptions]
+    path: Path,
+    image: ArrayLike | Lazy,
+    *,
+    like: Path | None = None,
+    metadata: Metadata | None = None,
+    spacing: Mapping[str, float] | None = None,
+    units: Mapping[str, str] | None = None,
+    channel_names: Sequence[str | None] | None = None,
+    **options: Unpack[ContextOptions],
 ) -> None:
-    """Writes .png, .jpg, .tif, .pfm or .npy, whole or not at all.
+    """Writes an image or a stack as .png, .jpg, .tif, .ome.tif, .pfm or .npy, whole or not at all.
 
-    Values are never scaled. It fails, rather than clip, where the format cannot hold them. `like`
-    is the file that the image came from: its georeferencing, resolution and profile are kept.
+    Values are never scaled. It fails, rather than clip, where the format cannot hold them.
+
+    Parameters
+    ----------
+    like
+        The file that the image came from. Its axes, calibration, names, georeferencing and profile
+        are kept.
+    metadata
+        In place of that file's.
+    spacing, units, channel_names
+        These replace those parts of the metadata: spacing={"Z": 0.5}, units={"Z": "µm"}.
     """
-    origin = None if like is None else os.fsencode(like)
-    if origin is not None:
-        os.stat(origin)  # the engine takes a file that it cannot read for one with nothing to keep
-        check_outputs([path], [origin])
-    _core.imwrite(os.fsencode(path), stored(image, "image", options), origin, options)
+    if _arrays.is_path(image):
+        raise TypeError("image must be an array; kasane.convert copies a file")
+    name, origin = os.fsencode(path), None if like is None else _sources.files(like, False)
+    is_silent = metadata is spacing is units is channel_names is None
+    if is_silent and origin is None and are_plain([image], options):
+        return _core.imwrite(name, image, None, options)
+    if origin is None:
+        source, known = _sources.source(image, "image", options), Metadata()
+    else:
+        check_outputs([name], origin.paths)
+        source, known = _described_like(image, origin, options)
+    if is_silent and _is_picture(source):
+        return _core.imwrite(
+            name, stored(image, "image", options), origin and origin.paths[0], options
+        )
+
+    if not is_silent or (origin and not source.like):
+        known = _amended(metadata or known, spacing, units, channel_names, source)
+        source = dataclasses.replace(
+            source, like=None, notes=_metadata.for_engine(source.axes, known)
+        )
+    perform(_CONVERT, [source], [name], options, function="imwrite")
+    return None
 
 
-def probe(path: Path) -> FileInfo:
-    """What imread() would give, from the file's header alone."""
-    name, (shape, element, _), masked, pages = _core.probe(os.fsencode(path))
-    return FileInfo(name, shape, ELEMENTS[element], masked, pages)
+def _amended(known: Metadata, spacing: Any, units: Any, names: Any, source: Any) -> Metadata:
+    bands = source.form.size("C")
+    if isinstance(names, str) or (names is not None and len(names) != bands):
+        raise ValueError(f"channel_names must have a name for each of {bands} channels: {names!r}")
+    if len(known.channels) != bands:
+        known = dataclasses.replace(known, channels=())
+    if names is not None or (source.names and not known.channel_names):
+        known = known.with_names(source.names if names is None else names)
+    rulers = {**known.spacing, **(spacing or {})}, {**known.units, **(units or {})}
+    return dataclasses.replace(known, spacing=rulers[0], units=rulers[1])
+
+
+@documented()
+def probe(path: Path, **options: Unpack[ContextOptions]) -> FileInfo:
+    """What imread() would give, and the file's metadata, from its header alone."""
+    raw_form, ((name, series, levels), notes), pages = _core.probe(
+        _sources.files(path).describe(ahead=False), options
+    )
+    form = Form(*raw_form)
+    axes, metadata = _metadata.from_engine(notes)
+    axes = form.completed(axes)
+    shape = tuple(side or pages for side in form.shape(axes))  # a video's length is an estimate
+    info = FileInfo(name, shape, ELEMENTS[form.element], form.masked, pages)
+    info.axes, info.metadata, info.series, info.levels = axes, metadata, series, levels
+    return info
+
+
+@documented()
+def convert(
+    source: Stack | Iterable[Path],
+    target: Out,
+    *,
+    client: Client | None = None,
+    **options: Unpack[ContextOptions],
+) -> int:
+    """Copies an image, a stack or a stream to another format, keeping its values and metadata.
+
+    Either end may be an array, which is read or written by region. Returns the number of planes.
+    """
+    is_array = hasattr(source, "shape") or isinstance(source, list | tuple)
+    given = source if is_array else _sources.files(source)
+    return perform(_CONVERT, [given], [target], options, client).frames

@@ -4,24 +4,17 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import Self, Unpack
 
 from numpy.typing import ArrayLike
 
 from . import _arrays, _channels, _core
-from ._arrays import ELEMENTS, UINT8, Array, Path
-from ._files import is_path, stored
+from ._arrays import ELEMENTS, UINT8, Array, Path, is_path
+from ._files import stored
 from ._keywords import ContextOptions
 from ._options import documented
-
-
-def open_frames(
-    function: str, source: Path | Iterable[Path], options: Mapping[str, object]
-) -> tuple[_core.Handle, int, tuple[int, int]]:
-    paths = [source] if is_path(source) else source
-    return _core.open_frames(function, tuple(map(os.fsencode, paths)), options)
 
 
 def _open(handle: _core.Handle | None) -> _core.Handle:
@@ -39,7 +32,8 @@ class Frames:
     @documented()
     def __init__(self, source: Path | Iterable[Path], **options: Unpack[ContextOptions]) -> None:
         """Any video but Y4M, and a camera, needs the ffmpeg program."""
-        handle, expected, rate = open_frames("Frames", source, options)
+        paths = [source] if is_path(source) else source
+        handle, expected, rate = _core.open_frames(tuple(map(os.fsencode, paths)), options)
         self._handle: _core.Handle | None = handle
         self._lock = threading.RLock()
         self.expected = expected or None
@@ -120,10 +114,3 @@ class FrameWriter:
     def __exit__(self, failure: object, *details: object) -> None:
         """An exception discards a TIFF, and leaves a video or a sequence as far as it got."""
         self._finish(failure is None)
-
-
-@documented()
-def convert(source: Path | Iterable[Path], target: Path, **options: Unpack[ContextOptions]) -> int:
-    """Changes the format of an image or a stream, keeping its values. Counts the frames."""
-    handle, _, _ = open_frames("convert", source, options)
-    return _core.convert(handle, os.fsencode(target), options)

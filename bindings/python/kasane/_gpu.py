@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arrays, _channels, _core
-from ._arrays import ELEMENTS, Array, Shape, Type
+from ._arrays import ELEMENTS, Array, Shape, Stack, Type
 from ._keywords import ContextOptions
 from ._options import documented
 
@@ -71,20 +71,19 @@ def to_gpu(image: ArrayLike, **options: Unpack[ContextOptions]) -> GpuImage:
 
     It has no mask: mark missing pixels with NaN or alpha. float64 is held as float32.
     """
-    array = np.asarray(image)
-    if _arrays.validity(image) is not None:
-        raise ValueError("an image on the GPU has no mask: fill the masked array with NaN")
-    if array.dtype.kind == "c" and array.ndim == 2:
-        array = _arrays.packed(array, _arrays.COMPLEX64)
+    if np.iscomplexobj(image) and np.ndim(image) == 2:
+        array, valid = _arrays.packed(np.asarray(image), _arrays.COMPLEX64), _arrays.validity(image)
     else:
-        array = _arrays.pixels(array, "image")
+        array, valid = _arrays.image(image, "image", options)
+    if valid is not None:
+        raise ValueError("an image on the GPU has no mask: fill the masked array with NaN")
     gpu = options.get("gpu")
     key = _core.generation(), gpu
     options_there = _on_gl(gpu, options)
     session = _sessions.get(key) or _sessions.setdefault(key, _core.new_gpu_session(options_there))
     uploaded = GpuImage(session, options_there, array.shape, array.dtype)
     _core.transfer(array, uploaded)
-    return cast(GpuImage, _channels.like(uploaded, _channels.declared(array, image, options)))
+    return cast(GpuImage, _channels.like(uploaded, array))
 
 
 def _restore(array: Array, gpu: Any) -> GpuImage:
@@ -146,8 +145,8 @@ class Operation(Protocol[Rest]):
     @overload
     def __call__(self, image: GpuImage, *rest: Rest.args, **named: Rest.kwargs) -> GpuImage: ...
     @overload
-    def __call__(self, image: ArrayLike, *rest: Rest.args, **named: Rest.kwargs) -> Array: ...
+    def __call__(self, image: Stack, *rest: Rest.args, **named: Rest.kwargs) -> Array: ...
 
 
-def on_either(function: Callable[Concatenate[ArrayLike, Rest], object]) -> Operation[Rest]:
+def on_either(function: Callable[Concatenate[Stack, Rest], object]) -> Operation[Rest]:
     return cast("Operation[Rest]", function)

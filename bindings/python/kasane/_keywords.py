@@ -13,7 +13,10 @@ class ContextOptions(TypedDict, total=False):
     profile: bool
     alpha: bool | None
     colour: bool | None
-    channel: int | None
+    channel: int | str | None
+    axes: str | None
+    series: int | None
+    pyramid_level: int
     progress: Callable[[str, float], object] | None
 
 
@@ -109,6 +112,10 @@ class EmitOptions(ContextOptions, total=False):
     emit: Literal["c", "glsl", "mex"]
     type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
     channels: int | None
+
+
+class RunOptions(ContextOptions, total=False):
+    missing: Literal["auto", "nearest", "stored"]
 
 
 class DemOptions(ContextOptions, total=False):

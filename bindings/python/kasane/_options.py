@@ -1,6 +1,6 @@
 """Signatures, docstrings and types from the engine's option tables.
 
-After a change to a table, build, and bring _keywords.py up to date:
+After a change to a table that core/module.c lists, build, and bring _keywords.py up to date:
 
     PYTHONPATH=build/python python -c 'import kasane._options as o; o.write_keywords()'
 """
@@ -33,11 +33,11 @@ class Option(NamedTuple):
 
 def _option(name: str, kind: str, initial: str, automatic: bool, span: str, text: str) -> Option:
     keyword = name.replace("-", "_")
-    if kind == "choice" and span.startswith("auto|0"):
-        return Option(keyword, "int | None", None, f"0..{span[-1]}", text)
     if kind == "choice":
         choices = ", ".join(f'"{choice}"' for choice in span.split("|"))
         return Option(keyword, f"Literal[{choices}]", initial, "", text)
+    if name == "channel":
+        return Option(keyword, "int | str | None", None, "", text)
     span = span if kind in ("integer", "real", "bytes") else ""
     if automatic or kind == "text":
         return Option(keyword, f"{_TYPES[kind]} | None", None, span, text)
@@ -73,7 +73,10 @@ def load_terrain_table() -> None:
 
 def keyword_of_flag(word: str) -> str:
     keyword = word.replace("-", "_")
-    known = any(row.keyword == keyword for table in TABLES.values() for row in table)
+    from ._tasks import OPERATIONS
+
+    tables = *TABLES.values(), *(operation.options for operation in OPERATIONS.values())
+    known = any(row.keyword == keyword for table in tables for row in table)
     return keyword if known else word
 
 
@@ -87,24 +90,24 @@ def _entry(option: Option) -> str:
     return f"{option.keyword} : {option.annotation}{span}, default {default}\n    {option.help}"
 
 
-def documented(*tables: str) -> Callable[[Function], Function]:
+def spelt_out(function: Function, own_options: list[Option]) -> Function:
     """Spells out a function's **options, in its signature and its docstring. Adds no wrapper."""
+    signature = inspect.signature(function)
+    *own, _ = signature.parameters.values()
+    options = own_options + TABLES["context"]
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value, annotation=kind)
+        for name, kind, value, _, _ in options
+    ]
+    function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
+    heading = "Other Parameters\n----------------"
+    entries = "\n".join(map(_entry, options))
+    function.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\n{heading}\n{entries}"
+    return function
 
-    def decorate(function: Function) -> Function:
-        options = [option for table in (*tables, "context") for option in TABLES[table]]
-        signature = inspect.signature(function)
-        *own, _ = signature.parameters.values()
-        keywords = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=value, annotation=kind)
-            for name, kind, value, _, _ in options
-        ]
-        function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
-        heading = "Other Parameters\n----------------"
-        entries = "\n".join(map(_entry, options))
-        function.__doc__ = f"{inspect.cleandoc(function.__doc__ or '')}\n\n{heading}\n{entries}"
-        return function
 
-    return decorate
+def documented(*tables: str) -> Callable[[Function], Function]:
+    return lambda function: spelt_out(function, [row for name in tables for row in TABLES[name]])
 
 
 def _field(option: Option) -> str:

@@ -5,21 +5,24 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _channels, _core, _gpu
-from ._arrays import ELEMENTS, SAMPLES, Path, Shape, Type
+from . import _arrays, _channels, _core, _gpu, _program_tasks
+from ._arrays import ELEMENTS, SAMPLES, Path, Stack
 from ._gpu import GpuImage, Operand
 from ._keywords import EmitOptions, ProgramOptions
 from ._options import TABLES, documented, only
+from ._plans import Out, Plan, kind_of, run_plan
 
-Out: TypeAlias = Operand | Sequence[Operand | None] | None
+if TYPE_CHECKING:
+    from distributed import Client
+
 
 _KEPT_PLANS = 8
-_SETTINGS = frozenset(row.keyword for row in TABLES["program"] + TABLES["context"])
+_SETTINGS = frozenset(row.keyword for row in TABLES["program"] + TABLES["run"] + TABLES["context"])
 
 
 class Parameter(NamedTuple):
@@ -35,86 +38,6 @@ class Code(NamedTuple):
     header: str | None  # for C
 
 
-class _Plan(NamedTuple):
-    handle: _core.Handle
-    outputs: list[tuple[Shape, Type]]
-    channels: list[_channels.Found]  # of each output
-    settings: Mapping[str, object]  # of the context, which on the GPU others change meanwhile
-
-
-def _kind(array: Operand) -> Hashable:
-    """What a plan is made for."""
-    return (
-        array.shape,
-        array.dtype,
-        type(array) is GpuImage and (array.gpu,),
-        _channels.meaning_of(array),
-    )
-
-
-def _targets(plan: _Plan, arrays: list[Any], outs: Sequence[Any]) -> list[Any]:
-    if len(outs) != len(plan.outputs):
-        raise ValueError(f"out must have an array or None for each of {len(plan.outputs)} outputs")
-    beside = _gpu.first(*arrays)
-    results: list[Any] = []
-    for out, (shape, dtype) in zip(outs, plan.outputs, strict=True):
-        if beside is None:
-            results.append(_arrays.target(out, shape, dtype, *arrays, *results))
-        else:  # a plan's outputs stay where they first were
-            there = out if isinstance(out, GpuImage) else None
-            if out is not there:
-                _arrays.check_out(out, shape, dtype)
-            results.append(_gpu.target(beside, there, shape, dtype))
-    return results
-
-
-def _fill_missing(plan: _Plan, arrays: list[Any], inputs: Sequence[object]) -> Any:
-    """Replaces masked images with copies whose holes repeat their edges, and returns where all of
-    them have data."""
-    common = None
-    for index, given in enumerate(inputs):
-        valid = _arrays.validity(given)
-        if valid is None:
-            continue
-        if any(shape[:2] != valid.shape for shape, _ in plan.outputs) or valid.ndim != 2:
-            raise ValueError(
-                "masked values would count in a result of another size; pass array.filled(value)"
-            )
-        arrays[index] = arrays[index].copy()
-        _core.fill_missing((arrays[index], valid))
-        common = valid if common is None else common & valid
-    return common
-
-
-def _run(
-    plan: _Plan,
-    arrays: list[Operand],
-    values: dict[str, float],
-    out: Out,
-    inputs: Sequence[object],
-    first_frame: bool,
-) -> Any:
-    outs = (
-        out if isinstance(out, tuple | list) else (out,) * (len(plan.outputs) if out is None else 1)
-    )
-    masked = any(map(_arrays.is_masked, inputs))
-    valid = _fill_missing(plan, arrays, inputs) if masked else None
-    results = _targets(plan, arrays, outs)
-    _core.run_program(plan.handle, arrays, results, values, first_frame, plan.settings)
-
-    for index, result in enumerate(results):
-        found = plan.channels[index]
-        if (
-            result.ndim == 3
-            and outs[index] is None
-            and (found[1] or any(map(_channels.is_declared, arrays)))
-        ):
-            result = _channels.labelled(result, found)
-        wraps = masked and type(result) is not GpuImage
-        results[index] = _arrays.deliver(result, outs[index], wraps, valid)
-    return results[0] if len(results) == 1 else tuple(results)
-
-
 class Program:
     """A loaded program. It is compiled for each shape of input when it first meets it.
 
@@ -126,7 +49,10 @@ class Program:
         self, path: bytes, text: bytes | None, values: dict[str, float], options: Mapping[str, Any]
     ) -> None:
         handle = _core.new_program(path, text, values, None, options)
-        self.name, inputs, outputs, parameters, self._text, _ = _core.describe_program(handle)
+        self.name, inputs, outputs, parameters, self._text, _, images = _core.describe_program(
+            handle
+        )
+        self._takes_image = dict(zip(inputs, map(bool, images), strict=True))
         self.inputs = tuple(inputs)
         self.outputs = tuple(outputs)
         self.parameters = {row[0]: Parameter(*row[:5]) for row in parameters}
@@ -135,7 +61,7 @@ class Program:
         self._values = {name: parameter.value for name, parameter in self.parameters.items()}
         self._takes_arrays = not path.lower().endswith(b".ksn")
         self._fixed = frozenset[str]()  # the parameters that have turned out to be compiled in
-        self._idle: dict[Hashable, list[_Plan]] = {}
+        self._idle: dict[Hashable, list[Plan]] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return Program, (self._path, self._text, self._values, self._options)
@@ -196,27 +122,28 @@ class Program:
 
     def _plan(
         self, arrays: list[Operand], values: dict[str, float], options: Mapping[str, Any]
-    ) -> _Plan:
+    ) -> Plan:
         beside = _gpu.first(*arrays)
         options = {**self._options, **options}
+        options.pop("missing", None)
         options = options if beside is None else _gpu.settings(beside, options)
         handle = _core.new_program(self._path, self._text, values, beside, options)
         types = _core.plan_program(handle, arrays)
         outputs = [(shape, ELEMENTS[kind]) for shape, kind, _ in types]
         self._fixed |= {row[0] for row in _core.describe_program(handle)[3] if row[5]}
-        return _Plan(handle, outputs, [found for *_, found in types], only("context", options))
+        return Plan(handle, outputs, [found for *_, found in types], only("context", options))
 
     def _key(
         self, arrays: list[Operand], values: Mapping[str, float], options: Mapping[str, Any]
     ) -> Hashable:
         return (
             _core.generation(),
-            *map(_kind, arrays),
+            *map(kind_of, arrays),
             *[(name, values.get(name)) for name in self._fixed],
             *options.items(),
         )
 
-    def _keep(self, key: Hashable, plan: _Plan) -> None:
+    def _keep(self, key: Hashable, plan: Plan) -> None:
         """Each step on the dictionary is atomic, and losing a race only loses a plan."""
         plans = self._idle.pop(key, [])
         plans.append(plan)
@@ -228,16 +155,48 @@ class Program:
     def __call__(
         self,
         /,
-        *inputs: ArrayLike,
+        *inputs: Stack,
         out: Out = None,
+        client: Client | None = None,
         **keywords: Any,
     ) -> Any:
         """Runs the program, and returns its output or a tuple of them.
 
         A keyword sets a parameter, or any option of load(), for this call. Calls are independent:
-        a program that remembers earlier frames does so in stream().
+        a program that remembers earlier frames does so over the times of a stack, and in stream().
+        `missing` says what a masked pixel reads as: "nearest" or "stored".
         """
         values, options = self._sort(keywords) if keywords else (self._values, keywords)
+        said = {**self._options, **options} if options else self._options
+        if client is None and not self._needs_runner(inputs, out, values, said):
+            try:
+                return self._call_whole(inputs, out, values, options)
+            except MemoryError:
+                if not said.get("max_memory") or _gpu.first(*inputs):
+                    raise
+        return _program_tasks.run(self, inputs, out, values, said, client)
+
+    def _needs_runner(
+        self, inputs: Sequence[Any], out: Any, values: Mapping[str, float], said: Mapping[str, Any]
+    ) -> bool:
+        """Whole arrays have a plan that is kept, which saves far more than the call takes."""
+        if said and (said.get("axes") or said.get("missing")):
+            return True
+        if out is not None and type(out) is not np.ndarray:
+            outs = out if isinstance(out, tuple | list) else [out]
+            if any(_arrays.is_path(each) or _arrays.is_lazy(each) for each in outs):
+                return True
+        for index, value in enumerate(inputs):
+            if type(value) is not np.ndarray or value.ndim > 2:
+                names = [name for name in self.inputs if name not in values]
+                takes_image = index < len(names) and self._takes_image[names[index]]
+                if _program_tasks.is_stack(value, takes_image):
+                    return True
+        return False
+
+    def _call_whole(
+        self, inputs: Sequence[Any], out: Out, values: dict[str, float], options: Mapping[str, Any]
+    ) -> Any:
         arrays = self._arrays(inputs, values, options)
         key = self._key(arrays, values, options)
         try:
@@ -245,7 +204,7 @@ class Program:
         except (KeyError, IndexError):
             plan = self._plan(arrays, values, options)
             key = self._key(arrays, values, options)
-        result = _run(plan, arrays, values, out, inputs, True)
+        result = run_plan(plan, arrays, values, out, inputs, True)
         self._keep(key, plan)
         return result
 
@@ -255,21 +214,23 @@ class Program:
         The shortest ends the run. A frame of another shape or type starts the program afresh.
         """
         values, options = self._sort(keywords)
+        if options.get("missing") or options.get("axes"):
+            raise TypeError("stream() takes neither missing nor axes: call the program on a stack")
         planned = None
         for inputs in zip(*streams, strict=False):
             arrays = self._arrays(inputs, values, options)
-            types = list(map(_kind, arrays))
+            types = list(map(kind_of, arrays))
             if types != planned:
                 plan = self._plan(arrays, values, options)
                 planned = types
-            yield _run(plan, arrays, values, None, inputs, False)
+            yield run_plan(plan, arrays, values, None, inputs, False)
 
     def explain(self, /, *inputs: ArrayLike, **keywords: Any) -> str:
         """Runs the program, and says what the compiler chose and why."""
         values, options = self._sort(keywords)
         arrays = self._arrays(inputs, values, options)
         plan = self._plan(arrays, values, options)
-        _run(plan, arrays, values, None, (), True)
+        run_plan(plan, arrays, values, None, (), True)
         return _core.describe_program(plan.handle)[5]
 
     @documented("emit")

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core
-from ._arrays import Array
-from ._keywords import RegisterOptions
+from . import _arrays, _core, _sources
+from ._arrays import Array, Out, Stack
+from ._keywords import RegisterOptions, WarpOptions
 from ._options import documented
+from ._tasks import OPERATIONS, are_plain, perform
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_REGISTER = OPERATIONS["register"]
 
 _RECORD = np.dtype(  # ks_registration
     [(name, float) for name in ("dx", "dy", "angle", "scale")]
@@ -42,29 +49,42 @@ class Registration:
     ok: bool
 
 
-def registration(found: tuple[Any, ...]) -> Registration:
-    dx, dy, angle, scale, matrix, confidence, uncertainty, correlation, ok = found
-    matrix = np.array(matrix).reshape(2, 3)
-    return Registration(dx, dy, angle, scale, matrix, confidence, uncertainty, correlation, ok)
+class AlignOptions(RegisterOptions, WarpOptions, total=False):
+    pass
 
 
-@documented("register")
+def registration(figures: Sequence[Any]) -> Registration:
+    dx, dy, angle, scale, matrix, uncertainty, correlation, confidence, ok = figures
+    return Registration(
+        dx, dy, angle, scale, np.array(matrix), confidence, uncertainty, correlation, ok
+    )
+
+
+@documented("register", "warp")
 def register(
-    reference: ArrayLike,
-    moving: ArrayLike,
+    reference: Stack,
+    moving: Stack,
     *,
-    reference_mask: ArrayLike | None = None,
-    moving_mask: ArrayLike | None = None,
-    **options: Unpack[RegisterOptions],
+    reference_mask: Stack | None = None,
+    moving_mask: Stack | None = None,
+    out: Out | None = None,
+    client: Client | None = None,
+    **options: Unpack[AlignOptions],
 ) -> Registration:
     """Measures the shift, and if `model` asks, the rotation and scale. warp() undoes them.
 
     The images may differ in size, type, channels, gain and offset. A mask is 0 or False where its
-    image is to be ignored. Finding no match is not an error: the result is then not `ok`.
+    image is to be ignored. Finding no match is not an error: the result is then not `ok`. With a
+    match, `out` receives the moving image on the reference's grid.
     """
-    first = _arrays.selected(reference, reference_mask, "reference", options)
-    second = _arrays.selected(moving, moving_mask, "moving", options)
-    return registration(_core.register_pair(first, second, options))
+    inputs: list[Any] = [reference, moving]
+    if reference_mask is moving_mask is out is None and are_plain(inputs, options):
+        return registration(
+            _core.run_task(_REGISTER.handle, "register", inputs, [], -1, True, options)[0]
+        )
+    for name, mask in ("reference_mask", reference_mask), ("moving_mask", moving_mask):
+        inputs.append(None if mask is None else _sources.selection(mask, name))
+    return registration(perform(_REGISTER, inputs, [out], options, client).figures)
 
 
 @documented("register")

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, Unpack, cast
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core, _gpu
-from ._apply import apply
-from ._arrays import FLOAT32, UINT8, Array, Image, Path, deliver
-from ._gpu import GpuImage, Operand, on_either
+from . import _arrays, _core, _sources
+from ._arrays import FLOAT32, Array, Out, Path, Stack
+from ._gpu import GpuImage, on_either
 from ._keywords import CameraOptions, ContextOptions, StereoOptions
 from ._options import documented
+from ._sources import Options
+from ._tasks import NEW, OPERATIONS, apply, are_plain, perform
 from ._warp import Map, places
 
-Pair: TypeAlias = tuple[Image, Image, Array | None, Array | None]
+if TYPE_CHECKING:
+    from distributed import Client
+
+_STEREO = OPERATIONS["stereo"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,70 +53,38 @@ class Calibration(NamedTuple):
     max_disparity: int | None
 
 
-def _side(
-    value: ArrayLike,
-    mask: ArrayLike | None,
-    nodata: float | None,
-    name: str,
-    options: Mapping[str, object],
-) -> Image:
-    array, valid = _arrays.selected(value, mask, name, options)
-    if nodata is not None:
-        valid = _arrays.writable_mask(array, valid)
-        _core.mask_by_value((array, valid), nodata)
-    return array, valid
+def _inputs(
+    images: Sequence[Any], masks: Sequence[Any], nodata: Any, maps: Sequence[Any], options: Options
+) -> list[Any]:
+    inputs = [
+        image if mask is nodata is None else _sources.selected(image, mask, nodata, name, options)
+        for image, mask, name in zip(images, masks, ("left", "right"), strict=True)
+    ]
+    if maps[0] is not None or maps[1] is not None:
+        on_gpu = type(inputs[0]) is GpuImage
+        inputs += places(maps[0], "left_map", on_gpu), places(maps[1], "right_map", on_gpu)
+    return inputs
 
 
-def _pair(left: Image, right: Image, left_map: Map | None, right_map: Map | None) -> Pair:
-    return (
-        left,
-        right,
-        None if left_map is None else places(left_map, "left_map"),
-        None if right_map is None else places(right_map, "right_map"),
-    )
-
-
-def _target(out: Any, name: str, pair: Pair, *others: Any) -> Array:
-    (left, _), (right, _), left_map, right_map = pair
-    shape = (left if left_map is None else left_map).shape[:2]
-    return _arrays.target(out, shape, FLOAT32, left, right, left_map, right_map, *others, name=name)
-
-
-def _stereo_on_gpu(
-    left: GpuImage,
-    right: ArrayLike,
-    left_map: Map | None,
-    right_map: Map | None,
-    out: Operand | None,
-    options: Mapping[str, object],
-) -> object:
-    sides = _gpu.source(left, "left", options), _gpu.source(right, "right", options)
-    first = None if left_map is None else places(left_map, "left_map", True)
-    second = None if right_map is None else places(right_map, "right_map", True)
-    shape = (left if first is None else first).shape[:2]
-    disparity = _gpu.target(left, out, shape, FLOAT32, sides[1][0], first, second)
-    _core.stereo_on_gpu((*sides, first, second), disparity, _gpu.settings(left, options))
-    return deliver(disparity, out)
-
-
-def _searches_vertically(options: Mapping[str, object]) -> bool:
+def _searches_vertically(options: Options) -> bool:
     return options.get("vertical_search") not in (None, 0, "0")
 
 
 @on_either
 @documented("stereo")
 def stereo(
-    left: ArrayLike,
-    right: ArrayLike,
+    left: Stack,
+    right: Stack,
     *,
-    mask: ArrayLike | None = None,
-    right_mask: ArrayLike | None = None,
+    mask: Stack | None = None,
+    right_mask: Stack | None = None,
     nodata: float | None = None,
     left_map: Map | None = None,
     right_map: Map | None = None,
-    out: Operand | None = None,
-    confidence_out: Array | None = None,
-    vertical_out: Array | None = None,
+    out: Out | GpuImage | None = None,
+    confidence_out: Out | None = None,
+    vertical_out: Out | None = None,
+    client: Client | None = None,
     **options: Unpack[StereoOptions],
 ) -> object:
     """The float32 disparity d of each left pixel: left[y, x] shows what right[y, x - d] shows.
@@ -128,59 +100,43 @@ def stereo(
     left_map, right_map
         For raw frames: the maps that rectify them, as remap() takes them.
     confidence_out, vertical_out
-        Arrays that receive each match's confidence, and the rows that `vertical_search` found.
+        These receive each match's confidence, and the rows that `vertical_search` found.
     """
-    if isinstance(left, GpuImage):
-        if any(
-            extra is not None for extra in (mask, right_mask, nodata, confidence_out, vertical_out)
-        ):
-            raise ValueError("on the GPU, stereo takes only maps and `out`: call numpy() first")
-        return _stereo_on_gpu(left, right, left_map, right_map, out, options)
-    sides = (
-        _side(left, mask, nodata, "left", options),
-        _side(right, right_mask, nodata, "right", options),
-    )
-    pair = _pair(*sides, left_map, right_map)
-    disparity = _target(out, "out", pair)
-    confidence = vertical = None
-    if confidence_out is not None:
-        confidence = _target(confidence_out, "confidence_out", pair, out)
-    if vertical_out is not None:
-        if not _searches_vertically(options):
-            raise ValueError("vertical_out needs vertical_search")
-        vertical = _target(vertical_out, "vertical_out", pair, out, confidence_out)
-    _core.stereo(False, pair, disparity, confidence, vertical, options)
-    if confidence is not None:
-        deliver(confidence, confidence_out)
-    if vertical is not None:
-        deliver(vertical, vertical_out)
-    return deliver(disparity, out)
+    is_alone = confidence_out is None and vertical_out is None
+    if isinstance(left, GpuImage) and not (is_alone and mask is right_mask is nodata is None):
+        raise ValueError("on the GPU, stereo takes only maps and `out`: call numpy() first")
+    inputs = [left, right]
+    if not mask is right_mask is nodata is left_map is right_map is None:
+        inputs = _inputs(inputs, (mask, right_mask), nodata, (left_map, right_map), options)
+    if is_alone:
+        return apply(_STEREO, inputs, out, options, client)
+    if vertical_out is not None and not _searches_vertically(options):
+        raise ValueError("vertical_out needs vertical_search")
+    outs = NEW if out is None else out, confidence_out, vertical_out
+    return perform(_STEREO, inputs, outs, options, client, judged=False).results[0]
 
 
 @documented("stereo")
 def stereo_match(
-    left: ArrayLike,
-    right: ArrayLike,
+    left: Stack,
+    right: Stack,
     *,
-    mask: ArrayLike | None = None,
-    right_mask: ArrayLike | None = None,
+    mask: Stack | None = None,
+    right_mask: Stack | None = None,
     nodata: float | None = None,
     left_map: Map | None = None,
     right_map: Map | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
+    client: Client | None = None,
     **options: Unpack[StereoOptions],
 ) -> StereoMatch:
     """stereo() with its confidence and the command's verdict. It warns of a wrong range."""
-    sides = (
-        _side(left, mask, nodata, "left", options),
-        _side(right, right_mask, nodata, "right", options),
-    )
-    pair = _pair(*sides, left_map, right_map)
-    disparity = _target(out, "out", pair)
-    confidence = _target(None, "", pair)
-    vertical = _target(None, "", pair) if _searches_vertically(options) else None
-    report = _core.stereo(True, pair, disparity, confidence, vertical, options)
-    return StereoMatch(deliver(disparity, out), confidence, vertical, *report)
+    pair = [np.asanyarray(side) if type(side) is GpuImage else side for side in (left, right)]
+    inputs = _inputs(pair, (mask, right_mask), nodata, (left_map, right_map), options)
+    outs = NEW if out is None else out, NEW, NEW if _searches_vertically(options) else None
+    report = perform(_STEREO, inputs, outs, options, client, function="stereo_match")
+    figures = dict(zip(_STEREO.figures, report.figures, strict=True))
+    return StereoMatch(*report.results[:3], *(figures[f.name] for f in fields(StereoMatch)[3:]))
 
 
 def _measures(value: ArrayLike, name: str) -> Array:
@@ -191,8 +147,12 @@ def _measures(value: ArrayLike, name: str) -> Array:
     return _arrays.packed(array if valid is None else np.where(valid, array, np.nan), FLOAT32)
 
 
-def _map(value: ArrayLike, name: str) -> Operand:
-    return value if isinstance(value, GpuImage) else _measures(value, name)
+def _map(value: Any, name: str, options: Options) -> Any:
+    """The same as an input of an operation."""
+    if type(value) is GpuImage or (are_plain([value], options) and value.ndim == 2):
+        return value if type(value) is GpuImage else _arrays.packed(value, FLOAT32)
+    source = _sources.source(value, name, options, FLOAT32, {2: "YX"})
+    return replace(source, blank=True) if isinstance(source, _sources.Samples) else source
 
 
 def stereo_errors(disparity: ArrayLike, truth: ArrayLike) -> StereoErrors:
@@ -204,11 +164,14 @@ def stereo_errors(disparity: ArrayLike, truth: ArrayLike) -> StereoErrors:
 @on_either
 @documented("camera")
 def depth(
-    disparity: ArrayLike, *, out: Operand | None = None, **options: Unpack[CameraOptions]
+    disparity: Stack,
+    *,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
+    **options: Unpack[CameraOptions],
 ) -> object:
     """focal_length * baseline / (disparity + disparity_offset); NaN unless that is positive."""
-    source = _map(disparity, "disparity")
-    return deliver(apply("depth", (source, None), source.shape, FLOAT32, out, options), out)
+    return apply(OPERATIONS["depth"], [_map(disparity, "disparity", options)], out, options, client)
 
 
 def read_calibration(path: Path, shape: tuple[int, ...]) -> Calibration:
@@ -232,14 +195,14 @@ def write_point_cloud(
 @on_either
 @documented()
 def colourise(
-    values: ArrayLike,
+    values: Stack,
     low: float,
     high: float,
     *,
-    out: Operand | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
     **options: Unpack[ContextOptions],
 ) -> object:
     """A map as uint8 RGB, from dark blue at `low` to pale yellow at `high`. NaN is black."""
-    source = _map(values, "values")
-    shape = (*source.shape, 3)
-    return deliver(apply("colourise", (source, None), shape, UINT8, out, options, (low, high)), out)
+    shown = {**options, "low": float(low), "high": float(high)}
+    return apply(OPERATIONS["colourise"], [_map(values, "values", options)], out, shown, client)

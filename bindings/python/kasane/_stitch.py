@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _channels, _core
-from ._arrays import ELEMENTS, Array, Image, Path
-from ._files import check_outputs, is_path
+from ._arrays import ELEMENTS, Array, Image, Path, is_path
 from ._keywords import StitchOptions, WarpOptions
 from ._options import documented, only
+from ._tasks import check_outputs
 
 Source: TypeAlias = tuple[bytes | None, Image | None]
 

@@ -82,7 +82,7 @@ def dem(
         job = _dem.open_job(*paths, given)
         _dem.match_tiles(job, 0, len(_dem.tiles_done(job)), only("context", given))
     else:
-        from ._cluster import match_on_cluster
+        from ._terrain_cluster import match_on_cluster
 
         job = match_on_cluster(client, paths, given)
     return ElevationModel(*_dem.finish(job, only("context", given)))

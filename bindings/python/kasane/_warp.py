@@ -3,27 +3,38 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias, Unpack, cast
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core, _gpu
-from ._apply import apply, own_type
-from ._arrays import FLOAT32, UINT8, Array
-from ._gpu import GpuImage, Operand, on_either
+from . import _arrays, _axes, _core, _sources
+from ._arrays import FLOAT32, Array, Out, Stack
+from ._gpu import GpuImage, on_either
 from ._keywords import WarpOptions
 from ._options import documented
 from ._register import Registration
+from ._sources import Options
+from ._tasks import OPERATIONS, Operation, apply
 
-Map: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike | None]
+if TYPE_CHECKING:
+    from distributed import Client
+
+Map: TypeAlias = Stack | tuple[ArrayLike, ArrayLike | None]
+
+_WARP, _REMAP = OPERATIONS["warp"], OPERATIONS["remap"]
+_LARGEST = float(np.finfo(FLOAT32).max)
 
 
-def places(tables: Map, name: str, on_gpu: bool = False) -> Any:
+def places(tables: Any, name: str, on_gpu: bool = False) -> Any:
     """Rows x columns x (x, y) in float32, from that or from either of OpenCV's pairs of tables."""
     if on_gpu and isinstance(tables, GpuImage) and tables.dtype == FLOAT32:
         return tables
+    if tables is None or _arrays.is_path(tables):
+        return tables
+    if _arrays.is_lazy(tables) and tables.shape[2:] == (2,) and not on_gpu:
+        return _sources.source(tables, name, _sources.NOTHING, FLOAT32)
     first, second = tables if isinstance(tables, tuple) and len(tables) == 2 else (tables, None)
     table = _arrays.pixels(first, name)
     if second is None and table.shape[2:] == (2,) and table.dtype.kind == "f":
@@ -33,13 +44,24 @@ def places(tables: Map, name: str, on_gpu: bool = False) -> Any:
     return merged
 
 
-def _coefficients(matrix: ArrayLike | Registration) -> tuple[float, ...]:
+def _coefficients(matrix: ArrayLike | Registration) -> Array:
     rows = np.asarray(matrix.matrix if isinstance(matrix, Registration) else matrix, float)
-    if rows.shape != (2, 3) and (rows.shape != (3, 3) or rows[2].tolist() != [0, 0, 1]):
+    numbers = rows.ravel().tolist()
+    if rows.shape != (2, 3) and (rows.shape != (3, 3) or numbers[6:] != [0, 0, 1]):
         raise ValueError("matrix must be 2 x 3, or 3 x 3 with the last row 0, 0, 1")
-    if not np.isfinite(rows).all():
+    if not sum(map(abs, numbers)) <= _LARGEST:
         raise ValueError("matrix must be finite")
-    return tuple(rows.ravel().tolist()[:6])
+    return np.array([numbers[:6]], FLOAT32)
+
+
+def _are_long_labels(dtype: Any, options: Options) -> bool:
+    is_nearest = options.get("interpolation") == "nearest"
+    return is_nearest and isinstance(dtype, np.dtype) and dtype.kind in "iu" and dtype.itemsize == 8
+
+
+def keeping_labels(dtype: Any, options: Options) -> Options:
+    """64-bit integers travel as float64, which only the CPU has."""
+    return {**options, "device": "cpu"} if _are_long_labels(dtype, options) else options
 
 
 def _by_halves(labels: Array, fill: Any, resample: Callable[[Array, int], Array]) -> Array:
@@ -51,55 +73,52 @@ def _by_halves(labels: Array, fill: Any, resample: Callable[[Array, int], Array]
         resample((labels >> shift).astype(np.uint32), whole >> shift & 0xFFFFFFFF)
         for shift in (32, 0)
     )
-    joined: Array = high.astype(labels.dtype) << 32 | low
+    joined: Array = high.astype(labels.dtype.newbyteorder("=")) << 32 | low
     return joined
 
 
 def _resample(
-    image: ArrayLike,
-    size: tuple[int, ...] | None,
-    numbers: tuple[float, ...],
-    positions: Operand | None,
-    out: Operand | None,
-    options: Mapping[str, object],
-) -> object:
-    array, mask = _gpu.source(image, "image", options)
-    dtype = _arrays.result_type(None, None, own_type(image, array))
-    given = array
-    long_labels = dtype.kind in "iu" and dtype.itemsize == 8
-    by_halves = long_labels and options.get("interpolation") == "nearest"
-    if dtype != array.dtype and not by_halves:
-        array = _arrays.packed(np.asarray(array), _arrays.nearest_sample(dtype))
-    size = size or array.shape[:2]
-    masked = _arrays.is_masked(image)
-    valid = _arrays.empty(size, UINT8) if masked or _arrays.is_masked(out) else None
-    name = "warp" if positions is None else "remap"
-    if numbers and isinstance(array, GpuImage):
-        positions = np.array([numbers], FLOAT32)
-    shape = size + array.shape[2:]
+    operation: Operation, image: Any, where: Any, out: Any, options: Options, client: Client | None
+) -> Any:
+    if not _are_long_labels(getattr(image, "dtype", None), options):
+        return apply(operation, [image, where], out, options, client)
+    if not isinstance(image, np.ndarray) or not isinstance(out, np.ndarray | None):
+        return apply(operation, [image, where], out, keeping_labels(image.dtype, options), client)
+    labels = np.ma.asanyarray(image) if _arrays.is_masked(out) else image
+    result = _by_halves(
+        labels,
+        options.get("fill"),
+        lambda half, fill: apply(operation, [half, where], None, {**options, "fill": fill}, client),
+    )
+    if out is None:
+        return result
+    _arrays.check_out(out, result.shape, result.dtype)
+    out[...] = result
+    return out
 
-    def resample_half(half: Array, fill: int) -> Any:
-        source = _arrays.pixels(half, "image"), mask
-        chosen = {**options, "fill": fill}
-        return apply(name, source, shape, half.dtype, None, chosen, numbers, positions, valid)
 
-    if by_halves:
-        if out is not None:
-            _arrays.check_out(cast(Array, out), shape, dtype)
-        result = _by_halves(np.asarray(image, dtype), options.get("fill"), resample_half)
-    else:
-        result = apply(name, (array, mask), shape, dtype, out, options, numbers, positions, valid)
-    return _arrays.deliver(result, out, masked, valid, given)
+def _size(shape: Any, image: Any, options: Options) -> dict[str, int]:
+    """Of a shape that is rows and columns, or that has the axes of the image."""
+    if len(shape) > 2:
+        has_shape = isinstance(image, np.ndarray) or _arrays.is_lazy(image)
+        axes = "YXC"
+        if has_shape:
+            axes = _arrays.axes_of(image, "image", options)
+        elif _arrays.is_path(image):
+            axes = _sources.origin_of(_sources.files(image), options).axes
+        shape = _axes.sizes(shape, axes)[-2:] if len(axes) == len(shape) else shape
+    return dict(zip(("height", "width"), _arrays.size(shape, "shape"), strict=True))
 
 
 @on_either
 @documented("warp")
 def warp(
-    image: ArrayLike,
+    image: Stack,
     matrix: ArrayLike | Registration,
     shape: tuple[int, ...] | None = None,
     *,
-    out: Operand | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
     **options: Unpack[WarpOptions],
 ) -> object:
     """The image at matrix @ (x, y, 1), for each pixel (x, y) of the result, in the image's type.
@@ -108,15 +127,20 @@ def warp(
     `shape`, or that of `out` or of the image. A masked array gives one that shows the gaps.
     """
     shape = getattr(out, "shape", None) if shape is None else shape
-    size = None if shape is None else _arrays.size(shape, "shape")
-    return _resample(image, size, _coefficients(matrix), None, out, options)
+    sized = options if shape is None else {**options, **_size(tuple(shape), image, options)}
+    return _resample(_WARP, image, _coefficients(matrix), out, sized, client)
 
 
 @on_either
 @documented("warp")
 def remap(
-    image: ArrayLike, map: Map, *, out: Operand | None = None, **options: Unpack[WarpOptions]
+    image: Stack,
+    map: Map,
+    *,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
+    **options: Unpack[WarpOptions],
 ) -> object:
     """The image at the (x, y) that map[y, x] holds. OpenCV's two tables may come as a tuple."""
     positions = places(map, "map", isinstance(image, GpuImage))
-    return _resample(image, positions.shape[:2], (), positions, out, options)
+    return _resample(_REMAP, image, positions, out, options, client)

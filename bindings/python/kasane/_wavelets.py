@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _arrays, _channels, _core, _gpu
-from ._apply import apply, own_type
-from ._arrays import ELEMENTS, UINT8, Array, Type, deliver
-from ._gpu import Operand, Source, on_either
+from . import _arrays, _channels, _core, _sources
+from ._arrays import FLOAT32, Array, Out, Stack, Type
+from ._axes import Part, sizes
+from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
+from ._sources import Options
+from ._tasks import OPERATIONS, apply
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 class BandEnergy(NamedTuple):
@@ -23,36 +27,45 @@ class BandEnergy(NamedTuple):
     share: float  # of all the bands', each weighted by what it adds to the image
 
 
-def _coefficients(
-    value: ArrayLike, function: str, options: Mapping[str, object]
-) -> tuple[Source, Type]:
-    """With the type that the wavelet gives them, which integers are converted to."""
-    array, valid = _gpu.source(value, "coefficients", options)
-    dtype = ELEMENTS[_core.dwt_type(function, options)]
-    if array.dtype.kind != "f" and (dtype.kind == "f" or array.dtype.itemsize < 4):
-        array = _channels.declared(_arrays.packed(np.asarray(array), dtype), array, {})
-    return (array, valid), dtype
+def _coefficient_type(given: Type, options: Options) -> Type | None:
+    """The type that the wavelet gives them, if these have to be converted to it."""
+    if str(options.get("wavelet")).lower() == "int53":
+        return np.dtype(np.int32) if given.kind != "f" and given.itemsize < 4 else None
+    return None if given.kind == "f" else FLOAT32
+
+
+def _coefficients(value: Any, options: Options) -> Any:
+    if _arrays.is_path(value):
+        return value
+    array = value if hasattr(value, "shape") and hasattr(value, "dtype") else np.asarray(value)
+    stored = _coefficient_type(np.dtype(array.dtype), options)
+    return array if stored is None else _sources.source(array, "coefficients", options, stored)
 
 
 @on_either
 @documented("dwt")
-def dwt(image: ArrayLike, *, out: Operand | None = None, **options: Unpack[DwtOptions]) -> object:
+def dwt(
+    image: Stack,
+    *,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
+    **options: Unpack[DwtOptions],
+) -> object:
     """The wavelet coefficients, as one array of the image's shape with the low band top left.
 
     They are float32, or int32 for "int53". dwt_bands() takes them apart.
     """
-    source = _gpu.source(image, "image", options)
-    dtype = ELEMENTS[_core.dwt_type("dwt", options)]
-    return deliver(apply("dwt", source, source[0].shape, dtype, out, options), out, like=source[0])
+    return apply(OPERATIONS["dwt"], [image], out, options, client)
 
 
 @on_either
 @documented("dwt")
 def idwt(
-    coefficients: ArrayLike,
+    coefficients: Stack,
     *,
     dtype: DTypeLike | None = None,
-    out: Operand | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
     **options: Unpack[DwtOptions],
 ) -> object:
     """The image that dwt() made these coefficients from, given the same options.
@@ -60,9 +73,8 @@ def idwt(
     It is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer type
     is rounded and clamped.
     """
-    source, natural = _coefficients(coefficients, "idwt", options)
-    dtype = _arrays.result_type(dtype, out, natural)
-    return deliver(apply("idwt", source, source[0].shape, dtype, out, options), out, like=source[0])
+    inputs = [_coefficients(coefficients, options)]
+    return apply(OPERATIONS["idwt"], inputs, out, options, client, dtype)
 
 
 @documented("dwt")
@@ -74,59 +86,65 @@ def dwt_bands(
     Level 1 is the finest. "HL" is high-pass along x, and "LH" along y.
     """
     array = np.asanyarray(coefficients)
-    _arrays.check_axes(array, "coefficients")
-    return {
-        (level, band): array[y : y + rows, x : x + columns]
-        for level, band, y, x, rows, columns in _core.dwt_bands(array.shape[:2], options)
-    }
+    axes = _arrays.axes_of(array, "coefficients", options)
+    if array.size == 0:
+        raise ValueError(f"coefficients is empty: its shape is {array.shape}")
+    views = {}
+    for level, band, *area in _core.dwt_bands(sizes(array.shape, axes)[-2:], options):
+        spans = dict(zip("YX", Part(0, 0, 1, *area).index("YX", 1), strict=True))
+        views[level, band] = array[tuple(spans.get(axis, slice(None)) for axis in axes)]
+    return views
 
 
 @documented("dwt")
 def dwt_energy(coefficients: ArrayLike, **options: Unpack[DwtOptions]) -> list[BandEnergy]:
     """The energy of each band: the finest first, and LL last."""
-    source, _ = _coefficients(np.asanyarray(coefficients), "dwt_energy", options)
-    return [BandEnergy(*row) for row in _core.dwt_energy(source, options)]
+    array, valid = _arrays.image(coefficients, "coefficients", options)
+    if stored := _coefficient_type(array.dtype, options):
+        array = _channels.declared(_arrays.packed(np.asarray(array), stored), array, {})
+    return [BandEnergy(*row) for row in _core.dwt_energy((array, valid), options)]
 
 
 @on_either
 @documented("dwt")
 def dwt_keep(
-    coefficients: ArrayLike,
+    coefficients: Stack,
     fraction: float,
     *,
-    out: Operand | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
     **options: Unpack[DwtOptions],
 ) -> object:
     """Zeroes all but this fraction of the coefficients: those that add most to the image."""
-    source, dtype = _coefficients(coefficients, "dwt_keep", options)
-    kept = apply("dwt_keep", source, source[0].shape, dtype, out, options, (fraction,))
-    return deliver(kept, out, like=source[0])
+    if not 0 <= fraction <= 1:
+        raise ValueError(f"the fraction to keep must be in 0..1, not {fraction}")
+    inputs, kept = [_coefficients(coefficients, options)], {**options, "keep": float(fraction)}
+    return apply(OPERATIONS["dwt_keep"], inputs, out, kept, client)
 
 
 @on_either
 @documented("dwt")
 def dwt_picture(
-    coefficients: ArrayLike,
+    coefficients: Stack,
     *,
     gain: float = 1.0,
-    out: Operand | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
     **options: Unpack[DwtOptions],
 ) -> object:
     """The bands for people to look at, as uint8. `gain` is the contrast of the detail bands."""
-    source, _ = _coefficients(coefficients, "dwt_picture", options)
-    rows, columns, *_ = source[0].shape
-    colours = _core.dwt_picture_channels(source)
-    shape = (rows, columns, colours) if colours > 1 else (rows, columns)
-    return deliver(apply("dwt_picture", source, shape, UINT8, out, options, (gain,)), out)
+    inputs, shown = [_coefficients(coefficients, options)], {**options, "gain": float(gain)}
+    return apply(OPERATIONS["dwt_picture"], inputs, out, shown, client)
 
 
 @on_either
 @documented("denoise")
 def denoise(
-    image: ArrayLike,
+    image: Stack,
     *,
     dtype: DTypeLike | None = None,
-    out: Operand | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
     **options: Unpack[DenoiseOptions],
 ) -> object:
     """Removes white noise by shrinking wavelet coefficients.
@@ -135,10 +153,7 @@ def denoise(
     and chroma, and other bands each on its own. Alpha, masked pixels and
     values that are not finite stay as they are, and have no effect on the others.
     """
-    source = _gpu.source(image, "image", options)
-    dtype = _arrays.result_type(dtype, out, own_type(image, source[0]))
-    result = apply("denoise", source, source[0].shape, dtype, out, options)
-    return deliver(result, out, _arrays.is_masked(image), source[1], source[0])
+    return apply(OPERATIONS["denoise"], [image], out, options, client, dtype)
 
 
 @documented()

@@ -99,6 +99,7 @@ typedef struct ks_operation {
     const void *definition; /* of one that is made at run time, for its own functions */
     bool auxiliary;         /* a building block, with no command and no mode in the viewer */
     bool tiled;             /* a part of the result depends on a part of each input */
+    bool wraps_inputs;      /* `start` replaces `read`, so ks_task_adopt() must call it too */
     bool uses_position;     /* the recipe depends on where its tile lies */
 
     /* Once, before any input is read. */
@@ -204,6 +205,16 @@ KS_API ks_status ks_task_survey(ks_task *task);
 KS_API ks_status ks_task_compute(ks_task *task, const ks_region *area);
 KS_API ks_status ks_task_flush(ks_task *task);
 KS_API ks_status ks_task_judge(ks_task *task);
+
+/* The part of an input that computing an area takes. It has no bands if nothing is taken. */
+KS_API ks_status ks_task_needs(ks_task *task, ks_region area, int port, ks_part *part);
+
+/* Writes what the latest survey found, unless `findings` is NULL, and returns its size. */
+KS_API size_t ks_task_export(const ks_task *task, void *findings);
+
+/* In place of selecting and surveying, for a new task of the same operation and the same build. It
+ * needs only the inputs that the recipe gets, and must not be judged: hand back its tallies. */
+KS_API ks_status ks_task_adopt(ks_task *task, const void *findings, size_t size);
 
 /* Adds the recipe for whole images. The graph reads `found`, so the task must outlive its runs,
  * unless nothing was surveyed. Only an operation that has `start` cannot do without a survey; the

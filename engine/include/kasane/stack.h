@@ -73,6 +73,7 @@ struct ks_stack {
     const char *note;        /* that file's, or NULL */
     ks_frame_source *frames; /* of a stack that was opened by name, or is made of frames */
     const ks_stack *parent;  /* if it is a view of another */
+    bool lazy;               /* its samples are not in memory, so large parts are to be avoided */
 
     /* Private. */
     ks_buffer buffer;

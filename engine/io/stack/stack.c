@@ -4,7 +4,9 @@
 #include "io/tags.h"
 
 enum {
-    HELD_SHARE = 4 /* of the memory, at most one part in this many goes to one image */
+    HELD_SHARE = 4, /* of the memory, at most one part in this many goes to one image */
+    LAZY_HELD_SHARE = 16,
+    LAZY_ALLOWANCE = 1 << 30, /* larger tiles are no faster */
 };
 
 ks_status ks_buffer_view(ks_context *context, ks_buffer *buffer, ks_shape shape, bool masked,
@@ -272,11 +274,19 @@ ks_status ks_stack_borrow(ks_stack *stack, ks_part part, ks_image *view)
     return KS_OK;
 }
 
+size_t ks_stack_allowance(const ks_stack *stack)
+{
+    const size_t allowance = ks_memory_allowance(stack->context);
+    const bool is_capped = ks_stack_root(stack)->lazy && !stack->context->options.max_memory;
+    return is_capped && allowance > LAZY_ALLOWANCE ? LAZY_ALLOWANCE : allowance;
+}
+
 bool ks_stack_can_hold(ks_stack *stack, ks_part part)
 {
     ks_image view;
     const size_t bytes = ks_shape_bytes(ks_part_shape(stack, part));
-    return bytes <= ks_memory_allowance(stack->context) / HELD_SHARE ||
+    const int share = ks_stack_root(stack)->lazy ? LAZY_HELD_SHARE : HELD_SHARE;
+    return bytes <= ks_stack_allowance(stack) / share ||
            (find(stack, part, &view) == KS_OK && view.data);
 }
 

@@ -48,6 +48,9 @@ static inline bool ks_part_ends_area(const ks_stack *stack, ks_part part)
 
 ks_status ks_stack_shape_check(ks_context *context, ks_stack_shape shape, const char *name);
 
+/* The memory that work on the stack may take. */
+size_t ks_stack_allowance(const ks_stack *stack);
+
 /* Where ks_stack_borrow() would put the part, or where it is best computed for ks_stack_write().
  * No pixel is read. */
 ks_status ks_stack_reserve(ks_stack *stack, ks_part part, ks_image *view);

@@ -138,6 +138,7 @@ const ks_operation *ks_program_operation(ks_program *program)
         .found_size = sizeof(ir_findings),
         .definition = program,
         .tiled = true,
+        .wraps_inputs = true,
         .start = ks_missing_start,
         .survey = survey,
         .recipe = recipe,

@@ -22,7 +22,7 @@ static ks_status survey(ks_task *task)
     const ks_stack_shape shape = task->read[0]->shape;
     if (task->parts[0].plane == 0)
         *(figures *)task->figures = (figures){shape.width, shape.height, shape.bands};
-    task->results[0].lineage.copied = true;
+    task->results[0].lineage.copied = ks_stack_root(task->read[0])->frames != NULL;
     return KS_OK;
 }
 

@@ -53,7 +53,7 @@ static ks_status bin_side(ks_task *task, int side, int band_rows, ks_stereo_samp
 static ks_status take_overview(ks_task *task, ks_stereo_sample *sample)
 {
     const ks_shape shape = task->shapes[KS_LEFT];
-    const double memory = (double)ks_memory_allowance(task->context);
+    const double memory = (double)ks_stack_allowance(task->read[KS_LEFT]);
     while (ks_shape_pixels(shape) / sample->factor / sample->factor > memory / OVERVIEW_SHARE)
         sample->factor *= 2;
     const double fitting = memory / WINDOW_SHARE / (double)ks_shape_row_bytes(shape);

@@ -83,12 +83,29 @@ static bool reads_files(const ks_task *task)
     return task->alignment && task->read[task->leading]->path;
 }
 
+/* The least of the stacks' allowances, if any is not in memory; else 0. */
+static size_t stored_allowance(const ks_task *task)
+{
+    size_t least = reads_files(task) ? ks_memory_allowance(task->context) : 0;
+    for (int i = 0; task->alignment && i < KS_MAX_OPERANDS; i++) {
+        const ks_stack *ends[] = {ks_stack_root(task->inputs[i]), task->results[i].sink};
+        for (int end = 0; end < 2; end++)
+            least = ends[end] && ends[end]->lazy ? ks_stack_allowance(ends[end]) : least;
+    }
+    return least;
+}
+
+/* A small tile may take much of its source, where that is shrunk. */
 static ks_status check_size(const ks_task *task, const ks_footprint *tile)
 {
-    const double samples =
-        (double)tile->area.width * tile->area.height * task->shapes[task->leading].channels;
-    if (!reads_files(task) || task->context->options.max_memory ||
-        samples * BYTES_PER_SAMPLE <= (double)ks_memory_allowance(task->context))
+    const double allowance = (double)stored_allowance(task);
+    const double pixels = (double)tile->area.width * tile->area.height;
+    const ks_shape source =
+        ks_part_shape(task->read[task->leading], ks_task_source(task, tile, task->leading));
+    const double taken =
+        pixels > LEAST_BAND_HEIGHT * LEAST_BAND_HEIGHT ? ks_shape_bytes(source) : 0;
+    if (allowance == 0 || task->context->options.max_memory ||
+        fmax(pixels * source.channels * BYTES_PER_SAMPLE, 2 * taken) <= allowance)
         return KS_OK;
     return ks_fail(task->context, KS_ERROR_MEMORY,
                    "the job is too large for this machine's memory");
@@ -168,6 +185,12 @@ static ks_tiling one_tile(const ks_task *task, ks_region window)
         .uniform = task->alignment == 1 && operation->recipe && !operation->uses_position,
         .square = operation->footprint != NULL,
     };
+}
+
+ks_status ks_task_cover(ks_task *task, ks_region area, ks_footprint *tile)
+{
+    const ks_tiling tiling = one_tile(task, area);
+    return find_footprint(task, ks_tiling_area(&tiling, 0), tile);
 }
 
 /* Whether the tiles of the group before will do for this one. */

@@ -27,6 +27,7 @@ typedef struct ks_stint {
 
 typedef struct ks_runner {
     bool started;
+    bool adopts; /* another task has started the operation, and surveys for this one */
     int input_count, output_count;
     ks_stack *blank; /* stands for the input of an operation that has none */
     ks_lane *lane;   /* of the selected group */
@@ -70,6 +71,9 @@ static inline ks_part ks_task_source(const ks_task *task, const ks_footprint *ti
     part.area = tile->sources[port];
     return part;
 }
+
+/* The tile that gives this area of the results, halo included. */
+ks_status ks_task_cover(ks_task *task, ks_region area, ks_footprint *tile);
 
 /* Makes NaN of every real figure. */
 void ks_figures_reset(const ks_figure_table *table, void *figures);

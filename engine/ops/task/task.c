@@ -143,7 +143,7 @@ static ks_status open_input(ks_task *task, int port)
 {
     const ks_input_port *declared = &task->operation->inputs[port];
     ks_stack *given = task->inputs[port];
-    if (!given && !declared->optional)
+    if (!given && !declared->optional && !task->runner->adopts)
         return ks_fail(task->context, KS_ERROR_ARGUMENT, "%s needs the input '%s'",
                        task->operation->name, declared->name);
     if (given && declared->kind == KS_INPUT_MEASURED)
@@ -192,7 +192,8 @@ static ks_status start(ks_task *task)
     KS_EACH_INPUT (task, i)
         if (ks_task_feeds(task, i) && !stands_still(task, i))
             KS_TRY(check_length(task, task->read[task->leading], task->read[i]));
-    return task->operation->start ? task->operation->start(task) : KS_OK;
+    const bool needs_start = !task->runner->adopts || task->operation->wraps_inputs;
+    return task->operation->start && needs_start ? task->operation->start(task) : KS_OK;
 }
 
 static ks_status seek_inputs(ks_task *task, int plane, bool *exists)

@@ -1,0 +1,45 @@
+/* Small steps on images, which are no operations. */
+#include "core.h"
+
+/* The image has a mask, so this allocates none. */
+FUNCTION(mask_by_image)
+{
+    ks_image image;
+    ks_image selection;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&", py_image, &image, py_image, &selection) ||
+        !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_image_mask_by(call.context, &image, &selection));
+}
+
+FUNCTION(fill_missing)
+{
+    ks_image image;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&", py_image, &image) || !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_image_fill_missing(call.context, &image));
+}
+
+FUNCTION(merge_tables)
+{
+    ks_image first;
+    ks_image second;
+    ks_image map;
+    py_call call = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&O&", py_image, &first, py_image, &second, py_image,
+                          &map) ||
+        !py_begin(&call, NULL))
+        return NULL;
+    return py_finish(&call, ks_map_from_tables(call.context, &first, py_optional(&second), &map));
+}
+
+FUNCTION(fft_fast_size)
+{
+    int size;
+    return PyArg_ParseTuple(arguments, "i", &size) ? PyLong_FromLong(ks_fft_fast_size(size)) : NULL;
+}
+
+PyMethodDef image_functions[] = {
+    METHOD(mask_by_image), METHOD(fill_missing), METHOD(merge_tables), METHOD(fft_fast_size), {0}};

@@ -1,0 +1,91 @@
+"""A program as an operation: on stacks, files and lazy arrays, in tiles, and on a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _arrays, _axes, _channels, _core
+from ._arrays import ELEMENTS
+from ._options import only
+from ._tasks import NEW, Operation, perform
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class ProgramOperation(Operation):
+    is_program = True
+
+    def __init__(
+        self, path: bytes, text: bytes, values: dict[str, float], options: Mapping[str, Any]
+    ) -> None:
+        super().__init__(_core.new_program(path, text, values, None, options))
+        self._recipe = path, text, values, options
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ProgramOperation, self._recipe
+
+
+def is_stack(value: Any, takes_image: bool) -> bool:
+    """Whether it is to be taken plane by plane, or by region, rather than as one array."""
+    if _arrays.is_path(value):
+        return True
+    shape = getattr(value, "shape", ())
+    if len(shape) > 2 and (_channels.layout_of(value) or _axes.named(value)):
+        return True
+    is_stored = _arrays.is_lazy(value) or isinstance(value, np.memmap)
+    if len(shape) == 3 and shape[2] > _core.MAX_CHANNELS:
+        return takes_image
+    return is_stored and len(shape) in (2, 3) and value.dtype.kind != "c"
+
+
+def _as_declared(result: Any, declared: Any) -> Any:
+    """An image carries a total, a row, a volume or complex numbers."""
+    shape, dtype = declared[0], ELEMENTS[declared[1]]
+    if dtype == result.dtype and (len(shape) == 2 or shape[:2] == result.shape[:2] != ()):
+        return result
+    if result.nbytes == np.prod(shape) * dtype.itemsize:
+        return np.asarray(result).ravel().view(dtype).reshape(shape)
+    axes = getattr(result, "axes", None) or _axes.USUAL[result.ndim]
+    if len(shape) > 1 or dtype != result.dtype:
+        return result
+    single = "YX" if not shape else "Y" if result.shape[axes.index("Y")] == 1 else "X"
+    return np.asarray(result).squeeze(tuple(map(axes.index, single)))
+
+
+def run(
+    program: Any,
+    inputs: Sequence[Any],
+    out: Any,
+    values: dict[str, float],
+    options: Mapping[str, Any],
+    client: Client | None,
+) -> Any:
+    names = [name for name in program.inputs if name not in values]
+    if len(inputs) != len(names):
+        expected = f"{len(names)} input(s) ({', '.join(names)})"
+        raise TypeError(f"{program.name} takes {expected}, not {len(inputs)}")
+    given = dict(zip(names, inputs, strict=True))
+    numbers = {n: float(v) for n, v in given.items() if isinstance(v, int | float | np.number)}
+    operation = ProgramOperation(
+        program._path, program._text, values | numbers, only("program", options)
+    )
+    count = len(operation.outputs)
+    outs = out if isinstance(out, tuple | list) else [out] * (count if out is None else 1)
+    if len(outs) != count:
+        raise ValueError(f"out must have an array or None for each of {count} outputs")
+    report = perform(
+        operation,
+        [given[port.name] for port in operation.inputs],
+        [NEW if each is None else each for each in outs],
+        only("run", options) | only("context", options),
+        client,
+    )
+    results = [
+        _as_declared(result, declared) if each is None else result
+        for result, declared, each in zip(report.results, report.figures, outs, strict=True)
+    ]
+    return results[0] if count == 1 else tuple(results)

@@ -1,0 +1,277 @@
+"""The inputs of an operation: arrays, whatever else can be sliced, and files. Each describes itself
+as core/stacks.c takes it."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _arrays, _axes, _channels, _core, _metadata
+from ._arrays import BOOL, ELEMENTS, SAMPLES, UINT8, Array, Type, is_lazy, is_path
+from ._axes import ORDER, USUAL, Form, Part, arranged
+from ._channels import SILENT, Meaning, Names
+from ._options import only
+
+Options: TypeAlias = Mapping[str, object]
+
+NOTHING: Options = {}  # what keywords say of a mask or a map
+_EXACT = 1 << 53  # float64 holds every integer up to this
+
+
+class Origin(NamedTuple):
+    """What a result takes over from its input."""
+
+    axes: str
+    bands: int
+    names: Names
+    declared: bool  # whether its channels go by more than the rule for plain arrays
+    masked: bool
+
+
+def file_origin(raw_form: Any, notes: Any) -> Origin:
+    form = Form(*raw_form)
+    axes, metadata = _metadata.from_engine(notes[1])
+    return Origin(form.completed(axes), form.size("C"), metadata.channel_names, True, form.masked)
+
+
+@dataclass(frozen=True)
+class Files:
+    paths: tuple[bytes, ...]
+    described: bool  # whether keywords such as `axes` speak of them
+    dtype = None
+
+    def describe(self, ahead: bool = True) -> Any:
+        return "files", self.paths, self.described, ahead
+
+    def probe(self, options: Options) -> tuple[Any, Any, int]:
+        return _core.probe(self.describe(False), only("context", options))
+
+
+@dataclass(frozen=True)
+class Samples:
+    array: Any  # NumPy's, or a lazy one
+    axes: str
+    dtype: Type
+    stored: Type  # what the engine is given
+    meaning: Meaning
+    names: Names
+    masked: bool
+    blank: bool = False  # what is masked is given as NaN
+    notes: Any = None  # the metadata, as the engine takes it
+    like: Files | None = None  # or a file that has it
+
+    @property
+    def form(self) -> Form:
+        sizes = _axes.sizes(self.array.shape, self.axes)
+        planar = sizes[2] > 1 and not self.axes.endswith("C")
+        masked = self.masked and not self.blank
+        return Form(sizes, ELEMENTS.index(self.stored), self.meaning, planar, masked)
+
+    @property
+    def origin(self) -> Origin:
+        is_declared = self.meaning[:2] != SILENT[:2]
+        return Origin(self.axes, self.form.size("C"), self.names, is_declared, self.masked)
+
+    def annotated(self) -> Samples:
+        """With its axes and names as metadata, for a file."""
+        if isinstance(self.array, np.ndarray):
+            _check_exact(self.array, self.stored)
+        if self.notes or self.like or (self.axes in USUAL.values() and not self.names):
+            return self
+        metadata = _metadata.Metadata().with_names(self.names or ())
+        return replace(self, notes=_metadata.for_engine(self.axes, metadata))
+
+    def converted(self, block: Array) -> Array:
+        if self.blank and _arrays.is_masked(block):
+            block = np.ma.filled(block.astype(self.stored), np.nan)
+        block = np.asarray(block)
+        if block.dtype == BOOL and self.stored == UINT8:
+            return block.view(UINT8)
+        if block.dtype == self.stored and block.flags.aligned:
+            return block
+        return _arrays.copied(block, self.stored)
+
+    def describe(self) -> Any:
+        if self.like:
+            return "like", replace(self, like=None).describe(), self.like.describe(ahead=False)
+        array, form = self.array, self.form
+        is_mapped = isinstance(array, np.memmap)
+        if not isinstance(array, np.ndarray) or (is_mapped and array.dtype != self.stored):
+            reader = (SeriesReader if isinstance(array, Series) else Reader)(self)
+            return "samples", form, reader, None, type(reader) is Reader, self.notes
+        pixels = arranged(self.converted(array), self.axes, ORDER)
+        hidden = np.ma.getmask(array) if form.masked else None
+        valid = None
+        if hidden is not None and hidden.any():
+            valid = shared_by_bands(~arranged(np.asarray(hidden), self.axes, ORDER), form)
+        return "samples", form, pixels, valid, is_mapped, self.notes
+
+
+def has_one_mask(form: Form) -> bool:
+    """A pixel of such a stack is missing as a whole."""
+    return not form.planar and form.size("C") <= _core.MAX_CHANNELS
+
+
+def shared_by_bands(valid: Array, form: Form) -> Array:
+    if not has_one_mask(form) or form.size("C") == 1:
+        return valid
+    return np.broadcast_to(valid.all(axis=2, keepdims=True), valid.shape)
+
+
+class Reader:
+    """The engine calls this for each part of a lazy array."""
+
+    def __init__(self, source: Samples) -> None:
+        self._source = source
+        self._slices = source.form.size("Z")
+
+    def read(self, part: Any, masked: bool) -> _arrays.Image:
+        source = self._source
+        block = np.asanyarray(source.array[Part(*part).index(source.axes, self._slices)])
+        if _arrays.is_masked(block) and not masked and block.dtype.kind == "f":
+            block = np.ma.filled(block, np.nan)
+        _check_exact(block, source.stored)
+        image = arranged(block, source.axes, "YXC")
+        valid = _arrays.validity(image) if masked else None
+        if masked and valid is None:
+            valid = np.ones(image.shape[:2], BOOL)
+        return _arrays.packed(source.converted(image), source.stored), valid
+
+
+def _check_exact(block: Array, stored: Type) -> None:
+    is_widened = block.dtype.kind in "iu" and block.dtype.itemsize == stored.itemsize == 8
+    if is_widened and max(int(block.max()), -int(block.min())) > _EXACT:
+        raise ValueError("integers past 2**53 cannot be kept in a file, or read from a lazy array")
+
+
+class Series:
+    """A list of frames as one array. They may differ in rows and columns."""
+
+    def __init__(self, frames: Sequence[Array]) -> None:
+        self.frames = frames
+        self.shape = (len(frames), *frames[0].shape)
+        self.dtype = frames[0].dtype
+
+    def __getitem__(self, index: tuple[slice, ...]) -> Array:
+        return self.frames[index[0].start][index[1:]][None]  # type: ignore[no-any-return]
+
+
+class SeriesReader(Reader):
+    def size_of(self, plane: int) -> tuple[int, ...]:
+        source = self._source
+        frame = source.array.frames[plane // self._slices if source.axes[0] == "T" else 0]
+        return _axes.sizes((1, *frame.shape), source.axes)[-2:]
+
+
+@dataclass(frozen=True)
+class Masked:
+    """More of a source is missing: where `selection` is 0, and where it equals `nodata`."""
+
+    source: Files | Samples
+    selection: Files | Samples | None
+    nodata: float | None
+
+    def describe(self) -> Any:
+        nodata = math.nan if self.nodata is None else self.nodata
+        return "masked", self.source.describe(), describe(self.selection), nodata
+
+
+Source: TypeAlias = Files | Samples | Masked
+
+
+def describe(source: Source | None) -> Any:
+    return None if source is None else source.describe()
+
+
+def unmasked(source: Source) -> Files | Samples:
+    return source.source if isinstance(source, Masked) else source
+
+
+def origin_of(source: Source, options: Options) -> Origin:
+    inner = unmasked(source)
+    return inner.origin if isinstance(inner, Samples) else file_origin(*inner.probe(options)[:2])
+
+
+def _samples(
+    array: Any, like: Any, axes: str, name: str, options: Options, stored: Type | None
+) -> Samples:
+    """`like` is what has declared the channels."""
+    shape = tuple(array.shape)
+    if not all(isinstance(side, int | np.integer) for side in shape):
+        raise ValueError(f"{name} has no known shape: it is {shape}")
+    if 0 in shape:
+        raise ValueError(f"{name} is empty: its shape is {shape}")
+    *_, bands, height, width = _axes.sizes(shape, axes)
+    if max(shape) > _core.MAX_SIDE or height * width > _core.MAX_PIXELS:
+        raise ValueError(
+            f"the shape {shape} of {name} is past the limit of {_core.MAX_SIDE} for a side, or of "
+            f"{_core.MAX_PIXELS} pixels for a plane"
+        )
+    dtype = np.dtype(array.dtype).newbyteorder("=")
+    if stored is None or dtype.kind not in "biuf":
+        stored = dtype if dtype in SAMPLES else _arrays.sample_type(array, name)
+    layout = _channels.layout_of(like)
+    names = layout.names if layout and layout.names and len(layout.names) == bands else None
+    meaning = SILENT
+    if bands > 1:
+        said = _channels.meaning_of(like, axes[len(axes) - like.ndim :] if layout else None)
+        meaning = _channels.overruled(said, options, names)
+    return Samples(array, axes, dtype, stored, meaning, names, _arrays.is_masked(like))
+
+
+def files(names: Any, described: bool = True) -> Files:
+    return Files(tuple(map(os.fsencode, [names] if is_path(names) else names)), described)
+
+
+def source(
+    value: Any,
+    name: str,
+    options: Options,
+    stored: Type | None = None,
+    usual: Mapping[int, str] = USUAL,
+) -> Files | Samples:
+    """`stored` is the type that the engine must get, and `usual` has the axes for each rank."""
+    if is_path(value) or (isinstance(value, list | tuple) and value and all(map(is_path, value))):
+        return files(value, options is not NOTHING)
+    array = value if is_lazy(value) else np.asanyarray(value)
+    if np.dtype(array.dtype).kind not in "biuf":
+        _arrays.sample_type(array, name)
+    axes = _arrays.axes_of(array, name, options, usual)
+    return _samples(array, array, axes, name, options, stored)
+
+
+def series(frames: Sequence[Array], name: str, options: Options) -> Samples:
+    """Frames that each have the axes that follow the first."""
+    first = frames[0]
+    given = options.get("axes")
+    if given is None or len(_axes.spelt(given)) == first.ndim:
+        axes = _axes.spelt("T" + _arrays.axes_of(first, "a frame", options))
+    else:
+        axes = _arrays.axes_of(Series(frames), name, options)
+    rest = [i for i, axis in enumerate(axes[1:]) if axis not in "YX" or axes[0] != "T"]
+    kinds = {(f.ndim, f.dtype) for f in frames}
+    if len(kinds) > 1 or len({tuple(f.shape[i] for i in rest) for f in frames}) > 1:
+        raise ValueError(f"{name} must be one or more images, all of one type and channels")
+    if axes[0] not in "TZ":
+        raise ValueError(f"a list of frames runs along T or Z, not along the {axes[0]} of {axes}")
+    if any(frame.size == 0 for frame in frames):
+        raise ValueError(f"one of the {name} is empty")
+    made = _samples(Series(frames), first, axes, name, options, None)
+    return replace(made, masked=any(map(_arrays.is_masked, frames)))
+
+
+def selected(value: Any, mask: Any, nodata: float | None, name: str, options: Options) -> Source:
+    """The source, of which only the pixels count where `mask` is not 0."""
+    whole = source(value, name, options)
+    if mask is None and nodata is None:
+        return whole
+    return Masked(whole, None if mask is None else selection(mask, f"the mask of {name}"), nodata)
+
+
+def selection(mask: Any, name: str) -> Files | Samples:
+    return source(np.ma.filled(mask, 0) if _arrays.is_masked(mask) else mask, name, NOTHING)

@@ -1,0 +1,316 @@
+"""The one way from Python to any of the engine's operations."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _arrays, _channels, _core, _gpu, _sinks, _sources
+from ._arrays import ELEMENTS, SAMPLES, Array, Type, is_path
+from ._gpu import GpuImage
+from ._options import Option, options_of
+from ._sinks import FileSink, Sink
+from ._sources import NOTHING, Files, Masked, Options, Samples, Series, Source
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+BANDS, WHOLE, MEASURED, SURVEYED = range(4)  # ks_input_kind
+FILTERED, RESAMPLED, MAP, OTHER = range(4)  # ks_output_kind
+NEW: Any = object()  # in place of `out`, for a result that is wanted
+
+_DESCRIPTIONS = frozenset({"axes", "alpha", "colour", "channel"})
+
+
+class Port(NamedTuple):
+    name: str
+    help: str | None
+    kind: int
+    optional: bool
+    any_type: bool = False
+
+    @property
+    def keyword(self) -> str:
+        return self.name.replace("-", "_")
+
+
+class Operation:
+    """What a ks_operation declares."""
+
+    is_program = False
+
+    def __init__(self, handle: _core.Handle) -> None:
+        self.handle = handle
+        self.name, self.summary, self.details, self.activity, *rest = _core.describe_operation(
+            handle
+        )
+        inputs, outputs, tables, self.figures, self.auxiliary, self.tiled = rest
+        self.inputs = [Port(*port) for port in inputs]
+        self.outputs = [Port(*port) for port in outputs]
+        self.options: list[Option] = [row for table in tables for row in options_of(table)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _find, (self.name,)
+
+    def out_keyword(self, port: int) -> str:
+        return f"{self.outputs[port].keyword}_out" if port else "out"
+
+
+OPERATIONS = {each.name: each for each in map(Operation, _core.operations())}
+
+
+def _find(name: str) -> Operation:
+    return OPERATIONS[name]
+
+
+class Report(NamedTuple):
+    results: list[Any]  # for each output; None where there is none
+    figures: list[Any]  # in the order of Operation.figures
+    ok: bool
+    frames: int
+
+
+@dataclass
+class Job:
+    operation: Operation
+    function: str  # for messages
+    sources: list[Source | None]
+    sinks: list[Any]
+    element: int  # of the outputs that take any type, or -1
+    judged: bool
+    options: Options
+    track: Any = None
+
+    @property
+    def leading(self) -> int:
+        return _leading(self.operation, self.sources)
+
+    def arguments(self) -> tuple[Any, ...]:
+        """Of _core.run_task()."""
+        sources = list(map(_sources.describe, self.sources))
+        sinks = [sink and sink.describe() for sink in self.sinks]
+        rest = self.element, self.judged, self.options, self.track
+        return self.operation.handle, self.function, sources, sinks, *rest
+
+
+def _leading(operation: Operation, sources: Sequence[Source | None]) -> int:
+    """As ks_task_leading(), which has its say where it picks a file."""
+    if operation.is_program:
+        shapes = [s.array.shape if isinstance(s, Samples) else () for s in sources]
+        return max(range(len(shapes)), key=lambda i: (len(shapes[i]), shapes[i]))
+    fed = (i for i, port in enumerate(operation.inputs) if port.kind != SURVEYED and sources[i])
+    return next(fed, 0)
+
+
+def _open_sources(operation: Operation, inputs: Sequence[Any], options: Options) -> list[Any]:
+    """Keywords speak of the images, not of masks and maps. One image may stand beside a stack."""
+    sources: list[Any] = [None] * len(operation.inputs)
+    ranks = [len(getattr(value, "shape", ())) for value in inputs]
+    for index, (port, value) in enumerate(zip(operation.inputs, inputs, strict=False)):
+        said = options if index == 0 or not (port.optional or port.kind == WHOLE) else NOTHING
+        if ranks[index] == 2 < max(ranks) and said.get("axes"):
+            said = {**said, "axes": None}
+        if isinstance(value, Files | Samples | Masked) or (value is None and port.optional):
+            sources[index] = value
+        else:
+            sources[index] = _sources.source(value, port.keyword, said)
+    return sources
+
+
+def _parts(sources: Iterable[Source | None]) -> Iterable[Files | Samples]:
+    for source in sources:
+        if isinstance(source, Masked):
+            yield from _parts([source.source, source.selection])
+        elif source is not None:
+            yield source
+
+
+def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
+    """Raises if an output would replace an input or another output. Only paths are looked at."""
+    written, read = (tuple(map(os.fsencode, filter(is_path, names))) for names in (outputs, inputs))
+    if written:
+        _core.check_outputs(written, read)
+
+
+def _check_files(outs: Sequence[Any], parts: list[Files | Samples], track: object) -> list[Any]:
+    """Returns the arrays that are read."""
+    paths: list[Any] = [path for part in parts if isinstance(part, Files) for path in part.paths]
+    arrays = [part.array for part in parts if isinstance(part, Samples)]
+    arrays += [frame for array in arrays if isinstance(array, Series) for frame in array.frames]
+    check_outputs([*outs, track], [*paths, *map(_sinks.file_of, arrays)])
+    for out in outs if paths else ():
+        check_outputs([_sinks.file_of(out)], paths)
+    return arrays
+
+
+def _result_type(port: Port, like: Files | Samples, dtype: DTypeLike | None, out: Any) -> Any:
+    """None leaves it to the operation."""
+    own = like.dtype if port.kind in (FILTERED, RESAMPLED) else None
+    if not port.any_type:
+        return own if port.kind == RESAMPLED and own not in SAMPLES else None
+    if dtype is None and own is None and not hasattr(out, "dtype"):
+        return None
+    return _arrays.result_type(dtype, out, own or _arrays.FLOAT32)
+
+
+def _open_sink(job: Job, port: int, out: Any, dtype: Any, others: list[Any]) -> Sink:
+    operation, name = job.operation, job.operation.out_keyword(port)
+    leading = _sources.unmasked(job.sources[job.leading])  # type: ignore[arg-type]
+    out = None if out is NEW else out
+    in_place = out is None or not any(_sinks.overlaps(out, other) for other in others)
+    if not in_place and not isinstance(out, np.ndarray) and not _arrays.is_dask(out):
+        if operation.tiled:
+            raise ValueError(
+                f"{name} is also an input or another output, and tiles would read what others "
+                "have written: give it an array of its own"
+            )
+        in_place = True
+    return Sink(
+        out,
+        name,
+        leading.origin if isinstance(leading, Samples) else None,
+        dtype,
+        keeps_bands=operation.inputs[job.leading].kind == BANDS,
+        keeps_mask=operation.is_program or operation.outputs[port].kind in (FILTERED, RESAMPLED),
+        in_place=in_place,
+    )
+
+
+def _open_sinks(job: Job, outs: Sequence[Any], dtype: DTypeLike | None) -> None:
+    others = _check_files(outs, list(_parts(job.sources)), job.track)
+    given = job.sources[job.leading]
+    assert given
+    like = _sources.unmasked(given)
+    for index, (port, out) in enumerate(zip(job.operation.outputs, outs, strict=False)):
+        if out is None:
+            job.sinks.append(None)
+            continue
+        wanted = _result_type(port, like, dtype, out)
+        if wanted is not None and port.any_type:
+            job.element = ELEMENTS.index(_arrays.nearest_sample(wanted))
+        elif wanted is not None and isinstance(given, Samples) and not is_path(out):
+            job.sources[job.leading] = replace(given, stored=_arrays.nearest_sample(wanted))
+        if is_path(out):
+            job.sinks.append(FileSink(out))
+        else:
+            job.sinks.append(_open_sink(job, index, out, wanted, others))
+            others = others if out is NEW else [*others, out]
+    given = job.sources[job.leading]
+    if isinstance(given, Samples) and any(isinstance(sink, FileSink) for sink in job.sinks):
+        job.sources[job.leading] = given.annotated()
+
+
+def perform(
+    operation: Operation,
+    inputs: Sequence[Any],
+    outs: Sequence[Any],
+    options: Options,
+    client: Client | None = None,
+    *,
+    function: str | None = None,
+    dtype: DTypeLike | None = None,
+    judged: bool = True,
+    track: Any = None,
+) -> Report:
+    """Each of `outs` is an array, a path, NEW, or None for a result that is not wanted."""
+    sources = _open_sources(operation, inputs, options)
+    job = Job(operation, function or operation.name, sources, [], -1, judged, options, track)
+    _open_sinks(job, outs, dtype)
+    if client is not None and any(job.sinks):
+        from ._spread import spread
+
+        figures, ok, frames = spread(client, job)
+    else:
+        figures, ok, frames = _core.run_task(*job.arguments())
+    results = [sink and sink.result() for sink in job.sinks]
+    return Report(results + [None] * (len(operation.outputs) - len(results)), figures, ok, frames)
+
+
+def are_plain(images: Iterable[object], options: Options) -> bool:
+    """Whether the engine can take these just as they are, which saves microseconds."""
+    for image in images:
+        if type(image) is not np.ndarray or image.dtype not in SAMPLES or not image.size:
+            return False
+        if image.ndim != 2 and not (image.ndim == 3 and 1 < image.shape[2] <= _core.MAX_CHANNELS):
+            return False
+        if not _arrays.fits(image):
+            return False
+    return _DESCRIPTIONS.isdisjoint(options)
+
+
+def _apply_plainly(operation: Operation, inputs: list[Any], out: Any, options: Options) -> Any:
+    made: list[Array] = []
+
+    def choose(form: Any, file: None) -> Array:
+        _, _, bands, height, width = form[0]
+        shape = (height, width, bands) if bands > 1 else (height, width)
+        made.append(_arrays.target(out, shape, ELEMENTS[form[1]], *inputs))
+        return made[0]
+
+    element = ELEMENTS.index(out.dtype) if out is not None else -1
+    sinks = [(choose, False)]
+    _core.run_task(operation.handle, operation.name, inputs, sinks, element, False, options)
+    return made[0] if out is None else _arrays.deliver(made[0], out)
+
+
+def apply_on_gpu(
+    operation: Operation,
+    operands: list[Any],
+    out: Any,
+    options: Options,
+    element: int = -1,
+    kind: tuple[tuple[int, ...], Type] | None = None,
+) -> Any:
+    """`kind` is the result's shape and type, where the engine's own would not do."""
+    first = operands[0][0]
+    head, settings = (operation.handle, operation.name, operands), _gpu.settings(first, options)
+    found = None
+    if kind is None:
+        shape, index, found = _core.run_on_gpu(*head, None, element, settings)
+        is_kept = first.shape[2:] == (1,) and operation.inputs[0].kind == BANDS
+        kind = (*shape[:2], 1) if is_kept else shape, ELEMENTS[index]
+    result = _gpu.target(first, out, *kind, *(pair[0] for pair in operands if pair))
+    has_gaps = _arrays.is_masked(out) and operation.outputs[0].kind == RESAMPLED
+    valid = _arrays.empty(kind[0][:2], _arrays.UINT8) if has_gaps else None
+    _core.run_on_gpu(*head, (result, valid), element, settings)
+    if out is None and _channels.is_declared(first):
+        return _channels.labelled(result, found)
+    return _arrays.deliver(result, out, valid=valid)
+
+
+def _stays_on_gpu(first: object, out: object, client: object, options: Options) -> bool:
+    is_image = type(first) is GpuImage and first.dtype in SAMPLES and not options.get("axes")
+    return is_image and client is None and (out is None or isinstance(out, GpuImage | np.ndarray))
+
+
+def apply(
+    operation: Operation,
+    inputs: list[Any],
+    out: Any,
+    options: Options,
+    client: Client | None,
+    dtype: DTypeLike | None = None,
+) -> Any:
+    """The first result alone, without a verdict. It is on the GPU if the first input is."""
+    is_simple = out is None or (type(out) is np.ndarray and out.dtype in SAMPLES)
+    if is_simple and client is None and dtype is None and are_plain(inputs, options):
+        return _apply_plainly(operation, inputs, out, options)
+    if not _stays_on_gpu(inputs[0], out, client, options):
+        outs = [NEW if out is None else out]
+        return perform(operation, inputs, outs, options, client, dtype=dtype, judged=False)[0][0]
+    operands = [
+        None
+        if value is None
+        else _gpu.source(value, port.keyword, options if port.kind != WHOLE else {})
+        for port, value in zip(operation.inputs, inputs, strict=False)
+    ]
+    wanted = _result_type(operation.outputs[0], inputs[0], dtype, out)
+    if wanted is not None and wanted not in SAMPLES:
+        raise TypeError(f"a result on the GPU cannot be {wanted}")
+    element = -1 if wanted is None else ELEMENTS.index(wanted)
+    return apply_on_gpu(operation, operands, out, options, element)
