@@ -1,14 +1,15 @@
 # Included first when pip builds Kasane: names every missing library at once, and does without
 # OpenGL where its headers are absent.
 set(remedy "On Debian or Ubuntu: apt install build-essential pkg-config python3-dev libpng-dev \
-libjpeg-dev libtiff-dev libexif-dev libexpat1-dev libisal-dev libstb-dev libjansson-dev libglew-dev libegl-dev")
+libjpeg-dev libtiff-dev libexif-dev libexpat1-dev libyaml-dev libisal-dev libstb-dev \
+libjansson-dev libglew-dev libegl-dev")
 
 find_package(PkgConfig)
 if(NOT PKG_CONFIG_FOUND)
     message(FATAL_ERROR "Kasane needs pkg-config to find its libraries. ${remedy}")
 endif()
 set(missing "")
-foreach(module jansson libpng libjpeg libtiff-4>=4.5 libexif libisal stb expat)
+foreach(module jansson libpng libjpeg libtiff-4>=4.5 libexif libisal stb expat yaml-0.1)
     string(MAKE_C_IDENTIFIER KASANE_HAS_${module} has)
     pkg_check_modules(${has} QUIET ${module})
     if(NOT ${has}_FOUND)

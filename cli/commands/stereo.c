@@ -26,9 +26,10 @@ static const ks_option rows[] = {
      .help = "16-bit PNG disparities, read or written, are in KITTI's convention"},
     FILE_OPTION("confidence-out", confidence, "write each match's confidence, 0..1"),
     FILE_OPTION("vertical-out", vertical, "write the rows that --vertical-search found"),
-    FILE_OPTION("depth-out", depth, "write depths"),
+    FILE_OPTION("depth-out", depth, "write depths; a PNG holds 16-bit millimetres"),
     FILE_OPTION("cloud-out", cloud, "write a coloured point cloud, as PLY"),
-    FILE_OPTION("calib", calibration, "a Middlebury calib.txt, for depth and for the range"),
+    FILE_OPTION("rectified-out", rectified[0], "write LEFT as it was matched: the maps' own grid"),
+    FILE_OPTION("right-rectified-out", rectified[1], "the same for RIGHT"),
 };
 
 static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, rows);
@@ -47,7 +48,12 @@ static ks_status check_request(invocation *call)
     if (files->vertical &&
         ((const ks_stereo_options *)call->options[MATCHING])->vertical_search == 0)
         return fail(call, KS_ERROR_OPTION, "--vertical-out needs --vertical-search");
-    if ((files->depth || files->cloud) && !files->calibration &&
+    if (!camera->calib &&
+        (camera->right_calib || camera->calib_cameras || camera->lens || camera->rectify == KS_YES))
+        return fail(call, KS_ERROR_OPTION,
+                    "--right-calib, --calib-cameras, --lens and --rectify need --calib");
+    const bool has_limits = camera->min_depth > 0 || camera->max_depth > 0;
+    if ((files->depth || files->cloud || has_limits) && !camera->calib &&
         isnan(camera->focal_length + camera->baseline))
         return fail(call, KS_ERROR_OPTION, "depth needs --calib, or --focal-length and --baseline");
     return KS_OK;
@@ -64,6 +70,14 @@ static ks_status check_stream(invocation *call, const stereo_files *files)
     return fail(call, KS_ERROR_OPTION, "%s is for one pair of images, not a stream", refused);
 }
 
+/* Only the survey knows the size of the rectified images. */
+static ks_status load_truth(ks_task *task)
+{
+    invocation *call = task->user;
+    stereo_files *files = call->options[STEREO_FILES];
+    return read_truth(call, files, (ks_shape){task->width, task->height}, &files->true_disparities);
+}
+
 static ks_status run(invocation *call)
 {
     stereo_files *files = call->options[STEREO_FILES];
@@ -72,22 +86,23 @@ static ks_status run(invocation *call)
     KS_TRY(open_views(call, files));
     KS_TRY(check_stream(call, files));
     KS_TRY(add_maps(call, files));
-    ks_shape size;
-    KS_TRY(find_size(call, &size));
-    if (files->truth)
-        KS_TRY(read_truth(call, files, size, &files->true_disparities));
-    if (files->calibration)
-        KS_TRY(read_calibration(call, files->calibration, size));
-    return run_task(call);
+    call->task->surveyed = files->truth ? load_truth : NULL;
+    KS_TRY(run_task(call));
+    const ks_camera_options *camera = call->task->options[1];
+    if (camera->baseline_unit != KS_UNIT_UNKNOWN)
+        report_text(call, "baseline_unit",
+                    (const char *[]){KS_LENGTH_UNITS}[camera->baseline_unit]);
+    return KS_OK;
 }
 
 const command stereo_command = {
     .name = "stereo",
     .operands = "LEFT RIGHT",
-    .summary = "Find the disparity of each pixel of a rectified pair",
+    .summary = "Find the disparity of each pixel of a pair, and its depth",
     .details =
         "Left (x, y) shows what right (x - d, y) shows. A .npy, .tif or .pfm output holds the "
-        "numbers, with NaN for unknown; a .png or .jpg holds a picture of them.\n" STREAM_HELP,
+        "numbers, with NaN for unknown; a .png or .jpg holds a picture of them. The pair must be "
+        "rectified, unless --calib gives the rig's calibration.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 2,
     .output = OUTPUT_REQUIRED,

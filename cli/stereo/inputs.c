@@ -101,26 +101,6 @@ ks_status open_views(invocation *call, const stereo_files *files)
     return KS_OK;
 }
 
-ks_status find_size(invocation *call, ks_shape *size)
-{
-    ks_stack *const *inputs = call->task->inputs;
-    ks_stack *sized = inputs[inputs[KS_STEREO_LEFT_MAP] ? KS_STEREO_LEFT_MAP : KS_STEREO_LEFT];
-    KS_TRY(ks_stack_seek(sized, 0, &(bool){false}));
-    *size = (ks_shape){sized->shape.width, sized->shape.height, 1, KS_F32};
-    return KS_OK;
-}
-
-ks_status read_calibration(invocation *call, const char *path, ks_shape size)
-{
-    ks_stereo_options *options = call->task->options[0];
-    int disparities;
-    KS_TRY(ks_camera_read(call->context, path, size.width, size.height, call->task->options[1],
-                          &disparities));
-    if (disparities > 0 && options->max_disparity == KS_AUTO)
-        options->max_disparity = disparities - 1;
-    return KS_OK;
-}
-
 ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **result)
 {
     KS_TRY(read_image(call, files->truth, result));

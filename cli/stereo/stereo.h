@@ -15,11 +15,11 @@ typedef struct stereo_files {
     const char *truth;
     double truth_scale;
     bool kitti;
-    const char *calibration;
-    const char *confidence, *vertical, *depth, *cloud;
+    const char *confidence, *vertical, *depth, *cloud, *rectified[2];
 
     /* Not options: what the command keeps while it runs. */
     ks_image *true_disparities, *depths;
+    bool has_warned_of_depths;
 } stereo_files;
 
 enum {
@@ -32,8 +32,8 @@ enum {
 
 /* The task's inputs, with their masks and remap tables. */
 ks_status open_views(invocation *call, const stereo_files *files);
-ks_status find_size(invocation *call, ks_shape *size); /* that of the results */
-ks_status read_calibration(invocation *call, const char *path, ks_shape size);
+
+/* For results of this size. */
 ks_status read_truth(invocation *call, const stereo_files *files, ks_shape size, ks_image **result);
 
 /* outputs.c */

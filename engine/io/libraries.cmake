@@ -1,3 +1,3 @@
 # The libraries behind the file formats.
 pkg_check_modules(KASANE_FORMATS REQUIRED IMPORTED_TARGET
-    libpng libjpeg libtiff-4>=4.5 libexif libisal stb expat)
+    libpng libjpeg libtiff-4>=4.5 libexif libisal stb expat yaml-0.1)

@@ -101,7 +101,20 @@ static void try_calibration(const fuzz_input *input)
     int disparities;
     if (succeeds(input,
                  ks_camera_read(input->context, input->path, 741, 500, &camera, &disparities)))
-        REQUIRE(camera.baseline > 0 && disparities >= 0);
+        REQUIRE(camera.baseline > 0 && camera.focal_length > 0 && disparities >= 0);
+
+    ks_rig rig;
+    const ks_shape frame = {24, 16, 1, KS_U8};
+    camera = ks_camera_defaults();
+    camera.calib = camera.right_calib = input->path;
+    if (!succeeds(input, ks_rig_read(input->context, &camera, frame, frame, &rig)) ||
+        rig.width * (double)rig.height > 24 * 16)
+        return;
+    float places[24 * 16 * 2];
+    const ks_image map = ks_image_wrap(places, (ks_shape){rig.width, rig.height, 2, KS_F32});
+    if (succeeds(input, ks_rig_map(input->context, &rig, 1, &map)))
+        for (int i = 0; i < 2 * rig.width * rig.height; i++)
+            REQUIRE(isfinite(places[i]));
 }
 
 static void try_positions(const fuzz_input *input)

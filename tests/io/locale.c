@@ -40,6 +40,11 @@ static void files_keep_their_points(void **state)
         save_text("calib", "cam0=[9.5 0 1; 0 9.5 1; 0 0 1]\nbaseline=2.25");
     assert_ok(context, ks_camera_read(context, calibration.text, 4, 4, &camera, &count));
     assert_near(camera.focal_length * camera.baseline, 9.5 * 2.25, 0);
+    camera = ks_camera_defaults();
+    const test_path yaml =
+        save_text("q.yml", "Q: [1,0,0,-1.5, 0,1,0,-1.5, 0,0,0,9.5, 0,0,2.5e-1,0]");
+    assert_ok(context, ks_camera_read(context, yaml.text, 4, 4, &camera, &count));
+    assert_near(camera.focal_length * camera.baseline, 9.5 * 4, 0);
 
     const test_path positions = scratch_path("positions.csv");
     ks_tile *tiles;

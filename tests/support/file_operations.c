@@ -126,6 +126,43 @@ static ks_status point_cloud(trial *job)
                                 &camera);
 }
 
+/* Its focal length follows the images' size, as a lens's would. */
+static ks_status write_rig(trial *job)
+{
+    const ks_shape shape = job->images->shape;
+    char lens[64];
+    char text[512];
+    snprintf(lens, sizeof lens, "%d 0 %de-1 0 %d %de-1 0 0 1", shape.width + shape.height,
+             5 * (shape.width - 1), shape.width + shape.height, 5 * (shape.height - 1));
+    snprintf(text, sizeof text, "<a><M1>%s</M1><M2><data>%s</data></M2></a>", lens, lens);
+    KS_TRY(write_text(job, "intrinsics.xml", text));
+    return write_text(job, "extrinsics.yml",
+                      "%YAML:1.0\nD1: &d [-0.01, 0, 0, 0, 0]\nD2: *d\nR: [0, 0, 0]\n"
+                      "T: !!opencv-matrix\n  data: [-1, 0, 0]\n");
+}
+
+static ks_status calibrated_stereo(trial *job)
+{
+    KS_TRY(write_rig(job));
+    const test_path paths[] = {path_of(job, "intrinsics.xml"), path_of(job, "extrinsics.yml")};
+    ks_camera_options camera = ks_camera_defaults();
+    camera.calib = paths[0].text;
+    camera.right_calib = paths[1].text;
+    camera.max_depth = 1000;
+    ks_stereo_options options = ks_stereo_defaults();
+    options.max_disparity = 7;
+    ks_image *depth;
+    ks_task *task;
+    KS_TRY(new_result(job, job->images->shape, &depth));
+    KS_TRY(ks_task_create(job->context, ks_find_operation("stereo"),
+                          (const void *[]){&options, &camera}, &task));
+    const ks_status status = ks_task_run_images(
+        task, (const ks_image *[KS_MAX_OPERANDS]){&job->images[0], &job->images[1]},
+        (const ks_image *[KS_MAX_OPERANDS]){[KS_STEREO_DEPTH] = depth});
+    ks_task_destroy(task);
+    return status;
+}
+
 /* Each lies half a side below the one before. */
 static ks_image part(const trial *job, int index)
 {
@@ -358,6 +395,7 @@ const operation file_operations[] = {
     {"stack files", stack_files, 3, .only = KS_DEVICE_CPU},
     {"array files", array_files, 1, .only = KS_DEVICE_CPU},
     {"calibration, point cloud", point_cloud, 1, .only = KS_DEVICE_CPU},
+    {"calibrated stereo", calibrated_stereo, 1, .approximates = true, .slow_on_gl = true},
     {"stitch by positions", stitch_positions, 1, "tiles", .slow_on_gl = true},
     {"stitch a grid", stitch_grid, 1, "tiles", KS_DEVICE_CPU},
     {"stitch a sequence", stitch_sequence, 1, "tiles", KS_DEVICE_CPU},

@@ -2,6 +2,7 @@
 #ifndef KASANE_KASANE_H
 #define KASANE_KASANE_H
 
+#include <kasane/calibration.h>
 #include <kasane/check.h>
 #include <kasane/colour.h>
 #include <kasane/context.h>

@@ -101,8 +101,10 @@ typedef struct ks_operation {
     bool tiled;             /* a part of the result depends on a part of each input */
     bool wraps_inputs;      /* `start` replaces `read`, so ks_task_adopt() must call it too */
     bool uses_position;     /* the recipe depends on where its tile lies */
+    bool may_skip_start;    /* the recipe also works without stacks, and so without `start` */
 
-    /* Once, before any input is read. */
+    /* Once, before any input is read. It may put a stack of its own in `read`, for an absent input.
+     */
     ks_status (*start)(ks_task *task);
     /* For each plane and group of bands: estimates what the recipe needs, and sets the size, the
      * halo and what is true of the results. */

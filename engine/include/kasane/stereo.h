@@ -111,7 +111,8 @@ enum {
     KS_STEREO_CONFIDENCE,
     KS_STEREO_VERTICAL,
     KS_STEREO_DEPTH,
-    KS_STEREO_RECTIFIED
+    KS_STEREO_RECTIFIED,
+    KS_STEREO_RIGHT_RECTIFIED
 };
 
 typedef struct ks_stereo_errors {

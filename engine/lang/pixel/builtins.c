@@ -86,7 +86,7 @@ static const picture *picture_of(frame *f, const char *name, ks_resource resourc
 /* A program has no stacks to show to `start`. */
 static bool is_stage(const ks_operation *operation)
 {
-    return operation->recipe && !operation->start;
+    return operation->recipe && (!operation->start || operation->may_skip_start);
 }
 
 static const ks_operation *find_operation(frame *f, const syntax *stage)

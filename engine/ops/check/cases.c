@@ -51,6 +51,7 @@ static void depth(ks_subject *s, const void *unused)
     (void)unused;
     ks_camera_options camera = ks_camera_defaults();
     camera.focal_length = camera.baseline = 100;
+    camera.min_depth = 50;
     expect(s, ks_graph_depth(s->graph, s->second, &camera));
 }
 

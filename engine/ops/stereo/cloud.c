@@ -16,15 +16,22 @@ typedef struct cloud {
     size_t points;
 } cloud;
 
+static bool is_point(const cloud *c, float depth)
+{
+    const ks_camera_options *camera = &c->camera;
+    return isfinite(depth) && !(camera->min_depth > 0 && depth < (float)camera->min_depth) &&
+           !(camera->max_depth > 0 && depth > (float)camera->max_depth);
+}
+
 static void survey_points(cloud *c)
 {
     const int channels = c->colours.shape.channels;
     for (int y = 0; y < c->depth->shape.height; y++) {
         const float *depths = ks_image_row(c->depth, y);
         for (int x = 0; x < c->depth->shape.width; x++) {
-            c->points += isfinite(depths[x]);
-            for (int i = 0; isfinite(depths[x]) && i < ks_shape_visible_bands(c->colours.shape);
-                 i++)
+            const bool counts = is_point(c, depths[x]);
+            c->points += counts;
+            for (int i = 0; counts && i < ks_shape_visible_bands(c->colours.shape); i++)
                 c->white = fmaxf(c->white,
                                  ((const float *)ks_image_row(&c->colours, y))[x * channels + i]);
         }
@@ -44,9 +51,10 @@ static float colour_of(const float *pixel, ks_shape shape, int primary)
 
 static void write_point(const cloud *c, int x, int y, float depth, FILE *stream)
 {
-    const double per_pixel = depth / c->camera.focal_length;
-    const float position[3] = {(float)((x - c->camera.centre_x) * per_pixel),
-                               (float)((y - c->camera.centre_y) * per_pixel), depth};
+    const ks_camera_options *camera = &c->camera;
+    const float position[3] = {(float)((x - camera->centre_x) * depth / camera->focal_length),
+                               (float)((y - camera->centre_y) * depth / ks_camera_focal_y(camera)),
+                               depth};
     uint8_t record[sizeof position + 3];
     memcpy(record, position, sizeof position);
     const int channels = c->colours.shape.channels;
@@ -73,7 +81,7 @@ static ks_status write_cloud(ks_context *context, const char *path, cloud *c)
     for (int y = 0; y < c->depth->shape.height; y++) {
         const float *depths = ks_image_row(c->depth, y);
         for (int x = 0; x < c->depth->shape.width; x++)
-            if (isfinite(depths[x]))
+            if (is_point(c, depths[x]))
                 write_point(c, x, y, depths[x], stream);
     }
     return ks_output_close(output, KS_OK);

@@ -1,8 +1,7 @@
 /* The first pair is surveyed. Its range serves every frame, until one needs a wider range. */
 #include "ops/image/warp.h"
+#include "ops/stereo/camera.h"
 #include "ops/stereo/survey.h"
-
-#include <kasane/depth.h>
 
 enum {
     OVERLAP =
@@ -29,9 +28,11 @@ typedef struct figures {
     int tiles;
     double matched;
     bool ok;
+    ks_camera_options camera;
 } figures;
 
 #define FIGURE(name, type) #name, type, offsetof(figures, name)
+#define CAMERA(name) #name, KS_FIGURE_REAL, offsetof(figures, camera.name), .optional = true
 
 static const ks_figure rows[] = {
     {FIGURE(width, KS_FIGURE_INTEGER)},
@@ -41,6 +42,12 @@ static const ks_figure rows[] = {
     {FIGURE(vertical_offset, KS_FIGURE_REAL)},
     {FIGURE(vertical_tilt, KS_FIGURE_REAL)},
     {FIGURE(vertical_stretch, KS_FIGURE_REAL)},
+    {CAMERA(focal_length)},
+    {CAMERA(focal_length_y)},
+    {CAMERA(baseline)},
+    {CAMERA(disparity_offset)},
+    {CAMERA(centre_x)},
+    {CAMERA(centre_y)},
     {FIGURE(tiles, KS_FIGURE_INTEGER)},
     {FIGURE(matched, KS_FIGURE_REAL), "share matched", "", 2},
     {FIGURE(ok, KS_FIGURE_FLAG)},
@@ -170,6 +177,7 @@ static ks_status survey(ks_task *task)
         status = survey_sample(task, &sample);
     ks_stereo_sample_release(&sample);
     KS_TRY(status);
+    KS_TRY(ks_calibrated_survey(task));
     choose_halo(task);
     describe_results(task);
     return KS_OK;
@@ -201,15 +209,10 @@ static ks_stereo_maps match_tile(ks_task *task, ks_graph *graph, const ks_resour
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
+    ks_resource images[2];
+    ks_calibrated_images(task, graph, inputs, images);
     ks_stereo_options options = *(const ks_stereo_options *)task->options[0];
     options.confidence = ks_task_wants(task, KS_STEREO_CONFIDENCE);
-    ks_resource images[2];
-    for (int side = KS_LEFT; side <= KS_RIGHT; side++) {
-        const ks_resource map = inputs[KS_STEREO_LEFT_MAP + side];
-        images[side] =
-            map.id ? ks_graph_remap_part(graph, inputs[side], map, task->tile.sources[side], NULL)
-                   : inputs[side];
-    }
     if (ks_graph_status(graph) != KS_OK)
         return;
     const ks_stereo_maps maps =
@@ -220,16 +223,13 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     results[KS_STEREO_VERTICAL] = maps.vertical;
     if (ks_task_wants(task, KS_STEREO_VERTICAL) && options.vertical_search == 0)
         ks_graph_fail(graph, KS_ERROR_OPTION, "vertical offsets need vertical-search");
-    if (ks_task_wants(task, KS_STEREO_DEPTH))
-        results[KS_STEREO_DEPTH] = ks_graph_depth(graph, maps.disparity, task->options[1]);
-    if (ks_task_wants(task, KS_STEREO_RECTIFIED))
-        results[KS_STEREO_RECTIFIED] =
-            ks_graph_convert(graph, images[KS_LEFT], images[KS_LEFT].shape.type);
+    ks_calibrated_results(task, graph, images, results);
 }
 
 static void review(ks_task *task, const ks_image results[])
 {
     task->tallies[CONFIDENT] += ks_stereo_count_confident(&results[KS_STEREO_CONFIDENCE]);
+    task->tallies[CONFIDENT] += ks_calibrated_review(task, &results[KS_STEREO_CONFIDENCE]);
 }
 
 static ks_status find_range_again(ks_task *task, ks_stereo_range *seen)
@@ -251,6 +251,7 @@ static ks_status verdict(ks_task *task)
         KS_TRY(find_range_again(task, &evidence.seen));
     const ks_stereo_verdict weighed = ks_stereo_weigh(task->context, &evidence, used);
     task->ok = weighed.ok;
+    const ks_camera_options camera = ks_calibrated_verdict(task);
     *(figures *)task->figures = (figures){
         .width = task->width,
         .height = task->height,
@@ -261,7 +262,8 @@ static ks_status verdict(ks_task *task)
         .vertical_stretch = used->vertical_stretch,
         .tiles = task->tiles,
         .matched = weighed.matched,
-        .ok = weighed.ok,
+        .ok = task->ok,
+        .camera = camera,
     };
     return KS_OK;
 }
@@ -276,22 +278,25 @@ const ks_operation ks_stereo_operation = {
                 .may_be_still = true, .channels = 2},
                {"right-map", "the same for the right image", KS_INPUT_WHOLE, .optional = true,
                 .may_be_still = true, .channels = 2}},
-    .outputs = {{"disparity", "in pixels, with NaN for unknown", KS_OUTPUT_MAP},
-                {"confidence", "each match's confidence, 0..1", KS_OUTPUT_MAP, .optional = true,
-                 .reviewed = true},
-                {"vertical", "the rows that a vertical search found", KS_OUTPUT_MAP,
-                 .optional = true},
-                {"depth", "in the baseline's unit", KS_OUTPUT_MAP, .optional = true},
-                {"rectified", "the left image as it was matched", KS_OUTPUT_OTHER,
-                 .optional = true}},
+    .outputs =
+        {{"disparity", "in pixels, with NaN for unknown", KS_OUTPUT_MAP},
+         {"confidence", "each match's confidence, 0..1", KS_OUTPUT_MAP, .optional = true,
+          .reviewed = true},
+         {"vertical", "the rows that a vertical search found", KS_OUTPUT_MAP, .optional = true},
+         {"depth", "in the baseline's unit", KS_OUTPUT_MAP, .optional = true},
+         {"rectified", "the left image as it was matched", KS_OUTPUT_OTHER, .optional = true},
+         {"right-rectified", "the right image, rectified", KS_OUTPUT_OTHER, .optional = true}},
     .options = {&ks_stereo_option_table, &ks_camera_option_table},
     .figures = KS_FIGURE_TABLE(figures, rows),
     .found_size = sizeof(findings),
     .tiled = true,
     .uses_position = true,
+    .may_skip_start = true,
+    .start = ks_calibrated_start,
     .survey = survey,
     .footprint = footprint,
     .recipe = recipe,
     .review = review,
     .verdict = verdict,
+    .end = ks_calibrated_end,
 };

@@ -115,7 +115,8 @@ void ks_task_destroy(ks_task *task)
 
 static bool stands_still(const ks_task *task, int port)
 {
-    return task->operation->inputs[port].may_be_still && ks_stack_planes(task->inputs[port]) == 1;
+    const ks_stack *stack = task->inputs[port] ? task->inputs[port] : task->read[port];
+    return task->operation->inputs[port].may_be_still && ks_stack_planes(stack) == 1;
 }
 
 static ks_frame_rate rate_of(const ks_stack *stack)

@@ -134,6 +134,31 @@ def calibration():
         b" 0 0 1]\ndoffs=131.1\nbaseline=193.001\nwidth=2964\nheight=2000\nndisp=280\n"
     )
     yield "\ufeff# 較正\r\nBaseline: 1e2\r\ncam0 = [1, 0, 2;\r\n0, 1, 3; 0, 0, 1]".encode()
+    matrices = {
+        "M1": "20 0 12 0 20 8 0 0 1", "M2": "21 0 11 0 21 8 0 0 1", "D1": "-.2 .1 0 0 0 0 0 .1",
+        "D2": "0 0 0 0", "R": "0 .1 0", "T": "-1 .1 0", "Q": "1 0 0 -12 0 1 0 -8 0 0 0 20 0 0 1 0",
+    }  # fmt: skip
+    elements = "".join(f"<{key}><data>{text}</data></{key}>" for key, text in matrices.items())
+    yield f'<?xml version="1.0"?><opencv_storage>{elements}</opencv_storage>'.encode()
+    yield (
+        b"%YAML:1.0\n---\n"
+        + "".join(
+            f"{key}: !!opencv-matrix\n  data:[{text.replace(' ', ', ')}]\n"
+            for key, text in matrices.items()
+        ).encode()
+    )
+    lens = b"  intrinsics: [20, 20, 12, 8]\n  distortion_model: equidistant\n  D: [0, .1, 0, 0]\n"
+    yield (
+        b"cam0:\n%b  resolution: &a [48, 32]\ncam1:\n%b  resolution: *a\n  T_cn_cnm1:\n"
+        b"  - [1, 0, 0, 0]\n  - [0, 1, 0, -1]\n  - [0, 0, 1, 0]\n" % (lens, lens)
+    )
+    yield b"K: [9, 9, 4, 4]\nT_BS: {data: [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0]}\nwidth: 741\n"
+    yield b"S_rect_00: 24 16\nP_rect_00: 20 0 12 0 0 20 8 0 0 0 1 0\nP1: 20 0 12 -9 0 20 8 0 0 0 1 0\n"
+    yield b"".join(
+        b"[image]\nwidth\n24\nheight\n16\n[a]\ncamera matrix\n20 0 12\n0 20 8\n0 0 1\ndistortion\n"
+        b".1 0 0 0 0\nrectification\n0 0 .1\nprojection\n20 0 12 %d\n0 20 8 0\n0 0 1 0\n" % shift
+        for shift in (0, -9)
+    )
 
 
 def positions():

@@ -2,18 +2,16 @@
  *
  *     cam0=[f 0 cx; 0 f cy; 0 0 1]    cam1=[...]    doffs=    baseline=    width=    ndisp=
  */
+#include "core/context.h"
 #include "core/numbers.h"
 #include "core/text.h"
-#include "io/files.h"
-
-#include <kasane/depth.h>
+#include "io/calibration/calibration.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    MOST_BYTES = 1 << 20,
     MATRIX = 9
 };
 
@@ -60,11 +58,23 @@ static ks_status read_numbers(ks_context *context, const char *path, const char 
     return KS_OK;
 }
 
-static ks_status parse(ks_context *context, const char *path, char *text, entries *found)
+static void blank_comments(char *text)
 {
     for (char *mark = text; (mark = strpbrk(mark, "#%/")); mark++)
         if (*mark != '/' || mark[1] == '/')
             memset(mark, ' ', strcspn(mark, "\r\n"));
+}
+
+/* Kalibr has a cam0 too, but no numbers follow it. */
+bool ks_is_middlebury(char *text)
+{
+    blank_comments(text);
+    const char *value = find_value(text, text, "cam0");
+    return value && (value[-1] == '=' || value[strspn(value, " \t\r\n")] == '[');
+}
+
+static ks_status parse(ks_context *context, const char *path, const char *text, entries *found)
+{
     const struct {
         const char *key;
         double *values;
@@ -85,33 +95,30 @@ static ks_status parse(ks_context *context, const char *path, char *text, entrie
     return KS_OK;
 }
 
-static void keep_or_set(double *field, double value)
+static int as_count(double value)
 {
-    *field = isnan(*field) ? value : *field;
+    return value > 0 ? (int)fmin(value, KS_MAX_SIDE) : 0;
 }
 
-ks_status ks_camera_read(ks_context *context, const char *path, int width, int height,
-                         ks_camera_options *camera, int *disparities)
+ks_status ks_middlebury_parse(ks_context *context, const char *path, const char *text,
+                              ks_calibration *calibration)
 {
-    char *text;
     entries found;
-    KS_TRY(ks_read_text(context, path, MOST_BYTES, &text));
-    const ks_status status = parse(context, path, text, &found);
-    ks_free(text);
-    KS_TRY(status);
-
-    /* Published sets are shrunk with their sizes rounded and cropped by a few pixels. */
-    const double scale = found.width > 0 ? width / found.width : 1;
-    if (fabs(found.height * scale - height) > 2 + 0.02 * height)
-        return ks_fail(context, KS_ERROR_ARGUMENT, "%s is for images of %.0fx%.0f, not %dx%d", path,
-                       found.width, found.height, width, height);
-    keep_or_set(&found.offset, found.right[2] - found.left[2]);
-    keep_or_set(&camera->focal_length, found.left[0] * scale);
-    keep_or_set(&camera->baseline, found.baseline);
-    keep_or_set(&camera->disparity_offset, found.offset * scale);
-    keep_or_set(&camera->centre_x, (found.left[2] + 0.5) * scale - 0.5);
-    keep_or_set(&camera->centre_y, (found.left[5] + 0.5) * scale - 0.5);
-    *disparities =
-        found.disparities > 0 ? (int)fmin(ceil(found.disparities * scale), KS_MAX_SIDE) : 0;
+    KS_TRY(parse(context, path, text, &found));
+    const ks_lens lens = {as_count(found.width),
+                          as_count(found.height),
+                          .focal = {found.left[0], found.left[0]},
+                          .centre = {found.left[2], found.left[5]},
+                          .model = KS_LENS_PINHOLE,
+                          .rotation = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+    *calibration = (ks_calibration){
+        .cameras = {{.rectified = lens}, {.rectified = lens, .place = {found.baseline}}},
+        .has_rectified = true,
+        .is_middlebury = true,
+        .unit = KS_MILLIMETRES,
+        .disparities = as_count(found.disparities),
+    };
+    const double offset = isnan(found.offset) ? found.right[2] - found.left[2] : found.offset;
+    calibration->cameras[1].rectified.centre[0] += isnan(offset) ? 0 : offset;
     return KS_OK;
 }
