@@ -1,6 +1,6 @@
 /* A calibration from C: in the operation, in a graph of the caller's, and for a map alone. The
  * formats and the geometry are in test_calibration.py. */
-#include "tests/support/support.h"
+#include "tests/io/fixtures.h"
 
 #include <kasane/kasane.h>
 
