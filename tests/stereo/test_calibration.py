@@ -272,6 +272,7 @@ def test_files_as_people_save_them(kasane, write):
         ("\ufeff" + typed).replace("\n", " \r\n").encode(),
         typed.replace("\n", "\r").encode("shift_jis"),
         typed.rstrip().encode("utf-16"),
+        (text.replace(": ", ":\xa0") if files[0].endswith("ml") else text).encode(),
     ):
         Path(files[0]).write_bytes(saved)
         assert match(kasane, files) == expected
@@ -306,6 +307,7 @@ def test_mistakes_are_named(kasane):
         ("- [0.99", "- [0.59", "does not hold a rotation"),
         ("  rostopic", "  intrinsics: [1, 1, 1, 1]\n  rostopic", "twice"),
         ("160]", "160", "camchain.yaml:8"),
+        ("  camera_model", "\tcamera_model", "not tabs"),
     ):
         rigs.save("camchain.yaml", text.replace(old, new))
         kasane.fails(*PAIR, "--calib", "camchain.yaml", saying=saying)

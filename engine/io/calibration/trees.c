@@ -5,6 +5,8 @@
 #include <string.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 enum {
     MOST_DEPTH = 32
 };
@@ -14,10 +16,12 @@ typedef struct reader {
     yaml_parser_t parser;
     yaml_event_t event;
     int depth;
+    bool indents_by_tabs;
 } reader;
 
 /* OpenCV writes "%YAML:1.0", and reads "data:[" and tabs, none of which is YAML. Only comments and
- * labels hold more than ASCII, in any encoding, so those bytes are hidden from the parser. */
+ * labels hold more than ASCII, in any encoding, so those bytes are hidden from the parser; but text
+ * from a web page has no-break spaces. */
 static const char *as_strict_yaml(ks_arena *arena, const char *text)
 {
     char *strict = ks_arena_alloc(arena, strlen(text), 2);
@@ -26,12 +30,15 @@ static const char *as_strict_yaml(ks_arena *arena, const char *text)
         const bool breaks = *text == '\r' || *text == '\n';
         if (starts_line && (*text == '%' || strncmp(text, "//", 2) == 0))
             *end++ = '#';
+        else if (strncmp(text, NO_BREAK_SPACE, 2) == 0)
+            *end++ = ' ';
         else if ((unsigned char)*text > '~')
             *end++ = '?';
         else
             *end++ = (char)(*text < ' ' && !breaks ? ' ' : *text);
         if (*text == ':' && text[1] == '[')
             *end++ = ' ';
+        text += strncmp(text, NO_BREAK_SPACE, 2) == 0;
         starts_line = breaks;
     }
     return strict;
@@ -39,8 +46,10 @@ static const char *as_strict_yaml(ks_arena *arena, const char *text)
 
 static void refuse(reader *r, size_t line, const char *problem)
 {
-    ks_entries_fail(r->entries, "%s:%zu: %s; a calibration is " KS_CALIBRATION_FORMATS,
-                    r->entries->path, line + 1, problem ? problem : "out of memory");
+    ks_entries_fail(r->entries, "%s:%zu: %s; %s", r->entries->path, line + 1,
+                    problem ? problem : "out of memory",
+                    r->indents_by_tabs ? "indent it with spaces, not tabs"
+                                       : "a calibration is " KS_CALIBRATION_FORMATS);
 }
 
 /* False at the end of the text, and after any failure. */
@@ -117,7 +126,7 @@ static void read_node(reader *r, const char *name, ks_builder *list)
 
 void ks_entries_add_yaml(ks_entries *entries, const char *text)
 {
-    reader r = {entries};
+    reader r = {entries, .indents_by_tabs = strstr(text, "\n\t") != NULL};
     const char *strict = as_strict_yaml(&entries->arena, text);
     if (!strict || !yaml_parser_initialize(&r.parser)) {
         refuse(&r, 0, NULL);
