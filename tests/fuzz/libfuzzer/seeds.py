@@ -49,7 +49,7 @@ def tiff():
     imagej |= {"Info": "a", "Ranges": (0, 1, 2, 3), "Overlays": b"Iout", "Properties": {"a": "b"}}
     ome = {"axes": "CZYX", "PhysicalSizeX": 2, "Plane": {"PositionX": [1] * 4}}
     item = '<GDALMetadata><Item name="A" sample="0" role="scale">2</Item></GDALMetadata>'
-    tags = [(33550, "d", 3, (1, 1, 0)), (33922, "d", 6, range(6)), (42112, "s", 0, item)]
+    tags = [(33550, "d", 3, (1, 1, 0)), (33922, "d", 6, (0,) * 6), (42112, "s", 0, item)]
     for options in [
         {"imagej": True, "metadata": imagej},
         {"imagej": True, "truncate": True, "byteorder": ">"},
