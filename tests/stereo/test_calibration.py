@@ -240,6 +240,20 @@ def test_frames_of_another_size(kasane):
     kasane.fails(*PAIR, *calib(rigs.opencv(RIG)), saying="not 480x320")
     show(frame[:150] for frame in frames)
     kasane.fails(*PAIR, *calib(files), saying="is for images of 240x160, not 240x150")
+    show(frame[:156, :234] for frame in frames)
+    kasane.fails(*PAIR, *calib(files), saying="not 234x156")
+
+
+@pytest.mark.parametrize("size", ["width=960\nheight=650", "width=960"])
+def test_a_middlebury_set_may_be_cropped_a_little(kasane, size):
+    frames = list(rectified_frames(RIG))
+    show(frames)
+    text = f"cam0=[700 0 480; 0 700 320; 0 0 1]\ndoffs=8\nbaseline=110\nndisp=128\n{size}"
+    report = match(kasane, [rigs.save("calib.txt", text)], "--rectified-out", "a.npy")
+    assert_array_equal(np.load("a.npy"), frames[0])
+    assert_array_equal(projection(report, 1)[:2], [[175, 0, 121.625], [0, 175, 79.625]])
+    assert (report["min_disparity"], report["max_disparity"]) == (0, 31)
+    assert report["baseline_unit"] == "mm"
 
 
 def test_four_coefficients_are_ambiguous(kasane):
@@ -300,6 +314,7 @@ def test_mistakes_are_named(kasane):
     for old, new, saying in (
         ("radtan", "fov", "'fov'"),
         ("pinhole", "omni", "'omni'"),
+        ("  rostopic", "  xi: 1.2\n  rostopic", "omnidirectional"),
         ("radtan", "equidistant", "a fisheye has 4"),
         ("180.5", "180,5", "cam0.intrinsics has 5 numbers"),
         ("180.5", ".nan", "'.nan'"),

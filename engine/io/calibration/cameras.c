@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define RECTIFICATION "rrect r rectificationmatrix rectification rect"
-#define ROTATION "r rot rotation rotationmatrix rmat om"
+#define ROTATION "r rot rotation rotationmatrix rotmatrix rmat om"
 #define TRANSLATION "t trans translation translationvector translationmatrix tvec"
 
 typedef struct tags {

@@ -6,10 +6,11 @@
 #include <math.h>
 #include <string.h>
 
-#define MATRIX "k m cameramatrix cammatrix mtx cm intrinsics intrinsic intrinsicmatrix kmatrix"
+#define MATRIX \
+    "k m cameramatrix cammatrix mtx cm intrinsics intrinsic intrinsicmatrix intrinsicmtx kmatrix"
 #define DISTORTION                                                                              \
     "d distortioncoefficients distortioncoeffs distortioncoefs distcoeffs distcoeff distcoefs " \
-    "distcoef distortion dist dc"
+    "distcoef distortioncoefficents distortion dist dc"
 #define PROJECTION "prect p projectionmatrix projmatrix projmat projection proj"
 
 #define PINHOLE_MODELS                                                                         \
@@ -59,9 +60,9 @@ static bool read_matrix(ks_entries *entries, const char *tags, ks_lens *lens)
     int count = ks_entries_numbers(entries, entry, "4 or 9", v);
     if (!entry && (entry = ks_entries_value(entries, "fx", tags)))
         count = read_values(entries, (const char *[]){"fx", "fy", "cx", "cy", NULL}, tags, v);
-    if (count == 4)
+    if (entry && count == 4)
         take_matrix(entries, entry, (double[]){v[0], 0, v[2], 0, v[1], v[3], 0, 0, 1}, 3, lens);
-    else if (count == 9)
+    else if (entry && count == 9)
         take_matrix(entries, entry, v, 3, lens);
     return count >= 4;
 }
@@ -88,6 +89,11 @@ static ks_lens_model read_model(ks_entries *entries, const char *tags)
     const ks_entry *flag = find_setting(entries, "fisheyemodel fisheye isfisheye", tags);
     if (flag)
         model = strchr("1tTyY", *flag->text) ? KS_LENS_FISHEYE : KS_LENS_PINHOLE;
+    const ks_entry *mirror = ks_entries_value(entries, "xi", tags);
+    if (mirror)
+        ks_entries_fail(entries,
+                        "%s: %s belongs to the omnidirectional model, which cannot be read",
+                        mirror->path, mirror->name);
     const char *const names[] = {"cameramodel cameratype",
                                  "distortionmodel distortiontype lensmodel"};
     for (int i = 0; i < KS_COUNT(names); i++) {

@@ -19,12 +19,15 @@ typedef struct fitting {
     ks_pose motion;     /* from the left camera's axes to the right's */
 } fitting;
 
-/* Middlebury's sets are shrunk with their sizes rounded and cropped by a few pixels. */
+/* Middlebury's sets are shrunk with their sizes rounded and cropped by a few pixels. In other
+ * files, a size that is nearly the frames' is that of a crop, or of KITTI's rig on another day. */
 static bool scales_to(const fitting *fit, const ks_lens *lens, ks_shape frame)
 {
-    const double slack = fit->file.is_middlebury ? 2 + 0.02 * frame.height : 1;
-    return !lens->width || !lens->height ||
-           fabs((double)lens->height * frame.width / lens->width - frame.height) < slack;
+    const double scale = lens->width ? (double)frame.width / lens->width : 1;
+    const double misfit = lens->height ? fabs(lens->height * scale - frame.height) : 0;
+    if (fit->file.is_middlebury)
+        return misfit <= 2 + 0.02 * frame.height;
+    return misfit < 1 && (scale == 1 || fabs(scale - 1) > 0.1);
 }
 
 /* KITTI's file has both sizes, so the frames tell which they are. */
@@ -168,6 +171,8 @@ static ks_status fit_side(fitting *fit, int side, ks_rig *rig)
     }
     lens->width = frame.width;
     lens->height = frame.height;
+    if (fit->are_rectified)
+        *rectified = *lens;
     return KS_OK;
 }
 
@@ -304,7 +309,7 @@ ks_status ks_camera_read(ks_context *context, const char *path, int width, int h
 {
     ks_camera_options given = *camera;
     given.calib = path;
-    ks_rig rig;
+    ks_rig rig = {0};
     KS_TRY(ks_rig_read_for_results(context, &given, (ks_shape){width, height}, &rig));
     *camera = rig.camera;
     *disparities = rig.disparities;

@@ -153,7 +153,7 @@ def calibration():
         b"  - [1, 0, 0, 0]\n  - [0, 1, 0, -1]\n  - [0, 0, 1, 0]\n" % (lens, lens)
     )
     yield b"K: [9, 9, 4, 4]\nT_BS: {data: [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0]}\nwidth: 741\n"
-    yield b"S_rect_00: 24 16\nP_rect_00: 20 0 12 0 0 20 8 0 0 0 1 0\nP1: 20 0 12 -9 0 20 8 0 0 0 1 0\n"
+    yield b"S_00: 24 16\nP_rect_00: 9 0 12 0 0 9 8 0 0 0 1 0\nP1: 9 0 12 -9 0 9 8 0 0 0 1 0\n"
     yield b"".join(
         b"[image]\nwidth\n24\nheight\n16\n[a]\ncamera matrix\n20 0 12\n0 20 8\n0 0 1\ndistortion\n"
         b".1 0 0 0 0\nrectification\n0 0 .1\nprojection\n20 0 12 %d\n0 20 8 0\n0 0 1 0\n" % shift
