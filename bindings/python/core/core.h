@@ -49,7 +49,7 @@ int read_operation(PyObject *capsule, void *chosen);
 /* Enters the call with a task whose options are the keywords. On failure, the call has ended. */
 bool enter_task(py_call *call, const ks_operation *operation, PyObject *keywords, ks_task **task);
 
-PyObject *describe_figures(const ks_task *task); /* a list, in the order of their table */
+PyObject *describe_figures(const ks_task *task); /* in their order, if the task is judged */
 
 /* program.c */
 
@@ -80,7 +80,7 @@ ks_status open_sink_of(stack_set *set, PyObject *description, const ks_stack *so
 /* Needs the GIL. A file is discarded, unless close_file() has put it in place. */
 void close_stacks(stack_set *set);
 
-/* Needs no GIL. It leaves a sink that is no file alone. */
+/* Needs no GIL. It leaves a sink alone whose closing would. */
 ks_status close_file(stack_set *set, const ks_stack *sink, ks_status status);
 
 PyObject *describe_form(ks_stack_shape shape); /* the fields of kasane._axes.Form */

@@ -84,7 +84,7 @@ PyObject *describe_figures(const ks_task *task)
 {
     const ks_figure_table *table = &task->operation->figures;
     PyObject *list = PyList_New(0);
-    for (int i = 0; i < table->count; i++)
+    for (int i = 0; task->judged && i < table->count; i++)
         append(&list, describe_figure(&table->figures[i], task->figures));
     return list;
 }

@@ -1,12 +1,12 @@
 /* Stacks from their descriptions. A source is one of
  *
- *     an array                                    of YX or YXC, in the machine's byte order
+ *     an image                                    as py_image() takes it
  *     ("samples", form, data, valid, lazy, notes) TZCYX arrays, or a slicer in place of both
  *     ("files", paths, described, ahead)          the keywords say what they hold if `described`
  *     ("like", source, files)                     with the metadata of those
  *     ("masked", source, selection, nodata)
  *
- * A sink is a path, or (function, lazy). The function is given the result's form, and
+ * A sink is a path, an array, or (function, lazy). The function is given the result's form, and
  * returns a source of the first two kinds. */
 #include "core.h"
 
@@ -44,6 +44,12 @@ int read_part(PyObject *tuple, void *result)
                             &part->area.y, &part->area.x, &part->area.height, &part->area.width);
 }
 
+static bool is_kind(PyObject *description, const char *kind)
+{
+    PyObject *first = PyTuple_Check(description) ? PyTuple_GetItem(description, 0) : NULL;
+    return first && PyUnicode_Check(first) && PyUnicode_CompareWithASCIIString(first, kind) == 0;
+}
+
 /* The memory stays for as long as the array. None leaves `data` alone. */
 static bool find_samples(PyObject *array, void **data, ptrdiff_t strides[KS_AXES])
 {
@@ -60,7 +66,7 @@ static bool find_samples(PyObject *array, void **data, ptrdiff_t strides[KS_AXES
 /* Sets `stack` even if it fails. */
 static ks_status open_samples(py_call *call, PyObject *description, ks_stack **stack)
 {
-    if (!PyTuple_Check(description)) {
+    if (!is_kind(description, "samples")) {
         ks_image image;
         return py_image(description, &image)
                    ? ks_stack_of_image(call->context, &image, "the image", stack)
@@ -146,12 +152,6 @@ static ks_status open_like(stack_set *set, PyObject *description, ks_stack **sta
     KS_TRY(open_source(set, PyTuple_GetItem(description, 1), stack));
     KS_TRY(open_source(set, PyTuple_GetItem(description, 2), &like));
     return ks_stack_copy_metadata(*stack, like);
-}
-
-static bool is_kind(PyObject *description, const char *kind)
-{
-    return PyTuple_Check(description) &&
-           PyUnicode_CompareWithASCIIString(PyTuple_GetItem(description, 0), kind) == 0;
 }
 
 ks_status open_source(stack_set *set, PyObject *description, ks_stack **stack)
@@ -259,6 +259,8 @@ ks_status open_sink_of(stack_set *set, PyObject *description, const ks_stack *so
     ks_stack **slot = &set->stacks[set->count++];
     if (PyBytes_Check(description)) {
         KS_TRY(create_file(set->call, description, source, slot));
+    } else if (!PyTuple_Check(description)) {
+        KS_TRY(open_samples(set->call, description, slot));
     } else {
         PyObject *choose;
         int lazy;

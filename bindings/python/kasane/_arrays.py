@@ -39,6 +39,8 @@ SAMPLES = frozenset(ELEMENTS[:8])
 UINT8, FLOAT32, FLOAT64, COMPLEX64 = (ELEMENTS[index] for index in (0, 6, 7, 10))
 BOOL = np.dtype(bool)
 
+_PATHS = str, bytes, os.PathLike
+_NUMPYS = np.ndarray, np.generic
 _READING = "axes", "series", "pyramid_level"
 _RECYCLED_BYTES = 1 << 17  # below this, malloc() has the pages at hand
 
@@ -54,11 +56,11 @@ def is_masked(value: object) -> bool:
 
 
 def is_path(value: object) -> "TypeIs[Path]":
-    return isinstance(value, str | bytes | os.PathLike)
+    return type(value) is not np.ndarray and isinstance(value, _PATHS)
 
 
 def is_lazy(value: Any) -> bool:
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, _NUMPYS):
         return False
     has_type = isinstance(getattr(value, "dtype", None), np.dtype)
     return has_type and hasattr(value, "shape") and hasattr(value, "__getitem__")
@@ -97,7 +99,7 @@ def packed(array: Array, dtype: Type) -> Array:
     return array if array.dtype == dtype and fits(array) else copied(array, dtype)
 
 
-def _narrowed(array: Array) -> Type:
+def _narrowed(array: Any) -> Type:
     """The type for 64-bit integers: one of 32 bits if the values allow it."""
     if not isinstance(array, np.ndarray):
         return FLOAT64
@@ -109,7 +111,7 @@ def _narrowed(array: Array) -> Type:
     return FLOAT64
 
 
-def sample_type(array: Array, name: str) -> Type:
+def sample_type(array: Any, name: str) -> Type:
     """The type of the engine's that holds the array's values."""
     dtype: Type = array.dtype.newbyteorder("=")
     if dtype in SAMPLES:
@@ -198,7 +200,7 @@ def image(value: Any, name: str, options: Mapping[str, object]) -> Image:
 
 def _one_plane(value: Any, name: str, options: Mapping[str, object]) -> Any:
     array = np.asanyarray(value)
-    if array.ndim < 2:
+    if array.ndim < 2 or (array.ndim == 2 and not options.get("axes")):
         return array
     axes = axes_of(value if is_lazy(value) else array, name, options)
     if math.prod(_axes.sizes(array.shape, axes)[:2]) > 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -84,11 +85,19 @@ def sizes(shape: Iterable[int], axes: str) -> tuple[int, ...]:
     return tuple(known.get(axis, 1) for axis in ORDER)
 
 
+@functools.cache
+def _steps(axes: str, wanted: str) -> tuple[Any, ...]:
+    kept = [axis for axis in axes if axis in wanted]
+    return (
+        tuple(slice(None) if axis in wanted else 0 for axis in axes),
+        tuple(kept.index(axis) for axis in wanted if axis in kept),
+        tuple(slice(None) if axis in kept else None for axis in wanted),
+    )
+
+
 def arranged(array: Any, axes: str, wanted: str) -> Any:
     """A view with other axes. Those that it drops must have a length of 1."""
     if axes == wanted:
         return array
-    array = array[tuple(slice(None) if axis in wanted else 0 for axis in axes)]
-    kept = [axis for axis in axes if axis in wanted]
-    array = array.transpose([kept.index(axis) for axis in wanted if axis in kept])
-    return array[tuple(slice(None) if axis in kept else None for axis in wanted)]
+    dropping, order, adding = _steps(axes, wanted)
+    return array[dropping].transpose(order)[adding]

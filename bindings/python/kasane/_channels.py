@@ -153,7 +153,7 @@ class DeclaredArray(np.ndarray[Any, Any]):
 
 def _noted(array: Any, meaning: Meaning, channels: int, layout: Layout | None = None) -> Any:
     """A view of an array, or another reference to an image on the GPU."""
-    view = array.view(DeclaredArray) if isinstance(array, np.ndarray) else array._alias()
+    view: Any = array.view(DeclaredArray) if isinstance(array, np.ndarray) else array._alias()
     view._meaning, view._channels = meaning, channels
     if isinstance(view, DeclaredArray):
         view._layout = layout
@@ -165,8 +165,8 @@ def _count(array: Any, axes: str | None = None) -> int:
     if axes is None and (layout := layout_of(array)) and layout.axes != LOST:
         axes = layout.axes
     if axes is None:
-        return array.shape[-1] if array.ndim > 2 else 1  # type: ignore[no-any-return]
-    return array.shape[axes.index("C")] if "C" in axes else 1  # type: ignore[no-any-return]
+        return array.shape[-1] if array.ndim > 2 else 1
+    return array.shape[axes.index("C")] if "C" in axes else 1
 
 
 def meaning_of(value: Any, axes: str | None = None) -> Meaning:

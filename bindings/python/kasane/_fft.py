@@ -8,19 +8,23 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from . import _arrays, _axes, _channels, _core
-from ._arrays import COMPLEX64, FLOAT32, Out, Shape, Stack, Type
+from ._apply import apply, apply_on_gpu
+from ._arrays import COMPLEX64, FLOAT32, Out, Stack
 from ._files import imread
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import OPERATIONS, apply, apply_on_gpu
+from ._tasks import OPERATIONS
 
 if TYPE_CHECKING:
     from distributed import Client
 
 
 def _planes(value: Any, name: str, options: Options) -> tuple[Any, str]:
+    is_plane = type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "uifc"
+    if is_plane and value.size and "axes" not in options:
+        return value, "YX"
     if _arrays.is_path(value):
         value, options = imread(value, axes=options.get("axes")), {}  # type: ignore[arg-type]
     array = value if type(value) is GpuImage else np.asanyarray(value)
@@ -32,48 +36,46 @@ def _planes(value: Any, name: str, options: Options) -> tuple[Any, str]:
     return array, axes
 
 
-def _pairs(array: Any) -> Any:
-    """The engine has a complex number as two channels."""
-    packed = _arrays.packed(np.asarray(array), array.dtype if array.dtype == complex else COMPLEX64)
-    return packed.view(packed.real.dtype).reshape(*packed.shape, 2)
+def _operand(name: str, array: Any) -> Any:
+    if name == "rfft2":
+        return array
+    return _arrays.packed(np.asarray(array), array.dtype if array.dtype == complex else COMPLEX64)
+
+
+def _transform_stack(name: str, array: Any, axes: str, options: Options, client: Any) -> Any:
+    """Every plane of every channel is a time, and a complex number is two channels."""
+    order = axes.replace("Y", "").replace("X", "") + "YX"
+    turned = _axes.arranged(np.asarray(array), axes, order)
+    planes = _operand(name, turned.reshape(-1, *turned.shape[-2:]))
+    if name != "rfft2":
+        planes = planes.view(planes.real.dtype).reshape(*planes.shape, 2)
+    said = {**options, "axes": "TYXC"[: planes.ndim]}
+    result = np.asarray(apply(OPERATIONS[name], [planes], None, said, client))
+    result = result if name == "irfft2" else result.view(COMPLEX64)[..., 0]
+    return _axes.arranged(result.reshape(*turned.shape[:-1], -1), order, axes)
 
 
 def _transform(
     name: str, array: Any, axes: str, width: int, out: Any, options: Options, client: Client | None
 ) -> Any:
-    """Of each plane and channel. `width` is that of the result."""
-    dtype: Type = FLOAT32 if name == "irfft2" else COMPLEX64
-    shape: Shape = tuple(width if a == "X" else n for a, n in zip(axes, array.shape, strict=True))
-    operation = OPERATIONS[name]
-    if type(array) is GpuImage and axes == "YX":
+    """`width` is that of the result."""
+    operation, dtype = OPERATIONS[name], FLOAT32 if name == "irfft2" else COMPLEX64
+    if axes == "YX" and type(array) is GpuImage:
         if (array.dtype == COMPLEX64) == (name == "rfft2"):
             raise TypeError("on the GPU, rfft2 takes a real image and the others take complex64")
-        return apply_on_gpu(operation, [(array, None)], out, options, kind=(shape, dtype))
-    if _arrays.is_path(out):
-        raise TypeError(f"{name} gives an array: no image format holds a spectrum")
+        kind = (array.shape[0], width), dtype
+        return apply_on_gpu(operation, [(array, None)], out, options, kind=kind)
+    if axes == "YX" and (out is None or not _arrays.is_lazy(out)):
+        image = _arrays.image(array, "image", {}) if name == "rfft2" else _operand(name, array)
+        result = _arrays.target(out, (array.shape[0], width), dtype, array)
+        _core.run_task(operation.handle, name, [image], [result], -1, False, options)
+        return _arrays.deliver(result, out)
     if out is not None and not (isinstance(out, np.ndarray) or _arrays.is_lazy(out)):
-        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-    if out is not None:
-        _arrays.check_out(out, shape, dtype)
-
-    order, place = axes.replace("Y", "").replace("X", "") + "YX", None
-    if axes != "YX":
-        array = _axes.arranged(np.asarray(array), axes, order)
-        lead, array = array.shape[:-2], array.reshape(-1, *array.shape[-2:])
-        options = {**options, "axes": "TYX" if name == "rfft2" else "TYXC"}
-    elif type(out) is np.ndarray and out.dtype == dtype and _arrays.fits(out):
-        place = out if dtype == FLOAT32 else _pairs(out)
-    if "axes" in options and axes == "YX":
-        options = {**options, "axes": None}
-    inputs = [array if name == "rfft2" else _pairs(array)]
-    result = np.asarray(apply(operation, inputs, place, options, client))
-    if place is not None:
-        return out
-    result = result if dtype == FLOAT32 else result.view(COMPLEX64)[..., 0]
-    if axes != "YX":
-        result = _axes.arranged(result.reshape(*lead, *result.shape[1:]), order, axes)
+        raise TypeError(f"out must be an array, not {type(out).__name__}")
+    result = _transform_stack(name, array, axes, options, client)
     if out is None:
-        return result if axes == "YX" else _channels.labelled(result, None, axes)
+        return _channels.labelled(result, None, axes)
+    _arrays.check_out(out, result.shape, dtype)
     out[...] = result
     return out
 

@@ -5,25 +5,36 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _channels, _core, _metadata, _sources
+from ._apply import are_plain
 from ._arrays import ELEMENTS, FLOAT64, UINT8, Array, Image, Lazy, Out, Path, Stack, Type
 from ._axes import USUAL, Form
 from ._keywords import ContextOptions
 from ._metadata import Metadata
 from ._options import documented
-from ._tasks import NEW, OPERATIONS, are_plain, check_outputs, perform
+from ._tasks import NEW, OPERATIONS, check_outputs, perform
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _CONVERT = OPERATIONS["convert"]
-# These are decoded whole, so an array can take over the engine's memory.
-_PICTURES = b".png", b".jpg", b".jpeg", b".bmp", b".pgm", b".ppm", b".pnm", b".pam", b".pfm"
+_PICTURES = (
+    b".png",
+    b".jpg",
+    b".jpeg",
+    b".bmp",
+    b".pgm",
+    b".ppm",
+    b".pnm",
+    b".pam",
+    b".pfm",
+    b".npy",
+)
 
 
 class _Header(NamedTuple):
@@ -53,6 +64,19 @@ def stored(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
     return array, valid
 
 
+def _is_one_image(name: bytes, options: _sources.Options) -> bool:
+    """Such a file is decoded whole, into memory that an array can take over."""
+    if options.get("axes") or options.get("series") or options.get("pyramid_level"):
+        return False
+    if b"%" in name and not os.path.exists(name):
+        return False
+    if name.lower().endswith(_PICTURES) or not os.path.isfile(name):  # a pipe opens only once
+        return True
+    (sizes, *_), (_, notes), pages = _core.probe(("files", (name,), True, False), {})
+    is_image = notes[0] in ("", "YX", "YXC") and sizes[:2] == (1, 1) and pages == 1
+    return is_image and sizes[2] <= _core.MAX_CHANNELS and not any(band[0] for band in notes[7])
+
+
 @documented()
 def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
     """An image or a whole stack, upright, in RGB order, with its own type and values.
@@ -62,12 +86,20 @@ def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
     gives a DeclaredArray. Frames reads one page or frame at a time.
     """
     name = os.fsencode(path)
-    is_picture = name.lower().endswith(_PICTURES) and (b"%" not in name or os.path.exists(name))
-    if not is_picture or options.get("axes"):
-        report = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")
-        return report.results[0]  # type: ignore[no-any-return]
+    if _is_one_image(name, options):
+        try:
+            return _read_image(name, options)
+        except ValueError:
+            if not name.lower().endswith(b".npy"):  # which may have more axes or channels
+                raise
+    report = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")
+    return cast(Array, report.results[0])
+
+
+def _read_image(name: bytes, options: _sources.Options) -> Array:
     (shape, element, found), pixels, mask = _core.imread(name, options)
-    array: Array = _channels.labelled(np.ndarray(shape, ELEMENTS[element], pixels), found)
+    array: Array = np.ndarray(shape, ELEMENTS[element], pixels)
+    array = _channels.labelled(array, found) if array.ndim == 3 else array
     return array if mask is None else _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
 
 
@@ -124,27 +156,26 @@ def imwrite(
     """
     if _arrays.is_path(image):
         raise TypeError("image must be an array; kasane.convert copies a file")
-    name, origin = os.fsencode(path), None if like is None else _sources.files(like, False)
-    is_silent = metadata is spacing is units is channel_names is None
-    if is_silent and origin is None and are_plain([image], options):
-        return _core.imwrite(name, image, None, options)
-    if origin is None:
+    name, given = os.fsencode(path), cast(Any, image)
+    is_silent = metadata is None and spacing is None and units is None and channel_names is None
+    if is_silent and like is None and are_plain([image], options):
+        _core.imwrite(name, given, None, options)
+        return
+    source: Any
+    if like is None:
         source, known = _sources.source(image, "image", options), Metadata()
     else:
-        check_outputs([name], origin.paths)
-        source, known = _described_like(image, origin, options)
+        check_outputs([name], [like])
+        source, known = _described_like(image, _sources.files(like, False), options)
     if is_silent and _is_picture(source):
-        return _core.imwrite(
-            name, stored(image, "image", options), origin and origin.paths[0], options
-        )
-
-    if not is_silent or (origin and not source.like):
+        origin = None if like is None else os.fsencode(like)
+        _core.imwrite(name, stored(given, "image", options), origin, options)
+        return
+    if not is_silent or (like is not None and not source.like):
         known = _amended(metadata or known, spacing, units, channel_names, source)
-        source = dataclasses.replace(
-            source, like=None, notes=_metadata.for_engine(source.axes, known)
-        )
+        notes = _metadata.for_engine(source.axes, known)
+        source = dataclasses.replace(source, like=None, notes=notes)
     perform(_CONVERT, [source], [name], options, function="imwrite")
-    return None
 
 
 def _amended(known: Metadata, spacing: Any, units: Any, names: Any, source: Any) -> Metadata:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._apply import apply
 from ._options import spelt_out
-from ._tasks import NEW, OPERATIONS, Operation, apply, perform
+from ._tasks import NEW, OPERATIONS, Operation, perform
 
 if TYPE_CHECKING:
     from distributed import Client

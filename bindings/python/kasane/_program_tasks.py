@@ -33,7 +33,7 @@ def is_stack(value: Any, takes_image: bool) -> bool:
     """Whether it is to be taken plane by plane, or by region, rather than as one array."""
     if _arrays.is_path(value):
         return True
-    shape = getattr(value, "shape", ())
+    shape: tuple[int, ...] = getattr(value, "shape", ())
     if len(shape) > 2 and (_channels.layout_of(value) or _axes.named(value)):
         return True
     is_stored = _arrays.is_lazy(value) or isinstance(value, np.memmap)

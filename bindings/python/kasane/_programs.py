@@ -187,7 +187,7 @@ class Program:
             if any(_arrays.is_path(each) or _arrays.is_lazy(each) for each in outs):
                 return True
         for index, value in enumerate(inputs):
-            if type(value) is not np.ndarray or value.ndim > 2:
+            if type(value) is not np.ndarray or value.shape[2:] > (_core.MAX_CHANNELS,):
                 names = [name for name in self.inputs if name not in values]
                 takes_image = index < len(names) and self._takes_image[names[index]]
                 if _program_tasks.is_stack(value, takes_image):

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _sources
+from ._apply import are_plain
 from ._arrays import Array, Out, Stack
 from ._keywords import RegisterOptions, WarpOptions
 from ._options import documented
-from ._tasks import OPERATIONS, are_plain, perform
+from ._tasks import OPERATIONS, perform
 
 if TYPE_CHECKING:
     from distributed import Client

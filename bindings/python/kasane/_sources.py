@@ -3,6 +3,7 @@ as core/stacks.c takes it."""
 
 from __future__ import annotations
 
+import functools
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -65,7 +66,7 @@ class Samples:
     notes: Any = None  # the metadata, as the engine takes it
     like: Files | None = None  # or a file that has it
 
-    @property
+    @functools.cached_property
     def form(self) -> Form:
         sizes = _axes.sizes(self.array.shape, self.axes)
         planar = sizes[2] > 1 and not self.axes.endswith("C")
@@ -102,8 +103,10 @@ class Samples:
         array, form = self.array, self.form
         is_mapped = isinstance(array, np.memmap)
         if not isinstance(array, np.ndarray) or (is_mapped and array.dtype != self.stored):
-            reader = (SeriesReader if isinstance(array, Series) else Reader)(self)
-            return "samples", form, reader, None, type(reader) is Reader, self.notes
+            is_list = isinstance(array, Series)
+            varies = is_list and len({frame.shape for frame in array.frames}) > 1
+            reader = (VaryingReader if varies else Reader)(self)
+            return "samples", form, reader, None, not is_list, self.notes
         pixels = arranged(self.converted(array), self.axes, ORDER)
         hidden = np.ma.getmask(array) if form.masked else None
         valid = None
@@ -161,7 +164,7 @@ class Series:
         return self.frames[index[0].start][index[1:]][None]  # type: ignore[no-any-return]
 
 
-class SeriesReader(Reader):
+class VaryingReader(Reader):
     def size_of(self, plane: int) -> tuple[int, ...]:
         source = self._source
         frame = source.array.frames[plane // self._slices if source.axes[0] == "T" else 0]

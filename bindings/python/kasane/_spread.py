@@ -174,7 +174,11 @@ class Foreman:
         kept = area if survey.alignment else None
         sinks = [self._sink(port, sides is not None, kept) for port, sides in enumerate(chunks)]
         theirs = replace(job, sources=sources, sinks=sinks, options=self._options, track=None)
-        named = {"job": theirs, "windows": parcel.windows, "findings": survey.findings}
+        named: dict[str, Any] = {
+            "job": theirs,
+            "windows": parcel.windows,
+            "findings": survey.findings,
+        }
         return functools.partial(_compute, area=area, **named), parcel.blocks
 
     def _tasks(self) -> Iterator[tuple[Any, list[Any]]]:

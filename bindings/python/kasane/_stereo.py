@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _sources
+from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Path, Stack
 from ._gpu import GpuImage, on_either
 from ._keywords import CameraOptions, ContextOptions, StereoOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import NEW, OPERATIONS, apply, are_plain, perform
+from ._tasks import NEW, OPERATIONS, perform
 from ._warp import Map, places
 
 if TYPE_CHECKING:
@@ -149,8 +150,10 @@ def _measures(value: ArrayLike, name: str) -> Array:
 
 def _map(value: Any, name: str, options: Options) -> Any:
     """The same as an input of an operation."""
-    if type(value) is GpuImage or (are_plain([value], options) and value.ndim == 2):
-        return value if type(value) is GpuImage else _arrays.packed(value, FLOAT32)
+    if type(value) is GpuImage or (
+        type(value) is np.ndarray and value.ndim == 2 and value.dtype == FLOAT32
+    ):
+        return value
     source = _sources.source(value, name, options, FLOAT32, {2: "YX"})
     return replace(source, blank=True) if isinstance(source, _sources.Samples) else source
 

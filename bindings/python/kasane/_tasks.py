@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _arrays, _channels, _core, _gpu, _sinks, _sources
-from ._arrays import ELEMENTS, SAMPLES, Array, Type, is_path
-from ._gpu import GpuImage
+from . import _arrays, _core, _sinks, _sources
+from ._arrays import ELEMENTS, SAMPLES, is_path
 from ._options import Option, options_of
 from ._sinks import FileSink, Sink
 from ._sources import NOTHING, Files, Masked, Options, Samples, Series, Source
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 BANDS, WHOLE, MEASURED, SURVEYED = range(4)  # ks_input_kind
 FILTERED, RESAMPLED, MAP, OTHER = range(4)  # ks_output_kind
 NEW: Any = object()  # in place of `out`, for a result that is wanted
-
-_DESCRIPTIONS = frozenset({"axes", "alpha", "colour", "channel"})
 
 
 class Port(NamedTuple):
@@ -148,7 +145,7 @@ def _check_files(outs: Sequence[Any], parts: list[Files | Samples], track: objec
     return arrays
 
 
-def _result_type(port: Port, like: Files | Samples, dtype: DTypeLike | None, out: Any) -> Any:
+def result_type(port: Port, like: Files | Samples, dtype: DTypeLike | None, out: Any) -> Any:
     """None leaves it to the operation."""
     own = like.dtype if port.kind in (FILTERED, RESAMPLED) else None
     if not port.any_type:
@@ -190,7 +187,7 @@ def _open_sinks(job: Job, outs: Sequence[Any], dtype: DTypeLike | None) -> None:
         if out is None:
             job.sinks.append(None)
             continue
-        wanted = _result_type(port, like, dtype, out)
+        wanted = result_type(port, like, dtype, out)
         if wanted is not None and port.any_type:
             job.element = ELEMENTS.index(_arrays.nearest_sample(wanted))
         elif wanted is not None and isinstance(given, Samples) and not is_path(out):
@@ -229,88 +226,3 @@ def perform(
         figures, ok, frames = _core.run_task(*job.arguments())
     results = [sink and sink.result() for sink in job.sinks]
     return Report(results + [None] * (len(operation.outputs) - len(results)), figures, ok, frames)
-
-
-def are_plain(images: Iterable[object], options: Options) -> bool:
-    """Whether the engine can take these just as they are, which saves microseconds."""
-    for image in images:
-        if type(image) is not np.ndarray or image.dtype not in SAMPLES or not image.size:
-            return False
-        if image.ndim != 2 and not (image.ndim == 3 and 1 < image.shape[2] <= _core.MAX_CHANNELS):
-            return False
-        if not _arrays.fits(image):
-            return False
-    return _DESCRIPTIONS.isdisjoint(options)
-
-
-def _apply_plainly(operation: Operation, inputs: list[Any], out: Any, options: Options) -> Any:
-    made: list[Array] = []
-
-    def choose(form: Any, file: None) -> Array:
-        _, _, bands, height, width = form[0]
-        shape = (height, width, bands) if bands > 1 else (height, width)
-        made.append(_arrays.target(out, shape, ELEMENTS[form[1]], *inputs))
-        return made[0]
-
-    element = ELEMENTS.index(out.dtype) if out is not None else -1
-    sinks = [(choose, False)]
-    _core.run_task(operation.handle, operation.name, inputs, sinks, element, False, options)
-    return made[0] if out is None else _arrays.deliver(made[0], out)
-
-
-def apply_on_gpu(
-    operation: Operation,
-    operands: list[Any],
-    out: Any,
-    options: Options,
-    element: int = -1,
-    kind: tuple[tuple[int, ...], Type] | None = None,
-) -> Any:
-    """`kind` is the result's shape and type, where the engine's own would not do."""
-    first = operands[0][0]
-    head, settings = (operation.handle, operation.name, operands), _gpu.settings(first, options)
-    found = None
-    if kind is None:
-        shape, index, found = _core.run_on_gpu(*head, None, element, settings)
-        is_kept = first.shape[2:] == (1,) and operation.inputs[0].kind == BANDS
-        kind = (*shape[:2], 1) if is_kept else shape, ELEMENTS[index]
-    result = _gpu.target(first, out, *kind, *(pair[0] for pair in operands if pair))
-    has_gaps = _arrays.is_masked(out) and operation.outputs[0].kind == RESAMPLED
-    valid = _arrays.empty(kind[0][:2], _arrays.UINT8) if has_gaps else None
-    _core.run_on_gpu(*head, (result, valid), element, settings)
-    if out is None and _channels.is_declared(first):
-        return _channels.labelled(result, found)
-    return _arrays.deliver(result, out, valid=valid)
-
-
-def _stays_on_gpu(first: object, out: object, client: object, options: Options) -> bool:
-    is_image = type(first) is GpuImage and first.dtype in SAMPLES and not options.get("axes")
-    return is_image and client is None and (out is None or isinstance(out, GpuImage | np.ndarray))
-
-
-def apply(
-    operation: Operation,
-    inputs: list[Any],
-    out: Any,
-    options: Options,
-    client: Client | None,
-    dtype: DTypeLike | None = None,
-) -> Any:
-    """The first result alone, without a verdict. It is on the GPU if the first input is."""
-    is_simple = out is None or (type(out) is np.ndarray and out.dtype in SAMPLES)
-    if is_simple and client is None and dtype is None and are_plain(inputs, options):
-        return _apply_plainly(operation, inputs, out, options)
-    if not _stays_on_gpu(inputs[0], out, client, options):
-        outs = [NEW if out is None else out]
-        return perform(operation, inputs, outs, options, client, dtype=dtype, judged=False)[0][0]
-    operands = [
-        None
-        if value is None
-        else _gpu.source(value, port.keyword, options if port.kind != WHOLE else {})
-        for port, value in zip(operation.inputs, inputs, strict=False)
-    ]
-    wanted = _result_type(operation.outputs[0], inputs[0], dtype, out)
-    if wanted is not None and wanted not in SAMPLES:
-        raise TypeError(f"a result on the GPU cannot be {wanted}")
-    element = -1 if wanted is None else ELEMENTS.index(wanted)
-    return apply_on_gpu(operation, operands, out, options, element)

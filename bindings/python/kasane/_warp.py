@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _axes, _core, _sources
+from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack
 from ._gpu import GpuImage, on_either
 from ._keywords import WarpOptions
 from ._options import documented
 from ._register import Registration
 from ._sources import Options
-from ._tasks import OPERATIONS, Operation, apply
+from ._tasks import OPERATIONS, Operation
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -80,7 +81,7 @@ def _by_halves(labels: Array, fill: Any, resample: Callable[[Array, int], Array]
 def _resample(
     operation: Operation, image: Any, where: Any, out: Any, options: Options, client: Client | None
 ) -> Any:
-    if not _are_long_labels(getattr(image, "dtype", None), options):
+    if not options or not _are_long_labels(getattr(image, "dtype", None), options):
         return apply(operation, [image, where], out, options, client)
     if not isinstance(image, np.ndarray) or not isinstance(out, np.ndarray | None):
         return apply(operation, [image, where], out, keeping_labels(image.dtype, options), client)
@@ -99,7 +100,8 @@ def _resample(
 
 def _size(shape: Any, image: Any, options: Options) -> dict[str, int]:
     """Of a shape that is rows and columns, or that has the axes of the image."""
-    if len(shape) > 2:
+    is_plain = type(image) is np.ndarray and "axes" not in options
+    if len(shape) > 2 and not is_plain:
         has_shape = isinstance(image, np.ndarray) or _arrays.is_lazy(image)
         axes = "YXC"
         if has_shape:
@@ -107,7 +109,8 @@ def _size(shape: Any, image: Any, options: Options) -> dict[str, int]:
         elif _arrays.is_path(image):
             axes = _sources.origin_of(_sources.files(image), options).axes
         shape = _axes.sizes(shape, axes)[-2:] if len(axes) == len(shape) else shape
-    return dict(zip(("height", "width"), _arrays.size(shape, "shape"), strict=True))
+    height, width = _arrays.size(shape, "shape")
+    return {"height": height, "width": width}
 
 
 @on_either

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arrays, _channels, _core, _sources
+from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack, Type
 from ._axes import Part, sizes
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import OPERATIONS, apply
+from ._tasks import OPERATIONS
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -35,7 +36,7 @@ def _coefficient_type(given: Type, options: Options) -> Type | None:
 
 
 def _coefficients(value: Any, options: Options) -> Any:
-    if _arrays.is_path(value):
+    if (type(value) is np.ndarray and value.dtype.kind == "f") or _arrays.is_path(value):
         return value
     array = value if hasattr(value, "shape") and hasattr(value, "dtype") else np.asarray(value)
     stored = _coefficient_type(np.dtype(array.dtype), options)
