@@ -83,7 +83,7 @@ def test_each_kind_of_array_at_both_ends(client, kind, photo, tmp_path, monkeypa
     ("layout", "by_workers"),
     [
         ({"chunks": (1, 100, 90)}, True),
-        ({"chunks": (1, 50, 50), "shards": (1, 300, 300)}, True),
+        ({"chunks": (1, 50, 50), "shards": (1, 200, 200)}, True),
         ({"chunks": (2, 100, 90)}, False),
     ],
 )

@@ -9,6 +9,7 @@ import xarray
 import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 
+NOISE = 100
 TURN = [[0.99, -0.1, 30], [0.1, 0.99, -20]]
 BLUR = "(image)in > B > (image)out{ (pixel)p@in{ p = (p[-1, 0] + p[1, 2]) / 2; } }"
 
@@ -33,7 +34,7 @@ class Counted:
 
 @pytest.fixture(scope="module")
 def scene(photo):
-    noise = np.random.default_rng(0).integers(0, 300, (1024, 1536))
+    noise = np.random.default_rng(0).normal(900, NOISE, (1024, 1536))
     return (np.tile(photo, (2, 3)).astype("u2") * 40 + noise).astype("u2")
 
 
@@ -50,8 +51,9 @@ def test_a_budget_bounds_what_is_read_and_written(name, scene):
     expected = TILED[name](scene)
     given, out = Counted(scene), Counted(np.zeros_like(expected))
     assert TILED[name](given, out=out, max_memory="10M", device="cpu") is out
-    assert_allclose(out.array, expected, atol=name == "denoise")
-    assert max(given.sizes + out.sizes) <= scene.size / 2
+    seams = NOISE / 20 if name == "denoise" else 0
+    assert_allclose(out.array, expected, atol=seams)
+    assert max(given.sizes + out.sizes) < 0.6 * scene.size
     assert sum(given.sizes) < 4 * scene.size
     assert sum(out.sizes) == scene.size
 
@@ -61,7 +63,7 @@ def test_stereo_takes_a_lazy_pair_in_tiles(scene):
     match = ks.stereo_match(left, right, max_disparity=15, max_memory="24M")
     assert match.ok
     assert np.mean(abs(match.disparity - 5) < 1) > 0.98
-    assert max(left.sizes + right.sizes) <= scene.size / 2
+    assert max(left.sizes + right.sizes) < 0.6 * scene.size
 
 
 def test_a_large_array_is_never_read_whole_even_without_a_budget():

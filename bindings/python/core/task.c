@@ -1,11 +1,27 @@
 /* Any operation over stacks. */
 #include "core.h"
 
+/* A program may take a number or a vector beside its images. It comes in a list of one. */
+static ks_status open_array(job *self, PyObject *description, int port)
+{
+    ks_task *task = self->task;
+    ks_array array;
+    if (!py_array(PyList_GetItem(description, 0), &array))
+        return KS_CANCELLED;
+    ks_program_declare_input(task, port, array.type);
+    KS_TRY(ks_stack_of_image(task->context, &array.image, "the array", &task->inputs[port]));
+    self->stacks.stacks[self->stacks.count++] = task->inputs[port];
+    return KS_OK;
+}
+
 static ks_status open_ports(job *self, PyObject *sources, PyObject *sinks, int type)
 {
     ks_task *task = self->task;
-    for (int i = 0; i < PyList_Size(sources) && i < KS_MAX_OPERANDS; i++)
-        KS_TRY(open_source(&self->stacks, PyList_GetItem(sources, i), &task->inputs[i]));
+    for (int i = 0; i < PyList_Size(sources) && i < KS_MAX_OPERANDS; i++) {
+        PyObject *source = PyList_GetItem(sources, i);
+        KS_TRY(PyList_Check(source) ? open_array(self, source, i)
+                                    : open_source(&self->stacks, source, &task->inputs[i]));
+    }
     for (int i = 0; i < PyList_Size(sinks) && i < KS_MAX_OPERANDS; i++) {
         KS_TRY(open_sink_of(&self->stacks, PyList_GetItem(sinks, i), ks_task_leading(task),
                             &task->results[i].sink));

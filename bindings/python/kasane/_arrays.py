@@ -185,36 +185,56 @@ def validity(value: object) -> Array | None:
     return packed(~(hidden.any(axis=2) if hidden.ndim == 3 else hidden), BOOL)
 
 
-def image(value: Any, name: str, options: Mapping[str, object]) -> Image:
-    """For the functions that take one plane whole."""
-    given = value
-    if type(value) is not np.ndarray or "axes" in options:
-        if is_path(value):
-            from ._files import imread
+def plane(value: Any, name: str, options: Mapping[str, object]) -> Any:
+    """As YX or YXC, for the functions that take one plane whole. It keeps what was declared."""
+    if type(value) is np.ndarray and "axes" not in options:
+        return value
+    if is_path(value):
+        from ._files import imread
 
-            value = given = imread(value, **{k: options[k] for k in _READING if k in options})  # type: ignore[arg-type]
-            options = {**options, "axes": None}
-        value = _one_plane(value, name, options)
-    return _channels.declared(pixels(value, name), given, options), validity(value)
-
-
-def _one_plane(value: Any, name: str, options: Mapping[str, object]) -> Any:
+        reading: Any = {key: options[key] for key in _READING if key in options}
+        value, options = imread(value, **reading), {}
     array = np.asanyarray(value)
     if array.ndim < 2 or (array.ndim == 2 and not options.get("axes")):
         return array
     axes = axes_of(value if is_lazy(value) else array, name, options)
+    if axes == "YXC":
+        return array
     if math.prod(_axes.sizes(array.shape, axes)[:2]) > 1:
         raise ValueError(f"{name} must be one plane, but it is {axes} {array.shape}")
     return _axes.arranged(array, axes, "YXC" if "C" in axes else "YX")
+
+
+def image(value: Any, name: str, options: Mapping[str, object]) -> Image:
+    given = plane(value, name, options)
+    return _channels.declared(pixels(given, name), given, options), validity(given)
+
+
+def measured(value: Any, name: str, options: Mapping[str, object]) -> Image:
+    """The same, but of many bands it gives the chosen one, or else colour, or else their mean."""
+    given = plane(value, name, options)
+    if np.ndim(given) != 3 or np.shape(given)[2] <= _core.MAX_CHANNELS:
+        return _channels.declared(pixels(given, name), given, options), validity(given)
+    layout, bands = _channels.layout_of(given), given.shape[2]
+    said = _channels.overruled(_channels.meaning_of(given), options, layout and layout.names)
+    colour, alpha = _channels.resolved(said, bands, given.dtype)
+    if said.measured > bands:
+        raise ValueError(f"{name} has the channels 0 to {bands - 1}, and no channel {said[2] - 1}")
+    if said.measured:
+        return image(given[:, :, said.measured - 1], name, {})
+    if colour:
+        return image(given[:, :, :3], name, {"colour": True})
+    return image(given[:, :, : bands - alpha].mean(axis=2, dtype=FLOAT32), name, {})
 
 
 def selected(
     value: ArrayLike, mask: ArrayLike | None, name: str, options: Mapping[str, object]
 ) -> Image:
     """The image, of which only the pixels count where `mask` is not 0."""
-    array, valid = image(value, name, options)
+    array, valid = measured(value, name, options)
     if mask is None:
         return array, valid
+    mask = plane(mask, f"the mask of {name}", {})
     chosen = np.ma.filled(mask, 0) if is_masked(mask) else np.asarray(mask)
     if chosen.ndim > 3 or chosen.shape[:2] != array.shape[:2]:
         raise ValueError(f"the mask of {name} must be {array.shape[:2]}, not {chosen.shape}")

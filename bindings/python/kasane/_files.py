@@ -23,18 +23,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _CONVERT = OPERATIONS["convert"]
-_PICTURES = (
-    b".png",
-    b".jpg",
-    b".jpeg",
-    b".bmp",
-    b".pgm",
-    b".ppm",
-    b".pnm",
-    b".pam",
-    b".pfm",
-    b".npy",
-)
 
 
 class _Header(NamedTuple):
@@ -64,17 +52,23 @@ def stored(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
     return array, valid
 
 
-def _is_one_image(name: bytes, options: _sources.Options) -> bool:
-    """Such a file is decoded whole, into memory that an array can take over."""
-    if options.get("axes") or options.get("series") or options.get("pyramid_level"):
-        return False
-    if b"%" in name and not os.path.exists(name):
-        return False
-    if name.lower().endswith(_PICTURES) or not os.path.isfile(name):  # a pipe opens only once
-        return True
-    (sizes, *_), (_, notes), pages = _core.probe(("files", (name,), True, False), {})
-    is_image = notes[0] in ("", "YX", "YXC") and sizes[:2] == (1, 1) and pages == 1
-    return is_image and sizes[2] <= _core.MAX_CHANNELS and not any(band[0] for band in notes[7])
+def _read_image(name: bytes, options: _sources.Options) -> Array | None:
+    """One plane is decoded into memory that the array takes over. None for a stack."""
+    is_chosen = options.get("axes") or options.get("series") or options.get("pyramid_level")
+    if is_chosen or b".ome." in name.lower() or (b"%" in name and not os.path.exists(name)):
+        return None
+    try:
+        (shape, element, found), pixels, mask = _core.imread(name, options)
+    except ValueError:
+        if os.path.isfile(name):  # a pipe opens only once
+            return None
+        raise
+    array: Array = np.ndarray(shape, ELEMENTS[element], pixels)
+    if array.ndim == 3:
+        is_tiff = name.lower().endswith((b".tif", b".tiff")) and os.path.isfile(name)
+        names = probe(name).metadata.channel_names if is_tiff else None
+        array = _channels.labelled(array, found, "YXC", names)
+    return array if mask is None else _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
 
 
 @documented()
@@ -86,21 +80,10 @@ def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
     gives a DeclaredArray. Frames reads one page or frame at a time.
     """
     name = os.fsencode(path)
-    if _is_one_image(name, options):
-        try:
-            return _read_image(name, options)
-        except ValueError:
-            if not name.lower().endswith(b".npy"):  # which may have more axes or channels
-                raise
-    report = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")
-    return cast(Array, report.results[0])
-
-
-def _read_image(name: bytes, options: _sources.Options) -> Array:
-    (shape, element, found), pixels, mask = _core.imread(name, options)
-    array: Array = np.ndarray(shape, ELEMENTS[element], pixels)
-    array = _channels.labelled(array, found) if array.ndim == 3 else array
-    return array if mask is None else _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
+    array = _read_image(name, options)
+    if array is None:
+        array = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")[0][0]
+    return array
 
 
 def _described_like(
@@ -174,7 +157,10 @@ def imwrite(
     if not is_silent or (like is not None and not source.like):
         known = _amended(metadata or known, spacing, units, channel_names, source)
         notes = _metadata.for_engine(source.axes, known)
-        source = dataclasses.replace(source, like=None, notes=notes)
+        apart = known.nodata is not None
+        source = dataclasses.replace(source, like=None, notes=notes, apart=apart)
+        if metadata and apart:
+            source = _sources.Masked(source, None, known.nodata)
     perform(_CONVERT, [source], [name], options, function="imwrite")
 
 
@@ -182,7 +168,10 @@ def _amended(known: Metadata, spacing: Any, units: Any, names: Any, source: Any)
     bands = source.form.size("C")
     if isinstance(names, str) or (names is not None and len(names) != bands):
         raise ValueError(f"channel_names must have a name for each of {bands} channels: {names!r}")
-    if len(known.channels) != bands:
+    by_name = {channel.name: channel for channel in known.channels if channel.name}
+    if source.names and all(name in by_name for name in source.names):
+        known = dataclasses.replace(known, channels=tuple(by_name[name] for name in source.names))
+    elif len(known.channels) != bands:
         known = dataclasses.replace(known, channels=())
     if names is not None or (source.names and not known.channel_names):
         known = known.with_names(source.names if names is None else names)
@@ -200,7 +189,7 @@ def probe(path: Path, **options: Unpack[ContextOptions]) -> FileInfo:
     axes, metadata = _metadata.from_engine(notes)
     axes = form.completed(axes)
     shape = tuple(side or pages for side in form.shape(axes))  # a video's length is an estimate
-    info = FileInfo(name, shape, ELEMENTS[form.element], form.masked, pages)
+    info = FileInfo(name, shape, ELEMENTS[form.element], bool(form.masked), pages)
     info.axes, info.metadata, info.series, info.levels = axes, metadata, series, levels
     return info
 

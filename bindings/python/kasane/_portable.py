@@ -14,7 +14,7 @@ from distributed import Client
 from . import _arrays, _channels
 from ._arrays import Array
 from ._axes import Part
-from ._sources import Files, Masked, Samples, Series, Source
+from ._sources import Files, Masked, Samples, Series, Source, Whole
 
 
 class Remote:
@@ -98,7 +98,9 @@ class Parcel:
         if isinstance(source, Masked):
             mask = source.selection and self.pack(source.selection, part._replace(plane=0), False)
             return Masked(self.pack(source.source, part, grouped), mask, source.nodata)
+        if isinstance(source, Whole):
+            return source
         if isinstance(source, Files):
             return replace(source, paths=tuple(map(os.path.abspath, source.paths)))
         array = remote(source.array, "r") or self._window(source, part, grouped)
-        return replace(source, array=array, notes=None)
+        return replace(source, array=array, notes=None, like=None)

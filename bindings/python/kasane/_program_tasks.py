@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arrays, _axes, _channels, _core
+from . import _arrays, _axes, _channels, _core, _sources
 from ._arrays import ELEMENTS
 from ._options import only
 from ._tasks import NEW, Operation, perform
@@ -42,6 +42,13 @@ def is_stack(value: Any, takes_image: bool) -> bool:
     return is_stored and len(shape) in (2, 3) and value.dtype.kind != "c"
 
 
+def _is_vector(value: Any) -> bool:
+    is_named = _arrays.is_path(value) or (
+        isinstance(value, list) and any(map(_arrays.is_path, value))
+    )
+    return not is_named and len(value.shape if hasattr(value, "shape") else np.shape(value)) < 2
+
+
 def _as_declared(result: Any, declared: Any) -> Any:
     """An image carries a total, a row, a volume or complex numbers."""
     shape, dtype = declared[0], ELEMENTS[declared[1]]
@@ -68,18 +75,18 @@ def run(
     if len(inputs) != len(names):
         expected = f"{len(names)} input(s) ({', '.join(names)})"
         raise TypeError(f"{program.name} takes {expected}, not {len(inputs)}")
-    given = dict(zip(names, inputs, strict=True))
-    numbers = {n: float(v) for n, v in given.items() if isinstance(v, int | float | np.number)}
-    operation = ProgramOperation(
-        program._path, program._text, values | numbers, only("program", options)
-    )
+    given = [
+        _sources.whole(program._array(value, name)) if _is_vector(value) else value
+        for name, value in zip(names, inputs, strict=True)
+    ]
+    operation = ProgramOperation(program._path, program._text, values, only("program", options))
     count = len(operation.outputs)
     outs = out if isinstance(out, tuple | list) else [out] * (count if out is None else 1)
     if len(outs) != count:
         raise ValueError(f"out must have an array or None for each of {count} outputs")
     report = perform(
         operation,
-        [given[port.name] for port in operation.inputs],
+        given,
         [NEW if each is None else each for each in outs],
         only("run", options) | only("context", options),
         client,

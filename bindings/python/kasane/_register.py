@@ -100,8 +100,8 @@ def register_patches(
     `patch` is a side, or (rows, columns). The result has a record for each patch, with the fields
     of a Registration: result.dx[row, column].
     """
-    first = _arrays.image(reference, "reference", options)
-    second = _arrays.image(moving, "moving", options)
+    first = _arrays.measured(reference, "reference", options)
+    second = _arrays.measured(moving, "moving", options)
     size = _arrays.size(patch if np.iterable(patch) else (operator.index(patch),) * 2, "patch")
     results = np.zeros((len(first[0]) // size[0], first[0].shape[1] // size[1]), _RECORD)
     _core.register_patches(first, second, size, results.view(np.uint8), options)

@@ -49,6 +49,9 @@ class Files:
     def describe(self, ahead: bool = True) -> Any:
         return "files", self.paths, self.described, ahead
 
+    def annotated(self) -> Files:
+        return self
+
     def probe(self, options: Options) -> tuple[Any, Any, int]:
         return _core.probe(self.describe(False), only("context", options))
 
@@ -63,13 +66,14 @@ class Samples:
     names: Names
     masked: bool
     blank: bool = False  # what is masked is given as NaN
+    apart: bool = False  # each band has its own mask, wherever C lies
     notes: Any = None  # the metadata, as the engine takes it
     like: Files | None = None  # or a file that has it
 
     @functools.cached_property
     def form(self) -> Form:
         sizes = _axes.sizes(self.array.shape, self.axes)
-        planar = sizes[2] > 1 and not self.axes.endswith("C")
+        planar = sizes[2] > 1 and (self.apart or not self.axes.endswith("C"))
         masked = self.masked and not self.blank
         return Form(sizes, ELEMENTS.index(self.stored), self.meaning, planar, masked)
 
@@ -82,7 +86,7 @@ class Samples:
         """With its axes and names as metadata, for a file."""
         if isinstance(self.array, np.ndarray):
             _check_exact(self.array, self.stored)
-        if self.notes or self.like or (self.axes in USUAL.values() and not self.names):
+        if self.notes or self.like or (self.axes in ("", *USUAL.values()) and not self.names):
             return self
         metadata = _metadata.Metadata().with_names(self.names or ())
         return replace(self, notes=_metadata.for_engine(self.axes, metadata))
@@ -179,9 +183,23 @@ class Masked:
     selection: Files | Samples | None
     nodata: float | None
 
+    def annotated(self) -> Masked:
+        return replace(self, source=self.source.annotated())
+
     def describe(self) -> Any:
         nodata = math.nan if self.nodata is None else self.nodata
         return "masked", self.source.describe(), describe(self.selection), nodata
+
+
+class Whole(Samples):
+    """A number or a vector, which a program takes beside its images."""
+
+    def describe(self) -> Any:
+        return [self.array]
+
+
+def whole(array: Array) -> Whole:
+    return Whole(array, "", array.dtype, array.dtype, SILENT, None, False)
 
 
 Source: TypeAlias = Files | Samples | Masked
@@ -270,10 +288,10 @@ def series(frames: Sequence[Array], name: str, options: Options) -> Samples:
 
 def selected(value: Any, mask: Any, nodata: float | None, name: str, options: Options) -> Source:
     """The source, of which only the pixels count where `mask` is not 0."""
-    whole = source(value, name, options)
+    image = source(value, name, options)
     if mask is None and nodata is None:
-        return whole
-    return Masked(whole, None if mask is None else selection(mask, f"the mask of {name}"), nodata)
+        return image
+    return Masked(image, None if mask is None else selection(mask, f"the mask of {name}"), nodata)
 
 
 def selection(mask: Any, name: str) -> Files | Samples:

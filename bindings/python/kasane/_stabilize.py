@@ -58,7 +58,7 @@ class Stabilizer:
 
     def __call__(self, frame: ArrayLike) -> Registration:
         return registration(
-            _core.measure_frame(self._handle, _arrays.image(frame, "frame", self._options))
+            _core.measure_frame(self._handle, _arrays.measured(frame, "frame", self._options))
         )
 
 

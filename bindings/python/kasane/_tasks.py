@@ -197,9 +197,8 @@ def _open_sinks(job: Job, outs: Sequence[Any], dtype: DTypeLike | None) -> None:
         else:
             job.sinks.append(_open_sink(job, index, out, wanted, others))
             others = others if out is NEW else [*others, out]
-    given = job.sources[job.leading]
-    if isinstance(given, Samples) and any(isinstance(sink, FileSink) for sink in job.sinks):
-        job.sources[job.leading] = given.annotated()
+    if any(isinstance(sink, FileSink) for sink in job.sinks):
+        job.sources = [source and source.annotated() for source in job.sources]
 
 
 def perform(

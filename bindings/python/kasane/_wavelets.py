@@ -160,4 +160,9 @@ def denoise(
 @documented()
 def estimate_noise(image: ArrayLike, **options: Unpack[ContextOptions]) -> tuple[float, ...]:
     """The noise's deviation as denoise() sees it: in each band; colour has luma and two chromas."""
-    return _core.estimate_noise(_arrays.image(image, "image", options), options)
+    given = _arrays.plane(image, "image", options)
+    said = {**options, "axes": "YXC" if given.ndim == 3 else None} if "axes" in options else options
+    if given.ndim == 3 and given.shape[2] > _core.MAX_CHANNELS:
+        bands = (_arrays.image(given[:, :, i], "image", {}) for i in range(given.shape[2]))
+        return tuple(_core.estimate_noise(band, options)[0] for band in bands)
+    return _core.estimate_noise(_arrays.image(given, "image", said), options)
