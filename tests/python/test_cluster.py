@@ -1,7 +1,11 @@
 """A Dask cluster of real processes on this machine gives what one process gives."""
 
 import dataclasses
+import os
+from pathlib import Path
+from unittest import mock
 
+import cv2
 import dask.array as da
 import h5py
 import kasane as ks
@@ -17,16 +21,21 @@ BLUR = "(image)in > B > (image)out{ (pixel)p@in{ p = (p[-1, 0] + p[1, 2]) / 2; }
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
+    with mock.patch.dict(os.environ):  # Dask sets OMP_NUM_THREADS in this process
+        yield from connected(tmp_path_factory.mktemp("dask"))
+
+
+def connected(folder):
     cluster = LocalCluster(
         n_workers=2,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path_factory.mktemp("dask"),
+        local_directory=folder,
     )
-    with cluster, Client(cluster) as connected:
-        yield connected
+    with cluster, Client(cluster) as connection:
+        yield connection
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +64,29 @@ def test_stereo_has_the_same_verdict(client, photo):
     assert np.mean(np.isclose(shared.disparity, alone.disparity, atol=0.1, equal_nan=True)) > 0.99
     with pytest.warns(ks.KasaneWarning, match="almost nothing matches"):
         assert not ks.stereo_match(0 * left, 0 * left, max_disparity=9, client=client).ok
+
+
+def test_workers_rectify_as_this_process_does(client, photo, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rig = cv2.FileStorage("rig.yml", cv2.FILE_STORAGE_WRITE)
+    camera, lens = (
+        np.array([[400.0, 0, 250], [0, 400, 150], [0, 0, 1]]),
+        np.array([[-0.2, 0, 0, 0]]),
+    )
+    parts = dict(
+        M1=camera, D1=lens, M2=camera, D2=lens, R=np.eye(3), T=np.array([[-0.1], [0], [0]])
+    )
+    for name, matrix in parts.items():
+        rig.write(name, matrix)
+    rig.release()
+    pair, options = (
+        (photo[:300, :-7], photo[:300, 7:]),
+        dict(calib=Path("rig.yml"), rectified_out=True),
+    )
+    alone, shared = (ks.run("stereo", *pair, client=c, **options) for c in (None, client))
+    assert shared.tiles > 1
+    assert np.mean(alone.rectified != pair[0]) > 0.5
+    assert_array_equal(shared.rectified, alone.rectified)
 
 
 @pytest.mark.parametrize("kind", ["numpy", "zarr", "memory", "h5py", "dask", "file"])

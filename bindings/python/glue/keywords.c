@@ -18,7 +18,23 @@ static const char *spell_value(const ks_option *row, const char *text)
                                                                                      : text;
 }
 
-static bool set_option(py_options options, const ks_option *row, PyObject *value)
+/* Text is borrowed, so a number or a path that stands for it takes its place in the dictionary. */
+static PyObject *as_text(PyObject *keywords, PyObject *key, PyObject *value, const ks_option *row)
+{
+    PyObject *text = NULL;
+    if (PyUnicode_Check(value) || PyBytes_Check(value) || (row->choices && !PyIndex_Check(value)))
+        return Py_NewRef(value);
+    if (row->choices)
+        text = PyObject_Str(value);
+    else
+        PyUnicode_FSConverter(value, (void *)&text);
+    if (text && PyDict_SetItem(keywords, key, text) != 0)
+        Py_CLEAR(text);
+    return text;
+}
+
+static bool set_option(py_options options, const ks_option *row, PyObject *keywords, PyObject *key,
+                       PyObject *value)
 {
     static ks_context *messenger; /* the GIL guards it */
     if (value == Py_None)
@@ -26,14 +42,8 @@ static bool set_option(py_options options, const ks_option *row, PyObject *value
     if (!messenger && !(messenger = ks_context_create()))
         return PyErr_NoMemory();
 
-    /* Text is borrowed, so a number that stands for text has to live on. */
-    static PyObject *numeral;
-    if (row->type == KS_OPTION_TEXT && PyIndex_Check(value) && row->choices) {
-        Py_XDECREF(numeral);
-        if (!(value = numeral = PyObject_Str(value)))
-            return false;
-    }
-    PyObject *string = row->type == KS_OPTION_TEXT ? Py_NewRef(value) : PyObject_Str(value);
+    PyObject *string =
+        row->type == KS_OPTION_TEXT ? as_text(keywords, key, value, row) : PyObject_Str(value);
     const char *text;
     bool done = string && (PyBytes_Check(string) ? py_path(string, (void *)&text)
                                                  : PyArg_Parse(string, "s", &text));
@@ -46,8 +56,8 @@ static bool set_option(py_options options, const ks_option *row, PyObject *value
     return done;
 }
 
-static bool read_keyword(const char *function, const py_options all[PY_TABLES + 1], PyObject *key,
-                         PyObject *value)
+static bool read_keyword(const char *function, const py_options all[PY_TABLES + 1],
+                         PyObject *keywords, PyObject *key, PyObject *value)
 {
     const char *keyword = PyUnicode_AsUTF8AndSize(key, NULL);
     if (!keyword)
@@ -55,7 +65,7 @@ static bool read_keyword(const char *function, const py_options all[PY_TABLES + 
     for (int i = 0; i <= PY_TABLES; i++)
         for (int row = 0; all[i].table && row < all[i].table->count; row++)
             if (spells(keyword, all[i].table->options[row].name))
-                return set_option(all[i], &all[i].table->options[row], value);
+                return set_option(all[i], &all[i].table->options[row], keywords, key, value);
     if (strcmp(keyword, "progress") == 0)
         return true;
 
@@ -80,7 +90,7 @@ bool py_read_keywords(const char *function, PyObject *keywords, const py_options
     PyObject *key;
     PyObject *value;
     for (Py_ssize_t place = 0; keywords && PyDict_Next(keywords, &place, &key, &value);)
-        if (!read_keyword(function, all, key, value))
+        if (!read_keyword(function, all, keywords, key, value))
             return false;
     return true;
 }
@@ -95,7 +105,8 @@ static PyObject *describe_row(const ks_option *row, const void *defaults)
     char range[512];
     ks_option_describe_value(row, defaults, initial, sizeof initial);
     ks_option_describe_range(row, range, sizeof range);
-    return Py_BuildValue("(sssNss)", row->name, types[row->type], initial,
+    const bool names_file = row->type == KS_OPTION_TEXT && !row->choices;
+    return Py_BuildValue("(sssNss)", row->name, names_file ? "path" : types[row->type], initial,
                          PyBool_FromLong(row->automatic), range, row->help);
 }
 

@@ -39,11 +39,20 @@ class StereoOptions(ContextOptions, total=False):
 
 
 class CameraOptions(ContextOptions, total=False):
+    calib: str | PathLike[str] | None
+    right_calib: str | PathLike[str] | None
+    calib_cameras: str | None
+    lens: Literal["auto", "pinhole", "fisheye"]
+    rectify: bool | None
     focal_length: float | None
+    focal_length_y: float | None
     baseline: float | None
+    baseline_unit: Literal["auto", "m", "cm", "mm", "in"]
     disparity_offset: float | None
     centre_x: float | None
     centre_y: float | None
+    min_depth: float | None
+    max_depth: float | None
 
 
 class DwtOptions(ContextOptions, total=False):

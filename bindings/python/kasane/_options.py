@@ -15,9 +15,11 @@ from . import _core
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _TYPES = {"flag": "bool", "integer": "int", "real": "float", "bytes": "int | str", "text": "str"}
+PATH = "str | PathLike[str] | None"
 # kasane.dem() turns these into the text that the engine takes.
 TERRAIN_FILES = ("preview_out", "ortho_out", "cloud_out", "work_folder")
-_TERRAIN_TYPES = dict.fromkeys(TERRAIN_FILES, "str | PathLike[str] | None") | {
+_TERRAIN_TYPES = {
+    "work_folder": PATH,
     "crs": "object",
     "region": "str | Sequence[float] | None",
 }
@@ -38,6 +40,8 @@ def _option(name: str, kind: str, initial: str, automatic: bool, span: str, text
         return Option(keyword, f"Literal[{choices}]", initial, "", text)
     if name == "channel":
         return Option(keyword, "int | str | None", None, "", text)
+    if kind == "path":
+        return Option(keyword, PATH, None, "", text)
     span = span if kind in ("integer", "real", "bytes") else ""
     if automatic or kind == "text":
         return Option(keyword, f"{_TYPES[kind]} | None", None, span, text)

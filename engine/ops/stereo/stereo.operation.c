@@ -291,6 +291,7 @@ const ks_operation ks_stereo_operation = {
     .found_size = sizeof(findings),
     .tiled = true,
     .uses_position = true,
+    .wraps_inputs = true,
     .may_skip_start = true,
     .start = ks_calibrated_start,
     .survey = survey,

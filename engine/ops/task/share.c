@@ -76,18 +76,18 @@ ks_status ks_task_adopt(ks_task *task, const void *findings, size_t size)
                        operation->name);
     findings_head head;
     memcpy(&head, findings, sizeof head);
+    bool exists;
+    task->runner->adopts = true;
+    KS_TRY(ks_task_select(task, head.plane, head.band, &exists));
+    if (!exists)
+        return ks_fail(task->context, KS_ERROR_ARGUMENT, "there is no plane %d", head.plane);
+
     const char *rest = (const char *)findings + sizeof head;
     for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++) {
         adopt_options(operation->options[i], rest, task->options[i]);
         rest += operation->options[i]->struct_size;
     }
     memcpy(task->found, rest, operation->found_size);
-
-    bool exists;
-    task->runner->adopts = true;
-    KS_TRY(ks_task_select(task, head.plane, head.band, &exists));
-    if (!exists)
-        return ks_fail(task->context, KS_ERROR_ARGUMENT, "there is no plane %d", head.plane);
     task->width = head.width;
     task->height = head.height;
     memcpy(task->halo, head.halo, sizeof head.halo);
