@@ -107,9 +107,9 @@ def test_an_image_larger_than_the_budget(kasane, convert, noise, layout, bands):
     tifffile.imwrite("a.tif", image, planarconfig=planes, **GREY, **layout)
     assert_array_equal(tifffile.imread(convert("a.tif", "b.tif", *TIGHT)), image, strict=True)
     assert Path("b.tif").read_bytes() == convert("a.tif", "c.tif").read_bytes()
-    shift = "warp", "a.tif", "--matrix", "1,0.02,3,-0.02,1,-2", "--device", "cpu", "-o"
-    kasane.run(*shift, "b.npy", *TIGHT)
-    kasane.run(*shift, "c.npy")
+    turn = "warp", "a.tif", "--matrix", "0.8,0.6,-200,-0.6,0.8,400", "--device", "cpu", "-o"
+    kasane.run(*turn, "b.npy", *TIGHT)
+    kasane.run(*turn, "c.npy")
     assert_array_equal(np.load("b.npy"), np.load("c.npy"))
 
 

@@ -101,6 +101,7 @@ void ks_cells_release(ks_cells *cells)
     for (int i = 0; i < cells->count; i++)
         ks_buffer_release(&cells->each[i].buffer);
     ks_free(cells->each);
+    ks_spill_release(&cells->spill);
     *cells = (ks_cells){0};
 }
 
@@ -169,13 +170,15 @@ static ks_status fetch(ks_cells *cells, const grid *chosen, const ks_page_part *
 {
     for (int i = 0; i < cells->count; i++) {
         *found = &cells->each[i];
-        if (holds(*found, part, area))
+        if (holds(*found, part, area)) {
+            (*found)->used = ++cells->clock;
             return KS_OK;
+        }
     }
     KS_TRY(find_free_cell(cells, chosen, part, found));
     const ks_buffer buffer = (*found)->buffer;
     const int band = ks_min(part->band, chosen->page.channels - chosen->cell.channels);
-    **found = (cell){buffer, .place = part->place, band, area.x, area.y};
+    **found = (cell){buffer, .place = part->place, band, area.x, area.y, ++cells->clock};
     ks_image image =
         ks_image_wrap(buffer.bytes, ks_shape_resized(chosen->cell, area.width, area.height));
     if (chosen->masked) {
@@ -183,29 +186,75 @@ static ks_status fetch(ks_cells *cells, const grid *chosen, const ks_page_part *
         image.mask_stride = area.width;
     }
     KS_TRY(ks_reader_read_area(part->reader, part->place.page, band, area.x, area.y, &image));
+    ks_spill_count(&cells->spill, area.y);
     (*found)->image = image;
     return KS_OK;
+}
+
+static ks_region cell_at(const grid *chosen, int x, int y)
+{
+    return (ks_region){x, y, ks_min(chosen->cell.width, chosen->page.width - x),
+                       ks_min(chosen->cell.height, chosen->page.height - y)};
 }
 
 static ks_status copy_cell(ks_cells *cells, const grid *chosen, const ks_page_part *part, int x,
                            int y, const ks_image *target)
 {
     const ks_region wanted = part->area;
-    const ks_region area = {x, y, ks_min(chosen->cell.width, chosen->page.width - x),
-                            ks_min(chosen->cell.height, chosen->page.height - y)};
+    const ks_region area = cell_at(chosen, x, y);
     const int left = ks_max(x, wanted.x);
     const int top = ks_max(y, wanted.y);
     const int width = ks_min(x + area.width, wanted.x + wanted.width) - left;
     const int height = ks_min(y + area.height, wanted.y + wanted.height) - top;
     const ks_image to = ks_image_crop(target, left - wanted.x, top - wanted.y, width, height);
-    if (bypasses(chosen, part) && height == area.height)
+    if (bypasses(chosen, part) && height == area.height) {
+        ks_spill_count(&cells->spill, y);
         return ks_reader_read_area(part->reader, part->place.page, part->band, x, y, &to);
+    }
     cell *kept;
     KS_TRY(fetch(cells, chosen, part, area, &kept));
-    kept->used = ++cells->clock;
     const ks_image from = ks_image_crop(&kept->image, left - x, top - y, width, height);
     ks_copy_bands(&from, part->band - kept->band, &to, 0, part->bands);
     ks_copy_mask(&from, &to);
+    return KS_OK;
+}
+
+/* Or a part that has moved up would evict each cell just before it needs it. */
+static void spare_needed(ks_cells *cells, const ks_page_part *part)
+{
+    const ks_region area = part->area;
+    for (cell *kept = cells->each; cells->count && kept < cells->each + cells->count; kept++) {
+        const ks_shape size = kept->image.shape;
+        if (holds(kept, part, (ks_region){kept->x, kept->y, size.width, size.height}) &&
+            kept->y < area.y + area.height && area.y < kept->y + size.height &&
+            kept->x < area.x + area.width && area.x < kept->x + size.width)
+            kept->used = ++cells->clock;
+    }
+}
+
+static ks_status try_spill(ks_cells *cells, const grid *chosen, const ks_page_part *part,
+                           const ks_image *target, bool *served)
+{
+    ks_context *context = part->reader->context;
+    ks_spill *spill = &cells->spill;
+    const ks_region area = part->area;
+    const int step = chosen->cell.height;
+    *served = false;
+    if (chosen->cell.width < chosen->page.width || step == chosen->page.height || part->pages > 1 ||
+        part->bands != chosen->cell.channels) {
+        ks_spill_release(spill);
+        return KS_OK;
+    }
+    KS_TRY(ks_spill_watch(context, spill, part->place, part->band,
+                          ks_shape_as(chosen->page, part->bands, part->type), step));
+    for (int y = area.y - area.y % step; spill->file && y < area.y + area.height; y += step) {
+        cell *kept;
+        if (ks_spill_has(spill, y))
+            continue;
+        KS_TRY(fetch(cells, chosen, part, cell_at(chosen, 0, y), &kept));
+        ks_spill_add(spill, y, &kept->image);
+    }
+    *served = spill->file && ks_spill_read(context, spill, area.x, area.y, target);
     return KS_OK;
 }
 
@@ -220,8 +269,12 @@ ks_status ks_cells_read(ks_cells *cells, const ks_page_part *part, const ks_imag
         return ks_reader_read_area(part->reader, part->place.page, part->band, area.x, area.y,
                                    &filled);
     fit_to(cells, cell_bytes(&chosen));
+    spare_needed(cells, part);
+    bool served;
+    KS_TRY(try_spill(cells, &chosen, part, &filled, &served));
     const ks_shape step = chosen.cell;
-    for (int y = area.y - area.y % step.height; y < area.y + area.height; y += step.height)
+    for (int y = area.y - area.y % step.height; !served && y < area.y + area.height;
+         y += step.height)
         for (int x = area.x - area.x % step.width; x < area.x + area.width; x += step.width)
             KS_TRY(copy_cell(cells, &chosen, part, x, y, &filled));
     return KS_OK;

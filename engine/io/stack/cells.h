@@ -4,6 +4,7 @@
 #define KS_IO_STACK_CELLS_H
 
 #include "io/reader.h"
+#include "io/stack/spill.h"
 #include "io/stack/stack.h"
 
 /* Zeroed, it is empty. */
@@ -11,6 +12,7 @@ typedef struct ks_cells {
     struct ks_cell *each;
     int count;
     int64_t clock;
+    ks_spill spill;
 } ks_cells;
 
 /* Some bands of an area of the page that a reader has selected. */
