@@ -20,6 +20,16 @@ static void choose_resolution(const ks_row_writer *writer, ks_tags *tags)
     }
 }
 
+/* A lone image with a palette would be read as colour. */
+static bool set_lut(TIFF *tiff, const ks_row_writer *writer)
+{
+    const ks_metadata *metadata = &writer->tags.metadata;
+    const bool as_palette = writer->shape.type == KS_U8 && writer->pages > 1;
+    uint8_t lut[3 * KS_LUT_SIZE];
+    return metadata->band_count != 1 || !ks_band_lut(metadata->bands, lut) ||
+           ks_tiff_set_lut(tiff, lut, as_palette);
+}
+
 bool ks_tiff_set_description(TIFF *tiff, ks_row_writer *writer, bool first, bool end_to_end)
 {
     const ks_plan *plan = &writer->plan;
@@ -44,17 +54,6 @@ bool ks_tiff_set_description(TIFF *tiff, ks_row_writer *writer, bool first, bool
     choose_resolution(writer, &stored);
     const int note_tag = plan->convention ? TIFFTAG_DOCUMENTNAME : TIFFTAG_IMAGEDESCRIPTION;
     return !writer->arena.failed && ks_tiff_set_tags(tiff, &stored) &&
+           (!end_to_end || set_lut(tiff, writer)) &&
            (!*stored.note || TIFFSetField(tiff, note_tag, stored.note));
-}
-
-bool ks_tiff_find_palette(const ks_row_writer *writer, uint16_t colours[3][KS_LUT_SIZE])
-{
-    const ks_metadata *metadata = &writer->tags.metadata;
-    uint8_t lut[3 * KS_LUT_SIZE];
-    if (writer->plan.convention != KS_CONVENTION_IMAGEJ || writer->shape.type != KS_U8 ||
-        writer->pages < 2 || metadata->band_count != 1 || !ks_band_lut(metadata->bands, lut))
-        return false;
-    for (int i = 0; i < 3 * KS_LUT_SIZE; i++)
-        colours[i / KS_LUT_SIZE][i % KS_LUT_SIZE] = lut[i] * 257;
-    return true;
 }

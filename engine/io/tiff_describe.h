@@ -9,7 +9,4 @@
  * pages may lie `end_to_end` after it. False if libtiff refuses, or the writer's arena fails. */
 bool ks_tiff_set_description(TIFF *tiff, ks_row_writer *writer, bool first, bool end_to_end);
 
-/* The palette that shows an ImageJ stack of one band, if it has one. */
-bool ks_tiff_find_palette(const ks_row_writer *writer, uint16_t colours[3][KS_LUT_SIZE]);
-
 #endif

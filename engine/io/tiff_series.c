@@ -1,5 +1,6 @@
 /* What a TIFF's pages are: by its description, by the context's axes, or else times. */
 #include "io/metadata/conventions.h"
+#include "io/tiff_imagej.h"
 #include "io/tiff_read.h"
 
 #include <jansson.h>
@@ -191,20 +192,16 @@ static ks_status read_description(ks_reader *reader, ks_tags *tags, shaped *arra
     return ks_reader_select(reader, 0);
 }
 
-static void read_palette(const ks_tiff_reader *state, ks_tags *tags)
+static void read_lut(const ks_reader *reader, ks_tags *tags)
 {
-    uint16_t *colours[3];
-    uint16_t photometric = 0;
-    TIFFGetField(state->file.tiff, TIFFTAG_PHOTOMETRIC, &photometric);
-    if (photometric != PHOTOMETRIC_PALETTE || state->layout.photometric == photometric ||
-        tags->metadata.band_count != 1 ||
-        !TIFFGetField(state->file.tiff, TIFFTAG_COLORMAP, colours, colours + 1, colours + 2))
-        return;
-    uint8_t *lut = ks_arena_alloc(&tags->arena, 3, KS_LUT_SIZE);
-    for (int i = 0; lut && i < 3 * KS_LUT_SIZE; i++)
-        lut[i] = colours[i / KS_LUT_SIZE][i % KS_LUT_SIZE] >> 8;
-    if (lut)
-        ks_band_set_lut(ks_tags_bands(tags), lut);
+    const ks_tiff_reader *state = reader->state;
+    uint8_t lut[3 * KS_LUT_SIZE];
+    if (tags->metadata.convention == KS_CONVENTION_IMAGEJ && tags->metadata.band_count == 1 &&
+        ks_tiff_get_lut(&state->file, lut)) {
+        const uint8_t *kept = ks_arena_copy(&tags->arena, lut, sizeof lut);
+        if (kept)
+            ks_band_set_lut(ks_tags_bands(tags), kept);
+    }
 }
 
 static ks_status apply_level(ks_reader *reader, ks_tags *tags)
@@ -240,7 +237,7 @@ ks_status ks_tiff_read_tags(ks_reader *reader, ks_tags *tags)
     tags->series.separate = state->layout.planar;
     tags->metadata.has_nodata = reader->page.has_nodata;
     tags->metadata.nodata = reader->page.has_nodata ? state->layout.nodata : 0;
-    read_palette(state, tags);
+    read_lut(reader, tags);
     KS_TRY(apply_given_axes(reader, tags, &array.axes));
     ks_gdal_read(tags);
     return apply_level(reader, tags);

@@ -3,6 +3,7 @@
 #include "io/tiff_tags.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "io/tiff_imagej.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,8 +17,8 @@ static const tag_kind kinds[KS_FIELDS] = {
     [KS_PROFILE] = {TIFFTAG_ICCPROFILE, TIFF_UNDEFINED},
     [KS_GDAL_METADATA] = {TIFFTAG_GDAL_METADATA, TIFF_ASCII},
     [KS_DESCRIPTION] = {TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII},
-    [KS_IMAGEJ_SIZES] = {50838, TIFF_LONG},
-    [KS_IMAGEJ_ITEMS] = {50839, TIFF_BYTE},
+    [KS_IMAGEJ_SIZES] = {KS_TIFF_IMAGEJ_SIZES, TIFF_LONG},
+    [KS_IMAGEJ_ITEMS] = {KS_TIFF_IMAGEJ_ITEMS, TIFF_BYTE},
     [KS_GEO_SCALE] = {33550, TIFF_DOUBLE},
     [KS_GEO_TIE_POINTS] = {33922, TIFF_DOUBLE},
     [KS_GEO_MATRIX] = {34264, TIFF_DOUBLE},
@@ -122,6 +123,17 @@ bool ks_tiff_set_tags(TIFF *tiff, const ks_tags *tags)
         if (tags->fields[field].size && !set(tiff, kinds[field], tags->fields[field]))
             return false;
     return !ks_tags_have_resolution(tags) || set_resolution(tiff, tags);
+}
+
+bool ks_tiff_set_lut(TIFF *tiff, const uint8_t lut[3 * KS_LUT_SIZE], bool as_palette)
+{
+    uint16_t map[3][KS_LUT_SIZE];
+    for (int i = 0; i < 3 * KS_LUT_SIZE; i++)
+        map[i / KS_LUT_SIZE][i % KS_LUT_SIZE] = lut[i] * 257;
+    if (!as_palette)
+        return set(tiff, (tag_kind){KS_TIFF_LUT, TIFF_SHORT}, (ks_blob){(char *)map, sizeof map});
+    return TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE) &&
+           TIFFSetField(tiff, TIFFTAG_COLORMAP, map[0], map[1], map[2]);
 }
 
 bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)

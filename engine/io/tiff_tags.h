@@ -13,6 +13,9 @@ bool ks_tiff_set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied);
 /* An EXTRASAMPLE_ constant: unspecified, unless the last sample is alpha. */
 int ks_tiff_last_sample(TIFF *tiff);
 
+/* See io/tiff_imagej.h for one that is no palette. */
+bool ks_tiff_set_lut(TIFF *tiff, const uint8_t lut[3 * KS_LUT_SIZE], bool as_palette);
+
 /* GDAL's. */
 bool ks_tiff_get_nodata(TIFF *tiff, double *nodata);
 bool ks_tiff_set_nodata(TIFF *tiff, double nodata);

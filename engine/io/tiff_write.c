@@ -2,11 +2,11 @@
  *
  * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles.
  * Integers are differenced along rows and deflated. Floating point gains little without a predictor
- * that many readers lack, so in strips it is stored plain. */
+ * that many readers lack, so in strips it is stored plain, as is an ImageJ stack. */
 #include "io/deflate.h"
 #include "io/raw.h"
 #include "io/tiff_describe.h"
-#include "io/tiff_file.h"
+#include "io/tiff_imagej.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,11 +22,10 @@ typedef struct tiff_writer {
     ks_deflater deflater;
     const ks_image *batch;
     int chunk_width, chunk_height;
-    bool tiled, compressed;
-    ks_shape first; /* page */
-    bool varied;    /* another was unlike it */
-    /* ImageJ reads no BigTIFF. Past 4 GB it has one directory, and then all the pages' samples. */
-    bool end_to_end;
+    bool tiled, compressed, differenced;
+    ks_shape first;  /* page */
+    bool varied;     /* another was unlike it */
+    bool end_to_end; /* see io/tiff_imagej.h */
     int64_t first_offset;
     uint32_t next_chunk;
     /* The mask's directory follows the image's, so its compressed chunks wait here, each after
@@ -81,17 +80,10 @@ static bool set_image_tags(const tiff_writer *state)
                                                         : SAMPLEFORMAT_UINT;
     const bool by_value = writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_NODATA ||
                           writer->marking == KS_MARK_VALUE;
-    uint16_t colours[3][KS_LUT_SIZE];
-    const bool has_palette = ks_tiff_find_palette(writer, colours);
-    const int photometric = has_palette                 ? PHOTOMETRIC_PALETTE
-                            : ks_shape_is_colour(shape) ? PHOTOMETRIC_RGB
-                                                        : PHOTOMETRIC_MINISBLACK;
+    const int photometric = ks_shape_is_colour(shape) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
     return set_layout_tags(state, shape.channels, 8 * (int)ks_type_size(shape.type), photometric) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
-           (real || !state->compressed ||
-            TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
-           (!has_palette ||
-            TIFFSetField(tiff, TIFFTAG_COLORMAP, colours[0], colours[1], colours[2])) &&
+           (!state->differenced || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
            ks_tiff_set_extra_samples(tiff, shape, writer->tags.premultiplied) &&
            ks_tiff_set_description(tiff, writer, writer->pages_begun == 1, state->end_to_end) &&
            (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
@@ -119,10 +111,37 @@ static ks_status open_file(tiff_writer *state)
     const ks_row_writer *writer = state->writer;
     const bool big = needs_big_tiff(state);
     state->first = writer->shape;
-    state->end_to_end = big && writer->plan.convention == KS_CONVENTION_IMAGEJ &&
-                        writer->pages > 1 && ks_shape_bytes(writer->shape) < INT32_MAX;
+    state->end_to_end = writer->plan.convention == KS_CONVENTION_IMAGEJ && writer->pages > 0 &&
+                        !state->tiled && writer->marking != KS_MARK_MASK &&
+                        ks_shape_bytes(writer->shape) < INT32_MAX;
     const char *mode = big && !state->end_to_end ? "w8" : "w";
     return checked(state, ks_tiff_open(&state->file, fileno(writer->file), mode));
+}
+
+static ks_status reported(const ks_row_writer *writer, int error)
+{
+    errno = error;
+    return error ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
+}
+
+static ks_status list_pages(const tiff_writer *state, int pages)
+{
+    const ks_row_writer *writer = state->writer;
+    return reported(writer,
+                    ks_tiff_list_pages(fileno(writer->file), pages, ks_shape_bytes(state->first)));
+}
+
+/* From here on, each page has its own directory. */
+static ks_status leave_imagej_layout(tiff_writer *state, int pages)
+{
+    const ks_row_writer *writer = state->writer;
+    if ((double)pages * (double)ks_shape_bytes(state->first) > INT32_MAX)
+        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
+                       "%s: an ImageJ stack of this size must have all its %d pages, each of %s",
+                       writer->path, writer->pages, ks_shape_describe(state->first).text);
+    state->end_to_end = false;
+    state->first_offset = 0;
+    return list_pages(state, pages);
 }
 
 static ks_status tiff_begin(ks_row_writer *writer)
@@ -139,21 +158,20 @@ static ks_status tiff_begin(ks_row_writer *writer)
     writer->batch_rows = state->chunk_height * down;
     if (page == 0)
         KS_TRY(open_file(state));
-    state->compressed =
-        state->tiled || !(ks_type_is_float(writer->shape.type) || state->end_to_end);
     state->varied |= !ks_shape_equal(writer->shape, state->first);
     if (state->varied && state->end_to_end)
-        return ks_fail(writer->context, KS_ERROR_UNSUPPORTED,
-                       "%s: an ImageJ stack of this size cannot hold pages of both %s and %s",
-                       writer->path, ks_shape_describe(state->first).text,
-                       ks_shape_describe(writer->shape).text);
+        KS_TRY(leave_imagej_layout(state, page));
+    const bool real = ks_type_is_float(writer->shape.type);
+    state->compressed = state->tiled || !(real || state->end_to_end);
+    /* ImageJ takes deflated differences for the samples, so what may be microscopy has none. */
+    const bool is_movie =
+        writer->pages != 1 && !writer->plan.separate && !ks_shape_is_colour(writer->shape);
+    state->differenced = state->compressed && !real && !writer->plan.convention && !is_movie;
     if (layer_of(writer, page) > 0 || (state->end_to_end && page > 0))
         return KS_OK;
     state->next_chunk = 0;
-    KS_TRY(checked(state, set_image_tags(state)));
-    /* tifffile takes ImageJ's plain pages to lie end to end, unless a directory lies between. */
-    const bool comes_first = writer->plan.convention == KS_CONVENTION_IMAGEJ && !state->compressed;
-    return checked(state, !comes_first || TIFFCheckpointDirectory(state->file.tiff));
+    return checked(state, set_image_tags(state) &&
+                              (!state->end_to_end || TIFFCheckpointDirectory(state->file.tiff)));
 }
 
 static ks_image chunk_of_batch(const tiff_writer *state, int index)
@@ -201,7 +219,7 @@ static size_t fill_chunk(const void *user, int index, uint8_t *plain)
     const size_t row_bytes = area_row_bytes / area.shape.width * state->chunk_width;
     const size_t size = pad_chunk(state, area.shape, row_bytes, plain);
     for (int y = 0; y < area.shape.height; y++) {
-        if (ks_type_is_float(area.shape.type))
+        if (!state->differenced)
             memcpy(plain + y * row_bytes, ks_image_row(&area, y), area_row_bytes);
         else
             difference_row(ks_image_row(&area, y), area.shape, plain + y * row_bytes);
@@ -279,8 +297,7 @@ static ks_status write_bare_rows(const tiff_writer *state, const ks_image *batch
                         (int64_t)ks_shape_row_bytes(state->first),
                         size * batch->shape.channels,
                         ks_encoding_of(batch->shape.type)};
-    errno = ks_raw_write(&raw, 0, 0, writer->rows_encoded, batch);
-    return errno ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
+    return reported(writer, ks_raw_write(&raw, 0, 0, writer->rows_encoded, batch));
 }
 
 static ks_status tiff_encode(ks_row_writer *writer, const ks_image *batch)
@@ -332,22 +349,31 @@ static ks_status tiff_end(ks_row_writer *writer)
 
 /* The first directory was written when the rest was only planned. Pages that are not alike are
  * mere frames. */
-static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
+static ks_status describe_again(tiff_writer *state)
 {
-    tiff_writer *state = writer->state;
+    ks_row_writer *writer = state->writer;
     TIFF *tiff = state->file.tiff;
-    if (!writer->plan.convention || (as_planned && !state->varied))
-        return KS_OK;
+    const bool end_to_end = state->end_to_end;
+    if (end_to_end)
+        KS_TRY(leave_imagej_layout(state, writer->pages_begun));
     if (state->varied)
         snprintf(writer->warning, sizeof writer->warning, "description of axes and spacing");
-    if (state->end_to_end)
-        return ks_fail(writer->context, KS_ERROR_ARGUMENT, "%s: only %d of %d pages were written",
-                       writer->path, writer->pages_begun, writer->pages);
     return checked(state,
                    TIFFSetDirectory(tiff, 0) &&
                        (state->varied ? TIFFUnsetField(tiff, TIFFTAG_IMAGEDESCRIPTION)
-                                      : ks_tiff_set_description(tiff, writer, true, false)) &&
+                                      : ks_tiff_set_description(tiff, writer, true, end_to_end)) &&
                        TIFFRewriteDirectory(tiff));
+}
+
+static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
+{
+    tiff_writer *state = writer->state;
+    const bool may_have_lut = state->end_to_end;
+    if (writer->plan.convention && (!as_planned || state->varied))
+        KS_TRY(describe_again(state));
+    else if (state->end_to_end)
+        KS_TRY(list_pages(state, writer->pages));
+    return may_have_lut ? reported(writer, ks_tiff_settle_lut(fileno(writer->file))) : KS_OK;
 }
 
 static void tiff_close(ks_row_writer *writer)

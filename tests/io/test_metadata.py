@@ -7,7 +7,7 @@ import pytest
 import rasterio
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, ImageSequence
 
 RAMP = np.arange(256, dtype="u1")
 LUTS = [np.stack([0 * RAMP, RAMP, 0 * RAMP]), np.stack([RAMP, RAMP // 2, 255 - RAMP])]
@@ -45,7 +45,6 @@ def hyperstack(convert, photo):
 def test_imagej_stays_imagej(kasane, hyperstack, words):
     assert kasane.run(*words.split(), "a.tif", "-o", "b.tif").stderr == ""
     given, kept = imagej_of("a.tif"), imagej_of("b.tif")
-    del given["images"]
     assert set(kept) == set(given)
     for key, value in given.items():
         assert_array_equal(kept[key], value, key)
@@ -130,6 +129,29 @@ def test_the_palette_of_a_stack_only_shows_it(convert, noise):
     with tifffile.TiffFile(convert("a.tif", "b.tif")) as file:
         assert_array_equal(file.asarray(), stack)
         assert_array_equal(file.pages[0].colormap, palette)
+
+
+def test_a_lut_of_wide_samples_is_a_short_colour_map(kasane, convert, noise):
+    palette = (LUTS[1].astype("u2") * 257).ravel()
+    tifffile.imwrite(
+        "a.tif",
+        noise((3, 32, 32), "u2"),
+        imagej=True,
+        metadata={"axes": "ZYX"},
+        colormap=palette.reshape(3, -1),
+    )
+    kasane.run("denoise", "a.tif", "-o", "b.tif")
+    with tifffile.TiffFile("b.tif") as file:
+        assert_array_equal(file.pages[0].colormap.ravel(), palette)
+
+
+def test_the_pages_lie_as_imagej_needs_them_and_are_listed(convert, hyperstack):
+    pages = hyperstack.reshape(12, 96, 128)
+    with tifffile.TiffFile(convert("a.tif", "b.tif")) as file:
+        start = file.pages[0].dataoffsets[0]
+    assert_array_equal(np.fromfile("b.tif", "u2", pages.size, offset=start), pages.ravel())
+    with Image.open("b.tif") as file:
+        assert_array_equal([np.array(page) for page in ImageSequence.Iterator(file)], pages)
 
 
 def test_a_stack_of_coefficients_keeps_its_note(kasane, convert, hyperstack):

@@ -174,11 +174,14 @@ def test_a_video_has_no_length_to_plan_for(convert, noise):
 
 
 def test_frames_of_several_sizes_are_not_described(convert, noise):
-    for i in range(2):
-        tifffile.imwrite(f"{i}.tif", noise((8, 9 + i)), imagej=True)
+    frames = [noise((7, width)) for width in (9, 9, 9, 10, 9)]
+    for i, frame in enumerate(frames):
+        tifffile.imwrite(f"{i}.tif", frame, imagej=True)
     assert b"description of axes" in convert.run("%d.tif", "a.tif").stderr
     with tifffile.TiffFile("a.tif") as file:
-        assert [series.shape for series in file.series] == [(8, 9), (8, 10)]
+        assert not file.is_imagej
+        for page, frame in zip(file.pages, frames, strict=True):
+            assert_array_equal(page.asarray(), frame)
     assert "frames of both" in convert.refuse("%d.tif")
 
 

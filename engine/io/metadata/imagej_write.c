@@ -100,7 +100,9 @@ static void add_display(item_list *list, const ks_description *file)
             ks_append(&list->bytes, &(double){range_end(file, i / 2, i % 2)}, sizeof(double));
         end_item(list, KS_IMAGEJ_RANGES);
     }
-    const int luts = is_coloured(metadata) ? metadata->band_count : 0;
+    const int luts = is_coloured(metadata) && (metadata->band_count > 1 || !file->end_to_end)
+                         ? metadata->band_count
+                         : 0;
     for (int i = 0; i < luts; i++) {
         uint8_t lut[3 * KS_LUT_SIZE];
         ks_band_lut(&metadata->bands[i], lut);
@@ -185,13 +187,13 @@ static bool carry_line(ks_builder *text, const ks_tags *tags, const char *key)
     return value;
 }
 
-/* With images=, ImageJ would take the pages to lie end to end. */
+/* With images=, ImageJ takes the pages to lie end to end. */
 static void add_axes(ks_builder *text, const ks_description *file)
 {
     static const char *const keys[] = {"channels", "slices", "frames"};
     const ks_plan *plan = file->plan;
     const int sizes[] = {plan->bands / plan->page_bands, plan->slices, plan->times};
-    if (file->end_to_end)
+    if (file->end_to_end && ks_plan_pages(plan) > 1)
         add_number(text, "images", ks_plan_pages(plan));
     int count = 0;
     for (int i = 0; i < KS_COUNT(keys) && plan->times; i++)

@@ -69,7 +69,9 @@ bool ks_tiling_shrink(ks_tiling *tiling, bool lower)
         const bool helps = cores[i] < axis->core && 4 * cores[i] >= axis->halo;
         shares[i] = helps ? (double)cores[i] / (cores[i] + 2 * axis->halo + tiling->square) : 0;
     }
-    const int chosen = shares[1] >= shares[0] || (lower && shares[1] > 0);
+    /* The source of a wide tile that is turned is tall, however low the tile. */
+    const bool is_flat = tiling->square && tiling->axes[1].core < tiling->axes[0].core / 2;
+    const int chosen = shares[1] >= shares[0] || (lower && !is_flat && shares[1] > 0);
     tiling->axes[chosen].core = cores[chosen];
     return shares[chosen] > 0;
 }
