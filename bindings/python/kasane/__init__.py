@@ -28,6 +28,7 @@ from ._stereo import (
     StereoMatch,
     colourise,
     depth,
+    depth_to_millimetres,
     read_calibration,
     stereo,
     stereo_errors,
@@ -53,12 +54,12 @@ __all__ = [
     "Drift", "FileInfo", "FormatError", "FrameWriter", "Frames", "GpuImage", "KasaneWarning",
     "Metadata", "Mosaic", "Outcome", "Parameter", "Program", "ProgramError", "Registration", "Run",
     "Stabilized", "Stabilizer", "StereoErrors", "StereoMatch", "Tile", "Tracker", "__version__",
-    "check", "colourise", "convert", "denoise", "depth", "dwt", "dwt_bands", "dwt_energy",
-    "dwt_keep", "dwt_picture", "estimate_noise", "fft2", "fft_fast_size", "idwt", "ifft2", "imread",
-    "imwrite", "info", "irfft2", "last_run", "load", "probe", "read_calibration", "register",
-    "register_patches", "release_memory", "remap", "rfft2", "run", "stabilize", "stabilize_files",
-    "stereo", "stereo_errors", "stereo_match", "stitch", "to_gpu", "tune", "warp",
-    "write_point_cloud",
+    "check", "colourise", "convert", "denoise", "depth", "depth_to_millimetres", "dwt", "dwt_bands",
+    "dwt_energy", "dwt_keep", "dwt_picture", "estimate_noise", "fft2", "fft_fast_size", "idwt",
+    "ifft2", "imread", "imwrite", "info", "irfft2", "last_run", "load", "probe", "read_calibration",
+    "register", "register_patches", "release_memory", "remap", "rfft2", "run", "stabilize",
+    "stabilize_files", "stereo", "stereo_errors", "stereo_match", "stitch", "to_gpu", "tune",
+    "warp", "write_point_cloud",
 ]  # fmt: skip
 
 _made = missing_functions(globals())

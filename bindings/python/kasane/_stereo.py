@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,13 +17,18 @@ from ._gpu import GpuImage, on_either
 from ._keywords import CameraOptions, ContextOptions, StereoOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import NEW, OPERATIONS, perform
+from ._tasks import NEW, OPERATIONS, check_outputs, perform
 from ._warp import Map, places
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _STEREO = OPERATIONS["stereo"]
+_CAMERA = "focal_length", "focal_length_y", "baseline", "disparity_offset", "centre_x", "centre_y"
+
+
+class RigOptions(StereoOptions, CameraOptions, total=False):
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,10 @@ class StereoMatch:
     tiles: int
     matched: float  # the share of the pixels with data whose match is confident
     ok: bool  # False if almost nothing matches
+    # These need `calib`, or `focal_length` and `baseline`.
+    depth: Array | None = field(default=None, repr=False)  # in the baseline's unit
+    rectified: Array | None = field(default=None, repr=False)  # the left image, on the maps' grid
+    camera: CameraOptions | None = None  # keywords for depth() and write_point_cloud()
 
 
 class StereoErrors(NamedTuple):
@@ -71,8 +80,18 @@ def _searches_vertically(options: Options) -> bool:
     return options.get("vertical_search") not in (None, 0, "0")
 
 
+def _spare_calibration(outs: Sequence[Any], options: Options) -> None:
+    if options.get("calib") is not None:
+        check_outputs(outs, [options["calib"], options.get("right_calib")])
+
+
+def _camera(numbers: Mapping[str, Any]) -> CameraOptions:
+    known = (name for name in _CAMERA if numbers[name] is not None)
+    return cast(CameraOptions, {name: numbers[name] for name in known})
+
+
 @on_either
-@documented("stereo")
+@documented("stereo", "camera")
 def stereo(
     left: Stack,
     right: Stack,
@@ -85,13 +104,16 @@ def stereo(
     out: Out | GpuImage | None = None,
     confidence_out: Out | None = None,
     vertical_out: Out | None = None,
+    depth_out: Out | None = None,
+    rectified_out: Out | None = None,
     client: Client | None = None,
-    **options: Unpack[StereoOptions],
+    **options: Unpack[RigOptions],
 ) -> object:
     """The float32 disparity d of each left pixel: left[y, x] shows what right[y, x - d] shows.
 
     NaN means unknown. stereo_match() also says how far to trust the result. A GpuImage is not
-    surveyed: it needs `max_disparity`, and its vertical offset is 0 unless given.
+    surveyed: it needs `max_disparity`, and its vertical offset is 0 unless given. With `calib`, raw
+    frames are rectified first, and the results lie on the rectified left image.
 
     Parameters
     ----------
@@ -102,8 +124,12 @@ def stereo(
         For raw frames: the maps that rectify them, as remap() takes them.
     confidence_out, vertical_out
         These receive each match's confidence, and the rows that `vertical_search` found.
+    depth_out, rectified_out
+        These receive the depths, and the left image as it was matched.
     """
-    is_alone = confidence_out is None and vertical_out is None
+    extras = confidence_out, vertical_out, depth_out, rectified_out
+    is_alone = confidence_out is vertical_out is depth_out is rectified_out is None
+    _spare_calibration((out, *extras), options)
     if isinstance(left, GpuImage) and not (is_alone and mask is right_mask is nodata is None):
         raise ValueError("on the GPU, stereo takes only maps and `out`: call numpy() first")
     inputs = [left, right]
@@ -113,11 +139,11 @@ def stereo(
         return apply(_STEREO, inputs, out, options, client)
     if vertical_out is not None and not _searches_vertically(options):
         raise ValueError("vertical_out needs vertical_search")
-    outs = NEW if out is None else out, confidence_out, vertical_out
+    outs = NEW if out is None else out, *extras
     return perform(_STEREO, inputs, outs, options, client, judged=False).results[0]
 
 
-@documented("stereo")
+@documented("stereo", "camera")
 def stereo_match(
     left: Stack,
     right: Stack,
@@ -129,15 +155,22 @@ def stereo_match(
     right_map: Map | None = None,
     out: Out | None = None,
     client: Client | None = None,
-    **options: Unpack[StereoOptions],
+    **options: Unpack[RigOptions],
 ) -> StereoMatch:
-    """stereo() with its confidence and the command's verdict. It warns of a wrong range."""
+    """stereo() with its confidence, its depth and the command's verdict, and their warnings."""
+    _spare_calibration([out], options)
     pair = [np.asanyarray(side) if type(side) is GpuImage else side for side in (left, right)]
     inputs = _inputs(pair, (mask, right_mask), nodata, (left_map, right_map), options)
-    outs = NEW if out is None else out, NEW, NEW if _searches_vertically(options) else None
+    outs = [NEW if out is None else out, NEW, NEW if _searches_vertically(options) else None]
+    if options.get("calib") or (options.get("focal_length") and options.get("baseline")):
+        outs += NEW, NEW
     report = perform(_STEREO, inputs, outs, options, client, function="stereo_match")
     figures = dict(zip(_STEREO.figures, report.figures, strict=True))
-    return StereoMatch(*report.results[:3], *(figures[f.name] for f in fields(StereoMatch)[3:]))
+    found = figures | dict(
+        zip((port.keyword for port in _STEREO.outputs), report.results, strict=True)
+    )
+    found["camera"] = None if found["depth"] is None else _camera(figures)
+    return StereoMatch(*(found[each.name] for each in fields(StereoMatch)))
 
 
 def _measures(value: ArrayLike, name: str) -> Array:
@@ -177,10 +210,24 @@ def depth(
     return apply(OPERATIONS["depth"], [_map(disparity, "disparity", options)], out, options, client)
 
 
-def read_calibration(path: Path, shape: tuple[int, ...]) -> Calibration:
-    """Reads a Middlebury calib.txt for images of this shape, scaling it if it states another."""
-    camera, count = _core.read_calibration(os.fsencode(path), *_arrays.size(shape, "shape"))
-    return Calibration(cast(CameraOptions, camera), count - 1 if count else None)
+def depth_to_millimetres(depth: ArrayLike, unit: Literal["m", "cm", "mm", "in"]) -> Array:
+    """uint16, as a depth PNG holds it: 0 where a depth is unknown or beyond 65.535 m."""
+    depths = _measures(depth, "depth")
+    millimetres = _arrays.empty(depths.shape, np.dtype(np.uint16))
+    _core.depth_to_millimetres(depths, millimetres, {"baseline_unit": unit})
+    return millimetres
+
+
+@documented("camera")
+def read_calibration(
+    path: Path, shape: tuple[int, ...], **options: Unpack[CameraOptions]
+) -> Calibration:
+    """The rectified camera for disparities of this shape, from any file that `calib` takes."""
+    numbers, count = _core.read_calibration(
+        os.fsencode(path), *_arrays.size(shape, "shape"), options
+    )
+    camera = _camera({name: None if np.isnan(value) else value for name, value in numbers.items()})
+    return Calibration(camera, count - 1 if count else None)
 
 
 @documented("camera")
@@ -191,6 +238,7 @@ def write_point_cloud(
     **options: Unpack[CameraOptions],
 ) -> None:
     """A binary PLY file with a point for each known depth: x right, y down and z ahead."""
+    _spare_calibration([path], options)
     picture = None if colours is None else _arrays.image(colours, "colours", options)[0]
     _core.write_point_cloud(os.fsencode(path), _measures(depth, "depth"), picture, options)
 
