@@ -5,16 +5,15 @@ file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/workloads/*.c)
 kasane_list(commands.inc ${commands})
 kasane_list(workloads.inc ${workloads})
 
-# What the commands and the viewer share: the parser, help, reports, and the rules for files.
+# The commands, with their parser, help and reports. The viewer runs them too.
 file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.c)
-list(FILTER parts EXCLUDE REGEX "/cli/(main\\.c|threads\\.c|(commands|dem)/[^/]*)$")
-add_library(kasane_command_parts STATIC ${parts})
-target_include_directories(kasane_command_parts PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(kasane_command_parts PUBLIC ${ENGINE_FOR_PROGRAMS} PkgConfig::KASANE_JANSSON m)
+list(FILTER parts EXCLUDE REGEX "/cli/(main\\.c|threads\\.c|dem/[^/]*)$")
 file(GLOB bench CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/*.c)
-add_executable(kasane_cli main.c threads.c ${commands} ${bench} ${workloads})
+add_library(kasane_command_parts STATIC ${parts} ${bench} ${workloads})
+target_include_directories(kasane_command_parts PUBLIC ${PROJECT_SOURCE_DIR} ${GENERATED})
+target_link_libraries(kasane_command_parts PUBLIC ${ENGINE_FOR_PROGRAMS} PkgConfig::KASANE_JANSSON m)
+add_executable(kasane_cli main.c threads.c)
 set_target_properties(kasane_cli PROPERTIES OUTPUT_NAME kasane)
-target_include_directories(kasane_cli PRIVATE ${GENERATED})
 target_link_libraries(kasane_cli PRIVATE kasane_command_parts)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT KASANE_BUNDLE)
     # See threads.c. Compiled programs must find this copy too: one of their own would be unloaded

@@ -10,7 +10,7 @@
 #include <jansson.h>
 
 enum {
-    COMMAND_TABLES = 5,
+    COMMAND_TABLES = 8, /* two of which are left to the viewer */
     COMMAND_SETTINGS = 64,
     COMMAND_IMAGES = 24
 };
@@ -52,6 +52,9 @@ typedef struct command {
     const ks_option_table *tables[COMMAND_TABLES];
     /* KS_ERROR_OPTION exits with 2, any other failure with 1. */
     ks_status (*run)(invocation *call);
+    /* The part of `run` that starts the task and opens its inputs, which is all that the viewer
+     * takes. It is needed only where open_operands() does not do. */
+    ks_status (*open)(invocation *call);
     /* Instead, the program kasane-NAME takes the words. `details` says how to get it. */
     bool sibling;
 } command;

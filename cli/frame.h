@@ -36,6 +36,9 @@ struct invocation_state {
     ks_stack *stacks[MAX_STACKS];
     int stack_count;
     pending_output outputs[KS_MAX_OPERANDS];
+    /* If set, this opens the inputs, and keeps them open from one task to the next. */
+    ks_status (*lend_input)(void *lender, char *const paths[], int count, ks_stack **stack);
+    void *lender;
     bool streaming, writes_video;
     bool output_is_piped; /* so the report must stay off standard output */
     char message[1024];   /* from fail(); the context's message stands if this is empty */
@@ -50,6 +53,10 @@ struct invocation_state {
 
 /* arguments.c: fills the invocation from the words after the command's name. */
 ks_status parse_arguments(invocation *call, int count, char **words);
+
+/* list.c: those in commands/, and one for each operation that has none. It ends with NULL. */
+const command *const *list_commands(void);
+const command *find_command(const char *name); /* or NULL */
 
 /* invoke.c: `words` starts with the command's name. Returns the exit status. */
 int carry_out(const command *chosen, int count, char **words);
@@ -71,13 +78,16 @@ bool help_is_for_people(void); /* rather than for the manual page or the complet
 /* observe.c: listens to the engine, and at the end adds what it heard to the results. */
 void start_observing(invocation *call);
 ks_status finish_observing(invocation *call, ks_status status);
+void add_drawing(json_t *drawings, const ks_graph *graph);
+ks_status write_drawings(invocation *call, json_t *drawings); /* to --graph */
 
 /* progress.c */
 void show_progress(struct invocation_state *state, const char *task, double fraction);
 void erase_progress(struct invocation_state *state);
 void show_warning(void *user, ks_log_level level, const char *message); /* `user` is the state */
 
-/* task/task.c: discards the files that are not in place yet, and frees the task and its stacks. */
+/* task/task.c: discards the files that are not in place yet, and frees the task, its stacks and
+ * the invocation's images. */
 void end_task(invocation *call);
 
 /* task/inputs.c */

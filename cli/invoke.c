@@ -29,8 +29,6 @@ int carry_out_as(const char *name, command_action *act, const command *chosen, i
         fprintf(stderr, "kasane %s: %s\n%s", name, failure_message(&call), call.detail);
 
     end_task(&call);
-    for (int i = 0; i < state.image_count; i++)
-        ks_image_destroy(&state.images[i]);
     for (int i = 0; i < COMMAND_TABLES; i++)
         free(call.options[i]);
     json_decref(call.report);

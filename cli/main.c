@@ -4,51 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ENTRY(name) extern const command name##_command;
-#include "commands.inc"
-#undef ENTRY
-
-enum {
-    MAX_COMMANDS = 64
-};
-
-static const command *commands[MAX_COMMANDS + 1] = {
-#define ENTRY(name) &name##_command,
-#include "commands.inc"
-};
-
-static const command *find_command(const char *name)
-{
-    const command *const *candidate = commands;
-    while (*candidate && strcmp((*candidate)->name, name) != 0)
-        candidate++;
-    return *candidate;
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp((*(const command *const *)a)->name, (*(const command *const *)b)->name);
-}
-
-static void add_operations(void)
-{
-    static derived_command derived[MAX_COMMANDS];
-    int count = 0;
-    while (commands[count])
-        count++;
-    for (const ks_operation *const *each = ks_operations; *each && count < MAX_COMMANDS; each++) {
-        if ((*each)->auxiliary || find_command((*each)->name))
-            continue;
-        derive_command(*each, &derived[count]);
-        commands[count] = &derived[count].command;
-        count++;
-    }
-    qsort(commands, count, sizeof(const command *), by_name);
-}
-
 int main(int argc, char **argv)
 {
-    add_operations();
+    const command *const *commands = list_commands();
     if (argc < 2) {
         print_overview(stderr, commands);
         return EXIT_USAGE;

@@ -11,7 +11,7 @@ static bool note_progress(void *user, const char *task, double fraction)
     return !interrupting_signal();
 }
 
-static void add_drawing(json_t *drawings, const ks_graph *graph)
+void add_drawing(json_t *drawings, const ks_graph *graph)
 {
     char *text = NULL;
     size_t length;
@@ -49,13 +49,13 @@ void start_observing(invocation *call)
     ks_context_set_callbacks(call->context, &callbacks);
 }
 
-static ks_status write_drawings(invocation *call)
+ks_status write_drawings(invocation *call, json_t *drawings)
 {
     ks_output *output;
     KS_TRY(ks_output_open(call->context, call->state->common.graph, &output));
     const char *drawing;
     json_t *unused;
-    json_object_foreach (call->state->drawings, drawing, unused)
+    json_object_foreach (drawings, drawing, unused)
         fputs(drawing, ks_output_stream(output));
     return ks_output_close(output, KS_OK);
 }
@@ -106,7 +106,7 @@ ks_status finish_observing(invocation *call, ks_status status)
     else if (status == KS_OK && state->settings.profile)
         print_profile(state);
     if (status == KS_OK && state->common.graph)
-        status = write_drawings(call);
+        status = write_drawings(call, state->drawings);
     json_decref(state->drawings);
     return status;
 }

@@ -78,12 +78,17 @@ static ks_status load_truth(ks_task *task)
     return read_truth(call, files, (ks_shape){task->width, task->height}, &files->true_disparities);
 }
 
-static ks_status run(invocation *call)
+static ks_status open_pair(invocation *call)
 {
-    stereo_files *files = call->options[STEREO_FILES];
     KS_TRY(check_request(call));
     KS_TRY(start_task(call, ks_find_operation("stereo")));
-    KS_TRY(open_views(call, files));
+    return open_views(call, call->options[STEREO_FILES]);
+}
+
+static ks_status run(invocation *call)
+{
+    const stereo_files *files = call->options[STEREO_FILES];
+    KS_TRY(open_pair(call));
     KS_TRY(check_stream(call, files));
     KS_TRY(add_maps(call, files));
     call->task->surveyed = files->truth ? load_truth : NULL;
@@ -111,4 +116,5 @@ const command stereo_command = {
                [CAMERA] = &ks_camera_option_table,
                &stream_option_table},
     .run = run,
+    .open = open_pair,
 };

@@ -46,6 +46,8 @@ ks_stack **claim_stack(invocation *call)
 
 ks_status open_input(invocation *call, char *const paths[], int count, ks_stack **stack)
 {
+    if (call->state->lend_input)
+        return call->state->lend_input(call->state->lender, paths, count, stack);
     ks_stack **place = claim_stack(call);
     KS_TRY(ks_stack_open(call->context, (const char *const *)paths, count, true, place));
     *stack = *place;

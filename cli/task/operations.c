@@ -9,20 +9,31 @@ typedef struct port_files {
     const char *inputs[KS_MAX_OPERANDS], *outputs[KS_MAX_OPERANDS];
 } port_files;
 
-static ks_status run(invocation *call)
+static const port_files *files_of(const invocation *call)
 {
     const derived_command *derived = (const derived_command *)call->state->command;
     int table = 0;
     while (derived->command.tables[table] != &derived->files)
         table++;
-    const port_files *files = call->options[table];
-    KS_TRY(start_task(call, derived->operation));
+    return call->options[table];
+}
+
+static ks_status open_ports(invocation *call)
+{
+    const port_files *files = files_of(call);
+    KS_TRY(start_task(call, ((const derived_command *)call->state->command)->operation));
     KS_TRY(open_operands(call));
     for (int i = 0; i < KS_MAX_OPERANDS; i++)
         if (files->inputs[i])
             KS_TRY(open_mask_or_map(call, files->inputs[i], &call->task->inputs[i]));
+    return KS_OK;
+}
+
+static ks_status run(invocation *call)
+{
+    KS_TRY(open_ports(call));
     for (int i = 0; i < KS_MAX_OPERANDS; i++)
-        KS_TRY(add_output(call, i, i == 0 ? call->output : files->outputs[i]));
+        KS_TRY(add_output(call, i, i == 0 ? call->output : files_of(call)->outputs[i]));
     return run_task(call);
 }
 
@@ -49,7 +60,7 @@ void derive_command(const ks_operation *operation, derived_command *derived)
     *derived = (derived_command){
         .command = {operation->name, derived->operands, operation->summary, derived->details,
                     .output = operation->outputs[0].optional ? OUTPUT_OPTIONAL : OUTPUT_REQUIRED,
-                    .run = run},
+                    .run = run, .open = open_ports},
         .operation = operation,
         .files = {derived->rows, 0, sizeof(port_files)},
     };

@@ -112,4 +112,6 @@ void end_task(invocation *call)
         ks_stack_close(state->stacks[--state->stack_count], KS_OK);
         state->stacks[state->stack_count] = NULL;
     }
+    while (state->image_count > 0)
+        ks_image_destroy(&state->images[--state->image_count]);
 }

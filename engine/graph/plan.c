@@ -214,6 +214,9 @@ static ks_status finish_plan(ks_graph *graph, ks_status status)
 
 ks_status ks_graph_plan(ks_graph *graph)
 {
+    const ks_callbacks *callbacks = &graph->context->callbacks;
+    if (callbacks->graph_built && graph->status == KS_OK && !graph->executor && !graph->on_host)
+        callbacks->graph_built(callbacks->user, graph);
     if (graph->status != KS_OK || graph->executor)
         return ks_graph_status(graph);
     sweep_backward(graph);

@@ -14,8 +14,9 @@ int ks_graph_results(const ks_graph *graph, ks_pass_result results[], int capaci
             const ks_resource output = stage->pass.outputs[i];
             const ks_node *node = &graph->nodes[output.id];
             if (output.id)
-                results[count++] =
-                    (ks_pass_result){ks_stage_label(stage), node->name, output, node->is_buffer};
+                results[count++] = (ks_pass_result){
+                    ks_stage_label(stage), node->name, output, node->is_buffer,
+                    node->role == KS_OUTPUT && !node->texture ? &node->image : NULL};
         }
     }
     return count;

@@ -48,6 +48,8 @@ typedef struct ks_callbacks {
     /* Asked very often during a run, so it must be cheap. Returning true cancels the run, and
      * leaves its outputs undefined. */
     bool (*interrupted)(void *user);
+    /* Before such a graph is planned, while it still takes outputs: see <kasane/inspect.h>. */
+    void (*graph_built)(void *user, ks_graph *graph);
 } ks_callbacks;
 
 /* A context with the default options, or NULL when out of memory. It does not touch OpenGL. */

@@ -9,6 +9,7 @@ typedef struct ks_pass_result {
     const char *name;
     ks_resource resource;
     bool is_list; /* packed records: an output image can receive them, but no texture or pass */
+    const ks_image *output; /* the image that receives it already, or NULL */
 } ks_pass_result;
 
 /* What the passes write, in their order; once the graph is planned, only what it computes. To see

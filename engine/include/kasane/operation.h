@@ -102,6 +102,7 @@ typedef struct ks_operation {
     bool wraps_inputs;      /* `start` replaces `read`, so ks_task_adopt() must call it too */
     bool uses_position;     /* the recipe depends on where its tile lies */
     bool may_skip_start;    /* the recipe also works without stacks, and so without `start` */
+    bool sequential;        /* a survey builds on those of all the planes before, once each */
 
     /* Once, before any input is read. It may put a stack of its own in `read`, for an absent input.
      */

@@ -28,6 +28,7 @@ static surroundings step_aside(ks_context *context)
     context->options.device = KS_DEVICE_CPU;
     context->options.profile = context->guards_gl = false;
     context->callbacks.graph_ran = NULL;
+    context->callbacks.graph_built = NULL;
     context->checks.poison = true;
     return callers;
 }

@@ -74,7 +74,7 @@ static ks_status find_canvas(ks_task *task)
 {
     const ks_stack *stack = task->read[0];
     ks_frame_source *frames = ks_stack_root(stack)->frames;
-    if (frames && !stack->shape.times)
+    if (frames && !ks_frame_source_expected(frames))
         KS_TRY(ks_frame_source_seek(frames, 0)); /* a pipe fails now, not at its end */
     ks_frame_meter meter = {"measuring", frames ? ks_frame_source_expected(frames) : 0};
     for (bool exists = true; exists;) {
@@ -201,6 +201,7 @@ const ks_operation ks_stabilize_operation = {
     .found_size = sizeof(float[6]),
     .tiled = true,
     .uses_position = true,
+    .sequential = true,
     .start = start,
     .survey = survey,
     .footprint = footprint,
