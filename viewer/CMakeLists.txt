@@ -15,9 +15,11 @@ if(NOT (KASANE_GL AND KASANE_GLFW_FOUND AND KASANE_REGULAR_FONT AND KASANE_BOLD_
 endif()
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c compute/*.c draw/*.c modes/*.c ui/*.c)
+file(GLOB modes CONFIGURE_DEPENDS modes/*.c)
+kasane_list(modes.inc ${modes})
+file(GLOB sources CONFIGURE_DEPENDS *.c compute/*.c draw/*.c modes/*/*.c ui/*.c)
 file(GLOB shaders CONFIGURE_DEPENDS shaders/*)
-add_executable(kasane-view ${sources})
+add_executable(kasane-view ${sources} ${modes})
 target_link_libraries(kasane-view PRIVATE kasane_command_parts PkgConfig::KASANE_GLFW Threads::Threads)
 set_source_files_properties(draw/embedded.c PROPERTIES OBJECT_DEPENDS "${shaders}")
 set_property(SOURCE draw/embedded.c PROPERTY COMPILE_DEFINITIONS

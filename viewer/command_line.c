@@ -1,14 +1,15 @@
 /* From settings back to the words that would give them. */
-#include "viewer/modes/mode.h"
+#include "viewer/mode.h"
 
 #include <string.h>
 
-const char *text_option(const ks_option *row, const void *values)
+static const char *text_option(const ks_option *row, const void *values)
 {
     return *(const char *const *)((const char *)values + row->offset);
 }
 
-bool is_changed(const ks_option_table *table, const ks_option *row, const void *values,
+/* `text` receives the value either way. */
+static bool is_changed(const ks_option_table *table, const ks_option *row, const void *values,
                 char text[OPTION_TEXT])
 {
     option_values defaults;
@@ -39,11 +40,10 @@ static void write_flags(FILE *line, const ks_option_table *table, const void *va
 {
     for (const ks_option *row = table->options; row < table->options + table->count; row++) {
         char text[OPTION_TEXT];
-        if (!is_changed(table, row, values, text) || strcmp(row->name, "set") == 0 ||
-            strcmp(row->name, "side-by-side") == 0)
+        if (!is_changed(table, row, values, text) || strcmp(row->name, "set") == 0)
             continue;
         if (row->type == KS_OPTION_FLAG) {
-            fprintf(line, " --%s%s", row->initial != 0 ? "no-" : "", row->name);
+            fprintf(line, " --%s%s", strcmp(text, "false") == 0 ? "no-" : "", row->name);
         } else if (row->type == KS_OPTION_TEXT) {
             fprintf(line, " --%s", row->name);
             write_path(line, text_option(row, values), brief);
@@ -53,17 +53,7 @@ static void write_flags(FILE *line, const ks_option_table *table, const void *va
     }
 }
 
-static void write_meaning(FILE *line, ks_meaning said)
-{
-    if (said.alpha)
-        fputs(said.alpha == KS_YES ? " --alpha" : " --no-alpha", line);
-    if (said.colour)
-        fputs(said.colour == KS_YES ? " --colour" : " --no-colour", line);
-    if (said.measured)
-        fprintf(line, " --channel %d", said.measured - 1);
-}
-
-void write_command(const settings *chosen, ks_device device, ks_meaning said, bool brief,
+void write_command(const settings *chosen, ks_context_options context, bool brief,
                    char text[LONGEST_COMMAND])
 {
     const mode *shown = chosen->mode;
@@ -74,16 +64,15 @@ void write_command(const settings *chosen, ks_device device, ks_meaning said, bo
     fprintf(line, "kasane %s", shown->name);
     for (int i = 0; i < chosen->operand_count; i++)
         write_path(line, chosen->operands[i], brief);
-    if (shown->takes_side_by_side && chosen->operand_count == 1)
-        fputs(" --side-by-side", line);
-    for (int i = 0; i < MODE_TABLES; i++)
+    for (int i = 0; i < shown->table_count; i++)
         write_flags(line, shown->command.tables[i], &chosen->options[i], brief);
     for (int i = 0; i < chosen->assignment_count; i++)
         fprintf(line, " --set %s=%.15g", chosen->assignments[i].name, chosen->assignments[i].value);
-    write_meaning(line, said);
-    fprintf(line, " --device %s -o", device == KS_DEVICE_GL ? "gl" : "cpu");
+    context.profile = false;
+    write_flags(line, &ks_context_option_table, &context, brief);
+    fputs(" -o", line);
     const char *usual =
-        chosen->moving && shown->usual_video ? shown->usual_video : shown->usual_output;
-    write_path(line, chosen->output && !chosen->moving ? chosen->output : usual, brief);
+        chosen->moving ? shown->usual_video : chosen->is_stack ? shown->texts.output : shown->usual_output;
+    write_path(line, chosen->output && (!chosen->moving || names_frames(chosen->output)) ? chosen->output : usual, brief);
     fclose(line);
 }

@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     LEAST_WIDTH = 320,
@@ -15,20 +16,20 @@ static void print_modes(void)
 {
     static const command group = {
         .name = "view",
-        .operands = "[OPERATION [FILE...]]",
-        .summary = "Open a window on an operation, with a control for each of its options",
+        .operands = "[FILE | OPERATION [FILE...]]",
+        .summary = "Open a window on a file, or on an operation with a control for each of its options",
         .details = "Without files it shows the sample images. H lists the keys.",
     };
     if (!help_is_for_people()) {
         print_help(&group);
-        for (int i = 0; i < MODE_COUNT; i++)
-            print_help(&modes[i]->command);
+        for (int i = 0; i < mode_count; i++)
+            print_help(&modes[i].command);
         return;
     }
     printf("usage: kasane view %s [options]\n\n%s.\n%s\n\n", group.operands, group.summary,
            group.details);
-    for (int i = 0; i < MODE_COUNT; i++)
-        printf("  %-10s %s\n", modes[i]->name, modes[i]->command.summary);
+    for (int i = 0; i < mode_count; i++)
+        printf("  %-10s %s\n", modes[i].name, i == find_mode(IMAGE_MODE) ? "What a FILE alone means: show it, and save it in another format" : modes[i].command.summary);
     puts("\n'kasane view OPERATION --help' lists its options.\n"
          "--frames N --screenshot FILE renders the same picture with no display.");
 }
@@ -50,7 +51,7 @@ static ks_status choose_size(session *run)
 
 static ks_status choose_named_view(app *viewer, const char *name)
 {
-    const view *views = modes[viewer->mode]->views;
+    const view *views = modes[viewer->mode].views;
     char names[MESSAGE_SIZE] = "";
     for (int i = 0, used = 0; i < MAX_VIEWS && views[i].name; i++) {
         if (strcasecmp(views[i].name, name) == 0) {
@@ -66,12 +67,14 @@ static ks_status prepare(session *run, int mode_index)
 {
     app *viewer = &run->app;
     invocation *call = viewer->call;
-    const window_options *options = run->options = call->options[MODE_TABLES];
-    for (int i = 0; i < MODE_COUNT; i++)
-        use_samples(&viewer->settings[i], modes[i], call->context);
-    KS_TRY(use_arguments(&viewer->settings[mode_index], modes[mode_index], call));
+    void *const *own = call->options + modes[mode_index].table_count;
+    const window_options *options = run->options = own[0];
+    for (int i = 0; i < mode_count; i++)
+        KS_TRY(use_samples(&viewer->settings[i], &modes[i], call));
+    KS_TRY(use_arguments(&viewer->settings[mode_index], call));
     viewer->mouse_x = viewer->mouse_y = -1;
-    choose_mode(viewer, mode_index);
+    start_with(viewer, mode_index);
+    start_at(viewer, own[1]);
     if (options->show)
         KS_TRY(choose_named_view(viewer, options->show));
     if (options->pass)
@@ -89,7 +92,7 @@ static ks_status prepare(session *run, int mode_index)
 static ks_status show(session *run)
 {
     int mode_index = 0;
-    while (&modes[mode_index]->command != run->app.call->state->command)
+    while (&modes[mode_index].command != run->app.call->state->command)
         mode_index++;
     KS_TRY(prepare(run, mode_index));
     const bool offscreen = run->options->screenshot || run->options->frames != KS_AUTO;
@@ -104,28 +107,37 @@ static ks_status start_session(invocation *call)
     run->app.call = call;
     const ks_status status = show(run);
     free(run);
+    forget_paths();
     return status;
 }
 
 static int view_mode(int mode_index, int count, char **words)
 {
-    const command *chosen = &modes[mode_index]->command;
+    const command *chosen = &modes[mode_index].command;
     words[0] = (char *)chosen->name;
     return carry_out_as("view", start_session, chosen, count, words);
+}
+
+/* A word that is not there, and has nothing of a path, was meant for an operation. */
+static bool names_file(const char *word)
+{
+    return strpbrk(word, "./%") || is_standard_stream(word) || access(word, F_OK) == 0;
 }
 
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
+    list_modes();
     if (argc > 1 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
         print_modes();
         return EXIT_SUCCESS;
     }
-    if (argc == 1 || argv[1][0] == '-')
-        return view_mode(0, argc, argv);
-    for (int i = 0; i < MODE_COUNT; i++)
-        if (strcmp(argv[1], modes[i]->name) == 0)
-            return view_mode(i, argc - 1, argv + 1);
+    if (argc == 1 || (argv[1][0] == '-' && argv[1][1]))
+        return view_mode(find_mode("stereo"), argc, argv);
+    if (find_mode(argv[1]) >= 0)
+        return view_mode(find_mode(argv[1]), argc - 1, argv + 1);
+    if (names_file(argv[1]))
+        return view_mode(find_mode(is_program(argv[1]) ? "run" : IMAGE_MODE), argc, argv);
     fprintf(stderr, "kasane view: '%s' is not an operation; 'kasane view --help' lists them\n",
             argv[1]);
     return EXIT_USAGE;

@@ -6,6 +6,7 @@
 #include <EGL/eglext.h>
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MAX_DEVICES = 64
@@ -74,30 +75,66 @@ static ks_status make_target(session *run)
                 sheet->width, sheet->height);
 }
 
-/* A stream that has ended stays at its last frame, and ends the rendering. */
+static ks_status render_frame(session *run)
+{
+    app *viewer = &run->app;
+    viewer->playing = false;
+    viewer->job_is_new = true;
+    const result *made = do_job(&run->bench, next_job(viewer));
+    if (made->trouble.status != KS_OK)
+        return fail_with(viewer->call, &made->trouble);
+    if (run->options->pass && !*made->probed.pass)
+        return fail(viewer->call, KS_ERROR_OPTION, "no pass is called '%s'; --profile lists them",
+                    run->options->pass);
+    viewer->may_play = false;
+    receive_result(viewer, made);
+    KS_TRY(apply_flags(viewer));
+    draw_app(viewer);
+    return KS_OK;
+}
+
+/* A stream stays at its last frame, and ends the rendering. A stack that has only slices goes
+ * through those. */
 static ks_status render_frames(session *run)
 {
     app *viewer = &run->app;
-    const int frames = run->options->frames == KS_AUTO ? 1 : run->options->frames;
-    viewer->playing = false;
-    for (int frame = 0; frame < frames; frame++) {
-        viewer->job.frame = frame;
-        viewer->job_is_new = true;
-        const result *made = do_job(&run->bench, next_job(viewer));
-        if (made->trouble.status != KS_OK)
-            return fail_with(viewer->call, &made->trouble);
-        if (run->options->pass && !*made->probed.pass)
-            return fail(viewer->call, KS_ERROR_OPTION,
-                        "no pass is called '%s'; --profile lists them", run->options->pass);
-        receive_result(viewer, made);
-        draw_app(viewer);
-        if (made->timeline.length != 1 && made->timeline.frame < frame)
+    const timeline *line = &viewer->timeline;
+    KS_TRY(render_frame(run));
+    const bool is_still = line->length == 1 && line->slices == 1;
+    int *place = line->length == 1 ? &viewer->job.slice : &viewer->job.frame;
+    for (int frame = 1; frame < run->options->frames; frame++) {
+        const int length = line->length == 1 ? line->slices : line->length;
+        if (!is_still && *place == length - 1)
             break;
+        *place += !is_still;
+        KS_TRY(render_frame(run));
     }
+    return KS_OK;
+}
+
+/* As for the command, a result that is not reliable then makes the exit status 3. */
+static ks_status save_result(session *run)
+{
+    app *viewer = &run->app;
+    KS_TRY(ask_to_save(viewer, viewer->call->output));
+    const result *receipt = do_job(&run->bench, next_job(viewer));
+    if (receipt->trouble.status != KS_OK)
+        return fail_with(viewer->call, &receipt->trouble);
+    receive_result(viewer, receipt);
+    if (*receipt->trouble.message && strcmp(receipt->trouble.message, viewer->trouble.message) != 0)
+        warn(viewer->call, "%s", receipt->trouble.message);
+    viewer->call->unreliable = !receipt->ok;
+    return KS_OK;
+}
+
+static ks_status render(session *run)
+{
+    app *viewer = &run->app;
+    KS_TRY(render_frames(run));
     if (*viewer->trouble.message)
         warn(viewer->call, "%s", viewer->trouble.message);
     if (viewer->call->output)
-        KS_TRY(save_result(viewer, viewer->call->output));
+        KS_TRY(save_result(run));
     return run->options->screenshot ? save_screenshot(viewer, run->options->screenshot) : KS_OK;
 }
 
@@ -107,7 +144,7 @@ static ks_status draw_offscreen(session *run)
     if (status == KS_OK)
         status = make_target(run);
     if (status == KS_OK)
-        status = render_frames(run);
+        status = render(run);
     close_drawing(run);
     return status;
 }

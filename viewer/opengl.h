@@ -5,6 +5,10 @@
 #define GLEW_NO_GLU
 #include <GL/glew.h>
 
+#include <stdint.h>
+
+typedef uint32_t colour; /* 0xRRGGBBAA */
+
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
 #endif

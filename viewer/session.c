@@ -12,7 +12,7 @@ ks_status open_computing(session *run)
     app *viewer = &run->app;
     const ks_context_options *options = &viewer->call->state->settings;
     trouble failure = {0};
-    if (open_workbench(&run->bench, options, run->options->shaders, &failure) != KS_OK)
+    if (open_workbench(&run->bench, viewer->call, run->options->shaders, &failure) != KS_OK)
         return fail_with(viewer->call, &failure);
     KS_TRY(ks_context_gl_info(run->bench.call.context, &viewer->gl));
     viewer->job.device = options->device != KS_DEVICE_AUTO ? options->device
@@ -44,22 +44,14 @@ static void report_profile(invocation *call, const result *made)
     json_object_set_new(call->report, "profile", passes);
 }
 
-static ks_status write_graph(invocation *call, const ks_graph *graph)
-{
-    ks_output *output;
-    KS_TRY(ks_output_open(call->context, call->state->common.graph, &output));
-    ks_graph_write_dot(graph, ks_output_stream(output));
-    return ks_output_close(output, KS_OK);
-}
-
 void report_command(app *viewer)
 {
     char line[LONGEST_COMMAND];
-    write_command(current_settings(viewer), viewer->job.device,
-                  ks_context_settings(viewer->call->context).meaning, false, line);
+    describe_command(viewer, false, line);
     report_text(viewer->call, "command", line);
 }
 
+/* The figures of a saved result are those of all that was written. */
 static ks_status report(session *run)
 {
     app *viewer = &run->app;
@@ -71,12 +63,18 @@ static ks_status report(session *run)
     report_text(call, "device", made->device == KS_DEVICE_GL ? "gl" : "cpu");
     if (made->timeline.length != 1)
         report_integer(call, "frame", made->timeline.frame);
-    for (int i = 0; i < made->fact_count; i++)
-        report_number(call, made->facts[i].key, made->facts[i].value);
+    if (made->timeline.slices > 1)
+        report_integer(call, "slice", made->timeline.slice);
+    json_object_update(call->report, made->report);
+    if (viewer->receipt)
+        json_object_update(call->report, viewer->receipt->report);
+    if (*viewer->scale_text)
+        report_text(call, "scale_bar", viewer->scale_text);
+    if (viewer->has_pin)
+        json_object_set_new(call->report, "cursor", report_pin(viewer));
     if (call->state->settings.profile)
         report_profile(call, made);
-    return call->state->common.graph && run->bench.graph ? write_graph(call, run->bench.graph)
-                                                         : KS_OK;
+    return run->bench.drawings ? write_drawings(call, run->bench.drawings) : KS_OK;
 }
 
 ks_status close_computing(session *run, ks_status status)

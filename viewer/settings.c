@@ -1,4 +1,4 @@
-#include "viewer/modes/mode.h"
+#include "viewer/mode.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -6,50 +6,102 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    MOST_KEPT = 16 * 1024
+};
+
+/* Paths and their lists are never changed or freed before the end, since a job may have them. */
+static void *kept[MOST_KEPT];
+static int kept_count;
+
+static void *keep(void *block)
+{
+    if (block && kept_count < MOST_KEPT)
+        kept[kept_count++] = block;
+    return block;
+}
+
+void forget_paths(void)
+{
+    while (kept_count > 0)
+        free(kept[--kept_count]);
+}
+
+/* The settings stay as they are if memory has run out. */
+static void set_operands(settings *chosen, const char *const paths[], int count)
+{
+    char **list = keep(calloc(count + 1, sizeof *list));
+    for (int i = 0; i < count; i++)
+        if (!list || !(list[i] = keep(strdup(paths[i]))))
+            return;
+    chosen->operands = list;
+    chosen->operand_count = count;
+}
+
 bool is_program(const char *path)
 {
     const char *suffix = strrchr(path, '.');
     return suffix && (strcasecmp(suffix, ".ksn") == 0 || strcasecmp(suffix, ".m") == 0);
 }
 
+bool names_frames(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    return ks_path_names_video(path) || strchr(file_name(path), '%') ||
+           (suffix && (strncasecmp(suffix, ".tif", 4) == 0 || strcasecmp(suffix, ".npy") == 0));
+}
+
 /* The samples lie in share/kasane/, beside the bin/ that holds this program. */
-static void find_sample(const char *name, char path[PATH_MAX])
+static const char *find_sample(const char *name)
 {
     char prefix[PATH_MAX / 2] = "";
+    char path[PATH_MAX];
     if (readlink("/proc/self/exe", prefix, sizeof prefix - 1) > 0)
         for (int up = 0; up < 2 && strchr(prefix, '/'); up++)
             *strrchr(prefix, '/') = '\0';
-    snprintf(path, PATH_MAX, "%s/share/kasane/%s", prefix, name);
+    snprintf(path, sizeof path, "%s/share/kasane/%s", prefix, name);
+    const char *copy = keep(strdup(path));
+    return copy ? copy : name;
 }
 
-void use_samples(settings *chosen, const mode *shown, ks_context *context)
+/* `text` may name a sample. */
+static void set_option(settings *chosen, ks_context *context, const char *name, const char *text)
 {
-    static char truth[PATH_MAX]; /* text options are borrowed */
+    for (int i = 0; name && i < chosen->mode->table_count; i++) {
+        const ks_option_table *table = chosen->mode->command.tables[i];
+        for (const ks_option *row = table->options; row < table->options + table->count; row++)
+            if (strcmp(row->name, name) == 0)
+                ks_options_set(context, table, &chosen->options[i], name,
+                               row->type == KS_OPTION_TEXT ? find_sample(text) : text);
+    }
+}
+
+static void reset_options(settings *chosen)
+{
+    for (int i = 0; i < chosen->mode->table_count; i++)
+        ks_options_reset(chosen->mode->command.tables[i], &chosen->options[i]);
+}
+
+static void note_lone_input(settings *chosen, ks_context *context)
+{
+    set_option(chosen, context, chosen->mode->lone_flag,
+               chosen->operand_count == 1 ? "true" : "false");
+}
+
+ks_status use_samples(settings *chosen, const mode *shown, invocation *call)
+{
+    for (int i = 0; i < shown->table_count; i++)
+        if (shown->command.tables[i]->struct_size > sizeof(option_values))
+            return fail(call, KS_ERROR_LIMIT, "the options of %s are too large", shown->name);
     *chosen = (settings){shown};
-    for (int i = 0; i < MODE_TABLES; i++)
-        ks_options_reset(shown->command.tables[i], &chosen->options[i]);
-    for (; shown->samples[chosen->operand_count]; chosen->operand_count++)
-        find_sample(shown->samples[chosen->operand_count], chosen->operands[chosen->operand_count]);
-    if (shown->sample_truth) {
-        find_sample(shown->sample_truth, truth);
-        ks_options_set(context, shown->command.tables[1], &chosen->options[1], "truth", truth);
-    }
-    if (shown->sample_option[0])
-        ks_options_set(context, shown->command.tables[0], &chosen->options[0],
-                       shown->sample_option[0], shown->sample_option[1]);
-}
-
-/* Takes the options that differ from their defaults. */
-static ks_status take_given(ks_context *context, const ks_option_table *table, const void *given,
-                            void *values)
-{
-    for (const ks_option *row = table->options; row < table->options + table->count; row++) {
-        char text[OPTION_TEXT];
-        const char *file = row->type == KS_OPTION_TEXT ? text_option(row, given) : NULL;
-        if (is_changed(table, row, given, text))
-            KS_TRY(ks_options_set(context, table, values, row->name, file ? file : text));
-    }
-    return KS_OK;
+    reset_options(chosen);
+    const char *paths[COUNT(shown->samples)];
+    int count = 0;
+    for (; shown->samples[count]; count++)
+        paths[count] = find_sample(shown->samples[count]);
+    set_operands(chosen, paths, count);
+    set_option(chosen, call->context, shown->sample_option[0], shown->sample_option[1]);
+    return chosen->operands ? KS_OK : fail(call, KS_ERROR_MEMORY, "out of memory");
 }
 
 static ks_status take_assignment(settings *chosen, invocation *call, const char *text)
@@ -67,55 +119,70 @@ static ks_status take_assignment(settings *chosen, invocation *call, const char 
     return KS_OK;
 }
 
-ks_status use_arguments(settings *chosen, const mode *shown, invocation *call)
+ks_status use_arguments(settings *chosen, invocation *call)
 {
-    use_samples(chosen, shown, call->context);
-    if (shown->sample_option[0] && was_given(call, shown->sample_option[0]))
-        ks_options_reset(shown->command.tables[0], &chosen->options[0]);
-    if (call->operand_count > 0) {
-        if (call->operand_count < shown->least_files)
-            return fail(call, KS_ERROR_OPTION, "too few arguments: expected %s",
-                        shown->command.operands);
+    const mode *shown = chosen->mode;
+    for (int i = 0; i < shown->table_count; i++)
+        memcpy(&chosen->options[i], call->options[i], shown->command.tables[i]->struct_size);
+    if (call->operand_count == 0) {
+        if (shown->sample_option[0] && !was_given(call, shown->sample_option[0]))
+            set_option(chosen, call->context, shown->sample_option[0], shown->sample_option[1]);
+    } else if (call->operand_count < shown->original->least_operands) {
+        return fail(call, KS_ERROR_OPTION, "too few arguments: expected %s",
+                    shown->original->operands);
+    } else if (shown->runs_program && call->operand_count == 1) {
         /* A program alone runs on a sample: a matrix for the array language, else in colour. */
-        if (!shown->runs_program || call->operand_count > 1)
-            chosen->operand_count = call->operand_count;
-        else if (fnmatch("*.m", call->operands[0], 0) == 0)
-            find_sample("camera.png", chosen->operands[1]);
-        for (int i = 0; i < call->operand_count; i++)
-            snprintf(chosen->operands[i], PATH_MAX, "%s", call->operands[i]);
-        for (int i = 0; i < MODE_TABLES; i++)
-            ks_options_reset(shown->command.tables[i], &chosen->options[i]);
+        const bool wants_matrix = fnmatch("*.m", call->operands[0], 0) == 0;
+        const char *sample = wants_matrix ? find_sample("camera.png") : chosen->operands[1];
+        set_operands(chosen, (const char *[]){call->operands[0], sample}, 2);
+    } else {
+        chosen->operands = call->operands;
+        chosen->operand_count = call->operand_count;
     }
-    for (int i = 0; i < MODE_TABLES; i++)
-        KS_TRY(take_given(call->context, shown->command.tables[i], call->options[i],
-                          &chosen->options[i]));
+    note_lone_input(chosen, call->context);
     for (int i = 0; i < call->setting_count; i++)
         KS_TRY(take_assignment(chosen, call, call->settings[i]));
     chosen->output = call->output;
     return KS_OK;
 }
 
-void use_files(settings *chosen, const char *const paths[], int count, int slot)
+/* A truth or a mask belongs to the images that it came with. */
+static void forget_files(settings *chosen)
+{
+    for (int i = 0; i < chosen->mode->table_count; i++) {
+        const ks_option_table *table = chosen->mode->command.tables[i];
+        for (const ks_option *row = table->options; row < table->options + table->count; row++)
+            if (row->type == KS_OPTION_TEXT && !row->choices)
+                *(const char **)(chosen->options[i].bytes + row->offset) = NULL;
+    }
+}
+
+void use_files(settings *chosen, ks_context *context, const char *const paths[], int count,
+               int slot)
 {
     const mode *shown = chosen->mode;
     const int first = shown->runs_program;
+    const char **list = calloc(chosen->operand_count + count + 1, sizeof *list);
+    if (!list)
+        return;
+    memcpy(list, chosen->operands, chosen->operand_count * sizeof *list);
     int images = 0;
     for (int i = 0; i < count; i++)
         images += !is_program(paths[i]);
     int next = first + (images == 1 && first + slot < chosen->operand_count ? slot : 0);
     for (int i = 0; i < count; i++) {
         if (is_program(paths[i])) {
-            snprintf(chosen->operands[0], PATH_MAX, "%s", paths[i]);
+            list[0] = paths[i];
             chosen->assignment_count = 0;
         } else if (next < shown->command.most_operands) {
-            snprintf(chosen->operands[next++], PATH_MAX, "%s", paths[i]);
+            list[next++] = paths[i];
         }
     }
-    if (images > 1)
-        chosen->operand_count = next;
-    /* A truth belongs to the images that it came with. */
-    if (shown->sample_truth)
-        ks_options_reset(shown->command.tables[1], &chosen->options[1]);
+    const bool replaces_all = images > 1 || (images == 1 && takes_one_input(shown));
+    set_operands(chosen, list, replaces_all ? next : chosen->operand_count);
+    free(list);
+    forget_files(chosen);
+    note_lone_input(chosen, context);
 }
 
 assignment *find_assignment(settings *chosen, const char *name)

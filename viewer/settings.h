@@ -8,8 +8,6 @@
 #include <kasane/program.h>
 
 enum {
-    MAX_OPERANDS = 1 + KS_PROGRAM_MAX_PORTS,
-    MODE_TABLES = 2,
     OPTION_TEXT = 64,
     LONGEST_COMMAND = 4 * PATH_MAX,
 };
@@ -17,7 +15,7 @@ enum {
 /* Room for the struct of any option table. */
 typedef union option_values {
     max_align_t alignment;
-    char bytes[256];
+    char bytes[512];
 } option_values;
 
 /* A value for a program's parameter. */
@@ -28,38 +26,36 @@ typedef struct assignment {
 
 typedef struct settings {
     const struct mode *mode;
-    char operands[MAX_OPERANDS][PATH_MAX];
+    char **operands; /* never changed, only replaced */
     int operand_count;
-    option_values options[MODE_TABLES];
+    option_values options[COMMAND_TABLES]; /* for the tables of its command */
     assignment assignments[KS_PROGRAM_MAX_PARAMETERS];
     int assignment_count;
     const char *output; /* -o, or NULL */
     bool moving;        /* the inputs have turned out to be streams */
+    bool is_stack; /* or to have slices, named axes or bands, which a picture would not hold */
 } settings;
 
 /* The defaults, on the mode's sample images. */
-void use_samples(settings *chosen, const struct mode *shown, ks_context *context);
+ks_status use_samples(settings *chosen, const struct mode *shown, invocation *call);
 
-/* What the invocation asks for; on the samples if it names no file. */
-ks_status use_arguments(settings *chosen, const struct mode *shown, invocation *call);
+/* After that, what the invocation asks for; on the samples if it names no file. */
+ks_status use_arguments(settings *chosen, invocation *call);
 
 /* Takes files dropped on the window. A single one replaces the input `slot`. */
-void use_files(settings *chosen, const char *const paths[], int count, int slot);
+void use_files(settings *chosen, ks_context *context, const char *const paths[], int count,
+               int slot);
+void forget_paths(void); /* of all settings, at the end */
 
 bool is_program(const char *path);
+bool names_frames(const char *path); /* a video, a sequence, a TIFF or an NPY file */
 assignment *find_assignment(settings *chosen, const char *name);
 void assign(settings *chosen, const char *name, double value);
 
 /* command_line.c */
 
-const char *text_option(const ks_option *row, const void *values);
-
-/* Whether an option differs from its default. `text` receives its value either way. */
-bool is_changed(const ks_option_table *table, const ks_option *row, const void *values,
-                char text[OPTION_TEXT]);
-
 /* The `kasane` command that computes the same, quoted for a shell. `brief` leaves out folders. */
-void write_command(const settings *chosen, ks_device device, ks_meaning said, bool brief,
+void write_command(const settings *chosen, ks_context_options context, bool brief,
                    char text[LONGEST_COMMAND]);
 
 #endif

@@ -27,10 +27,6 @@ static void draw(desktop *desk)
     glfwGetWindowContentScale(desk->window, &sheet->scale, NULL);
     if (!isnan(desk->run->options->scale))
         sheet->scale = (float)desk->run->options->scale;
-    if (viewer->wants_save && viewer->answered == viewer->job.revision) {
-        notify_failure(viewer, save_result(viewer, current_settings(viewer)->output));
-        viewer->wants_save = false;
-    }
     if (viewer->wants_screenshot) {
         viewer->notice_until = 0;
         draw_app(viewer);
@@ -38,8 +34,7 @@ static void draw(desktop *desk)
     }
     if (viewer->wants_copy) {
         char line[LONGEST_COMMAND];
-        write_command(current_settings(viewer), viewer->job.device,
-                      ks_context_settings(viewer->call->context).meaning, false, line);
+        describe_command(viewer, false, line);
         glfwSetClipboardString(desk->window, line);
         fprintf(stderr, "%s\n", line);
         notify(viewer, "Copied the command line");
@@ -125,7 +120,13 @@ static ks_status serve(desktop *desk)
             return fail_with(viewer->call, &made->trouble);
         if (made)
             receive_result(viewer, made);
+        KS_TRY(apply_flags(viewer));
         notice_edits(desk);
+        if (viewer->wants_save && !viewer->busy && viewer->answered == viewer->job.revision) {
+            notify_failure(viewer, ask_to_save(viewer, current_settings(viewer)->output));
+            viewer->wants_save = false;
+            viewer->changed = true;
+        }
         const job *wanted = next_job(viewer);
         if (wanted)
             give_job(&desk->worker, wanted);
@@ -142,14 +143,14 @@ static ks_status serve(desktop *desk)
     return KS_OK;
 }
 
-/* A job cannot be interrupted, and may be waiting on a pipe for ever. It writes no file, so the
+/* A job cannot be interrupted, and may be waiting on a pipe for ever. Unless it writes a file, the
  * program can end without it. */
 static void finish_work(desktop *desk)
 {
     app *viewer = &desk->run->app;
     glfwHideWindow(desk->window);
     const double limit = glfwGetTime() + PARTING_SECONDS;
-    while (desk->worker.busy && glfwGetTime() < limit) {
+    while (desk->worker.busy && (glfwGetTime() < limit || *viewer->saving.target)) {
         const result *made = take_result(&desk->worker);
         if (made)
             receive_result(viewer, made);

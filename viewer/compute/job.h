@@ -7,20 +7,24 @@
 
 #include <kasane/wavelet.h>
 
-/* A mode numbers its own layers from FIRST_OWN_LAYER. */
+/* One for each port of the operation. A mode numbers any others from FIRST_OWN_LAYER. */
 enum {
     NO_LAYER,
     FIRST_INPUT,
     SECOND_INPUT,
-    PROBE_LAYER,
+    FIRST_OUTPUT = FIRST_INPUT + KS_MAX_OPERANDS,
+    PROBE_LAYER = FIRST_OUTPUT + KS_MAX_OPERANDS,
     FIRST_OWN_LAYER,
-    MAX_LAYERS = FIRST_OWN_LAYER + KS_PROGRAM_MAX_PORTS,
+    MAX_LAYERS = FIRST_OWN_LAYER + 4,
 };
 
+typedef uint32_t layer_set;
+
+#define LAYER_BIT(index) ((layer_set)1 << (index))
+
 enum {
-    NAME_SIZE = 48,
     MESSAGE_SIZE = 1024,
-    MAX_FACTS = 8,
+    MAX_FACTS = 24,
     MAX_PASSES = 96,
     MAX_PROBES = 512,
 };
@@ -34,12 +38,17 @@ typedef struct probe {
 typedef struct job {
     settings settings;
     ks_device device;
-    int view;
+    layer_set layers; /* that the view needs */
     probe probe;
+    int files;                       /* from 1; changes whenever the inputs do */
     int shader_edits, program_edits; /* how often those files have been saved */
     int revision;                    /* changes whenever any of the above does */
-    int tweaks;                      /* how many of those revisions need no new graph */
-    int frame;
+    int tweaks;                      /* how many of those revisions need no new task */
+    int frame, slice;
+
+    /* If there is a target, the job only saves the result there. */
+    char target[PATH_MAX];
+    bool target_was_named;
 } job;
 
 typedef struct fact {
@@ -68,6 +77,9 @@ typedef struct timeline {
     int expected; /* the length, or until then an estimate if there is one */
     double rate;  /* frames a second */
     bool rewinds; /* unlike a pipe or a camera */
+    bool plays;   /* from the start, unlike a stack with named axes */
+    int slice, slices;
+    ks_ruler time, depth;
 } timeline;
 
 typedef struct result {
@@ -76,18 +88,21 @@ typedef struct result {
     int revision;
     long serial;
     timeline timeline;
+    bool ok;        /* the verdict */
+    json_t *report; /* the figures, as the command gives them */
+
+    /* Of saving, which leaves all that follows empty. */
+    bool is_receipt;
+    bool withheld; /* the verdict kept the file from being written */
 
     layer layers[MAX_LAYERS];
-    char files[2][PATH_MAX]; /* that the first two inputs came from; empty for one that has none */
-    ks_image mask;           /* of the first input, if it has one */
+    int leading; /* the input whose bands are listed */
     mark marks[KS_MAX_BANDS];
     fact facts[MAX_FACTS];
     assignment names[KS_PROGRAM_MAX_PARAMETERS]; /* the parameters' names point into these */
     ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
     int mark_count, fact_count, parameter_count;
-    bool unreliable;           /* registration found no match to trust */
-    ks_array_type output_type; /* of a program's first */
-    option_values used;        /* the operation's options, with what "auto" came to */
+    option_values used[COMMAND_TABLES]; /* the options, with what "auto" came to */
 
     ks_device device;
     ks_timing_total passes[MAX_PASSES];

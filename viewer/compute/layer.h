@@ -1,37 +1,120 @@
-/* A layer is an image that the window can draw: a texture of uint8, or else of float32, with NaN
- * where a pixel is missing. Each call needs a current OpenGL context. */
+/* A layer is one plane, with all its bands, as the window draws it: uint8, or else float32 with NaN
+ * where a pixel is missing. It lies both in memory and in an array texture. Up to four bands are
+ * the channels of one sheet; of more, each has a sheet. Each call needs a current OpenGL context. */
 #ifndef VIEWER_COMPUTE_LAYER_H
 #define VIEWER_COMPUTE_LAYER_H
 
 #include "cli/command.h"
 #include "viewer/opengl.h"
 
+#include <kasane/metadata.h>
+
+enum {
+    NAME_SIZE = 48,
+    HISTOGRAM_BINS = 64,
+    MAX_BANDS = 2048, /* the sheets that any OpenGL 4.3 takes */
+};
+
+typedef struct span {
+    float low, high;
+} span;
+
+/* How a band is shown until the user says otherwise. */
+typedef struct band_style {
+    char name[NAME_SIZE]; /* may be empty */
+    bool on;
+    colour paint;
+    bool has_lut; /* which is more than a ramp from black to `paint` */
+    uint8_t lut[KS_LUT_SIZE][3];
+} band_style;
+
+typedef struct band {
+    band_style style;
+    span limits;          /* the samples that are darkest and brightest */
+    double scale, offset; /* as in ks_band_info */
+    char unit[NAME_SIZE];
+
+    span bulk;   /* of this plane's samples */
+    span extent; /* of the histogram */
+    int counts[HISTOGRAM_BINS];
+} band;
+
 typedef struct layer {
     bool present;
     char title[96];
-    ks_shape shape;  /* with the type that the engine gave it */
-    float low, high; /* the values at the ends of its scale */
-    float opaque;    /* the alpha that hides all, or 0 to ignore alpha */
+    ks_stack_shape shape; /* as the engine has it */
+    int step;             /* one pixel in this many is kept, along each axis */
+    ks_image samples;     /* the sheets, one below the other */
     GLuint texture;
-    ks_image host; /* where the graph wrote it, if not straight into the texture */
+
+    band *bands;
+    float opaque; /* the alpha that hides all, or 0 to ignore alpha */
+    ks_curve curve;
+    ks_ruler ruler;        /* along x */
+    bool has_input_values; /* so the user's contrast limits apply */
+    int files, plane;      /* of an input: see job.files */
 } layer;
 
-/* Makes the layer present, with a texture for this shape and undefined content. */
-ks_status shape_layer(invocation *call, layer *target, ks_shape shape);
-ks_status upload_layer(invocation *call, layer *target, const ks_image *image);
+/* Makes the layer present, with room for this shape and undefined content. */
+ks_status shape_layer(invocation *call, layer *target, ks_stack_shape shape);
+ks_status store_part(invocation *call, const layer *target, ks_part part, const ks_image *image);
+void upload_layer(const layer *target);
 void free_layer(layer *target);
 
-/* The layer's samples in this type, to release with ks_image_destroy(). */
-ks_status read_layer(invocation *call, const layer *source, ks_type type, ks_image *image);
-void read_layer_pixel(ks_context *context, const layer *source, int x, int y, float value[4]);
+/* Shapes, stores and uploads. */
+ks_status fill_layer(invocation *call, layer *target, const ks_image *image);
+ks_status read_plane(invocation *call, layer *target, ks_stack *source, int plane);
 
-/* Sets the scale to the bulk of the values; to 0..255 for a picture of bytes. */
-ks_status fit_scale(invocation *call, layer *target, bool is_picture);
+/* A sink for a task, which stores each plane in the layer that `*target` then points to. */
+ks_status open_layer_sink(invocation *call, ks_context *engine, layer *const *target,
+                          ks_stack **sink);
+
+/* NaN outside the layer. */
+float sample_at(const layer *source, int x, int y, int band_index);
+
+static inline bool has_one_sheet(const layer *source)
+{
+    return source->shape.bands <= KS_MAX_CHANNELS;
+}
+
+static inline int sheet_height(const layer *source)
+{
+    return (source->shape.height + source->step - 1) / source->step;
+}
+
+/* With all its bands as channels, however many. */
+static inline ks_shape shape_of_layer(const layer *source)
+{
+    const ks_stack_shape shape = source->shape;
+    ks_shape first = {shape.width, shape.height, shape.bands, shape.type, shape.meaning};
+    first.meaning.colour = has_one_sheet(source) || shape.meaning.colour ? shape.meaning.colour : KS_NO;
+    return first;
+}
+
+/* The bands other than alpha. */
+static inline int count_bands(const layer *source)
+{
+    return ks_shape_bands(shape_of_layer(source));
+}
 
 /* What turns a sampled texel into a sample's value. */
 static inline float texel_gain(const layer *source)
 {
-    return source->shape.type == KS_U8 ? 255 : 1;
+    return source->samples.shape.type == KS_U8 ? 255 : 1;
 }
+
+/* bands.c */
+
+/* Styles, limits and histograms, from what the file says, which may be NULL, and from the samples. */
+void describe_bands(layer *target, const ks_metadata *metadata);
+
+/* A result that has the bands of an input takes their styles, and with `values` their limits and
+ * calibration too. */
+void inherit_bands(layer *target, const layer *input, bool values);
+void set_limits(layer *target, span limits);
+ks_ruler ruler_across(const ks_metadata *metadata);
+
+/* What a sample stands for. `unit` may be empty. */
+double calibrate(const layer *source, int band_index, double sample, const char **unit);
 
 #endif

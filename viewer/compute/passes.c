@@ -1,4 +1,4 @@
-/* The list of a graph's passes, and the probe that shows what one of them wrote. */
+/* The passes of all the graphs that a job runs, and the probe that shows what one of them wrote. */
 #include "viewer/compute/workbench.h"
 
 #include <kasane/inspect.h>
@@ -12,71 +12,127 @@ static probe probe_for(const ks_pass_result *written)
     return made;
 }
 
-static int layer_showing(const workbench *bench, int resource)
-{
-    int index = MAX_LAYERS - 1;
-    while (index != NO_LAYER && bench->bindings[index].shown.id != resource)
-        index--;
-    return index;
-}
-
 /* Other settings number the resources differently: then the pass's last result serves. */
-ks_status bind_probe(workbench *bench)
+static const ks_pass_result *find_probed(const probe *wanted, const ks_pass_result results[],
+                                         int count)
 {
-    const probe *wanted = &bench->job.probe;
-    ks_pass_result results[MAX_PROBES];
-    const int count = ks_graph_results(bench->graph, results, COUNT(results));
     const ks_pass_result *found = NULL;
     for (int i = 0; i < count && !(found && found->resource.id == wanted->resource); i++)
         if (strcmp(probe_for(&results[i]).pass, wanted->pass) == 0)
             found = &results[i];
-    bench->probed = found ? probe_for(found) : (probe){0};
-    if (!found)
-        return KS_OK;
-    snprintf(bench->probed_name, sizeof bench->probed_name, "%s", found->name);
-    if (layer_showing(bench, found->resource.id) != NO_LAYER)
-        return KS_OK;
-    bench->bindings[PROBE_LAYER].on_host = found->is_list;
-    return bind_layer(bench, PROBE_LAYER, found->resource);
+    return found;
 }
 
-static ks_status describe_probe(workbench *bench)
+/* NULL if there is no room, and then the probe shows nothing new. */
+static const ks_image *image_for(workbench *bench, ks_shape shape)
 {
-    layer *layers = bench->filling->layers;
-    layer *shown = &layers[PROBE_LAYER];
-    const int owner = layer_showing(bench, bench->probed.resource);
-    if (owner != PROBE_LAYER) {
-        ks_image copy;
-        ks_status status =
-            read_layer(&bench->call, &layers[owner], layers[owner].shape.type, &copy);
-        if (status == KS_OK)
-            status = upload_layer(&bench->call, shown, &copy);
-        ks_image_destroy(&copy);
-        KS_TRY(status);
-    }
-    snprintf(shown->title, sizeof shown->title, "%.40s › %.40s", bench->probed.pass,
-             bench->probed_name);
-    KS_TRY(fit_scale(&bench->call, shown, shown->shape.channels > 2));
-    shown->opaque = 0;
-    return KS_OK;
+    probing *probed = &bench->probing;
+    for (int i = 0; i < probed->count; i++)
+        if (memcmp(&probed->images[i].shape, &shape, sizeof shape) == 0)
+            return &probed->images[i];
+    if (probed->count == PROBE_IMAGES ||
+        ks_image_create(bench->display.context, shape, &probed->images[probed->count]) != KS_OK)
+        return NULL;
+    return &probed->images[probed->count++];
 }
 
-ks_status describe_passes(workbench *bench)
+void forget_probe(probing *probed)
 {
+    for (int i = 0; i < probed->count; i++)
+        ks_image_destroy(&probed->images[i]);
+    *probed = (probing){0};
+}
+
+static bool is_probing(const workbench *bench)
+{
+    return *bench->job.probe.pass && !bench->filling->is_receipt;
+}
+
+/* A list that is an output already cannot be copied by a pass, but is there when the run ends. */
+void attach_probe(void *user, ks_graph *graph)
+{
+    workbench *bench = user;
+    ks_pass_result results[MAX_PROBES];
+    const int count = is_probing(bench) ? ks_graph_results(graph, results, COUNT(results)) : 0;
+    const ks_pass_result *found = find_probed(&bench->job.probe, results, count);
+    const ks_image *image = found ? image_for(bench, found->resource.shape) : NULL;
+    if (image && !found->output)
+        ks_graph_output(graph, found->resource, image);
+    else if (image && !found->is_list)
+        ks_graph_output(graph, ks_graph_convert(graph, found->resource, image->shape.type), image);
+}
+
+static bool is_probe_image(const probing *probed, const ks_image *image)
+{
+    for (int i = 0; image && i < probed->count; i++)
+        if (probed->images[i].data == image->data)
+            return true;
+    return false;
+}
+
+static void list_probe(result *made, probe listed)
+{
+    for (int i = 0; i < made->probe_count; i++)
+        if (memcmp(&made->probes[i], &listed, sizeof listed) == 0)
+            return;
+    if (made->probe_count < MAX_PROBES)
+        made->probes[made->probe_count++] = listed;
+}
+
+static void follow_probe(workbench *bench, const ks_pass_result *found)
+{
+    probing *probed = &bench->probing;
+    const ks_image *image = image_for(bench, found->resource.shape);
+    if (!image)
+        return;
+    if (found->is_list && found->output && found->output->data != image->data)
+        ks_image_convert(bench->display.context, found->output, image);
+    probed->latest = image;
+    probed->found = probe_for(found);
+    snprintf(probed->name, sizeof probed->name, "%s", found->name);
+}
+
+void note_passes(void *user, const ks_graph *graph)
+{
+    workbench *bench = user;
     result *made = bench->filling;
-    made->device = ks_graph_device(bench->graph);
-    made->pass_count = ks_graph_add_timings(bench->graph, false, made->passes, 0, MAX_PASSES);
+    if (made->is_receipt)
+        return;
+    made->pass_count =
+        ks_graph_add_timings(graph, false, made->passes, made->pass_count, MAX_PASSES);
+    if (bench->drawings)
+        add_drawing(bench->drawings, graph);
+    ks_pass_result results[MAX_PROBES];
+    int count = ks_graph_results(graph, results, COUNT(results));
+    const ks_pass_result *found = find_probed(&bench->job.probe, results, count);
+    if (found)
+        follow_probe(bench, found);
+    /* The copy that the probe itself may have added is nothing to look at. */
+    count -= found && found != &results[count - 1] &&
+             is_probe_image(&bench->probing, results[count - 1].output);
+    for (int i = 0; i < count; i++)
+        list_probe(made, probe_for(&results[i]));
+}
+
+ks_status describe_probe(workbench *bench)
+{
+    const probing *probed = &bench->probing;
+    result *made = bench->filling;
+    made->device = bench->job.device;
     made->seconds = 0;
     for (int i = 0; i < made->pass_count; i++)
         made->seconds += made->passes[i].sum.seconds;
+    made->probed = probed->found;
+    if (!probed->latest)
+        return KS_OK;
 
-    /* The copy that the probe itself may have added is nothing to look at. */
-    const binding *own = &bench->bindings[PROBE_LAYER];
-    ks_pass_result results[MAX_PROBES];
-    made->probe_count = ks_graph_results(bench->graph, results, COUNT(results));
-    made->probe_count -= own->output.id != own->shown.id;
-    for (int i = 0; i < made->probe_count; i++)
-        made->probes[i] = probe_for(&results[i]);
-    made->probed = bench->probed;
-    return *made->probed.pass ? describe_probe(bench) : KS_OK;
+    layer *shown = &made->layers[PROBE_LAYER];
+    ks_image image = *probed->latest;
+    image.shape.meaning = (ks_meaning){image.shape.channels > 2 ? KS_YES : KS_NO, KS_NO};
+    KS_TRY(fill_layer(&bench->display, shown, &image));
+    describe_bands(shown, NULL);
+    if (image.shape.channels <= 2)
+        set_limits(shown, shown->bands[0].bulk);
+    snprintf(shown->title, sizeof shown->title, "%.40s › %.40s", probed->found.pass, probed->name);
+    return KS_OK;
 }

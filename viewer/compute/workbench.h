@@ -1,64 +1,87 @@
-/* Where jobs are done. It keeps the inputs and the planned graph from one frame to the next, and
+/* Where jobs are done. It keeps the inputs and the operation's task from one frame to the next, and
  * has two results: it fills one while the window draws the other. */
 #ifndef VIEWER_COMPUTE_WORKBENCH_H
 #define VIEWER_COMPUTE_WORKBENCH_H
 
-#include "cli/frame.h"
-#include "viewer/compute/inputs.h"
+#include "viewer/compute/shelf.h"
 
-typedef struct binding {
-    ks_resource shown;  /* what the mode asked for */
-    ks_resource output; /* the same, or a copy in a type that a layer can hold */
-    bool on_host;
-    bool never_drawn; /* only its numbers are read, so it is not uploaded */
-} binding;
+enum {
+    PROBE_IMAGES = 16
+};
+
+/* Where graphs write the probed pass's result: an image for each shape that it has. */
+typedef struct probing {
+    ks_image images[PROBE_IMAGES];
+    int count;
+    const ks_image *latest;
+    probe found;
+    char name[NAME_SIZE];
+} probing;
 
 typedef struct workbench {
-    invocation call; /* its context, its messages, and images */
+    invocation call; /* the operation's command, as far as its task */
     struct invocation_state state;
-    bool guarded; /* the user left the device open, so the driver is checked */
+    option_values options[COMMAND_TABLES];
+    invocation display; /* for layers, which --max-memory does not count; it shares the state */
+    bool guarded;       /* the user left the device open, so the driver is checked */
     const char *shader_folder;
     job job;
-    inputs inputs;
+    shelf inputs;
 
-    ks_graph *graph;
-    ks_resource sources[KS_PROGRAM_MAX_PORTS];
-    ks_image planned_for[KS_PROGRAM_MAX_PORTS];
-    binding bindings[MAX_LAYERS];
-    probe probed;
-    char probed_name[NAME_SIZE];
+    layer *targets[KS_MAX_OPERANDS]; /* of the task's sinks */
+    int next_plane;                  /* that the task has not surveyed */
+    bool has_withheld;               /* so its verdict would stay on the frames to come */
+    bool earlier_ok;                 /* the tasks before it, with the same settings */
+    void *held;                      /* the mode's own, which its `close` frees */
+    probing probing;
+    json_t *drawings; /* of the last job's graphs, if --graph asks */
 
-    /* What the modes keep between building and describing. */
-    option_values used;
-    ks_image *truth;
-    ks_program *program;
-    ks_array_type output_types[KS_PROGRAM_MAX_PORTS];
-
-    result results[2];
+    result results[2], receipt;
     result *filling;
 } workbench;
 
 /* Adopts the current OpenGL context, which must be current in every later call. Close the workbench
- * even if this fails, and report `failure`. */
-ks_status open_workbench(workbench *bench, const ks_context_options *options,
-                         const char *shader_folder, trouble *failure);
+ * even if this fails, and report `failure`. `asker` is the viewer's own invocation. */
+ks_status open_workbench(workbench *bench, const invocation *asker, const char *shader_folder,
+                         trouble *failure);
 void close_workbench(workbench *bench);
 
 /* A success lasts until the second after it; a failure until the next job. */
 const result *do_job(workbench *bench, const job *wanted);
 
-/* For a mode's build(): makes a resource the content of a layer. */
-ks_status bind_layer(workbench *bench, int index, ks_resource resource);
+static inline result *last_result(workbench *bench)
+{
+    return &bench->results[bench->filling == bench->results];
+}
 
-/* For a mode's describe(). */
-void title_layer(workbench *bench, int index, const char *title, float low, float high);
-void title_picture(workbench *bench, int index, const char *title, int input); /* on its scale */
-void add_fact(workbench *bench, const char *key, const char *label, int decimals, double value,
-              const char *unit);
-double reported(const workbench *bench, const char *key); /* by the command's code; or NaN */
+/* task.c */
+
+/* It is no news if the inputs turn out to end with the frame that is shown. */
+ks_status compute(workbench *bench, const job *wanted, bool *is_news);
+void forget_task(workbench *bench);
+
+/* The job's words, in an invocation of the operation's command. */
+void fill_invocation(const settings *chosen, option_values options[], invocation *call);
+
+/* For a mode: another operation's result for the same plane of the first input. */
+ks_status compute_beside(workbench *bench, const char *operation, const void *options, int index);
+
+/* results.c */
+ks_status read_inputs(workbench *bench);
+void describe_outputs(workbench *bench);
+void describe_figures(workbench *bench);
+
+/* For a mode's describe(). The last takes a number that the command's code has reported. */
+void title_layer(workbench *bench, int index, const char *title);
+void add_fact(workbench *bench, const char *key, const char *label, int decimals, const char *unit);
 
 /* passes.c */
-ks_status bind_probe(workbench *bench);
-ks_status describe_passes(workbench *bench);
+void attach_probe(void *user, ks_graph *graph);
+void note_passes(void *user, const ks_graph *graph);
+ks_status describe_probe(workbench *bench);
+void forget_probe(probing *probed);
+
+/* save.c */
+ks_status save(workbench *bench, const job *wanted, const result *shown);
 
 #endif

@@ -10,8 +10,6 @@ typedef struct box {
     float x, y, width, height;
 } box;
 
-typedef uint32_t colour; /* 0xRRGGBBAA */
-
 typedef enum alignment {
     LEFT,
     CENTRE,

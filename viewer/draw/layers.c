@@ -9,6 +9,8 @@ enum {
     SUPERSAMPLING = 2,
     FINE_MESH = 1024, /* cells along a side, at most */
     COARSE_MESH = 384,
+    RAMPS = 9, /* a uniform's location */
+    TINTS = RAMPS + 2 * MAX_TINTS,
 };
 
 ks_status open_layer_painter(invocation *call, layer_painter *painter)
@@ -17,6 +19,10 @@ ks_status open_layer_painter(invocation *call, layer_painter *painter)
     glGenFramebuffers(1, &painter->framebuffer);
     glGenRenderbuffers(1, &painter->colours);
     glGenRenderbuffers(1, &painter->depths);
+    glGenTextures(1, &painter->luts);
+    glBindTexture(GL_TEXTURE_2D, painter->luts);
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, KS_LUT_SIZE, 2 * MAX_TINTS);
+    glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     KS_TRY(link_shaders(call, pane_vert, pane_frag, &painter->flat_program));
     return link_shaders(call, relief_vert, relief_frag, &painter->relief_program);
 }
@@ -25,31 +31,51 @@ void close_layer_painter(layer_painter *painter)
 {
     glDeleteProgram(painter->flat_program);
     glDeleteProgram(painter->relief_program);
+    glDeleteTextures(1, &painter->luts);
     glDeleteVertexArrays(1, &painter->no_vertices);
     glDeleteFramebuffers(1, &painter->framebuffer);
     glDeleteRenderbuffers(1, &painter->colours);
     glDeleteRenderbuffers(1, &painter->depths);
 }
 
-static void bind_layers(const layer_painter *painter, GLuint program, const layer *first,
-                        const layer *second)
+static void bind_layers(const layer_painter *painter, GLuint program, const composite mixes[2])
 {
     glUseProgram(program);
     glBindVertexArray(painter->no_vertices);
-    glActiveTexture(GL_TEXTURE2);
-    glBindTexture(GL_TEXTURE_2D, second->texture);
-    glActiveTexture(GL_TEXTURE1);
-    glBindTexture(GL_TEXTURE_2D, first->texture);
+    for (int i = 1; i >= 0; i--) {
+        glActiveTexture(GL_TEXTURE1 + i);
+        glBindTexture(GL_TEXTURE_2D_ARRAY, mixes[i].source->texture);
+    }
 }
 
-static void set_scale(GLint location, const layer *source)
+static void set_ramp(GLint location, const layer *source, float first, span limits)
 {
-    const float gain = texel_gain(source);
-    const float range = source->high - source->low;
-    const bool has_alpha = ks_shape_has_alpha(source->shape) && source->opaque > 0;
-    glUniform4f(location, gain / range, -source->low / range,
-                (float)ks_shape_visible_bands(source->shape),
-                has_alpha ? gain / source->opaque : 0);
+    const float range = limits.high - limits.low;
+    glUniform3f(location, first, texel_gain(source) / range, -limits.low / range);
+}
+
+/* A LUT makes no sense of a difference, so it serves only a picture. */
+static void set_composite(const layer_painter *painter, int place, const composite *mix,
+                          bool is_picture)
+{
+    const layer *source = mix->source;
+    const bool has_alpha = count_bands(source) < source->shape.bands;
+    glUniform3f(3 + place, (float)mix->count, (float)count_bands(source),
+                has_alpha && source->opaque > 0 ? texel_gain(source) / source->opaque : 0);
+    glActiveTexture(GL_TEXTURE3);
+    glBindTexture(GL_TEXTURE_2D, painter->luts);
+    for (int i = 0; i < mix->count; i++) {
+        const tint *look = &mix->tints[i];
+        const int row = place * MAX_TINTS + i;
+        const bool uses_lut = look->lut && is_picture;
+        set_ramp(RAMPS + row, source, (float)look->band, look->limits);
+        glUniform3f(TINTS + row, uses_lut ? -1 : (look->paint >> 24) / 255.0f,
+                    (look->paint >> 16 & 255) / 255.0f, (look->paint >> 8 & 255) / 255.0f);
+        if (uses_lut)
+            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, row, KS_LUT_SIZE, 1, GL_RGB, GL_UNSIGNED_BYTE,
+                            look->lut);
+    }
+    glActiveTexture(GL_TEXTURE1);
 }
 
 static void set_corners(const canvas *sheet, box image, box visible)
@@ -62,8 +88,8 @@ static void set_corners(const canvas *sheet, box image, box visible)
                 (right - image.x) / image.width, (bottom - image.y) / image.height);
 }
 
-void draw_flat(layer_painter *painter, canvas *sheet, const result *made, const pane *shown,
-               box image, box bounds)
+void draw_flat(layer_painter *painter, canvas *sheet, const pane *shown, const composite mixes[2],
+ box image, box bounds)
 {
     image = in_pixels(sheet, image);
     bounds = in_pixels(sheet, bounds);
@@ -73,18 +99,18 @@ void draw_flat(layer_painter *painter, canvas *sheet, const result *made, const 
     if (visible.width <= 0 || visible.height <= 0)
         return;
 
-    const layer *first = &made->layers[shown->layer];
-    const layer *second = shown->style > COLOUR_MAP ? &made->layers[shown->second] : first;
+    const ks_stack_shape first = mixes[0].source->shape;
+    const ks_stack_shape second = mixes[1].source->shape;
+    const span limits = mixes[0].tints[0].limits;
     flush_canvas(sheet);
-    bind_layers(painter, painter->flat_program, first, second);
+    bind_layers(painter, painter->flat_program, mixes);
     set_corners(sheet, image, visible);
     glUniform1i(2, shown->style);
-    set_scale(3, first);
-    set_scale(4, second);
-    glUniform2f(5, (float)first->shape.width / second->shape.width,
-                (float)first->shape.height / second->shape.height);
-    glUniform1f(6, shown->reach / (shown->style == DISTANCE ? first->high - first->low : 1));
-    glUniform1f(7, image.width / first->shape.width);
+    for (int i = 0; i < 2; i++)
+        set_composite(painter, i, &mixes[i], shown->style == PICTURE);
+    glUniform2f(5, (float)first.width / second.width, (float)first.height / second.height);
+    glUniform1f(6, shown->reach / (shown->style == DISTANCE ? limits.high - limits.low : 1));
+    glUniform1f(7, image.width / mixes[0].source->samples.shape.width);
     glUniform1f(8, CHEQUER * sheet->scale);
     glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
 }
@@ -120,12 +146,12 @@ static void set_camera(const relief_key *key, ks_shape shape)
     glUniform2f(5, 2 * key->eye.x * key->height / key->width, -2 * key->eye.y);
 }
 
-static void render_relief(layer_painter *painter, const result *made, const pane *shown,
-                          const relief_key *key, colour ground)
+static void render_relief(layer_painter *painter, const composite mixes[2],
+ const relief_key *key, colour ground)
 {
-    const layer *values = &made->layers[shown->layer];
-    const layer *picture = shown->style == SCENE ? &made->layers[shown->second] : values;
-    const ks_shape shape = values->shape;
+    const layer *values = mixes[0].source;
+    const layer *picture = mixes[1].source;
+    const ks_shape shape = {values->samples.shape.width, sheet_height(values)};
     const int most = painter->thrifty ? COARSE_MESH : FINE_MESH;
     const int spacing = ((int)fmax(shape.width, shape.height) + most - 1) / most;
 
@@ -136,12 +162,12 @@ static void render_relief(layer_painter *painter, const result *made, const pane
     glClearColor((ground >> 24) / 255.0f, (ground >> 16 & 255) / 255.0f,
                  (ground >> 8 & 255) / 255.0f, 1);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
-    bind_layers(painter, painter->relief_program, values, picture);
-    glUniform1i(0, shown->style == SCENE);
+    bind_layers(painter, painter->relief_program, mixes);
+    glUniform1i(0, key->style == SCENE);
     glUniform1i(1, spacing);
-    glUniform2f(2, values->low, values->high);
+    glUniform2f(2, values->bands[0].limits.low, values->bands[0].limits.high);
     set_camera(key, shape);
-    set_scale(6, picture);
+    set_ramp(6, picture, has_one_sheet(picture) && count_bands(picture) > 2, key->limits);
     glEnable(GL_DEPTH_TEST);
     glDrawArraysInstanced(GL_TRIANGLES, 0, 6 * (shape.width / spacing), shape.height / spacing);
     glDisable(GL_DEPTH_TEST);
@@ -152,21 +178,21 @@ static bool same_relief(const relief_key *a, const relief_key *b)
 {
     return a->serial == b->serial && a->style == b->style && a->width == b->width &&
            a->height == b->height && a->eye.yaw == b->eye.yaw && a->eye.pitch == b->eye.pitch &&
-           a->eye.zoom == b->eye.zoom && a->eye.x == b->eye.x && a->eye.y == b->eye.y;
+           a->eye.zoom == b->eye.zoom && a->eye.x == b->eye.x && a->eye.y == b->eye.y && a->limits.low == b->limits.low && a->limits.high == b->limits.high;
 }
 
-void draw_relief(layer_painter *painter, canvas *sheet, const result *made, const pane *shown,
-                 orbit eye, box bounds, colour ground)
+void draw_relief(layer_painter *painter, canvas *sheet, const composite mixes[2], relief_key key,
+                 box bounds, colour ground)
 {
     const box target = in_pixels(sheet, bounds);
     const int samples = sheet->scale < 2 ? SUPERSAMPLING : 1;
-    const relief_key key = {made->serial, shown->style, eye, samples * (int)target.width,
-                            samples * (int)target.height};
+    key.width = samples * (int)target.width;
+    key.height = samples * (int)target.height;
     if (key.width == 0 || key.height == 0)
         return;
     clip_canvas(sheet, NULL);
     if (!same_relief(&key, &painter->drawn))
-        render_relief(painter, made, shown, &key, ground);
+        render_relief(painter, mixes, &key, ground);
     const int top = sheet->height - (int)target.y;
     glBindFramebuffer(GL_READ_FRAMEBUFFER, painter->framebuffer);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, sheet->framebuffer);

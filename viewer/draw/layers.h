@@ -3,7 +3,26 @@
 #define VIEWER_DRAW_LAYERS_H
 
 #include "viewer/draw/canvas.h"
-#include "viewer/modes/mode.h"
+#include "viewer/mode.h"
+
+enum {
+    MAX_TINTS = 32 /* as in shaders/pane.frag */
+};
+
+/* How one band is shown. */
+typedef struct tint {
+    int band;
+    span limits;
+    colour paint;
+    const uint8_t *lut; /* in its place, KS_LUT_SIZE colours; or NULL */
+} tint;
+
+/* A layer as the sum of some of its bands. */
+typedef struct composite {
+    const layer *source;
+    int count;
+    tint tints[MAX_TINTS];
+} composite;
 
 typedef struct orbit {
     float yaw, pitch; /* radians */
@@ -17,10 +36,11 @@ typedef struct relief_key {
     pane_style style;
     orbit eye;
     int width, height;
+    span limits; /* of the picture on it */
 } relief_key;
 
 typedef struct layer_painter {
-    GLuint flat_program, relief_program, no_vertices;
+    GLuint flat_program, relief_program, no_vertices, luts;
     GLuint framebuffer, colours, depths;
     relief_key drawn;
     bool thrifty; /* for a software renderer: a coarser mesh */
@@ -29,10 +49,11 @@ typedef struct layer_painter {
 ks_status open_layer_painter(invocation *call, layer_painter *painter);
 void close_layer_painter(layer_painter *painter);
 
-/* The whole image lies at `image`, and is drawn where that meets `bounds`. Not for BLINK. */
-void draw_flat(layer_painter *painter, canvas *sheet, const result *made, const pane *shown,
+/* The whole image lies at `image`, and is drawn where that meets `bounds`. `mixes` are the pane's
+ * two layers, or the one twice. Not for BLINK. */
+void draw_flat(layer_painter *painter, canvas *sheet, const pane *shown, const composite mixes[2],
                box image, box bounds);
-void draw_relief(layer_painter *painter, canvas *sheet, const result *made, const pane *shown,
-                 orbit eye, box bounds, colour ground);
+void draw_relief(layer_painter *painter, canvas *sheet, const composite mixes[2], relief_key key,
+                 box bounds, colour ground);
 
 #endif

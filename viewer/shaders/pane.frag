@@ -1,56 +1,69 @@
 #version 430 core
-// One or two layers in a style of modes/mode.h. Magnified pixels are squares with smooth edges;
-// reduced ones are averaged. What is missing shows a chequerboard.
+// One or two layers in a style of mode.h. A layer's colour is the sum of its tinted bands.
+// Magnified pixels are squares with smooth edges; reduced ones are averaged. What is missing shows
+// a chequerboard.
 
 const int PICTURE = 0;
 const int COLOUR_MAP = 1;
 const int DISTANCE = 2;
 const int DIFFERENCE = 3;
+const int MAX_TINTS = 32;
 
 layout(binding = 0) uniform sampler2D palette;
-layout(binding = 1) uniform sampler2D first;
-layout(binding = 2) uniform sampler2D second;
+layout(binding = 1) uniform sampler2DArray first;
+layout(binding = 2) uniform sampler2DArray second;
+layout(binding = 3) uniform sampler2D luts; // a row for each tint
 
 layout(location = 2) uniform int style;
-// The factor and the offset from a texel to 0..1; the visible bands; the factor for alpha, or 0.
-layout(location = 3) uniform vec4 scales[2];
+// For each layer: the number of tints, the sheet of alpha, and the factor for alpha or 0.
+layout(location = 3) uniform vec3 layers[2];
 layout(location = 5) uniform vec2 stretch; // from a place in the first layer to the second
 layout(location = 6) uniform float reach;
 layout(location = 7) uniform float zoom; // screen pixels for each texel
 layout(location = 8) uniform float square;
+// The band, and the factor and the offset from its texel to 0..1. Then a colour, or -1 for a LUT.
+layout(location = 9) uniform vec3 ramps[2 * MAX_TINTS];
+layout(location = 9 + 2 * MAX_TINTS) uniform vec3 tints[2 * MAX_TINTS];
 
 in vec2 place;
 out vec4 colour;
 
-// Two bands are magenta and green, and a fourth is white.
-vec3 composed(vec4 value, int bands)
+// `near` is the first sheet's texel, which has all the bands if there are at most four.
+float band_at(sampler2DArray image, vec2 at, vec4 near, float band)
 {
-    return bands == 1   ? value.rrr
-           : bands == 2 ? value.rgr
-           : bands == 3 ? value.rgb
-                        : max(value.rgb, value.a);
+    if (textureSize(image, 0).z == 1)
+        return band == 0.0 ? near.r : band == 1.0 ? near.g : band == 2.0 ? near.b : near.a;
+    return textureLod(image, vec3(at, band), 0.0).r;
 }
 
-// A colour and its opacity, which is 0 for what is not finite.
-vec4 fetch(sampler2D image, vec4 scale, vec2 at)
+// A colour and its opacity, which is 0 where no band is finite.
+vec4 fetch(sampler2DArray image, int layer, vec2 at)
 {
-    vec2 size = vec2(textureSize(image, 0));
+    vec2 size = vec2(textureSize(image, 0).xy);
     vec2 texel = at * size;
-    vec4 value;
-    if (style == COLOUR_MAP || style == DISTANCE) {
-        value = texelFetch(image, clamp(ivec2(texel), ivec2(0), ivec2(size) - 1), 0);
-    } else {
-        vec2 seam = round(texel);
-        vec2 sharpened = seam + clamp((texel - seam) * max(zoom, 1.0), -0.5, 0.5);
-        value = textureLod(image, sharpened / size, 0.0);
+    vec2 seam = round(texel);
+    bool is_map = style == COLOUR_MAP || style == DISTANCE;
+    vec2 sharp = is_map ? floor(texel) + 0.5
+                        : seam + clamp((texel - seam) * max(zoom, 1.0), -0.5, 0.5);
+    vec4 near = is_map ? texelFetch(image, ivec3(clamp(sharp, vec2(0), size - 1.0), 0), 0)
+                       : textureLod(image, vec3(sharp / size, 0), 0.0);
+    int count = int(layers[layer].x);
+    vec4 sum = vec4(0, 0, 0, count == 0);
+    for (int i = layer * MAX_TINTS; i < layer * MAX_TINTS + count; i++) {
+        float level = band_at(image, sharp / size, near, ramps[i].x) * ramps[i].y + ramps[i].z;
+        // By the bits, because a driver may fold isnan() away.
+        if ((floatBitsToUint(level) >> 23 & 255u) == 255u)
+            continue;
+        float shown = style == DISTANCE || style == DIFFERENCE ? level : clamp(level, 0.0, 1.0);
+        if (tints[i].r < 0.0)
+            sum.rgb += texelFetch(luts, ivec2(shown * 255.0 + 0.5, i), 0).rgb;
+        else
+            sum.rgb += shown * tints[i];
+        sum.a = 1.0;
     }
-    float alpha = scale.w == 0.0 ? 1.0 : scale.w * value[min(int(scale.z), 3)];
-    vec3 rgb = composed(value, int(scale.z)) * scale.x + scale.y;
-    // By the bits, because a driver may fold isnan() away.
-    uvec3 exponents = floatBitsToUint(rgb) >> 23 & 255u;
-    if (any(equal(exponents, uvec3(255u))) || any(greaterThan(at, vec2(1))))
-        return vec4(0);
-    return vec4(rgb, style == PICTURE ? clamp(alpha, 0.0, 1.0) : 1.0);
+    if (style == PICTURE && layers[layer].z != 0.0)
+        sum.a *= clamp(layers[layer].z * band_at(image, sharp / size, near, layers[layer].y), 0.0, 1.0);
+    return any(greaterThan(at, vec2(1))) ? vec4(0) : sum;
 }
 
 vec3 mapped(float value)
@@ -60,12 +73,12 @@ vec3 mapped(float value)
 
 vec4 shade(vec2 at)
 {
-    vec4 a = fetch(first, scales[0], at);
+    vec4 a = fetch(first, 0, at);
     if (style == PICTURE)
         return a;
     if (style == COLOUR_MAP)
         return vec4(mapped(a.r), a.a);
-    vec4 b = fetch(second, scales[1], at * stretch);
+    vec4 b = fetch(second, 1, at * stretch);
     if (style == DISTANCE)
         return vec4(mapped(abs(a.r - b.r) / reach), a.a * b.a);
     if (style == DIFFERENCE)
@@ -77,7 +90,7 @@ vec4 shade(vec2 at)
 void main()
 {
     int taps = clamp(int(round(1.0 / zoom)), 1, 4);
-    vec2 pixel = 1.0 / (zoom * vec2(textureSize(first, 0)));
+    vec2 pixel = 1.0 / (zoom * vec2(textureSize(first, 0).xy));
     ivec2 cell = ivec2(gl_FragCoord.xy / square);
     vec3 ground = vec3((cell.x + cell.y) % 2 == 0 ? 0.05 : 0.11);
     vec3 sum = vec3(0);

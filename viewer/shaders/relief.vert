@@ -2,7 +2,7 @@
 // A grid of triangles over a layer: an instance is a row of cells, each of six vertices. In the
 // world, x runs right, y up and z towards the viewer, and the relief is about 1 across.
 
-layout(binding = 1) uniform sampler2D values;
+layout(binding = 1) uniform sampler2DArray values;
 
 layout(location = 0) uniform bool is_scene; // else a surface
 layout(location = 1) uniform int spacing;   // in texels
@@ -27,12 +27,12 @@ const ivec2 corners[6] = {ivec2(0, 0), ivec2(1, 0), ivec2(0, 1),
 ivec2 texel_of(int corner)
 {
     ivec2 cell = ivec2(gl_VertexID / 6, gl_InstanceID);
-    return min((cell + corners[corner]) * spacing, textureSize(values, 0) - 1);
+    return min((cell + corners[corner]) * spacing, textureSize(values, 0).xy - 1);
 }
 
 float level_at(int corner)
 {
-    return (texelFetch(values, texel_of(corner), 0).r - range.x) / (range.y - range.x);
+    return (texelFetch(values, ivec3(texel_of(corner), 0), 0).r - range.x) / (range.y - range.x);
 }
 
 // Without a calibration the scale of depth is a choice, but planes stay planes.
@@ -49,7 +49,7 @@ void main()
     int first = corner / 3 * 3;
     vec3 levels = vec3(level_at(first), level_at(first + 1), level_at(first + 2));
     level = levels[corner - first];
-    vec2 size = vec2(textureSize(values, 0));
+    vec2 size = vec2(textureSize(values, 0).xy);
     place = (vec2(texel_of(corner)) + 0.5) / size;
     vec2 in_image = (place - 0.5) * size / max(size.x, size.y) * vec2(1, -1);
     point = is_scene ? scene_point(in_image)

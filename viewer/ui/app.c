@@ -16,8 +16,16 @@ void notify(app *viewer, const char *format, ...)
     viewer->notice_until = viewer->now + NOTICE_SECONDS;
 }
 
+void describe_command(app *viewer, bool brief, char text[LONGEST_COMMAND])
+{
+    ks_context_options context = viewer->call->state->settings;
+    context.device = viewer->job.device;
+    write_command(current_settings(viewer), context, brief, text);
+}
+
 void revise(app *viewer)
 {
+    viewer->receipt = NULL;
     viewer->job.revision++;
     viewer->job_is_new = viewer->changed = true;
     list_controls(viewer);
@@ -26,23 +34,52 @@ void revise(app *viewer)
 void reset_cameras(app *viewer)
 {
     viewer->camera = (camera){0.5f, 0.5f, 1};
-    viewer->eye = modes[viewer->mode] == &register_mode ? (orbit){-0.45f, 0.5f, 0.95f, 0, -0.08f}
-                                                        : (orbit){0.3f, 0.1f, 1.02f, 0.08f, 0.02f};
+    viewer->eye = (orbit){0.3f, 0.1f, 1.02f, 0.08f, 0.02f};
+    for (int i = 0; i < MAX_PANES; i++)
+        if (modes[viewer->mode].views[0].panes[i].style == SURFACE)
+            viewer->eye = (orbit){-0.45f, 0.5f, 0.95f, 0, -0.08f};
 }
 
 static void start_afresh(app *viewer)
 {
-    viewer->job.frame = 0;
-    viewer->timeline = (timeline){.length = 1};
-    viewer->playing = true;
+    viewer->job.files++;
     viewer->trouble = (trouble){0};
+    if (viewer->job.settings.operands != current_settings(viewer)->operands) {
+        viewer->job.frame = viewer->job.slice = 0;
+        viewer->timeline = (timeline){.length = 1};
+        viewer->playing = viewer->has_pin = false;
+        viewer->may_play = true;
+        viewer->channels.count = 0;
+    }
     reset_cameras(viewer);
     revise(viewer);
 }
 
+/* A file that is being looked at is also the input of each operation that takes one. */
+static void share_file(app *viewer)
+{
+    const settings *looked_at = current_settings(viewer);
+    if (viewer->mode != find_mode(IMAGE_MODE))
+        return;
+    for (int i = 0; i < mode_count; i++) {
+        if (takes_one_input(&modes[i])) {
+            viewer->settings[i].operands = looked_at->operands;
+            viewer->settings[i].operand_count = looked_at->operand_count;
+        }
+    }
+}
+
+void start_with(app *viewer, int index)
+{
+    viewer->mode = index;
+    if (viewer->call->operand_count > 0)
+        share_file(viewer);
+    choose_mode(viewer, index);
+}
+
 void choose_mode(app *viewer, int index)
 {
-    viewer->mode = (index + MODE_COUNT) % MODE_COUNT;
+    viewer->mode = (index + mode_count) % mode_count;
     viewer->job.probe = (probe){0};
     viewer->focus = viewer->menu = -1;
     viewer->held.action = NOTHING;
@@ -52,11 +89,12 @@ void choose_mode(app *viewer, int index)
 
 void choose_view(app *viewer, int index)
 {
-    const mode *shown = modes[viewer->mode];
+    const mode *shown = &modes[viewer->mode];
     if (index >= MAX_VIEWS || !shown->views[index].name)
         return;
+    const layer_set before = layers_for(shown, viewer->views[viewer->mode]);
     viewer->views[viewer->mode] = index;
-    if (shown->builds_for_view || *viewer->job.probe.pass)
+    if (layers_for(shown, index) != before || *viewer->job.probe.pass)
         revise(viewer);
     viewer->job.probe = (probe){0};
 }
@@ -111,6 +149,13 @@ void go_to_frame(app *viewer, int frame)
     }
 }
 
+void go_to_slice(app *viewer, int slice)
+{
+    slice = (int)fmax(fmin(slice, viewer->timeline.slices - 1), 0);
+    viewer->job_is_new |= slice != viewer->job.slice;
+    viewer->job.slice = slice;
+}
+
 void toggle_play(app *viewer)
 {
     if (viewer->timeline.length == 1)
@@ -125,9 +170,10 @@ void drop_files(app *viewer, const char *const paths[], int count)
     const hot_spot *under = spot_at_mouse(viewer, GRAB_PANE);
     const int slot = under && viewer->panes[under->index].pane.layer == SECOND_INPUT;
     for (int i = 0; i < count; i++)
-        while (is_program(paths[i]) && !modes[viewer->mode]->runs_program)
+        while (is_program(paths[i]) && !modes[viewer->mode].runs_program)
             choose_mode(viewer, viewer->mode + 1);
-    use_files(current_settings(viewer), paths, count, slot);
+    use_files(current_settings(viewer), viewer->call->context, paths, count, slot);
+    share_file(viewer);
     start_afresh(viewer);
 }
 
@@ -140,6 +186,11 @@ const job *next_job(app *viewer)
 {
     if (viewer->busy)
         return NULL;
+    if (*viewer->saving.target) {
+        viewer->job_started = viewer->now;
+        viewer->busy = true;
+        return &viewer->saving;
+    }
     if (is_moving(viewer) && viewer->now >= viewer->next_frame_due) {
         const double period = 1 / viewer->timeline.rate;
         const double last = viewer->now - viewer->job_started;
@@ -150,7 +201,7 @@ const job *next_job(app *viewer)
     if (!viewer->job_is_new)
         return NULL;
     viewer->job.settings = *current_settings(viewer);
-    viewer->job.view = viewer->views[viewer->mode];
+    viewer->job.layers = layers_for(&modes[viewer->mode], viewer->views[viewer->mode]);
     viewer->job_is_new = false;
     viewer->job_started = viewer->now;
     viewer->busy = true;
@@ -169,28 +220,46 @@ static void prune_assignments(settings *chosen, const result *made)
     chosen->assignment_count = kept;
 }
 
+static void follow_timeline(app *viewer, const result *made)
+{
+    const timeline *line = &made->timeline;
+    const layer *listed = listed_layer(made);
+    if (viewer->may_play) {
+        viewer->playing = line->plays;
+        viewer->frame_seconds = 1 / line->rate;
+        viewer->next_frame_due = viewer->now + viewer->frame_seconds;
+        viewer->job_started = viewer->now;
+    }
+    viewer->may_play = false;
+    viewer->timeline = *line;
+    settings *chosen = current_settings(viewer);
+    chosen->moving = line->length != 1 && line->plays;
+    chosen->is_stack = (line->length != 1 && !line->plays) || line->slices > 1 ||
+                       count_bands(listed) > (ks_shape_is_colour(shape_of_layer(listed)) ? 3 : 1);
+}
+
 void receive_result(app *viewer, const result *made)
 {
     viewer->busy = false;
+    if (made->is_receipt) {
+        receive_receipt(viewer, made);
+        return;
+    }
     viewer->answered = made->revision;
     if (made->trouble.status == KS_OK)
         viewer->latest = made;
-    if (made->mode != modes[viewer->mode])
+    if (made->mode != &modes[viewer->mode])
         return;
     viewer->trouble = made->trouble;
     if (made->trouble.status != KS_OK) {
         viewer->playing &= !made->trouble.in_input;
         return;
     }
-    if (viewer->timeline.length == 1) {
-        viewer->frame_seconds = 1 / made->timeline.rate;
-        viewer->next_frame_due = viewer->now + viewer->frame_seconds;
-        viewer->job_started = viewer->now;
-    }
-    viewer->timeline = made->timeline;
-    current_settings(viewer)->moving = made->timeline.length != 1;
+    follow_timeline(viewer, made);
+    fit_channels(&viewer->channels, made);
     if (!viewer->job_is_new) {
         viewer->job.frame = made->timeline.frame;
+        viewer->job.slice = made->timeline.slice;
         viewer->job.probe = made->probed;
         prune_assignments(current_settings(viewer), made);
     }

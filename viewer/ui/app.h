@@ -3,7 +3,7 @@
 #ifndef VIEWER_UI_APP_H
 #define VIEWER_UI_APP_H
 
-#include "viewer/draw/layers.h"
+#include "viewer/ui/channels.h"
 
 #define GROUND 0x0E0F12FF
 #define CARD 0x16181DFF
@@ -42,10 +42,22 @@ typedef enum action {
     OPEN_MENU,
     SLIDE,
     SCRUB,
+    SCRUB_SLICES,
     GRAB_PANE,
     SCROLL_SIDEBAR,
     TOGGLE_PLAY,
     STEP,
+    STEP_SLICE,
+    TOGGLE_CHANNELS,
+    SELECT_CHANNEL,
+    STEP_CHANNEL,
+    SWITCH_CHANNEL, /* -1 is the selected one */
+    SHOW_ALONE,
+    TINT_CHANNEL,
+    DRAG_LIMIT, /* 0 is the lower */
+    FIT_LIMITS,
+    RESET_CHANNEL,
+    TOGGLE_SCALE_BAR,
     TOGGLE_HELP,
     SAVE_RESULT,
     SAVE_SCREENSHOT,
@@ -89,12 +101,14 @@ typedef struct app {
     double now;
 
     /* What is wanted. */
-    settings settings[MODE_COUNT];
-    int views[MODE_COUNT];
+    settings settings[MAX_MODES];
+    int views[MAX_MODES];
     int mode;
     job job;
     bool job_is_new;
-    bool playing;
+    job saving; /* while it has a target */
+    const display_options *flags; /* until the first result has let them be applied */
+    bool playing, may_play; /* the second until the inputs' first result */
     double next_frame_due;
 
     /* What has come of it. */
@@ -104,13 +118,19 @@ typedef struct app {
     const result *latest;
     timeline timeline;
     trouble trouble;
+    const result *receipt; /* of the latest saving, if nothing has changed since */
     double frame_seconds; /* between the frames of late */
 
     /* How it is shown. */
     camera camera;
     orbit eye;
+    channel_list channels;
+    bool scale_bar;
+    char scale_text[OPTION_TEXT]; /* of the first that was drawn */
+    bool has_pin;                 /* a cursor from the command line, until the mouse comes */
+    float pin[2];                 /* as shares of the image */
     bool help;
-    float scroll;
+    float scroll, sidebar_height;
     bool follows_focus; /* the sidebar is to scroll to it */
     char notice[MESSAGE_SIZE];
     double notice_until;
@@ -142,19 +162,22 @@ static inline settings *current_settings(app *viewer)
 /* NULL until the current mode has one. */
 static inline const result *shown_result(const app *viewer)
 {
-    return viewer->latest && viewer->latest->mode == modes[viewer->mode] ? viewer->latest : NULL;
+    return viewer->latest && viewer->latest->mode == &modes[viewer->mode] ? viewer->latest : NULL;
 }
 
 /* app.c */
 void revise(app *viewer);
+void start_with(app *viewer, int mode_index);
 void choose_mode(app *viewer, int index);
 void choose_view(app *viewer, int index);
 void choose_pass(app *viewer, int row);
 void step_probe(app *viewer, int direction);
 void go_to_frame(app *viewer, int frame);
+void go_to_slice(app *viewer, int slice);
 void toggle_play(app *viewer);
 void reset_cameras(app *viewer);
 void drop_files(app *viewer, const char *const paths[], int count);
+void describe_command(app *viewer, bool brief, char text[LONGEST_COMMAND]);
 void notify(app *viewer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The next job, or NULL while none is due or one is being done. */
@@ -163,6 +186,10 @@ void receive_result(app *viewer, const result *made);
 
 /* When the picture will change by itself, or a job be due; INFINITY for never. */
 double next_change(const app *viewer);
+
+/* flags.c: applies the display's options, the second once the first result has come. */
+void start_at(app *viewer, const display_options *flags);
+ks_status apply_flags(app *viewer);
 
 /* controls.c */
 void list_controls(app *viewer);
@@ -192,6 +219,8 @@ void format_number(double value, char text[OPTION_TEXT]);
 /* screen.c, which calls those after it */
 void draw_app(app *viewer);
 void draw_sidebar(app *viewer, box area);
+box draw_heading(app *viewer, box *area, const char *title, const char *note);
+void draw_transport(app *viewer, box *area);
 void draw_control(app *viewer, box area, int index);
 void draw_menu(app *viewer, box screen);
 void draw_panes(app *viewer, box area);
@@ -202,7 +231,21 @@ void draw_notice(app *viewer, box area);
 /* panes.c */
 void zoom_at(app *viewer, const placed_pane *target, float x, float y, float factor);
 void drag_pane(app *viewer, const placed_pane *target, float x, float y, bool shifts);
+
+/* readout.c */
 void draw_readouts(app *viewer);
+json_t *report_pin(const app *viewer);
+void format_sample(const layer *source, int band_index, double sample, char text[2 * OPTION_TEXT]);
+
+/* scale_bar.c */
+void draw_scale_bar(app *viewer, const placed_pane *placed, const layer *source);
+void format_length(double length, const char *unit, char text[OPTION_TEXT]);
+
+/* channel_panel.c */
+void draw_channel_panel(app *viewer, box *area, box visible, const result *made);
+void toggle_channel_panel(app *viewer, const result *made);
+void drag_limit(app *viewer, int end, box histogram, float x);
+colour legible(colour paint);
 
 static inline bool is_relief(const pane *shown)
 {
@@ -211,7 +254,8 @@ static inline bool is_relief(const pane *shown)
 
 /* saving.c. With no path, these choose a new file in the working folder. */
 ks_status check_target(app *viewer, const char *path);
-ks_status save_result(app *viewer, const char *path);
+ks_status ask_to_save(app *viewer, const char *path); /* the next job does it */
+void receive_receipt(app *viewer, const result *receipt);
 ks_status save_screenshot(app *viewer, const char *path); /* of what has just been drawn */
 void notify_failure(app *viewer, ks_status status);
 

@@ -9,6 +9,7 @@
 enum {
     REAL_STEPS = 100, /* at least, along a slider */
     LOGARITHMIC_STEPS = 24,
+    FARTHEST_END = 10000, /* of a slider; a bound beyond it only keeps out nonsense */
 };
 
 int count_choices(const control *row)
@@ -37,26 +38,43 @@ static travel travel_of(const mode *shown, const ks_option *option, bool whole)
         if (strcmp(given->option, option->name) == 0)
             return *given;
     const double reach = option->initial != 0 ? 4 * fabs(option->initial) : whole ? 10 : 1;
-    const double low = isfinite(option->minimum) ? option->minimum
+    const double low = fabs(option->minimum) <= FARTHEST_END ? option->minimum
                        : option->initial < 0     ? -reach
                                                  : 0;
-    const double high = isfinite(option->maximum) ? option->maximum : low + 2 * reach;
+    const double high = fabs(option->maximum) <= FARTHEST_END ? option->maximum : low + 2 * reach;
     const double step = pow(10, floor(log10(fmax(high - low, 1e-30) / REAL_STEPS)));
     return (travel){option->name, low, high, whole ? fmax(step, 1) : step};
 }
 
-static void add_options(app *viewer, int table_index)
+/* What "auto" came to is in the task's options, or else in a figure of the same name. */
+static double value_used(const result *made, int table, const ks_option *option)
 {
+    double value = value_of(option, &made->used[table]);
+    for (int i = 0; isnan(value) && i < made->fact_count; i++)
+        if (strcmp(made->facts[i].key, option->name) == 0)
+            value = made->facts[i].value;
+    return value;
+}
+
+static void add_options(app *viewer, int index)
+{
+    static const char *const answers[] = {"auto", "false", "true", NULL}; /* as ks_answer */
     settings *chosen = current_settings(viewer);
-    const ks_option_table *table = chosen->mode->command.tables[table_index];
-    const result *made = table_index == 0 ? shown_result(viewer) : NULL;
+    const ks_option_table *table = chosen->mode->command.tables[index];
+    const result *made = shown_result(viewer);
     for (const ks_option *option = table->options; option < table->options + table->count;
          option++) {
+        if (option->type == KS_OPTION_TEXT || option->type == KS_OPTION_BYTES ||
+            viewer->control_count == MAX_CONTROLS)
+            continue;
         control *row = &viewer->controls[viewer->control_count++];
-        *row = (control){*option, &chosen->options[table_index],
+        *row = (control){*option, &chosen->options[index],
                          travel_of(chosen->mode, option, option->type == KS_OPTION_INTEGER)};
-        row->value = value_of(option, row->values);
-        row->used = isnan(row->value) && made ? value_of(option, &made->used) : row->value;
+        if (option->type == KS_OPTION_FLAG && option->automatic)
+            row->option = (ks_option){option->name, KS_OPTION_CHOICE, option->offset,
+                                      .choices = answers, .help = option->help};
+        row->value = value_of(&row->option, row->values);
+        row->used = isnan(row->value) && made ? value_used(made, index, option) : row->value;
     }
 }
 
@@ -78,9 +96,11 @@ void list_controls(app *viewer)
     viewer->control_count = 0;
     for (int i = 0; made && i < made->parameter_count; i++)
         add_parameter(viewer, &made->parameters[i]);
-    add_options(viewer, 0);
-    if (!modes[viewer->mode]->hides_own_options)
-        add_options(viewer, 1);
+    const mode *shown = &modes[viewer->mode];
+    for (int i = 0; i < shown->table_count; i++)
+        for (int j = 0; j < KS_OPERATION_TABLES; j++)
+            if (shown->command.tables[i] == shown->controls[j])
+                add_options(viewer, i);
     if (viewer->focus >= viewer->control_count || viewer->menu >= viewer->control_count) {
         viewer->focus = viewer->menu = -1;
         viewer->typing = false;

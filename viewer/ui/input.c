@@ -34,6 +34,10 @@ static void drag(app *viewer, float x, float y, bool shifts)
         slide_control(viewer, held->index, position);
     else if (held->action == SCRUB)
         go_to_frame(viewer, (int)lround(position * (viewer->timeline.expected - 1)));
+    else if (held->action == SCRUB_SLICES)
+        go_to_slice(viewer, (int)lround(position * (viewer->timeline.slices - 1)));
+    else if (held->action == DRAG_LIMIT)
+        drag_limit(viewer, held->index, held->area, viewer->mouse_x);
     else if (held->action == GRAB_PANE && held->index < viewer->pane_count)
         drag_pane(viewer, &viewer->panes[held->index], x, y, shifts);
 }
@@ -51,6 +55,42 @@ static void act_on_control(app *viewer, const hot_spot *spot)
         start_typing(viewer);
     else if (spot->action == OPEN_MENU)
         viewer->menu = spot->index;
+}
+
+static void act_on_channel(app *viewer, hot_spot spot)
+{
+    const result *made = shown_result(viewer);
+    channel_list *list = &viewer->channels;
+    if (!made || list->count == 0 || (spot.action != TINT_CHANNEL && spot.index >= list->count))
+        return;
+    channel *selected = &list->channels[list->selected];
+    if (spot.action == TOGGLE_CHANNELS)
+        toggle_channel_panel(viewer, made);
+    else if (spot.action == SELECT_CHANNEL)
+        list->selected = spot.index;
+    else if (spot.action == STEP_CHANNEL)
+        list->selected = (list->selected + 1) % list->count;
+    else if (spot.action == SWITCH_CHANNEL)
+        switch_channel(list, made, spot.index < 0 ? list->selected : spot.index);
+    else if (spot.action == SHOW_ALONE)
+        show_alone(list, made, list->selected);
+    else if (spot.action == TINT_CHANNEL)
+        selected->paint = channel_palette[spot.index].paint;
+    else if (spot.action == FIT_LIMITS)
+        fit_limits(list, made, list->selected);
+    else if (spot.action == RESET_CHANNEL)
+        *selected = (channel){selected->on};
+}
+
+/* In a stack that has only slices, they are the frames. */
+static void step(app *viewer, hot_spot spot)
+{
+    if (spot.action == STEP_SLICE || viewer->timeline.length == 1) {
+        go_to_slice(viewer, viewer->job.slice + spot.index);
+        return;
+    }
+    viewer->playing = false;
+    go_to_frame(viewer, viewer->job.frame + spot.index);
 }
 
 static void act(app *viewer, hot_spot spot)
@@ -81,9 +121,12 @@ static void act(app *viewer, hot_spot spot)
         toggle_play(viewer);
         break;
     case STEP:
+    case STEP_SLICE:
     case SCRUB:
-        viewer->playing = false;
-        go_to_frame(viewer, viewer->job.frame + spot.index);
+        step(viewer, spot);
+        break;
+    case TOGGLE_SCALE_BAR:
+        viewer->scale_bar = !viewer->scale_bar;
         break;
     case TOGGLE_HELP:
         viewer->help = !viewer->help;
@@ -98,7 +141,7 @@ static void act(app *viewer, hot_spot spot)
         viewer->wants_copy = true;
         break;
     default:
-        break;
+        act_on_channel(viewer, spot);
     }
 }
 
@@ -158,6 +201,8 @@ static void edit_typed(app *viewer, int key)
 static void move_focus(app *viewer, int direction)
 {
     const int count = viewer->control_count;
+    if (count == 0)
+        return;
     viewer->focus = viewer->focus < 0 && direction < 0
                         ? count - 1
                         : (viewer->focus + direction + count) % count;
@@ -207,7 +252,7 @@ void press_key(app *viewer, int key, int modifiers)
     else if (key == GLFW_KEY_PAGE_UP || key == GLFW_KEY_PAGE_DOWN)
         step_probe(viewer, key == GLFW_KEY_PAGE_UP ? -1 : 1);
     else if (key == GLFW_KEY_HOME)
-        act(viewer, (hot_spot){.action = STEP, -viewer->job.frame});
+        act(viewer, (hot_spot){.action = STEP, -(viewer->timeline.length == 1 ? viewer->job.slice : viewer->job.frame)});
     else if (viewer->focus >= 0)
         press_on_control(viewer, key, stride);
     else if (key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT)
@@ -222,6 +267,7 @@ void type_character(app *viewer, unsigned character)
         ['.'] = {.action = STEP, 1},         ['h'] = {.action = TOGGLE_HELP},
         ['?'] = {.action = TOGGLE_HELP},     ['s'] = {.action = SAVE_RESULT},
         ['p'] = {.action = SAVE_SCREENSHOT}, ['c'] = {.action = COPY_COMMAND},
+['<'] = {.action = STEP_SLICE, -1}, ['>'] = {.action = STEP_SLICE, 1}, ['l'] = {.action = TOGGLE_CHANNELS}, ['n'] = {.action = STEP_CHANNEL}, ['v'] = {.action = SWITCH_CHANNEL, -1}, ['o'] = {.action = SHOW_ALONE}, ['a'] = {.action = FIT_LIMITS}, ['r'] = {.action = RESET_CHANNEL}, ['b'] = {.action = TOGGLE_SCALE_BAR},
     };
     if (character >= COUNT(shortcuts))
         return;

@@ -5,7 +5,7 @@
 
 enum {
     PADDING = 14,
-    HELP_ROW = 23,
+    HELP_ROW = 22,
     HELP_COLUMN = 390,
     KEY_WIDTH = 132,
 };
@@ -15,7 +15,7 @@ typedef struct help_row {
     const char *keys, *meaning;
 } help_row;
 
-static const help_row help_columns[2][15] = {
+static const help_row help_columns[2][20] = {
     {
         {NULL, "LOOK"},
         {"Tab", "the next operation"},
@@ -26,11 +26,16 @@ static const help_row help_columns[2][15] = {
         {"F", "fit the images again"},
         {"[   ]", "show each pass's output in turn"},
         {"Esc", "back from a pass, or a setting"},
+        {"B", "the scale bar"},
         {NULL, "PLAY"},
         {"Space", "play or pause; hold a blink"},
         {",   .", "a frame back or on"},
+        {"<   >", "a slice back or on"},
         {"Home", "the first frame"},
         {"drop files", "images, a video or a program"},
+        {NULL, "WINDOW"},
+        {"H   ?   F1", "this help"},
+        {"Q", "quit"},
     },
     {
         {NULL, "CHANGE"},
@@ -39,13 +44,17 @@ static const help_row help_columns[2][15] = {
         {"Enter", "type its value"},
         {"Backspace", "back to its default"},
         {"G", "compute on OpenGL or the CPU"},
+        {NULL, "CHANNELS"},
+        {"L", "open or close their list"},
+        {"N", "select the next"},
+        {"V", "switch it on or off"},
+        {"O", "show only it, or all again"},
+        {"A", "fit its contrast to this plane"},
+        {"R", "back to its colour and contrast"},
         {NULL, "KEEP"},
         {"S", "save the result"},
         {"P", "save a screenshot"},
         {"C", "copy and print the command line"},
-        {NULL, "WINDOW"},
-        {"H   ?   F1", "this help"},
-        {"Q", "quit"},
     },
 };
 

@@ -31,22 +31,22 @@ static void choose_panes(app *viewer, const result *made)
     const view *chosen = &made->mode->views[viewer->views[viewer->mode]];
     const layer *probed = &made->layers[PROBE_LAYER];
     if (probed->present && *viewer->job.probe.pass) {
-        add_pane(viewer, made, (pane){PICTURE, FIRST_INPUT});
+        add_pane(viewer, made, (pane){PICTURE, made->leading});
         add_pane(viewer, made,
-                 (pane){probed->shape.channels > 2 ? PICTURE : COLOUR_MAP, PROBE_LAYER});
+                 (pane){probed->shape.bands > 2 ? PICTURE : COLOUR_MAP, PROBE_LAYER});
         return;
     }
     for (int i = 0; i < COUNT(chosen->panes); i++)
         add_pane(viewer, made, chosen->panes[i]);
 }
 
-static float fitting_scale(ks_shape shape, float width, float height)
+static float fitting_scale(ks_stack_shape shape, float width, float height)
 {
     return fmaxf(fminf(width / shape.width, height / shape.height), 1e-6f);
 }
 
 /* As many as make the images largest. */
-static int count_columns(int count, ks_shape shape, box area)
+static int count_columns(int count, ks_stack_shape shape, box area)
 {
     int best = 1;
     float largest = 0;
@@ -62,7 +62,7 @@ static int count_columns(int count, ks_shape shape, box area)
     return best;
 }
 
-static void place_image(const camera *lens, ks_shape shape, placed_pane *placed)
+static void place_image(const camera *lens, ks_stack_shape shape, placed_pane *placed)
 {
     const box bounds = placed->bounds;
     const float scale = lens->zoom * fitting_scale(shape, bounds.width, bounds.height);
@@ -75,7 +75,7 @@ static void place_image(const camera *lens, ks_shape shape, placed_pane *placed)
 static void place_panes(app *viewer, const result *made, box area)
 {
     const int count = viewer->pane_count;
-    const int columns = count_columns(count, made->layers[FIRST_INPUT].shape, area);
+    const int columns = count_columns(count, listed_layer(made)->shape, area);
     const int rows = (count + columns - 1) / columns;
     const float width = area.width / columns;
     const float height = area.height / rows;
@@ -96,7 +96,7 @@ void zoom_at(app *viewer, const placed_pane *target, float x, float y, float fac
     if (is_relief(&target->pane)) {
         viewer->eye.zoom = fminf(fmaxf(viewer->eye.zoom * factor, 0.25f), 16);
     } else if (made) {
-        const ks_shape shape = made->layers[target->pane.layer].shape;
+        const ks_stack_shape shape = made->layers[target->pane.layer].shape;
         const box bounds = target->bounds;
         const float fit = fitting_scale(shape, bounds.width, bounds.height);
         const float zoom = fmaxf(fminf(lens->zoom * factor, LARGEST_PIXEL / fit), 1);
@@ -149,15 +149,16 @@ static void draw_key(canvas *sheet, box *area, colour paint, const char *name)
 }
 
 /* The title, and on the right what the colours mean. */
-static void draw_header(app *viewer, const result *made, const placed_pane *placed)
+static void draw_header(app *viewer, const result *made, const placed_pane *placed, const composite *mix)
 {
     canvas *sheet = &viewer->canvas;
     const pane *shown = &placed->pane;
+    const span limits = mix->tints[0].limits;
     const layer *first = &made->layers[shown->layer];
     box area = inset(placed->header, 10, 0);
     char note[OPTION_TEXT] = "";
     if (shown->style == COLOUR_MAP) {
-        draw_legend(sheet, &area, first->low, first->high, shown->unit);
+        draw_legend(sheet, &area, limits.low, limits.high, shown->unit);
     } else if (shown->style == DISTANCE) {
         draw_legend(sheet, &area, 0, shown->reach, shown->unit);
     } else if (shown->style == OVERLAY) {
@@ -165,11 +166,11 @@ static void draw_header(app *viewer, const result *made, const placed_pane *plac
         draw_key(sheet, &area, 0xE85CE8FF, first->title);
     } else if (shown->style == DIFFERENCE) {
         snprintf(note, sizeof note, "black to white: ±%.3g",
-                 shown->reach * (first->high - first->low));
+                 shown->reach * (limits.high - limits.low));
     } else if (is_relief(shown)) {
         snprintf(note, sizeof note, "drag to orbit");
     } else {
-        snprintf(note, sizeof note, "%d × %d   %.0f%%", first->shape.width, first->shape.height,
+        snprintf(note, sizeof note, "%d × %d%s   %.0f%%", first->shape.width, first->shape.height, first->step > 1 ? ", thinned" : "",
                  100 * placed->image.width * sheet->scale / first->shape.width);
     }
     cut_left(&area,
@@ -195,33 +196,46 @@ static void draw_marks(canvas *sheet, const result *made, const placed_pane *pla
     }
 }
 
-void draw_panes(app *viewer, box area)
+static void draw_pane(app *viewer, const result *made, const placed_pane *placed)
 {
     canvas *sheet = &viewer->canvas;
+    const pane *shown = &placed->pane;
+    const bool has_two = shown->second && !shown->marked;
+    composite mixes[2];
+    compose(&viewer->channels, made, shown->layer, shown->style, &mixes[0]);
+    compose(&viewer->channels, made, has_two ? shown->second : shown->layer, shown->style, &mixes[1]);
+    box card = placed->header;
+    card.height += placed->bounds.height;
+    fill_box(sheet, card, RADIUS, CARD);
+    draw_header(viewer, made, placed, mixes);
+    if (is_relief(shown)) {
+        const relief_key key = {made->serial, shown->style, viewer->eye,
+                                .limits = tint_of(&viewer->channels, mixes[1].source, 0).limits};
+        draw_relief(&viewer->painter, sheet, mixes, key, placed->bounds, CARD);
+        return;
+    }
+    draw_flat(&viewer->painter, sheet, shown, mixes, placed->image, placed->bounds);
+    clip_canvas(sheet, &placed->bounds);
+    if (shown->marked)
+        draw_marks(sheet, made, placed);
+    draw_scale_bar(viewer, placed, mixes[0].source);
+    clip_canvas(sheet, NULL);
+}
+
+void draw_panes(app *viewer, box area)
+{
     const result *made = shown_result(viewer);
+    *viewer->scale_text = '\0';
     viewer->pane_count = 0;
     viewer->blinking = false;
     if (!made)
         return;
     choose_panes(viewer, made);
+    if (viewer->pane_count > 0)
     place_panes(viewer, made, inset(area, GAP / 2.0f, GAP / 2.0f));
     for (int i = 0; i < viewer->pane_count; i++) {
-        const placed_pane *placed = &viewer->panes[i];
-        box card = placed->header;
-        card.height += placed->bounds.height;
-        fill_box(sheet, card, RADIUS, CARD);
-        draw_header(viewer, made, placed);
-        add_spot(viewer, (hot_spot){placed->bounds, GRAB_PANE, i});
-        if (is_relief(&placed->pane))
-            draw_relief(&viewer->painter, sheet, made, &placed->pane, viewer->eye, placed->bounds,
-                        CARD);
-        else
-            draw_flat(&viewer->painter, sheet, made, &placed->pane, placed->image, placed->bounds);
-        if (placed->pane.marked) {
-            clip_canvas(sheet, &placed->bounds);
-            draw_marks(sheet, made, placed);
-            clip_canvas(sheet, NULL);
-        }
+        add_spot(viewer, (hot_spot){viewer->panes[i].bounds, GRAB_PANE, i});
+        draw_pane(viewer, made, &viewer->panes[i]);
     }
     draw_readouts(viewer);
 }

@@ -19,30 +19,41 @@ static const char *new_name(const char *usual, char path[PATH_MAX])
 ks_status check_target(app *viewer, const char *path)
 {
     settings *chosen = current_settings(viewer);
-    char *operands[MAX_OPERANDS];
-    for (int i = 0; i < chosen->operand_count; i++)
-        operands[i] = chosen->operands[i];
     invocation call = *viewer->call;
-    call.operands = operands;
+    call.operands = chosen->operands;
     call.operand_count = chosen->operand_count;
     call.output = path;
     ks_format_info format;
     KS_TRY(check_outputs(&call));
-    return ks_output_format(call.context, path, &format);
+    return ks_frame_sink_format(call.context, path, &format);
 }
 
-ks_status save_result(app *viewer, const char *path)
+ks_status ask_to_save(app *viewer, const char *path)
 {
     const result *made = shown_result(viewer);
+    const settings *chosen = current_settings(viewer);
     char unused[PATH_MAX];
     if (!made || viewer->trouble.status != KS_OK)
         return fail(viewer->call, KS_ERROR_ARGUMENT, "these settings have no result to save");
-    path = path ? path : new_name(made->mode->usual_output, unused);
-    KS_TRY(check_target(viewer, path));
-    viewer->call->origin = (ks_origin){0};
-    KS_TRY(made->mode->save(viewer->call, made, path));
-    notify(viewer, "Saved %s", path);
+    const char *usual = chosen->is_stack ? made->mode->texts.output : made->mode->usual_output;
+    const char *target = path ? path : new_name(usual, unused);
+    KS_TRY(check_target(viewer, target));
+    viewer->saving = (job){*chosen, .target_was_named = path != NULL};
+    snprintf(viewer->saving.target, sizeof viewer->saving.target, "%s", target);
     return KS_OK;
+}
+
+void receive_receipt(app *viewer, const result *receipt)
+{
+    const char *path = viewer->saving.target;
+    if (receipt->trouble.status != KS_OK)
+        notify(viewer, "%s", receipt->trouble.message);
+    else if (receipt->withheld)
+        notify(viewer, "There is no reliable match, so %s was not written", path);
+    else
+        notify(viewer, "Saved %s", path);
+    viewer->receipt = receipt->trouble.status == KS_OK ? receipt : NULL;
+    *viewer->saving.target = '\0';
 }
 
 ks_status save_screenshot(app *viewer, const char *path)

@@ -7,7 +7,6 @@ enum {
     TOP_BAR = 44,
     BOTTOM_BAR = 32,
     VIEW_BAR = 36,
-    TRANSPORT_BAR = 34,
     SIDEBAR = 316,
 };
 
@@ -28,6 +27,29 @@ static void draw_right_button(app *viewer, box *area, action done, int index, co
         draw_button(viewer, (hot_spot){place, done, index}, label, chosen);
 }
 
+static float tab_width(app *viewer, int index)
+{
+    return button_width(viewer, modes[index].title) + 2;
+}
+
+/* In a narrow window, those up to the one after the current, as far as they fit. */
+static void draw_tabs(app *viewer, box *area)
+{
+    int first = viewer->mode;
+    float width = viewer->mode + 1 < mode_count ? tab_width(viewer, first + 1) : 0;
+    width += tab_width(viewer, first);
+    while (first > 0 && (width += tab_width(viewer, first - 1)) <= area->width)
+        first--;
+    for (int i = first; i < mode_count && tab_width(viewer, i) <= area->width; i++) {
+        box tab = cut_left(area, tab_width(viewer, i));
+        const bool hovered = add_spot(viewer, (hot_spot){tab, CHOOSE_MODE, i});
+        draw_text(&viewer->canvas, tab, CENTRE, BODY, hovered || i == viewer->mode ? INK : MUTED,
+                  modes[i].title);
+        if (i == viewer->mode)
+            fill_box(&viewer->canvas, inset(cut_bottom(&tab, 3), 8, 0), 1, ACCENT);
+    }
+}
+
 static void draw_top_bar(app *viewer, box area)
 {
     canvas *sheet = &viewer->canvas;
@@ -35,14 +57,7 @@ static void draw_top_bar(app *viewer, box area)
     fill_box(sheet, area, 0, PANEL);
     fill_box(sheet, (box){area.x, area.y + area.height - 1, area.width, 1}, 0, GROUND);
     draw_logo(sheet, cut_left(&area, 132));
-    for (int i = 0; i < MODE_COUNT; i++) {
-        box tab = cut_left(&area, button_width(viewer, modes[i]->title) + 2);
-        const bool hovered = add_spot(viewer, (hot_spot){tab, CHOOSE_MODE, i});
-        draw_text(sheet, tab, CENTRE, BODY, hovered || i == viewer->mode ? INK : MUTED,
-                  modes[i]->title);
-        if (i == viewer->mode)
-            fill_box(sheet, inset(cut_bottom(&tab, 3), 8, 0), 1, ACCENT);
-    }
+    draw_tabs(viewer, &area);
 
     area = inset(area, 8, 10);
     draw_right_button(viewer, &area, TOGGLE_HELP, 0, "Help", viewer->help);
@@ -63,7 +78,7 @@ static void draw_top_bar(app *viewer, box area)
 
 static void draw_view_bar(app *viewer, box area)
 {
-    const view *views = modes[viewer->mode]->views;
+    const view *views = modes[viewer->mode].views;
     cut_top(&area, 6);
     area = inset(area, 8, 3);
     for (int i = 0; i < MAX_VIEWS && views[i].name; i++) {
@@ -74,39 +89,9 @@ static void draw_view_bar(app *viewer, box area)
     }
     const double waited = viewer->now - viewer->job_started;
     char text[OPTION_TEXT];
-    snprintf(text, sizeof text, "● computing  %.1f s", waited);
+    snprintf(text, sizeof text, "● %s  %.1f s", *viewer->saving.target ? "saving" : "computing", waited);
     if (viewer->busy && waited >= PATIENCE_SECONDS)
         draw_text(&viewer->canvas, inset(area, 4, 0), RIGHT, BODY, ACCENT, text);
-}
-
-static void draw_transport(app *viewer, box area)
-{
-    canvas *sheet = &viewer->canvas;
-    const timeline *line = &viewer->timeline;
-    cut_bottom(&area, 6);
-    area = inset(area, 8, 1);
-    draw_button(viewer, (hot_spot){cut_left(&area, 30), STEP, -1}, "◂", false);
-    draw_button(viewer, (hot_spot){cut_left(&area, 38), TOGGLE_PLAY}, viewer->playing ? "❚❚" : "▶",
-                true);
-    draw_button(viewer, (hot_spot){cut_left(&area, 30), STEP, 1}, "▸", false);
-
-    char text[OPTION_TEXT];
-    snprintf(text, sizeof text, "%.1f frames/s", 1 / viewer->frame_seconds);
-    draw_text(sheet, inset(cut_right(&area, 104), 4, 0), RIGHT, BODY, MUTED,
-              viewer->playing ? text : "paused");
-    snprintf(text, sizeof text, line->expected ? "%d / %d" : "%d", line->frame + 1, line->expected);
-    draw_text(sheet, cut_right(&area, 104), RIGHT, BODY, INK, text);
-
-    area = inset(area, 12, 0);
-    box track = inset(area, 0, area.height / 2 - 2);
-    fill_box(sheet, track, 2, FIELD_GROUND);
-    if (line->expected < 2)
-        return;
-    if (line->rewinds)
-        add_spot(viewer, (hot_spot){area, SCRUB});
-    track.width *= fminf((float)viewer->job.frame / (line->expected - 1), 1);
-    fill_box(sheet, track, 2, ACCENT);
-    fill_box(sheet, (box){roundf(track.x + track.width) - 6, track.y - 4, 12, 12}, 6, INK);
 }
 
 /* The command line; or, while the mouse is on a control, what that does. */
@@ -127,8 +112,7 @@ static void draw_bottom_bar(app *viewer, box area, const hot_spot *hovered)
     draw_right_button(viewer, &area, COPY_COMMAND, 0, "Copy", false);
     draw_text(sheet, cut_left(&area, 16), LEFT, MONO, ACCENT, "$");
     char line[LONGEST_COMMAND];
-    write_command(current_settings(viewer), viewer->job.device,
-                  ks_context_settings(viewer->call->context).meaning, true, line);
+    describe_command(viewer, true, line);
     draw_text(sheet, area, LEFT, MONO, MUTED, line);
 }
 
@@ -149,8 +133,7 @@ void draw_app(app *viewer)
     draw_top_bar(viewer, top);
     draw_bottom_bar(viewer, bottom, on_label ? hovered : NULL);
     draw_view_bar(viewer, cut_top(&area, VIEW_BAR));
-    if (viewer->timeline.length != 1)
-        draw_transport(viewer, cut_bottom(&area, TRANSPORT_BAR));
+    draw_transport(viewer, &area);
     draw_panes(viewer, area);
 
     if (*viewer->trouble.message)

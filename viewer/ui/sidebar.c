@@ -13,12 +13,14 @@ enum {
     BAR_WIDTH = 70,
 };
 
-static void draw_heading(app *viewer, box *area, const char *title, const char *note)
+box draw_heading(app *viewer, box *area, const char *title, const char *note)
 {
     box row = cut_top(area, HEADING_ROW);
     cut_top(&row, 8);
+    const box whole = row;
     cut_left(&row, draw_text(&viewer->canvas, row, LEFT, HEADING, FAINT, title) + 8);
     draw_text(&viewer->canvas, row, RIGHT, SMALL, MUTED, note);
+    return whole;
 }
 
 static void draw_controls(app *viewer, box *area, int parameters)
@@ -27,7 +29,7 @@ static void draw_controls(app *viewer, box *area, int parameters)
         draw_heading(viewer, area, "PARAMETERS", "");
     for (int i = 0; i < viewer->control_count; i++) {
         if (i == parameters)
-            draw_heading(viewer, area, modes[viewer->mode]->runs_program ? "COMPILER" : "SETTINGS",
+            draw_heading(viewer, area, modes[viewer->mode].runs_program ? "COMPILER" : "SETTINGS",
                          "");
         draw_control(viewer, cut_top(area, CONTROL_ROW), i);
     }
@@ -96,41 +98,39 @@ static void draw_passes(app *viewer, box *area, const result *made)
         draw_pass(viewer, cut_top(area, LIST_ROW), made, i, longest);
 }
 
-/* Returns how much there is to scroll through. */
-static float settle_scroll(app *viewer, const result *made, float room)
+/* By the height that it had when it was last drawn. */
+static void settle_scroll(app *viewer, float room)
 {
-    int height = HEADING_ROW + viewer->control_count * CONTROL_ROW + MARGIN / 2;
-    if (made)
-        height += (1 + (made->fact_count > 0) + (made->parameter_count > 0)) * HEADING_ROW +
-                  (made->fact_count + made->pass_count) * LIST_ROW;
     const float focus = (float)viewer->focus * CONTROL_ROW;
     if (viewer->follows_focus)
         viewer->scroll = fminf(fmaxf(viewer->scroll, focus + 3 * HEADING_ROW - room), focus);
     viewer->follows_focus = false;
-    viewer->scroll = roundf(fmaxf(fminf(viewer->scroll, height - room), 0));
-    return (float)height;
+    viewer->scroll = roundf(fmaxf(fminf(viewer->scroll, viewer->sidebar_height - room), 0));
 }
 
 void draw_sidebar(app *viewer, box area)
 {
     canvas *sheet = &viewer->canvas;
     const result *made = shown_result(viewer);
-    const float height = settle_scroll(viewer, made, area.height);
+    settle_scroll(viewer, area.height);
     add_spot(viewer, (hot_spot){area, SCROLL_SIDEBAR});
     fill_box(sheet, area, 0, PANEL);
     clip_canvas(sheet, &area);
-    if (height > area.height) {
-        const float share = area.height / height;
-        const box thumb = {area.x + area.width - 5, area.y + viewer->scroll * share, 3,
-                           area.height * share};
-        fill_box(sheet, inset(thumb, 0, 3), 2, RAISED);
-    }
     box rest = inset(area, MARGIN, 0);
     rest.y -= viewer->scroll;
     draw_controls(viewer, &rest, made ? made->parameter_count : 0);
     if (made && made->fact_count > 0)
         draw_facts(viewer, &rest, made);
-    if (made)
+    if (made && viewer->channels.count > 0)
+        draw_channel_panel(viewer, &rest, area, made);
+    if (made && made->pass_count > 0)
         draw_passes(viewer, &rest, made);
+    viewer->sidebar_height = rest.y + viewer->scroll - area.y + MARGIN / 2.0f;
+    if (viewer->sidebar_height > area.height || viewer->scroll > 0) {
+        const float share = area.height / fmaxf(viewer->sidebar_height, viewer->scroll + area.height);
+        const box thumb = {area.x + area.width - 5, area.y + viewer->scroll * share, 3,
+                           area.height * share};
+        fill_box(sheet, inset(thumb, 0, 3), 2, RAISED);
+    }
     clip_canvas(sheet, NULL);
 }

@@ -4,7 +4,7 @@
  *     r = ifft(w M conj(R) / |M conj(R)|)
  *
  * with a Gaussian w that makes a perfect match a smooth peak of height 1. */
-#include "viewer/modes/mode.h"
+#include "viewer/modes/register/correlation.h"
 
 #include <kasane/fft.h>
 #include <kasane/warp.h>
@@ -14,34 +14,35 @@
 #include <string.h>
 
 enum {
-    LARGEST_SIDE = 192
+    LARGEST_SIDE = 192,
+    MOST_TAPS = 4, /* along each side of a bin */
 };
 
 #define PEAK_WIDTH 1.2f /* a standard deviation, in pixels */
 
 typedef struct scratch {
-    ks_image floats, greys[2], turned, spectra[2];
+    ks_image greys[2], turned, spectra[2];
 } scratch;
 
-static ks_status bin_to_grey(invocation *call, const layer *source, int bin, ks_image *floats,
-                             ks_image *grey)
+static ks_status bin_to_grey(invocation *call, const layer *source, int bin, ks_image *grey)
 {
-    const ks_shape shape = source->shape;
+    const ks_shape shape = shape_of_layer(source);
     const int width = (shape.width + bin - 1) / bin;
     const int height = (shape.height + bin - 1) / bin;
-    ks_image_destroy(floats);
-    KS_TRY(read_layer(call, source, KS_F32, floats));
     KS_TRY(ks_image_create(call->context, (ks_shape){width, height, 1, KS_F32}, grey));
     memset(grey->data, 0, (size_t)grey->stride * height);
     const int chosen = shape.channels > 1 ? shape.meaning.measured : 0;
     const int first = chosen ? chosen - 1 : 0;
     const int end = chosen ? chosen : ks_shape_visible_bands(shape);
-    for (int y = 0; y < height * bin; y++) {
-        const float *row = ks_image_row(floats, y < shape.height ? y : shape.height - 1);
-        float *sums = ks_image_row(grey, y / bin);
-        for (int x = 0; x < width * bin; x++)
+    const int taps = bin < MOST_TAPS ? bin : MOST_TAPS;
+    for (int j = 0; j < height * taps; j++) {
+        float *sums = ks_image_row(grey, j / taps);
+        const int y = j * bin / taps < shape.height ? j * bin / taps : shape.height - 1;
+        for (int i = 0; i < width * taps; i++) {
+            const int x = i * bin / taps < shape.width ? i * bin / taps : shape.width - 1;
             for (int c = first; c < end; c++)
-                sums[x / bin] += row[(x < shape.width ? x : shape.width - 1) * shape.channels + c];
+                sums[i / taps] += sample_at(source, x, y, c);
+        }
     }
     return KS_OK;
 }
@@ -96,7 +97,7 @@ static ks_status make_surface(invocation *call, const layer *const images[2], co
     ks_context *context = call->context;
     const int side = (int)fmax(images[0]->shape.width, images[0]->shape.height);
     for (int i = 0; i < 2; i++)
-        KS_TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE, &held->floats,
+        KS_TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE, 
                            &held->greys[i]));
     const ks_shape shape = held->greys[0].shape;
     const double x = (shape.width - 1) / 2.0;
@@ -121,8 +122,11 @@ ks_status correlate(invocation *call, const layer *reference, const layer *movin
     scratch held = {0};
     ks_status status = make_surface(call, (const layer *[]){reference, moving}, matrix, &held);
     if (status == KS_OK)
-        status = upload_layer(call, surface, &held.turned);
-    ks_image_destroy(&held.floats);
+        status = fill_layer(call, surface, &held.turned);
+    if (status == KS_OK) {
+ describe_bands(surface, NULL);
+ set_limits(surface, (span){0, 1});
+}
     ks_image_destroy(&held.turned);
     for (int i = 0; i < 2; i++) {
         ks_image_destroy(&held.greys[i]);
