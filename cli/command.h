@@ -20,7 +20,6 @@ typedef struct invocation {
     char **operands;
     int operand_count;
     const char *output;            /* -o, or NULL */
-    ks_origin origin;              /* of the images that it writes; the command sets it */
     void *options[COMMAND_TABLES]; /* the struct of each of the command's tables, checked */
     json_t *report;                /* printed on success: as JSON, or as "key: value" lines */
     bool json;                     /* a command that prints a table does so only without this */
@@ -65,23 +64,10 @@ bool was_given(const invocation *call, const char *option);
 /* The invocation owns these images and frees them when the command returns. */
 ks_status read_image(invocation *call, const char *path, ks_image **image);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
-ks_status claim_image(invocation *call, ks_image **image); /* zeroed, for the caller to fill in */
-
-/* ks_image_write_from(), with the invocation's origin. */
-ks_status write_image(invocation *call, const char *path, const ks_image *image);
 
 ks_status write_text(invocation *call, const char *path, const char *text);
 
 const char *file_name(const char *path); /* what follows the last slash */
-
-/* Writes a picture that was computed in floating point from an image of type `source`: as it is
- * into a format that holds numbers, else rounded and clamped to 8 or 16 bits. */
-ks_status write_picture(invocation *call, const char *path, const ks_image *picture,
-                        ks_type source);
-
-/* Writes the image of the file `moving`, warped onto the grid of the file `reference`. */
-ks_status write_warped(invocation *call, const char *path, const ks_image *warped,
-                       const char *reference, const char *moving);
 
 /* The type in which a picture goes to `path`: float32 where that holds numbers, else the 8 or 16
  * bits that its values need. */

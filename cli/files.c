@@ -1,7 +1,7 @@
 /* The files that a command reads and writes, and the images that it owns. */
 #include "cli/frame.h"
 
-ks_status claim_image(invocation *call, ks_image **image)
+static ks_status claim_image(invocation *call, ks_image **image)
 {
     struct invocation_state *state = call->state;
     if (state->image_count == COMMAND_IMAGES)
@@ -20,11 +20,6 @@ ks_status new_image(invocation *call, ks_shape shape, ks_image **image)
 {
     KS_TRY(claim_image(call, image));
     return ks_image_create(call->context, shape, *image);
-}
-
-ks_status write_image(invocation *call, const char *path, const ks_image *image)
-{
-    return ks_image_write_from(call->context, path, image, &call->origin);
 }
 
 ks_status write_text(invocation *call, const char *path, const char *text)

@@ -10,7 +10,7 @@ static const char *text_option(const ks_option *row, const void *values)
 
 /* `text` receives the value either way. */
 static bool is_changed(const ks_option_table *table, const ks_option *row, const void *values,
-                char text[OPTION_TEXT])
+                       char text[OPTION_TEXT])
 {
     option_values defaults;
     char usual[OPTION_TEXT];
@@ -71,8 +71,12 @@ void write_command(const settings *chosen, ks_context_options context, bool brie
     context.profile = false;
     write_flags(line, &ks_context_option_table, &context, brief);
     fputs(" -o", line);
-    const char *usual =
-        chosen->moving ? shown->usual_video : chosen->is_stack ? shown->texts.output : shown->usual_output;
-    write_path(line, chosen->output && (!chosen->moving || names_frames(chosen->output)) ? chosen->output : usual, brief);
+    const char *usual = chosen->moving     ? shown->usual_video
+                        : chosen->is_stack ? shown->texts.output
+                                           : shown->usual_output;
+    write_path(line,
+               chosen->output && (!chosen->moving || names_frames(chosen->output)) ? chosen->output
+                                                                                   : usual,
+               brief);
     fclose(line);
 }

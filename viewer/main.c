@@ -17,7 +17,8 @@ static void print_modes(void)
     static const command group = {
         .name = "view",
         .operands = "[FILE | OPERATION [FILE...]]",
-        .summary = "Open a window on a file, or on an operation with a control for each of its options",
+        .summary =
+            "Open a window on a file, or on an operation with a control for each of its options",
         .details = "Without files it shows the sample images. H lists the keys.",
     };
     if (!help_is_for_people()) {
@@ -29,7 +30,10 @@ static void print_modes(void)
     printf("usage: kasane view %s [options]\n\n%s.\n%s\n\n", group.operands, group.summary,
            group.details);
     for (int i = 0; i < mode_count; i++)
-        printf("  %-10s %s\n", modes[i].name, i == find_mode(IMAGE_MODE) ? "What a FILE alone means: show it, and save it in another format" : modes[i].command.summary);
+        printf("  %-10s %s\n", modes[i].name,
+               i == find_mode(IMAGE_MODE)
+                   ? "What a FILE alone means: show it, and save it in another format"
+                   : modes[i].command.summary);
     puts("\n'kasane view OPERATION --help' lists its options.\n"
          "--frames N --screenshot FILE renders the same picture with no display.");
 }

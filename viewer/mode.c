@@ -59,8 +59,9 @@ static void derive_views(mode *derived)
     if (kind == KS_OUTPUT_FILTERED || kind == KS_OUTPUT_RESAMPLED)
         *next++ = (view){"blink", {{BLINK, source, FIRST_OUTPUT}}};
     if (kind == KS_OUTPUT_FILTERED)
-        *next++ = (view){"removed", {output_pane(operation, 0),
-                                     {DIFFERENCE, source, FIRST_OUTPUT, "Removed", .reach = 0.25f}}};
+        *next++ = (view){"removed",
+                         {output_pane(operation, 0),
+                          {DIFFERENCE, source, FIRST_OUTPUT, "Removed", .reach = 0.25f}}};
     for (int port = 0; port < KS_MAX_OPERANDS && operation->outputs[port].name; port++) {
         if (next < derived->views + MAX_VIEWS)
             *next++ = (view){operation->outputs[port].name, {output_pane(operation, port)}};

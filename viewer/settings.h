@@ -33,7 +33,7 @@ typedef struct settings {
     int assignment_count;
     const char *output; /* -o, or NULL */
     bool moving;        /* the inputs have turned out to be streams */
-    bool is_stack; /* or to have slices, named axes or bands, which a picture would not hold */
+    bool is_stack;      /* or to have slices, named axes or bands, which a picture would not hold */
 } settings;
 
 /* The defaults, on the mode's sample images. */

@@ -26,22 +26,6 @@ typedef struct session {
     bool is_explained;
 } session;
 
-static ks_status open_inputs(invocation *call, const ks_program *program)
-{
-    const char *const *paths = (const char *const *)call->operands + 1;
-    const int count = ks_program_describe(program)->input_count;
-    const bool is_list = count == 1 && call->operand_count > 2;
-    if (!is_list)
-        KS_TRY(check_input_count(call, program));
-    for (int i = 0; i < count; i++) {
-        const ks_status status = ks_program_open_input(
-            call->task, i, paths + i, is_list ? call->operand_count - 1 : 1, !call->in_turn);
-        *claim_stack(call) = call->task->inputs[i];
-        KS_TRY(status);
-    }
-    return KS_OK;
-}
-
 static ks_status name_file(invocation *call, const char *name, char *path)
 {
     const char *mark = strstr(call->output, PLACEHOLDER);
@@ -94,12 +78,11 @@ static ks_status run_session(session *s)
 {
     invocation *call = s->call;
     call->in_turn = !((const run_options *)call->options[2])->pipeline;
-    KS_TRY(start_task(call, ks_program_operation(s->program)));
+    KS_TRY(open_program_task(call, s->program));
     ks_task *task = call->task;
     task->user = s;
     task->surveyed = add_outputs;
     task->computed = explain;
-    KS_TRY(open_inputs(call, s->program));
     KS_TRY(name_files(s));
     KS_TRY(run_task(call));
     report_integer(call, "frames", task->frames);

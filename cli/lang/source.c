@@ -1,3 +1,4 @@
+#include "cli/frame.h"
 #include "cli/lang/lang.h"
 
 #include <string.h>
@@ -52,6 +53,31 @@ ks_status check_input_count(invocation *call, const ks_program *program)
                            info->inputs[i]);
     return fail(call, KS_ERROR_OPTION, "%s takes %d input(s)%s%s, not %d", info->name,
                 info->input_count, names, *names ? ")" : "", call->operand_count - 1);
+}
+
+/* An NPY file may hold an array that is no stack. */
+static ks_status open_port(invocation *call, int port, char *const paths[], int count)
+{
+    ks_stack **input = &call->task->inputs[port];
+    if (count > 1 || !ks_path_holds_array(*paths))
+        return open_input(call, paths, count, input);
+    const ks_status status =
+        ks_program_open_input(call->task, port, (const char *const *)paths, 1, !call->in_turn);
+    *claim_stack(call) = *input;
+    const bool is_lent = status == KS_OK && (*input)->frames && call->state->lend_input;
+    return is_lent ? open_input(call, paths, 1, input) : status;
+}
+
+ks_status open_program_task(invocation *call, ks_program *program)
+{
+    const int count = ks_program_describe(program)->input_count;
+    const bool is_list = count == 1 && call->operand_count > 2;
+    if (!is_list)
+        KS_TRY(check_input_count(call, program));
+    KS_TRY(start_task(call, ks_program_operation(program)));
+    for (int i = 0; i < count; i++)
+        KS_TRY(open_port(call, i, call->operands + 1 + i, is_list ? call->operand_count - 1 : 1));
+    return KS_OK;
 }
 
 ks_status read_arrays(invocation *call, const ks_program *program, ks_array arrays[])

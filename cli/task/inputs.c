@@ -49,7 +49,7 @@ ks_status open_input(invocation *call, char *const paths[], int count, ks_stack 
     if (call->state->lend_input)
         return call->state->lend_input(call->state->lender, paths, count, stack);
     ks_stack **place = claim_stack(call);
-    KS_TRY(ks_stack_open(call->context, (const char *const *)paths, count, true, place));
+    KS_TRY(ks_stack_open(call->context, (const char *const *)paths, count, !call->in_turn, place));
     *stack = *place;
     return KS_OK;
 }

@@ -84,11 +84,3 @@ ks_status follow_note(invocation *call, char *note, ks_shape shape, ks_dwt_optio
     }
     return KS_OK;
 }
-
-ks_status write_coefficients(invocation *call, const char *path, const ks_image *coefficients,
-                             const ks_dwt_options *options, ks_shape image)
-{
-    char note[KS_NOTE_SIZE];
-    make_note(options, &image, note);
-    return ks_image_write_from(call->context, path, coefficients, &(ks_origin){.note = note});
-}

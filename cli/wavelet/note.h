@@ -11,10 +11,6 @@
 /* `image` is NULL for a stream, whose frames may differ in size and type. */
 void make_note(const ks_dwt_options *options, const ks_shape *image, char note[KS_NOTE_SIZE]);
 
-/* With their note. `image` is what they were made from. */
-ks_status write_coefficients(invocation *call, const char *path, const ks_image *coefficients,
-                             const ks_dwt_options *options, ks_shape image);
-
 /* Sets what the note says, and leaves the rest. Fails if a flag that was given says otherwise. */
 ks_status follow_note(invocation *call, char *note, ks_shape shape, ks_dwt_options *options,
                       ks_type *type);

@@ -17,7 +17,7 @@ static bool is_colour(const layer *source)
     return ks_shape_is_colour(shape_of_layer(source));
 }
 
-static void measure_band(const layer *source, int index, band *measured)
+static void measure_band(const layer *source, int index, layer_band *measured)
 {
     const int width = (int)fmin(source->shape.width, SAMPLE_SIDE);
     const int height = (int)fmin(source->shape.height, SAMPLE_SIDE);
@@ -50,7 +50,7 @@ static void measure_band(const layer *source, int index, band *measured)
 }
 
 /* Red, green and blue are stretched alike, which keeps the hues. */
-static void join_colours(band *bands)
+static void join_colours(layer_band *bands)
 {
     for (int i = 1; i < 3; i++)
         bands[0].bulk = (span){fminf(bands[0].bulk.low, bands[i].bulk.low),
@@ -110,7 +110,7 @@ static void take_colour(band_style *style, const ks_band_info *info)
     }
 }
 
-static void take_info(band *described, const ks_band_info *info)
+static void take_info(layer_band *described, const ks_band_info *info)
 {
     take_colour(&described->style, info);
     if (info->range[0] != info->range[1] && isfinite(info->range[0] + info->range[1]))
@@ -125,8 +125,8 @@ void describe_bands(layer *target, const ks_metadata *metadata)
     const int count = count_bands(target);
     const ks_band_info *infos = metadata && metadata->band_count >= count ? metadata->bands : NULL;
     for (int i = 0; i < target->shape.bands; i++) {
-        band *described = &target->bands[i];
-        *described = (band){0};
+        layer_band *described = &target->bands[i];
+        *described = (layer_band){0};
         if (infos && i < count && infos[i].name)
             snprintf(described->style.name, NAME_SIZE, "%s", infos[i].name);
         measure_band(target, i, described);
@@ -199,8 +199,9 @@ static double follow_curve(const ks_curve *curve, double x)
 
 double calibrate(const layer *source, int band_index, double sample, const char **unit)
 {
-    const band *measured = &source->bands[band_index];
-    const double stored = sample + (source->shape.type == KS_I16 ? 32768 : 0); /* as ImageJ has it */
+    const layer_band *measured = &source->bands[band_index];
+    const double stored =
+        sample + (source->shape.type == KS_I16 ? 32768 : 0); /* as ImageJ has it */
     const double value = source->curve.function ? follow_curve(&source->curve, stored)
                          : measured->scale != 0 ? measured->offset + measured->scale * sample
                                                 : sample;

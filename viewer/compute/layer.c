@@ -139,8 +139,8 @@ ks_status store_part(invocation *call, const layer *target, ks_part part, const 
     ks_image row = find_part(target, part);
     if (row.data)
         return convert(call, image, row);
-    KS_TRY(ks_image_create(call->context,
-                           (ks_shape){area.width, 1, part.bands, target->samples.shape.type}, &row));
+    KS_TRY(ks_image_create(
+        call->context, (ks_shape){area.width, 1, part.bands, target->samples.shape.type}, &row));
     ks_status status = KS_OK;
     for (int y = area.y; status == KS_OK && y < area.y + area.height; y++) {
         if (y % target->step)
@@ -168,8 +168,8 @@ ks_status fill_layer(invocation *call, layer *target, const ks_image *image)
 {
     const ks_shape shape = image->shape;
     KS_TRY(shape_layer(call, target, ks_stack_shape_of(shape, image->mask != NULL)));
-    KS_TRY(store_part(call, target, (ks_part){0, 0, shape.channels, {0, 0, shape.width, shape.height}},
-                      image));
+    KS_TRY(store_part(call, target,
+                      (ks_part){0, 0, shape.channels, {0, 0, shape.width, shape.height}}, image));
     upload_layer(target);
     return KS_OK;
 }

@@ -1,6 +1,7 @@
 /* A layer is one plane, with all its bands, as the window draws it: uint8, or else float32 with NaN
  * where a pixel is missing. It lies both in memory and in an array texture. Up to four bands are
- * the channels of one sheet; of more, each has a sheet. Each call needs a current OpenGL context. */
+ * the channels of one sheet; of more, each has a sheet. Each call needs a current OpenGL context.
+ */
 #ifndef VIEWER_COMPUTE_LAYER_H
 #define VIEWER_COMPUTE_LAYER_H
 
@@ -28,7 +29,7 @@ typedef struct band_style {
     uint8_t lut[KS_LUT_SIZE][3];
 } band_style;
 
-typedef struct band {
+typedef struct layer_band {
     band_style style;
     span limits;          /* the samples that are darkest and brightest */
     double scale, offset; /* as in ks_band_info */
@@ -37,7 +38,7 @@ typedef struct band {
     span bulk;   /* of this plane's samples */
     span extent; /* of the histogram */
     int counts[HISTOGRAM_BINS];
-} band;
+} layer_band;
 
 typedef struct layer {
     bool present;
@@ -47,7 +48,7 @@ typedef struct layer {
     ks_image samples;     /* the sheets, one below the other */
     GLuint texture;
 
-    band *bands;
+    layer_band *bands;
     float opaque; /* the alpha that hides all, or 0 to ignore alpha */
     ks_curve curve;
     ks_ruler ruler;        /* along x */
@@ -87,7 +88,8 @@ static inline ks_shape shape_of_layer(const layer *source)
 {
     const ks_stack_shape shape = source->shape;
     ks_shape first = {shape.width, shape.height, shape.bands, shape.type, shape.meaning};
-    first.meaning.colour = has_one_sheet(source) || shape.meaning.colour ? shape.meaning.colour : KS_NO;
+    first.meaning.colour =
+        has_one_sheet(source) || shape.meaning.colour ? shape.meaning.colour : KS_NO;
     return first;
 }
 
@@ -105,7 +107,8 @@ static inline float texel_gain(const layer *source)
 
 /* bands.c */
 
-/* Styles, limits and histograms, from what the file says, which may be NULL, and from the samples. */
+/* Styles, limits and histograms, from what the file says, which may be NULL, and from the samples.
+ */
 void describe_bands(layer *target, const ks_metadata *metadata);
 
 /* A result that has the bands of an input takes their styles, and with `values` their limits and

@@ -30,17 +30,17 @@ static ks_status read_input(workbench *bench, int port)
     layer *input = &bench->filling->layers[FIRST_INPUT + port];
     const int time = source->shape.times == 1 ? 0 : line->frame;
     const int slice = line->slice < source->shape.slices ? line->slice : 0;
-    const int plane = time * source->shape.slices + slice;
-    input->present = input->files == bench->job.files && input->plane == plane;
+    const int number = time * source->shape.slices + slice;
+    input->present = input->files == bench->job.files && input->plane == number;
     if (input->present)
         return KS_OK;
-    const int lent_plane = plane - (time ? bench->inputs.first * source->shape.slices : 0);
+    const int lent_plane = number - (time ? bench->inputs.first * source->shape.slices : 0);
     KS_TRY(ks_stack_seek(source, lent_plane, &(bool){false}));
     KS_TRY(read_plane(&bench->display, input, source, lent_plane));
     describe_bands(input, ks_stack_metadata(source));
     input->has_input_values = true;
     input->files = bench->job.files;
-    input->plane = plane;
+    input->plane = number;
     keep_limits(input, &last_result(bench)->layers[FIRST_INPUT + port]);
     snprintf(input->title, sizeof input->title, "%s", source->path ? file_name(source->path) : "");
     return KS_OK;
@@ -110,7 +110,8 @@ void describe_figures(workbench *bench)
     const ks_figure *figures = operation->figures.figures;
     for (int i = 0; i < operation->figures.count; i++)
         if (figures[i].label)
-            add_fact(bench, figures[i].name, figures[i].label, figures[i].decimals, figures[i].unit);
+            add_fact(bench, figures[i].name, figures[i].label, figures[i].decimals,
+                     figures[i].unit);
 
     memcpy(made->used, bench->job.settings.options, sizeof made->used);
     for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++)

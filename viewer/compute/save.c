@@ -59,7 +59,8 @@ ks_status save(workbench *bench, const job *wanted, const result *shown)
     const timeline *line = &shown->timeline;
     const bool reopens = shelf_reopens(&bench->inputs);
     const bool is_meant = wanted->target_was_named || wanted->settings.is_stack;
-    const bool is_whole = line->length == 1 || (reopens && is_meant && names_frames(wanted->target));
+    const bool is_whole =
+        line->length == 1 || (reopens && is_meant && names_frames(wanted->target));
     bench->receipt.withheld = false;
     bench->receipt.ok = shown->ok;
     if (!is_whole && call->task && (call->task->operation->sequential || call->task->remembers))

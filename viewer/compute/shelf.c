@@ -71,13 +71,13 @@ typedef struct excerpt {
     int times;
 } excerpt;
 
-static ks_status seek_excerpt(ks_stack *stack, int plane, bool *exists)
+static ks_status seek_excerpt(ks_stack *stack, int number, bool *exists)
 {
     const excerpt *state = stack->state;
     reel *input = state->input;
-    KS_TRY(is_video(input) ? wind_video(input, state->first + plane)
-                           : ks_stack_seek(input->source, state->first + plane, exists));
-    *exists &= !is_video(input) || input->reached == state->first + plane;
+    KS_TRY(is_video(input) ? wind_video(input, state->first + number)
+                           : ks_stack_seek(input->source, state->first + number, exists));
+    *exists &= !is_video(input) || input->reached == state->first + number;
     stack->shape = input->source->shape;
     stack->shape.times = state->times;
     stack->path = input->source->path;

@@ -26,7 +26,7 @@ void fill_invocation(const settings *chosen, option_values options[], invocation
     call->operand_count = chosen->operand_count;
     call->output = NULL;
     call->setting_count = 0;
-    call->chose_8_bits = call->unreliable = false;
+    call->unreliable = false;
     call->state->writes_video = call->state->output_is_piped = false;
 }
 
@@ -86,13 +86,13 @@ static ks_status start_afresh(workbench *bench)
     return KS_OK;
 }
 
-static ks_status walk_plane(invocation *call, ks_task *task, int plane, bool computes)
+static ks_status walk_plane(invocation *call, ks_task *task, int number, bool computes)
 {
     for (int band = 0;;) {
         bool exists;
-        KS_TRY(ks_task_select(task, plane, band, &exists));
+        KS_TRY(ks_task_select(task, number, band, &exists));
         if (!exists)
-            return fail(call, KS_ERROR_FORMAT, "the input has no plane %d", plane);
+            return fail(call, KS_ERROR_FORMAT, "the input has no plane %d", number);
         KS_TRY(ks_task_survey(task));
         if (computes)
             KS_TRY(ks_task_compute(task, NULL));
@@ -165,10 +165,10 @@ static ks_status run_task_to(workbench *bench, const timeline *line)
         bench->earlier_ok &= sequential || call->task->ok;
         KS_TRY(start_afresh(bench));
     }
-    const int plane = plane_at(bench, line);
-    for (; sequential && bench->next_plane < plane; bench->next_plane++)
+    const int number = plane_at(bench, line);
+    for (; sequential && bench->next_plane < number; bench->next_plane++)
         KS_TRY(walk_plane(call, call->task, bench->next_plane, false));
-    bench->next_plane = plane + 1;
+    bench->next_plane = number + 1;
 
     result *made = bench->filling;
     made->pass_count = made->probe_count = 0;
@@ -177,7 +177,7 @@ static ks_status run_task_to(workbench *bench, const timeline *line)
         bench->targets[port] = &made->layers[FIRST_OUTPUT + port];
     if (shown->prepare)
         KS_TRY(shown->prepare(bench));
-    KS_TRY(walk_plane(call, call->task, plane, true));
+    KS_TRY(walk_plane(call, call->task, number, true));
     return ks_task_judge(call->task);
 }
 

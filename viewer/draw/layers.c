@@ -89,7 +89,7 @@ static void set_corners(const canvas *sheet, box image, box visible)
 }
 
 void draw_flat(layer_painter *painter, canvas *sheet, const pane *shown, const composite mixes[2],
- box image, box bounds)
+               box image, box bounds)
 {
     image = in_pixels(sheet, image);
     bounds = in_pixels(sheet, bounds);
@@ -146,8 +146,8 @@ static void set_camera(const relief_key *key, ks_shape shape)
     glUniform2f(5, 2 * key->eye.x * key->height / key->width, -2 * key->eye.y);
 }
 
-static void render_relief(layer_painter *painter, const composite mixes[2],
- const relief_key *key, colour ground)
+static void render_relief(layer_painter *painter, const composite mixes[2], const relief_key *key,
+                          colour ground)
 {
     const layer *values = mixes[0].source;
     const layer *picture = mixes[1].source;
@@ -178,7 +178,8 @@ static bool same_relief(const relief_key *a, const relief_key *b)
 {
     return a->serial == b->serial && a->style == b->style && a->width == b->width &&
            a->height == b->height && a->eye.yaw == b->eye.yaw && a->eye.pitch == b->eye.pitch &&
-           a->eye.zoom == b->eye.zoom && a->eye.x == b->eye.x && a->eye.y == b->eye.y && a->limits.low == b->limits.low && a->limits.high == b->limits.high;
+           a->eye.zoom == b->eye.zoom && a->eye.x == b->eye.x && a->eye.y == b->eye.y &&
+           a->limits.low == b->limits.low && a->limits.high == b->limits.high;
 }
 
 void draw_relief(layer_painter *painter, canvas *sheet, const composite mixes[2], relief_key key,

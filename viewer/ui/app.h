@@ -106,9 +106,9 @@ typedef struct app {
     int mode;
     job job;
     bool job_is_new;
-    job saving; /* while it has a target */
+    job saving;                   /* while it has a target */
     const display_options *flags; /* until the first result has let them be applied */
-    bool playing, may_play; /* the second until the inputs' first result */
+    bool playing, may_play;       /* the second until the inputs' first result */
     double next_frame_due;
 
     /* What has come of it. */
@@ -119,7 +119,7 @@ typedef struct app {
     timeline timeline;
     trouble trouble;
     const result *receipt; /* of the latest saving, if nothing has changed since */
-    double frame_seconds; /* between the frames of late */
+    double frame_seconds;  /* between the frames of late */
 
     /* How it is shown. */
     camera camera;

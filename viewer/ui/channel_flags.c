@@ -16,7 +16,8 @@ static ks_status find_channel(const request *asked, const char *name, int *index
     char *end;
     const long number = strtol(name, &end, 10);
     *index = asked->list->count - 1;
-    while (*index >= 0 && strcasecmp(listed_layer(asked->made)->bands[*index].style.name, name) != 0)
+    while (*index >= 0 &&
+           strcasecmp(listed_layer(asked->made)->bands[*index].style.name, name) != 0)
         --*index;
     if (*name && !*end && number >= 0 && number < asked->list->count)
         *index = (int)number;
@@ -71,7 +72,8 @@ static ks_status set_span(const request *asked, int index, const char *value)
     return KS_OK;
 }
 
-/* An item is for the channel that it names, or else for that of its place; a lone one is for all. */
+/* An item is for the channel that it names, or else for that of its place; a lone one is for all.
+ */
 static ks_status apply_item(const request *asked, char *item, int place, bool is_lone, setter *set)
 {
     char *value = set == switch_on ? NULL : strrchr(item, '=');

@@ -17,8 +17,9 @@ enum {
 static bool is_open(const app *viewer, const result *made)
 {
     const layer *listed = listed_layer(made);
-    const bool is_photograph = listed->shape.type == KS_U8 &&
-                               (count_bands(listed) == 1 || ks_shape_is_colour(shape_of_layer(listed)));
+    const bool is_photograph =
+        listed->shape.type == KS_U8 &&
+        (count_bands(listed) == 1 || ks_shape_is_colour(shape_of_layer(listed)));
     const ks_answer said = viewer->channels.open;
     return said ? said == KS_YES : !is_photograph || viewer->control_count == 0;
 }
@@ -29,7 +30,7 @@ void toggle_channel_panel(app *viewer, const result *made)
 }
 
 /* The samples, and the limits that the channel came with. */
-static span axis_of(const band *shown)
+static span axis_of(const layer_band *shown)
 {
     return (span){fminf(shown->extent.low, fminf(shown->limits.low, shown->limits.high)),
                   fmaxf(shown->extent.high, fmaxf(shown->limits.low, shown->limits.high))};
@@ -62,7 +63,7 @@ colour legible(colour paint)
 }
 
 /* Counts are drawn as their logarithms, since the background outnumbers all else. */
-static void draw_bins(canvas *sheet, box plot, const band *shown, colour paint)
+static void draw_bins(canvas *sheet, box plot, const layer_band *shown, colour paint)
 {
     const span axis = axis_of(shown);
     const float bin = (shown->extent.high - shown->extent.low) / HISTOGRAM_BINS;
@@ -78,7 +79,7 @@ static void draw_bins(canvas *sheet, box plot, const band *shown, colour paint)
 }
 
 /* A press takes the nearer limit. */
-static void draw_histogram(app *viewer, box area, const band *shown, tint look)
+static void draw_histogram(app *viewer, box area, const layer_band *shown, tint look)
 {
     canvas *sheet = &viewer->canvas;
     fill_box(sheet, area, RADIUS, GROUND);
@@ -121,7 +122,8 @@ static void draw_swatches(app *viewer, box row, tint look)
     for (int i = 0; i < PALETTE_SIZE; i++) {
         const box cell = cut_left(&row, row.height);
         const colour paint = channel_palette[i].paint;
-        if (add_spot(viewer, (hot_spot){cell, TINT_CHANNEL, i}) || (!look.lut && look.paint == paint))
+        if (add_spot(viewer, (hot_spot){cell, TINT_CHANNEL, i}) ||
+            (!look.lut && look.paint == paint))
             fill_box(&viewer->canvas, cell, RADIUS, RAISED);
         fill_box(&viewer->canvas, inset(cell, 5, 5), 3, legible(paint));
     }

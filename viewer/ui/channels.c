@@ -27,7 +27,7 @@ static channel choices_for(const channel_list *list, const layer *source, int ba
 
 static tint own_tint(const layer *source, int band_index)
 {
-    const band *own = &source->bands[band_index];
+    const layer_band *own = &source->bands[band_index];
     return (tint){band_index, own->limits, own->style.paint,
                   own->style.has_lut ? own->style.lut[0] : NULL};
 }

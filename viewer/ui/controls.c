@@ -39,8 +39,8 @@ static travel travel_of(const mode *shown, const ks_option *option, bool whole)
             return *given;
     const double reach = option->initial != 0 ? 4 * fabs(option->initial) : whole ? 10 : 1;
     const double low = fabs(option->minimum) <= FARTHEST_END ? option->minimum
-                       : option->initial < 0     ? -reach
-                                                 : 0;
+                       : option->initial < 0                 ? -reach
+                                                             : 0;
     const double high = fabs(option->maximum) <= FARTHEST_END ? option->maximum : low + 2 * reach;
     const double step = pow(10, floor(log10(fmax(high - low, 1e-30) / REAL_STEPS)));
     return (travel){option->name, low, high, whole ? fmax(step, 1) : step};

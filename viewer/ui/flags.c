@@ -21,7 +21,8 @@ static ks_status parse_pixel(invocation *call, const char *flag, const char *tex
     char *end = NULL;
     const long x = strtol(text, &middle, 10);
     const long y = middle != text && *middle == ',' ? strtol(middle + 1, &end, 10) : -1;
-    if (!end || end == middle + 1 || *end || x < 0 || y < 0 || x >= image.width || y >= image.height)
+    if (!end || end == middle + 1 || *end || x < 0 || y < 0 || x >= image.width ||
+        y >= image.height)
         return fail(call, KS_ERROR_OPTION, "%s must be from 0,0 to %d,%d, not '%s'", flag,
                     image.width - 1, image.height - 1, text);
     *across = (x + 0.5f) / image.width;

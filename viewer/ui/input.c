@@ -252,7 +252,9 @@ void press_key(app *viewer, int key, int modifiers)
     else if (key == GLFW_KEY_PAGE_UP || key == GLFW_KEY_PAGE_DOWN)
         step_probe(viewer, key == GLFW_KEY_PAGE_UP ? -1 : 1);
     else if (key == GLFW_KEY_HOME)
-        act(viewer, (hot_spot){.action = STEP, -(viewer->timeline.length == 1 ? viewer->job.slice : viewer->job.frame)});
+        act(viewer,
+            (hot_spot){.action = STEP,
+                       -(viewer->timeline.length == 1 ? viewer->job.slice : viewer->job.frame)});
     else if (viewer->focus >= 0)
         press_on_control(viewer, key, stride);
     else if (key == GLFW_KEY_LEFT || key == GLFW_KEY_RIGHT)
@@ -263,11 +265,23 @@ void press_key(app *viewer, int key, int modifiers)
 void type_character(app *viewer, unsigned character)
 {
     static const hot_spot shortcuts[128] = {
-        [' '] = {.action = TOGGLE_PLAY},     [','] = {.action = STEP, -1},
-        ['.'] = {.action = STEP, 1},         ['h'] = {.action = TOGGLE_HELP},
-        ['?'] = {.action = TOGGLE_HELP},     ['s'] = {.action = SAVE_RESULT},
-        ['p'] = {.action = SAVE_SCREENSHOT}, ['c'] = {.action = COPY_COMMAND},
-['<'] = {.action = STEP_SLICE, -1}, ['>'] = {.action = STEP_SLICE, 1}, ['l'] = {.action = TOGGLE_CHANNELS}, ['n'] = {.action = STEP_CHANNEL}, ['v'] = {.action = SWITCH_CHANNEL, -1}, ['o'] = {.action = SHOW_ALONE}, ['a'] = {.action = FIT_LIMITS}, ['r'] = {.action = RESET_CHANNEL}, ['b'] = {.action = TOGGLE_SCALE_BAR},
+        [' '] = {.action = TOGGLE_PLAY},
+        [','] = {.action = STEP, -1},
+        ['.'] = {.action = STEP, 1},
+        ['h'] = {.action = TOGGLE_HELP},
+        ['?'] = {.action = TOGGLE_HELP},
+        ['s'] = {.action = SAVE_RESULT},
+        ['p'] = {.action = SAVE_SCREENSHOT},
+        ['c'] = {.action = COPY_COMMAND},
+        ['<'] = {.action = STEP_SLICE, -1},
+        ['>'] = {.action = STEP_SLICE, 1},
+        ['l'] = {.action = TOGGLE_CHANNELS},
+        ['n'] = {.action = STEP_CHANNEL},
+        ['v'] = {.action = SWITCH_CHANNEL, -1},
+        ['o'] = {.action = SHOW_ALONE},
+        ['a'] = {.action = FIT_LIMITS},
+        ['r'] = {.action = RESET_CHANNEL},
+        ['b'] = {.action = TOGGLE_SCALE_BAR},
     };
     if (character >= COUNT(shortcuts))
         return;

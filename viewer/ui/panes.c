@@ -32,8 +32,7 @@ static void choose_panes(app *viewer, const result *made)
     const layer *probed = &made->layers[PROBE_LAYER];
     if (probed->present && *viewer->job.probe.pass) {
         add_pane(viewer, made, (pane){PICTURE, made->leading});
-        add_pane(viewer, made,
-                 (pane){probed->shape.bands > 2 ? PICTURE : COLOUR_MAP, PROBE_LAYER});
+        add_pane(viewer, made, (pane){probed->shape.bands > 2 ? PICTURE : COLOUR_MAP, PROBE_LAYER});
         return;
     }
     for (int i = 0; i < COUNT(chosen->panes); i++)
@@ -149,7 +148,8 @@ static void draw_key(canvas *sheet, box *area, colour paint, const char *name)
 }
 
 /* The title, and on the right what the colours mean. */
-static void draw_header(app *viewer, const result *made, const placed_pane *placed, const composite *mix)
+static void draw_header(app *viewer, const result *made, const placed_pane *placed,
+                        const composite *mix)
 {
     canvas *sheet = &viewer->canvas;
     const pane *shown = &placed->pane;
@@ -170,7 +170,8 @@ static void draw_header(app *viewer, const result *made, const placed_pane *plac
     } else if (is_relief(shown)) {
         snprintf(note, sizeof note, "drag to orbit");
     } else {
-        snprintf(note, sizeof note, "%d × %d%s   %.0f%%", first->shape.width, first->shape.height, first->step > 1 ? ", thinned" : "",
+        snprintf(note, sizeof note, "%d × %d%s   %.0f%%", first->shape.width, first->shape.height,
+                 first->step > 1 ? ", thinned" : "",
                  100 * placed->image.width * sheet->scale / first->shape.width);
     }
     cut_left(&area,
@@ -203,7 +204,8 @@ static void draw_pane(app *viewer, const result *made, const placed_pane *placed
     const bool has_two = shown->second && !shown->marked;
     composite mixes[2];
     compose(&viewer->channels, made, shown->layer, shown->style, &mixes[0]);
-    compose(&viewer->channels, made, has_two ? shown->second : shown->layer, shown->style, &mixes[1]);
+    compose(&viewer->channels, made, has_two ? shown->second : shown->layer, shown->style,
+            &mixes[1]);
     box card = placed->header;
     card.height += placed->bounds.height;
     fill_box(sheet, card, RADIUS, CARD);
@@ -232,7 +234,7 @@ void draw_panes(app *viewer, box area)
         return;
     choose_panes(viewer, made);
     if (viewer->pane_count > 0)
-    place_panes(viewer, made, inset(area, GAP / 2.0f, GAP / 2.0f));
+        place_panes(viewer, made, inset(area, GAP / 2.0f, GAP / 2.0f));
     for (int i = 0; i < viewer->pane_count; i++) {
         add_spot(viewer, (hot_spot){viewer->panes[i].bounds, GRAB_PANE, i});
         draw_pane(viewer, made, &viewer->panes[i]);

@@ -56,7 +56,8 @@ static void append_band(const reading *at, int index, bool second, char text[TAG
 {
     char number[2 * OPTION_TEXT];
     const char *unit;
-    const double value = second ? value_of(at, at->second, index, &unit) : read_band(at, index, &unit);
+    const double value =
+        second ? value_of(at, at->second, index, &unit) : read_band(at, index, &unit);
     format_value(value, unit, number);
     append(text, "  ", number);
     if (at->shown->unit && !isnan(value))
@@ -118,7 +119,8 @@ static table measure_list(canvas *sheet, const reading *at, box bounds)
     const int most_rows = (int)fmaxf((bounds.height - TAG_HEIGHT - PADDING) / LIST_ROW, 1);
     const int columns =
         (int)fminf(ceilf((float)count / most_rows), fmaxf((bounds.width - PADDING) / width, 1));
-    return (table){columns ? (int)fminf(ceilf((float)count / columns), most_rows) : 0, columns, width};
+    return (table){columns ? (int)fminf(ceilf((float)count / columns), most_rows) : 0, columns,
+                   width};
 }
 
 /* Of more bands than fit, those from the selected one on. */
@@ -132,12 +134,13 @@ static void draw_list(app *viewer, const reading *at, box area, table layout)
         const int index = first + place;
         const int column = place / layout.rows;
         box row = {area.x + PADDING + column * layout.column_width,
-                   area.y + place % layout.rows * LIST_ROW, layout.column_width - PADDING, LIST_ROW};
+                   area.y + place % layout.rows * LIST_ROW, layout.column_width - PADDING,
+                   LIST_ROW};
         char name[NAME_SIZE];
         char text[TAG_TEXT];
         describe_band(at, index, name, text);
-        const bool on = index < count_bands(at->first) &&
-                        is_switched_on(&viewer->channels, at->first, index);
+        const bool on =
+            index < count_bands(at->first) && is_switched_on(&viewer->channels, at->first, index);
         fill_box(sheet, inset(cut_left(&row, 8), 0, 4), 2,
                  on ? legible(tint_of(&viewer->channels, at->first, index).paint) : RAISED);
         cut_left(&row, 6);
@@ -180,10 +183,11 @@ static void draw_readout(app *viewer, const placed_pane *placed, float u, float 
 
     const float across = placed->image.x + u * placed->image.width;
     const float down = placed->image.y + v * placed->image.height;
-    box tag = {across + 14, down + 14,
-               fmaxf(text_width(sheet, MONO, text) + PADDING, layout.columns * layout.column_width) +
-                   PADDING,
-               TAG_HEIGHT + (layout.rows ? layout.rows * LIST_ROW + PADDING / 2.0f : 0)};
+    box tag = {
+        across + 14, down + 14,
+        fmaxf(text_width(sheet, MONO, text) + PADDING, layout.columns * layout.column_width) +
+            PADDING,
+        TAG_HEIGHT + (layout.rows ? layout.rows * LIST_ROW + PADDING / 2.0f : 0)};
     tag.x = fmaxf(fminf(tag.x, bounds.x + bounds.width - tag.width - 2), bounds.x);
     if (tag.y + tag.height > bounds.y + bounds.height)
         tag.y = fmaxf(tag.y - 28 - tag.height, bounds.y);
@@ -202,7 +206,8 @@ void draw_readouts(app *viewer)
     const placed_pane *under = spot ? &viewer->panes[spot->index] : NULL;
     float u = viewer->pin[0];
     float v = viewer->pin[1];
-    if (under && !is_relief(&under->pane) && contains(under->image, viewer->mouse_x, viewer->mouse_y)) {
+    if (under && !is_relief(&under->pane) &&
+        contains(under->image, viewer->mouse_x, viewer->mouse_y)) {
         u = (viewer->mouse_x - under->image.x) / under->image.width;
         v = (viewer->mouse_y - under->image.y) / under->image.height;
         viewer->has_pin = false;
@@ -220,7 +225,8 @@ json_t *report_pin(const app *viewer)
 {
     const result *made = shown_result(viewer);
     json_t *rows = json_array();
-    for (const placed_pane *each = viewer->panes; each < viewer->panes + viewer->pane_count; each++) {
+    for (const placed_pane *each = viewer->panes; each < viewer->panes + viewer->pane_count;
+         each++) {
         const pane *shown = &each->pane;
         const reading at = read_at(made, shown, viewer->pin[0], viewer->pin[1]);
         for (int i = 0; !is_relief(shown) && i < at.first->shape.bands; i++) {
@@ -229,10 +235,11 @@ json_t *report_pin(const app *viewer)
             const double value = read_band(&at, i, &unit);
             name_band(at.first, i, name);
             json_array_append_new(
-                rows, json_pack("{s:o, s:o, s:o, s:o}", "pane",
-                                json_text(shown->title ? shown->title : made->layers[shown->layer].title),
-                                "band", json_text(name), "value", json_number(value), "unit",
-                                json_text(unit)));
+                rows,
+                json_pack("{s:o, s:o, s:o, s:o}", "pane",
+                          json_text(shown->title ? shown->title : made->layers[shown->layer].title),
+                          "band", json_text(name), "value", json_number(value), "unit",
+                          json_text(unit)));
         }
     }
     return rows;

@@ -25,7 +25,8 @@ void format_length(double length, const char *unit, char text[OPTION_TEXT])
     if (size > 0 && fabs(log10(size) - round(log10(size))) < 1e-9) {
         const double metres = length * size;
         const double measure = length != 0 ? fabs(metres) : size;
-        const int index = (int)fmin(fmax(floor(log10(measure) / 3 + 1e-9) + 4, 0), COUNT(names) - 1);
+        const int index =
+            (int)fmin(fmax(floor(log10(measure) / 3 + 1e-9) + 4, 0), COUNT(names) - 1);
         length = metres / pow(1000, index - 4);
         unit = names[index];
     }

@@ -89,7 +89,8 @@ static void draw_view_bar(app *viewer, box area)
     }
     const double waited = viewer->now - viewer->job_started;
     char text[OPTION_TEXT];
-    snprintf(text, sizeof text, "● %s  %.1f s", *viewer->saving.target ? "saving" : "computing", waited);
+    snprintf(text, sizeof text, "● %s  %.1f s", *viewer->saving.target ? "saving" : "computing",
+             waited);
     if (viewer->busy && waited >= PATIENCE_SECONDS)
         draw_text(&viewer->canvas, inset(area, 4, 0), RIGHT, BODY, ACCENT, text);
 }

@@ -127,7 +127,8 @@ void draw_sidebar(app *viewer, box area)
         draw_passes(viewer, &rest, made);
     viewer->sidebar_height = rest.y + viewer->scroll - area.y + MARGIN / 2.0f;
     if (viewer->sidebar_height > area.height || viewer->scroll > 0) {
-        const float share = area.height / fmaxf(viewer->sidebar_height, viewer->scroll + area.height);
+        const float share =
+            area.height / fmaxf(viewer->sidebar_height, viewer->scroll + area.height);
         const box thumb = {area.x + area.width - 5, area.y + viewer->scroll * share, 3,
                            area.height * share};
         fill_box(sheet, inset(thumb, 0, 3), 2, RAISED);

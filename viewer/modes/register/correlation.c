@@ -97,7 +97,7 @@ static ks_status make_surface(invocation *call, const layer *const images[2], co
     ks_context *context = call->context;
     const int side = (int)fmax(images[0]->shape.width, images[0]->shape.height);
     for (int i = 0; i < 2; i++)
-        KS_TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE, 
+        KS_TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE,
                            &held->greys[i]));
     const ks_shape shape = held->greys[0].shape;
     const double x = (shape.width - 1) / 2.0;
@@ -124,9 +124,9 @@ ks_status correlate(invocation *call, const layer *reference, const layer *movin
     if (status == KS_OK)
         status = fill_layer(call, surface, &held.turned);
     if (status == KS_OK) {
- describe_bands(surface, NULL);
- set_limits(surface, (span){0, 1});
-}
+        describe_bands(surface, NULL);
+        set_limits(surface, (span){0, 1});
+    }
     ks_image_destroy(&held.turned);
     for (int i = 0; i < 2; i++) {
         ks_image_destroy(&held.greys[i]);
