@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 WIDTH, HEIGHT = 900, 560
 PANES = np.s_[88:528, 316:]
@@ -16,6 +17,16 @@ SIDEBAR = np.s_[44:528, :316]
 RED, GREEN, BLUE, YELLOW = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 0)
 FAILURE_GROUND, WARNING_GROUND = (0x2A, 0x16, 0x18), (0x2A, 0x20, 0x14)
 ACCENT = (0xF8, 0xA0, 0x4C)
+
+NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
+# At this size a lone pane has room for just 200 x 150 pixels, from (324, 116).
+ONE_PANE = "--size=532x306"
+PANE = np.s_[116:266, 324:524]
+
+
+def render(view, *arguments, **options):
+    report = view.json("view", *arguments, "--screenshot", "shot.png", env=NO_DISPLAY, **options)
+    return np.asarray(Image.open(view.folder / "shot.png")), report
 
 
 def plain(colour, width=48, height=32):

@@ -10,17 +10,20 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from screen import BLUE, GREEN, RED, WARNING_GROUND, YELLOW, area, plain, where
-
-NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
-# At this size a lone pane has room for just 200 x 150 pixels, from (324, 116).
-ONE_PANE = "--size=532x306"
-PANE = np.s_[116:266, 324:524]
-
-
-def render(view, *arguments, **options):
-    report = view.json("view", *arguments, "--screenshot", "shot.png", env=NO_DISPLAY, **options)
-    return np.asarray(Image.open(view.folder / "shot.png")), report
+from screen import (
+    BLUE,
+    GREEN,
+    NO_DISPLAY,
+    ONE_PANE,
+    PANE,
+    RED,
+    WARNING_GROUND,
+    YELLOW,
+    area,
+    plain,
+    render,
+    where,
+)
 
 
 @pytest.fixture
@@ -115,7 +118,8 @@ def test_no_match_is_said_and_not_saved(view, save):
     noise = np.random.default_rng(1).integers(0, 255, (2, 64, 64))
     images = save("a.png", noise[0]), save("b.png", noise[1])
     assert area(render(view, "register", *images, "--size=800x500")[0], WARNING_GROUND) > 1000
-    view.fails("view", "register", *images, "--frames=1", "-o", "c.png", "--quiet", saying="match")
+    assert not view.json("view", "register", *images, "--frames=1", "-o", "c.png", status=3)["ok"]
+    assert not (view.folder / "c.png").exists()
 
 
 @pytest.mark.parametrize(

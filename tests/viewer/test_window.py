@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from desktop import drop, set_density
 from PIL import Image
 from screen import (
@@ -72,7 +73,7 @@ def test_settings_by_keyboard_and_mouse(open_window, small):
     window.wait_for_change(usual)
     window.click(165, 191)
     window.click(270, row(2))  # periodic
-    window.drag((188, row(4)), (400, row(4)))  # gain, to its end
+    window.drag((188, row(5)), (400, row(5)))  # gain, to its end
     window.keys("g")
     report = window.quit()
     assert "--wavelet haar --border periodic --gain 10 --device gl" in report["command"]
@@ -80,7 +81,7 @@ def test_settings_by_keyboard_and_mouse(open_window, small):
 
 def test_a_refused_setting_leaves_the_last_result(open_window, small):
     window = open_window("stereo", small, small, "--max-disparity=8", "--show=disparity")
-    good = window.wait_for_result()
+    good = window.wait(lambda pixels: pixels[PANES].mean() > 35)
     window.click(268, row(7))  # the fragment shader, which this method lacks
     failed = window.wait(shows(FAILURE_GROUND))
     assert np.array_equal(failed[116:400, 316:], good[116:400, 316:])
@@ -118,13 +119,14 @@ def test_the_other_pane_shows_the_value_under_the_cursor(open_window, save):
 def test_help_passes_modes_and_the_orbit(open_window, save, photo):
     left, right = save("l.png", photo[200:296, 300:428]), save("r.png", photo[200:296, 305:433])
     window = open_window("stereo", left, right, "--max-disparity=12")
-    overview = window.wait_for_result()
+    overview = window.wait(lambda pixels: pixels[PANES].max() > 240 and pixels[PANES].mean() > 50)
     window.keys("question")
     window.wait(lambda pixels: pixels[SIDEBAR].mean() < overview[SIDEBAR].mean())
     window.keys("Escape")
     window.wait_for_same(overview)
 
-    window.click(60, 508)  # the pass "grey"
+    window.click(60, 300, button=5, times=20)
+    window.click(60, 508)  # the last pass
     window.wait_for_change(overview)
     window.keys("Escape")
     window.wait_for_same(overview)
@@ -135,7 +137,7 @@ def test_help_passes_modes_and_the_orbit(open_window, save, photo):
     window.wait_for_change(scene)
     window.keys("f")
     window.wait_for_same(scene)
-    window.click(238, 22)
+    window.click(532, 22)
     assert window.quit()["command"].startswith("kasane dwt ")
 
 
@@ -247,3 +249,51 @@ def test_a_missing_input_ends_the_program(view, screen):
     view.fails(
         "view", "dwt", "absent.png", saying="absent.png", env={"DISPLAY": screen.name}, timeout=60
     )
+
+
+def test_a_stack_by_keyboard_and_mouse(view, open_window):
+    levels = np.array([[0, 255], [255, 0], [255, 255]], np.uint16)  # red and green, for each slice
+    stack = np.zeros((2, 3, 3, 32, 48), np.uint16)
+    stack[:, :, :2] = levels[:, :, None, None]
+    stack[1, :, 2] = 255
+    metadata = {"axes": "TZCYX", "Ranges": (0, 255) * 3}
+    tifffile.imwrite(view.folder / "h.tif", stack, imagej=True, metadata=metadata)
+    window = open_window("h.tif")
+    window.wait(shows(GREEN))
+    for key, colour in [("greater", RED), ("period", (255, 0, 255)), ("v", BLUE), ("o", RED)]:
+        window.keys(key)
+        window.wait(shows(colour))
+    window.click(146, 175)  # yellow
+    window.wait(shows(YELLOW))
+    window.keys("r", "o", "Home")
+    window.wait(shows(RED))
+    window.click(690, 480)  # the last slice
+    window.wait(shows(YELLOW))
+    window.click(23, 225)  # green's switch
+    window.wait(shows(RED))
+
+    window.keys("s")
+    wait_until((view.folder / "copy.tif").exists)
+    assert np.array_equal(tifffile.imread(view.folder / "copy.tif"), stack)
+    window.click(452, 22)
+    report = window.quit()
+    assert report["command"].startswith("kasane denoise h.tif")
+
+
+def test_dragging_a_limit_changes_the_contrast(open_window, save):
+    window = open_window(save("ramp.png", np.repeat([[0, 51, 102, 255]], 4, axis=0)))
+    window.wait(shows((51, 51, 51)))
+    window.drag((290, 100), (22 + round(272 * 102 / 256), 100))
+    window.wait(lambda pixels: shows((128,) * 3)(pixels) or shows((127,) * 3)(pixels))
+
+
+def test_stabilizing_goes_back_in_time(open_window, save, photo):
+    for number in range(4):
+        save(f"f{number}.png", photo[200 + 3 * number :, 300:][:96, :96])
+    window = open_window("stabilize", "f%d.png", "--time=3")
+    last = window.wait_for_result()
+    window.keys("comma")
+    window.wait_for_change(last, LEFT_PANE)
+    report = window.quit()
+    assert (report["frame"], report["frames"]) == (2, 3)
+    assert report["largest_shift"] == pytest.approx(6, abs=0.1)

@@ -169,8 +169,14 @@ void set_limits(layer *target, span limits)
 
 ks_ruler ruler_across(const ks_metadata *metadata)
 {
-    const ks_ruler ruler = metadata->rulers[KS_AXIS_X];
-    const bool is_of_paper = !metadata->convention && !metadata->georeferenced &&
+    ks_ruler ruler = metadata->rulers[KS_AXIS_X];
+    if (metadata->georeferenced) {
+        ruler.spacing =
+            *metadata->map_unit ? hypot(metadata->transform[1], metadata->transform[4]) : 0;
+        snprintf(ruler.unit, sizeof ruler.unit, "%s", metadata->map_unit);
+        return ruler;
+    }
+    const bool is_of_paper = !metadata->convention &&
                              ruler.spacing * ks_unit_size(KS_AXIS_X, ruler.unit) >= FINEST_PRINT;
     return is_of_paper ? (ks_ruler){0} : ruler;
 }

@@ -1,4 +1,4 @@
-/* make-samples ASSETS FOLDER: the build makes the viewer's turned and noisy samples with this. */
+/* make-samples ASSETS FOLDER: the build makes the viewer's turned, noisy and shaky samples. */
 #include <kasane/io.h>
 #include <kasane/warp.h>
 
@@ -6,12 +6,15 @@
 #include <stdlib.h>
 
 #define NOISE 20.0
+#define SHAKY_FRAMES 12
 
-typedef ks_status change(ks_context *context, const ks_image *photo, const ks_image *result);
+typedef ks_status change(ks_context *context, const ks_image *photo, const ks_image *result,
+                         int frame);
 
 /* Enlarged enough for the turned photograph to fill its frame. */
-static ks_status turn(ks_context *context, const ks_image *photo, const ks_image *result)
+static ks_status turn(ks_context *context, const ks_image *photo, const ks_image *result, int frame)
 {
+    (void)frame;
     const double a = cos(7 * M_PI / 180) / 1.25;
     const double b = sin(7 * M_PI / 180) / 1.25;
     const double x = (photo->shape.width - 1) / 2.0;
@@ -20,9 +23,10 @@ static ks_status turn(ks_context *context, const ks_image *photo, const ks_image
     return ks_warp(context, photo, matrix, result, NULL);
 }
 
-static ks_status add_noise(ks_context *context, const ks_image *photo, const ks_image *result)
+static ks_status add_noise(ks_context *context, const ks_image *photo, const ks_image *result,
+                           int frame)
 {
-    (void)context;
+    (void)context, (void)frame;
     unsigned short seed[3] = {1, 2, 3};
     const uint8_t *clean = photo->data;
     uint8_t *noisy = result->data;
@@ -34,8 +38,16 @@ static ks_status add_noise(ks_context *context, const ks_image *photo, const ks_
     return KS_OK;
 }
 
+static ks_status shake(ks_context *context, const ks_image *photo, const ks_image *result,
+                       int frame)
+{
+    const double phase = 2 * M_PI * frame / SHAKY_FRAMES;
+    const double matrix[] = {0.9, 0, 25 + 16 * sin(phase), 0, 0.9, 25 + 10 * sin(2 * phase)};
+    return ks_warp(context, photo, matrix, result, NULL);
+}
+
 static ks_status make(ks_context *context, char *const folders[2], const char *from, change *apply,
-                      const char *to)
+                      const char *to, int frame)
 {
     char path[PATH_MAX];
     ks_image photo;
@@ -45,7 +57,7 @@ static ks_status make(ks_context *context, char *const folders[2], const char *f
     if (status == KS_OK)
         status = ks_image_create(context, photo.shape, &result);
     if (status == KS_OK)
-        status = apply(context, &photo, &result);
+        status = apply(context, &photo, &result, frame);
     snprintf(path, sizeof path, "%s/%s", folders[1], to);
     if (status == KS_OK)
         status = ks_image_write(context, path, &result);
@@ -59,9 +71,14 @@ int main(int argc, char **argv)
     ks_context *context = argc == 3 ? ks_context_create() : NULL;
     if (!context)
         return EXIT_FAILURE;
-    ks_status status = make(context, argv + 1, "coffee.png", turn, "coffee_turned.png");
+    ks_status status = make(context, argv + 1, "coffee.png", turn, "coffee_turned.png", 0);
     if (status == KS_OK)
-        status = make(context, argv + 1, "chelsea.png", add_noise, "chelsea_noisy.png");
+        status = make(context, argv + 1, "chelsea.png", add_noise, "chelsea_noisy.png", 0);
+    for (int frame = 0; status == KS_OK && frame < SHAKY_FRAMES; frame++) {
+        char name[32];
+        snprintf(name, sizeof name, "shaky_%d.jpg", frame);
+        status = make(context, argv + 1, "camera.png", shake, name, frame);
+    }
     if (status != KS_OK)
         fprintf(stderr, "make-samples: %s\n", ks_context_message(context));
     ks_context_destroy(context);

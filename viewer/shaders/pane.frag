@@ -23,7 +23,7 @@ layout(location = 7) uniform float zoom; // screen pixels for each texel
 layout(location = 8) uniform float square;
 // The band, and the factor and the offset from its texel to 0..1. Then a colour, or -1 for a LUT.
 layout(location = 9) uniform vec3 ramps[2 * MAX_TINTS];
-layout(location = 9 + 2 * MAX_TINTS) uniform vec3 tints[2 * MAX_TINTS];
+layout(location = 73) uniform vec3 tints[2 * MAX_TINTS];
 
 in vec2 place;
 out vec4 colour;

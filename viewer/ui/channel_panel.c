@@ -102,14 +102,26 @@ static void draw_histogram(app *viewer, box area, const layer_band *shown, tint 
     }
 }
 
+/* Each below its handle, as far as the other leaves room. */
 static void draw_limits(app *viewer, box row, const layer *listed, tint look)
 {
-    char text[2 * OPTION_TEXT];
+    canvas *sheet = &viewer->canvas;
+    char texts[2][2 * OPTION_TEXT];
+    box tags[2];
     cut_top(&row, 4);
     for (int end = 0; end < 2; end++) {
-        format_sample(listed, look.band, end ? look.limits.high : look.limits.low, text);
-        draw_text(&viewer->canvas, row, end ? RIGHT : LEFT, SMALL, MUTED, text);
+        const float value = end ? look.limits.high : look.limits.low;
+        format_sample(listed, look.band, value, texts[end]);
+        const float width = ceilf(text_width(sheet, SMALL, texts[end])) + 1;
+        const float x =
+            place_on(inset(row, PLOT_MARGIN, 0), axis_of(&listed->bands[look.band]), value);
+        tags[end] = (box){x - width / 2, row.y, width, row.height};
     }
+    const float last = row.x + row.width - tags[1].width;
+    tags[0].x = fmaxf(fminf(tags[0].x, last - tags[0].width - 10), row.x);
+    tags[1].x = fminf(fmaxf(tags[1].x, tags[0].x + tags[0].width + 10), last);
+    for (int end = 0; end < 2; end++)
+        draw_text(sheet, tags[end], LEFT, SMALL, MUTED, texts[end]);
 }
 
 static void draw_swatches(app *viewer, box row, tint look)

@@ -56,6 +56,7 @@ typedef struct ks_metadata {
     bool georeferenced;
     double transform[6]; /* GDAL's; zeros if there are only control points or RPCs */
     int epsg;
+    char map_unit[8]; /* of the transform, if the file tells: "m", "ft" or "°"; only read */
 
     int band_count; /* 0, or that of the stack */
     const ks_band_info *bands;

@@ -6,6 +6,11 @@ enum {
     RASTER_KEY = 1025,
     GEOGRAPHIC_KEY = 2048,
     PROJECTED_KEY = 3072,
+    LINEAR_UNIT_KEY = 3076,
+    GEOGRAPHIC_MODEL = 2,
+    METRE = 9001,
+    FOOT,
+    SURVEY_FOOT,
     PIXEL_IS_POINT = 2,
     USER_DEFINED = 32767,
     TIE_POINT = 6,       /* numbers: column, row, 0, x, y, z */
@@ -35,6 +40,18 @@ static double anchor(const ks_tags *tags)
     return key_value(tags, RASTER_KEY) == PIXEL_IS_POINT ? 0.5 : 0;
 }
 
+/* A file that names its projection need not repeat the unit. WGS 84's UTM zones are in metres. */
+static const char *map_unit(const ks_tags *tags)
+{
+    const int unit = key_value(tags, LINEAR_UNIT_KEY);
+    const int zone = key_value(tags, PROJECTED_KEY);
+    if (key_value(tags, MODEL_KEY) == GEOGRAPHIC_MODEL)
+        return "°";
+    if (unit == METRE || (!unit && zone > 32600 && zone <= 32760))
+        return "m";
+    return unit == FOOT || unit == SURVEY_FOOT ? "ft" : "";
+}
+
 void ks_geo_read(ks_tags *tags)
 {
     ks_metadata *metadata = &tags->metadata;
@@ -57,6 +74,7 @@ void ks_geo_read(ks_tags *tags)
     const int projected = key_value(tags, PROJECTED_KEY);
     const int code = projected ? projected : key_value(tags, GEOGRAPHIC_KEY);
     metadata->epsg = code == USER_DEFINED ? 0 : code;
+    snprintf(metadata->map_unit, sizeof metadata->map_unit, "%s", map_unit(tags));
     metadata->georeferenced = tie || matrix || tags->fields[KS_GEO_RPC].size;
 }
 

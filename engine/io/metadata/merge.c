@@ -54,6 +54,7 @@ static void take_grid(const ks_tags *from, ks_tags *to)
     kept->rulers[KS_AXIS_X] = given->rulers[KS_AXIS_X];
     kept->georeferenced = given->georeferenced;
     kept->epsg = given->epsg;
+    memcpy(kept->map_unit, given->map_unit, sizeof kept->map_unit);
     memcpy(kept->transform, given->transform, sizeof kept->transform);
     to->shape = from->shape;
     to->turned = from->turned;
