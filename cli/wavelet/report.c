@@ -68,14 +68,18 @@ static void add_errors(const float *before, const float *after, int count, error
 ks_status report_psnr(invocation *call, const ks_image *image, const ks_image *restored)
 {
     const ks_shape shape = restored->shape;
-    ks_image *floats;
-    KS_TRY(new_image(call, (ks_shape){shape.width, 1, shape.channels, KS_F32}, &floats));
+    ks_image floats;
+    KS_TRY(ks_image_create(call->context, (ks_shape){shape.width, 1, shape.channels, KS_F32},
+                           &floats));
+    ks_status status = KS_OK;
     errors all = {.lowest = INFINITY, .highest = -INFINITY};
-    for (int y = 0; y < shape.height; y++) {
+    for (int y = 0; status == KS_OK && y < shape.height; y++) {
         const ks_image row = ks_image_crop(image, 0, y, shape.width, 1);
-        KS_TRY(ks_image_convert(call->context, &row, floats));
-        add_errors(floats->data, ks_image_row(restored, y), shape.width * shape.channels, &all);
+        status = ks_image_convert(call->context, &row, &floats);
+        add_errors(floats.data, ks_image_row(restored, y), shape.width * shape.channels, &all);
     }
+    ks_image_destroy(&floats);
+    KS_TRY(status);
     const size_t bytes = ks_type_size(image->shape.type);
     const double range = (double)all.highest - all.lowest;
     const double peak = bytes == 1 ? UINT8_MAX : bytes == 2 ? UINT16_MAX : range;

@@ -122,7 +122,7 @@ def test_a_map_with_eight_bands(view):
     rasterio = pytest.importorskip("rasterio")
     bands = np.random.default_rng(4).integers(1, 10000, (8, 150, 200), np.uint16)
     bands[:, :20, :30] = 0
-    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 3e5, 0, -30, 6e6)}
+    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(40, 0, 3e5, 0, -40, 6e6)}
     names = ["coastal", "blue", "green", "yellow", "red", "edge", "nir", "swir"]
     with rasterio.open(
         view.folder / "map.tif", "w", "GTiff", 200, 150, 8, dtype="uint16", nodata=0, **place

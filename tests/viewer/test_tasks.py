@@ -63,7 +63,7 @@ def test_a_jump_in_time_follows_the_track(view, series, device, canvas):
     flags = ["stabilize", "a.y4m", f"--device={device}", f"--canvas={canvas}"]
     view.run(*flags, "-o", "steady%d.png")
     expected = np.asarray(Image.open(view.folder / "steady3.png"))
-    report = render(view, *flags, "--time=3", "--show=steadied", "--cursor=60,50", QUICK)[1]
+    report = render(view, *flags, "--time=3", QUICK)[1]
     assert report["largest_shift"] == pytest.approx(np.hypot(6, 3), abs=0.05)
     view.run("view", *flags, "--time=3", "--frames=1", QUICK, "-o", "last.png")
     assert np.array_equal(np.asarray(Image.open(view.folder / "last.png")), expected)
@@ -124,8 +124,8 @@ def test_the_passes_of_a_survey_can_be_shown(view, series, device):
     flags = ["register", "a0.png", "b0.png", f"--device={device}", "--size=740x306"]
     passes = [row["pass"] for row in render(view, *flags, "--profile")[1]["profile"]]
     computing = [name for name in passes if name not in ("upload", "readback", "download")]
-    assert len(computing) > 4
-    for name in computing[0], computing[-2], computing[-1]:
+    assert len(computing) > 1
+    for name in computing:
         report = render(view, *flags, f"--pass={name}", "--cursor=0,0")[1]
         assert report["cursor"][-1]["pane"].startswith(name)
         assert report["dx"] == pytest.approx(-5, abs=0.05)

@@ -186,11 +186,8 @@ static ks_status describe(workbench *bench)
     result *made = bench->filling;
     describe_outputs(bench);
     describe_figures(bench);
-    const int opened_with = bench->state.image_count;
     if (made->mode->describe)
         KS_TRY(made->mode->describe(bench));
-    while (bench->state.image_count > opened_with)
-        ks_image_destroy(&bench->state.images[--bench->state.image_count]);
     KS_TRY(describe_probe(bench));
     const char *warning = ks_context_shader_error(bench->call.context);
     if (!warning && !made->ok && !*made->trouble.message)

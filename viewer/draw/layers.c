@@ -110,7 +110,8 @@ void draw_flat(layer_painter *painter, canvas *sheet, const pane *shown, const c
         set_composite(painter, i, &mixes[i], shown->style == PICTURE);
     glUniform2f(5, (float)first.width / second.width, (float)first.height / second.height);
     glUniform1f(6, shown->reach / (shown->style == DISTANCE ? limits.high - limits.low : 1));
-    glUniform1f(7, image.width / mixes[0].source->samples.shape.width);
+    glUniform2f(7, image.width / mixes[0].source->samples.shape.width,
+                image.height / sheet_height(mixes[0].source));
     glUniform1f(8, CHEQUER * sheet->scale);
     glDrawArrays(GL_TRIANGLE_STRIP, 0, 4);
 }

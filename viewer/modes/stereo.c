@@ -6,13 +6,35 @@
 enum {
     DISPARITY = FIRST_OUTPUT + KS_STEREO_DISPARITY,
     CONFIDENCE = FIRST_OUTPUT + KS_STEREO_CONFIDENCE,
+    RECTIFIED = FIRST_OUTPUT + KS_STEREO_RECTIFIED, /* the left image, and then the right */
     TRUTH = FIRST_OWN_LAYER,
 };
+
+static ks_status open_pair(workbench *bench)
+{
+    KS_TRY(bench->state.command->open(&bench->call));
+    const ks_task *task = bench->call.task;
+    if (task->inputs[KS_STEREO_LEFT_MAP] || task->inputs[KS_STEREO_LEFT_MAP + 1] ||
+        ((const ks_camera_options *)task->options[1])->calib)
+        bench->job.layers |= LAYER_BIT(RECTIFIED) | LAYER_BIT(RECTIFIED + 1);
+    return KS_OK;
+}
+
+/* The disparities lie on the rectified images, so those take the inputs' places. */
+static void show_rectified(layer *layers)
+{
+    for (int side = 0; side < 2 && layers[RECTIFIED + side].present; side++) {
+        const layer raw = layers[FIRST_INPUT + side];
+        layers[FIRST_INPUT + side] = layers[RECTIFIED + side];
+        layers[FIRST_INPUT + side].has_input_values = true;
+        layers[RECTIFIED + side] = raw;
+    }
+}
 
 static ks_status score(workbench *bench, const stereo_files *files, const layer *disparity)
 {
     ks_image left = {0};
-    if (!files->maps[0])
+    if (!bench->call.task->read[KS_STEREO_LEFT_MAP])
         KS_TRY(ks_task_input(bench->call.task, KS_STEREO_LEFT, &left));
     KS_TRY(report_errors(&bench->call, &disparity->samples, files->true_disparities, &left));
     add_fact(bench, "bad1", "off by over 1 px", 2, " %");
@@ -25,12 +47,16 @@ static ks_status score(workbench *bench, const stereo_files *files, const layer 
 static ks_status describe(workbench *bench)
 {
     const ks_stereo_options *used = bench->call.task->options[0];
-    const stereo_files *files = bench->call.options[STEREO_FILES];
+    stereo_files *files = bench->call.options[STEREO_FILES];
     layer *layers = bench->filling->layers;
     const float low = (float)used->min_disparity;
     set_limits(&layers[DISPARITY], (span){low, fmaxf((float)used->max_disparity, low + 1)});
+    show_rectified(layers);
     if (!files->truth)
         return KS_OK;
+    if (!files->true_disparities)
+        KS_TRY(read_truth(&bench->call, files, shape_of_layer(&layers[DISPARITY]),
+                          &files->true_disparities));
     KS_TRY(fill_layer(&bench->display, &layers[TRUTH], files->true_disparities));
     inherit_bands(&layers[TRUTH], &layers[DISPARITY], true);
     title_layer(bench, TRUTH, "Truth");
@@ -65,5 +91,6 @@ const mode stereo_mode = {
         {"vertical-offset", -5, 5, 0.1},
     },
     .controls = {&ks_stereo_option_table},
+    .open = open_pair,
     .describe = describe,
 };

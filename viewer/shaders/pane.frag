@@ -19,7 +19,7 @@ layout(location = 2) uniform int style;
 layout(location = 3) uniform vec3 layers[2];
 layout(location = 5) uniform vec2 stretch; // from a place in the first layer to the second
 layout(location = 6) uniform float reach;
-layout(location = 7) uniform float zoom; // screen pixels for each texel
+layout(location = 7) uniform vec2 zoom; // screen pixels for each texel
 layout(location = 8) uniform float square;
 // The band, and the factor and the offset from its texel to 0..1. Then a colour, or -1 for a LUT.
 layout(location = 9) uniform vec3 ramps[2 * MAX_TINTS];
@@ -89,7 +89,7 @@ vec4 shade(vec2 at)
 
 void main()
 {
-    int taps = clamp(int(round(1.0 / zoom)), 1, 4);
+    int taps = clamp(int(round(1.0 / zoom.x)), 1, 4);
     vec2 pixel = 1.0 / (zoom * vec2(textureSize(first, 0).xy));
     ivec2 cell = ivec2(gl_FragCoord.xy / square);
     vec3 ground = vec3((cell.x + cell.y) % 2 == 0 ? 0.05 : 0.11);
