@@ -67,7 +67,7 @@ static void compose(const float *greys, ks_shape shape, int pixels, float *compo
     const int bands = ks_shape_visible_bands(shape);
     const int colours = bands > 1 ? 3 : 1;
     for (int x = 0; x < pixels; x++, greys += shape.channels)
-        for (int c = 0; c < colours; c++)
+        for (int c = 0; c < colours; c++) // NOLINTNEXTLINE(clang-analyzer-core.*): shade() set them
             *composed++ = bands == 4 ? fmaxf(greys[c], greys[3]) : greys[bands == 2 ? c % 2 : c];
 }
 

@@ -42,7 +42,7 @@ void ks_gl_move(ks_context *context, ks_gl_object *staging, ks_gl_object *object
 void ks_gl_submit(ks_context *context, ks_gl_object *staging, bool stored_by_shader) {}
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[], ks_gl_command **compiled) { return absent(context); }
 void ks_gl_execute(ks_context *context, const ks_gl_command *command) {}
-void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *uniform) {}
+void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *given) {}
 void ks_gl_release(ks_gl_command *command) {}
 void ks_gl_trim_programs(ks_context *context) {}
 ks_status ks_gl_reserve_marks(ks_context *context, int count) { return absent(context); }

@@ -84,7 +84,7 @@ void ks_gl_submit(ks_context *context, ks_gl_object *staging, bool stored_by_sha
 ks_status ks_gl_compile(ks_context *context, const ks_step *step, ks_gl_object *const objects[],
                         ks_gl_command **compiled);
 void ks_gl_execute(ks_context *context, const ks_gl_command *command);
-void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *uniform);
+void ks_gl_set_uniform(ks_gl_command *command, const ks_uniform *given);
 void ks_gl_release(ks_gl_command *command); /* needs no ks_gl_enter(), and accepts NULL */
 
 /* Deletes the programs that were used longest ago, if too many are idle. Enters by itself. */

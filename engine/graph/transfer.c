@@ -133,11 +133,15 @@ static void copy_row(const ks_image *source, const ks_image *target, int y)
             ((double *)to)[i] = ((const float *)from)[i];
 }
 
+static int copiers_for(const ks_context *context, ks_shape shape)
+{
+    const int worthwhile = (int)(ks_shape_bytes(shape) / BYTES_FOR_A_COPIER);
+    return ks_max(ks_min(ks_min(worthwhile, MOST_COPIERS), ks_context_threads(context)), 1);
+}
+
 static void copy_pixels(const ks_context *context, const ks_image *source, const ks_image *target)
 {
-    const int worthwhile = (int)(ks_shape_bytes(source->shape) / BYTES_FOR_A_COPIER);
-    const int threads = ks_min(ks_min(worthwhile, MOST_COPIERS), ks_context_threads(context));
-#pragma omp parallel for num_threads(ks_max(threads, 1))
+#pragma omp parallel for num_threads(copiers_for(context, source->shape))
     for (int y = 0; y < source->shape.height; y++)
         copy_row(source, target, y);
 }

@@ -22,7 +22,7 @@ const char *ks_transfer_shader(const ks_context *context, ks_shape shape, bool i
 
 /* The staging buffers come from the pool, and are `owner`'s. Destroy it after a failure too. */
 ks_status ks_transfer_create(ks_context *context, const void *owner, const ks_transfer_plan *plan,
-                             ks_transfer **transfer);
+                             ks_transfer **created);
 void ks_transfer_destroy(ks_transfer *transfer); /* accepts NULL */
 
 /* The image is free again on return. */

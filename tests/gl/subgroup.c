@@ -35,7 +35,10 @@ static const char reducing[] =
 
 static void expect_reductions(const uint32_t values[], int members, int member, uint32_t results[4])
 {
-    uint32_t sum = 0, second_sum = 0, least = UINT32_MAX, most = 0;
+    uint32_t sum = 0;
+    uint32_t second_sum = 0;
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
     for (int i = 0; i < members; i++) {
         sum += values[i];
         least = values[i] < least ? values[i] : least;

@@ -158,8 +158,8 @@ ks_status ks_check_gl(ks_context *context, const char *operation,
         count++;
     if (count == 0)
         return refuse_operation(context, operation);
-    for (int i = 0; i < count; i++) {
-        const ks_check check = check_at(operation, i);
+    ks_check check;
+    for (int i = 0; (check = check_at(operation, i)).kind; i++) {
         const double start = omp_get_wtime();
         char fault[KS_MESSAGE_SIZE];
         KS_TRY(ks_progress(context, "checking", (double)i / count));
