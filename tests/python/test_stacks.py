@@ -112,6 +112,19 @@ def test_wrong_axes_are_refused(cells):
         ks.stitch([np.ones((9, 9, 5))] * 2, grid=(2, 1))
 
 
+def test_a_mosaic_has_the_axes_of_its_tiles(hyperstack):
+    scene = ks.imread(hyperstack)[0, 0]
+    mosaic = ks.stitch([scene[..., :50], scene[..., 30:]], positions=[(0, 0), (30, 0)], align=False)
+    assert (mosaic.image.axes, mosaic.image.channel_names) == ("CYX", NAMES)
+    assert mosaic.shape == scene.shape
+    assert_array_equal(mosaic.image, scene)
+
+
+def test_a_map_in_a_file_may_have_any_type(tmp_path):
+    ks.imwrite(tmp_path / "a.tif", np.ma.masked_equal(np.uint16([[2, 0, 4]]), 0))
+    assert_array_equal(ks.depth(tmp_path / "a.tif", focal_length=4, baseline=1), [[2, np.nan, 1]])
+
+
 def test_pairs_of_stacks_are_matched_plane_by_plane(pair):
     left, right = (np.array([[side, side[::-1]]] * 2) for side in pair)
     options = dict(max_disparity=9, vertical_offset=0)
@@ -265,6 +278,8 @@ def test_programs_take_files_and_remember_along_time(programs, small, tmp_path):
     frames = np.array([small, small, small // 2])
     difference = ks.load(programs / "frame_difference.ksn", interpret=True)
     assert_array_equal(difference(frames, axes="TYX"), list(difference.stream(frames)))
+    with pytest.raises(TypeError, match="call the program on the stack"):
+        next(difference.stream([ks.dwt(frames, axes="CYX")]))
     total = ks.load("f.m", text="function t = f(a, k)\nt = Sum(a) * k;", interpret=True)
     ks.imwrite(tmp_path / "a.png", small)
     assert_array_equal(total(tmp_path / "a.png", 2), total(small, 2), strict=True)

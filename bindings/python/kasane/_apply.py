@@ -3,21 +3,18 @@ they take longer than a small image does. One on the GPU takes the operation's g
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _arrays, _channels, _core, _gpu
+from . import _arrays, _channels, _core, _gpu, _labels
 from ._arrays import ELEMENTS, SAMPLES, UINT8, Shape, Type
 from ._core import MAX_CHANNELS
 from ._gpu import GpuImage
 from ._sources import NOTHING, Options
-from ._tasks import BANDS, FILTERED, NEW, RESAMPLED, WHOLE, Operation, perform, result_type
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import BANDS, FILTERED, NEW, RESAMPLED, WHOLE, Client, Operation, perform, result_type
 
 _DESCRIPTIONS = frozenset({"axes", "alpha", "colour", "channel"})
 _SMALL = 1 << 20  # samples
@@ -97,11 +94,15 @@ def apply_on_gpu(
     operands: list[Any],
     out: Any,
     options: Options,
-    element: int = -1,
+    dtype: DTypeLike | None = None,
     kind: tuple[Shape, Type] | None = None,
 ) -> Any:
     """`kind` is the result's shape and type, where the engine's own would not do."""
     first = operands[0][0]
+    wanted = None if kind else result_type(operation.outputs[0], first, dtype, out)
+    if wanted is not None and wanted not in SAMPLES:
+        raise TypeError(f"a result on the GPU cannot be {wanted}")
+    element = -1 if wanted is None else ELEMENTS.index(wanted)
     head, settings = (operation.handle, operation.name, operands), _gpu.settings(first, options)
     found = None
     if kind is None:
@@ -129,8 +130,13 @@ def apply(
     options: Options,
     client: Client | None,
     dtype: DTypeLike | None = None,
+    extras: Sequence[Any] = (),
 ) -> Any:
-    """The first result alone, without a verdict. It is on the GPU if the first input is."""
+    """The first result, without a verdict. It is on the GPU if the first input is, unless there are
+    `extras`, which receive the other results."""
+    if extras and any(extra is not None for extra in extras):
+        outs = [NEW if out is None else out, *extras]
+        return perform(operation, inputs, outs, options, client, dtype=dtype, judged=False)[0][0]
     asked: Any = getattr(out, "dtype", None) if dtype is None else np.dtype(dtype)
     is_simple = client is None and (out is None or type(out) is np.ndarray)
     if is_simple and (asked is None or asked in SAMPLES):
@@ -139,12 +145,15 @@ def apply(
             return _apply_plainly(operation, inputs, out, element, options)
         if all(map(_is_small_image, inputs)) and not options.get("axes"):
             return _apply_to_images(operation, inputs, out, element, options)
+    is_held = isinstance(inputs[0], np.ndarray) and isinstance(out, np.ndarray | None)
+    if is_held and operation.auxiliary and _labels.are_long(inputs[0].dtype, options):
+
+        def resample(half: Any, fill: int) -> Any:
+            return apply(operation, [half, *inputs[1:]], None, {**options, "fill": fill}, client)
+
+        return _labels.by_halves(inputs[0], options.get("fill"), out, resample)
     if not _stays_on_gpu(inputs[0], out, client, options):
         outs = [NEW if out is None else out]
         return perform(operation, inputs, outs, options, client, dtype=dtype, judged=False)[0][0]
     operands = _images(operation, inputs, options, _gpu.source)
-    wanted = result_type(operation.outputs[0], inputs[0], dtype, out)
-    if wanted is not None and wanted not in SAMPLES:
-        raise TypeError(f"a result on the GPU cannot be {wanted}")
-    element = -1 if wanted is None else ELEMENTS.index(wanted)
-    return apply_on_gpu(operation, operands, out, options, element)
+    return apply_on_gpu(operation, operands, out, options, dtype)

@@ -185,15 +185,19 @@ def validity(value: object) -> Array | None:
     return packed(~(hidden.any(axis=2) if hidden.ndim == 3 else hidden), BOOL)
 
 
+def loaded(path: Path, options: Mapping[str, object]) -> Array:
+    from ._files import imread
+
+    reading: Any = {key: options[key] for key in _READING if key in options}
+    return imread(path, **reading)
+
+
 def plane(value: Any, name: str, options: Mapping[str, object]) -> Any:
     """As YX or YXC, for the functions that take one plane whole. It keeps what was declared."""
     if type(value) is np.ndarray and "axes" not in options:
         return value
     if is_path(value):
-        from ._files import imread
-
-        reading: Any = {key: options[key] for key in _READING if key in options}
-        value, options = imread(value, **reading), {}
+        value, options = loaded(value, options), {}
     array = np.asanyarray(value)
     if array.ndim < 2 or (array.ndim == 2 and not options.get("axes")):
         return array

@@ -3,42 +3,35 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from . import _arrays, _axes, _channels, _core
+from . import _arrays, _axes, _channels, _core, _sources
 from ._apply import apply, apply_on_gpu
 from ._arrays import COMPLEX64, FLOAT32, Out, Stack
-from ._files import imread
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import OPERATIONS
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import OPERATIONS, Client
 
 
-def _planes(value: Any, name: str, options: Options) -> tuple[Any, str]:
-    is_plane = type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "uifc"
-    if is_plane and value.size and "axes" not in options:
+def _planes(value: Any, options: Options) -> tuple[Any, str]:
+    is_plane = type(value) is np.ndarray and value.ndim == 2 and value.size
+    if is_plane and options.get("axes", "YX") == "YX":
         return value, "YX"
-    if _arrays.is_path(value):
-        value, options = imread(value, axes=options.get("axes")), {}  # type: ignore[arg-type]
+    value = _arrays.loaded(value, options) if _arrays.is_path(value) else value
     array = value if type(value) is GpuImage else np.asanyarray(value)
-    axes = _arrays.axes_of(value if _arrays.is_lazy(value) else array, name, options, {2: "YX"})
     if 0 in array.shape:
-        raise ValueError(f"{name} is empty: its shape is {array.shape}")
+        raise ValueError(f"the input is empty: its shape is {array.shape}")
+    named = value if _arrays.is_lazy(value) else array
+    return array, _arrays.axes_of(named, "the input", options, {2: "YX"})
+
+
+def _complex(array: Any) -> Any:
     if array.dtype.kind != "c":
-        _arrays.sample_type(array, name)
-    return array, axes
-
-
-def _operand(name: str, array: Any) -> Any:
-    if name == "rfft2":
-        return array
+        _arrays.sample_type(array, "the input")
     return _arrays.packed(np.asarray(array), array.dtype if array.dtype == complex else COMPLEX64)
 
 
@@ -46,8 +39,9 @@ def _transform_stack(name: str, array: Any, axes: str, options: Options, client:
     """Every plane of every channel is a time, and a complex number is two channels."""
     order = axes.replace("Y", "").replace("X", "") + "YX"
     turned = _axes.arranged(np.asarray(array), axes, order)
-    planes = _operand(name, turned.reshape(-1, *turned.shape[-2:]))
+    planes = turned.reshape(-1, *turned.shape[-2:])
     if name != "rfft2":
+        planes = _complex(planes)
         planes = planes.view(planes.real.dtype).reshape(*planes.shape, 2)
     said = {**options, "axes": "TYXC"[: planes.ndim]}
     result = np.asarray(apply(OPERATIONS[name], [planes], None, said, client))
@@ -55,18 +49,17 @@ def _transform_stack(name: str, array: Any, axes: str, options: Options, client:
     return _axes.arranged(result.reshape(*turned.shape[:-1], -1), order, axes)
 
 
-def _transform(
-    name: str, array: Any, axes: str, width: int, out: Any, options: Options, client: Client | None
-) -> Any:
-    """`width` is that of the result."""
+def _transform(name: str, value: Any, out: Any, options: Any, client: Client | None) -> Any:
+    array, axes = _planes(value, options)
     operation, dtype = OPERATIONS[name], FLOAT32 if name == "irfft2" else COMPLEX64
+    width = array.shape[1] // 2 + 1 if name == "rfft2" else options.get("width", array.shape[1])
     if axes == "YX" and type(array) is GpuImage:
         if (array.dtype == COMPLEX64) == (name == "rfft2"):
             raise TypeError("on the GPU, rfft2 takes a real image and the others take complex64")
         kind = (array.shape[0], width), dtype
         return apply_on_gpu(operation, [(array, None)], out, options, kind=kind)
     if axes == "YX" and (out is None or not _arrays.is_lazy(out)):
-        image = _arrays.image(array, "image", {}) if name == "rfft2" else _operand(name, array)
+        image = _arrays.image(array, "image", {}) if name == "rfft2" else _complex(array)
         result = _arrays.target(out, (array.shape[0], width), dtype, array)
         _core.run_task(operation.handle, name, [image], [result], -1, False, options)
         return _arrays.deliver(result, out)
@@ -90,8 +83,7 @@ def fft2(
     **options: Unpack[ContextOptions],
 ) -> object:
     """numpy.fft.fft2 of a real or complex plane of any size, as complex64."""
-    array, axes = _planes(image, "image", options)
-    return _transform("fft2", array, axes, array.shape[axes.index("X")], out, options, client)
+    return _transform("fft2", image, out, options, client)
 
 
 @on_either
@@ -104,8 +96,7 @@ def ifft2(
     **options: Unpack[ContextOptions],
 ) -> object:
     """numpy.fft.ifft2, as complex64."""
-    array, axes = _planes(spectrum, "spectrum", options)
-    return _transform("ifft2", array, axes, array.shape[axes.index("X")], out, options, client)
+    return _transform("ifft2", spectrum, out, options, client)
 
 
 @on_either
@@ -118,9 +109,7 @@ def rfft2(
     **options: Unpack[ContextOptions],
 ) -> object:
     """numpy.fft.rfft2: the first columns // 2 + 1 columns of a real plane's spectrum."""
-    array, axes = _planes(image, "image", options)
-    width = array.shape[axes.index("X")] // 2 + 1
-    return _transform("rfft2", array, axes, width, out, options, client)
+    return _transform("rfft2", image, out, options, client)
 
 
 @on_either
@@ -134,16 +123,13 @@ def irfft2(
     **options: Unpack[ContextOptions],
 ) -> object:
     """The float32 plane of which rfft2() gave this. An odd width needs `shape`, or `out`."""
-    array, axes = _planes(spectrum, "spectrum", options)
+    array, axes = _planes(spectrum, options)
     given = _axes.sizes(array.shape, axes)[-2:]
-    sides: Any = getattr(out, "shape", None) if shape is None else tuple(shape)
-    if sides is not None and len(sides) == len(axes) > 2:
-        sides = _axes.sizes(sides, axes)[-2:]
-    wanted = _arrays.size((given[0], 2 * (given[1] - 1)) if sides is None else sides, "shape")
+    sides = getattr(out, "shape", (given[0], 2 * given[1] - 2)) if shape is None else shape
+    wanted = _sources.plane_size(sides, array, {"axes": axes})
     if (wanted[0], wanted[1] // 2 + 1) != given:
         raise ValueError(f"a plane of shape {wanted} has no spectrum of shape {given}")
-    sized = {**options, "width": wanted[1]}
-    return _transform("irfft2", array, axes, wanted[1], out, sized, client)
+    return _transform("irfft2", array, out, {**options, "axes": axes, "width": wanted[1]}, client)
 
 
 def fft_fast_size(size: int) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
+from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,10 +17,7 @@ from ._axes import USUAL, Form
 from ._keywords import ContextOptions
 from ._metadata import Metadata
 from ._options import documented
-from ._tasks import NEW, OPERATIONS, check_outputs, perform
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import NEW, OPERATIONS, Client, check_outputs, perform
 
 _CONVERT = OPERATIONS["convert"]
 

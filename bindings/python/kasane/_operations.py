@@ -5,16 +5,13 @@ from __future__ import annotations
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ._apply import apply
 from ._options import spelt_out
-from ._tasks import NEW, OPERATIONS, Operation, perform
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import NEW, OPERATIONS, Client, Operation, perform
 
 
 class Outcome:
@@ -118,10 +115,8 @@ def function_of(operation: Operation) -> Callable[..., Any]:
         inputs, outs, given = _bind(operation, positional, keywords)
         if operation.outputs[0].optional:
             return _outcome(operation, inputs, outs, given)
-        if any(out is not None for out in outs[1:]):
-            return _outcome(operation, inputs, outs, given).results[operation.outputs[0].keyword]
         rest = given["options"], given.get("client"), given.get("dtype")
-        return apply(operation, inputs, outs[0], *rest)
+        return apply(operation, inputs, outs[0], *rest, extras=outs[1:])
 
     function.__name__ = function.__qualname__ = operation.name.replace("-", "_")
     function.__module__ = "kasane"

@@ -14,7 +14,8 @@ from distributed import Client
 from . import _arrays, _channels
 from ._arrays import Array
 from ._axes import Part
-from ._sources import Files, Masked, Samples, Series, Source, Whole
+from ._readers import Series
+from ._sources import Files, Masked, Samples, Source, Whole
 
 
 class Remote:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from . import _arrays, _axes, _channels, _core, _sources
 from ._arrays import ELEMENTS
 from ._options import only
-from ._tasks import NEW, Operation, perform
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import NEW, Client, Operation, perform
 
 
 class ProgramOperation(Operation):
@@ -40,6 +37,11 @@ def is_stack(value: Any, takes_image: bool) -> bool:
     if len(shape) == 3 and shape[2] > _core.MAX_CHANNELS:
         return takes_image
     return is_stored and len(shape) in (2, 3) and value.dtype.kind != "c"
+
+
+def has_other_axes(frame: Any) -> bool:
+    layout = _channels.layout_of(frame)
+    return layout is not None and frame.ndim > 2 and layout.axes != "YXC"
 
 
 def _is_vector(value: Any) -> bool:

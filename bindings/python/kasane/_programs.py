@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,10 +16,7 @@ from ._gpu import GpuImage, Operand
 from ._keywords import EmitOptions, ProgramOptions
 from ._options import TABLES, documented, only
 from ._plans import Out, Plan, kind_of, run_plan
-
-if TYPE_CHECKING:
-    from distributed import Client
-
+from ._tasks import Client
 
 _KEPT_PLANS = 8
 _SETTINGS = frozenset(row.keyword for row in TABLES["program"] + TABLES["run"] + TABLES["context"])
@@ -218,6 +215,8 @@ class Program:
             raise TypeError("stream() takes neither missing nor axes: call the program on a stack")
         planned = None
         for inputs in zip(*streams, strict=False):
+            if any(map(_program_tasks.has_other_axes, inputs)):
+                raise TypeError("stream() takes frames of YX or YXC: call the program on the stack")
             arrays = self._arrays(inputs, values, options)
             types = list(map(kind_of, arrays))
             if types != planned:

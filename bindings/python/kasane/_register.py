@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +15,7 @@ from ._apply import are_plain
 from ._arrays import Array, Out, Stack
 from ._keywords import RegisterOptions, WarpOptions
 from ._options import documented
-from ._tasks import OPERATIONS, perform
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import OPERATIONS, Client, perform
 
 _REGISTER = OPERATIONS["register"]
 

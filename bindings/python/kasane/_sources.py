@@ -13,15 +13,16 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import _arrays, _axes, _channels, _core, _metadata
-from ._arrays import BOOL, ELEMENTS, SAMPLES, UINT8, Array, Type, is_lazy, is_path
-from ._axes import ORDER, USUAL, Form, Part, arranged
+from ._arrays import BOOL, ELEMENTS, FLOAT32, SAMPLES, UINT8, Array, Type, is_lazy, is_path
+from ._axes import ORDER, USUAL, Form, arranged
 from ._channels import SILENT, Meaning, Names
+from ._gpu import GpuImage
 from ._options import only
+from ._readers import Reader, Series, VaryingReader, check_exact
 
 Options: TypeAlias = Mapping[str, object]
 
 NOTHING: Options = {}  # what keywords say of a mask or a map
-_EXACT = 1 << 53  # float64 holds every integer up to this
 
 
 class Origin(NamedTuple):
@@ -85,7 +86,7 @@ class Samples:
     def annotated(self) -> Samples:
         """With its axes and names as metadata, for a file."""
         if isinstance(self.array, np.ndarray):
-            _check_exact(self.array, self.stored)
+            check_exact(self.array, self.stored)
         if self.notes or self.like or (self.axes in ("", *USUAL.values()) and not self.names):
             return self
         metadata = _metadata.Metadata().with_names(self.names or ())
@@ -128,51 +129,6 @@ def shared_by_bands(valid: Array, form: Form) -> Array:
     if not has_one_mask(form) or form.size("C") == 1:
         return valid
     return np.broadcast_to(valid.all(axis=2, keepdims=True), valid.shape)
-
-
-class Reader:
-    """The engine calls this for each part of a lazy array."""
-
-    def __init__(self, source: Samples) -> None:
-        self._source = source
-        self._slices = source.form.size("Z")
-
-    def read(self, part: Any, masked: bool) -> _arrays.Image:
-        source = self._source
-        block = np.asanyarray(source.array[Part(*part).index(source.axes, self._slices)])
-        if _arrays.is_masked(block) and not masked and block.dtype.kind == "f":
-            block = np.ma.filled(block, np.nan)
-        _check_exact(block, source.stored)
-        image = arranged(block, source.axes, "YXC")
-        valid = _arrays.validity(image) if masked else None
-        if masked and valid is None:
-            valid = np.ones(image.shape[:2], BOOL)
-        return _arrays.packed(source.converted(image), source.stored), valid
-
-
-def _check_exact(block: Array, stored: Type) -> None:
-    is_widened = block.dtype.kind in "iu" and block.dtype.itemsize == stored.itemsize == 8
-    if is_widened and max(int(block.max()), -int(block.min())) > _EXACT:
-        raise ValueError("integers past 2**53 cannot be kept in a file, or read from a lazy array")
-
-
-class Series:
-    """A list of frames as one array. They may differ in rows and columns."""
-
-    def __init__(self, frames: Sequence[Array]) -> None:
-        self.frames = frames
-        self.shape = (len(frames), *frames[0].shape)
-        self.dtype = frames[0].dtype
-
-    def __getitem__(self, index: tuple[slice, ...]) -> Array:
-        return self.frames[index[0].start][index[1:]][None]  # type: ignore[no-any-return]
-
-
-class VaryingReader(Reader):
-    def size_of(self, plane: int) -> tuple[int, ...]:
-        source = self._source
-        frame = source.array.frames[plane // self._slices if source.axes[0] == "T" else 0]
-        return _axes.sizes((1, *frame.shape), source.axes)[-2:]
 
 
 @dataclass(frozen=True)
@@ -266,7 +222,7 @@ def source(
     return _samples(array, array, axes, name, options, stored)
 
 
-def series(frames: Sequence[Array], name: str, options: Options) -> Samples:
+def _series(frames: Sequence[Array], name: str, options: Options) -> Samples:
     """Frames that each have the axes that follow the first."""
     first = frames[0]
     given = options.get("axes")
@@ -284,6 +240,42 @@ def series(frames: Sequence[Array], name: str, options: Options) -> Samples:
         raise ValueError(f"one of the {name} is empty")
     made = _samples(Series(frames), first, axes, name, options, None)
     return replace(made, masked=any(map(_arrays.is_masked, frames)))
+
+
+def frames(value: Any, name: str, options: Options) -> Files | Samples:
+    """A stack, or any iterable of frames or of paths. Unnamed axes start with time."""
+    if not (is_path(value) or isinstance(value, np.ndarray) or is_lazy(value)):
+        value = [frame if is_path(frame) else np.asanyarray(frame) for frame in value]
+        if not value:
+            raise ValueError(f"{name} must be one or more images")
+        if not all(map(is_path, value)):
+            return _series(value, name, options)
+    return source(value, name, options, usual={3: "TYX", 4: "TYXC"})
+
+
+def measurement(value: Any, name: str, options: Options) -> Any:
+    """For an operation that takes a map: float32, with NaN where it is masked."""
+    is_plain = type(value) is np.ndarray and value.ndim == 2 and value.dtype == FLOAT32
+    if is_plain or type(value) is GpuImage:
+        return value
+    if is_path(value) and os.path.isfile(value):
+        form = Form(*files(value).probe(options)[0])
+        if ELEMENTS[form.element] != FLOAT32 or form.masked:
+            value, options = _arrays.loaded(value, options), {**options, "axes": None}
+    given = source(value, name, options, FLOAT32, {2: "YX"})
+    return replace(given, blank=True) if isinstance(given, Samples) else given
+
+
+def plane_size(shape: Any, like: Any, options: Options) -> tuple[int, int]:
+    """The rows and columns of a shape that has only those, or else the axes of `like`."""
+    shape, axes = tuple(shape), "YXC"
+    if len(shape) > 2 and (type(like) is not np.ndarray or "axes" in options):
+        if isinstance(like, np.ndarray) or is_lazy(like):
+            axes = _arrays.axes_of(like, "the image", options)
+        elif is_path(like):
+            axes = origin_of(files(like), options).axes
+        shape = _axes.sizes(shape, axes)[-2:] if len(axes) == len(shape) else shape
+    return _arrays.size(shape, "shape")
 
 
 def selected(value: Any, mask: Any, nodata: float | None, name: str, options: Options) -> Source:

@@ -24,7 +24,6 @@ from distributed import Client
 from . import _cluster, _core, _portable, _sources
 from ._arrays import ELEMENTS, UINT8, Array
 from ._axes import Form, Part
-from ._options import PATH
 from ._sinks import Sink, image_of
 from ._tasks import MEASURED, Job
 
@@ -132,9 +131,8 @@ class Foreman:
                 sink.origin = _sources.origin_of(job.sources[job.leading], job.options)  # type: ignore[arg-type]
         self._handle = _core.open_job(*job.arguments())
         self._options = _cluster.for_workers(client, job.options)
-        for option in job.operation.options:  # workers have other working folders
-            if option.annotation == PATH and option.keyword in self._options:
-                self._options[option.keyword] = os.path.abspath(self._options[option.keyword])
+        for name in self._options.keys() & job.operation.file_options:
+            self._options[name] = os.path.abspath(self._options[name])  # workers have other folders
         self._ahead = _TASKS_FOR_EACH_THREAD * max(sum(client.nthreads().values()), 1)
         self._marks: collections.deque[tuple[Any, float]] = collections.deque()  # of each task
         self._written: set[int] = set()  # the ports that workers have written to

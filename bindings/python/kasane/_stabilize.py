@@ -5,21 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _sources
-from ._arrays import Array, Out, Path, Stack, is_path
+from ._arrays import Array, Out, Path, Stack
 from ._keywords import StabilizeOptions, WarpOptions
 from ._options import documented
 from ._register import Registration, registration
-from ._tasks import NEW, OPERATIONS, perform
-from ._warp import keeping_labels
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import NEW, OPERATIONS, Client, perform
 
 _STABILIZE = OPERATIONS["stabilize"]
 
@@ -62,16 +57,6 @@ class Stabilizer:
         )
 
 
-def _series(frames: Any, options: _sources.Options) -> _sources.Files | _sources.Samples:
-    if not (is_path(frames) or isinstance(frames, np.ndarray) or _arrays.is_lazy(frames)):
-        frames = [frame if is_path(frame) else np.asanyarray(frame) for frame in frames]
-        if not frames:
-            raise ValueError("frames must be one or more images")
-        if not all(map(is_path, frames)):
-            return _sources.series(frames, "frames", options)
-    return _sources.source(frames, "frames", options, usual={3: "TYX", 4: "TYXC"})
-
-
 @documented("stabilize", "warp")
 def stabilize(
     frames: Stack | Iterable[ArrayLike] | Iterable[Path],
@@ -85,10 +70,10 @@ def stabilize(
     The frames are a list, or the times of a stack, or else its slices. An array that does not name
     its axes is TYX or TYXC.
     """
-    source, track = _series(frames, options), list[Any]()
-    settings = keeping_labels(source.dtype, options)
-    outs = [NEW if out is None else out]
-    report = perform(_STABILIZE, [source], outs, settings, client, track=track)
+    inputs, track = [_sources.frames(frames, "frames", options)], list[Any]()
+    report = perform(
+        _STABILIZE, inputs, [NEW if out is None else out], options, client, track=track
+    )
     motions = [registration(motion) for motion, _ in track]
     return Stabilized(report.results[0], motions, track[0][1], report.ok)
 
@@ -110,5 +95,4 @@ def stabilize_files(
     report = perform(
         _STABILIZE, [files], [target], options, client, function="stabilize_files", track=track
     )
-    figures = dict(zip(_STABILIZE.figures, report.figures, strict=True), ok=report.ok)
-    return Drift(*(figures[name] for name in Drift._fields))
+    return Drift._make(map(report.by_name(_STABILIZE).get, Drift._fields))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,11 +17,8 @@ from ._gpu import GpuImage, on_either
 from ._keywords import CameraOptions, ContextOptions, StereoOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import NEW, OPERATIONS, check_outputs, perform
+from ._tasks import NEW, OPERATIONS, Client, check_outputs, perform
 from ._warp import Map, places
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 _STEREO = OPERATIONS["stereo"]
 _CAMERA = "focal_length", "focal_length_y", "baseline", "disparity_offset", "centre_x", "centre_y"
@@ -76,15 +73,6 @@ def _inputs(
     return inputs
 
 
-def _searches_vertically(options: Options) -> bool:
-    return options.get("vertical_search") not in (None, 0, "0")
-
-
-def _spare_calibration(outs: Sequence[Any], options: Options) -> None:
-    if options.get("calib") is not None:
-        check_outputs(outs, [options["calib"], options.get("right_calib")])
-
-
 def _camera(numbers: Mapping[str, Any]) -> CameraOptions:
     known = (name for name in _CAMERA if numbers[name] is not None)
     return cast(CameraOptions, {name: numbers[name] for name in known})
@@ -128,19 +116,12 @@ def stereo(
         These receive the depths, and the left image as it was matched.
     """
     extras = confidence_out, vertical_out, depth_out, rectified_out
-    is_alone = confidence_out is vertical_out is depth_out is rectified_out is None
-    _spare_calibration((out, *extras), options)
-    if isinstance(left, GpuImage) and not (is_alone and mask is right_mask is nodata is None):
+    if type(left) is GpuImage and any(x is not None for x in (mask, right_mask, nodata, *extras)):
         raise ValueError("on the GPU, stereo takes only maps and `out`: call numpy() first")
     inputs = [left, right]
     if not mask is right_mask is nodata is left_map is right_map is None:
         inputs = _inputs(inputs, (mask, right_mask), nodata, (left_map, right_map), options)
-    if is_alone:
-        return apply(_STEREO, inputs, out, options, client)
-    if vertical_out is not None and not _searches_vertically(options):
-        raise ValueError("vertical_out needs vertical_search")
-    outs = NEW if out is None else out, *extras
-    return perform(_STEREO, inputs, outs, options, client, judged=False).results[0]
+    return apply(_STEREO, inputs, out, options, client, extras=extras)
 
 
 @documented("stereo", "camera")
@@ -158,18 +139,15 @@ def stereo_match(
     **options: Unpack[RigOptions],
 ) -> StereoMatch:
     """stereo() with its confidence, its depth and the command's verdict, and their warnings."""
-    _spare_calibration([out], options)
     pair = [np.asanyarray(side) if type(side) is GpuImage else side for side in (left, right)]
     inputs = _inputs(pair, (mask, right_mask), nodata, (left_map, right_map), options)
-    outs = [NEW if out is None else out, NEW, NEW if _searches_vertically(options) else None]
+    is_level = options.get("vertical_search") in (None, 0, "0")
+    outs = [NEW if out is None else out, NEW, None if is_level else NEW]
     if options.get("calib") or (options.get("focal_length") and options.get("baseline")):
         outs += NEW, NEW
     report = perform(_STEREO, inputs, outs, options, client, function="stereo_match")
-    figures = dict(zip(_STEREO.figures, report.figures, strict=True))
-    found = figures | dict(
-        zip((port.keyword for port in _STEREO.outputs), report.results, strict=True)
-    )
-    found["camera"] = None if found["depth"] is None else _camera(figures)
+    found = report.by_name(_STEREO)
+    found["camera"] = None if found["depth"] is None else _camera(found)
     return StereoMatch(*(found[each.name] for each in fields(StereoMatch)))
 
 
@@ -179,16 +157,6 @@ def _measures(value: ArrayLike, name: str) -> Array:
     if array.ndim != 2:
         raise ValueError(f"{name} must be rows x columns, but its shape is {array.shape}")
     return _arrays.packed(array if valid is None else np.where(valid, array, np.nan), FLOAT32)
-
-
-def _map(value: Any, name: str, options: Options) -> Any:
-    """The same as an input of an operation."""
-    if type(value) is GpuImage or (
-        type(value) is np.ndarray and value.ndim == 2 and value.dtype == FLOAT32
-    ):
-        return value
-    source = _sources.source(value, name, options, FLOAT32, {2: "YX"})
-    return replace(source, blank=True) if isinstance(source, _sources.Samples) else source
 
 
 def stereo_errors(disparity: ArrayLike, truth: ArrayLike) -> StereoErrors:
@@ -207,7 +175,8 @@ def depth(
     **options: Unpack[CameraOptions],
 ) -> object:
     """focal_length * baseline / (disparity + disparity_offset); NaN unless that is positive."""
-    return apply(OPERATIONS["depth"], [_map(disparity, "disparity", options)], out, options, client)
+    inputs = [_sources.measurement(disparity, "disparity", options)]
+    return apply(OPERATIONS["depth"], inputs, out, options, client)
 
 
 def depth_to_millimetres(depth: ArrayLike, unit: Literal["m", "cm", "mm", "in"]) -> Array:
@@ -238,7 +207,7 @@ def write_point_cloud(
     **options: Unpack[CameraOptions],
 ) -> None:
     """A binary PLY file with a point for each known depth: x right, y down and z ahead."""
-    _spare_calibration([path], options)
+    check_outputs([path], map(options.get, _STEREO.file_options))
     picture = None if colours is None else _arrays.image(colours, "colours", options)[0]
     _core.write_point_cloud(os.fsencode(path), _measures(depth, "depth"), picture, options)
 
@@ -256,4 +225,5 @@ def colourise(
 ) -> object:
     """A map as uint8 RGB, from dark blue at `low` to pale yellow at `high`. NaN is black."""
     shown = {**options, "low": float(low), "high": float(high)}
-    return apply(OPERATIONS["colourise"], [_map(values, "values", options)], out, shown, client)
+    inputs = [_sources.measurement(values, "values", options)]
+    return apply(OPERATIONS["colourise"], inputs, out, shown, client)

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _channels, _core
 from ._arrays import ELEMENTS, Array, Image, Path, is_path
+from ._axes import USUAL, arranged
 from ._keywords import StitchOptions, WarpOptions
 from ._options import documented, only
 from ._tasks import check_outputs
@@ -113,6 +114,7 @@ def stitch(
         raise TypeError("tiles must be a list of arrays or files, not one name")
     if not align and positions is None:
         raise ValueError("align=False needs positions")
+    tiles = list(tiles)
     placed = _placed([_source(tile, options) for tile in tiles], positions, pixel_size)
     paths = [path for path, *_ in placed]
     check_outputs([out, positions_out], [positions, *paths])
@@ -123,13 +125,23 @@ def stitch(
         tuple(placed), _grid(grid), positions is not None, align, options
     )
     settings = only("context", options)
+    usual = axes = USUAL[len(shape)]
+    if tiles and hasattr(tiles[0], "shape") and len(shape) == 3:
+        axes = _arrays.axes_of(tiles[0], "a tile", options)
+    shape = tuple(dict(zip(usual, shape, strict=True)).get(axis, 1) for axis in axes)
     image = None
     if is_path(out):
         _core.deliver_mosaic(handle, None, os.fsencode(out), table, settings)
     else:
         arrays = (source[0] for _, source, _, _ in placed if source)
         image = _arrays.target(out, shape, ELEMENTS[element], *arrays)
-        _core.deliver_mosaic(handle, image, None, table, settings)
-        image = _channels.labelled(image, channels) if out is None else _arrays.deliver(image, out)
+        place = _arrays.packed(arranged(image, axes, usual), image.dtype)
+        _core.deliver_mosaic(handle, place, None, table, settings)
+        if not np.may_share_memory(place, image):
+            image[...] = arranged(place, usual, axes)
+        names = getattr(tiles[0], "channel_names", None) if tiles else None
+        if out is None:
+            image = _channels.labelled(image, channels, axes, names)
+        image = _arrays.deliver(image, out)
     listed = [Tile(os.fsdecode(path) if path else None, x, y, good) for path, x, y, good in found]
     return Mosaic(image, shape, listed, ok)

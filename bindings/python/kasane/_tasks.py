@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _arrays, _core, _sinks, _sources
+from . import _arrays, _core, _labels, _sinks, _sources
 from ._arrays import ELEMENTS, SAMPLES, is_path
-from ._options import Option, options_of
+from ._options import PATH, Option, options_of
+from ._readers import Series
 from ._sinks import FileSink, Sink
-from ._sources import NOTHING, Files, Masked, Options, Samples, Series, Source
+from ._sources import NOTHING, Files, Masked, Options, Samples, Source
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client as Client
+else:
+    Client = Any  # Dask is optional, and slow to import
 
 BANDS, WHOLE, MEASURED, SURVEYED = range(4)  # ks_input_kind
 FILTERED, RESAMPLED, MAP, OTHER = range(4)  # ks_output_kind
@@ -50,6 +53,7 @@ class Operation:
         self.inputs = [Port(*port) for port in inputs]
         self.outputs = [Port(*port) for port in outputs]
         self.options: list[Option] = [row for table in tables for row in options_of(table)]
+        self.file_options = [row.keyword for row in self.options if row.annotation == PATH]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _find, (self.name,)
@@ -70,6 +74,10 @@ class Report(NamedTuple):
     figures: list[Any]  # in the order of Operation.figures
     ok: bool
     frames: int
+
+    def by_name(self, operation: Operation) -> dict[str, Any]:
+        names = *operation.figures, *(port.keyword for port in operation.outputs), "ok"
+        return dict(zip(names, (*self.figures, *self.results, self.ok), strict=True))
 
 
 @dataclass
@@ -134,12 +142,14 @@ def check_outputs(outputs: Iterable[object], inputs: Iterable[object]) -> None:
         _core.check_outputs(written, read)
 
 
-def _check_files(outs: Sequence[Any], parts: list[Files | Samples], track: object) -> list[Any]:
+def _check_files(job: Job, outs: Sequence[Any]) -> list[Any]:
     """Returns the arrays that are read."""
+    parts = list(_parts(job.sources))
     paths: list[Any] = [path for part in parts if isinstance(part, Files) for path in part.paths]
     arrays = [part.array for part in parts if isinstance(part, Samples)]
     arrays += [frame for array in arrays if isinstance(array, Series) for frame in array.frames]
-    check_outputs([*outs, track], [*paths, *map(_sinks.file_of, arrays)])
+    named = map(job.options.get, job.operation.file_options)
+    check_outputs([*outs, job.track], [*paths, *named, *map(_sinks.file_of, arrays)])
     for out in outs if paths else ():
         check_outputs([_sinks.file_of(out)], paths)
     return arrays
@@ -179,7 +189,7 @@ def _open_sink(job: Job, port: int, out: Any, dtype: Any, others: list[Any]) -> 
 
 
 def _open_sinks(job: Job, outs: Sequence[Any], dtype: DTypeLike | None) -> None:
-    others = _check_files(outs, list(_parts(job.sources)), job.track)
+    others = _check_files(job, outs)
     given = job.sources[job.leading]
     assert given
     like = _sources.unmasked(given)
@@ -217,6 +227,8 @@ def perform(
     sources = _open_sources(operation, inputs, options)
     job = Job(operation, function or operation.name, sources, [], -1, judged, options, track)
     _open_sinks(job, outs, dtype)
+    if any(_labels.are_long(part.dtype, options) for part in _parts(sources)):
+        job.options = {**options, "device": "cpu"}  # they travel as float64, which OpenGL lacks
     if client is not None and any(job.sinks):
         from ._spread import spread
 

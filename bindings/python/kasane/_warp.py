@@ -2,37 +2,29 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _axes, _core, _sources
+from . import _arrays, _core, _sources
 from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack
 from ._gpu import GpuImage, on_either
 from ._keywords import WarpOptions
 from ._options import documented
 from ._register import Registration
-from ._sources import Options
-from ._tasks import OPERATIONS, Operation
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import OPERATIONS, Client
 
 Map: TypeAlias = Stack | tuple[ArrayLike, ArrayLike | None]
 
-_WARP, _REMAP = OPERATIONS["warp"], OPERATIONS["remap"]
 _LARGEST = float(np.finfo(FLOAT32).max)
 
 
 def places(tables: Any, name: str, on_gpu: bool = False) -> Any:
     """Rows x columns x (x, y) in float32, from that or from either of OpenCV's pairs of tables."""
-    if on_gpu and isinstance(tables, GpuImage) and tables.dtype == FLOAT32:
-        return tables
-    if tables is None or _arrays.is_path(tables):
+    stays = on_gpu and isinstance(tables, GpuImage) and tables.dtype == FLOAT32
+    if stays or tables is None or _arrays.is_path(tables):
         return tables
     if _arrays.is_lazy(tables) and tables.shape[2:] == (2,) and not on_gpu:
         return _sources.source(tables, name, _sources.NOTHING, FLOAT32)
@@ -55,64 +47,6 @@ def _coefficients(matrix: ArrayLike | Registration) -> Array:
     return np.array([numbers[:6]], FLOAT32)
 
 
-def _are_long_labels(dtype: Any, options: Options) -> bool:
-    is_nearest = options.get("interpolation") == "nearest"
-    return is_nearest and isinstance(dtype, np.dtype) and dtype.kind in "iu" and dtype.itemsize == 8
-
-
-def keeping_labels(dtype: Any, options: Options) -> Options:
-    """64-bit integers travel as float64, which only the CPU has."""
-    return {**options, "device": "cpu"} if _are_long_labels(dtype, options) else options
-
-
-def _by_halves(labels: Array, fill: Any, resample: Callable[[Array, int], Array]) -> Array:
-    """The engine has no 64-bit integers, but the nearest pixel is the same for both halves."""
-    limits = np.iinfo(labels.dtype)
-    fill = 0 if fill in (None, "auto") or math.isnan(fill) else fill
-    whole = round(min(max(fill, limits.min), limits.max))
-    high, low = (
-        resample((labels >> shift).astype(np.uint32), whole >> shift & 0xFFFFFFFF)
-        for shift in (32, 0)
-    )
-    joined: Array = high.astype(labels.dtype.newbyteorder("=")) << 32 | low
-    return joined
-
-
-def _resample(
-    operation: Operation, image: Any, where: Any, out: Any, options: Options, client: Client | None
-) -> Any:
-    if not options or not _are_long_labels(getattr(image, "dtype", None), options):
-        return apply(operation, [image, where], out, options, client)
-    if not isinstance(image, np.ndarray) or not isinstance(out, np.ndarray | None):
-        return apply(operation, [image, where], out, keeping_labels(image.dtype, options), client)
-    labels = np.ma.asanyarray(image) if _arrays.is_masked(out) else image
-    result = _by_halves(
-        labels,
-        options.get("fill"),
-        lambda half, fill: apply(operation, [half, where], None, {**options, "fill": fill}, client),
-    )
-    if out is None:
-        return result
-    _arrays.check_out(out, result.shape, result.dtype)
-    out[...] = result
-    return out
-
-
-def _size(shape: Any, image: Any, options: Options) -> dict[str, int]:
-    """Of a shape that is rows and columns, or that has the axes of the image."""
-    is_plain = type(image) is np.ndarray and "axes" not in options
-    if len(shape) > 2 and not is_plain:
-        has_shape = isinstance(image, np.ndarray) or _arrays.is_lazy(image)
-        axes = "YXC"
-        if has_shape:
-            axes = _arrays.axes_of(image, "image", options)
-        elif _arrays.is_path(image):
-            axes = _sources.origin_of(_sources.files(image), options).axes
-        shape = _axes.sizes(shape, axes)[-2:] if len(axes) == len(shape) else shape
-    height, width = _arrays.size(shape, "shape")
-    return {"height": height, "width": width}
-
-
 @on_either
 @documented("warp")
 def warp(
@@ -130,8 +64,10 @@ def warp(
     `shape`, or that of `out` or of the image. A masked array gives one that shows the gaps.
     """
     shape = getattr(out, "shape", None) if shape is None else shape
-    sized = options if shape is None else {**options, **_size(tuple(shape), image, options)}
-    return _resample(_WARP, image, _coefficients(matrix), out, sized, client)
+    sized: dict[str, object] = dict(options)
+    if shape is not None:
+        sized["height"], sized["width"] = _sources.plane_size(shape, image, options)
+    return apply(OPERATIONS["warp"], [image, _coefficients(matrix)], out, sized, client)
 
 
 @on_either
@@ -146,4 +82,4 @@ def remap(
 ) -> object:
     """The image at the (x, y) that map[y, x] holds. OpenCV's two tables may come as a tuple."""
     positions = places(map, "map", isinstance(image, GpuImage))
-    return _resample(_REMAP, image, positions, out, options, client)
+    return apply(OPERATIONS["remap"], [image, positions], out, options, client)

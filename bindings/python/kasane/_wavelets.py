@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -10,15 +10,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _arrays, _channels, _core, _sources
 from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack, Type
-from ._axes import Part, sizes
+from ._axes import sizes
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
 from ._sources import Options
-from ._tasks import OPERATIONS
-
-if TYPE_CHECKING:
-    from distributed import Client
+from ._tasks import OPERATIONS, Client
 
 
 class BandEnergy(NamedTuple):
@@ -91,8 +88,8 @@ def dwt_bands(
     if array.size == 0:
         raise ValueError(f"coefficients is empty: its shape is {array.shape}")
     views = {}
-    for level, band, *area in _core.dwt_bands(sizes(array.shape, axes)[-2:], options):
-        spans = dict(zip("YX", Part(0, 0, 1, *area).index("YX", 1), strict=True))
+    for level, band, y, x, rows, columns in _core.dwt_bands(sizes(array.shape, axes)[-2:], options):
+        spans = {"Y": slice(y, y + rows), "X": slice(x, x + columns)}
         views[level, band] = array[tuple(spans.get(axis, slice(None)) for axis in axes)]
     return views
 
@@ -134,7 +131,10 @@ def dwt_picture(
     **options: Unpack[DwtOptions],
 ) -> object:
     """The bands for people to look at, as uint8. `gain` is the contrast of the detail bands."""
-    inputs, shown = [_coefficients(coefficients, options)], {**options, "gain": float(gain)}
+    given: Any = coefficients
+    if type(given) is np.ndarray and given.shape[2:] == (1,) and not options.get("axes"):
+        given = given[:, :, 0]
+    inputs, shown = [_coefficients(given, options)], {**options, "gain": float(gain)}
     return apply(OPERATIONS["dwt_picture"], inputs, out, shown, client)
 
 
