@@ -40,6 +40,13 @@ typedef struct layer_band {
     int counts[HISTOGRAM_BINS];
 } layer_band;
 
+/* The camera of a disparity map. Positions count from its middle, in lengths of its longer side. */
+typedef struct scene_camera {
+    float focal_length; /* 0 if it is not known */
+    float centre[2];
+    float disparity_offset; /* in pixels */
+} scene_camera;
+
 typedef struct layer {
     bool present;
     char title[96];
@@ -51,6 +58,7 @@ typedef struct layer {
     layer_band *bands;
     float opaque; /* the alpha that hides all, or 0 to ignore alpha */
     ks_curve curve;
+    scene_camera camera;
     ks_ruler ruler;        /* along x */
     bool has_input_values; /* so the user's contrast limits apply */
     int files, plane;      /* of an input: see job.files */

@@ -167,6 +167,8 @@ static void render_relief(layer_painter *painter, const composite mixes[2], cons
     glUniform1i(0, key->style == SCENE);
     glUniform1i(1, spacing);
     glUniform2f(2, values->bands[0].limits.low, values->bands[0].limits.high);
+    glUniform4f(7, values->camera.centre[0], -values->camera.centre[1], values->camera.focal_length,
+                values->camera.disparity_offset);
     set_camera(key, shape);
     set_ramp(6, picture, has_one_sheet(picture) && count_bands(picture) > 2, key->limits);
     glEnable(GL_DEPTH_TEST);

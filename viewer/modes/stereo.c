@@ -6,17 +6,22 @@
 enum {
     DISPARITY = FIRST_OUTPUT + KS_STEREO_DISPARITY,
     CONFIDENCE = FIRST_OUTPUT + KS_STEREO_CONFIDENCE,
+    DEPTH = FIRST_OUTPUT + KS_STEREO_DEPTH,
     RECTIFIED = FIRST_OUTPUT + KS_STEREO_RECTIFIED, /* the left image, and then the right */
     TRUTH = FIRST_OWN_LAYER,
 };
+
+#define DEPTH_RATIO 8.0f /* of the farthest to the nearest that the colours tell apart */
 
 static ks_status open_pair(workbench *bench)
 {
     KS_TRY(bench->state.command->open(&bench->call));
     const ks_task *task = bench->call.task;
-    if (task->inputs[KS_STEREO_LEFT_MAP] || task->inputs[KS_STEREO_LEFT_MAP + 1] ||
-        ((const ks_camera_options *)task->options[1])->calib)
+    const ks_camera_options *camera = task->options[1];
+    if (task->inputs[KS_STEREO_LEFT_MAP] || task->inputs[KS_STEREO_LEFT_MAP + 1] || camera->calib)
         bench->job.layers |= LAYER_BIT(RECTIFIED) | LAYER_BIT(RECTIFIED + 1);
+    if (!camera->calib && isnan(camera->focal_length + camera->baseline))
+        bench->job.layers &= ~LAYER_BIT(DEPTH);
     return KS_OK;
 }
 
@@ -29,6 +34,34 @@ static void show_rectified(layer *layers)
         layers[FIRST_INPUT + side].has_input_values = true;
         layers[RECTIFIED + side] = raw;
     }
+}
+
+/* The cursor reads distances, and the scene has its true shape. */
+static void show_camera(workbench *bench, layer *layers)
+{
+    const ks_task *task = bench->call.task;
+    const ks_camera_options *camera = task->options[1];
+    layers[DISPARITY].camera = (scene_camera){0};
+    if (!layers[DEPTH].present)
+        return;
+    const double side = fmax(task->width, task->height);
+    const double x = camera->centre_x - (task->width - 1) / 2.0;
+    const double y = camera->centre_y - (task->height - 1) / 2.0;
+    layers[DISPARITY].camera = (scene_camera){
+        (float)(camera->focal_length / side),
+        {isnan(x) ? 0 : (float)(x / side), isnan(y) ? 0 : (float)(y / side)},
+        isnan(camera->disparity_offset) ? 0 : (float)camera->disparity_offset,
+    };
+    const span bulk = layers[DEPTH].bands->bulk;
+    if (task->results[KS_STEREO_DEPTH].scale[1] == 0 && bulk.low > 0)
+        set_limits(&layers[DEPTH], (span){bulk.low, fminf(bulk.high, DEPTH_RATIO * bulk.low)});
+    const char *name =
+        camera->baseline_unit ? (const char *[]){KS_LENGTH_UNITS}[camera->baseline_unit] : "";
+    char unit[NAME_SIZE];
+    snprintf(unit, sizeof unit, " %s", name);
+    snprintf(layers[DEPTH].bands->unit, NAME_SIZE, "%s", name);
+    add_fact(bench, "focal_length", "focal length", 1, " px");
+    add_fact(bench, "baseline", "baseline", camera->baseline < 10 ? 4 : 2, unit);
 }
 
 static ks_status score(workbench *bench, const stereo_files *files, const layer *disparity)
@@ -52,6 +85,7 @@ static ks_status describe(workbench *bench)
     const float low = (float)used->min_disparity;
     set_limits(&layers[DISPARITY], (span){low, fmaxf((float)used->max_disparity, low + 1)});
     show_rectified(layers);
+    show_camera(bench, layers);
     if (!files->truth)
         return KS_OK;
     if (!files->true_disparities)
@@ -66,6 +100,7 @@ static ks_status describe(workbench *bench)
 // clang-format off
 #define LEFT_PANE {PICTURE, FIRST_INPUT}
 #define DISPARITY_PANE {COLOUR_MAP, DISPARITY, .unit = " px"}
+#define DEPTH_PANE {COLOUR_MAP, DEPTH}
 #define CONFIDENCE_PANE {COLOUR_MAP, CONFIDENCE}
 #define TRUTH_PANE {COLOUR_MAP, TRUTH, .unit = " px"}
 #define ERROR_PANE {DISTANCE, DISPARITY, TRUTH, "Error", " px", .reach = 4}
@@ -76,12 +111,13 @@ const mode stereo_mode = {
     .sample_option = {"truth", "motorcycle_truth.tif"},
     .lone_flag = "side-by-side",
     .views = {
-        {"overview", {LEFT_PANE, DISPARITY_PANE, SCENE_PANE, ERROR_PANE, CONFIDENCE_PANE}},
+        {"overview", {LEFT_PANE, DISPARITY_PANE, SCENE_PANE, ERROR_PANE, DEPTH_PANE, CONFIDENCE_PANE}},
         {"disparity", {DISPARITY_PANE}},
         {"quality", {DISPARITY_PANE, CONFIDENCE_PANE, TRUTH_PANE, ERROR_PANE}},
         {"3d", {SCENE_PANE}},
         {"pair", {LEFT_PANE, {PICTURE, SECOND_INPUT}, {OVERLAY, FIRST_INPUT, SECOND_INPUT, "Overlay"},
                   DISPARITY_PANE}},
+        {"depth", {LEFT_PANE, DEPTH_PANE}},
     },
     .travels = {
         {"min-disparity", -128, 128, 1},

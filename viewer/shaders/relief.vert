@@ -10,10 +10,12 @@ layout(location = 2) uniform vec2 range;
 layout(location = 3) uniform mat3 turn;
 layout(location = 4) uniform vec2 lens; // from the direction of a point to clip space
 layout(location = 5) uniform vec2 shift;
+layout(location = 7) uniform vec4 rig; // principal point, focal length or 0, disparity offset
 
 const float EYE = 1.6;          // how far from the middle
 const float FOCAL_LENGTH = 1.1; // of the scene's camera, in image widths
 const float DEPTH_RATIO = 2.2;  // of the least disparity to the greatest
+const float FARTHEST = 12.0;    // of a calibrated scene, in distances of its middle
 const float TEAR = 0.025;       // of the range: a larger step within a triangle is an object's edge
 const float PEAK_HEIGHT = 0.42;
 
@@ -35,9 +37,18 @@ float level_at(int corner)
     return (texelFetch(values, ivec3(texel_of(corner), 0), 0).r - range.x) / (range.y - range.x);
 }
 
+// The disparity's inverse, as a share of that in the middle of the range.
+float true_depth(float of_level)
+{
+    vec2 ends = max(range + rig.w, 1e-3);
+    return mix(ends.x, ends.y, 0.45) / max(mix(range.x, range.y, of_level) + rig.w, 1e-6);
+}
+
 // Without a calibration the scale of depth is a choice, but planes stay planes.
 vec3 scene_point(vec2 in_image)
 {
+    if (rig.z > 0.0)
+        return vec3(rig.xy, rig.z) + vec3(in_image - rig.xy, -rig.z) * true_depth(level);
     float middle = mix(1.0, DEPTH_RATIO, 0.45);
     float depth = middle / mix(1.0, DEPTH_RATIO, clamp(level, 0.0, 1.0));
     return vec3(in_image * depth, FOCAL_LENGTH * (1.0 - depth));
@@ -63,6 +74,7 @@ void main()
     float tear = TEAR * sqrt(float(spacing));
     // NaN is told by its bits, because a driver may fold isnan() away.
     bool unknown = any(greaterThan(floatBitsToUint(levels) & 0x7fffffffu, uvec3(0x7f800000u)));
-    if (unknown || (is_scene && any(greaterThan(steps, vec3(tear)))))
+    bool too_far = rig.z > 0.0 && true_depth(min(levels.x, min(levels.y, levels.z))) > FARTHEST;
+    if (unknown || (is_scene && (too_far || any(greaterThan(steps, vec3(tear))))))
         gl_Position = vec4(2, 2, 2, 1);
 }
