@@ -242,6 +242,18 @@ def test_frames_of_another_size(kasane):
     kasane.fails(*PAIR, *calib(files), saying="is for images of 240x160, not 240x150")
     show(frame[:156, :234] for frame in frames)
     kasane.fails(*PAIR, *calib(files), saying="not 234x156")
+    show([frames[0], frames[1][::2, ::2]])
+    kasane.fails(*PAIR, *calib(files), saying="differ in size")
+
+
+def test_cameras_of_two_resolutions(kasane):
+    left, right = RIG.frames()
+    show([left, cv2.resize(right, None, fx=2, fy=2)])
+    doubled = np.array([[2, 0, 0.5], [0, 2, 0.5], [0, 0, 1]]) @ RIG.K[1]
+    files = rigs.euroc(Rig(K=[RIG.K[0], doubled]))
+    rigs.save(files[1], Path(files[1]).read_text().replace("[240, 160]", "[480, 320]"))
+    match(kasane, files, "--cloud-out", "c.ply")
+    assert_wall(RIG.rectify()[0])
 
 
 @pytest.mark.parametrize("size", ["width=960\nheight=650", "width=960"])

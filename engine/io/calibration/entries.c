@@ -94,9 +94,11 @@ static bool is_named(const char *key, word name, const char *tags)
 {
     if (!tags)
         return spells(key, name, word_from(""));
-    EACH_WORD(tags, tag)
-    if (spells(key, name, tag) || (tag.length > 1 && spells(key, tag, name)))
-        return true;
+    if (!memmem(key, strlen(key), name.start, name.length))
+        return false;
+    EACH_WORD (tags, tag)
+        if (spells(key, name, tag) || (tag.length > 1 && spells(key, tag, name)))
+            return true;
     return false;
 }
 
@@ -109,8 +111,7 @@ static bool is_single(const char *text)
 /* A dump of a topic repeats its message, so only a contradiction is refused. */
 static const ks_entry *find(ks_entries *entries, const char *names, const char *tags, bool single)
 {
-    EACH_WORD(names, name)
-    {
+    EACH_WORD (names, name) {
         const ks_entry *found = NULL;
         for (const ks_entry *entry = entries->latest; entry; entry = entry->next) {
             if (!is_named(entry->key, name, tags) || is_single(entry->text) != single)
@@ -137,9 +138,9 @@ const ks_entry *ks_entries_value(ks_entries *entries, const char *names, const c
 
 static bool is_among(int count, const char *counts)
 {
-    EACH_WORD(counts, allowed)
-    if (*allowed.start != 'o' && strtol(allowed.start, NULL, 10) == count)
-        return true;
+    EACH_WORD (counts, allowed)
+        if (*allowed.start != 'o' && strtol(allowed.start, NULL, 10) == count)
+            return true;
     return false;
 }
 
@@ -151,8 +152,7 @@ int ks_entries_numbers(ks_entries *entries, const ks_entry *entry, const char *c
         return 0;
     double found[MOST_NUMBERS];
     int count = 0;
-    EACH_WORD(entry->text, number)
-    {
+    EACH_WORD (entry->text, number) {
         char *end;
         const double value = ks_parse_real(number.start, &end);
         if (end == number.start || !isfinite(value) ||

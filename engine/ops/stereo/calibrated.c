@@ -222,9 +222,7 @@ ks_camera_options ks_calibrated_verdict(ks_task *task)
     const double slopes =
         hypot(used->vertical_tilt * task->width, used->vertical_stretch * task->height);
     const double apart = hypot(used->vertical_offset, slopes / sqrt(12));
-    const bool behind =
-        (used->min_disparity + used->max_disparity) / 2.0 + camera->disparity_offset < 0;
-    task->ok &= !behind;
+    task->ok &= used->max_disparity + camera->disparity_offset > 0; /* else all lies behind */
     if (!task->ok)
         ks_log(task->context, KS_LOG_WARNING,
                "%s does not seem to fit these frames: are they swapped, from another rig, or "

@@ -3,6 +3,7 @@
 #include "core/context.h"
 #include "core/numbers.h"
 #include "ops/stereo/camera.h"
+#include "ops/stereo/passes.h"
 
 #include <string.h>
 
@@ -122,7 +123,7 @@ static ks_status check_centre(const fitting *fit, const ks_lens *lens, ks_shape 
         "%s seems to be for images of about %.0fx%.0f, not %dx%d: add image_width and image_height "
         "to it",
         fit->options->calib, 2 * lens->centre[0], 2 * lens->centre[1], frame.width, frame.height);
-    if (most > 3 * OFF_CENTRE || (x * y > 0 && fmin(fabs(x), fabs(y)) > OFF_CENTRE))
+    if (most > 0.25 || (x * y > 0 && fmin(fabs(x), fabs(y)) > OFF_CENTRE))
         return status;
     ks_log(fit->context, KS_LOG_WARNING, "%s", ks_context_message(fit->context));
     return KS_OK;
@@ -274,6 +275,9 @@ static ks_status read_rig(fitting *fit, bool grey, ks_rig *rig)
     KS_TRY(check_motion(fit));
     if (fit->for_results)
         infer_frames(fit, rig);
+    if (rig->lenses[0].width == rig->lenses[1].width &&
+        rig->lenses[0].height == rig->lenses[1].height)
+        KS_TRY(ks_stereo_check_sizes(context, fit->frames[0], fit->frames[1]));
     for (int side = 0; side < 2; side++)
         KS_TRY(fit_side(fit, side, rig));
     choose_camera(fit, rig);
