@@ -1,40 +1,20 @@
-/* Writes TIFF. libtiff keeps the directories; the chunks are compressed here, on all threads.
+/* Writes TIFF. libtiff keeps the directories, and tiff_encode.c makes the chunks.
  *
  * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles.
- * Integers are differenced along rows and deflated. Floating point gains little without a predictor
+ * Integers are deflated, most after differencing. Floating point gains little without a predictor
  * that many readers lack, so in strips it is stored plain, as is an ImageJ stack. */
-#include "io/deflate.h"
-#include "io/raw.h"
+#include "io/tiff_write.h"
 #include "io/tiff_describe.h"
 #include "io/tiff_imagej.h"
 
 #include <errno.h>
-#include <string.h>
 
 enum {
     TILE_SIDE = 256,
     STRIP_BYTES = 128 << 10,
 };
 
-typedef struct tiff_writer {
-    ks_row_writer *writer;
-    ks_tiff_file file;
-    ks_deflater deflater;
-    const ks_image *batch;
-    int chunk_width, chunk_height;
-    bool tiled, compressed, differenced;
-    ks_shape first;  /* page */
-    bool varied;     /* another was unlike it */
-    bool end_to_end; /* see io/tiff_imagej.h */
-    int64_t first_offset;
-    uint32_t next_chunk;
-    /* The mask's directory follows the image's, so its compressed chunks wait here, each after
-     * its size. */
-    uint8_t *mask_chunks;
-    size_t mask_size;
-} tiff_writer;
-
-static ks_status checked(const tiff_writer *state, bool succeeded)
+ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded)
 {
     const ks_row_writer *writer = state->writer;
     if (succeeded)
@@ -47,7 +27,7 @@ static ks_status checked(const tiff_writer *state, bool succeeded)
                    state->file.complaint);
 }
 
-static bool set_layout_tags(const tiff_writer *state, int channels, int bits, int photometric)
+static bool set_layout_tags(const ks_tiff_writer *state, int channels, int bits, int photometric)
 {
     TIFF *tiff = state->file.tiff;
     const ks_shape shape = state->writer->shape;
@@ -67,7 +47,7 @@ static bool set_layout_tags(const tiff_writer *state, int channels, int bits, in
                                         state->end_to_end ? shape.height : state->chunk_height));
 }
 
-static bool set_image_tags(const tiff_writer *state)
+static bool set_image_tags(const ks_tiff_writer *state)
 {
     TIFF *tiff = state->file.tiff;
     ks_row_writer *writer = state->writer;
@@ -90,7 +70,7 @@ static bool set_image_tags(const tiff_writer *state)
 }
 
 /* Classic TIFF ends at 4 GB. Suppose that nothing compresses, and that every page has a mask. */
-static bool needs_big_tiff(const tiff_writer *state)
+static bool needs_big_tiff(const ks_tiff_writer *state)
 {
     const ks_shape shape = state->writer->shape;
     const double pixels = (double)ks_round_up(shape.width, state->chunk_width) *
@@ -106,7 +86,7 @@ static int layer_of(const ks_row_writer *writer, int page)
     return writer->plan.separate ? page % writer->plan.bands : 0;
 }
 
-static ks_status open_file(tiff_writer *state)
+static ks_status open_file(ks_tiff_writer *state)
 {
     const ks_row_writer *writer = state->writer;
     const bool big = needs_big_tiff(state);
@@ -115,24 +95,24 @@ static ks_status open_file(tiff_writer *state)
                         !state->tiled && writer->marking != KS_MARK_MASK &&
                         ks_shape_bytes(writer->shape) < INT32_MAX;
     const char *mode = big && !state->end_to_end ? "w8" : "w";
-    return checked(state, ks_tiff_open(&state->file, fileno(writer->file), mode));
+    return ks_tiff_checked(state, ks_tiff_open(&state->file, fileno(writer->file), mode));
 }
 
-static ks_status reported(const ks_row_writer *writer, int error)
+ks_status ks_tiff_reported(const ks_row_writer *writer, int error)
 {
     errno = error;
     return error ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
 }
 
-static ks_status list_pages(const tiff_writer *state, int pages)
+static ks_status list_pages(const ks_tiff_writer *state, int pages)
 {
     const ks_row_writer *writer = state->writer;
-    return reported(writer,
-                    ks_tiff_list_pages(fileno(writer->file), pages, ks_shape_bytes(state->first)));
+    return ks_tiff_reported(
+        writer, ks_tiff_list_pages(fileno(writer->file), pages, ks_shape_bytes(state->first)));
 }
 
 /* From here on, each page has its own directory. */
-static ks_status leave_imagej_layout(tiff_writer *state, int pages)
+static ks_status leave_imagej_layout(ks_tiff_writer *state, int pages)
 {
     const ks_row_writer *writer = state->writer;
     if ((double)pages * (double)ks_shape_bytes(state->first) > INT32_MAX)
@@ -146,7 +126,7 @@ static ks_status leave_imagej_layout(tiff_writer *state, int pages)
 
 static ks_status tiff_begin(ks_row_writer *writer)
 {
-    tiff_writer *state = writer->state;
+    ks_tiff_writer *state = writer->state;
     const int page = writer->pages_begun - 1;
     state->writer = writer;
     state->tiled = writer->tiled;
@@ -170,186 +150,31 @@ static ks_status tiff_begin(ks_row_writer *writer)
     if (layer_of(writer, page) > 0 || (state->end_to_end && page > 0))
         return KS_OK;
     state->next_chunk = 0;
-    return checked(state, set_image_tags(state) &&
-                              (!state->end_to_end || TIFFCheckpointDirectory(state->file.tiff)));
-}
-
-static ks_image chunk_of_batch(const tiff_writer *state, int index)
-{
-    const ks_shape shape = state->batch->shape;
-    const int across = ks_divide_up(shape.width, state->chunk_width);
-    const int x = index % across * state->chunk_width;
-    const int y = index / across * state->chunk_height;
-    return ks_image_crop(state->batch, x, y, ks_min(state->chunk_width, shape.width - x),
-                         ks_min(state->chunk_height, shape.height - y));
-}
-
-/* A tile at an edge is padded with zeros; the last strip is just shorter. */
-static size_t pad_chunk(const tiff_writer *state, ks_shape area, size_t row_bytes, uint8_t *plain)
-{
-    const size_t size = row_bytes * (state->tiled ? state->chunk_height : area.height);
-    if (state->tiled && (area.width < state->chunk_width || area.height < state->chunk_height))
-        memset(plain, 0, size);
-    return size;
-}
-
-#define DIFFERENCE(T)                     \
-    for (size_t i = step; i < count; i++) \
-    ((T *)residual)[i] = ((const T *)row)[i] - ((const T *)row)[i - step]
-
-static void difference_row(const void *restrict row, ks_shape shape, void *restrict residual)
-{
-    const size_t size = ks_type_size(shape.type);
-    const size_t step = shape.channels;
-    const size_t count = shape.width * step;
-    memcpy(residual, row, step * size);
-    if (size == 1)
-        DIFFERENCE(uint8_t);
-    else if (size == 2)
-        DIFFERENCE(uint16_t);
-    else
-        DIFFERENCE(uint32_t);
-}
-
-static size_t fill_chunk(const void *user, int index, uint8_t *plain)
-{
-    const tiff_writer *state = user;
-    const ks_image area = chunk_of_batch(state, index);
-    const size_t area_row_bytes = ks_shape_row_bytes(area.shape);
-    const size_t row_bytes = area_row_bytes / area.shape.width * state->chunk_width;
-    const size_t size = pad_chunk(state, area.shape, row_bytes, plain);
-    for (int y = 0; y < area.shape.height; y++) {
-        if (!state->differenced)
-            memcpy(plain + y * row_bytes, ks_image_row(&area, y), area_row_bytes);
-        else
-            difference_row(ks_image_row(&area, y), area.shape, plain + y * row_bytes);
-    }
-    return size;
-}
-
-static size_t fill_mask_chunk(const void *user, int index, uint8_t *plain)
-{
-    const tiff_writer *state = user;
-    const ks_image area = chunk_of_batch(state, index);
-    const size_t row_bytes = ks_divide_up(state->chunk_width, 8);
-    const size_t size = pad_chunk(state, area.shape, row_bytes, plain);
-    for (int y = 0; y < area.shape.height; y++) {
-        const uint8_t *mask = area.mask + y * area.mask_stride;
-        for (int x = 0; x < area.shape.width; x += 8) {
-            int bits = 0;
-            for (int i = 0; i < ks_min(8, area.shape.width - x); i++)
-                bits |= (mask[x + i] != 0) << (7 - i);
-            plain[y * row_bytes + x / 8] = bits;
-        }
-    }
-    return size;
-}
-
-static ks_status append_to_chunk(tiff_writer *state, uint32_t chunk, void *bytes, size_t size)
-{
-    TIFF *tiff = state->file.tiff;
-    const tmsize_t written = state->tiled ? TIFFWriteRawTile(tiff, chunk, bytes, (tmsize_t)size)
-                                          : TIFFWriteRawStrip(tiff, chunk, bytes, (tmsize_t)size);
-    return checked(state, written == (tmsize_t)size);
-}
-
-static ks_status write_chunk(void *user, const ks_piece *piece)
-{
-    tiff_writer *state = user;
-    return append_to_chunk(state, state->next_chunk++, piece->packed, piece->packed_size);
-}
-
-static ks_status keep_mask_chunk(void *user, const ks_piece *piece)
-{
-    tiff_writer *state = user;
-    const size_t size = state->mask_size + sizeof(size_t) + piece->packed_size;
-    uint8_t *chunks = ks_grow(state->writer->context, state->mask_chunks, size, 1);
-    if (!chunks)
-        return KS_ERROR_MEMORY;
-    memcpy(chunks + state->mask_size, &piece->packed_size, sizeof(size_t));
-    memcpy(chunks + state->mask_size + sizeof(size_t), piece->packed, piece->packed_size);
-    state->mask_chunks = chunks;
-    state->mask_size = size;
-    return KS_OK;
-}
-
-static ks_status write_plain_strips(tiff_writer *state, int strips)
-{
-    for (int i = 0; i < strips; i++, state->next_chunk += !state->end_to_end) {
-        const ks_image strip = chunk_of_batch(state, i);
-        const size_t row_bytes = ks_shape_row_bytes(strip.shape);
-        const int together = strip.stride == (ptrdiff_t)row_bytes ? strip.shape.height : 1;
-        for (int y = 0; y < strip.shape.height; y += together)
-            KS_TRY(append_to_chunk(state, state->next_chunk, ks_image_row(&strip, y),
-                                   together * row_bytes));
-    }
-    return KS_OK;
-}
-
-static ks_status write_bare_rows(const tiff_writer *state, const ks_image *batch)
-{
-    const ks_row_writer *writer = state->writer;
-    const int64_t size = (int64_t)ks_type_size(batch->shape.type);
-    const ks_raw raw = {fileno(writer->file),
-                        .offset = state->first_offset +
-                                  (writer->pages_begun - 1) * (int64_t)ks_shape_bytes(state->first),
-                        size,
-                        (int64_t)ks_shape_row_bytes(state->first),
-                        size * batch->shape.channels,
-                        ks_encoding_of(batch->shape.type)};
-    return reported(writer, ks_raw_write(&raw, 0, 0, writer->rows_encoded, batch));
-}
-
-static ks_status tiff_encode(ks_row_writer *writer, const ks_image *batch)
-{
-    tiff_writer *state = writer->state;
-    const ks_shape shape = batch->shape;
-    const ks_shape chunk = {state->chunk_width, state->chunk_height, shape.channels, shape.type};
-    state->batch = batch;
-    ks_deflate_job job = {
-        .pieces = ks_divide_up(shape.width, chunk.width) * ks_divide_up(shape.height, chunk.height),
-        .piece_size = ks_shape_bytes(chunk),
-        .fill = fill_chunk,
-        .deliver = write_chunk,
-        .user = state,
-    };
-    if (state->first_offset)
-        return write_bare_rows(state, batch);
-    if (!state->compressed)
-        return write_plain_strips(state, job.pieces);
-    KS_TRY(ks_deflate(writer->context, &state->deflater, &job));
-    if (writer->marking != KS_MARK_MASK)
-        return KS_OK;
-    job.fill = fill_mask_chunk;
-    job.deliver = keep_mask_chunk;
-    return ks_deflate(writer->context, &state->deflater, &job);
+    return ks_tiff_checked(state,
+                           set_image_tags(state) &&
+                               (!state->end_to_end || TIFFCheckpointDirectory(state->file.tiff)));
 }
 
 static ks_status tiff_end(ks_row_writer *writer)
 {
-    tiff_writer *state = writer->state;
+    ks_tiff_writer *state = writer->state;
     TIFF *tiff = state->file.tiff;
     if (layer_of(writer, writer->pages_begun) > 0 || state->first_offset)
         return KS_OK;
     if (state->end_to_end)
         state->first_offset = (int64_t)TIFFGetStrileOffset(tiff, 0);
-    KS_TRY(checked(state, TIFFWriteDirectory(tiff)));
+    KS_TRY(ks_tiff_checked(state, TIFFWriteDirectory(tiff)));
     if (writer->marking != KS_MARK_MASK)
         return KS_OK;
-    KS_TRY(checked(state, TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK) &&
-                              set_layout_tags(state, 1, 1, PHOTOMETRIC_MASK)));
-    uint32_t chunk = 0;
-    for (size_t position = 0, size; position < state->mask_size; position += size) {
-        memcpy(&size, state->mask_chunks + position, sizeof size);
-        position += sizeof size;
-        KS_TRY(append_to_chunk(state, chunk++, state->mask_chunks + position, size));
-    }
-    return checked(state, TIFFWriteDirectory(tiff));
+    KS_TRY(ks_tiff_checked(state, TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK) &&
+                                      set_layout_tags(state, 1, 1, PHOTOMETRIC_MASK)));
+    KS_TRY(ks_tiff_write_mask(state));
+    return ks_tiff_checked(state, TIFFWriteDirectory(tiff));
 }
 
 /* The first directory was written when the rest was only planned. Pages that are not alike are
  * mere frames. */
-static ks_status describe_again(tiff_writer *state)
+static ks_status describe_again(ks_tiff_writer *state)
 {
     ks_row_writer *writer = state->writer;
     TIFF *tiff = state->file.tiff;
@@ -358,27 +183,28 @@ static ks_status describe_again(tiff_writer *state)
         KS_TRY(leave_imagej_layout(state, writer->pages_begun));
     if (state->varied)
         snprintf(writer->warning, sizeof writer->warning, "description of axes and spacing");
-    return checked(state,
-                   TIFFSetDirectory(tiff, 0) &&
-                       (state->varied ? TIFFUnsetField(tiff, TIFFTAG_IMAGEDESCRIPTION)
-                                      : ks_tiff_set_description(tiff, writer, true, end_to_end)) &&
-                       TIFFRewriteDirectory(tiff));
+    return ks_tiff_checked(
+        state, TIFFSetDirectory(tiff, 0) &&
+                   (state->varied ? TIFFUnsetField(tiff, TIFFTAG_IMAGEDESCRIPTION)
+                                  : ks_tiff_set_description(tiff, writer, true, end_to_end)) &&
+                   TIFFRewriteDirectory(tiff));
 }
 
 static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
 {
-    tiff_writer *state = writer->state;
+    ks_tiff_writer *state = writer->state;
     const bool may_have_lut = state->end_to_end;
     if (writer->plan.convention && (!as_planned || state->varied))
         KS_TRY(describe_again(state));
     else if (state->end_to_end)
         KS_TRY(list_pages(state, writer->pages));
-    return may_have_lut ? reported(writer, ks_tiff_settle_lut(fileno(writer->file))) : KS_OK;
+    return may_have_lut ? ks_tiff_reported(writer, ks_tiff_settle_lut(fileno(writer->file)))
+                        : KS_OK;
 }
 
 static void tiff_close(ks_row_writer *writer)
 {
-    tiff_writer *state = writer->state;
+    ks_tiff_writer *state = writer->state;
     ks_tiff_close(&state->file);
     ks_deflater_release(&state->deflater);
     ks_free(state->mask_chunks);
@@ -391,9 +217,9 @@ const ks_encoder ks_tiff_encoder = {
     .holds_pages = true,
     .holds_every_tag = true,
     .integer_marking = KS_MARK_MASK,
-    .state_size = sizeof(tiff_writer),
+    .state_size = sizeof(ks_tiff_writer),
     .begin = tiff_begin,
-    .encode = tiff_encode,
+    .encode = ks_tiff_encode,
     .end = tiff_end,
     .finish = tiff_finish,
     .close = tiff_close,

@@ -265,7 +265,7 @@ static void warn(const ks_row_writer *writer)
     if (*writer->warning)
         ks_log(writer->context, KS_LOG_WARNING, "%s is without the input's %s%s", writer->path,
                writer->warning,
-               encoder->holds_every_tag ? ", which does not fit it" : "; .tif keeps that");
+               encoder->holds_every_tag ? "; it cannot keep that" : "; .tif keeps that");
     if (writer->misread)
         ks_log(writer->context, KS_LOG_WARNING, "%s: %s %s", writer->path, encoder->info.name,
                writer->misread);

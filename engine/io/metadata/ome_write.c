@@ -1,6 +1,6 @@
 /* Writes OME-XML. Where the source is OME too, what it says of the instrument and the acquisition
  * is copied, and only how the pixels are stored is said anew. */
-#include "io/metadata/conventions.h"
+#include "io/metadata/imagej.h"
 #include "io/metadata/xml.h"
 
 #define SCHEMA "http://www.openmicroscopy.org/Schemas/OME/2016-06"
@@ -280,6 +280,8 @@ void ks_ome_write(const ks_description *file, ks_blob fields[KS_FIELDS])
     }
     ks_append_text(text, "</OME>");
     fields[KS_DESCRIPTION] = text->made;
+    if (ks_imagej_find(file->tags, KS_IMAGEJ_OVERLAY).count)
+        ks_lose(file->lost, "overlay");
     if (has_own_labels(file))
         ks_lose(file->lost, "labels");
     if (ks_has_calibration(state.metadata))

@@ -11,6 +11,7 @@ enum {
 typedef struct parsing {
     XML_Parser parser;
     ks_arena *arena;
+    bool is_guess; /* its encoding is, and only values may need it */
     ks_xml document, *open;
     int depth;
     const char *complaint;
@@ -22,13 +23,25 @@ static void give_up(parsing *state, const char *complaint)
     XML_StopParser(state->parser, XML_FALSE);
 }
 
+static bool is_ascii(const char *text)
+{
+    while (*text && (uint8_t)*text <= '~')
+        text++;
+    return !*text;
+}
+
 static void on_start(void *user, const char *name, const char **attributes)
 {
     parsing *state = user;
     ks_arena *arena = state->arena;
     size_t count = 0;
-    while (attributes[count])
-        count++;
+    bool plain = is_ascii(name);
+    for (; attributes[count]; count += 2)
+        plain &= is_ascii(attributes[count]);
+    if (state->is_guess && !plain) {
+        give_up(state, "it is not UTF-8");
+        return;
+    }
     ks_xml *element = ks_arena_alloc(arena, 1, sizeof *element);
     const char **copies = ks_arena_alloc(arena, count + 1, sizeof *copies);
     if (!element || !copies || ++state->depth > MOST_DEPTH) {
@@ -73,7 +86,7 @@ static void on_doctype(void *user, const char *name, const char *system, const c
 static const ks_xml *parse(ks_arena *arena, const char *text, const char *encoding,
                            const char **complaint)
 {
-    parsing state = {XML_ParserCreate(encoding), arena};
+    parsing state = {XML_ParserCreate(encoding), arena, encoding != NULL};
     if (!state.parser) {
         ks_fail(arena->context, KS_ERROR_MEMORY, "out of memory");
         arena->failed = true;

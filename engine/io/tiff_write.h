@@ -1,0 +1,35 @@
+/* A TIFF being written. */
+#ifndef KS_IO_TIFF_WRITE_H
+#define KS_IO_TIFF_WRITE_H
+
+#include "io/deflate.h"
+#include "io/tiff_file.h"
+#include "io/writer.h"
+
+typedef struct ks_tiff_writer {
+    ks_row_writer *writer;
+    ks_tiff_file file;
+    ks_deflater deflater;
+    const ks_image *batch;
+    int chunk_width, chunk_height;
+    bool tiled, compressed, differenced;
+    ks_shape first;  /* page */
+    bool varied;     /* another was unlike it */
+    bool end_to_end; /* see io/tiff_imagej.h */
+    int64_t first_offset;
+    uint32_t next_chunk;
+    /* The mask's directory follows the image's, so its compressed chunks wait here, each after
+     * its size. */
+    uint8_t *mask_chunks;
+    size_t mask_size;
+} ks_tiff_writer;
+
+/* These report the outcome of a call to libtiff, and an errno or 0. */
+ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded);
+ks_status ks_tiff_reported(const ks_row_writer *writer, int error);
+
+/* tiff_encode.c */
+ks_status ks_tiff_encode(ks_row_writer *writer, const ks_image *batch);
+ks_status ks_tiff_write_mask(ks_tiff_writer *state); /* into the current directory */
+
+#endif
