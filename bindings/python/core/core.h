@@ -84,9 +84,9 @@ void close_stacks(stack_set *set);
 ks_status close_file(stack_set *set, const ks_stack *sink, ks_status status);
 
 PyObject *describe_form(ks_stack_shape shape); /* the fields of kasane._axes.Form */
-int read_form(PyObject *tuple, void *shape);
+int read_form(PyObject *tuple, void *result);
 PyObject *describe_part(ks_part part); /* those of kasane._axes.Part */
-int read_part(PyObject *tuple, void *part);
+int read_part(PyObject *tuple, void *result);
 
 /* slices.c: a stack whose parts a Python object reads or writes. */
 ks_status open_slices(py_call *call, PyObject *slicer, ks_stack_shape shape, ks_stack **stack);

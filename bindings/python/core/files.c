@@ -72,7 +72,7 @@ FUNCTION(probe)
         return NULL;
     stack_set set = {&call};
     ks_stack *stack;
-    ks_stack_shape shape;
+    ks_stack_shape shape = {0};
     ks_status status = open_source(&set, files, &stack);
     py_resume(&call, !PyErr_Occurred());
     if (status == KS_OK)

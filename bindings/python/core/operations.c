@@ -152,7 +152,7 @@ FUNCTION(run_on_gpu)
         return NULL;
     py_release(&call);
     task->results[0].type = type < 0 ? KS_AUTO : type;
-    ks_shape shape;
+    ks_shape shape = {0};
     const ks_status status = run_in_graph(task, inputs, &output, &shape);
     ks_task_destroy(task);
     return py_end(&call, status) ? py_from_array_type(ks_array_type_of(shape)) : NULL;

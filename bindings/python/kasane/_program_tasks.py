@@ -81,7 +81,8 @@ def run(
         _sources.whole(program._array(value, name)) if _is_vector(value) else value
         for name, value in zip(names, inputs, strict=True)
     ]
-    operation = ProgramOperation(program._path, program._text, values, only("program", options))
+    loading = only("program", options) | {"gpu": options.get("gpu")}  # which picks the context
+    operation = ProgramOperation(program._path, program._text, values, loading)
     count = len(operation.outputs)
     outs = out if isinstance(out, tuple | list) else [out] * (count if out is None else 1)
     if len(outs) != count:

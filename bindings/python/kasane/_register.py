@@ -77,9 +77,8 @@ def register(
     """
     inputs: list[Any] = [reference, moving]
     if reference_mask is moving_mask is out is None and are_plain(inputs, options):
-        return registration(
-            _core.run_task(_REGISTER.handle, "register", inputs, [], -1, True, options)[0]
-        )
+        report = _core.run_task(_REGISTER.handle, "register", inputs, [], -1, True, options)
+        return registration(report[0])
     for name, mask in ("reference_mask", reference_mask), ("moving_mask", moving_mask):
         inputs.append(None if mask is None else _sources.selection(mask, name))
     return registration(perform(_REGISTER, inputs, [out], options, client).figures)
