@@ -59,7 +59,7 @@ static ks_status write_header(ks_row_writer *writer)
     const npy_writer *npy = writer->state;
     const char *axes = writer->plan.axes;
     const ks_type type = writer->shape.type;
-    int sizes[KS_AXES];
+    int sizes[KS_AXES] = {0};
     for (int i = 0; axes[i]; i++)
         sizes[i] = size_of(writer, axes[i]);
     char header[3 * KS_NPY_HEADER_BYTES + 1];

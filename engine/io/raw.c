@@ -144,7 +144,8 @@ static size_t span_of(const walk *w, block part)
 static int read_run(const walk *w, block part, int64_t position, char *items)
 {
     const ks_raw *raw = w->raw;
-    _Alignas(double) char span[BUFFER_BYTES], packed[BUFFER_BYTES];
+    _Alignas(double) char span[BUFFER_BYTES];
+    _Alignas(double) char packed[BUFFER_BYTES];
     const bool is_dense = w->run.file_step == w->stored_size;
     const bool is_native = ks_encoding_is_native(raw->encoding);
     char *stored = is_native ? items : packed;
@@ -186,9 +187,10 @@ int ks_raw_read(ks_context *context, const ks_raw *raw, int band, int x, int y,
 {
     const walk w = plan_walk(raw, band, x, y, target);
     const int64_t blocks = w.runs * w.bundles * w.sheet.count;
-    const int threads = blocks > 1 ? ks_coding_threads(context, ks_shape_bytes(target->shape)) : 1;
     int failure = INT_MAX;
-#pragma omp parallel for num_threads(threads) schedule(static) reduction(min : failure)
+#pragma omp parallel for num_threads(ks_coding_threads(                                     \
+    context, ks_shape_bytes(target->shape))) if (blocks > 1) schedule(static) reduction(min \
+                                                                                        : failure)
     for (int64_t index = 0; index < blocks; index++) {
         const int error = failure == INT_MAX ? read_block(&w, find_block(&w, index)) : 0;
         failure = error ? error : failure;

@@ -11,7 +11,7 @@ from PIL import Image, ImageSequence
 
 RAMP = np.arange(256, dtype="u1")
 LUTS = [np.stack([0 * RAMP, RAMP, 0 * RAMP]), np.stack([RAMP, RAMP // 2, 255 - RAMP])]
-NAMES = ['<DAPI> & "co"', "α-tubulin 🧬"]
+NAMES = ['<DAPI> & "co"', "β-tubulin 🧬"]
 PLACE = rasterio.Affine(10, 0, 500000, 0, -10, 4000000)
 
 
@@ -183,7 +183,15 @@ def test_each_band_has_its_own_nodata(kasane, convert, noise, interleave, count)
     for command in "convert", "denoise":
         assert kasane.run(command, "a.tif", "-o", "b.tif").stderr == ""
         with rasterio.open("a.tif") as given, rasterio.open("b.tif") as kept:
-            for fact in "crs transform nodata interleaving descriptions scales offsets".split():
+            for fact in [
+                "crs",
+                "transform",
+                "nodata",
+                "interleaving",
+                "descriptions",
+                "scales",
+                "offsets",
+            ]:
                 assert getattr(kept, fact) == getattr(given, fact)
             assert_array_equal(kept.read_masks(), given.read_masks())
             assert_allclose(kept.read(), bands, atol=16)

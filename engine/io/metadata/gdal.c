@@ -5,15 +5,15 @@
 
 static const char *unescape(ks_arena *arena, const char *text)
 {
-    static const char *const entities[] = {"&&amp;", "<&lt;", ">&gt;", "\"&quot;"};
+    static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
+    static const char signs[] = "&<>\"";
     ks_builder plain = {arena};
     while (*text) {
         int i = 0;
-        while (i < KS_COUNT(entities) &&
-               strncmp(text, entities[i] + 1, strlen(entities[i] + 1)) != 0)
+        while (i < KS_COUNT(entities) && strncmp(text, entities[i], strlen(entities[i])) != 0)
             i++;
-        ks_append(&plain, i < KS_COUNT(entities) ? entities[i] : text, 1);
-        text += i < KS_COUNT(entities) ? strlen(entities[i] + 1) : 1;
+        ks_append(&plain, i < KS_COUNT(entities) ? &signs[i] : text, 1);
+        text += i < KS_COUNT(entities) ? strlen(entities[i]) : 1;
     }
     return plain.made.bytes;
 }
