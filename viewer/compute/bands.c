@@ -176,7 +176,7 @@ ks_ruler ruler_across(const ks_metadata *metadata)
         snprintf(ruler.unit, sizeof ruler.unit, "%s", metadata->map_unit);
         return ruler;
     }
-    const bool is_of_paper = !metadata->convention &&
+    const bool is_of_paper = (!metadata->convention || strcmp(ruler.unit, "inch") == 0) &&
                              ruler.spacing * ks_unit_size(KS_AXIS_X, ruler.unit) >= FINEST_PRINT;
     return is_of_paper ? (ks_ruler){0} : ruler;
 }

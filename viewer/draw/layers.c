@@ -3,18 +3,28 @@
 #include "viewer/draw/embedded.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     CHEQUER = 6,
     SUPERSAMPLING = 2,
     FINE_MESH = 1024, /* cells along a side, at most */
     COARSE_MESH = 384,
-    RAMPS = 9, /* a uniform's location */
-    TINTS = RAMPS + 2 * MAX_TINTS,
+    LONGEST_SHADER = 16384,
 };
 
+static ks_status build_flat(layer_painter *painter, pane_style style, bool is_simple)
+{
+    char text[LONGEST_SHADER];
+    snprintf(text, sizeof text, "#version 430 core\n#define STYLE %d\n#define SIMPLE %d%s", style,
+             is_simple, strchr(pane_frag, '\n'));
+    return link_shaders(painter->call, pane_vert, text, &painter->flat_programs[style][is_simple]);
+}
+
+/* The shader's other forms are built when they are first needed. */
 ks_status open_layer_painter(invocation *call, layer_painter *painter)
 {
+    painter->call = call;
     glGenVertexArrays(1, &painter->no_vertices);
     glGenFramebuffers(1, &painter->framebuffer);
     glGenRenderbuffers(1, &painter->colours);
@@ -23,13 +33,14 @@ ks_status open_layer_painter(invocation *call, layer_painter *painter)
     glBindTexture(GL_TEXTURE_2D, painter->luts);
     glTexStorage2D(GL_TEXTURE_2D, 1, GL_RGBA8, KS_LUT_SIZE, 2 * MAX_TINTS);
     glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    KS_TRY(link_shaders(call, pane_vert, pane_frag, &painter->flat_program));
+    KS_TRY(build_flat(painter, PICTURE, true));
     return link_shaders(call, relief_vert, relief_frag, &painter->relief_program);
 }
 
 void close_layer_painter(layer_painter *painter)
 {
-    glDeleteProgram(painter->flat_program);
+    for (int i = 0; i < 2 * COUNT(painter->flat_programs); i++)
+        glDeleteProgram(painter->flat_programs[i / 2][i % 2]);
     glDeleteProgram(painter->relief_program);
     glDeleteTextures(1, &painter->luts);
     glDeleteVertexArrays(1, &painter->no_vertices);
@@ -48,34 +59,64 @@ static void bind_layers(const layer_painter *painter, GLuint program, const comp
     }
 }
 
-static void set_ramp(GLint location, const layer *source, float first, span limits)
+static void find_ramp(const layer *source, float first, span limits, float ramp[3])
 {
     const float range = limits.high - limits.low;
-    glUniform3f(location, first, texel_gain(source) / range, -limits.low / range);
+    ramp[0] = first;
+    ramp[1] = texel_gain(source) / range;
+    ramp[2] = -limits.low / range;
+}
+
+static bool is_simple(const composite *mix)
+{
+    bool simple = has_one_sheet(mix->source);
+    for (int i = 0; i < mix->count; i++)
+        simple &= !mix->tints[i].lut;
+    return simple;
+}
+
+static void send_lut(const layer_painter *painter, int row, const uint8_t *lut)
+{
+    glActiveTexture(GL_TEXTURE3);
+    glBindTexture(GL_TEXTURE_2D, painter->luts);
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, row, KS_LUT_SIZE, 1, GL_RGB, GL_UNSIGNED_BYTE, lut);
+    glActiveTexture(GL_TEXTURE1);
 }
 
 /* A LUT makes no sense of a difference, so it serves only a picture. */
-static void set_composite(const layer_painter *painter, int place, const composite *mix,
-                          bool is_picture)
+static void use_flat(layer_painter *painter, pane_style style, const composite mixes[2])
 {
-    const layer *source = mix->source;
-    const bool has_alpha = count_bands(source) < source->shape.bands;
-    glUniform3f(3 + place, (float)mix->count, (float)count_bands(source),
-                has_alpha && source->opaque > 0 ? texel_gain(source) / source->opaque : 0);
-    glActiveTexture(GL_TEXTURE3);
-    glBindTexture(GL_TEXTURE_2D, painter->luts);
-    for (int i = 0; i < mix->count; i++) {
-        const tint *look = &mix->tints[i];
-        const int row = place * MAX_TINTS + i;
-        const bool uses_lut = look->lut && is_picture;
-        set_ramp(RAMPS + row, source, (float)look->band, look->limits);
-        glUniform3f(TINTS + row, uses_lut ? -1 : (look->paint >> 24) / 255.0f,
-                    (look->paint >> 16 & 255) / 255.0f, (look->paint >> 8 & 255) / 255.0f);
-        if (uses_lut)
-            glTexSubImage2D(GL_TEXTURE_2D, 0, 0, row, KS_LUT_SIZE, 1, GL_RGB, GL_UNSIGNED_BYTE,
-                            look->lut);
+    const bool simple = is_simple(&mixes[0]) && is_simple(&mixes[1]);
+    if (!painter->flat_programs[style][simple])
+        build_flat(painter, style, simple);
+    const GLuint program = painter->flat_programs[style][simple];
+    bind_layers(painter, program, mixes);
+    float layers[2][3];
+    float ramps[2 * MAX_TINTS][3];
+    float tints[2 * MAX_TINTS][3] = {0};
+    for (int row = 0; row < COUNT(ramps); row++)
+        memcpy(ramps[row], (float[]){-1, 0, 0}, sizeof *ramps);
+    for (int place = 0; place < 2; place++) {
+        const layer *source = mixes[place].source;
+        const bool has_alpha = count_bands(source) < source->shape.bands && source->opaque > 0;
+        layers[place][0] = (float)mixes[place].count;
+        layers[place][1] = (float)count_bands(source);
+        layers[place][2] = has_alpha ? texel_gain(source) / source->opaque : 0;
+        for (int i = 0; i < mixes[place].count; i++) {
+            const tint *look = &mixes[place].tints[i];
+            const int row = place * MAX_TINTS + (simple ? look->band : i);
+            find_ramp(source, (float)look->band, look->limits, ramps[row]);
+            for (int primary = 0; primary < 3; primary++)
+                tints[row][primary] = (look->paint >> (24 - 8 * primary) & 255) / 255.0f;
+            if (look->lut && style == PICTURE) {
+                tints[row][0] = -1;
+                send_lut(painter, row, look->lut);
+            }
+        }
     }
-    glActiveTexture(GL_TEXTURE1);
+    glUniform3fv(3, COUNT(layers), layers[0]);
+    glUniform3fv(glGetUniformLocation(program, "ramps"), COUNT(ramps), ramps[0]);
+    glUniform3fv(glGetUniformLocation(program, "tints"), COUNT(tints), tints[0]);
 }
 
 static void set_corners(const canvas *sheet, box image, box visible)
@@ -103,11 +144,8 @@ void draw_flat(layer_painter *painter, canvas *sheet, const pane *shown, const c
     const ks_stack_shape second = mixes[1].source->shape;
     const span limits = mixes[0].tints[0].limits;
     flush_canvas(sheet);
-    bind_layers(painter, painter->flat_program, mixes);
+    use_flat(painter, shown->style, mixes);
     set_corners(sheet, image, visible);
-    glUniform1i(2, shown->style);
-    for (int i = 0; i < 2; i++)
-        set_composite(painter, i, &mixes[i], shown->style == PICTURE);
     glUniform2f(5, (float)first.width / second.width, (float)first.height / second.height);
     glUniform1f(6, shown->reach / (shown->style == DISTANCE ? limits.high - limits.low : 1));
     glUniform2f(7, image.width / mixes[0].source->samples.shape.width,
@@ -170,7 +208,9 @@ static void render_relief(layer_painter *painter, const composite mixes[2], cons
     glUniform4f(7, values->camera.centre[0], -values->camera.centre[1], values->camera.focal_length,
                 values->camera.disparity_offset);
     set_camera(key, shape);
-    set_ramp(6, picture, has_one_sheet(picture) && count_bands(picture) > 2, key->limits);
+    float ramp[3];
+    find_ramp(picture, has_one_sheet(picture) && count_bands(picture) > 2, key->limits, ramp);
+    glUniform3fv(6, 1, ramp);
     glEnable(GL_DEPTH_TEST);
     glDrawArraysInstanced(GL_TRIANGLES, 0, 6 * (shape.width / spacing), shape.height / spacing);
     glDisable(GL_DEPTH_TEST);

@@ -40,7 +40,9 @@ typedef struct relief_key {
 } relief_key;
 
 typedef struct layer_painter {
-    GLuint flat_program, relief_program, no_vertices, luts;
+    invocation *call;
+    GLuint flat_programs[BLINK][2]; /* by style, and whether simple; 0 until needed */
+    GLuint relief_program, no_vertices, luts;
     GLuint framebuffer, colours, depths;
     relief_key drawn;
     bool thrifty; /* for a software renderer: a coarser mesh */

@@ -2,6 +2,13 @@
 // One or two layers in a style of mode.h. A layer's colour is the sum of its tinted bands.
 // Magnified pixels are squares with smooth edges; reduced ones are averaged. What is missing shows
 // a chequerboard.
+//
+// The program is built for each STYLE. With SIMPLE, a layer has one sheet and no LUT, and a tint for
+// each of its four channels, so that it takes one texel and no loop: software renderers need that.
+#ifndef STYLE
+#define STYLE 0
+#define SIMPLE 0
+#endif
 
 const int PICTURE = 0;
 const int COLOUR_MAP = 1;
@@ -14,16 +21,17 @@ layout(binding = 1) uniform sampler2DArray first;
 layout(binding = 2) uniform sampler2DArray second;
 layout(binding = 3) uniform sampler2D luts; // a row for each tint
 
-layout(location = 2) uniform int style;
+const int style = STYLE;
 // For each layer: the number of tints, the sheet of alpha, and the factor for alpha or 0.
 layout(location = 3) uniform vec3 layers[2];
 layout(location = 5) uniform vec2 stretch; // from a place in the first layer to the second
 layout(location = 6) uniform float reach;
 layout(location = 7) uniform vec2 zoom; // screen pixels for each texel
 layout(location = 8) uniform float square;
-// The band, and the factor and the offset from its texel to 0..1. Then a colour, or -1 for a LUT.
-layout(location = 9) uniform vec3 ramps[2 * MAX_TINTS];
-layout(location = 73) uniform vec3 tints[2 * MAX_TINTS];
+// The band or -1, and the factor and the offset from its texel to 0..1. Then a colour, or -1 for
+// a LUT.
+uniform vec3 ramps[2 * MAX_TINTS];
+uniform vec3 tints[2 * MAX_TINTS];
 
 in vec2 place;
 out vec4 colour;
@@ -31,7 +39,7 @@ out vec4 colour;
 // `near` is the first sheet's texel, which has all the bands if there are at most four.
 float band_at(sampler2DArray image, vec2 at, vec4 near, float band)
 {
-    if (textureSize(image, 0).z == 1)
+    if (SIMPLE == 1 || textureSize(image, 0).z == 1)
         return band == 0.0 ? near.r : band == 1.0 ? near.g : band == 2.0 ? near.b : near.a;
     return textureLod(image, vec3(at, band), 0.0).r;
 }
@@ -47,19 +55,21 @@ vec4 fetch(sampler2DArray image, int layer, vec2 at)
                         : seam + clamp((texel - seam) * max(zoom, 1.0), -0.5, 0.5);
     vec4 near = is_map ? texelFetch(image, ivec3(clamp(sharp, vec2(0), size - 1.0), 0), 0)
                        : textureLod(image, vec3(sharp / size, 0), 0.0);
-    int count = int(layers[layer].x);
-    vec4 sum = vec4(0, 0, 0, count == 0);
-    for (int i = layer * MAX_TINTS; i < layer * MAX_TINTS + count; i++) {
-        float level = band_at(image, sharp / size, near, ramps[i].x) * ramps[i].y + ramps[i].z;
+    int count = SIMPLE == 1 ? 4 : int(layers[layer].x);
+    vec4 sum = vec4(0, 0, 0, layers[layer].x == 0.0);
+    for (int n = 0; n < count; n++) {
+        int i = layer * MAX_TINTS + n;
+        float value = SIMPLE == 1 ? near[n] : band_at(image, sharp / size, near, ramps[i].x);
+        float level = value * ramps[i].y + ramps[i].z;
         // By the bits, because a driver may fold isnan() away.
-        if ((floatBitsToUint(level) >> 23 & 255u) == 255u)
-            continue;
-        float shown = style == DISTANCE || style == DIFFERENCE ? level : clamp(level, 0.0, 1.0);
-        if (tints[i].r < 0.0)
-            sum.rgb += texelFetch(luts, ivec2(shown * 255.0 + 0.5, i), 0).rgb;
+        bool counts = (floatBitsToUint(level) >> 23 & 255u) != 255u && ramps[i].x >= 0.0;
+        level = style == DISTANCE || style == DIFFERENCE ? level : clamp(level, 0.0, 1.0);
+        level = counts ? level : 0.0;
+        if (SIMPLE == 0 && style == PICTURE && tints[i].r < 0.0)
+            sum.rgb += counts ? texelFetch(luts, ivec2(level * 255.0 + 0.5, i), 0).rgb : vec3(0);
         else
-            sum.rgb += shown * tints[i];
-        sum.a = 1.0;
+            sum.rgb += level * tints[i];
+        sum.a = counts ? 1.0 : sum.a;
     }
     if (style == PICTURE && layers[layer].z != 0.0)
         sum.a *= clamp(layers[layer].z * band_at(image, sharp / size, near, layers[layer].y), 0.0, 1.0);

@@ -7,6 +7,7 @@ enum {
     TRANSPORT_ROW = 28,
     BUTTONS = 98,
     NUMBER_WIDTH = 104,
+    SHORTEST_TRACK = 16,
     ROOMY = 520, /* a narrower row leaves out the note */
 };
 
@@ -21,9 +22,13 @@ static void draw_track(app *viewer, box area, action scrub, int index, int shown
         draw_text(sheet, inset(cut_right(&area, NUMBER_WIDTH), 4, 0), RIGHT, BODY, MUTED, note);
     snprintf(text, sizeof text, count ? "%d / %d" : "%d", shown + 1, count);
     draw_text(sheet, cut_right(&area, is_roomy ? NUMBER_WIDTH - 20 : 64), RIGHT, BODY, INK, text);
-    draw_text(sheet, cut_left(&area, 20), RIGHT, HEADING, FAINT, scrub == SCRUB_SLICES ? "Z" : "T");
+    if (area.width > 0)
+        draw_text(sheet, cut_left(&area, 20), RIGHT, HEADING, FAINT,
+                  scrub == SCRUB_SLICES ? "Z" : "T");
 
     area = inset(area, 12, 0);
+    if (area.width < SHORTEST_TRACK)
+        return;
     box track = inset(area, 0, area.height / 2 - 2);
     fill_box(sheet, track, 2, FIELD_GROUND);
     if (count < 2)
