@@ -5,8 +5,9 @@
 #include <string.h>
 
 enum {
-    MOST_BYTES = 256 << 20, /* of a layer; a larger plane is thinned out */
-    STRIP_ROWS = 64,        /* in which a plane is read that the budget cannot hold */
+    MOST_BYTES = 1 << 30,    /* of a layer; a larger plane is thinned out */
+    FRUGAL_BYTES = 64 << 20, /* the same under --max-memory */
+    STRIP_ROWS = 64,         /* in which a plane is read that the budget cannot hold */
 };
 
 void free_layer(layer *target)
@@ -27,13 +28,13 @@ static ks_type stored_type(ks_stack_shape shape)
     return shape.type == KS_U8 && !shape.masked ? KS_U8 : KS_F32;
 }
 
-static int choose_step(ks_stack_shape shape)
+static int choose_step(ks_stack_shape shape, double most_bytes)
 {
     GLint largest;
     glGetIntegerv(GL_MAX_TEXTURE_SIZE, &largest);
     const double pixel = (double)shape.bands * (double)ks_type_size(stored_type(shape));
     return (int)ceil(fmax(fmax(shape.width, shape.height) / largest,
-                          sqrt(pixel * shape.width * shape.height / MOST_BYTES)));
+                          sqrt(pixel * shape.width * shape.height / most_bytes)));
 }
 
 static ks_status allocate(invocation *call, layer *target)
@@ -44,7 +45,7 @@ static ks_status allocate(invocation *call, layer *target)
     if (shape.bands > MAX_BANDS)
         return fail(call, KS_ERROR_LIMIT, "cannot show %d bands: the limit is %d", shape.bands,
                     MAX_BANDS);
-    target->step = choose_step(shape);
+    target->step = choose_step(shape, call->state->settings.max_memory ? FRUGAL_BYTES : MOST_BYTES);
     const ks_shape sheets = {(shape.width + target->step - 1) / target->step,
                              sheet_height(target) * count_sheets(target),
                              shape.bands / count_sheets(target), stored_type(shape)};

@@ -224,13 +224,15 @@ static void follow_timeline(app *viewer, const result *made)
 {
     const timeline *line = &made->timeline;
     const layer *listed = listed_layer(made);
-    if (viewer->may_play) {
+    if (viewer->may_play && made->revision == viewer->job.revision) {
         viewer->playing = line->plays;
+        viewer->may_play = false;
+    }
+    if (viewer->timeline.length == 1) {
         viewer->frame_seconds = 1 / line->rate;
         viewer->next_frame_due = viewer->now + viewer->frame_seconds;
         viewer->job_started = viewer->now;
     }
-    viewer->may_play = false;
     viewer->timeline = *line;
     settings *chosen = current_settings(viewer);
     chosen->moving = line->length != 1 && line->plays;
