@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import time
 from pathlib import Path
 
@@ -297,3 +298,17 @@ def test_stabilizing_goes_back_in_time(open_window, save, photo):
     report = window.quit()
     assert (report["frame"], report["frames"]) == (2, 3)
     assert report["largest_shift"] == pytest.approx(6, abs=0.1)
+
+
+def test_a_setting_changes_after_a_pipe_has_ended(open_window):
+    frames = b"".join(b"FRAME\n" + bytes([grey]) * 48 * 32 for grey in (60, 120, 200))
+    window = open_window("denoise", "-", stdin=subprocess.PIPE)
+    window.process.stdin.write(b"YUV4MPEG2 W48 H32 F30:1 Cmono XCOLORRANGE=FULL\n" + frames)
+    window.process.stdin.close()
+    window.process.stdin = None
+    window.wait(shows((200,) * 3))
+    window.keys("Down", "Return", "7", "Return", "s")
+    wait_until((window.folder / "denoised.png").exists)
+    assert (np.asarray(Image.open(window.folder / "denoised.png")) == 200).all()
+    report = window.quit()
+    assert (report["frame"], report["sigma"]) == (2, 7)

@@ -1,4 +1,5 @@
 #include "viewer/compute/layer.h"
+#include "cli/frame.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -175,12 +176,12 @@ ks_status fill_layer(invocation *call, layer *target, const ks_image *image)
     return KS_OK;
 }
 
-ks_status read_plane(invocation *call, layer *target, ks_stack *source, int plane)
+ks_status read_plane(invocation *call, layer *target, ks_stack *source, int number)
 {
     KS_TRY(shape_layer(call, target, source->shape));
     const int height = source->shape.height;
     for (ks_part part = {0}; part.band + part.bands < source->shape.bands;) {
-        part = ks_stack_group(source, plane, part.band + part.bands);
+        part = ks_stack_group(source, number, part.band + part.bands);
         const int rows = ks_stack_can_hold(source, part) ? height : STRIP_ROWS;
         for (; part.area.y < height; part.area.y += rows) {
             ks_image strip;
