@@ -6,33 +6,39 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_KEPT = 16 * 1024
-};
-
 /* Paths and their lists are never changed or freed before the end, since a job may have them. */
-static void *kept[MOST_KEPT];
-static int kept_count;
+typedef struct kept_block {
+    struct kept_block *earlier;
+    char *content[];
+} kept_block;
 
-static void *keep(void *block)
+static kept_block *latest;
+
+static void *keep(const void *bytes, size_t size)
 {
-    if (block && kept_count < MOST_KEPT)
-        kept[kept_count++] = block;
-    return block;
+    kept_block *block = malloc(sizeof *block + size);
+    if (!block)
+        return NULL;
+    block->earlier = latest;
+    latest = block;
+    return memcpy(block->content, bytes, size);
 }
 
 void forget_paths(void)
 {
-    while (kept_count > 0)
-        free(kept[--kept_count]);
+    while (latest) {
+        kept_block *earlier = latest->earlier;
+        free(latest);
+        latest = earlier;
+    }
 }
 
 /* The settings stay as they are if memory has run out. */
 static void set_operands(settings *chosen, const char *const paths[], int count)
 {
-    char **list = keep(calloc(count + 1, sizeof *list));
+    char **list = keep(paths, count * sizeof *list);
     for (int i = 0; i < count; i++)
-        if (!list || !(list[i] = keep(strdup(paths[i]))))
+        if (!list || !(list[i] = keep(paths[i], strlen(paths[i]) + 1)))
             return;
     chosen->operands = list;
     chosen->operand_count = count;
@@ -60,7 +66,7 @@ static const char *find_sample(const char *name)
         for (int up = 0; up < 2 && strchr(prefix, '/'); up++)
             *strrchr(prefix, '/') = '\0';
     snprintf(path, sizeof path, "%s/share/kasane/%s", prefix, name);
-    const char *copy = keep(strdup(path));
+    const char *copy = keep(path, strlen(path) + 1);
     return copy ? copy : name;
 }
 

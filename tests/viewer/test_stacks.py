@@ -5,7 +5,7 @@ import pytest
 import tifffile
 from screen import NO_DISPLAY, ONE_PANE, PANE, area, render, where
 
-NAMES = ["DAPI", "Actin", "Tubulin", "γH2AX", "CD45"]
+NAMES = ["DAPI", "Actin", "Tubulin", "β-catenin", "CD45"]
 COLOURS = np.array([(0, 0, 255), (0, 255, 0), (255, 0, 0), (255, 0, 255), (0, 255, 255)])
 TOPS = np.array([1000, 2000, 3000, 4000, 5000])
 INK = (0xE8, 0xEA, 0xEE)

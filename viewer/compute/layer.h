@@ -72,7 +72,7 @@ void free_layer(layer *target);
 
 /* Shapes, stores and uploads. */
 ks_status fill_layer(invocation *call, layer *target, const ks_image *image);
-ks_status read_plane(invocation *call, layer *target, ks_stack *source, int plane);
+ks_status read_plane(invocation *call, layer *target, ks_stack *source, int number);
 
 /* A sink for a task, which stores each plane in the layer that `*target` then points to. */
 ks_status open_layer_sink(invocation *call, ks_context *engine, layer *const *target,

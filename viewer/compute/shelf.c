@@ -121,12 +121,15 @@ static ks_status cut_excerpt(const shelf *inputs, reel *input, ks_stack **stack)
 static ks_status open_reel(shelf *inputs, char *const paths[], int count)
 {
     close_from(inputs, inputs->lent);
-    reel *input = &inputs->reels[inputs->count++];
+    reel *input = &inputs->reels[inputs->count];
     *input = (reel){count > 1 ? paths : &input->path, strdup(*paths), count, .reached = -1};
-    const ks_status status =
-        input->path ? ks_stack_open(inputs->call->context, (const char *const *)input->paths, count,
-                                    false, &input->source)
-                    : fail(inputs->call, KS_ERROR_MEMORY, "out of memory");
+    if (!input->path) {
+        fail(inputs->call, KS_ERROR_MEMORY, "out of memory");
+        return KS_ERROR_MEMORY;
+    }
+    inputs->count++;
+    const ks_status status = ks_stack_open(inputs->call->context, (const char *const *)input->paths,
+                                           count, false, &input->source);
     if (status == KS_OK)
         input->length = input->source->shape.times;
     else

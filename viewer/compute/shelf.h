@@ -8,8 +8,8 @@
 
 /* An input. Of a video, it keeps the latest frame, which the end of the video would take away. */
 typedef struct reel {
-    char *const *paths; /* to the stack's end */
-    char *path;         /* a lone one */
+    char *const *paths;
+    char *path; /* a copy of the first */
     int count;
     ks_stack *source;
     ks_image frame;
