@@ -69,7 +69,9 @@ void draw_help(app *viewer, box screen)
     canvas *sheet = &viewer->canvas;
     add_spot(viewer, (hot_spot){screen, TOGGLE_HELP});
     fill_box(sheet, screen, 0, 0x000000A0);
-    const float height = COUNT(help_columns[0]) * HELP_ROW + 84;
+    const int rows = COUNT(help_columns[0]);
+    const float pitch = fmaxf(fminf(HELP_ROW, floorf((screen.height - 92) / rows)), 14);
+    const float height = rows * pitch + 84;
     box card = inset(screen, screen.width / 2 - HELP_COLUMN, (screen.height - height) / 2);
     draw_card(sheet, card, RAISED, PANEL);
     card = inset(card, 28, 20);
@@ -79,7 +81,7 @@ void draw_help(app *viewer, box screen)
         box rest = cut_left(&card, width);
         for (const help_row *row = help_columns[column]; row->meaning; row++) {
             cut_top(&rest, row->keys ? 0 : 10);
-            box line = cut_top(&rest, HELP_ROW);
+            box line = cut_top(&rest, pitch);
             if (row->keys)
                 draw_text(sheet, cut_left(&line, KEY_WIDTH - 16), LEFT, BOLD, ACCENT, row->keys);
             draw_text(sheet, line, LEFT, row->keys ? BODY : HEADING, row->keys ? INK : FAINT,
