@@ -1,6 +1,6 @@
-"""Stereo's accuracy: against OpenCV on the Middlebury scenes, between devices, and in tiles.
+"""Stereo's accuracy: against OpenCV on real scenes, between devices, and in tiles.
 
-Arguments choose among: accuracy, devices, tiles.
+Arguments choose among: accuracy, known, devices, tiles.
 """
 
 import re
@@ -19,8 +19,8 @@ from jobs.stereo import grey_bytes, opencv_matcher
 
 # Each of Kasane's settings, with the peer that it is held to.
 SETTINGS: dict[str, tuple[dict[str, Any], str]] = {
-    "default": ({}, "SGBM"),
-    "best": ({"quality": "best"}, "SGBM"),
+    "default": ({}, "SGBM HH"),
+    "best": ({"quality": "best"}, "SGBM HH"),
     "block, census": ({"method": "block"}, "StereoBM"),
     "block, ZNCC": ({"method": "block", "cost": "zncc"}, "StereoBM"),
 }
@@ -33,6 +33,8 @@ class Scene:
     right: Array
     truth: Array
     disparities: int
+    tolerance: int = 2  # pixels, as its benchmark has it
+    outdoors: bool = False
 
 
 def read_scene(left: Path, right: Path, truth: Path, disparities: int) -> Scene:
@@ -51,31 +53,51 @@ def motorcycle() -> Scene:
     )
 
 
-def scenes() -> list[Scene]:
+def outdoor_scene(folder: Path, disparities: int, tolerance: int) -> Scene:
+    scene = read_scene(folder / "left.png", folder / "right.png", folder / "truth.png", disparities)
+    truth = np.where(scene.truth > 0, scene.truth / 256, np.nan)
+    return Scene(
+        grey_bytes(scene.left), grey_bytes(scene.right), truth, disparities, tolerance, True
+    )
+
+
+def middlebury_scene(folder: Path) -> Scene:
+    count = int(re.findall(r"ndisp=(\d+)", (folder / "meta.txt").read_text())[0])
+    return read_scene(folder / "left.png", folder / "right.png", folder / "gt.pfm", count)
+
+
+def scene_sets() -> Iterator[tuple[str, list[Scene]]]:
+    """Every fourth scene of each set had no part in choosing the defaults."""
     if DATA is None:
-        return [motorcycle()]
-    return [
-        read_scene(
-            folder / "left.png",
-            folder / "right.png",
-            folder / "gt.pfm",
-            int(re.findall(r"ndisp=(\d+)", (folder / "meta.txt").read_text())[0]),
-        )
-        for folder in sorted((DATA / "stereo").iterdir())
-    ]
+        yield "motorcycle", [motorcycle()]
+        return
+    readers: dict[str, tuple[str, Callable[[Path], Scene]]] = {
+        "KITTI": ("kitti", lambda folder: outdoor_scene(folder, 192, 3)),
+        "ETH3D": ("eth3d", lambda folder: outdoor_scene(folder, 64, 1)),
+        "Middlebury": ("stereo", middlebury_scene),
+    }
+    for name, (place, read) in readers.items():
+        scenes = [read(folder) for folder in sorted((DATA / place).iterdir()) if folder.is_dir()]
+        yield f"{name}, {len(scenes[3::4])} kept aside", scenes[3::4]
+        yield f"{name}, all {len(scenes)}", scenes
 
 
 def peer_map(name: str, scene: Scene) -> Array:
-    """OpenCV loses a strip on the left and leaves holes, so pad the pair, and fill from behind."""
+    """OpenCV loses a strip on the left, so the pair is padded. A hole is infinite."""
     matcher = opencv_matcher(f"{name} checked", scene.disparities)
+    if scene.outdoors and name != "StereoBM":
+        settings = 5, 200, 1600, 0, 31, 10, 200, 2, cv2.STEREO_SGBM_MODE_HH
+        matcher = cv2.StereoSGBM.create(0, scene.disparities, *settings)
     pad = matcher.getNumDisparities()
     views = (
         cv2.copyMakeBorder(grey_bytes(view), 0, 0, pad, 0, cv2.BORDER_REPLICATE)
         for view in (scene.left, scene.right)
     )
     found = matcher.compute(*views)[:, pad:] / 16
-    found[found < 0] = np.inf
+    return np.where(found < 0, np.inf, found)
 
+
+def fill_from_behind(found: Array) -> Array:
     def from_the_left(values: Array) -> Array:
         known = np.where(np.isfinite(values), np.arange(values.shape[1]), 0)
         return np.take_along_axis(values, np.maximum.accumulate(known, axis=1), axis=1)
@@ -92,21 +114,30 @@ def match(scene: Scene, **options: Any) -> Array:
     return kasane.stereo(scene.left, scene.right, max_disparity=scene.disparities - 1, **options)
 
 
-def bad2(found: Array, truth: Array) -> float:
-    known = np.isfinite(truth)
-    return float(100 * np.mean(~(abs(found[known] - truth[known]) <= 2)))
+def score(found: Array, scene: Scene) -> tuple[float, float, float]:
+    """In %: of the pixels with truth, those bad or unknown, and those known; of these, the bad."""
+    scored = np.isfinite(scene.truth)
+    errors = abs(found[scored] - scene.truth[scored])
+    known, good = np.isfinite(errors).mean(), np.mean(errors <= scene.tolerance)
+    return 100 * (1 - good), 100 * known, 100 * (1 - good / known)
 
 
 def accuracy() -> Iterator[list[object]]:
-    cases = scenes()
-    theirs = {
-        name: float(np.mean([bad2(peer_map(name, s), s.truth) for s in cases]))
-        for name in ("StereoBM", "SGBM 3WAY", "SGBM HH")
-    }
-    theirs["SGBM"] = min(theirs["SGBM 3WAY"], theirs["SGBM HH"])
-    for name, (settings, rival) in SETTINGS.items():
-        ours = float(np.mean([bad2(match(s, device="cpu", **settings), s.truth) for s in cases]))
-        yield [name, ours, rival, theirs[rival], ours / theirs[rival]]
+    for title, scenes in scene_sets():
+        for name, (settings, rival) in SETTINGS.items():
+            theirs = np.array([score(fill_from_behind(peer_map(rival, s)), s)[0] for s in scenes])
+            ours = np.array(
+                [score(match(s, device="cpu", fill=True, **settings), s)[0] for s in scenes]
+            )
+            ratios = ours.mean() / theirs.mean(), max(ours / theirs)
+            yield [title, name, ours.mean(), rival, theirs.mean(), *ratios]
+
+
+def known() -> Iterator[list[object]]:
+    for title, scenes in scene_sets():
+        ours = np.mean([score(match(s, device="cpu"), s) for s in scenes], 0)
+        theirs = np.mean([score(peer_map("SGBM HH", s), s) for s in scenes], 0)
+        yield [title, ours[1], theirs[1], ours[2], theirs[2], ours[2] / theirs[2]]
 
 
 def devices() -> Iterator[list[object]]:
@@ -115,7 +146,8 @@ def devices() -> Iterator[list[object]]:
         expected = match(scene, device="cpu", **settings)
         for shader in ("compute", "fragment")[: 2 if "method" in settings else 1]:
             found = match(scene, device="gl", shader=shader, **settings)
-            yield [name, shader, float(100 * np.mean(~(abs(found - expected) <= 0.05)))]
+            same = np.isclose(found, expected, rtol=0, atol=0.05, equal_nan=True)
+            yield [name, shader, float(100 * np.mean(~same))]
 
 
 def tiles() -> Iterator[list[object]]:
@@ -126,16 +158,23 @@ def tiles() -> Iterator[list[object]]:
     )
     scene = Scene(left, right, left, 256)
     for name, (settings, _) in SETTINGS.items():
-        whole = match(scene, device="cpu", **settings)
-        found = (match(scene, device="cpu", max_memory=size, **settings) for size in BUDGETS)
+        whole = match(scene, device="cpu", fill=True, **settings)
+        found = (
+            match(scene, device="cpu", fill=True, max_memory=size, **settings) for size in BUDGETS
+        )
         yield [name, *(float(100 * np.mean(abs(tiled - whole) > 1)) for tiled in found)]
 
 
 TABLES: dict[str, tuple[Callable[[], Iterator[list[object]]], str, list[str]]] = {
     "accuracy": (
         accuracy,
-        "Pixels off by more than 2, in %",
-        ["Kasane", "bad-2", "peer", "bad-2", "ratio"],
+        "Bad pixels of a dense map, in %",
+        ["scenes", "Kasane", "bad", "peer", "bad", "ratio", "worst scene"],
+    ),
+    "known": (
+        known,
+        "With holes left: the pixels known, and the bad among those, in %",
+        ["scenes", "known", "SGBM HH", "bad", "SGBM HH", "ratio"],
     ),
     "devices": (
         devices,

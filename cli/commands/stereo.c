@@ -81,8 +81,12 @@ static ks_status load_truth(ks_task *task)
 static ks_status open_pair(invocation *call)
 {
     KS_TRY(check_request(call));
+    const stereo_files *files = call->options[STEREO_FILES];
+    ks_stereo_options *matching = call->options[MATCHING];
+    if (files->kitti && matching->min_disparity == KS_AUTO)
+        matching->min_disparity = 0; /* that format holds no less */
     KS_TRY(start_task(call, ks_find_operation("stereo")));
-    return open_views(call, call->options[STEREO_FILES]);
+    return open_views(call, files);
 }
 
 static ks_status run(invocation *call)

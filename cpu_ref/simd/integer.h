@@ -56,6 +56,16 @@ KS_INLINE vu8 vu8_hamming(vu8 key, vu8 digits)
 #endif
 }
 
+KS_INLINE vi32 vu32_count_bits(vu32 words)
+{
+    vu32 bytes = {0};
+    for (int shift = 0; shift < 8; shift += HAMMING_BITS)
+        bytes += (vu32)vu8_hamming(vu8_hamming_key(0, 0),
+                                   (vu8)(words >> shift) & ((1 << HAMMING_BITS) - 1));
+    bytes += bytes >> 16;
+    return (vi32)((bytes + (bytes >> 8)) & 0xff);
+}
+
 KS_INLINE vu8 vu8_distance(vu8 a, vu8 b)
 {
     return vu8_max(a, b) - vu8_min(a, b);

@@ -1,4 +1,4 @@
-/* The census transform, and the jump penalties of semi-global matching: see features.h. */
+/* The census transform: see features.h. */
 #include "cpu_ref/stereo/features.h"
 #include "cpu_ref/stereo/strip.h"
 
@@ -76,35 +76,6 @@ KS_CPU_KERNEL(census)
                 transform_row(&strip, y, 4, grey, scale, signatures);
             else
                 transform_row(&strip, y, 5, grey, scale, signatures);
-        }
-    }
-}
-
-/* A step to or from a missing pixel is NaN, and gets the least penalty. */
-static inline uint8_t penalty(float step, float scale)
-{
-    const float softened = KS_JUMP_PENALTY / (1 + fabsf(step) * scale);
-    return (uint8_t)(int)(softened > KS_STEP_PENALTY ? softened + 0x1p-10f : KS_STEP_PENALTY);
-}
-
-KS_CPU_KERNEL(jump_penalties)
-{
-    const ks_image *grey = &job->inputs[0];
-    const int width = grey->shape.width;
-
-    if (job->planning)
-        return;
-    const float scale = *(const float *)job->inputs[1].data / KS_EDGE_STEPS;
-#pragma omp parallel for num_threads(ks_job_threads(job, 0.3 * ks_shape_pixels(grey->shape)))
-    for (int y = 0; y < grey->shape.height; y++) {
-        const float *row = ks_image_row(grey, y);
-        const float *above = ks_nearest_row(grey, y - 1);
-        uint8_t *restrict penalties = ks_image_row(&job->outputs[0], y);
-        penalties[0] = penalty(row[0] * 0, scale);
-        penalties[1] = penalty(row[0] - above[0], scale);
-        for (ptrdiff_t x = 1; x < width; x++) {
-            penalties[2 * x] = penalty(row[x] - row[x - 1], scale);
-            penalties[2 * x + 1] = penalty(row[x] - above[x], scale);
         }
     }
 }

@@ -39,7 +39,8 @@ static inline size_t ks_cost_pitch(int count)
 /* Elements in a staged row: the pixels with their windows, and their partners. */
 static inline size_t ks_staged_length(const ks_cost_params *params, int width, int count)
 {
-    return ks_round_up(width + 2 * params->radius + LANES32, LANES8) + ks_cost_pitch(count);
+    return ks_round_up((width << params->of_cells) + 2 * params->radius + LANES32, LANES8) +
+           ks_cost_pitch(count);
 }
 
 #define ks_hamming_scratch KS_VARIANT(ks_hamming_scratch)

@@ -61,14 +61,18 @@ KS_CPU_DECLARE(census);
 
 KS_CPU_DECLARE(window_moments);
 
-/* (grey, gain) -> the penalties, in two bytes, for a jump in disparity from the pixel on the left
- * and from the pixel above: max(KS_STEP_PENALTY, KS_JUMP_PENALTY / (1 + gain |step| /
- * KS_EDGE_STEPS)), rounded down. Depth tends to jump where brightness does. */
-enum {
-    KS_STEP_PENALTY = 12,
-    KS_JUMP_PENALTY = 80
-};
-#define KS_EDGE_STEPS 3.0f
+/* (grey, gain, image?) -> a guide for the filters: gain times the mean of each block of `factor` x
+ * `factor`, which is NaN if any of its pixels is missing. With an image, that is taken of its red,
+ * green and blue, as three planes one below the other. Takes ks_grey_params; `factor` is 1 or 2. */
+KS_CPU_DECLARE(stereo_guide);
+
+/* (guide) -> the penalties, in two bytes, for a jump in disparity from the pixel on the left and
+ * from the pixel above: max(step, jump / (1 + the largest difference in a plane / edge)), rounded
+ * down. Depth tends to jump where brightness does. */
+typedef struct ks_penalties {
+    int step, jumps[2]; /* along a row, and along a column */
+    float edge;
+} ks_penalties;
 
 KS_CPU_DECLARE(jump_penalties);
 

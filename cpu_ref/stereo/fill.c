@@ -83,7 +83,7 @@ KS_INLINE nearest load_pixels(const float *row, int x, int width)
 }
 
 /* Holes are many and short, so every pixel is treated alike: a known one is both of its sides. */
-static void fill_between(const float *row, int width, nearest *befores, float *result)
+static void fill_between(const float *row, int width, float slope, nearest *befores, float *result)
 {
     const int vectors = ks_divide_up(width, LANES32);
     nearest before = {vf32_splat(NAN)};
@@ -98,7 +98,7 @@ static void fill_between(const float *row, int width, nearest *befores, float *r
         const vf32 rise = after.value - before.value;
         const vf32 run = vf32_max(after.x - before.x, vf32_splat(1));
         const vf32 bridge = before.value + rise / run * (own.x - before.x);
-        const vi32 joined = vf32_abs(rise) < 1 + KS_BRIDGE_SLOPE * run;
+        const vi32 joined = vf32_abs(rise) < 1 + slope * run;
         vf32_store_part(result + v * LANES32,
                         vf32_select(joined, bridge, vf32_min(before.value, after.value)),
                         width - v * LANES32);
@@ -137,6 +137,7 @@ static void find_nearest_rows(int *sources, int height)
 
 KS_CPU_KERNEL(fill_holes)
 {
+    const ks_fill_params *params = job->params;
     const ks_image *map = &job->inputs[0];
     const ks_shape shape = map->shape;
     int *sources = ks_scratch(job, shape.height * sizeof *sources);
@@ -156,9 +157,9 @@ KS_CPU_KERNEL(fill_holes)
         for (int y = 0; y < shape.height; y++) {
             float *result = ks_image_row(&job->outputs[0], y);
             const float *row = ks_image_row(map, sources[y] < 0 ? y : sources[y]);
-            fill_between(row, shape.width, ks_mine(befores), result);
+            fill_between(row, shape.width, params->bridge_slope, ks_mine(befores), result);
             for (int direction = -1; sources[y] >= 0 && direction <= 1; direction += 2)
-                fill_end(row, shape.width, direction, job->params, result);
+                fill_end(row, shape.width, direction, params, result);
         }
     }
 }

@@ -20,7 +20,8 @@ enum {
 KS_CPU_DECLARE(row_map);
 
 /* (left, left mask?, right, right mask?) -> a ks_probe for each of a grid of small left patches:
- * where ZNCC finds it in the right image, within the disparities and KS_PROBE_REACH rows. */
+ * where ZNCC finds it in the right image, within the disparities, and KS_PROBE_REACH rows of where
+ * it is expected. */
 enum {
     KS_PROBE_COLUMNS = 10,
     KS_PROBE_ROWS = 8,
@@ -35,6 +36,7 @@ typedef struct ks_probe {
 
 typedef struct ks_probe_params {
     int first, count;
+    float offset, tilt, stretch; /* as in ks_stereo_options: what is expected */
 } ks_probe_params;
 
 KS_CPU_DECLARE(probe_rows);

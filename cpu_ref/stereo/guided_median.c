@@ -1,7 +1,6 @@
 /* The colour-weighted median: see filters.h. Most pixels lie on smooth surfaces and need no
  * weights; of the rest, most agree with the median, which two sums show without finding it. The
  * few that remain wait until they fill a vector. */
-#include "cpu_ref/image/samples.h"
 #include "cpu_ref/stereo/filters.h"
 #include "cpu_ref/stereo/strip.h"
 #include "cpu_ref/tasks.h"
@@ -9,15 +8,14 @@
 enum {
     SIDE = 2 * KS_GUIDE_RADIUS + 1,
     NEIGHBOURS = SIDE * SIDE,
-    MARGIN = KS_GUIDE_RADIUS * KS_GUIDE_SPACING,
     COLOURS = 3,
 };
 
 typedef struct neighbourhood {
     ptrdiff_t offsets[NEIGHBOURS];
-    ptrdiff_t plane; /* from the strip of disparities to that of each colour */
-    int colours;
-    float scale;
+    ptrdiff_t
+        plane; /* from the strip of disparities to that of the votes, and on to each colour's */
+    int colours, spacing;
 } neighbourhood;
 
 /* A vector of pixels: the weights of their neighbours, and the interval that holds each median. */
@@ -37,38 +35,32 @@ typedef struct queue {
     int count;
 } queue;
 
-static void load_colours(const ks_job *job, const ks_strip *strip, const neighbourhood *around,
-                         float *samples)
+static void load_guide(const ks_job *job, const ks_strip *strip, const neighbourhood *around,
+                       float *scratch)
 {
-    const ks_image *image = &job->inputs[1];
-    const int channels = around->colours > 1 ? image->shape.channels : 1;
-    for (int y = strip->top - MARGIN; y < strip->bottom + MARGIN; y++) {
-        const float *grey = ks_nearest_row(&job->inputs[2], y);
-        const int nearest = ks_clamp(y, 0, image->shape.height - 1);
-        if (channels > 1)
-            ks_load_samples(image, 0, nearest, strip->width, samples);
-        else
-            ks_load_grey(image, NULL, 0, nearest, strip->width, samples);
-        for (int c = 0; c < around->colours; c++) {
-            float *restrict row = ks_strip_row(strip, y) + (c + 1) * around->plane;
-            for (ptrdiff_t x = 0; x < strip->width; x++)
-                row[x] = isnan(grey[x]) ? NAN : samples[x * channels + c];
-            ks_repeat_ends(row, strip->width, MARGIN);
-        }
+    if (ks_present(&job->inputs[2]))
+        ks_strip_load(scratch + around->plane, &job->inputs[2], strip->top, strip->margin);
+    else
+        for (ptrdiff_t i = 0; i < around->plane; i++)
+            scratch[around->plane + i] = 1;
+    for (int c = 0; c < around->colours; c++) {
+        const ks_image colour = ks_plane_of(&job->inputs[1], job->inputs[0].shape.height, c);
+        ks_strip_load(scratch + (c + 2) * around->plane, &colour, strip->top, strip->margin);
     }
 }
 
 KS_INLINE vi32 weight_of(const float *neighbour, const vf32 own[], const neighbourhood *around,
                          int colours)
 {
-    vf32 distance = vf32_abs(vf32_load(neighbour + around->plane) - own[0]);
+    vf32 distance = vf32_abs(vf32_load(neighbour + 2 * around->plane) - own[0]);
     for (int c = 1; c < colours; c++)
         distance =
-            vf32_max(distance, vf32_abs(vf32_load(neighbour + (c + 1) * around->plane) - own[c]));
+            vf32_max(distance, vf32_abs(vf32_load(neighbour + (c + 2) * around->plane) - own[c]));
     const vf32 four_t =
-        vf32_max(vf32_fma(distance, vf32_splat(-4 * around->scale), vf32_splat(4)), (vf32){0});
+        vf32_max(vf32_fma(distance, vf32_splat(-4 / KS_GUIDE_STEPS), vf32_splat(4)), (vf32){0});
     const vf32 square = four_t * four_t;
-    return __builtin_convertvector(square * square, vi32);
+    const vf32 vote = vf32_min(vf32_load(neighbour + around->plane), vf32_splat(1));
+    return __builtin_convertvector(square * square * vote, vi32);
 }
 
 /* Finds the least value with half of the weight at or below it. Each round halves the interval and
@@ -127,11 +119,12 @@ KS_INLINE unsigned find_outvoted(const float *centre, const neighbourhood *aroun
                                  ks_extremes range, votes *v)
 {
     const vf32 own = vf32_load(centre);
-    if (!vi32_bits((range.least < own - 1) | (range.greatest > own + 1)))
+    const vi32 is_free = vf32_load(centre + around->plane) <= 1;
+    if (!vi32_bits(is_free & ((range.least < own - 1) | (range.greatest > own + 1))))
         return 0;
     vf32 colour[COLOURS];
     for (int c = 0; c < colours; c++)
-        colour[c] = vf32_load(centre + (c + 1) * around->plane);
+        colour[c] = vf32_load(centre + (c + 2) * around->plane);
     vi32 total = {0};
     vi32 lower = {0};
     vi32 higher = {0};
@@ -147,21 +140,21 @@ KS_INLINE unsigned find_outvoted(const float *centre, const neighbourhood *aroun
     v->total = total;
     v->low = vf32_select(falls, range.least, own);
     v->high = vf32_select(falls, own, range.greatest);
-    return vi32_bits((total > 0) & (falls | (2 * higher > total)));
+    return vi32_bits(is_free & (total > 0) & (falls | (2 * higher > total)));
 }
 
 static void filter_row(const ks_strip *strip, int y, const neighbourhood *around, float *scratch,
                        queue *q, float *result)
 {
-    float *lows = scratch + ks_round_up(MARGIN, LANES32);
+    float *lows = scratch + ks_round_up(strip->margin, LANES32);
     float *highs = lows + strip->pitch;
     const float *row = ks_strip_row(strip, y);
     const int width = strip->width;
-    ks_column_extremes(strip, y, KS_GUIDE_RADIUS, KS_GUIDE_SPACING, lows, highs);
+    ks_column_extremes(strip, y, KS_GUIDE_RADIUS, around->spacing, lows, highs);
     memcpy(result, row, width * sizeof *row);
     for (int x = 0; x < width; x += LANES32) {
         const ks_extremes range =
-            ks_extremes_of(lows + x, highs + x, KS_GUIDE_SPACING, KS_GUIDE_RADIUS);
+            ks_extremes_of(lows + x, highs + x, around->spacing, KS_GUIDE_RADIUS);
         votes v;
         unsigned outvoted = around->colours == 1
                                 ? find_outvoted(row + x, around, 1, range, &v)
@@ -174,30 +167,30 @@ static void filter_row(const ks_strip *strip, int y, const neighbourhood *around
 
 KS_CPU_KERNEL(guided_median)
 {
-    const ks_shape shape = job->inputs[1].shape;
-    const size_t plane_bytes = ks_strip_bytes(shape.width, MARGIN);
-    const int threads = ks_job_threads(job, 20 * ks_shape_pixels(shape));
-    const ks_per_thread strips = ks_scratch_per_thread(job, threads, (1 + COLOURS) * plane_bytes);
-    const ks_per_thread rows = ks_scratch_per_thread(
-        job, threads, sizeof(float) * KS_MAX_CHANNELS * ks_strip_pitch(shape.width, MARGIN));
+    const int spacing = ((const ks_guide_params *)job->params)->spacing;
+    const int margin = KS_GUIDE_RADIUS * spacing;
+    const ks_shape shape = job->inputs[0].shape;
+    const ptrdiff_t pitch = ks_strip_pitch(shape.width, margin);
+    const size_t plane_bytes = ks_strip_bytes(shape.width, margin);
+    const int threads = ks_job_threads(job, 10 * ks_shape_pixels(shape));
+    const ks_per_thread strips = ks_scratch_per_thread(job, threads, (2 + COLOURS) * plane_bytes);
+    const ks_per_thread rows = ks_scratch_per_thread(job, threads, 2 * sizeof(float) * pitch);
     const ks_tasks tasks = ks_share_tasks(job, threads, ks_divide_up(shape.height, KS_STRIP_ROWS));
     if (job->planning)
         return;
     neighbourhood around = {
         .plane = (ptrdiff_t)(plane_bytes / sizeof(float)),
-        .colours = ks_shape_is_colour(shape) && ks_shape_measured(shape) < 0 ? COLOURS : 1,
-        .scale = *(const float *)job->inputs[3].data * (1 / KS_GUIDE_STEPS),
+        .colours = job->inputs[1].shape.height / shape.height,
+        .spacing = spacing,
     };
     for (int n = 0; n < NEIGHBOURS; n++)
-        around.offsets[n] =
-            (n / SIDE * KS_GUIDE_SPACING - MARGIN) * ks_strip_pitch(shape.width, MARGIN) +
-            n % SIDE * KS_GUIDE_SPACING - MARGIN;
+        around.offsets[n] = (n / SIDE * spacing - margin) * pitch + n % SIDE * spacing - margin;
 
 #pragma omp parallel num_threads(threads)
     for (int task; (task = ks_next_task(&tasks)) >= 0;) {
         const int top = task * KS_STRIP_ROWS;
-        const ks_strip strip = ks_strip_load(ks_mine(strips), &job->inputs[0], top, MARGIN);
-        load_colours(job, &strip, &around, ks_mine(rows));
+        const ks_strip strip = ks_strip_load(ks_mine(strips), &job->inputs[0], top, margin);
+        load_guide(job, &strip, &around, ks_mine(strips));
         queue q = {0};
         for (int y = top; y < strip.bottom; y++)
             filter_row(&strip, y, &around, ks_mine(rows), &q, ks_image_row(&job->outputs[0], y));

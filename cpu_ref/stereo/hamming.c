@@ -82,7 +82,8 @@ KS_INLINE void stage_partners(const ks_cost_rows *rows, const workspace *space, 
 {
     const ks_image *right = &rows->inputs[KS_RIGHT_FEATURES];
     const size_t length = space->plane_length;
-    const int used = rows->width + 2 * rows->params->radius + rows->count;
+    const int used =
+        (rows->width << rows->params->of_cells) + 2 * rows->params->radius + rows->count;
     const bool inside = y >= 0 && y < right->shape.height;
     const ks_overlap seen =
         inside ? ks_backward_overlap(last, used, right->shape.width) : (ks_overlap){0};
@@ -131,8 +132,9 @@ KS_INLINE void compare_row(const ks_cost_rows *rows, const workspace *space, int
     const ks_cost_params *params = rows->params;
     const ks_image *left = &rows->inputs[KS_LEFT_FEATURES];
     y = ks_clamp(y, 0, left->shape.height - 1);
-    const int begin = rows->x - params->radius;
-    const int end = rows->x + rows->width + params->radius;
+    const int spacing = 1 << params->of_cells;
+    const int begin = spacing * rows->x - params->radius;
+    const int end = spacing * (rows->x + rows->width) + params->radius;
     const int last = ks_min(end, left->shape.width) - 1;
     stage_partners(rows, space, y + rows->vertical, last - rows->first, words);
 
@@ -144,7 +146,7 @@ KS_INLINE void compare_row(const ks_cost_rows *rows, const workspace *space, int
     const size_t pitch = ks_cost_pitch(rows->count);
     const vu8 cap = vu8_splat(params->gradient_cap);
     const vu8 neutral = vu8_splat(params->neutral);
-    for (int column = begin; column < end; column++) {
+    for (int column = begin; column < end; column += spacing) {
         const size_t x = ks_clamp(column, 0, last);
         const uint8_t *partners = planes + (last - x) / LANES8 * step + (last - x) % LANES8;
         vu8 keys[MAX_PLANES];

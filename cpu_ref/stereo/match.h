@@ -47,6 +47,8 @@ typedef struct ks_cost_params {
     int neutral;
     int gradient_cap, census_scale;
     float zncc_scale;
+    bool of_cells; /* left pixel x is column 2 x of the features, which are signatures: see cells.h
+                    */
 } ks_cost_params;
 
 /* Two words. Of equal costs, the lowest index wins. At an end of the range that was searched, the
@@ -94,17 +96,19 @@ KS_CPU_DECLARE(search_ranges);
 
 /* Semi-global matching. Along each path, with q the previous pixel,
  *
- *   L(p, d) = cost(p, d) + min(L(q, d), L(q, d +- 1) + KS_STEP_PENALTY, min L(q) + jump) - min L(q)
+ *   L(p, d) = cost(p, d) + min(L(q, d), L(q, d +- 1) + step, min L(q) + jump) - min L(q)
  *
  * and the match minimises the sum of the paths, which saturates at 255. Paths run right, left, down
- * and, if asked, up. The vertical ones start anew for each band of KS_BAND_ROWS, `run_up` rows
+ * and, if asked, up. The vertical ones start anew for each band of `band_rows`, `run_up` rows
  * before it, so that bands are independent. */
 enum {
-    KS_BAND_ROWS = 64
+    KS_BAND_ROWS = 64 /* of pixels */
 };
 
 typedef struct ks_sgm_params {
     ks_cost_params cost;
+    int step, largest_jump;
+    int band_rows;
     int run_up;
     bool upwards;
     bool rivals;

@@ -139,21 +139,25 @@ static ks_probe probe_at(const ks_job *job, int index, search *s)
     const int top = KS_PROBE_REACH + (shape.height - STAGED_ROWS) *
                                          (2 * (index / KS_PROBE_COLUMNS) + 1) / (2 * KS_PROBE_ROWS);
     ks_probe probe = {(float)left + (WIDTH - 1) / 2.0f, (float)top + (HEIGHT - 1) / 2.0f};
+    const int expected =
+        (int)lrintf(params->offset + params->tilt * (probe.x - (float)shape.width / 2) +
+                    params->stretch * (probe.y - (float)shape.height / 2));
+    const int first_row = top + expected - KS_PROBE_REACH;
     /* One place more at each end, so that a peak at an end of the range has neighbours. */
     const int begin = ks_max(left - params->first - params->count, 0);
     s->places = ks_min(left - params->first + 1, shape.width - WIDTH) - begin + 1;
-    if (shape.width < WIDTH || shape.height < STAGED_ROWS || s->places < 3 ||
-        !load_patch(job, left, top, s))
+    if (shape.width < WIDTH || shape.height < STAGED_ROWS || first_row < 0 ||
+        first_row + STAGED_ROWS > shape.height || s->places < 3 || !load_patch(job, left, top, s))
         return probe;
 
     const int loaded = s->places + WIDTH - 1;
     for (int j = 0; j < STAGED_ROWS; j++) {
         float *row = s->rows + j * s->pitch;
-        ks_load_grey(&job->inputs[2], &job->inputs[3], begin, top - KS_PROBE_REACH + j, loaded,
-                     row);
+        ks_load_grey(&job->inputs[2], &job->inputs[3], begin, first_row + j, loaded, row);
         vf32_store(row + loaded, vf32_splat(NAN));
     }
     fit_peak(s, score_all(s), &probe);
+    probe.vertical += (float)expected;
     return probe;
 }
 

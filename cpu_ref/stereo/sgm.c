@@ -1,7 +1,6 @@
 /* Semi-global matching: see match.h. No cost volume is kept: a band streams through the cache a
  * row at a time, with each pixel's disparities in the lanes of a few vectors (see costs.h). */
 #include "cpu_ref/stereo/costs.h"
-#include "cpu_ref/stereo/features.h"
 #include "cpu_ref/stereo/select.h"
 #include "cpu_ref/tasks.h"
 
@@ -21,11 +20,16 @@ typedef struct band {
     size_t sums_pitch;
 } band;
 
+typedef struct constants {
+    vu8 step;    /* the penalty */
+    vu8 padding; /* keeps the lanes past the last disparity at KS_NO_COST */
+} constants;
+
 /* Moves a path on by one pixel, from `last` to `path`, and returns its new least L. A path starts
- * from zeros. `padding` keeps the lanes past the last disparity at KS_NO_COST. If `last` was
- * stored `long_ago`, it can be loaded from between its vectors without a stall. */
+ * from zeros. If `last` was stored `long_ago`, it can be loaded from between its vectors without a
+ * stall. */
 KS_INLINE vu8 advance(const vu8 *last, bool long_ago, vu8 *path, vu8 least, vu8 jump,
-                      const vu8 *costs, int vectors, vu8 padding)
+                      const vu8 *costs, int vectors, constants fixed)
 {
     const vu8 none = vu8_splat(KS_NO_COST);
     vu8 new_least = none;
@@ -39,8 +43,8 @@ KS_INLINE vu8 advance(const vu8 *last, bool long_ago, vu8 *path, vu8 least, vu8 
         const vu8 beside = vu8_min(before, after);
         before =
             loads ? vu8_load((const uint8_t *)(last + v + 1) - 1) : vu8_lanes_before(current, next);
-        const vu8 smooth = vu8_min(current, vu8_add_saturated(beside, vu8_splat(KS_STEP_PENALTY)));
-        const vu8 cost = v + 1 < vectors ? costs[v] : costs[v] | padding;
+        const vu8 smooth = vu8_min(current, vu8_add_saturated(beside, fixed.step));
+        const vu8 cost = v + 1 < vectors ? costs[v] : costs[v] | fixed.padding;
         path[v] = vu8_add_saturated(cost, vu8_min(smooth - least, jump));
         new_least = v ? vu8_min(new_least, path[v]) : path[v];
         current = next;
@@ -56,25 +60,25 @@ static void start_columns(const band *b)
 
 /* `jumps` is the row of penalties between this row and the last. */
 KS_INLINE void advance_column(const band *b, const vu8 *last, vu8 *row, size_t x,
-                              const jump_penalties *jumps, int vectors, vu8 padding)
+                              const jump_penalties *jumps, int vectors, constants fixed)
 {
     const size_t at = x * vectors;
     b->vertical_least[x] =
         advance(last + at, true, row + at, vu8_splat(b->vertical_least[x]),
-                vu8_splat(jumps[x].from_above), (const vu8 *)b->costs + at, vectors, padding)[0];
+                vu8_splat(jumps[x].from_above), (const vu8 *)b->costs + at, vectors, fixed)[0];
 }
 
 KS_INLINE void advance_columns(band b, const vu8 *last, vu8 *row, const jump_penalties *jumps,
-                               int vectors, vu8 padding)
+                               int vectors, constants fixed)
 {
     for (int x = 0; x < b.width; x++)
-        advance_column(&b, last, row, x, jumps, vectors, padding);
+        advance_column(&b, last, row, x, jumps, vectors, fixed);
 }
 
 /* Three paths in one loop: each horizontal one waits on its own last minimum, and the others fill
  * the wait. Whichever reaches a pixel first starts its sum, unless the upward path has. */
 KS_INLINE void sum_paths(band b, const jump_penalties *jumps, vu8 *sums, bool has_sums, int vectors,
-                         vu8 padding)
+                         constants fixed)
 {
     enum {
         IN_REGISTERS = 4
@@ -92,11 +96,11 @@ KS_INLINE void sum_paths(band b, const jump_penalties *jumps, vu8 *sums, bool ha
         const size_t here = (size_t)x * vectors;
         const size_t there = (size_t)mirror * vectors;
         rightward_least = advance(rightward, false, rightward, rightward_least,
-                                  vu8_splat(jumps[x].from_left), costs + here, vectors, padding);
+                                  vu8_splat(jumps[x].from_left), costs + here, vectors, fixed);
         leftward_least = advance(leftward, false, leftward, leftward_least, leftward_jump,
-                                 costs + there, vectors, padding);
+                                 costs + there, vectors, fixed);
         leftward_jump = vu8_splat(jumps[mirror].from_left);
-        advance_column(&b, b.vertical, b.vertical, x, jumps, vectors, padding);
+        advance_column(&b, b.vertical, b.vertical, x, jumps, vectors, fixed);
         const vu8 *downward = b.vertical + here;
         for (int v = 0; v < vectors; v++) {
             const vu8 both = vu8_add_saturated(rightward[v], downward[v]);
@@ -130,8 +134,9 @@ KS_INLINE void match_band(band *b, int top, int vectors)
 {
     const ks_sgm_params *params = b->job->params;
     const ks_image *penalties = &b->job->inputs[KS_MATCH_GUIDE];
-    const int bottom = ks_min(top + KS_BAND_ROWS, penalties->shape.height);
-    const vu8 padding = ks_lanes_from(params->cost.count - (vectors - 1) * LANES8);
+    const int bottom = ks_min(top + params->band_rows, penalties->shape.height);
+    const constants fixed = {vu8_splat(params->step),
+                             ks_lanes_from(params->cost.count - (vectors - 1) * LANES8)};
 
     if (params->upwards) {
         start_columns(b);
@@ -141,7 +146,7 @@ KS_INLINE void match_band(band *b, int top, int vectors)
             vu8 *row = y < bottom ? b->sums + (y - top) * b->sums_pitch : b->vertical;
             ks_cost_row(&b->source, y, b->costs);
             advance_columns(*b, below, row, ks_image_row(penalties, ks_min(y + 1, last_row)),
-                            vectors, padding);
+                            vectors, fixed);
             below = row;
         }
     }
@@ -151,11 +156,11 @@ KS_INLINE void match_band(band *b, int top, int vectors)
         const jump_penalties *jumps = ks_image_row(penalties, y);
         ks_cost_row(&b->source, y, b->costs);
         if (y < top) {
-            advance_columns(*b, b->vertical, b->vertical, jumps, vectors, padding);
+            advance_columns(*b, b->vertical, b->vertical, jumps, vectors, fixed);
             continue;
         }
         vu8 *sums = b->sums + (params->upwards ? (y - top) * b->sums_pitch : 0);
-        sum_paths(*b, jumps, sums, params->upwards, vectors, padding);
+        sum_paths(*b, jumps, sums, params->upwards, vectors, fixed);
         choose_row(b, y, sums, vectors);
     }
 }
@@ -167,8 +172,8 @@ KS_CPU_KERNEL(semi_global_match)
     const ks_shape shape = job->outputs[0].shape;
     const size_t pitch = ks_cost_pitch(cost->count);
     const size_t row = shape.width * pitch;
-    const int summed_rows = params->upwards ? ks_min(KS_BAND_ROWS, shape.height) : 1;
-    const int bands = ks_divide_up(shape.height, KS_BAND_ROWS);
+    const int summed_rows = params->upwards ? ks_min(params->band_rows, shape.height) : 1;
+    const int bands = ks_divide_up(shape.height, params->band_rows);
     const int threads = ks_min(job->threads, bands);
     const ks_tasks tasks = ks_share_tasks(job, threads, bands);
     const ks_per_thread source =
@@ -183,7 +188,7 @@ KS_CPU_KERNEL(semi_global_match)
         return;
 #pragma omp parallel num_threads(threads)
     for (int task; (task = ks_next_task(&tasks)) >= 0;) {
-        const int top = task * KS_BAND_ROWS;
+        const int top = task * params->band_rows;
         band b = {
             .job = job,
             .source = {cost, job->inputs, ks_mine(source), 0, shape.width, cost->first,
@@ -206,6 +211,8 @@ KS_CPU_KERNEL(semi_global_match)
             match_band(&b, top, 3);
         else if (vectors == 4)
             match_band(&b, top, 4);
+        else if (vectors == 6)
+            match_band(&b, top, 6);
         else if (vectors == 8)
             match_band(&b, top, 8);
         else

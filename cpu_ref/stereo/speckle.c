@@ -11,18 +11,19 @@ enum {
 typedef struct regions {
     const ks_image *map;
     int size, words;
+    float step;
     uint64_t *starts, *ends; /* for each row, a bit at the first and at the last pixel of a run */
     int32_t *first_run;      /* of each row */
     int32_t *parents;        /* of each run; a root holds minus its size, at most `size` */
 } regions;
 
 /* Bit i says that a[i] and b[i] are connected, for up to 64 pixels. */
-KS_INLINE uint64_t connections(const float *a, const float *b, int count)
+KS_INLINE uint64_t connections(const regions *r, const float *a, const float *b, int count)
 {
     uint64_t bits = 0;
     for (int i = 0; i < 64 && i < count; i += LANES32) {
         const vf32 step = vf32_load_part(a + i, count - i) - vf32_load_part(b + i, count - i);
-        bits |= (uint64_t)vi32_bits(vf32_abs(step) <= KS_SPECKLE_STEP) << i;
+        bits |= (uint64_t)vi32_bits(vf32_abs(step) <= r->step) << i;
     }
     return count < 64 ? bits & ((UINT64_C(1) << count) - 1) : bits;
 }
@@ -33,8 +34,8 @@ static void find_runs(const regions *r, int y)
     const int width = r->map->shape.width;
     uint64_t carry = 0;
     for (int word = 0, x = 0; word < r->words; word++, x += 64) {
-        const uint64_t known = connections(row + x, row + x, width - x);
-        const uint64_t continues = connections(row + x, row + x + 1, width - x - 1);
+        const uint64_t known = connections(r, row + x, row + x, width - x);
+        const uint64_t continues = connections(r, row + x, row + x + 1, width - x - 1);
         r->starts[(size_t)y * r->words + word] = known & ~(continues << 1 | carry);
         r->ends[(size_t)y * r->words + word] = known & ~continues;
         carry = continues >> 63;
@@ -98,7 +99,7 @@ static void join_to_row_above(const regions *r, int y)
     int32_t run_above = r->first_run[y - 1] - 1;
     uint64_t carry = 0;
     for (int word = 0, x = 0; word < r->words; word++, x += 64) {
-        const uint64_t up = connections(row + x, above + x, r->map->shape.width - x);
+        const uint64_t up = connections(r, row + x, above + x, r->map->shape.width - x);
         const uint64_t repeated = (up << 1 | carry) & ~starts[word] & ~starts_above[word];
         carry = up >> 63;
         for (uint64_t joins = up & ~repeated; joins; joins &= joins - 1) {
@@ -143,8 +144,9 @@ static void erase_row(const regions *r, int y, float *result)
 KS_CPU_KERNEL(remove_speckles)
 {
     const ks_shape shape = job->inputs[0].shape;
-    regions r = {&job->inputs[0], ((const ks_speckle_params *)job->params)->size,
-                 ks_divide_up(shape.width, 64)};
+    const ks_speckle_params *params = job->params;
+    regions r = {&job->inputs[0], .size = params->size, .step = params->step,
+                 .words = ks_divide_up(shape.width, 64)};
     r.starts = ks_scratch(job, sizeof(uint64_t) * r.words * shape.height);
     r.ends = ks_scratch(job, sizeof(uint64_t) * r.words * shape.height);
     r.first_run = ks_scratch(job, sizeof(int32_t) * shape.height);

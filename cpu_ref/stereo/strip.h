@@ -53,14 +53,31 @@ static inline const void *ks_nearest_row(const ks_image *image, int y)
     return ks_image_row(image, ks_clamp(y, 0, image->shape.height - 1));
 }
 
-static inline ks_strip ks_strip_load(void *scratch, const ks_image *image, int top, int margin)
+/* At most KS_STRIP_ROWS. */
+static inline ks_strip ks_strip_load_rows(void *scratch, const ks_image *image, int top, int rows,
+                                          int margin)
 {
-    const ks_strip strip = ks_strip_at(scratch, image->shape, top, margin);
+    ks_strip strip = ks_strip_at(scratch, image->shape, top, margin);
+    strip.bottom = ks_min(strip.bottom, top + rows);
     for (int y = top - margin; y < strip.bottom + margin; y++) {
         memcpy(ks_strip_row(&strip, y), ks_nearest_row(image, y), strip.width * sizeof(float));
         ks_repeat_ends(ks_strip_row(&strip, y), strip.width, margin);
     }
     return strip;
+}
+
+static inline ks_strip ks_strip_load(void *scratch, const ks_image *image, int top, int margin)
+{
+    return ks_strip_load_rows(scratch, image, top, KS_STRIP_ROWS, margin);
+}
+
+/* One of an image's planes, which lie one below the other. */
+static inline ks_image ks_plane_of(const ks_image *planes, int height, int index)
+{
+    ks_image plane = *planes;
+    plane.shape.height = height;
+    plane.data = ks_image_row(planes, index * height);
+    return plane;
 }
 
 typedef struct ks_extremes {

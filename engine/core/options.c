@@ -9,6 +9,14 @@
 
 static const char byte_units[] = "KMGT";
 
+/* A flag that may be left open is held as an integer is, unless it is an answer. */
+static ks_option_type held_as(const ks_option *option)
+{
+    return option->type == KS_OPTION_FLAG && option->automatic && !option->answer
+               ? KS_OPTION_INTEGER
+               : option->type;
+}
+
 static double number_of(ks_answer answer)
 {
     return answer == KS_UNSAID ? NAN : (double)(answer == KS_YES);
@@ -18,9 +26,9 @@ static double number_of(ks_answer answer)
 static double get(const ks_option *option, const void *values)
 {
     const void *field = (const char *)values + option->offset;
-    switch (option->type) {
+    switch (held_as(option)) {
     case KS_OPTION_FLAG:
-        return option->automatic ? number_of(*(const ks_answer *)field) : *(const bool *)field;
+        return option->answer ? number_of(*(const ks_answer *)field) : *(const bool *)field;
     case KS_OPTION_INTEGER:
         return *(const int *)field == KS_AUTO ? NAN : (double)*(const int *)field;
     case KS_OPTION_CHOICE:
@@ -37,9 +45,9 @@ static double get(const ks_option *option, const void *values)
 static void put(const ks_option *option, void *values, double value)
 {
     void *field = (char *)values + option->offset;
-    switch (option->type) {
+    switch (held_as(option)) {
     case KS_OPTION_FLAG:
-        if (option->automatic)
+        if (option->answer)
             *(ks_answer *)field = isnan(value) ? KS_UNSAID : value != 0 ? KS_YES : KS_NO;
         else
             *(bool *)field = value != 0;

@@ -45,9 +45,14 @@ INPUT(right);
 #include "stereo/signature.glsl"
 
 uniform int first;
+uniform int columns;
 
 const int MOST_COST = MOST_HAMMING_COST;
-const int PARTNERS = RUN + SPAN - 1;
+// A pixel of the paths is SPACING columns of the signatures.
+const int PARTNERS = SPACING * (RUN - 1) + SPAN;
+const int SLIDE = SPACING * RUN;
+
+#define fetch_signature(name, pixel) fetch(name, clamp(pixel, ivec2(0), ivec2(columns, size.y) - 1))
 
 // No fetched texel lasts into the next round of the walk: that crashes nouveau 22's compiler.
 uvec4 requested_own[RUN], requested_partners[PARTNERS];
@@ -55,21 +60,21 @@ Signature own[RUN], partners[PARTNERS]; // from left to right
 
 ivec2 place_of_partner(ivec2 corner, int index, int j)
 {
-    return corner + ivec2(j - (SPAN - 1) - first - index, 0);
+    return ivec2(SPACING * corner.x + j - (SPAN - 1) - first - index, corner.y);
 }
 
 bool enters_window(int j, const int slide)
 {
-    return slide == 0 || (slide > 0 ? j >= PARTNERS - RUN : j < RUN);
+    return slide == 0 || (slide > 0 ? j >= PARTNERS - SLIDE : j < SLIDE);
 }
 
 void request_run(ivec2 corner, int index, const int slide)
 {
     for (int i = 0; i < RUN; i++)
-        requested_own[i] = fetch_nearest(left, corner + ivec2(i, 0));
+        requested_own[i] = fetch_signature(left, ivec2(SPACING * (corner.x + i), corner.y));
     for (int j = 0; j < PARTNERS; j++)
         if (enters_window(j, slide))
-            requested_partners[j] = fetch_nearest(right, place_of_partner(corner, index, j));
+            requested_partners[j] = fetch_signature(right, place_of_partner(corner, index, j));
 }
 
 void receive_run(ivec2 corner, int index, const int slide)
@@ -79,9 +84,9 @@ void receive_run(ivec2 corner, int index, const int slide)
     for (int n = 0; n < PARTNERS; n++) {
         int j = slide < 0 ? PARTNERS - 1 - n : n;
         if (enters_window(j, slide))
-            partners[j] = right_signature(requested_partners[j], uint(place_of_partner(corner, index, j).x) < uint(size.x));
+            partners[j] = right_signature(requested_partners[j], uint(place_of_partner(corner, index, j).x) < uint(columns));
         else
-            partners[j] = partners[clamp(j + slide * RUN, 0, PARTNERS - 1)];
+            partners[j] = partners[clamp(j + slide * SLIDE, 0, PARTNERS - 1)];
     }
 }
 
@@ -89,7 +94,7 @@ uvec4 run_costs(const int i, const int quad)
 {
     uvec4 costs;
     for (int k = 0; k < 4; k++)
-        costs[k] = uint(hamming_cost(own[i], partners[i + SPAN - 1 - 4 * quad - k]));
+        costs[k] = uint(hamming_cost(own[i], partners[SPACING * i + SPAN - 1 - 4 * quad - k]));
     return costs;
 }
 

@@ -8,7 +8,7 @@ uniform ivec2 size;
 uniform int count;
 uniform int run_up;
 
-// All the textures have one size, which is cheaper to be told than to ask for.
+// The size is cheaper to be told than to ask for.
 #define fetch_nearest(name, pixel) fetch(name, clamp(pixel, ivec2(0), size - 1))
 
 #include "stereo/path_costs.glsl"

@@ -59,7 +59,9 @@ def test_the_graph_shows_the_disparity_of_the_denoised_pair(example, kasane, pai
     clean = [f"clean_{name}" for name in pair]
     kasane.run("stereo", *clean, "-o", "d.npy", "--max-disparity", 63)
     lightness = np.asarray(Image.open(tmp_path / "picture.png").convert("L"))
-    assert np.corrcoef(lightness.ravel(), np.load(tmp_path / "d.npy").ravel())[0, 1] > 0.99
+    disparity = np.load(tmp_path / "d.npy")
+    known = np.isfinite(disparity)
+    assert np.corrcoef(lightness[known], disparity[known])[0, 1] > 0.99
 
 
 def test_the_shader_sharpens(example, gl, crop, tmp_path):

@@ -55,7 +55,8 @@ def save(name, pixels):
 
 def measure(kasane, name, first, second):
     """How far the second view lies from the first."""
-    report = kasane.json(*words(name, first, second), "-o", "out.tif")
+    dense = ["--fill"] if name == "stereo" else []
+    report = kasane.json(*words(name, first, second), "-o", "out.tif", *dense)
     if name == "stereo":
         return tifffile.imread("out.tif")
     if name == "stitch":
@@ -92,7 +93,7 @@ def test_a_mosaic_has_the_widest_kind_of_its_tiles(kasane, pair):
 @each_command
 def test_how_the_numbers_are_stored_changes_nothing(kasane, pair, name):
     kasane.run(*words(name, "a.png", "b.png"), "-o", "clean.tif")
-    clean = tifffile.imread("clean.tif")
+    clean = np.nan_to_num(tifffile.imread("clean.tif"))
     for files in [
         (save("左 目.JPG", pair[0]), save("右 目.tif", pair[1])),
         [save(f"{i}.npy", np.asfortranarray(view, float)) for i, view in enumerate(pair)],

@@ -78,13 +78,41 @@ void oracle_census(const ks_image *grey, double gain, int radius, const ks_image
     }
 }
 
-void oracle_penalties(const ks_image *grey, double gain, const ks_image *penalties)
+void oracle_guide(const ks_image *image, double gain, int factor, const ks_image *guide)
 {
-    EACH_PIXEL (grey, x, y) {
+    const int height = ks_divide_up(image->shape.height, factor);
+    EACH_PIXEL (guide, x, y) {
+        double sum = 0;
+        for (int i = 0; i < factor * factor; i++) {
+            const int u = ks_min(x * factor + i % factor, image->shape.width - 1);
+            const int v = ks_min(y % height * factor + i / factor, image->shape.height - 1);
+            const double grey = usable_grey(image, u, v);
+            sum += isnan(grey) || guide->shape.height == height ? grey
+                                                                : sample(image, u, v, y / height);
+        }
+        set_sample(guide, x, y, 0, gain * sum / (factor * factor));
+    }
+}
+
+double guide_difference(const ks_image *guide, int height, int x, int y, int u, int v)
+{
+    double largest = 0;
+    for (int top = 0; top < guide->shape.height && !isnan(largest); top += height) {
+        const double apart = fabs(level_at(guide, x, top + y) -
+                                  level_at(guide, u, top + ks_clamp(v, 0, height - 1)));
+        largest = apart <= largest ? largest : apart;
+    }
+    return largest;
+}
+
+void oracle_penalties(const ks_image *guide, const ks_penalties *params, const ks_image *penalties)
+{
+    EACH_PIXEL (penalties, x, y) {
         for (int above = 0; above < 2; above++) {
-            const double step = fabs(level_at(grey, x, y) - level_at(grey, x - !above, y - above));
-            const double softened = KS_JUMP_PENALTY / (1 + gain * step / KS_EDGE_STEPS);
-            set_sample(penalties, x, y, above, floor(fmax(softened + 1e-9, KS_STEP_PENALTY)));
+            const double step =
+                guide_difference(guide, penalties->shape.height, x, y, x - !above, y - above);
+            const double softened = params->jumps[above] / (1 + step / params->edge);
+            set_sample(penalties, x, y, above, floor(fmax(softened + 0x1p-10, params->step)));
         }
     }
 }

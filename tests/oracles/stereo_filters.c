@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-static ks_match match_at(const ks_image *matches, int x, int y)
-{
-    return ((const ks_match *)ks_image_row(matches, y))[x];
-}
-
 static bool has_partner(const ks_image *matches, const ks_image greys[2], int first, int x, int y)
 {
     const ks_match match = match_at(matches, x, y);
@@ -41,7 +36,7 @@ void oracle_check(const ks_image *matches, const ks_image greys[2], int first,
     }
 }
 
-void oracle_despeckle(const ks_image *map, int size, const ks_image *result)
+void oracle_despeckle(const ks_image *map, ks_speckle_params params, const ks_image *result)
 {
     static const int steps[4][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
     const int width = map->shape.width;
@@ -57,14 +52,15 @@ void oracle_despeckle(const ks_image *map, int size, const ks_image *result)
             const int u = from[0] + steps[i % 4][0];
             const int v = from[1] + steps[i % 4][1];
             if (is_inside(map, u, v) && !seen[v * width + u] &&
-                fabs(level_at(map, u, v) - level_at(map, from[0], from[1])) <= KS_SPECKLE_STEP) {
+                fabs(level_at(map, u, v) - level_at(map, from[0], from[1])) <= params.step) {
                 seen[v * width + u] = true;
                 region[count++] = v * width + u;
             }
         }
         for (int i = 0; i < count; i++)
             set_sample(result, region[i] % width, region[i] / width, 0,
-                       count < size ? NAN : level_at(map, region[i] % width, region[i] / width));
+                       count < params.size ? NAN
+                                           : level_at(map, region[i] % width, region[i] / width));
     }
     free(region);
     free(seen);
@@ -114,7 +110,7 @@ static double filled_value(const ks_image *map, const ks_fill_params *params, in
     if (is_inside(map, before, y) && is_inside(map, after, y)) {
         const double a = level_at(map, before, y);
         const double b = level_at(map, after, y);
-        const bool joined = fabs(b - a) < 1 + KS_BRIDGE_SLOPE * (float)(after - before);
+        const bool joined = fabs(b - a) < 1 + params->bridge_slope * (float)(after - before);
         return joined ? a + (b - a) * (x - before) / (after - before) : fmin(a, b);
     }
     const int side = before < 0 ? after : before;
@@ -166,8 +162,8 @@ void oracle_median(const ks_image *map, const ks_image *known, const ks_image *r
     }
 }
 
-void oracle_guided_median(const ks_image *map, const ks_image *image, double gain,
-                          const ks_image *result)
+void oracle_guided_median(const ks_image *map, const ks_image *guide, const ks_image *votes,
+                          int spacing, const ks_image *result)
 {
     enum {
         SIDE = 2 * KS_GUIDE_RADIUS + 1
@@ -176,25 +172,82 @@ void oracle_guided_median(const ks_image *map, const ks_image *image, double gai
         double values[SIDE * SIDE];
         double weights[SIDE * SIDE];
         for (int i = 0; i < SIDE * SIDE; i++) {
-            const int u = ks_clamp(x + (i % SIDE - KS_GUIDE_RADIUS) * KS_GUIDE_SPACING, 0,
-                                   map->shape.width - 1);
-            const int v = ks_clamp(y + (i / SIDE - KS_GUIDE_RADIUS) * KS_GUIDE_SPACING, 0,
-                                   map->shape.height - 1);
-            const bool colour = ks_shape_is_colour(image->shape);
-            double difference =
-                colour ? 0 : fabs(grey_sample(image, u, v) - grey_sample(image, x, y));
-            for (int c = 0; colour && c < 3; c++)
-                difference =
-                    fmax(difference, fabs(sample(image, u, v, c) - sample(image, x, y, c)));
-            const double likeness = fmax(1 - gain * difference / KS_GUIDE_STEPS, 0);
+            const int u = x + (i % SIDE - KS_GUIDE_RADIUS) * spacing;
+            const int v = y + (i / SIDE - KS_GUIDE_RADIUS) * spacing;
+            const double difference = guide_difference(guide, map->shape.height, x, y, u, v);
+            const double likeness = fmax(1 - difference / KS_GUIDE_STEPS, 0);
             values[i] = level_at(map, u, v);
-            weights[i] = isnan(grey_sample(image, u, v))
-                             ? 0
-                             : floor(256 * likeness * likeness * likeness * likeness);
+            weights[i] =
+                floor(256 * pow(likeness, 4) * (votes ? fmin(level_at(votes, u, v), 1) : 1));
         }
         const double own = level_at(map, x, y);
-        const double median =
-            isnan(grey_sample(image, x, y)) ? own : weighted_median(values, weights, SIDE * SIDE);
+        const bool stays = isnan(level_at(guide, x, y)) || (votes && level_at(votes, x, y) > 1);
+        const double median = stays ? own : weighted_median(values, weights, SIDE * SIDE);
         set_sample(result, x, y, 0, fabs(median - own) > 1 ? median : own);
+    }
+}
+
+static bool is_matched(const ks_image surface[], int x, int y)
+{
+    return fabs(level_at(&surface[0], x, y) - level_at(&surface[1], x, y)) <= KS_SUPPORT_STEP;
+}
+
+static bool is_hole(const ks_image surface[], int x, int y)
+{
+    const double step = level_at(&surface[4], x + 1, y) - level_at(&surface[4], x - 1, y);
+    return !is_matched(surface, x, y) && !(fabs(step) <= KS_PLAIN_STEP);
+}
+
+static bool is_trusted(const ks_image surface[], int x, int y)
+{
+    return is_matched(surface, x, y) && level_at(&surface[2], x, y) > KS_LEAST_EVIDENCE;
+}
+
+/* Its length is infinite unless the pixel is enclosed along that axis. */
+typedef struct gap {
+    double length, holes;
+} gap;
+
+static gap find_gap(const ks_image surface[], int x, int y, int dx, int dy)
+{
+    gap found = {1, is_hole(surface, x, y)};
+    for (int sign = -1; sign <= 1; sign += 2) {
+        for (int t = sign;; t += sign) {
+            const int u = x + t * dx;
+            const int v = y + t * dy;
+            const double step =
+                level_at(surface, u, v) - level_at(surface, u - sign * dx, v - sign * dy);
+            if (abs(t) > KS_SUPPORT_REACH || !is_inside(surface, u, v) ||
+                !(fabs(step) <= KS_SUPPORT_STEP))
+                return (gap){INFINITY};
+            if (is_trusted(surface, u, v))
+                break;
+            found = (gap){found.length + 1, found.holes + is_hole(surface, u, v)};
+        }
+    }
+    return found;
+}
+
+static bool is_supported(const ks_image surface[], int x, int y, int short_gap)
+{
+    const gap row = find_gap(surface, x, y, 1, 0);
+    const gap column = find_gap(surface, x, y, 0, 1);
+    return fmin(row.length, column.length) <= short_gap ||
+           (isfinite(row.length + column.length) &&
+            fmax(row.holes / row.length, column.holes / column.length) <= KS_HOLE_SHARE);
+}
+
+void oracle_support(const ks_image surface[5], const ks_support_params *params,
+                    const ks_image expected[2])
+{
+    EACH_PIXEL (surface, x, y) {
+        const bool trusted = is_trusted(surface, x, y);
+        const double confidence = trusted ? level_at(&surface[3], x, y) : 0;
+        const bool known =
+            confidence >= params->least_confidence &&
+            (trusted || params->extent == KS_EVERYWHERE ||
+             (params->extent == KS_SUPPORTED && is_supported(surface, x, y, params->short_gap)));
+        set_sample(&expected[0], x, y, 0, known ? level_at(surface, x, y) : NAN);
+        set_sample(&expected[1], x, y, 0, known ? confidence : 0);
     }
 }

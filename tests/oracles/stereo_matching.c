@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static int hamming_cost(const ks_image pair[2], const ks_cost_params *params, int x, int y, int d,
+int oracle_hamming_cost(const ks_image pair[2], const ks_cost_params *params, int x, int y, int d,
                         int dy)
 {
     x = ks_clamp(x, 0, pair->shape.width - 1);
@@ -58,7 +58,7 @@ static int cost_at(const ks_image pair[2], const ks_cost_params *params, int x, 
     int sum = 0;
     for (int j = -params->radius; j <= params->radius; j++)
         for (int i = -params->radius; i <= params->radius; i++)
-            sum += hamming_cost(pair, params, x + i, y + j, d, dy);
+            sum += oracle_hamming_cost(pair, params, x + i, y + j, d, dy);
     return params->radius ? (int)fmin(floor(sum * (params->census_scale / 65536.0)), KS_WORST_COST)
                           : sum;
 }
@@ -126,7 +126,7 @@ void oracle_block_match(const ks_image pair[2], const ks_image *ranges,
 
 typedef struct volumes {
     const ks_image *penalties;
-    int count;
+    int count, step;
     int *costs, *sums;
 } volumes;
 
@@ -144,7 +144,7 @@ static void walk(const volumes *v, int x, int y, int dx, int dy, int skipped, in
         int new_least = INT32_MAX;
         for (int d = 0; d < v->count; d++) {
             const int beside = ks_min(last[ks_max(d - 1, 0)], last[ks_min(d + 1, v->count - 1)]);
-            const int cheapest = ks_min(ks_min(last[d], beside + KS_STEP_PENALTY), least + jump);
+            const int cheapest = ks_min(ks_min(last[d], beside + v->step), least + jump);
             path[d] = v->costs[at + d] + (t ? cheapest - least : 0);
             new_least = ks_min(new_least, path[d]);
             if (t >= skipped)
@@ -157,22 +157,23 @@ static void walk(const volumes *v, int x, int y, int dx, int dy, int skipped, in
 void oracle_semi_global_match(const ks_image pair[2], const ks_image *penalties,
                               const ks_sgm_params *params, const ks_image *matches)
 {
-    const int width = pair->shape.width;
+    const int width = matches->shape.width;
     const int height = pair->shape.height;
     const int count = params->cost.count;
     const size_t cells = (size_t)width * height * count;
     int *memory = calloc(2 * cells, sizeof(int));
-    const volumes v = {penalties, count, memory, memory + cells};
+    const volumes v = {penalties, count, params->step, memory, memory + cells};
     EACH_PIXEL (matches, x, y)
         for (int i = 0; i < count; i++)
-            v.costs[((size_t)y * width + x) * count + i] = cost_at(pair, &params->cost, x, y, i, 0);
+            v.costs[((size_t)y * width + x) * count + i] =
+                cost_at(pair, &params->cost, params->cost.of_cells ? KS_CELL * x : x, y, i, 0);
 
     for (int y = 0; y < height; y++) {
         walk(&v, 0, y, 1, 0, 0, width);
         walk(&v, width - 1, y, -1, 0, 0, width);
     }
-    for (int top = 0; top < height; top += KS_BAND_ROWS) {
-        const int rows = ks_min(KS_BAND_ROWS, height - top);
+    for (int top = 0; top < height; top += params->band_rows) {
+        const int rows = ks_min(params->band_rows, height - top);
         const int above = ks_min(params->run_up, top);
         const int below = ks_min(params->run_up, height - top - rows);
         for (int x = 0; x < width; x++) {

@@ -157,7 +157,7 @@ def test_channel_picks_what_is_measured(kasane, tmp_path, photo, device):
         options = {"channel": channel, "device": device}
         assert ks.register(first, second, **options).dx == pytest.approx(-shift, abs=0.05)
         disparity = ks.stereo(first, second, max_disparity=15, **options)
-        assert np.median(disparity) == pytest.approx(shift, abs=0.1)
+        assert np.nanmedian(disparity) == pytest.approx(shift, abs=0.1)
         tiles = ks.stitch([first, second], positions=[(0, 0), (5, 0)], **options).tiles
         assert tiles[1].x - tiles[0].x == pytest.approx(shift, abs=0.05)
 
@@ -176,7 +176,7 @@ def test_flags_do_not_speak_of_masks(kasane, tmp_path, pair):
     mask = np.full((*pair[0].shape, 2), 255, "u1")
     mask[:9, :, 1] = 0
     Image.fromarray(mask).save(tmp_path / "mask.png")
-    flags = "--max-disparity 15 --mask mask.png --no-alpha"
+    flags = "--max-disparity 15 --mask mask.png --no-alpha --fill"
     kasane.run("stereo", "l.npy", "r.npy", "-o", "d.npy", *flags.split())
     assert_array_equal(np.isnan(np.load(tmp_path / "d.npy")), mask[..., 1] == 0)
 

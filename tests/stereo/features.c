@@ -37,7 +37,6 @@ static void expect_grey(const ks_image inputs[], const void *params, const ks_im
 static void make_holed(witness_size size, const void *params, ks_image inputs[])
 {
     inputs[0] = whole_levels(size, 0, 40, 4);
-    inputs[1] = one_number(0.25);
     punch_holes(&inputs[0], 0.3, 5);
 }
 
@@ -45,13 +44,42 @@ static void build_holed(ks_graph *graph, const ks_resource inputs[], const void 
                         ks_resource outputs[])
 {
     outputs[0] = ks_stereo_patch(graph, inputs[0], false);
-    outputs[1] = ks_stereo_penalties(graph, &(ks_view){.grey = inputs[0], .gain = inputs[1]});
 }
 
 static void expect_holed(const ks_image inputs[], const void *params, const ks_image expected[])
 {
     oracle_patch(&inputs[0], &expected[0]);
-    oracle_penalties(&inputs[0], sample(&inputs[1], 0, 0, 0), &expected[1]);
+}
+
+static const ks_penalties penalties = {16, {95, 120}, 2};
+
+static void make_guided(witness_size size, const void *params, ks_image inputs[])
+{
+    const source *s = params;
+    inputs[0] = noise_image((ks_shape){size.width, size.height, s->channels, s->type}, 100, 140, 8);
+    inputs[1] = one_number(0.25);
+    add_random_mask(&inputs[0], 0.03, 9);
+}
+
+static void build_guide(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
+                        ks_resource outputs[])
+{
+    const source *s = params;
+    const ks_view view = {ks_stereo_grey(graph, inputs[0], 1, false), .gain = inputs[1]};
+    const ks_guide guide =
+        ks_stereo_guide(graph, &view, s->channels > 1 ? inputs[0] : KS_NO_RESOURCE, s->factor);
+    outputs[0] = guide.planes;
+    outputs[1] = ks_stereo_penalties(graph, guide, &penalties);
+}
+
+static void expect_guide(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    const source *s = params;
+    ks_image guide = test_image(ks_shape_as(expected->shape, 1, KS_F32));
+    oracle_guide(inputs, sample(&inputs[1], 0, 0, 0), s->factor, &guide);
+    oracle_guide(inputs, sample(&inputs[1], 0, 0, 0), s->factor, &expected[0]);
+    oracle_penalties(&guide, &penalties, &expected[1]);
+    ks_image_destroy(&guide);
 }
 
 /* The second image only says which pixels are missing. */
@@ -81,6 +109,23 @@ static void expect_census(const ks_image inputs[], const void *radius, const ks_
             set_sample(expected, x, y, 0, 256 * floor(sample(expected, x, y, 0) / 256));
 }
 
+static void build_cells(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
+                        ks_resource outputs[])
+{
+    outputs[0] = ks_cell_census(graph, &(ks_view){inputs[1], inputs[0], inputs[2]});
+}
+
+static void expect_cells(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    oracle_cell_census(&inputs[0], &inputs[1], sample(&inputs[2], 0, 0, 0), expected);
+}
+
+#define GUIDE_CASE(name, ...)                                                 \
+    {                                                                         \
+        name, &(source){__VA_ARGS__}, make_guided, build_guide, expect_guide, \
+            .sizes = STEREO_SIZES                                             \
+    }
+
 /* The gain's logarithms are summed in steps of 1/1024. */
 #define GREY_CASE(name, tolerance, ...)                                     \
     {                                                                       \
@@ -103,13 +148,12 @@ int main(void)
         GREY_CASE("grey of floats", 0, KS_F32, 1, 1),
         GREY_CASE("whole halves", 0, KS_U8, 1, 2, true),
         GREY_CASE("eighths of RGB", 1e-3, KS_U16, 3, 8, .meaning.colour = KS_YES),
-        {"patches and penalties",
-         NULL,
-         make_holed,
-         build_holed,
-         expect_holed,
-         {{1e-5}},
-         .sizes = STEREO_SIZES},
+        {"patches", NULL, make_holed, build_holed, expect_holed, {{1e-5}}, .sizes = STEREO_SIZES},
+        GUIDE_CASE("guide of grey pixels", KS_U16, 1, 1),
+        GUIDE_CASE("guide of grey cells", KS_U8, 1, 2),
+        GUIDE_CASE("guide of colours", KS_U8, 4, 1),
+        GUIDE_CASE("guide of coloured cells", KS_U8, 3, 2),
+        {"census of cells", NULL, make_levels, build_cells, expect_cells, .sizes = STEREO_SIZES},
         CENSUS_CASE("census 5x5", 2),
         CENSUS_CASE("census 7x7", 3),
         CENSUS_CASE("census 11x11", 5),

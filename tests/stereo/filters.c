@@ -7,32 +7,9 @@ enum {
     FIRST = -6
 };
 
-/* Slanted terraces with noise, in sixteenths so that floats hold them exactly. */
-static ks_image terraces(witness_size size, double outliers)
-{
-    const ks_image map = test_image((ks_shape){size.width, size.height, 1, KS_F32});
-    uint32_t seed = 1;
-    EACH_PIXEL (&map, x, y) {
-        const int terrace = (x / 70 + y / 11) % 4;
-        const double value = next_random(&seed) < outliers
-                                 ? 40 * next_random(&seed)
-                                 : 9 * terrace + x % 70 * 0.06 + 0.6 * next_random(&seed);
-        set_sample(&map, x, y, 0, rint(16 * value) / 16);
-    }
-    return map;
-}
-
 static void make_matches(witness_size size, const void *params, ks_image inputs[])
 {
-    inputs[0] = test_image((ks_shape){size.width, size.height, 2, KS_U32});
-    uint32_t seed = 2;
-    EACH_PIXEL (&inputs[0], x, y) {
-        int r[6];
-        for (int i = 0; i < KS_COUNT(r); i++)
-            r[i] = (int)(20 * next_random(&seed));
-        ((ks_match *)ks_image_row(&inputs[0], y))[x] = (ks_match){
-            r[0] + r[1] / 3, r[0], r[0] + r[2] / 3, r[0] + 9 * r[3], r[4], (int16_t)(r[5] % 5 - 2)};
-    }
+    inputs[0] = random_matches(size, 2);
     for (int side = 1; side <= 2; side++) {
         inputs[side] = whole_levels(size, 0, 0, 0);
         punch_holes(&inputs[side], 0.05, side);
@@ -53,7 +30,7 @@ static void expect_checked(const ks_image inputs[], const void *params, const ks
 {
     oracle_check(&inputs[0], &inputs[1], FIRST, &expected[0]);
     EACH_PIXEL (expected, x, y) {
-        const ks_match match = ((const ks_match *)ks_image_row(&inputs[0], y))[x];
+        const ks_match match = match_at(inputs, x, y);
         const bool known = !isnan(sample(expected, x, y, 0));
         set_sample(&expected[1], x, y, 0,
                    known ? (match.rival - match.cost) / (match.rival + 1.0) : 0);
@@ -71,8 +48,8 @@ static void make_sparse(witness_size size, const void *share, ks_image inputs[])
             set_sample(&inputs[0], x, y, 0, NAN);
 }
 
-static const ks_fill_params level_fill = {false, 0, 40};
-static const ks_fill_params slanted_fill = {true, 0.25f, 40};
+static const ks_fill_params level_fill = {false, 0, 40, 0.1f};
+static const ks_fill_params slanted_fill = {true, 0.25f, 40, 0.15f};
 static const ks_camera_options rig = {900, 0.2, -3, NAN, NAN};
 
 static void build_sparse(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
@@ -82,11 +59,13 @@ static void build_sparse(ks_graph *graph, const ks_resource inputs[], const void
     outputs[1] = ks_stereo_fill(graph, inputs[0], &level_fill);
     outputs[2] = ks_stereo_fill(graph, inputs[0], &slanted_fill);
     outputs[3] = ks_graph_depth(graph, inputs[0], &rig);
+    outputs[4] = ks_stereo_despeckle(graph, inputs[0], (ks_speckle_params){9, 0.25f});
 }
 
 static void expect_sparse(const ks_image inputs[], const void *params, const ks_image expected[])
 {
-    oracle_despeckle(inputs, 25, &expected[0]);
+    oracle_despeckle(inputs, (ks_speckle_params){25, 1}, &expected[0]);
+    oracle_despeckle(inputs, (ks_speckle_params){9, 0.25f}, &expected[4]);
     oracle_fill(inputs, &level_fill, &expected[1]);
     oracle_fill(inputs, &slanted_fill, &expected[2]);
     EACH_PIXEL (inputs, x, y) {
@@ -96,32 +75,74 @@ static void expect_sparse(const ks_image inputs[], const void *params, const ks_
     }
 }
 
-static void make_dense(witness_size size, const void *channels, ks_image inputs[])
+/* A map, its guide, and votes. */
+static void make_dense(witness_size size, const void *planes, ks_image inputs[])
 {
     inputs[0] = terraces(size, 0.05);
-    inputs[1] = noise_image((ks_shape){size.width, size.height, *(const int *)channels, KS_U8}, 100,
-                            160, 4);
-    inputs[2] = one_number(0.37);
-    add_random_mask(&inputs[1], 0.05, 5);
+    inputs[1] =
+        whole_levels((witness_size){size.width, size.height * *(const int *)planes}, 30, 46, 4);
+    inputs[2] = random_votes(size, 5);
+    uint32_t seed = 6;
+    EACH_PIXEL (inputs, x, y) {
+        const bool missing = next_random(&seed) < 0.05;
+        for (int row = y; missing && row < inputs[1].shape.height; row += size.height)
+            set_sample(&inputs[1], x, row, 0, NAN);
+    }
 }
 
 static void build_dense(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
                         ks_resource outputs[])
 {
-    const ks_view view = {ks_stereo_grey(graph, inputs[1], 1, false), .gain = inputs[2]};
-    outputs[0] = ks_stereo_median(graph, inputs[0], view.grey);
-    outputs[1] = ks_stereo_guided_median(graph, inputs[0], inputs[1], &view);
+    const ks_guide guide = {inputs[1], inputs[0].shape};
+    outputs[0] = ks_stereo_guided_median(graph, inputs[0], guide, KS_NO_RESOURCE, 3);
+    outputs[1] = ks_stereo_guided_median(graph, inputs[0], guide, inputs[2], 2);
     outputs[2] = ks_stereo_ranges(graph, inputs[0], 3, 60);
+    if (*(const int *)params == 1)
+        outputs[3] = ks_stereo_median(graph, inputs[0], inputs[1]);
 }
 
 static void expect_dense(const ks_image inputs[], const void *params, const ks_image expected[])
 {
-    ks_image known = test_image(inputs[0].shape);
-    oracle_grey(&inputs[1], 1, false, &known);
-    oracle_median(&inputs[0], &known, &expected[0]);
-    oracle_guided_median(&inputs[0], &inputs[1], sample(&inputs[2], 0, 0, 0), &expected[1]);
+    oracle_guided_median(&inputs[0], &inputs[1], NULL, 3, &expected[0]);
+    oracle_guided_median(&inputs[0], &inputs[1], &inputs[2], 2, &expected[1]);
     oracle_ranges(&inputs[0], 3, 60, &expected[2]);
-    ks_image_destroy(&known);
+    if (*(const int *)params == 1)
+        oracle_median(&inputs[0], &inputs[1], &expected[3]);
+}
+
+/* The left half is one surface, with a plain area wider than the reach. Holes grow commoner
+ * downwards. */
+static void make_surface(witness_size size, const void *params, ks_image inputs[])
+{
+    inputs[0] = terraces(size, 0.002);
+    inputs[1] = terraces(size, 0.002);
+    inputs[2] = whole_levels(size, 0, 3.6, 1);
+    inputs[3] = noise_image(inputs->shape, 0, 1, 2);
+    inputs[4] = whole_levels(size, 0, 6, 4);
+    punch_holes(&inputs[4], 0.02, 5);
+    uint32_t seed = 3;
+    EACH_PIXEL (inputs, x, y) {
+        const double value = x < size.width / 2 ? (x + y) / 16.0 : level_at(inputs, x, y);
+        const bool is_hole = next_random(&seed) * size.height < y;
+        set_sample(&inputs[0], x, y, 0, value);
+        set_sample(&inputs[1], x, y, 0, is_hole ? x % 2 ? NAN : value + 2 : value + x % 4 * 0.5);
+        if (x > 30 && x < 200 && y > 20 && y < 60)
+            set_sample(&inputs[2], x, y, 0, 0);
+    }
+}
+
+static void build_support(ks_graph *graph, const ks_resource inputs[], const void *params, int form,
+                          ks_resource outputs[])
+{
+    const ks_rated_map map = ks_stereo_support(
+        graph, &(ks_surface){inputs[0], inputs[1], inputs[2], inputs[3], inputs[4]}, params);
+    outputs[0] = map.disparity;
+    outputs[1] = map.confidence;
+}
+
+static void expect_support(const ks_image inputs[], const void *params, const ks_image expected[])
+{
+    oracle_support(inputs, params, expected);
 }
 
 static void make_cells(witness_size size, const void *params, ks_image inputs[])
@@ -159,15 +180,14 @@ static void expect_row_map(const ks_image inputs[], const void *params, const ks
         name, &(double){share}, make_sparse, build_sparse, expect_sparse,    \
             {{0}, {1e-5}, {1e-3}, {.relative = 1e-6}}, .sizes = STEREO_SIZES \
     }
-#define DENSE_CASE(name, channels)                                                \
-    {                                                                             \
-        name, &(int){channels}, make_dense, build_dense, expect_dense, .sizes = { \
-            {1, 1},                                                               \
-            {3, 5},                                                               \
-            {64, 1},                                                              \
-            {1, 37},                                                              \
-            {257, 131}                                                            \
-        }                                                                         \
+#define DENSE_CASE(name, planes)                                                         \
+    {                                                                                    \
+        name, &(int){planes}, make_dense, build_dense, expect_dense, .sizes = CELL_SIZES \
+    }
+#define SUPPORT_CASE(name, ...)                                                               \
+    {                                                                                         \
+        name, &(ks_support_params){__VA_ARGS__}, make_surface, build_support, expect_support, \
+            .sizes = STEREO_SIZES                                                             \
     }
 
 int main(void)
@@ -192,6 +212,9 @@ int main(void)
         SPARSE_CASE("nothing known", 1),
         DENSE_CASE("medians and ranges, in grey", 1),
         DENSE_CASE("medians and ranges, in colour", 3),
+        SUPPORT_CASE("what is supported", KS_SUPPORTED, 5),
+        SUPPORT_CASE("what is trusted and confident", KS_TRUSTED, 5, 0.4f),
+        SUPPORT_CASE("everything", KS_EVERYWHERE, 5),
         {"row map",
          NULL,
          make_cells,

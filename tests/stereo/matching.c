@@ -1,5 +1,9 @@
 #include "tests/support/stereo_inputs.h"
 
+enum {
+    STEP_PENALTY = 12
+};
+
 typedef struct trial {
     ks_cost_params cost;
     int words;          /* of a signature */
@@ -7,6 +11,12 @@ typedef struct trial {
     bool ranges, paths, upwards, direct;
     int vertical;
 } trial;
+
+/* With the dearest cost, it fits a byte. */
+static int largest_jump(const trial *t)
+{
+    return t->cost.of_cells ? 160 : 80;
+}
 
 /* The right image is the left one moved by a few pixels, with some of it replaced. */
 static void make_pair(witness_size size, const trial *t, ks_image pair[2])
@@ -34,8 +44,9 @@ static void make_inputs(witness_size size, const void *params, ks_image inputs[]
     const trial *t = params;
     make_pair(size, t, inputs);
     if (t->paths)
-        inputs[2] = noise_image((ks_shape){size.width, size.height, 2, KS_U8}, KS_STEP_PENALTY,
-                                KS_JUMP_PENALTY, 5);
+        inputs[2] = noise_image((ks_shape){ks_divide_up(size.width, t->cost.of_cells ? KS_CELL : 1),
+                                           size.height, 2, KS_U8},
+                                STEP_PENALTY, largest_jump(t), 5);
     if (!t->ranges)
         return;
     inputs[2] = test_image((ks_shape){(size.width + 1) / 2, (size.height + 1) / 2, 1, KS_I32});
@@ -57,7 +68,13 @@ static ks_block_params block_params(const trial *t, bool fragment)
 
 static ks_sgm_params sgm_params(const trial *t)
 {
-    return (ks_sgm_params){t->cost, .run_up = 9, t->upwards, .rivals = t->upwards};
+    return (ks_sgm_params){t->cost,
+                           STEP_PENALTY,
+                           largest_jump(t),
+                           KS_BAND_ROWS / (t->cost.of_cells ? KS_CELL : 1),
+                           .run_up = 9,
+                           t->upwards,
+                           .rivals = t->upwards};
 }
 
 static void build(ks_graph *graph, const ks_resource inputs[], const void *params, int fragment,
@@ -88,6 +105,10 @@ static void expect(const ks_image inputs[], const void *params, const ks_image e
 #define CENSUS(radius, first, count)                              \
     {                                                             \
         KS_HAMMING, radius, first, count, 14, 12, 12 * 65536 / 25 \
+    }
+#define CELLS(first, count)                                   \
+    {                                                         \
+        KS_HAMMING, 0, first, count, 24, 12, .of_cells = true \
     }
 #define TEMPLATE(first, count)          \
     {                                   \
@@ -144,6 +165,10 @@ int main(void)
          BOTH_FORMS, .sizes = {{3, 5}, {90, 50}}},
         {CASE("three paths", 0, CENSUS(0, -4, 20), 1, .paths = true), .sizes = STEREO_SIZES},
         {CASE("four paths", 0, CENSUS(0, 0, 65), 1, .paths = true, .upwards = true), SMALL_SIZES},
+        {CASE("three paths of cells", 0, CELLS(-4, 70), 2, .paths = true), USUAL_SIZES},
+        {CASE("four paths of cells, from the right", 0, CELLS(-130, 131), 2, .paths = true,
+              .upwards = true),
+         SMALL_SIZES},
         {CASE("paths over one disparity", 0, CENSUS(0, 2, 1), 1, .paths = true),
          .sizes = {{30, 5}}},
         {CASE("paths that fill their team", 0, CENSUS(0, -3, 64), 1, .paths = true,

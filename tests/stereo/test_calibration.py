@@ -356,13 +356,17 @@ def motorcycle(assets):
     return "--focal-length", 500, "--baseline", 0.2
 
 
+def verdict(report):
+    return {name: value for name, value in report.items() if name not in ("known", "filled")}
+
+
 def test_depth_limits_apply_to_every_output(kasane, motorcycle, device):
     options = *motorcycle, "--max-disparity", 63, "--confidence-out", "c.npy", "--device", device
     whole = match(kasane, [], *options)
     disparity, confidence, depth = (np.load(f"{name}.npy") for name in "dcz")
     near, far = np.nanquantile(depth, [0.45, 0.47], method="nearest").tolist()
     limits = "--min-depth", near, "--max-depth", far
-    assert match(kasane, [], *options, *limits, "--cloud-out", "c.ply") == whole
+    assert verdict(match(kasane, [], *options, *limits, "--cloud-out", "c.ply")) == verdict(whole)
     kept = (depth >= near) & (depth <= far)
     if device == "gl":  # its division may round the other way
         edge = np.isclose(depth, near, 1e-6) | np.isclose(depth, far, 1e-6)
@@ -375,7 +379,9 @@ def test_depth_limits_apply_to_every_output(kasane, motorcycle, device):
 
 def test_depth_limits_only_widen_the_search(kasane, motorcycle):
     plain = match(kasane, [], *motorcycle)
-    assert match(kasane, [], *motorcycle, "--min-depth", 4, "--max-depth", 5) == plain
+    limited = match(kasane, [], *motorcycle, "--min-depth", 4, "--max-depth", 5)
+    assert verdict(limited) == verdict(plain)
+    assert limited["known"] == pytest.approx(np.isfinite(np.load("d.npy")).mean())
     assert match(kasane, [], *motorcycle, "--min-depth", 1)["max_disparity"] == 101
     given = match(kasane, [], *motorcycle, "--min-depth", 1, "--max-disparity", 63)
     assert given["max_disparity"] == 63

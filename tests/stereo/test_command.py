@@ -39,7 +39,9 @@ def bad(disparity, truth, limit=2):
     ("options", "most"),
     [
         ("", 7),
-        ("--quality best", 5),
+        ("--quality best", 6),
+        ("--quality best --cell-size 1", 5),
+        ("--cell-size 1", 7),
         ("--cost zncc", 8),
         ("--cost census-template", 7.5),
         ("--method block", 7.5),
@@ -49,7 +51,7 @@ def bad(disparity, truth, limit=2):
 )
 def test_every_method_matches_the_truth(kasane, assets, scene, options, most):
     truth = ("--truth", assets / "motorcycle_truth.tif")
-    disparity, report = match(kasane, *scene[:2], *RANGE, *truth, *options.split())
+    disparity, report = match(kasane, *scene[:2], *RANGE, *truth, "--fill", *options.split())
     assert disparity.dtype == np.float32
     assert np.isfinite(disparity).all()
     assert bad(disparity, scene[2]) < most
@@ -62,7 +64,9 @@ def test_every_method_matches_the_truth(kasane, assets, scene, options, most):
 @pytest.mark.parametrize(
     "options",
     [
+        "",
         "--quality best",
+        "--quality best --cell-size 1 --fill",
         "--vertical-search 1 --no-fill",
         "--method block --shader fragment",
         "--method block --cost zncc",
@@ -81,7 +85,7 @@ def test_the_range_is_estimated_wherever_it_lies(kasane, scene, shift):
     left, right, truth = scene
     kept = np.s_[:, max(-shift, 0) : 741 - max(shift, 0)]
     moved = np.s_[:, max(shift, 0) : 741 + min(shift, 0)]
-    disparity, report = match(kasane, left[kept], right[moved])
+    disparity, report = match(kasane, left[kept], right[moved], "--fill")
     seen = np.arange(disparity.shape[1]) - (truth[kept] + shift)
     truth = np.where((seen >= 0) & (seen < disparity.shape[1]), truth[kept] + shift, np.nan)
     assert report["min_disparity"] <= np.nanmin(truth) + 1
@@ -102,7 +106,7 @@ def test_the_type_and_the_gain_do_not_matter(kasane, grey, options):
         assert np.mean(abs(found - expected) > 0.5) < 0.01
 
 
-@pytest.mark.parametrize("options", ["--quality best", "--method block --cost zncc"])
+@pytest.mark.parametrize("options", ["--fill --quality best", "--fill --method block --cost zncc"])
 def test_missing_pixels_never_count(kasane, grey, scene, options):
     missing = np.zeros(grey[0].shape, bool)
     missing[200:260, 300:400] = missing[::37, ::41] = True
@@ -142,11 +146,17 @@ def test_a_vertical_misalignment_is_found_and_corrected(kasane, scene):
     turned = cv2.warpAffine(
         right, np.float32([[1, 0, 0], [0.004, 1, 1]]), (741, 500), flags=cv2.INTER_CUBIC
     )
-    disparity, report = match(kasane, left, turned)
+    disparity, report = match(kasane, left, turned, "--fill")
     assert report["vertical_offset"] == pytest.approx(1 + 0.004 * 340, abs=0.2)
     assert report["vertical_tilt"] == pytest.approx(0.004, abs=0.001)
     assert bad(disparity, truth) < 8
-    assert bad(match(kasane, left, turned, *RANGE, "--vertical-offset", 0)[0], truth) > 20
+    assert (
+        bad(
+            match(kasane, left, turned, *RANGE, "--fill", "--vertical-offset", 0, status=3)[0],
+            truth,
+        )
+        > 20
+    )
 
 
 @pytest.mark.parametrize("method", ["sgm", "block"])
@@ -154,7 +164,7 @@ def test_a_vertical_search_finds_each_pixels_row(kasane, scene, method):
     left, right, truth = scene
     uneven = np.vstack([np.roll(right, 3, 0)[:250], np.roll(right, -2, 0)[250:]])
     options = ("--method", method, "--vertical-search", 4, "--vertical-out", "v.npy")
-    disparity, _ = match(kasane, left, uneven, *RANGE, *options)
+    disparity, _ = match(kasane, left, uneven, *RANGE, "--fill", *options)
     vertical = np.load(kasane.folder / "v.npy")
     # An upright edge matches at any row, and the shelves at the top have many.
     for rows, offset in (vertical[:240], 3), (vertical[260:], -2):
@@ -234,7 +244,7 @@ def test_tiles_leave_no_seam(kasane, grey, options):
     pair = [np.tile(view, (2, 1)) for view in grey]
     whole, _ = match(kasane, *pair, *RANGE, *options.split())
     tiled, report = match(
-        kasane, *pair, *RANGE, *options.split(), "--max-memory", "18M", "--threads", 1
+        kasane, *pair, *RANGE, *options.split(), "--max-memory", "12M", "--threads", 1
     )
     assert report["tiles"] > 3
     assert np.mean(abs(tiled - whole) > 1) < 0.005
@@ -243,13 +253,13 @@ def test_tiles_leave_no_seam(kasane, grey, options):
 @pytest.mark.parametrize("method", ["sgm", "block"])
 def test_degenerate_pairs_give_a_result_or_a_reason(kasane, grey, method):
     left, right = (view[WINDOW] for view in grey)
-    assert abs(match(kasane, left, left, "--method", method)[0]).max() < 0.5
+    assert abs(match(kasane, left, left, "--fill", "--method", method)[0]).max() < 0.5
     for hopeless in np.full_like(left, 7), np.full(left.shape, np.nan), left[:1, :1]:
         disparity, report = match(kasane, hopeless, hopeless, "--method", method, status=3)
         assert np.isnan(disparity).all()
         assert not report["ok"]
     match(kasane, left, grey[1][-160:, :320], "--method", method, status=3)
-    assert np.median(match(kasane, right, left, "--method", method)[0]) < -20
+    assert np.nanmedian(match(kasane, right, left, "--method", method, status=3)[0]) < -20
     done = kasane.run(
         "stereo", "left.npy", "right.npy", "-o", "d.npy", *RANGE, "--method", method, status=3
     )

@@ -109,7 +109,7 @@ def test_bands_do_not_flicker_even_after_a_black_start(piped, y4m, photo, wavele
 
 
 def test_stereo_from_two_streams_or_one(kasane, piped, y4m, views, device):
-    flags = ("--max-disparity", 15, "--vertical-offset", 0, "--device", device)
+    flags = ("--max-disparity", 15, "--vertical-offset", 0, "--fill", "--device", device)
     for name, frames in zip(("left", "right"), views, strict=True):
         (kasane.folder / f"{name}.y4m").write_bytes(y4m.pack(frames))
         np.save(kasane.folder / f"{name}.npy", frames[-1])
@@ -118,7 +118,7 @@ def test_stereo_from_two_streams_or_one(kasane, piped, y4m, views, device):
     report = kasane.json("stereo", "left.y4m", "right.y4m", "-o", "two.tif", *flags, *more, *rig)
     assert (report["frames"], report["ok"], report["device"]) == (4, True, device)
     piped(y4m.pack(np.dstack(views)), "stereo", "-", "-o", "one.tif", *flags)
-    kasane.run("stereo", "left.npy", "right.npy", "-o", "still.npy", *flags[:4])
+    kasane.run("stereo", "left.npy", "right.npy", "-o", "still.npy", *flags[:5])
     two, one, sure, depth = (
         tifffile.imread(kasane.folder / f"{name}.tif") for name in ("two", "one", "sure", "depth")
     )
@@ -145,7 +145,7 @@ def test_the_range_follows_a_scene_that_leaves_it(kasane, piped, y4m, device):
     pairs = [np.hstack([scene[:, :128], scene[:, d : d + 128]]) for d in shifts]
     stream = y4m.pack([*pairs, 0 * pairs[0]])
     report, _ = piped(stream, "stereo", "-", "-o", "d.tif", "--json", "--device", device)
-    found = np.median(tifffile.imread(kasane.folder / "d.tif")[:4], axis=(1, 2))
+    found = np.nanmedian(tifffile.imread(kasane.folder / "d.tif")[:4], axis=(1, 2))
     assert found == pytest.approx(shifts, abs=0.2)
     assert json.loads(report)["max_disparity"] < 50  # a blank frame widens nothing
 
@@ -160,7 +160,7 @@ def test_a_range_that_is_symmetric_widens_like_any_other(kasane, piped, y4m):
     stream = y4m.pack([np.hstack([left, right]) for right in (scene[:, 32:160], apart)])
     piped(stream, "stereo", "-", "-o", "d.tif")
     last = tifffile.imread(kasane.folder / "d.tif")[1]
-    assert [np.median(last[:32]), np.median(last[32:])] == pytest.approx([-16, 16], abs=0.2)
+    assert [np.nanmedian(last[:32]), np.nanmedian(last[32:])] == pytest.approx([-16, 16], abs=0.2)
 
 
 @pytest.mark.parametrize("fault", ["masked", "swapped", "unrelated"])
@@ -206,7 +206,7 @@ def test_a_mask_serves_every_frame(kasane, piped, y4m, views):
     mask = np.ones((64, 96), np.uint8)
     mask[20:30, 40:50] = 0
     np.save(kasane.folder / "mask.npy", mask)
-    piped(y4m.pack(np.dstack(views)), "stereo", "-", "-o", "d.tif", "--mask", "mask.npy")
+    piped(y4m.pack(np.dstack(views)), "stereo", "-", "-o", "d.tif", "--fill", "--mask", "mask.npy")
     assert (np.isnan(tifffile.imread(kasane.folder / "d.tif")) == (mask == 0)).all()
 
 
@@ -268,3 +268,12 @@ def test_stabilize_reads_a_file_twice_for_its_canvas(kasane, ffmpeg, y4m, clip):
     for name in "in.y4m", "in.mkv":
         report = kasane.json("stabilize", name, "-o", "out.y4m", "--canvas", "all")
         assert (report["frames"], report["width"], report["height"]) == (5, 100, 72)
+
+
+@pytest.mark.parametrize("budget", ["14M", "16M", "18M"])
+def test_frames_in_tiles_leave_room_to_survey_the_next(kasane, budget):
+    scene = np.random.default_rng(2).integers(0, 256, (2, 1024, 1030), np.uint8)
+    for name, frames in ("l.tif", scene[..., :1024]), ("r.tif", scene[..., 6:]):
+        tifffile.imwrite(kasane.folder / name, np.tile(frames, (5, 1, 1)), metadata={"axes": "TYX"})
+    report = kasane.json("stereo", "l.tif", "r.tif", "-o", "d.tif", "--max-memory", budget)
+    assert (report["frames"], report["ok"], report["tiles"] > 1) == (10, True, True)

@@ -30,6 +30,7 @@ from screen import (
 def pair(save, photo):
     """The upper half lies 4 pixels further left in the right image, the lower half 12."""
     right = np.vstack([photo[200:275, 304:504], photo[275:350, 312:512]])
+    save("both.png", np.hstack([photo[200:350, 300:500], right]))
     return save("left.png", photo[200:350, 300:500]), save("right.png", right)
 
 
@@ -44,7 +45,8 @@ def test_no_arguments_show_the_samples(view):
     pixels, report = render(view)
     assert pixels.shape == (800, 1280, 3)
     assert "motorcycle_left.png" in report["command"]
-    assert report["bad2"] < 8
+    assert report["bad2"] < 13  # the occlusions are unknown
+    assert report["mean_error"] < 0.7
     for pane in [np.s_[120:410, 340:780], np.s_[460:750, 340:780]]:  # the photograph, and the 3-D
         red, green, _ = pixels[pane].astype(int).transpose(2, 0, 1)
         assert ((red > 150) & (green < 50)).sum() > 1000, "no red motorcycle"
@@ -126,7 +128,7 @@ def test_no_match_is_said_and_not_saved(view, save):
     ("flags", "output"),
     [
         (["stereo", "left.png", "right.png", "--no-fill", "--method=block"], "it's.npy"),
-        (["stereo", "left.png", "--max-disparity=8"], "halves.npy"),
+        (["stereo", "both.png", "--max-disparity=15"], "halves.npy"),
         (["dwt", "left.png", "--wavelet=int53", "--levels=2"], "a b.npy"),
         (["denoise", "left.png", "--sigma=12.5"], "clean.png"),
         (["register", "left.png", "left.png", "--interpolation=linear"], "aligned.png"),

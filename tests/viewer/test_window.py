@@ -83,7 +83,7 @@ def test_settings_by_keyboard_and_mouse(open_window, small):
 def test_a_refused_setting_leaves_the_last_result(open_window, small):
     window = open_window("stereo", small, small, "--max-disparity=8", "--show=disparity")
     good = window.wait(lambda pixels: pixels[PANES][..., 2].mean() > 50)
-    window.click(268, row(7))  # the fragment shader, which this method lacks
+    window.click(268, row(9))  # the fragment shader, which this method lacks
     failed = window.wait(shows(FAILURE_GROUND))
     assert np.array_equal(failed[116:400, 316:], good[116:400, 316:])
     window.keys("BackSpace")

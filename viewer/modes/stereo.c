@@ -122,6 +122,7 @@ const mode stereo_mode = {
     .travels = {
         {"min-disparity", -128, 128, 1},
         {"max-disparity", 0, 256, 1},
+        {"min-confidence", 0, 1, 0.05},
         {"window", 3, 31, 2},
         {"speckle-size", 0, 500, 5},
         {"vertical-offset", -5, 5, 0.1},

@@ -7,7 +7,10 @@ import numpy as np
 from compare import LIBRARY, Array, Call
 
 TYPES = ["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
-SHAPE = tuple((name, ctypes.c_int) for name in ("width", "height", "channels", "type"))
+SHAPE = tuple(
+    (name, ctypes.c_int)
+    for name in ("width", "height", "channels", "type", "colour", "alpha", "measured")
+)
 STRUCT_BYTES = 1024  # room for any struct of options or results
 
 
@@ -33,7 +36,7 @@ def view(array: Array) -> object:
     samples = np.atleast_3d(array).view(array.real.dtype)
     height, width, channels = samples.shape
     sample = TYPES.index(samples.dtype.name)
-    image = Image(width, height, channels, sample, array.ctypes.data, array.strides[0])
+    image = Image(width, height, channels, sample, data=array.ctypes.data, stride=array.strides[0])
     image.owner = array
     return ctypes.byref(image)
 

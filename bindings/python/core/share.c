@@ -76,7 +76,7 @@ FUNCTION(job_needs)
                                                                              : NULL;
 }
 
-/* Gives the tallies, and the number of tiles. */
+/* Gives the bytes of the tallies, and the number of tiles. */
 FUNCTION(compute_job)
 {
     job *self;
@@ -92,8 +92,7 @@ FUNCTION(compute_job)
         status = ks_task_compute(task, &area);
     if (!py_end(&self->call, status == KS_OK ? ks_task_flush(task) : status))
         return NULL;
-    _Static_assert(KS_TALLIES == 2, "the formats here list them");
-    return Py_BuildValue("(ddi)", task->tallies[0], task->tallies[1], task->tiles);
+    return Py_BuildValue("(y#i)", task->tallies, (Py_ssize_t)sizeof task->tallies, task->tiles);
 }
 
 FUNCTION(write_job)
@@ -117,15 +116,15 @@ FUNCTION(write_job)
 FUNCTION(judge_job)
 {
     job *self;
-    double tallies[KS_TALLIES];
+    py_span tallies;
     int tiles;
     int frames;
-    if (!PyArg_ParseTuple(arguments, "O&(dd)ii", read_job, &self, &tallies[0], &tallies[1], &tiles,
+    if (!PyArg_ParseTuple(arguments, "O&O&ii", read_job, &self, py_memory, &tallies, &tiles,
                           &frames) ||
         !py_begin(&self->call, NULL))
         return NULL;
-    for (int i = 0; i < KS_TALLIES; i++)
-        self->task->tallies[i] += tallies[i];
+    for (size_t i = 0; i < KS_TALLIES && i < tallies.size / sizeof(double); i++)
+        self->task->tallies[i] += ((const double *)tallies.data)[i];
     self->task->tiles = tiles;
     self->task->frames = frames;
     return finish_job(self, ks_task_judge(self->task));

@@ -27,7 +27,9 @@ class StereoOptions(ContextOptions, total=False):
     min_disparity: int | None
     max_disparity: int | None
     vertical_search: int
-    fill: bool
+    fill: bool | None
+    min_confidence: float
+    cell_size: int | None
     shader: Literal["auto", "compute", "fragment"]
     window: int | None
     coarse_levels: int | None

@@ -76,7 +76,7 @@ class Collector:
 
 def _compute(
     *blocks: Array, job: Job, windows: list[_portable.Window], findings: bytes, area: Area
-) -> tuple[tuple[float, float, int], list[Any]]:
+) -> tuple[tuple[bytes, int], list[Any]]:
     for window, block in zip(windows, blocks, strict=True):
         window.block = block
     # A worker runs a task on each of its threads.
@@ -197,12 +197,12 @@ class Foreman:
     def run(self) -> tuple[list[Any], bool, int]:
         job, progress = self._job, self._job.options.get("progress")
         forms: dict[int, Form] = {}
-        tallies, tiles = np.zeros(2), collections.Counter[Any]()
+        tallies, tiles = np.zeros(1), collections.Counter[Any]()
         results = _cluster.in_order(self._client, job.operation.name, self._tasks(), self._ahead)
         with contextlib.closing(results):
-            for (*counted, count), returned in results:
+            for (counted, count), returned in results:
                 group, fraction = self._marks.popleft()
-                tallies += counted
+                tallies = tallies + np.frombuffer(counted)
                 tiles[group] += count
                 for port, block in enumerate(returned):
                     if block:
@@ -214,7 +214,7 @@ class Foreman:
         for port in self._written:
             job.sinks[port].written_elsewhere = True
         most = max(tiles.values(), default=0)
-        return _core.judge_job(self._handle, tallies.tolist(), most, self._planes)
+        return _core.judge_job(self._handle, tallies.tobytes(), most, self._planes)
 
     def close(self) -> None:
         """Discards unfinished files now, and not when a traceback lets go of them."""

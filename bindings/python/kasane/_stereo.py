@@ -42,7 +42,9 @@ class StereoMatch:
     vertical_stretch: float
     tiles: int
     matched: float  # the share of the pixels with data whose match is confident
-    ok: bool  # False if almost nothing matches
+    known: float  # the share that has a disparity
+    filled: float  # the share that has one without a match of its own
+    ok: bool  # False, with a warning that says why, if the map is not to be trusted
     # These need `calib`, or `focal_length` and `baseline`.
     depth: Array | None = field(default=None, repr=False)  # in the baseline's unit
     rectified: Array | None = field(default=None, repr=False)  # the left image, on the maps' grid

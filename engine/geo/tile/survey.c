@@ -131,6 +131,7 @@ static finding read_heights(const sweep *s)
 static ks_status try_rows(const ks_tile_work *work, const sweep *s, int rows, finding *best)
 {
     ks_stereo_options options = ks_stereo_defaults();
+    options.cell_size = 1;
     options.max_disparity = s->disparities;
     options.vertical_offset = 0;
     options.fill = false;

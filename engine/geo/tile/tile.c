@@ -69,6 +69,7 @@ static ks_status match(ks_tile_work *work)
 {
     const ks_dem_options *given = &work->job->options;
     ks_stereo_options options = ks_stereo_defaults();
+    options.cell_size = 1;
     options.method = given->method;
     options.cost = given->cost;
     options.shader = given->shader;

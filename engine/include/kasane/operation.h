@@ -18,7 +18,7 @@
 #define KS_MAX_OPERANDS 8 /* inputs, and outputs */
 #define KS_OPERATION_TABLES 2
 #define KS_MAX_FIGURE_VALUES 256
-#define KS_TALLIES 2
+#define KS_TALLIES 6
 
 typedef struct ks_task ks_task;
 

@@ -11,7 +11,7 @@
 #define KS_AUTO INT_MIN
 
 typedef enum ks_option_type {
-    KS_OPTION_FLAG,    /* bool; a ks_answer if `automatic` */
+    KS_OPTION_FLAG,    /* bool; if `automatic`, an int that may be KS_AUTO */
     KS_OPTION_INTEGER, /* int */
     KS_OPTION_REAL,    /* double */
     KS_OPTION_CHOICE,  /* an enum that indexes `choices` */
@@ -28,6 +28,7 @@ typedef struct ks_option {
     bool automatic;             /* the default is "auto": the engine chooses */
     const char *const *choices; /* ends with NULL; of text that is no file name, its pattern */
     const char *help;
+    bool answer; /* an automatic flag that is held as a ks_answer */
 } ks_option;
 
 typedef struct ks_option_table {

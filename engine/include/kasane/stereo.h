@@ -46,7 +46,7 @@ typedef struct ks_stereo_options {
     ks_stereo_quality quality;
     int min_disparity, max_disparity;
     int vertical_search;
-    bool fill;
+    int fill; /* true: every hole; false: none; KS_AUTO: those that the images support */
     ks_stereo_shader shader;
     int window;
     int coarse_levels;
@@ -55,6 +55,8 @@ typedef struct ks_stereo_options {
     /* The right image's content lies offset + tilt (x - cx) + stretch (y - cy) rows lower than the
      * left's, where (cx, cy) is the centre. It is resampled to undo that. */
     double vertical_offset, vertical_tilt, vertical_stretch;
+    double min_confidence;
+    int cell_size;
     bool confidence; /* for ks_graph_stereo() alone, so not in the table: also rate the matches */
 } ks_stereo_options;
 
@@ -90,6 +92,7 @@ KS_API ks_status ks_stereo_match(ks_context *context, const ks_stereo_pair *pair
 typedef struct ks_stereo_verdict {
     double matched; /* the share of the pixels with data whose match is confident */
     bool ok;
+    double known, filled; /* the shares that have a disparity, and that have it without a match */
 } ks_stereo_verdict;
 
 /* Judges the disparity and the confidence that ks_stereo_match() gave with the options `used`. If

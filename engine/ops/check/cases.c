@@ -31,6 +31,7 @@ static void stereo(ks_subject *s, const void *variant)
     options.max_disparity = form->max_disparity;
     options.vertical_search = form->vertical_search;
     options.vertical_offset = form->vertical_offset;
+    options.cell_size = form->cell_size ? form->cell_size : KS_AUTO;
     options.confidence = true;
     const ks_stereo_maps maps = ks_graph_stereo(s->graph, s->first, s->second, &options);
     expect(s, maps.disparity);
@@ -259,6 +260,7 @@ const ks_case ks_cases[] = {
     {"stereo", "sgm, 24 disparities", STEREO(.max_disparity = 23), GREY},
     {"stereo", "sgm, 600 disparities", STEREO(.max_disparity = 599), {{610, 20, 1, KS_U8}}},
     {"stereo", "sgm, best", STEREO(.quality = KS_STEREO_BEST, .max_disparity = 63), {IMAGE(3, KS_U8)}},
+    {"stereo", "sgm, single pixels", STEREO(.quality = KS_STEREO_BEST, .max_disparity = 63, .cell_size = 1), GREY},
     {"stereo", "sgm, rows off", STEREO(.max_disparity = 127, .vertical_offset = 0.4), GREY},
     {"stereo", "sgm, rows searched", STEREO(.max_disparity = 63, .vertical_search = 1), GREY},
     {"stereo", "sgm, template", STEREO(.cost = KS_COST_CENSUS_TEMPLATE, .max_disparity = 31), GREY},
@@ -267,7 +269,7 @@ const ks_case ks_cases[] = {
     {"stereo", "sgm, zncc", STEREO(.cost = KS_COST_ZNCC, .max_disparity = 31), GREY},
     {"stereo", "block, fragment", STEREO(KS_STEREO_BLOCK, .max_disparity = 31, .shader = KS_STEREO_SHADER_FRAGMENT), GREY},
     {"stereo", "block, zncc, fragment", STEREO(KS_STEREO_BLOCK, KS_COST_ZNCC, .max_disparity = 31, .shader = KS_STEREO_SHADER_FRAGMENT), {IMAGE(1, KS_U16)}},
-    {"stereo", "refinement", refinement, &(ks_stereo_options){.max_disparity = 127}, slant, MATCHES, FLOATS},
+    {"stereo", "refinement", refinement, &(ks_stereo_options){.max_disparity = 127, .cell_size = 1}, slant, MATCHES, FLOATS},
     {"stereo", "depth", depth, NULL, shift, ROUNDED, FLOATS},
 
     {"dwt", "cdf97", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_COMPUTE), ROUNDED, EACH_DEPTH},

@@ -41,7 +41,8 @@ ks_resource ks_stereo_block_match(ks_graph *graph, const ks_resource inputs[KS_M
         .gl = match_on_gl,
     };
     const double per_row = 8 + 0.05 * params->cost.count;
-    return ks_add_matcher(graph, &kernel, inputs, params, per_row * (2 * params->vertical + 1));
+    return ks_add_matcher(graph, &kernel, inputs, &params->cost,
+                          per_row * (2 * params->vertical + 1));
 }
 
 static void ranges_on_gl(ks_gl_pass *pass)

@@ -1,5 +1,5 @@
 /* Costs are scaled to suit a byte. Blocks use all of it. Paths add penalties and each other, so
- * their costs stay near 32, where KS_STEP_PENALTY and KS_JUMP_PENALTY balance them. */
+ * their costs stay near 32, where the penalties balance them. */
 #include "ops/stereo/costs.h"
 
 enum {

@@ -18,7 +18,7 @@ static const ks_option rows[] = {
      .help = "which of its cameras, by their numbers in the file"},
     {"lens", KS_OPTION_CHOICE, FIELD(lens), KS_CHOICES("auto", "pinhole", "fisheye"),
      .help = "the model of its distortion, where the file does not say"},
-    {"rectify", KS_OPTION_FLAG, FIELD(rectify), .automatic = true,
+    {"rectify", KS_OPTION_FLAG, FIELD(rectify), .automatic = true, .answer = true,
      .help = "the frames are raw; auto takes them for that if the calibration has their lenses"},
     {"focal-length", KS_OPTION_REAL, FIELD(focal_length), 1e-3, 1e12, .automatic = true,
      .help = "of the rectified cameras, in pixels"},

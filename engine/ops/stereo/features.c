@@ -173,25 +173,62 @@ ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, 
                           ks_shape_as(view->grey.shape, measure >= KS_ZNCC_WIDE ? 4 : 2, KS_F32));
 }
 
-static void penalties_on_gl(ks_gl_pass *pass)
+static void guide_on_gl(ks_gl_pass *pass)
 {
+    ks_shape shape = pass->outputs[0].shape;
+    shape.height /= pass->inputs[2].id ? 3 : 1;
     const ks_step step = {
-        .compute = "stereo/penalties.comp",
-        .defines = {{"STEP_PENALTY", KS_STEP_PENALTY}, {"JUMP_PENALTY", KS_JUMP_PENALTY}},
-        .uniforms = {KS_UNIFORM("edge_steps", KS_EDGE_STEPS)},
+        .compute = "stereo/guide.comp",
+        .defines = {{"FACTOR", ((const ks_grey_params *)pass->params)->factor}},
+        KS_FOR_EACH_PIXEL(shape),
     };
     ks_gl_add_sole_step(pass, &step);
 }
 
-ks_resource ks_stereo_penalties(ks_graph *graph, const ks_view *view)
+ks_guide ks_stereo_guide(ks_graph *graph, const ks_view *view, ks_resource colours, int factor)
+{
+    static const ks_kernel kernel = {
+        .name = "guide",
+        .inputs = {{"grey", FLOATS}, {"gain", FLOATS}, {"image", KS_ANY_TYPE, true}},
+        .outputs = {{"guide", FLOATS}},
+        .params_size = sizeof(ks_grey_params),
+        .cpu = KS_CPU_VARIANTS(stereo_guide),
+        .gl = guide_on_gl,
+    };
+    const ks_shape grey = view->grey.shape;
+    const ks_shape shape = {ks_divide_up(grey.width, factor), ks_divide_up(grey.height, factor), 1,
+                            KS_F32};
+    const int planes = colours.id ? 3 : 1;
+    const ks_pass pass = {&kernel, .inputs = {view->grey, view->gain, colours},
+                          .params = &(ks_grey_params){factor},
+                          .cpu_nanoseconds = 0.2 * planes * ks_shape_pixels(grey)};
+    return (ks_guide){
+        ks_graph_apply(graph, &pass, ks_shape_resized(shape, shape.width, planes * shape.height)),
+        shape};
+}
+
+static void penalties_on_gl(ks_gl_pass *pass)
+{
+    const ks_penalties *params = pass->params;
+    const ks_step step = {
+        .compute = "stereo/penalties.comp",
+        .defines = {{"PLANES", pass->inputs[0].shape.height / pass->outputs[0].shape.height}},
+        .uniforms = {KS_UNIFORM("step_and_jumps", params->step, params->jumps[0], params->jumps[1]),
+                     KS_UNIFORM("per_edge", 1 / params->edge)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stereo_penalties(ks_graph *graph, ks_guide guide, const ks_penalties *params)
 {
     static const ks_kernel kernel = {
         .name = "jump penalties",
-        .inputs = {{"grey", FLOATS}, {"gain", FLOATS}},
+        .inputs = {{"guide", FLOATS}},
         .outputs = {{"penalties", KS_TYPE(KS_U8)}},
+        .params_size = sizeof *params,
         .cpu = KS_CPU_VARIANTS(jump_penalties),
         .gl = penalties_on_gl,
     };
-    const ks_pass pass = {&kernel, .inputs = {view->grey, view->gain}};
-    return ks_graph_apply(graph, &pass, ks_shape_as(view->grey.shape, 2, KS_U8));
+    const ks_pass pass = {&kernel, .inputs = {guide.planes}, .params = params};
+    return ks_graph_apply(graph, &pass, ks_shape_as(guide.shape, 2, KS_U8));
 }

@@ -83,6 +83,7 @@ static void despeckle_on_gl(ks_gl_pass *pass)
                   {"count", KS_UPDATE, true},
                   {"erase", KS_READ, true}};
     const ks_shape shape = pass->outputs[0].shape;
+    const ks_speckle_params *params = pass->params;
     const ks_resource parents = buffer_of_words(pass, "parents", shape);
     const ks_resource sizes = buffer_of_words(pass, "sizes", shape);
     for (int stage = 0; stage < KS_COUNT(stages); stage++) {
@@ -96,15 +97,15 @@ static void despeckle_on_gl(ks_gl_pass *pass)
                          {"sizes", stages[stage].has_sizes ? sizes : KS_NO_RESOURCE, access},
                          {"result", last ? pass->outputs[0] : KS_NO_RESOURCE, KS_WRITE}},
             .defines = {{"STAGE", stage}},
-            .uniforms = {KS_UNIFORM("largest_step", KS_SPECKLE_STEP),
-                         KS_UNIFORM("least_size", ((const ks_speckle_params *)pass->params)->size)},
+            .uniforms = {KS_UNIFORM("largest_step", params->step),
+                         KS_UNIFORM("least_size", params->size)},
             KS_FOR_EACH_PIXEL(shape),
         };
         ks_gl_add_step(pass, &step);
     }
 }
 
-ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size)
+ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, ks_speckle_params params)
 {
     static const ks_kernel kernel = {
         .name = "remove speckles",
@@ -114,7 +115,7 @@ ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size)
         .cpu = KS_CPU_VARIANTS(remove_speckles),
         .gl = despeckle_on_gl,
     };
-    if (size <= 1)
+    if (params.size <= 1)
         return disparity;
     if (ks_shape_pixels(disparity.shape) > INT32_MAX)
         return ks_graph_fail(graph, KS_ERROR_LIMIT,
@@ -122,10 +123,15 @@ ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size)
     const ks_pass pass = {
         .kernel = &kernel,
         .inputs = {disparity},
-        .params = &(ks_speckle_params){size},
+        .params = &params,
         .cpu_nanoseconds = 2 * ks_shape_pixels(disparity.shape),
     };
     return ks_graph_apply(graph, &pass, disparity.shape);
+}
+
+ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size)
+{
+    return ks_stereo_despeckle(graph, disparity, (ks_speckle_params){size, .step = 1});
 }
 
 static void fill_on_gl(ks_gl_pass *pass)
@@ -149,7 +155,7 @@ static void fill_on_gl(ks_gl_pass *pass)
                      {"result", pass->outputs[0], KS_WRITE}},
         .defines = {{"SLANTED", params->slanted}, {"SLANT_PIXELS", KS_SLANT_PIXELS}},
         .uniforms = {KS_UNIFORM("bounds", params->lowest, params->highest),
-                     KS_UNIFORM("bridge_slope", KS_BRIDGE_SLOPE),
+                     KS_UNIFORM("bridge_slope", params->bridge_slope),
                      KS_UNIFORM("slant_step", KS_SLANT_STEP),
                      KS_UNIFORM("slant_scatter", KS_SLANT_SCATTER)},
         .group = {ROW_GROUP},
@@ -197,26 +203,73 @@ static void guided_median_on_gl(ks_gl_pass *pass)
 {
     const ks_step step = {
         .compute = "stereo/guided_median.comp",
-        .defines = {{"RADIUS", KS_GUIDE_RADIUS}, {"SPACING", KS_GUIDE_SPACING}},
+        .defines = {{"RADIUS", KS_GUIDE_RADIUS},
+                    {"SPACING", ((const ks_guide_params *)pass->params)->spacing},
+                    {"PLANES", pass->inputs[1].shape.height / pass->inputs[0].shape.height}},
         .uniforms = {KS_UNIFORM("per_guide_step", 1 / KS_GUIDE_STEPS)},
     };
     ks_gl_add_sole_step(pass, &step);
 }
 
-ks_resource ks_stereo_guided_median(ks_graph *graph, ks_resource dense, ks_resource image,
-                                    const ks_view *view)
+ks_resource ks_stereo_guided_median(ks_graph *graph, ks_resource dense, ks_guide guide,
+                                    ks_resource votes, int spacing)
 {
     static const ks_kernel kernel = {
         .name = "guided median",
-        .inputs = {{"disparities", FLOATS},
-                   {"image", KS_ANY_TYPE},
-                   {"grey", FLOATS},
-                   {"gain", FLOATS}},
+        .inputs = {{"disparities", FLOATS}, {"guide", FLOATS}, {"votes", FLOATS, true}},
         .outputs = {{"result", FLOATS}},
+        .params_size = sizeof(ks_guide_params),
         .cpu = KS_CPU_VARIANTS(guided_median),
         .gl = guided_median_on_gl,
     };
-    const ks_pass pass = {&kernel, .inputs = {dense, image, view->grey, view->gain},
-                          .cpu_nanoseconds = 20 * ks_shape_pixels(dense.shape)};
+    const ks_pass pass = {&kernel, .inputs = {dense, guide.planes, votes},
+                          .params = &(ks_guide_params){spacing},
+                          .cpu_nanoseconds = 10 * ks_shape_pixels(dense.shape)};
     return ks_graph_apply(graph, &pass, dense.shape);
+}
+
+static void support_on_gl(ks_gl_pass *pass)
+{
+    const ks_support_params *params = pass->params;
+    const ks_step step = {
+        .compute = "stereo/support.comp",
+        .defines = {{"REACH", KS_SUPPORT_REACH}},
+        .uniforms = {KS_UNIFORM("extent", params->extent),
+                     KS_UNIFORM("short_gap", params->short_gap),
+                     KS_UNIFORM("least_confidence", params->least_confidence),
+                     KS_UNIFORM("least_evidence", KS_LEAST_EVIDENCE),
+                     KS_UNIFORM("largest_step", KS_SUPPORT_STEP),
+                     KS_UNIFORM("plain_step_and_hole_share", KS_PLAIN_STEP, KS_HOLE_SHARE)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_rated_map ks_stereo_support(ks_graph *graph, const ks_surface *surface,
+                               const ks_support_params *params)
+{
+    static const ks_kernel kernel = {
+        .name = "find support",
+        .inputs = {{"dense", FLOATS},
+                   {"checked", FLOATS},
+                   {"evidence", FLOATS, true},
+                   {"rating", FLOATS, true},
+                   {"shades", FLOATS, true}},
+        .outputs = {{"known", FLOATS}, {"confidence", FLOATS, true}},
+        .params_size = sizeof *params,
+        .cpu = KS_CPU_VARIANTS(find_support),
+        .gl = support_on_gl,
+    };
+    const ks_shape shape = surface->dense.shape;
+    const ks_pass pass = {
+        .kernel = &kernel,
+        .inputs = {surface->dense, surface->checked, surface->evidence, surface->confidence,
+                   surface->shades},
+        .outputs = {ks_graph_image(graph, "known", shape),
+                    ks_graph_image(graph, "confidence", shape)},
+        .params = params,
+        .cpu_nanoseconds = 2 * ks_shape_pixels(shape),
+    };
+    ks_graph_add_pass(graph, &pass);
+    return (ks_rated_map){pass.outputs[0],
+                          surface->confidence.id ? pass.outputs[1] : KS_NO_RESOURCE};
 }

@@ -3,21 +3,29 @@
 #include "cpu_ref/stereo/geometry.h"
 #include "ops/stereo/survey.h"
 
+#include <stdlib.h>
+
 enum {
     PROBES = KS_PROBE_COLUMNS * KS_PROBE_ROWS,
-    LEAST_SUPPORT = 10
+    LEAST_SUPPORT = 10,
+    LEAST_HEIGHT = 40 /* of a binned pair that is worth probing */
 };
 
 #define AGREEMENT 0.5   /* pixels from the plane within which a probe supports it */
 #define NEGLIGIBLE 0.25 /* RMS pixels below which resampling would blur more than it mends */
+#define STRAY 0.75      /* pixels from its row at which a pixel no longer finds its partner */
 #define FULL_WEIGHT 2.0 /* sharper probes than this count no more */
+
+/* Pixels at the image's edge. A smaller slope is as likely to be what is left of a lens's
+ * distortion, which a plane gets wrong in the corners, so only a part of it is undone. */
+#define SURE_SLOPE 1.25
 
 /* offset(x, y) = centre + across u + down v, where u and v run from -1 to 1 over the image. */
 typedef struct plane {
     double centre, across, down;
 } plane;
 
-static ks_status run_probes(ks_context *context, const ks_stereo_pair *pair,
+static ks_status run_probes(const ks_stereo_search *search, int factor,
                             const ks_probe_params *params, ks_probe probes[PROBES])
 {
     /* Only ever in a host graph: the probes read a small part of images that are on the host. */
@@ -33,8 +41,10 @@ static ks_status run_probes(ks_context *context, const ks_stereo_pair *pair,
     };
     ks_graph *graph;
     ks_resource images[2];
-    KS_TRY(ks_graph_create_on_host(context, &graph));
-    ks_stereo_import(graph, pair, images);
+    KS_TRY(ks_graph_create_on_host(search->context, &graph));
+    ks_stereo_import(graph, search->pair, images);
+    for (int side = KS_LEFT; factor > 1 && side <= KS_RIGHT; side++)
+        images[side] = ks_stereo_grey(graph, images[side], factor, false);
     const ks_pass pass = {
         .kernel = &kernel,
         .inputs = {images[KS_LEFT], ks_graph_mask(graph, images[KS_LEFT]), images[KS_RIGHT],
@@ -44,6 +54,23 @@ static ks_status run_probes(ks_context *context, const ks_stereo_pair *pair,
     const ks_image list = ks_image_wrap(probes, (ks_shape){PROBES, 1, 4, KS_F32});
     ks_graph_output(graph, ks_graph_apply(graph, &pass, list.shape), &list);
     return ks_graph_finish(graph);
+}
+
+/* Probes the pair, binned by `factor`, around a plane. Offsets count in binned rows. */
+static ks_status probe_around(const ks_stereo_search *search, int factor, plane expected,
+                              ks_probe probes[PROBES])
+{
+    const double half_width = search->size.width / 2.0 / factor;
+    const double half_height = search->size.height / 2.0 / factor;
+    const ks_probe_params params = {search->low / factor, (search->high - search->low) / factor + 1,
+                                    (float)expected.centre, (float)(expected.across / half_width),
+                                    (float)(expected.down / half_height)};
+    KS_TRY(run_probes(search, factor, &params, probes));
+    for (int i = 0; i < PROBES; i++) {
+        probes[i].x = (float)((probes[i].x + 0.5) / half_width - 1);
+        probes[i].y = (float)((probes[i].y + 0.5) / half_height - 1);
+    }
+    return KS_OK;
 }
 
 static double residual(const plane *fit, const ks_probe *probe)
@@ -95,13 +122,16 @@ static plane refit(const plane *fit, const ks_probe probes[], double reach)
     return (plane){mean[2] - across * mean[0] - down * mean[1], across, down};
 }
 
-/* Starts level at the most popular offset, and narrows the band that counts. */
-static plane fit_plane(const ks_probe probes[])
+/* Starts from the most popular shift of the plane that was expected, and narrows the band that
+ * counts. */
+static plane fit_plane(const ks_probe probes[], plane expected)
 {
-    plane fit = {0};
-    for (int offset = 1 - KS_PROBE_REACH; offset < KS_PROBE_REACH; offset++)
-        if (total_weight(&(plane){offset}, probes, 2) > total_weight(&fit, probes, 2))
-            fit.centre = offset;
+    plane fit = expected;
+    for (int shift = 1 - KS_PROBE_REACH; shift < KS_PROBE_REACH; shift++) {
+        const plane shifted = {expected.centre + shift, expected.across, expected.down};
+        if (total_weight(&shifted, probes, 2) > total_weight(&fit, probes, 2))
+            fit = shifted;
+    }
     static const double reaches[] = {4, 3, 2, 1.5, 1, 0.7, AGREEMENT, AGREEMENT};
     for (int i = 0; i < KS_COUNT(reaches); i++)
         fit = refit(&fit, probes, reaches[i]);
@@ -119,25 +149,80 @@ static bool is_supported(const plane *fit, const ks_probe probes[])
     return agreeing >= LEAST_SUPPORT && 3 * agreeing >= matched;
 }
 
-ks_status ks_measure_misalignment(ks_context *context, const ks_stereo_pair *pair, ks_shape size,
-                                  int low, int high, ks_stereo_options *options)
+/* The probes reach only a few rows. So where they find no plane, those of ever smaller copies say
+ * where to look. A plane that is not found is level at 0. */
+static ks_status find_plane(const ks_stereo_search *search, plane *found)
 {
     ks_probe probes[PROBES];
-    KS_TRY(run_probes(context, pair, &(ks_probe_params){low, high - low + 1}, probes));
-    const double half_width = size.width / 2.0;
-    const double half_height = size.height / 2.0;
-    for (int i = 0; i < PROBES; i++) {
-        probes[i].x = (float)((probes[i].x + 0.5) / half_width - 1);
-        probes[i].y = (float)((probes[i].y + 0.5) / half_height - 1);
+    *found = (plane){0};
+    for (int factor = 1; factor == 1 || search->size.height / factor >= LEAST_HEIGHT; factor *= 2) {
+        KS_TRY(probe_around(search, factor, (plane){0}, probes));
+        plane fit = fit_plane(probes, (plane){0});
+        if (factor > 1 && is_supported(&fit, probes)) {
+            fit = (plane){fit.centre * factor, fit.across * factor, fit.down * factor};
+            KS_TRY(probe_around(search, 1, fit, probes));
+            fit = fit_plane(probes, fit);
+        }
+        if (is_supported(&fit, probes)) {
+            *found = fit;
+            break;
+        }
     }
-    const plane fit = fit_plane(probes);
+    return KS_OK;
+}
+
+ks_status ks_measure_misalignment(const ks_stereo_search *search, ks_stereo_options *options)
+{
+    plane fit;
+    KS_TRY(find_plane(search, &fit));
+    const double trust = fmin(hypot(fit.across, fit.down) / SURE_SLOPE, 1);
+    fit.across *= trust;
+    fit.down *= trust;
+    const double tilt = 2 * fit.across / search->size.width;
+    const double stretch = 2 * fit.down / search->size.height;
     const double rms =
         sqrt(fit.centre * fit.centre + (fit.across * fit.across + fit.down * fit.down) / 3);
-    const bool corrected = rms >= NEGLIGIBLE && is_supported(&fit, probes) &&
-                           fmax(fabs(fit.across) / half_width, fabs(fit.down) / half_height) <=
-                               KS_STEEPEST_MISALIGNMENT;
+    const bool corrected =
+        rms >= NEGLIGIBLE && fmax(fabs(tilt), fabs(stretch)) <= KS_STEEPEST_MISALIGNMENT;
     options->vertical_offset = corrected ? fit.centre : 0;
-    options->vertical_tilt = corrected ? fit.across / half_width : 0;
-    options->vertical_stretch = corrected ? fit.down / half_height : 0;
+    options->vertical_tilt = corrected ? tilt : 0;
+    options->vertical_stretch = corrected ? stretch : 0;
+    return KS_OK;
+}
+
+/* A false match lies anywhere, but what a lens or a turned camera does, it does to the next probe
+ * too. */
+static bool has_witness(const ks_probe probes[], int index, const plane *undone)
+{
+    const int column = index % KS_PROBE_COLUMNS;
+    const int row = index / KS_PROBE_COLUMNS;
+    for (int i = 0; i < PROBES; i++) {
+        const bool is_near =
+            abs(i % KS_PROBE_COLUMNS - column) <= 1 && abs(i / KS_PROBE_COLUMNS - row) <= 1;
+        if (is_near && i != index && probes[i].weight > 0 &&
+            fabs(residual(undone, &probes[i]) - residual(undone, &probes[index])) < AGREEMENT)
+            return true;
+    }
+    return false;
+}
+
+ks_status ks_check_rows(ks_context *context, const ks_stereo_pair *pair,
+                        const ks_stereo_options *used, ks_row_evidence *rows)
+{
+    ks_stereo_search search = {context, pair, .low = used->min_disparity,
+                               .high = used->max_disparity};
+    KS_TRY(ks_stereo_pair_size(context, pair, &search.size));
+    const plane undone = {used->vertical_offset, used->vertical_tilt * search.size.width / 2,
+                          used->vertical_stretch * search.size.height / 2};
+    ks_probe probes[PROBES];
+    KS_TRY(probe_around(&search, 1, undone, probes));
+    *rows = (ks_row_evidence){0};
+    for (int i = 0; i < PROBES; i++) {
+        const double weight = fmin(probes[i].weight / FULL_WEIGHT, 1);
+        if (fabs(residual(&undone, &probes[i])) <= STRAY + used->vertical_search)
+            rows->level += weight;
+        else if (has_witness(probes, i, &undone))
+            rows->astray += weight;
+    }
     return KS_OK;
 }

@@ -16,7 +16,7 @@ static const ks_option rows[] = {
      .help = "semi-global matching, or windows from coarse to fine"},
     {"cost", KS_OPTION_CHOICE, FIELD(cost), KS_STEREO_COSTS, .help = "how pixels are compared"},
     {"quality", KS_OPTION_CHOICE, FIELD(quality), KS_CHOICES("fast", "best"),
-     .help = "best adds a fourth path, slanted fills and a colour-guided median"},
+     .help = "best adds a fourth path, and filters more"},
     {"min-disparity", KS_OPTION_INTEGER, FIELD(min_disparity), -KS_MAX_SIDE, KS_MAX_SIDE,
      .automatic = true,
      .help = "the least disparity; auto is 0 if the greatest is given, else estimated"},
@@ -24,8 +24,12 @@ static const ks_option rows[] = {
      .automatic = true, .help = "the greatest disparity, included; auto estimates it"},
     {"vertical-search", KS_OPTION_INTEGER, FIELD(vertical_search), 0, 32,
      .help = "also search this many rows up and down"},
-    {"fill", KS_OPTION_FLAG, FIELD(fill), .initial = true,
-     .help = "fill the pixels that have no reliable match, instead of leaving NaN"},
+    {"fill", KS_OPTION_FLAG, FIELD(fill), .automatic = true,
+     .help = "fill every hole, or none; otherwise those that the images support"},
+    {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1,
+     .help = "leave unknown what has less confidence; a pixel that was filled in has none"},
+    {"cell-size", KS_OPTION_INTEGER, FIELD(cell_size), 1, KS_CELL, .automatic = true,
+     .help = "sgm with census matches cells of 2x2 pixels; 1 sees thinner things, and more noise"},
     {"shader", KS_OPTION_CHOICE, FIELD(shader), KS_STEREO_SHADERS,
      .help = "the form of block matching on OpenGL"},
     {"window", KS_OPTION_INTEGER, FIELD(window), 3, LARGEST_WINDOW, .automatic = true,
@@ -114,8 +118,13 @@ ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options
     if (options->shader == KS_STEREO_SHADER_FRAGMENT && !blocks)
         return ks_fail(context, KS_ERROR_OPTION, "only the method block has a fragment shader");
     KS_TRY(settle_window(context, options));
+    const bool has_cells = !blocks && options->cost == KS_COST_CENSUS;
+    if (options->cell_size == KS_AUTO)
+        options->cell_size = has_cells ? KS_CELL : 1;
+    if (options->cell_size > 1 && !has_cells)
+        return ks_fail(context, KS_ERROR_OPTION, "only sgm with the cost census matches cells");
     if (options->speckle_size == KS_AUTO)
-        options->speckle_size = blocks ? 60 : 30;
+        options->speckle_size = options->cell_size > 1 ? 80 : blocks ? 60 : 30;
     if (isnan(options->vertical_offset) &&
         (options->vertical_search > 0 || options->vertical_tilt != 0 ||
          options->vertical_stretch != 0))
@@ -127,4 +136,15 @@ ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options
         options->coarse_levels =
             count_levels(size, options->max_disparity - options->min_disparity + 1);
     return KS_OK;
+}
+
+ks_support_params ks_support_for(const ks_stereo_options *options, int cell)
+{
+    enum {
+        SHORT_GAP = 18 /* pixels */
+    };
+    const ks_extent extent = options->fill == KS_AUTO ? KS_SUPPORTED
+                             : options->fill          ? KS_EVERYWHERE
+                                                      : KS_TRUSTED;
+    return (ks_support_params){extent, SHORT_GAP / cell, (float)options->min_confidence};
 }

@@ -2,6 +2,7 @@
 #ifndef KS_OPS_STEREO_PASSES_H
 #define KS_OPS_STEREO_PASSES_H
 
+#include "cpu_ref/stereo/cells.h"
 #include "cpu_ref/stereo/features.h"
 #include "cpu_ref/stereo/filters.h"
 #include "cpu_ref/stereo/match.h"
@@ -29,7 +30,15 @@ ks_resource ks_stereo_grey(ks_graph *graph, ks_resource image, int factor, bool 
 ks_resource ks_stereo_patch(ks_graph *graph, ks_resource grey, bool whole);
 ks_resource ks_stereo_census(ks_graph *graph, const ks_view *view, int radius);
 ks_resource ks_stereo_moments(ks_graph *graph, const ks_view *view, int radius, ks_measure measure);
-ks_resource ks_stereo_penalties(ks_graph *graph, const ks_view *view);
+
+typedef struct ks_guide {
+    ks_resource planes;
+    ks_shape shape; /* of one */
+} ks_guide;
+
+/* `colours` is the view's image, or none for a guide of one plane. */
+ks_guide ks_stereo_guide(ks_graph *graph, const ks_view *view, ks_resource colours, int factor);
+ks_resource ks_stereo_penalties(ks_graph *graph, ks_guide guide, const ks_penalties *params);
 
 /* Adds the defines that shaders/stereo/sums.glsl takes. */
 void ks_define_sums(ks_step *step, ks_measure measure, int radius, int lanes);
@@ -63,8 +72,47 @@ ks_resource ks_stereo_check(ks_graph *graph, ks_resource matches, const ks_view 
 ks_match_traits ks_stereo_describe(ks_graph *graph, ks_resource matches, ks_resource disparity);
 ks_resource ks_stereo_fill(ks_graph *graph, ks_resource disparity, const ks_fill_params *params);
 ks_resource ks_stereo_median(ks_graph *graph, ks_resource dense, ks_resource known);
-ks_resource ks_stereo_guided_median(ks_graph *graph, ks_resource dense, ks_resource image,
-                                    const ks_view *view);
+ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, ks_speckle_params params);
+ks_resource ks_stereo_guided_median(ks_graph *graph, ks_resource dense, ks_guide guide,
+                                    ks_resource votes, int spacing);
+
+/* A map, and what is known of its matches. Any but the first two may be left out. */
+typedef struct ks_surface {
+    ks_resource dense, checked, evidence, confidence, shades;
+} ks_surface;
+
+typedef struct ks_rated_map {
+    ks_resource disparity, confidence;
+} ks_rated_map;
+
+ks_rated_map ks_stereo_support(ks_graph *graph, const ks_surface *surface,
+                               const ks_support_params *params);
+
+/* cells.c */
+
+typedef struct ks_checked_cells {
+    ks_resource disparity, evidence, misfit, confidence;
+} ks_checked_cells;
+
+typedef struct ks_bridged_cells {
+    ks_resource disparity, votes;
+} ks_bridged_cells;
+
+ks_resource ks_cell_census(ks_graph *graph, const ks_view *view);
+ks_checked_cells ks_cross_check(ks_graph *graph, const ks_resource matches[2],
+                                const ks_resource signatures[2], const ks_cost_params *cost);
+ks_bridged_cells ks_bridge_columns(ks_graph *graph, ks_resource disparity, ks_resource misfit);
+ks_resource ks_pool_evidence(ks_graph *graph, const ks_surface *surface);
+ks_resource ks_smooth_planes(ks_graph *graph, ks_resource dense, ks_guide shades, ks_resource votes,
+                             ks_resource evidence, int spacing);
+ks_rated_map ks_enlarge_cells(ks_graph *graph, ks_resource dense, ks_rated_map known,
+                              ks_guide shades, const ks_view *view);
+
+/* cell_recipe.c */
+
+/* `colours` is the left image if it has colours, else none. */
+ks_rated_map ks_match_cells(ks_graph *graph, const ks_view views[2], ks_resource colours,
+                            const ks_stereo_options *options);
 
 /* depth.c */
 
@@ -78,7 +126,14 @@ ks_resource ks_stereo_row_map(ks_graph *graph, ks_resource cell_offsets, ks_shap
  * range and offset. The range is cut to what can overlap. */
 ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options *options);
 
+/* What the options ask of ks_stereo_support(), where a pixel of the map is `cell` pixels wide. */
+ks_support_params ks_support_for(const ks_stereo_options *options, int cell);
+
 /* recipe.c */
+
+/* Every `step`th row, with the options' vertical misalignment undone. */
+ks_resource ks_stereo_take_rows(ks_graph *graph, ks_resource image, int step,
+                                const ks_stereo_options *options);
 
 /* ks_graph_stereo() with settled options and given gains, which tiles must share. */
 ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],

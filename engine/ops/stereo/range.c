@@ -1,46 +1,68 @@
-/* The range of a pair's disparities, from matching a small copy over all that are plausible. A
- * range that is too wide costs only time, so the estimate errs that way. */
+/* The range of a pair's disparities, from matching small copies over all that are plausible. One
+ * copy is binned, and shows the scene. The other is a few rows at full resolution, and shows what
+ * is tall and thin. A range that is too wide costs only time, so the estimate errs that way. */
 #include "ops/stereo/survey.h"
 
 enum {
     SMALL_WIDTH = 400,
     LEAST_HEIGHT = 32,
-    FALLBACK_REACH = 128
+    FALLBACK_REACH = 128,
+    SAMPLED_ROWS = 64,
+    THIN_SPECKLE = 40, /* pixels of those rows */
+    THIN_MARGIN = 4
 };
 
 /* Of the matches that pass the checks. Fewer confident ones than this are chance. */
 #define LEAST_SHARE 0.2
 
-static int shrinking_factor(ks_shape size, int disparities)
+typedef struct small_copy {
+    int factor;   /* of the binning */
+    int row_step; /* 0 for all rows */
+    ks_stereo_options matching;
+    double
+        enough; /* pixels at one disparity: stray matches stay below it, a small object does not */
+} small_copy;
+
+static int shrinking_factor(ks_shape size, int disparities, int width)
 {
     int factor = 1;
     while (disparities / factor > KS_MAX_DISPARITIES - 4 ||
-           (size.width / factor > SMALL_WIDTH && size.height / (2 * factor) >= LEAST_HEIGHT))
+           (size.width / factor > width && size.height / (2 * factor) >= LEAST_HEIGHT))
         factor *= 2;
     return factor;
 }
 
-static ks_status match_small(ks_context *context, const ks_stereo_pair *pair, int factor,
-                             const ks_stereo_options *options, const ks_image *disparity,
-                             const ks_image *confidence)
+static ks_status match_copy(const ks_stereo_search *search, const small_copy *copy,
+                            const ks_image *disparity, const ks_image *confidence)
 {
     ks_graph *graph;
     ks_resource images[2];
-    KS_TRY(ks_graph_create_on_host(context, &graph));
-    ks_stereo_import(graph, pair, images);
-    const ks_resource left = ks_stereo_grey(graph, images[KS_LEFT], factor, false);
-    const ks_resource right = ks_stereo_grey(graph, images[KS_RIGHT], factor, false);
-    const ks_stereo_maps maps = ks_graph_stereo(graph, left, right, options);
+    KS_TRY(ks_graph_create_on_host(search->context, &graph));
+    ks_stereo_import(graph, search->pair, images);
+    ks_stereo_options matching = copy->matching;
+    for (int side = KS_LEFT; side <= KS_RIGHT; side++) {
+        if (copy->factor > 1)
+            images[side] = ks_stereo_grey(graph, images[side], copy->factor, false);
+        if (copy->row_step)
+            images[side] =
+                ks_stereo_take_rows(graph, images[side], copy->row_step,
+                                    side == KS_LEFT ? &(ks_stereo_options){0} : &matching);
+    }
+    if (copy->row_step)
+        matching.vertical_offset = matching.vertical_tilt = matching.vertical_stretch = 0;
+    const ks_stereo_maps maps =
+        ks_graph_stereo(graph, images[KS_LEFT], images[KS_RIGHT], &matching);
     ks_graph_output(graph, maps.disparity, disparity);
     ks_graph_output(graph, maps.confidence, confidence);
     return ks_graph_finish(graph);
 }
 
-/* The first and the last index that enough confident pixels have; false if there are too few. */
-static bool find_extent(const ks_image *disparity, const ks_image *confidence, int first,
-                        int extent[2])
+/* The first and the last disparity that enough confident pixels have. */
+static ks_stereo_range find_extent(const small_copy *copy, const ks_image *disparity,
+                                   const ks_image *confidence)
 {
     int histogram[KS_MAX_DISPARITIES + 1] = {0};
+    const int first = copy->matching.min_disparity;
     const float *disparities = disparity->data;
     const float *confidences = confidence->data;
     const size_t pixels = (size_t)ks_shape_pixels(disparity->shape);
@@ -51,56 +73,97 @@ static bool find_extent(const ks_image *disparity, const ks_image *confidence, i
             histogram[lrintf(disparities[i]) - first]++;
     }
 
-    /* Stray matches stay below this, and a small object reaches it. */
-    const double enough = fmax(12, 2e-4 * (double)pixels);
     int kept = 0;
-    extent[0] = -1;
+    int extent[2] = {-1};
     for (int i = 0; i < KS_MAX_DISPARITIES; i++) {
-        if (histogram[i] + histogram[i + 1] < enough)
+        if (histogram[i] + histogram[i + 1] < copy->enough)
             continue;
         extent[0] = extent[0] < 0 ? i + (histogram[i] == 0) : extent[0];
         extent[1] = i + (histogram[i + 1] > 0);
         kept += histogram[i];
     }
-    return kept > 0 && kept >= LEAST_SHARE * (double)passed;
+    return (ks_stereo_range){kept > 0 && kept >= LEAST_SHARE * (double)passed,
+                             (first + extent[0]) * copy->factor,
+                             (first + extent[1]) * copy->factor};
 }
 
-ks_status ks_estimate_range(ks_context *context, const ks_stereo_pair *pair, ks_shape size, int low,
-                            int high, ks_stereo_options *options, bool *found)
+static ks_status measure_copy(const ks_stereo_search *search, const small_copy *copy,
+                              ks_stereo_range *range)
 {
-    const int factor = shrinking_factor(size, high - low + 1);
-    const ks_shape shape = {ks_divide_up(size.width, factor), ks_divide_up(size.height, factor), 1,
-                            KS_F32};
-    ks_stereo_options small = ks_stereo_defaults();
-    small.min_disparity = low / factor;
-    small.max_disparity = high / factor;
-    small.fill = false;
-    small.confidence = true;
-    small.vertical_search = ks_divide_up(options->vertical_search, factor);
-    small.vertical_offset = options->vertical_offset / factor;
-    small.vertical_tilt = options->vertical_tilt;
-    small.vertical_stretch = options->vertical_stretch;
-
+    const ks_shape shape = {
+        ks_divide_up(search->size.width, copy->factor),
+        ks_divide_up(ks_divide_up(search->size.height, copy->factor), ks_max(copy->row_step, 1)), 1,
+        KS_F32};
     ks_image disparity = {0};
     ks_image confidence = {0};
-    int extent[2];
-    ks_status status = ks_image_create(context, shape, &disparity);
+    ks_status status = ks_image_create(search->context, shape, &disparity);
     if (status == KS_OK)
-        status = ks_image_create(context, shape, &confidence);
+        status = ks_image_create(search->context, shape, &confidence);
     if (status == KS_OK)
-        status = match_small(context, pair, factor, &small, &disparity, &confidence);
-    *found = status == KS_OK && find_extent(&disparity, &confidence, small.min_disparity, extent);
+        status = match_copy(search, copy, &disparity, &confidence);
+    if (status == KS_OK)
+        *range = find_extent(copy, &disparity, &confidence);
     ks_image_destroy(&disparity);
     ks_image_destroy(&confidence);
-    KS_TRY(status);
+    return status;
+}
 
-    const int margin = *found ? 2 * factor + (extent[1] - extent[0]) * factor / 8 : 0;
-    const int least =
-        *found ? (small.min_disparity + extent[0]) * factor - margin : -FALLBACK_REACH;
-    const int greatest = *found ? (small.min_disparity + extent[1]) * factor + margin
-                                : ks_max(low, 0) + FALLBACK_REACH;
+static small_copy copy_for(const ks_stereo_options *options, int factor, int low, int high)
+{
+    small_copy copy = {factor, .matching = ks_stereo_binned_options(options, factor)};
+    copy.matching.min_disparity = low / factor;
+    copy.matching.max_disparity = high / factor;
+    copy.matching.fill = false;
+    copy.matching.confidence = true;
+    return copy;
+}
+
+static ks_status find_scene(const ks_stereo_search *search, const ks_stereo_options *options,
+                            ks_stereo_range *range)
+{
+    const int factor = shrinking_factor(search->size, search->high - search->low + 1,
+                                        search->glance ? SMALL_WIDTH / 2 : SMALL_WIDTH);
+    small_copy copy = copy_for(options, factor, search->low, search->high);
+    copy.matching.cell_size = 1;
+    copy.enough = fmax(12, 2e-4 * ks_shape_pixels(search->size) / factor / factor);
+    KS_TRY(measure_copy(search, &copy, range));
+    const int margin = 2 * factor + (range->max_disparity - range->min_disparity) / 8;
+    range->min_disparity -= margin;
+    range->max_disparity += margin;
+    return KS_OK;
+}
+
+/* What is thin and not in the scene's range stands in front of the scene. */
+static ks_status add_thin_things(const ks_stereo_search *search, const ks_stereo_options *options,
+                                 ks_stereo_range *range)
+{
+    const int low = ks_max(range->min_disparity, search->low);
+    const int nearest = ks_min(range->max_disparity + search->size.width / 4, search->high);
+    if (nearest <= range->max_disparity || options->vertical_search > 0)
+        return KS_OK;
+    small_copy copy =
+        copy_for(options, shrinking_factor(search->size, nearest - low + 1, INT_MAX), low, nearest);
+    copy.row_step = ks_max(search->size.height / copy.factor / SAMPLED_ROWS, 1);
+    copy.matching.speckle_size = THIN_SPECKLE;
+    copy.enough = THIN_SPECKLE;
+    ks_stereo_range thin;
+    KS_TRY(measure_copy(search, &copy, &thin));
+    if (thin.found && thin.max_disparity >= range->max_disparity)
+        range->max_disparity = thin.max_disparity + THIN_MARGIN + (thin.max_disparity - low) / 8;
+    return KS_OK;
+}
+
+ks_status ks_estimate_range(const ks_stereo_search *search, ks_stereo_options *options, bool *found)
+{
+    ks_stereo_range range;
+    KS_TRY(find_scene(search, options, &range));
+    if (!range.found)
+        range = (ks_stereo_range){false, -FALLBACK_REACH, ks_max(search->low, 0) + FALLBACK_REACH};
+    else if (!search->glance)
+        KS_TRY(add_thin_things(search, options, &range));
     if (options->min_disparity == KS_AUTO)
-        options->min_disparity = ks_max(least, low);
-    options->max_disparity = ks_clamp(greatest, options->min_disparity, high);
+        options->min_disparity = ks_max(range.min_disparity, search->low);
+    options->max_disparity = ks_clamp(range.max_disparity, options->min_disparity, search->high);
+    *found = range.found;
     return KS_OK;
 }

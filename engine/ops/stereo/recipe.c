@@ -1,7 +1,8 @@
 /* Stereo matching as a graph. Block matching follows Iwata et al., "Acceleration and Performance
  * Evaluation of the Stereo-matching Program on Some Many-core Processors": from coarse to fine,
- * correlate, drop the outliers, interpolate them, and take the median. Semi-global matching puts
- * Hirschmueller's paths in place of the windows and the pyramid. */
+ * correlate, drop the outliers, interpolate them, and take the median. Semi-global matching of
+ * single pixels puts paths in place of the windows and the pyramid. That of cells, the default, is
+ * in cell_recipe.c. */
 #include "cpu_ref/stereo/geometry.h"
 #include "ops/stereo/costs.h"
 
@@ -34,22 +35,27 @@ static void fill_alignment(const ks_image *matrix, const void *key)
     ks_image_copy(&(ks_image){matrix->shape, (void *)key}, matrix);
 }
 
-/* Resamples the right image so that its rows are the left's. */
-static ks_view align_rows(ks_graph *graph, ks_view right, const ks_stereo_options *options)
+ks_resource ks_stereo_take_rows(ks_graph *graph, ks_resource image, int step,
+                                const ks_stereo_options *options)
 {
     const double tilt = options->vertical_tilt;
     const double stretch = options->vertical_stretch;
-    if (options->vertical_offset == 0 && tilt == 0 && stretch == 0)
-        return right;
-    const ks_shape shape = right.grey.shape;
+    const ks_shape shape = image.shape;
     const double at_origin =
         options->vertical_offset - (tilt * (shape.width - 1) + stretch * (shape.height - 1)) / 2;
-    const float matrix[6] = {1, 0, 0, (float)tilt, (float)(1 + stretch), (float)at_origin};
+    const float matrix[6] = {1, 0, 0, (float)tilt, (float)(step * (1 + stretch)), (float)at_origin};
     const ks_table table = {"alignment", {6, 1, 1, KS_F32}, false, fill_alignment,
                             matrix,      sizeof matrix};
-    const ks_resource aligned = ks_graph_warp(graph, right.grey, ks_graph_table(graph, &table),
-                                              shape.width, shape.height, NULL);
-    return make_view(graph, aligned, 1, right);
+    return ks_graph_warp(graph, image, ks_graph_table(graph, &table), shape.width,
+                         ks_divide_up(shape.height, step), NULL);
+}
+
+static ks_view align_rows(ks_graph *graph, ks_view right, const ks_stereo_options *options)
+{
+    if (options->vertical_offset == 0 && options->vertical_tilt == 0 &&
+        options->vertical_stretch == 0)
+        return right;
+    return make_view(graph, ks_stereo_take_rows(graph, right.grey, 1, options), 1, right);
 }
 
 static matching keep_trusted(ks_graph *graph, ks_resource matches, const ks_view views[2],
@@ -62,7 +68,8 @@ static matching keep_trusted(ks_graph *graph, ks_resource matches, const ks_view
 static ks_resource interpolate(ks_graph *graph, ks_resource sparse, int lowest, int highest,
                                bool slanted)
 {
-    return ks_stereo_fill(graph, sparse, &(ks_fill_params){slanted, (float)lowest, (float)highest});
+    const ks_fill_params params = {slanted, (float)lowest, (float)highest, .bridge_slope = 0.1f};
+    return ks_stereo_fill(graph, sparse, &params);
 }
 
 static ks_stereo_options halved(ks_stereo_options options)
@@ -107,9 +114,18 @@ static matching match_semi_globally(ks_graph *graph, const ks_view views[2],
 {
     const bool best = options->quality == KS_STEREO_BEST;
     ks_cost_model model = ks_stereo_costs(graph, views, options);
-    model.inputs[KS_MATCH_GUIDE] = ks_stereo_penalties(graph, &views[KS_LEFT]);
-    const ks_sgm_params params = {model.params, .run_up = best ? LONG_RUN_UP : SHORT_RUN_UP,
-                                  .upwards = best, .rivals = options->confidence};
+    const ks_penalties penalties = {.step = 12, .jumps = {80, 80}, .edge = 3};
+    model.inputs[KS_MATCH_GUIDE] = ks_stereo_penalties(
+        graph, ks_stereo_guide(graph, &views[KS_LEFT], KS_NO_RESOURCE, 1), &penalties);
+    const ks_sgm_params params = {
+        .cost = model.params,
+        .step = penalties.step,
+        .largest_jump = penalties.jumps[1],
+        .band_rows = KS_BAND_ROWS,
+        .run_up = best ? LONG_RUN_UP : SHORT_RUN_UP,
+        .upwards = best,
+        .rivals = options->confidence,
+    };
     return keep_trusted(graph, ks_stereo_semi_global_match(graph, model.inputs, &params), views,
                         options);
 }
@@ -133,11 +149,33 @@ static ks_resource follow_rows(ks_graph *graph, ks_view views[2], ks_stereo_opti
     return offsets;
 }
 
+static ks_stereo_maps match_pixels(ks_graph *graph, const ks_view views[2], ks_resource colours,
+                                   const ks_stereo_options *options)
+{
+    const bool best = options->quality == KS_STEREO_BEST;
+    const matching found =
+        (options->method == KS_STEREO_BLOCK ? match_blocks : match_semi_globally)(graph, views,
+                                                                                  options);
+    const ks_match_traits traits = ks_stereo_describe(graph, found.matches, found.trusted);
+    ks_resource dense =
+        interpolate(graph, found.trusted, options->min_disparity, options->max_disparity, best);
+    if (best)
+        dense = ks_stereo_guided_median(
+            graph, dense, ks_stereo_guide(graph, &views[KS_LEFT], colours, 1), KS_NO_RESOURCE, 3);
+    const ks_surface surface = {
+        ks_stereo_median(graph, dense, ks_view_holes(&views[KS_LEFT])), found.trusted,
+        .confidence = options->confidence ? traits.confidence : KS_NO_RESOURCE,
+        .shades = ks_stereo_guide(graph, &views[KS_LEFT], KS_NO_RESOURCE, 1).planes};
+    const ks_support_params support = ks_support_for(options, 1);
+    if (support.extent == KS_EVERYWHERE && !options->confidence)
+        return (ks_stereo_maps){surface.dense, .vertical = traits.vertical};
+    const ks_rated_map known = ks_stereo_support(graph, &surface, &support);
+    return (ks_stereo_maps){known.disparity, known.confidence, traits.vertical};
+}
+
 ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
                                 const ks_resource gains[2], const ks_stereo_options *options)
 {
-    const bool blocks = options->method == KS_STEREO_BLOCK;
-    const bool best = options->quality == KS_STEREO_BEST;
     const bool whole = options->cost == KS_COST_ZNCC && images[KS_LEFT].shape.type == KS_U8 &&
                        images[KS_RIGHT].shape.type == KS_U8;
     const bool bounded = ks_type_size(images[KS_LEFT].shape.type) <= sizeof(uint16_t) &&
@@ -149,21 +187,26 @@ ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
     views[KS_RIGHT] = align_rows(graph, views[KS_RIGHT], options);
 
     ks_resource offsets = KS_NO_RESOURCE;
-    if (!blocks && options->vertical_search > 0)
+    if (options->method == KS_STEREO_SGM && options->vertical_search > 0)
         offsets = follow_rows(graph, views, *options);
-    const matching found = (blocks ? match_blocks : match_semi_globally)(graph, views, options);
-    const ks_match_traits traits = ks_stereo_describe(graph, found.matches, found.trusted);
-
-    ks_resource dense =
-        interpolate(graph, found.trusted, options->min_disparity, options->max_disparity, best);
-    if (best)
-        dense = ks_stereo_guided_median(graph, dense, images[KS_LEFT], &views[KS_LEFT]);
-    const ks_resource known = options->fill ? ks_view_holes(&views[KS_LEFT]) : found.trusted;
+    const ks_shape left = images[KS_LEFT].shape;
+    const ks_resource colours =
+        ks_shape_is_colour(left) && ks_shape_measured(left) < 0 ? images[KS_LEFT] : KS_NO_RESOURCE;
+    ks_stereo_options rated = *options;
+    rated.confidence |= options->min_confidence > 0;
+    ks_stereo_maps maps = {0};
+    if (options->cell_size == KS_CELL) {
+        const ks_rated_map found = ks_match_cells(graph, views, colours, &rated);
+        maps = (ks_stereo_maps){found.disparity, found.confidence};
+    } else {
+        maps = match_pixels(graph, views, colours, &rated);
+    }
     const int reach = options->vertical_search;
-    offsets = interpolate(graph, offsets.id ? offsets : traits.vertical, -reach, reach, false);
-    return (ks_stereo_maps){ks_stereo_median(graph, dense, known),
-                            options->confidence ? traits.confidence : KS_NO_RESOURCE,
-                            ks_stereo_median(graph, offsets, known)};
+    offsets = offsets.id ? offsets : maps.vertical;
+    if (offsets.id)
+        maps.vertical = ks_stereo_median(graph, interpolate(graph, offsets, -reach, reach, false),
+                                         maps.disparity);
+    return maps;
 }
 
 ks_stereo_maps ks_graph_stereo(ks_graph *graph, ks_resource left, ks_resource right,

@@ -88,24 +88,13 @@ void ks_stereo_sample_release(ks_stereo_sample *sample)
     ks_image_destroy(&sample->images[KS_RIGHT]);
 }
 
-/* Those that decide the estimates, for the overview. */
-static ks_stereo_options binned_options(const ks_stereo_options *options, int factor)
-{
-    ks_stereo_options small = ks_stereo_defaults();
-    small.vertical_search = ks_divide_up(options->vertical_search, factor);
-    small.vertical_offset = options->vertical_offset / factor;
-    small.vertical_tilt = options->vertical_tilt;
-    small.vertical_stretch = options->vertical_stretch;
-    return small;
-}
-
-ks_status ks_stereo_sample_range(ks_task *task, const ks_stereo_sample *sample,
+ks_status ks_stereo_sample_range(ks_task *task, const ks_stereo_sample *sample, bool glance,
                                  ks_stereo_range *range)
 {
     const ks_stereo_options *options = task->options[0];
-    const ks_stereo_options small = binned_options(options, sample->factor);
+    const ks_stereo_options small = ks_stereo_binned_options(options, sample->factor);
     KS_TRY(ks_stereo_find_range(task->context, &sample->pair, sample->factor > 1 ? &small : options,
-                                range));
+                                glance, range));
     range->min_disparity *= sample->factor;
     range->max_disparity *= sample->factor;
     return KS_OK;
@@ -116,7 +105,7 @@ ks_status ks_stereo_sample_survey(ks_task *task, const ks_stereo_sample *sample,
 {
     if (sample->factor == 1)
         return ks_stereo_survey(task->context, &sample->pair, options);
-    ks_stereo_options small = binned_options(options, sample->factor);
+    ks_stereo_options small = ks_stereo_binned_options(options, sample->factor);
     KS_TRY(ks_stereo_survey(task->context, &sample->pair, &small));
     if (options->max_disparity == KS_AUTO) {
         if (options->min_disparity == KS_AUTO)

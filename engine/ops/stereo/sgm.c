@@ -68,14 +68,16 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
                     {"TEAM", team},
                     {"SPAN", held.span},
                     {"RUN", held.run},
-                    {"BAND_ROWS", KS_BAND_ROWS},
-                    {"STEP_PENALTY", KS_STEP_PENALTY},
-                    {"JUMP_PENALTY", KS_JUMP_PENALTY}},
+                    {"SPACING", 1 << params->cost.of_cells},
+                    {"BAND_ROWS", params->band_rows},
+                    {"STEP_PENALTY", params->step},
+                    {"JUMP_PENALTY", params->largest_jump}},
         .uniforms = {KS_UNIFORM("size", shape.width, shape.height),
+                     KS_UNIFORM("columns", pass->inputs[KS_LEFT_FEATURES].shape.width),
                      KS_UNIFORM("run_up", params->run_up)},
         .group = {ks_max(tuned.width, team)},
         .invocations = {team * (vertical ? ks_divide_up(shape.width, held.run) : shape.height),
-                        vertical ? ks_divide_up(shape.height, KS_BAND_ROWS) : 1, directions},
+                        vertical ? ks_divide_up(shape.height, params->band_rows) : 1, directions},
         .cpu_nanoseconds = pass->cpu_nanoseconds / STEPS,
     };
     ks_add_cost_reading_step(search, costs, &step);
@@ -126,6 +128,6 @@ ks_resource ks_stereo_semi_global_match(ks_graph *graph, const ks_resource input
         .cpu = KS_CPU_VARIANTS(semi_global_match),
         .gl = match_on_gl,
     };
-    return ks_add_matcher(graph, &kernel, inputs, params,
+    return ks_add_matcher(graph, &kernel, inputs, &params->cost,
                           10 + (params->upwards ? 0.2 : 0.1) * params->cost.count);
 }

@@ -7,26 +7,32 @@ enum {
     OVERLAP =
         64, /* paths, speckles and fills cross a seam; beyond this they seldom change a pixel */
     MARGINS_IN_RANGE = 10, /* an estimate has a margin of about this part of it at each end */
+    SURVEY_PERIOD = 8,     /* frames; those between get a glance */
     DEPTH_RATIO = 8        /* of the farthest to the nearest that a picture tells apart */
 };
 
 enum {
     WITH_DATA,
-    CONFIDENT
+    CONFIDENT,
+    KNOWN,
+    FILLED,
+    BEHIND,
+    SLANT
 };
 
 typedef struct findings {
-    bool has_begun;
+    int frames;
     bool open_below, open_above; /* the ends of the range that were estimated */
     float gains[2];
     ks_stereo_range seen;
+    ks_row_evidence rows;
 } findings;
 
 typedef struct figures {
     int width, height, min_disparity, max_disparity;
     double vertical_offset, vertical_tilt, vertical_stretch;
     int tiles;
-    double matched;
+    double matched, known, filled;
     bool ok;
     ks_camera_options camera;
 } figures;
@@ -50,6 +56,8 @@ static const ks_figure rows[] = {
     {CAMERA(centre_y)},
     {FIGURE(tiles, KS_FIGURE_INTEGER)},
     {FIGURE(matched, KS_FIGURE_REAL), "share matched", "", 2},
+    {FIGURE(known, KS_FIGURE_REAL), "share known", "", 2},
+    {FIGURE(filled, KS_FIGURE_REAL), "share filled in", "", 2},
     {FIGURE(ok, KS_FIGURE_FLAG)},
 };
 
@@ -82,44 +90,57 @@ static ks_status survey_first(ks_task *task, const ks_stereo_sample *sample)
 {
     findings *found = task->found;
     ks_stereo_options *options = task->options[0];
-    found->has_begun = true;
     found->open_above = options->max_disparity == KS_AUTO;
     found->open_below = found->open_above && options->min_disparity == KS_AUTO;
     KS_TRY(ks_stereo_sample_survey(task, sample, options));
+    if (task->judged)
+        KS_TRY(ks_check_rows(task->context, &sample->window, options, &found->rows));
     if (found->open_below || is_still(task) || !task->judged)
         return KS_OK;
-    return ks_stereo_sample_range(task, sample, &found->seen);
+    return ks_stereo_sample_range(task, sample, false, &found->seen);
 }
 
 /* The range never narrows, and gives way only to disparities outside it, so the colours rest. */
-static ks_status widen_range(ks_task *task, const ks_stereo_sample *sample)
+static bool widen(const findings *found, ks_stereo_range seen, ks_stereo_options *used)
+{
+    const int margin = (seen.max_disparity - seen.min_disparity) / MARGINS_IN_RANGE;
+    const bool below =
+        seen.found && found->open_below && seen.min_disparity + margin < used->min_disparity;
+    const bool above = seen.found && seen.max_disparity - margin > used->max_disparity;
+    used->min_disparity = below ? seen.min_disparity : used->min_disparity;
+    used->max_disparity = above ? seen.max_disparity : used->max_disparity;
+    return below || above;
+}
+
+static ks_status follow_range(ks_task *task, const ks_stereo_sample *sample)
 {
     const findings *found = task->found;
     ks_stereo_options *used = task->options[0];
     ks_stereo_range seen = {0};
-    if (found->open_above)
-        KS_TRY(ks_stereo_sample_range(task, sample, &seen));
-    if (seen.found) {
-        const int margin = (seen.max_disparity - seen.min_disparity) / MARGINS_IN_RANGE;
-        const bool below = found->open_below && seen.min_disparity + margin < used->min_disparity;
-        const bool above = seen.max_disparity - margin > used->max_disparity;
-        used->min_disparity = below ? seen.min_disparity : used->min_disparity;
-        used->max_disparity = above ? seen.max_disparity : used->max_disparity;
-        task->rebuild |= below || above;
+    bool is_due = found->open_above && found->frames % SURVEY_PERIOD == 0;
+    if (found->open_above && !is_due) {
+        ks_stereo_options tried = *used;
+        KS_TRY(ks_stereo_sample_range(task, sample, true, &seen));
+        is_due = widen(found, seen, &tried);
+    }
+    if (is_due) {
+        KS_TRY(ks_stereo_sample_range(task, sample, false, &seen));
+        task->rebuild |= widen(found, seen, used);
     }
     return ks_stereo_settle(task->context, (ks_shape){task->width, task->height}, used);
 }
 
 static ks_status survey_sample(ks_task *task, const ks_stereo_sample *sample)
 {
-    const findings *found = task->found;
+    findings *found = task->found;
     ks_shape size;
     KS_TRY(ks_stereo_pair_size(task->context, &sample->pair, &size));
     if (sample->factor == 1) {
         task->width = size.width;
         task->height = size.height;
     }
-    KS_TRY(found->has_begun ? widen_range(task, sample) : survey_first(task, sample));
+    KS_TRY(found->frames > 0 ? follow_range(task, sample) : survey_first(task, sample));
+    found->frames++;
     if (task->judged)
         task->tallies[WITH_DATA] +=
             sample->factor == 1 ? ks_stereo_count_data(&sample->pair) : sample->with_data;
@@ -228,7 +249,17 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
 
 static void review(ks_task *task, const ks_image results[])
 {
-    task->tallies[CONFIDENT] += ks_stereo_count_confident(&results[KS_STEREO_CONFIDENCE]);
+    const ks_camera_options *camera = task->options[1];
+    const double offset = isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
+    const bool sign_is_open = ((const findings *)task->found)->open_below;
+    const ks_stereo_counts counts =
+        ks_stereo_count(&results[KS_STEREO_DISPARITY], &results[KS_STEREO_CONFIDENCE],
+                        sign_is_open ? (float)(-offset - 0.5) : -INFINITY);
+    task->tallies[KNOWN] += counts.known;
+    task->tallies[FILLED] += counts.filled;
+    task->tallies[BEHIND] += counts.behind;
+    task->tallies[SLANT] += counts.slant;
+    task->tallies[CONFIDENT] += counts.confident;
     task->tallies[CONFIDENT] += ks_calibrated_review(task, &results[KS_STEREO_CONFIDENCE]);
 }
 
@@ -237,7 +268,7 @@ static ks_status find_range_again(ks_task *task, ks_stereo_range *seen)
     ks_stereo_sample sample;
     ks_status status = ks_stereo_sample_take(task, &sample);
     if (status == KS_OK)
-        status = ks_stereo_sample_range(task, &sample, seen);
+        status = ks_stereo_sample_range(task, &sample, false, seen);
     ks_stereo_sample_release(&sample);
     return status;
 }
@@ -246,7 +277,12 @@ static ks_status verdict(ks_task *task)
 {
     const ks_stereo_options *used = task->options[0];
     const findings *found = task->found;
-    ks_stereo_evidence evidence = {task->tallies[WITH_DATA], task->tallies[CONFIDENT], found->seen};
+    const double *tallies = task->tallies;
+    ks_stereo_evidence evidence = {
+        tallies[WITH_DATA],
+        {tallies[CONFIDENT], tallies[KNOWN], tallies[FILLED], tallies[BEHIND], tallies[SLANT]},
+        found->seen,
+        found->rows};
     if (is_still(task) && !found->open_below && ks_stereo_doubts_range(&evidence))
         KS_TRY(find_range_again(task, &evidence.seen));
     const ks_stereo_verdict weighed = ks_stereo_weigh(task->context, &evidence, used);
@@ -262,6 +298,8 @@ static ks_status verdict(ks_task *task)
         .vertical_stretch = used->vertical_stretch,
         .tiles = task->tiles,
         .matched = weighed.matched,
+        .known = weighed.known,
+        .filled = weighed.filled,
         .ok = task->ok,
         .camera = camera,
     };
@@ -279,7 +317,7 @@ const ks_operation ks_stereo_operation = {
                {"right-map", "the same for the right image", KS_INPUT_WHOLE, .optional = true,
                 .may_be_still = true, .channels = 2}},
     .outputs =
-        {{"disparity", "in pixels, with NaN for unknown", KS_OUTPUT_MAP},
+        {{"disparity", "in pixels, with NaN for unknown", KS_OUTPUT_MAP, .reviewed = true},
          {"confidence", "each match's confidence, 0..1", KS_OUTPUT_MAP, .optional = true,
           .reviewed = true},
          {"vertical", "the rows that a vertical search found", KS_OUTPUT_MAP, .optional = true},

@@ -6,6 +6,12 @@
 #include <string.h>
 
 #define USUAL_SHARE 0.4 /* of confident pixels: below it, the range is in doubt */
+#define CHANCE_SHARE \
+    0.2 /* upright things match up to this on any row, so patches must confirm it */
+#define LEAST_PATCHES 5
+#define GROUND_SLANT 0.01 /* pixels for each row, on average */
+#define FAR_OFF 5.0       /* rows */
+#define MOST_BEHIND 0.75  /* of the confident pixels */
 
 static ks_status check_map(ks_context *context, const ks_image *map, ks_shape size,
                            const char *name)
@@ -101,35 +107,71 @@ double ks_stereo_count_data(const ks_stereo_pair *pair)
     return (double)count;
 }
 
-double ks_stereo_count_confident(const ks_image *confidence)
+ks_stereo_counts ks_stereo_count(const ks_image *disparity, const ks_image *confidence,
+                                 float farthest)
 {
-    size_t count = 0;
+    ks_stereo_counts counts = {0};
     for (int y = 0; y < confidence->shape.height; y++) {
-        const float *row = ks_image_row(confidence, y);
-        int in_row = 0;
-#pragma omp simd reduction(+ : in_row)
-        for (int x = 0; x < confidence->shape.width; x++)
-            in_row += row[x] >= KS_CONFIDENT;
-        count += in_row;
+        const float *values = ks_image_row(disparity, y);
+        const float *ratings = ks_image_row(confidence, y);
+        const float *below = ks_image_row(disparity, ks_min(y + 1, confidence->shape.height - 1));
+        float slant = 0;
+        int confident = 0;
+        int known = 0;
+        int filled = 0;
+        int behind = 0;
+#pragma omp simd reduction(+ : confident, known, filled, behind, slant)
+        for (int x = 0; x < confidence->shape.width; x++) {
+            const int is_known = !isnan(values[x]);
+            confident += ratings[x] >= KS_CONFIDENT;
+            known += is_known;
+            filled += is_known & (ratings[x] == 0);
+            behind += (ratings[x] >= KS_CONFIDENT) & (values[x] < farthest);
+            const float step = below[x] - values[x];
+            slant += (ratings[x] >= KS_CONFIDENT) & (fabsf(step) < 1) ? step : 0;
+        }
+        counts.confident += confident;
+        counts.known += known;
+        counts.filled += filled;
+        counts.behind += behind;
+        counts.slant += slant;
     }
-    return (double)count;
+    return counts;
 }
 
-static double confident_share(const ks_stereo_evidence *evidence)
+static double share_of(double pixels, const ks_stereo_evidence *evidence)
 {
-    return evidence->with_data > 0 ? evidence->confident / evidence->with_data : 0;
+    return evidence->with_data > 0 ? fmin(pixels / evidence->with_data, 1) : 0;
 }
 
 bool ks_stereo_doubts_range(const ks_stereo_evidence *evidence)
 {
-    return confident_share(evidence) < USUAL_SHARE;
+    return share_of(evidence->counts.confident, evidence) < USUAL_SHARE;
 }
 
-ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence *evidence,
-                                  const ks_stereo_options *used)
+/* On rectified driving scenes up to a fifth of the patches stray. A pair whose rows were far off is
+ * likely to be raw, and does not get the benefit of the doubt. */
+static bool is_unrectified(ks_row_evidence rows, const ks_stereo_options *used)
 {
-    const double share = confident_share(evidence);
-    const ks_stereo_verdict verdict = {share, share >= KS_LEAST_MATCHED};
+    const double most = fabs(used->vertical_offset) > FAR_OFF ? 0.23 : 0.4;
+    return rows.astray > fmax(LEAST_PATCHES, most * (rows.level + rows.astray));
+}
+
+/* Swapped views and converged cameras both give negative disparities. But the ground comes nearer
+ * towards the bottom of a picture, and swapping turns that round. */
+static bool is_swapped(ks_stereo_counts counts)
+{
+    return counts.behind > MOST_BEHIND * counts.confident &&
+           counts.slant < GROUND_SLANT * counts.confident;
+}
+
+/* Says why, if there is a reason. */
+static bool is_sound(ks_context *context, const ks_stereo_evidence *evidence,
+                     const ks_stereo_options *used)
+{
+    const ks_stereo_counts counts = evidence->counts;
+    const ks_row_evidence rows = evidence->rows;
+    const double share = share_of(counts.confident, evidence);
     const ks_stereo_range seen = evidence->seen;
     const int middle = (seen.min_disparity + seen.max_disparity) / 2;
     const bool outside = middle < used->min_disparity || middle > used->max_disparity;
@@ -137,11 +179,30 @@ ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence 
         ks_log(context, KS_LOG_WARNING, "the disparities seem to lie in %d..%d, not in %d..%d%s",
                seen.min_disparity, seen.max_disparity, used->min_disparity, used->max_disparity,
                middle < 0 ? ": are LEFT and RIGHT swapped?" : "");
-    else if (!verdict.ok)
+    else if (share < KS_LEAST_MATCHED || (share < CHANCE_SHARE && rows.level < LEAST_PATCHES))
         ks_log(context, KS_LOG_WARNING,
                "almost nothing matches: the images are flat, empty, tiny, unrelated or not "
                "rectified");
-    return verdict;
+    else if (is_swapped(counts))
+        ks_log(context, KS_LOG_WARNING,
+               "the disparities are negative: are LEFT and RIGHT swapped? If they are meant to "
+               "be, give min-disparity");
+    else if (is_unrectified(rows, used))
+        ks_log(context, KS_LOG_WARNING,
+               "the pair is not rectified: %.0f%% of its features lie off their rows. Give the "
+               "rig's calibration with calib, or allow for it with vertical-search",
+               100 * rows.astray / (rows.level + rows.astray));
+    else
+        return true;
+    return false;
+}
+
+ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence *evidence,
+                                  const ks_stereo_options *used)
+{
+    return (ks_stereo_verdict){
+        share_of(evidence->counts.confident, evidence), is_sound(context, evidence, used),
+        share_of(evidence->counts.known, evidence), share_of(evidence->counts.filled, evidence)};
 }
 
 ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
@@ -156,9 +217,10 @@ ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
         return ks_fail(context, KS_ERROR_ARGUMENT, "a map has two float32 channels, not %s",
                        ks_shape_describe(pair->left_map->shape).text);
     ks_stereo_evidence evidence = {ks_stereo_count_data(pair),
-                                   ks_stereo_count_confident(maps->confidence)};
+                                   ks_stereo_count(maps->disparity, maps->confidence, -INFINITY)};
+    KS_TRY(ks_check_rows(context, pair, used, &evidence.rows));
     if (ks_stereo_doubts_range(&evidence))
-        KS_TRY(ks_stereo_find_range(context, pair, used, &evidence.seen));
+        KS_TRY(ks_stereo_find_range(context, pair, used, false, &evidence.seen));
     *verdict = ks_stereo_weigh(context, &evidence, used);
     return KS_OK;
 }

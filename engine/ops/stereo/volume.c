@@ -1,9 +1,10 @@
 #include "ops/stereo/volume.h"
 
 ks_resource ks_add_matcher(ks_graph *graph, const ks_kernel *kernel, const ks_resource inputs[],
-                           const void *params, double nanoseconds_per_pixel)
+                           const ks_cost_params *params, double nanoseconds_per_pixel)
 {
-    const ks_shape shape = ks_shape_as(inputs[KS_LEFT_FEATURES].shape, 2, KS_U32);
+    ks_shape shape = ks_shape_as(inputs[KS_LEFT_FEATURES].shape, 2, KS_U32);
+    shape.width = ks_divide_up(shape.width, 1 << params->of_cells);
     ks_pass pass = {kernel, .params = params,
                     .cpu_nanoseconds = nanoseconds_per_pixel * ks_shape_pixels(shape)};
     for (int i = 0; i < KS_MATCH_INPUTS; i++)

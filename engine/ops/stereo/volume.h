@@ -13,9 +13,9 @@
                {#guide, KS_ANY_TYPE, true}},                 \
     .outputs = {{"matches", KS_TYPE(KS_U32)}}
 
-/* Adds a matcher's pass, and returns the matches. */
+/* Adds a matcher's pass, and returns the matches. The kernel's parameters begin with `params`. */
 ks_resource ks_add_matcher(ks_graph *graph, const ks_kernel *kernel, const ks_resource inputs[],
-                           const void *params, double nanoseconds_per_pixel);
+                           const ks_cost_params *params, double nanoseconds_per_pixel);
 
 /* One search of one row offset. Semi-global matching is a search with no ranges. */
 typedef struct ks_search {

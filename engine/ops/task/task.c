@@ -281,6 +281,11 @@ ks_status ks_task_survey(ks_task *task)
     KS_EACH_OUTPUT (task, i)
         describe_by_kind(operation->outputs[i].kind, task->read[task->leading],
                          task->inputs[task->leading], &task->results[i]);
+    /* Tiles are as large as the budget allows, which leaves a survey no room beside them. */
+    if (operation->survey && task->tiles > 1 && task->context->options.max_memory) {
+        KS_TRY(ks_task_flush(task));
+        ks_lane_drop(task, task->runner->lane);
+    }
     if (operation->survey)
         KS_TRY(operation->survey(task));
     task->is_surveyed = true;

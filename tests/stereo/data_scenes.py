@@ -11,8 +11,8 @@ BEST_SGBM, BEST_STEREO_BM = 9.6, 10.7
 @pytest.mark.parametrize(
     ("options", "most"),
     [
-        ("", 0.85 * BEST_SGBM),
-        ("--quality best", 0.72 * BEST_SGBM),
+        ("", 0.72 * BEST_SGBM),
+        ("--quality best", 0.69 * BEST_SGBM),
         ("--method block", BEST_STEREO_BM),
         ("--method block --cost zncc", 1.1 * BEST_STEREO_BM),
     ],
@@ -28,6 +28,7 @@ def test_bad2(kasane, data, options, most, range_given):
             scene / "right.png",
             "-o",
             "d.npy",
+            "--fill",
             "--truth",
             scene / "gt.pfm",
         )
