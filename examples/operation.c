@@ -1,5 +1,7 @@
-/* Any operation from files to a file, within a memory budget, and its figures as JSON. */
+/* Any operation from files to a file, with any options, and its figures as JSON. */
 #include <kasane/kasane.h>
+
+#include <string.h>
 
 static void print_figures(const ks_task *task)
 {
@@ -13,15 +15,33 @@ static void print_figures(const ks_task *task)
     puts("}");
 }
 
-static ks_status run(ks_task *task, const char *output, char **inputs, int count)
+/* `word` is NAME=VALUE, for one of the operation's tables or for the context's. */
+static ks_status set_option(ks_task *task, char *word, ks_context_options *settings)
+{
+    const char *name = strtok(word, "=");
+    const char *value = name + strlen(name) + 1;
+    for (int i = 0; i < KS_OPERATION_TABLES && task->operation->options[i]; i++)
+        if (ks_options_set(task->context, task->operation->options[i], task->options[i], name,
+                           value) == KS_OK)
+            return KS_OK;
+    return ks_options_set(task->context, &ks_context_option_table, settings, name, value);
+}
+
+static ks_status run(ks_task *task, const char *output, char **words)
 {
     ks_context *context = task->context;
-    for (int i = 0; i < count; i++)
-        KS_TRY(ks_stack_open(context, (const char **)&inputs[i], 1, true, &task->inputs[i]));
+    ks_context_options settings = ks_context_defaults();
+    char **option = words;
+    while (*option && !strchr(*option, '='))
+        option++;
+    const ptrdiff_t inputs = option - words;
+    for (; *option; option++)
+        KS_TRY(set_option(task, *option, &settings));
+    KS_TRY(ks_context_configure(context, &settings));
+    for (int i = 0; i < inputs && i < KS_MAX_OPERANDS; i++)
+        KS_TRY(ks_stack_open(context, (const char **)&words[i], 1, true, &task->inputs[i]));
     KS_TRY(ks_stack_create(context, output, ks_task_leading(task), (ks_frame_rate){0}, true,
                            &task->results[0].sink));
-    if (task->operation->outputs[0].any_type)
-        task->results[0].type = KS_F32;
     const ks_status status = ks_task_run(task);
     if (status != KS_OK || !task->results[0].withheld)
         return ks_stack_close(task->results[0].sink, status);
@@ -31,20 +51,16 @@ static ks_status run(ks_task *task, const char *output, char **inputs, int count
 
 int main(int argc, char **argv)
 {
-    if (argc < 5 || argc > 4 + KS_MAX_OPERANDS) {
-        fputs("usage: operation NAME MAX_MEMORY OUT.tif IN...\n", stderr);
+    if (argc < 4) {
+        fputs("usage: operation NAME OUT.tif IN... [OPTION=VALUE...]\n", stderr);
         return 2;
     }
     ks_context *context = ks_context_create();
     if (!context)
         return 1;
-    ks_context_options settings = ks_context_defaults();
     ks_task *task = NULL;
-    const bool failed =
-        ks_options_set(context, &ks_context_option_table, &settings, "max-memory", argv[2]) ||
-        ks_context_configure(context, &settings) ||
-        ks_task_create(context, ks_find_operation(argv[1]), NULL, &task) ||
-        run(task, argv[3], argv + 4, argc - 4);
+    const bool failed = ks_task_create(context, ks_find_operation(argv[1]), NULL, &task) ||
+                        run(task, argv[2], argv + 3);
     if (failed)
         fprintf(stderr, "%s\n", ks_context_message(context));
     else

@@ -78,7 +78,8 @@ static void set_option(settings *chosen, ks_context *context, const char *name, 
         for (const ks_option *row = table->options; row < table->options + table->count; row++)
             if (strcmp(row->name, name) == 0)
                 ks_options_set(context, table, &chosen->options[i], name,
-                               row->type == KS_OPTION_TEXT ? find_sample(text) : text);
+                               row->type == KS_OPTION_TEXT && !row->choices ? find_sample(text)
+                                                                            : text);
     }
 }
 

@@ -81,13 +81,18 @@ static ks_status add_matrix(invocation *call, const motion_options *motion)
     return hold_image(call, row, &call->task->inputs[MATRIX]);
 }
 
-static ks_status run(invocation *call)
+static ks_status open_inputs(invocation *call)
 {
     const motion_options *motion = call->options[2];
     KS_TRY(start_task(call, ks_find_operation("warp")));
     KS_TRY(add_matrix(call, motion));
     KS_TRY(open_operands(call));
-    KS_TRY(open_mask_or_map(call, motion->like, &call->task->inputs[LIKE]));
+    return open_mask_or_map(call, motion->like, &call->task->inputs[LIKE]);
+}
+
+static ks_status run(invocation *call)
+{
+    KS_TRY(open_inputs(call));
     KS_TRY(add_output(call, 0, call->output));
     KS_TRY(run_task(call));
     report_integer(call, "width", call->task->width);
@@ -107,4 +112,5 @@ const command warp_command = {
     .output = OUTPUT_REQUIRED,
     .tables = {&ks_warp_option_table, &ks_size_option_table, &motion_table, &stream_option_table},
     .run = run,
+    .open = open_inputs,
 };
