@@ -67,7 +67,7 @@ def middlebury_scene(folder: Path) -> Scene:
 
 
 def scene_sets() -> Iterator[tuple[str, list[Scene]]]:
-    """Every fourth scene of each set had no part in choosing the defaults."""
+    """Every fourth scene had no part in choosing the defaults, but ETH3D has too few for that."""
     if DATA is None:
         yield "motorcycle", [motorcycle()]
         return
@@ -78,7 +78,8 @@ def scene_sets() -> Iterator[tuple[str, list[Scene]]]:
     }
     for name, (place, read) in readers.items():
         scenes = [read(folder) for folder in sorted((DATA / place).iterdir()) if folder.is_dir()]
-        yield f"{name}, {len(scenes[3::4])} kept aside", scenes[3::4]
+        if name != "ETH3D":
+            yield f"{name}, {len(scenes[3::4])} kept aside", scenes[3::4]
         yield f"{name}, all {len(scenes)}", scenes
 
 

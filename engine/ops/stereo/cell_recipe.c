@@ -13,13 +13,9 @@ static const struct effort {
     ks_penalties penalties;
     int run_up; /* rows of cells */
     bool upwards;
-    int medians;
 } efforts[] = {
-    [KS_STEREO_FAST] = {{STEP_PENALTY, {85, 120}, .edge = 2.2f}, .run_up = 4, .medians = 1},
-    [KS_STEREO_BEST] = {{STEP_PENALTY, {130, 160}, .edge = 1.5f},
-                        .run_up = 32,
-                        .upwards = true,
-                        .medians = 2},
+    [KS_STEREO_FAST] = {{STEP_PENALTY, {76, 115}, .edge = 4}, .run_up = 4},
+    [KS_STEREO_BEST] = {{STEP_PENALTY, {75, 105}, .edge = 6}, .run_up = 32, .upwards = true},
 };
 
 /* The right view's disparities are those of the swapped pair, negated. Unrelated cells cost about
@@ -84,8 +80,9 @@ ks_rated_map ks_match_cells(ks_graph *graph, const ks_view views[2], ks_resource
                                  .bridge_slope = 0.15f};
     ks_surface surface = {ks_stereo_fill(graph, bridged.disparity, &fill), cells.disparity,
                           cells.evidence, cells.confidence, shades.planes};
-    for (int i = 0; i < efforts[options->quality].medians; i++)
-        surface.dense = ks_stereo_guided_median(graph, surface.dense, guide, bridged.votes, 2 >> i);
+    for (int spacing = 2; spacing >= 1; spacing--)
+        surface.dense =
+            ks_stereo_guided_median(graph, surface.dense, guide, bridged.votes, spacing);
     surface.evidence = ks_pool_evidence(graph, &surface);
 
     surface.dense =

@@ -16,7 +16,7 @@ static const ks_option rows[] = {
      .help = "semi-global matching, or windows from coarse to fine"},
     {"cost", KS_OPTION_CHOICE, FIELD(cost), KS_STEREO_COSTS, .help = "how pixels are compared"},
     {"quality", KS_OPTION_CHOICE, FIELD(quality), KS_CHOICES("fast", "best"),
-     .help = "best adds a fourth path, and filters more"},
+     .help = "best adds a fourth path, which keeps thinner things"},
     {"min-disparity", KS_OPTION_INTEGER, FIELD(min_disparity), -KS_MAX_SIDE, KS_MAX_SIDE,
      .automatic = true,
      .help = "the least disparity; auto is 0 if the greatest is given, else estimated"},
