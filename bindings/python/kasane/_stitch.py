@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias, Unpack
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from . import _arrays, _channels, _core
 from ._arrays import ELEMENTS, Array, Image, Path, is_path
 from ._axes import USUAL, arranged
+from ._files import imwrite
 from ._keywords import StitchOptions, WarpOptions
 from ._options import documented, only
 from ._tasks import check_outputs
@@ -79,6 +80,46 @@ def _placed(
     return [(*source, x, y) for source, (x, y) in zip(sources, corners.tolist(), strict=True)]
 
 
+def _is_stack(axes: str, shape: Sequence[int]) -> bool:
+    sizes = dict(zip(axes, shape, strict=True))
+    return sizes.get("T", 1) * sizes.get("Z", 1) > 1 or sizes.get("C", 1) > _core.MAX_CHANNELS
+
+
+def _stitch_stacks(
+    tiles: list[Any], axes: str, out: Any, layout: dict[str, Any], options: dict[str, Any]
+) -> Mosaic:
+    """Aligns what is measured, and draws each band of each plane at those places."""
+    stacks = [arranged(np.asanyarray(tile), axes, "TZYXC") for tile in tiles]
+    if len({(*stack.shape[:2], stack.shape[-1]) for stack in stacks}) > 1:
+        raise ValueError("tiles must agree in times, slices and bands")
+    names = getattr(tiles[0], "channel_names", None)
+    chosen = options.get("channel")
+    chosen = list(names).index(chosen) if names and chosen in names else chosen
+    if chosen is not None and chosen not in range(stacks[0].shape[-1]):
+        raise ValueError(f"the tiles have no channel {chosen}")
+    bands = np.s_[:] if chosen is None else np.s_[chosen : chosen + 1]
+    plain: Any = {
+        key: value
+        for key, value in options.items()
+        if key not in ("axes", "channel", "alpha", "colour")
+    }
+    measured = [stack[0, ..., bands].mean((0, 3), dtype=np.float32) for stack in stacks]
+    found = stitch(measured, **layout, **plain)
+    places = [(tile.x, tile.y) for tile in found.tiles]
+    times, slices, *_, count = stacks[0].shape
+    whole = np.empty((times, slices, *found.shape, count), stacks[0].dtype)
+    for t, z, c in np.ndindex(times, slices, count):
+        planes = [stack[t, z, :, :, c] for stack in stacks]
+        stitch(planes, positions=places, align=False, out=whole[t, z, :, :, c], **plain)
+    image = _channels.labelled(arranged(whole, "TZYXC", axes), None, axes, names)
+    if is_path(out):
+        imwrite(out, image, axes=axes)
+    elif out is not None:
+        out[...] = image
+    kept = None if is_path(out) else image if out is None else out
+    return Mosaic(kept, image.shape, found.tiles, found.ok)
+
+
 @documented("stitch", "warp")
 def stitch(
     tiles: Iterable[ArrayLike | Path] = (),
@@ -106,7 +147,8 @@ def stitch(
     align
         False takes the positions as exact, and only blends.
     out
-        An array, or the name of a file. A mosaic larger than memory can go to a file.
+        An array, or the name of a file. A mosaic larger than memory can go to a file, and one of
+        files that are stacks must.
     positions_out
         Writes the places found: as CSV to a .csv, else in Fiji's format.
     """
@@ -115,6 +157,18 @@ def stitch(
     if not align and positions is None:
         raise ValueError("align=False needs positions")
     tiles = list(tiles)
+    if tiles and hasattr(tiles[0], "shape"):
+        axes = _arrays.axes_of(tiles[0], "a tile", options)
+        if _is_stack(axes, np.shape(tiles[0])):
+            if is_path(positions) or positions_out:
+                raise TypeError("a file of positions names its tiles, so they must be files too")
+            layout = {
+                "grid": grid,
+                "positions": positions,
+                "pixel_size": pixel_size,
+                "align": align,
+            }
+            return _stitch_stacks(tiles, axes, out, layout, dict(options))
     placed = _placed([_source(tile, options) for tile in tiles], positions, pixel_size)
     paths = [path for path, *_ in placed]
     check_outputs([out, positions_out], [positions, *paths])

@@ -58,7 +58,9 @@ static inline bool ks_tiles_hold_together(const ks_tile tiles[], int count)
 }
 
 /* ks_stitch() in steps, and for mosaics larger than memory. The tiles are borrowed. They have any
- * size and channels, and one type, or uint8 and uint16. Destroy the mosaic before its context. */
+ * size and channels, and one type, or uint8 and uint16. Files may also be
+ * stacks with the same axes: those are aligned on what is measured at the first time, and only
+ * ks_mosaic_write() draws them. Destroy the mosaic before its context. */
 typedef struct ks_mosaic ks_mosaic;
 
 KS_API ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count,

@@ -6,6 +6,7 @@
 #include "core/image.h"
 #include "core/numbers.h"
 
+#include <kasane/stack.h>
 #include <kasane/stitch.h>
 
 typedef struct ks_tile_slot {
@@ -18,6 +19,8 @@ struct ks_mosaic {
     ks_context *context;
     ks_tile *tiles;
     int count;
+    ks_stack *model;      /* the first tile, if the tiles are stacks; else NULL */
+    ks_part shown;        /* of each such tile; with no bands, what is measured */
     size_t held, room;    /* bytes in the cache, and how many it may have */
     ks_tile_slot slots[]; /* one for each tile, and then the ring's head */
 };
@@ -43,6 +46,16 @@ void ks_mosaic_unload(ks_mosaic *mosaic, int index);
 
 /* For messages. */
 const char *ks_tile_name(const ks_tile *tile);
+
+/* stacked.c. The first sets `model` if the first tile is more than one image. */
+ks_status ks_mosaic_find_model(ks_mosaic *mosaic);
+ks_status ks_stacked_tile_read(const ks_mosaic *mosaic, int index, ks_shape *shape,
+                               ks_image *image);
+ks_status ks_stacked_mosaic_write(ks_mosaic *mosaic, const char *path,
+                                  const ks_warp_options *options);
+
+/* render.c: the rows of what is shown, to a sink that has begun. */
+ks_status ks_mosaic_pour(ks_mosaic *mosaic, ks_stack *sink, const ks_warp_options *options);
 
 /* widen.c. The first makes the channels and type of `widest` hold the tile's, if they can. The
  * second replaces a tile with one of such a shape, or on failure leaves it. */

@@ -209,6 +209,10 @@ static ks_status stop_painting(painter *paint, ks_status status)
 ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *region,
                            const ks_warp_options *options)
 {
+    if (mosaic->model)
+        return ks_fail(mosaic->context, KS_ERROR_ARGUMENT,
+                       "%s is a stack, so the mosaic is no single image: write it to a file",
+                       mosaic->tiles->path);
     ks_shape whole;
     KS_TRY(ks_mosaic_shape(mosaic, &whole));
     KS_TRY(ks_image_check(mosaic->context, region, "the region"));
@@ -246,15 +250,16 @@ static ks_status write_whole(ks_mosaic *mosaic, ks_shape shape, const char *path
     return status;
 }
 
-/* A band is a whole number of the writer's batches, which then need no copy. */
+/* A band is a whole number of the writer's batches, which then need no copy. Without a
+ * writer the bands go to the sink. */
 static ks_status write_bands(ks_mosaic *mosaic, ks_shape shape, ks_row_writer *writer,
-                             const ks_warp_options *options)
+                             ks_stack *sink, const ks_warp_options *options)
 {
     const size_t affordable = ks_mosaic_available(mosaic) / 3 / ks_shape_row_bytes(shape);
     const int rows = affordable < TALLEST_BAND ? (int)affordable : TALLEST_BAND;
+    const int batch = writer ? writer->batch_rows : 1;
     ks_shape band_shape = shape;
-    band_shape.height =
-        ks_min(ks_max(rows / writer->batch_rows, 1) * writer->batch_rows, shape.height);
+    band_shape.height = ks_min(ks_max(rows / batch, 1) * batch, shape.height);
     ks_image band;
     KS_TRY(ks_mosaic_allocate(mosaic, band_shape, &band));
     painter paint = {mosaic, .rows = shape.height};
@@ -263,8 +268,11 @@ static ks_status write_bands(ks_mosaic *mosaic, ks_shape shape, ks_row_writer *w
         const ks_image part =
             ks_image_crop(&band, 0, 0, shape.width, ks_min(band_shape.height, shape.height - y));
         status = paint_region(&paint, 0, y, &part);
+        ks_part place = mosaic->shown;
+        place.area = (ks_region){0, y, shape.width, part.shape.height};
         if (status == KS_OK)
-            status = ks_row_writer_write(writer, &part);
+            status =
+                writer ? ks_row_writer_write(writer, &part) : ks_stack_write(sink, place, &part);
         ks_mosaic_budget(mosaic, 0);
     }
     ks_image_destroy(&band);
@@ -277,7 +285,14 @@ static ks_status write_streamed(ks_mosaic *mosaic, ks_shape shape, const char *p
     ks_row_writer *writer;
     const ks_origin origin = origin_of(mosaic);
     KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &origin, &writer));
-    return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, options));
+    return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, NULL, options));
+}
+
+ks_status ks_mosaic_pour(ks_mosaic *mosaic, ks_stack *sink, const ks_warp_options *options)
+{
+    ks_shape shape;
+    KS_TRY(ks_mosaic_shape(mosaic, &shape));
+    return write_bands(mosaic, shape, NULL, sink, options);
 }
 
 ks_status ks_mosaic_write(ks_mosaic *mosaic, const char *path, const ks_warp_options *options)
@@ -288,7 +303,9 @@ ks_status ks_mosaic_write(ks_mosaic *mosaic, const char *path, const ks_warp_opt
     const size_t bytes = ks_shape_bytes(shape);
     const bool fits = bytes <= LARGEST_WHOLE && bytes <= ks_mosaic_available(mosaic) / 3;
     const int threads = ks_mosaic_limit_threads(mosaic);
-    const ks_status status = (fits ? write_whole : write_streamed)(mosaic, shape, path, options);
+    const ks_status status =
+        mosaic->model ? ks_stacked_mosaic_write(mosaic, path, options)
+                      : (fits ? write_whole : write_streamed)(mosaic, shape, path, options);
     mosaic->context->options.threads = threads;
     return status;
 }

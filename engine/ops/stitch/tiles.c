@@ -151,7 +151,9 @@ static ks_status load(ks_mosaic *mosaic, int index)
     const ks_tile *tile = &mosaic->tiles[index];
     ks_tile_slot *slot = &mosaic->slots[index];
     ks_image image = ks_image_crop(&tile->image, 0, 0, slot->shape.width, slot->shape.height);
-    if (!tile->image.data)
+    if (mosaic->model)
+        KS_TRY(ks_stacked_tile_read(mosaic, index, &(ks_shape){0}, &image));
+    else if (!tile->image.data)
         KS_TRY(ks_image_read(mosaic->context, tile->path, &image));
 
     ks_status status = conform(mosaic, index, &image);
@@ -193,8 +195,9 @@ static ks_status inspect(ks_mosaic *mosaic, int index)
     ks_context *context = mosaic->context;
     const ks_tile *tile = &mosaic->tiles[index];
     ks_file_info info = {.shape = tile->image.shape};
-    KS_TRY(tile->image.data ? ks_image_check(context, &tile->image, ks_tile_name(tile))
-                            : ks_image_probe(context, tile->path, &info));
+    KS_TRY(mosaic->model      ? ks_stacked_tile_read(mosaic, index, &info.shape, NULL)
+           : tile->image.data ? ks_image_check(context, &tile->image, ks_tile_name(tile))
+                              : ks_image_probe(context, tile->path, &info));
     mosaic->slots[index].shape = info.shape;
     const ks_shape first = mosaic->slots[0].shape;
     if (!ks_widest_kind(&mosaic->slots[0].shape, info.shape))
@@ -219,7 +222,7 @@ ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count, ks_m
         return KS_ERROR_MEMORY;
     *mosaic = (ks_mosaic){context, tiles, count};
     mosaic->slots[count] = (ks_tile_slot){.older = count, .newer = count};
-    ks_status status = KS_OK;
+    ks_status status = ks_mosaic_find_model(mosaic);
     for (int i = 0; status == KS_OK && i < count; i++)
         status = inspect(mosaic, i);
     const ks_shape widest = mosaic->slots[0].shape;
@@ -228,7 +231,7 @@ ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count, ks_m
     if (status == KS_OK)
         *created = mosaic;
     else
-        ks_free(mosaic);
+        ks_mosaic_destroy(mosaic);
     return status;
 }
 
@@ -236,5 +239,7 @@ void ks_mosaic_destroy(ks_mosaic *mosaic)
 {
     for (int i = 0; mosaic && i < mosaic->count; i++)
         ks_mosaic_unload(mosaic, i);
+    if (mosaic)
+        ks_stack_close(mosaic->model, KS_OK);
     ks_free(mosaic);
 }
