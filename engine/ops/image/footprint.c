@@ -3,9 +3,10 @@
 
 #include <math.h>
 
-#define REACH 3.0        /* two taps, and one pixel to spare */
-#define ROUNDING 0x1p-22 /* of a position that is computed in float32, for each unit of its terms \
-                          */
+#define REACH 3.0 /* two taps, and one pixel to spare */
+
+/* Of a position that is computed in float32, for each unit of its terms. */
+#define ROUNDING 0x1p-22
 
 typedef struct extent {
     double low, high;
