@@ -78,7 +78,7 @@ static void an_image_wider_than_a_texture_is_tiled(void **state)
     ks_image source = noise_image((ks_shape){gl.max_texture_size + 100, 6, 1, KS_F32}, 0, 1, 2);
     ks_image results[2] = {test_image(source.shape), test_image(source.shape)};
     for (int i = 0; i < 2; i++) {
-        int tiles;
+        int tiles = 0;
         ks_context *chosen = i ? context : image_context();
         assert_ok(chosen, filter(chosen, &source, &results[i], &tiles));
         assert_int_equal(tiles, 1 + i);

@@ -159,7 +159,7 @@ def stitch(
     tiles = list(tiles)
     if tiles and hasattr(tiles[0], "shape"):
         axes = _arrays.axes_of(tiles[0], "a tile", options)
-        if _is_stack(axes, np.shape(tiles[0])):
+        if _is_stack(axes, tiles[0].shape):
             if is_path(positions) or positions_out:
                 raise TypeError("a file of positions names its tiles, so they must be files too")
             layout = {

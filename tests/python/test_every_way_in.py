@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 import tifffile
 from kasane._operations import OPERATIONS
-from PIL import Image
 
 MATRIX = [0.99, 0.02, 3.5, -0.02, 0.99, -2.25]
 SIDE = {"still": 128, "tiles": 1536, "stream": 128}
@@ -110,11 +109,6 @@ def assert_same_figures(reports):
         for key in (report.keys() & expected.keys()) - {"tiles"}:
             if isinstance(expected[key], int | float) and report[key] is not None:
                 assert report[key] == pytest.approx(expected[key], rel=1e-5, abs=1e-4), key
-
-
-@pytest.fixture(scope="module")
-def photo(assets):
-    return np.asarray(Image.open(assets / "camera.png"))
 
 
 @pytest.mark.parametrize(
