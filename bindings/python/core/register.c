@@ -5,9 +5,10 @@
 static PyObject *describe_motion(const ks_registration *found)
 {
     const double *m = found->matrix;
-    return Py_BuildValue("(dddd((ddd)(ddd))dddN)", found->dx, found->dy, found->angle, found->scale,
-                         m[0], m[1], m[2], m[3], m[4], m[5], found->uncertainty, found->correlation,
-                         found->confidence, PyBool_FromLong(found->ok));
+    return Py_BuildValue("(dddd((ddd)(ddd))dddNd)", found->dx, found->dy, found->angle,
+                         found->scale, m[0], m[1], m[2], m[3], m[4], m[5], found->uncertainty,
+                         found->correlation, found->confidence, PyBool_FromLong(found->ok),
+                         found->residual);
 }
 
 FUNCTION(register_patches)

@@ -23,7 +23,7 @@ _RECORD = np.dtype(  # ks_registration
     [(name, float) for name in ("dx", "dy", "angle", "scale")]
     + [("matrix", float, (2, 3))]
     + [(name, float) for name in ("confidence", "uncertainty", "correlation")]
-    + [("ok", bool)],
+    + [("ok", bool), ("residual", float), ("perspective", float, 2), ("dz", float)],
     align=True,
 )
 
@@ -45,6 +45,7 @@ class Registration:
     uncertainty: float  # the standard error of a mapped point, in pixels
     correlation: float  # of the images' fine detail on their overlap
     ok: bool
+    residual: float = 0  # the RMS misfit of the model over the overlap, in pixels
 
 
 class AlignOptions(RegisterOptions, WarpOptions, total=False):
@@ -52,9 +53,9 @@ class AlignOptions(RegisterOptions, WarpOptions, total=False):
 
 
 def registration(figures: Sequence[Any]) -> Registration:
-    dx, dy, angle, scale, matrix, uncertainty, correlation, confidence, ok = figures
+    dx, dy, angle, scale, matrix, uncertainty, correlation, confidence, ok, residual = figures
     return Registration(
-        dx, dy, angle, scale, np.array(matrix), confidence, uncertainty, correlation, ok
+        dx, dy, angle, scale, np.array(matrix), confidence, uncertainty, correlation, ok, residual
     )
 
 

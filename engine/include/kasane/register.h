@@ -48,6 +48,10 @@ typedef struct ks_registration {
     double uncertainty; /* the standard error of a mapped point, in pixels */
     double correlation; /* of the images' fine detail on their overlap, 0 to 1 */
     bool ok;
+    double residual; /* the RMS misfit of the model over the overlap, in pixels */
+    /* Zero but for a homography, which divides x' and y' by 1 + p[0] x + p[1] y. */
+    double perspective[2];
+    double dz; /* of volumes, in slices */
 } ks_registration;
 
 KS_API ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,

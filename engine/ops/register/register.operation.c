@@ -18,6 +18,7 @@ static const ks_figure rows[] = {
     {FIGURE(correlation, KS_FIGURE_REAL)},
     {FIGURE(confidence, KS_FIGURE_REAL), "confidence", "", 2},
     {FIGURE(ok, KS_FIGURE_FLAG)},
+    {FIGURE(residual, KS_FIGURE_REAL)},
 };
 
 /* For the reference and the moving image. */
