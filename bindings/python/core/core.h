@@ -8,8 +8,8 @@
 
 extern PyMethodDef file_functions[], frame_functions[], gpu_functions[], image_functions[],
     memory_functions[], operation_functions[], program_functions[], register_functions[],
-    share_functions[], stereo_functions[], stitch_functions[], task_functions[],
-    wavelet_functions[];
+    share_functions[], stabilize_functions[], stereo_functions[], stitch_functions[],
+    task_functions[], wavelet_functions[];
 
 /* memory.c: blocks are the memory under the arrays that the package returns. */
 bool create_block_type(void);
@@ -111,7 +111,10 @@ bool begin_job(job *self, PyObject *arguments);
 PyObject *finish_job(job *self, ks_status status);
 void clear_job(job *self);
 
-/* register.c: has a job of "stabilize" keep its track, in a list or in the file of that name. */
+/* register.c: in the order of the figures of the operation "register". */
+PyObject *describe_motion(const ks_registration *found);
+
+/* stabilize.c: has a job of "stabilize" keep its track, in a list or in the file of that name. */
 ks_status keep_track(job *self, PyObject *track);
 
 /* module.c */

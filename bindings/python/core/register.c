@@ -1,8 +1,7 @@
-/* Registration: patches, a tracker, a stabilizer, and the track of a series. */
+/* Registration: patches, and a tracker. */
 #include "core.h"
 
-/* In the order of the figures of the operation "register". */
-static PyObject *describe_motion(const ks_registration *found)
+PyObject *describe_motion(const ks_registration *found)
 {
     const double *m = found->matrix;
     return Py_BuildValue("(dddd((ddd)(ddd))dddNd)", found->dx, found->dy, found->angle,
@@ -53,24 +52,6 @@ FUNCTION(new_tracker)
     return py_finish_holding(&call, status, (py_held){NULL, tracker, destroy_tracker, arguments});
 }
 
-static void destroy_stabilizer(void *stabilizer)
-{
-    ks_stabilizer_destroy(stabilizer);
-}
-
-FUNCTION(new_stabilizer)
-{
-    PyObject *keywords;
-    ks_stabilize_options options;
-    py_call call = {"Stabilizer", {{&ks_stabilize_option_table, &options}}};
-    if (!PyArg_ParseTuple(arguments, "O", &keywords) || !py_begin(&call, keywords))
-        return NULL;
-    ks_stabilizer *stabilizer = NULL;
-    const ks_status status = ks_stabilizer_create(call.context, &options, &stabilizer);
-    return py_finish_holding(&call, status, (py_held){NULL, stabilizer, destroy_stabilizer});
-}
-
-/* Of a tracker or a stabilizer. */
 FUNCTION(measure_frame)
 {
     py_held *held;
@@ -80,41 +61,12 @@ FUNCTION(measure_frame)
         !py_begin_on(&call, held))
         return NULL;
     ks_registration found;
-    const ks_status status = held->destroy == destroy_tracker
-                                 ? ks_tracker_register(held->object, &frame, &found)
-                                 : ks_stabilizer_add(held->object, &frame, &found);
+    const ks_status status = ks_tracker_register(held->object, &frame, &found);
     return py_end(&call, status) ? describe_motion(&found) : NULL;
-}
-
-/* A list gets each frame's motion, with the corner of the canvas. */
-static ks_status add_motion(ks_task *task)
-{
-    job *self = task->user;
-    const ks_drift *drift = task->figures;
-    const int *corner = task->results[0].lineage.corner;
-    if (self->track)
-        ks_track_add(ks_output_stream(self->track), task);
-    if (self->track || !drift->is_new || !py_attend(&self->call))
-        return KS_OK;
-    PyObject *list = Py_NewRef(self->motions);
-    append(&list, Py_BuildValue("(N(ii))", describe_motion(&drift->motion), corner[0], corner[1]));
-    Py_XDECREF(list);
-    return py_resume(&self->call, list != NULL);
-}
-
-ks_status keep_track(job *self, PyObject *track)
-{
-    ks_task *task = self->task;
-    task->surveyed = add_motion;
-    task->user = self;
-    self->motions = track;
-    return PyBytes_Check(track) ? ks_track_open(task->context, PyBytes_AsString(track),
-                                                task->inputs[0]->frames, &self->track)
-                                : KS_OK;
 }
 
 PyMethodDef register_functions[] = {METHOD(register_patches),
                                     METHOD(new_tracker),
-                                    METHOD(new_stabilizer),
+
                                     METHOD(measure_frame),
                                     {0}};

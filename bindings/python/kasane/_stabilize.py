@@ -53,7 +53,7 @@ class Stabilizer:
 
     def __call__(self, frame: ArrayLike) -> Registration:
         return registration(
-            _core.measure_frame(self._handle, _arrays.measured(frame, "frame", self._options))
+            _core.stabilize_frame(self._handle, _arrays.measured(frame, "frame", self._options))
         )
 
 
