@@ -2,7 +2,7 @@
 # OpenGL where its headers are absent.
 set(remedy "On Debian or Ubuntu: apt install build-essential pkg-config python3-dev libpng-dev \
 libjpeg-dev libtiff-dev libexif-dev libexpat1-dev libyaml-dev libisal-dev libstb-dev \
-libjansson-dev libglew-dev libegl-dev")
+libjansson-dev libcsv-dev libglew-dev libegl-dev")
 
 find_package(PkgConfig)
 if(NOT PKG_CONFIG_FOUND)
@@ -16,6 +16,10 @@ foreach(module jansson libpng libjpeg libtiff-4>=4.5 libexif libisal stb expat y
         string(APPEND missing " ${module}")
     endif()
 endforeach()
+find_library(KASANE_CSV csv)
+if(NOT KASANE_CSV)
+    string(APPEND missing " libcsv")
+endif()
 if(missing)
     message(FATAL_ERROR "Kasane needs the development files of:${missing}. ${remedy}")
 endif()

@@ -4,6 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* Switches this thread to the "C" locale, and returns the one to give back to restore(). */
 static locale_t use_c_locale(void)
@@ -33,4 +36,23 @@ int ks_format(char *text, size_t size, const char *format, ...)
     va_end(values);
     restore(previous);
     return length;
+}
+
+int ks_blank_length(const char *text)
+{
+    return *text == ' ' || *text == '\t' ? 1 : strncmp(text, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
+}
+
+char *ks_trim(char *text)
+{
+    while (ks_blank_length(text))
+        text += ks_blank_length(text);
+    char *end = text;
+    for (char *c = text; *c;) {
+        const int blank = ks_blank_length(c);
+        c += blank ? blank : 1;
+        end = blank ? end : c;
+    }
+    *end = '\0';
+    return text;
 }

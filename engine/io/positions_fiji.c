@@ -5,6 +5,8 @@
  */
 #include "io/positions.h"
 
+#include "core/text.h"
+
 #include <string.h>
 
 /* Ends the line at `*cursor` in place, returns it, and moves on. NULL at the end of the text. */
@@ -31,32 +33,32 @@ bool ks_is_tile_configuration(const char *text)
 }
 
 /* name; series; (x, y) or (x, y, z). The tiles are flat, so z says nothing of their places. */
-static ks_status parse_tile_line(ks_position_list *list, char *line, int number, int dimensions)
+static ks_status parse_tile_line(ks_csv *csv, char *line, int number, int dimensions)
 {
     char *open = strrchr(line, '(');
     char *close = open ? strchr(open, ')') : NULL;
     char *separator = open ? memrchr(line, ';', open - line) : NULL;
     if (!close || !separator)
-        return ks_position_fail(list, number, "expected 'file; ; (x, y)', not '%.60s'", line);
+        return ks_csv_fail(csv, number, "expected 'file; ; (x, y)', not '%.60s'", line);
     char *series = memrchr(line, ';', separator - line);
     *close = '\0';
     *(series ? series : separator) = '\0';
 
-    ks_position entry = {ks_trim(line), .line = number};
+    const char *fields[3] = {ks_trim(line)};
     char *rest = open + 1;
     int count = 0;
     for (char *field; (field = strsep(&rest, ",")); count++)
         if (count < 2)
-            entry.texts[count] = ks_trim(field);
+            fields[1 + count] = ks_trim(field);
     if (count < 2 || count > dimensions)
-        return ks_position_fail(
-            list, number, "expected (x, y) with decimal points, but there are %d numbers", count);
-    return ks_add_position(list, entry);
+        return ks_csv_fail(csv, number,
+                           "expected (x, y) with decimal points, but there are %d numbers", count);
+    return ks_csv_add_row(csv, &(ks_csv_row){fields, 3, number});
 }
 
-ks_status ks_parse_tile_configuration(ks_position_list *list, char *text)
+ks_status ks_parse_tile_configuration(ks_position_table *table, char *text)
 {
-    list->separator = ',';
+    *table = (ks_position_table){table->csv, .name = 0, .place = {1, 2}};
     int dimensions = 2;
     char *line;
     for (int number = 1; (line = take_line(&text)); number++) {
@@ -65,7 +67,7 @@ ks_status ks_parse_tile_configuration(ks_position_list *list, char *text)
         if (!*line || *line == '#')
             continue;
         if (!is_setting)
-            KS_TRY(parse_tile_line(list, line, number, dimensions));
+            KS_TRY(parse_tile_line(&table->csv, line, number, dimensions));
         else if (strncasecmp(line, "dim", 3) == 0 && strchr(line, '3'))
             dimensions = 3;
     }

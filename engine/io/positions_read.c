@@ -9,9 +9,23 @@
 
 #define LARGEST_FILE ((size_t)64 << 20)
 
+typedef struct position {
+    const char *name; /* as written; NULL if the file has no names */
+    double place[2];
+    int line;
+} position;
+
+typedef struct position_list {
+    ks_context *context;
+    const char *path;
+    ks_position_table table;
+    position *entries;
+    int count;
+} position_list;
+
 /* The path of an entry's tile: beside the list, unless it is only in the working folder. Returns
  * its length. */
-static size_t locate(const ks_position_list *list, const ks_position *entry, char path[PATH_MAX])
+static size_t locate(const position_list *list, const position *entry, char path[PATH_MAX])
 {
     const int folder = entry->name[0] == '/' ? 0 : ks_folder_length(list->path);
     const char *name = entry->name + (strncmp(entry->name, "./", 2) == 0 ? 2 : 0);
@@ -26,7 +40,7 @@ static size_t locate(const ks_position_list *list, const ks_position *entry, cha
 }
 
 /* Excel saves names in the local code page, which the file does not state. */
-static bool is_garbled(const ks_position_list *list, const ks_position *entry)
+static bool is_garbled(const position_list *list, const position *entry)
 {
     char path[PATH_MAX];
     if (ks_is_utf8(entry->name))
@@ -35,20 +49,48 @@ static bool is_garbled(const ks_position_list *list, const ks_position *entry)
     return access(path, F_OK) != 0;
 }
 
-static ks_status read_list(ks_position_list *list)
+static ks_status read_entry(const position_list *list, const ks_csv_row *row, char decimal_mark,
+                            position *entry)
 {
-    KS_TRY(ks_read_text(list->context, list->path, LARGEST_FILE, &list->text));
-    KS_TRY(ks_is_tile_configuration(list->text) ? ks_parse_tile_configuration(list, list->text)
-                                                : ks_parse_position_table(list, list->text));
+    const ks_position_table *table = &list->table;
+    *entry = (position){table->name < 0 ? NULL : ks_csv_field(row, table->name), .line = row->line};
+    if (entry->name && !*entry->name)
+        return ks_csv_fail(&table->csv, row->line, "the file name is missing");
+    if (entry->name && is_garbled(list, entry))
+        return ks_csv_fail(&table->csv, row->line,
+                           "the file name is not UTF-8: save the list as that");
+    KS_TRY(ks_csv_number(&table->csv, row, table->place[0], decimal_mark, "x", &entry->place[0]));
+    return ks_csv_number(&table->csv, row, table->place[1], decimal_mark, "y", &entry->place[1]);
+}
+
+static ks_status read_table(position_list *list)
+{
+    char *text;
+    KS_TRY(ks_read_text(list->context, list->path, LARGEST_FILE, &text));
+    const ks_status status = ks_is_tile_configuration(text)
+                                 ? ks_parse_tile_configuration(&list->table, text)
+                                 : ks_parse_position_csv(&list->table, text);
+    ks_free(text);
+    return status;
+}
+
+static ks_status read_list(position_list *list)
+{
+    KS_TRY(read_table(list));
+    const ks_csv *csv = &list->table.csv;
+    list->count = csv->row_count;
     if (list->count == 0)
         return ks_fail(list->context, KS_ERROR_FORMAT, "%s lists no tiles", list->path);
-    for (const ks_position *entry = list->entries; entry < list->entries + list->count; entry++)
-        if (entry->name && !*entry->name)
-            return ks_position_fail(list, entry->line, "the file name is missing");
-        else if (entry->name && is_garbled(list, entry))
-            return ks_position_fail(list, entry->line,
-                                    "the file name is not UTF-8: save the list as that");
-    return ks_parse_places(list);
+    if (list->count > KS_STITCH_MAX_TILES)
+        return ks_fail(list->context, KS_ERROR_LIMIT, "%s lists more than the limit of %d tiles",
+                       list->path, KS_STITCH_MAX_TILES);
+    list->entries = ks_alloc(list->context, list->count, sizeof *list->entries);
+    if (!list->entries)
+        return KS_ERROR_MEMORY;
+    const char decimal_mark = ks_csv_decimal_mark(csv, list->table.place, 2);
+    for (int i = 0; i < list->count; i++)
+        KS_TRY(read_entry(list, &csv->rows[i], decimal_mark, &list->entries[i]));
+    return KS_OK;
 }
 
 /* Also of a path from Windows. */
@@ -61,11 +103,11 @@ static const char *file_name(const char *path)
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcasecmp(file_name(((const ks_position *)a)->name),
-                      file_name(((const ks_position *)b)->name));
+    return strcasecmp(file_name(((const position *)a)->name),
+                      file_name(((const position *)b)->name));
 }
 
-static bool leads_to(const ks_position_list *list, const ks_position *entry, const char *path)
+static bool leads_to(const position_list *list, const position *entry, const char *path)
 {
     char listed[PATH_MAX];
     locate(list, entry, listed);
@@ -73,20 +115,20 @@ static bool leads_to(const ks_position_list *list, const ks_position *entry, con
 }
 
 /* By name, whatever the folder, unless several entries have that name. The list is sorted. */
-static ks_status look_up(const ks_position_list *list, const char *path, const ks_position **found)
+static ks_status look_up(const position_list *list, const char *path, const position **found)
 {
-    const ks_position key = {path};
-    const ks_position *first = bsearch(&key, list->entries, list->count, sizeof key, compare_names);
+    const position key = {path};
+    const position *first = bsearch(&key, list->entries, list->count, sizeof key, compare_names);
     if (!first)
         return ks_fail(list->context, KS_ERROR_ARGUMENT, "%s has no position for %s", list->path,
                        path);
-    const ks_position *last = first;
+    const position *last = first;
     while (first > list->entries && compare_names(first - 1, &key) == 0)
         first--;
     while (last + 1 < list->entries + list->count && compare_names(last + 1, &key) == 0)
         last++;
     int candidates = 0;
-    for (const ks_position *entry = first; entry <= last; entry++) {
+    for (const position *entry = first; entry <= last; entry++) {
         if (first == last || leads_to(list, entry, path)) {
             *found = entry;
             candidates++;
@@ -99,7 +141,7 @@ static ks_status look_up(const ks_position_list *list, const char *path, const k
                    last->line);
 }
 
-static ks_status place_given(ks_position_list *list, const char *const paths[], int count,
+static ks_status place_given(position_list *list, const char *const paths[], int count,
                              ks_tile **tiles)
 {
     const bool named = list->entries[0].name != NULL;
@@ -113,7 +155,7 @@ static ks_status place_given(ks_position_list *list, const char *const paths[], 
     if (named)
         qsort(list->entries, list->count, sizeof *list->entries, compare_names);
     for (int i = 0; i < count; i++) {
-        const ks_position *entry = &list->entries[named ? 0 : i];
+        const position *entry = &list->entries[named ? 0 : i];
         if (named)
             KS_TRY(look_up(list, paths[i], &entry));
         (*tiles)[i] = (ks_tile){paths[i], .x = entry->place[0], .y = entry->place[1]};
@@ -122,7 +164,7 @@ static ks_status place_given(ks_position_list *list, const char *const paths[], 
 }
 
 /* The paths follow the tiles in one block. */
-static ks_status place_listed(ks_position_list *list, ks_tile **tiles)
+static ks_status place_listed(position_list *list, ks_tile **tiles)
 {
     char path[PATH_MAX];
     size_t bytes = list->count * sizeof **tiles;
@@ -133,7 +175,7 @@ static ks_status place_listed(ks_position_list *list, ks_tile **tiles)
         return KS_ERROR_MEMORY;
     size_t used = list->count * sizeof **tiles;
     for (int i = 0; i < list->count; i++) {
-        const ks_position *entry = &list->entries[i];
+        const position *entry = &list->entries[i];
         const size_t size = locate(list, entry, path) + 1;
         if (size > bytes - used)
             return ks_fail(list->context, KS_ERROR_IO, "%s moved while it was being found", path);
@@ -143,22 +185,22 @@ static ks_status place_listed(ks_position_list *list, ks_tile **tiles)
     }
     /* A tile that is listed twice shows as it does when it is given. */
     qsort(list->entries, list->count, sizeof *list->entries, compare_names);
-    const ks_position *entry;
+    const position *entry;
     for (int i = 0; i < list->count; i++)
         KS_TRY(look_up(list, (*tiles)[i].path, &entry));
     return KS_OK;
 }
 
-static ks_status make_tiles(ks_position_list *list, double pixel_size, const char *const paths[],
+static ks_status make_tiles(position_list *list, double pixel_size, const char *const paths[],
                             int path_count, ks_tile **tiles)
 {
     if (pixel_size <= 0 || isinf(pixel_size))
         return ks_fail(list->context, KS_ERROR_OPTION, "a pixel cannot be %g long", pixel_size);
     KS_TRY(read_list(list));
-    if (list->unit && isnan(pixel_size))
+    if (list->table.unit && isnan(pixel_size))
         return ks_fail(list->context, KS_ERROR_OPTION,
                        "the positions in %s are in %s; give the pixel-size in that unit",
-                       list->path, list->unit);
+                       list->path, list->table.unit);
     for (int i = 0; i < 2 * list->count && !isnan(pixel_size); i++)
         list->entries[i / 2].place[i % 2] /= pixel_size;
     if (path_count > 0 || !list->entries[0].name)
@@ -169,7 +211,7 @@ static ks_status make_tiles(ks_position_list *list, double pixel_size, const cha
 ks_status ks_positions_read(ks_context *context, const char *path, double pixel_size,
                             const char *const paths[], int path_count, ks_tile **tiles, int *count)
 {
-    ks_position_list list = {context, path};
+    position_list list = {context, path, {{{context}, path}}};
     *tiles = NULL;
     const ks_status status = make_tiles(&list, pixel_size, paths, path_count, tiles);
     *count = status != KS_OK ? 0 : path_count > 0 ? path_count : list.count;
@@ -178,7 +220,7 @@ ks_status ks_positions_read(ks_context *context, const char *path, double pixel_
         *tiles = NULL;
     }
     ks_free(list.entries);
-    ks_free(list.text);
+    ks_csv_release(&list.table.csv);
     return status;
 }
 

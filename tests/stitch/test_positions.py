@@ -31,6 +31,9 @@ def stitch(kasane, *arguments):
         "c.png\t2\t40\rb.png\t1.2e3\t3\rC:\\scans\\A.PNG\t0\t0\r",
         "x, y\n 10, \u221210\n# the far one\n1210, -7\n12, 30\n",
         "file,x,y\n,[px],[px]\na.png,0,0\nb.png,1200,3\nc.png,2,40\n",
+        'file,note,x,y\na.png,5" wafer,0,0\nb.png,"far" one,1200,3\n "c.png" ,"",2,40\n',
+        'file,x,y,note\na.png,0,0,"open\nb.png,1200,3,\nc.png,2,40,"shut"\n',
+        '"file" "x" "y"\n  "a.png"  0 0 \n"b.png" 1200 3\n"c.png" 2 40\n\n',
         "a.png 0 0\nb.png  1200 3\nc.png 2 40\nunused.png 5 5\n",
         "# Define the number of dimensions\ndim = 2\n\n"
         "a.png; ; (0.0, 0.0)\nb.png;;(1200.0,3.0)\r\nc.png; ; (2.0, 4.0E1)\n",
@@ -70,6 +73,7 @@ def test_lengths_need_the_pixel_size(kasane):
         (b"file,x,y\na.png,0,0\nb.png,5\n", "line 3: y is missing"),
         (b"file,x,y\na.png,0,0\nb.png,5,5,2,5\n", "line 3: it has 5 fields"),
         (b"file,x,y\na.png,0,0\nb.png,1e9,0\n", "not within"),
+        (b'file,x,y,z\r\na.png,0,0,"1\r\n2"\r\n\r\nb.png,far,0\r\n', "line 5: x is 'far'"),
         (b'file,x,y\n"a.png,0,0\nb.png,5,0\n', "line 2: a quote"),
         (b"file;x;y\na.png;0;0\nb.png;1.200;0\n", "line 3: '1.200' may have"),
         (b"file,x,y\na.png,0,0\nb.png,5,0\na.png,9,9\n", "two positions for a.png"),

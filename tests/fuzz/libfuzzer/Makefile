@@ -10,7 +10,7 @@ flags := -std=gnu11 -O1 -g1 -D_GNU_SOURCE -DIR_BLOCK_BYTES=0 -MMD -MP -fno-sanit
     -I. -Iengine -Iengine/include -I$(BUILD)/generated $(shell pkg-config --cflags $(packages))
 
 $(BUILD)/fuzz/fuzzer: $(objects) $(BUILD)/lib/libkasane_engine.a
-	clang -fsanitize=fuzzer,$(sanitizers) $^ -o $@ $(shell pkg-config --libs $(packages)) -lgomp
+	clang -fsanitize=fuzzer,$(sanitizers) $^ -o $@ $(shell pkg-config --libs $(packages)) -lcsv -lgomp
 
 $(BUILD)/fuzz/objects/%.o: %.c
 	mkdir -p $(@D)
