@@ -14,7 +14,8 @@ static const ks_option rows[] = {
     {"motion", KS_OPTION_TEXT, offsetof(motion_options, report),
      .help = "what `kasane register --json` printed"},
     {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
-     .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F)"},
+     .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F); with G,H,I too, "
+             "both are divided by G x + H y + I"},
     {"like", KS_OPTION_TEXT, offsetof(motion_options, like),
      .help = "the reference, whose size and georeferencing the result takes"},
 };
@@ -31,22 +32,22 @@ enum {
     LARGEST_REPORT = 1 << 20
 };
 
-static ks_status parse_matrix(invocation *call, const char *text, double matrix[6])
+static ks_status parse_matrix(invocation *call, const char *text, double matrix[9])
 {
     static const char *const separators = ",; \t[]";
     const char *next = text + strspn(text, separators);
     int count = 0;
-    for (char *end; count < 6 && *next; next = end + strspn(end, separators)) {
+    for (char *end; count < 9 && *next; next = end + strspn(end, separators)) {
         matrix[count++] = ks_parse_real(next, &end);
         if (end == next)
             break;
     }
-    if (count == 6 && !*next)
+    if ((count == 6 || count == 9) && !*next)
         return KS_OK;
-    return fail(call, KS_ERROR_OPTION, "matrix must be six numbers, not '%s'", text);
+    return fail(call, KS_ERROR_OPTION, "matrix must be six or nine numbers, not '%s'", text);
 }
 
-static ks_status read_report(invocation *call, const char *path, double m[6])
+static ks_status read_report(invocation *call, const char *path, double m[9])
 {
     char *text;
     KS_TRY(ks_read_text(call->context, path, LARGEST_REPORT, &text));
@@ -54,9 +55,12 @@ static ks_status read_report(invocation *call, const char *path, double m[6])
     json_t *report = json_loads(text, 0, &error);
     ks_free(text);
     int ok = true;
-    const bool has_matrix =
-        report && json_unpack_ex(report, &error, 0, "{s:[[FFF!][FFF!]!], s?b}", "matrix", m, m + 1,
-                                 m + 2, m + 3, m + 4, m + 5, "ok", &ok) == 0;
+    const bool has_matrix = report &&
+                            json_unpack_ex(report, &error, 0, "{s:[[FFF!][FFF!]], s?b}", "matrix",
+                                           m, m + 1, m + 2, m + 3, m + 4, m + 5, "ok", &ok) == 0 &&
+                            (json_array_size(json_object_get(report, "matrix")) == 2 ||
+                             json_unpack_ex(report, &error, 0, "{s:[[][][FFF!]!]}", "matrix", m + 6,
+                                            m + 7, m + 8) == 0);
     json_decref(report);
     if (!has_matrix)
         return fail(call, KS_ERROR_FORMAT, "%s is not a report of `kasane register --json`: %s",
@@ -70,12 +74,12 @@ static ks_status add_matrix(invocation *call, const motion_options *motion)
 {
     if (!motion->report == !motion->matrix)
         return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
-    double values[6] = {0};
+    double values[9] = {[8] = 1};
     KS_TRY(motion->report ? read_report(call, motion->report, values)
                           : parse_matrix(call, motion->matrix, values));
     ks_image *row;
-    KS_TRY(new_image(call, (ks_shape){6, 1, 1, KS_F32}, &row));
-    for (int i = 0; i < 6; i++)
+    KS_TRY(new_image(call, (ks_shape){9, 1, 1, KS_F32}, &row));
+    for (int i = 0; i < 9; i++)
         if (!isfinite(((float *)row->data)[i] = (float)values[i]))
             return fail(call, KS_ERROR_OPTION, "the matrix holds %g", values[i]);
     return hold_image(call, row, &call->task->inputs[MATRIX]);

@@ -1,5 +1,6 @@
 /* result(x, y) = sum over i, j of w_i(X) w_j(Y) source(floor X + i, floor Y + j), with
- * (X, Y) = matrix (x, y, 1), or map(x, y), and the source's edge repeated.
+ * (X, Y) = matrix (x, y, 1), or map(x, y), and the source's edge repeated. A homography divides by
+ * its third row, and is treated as a map that is computed as it is read.
  *
  * For each tile of the result, the box of the source that it needs is first copied to float planes,
  * with NaN for masked pixels. So one loop serves every type, taps need no bounds, and a missing
@@ -38,7 +39,8 @@ typedef struct workspace {
 typedef struct warping {
     const ks_job *job;
     const ks_image *map; /* or NULL */
-    float matrix[6];
+    float matrix[9];
+    bool affine;
     int size[2], corner[2]; /* of the source */
     int result_corner[2];
     int channels;
@@ -66,9 +68,23 @@ KS_INLINE vf32 row_at(const warping *task, int y)
     return vf32_splat(y + task->result_corner[1]);
 }
 
+/* NaN behind the horizon. */
+KS_INLINE void project(const warping *task, int x, int y, vf32 from[2])
+{
+    const vf32 columns = columns_from(task, x);
+    const vf32 depth = position(task, 2, columns, row_at(task, y));
+    const vf32 divisor = vf32_select(depth > 0, depth, vf32_splat(NAN));
+    for (int axis = 0; axis < 2; axis++)
+        from[axis] = position(task, axis, columns, row_at(task, y)) / divisor;
+}
+
 /* Where up to LANES32 pixels from (x, y) lie in the source. */
 KS_INLINE void read_map(const warping *task, int x, int y, int count, vf32 from[2])
 {
+    if (!task->map) {
+        project(task, x, y, from);
+        return;
+    }
     const float *pairs = (const float *)ks_image_row(task->map, y) + 2 * x;
     const vf32 first = vf32_load_part(pairs, 2 * count);
     const vf32 second =
@@ -82,7 +98,7 @@ KS_INLINE void locate(const warping *task, int x, int y, int count, vf32 from[2]
 {
     for (int axis = 0; axis < 2; axis++)
         from[axis] = position(task, axis, columns_from(task, x), row_at(task, y));
-    if (task->map)
+    if (!task->affine)
         read_map(task, x, y, count, from);
 }
 
@@ -98,7 +114,7 @@ static bool find_extremes(const warping *task, rectangle tile, vf32 extremes[2])
 {
     const int right = tile.x + tile.width - 1;
     const int bottom = tile.y + tile.height - 1;
-    if (!task->map) {
+    if (task->affine) {
         const vf32 x = (vf32){tile.x, right, tile.x, right} + (float)task->result_corner[0];
         const vf32 y = (vf32){tile.y, tile.y, bottom, bottom} + (float)task->result_corner[1];
         for (int axis = 0; axis < 2; axis++)
@@ -297,10 +313,10 @@ KS_INLINE void warp_row(int taps, const warping *shared, rectangle tile, rectang
                         bool all_inside, int y)
 {
     const warping task = *shared; /* a copy that stores to the rows cannot alias */
-    if (task.map)
-        place_row(taps, true, &task, tile, box, y);
-    else
+    if (task.affine)
         place_row(taps, false, &task, tile, box, y);
+    else
+        place_row(taps, true, &task, tile, box, y);
     if (task.channels == 1)
         interpolate_row(taps, 1, &task, box.width, tile.width);
     else
@@ -455,6 +471,15 @@ static void copy_tile(const warping *shared, rectangle tile)
     }
 }
 
+static void read_matrix(warping *task, const float *row, const int last_row[3])
+{
+    float *m = task->matrix;
+    memcpy(m, row, sizeof(float[6]));
+    for (int i = 0; i < 3; i++)
+        m[6 + i] = last_row[i] ? row[last_row[i]] : (float)(i == 2);
+    task->affine = m[6] == 0 && m[7] == 0 && m[8] == 1;
+}
+
 KS_CPU_KERNEL(warp)
 {
     const ks_shape source = job->inputs[0].shape;
@@ -483,7 +508,7 @@ KS_CPU_KERNEL(warp)
             .memory = ks_mine(memory),
         };
         if (!task.map)
-            memcpy(task.matrix, job->inputs[2].data, sizeof task.matrix);
+            read_matrix(&task, job->inputs[2].data, params->last_row);
         const int lanes = LANES32;
         task.nearly_a_shift = (fabsf(task.matrix[0] - 1) + fabsf(task.matrix[3])) * lanes < 0.2f;
         for (int tile; (tile = ks_next_task(&tiles)) >= 0;) {

@@ -11,6 +11,9 @@ typedef struct ks_warp_params {
     double fill; /* as the type holds it */
     /* Where the two lie in the whole images, which the positions refer to. */
     int source_corner[2], result_corner[2];
+    /* Where the matrix's row holds the three numbers of a homography's last row. For a place of
+     * 0, the number is the identity's. */
+    int last_row[3];
 } ks_warp_params;
 
 KS_CPU_DECLARE(warp);

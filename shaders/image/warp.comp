@@ -1,5 +1,6 @@
-// Resamples an image through a 2x3 matrix or a map, with TAPS taps along each axis, as
+// Resamples an image through a matrix or a map, with TAPS taps along each axis, as
 // cpu_ref/image/warp.c. With COPIES, integers that a float would round pass as they are.
+// With PERSPECTIVE, the matrix has a third row, at the places that `last_row` gives.
 #include "common/saturate.glsl"
 #include "image/taps.glsl"
 
@@ -26,19 +27,43 @@ OUTPUT(validity);
 uniform TEXEL fill;
 uniform vec2 source_corner;
 uniform vec2 result_corner;
+#if PERSPECTIVE
+uniform ivec3 last_row;
+#endif
 
-float position(int axis, vec2 pixel)
-{
 #ifdef map_BOUND
-    return fetch(map, ivec2(pixel))[axis];
+bool locate(vec2 pixel, out vec2 at)
+{
+    at = fetch(map, ivec2(pixel)).xy;
+    return true;
+}
 #else
-    vec3 row = vec3(fetch(matrix, ivec2(3 * axis, 0)).r, fetch(matrix, ivec2(3 * axis + 1, 0)).r,
-                    fetch(matrix, ivec2(3 * axis + 2, 0)).r);
+vec3 coefficients(ivec3 places)
+{
+    return vec3(fetch(matrix, ivec2(places.x, 0)).r, fetch(matrix, ivec2(places.y, 0)).r,
+                fetch(matrix, ivec2(places.z, 0)).r);
+}
+
+float apply(vec3 row, vec2 pixel)
+{
+    precise float value = pixel.x * row.x + (pixel.y * row.y + row.z);
+    return value;
+}
+
+// False behind the horizon.
+bool locate(vec2 pixel, out vec2 at)
+{
     pixel += result_corner;
-    precise float at = pixel.x * row.x + (pixel.y * row.y + row.z);
-    return at;
+    at = vec2(apply(coefficients(ivec3(0, 1, 2)), pixel), apply(coefficients(ivec3(3, 4, 5)), pixel));
+#if PERSPECTIVE
+    float depth = apply(mix(coefficients(last_row), vec3(0, 0, 1), equal(last_row, ivec3(0))), pixel);
+    at = depth == 1.0 ? at : at / depth; // a GPU's division need not be exact even there
+    return depth > 0.0;
+#else
+    return true;
 #endif
 }
+#endif
 
 // Gives the weights of the taps, and returns where the first one lies.
 int place_taps(float at, out vec4 weights)
@@ -98,9 +123,12 @@ void main()
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
     if (!inside(pixel, imageSize(result)))
         return;
-    precise vec2 at = vec2(position(0, vec2(pixel)), position(1, vec2(pixel))) - source_corner;
+    precise vec2 at;
+    bool in_front = locate(vec2(pixel), at);
+    at -= source_corner;
     TEXEL value = TEXEL(0);
-    bool valid = is_finite(at.x) && is_finite(at.y) && all(greaterThanEqual(at, vec2(-0.5))) &&
+    bool valid = in_front && is_finite(at.x) && is_finite(at.y) &&
+                 all(greaterThanEqual(at, vec2(-0.5))) &&
                  all(lessThanEqual(at, vec2(textureSize(source, 0)) - 0.5)) && interpolate(at, value);
 #if COPIES
     store(result, pixel, valid ? value : fill);

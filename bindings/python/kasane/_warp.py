@@ -40,11 +40,11 @@ def places(tables: Any, name: str, on_gpu: bool = False) -> Any:
 def _coefficients(matrix: ArrayLike | Registration) -> Array:
     rows = np.asarray(matrix.matrix if isinstance(matrix, Registration) else matrix, float)
     numbers = rows.ravel().tolist()
-    if rows.shape != (2, 3) and (rows.shape != (3, 3) or numbers[6:] != [0, 0, 1]):
-        raise ValueError("matrix must be 2 x 3, or 3 x 3 with the last row 0, 0, 1")
+    if rows.shape not in ((2, 3), (3, 3)):
+        raise ValueError("matrix must be 2 x 3 or 3 x 3")
     if not sum(map(abs, numbers)) <= _LARGEST:
         raise ValueError("matrix must be finite")
-    return np.array([numbers[:6]], FLOAT32)
+    return np.array([numbers[:6] if numbers[6:] == [0, 0, 1] else numbers], FLOAT32)
 
 
 @on_either
@@ -62,6 +62,8 @@ def warp(
 
     warp(moving, register(reference, moving), reference.shape) lies on the reference. The result has
     `shape`, or that of `out` or of the image. A masked array gives one that shows the gaps.
+    A 3 x 3 matrix is a homography: the position is divided by its third coordinate, and pixels
+    where that is not positive lie behind the horizon, and are missing.
     """
     shape = getattr(out, "shape", None) if shape is None else shape
     sized: dict[str, object] = dict(options)

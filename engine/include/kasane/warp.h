@@ -5,11 +5,14 @@
  * with positions counted from the centre of the first pixel. The matrix of a registration puts the
  * moving image onto the reference. A pixel of the result is missing where that position lies more
  * than half a pixel outside the source, or where a source pixel that contributes to it is masked
- * or not finite. Nothing is smoothed first, so shrinking by much more than half aliases. */
+ * or not finite. Nothing is smoothed first, so shrinking by much more than half aliases.
+ *
+ * A 3x3 matrix, a homography, divides both coordinates by w = m[6] x + m[7] y + m[8]. Pixels behind
+ * the horizon, where w is not positive, are missing. */
 #ifndef KASANE_WARP_H
 #define KASANE_WARP_H
 
-#include <kasane/graph.h>
+#include <kasane/register.h>
 
 typedef enum ks_interpolation {
     KS_INTERPOLATION_CUBIC, /* Catmull-Rom */
@@ -38,6 +41,12 @@ KS_API const ks_option_table ks_size_option_table;
 KS_API ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
                                  int height, const ks_warp_options *options);
 
+/* The same through a homography: an input of 9x1, or the result of ks_graph_register() with its
+ * perspective. An input of 6x1 is affine. */
+KS_API ks_resource ks_graph_warp_perspective(ks_graph *graph, ks_resource source,
+                                             ks_resource matrix, int width, int height,
+                                             const ks_warp_options *options);
+
 /* The same through a map of two float32 channels, as OpenCV's remap takes: result(x, y) is the
  * source at map(x, y). The result has the map's size. */
 KS_API ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
@@ -51,5 +60,13 @@ KS_API ks_status ks_map_from_tables(ks_context *context, const ks_image *first,
 /* `result` has any size, and the source's type and channels. Its mask is written if it has one. */
 KS_API ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
                          const ks_image *result, const ks_warp_options *options);
+
+/* The same through a 3x3 matrix. One whose w is negative all over the result is negated first. */
+KS_API ks_status ks_warp_perspective(ks_context *context, const ks_image *source,
+                                     const double matrix[9], const ks_image *result,
+                                     const ks_warp_options *options);
+
+/* The 3x3 matrix of a registration. */
+KS_API void ks_registration_matrix(const ks_registration *motion, double matrix[9]);
 
 #endif

@@ -148,6 +148,16 @@ static void warp(ks_subject *s, const void *interpolation)
                             shape.width, shape.height, &options));
 }
 
+static void project(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    static const float tilt[] = {0.9f, 0.11f, 1.53f, -0.11f, 0.9f, 2.07f, 1e-3f, -2e-3f, 1};
+    const ks_image matrix = ks_image_wrap((void *)tilt, (ks_shape){KS_COUNT(tilt), 1, 1, KS_F32});
+    expect(s, ks_graph_warp_perspective(s->graph, s->first,
+                                        ks_graph_input(s->graph, "matrix", &matrix),
+                                        s->first.shape.width, s->first.shape.height, NULL));
+}
+
 static void remap(ks_subject *s, const void *unused)
 {
     (void)unused;
@@ -254,6 +264,7 @@ const ks_case ks_cases[] = {
     {"warp", "cubic", WARP(CUBIC), EACH_DEPTH},
     {"warp", "linear", WARP(LINEAR), GREY},
     {"warp", "nearest", WARP(NEAREST), {IMAGE(1, KS_U8), IMAGE(1, KS_I32)}},
+    {"warp", "perspective", project, NULL, NULL, ONE_LEVEL, GREY},
     {"warp", "remap", remap, NULL, shift, {.relative = 1e-4, .outliers = 1e-3}, {IMAGE(2, KS_F32)}},
 
     {"stereo", "sgm", STEREO(.max_disparity = 127), EACH_DEPTH},

@@ -2,6 +2,7 @@
 #include "ops/image/warp.h"
 
 #include <math.h>
+#include <string.h>
 
 #define REACH 3.0 /* two taps, and one pixel to spare */
 
@@ -25,21 +26,65 @@ static ks_region box_around(const extent extents[2], ks_region whole)
     return (ks_region){first[0], first[1], last[0] - first[0] + 1, last[1] - first[1] + 1};
 }
 
-void ks_warp_footprint(const ks_task *task, const float matrix[6], int port, ks_footprint *tile)
+/* In homogeneous coordinates. Each of four cuts adds at most one vertex, but for rounding. */
+typedef struct polygon {
+    double vertices[4 << 4][3];
+    int count;
+} polygon;
+
+/* Keeps the part where sign * vertex[axis] + bound * w is not negative. */
+static polygon cut(const polygon *whole, int axis, double sign, double bound)
+{
+    polygon kept = {.count = 0};
+    for (int i = 0; i < whole->count; i++) {
+        const double *from = whole->vertices[i];
+        const double *to = whole->vertices[(i + 1) % whole->count];
+        const double here = sign * from[axis] + bound * from[2];
+        const double there = sign * to[axis] + bound * to[2];
+        if (here >= 0)
+            memcpy(kept.vertices[kept.count++], from, sizeof kept.vertices[0]);
+        if ((here >= 0) != (there >= 0)) {
+            double *crossing = kept.vertices[kept.count++];
+            for (int k = 0; k < 3; k++)
+                crossing[k] = (to[k] * here - from[k] * there) / (here - there);
+        }
+    }
+    return kept;
+}
+
+/* The tile's outline is cut to the source before it is divided by w, which also cuts off what lies
+ * behind the horizon. */
+void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_footprint *tile)
 {
     const ks_region area = tile->area;
-    const double half[] = {(area.width - 1) / 2.0, (area.height - 1) / 2.0};
-    extent extents[2];
-    for (int axis = 0; axis < 2; axis++) {
-        const float *m = matrix + 3 * axis;
-        const double terms[] = {m[0] * (area.x + half[0]), m[1] * (area.y + half[1]), m[2]};
-        const double spread = fabsf(m[0]) * half[0] + fabsf(m[1]) * half[1];
-        const double reach =
-            spread + ROUNDING * (spread + fabs(terms[0]) + fabs(terms[1]) + fabs(terms[2]));
-        const double centre = terms[0] + terms[1] + terms[2];
-        extents[axis] = (extent){centre - reach, centre + reach};
+    const ks_region whole = task->parts[port].area;
+    const double left = area.x, right = area.x + area.width - 1;
+    const double top = area.y, bottom = area.y + area.height - 1;
+    const double corners[4][2] = {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
+    polygon outline = {.count = 4};
+    double errors[3];
+    for (int k = 0; k < 3; k++) {
+        const float *m = matrix + 3 * k;
+        for (int i = 0; i < 4; i++)
+            outline.vertices[i][k] = m[0] * corners[i][0] + m[1] * corners[i][1] + m[2];
+        errors[k] = ROUNDING * (fabsf(m[0]) * right + fabsf(m[1]) * bottom + fabsf(m[2]));
     }
-    tile->sources[port] = box_around(extents, task->parts[port].area);
+    const double lengths[] = {whole.width, whole.height};
+    for (int axis = 0; axis < 2; axis++) {
+        outline = cut(&outline, axis, 1, REACH);
+        outline = cut(&outline, axis, -1, lengths[axis] + REACH);
+    }
+    extent extents[] = {{INFINITY, -1}, {INFINITY, -1}};
+    for (int i = 0; i < outline.count; i++) {
+        const double *vertex = outline.vertices[i];
+        for (int axis = 0; axis < 2; axis++) {
+            const double at = vertex[axis] / vertex[2];
+            const double error = (errors[axis] + fabs(at) * errors[2]) / fabs(vertex[2]);
+            extents[axis].low = fmin(extents[axis].low, at - error);
+            extents[axis].high = fmax(extents[axis].high, at + error);
+        }
+    }
+    tile->sources[port] = box_around(extents, whole);
 }
 
 ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *tile)

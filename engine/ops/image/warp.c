@@ -1,10 +1,11 @@
-/* Resampling through a 2x3 matrix, or through a map. */
+/* Resampling through a matrix, or through a map. */
 #include "cpu_ref/image/warp.h"
 #include "graph/gl_pass.h"
 #include "ops/image/warp.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 static const char *const interpolations[] = {"cubic", "linear", "nearest", NULL};
 
@@ -31,14 +32,16 @@ static void warp_on_gl(ks_gl_pass *pass)
     const ks_type type = result.shape.type;
     const bool copies = params->taps == 1 && (type == KS_U32 || type == KS_I32);
     const double fill = params->fill;
+    const int *last_row = params->last_row;
     const ks_step step = {
         .compute = "image/warp.comp",
-        .defines = {{"TAPS", params->taps}, {"COPIES", copies}},
+        .defines = {{"TAPS", params->taps}, {"COPIES", copies}, {"PERSPECTIVE", last_row[0] != 0}},
         .uniforms = {KS_UNIFORM("fill", fill, fill, fill, fill),
                      KS_UNIFORM("source_corner", params->source_corner[0],
                                 params->source_corner[1]),
                      KS_UNIFORM("result_corner", params->result_corner[0],
-                                params->result_corner[1])},
+                                params->result_corner[1]),
+                     KS_UNIFORM("last_row", last_row[0], last_row[1], last_row[2])},
         .group = {16, 16},
         .invocations = {result.shape.width, result.shape.height},
     };
@@ -57,6 +60,8 @@ static const ks_kernel warp_kernel = {
     .gl = warp_on_gl,
 };
 
+static const int no_last_row[3];
+
 static double held_as(ks_type type, double value)
 {
     if (ks_type_is_float(type))
@@ -65,7 +70,7 @@ static double held_as(ks_type type, double value)
 }
 
 static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource matrix,
-                            ks_resource map, ks_region from, ks_region to,
+                            const int last_row[3], ks_resource map, ks_region from, ks_region to,
                             const ks_warp_options *options)
 {
     const ks_warp_options chosen = options ? *options : ks_warp_defaults();
@@ -78,7 +83,8 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
     const ks_warp_params params = {taps[chosen.interpolation],
                                    held_as(source.shape.type, chosen.fill),
                                    {from.x, from.y},
-                                   {to.x, to.y}};
+                                   {to.x, to.y},
+                                   {last_row[0], last_row[1], last_row[2]}};
     const ks_shape shape = ks_shape_resized(source.shape, to.width, to.height);
     const ks_pass pass = {
         .kernel = &warp_kernel,
@@ -93,30 +99,54 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
     return pass.outputs[0];
 }
 
+const int *ks_warp_last_row(int length)
+{
+    static const int of_a_matrix[] = {6, 7, 8};
+    static const int of_a_registration[] = {13, 14, 0};
+    return length == 9                     ? of_a_matrix
+           : length > of_a_registration[1] ? of_a_registration
+                                           : no_last_row;
+}
+
+static ks_resource warp_by(ks_graph *graph, ks_resource source, ks_resource matrix,
+                           const int last_row[3], ks_region from, ks_region to,
+                           const ks_warp_options *options)
+{
+    if (matrix.shape.width < 6 || matrix.shape.channels != 1 || matrix.shape.type != KS_F32)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT,
+                             "a matrix is a row of 6 or 9 float32, not %s",
+                             ks_shape_describe(matrix.shape).text);
+    return resample(graph, source, matrix, last_row, KS_NO_RESOURCE, from, to, options);
+}
+
 ks_resource ks_graph_warp_part(ks_graph *graph, ks_resource source, ks_resource matrix,
                                ks_region from, ks_region to, const ks_warp_options *options)
 {
-    if (matrix.shape.width < 6 || matrix.shape.channels != 1 || matrix.shape.type != KS_F32)
-        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a matrix is a row of 6 float32, not %s",
-                             ks_shape_describe(matrix.shape).text);
-    return resample(graph, source, matrix, KS_NO_RESOURCE, from, to, options);
+    return warp_by(graph, source, matrix, ks_warp_last_row(matrix.shape.width), from, to, options);
 }
 
 ks_resource ks_graph_warp(ks_graph *graph, ks_resource source, ks_resource matrix, int width,
                           int height, const ks_warp_options *options)
 {
+    return warp_by(graph, source, matrix, no_last_row, (ks_region){0},
+                   (ks_region){0, 0, width, height}, options);
+}
+
+ks_resource ks_graph_warp_perspective(ks_graph *graph, ks_resource source, ks_resource matrix,
+                                      int width, int height, const ks_warp_options *options)
+{
     return ks_graph_warp_part(graph, source, matrix, (ks_region){0},
                               (ks_region){0, 0, width, height}, options);
 }
 
-ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[6],
+ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[9],
                                    ks_resource source, const ks_warp_options *options)
 {
     if (!task->is_surveyed)
         return ks_graph_fail(graph, KS_ERROR_UNSUPPORTED,
                              "%s measures on the host, so it cannot be a part of this graph",
                              task->operation->name);
-    const ks_image row = ks_image_wrap(matrix, (ks_shape){6, 1, 1, KS_F32});
+    const ks_image row = ks_image_wrap(matrix, (ks_shape){9, 1, 1, KS_F32});
     return ks_graph_warp_part(graph, source, ks_graph_input(graph, "matrix", &row),
                               task->tile.sources[task->leading], task->tile.area, options);
 }
@@ -127,7 +157,7 @@ ks_resource ks_graph_remap_part(ks_graph *graph, ks_resource source, ks_resource
     if (map.shape.channels != 2 || map.shape.type != KS_F32)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a map has two float32 channels, not %s",
                              ks_shape_describe(map.shape).text);
-    return resample(graph, source, KS_NO_RESOURCE, map, from,
+    return resample(graph, source, KS_NO_RESOURCE, no_last_row, map, from,
                     (ks_region){0, 0, map.shape.width, map.shape.height}, options);
 }
 
@@ -137,19 +167,46 @@ ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
     return ks_graph_remap_part(graph, source, map, (ks_region){0}, options);
 }
 
-ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
-                  const ks_image *result, const ks_warp_options *options)
+void ks_registration_matrix(const ks_registration *motion, double matrix[9])
+{
+    memcpy(matrix, motion->matrix, sizeof motion->matrix);
+    memcpy(matrix + 6, motion->perspective, sizeof motion->perspective);
+    matrix[8] = 1;
+}
+
+void ks_warp_matrix_of(const ks_registration *motion, float matrix[9])
+{
+    double exact[9];
+    ks_registration_matrix(motion, exact);
+    for (int i = 0; i < 9; i++)
+        matrix[i] = (float)exact[i];
+}
+
+static ks_status warp_image(ks_context *context, const ks_image *source, const double matrix[],
+                            int count, const ks_image *result, const ks_warp_options *options)
 {
     KS_TRY(ks_image_check(context, source, "source"));
     KS_TRY(ks_image_check(context, result, "result"));
-    float values[6];
-    for (int i = 0; i < 6; i++) {
+    float values[9];
+    for (int i = 0; i < count; i++) {
         if (!(fabs(matrix[i]) <= FLT_MAX))
             return ks_fail(context, KS_ERROR_ARGUMENT, "the matrix holds %g", matrix[i]);
         values[i] = (float)matrix[i];
     }
-    const ks_image row = ks_image_wrap(values, (ks_shape){6, 1, 1, KS_F32});
+    const ks_image row = ks_image_wrap(values, (ks_shape){count, 1, 1, KS_F32});
     const ks_size_options size = {result->shape.width, result->shape.height};
     return ks_apply(context, &ks_warp_operation, (const void *[]){options, &size},
                     (const ks_image *[KS_MAX_OPERANDS]){source, &row}, result);
+}
+
+ks_status ks_warp(ks_context *context, const ks_image *source, const double matrix[6],
+                  const ks_image *result, const ks_warp_options *options)
+{
+    return warp_image(context, source, matrix, 6, result, options);
+}
+
+ks_status ks_warp_perspective(ks_context *context, const ks_image *source, const double matrix[9],
+                              const ks_image *result, const ks_warp_options *options)
+{
+    return warp_image(context, source, matrix, 9, result, options);
 }

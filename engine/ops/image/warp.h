@@ -7,18 +7,26 @@
 
 #include <kasane/warp.h>
 
-/* `source` is the part `from` of the whole source, and the result is the part `to` of the whole. */
+/* `source` is the part `from` of the whole source, and the result is the part `to` of the whole.
+ * `matrix` is as ks_graph_warp_perspective() takes it. */
 ks_resource ks_graph_warp_part(ks_graph *graph, ks_resource source, ks_resource matrix,
                                ks_region from, ks_region to, const ks_warp_options *options);
 ks_resource ks_graph_remap_part(ks_graph *graph, ks_resource source, ks_resource map,
                                 ks_region from, const ks_warp_options *options);
 
-/* What a tile needs of the input `port`: through a matrix, or through the input `map`. */
-void ks_warp_footprint(const ks_task *task, const float matrix[6], int port, ks_footprint *tile);
+/* Where such a row of `length` numbers has those of the matrix's last row; 0 where it has none. */
+const int *ks_warp_last_row(int length);
+
+/* The 3x3 matrix of a motion, as the next functions take it. */
+void ks_warp_matrix_of(const ks_registration *motion, float matrix[9]);
+
+/* What a tile needs of the input `port`: through a 3x3 matrix, or through the input `map`. */
+void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_footprint *tile);
 ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *tile);
 
-/* The recipe of an operation whose survey finds the matrix. Each run reads it anew. */
-ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[6],
+/* The recipe of an operation whose survey finds the 3x3 matrix. Each run reads it anew. With a
+ * last row of 0, 0, 1 it is as fast as ks_graph_warp(), and gives the same samples. */
+ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[9],
                                    ks_resource source, const ks_warp_options *options);
 
 #endif

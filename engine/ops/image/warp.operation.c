@@ -1,5 +1,6 @@
 #include "ops/image/warp.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -24,6 +25,15 @@ static void take_given_size(ks_task *task)
     task->height = size->height == KS_AUTO ? task->height : size->height;
 }
 
+/* A homography and its negative are the same map, and solvers give either. */
+static void face_forward(float m[9], int width, int height)
+{
+    const float largest =
+        m[8] + fmaxf(m[6], 0) * (float)(width - 1) + fmaxf(m[7], 0) * (float)(height - 1);
+    for (int i = 0; largest < 0 && i < 9; i++)
+        m[i] = -m[i];
+}
+
 static ks_status survey(ks_task *task)
 {
     ks_stack *like = task->read[LIKE];
@@ -36,8 +46,14 @@ static ks_status survey(ks_task *task)
     take_given_size(task);
     ks_image matrix;
     KS_TRY(ks_task_input(task, MATRIX, &matrix));
-    if (matrix.shape.width >= 6 && matrix.shape.type == KS_F32) /* the recipe refuses any other */
-        memcpy(task->found, matrix.data, sizeof(float[6]));
+    if (matrix.shape.width < 6 || matrix.shape.type != KS_F32)
+        return KS_OK; /* the recipe refuses it */
+    const float *row = matrix.data;
+    const int *last_row = ks_warp_last_row(matrix.shape.width);
+    float *found = memcpy(task->found, row, sizeof(float[6]));
+    for (int i = 0; i < 3; i++)
+        found[6 + i] = last_row[i] ? row[last_row[i]] : (float)(i == 2);
+    face_forward(found, task->width, task->height);
     return KS_OK;
 }
 
@@ -55,22 +71,27 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
         take_given_size(task);
         task->tile.area = (ks_region){0, 0, task->width, task->height};
     }
-    results[0] = ks_graph_warp_part(graph, inputs[SOURCE], inputs[MATRIX],
-                                    task->tile.sources[SOURCE], task->tile.area, task->options[0]);
+    if (task->is_surveyed && inputs[MATRIX].shape.width == 9 && inputs[MATRIX].shape.type == KS_F32)
+        results[0] =
+            ks_graph_follow_matrix(graph, task, task->found, inputs[SOURCE], task->options[0]);
+    else
+        results[0] =
+            ks_graph_warp_part(graph, inputs[SOURCE], inputs[MATRIX], task->tile.sources[SOURCE],
+                               task->tile.area, task->options[0]);
 }
 
 const ks_operation ks_warp_operation = {
     .name = "warp",
-    .summary = "Resample an image through a 2x3 matrix",
+    .summary = "Resample an image through a 2x3 or 3x3 matrix",
     .activity = "warping",
     .inputs = {{"source", "the image", KS_INPUT_BANDS},
-               {"matrix", "a row of six float32", KS_INPUT_WHOLE, .may_be_still = true,
+               {"matrix", "a row of six or nine float32", KS_INPUT_WHOLE, .may_be_still = true,
                 .channels = 1},
                {"like", "an image whose size and georeferencing the result takes",
                 KS_INPUT_SURVEYED, .optional = true}},
     .outputs = {{"warped", "the resampled image", KS_OUTPUT_RESAMPLED}},
     .options = {&ks_warp_option_table, &ks_size_option_table},
-    .found_size = sizeof(float[6]),
+    .found_size = sizeof(float[9]),
     .auxiliary = true,
     .tiled = true,
     .uses_position = true,

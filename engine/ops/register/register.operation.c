@@ -69,8 +69,7 @@ static ks_status measure(ks_task *task, int time)
     KS_TRY(ks_register(task->context, &reference, &moving, task->options[0], motion));
     seen->time = time;
     task->ok = motion->ok = task->ok && motion->ok;
-    for (int i = 0; i < 6; i++)
-        ((float *)task->found)[i] = (float)motion->matrix[i];
+    ks_warp_matrix_of(motion, task->found);
     return KS_OK;
 }
 
@@ -130,7 +129,7 @@ const ks_operation ks_register_operation = {
                  .optional = true}},
     .options = {&ks_register_option_table, &ks_warp_option_table},
     .figures = KS_FIGURE_TABLE(ks_registration, rows),
-    .found_size = sizeof(float[6]),
+    .found_size = sizeof(float[9]),
     .tiled = true,
     .uses_position = true,
     .start = start,

@@ -130,6 +130,7 @@ static ks_status add_frame(ks_task *task, int index)
         (2 * fabs(motion->dx) > summary->width || 2 * fabs(motion->dy) > summary->height))
         track->first_outside = index;
     aim(&track->canvas, motion, task->found);
+    ((float *)task->found)[8] = 1; /* the last row of an affine map is 0, 0, 1 */
     return KS_OK;
 }
 
@@ -198,7 +199,7 @@ const ks_operation ks_stabilize_operation = {
     .outputs = {{"steadied", "the frames, moved onto the first", KS_OUTPUT_RESAMPLED}},
     .options = {&ks_stabilize_option_table, &ks_warp_option_table},
     .figures = KS_FIGURE_TABLE(ks_drift, rows),
-    .found_size = sizeof(float[6]),
+    .found_size = sizeof(float[9]),
     .tiled = true,
     .uses_position = true,
     .sequential = true,
