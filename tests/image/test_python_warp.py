@@ -28,7 +28,7 @@ def test_a_homography_at_any_scale(factor):
 
 
 def test_tiles_across_the_horizon_change_no_bit(tmp_path):
-    horizon = np.array([[0.4, -0.9, 270.3], [0.02, -0.1, 5.7], [0, -0.002, 1]])
+    horizon = np.array([[0.4, -0.5, 170.3], [0.02, 0.4, 5.7], [0, -0.002, 1]])
     image = np.random.default_rng(1).random((900, 1100), "f4")
     ks.imwrite(tmp_path / "in.tif", image)
     whole = ks.warp(image, horizon)

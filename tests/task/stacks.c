@@ -191,7 +191,7 @@ static void resampling_in_tiles_changes_no_bit(void **state)
     float matrix[] = {0.83f, -0.41f, 100.3f, 0.39f, 0.91f, -150.7f};
     const ks_image row = ks_image_wrap(matrix, (ks_shape){6, 1, 1, KS_F32});
     /* Its horizon is the row 500. */
-    float tilt[] = {0.4f, -0.9f, 270.3f, 0.02f, -0.1f, 5.7f, 0, -0.002f, 1};
+    float tilt[] = {0.4f, -0.5f, 170.3f, 0.02f, 0.4f, 5.7f, 0, -0.002f, 1};
     const ks_image homography = ks_image_wrap(tilt, (ks_shape){9, 1, 1, KS_F32});
     add_random_mask(&source, 0.01, 2);
     test_context(KS_DEVICE_GL);
