@@ -1,22 +1,48 @@
 /* Reads JPEG through libjpeg. CMYK becomes RGB. */
-#include "io/jpeg_bands.h"
+#include "io/jpeg_file.h"
+#include "io/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
+    START_OF_IMAGE = 0xd8,
     EXIF_MARKER = JPEG_APP0 + 1,
     PROFILE_MARKER = JPEG_APP0 + 2,
+    INKS = 4,
+    MOST_SCANS = 500, /* each takes a pass over the image; ten are usual */
 };
 
 typedef struct jpeg_reader {
-    struct jpeg_decompress_struct codec;
+    /* Decoding frees the markers that the tags are in, so it has a codec of its own. */
+    struct jpeg_decompress_struct header, pixels;
+    struct jpeg_progress_mgr monitor;
     ks_jpeg_trap trap;
 } jpeg_reader;
 
 static bool jpeg_recognises(const uint8_t *head)
 {
-    return head[0] == 0xff && head[1] == KS_JPEG_START_OF_IMAGE;
+    return head[0] == 0xff && head[1] == START_OF_IMAGE;
+}
+
+static ks_status failure(const ks_reader *reader)
+{
+    const ks_jpeg_trap *trap = &((const jpeg_reader *)reader->state)->trap;
+    switch (trap->errors.msg_code) {
+    case JWRN_JPEG_EOF:
+        return ks_reader_cut_off(reader);
+    case JERR_OUT_OF_MEMORY:
+        return ks_reader_fail(reader, KS_ERROR_MEMORY, "out of memory");
+    case JERR_BAD_SCAN_SCRIPT:
+        return ks_reader_fail(reader, KS_ERROR_LIMIT, "it is past the limit of %d scans",
+                              MOST_SCANS);
+    case JERR_BAD_PRECISION:
+    case JERR_SOF_UNSUPPORTED:
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "12-bit, lossless and hierarchical JPEG cannot be read");
+    default:
+        return ks_reader_damaged(reader, trap->message);
+    }
 }
 
 static ks_status read_header(ks_reader *reader, j_decompress_ptr codec)
@@ -42,19 +68,91 @@ static ks_status read_header(ks_reader *reader, j_decompress_ptr codec)
 static ks_status jpeg_open(ks_reader *reader)
 {
     jpeg_reader *jpeg = reader->state;
-    jpeg->codec.err = ks_jpeg_set_trap(&jpeg->trap);
+    jpeg->header.err = ks_jpeg_set_trap(&jpeg->trap);
     if (setjmp(jpeg->trap.escape))
-        return ks_jpeg_failure(reader, &jpeg->trap);
-    return read_header(reader, &jpeg->codec);
+        return failure(reader);
+    return read_header(reader, &jpeg->header);
+}
+
+static void count_scans(j_common_ptr codec)
+{
+    if (((j_decompress_ptr)codec)->input_scan_number > MOST_SCANS)
+        ERREXIT(codec, JERR_BAD_SCAN_SCRIPT);
+}
+
+/* CMYK files follow Adobe in storing 255 for no ink. */
+static void inks_to_rgb(const uint8_t *inks, int width, uint8_t *rgb)
+{
+    for (int x = 0; x < width; x++)
+        for (int c = 0; c < 3; c++)
+            rgb[3 * x + c] = (inks[INKS * x + c] * inks[INKS * x + 3] + 127) / 255;
+}
+
+static void read_rows(const ks_reader *reader, const ks_image *image)
+{
+    jpeg_reader *jpeg = reader->state;
+    j_decompress_ptr codec = &jpeg->pixels;
+    const int width = image->shape.width;
+    rewind(reader->file);
+    jpeg_create_decompress(codec);
+    jpeg_stdio_src(codec, reader->file);
+    jpeg_read_header(codec, TRUE);
+    jpeg->monitor.progress_monitor = count_scans;
+    codec->progress = &jpeg->monitor;
+    jpeg_start_decompress(codec);
+    JSAMPARRAY inks =
+        codec->out_color_space != JCS_CMYK
+            ? NULL
+            : codec->mem->alloc_sarray((j_common_ptr)codec, JPOOL_IMAGE, INKS * width, 1);
+    for (int y = 0; y < image->shape.height; y++) {
+        JSAMPROW row = ks_image_row(image, y);
+        jpeg_read_scanlines(codec, inks ? inks : &row, 1);
+        if (inks)
+            inks_to_rgb(*inks, width, row);
+    }
+    jpeg_finish_decompress(codec);
+}
+
+/* Stereo cameras and Motion JPEG append pictures. Smaller ones are previews or gain maps, and a
+ * gain map of the full size must not make a photograph unreadable. */
+static void warn_of_next_picture(const ks_reader *reader)
+{
+    jpeg_reader *jpeg = reader->state;
+    j_decompress_ptr codec = &jpeg->pixels;
+    fseeko(reader->file, -(off_t)codec->src->bytes_in_buffer, SEEK_CUR);
+    for (int byte = 0; byte != 0xff && byte != EOF;)
+        byte = getc_unlocked(reader->file);
+    if (feof(reader->file) || fseeko(reader->file, -1, SEEK_CUR) != 0)
+        return;
+    if (setjmp(jpeg->trap.escape))
+        return;
+    jpeg_stdio_src(codec, reader->file);
+    jpeg_read_header(codec, TRUE);
+    if (codec->image_width == jpeg->header.image_width &&
+        codec->image_height == jpeg->header.image_height)
+        ks_log(reader->context, KS_LOG_WARNING,
+               "%s has more than one picture, and only the first is read", reader->path);
+}
+
+static ks_status read_picture(const ks_reader *reader, const ks_image *image)
+{
+    jpeg_reader *jpeg = reader->state;
+    jpeg->pixels.err = jpeg->header.err;
+    if (setjmp(jpeg->trap.escape))
+        return failure(reader);
+    read_rows(reader, image);
+    warn_of_next_picture(reader);
+    return KS_OK;
 }
 
 static ks_status jpeg_decode(ks_reader *reader, ks_image *image)
 {
     jpeg_reader *jpeg = reader->state;
     const size_t coefficients = /* that libjpeg allocates */
-        jpeg_has_multiple_scans(&jpeg->codec) ? ks_shape_bytes(image->shape) * sizeof(JCOEF) : 0;
+        jpeg_has_multiple_scans(&jpeg->header) ? ks_shape_bytes(image->shape) * sizeof(JCOEF) : 0;
     KS_TRY(ks_memory_charge(reader->context, coefficients));
-    const ks_status status = ks_jpeg_read_bands(reader, &jpeg->codec, image);
+    const ks_status status = read_picture(reader, image);
+    jpeg_destroy_decompress(&jpeg->pixels);
     ks_memory_refund(reader->context, coefficients);
     return status;
 }
@@ -62,7 +160,7 @@ static ks_status jpeg_decode(ks_reader *reader, ks_image *image)
 static ks_status jpeg_read_tags(ks_reader *reader, ks_tags *tags)
 {
     jpeg_reader *jpeg = reader->state;
-    j_decompress_ptr codec = &jpeg->codec;
+    j_decompress_ptr codec = &jpeg->header;
     if (codec->density_unit || codec->X_density != codec->Y_density) {
         tags->resolution[0] = codec->X_density;
         tags->resolution[1] = codec->Y_density;
@@ -71,7 +169,7 @@ static ks_status jpeg_read_tags(ks_reader *reader, ks_tags *tags)
                                                                  : 0;
     }
     if (setjmp(jpeg->trap.escape))
-        return ks_jpeg_failure(reader, &jpeg->trap);
+        return failure(reader);
     JOCTET *profile;
     unsigned size;
     if (!jpeg_read_icc_profile(codec, &profile, &size))
@@ -84,7 +182,7 @@ static ks_status jpeg_read_tags(ks_reader *reader, ks_tags *tags)
 static void jpeg_close(ks_reader *reader)
 {
     jpeg_reader *jpeg = reader->state;
-    jpeg_destroy_decompress(&jpeg->codec);
+    jpeg_destroy_decompress(&jpeg->header);
 }
 
 const ks_decoder ks_jpeg_decoder = {

@@ -2,6 +2,7 @@
 #include "io/reader.h"
 
 #include <libexif/exif-data.h>
+#include <string.h>
 
 enum {
     BLOCK = 64 /* pixels a side: the stored rows that one block crosses stay in the cache */
@@ -32,6 +33,25 @@ int ks_exif_orientation(const uint8_t *exif, size_t size)
         orientation = exif_get_short(entry->data, exif_data_get_byte_order(data));
     exif_data_unref(data);
     return orientation;
+}
+
+ks_status ks_read_orientation(ks_reader *reader, size_t size)
+{
+    static const char prefix[] = "Exif\0";
+    size = size < UINT16_MAX ? size : UINT16_MAX; /* libexif reads no further */
+    uint8_t *exif = ks_alloc(reader->context, sizeof prefix + size, 1);
+    if (!exif)
+        return KS_ERROR_MEMORY;
+    memcpy(exif, prefix, sizeof prefix);
+    const ks_status status = ks_reader_bytes(reader, exif + sizeof prefix, size);
+    if (status == KS_OK) {
+        const bool has_own =
+            size >= sizeof prefix && !memcmp(exif + sizeof prefix, prefix, sizeof prefix);
+        reader->page.orientation = has_own ? ks_exif_orientation(exif + sizeof prefix, size)
+                                           : ks_exif_orientation(exif, sizeof prefix + size);
+    }
+    ks_free(exif);
+    return status;
 }
 
 ks_shape ks_upright_shape(ks_shape stored, int orientation)

@@ -1,40 +1,27 @@
 /* Reads PNG through libpng. Palettes become RGB and transparency becomes alpha; gamma and colour
  * profiles are left alone, so that samples keep their values. */
-#include "io/png_rows.h"
+#include "io/reader.h"
 
 #include <png.h>
 #include <string.h>
 
 enum {
     SIGNATURE_SIZE = 8,
-    EXIF_MOST = 65535, /* libexif reads no further */
+    CHUNK_HEAD = 8, /* a length and a type */
+    CHUNK_CRC = 4,
 };
 
 typedef struct png_reader {
     png_structp png;
     png_infop info;
     int passes;
-    bool plain, out_of_memory;
+    bool out_of_memory;
     ks_status failure;
 } png_reader;
 
 static bool png_recognises(const uint8_t *head)
 {
     return memcmp(head, "\x89PNG", 4) == 0;
-}
-
-static ks_status read_orientation(ks_reader *reader, size_t size)
-{
-    const size_t prefix = sizeof "Exif\0";
-    uint8_t *exif = ks_alloc(reader->context, prefix + size, 1);
-    if (!exif)
-        return KS_ERROR_MEMORY;
-    memcpy(exif, "Exif\0", prefix);
-    const ks_status status = ks_reader_bytes(reader, exif + prefix, size);
-    if (status == KS_OK)
-        reader->page.orientation = ks_exif_orientation(exif, prefix + size);
-    ks_free(exif);
-    return status;
 }
 
 static ks_status refuse_animation(ks_reader *reader)
@@ -53,17 +40,17 @@ static ks_status refuse_animation(ks_reader *reader)
 static ks_status survey_chunks(ks_reader *reader)
 {
     for (int64_t position = SIGNATURE_SIZE;;) {
-        uint8_t head[KS_PNG_CHUNK_HEAD];
+        uint8_t head[CHUNK_HEAD];
         fseeko(reader->file, position, SEEK_SET);
         KS_TRY(ks_reader_bytes(reader, head, sizeof head));
         const uint32_t size = png_get_uint_32(head);
-        position += KS_PNG_CHUNK_HEAD + (int64_t)size + KS_PNG_CHUNK_CRC;
+        position += CHUNK_HEAD + (int64_t)size + CHUNK_CRC;
         if (position > reader->size)
             return ks_reader_cut_off(reader);
         if (memcmp(head + 4, "IEND", 4) == 0)
             return KS_OK;
         if (memcmp(head + 4, "eXIf", 4) == 0)
-            KS_TRY(read_orientation(reader, size < EXIF_MOST ? size : EXIF_MOST));
+            KS_TRY(ks_read_orientation(reader, size));
         if (memcmp(head + 4, "acTL", 4) == 0)
             KS_TRY(refuse_animation(reader));
     }
@@ -82,10 +69,11 @@ static void on_error(png_structp png, const char *message)
     png_longjmp(png, 1);
 }
 
+/* libpng only warns of a wrong checksum that it meets after the last row. */
 static void on_warning(png_structp png, const char *message)
 {
-    (void)png;
-    (void)message;
+    if (strstr(message, "IDAT") && strstr(message, "check"))
+        on_error(png, message);
 }
 
 static void *allocate(png_structp png, png_alloc_size_t size)
@@ -120,9 +108,6 @@ static ks_status read_header(ks_reader *reader)
     const ks_type type = png_get_bit_depth(png, info) == 16 ? KS_U16 : KS_U8;
     KS_TRY(ks_reader_set_shape(reader, width, height, 1, type));
 
-    state->plain = png_get_bit_depth(png, info) >= 8 && !png_get_valid(png, info, PNG_INFO_tRNS) &&
-                   png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
-                   png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
     png_set_expand(png);
     if (!KS_BIG_ENDIAN)
         png_set_swap(png);
@@ -159,10 +144,6 @@ static void read_rows(const png_reader *state, const ks_image *image)
 static ks_status png_decode(ks_reader *reader, ks_image *image)
 {
     png_reader *state = reader->state;
-    if (state->plain) {
-        fseeko(reader->file, -KS_PNG_CHUNK_HEAD, SEEK_CUR); /* libpng has read that far */
-        return ks_png_read_plain_rows(reader, image);
-    }
     if (setjmp(png_jmpbuf(state->png)))
         return state->failure;
     read_rows(state, image);

@@ -125,6 +125,9 @@ ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, 
 /* Fails if the file is too small for so many bytes of pixels to be anything but a false claim. */
 ks_status ks_reader_check_claim(const ks_reader *reader, size_t bytes);
 
+/* Sets the page's orientation from so many bytes of EXIF at the current position. */
+ks_status ks_read_orientation(ks_reader *reader, size_t size);
+
 /* These fail if fewer than `size` bytes follow the current position. */
 ks_status ks_reader_expect(const ks_reader *reader, size_t size);
 ks_status ks_reader_bytes(const ks_reader *reader, void *bytes, size_t size);

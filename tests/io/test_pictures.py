@@ -75,19 +75,14 @@ def test_what_pillow_writes(convert, noise, name, mode, seen_as, options):
     assert_array_equal(convert.read(name), expected, strict=True)
 
 
-@pytest.mark.parametrize("restarts", [{}, {"restart_marker_rows": 1}, {"restart_marker_blocks": 7}])
-def test_jpeg_in_bands_is_jpeg_in_one_pass(convert, noise, restarts):
-    kinds = [("L", 0), ("L", 2), ("RGB", 0), ("RGB", 1), ("RGB", 2), ("CMYK", 0)]
-    for height, (mode, subsampling) in enumerate(kinds, 998):
-        picture = Image.fromarray(noise((height, 421, 3))).convert(mode)
-        picture.save("a.jpg", subsampling=subsampling, **restarts)
-        expected = Image.open("a.jpg").convert("L" if mode == "L" else "RGB")
-        for threads in "2", "4":
-            assert_array_equal(np.load(convert("a.jpg", "a.npy", "--threads", threads)), expected)
+@pytest.mark.parametrize("restarts", [{}, {"restart_marker_rows": 1}])
+def test_a_jpeg_with_a_piece_missing(convert, noise, restarts):
+    Image.fromarray(noise((400, 421, 3))).save("a.jpg", **restarts)
+    assert_array_equal(convert.read("a.jpg"), Image.open("a.jpg"))
     data = Path("a.jpg").read_bytes()
     for words, damaged in ("cut off", data[:-2]), ("damaged", data[:9000] + data[-9000:]):
         Path("a.jpg").write_bytes(damaged)
-        assert words in convert.refuse("a.jpg", "b.npy", "--threads", "4")
+        assert words in convert.refuse("a.jpg")
 
 
 def test_a_second_picture_in_a_jpeg_is_named(convert, noise):
@@ -138,9 +133,10 @@ def test_an_animation_is_not_its_first_frame(convert, noise, name):
 def test_damaged_pictures(convert, noise):
     stream = zlib.compress(bytes(20))
     for data, words in [
-        (grey_png(4, 5, stream), "too few pixels"),
+        (grey_png(4, 5, stream), "Not enough image data"),
         (grey_png(4, 4, stream[:-1] + b"\xff"), "damaged"),
-        (grey_png(4, 4, zlib.compress(b"\5" * 20)), "unknown filter"),
+        (grey_png(4, 4, stream[:-4], chunk(b"IDAT", b"\1\2\3\4")), "damaged"),
+        (grey_png(4, 4, zlib.compress(b"\5" * 20)), "bad adaptive filter"),
         (grey_png(1 << 20, 1 << 20, stream), "past the limit"),
     ]:
         Path("a.png").write_bytes(data)
