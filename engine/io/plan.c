@@ -72,7 +72,9 @@ static void plan_tiff(ks_plan *plan, const char *path, ks_stack_shape shape, con
     const bool is_picture = declared && shape.bands <= KS_MAX_CHANNELS;
     if (plan->convention == KS_CONVENTION_NONE) {
         const bool singly = shape.planar || shape.bands > KS_MAX_CHANNELS;
+        const bool like_rgba = shape.bands == 4 && ks_type_size(shape.type) == 1;
         plan->separate = tags->series.separate && shape.bands > 1 && singly && !declared &&
+                         !like_rgba && /* which ImageJ takes to be interleaved */
                          tags->page_bands == shape.bands && shape.times == 1;
         plan->page_bands = plan->separate ? 1 : shape.bands;
     } else if (plan->convention == KS_CONVENTION_IMAGEJ) {

@@ -1,6 +1,6 @@
 /* Decodes the strips or tiles that an area of a TIFF directory touches. Each thread has its own
  * libtiff handle. */
-#include "io/tiff_layout.h"
+#include "io/tiff_inflate.h"
 
 #include <omp.h>
 #include <string.h>
@@ -16,7 +16,8 @@ typedef struct ks_tiff_worker {
     uint64_t directory; /* that it is ready for */
     uint8_t *chunk;     /* as libtiff decodes it */
     uint8_t *row;       /* one of its rows, unpacked */
-    uint32_t strip;     /* being decoded row by row */
+    ks_tiff_inflater *inflater;
+    uint32_t strip; /* being decoded row by row */
     int next_row;
     bool failed, inexact;
 } worker;
@@ -37,6 +38,12 @@ typedef struct placement {
     ks_image area;
     int from, to, bands;
 } placement;
+
+static int64_t count_chunks(const request *job)
+{
+    return (int64_t)job->columns * job->rows *
+           (job->layout->planar ? job->target->shape.channels : 1);
+}
 
 static placement place_chunk(const request *job, int64_t number)
 {
@@ -98,10 +105,22 @@ static void unpack_row(const request *job, worker *self, const placement *place,
                     shape.width, place->bands * size);
 }
 
+static bool decode_chunk(const ks_tiff_layout *layout, worker *self, uint32_t index, int rows,
+                         uint8_t *target)
+{
+    if (layout->codec == KS_TIFF_DEFLATE) {
+        ks_tiff_inflate_begin(self->inflater, self->file, layout, index);
+        return ks_tiff_inflate_rows(self->inflater, target, rows) &&
+               ks_tiff_inflate_finish(self->inflater);
+    }
+    const tmsize_t size = (tmsize_t)(rows * ks_tiff_chunk_row_bytes(layout));
+    return size == (layout->tiled ? TIFFReadEncodedTile
+                                  : TIFFReadEncodedStrip)(self->file->tiff, index, target, size);
+}
+
 static void read_whole_chunk(const request *job, worker *self, const placement *place)
 {
     const ks_tiff_layout *layout = job->layout;
-    TIFF *tiff = self->file->tiff;
     const ks_shape shape = place->area.shape;
     const size_t row_bytes = ks_tiff_chunk_row_bytes(layout);
     const int rows = layout->tiled
@@ -111,12 +130,21 @@ static void read_whole_chunk(const request *job, worker *self, const placement *
                           shape.channels == ks_tiff_chunk_channels(layout) &&
                           ks_shape_row_bytes(shape) == row_bytes &&
                           place->area.stride == (ptrdiff_t)row_bytes;
-    void *target = in_place ? place->area.data : self->chunk;
-    const tmsize_t size = (tmsize_t)(rows * row_bytes);
-    self->failed = size != (layout->tiled ? TIFFReadEncodedTile
-                                          : TIFFReadEncodedStrip)(tiff, place->index, target, size);
+    self->failed =
+        !decode_chunk(layout, self, place->index, rows, in_place ? place->area.data : self->chunk);
     for (int y = 0; !in_place && !self->failed && y < shape.height; y++)
         unpack_row(job, self, place, self->chunk + (place->y + y) * row_bytes, y);
+}
+
+static bool decode_next_row(const ks_tiff_layout *layout, worker *self, int top, int plane)
+{
+    if (layout->codec != KS_TIFF_DEFLATE)
+        return TIFFReadScanline(self->file->tiff, self->chunk, self->next_row, plane) >= 0;
+    if (self->next_row == top)
+        ks_tiff_inflate_begin(self->inflater, self->file, layout, self->strip);
+    const int bottom = ks_min(top + (int)layout->chunk_height, layout->samples.height);
+    return ks_tiff_inflate_rows(self->inflater, self->chunk, 1) &&
+           (self->next_row + 1 < bottom || ks_tiff_inflate_finish(self->inflater));
 }
 
 /* A codec cannot skip, so the rows above the area are decoded too, unless they were just now. */
@@ -129,7 +157,7 @@ static void read_strip_by_rows(const request *job, worker *self, const placement
         self->next_row = place->top;
     self->strip = place->index;
     for (; self->next_row < first + place->area.shape.height && !self->failed; self->next_row++) {
-        self->failed = TIFFReadScanline(self->file->tiff, self->chunk, self->next_row, plane) < 0;
+        self->failed = !decode_next_row(job->layout, self, place->top, plane);
         if (!self->failed && self->next_row >= first)
             unpack_row(job, self, place, self->chunk, self->next_row - first);
         if (self->next_row % stretch == 0)
@@ -159,17 +187,23 @@ static size_t unpacked_row_bytes(const ks_tiff_layout *layout)
     return ks_encoding_is_native(layout->encoding) ? 0 : samples * sizeof(double);
 }
 
+static size_t inflater_bytes(const ks_tiff_layout *layout)
+{
+    return layout->codec == KS_TIFF_DEFLATE ? ks_tiff_inflater_size(layout) : 0;
+}
+
 /* Each has a chunk of ours, and libtiff's copy of it as it is stored. */
 static int affordable_workers(const ks_context *context, const ks_tiff_layout *layout)
 {
-    const size_t count = ks_memory_allowance(context) / WORKERS_SHARE / (2 * chunk_bytes(layout));
+    const size_t count = ks_memory_allowance(context) / WORKERS_SHARE /
+                         (2 * chunk_bytes(layout) + inflater_bytes(layout));
     return count < (size_t)ks_context_threads(context) ? ks_max((int)count, 1)
                                                        : ks_context_threads(context);
 }
 
 size_t ks_tiff_working_bytes(const ks_context *context, const ks_tiff_layout *layout)
 {
-    const size_t each = chunk_bytes(layout) + unpacked_row_bytes(layout);
+    const size_t each = chunk_bytes(layout) + unpacked_row_bytes(layout) + inflater_bytes(layout);
     return layout->is_raw ? 0 : each * affordable_workers(context, layout);
 }
 
@@ -203,9 +237,11 @@ static ks_status get_ready(ks_reader *reader, const ks_tiff_layout *layout, ks_t
     }
     const size_t bytes = ks_round_up(chunk_bytes(layout), KS_ALIGNMENT);
     KS_TRY(ks_reader_check_claim(reader, bytes));
-    if (!(self->chunk = ks_alloc(reader->context, bytes + unpacked_row_bytes(layout), 1)))
+    const size_t row_bytes = unpacked_row_bytes(layout);
+    if (!(self->chunk = ks_alloc(reader->context, bytes + row_bytes + inflater_bytes(layout), 1)))
         return KS_ERROR_MEMORY;
     self->row = self->chunk + bytes;
+    self->inflater = (ks_tiff_inflater *)(self->row + row_bytes);
     self->directory = layout->directory;
     return KS_OK;
 }
@@ -215,7 +251,7 @@ static ks_status read_chunks(ks_reader *reader, ks_tiff_file *file, ks_tiff_work
 {
     const ks_tiff_layout *layout = job->layout;
     const int planes = layout->planar ? job->target->shape.channels : 1;
-    const int64_t chunks = (int64_t)job->columns * job->rows * planes;
+    const int64_t chunks = count_chunks(job);
     const int useful = ks_min(ks_coding_threads(reader->context, chunks * chunk_bytes(layout)),
                               affordable_workers(reader->context, layout));
     const int threads = layout->sequential ? 1 : chunks < useful ? (int)chunks : useful;
@@ -242,42 +278,25 @@ static ks_status read_chunks(ks_reader *reader, ks_tiff_file *file, ks_tiff_work
     return KS_OK;
 }
 
-/* Subsampled YCbCr and L*a*b*, as RGB. The area starts where a chunk does. */
-static ks_status render(ks_reader *reader, ks_tiff_file *file, int x, int y, const ks_image *rgb)
+/* libtiff inflates what it renders, without looking at the checksums. */
+static ks_status check_chunks(ks_reader *reader, ks_tiff_file *file, const request *job)
 {
-    const ks_shape shape = rgb->shape;
-    uint32_t *pixels = ks_alloc(reader->context, shape.height, shape.width * sizeof *pixels);
-    if (!pixels)
+    ks_tiff_inflater *inflater = ks_alloc(reader->context, inflater_bytes(job->layout), 1);
+    if (!inflater)
         return KS_ERROR_MEMORY;
-    char complaint[1024]; /* the size that libtiff assumes */
-    TIFFRGBAImage renderer;
-    bool rendered = TIFFRGBAImageBegin(&renderer, file->tiff, true, complaint);
-    if (rendered) {
-        renderer.req_orientation = renderer.orientation;
-        renderer.col_offset = x;
-        renderer.row_offset = y;
-        rendered = TIFFRGBAImageGet(&renderer, pixels, shape.width, shape.height) && !file->corrupt;
-        TIFFRGBAImageEnd(&renderer);
+    bool sound = true;
+    for (int64_t number = 0; sound && number < count_chunks(job); number++) {
+        ks_tiff_inflate_begin(inflater, file, job->layout, place_chunk(job, number).index);
+        sound = ks_tiff_inflate_finish(inflater);
     }
-    for (int row = 0; rendered && row < shape.height; row++) {
-        const uint32_t *pixel = pixels + (size_t)row * shape.width;
-        uint8_t *colour = ks_image_row(rgb, row);
-        for (int i = 0; i < shape.width; i++, pixel++) {
-            *colour++ = TIFFGetR(*pixel);
-            *colour++ = TIFFGetG(*pixel);
-            *colour++ = TIFFGetB(*pixel);
-        }
-    }
-    ks_free(pixels);
-    return rendered ? KS_OK : ks_tiff_failure(reader, file);
+    ks_free(inflater);
+    return sound ? KS_OK : ks_tiff_failure(reader, file);
 }
 
 ks_status ks_tiff_read_samples(ks_reader *reader, ks_tiff_file *file, ks_tiff_workers *workers,
                                const ks_tiff_layout *layout, int band, int x, int y,
                                const ks_image *target)
 {
-    if (layout->rendered)
-        return render(reader, file, x, y, target);
     if (layout->is_raw)
         return ks_reader_read_raw(reader, layout->raw, band, x, y, target);
     const int width = (int)layout->chunk_width;
@@ -288,5 +307,9 @@ ks_status ks_tiff_read_samples(ks_reader *reader, ks_tiff_file *file, ks_tiff_wo
     job.columns = ks_divide_up(x + target->shape.width, width) - job.first_column;
     job.first_row = y / height;
     job.rows = ks_divide_up(y + target->shape.height, height) - job.first_row;
-    return read_chunks(reader, file, workers, &job);
+    if (!layout->rendered)
+        return read_chunks(reader, file, workers, &job);
+    if (layout->codec == KS_TIFF_DEFLATE)
+        KS_TRY(check_chunks(reader, file, &job));
+    return ks_tiff_render(reader, file, x, y, target);
 }

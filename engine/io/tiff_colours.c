@@ -1,4 +1,4 @@
-/* What the samples of a TIFF mean as colours: palettes, inks and min-is-white. */
+/* What the samples of a TIFF mean as colours: palettes, inks, min-is-white, YCbCr and L*a*b*. */
 #include "io/tiff_layout.h"
 
 #include <math.h>
@@ -100,4 +100,33 @@ void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image 
         ks_samples_store(to.type, meaning == PHOTOMETRIC_MINISWHITE ? stored : colours,
                          run * to.channels, ks_image_crop(picture, x, y, 1, 1).data);
     }
+}
+
+ks_status ks_tiff_render(ks_reader *reader, ks_tiff_file *file, int x, int y, const ks_image *rgb)
+{
+    const ks_shape shape = rgb->shape;
+    uint32_t *pixels = ks_alloc(reader->context, shape.height, shape.width * sizeof *pixels);
+    if (!pixels)
+        return KS_ERROR_MEMORY;
+    char complaint[1024]; /* the size that libtiff assumes */
+    TIFFRGBAImage renderer;
+    bool rendered = TIFFRGBAImageBegin(&renderer, file->tiff, true, complaint);
+    if (rendered) {
+        renderer.req_orientation = renderer.orientation;
+        renderer.col_offset = x;
+        renderer.row_offset = y;
+        rendered = TIFFRGBAImageGet(&renderer, pixels, shape.width, shape.height) && !file->corrupt;
+        TIFFRGBAImageEnd(&renderer);
+    }
+    for (int row = 0; rendered && row < shape.height; row++) {
+        const uint32_t *pixel = pixels + (size_t)row * shape.width;
+        uint8_t *colour = ks_image_row(rgb, row);
+        for (int i = 0; i < shape.width; i++, pixel++) {
+            *colour++ = TIFFGetR(*pixel);
+            *colour++ = TIFFGetG(*pixel);
+            *colour++ = TIFFGetB(*pixel);
+        }
+    }
+    ks_free(pixels);
+    return rendered ? KS_OK : ks_tiff_failure(reader, file);
 }

@@ -33,6 +33,18 @@ static tmsize_t on_read(thandle_t handle, void *bytes, tmsize_t size)
     return transfer(handle, bytes, size, false);
 }
 
+bool ks_tiff_read_bytes(ks_tiff_file *file, uint64_t offset, void *bytes, size_t size)
+{
+    file->position = offset;
+    return transfer(file, bytes, (tmsize_t)size, false) == (tmsize_t)size;
+}
+
+bool ks_tiff_complain(ks_tiff_file *file, const char *complaint)
+{
+    snprintf(file->complaint, sizeof file->complaint, "%s", complaint);
+    return false;
+}
+
 static tmsize_t on_write(thandle_t handle, void *bytes, tmsize_t size)
 {
     return transfer(handle, bytes, size, true);
@@ -99,7 +111,9 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
     const bool chunks_unlisted = module && strcmp(module, "TIFFFetchStripThing") == 0;
     if (!file->corrupt && (in_codec || chunks_unlisted)) {
         on_error(tiff, user, module, format, arguments);
-        file->corrupt = chunks_unlisted || strcasestr(file->complaint, "premature");
+        const char *said = file->complaint;
+        file->corrupt = chunks_unlisted || strcasestr(said, "premature") ||
+                        (strstr(said, "Corrupt JPEG") && !strstr(said, "extraneous"));
     }
     return 1;
 }

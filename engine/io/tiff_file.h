@@ -23,6 +23,10 @@ typedef struct ks_tiff_file {
  * it lies, and not from a copy of all of it. */
 bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode);
 
+/* For chunks that libtiff does not decode. On failure the file knows why. */
+bool ks_tiff_read_bytes(ks_tiff_file *file, uint64_t offset, void *bytes, size_t size);
+bool ks_tiff_complain(ks_tiff_file *file, const char *complaint); /* returns false */
+
 /* Gives back the memory that the mapped pages have taken so far. */
 void ks_tiff_forget_pages(const ks_tiff_file *file);
 

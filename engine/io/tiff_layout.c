@@ -76,11 +76,33 @@ static ks_status describe_chunks(ks_reader *reader, TIFF *tiff, ks_tiff_layout *
     if (area == 0 || area > KS_MAX_PIXELS || layout->chunk_width > KS_MAX_SIDE ||
         layout->chunk_height > KS_MAX_SIDE)
         return ks_reader_damaged(reader, "its strips or tiles have an impossible size");
+    return KS_OK;
+}
 
-    const int compression = short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+static ks_status describe_predictor(ks_reader *reader, TIFF *tiff, ks_tiff_layout *layout)
+{
+    const int bits = layout->encoding.bits;
+    const int predictor = layout->predictor = short_tag(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+    if (predictor == PREDICTOR_NONE ||
+        (predictor == PREDICTOR_HORIZONTAL && bits >= 8 && !(bits & (bits - 1))) ||
+        (predictor == PREDICTOR_FLOATINGPOINT && layout->encoding.kind == KS_REAL))
+        return KS_OK;
+    return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                          "predictor %d cannot be read with these %d-bit samples", predictor, bits);
+}
+
+static ks_status describe_codec(ks_reader *reader, TIFF *tiff, ks_tiff_layout *layout)
+{
+    const int compression = layout->compression =
+        short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    layout->bits_reversed = short_tag(tiff, TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB;
     if (!TIFFIsCODECConfigured(compression))
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                               "this libtiff cannot decode TIFF compression %d", compression);
+    if (compression == COMPRESSION_DEFLATE || compression == COMPRESSION_ADOBE_DEFLATE) {
+        layout->codec = KS_TIFF_DEFLATE;
+        return describe_predictor(reader, tiff, layout);
+    }
     if (compression == COMPRESSION_JPEG && layout->photometric == PHOTOMETRIC_YCBCR &&
         !layout->planar) {
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -93,8 +115,7 @@ static bool find_raw(TIFF *tiff, ks_tiff_layout *layout)
 {
     const int bits = layout->encoding.bits;
     if (layout->tiled || layout->rendered || bits < 8 || (bits & (bits - 1)) ||
-        short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE) != COMPRESSION_NONE ||
-        short_tag(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
+        layout->compression != COMPRESSION_NONE || layout->bits_reversed)
         return false;
     const uint64_t height = layout->samples.height;
     const uint64_t row = ks_tiff_chunk_row_bytes(layout);
@@ -174,6 +195,7 @@ ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t direc
     layout->has_nodata = ks_tiff_get_nodata(tiff, &layout->nodata);
     KS_TRY(describe_samples(reader, tiff, layout));
     KS_TRY(describe_chunks(reader, tiff, layout));
+    KS_TRY(describe_codec(reader, tiff, layout));
     layout->rendered =
         layout->photometric == PHOTOMETRIC_YCBCR || layout->photometric == PHOTOMETRIC_CIELAB;
     layout->is_raw = find_raw(tiff, layout);

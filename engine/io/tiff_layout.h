@@ -6,12 +6,21 @@
 #include "io/tiff_file.h"
 #include "io/tiff_tags.h"
 
+/* What decodes the chunks. */
+typedef enum ks_tiff_codec {
+    KS_TIFF_BY_LIBTIFF,
+    KS_TIFF_DEFLATE,
+} ks_tiff_codec;
+
 /* A chunk is a strip or a tile. */
 typedef struct ks_tiff_layout {
     uint64_t directory; /* its offset in the file */
     ks_shape samples;   /* as stored, before a palette or inks are applied */
     ks_encoding encoding;
     uint16_t photometric;
+    ks_tiff_codec codec;
+    uint16_t compression, predictor;
+    bool bits_reversed; /* in each stored byte */
     bool planar, tiled;
     bool rendered; /* only libtiff's RGBA interface knows its colours */
     uint32_t chunk_width, chunk_height;
@@ -68,5 +77,8 @@ ks_shape ks_tiff_picture_shape(TIFF *tiff, const ks_tiff_layout *layout);
 /* Applies the palette, the inks or min-is-white. Where their shapes agree, the two are one. */
 void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image *samples,
                        const ks_image *picture);
+
+/* Subsampled YCbCr and L*a*b*, as RGB. The area starts where a chunk does. */
+ks_status ks_tiff_render(ks_reader *reader, ks_tiff_file *file, int x, int y, const ks_image *rgb);
 
 #endif

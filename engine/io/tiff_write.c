@@ -1,9 +1,9 @@
 /* Writes TIFF. libtiff keeps the directories, and tiff_encode.c makes the chunks.
  *
- * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles.
- * Integers are deflated, most after differencing. Floating point gains little without a predictor
- * that many readers lack, so in strips it is stored plain, as is an ImageJ stack. */
+ * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles if it
+ * is too large for a classic TIFF. */
 #include "io/tiff_write.h"
+#include "io/tiff_classic.h"
 #include "io/tiff_describe.h"
 #include "io/tiff_imagej.h"
 
@@ -70,14 +70,28 @@ static bool set_image_tags(const ks_tiff_writer *state)
 }
 
 /* Classic TIFF ends at 4 GB. Suppose that nothing compresses, and that every page has a mask. */
-static bool needs_big_tiff(const ks_tiff_writer *state)
+static bool may_need_big_tiff(const ks_row_writer *writer)
 {
-    const ks_shape shape = state->writer->shape;
-    const double pixels = (double)ks_round_up(shape.width, state->chunk_width) *
-                          (double)ks_round_up(shape.height, state->chunk_height);
-    const double page = pixels * (shape.channels * (double)ks_type_size(shape.type) + 0.125);
-    const int pages = state->writer->pages;
-    return state->tiled || pages == 0 || (1.01 * page + 1024) * pages > UINT32_MAX;
+    const ks_shape shape = writer->shape;
+    const double page = (double)ks_shape_bytes(shape) + (shape.width / 8.0 + 1) * shape.height;
+    return writer->pages == 0 || (1.01 * page + 1024) * writer->pages > UINT32_MAX;
+}
+
+/* Floating point gains little without a predictor that many readers lack. ImageJ 1.53 takes
+ * deflated differences for the samples, and scrambles deflated 16-bit samples in three planes or
+ * four bands. What it would not open in any case is differenced. */
+static void choose_compression(ks_tiff_writer *state)
+{
+    const ks_row_writer *writer = state->writer;
+    const bool separate = writer->plan.separate;
+    const int bands = separate ? writer->plan.bands : writer->shape.channels;
+    const size_t size = ks_type_size(writer->shape.type);
+    const bool real = ks_type_is_float(writer->shape.type);
+    const bool imagej_opens =
+        !state->tiled && (bands == 1 || separate || (size <= 2 && (bands == 3 || bands == 4)));
+    const bool scrambled = imagej_opens && size == 2 && (bands == 4 || (separate && bands == 3));
+    state->compressed = state->tiled || !(real || state->end_to_end || scrambled);
+    state->differenced = state->compressed && !real && !imagej_opens;
 }
 
 /* The page's band among those that share its directory. */
@@ -89,7 +103,7 @@ static int layer_of(const ks_row_writer *writer, int page)
 static ks_status open_file(ks_tiff_writer *state)
 {
     const ks_row_writer *writer = state->writer;
-    const bool big = needs_big_tiff(state);
+    const bool big = may_need_big_tiff(writer);
     state->first = writer->shape;
     state->end_to_end = writer->plan.convention == KS_CONVENTION_IMAGEJ && writer->pages > 0 &&
                         !state->tiled && writer->marking != KS_MARK_MASK &&
@@ -129,7 +143,7 @@ static ks_status tiff_begin(ks_row_writer *writer)
     ks_tiff_writer *state = writer->state;
     const int page = writer->pages_begun - 1;
     state->writer = writer;
-    state->tiled = writer->tiled;
+    state->tiled = writer->may_tile && may_need_big_tiff(writer);
     state->chunk_width = state->tiled ? TILE_SIDE : writer->shape.width;
     state->chunk_height = state->tiled ? TILE_SIDE : ks_writer_rows_in(writer, STRIP_BYTES);
     state->mask_size = 0;
@@ -141,12 +155,7 @@ static ks_status tiff_begin(ks_row_writer *writer)
     state->varied |= !ks_shape_equal(writer->shape, state->first);
     if (state->varied && state->end_to_end)
         KS_TRY(leave_imagej_layout(state, page));
-    const bool real = ks_type_is_float(writer->shape.type);
-    state->compressed = state->tiled || !(real || state->end_to_end);
-    /* ImageJ takes deflated differences for the samples, so what may be microscopy has none. */
-    const bool is_movie =
-        writer->pages != 1 && !writer->plan.separate && !ks_shape_is_colour(writer->shape);
-    state->differenced = state->compressed && !real && !writer->plan.convention && !is_movie;
+    choose_compression(state);
     if (layer_of(writer, page) > 0 || (state->end_to_end && page > 0))
         return KS_OK;
     state->next_chunk = 0;
@@ -198,6 +207,8 @@ static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
         KS_TRY(describe_again(state));
     else if (state->end_to_end)
         KS_TRY(list_pages(state, writer->pages));
+    if (TIFFIsBigTIFF(state->file.tiff))
+        return ks_tiff_reported(writer, ks_tiff_make_classic(fileno(writer->file)));
     return may_have_lut ? ks_tiff_reported(writer, ks_tiff_settle_lut(fileno(writer->file)))
                         : KS_OK;
 }

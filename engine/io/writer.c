@@ -195,7 +195,7 @@ ks_status ks_row_writer_open(ks_context *context, const char *path, ks_shape sha
     if (status == KS_OK)
         status = ks_shape_check(context, shape, path);
     if (*writer && status == KS_OK) {
-        (*writer)->tiled = true;
+        (*writer)->may_tile = true;
         status = ks_tags_load(context, origin, &(*writer)->own_tags);
     }
     if (*writer && status == KS_OK)

@@ -28,7 +28,7 @@ typedef struct ks_row_writer {
     FILE *file;
     int pages; /* that the file will have; 0 if unknown */
     ks_plan plan;
-    bool tiled;
+    bool may_tile;
     ks_status failure;
     char path[PATH_MAX];
     ks_tags own_tags; /* of a file that comes in bands */

@@ -1,5 +1,8 @@
 /* What is written is read back: whole, in bands, with masks; and what cannot be held is refused. */
+#include "io/writer.h"
 #include "tests/io/fixtures.h"
+
+#include <tiffio.h>
 
 #include <math.h>
 
@@ -199,6 +202,26 @@ static void wrong_bands_leave_no_file(void **state)
     ks_image_destroy(&band);
 }
 
+/* A file of unknown length might pass 4 GB, as one that is too large for a test would. */
+static void tiles_survive_and_need_no_big_tiff(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_CPU);
+    const test_path path = scratch_path("tiled.tif");
+    ks_image image = full_range_noise((ks_shape){600, 300, 3, KS_U16}, 1);
+    add_random_mask(&image, 0.2, 2);
+    ks_row_writer *writer;
+    assert_ok(context, ks_writer_open(context, path.text, 0, &writer));
+    writer->may_tile = true;
+    assert_ok(context,
+              ks_row_writer_close(writer, ks_writer_add_page(writer, &image, &writer->own_tags)));
+    assert_file_holds(context, path.text, &image);
+    TIFF *tiff = TIFFOpen(path.text, "r");
+    assert_true(TIFFIsTiled(tiff) && !TIFFIsBigTIFF(tiff));
+    TIFFClose(tiff);
+    ks_image_destroy(&image);
+}
+
 static size_t peak_for_bands(int height)
 {
     ks_context *context = new_test_context(KS_DEVICE_CPU);
@@ -235,6 +258,7 @@ int main(void)
         cmocka_unit_test(a_mask_becomes_alpha_or_unknown),
         cmocka_unit_test(values_are_never_clipped),
         cmocka_unit_test(wrong_bands_leave_no_file),
+        cmocka_unit_test(tiles_survive_and_need_no_big_tiff),
         cmocka_unit_test(memory_for_bands_ignores_the_height),
     };
     return RUN_TESTS(tests);

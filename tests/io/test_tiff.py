@@ -174,3 +174,42 @@ def test_cut_off_in_the_pixels(convert, noise, options):
     for size in len(data) // 2, len(data) - 1:
         Path("a.tif").write_bytes(data[:size])
         assert "cut off" in convert.refuse("a.tif")
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({"predictor": True, "rowsperstrip": 64}, []),
+        ({"tile": (128, 128)}, []),
+        ({"rowsperstrip": 1000}, ["--max-memory", "4M"]),  # too large to hold: row by row
+        ({"photometric": "ycbcr", "subsampling": (1, 1), "rowsperstrip": 64}, []),
+    ],
+)
+def test_a_lost_sector_of_deflate_is_noticed(convert, noise, options, flags):
+    pixels = noise((256, 256, 3)) // 16
+    tifffile.imwrite("a.tif", pixels, compression="zlib", **options)
+    convert("a.tif", "a.npy", *flags)
+    data = Path("a.tif").read_bytes()
+    for start in range(2048, len(data) - 512, 8192):
+        Path("a.tif").write_bytes(data[:start] + bytes(512) + data[start + 512 :])
+        assert "damaged" in convert.refuse("a.tif", "b.npy", *flags)
+    Path("a.tif").write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+    assert "wrong checksum" in convert.refuse("a.tif", "b.npy", *flags)
+
+
+def test_a_last_strip_may_be_padded(convert, noise):
+    pixels = noise((16, 8))
+    tifffile.imwrite("a.tif", pixels, compression="zlib", rowsperstrip=8, metadata=None)
+    with tifffile.TiffFile("a.tif", mode="r+") as file:
+        file.pages[0].tags["ImageLength"].overwrite(11)
+    assert_array_equal(convert.read("a.tif"), pixels[:11])
+
+
+def test_a_stream_of_unknown_length_is_no_bigtiff(convert, noise):
+    frames = noise((3, 3, 300, 500))
+    video = b"YUV4MPEG2 W500 H300 C444\n" + b"".join(b"FRAME\n" + f.tobytes() for f in frames)
+    convert("-", "%d.npy", input=video)
+    with tifffile.TiffFile(convert("-", "a.tif", input=video)) as file:
+        assert not file.is_bigtiff
+        assert_array_equal(file.asarray(), [np.load(f"{i}.npy") for i in range(3)])
+    assert_array_equal(Image.open("a.tif"), np.load("0.npy"))

@@ -195,8 +195,7 @@ def test_a_mosaic_larger_than_memory_is_streamed(kasane):
     flags = ("--grid", "3x20", "--max-memory", "12M", "--threads", 16)
     kasane.run("stitch", *names, *flags, "-o", "out.tif")
     with tifffile.TiffFile(kasane.folder / "out.tif") as file:
-        assert file.pages[0].is_tiled
-        assert file.is_bigtiff
+        assert not (file.pages[0].is_tiled or file.is_bigtiff)  # ImageJ opens neither
         assert file.pages[0].nbytes > 12 << 20
         assert np.array_equal(file.asarray(), scene[:5640, :880])
 

@@ -69,7 +69,7 @@ typedef struct ks_format_info {
 KS_API ks_status ks_output_format(ks_context *context, const char *path, ks_format_info *info);
 
 /* Writes an image too large to hold, from the top down, in any format. Memory grows with the width
- * alone. A TIFF is a tiled, compressed BigTIFF. */
+ * alone. A TIFF of more than 4 GB of samples is tiled. */
 typedef struct ks_row_writer ks_row_writer;
 
 /* `masked` says whether bands may bring masks. `origin` may be NULL. */
