@@ -64,12 +64,22 @@ void report_figures(json_t *report, const ks_task *task)
 {
     const ks_figure_table *table = &task->operation->figures;
     for (int i = 0; i < table->count; i++) {
+        const ks_figure *figure = &table->figures[i];
         double values[KS_MAX_FIGURE_VALUES];
-        const int count = ks_figure_read(&table->figures[i], task->figures, values);
-        if (count)
-            json_object_set_new(report, table->figures[i].name,
-                                json_figure(&table->figures[i], values, count));
+        const int count = ks_figure_read(figure, task->figures, values);
+        const char *text = ks_figure_text(figure, task->figures);
+        if (count || text)
+            json_object_set_new(report, figure->name,
+                                text ? json_text(text) : json_figure(figure, values, count));
     }
+}
+
+static void trim_for_people(json_t *report, const ks_task *task)
+{
+    const ks_figure_table *table = &task->operation->figures;
+    for (int i = 0; i < table->count; i++)
+        if (table->figures[i].matters && !table->figures[i].matters(task))
+            json_object_del(report, table->figures[i].name);
 }
 
 static ks_status close_outputs(invocation *call, ks_status status)
@@ -96,6 +106,8 @@ ks_status run_task(invocation *call)
     if (!is_still(call))
         report_integer(call, "frames", task->frames);
     report_figures(call->report, task);
+    if (!call->json)
+        trim_for_people(call->report, task);
     if (!is_still(call) && rate.frames)
         report_number(call, "frame_rate", (double)rate.frames / rate.seconds);
     call->unreliable = !task->ok;

@@ -109,7 +109,7 @@ void describe_figures(workbench *bench)
     json_object_set_new(bench->call.report, "ok", json_boolean(task->ok && bench->earlier_ok));
     const ks_figure *figures = operation->figures.figures;
     for (int i = 0; i < operation->figures.count; i++)
-        if (figures[i].label)
+        if (figures[i].label && (!figures[i].matters || figures[i].matters(task)))
             add_fact(bench, figures[i].name, figures[i].label, figures[i].decimals,
                      figures[i].unit);
 

@@ -1,7 +1,7 @@
 #include "viewer/mode.h"
 #include "viewer/modes/register/correlation.h"
 
-#include <kasane/register.h>
+#include <kasane/warp.h>
 
 enum {
     ALIGNED = FIRST_OUTPUT,
@@ -12,7 +12,7 @@ static ks_status describe(workbench *bench)
 {
     layer *layers = bench->filling->layers;
     const ks_registration *found = bench->call.task->figures;
-    KS_TRY(correlate(&bench->display, &layers[FIRST_INPUT], &layers[SECOND_INPUT], found->matrix,
+    KS_TRY(correlate(&bench->display, &layers[FIRST_INPUT], &layers[SECOND_INPUT], found,
                      &layers[CORRELATION]));
     title_layer(bench, CORRELATION, "Correlation");
     return KS_OK;
@@ -41,5 +41,6 @@ const mode register_mode = {
         {"expected-dy", -256, 256, 1},
         {"fill", 0, 255, 1},
     },
+    .controls = {&ks_register_option_table, &ks_warp_option_table},
     .describe = describe,
 };

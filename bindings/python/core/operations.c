@@ -61,7 +61,7 @@ static PyObject *describe_figure(const ks_figure *figure, const void *figures)
     double values[KS_MAX_FIGURE_VALUES];
     const int count = ks_figure_read(figure, figures, values);
     if (count == 0)
-        Py_RETURN_NONE;
+        return Py_BuildValue("z", ks_figure_text(figure, figures));
     switch (figure->type) {
     case KS_FIGURE_REAL:
         return PyFloat_FromDouble(*values);

@@ -1,13 +1,14 @@
 /* Registration: patches, and a tracker. */
 #include "core.h"
 
+/* In the order of the fields of a Registration. */
 PyObject *describe_motion(const ks_registration *found)
 {
     const double *m = found->matrix;
-    return Py_BuildValue("(dddd((ddd)(ddd))dddNd)", found->dx, found->dy, found->angle,
-                         found->scale, m[0], m[1], m[2], m[3], m[4], m[5], found->uncertainty,
-                         found->correlation, found->confidence, PyBool_FromLong(found->ok),
-                         found->residual);
+    return Py_BuildValue("(dddd((ddd)(ddd)(ddd))dddNd)", found->dx, found->dy, found->angle,
+                         found->scale, m[0], m[1], m[2], m[3], m[4], m[5], found->perspective[0],
+                         found->perspective[1], 1.0, found->confidence, found->uncertainty,
+                         found->correlation, PyBool_FromLong(found->ok), found->residual);
 }
 
 FUNCTION(register_patches)
@@ -65,8 +66,5 @@ FUNCTION(measure_frame)
     return py_end(&call, status) ? describe_motion(&found) : NULL;
 }
 
-PyMethodDef register_functions[] = {METHOD(register_patches),
-                                    METHOD(new_tracker),
-
-                                    METHOD(measure_frame),
-                                    {0}};
+PyMethodDef register_functions[] = {
+    METHOD(register_patches), METHOD(new_tracker), METHOD(measure_frame), {0}};

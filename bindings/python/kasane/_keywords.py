@@ -129,6 +129,11 @@ class RunOptions(ContextOptions, total=False):
     missing: Literal["auto", "nearest", "stored"]
 
 
+class GeoreferencingOptions(ContextOptions, total=False):
+    georeferencing: bool
+    resample: bool
+
+
 class DemOptions(ContextOptions, total=False):
     resolution: float | None
     heights: Literal["ellipsoid", "egm96"]

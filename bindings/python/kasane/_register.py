@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from . import _arrays, _core, _sources
 from ._apply import are_plain
 from ._arrays import Array, Out, Stack
-from ._keywords import RegisterOptions, WarpOptions
+from ._keywords import GeoreferencingOptions, RegisterOptions, WarpOptions
 from ._options import documented
 from ._tasks import OPERATIONS, Client, perform
 
@@ -33,7 +33,8 @@ class Registration:
     """The reference's point p lies in the moving image at c + scale R(angle) (p - c) + (dx, dy).
 
     c is the reference's centre, x runs right and y down, and the angle is in degrees. `matrix` is
-    the same map, as 2 x 3. Without `ok`, the motion is only the best guess.
+    the same map, as 2 x 3, or 3 x 3 for a homography. Only the matrix says all of an affine map or
+    a homography. Without `ok`, the motion is only the best guess. What does not apply is None.
     """
 
     dx: float
@@ -46,20 +47,44 @@ class Registration:
     correlation: float  # of the images' fine detail on their overlap
     ok: bool
     residual: float = 0  # the RMS misfit of the model over the overlap, in pixels
+    stretch: float | None = None  # of an affine map or a homography: its most over its least scale
+
+    # Of volumes: the shift in slices, and all three shifts in `unit`, if the spacing is known.
+    dz: float | None = None
+    physical_dx: float | None = None
+    physical_dy: float | None = None
+    physical_dz: float | None = None
+
+    # Of GeoTIFFs: how far the moving file places the ground from where the reference does.
+    map_dx: float | None = None
+    map_dy: float | None = None
+    unit: str | None = None
+    matrix_error: float | None = None  # in pixels, where no matrix can follow a reprojection
+    geotransform: tuple[float, ...] | None = None  # the corrected one, with resample=False
+
+    def __repr__(self) -> str:
+        shown = ((each.name, getattr(self, each.name)) for each in fields(self) if each.repr)
+        return f"Registration({', '.join(f'{k}={v!r}' for k, v in shown if v is not None)})"
 
 
-class AlignOptions(RegisterOptions, WarpOptions, total=False):
+class AlignOptions(RegisterOptions, WarpOptions, GeoreferencingOptions, total=False):
     pass
 
 
-def registration(figures: Sequence[Any]) -> Registration:
-    dx, dy, angle, scale, matrix, uncertainty, correlation, confidence, ok, residual = figures
-    return Registration(
-        dx, dy, angle, scale, np.array(matrix), confidence, uncertainty, correlation, ok, residual
-    )
+def registration(motion: Sequence[Any], model: object = None) -> Registration:
+    """Of a ks_registration, as the core describes it."""
+    dx, dy, angle, scale, rows, *verdict = motion
+    is_flat = model != "homography" and rows[2] == (0, 0, 1)
+    return Registration(dx, dy, angle, scale, np.array(rows[:2] if is_flat else rows), *verdict)
 
 
-@documented("register", "warp")
+def _reported(figures: Sequence[Any]) -> Registration:
+    found = Registration(**dict(zip(_REGISTER.figures, figures, strict=True)))
+    found.matrix = np.array(found.matrix)
+    return found
+
+
+@documented("register", "warp", "georeferencing")
 def register(
     reference: Stack,
     moving: Stack,
@@ -74,15 +99,16 @@ def register(
 
     The images may differ in size, type, channels, gain and offset. A mask is 0 or False where its
     image is to be ignored. Finding no match is not an error: the result is then not `ok`. With a
-    match, `out` receives the moving image on the reference's grid.
+    match, `out` receives the moving image on the reference's grid. GeoTIFFs that are given by their
+    paths are matched where their georeferencing says that they overlap.
     """
     inputs: list[Any] = [reference, moving]
     if reference_mask is moving_mask is out is None and are_plain(inputs, options):
         report = _core.run_task(_REGISTER.handle, "register", inputs, [], -1, True, options)
-        return registration(report[0])
+        return _reported(report[0])
     for name, mask in ("reference_mask", reference_mask), ("moving_mask", moving_mask):
         inputs.append(None if mask is None else _sources.selection(mask, name))
-    return registration(perform(_REGISTER, inputs, [out], options, client).figures)
+    return _reported(perform(_REGISTER, inputs, [out], options, client).figures)
 
 
 @documented("register")
@@ -131,7 +157,7 @@ class Tracker:
         if self._generation != _core.generation():
             self._start()
         frame = _arrays.selected(moving, moving_mask, "moving", self._options)
-        return registration(_core.measure_frame(self._handle, frame))
+        return registration(_core.measure_frame(self._handle, frame), self._options.get("model"))
 
     def __getstate__(self) -> dict[str, object]:
         return self.__dict__ | {"_handle": None, "_generation": None}

@@ -11,6 +11,7 @@
 #include <kasane/extend.h>
 #include <kasane/fft.h>
 #include <kasane/frames.h>
+#include <kasane/georeferencing.h>
 #include <kasane/gpu_image.h>
 #include <kasane/graph.h>
 #include <kasane/image.h>

@@ -16,7 +16,7 @@
 #include <kasane/stack.h>
 
 #define KS_MAX_OPERANDS 8 /* inputs, and outputs */
-#define KS_OPERATION_TABLES 2
+#define KS_OPERATION_TABLES 3
 #define KS_MAX_FIGURE_VALUES 256
 #define KS_TALLIES 6
 
@@ -60,6 +60,7 @@ typedef enum ks_figure_type {
     KS_FIGURE_FLAG,    /* bool */
     KS_FIGURE_MATRIX,  /* double[rows][columns] */
     KS_FIGURE_LIST,    /* double[columns], which ends at the first NaN */
+    KS_FIGURE_TEXT,    /* char[], which has no values for ks_figure_read() */
 } ks_figure_type;
 
 /* A number that an operation reports. */
@@ -70,7 +71,8 @@ typedef struct ks_figure {
     const char *label, *unit; /* for people; the viewer shows those that have a label */
     int decimals;
     int rows, columns;
-    bool optional; /* left out while it is NaN */
+    bool optional; /* it ends at the first NaN; it is left out if that is all, or it is empty */
+    bool (*matters)(const ks_task *task); /* if it says no, only programs get the figure */
 } ks_figure;
 
 typedef struct ks_figure_table {
@@ -171,7 +173,9 @@ struct ks_task {
     const char *why_whole; /* if it does, and there is a reason to give */
     bool is_surveyed;      /* false in a graph of the caller's that has no stacks */
     bool rebuild;          /* the graph that served so far will not do */
-    bool remembers;        /* its graph has histories, so each slice and group needs its own */
+    bool crops;     /* `footprint` is asked even for the whole result, which may need little */
+    bool copies;    /* the result is the leading input as it is, whatever the recipe */
+    bool remembers; /* its graph has histories, so each slice and group needs its own */
     void *found;
     void *held; /* the operation's own, which `end` frees */
 
@@ -185,9 +189,10 @@ struct ks_task {
     struct ks_runner *runner; /* private */
 };
 
-/* `options`, or any of them, may be NULL for the defaults. */
+/* `options` has an entry for each of the operation's tables. It, or any of them, may be NULL for
+ * the defaults. */
 KS_API ks_status ks_task_create(ks_context *context, const ks_operation *operation,
-                                const void *const options[KS_OPERATION_TABLES], ks_task **task);
+                                const void *const options[], ks_task **task);
 KS_API void ks_task_destroy(ks_task *task); /* accepts NULL */
 
 /* The input that gives the planes and the bands: the first that moves, or else the largest. */
@@ -249,5 +254,8 @@ static inline ks_type ks_task_type(const ks_task *task, int port, ks_type natura
 /* Writes a figure's values, and returns how many there are: 0 if it is left out. */
 KS_API int ks_figure_read(const ks_figure *figure, const void *figures,
                           double values[KS_MAX_FIGURE_VALUES]);
+
+/* NULL unless it is a text, and not empty. */
+KS_API const char *ks_figure_text(const ks_figure *figure, const void *figures);
 
 #endif

@@ -1,30 +1,16 @@
 /* The motion is measured once for each time, on the mean of its slices, and moves every band and
  * slice of that time. */
-#include "ops/image/warp.h"
+#include "ops/register/ground/resampling.h"
+#include "ops/register/ground/survey.h"
+#include "ops/register/report.h"
 
-#include <kasane/register.h>
-
-#include <math.h>
-
-#define FIGURE(name, type) #name, type, offsetof(ks_registration, name)
-
-static const ks_figure rows[] = {
-    {FIGURE(dx, KS_FIGURE_REAL), "shift right", " px", 3},
-    {FIGURE(dy, KS_FIGURE_REAL), "shift down", " px", 3},
-    {FIGURE(angle, KS_FIGURE_REAL), "angle", "°", 3},
-    {FIGURE(scale, KS_FIGURE_REAL), "scale", "", 5},
-    {FIGURE(matrix, KS_FIGURE_MATRIX), .rows = 2, .columns = 3},
-    {FIGURE(uncertainty, KS_FIGURE_REAL)},
-    {FIGURE(correlation, KS_FIGURE_REAL)},
-    {FIGURE(confidence, KS_FIGURE_REAL), "confidence", "", 2},
-    {FIGURE(ok, KS_FIGURE_FLAG)},
-    {FIGURE(residual, KS_FIGURE_REAL)},
-};
+#include <kasane/georeferencing.h>
 
 /* For the reference and the moving image. */
 typedef struct views {
     ks_stack *masked[2], *measured[2];
-    int time; /* that was measured last */
+    ks_stack *corrected; /* the moving image's true grid, if it is not resampled */
+    int time;            /* that was measured last */
 } views;
 
 static ks_status start(ks_task *task)
@@ -47,57 +33,73 @@ static ks_status start(ks_task *task)
     return KS_OK;
 }
 
-static ks_status borrow_time(ks_stack *stack, int time, ks_image *image)
+static ks_status seek_time(const views *seen, int time, ks_plane_pair *pair)
 {
-    bool exists;
-    KS_TRY(ks_stack_seek(stack, time, &exists));
-    if (!exists)
-        return ks_fail(stack->context, KS_ERROR_ARGUMENT,
-                       "the reference breaks off after %d frames", time);
-    return ks_stack_borrow(stack, ks_stack_group(stack, time, 0), image);
+    for (int i = 0; i < 2; i++) {
+        ks_stack *stack = pair->stacks[i] = seen->measured[i];
+        pair->planes[i] = stack->shape.times == 1 ? 0 : time;
+        bool exists;
+        KS_TRY(ks_stack_seek(stack, pair->planes[i], &exists));
+        if (!exists)
+            return ks_fail(stack->context, KS_ERROR_ARGUMENT,
+                           "the reference breaks off after %d frames", time);
+    }
+    return KS_OK;
 }
 
 static ks_status measure(ks_task *task, int time)
 {
     views *seen = task->held;
-    ks_registration *motion = task->figures;
-    ks_image reference;
-    ks_image moving;
-    KS_TRY(
-        borrow_time(seen->measured[0], seen->measured[0]->shape.times == 1 ? 0 : time, &reference));
-    KS_TRY(borrow_time(seen->measured[1], time, &moving));
-    KS_TRY(ks_register(task->context, &reference, &moving, task->options[0], motion));
+    ks_resampling *found = task->found;
+    ks_plane_pair pair;
+    KS_TRY(seek_time(seen, time, &pair));
     seen->time = time;
-    task->ok = motion->ok = task->ok && motion->ok;
-    ks_warp_matrix_of(motion, task->found);
+    const bool is_on_ground = ks_ground_applies(task, &pair);
+    task->rebuild |= is_on_ground || task->crops;
+    task->crops = is_on_ground;
+    if (is_on_ground)
+        return ks_ground_survey(task, &pair, &seen->corrected);
+
+    ks_registration motion;
+    KS_TRY(ks_register_whole(&pair, task->options[0], &motion));
+    ks_report_motion(task, &motion);
+    found->curved = false;
+    ks_warp_matrix_of(&motion, found->matrix);
     return KS_OK;
 }
 
 static ks_status survey(ks_task *task)
 {
     const views *seen = task->held;
-    const int time =
-        task->parts[KS_REGISTER_MOVING].plane / task->read[KS_REGISTER_MOVING]->shape.slices;
+    const ks_stack *moving = task->read[KS_REGISTER_MOVING];
+    const int time = task->parts[KS_REGISTER_MOVING].plane / moving->shape.slices;
     if (time != seen->time)
         KS_TRY(measure(task, time));
-    task->width = seen->measured[0]->shape.width;
-    task->height = seen->measured[0]->shape.height;
-    task->results[0].lineage.grid = task->inputs[KS_REGISTER_REFERENCE];
-    task->results[0].withheld = !task->ok;
+    ks_result *aligned = &task->results[0];
+    aligned->withheld = !task->ok;
+    task->copies = seen->corrected != NULL;
+    if (task->copies) {
+        aligned->masked = moving->shape.masked;
+        aligned->lineage.grid = seen->corrected;
+        aligned->lineage.has_gaps = false;
+        aligned->lineage.copied = ks_stack_root(moving)->frames != NULL;
+    } else {
+        task->width = seen->measured[0]->shape.width;
+        task->height = seen->measured[0]->shape.height;
+        aligned->lineage.grid = task->inputs[KS_REGISTER_REFERENCE];
+    }
     return KS_OK;
 }
 
 static ks_status footprint(ks_task *task, ks_footprint *tile)
 {
-    ks_warp_footprint(task, task->found, KS_REGISTER_MOVING, tile);
-    return KS_OK;
+    return task->copies ? KS_OK : ks_resampling_footprint(task, tile);
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
-    results[0] = ks_graph_follow_matrix(graph, task, task->found, inputs[KS_REGISTER_MOVING],
-                                        task->options[1]);
+    results[0] = ks_graph_resampling(graph, task, inputs[KS_REGISTER_MOVING], task->options[1]);
 }
 
 static void end(ks_task *task)
@@ -107,6 +109,8 @@ static void end(ks_task *task)
         ks_stack_close(seen->measured[i], KS_OK);
         ks_stack_close(seen->masked[i], KS_OK);
     }
+    if (seen)
+        ks_stack_close(seen->corrected, KS_OK);
     ks_free(seen);
 }
 
@@ -117,7 +121,8 @@ const ks_operation ks_register_operation = {
                "at c + scale R(angle) (p - c) + (dx, dy), with c the reference's centre, x to the "
                "right and y down. -o writes the moving image resampled onto the reference. Without "
                "a reliable match the best guess is printed, nothing is written, and the exit "
-               "status is 3.",
+               "status is 3. GeoTIFFs are matched where they say that they overlap, and map_dx and "
+               "map_dy are how far the moving file misplaces the ground.",
     .activity = "registering",
     .inputs = {{"reference", "the image that stays", KS_INPUT_SURVEYED},
                {"moving", "the image that is moved onto it", KS_INPUT_BANDS},
@@ -127,9 +132,9 @@ const ks_operation ks_register_operation = {
                 .optional = true}},
     .outputs = {{"aligned", "the moving image on the reference's grid", KS_OUTPUT_RESAMPLED,
                  .optional = true}},
-    .options = {&ks_register_option_table, &ks_warp_option_table},
-    .figures = KS_FIGURE_TABLE(ks_registration, rows),
-    .found_size = sizeof(float[9]),
+    .options = {&ks_register_option_table, &ks_warp_option_table, &ks_georeferencing_option_table},
+    .figures = KS_FIGURE_TABLE(ks_register_report, ks_register_figures),
+    .found_size = sizeof(ks_resampling),
     .tiled = true,
     .uses_position = true,
     .start = start,

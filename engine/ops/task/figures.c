@@ -19,9 +19,20 @@ static int count_reals(const ks_figure *figure)
 
 void ks_figures_reset(const ks_figure_table *table, void *figures)
 {
-    for (int row = 0; row < table->count; row++)
-        for (int i = 0; i < count_reals(&table->figures[row]); i++)
-            ((double *)((char *)figures + table->figures[row].offset))[i] = NAN;
+    for (int row = 0; row < table->count; row++) {
+        const ks_figure *figure = &table->figures[row];
+        void *field = (char *)figures + figure->offset;
+        for (int i = 0; i < count_reals(figure); i++)
+            ((double *)field)[i] = NAN;
+        if (figure->type == KS_FIGURE_TEXT)
+            *(char *)field = '\0';
+    }
+}
+
+const char *ks_figure_text(const ks_figure *figure, const void *figures)
+{
+    const char *text = (const char *)figures + figure->offset;
+    return figure->type == KS_FIGURE_TEXT && *text ? text : NULL;
 }
 
 int ks_figure_read(const ks_figure *figure, const void *figures,

@@ -50,8 +50,7 @@ ks_status ks_task_run_images(ks_task *task, const ks_image *const inputs[],
     return status;
 }
 
-ks_status ks_apply(ks_context *context, const ks_operation *operation,
-                   const void *const options[KS_OPERATION_TABLES],
+ks_status ks_apply(ks_context *context, const ks_operation *operation, const void *const options[],
                    const ks_image *const inputs[KS_MAX_OPERANDS], const ks_image *result)
 {
     KS_TRY(ks_image_check(context, inputs[0], operation->inputs[0].name));

@@ -114,7 +114,7 @@ ks_status ks_lane_declare(ks_task *task, const ks_footprint *tile, const ks_imag
     ks_lane_drop(task, lane);
     task->tile = lane->tile = *tile;
     task->rebuild = false;
-    if (task->operation->recipe)
+    if (task->operation->recipe && !task->copies)
         KS_TRY(add_recipe(task, inputs));
     else
         lane->results[0].shape = inputs[task->leading].shape;

@@ -23,7 +23,8 @@ static ks_status find_footprint(ks_task *task, ks_region area, ks_footprint *til
         tile->sources[i] = task->alignment && alike ? area : whole;
     }
     const bool is_whole = area.width == task->width && area.height == task->height;
-    return task->operation->footprint && !is_whole ? task->operation->footprint(task, tile) : KS_OK;
+    const bool asks = task->operation->footprint && (!is_whole || task->crops);
+    return asks ? task->operation->footprint(task, tile) : KS_OK;
 }
 
 static ks_stint stint_of(const ks_task *task, int index)

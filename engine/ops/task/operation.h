@@ -16,8 +16,7 @@
 #define KS_FIGURE_TABLE KS_OPTION_TABLE
 
 /* The one-call form of an operation with one result. */
-ks_status ks_apply(ks_context *context, const ks_operation *operation,
-                   const void *const options[KS_OPERATION_TABLES],
+ks_status ks_apply(ks_context *context, const ks_operation *operation, const void *const options[],
                    const ks_image *const inputs[KS_MAX_OPERANDS], const ks_image *result);
 
 #endif

@@ -7,6 +7,7 @@
 typedef struct findings_head {
     int plane, band;
     int width, height, halo[2], alignment;
+    bool crops, copies;
     bool masked[KS_MAX_OPERANDS], withheld[KS_MAX_OPERANDS];
 } findings_head;
 
@@ -43,6 +44,8 @@ size_t ks_task_export(const ks_task *task, void *findings)
         .height = task->height,
         .halo = {task->halo[0], task->halo[1]},
         .alignment = task->alignment,
+        .crops = task->crops,
+        .copies = task->copies,
     };
     KS_EACH_OUTPUT (task, i) {
         head.masked[i] = task->results[i].masked;
@@ -92,6 +95,8 @@ ks_status ks_task_adopt(ks_task *task, const void *findings, size_t size)
     task->height = head.height;
     memcpy(task->halo, head.halo, sizeof head.halo);
     task->alignment = head.alignment;
+    task->crops = head.crops;
+    task->copies = head.copies;
     KS_EACH_OUTPUT (task, i) {
         task->results[i].masked = head.masked[i];
         task->results[i].withheld = head.withheld[i];

@@ -24,7 +24,8 @@ static ks_task *allocate_task(ks_context *context, const ks_operation *operation
                             operation->found_size,
                             operation->figures.struct_size,
                             options_size(operation, 0),
-                            options_size(operation, 1)};
+                            options_size(operation, 1),
+                            options_size(operation, 2)};
     size_t offsets[KS_COUNT(sizes) + 1] = {0};
     for (int i = 0; i < KS_COUNT(sizes); i++)
         offsets[i + 1] = offsets[i] + padded(sizes[i]);
@@ -35,8 +36,8 @@ static ks_task *allocate_task(ks_context *context, const ks_operation *operation
     task->runner = (void *)(block + offsets[1]);
     task->found = block + offsets[2];
     task->figures = block + offsets[3];
-    task->options[0] = block + offsets[4];
-    task->options[1] = block + offsets[5];
+    for (int i = 0; i < KS_OPERATION_TABLES; i++)
+        task->options[i] = block + offsets[4 + i];
     return task;
 }
 
@@ -52,7 +53,7 @@ static ks_status add_blank_input(ks_task *task)
 }
 
 ks_status ks_task_create(ks_context *context, const ks_operation *operation,
-                         const void *const options[KS_OPERATION_TABLES], ks_task **created)
+                         const void *const options[], ks_task **created)
 {
     *created = NULL;
     if (!operation)

@@ -91,21 +91,33 @@ static void cross_phase(const ks_image *reference, const ks_image *moving, int w
     }
 }
 
-static ks_status make_surface(invocation *call, const layer *const images[2], const double m[6],
-                              scratch *held)
+/* The matrix between the binned images that leaves the reference's centre where it is. */
+static void without_shift(const ks_registration *motion, int bin, double m[9])
+{
+    ks_registration_matrix(motion, m);
+    for (int i = 0; i < 3; i++) {
+        m[i] -= motion->dx * m[6 + i];
+        m[3 + i] -= motion->dy * m[6 + i];
+    }
+    for (int i = 0; i < 2; i++) {
+        m[3 * i + 2] /= bin;
+        m[6 + i] *= bin;
+    }
+}
+
+static ks_status make_surface(invocation *call, const layer *const images[2],
+                              const ks_registration *motion, scratch *held)
 {
     ks_context *context = call->context;
     const int side = (int)fmax(images[0]->shape.width, images[0]->shape.height);
+    const int bin = (side + LARGEST_SIDE - 1) / LARGEST_SIDE;
     for (int i = 0; i < 2; i++)
-        KS_TRY(bin_to_grey(call, images[i], (side + LARGEST_SIDE - 1) / LARGEST_SIDE,
-                           &held->greys[i]));
+        KS_TRY(bin_to_grey(call, images[i], bin, &held->greys[i]));
     const ks_shape shape = held->greys[0].shape;
-    const double x = (shape.width - 1) / 2.0;
-    const double y = (shape.height - 1) / 2.0;
-    const double about_the_centre[] = {m[0], m[1], x - m[0] * x - m[1] * y,
-                                       m[3], m[4], y - m[3] * x - m[4] * y};
+    double turning[9];
+    without_shift(motion, bin, turning);
     KS_TRY(ks_image_create(context, shape, &held->turned));
-    KS_TRY(ks_warp(context, &held->greys[1], about_the_centre, &held->turned, NULL));
+    KS_TRY(ks_warp_perspective(context, &held->greys[1], turning, &held->turned, NULL));
     for (int i = 0; i < 2; i++) {
         const ks_image *grey = i ? &held->turned : &held->greys[0];
         taper(grey);
@@ -117,10 +129,10 @@ static ks_status make_surface(invocation *call, const layer *const images[2], co
 }
 
 ks_status correlate(invocation *call, const layer *reference, const layer *moving,
-                    const double matrix[6], layer *surface)
+                    const ks_registration *motion, layer *surface)
 {
     scratch held = {0};
-    ks_status status = make_surface(call, (const layer *[]){reference, moving}, matrix, &held);
+    ks_status status = make_surface(call, (const layer *[]){reference, moving}, motion, &held);
     if (status == KS_OK)
         status = fill_layer(call, surface, &held.turned);
     if (status == KS_OK) {

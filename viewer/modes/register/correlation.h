@@ -3,9 +3,11 @@
 
 #include "viewer/compute/layer.h"
 
-/* Fills a layer with the phase-only correlation of two images, once the angle and the scale of
- * `matrix` are undone. No shift lies in the middle. */
+#include <kasane/register.h>
+
+/* Fills a layer with the phase-only correlation of two images, once all of the motion but its shift
+ * is undone. No shift lies in the middle. */
 ks_status correlate(invocation *call, const layer *reference, const layer *moving,
-                    const double matrix[6], layer *surface);
+                    const ks_registration *motion, layer *surface);
 
 #endif
