@@ -12,15 +12,15 @@
  *         ...
  *
  * Any image may be the caller's, so its rows are neither aligned nor padded. The result must not
- * depend on the number of threads. */
+ * depend on the number of threads, and a region may get fewer than it asks for. */
 #ifndef KS_CPU_REF_JOB_H
 #define KS_CPU_REF_JOB_H
 
 #include "core/image.h"
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/threads.h"
 
-#include <omp.h>
 #include <stdatomic.h>
 
 enum {

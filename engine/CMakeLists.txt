@@ -52,6 +52,8 @@ target_link_libraries(kasane_internals INTERFACE ${libraries})
 
 add_library(kasane_objects OBJECT ${sources} ${GENERATED}/shader_files.c)
 target_link_libraries(kasane_objects PRIVATE kasane_internals)
+# No parallel region may escape this header.
+target_compile_options(kasane_objects PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/core/threads.h)
 set(objects $<TARGET_OBJECTS:kasane_objects> ${KERNEL_OBJECTS})
 
 # For the programs and the tests: unlike the installed archive, it lets them reach internal names.

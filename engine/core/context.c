@@ -1,6 +1,5 @@
 #include "core/context.h"
 
-#include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,7 +179,7 @@ ks_status ks_context_isa(ks_context *context, ks_isa *isa)
 
 int ks_context_threads(const ks_context *context)
 {
-    return context->options.threads == KS_AUTO ? omp_get_max_threads() : context->options.threads;
+    return context->options.threads == KS_AUTO ? ks_default_threads() : context->options.threads;
 }
 
 ks_status ks_context_cpu_info(ks_context *context, ks_cpu_info *info)

@@ -4,6 +4,7 @@
 
 #include "core/isa.h"
 #include "core/memory.h"
+#include "core/threads.h"
 
 #include <kasane/image.h>
 

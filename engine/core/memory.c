@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include "core/cgroup.h"
 #include "core/context.h"
 
 #include <stdlib.h>
@@ -69,7 +70,11 @@ size_t ks_memory_available(ks_context *context)
 size_t ks_memory_allowance(const ks_context *context)
 {
     const size_t budget = context->options.max_memory;
-    return budget ? budget : (size_t)sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+    if (budget)
+        return budget;
+    const size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    const size_t allowed = ks_own_cgroup_limits().bytes;
+    return (allowed < installed ? allowed : installed) / 2;
 }
 
 void *ks_alloc(ks_context *context, size_t count, size_t size)

@@ -29,7 +29,7 @@ void ks_memory_refund(ks_context *context, size_t bytes);
 /* Bytes that a job may still count on, cached storage included; SIZE_MAX with no budget. */
 size_t ks_memory_available(ks_context *context);
 
-/* The budget; without one, half of the machine's memory. */
+/* The budget; without one, half of the machine's or the container's memory. */
 size_t ks_memory_allowance(const ks_context *context);
 
 #endif

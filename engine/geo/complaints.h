@@ -17,4 +17,8 @@ void ks_complaints_end(void);
 ks_status ks_complaints_report(ks_context *context, ks_complaints *complaints, bool succeeded,
                                const char *verb, const char *path);
 
+/* How many threads GDAL may be given. A forked child has the parent's pool without its threads, and
+ * would wait for them for ever. */
+int ks_gdal_threads(int wanted);
+
 #endif

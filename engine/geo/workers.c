@@ -1,11 +1,10 @@
 /* Running tiles side by side. A worker is a thread with a context of its own: whole tiles scale
  * better than the passes within one, and keep a GPU fed while others read and write. */
+#include "core/threads.h"
 #include "geo/store.h"
 #include "geo/tile/tile.h"
 
 #include <kasane/check.h>
-
-#include <omp.h>
 
 #define TASK "matching tiles"
 

@@ -6,8 +6,6 @@
 #include "ops/check/check.h"
 
 #include <jansson.h>
-#include <omp.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 typedef struct whole_context {
@@ -16,22 +14,9 @@ typedef struct whole_context {
     ks_experience experience;
 } whole_context;
 
-/* A child forked while libgomp has idle threads hangs in its first parallel region. */
-static void dismiss_threads(void)
-{
-    omp_pause_resource_all(omp_pause_soft);
-}
-
-static void prepare_for_forks(void)
-{
-    pthread_atfork(dismiss_threads, NULL, NULL);
-}
-
 ks_context *ks_context_create(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_for_forks);
-
+    ks_prepare_for_forks();
     whole_context *whole = calloc(1, sizeof *whole);
     if (!whole)
         return NULL;

@@ -34,7 +34,7 @@ def connected(folder):
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         local_directory=folder,
     )
-    with cluster, Client(cluster) as connection:
+    with cluster, Client(cluster, set_as_default=False) as connection:
         yield connection
 
 

@@ -124,6 +124,24 @@ def test_threads_spin_briefly_unless_told_otherwise(given, used):
     assert done.stdout.strip() == str(given)
 
 
+@pytest.mark.skipif("asan" in os.environ.get("LD_PRELOAD", ""), reason="it maps terabytes")
+@pytest.mark.parametrize("stacks", [{}, {"OMP_STACKSIZE": "100M"}])
+def test_threads_that_do_not_fit_in_the_address_space_are_left_out(stacks):
+    script = """if True:
+        import resource, numpy as np, kasane as ks
+        image = np.random.default_rng(0).integers(0, 255, (1500, 1500), np.uint8)
+        source = "(image)in > B > (image)out{ (pixel)p@in{ p.V = sqrt(p.V * p[9, 1].V); } }"
+        def work(threads):
+            options = {"threads": threads, "device": "cpu"}
+            return ks.load("b.ksn", text=source, **options)(image), ks.dwt(image, **options)
+        expected = work(1)
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + 300 * 2**20, resource.RLIM_INFINITY))
+        assert all(map(np.array_equal, work(64), expected))
+    """
+    subprocess.run([sys.executable, "-c", script], env=os.environ | stacks, check=True)
+
+
 def test_progress_may_stop_a_job(pair):
     def stop(task, fraction):
         raise LookupError(task)

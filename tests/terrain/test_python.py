@@ -10,6 +10,7 @@ import sys
 import kasane as package
 import pyproj
 import pytest
+import rasterio.shutil
 from conftest import same_model
 from distributed import Client, LocalCluster
 
@@ -56,6 +57,25 @@ def test_gdal_is_loaded_only_for_terrain():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
+@pytest.mark.parametrize("setting", [{}, {"GDAL_NUM_THREADS": "2"}])
+def test_in_a_forked_child(pair, usual, tmp_path, setting):
+    """The parent leaves GDAL's pool of threads behind, which also decodes compressed tiles."""
+    packed = [tmp_path / path.name for path in pair]
+    for path, copy in zip(pair, packed, strict=True):
+        rasterio.shutil.copy(path, copy, compress="deflate", tiled=True, blockysize=64)
+    script = """if True:
+        import os, signal, sys, kasane
+        kasane.dem(*sys.argv[1:], "parent.tif", threads=2)
+        if os.fork():
+            sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        signal.alarm(120)
+        kasane.dem(*sys.argv[1:], "child.tif", threads=2)
+    """
+    command = [sys.executable, "-c", script, *packed]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | setting, check=True)
+    assert same_model(tmp_path / "child.tif", usual)
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_model(pair, tmp_path):
     options = {"tile_size": 128, "confidence": True}
     alone = package.dem(*pair, tmp_path / "alone.tif", **options)
@@ -67,7 +87,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_model(pair, tmp_path):
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         local_directory=tmp_path / "dask",
     )
-    with cluster, Client(cluster) as client:
+    with cluster, Client(cluster, set_as_default=False) as client:
         workers = client.run(os.getpid)
         killed = []
 

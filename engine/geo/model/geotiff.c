@@ -10,7 +10,7 @@ static GDALDatasetH create(ks_context *context, const char *path, ks_box cells,
     ks_cpu_info cpu = {.threads = 1};
     ks_context_cpu_info(context, &cpu);
     char threads[32];
-    snprintf(threads, sizeof threads, "NUM_THREADS=%d", cpu.threads);
+    snprintf(threads, sizeof threads, "NUM_THREADS=%d", ks_gdal_threads(cpu.threads));
     /* Level 1 is three times as fast as the usual 6, and heights come out 1% larger. */
     char *options[] = {"TILED=YES",
                        "INTERLEAVE=BAND",

@@ -28,6 +28,10 @@ KS_API ks_callbacks ks_context_callbacks(const ks_context *context);
 KS_API ks_status ks_context_create_child(ks_context *parent, const ks_context_options *settings,
                                          ks_context **child);
 
+/* The size to give the next OpenMP region of this thread: `wanted`, or less if the process cannot
+ * have that many threads. OpenMP would end the process instead. */
+KS_API int ks_team(int wanted);
+
 /* Aligned to 64 bytes. On failure these return NULL with the context's message set, and the status
  * to report is KS_ERROR_MEMORY. */
 KS_API void *ks_alloc(ks_context *context, size_t count, size_t size);
