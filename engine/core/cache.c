@@ -1,7 +1,9 @@
 #include "core/cache.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +44,54 @@ void ks_cache_save(const char *name, const void *bytes, size_t size)
     const bool written = write(file, bytes, size) == (ssize_t)size;
     if (close(file) != 0 || !written || rename(temporary, path) != 0)
         unlink(temporary);
+}
+
+typedef struct cached_file {
+    const char *name;
+    time_t changed;
+    off_t bytes;
+} cached_file;
+
+static int newest_first(const void *a, const void *b)
+{
+    const time_t first = ((const cached_file *)a)->changed;
+    const time_t second = ((const cached_file *)b)->changed;
+    return (first < second) - (first > second);
+}
+
+static void trim_entries(int folder, struct dirent *entries[], int count, const char *pattern,
+                         off_t most_bytes)
+{
+    cached_file *files = calloc(count, sizeof *files);
+    if (!files)
+        return;
+    int matches = 0;
+    for (int i = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        struct stat found;
+        if (fnmatch(pattern, name, 0) == 0 && fstatat(folder, name, &found, 0) == 0)
+            files[matches++] = (cached_file){name, found.st_mtime, found.st_size};
+    }
+    qsort(files, matches, sizeof *files, newest_first);
+    for (int i = 0; i < matches; i++)
+        if ((most_bytes -= files[i].bytes) < 0)
+            unlinkat(folder, files[i].name, 0);
+    free(files);
+}
+
+void ks_trim_folder(const char *path, const char *pattern, off_t most_bytes)
+{
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    struct dirent **entries = NULL;
+    const int count = scandirat(folder, ".", &entries, NULL, NULL);
+    if (count > 0)
+        trim_entries(folder, entries, count, pattern, most_bytes);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    close(folder);
 }
 
 bool ks_is_private(const char *path, mode_t kind)

@@ -194,6 +194,50 @@ def test_the_cache(kasane, examples, grey):
     assert "from the cache" not in explain().stdout
 
 
+def test_the_cache_drops_what_was_unused_for_longest(kasane, examples, grey):
+    env = {"XDG_CACHE_HOME": str(kasane.folder / "cache")}
+    folder = kasane.folder / "cache/kasane/programs"
+    kasane.run("run", examples / "threshold.ksn", "in.npy", "-o", "o.npy", env=env)
+    (used,) = folder.iterdir()
+    os.utime(used, (0, 0))
+    for age, name in enumerate(["new.so", "middle.so", "old.so", "tuned.schedule"]):
+        (folder / name).touch()
+        os.truncate(folder / name, 30 << 20)
+        os.utime(folder / name, (0, 1000 - age))
+    for name in ("threshold.ksn", "gaussian.ksn"):
+        kasane.run("run", examples / name, "in.npy", "-o", "o.npy", env=env)
+    kept = {path.name for path in folder.iterdir()}
+    assert len(kept) == 5
+    assert kept > {used.name, "new.so", "middle.so", "tuned.schedule"}
+    assert "old.so" not in kept
+
+
+@pytest.mark.parametrize(
+    ("options", "temporary", "is_kept"), [("noexec", "$PWD/cache", True), ("size=4k", "", False)]
+)
+def test_a_cache_that_is_noexec_or_full(kasane, run, grey, options, temporary, is_kept):
+    """The mount is in a namespace of the test's own. Each side of `denoise` is a library."""
+    program = kasane.folder / "two.ksn"
+    program.write_text(
+        "(image)a > Flip > (image)b{ (pixel)p@a{ p.V = 255 - p.V; } }\n"
+        "(image)a > Halve > (image)b{ (pixel)p@a{ p.V = p.V / 2; } }\n"
+        + HEAD
+        + "in > Flip > flipped; flipped > denoise > clean; clean > Halve > out; }"
+    )
+    (kasane.folder / "cache").mkdir()
+    shell = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = f"mount -t tmpfs -o {options} tmpfs cache"
+    if subprocess.run([*shell, mount], cwd=kasane.folder, check=False).returncode:
+        pytest.skip("this user cannot mount")
+    script = f'{mount}; export XDG_CACHE_HOME=$PWD/cache TMPDIR={temporary}; "$@"; "$@"'
+    arguments = ["run", program, "in.npy", "-o", "kept.npy", "--explain"]
+    command = [*shell, script, "sh", kasane.program, *arguments, "--device", "cpu"]
+    printed = subprocess.check_output(command, cwd=kasane.folder, text=True)
+    assert ("from the cache" in printed) == is_kept
+    expected = run(program, grey, flags=["--interpret"])
+    np.testing.assert_array_equal(np.load(kasane.folder / "kept.npy"), expected)
+
+
 def test_threads_and_tiles_change_nothing(run, examples, photo):
     large = np.tile(photo[..., 0], (9, 70))
     for name in ("harris.ksn", "integral_image.m", "equalise.ksn"):

@@ -1,10 +1,9 @@
-/* Builds emitted C with the system's compiler, and keeps the result under a hash of all that went
- * into it. A library is built in a folder of its own and renamed into place, so concurrent runs
- * see it whole or not at all. */
-#include "core/cache.h"
+/* Builds emitted C with the system's compiler, in a temporary folder. The result is cached under a
+ * hash of all that went into it. */
 #include "core/process.h"
 #include "core/text.h"
 #include "io/files.h"
+#include "lang/run/libraries.h"
 #include "lang/run/program.h"
 
 #include <dlfcn.h>
@@ -30,17 +29,9 @@ static const char *const isa_flags[KS_ISA_COUNT] = {
                                  "-mtune=icelake-server -mprefer-vector-width=512",
 };
 
-/* Code is loaded from here, so a folder that others could write to is not used. */
-bool ks_private_path(const char *name, char *path)
-{
-    if (!ks_cache_path("programs/", path, PATH_MAX - NAME_MAX))
-        return false;
-    ks_make_parents(path);
-    if (!ks_is_private(path, S_IFDIR) || access(path, W_OK) != 0)
-        return false;
-    ks_format(path + strlen(path), NAME_MAX, "%s", name);
-    return true;
-}
+/* What core/threads.h does for the engine's own regions. */
+static const char prologue[] = "int (*kasane_team)(int wanted);\n"
+                               "#define num_threads(wanted) num_threads(kasane_team(wanted))\n";
 
 typedef struct build {
     ks_context *context;
@@ -78,60 +69,42 @@ static ks_status run_compiler(build *job)
                        "a program needs a C compiler to run on the CPU, but '%s' cannot be started "
                        "(%s): install GCC, set CC, or use --interpret or the gl device",
                        words[0], strerror(error));
-    return built && chmod(job->library, S_IRWXU) == 0 ? KS_OK : fail_compiling(job, words[0]);
+    return built ? KS_OK : fail_compiling(job, words[0]);
 }
 
 static ks_status compile(build *job, const char *source)
 {
     FILE *file = fopen(job->source, "we");
-    const bool written = file && fputs(source, file) >= 0;
+    const bool written = file && fputs(prologue, file) >= 0 && fputs(source, file) >= 0;
     if (!file || fclose(file) != 0 || !written)
         return ks_fail_system(job->context, "write", job->source);
     return run_compiler(job);
 }
 
-/* A library ends with a hash of itself: loading one that a crash has cut off would be fatal. */
-static bool check_seal(const char *path, bool add)
-{
-    FILE *file = fopen(path, add ? "r+e" : "re");
-    struct stat found;
-    if (!file)
-        return false;
-    uint64_t hash = KS_HASH_SEED;
-    uint64_t seal = 0;
-    char block[4096];
-    off_t left =
-        fstat(fileno(file), &found) == 0 ? found.st_size - (add ? 0 : (off_t)sizeof seal) : 0;
-    for (size_t got = 1; left > 0 && got; left -= (off_t)got) {
-        got = fread(block, 1, left < (off_t)sizeof block ? (size_t)left : sizeof block, file);
-        hash = ks_hash(hash, block, got);
-    }
-    const bool sound =
-        add ? fseek(file, 0, SEEK_END) == 0 && fwrite(&hash, sizeof hash, 1, file) == 1
-            : fread(&seal, sizeof seal, 1, file) == 1 && seal == hash;
-    return fclose(file) == 0 && sound;
-}
-
-static ks_status build_and_load(build *job, const char *source, const char *kept, void **library)
+/* Where the compiler puts its own files, or else in the cache. */
+static ks_status make_folder(build *job)
 {
     const char *temporary = getenv("TMPDIR");
-    if (kept)
-        ks_format(job->folder, PATH_MAX, "%s.XXXXXX", kept);
-    else
-        ks_format(job->folder, PATH_MAX, "%s/kasane.XXXXXX",
-                  temporary && *temporary == '/' ? temporary : "/tmp");
-    if (!mkdtemp(job->folder))
-        return ks_fail_system(job->context, "create", job->folder);
+    temporary = temporary && *temporary == '/' ? temporary : "/tmp";
+    ks_format(job->folder, PATH_MAX, "%s/kasane.XXXXXX", temporary);
+    if (!mkdtemp(job->folder) && !(ks_private_path("XXXXXX", job->folder) && mkdtemp(job->folder)))
+        return ks_fail_system(job->context, "create a folder in", temporary);
     ks_format(job->source, PATH_MAX, "%s/program.c", job->folder);
     ks_format(job->library, PATH_MAX, "%s/program.so", job->folder);
     ks_format(job->log, PATH_MAX, "%s/log", job->folder);
+    return KS_OK;
+}
+
+static ks_status build_and_load(build *job, const char *source, const char *name, void **library)
+{
+    KS_TRY(make_folder(job));
     ks_status status = compile(job, source);
-    if (status == KS_OK && !(*library = dlopen(job->library, RTLD_NOW | RTLD_LOCAL)))
+    if (status == KS_OK && !(*library = ks_load_library(job->library)))
         status =
             ks_fail(job->context, KS_ERROR_IO, "cannot load the compiled program: %s", dlerror());
-    if (status != KS_OK || !kept || !check_seal(job->library, true) ||
-        rename(job->library, kept) != 0)
-        unlink(job->library);
+    if (status == KS_OK)
+        ks_cache_library(job->library, name);
+    unlink(job->library);
     unlink(job->source);
     unlink(job->log);
     rmdir(job->folder);
@@ -145,16 +118,17 @@ ks_status ks_build_library(ks_context *context, const char *source, ks_isa isa, 
     build job = {context};
     ks_format(job.command, sizeof job.command, "%.512s " COMMON_FLAGS " %s",
               compiler && compiler[strspn(compiler, " \t")] ? compiler : "cc", isa_flags[isa]);
-    const uint64_t of_command = ks_hash(KS_HASH_SEED, job.command, strlen(job.command));
+    const uint64_t of_prologue = ks_hash(KS_HASH_SEED, prologue, sizeof prologue);
     char name[64];
     ks_format(name, sizeof name, "%016llx-%zx-%016llx.so",
-              (unsigned long long)ks_hash(KS_HASH_SEED, source, strlen(source)), strlen(source),
-              (unsigned long long)of_command);
-    char path[PATH_MAX];
-    const bool has_cache = ks_private_path(name, path);
-    *library = has_cache && ks_is_private(path, S_IFREG) && check_seal(path, false)
-                   ? dlopen(path, RTLD_NOW | RTLD_LOCAL)
-                   : NULL;
+              (unsigned long long)ks_hash(of_prologue, source, strlen(source)), strlen(source),
+              (unsigned long long)ks_hash(KS_HASH_SEED, job.command, strlen(job.command)));
+    *library = ks_load_cached_library(name);
     *cached = *library != NULL;
-    return *cached ? KS_OK : build_and_load(&job, source, has_cache ? path : NULL, library);
+    if (!*cached)
+        KS_TRY(build_and_load(&job, source, name, library));
+    int (**team)(int) = dlsym(*library, "kasane_team");
+    if (team) /* kernel.c reports a compiler that hides names */
+        *team = ks_team;
+    return KS_OK;
 }

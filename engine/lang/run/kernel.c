@@ -76,7 +76,7 @@ static void compile_for_cpu(void *argument)
         ks_unit_check(unit, ks_fail(unit->context, KS_ERROR_UNSUPPORTED,
                                     "the C compiler left out the program's entry"));
     ks_text_add(unit, &instance->explanation, "%s%s\n", plan->explanation.bytes,
-                cached ? "loaded from the cache" : "compiled, and cached");
+                cached ? "loaded from the cache" : "compiled");
 }
 
 static bool is_interrupted(const void *job)

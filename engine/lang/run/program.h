@@ -69,9 +69,6 @@ ks_status ks_program_input_types(ks_program *program, ks_array_type types[]);
 ks_status ks_build_library(ks_context *context, const char *source, ks_isa isa, void **library,
                            bool *cached);
 
-/* The path of a file in the private cache, whose folder then exists. */
-bool ks_private_path(const char *name, char *path);
-
 /* tune/schedule.c */
 ir_schedule ks_schedule_for(ks_program *program, ks_device device, bool *tuned);
 ks_status ks_schedule_save(ks_program *program, ks_device device, const ir_schedule *schedule);

@@ -1,6 +1,7 @@
 /* Tuned schedules, one file for each source text and machine, with a line "knob value" for each
  * choice. A file that cannot be read leaves the cost model in charge. */
 #include "core/text.h"
+#include "lang/run/libraries.h"
 #include "lang/run/program.h"
 
 #include <kasane/io.h>
