@@ -64,6 +64,12 @@ static void warn_of_assumptions(invocation *call, ks_shape shape, const ks_dwt_o
 ks_status follow_note(invocation *call, char *note, ks_shape shape, ks_dwt_options *options,
                       ks_type *type)
 {
+    if (strcmp(note, KS_NOTE_OUTDATED) == 0 &&
+        !(was_given(call, "wavelet") && was_given(call, "levels")))
+        return fail(
+            call, KS_ERROR_FORMAT,
+            "%s has changed since its note was written; give --wavelet, --levels and --border",
+            call->operands[0]);
     if (strncmp(note, OPENING, strlen(OPENING)) != 0) {
         warn_of_assumptions(call, shape, options);
         return KS_OK;

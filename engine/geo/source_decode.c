@@ -1,5 +1,6 @@
 /* Decoding an input image into its scratch file: the image's rows, then those of the reduced copy.
  * The file is sparse, so only what has been decoded takes room. */
+#include "core/nodata.h"
 #include "geo/complaints.h"
 #include "geo/source.h"
 
@@ -52,7 +53,7 @@ static bool add_band(const ks_source *source, GDALRasterBandH band, const slab *
         rows->band[i] = rows->valid[i] ? rows->band[i] : NAN;
     const float nodata = (float)source->nodata;
     for (size_t i = 0; i < count; i++)
-        rows->grey[i] += rows->band[i] == nodata ? NAN : rows->band[i];
+        rows->grey[i] += ks_float_is_nodata(rows->band[i], nodata) ? NAN : rows->band[i];
     return true;
 }
 

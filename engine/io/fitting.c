@@ -1,4 +1,5 @@
 #include "io/fitting.h"
+#include "io/polarity.h"
 
 #include <math.h>
 #include <string.h>
@@ -184,7 +185,7 @@ bool ks_marks_by_value(const ks_row_writer *writer)
 
 bool ks_rows_fit_already(const ks_row_writer *writer, const ks_image *rows)
 {
-    return keeps_samples(writer) &&
+    return keeps_samples(writer) && !writer->inverts &&
            !(rows->mask && (ks_marks_by_value(writer) || writer->marking == KS_MARK_ALPHA));
 }
 
@@ -286,6 +287,8 @@ ks_status ks_fit_rows(const ks_row_writer *writer, const ks_image *rows, const k
         ks_image_copy(rows, stored);
     else
         KS_TRY(fit_runs(writer, rows, stored));
+    if (writer->inverts)
+        ks_invert_greys(&writer->tags, stored);
     if (by_value)
         ks_mark_nodata(stored, writer->nodata);
     return KS_OK;

@@ -1,5 +1,6 @@
 /* Frames go to a video, to the pages of one file, or to numbered files. */
 #include "io/frame_sink.h"
+#include "io/polarity.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -52,9 +53,21 @@ static ks_status check_room_for(const ks_frame_sink *sink, int frames)
                    writer->path, encoder->info.name, frames, encoder->suffixes[0]);
 }
 
+static bool is_plain_name(const ks_frame_sink *sink)
+{
+    return sink->sequence.in_word && sink->plan.of_stack &&
+           ks_plan_pages(&sink->plan) == sink->file_pages &&
+           !(sink->source && sink->source->numbers);
+}
+
 static ks_status name_file(const ks_frame_sink *sink, int index, char *path)
 {
-    ks_sequence_name(&sink->sequence, ks_frame_source_number(sink->source, index), path);
+    const ks_sequence *names = &sink->sequence;
+    if (is_plain_name(sink))
+        snprintf(path, PATH_MAX, "%.*s%%d%s", names->number_at, names->around,
+                 names->around + names->number_at);
+    else
+        ks_sequence_name(names, ks_frame_source_number(sink->source, index), path);
     return spare_file(sink->context, sink->source, path);
 }
 
@@ -174,11 +187,25 @@ static ks_status write_to_file(ks_frame_sink *sink, const ks_image *rows, int to
     return ks_row_writer_close(writer, KS_OK);
 }
 
+static ks_status write_to_video(ks_frame_sink *sink, const ks_image *frame)
+{
+    const ks_type type = frame->shape.type;
+    if (!ks_needs_inverting(&sink->tags, frame->shape) || (type != KS_U8 && type != KS_U16))
+        return ks_video_write(&sink->video, frame);
+    ks_image inverted;
+    KS_TRY(ks_image_create(sink->context, frame->shape, &inverted));
+    ks_image_copy(frame, &inverted);
+    ks_invert_greys(&sink->tags, &inverted);
+    const ks_status status = ks_video_write(&sink->video, &inverted);
+    ks_image_destroy(&inverted);
+    return status;
+}
+
 ks_status ks_frame_files_write(ks_frame_sink *sink, const ks_image *rows, int top, int height,
                                bool whole)
 {
     if (sink->failure == KS_OK)
-        sink->failure = sink->video.format ? ks_video_write(&sink->video, rows)
+        sink->failure = sink->video.format ? write_to_video(sink, rows)
                                            : write_to_file(sink, rows, top, height, whole);
     sink->written += sink->failure == KS_OK && top + rows->shape.height == height;
     return sink->failure;
@@ -201,7 +228,7 @@ ks_status ks_frame_files_close(ks_frame_sink *sink, ks_status status)
         status = sink->failure;
     if (status == KS_OK && sink->written == 0)
         status = ks_fail(sink->context, KS_ERROR_ARGUMENT, "there were no frames to write");
-    if (status == KS_OK && sink->numbered)
+    if (status == KS_OK && sink->numbered && !is_plain_name(sink))
         warn_of_older_frames(sink);
     status = ks_video_finish(&sink->video, ks_row_writer_close(sink->writer, status));
     ks_tags_release(&sink->tags);

@@ -1,9 +1,9 @@
 /* Missing pixels that are marked by a value. */
+#include "core/nodata.h"
 #include "core/image.h"
 #include "core/numbers.h"
 #include "io/samples.h"
 
-#include <float.h>
 #include <string.h>
 
 bool ks_type_holds(ks_type type, double value)
@@ -12,17 +12,21 @@ bool ks_type_holds(ks_type type, double value)
                                       value <= ks_type_highest(type) && value == floor(value));
 }
 
-enum {
-    NODATA_STEPS = 4 /* GDAL takes a real number this near the nodata value for that value */
-};
+double ks_nodata_of_type(ks_type type, double nodata)
+{
+    const bool in_range = nodata >= ks_type_lowest(type) && nodata <= ks_type_highest(type);
+    return !ks_type_is_float(type) && in_range ? trunc(nodata) : nodata;
+}
 
-#define IS_NODATA(sample) \
-    ((((sample) >= low) & ((sample) <= high)) | (is_nan & ((sample) != (sample))))
+#define IS_NODATA(sample)                                  \
+    _Generic(sample, float                                 \
+             : ks_float_is_nodata(sample, value), double   \
+             : ks_double_is_nodata(sample, value), default \
+             : (sample) == value)
 
 #define FIND_NODATA(name, T)                                                 \
     case name: {                                                             \
-        const T low = (T)(nodata - slack);                                   \
-        const T high = (T)(nodata + slack);                                  \
+        const T value = (T)nodata;                                           \
         const T *samples = row;                                              \
         const ptrdiff_t single = channels == 1 ? width : 0;                  \
         _Pragma("omp simd") for (ptrdiff_t x = 0; x < single; x++) mask[x] = \
@@ -39,9 +43,6 @@ enum {
 static void find_nodata(ks_type type, const void *restrict row, int width, int channels,
                         double nodata, uint8_t *restrict mask)
 {
-    const bool is_nan = isnan(nodata);
-    const bool inexact = ks_type_is_float(type) && isfinite(nodata);
-    const double slack = inexact ? fabs(nodata) * (NODATA_STEPS * FLT_EPSILON) : 0;
     switch (type) {
         KS_EACH_TYPE(FIND_NODATA)
     }
@@ -62,9 +63,12 @@ void ks_mask_nodata(const ks_image *image, double nodata)
 
 static double next_value(ks_type type, double nodata)
 {
-    if (ks_type_is_float(type))
-        return nodata == 0 ? FLT_MIN : nodata * (1 - 2 * NODATA_STEPS * FLT_EPSILON);
-    return nodata < ks_type_highest(type) ? nodata + 1 : nodata - 1;
+    if (!ks_type_is_float(type))
+        return nodata < ks_type_highest(type) ? nodata + 1 : nodata - 1;
+    double next = nodata == 0 ? FLT_MIN : nodata * (1 - 8 * FLT_EPSILON);
+    while (isnormal(next) && ks_is_nodata(type, next, nodata))
+        next /= 2;
+    return next;
 }
 
 void ks_mark_nodata(const ks_image *image, double nodata)

@@ -181,23 +181,31 @@ static void parse_comment(ks_reader *reader, const char *comment, ks_npy_header 
     comment = comment ? comment + 1 + strspn(comment + 1, " ") : "";
     if (strncmp(comment, KS_NPY_AXES, strlen(KS_NPY_AXES)) == 0) {
         comment += strlen(KS_NPY_AXES);
-        for (int i = 0; *comment && strchr(KS_AXIS_LETTERS, *comment); comment++)
+        for (; *comment && strchr(KS_AXIS_LETTERS, *comment); comment++)
             if (!strchr(parsed->named, *comment))
-                parsed->named[i++] = *comment;
+                parsed->named[strlen(parsed->named)] = *comment;
     }
     ks_note_copy(reader->note, comment);
 }
 
-/* np.save() appends to a file that is open. */
-static bool is_followed(const ks_reader *reader, const ks_npy_header *parsed)
+/* What follows the samples: our comment, or another array that np.save() has appended. */
+static ks_status read_tail(ks_reader *reader, ks_npy_header *parsed)
 {
     double bytes = parsed->bytes;
     for (int axis = 0; axis < parsed->axes; axis++)
         bytes *= (double)parsed->sizes[axis];
     const double end = (double)ftello(reader->file) + bytes;
-    uint8_t head[KS_HEAD_SIZE] = {0};
-    return end < (double)reader->size &&
-           pread(fileno(reader->file), head, sizeof head, (off_t)end) > 0 && npy_recognises(head);
+    char tail[KS_NPY_COMMENT_BYTES + 1] = "";
+    if (end >= (double)reader->size ||
+        pread(fileno(reader->file), tail, KS_NPY_COMMENT_BYTES, (off_t)end) <= 0)
+        return KS_OK;
+    if (npy_recognises((const uint8_t *)tail))
+        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                              "an NPY file of several arrays cannot be read; save them as files");
+    if (strncmp(tail, KS_NPY_COMMENT, strlen(KS_NPY_COMMENT)) != 0)
+        return KS_OK;
+    parse_comment(reader, tail + 1, parsed);
+    return strchr(tail + 1, '\n') ? KS_OK : ks_reader_cut_off(reader);
 }
 
 ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
@@ -215,10 +223,7 @@ ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
     parse_comment(reader, strchr(sizes, '#'), parsed);
     parse_type(descr, parsed);
     KS_TRY(parse_shape(reader, sizes, parsed));
-    if (is_followed(reader, parsed))
-        return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
-                              "an NPY file of several arrays cannot be read; save them as files");
-    return KS_OK;
+    return read_tail(reader, parsed);
 }
 
 static ks_status npy_open(ks_reader *reader)

@@ -5,12 +5,17 @@
 #include "io/reader.h"
 
 #define KS_NPY_SIGNATURE "\x93NUMPY"
-#define KS_NPY_AXES "axes=" /* opens our comment, and any note follows the axes and a space */
+
+/* Our comment is a line after the samples, since readers in C++ take nothing in the header but its
+ * three keys. Older files have it there. Any note follows the axes and a space. */
+#define KS_NPY_COMMENT "\n#"
+#define KS_NPY_AXES "axes="
 
 enum {
     KS_NPY_SIGNATURE_SIZE = 6,
     KS_NPY_MOST_AXES = 8,
-    KS_NPY_HEADER_BYTES = 128, /* as written */
+    KS_NPY_HEADER_BYTES = 128,  /* as written */
+    KS_NPY_COMMENT_BYTES = 192, /* whole samples of any type */
 };
 
 typedef struct ks_npy_header {

@@ -1,5 +1,5 @@
 /* Writes NPY. Each page goes to its own place in the array, whose axes may be in any order. Unless
- * they are those of an image, a comment in the header names them. */
+ * they are those of an image, a comment names them. */
 #include "io/npy.h"
 #include "io/writer.h"
 
@@ -11,10 +11,11 @@ enum {
     HELD_SHARE = 4, /* of the memory, an array that is held takes at most one part in this many */
 };
 
+_Static_assert(KS_NOTE_SIZE + 16 < KS_NPY_COMMENT_BYTES, "the axes and a note fit the comment");
+
 typedef struct npy_writer {
     ks_raw raw;
     ks_shape page;
-    int header_size;
     int64_t time_step, slice_step, size;
 } npy_writer;
 
@@ -48,35 +49,33 @@ static int size_of(const ks_row_writer *writer, char axis)
     return sizes[strchr(KS_AXIS_LETTERS, axis) - KS_AXIS_LETTERS];
 }
 
-/* The header is Python, so a comment may follow it. Multiples of it keep the samples aligned. */
-static int header_size(const ks_row_writer *writer)
-{
-    return KS_NPY_HEADER_BYTES * (1 + (*writer->tags.note != '\0') + !is_image(writer->plan.axes));
-}
-
 static ks_status write_header(ks_row_writer *writer)
 {
-    const npy_writer *npy = writer->state;
     const char *axes = writer->plan.axes;
     const ks_type type = writer->shape.type;
     int sizes[KS_AXES] = {0};
     for (int i = 0; axes[i]; i++)
         sizes[i] = size_of(writer, axes[i]);
-    char header[3 * KS_NPY_HEADER_BYTES + 1];
+    char header[KS_NPY_HEADER_BYTES];
     ks_npy_write_header(header, ks_type_name(type)[0], (int)ks_type_size(type), (int)strlen(axes),
                         sizes);
-    if (npy->header_size > KS_NPY_HEADER_BYTES) {
-        char comment[KS_NOTE_SIZE + 16];
-        const bool named = !is_image(axes);
-        snprintf(comment, sizeof comment, "%s%s%s%s", named ? KS_NPY_AXES : "", named ? axes : "",
-                 named ? " " : "", writer->tags.note);
-        const int room = npy->header_size - KS_NPY_HEADER_BYTES - 3;
-        snprintf(header + KS_NPY_HEADER_BYTES - 1, room + 5, " # %-*.*s\n", room, room, comment);
-        const int length = npy->header_size - KS_NPY_SIGNATURE_SIZE - 4;
-        header[KS_NPY_SIGNATURE_SIZE + 2] = (char)(length & UINT8_MAX);
-        header[KS_NPY_SIGNATURE_SIZE + 3] = (char)(length >> 8);
-    }
-    return ks_writer_bytes(writer, header, npy->header_size);
+    return ks_writer_bytes(writer, header, sizeof header);
+}
+
+static ks_status write_comment(const ks_row_writer *writer, int64_t offset)
+{
+    const bool named = !is_image(writer->plan.axes);
+    if (!named && !*writer->tags.note)
+        return KS_OK;
+    char line[KS_NPY_COMMENT_BYTES];
+    const int length =
+        snprintf(line, sizeof line, KS_NPY_COMMENT "%s%s %s", named ? " " KS_NPY_AXES : "",
+                 named ? writer->plan.axes : "", writer->tags.note);
+    memset(line + length, ' ', sizeof line - length);
+    line[sizeof line - 1] = '\n';
+    if (fseeko(writer->file, offset, SEEK_SET) != 0)
+        return ks_fail_system(writer->context, "write", writer->path);
+    return ks_writer_bytes(writer, line, sizeof line);
 }
 
 /* Where a page's rows are not runs in the file, each would mean reading and writing much more. */
@@ -87,7 +86,6 @@ static ks_status lay_out(ks_row_writer *writer)
     int64_t *const steps[KS_AXES] = {&npy->time_step, &npy->slice_step, &npy->raw.band_step,
                                      &npy->raw.row_step, &npy->raw.column_step};
     npy->page = writer->shape;
-    npy->header_size = header_size(writer);
     npy->raw = (ks_raw){fileno(writer->file), .encoding = ks_encoding_of(writer->shape.type)};
     npy->size = npy->raw.band_step = (int64_t)ks_type_size(writer->shape.type);
     for (int i = (int)strlen(axes) - 1; i >= 0; npy->size *= size_of(writer, axes[i--]))
@@ -113,7 +111,7 @@ static ks_status npy_begin(ks_row_writer *writer)
                        "%s: NPY cannot hold frames of both %s and %s; write .tif", writer->path,
                        ks_shape_describe(npy->page).text, ks_shape_describe(writer->shape).text);
     const int plane = page / (plan->bands / plan->page_bands);
-    npy->raw.offset = (npy->raw.memory ? 0 : npy->header_size) +
+    npy->raw.offset = (npy->raw.memory ? 0 : KS_NPY_HEADER_BYTES) +
                       plane / plan->slices * npy->time_step +
                       plane % plan->slices * npy->slice_step +
                       page % (plan->bands / plan->page_bands) * npy->raw.band_step;
@@ -136,7 +134,9 @@ static ks_status npy_finish(ks_row_writer *writer, bool as_planned)
                        writer->path);
     KS_TRY(write_header(writer));
     const int64_t size = as_planned ? npy->size : writer->plan.times * npy->time_step;
-    return npy->raw.memory ? ks_writer_bytes(writer, npy->raw.memory, size) : KS_OK;
+    if (npy->raw.memory)
+        KS_TRY(ks_writer_bytes(writer, npy->raw.memory, size));
+    return write_comment(writer, KS_NPY_HEADER_BYTES + size);
 }
 
 static void npy_close(ks_row_writer *writer)

@@ -3,6 +3,7 @@
  * even a killed process leaves nothing behind. */
 #include "core/numbers.h"
 #include "io/files.h"
+#include "io/sidecars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -167,7 +168,8 @@ static bool replace_target(ks_output *output)
     /* A network file system may report a full disk only on closing. */
     const bool closed = fclose(output->stream) == 0;
     output->stream = NULL;
-    if (!closed || rename(output->draft, output->target) != 0)
+    if (!closed || !ks_remove_sidecars(output->path) || !ks_remove_sidecars(output->target) ||
+        rename(output->draft, output->target) != 0)
         return false;
     output->draft_has_name = false;
     return true;

@@ -58,7 +58,7 @@ static ks_status pfm_decode(ks_reader *reader, ks_image *image)
 
 static ks_status pfm_read_tags(ks_reader *reader, ks_tags *tags)
 {
-    return ks_note_read_beside(reader->context, reader->path, tags->note);
+    return ks_note_read_beside(reader->context, reader->path, reader->file, tags->note);
 }
 
 const ks_decoder ks_pfm_decoder = {

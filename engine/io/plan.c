@@ -1,4 +1,5 @@
 #include "io/plan.h"
+#include "io/polarity.h"
 #include "io/stack/stack.h"
 
 #include <string.h>
@@ -48,6 +49,16 @@ static bool has_bands_first(const ks_metadata *metadata)
     return bands && strchr(bands, 'Y');
 }
 
+/* Beyond min-is-white, which any page can say. */
+static bool describes_bands(const ks_metadata *metadata)
+{
+    if (!ks_is_min_white(metadata))
+        return metadata->bands;
+    const ks_band_info *first = metadata->bands;
+    return has_names(metadata) || ks_has_calibration(metadata) || first->unit ||
+           first->range[0] != first->range[1];
+}
+
 /* What plain pages cannot say is said in ImageJ's way, which tifffile and Bio-Formats read too. */
 static ks_convention choose_convention(const char *path, ks_stack_shape shape, const ks_tags *tags)
 {
@@ -60,7 +71,8 @@ static ks_convention choose_convention(const char *path, ks_stack_shape shape, c
     const bool declared = metadata->axes_declared || !metadata->format;
     const bool has_axes = shape.slices > 1 || (declared && shape.times > 1) ||
                           (shape.bands > 1 && has_bands_first(metadata));
-    return has_axes || has_spacing(tags) || metadata->bands || metadata->labels || metadata->info
+    return has_axes || has_spacing(tags) || describes_bands(metadata) || metadata->labels ||
+                   metadata->info
                ? KS_CONVENTION_IMAGEJ
                : KS_CONVENTION_NONE;
 }

@@ -1,5 +1,6 @@
 /* Opening a file, apart from the formats: find the decoder, and check the header. */
 #include "io/reader.h"
+#include "io/metadata/conventions.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -149,7 +150,12 @@ static ks_status start_decoder(ks_reader *reader)
     if (fseeko(reader->file, 0, SEEK_SET) != 0)
         return ks_fail_system(reader->context, "read", reader->path);
     reader->state = ks_alloc_zeroed(reader->context, 1, reader->decoder->state_size);
-    return reader->state ? reader->decoder->open(reader) : KS_ERROR_MEMORY;
+    KS_TRY(reader->state ? reader->decoder->open(reader) : KS_ERROR_MEMORY);
+    if (reader->has_nodata && !reader->decoder->select) {
+        reader->page.masked = reader->page.has_nodata = true;
+        reader->page.nodata = ks_nodata_of_type(reader->page.shape.type, reader->nodata);
+    }
+    return KS_OK;
 }
 
 static void stop_decoder(ks_reader *reader)
@@ -206,7 +212,7 @@ ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_
                               "or TGA");
     if (!make_seekable(reader, head, head_size))
         return ks_fail_system(context, "read", path);
-
+    KS_TRY(ks_pam_read_nodata(reader));
     return start_decoder(reader);
 }
 

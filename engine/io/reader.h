@@ -40,7 +40,9 @@ typedef struct ks_reader {
     int64_t size;
     int pages;
     bool hyperstack;
-    bool in_list; /* it stands for itself, even if it says that it is one of a set */
+    bool in_list;    /* it stands for itself, even if it says that it is one of a set */
+    bool has_nodata; /* by a file beside it, which overrules its own */
+    double nodata;
     ks_page page;
     bool has_decoded;
     char path[PATH_MAX];

@@ -22,11 +22,15 @@ static void narrow_to_int32_if_exact(ks_image *image)
 
 static ks_status decode(ks_reader *reader, ks_image *image)
 {
-    if (reader->decoder->decode)
-        return reader->decoder->decode(reader, image);
+    const ks_decoder *decoder = reader->decoder;
     if (reader->page.masked)
         KS_TRY(ks_image_add_mask(reader->context, image));
-    return reader->decoder->decode_area(reader, 0, 0, 0, image);
+    if (!decoder->decode)
+        return decoder->decode_area(reader, 0, 0, 0, image);
+    KS_TRY(decoder->decode(reader, image));
+    if (reader->page.has_nodata)
+        ks_mask_nodata(image, reader->page.nodata);
+    return KS_OK;
 }
 
 static ks_status read_upright(ks_reader *reader, int page, ks_image *image)
@@ -106,7 +110,7 @@ ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *i
     if (status == KS_OK && note) {
         ks_note_copy(note, reader.note);
         if (reader.decoder == &ks_pfm_decoder)
-            status = ks_note_read_beside(context, path, note);
+            status = ks_note_read_beside(context, path, reader.file, note);
     }
     if (status == KS_OK)
         status = ks_reader_read(&reader, 0, image);

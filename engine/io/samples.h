@@ -70,6 +70,9 @@ void ks_samples_store(ks_type type, const double *values, size_t count, void *sa
 /* Whether some sample of the type has this value, or in floating point the nearest. */
 bool ks_type_holds(ks_type type, double value);
 
+/* The samples that a file's nodata value stands for. As in GDAL, integers drop its fraction. */
+double ks_nodata_of_type(ks_type type, double nodata);
+
 /* Fills the image's mask: a pixel is missing when every channel holds the nodata value. */
 void ks_mask_nodata(const ks_image *image, double nodata);
 

@@ -3,6 +3,7 @@
 
 #include <kasane/io.h>
 
+#include <ctype.h>
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,13 @@ static size_t parse_placeholder(const char *text, int *digits)
     return width + 2;
 }
 
+/* As in "50%done" or "50 %done". */
+static bool follows_number(const char *name, const char *sign)
+{
+    sign -= sign > name && sign[-1] == ' ';
+    return sign > name && isdigit((unsigned char)sign[-1]);
+}
+
 bool ks_sequence_parse(const char *path, ks_sequence *sequence)
 {
     if (!path || strlen(path) + MOST_DIGITS >= PATH_MAX)
@@ -33,7 +41,9 @@ bool ks_sequence_parse(const char *path, ks_sequence *sequence)
     int placeholders = 0;
     while (*next) {
         const size_t size = *next == '%' ? parse_placeholder(next, &sequence->digits) : 0;
-        if (size > 0) {
+        const bool in_word = size == 2 && isalpha((unsigned char)next[size]);
+        if (size > 0 && !(in_word && follows_number(basename(path), next))) {
+            sequence->in_word = in_word;
             sequence->number_at = length;
             placeholders++;
             next += size;

@@ -9,7 +9,8 @@
 typedef struct ks_sequence {
     char around[PATH_MAX]; /* the path without its number */
     int number_at;
-    int digits; /* the least; zeros make up the rest */
+    int digits;   /* the least; zeros make up the rest */
+    bool in_word; /* as in "my%data.png", which for one image is just a name */
 } ks_sequence;
 
 /* False if the path is not such a pattern, and so names one file. */

@@ -74,13 +74,27 @@ ks_axes ks_plain_axes(int times, ks_shape page)
     return axes;
 }
 
+static ks_status read_fields(ks_reader *reader, ks_tags *tags)
+{
+    tags->reduction[0] = tags->reduction[1] = 1;
+    tags->metadata.has_nodata = reader->page.has_nodata;
+    tags->metadata.nodata = reader->page.nodata;
+    if (reader->decoder->read_tags)
+        KS_TRY(reader->decoder->read_tags(reader, tags));
+    if (reader->decoder != &ks_npy_decoder)
+        KS_TRY(ks_geo_read_beside(reader, tags));
+    ks_geo_read(tags);
+    ks_gdal_read(tags);
+    ks_tags_regrid(tags, (int[]){0, 0}, tags->reduction);
+    return KS_OK;
+}
+
 ks_status ks_tags_read(ks_reader *reader, ks_tags *tags)
 {
     *tags = (ks_tags){{reader->context}, {reader->decoder->name, .series = 1, .levels = 1}};
     tags->series.shown = tags->series.order = ks_plain_axes(
         reader->pages, ks_upright_shape(reader->page.shape, reader->page.orientation));
-    const ks_status status =
-        reader->decoder->read_tags ? reader->decoder->read_tags(reader, tags) : KS_OK;
+    const ks_status status = read_fields(reader, tags);
     if (ks_note_is_ours(reader->note))
         ks_note_copy(tags->note, reader->note);
     ks_tags_show_axes(tags, tags->series.shown);

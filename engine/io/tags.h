@@ -61,6 +61,7 @@ typedef struct ks_tags {
     int channels;
     ks_meaning meaning;
     bool premultiplied;
+    int bits; /* of a sample, if it is min-is-white */
 
     /* Of the units' file. */
     ks_type type;
@@ -69,6 +70,7 @@ typedef struct ks_tags {
     /* Of the grid's file. */
     ks_shape shape;
     bool turned;
+    double reduction[2];  /* of the level of its pyramid that is read, across and down */
     double resolution[2]; /* pixels a unit, across and down */
     double unit;          /* in metres; 0 if it has no name, or the description gives it */
 } ks_tags;

@@ -97,8 +97,8 @@ void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image 
             else
                 pixel[0] = full - pixel[0];
         }
-        ks_samples_store(to.type, meaning == PHOTOMETRIC_MINISWHITE ? stored : colours,
-                         run * to.channels, ks_image_crop(picture, x, y, 1, 1).data);
+        ks_samples_store(to.type, layout->inverted ? stored : colours, run * to.channels,
+                         ks_image_crop(picture, x, y, 1, 1).data);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "io/tiff_describe.h"
 #include "io/metadata/conventions.h"
+#include "io/polarity.h"
 
 /* ImageJ's is in the unit that its description names. */
 static void choose_resolution(const ks_row_writer *writer, ks_tags *tags)
@@ -26,8 +27,8 @@ static bool set_lut(TIFF *tiff, const ks_row_writer *writer)
     const ks_metadata *metadata = &writer->tags.metadata;
     const bool as_palette = writer->shape.type == KS_U8 && writer->pages > 1;
     uint8_t lut[3 * KS_LUT_SIZE];
-    return metadata->band_count != 1 || !ks_band_lut(metadata->bands, lut) ||
-           ks_tiff_set_lut(tiff, lut, as_palette);
+    return metadata->band_count != 1 || ks_is_min_white(metadata) ||
+           !ks_band_lut(metadata->bands, lut) || ks_tiff_set_lut(tiff, lut, as_palette);
 }
 
 bool ks_tiff_set_description(TIFF *tiff, ks_row_writer *writer, bool first, bool end_to_end)

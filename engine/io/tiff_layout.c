@@ -144,12 +144,10 @@ static bool has_known_colours(TIFF *tiff, const ks_tiff_layout *layout)
     char complaint[1024]; /* the size that libtiff assumes */
     switch (layout->photometric) {
     case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_RGB:
     case PHOTOMETRIC_MASK:
         return true;
-    case PHOTOMETRIC_MINISWHITE:
-        return (encoding.bits <= 32 || encoding.kind == KS_REAL) &&
-               layout->samples.channels <= KS_MAX_CHANNELS;
     case PHOTOMETRIC_PALETTE:
         return encoding.kind == KS_UNSIGNED && encoding.bits <= 16 && layout->samples.channels <= 2;
     case PHOTOMETRIC_SEPARATED:
@@ -164,8 +162,6 @@ static bool has_known_colours(TIFF *tiff, const ks_tiff_layout *layout)
 static const char *photometric_name(int photometric)
 {
     switch (photometric) {
-    case PHOTOMETRIC_MINISWHITE:
-        return "min-is-white";
     case PHOTOMETRIC_PALETTE:
         return "palette";
     case PHOTOMETRIC_SEPARATED:
@@ -192,8 +188,10 @@ ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t direc
     if (TIFFCurrentDirOffset(tiff) != directory && !TIFFSetSubDirectory(tiff, directory))
         return ks_tiff_failure(reader, file);
     layout->photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    layout->has_nodata = ks_tiff_get_nodata(tiff, &layout->nodata);
+    layout->nodata = reader->nodata;
+    layout->has_nodata = reader->has_nodata || ks_tiff_get_nodata(tiff, &layout->nodata);
     KS_TRY(describe_samples(reader, tiff, layout));
+    layout->nodata = ks_nodata_of_type(layout->samples.type, layout->nodata);
     KS_TRY(describe_chunks(reader, tiff, layout));
     KS_TRY(describe_codec(reader, tiff, layout));
     layout->rendered =

@@ -22,6 +22,7 @@ typedef struct ks_tiff_layout {
     uint16_t compression, predictor;
     bool bits_reversed; /* in each stored byte */
     bool planar, tiled;
+    bool inverted; /* black and white are swapped as it is read */
     bool rendered; /* only libtiff's RGBA interface knows its colours */
     uint32_t chunk_width, chunk_height;
     bool is_raw; /* plain strips that lie end to end */
@@ -67,14 +68,13 @@ static inline size_t ks_tiff_chunk_row_bytes(const ks_tiff_layout *layout)
 static inline bool ks_tiff_needs_interpreting(const ks_tiff_layout *layout)
 {
     const int meaning = layout->photometric;
-    return meaning == PHOTOMETRIC_PALETTE || meaning == PHOTOMETRIC_SEPARATED ||
-           meaning == PHOTOMETRIC_MINISWHITE;
+    return meaning == PHOTOMETRIC_PALETTE || meaning == PHOTOMETRIC_SEPARATED || layout->inverted;
 }
 
 /* The shape of the picture that the samples stand for. */
 ks_shape ks_tiff_picture_shape(TIFF *tiff, const ks_tiff_layout *layout);
 
-/* Applies the palette, the inks or min-is-white. Where their shapes agree, the two are one. */
+/* Applies the palette, the inks or the inversion. Where their shapes agree, the two are one. */
 void ks_tiff_interpret(TIFF *tiff, const ks_tiff_layout *layout, const ks_image *samples,
                        const ks_image *picture);
 

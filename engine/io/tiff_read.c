@@ -1,6 +1,7 @@
 /* Reads TIFF: finds the pages among the directories, and the mask of each. */
 #include "io/tiff_read.h"
 #include "io/metadata/conventions.h"
+#include "io/sidecars.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -77,7 +78,7 @@ typedef struct stack {
     long images;       /* by ImageJ's count */
     long longest_axis; /* of channels, slices and times; 0 if they are not given */
     bool truncated;    /* tifffile has left out the directories */
-    bool of_imagej;
+    bool of_imagej, of_ome;
 } stack;
 
 static stack describe_stack(TIFF *tiff)
@@ -88,7 +89,7 @@ static stack describe_stack(TIFF *tiff)
     TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
     stack found = {number_after(text, "\nimages="),
                    .truncated = strstr(text, "\"truncated\": true") != NULL,
-                   .of_imagej = ks_is_imagej(text)};
+                   .of_imagej = ks_is_imagej(text), .of_ome = ks_is_ome(text)};
     for (int i = 0; i < KS_COUNT(axes); i++)
         if (number_after(text, axes[i]) > found.longest_axis)
             found.longest_axis = number_after(text, axes[i]);
@@ -135,6 +136,7 @@ static ks_status find_pages(ks_reader *reader)
                               "it holds only a preview, as a camera raw file or an overview does");
     if (reader->pages == 1 && (described.images > 1 || described.truncated))
         KS_TRY(adopt_bare_pages(reader, described));
+    state->of_ome = described.of_ome;
     state->shows_luts = described.of_imagej && reader->pages > 1;
     reader->hyperstack = described.longest_axis > 1 && reader->pages > described.longest_axis;
     return KS_OK;
@@ -149,11 +151,16 @@ static double unpacked_nodata(const ks_tiff_layout *layout)
     return layout->samples.type == KS_F32 ? (float)layout->nodata : layout->nodata;
 }
 
+static bool page_has_mask(const ks_tiff_reader *state)
+{
+    return state->pages[state->current].mask || (state->mask_file && state->current == 0);
+}
+
 static ks_page describe_page(const ks_reader *reader)
 {
     const ks_tiff_reader *state = reader->state;
     const ks_tiff_layout *layout = &state->layout;
-    const bool has_mask = state->pages[state->current].mask; /* as in GDAL, it overrules nodata */
+    const bool has_mask = page_has_mask(state); /* as in GDAL, it overrules nodata */
     const bool indivisible = layout->rendered || ks_tiff_needs_interpreting(layout);
     uint16_t orientation = KS_UPRIGHT;
     TIFFGetField(state->file.tiff, TIFFTAG_ORIENTATION, &orientation);
@@ -188,6 +195,29 @@ static void find_note(ks_reader *reader, TIFF *tiff)
     ks_note_copy(reader->note, text);
 }
 
+static bool is_white_measurement(const ks_tiff_layout *layout)
+{
+    return layout->photometric == PHOTOMETRIC_MINISWHITE && layout->encoding.bits > 1;
+}
+
+/* The first page's tags stand for all, so a page whose greys run the other way is inverted. So is
+ * a min-is-white bitmap, which is a picture and no measurement. */
+static ks_status choose_polarity(const ks_reader *reader, ks_tiff_layout *layout)
+{
+    ks_tiff_reader *state = reader->state;
+    const bool is_white = layout->photometric == PHOTOMETRIC_MINISWHITE;
+    if (state->of_ome)
+        state->shows_white = is_white_measurement(layout);
+    layout->inverted = (is_white || layout->photometric == PHOTOMETRIC_MINISBLACK) &&
+                       is_white != state->shows_white;
+    if (!layout->inverted || (layout->samples.channels <= KS_MAX_CHANNELS &&
+                              (layout->encoding.bits <= 32 || layout->encoding.kind == KS_REAL)))
+        return KS_OK;
+    return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
+                          "a page of %d %d-bit channels cannot be read with its greys reversed",
+                          layout->samples.channels, layout->encoding.bits);
+}
+
 static ks_status tiff_select(ks_reader *reader, int page)
 {
     ks_tiff_reader *state = reader->state;
@@ -199,9 +229,21 @@ static ks_status tiff_select(ks_reader *reader, int page)
     if (state->shows_luts && layout->photometric == PHOTOMETRIC_PALETTE &&
         layout->encoding.bits == 8)
         layout->photometric = PHOTOMETRIC_MINISBLACK;
+    KS_TRY(choose_polarity(reader, layout));
     find_note(reader, state->file.tiff);
     reader->page = describe_page(reader);
     return KS_OK;
+}
+
+static ks_status open_mask_file(ks_reader *reader)
+{
+    ks_tiff_reader *state = reader->state;
+    char path[PATH_MAX];
+    if (state->pages->mask || state->bare || !ks_find_appended(reader->path, ".msk", path))
+        return KS_OK;
+    state->mask_file = ks_alloc(reader->context, 1, sizeof *state->mask_file);
+    return state->mask_file ? ks_reader_open(reader->context, path, state->mask_file)
+                            : KS_ERROR_MEMORY;
 }
 
 static ks_status tiff_open(ks_reader *reader)
@@ -212,7 +254,9 @@ static ks_status tiff_open(ks_reader *reader)
     /* The limits come first: a header past them is refused as that, whatever else it lacks. */
     KS_TRY(ks_tiff_describe(reader, &state->file, TIFFCurrentDirOffset(state->file.tiff),
                             &state->layout));
+    state->shows_white = is_white_measurement(&state->layout);
     KS_TRY(find_pages(reader));
+    KS_TRY(open_mask_file(reader));
     return tiff_select(reader, 0);
 }
 
@@ -220,12 +264,17 @@ static ks_status read_mask(ks_reader *reader, int x, int y, const ks_image *pict
 {
     ks_tiff_reader *state = reader->state;
     const ks_image mask = ks_image_mask(picture);
-    ks_tiff_layout layout;
-    KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[state->current].mask, &layout));
-    if (!ks_shape_equal(layout.samples, ks_shape_as(reader->page.shape, 1, KS_U8)))
+    const uint64_t directory = state->pages[state->current].mask;
+    ks_tiff_layout layout = {0};
+    if (directory)
+        KS_TRY(ks_tiff_describe(reader, &state->file, directory, &layout));
+    const ks_shape stored = directory ? layout.samples : state->mask_file->page.shape;
+    if (!ks_shape_equal(stored, ks_shape_as(reader->page.shape, 1, KS_U8)))
         return ks_reader_fail(
             reader, KS_ERROR_UNSUPPORTED, "a mask of %s for an image of %s cannot be read",
-            ks_shape_describe(layout.samples).text, ks_shape_describe(reader->page.shape).text);
+            ks_shape_describe(stored).text, ks_shape_describe(reader->page.shape).text);
+    if (!directory)
+        return ks_reader_read_area(state->mask_file, 0, 0, x, y, &mask);
     return ks_tiff_read_samples(reader, &state->file, &state->mask_workers, &layout, 0, x, y,
                                 &mask);
 }
@@ -235,7 +284,7 @@ static ks_status read_area(ks_reader *reader, int band, int x, int y, ks_image s
 {
     ks_tiff_reader *state = reader->state;
     const ks_tiff_layout *layout = &state->layout;
-    const bool has_mask = state->pages[state->current].mask;
+    const bool has_mask = page_has_mask(state);
     KS_TRY(
         ks_tiff_read_samples(reader, &state->file, &state->workers, layout, band, x, y, &samples));
     samples.mask = picture->mask;
@@ -269,6 +318,8 @@ static void tiff_rest(ks_reader *reader)
     ks_tiff_reader *state = reader->state;
     ks_tiff_workers_release(&state->workers);
     ks_tiff_workers_release(&state->mask_workers);
+    if (state->mask_file)
+        ks_reader_rest(state->mask_file);
 }
 
 static void tiff_close(ks_reader *reader)
@@ -277,6 +328,9 @@ static void tiff_close(ks_reader *reader)
     tiff_rest(reader);
     ks_tiff_close(&state->file);
     ks_free(state->pages);
+    if (state->mask_file)
+        ks_reader_close(state->mask_file);
+    ks_free(state->mask_file);
 }
 
 const ks_decoder ks_tiff_decoder = {

@@ -204,6 +204,23 @@ static void read_lut(const ks_reader *reader, ks_tags *tags)
     }
 }
 
+/* Min-is-white is a LUT that runs from white to black, as in ImageJ. Of a page's samples, it speaks
+ * of the first. */
+static void read_polarity(const ks_reader *reader, ks_tags *tags)
+{
+    const ks_tiff_reader *state = reader->state;
+    ks_band_info *bands = state->shows_white ? ks_tags_bands(tags) : NULL;
+    uint8_t *lut = bands ? ks_arena_alloc(&tags->arena, 3, KS_LUT_SIZE) : NULL;
+    if (!lut)
+        return;
+    for (int i = 0; i < 3 * KS_LUT_SIZE; i++)
+        lut[i] = UINT8_MAX - i % KS_LUT_SIZE;
+    for (int i = 0; i < (reader->page.shape.channels > 1 ? 1 : tags->metadata.band_count); i++)
+        if (!bands[i].lut)
+            ks_band_set_lut(&bands[i], lut);
+    tags->bits = state->layout.encoding.bits;
+}
+
 static ks_status apply_level(ks_reader *reader, ks_tags *tags)
 {
     const ks_tiff_reader *state = reader->state;
@@ -219,9 +236,8 @@ static ks_status apply_level(ks_reader *reader, ks_tags *tags)
     ks_tiff_layout finest;
     KS_TRY(go_to_finest(reader, page, &finest));
     const ks_shape coarse = state->layout.samples;
-    ks_tags_regrid(tags, (int[]){0, 0},
-                   (double[]){(double)finest.samples.width / coarse.width,
-                              (double)finest.samples.height / coarse.height});
+    tags->reduction[0] = (double)finest.samples.width / coarse.width;
+    tags->reduction[1] = (double)finest.samples.height / coarse.height;
     return ks_reader_select(reader, page);
 }
 
@@ -231,7 +247,6 @@ ks_status ks_tiff_read_tags(ks_reader *reader, ks_tags *tags)
     shaped array = {0};
     KS_TRY(go_to_finest(reader, 0, &(ks_tiff_layout){0}));
     KS_TRY(ks_tiff_get_tags(state->file.tiff, tags));
-    ks_geo_read(tags);
     tags->own_bands = tags->own_grid = true;
     KS_TRY(read_description(reader, tags, &array));
     tags->series.separate = state->layout.planar;
@@ -239,6 +254,6 @@ ks_status ks_tiff_read_tags(ks_reader *reader, ks_tags *tags)
     tags->metadata.nodata = reader->page.has_nodata ? state->layout.nodata : 0;
     read_lut(reader, tags);
     KS_TRY(apply_given_axes(reader, tags, &array.axes));
-    ks_gdal_read(tags);
+    read_polarity(reader, tags);
     return apply_level(reader, tags);
 }

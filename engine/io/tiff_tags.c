@@ -3,6 +3,7 @@
 #include "io/tiff_tags.h"
 #include "core/numbers.h"
 #include "core/text.h"
+#include "io/metadata/conventions.h"
 #include "io/tiff_imagej.h"
 
 #include <math.h>
@@ -139,13 +140,7 @@ bool ks_tiff_set_lut(TIFF *tiff, const uint8_t lut[3 * KS_LUT_SIZE], bool as_pal
 bool ks_tiff_get_nodata(TIFF *tiff, double *nodata)
 {
     const ks_blob stored = get(tiff, nodata_kind);
-    if (!stored.size)
-        return false;
-    char text[400]; /* the lowest float64, without an exponent */
-    snprintf(text, sizeof text, "%.*s", (int)stored.size, stored.bytes);
-    char *end;
-    *nodata = ks_parse_real(text, &end);
-    return end != text;
+    return stored.size && ks_parse_gdal_number(stored.bytes, stored.size, nodata);
 }
 
 bool ks_tiff_set_nodata(TIFF *tiff, double nodata)

@@ -3,6 +3,7 @@
  * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles if it
  * is too large for a classic TIFF. */
 #include "io/tiff_write.h"
+#include "io/polarity.h"
 #include "io/tiff_classic.h"
 #include "io/tiff_describe.h"
 #include "io/tiff_imagej.h"
@@ -60,7 +61,9 @@ static bool set_image_tags(const ks_tiff_writer *state)
                                                         : SAMPLEFORMAT_UINT;
     const bool by_value = writer->marking == KS_MARK_NAN || writer->marking == KS_MARK_NODATA ||
                           writer->marking == KS_MARK_VALUE;
-    const int photometric = ks_shape_is_colour(shape) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK;
+    const int photometric = ks_shape_is_colour(shape)                 ? PHOTOMETRIC_RGB
+                            : ks_is_min_white(&writer->tags.metadata) ? PHOTOMETRIC_MINISWHITE
+                                                                      : PHOTOMETRIC_MINISBLACK;
     return set_layout_tags(state, shape.channels, 8 * (int)ks_type_size(shape.type), photometric) &&
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
            (!state->differenced || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&

@@ -2,6 +2,7 @@
 #include "io/writer.h"
 #include "io/fitting.h"
 #include "io/metadata/conventions.h"
+#include "io/polarity.h"
 
 #include <string.h>
 
@@ -91,6 +92,8 @@ static void choose_tags(ks_row_writer *writer, const ks_tags *given)
     writer->given_tags = given;
     writer->tags = ks_tags_for(given, plan, writer->given);
     writer->calibrates = needs_calibrating(writer);
+    writer->inverts =
+        !writer->encoder->info.holds_numbers && ks_needs_inverting(&writer->tags, writer->given);
     ks_tags expected = *given;
     expected.metadata = writer->tags.metadata;
     /* An array has no alpha to be mistaken for another kind. */
@@ -286,8 +289,10 @@ ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status)
     if (writer->state && writer->encoder->close)
         writer->encoder->close(writer);
     if (status == KS_OK && writer->encoder == &ks_pfm_encoder)
-        status = ks_note_write_beside(writer->context, writer->path, writer->tags.note);
-    status = ks_output_close(writer->output, status);
+        status =
+            ks_note_close_output(writer->context, writer->path, writer->tags.note, writer->output);
+    else
+        status = ks_output_close(writer->output, status);
     if (status == KS_OK)
         warn(writer);
     ks_arena_release(&writer->arena);

@@ -44,6 +44,7 @@ typedef struct ks_row_writer {
     ks_tags tags;   /* a view of those that are true of it */
     const ks_tags *given_tags;
     bool calibrates; /* its samples become the values that they stand for */
+    bool inverts;    /* it is min-is-white, which a picture cannot say */
     bool masked;
     ks_marking marking;
     double nodata;

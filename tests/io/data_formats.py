@@ -76,7 +76,7 @@ def picture_of(page):
         return np.round(light[..., :3] * light[..., 3:] / white).astype(samples.dtype)
     if page.bitspersample < 8:
         samples, white = np.round(samples * (255 / white)).astype("u1"), 255
-    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
+    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE and page.bitspersample == 1:
         return white - samples
     return samples.astype("f4") if samples.dtype == "f2" else samples
 

@@ -35,6 +35,10 @@ def test_imagej_sees_the_values(kasane, convert, noise):
         apart = {"photometric": "minisblack", "planarconfig": "separate"}
         add(f"bands-{code}-{bands}.tif", shown, planes, extratags=[(42113, "s", 0, "0")], **apart)
 
+    for code in "u1", "u2", "f4":
+        add(f"white-{code}.tif", noise((30, 50), code), photometric="miniswhite")
+        expected[f"white-{code}.tif.inverted"] = expected.pop(f"white-{code}.tif.seen")
+
     pixels = noise((300, 500))
     with tifffile.TiffWriter("a.tif") as file:
         file.write(pixels)

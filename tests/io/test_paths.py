@@ -96,3 +96,15 @@ def test_a_full_disk_keeps_the_earlier_output(convert, pixels, suffix):
 
         assert "File too large" in convert.refuse("in.npy", path, preexec_fn=limit_file_size)
         assert path.read_text() == "earlier"
+
+
+def test_a_percent_sign_in_a_word_is_no_number(convert, noise):
+    pixels = noise((3, 5, 7))
+    for name in "50%done.png", "50 %done.npy", "my%data.tif":
+        convert.write(pixels[0], name)
+        assert (convert.read(name) == pixels[0]).all()
+    for name in "50%done.tif", "t%dc1.png", "5%d.png":
+        convert.write(pixels, name, "--axes", "TYX")
+    made = {"50%done.png", "50 %done.npy", "my%data.tif", "50%done.tif", "read.npy", "written.npy"}
+    made |= {name.format(i) for name in ("t{}c1.png", "5{}.png") for i in range(3)}
+    assert {path.name for path in convert.folder.iterdir()} == made

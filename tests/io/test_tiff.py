@@ -39,7 +39,7 @@ def test_odd_samples(convert, noise):
     half, whole = noise((9, 11), "f2"), noise((9, 11), "i4")
     for data, options, expected in [
         (twelve, {"bitspersample": 12}, twelve),
-        (twelve, {"bitspersample": 12, "photometric": "miniswhite"}, 4095 - twelve),
+        (twelve, {"bitspersample": 12, "photometric": "miniswhite"}, twelve),
         (four, {"bitspersample": 4}, four * 17),
         (four > 7, {"photometric": "miniswhite"}, (four <= 7) * np.uint8(255)),
         (half, {}, half.astype("f4")),
@@ -57,6 +57,42 @@ def test_24_bits_come_top_byte_first(convert, noise, byteorder):
         file.pages[0].tags["ImageWidth"].overwrite(11)
         file.pages[0].tags["BitsPerSample"].overwrite(24)
     assert_array_equal(convert.read("a.tif"), stored @ [1 << 16, 1 << 8, 1])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "bits"), [("u1", 8), ("u2", 12), ("u2", 16), ("i2", 16), ("f4", 32)]
+)
+def test_min_is_white_keeps_its_numbers_and_its_flag(kasane, convert, noise, dtype, bits):
+    pixels = noise((20, 30)).astype(dtype) * (1 if bits == 8 else 4)
+    tifffile.imwrite("a.tif", pixels, photometric="miniswhite", bitspersample=bits)
+    assert_array_equal(convert.read("a.tif"), pixels, strict=True)
+    for words, name in (
+        ("convert", "b.tif"),
+        ("convert", "b.ome.tif"),
+        ("denoise --sigma 0.01", "b.tif"),
+    ):
+        kasane.run(*words.split(), "a.tif", "-o", name)
+        with tifffile.TiffFile(name) as file:
+            assert file.pages[0].photometric == tifffile.PHOTOMETRIC.MINISWHITE
+            assert not file.is_imagej
+            assert_allclose(file.asarray(), pixels, atol=0.1)
+    shown = 2 ** min(bits, 16) - 1 - pixels.astype(int)
+    assert_array_equal(Image.open(convert("a.tif", "a.png")), shown)
+    kasane.run("denoise", "--sigma", "0.01", "a.tif", "-o", "b.png")
+    assert_array_equal(Image.open("b.png"), shown)
+
+
+def test_pages_of_either_polarity_look_right(convert, noise):
+    pages = noise((3, 20, 30))
+    for kinds in ("white", "black", "white"), ("black", "white", "black"):
+        with tifffile.TiffWriter("a.tif") as file:
+            for page, kind in zip(pages, kinds, strict=True):
+                stored = 255 - page if kind == "white" else page
+                file.write(stored, photometric="minis" + kind, metadata=None)
+        convert("a.tif", "%d.png")
+        convert(convert("a.tif", "a.y4m"), "video%d.png")
+        for name in "{}.png", "video{}.png":
+            assert_array_equal([Image.open(name.format(i)) for i in range(3)], pages)
 
 
 def test_palettes(convert, noise):

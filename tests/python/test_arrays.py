@@ -159,8 +159,12 @@ def test_masked_values_stay_out_of_programs():
     text = "(image)in > F > (image)out{ (pixel)p@in{ p = p[-1, 0] + p[1, 0]; } }"
     assert ks.load("f.ksn", text=text, interpret=True)(image).tolist() == [[3, 3, None, None, 10]]
     assert image.data[0, 2] == -9
-    with pytest.raises(ValueError, match="masked values would count"):
-        ks.load("f.m", text="function r = f(a)\nr = Sum(a);", interpret=True)(image)
+    (streamed,) = ks.load("f.ksn", text=text, interpret=True).stream([image])
+    assert streamed.tolist() == [[3, 3, None, None, 10]]
+    total = ks.load("f.m", text="function r = f(a)\nr = Sum(a);", interpret=True)
+    with pytest.raises(ValueError, match="missing pixels, which would count"):
+        total(image)
+    assert total(image, missing="nearest") == 15
 
 
 def test_masked_arrays_go_through(small, tmp_path):

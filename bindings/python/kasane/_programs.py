@@ -187,7 +187,8 @@ class Program:
             if type(value) is not np.ndarray or value.shape[2:] > (_core.MAX_CHANNELS,):
                 names = [name for name in self.inputs if name not in values]
                 takes_image = index < len(names) and self._takes_image[names[index]]
-                if _program_tasks.is_stack(value, takes_image):
+                is_masked = _arrays.is_masked(value) and value.ndim > 1
+                if is_masked or _program_tasks.is_stack(value, takes_image):
                     return True
         return False
 

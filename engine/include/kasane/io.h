@@ -29,9 +29,11 @@ KS_API ks_status ks_image_probe(ks_context *context, const char *path, ks_file_i
  * where a picture format must call a band alpha or colour. */
 KS_API ks_status ks_image_write(ks_context *context, const char *path, const ks_image *image);
 
-/* A note is one line that says how the numbers were made. It is a TIFF's description, a comment in
- * an NPY header, and beside a PFM the file PATH.kasane-note. Pictures have none. */
+/* A note is one line that says how the numbers were made. It is a TIFF's description, a line after
+ * an NPY's samples, and beside a PFM the file PATH.kasane-note. Pictures have none. */
 #define KS_NOTE_SIZE 120
+#define KS_NOTE_OUTDATED "kasane outdated" /* stands for the note of a PFM that has since changed \
+                                            */
 
 KS_API ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *image,
                                      char note[KS_NOTE_SIZE]);

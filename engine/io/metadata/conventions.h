@@ -34,6 +34,28 @@ ks_status ks_series_choose(const ks_reader *reader, int count, int usual, ks_tag
 void ks_gdal_read(ks_tags *tags);
 void ks_geo_read(ks_tags *tags);
 
+/* Adds what the files beside the image say to the fields, in GDAL's order of precedence. */
+ks_status ks_geo_read_beside(const ks_reader *reader, ks_tags *tags);
+ks_status ks_pam_read(const ks_reader *reader, ks_tags *tags); /* that of NAME.aux.xml */
+ks_status ks_pam_read_nodata(ks_reader *reader);
+
+/* These replace their part of the fields of georeferencing. */
+void ks_geo_set_transform(ks_tags *tags, const double transform[6]);
+void ks_geo_set_control_points(ks_tags *tags, ks_blob tie_points);
+void ks_geo_set_epsg(ks_tags *tags, int epsg);
+void ks_geo_set_system(ks_tags *tags, const char *text); /* WKT or EPSG:N; may be NULL or empty */
+bool ks_rpc_parse(const char *text, ks_tags *tags);      /* false if a number is missing */
+
+/* An Item of GDAL's tag, unless `value` is NULL. `band` may be -1, and `role` NULL. */
+void ks_gdal_add_item(ks_builder *text, const char *name, int band, const char *role,
+                      const char *value);
+void ks_gdal_extend(ks_tags *tags, const char *items);
+
+/* As GDAL reads it, also with a decimal comma, or as Windows prints infinity. The text need not end
+ * in a null. */
+bool ks_parse_gdal_number(const char *text, size_t size, double *number);
+bool ks_parse_finite_numbers(const char *text, int count, double *numbers); /* finite ones */
+
 /* A file that is to be described. */
 typedef struct ks_description {
     const ks_tags *tags; /* from ks_tags_for() */

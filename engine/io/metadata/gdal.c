@@ -3,6 +3,19 @@
 #include "io/metadata/conventions.h"
 #include "io/metadata/xml.h"
 
+bool ks_parse_gdal_number(const char *text, size_t size, double *number)
+{
+    char copy[400]; /* the lowest float64, without an exponent */
+    snprintf(copy, sizeof copy, "%.*s", (int)(size < sizeof copy ? size : sizeof copy), text);
+    char *end = strchr(copy, ',');
+    if (end)
+        *end = '.';
+    *number = ks_parse_real(copy, &end);
+    if (*end == '#')
+        *number = strncmp(end, "#INF", 4) == 0 ? copysign(INFINITY, *number) : NAN;
+    return end != copy;
+}
+
 static const char *unescape(ks_arena *arena, const char *text)
 {
     static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
@@ -53,17 +66,22 @@ void ks_gdal_read(ks_tags *tags)
     ks_arena_release(&tree);
 }
 
-static void add_item(ks_builder *text, const char *name, int band, const char *role)
+static void open_item(ks_builder *text, const char *name, int band, const char *role)
 {
-    ks_append_format(text, "<Item name=\"%s\" sample=\"%d\" role=\"%s\">", name, band, role);
+    ks_append_text(text, "<Item");
+    ks_xml_append_value(text, "name", name);
+    if (band >= 0)
+        ks_append_format(text, " sample=\"%d\"", band);
+    ks_xml_append_value(text, "role", role);
+    ks_append_text(text, ">");
 }
 
-static void add_text(ks_builder *text, const char *name, int band, const char *role,
-                     const char *value)
+void ks_gdal_add_item(ks_builder *text, const char *name, int band, const char *role,
+                      const char *value)
 {
     if (!value)
         return;
-    add_item(text, name, band, role);
+    open_item(text, name, band, role);
     while (*value) { /* GDAL reads UTF-8 as it is */
         const uint32_t character = ks_take_character(&value);
         const char *entity = character == '&'   ? "&amp;amp;"
@@ -80,19 +98,33 @@ static void add_text(ks_builder *text, const char *name, int band, const char *r
 
 static void add_number(ks_builder *text, const char *name, int band, const char *role, double value)
 {
-    add_item(text, name, band, role);
+    open_item(text, name, band, role);
     ks_append_number(text, value);
     ks_append_text(text, "</Item>");
 }
 
-/* EXIF could tell where a photograph was taken. */
+void ks_gdal_extend(ks_tags *tags, const char *items)
+{
+    ks_arena tree = {tags->arena.context};
+    ks_builder text = {&tags->arena};
+    ks_append_text(&text, "<GDALMetadata>");
+    for (const ks_xml *item = first_item(&tree, tags); item; item = ks_xml_next(item))
+        ks_xml_append(&text, item);
+    ks_append_text(&text, items);
+    ks_append_text(&text, "</GDALMetadata>");
+    tags->fields[KS_GDAL_METADATA] = text.made;
+    tags->arena.failed |= tree.failed;
+    ks_arena_release(&tree);
+}
+
+/* EXIF and XMP could tell where a photograph was taken. */
 static bool still_holds(const ks_description *file, const ks_xml *item)
 {
     const char *name = ks_xml_value(item, "name");
     const char *role = ks_xml_value(item, "role");
     const char *domain = ks_xml_value(item, "domain");
-    if (!name || strncmp(name, "EXIF_", 5) == 0 ||
-        (domain && strcmp(domain, "IMAGE_STRUCTURE") == 0) ||
+    if (!name || strncasecmp(name, "EXIF_", 5) == 0 ||
+        (domain && ks_is_listed(domain, " IMAGE_STRUCTURE EXIF xml:XMP ")) ||
         (role && ks_is_listed(role, " description unittype scale offset ")))
         return false;
     const bool same_bands = file->plan->bands == file->tags->unit_bands;
@@ -115,8 +147,8 @@ void ks_gdal_write(const ks_description *file, ks_blob fields[KS_FIELDS])
             add_number(&text, "OFFSET", i, "offset", band->offset);
         if (band->scale != 0)
             add_number(&text, "SCALE", i, "scale", band->scale);
-        add_text(&text, "UNITTYPE", i, "unittype", band->unit);
-        add_text(&text, "DESCRIPTION", i, "description", band->name);
+        ks_gdal_add_item(&text, "UNITTYPE", i, "unittype", band->unit);
+        ks_gdal_add_item(&text, "DESCRIPTION", i, "description", band->name);
     }
     if (text.made.size == empty)
         return;

@@ -1,16 +1,23 @@
-/* GeoTIFF's tags are carried as they are, and only moved where the grid has. */
+/* GeoTIFF's tags are carried as they are, and only moved where the grid has. Georeferencing from
+ * elsewhere is put in their form. */
 #include "io/metadata/conventions.h"
+
+#include <stdlib.h>
 
 enum {
     MODEL_KEY = 1024,
     RASTER_KEY = 1025,
     GEOGRAPHIC_KEY = 2048,
     PROJECTED_KEY = 3072,
+    CITATION_KEY = 3073,
     LINEAR_UNIT_KEY = 3076,
+    TEXT_TAG = 34737,
+    PROJECTED_MODEL = 1,
     GEOGRAPHIC_MODEL = 2,
     METRE = 9001,
     FOOT,
     SURVEY_FOOT,
+    PIXEL_IS_AREA = 1,
     PIXEL_IS_POINT = 2,
     USER_DEFINED = 32767,
     TIE_POINT = 6,       /* numbers: column, row, 0, x, y, z */
@@ -78,27 +85,125 @@ void ks_geo_read(ks_tags *tags)
     metadata->georeferenced = tie || matrix || tags->fields[KS_GEO_RPC].size;
 }
 
+static void clear(ks_tags *tags, ks_field first, ks_field last)
+{
+    memset(&tags->fields[first], 0, (last - first + 1) * sizeof(ks_blob));
+}
+
+void ks_geo_set_transform(ks_tags *tags, const double transform[6])
+{
+    const double *t = transform;
+    const double x = t[0] + anchor(tags) * (t[1] + t[2]);
+    const double y = t[3] + anchor(tags) * (t[4] + t[5]);
+    if (t[1] * t[5] == t[2] * t[4])
+        return;
+    clear(tags, KS_GEO_SCALE, KS_GEO_MATRIX);
+    if (t[2] == 0 && t[4] == 0 && t[1] > 0 && t[5] < 0) {
+        ks_tags_keep(tags, KS_GEO_SCALE, (double[]){t[1], -t[5], 0}, 3 * sizeof *t);
+        ks_tags_keep(tags, KS_GEO_TIE_POINTS, (double[]){0, 0, 0, x, y, 0}, TIE_POINT * sizeof *t);
+    } else {
+        const double matrix[16] = {t[1], t[2], 0, x, t[4], t[5], 0, y, [15] = 1};
+        ks_tags_keep(tags, KS_GEO_MATRIX, matrix, sizeof matrix);
+    }
+}
+
+void ks_geo_set_control_points(ks_tags *tags, ks_blob tie_points)
+{
+    clear(tags, KS_GEO_SCALE, KS_GEO_MATRIX);
+    ks_tags_keep(tags, KS_GEO_TIE_POINTS, tie_points.bytes, tie_points.size);
+    double *ties = numbers(tags, KS_GEO_TIE_POINTS, TIE_POINT);
+    for (size_t i = 0; ties && i < tie_points.size / sizeof *ties; i++)
+        ties[i] -= i % TIE_POINT < 2 ? anchor(tags) : 0;
+}
+
+/* `system` is the key that names it. `unit` may be 0. */
+static void set_keys(ks_tags *tags, int model, const uint16_t system[4], int unit)
+{
+    const uint16_t keys[][4] = {
+        {1, 1, 0, unit ? 4 : 3},
+        {MODEL_KEY, 0, 1, model},
+        {RASTER_KEY, 0, 1, anchor(tags) > 0 ? PIXEL_IS_POINT : PIXEL_IS_AREA},
+        {system[0], system[1], system[2], system[3]},
+        {LINEAR_UNIT_KEY, 0, 1, unit}};
+    clear(tags, KS_GEO_KEYS, KS_GEO_TEXT);
+    ks_tags_keep(tags, KS_GEO_KEYS, keys, sizeof keys - (unit ? 0 : sizeof *keys));
+}
+
+static void set_code(ks_tags *tags, bool geographic, int epsg, int unit)
+{
+    set_keys(tags, geographic ? GEOGRAPHIC_MODEL : PROJECTED_MODEL,
+             (uint16_t[]){geographic ? GEOGRAPHIC_KEY : PROJECTED_KEY, 0, 1, epsg}, unit);
+}
+
+void ks_geo_set_epsg(ks_tags *tags, int epsg)
+{
+    if (epsg > 0 && epsg < USER_DEFINED)
+        set_code(tags, epsg >= 4000 && epsg < 5000 /* EPSG's range for them */, epsg, 0);
+}
+
+static const char *find_last(const char *text, const char *word)
+{
+    const char *last = NULL;
+    for (; (text = strstr(text, word)); text++)
+        last = text;
+    return last;
+}
+
+/* The whole system's comes last, as in PROJCS[..., AUTHORITY["EPSG","32631"]]. 0 if it has none. */
+static int epsg_in(const char *wkt)
+{
+    const char *found = find_last(wkt, "[\"EPSG\",");
+    if (!found)
+        return 0;
+    char *end;
+    const long code = strtol(found + strcspn(found, "0123456789"), &end, 10);
+    const bool is_outermost =
+        strncmp(end + (*end == '"'), "]]", 2) == 0 && !strpbrk(strstr(end, "]]") + 2, "[]");
+    return is_outermost && code < USER_DEFINED ? (int)code : 0;
+}
+
+/* A projection's own comes last, as in UNIT["metre",1]. */
+static int linear_unit_in(const char *wkt)
+{
+    const char *found = find_last(wkt, "UNIT[");
+    double metres = 0;
+    if (found)
+        ks_parse_finite_numbers(found + strcspn(found, ","), 1, &metres);
+    return metres == 1                           ? METRE
+           : metres == 0.3048                    ? FOOT
+           : fabs(metres - 1200.0 / 3937) < 1e-9 ? SURVEY_FOOT
+                                                 : 0;
+}
+
+/* A system without a code is kept as text, where GDAL and ArcGIS look for that. */
+void ks_geo_set_system(ks_tags *tags, const char *text)
+{
+    text = text ? text + strspn(text, " \t\r\n") : "";
+    const bool geographic = strncmp(text, "GEOG", 4) == 0;
+    const bool projected = strncmp(text, "PROJ", 4) == 0;
+    const int unit = projected ? linear_unit_in(text) : 0;
+    if (strncmp(text, "EPSG:", 5) == 0) {
+        ks_geo_set_epsg(tags, (int)strtol(text + 5, NULL, 10));
+    } else if ((geographic || projected) && epsg_in(text)) {
+        set_code(tags, geographic, epsg_in(text), unit);
+    } else if (*text && strlen(text) < INT16_MAX) {
+        ks_builder citation = {&tags->arena};
+        ks_append_text(&citation, "ESRI PE String = ");
+        ks_append_text(&citation, text);
+        ks_append_text(&citation, "|");
+        set_keys(tags, USER_DEFINED, (uint16_t[]){CITATION_KEY, TEXT_TAG, citation.made.size, 0},
+                 unit);
+        tags->fields[KS_GEO_TEXT] = citation.made;
+    }
+}
+
 void ks_geo_write(ks_tags *tags)
 {
     const double *t = tags->metadata.transform;
-    const int epsg = tags->metadata.epsg;
     if (!tags->metadata.georeferenced || t[1] * t[5] == t[2] * t[4])
         return;
-    if (t[2] == 0 && t[4] == 0 && t[1] > 0 && t[5] < 0) {
-        ks_tags_keep(tags, KS_GEO_SCALE, (double[]){t[1], -t[5], 0}, 3 * sizeof *t);
-        ks_tags_keep(tags, KS_GEO_TIE_POINTS, (double[]){0, 0, 0, t[0], t[3], 0},
-                     TIE_POINT * sizeof *t);
-    } else {
-        const double matrix[16] = {t[1], t[2], 0, t[0], t[4], t[5], 0, t[3], [15] = 1};
-        ks_tags_keep(tags, KS_GEO_MATRIX, matrix, sizeof matrix);
-    }
-    const bool geographic = epsg >= 4000 && epsg < 5000; /* EPSG's range for them */
-    const uint16_t keys[][4] = {{1, 1, 0, 3},
-                                {MODEL_KEY, 0, 1, geographic ? 2 : 1},
-                                {RASTER_KEY, 0, 1, 1},
-                                {geographic ? GEOGRAPHIC_KEY : PROJECTED_KEY, 0, 1, epsg}};
-    if (epsg > 0 && epsg < USER_DEFINED)
-        ks_tags_keep(tags, KS_GEO_KEYS, keys, sizeof keys);
+    ks_geo_set_transform(tags, t);
+    ks_geo_set_epsg(tags, tags->metadata.epsg);
 }
 
 /* Along one axis, the old coordinate of a point is shift + scale * its new one. */

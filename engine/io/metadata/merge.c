@@ -78,6 +78,7 @@ static void take_colours(const ks_tags *from, ks_tags *to)
     copy_fields(from, to, KS_PROFILE, KS_PROFILE);
     to->channels = from->channels;
     to->meaning = from->meaning;
+    to->bits = from->bits;
     to->premultiplied = from->premultiplied;
     ks_band_info *bands = matching_bands(from, to);
     for (int i = 0; bands && i < to->metadata.band_count; i++) {

@@ -2,6 +2,7 @@
 #include "ops/image/mask.h"
 #include "core/context.h"
 #include "core/image.h"
+#include "core/nodata.h"
 
 #include <string.h>
 
@@ -11,7 +12,7 @@ static bool has_value(const double *pixel, ks_shape shape, double value)
 {
     bool equal = true;
     for (int c = 0; c < ks_shape_visible_bands(shape); c++)
-        equal &= pixel[c] == value;
+        equal &= ks_is_nodata(shape.type, pixel[c], value);
     return equal;
 }
 
@@ -48,8 +49,7 @@ static inline ks_status mask_where(ks_context *context, ks_image *image, const k
 ks_status ks_image_mask_value(ks_context *context, ks_image *image, double value)
 {
     KS_TRY(ks_image_check(context, image, "the image"));
-    return mask_where(context, image, image, has_value,
-                      image->shape.type == KS_F32 ? (float)value : value);
+    return mask_where(context, image, image, has_value, value);
 }
 
 ks_status ks_image_mask_by(ks_context *context, ks_image *image, const ks_image *selection)
