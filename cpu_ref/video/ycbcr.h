@@ -8,13 +8,17 @@
 typedef struct ks_ycbcr_params {
     float black, luma_range;
     float neutral, chroma_range;
-    int shift_x, shift_y; /* chroma has a sample for each 2^shift pixels */
+    float red_weight, blue_weight; /* in luma */
+    int shift_x, shift_y;          /* chroma has a sample for each 2^shift pixels */
+    /* It lies on the first column or row of its block, not in the middle. Blocks of four are always
+     * `left`, and only decoding knows `top`. */
+    bool left, top;
 } ks_ycbcr_params;
 
 /* Y, Cb, Cr -> RGB; or Y -> grey */
 KS_CPU_DECLARE(from_ycbcr);
 
-/* RGB -> Y, Cb, Cr; or grey -> Y */
+/* RGB -> Y, Cb, Cr; or grey -> Y, and neutral chroma if there are planes for it */
 KS_CPU_DECLARE(to_ycbcr);
 
 #endif

@@ -90,9 +90,16 @@ static ks_status go_to(ks_frame_source *source, int index, bool interrupted)
     return KS_OK;
 }
 
-ks_status ks_frame_source_seek(ks_frame_source *source, int index)
+ks_status ks_frame_source_visit(ks_frame_source *source, int index)
 {
     const bool interrupted = source->relay && source->relay->running;
     ks_frame_source_stop(source);
     return ks_relay_report(source->relay, go_to(source, index, interrupted));
+}
+
+ks_status ks_frame_source_seek(ks_frame_source *source, int index)
+{
+    KS_TRY(ks_frame_source_visit(source, index));
+    source->start = index;
+    return KS_OK;
 }

@@ -1,6 +1,8 @@
 /* Takes frames for frame_files.c: each as it comes, or through a worker that writes behind. */
 #include "io/frame_sink.h"
 
+#define LATEST_TIME 1e10 /* seconds, which a clock that counts from 1970 stays below */
+
 bool ks_path_names_video(const char *path)
 {
     return ks_video_format_of(path) != NULL;
@@ -17,8 +19,15 @@ ks_status ks_frame_sink_format(ks_context *context, const char *path, ks_format_
     return KS_OK;
 }
 
+/* Where the time of a frame that is on its way is kept. */
+static double *time_of(ks_frame_sink *sink, const ks_image *frame)
+{
+    return &sink->times[sink->relay ? frame - sink->relay->frames : 0];
+}
+
 static ks_status write_whole(ks_frame_sink *sink, const ks_image *frame)
 {
+    sink->video.time = *time_of(sink, frame);
     return ks_frame_files_write(sink, frame, 0, frame->shape.height, true);
 }
 
@@ -57,6 +66,7 @@ ks_status ks_frame_sink_create(ks_context *context, const char *path, const ks_f
         return KS_ERROR_MEMORY;
     (*sink)->context = context;
     (*sink)->source = source;
+    (*sink)->stated = (*sink)->latest = NAN;
     return keep(sink, open_files(*sink, path, behind));
 }
 
@@ -90,6 +100,22 @@ void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate)
     *current = rate;
 }
 
+ks_status ks_frame_sink_set_time(ks_frame_sink *sink, double seconds)
+{
+    ks_context *context = sink->relay ? sink->relay->caller : sink->context;
+    if (!(seconds >= 0 && seconds <= LATEST_TIME))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "a frame's time must be in 0..%.0f s, not %g",
+                       LATEST_TIME, seconds);
+    if (seconds <= sink->latest)
+        return ks_fail(context, KS_ERROR_ARGUMENT,
+                       "a frame's time must be later than the last one's, %g s, not %g",
+                       sink->latest, seconds);
+    sink->stated = seconds;
+    if (sink->sent == 0)
+        sink->video.own_times = true;
+    return KS_OK;
+}
+
 ks_status ks_frame_sink_set_origin(ks_frame_sink *sink, const ks_origin *origin, bool each_frame)
 {
     const ks_frame_source *source = sink->source;
@@ -103,7 +129,7 @@ ks_status ks_frame_sink_set_origin(ks_frame_sink *sink, const ks_origin *origin,
 
 bool ks_frame_sink_can_copy(const ks_frame_sink *sink, const ks_frame_source *source)
 {
-    return sink->source == source && sink->video.format && !sink->video.format->encoding;
+    return sink->source == source && sink->video.format && !sink->video.format->container;
 }
 
 ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *room)
@@ -127,10 +153,38 @@ ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, k
     return KS_OK;
 }
 
+/* A result that has fewer bits than its source, and is no copy, is a picture of something else. */
+static void begin_video(ks_frame_sink *sink, const ks_image *frame)
+{
+    const ks_video_reader *video = sink->video.source;
+    sink->start = video ? sink->source->start : 0;
+    sink->video.repainted = video && video->probe.deep && frame->shape.type == KS_U8 &&
+                            sink->plan.of_stack && !sink->plan.copied;
+}
+
+/* The caller's; or that of the frame in the same place in the source; or a period after the last.
+ */
+static double next_time(ks_frame_sink *sink)
+{
+    const ks_video_writer *video = &sink->video;
+    double seconds = sink->stated;
+    if (isnan(seconds) && video->source && !video->retimed && !video->own_times)
+        seconds = ks_video_time(video->source, sink->start + sink->sent);
+    if (isnan(seconds) || seconds <= sink->latest)
+        seconds = sink->sent ? sink->latest + ks_period(video->playback.rate) : 0;
+    sink->stated = NAN;
+    sink->sent++;
+    return sink->latest = seconds;
+}
+
 ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
 {
-    if (!sink->relay)
+    if (sink->sent == 0)
+        begin_video(sink, frame);
+    if (!sink->relay) {
+        *time_of(sink, frame) = next_time(sink);
         return write_whole(sink, frame);
+    }
     ks_image room = {0};
     KS_TRY(ks_image_check(sink->relay->caller, frame, "the frame"));
     KS_TRY(ks_frame_sink_room(sink, frame->shape, frame->mask != NULL, &room));
@@ -138,6 +192,7 @@ ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
         ks_image_copy(frame, &room);
         ks_copy_mask(frame, &room);
     }
+    sink->times[sink->relay->pushed % sink->relay->depth] = next_time(sink);
     ks_relay_push(sink->relay);
     return ks_relay_report(sink->relay, KS_OK);
 }

@@ -30,6 +30,11 @@ struct ks_frame_sink {
     ks_sequence sequence;
     int file_pages; /* in each of its files */
 
+    /* The times of a video's frames, in seconds; NaN for none. */
+    int sent, start;       /* the frames so far, and the source's index of the first */
+    double stated, latest; /* the caller's for the next frame, and that of the last */
+    double times[KS_RELAY_FRAMES];
+
     ks_relay *relay; /* if frames are written behind */
     ks_image room;   /* if they are not */
 };

@@ -177,6 +177,11 @@ ks_frame_rate ks_frame_source_rate(const ks_frame_source *source)
     return source->video.playback.rate;
 }
 
+double ks_frame_source_time(const ks_frame_source *source)
+{
+    return source->given > source->start ? ks_video_time(&source->video, source->given - 1) : NAN;
+}
+
 bool ks_frame_source_is_still(const ks_frame_source *source)
 {
     return source->read == read_page && source->count == 1;

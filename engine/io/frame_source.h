@@ -17,6 +17,7 @@ struct ks_frame_source {
     int count;
     int next;            /* to read */
     int given;           /* the index of the frame that the caller gets next */
+    int start;           /* where the caller last sought to: a sink's first frame is that one */
     char path[PATH_MAX]; /* of the caller's latest frame */
     ks_file_set read_from;
 
@@ -33,6 +34,9 @@ struct ks_frame_source {
 
 /* The file of a frame. Leaves `path` alone where all frames have one file. */
 void ks_frame_source_name(const ks_frame_source *source, int index, char path[PATH_MAX]);
+
+/* ks_frame_source_seek(), for a look at another frame: a sink still starts where it would have. */
+ks_status ks_frame_source_visit(ks_frame_source *source, int index);
 
 /* Stops any reading ahead. The frames that were read and not given are lost. */
 void ks_frame_source_stop(ks_frame_source *source);

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -69,7 +70,34 @@ def clip(photo):
     return np.array([photo[100 + 2 * i : 164 + 2 * i, 200 + i : 296 + i] for i in range(5)])
 
 
+class Watched(NamedTuple):
+    times: np.ndarray
+    brightness: np.ndarray
+    sound: np.ndarray | None
+
+    @property
+    def seconds_of_sound(self):
+        return len(self.sound) / 8000
+
+    @property
+    def lag(self):
+        """Of the first beep behind the first flash."""
+        (beeps,), (flashes,) = np.nonzero(self.sound > 2000), np.nonzero(self.brightness > 240)
+        return beeps[0] / 8000 - self.times[flashes[0]]
+
+
 class Ffmpeg:
+    H264 = "-c:v libx264 -preset ultrafast -pix_fmt yuv420p"
+
+    @staticmethod
+    def clapper(seconds, at):
+        """Two inputs: 30 frames a second with a flash, and silence with a beep at that time."""
+        now = f"gte(t,{at - 0.001})*lt(t,{at + 0.2})"
+        return (
+            f"-f lavfi -i testsrc2=s=96x64:r=30:d={seconds},drawbox=c=white:t=fill:enable='{now}' "
+            f"-f lavfi -i aevalsrc='{now}*sin(3000*t)/2':s=48000:d={seconds}"
+        )
+
     def __init__(self, folder):
         self.folder = folder
 
@@ -85,6 +113,23 @@ class Ffmpeg:
         """This decodes every frame."""
         report = self(f"-count_frames -show_streams -of json {name}", "ffprobe")
         return json.loads(report)["streams"]
+
+    def watch(self, name, sound=True):
+        """Each frame's time and brightness, and the sound at 8 kHz from the start of the file."""
+        picture = (
+            "-map 0:v -fps_mode passthrough -enc_time_base 1/1000000 -vf scale=1:1,format=gray"
+        )
+        track = "-map 0:a:0 -af aresample=8000:async=1:first_pts=0 -ac 1 -f s16le -y sound.raw"
+        lines = self(f"-v quiet -i {name} {picture} -f framecrc - {track * sound}").splitlines()
+        rows = [line.split(b",") for line in lines if not line.startswith(b"#")]
+        return Watched(
+            np.array([int(row[2]) / 1e6 for row in rows]),
+            np.array([int(row[5], 16) % 256 for row in rows]),  # the checksum of one byte
+            np.fromfile(self.folder / "sound.raw", "<i2") if sound else None,
+        )
+
+    def planes(self, name, layout="yuv420p"):
+        return np.frombuffer(self(f"-i {name} -pix_fmt {layout} -f rawvideo -"), np.uint8)
 
 
 @pytest.fixture

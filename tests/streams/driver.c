@@ -1,8 +1,11 @@
-/* The stream driver, runs that overlap, and seeking in a source that reads ahead. */
+/* The stream driver, runs that overlap, seeking in a source that reads ahead, and frames' times. */
+#include "io/video/child.h"
 #include "tests/support/support.h"
 
 #include <kasane/stream.h>
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const ks_shape frame_shape = {21, 9, 1, KS_U8};
@@ -184,12 +187,47 @@ static void a_source_that_reads_ahead_can_seek(void **state)
     }
 }
 
+static void uneven_frames_keep_their_times(void **state)
+{
+    tally seen = {state_context(state)};
+    ks_context *context = seen.context;
+    if (ks_child_find(context, "ffmpeg", "the test") != KS_OK && !getenv("CI"))
+        skip();
+    const double times[] = {0, 0.04, 0.05, 0.5, 0.6, 0.601};
+    const test_path in = scratch_path("uneven.nut");
+    const test_path out = scratch_path("copy.nut");
+    ks_frame_sink *sink;
+    assert_ok(context, ks_frame_sink_open(context, in.text, NULL, &sink));
+    for (int i = 0; i < KS_COUNT(times); i++) {
+        ks_image frame = numbered_frame(i);
+        assert_ok(context, ks_frame_sink_set_time(sink, times[i]));
+        assert_ok(context, ks_frame_sink_write(sink, &frame));
+        ks_image_destroy(&frame);
+    }
+    assert_fails(context, ks_frame_sink_set_time(sink, 0.6), KS_ERROR_ARGUMENT, "later");
+    assert_ok(context, ks_frame_sink_close(sink, KS_OK));
+    assert_ok(context, copy_clip(in.text, out.text, &seen, &(int){0}));
+
+    ks_frame_source *source;
+    ks_image frame = {0};
+    assert_ok(context, ks_frame_source_open(context, out.text, &source));
+    assert_true(isnan(ks_frame_source_time(source)));
+    for (int i = 0; i < KS_COUNT(times); i++) {
+        assert_ok(context, ks_frame_source_next(source, &frame));
+        expect_numbered(&frame, i);
+        assert_true(fabs(ks_frame_source_time(source) - times[i]) < 1e-5);
+    }
+    ks_image_destroy(&frame);
+    ks_frame_source_close(source);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(one_graph_serves_every_frame_without_allocating),
         ON_BOTH_DEVICES(cancelling_keeps_the_frames_that_were_read),
         ON_BOTH_DEVICES(results_on_gl_come_one_call_later),
+        ON_BOTH_DEVICES(uneven_frames_keep_their_times),
         cmocka_unit_test(a_source_that_reads_ahead_can_seek),
     };
     return RUN_TESTS(tests);

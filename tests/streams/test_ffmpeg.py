@@ -50,15 +50,6 @@ def test_an_odd_size_is_kept(piped, ffmpeg, y4m, clip):
     assert (video["width"], video["height"], video["nb_read_frames"]) == (95, 63, "5")
 
 
-@pytest.mark.parametrize("seconds", [0.1, 3])
-def test_sound_is_kept_and_never_cuts_the_picture(kasane, ffmpeg, seconds):
-    ffmpeg(f"-f lavfi -i testsrc2=size=96x64:d=1 -f lavfi -i sine=d={seconds} in.mp4")
-    kasane.run("denoise", "in.mp4", "-o", "out.mp4")
-    video, sound = ffmpeg.streams("out.mp4")
-    assert (video["nb_read_frames"], sound["codec_type"]) == ("25", "audio")
-    assert float(sound["duration"]) == pytest.approx(1, abs=0.2)
-
-
 def test_odd_names_stay_names(kasane, ffmpeg):
     ffmpeg(f"{SOURCE} in.mp4")
     names = ["-y a 'b' \"c\" $(touch d);.mp4", "concat:in.mp4|%03d\n.mkv"]

@@ -12,23 +12,22 @@ import numpy as np
 import pytest
 import tifffile
 
-TO_RGB = np.linalg.inv(
-    [
-        [0.299, 0.587, 0.114],
-        np.array([-0.299, -0.587, 0.886]) / 1.772,
-        np.array([0.701, -0.587, -0.114]) / 1.402,
-    ]
-)
-
 CODINGS = [
-    ("", 2, 2, 8),
-    ("C420mpeg2 XCOLORRANGE=FULL", 2, 2, 8),
-    ("C422", 2, 1, 8),
-    ("C411", 4, 1, 8),
-    ("C444", 1, 1, 8),
-    ("C420p10", 2, 2, 10),
-    ("C444p16", 1, 1, 16),
+    ("", 2, 2, 8, "centre"),
+    ("C420mpeg2 XCOLORRANGE=FULL", 2, 2, 8, "left"),
+    ("C422", 2, 1, 8, "left"),
+    ("C411", 4, 1, 8, "left"),
+    ("C444", 1, 1, 8, "centre"),
+    ("C420p10", 2, 2, 10, "left"),
+    ("C444p16", 1, 1, 16, "centre"),
 ]
+CODING = ("fields", "across", "down", "bits", "siting")
+
+
+def to_rgb(red, blue):
+    luma = np.array([red, 1 - red - blue, blue])
+    differences = ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)
+    return np.linalg.inv([luma, *differences])
 
 
 def random_planes(across, down, bits, spread, width=403, height=5):
@@ -40,30 +39,52 @@ def random_planes(across, down, bits, spread, width=403, height=5):
     return tuple(random.integers(middle - reach, middle + reach, size, sample) for size in sizes)
 
 
-def widen(chroma, factor):
-    """Pairs of pixels follow the slope at their sample, a quarter of a sample to each side."""
+def widen(chroma, factor, cosited):
+    """Samples on pixels are joined by lines. Else pairs of pixels follow the slope at theirs."""
+    count = chroma.shape[1]
+    if cosited:
+        places = np.arange(count * factor) / factor
+        return np.array([np.interp(places, range(count), row) for row in chroma])
     slope = np.gradient(chroma.astype(float), axis=1) * (factor == 2)
     slope[:, [0, -1]] = 0
-    places = np.resize([-0.25, 0.25], chroma.shape[1] * factor)
-    return chroma.repeat(factor, 1) + slope.repeat(factor, 1) * places
+    return (
+        chroma.repeat(factor, 1) + slope.repeat(factor, 1) * np.resize([-1, 1], count * factor) / 4
+    )
 
 
-@pytest.mark.parametrize(("fields", "across", "down", "bits"), CODINGS)
-def test_colour_follows_rec_601(kasane, piped, y4m, fields, across, down, bits):
-    planes = random_planes(across, down, bits, spread=1, width=385)
+@pytest.mark.parametrize(CODING, [*CODINGS, ("C420paldv", 2, 2, 8, "top left")])
+@pytest.mark.parametrize(("width", "weights"), [(385, (0.299, 0.114)), (1280, (0.2126, 0.0722))])
+def test_colour_follows_rec_601_or_709(
+    kasane, piped, y4m, fields, across, down, bits, siting, width, weights
+):
+    planes = random_planes(across, down, bits, spread=1, width=width)
     piped(y4m.pack([planes], f"F25:1 {fields}"), "convert", "-", "-o", "rgb.npy")
-    height, width = planes[0].shape
     step, whole = 1 << bits - 8, (1 << bits) - 1
     black, luma, chroma = (0, whole, whole) if "FULL" in fields else step * np.array([16, 219, 224])
-    blue, red = (widen(widen(p.T, down).T, across)[:height, :width] for p in planes[1:])
+    blue, red = (
+        widen(widen(p.T, down, "top" in siting).T, across, "left" in siting)[:5, :width]
+        for p in planes[1:]
+    )
     coded = np.dstack([planes[0], blue, red]).astype(float)
     unit = (coded - [black, 128 * step, 128 * step]) / [luma, chroma, chroma]
-    expected = np.clip(unit @ TO_RGB.T, 0, 1) * (255 if bits == 8 else 65535)
+    expected = np.clip(unit @ to_rgb(*weights).T, 0, 1) * (255 if bits == 8 else 65535)
     assert np.abs(np.load(kasane.folder / "rgb.npy") - expected).max() < 0.52
 
 
-@pytest.mark.parametrize(("fields", "across", "down", "bits"), CODINGS)
-def test_encoding_undoes_decoding(piped, y4m, fields, across, down, bits):
+def test_chroma_at_the_top_left_is_moved_to_where_the_output_says(kasane, piped, y4m):
+    rows, columns = np.mgrid[:8, :8].astype(np.uint8)
+    planes = np.full((16, 16), 128, np.uint8), 100 + 8 * rows, 100 + 8 * columns
+    stream = y4m.pack([planes], "F25:1 Ip A0:0 C420paldv")
+    assert piped(stream, "convert", "-", "-o", "-")[0] == stream
+    result, _ = piped(stream, "denoise", "-", "-o", "-", "--sigma", 0)
+    assert b" C420mpeg2\n" in result
+    blue, red = np.frombuffer(result[-128:], np.uint8).reshape(2, 8, 8)
+    assert np.array_equal(blue[:-1], planes[1][:-1] + 2)
+    assert np.array_equal(red, planes[2])
+
+
+@pytest.mark.parametrize(CODING, CODINGS)
+def test_encoding_undoes_decoding(piped, y4m, fields, across, down, bits, siting):
     stream = y4m.pack([random_planes(across, down, bits, spread=0.25)], f"F25:1 {fields}")
     result, _ = piped(stream, "denoise", "-", "-o", "-", "--sigma", 0)
     assert set(fields.encode().split()) <= set(result.partition(b"\n")[0].split())

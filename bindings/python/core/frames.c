@@ -43,7 +43,7 @@ FUNCTION(open_frames)
                          rate.seconds);
 }
 
-/* (shape, masked) of the frame that copy_frame() will give, or None at the end. */
+/* (shape, masked, time) of the frame that copy_frame() will give, or None at the end. */
 FUNCTION(next_frame)
 {
     py_held *held;
@@ -55,8 +55,9 @@ FUNCTION(next_frame)
         return NULL;
     if (!self->frame.data)
         Py_RETURN_NONE;
-    return Py_BuildValue("(NN)", py_from_array_type(ks_array_type_of(self->frame.shape)),
-                         PyBool_FromLong(self->frame.mask != NULL));
+    return Py_BuildValue("(NNd)", py_from_array_type(ks_array_type_of(self->frame.shape)),
+                         PyBool_FromLong(self->frame.mask != NULL),
+                         ks_frame_source_time(self->source));
 }
 
 FUNCTION(copy_frame)
@@ -107,6 +108,17 @@ FUNCTION(open_sink)
     return py_finish_holding(&call, status, (py_held){NULL, sink, destroy_sink, arguments});
 }
 
+FUNCTION(time_frame)
+{
+    py_held *held;
+    double seconds;
+    py_call call;
+    if (!PyArg_ParseTuple(arguments, "O&d", py_handle, &held, &seconds) ||
+        !py_begin_on(&call, held))
+        return NULL;
+    return py_finish(&call, ks_frame_sink_set_time(held->object, seconds));
+}
+
 FUNCTION(write_frame)
 {
     py_held *held;
@@ -131,6 +143,6 @@ FUNCTION(close_sink)
     return py_finish(&call, complete ? status : KS_OK);
 }
 
-PyMethodDef frame_functions[] = {
-    METHOD(open_frames), METHOD(next_frame),  METHOD(copy_frame), METHOD(seek_frame),
-    METHOD(open_sink),   METHOD(write_frame), METHOD(close_sink), {0}};
+PyMethodDef frame_functions[] = {METHOD(open_frames), METHOD(next_frame), METHOD(copy_frame),
+                                 METHOD(seek_frame),  METHOD(open_sink),  METHOD(time_frame),
+                                 METHOD(write_frame), METHOD(close_sink), {0}};

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from collections.abc import Iterable
@@ -27,6 +28,7 @@ class Frames:
     """An iterator over the frames of a stream. A thread decodes the next while the caller works.
 
     `rate` is a video's frames a second, and `expected` the number of frames if that can be known.
+    `time` is when a video shows the latest frame, in seconds from its start.
     """
 
     @documented()
@@ -38,6 +40,7 @@ class Frames:
         self._lock = threading.RLock()
         self.expected = expected or None
         self.rate = Fraction(*rate) if all(rate) else None
+        self.time: float | None = None
 
     def __iter__(self) -> Self:
         return self
@@ -48,7 +51,8 @@ class Frames:
             coming = _core.next_frame(handle)
             if coming is None:
                 raise StopIteration
-            (shape, element, found), masked = coming
+            (shape, element, found), masked, time = coming
+            self.time = None if math.isnan(time) else time
             frame = _arrays.empty(shape, ELEMENTS[element])
             valid = _arrays.empty(shape[:2], UINT8) if masked else None
             _core.copy_frame(handle, (frame, valid))
@@ -83,10 +87,12 @@ class FrameWriter:
         like: Frames | None = None,
         **options: Unpack[ContextOptions],
     ) -> None:
-        """`like` passes on its rate, sound and numbers, and none of its files will be replaced.
-        With neither it nor `rate`, a video has 25 frames a second."""
+        """`like` passes on its frames' times, its sound, colour coding and numbers, and none of its
+        files will be replaced. With neither it nor `rate`, a video has 25 frames a second."""
         if rate is not None and not 0.001 <= rate <= 1e6:
             raise ValueError(f"rate must be a number in 0.001..1000000, not {rate}")
+        if like is not None and like.rate and rate and float(rate) == float(like.rate):
+            rate = None  # rounding would make it another rate, which has no sound
         ratio = Fraction(float(rate or 0)).limit_denominator(1001).as_integer_ratio()
         source = None if like is None else _open(like._handle)
         self._handle: _core.Handle | None = _core.open_sink(
@@ -95,9 +101,13 @@ class FrameWriter:
         self._options = options
         self._lock = threading.RLock()
 
-    def write(self, frame: ArrayLike) -> None:
+    def write(self, frame: ArrayLike, time: float | None = None) -> None:
+        """`time` is when a video shows the frame, in seconds, counted as `Frames.time` is."""
         with self._lock:
-            _core.write_frame(_open(self._handle), stored(frame, "frame", self._options))
+            handle, image = _open(self._handle), stored(frame, "frame", self._options)
+            if time is not None:
+                _core.time_frame(handle, time)
+            _core.write_frame(handle, image)
 
     def _finish(self, complete: bool) -> None:
         with self._lock:

@@ -47,8 +47,11 @@ KS_API int ks_frame_source_count(const ks_frame_source *source);
 /* That number, or what a video file leads one to expect; 0 for a pipe or a camera. */
 KS_API int ks_frame_source_expected(const ks_frame_source *source);
 
-/* Only a video has one. */
+/* Only a video has one. Where its frames come unevenly, this is their mean. */
 KS_API ks_frame_rate ks_frame_source_rate(const ks_frame_source *source);
+
+/* When the latest frame is shown, in seconds from the start of the video; NaN for images. */
+KS_API double ks_frame_source_time(const ks_frame_source *source);
 
 /* Whether the path was that of one ordinary image. */
 KS_API bool ks_frame_source_is_still(const ks_frame_source *source);
@@ -78,8 +81,9 @@ KS_API ks_status ks_frame_sink_format(ks_context *context, const char *path, ks_
 KS_API bool ks_path_names_video(const char *path);
 
 /* `source` is where the frames come from, or NULL. None of its files will be replaced. A sequence
- * takes over its numbers, which otherwise start at 0. A video takes over its sound and its rate,
- * which otherwise is 25. It must outlive the sink. */
+ * takes over its numbers, which otherwise start at 0. A video takes over its colour coding, its
+ * sound, and the times of its frames one by one, from the first or from where it last sought to;
+ * otherwise it has 25 frames a second. The source must outlive the sink. */
 KS_API ks_status ks_frame_sink_open(ks_context *context, const char *path,
                                     const ks_frame_source *source, ks_frame_sink **sink);
 
@@ -88,8 +92,13 @@ KS_API ks_status ks_frame_sink_open(ks_context *context, const char *path,
 KS_API ks_status ks_frame_sink_open_behind(ks_context *context, const char *path,
                                            const ks_frame_source *source, ks_frame_sink **sink);
 
-/* Before the first frame. It changes how fast a video plays, not which frames it has. */
+/* Before the first frame. It changes how fast a video plays, not which frames it has. At a rate
+ * other than the source's, the frames are evenly spaced and have no sound. */
 KS_API void ks_frame_sink_set_rate(ks_frame_sink *sink, ks_frame_rate rate);
+
+/* The time of the next frame, on the clock of ks_frame_source_time(). It must be later than the
+ * last. Y4M and images have no times, and ignore it. */
+KS_API ks_status ks_frame_sink_set_time(ks_frame_sink *sink, double seconds);
 
 /* Before the first frame. Every frame is written as by ks_image_write_from(). With `each_frame`,
  * and a source that has a file for each frame, that file stands for any that the origin names. */

@@ -19,7 +19,7 @@ static ks_status seek(ks_stack *stack, int plane, bool *exists)
     ks_frame_source *source = stack->frames;
     if (plane != state->plane) {
         if (plane != state->plane + 1)
-            KS_TRY(ks_frame_source_seek(source, state->first + plane));
+            KS_TRY(ks_frame_source_visit(source, state->first + plane));
         state->plane = plane;
         KS_TRY(ks_frame_source_next(source, &state->frame));
     }
@@ -64,6 +64,7 @@ ks_status ks_stack_of_frames(ks_context *context, ks_frame_source *source, ks_st
         .seek = seek, .lend = lend_frame, .read = read_frame, .close = close_source};
     KS_TRY(ks_stack_make(context, &methods, sizeof(reading), stack));
     *(reading *)(*stack)->state = (reading){.plane = -1, .first = source->given};
+    source->start = source->given;
     (*stack)->shape.slices = 1;
     (*stack)->shape.times = source->count ? source->count - source->given : 0;
     (*stack)->frames = source;

@@ -7,14 +7,24 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    MOST_WORDS = 96
+    MOST_WORDS = KS_COMMAND_SIZE / 2 + 1
 };
+
+void ks_command_add(ks_command *command, const char *format, ...)
+{
+    const size_t length = strlen(command->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(command->text + length, sizeof command->text - length, format, arguments);
+    va_end(arguments);
+}
 
 ks_status ks_child_find(ks_context *context, const char *program, const char *subject)
 {
@@ -34,12 +44,10 @@ ks_status ks_child_find(ks_context *context, const char *program, const char *su
 }
 
 /* Sheltered from Ctrl-C, the child lives to finish its file. */
-static int spawn(const char *command, const int given[KS_CHILD_DESCRIPTORS], pid_t *id)
+static int spawn(ks_command command, const int given[KS_CHILD_DESCRIPTORS], pid_t *id)
 {
-    char text[KS_MESSAGE_SIZE];
     char *words[MOST_WORDS];
-    snprintf(text, sizeof text, "%s", command);
-    ks_split_words(text, words, MOST_WORDS);
+    ks_split_words(command.text, words, MOST_WORDS);
     return ks_spawn(words, given, true, id);
 }
 
@@ -49,10 +57,11 @@ ks_status ks_child_start(ks_context *context, const ks_child_request *request, k
     *child = (ks_child){.pipe = -1, .log = tmpfile()};
     int error = child->log && pipe2(ends, O_CLOEXEC) == 0 ? 0 : errno;
     if (child->log && !error) {
-        const int given[] = {request->fed ? ends[0] : -1, request->fed ? -1 : ends[1],
-                             fileno(child->log), request->files[0], request->files[1]};
+        const int given[] = {request->fed ? ends[0] : request->files[2],
+                             request->fed ? request->files[2] : ends[1], fileno(child->log),
+                             request->files[0], request->files[1]};
         ks_pipe_widen(ends[0]);
-        error = spawn(request->command, given, &child->id);
+        error = spawn(*request->command, given, &child->id);
     }
     child->pipe = ends[request->fed];
     ks_descriptor_close(&ends[!request->fed]);
@@ -63,40 +72,64 @@ ks_status ks_child_start(ks_context *context, const ks_child_request *request, k
         fclose(child->log);
     *child = (ks_child){.pipe = -1};
     return ks_fail(context, KS_ERROR_IO, "%s: cannot start %.*s: %s", request->subject,
-                   (int)strcspn(request->command, " "), request->command, strerror(error));
+                   (int)strcspn(request->command->text, " "), request->command->text,
+                   strerror(error));
 }
 
-/* The first line, without "[h264 @ 0x55d0] " or "/dev/fd/3: " before it. */
-static void read_complaint(FILE *log, char *complaint)
+/* Without "[h264 @ 0x55d0] " or "/dev/fd/3: " before it. */
+static void keep_complaint(const char *line, char *complaint)
 {
-    char line[KS_MESSAGE_SIZE] = "";
-    rewind(log);
-    if (fgets(line, sizeof line, log))
-        line[strcspn(line, "\r\n")] = '\0';
-    const char *label_end = strstr(line, line[0] == '[' ? "] " : ": ");
-    const bool labelled = label_end && (line[0] == '[' || line[0] == '/');
-    snprintf(complaint, KS_MESSAGE_SIZE, "%s", labelled ? label_end + 2 : line);
+    while (*line == '[' && strstr(line, "] "))
+        line = strstr(line, "] ") + 2;
+    if (*line == '/' && strstr(line, ": "))
+        line = strstr(line, ": ") + 2;
+    snprintf(complaint, KS_MESSAGE_SIZE, "%.*s", (int)strcspn(line, "\r\n"), line);
 }
 
-bool ks_child_finish(ks_child *child, char *complaint)
+/* False if the child could not complete its file, which ffmpeg 5 does not count as a failure. */
+static bool read_log(FILE *log, ks_complaints *complaints)
+{
+    *complaints = (ks_complaints){0};
+    bool marked = false;
+    rewind(log);
+    for (char line[KS_MESSAGE_SIZE]; fgets(line, sizeof line, log);) {
+        if (strstr(line, "Error writing trailer") || strstr(line, "Error closing file")) {
+            keep_complaint(line, complaints->first);
+            return false;
+        }
+        /* The filter that prints the mark puts the frame's time before it. */
+        if (strstr(line, KS_CHILD_MARK) || strstr(line, " pts_time:")) {
+            marked = true;
+            continue;
+        }
+        if (!*complaints->first)
+            keep_complaint(line, complaints->first);
+        if (marked && !*complaints->after_mark)
+            keep_complaint(line, complaints->after_mark);
+    }
+    return true;
+}
+
+bool ks_child_finish(ks_child *child, ks_complaints *complaints)
 {
     ks_descriptor_close(&child->pipe);
     const int outcome = ks_reap(child->id);
-    read_complaint(child->log, complaint);
+    const bool complete = read_log(child->log, complaints);
     if (WIFSIGNALED(outcome))
-        snprintf(complaint, KS_MESSAGE_SIZE, "it was ended by signal %d", WTERMSIG(outcome));
-    else if (outcome != 0 && !*complaint)
-        snprintf(complaint, KS_MESSAGE_SIZE, "it exited with status %d", WEXITSTATUS(outcome));
+        snprintf(complaints->first, KS_MESSAGE_SIZE, "it was ended by signal %d",
+                 WTERMSIG(outcome));
+    else if (outcome != 0 && !*complaints->first)
+        snprintf(complaints->first, KS_MESSAGE_SIZE, "it exited with status %d",
+                 WEXITSTATUS(outcome));
     fclose(child->log);
     *child = (ks_child){.pipe = -1};
-    return outcome == 0;
+    return outcome == 0 && complete;
 }
 
 void ks_child_kill(ks_child *child)
 {
-    char complaint[KS_MESSAGE_SIZE];
     if (child->id) {
         kill(child->id, SIGKILL);
-        ks_child_finish(child, complaint);
+        ks_child_finish(child, &(ks_complaints){0});
     }
 }

@@ -1,121 +1,129 @@
-/* Video files and cameras. ffprobe gives the rate and the length. ffmpeg sends each frame once,
- * upright, as a PAM image: it knows the file's colour matrix, and leaves grey and RGB exact. */
-#include "core/text.h"
+/* Video files and cameras. ffmpeg sends each frame once and upright, and its time down a second
+ * pipe. Luma and chroma come as they are stored, in Y4M, since its own conversion is biased and
+ * differs between versions. Grey, RGB and anything with alpha come as PAM images. */
 #include "io/samples.h"
 #include "io/video/reader.h"
 
-#include <jansson.h>
-#include <math.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#define INPUT "-loglevel error -protocol_whitelist file %s -i /dev/fd/3 "
+/* The filter prints only frames that have the key. The log is marked at the first. */
+#define PRINT "metadata=print:key=" KS_CHILD_MARK ":direct=1:file=pipe\\\\:"
+#define TELL_TIMES \
+    "settb=1/1000000,metadata=add:key=" KS_CHILD_MARK ":value=1," PRINT "2:enable=not(n)," PRINT "4"
+#define TIME_END KS_CHILD_MARK "=1\n"
+#define TIME_UNIT 1e-6
 
-#define PROBE                                                                                  \
-    "ffprobe " INPUT "-of json -show_entries format=duration:stream_disposition=attached_pic:" \
-    "stream=codec_type,duration,r_frame_rate,avg_frame_rate,sample_aspect_ratio"
+/* Some decoders make grey frames of what comes before. That of H.264 does not, and may recover
+ * without a key frame. */
+#define FROM_KEY_FRAME "select=key+selected_n,"
 
-#define DECODE                                                   \
-    "ffmpeg -nostdin " INPUT "-map 0:V:0 -fps_mode passthrough " \
-    "-vf format=gray|gray16be|rgb24|rgb48be|rgba|rgba64be "      \
-    "-c:v pam -f image2pipe -flush_packets 1 pipe:1"
+/* H.264 that is cut at a key frame, but not at the start of a closed group, says this. */
+#define OPEN_GROUP "mmco: unref short failure"
 
-#define HEADER_END "ENDHDR\n"
+#define WHOLE_PLANES "yuv444p10le|yuv444p12le|yuv444p16le"
+#define PLANES                                                             \
+    "yuv420p|yuv422p|yuv444p|yuv411p|yuv420p10le|yuv420p12le|yuv420p16le|" \
+    "yuv422p10le|yuv422p12le|yuv422p16le|" WHOLE_PLANES
+#define PIXELS "gray|gray16be|rgb24|rgb48be|rgba|rgba64be"
 
-static ks_status start(ks_video_reader *reader, bool probing)
-{
-    char command[KS_MESSAGE_SIZE];
-    snprintf(command, sizeof command, probing ? PROBE : DECODE,
-             S_ISCHR(reader->facts.st_mode) ? "-f v4l2" : "");
-    const ks_child_request request = {command, reader->path,
-                                      .files = {reader->file.descriptor, -1}};
-    return ks_child_start(reader->context, &request, &reader->ffmpeg);
-}
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-/* "30000/1001" or "4:3"; zeros if it is neither. */
-static ks_frame_rate parse_ratio(const char *text)
-{
-    char *end;
-    const int above = (int)strtol(text, &end, 10);
-    const int below = *end ? (int)strtol(end + 1, NULL, 10) : 0;
-    return above > 0 && below > 0 ? (ks_frame_rate){above, below} : (ks_frame_rate){0};
-}
-
-static double per_second(ks_frame_rate rate)
-{
-    return rate.seconds ? (double)rate.frames / rate.seconds : 0;
-}
-
-/* The nominal rate is the exact one. Where frames come unevenly, their mean keeps the duration. */
-static ks_frame_rate choose_rate(const json_t *stream)
-{
-    const ks_frame_rate nominal = parse_ratio(text_of(stream, "r_frame_rate"));
-    const ks_frame_rate mean = parse_ratio(text_of(stream, "avg_frame_rate"));
-    const bool even = fabs(per_second(nominal) - per_second(mean)) < 1e-3 * per_second(mean);
-    return even || !mean.frames ? nominal : mean;
-}
-
-static void take_facts(ks_video_reader *reader, const json_t *stream, const json_t *format)
-{
-    const ks_frame_rate aspect = parse_ratio(text_of(stream, "sample_aspect_ratio"));
-    reader->playback = (ks_playback){choose_rate(stream), aspect.frames, aspect.seconds};
-    const char *duration = text_of(*text_of(stream, "duration") ? stream : format, "duration");
-    const double frames = ks_parse_real(duration, NULL) * per_second(reader->playback.rate);
-    reader->expected = frames > 0 && frames < INT_MAX ? (int)lrint(frames) : 0;
-}
-
-/* The first that is not a cover picture. */
-static const json_t *find_stream(const json_t *facts, const char *type)
-{
-    size_t index;
-    const json_t *stream;
-    json_array_foreach (json_object_get(facts, "streams"), index, stream) {
-        const json_t *cover =
-            json_object_get(json_object_get(stream, "disposition"), "attached_pic");
-        if (strcmp(text_of(stream, "codec_type"), type) == 0 && !json_integer_value(cover))
-            return stream;
-    }
-    return NULL;
-}
+#define PAM_HEADER_END "ENDHDR\n"
 
 static ks_status open_with_ffmpeg(ks_video_reader *reader)
 {
     KS_TRY(ks_child_find(reader->context, "ffmpeg", reader->path));
     KS_TRY(ks_child_find(reader->context, "ffprobe", reader->path));
-    KS_TRY(start(reader, true));
-    json_t *facts = json_loadfd(reader->ffmpeg.pipe, 0, NULL);
-    char complaint[KS_MESSAGE_SIZE];
-    const bool probed = ks_child_finish(&reader->ffmpeg, complaint);
-    const json_t *stream = find_stream(facts, "video");
-    reader->has_sound = find_stream(facts, "audio") != NULL;
-    ks_status status = KS_OK;
-    if (!probed)
-        status = ks_fail(reader->context, KS_ERROR_FORMAT,
-                         "%s: the video is damaged or cut off: %s", reader->path, complaint);
-    else if (!stream)
-        status = ks_fail(reader->context, KS_ERROR_FORMAT, "%s has no video in it", reader->path);
-    else
-        take_facts(reader, stream, json_object_get(facts, "format"));
-    json_decref(facts);
+    KS_TRY(ks_video_probe_file(reader));
+    const ks_frame_rate rate = reader->playback.rate.frames ? reader->playback.rate : KS_USUAL_RATE;
+    reader->timeline = ks_timeline_create(reader->context, ks_period(rate), reader->expected);
+    return reader->timeline ? KS_OK : KS_ERROR_MEMORY;
+}
+
+static void add_transport(const ks_video_reader *reader, ks_command *command)
+{
+    const ks_colour_matrix *matrix = reader->colour.matrix;
+    const char *range = reader->colour.range == 'F' ? "pc" : "tv";
+    if (reader->probe.transport != KS_AS_PIXELS) {
+        ks_command_add(
+            command, ",scale=in_range=%s:out_range=%s,format=%s -strict -1 -f yuv4mpegpipe", range,
+            range, reader->probe.transport == KS_AS_PLANES ? PLANES : WHOLE_PLANES);
+        return;
+    }
+    if (matrix)
+        ks_command_add(command,
+                       ",scale=in_range=%s:in_color_matrix=%s:flags=accurate_rnd+full_chroma_int",
+                       range, strcmp(matrix->name, "bt470bg") ? matrix->name : "smpte170m");
+    ks_command_add(command, ",format=" PIXELS " -c:v pam -f image2pipe");
+}
+
+/* The frames are numbered anew on their way out, or two with close times would be an error. */
+static ks_status start(ks_video_reader *reader)
+{
+    ks_command command = {0};
+    ks_command_add(&command,
+                   "ffmpeg -nostdin -loglevel repeat+error %s -i /dev/fd/3 -map 0:V:0 "
+                   "-fps_mode passthrough -bsf:v setts=ts=N -vf %s" TELL_TIMES,
+                   reader->probe.input,
+                   reader->probe.leading && !reader->probe.h264 ? FROM_KEY_FRAME : "");
+    add_transport(reader, &command);
+    ks_command_add(&command, " -flush_packets 1 pipe:1");
+    ks_video_share_clock(reader, 0, &command);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return ks_fail_system(reader->context, "read", reader->path);
+    ks_descriptor_close(&reader->times);
+    reader->times = ends[0];
+    reader->y4m = (ks_y4m){0};
+    const ks_child_request request = {&command, reader->path,
+                                      .files = {reader->file.descriptor, ends[1], -1}};
+    const ks_status status = ks_child_start(reader->context, &request, &reader->ffmpeg);
+    close(ends[1]);
     return status;
 }
 
-/* ffmpeg succeeds on a file that is cut off, and only its log tells. */
+/* ffmpeg succeeds on a file that is cut off, and only its log tells. It also complains of the
+ * frames before the first key frame, which no player can show either. */
 static ks_status finish(ks_video_reader *reader, bool between_frames)
 {
-    char complaint[KS_MESSAGE_SIZE];
+    ks_complaints complaints;
     reader->ended = true;
-    if (ks_child_finish(&reader->ffmpeg, complaint) && !*complaint && between_frames)
-        return KS_OK;
-    return ks_fail(reader->context, KS_ERROR_FORMAT,
-                   "%s is damaged or breaks off: ffmpeg gave %d frames and said: %s", reader->path,
-                   reader->next, complaint);
+    const bool finished = ks_child_finish(&reader->ffmpeg, &complaints) && between_frames;
+    const bool late =
+        finished && *complaints.first && reader->next > 0 && S_ISREG(reader->facts.st_mode) &&
+        (strstr(complaints.first, OPEN_GROUP) || ks_video_starts_between_key_frames(reader));
+    const char *complaint = late ? complaints.after_mark : complaints.first;
+    if (!finished || *complaint)
+        return ks_fail(reader->context, KS_ERROR_FORMAT,
+                       "%s is damaged or breaks off: ffmpeg gave %d frames and said: %s",
+                       reader->path, reader->next, complaint);
+    ks_timeline_end(reader->timeline);
+    return KS_OK;
+}
+
+static ks_inlet pictures(const ks_video_reader *reader)
+{
+    return (ks_inlet){reader->ffmpeg.pipe, reader->file.alarm};
+}
+
+/* These two finish the reader if the stream ends first. */
+static ks_status read_header(ks_video_reader *reader, const char *ending, char text[KS_Y4M_LINE])
+{
+    const ks_inlet inlet = pictures(reader);
+    const ssize_t length = ks_inlet_read_until(&inlet, ending, text, 0, KS_Y4M_LINE);
+    if (length < 0)
+        return ks_fail_system(reader->context, "read", reader->path);
+    return strstr(text, ending) ? KS_OK : finish(reader, length == 0);
+}
+
+static ks_status read_samples(ks_video_reader *reader, void *samples, size_t bytes)
+{
+    const ks_inlet inlet = pictures(reader);
+    const ssize_t got = ks_inlet_read(&inlet, samples, bytes);
+    if (got < 0)
+        return ks_fail_system(reader->context, "read", reader->path);
+    return (size_t)got == bytes ? KS_OK : finish(reader, false);
 }
 
 static int number_after(const char *header, const char *key)
@@ -124,39 +132,79 @@ static int number_after(const char *header, const char *key)
     return place ? (int)strtol(place + strlen(key), NULL, 10) : 0;
 }
 
-static ks_status read_pam(ks_video_reader *reader, ks_image *frame)
+static ks_status read_pixels(ks_video_reader *reader, ks_image *frame)
 {
-    const ks_inlet inlet = {reader->ffmpeg.pipe, reader->file.alarm};
-    char header[128];
-    const ssize_t length = ks_inlet_read_until(&inlet, HEADER_END, header, 0, sizeof header);
-    if (length < 0)
-        return ks_fail_system(reader->context, "read", reader->path);
-    if (!strstr(header, HEADER_END))
-        return finish(reader, length == 0);
+    char header[KS_Y4M_LINE];
+    KS_TRY(read_header(reader, PAM_HEADER_END, header));
+    if (reader->ended)
+        return KS_OK;
     const ks_shape shape = {number_after(header, "WIDTH"), number_after(header, "HEIGHT"),
                             number_after(header, "DEPTH"),
                             number_after(header, "MAXVAL") > UINT8_MAX ? KS_U16 : KS_U8};
     KS_TRY(ks_video_reuse(reader->context, shape, frame));
-    const size_t bytes = ks_shape_bytes(shape);
-    const ssize_t got = ks_inlet_read(&inlet, frame->data, bytes);
-    if (got < 0)
-        return ks_fail_system(reader->context, "read", reader->path);
-    if ((size_t)got < bytes)
-        return finish(reader, false);
+    KS_TRY(read_samples(reader, frame->data, ks_shape_bytes(shape)));
     if (shape.type == KS_U16 && !KS_BIG_ENDIAN)
-        ks_samples_swap_bytes(frame->data, bytes / 2, 2);
+        ks_samples_swap_bytes(frame->data, ks_shape_bytes(shape) / 2, 2);
     return KS_OK;
+}
+
+static ks_status begin_planes(ks_video_reader *reader, char *line)
+{
+    ks_y4m format;
+    KS_TRY(ks_y4m_parse(reader->context, reader->path, line, &format));
+    format.colour = reader->colour;
+    ks_free(reader->planes);
+    reader->planes = ks_alloc(reader->context, ks_y4m_bytes(&format), 1);
+    if (!reader->planes)
+        return KS_ERROR_MEMORY;
+    reader->y4m = format;
+    return read_header(reader, "\n", line);
+}
+
+static ks_status read_planes(ks_video_reader *reader, ks_image *frame)
+{
+    char line[KS_Y4M_LINE];
+    KS_TRY(read_header(reader, "\n", line));
+    if (!reader->ended && !reader->y4m.chroma)
+        KS_TRY(begin_planes(reader, line));
+    if (reader->ended)
+        return KS_OK;
+    KS_TRY(read_samples(reader, reader->planes, ks_y4m_bytes(&reader->y4m)));
+    if (!frame)
+        return KS_OK;
+    KS_TRY(ks_video_reuse(reader->context, ks_y4m_shape(&reader->y4m), frame));
+    return ks_y4m_decode(reader->context, &reader->y4m, reader->planes, frame);
+}
+
+/* "frame:1 pts:33333 pts_time:0.033333", which was printed before the frame was sent. */
+static ks_status read_time(ks_video_reader *reader)
+{
+    const ks_inlet inlet = {reader->times, reader->file.alarm};
+    char text[KS_Y4M_LINE];
+    if (ks_inlet_read_until(&inlet, TIME_END, text, 0, sizeof text) < 0)
+        return ks_fail_system(reader->context, "read", reader->path);
+    const char *label = strstr(text, "pts:");
+    const char *digits = label ? label + strlen("pts:") : "";
+    char *end;
+    const double seconds = TIME_UNIT * (double)strtoll(digits, &end, 10);
+    return ks_timeline_add(reader->timeline, reader->next,
+                           end == digits || reader->probe.untimed ? NAN : seconds);
 }
 
 static ks_status read_from_ffmpeg(ks_video_reader *reader, ks_image *frame, bool *ended)
 {
-    if (!reader->ffmpeg.id && !reader->ended)
-        KS_TRY(start(reader, false));
+    *ended = reader->ended;
+    if (reader->ended)
+        return KS_OK;
+    if (!reader->ffmpeg.id)
+        KS_TRY(start(reader));
     ks_image skipped = {0};
-    const ks_status status = reader->ended ? KS_OK : read_pam(reader, frame ? frame : &skipped);
+    const ks_status status = reader->probe.transport == KS_AS_PIXELS
+                                 ? read_pixels(reader, frame ? frame : &skipped)
+                                 : read_planes(reader, frame);
     ks_image_destroy(&skipped);
     *ended = reader->ended;
-    return status;
+    return status == KS_OK && !reader->ended ? read_time(reader) : status;
 }
 
 static ks_status stop_ffmpeg(ks_video_reader *reader)

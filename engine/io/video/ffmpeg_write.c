@@ -1,50 +1,96 @@
-/* Video files: ffmpeg is sent bare frames, and takes any sound from the source's file. */
+/* Video files: ffmpeg is sent the planes that it is to encode, each frame with its time. */
+#include "core/numbers.h"
+#include "io/video/nut.h"
 #include "io/video/writer.h"
 
 #include <string.h>
 
-/* Padded with silence and cut where the picture ends, so that it never shortens the picture. */
-#define SOUND "-protocol_whitelist file -i /dev/fd/4 -map 0:v -map 1:a? -af apad -shortest"
+#define ROUNDING 0.0010001 /* seconds: Matroska's clock, the coarsest that hides an even rate */
 
-/* Stated in the file, since players guess differently. Averaging chroma over its area undoes the
- * way that ffmpeg repeats it on reading. */
-#define COLOURS                                                                             \
-    ",scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd -colorspace bt709 " \
-    "-color_range tv -pix_fmt "
+enum {
+    LEAST_TICKS = 90000, /* a second */
+    MOST_TICKS = 1000000,
+    SLOTS = 480,        /* a second, for uneven frames in a format without times */
+    MOST_SLOTS = 65535, /* in MPEG-4's ratio */
+    UNSPECIFIED = 2     /* in ITU-T H.273 */
+};
 
-static const char *layout_of(ks_shape shape)
+static bool is_uneven(const ks_video_writer *writer)
 {
+    return writer->own_times ||
+           (writer->source && !writer->retimed && writer->source->probe.uneven);
+}
+
+static ks_frame_rate lowest_terms(ks_frame_rate ratio)
+{
+    int divisor = ratio.frames;
+    for (int rest = ratio.seconds; rest;) {
+        const int next = divisor % rest;
+        divisor = rest;
+        rest = next;
+    }
+    return (ks_frame_rate){ratio.frames / divisor, ratio.seconds / divisor};
+}
+
+/* A fine clock, with a tick at each time that a frame is expected to have. */
+static ks_frame_rate choose_ticks(const ks_video_writer *writer)
+{
+    const ks_frame_rate rate = lowest_terms(writer->playback.rate);
+    if (writer->format->has_slots) {
+        if (!is_uneven(writer) && rate.frames <= MOST_SLOTS)
+            return rate;
+        const double needed = ceil(2 / ks_period(rate));
+        return (ks_frame_rate){(int)fmin(fmax(SLOTS, needed), MOST_SLOTS), 1};
+    }
+    int base = rate.frames;
+    if (is_uneven(writer))
+        base = writer->source ? writer->source->probe.ticks.frames : 0;
+    if (base <= 0 || base > MOST_TICKS)
+        base = LEAST_TICKS;
+    return (ks_frame_rate){base * ks_divide_up(LEAST_TICKS, base), 1};
+}
+
+static int64_t next_tick(const ks_video_writer *writer)
+{
+    if (writer->written == 0)
+        return 0;
+    double elapsed = writer->time - writer->origin;
+    const double period = ks_period(writer->playback.rate);
+    const double beat = period * rint(elapsed / period);
+    if (!is_uneven(writer) && fabs(elapsed - beat) < ROUNDING)
+        elapsed = beat;
+    const int64_t tick = llrint(elapsed / ks_period(writer->ticks));
+    return tick > writer->tick ? tick : writer->tick + 1;
+}
+
+/* As NUT names them. */
+static const char *layout_of(const ks_video_writer *writer)
+{
+    const ks_shape shape = writer->shape;
+    if (writer->planes) {
+        const bool whole = ks_y4m_has_whole_chroma(&writer->y4m);
+        if (writer->y4m.bits == 8)
+            return whole ? "444P" : "I420";
+        return whole ? "Y3\0\12" : "Y3\13\12";
+    }
+    if (shape.type == KS_U8)
+        return shape.channels == 1 ? "Y800" : "RGB\30";
     if (shape.channels == 1)
-        return shape.type == KS_U8 ? "gray" : "gray16";
-    return shape.type == KS_U8 ? "rgb24" : "rgb48";
+        return KS_BIG_ENDIAN ? "\20\0001Y" : "Y1\0\20";
+    return KS_BIG_ENDIAN ? "\60BGR" : "RGB\60";
 }
 
-static const char *coded_pixels(const ks_video_writer *writer)
+/* Twice: ffmpeg 5 and 6 take these from the options, and later ones from the frames. */
+static void state_colour(const ks_video_colour *colour, ks_command *command)
 {
-    const bool odd = writer->shape.width % 2 || writer->shape.height % 2;
-    if (writer->format->pixels == KS_CODECS_CHOICE)
-        return "";
-    return odd && writer->format->pixels == KS_HALF_CHROMA_IF_EVEN ? COLOURS "yuv444p"
-                                                                   : COLOURS "yuv420p";
-}
-
-ks_status ks_ffmpeg_begin(ks_video_writer *writer)
-{
-    const ks_video_reader *source = writer->source;
-    const ks_playback *playback = &writer->playback;
-    const bool with_sound = source && source->has_sound && !writer->retimed;
-    char command[KS_MESSAGE_SIZE];
-    snprintf(command, sizeof command,
-             "ffmpeg -nostdin -loglevel error -f rawvideo -pixel_format %s -video_size %dx%d "
-             "-framerate %d/%d -i pipe:0 %s -vf setsar=%d/%d:max=65535%s %s -y /dev/fd/3",
-             layout_of(writer->shape), writer->shape.width, writer->shape.height,
-             playback->rate.frames, playback->rate.seconds, with_sound ? SOUND : "",
-             playback->pixel_width, playback->pixel_height ? playback->pixel_height : 1,
-             coded_pixels(writer), writer->format->encoding);
-    const ks_child_request request = {
-        command, writer->path, .fed = true,
-        .files = {writer->file, with_sound ? source->file.descriptor : -1}};
-    return ks_child_start(writer->context, &request, &writer->ffmpeg);
+    const char *range = colour->range == 'F' ? "pc" : "tv";
+    const int primaries = colour->primaries ? colour->primaries : UNSPECIFIED;
+    const int transfer = colour->transfer ? colour->transfer : UNSPECIFIED;
+    ks_command_add(command, ",setparams=colorspace=%s:range=%s:color_primaries=%d:color_trc=%d",
+                   colour->matrix->name, range, primaries, transfer);
+    ks_command_add(command, " -colorspace %s -color_range %s -color_primaries %d -color_trc %d",
+                   colour->matrix->name, range, primaries, transfer);
+    ks_command_add(command, " -chroma_sample_location left");
 }
 
 static ks_status fail_to_encode(const ks_video_writer *writer, const char *complaint)
@@ -53,25 +99,72 @@ static ks_status fail_to_encode(const ks_video_writer *writer, const char *compl
                    *complaint ? complaint : "it stopped early");
 }
 
+static ks_status feed(ks_video_writer *writer, const void *bytes, size_t size)
+{
+    if (ks_pipe_write(writer->ffmpeg.pipe, bytes, size))
+        return KS_OK;
+    ks_complaints complaints;
+    ks_child_finish(&writer->ffmpeg, &complaints);
+    return fail_to_encode(writer, complaints.first);
+}
+
+/* Slots cannot start late, so there the first frame is shown from where the sound starts. */
+ks_status ks_ffmpeg_begin(ks_video_writer *writer)
+{
+    const ks_playback *playback = &writer->playback;
+    writer->ticks = choose_ticks(writer);
+    writer->origin = writer->format->has_slots ? ks_sound_start(writer) : writer->first_time;
+    ks_command command = {"ffmpeg -nostdin -loglevel error -probesize 32 -f nut"};
+    int sound = -1;
+    if (writer->created || writer->draft)
+        ks_command_add(&command, " -i pipe:0");
+    else
+        sound = ks_sound_alongside(writer, &command);
+    ks_command_add(&command,
+                   " -fps_mode passthrough -enc_time_base:v %d/%d -vf setsar=%d/%d:max=65535",
+                   writer->ticks.seconds, writer->ticks.frames, playback->pixel_width,
+                   playback->pixel_height ? playback->pixel_height : 1);
+    if (writer->format->states_colour)
+        state_colour(&writer->y4m.colour, &command);
+    /* With frames stored out of order, MP4 would take the first gaps for the last, in its length.
+     */
+    if (writer->own_times || (is_uneven(writer) && writer->source->probe.erratic))
+        ks_command_add(&command, " -bf 0");
+    ks_command_add(&command, " %s -f %s -y /dev/fd/3", writer->format->picture,
+                   writer->format->container);
+    if (sound >= 0)
+        ks_video_share_clock(writer->source, 1, &command);
+    const ks_child_request request = {&command, writer->path, .fed = true,
+                                      .files = {writer->file, sound, -1}};
+    KS_TRY(ks_child_start(writer->context, &request, &writer->ffmpeg));
+    const ks_nut_bytes header =
+        ks_nut_header(&(ks_nut_stream){writer->shape.width, writer->shape.height, layout_of(writer),
+                                       playback->rate, writer->ticks});
+    return feed(writer, header.bytes, header.size);
+}
+
 ks_status ks_ffmpeg_write(ks_video_writer *writer, const ks_image *frame)
 {
+    const size_t bytes = writer->planes ? ks_y4m_bytes(&writer->y4m) : ks_shape_bytes(frame->shape);
+    if (writer->planes)
+        KS_TRY(ks_y4m_encode(writer->context, &writer->y4m, frame, writer->planes));
+    writer->tick = next_tick(writer);
+    const ks_nut_bytes header = ks_nut_frame_header(writer->tick, bytes);
+    KS_TRY(feed(writer, header.bytes, header.size));
+    if (writer->planes)
+        return feed(writer, writer->planes, bytes);
     const size_t row_bytes = ks_shape_row_bytes(frame->shape);
     const int rows_at_once = frame->stride == (ptrdiff_t)row_bytes ? frame->shape.height : 1;
-    for (int y = 0; y < frame->shape.height; y += rows_at_once) {
-        if (ks_pipe_write(writer->ffmpeg.pipe, ks_image_row(frame, y), row_bytes * rows_at_once))
-            continue;
-        char complaint[KS_MESSAGE_SIZE];
-        ks_child_finish(&writer->ffmpeg, complaint);
-        return fail_to_encode(writer, complaint);
-    }
+    for (int y = 0; y < frame->shape.height; y += rows_at_once)
+        KS_TRY(feed(writer, ks_image_row(frame, y), row_bytes * rows_at_once));
     return KS_OK;
 }
 
 /* ffmpeg can succeed with a full disk, and only its log tells. */
 ks_status ks_ffmpeg_end(ks_video_writer *writer, ks_status status)
 {
-    char complaint[KS_MESSAGE_SIZE];
-    const bool finished = ks_child_finish(&writer->ffmpeg, complaint) && !*complaint;
+    ks_complaints complaints;
+    const bool finished = ks_child_finish(&writer->ffmpeg, &complaints) && !*complaints.first;
     writer->spoiled |= !finished;
-    return finished || status != KS_OK ? status : fail_to_encode(writer, complaint);
+    return finished || status != KS_OK ? status : fail_to_encode(writer, complaints.first);
 }

@@ -9,7 +9,9 @@
 
 enum {
     TRANSPORT_PACKET = 188,
-    HEAD_SIZE = 4 * TRANSPORT_PACKET,
+    CAMCORDER_PACKET = 192, /* has a time before it */
+    PACKETS_TO_SEE = 5,
+    HEAD_SIZE = PACKETS_TO_SEE * CAMCORDER_PACKET,
     CAMERA_DEVICES = 81 /* the major number of Video4Linux */
 };
 
@@ -35,11 +37,18 @@ static const struct {
     {0, 4, "\0\0\0\1"},         /* bare H.264 and H.265 */
 };
 
-/* MPEG's transport stream has a 'G' before each packet. Camcorders put a time before that. */
-static bool is_transport_stream(const char *head, int prefix)
+/* Each packet of MPEG's transport stream starts with a 'G'. A recording may start within one. Text
+ * can have such letters too, but no zeros. */
+static bool has_packets(const char *head, int size)
 {
-    const int packet = prefix + TRANSPORT_PACKET;
-    return head[prefix] == 'G' && head[prefix + packet] == 'G' && head[prefix + 2 * packet] == 'G';
+    for (int start = 0; start < size; start++) {
+        int seen = 0;
+        while (seen < PACKETS_TO_SEE && head[start + seen * size] == 'G')
+            seen++;
+        if (seen == PACKETS_TO_SEE)
+            return memchr(head, 0, HEAD_SIZE) != NULL;
+    }
+    return false;
 }
 
 static const ks_video_decoder *recognise_file(int descriptor)
@@ -54,7 +63,9 @@ static const ks_video_decoder *recognise_file(int descriptor)
     for (int i = 0; i < KS_COUNT(containers); i++)
         if (memcmp(head + containers[i].offset, containers[i].bytes, containers[i].size) == 0)
             return &ks_ffmpeg_decoder;
-    return is_transport_stream(head, 0) || is_transport_stream(head, 4) ? &ks_ffmpeg_decoder : NULL;
+    return has_packets(head, TRANSPORT_PACKET) || has_packets(head, CAMCORDER_PACKET)
+               ? &ks_ffmpeg_decoder
+               : NULL;
 }
 
 ks_status ks_video_open(ks_context *context, const char *path, ks_video_reader *reader,
@@ -62,7 +73,8 @@ ks_status ks_video_open(ks_context *context, const char *path, ks_video_reader *
 {
     const bool standard = strcmp(path, "-") == 0;
     *other = NULL;
-    *reader = (ks_video_reader){context, standard ? "standard input" : path, .file = {-1, -1}};
+    *reader = (ks_video_reader){context, standard ? "standard input" : path, .file = {-1, -1},
+                                .times = -1};
     const int file = reader->file.descriptor =
         standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0 || fstat(file, &reader->facts) != 0)
@@ -100,6 +112,8 @@ void ks_video_close(ks_video_reader *reader)
         return;
     ks_child_kill(&reader->ffmpeg);
     ks_descriptor_close(&reader->file.descriptor);
+    ks_descriptor_close(&reader->times);
+    ks_timeline_destroy(reader->timeline);
     ks_free(reader->planes);
 }
 
@@ -139,6 +153,13 @@ ks_status ks_video_seek(ks_video_reader *reader, int index, bool lost)
         return ks_fail(reader->context, KS_ERROR_ARGUMENT, "%s has no frame %d", reader->path,
                        index);
     return KS_OK;
+}
+
+double ks_video_time(const ks_video_reader *reader, int index)
+{
+    if (reader->timeline)
+        return ks_timeline_at(reader->timeline, index);
+    return index < 0 ? NAN : index * ks_period(reader->playback.rate);
 }
 
 ks_status ks_video_broken_off(const ks_video_reader *reader, const char *cause)

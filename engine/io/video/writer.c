@@ -7,21 +7,28 @@
 #include <string.h>
 #include <unistd.h>
 
-#define H264 "-c:v libx264 -crf 18 -preset veryfast"
-#define USUAL_RATE ((ks_frame_rate){25, 1})
+#define H264 "-c:v libx264 -crf 18 -preset veryfast", KS_HALF_CHROMA_IF_EVEN
+#define VP9 "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1", KS_HALF_CHROMA
+#define MP4_SOUND " aac mp3 ac3 eac3 alac "
+#define PCM " pcm_s16le pcm_s16be pcm_s24le pcm_s24be pcm_s32le pcm_f32le "
+#define MATROSKA_SOUND MP4_SOUND PCM " mp2 dts truehd flac opus vorbis "
 
 static const ks_video_format formats[] = {
     {".y4m", {"Y4M", false, KS_U16}},
-    {".mp4", {"MP4", false, KS_U8}, H264 " -f mp4", KS_HALF_CHROMA_IF_EVEN},
-    {".m4v", {"MP4", false, KS_U8}, H264 " -f mp4", KS_HALF_CHROMA_IF_EVEN},
-    {".mov", {"QuickTime", false, KS_U8}, H264 " -f mov", KS_HALF_CHROMA_IF_EVEN},
-    {".mkv", {"Matroska", false, KS_U8}, H264 " -c:a aac -f matroska", KS_HALF_CHROMA_IF_EVEN},
-    {".webm",
-     {"WebM", false, KS_U8},
-     "-c:v libvpx-vp9 -crf 24 -b:v 0 -cpu-used 4 -row-mt 1 -f webm",
-     KS_HALF_CHROMA},
-    {".avi", {"AVI", false, KS_U8}, "-c:v mpeg4 -q:v 2 -f avi"},
-    {".nut", {"NUT", false, KS_U16}, "-c:v ffv1 -level 3 -c:a flac -f nut"},
+    {".mp4", {"MP4", false, KS_U8}, "mp4", H264, "aac", MP4_SOUND, true},
+    {".m4v", {"MP4", false, KS_U8}, "mp4", H264, "aac", MP4_SOUND, true},
+    {".mov", {"QuickTime", false, KS_U8}, "mov", H264, "aac", MP4_SOUND PCM, true},
+    {".mkv", {"Matroska", false, KS_U8}, "matroska", H264, "aac", MATROSKA_SOUND, true},
+    {".webm", {"WebM", false, KS_U8}, "webm", VP9, "libopus", " opus vorbis ", true},
+    {".avi",
+     {"AVI", false, KS_U8},
+     "avi",
+     "-c:v mpeg4 -q:v 2",
+     KS_HALF_CHROMA,
+     "libmp3lame",
+     "",
+     .has_slots = true},
+    {".nut", {"NUT", false, KS_U16}, "nut", "-c:v ffv1 -level 3", KS_PIXELS, "flac", PCM},
 };
 
 static bool is_standard_output(const char *path)
@@ -51,9 +58,9 @@ ks_status ks_video_create(ks_context *context, const char *path, const ks_video_
     if (source)
         writer->playback = source->playback;
     if (!writer->playback.rate.frames)
-        writer->playback.rate = USUAL_RATE;
+        writer->playback.rate = KS_USUAL_RATE;
     KS_TRY(ks_keep_path(context, path, writer->path));
-    if (writer->format->encoding)
+    if (writer->format->container)
         KS_TRY(ks_child_find(context, "ffmpeg", path));
     if (is_standard_output(path) && isatty(STDOUT_FILENO))
         return ks_fail(
@@ -75,14 +82,60 @@ static ks_status send(const ks_video_writer *writer, const void *bytes, size_t s
     return KS_OK;
 }
 
-static ks_status begin_y4m(ks_video_writer *writer)
+static bool is_verbatim(const ks_video_writer *writer)
+{
+    return writer->source && writer->source->verbatim;
+}
+
+/* No reader can guess HDR, so its matrix stays, for the one who is told. */
+static ks_y4m code_y4m(const ks_video_writer *writer, const ks_video_colour *given)
 {
     const bool from_y4m = writer->source && writer->source->decoder == &ks_y4m_decoder;
-    writer->y4m = ks_y4m_for(writer->shape, from_y4m ? &writer->source->y4m : NULL);
-    writer->y4m.playback = writer->playback;
+    ks_y4m format = ks_y4m_for(writer->shape, from_y4m ? &writer->source->y4m : NULL);
+    format.playback = writer->playback;
+    if (given->matrix && ks_colour_is_hdr(given))
+        format.colour.matrix = given->matrix;
+    if (!is_verbatim(writer))
+        ks_y4m_avoid_top_left(&format);
+    return format;
+}
+
+/* As the source is coded, so that its numbers come back. A format that cannot state that gets what
+ * its readers will assume. */
+static ks_y4m code_planes(const ks_video_writer *writer, ks_video_colour colour)
+{
+    const ks_shape shape = writer->shape;
+    if (!writer->format->states_colour)
+        colour = (ks_video_colour){ks_guess_matrix(shape.width, shape.height)};
+    else if (!colour.matrix)
+        colour =
+            (ks_video_colour){ks_matrix_named(ks_colour_is_hdr(&colour) ? "bt2020nc" : "bt709"),
+                              .primaries = colour.primaries, .transfer = colour.transfer};
+    const bool odd = shape.width % 2 || shape.height % 2;
+    const int bits = shape.type == KS_U16 && ks_colour_is_hdr(&colour) ? 10 : 8;
+    colour.siting = KS_SITING_LEFT; /* which players assume, whatever they are told */
+    return ks_y4m_planes(shape, !odd || writer->format->pixels == KS_HALF_CHROMA, bits, colour);
+}
+
+static ks_status choose_coding(ks_video_writer *writer)
+{
+    const ks_video_format *format = writer->format;
+    const ks_video_colour given =
+        writer->source && !writer->repainted ? writer->source->colour : (ks_video_colour){0};
+    if (ks_colour_is_hdr(&given) && !format->states_colour)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: %s cannot say that the frames are HDR; .mp4, .mov, .mkv and .webm can",
+               name_of(writer), format->info.name);
+    if (format->container && format->pixels == KS_PIXELS)
+        return KS_OK;
+    writer->y4m = format->container ? code_planes(writer, given) : code_y4m(writer, &given);
+    ks_free(writer->planes);
     writer->planes = ks_alloc(writer->context, ks_y4m_bytes(&writer->y4m), 1);
-    if (!writer->planes)
-        return KS_ERROR_MEMORY;
+    return writer->planes ? KS_OK : KS_ERROR_MEMORY;
+}
+
+static ks_status begin_y4m(ks_video_writer *writer)
+{
     char line[KS_Y4M_LINE];
     ks_y4m_describe(&writer->y4m, line);
     return send(writer, line, strlen(line));
@@ -90,7 +143,7 @@ static ks_status begin_y4m(ks_video_writer *writer)
 
 static ks_status write_y4m(ks_video_writer *writer, const ks_image *frame)
 {
-    const bool verbatim = writer->source && writer->source->verbatim;
+    const bool verbatim = is_verbatim(writer);
     if (!verbatim)
         KS_TRY(ks_y4m_encode(writer->context, &writer->y4m, frame, writer->planes));
     KS_TRY(send(writer, KS_Y4M_FRAME, KS_Y4M_FRAME_BYTES));
@@ -119,7 +172,7 @@ static ks_status begin(ks_video_writer *writer)
     if (writer->file < 0)
         return ks_fail_system(writer->context, "write", name_of(writer));
     ks_pipe_widen(writer->file);
-    return writer->format->encoding ? ks_ffmpeg_begin(writer) : begin_y4m(writer);
+    return writer->format->container ? ks_ffmpeg_begin(writer) : begin_y4m(writer);
 }
 
 /* Alpha is dropped, and missing pixels show what they hold: a video is for looking at. */
@@ -190,7 +243,7 @@ static void warn_of_losses(const ks_video_writer *writer, const ks_image *frame)
         ks_log(writer->context, KS_LOG_WARNING,
                "%s: video is grey or RGB, so the last of %d bands is left out; .tif keeps it",
                name_of(writer), ks_shape_bands(frame->shape));
-    if (frame->shape.type == KS_U16 && writer->format->info.widest_type == KS_U8)
+    if (frame->shape.type == KS_U16 && writer->y4m.bits == 8)
         ks_log(writer->context, KS_LOG_WARNING,
                "%s: %s has 8 bits, so 0..65535 is scaled down to them; .nut and .tif keep 16",
                name_of(writer), writer->format->info.name);
@@ -203,11 +256,13 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
     KS_TRY(fit(writer, &opaque));
     if (writer->file < 0) {
         KS_TRY(check_depth(writer, &opaque));
+        writer->first_time = writer->time;
+        KS_TRY(choose_coding(writer));
         warn_of_losses(writer, frame);
         KS_TRY(begin(writer));
     }
     const ks_status status =
-        writer->format->encoding ? ks_ffmpeg_write(writer, &opaque) : write_y4m(writer, &opaque);
+        writer->format->container ? ks_ffmpeg_write(writer, &opaque) : write_y4m(writer, &opaque);
     writer->spoiled = status != KS_OK;
     writer->written += status == KS_OK;
     return status;
@@ -226,12 +281,28 @@ static ks_status close_draft(ks_video_writer *writer, ks_status status)
     return status;
 }
 
+/* The file with sound takes the place of the silent one, which stays if that fails. */
+static ks_status add_sound(ks_video_writer *writer)
+{
+    ks_output *draft;
+    KS_TRY(ks_sound_add(writer, &draft));
+    if (!draft || !writer->draft)
+        return ks_output_close(draft, KS_OK);
+    ks_output_close(writer->draft, KS_CANCELLED);
+    writer->draft = draft;
+    return KS_OK;
+}
+
 ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
 {
     if (!writer->context)
         return status;
-    if (writer->ffmpeg.id)
+    if (writer->ffmpeg.id) {
         status = ks_ffmpeg_end(writer, status);
+        const bool on_disk = writer->created || writer->draft;
+        const ks_status added = on_disk && !writer->spoiled ? add_sound(writer) : KS_OK;
+        status = status == KS_OK ? added : status;
+    }
     status = close_draft(writer, status);
     if (writer->created && !has_content(writer))
         unlink(writer->path);

@@ -9,23 +9,25 @@ typedef struct ks_chroma_layout {
     const char *name;
     const char *deep_name; /* followed by the bits, if there are more than 8 */
     int planes, shift_x, shift_y;
+    ks_siting siting; /* as yuv4mpeg(5) has it for 8 bits; the deep names do not say */
 } ks_chroma_layout;
 
 enum {
     GREY,
     FULL_CHROMA,
-    USUAL_CHROMA
+    USUAL_CHROMA,
+    MPEG_CHROMA
 };
 
 static const ks_chroma_layout layouts[] = {
     [GREY] = {"mono", "mono", 1},
     [FULL_CHROMA] = {"444", "444p", 3},
-    [USUAL_CHROMA] = {"420jpeg", "420p", 3, 1, 1},
-    {"420mpeg2", NULL, 3, 1, 1},
-    {"420paldv", NULL, 3, 1, 1},
-    {"420", NULL, 3, 1, 1},
-    {"422", "422p", 3, 1, 0},
-    {"411", NULL, 3, 2, 0},
+    [USUAL_CHROMA] = {"420jpeg", "420p", 3, 1, 1, KS_SITING_CENTRE},
+    [MPEG_CHROMA] = {"420mpeg2", NULL, 3, 1, 1, KS_SITING_LEFT},
+    {"420paldv", NULL, 3, 1, 1, KS_SITING_TOP_LEFT},
+    {"420", NULL, 3, 1, 1, KS_SITING_CENTRE},
+    {"422", "422p", 3, 1, 0, KS_SITING_LEFT},
+    {"411", NULL, 3, 2, 0, KS_SITING_LEFT},
 };
 
 static void name_coding(const ks_y4m *format, char *name, size_t size)
@@ -87,7 +89,7 @@ static bool parse_field(const char *field, ks_y4m *format)
         return true;
     default:
         if (strcmp(field, "XCOLORRANGE=FULL") == 0 || strcmp(field, "XCOLORRANGE=LIMITED") == 0)
-            format->range = strchr(field, '=')[1];
+            format->colour.range = strchr(field, '=')[1];
         return true;
     }
 }
@@ -109,6 +111,10 @@ ks_status ks_y4m_parse(ks_context *context, const char *path, char *line, ks_y4m
     }
     if (format->width == 0 || format->height == 0)
         return ks_fail(context, KS_ERROR_FORMAT, "%s: the Y4M header gives no size", path);
+    if (format->chroma->planes > 1)
+        format->colour.matrix = ks_guess_matrix(format->width, format->height);
+    if (format->bits == 8)
+        format->colour.siting = format->chroma->siting;
     return ks_shape_check(context, ks_y4m_shape(format), path);
 }
 
@@ -120,9 +126,9 @@ void ks_y4m_describe(const ks_y4m *format, char line[KS_Y4M_LINE])
     snprintf(line, KS_Y4M_LINE, KS_Y4M_SIGNATURE "W%d H%d F%d:%d I%c A%d:%d C%s%s\n", format->width,
              format->height, playback->rate.frames, playback->rate.seconds, format->interlace,
              playback->pixel_width, playback->pixel_height, coding,
-             format->range == 'F'   ? " XCOLORRANGE=FULL"
-             : format->range == 'L' ? " XCOLORRANGE=LIMITED"
-                                    : "");
+             format->colour.range == 'F'   ? " XCOLORRANGE=FULL"
+             : format->colour.range == 'L' ? " XCOLORRANGE=LIMITED"
+                                           : "");
 }
 
 ks_y4m ks_y4m_for(ks_shape shape, const ks_y4m *model)
@@ -131,7 +137,7 @@ ks_y4m ks_y4m_for(ks_shape shape, const ks_y4m *model)
     ks_y4m format = {
         .chroma = &layouts[grey ? GREY : FULL_CHROMA],
         .bits = 8 * (int)ks_type_size(shape.type),
-        .range = grey ? 'F' : 'L',
+        .colour.range = grey ? 'F' : 'L',
         .interlace = 'p',
     };
     if (model && ks_y4m_shape(model).channels == shape.channels &&
@@ -139,7 +145,27 @@ ks_y4m ks_y4m_for(ks_shape shape, const ks_y4m *model)
         format = *model;
     format.width = shape.width;
     format.height = shape.height;
+    format.colour.matrix = ks_guess_matrix(shape.width, shape.height);
     return format;
+}
+
+ks_y4m ks_y4m_planes(ks_shape shape, bool half_chroma, int bits, ks_video_colour colour)
+{
+    return (ks_y4m){shape.width, shape.height, &layouts[half_chroma ? USUAL_CHROMA : FULL_CHROMA],
+                    bits, .colour = colour};
+}
+
+void ks_y4m_avoid_top_left(ks_y4m *format)
+{
+    if (format->colour.siting != KS_SITING_TOP_LEFT)
+        return;
+    format->colour.siting = KS_SITING_LEFT;
+    format->chroma = &layouts[MPEG_CHROMA];
+}
+
+bool ks_y4m_has_whole_chroma(const ks_y4m *format)
+{
+    return format->chroma == &layouts[FULL_CHROMA];
 }
 
 ks_shape ks_y4m_shape(const ks_y4m *format)
@@ -179,14 +205,20 @@ static ks_status convert(ks_context *context, const ks_y4m *format,
 {
     const float step = (float)(1 << (format->bits - 8));
     const float whole = 256 * step - 1;
-    const bool full = format->range == 'F' || format->chroma->planes == 1;
+    const bool grey = format->chroma->planes == 1;
+    const bool full = format->colour.range == 'F' || grey;
+    const ks_siting siting = ks_colour_siting(&format->colour);
     const ks_ycbcr_params params = {
         .black = full ? 0 : 16 * step,
         .luma_range = full ? whole : 219 * step,
         .neutral = 128 * step,
         .chroma_range = full ? whole : 224 * step,
+        .red_weight = grey ? 0 : format->colour.matrix->red,
+        .blue_weight = grey ? 0 : format->colour.matrix->blue,
         .shift_x = format->chroma->shift_x,
         .shift_y = format->chroma->shift_y,
+        .left = format->chroma->shift_x > (siting == KS_SITING_CENTRE ? 1 : 0),
+        .top = siting == KS_SITING_TOP_LEFT,
     };
     ks_isa isa;
     KS_TRY(ks_context_isa(context, &isa));

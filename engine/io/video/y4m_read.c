@@ -23,6 +23,7 @@ static ks_status open_y4m(ks_video_reader *reader)
                        reader->path);
     KS_TRY(ks_y4m_parse(context, reader->path, line, &reader->y4m));
     reader->playback = reader->y4m.playback;
+    reader->colour = reader->y4m.colour;
     if (is_file(reader)) {
         reader->first_frame = lseek(reader->file.descriptor, 0, SEEK_CUR);
         const size_t frames = (reader->facts.st_size - reader->first_frame) /
