@@ -111,7 +111,7 @@ static void load_columns(const ks_image *image, int first, vcomplex *line)
 
 static void store_columns(const ks_image *image, int x, const vcomplex *line)
 {
-    const int count = image->shape.width - x;
+    const int count = image->shape.width * image->shape.channels - x;
     const int height = image->shape.height;
     for (int y = 0; y < height; y++) {
         float *row = (float *)ks_image_row(image, y) + x;
@@ -124,6 +124,15 @@ static void store_columns(const ks_image *image, int x, const vcomplex *line)
     }
 }
 
+/* LANES32 columns from x, with their imaginary parts multiplied by `sign`. */
+static void load_complex_columns(const ks_image *image, int x, float sign, vcomplex *line)
+{
+    load_columns(image, 2 * x, line);
+    for (vcomplex *pairs = line; pairs < line + image->shape.height; pairs++)
+        *pairs =
+            (vcomplex){vf32_evens(pairs->re, pairs->im), sign * vf32_odds(pairs->re, pairs->im)};
+}
+
 static void complex_transform(const transform *task, const ks_fft_work *work)
 {
     const ks_fft_plane *plane = &task->plane;
@@ -132,10 +141,7 @@ static void complex_transform(const transform *task, const ks_fft_work *work)
     const float scale = task->inverse ? 1 / ks_shape_pixels(task->result->shape) : 1;
 #pragma omp for schedule(static)
     for (int x = 0; x < plane->x->length; x += LANES32) {
-        load_columns(task->source, 2 * x, work->in);
-        for (vcomplex *pairs = work->in; pairs < work->in + height; pairs++)
-            *pairs = (vcomplex){vf32_evens(pairs->re, pairs->im),
-                                sign * vf32_odds(pairs->re, pairs->im)};
+        load_complex_columns(task->source, x, sign, work->in);
         ks_fft_columns_to_strips(plane, work, x, task->strips);
     }
 #pragma omp for schedule(static) nowait
@@ -236,5 +242,31 @@ KS_CPU_KERNEL(fft)
             real_inverse(&task, &work);
         else
             real_forward(&task, &work);
+    }
+}
+
+KS_CPU_KERNEL(fft_columns)
+{
+    const ks_fft_params *params = job->params;
+    const ks_shape shape = job->inputs[0].shape;
+    const ks_fft_plane plane = ks_fft_plane_of(params->axes, &job->inputs[1], shape.height);
+    const int threads = ks_job_threads(job, ks_fft_nanoseconds(params->axes) * shape.width);
+    const ks_per_thread lines = ks_fft_scratch(job, threads, &plane);
+    if (job->planning)
+        return;
+
+    const float sign = params->inverse ? -1 : 1;
+    const float scale = params->inverse ? 1 / (float)shape.height : 1;
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (int x = 0; x < shape.width; x += LANES32) {
+        const ks_fft_work work = ks_fft_my_work(lines, &plane);
+        load_complex_columns(&job->inputs[0], x, sign, work.in);
+        ks_fft_line(plane.y, plane.y_table, work.in, work.out, work.spare);
+        for (vcomplex *bin = work.out; bin < work.out + shape.height; bin++) {
+            const vcomplex scaled = {scale * bin->re, sign * scale * bin->im};
+            *bin =
+                (vcomplex){vf32_zip_low(scaled.re, scaled.im), vf32_zip_high(scaled.re, scaled.im)};
+        }
+        store_columns(&job->outputs[0], 2 * x, work.out);
     }
 }

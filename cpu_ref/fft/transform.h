@@ -18,4 +18,7 @@ static inline double ks_fft_nanoseconds(const ks_fft_axis axes[2])
 
 KS_CPU_DECLARE(fft);
 
+/* The same along y alone, complex to complex. */
+KS_CPU_DECLARE(fft_columns);
+
 #endif

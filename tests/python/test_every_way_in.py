@@ -29,6 +29,9 @@ INPUTS = {
     "fft2": ["complex"],
     "ifft2": ["complex"],
     "irfft2": ["complex"],
+    "fftn": ["complex"],
+    "ifftn": ["complex"],
+    "irfftn": ["complex"],
     "depth": ["real"],
 }
 OPTIONS = {"depth": {"focal_length": 100, "baseline": 2}}

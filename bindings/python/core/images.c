@@ -35,11 +35,32 @@ FUNCTION(merge_tables)
     return py_finish(&call, ks_map_from_tables(call.context, &first, py_optional(&second), &map));
 }
 
+FUNCTION(transform_volume)
+{
+    const char *name;
+    ks_image source;
+    int slices;
+    ks_image result;
+    PyObject *keywords;
+    int real;
+    int inverse;
+    if (!PyArg_ParseTuple(arguments, "sppO&iO&O", &name, &real, &inverse, py_image, &source,
+                          &slices, py_image, &result, &keywords))
+        return NULL;
+    py_call call = {name};
+    if (!py_begin(&call, keywords))
+        return NULL;
+    ks_status (*const transforms[2][2])(ks_context *, const ks_image *, int, const ks_image *) = {
+        {ks_fftn, ks_ifftn}, {ks_rfftn, ks_irfftn}};
+    return py_finish(&call, transforms[real][inverse](call.context, &source, slices, &result));
+}
+
 FUNCTION(fft_fast_size)
 {
     int size;
     return PyArg_ParseTuple(arguments, "i", &size) ? PyLong_FromLong(ks_fft_fast_size(size)) : NULL;
 }
 
-PyMethodDef image_functions[] = {
-    METHOD(mask_by_image), METHOD(fill_missing), METHOD(merge_tables), METHOD(fft_fast_size), {0}};
+PyMethodDef image_functions[] = {METHOD(mask_by_image), METHOD(fill_missing),
+                                 METHOD(merge_tables),  METHOD(transform_volume),
+                                 METHOD(fft_fast_size), {0}};

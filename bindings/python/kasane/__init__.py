@@ -12,7 +12,7 @@ from . import _threads as _threads
 from ._channels import DeclaredArray
 from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
-from ._fft import fft2, fft_fast_size, ifft2, irfft2, rfft2
+from ._fft import fft2, fft_fast_size, fftn, ifft2, ifftn, irfft2, irfftn, rfft2, rfftn
 from ._files import FileInfo, convert, imread, imwrite, probe
 from ._frames import Frames, FrameWriter
 from ._gpu import GpuImage, to_gpu
@@ -58,6 +58,7 @@ __all__ = [
     "dwt_energy", "dwt_keep", "dwt_picture", "estimate_noise", "fft2", "fft_fast_size", "idwt",
     "ifft2", "imread", "imwrite", "info", "irfft2", "last_run", "load", "probe", "read_calibration",
     "register", "register_patches", "release_memory", "remap", "rfft2", "run", "stabilize",
+    "fftn", "ifftn", "irfftn", "rfftn",
     "stabilize_files", "stereo", "stereo_errors", "stereo_match", "stitch", "to_gpu", "tune",
     "warp", "write_point_cloud",
 ]  # fmt: skip

@@ -78,6 +78,16 @@ def judge_job(job: Handle, tallies: bytes, tiles: int, frames: int, /) -> _Repor
 def fill_missing(image: _Image, /) -> None: ...
 def mask_by_image(image: _Image, selection: _Array, /) -> None: ...
 def merge_tables(first: _Array, second: _Array | None, map: _Array, /) -> None: ...
+def transform_volume(
+    name: str,
+    real: bool,
+    inverse: bool,
+    source: _Array,
+    slices: int,
+    result: _Array,
+    keywords: Mapping[str, object],
+    /,
+) -> None: ...
 def fft_fast_size(size: int, /) -> int: ...
 def dwt_bands(
     size: Sequence[int], options: _Options, /

@@ -1,15 +1,15 @@
-"""Fourier transforms over rows and columns, as numpy.fft has them, in single precision."""
+"""Fourier transforms of planes and volumes, as numpy.fft has them, in single precision."""
 
 from __future__ import annotations
 
 import operator
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from . import _arrays, _axes, _channels, _core, _sources
 from ._apply import apply, apply_on_gpu
-from ._arrays import COMPLEX64, FLOAT32, Out, Stack
+from ._arrays import COMPLEX64, FLOAT32, Array, Out, Stack
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions
 from ._options import documented
@@ -130,6 +130,85 @@ def irfft2(
     if (wanted[0], wanted[1] // 2 + 1) != given:
         raise ValueError(f"a plane of shape {wanted} has no spectrum of shape {given}")
     return _transform("irfft2", array, out, {**options, "axes": axes, "width": wanted[1]}, client)
+
+
+def _volumes(value: Any, options: Options) -> tuple[Any, str, str]:
+    """The array with Z, Y and X last; the axes that it had; and those that it has now."""
+    value = _arrays.loaded(value, options) if _arrays.is_path(value) else value
+    array = np.asanyarray(value)
+    if 0 in array.shape:
+        raise ValueError(f"the input is empty: its shape is {array.shape}")
+    named = value if _arrays.is_lazy(value) else array
+    axes = _arrays.axes_of(named, "the input", options, {2: "YX", 3: "ZYX"})
+    if "Z" not in axes and len(axes) > 2:
+        raise ValueError(f"the input's axes are {axes}, but a volume has Z: say so with axes=")
+    order = "".join(axis for axis in axes if axis not in "ZYX") + "ZYX"
+    return _axes.arranged(np.asarray(array), axes, order), axes, order
+
+
+def _transform_volumes(name: str, value: Any, shape: Any, out: Any, options: Any) -> Array:
+    volumes, axes, order = _volumes(value, options)
+    *others, slices, height, given = volumes.shape
+    width = given // 2 + 1 if name == "rfftn" else given
+    if name == "irfftn":
+        sides = getattr(out, "shape", None) if shape is None else shape
+        sides = (slices, height, 2 * given - 2) if sides is None else tuple(sides)
+        named = dict(zip(axes if len(sides) == len(axes) else "ZYX", sides, strict=False))
+        width = named.get("X", 0)
+        if (named.get("Z", 1), named.get("Y"), width // 2 + 1) != (slices, height, given):
+            raise ValueError(
+                f"an array of shape {sides} has no spectrum of shape {np.shape(value)}"
+            )
+    if name == "rfftn" and volumes.dtype.kind == "c":
+        raise TypeError("rfftn takes a real volume; fftn takes a complex one")
+
+    result = _arrays.empty(
+        (*others, slices, height, width), FLOAT32 if name == "irfftn" else COMPLEX64
+    )
+    arranged = _axes.arranged(result, order, axes)
+    if out is not None:
+        _arrays.check_out(out, arranged.shape, result.dtype)
+    settings = {key: setting for key, setting in options.items() if key != "axes"}
+    kind = name.endswith("rfftn"), name.startswith("i")
+    for index in np.ndindex(*others):
+        rows = volumes[index].reshape(-1, given)
+        source = _arrays.pixels(rows, "the input") if name == "rfftn" else _complex(rows)
+        _core.transform_volume(
+            name, *kind, source, slices, result[index].reshape(-1, width), settings
+        )
+    if out is not None:
+        out[...] = arranged
+    return cast(Array, arranged if out is None else out)
+
+
+@documented()
+def fftn(volume: Stack, *, out: Out | None = None, **options: Unpack[ContextOptions]) -> Array:
+    """numpy.fft.fftn over Z, Y and X, as complex64. Three dimensions are ZYX; more need axes=."""
+    return _transform_volumes("fftn", volume, None, out, options)
+
+
+@documented()
+def ifftn(spectrum: Stack, *, out: Out | None = None, **options: Unpack[ContextOptions]) -> Array:
+    """numpy.fft.ifftn over Z, Y and X, as complex64."""
+    return _transform_volumes("ifftn", spectrum, None, out, options)
+
+
+@documented()
+def rfftn(volume: Stack, *, out: Out | None = None, **options: Unpack[ContextOptions]) -> Array:
+    """numpy.fft.rfftn: the first columns // 2 + 1 columns of a real volume's spectrum."""
+    return _transform_volumes("rfftn", volume, None, out, options)
+
+
+@documented()
+def irfftn(
+    spectrum: Stack,
+    shape: tuple[int, ...] | None = None,
+    *,
+    out: Out | None = None,
+    **options: Unpack[ContextOptions],
+) -> Array:
+    """The float32 volume of which rfftn() gave this. An odd width needs `shape`, or `out`."""
+    return _transform_volumes("irfftn", spectrum, shape, out, options)
 
 
 def fft_fast_size(size: int) -> int:

@@ -29,6 +29,7 @@
 #include <kasane/stitch.h>
 #include <kasane/stream.h>
 #include <kasane/tune.h>
+#include <kasane/volume.h>
 #include <kasane/warp.h>
 #include <kasane/wavelet.h>
 

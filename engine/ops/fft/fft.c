@@ -1,4 +1,4 @@
-/* The public transforms: one kernel, forward or inverse, real or complex. */
+/* The public transforms: one kernel for planes, forward or inverse, real or complex. */
 #include "cpu_ref/fft/transform.h"
 #include "ops/fft/plan.h"
 
@@ -13,6 +13,17 @@ static const ks_kernel fft_kernel = {
     .params_size = sizeof(ks_fft_params),
     .cpu = KS_CPU_VARIANTS(fft),
     .gl = ks_fft_on_gl,
+};
+
+static const ks_kernel columns_kernel = {
+    .name = "fft of columns",
+    .inputs = {{"source", KS_TYPE(KS_F32)},
+               {"x table", KS_TYPE(KS_F32), true},
+               {"y table", KS_TYPE(KS_F32)}},
+    .outputs = {{"result", KS_TYPE(KS_F32)}},
+    .params_size = sizeof(ks_fft_params),
+    .cpu = KS_CPU_VARIANTS(fft_columns),
+    .gl = ks_fft_columns_on_gl,
 };
 
 ks_shape ks_rfft_shape(ks_shape image)
@@ -77,6 +88,26 @@ ks_resource ks_graph_irfft(ks_graph *graph, ks_resource spectrum, int width)
                              "a spectrum of %d columns is not that of an image %d wide",
                              spectrum.shape.width, width);
     return add_transform(graph, spectrum, width, true, true);
+}
+
+ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, bool inverse)
+{
+    if (ks_graph_status(graph) != KS_OK)
+        return KS_NO_RESOURCE;
+    const ks_table table = ks_fft_table(&source.shape.height);
+    const ks_fft_params params = {
+        .axes = {ks_fft_plan_axis(1), ks_fft_plan_axis(source.shape.height)},
+        .inverse = inverse,
+    };
+    const ks_resource floats =
+        source.shape.type == KS_F32 ? source : ks_graph_convert(graph, source, KS_F32);
+    const ks_pass pass = {
+        .kernel = &columns_kernel,
+        .inputs = {floats, KS_NO_RESOURCE, ks_graph_table(graph, &table)},
+        .params = &params,
+        .cpu_nanoseconds = ks_fft_nanoseconds(params.axes) * source.shape.width,
+    };
+    return ks_graph_apply(graph, &pass, ks_shape_as(source.shape, 2, KS_F32));
 }
 
 static ks_status transform_once(ks_context *context, const ks_image *source, const ks_image *result,

@@ -146,3 +146,16 @@ void ks_fft_on_gl(ks_gl_pass *pass)
     add_sweep(pass, first);
     add_sweep(pass, second);
 }
+
+void ks_fft_columns_on_gl(ks_gl_pass *pass)
+{
+    const ks_fft_params *params = pass->params;
+    const sweep columns = {
+        .vertical = true,
+        .lines = pass->inputs[0].shape.width,
+        .source = pass->inputs[0],
+        .result = pass->outputs[0],
+        .scale = params->inverse ? 1.0 / params->axes[1].length : 1,
+    };
+    add_sweep(pass, &columns);
+}

@@ -1,4 +1,4 @@
-#include "ops/task/operation.h"
+#include "ops/fft/fftn.h"
 
 #include <kasane/fft.h>
 
@@ -7,7 +7,7 @@ static const ks_option rows[] = {
      .help = "of the image; auto is the even one that fits the spectrum"},
 };
 
-static const ks_option_table width_table = KS_OPTION_TABLE(int, rows);
+const ks_option_table ks_inverse_width_table = KS_OPTION_TABLE(int, rows);
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
@@ -23,7 +23,7 @@ const ks_operation ks_irfft2_operation = {
     .activity = "transforming",
     .inputs = {{"spectrum", "its first width / 2 + 1 columns", KS_INPUT_WHOLE}},
     .outputs = {{"image", "in float32", KS_OUTPUT_OTHER}},
-    .options = {&width_table},
+    .options = {&ks_inverse_width_table},
     .auxiliary = true,
     .recipe = recipe,
 };

@@ -13,7 +13,11 @@ ks_table ks_fft_table(const int *length);
 /* exp(-2 pi i numerator / denominator) */
 ks_complex ks_fft_root(int numerator, int denominator);
 
-/* The OpenGL side of the kernel in cpu_ref/fft/transform.h. */
+/* The OpenGL side of the kernels in cpu_ref/fft/transform.h. */
 void ks_fft_on_gl(ks_gl_pass *pass);
+void ks_fft_columns_on_gl(ks_gl_pass *pass);
+
+/* Transforms each column of a complex image. */
+ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, bool inverse);
 
 #endif

@@ -1,0 +1,18 @@
+#include "ops/fft/fftn.h"
+
+static ks_status start(ks_task *task)
+{
+    return ks_start_volume_transform(task, (ks_fft_kind){.inverse = true}, KS_AUTO);
+}
+
+const ks_operation ks_ifftn_operation = {
+    .name = "ifftn",
+    .summary = "Invert the Fourier transform of a complex volume",
+    .activity = "transforming",
+    .inputs = {{"spectrum", "two channels, real and imaginary", KS_INPUT_WHOLE}},
+    .outputs = {{"volume", "in float32", KS_OUTPUT_OTHER}},
+    .auxiliary = true,
+    .wraps_inputs = true,
+    .start = start,
+    .end = ks_end_volume_transform,
+};

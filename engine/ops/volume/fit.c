@@ -1,0 +1,278 @@
+/* Newton's method on the sums of cpu_ref/volume/align.h, with less weight for blocks that are far
+ * noisier than the others or that moved otherwise. */
+#include "ops/volume/fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SETTLED 0.02      /* a step this short leaves a tenth as much to do */
+#define FAINT 1e-3        /* of the stiffest block: less is the skirt of something outside */
+#define NOISY 4.0         /* times the median noise halves a block's weight */
+#define ASTRAY 3.0        /* times the usual misfit does too */
+#define LEAST_MISFIT 0.05 /* bins */
+#define INFORMATIVE 0.25  /* blocks with a smaller standard error count alike in the residual */
+#define FARTHEST 2.0      /* bins that a block's sums can tell of */
+
+/* Where detail is as fine as the voxels, the samples no longer say what lies between them. This is
+ * the bias for white noise. */
+#define ALIASING 0.1
+
+enum {
+    MOST_STEPS = 8
+};
+
+/* The weights of the B-spline that has this many, at t from 0 to 1 (de Boor). */
+static void find_weights(int taps, double t, double weights[KS_SPLINE_TAPS])
+{
+    memset(weights, 0, KS_SPLINE_TAPS * sizeof *weights);
+    weights[0] = taps > 0;
+    for (int degree = 1; degree < taps; degree++)
+        for (int k = degree; k >= 0; k--)
+            weights[k] =
+                ((k > 0 ? (t + degree - k) * weights[k - 1] : 0) + (k + 1 - t) * weights[k]) /
+                degree;
+}
+
+/* A B-spline's derivative is the difference of the next lower one. */
+static ks_spline spline_at(int taps, double t, double scale)
+{
+    ks_spline spline;
+    for (int order = 0; order < 3; order++) {
+        double weights[KS_SPLINE_TAPS];
+        find_weights(taps - order, t, weights);
+        for (int pass = 0; pass < order; pass++)
+            for (int k = KS_SPLINE_TAPS - 1; k >= 0; k--)
+                weights[k] = (k > 0 ? weights[k - 1] : 0) - weights[k];
+        for (int k = 0; k < KS_SPLINE_TAPS; k++)
+            spline.weights[order][k] = (float)(scale * weights[k]);
+    }
+    return spline;
+}
+
+/* Of white noise after the spline, or after its derivative. */
+static double noise_gain(int taps, int order)
+{
+    const ks_spline spline = spline_at(taps, 0.5, 1);
+    double sum = 0;
+    for (int k = 0; k < taps; k++)
+        sum += spline.weights[order][k] * spline.weights[order][k];
+    return sum;
+}
+
+/* A block's own answer, taking the axes one at a time. */
+typedef struct opinion {
+    double offsets[3], variances[3];
+    double noise, misfit;
+    double weight; /* in the fit */
+    double trust;  /* the part of that which its misfit decides; 0 if it has nothing to say */
+} opinion;
+
+typedef struct fit {
+    ks_align_params params;
+    int count;
+    double redundancy; /* how many neighbouring samples share their noise */
+    opinion *opinions;
+    double *sorted;
+} fit;
+
+static double trace(const double matrix[3][3])
+{
+    return matrix[0][0] + matrix[1][1] + matrix[2][2];
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* Of a field of the opinions that have any trust. */
+static double median_of(const fit *all, size_t field)
+{
+    int count = 0;
+    for (int i = 0; i < all->count; i++)
+        if (all->opinions[i].trust > 0)
+            memcpy(&all->sorted[count++], (const char *)&all->opinions[i] + field, sizeof(double));
+    qsort(all->sorted, count, sizeof *all->sorted, compare);
+    return count ? all->sorted[count / 2] : 0;
+}
+
+static void form_opinions(const fit *all)
+{
+    const ks_block_sums *sums = all->params.sums;
+    double stiffest = 0;
+    for (int i = 0; i < all->count; i++)
+        stiffest = fmax(stiffest, trace(sums[i].stiffness));
+    for (int i = 0; i < all->count; i++) {
+        opinion *own = &all->opinions[i];
+        const double stiffness = trace(sums[i].stiffness);
+        const double scatter = trace(sums[i].scatter);
+        *own = (opinion){.noise = scatter / fabs(stiffness),
+                         .trust = stiffness > FAINT * stiffest && isfinite(scatter)};
+        for (int axis = 0; axis < 3; axis++) {
+            const double along = sums[i].stiffness[axis][axis];
+            const bool says = own->trust > 0 && along > FAINT * stiffness;
+            own->offsets[axis] =
+                says ? fmin(fmax(sums[i].pull[axis] / along, -FARTHEST), FARTHEST) : 0;
+            own->variances[axis] =
+                says ? all->redundancy * sums[i].scatter[axis][axis] / (along * along) : INFINITY;
+        }
+    }
+}
+
+/* Misfits are taken from `step`. A block that noise alone would put so far off keeps its weight. */
+static void weigh_opinions(const fit *all, const double step[3])
+{
+    for (opinion *own = all->opinions; own < all->opinions + all->count; own++) {
+        own->misfit = 0;
+        for (int axis = 0; axis < 3; axis++)
+            own->misfit += fmax(pow(own->offsets[axis] - step[axis], 2) -
+                                    ASTRAY * ASTRAY * own->variances[axis],
+                                0);
+    }
+    const double noise = NOISY * median_of(all, offsetof(opinion, noise));
+    const double misfit =
+        ASTRAY * ASTRAY * (median_of(all, offsetof(opinion, misfit)) + LEAST_MISFIT * LEAST_MISFIT);
+    for (opinion *own = all->opinions; own < all->opinions + all->count; own++) {
+        const double trust = 1 / (1 + own->misfit / misfit);
+        own->weight = own->noise > 0      ? trust * noise / (noise + own->noise)
+                      : isnan(own->noise) ? 0
+                                          : trust;
+        own->trust = own->trust > 0 ? trust : 0;
+    }
+}
+
+static ks_block_sums add_up(const fit *all)
+{
+    ks_block_sums total = {0};
+    for (int block = 0; block < all->count; block++) {
+        const ks_block_sums *sums = &all->params.sums[block];
+        const double weight = all->opinions[block].weight;
+        if (!(weight > 0))
+            continue;
+        total.shared += weight * sums->shared;
+        for (int i = 0; i < 3; i++) {
+            total.pull[i] += weight * sums->pull[i];
+            for (int j = 0; j < 3; j++) {
+                total.stiffness[i][j] += weight * sums->stiffness[i][j];
+                total.scatter[i][j] += weight * weight * all->redundancy * sums->scatter[i][j];
+            }
+        }
+    }
+    return total;
+}
+
+/* False unless the stiffness is positive definite. */
+static bool solve(const ks_block_sums *total, double step[3], double variances[3])
+{
+    const double(*m)[3] = total->stiffness;
+    double cofactors[3][3];
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            cofactors[i][j] = m[(i + 1) % 3][(j + 1) % 3] * m[(i + 2) % 3][(j + 2) % 3] -
+                              m[(i + 1) % 3][(j + 2) % 3] * m[(i + 2) % 3][(j + 1) % 3];
+    const double determinant =
+        m[0][0] * cofactors[0][0] + m[0][1] * cofactors[0][1] + m[0][2] * cofactors[0][2];
+    if (!(m[0][0] > 0 && cofactors[2][2] > 0 && determinant > 0 && total->shared > 0))
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = cofactors[axis];
+        step[axis] = variances[axis] = 0;
+        for (int i = 0; i < 3; i++) {
+            step[axis] += row[i] * total->pull[i] / determinant;
+            for (int j = 0; j < 3; j++)
+                variances[axis] +=
+                    row[i] * total->scatter[i][j] * row[j] / (determinant * determinant);
+        }
+    }
+    return true;
+}
+
+/* The blocks' mean square offset, less what their noise could well account for. */
+static double find_residual(const fit *all, const double step[3])
+{
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double weights = 0, excess = 0, chance = 0;
+        for (const opinion *own = all->opinions; own < all->opinions + all->count; own++) {
+            const double variance = own->variances[axis];
+            if (!isfinite(variance))
+                continue;
+            const double weight = own->trust / (variance + INFORMATIVE * INFORMATIVE);
+            weights += weight;
+            excess += weight * (pow(own->offsets[axis] - step[axis], 2) - variance);
+            chance += 2 * pow(weight * variance, 2);
+        }
+        square += weights > 0 ? fmax(excess - 2 * sqrt(chance), 0) / weights : 0;
+    }
+    return sqrt(square);
+}
+
+static double aliasing_error(const ks_block_sums *total, int axis, int taps)
+{
+    const double of_white_noise = noise_gain(taps, 1) / noise_gain(taps, 0);
+    const double fineness = total->stiffness[axis][axis] / total->shared / of_white_noise;
+    return ALIASING * pow(fmin(fineness, 1.2), 3);
+}
+
+/* Returns whether another step is needed. */
+static bool take_step(const fit *all, ks_volume_shift *found)
+{
+    double step[3] = {0};
+    ks_block_sums total;
+    form_opinions(all);
+    for (int round = 0; round < 3; round++) {
+        weigh_opinions(all, step);
+        total = add_up(all);
+        if (!solve(&total, step, found->variances)) {
+            found->variances[0] = found->variances[1] = found->variances[2] = INFINITY;
+            return false;
+        }
+    }
+    found->residual = find_residual(all, step);
+    bool has_settled = true;
+    bool is_inside = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const double left = fabs(step[axis]) < SETTLED ? step[axis] / 10 : step[axis];
+        has_settled &= fabs(step[axis]) < SETTLED;
+        is_inside &= fabs(found->shift[axis] + step[axis]) < 1 || fabs(found->shift[axis]) < 0.5;
+        found->shift[axis] = fmin(fmax(found->shift[axis] + step[axis], -1), 1);
+        found->variances[axis] +=
+            left * left + pow(aliasing_error(&total, axis, all->params.taps[axis]), 2);
+    }
+    return !has_settled && is_inside;
+}
+
+static ks_status iterate(ks_context *context, fit *all, const double scales[2],
+                         ks_volume_shift *found)
+{
+    static ks_cpu_function *const align[] = KS_CPU_VARIANTS(align_blocks);
+    ks_align_params *params = &all->params;
+    for (int axis = 0; axis < 3; axis++)
+        all->redundancy /= params->strides[axis] * noise_gain(params->taps[axis], 0);
+    bool goes_on = true;
+    for (int i = 0; i < MOST_STEPS && goes_on; i++) {
+        for (int side = 0; side < 2; side++)
+            for (int axis = 0; axis < 3; axis++)
+                params->splines[side][axis] =
+                    spline_at(params->taps[axis], 0.5 + (side - 0.5) * found->shift[axis],
+                              axis ? 1 : scales[side]);
+        KS_TRY(ks_run_on_host(context, align, (ks_job){.params = params}));
+        goes_on = take_step(all, found);
+    }
+    return KS_OK;
+}
+
+ks_status ks_fit_blocks(ks_context *context, ks_align_params params, const double scales[2],
+                        ks_volume_shift *found)
+{
+    const int count = params.blocks[0]->count;
+    params.sums = ks_alloc(context, count, sizeof *params.sums + sizeof(opinion) + sizeof(double));
+    if (!params.sums)
+        return KS_ERROR_MEMORY;
+    fit all = {params, count, .redundancy = 1, .opinions = (opinion *)(params.sums + count)};
+    all.sorted = (double *)(all.opinions + count);
+    const ks_status status = iterate(context, &all, scales, found);
+    ks_free(params.sums);
+    return status;
+}
