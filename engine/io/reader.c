@@ -9,8 +9,9 @@
 
 /* TGA comes last, because it has no signature. */
 static const ks_decoder *const decoders[] = {
-    &ks_png_decoder, &ks_jpeg_decoder, &ks_tiff_decoder, &ks_bmp_decoder, &ks_pnm_decoder,
-    &ks_pfm_decoder, &ks_npy_decoder,  &ks_gif_decoder,  &ks_hdr_decoder, &ks_tga_decoder,
+    &ks_png_decoder, &ks_jpeg_decoder, &ks_tiff_decoder, &ks_bmp_decoder,
+    &ks_pnm_decoder, &ks_pfm_decoder,  &ks_npy_decoder,  &ks_gif_decoder,
+    &ks_hdr_decoder, &ks_jp2_decoder,  &ks_webp_decoder, &ks_tga_decoder,
 };
 
 ks_status ks_reader_fail(const ks_reader *reader, ks_status status, const char *format, ...)
@@ -41,6 +42,12 @@ ks_status ks_reader_inexact(const ks_reader *reader)
 {
     return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                           "it holds 64-bit integers too large to keep exactly as float64");
+}
+
+ks_status ks_reader_no_level(const ks_reader *reader, int levels)
+{
+    return ks_reader_fail(reader, KS_ERROR_ARGUMENT, "it has the levels 0 to %d, and no level %d",
+                          levels - 1, reader->context->options.pyramid_level);
 }
 
 ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, int64_t channels,
@@ -133,10 +140,9 @@ static const char *name_foreign_format(const uint8_t *head)
         int offset;
         const char *signature;
     } formats[] = {
-        {"WebP", 8, "WEBP"},         {"HEIC", 4, "ftyphei"},   {"HEIF", 4, "ftypmif1"},
-        {"AVIF", 4, "ftypavif"},     {"JPEG 2000", 4, "jP  "}, {"JPEG XL", 4, "JXL "},
-        {"OpenEXR", 0, "v/1\1"},     {"FITS", 0, "SIMPLE  ="}, {"PDF", 0, "%PDF"},
-        {"ZIP or NPZ", 0, "PK\3\4"},
+        {"HEIC", 4, "ftyphei"}, {"HEIF", 4, "ftypmif1"},     {"AVIF", 4, "ftypavif"},
+        {"JPEG XL", 4, "JXL "}, {"OpenEXR", 0, "v/1\1"},     {"FITS", 0, "SIMPLE  ="},
+        {"PDF", 0, "%PDF"},     {"ZIP or NPZ", 0, "PK\3\4"},
     };
     for (int i = 0; i < KS_COUNT(formats); i++)
         if (memcmp(head + formats[i].offset, formats[i].signature, strlen(formats[i].signature)) ==
@@ -208,8 +214,8 @@ ks_status ks_reader_adopt(ks_context *context, const char *path, FILE *file, ks_
                               name_foreign_format(head));
     if (!reader->decoder)
         return ks_reader_fail(reader, KS_ERROR_FORMAT,
-                              "unknown format: not PNG, JPEG, TIFF, BMP, PNM, PFM, NPY, GIF, HDR "
-                              "or TGA");
+                              "unknown format: not PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, "
+                              "PFM, NPY, GIF, HDR or TGA");
     if (!make_seekable(reader, head, head_size))
         return ks_fail_system(context, "read", path);
     KS_TRY(ks_pam_read_nodata(reader));

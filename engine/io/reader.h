@@ -65,7 +65,8 @@ typedef struct ks_decoder {
 } ks_decoder;
 
 extern const ks_decoder ks_png_decoder, ks_jpeg_decoder, ks_tiff_decoder, ks_bmp_decoder,
-    ks_pnm_decoder, ks_pfm_decoder, ks_npy_decoder, ks_gif_decoder, ks_hdr_decoder, ks_tga_decoder;
+    ks_pnm_decoder, ks_pfm_decoder, ks_npy_decoder, ks_gif_decoder, ks_hdr_decoder, ks_jp2_decoder,
+    ks_webp_decoder, ks_tga_decoder;
 
 /* Close the reader whether or not this succeeds. */
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader);
@@ -119,6 +120,7 @@ ks_status ks_reader_fail(const ks_reader *reader, ks_status status, const char *
 ks_status ks_reader_cut_off(const ks_reader *reader);
 ks_status ks_reader_damaged(const ks_reader *reader, const char *cause);
 ks_status ks_reader_inexact(const ks_reader *reader); /* after ks_samples_unpack() has failed */
+ks_status ks_reader_no_level(const ks_reader *reader, int levels); /* that the context asks for */
 
 /* Checks a header's sizes against the limits, and makes them the page's shape. */
 ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, int64_t channels,

@@ -12,6 +12,19 @@ ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t 
     return ks_arena_status(&tags->arena);
 }
 
+ks_status ks_tags_read_blob(const ks_reader *reader, int64_t offset, int64_t size, ks_tags *tags,
+                            ks_blob *blob)
+{
+    *blob = (ks_blob){0};
+    if (size <= 0)
+        return KS_OK;
+    char *bytes = ks_arena_alloc(&tags->arena, size + 1, 1);
+    fseeko(reader->file, offset, SEEK_SET);
+    KS_TRY(bytes ? ks_reader_bytes(reader, bytes, size) : KS_ERROR_MEMORY);
+    *blob = (ks_blob){bytes, size};
+    return KS_OK;
+}
+
 ks_band_info *ks_tags_bands(ks_tags *tags)
 {
     ks_metadata *metadata = &tags->metadata;

@@ -111,6 +111,9 @@ void ks_tags_show_axes(ks_tags *tags, ks_axes shown);
 
 /* For decoders. */
 ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size);
+ks_status ks_tags_read_blob(const struct ks_reader *reader, int64_t offset, int64_t size,
+                            ks_tags *tags,
+                            ks_blob *blob); /* into their arena, from a part of the file */
 ks_band_info *ks_tags_bands(ks_tags *tags); /* made on first use; NULL if the arena has failed */
 
 /* Whether samples of this type can go on marking missing pixels as the file did. */

@@ -1,5 +1,6 @@
 /* Decodes the strips or tiles that an area of a TIFF directory touches. Each thread has its own
  * libtiff handle. */
+#include "io/jpeg2000.h"
 #include "io/tiff_inflate.h"
 
 #include <omp.h>
@@ -165,12 +166,26 @@ static void read_strip_by_rows(const request *job, worker *self, const placement
     }
 }
 
+static void read_jpeg2000(const request *job, worker *self, const placement *place)
+{
+    TIFF *tiff = self->file->tiff;
+    ks_jpeg2000 source = {self->file->descriptor, (int64_t)TIFFGetStrileOffset(tiff, place->index),
+                          (int64_t)TIFFGetStrileByteCount(tiff, place->index),
+                          .ycbcr = job->layout->codes_ycbcr};
+    self->failed = !ks_jpeg2000_decode(&source, place->x, place->y, place->from, &place->area,
+                                       place->to, place->bands);
+    if (self->failed)
+        ks_tiff_complain(self->file, source.complaint);
+}
+
 static void read_chunk(const request *job, worker *self, int64_t number)
 {
     TIFF *tiff = self->file->tiff;
     const placement place = place_chunk(job, number);
     if (!TIFFGetStrileByteCount(tiff, place.index) && !TIFFGetStrileOffset(tiff, place.index))
         fill_absent_chunk(job->layout, &place);
+    else if (job->layout->codec == KS_TIFF_JPEG2000)
+        read_jpeg2000(job, self, &place);
     else
         (job->layout->sequential ? read_strip_by_rows : read_whole_chunk)(job, self, &place);
     self->failed |= self->file->corrupt;

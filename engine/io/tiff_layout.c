@@ -4,6 +4,8 @@
 #include <errno.h>
 
 enum {
+    APERIO_YCBCR = 33003, /* compressions that are JPEG 2000 */
+    APERIO_RGB = 33005,
     STRIP_SHARE = 32 /* a strip of more than one part in this many of the memory is not held */
 };
 
@@ -48,11 +50,15 @@ static ks_status describe_samples(ks_reader *reader, TIFF *tiff, ks_tiff_layout 
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED, "%d-bit %s samples cannot be read",
                               layout->encoding.bits,
                               layout->encoding.kind == KS_REAL ? "floating-point" : "integer");
+    const uint32_t width = long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0);
+    const uint32_t height = long_tag(tiff, TIFFTAG_IMAGELENGTH, 0);
+    /* A slide's finest level may have too many pixels, if another is to be read. */
+    const bool may_be_unread =
+        reader->context->options.pyramid_level > 0 && height > 0 && height <= KS_MAX_SIDE;
     const ks_shape selected = reader->page.shape;
-    KS_TRY(ks_reader_set_shape(reader, long_tag(tiff, TIFFTAG_IMAGEWIDTH, 0),
-                               long_tag(tiff, TIFFTAG_IMAGELENGTH, 0),
+    KS_TRY(ks_reader_set_shape(reader, width, may_be_unread ? 1 : height,
                                short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL, 1), type));
-    layout->samples = reader->page.shape;
+    layout->samples = ks_shape_resized(reader->page.shape, (int)width, (int)height);
     reader->page.shape = selected;
     return KS_OK;
 }
@@ -91,11 +97,29 @@ static ks_status describe_predictor(ks_reader *reader, TIFF *tiff, ks_tiff_layou
                           "predictor %d cannot be read with these %d-bit samples", predictor, bits);
 }
 
+/* Its samples come whole, however many bits they use. */
+static ks_status describe_jpeg2000(ks_reader *reader, ks_tiff_layout *layout)
+{
+    const bool is_ycbcr = layout->photometric == PHOTOMETRIC_YCBCR;
+    if (ks_type_is_float(layout->samples.type) || layout->photometric == PHOTOMETRIC_CIELAB ||
+        (is_ycbcr && layout->planar))
+        return ks_reader_fail(
+            reader, KS_ERROR_UNSUPPORTED,
+            "JPEG 2000 of floating point, L*a*b* or planes of YCbCr cannot be read");
+    layout->codec = KS_TIFF_JPEG2000;
+    layout->codes_ycbcr = is_ycbcr || layout->compression == APERIO_YCBCR;
+    layout->photometric = is_ycbcr ? PHOTOMETRIC_RGB : layout->photometric;
+    return KS_OK;
+}
+
 static ks_status describe_codec(ks_reader *reader, TIFF *tiff, ks_tiff_layout *layout)
 {
     const int compression = layout->compression =
         short_tag(tiff, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     layout->bits_reversed = short_tag(tiff, TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB;
+    if (compression == COMPRESSION_JP2000 ||
+        (compression >= APERIO_YCBCR && compression <= APERIO_RGB))
+        return describe_jpeg2000(reader, layout);
     if (!TIFFIsCODECConfigured(compression))
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
                               "this libtiff cannot decode TIFF compression %d", compression);
@@ -198,6 +222,7 @@ ks_status ks_tiff_describe(ks_reader *reader, ks_tiff_file *file, uint64_t direc
         layout->photometric == PHOTOMETRIC_YCBCR || layout->photometric == PHOTOMETRIC_CIELAB;
     layout->is_raw = find_raw(tiff, layout);
     layout->sequential = !layout->tiled && !layout->rendered && !layout->is_raw &&
+                         layout->codec != KS_TIFF_JPEG2000 &&
                          layout->chunk_height * ks_tiff_chunk_row_bytes(layout) >
                              ks_memory_allowance(reader->context) / STRIP_SHARE;
     if (!has_known_colours(tiff, layout))

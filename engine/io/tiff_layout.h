@@ -10,6 +10,7 @@
 typedef enum ks_tiff_codec {
     KS_TIFF_BY_LIBTIFF,
     KS_TIFF_DEFLATE,
+    KS_TIFF_JPEG2000,
 } ks_tiff_codec;
 
 /* A chunk is a strip or a tile. */
@@ -21,6 +22,7 @@ typedef struct ks_tiff_layout {
     ks_tiff_codec codec;
     uint16_t compression, predictor;
     bool bits_reversed; /* in each stored byte */
+    bool codes_ycbcr;   /* which JPEG 2000 gives as RGB */
     bool planar, tiled;
     bool inverted; /* black and white are swapped as it is read */
     bool rendered; /* only libtiff's RGBA interface knows its colours */

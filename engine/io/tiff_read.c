@@ -33,7 +33,7 @@ static ks_status too_many_pages(const ks_reader *reader)
 }
 
 /* Files the current directory as a page, or as the last page's mask or overview. */
-static ks_status classify_directory(ks_reader *reader)
+static ks_status classify_directory(ks_reader *reader, bool of_aperio)
 {
     ks_tiff_reader *state = reader->state;
     TIFF *tiff = state->file.tiff;
@@ -41,6 +41,11 @@ static ks_status classify_directory(ks_reader *reader)
     ks_tiff_page *last = reader->pages ? &state->pages[reader->pages - 1] : &(ks_tiff_page){0};
     uint32_t kind = 0;
     TIFFGetField(tiff, TIFFTAG_SUBFILETYPE, &kind);
+    if (of_aperio && reader->pages) { /* its thumbnail, label and view of the glass are in strips */
+        if (!TIFFIsTiled(tiff))
+            return KS_OK;
+        kind = FILETYPE_REDUCEDIMAGE;
+    }
     if (kind & FILETYPE_MASK) {
         if ((kind & FILETYPE_REDUCEDIMAGE ? ++last->mask_overviews : 0) == level)
             last->mask = TIFFCurrentDirOffset(tiff);
@@ -78,7 +83,7 @@ typedef struct stack {
     long images;       /* by ImageJ's count */
     long longest_axis; /* of channels, slices and times; 0 if they are not given */
     bool truncated;    /* tifffile has left out the directories */
-    bool of_imagej, of_ome;
+    bool of_imagej, of_ome, of_aperio;
 } stack;
 
 static stack describe_stack(TIFF *tiff)
@@ -89,7 +94,8 @@ static stack describe_stack(TIFF *tiff)
     TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
     stack found = {number_after(text, "\nimages="),
                    .truncated = strstr(text, "\"truncated\": true") != NULL,
-                   .of_imagej = ks_is_imagej(text), .of_ome = ks_is_ome(text)};
+                   .of_imagej = ks_is_imagej(text), .of_ome = ks_is_ome(text),
+                   .of_aperio = ks_is_aperio(text) && TIFFIsTiled(tiff)};
     for (int i = 0; i < KS_COUNT(axes); i++)
         if (number_after(text, axes[i]) > found.longest_axis)
             found.longest_axis = number_after(text, axes[i]);
@@ -123,7 +129,7 @@ static ks_status find_pages(ks_reader *reader)
     const stack described = describe_stack(file->tiff);
     reader->pages = 0;
     for (;;) {
-        KS_TRY(classify_directory(reader));
+        KS_TRY(classify_directory(reader, described.of_aperio));
         if (file->cut_off || !chunks_are_in_file(file->tiff, reader->size))
             return ks_reader_cut_off(reader);
         if (TIFFLastDirectory(file->tiff))
@@ -224,6 +230,8 @@ static ks_status tiff_select(ks_reader *reader, int page)
     ks_tiff_layout *layout = &state->layout;
     state->current = state->bare ? 0 : page;
     KS_TRY(ks_tiff_describe(reader, &state->file, state->pages[state->current].image, layout));
+    const ks_shape size = layout->samples;
+    KS_TRY(ks_reader_set_shape(reader, size.width, size.height, size.channels, size.type));
     if (state->bare)
         layout->raw.offset += page * (int64_t)ks_shape_bytes(layout->samples);
     if (state->shows_luts && layout->photometric == PHOTOMETRIC_PALETTE &&

@@ -192,6 +192,18 @@ static ks_status read_description(ks_reader *reader, ks_tags *tags, shaped *arra
     return ks_reader_select(reader, 0);
 }
 
+/* Aperio gives the microns to a pixel as in "|MPP = 0.499|". */
+static void read_slide_resolution(ks_tags *tags)
+{
+    const char *text = tags->fields[KS_DESCRIPTION].bytes;
+    const char *found = ks_is_aperio(text) ? strstr(text, "|MPP") : NULL;
+    double microns;
+    if (found && ks_parse_finite_numbers(found + strlen("|MPP"), 1, &microns) && microns > 0.001) {
+        tags->resolution[0] = tags->resolution[1] = 1e4 / microns;
+        tags->unit = KS_CENTIMETRE;
+    }
+}
+
 static void read_lut(const ks_reader *reader, ks_tags *tags)
 {
     const ks_tiff_reader *state = reader->state;
@@ -230,9 +242,7 @@ static ks_status apply_level(ks_reader *reader, ks_tags *tags)
     if (level == 0)
         return KS_OK;
     if (level >= tags->metadata.levels)
-        return ks_reader_fail(reader, KS_ERROR_ARGUMENT,
-                              "it has the levels 0 to %d, and no level %d",
-                              tags->metadata.levels - 1, level);
+        return ks_reader_no_level(reader, tags->metadata.levels);
     ks_tiff_layout finest;
     KS_TRY(go_to_finest(reader, page, &finest));
     const ks_shape coarse = state->layout.samples;
@@ -252,6 +262,7 @@ ks_status ks_tiff_read_tags(ks_reader *reader, ks_tags *tags)
     tags->series.separate = state->layout.planar;
     tags->metadata.has_nodata = reader->page.has_nodata;
     tags->metadata.nodata = reader->page.has_nodata ? state->layout.nodata : 0;
+    read_slide_resolution(tags);
     read_lut(reader, tags);
     KS_TRY(apply_given_axes(reader, tags, &array.axes));
     read_polarity(reader, tags);

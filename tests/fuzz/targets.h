@@ -81,6 +81,24 @@ static void try_array(const fuzz_input *input)
     ks_image_destroy(&array.image);
 }
 
+static void try_sidecars(const fuzz_input *input)
+{
+    static const char *const names[] = {"a.pgm.aux.xml", "a.wld", "a.rpb"};
+    char folder[] = P_tmpdir "/kasane-fuzz-XXXXXX";
+    char image[sizeof folder + 16];
+    char beside[sizeof folder + 16];
+    REQUIRE(mkdtemp(folder));
+    snprintf(image, sizeof image, "%s/a.pgm", folder);
+    snprintf(beside, sizeof beside, "%s/%s", folder, names[strlen(input->text) % KS_COUNT(names)]);
+    FILE *file = fopen(image, "w");
+    REQUIRE(file && fputs("P2 2 1 255 0 7\n", file) >= 0 && fclose(file) == 0);
+    REQUIRE(symlink(input->path, beside) == 0);
+    ks_stack *stack;
+    if (succeeds(input, ks_stack_open(input->context, &(const char *){image}, 1, false, &stack)))
+        ks_stack_close(stack, KS_OK);
+    REQUIRE(unlink(beside) == 0 && unlink(image) == 0 && rmdir(folder) == 0);
+}
+
 static void try_frames(const fuzz_input *input)
 {
     ks_frame_source *source;
@@ -220,6 +238,9 @@ static const fuzz_target fuzz_targets[] = {
     {"tiff", try_stack, &ks_tiff_decoder},
     {"bmp", try_image, &ks_bmp_decoder},
     {"png", try_image, &ks_png_decoder},
+    {"jp2", try_stack, &ks_jp2_decoder},
+    {"webp", try_image, &ks_webp_decoder},
+    {"sidecar", try_sidecars},
     {"y4m", try_frames},
     {"pixel", try_program},
     {"array", try_program},

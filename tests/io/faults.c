@@ -22,6 +22,17 @@ static const struct sample_file {
     {"plain.tga", BYTES("\0\0\2\0\0\0\0\0\0\0\0\0\2\0\2\0\x18\0rgbRGBrgbRGB")},
     {"runs.tga", BYTES("\0\0\x0a\0\0\0\0\0\0\0\0\0\2\0\2\0\x18\0\x81rgb\x81RGB")},
     {"dot.gif", BYTES("GIF89a\1\0\1\0\x80\0\0rgbRGB,\0\0\0\0\1\0\1\0\0\2\2\x44\1\0;")},
+    {"ramp.webp",
+     BYTES("RIFF8\0\0\0WEBPVP8L+\0\0\0/\2@\0\0/@\x90m\xb3\xed\xfe\xd4\x97P\x08 \0\n\x1a\x85"
+           "\0\2\xa0\xa0\x99\xff\x94\xee\x1dj\xda\x36`C\x9d\x7f\x39\x35\xa2\xff\x31\xbd\0")},
+    {"ramp.jp2",
+     BYTES("\0\0\0\x0cjP  \r\n\x87\n\0\0\0\x14"
+           "ftypjp2 \0\0\0\0jp2 \0\0\0-jp2h\0\0\0\x16ihdr"
+           "\0\0\0\2\0\0\0\3\0\1\7\7\0\0\0\0\0\x0f"
+           "colr\1\0\0\0\0\0\x11\0\0\0\x64jp2c"
+           "\xffO\xffQ\0)\0\0\0\0\0\3\0\0\0\2\0\0\0\0\0\0\0\0\0\0\0\3\0\0\0\2\0\0\0\0\0\0\0\0"
+           "\0\1\7\1\1\xffR\0\x0c\0\0\0\1\0\0\4\4\0\1\xff\\\0\4@@\xff\x90\0\n\0\0\0\0\0\x19"
+           "\0\1\xff\x93\xdf\x80@\7\xa3lD\xb7\xaf\"\xbf\xff\xd9")},
     {"runs.hdr", BYTES("#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 8\n"
                        "\2\2\0\x08\x88r\x88g\x88x\x88\x80")},
 };

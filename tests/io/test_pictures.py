@@ -1,4 +1,4 @@
-"""PNG, JPEG, BMP, TGA, GIF and HDR against Pillow and imagecodecs."""
+"""PNG, JPEG, BMP, TGA, GIF, WebP and HDR against Pillow and imagecodecs."""
 
 import struct
 import zlib
@@ -65,6 +65,8 @@ def test_png_that_we_write(convert, noise, channels, dtype):
         ("a.tga", "RGBA", "RGBA", {"compression": "tga_rle"}),
         ("a.tga", "RGB", "RGB", {"orientation": 1}),
         ("a.gif", "P", "RGB", {}),
+        ("a.webp", "RGB", "RGB", {}),
+        ("a.webp", "RGB", "RGB", {"lossless": True}),
         ("a.pbm", "1", "L", {}),
         ("a.ppm", "RGB", "RGB", {}),
     ],
@@ -93,6 +95,12 @@ def test_a_second_picture_in_a_jpeg_is_named(convert, noise):
     assert convert.read("a.mpo").shape == (64, 64)
 
 
+@pytest.mark.parametrize("lossless", [False, True])
+def test_transparent_webp(convert, noise, lossless):
+    Image.fromarray(noise((35, 43, 4))).save("a.webp", lossless=lossless)
+    assert_array_equal(Image.open(convert("a.webp", "a.png")), Image.open("a.webp"))
+
+
 def test_transparent_gif(convert, noise):
     Image.fromarray(noise((35, 43, 3))).quantize(8).save("a.gif", transparency=2)
     expected = np.asarray(Image.open("a.gif").convert("RGBA"))
@@ -107,7 +115,7 @@ def test_hdr(convert, noise):
     assert_array_equal(convert.read("a.hdr"), imagecodecs.rgbe_decode(data), strict=True)
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
 def test_exif_orientation(convert, noise, name):
     for orientation in range(1, 9):
         exif = Image.Exif()
@@ -123,7 +131,7 @@ def test_jpeg_that_we_write_is_pillows(convert, noise, shape):
     assert_array_equal(Image.open(convert.write(pixels, "ours.JPEG")), Image.open("theirs.jpg"))
 
 
-@pytest.mark.parametrize("name", ["a.gif", "a.png"])
+@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
 def test_an_animation_is_not_its_first_frame(convert, noise, name):
     first, *rest = (Image.fromarray(noise((8, 8))) for _ in range(3))
     first.save(name, save_all=True, append_images=rest)

@@ -83,6 +83,11 @@ def test_profile_and_resolution(convert, noise, source):
             assert_allclose(np.array(written.info["dpi"], float), (300, 600), 1e-4)
 
 
+def test_the_profile_of_a_webp(convert, noise):
+    Image.fromarray(noise((8, 8, 3))).save("a.webp", icc_profile=PROFILE)
+    assert Image.open(convert("a.webp", "b.png")).info["icc_profile"] == PROFILE
+
+
 def test_a_profile_of_other_colours_is_left_out(convert, noise):
     inks = PROFILE[:16] + b"CMYK" + PROFILE[20:]
     Image.fromarray(noise((8, 8, 3))).convert("CMYK").save("a.jpg", icc_profile=inks)

@@ -249,3 +249,13 @@ def test_a_stream_of_unknown_length_is_no_bigtiff(convert, noise):
         assert not file.is_bigtiff
         assert_array_equal(file.asarray(), [np.load(f"{i}.npy") for i in range(3)])
     assert_array_equal(Image.open("a.tif"), np.load("0.npy"))
+
+
+def test_a_coarse_level_of_a_slide_that_is_past_the_limit(convert, noise):
+    pixels = noise((50, 50))
+    with tifffile.TiffWriter("a.tif") as file:
+        empty = iter([b""] * 25)
+        file.write(empty, shape=(80000,) * 2, dtype="u1", tile=(16000,) * 2, compression="zlib")
+        file.write(pixels, subfiletype=1)
+    assert "past the limit" in convert.refuse("a.tif")
+    assert_array_equal(np.load(convert("a.tif", "a.npy", "--pyramid-level", "1")), pixels)

@@ -18,6 +18,12 @@ static inline bool ks_is_ome(const char *description)
            (strstr(description, "<OME") || strstr(description, ":OME "));
 }
 
+/* A slide in the SVS format. */
+static inline bool ks_is_aperio(const char *description)
+{
+    return description && strncmp(description, "Aperio", 6) == 0;
+}
+
 /* These fill in the metadata and the series from the tags' fields, and select the series' first
  * page in this file. One that fails on the description has not changed the series. */
 ks_status ks_imagej_read(ks_reader *reader, ks_tags *tags);
@@ -38,6 +44,9 @@ void ks_geo_read(ks_tags *tags);
 ks_status ks_geo_read_beside(const ks_reader *reader, ks_tags *tags);
 ks_status ks_pam_read(const ks_reader *reader, ks_tags *tags); /* that of NAME.aux.xml */
 ks_status ks_pam_read_nodata(ks_reader *reader);
+
+/* From the contents of a JP2 file's boxes, which may be empty. */
+ks_status ks_jp2_read_place(const ks_reader *reader, ks_blob geotiff, ks_blob gml, ks_tags *tags);
 
 /* These replace their part of the fields of georeferencing. */
 void ks_geo_set_transform(ks_tags *tags, const double transform[6]);

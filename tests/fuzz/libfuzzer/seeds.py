@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import tifffile
+from PIL import Image
 
 ROOT = Path(__file__).parents[3]
 NOISE = np.random.default_rng(1).bytes(4096)
@@ -55,6 +56,8 @@ def tiff():
         {"imagej": True, "truncate": True, "byteorder": ">"},
         {"ome": True, "metadata": ome, "compression": "packbits"},
         {"metadata": {"axes": "ZCYX"}, "planarconfig": "separate", "tile": (16, 16)},
+        {"compression": "zlib", "predictor": True, "rowsperstrip": 2},
+        {"compression": "jpeg2000", "planarconfig": "contig"},
         {"extratags": [*tags, (42113, "s", 0, "1")], "planarconfig": "contig", "bitspersample": 5},
     ]:
         file = io.BytesIO()
@@ -91,6 +94,44 @@ def png():
             chunk(b"IEND", b""),
         ]
         yield b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+
+
+def saved(mode, kind, **options):
+    file = io.BytesIO()
+    Image.frombytes(mode, (5, 3), NOISE).save(file, kind, **options)
+    return file.getvalue()
+
+
+def box(name, data):
+    return struct.pack(">I4s", 8 + len(data), name) + data
+
+
+def jp2():
+    grid = b"<origin><Point srsName='EPSG:4326'><pos>1 2</pos></Point></origin>"
+    grid += b"<offsetVector>0 1</offsetVector><offsetVector>-1 0</offsetVector>"
+    gml = box(b"asoc", box(b"xml ", b"<RectifiedGrid>%b</RectifiedGrid>" % grid))
+    for mode in "L", "LA", "RGB", "YCbCr", "I;16":
+        yield saved(mode, "JPEG2000") + gml
+        yield saved(mode, "JPEG2000", no_jp2=True, tile_size=(4, 4))
+
+
+def webp():
+    for mode, lossless in itertools.product(("RGB", "RGBA"), (False, True)):
+        yield saved(mode, "WEBP", lossless=lossless, exif=b"MM\0*", icc_profile=b"a")
+
+
+def sidecar():
+    """The length of each chooses what it is taken for."""
+    system = 'PROJCS["a",UNIT["m",1],AUTHORITY["EPSG","32631"]]'
+    band = '<Metadata><MDI key="a">b</MDI></Metadata><NoDataValue>7</NoDataValue><Scale>2</Scale>'
+    texts = [
+        f"<PAMDataset><SRS>{system}</SRS><GeoTransform>0, 1, 0, 0, 0, -1</GeoTransform>"
+        f'<PAMRasterBand band="1">{band}</PAMRasterBand></PAMDataset>',
+        "1\n0\n0\n-1,5\n3\n4\n",
+        "lineOffset = 1; SAMP_OFF: 2 pixels\nlineNumCoef = (1, 2);",
+    ]
+    for index, text in enumerate(texts):
+        yield (text + " " * ((index - len(text)) % 3)).encode()
 
 
 def y4m():
@@ -175,7 +216,22 @@ def words(page):
 
 
 def main(folder):
-    for target in pnm, pfm, npy, tiff, bmp, png, y4m, pixel, array, calibration, positions:
+    for target in (
+        pnm,
+        pfm,
+        npy,
+        tiff,
+        bmp,
+        png,
+        jp2,
+        webp,
+        sidecar,
+        y4m,
+        pixel,
+        array,
+        calibration,
+        positions,
+    ):
         name = target.__name__
         (folder / name).mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(target()):
