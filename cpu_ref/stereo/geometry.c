@@ -1,10 +1,15 @@
 /* Depth, and the map of row offsets: see geometry.h. */
 #include "cpu_ref/stereo/geometry.h"
 
+#include "cpu_ref/image/narrow.h"
 #include "cpu_ref/stereo/strip.h"
 
 KS_CPU_KERNEL(depth)
 {
+    if (ks_is_very_narrow(job->inputs[0].shape)) {
+        ks_run_transposed(job, KS_VARIANT(ks_cpu_depth), job->params);
+        return;
+    }
     const ks_depth_params params = *(const ks_depth_params *)job->params;
     const ks_shape shape = job->inputs[0].shape;
     if (job->planning)

@@ -2,6 +2,8 @@
  * stage is a kernel of its own, run on images in this one's scratch. */
 #include "cpu_ref/wavelet/denoise.h"
 
+#include "cpu_ref/image/narrow.h"
+
 enum {
     /* The padded plane, the spins, what one has removed, and the planes' noise with a spare. */
     MOST_IMAGES = 1 + KS_SPINS_AT_ONCE + 1 + KS_MAX_CHANNELS + 1
@@ -112,7 +114,7 @@ static ks_image noise_in_plane(denoising *d, int plane)
     return noise;
 }
 
-KS_CPU_KERNEL(denoise)
+static void denoise(ks_job *job)
 {
     const ks_denoise_params *params = job->params;
     denoising d = {job, params};
@@ -126,4 +128,30 @@ KS_CPU_KERNEL(denoise)
         subtract.inputs[2 + plane] = noise_in_plane(&d, plane);
     run_stage(&d, KS_VARIANT(ks_cpu_denoise_subtract), &subtract);
     job->scratch_used = d.most_scratch;
+}
+
+static ks_denoise_params transposed_params(const ks_denoise_params *params)
+{
+    ks_denoise_params flat = *params;
+    flat.padded = ks_shape_transposed(params->padded);
+    flat.window = ks_shape_transposed(params->window);
+    flat.left = params->top;
+    flat.top = params->left;
+    for (int spin = 0; spin < params->spins; spin++)
+        for (int axis = 0; axis < 2; axis++)
+            flat.shifts[spin][axis] = params->shifts[spin][1 - axis];
+    const int levels = params->shrink.levels;
+    for (int band = 0; band < ks_band_count(levels); band++)
+        flat.shrink.gains[ks_transposed_band(band, levels)] = params->shrink.gains[band];
+    return flat;
+}
+
+KS_CPU_KERNEL(denoise)
+{
+    if (ks_is_narrow(job->inputs[0].shape)) {
+        const ks_denoise_params flat = transposed_params(job->params);
+        ks_run_transposed(job, denoise, &flat);
+    } else {
+        denoise(job);
+    }
 }

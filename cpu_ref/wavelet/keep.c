@@ -1,9 +1,10 @@
 /* The two ends of keeping the largest coefficients: magnitude = |coefficient| * its band's weight,
  * and then result = 0 where the magnitude is below the least to keep. */
+#include "cpu_ref/image/narrow.h"
 #include "cpu_ref/simd.h"
 #include "cpu_ref/wavelet/bands.h"
 
-KS_CPU_KERNEL(band_weigh)
+static void weigh(ks_job *job)
 {
     if (job->planning)
         return;
@@ -25,8 +26,25 @@ KS_CPU_KERNEL(band_weigh)
     }
 }
 
+KS_CPU_KERNEL(band_weigh)
+{
+    if (ks_is_narrow(job->inputs[0].shape)) {
+        const ks_weigh_params *params = job->params;
+        ks_weigh_params flat = {params->levels};
+        for (int band = 0; band < ks_band_count(params->levels); band++)
+            flat.weights[ks_transposed_band(band, params->levels)] = params->weights[band];
+        ks_run_transposed(job, weigh, &flat);
+    } else {
+        weigh(job);
+    }
+}
+
 KS_CPU_KERNEL(band_keep)
 {
+    if (ks_is_very_narrow(job->inputs[0].shape)) {
+        ks_run_transposed(job, KS_VARIANT(ks_cpu_band_keep), NULL);
+        return;
+    }
     if (job->planning)
         return;
     const ks_shape shape = job->inputs[0].shape;

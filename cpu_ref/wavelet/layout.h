@@ -81,6 +81,12 @@ static inline ks_band ks_band_kind(int index, int levels)
     return index < 3 * levels ? (ks_band)(KS_BAND_HL + index % 3) : KS_BAND_LL;
 }
 
+/* The band that this one becomes when the coefficients are transposed: HL and LH change places. */
+static inline int ks_transposed_band(int index, int levels)
+{
+    return index < 3 * levels && index % 3 < 2 ? index + 1 - 2 * (index % 3) : index;
+}
+
 static inline ks_band_area ks_indexed_band(ks_shape shape, int index, int levels)
 {
     return ks_level_band(shape, ks_band_level(index, levels), ks_band_kind(index, levels));

@@ -1,5 +1,6 @@
 /* A picture of the bands. With each band's own black and reach, s = |coefficient - black| / reach,
  * and the grey is 255 s in LL and 255 s / (1 + s) in the others. */
+#include "cpu_ref/image/narrow.h"
 #include "cpu_ref/image/samples.h"
 #include "cpu_ref/simd.h"
 #include "cpu_ref/wavelet/bands.h"
@@ -96,7 +97,7 @@ static void draw_row(const ks_job *job, ks_band_area area, int y, shading how)
     }
 }
 
-KS_CPU_KERNEL(band_picture)
+static void draw_bands(ks_job *job, bool transposed)
 {
     if (job->planning)
         return;
@@ -105,9 +106,23 @@ KS_CPU_KERNEL(band_picture)
 #pragma omp parallel num_threads(ks_job_threads(job, ks_band_pass_nanoseconds(shape)))
     for (int band = 0; band < ks_band_count(params->levels); band++) {
         const ks_band_area area = ks_indexed_band(shape, band, params->levels);
-        const shading how = shade_band(job, band, area);
+        const int listed = transposed ? ks_transposed_band(band, params->levels) : band;
+        const shading how = shade_band(job, listed, area);
 #pragma omp for schedule(static) nowait
         for (int y = 0; y < area.height; y++)
             draw_row(job, area, y, how);
     }
+}
+
+static void draw_transposed_bands(ks_job *job)
+{
+    draw_bands(job, true);
+}
+
+KS_CPU_KERNEL(band_picture)
+{
+    if (ks_is_narrow(job->inputs[0].shape))
+        ks_run_transposed(job, draw_transposed_bands, job->params);
+    else
+        draw_bands(job, false);
 }

@@ -1,5 +1,6 @@
 /* For each band and channel: the sum of squares and the extremes of the finite coefficients, and a
  * count of the others. A band is summed in slices of rows that do not depend on the threads. */
+#include "cpu_ref/image/narrow.h"
 #include "cpu_ref/simd.h"
 #include "cpu_ref/wavelet/bands.h"
 
@@ -97,7 +98,7 @@ static totals sum_slice(const ks_image *coefficients, ks_band_area area, int sli
     return all;
 }
 
-KS_CPU_KERNEL(band_statistics)
+static void sum_bands(ks_job *job, bool transposed)
 {
     const ks_image *coefficients = &job->inputs[0];
     const ks_image *table = &job->outputs[0];
@@ -115,7 +116,7 @@ KS_CPU_KERNEL(band_statistics)
 
     for (int band = 0; band < bands; band++) {
         totals all = no_totals();
-        float *row = ks_image_row(table, band);
+        float *row = ks_image_row(table, transposed ? ks_transposed_band(band, bands / 3) : band);
         for (int statistic = 0; statistic < KS_BAND_STATISTICS; statistic++)
             for (int channel = 0; channel < shape.channels; channel++) {
                 for (int i = band * SLICES; i < (band + 1) * SLICES; i++)
@@ -123,4 +124,17 @@ KS_CPU_KERNEL(band_statistics)
                 row[statistic * shape.channels + channel] = (float)all.of[statistic][channel];
             }
     }
+}
+
+static void sum_transposed_bands(ks_job *job)
+{
+    sum_bands(job, true);
+}
+
+KS_CPU_KERNEL(band_statistics)
+{
+    if (ks_is_narrow(job->inputs[0].shape))
+        ks_run_transposed(job, sum_transposed_bands, NULL);
+    else
+        sum_bands(job, false);
 }

@@ -4,8 +4,9 @@
  *     analysis:   image row -> even | odd pixels -> window -> down -> across -> four bands
  *     synthesis:  two bands -> low | high -> across -> zipped -> window -> down -> image rows
  *
- * The order of the axes is JPEG 2000's, which matters to the reversible 5/3. A row in two phases
- * carries the halo that the filter needs across, so borders cost nothing in the inner loops. */
+ * The order of the axes is JPEG 2000's, which matters to the reversible 5/3, so on a transposed
+ * image `down` and `across` change places. A row in two phases carries the halo that the filter
+ * needs across, so borders cost nothing in the inner loops. */
 #include "cpu_ref/wavelet/tile.h"
 
 #include "cpu_ref/image/samples.h"
@@ -199,30 +200,45 @@ KS_INLINE void filter_down(const tile *t, int next_y, float *even, float *odd, i
     ks_filter_rows(t->transform, t->rows.filters, (const float *const *)t->ring + t->top, &out);
 }
 
+/* From the work row `which` to a row of pixels. */
+KS_INLINE void synthesise_across(const tile *t, int which, int y, float *row)
+{
+    float *even = t->work[SPARE];
+    float *odd = even + t->phase_samples;
+    filter_across(t, which, y, even, odd);
+    FOR_CONSTANT_CHANNELS(t->channels, zip_pixels, even, odd, span_samples(&t->columns), row);
+}
+
 /* Drops the window's top row and brings in the one at `position`. */
 static void slide_window(tile *t, int position)
 {
     float *row = t->ring[t->top];
     t->top = t->top + 1 < t->rows.filters->taps ? t->top + 1 : 0;
     const int y = extended(t, &t->rows, position);
-    if (!t->transform->inverse) {
+    if (t->transform->inverse == t->transform->transposed) {
         load_phases(t, y, row);
         return;
     }
-    float *even = t->work[1];
-    float *odd = even + t->phase_samples;
     load_phases(t, y, t->work[0]);
-    filter_across(t, 0, y, even, odd);
-    FOR_CONSTANT_CHANNELS(t->channels, zip_pixels, even, odd, span_samples(&t->columns), row);
+    if (t->transform->inverse)
+        synthesise_across(t, 0, y, row);
+    else
+        filter_across(t, 0, y, row, row + t->phase_samples);
+}
+
+/* Both phases of the window's rows, into the two work rows. */
+KS_INLINE void filter_phases_down(const tile *t, int y, int rows)
+{
+    const int samples = t->phase_samples + (t->last - t->first) / 2 * t->channels;
+    const int below_window = y + t->rows.filters->first + t->rows.filters->taps;
+    filter_down(t, below_window, t->work[0], t->work[1], samples, rows);
 }
 
 /* From the window to `rows` rows of the interleaved bands, starting with y. */
 static void analyse_window(const tile *t, int y, int rows)
 {
     const int x = 2 * t->columns.start;
-    const int samples = t->phase_samples + (t->last - t->first) / 2 * t->channels;
-    const int below_window = y + t->rows.filters->first + t->rows.filters->taps;
-    filter_down(t, below_window, t->work[0], t->work[1], samples, rows);
+    filter_phases_down(t, y, rows);
     for (int i = 0; i < rows; i++)
         filter_across(t, i, y + i, coefficient_at(t, x, y + i), coefficient_at(t, x + 1, y + i));
 }
@@ -236,6 +252,33 @@ static void synthesise_window(const tile *t, int y, int rows)
     filter_down(t, y + 2, even, odd, count * t->channels, rows);
     for (int i = 0; i < rows && !t->native; i++)
         write_converted(t, x, y + i, count, t->work[i]);
+}
+
+/* The window has been filtered across. */
+static void analyse_transposed(const tile *t, int y, int rows)
+{
+    const int x = 2 * t->columns.start;
+    const size_t pixel = t->channels * sizeof(float);
+    filter_phases_down(t, y, rows);
+    for (int i = 0; i < rows; i++) {
+        memcpy(coefficient_at(t, x, y + i), t->work[i], t->columns.pairs * pixel);
+        memcpy(coefficient_at(t, x + 1, y + i), t->work[i] + t->phase_samples,
+               span_samples(&t->columns) / 2 * pixel);
+    }
+}
+
+static void synthesise_transposed(const tile *t, int y, int rows)
+{
+    const int x = 2 * t->columns.start;
+    const int count = span_samples(&t->columns);
+    filter_phases_down(t, y, rows);
+    for (int i = 0; i < rows; i++) {
+        synthesise_across(t, i, y + i, t->work[i]);
+        if (t->native)
+            memcpy(pixel_at(t, x, y + i), t->work[i], count * sizeof(float) * t->channels);
+        else
+            write_converted(t, x, y + i, count, t->work[i]);
+    }
 }
 
 static void list_borders(tile *t, int from, int to)
@@ -296,7 +339,11 @@ void ks_transform_tile(const ks_level *level, ks_span columns, ks_span rows, flo
     for (int y = top; y < bottom; y += 2) {
         while (next < y + rows.filters->first + rows.filters->taps)
             slide_window(&t, next++);
-        if (t.transform->inverse)
+        if (t.transform->transposed && t.transform->inverse)
+            synthesise_transposed(&t, y, ks_min(2, bottom - y));
+        else if (t.transform->transposed)
+            analyse_transposed(&t, y, ks_min(2, bottom - y));
+        else if (t.transform->inverse)
             synthesise_window(&t, y, ks_min(2, bottom - y));
         else
             analyse_window(&t, y, ks_min(2, bottom - y));

@@ -2,6 +2,8 @@
  * low bands between levels alternate between two scratch images, of 1/4 and 1/16 of the size. */
 #include "cpu_ref/wavelet/tile.h"
 
+#include "cpu_ref/image/narrow.h"
+
 #include <string.h>
 
 enum {
@@ -89,27 +91,15 @@ static ks_image packed(void *data, ks_shape shape)
     return (ks_image){.shape = shape, .data = data, .stride = (ptrdiff_t)ks_shape_row_bytes(shape)};
 }
 
-static bool is_packed_column(const ks_image *image)
-{
-    return image->shape.width == 1 && image->stride == (ptrdiff_t)ks_shape_row_bytes(image->shape);
-}
-
-static ks_image column_as_row(const ks_image *image)
-{
-    const ks_shape shape = image->shape;
-    return packed(image->data, (ks_shape){shape.height, 1, shape.channels, shape.type});
-}
-
-KS_CPU_KERNEL(wavelet_transform)
+static void run_levels(ks_job *job)
 {
     const ks_transform *transform = job->params;
     ks_image bands = transform->inverse ? job->inputs[0] : job->outputs[0];
     ks_image image = transform->inverse ? job->outputs[0] : job->inputs[0];
     const ks_shape shape = bands.shape;
-    const ks_shape widest = {shape.width > 1 ? shape.width : shape.height, 1, shape.channels};
     const int threads = ks_job_threads(job, ks_transform_nanoseconds(transform, shape));
     const ks_per_thread scratch = ks_scratch_per_thread(
-        job, threads, ks_tile_scratch_bytes(transform, widest_tile_pairs(widest), shape.channels));
+        job, threads, ks_tile_scratch_bytes(transform, widest_tile_pairs(shape), shape.channels));
     void *lows[2] = {NULL, NULL};
     for (int level = 1; level <= 2 && level < transform->levels; level++)
         lows[level % 2] = ks_scratch(job, ks_shape_bytes(ks_low_shape(shape, level)));
@@ -118,11 +108,6 @@ KS_CPU_KERNEL(wavelet_transform)
 
     image =
         ks_image_crop(&image, transform->origin_x, transform->origin_y, shape.width, shape.height);
-    /* Vectors run along rows, and a single column is a row in memory. */
-    if (is_packed_column(&image) && is_packed_column(&bands)) {
-        image = column_as_row(&image);
-        bands = column_as_row(&bands);
-    }
     for (int step = 0; step < transform->levels; step++) {
         const int number = transform->inverse ? transform->levels - step : step + 1;
         ks_level level = {transform, image, bands, bands};
@@ -131,5 +116,18 @@ KS_CPU_KERNEL(wavelet_transform)
         if (number < transform->levels)
             level.low = packed(lows[number % 2], ks_low_shape(bands.shape, number));
         run_level(job, &level, scratch);
+    }
+}
+
+KS_CPU_KERNEL(wavelet_transform)
+{
+    if (ks_is_narrow(job->inputs[0].shape) && ks_is_narrow(job->outputs[0].shape)) {
+        ks_transform flat = *(const ks_transform *)job->params;
+        flat.transposed = true;
+        flat.origin_x = flat.origin_y;
+        flat.origin_y = ((const ks_transform *)job->params)->origin_x;
+        ks_run_transposed(job, run_levels, &flat);
+    } else {
+        run_levels(job);
     }
 }

@@ -31,6 +31,7 @@ typedef struct ks_transform {
     bool integer;           /* the reversible 5/3: int32 samples, and floors instead of weights */
     ks_filter_pair filters; /* for this direction */
     float leftover_gain;    /* on the last sample of an odd periodic axis, in this direction */
+    bool transposed; /* on the CPU: the image is, so its axes are filtered in the other order */
     int origin_x, origin_y; /* forward, on the CPU: where the pixels start in the source */
 } ks_transform;
 

@@ -4,11 +4,11 @@
 #include <string.h>
 
 /* Rows start on cache lines, but not a multiple of 1 KiB apart: a column would then fall into a
- * few cache sets. */
+ * few cache sets. Rows of less than a line are packed. */
 static size_t stride_of(const ks_node *node)
 {
     const size_t packed = ks_shape_row_bytes(node->shape);
-    if (node->is_buffer || node->role == KS_TABLE)
+    if (node->is_buffer || node->role == KS_TABLE || packed < KS_ALIGNMENT)
         return packed;
     const size_t aligned = ks_round_up(packed, KS_ALIGNMENT);
     return aligned % 1024 ? aligned : aligned + KS_ALIGNMENT;

@@ -245,6 +245,24 @@ def test_threads_and_tiles_change_nothing(run, examples, photo):
         np.testing.assert_array_equal(run(examples / name, large, flags=["--threads", 3]), plain)
 
 
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("median.ksn", (300, 7, 3)),
+        ("equalise.ksn", (256, 4)),
+        ("integral_image.m", (257, 3)),
+        ("projection.m", (300, 1)),
+        ("prewitt.m", (256, 16)),
+    ],
+)
+def test_narrow_images_are_transposed(kasane, run, examples, name, shape):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    expected = run(examples / name, image, flags=["--interpret"])
+    arguments = [examples / name, "0.npy", "-o", "fast.npy", "--device", "cpu", "--explain"]
+    assert "transposed" in kasane.run("run", *arguments).stdout
+    np.testing.assert_array_equal(np.load(kasane.folder / "fast.npy"), expected)
+
+
 def test_tuning_is_remembered(kasane, examples, grey):
     env = {"XDG_CACHE_HOME": str(kasane.folder / "cache")}
     trials = kasane.json("tune", examples / "threshold.ksn", "in.npy", "--device", "cpu", env=env)[

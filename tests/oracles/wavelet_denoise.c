@@ -124,8 +124,8 @@ static void add_spin(spinning *s, int plane, int spin, const ks_image *result)
 {
     const ks_shape shape = s->image->shape;
     const int levels = s->transform.levels;
-    const int left = shape.width > 1 ? 7 + s->shifts - 5 * spin % s->shifts : 0;
-    const int top = shape.height > 1 ? 7 + s->shifts - 3 * (spin ^ spin >> 1) % s->shifts : 0;
+    const int left = shape.width > 2 ? 7 + s->shifts - 5 * spin % s->shifts : 0;
+    const int top = shape.height > 2 ? 7 + s->shifts - 3 * (spin ^ spin >> 1) % s->shifts : 0;
     for (int y = 0; y < s->window.shape.height; y++)
         for (int x = 0; x < s->window.shape.width; x++)
             set_sample(&s->window, x, y, 0,
@@ -155,8 +155,9 @@ void denoise_oracle(const ks_image *image, const ks_denoise_options *options,
     const ks_shape shape = image->shape;
     const int most_shift = ks_max(1 << (int)ceil(log2(options->spins)), 8) - 1;
     const ks_shape window = {
-        shape.width > 1 ? (int)ks_round_up(shape.width + 16 + most_shift, 32) : 1,
-        shape.height > 1 ? (int)ks_round_up(shape.height + 16 + most_shift, 32) : 1, 1, KS_F64};
+        shape.width > 2 ? (int)ks_round_up(shape.width + 16 + most_shift, 32) : shape.width,
+        shape.height > 2 ? (int)ks_round_up(shape.height + 16 + most_shift, 32) : shape.height, 1,
+        KS_F64};
     const bool lopsided =
         (options->wavelet >= KS_WAVELET_DB5 && options->wavelet <= KS_WAVELET_DB10) ||
         options->wavelet >= KS_WAVELET_COIF4;

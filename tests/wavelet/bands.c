@@ -60,7 +60,8 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
     {                                                                                \
         name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle,             \
             .tolerances = {{.relative = 1e-6}, {.absolute = 0.51}, {.absolute = 0}}, \
-            .sizes = {{1, 1}, {3, 5}, {64, 1}, {1, 37}, {257, 131}, {530, 290}},     \
+            .sizes = {{1, 1},     {3, 5},     {64, 1},  {1, 37},                     \
+                      {257, 131}, {530, 290}, {3, 300}, {16, 257}},                  \
     }
 
 int main(void)

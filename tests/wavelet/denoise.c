@@ -88,6 +88,13 @@ static void noise_by_formula(const ks_image inputs[], const void *params, const 
             .tolerances = {{.absolute = 2e-3}}, .sizes = {{150, 200}},   \
     }
 
+/* The CPU transposes the first, and the second has no margins above and below. */
+#define DENOISE_THIN(name, ...)                                               \
+    {                                                                         \
+        name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle,      \
+            .tolerances = {{.absolute = 2e-3}}, .sizes = {{5, 256}, {70, 2}}, \
+    }
+
 #define NOISE(name, ...)                                                                 \
     {                                                                                    \
         name, &(const setting){__VA_ARGS__}, make_inputs, build_noise, noise_by_formula, \
@@ -120,6 +127,10 @@ int main(void)
                 {NAN, KS_DENOISE_BAYES, SOFT, 9, KS_WAVELET_CDF97, 2}),
         DENOISE_TALL("adaptive RGB, tall", 3, KS_U8, false,
                      {NAN, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_SYM4, 5}),
+        DENOISE_THIN("thin, adaptive", 1, KS_U8, false,
+                     {NAN, KS_DENOISE_ADAPTIVE, SOFT, 2, KS_WAVELET_SYM4, 5}),
+        DENOISE_THIN("thin, bayes with holes", 2, KS_F32, true,
+                     {NAN, KS_DENOISE_BAYES, SOFT, 3, KS_WAVELET_CDF97, 4}),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

@@ -87,6 +87,9 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
     .sizes = {{488, 15}, {489, 15}, {15, 488},  {15, 489}, \
               {80, 94},  {80, 95},  {160, 188}, {171, 187}}
 
+/* The CPU transposes these, with shuffles up to four columns. */
+#define NARROW_SIZES .sizes = {{1, 300}, {2, 257}, {3, 256}, {4, 1601}, {7, 258}, {16, 259}}
+
 #define CASE(name, tolerances, forms, sizes, ...)                                                 \
     {                                                                                             \
         name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle, tolerances, forms, sizes \
@@ -115,6 +118,12 @@ int main(void)
              .levels = 3),
         CASE("cdf97 at the limits of a work group", FLOATS, COMPUTE, COARSE_SIZES, KS_WAVELET_CDF97,
              1, KS_F32, PERIODIC, .levels = 9),
+        CASE("narrow cdf97 uint8", ROUNDED, COMPUTE, NARROW_SIZES, KS_WAVELET_CDF97, 1, KS_U8),
+        CASE("narrow int53", EXACT, COMPUTE, NARROW_SIZES, KS_WAVELET_INT53, 1, KS_U16),
+        CASE("narrow int53 RGB, periodic", EXACT, COMPUTE, NARROW_SIZES, KS_WAVELET_INT53, 3, KS_U8,
+             PERIODIC),
+        CASE("narrow db4 with NaN", FLOATS, COMPUTE, NARROW_SIZES, KS_WAVELET_DB4, 2, KS_F32,
+             .holes = true),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

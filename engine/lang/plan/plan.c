@@ -1,6 +1,8 @@
 /* From a program's stages to a plan. */
 #include "lang/plan/plan.h"
 
+#include "cpu_ref/image/narrow.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -34,11 +36,42 @@ void ks_plan_explain(ir_plan *plan, const ir_stage *stage, const char *format, .
                 ks_unit_line(plan->unit, stage->position), line);
 }
 
+/* Empty unless the stage is an image of a known size. */
+static ks_shape image_shape(const ir_stage *stage)
+{
+    const ir_expr *width = stage->extent[IR_X];
+    const ir_expr *height = stage->extent[IR_Y];
+    if (stage->rank != 2 || !ks_ir_is_constant(width) || !ks_ir_is_constant(height))
+        return (ks_shape){0};
+    return (ks_shape){(int)width->value.integer, (int)height->value.integer};
+}
+
+/* Transposing costs more than it saves a program without windows, unless rows are very short. */
+bool ks_plan_should_transpose(ir_unit *unit, const ir_list *ports, const ir_list *stages)
+{
+    bool pays = false;
+    for (int i = 0; i < ports->count; i++)
+        if (((const ir_stage *)ports->items[i])->rank > 2)
+            return false;
+    for (int i = 0; i < stages->count && !pays; i++) {
+        const ir_stage *stage = stages->items[i];
+        if (!ks_is_narrow(image_shape(stage)))
+            continue;
+        pays = ks_is_very_narrow(image_shape(stage));
+        const ir_list nodes = ks_ir_body(unit, stage);
+        for (int n = 0; n < nodes.count; n++)
+            pays |= ((const ir_expr *)nodes.items[n])->op == IR_CLAMP;
+    }
+    return pays;
+}
+
 /* A column-major array is a row-major one with its axes reversed. */
 static int axis_for(const ir_plan *plan, const ir_stage *stage, int axis)
 {
     const int first = IR_AXES - stage->rank;
-    return plan->target == IR_FOR_MEX && axis >= first ? first + IR_X - axis : axis;
+    const bool is_reversed =
+        plan->target == IR_FOR_MEX || (plan->transposes_narrow && ks_is_narrow(image_shape(stage)));
+    return is_reversed && axis >= first ? first + IR_X - axis : axis;
 }
 
 typedef struct copying {

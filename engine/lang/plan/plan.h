@@ -69,12 +69,14 @@ typedef struct ir_plan {
     ir_list groups;
     ir_map placed; /* by stage */
     ir_text explanation;
+    bool transposes_narrow; /* stages, and so ports: see cpu_ref/image/narrow.h */
     const char *rough_glsl; /* stands for emit/support/rough.glsl.in, unless NULL */
 } ir_plan;
 
 /* plan.c. Fill in the plan's first five fields beforehand. */
 void ks_plan_make(ir_plan *plan, const ir_list *ports);
 ir_placed *ks_plan_place(ir_plan *plan, ir_stage *stage);
+bool ks_plan_should_transpose(ir_unit *unit, const ir_list *ports, const ir_list *stages);
 void ks_plan_explain(ir_plan *plan, const ir_stage *stage, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

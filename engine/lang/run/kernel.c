@@ -1,5 +1,6 @@
 /* A program as kernels of a graph. Each side is compiled only once the graph has chosen that
  * device. */
+#include "cpu_ref/image/narrow.h"
 #include "graph/gl_pass.h"
 #include "lang/emit/glsl.h"
 #include "lang/run/program.h"
@@ -20,10 +21,15 @@ static ir_plan make_plan(const ir_module *module, ir_target target, ks_isa isa)
         isa == KS_ISA_AVX512 ? 64
         : isa == KS_ISA_AVX2 ? 32
                              : 16,
+        .transposes_narrow =
+            target == IR_FOR_C && program->options.simd &&
+            ks_plan_should_transpose(&instance->unit, &module->ports, &module->stages),
         .rough_glsl = program->rough_glsl};
     ks_text_add(plan.unit, &plan.explanation, "%s for %s, with the schedule %s\n",
                 program->info.name, target == IR_FOR_GL ? "OpenGL" : ks_isa_name(isa),
                 tuned ? "that tuning found" : "of the cost model");
+    if (plan.transposes_narrow)
+        ks_text_add(plan.unit, &plan.explanation, "narrow images are transposed\n");
     ks_plan_make(&plan, &module->ports);
     return plan;
 }
@@ -110,16 +116,28 @@ static size_t call(const ir_module *module, const ks_job *job, char *scratch)
     return ks_ir_interpret(&plainly, scratch);
 }
 
+static void call_with_scratch(ks_job *job)
+{
+    const ir_module *module = *(ir_module *const *)job->params;
+    char *scratch = ks_scratch(job, call(module, job, NULL));
+    if (!job->planning)
+        call(module, job, scratch);
+}
+
 static void run_on_cpu(ks_job *job)
 {
+    static ks_cpu_function *const transposed[KS_ISA_COUNT] = KS_CPU_VARIANTS(transposed);
     ir_module *module = *(ir_module *const *)job->params;
     ir_instance *instance = module->instance;
     if (job->planning && !module->entry && !instance->program->options.interpret &&
         !ks_graph_check(instance->graph, ks_unit_attempt(&instance->unit, compile_for_cpu, module)))
         return;
-    char *scratch = ks_scratch(job, call(module, job, NULL));
-    if (!job->planning)
-        call(module, job, scratch);
+    if (module->entry && module->cpu_plan.transposes_narrow) {
+        job->params = &(ks_transposed_params){call_with_scratch, job->params};
+        transposed[instance->unit.context->isa](job);
+    } else {
+        call_with_scratch(job);
+    }
 }
 
 static ks_resource resource_of(ks_gl_pass *pass, ir_plan *plan, const ir_stage *stage,

@@ -8,7 +8,8 @@
 enum {
     PROBES = KS_PROBE_COLUMNS * KS_PROBE_ROWS,
     LEAST_SUPPORT = 10,
-    LEAST_HEIGHT = 40 /* of a binned pair that is worth probing */
+    LEAST_WIDTH = 8, /* of a binned pair that is worth probing */
+    LEAST_HEIGHT = 40
 };
 
 #define AGREEMENT 0.5   /* pixels from the plane within which a probe supports it */
@@ -155,7 +156,9 @@ static ks_status find_plane(const ks_stereo_search *search, plane *found)
 {
     ks_probe probes[PROBES];
     *found = (plane){0};
-    for (int factor = 1; factor == 1 || search->size.height / factor >= LEAST_HEIGHT; factor *= 2) {
+    const int coarsest =
+        ks_min(search->size.width / LEAST_WIDTH, search->size.height / LEAST_HEIGHT);
+    for (int factor = 1; factor <= ks_max(coarsest, 1); factor *= 2) {
         KS_TRY(probe_around(search, factor, (plane){0}, probes));
         plane fit = fit_plane(probes, (plane){0});
         if (factor > 1 && is_supported(&fit, probes)) {

@@ -53,8 +53,8 @@ typedef struct padding {
 
 static padding pad_axis(int length, int spins)
 {
-    if (length == 1)
-        return (padding){1, 0, 1, 1};
+    if (length <= 2) /* the transform's own border is then exact, and margins would be copies */
+        return (padding){1, 0, length, length};
     int shifts = LEAST_SHIFTS;
     while (shifts < spins)
         shifts *= 2;
