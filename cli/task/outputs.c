@@ -218,8 +218,9 @@ ks_status add_output(invocation *call, int port, const char *path)
         return KS_OK;
 
     ks_stack *source = ks_task_leading(call->task);
-    KS_TRY(ks_stack_seek(source, 0, &(bool){false}));
-    file->source_type = source->shape.type;
+    if (!ks_stack_header(source).width)
+        KS_TRY(ks_stack_seek(source, 0, &(bool){false}));
+    file->source_type = ks_stack_header(source).type;
     if (is_picture(file->source_type))
         result->type = KS_AUTO;
     const bool rounds =

@@ -7,6 +7,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageOps
 
@@ -170,3 +171,17 @@ def test_alpha_is_dropped_only_if_opaque(convert, noise):
     pixels[2, 3, 3] = 254
     np.save("a.npy", pixels)
     assert "transparency at (3, 2)" in convert.refuse("a.npy", "a.jpg", "--alpha")
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif"])
+def test_an_operations_limit_is_checked_from_the_header(kasane, convert, name):
+    side, junk = 40000, bytes(10000)
+    Path("a.png").write_bytes(grey_png(side, side, junk))
+    tiles = {"tile": (side // 4,) * 2, "compression": "zlib"}
+    tifffile.imwrite("a.tif", iter([junk] * 16), shape=(side, side), dtype="u1", **tiles)
+    for words, saying, status in [
+        ("register -o b.png", "pixels that can be registered", 1),
+        ("stabilize -o %d.png", "pixels that can be registered", 1),
+        ("stereo -o b.png --max-disparity 9000", "more than 4096 disparities", 2),
+    ]:
+        kasane.fails(*words.split(), name, name, "--max-memory", "1M", saying=saying, status=status)

@@ -93,6 +93,10 @@ KS_API ks_status ks_stack_open(ks_context *context, const char *const *paths, in
 /* Each frame is a time. The source must outlive the stack. */
 KS_API ks_status ks_stack_of_frames(ks_context *context, ks_frame_source *source, ks_stack **stack);
 
+/* The shape of a plane as far as it is known without reading pixels. For a video that has not been
+ * sought, or a view of pictures, the width is 0. */
+KS_API ks_stack_shape ks_stack_header(const ks_stack *stack);
+
 /* Goes to a plane. `exists` is false past the last. A pipe or a camera only goes forward. */
 KS_API ks_status ks_stack_seek(ks_stack *stack, int plane, bool *exists);
 

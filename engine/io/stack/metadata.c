@@ -16,6 +16,12 @@ const ks_metadata *ks_stack_metadata(const ks_stack *stack)
     return tags ? &tags->metadata : &none;
 }
 
+ks_stack_shape ks_stack_header(const ks_stack *stack)
+{
+    const bool is_undecoded = !stack->shape.width && stack->frames && stack->tags;
+    return is_undecoded ? ks_stack_shape_of(stack->tags->shape, false) : stack->shape;
+}
+
 ks_tags *ks_stack_new_tags(ks_stack *stack)
 {
     if (stack->tags)

@@ -2,6 +2,7 @@
  * slice of that time. */
 #include "ops/register/ground/resampling.h"
 #include "ops/register/ground/survey.h"
+#include "ops/register/limit.h"
 #include "ops/register/report.h"
 
 #include <kasane/georeferencing.h>
@@ -25,6 +26,10 @@ static ks_status start(ks_task *task)
             KS_TRY(ks_stack_masked(task->read[i], mask, NAN, &seen->masked[i]));
         KS_TRY(ks_stack_measured(mask ? seen->masked[i] : task->read[i], true, &seen->measured[i]));
     }
+    const bool is_cut =
+        ks_ground_applies(task, &(ks_plane_pair){.stacks = {seen->measured[0], seen->measured[1]}});
+    for (int i = 0; i < 2 && !is_cut; i++)
+        KS_TRY(ks_check_registrable(task->read[i]));
     const int times[] = {seen->measured[0]->shape.times, seen->measured[1]->shape.times};
     if (times[0] > 1 && times[1] && times[0] != times[1])
         return ks_fail(task->context, KS_ERROR_ARGUMENT,

@@ -1,6 +1,7 @@
 /* Each frame is measured once, on the mean of its slices, and all its bands and slices are moved
  * alike. */
 #include "ops/image/warp.h"
+#include "ops/register/limit.h"
 
 #include <kasane/stabilize.h>
 #include <kasane/stream.h>
@@ -86,6 +87,7 @@ static ks_status find_canvas(ks_task *task)
 
 static ks_status start(ks_task *task)
 {
+    KS_TRY(ks_check_registrable(task->read[0]));
     tracking *track = task->held = ks_alloc_zeroed(task->context, 1, sizeof *track);
     if (!track)
         return KS_ERROR_MEMORY;

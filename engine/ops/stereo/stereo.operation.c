@@ -306,6 +306,18 @@ static ks_status verdict(ks_task *task)
     return KS_OK;
 }
 
+/* A range past the limit is refused from the header, unless the images are to be resized first. */
+static ks_status start(ks_task *task)
+{
+    const ks_camera_options *camera = task->options[1];
+    const ks_stack *left = task->inputs[KS_STEREO_LEFT];
+    const ks_stack_shape header = left ? ks_stack_header(left) : (ks_stack_shape){0};
+    ks_stereo_options options = *(const ks_stereo_options *)task->options[0];
+    if (header.width && !camera->calib && !task->inputs[KS_STEREO_LEFT_MAP])
+        KS_TRY(ks_stereo_settle(task->context, (ks_shape){header.width, header.height}, &options));
+    return ks_calibrated_start(task);
+}
+
 const ks_operation ks_stereo_operation = {
     .name = "stereo",
     .summary = "Find the disparity of each pixel of a rectified pair",
@@ -331,7 +343,7 @@ const ks_operation ks_stereo_operation = {
     .uses_position = true,
     .wraps_inputs = true,
     .may_skip_start = true,
-    .start = ks_calibrated_start,
+    .start = start,
     .survey = survey,
     .footprint = footprint,
     .recipe = recipe,
