@@ -162,6 +162,20 @@ static double dot(const coverage *both, const samples *a, int a_field, const sam
     return vf32_sum(sums[0] + sums[1]);
 }
 
+static void add_pull(const coverage *both, const samples *r, const samples *m, int axis,
+                     ks_block_sums *sums)
+{
+    const double spread = sqrt((both->layers * both->layers - 1) / 12.0);
+    for (int z = 0; z < both->layers; z++) {
+        vf32 sum = {0};
+        for (int i = 0; i < both->vectors; i++)
+            sum += r->fields[VALUE][z][i] * m->fields[axis][z][i] -
+                   r->fields[axis][z][i] * m->fields[VALUE][z][i];
+        sums->pull[axis] += vf32_sum(sum) / 2;
+        sums->tilt[axis] += vf32_sum(sum) / 2 * (z - (both->layers - 1) / 2.0) / spread;
+    }
+}
+
 /* Turns the reference's gradients into each sample's share of the pull's error. */
 static void find_influences(const coverage *both, samples *reference, const samples *moving,
                             float gain)
@@ -196,14 +210,22 @@ static ks_block_sums align_block(const ks_align_params *params, int block)
 
     ks_block_sums sums = {.shared = dot(&both, r, VALUE, m, VALUE)};
     for (int i = 0; i < 3; i++) {
-        sums.pull[i] = (dot(&both, r, VALUE, m, i) - dot(&both, r, i, m, VALUE)) / 2;
+        add_pull(&both, r, m, i, &sums);
         for (int j = 0; j <= i; j++)
             sums.stiffness[i][j] = sums.stiffness[j][i] =
                 (dot(&both, r, i, m, j) + dot(&both, r, j, m, i)) / 2;
     }
-    /* The pull's true slope. Over many samples the two halves are equal, but layers may be few. */
-    const double bend = (dot(&both, r, VALUE, m, BEND) + dot(&both, r, BEND, m, VALUE)) / 2;
-    sums.stiffness[2][2] = (sums.stiffness[2][2] - bend) / 2;
+    if (params->taps[2] > 2) {
+        /* The pull's true slope. Over many samples its halves are equal, but layers may be few. */
+        const double bend = (dot(&both, r, VALUE, m, BEND) + dot(&both, r, BEND, m, VALUE)) / 2;
+        sums.stiffness[2][2] = (sums.stiffness[2][2] - bend) / 2;
+    } else {
+        /* A straight line's slope does not follow the shift, so this pull is that of least squares.
+         */
+        sums.pull[2] +=
+            (gain * dot(&both, r, VALUE, r, ALONG_Z) - dot(&both, m, VALUE, m, ALONG_Z) / gain) / 2;
+        sums.tilt[2] = 0;
+    }
     find_influences(&both, r, m, (float)gain);
     for (int i = 0; i < 3; i++)
         for (int j = 0; j <= i; j++)

@@ -28,7 +28,8 @@ typedef struct ks_spline {
 } ks_spline;
 
 typedef struct ks_block_sums {
-    double shared; /* r m */
+    double shared;  /* r m */
+    double tilt[3]; /* the pull, with the layers weighted by a ramp whose RMS is 1 */
     double pull[3], stiffness[3][3], scatter[3][3];
 } ks_block_sums;
 

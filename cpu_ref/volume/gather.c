@@ -20,10 +20,19 @@ KS_INLINE vi32 is_data(vf32 values)
     return vf32_abs(values) < NO_DATA;
 }
 
+/* Infinities need not become NaN here, which spares a pass over the row. */
+KS_INLINE void load_row(const ks_job *job, int x, int y, int count, float *row)
+{
+    if (job->inputs[0].shape.channels == 1 && !ks_present(&job->inputs[1]))
+        ks_load_samples(&job->inputs[0], x, y, count, row);
+    else
+        ks_load_grey(&job->inputs[0], &job->inputs[1], x, y, count, row);
+}
+
 /* Returns whether any is missing. */
 static bool copy_row(const ks_job *job, int x, int y, int count, float *row)
 {
-    ks_load_grey(&job->inputs[0], &job->inputs[1], x, y, count, row);
+    load_row(job, x, y, count, row);
     bool has_holes = false;
     for (int i = 0; i < count; i += LANES32) {
         const vf32 values = vf32_load_part(row + i, count - i);
@@ -44,7 +53,7 @@ static void sum_down(const ks_job *job, int x, int top, int bottom, int count, t
     memset(run->sums, 0, bytes);
     memset(run->counts, 0, bytes);
     for (int y = top; y < bottom; y++) {
-        ks_load_grey(&job->inputs[0], &job->inputs[1], x, y, count, row);
+        load_row(job, x, y, count, row);
         for (int i = 0; i < count; i += LANES32) {
             const vf32 values = vf32_load(row + i);
             const vi32 valid = is_data(values);

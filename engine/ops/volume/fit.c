@@ -8,7 +8,7 @@
 
 #define SETTLED 0.02      /* a step this short leaves a tenth as much to do */
 #define FAINT 1e-3        /* of the stiffest block: less is the skirt of something outside */
-#define NOISY 4.0         /* times the median noise halves a block's weight */
+#define NOISY 4.0         /* times the lower quartile of noise halves a block's weight */
 #define ASTRAY 3.0        /* times the usual misfit does too */
 #define LEAST_MISFIT 0.05 /* bins */
 #define INFORMATIVE 0.25  /* blocks with a smaller standard error count alike in the residual */
@@ -16,7 +16,9 @@
 
 /* Where detail is as fine as the voxels, the samples no longer say what lies between them. This is
  * the bias for white noise. */
-#define ALIASING 0.1
+#define ALIASING 0.04
+#define FINEST 1.4       /* times as fine as that noise; more says nothing new */
+#define LINEAR_BIAS 0.15 /* of interpolating between two voxels */
 
 enum {
     MOST_STEPS = 8
@@ -60,7 +62,7 @@ static double noise_gain(int taps, int order)
     return sum;
 }
 
-/* A block's own answer, taking the axes one at a time. */
+/* How far a block lies from the common shift, taking the axes one at a time. */
 typedef struct opinion {
     double offsets[3], variances[3];
     double noise, misfit;
@@ -87,14 +89,14 @@ static int compare(const void *a, const void *b)
 }
 
 /* Of a field of the opinions that have any trust. */
-static double median_of(const fit *all, size_t field)
+static double quantile_of(const fit *all, size_t field, double share)
 {
     int count = 0;
     for (int i = 0; i < all->count; i++)
         if (all->opinions[i].trust > 0)
             memcpy(&all->sorted[count++], (const char *)&all->opinions[i] + field, sizeof(double));
     qsort(all->sorted, count, sizeof *all->sorted, compare);
-    return count ? all->sorted[count / 2] : 0;
+    return count ? all->sorted[(int)(share * count)] : 0;
 }
 
 static void form_opinions(const fit *all)
@@ -112,27 +114,36 @@ static void form_opinions(const fit *all)
         for (int axis = 0; axis < 3; axis++) {
             const double along = sums[i].stiffness[axis][axis];
             const bool says = own->trust > 0 && along > FAINT * stiffness;
-            own->offsets[axis] =
-                says ? fmin(fmax(sums[i].pull[axis] / along, -FARTHEST), FARTHEST) : 0;
             own->variances[axis] =
                 says ? all->redundancy * sums[i].scatter[axis][axis] / (along * along) : INFINITY;
         }
     }
 }
 
-/* Misfits are taken from `step`. A block that noise alone would put so far off keeps its weight. */
+static double offset_of(const ks_block_sums *sums, const double step[3], int axis)
+{
+    const double *stiffness = sums->stiffness[axis];
+    const double left =
+        sums->pull[axis] - stiffness[0] * step[0] - stiffness[1] * step[1] - stiffness[2] * step[2];
+    return fmin(fmax(left / stiffness[axis], -FARTHEST), FARTHEST);
+}
+
+/* A block that noise alone would put so far off keeps its weight. */
 static void weigh_opinions(const fit *all, const double step[3])
 {
-    for (opinion *own = all->opinions; own < all->opinions + all->count; own++) {
+    for (int i = 0; i < all->count; i++) {
+        opinion *own = &all->opinions[i];
         own->misfit = 0;
-        for (int axis = 0; axis < 3; axis++)
-            own->misfit += fmax(pow(own->offsets[axis] - step[axis], 2) -
-                                    ASTRAY * ASTRAY * own->variances[axis],
-                                0);
+        for (int axis = 0; axis < 3; axis++) {
+            own->offsets[axis] = offset_of(&all->params.sums[i], step, axis);
+            own->misfit +=
+                fmax(pow(own->offsets[axis], 2) - ASTRAY * ASTRAY * own->variances[axis], 0);
+        }
     }
-    const double noise = NOISY * median_of(all, offsetof(opinion, noise));
+    const double noise = NOISY * quantile_of(all, offsetof(opinion, noise), 0.25);
     const double misfit =
-        ASTRAY * ASTRAY * (median_of(all, offsetof(opinion, misfit)) + LEAST_MISFIT * LEAST_MISFIT);
+        ASTRAY * ASTRAY *
+        (quantile_of(all, offsetof(opinion, misfit), 0.5) + LEAST_MISFIT * LEAST_MISFIT);
     for (opinion *own = all->opinions; own < all->opinions + all->count; own++) {
         const double trust = 1 / (1 + own->misfit / misfit);
         own->weight = own->noise > 0      ? trust * noise / (noise + own->noise)
@@ -153,6 +164,7 @@ static ks_block_sums add_up(const fit *all)
         total.shared += weight * sums->shared;
         for (int i = 0; i < 3; i++) {
             total.pull[i] += weight * sums->pull[i];
+            total.tilt[i] += weight * sums->tilt[i];
             for (int j = 0; j < 3; j++) {
                 total.stiffness[i][j] += weight * sums->stiffness[i][j];
                 total.scatter[i][j] += weight * weight * all->redundancy * sums->scatter[i][j];
@@ -189,7 +201,7 @@ static bool solve(const ks_block_sums *total, double step[3], double variances[3
 }
 
 /* The blocks' mean square offset, less what their noise could well account for. */
-static double find_residual(const fit *all, const double step[3])
+static double find_scatter(const fit *all)
 {
     double square = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -200,19 +212,31 @@ static double find_residual(const fit *all, const double step[3])
                 continue;
             const double weight = own->trust / (variance + INFORMATIVE * INFORMATIVE);
             weights += weight;
-            excess += weight * (pow(own->offsets[axis] - step[axis], 2) - variance);
+            excess += weight * (pow(own->offsets[axis], 2) - variance);
             chance += 2 * pow(weight * variance, 2);
         }
         square += weights > 0 ? fmax(excess - 2 * sqrt(chance), 0) / weights : 0;
     }
-    return sqrt(square);
+    return square;
+}
+
+/* The mean square of the shift's change through a block's layers, which shows a stretch or a shear
+ * even in a volume that is one block deep. */
+static double find_tilt(const ks_block_sums *total, const double variances[3])
+{
+    double square = 0;
+    for (int axis = 0; axis < 3; axis++)
+        square += fmax(pow(total->tilt[axis] / total->stiffness[axis][axis], 2) -
+                           ASTRAY * ASTRAY * variances[axis],
+                       0);
+    return square;
 }
 
 static double aliasing_error(const ks_block_sums *total, int axis, int taps)
 {
     const double of_white_noise = noise_gain(taps, 1) / noise_gain(taps, 0);
     const double fineness = total->stiffness[axis][axis] / total->shared / of_white_noise;
-    return ALIASING * pow(fmin(fineness, 1.2), 3);
+    return fmax(ALIASING * pow(fmin(fineness, FINEST), 4), taps == 2 ? LINEAR_BIAS : 0);
 }
 
 /* Returns whether another step is needed. */
@@ -229,7 +253,9 @@ static bool take_step(const fit *all, ks_volume_shift *found)
             return false;
         }
     }
-    found->residual = find_residual(all, step);
+    weigh_opinions(all, step);
+    found->residual = sqrt(find_scatter(all) + find_tilt(&total, found->variances));
+    found->noise = found->variances[0] + found->variances[1] + found->variances[2];
     bool has_settled = true;
     bool is_inside = true;
     for (int axis = 0; axis < 3; axis++) {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#define EXACT 0.01       /* a standard error that no further work is spent on */
+#define EXACT 0.008      /* a standard error that no further work is spent on */
 #define OFF_CENTRE 0.65  /* bins, beyond which the blocks are read again around the estimate */
 #define PLAIN_MISFIT 0.2 /* bins of an overview; finer blocks would lose track of more */
 
@@ -176,6 +176,13 @@ static ks_status fit_layout(const pair *both, layout *plan, int most_blocks,
     return status;
 }
 
+/* The nearest, unless that leaves too few slices. */
+static int whole_lag(const pair *both, int axis, double shift)
+{
+    const int nearest = (int)lround(shift);
+    return overlap_along(both, axis, nearest) < KS_VOLUME_LEAST_SLICES ? (int)shift : nearest;
+}
+
 /* Goes on from `found->shift`. The variances are infinite if the blocks say nothing. */
 static ks_status fit_level(const pair *both, const int bins[3], int most_blocks,
                            ks_volume_shift *found)
@@ -186,7 +193,7 @@ static ks_status fit_level(const pair *both, const int bins[3], int most_blocks,
         ks_volume_shift fraction = {.variances = {INFINITY, INFINITY, INFINITY}};
         bool fits = true;
         for (int axis = 0; axis < 3; axis++) {
-            plan.lag[axis] = (int)lround(found->shift[axis]);
+            plan.lag[axis] = whole_lag(both, axis, found->shift[axis]);
             fraction.shift[axis] = (found->shift[axis] - plan.lag[axis]) / bins[axis];
             fits &= lay_out_axis(both, axis, bins[axis], &plan);
         }
@@ -201,6 +208,7 @@ static ks_status fit_level(const pair *both, const int bins[3], int most_blocks,
             is_centred &=
                 fabs(fraction.shift[axis]) <= OFF_CENTRE || isinf(fraction.variances[axis]);
         }
+        found->noise = fraction.noise * bins[0] * bins[1];
         found->residual = fraction.residual * sqrt(bins[0] * bins[1]);
     }
     return KS_OK;
@@ -227,9 +235,11 @@ static ks_status fit_overviews(ks_context *context, const ks_match *match, ks_vo
     for (int side = 0; side < 2; side++)
         ks_stack_close(both.volumes[side].stack, status);
     const int *bins = match->overviews[0]->binning.bins;
+    /* The bins alias, and an error along one axis spreads to the others: so none is exact. */
     for (int axis = 0; axis < 3 && status == KS_OK && isfinite(binned.variances[axis]); axis++) {
         found->shift[axis] += (binned.shift[axis] - match->lag[axis]) * bins[axis];
-        found->variances[axis] = binned.variances[axis] * bins[axis] * bins[axis];
+        found->variances[axis] =
+            binned.variances[axis] * bins[axis] * bins[axis] + EXACT * EXACT * 4;
     }
     found->residual =
         binned.residual > PLAIN_MISFIT ? binned.residual * sqrt(bins[0] * bins[1]) : 0;
@@ -244,9 +254,9 @@ static double total_of(const double variances[3])
 /* What the levels have found so far. */
 typedef struct answers {
     ks_volume_shift best;
-    double least_total; /* of one level's variances */
-    double misfit;      /* that level's residual */
-    double discord;     /* the square of what noise does not explain of their differences */
+    double least_total;   /* of one level's variances */
+    double noise, misfit; /* that level's, and its residual */
+    double discord;       /* the square of what noise does not explain of their differences */
 } answers;
 
 static ks_status try_level(const pair *both, const int bins[3], int most_blocks, answers *all,
@@ -257,6 +267,7 @@ static ks_status try_level(const pair *both, const int bins[3], int most_blocks,
     *helped = total_of(found.variances) < all->least_total;
     if (*helped) {
         all->least_total = total_of(found.variances);
+        all->noise = found.noise;
         all->misfit = found.residual;
     }
     for (int axis = 0; axis < 3; axis++) {
@@ -274,6 +285,23 @@ static ks_status try_level(const pair *both, const int bins[3], int most_blocks,
 static bool is_exact(const answers *all)
 {
     return total_of(all->best.variances) < 3 * EXACT * EXACT;
+}
+
+/* For an exact result, going by what the first few gave. */
+static int blocks_needed(const answers *all)
+{
+    return (int)fmin(FEW_BLOCKS * fmax(all->noise / (2 * EXACT * EXACT), 1), MANY_BLOCKS);
+}
+
+static double count_blocks(const pair *both, const double shift[3])
+{
+    layout plan = {0};
+    double count = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        plan.lag[axis] = whole_lag(both, axis, shift[axis]);
+        count *= lay_out_axis(both, axis, 1, &plan) ? plan.spreads[axis].count : 0;
+    }
+    return count;
 }
 
 /* Doubles the bins along the axes that are not exact, and long enough. False if there is none. */
@@ -299,17 +327,19 @@ ks_status ks_refine_volumes(const ks_volume volumes[2], const ks_match *match,
     pair both = {{volumes[0], volumes[1]}, match};
     memcpy(both.corner, binning->corner, sizeof both.corner);
     memcpy(both.bins, binning->bins, sizeof both.bins);
-    answers all = {ks_shift_of_match(match), .least_total = INFINITY};
-    KS_TRY(fit_overviews(volumes[0].stack->context, match, &all.best));
+    answers all = {ks_shift_of_match(match), .least_total = INFINITY, .noise = INFINITY};
+    if (ks_voxel_count(both.bins) > 1)
+        KS_TRY(fit_overviews(volumes[0].stack->context, match, &all.best));
 
     int bins[] = {1, 1, 1};
     bool helped;
     KS_TRY(try_level(&both, bins, FEW_BLOCKS, &all, &helped));
-    if (!is_exact(&all))
-        KS_TRY(try_level(&both, bins, MANY_BLOCKS, &all, &helped));
+    const int blocks = blocks_needed(&all);
+    if (blocks > 2 * FEW_BLOCKS && count_blocks(&both, all.best.shift) > FEW_BLOCKS)
+        KS_TRY(try_level(&both, bins, blocks, &all, &helped));
     for (helped = true;
          !is_exact(&all) && (helped || isinf(all.least_total)) && coarsen(&both, &all, bins);)
-        KS_TRY(try_level(&both, bins, MANY_BLOCKS, &all, &helped));
+        KS_TRY(try_level(&both, bins, blocks, &all, &helped));
     *found = all.best;
     found->residual = fmax(all.best.residual, sqrt(all.misfit * all.misfit + all.discord));
     return KS_OK;

@@ -11,6 +11,7 @@
 
 #define MOST_UNCERTAINTY 0.3
 #define CLEAR_MARGIN 1.5     /* no other binning is tried for a match that has it */
+#define HOPELESS_MARGIN 0.4  /* nor is one refined that has no more */
 #define USUAL_SLICE_DEPTH 2. /* in pixels, where the file does not say */
 
 /* Of an overview. */
@@ -168,7 +169,7 @@ typedef struct attempt {
     double margin; /* of its search */
 } attempt;
 
-/* Replaces `best` if the search is clearer. Only a match that could be taken is refined. */
+/* Replaces `best` if the search is clearer. */
 static ks_status match_overviews(const problem *pair, const int bins[3], ks_overview *overviews[2],
                                  attempt *best)
 {
@@ -182,7 +183,7 @@ static ks_status match_overviews(const problem *pair, const int bins[3], ks_over
     if (match.margin <= best->margin)
         return KS_OK;
     ks_volume_shift found = ks_shift_of_match(&match);
-    if (match.margin > 0 && confidence_of(match.margin) >= pair->tracker->options.min_confidence)
+    if (match.margin > HOPELESS_MARGIN)
         KS_TRY(ks_refine_volumes(pair->volumes, &match, &found));
     const ks_registration result = report(pair, &match, &found);
     if (result.ok || !best->result.ok)

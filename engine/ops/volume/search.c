@@ -119,18 +119,21 @@ static double half_width(const surface *all, const int peak[3], int axis)
     return fmax(sum / 2, 0.5);
 }
 
-/* The highest value beyond the peak's own slopes, which are cleared. */
+/* The highest value beyond the peak's own slopes, which are cleared. Their rim counts even where it
+ * is not searched, since the peak may be a part of a ridge. */
 static double find_rival(const surface *all, const int peak[3], const double widths[3])
 {
-    int radii[3];
-    for (int axis = 0; axis < 3; axis++)
-        radii[axis] = (int)ceil(2 * widths[axis]);
-    for (int z = peak[2] - radii[2]; z <= peak[2] + radii[2]; z++)
-        for (int y = peak[1] - radii[1]; y <= peak[1] + radii[1]; y++)
-            for (int x = peak[0] - radii[0]; x <= peak[0] + radii[0]; x++)
+    surface around = *all;
+    for (int axis = 0; axis < 3; axis++) {
+        around.least[axis] = peak[axis] - (int)ceil(2 * widths[axis]) - 1;
+        around.most[axis] = peak[axis] + (int)ceil(2 * widths[axis]) + 1;
+    }
+    for (int z = around.least[2] + 1; z < around.most[2]; z++)
+        for (int y = around.least[1] + 1; y < around.most[1]; y++)
+            for (int x = around.least[0] + 1; x < around.most[0]; x++)
                 *value_at(all, (int[]){x, y, z}) = 0;
     int lag[3];
-    return fmax(find_peak(all, lag), 0);
+    return fmax(fmax(find_peak(all, lag), find_peak(&around, lag)), 0);
 }
 
 static ks_box overlap_of(const ks_match *match)

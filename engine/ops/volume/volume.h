@@ -67,6 +67,7 @@ double ks_agreement(const ks_match *match, ks_box box);
 typedef struct ks_volume_shift {
     double shift[3];
     double variances[3];
+    double noise; /* the part of their sum that more voxels would lower */
     double residual;
 } ks_volume_shift;
 
