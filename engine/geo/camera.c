@@ -8,36 +8,31 @@
 #define LOCATING_TOLERANCE 1e-5 /* pixels */
 #define PIXEL_STEP 16.0         /* of numerical derivatives */
 #define HEIGHT_STEP 50.0
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* GDAL misses the first line of an _RPC.TXT that an editor saved with a byte-order mark. So it is
- * shown the rest, beside an empty image, in a folder in memory that is named after `owner`. */
-static char **read_marked_sidecar(const char *path, const void *owner)
+/* GDAL cannot read an _RPC.TXT that an editor saved with a byte-order mark. So it is shown the
+ * plain text, beside an empty image, in a folder in memory that is named after `owner`. */
+static char **read_edited_sidecar(ks_context *context, const char *path, const void *owner)
 {
     static const char *const endings[] = {"_RPC.TXT", "_rpc.txt", "_RPC.txt"};
     const int stem = (int)(strlen(path) - strlen(CPLGetExtension(path))) - 1;
-    GByte *text = NULL;
-    vsi_l_offset size = 0;
-    for (int i = 0; i < KS_COUNT(endings); i++)
-        if (VSIIngestFile(NULL, CPLSPrintf("%.*s%s", stem, path, endings[i]), &text, &size,
-                          1 << 20))
-            break;
+    char *text = NULL;
+    for (int i = 0; i < KS_COUNT(endings) && !text; i++)
+        ks_read_text(context, CPLSPrintf("%.*s%s", stem, path, endings[i]), 1 << 20, &text);
     char **fields = NULL;
-    if (text && STARTS_WITH((char *)text, BYTE_ORDER_MARK)) {
+    if (text) {
         char image[64];
         char sidecar[64];
         snprintf(image, sizeof image, "/vsimem/%p/image.tif", owner);
         snprintf(sidecar, sizeof sidecar, "/vsimem/%p/image_RPC.TXT", owner);
         GDALClose(GDALCreate(GDALGetDriverByName("GTiff"), image, 1, 1, 1, GDT_Byte, NULL));
-        const size_t mark = strlen(BYTE_ORDER_MARK);
-        VSIFCloseL(VSIFileFromMemBuffer(sidecar, text + mark, size - mark, false));
+        VSIFCloseL(VSIFileFromMemBuffer(sidecar, (GByte *)text, strlen(text), false));
         GDALDatasetH stand_in = GDALOpen(image, GA_ReadOnly);
         fields = CSLDuplicate(GDALGetMetadata(stand_in, "RPC"));
         GDALClose(stand_in);
         VSIUnlink(sidecar);
         VSIUnlink(image);
     }
-    VSIFree(text);
+    ks_free(text);
     return fields;
 }
 
@@ -46,7 +41,7 @@ ks_status ks_rpc_open(ks_context *context, GDALDatasetH dataset, const char *pat
 {
     char **fields = CSLDuplicate(GDALGetMetadata(dataset, "RPC"));
     if (!fields)
-        fields = read_marked_sidecar(path, camera);
+        fields = read_edited_sidecar(context, path, camera);
     if (!fields)
         return ks_fail(context, KS_ERROR_FORMAT,
                        "%s has no RPC camera model, in its tags or in a complete file beside it "

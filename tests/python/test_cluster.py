@@ -54,6 +54,13 @@ def test_windows_share_one_survey(client, noisy):
     assert_allclose(shared.denoised, alone.denoised, atol=0.05)
 
 
+def test_an_array_that_lies_on_the_cluster(client, noisy):
+    """The client is not the default one."""
+    lazy = da.from_array(noisy, 200) + 0
+    expected = ks.denoise(lazy, client=client)
+    assert_array_equal(ks.denoise(client.persist(lazy), client=client), expected)
+
+
 def test_stereo_has_the_same_verdict(client, photo):
     left, right = photo[:300, :-7], photo[:300, 7:]
     mask = np.indices(left.shape)[0] > 40

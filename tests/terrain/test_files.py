@@ -35,13 +35,14 @@ def test_any_raster_gives_the_same_model(kasane, pair, usual, tmp_path, name, cr
     np.testing.assert_allclose(bands(tmp_path / "dem.tif"), bands(usual), atol=0.01)
 
 
-def test_a_camera_file_saved_on_windows(kasane, pair, usual, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_camera_file_saved_on_windows(kasane, pair, usual, tmp_path, encoding):
     rasterio.shutil.copy(pair[1], tmp_path / "b.tif", profile="baseline", rpctxt=True, rpb=False)
     (tmp_path / "b.tif.aux.xml").unlink(missing_ok=True)
     camera = tmp_path / "b_RPC.TXT"
     lines = camera.read_text().splitlines()
     kept = [line for line in lines if not line.startswith("ERR_")]
-    camera.write_text("\n".join([*kept, "", ""]), encoding="utf-8-sig", newline="\r\n")
+    camera.write_text("\n".join([*kept, "", ""]), encoding=encoding, newline="\r\n")
     kasane.run("dem", pair[0], "b.tif", "-o", "dem.tif")
     np.testing.assert_allclose(bands(tmp_path / "dem.tif"), bands(usual), atol=0.01)
 

@@ -87,16 +87,18 @@ def in_order(
     token = uuid.uuid4().hex
     pending: collections.deque[Future[Any]] = collections.deque()
     try:
-        for index, (function, arguments) in enumerate(tasks):
-            # The blocks that go with a task are meant to be large.
-            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
-                key = f"kasane-{name}-{token}-{index}"
-                pending.append(client.submit(function, *arguments, key=key, priority=-index))
-            if len(pending) >= ahead:
+        # Making a task may read a Dask array whose chunks only this client can fetch.
+        with client.as_current():
+            for index, (function, arguments) in enumerate(tasks):
+                # The blocks that go with a task are meant to be large.
+                with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
+                    key = f"kasane-{name}-{token}-{index}"
+                    pending.append(client.submit(function, *arguments, key=key, priority=-index))
+                if len(pending) >= ahead:
+                    yield pending[0].result()
+                    pending.popleft().release()
+            while pending:
                 yield pending[0].result()
                 pending.popleft().release()
-        while pending:
-            yield pending[0].result()
-            pending.popleft().release()
     finally:
         client.cancel(list(pending))
