@@ -120,6 +120,32 @@ static ks_status track(trial *job)
     return status;
 }
 
+/* The second image says that its pixels are turned, which is refuted only by the last attempt. */
+static ks_status register_placed(trial *job, ks_task *task)
+{
+    const ks_metadata grids[] = {{.georeferenced = true, .transform = {0, 1, 0, 0, 0, -1}},
+                                 {.georeferenced = true, .transform = {0, 0, 2, 0, -2, 0}}};
+    for (int i = 0; i < 2; i++) {
+        KS_TRY(ks_stack_of_image(job->context, &job->images[i], "the image", &task->inputs[i]));
+        KS_TRY(ks_stack_set_metadata(task->inputs[i], &grids[i]));
+    }
+    return with_motion(job, ks_task_run(task), task->figures);
+}
+
+static ks_status correct_georeferencing(trial *job)
+{
+    const ks_georeferencing_options options = {.georeferencing = true, .resample = false};
+    ks_task *task;
+    KS_TRY(ks_task_create(job->context, ks_find_operation("register"),
+                          (const void *[]){NULL, NULL, &options}, &task));
+    const ks_status status = register_placed(job, task);
+    ks_stack *stacks[] = {task->inputs[0], task->inputs[1]};
+    ks_task_destroy(task);
+    for (int i = 0; i < KS_COUNT(stacks); i++)
+        ks_stack_close(stacks[i], status);
+    return status;
+}
+
 const operation image_operations[] = {
     {"change of type", convert, 3, .only = KS_DEVICE_CPU},
     {"mask, fill", fill_missing, 1, .only = KS_DEVICE_CPU},
@@ -128,6 +154,7 @@ const operation image_operations[] = {
     {"dwt by draws", dwt_by_draws, 1, .only = KS_DEVICE_GL},
     {"energy, keep, picture", bands, 1, .approximates = true, .slow_on_gl = true},
     {"register patches, similarity", similarity_of_patches, 1, .slow_on_gl = true},
+    {"register, georeferenced", correct_georeferencing, 1, .only = KS_DEVICE_CPU},
     {"tracker", track, 1, "frames", .slow_on_gl = true},
     {0},
 };

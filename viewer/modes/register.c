@@ -3,16 +3,33 @@
 
 #include <kasane/warp.h>
 
+#include <string.h>
+
 enum {
     ALIGNED = FIRST_OUTPUT,
     CORRELATION = FIRST_OWN_LAYER,
 };
 
+static void add_map_facts(workbench *bench)
+{
+    const char *name = json_string_value(json_object_get(bench->call.report, "unit"));
+    const bool in_degrees = name && strcmp(name, "°") == 0;
+    char unit[16] = "";
+    if (name)
+        snprintf(unit, sizeof unit, in_degrees ? "%s" : " %s", name);
+    add_fact(bench, "map_dx", "map error x", in_degrees ? 7 : 3, unit);
+    add_fact(bench, "map_dy", "map error y", in_degrees ? 7 : 3, unit);
+}
+
 static ks_status describe(workbench *bench)
 {
     layer *layers = bench->filling->layers;
-    const ks_registration *found = bench->call.task->figures;
-    KS_TRY(correlate(&bench->display, &layers[FIRST_INPUT], &layers[SECOND_INPUT], found,
+    ks_registration found = *(const ks_registration *)bench->call.task->figures;
+    if (json_object_get(bench->call.report, "map_dx")) {
+        add_map_facts(bench);
+        found.dx = found.dy = 0; /* the shift between the arrays says little, and is undone too */
+    }
+    KS_TRY(correlate(&bench->display, &layers[FIRST_INPUT], &layers[SECOND_INPUT], &found,
                      &layers[CORRELATION]));
     title_layer(bench, CORRELATION, "Correlation");
     return KS_OK;

@@ -5,8 +5,8 @@
 
 #include <kasane/register.h>
 
-/* Fills a layer with the phase-only correlation of two images, once all of the motion but its shift
- * is undone. No shift lies in the middle. */
+/* Fills a layer with the phase-only correlation of two images, once the motion's matrix, less dx
+ * and dy, is undone. No shift lies in the middle. */
 ks_status correlate(invocation *call, const layer *reference, const layer *moving,
                     const ks_registration *motion, layer *surface);
 
