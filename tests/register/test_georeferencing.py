@@ -191,6 +191,17 @@ def test_reprojection_is_the_same_in_tiles_and_on_each_device(kasane, ground, gd
     assert (whole.mask != other.mask).sum() < 5
 
 
+def test_georeferencing_may_lie_beside_a_png(kasane, ground, gdal):
+    transform = GRIDS["a system without a code"][0]
+    ground.misplace(transform, (280, 280), EQUAL_AREA)
+    pixels, tags = ground.read("b.tif")
+    ground.save("b.png", (256 * pixels.data).astype("u2"), tags["transform"], EQUAL_AREA)
+    found = kasane.json("register", "a.tif", "b.png", "--no-resample", "-o", "c.tif")
+    assert on_map(found) == pytest.approx(OFF, abs=0.1)
+    assert ground.read("c.tif")[1]["transform"].almost_equals(transform, 0.1)
+    assert on_map(kasane.json("register", "a.tif", "c.tif")) == pytest.approx((0, 0), abs=0.1)
+
+
 def test_a_much_finer_image_is_averaged_rather_than_sampled(kasane, ground):
     fine = grid(600, 400, 1.25)
     noise = np.random.default_rng(1).normal(0, 16, (600, 600)).astype("f4")

@@ -131,9 +131,15 @@ ks_status compute_beside(workbench *bench, const char *operation, const void *op
 static ks_status find_place(workbench *bench, timeline *line)
 {
     KS_TRY(wind_shelf(&bench->inputs, bench->job.frame, line));
-    const ks_stack *leading = ks_task_leading(bench->call.task);
+    ks_task *task = bench->call.task;
+    const ks_stack *leading = ks_task_leading(task);
     const ks_metadata *metadata = ks_stack_metadata(leading);
     line->slices = leading->shape.slices;
+    if (line->slices > 1 && task->operation->wraps_inputs) { /* the result may have other slices */
+        if (!task->parts[task->leading].bands)
+            KS_TRY(ks_task_select(task, 0, 0, &(bool){false}));
+        line->slices = task->read[task->leading]->shape.slices;
+    }
     line->slice = bench->job.slice < line->slices ? bench->job.slice : line->slices - 1;
     line->plays = line->slices == 1 && !metadata->convention;
     line->time = metadata->rulers[KS_AXIS_T];

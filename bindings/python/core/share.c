@@ -57,10 +57,10 @@ FUNCTION(survey_job)
     PyObject *findings = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)ks_task_export(task, NULL));
     if (findings)
         ks_task_export(task, PyBytes_AsString(findings));
-    return Py_BuildValue("(NNi(ii)(ii)i)", findings,
+    return Py_BuildValue("(NNi(ii)(ii)i(ii))", findings,
                          describe_form(task->read[task->leading]->shape),
                          task->parts[task->leading].bands, task->height, task->width, task->halo[1],
-                         task->halo[0], task->alignment);
+                         task->halo[0], task->alignment, task->source_plane, task->source_planes);
 }
 
 FUNCTION(job_needs)

@@ -52,11 +52,11 @@ class Part(NamedTuple):  # ks_part
     height: int
     width: int
 
-    def index(self, axes: str, slices: int) -> tuple[slice, ...]:  # type: ignore[override]
+    def index(self, axes: str, slices: int, depth: int = 1) -> tuple[slice, ...]:  # type: ignore[override]
         """Only slices, which every kind of array takes, and which drop no axis."""
         time, z = divmod(self.plane, slices)
         starts = time, z, self.band, self.y, self.x
-        lengths = 1, 1, self.bands, self.height, self.width
+        lengths = 1, depth, self.bands, self.height, self.width
         return tuple(slice(starts[i], starts[i] + lengths[i]) for i in map(ORDER.index, axes))
 
 

@@ -79,12 +79,12 @@ class Parcel:
         self.windows: list[Window] = []
         self.blocks: list[Any] = []  # arrays, or futures of them
 
-    def _window(self, source: Samples, part: Part, grouped: bool) -> Window:
+    def _window(self, source: Samples, part: Part, grouped: bool, depth: int) -> Window:
         array, form = source.array, source.form
         _, has_alpha = _channels.resolved(source.meaning, form.size("C"), source.stored)
         if has_alpha or not grouped:
             part = part._replace(band=0, bands=form.size("C"))
-        index = part.index(source.axes, form.size("Z"))
+        index = part.index(source.axes, form.size("Z"), depth)
         shape = tuple(array.shape)
         if isinstance(array, Series):
             shape = (shape[0], *array.frames[index[0].start].shape)
@@ -94,14 +94,15 @@ class Parcel:
         self.windows.append(Window(shape, array.dtype, index))
         return self.windows[-1]
 
-    def pack(self, source: Source, part: Part, grouped: bool) -> Any:
-        """Unless the input is `grouped`, the part's bands are not those of the source."""
+    def pack(self, source: Source, part: Part, grouped: bool, depth: int = 1) -> Any:
+        """Unless the input is `grouped`, the part's bands are not those of the source. `depth`
+        slices are taken."""
         if isinstance(source, Masked):
             mask = source.selection and self.pack(source.selection, part._replace(plane=0), False)
-            return Masked(self.pack(source.source, part, grouped), mask, source.nodata)
+            return Masked(self.pack(source.source, part, grouped, depth), mask, source.nodata)
         if isinstance(source, Whole):
             return source
         if isinstance(source, Files):
             return replace(source, paths=tuple(map(os.path.abspath, source.paths)))
-        array = remote(source.array, "r") or self._window(source, part, grouped)
+        array = remote(source.array, "r") or self._window(source, part, grouped, depth)
         return replace(source, array=array, notes=None, like=None)

@@ -51,6 +51,8 @@ class Registration:
 
     # Of volumes: the shift in slices, and all three shifts in `unit`, if the spacing is known.
     dz: float | None = None
+    z_scale: float | None = None  # if the spacings differ: slice z lies at z_scale * z + dz
+    best_slice: float | None = None  # in place of dz: where in a stack a single plane lies
     physical_dx: float | None = None
     physical_dy: float | None = None
     physical_dz: float | None = None

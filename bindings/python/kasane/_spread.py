@@ -41,6 +41,7 @@ class Survey(NamedTuple):
     size: tuple[int, int]
     halo: tuple[int, int]
     alignment: int  # 0 forbids windows
+    planes: tuple[int, int]  # the first and the number that the leading one mixes, if it does
 
 
 class Collector:
@@ -171,9 +172,11 @@ class Foreman:
         ):
             part = Part(*_core.job_needs(self._handle, area, port))
             is_fed = source is not None and part.bands > 0
-            sources.append(
-                parcel.pack(source, part, declared.kind != MEASURED) if source and is_fed else None
-            )
+            depth = 1
+            if port == job.leading and survey.planes[1]:
+                part, depth = part._replace(plane=survey.planes[0]), survey.planes[1]
+            grouped = declared.kind != MEASURED
+            sources.append(parcel.pack(source, part, grouped, depth) if source and is_fed else None)
         kept = area if survey.alignment else None
         sinks = [self._sink(port, sides is not None, kept) for port, sides in enumerate(chunks)]
         theirs = replace(job, sources=sources, sinks=sinks, options=self._options, track=None)

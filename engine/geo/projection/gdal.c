@@ -1,5 +1,6 @@
 /* This file is a part of the engine, which does not link GDAL: loading it takes longer than most
  * commands do. So its few functions are looked up when they are first needed. */
+#include "ops/register/ground/geotags.h"
 #include "ops/register/ground/projection.h"
 
 #include <gdal.h>
@@ -9,6 +10,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define FUNCTIONS(X)                      \
     X(CPLGetLastErrorMsg)                 \
@@ -24,6 +27,7 @@
     X(OCTTransform)                       \
     X(OSRClone)                           \
     X(OSRImportFromEPSG)                  \
+    X(OSRImportFromWkt)                   \
     X(OSRIsLocal)                         \
     X(OSRIsSame)                          \
     X(OSRNewSpatialReference)             \
@@ -53,16 +57,8 @@ static void load(void)
         snprintf(gdal.failure, sizeof gdal.failure, "%s", dlerror());
 }
 
-/* A system without a code is spelt out in the file's keys. NULL if there is none to be had. */
-static OGRSpatialReferenceH read_system(const ks_stack *file)
+static OGRSpatialReferenceH read_keys(const ks_stack *file)
 {
-    const int code = ks_stack_metadata(file)->epsg;
-    if (code) {
-        OGRSpatialReferenceH system = gdal.OSRNewSpatialReference(NULL);
-        if (gdal.OSRImportFromEPSG(system, code) == OGRERR_NONE)
-            return system;
-        gdal.OSRRelease(system);
-    }
     const char *const drivers[] = {"GTiff", NULL};
     GDALDatasetH raster =
         file->path ? gdal.GDALOpenEx(file->path, GDAL_OF_RASTER, drivers, NULL, NULL) : NULL;
@@ -72,6 +68,24 @@ static OGRSpatialReferenceH read_system(const ks_stack *file)
     OGRSpatialReferenceH system = own && !gdal.OSRIsLocal(own) ? gdal.OSRClone(own) : NULL;
     gdal.GDALClose(raster);
     return system;
+}
+
+/* A system has a code, or is quoted as text, or is spelt out in a TIFF's keys. NULL if there is
+ * none to be had. */
+static OGRSpatialReferenceH read_system(const ks_stack *file)
+{
+    const int code = ks_stack_metadata(file)->epsg;
+    size_t length;
+    const char *quoted = ks_geotags_system_text(file, &length);
+    char *text = quoted ? strndup(quoted, length) : NULL;
+    OGRSpatialReferenceH system = gdal.OSRNewSpatialReference(NULL);
+    const bool is_known = (code && gdal.OSRImportFromEPSG(system, code) == OGRERR_NONE) ||
+                          (text && gdal.OSRImportFromWkt(system, &(char *){text}) == OGRERR_NONE);
+    free(text);
+    if (is_known)
+        return system;
+    gdal.OSRRelease(system);
+    return read_keys(file);
 }
 
 static ks_status connect(const ks_stack *const files[2], OGRSpatialReferenceH systems[2],

@@ -171,11 +171,14 @@ struct ks_task {
     int halo[2];           /* columns, and rows, that a tile needs around the part that is kept */
     int alignment;         /* a tile starts at a multiple of this; 0 forbids tiles */
     const char *why_whole; /* if it does, and there is a reason to give */
-    bool is_surveyed;      /* false in a graph of the caller's that has no stacks */
-    bool rebuild;          /* the graph that served so far will not do */
-    bool crops;     /* `footprint` is asked even for the whole result, which may need little */
-    bool copies;    /* the result is the leading input as it is, whatever the recipe */
-    bool remembers; /* its graph has histories, so each slice and group needs its own */
+    /* If `read` mixes slices of the leading input: the first that the selected plane is made of,
+     * and how many. */
+    int source_plane, source_planes;
+    bool is_surveyed; /* false in a graph of the caller's that has no stacks */
+    bool rebuild;     /* the graph that served so far will not do */
+    bool crops;       /* `footprint` is asked even for the whole result, which may need little */
+    bool copies;      /* the result is the leading input as it is, whatever the recipe */
+    bool remembers;   /* its graph has histories, so each slice and group needs its own */
     void *found;
     void *held; /* the operation's own, which `end` frees */
 

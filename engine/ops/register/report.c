@@ -30,6 +30,8 @@ const ks_figure ks_register_figures[] = {
     {MOTION(dx, KS_FIGURE_REAL), "shift right", " px", 3},
     {MOTION(dy, KS_FIGURE_REAL), "shift down", " px", 3},
     {REAL("dz", dz), "shift in z", " slices", 3, .optional = true},
+    {REAL("z_scale", z_scale), .optional = true},
+    {REAL("best_slice", best_slice), "lies at slice", "", 1, .optional = true},
     {REAL("map_dx", map_dx), .optional = true},
     {REAL("map_dy", map_dy), .optional = true},
     {REAL("physical_dx", physical[0]), .optional = true},

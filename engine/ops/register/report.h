@@ -15,13 +15,14 @@ typedef struct ks_register_report {
     double matrix_error;
     double geotransform[6];
 
-    double dz;
+    double dz, z_scale;
+    double best_slice;  /* of a stack, where a single plane lies */
     double physical[3]; /* dx, dy and dz */
     char unit[32];      /* of those, or of the map */
 } ks_register_report;
 
 enum {
-    KS_REGISTER_FIGURES = 20
+    KS_REGISTER_FIGURES = 22
 };
 
 extern const ks_figure ks_register_figures[KS_REGISTER_FIGURES];

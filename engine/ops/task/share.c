@@ -81,6 +81,8 @@ ks_status ks_task_adopt(ks_task *task, const void *findings, size_t size)
     memcpy(&head, findings, sizeof head);
     bool exists;
     task->runner->adopts = true;
+    const char *found = (const char *)findings + size - operation->found_size;
+    memcpy(task->found, found, operation->found_size); /* `start` may need it */
     KS_TRY(ks_task_select(task, head.plane, head.band, &exists));
     if (!exists)
         return ks_fail(task->context, KS_ERROR_ARGUMENT, "there is no plane %d", head.plane);
@@ -90,7 +92,6 @@ ks_status ks_task_adopt(ks_task *task, const void *findings, size_t size)
         adopt_options(operation->options[i], rest, task->options[i]);
         rest += operation->options[i]->struct_size;
     }
-    memcpy(task->found, rest, operation->found_size);
     task->width = head.width;
     task->height = head.height;
     memcpy(task->halo, head.halo, sizeof head.halo);

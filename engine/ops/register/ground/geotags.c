@@ -1,14 +1,12 @@
 #include "ops/register/ground/geotags.h"
 
 #include "io/metadata/conventions.h"
-#include "io/stack/stack.h"
+#include "ops/register/attempt.h"
 
 enum {
     MODEL_KEY = 1024,
-    RASTER_KEY = 1025,
     PROJECTED_MODEL = 1,
     GEOGRAPHIC_MODEL = 2,
-    PIXEL_IS_POINT = 2,
 };
 
 bool ks_geotags_read(const ks_stack *file, ks_mapping *to_map)
@@ -29,20 +27,26 @@ void ks_geotags_transform(ks_mapping to_map, double transform[6])
     memcpy(transform, (double[]){corner.x, m[0], m[1], corner.y, m[3], m[4]}, sizeof(double[6]));
 }
 
-/* After a header, each key is four numbers, of which the last is its value if the second is 0. */
-static int key_value(const ks_tags *tags, int key)
+const char *ks_geotags_system_text(const ks_stack *file, size_t *length)
 {
-    const uint16_t *keys = (const uint16_t *)tags->fields[KS_GEO_KEYS].bytes;
-    for (size_t i = 4; i + 4 <= tags->fields[KS_GEO_KEYS].size / sizeof *keys; i += 4)
-        if (keys[i] == key && keys[i + 1] == 0)
-            return keys[i + 3];
-    return 0;
+    static const char marker[] = "ESRI PE String = ";
+    const ks_blob field = ks_stack_tags(file)->fields[KS_GEO_TEXT];
+    const char *text = field.size ? strstr((const char *)field.bytes, marker) : NULL;
+    text = text ? text + strlen(marker) : NULL;
+    *length = text ? strcspn(text, "|") : 0;
+    return text;
 }
 
-static bool names_system(const ks_tags *tags)
+/* After a header, each key is four numbers, of which the last is its value. */
+static bool names_system(const ks_stack *file)
 {
-    const int model = key_value(tags, MODEL_KEY);
-    return tags->metadata.epsg || model == PROJECTED_MODEL || model == GEOGRAPHIC_MODEL;
+    const ks_blob field = ks_stack_tags(file)->fields[KS_GEO_KEYS];
+    const uint16_t *keys = (const uint16_t *)field.bytes;
+    for (size_t i = 4; i + 4 <= field.size / sizeof *keys; i += 4)
+        if (keys[i] == MODEL_KEY &&
+            (keys[i + 3] == PROJECTED_MODEL || keys[i + 3] == GEOGRAPHIC_MODEL))
+            return true;
+    return ks_stack_metadata(file)->epsg || ks_geotags_system_text(file, &(size_t){0});
 }
 
 static bool same_field(const ks_tags *a, const ks_tags *b, ks_field field)
@@ -56,7 +60,7 @@ bool ks_geotags_share_system(const ks_stack *const files[2])
 {
     const ks_tags *a = ks_stack_tags(files[0]);
     const ks_tags *b = ks_stack_tags(files[1]);
-    if (!names_system(a) || !names_system(b))
+    if (!names_system(files[0]) || !names_system(files[1]))
         return true;
     if (a->metadata.epsg || b->metadata.epsg)
         return a->metadata.epsg == b->metadata.epsg;
@@ -64,27 +68,11 @@ bool ks_geotags_share_system(const ks_stack *const files[2])
            same_field(a, b, KS_GEO_TEXT);
 }
 
-/* The keys stay as they are, so the numbers must be in their terms. */
-static ks_status replace_transform(ks_tags *tags, const double transform[6])
-{
-    double *stored = memcpy(tags->metadata.transform, transform, sizeof(double[6]));
-    if (key_value(tags, RASTER_KEY) == PIXEL_IS_POINT) {
-        stored[0] += (stored[1] + stored[2]) / 2;
-        stored[3] += (stored[4] + stored[5]) / 2;
-    }
-    for (int field = KS_GEO_SCALE; field <= KS_GEO_MATRIX; field++)
-        tags->fields[field] = (ks_blob){0};
-    if (tags->fields[KS_GEO_KEYS].size)
-        tags->metadata.epsg = 0;
-    ks_geo_write(tags);
-    ks_geo_read(tags);
-    return ks_arena_status(&tags->arena);
-}
-
 ks_status ks_geotags_make_grid(const ks_stack *like, const double transform[6], ks_stack **grid)
 {
-    static const ks_stack_methods none;
-    KS_TRY(ks_stack_make(like->context, &none, 0, grid));
-    KS_TRY(ks_stack_keep(grid, ks_stack_copy_metadata(*grid, like)));
-    return ks_stack_keep(grid, replace_transform((*grid)->tags, transform));
+    KS_TRY(ks_stack_of_metadata(like, grid));
+    ks_tags *tags = (*grid)->tags;
+    ks_geo_set_transform(tags, transform);
+    ks_geo_read(tags);
+    return ks_stack_keep(grid, ks_arena_status(&tags->arena));
 }

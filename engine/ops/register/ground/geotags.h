@@ -10,6 +10,9 @@
  */
 bool ks_geotags_read(const ks_stack *file, ks_mapping *to_map);
 
+/* The WKT that its keys quote, or NULL. */
+const char *ks_geotags_system_text(const ks_stack *file, size_t *length);
+
 /* False if only GDAL can tell. A file that names no coordinate system has the other's. */
 bool ks_geotags_share_system(const ks_stack *const files[2]);
 

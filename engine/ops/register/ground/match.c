@@ -3,7 +3,6 @@
  */
 #include "ops/register/ground/match.h"
 
-#include "core/context.h"
 #include "core/text.h"
 #include "ops/register/ground/cuts.h"
 
@@ -24,7 +23,6 @@ enum {
 #define AFFORDABLE (1 << 26) /* unless it reads no more pixels than this */
 #define EVERYWHERE 0x1p40    /* a margin */
 #define WELL_COVERED 0.9     /* the share of the true overlap that a match must have seen */
-#define CONTRADICTING 2.0    /* a match that is far off must pass its tests this many times over */
 
 typedef struct search {
     const ks_plane_pair *pair;
@@ -45,8 +43,7 @@ static ks_status register_cuts(const search *state, const ks_cuts *cuts, bool qu
                                ks_ground_match *match)
 {
     ks_context *context = context_of(state);
-    const ks_callbacks callbacks = context->callbacks;
-    context->callbacks.log = quietly ? NULL : callbacks.log;
+    const ks_callbacks callbacks = quietly ? ks_mute_log(context) : context->callbacks;
     const ks_status status = ks_register_cuts(state->pair, cuts, *state->options, match);
     context->callbacks = callbacks;
     return status;
@@ -63,15 +60,6 @@ static double disagreement(const ks_placement *other, const ks_placement *found)
 static bool is_far_off(const search *state, const ks_ground_match *match)
 {
     return !(disagreement(state->claimed, &match->placement) <= FAR_OFF * state->whole.pixel);
-}
-
-/* A confidence is m^2 / (1 + m^2), for tests that are passed m times over. */
-static void doubt(const search *state, ks_registration *motion)
-{
-    const double confidence = motion->confidence;
-    motion->confidence =
-        confidence / (confidence + CONTRADICTING * CONTRADICTING * (1 - confidence));
-    motion->ok = motion->ok && motion->confidence >= state->options->min_confidence;
 }
 
 /* Measures again, on just the overlap that the match implies. */
@@ -107,7 +95,7 @@ static ks_status attempt(search *state, const ks_placement *placement, const ks_
         if (!is_first || !has_seen_overlap(cuts, &match) || is_far_off(state, &match))
             KS_TRY(confirm(state, cuts->pixel, &match));
         if (is_far_off(state, &match))
-            doubt(state, &match.motion);
+            ks_doubt(&match.motion, state->options);
     }
     if (is_first || match.motion.ok)
         *state->best = match;

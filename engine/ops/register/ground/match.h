@@ -2,8 +2,8 @@
 #ifndef KS_OPS_REGISTER_GROUND_MATCH_H
 #define KS_OPS_REGISTER_GROUND_MATCH_H
 
+#include "ops/register/attempt.h"
 #include "ops/register/ground/placement.h"
-#include "ops/register/plane_pair.h"
 
 typedef struct ks_ground_match {
     ks_placement placement; /* with its correction */
