@@ -1,5 +1,7 @@
 """A video's colours, and what it says of them, come through."""
 
+import struct
+
 import numpy as np
 import pytest
 import tifffile
@@ -94,6 +96,26 @@ def test_hdr_keeps_its_tags_and_its_bits(kasane, ffmpeg, y4m, transfer, suffix):
     assert [video[tag] for tag in TAGS] == ["bt2020nc", "bt2020", transfer, "tv", "yuv420p10le"]
     planes = ffmpeg.planes(f"out.{suffix}", "yuv420p10le").view("<u2")
     assert means(planes) == pytest.approx(values, abs=1)
+
+
+def test_hdr10_keeps_its_mastering_display(kasane, ffmpeg):
+    display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+    x265 = f"-c:v libx265 -x265-params log-level=none:master-display={display}:max-cll=1000,400"
+    hdr = tagged("bt2020nc", "bt2020", "smpte2084")
+    ffmpeg(f"-f lavfi -i testsrc2=s=96x64:d=0.04,format=yuv420p10le {hdr} {x265} in.mp4")
+    kasane.run("convert", "in.mp4", "-o", "out.mp4")
+    # As H.264 stores them, since ffprobe 5 does not show them.
+    stored = (kasane.folder / "out.mp4").read_bytes()
+    primaries = 13250, 34500, 7500, 3000, 34000, 16000, 15635, 16450
+    assert struct.pack(">BB8HI", 137, 24, *primaries, 10000000) in stored
+    assert struct.pack(">BBHH", 144, 4, 1000, 400) in stored
+
+
+def test_alpha_comes_with_the_right_matrix(kasane, ffmpeg, y4m):
+    (kasane.folder / "in.y4m").write_bytes(flat(y4m, 64, 16, coded(GREEN, 0.2627, 0.0593)))
+    ffmpeg(f"-i in.y4m {tagged('bt2020nc')} -pix_fmt yuva420p -c:v ffv1 in.mkv")
+    kasane.run("convert", "in.mkv", "-o", "rgba.npy")
+    assert np.abs(np.load(kasane.folder / "rgba.npy") - np.array([*GREEN, 255])).max() <= 1
 
 
 def test_hdr_is_not_claimed_of_false_colours_and_not_dropped_silently(kasane, ffmpeg):

@@ -1,6 +1,7 @@
 """Each frame keeps its time, and the sound stays whole and in step."""
 
 import os
+import resource
 import subprocess
 
 import numpy as np
@@ -105,6 +106,19 @@ def test_surround_sound_goes_into_webm(kasane, ffmpeg):
     assert kasane.run("convert", "in.mkv", "-o", "out.webm").stderr == ""
     assert ffmpeg.streams("out.webm")[1]["channels"] == 6
     assert ffmpeg.watch("out.webm").lag == pytest.approx(0, abs=0.02)
+
+
+def test_no_room_for_the_sound_loses_neither_the_picture_nor_an_earlier_file(kasane, ffmpeg):
+    ffmpeg(f"{ffmpeg.clapper(1, at=0.5)} {ffmpeg.H264} -c:a pcm_f32le in.mov")  # 192 kB of it
+    (kasane.folder / "out.mov").write_text("earlier")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    done = kasane.run("convert", "in.mov", "-o", "out.mov", status=1, preexec_fn=limit)
+    assert "could not add the sound" in done.stderr
+    assert (kasane.folder / "out.mov").read_text() == "earlier"
+    assert [stream["nb_read_frames"] for stream in ffmpeg.streams("out.partial.mov")] == ["30"]
 
 
 def test_a_named_pipe_gets_the_sound_too(kasane, ffmpeg):

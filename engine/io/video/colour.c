@@ -9,8 +9,9 @@ enum {
 };
 
 static const ks_colour_matrix matrices[] = {
-    {"bt709", 0.2126f, 0.0722f}, {"smpte170m", 0.299f, 0.114f}, {"bt470bg", 0.299f, 0.114f},
-    {"fcc", 0.30f, 0.11f},       {"smpte240m", 0.212f, 0.087f}, {"bt2020nc", 0.2627f, 0.0593f},
+    {"bt709", "bt709", 0.2126f, 0.0722f},       {"smpte170m", "bt601", 0.299f, 0.114f},
+    {"bt470bg", "bt601", 0.299f, 0.114f},       {"fcc", "fcc", 0.30f, 0.11f},
+    {"smpte240m", "smpte240m", 0.212f, 0.087f}, {"bt2020nc", "bt2020", 0.2627f, 0.0593f},
 };
 
 const ks_colour_matrix *ks_matrix_named(const char *name)

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 typedef struct ks_colour_matrix {
-    const char *name; /* ffmpeg's */
-    float red, blue;  /* their weights in luma */
+    const char *name, *scaler_name; /* ffmpeg has two */
+    float red, blue;                /* their weights in luma */
 } ks_colour_matrix;
 
 /* Where a chroma sample lies in its block of pixels. */
@@ -22,6 +22,7 @@ typedef struct ks_video_colour {
     char range;                     /* 'F'ull, 'L'imited, or 0 if not stated */
     ks_siting siting;
     int primaries, transfer; /* the codes of ITU-T H.273; 0 if not stated */
+    char mastering[192];     /* HDR10's display and light levels, as x264's parameters; or empty */
 } ks_video_colour;
 
 /* These take ffprobe's names, and give NULL or 0 for any other. */

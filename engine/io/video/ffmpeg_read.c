@@ -54,7 +54,7 @@ static void add_transport(const ks_video_reader *reader, ks_command *command)
     if (matrix)
         ks_command_add(command,
                        ",scale=in_range=%s:in_color_matrix=%s:flags=accurate_rnd+full_chroma_int",
-                       range, strcmp(matrix->name, "bt470bg") ? matrix->name : "smpte170m");
+                       range, matrix->scaler_name);
     ks_command_add(command, ",format=" PIXELS " -c:v pam -f image2pipe");
 }
 

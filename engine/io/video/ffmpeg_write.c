@@ -126,6 +126,8 @@ ks_status ks_ffmpeg_begin(ks_video_writer *writer)
                    playback->pixel_height ? playback->pixel_height : 1);
     if (writer->format->states_colour)
         state_colour(&writer->y4m.colour, &command);
+    if (*writer->y4m.colour.mastering && strstr(writer->format->picture, "libx264"))
+        ks_command_add(&command, " -x264-params %s", writer->y4m.colour.mastering);
     /* With frames stored out of order, MP4 would take the first gaps for the last, in its length.
      */
     if (writer->own_times || (is_uneven(writer) && writer->source->probe.erratic))

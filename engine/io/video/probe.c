@@ -13,7 +13,11 @@
 
 #define WOBBLE 0.02 /* a phone's mean rate is within this of its nominal one */
 
-#define ENTRIES                                                                              \
+#define SIDE_DATA \
+    "-select_streams V:0 -read_intervals %+#1 -show_entries frame_side_data:stream_side_data"
+
+#define STREAMS                                                                              \
+    "-show_entries "                                                                         \
     "format=format_name,duration:stream_disposition=attached_pic:stream_side_data=rotation:" \
     "stream=index,codec_type,codec_name,channels,start_time,duration,nb_frames,time_base,"   \
     "r_frame_rate,avg_frame_rate,field_order,width,height,sample_aspect_ratio,pix_fmt,"      \
@@ -164,29 +168,89 @@ static ks_status take_facts(ks_video_reader *reader, const json_t *facts)
     return KS_OK;
 }
 
+/* The caller releases `facts`, whether or not this succeeds. */
+static ks_status ask(const ks_video_reader *reader, const char *question, json_t **facts)
+{
+    *facts = NULL;
+    ks_command command = {0};
+    ks_command_add(&command, "ffprobe -loglevel error %s -i /dev/fd/3 -of json %s",
+                   reader->probe.input, question);
+    const ks_child_request request = {&command, reader->path,
+                                      .files = {reader->file.descriptor, -1, -1}};
+    ks_child ffprobe;
+    KS_TRY(ks_child_start(reader->context, &request, &ffprobe));
+    *facts = json_loadfd(ffprobe.pipe, 0, NULL);
+    ks_complaints complaints;
+    if (ks_child_finish(&ffprobe, &complaints))
+        return KS_OK;
+    return ks_fail(reader->context, KS_ERROR_FORMAT, "%s: %s: %s", reader->path,
+                   S_ISCHR(reader->facts.st_mode) ? "the camera cannot be read"
+                                                  : "the video is damaged or cut off",
+                   complaints.first);
+}
+
+/* The first frame's side data that has this key, or else the stream's; or NULL. */
+static const json_t *find_side_data(const json_t *facts, const char *key)
+{
+    static const char *const lists[] = {"frames", "streams"};
+    for (int i = 0; i < KS_COUNT(lists); i++) {
+        const json_t *first = json_array_get(json_object_get(facts, lists[i]), 0);
+        size_t index;
+        const json_t *side_data;
+        json_array_foreach (json_object_get(first, "side_data_list"), index, side_data)
+            if (json_object_get(side_data, key))
+                return side_data;
+    }
+    return NULL;
+}
+
+static long in_steps(const json_t *object, const char *key, double steps)
+{
+    const ks_frame_rate ratio = ratio_of(object, key);
+    return ratio.frames ? lrint(fmin(steps * ratio.frames / ratio.seconds, INT_MAX)) : 0;
+}
+
+/* In the steps of SMPTE ST 2086. A display that is not wholly described is passed over. */
+static void take_mastering(ks_video_colour *colour, const json_t *facts)
+{
+    static const char *const keys[] = {"green_x", "green_y", "blue_x",        "blue_y",
+                                       "red_x",   "red_y",   "white_point_x", "white_point_y"};
+    const json_t *display = find_side_data(facts, "max_luminance");
+    const json_t *light = find_side_data(facts, "max_content");
+    const long brightest = in_steps(display, "max_luminance", 10000);
+    const long darkest = in_steps(display, "min_luminance", 10000);
+    bool described = brightest > darkest;
+    long xy[KS_COUNT(keys)];
+    for (int i = 0; i < KS_COUNT(keys); i++) {
+        xy[i] = in_steps(display, keys[i], 50000);
+        described &= xy[i] > 0 && xy[i] <= UINT16_MAX;
+    }
+    char *text = colour->mastering;
+    if (described)
+        text +=
+            sprintf(text, "mastering-display=G(%ld,%ld)B(%ld,%ld)R(%ld,%ld)WP(%ld,%ld)L(%ld,%ld)",
+                    xy[0], xy[1], xy[2], xy[3], xy[4], xy[5], xy[6], xy[7], brightest, darkest);
+    if (light)
+        sprintf(text, "%scll=%d,%d", described ? ":" : "",
+                ks_clamp(integer_of(light, "max_content"), 0, UINT16_MAX),
+                ks_clamp(integer_of(light, "max_average"), 0, UINT16_MAX));
+}
+
 ks_status ks_video_probe_file(ks_video_reader *reader)
 {
     if (S_ISCHR(reader->facts.st_mode))
         KS_TRY(ks_camera_describe(reader));
     else
         snprintf(reader->probe.input, sizeof reader->probe.input, FILE_INPUT);
-    ks_command command = {0};
-    ks_command_add(&command,
-                   "ffprobe -loglevel error %s -i /dev/fd/3 -of json -show_entries " ENTRIES,
-                   reader->probe.input);
-    const ks_child_request request = {&command, reader->path,
-                                      .files = {reader->file.descriptor, -1, -1}};
-    ks_child ffprobe;
-    KS_TRY(ks_child_start(reader->context, &request, &ffprobe));
-    json_t *facts = json_loadfd(ffprobe.pipe, 0, NULL);
-    ks_complaints complaints;
-    const ks_status status =
-        ks_child_finish(&ffprobe, &complaints)
-            ? take_facts(reader, facts)
-            : ks_fail(reader->context, KS_ERROR_FORMAT, "%s: %s: %s", reader->path,
-                      S_ISCHR(reader->facts.st_mode) ? "the camera cannot be read"
-                                                     : "the video is damaged or cut off",
-                      complaints.first);
+    json_t *facts;
+    ks_status status = ask(reader, STREAMS, &facts);
+    if (status == KS_OK)
+        status = take_facts(reader, facts);
+    json_decref(facts);
+    if (status != KS_OK || !ks_colour_is_hdr(&reader->colour))
+        return status;
+    status = ask(reader, SIDE_DATA, &facts);
+    take_mastering(&reader->colour, facts);
     json_decref(facts);
     return status;
 }

@@ -169,6 +169,8 @@ static bool join(const sound_plan *plan, int target, ks_complaints *complaints)
     ks_command command = {"ffmpeg -nostdin -loglevel error"};
     add_inputs(plan, "/dev/fd/0", &command);
     ks_command_add(&command, " -c:v copy");
+    if (plan->start != 0 || isfinite(plan->end))
+        ks_command_add(&command, " -map_chapters -1"); /* they would not fit a part */
     return run(plan->writer, &command, 1, target, complaints);
 }
 

@@ -107,10 +107,10 @@ static ks_y4m code_planes(const ks_video_writer *writer, ks_video_colour colour)
     const ks_shape shape = writer->shape;
     if (!writer->format->states_colour)
         colour = (ks_video_colour){ks_guess_matrix(shape.width, shape.height)};
-    else if (!colour.matrix)
-        colour =
-            (ks_video_colour){ks_matrix_named(ks_colour_is_hdr(&colour) ? "bt2020nc" : "bt709"),
-                              .primaries = colour.primaries, .transfer = colour.transfer};
+    if (!colour.matrix) {
+        colour.matrix = ks_matrix_named(ks_colour_is_hdr(&colour) ? "bt2020nc" : "bt709");
+        colour.range = 'L';
+    }
     const bool odd = shape.width % 2 || shape.height % 2;
     const int bits = shape.type == KS_U16 && ks_colour_is_hdr(&colour) ? 10 : 8;
     colour.siting = KS_SITING_LEFT; /* which players assume, whatever they are told */
