@@ -91,10 +91,10 @@ KS_INLINE float on_row(const chroma_run *run, int index, float side)
     return run->level[index] + side * run->rise[index];
 }
 
-KS_INLINE void interpolate(const chroma_run *run, float side, int stored, int block,
+KS_INLINE void interpolate(const chroma_run *run, float side, int count, int block,
                            float *restrict pixels)
 {
-    for (int i = 0; i < stored; i++) {
+    for (int i = 0; i * block < count; i++) {
         const float start = on_row(run, i + 1, side);
         const float step = (on_row(run, i + 2, side) - start) / (float)block;
         for (int k = 0; k < block; k++)
@@ -106,16 +106,15 @@ KS_INLINE void interpolate(const chroma_run *run, float side, int stored, int bl
 static void spread_chroma(const conversion *c, const chroma_run *run, int y, int count,
                           float *restrict pixels)
 {
-    const int stored = chroma_count(c, count);
     const float side = y % 2 ? 1 : -1;
     if (c->coding.shift_x == 0) {
         memcpy(pixels, run->level + 1, count * sizeof(float));
     } else if (c->coding.shift_x == 2) {
-        interpolate(run, side, stored, WIDEST_BLOCK, pixels);
+        interpolate(run, side, count, WIDEST_BLOCK, pixels);
     } else if (c->coding.left) {
-        interpolate(run, side, stored, 2, pixels);
+        interpolate(run, side, count, 2, pixels);
     } else {
-        for (int i = 0; i < stored; i++) {
+        for (int i = 0; 2 * i < count; i++) {
             const float middle = on_row(run, i + 1, side);
             const float rise = SLOPE * (on_row(run, i + 2, side) - on_row(run, i, side));
             pixels[2 * i] = middle - rise;

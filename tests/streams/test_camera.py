@@ -11,7 +11,9 @@ import pytest
 def test_a_camera_keeps_the_mode_that_it_is_set_to(kasane, ffmpeg):
     mock, camera, log = (kasane.folder / name for name in ("camera.so", "camera", "log"))
     source = Path(__file__).parent / "mock/camera.c"
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", mock, "-ldl"], check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", mock, "-ldl"], check=True
+    )
     camera.write_bytes(bytes([127, 96, 127, 67]) * (640 * 16))  # 0x20C040 by Rec. 601
     env = os.environ | {
         "LD_PRELOAD": str(mock),

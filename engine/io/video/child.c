@@ -13,6 +13,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Undamaged H.264 says this where it was cut or joined at a key frame that starts an open group. */
+#define HARMLESS "mmco: unref short failure"
+
 enum {
     MOST_WORDS = KS_COMMAND_SIZE / 2 + 1
 };
@@ -102,6 +105,8 @@ static bool read_log(FILE *log, ks_complaints *complaints)
             marked = true;
             continue;
         }
+        if (strstr(line, HARMLESS))
+            continue;
         if (!*complaints->first)
             keep_complaint(line, complaints->first);
         if (marked && !*complaints->after_mark)

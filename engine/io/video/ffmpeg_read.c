@@ -20,9 +20,6 @@
  * without a key frame. */
 #define FROM_KEY_FRAME "select=key+selected_n,"
 
-/* H.264 that is cut at a key frame, but not at the start of a closed group, says this. */
-#define OPEN_GROUP "mmco: unref short failure"
-
 #define WHOLE_PLANES "yuv444p10le|yuv444p12le|yuv444p16le"
 #define PLANES                                                             \
     "yuv420p|yuv422p|yuv444p|yuv411p|yuv420p10le|yuv420p12le|yuv420p16le|" \
@@ -90,9 +87,8 @@ static ks_status finish(ks_video_reader *reader, bool between_frames)
     ks_complaints complaints;
     reader->ended = true;
     const bool finished = ks_child_finish(&reader->ffmpeg, &complaints) && between_frames;
-    const bool late =
-        finished && *complaints.first && reader->next > 0 && S_ISREG(reader->facts.st_mode) &&
-        (strstr(complaints.first, OPEN_GROUP) || ks_video_starts_between_key_frames(reader));
+    const bool late = finished && *complaints.first && reader->next > 0 &&
+                      S_ISREG(reader->facts.st_mode) && ks_video_starts_between_key_frames(reader);
     const char *complaint = late ? complaints.after_mark : complaints.first;
     if (!finished || *complaint)
         return ks_fail(reader->context, KS_ERROR_FORMAT,

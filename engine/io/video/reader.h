@@ -29,14 +29,14 @@ typedef struct ks_video_probe {
         KS_AS_PLANES,
         KS_AS_WHOLE_PLANES /* with chroma at full size */
     } transport;
-    bool deep;    /* it has more than 8 bits */
-    bool untimed; /* a bare stream has only a rate */
-    bool uneven;  /* the rate is only the mean */
-    bool erratic; /* and it is far from the nominal one */
-    bool jumps;   /* its clock may jump, and ffmpeg starts it at the streams that are used */
-    bool edited;  /* it may hide the beginning of its tracks, as a trimmed MP4 does */
-    int leading;  /* frames before the first key frame, where they have been counted */
-    bool h264;
+    bool deep;           /* it has more than 8 bits */
+    bool untimed;        /* a bare stream has only a rate */
+    bool uneven;         /* the rate is only the mean */
+    bool erratic;        /* and it is far from the nominal one */
+    bool jumps;          /* its clock may jump, and ffmpeg starts it at the streams that are used */
+    bool edited;         /* it may hide the beginning of its tracks, as a trimmed MP4 does */
+    int leading;         /* frames before the first key frame, where they have been counted */
+    bool h264;           /* whose decoder skips those by itself */
     ks_frame_rate ticks; /* of its clock */
     int track_count;     /* may be more than are listed */
     ks_sound_track tracks[KS_MOST_TRACKS];

@@ -82,58 +82,6 @@ static ks_status send(const ks_video_writer *writer, const void *bytes, size_t s
     return KS_OK;
 }
 
-static bool is_verbatim(const ks_video_writer *writer)
-{
-    return writer->source && writer->source->verbatim;
-}
-
-/* No reader can guess HDR, so its matrix stays, for the one who is told. */
-static ks_y4m code_y4m(const ks_video_writer *writer, const ks_video_colour *given)
-{
-    const bool from_y4m = writer->source && writer->source->decoder == &ks_y4m_decoder;
-    ks_y4m format = ks_y4m_for(writer->shape, from_y4m ? &writer->source->y4m : NULL);
-    format.playback = writer->playback;
-    if (given->matrix && ks_colour_is_hdr(given))
-        format.colour.matrix = given->matrix;
-    if (!is_verbatim(writer))
-        ks_y4m_avoid_top_left(&format);
-    return format;
-}
-
-/* As the source is coded, so that its numbers come back. A format that cannot state that gets what
- * its readers will assume. */
-static ks_y4m code_planes(const ks_video_writer *writer, ks_video_colour colour)
-{
-    const ks_shape shape = writer->shape;
-    if (!writer->format->states_colour)
-        colour = (ks_video_colour){ks_guess_matrix(shape.width, shape.height)};
-    if (!colour.matrix) {
-        colour.matrix = ks_matrix_named(ks_colour_is_hdr(&colour) ? "bt2020nc" : "bt709");
-        colour.range = 'L';
-    }
-    const bool odd = shape.width % 2 || shape.height % 2;
-    const int bits = shape.type == KS_U16 && ks_colour_is_hdr(&colour) ? 10 : 8;
-    colour.siting = KS_SITING_LEFT; /* which players assume, whatever they are told */
-    return ks_y4m_planes(shape, !odd || writer->format->pixels == KS_HALF_CHROMA, bits, colour);
-}
-
-static ks_status choose_coding(ks_video_writer *writer)
-{
-    const ks_video_format *format = writer->format;
-    const ks_video_colour given =
-        writer->source && !writer->repainted ? writer->source->colour : (ks_video_colour){0};
-    if (ks_colour_is_hdr(&given) && !format->states_colour)
-        ks_log(writer->context, KS_LOG_WARNING,
-               "%s: %s cannot say that the frames are HDR; .mp4, .mov, .mkv and .webm can",
-               name_of(writer), format->info.name);
-    if (format->container && format->pixels == KS_PIXELS)
-        return KS_OK;
-    writer->y4m = format->container ? code_planes(writer, given) : code_y4m(writer, &given);
-    ks_free(writer->planes);
-    writer->planes = ks_alloc(writer->context, ks_y4m_bytes(&writer->y4m), 1);
-    return writer->planes ? KS_OK : KS_ERROR_MEMORY;
-}
-
 static ks_status begin_y4m(ks_video_writer *writer)
 {
     char line[KS_Y4M_LINE];
@@ -143,7 +91,7 @@ static ks_status begin_y4m(ks_video_writer *writer)
 
 static ks_status write_y4m(ks_video_writer *writer, const ks_image *frame)
 {
-    const bool verbatim = is_verbatim(writer);
+    const bool verbatim = writer->source && writer->source->verbatim;
     if (!verbatim)
         KS_TRY(ks_y4m_encode(writer->context, &writer->y4m, frame, writer->planes));
     KS_TRY(send(writer, KS_Y4M_FRAME, KS_Y4M_FRAME_BYTES));
@@ -243,6 +191,11 @@ static void warn_of_losses(const ks_video_writer *writer, const ks_image *frame)
         ks_log(writer->context, KS_LOG_WARNING,
                "%s: video is grey or RGB, so the last of %d bands is left out; .tif keeps it",
                name_of(writer), ks_shape_bands(frame->shape));
+    const ks_video_colour given = ks_video_given_colour(writer);
+    if (ks_colour_is_hdr(&given) && !writer->format->states_colour)
+        ks_log(writer->context, KS_LOG_WARNING,
+               "%s: %s cannot say that the frames are HDR; .mp4, .mov, .mkv and .webm can",
+               name_of(writer), writer->format->info.name);
     if (frame->shape.type == KS_U16 && writer->y4m.bits == 8)
         ks_log(writer->context, KS_LOG_WARNING,
                "%s: %s has 8 bits, so 0..65535 is scaled down to them; .nut and .tif keep 16",
@@ -257,7 +210,7 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
     if (writer->file < 0) {
         KS_TRY(check_depth(writer, &opaque));
         writer->first_time = writer->time;
-        KS_TRY(choose_coding(writer));
+        KS_TRY(ks_video_choose_coding(writer));
         warn_of_losses(writer, frame);
         KS_TRY(begin(writer));
     }

@@ -63,6 +63,10 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame);
 /* Completes the file whatever `status` is, and returns the first failure. Accepts a zeroed one. */
 ks_status ks_video_finish(ks_video_writer *writer, ks_status status);
 
+/* coding.c */
+ks_video_colour ks_video_given_colour(const ks_video_writer *writer); /* zeroed if unknown */
+ks_status ks_video_choose_coding(ks_video_writer *writer);            /* sets `y4m` and `planes` */
+
 /* ffmpeg_write.c */
 ks_status ks_ffmpeg_begin(ks_video_writer *writer);
 ks_status ks_ffmpeg_write(ks_video_writer *writer, const ks_image *frame);

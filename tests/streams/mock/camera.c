@@ -2,13 +2,14 @@
  * The file is the one buffer that the camera fills. It is set to YUYV at 1280x16 and 15 frames a
  * second. Like a webcam, it also has other formats, and forgets its rate when it is given one. Each
  * capture adds a line with its mode to the file $MOCK_CAMERA_LOG. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/videodev2.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -26,11 +27,13 @@ static unsigned frames;
 
 static bool is_camera(const struct stat *facts)
 {
+    const char *path = getenv("MOCK_CAMERA");
     struct stat camera;
-    return stat(getenv("MOCK_CAMERA"), &camera) == 0 && facts->st_dev == camera.st_dev &&
+    return path && stat(path, &camera) == 0 && facts->st_dev == camera.st_dev &&
            facts->st_ino == camera.st_ino;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int fstat(int descriptor, struct stat *facts)
 {
     int (*real)(int, struct stat *) = dlsym(RTLD_NEXT, "fstat");
@@ -106,8 +109,13 @@ static int answer(unsigned request, void *argument)
     }
 }
 
-int ioctl(int descriptor, unsigned long request, void *argument)
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int ioctl(int descriptor, unsigned long request, ...)
 {
+    va_list arguments;
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
     struct stat facts;
     if (fstat(descriptor, &facts) == 0 && is_camera(&facts))
         return answer((unsigned)request, argument);
