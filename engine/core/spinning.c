@@ -49,7 +49,8 @@ __attribute__((constructor)) static void read_settings(void)
 /* Since this thread last asked. The kernel's schedstat has its time on a core, and in the queue. */
 static bool has_queued_long(void)
 {
-    static _Thread_local int64_t ran, queued;
+    static _Thread_local int64_t ran;
+    static _Thread_local int64_t queued;
     char text[64] = "";
     const int file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     if (file < 0)

@@ -34,9 +34,29 @@ static pthread_mutex_t growing = PTHREAD_MUTEX_INITIALIZER; /* no two teams coun
 static pthread_rwlock_t counting = PTHREAD_RWLOCK_INITIALIZER;
 static long trial_count;
 
-static bool is_alive(pid_t thread)
+/* A team's last member leaves its id here as it ends. Asking the kernel would slow each region. */
+static _Atomic pid_t ended[1024];
+static pthread_key_t is_last_member;
+
+static _Atomic pid_t *ended_slot(pid_t id)
 {
-    return tgkill(getpid(), thread, 0) == 0;
+    return &ended[id % KS_COUNT(ended)];
+}
+
+static void note_end(void *value)
+{
+    (void)value;
+    *ended_slot(gettid()) = gettid();
+}
+
+__attribute__((constructor(101))) static void create_key(void)
+{
+    pthread_key_create(&is_last_member, note_end);
+}
+
+__attribute__((destructor(101))) static void delete_key(void)
+{
+    pthread_key_delete(is_last_member);
 }
 
 static void *wait_to_be_counted(void *argument)
@@ -57,8 +77,8 @@ static void use_openmp_stack(pthread_attr_t *attributes)
         return;
     char *rest;
     const size_t number = strtoul(setting, &rest, 10);
-    const char *unit = memchr(units, tolower(rest[strspn(rest, " ")]), strlen(units));
-    pthread_attr_setstacksize(attributes, number << 10 * (unit ? unit - units : 1));
+    const char *unit = strchrnul(units, tolower(rest[strspn(rest, " ")]));
+    pthread_attr_setstacksize(attributes, number << 10 * (*unit ? unit - units : 1));
 }
 
 /* How many more threads can exist at once, up to `most`. */
@@ -76,7 +96,8 @@ static int count_possible_threads(int most)
     pthread_rwlock_unlock(&counting);
     for (int i = 0; i < made; i++) {
         pthread_join(trials[i].thread, NULL);
-        while (is_alive(trials[i].id)) /* it still counts against a limit on processes */
+        /* Until it is gone, it counts against a limit on processes. */
+        while (tgkill(getpid(), trials[i].id, 0) == 0)
             sched_yield();
     }
     pthread_attr_destroy(&attributes);
@@ -120,8 +141,11 @@ static void form_team(int size)
 {
     pid_t last_member = 0;
 #pragma omp parallel num_threads(size)
-    if (omp_get_thread_num() == omp_get_num_threads() - 1)
+    if (omp_get_thread_num() == omp_get_num_threads() - 1) {
         last_member = gettid();
+        *ended_slot(last_member) = 0; /* ids are used again */
+        pthread_setspecific(is_last_member, ended);
+    }
     kept.size = size;
     kept.last_member = last_member;
 }
@@ -131,7 +155,7 @@ int ks_team(int wanted)
     if (wanted <= 1 || omp_get_active_level() >= omp_get_max_active_levels())
         return 1;
     const bool is_nested = omp_get_level() > 0; /* such a team is made anew each time */
-    if (kept.size > 1 && !is_alive(kept.last_member))
+    if (kept.size > 1 && *ended_slot(kept.last_member) == kept.last_member)
         kept = (kept_team){.size = 1};
     if (is_nested || wanted != kept.size) {
         pthread_mutex_lock(&growing);

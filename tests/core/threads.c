@@ -21,9 +21,9 @@ static int count_threads(void)
 }
 
 /* As under a limit on processes, which would not hold for root. libgomp calls this one too. */
-__attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
-                                                          const pthread_attr_t *attributes,
-                                                          void *(*start)(void *), void *argument)
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
+KS_API int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*start)(void *), void *argument)
 {
     __typeof__(pthread_create) *create;
     *(void **)&create = dlsym(RTLD_NEXT, "pthread_create");
@@ -89,8 +89,8 @@ static void *ask_for_teams(void *argument)
 /* On a new thread, which remembers no trial. */
 static void a_team_is_whole_or_takes_half_of_what_is_left(void **state)
 {
-    int sizes[2];
-    pthread_t thread;
+    int sizes[2] = {0};
+    pthread_t thread = 0;
     end_team();
     assert_int_equal(pthread_create(&thread, NULL, ask_for_teams, sizes), 0);
     pthread_join(thread, NULL);
