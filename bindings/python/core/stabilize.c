@@ -8,13 +8,17 @@ static void destroy_stabilizer(void *stabilizer)
 
 FUNCTION(new_stabilizer)
 {
+    ks_image reference;
     PyObject *keywords;
     ks_stabilize_options options;
     py_call call = {"Stabilizer", {{&ks_stabilize_option_table, &options}}};
-    if (!PyArg_ParseTuple(arguments, "O", &keywords) || !py_begin(&call, keywords))
+    if (!PyArg_ParseTuple(arguments, "O&O", py_image, &reference, &keywords) ||
+        !py_begin(&call, keywords))
         return NULL;
     ks_stabilizer *stabilizer = NULL;
-    const ks_status status = ks_stabilizer_create(call.context, &options, &stabilizer);
+    ks_status status = ks_stabilizer_create(call.context, &options, &stabilizer);
+    if (status == KS_OK && reference.data)
+        status = ks_stabilizer_set_reference(stabilizer, &reference);
     return py_finish_holding(&call, status, (py_held){NULL, stabilizer, destroy_stabilizer});
 }
 

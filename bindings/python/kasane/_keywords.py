@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Literal, TypedDict
 
+from numpy.typing import ArrayLike
+
 
 class ContextOptions(TypedDict, total=False):
     device: Literal["auto", "gl", "cpu"]
@@ -115,8 +117,10 @@ class ProgramOptions(ContextOptions, total=False):
 
 class StabilizeOptions(ContextOptions, total=False):
     model: Literal["shift", "rigid", "similarity"]
+    reference: ArrayLike | str | PathLike[str] | None
+    smooth: float
     max_shift: float | None
-    canvas: Literal["first", "all", "common"]
+    canvas: Literal["first", "all", "common", "auto"]
 
 
 class EmitOptions(ContextOptions, total=False):

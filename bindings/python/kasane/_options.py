@@ -40,6 +40,8 @@ def _option(name: str, kind: str, initial: str, automatic: bool, span: str, text
         return Option(keyword, f"Literal[{choices}]", initial, "", text)
     if name == "channel":
         return Option(keyword, "int | str | None", None, "", text)
+    if name == "reference":  # also the number of a frame, or an image
+        return Option(keyword, f"ArrayLike | {PATH}", None, "", text)
     if kind == "path":
         return Option(keyword, PATH, None, "", text)
     span = span if kind in ("integer", "real", "bytes") else ""
@@ -130,7 +132,7 @@ def typed_keywords() -> str:
     parts = [
         '"""The option tables, for type checkers. Written by _options.write_keywords()."""\n\n'
         "from collections.abc import Callable, Sequence\nfrom os import PathLike\n"
-        "from typing import Literal, TypedDict"
+        "from typing import Literal, TypedDict\n\nfrom numpy.typing import ArrayLike"
     ]
     for name, table in TABLES.items():
         base = "TypedDict" if name == "context" else "ContextOptions"

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any, NamedTuple, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _sources
@@ -14,13 +16,36 @@ from ._arrays import Array, Out, Path, Stack
 from ._keywords import StabilizeOptions, WarpOptions
 from ._options import documented
 from ._register import Registration, registration
-from ._tasks import NEW, OPERATIONS, Client, perform
+from ._tasks import NEW, OPERATIONS, Client, Report, perform
 
 _STABILIZE = OPERATIONS["stabilize"]
 
 
 class SteadyOptions(StabilizeOptions, WarpOptions, total=False):
     pass
+
+
+def _take_image(options: dict[str, Any]) -> Any:
+    """Takes a reference that is an array out of the options. The engine reads any other as text."""
+    reference = options.get("reference")
+    if isinstance(reference, Integral):
+        if int(reference) < 0:
+            raise ValueError(f"reference counts frames from 0, so it cannot be {reference}")
+        options["reference"] = str(reference)
+    elif reference is not None and not _arrays.is_path(reference):
+        return options.pop("reference")
+    return None
+
+
+def _steady(
+    frames: Any, out: Any, given: Mapping[str, Any], client: Client | None, **rest: Any
+) -> Report:
+    options = dict(given)
+    image = _take_image(options)
+    if image is not None:
+        is_grey = np.ndim(image) == 2
+        image = _sources.source(image, "reference", {} if is_grey else {**options, "axes": None})
+    return perform(_STABILIZE, [frames, image], [out], options, client, **rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +71,13 @@ class Stabilizer:
     @documented("stabilize")
     def __init__(self, **options: Unpack[StabilizeOptions]) -> None:
         """A frame without a match is not `ok`, and keeps the motion of the last that had one."""
-        if options.get("canvas") not in (None, "first"):
-            raise ValueError("only stabilize() and stabilize_files() see enough to choose a canvas")
-        self._handle = _core.new_stabilizer(options)
-        self._options = options
+        if options.get("canvas") not in (None, "auto", "first") or options.get("smooth"):
+            raise ValueError("only stabilize() and stabilize_files() choose a canvas or smooth")
+        self._options = dict(options)
+        image = _take_image(self._options)
+        if image is not None:
+            image = _arrays.measured(image, "reference", {} if np.ndim(image) == 2 else options)
+        self._handle = _core.new_stabilizer(image, self._options)
 
     def __call__(self, frame: ArrayLike) -> Registration:
         return registration(
@@ -65,15 +93,13 @@ def stabilize(
     client: Client | None = None,
     **options: Unpack[SteadyOptions],
 ) -> Stabilized:
-    """Moves every frame onto the first, with all its channels and slices.
+    """Moves every frame onto the first, or onto `reference`, with all its channels and slices.
 
     The frames are a list, or the times of a stack, or else its slices. An array that does not name
     its axes is TYX or TYXC.
     """
-    inputs, track = [_sources.frames(frames, "frames", options)], list[Any]()
-    report = perform(
-        _STABILIZE, inputs, [NEW if out is None else out], options, client, track=track
-    )
+    source, track = _sources.frames(frames, "frames", options), list[Any]()
+    report = _steady(source, NEW if out is None else out, options, client, track=track)
     motions = [registration(motion) for motion, _ in track]
     return Stabilized(report.results[0], motions, track[0][1], report.ok)
 
@@ -92,7 +118,5 @@ def stabilize_files(
     `track_out` receives each frame's motion from the first, as CSV.
     """
     files, track = _sources.files(source), track_out and os.fsencode(track_out)
-    report = perform(
-        _STABILIZE, [files], [target], options, client, function="stabilize_files", track=track
-    )
+    report = _steady(files, target, options, client, function="stabilize_files", track=track)
     return Drift._make(map(report.by_name(_STABILIZE).get, Drift._fields))

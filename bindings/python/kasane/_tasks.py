@@ -53,7 +53,7 @@ class Operation:
         self.inputs = [Port(*port) for port in inputs]
         self.outputs = [Port(*port) for port in outputs]
         self.options: list[Option] = [row for table in tables for row in options_of(table)]
-        self.file_options = [row.keyword for row in self.options if row.annotation == PATH]
+        self.file_options = [row.keyword for row in self.options if PATH in row.annotation]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _find, (self.name,)

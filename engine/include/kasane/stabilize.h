@@ -1,7 +1,8 @@
 /* Drift correction: the motion of every frame from the first, and the frames with it undone.
  *
- * Frames are registered to a key frame rather than to each other, so errors do not add up. The key
- * is renewed only when the scene has moved or changed too much to match it well. */
+ * Clean frames are registered to a key frame rather than to each other, so errors do not add up.
+ * Noisy ones are matched against a template that is refined from them all, and that tells the scene
+ * from a glow or a pattern that stays with the camera. */
 #ifndef KASANE_STABILIZE_H
 #define KASANE_STABILIZE_H
 
@@ -13,28 +14,41 @@ typedef enum ks_canvas {
     KS_CANVAS_FIRST,  /* what the first frame shows */
     KS_CANVAS_ALL,    /* what any frame shows */
     KS_CANVAS_COMMON, /* what every frame shows */
+    /* When smoothing, a crop that every frame fills. Else the first frame's view, or a smooth one
+     * of that size if the frames leave it. */
+    KS_CANVAS_AUTO,
 } ks_canvas;
 
 typedef struct ks_stabilize_options {
     ks_model model;
     double max_shift; /* from one frame to the next, in x and in y; NaN: any */
-    ks_canvas
-        canvas; /* of ks_stabilize(). Any but the first takes a second pass over the frames. */
+    ks_canvas canvas; /* of ks_stabilize() */
+    /* NULL or "template"; "first", which never makes a template; or what to move the frames onto:
+     * the number of one, from 0, or the path of an image. */
+    const char *reference;
+    double smooth; /* of ks_stabilize(): motion that is slower than this many seconds is kept */
 } ks_stabilize_options;
+
+#define KS_SERIES_RATE 25 /* frames a second, of a series that is no video */
 
 KS_API const ks_option_table ks_stabilize_option_table;
 KS_API ks_stabilize_options ks_stabilize_defaults(void);
 
-/* Measures frames as they come, and keeps copies of up to four. Destroy it before its context. */
+/* Measures frames as they come, in bounded memory. Its template improves over the first 48 noisy
+ * frames. Destroy it before its context. */
 typedef struct ks_stabilizer ks_stabilizer;
 
 KS_API ks_status ks_stabilizer_create(ks_context *context, const ks_stabilize_options *options,
                                       ks_stabilizer **stabilizer);
 KS_API void ks_stabilizer_destroy(ks_stabilizer *stabilizer); /* accepts NULL */
 
+/* Before the first frame: a copy of this image takes that frame's place as the reference. */
+KS_API ks_status ks_stabilizer_set_reference(ks_stabilizer *stabilizer, const ks_image *reference);
+
 /* `motion` is as if the first frame were the reference: ks_warp() with its matrix steadies `frame`.
- * A frame without a match is not `ok`, and keeps the motion of the last that had one. After a cut
- * to another scene, the track goes on from there. */
+ * A frame without a match is not `ok`, and keeps the motion of the last that had one. One whose
+ * match is too uncertain is not `ok` either, but gets its own. After a cut to another scene, the
+ * track goes on from there. */
 KS_API ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
                                    ks_registration *motion);
 
@@ -67,7 +81,7 @@ typedef struct ks_drift_summary {
  * Its frames are the times of a stack, or else its slices, or else its pages. */
 typedef struct ks_drift {
     ks_drift_summary summary;
-    ks_registration motion; /* of the latest frame */
+    ks_registration motion; /* of the latest frame, as it was measured */
     bool is_new;            /* that was measured in the latest survey */
 } ks_drift;
 

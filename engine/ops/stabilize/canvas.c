@@ -1,4 +1,6 @@
 /* The canvas that steadied frames are drawn on. */
+#include "ops/stabilize/mapping.h"
+
 #include <kasane/extend.h>
 #include <kasane/stabilize.h>
 
@@ -6,36 +8,53 @@
 
 #define NEARLY_WHOLE 0.05 /* pixels that a canvas does not grow or shrink for */
 
-/* The box around a frame, or one inside it. */
-static ks_canvas_box footprint(ks_shape frame, const ks_registration *motion, bool inside)
+static ks_canvas_box box_around(ks_shape frame, const ks_mapping *pose)
 {
-    const double *m = motion->matrix;
-    const double squared_scale = m[0] * m[0] + m[3] * m[3];
-    const double a = m[0] / squared_scale;
-    const double b = m[3] / squared_scale;
-    const double half[2] = {(frame.width - 1) / 2.0, (frame.height - 1) / 2.0};
-    const double x = half[0] - m[2];
-    const double y = half[1] - m[5];
-    const double centre[2] = {a * x + b * y, a * y - b * x};
-    const double reach[2] = {fabs(a) * half[0] + fabs(b) * half[1],
-                             fabs(b) * half[0] + fabs(a) * half[1]};
-    /* Shrinks the outer box until its corners, seen from the frame, lie within it. */
-    const double fits = fmin(half[0] / (fabs(m[0]) * reach[0] + fabs(m[1]) * reach[1]),
-                             half[1] / (fabs(m[3]) * reach[0] + fabs(m[4]) * reach[1]));
-    const double share = inside ? fmin(fits, 1) : 1;
-    return (ks_canvas_box){{centre[0] - share * reach[0], centre[1] - share * reach[1]},
-                           {centre[0] + share * reach[0], centre[1] + share * reach[1]}};
+    const ks_mapping back = ks_mapping_inverse(*pose);
+    ks_canvas_box box = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+    for (int i = 0; i < 4; i++) {
+        double corner[2];
+        ks_mapping_apply(
+            &back, (double[]){i % 2 ? frame.width - 1 : 0, i / 2 ? frame.height - 1 : 0}, corner);
+        for (int axis = 0; axis < 2; axis++) {
+            box.least[axis] = fmin(box.least[axis], corner[axis]);
+            box.most[axis] = fmax(box.most[axis], corner[axis]);
+        }
+    }
+    return box;
+}
+
+/* Shrinks the box around a frame until its corners lie within each of the frame's edges. */
+static ks_canvas_box box_inside(ks_shape frame, const ks_mapping *pose)
+{
+    const ks_canvas_box box = box_around(frame, pose);
+    const double middle[2] = {(box.least[0] + box.most[0]) / 2, (box.least[1] + box.most[1]) / 2};
+    const double reach[2] = {box.most[0] - middle[0], box.most[1] - middle[1]};
+    double share = 1;
+    for (int edge = 0; edge < 4; edge++) {
+        const double *row = pose->m + 3 * (edge / 2);
+        const double last = (edge / 2 ? frame.height : frame.width) - 1;
+        double line[3]; /* positive on the frame's side */
+        for (int i = 0; i < 3; i++)
+            line[i] = edge % 2 ? last * pose->m[6 + i] - row[i] : row[i];
+        share = fmin(share, (line[0] * middle[0] + line[1] * middle[1] + line[2]) /
+                                (fabs(line[0]) * reach[0] + fabs(line[1]) * reach[1]));
+    }
+    return (ks_canvas_box){{middle[0] - share * reach[0], middle[1] - share * reach[1]},
+                           {middle[0] + share * reach[0], middle[1] + share * reach[1]}};
 }
 
 ks_status ks_canvas_fit(ks_context *context, ks_canvas kind, int index, ks_shape frame,
                         const ks_registration *motion, ks_canvas_box *canvas)
 {
-    if (kind == KS_CANVAS_FIRST && index > 0)
+    if (kind != KS_CANVAS_ALL && kind != KS_CANVAS_COMMON && index > 0)
         return KS_OK;
     const bool common = kind == KS_CANVAS_COMMON;
-    const ks_canvas_box seen = footprint(frame, motion, common);
+    const ks_mapping pose = ks_mapping_of(motion);
+    const ks_canvas_box seen = common ? box_inside(frame, &pose) : box_around(frame, &pose);
+    const double far = common ? INFINITY : -INFINITY;
     if (index == 0)
-        *canvas = seen;
+        *canvas = (ks_canvas_box){{-far, -far}, {far, far}};
     for (int axis = 0; axis < 2; axis++) {
         const double least = seen.least[axis];
         const double most = seen.most[axis];

@@ -1,9 +1,9 @@
-/* Each frame is measured once, on the mean of its slices, and all its bands and slices are moved
- * alike. */
+/* A source that can be read again is measured ahead, as far as the output depends on later frames.
+ * Otherwise each frame is measured as it comes. All its bands and slices are moved alike. */
 #include "ops/image/warp.h"
 #include "ops/register/limit.h"
+#include "ops/stabilize/series.h"
 
-#include <kasane/stabilize.h>
 #include <kasane/stream.h>
 
 #include <math.h>
@@ -18,186 +18,333 @@ static const ks_figure rows[] = {
     {FIGURE(height, KS_FIGURE_INTEGER)},
 };
 
-typedef enum frame_axis {
-    TIMES,
-    SLICES,
-    BANDS /* ImageJ and tifffile name a lone axis as they please */
-} frame_axis;
+enum {
+    FRAMES,
+    REFERENCE_IMAGE
+};
 
-typedef struct tracking {
-    frame_axis axis;
-    ks_stack *measured; /* a plane for each frame, unless they are bands */
-    ks_stabilizer *stabilizer;
+enum {
+    HORIZON = 1000 /* frames that are looked through for a pan */
+};
+
+/* The share of the view that a frame must cover. A measurement keeps its coordinates for longer. */
+#define LEAST_COVER_OF_VIDEO 0.75
+#define LEAST_COVER 0.5
+
+/* How far a smooth view may stray, as shares of a side. A stream is always cropped that much. */
+#define MARGIN 0.15
+#define MARGIN_OF_STREAM 0.08
+
+#define USUAL_SMOOTHING 1.0 /* seconds */
+
+typedef struct steadying {
+    ks_reference reference;
+    ks_stack *opened;          /* the reference's file */
+    ks_stack *reference_image; /* that, or the input, or NULL */
+    ks_series series;
+    ks_shape shape; /* of the reference */
+    ks_view view;
+    bool may_follow; /* the view leaves the reference when the frames do */
+    ks_canvas kind;
     ks_canvas_box canvas;
     int first_unmatched, first_outside; /* -1: none */
-} tracking;
+} steadying;
 
-static frame_axis find_frame_axis(const ks_stack *stack)
+static ks_frame_source *frames_of(const ks_task *task)
 {
-    const ks_stack_shape shape = stack->shape;
-    if (shape.times != 1)
-        return TIMES;
-    if (shape.slices > 1)
-        return SLICES;
-    const bool are_pages = shape.planar && !shape.meaning.measured && !ks_stack_is_colour(shape);
-    return are_pages ? BANDS : TIMES;
+    return ks_stack_root(task->inputs[FRAMES])->frames;
 }
 
-static ks_status measure_frame(ks_task *task, int index, bool *exists)
+static ks_frame_rate rate_of(const ks_task *task)
 {
-    tracking *track = task->held;
-    ks_registration *motion = &((ks_drift *)task->figures)->motion;
-    const bool are_bands = track->axis == BANDS;
-    ks_stack *stack = are_bands ? task->read[0] : track->measured;
-    KS_TRY(ks_stack_seek(stack, are_bands ? 0 : index, exists));
-    *exists &= !are_bands || index < stack->shape.bands;
-    if (!*exists)
-        return KS_OK;
-    ks_image frame;
-    KS_TRY(ks_stack_borrow(
-        stack, are_bands ? ks_stack_group(stack, 0, index) : ks_stack_group(stack, index, 0),
-        &frame));
-    KS_TRY(ks_stabilizer_add(track->stabilizer, &frame, motion));
-    const ks_canvas kind = ((const ks_stabilize_options *)task->options[0])->canvas;
-    return ks_canvas_fit(task->context, kind, index, frame.shape, motion, &track->canvas);
+    return frames_of(task) ? ks_frame_source_rate(frames_of(task)) : (ks_frame_rate){0};
 }
 
-static ks_status start_track(ks_task *task)
+/* 0 for a pipe or a camera. */
+static int expected_frames(const ks_task *task)
 {
-    tracking *track = task->held;
-    ks_stabilizer_destroy(track->stabilizer);
-    track->stabilizer = NULL;
-    return ks_stabilizer_create(task->context, task->options[0], &track->stabilizer);
+    const ks_stack_shape shape = task->inputs[FRAMES]->shape;
+    if (shape.times == 0)
+        return frames_of(task) ? ks_frame_source_expected(frames_of(task)) : 0;
+    return shape.times > 1 ? shape.times : shape.slices > 1 ? shape.slices : shape.bands;
 }
 
-/* Measuring twice gives the same track, and keeps none of it in memory. */
-static ks_status find_canvas(ks_task *task)
+static ks_view smooth_view(const ks_task *task, double seconds, double margin)
 {
-    const ks_stack *stack = task->read[0];
-    ks_frame_source *frames = ks_stack_root(stack)->frames;
-    if (frames && !ks_frame_source_expected(frames))
-        KS_TRY(ks_frame_source_seek(frames, 0)); /* a pipe fails now, not at its end */
-    ks_frame_meter meter = {"measuring", frames ? ks_frame_source_expected(frames) : 0};
-    for (bool exists = true; exists;) {
-        KS_TRY(measure_frame(task, meter.count, &exists));
-        KS_TRY(exists ? ks_count_frame(task->context, &meter) : start_track(task));
+    const ks_frame_rate rate = rate_of(task);
+    const double per_second = rate.frames ? (double)rate.frames / rate.seconds : KS_SERIES_RATE;
+    return (ks_view){fmin(seconds * per_second / 2, KS_MAX_SIDE), margin};
+}
+
+static ks_status measure_next(steadying *self, int oldest)
+{
+    KS_TRY(ks_series_measure(&self->series, oldest));
+    if (!self->shape.width && self->series.track.end)
+        self->shape = ks_track_shape(&self->series.track, 0);
+    return KS_OK;
+}
+
+/* A frame that is smaller than the reference never covered it. */
+static bool has_left(const ks_task *task, int frame)
+{
+    const steadying *self = task->held;
+    const ks_shape own = ks_track_shape(&self->series.track, frame);
+    const ks_shape view = {ks_min(own.width, self->shape.width),
+                           ks_min(own.height, self->shape.height)};
+    return ks_track_cover(&self->series.track, frame, view) <
+           (rate_of(task).frames ? LEAST_COVER_OF_VIDEO : LEAST_COVER);
+}
+
+static bool needs_all_frames(const steadying *self)
+{
+    return self->kind != KS_CANVAS_FIRST || self->view.deviation > 0 || self->reference.frame > 0;
+}
+
+static ks_status measure_ahead(ks_task *task)
+{
+    steadying *self = task->held;
+    ks_series *series = &self->series;
+    ks_frame_meter meter = {"measuring", expected_frames(task)};
+    do {
+        const ks_status status = measure_next(self, 0);
+        if (ks_series_is_damage(status) && series->track.end > 0)
+            return ks_series_finish(series);
+        KS_TRY(status);
+        if (series->has_ended)
+            break;
+        KS_TRY(ks_count_frame(task->context, &meter));
+        KS_TRY(ks_series_preview(series, meter.expected));
+        if (self->may_follow && has_left(task, series->track.end - 1)) {
+            self->first_outside = series->track.end - 1;
+            self->view = smooth_view(task, USUAL_SMOOTHING, MARGIN);
+        }
+        self->may_follow &= self->first_outside < 0;
+    } while (needs_all_frames(self) || (self->may_follow && series->track.end < HORIZON) ||
+             (ks_stabilizer_may_revise(series->stabilizer) && series->track.end < HORIZON));
+    return KS_OK;
+}
+
+static ks_status move_onto_frame(ks_task *task, int frame)
+{
+    steadying *self = task->held;
+    ks_track *track = &self->series.track;
+    if (frame >= track->end)
+        return ks_fail(task->context, KS_ERROR_OPTION,
+                       "the reference is frame %d, but the frames are 0 to %d", frame,
+                       track->end - 1);
+    if (!ks_track_at(track, frame)->motion.ok)
+        return ks_fail(task->context, KS_ERROR_ARGUMENT,
+                       "frame %d matches no other, so it cannot be the reference", frame);
+    ks_track_rebase(track, frame);
+    self->shape = ks_track_shape(track, frame);
+    return KS_OK;
+}
+
+static ks_status fit_canvas(ks_task *task)
+{
+    steadying *self = task->held;
+    const ks_track *track = &self->series.track;
+    for (int frame = 0; frame < track->end; frame++) {
+        const ks_mapping pose = ks_view_pose(&self->view, track, frame);
+        ks_registration seen;
+        ks_mapping_describe(&pose, self->shape, &seen);
+        KS_TRY(ks_canvas_fit(task->context, self->kind, frame, ks_track_shape(track, frame), &seen,
+                             &self->canvas));
     }
     return KS_OK;
 }
 
-static ks_status start(ks_task *task)
+static ks_status open_reference(ks_task *task)
 {
-    KS_TRY(ks_check_registrable(task->read[0]));
-    tracking *track = task->held = ks_alloc_zeroed(task->context, 1, sizeof *track);
-    if (!track)
-        return KS_ERROR_MEMORY;
-    *track = (tracking){find_frame_axis(task->read[0]), .first_unmatched = -1, .first_outside = -1};
-    ((ks_drift *)task->figures)->summary.largest_shift = 0;
-    KS_TRY(ks_stack_measured(task->read[0], track->axis == TIMES, &track->measured));
-    KS_TRY(start_track(task));
-    const ks_stabilize_options *options = task->options[0];
-    return options->canvas == KS_CANVAS_FIRST ? KS_OK : find_canvas(task);
+    steadying *self = task->held;
+    self->reference_image = task->read[REFERENCE_IMAGE];
+    if (self->reference_image && (self->reference.path || self->reference.frame >= 0))
+        return ks_fail(task->context, KS_ERROR_OPTION, "there are two references; give only one");
+    if (self->reference.path) {
+        KS_TRY(ks_reference_open(task->context, &self->reference.path, &self->opened));
+        self->reference_image = self->opened;
+    }
+    KS_TRY(
+        ks_series_open(task->read[FRAMES], self->reference_image, task->options[0], &self->series));
+    if (self->reference_image)
+        self->shape =
+            (ks_shape){self->reference_image->shape.width, self->reference_image->shape.height};
+    return KS_OK;
 }
 
-/* From the canvas to the frame. */
-static void aim(const ks_canvas_box *canvas, const ks_registration *motion, float matrix[6])
+static void choose_view(ks_task *task)
 {
-    for (int row = 0; row < 2; row++) {
-        const double *m = motion->matrix + 3 * row;
-        matrix[3 * row] = (float)m[0];
-        matrix[3 * row + 1] = (float)m[1];
-        matrix[3 * row + 2] = (float)(m[0] * canvas->least[0] + m[1] * canvas->least[1] + m[2]);
+    steadying *self = task->held;
+    const ks_stabilize_options *options = task->options[0];
+    const bool is_stream = !expected_frames(task);
+    const bool is_auto = options->canvas == KS_CANVAS_AUTO;
+    const bool crops = is_auto && options->smooth > 0 && !is_stream;
+    self->view = smooth_view(task, options->smooth, is_stream ? MARGIN_OF_STREAM : MARGIN);
+    self->kind = crops ? KS_CANVAS_COMMON : is_auto ? KS_CANVAS_FIRST : options->canvas;
+    self->may_follow =
+        is_auto && options->smooth == 0 && !self->reference_image && self->reference.frame < 0;
+}
+
+static ks_status start(ks_task *task)
+{
+    const ks_stabilize_options *options = task->options[0];
+    steadying *self = task->held = ks_alloc_zeroed(task->context, 1, sizeof *self);
+    if (!self)
+        return KS_ERROR_MEMORY;
+    self->reference = ks_reference_parse(options->reference);
+    self->first_unmatched = self->first_outside = -1;
+    ((ks_drift *)task->figures)->summary.largest_shift = 0;
+    KS_TRY(ks_check_registrable(task->read[FRAMES]));
+    KS_TRY(open_reference(task));
+    if (options->smooth > 0 && (self->reference_image || self->reference.frame >= 0))
+        return ks_fail(task->context, KS_ERROR_OPTION,
+                       "smoothing keeps the view moving, so it takes no frame or image as the "
+                       "reference");
+    choose_view(task);
+    if (!expected_frames(task)) {
+        if (self->kind == KS_CANVAS_FIRST && self->reference.frame <= 0)
+            return KS_OK;
+        return ks_fail(task->context, KS_ERROR_UNSUPPORTED,
+                       "that %s needs the frames twice, but a pipe or a camera is read only once",
+                       self->kind == KS_CANVAS_FIRST ? "reference" : "canvas");
+    }
+    KS_TRY(measure_ahead(task));
+    if (self->reference.frame > 0)
+        KS_TRY(move_onto_frame(task, self->reference.frame));
+    return self->kind == KS_CANVAS_FIRST ? KS_OK : fit_canvas(task);
+}
+
+/* A stream's crop cannot wait to see how much is needed. */
+static ks_canvas_box first_canvas(const ks_task *task)
+{
+    const steadying *self = task->held;
+    const ks_stabilize_options *options = task->options[0];
+    const double margin =
+        options->canvas == KS_CANVAS_AUTO && options->smooth > 0 ? self->view.margin : 0;
+    const double cut[2] = {floor(margin * self->shape.width + 0.5),
+                           floor(margin * self->shape.height + 0.5)};
+    return (ks_canvas_box){{cut[0], cut[1]},
+                           {self->shape.width - 1 - cut[0], self->shape.height - 1 - cut[1]}};
+}
+
+static void watch_view(ks_task *task, int frame)
+{
+    steadying *self = task->held;
+    if (self->kind != KS_CANVAS_FIRST || self->view.deviation > 0 || self->first_outside >= 0 ||
+        !has_left(task, frame))
+        return;
+    self->first_outside = frame;
+    if (self->may_follow) {
+        self->view = smooth_view(task, USUAL_SMOOTHING, MARGIN);
+        self->view.still_until = frame;
     }
 }
 
-static ks_status add_frame(ks_task *task, int index)
+static ks_status add_frame(ks_task *task, int frame)
 {
-    tracking *track = task->held;
-    ks_drift_summary *summary = &((ks_drift *)task->figures)->summary;
-    const ks_registration *motion = &((ks_drift *)task->figures)->motion;
-    const bool is_fitted =
-        ((const ks_stabilize_options *)task->options[0])->canvas != KS_CANVAS_FIRST;
-    const ks_canvas_box fitted = track->canvas;
-    KS_TRY(measure_frame(task, index, &(bool){false}));
-    if (is_fitted)
-        track->canvas = fitted;
-    summary->width = (int)(track->canvas.most[0] - track->canvas.least[0]) + 1;
-    summary->height = (int)(track->canvas.most[1] - track->canvas.least[1]) + 1;
+    steadying *self = task->held;
+    const ks_track *track = &self->series.track;
+    ks_drift *drift = task->figures;
+    const ks_view widest = self->may_follow ? smooth_view(task, USUAL_SMOOTHING, 0) : self->view;
+    if (frame == track->end)
+        KS_TRY(measure_next(self, frame - ks_view_reach(&widest)));
+    if (frame < track->first || frame >= track->end)
+        return ks_fail(task->context, KS_ERROR_ARGUMENT,
+                       "frames must be stabilized in their order");
+    if (self->kind == KS_CANVAS_FIRST)
+        self->canvas = first_canvas(task);
+    watch_view(task, frame);
+
+    drift->motion = ks_track_at(track, frame)->motion;
+    ks_drift_summary *summary = &drift->summary;
+    summary->width = (int)(self->canvas.most[0] - self->canvas.least[0]) + 1;
+    summary->height = (int)(self->canvas.most[1] - self->canvas.least[1]) + 1;
     summary->frames++;
-    summary->matched += motion->ok;
-    summary->largest_shift = fmax(summary->largest_shift, hypot(motion->dx, motion->dy));
-    if (!motion->ok && track->first_unmatched < 0)
-        track->first_unmatched = index;
-    if (!is_fitted && track->first_outside < 0 &&
-        (2 * fabs(motion->dx) > summary->width || 2 * fabs(motion->dy) > summary->height))
-        track->first_outside = index;
-    aim(&track->canvas, motion, task->found);
-    ((float *)task->found)[8] = 1; /* the last row of an affine map is 0, 0, 1 */
+    summary->matched += drift->motion.ok;
+    summary->largest_shift =
+        fmax(summary->largest_shift, hypot(drift->motion.dx, drift->motion.dy));
+    if (!drift->motion.ok && self->first_unmatched < 0)
+        self->first_unmatched = frame;
+
+    const ks_mapping aim =
+        ks_mapping_then(ks_mapping_shift(self->canvas.least[0], self->canvas.least[1]),
+                        ks_view_pose(&self->view, track, frame));
+    for (int i = 0; i < 9; i++)
+        ((float *)task->found)[i] = (float)aim.m[i];
     return KS_OK;
 }
 
 static ks_status survey(ks_task *task)
 {
-    const tracking *track = task->held;
+    const steadying *self = task->held;
     ks_drift *drift = task->figures;
-    const ks_part part = task->parts[0];
-    const int slices = track->axis == TIMES ? task->read[0]->shape.slices : 1;
-    drift->is_new = track->axis == BANDS || (part.band == 0 && part.plane % slices == 0);
+    const int frame = ks_series_frame_starting(&self->series, task->parts[FRAMES]);
+    drift->is_new = frame >= 0;
     if (drift->is_new)
-        KS_TRY(add_frame(task, track->axis == BANDS ? part.band : part.plane / slices));
+        KS_TRY(add_frame(task, frame));
     task->width = drift->summary.width;
     task->height = drift->summary.height;
     ks_lineage *lineage = &task->results[0].lineage;
-    lineage->grid = task->inputs[0];
-    lineage->corner[0] = (int)track->canvas.least[0];
-    lineage->corner[1] = (int)track->canvas.least[1];
+    lineage->grid = self->reference_image ? self->reference_image : task->inputs[FRAMES];
+    lineage->corner[0] = (int)self->canvas.least[0];
+    lineage->corner[1] = (int)self->canvas.least[1];
     return KS_OK;
 }
 
 static ks_status footprint(ks_task *task, ks_footprint *tile)
 {
-    ks_warp_footprint(task, task->found, 0, tile);
+    ks_warp_footprint(task, task->found, FRAMES, tile);
     return KS_OK;
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
-    results[0] = ks_graph_follow_matrix(graph, task, task->found, inputs[0], task->options[1]);
+    results[0] = ks_graph_follow_matrix(graph, task, task->found, inputs[FRAMES], task->options[1]);
 }
 
 static ks_status verdict(ks_task *task)
 {
-    const tracking *track = task->held;
+    const steadying *self = task->held;
     const ks_drift_summary *summary = &((const ks_drift *)task->figures)->summary;
-    task->ok = ks_track_holds(summary->frames, summary->matched);
-    if (track->first_unmatched >= 0)
-        ks_log(
-            task->context, KS_LOG_WARNING,
-            "%d of %d frames had no match and keep the motion before them; the first is frame %d",
-            summary->frames - summary->matched, summary->frames, track->first_unmatched);
-    if (track->first_outside >= 0 && ks_task_wants(task, 0))
+    /* The first frame needs no match, unless it is moved onto an image. */
+    const int extra = self->reference_image != NULL;
+    task->ok = ks_track_holds(summary->frames + extra, summary->matched + extra);
+    if (self->first_unmatched >= 0)
         ks_log(task->context, KS_LOG_WARNING,
-               "most of frame %d lies outside the first frame's view; the canvas 'all' keeps it",
-               track->first_outside);
+               "%d of %d frames had no match that can be trusted; the first is frame %d",
+               summary->frames - summary->matched, summary->frames, self->first_unmatched);
+    if (self->first_outside < 0 || !ks_task_wants(task, 0))
+        return KS_OK;
+    if (self->view.deviation > 0)
+        ks_log(task->context, KS_LOG_WARNING,
+               "frame %d leaves the first frame's view, so the output follows the motion smoothly; "
+               "the canvases 'first' and 'all' stay still",
+               self->first_outside);
+    else
+        ks_log(task->context, KS_LOG_WARNING,
+               "much of frame %d lies outside the view; the canvas 'all' keeps it",
+               self->first_outside);
     return KS_OK;
 }
 
 static void end(ks_task *task)
 {
-    tracking *track = task->held;
-    if (!track)
+    steadying *self = task->held;
+    if (!self)
         return;
-    ks_stabilizer_destroy(track->stabilizer);
-    ks_stack_close(track->measured, KS_OK);
-    ks_free(track);
+    ks_series_close(&self->series);
+    ks_stack_close(self->opened, KS_OK);
+    ks_free(self);
 }
 
 const ks_operation ks_stabilize_operation = {
     .name = "stabilize",
     .summary = "Correct the drift of a series of frames",
     .activity = "stabilizing",
-    .inputs = {{"frames", "the series"}},
+    .inputs = {{"frames", "the series"},
+               {"reference-image", "an image to move the frames onto", KS_INPUT_SURVEYED,
+                .optional = true}},
     .outputs = {{"steadied", "the frames, moved onto the first", KS_OUTPUT_RESAMPLED}},
     .options = {&ks_stabilize_option_table, &ks_warp_option_table},
     .figures = KS_FIGURE_TABLE(ks_drift, rows),

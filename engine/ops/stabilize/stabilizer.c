@@ -1,57 +1,64 @@
-/* The track. A frame is tried against four earlier ones, and the first that matches is the key:
- *
- *     the key          so that there is one error of measurement, not one for every frame
- *     the latest       frame that matched, when the key has faded or drifted out of view
- *     the former       last frame before a cut, in case that was only an interruption
- *     the stray        frame just before, if it had no match: the scene was cut there
- */
+/* The choice between the two ways of tracking. Key frames are the quicker and, on clean frames, the
+ * more exact. Where they are not plainly right and the frames are noisy, a template is started
+ * beside them, and it takes over once it shows a scene. */
+#include "ops/stabilize/stabilizer.h"
+
 #include "core/context.h"
 #include "core/image.h"
-#include "ops/register/second_look.h"
+#include "ops/stabilize/faint.h"
+#include "ops/stabilize/keys.h"
 
-#include <kasane/stabilize.h>
-
-#include <complex.h>
 #include <math.h>
 
-/* A key is worn when less of it than this is in view, or its correlation has fallen this far. */
-#define LEAST_IN_VIEW 0.6
-#define LEAST_LIKENESS 0.6
+#define CLEAN_CORRELATION 0.7 /* of fine detail: above it, a template has nothing to add */
+#define LEAST_PATTERN 0.05    /* as a share of that detail */
+#define PULL_OF_PATTERN 1.5   /* pixels: a match this near rest may be that of the sensor */
 
-/* The map p -> turn p + shift, on points x + iy. */
-typedef struct similarity {
-    double complex turn, shift;
-} similarity;
+enum {
+    BEFORE_PREVIEW = 4, /* frames, in which the keys may yet prove enough */
+    PAUSE = 16,         /* frames, before one is tested for noise again */
+};
 
-typedef struct kept_frame {
-    ks_image image;  /* zeroed if there is none */
-    similarity pose; /* from the first frame to this one */
-    double uncertainty;
-} kept_frame;
+typedef struct keys_answer {
+    ks_registration motion;
+    bool is_trivial; /* the frame matched only itself, or perhaps the sensor */
+} keys_answer;
 
 struct ks_stabilizer {
-    ks_context *context;
     ks_stabilize_options options;
-    double complex centre; /* of the first frame */
-    int frames, unmatched_run;
-    kept_frame key, latest, former, stray;
-    ks_tracker *tracker;  /* of the key */
-    double key_likeness;  /* the best correlation that the key has had */
-    ks_registration last; /* from the key to the last frame that matched */
+    bool keys_only;
+    ks_keys keys;
+    int frames, next_test;
+    bool in_doubt;          /* the key frames did not settle the latest frame */
+    ks_registration latest; /* the answer for that */
+
+    ks_faint *faint;
+    double pattern;         /* as that, or an earlier one, has found */
+    ks_registration anchor; /* the answer when it was started */
+    ks_kept_frame linked;   /* the pose of its reference */
+    keys_answer by_keys[KS_OPENING];
+    ks_registration revised[KS_OPENING];
+    int revisions;
 };
 
 static const char *const models[] = {"shift", "rigid", "similarity", NULL};
-static const char *const canvases[] = {"first", "all", "common", NULL};
+static const char *const canvases[] = {"first", "all", "common", "auto", NULL};
 
 #define FIELD(name) offsetof(ks_stabilize_options, name)
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
      .help = "the frames shift; they also turn; or they also change scale"},
+    {"reference", KS_OPTION_TEXT, FIELD(reference),
+     .help = "'template', the default, refines one from the frames if they are noisy; 'first' "
+             "never does; or the number of a frame, or an image, to move the frames onto"},
+    {"smooth", KS_OPTION_REAL, FIELD(smooth), 0, 60,
+     .help = "keep motion that is slower than this many seconds, such as a pan; 0 keeps none"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 1, KS_MAX_SIDE, .automatic = true,
      .help = "the most pixels that a frame moves from the one before; for repeating patterns"},
-    {"canvas", KS_OPTION_CHOICE, FIELD(canvas), .choices = canvases,
-     .help = "keep the first frame's view, all that any frame shows, or what they have in common"},
+    {"canvas", KS_OPTION_CHOICE, FIELD(canvas), .initial = KS_CANVAS_AUTO, .choices = canvases,
+     .help = "keep the first frame's view, all that any frame shows, or what they have in common; "
+             "auto crops when smoothing, and else keeps the first view unless the frames leave it"},
 };
 
 const ks_option_table ks_stabilize_option_table =
@@ -64,194 +71,226 @@ ks_stabilize_options ks_stabilize_defaults(void)
     return options;
 }
 
-ks_status ks_stabilizer_create(ks_context *context, const ks_stabilize_options *options,
-                               ks_stabilizer **stabilizer)
+static ks_status read_file(ks_stabilizer *stabilizer, const char *path)
 {
-    *stabilizer = NULL;
+    ks_stack *stack = NULL;
+    ks_status status = ks_reference_open(stabilizer->keys.context, &path, &stack);
+    if (status == KS_OK)
+        status = ks_stabilizer_read_reference(stabilizer, stack);
+    return ks_stack_close(stack, status);
+}
+
+ks_status ks_stabilizer_create(ks_context *context, const ks_stabilize_options *options,
+                               ks_stabilizer **created)
+{
+    *created = NULL;
     const ks_stabilize_options chosen = options ? *options : ks_stabilize_defaults();
     KS_TRY(ks_options_check(context, &ks_stabilize_option_table, &chosen));
-    *stabilizer = ks_alloc(context, 1, sizeof **stabilizer);
-    if (!*stabilizer)
+    const ks_reference reference = ks_reference_parse(chosen.reference);
+    if (reference.frame > 0)
+        return ks_fail(context, KS_ERROR_OPTION,
+                       "frames that are measured as they come cannot be moved onto a later one");
+    ks_stabilizer *stabilizer = ks_alloc_zeroed(context, 1, sizeof *stabilizer);
+    if (!stabilizer)
         return KS_ERROR_MEMORY;
-    **stabilizer = (ks_stabilizer){context, chosen, .key.pose = {1}};
-    return KS_OK;
+    stabilizer->options = chosen;
+    stabilizer->keys_only = reference.keys_only;
+    stabilizer->keys = (ks_keys){context, chosen.model, chosen.max_shift};
+    stabilizer->in_doubt = true;
+    stabilizer->latest = (ks_registration){.scale = 1, .matrix = {1, 0, 0, 0, 1, 0}};
+    const ks_status status = reference.path ? read_file(stabilizer, reference.path) : KS_OK;
+    if (status == KS_OK)
+        *created = stabilizer;
+    else
+        ks_stabilizer_destroy(stabilizer);
+    return status;
 }
 
 void ks_stabilizer_destroy(ks_stabilizer *stabilizer)
 {
     if (!stabilizer)
         return;
-    ks_tracker_destroy(stabilizer->tracker);
-    ks_image_destroy(&stabilizer->key.image);
-    ks_image_destroy(&stabilizer->latest.image);
-    ks_image_destroy(&stabilizer->former.image);
-    ks_image_destroy(&stabilizer->stray.image);
+    ks_keys_release(&stabilizer->keys);
+    ks_faint_destroy(stabilizer->faint);
     ks_free(stabilizer);
 }
 
-static ks_status keep(ks_context *context, const ks_image *frame, ks_image *copy)
+ks_status ks_stabilizer_set_reference(ks_stabilizer *stabilizer, const ks_image *reference)
 {
-    if (!ks_shape_identical(copy->shape, frame->shape) || !copy->mask != !frame->mask) {
-        ks_image_destroy(copy);
-        KS_TRY(ks_image_create(context, frame->shape, copy));
-        if (frame->mask)
-            KS_TRY(ks_image_add_mask(context, copy));
+    ks_keys *keys = &stabilizer->keys;
+    KS_TRY(ks_image_check(keys->context, reference, "the reference"));
+    if (stabilizer->frames)
+        return ks_fail(keys->context, KS_ERROR_ARGUMENT, "the reference must precede the frames");
+    keys->view = reference->shape;
+    return ks_keys_set_reference(keys, reference);
+}
+
+static void drop_template(ks_stabilizer *stabilizer)
+{
+    ks_faint_destroy(stabilizer->faint);
+    stabilizer->faint = NULL;
+}
+
+/* It is tied to the last frame that the keys matched. */
+static ks_status start_template(ks_stabilizer *stabilizer, const ks_image *frame)
+{
+    const ks_kept_frame *link = ks_keys_last_matched(&stabilizer->keys);
+    stabilizer->anchor = stabilizer->latest;
+    stabilizer->linked = *link;
+    stabilizer->linked.image = (ks_image){frame->shape};
+    if (link->image.data)
+        stabilizer->next_test = stabilizer->frames + PAUSE;
+    return ks_faint_create(stabilizer->keys.context, &stabilizer->options, frame,
+                           link->image.data ? &link->image : NULL, &stabilizer->faint);
+}
+
+static ks_status feed_template(ks_stabilizer *stabilizer, const ks_image *frame)
+{
+    if (stabilizer->faint) {
+        const ks_faint_state state = ks_faint_state_of(stabilizer->faint);
+        if (ks_shape_same_size(stabilizer->linked.image.shape, frame->shape) &&
+            (state.established || !state.concluded))
+            return ks_faint_add(stabilizer->faint, frame);
+        drop_template(stabilizer);
     }
-    return ks_image_convert(context, frame, copy);
+    const bool is_due = stabilizer->in_doubt && stabilizer->frames >= stabilizer->next_test;
+    return is_due && !stabilizer->keys_only ? start_template(stabilizer, frame) : KS_OK;
 }
 
-static void swap(kept_frame *a, kept_frame *b)
+/* A template that is not tied to the frames before it goes on from there, as after a cut. */
+static bool ask_template(const ks_stabilizer *stabilizer, int index, ks_registration *motion)
 {
-    const kept_frame held = *a;
-    *a = *b;
-    *b = held;
+    const bool is_tied = ks_faint_state_of(stabilizer->faint).referenced;
+    ks_mapping pose;
+    if (!ks_faint_result(stabilizer->faint, index, &pose, motion) ||
+        (stabilizer->keys.has_reference && !is_tied))
+        return false;
+    pose = ks_mapping_then(is_tied ? stabilizer->linked.pose : ks_mapping_of(&stabilizer->anchor),
+                           pose);
+    ks_mapping_describe(&pose, stabilizer->keys.view, motion);
+    motion->uncertainty = hypot(motion->uncertainty, is_tied ? stabilizer->linked.uncertainty
+                                                             : stabilizer->anchor.uncertainty);
+    return true;
 }
 
-/* The frame and the key change places. */
-static void promote(ks_stabilizer *stabilizer, kept_frame *frame)
+static ks_registration unmatched(const ks_registration *before, const ks_registration *attempt)
 {
-    ks_tracker_destroy(stabilizer->tracker);
-    swap(&stabilizer->key, frame);
-    stabilizer->tracker = NULL;
-    stabilizer->key_likeness = 0;
-    stabilizer->last = (ks_registration){0};
+    ks_registration held = *before;
+    held.confidence = attempt->ok ? 0 : attempt->confidence;
+    held.correlation = attempt->correlation;
+    held.residual = 0;
+    held.ok = false;
+    return held;
 }
 
-static ks_register_options search_near(const ks_stabilizer *stabilizer, double dx, double dy)
+static ks_faint_state template_state(const ks_stabilizer *stabilizer)
 {
-    ks_register_options options = ks_register_defaults();
-    options.model = stabilizer->options.model;
-    if (!isnan(stabilizer->options.max_shift)) {
-        options.max_shift =
-            fmin(stabilizer->options.max_shift * (1 + stabilizer->unmatched_run), KS_MAX_SIDE);
-        options.expected_dx = dx;
-        options.expected_dy = dy;
-    }
-    return options;
+    return stabilizer->faint ? ks_faint_state_of(stabilizer->faint) : (ks_faint_state){0};
 }
 
-/* A search that follows the drift reads other parts of the key each time, so it has no tracker. */
-static ks_status match_key(ks_stabilizer *stabilizer, const ks_image *frame, ks_registration *found)
+static ks_status ask_keys(ks_stabilizer *stabilizer, const ks_image *frame, keys_answer *answer)
 {
-    ks_context *context = stabilizer->context;
-    const ks_image *key = &stabilizer->key.image;
-    const ks_register_options options =
-        search_near(stabilizer, stabilizer->last.dx, stabilizer->last.dy);
-    if (!isnan(options.max_shift))
-        return ks_register(context, key, frame, &options, found);
-    if (!stabilizer->tracker)
-        KS_TRY(ks_tracker_create(context, key, &options, &stabilizer->tracker));
-    return ks_tracker_register(stabilizer->tracker, frame, found);
-}
-
-static bool key_is_worn(const ks_stabilizer *stabilizer, const ks_registration *found)
-{
-    const ks_shape shape = stabilizer->key.image.shape;
-    const double in_view = fmax(1 - fabs(found->dx) / shape.width, 0) *
-                           fmax(1 - fabs(found->dy) / shape.height, 0) *
-                           pow(fmin(found->scale, 1 / found->scale), 2);
-    return !found->ok || in_view < LEAST_IN_VIEW ||
-           found->correlation < LEAST_LIKENESS * stabilizer->key_likeness;
-}
-
-/* Makes `other` the key if it matches better than the key did. */
-static ks_status try_instead(ks_stabilizer *stabilizer, kept_frame *other, const ks_image *frame,
-                             ks_registration *found)
-{
-    if (!other->image.data)
-        return KS_OK;
-    const ks_register_options options = search_near(stabilizer, 0, 0);
-    ks_registration rival;
-    KS_TRY(ks_register_as_tracked(stabilizer->context, &other->image, frame, &options, &rival));
-    if (rival.ok && (!found->ok || rival.uncertainty < found->uncertainty)) {
-        promote(stabilizer, other);
-        *found = rival;
-    }
+    const ks_keys *keys = &stabilizer->keys;
+    const ks_faint_state state = template_state(stabilizer);
+    const bool is_pair = keys->key.image.data;
+    KS_TRY(ks_keys_add(&stabilizer->keys, frame, &stabilizer->latest, &answer->motion));
+    if (state.frames > 1)
+        stabilizer->pattern = state.pattern;
+    const bool is_clean = answer->motion.ok && answer->motion.correlation >= CLEAN_CORRELATION;
+    const bool may_be_sensor = is_pair && stabilizer->pattern > LEAST_PATTERN &&
+                               hypot(keys->last.dx, keys->last.dy) < PULL_OF_PATTERN;
+    stabilizer->in_doubt = !is_clean || may_be_sensor || state.frames == 1;
+    answer->is_trivial = !is_pair || may_be_sensor;
+    /* Where nearly all of it stays, it may as well be a fine-grained scene at rest. */
+    if (may_be_sensor && stabilizer->pattern < CLEAN_CORRELATION)
+        answer->motion = unmatched(&stabilizer->latest, &answer->motion);
     return KS_OK;
 }
 
-/* A blank frame does not match even itself, and the first that does is the first key. */
-static ks_status begin(ks_stabilizer *stabilizer, const ks_image *frame, ks_registration *found)
+/* For a frame in which the template does not find its scene. */
+static ks_registration without_template(const ks_stabilizer *stabilizer, const keys_answer *answer,
+                                        const ks_registration *before)
 {
-    ks_register_options options = search_near(stabilizer, 0, 0);
-    options.model = KS_MODEL_SHIFT;
-    KS_TRY(ks_register(stabilizer->context, frame, frame, &options, found));
-    *found = (ks_registration){.scale = 1,
-                               .matrix = {1, 0, 0, 0, 1, 0},
-                               .confidence = found->ok,
-                               .correlation = found->ok,
-                               .ok = found->ok};
-    return found->ok ? keep(stabilizer->context, frame, &stabilizer->key.image) : KS_OK;
+    const bool holds =
+        answer->motion.ok && !(answer->is_trivial && template_state(stabilizer).established);
+    return holds ? answer->motion : unmatched(before, &answer->motion);
 }
 
-/* That is the key itself until a frame has matched it. */
-static const kept_frame *last_matched(const ks_stabilizer *stabilizer)
+/* Gives the opening's frames what is known of them now. */
+static void revise(ks_stabilizer *stabilizer)
 {
-    return stabilizer->latest.image.data ? &stabilizer->latest : &stabilizer->key;
-}
-
-static ks_status find_match(ks_stabilizer *stabilizer, const ks_image *frame,
-                            ks_registration *found)
-{
-    KS_TRY(match_key(stabilizer, frame, found));
-    if (key_is_worn(stabilizer, found))
-        KS_TRY(try_instead(stabilizer, &stabilizer->latest, frame, found));
-    if (!found->ok)
-        KS_TRY(try_instead(stabilizer, &stabilizer->former, frame, found));
-    if (found->ok)
-        return KS_OK;
-    KS_TRY(try_instead(stabilizer, &stabilizer->stray, frame, found));
-    if (found->ok) /* the old key is now in the stray's place */
-        swap(&stabilizer->former,
-             stabilizer->latest.image.data ? &stabilizer->latest : &stabilizer->stray);
-    return KS_OK;
-}
-
-static ks_status follow(ks_stabilizer *stabilizer, const ks_image *frame, ks_registration *found)
-{
-    KS_TRY(find_match(stabilizer, frame, found));
-    kept_frame *kept = found->ok ? &stabilizer->latest : &stabilizer->stray;
-    if (found->ok) {
-        const similarity key = stabilizer->key.pose;
-        const double *m = found->matrix;
-        const double complex turn = found->scale * cexp(I * found->angle * (M_PI / 180));
-        kept->pose = (similarity){turn * key.turn, turn * key.shift + m[2] + I * m[5]};
-        kept->uncertainty = hypot(stabilizer->key.uncertainty, found->uncertainty);
-        stabilizer->key_likeness = fmax(stabilizer->key_likeness, found->correlation);
-        stabilizer->last = *found;
-        ks_image_destroy(&stabilizer->stray.image);
-    } else {
-        kept->pose = last_matched(stabilizer)->pose;
-        kept->uncertainty = last_matched(stabilizer)->uncertainty;
-    }
-    stabilizer->unmatched_run = found->ok ? 0 : stabilizer->unmatched_run + 1;
-    return keep(stabilizer->context, frame, &kept->image);
+    const ks_registration *before = &stabilizer->anchor;
+    stabilizer->revisions = template_state(stabilizer).frames;
+    for (int i = 0; i < stabilizer->revisions; before = &stabilizer->revised[i++])
+        if (!ask_template(stabilizer, i, &stabilizer->revised[i]))
+            stabilizer->revised[i] = without_template(stabilizer, &stabilizer->by_keys[i], before);
+    stabilizer->latest = *before;
 }
 
 ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
                             ks_registration *motion)
 {
-    KS_TRY(ks_image_check(stabilizer->context, frame, "the frame"));
-    if (stabilizer->frames++ == 0)
-        stabilizer->centre = (frame->shape.width - 1) / 2.0 + I * ((frame->shape.height - 1) / 2.0);
-    if (!stabilizer->key.image.data)
-        return begin(stabilizer, frame, motion);
-    KS_TRY(follow(stabilizer, frame, motion));
+    KS_TRY(ks_image_check(stabilizer->keys.context, frame, "the frame"));
+    if (!stabilizer->keys.view.width)
+        stabilizer->keys.view = frame->shape;
+    const bool was_open = ks_stabilizer_may_revise(stabilizer);
+    stabilizer->revisions = 0;
+    KS_TRY(feed_template(stabilizer, frame));
+    stabilizer->frames++;
 
-    const similarity pose = last_matched(stabilizer)->pose;
-    const double complex moved = (pose.turn - 1) * stabilizer->centre + pose.shift;
-    const double angle = carg(pose.turn) * (180 / M_PI);
-    *motion = (ks_registration){
-        .dx = creal(moved),
-        .dy = cimag(moved),
-        .angle = angle <= -180 ? 180 : angle,
-        .scale = stabilizer->options.model == KS_MODEL_SIMILARITY ? cabs(pose.turn) : 1,
-        .matrix = {creal(pose.turn), 0 - cimag(pose.turn), creal(pose.shift), cimag(pose.turn),
-                   creal(pose.turn), cimag(pose.shift)},
-        .confidence = motion->confidence,
-        .uncertainty = last_matched(stabilizer)->uncertainty,
-        .correlation = motion->correlation,
-        .ok = motion->ok,
-    };
+    const int index = template_state(stabilizer).frames - 1;
+    ks_registration by_template;
+    keys_answer by_keys = {0};
+    const bool is_found = stabilizer->faint && ask_template(stabilizer, index, &by_template);
+    if (!is_found || index <= 1)
+        KS_TRY(ask_keys(stabilizer, frame, &by_keys));
+    if (!stabilizer->in_doubt)
+        drop_template(stabilizer);
+
+    stabilizer->latest = is_found && stabilizer->faint
+                             ? by_template
+                             : without_template(stabilizer, &by_keys, &stabilizer->latest);
+    if (stabilizer->faint && index < KS_OPENING)
+        stabilizer->by_keys[index] = by_keys;
+    if (was_open && template_state(stabilizer).concluded)
+        revise(stabilizer);
+    *motion = stabilizer->latest;
     return KS_OK;
+}
+
+bool ks_stabilizer_may_revise(const ks_stabilizer *stabilizer)
+{
+    return stabilizer->faint && !ks_faint_state_of(stabilizer->faint).concluded;
+}
+
+int ks_stabilizer_previews_wanted(const ks_stabilizer *stabilizer)
+{
+    const bool is_due = ks_stabilizer_may_revise(stabilizer) &&
+                        ks_faint_state_of(stabilizer->faint).frames == BEFORE_PREVIEW;
+    return is_due ? KS_OPENING - BEFORE_PREVIEW : 0;
+}
+
+ks_status ks_stabilizer_preview(ks_stabilizer *stabilizer, const ks_image *frame, int ahead,
+                                bool *wants_more)
+{
+    *wants_more = true;
+    if (!ks_shape_same_size(stabilizer->linked.image.shape, frame->shape))
+        return KS_OK;
+    return ks_faint_preview(stabilizer->faint, frame, ahead, wants_more);
+}
+
+ks_status ks_stabilizer_finish(ks_stabilizer *stabilizer)
+{
+    stabilizer->revisions = 0;
+    if (!ks_stabilizer_may_revise(stabilizer))
+        return KS_OK;
+    KS_TRY(ks_faint_conclude(stabilizer->faint));
+    revise(stabilizer);
+    return KS_OK;
+}
+
+int ks_stabilizer_revisions(const ks_stabilizer *stabilizer, const ks_registration **motions)
+{
+    *motions = stabilizer->revised;
+    return stabilizer->revisions;
 }

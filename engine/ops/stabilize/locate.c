@@ -1,0 +1,215 @@
+#include "ops/stabilize/locate.h"
+
+#include <kasane/extend.h>
+
+#include <math.h>
+
+enum {
+    MOST_NEWTON_STEPS = 4,
+    MOST_TURNS = 8,
+};
+
+/* In pixels of the picture. A Newton step leaves an error far below its own length. */
+#define LONGEST_STEP 0.5
+#define LAST_STEP 0.1
+#define LAST_TURN 0.03
+
+#define LEAST_RUNNER_UP 0.5f /* lower peaks are not looked for */
+
+ks_status ks_locator_start(ks_context *context, ks_locator *locator)
+{
+    const ks_band *band = ks_spectra_band(locator->spectra);
+    const size_t pixels = (size_t)band->width * band->height;
+    const int pictures = locator->model == KS_MODEL_SHIFT ? 1 : 3;
+    locator->straight =
+        ks_alloc(context, 2 * (size_t)band->count + pictures * pixels, sizeof(float));
+    if (!locator->straight)
+        return KS_ERROR_MEMORY;
+    for (int i = 0; i < pictures; i++)
+        locator->pictures[i] = locator->straight + 2 * (size_t)band->count + i * pixels;
+    return ks_template_start(context, band, &locator->template);
+}
+
+void ks_locator_release(ks_locator *locator)
+{
+    ks_spectra_destroy(locator->spectra);
+    ks_template_release(&locator->template);
+    ks_free(locator->straight);
+}
+
+/* Undoes the turn. */
+static ks_status straighten(ks_locator *locator, const ks_sighting *sighting, const float **frame)
+{
+    if (locator->model == KS_MODEL_SHIFT)
+        return KS_OK;
+    KS_TRY(ks_spectra_warp(locator->spectra, *frame, &sighting->turn, locator->straight));
+    *frame = locator->straight;
+    return KS_OK;
+}
+
+ks_status ks_locator_add(ks_locator *locator, const float *frame, const ks_sighting *sighting,
+                         int count)
+{
+    KS_TRY(straighten(locator, sighting, &frame));
+    ks_template_add(&locator->template, frame, sighting->shift, count);
+    return KS_OK;
+}
+
+static float highest_of(const float *values, int count)
+{
+    float highest = -INFINITY;
+#pragma omp simd reduction(max : highest)
+    for (int i = 0; i < count; i++)
+        highest = values[i] > highest ? values[i] : highest;
+    return highest;
+}
+
+static float surface_at(const ks_band *band, const float *surface, int x, int y)
+{
+    return surface[(y + band->height) % band->height * band->width +
+                   (x + band->width) % band->width];
+}
+
+static bool is_peak(const ks_band *band, const float *surface, int x, int y)
+{
+    for (int i = 0; i < 9; i++)
+        if (surface_at(band, surface, x + i % 3 - 1, y + i / 3 - 1) > surface[y * band->width + x])
+            return false;
+    return true;
+}
+
+/* The top of the parabola through a peak and its neighbours along an axis. */
+static double offset_of_top(const ks_band *band, const float *surface, const int at[2], int axis)
+{
+    const double before = surface_at(band, surface, at[0] - !axis, at[1] - axis);
+    const double after = surface_at(band, surface, at[0] + !axis, at[1] + axis);
+    const double bend = 2 * surface_at(band, surface, at[0], at[1]) - before - after;
+    return bend > 0 ? (after - before) / (2 * bend) : 0;
+}
+
+/* Of the shifts that a peak stands for, it takes the nearest. */
+static void find_peak(const ks_band *band, const float *surface, double reach,
+                      ks_sighting *sighting)
+{
+    double *shift = sighting->shift;
+    const float least =
+        isinf(reach) ? LEAST_RUNNER_UP * highest_of(surface, band->width * band->height) : 0;
+    float heights[2] = {0};
+    int best[2];
+    for (int y = 0; y < band->height; y++) {
+        const float *row = surface + y * band->width;
+        if (highest_of(row, band->width) <= least ||
+            fabs(remainder(y - shift[1], band->height)) > reach + 0.5)
+            continue;
+        for (int x = 0; x < band->width; x++) {
+            if (row[x] <= least || row[x] <= heights[1] ||
+                fabs(remainder(x - shift[0], band->width)) > reach + 0.5 ||
+                !is_peak(band, surface, x, y))
+                continue;
+            heights[1] = fminf(row[x], heights[0]);
+            if (row[x] > heights[0]) {
+                heights[0] = row[x];
+                best[0] = x;
+                best[1] = y;
+            }
+        }
+    }
+    sighting->runner_up = heights[0] > 0 ? heights[1] / heights[0] : 1;
+    for (int axis = 0; heights[0] > 0 && axis < 2; axis++)
+        shift[axis] +=
+            remainder(best[axis] + offset_of_top(band, surface, best, axis) - shift[axis],
+                      axis ? band->height : band->width);
+}
+
+/* Newton's method. `inverse` gets that of the curvature: xx, xy and yy. False if it is no peak. */
+static bool climb(const ks_template *template, double shift[2], double *height, double inverse[3])
+{
+    for (int i = 0; i < MOST_NEWTON_STEPS; i++) {
+        const ks_slope slope = ks_template_slope(template, shift);
+        const double *c = slope.curvature;
+        const double *g = slope.gradient;
+        const double determinant = c[0] * c[2] - c[1] * c[1];
+        if (!(determinant > 0 && c[0] > 0))
+            return false;
+        inverse[0] = c[2] / determinant;
+        inverse[1] = -c[1] / determinant;
+        inverse[2] = c[0] / determinant;
+        const double step[2] = {inverse[0] * g[0] + inverse[1] * g[1],
+                                inverse[1] * g[0] + inverse[2] * g[1]};
+        const double length = hypot(step[0], step[1]);
+        for (int axis = 0; axis < 2; axis++)
+            shift[axis] += step[axis] * fmin(1, LONGEST_STEP / length);
+        *height = slope.height;
+        if (length < LAST_STEP)
+            return slope.height > 0;
+    }
+    return false;
+}
+
+/* The noise is what the template does not explain of this frame, and no less than the others had.
+ * The shift's covariance is C^-1 S C^-1, for the curvature C and the sharpness S, times that. */
+static void refine_shift(const ks_template *template, const ks_comparison *seen,
+                         ks_sighting *sighting)
+{
+    double height;
+    double c[3];
+    sighting->significance = sighting->correlation = sighting->gain = 0;
+    if (!climb(template, sighting->shift, &height, c))
+        return;
+    const double *s = seen->sharpness;
+    const double gain = height / seen->energy;
+    const double explained = gain * gain * seen->squared_energy;
+    const double noise = fmax((seen->cross_energy - explained) / seen->energy, 1) / 2;
+    const double variance = s[0] * (c[0] * c[0] + c[1] * c[1]) + 2 * s[1] * c[1] * (c[0] + c[2]) +
+                            s[2] * (c[1] * c[1] + c[2] * c[2]);
+    sighting->significance = height / sqrt(noise * seen->energy);
+    sighting->uncertainty = sqrt(noise * variance);
+    sighting->correlation = sqrt(fmin(explained / seen->cross_energy, 1));
+    sighting->gain = gain;
+    const double tilt[2] = {ks_template_tilt(template, sighting->shift, 0),
+                            ks_template_tilt(template, sighting->shift, 1)};
+    for (int axis = 0; axis < 2; axis++)
+        sighting->bias[axis] = height * (c[axis] * tilt[0] + c[axis + 1] * tilt[1]);
+}
+
+static ks_status locate_shift(ks_locator *locator, const float *frame, double reach,
+                              ks_sighting *sighting)
+{
+    ks_template *template = &locator->template;
+    KS_TRY(straighten(locator, sighting, &frame));
+    const ks_comparison seen = ks_template_compare(template, frame);
+    if (reach > 0) {
+        KS_TRY(ks_spectra_draw(locator->spectra, template->cross, locator->pictures[0]));
+        find_peak(&template->band, locator->pictures[0], reach, sighting);
+    }
+    refine_shift(template, &seen, sighting);
+    return KS_OK;
+}
+
+/* Undoing a turn sharpens the peak, so the search is repeated after a long step. */
+static ks_status locate_turn(ks_locator *locator, const float *frame, double reach,
+                             ks_sighting *sighting)
+{
+    for (int turns = 1; sighting->significance > 0; turns++) {
+        double moved;
+        KS_TRY(ks_refine_turn(locator, sighting, &moved));
+        if (moved < fmax(LAST_TURN, 0.5 * sighting->uncertainty))
+            break;
+        if (turns == MOST_TURNS) {
+            sighting->uncertainty = hypot(sighting->uncertainty, MOST_TURNS * moved);
+            break;
+        }
+        KS_TRY(locate_shift(locator, frame, moved > 2 * LAST_STEP ? reach : 0, sighting));
+    }
+    return KS_OK;
+}
+
+ks_status ks_locate(ks_locator *locator, const float *frame, double reach, ks_sighting *sighting)
+{
+    KS_TRY(locate_shift(locator, frame, reach, sighting));
+    if (locator->model != KS_MODEL_SHIFT)
+        KS_TRY(locate_turn(locator, frame, reach, sighting));
+    for (int axis = 0; sighting->significance > 0 && axis < 2; axis++)
+        sighting->shift[axis] -= sighting->bias[axis];
+    return KS_OK;
+}

@@ -1,0 +1,127 @@
+#include "ops/stabilize/track.h"
+
+#include "core/numbers.h"
+
+#include <kasane/extend.h>
+
+#include <math.h>
+#include <string.h>
+
+ks_status ks_track_append(ks_context *context, ks_track *track, ks_track_entry entry, int oldest)
+{
+    if (track->end - track->first == track->capacity) {
+        const int first = ks_clamp(oldest, track->first, track->end);
+        const int kept = track->end - first;
+        const int capacity = kept + kept / 2 + 16;
+        ks_track_entry *entries = ks_alloc(context, capacity, sizeof entry);
+        if (!entries)
+            return KS_ERROR_MEMORY;
+        if (kept)
+            memcpy(entries, ks_track_at(track, first), kept * sizeof entry);
+        ks_free(track->entries);
+        *track = (ks_track){entries, first, track->end, capacity};
+    }
+    *ks_track_at(track, track->end++) = entry;
+    return KS_OK;
+}
+
+void ks_track_release(ks_track *track)
+{
+    ks_free(track->entries);
+}
+
+static ks_mapping pose_at(const ks_track *track, int frame)
+{
+    return ks_mapping_of(&ks_track_at(track, frame)->motion);
+}
+
+void ks_track_rebase(ks_track *track, int frame)
+{
+    const ks_mapping back = ks_mapping_inverse(pose_at(track, frame));
+    const double uncertainty = ks_track_at(track, frame)->motion.uncertainty;
+    for (int i = track->first; i < track->end; i++) {
+        const ks_mapping pose = i == frame ? KS_AT_REST : ks_mapping_then(back, pose_at(track, i));
+        ks_registration *motion = &ks_track_at(track, i)->motion;
+        ks_mapping_describe(&pose, ks_track_shape(track, frame), motion);
+        motion->uncertainty = i == frame ? 0 : hypot(motion->uncertainty, uncertainty);
+    }
+}
+
+double ks_track_cover(const ks_track *track, int frame, ks_shape view)
+{
+    const int side = 24;
+    const ks_mapping pose = pose_at(track, frame);
+    const ks_shape shape = ks_track_shape(track, frame);
+    int inside = 0;
+    for (int row = 0; row < side; row++) {
+        for (int column = 0; column < side; column++) {
+            const double point[2] = {(column + 0.5) * view.width / side - 0.5,
+                                     (row + 0.5) * view.height / side - 0.5};
+            double seen[2];
+            ks_mapping_apply(&pose, point, seen);
+            inside += fabs(2 * seen[0] + 1 - shape.width) <= shape.width &&
+                      fabs(2 * seen[1] + 1 - shape.height) <= shape.height;
+        }
+    }
+    return (double)inside / (side * side);
+}
+
+int ks_view_reach(const ks_view *view)
+{
+    return (int)ceil(3 * view->deviation);
+}
+
+static double gaussian(const ks_view *view, int lag)
+{
+    return exp(-0.5 * pow(lag / view->deviation, 2));
+}
+
+/* The mean of the motions from this frame to its neighbours (Matsushita et al., "Full-frame video
+ * stabilization"). The weights fit a line, so that a pan does not lag where the track ends. */
+static ks_mapping smoothed(const ks_view *view, const ks_track *track, int frame)
+{
+    const int first = ks_max(frame - ks_view_reach(view), track->first) - frame;
+    const int last = ks_min(frame + ks_view_reach(view), track->end - 1) - frame;
+    double moments[3] = {0, 0, 1e-9};
+    for (int lag = first; lag <= last; lag++)
+        for (int power = 0; power < 3; power++)
+            moments[power] += gaussian(view, lag) * pow(lag, power);
+    const ks_shape shape = ks_track_shape(track, frame);
+    const ks_mapping back = ks_mapping_inverse(pose_at(track, frame));
+    ks_blend mean = {0};
+    for (int lag = first; lag <= last; lag++)
+        ks_blend_add(&mean, ks_mapping_then(back, pose_at(track, frame + lag)), shape,
+                     gaussian(view, lag) * (moments[2] - moments[1] * lag) /
+                         (moments[0] * moments[2] - moments[1] * moments[1]));
+    return ks_mapping_inverse(ks_blend_mapping(mean, shape));
+}
+
+/* How far the pose moves any corner, as a share of the side. */
+static double straying(const ks_mapping *pose, ks_shape shape)
+{
+    double most = 0;
+    for (int i = 0; i < 4; i++) {
+        const double corner[2] = {i % 2 ? shape.width - 1 : 0, i / 2 ? shape.height - 1 : 0};
+        double seen[2];
+        ks_mapping_apply(pose, corner, seen);
+        most = fmax(most, fmax(fabs(seen[0] - corner[0]) / shape.width,
+                               fabs(seen[1] - corner[1]) / shape.height));
+    }
+    return most;
+}
+
+ks_mapping ks_view_pose(const ks_view *view, const ks_track *track, int frame)
+{
+    if (view->deviation == 0 || frame < view->still_until)
+        return pose_at(track, frame);
+    const ks_shape shape = ks_track_shape(track, frame);
+    const ks_mapping smooth = smoothed(view, track, frame);
+    const double left = view->still_until ? (frame - view->still_until) / (2 * view->deviation) : 1;
+    const double stays = left < 1 ? (1 - left) * (1 - left) : 0;
+    ks_blend blend = {0};
+    ks_blend_add(&blend, smooth, shape,
+                 (1 - stays) * fmin(view->margin / straying(&smooth, shape), 1));
+    if (stays > 0)
+        ks_blend_add(&blend, pose_at(track, frame), shape, stays);
+    return ks_blend_mapping(blend, shape);
+}

@@ -1,0 +1,169 @@
+/* The part of a noisy frame's motion that is no shift. With the scene s shifted onto the frame f,
+ * the motion e that is left is the least-squares solution of
+ *
+ *     f - s = -grad s . e(p)
+ *
+ * and counts as constant within each cell of a grid. */
+#include "ops/stabilize/locate.h"
+
+#include "core/numbers.h"
+
+#include <kasane/extend.h>
+
+#include <math.h>
+
+/* The terms of e, of which each model has the first few. */
+enum {
+    RIGHT,
+    DOWN,
+    ROTATION,
+    GROWTH,
+    STRETCH,
+    SHEAR,
+    TILT_X,
+    TILT_Y,
+    TERMS,
+};
+
+static const int model_terms[] = {DOWN + 1, ROTATION + 1, GROWTH + 1, SHEAR + 1, TERMS};
+
+enum {
+    CELLS = 16 /* along an axis */
+};
+
+#define LONGEST_TURN 2.0 /* in pixels of the picture, beyond which the gradient says nothing */
+
+typedef struct equations {
+    double matrix[TERMS][TERMS], right[TERMS];
+} equations;
+
+/* The pictures become f - s, and the gradient of s. */
+static ks_status draw_terms(ks_locator *locator, const ks_sighting *sighting)
+{
+    const ks_template *template = &locator->template;
+    const ks_band *band = &template->band;
+    const float gain = (float)sighting->gain;
+    float *spectrum = template->cross;
+    ks_template_move_scene(template, sighting->shift);
+    for (int i = 0; i < 2 * band->count; i++)
+        spectrum[i] = template->rest[i] - gain * template->scene[i];
+    KS_TRY(ks_spectra_draw(locator->spectra, spectrum, locator->pictures[0]));
+    for (int axis = 0; axis < 2; axis++) {
+        for (int row = 0, i = 0; row < band->height; row++) {
+            for (int column = 0; column < band->columns; column++, i++) {
+                const float cycles = axis ? ks_band_down(band, row) : ks_band_across(band, column);
+                const float factor = 2 * (float)M_PI * gain * cycles;
+                spectrum[i] = -factor * template->scene[i + band->count];
+                spectrum[i + band->count] = factor * template->scene[i];
+            }
+        }
+        KS_TRY(ks_spectra_draw(locator->spectra, spectrum, locator->pictures[1 + axis]));
+    }
+    return KS_OK;
+}
+
+/* Of the picture's points from its middle, as an RMS. It is the unit of length of the terms. */
+static double radius_of(const ks_band *band)
+{
+    return hypot(band->width, band->height) / sqrt(12);
+}
+
+static void add_cell(const ks_locator *locator, int column, int row, equations *sums)
+{
+    const ks_band *band = &locator->template.band;
+    const int across[2] = {band->width * column / CELLS, band->width * (column + 1) / CELLS};
+    const int down[2] = {band->height * row / CELLS, band->height * (row + 1) / CELLS};
+    const float *misfit = locator->pictures[0];
+    const float *gx = locator->pictures[1];
+    const float *gy = locator->pictures[2];
+    float xx = 0, xy = 0, yy = 0, pull_x = 0, pull_y = 0;
+    for (int y = down[0]; y < down[1]; y++) {
+        for (int i = y * band->width + across[0]; i < y * band->width + across[1]; i++) {
+            xx += gx[i] * gx[i];
+            xy += gx[i] * gy[i];
+            yy += gy[i] * gy[i];
+            pull_x -= gx[i] * misfit[i];
+            pull_y -= gy[i] * misfit[i];
+        }
+    }
+    const double u = (across[0] + across[1] - band->width) / (2 * radius_of(band));
+    const double v = (down[0] + down[1] - band->height) / (2 * radius_of(band));
+    const double ex[TERMS] = {1, 0, -v, u, u, v, u * u, u * v};
+    const double ey[TERMS] = {0, 1, u, v, -v, u, u * v, v * v};
+    for (int i = 0; i < TERMS; i++) {
+        sums->right[i] += ex[i] * pull_x + ey[i] * pull_y;
+        for (int j = 0; j < TERMS; j++)
+            sums->matrix[i][j] +=
+                ex[i] * (xx * ex[j] + xy * ey[j]) + ey[i] * (xy * ex[j] + yy * ey[j]);
+    }
+}
+
+/* Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting. */
+static void invert(double matrix[TERMS][TERMS], int size)
+{
+    for (int pivot = 0; pivot < size; pivot++) {
+        const double inverse = 1 / matrix[pivot][pivot];
+        matrix[pivot][pivot] = 1;
+        for (int j = 0; j < size; j++)
+            matrix[pivot][j] *= inverse;
+        for (int i = 0; i < size; i++) {
+            if (i == pivot)
+                continue;
+            const double factor = matrix[i][pivot];
+            matrix[i][pivot] = 0;
+            for (int j = 0; j < size; j++)
+                matrix[i][j] -= factor * matrix[pivot][j];
+        }
+    }
+}
+
+/* p + e(p), without the shift. */
+static ks_mapping correction_of(const ks_band *band, const double terms[TERMS])
+{
+    const double radius = radius_of(band);
+    const double scale = exp(terms[GROWTH] / radius);
+    const double a = scale * cos(terms[ROTATION] / radius);
+    const double b = scale * sin(terms[ROTATION] / radius);
+    const double stretch = terms[STRETCH] / radius;
+    const double shear = terms[SHEAR] / radius;
+    const ks_mapping about_zero = {{a + stretch, shear - b, 0, shear + b, a - stretch, 0,
+                                    -terms[TILT_X] / (radius * radius),
+                                    -terms[TILT_Y] / (radius * radius), 1}};
+    const ks_mapping to_middle =
+        ks_mapping_shift((band->width - 1) / 2.0, (band->height - 1) / 2.0);
+    return ks_mapping_then(ks_mapping_then(ks_mapping_inverse(to_middle), about_zero), to_middle);
+}
+
+ks_status ks_refine_turn(ks_locator *locator, ks_sighting *sighting, double *moved)
+{
+    const ks_band *band = &locator->template.band;
+    const int count = model_terms[locator->model];
+    KS_TRY(draw_terms(locator, sighting));
+    equations sums = {0};
+    for (int cell = 0; cell < CELLS * CELLS; cell++)
+        add_cell(locator, cell % CELLS, cell / CELLS, &sums);
+    const double shift_variance = 1 / sums.matrix[RIGHT][RIGHT] + 1 / sums.matrix[DOWN][DOWN];
+    invert(sums.matrix, count);
+    double terms[TERMS] = {0};
+    double variance = 0;
+    double squares = 0;
+    for (int i = 0; i < count; i++) {
+        for (int j = 0; j < count; j++)
+            terms[i] += sums.matrix[i][j] * sums.right[j];
+        variance += sums.matrix[i][i];
+        squares += terms[i] * terms[i];
+    }
+    *moved = 0;
+    if (!(variance > 0 && isfinite(variance + squares))) {
+        sighting->significance = 0;
+        return KS_OK;
+    }
+    *moved = sqrt(squares);
+    for (int i = 0; i < count; i++)
+        terms[i] *= fmin(1, LONGEST_TURN / *moved);
+    sighting->shift[0] += terms[RIGHT];
+    sighting->shift[1] += terms[DOWN];
+    sighting->turn = ks_mapping_then(correction_of(band, terms), sighting->turn);
+    sighting->uncertainty *= sqrt(variance / shift_variance);
+    return KS_OK;
+}
