@@ -22,7 +22,8 @@ const command convert_command = {
     .name = "convert",
     .operands = "IN",
     .summary = "Change the format of an image or a video, keeping its values",
-    .details = "Reads PNG, JPEG, TIFF, BMP, PNM, PFM, NPY, GIF, HDR and TGA; writes .png, .jpg,\n"
+    .details = "Reads PNG, JPEG, TIFF, JPEG 2000, WebP, BMP, PNM, PFM, NPY, GIF, HDR and TGA; "
+               "writes .png, .jpg, "
                ".tif, .pfm and .npy. It fails, rather than clip, where OUT cannot hold the "
                "values.\n" STREAM_HELP,
     .least_operands = 1,

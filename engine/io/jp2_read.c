@@ -192,7 +192,8 @@ static ks_status jp2_open(ks_reader *reader)
     jp2_reader *jp2 = reader->state;
     const int level = reader->context->options.pyramid_level;
     KS_TRY(find_codestream(reader));
-    jp2->source = (ks_jpeg2000){fileno(reader->file), 0, reader->size, level};
+    jp2->source =
+        (ks_jpeg2000){fileno(reader->file), 0, reader->size, jp2->codestream.offset, level};
     if (!ks_jpeg2000_describe(&jp2->source, &jp2->header))
         return ks_reader_damaged(reader, jp2->source.complaint);
     if (level >= jp2->header.levels)

@@ -105,11 +105,38 @@ static bool describe(session *self)
     return true;
 }
 
+/* OpenJPEG takes kilobytes for each component of each tile that the header claims. A true one has
+ * at least a byte in the file. */
+static bool is_plausible(ks_jpeg2000 *source)
+{
+    enum {
+        IMAGE_AT = 8,
+        TILE_AT = 24,
+        TILE_ORIGIN_AT = 32,
+        COMPONENTS_AT = 40,
+        SEARCHED = 512
+    };
+    uint8_t head[SEARCHED + COMPONENTS_AT + 2] = {0};
+    const ssize_t size =
+        pread(source->descriptor, head, sizeof head, source->offset + source->codestream);
+    const uint8_t *sizes = size > 0 ? memmem(head, SEARCHED, KS_CODESTREAM_SIGNATURE, 4) : NULL;
+    double count = sizes ? ks_load_big(sizes + COMPONENTS_AT, 2) : 0;
+    for (int at = 0; sizes && at <= 4; at += 4)
+        count *= ceil(((double)ks_load_big(sizes + IMAGE_AT + at, 4) -
+                       ks_load_big(sizes + TILE_ORIGIN_AT + at, 4)) /
+                      fmax(ks_load_big(sizes + TILE_AT + at, 4), 1));
+    if (count > (double)source->size)
+        on_error("it claims more tiles and bands than it has bytes", source);
+    return count <= (double)source->size;
+}
+
 static bool begin(session *self, int level)
 {
     ks_jpeg2000 *source = self->source;
     char head[sizeof KS_CODESTREAM_SIGNATURE] = "";
     *source->complaint = '\0';
+    if (!is_plausible(source))
+        return false;
     self->is_bare = pread(source->descriptor, head, sizeof head - 1, source->offset) > 0 &&
                     strcmp(head, KS_CODESTREAM_SIGNATURE) == 0;
     self->stream = opj_stream_create(BUFFER_BYTES, OPJ_TRUE);

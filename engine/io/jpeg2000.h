@@ -11,6 +11,7 @@
 typedef struct ks_jpeg2000 {
     int descriptor;
     int64_t offset, size; /* of a JP2 file or a bare codestream */
+    int64_t codestream;   /* where that starts within it, if that is known */
     int level;            /* each halves the size */
     int threads;          /* beside the caller's */
     bool ycbcr;           /* the container says so */

@@ -1,5 +1,6 @@
 """JPEG 2000, alone and in TIFF, against the samples that went in and against GDAL."""
 
+import struct
 import subprocess
 from pathlib import Path
 
@@ -104,6 +105,14 @@ def test_a_cut_is_noticed_even_between_tiles(convert, noise, name):
     for size in 40, len(data) // 2, data.rindex(b"\xff\x90\0\x0a"), len(data) - 1:
         Path(name).write_bytes(data[:size])
         assert "cut off" in convert.refuse(name)
+
+
+def test_false_claims_are_refused_from_the_header(convert, noise):
+    data = bytearray(imagecodecs.jpeg2k_encode(noise((8, 8)), codecformat="j2k"))
+    for side, tile, words in (250, 1, "more tiles"), (1 << 20, 1 << 20, "past the limit"):
+        struct.pack_into(">2I8x2I", data, 8, side, side, tile, tile)
+        Path("a.j2k").write_bytes(data)
+        assert words in convert.refuse("a.j2k", "a.npy", "--max-memory", "1M")
 
 
 @pytest.mark.parametrize("compression", [33003, 33005, 34712])

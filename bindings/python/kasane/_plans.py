@@ -47,7 +47,8 @@ def _targets(plan: Plan, arrays: list[Any], outs: Sequence[Any]) -> list[Any]:
 
 def _fill_missing(plan: Plan, arrays: list[Any], inputs: Sequence[object]) -> Any:
     """Replaces masked images with copies whose holes repeat their edges, and returns where all of
-    them have data."""
+    them have data. This is for a stream, whose plan must outlive its frames; a call leaves masks
+    to the runner."""
     common = None
     for index, given in enumerate(inputs):
         valid = _arrays.validity(given)
