@@ -46,7 +46,9 @@ static ks_status add_motion(ks_task *task)
     if (self->track || !drift->is_new || !py_attend(&self->call))
         return KS_OK;
     PyObject *list = Py_NewRef(self->motions);
-    append(&list, Py_BuildValue("(N(ii))", describe_motion(&drift->motion), corner[0], corner[1]));
+    PyObject *dz = drift->has_depth ? PyFloat_FromDouble(drift->motion.dz) : Py_NewRef(Py_None);
+    append(&list,
+           Py_BuildValue("(NN(ii))", describe_motion(&drift->motion), dz, corner[0], corner[1]));
     Py_XDECREF(list);
     return py_resume(&self->call, list != NULL);
 }

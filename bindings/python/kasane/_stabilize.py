@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _core, _sources
+from . import _arrays, _axes, _core, _sources
 from ._arrays import Array, Out, Path, Stack
 from ._keywords import StabilizeOptions, WarpOptions
 from ._options import documented
@@ -43,8 +43,9 @@ def _steady(
     options = dict(given)
     image = _take_image(options)
     if image is not None:
-        is_grey = np.ndim(image) == 2
-        image = _sources.source(image, "reference", {} if is_grey else {**options, "axes": None})
+        axes = options.get("axes") and _axes.spelt(options["axes"]).replace("T", "")
+        said = {} if np.ndim(image) == 2 else {**options, "axes": axes}
+        image = _sources.source(image, "reference", said)
     return perform(_STABILIZE, [frames, image], [out], options, client, **rest)
 
 
@@ -80,9 +81,8 @@ class Stabilizer:
         self._handle = _core.new_stabilizer(image, self._options)
 
     def __call__(self, frame: ArrayLike) -> Registration:
-        return registration(
-            _core.stabilize_frame(self._handle, _arrays.measured(frame, "frame", self._options))
-        )
+        image = _arrays.measured(frame, "frame", self._options)
+        return registration(_core.stabilize_frame(self._handle, image), self._options.get("model"))
 
 
 @documented("stabilize", "warp")
@@ -100,8 +100,9 @@ def stabilize(
     """
     source, track = _sources.frames(frames, "frames", options), list[Any]()
     report = _steady(source, NEW if out is None else out, options, client, track=track)
-    motions = [registration(motion) for motion, _ in track]
-    return Stabilized(report.results[0], motions, track[0][1], report.ok)
+    model = options.get("model")
+    motions = [replace(registration(motion, model), dz=dz) for motion, dz, _ in track]
+    return Stabilized(report.results[0], motions, track[0][2], report.ok)
 
 
 @documented("stabilize", "warp")

@@ -83,13 +83,15 @@ typedef struct ks_drift {
     ks_drift_summary summary;
     ks_registration motion; /* of the latest frame, as it was measured */
     bool is_new;            /* that was measured in the latest survey */
+    bool has_depth;         /* the frames are volumes, and their motions have shifts in z */
 } ks_drift;
 
 /* After a survey of that operation: adds the frame's row to a track, if it is a new one. */
 KS_API void ks_track_add(FILE *track, const ks_task *task);
 
 /* Steadies every frame of a source that is at its start. `track` receives CSV with the columns
- * frame, file, dx, dy, angle, scale, confidence and ok. It or `sink` may be NULL. */
+ * frame, file, dx, dy, angle, scale, confidence and ok; and for an affine map or a homography,
+ * its matrix as m00 to m21. It or `sink` may be NULL. */
 KS_API ks_status ks_stabilize(ks_context *context, ks_frame_source *source, ks_frame_sink *sink,
                               FILE *track, const ks_stabilize_options *options,
                               const ks_warp_options *resampling, ks_drift_summary *summary);

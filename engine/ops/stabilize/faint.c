@@ -109,7 +109,7 @@ static ks_status locate_next(ks_faint *faint, const float *spectrum, bool search
 {
     ks_sighting *seen = &frame->seen;
     const bool was_found = stands_out(seen, LEAST_FOR_FRAME);
-    const ks_mapping turn = was_found ? seen->turn : faint->last_found.seen.turn;
+    const ks_move turn = was_found ? seen->turn : faint->last_found.seen.turn;
     double reach = 0;
     if (search || !was_found) {
         const int gap = ks_max(abs(frame->time - faint->last_found.time), 1);
@@ -439,16 +439,14 @@ ks_status ks_faint_create(ks_context *context, const ks_stabilize_options *optio
 }
 
 /* From the template to the frame, both in the frame's pixels. */
-static ks_mapping pose_of(const ks_band *band, const ks_sighting *seen)
+static ks_move pose_of(const ks_band *band, const ks_sighting *seen)
 {
-    const ks_mapping enlarge = {
-        {band->step, 0, band->offset, 0, band->step, band->offset, 0, 0, 1}};
-    const ks_mapping motion =
-        ks_mapping_then(ks_mapping_shift(seen->shift[0], seen->shift[1]), seen->turn);
-    return ks_mapping_then(ks_mapping_then(ks_mapping_inverse(enlarge), motion), enlarge);
+    const ks_move enlarge = {ks_mapping_scaled(band->step, (ks_xy){band->offset, band->offset})};
+    const ks_move motion = ks_move_then(ks_move_shift(seen->shift[0], seen->shift[1]), seen->turn);
+    return ks_move_then(ks_move_then(ks_move_inverse(enlarge), motion), enlarge);
 }
 
-bool ks_faint_result(const ks_faint *faint, int index, ks_mapping *pose, ks_registration *motion)
+bool ks_faint_result(const ks_faint *faint, int index, ks_move *pose, ks_registration *motion)
 {
     const ks_band *band = &faint->locator.template.band;
     const bool opens = index < faint->opened && faint->opening[index].time == index;
@@ -461,9 +459,9 @@ bool ks_faint_result(const ks_faint *faint, int index, ks_mapping *pose, ks_regi
         MOST_UNCERTAINTY / (band->step * seen->uncertainty));
     const bool is_origin =
         seen->shift[0] == faint->origin.shift[0] && seen->shift[1] == faint->origin.shift[1];
-    *pose = is_origin ? KS_AT_REST
-                      : ks_mapping_then(ks_mapping_inverse(pose_of(band, &faint->origin)),
-                                        pose_of(band, seen));
+    *pose = is_origin
+                ? KS_AT_REST
+                : ks_move_then(ks_move_inverse(pose_of(band, &faint->origin)), pose_of(band, seen));
     motion->confidence = margin * margin / (1 + margin * margin);
     motion->uncertainty =
         is_origin ? 0 : band->step * hypot(seen->uncertainty, faint->origin.uncertainty);

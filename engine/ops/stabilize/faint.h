@@ -3,7 +3,7 @@
 #ifndef KS_OPS_STABILIZE_FAINT_H
 #define KS_OPS_STABILIZE_FAINT_H
 
-#include "ops/stabilize/mapping.h"
+#include "ops/stabilize/move.h"
 
 #include <kasane/stabilize.h>
 
@@ -41,6 +41,6 @@ ks_faint_state ks_faint_state_of(const ks_faint *faint);
 
 /* Of the latest frame, or of one of the opening. False if it has no match. It may have one that is
  * too uncertain to be `ok`. Only the verdict of `motion` is set. */
-bool ks_faint_result(const ks_faint *faint, int index, ks_mapping *pose, ks_registration *motion);
+bool ks_faint_result(const ks_faint *faint, int index, ks_move *pose, ks_registration *motion);
 
 #endif

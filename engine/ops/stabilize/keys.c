@@ -115,7 +115,7 @@ static ks_status begin(ks_keys *keys, const ks_image *frame, const ks_registrati
     KS_TRY(ks_register(keys->context, frame, frame, &options, &found));
     *motion = *held;
     motion->confidence = motion->correlation = motion->ok = found.ok;
-    keys->key.pose = ks_mapping_of(held);
+    keys->key.pose = ks_move_of(held);
     keys->key.uncertainty = held->uncertainty;
     return found.ok ? keep(keys->context, frame, &keys->key.image) : KS_OK;
 }
@@ -156,17 +156,17 @@ ks_status ks_keys_add(ks_keys *keys, const ks_image *frame, const ks_registratio
     KS_TRY(find_match(keys, frame, motion));
     ks_kept_frame *kept = motion->ok ? &keys->latest : &keys->stray;
     if (motion->ok) {
-        kept->pose = ks_mapping_then(keys->key.pose, ks_mapping_of(motion));
+        kept->pose = ks_move_then(keys->key.pose, ks_move_of(motion));
         kept->uncertainty = hypot(keys->key.uncertainty, motion->uncertainty);
         keys->key_likeness = fmax(keys->key_likeness, motion->correlation);
         keys->last = *motion;
         ks_image_destroy(&keys->stray.image);
     } else {
-        kept->pose = ks_mapping_of(held);
+        kept->pose = ks_move_of(held);
         kept->uncertainty = held->uncertainty;
     }
     keys->unmatched_run = motion->ok ? 0 : keys->unmatched_run + 1;
-    ks_mapping_describe(&kept->pose, keys->view, motion);
+    ks_move_describe(&kept->pose, keys->view, motion);
     motion->uncertainty = kept->uncertainty;
     return keep(keys->context, frame, &kept->image);
 }

@@ -4,11 +4,11 @@
 #ifndef KS_OPS_STABILIZE_KEYS_H
 #define KS_OPS_STABILIZE_KEYS_H
 
-#include "ops/stabilize/mapping.h"
+#include "ops/stabilize/move.h"
 
 typedef struct ks_kept_frame {
-    ks_image image;  /* zeroed if there is none */
-    ks_mapping pose; /* from the reference to this frame */
+    ks_image image; /* zeroed if there is none */
+    ks_move pose;   /* from the reference to this frame */
     double uncertainty;
 } ks_kept_frame;
 

@@ -7,7 +7,7 @@
 /* The template's point p lies at turn(p + shift) in the frame's picture. */
 typedef struct ks_sighting {
     double shift[2];
-    ks_mapping turn;     /* the rest of the model, about the picture's middle */
+    ks_move turn;        /* the rest of the model, about the picture's middle */
     double significance; /* the correlation's peak, in standard deviations of what chance gives */
     double runner_up;    /* the next peak, as a share of that */
     double uncertainty;  /* in pixels of the picture */

@@ -17,6 +17,7 @@ typedef struct ks_series {
     ks_stabilizer *stabilizer;
     ks_track track;
     bool has_ended, has_previewed;
+    bool has_depth; /* the track has shifts in z */
 } ks_series;
 
 /* The series starts zeroed, and must be closed even if this fails. `reference` may be NULL. */
@@ -42,5 +43,14 @@ static inline bool ks_series_is_damage(ks_status status)
 
 /* Makes the most of the frames so far, when no more can be read. */
 ks_status ks_series_finish(ks_series *series);
+
+/* depth.c */
+
+bool ks_series_is_of_volumes(const ks_series *series);
+
+/* Corrects the whole track of such a series, unless no shifts in z fit it. The motions are from a
+ * plane of the shape `view`. `reference` may be NULL. */
+ks_status ks_series_add_depth(ks_series *series, ks_stack *reference, ks_shape view,
+                              const ks_stabilize_options *options);
 
 #endif

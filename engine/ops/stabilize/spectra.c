@@ -279,13 +279,13 @@ static ks_status plan_warping(ks_spectra *spectra)
     return ks_graph_status(graph);
 }
 
-ks_status ks_spectra_warp(ks_spectra *spectra, const float *spectrum, const ks_mapping *map,
+ks_status ks_spectra_warp(ks_spectra *spectra, const float *spectrum, const ks_move *map,
                           float *warped)
 {
     if (!spectra->warp.graph)
         KS_TRY(plan_warping(spectra));
     for (int i = 0; i < 9; i++)
-        spectra->matrix[i] = (float)map->m[i];
+        spectra->matrix[i] = (float)map->plane.m[i];
     pack(&spectra->band, spectrum, spectra->packed.data);
     KS_TRY(ks_graph_run(spectra->warp.graph));
     unpack(&spectra->band, &spectra->repacked, 1, warped);

@@ -3,7 +3,7 @@
 #ifndef KS_OPS_STABILIZE_SPECTRA_H
 #define KS_OPS_STABILIZE_SPECTRA_H
 
-#include "ops/stabilize/mapping.h"
+#include "ops/stabilize/move.h"
 
 enum {
     KS_TAPER_TERMS = 8 /* frequencies from 0 */
@@ -56,7 +56,7 @@ double ks_spectra_pattern_share(const ks_spectra *spectra);
 ks_status ks_spectra_draw(ks_spectra *spectra, const float *spectrum, float *picture);
 
 /* The spectrum of picture(map(p)). */
-ks_status ks_spectra_warp(ks_spectra *spectra, const float *spectrum, const ks_mapping *map,
+ks_status ks_spectra_warp(ks_spectra *spectra, const float *spectrum, const ks_move *map,
                           float *warped);
 
 #endif

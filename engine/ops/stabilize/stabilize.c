@@ -19,16 +19,31 @@ void ks_track_add(FILE *track, const ks_task *task)
 {
     const ks_drift *drift = task->figures;
     const ks_registration *motion = &drift->motion;
+    const ks_stabilize_options *options = task->options[0];
+    const bool has_matrix = options->model > KS_MODEL_SIMILARITY;
     if (!drift->is_new)
         return;
     if (drift->summary.frames == 1)
-        fputs("frame,file,dx,dy,angle,scale,confidence,ok\n", track);
-    char numbers[192];
-    ks_format(numbers, sizeof numbers, ",%.4f,%.4f,%.5f,%.7f,%.3f,%s\n", motion->dx, motion->dy,
-              motion->angle, motion->scale, motion->confidence, motion->ok ? "true" : "false");
+        fprintf(track, "frame,file,dx,dy,angle,scale,confidence,ok%s%s\n",
+                drift->has_depth ? ",dz" : "",
+                has_matrix ? ",m00,m01,m02,m10,m11,m12,m20,m21" : "");
     fprintf(track, "%d,", drift->summary.frames - 1);
     ks_write_path_field(track, task->inputs[0]->path ? task->inputs[0]->path : "");
+    char numbers[192];
+    ks_format(numbers, sizeof numbers, ",%.4f,%.4f,%.5f,%.7f,%.3f,%s", motion->dx, motion->dy,
+              motion->angle, motion->scale, motion->confidence, motion->ok ? "true" : "false");
     fputs(numbers, track);
+    if (drift->has_depth) {
+        ks_format(numbers, sizeof numbers, ",%.4f", motion->dz);
+        fputs(numbers, track);
+    }
+    double matrix[9];
+    ks_registration_matrix(motion, matrix);
+    for (int i = 0; has_matrix && i < 8; i++) {
+        ks_format(numbers, sizeof numbers, ",%.9g", matrix[i]);
+        fputs(numbers, track);
+    }
+    fputc('\n', track);
 }
 
 static ks_status add_row(ks_task *task)

@@ -5,6 +5,7 @@
 #include "ops/stabilize/series.h"
 
 #include <kasane/stream.h>
+#include <kasane/volume.h>
 
 #include <math.h>
 
@@ -37,12 +38,21 @@ enum {
 
 #define USUAL_SMOOTHING 1.0 /* seconds */
 
+/* From the canvas to the frame. */
+typedef struct aim {
+    float matrix[9];
+    double dz;
+    bool has_depth;
+    bool is_known; /* a task that adopts it measures nothing */
+} aim;
+
 typedef struct steadying {
     ks_reference reference;
     ks_stack *opened;          /* the reference's file */
     ks_stack *reference_image; /* that, or the input, or NULL */
     ks_series series;
-    ks_shape shape; /* of the reference */
+    ks_stack *shifted; /* the frames, moved in z */
+    ks_shape shape;    /* of the reference */
     ks_view view;
     bool may_follow; /* the view leaves the reference when the frames do */
     ks_canvas kind;
@@ -91,13 +101,26 @@ static bool has_left(const ks_task *task, int frame)
     const ks_shape own = ks_track_shape(&self->series.track, frame);
     const ks_shape view = {ks_min(own.width, self->shape.width),
                            ks_min(own.height, self->shape.height)};
-    return ks_track_cover(&self->series.track, frame, view) <
+    const double dz = ks_track_at(&self->series.track, frame)->motion.dz;
+    const double deep = 1 - fabs(dz) / task->inputs[FRAMES]->shape.slices;
+    return deep * ks_track_cover(&self->series.track, frame, view) <
            (rate_of(task).frames ? LEAST_COVER_OF_VIDEO : LEAST_COVER);
 }
 
 static bool needs_all_frames(const steadying *self)
 {
-    return self->kind != KS_CANVAS_FIRST || self->view.deviation > 0 || self->reference.frame > 0;
+    return self->kind != KS_CANVAS_FIRST || self->view.deviation > 0 || self->reference.frame > 0 ||
+           ks_series_is_of_volumes(&self->series);
+}
+
+static void look_for_pan(ks_task *task, int frame)
+{
+    steadying *self = task->held;
+    if (!self->may_follow || !has_left(task, frame))
+        return;
+    self->may_follow = false;
+    self->first_outside = frame;
+    self->view = smooth_view(task, USUAL_SMOOTHING, MARGIN);
 }
 
 static ks_status measure_ahead(ks_task *task)
@@ -114,11 +137,7 @@ static ks_status measure_ahead(ks_task *task)
             break;
         KS_TRY(ks_count_frame(task->context, &meter));
         KS_TRY(ks_series_preview(series, meter.expected));
-        if (self->may_follow && has_left(task, series->track.end - 1)) {
-            self->first_outside = series->track.end - 1;
-            self->view = smooth_view(task, USUAL_SMOOTHING, MARGIN);
-        }
-        self->may_follow &= self->first_outside < 0;
+        look_for_pan(task, series->track.end - 1);
     } while (needs_all_frames(self) || (self->may_follow && series->track.end < HORIZON) ||
              (ks_stabilizer_may_revise(series->stabilizer) && series->track.end < HORIZON));
     return KS_OK;
@@ -145,9 +164,9 @@ static ks_status fit_canvas(ks_task *task)
     steadying *self = task->held;
     const ks_track *track = &self->series.track;
     for (int frame = 0; frame < track->end; frame++) {
-        const ks_mapping pose = ks_view_pose(&self->view, track, frame);
+        const ks_move pose = ks_view_pose(&self->view, track, frame);
         ks_registration seen;
-        ks_mapping_describe(&pose, self->shape, &seen);
+        ks_move_describe(&pose, self->shape, &seen);
         KS_TRY(ks_canvas_fit(task->context, self->kind, frame, ks_track_shape(track, frame), &seen,
                              &self->canvas));
     }
@@ -185,12 +204,10 @@ static void choose_view(ks_task *task)
         is_auto && options->smooth == 0 && !self->reference_image && self->reference.frame < 0;
 }
 
-static ks_status start(ks_task *task)
+static ks_status prepare(ks_task *task)
 {
     const ks_stabilize_options *options = task->options[0];
-    steadying *self = task->held = ks_alloc_zeroed(task->context, 1, sizeof *self);
-    if (!self)
-        return KS_ERROR_MEMORY;
+    steadying *self = task->held;
     self->reference = ks_reference_parse(options->reference);
     self->first_unmatched = self->first_outside = -1;
     ((ks_drift *)task->figures)->summary.largest_shift = 0;
@@ -209,9 +226,32 @@ static ks_status start(ks_task *task)
                        self->kind == KS_CANVAS_FIRST ? "reference" : "canvas");
     }
     KS_TRY(measure_ahead(task));
+    if (ks_series_is_of_volumes(&self->series))
+        KS_TRY(ks_series_add_depth(&self->series, self->reference_image, self->shape, options));
+    for (int frame = 0; self->series.has_depth && frame < self->series.track.end; frame++)
+        look_for_pan(task, frame);
     if (self->reference.frame > 0)
         KS_TRY(move_onto_frame(task, self->reference.frame));
     return self->kind == KS_CANVAS_FIRST ? KS_OK : fit_canvas(task);
+}
+
+static ks_status start(ks_task *task)
+{
+    steadying *self = task->held = ks_alloc_zeroed(task->context, 1, sizeof *self);
+    if (!self)
+        return KS_ERROR_MEMORY;
+    aim *found = task->found;
+    if (!found->is_known) {
+        KS_TRY(prepare(task));
+        found->has_depth = ((ks_drift *)task->figures)->has_depth = self->series.has_depth;
+        found->is_known = true;
+    }
+    if (!found->has_depth)
+        return KS_OK;
+    KS_TRY(ks_stack_shifted(task->read[FRAMES], KS_AUTO, &found->dz, task->options[1],
+                            &self->shifted));
+    task->read[FRAMES] = self->shifted;
+    return KS_OK;
 }
 
 /* A stream's crop cannot wait to see how much is needed. */
@@ -266,12 +306,24 @@ static ks_status add_frame(ks_task *task, int frame)
     if (!drift->motion.ok && self->first_unmatched < 0)
         self->first_unmatched = frame;
 
-    const ks_mapping aim =
-        ks_mapping_then(ks_mapping_shift(self->canvas.least[0], self->canvas.least[1]),
-                        ks_view_pose(&self->view, track, frame));
+    const ks_move move = ks_move_then(ks_move_shift(self->canvas.least[0], self->canvas.least[1]),
+                                      ks_view_pose(&self->view, track, frame));
+    aim *found = task->found;
     for (int i = 0; i < 9; i++)
-        ((float *)task->found)[i] = (float)aim.m[i];
+        found->matrix[i] = (float)move.plane.m[i];
+    found->dz = move.dz;
     return KS_OK;
+}
+
+/* Cubic interpolation takes two slices on either side. */
+static void find_source_planes(ks_task *task)
+{
+    const int slices = task->inputs[FRAMES]->shape.slices;
+    const int plane = task->parts[FRAMES].plane;
+    const double below = floor(plane % slices + ((const aim *)task->found)->dz);
+    const int first = (int)fmin(fmax(below - 1, 0), slices - 1);
+    task->source_plane = plane - plane % slices + first;
+    task->source_planes = (int)fmin(fmax(below + 2, first), slices - 1) - first + 1;
 }
 
 static ks_status survey(ks_task *task)
@@ -282,6 +334,8 @@ static ks_status survey(ks_task *task)
     drift->is_new = frame >= 0;
     if (drift->is_new)
         KS_TRY(add_frame(task, frame));
+    if (self->shifted)
+        find_source_planes(task);
     task->width = drift->summary.width;
     task->height = drift->summary.height;
     ks_lineage *lineage = &task->results[0].lineage;
@@ -293,14 +347,15 @@ static ks_status survey(ks_task *task)
 
 static ks_status footprint(ks_task *task, ks_footprint *tile)
 {
-    ks_warp_footprint(task, task->found, FRAMES, tile);
+    ks_warp_footprint(task, ((const aim *)task->found)->matrix, FRAMES, tile);
     return KS_OK;
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
-    results[0] = ks_graph_follow_matrix(graph, task, task->found, inputs[FRAMES], task->options[1]);
+    results[0] = ks_graph_follow_matrix(graph, task, ((aim *)task->found)->matrix, inputs[FRAMES],
+                                        task->options[1]);
 }
 
 static ks_status verdict(ks_task *task)
@@ -333,6 +388,7 @@ static void end(ks_task *task)
     steadying *self = task->held;
     if (!self)
         return;
+    ks_stack_close(self->shifted, KS_OK);
     ks_series_close(&self->series);
     ks_stack_close(self->opened, KS_OK);
     ks_free(self);
@@ -348,8 +404,9 @@ const ks_operation ks_stabilize_operation = {
     .outputs = {{"steadied", "the frames, moved onto the first", KS_OUTPUT_RESAMPLED}},
     .options = {&ks_stabilize_option_table, &ks_warp_option_table},
     .figures = KS_FIGURE_TABLE(ks_drift, rows),
-    .found_size = sizeof(float[9]),
+    .found_size = sizeof(aim),
     .tiled = true,
+    .wraps_inputs = true,
     .uses_position = true,
     .sequential = true,
     .start = start,

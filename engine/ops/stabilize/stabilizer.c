@@ -161,13 +161,12 @@ static ks_status feed_template(ks_stabilizer *stabilizer, const ks_image *frame)
 static bool ask_template(const ks_stabilizer *stabilizer, int index, ks_registration *motion)
 {
     const bool is_tied = ks_faint_state_of(stabilizer->faint).referenced;
-    ks_mapping pose;
+    ks_move pose;
     if (!ks_faint_result(stabilizer->faint, index, &pose, motion) ||
         (stabilizer->keys.has_reference && !is_tied))
         return false;
-    pose = ks_mapping_then(is_tied ? stabilizer->linked.pose : ks_mapping_of(&stabilizer->anchor),
-                           pose);
-    ks_mapping_describe(&pose, stabilizer->keys.view, motion);
+    pose = ks_move_then(is_tied ? stabilizer->linked.pose : ks_move_of(&stabilizer->anchor), pose);
+    ks_move_describe(&pose, stabilizer->keys.view, motion);
     motion->uncertainty = hypot(motion->uncertainty, is_tied ? stabilizer->linked.uncertainty
                                                              : stabilizer->anchor.uncertainty);
     return true;

@@ -30,19 +30,19 @@ void ks_track_release(ks_track *track)
     ks_free(track->entries);
 }
 
-static ks_mapping pose_at(const ks_track *track, int frame)
+static ks_move pose_at(const ks_track *track, int frame)
 {
-    return ks_mapping_of(&ks_track_at(track, frame)->motion);
+    return ks_move_of(&ks_track_at(track, frame)->motion);
 }
 
 void ks_track_rebase(ks_track *track, int frame)
 {
-    const ks_mapping back = ks_mapping_inverse(pose_at(track, frame));
+    const ks_move back = ks_move_inverse(pose_at(track, frame));
     const double uncertainty = ks_track_at(track, frame)->motion.uncertainty;
     for (int i = track->first; i < track->end; i++) {
-        const ks_mapping pose = i == frame ? KS_AT_REST : ks_mapping_then(back, pose_at(track, i));
+        const ks_move pose = i == frame ? KS_AT_REST : ks_move_then(back, pose_at(track, i));
         ks_registration *motion = &ks_track_at(track, i)->motion;
-        ks_mapping_describe(&pose, ks_track_shape(track, frame), motion);
+        ks_move_describe(&pose, ks_track_shape(track, frame), motion);
         motion->uncertainty = i == frame ? 0 : hypot(motion->uncertainty, uncertainty);
     }
 }
@@ -50,17 +50,15 @@ void ks_track_rebase(ks_track *track, int frame)
 double ks_track_cover(const ks_track *track, int frame, ks_shape view)
 {
     const int side = 24;
-    const ks_mapping pose = pose_at(track, frame);
-    const ks_shape shape = ks_track_shape(track, frame);
+    const ks_mapping pose = pose_at(track, frame).plane;
+    const ks_track_entry *entry = ks_track_at(track, frame);
+    const ks_bounds shown = ks_bounds_of((ks_region){0, 0, view.width, view.height});
+    const ks_bounds own = ks_bounds_of((ks_region){0, 0, entry->width, entry->height});
     int inside = 0;
     for (int row = 0; row < side; row++) {
         for (int column = 0; column < side; column++) {
-            const double point[2] = {(column + 0.5) * view.width / side - 0.5,
-                                     (row + 0.5) * view.height / side - 0.5};
-            double seen[2];
-            ks_mapping_apply(&pose, point, seen);
-            inside += fabs(2 * seen[0] + 1 - shape.width) <= shape.width &&
-                      fabs(2 * seen[1] + 1 - shape.height) <= shape.height;
+            const ks_xy point = ks_bounds_at(shown, (column + 0.5) / side, (row + 0.5) / side);
+            inside += ks_bounds_hold(own, ks_mapping_apply(pose, point));
         }
     }
     return (double)inside / (side * side);
@@ -78,7 +76,7 @@ static double gaussian(const ks_view *view, int lag)
 
 /* The mean of the motions from this frame to its neighbours (Matsushita et al., "Full-frame video
  * stabilization"). The weights fit a line, so that a pan does not lag where the track ends. */
-static ks_mapping smoothed(const ks_view *view, const ks_track *track, int frame)
+static ks_move smoothed(const ks_view *view, const ks_track *track, int frame)
 {
     const int first = ks_max(frame - ks_view_reach(view), track->first) - frame;
     const int last = ks_min(frame + ks_view_reach(view), track->end - 1) - frame;
@@ -87,41 +85,40 @@ static ks_mapping smoothed(const ks_view *view, const ks_track *track, int frame
         for (int power = 0; power < 3; power++)
             moments[power] += gaussian(view, lag) * pow(lag, power);
     const ks_shape shape = ks_track_shape(track, frame);
-    const ks_mapping back = ks_mapping_inverse(pose_at(track, frame));
+    const ks_move back = ks_move_inverse(pose_at(track, frame));
     ks_blend mean = {0};
     for (int lag = first; lag <= last; lag++)
-        ks_blend_add(&mean, ks_mapping_then(back, pose_at(track, frame + lag)), shape,
+        ks_blend_add(&mean, ks_move_then(back, pose_at(track, frame + lag)), shape,
                      gaussian(view, lag) * (moments[2] - moments[1] * lag) /
                          (moments[0] * moments[2] - moments[1] * moments[1]));
-    return ks_mapping_inverse(ks_blend_mapping(mean, shape));
+    return ks_move_inverse(ks_blend_move(mean, shape));
 }
 
 /* How far the pose moves any corner, as a share of the side. */
-static double straying(const ks_mapping *pose, ks_shape shape)
+static double straying(const ks_move *pose, ks_shape shape)
 {
     double most = 0;
     for (int i = 0; i < 4; i++) {
-        const double corner[2] = {i % 2 ? shape.width - 1 : 0, i / 2 ? shape.height - 1 : 0};
-        double seen[2];
-        ks_mapping_apply(pose, corner, seen);
-        most = fmax(most, fmax(fabs(seen[0] - corner[0]) / shape.width,
-                               fabs(seen[1] - corner[1]) / shape.height));
+        const ks_xy corner = ks_frame_corner(shape, i);
+        const ks_xy seen = ks_mapping_apply(pose->plane, corner);
+        most = fmax(most, fmax(fabs(seen.x - corner.x) / shape.width,
+                               fabs(seen.y - corner.y) / shape.height));
     }
     return most;
 }
 
-ks_mapping ks_view_pose(const ks_view *view, const ks_track *track, int frame)
+ks_move ks_view_pose(const ks_view *view, const ks_track *track, int frame)
 {
     if (view->deviation == 0 || frame < view->still_until)
         return pose_at(track, frame);
     const ks_shape shape = ks_track_shape(track, frame);
-    const ks_mapping smooth = smoothed(view, track, frame);
+    const ks_move smooth = smoothed(view, track, frame);
     const double left = view->still_until ? (frame - view->still_until) / (2 * view->deviation) : 1;
     const double stays = left < 1 ? (1 - left) * (1 - left) : 0;
     ks_blend blend = {0};
     ks_blend_add(&blend, smooth, shape,
                  (1 - stays) * fmin(view->margin / straying(&smooth, shape), 1));
     if (stays > 0)
-        ks_blend_add(&blend, pose_at(track, frame), shape, stays);
-    return ks_blend_mapping(blend, shape);
+        ks_blend_add(&blend, pose_at(track, view->still_until), shape, stays);
+    return ks_blend_move(blend, shape);
 }

@@ -2,7 +2,7 @@
 #ifndef KS_OPS_STABILIZE_TRACK_H
 #define KS_OPS_STABILIZE_TRACK_H
 
-#include "ops/stabilize/mapping.h"
+#include "ops/stabilize/move.h"
 
 typedef struct ks_track_entry {
     ks_registration motion;
@@ -47,6 +47,6 @@ typedef struct ks_view {
 int ks_view_reach(const ks_view *view);
 
 /* From the view to a frame. */
-ks_mapping ks_view_pose(const ks_view *view, const ks_track *track, int frame);
+ks_move ks_view_pose(const ks_view *view, const ks_track *track, int frame);
 
 #endif

@@ -118,7 +118,7 @@ static void invert(double matrix[TERMS][TERMS], int size)
 }
 
 /* p + e(p), without the shift. */
-static ks_mapping correction_of(const ks_band *band, const double terms[TERMS])
+static ks_move correction_of(const ks_band *band, const double terms[TERMS])
 {
     const double radius = radius_of(band);
     const double scale = exp(terms[GROWTH] / radius);
@@ -126,12 +126,10 @@ static ks_mapping correction_of(const ks_band *band, const double terms[TERMS])
     const double b = scale * sin(terms[ROTATION] / radius);
     const double stretch = terms[STRETCH] / radius;
     const double shear = terms[SHEAR] / radius;
-    const ks_mapping about_zero = {{a + stretch, shear - b, 0, shear + b, a - stretch, 0,
-                                    -terms[TILT_X] / (radius * radius),
-                                    -terms[TILT_Y] / (radius * radius), 1}};
-    const ks_mapping to_middle =
-        ks_mapping_shift((band->width - 1) / 2.0, (band->height - 1) / 2.0);
-    return ks_mapping_then(ks_mapping_then(ks_mapping_inverse(to_middle), about_zero), to_middle);
+    const double tilt[2] = {-terms[TILT_X] / (radius * radius), -terms[TILT_Y] / (radius * radius)};
+    const ks_mapping centred = {
+        {a + stretch, shear - b, 0, shear + b, a - stretch, 0, tilt[0], tilt[1], 1}};
+    return ks_move_about_middle((ks_move){centred}, (ks_shape){band->width, band->height});
 }
 
 ks_status ks_refine_turn(ks_locator *locator, ks_sighting *sighting, double *moved)
@@ -163,7 +161,7 @@ ks_status ks_refine_turn(ks_locator *locator, ks_sighting *sighting, double *mov
         terms[i] *= fmin(1, LONGEST_TURN / *moved);
     sighting->shift[0] += terms[RIGHT];
     sighting->shift[1] += terms[DOWN];
-    sighting->turn = ks_mapping_then(correction_of(band, terms), sighting->turn);
+    sighting->turn = ks_move_then(correction_of(band, terms), sighting->turn);
     sighting->uncertainty *= sqrt(variance / shift_variance);
     return KS_OK;
 }

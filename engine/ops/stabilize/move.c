@@ -1,0 +1,88 @@
+#include "ops/stabilize/move.h"
+
+#include <kasane/warp.h>
+
+#include <string.h>
+
+static ks_move normalised(ks_mapping plane, double dz)
+{
+    for (int i = 0; i < 9; i++)
+        plane.m[i] = plane.m[i] / plane.m[8] + 0.0; /* never -0 */
+    return (ks_move){plane, dz};
+}
+
+ks_move ks_move_then(ks_move first, ks_move second)
+{
+    return normalised(ks_mapping_after(second.plane, first.plane), first.dz + second.dz);
+}
+
+ks_move ks_move_inverse(ks_move move)
+{
+    return normalised(ks_mapping_inverse(move.plane), 0 - move.dz);
+}
+
+static ks_xy middle_of(ks_shape frame)
+{
+    return (ks_xy){(frame.width - 1) / 2.0, (frame.height - 1) / 2.0};
+}
+
+static ks_move with_origin(ks_move move, double x, double y)
+{
+    return ks_move_then(ks_move_then(ks_move_shift(x, y), move), ks_move_shift(-x, -y));
+}
+
+ks_move ks_move_about_middle(ks_move centred, ks_shape frame)
+{
+    return with_origin(centred, -middle_of(frame).x, -middle_of(frame).y);
+}
+
+static double angle_of(ks_mapping map)
+{
+    return atan2(map.m[3] - map.m[1], map.m[0] + map.m[4]);
+}
+
+static ks_move rotation(double angle)
+{
+    return (ks_move){{{cos(angle), -sin(angle), 0, sin(angle), cos(angle), 0, 0, 0, 1}}};
+}
+
+void ks_blend_add(ks_blend *blend, ks_move move, ks_shape frame, double weight)
+{
+    const ks_move centred = with_origin(move, middle_of(frame).x, middle_of(frame).y);
+    const double angle = angle_of(centred.plane);
+    const ks_move rest = ks_move_then(rotation(-angle), centred);
+    blend->angle += weight * angle;
+    blend->rest.dz += weight * rest.dz;
+    for (int i = 0; i < 9; i++)
+        blend->rest.plane.m[i] += weight * (rest.plane.m[i] - KS_IDENTITY.m[i]);
+}
+
+ks_move ks_blend_move(ks_blend blend, ks_shape frame)
+{
+    for (int i = 0; i < 9; i++)
+        blend.rest.plane.m[i] += KS_IDENTITY.m[i];
+    return ks_move_about_middle(ks_move_then(rotation(blend.angle), blend.rest), frame);
+}
+
+ks_move ks_move_of(const ks_registration *motion)
+{
+    ks_move move = {.dz = motion->dz};
+    ks_registration_matrix(motion, move.plane.m);
+    return move;
+}
+
+void ks_move_describe(const ks_move *move, ks_shape frame, ks_registration *motion)
+{
+    const ks_xy middle = middle_of(frame);
+    const ks_xy moved = ks_mapping_apply(move->plane, middle);
+    const ks_mapping there = ks_mapping_tangent(move->plane, middle);
+    const double angle = angle_of(there) * (180 / M_PI);
+    const double scale = ks_mapping_gain(there);
+    motion->dx = moved.x - middle.x;
+    motion->dy = moved.y - middle.y;
+    motion->dz = move->dz;
+    motion->angle = angle <= -180 ? 180 : angle;
+    motion->scale = fabs(scale - 1) < 1e-6 ? 1 : scale; /* a rigid motion, but for rounding */
+    memcpy(motion->matrix, move->plane.m, sizeof motion->matrix);
+    memcpy(motion->perspective, move->plane.m + 6, sizeof motion->perspective);
+}
