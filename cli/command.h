@@ -62,6 +62,7 @@ typedef struct command {
 bool was_given(const invocation *call, const char *option);
 
 /* The invocation owns these images and frees them when the command returns. */
+ks_status claim_image(invocation *call, ks_image **image); /* zeroed, for the caller to fill */
 ks_status read_image(invocation *call, const char *path, ks_image **image);
 ks_status new_image(invocation *call, ks_shape shape, ks_image **image);
 

@@ -1,7 +1,7 @@
 /* The files that a command reads and writes, and the images that it owns. */
 #include "cli/frame.h"
 
-static ks_status claim_image(invocation *call, ks_image **image)
+ks_status claim_image(invocation *call, ks_image **image)
 {
     struct invocation_state *state = call->state;
     if (state->image_count == COMMAND_IMAGES)

@@ -1,4 +1,4 @@
-/* kasane warp IN --motion REPORT -o OUT */
+/* kasane warp IN --motion FILE -o OUT */
 #include "cli/task/task.h"
 
 #include <kasane/warp.h>
@@ -7,12 +7,13 @@
 #include <string.h>
 
 typedef struct motion_options {
-    const char *report, *matrix, *like;
+    const char *file, *matrix, *like;
 } motion_options;
 
 static const ks_option rows[] = {
-    {"motion", KS_OPTION_TEXT, offsetof(motion_options, report),
-     .help = "what `kasane register --json` printed"},
+    {"motion", KS_OPTION_TEXT, offsetof(motion_options, file),
+     .help =
+         "what `kasane register --json` printed, or the track of `kasane stabilize --track-out`"},
     {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
      .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F); with G,H,I too, "
              "both are divided by G x + H y + I"},
@@ -21,16 +22,6 @@ static const ks_option rows[] = {
 };
 
 static const ks_option_table motion_table = KS_OPTION_TABLE(motion_options, rows);
-
-enum {
-    SOURCE,
-    MATRIX,
-    LIKE
-};
-
-enum {
-    LARGEST_REPORT = 1 << 20
-};
 
 static ks_status parse_matrix(invocation *call, const char *text, double matrix[9])
 {
@@ -47,42 +38,27 @@ static ks_status parse_matrix(invocation *call, const char *text, double matrix[
     return fail(call, KS_ERROR_OPTION, "matrix must be six or nine numbers, not '%s'", text);
 }
 
-static ks_status read_report(invocation *call, const char *path, double m[9])
+static ks_status add_motions(invocation *call, const char *path)
 {
-    char *text;
-    KS_TRY(ks_read_text(call->context, path, LARGEST_REPORT, &text));
-    json_error_t error;
-    json_t *report = json_loads(text, 0, &error);
-    ks_free(text);
-    int ok = true;
-    const bool has_matrix = report &&
-                            json_unpack_ex(report, &error, 0, "{s:[[FFF!][FFF!]], s?b}", "matrix",
-                                           m, m + 1, m + 2, m + 3, m + 4, m + 5, "ok", &ok) == 0 &&
-                            (json_array_size(json_object_get(report, "matrix")) == 2 ||
-                             json_unpack_ex(report, &error, 0, "{s:[[][][FFF!]!]}", "matrix", m + 6,
-                                            m + 7, m + 8) == 0);
-    json_decref(report);
-    if (!has_matrix)
-        return fail(call, KS_ERROR_FORMAT, "%s is not a report of `kasane register --json`: %s",
-                    path, error.text);
-    return ok ? KS_OK
-              : fail(call, KS_ERROR_ARGUMENT,
-                     "%s reports no reliable match; to use its guess, give that as --matrix", path);
+    ks_image *motions;
+    KS_TRY(claim_image(call, &motions));
+    KS_TRY(ks_read_motions(call->context, path, motions));
+    return hold_image(call, motions, &call->task->inputs[KS_WARP_MOTIONS]);
 }
 
 static ks_status add_matrix(invocation *call, const motion_options *motion)
 {
-    if (!motion->report == !motion->matrix)
+    if (!motion->file == !motion->matrix)
         return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
-    double values[9] = {[8] = 1};
-    KS_TRY(motion->report ? read_report(call, motion->report, values)
-                          : parse_matrix(call, motion->matrix, values));
+    double values[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    KS_TRY(motion->file ? add_motions(call, motion->file)
+                        : parse_matrix(call, motion->matrix, values));
     ks_image *row;
     KS_TRY(new_image(call, (ks_shape){9, 1, 1, KS_F32}, &row));
     for (int i = 0; i < 9; i++)
         if (!isfinite(((float *)row->data)[i] = (float)values[i]))
             return fail(call, KS_ERROR_OPTION, "the matrix holds %g", values[i]);
-    return hold_image(call, row, &call->task->inputs[MATRIX]);
+    return hold_image(call, row, &call->task->inputs[KS_WARP_MATRIX]);
 }
 
 static ks_status open_inputs(invocation *call)
@@ -91,7 +67,7 @@ static ks_status open_inputs(invocation *call)
     KS_TRY(start_task(call, ks_find_operation("warp")));
     KS_TRY(add_matrix(call, motion));
     KS_TRY(open_operands(call));
-    return open_mask_or_map(call, motion->like, &call->task->inputs[LIKE]);
+    return open_mask_or_map(call, motion->like, &call->task->inputs[KS_WARP_LIKE]);
 }
 
 static ks_status run(invocation *call)
@@ -109,7 +85,8 @@ const command warp_command = {
     .operands = "IN",
     .summary = "Resample an image by a motion that was measured, or by a matrix",
     .details =
-        "The same motion moves every channel, slice and frame. Positions count from the "
+        "A report or a matrix moves every channel, slice and frame alike, and a track moves each "
+        "frame by its row. A shift in z resamples the slices too. Positions count from the "
         "centre of the first pixel. Label images need --interpolation nearest.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,

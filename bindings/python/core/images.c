@@ -35,6 +35,27 @@ FUNCTION(merge_tables)
     return py_finish(&call, ks_map_from_tables(call.context, &first, py_optional(&second), &map));
 }
 
+FUNCTION(read_motions)
+{
+    const char *path;
+    py_call call = {"warp"};
+    if (!PyArg_ParseTuple(arguments, "O&", py_path, &path) || !py_begin(&call, NULL))
+        return NULL;
+    ks_image motions;
+    const ks_status status = ks_read_motions(call.context, path, &motions);
+    PyObject *rows = NULL;
+    if (status == KS_OK && py_attend(&call)) {
+        rows = PyList_New(0);
+        for (int y = 0; rows && y < motions.shape.height; y++)
+            append(&rows, PyBytes_FromStringAndSize(ks_image_row(&motions, y), sizeof(ks_motion)));
+        py_resume(&call, rows != NULL);
+    }
+    ks_image_destroy(&motions);
+    if (!py_end(&call, status))
+        Py_CLEAR(rows);
+    return rows;
+}
+
 FUNCTION(transform_volume)
 {
     const char *name;
@@ -61,6 +82,10 @@ FUNCTION(fft_fast_size)
     return PyArg_ParseTuple(arguments, "i", &size) ? PyLong_FromLong(ks_fft_fast_size(size)) : NULL;
 }
 
-PyMethodDef image_functions[] = {METHOD(mask_by_image), METHOD(fill_missing),
-                                 METHOD(merge_tables),  METHOD(transform_volume),
-                                 METHOD(fft_fast_size), {0}};
+PyMethodDef image_functions[] = {METHOD(mask_by_image),
+                                 METHOD(fill_missing),
+                                 METHOD(merge_tables),
+                                 METHOD(read_motions),
+                                 METHOD(transform_volume),
+                                 METHOD(fft_fast_size),
+                                 {0}};

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, Unpack
+import os
+from collections.abc import Sequence
+from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _arrays, _core, _sources
 from ._apply import apply
-from ._arrays import FLOAT32, Array, Out, Stack
+from ._arrays import FLOAT32, Array, Out, Path, Stack
 from ._gpu import GpuImage, on_either
 from ._keywords import WarpOptions
 from ._options import documented
 from ._register import Registration
+from ._sources import Options
 from ._tasks import OPERATIONS, Client
 
 Map: TypeAlias = Stack | tuple[ArrayLike, ArrayLike | None]
@@ -37,21 +40,52 @@ def places(tables: Any, name: str, on_gpu: bool = False) -> Any:
     return merged
 
 
-def _coefficients(matrix: ArrayLike | Registration) -> Array:
+def _numbers(matrix: ArrayLike | Registration) -> list[float]:
+    """The nine of a 3 x 3 matrix."""
     rows = np.asarray(matrix.matrix if isinstance(matrix, Registration) else matrix, float)
-    numbers = rows.ravel().tolist()
+    numbers: list[float] = rows.ravel().tolist()
     if rows.shape not in ((2, 3), (3, 3)):
         raise ValueError("matrix must be 2 x 3 or 3 x 3")
     if not sum(map(abs, numbers)) <= _LARGEST:
         raise ValueError("matrix must be finite")
-    return np.array([numbers[:6] if numbers[6:] == [0, 0, 1] else numbers], FLOAT32)
+    return numbers if len(numbers) == 9 else [*numbers, 0, 0, 1]
+
+
+def _motion(motion: Any) -> list[float]:
+    """As a ks_motion."""
+    dz, z_scale = (getattr(motion, name, None) for name in ("dz", "z_scale"))
+    return [*_numbers(motion), np.nan if dz is None else dz, 1 if z_scale is None else z_scale, 0]
+
+
+def _motions(motion: Any) -> Array | None:
+    """A row for each frame or one for all, unless a single matrix says everything."""
+    if _arrays.is_path(motion):
+        return np.array([np.frombuffer(row) for row in _core.read_motions(os.fsencode(motion))])
+    if isinstance(motion, Registration):
+        return None if motion.dz is None else np.array([_motion(motion)])
+    first = motion[0] if isinstance(motion, list | tuple) and motion else None
+    is_track = isinstance(first, Registration) or np.ndim(motion if first is None else [first]) == 3
+    return np.array(list(map(_motion, motion))) if is_track else None
+
+
+def _count_slices(shape: tuple[int, ...], image: Any, options: Options) -> int | None:
+    if len(shape) <= 2:
+        return None
+    if _arrays.is_path(image):
+        axes = _sources.origin_of(_sources.files(image), options).axes
+    elif hasattr(image, "shape"):
+        axes = _arrays.axes_of(image, "the image", options)
+    else:
+        axes = str(options.get("axes", ""))
+    axes = axes if len(axes) == len(shape) else axes.replace("T", "")
+    return shape[axes.index("Z")] if "Z" in axes and len(axes) == len(shape) else None
 
 
 @on_either
 @documented("warp")
 def warp(
     image: Stack,
-    matrix: ArrayLike | Registration,
+    matrix: ArrayLike | Registration | Sequence[Registration] | Path,
     shape: tuple[int, ...] | None = None,
     *,
     out: Out | GpuImage | None = None,
@@ -64,12 +98,28 @@ def warp(
     `shape`, or that of `out` or of the image. A masked array gives one that shows the gaps.
     A 3 x 3 matrix is a homography: the position is divided by its third coordinate, and pixels
     where that is not positive lie behind the horizon, and are missing.
+
+    `matrix` may also be a track, which moves each frame by its own motion: a list of matrices or
+    registrations, or the path of a track or a report that the command saved. A motion that has a dz
+    also resamples the slices of a stack.
     """
     shape = getattr(out, "shape", None) if shape is None else shape
     sized: dict[str, object] = dict(options)
     if shape is not None:
         sized["height"], sized["width"] = _sources.plane_size(shape, image, options)
-    return apply(OPERATIONS["warp"], [image, _coefficients(matrix)], out, sized, client)
+    motions = _motions(matrix)
+    if motions is not None and isinstance(image, GpuImage):
+        if len(motions) > 1 or motions[0, -1]:
+            raise TypeError("an image on the GPU takes one matrix, not a track")
+        matrix, motions = motions[0, :9].reshape(3, 3), None
+    if motions is None:
+        numbers = _numbers(cast(Any, matrix))
+        row = np.array([numbers[:6] if numbers[6:] == [0, 0, 1] else numbers], FLOAT32)
+        return apply(OPERATIONS["warp"], [image, row], out, sized, client)
+    if shape is not None and (slices := _count_slices(tuple(shape), image, options)):
+        sized["slices"] = slices
+    identity = np.eye(3, dtype=FLOAT32).reshape(1, 9)
+    return apply(OPERATIONS["warp"], [image, identity, None, motions], out, sized, client)
 
 
 @on_either

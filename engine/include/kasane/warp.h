@@ -31,9 +31,33 @@ KS_API ks_warp_options ks_warp_defaults(void);
 /* Of the operation "warp", beside those. */
 typedef struct ks_size_options {
     int width, height; /* KS_AUTO: that of the input "like", or else of the source */
+    int slices;        /* likewise, where a motion has a dz */
 } ks_size_options;
 
 KS_API const ks_option_table ks_size_option_table;
+
+/* The inputs of that operation. With motions, each frame is moved by its own times the matrix. */
+enum {
+    KS_WARP_SOURCE,
+    KS_WARP_MATRIX,
+    KS_WARP_LIKE,
+    KS_WARP_MOTIONS
+};
+
+/* A table of motions is a float64 image of one channel, with one of these as each row: one for each
+ * frame, or one for all. The frames are the source's times, or else its planes, or else its pages.
+ */
+typedef struct ks_motion {
+    double matrix[9];
+    double dz, z_scale; /* slice z comes from z_scale z + dz; dz is NaN if it is not of volumes */
+    double centred;     /* unless 0, the matrix is affine and counts from the reference's centre */
+} ks_motion;
+
+#define KS_MOTION_VALUES 12
+
+/* From what `kasane register --json` printed, or from a track of `kasane stabilize`. A report that
+ * is not `ok` is refused. Release the table with ks_image_destroy(). */
+KS_API ks_status ks_read_motions(ks_context *context, const char *path, ks_image *motions);
 
 /* `matrix` is a float32 image of one channel whose first row starts with m: the result of
  * ks_graph_register(), or an input of 6x1. The result has a validity mask, which an output image

@@ -112,3 +112,11 @@ ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *til
     tile->sources[port] = box_around((extent[]){{low[0], high[0]}, {low[1], high[1]}}, whole);
     return KS_OK;
 }
+
+void ks_task_mixes_slices(ks_task *task, int time, double z)
+{
+    const int slices = task->inputs[task->leading]->shape.slices;
+    const int first = (int)fmin(fmax(floor(z) - 1, 0), slices - 1);
+    task->source_plane = time * slices + first;
+    task->source_planes = (int)fmin(fmax(floor(z) + 2, first), slices - 1) - first + 1;
+}

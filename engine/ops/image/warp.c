@@ -194,7 +194,7 @@ static ks_status warp_image(ks_context *context, const ks_image *source, const d
         values[i] = (float)matrix[i];
     }
     const ks_image row = ks_image_wrap(values, (ks_shape){count, 1, 1, KS_F32});
-    const ks_size_options size = {result->shape.width, result->shape.height};
+    const ks_size_options size = {result->shape.width, result->shape.height, KS_AUTO};
     return ks_apply(context, &ks_warp_operation, (const void *[]){options, &size},
                     (const ks_image *[KS_MAX_OPERANDS]){source, &row}, result);
 }

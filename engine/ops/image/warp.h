@@ -24,6 +24,10 @@ void ks_warp_matrix_of(const ks_registration *motion, float matrix[9]);
 void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_footprint *tile);
 ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *tile);
 
+/* Notes the planes of the leading input that ks_stack_shifted() takes for the place `z` of a time.
+ */
+void ks_task_mixes_slices(ks_task *task, int time, double z);
+
 /* The recipe of an operation whose survey finds the 3x3 matrix. Each run reads it anew. With a
  * last row of 0, 0, 1 it is as fast as ks_graph_warp(), and gives the same samples. */
 ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[9],
