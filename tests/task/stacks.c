@@ -196,14 +196,14 @@ static void resampling_in_tiles_changes_no_bit(void **state)
     add_random_mask(&source, 0.01, 2);
     test_context(KS_DEVICE_GL);
     assert_near(tiles_against_whole(KS_DEVICE_GL, "warp", NULL,
-                                    (const ks_image *[]){&source, &homography, NULL}, source.shape,
-                                    3 << 19, 0),
+                                    (const ks_image *[KS_MAX_OPERANDS]){&source, &homography},
+                                    source.shape, 3 << 19, 0),
                 0, 0);
     for (ks_interpolation way = KS_INTERPOLATION_CUBIC; way <= KS_INTERPOLATION_NEAREST; way++) {
         const void *const options[] = {&(ks_warp_options){way, NAN}, NULL};
         assert_near(tiles_against_whole(KS_DEVICE_GL, "warp", options,
-                                        (const ks_image *[]){&source, &row, NULL}, source.shape,
-                                        3 << 20, 0),
+                                        (const ks_image *[KS_MAX_OPERANDS]){&source, &row},
+                                        source.shape, 3 << 20, 0),
                     0, 0);
         assert_near(tiles_against_whole(KS_DEVICE_GL, "remap", options,
                                         (const ks_image *[]){&source, &map}, source.shape, 3 << 20,

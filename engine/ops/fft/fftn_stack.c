@@ -31,6 +31,10 @@ static ks_status seek(ks_stack *stack, int plane, bool *exists)
     } else if (state->kind.real) {
         shape.width = state->width == KS_AUTO ? 2 * shape.width - 2 : state->width;
         shape.channels = 1;
+        if (shape.width < 1 || shape.width / 2 + 1 != source->shape.width)
+            return ks_fail(stack->context, KS_ERROR_ARGUMENT,
+                           "a spectrum of %d columns is not that of a volume %d wide",
+                           source->shape.width, shape.width);
     }
     stack->shape = ks_stack_shape_of(shape, false);
     stack->shape.slices = source->shape.slices;
