@@ -34,7 +34,7 @@
     X(OSRRelease)                         \
     X(OSRSetAxisMappingStrategy)
 
-#define DECLARE(name) __typeof__(name) *name;
+#define DECLARE(name) __typeof__(name) *(name);
 #define LOOK_UP(name) found = found && (*(void **)&gdal.name = dlsym(library, #name));
 
 static struct {

@@ -112,7 +112,7 @@ static ks_status measure(ks_task *task, int time)
     double slice = NAN;
     if (depth->slices)
         KS_TRY(ks_match_volumes(volumes, depth->step, options, &motion));
-    else if ((volumes[0].stack->shape.slices > 1) != (volumes[1].stack->shape.slices > 1))
+    else if ((seen->measured[0]->shape.slices > 1) != (seen->measured[1]->shape.slices > 1))
         KS_TRY(ks_match_section(volumes, options, &motion, &slice));
     else
         KS_TRY(ks_register_whole(&means, options, &motion));

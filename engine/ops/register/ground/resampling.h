@@ -27,7 +27,7 @@ int ks_halvings_for(ks_mapping to_source);
 /* For the box of the result in which there is a source. Unless the source is `averaged`, it is only
  * sampled, however much it shrinks. */
 ks_status ks_resampling_plan(ks_context *context, const ks_placement *placement, ks_bounds box,
-                             bool averaged, ks_resampling *resampling);
+                             bool averaged, ks_resampling *how);
 
 /* The parts of an operation whose `found` is a ks_resampling, and which applies it to its leading
  * input. If it is curved, a new one needs a new graph. */
@@ -36,7 +36,7 @@ ks_resource ks_graph_resampling(ks_graph *graph, ks_task *task, ks_resource sour
                                 const ks_warp_options *options);
 
 /* Fills a float32 image from a plane, of which it reads only what it needs, a tile at a time. */
-ks_status ks_resample_plane(ks_stack *source, int plane, const ks_resampling *resampling,
+ks_status ks_resample_plane(ks_stack *source, int plane, const ks_resampling *how,
                             const ks_image *target);
 
 #endif

@@ -124,7 +124,7 @@ ks_status ks_match_volumes(const ks_volume volumes[2], double z_scale,
     KS_TRY(ks_match_means(volumes, options, motion));
     if (!motion->ok)
         return KS_OK;
-    ks_registration rest;
+    ks_registration rest = {0};
     KS_TRY(register_shift(volumes, z_scale, motion, *options, &rest));
     if (rest.ok)
         KS_TRY(match_shared_slices(volumes, z_scale, rest.dz, options, motion));
