@@ -8,7 +8,8 @@
 #define NANOSECONDS_PER_VOXEL 0.25
 
 enum {
-    RUN = 4 * KS_WIDEST_BIN /* voxels of a row that are summed at a time */
+    RUN = 4 * KS_WIDEST_BIN, /* voxels of a row that are summed at a time */
+    TASK_ROWS = 64,
 };
 
 typedef struct totals {
@@ -29,15 +30,14 @@ KS_INLINE void load_row(const ks_job *job, int x, int y, int count, float *row)
         ks_load_grey(&job->inputs[0], &job->inputs[1], x, y, count, row);
 }
 
-/* Returns whether any is missing. */
-static bool copy_row(const ks_job *job, int x, int y, int count, float *row)
+/* Makes NaN of all that is no data, and returns whether there was any. */
+static bool mark_holes(float *voxels, int count)
 {
-    load_row(job, x, y, count, row);
     bool has_holes = false;
     for (int i = 0; i < count; i += LANES32) {
-        const vf32 values = vf32_load_part(row + i, count - i);
+        const vf32 values = vf32_load_part(voxels + i, count - i);
         if (vi32_bits(~is_data(values))) {
-            vf32_store_part(row + i, vf32_select(is_data(values), values, vf32_splat(NAN)),
+            vf32_store_part(voxels + i, vf32_select(is_data(values), values, vf32_splat(NAN)),
                             count - i);
             has_holes = true;
         }
@@ -93,7 +93,29 @@ static bool add_to_bins(const totals *run, int count, bool opens, bool closes, f
     return has_holes;
 }
 
-static bool gather_row(const ks_job *job, int window, int row)
+/* A row of bins whose first voxel lies at `at` of the part, and in slice at[2] of its window. */
+static bool bin_row(const ks_job *job, const int at[3], float *voxels, float *counts)
+{
+    const ks_windows *windows = ((const ks_gather_params *)job->params)->windows;
+    const int *bins = windows->bins;
+    const int top = ks_max(at[1], 0);
+    const int bottom = ks_min(at[1] + bins[1], job->inputs[0].shape.height);
+    const bool opens = at[2] % bins[2] == 0 && top == at[1];
+    const bool closes = (at[2] + 1) % bins[2] == 0 && bottom == at[1] + bins[1];
+    bool has_holes = false;
+    for (int first = 0; first < windows->size[0]; first += RUN / bins[0]) {
+        const int count = ks_min(RUN / bins[0], windows->size[0] - first);
+        totals run;
+        sum_down(job, at[0] + first * bins[0], top, bottom, count * bins[0], &run);
+        sum_across(run.sums, count * bins[0], bins[0]);
+        sum_across(run.counts, count * bins[0], bins[0]);
+        has_holes |= add_to_bins(&run, count, opens, closes, voxels + first, counts + first);
+    }
+    return has_holes;
+}
+
+/* Those of a window's rows from `first` to `end` that the part reaches into. */
+static bool gather_rows(const ks_job *job, int window, int first, int end)
 {
     const ks_gather_params *params = job->params;
     const ks_windows *windows = params->windows;
@@ -101,29 +123,25 @@ static bool gather_row(const ks_job *job, int window, int row)
     const int *bins = windows->bins;
     const int *corner = windows->corners[window];
     const int x = corner[0] - params->corner[0];
-    const int y = corner[1] + row * bins[1] - params->corner[1];
+    const int y = corner[1] - params->corner[1];
     const int z = params->corner[2] - corner[2];
-    const int top = ks_max(y, 0);
-    const int bottom = ks_min(y + bins[1], job->inputs[0].shape.height);
-    if (z < 0 || z >= size[2] * bins[2] || top >= bottom)
+    first = ks_max(first, -y / bins[1]);
+    end = ks_min(end, ks_divide_up(job->inputs[0].shape.height - y, bins[1]));
+    if (z < 0 || z >= size[2] * bins[2] || first >= end)
         return false;
-    float *voxels = windows->voxels + window * ks_voxel_count(size) +
-                    ((size_t)(z / bins[2]) * size[1] + row) * size[0];
-    if (!ks_windows_are_binned(windows))
-        return copy_row(job, x, y, size[0], voxels);
-
-    float *counts = params->counts + ((size_t)window * size[1] + row) * size[0];
-    const bool opens = z % bins[2] == 0 && top == y;
-    const bool closes = (z + 1) % bins[2] == 0 && bottom == y + bins[1];
-    bool has_holes = false;
-    for (int first = 0; first < size[0]; first += RUN / bins[0]) {
-        const int count = ks_min(RUN / bins[0], size[0] - first);
-        totals run;
-        sum_down(job, x + first * bins[0], top, bottom, count * bins[0], &run);
-        sum_across(run.sums, count * bins[0], bins[0]);
-        sum_across(run.counts, count * bins[0], bins[0]);
-        has_holes |= add_to_bins(&run, count, opens, closes, voxels + first, counts + first);
+    const size_t width = size[0];
+    float *voxels =
+        windows->voxels + window * ks_voxel_count(size) + width * size[1] * (z / bins[2]);
+    if (!ks_windows_are_binned(windows)) {
+        for (int row = first; row < end; row++)
+            load_row(job, x, y + row, size[0], voxels + row * width);
+        return mark_holes(voxels + first * width, (end - first) * size[0]);
     }
+    float *counts = params->counts + width * size[1] * window;
+    bool has_holes = false;
+    for (int row = first; row < end; row++)
+        has_holes |= bin_row(job, (int[]){x, y + row * bins[1], z}, voxels + row * width,
+                             counts + row * width);
     return has_holes;
 }
 
@@ -132,11 +150,14 @@ KS_CPU_KERNEL(gather_windows)
     const ks_gather_params *params = job->params;
     const ks_windows *windows = params->windows;
     const int height = windows->size[1];
-    const int rows = windows->count * height;
-    const double voxels = (double)rows * windows->size[0] * windows->bins[0] * windows->bins[1];
-#pragma omp parallel for schedule(static, 8) \
-    num_threads(ks_job_threads(job, voxels *NANOSECONDS_PER_VOXEL))
-    for (int i = 0; i < rows; i++)
-        if (gather_row(job, i / height, i % height))
+    const int rows = ks_max(TASK_ROWS / windows->bins[1], 1);
+    const int tasks = ks_divide_up(height, rows); /* for each window */
+    const double voxels = fmin(ks_shape_pixels(job->inputs[0].shape),
+                               (double)windows->count * height * windows->size[0] *
+                                   windows->bins[0] * windows->bins[1]);
+    const int threads = ks_job_threads(job, voxels * NANOSECONDS_PER_VOXEL);
+#pragma omp parallel for schedule(static, 1) num_threads(threads)
+    for (int i = 0; i < windows->count * tasks; i++)
+        if (gather_rows(job, i / tasks, i % tasks * rows, ks_min((i % tasks + 1) * rows, height)))
             atomic_store_explicit(params->has_holes, true, memory_order_relaxed);
 }

@@ -60,10 +60,10 @@ static void add_blob(const volume *made, const scene *kind, uint32_t *seed)
 
 static volume draw(ks_context *context, scene kind)
 {
-    static uint32_t noise_seed;
+    const uint32_t noise_seed = kind.seed + (uint32_t)(100 * fabs(kind.shift[0]));
     const int *size = kind.size;
     volume made = {noise_image((ks_shape){size[0], size[1] * size[2], 1, KS_F32}, 100 - kind.noise,
-                               100 + kind.noise, ++noise_seed)};
+                               100 + kind.noise, noise_seed)};
     const ptrdiff_t row = made.voxels.stride;
     const ks_samples samples = {made.voxels.data, {0, row * size[1], 0, row, sizeof(float)}};
     assert_ok(context,
@@ -151,13 +151,26 @@ static void takes_any_sizes(void **state)
     assert_false(match(draw(context, usual), draw(context, part), NULL).ok);
 }
 
-static void sees_through_noise_holes_and_the_camera(void **state)
+static void knows_its_error_under_noise(void **state)
 {
     ks_context *context = test_context(KS_DEVICE_CPU);
     scene noisy = usual;
     noisy.noise = 60;
-    expect_shift(context, noisy, moved(noisy, 1.2, -0.4, 0.7), 0.05);
+    double errors = 0;
+    double variances = 0;
+    for (noisy.seed = 1; noisy.seed <= 12; noisy.seed++) {
+        const ks_registration found =
+            match(draw(context, noisy), draw(context, moved(noisy, 1.2, -0.4, 0.7)), NULL);
+        assert_true(found.ok && found.uncertainty < 0.15);
+        errors += pow(found.dx - 1.2, 2) + pow(found.dy + 0.4, 2) + pow(found.dz - 0.7, 2);
+        variances += pow(found.uncertainty, 2);
+    }
+    assert_near(sqrt(errors / variances), 1, 0.4);
+}
 
+static void sees_through_holes_and_the_camera(void **state)
+{
+    ks_context *context = test_context(KS_DEVICE_CPU);
     volume pair[] = {draw(context, usual), draw(context, moved(usual, 0.6, -0.3, 1.8))};
     ks_image pattern = noise_image((ks_shape){usual.size[0], usual.size[1], 1, KS_F32}, 0, 500, 7);
     uint32_t seed = 3;
@@ -224,7 +237,7 @@ static void refuses_what_has_no_depth(void **state)
     volume picture = draw(context, usual);
     const scene blank = {{44, 48, 20}, .noise = 0.5};
     for (int i = 0; i < 4; i++) {
-        volume pair[] = {draw(context, blank), draw(context, blank)};
+        volume pair[] = {draw(context, blank), draw(context, moved(blank, 3, 0, 0))};
         for (int side = 0; side < 2; side++) {
             EACH_PIXEL (&pair[side].voxels, x, row) {
                 const int z = row / blank.size[1];
@@ -298,6 +311,17 @@ static void a_tracker_and_threads_change_nothing(void **state)
     ks_context_destroy(context);
 }
 
+/* The budget holds neither volume, and the bands of rows then cut through the bins. */
+static void reads_in_bands_under_a_budget(void **state)
+{
+    ks_context *context = new_test_context(KS_DEVICE_CPU);
+    scene wide = usual;
+    memcpy(wide.size, (int[]){500, 450, 16}, sizeof wide.size);
+    context->options.max_memory = 3 << 20;
+    expect_shift(context, wide, moved(wide, 5.3, 7.75, -1.5), 0.003);
+    ks_context_destroy(context);
+}
+
 static void survives_any_failed_allocation(void **state)
 {
     ks_context *context = new_test_context(KS_DEVICE_CPU);
@@ -324,7 +348,9 @@ int main(void)
         ON_BOTH_DEVICES(finds_a_fraction),
         cmocka_unit_test(every_instruction_set_agrees),
         cmocka_unit_test(takes_any_sizes),
-        cmocka_unit_test(sees_through_noise_holes_and_the_camera),
+        cmocka_unit_test(knows_its_error_under_noise),
+        cmocka_unit_test(sees_through_holes_and_the_camera),
+        cmocka_unit_test(reads_in_bands_under_a_budget),
         cmocka_unit_test(refuses_what_is_unrelated),
         cmocka_unit_test(refuses_two_blobs_that_coincide),
         cmocka_unit_test(refuses_what_has_no_depth),
