@@ -155,8 +155,8 @@ KS_CPU_KERNEL(gather_windows)
     const double voxels = fmin(ks_shape_pixels(job->inputs[0].shape),
                                (double)windows->count * height * windows->size[0] *
                                    windows->bins[0] * windows->bins[1]);
-    const int threads = ks_job_threads(job, voxels * NANOSECONDS_PER_VOXEL);
-#pragma omp parallel for schedule(static, 1) num_threads(threads)
+#pragma omp parallel for schedule(static, 1) \
+    num_threads(ks_job_threads(job, voxels *NANOSECONDS_PER_VOXEL))
     for (int i = 0; i < windows->count * tasks; i++)
         if (gather_rows(job, i / tasks, i % tasks * rows, ks_min((i % tasks + 1) * rows, height)))
             atomic_store_explicit(params->has_holes, true, memory_order_relaxed);

@@ -58,8 +58,10 @@ void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_
 {
     const ks_region area = tile->area;
     const ks_region whole = task->parts[port].area;
-    const double left = area.x, right = area.x + area.width - 1;
-    const double top = area.y, bottom = area.y + area.height - 1;
+    const double left = area.x;
+    const double right = area.x + area.width - 1;
+    const double top = area.y;
+    const double bottom = area.y + area.height - 1;
     const double corners[4][2] = {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
     polygon outline = {.count = 4};
     double errors[3];

@@ -205,7 +205,9 @@ static double find_scatter(const fit *all)
 {
     double square = 0;
     for (int axis = 0; axis < 3; axis++) {
-        double weights = 0, excess = 0, chance = 0;
+        double weights = 0;
+        double excess = 0;
+        double chance = 0;
         for (const opinion *own = all->opinions; own < all->opinions + all->count; own++) {
             const double variance = own->variances[axis];
             if (!isfinite(variance))

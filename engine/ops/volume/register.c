@@ -46,8 +46,6 @@ static ks_status open_volume(ks_context *context, ks_volume given, const char *n
                              ks_volume *measured)
 {
     *measured = (ks_volume){.time = given.time};
-    if (!given.stack)
-        return ks_fail(context, KS_ERROR_ARGUMENT, "the %s has no stack", name);
     const int slices = ks_max(given.stack->shape.slices, 1);
     bool exists = given.time >= 0 && given.time < INT_MAX / slices;
     KS_TRY(ks_stack_measured(given.stack, false, &measured->stack));

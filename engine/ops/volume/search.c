@@ -133,7 +133,7 @@ static double find_rival(const surface *all, const int peak[3], const double wid
             for (int x = around.least[0] + 1; x < around.most[0]; x++)
                 *value_at(all, (int[]){x, y, z}) = 0;
     int lag[3];
-    return fmax(fmax(find_peak(all, lag), find_peak(&around, lag)), 0);
+    return fmaxf(fmaxf(find_peak(all, lag), find_peak(&around, lag)), 0);
 }
 
 static ks_box overlap_of(const ks_match *match)
@@ -199,7 +199,10 @@ typedef struct evidence {
 static void add_row(const float *reference, const float *moving, float *restrict columns,
                     evidence *found)
 {
-    float shared = 0, first = 0, second = 0, voxels = 0;
+    float shared = 0;
+    float first = 0;
+    float second = 0;
+    float voxels = 0;
 #pragma omp simd reduction(+ : shared, first, second, voxels)
     for (int x = 0; x < found->width; x++) {
         const float product = reference[x] * moving[x];
