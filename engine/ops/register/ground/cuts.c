@@ -113,6 +113,16 @@ static ks_status take_cut(ks_stack *stack, int plane, const ks_placement *placem
     return ks_resample_plane(stack, plane, &resampling, &taken->image);
 }
 
+/* Two images of one size may be frames of one camera, so a match at rest is suspected of being its
+ * dust. Ground that is rightly placed is at rest, so the cuts must differ in size. */
+static void tell_apart(const ks_image *reference, ks_image *moving)
+{
+    ks_shape *shape = &moving->shape;
+    int *longer = shape->width > shape->height ? &shape->width : &shape->height;
+    if (ks_shape_same_size(reference->shape, *shape) && *longer > 1)
+        --*longer;
+}
+
 static ks_status register_both(const ks_plane_pair *pair, const ks_cuts *cuts,
                                ks_register_options options, cut taken[2], ks_ground_match *match)
 {
@@ -121,6 +131,8 @@ static ks_status register_both(const ks_plane_pair *pair, const ks_cuts *cuts,
     for (int i = 0; i < 2; i++)
         KS_TRY(take_cut(pair->stacks[i], pair->planes[i], &placements[i], cuts->boxes[i], pixel,
                         &taken[i]));
+
+    tell_apart(&taken[REFERENCE].image, &taken[MOVING].image);
 
     const ks_mapping from_reference = ks_mapping_inverse(taken[REFERENCE].frame);
     const ks_xy corner =

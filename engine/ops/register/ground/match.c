@@ -164,12 +164,12 @@ static void explain_failure(const search *state, double reach)
     char claim[160];
     if (size.x * size.y > 0)
         ks_format(claim, sizeof claim,
-                  "share %.0fx%.0f pixels of the reference, which do not match",
+                  "share %.0fx%.0f pixels of the reference, where there is no reliable match",
                   ceil(size.x - 1e-3), ceil(size.y - 1e-3));
     else
         ks_format(claim, sizeof claim, "do not overlap: they lie %s apart",
                   on_map(claimed, gap).text);
-    char rest[160] = "no other place matches either";
+    char rest[160] = "nothing matches elsewhere either";
     if (reach < EVERYWHERE)
         ks_format(rest, sizeof rest, "if it is off by more than %s, turn georeferencing off",
                   on_map(claimed, reach).text);
