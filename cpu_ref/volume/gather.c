@@ -145,6 +145,14 @@ static bool gather_rows(const ks_job *job, int window, int first, int end)
     return has_holes;
 }
 
+static int count_threads(const ks_job *job, const ks_windows *windows)
+{
+    const double area =
+        (double)windows->size[0] * windows->size[1] * windows->bins[0] * windows->bins[1];
+    const double voxels = fmin(ks_shape_pixels(job->inputs[0].shape), windows->count * area);
+    return ks_job_threads(job, voxels * NANOSECONDS_PER_VOXEL);
+}
+
 KS_CPU_KERNEL(gather_windows)
 {
     const ks_gather_params *params = job->params;
@@ -152,11 +160,7 @@ KS_CPU_KERNEL(gather_windows)
     const int height = windows->size[1];
     const int rows = ks_max(TASK_ROWS / windows->bins[1], 1);
     const int tasks = ks_divide_up(height, rows); /* for each window */
-    const double voxels = fmin(ks_shape_pixels(job->inputs[0].shape),
-                               (double)windows->count * height * windows->size[0] *
-                                   windows->bins[0] * windows->bins[1]);
-#pragma omp parallel for schedule(static, 1) \
-    num_threads(ks_job_threads(job, voxels *NANOSECONDS_PER_VOXEL))
+#pragma omp parallel for schedule(static, 1) num_threads(count_threads(job, windows))
     for (int i = 0; i < windows->count * tasks; i++)
         if (gather_rows(job, i / tasks, i % tasks * rows, ks_min((i % tasks + 1) * rows, height)))
             atomic_store_explicit(params->has_holes, true, memory_order_relaxed);
