@@ -1,6 +1,6 @@
-/* The kernels that tell the scene from what belongs to the camera: hot pixels, dust, and the rim of
- * a round field. Those lie at the same place in both images, so each kernel takes the two together.
- * Its source file gives its formula. */
+/* The kernels that tell the scene from what belongs to the camera: hot pixels, dust, the rim of a
+ * round field, fill, and the kind of contrast. What lies at the same place in both images takes the
+ * two together. A kernel's source file gives its formula. */
 #ifndef KS_CPU_REF_REGISTER_CAMERA_H
 #define KS_CPU_REF_REGISTER_CAMERA_H
 
@@ -30,6 +30,18 @@ typedef struct ks_vote {
     float muted;        /* no significance: the share of the cell that is in view and was muted */
 } ks_vote;
 
+/* grey: image, optional mask -> grey, NaN where missing
+ * edges: the same -> the strength of its edges */
+typedef struct ks_grey_params {
+    float fill; /* that stands for no data; or NaN */
+    float gain;
+} ks_grey_params;
+
+#define KS_FILL_REACH 2
+#define KS_RIDGE_WEIGHT 1.5f
+
+KS_CPU_DECLARE(grey);
+KS_CPU_DECLARE(edges);
 KS_CPU_DECLARE(despike);
 KS_CPU_DECLARE(mute);
 KS_CPU_DECLARE(vote);

@@ -12,6 +12,10 @@
  * Noise lends an edge some roundness, so the gradients along T's weakest direction must also
  * correlate, with a significance as above: the hold.
  *
+ * A trough as deep as the peak is high means that the contrast is inverted, or that one image shows
+ * the slopes of the other, whose edges then match a little to one side. A lattice has such troughs
+ * too, but neither of those correlates nearly perfectly.
+ *
  * Its margin says by what factor it passes the weakest of the tests in search.h. */
 #include "cpu_ref/register/search.h"
 #include "cpu_ref/simd.h"
@@ -25,7 +29,7 @@ enum {
 typedef struct candidate {
     int layer;
     ks_estimate motion; /* with the shift between the planes */
-    float height, significance;
+    float height, depth, significance;
 } candidate;
 
 static float score(const candidate *match)
@@ -138,7 +142,7 @@ static candidate examine(const ks_job *job, int layer, int number)
 {
     const ks_choose_params *params = job->params;
     const ks_peak peak = ((const ks_peak *)ks_image_row(&job->inputs[2], layer))[number / KS_WRAPS];
-    candidate match = {layer, {.a = 1}, peak.height};
+    candidate match = {layer, {.a = 1}, peak.height, peak.depth};
     if (ks_present(&job->inputs[3]))
         match.motion = *(const ks_estimate *)ks_image_row(&job->inputs[3], layer);
     match.motion.dx = peak.x + (number & 1 ? params->period[0] : 0);
@@ -188,12 +192,26 @@ static ks_estimate best_of(const ks_job *job, const candidate matches[], int cou
     ks_image parts[2];
     const int row_step = cut_overlap(job, best->layer, &best->motion, parts);
     margin = fminf(margin, firmness_of(parts, row_step));
+    float depth = 0;
+    float other_height = best->height / KS_MOST_DOMINANCE;
     for (int i = 0; i < count; i++) {
         const bool same_peak = i / KS_WRAPS == (best - matches) / KS_WRAPS;
-        if (&matches[i] != best && score(&matches[i]) > 0 && is_rival(&matches[i], best, same_peak))
-            margin = fminf(margin, score(best) / score(&matches[i]) / KS_LEAST_LEAD);
+        depth = fmaxf(depth, matches[i].depth);
+        if (&matches[i] == best || score(&matches[i]) == 0 ||
+            !is_rival(&matches[i], best, same_peak))
+            continue;
+        const float likeness = fminf(matches[i].significance / best->significance, 1);
+        const float lead =
+            KS_LEAST_LEAD + KS_LATTICE_LEAD * likeness * matches[i].motion.correlation;
+        margin = fminf(margin, score(best) / score(&matches[i]) / lead);
+        other_height = same_peak ? other_height : fmaxf(other_height, matches[i].height);
     }
+    depth *= fminf(2 * (1 - best->motion.correlation * best->motion.correlation), 1);
+    if (depth > KS_CHANCE_DEPTH)
+        margin = fminf(margin, best->height / KS_LEAST_RELIEF /
+                                   sqrtf(depth * depth - KS_CHANCE_DEPTH * KS_CHANCE_DEPTH));
     ks_estimate estimate = best->motion;
+    estimate.dominance = best->height / other_height;
     estimate.dx += params->border[0];
     estimate.dy += params->border[1];
     estimate.margin = margin;

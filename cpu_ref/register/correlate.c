@@ -1,6 +1,7 @@
 /* Phase-only correlation: the inverse transform r of moving * conj reference, of which only the
- * highest local maxima are kept. The surface is never stored. It is searched as it comes out of the
- * last transform, in groups of columns that overlap by two so that each has its neighbours.
+ * highest local maxima and the lowest value are kept. The surface is never stored. It is searched
+ * as it comes out of the last transform, in groups of columns that overlap by two so that each has
+ * its neighbours.
  *
  * The peak of a shift d is modelled by sin(pi (n - d)) / sin(pi (n - d) / N) (Matsuo et al.,
  * "Accelerating the Phase Only Correlation method using GPUs"). A spectral weight cos^2m smooths it
@@ -17,7 +18,7 @@ enum {
 
 typedef struct findings {
     ks_peak peaks[KS_PEAKS]; /* highest first */
-    float energy;
+    float energy, depth;
 } findings;
 
 /* REAL_COLUMNS columns of a surface, from x - 1 on. */
@@ -99,17 +100,21 @@ static findings search(const columns *group, float floor)
         const vi32 is_own = (lanes >= 1) & (lanes <= own);
         const vi32 counts = is_own & is_in_range(params, 0, starts[0], lanes + (group->x - 1));
         vf32 energy = {0};
+        vf32 lowest = {0};
         for (int y = 0; y < params->axes[1].length; y++) {
             const vf32 row = vf32_load(group->samples + y * REAL_COLUMNS + first);
             energy = vf32_fma(row, row, energy);
-            const vi32 high =
-                counts & is_in_range(params, 1, starts[1], vi32_splat(y)) & (row > floor);
+            const vi32 in_range = counts & is_in_range(params, 1, starts[1], vi32_splat(y));
+            lowest = vf32_select(in_range, vf32_min(lowest, row), lowest);
+            const vi32 high = in_range & (row > floor);
             if (vi32_bits(high)) {
                 consider(group, first, y, high, &found);
                 floor = fmaxf(floor, found.peaks[KS_PEAKS - 1].height);
             }
         }
         found.energy += vf32_sum((vf32)((vi32)energy & is_own));
+        for (int lane = 0; lane < LANES32; lane++)
+            found.depth = -lowest[lane] > found.depth ? -lowest[lane] : found.depth;
     }
     return found;
 }
@@ -119,6 +124,7 @@ static void merge(const findings groups[], int count, double samples, ks_peak pe
     findings all = {0};
     for (int group = 0; group < count; group++) {
         all.energy += groups[group].energy;
+        all.depth = fmaxf(all.depth, groups[group].depth);
         for (int i = 0; i < KS_PEAKS; i++)
             insert(all.peaks, groups[group].peaks[i]);
     }
@@ -127,6 +133,8 @@ static void merge(const findings groups[], int count, double samples, ks_peak pe
         if (peaks[i].height > 0)
             peaks[i].height /= sqrt(all.energy / samples);
     }
+    if (all.depth > 0)
+        peaks->depth = all.depth / sqrt(all.energy / samples);
 }
 
 /* Leaves the line one element along, between copies of its ends. */

@@ -11,8 +11,8 @@
  *
  * A band of rows passes through the steps in rings of rows, in which NaN means missing. */
 #include "cpu_ref/image/samples.h"
+#include "cpu_ref/register/sampling.h"
 #include "cpu_ref/register/search.h"
-#include "cpu_ref/simd.h"
 
 enum {
     HALO = 4,
@@ -50,15 +50,6 @@ static void fill(float *row, size_t count, float value)
 {
     for (size_t x = 0; x < count; x += LANES32)
         vf32_store(row + x, vf32_splat(value));
-}
-
-static void halve(float *row, size_t count)
-{
-    for (size_t x = 0; x < count; x += 2 * LANES32) {
-        const vf32 first = vf32_load(row + x);
-        const vf32 second = vf32_load(row + x + LANES32);
-        vf32_store(row + x / 2, vf32_evens(first, second) + vf32_odds(first, second));
-    }
 }
 
 /* Where the source's row after `y` starts, to fetch it while this one is worked on. */

@@ -4,7 +4,8 @@
  *
  * by reweighted least squares. A block's covariance is its own plus a misfit common to all blocks,
  * which is estimated along the way. So a block that moved on its own is outvoted however sharp it
- * is, and a model that does not suit the images shows in the uncertainty. */
+ * is, and a model that does not suit the images shows in the uncertainty. What the blocks
+ * scatter by beyond their noise is a residual, which they see in dim images where cells do not. */
 #include "cpu_ref/register/overlap.h"
 
 enum {
@@ -13,12 +14,12 @@ enum {
 
 typedef struct equations {
     double matrix[4][4], right[4];
-    double scatter, expected_scatter;
+    double scatter, expected_scatter, per_misfit;
 } equations;
 
 typedef struct solution {
     double t[4];
-    double uncertainty;
+    double uncertainty, residual;
 } solution;
 
 static void add_block(equations *sums, const ks_measurement *block, const double t[4],
@@ -46,6 +47,7 @@ static void add_block(equations *sums, const ks_measurement *block, const double
     }
     sums->scatter += trust * (pull_x * pull_x + pull_y * pull_y);
     sums->expected_scatter += xx + yy;
+    sums->per_misfit += xx * xx + 2 * xy * xy + yy * yy;
 }
 
 /* Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting. */
@@ -85,6 +87,10 @@ static solution solve(const ks_refine_params *params, const ks_measurement block
                 found.t[i] += sums.matrix[i][j] * sums.right[j];
         }
         found.uncertainty = sqrt(variance);
+        const double by_noise = sums.expected_scatter - misfit * sums.per_misfit;
+        const double beyond =
+            (sums.scatter - KS_BLOCK_SCATTER * by_noise) / (sums.per_misfit + 1e-9);
+        found.residual = sqrt(fmax(2 * beyond - KS_BLOCK_RESOLUTION * KS_BLOCK_RESOLUTION, 0));
         if (iteration > 0)
             misfit = fmax(misfit * sums.scatter / (sums.expected_scatter + 1e-9), 1e-6);
     }
@@ -122,32 +128,6 @@ static ks_estimate enlarged(const ks_refine_params *params, ks_estimate z)
     return z;
 }
 
-static void write_result(const ks_refine_params *params, const ks_estimate *z, double uncertainty,
-                         float *row)
-{
-    const double centre[2] = {0.5 * (params->reference.width - 1),
-                              0.5 * (params->reference.height - 1)};
-    const double dx = (double)z->dx + params->origin_shift[0];
-    const double dy = (double)z->dy + params->origin_shift[1];
-    /* A round that still moved the estimate far has not finished moving it. */
-    uncertainty = hypot(uncertainty, 0.4 * z->correction);
-    const bool within_limit =
-        fmax(fabs(dx - params->expected[0]), fabs(dy - params->expected[1])) <= params->max_shift;
-    const double margin = within_limit ? fmin(z->margin, KS_MOST_UNCERTAINTY / uncertainty) : 0;
-    row[0] = z->a;
-    row[1] = 0 - z->b;
-    row[2] = dx + (1.0 - z->a) * centre[0] + z->b * centre[1];
-    row[3] = z->b;
-    row[4] = z->a;
-    row[5] = dy + (1.0 - z->a) * centre[1] - z->b * centre[0];
-    row[KS_RESULT_DX] = dx;
-    row[KS_RESULT_DY] = dy;
-    row[KS_RESULT_CONFIDENCE] = margin * margin / (1 + margin * margin);
-    row[KS_RESULT_OK] = margin > 0 && row[KS_RESULT_CONFIDENCE] >= params->min_confidence;
-    row[KS_RESULT_UNCERTAINTY] = uncertainty;
-    row[KS_RESULT_CORRELATION] = z->correlation;
-}
-
 KS_CPU_KERNEL(fit)
 {
     const ks_refine_params *params = job->params;
@@ -162,10 +142,14 @@ KS_CPU_KERNEL(fit)
             found = solve(params, ks_image_row(&job->inputs[0], index));
             estimate = corrected(params, estimate, found.t);
         }
+        estimate = enlarged(params, estimate);
         if (ks_present(&job->outputs[0]))
-            *(ks_estimate *)ks_image_row(&job->outputs[0], index) = enlarged(params, estimate);
-        if (ks_present(&job->outputs[1]))
-            write_result(params, &estimate, found.uncertainty,
-                         ks_image_row(&job->outputs[1], index));
+            *(ks_estimate *)ks_image_row(&job->outputs[0], index) = estimate;
+        if (ks_present(&job->outputs[1])) {
+            estimate.correction *= params->enlargement[0];
+            estimate.residual = fmax(estimate.residual, found.residual) * params->enlargement[0];
+            ks_write_result(&params->result, &estimate, found.uncertainty * params->enlargement[0],
+                            ks_image_row(&job->outputs[1], index));
+        }
     }
 }

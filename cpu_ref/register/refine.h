@@ -4,7 +4,7 @@
 #ifndef KS_CPU_REF_REGISTER_REFINE_H
 #define KS_CPU_REF_REGISTER_REFINE_H
 
-#include "cpu_ref/register/search.h"
+#include "cpu_ref/register/result.h"
 
 enum {
     KS_LARGEST_BLOCK = 128,
@@ -26,10 +26,7 @@ typedef struct ks_refine_params {
     /* The next round's pixels are `enlargement` times finer, and its centre lies `recentring`
      * further on. */
     float enlargement[2], recentring[2];
-    /* For the results. */
-    float
-        origin_shift[2]; /* from where the reference's plane was cut to where the moving one was */
-    float expected[2], max_shift, min_confidence;
+    ks_result_params result; /* in those pixels */
 } ks_refine_params;
 
 typedef struct ks_measurement {
@@ -39,24 +36,15 @@ typedef struct ks_measurement {
     float unused;
 } ks_measurement;
 
-/* The rest of a row of results, after the matrix. */
-enum {
-    KS_RESULT_DX = 6,
-    KS_RESULT_DY,
-    KS_RESULT_CONFIDENCE,
-    KS_RESULT_OK,
-    KS_RESULT_UNCERTAINTY,
-    KS_RESULT_CORRELATION,
-};
-
 /* A cell's phase is less certain than its coherence says, by two terms that grow with its
  * frequency k, counted in quarters of a cycle per pixel. Aliasing adds KS_ALIASING k^8 to the
  * variance. What leaks from the window counts as noise of KS_LEAKAGE k^2 times the mean power. */
 #define KS_ALIASING 4.5e-5f
 #define KS_LEAKAGE 0.03f
 
-/* In pixels: three of these are the largest error that a reliable match should have. */
-#define KS_MOST_UNCERTAINTY 0.3f
+/* Blocks may scatter by this many times their variance, and by these pixels, with no residual. */
+#define KS_BLOCK_SCATTER 1.2f
+#define KS_BLOCK_RESOLUTION 0.08f
 
 #define KS_BLOCK_NANOSECONDS 1.4 /* on one core, for each pixel of a block */
 

@@ -52,6 +52,16 @@ static inline void fill_window(float *weights, int count, float from, float to, 
         vf32_store(weights + i, window(positions_from(i), from, to, taper));
 }
 
+/* Adds neighbours in place. `row` has room for `count` rounded up to two vectors. */
+static inline void halve(float *row, size_t count)
+{
+    for (size_t x = 0; x < count; x += 2 * LANES32) {
+        const vf32 first = vf32_load(row + x);
+        const vf32 second = vf32_load(row + x + LANES32);
+        vf32_store(row + x / 2, vf32_evens(first, second) + vf32_odds(first, second));
+    }
+}
+
 /* sign(x) sqrt|x| */
 KS_INLINE vf32 compressed(vf32 value)
 {

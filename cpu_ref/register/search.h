@@ -54,7 +54,7 @@ enum {
 typedef struct ks_peak {
     float x, y;
     float height; /* in units of the surface's RMS */
-    float unused;
+    float depth;  /* in a layer's first: that of the deepest trough */
 } ks_peak;
 
 /* Whole shifts, both ends included. */
@@ -70,12 +70,16 @@ typedef struct ks_correlate_params {
     ks_shift_range range;
 } ks_correlate_params;
 
-/* What is known of one pair: the reference's point p lies at c + (a + i b)(p - c) + (dx, dy). */
+/* What is known of one pair. With points as complex numbers, and u = p - c, the reference's point p
+ * lies at c + ((a + i b) u + stretch conj u + (dx, dy)) / (1 + tilt . u). */
 typedef struct ks_estimate {
     float a, b, dx, dy;
-    float margin; /* by what factor the search passed its weakest test */
+    float margin; /* by what factor it passed its weakest test */
     float correlation;
     float correction; /* how far the last refinement moved a typical point */
+    float dominance;  /* its peak's height over that of any other motion */
+    float stretch[2], tilt[2];
+    float residual; /* the model's misfit */
     float unused;
 } ks_estimate;
 
@@ -107,8 +111,12 @@ typedef struct ks_choose_params {
 #define KS_LEAST_HEIGHT 3.0f
 #define KS_LEAST_SIGNIFICANCE 8.0f
 #define KS_LEAST_LEAD 2.5f
+#define KS_LATTICE_LEAD 3.5f /* more, over a rival that fits as well */
 #define KS_LEAST_ROUNDNESS 0.005f
 #define KS_LEAST_HOLD 7.0f
+#define KS_LEAST_RELIEF 1.4f /* the peak's height over the depth of any trough */
+#define KS_CHANCE_DEPTH 5.0f /* which noise alone reaches */
+#define KS_MOST_DOMINANCE 100.0f
 
 KS_CPU_DECLARE(detail);
 KS_CPU_DECLARE(spectrum);

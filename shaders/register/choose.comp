@@ -17,14 +17,15 @@ uniform ivec2 period;
 uniform vec2 offset;
 uniform vec2 fallback;
 uniform vec4 least; // height, significance, lead and roundness
-uniform float least_hold;
+uniform vec4 limits; // the least hold and relief, the depth by chance, and the most dominance
+uniform float lattice_lead;
 
 const int CANDIDATES = PEAKS * WRAPS;
 
 REDUCTION(highest, uint, max)
 
 shared vec4 best_motion;
-shared float best_correlation;
+shared vec2 best_verdict;
 
 bool is_normal(float value)
 {
@@ -54,7 +55,7 @@ float firmness_of(mat4 total)
     vec2 weakest = vec2(0.5 - share, -mixed) / (2.0 * length(vec2(share - 0.5, mixed)) + 1e-9);
     vec4 along = vec4(0.5 + weakest.x, weakest.y, 0.5 - weakest.x, 0.0) * total;
     return min(abs(share * (1.0 - share) - mixed * mixed) / least.w,
-               significance_of(correlation_of(along.wyz), total[0].w) / least_hold);
+               significance_of(correlation_of(along.wyz), total[0].w) / limits.x);
 }
 
 // The correlation, the significance and the firmness.
@@ -71,13 +72,18 @@ bool is_rival(vec4 motion, vec3 verdict, bool same_peak)
 {
     if (same_peak)
         return verdict.y < least.y ||
-               abs(verdict.x - best_correlation) > min(verdict.x, best_correlation);
+               abs(verdict.x - best_verdict.x) > min(verdict.x, best_verdict.x);
     float turn = distance(motion.xy, best_motion.xy);
     return turn > 0.1 || (turn == 0.0 && distance(motion.zw, best_motion.zw) > 3.0);
 }
 
-// Every invocation calls this. The best candidate's gets its margin, and the others -1.
-float compete(vec4 motion, vec3 verdict, float height)
+float most_of(float value)
+{
+    return uintBitsToFloat(highest(floatBitsToUint(value), GROUP_X));
+}
+
+// Every invocation calls this. The best candidate's gets its margin and dominance, the others -1.
+vec2 compete(vec4 motion, vec3 verdict, float height, float depth)
 {
     uint own = uint(INVOCATION);
     float score = height * verdict.y;
@@ -87,17 +93,23 @@ float compete(vec4 motion, vec3 verdict, float height)
     synchronise_shared();
     if (own == best_index) {
         best_motion = motion;
-        best_correlation = verdict.x;
+        best_verdict = verdict.xy;
     }
     synchronise_shared();
-    bool rivals = own != best_index &&
-                  is_rival(motion, verdict, own / uint(WRAPS) == best_index / uint(WRAPS));
-    uint rival_score = highest(rivals ? bits : 0u, GROUP_X);
+    bool same_peak = own / uint(WRAPS) == best_index / uint(WRAPS);
+    bool rivals = own != best_index && score > 0.0 && is_rival(motion, verdict, same_peak);
+    float lead = least.z + lattice_lead * min(verdict.y / best_verdict.y, 1.0) * verdict.x;
+    float needed = most_of(rivals ? score * lead : 0.0);
+    float other_height = most_of(rivals && !same_peak ? height : 0.0);
 
     float margin = min(min(height / least.x, verdict.y / least.y), verdict.z);
-    if (rival_score != 0u)
-        margin = min(margin, score / uintBitsToFloat(rival_score) / least.z);
-    return own == best_index ? margin : -1.0;
+    if (needed > 0.0)
+        margin = min(margin, score / needed);
+    depth *= min(2.0 * (1.0 - verdict.x * verdict.x), 1.0);
+    if (depth > limits.z)
+        margin = min(margin, height / limits.y * inversesqrt(depth * depth - limits.z * limits.z));
+    return own == best_index ? vec2(margin, height / max(other_height, height / limits.w))
+                             : vec2(-1.0);
 }
 
 void main()
@@ -112,16 +124,21 @@ void main()
     motion.xy = guesses[layer].z;
 #endif
     vec3 verdict = number == INVOCATION ? judge(layer * CANDIDATES + candidate) : vec3(0.0);
-    float margin = compete(motion, verdict, peak.z);
+    float depth = most_of(peak.w);
+    vec2 outcome = compete(motion, verdict, peak.z, depth);
     if (prefers_motion) {
         bool at_rest = distance(motion.xy, vec2(1.0, 0.0)) < 0.01 && length(motion.zw) < 1.5;
-        float moving_margin = compete(motion, verdict, at_rest ? 0.0 : peak.z);
-        if (highest(uint(moving_margin >= 1.0), GROUP_X) != 0u)
-            margin = moving_margin;
+        vec2 moving_outcome = compete(motion, verdict, at_rest ? 0.0 : peak.z, depth);
+        if (highest(uint(moving_outcome.x >= 1.0), GROUP_X) != 0u)
+            outcome = moving_outcome;
     }
-    if (margin >= 0.0)
-        estimates[GROUP_ID.x] =
-            peak.z * verdict.y > 0.0
-                ? Estimate(motion.xy, offset + motion.zw, margin, verdict.x, 0.0, 0.0)
-                : Estimate(vec2(1.0, 0.0), fallback, 0.0, 0.0, 0.0, 0.0);
+    Estimate estimate = similarity(vec2(1.0, 0.0), fallback);
+    if (peak.z * verdict.y > 0.0) {
+        estimate = similarity(motion.xy, offset + motion.zw);
+        estimate.margin = outcome.x;
+        estimate.correlation = verdict.x;
+        estimate.dominance = outcome.y;
+    }
+    if (outcome.x >= 0.0)
+        estimates[GROUP_ID.x] = estimate;
 }

@@ -7,7 +7,7 @@
 #include "register/records.glsl"
 
 INPUT_BUFFER(vec2, strips);
-UPDATE_BUFFER(vec4, found); // a work group's first w is the sum of the squares of its columns
+UPDATE_BUFFER(vec4, found); // a work group's w: the sum of its squares, then its depth
 OUTPUT_BUFFER(vec4, peaks);
 
 uniform int width;
@@ -15,7 +15,8 @@ uniform int rows;
 uniform ivec2 least;
 uniform ivec2 most;
 
-REDUCTION(summed, float, add)
+#define sum_and_most(a, b) vec2(a.x + b.x, max(a.y, b.y))
+REDUCTION(energy_and_depth, vec2, sum_and_most)
 
 const int OWN_COLUMNS = 2 * LINES - 2;
 
@@ -70,17 +71,19 @@ float fit_peak_model(ivec2 at, ivec2 step)
 
 void find_own_peaks()
 {
-    float energy = 0.0;
+    vec2 total = vec2(0.0);
     EACH_OF(i, 2 * LINES * LENGTH) {
         ivec2 at = ivec2(i & (2 * LINES - 1), uint(i) / uint(2 * LINES));
         float height = at.x < min(OWN_COLUMNS, width - first_column) ? surface(at) : 0.0;
-        energy += height * height;
+        total.x += height * height;
+        if (-height > total.y && all(lessThanEqual(unwrapped(at), most)))
+            total.y = -height;
         if (height > 0.0 && is_peak(at, height))
             offer(height, at.x * LENGTH + at.y);
     }
-    energy = summed(energy, GROUP_X);
+    total = energy_and_depth(total, GROUP_X);
     int index = rank_offers();
-    vec4 peak = vec4(0.0, 0.0, 0.0, INVOCATION == 0 ? energy : 0.0);
+    vec4 peak = vec4(0.0, 0.0, 0.0, INVOCATION == 0 ? total.x : total.y);
     if (index >= 0) {
         ivec2 at = ivec2(index / LENGTH, index % LENGTH);
         vec2 offset = vec2(fit_peak_model(at, ivec2(1, 0)), fit_peak_model(at, ivec2(0, 1)));
@@ -93,19 +96,20 @@ void find_own_peaks()
 // Their heights become multiples of the surface's RMS.
 void merge_peaks()
 {
-    float energy = 0.0;
+    vec2 total = vec2(0.0);
     EACH_OF(i, found_count) {
         vec4 peak = found[layer * found_count + i];
-        energy += peak.w;
+        total = i % PEAKS == 0 ? vec2(total.x + peak.w, total.y) : vec2(total.x, max(total.y, peak.w));
         if (peak.z > 0.0)
             offer(peak.z, i);
     }
-    energy = summed(energy, GROUP_X);
+    total = energy_and_depth(total, GROUP_X);
     int index = rank_offers();
-    vec4 peak = vec4(0.0);
+    vec4 peak = vec4(0.0, 0.0, 0.0, INVOCATION == 0 ? total.y : 0.0);
     if (index >= 0)
-        peak.xyz = found[layer * found_count + index].xyz *
-                   vec3(1.0, 1.0, sqrt(float(width * LENGTH) / energy));
+        peak.xyz = found[layer * found_count + index].xyz;
+    if (total.x > 0.0)
+        peak.zw *= sqrt(float(width * LENGTH) / total.x);
     if (INVOCATION < PEAKS)
         peaks[layer * PEAKS + INVOCATION] = peak;
 }

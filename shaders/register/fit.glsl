@@ -4,25 +4,21 @@
 #include "common/subgroup.glsl"
 #include "fft/complex.glsl"
 #include "register/overlap.glsl"
+#include "register/result.glsl"
 
 #ifdef next_BOUND
 OUTPUT_BUFFER(Estimate, next);
 #endif
-#ifdef results_BOUND
-OUTPUT(results);
-#endif
 
 uniform vec4 enlargement; // and the recentring in zw
-uniform vec2 origin_shift;
-uniform vec2 expected;
-uniform vec3 limits; // the largest shift, the least confidence and the most uncertainty
+uniform vec2 tolerated;   // the blocks' scatter and resolution
 
 const int ITERATIONS = 6;
 
 REDUCTION(summed_4, vec4, add)
 
-// `rest` gathers the right-hand side in its first column; the scatter, and what the covariances
-// would have it be, in its second.
+// `rest` gathers the right-hand side in its first column; in its second the scatter, what the
+// covariances would have it be, and how that grows with the misfit.
 void add_block(Measurement block, vec4 t, float misfit, inout mat4 matrix, inout mat2x4 rest)
 {
     vec3 h = block.information.xyz;
@@ -35,17 +31,18 @@ void add_block(Measurement block, vec4 t, float misfit, inout mat4 matrix, inout
     float trust = 1.0 / (1.0 + dot(off, pull) / 6.0);
     matrix += trust * transpose(along) * weight * along;
     rest[0] += trust * pull * along;
-    rest[1].xy += vec2(trust * dot(pull, pull), weight[0][0] + weight[1][1]);
+    rest[1].xyz += vec3(trust * dot(pull, pull), weight[0][0] + weight[1][1],
+                        dot(weight[0], weight[0]) + dot(weight[1], weight[1]));
 }
 
-// Over the team. The matrix is symmetric, so its ten values and the six of the rest fill four sums.
+// Over the team. The matrix is symmetric, so its ten values and the seven of the rest fill five sums.
 void sum_equations(inout mat4 matrix, inout mat2x4 rest)
 {
     vec4 a = summed_4(matrix[0], FIT_TEAM);
     vec4 b = summed_4(vec4(matrix[1].yzw, matrix[2].z), FIT_TEAM);
-    vec4 c = summed_4(vec4(matrix[3].zw, rest[1].xy), FIT_TEAM);
+    vec4 c = summed_4(vec4(matrix[3].zw, 0.0, 0.0), FIT_TEAM);
     matrix = mat4(a, vec4(a.y, b.xyz), vec4(a.z, b.yw, c.x), vec4(a.w, b.z, c.xy));
-    rest = mat2x4(summed_4(rest[0], FIT_TEAM), c.zwzw);
+    rest = mat2x4(summed_4(rest[0], FIT_TEAM), summed_4(rest[1], FIT_TEAM));
 }
 
 // Of the part that the model has; zeros elsewhere. Gauss-Jordan keeps digits that inverse() loses.
@@ -68,7 +65,7 @@ mat4 inverted(mat4 matrix)
     return result;
 }
 
-vec4 solve(int pair, out float uncertainty)
+vec4 solve(int pair, out float uncertainty, out float residual)
 {
     int blocks = grid.x * grid.y;
     vec4 t = vec4(0.0);
@@ -82,6 +79,9 @@ vec4 solve(int pair, out float uncertainty)
         mat4 covariance = inverted(matrix);
         t += covariance * rest[0];
         uncertainty = sqrt(covariance[0].x + covariance[1].y + covariance[2].z + covariance[3].w);
+        float by_noise = rest[1].y - misfit * rest[1].z;
+        float beyond = (rest[1].x - tolerated.x * by_noise) / (rest[1].z + 1e-9);
+        residual = sqrt(max(2.0 * beyond - tolerated.y * tolerated.y, 0.0));
         if (iteration > 0)
             misfit = max(misfit * rest[1].x / (rest[1].y + 1e-9), 1e-6);
     }
@@ -102,39 +102,24 @@ Estimate corrected(Estimate estimate, vec4 t)
     return estimate;
 }
 
-#ifdef results_BOUND
-void write_result(int pair, Estimate estimate, float uncertainty)
-{
-    vec2 z = estimate.z;
-    vec2 shift = estimate.shift + origin_shift;
-    vec2 corner = shift + times(vec2(1.0, 0.0) - z, reference_centre());
-    uncertainty = length(vec2(uncertainty, 0.4 * estimate.correction));
-    bool within_limit = all(lessThanEqual(abs(shift - expected), limits.xx));
-    float margin = within_limit ? min(estimate.margin, limits.z / uncertainty) : 0.0;
-    float confidence = margin * margin / (1.0 + margin * margin);
-    bool ok = margin > 0.0 && confidence >= limits.y;
-    float row[] = float[](z.x, z.y == 0.0 ? 0.0 : -z.y, corner.x, z.y, z.x, corner.y, shift.x,
-                          shift.y, confidence, float(ok), uncertainty, estimate.correlation);
-    for (int i = 0; i < row.length(); i++)
-        store(results, ivec2(i, pair), vec4(row[i]));
-}
-#endif
-
 // Every invocation of the group calls this.
 void fit(int pair)
 {
     Estimate estimate = estimates[pair];
     float uncertainty = 0.0;
+    float residual = 0.0;
     if (!is_skipped(estimate)) // the same for the whole work group
-        estimate = corrected(estimate, solve(pair, uncertainty));
+        estimate = corrected(estimate, solve(pair, uncertainty, residual));
     if (INVOCATION != 0)
         return;
-#ifdef results_BOUND
-    write_result(pair, estimate, uncertainty);
-#endif
-#ifdef next_BOUND
     estimate.shift =
         estimate.shift * enlargement.xy + times(estimate.z - vec2(1.0, 0.0), enlargement.zw);
+#ifdef next_BOUND
     next[pair] = estimate;
+#endif
+#ifdef results_BOUND
+    estimate.correction *= enlargement.x;
+    estimate.residual = max(estimate.residual, residual) * enlargement.x;
+    write_result(pair, estimate, uncertainty * enlargement.x);
 #endif
 }

@@ -1,4 +1,5 @@
-// The records of cpu_ref/register/search.h and refine.h. A peak is a vec4: x, y, height.
+// The records of cpu_ref/register/search.h, refine.h and evidence.h. A peak is a vec4: x, y,
+// height and depth.
 
 const int PEAKS = 4;
 const int WRAPS = 4;
@@ -9,7 +10,28 @@ struct Estimate {
     float margin;
     float correlation;
     float correction;
+    float dominance;
+    vec2 stretch;
+    vec2 tilt;
+    float residual;
     float unused;
+};
+
+Estimate similarity(vec2 z, vec2 shift)
+{
+    return Estimate(z, shift, 0.0, 0.0, 0.0, 0.0, vec2(0.0), vec2(0.0), 0.0, 0.0);
+}
+
+mat2 linear_part(Estimate estimate)
+{
+    vec2 z = estimate.z;
+    return mat2(z + estimate.stretch, estimate.stretch.y - z.y, z.x - estimate.stretch.x);
+}
+
+struct Cell {
+    float samples, aa, bb, ab;
+    float xx, xy, yy;
+    float x, y;
 };
 
 struct Measurement {

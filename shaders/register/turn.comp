@@ -38,7 +38,7 @@ void main()
     int plane = layer % planes.w;
     vec2 z = guess(layer / planes.w, plane);
     if (pixel == ivec2(0))
-        guesses[layer] = Estimate(z, vec2(0.0), 0.0, 0.0, 0.0, 0.0);
+        guesses[layer] = similarity(z, vec2(0.0));
     vec2 centre = 0.5 * vec2(planes.xy - 1);
     vec2 from = centre + times(vec2(pixel) - (centre + border), reciprocal(z));
     float value = bilinear(source, planes, plane, from) * border_fade(planes, from);

@@ -195,6 +195,16 @@ static void find_peak(const ks_image *surface, ks_shift_range range, double ceil
     }
 }
 
+static double deepest_trough(const ks_image *surface, ks_shift_range range)
+{
+    double depth = 0;
+    for (int y = range.least[1]; y <= range.most[1]; y++) {
+        for (int x = range.least[0]; x <= range.most[0]; x++)
+            depth = fmax(depth, -creal(*bin_at(surface, x, y)));
+    }
+    return depth;
+}
+
 void expect_peaks(const ks_image planes[2], const ks_spectrum_params *params, ks_shift_range range,
                   const ks_image *expected)
 {
@@ -203,6 +213,7 @@ void expect_peaks(const ks_image planes[2], const ks_spectrum_params *params, ks
         double *peak = ks_image_row(expected, i);
         for (int rank = 0; rank < KS_PEAKS; rank++, peak += 4)
             find_peak(&surface, range, rank == 0 ? INFINITY : peak[2 - 4], peak);
+        set_sample(expected, 3, i, 0, deepest_trough(&surface, range));
         ks_image_destroy(&surface);
     }
 }

@@ -46,16 +46,16 @@ static int count_dispatches(ks_model model, bool holds_reference)
 static void both_images_share_their_dispatches(void **state)
 {
     (void)state;
-    assert_int_equal(count_dispatches(KS_MODEL_SHIFT, false), 12);
-    assert_int_equal(count_dispatches(KS_MODEL_RIGID, false), 19);
-    assert_int_equal(count_dispatches(KS_MODEL_SIMILARITY, false), 28);
+    assert_int_equal(count_dispatches(KS_MODEL_SHIFT, false), 13);
+    assert_int_equal(count_dispatches(KS_MODEL_RIGID, false), 20);
+    assert_int_equal(count_dispatches(KS_MODEL_SIMILARITY, false), 29);
 }
 
 /* If the reference's own passes ran again, there would be five more. */
 static void a_held_reference_is_prepared_once(void **state)
 {
     (void)state;
-    assert_int_equal(count_dispatches(KS_MODEL_RIGID, true), 19);
+    assert_int_equal(count_dispatches(KS_MODEL_RIGID, true), 20);
 }
 
 int main(void)

@@ -99,8 +99,9 @@ static void soften_oracle(const ks_image inputs[], const void *params, const ks_
 /* Noise, and the same moved by (-2/3, 1/4) of its size with other noise around it. */
 static void make_wrapped_pair(witness_size size, const void *params, ks_image inputs[])
 {
-    make_noise(size, params, inputs);
-    inputs[1] = noise_image(inputs->shape, -1, 1, 2);
+    (void)params;
+    for (int i = 0; i < 2; i++) /* with a mean, so that every candidate correlates a little */
+        inputs[i] = noise_image((ks_shape){size.width, size.height, 1, KS_F32}, -1, 1.35, i + 1);
     for (int y = size.height / 4; y < size.height; y++)
         for (int x = 0; x < size.width / 3; x++)
             set_sample(&inputs[1], x, y, 0,
@@ -115,7 +116,7 @@ static void build_choose(ks_graph *graph, const ks_resource inputs[], const void
     (void)form;
     const int width = inputs->shape.width;
     const int height = inputs->shape.height;
-    const ks_peak peaks[KS_PEAKS] = {{-5, -7, 4},
+    const ks_peak peaks[KS_PEAKS] = {{-5, -7, 4, 2},
                                      {0.25f - width * 2 / 3.0f, height * -3 / 4.0f, 3.3f}};
     const ks_choose_params choose = {whole(inputs->shape),
                                      whole(inputs->shape),
@@ -131,7 +132,7 @@ static void choose_oracle(const ks_image inputs[], const void *params, const ks_
     (void)params;
     const double dx = 0.25 - inputs->shape.width * 2 / 3.0 + border[0];
     const double dy = inputs->shape.height / 4.0 + border[1];
-    set_row(expected, 0, (double[]){1, 0, dx, dy, 3.3 / KS_LEAST_HEIGHT, 1}, 6);
+    set_row(expected, 0, (double[]){1, 0, dx, dy, 3.3 / KS_LEAST_HEIGHT, 1, 0, 3.3 / 4}, 8);
 }
 
 static ks_refine_params refine_params(ks_shape shape, motion truth)

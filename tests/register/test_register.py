@@ -117,7 +117,7 @@ def test_masks_hide_pixels(kasane, shifted, tmp_path):
 
 def test_bad_requests_are_named(kasane, shifted, assets):
     pair = ("register", "a.png", "b.png")
-    kasane.fails(*pair, "--model", "affine", saying="shift|rigid|similarity", status=2)
+    kasane.fails(*pair, "--model", "elastic", saying="similarity|affine|homography", status=2)
     kasane.fails(*pair, "--expected-dx", 3, saying="needs max-shift", status=2)
     kasane.fails(*pair, "--expected-dx", 300, "--max-shift", 5, saying="do not overlap", status=2)
     kasane.fails(*pair, "--moving-mask", assets / "camera.png", saying="512x512")

@@ -84,12 +84,13 @@ class DenoiseOptions(ContextOptions, total=False):
 
 
 class RegisterOptions(ContextOptions, total=False):
-    model: Literal["shift", "rigid", "similarity"]
+    model: Literal["shift", "rigid", "similarity", "affine", "homography"]
     max_shift: float | None
     expected_dx: float
     expected_dy: float
     min_confidence: float
     search_size: int | None
+    max_residual: float
 
 
 class WarpOptions(ContextOptions, total=False):

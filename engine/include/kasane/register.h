@@ -20,6 +20,8 @@ typedef enum ks_model {
     KS_MODEL_SHIFT,
     KS_MODEL_RIGID,      /* and any rotation */
     KS_MODEL_SIMILARITY, /* and a scale from 0.5 to 2 */
+    KS_MODEL_AFFINE,     /* and a stretch or a shear */
+    KS_MODEL_HOMOGRAPHY, /* and a perspective */
 } ks_model;
 
 typedef struct ks_register_options {
@@ -30,7 +32,8 @@ typedef struct ks_register_options {
     double max_shift;
     double expected_dx, expected_dy;
     double min_confidence; /* what `ok` asks for */
-    int search_size; /* larger images are binned for the search; KS_AUTO grows with the image */
+    int search_size;     /* larger images are binned for the search; KS_AUTO grows with the image */
+    double max_residual; /* the most that the model may miss the motion by, in pixels */
 } ks_register_options;
 
 KS_API const ks_option_table ks_register_option_table;
@@ -89,7 +92,7 @@ KS_API void ks_tracker_destroy(ks_tracker *tracker); /* accepts NULL */
  * depends on the reference alone is computed once.
  *
  * A graph cannot decide to look again, so mask what belongs to the camera, or verify the result. */
-#define KS_REGISTRATION_VALUES 12
+#define KS_REGISTRATION_VALUES 15
 
 KS_API ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,
                                      const ks_register_options *options);

@@ -1,16 +1,15 @@
 /* Registration without a graph of one's own: one pair, or one reference and many frames. */
 #include "gl/gl.h"
-#include "ops/register/second_look.h"
+#include "ops/register/looks.h"
+#include "ops/register/probe.h"
 
 #include <math.h>
 
-#define SUSPECT_CORRELATION 0.4  /* below it, a shift may fit only a part of the images */
-#define MOST_GAIN_BY_TURNING 1.5 /* in correlation, for the shift to stand */
-
+/* The angle and scale are those of the nearest similarity, at the origin of a homography. */
 ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
 {
-    const double a = row[0];
-    const double b = row[3];
+    const double a = 0.5 * ((double)row[0] + row[4]);
+    const double b = 0.5 * ((double)row[3] - row[1]);
     const double angle = atan2(b, a) * (180 / M_PI);
     const double scale = hypot(a, b);
     return (ks_registration){
@@ -23,40 +22,20 @@ ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
         .uncertainty = row[KS_RESULT_UNCERTAINTY],
         .correlation = row[KS_RESULT_CORRELATION],
         .ok = row[KS_RESULT_OK] != 0,
+        .residual = row[KS_RESULT_RESIDUAL],
+        .perspective = {row[KS_RESULT_PERSPECTIVE], row[KS_RESULT_PERSPECTIVE + 1]},
     };
 }
 
-enum {
-    FIRST_LOOK,
-    SECOND_LOOK
-};
-
-typedef struct look {
-    ks_graph *graph; /* NULL until it is needed, and after a failure */
-    ks_resource moving;
-    bool masked;
-    float values[KS_REGISTRATION_VALUES];
-} look;
-
-struct ks_tracker {
-    ks_context *context;
-    ks_image reference;
-    ks_register_options options;
-    bool keeps_plans; /* for further frames */
-    look looks[2];
-    ks_vote cells[KS_MOST_CELLS * KS_MOST_CELLS];
-    ks_image votes; /* a view of those in use */
-};
-
-static void forget_plan(look *planned)
+static void forget_plan(ks_planned_look *planned)
 {
     ks_graph_destroy(planned->graph);
     planned->graph = NULL;
 }
 
-static ks_status plan_look(ks_tracker *tracker, int number, const ks_image *moving)
+static ks_status plan_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving)
 {
-    look *own = &tracker->looks[number];
+    ks_planned_look *own = &tracker->looks[kind];
     forget_plan(own);
     KS_TRY(ks_graph_create(tracker->context, &own->graph));
     ks_graph *graph = own->graph;
@@ -65,13 +44,15 @@ static ks_status plan_look(ks_tracker *tracker, int number, const ks_image *movi
         ks_graph_hold(graph, reference);
     own->moving = ks_graph_input(graph, "moving", moving);
     own->masked = moving->mask != NULL;
-    ks_resource results;
-    if (number == FIRST_LOOK) {
-        results = ks_graph_register(graph, reference, own->moving, &tracker->options);
-    } else {
-        ks_resource votes;
-        results = ks_graph_second_look(graph, (ks_resource[]){reference, own->moving},
-                                       &tracker->options, &votes);
+    own->fill = tracker->fills[1];
+    ks_look look = {kind, {tracker->fills[0], tracker->fills[1]}};
+    const ks_image stretch = ks_image_wrap(tracker->stretch, (ks_shape){6, 1, 1, KS_F32});
+    if (kind == KS_LOOK_STRETCHED)
+        look.stretch = ks_graph_input(graph, "stretch", &stretch);
+    ks_resource votes;
+    const ks_resource results = ks_graph_look(graph, (ks_resource[]){reference, own->moving},
+                                              &tracker->options, &look, &votes);
+    if (votes.id) {
         tracker->votes = ks_image_wrap(tracker->cells, votes.shape);
         ks_graph_output(graph, votes, &tracker->votes);
     }
@@ -80,14 +61,16 @@ static ks_status plan_look(ks_tracker *tracker, int number, const ks_image *movi
     return ks_graph_status(graph);
 }
 
-static ks_status take_look(ks_tracker *tracker, int number, const ks_image *moving,
-                           ks_registration *found)
+ks_status ks_take_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving,
+                       ks_registration *found)
 {
-    look *own = &tracker->looks[number];
+    ks_planned_look *own = &tracker->looks[kind];
+    const float fill = tracker->fills[1];
     const bool planned = own->graph && ks_shape_identical(own->moving.shape, moving->shape) &&
-                         own->masked == (moving->mask != NULL);
+                         own->masked == (moving->mask != NULL) &&
+                         (own->fill == fill || (isnan(own->fill) && isnan(fill)));
     ks_status status = planned ? ks_graph_rebind(own->graph, own->moving, moving)
-                               : plan_look(tracker, number, moving);
+                               : plan_look(tracker, kind, moving);
     if (status == KS_OK)
         status = ks_graph_run(own->graph);
     if (status != KS_OK || !tracker->keeps_plans)
@@ -96,57 +79,44 @@ static ks_status take_look(ks_tracker *tracker, int number, const ks_image *movi
     return status;
 }
 
-static ks_status look_again(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
-{
-    if (!ks_needs_second_look(found, tracker->reference.shape, moving->shape, &tracker->options))
-        return KS_OK;
-    ks_registration second;
-    KS_TRY(take_look(tracker, SECOND_LOOK, moving, &second));
-    *found = ks_weigh_looks(*found, second, moving->shape, &tracker->options, &tracker->votes);
-    return KS_OK;
-}
+typedef enum effort {
+    TRACK,
+    EXPLAIN, /* a refusal too */
+    VERIFY,  /* the same, for a result that a graph has found */
+} effort;
 
-ks_status ks_tracker_register(ks_tracker *tracker, const ks_image *moving, ks_registration *result)
+static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort asked,
+                         ks_registration *result)
 {
     KS_TRY(ks_image_check(tracker->context, moving, "moving"));
-    ks_registration found;
+    tracker->fills[1] = ks_probe_fill(moving);
+    ks_registration found = asked == VERIFY ? *result : (ks_registration){0};
+    ks_status status = KS_OK;
     ks_gl_hold(tracker->context);
-    ks_status status = take_look(tracker, FIRST_LOOK, moving, &found);
+    if (asked != VERIFY || !isnan(tracker->fills[0]) || !isnan(tracker->fills[1]))
+        status = ks_take_look(tracker, KS_LOOK_PLAIN, moving, &found);
     if (status == KS_OK)
-        status = look_again(tracker, moving, &found);
+        status = ks_look_further(tracker, moving, &found);
+    if (status == KS_OK && asked != TRACK && !found.ok)
+        status = ks_suggest_model(tracker, moving, &found);
     ks_gl_let_go(tracker->context);
     if (status == KS_OK)
         *result = found;
     return status;
 }
 
+ks_status ks_tracker_register(ks_tracker *tracker, const ks_image *moving, ks_registration *result)
+{
+    return look_at(tracker, moving, TRACK, result);
+}
+
 static ks_status start(ks_context *context, const ks_image *reference,
                        const ks_register_options *options, ks_tracker *tracker)
 {
     KS_TRY(ks_image_check(context, reference, "reference"));
-    *tracker = (ks_tracker){context, *reference, options ? *options : ks_register_defaults()};
+    *tracker = (ks_tracker){context, *reference, options ? *options : ks_register_defaults(),
+                            .fills = {ks_probe_fill(reference)}};
     return ks_options_check(context, &ks_register_option_table, &tracker->options);
-}
-
-/* Of two images that are turned by a few degrees, one part still matches at some shift. */
-static ks_status rule_out_turn(ks_tracker *once, const ks_image *moving, ks_registration *shift)
-{
-    const bool suspect = once->options.model == KS_MODEL_SHIFT && isnan(once->options.max_shift) &&
-                         shift->ok && shift->correlation < SUSPECT_CORRELATION;
-    if (!suspect)
-        return KS_OK;
-    ks_registration rigid;
-    once->options.model = KS_MODEL_RIGID;
-    KS_TRY(take_look(once, FIRST_LOOK, moving, &rigid));
-    const double margin = MOST_GAIN_BY_TURNING * shift->correlation / rigid.correlation;
-    if (!rigid.ok || !(margin < 1))
-        return KS_OK;
-    shift->confidence = fmin(shift->confidence, margin * margin / (1 + margin * margin));
-    shift->ok = shift->confidence >= once->options.min_confidence;
-    ks_log(once->context, KS_LOG_WARNING,
-           "the images are turned by %.1f degrees, so no shift fits them; the model 'rigid' does",
-           rigid.angle);
-    return KS_OK;
 }
 
 ks_status ks_register_as_tracked(ks_context *context, const ks_image *reference,
@@ -155,7 +125,7 @@ ks_status ks_register_as_tracked(ks_context *context, const ks_image *reference,
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    return ks_tracker_register(&once, moving, result);
+    return look_at(&once, moving, TRACK, result);
 }
 
 ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
@@ -163,12 +133,7 @@ ks_status ks_register(ks_context *context, const ks_image *reference, const ks_i
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    ks_gl_hold(context);
-    ks_status status = ks_tracker_register(&once, moving, result);
-    if (status == KS_OK)
-        status = rule_out_turn(&once, moving, result);
-    ks_gl_let_go(context);
-    return status;
+    return look_at(&once, moving, EXPLAIN, result);
 }
 
 ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
@@ -177,13 +142,7 @@ ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    KS_TRY(ks_image_check(context, moving, "moving"));
-    ks_gl_hold(context);
-    ks_status status = look_again(&once, moving, found);
-    if (status == KS_OK)
-        status = rule_out_turn(&once, moving, found);
-    ks_gl_let_go(context);
-    return status;
+    return look_at(&once, moving, VERIFY, found);
 }
 
 ks_status ks_tracker_create(ks_context *context, const ks_image *reference,

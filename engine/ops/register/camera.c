@@ -107,3 +107,62 @@ ks_resource ks_stage_vote(ks_graph *graph, const ks_resource planes[2], const ks
     ks_graph_add_pass(graph, &pass);
     return pass.outputs[0];
 }
+
+static void grey_on_gl(ks_gl_pass *pass)
+{
+    const ks_grey_params *params = pass->params;
+    const bool fills = !isnan(params->fill);
+    const ks_step step = {
+        .compute = "register/grey.comp",
+        .defines = {{"REACH", KS_FILL_REACH}},
+        .uniforms = {KS_UNIFORM("fills", fills), KS_UNIFORM("fill", fills ? params->fill : 0),
+                     KS_UNIFORM("gain", params->gain)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+static void edges_on_gl(ks_gl_pass *pass)
+{
+    ks_gl_add_sole_step(pass,
+                        &(ks_step){.compute = "register/edges.comp",
+                                   .uniforms = {KS_UNIFORM("ridge_weight", KS_RIDGE_WEIGHT)}});
+}
+
+static const ks_kernel grey_kernel = {
+    .name = "grey",
+    .inputs = {{"source", KS_ANY_TYPE}, {"mask", KS_TYPE(KS_U8), true}},
+    .outputs = {{"grey", KS_FLOATS}},
+    .params_size = sizeof(ks_grey_params),
+    .cpu = KS_CPU_VARIANTS(grey),
+    .gl = grey_on_gl,
+};
+
+static const ks_kernel edges_kernel = {
+    .name = "edges",
+    .inputs = {{"source", KS_ANY_TYPE}, {"mask", KS_TYPE(KS_U8), true}},
+    .outputs = {{"edges", KS_FLOATS}},
+    .cpu = KS_CPU_VARIANTS(edges),
+    .gl = edges_on_gl,
+};
+
+static ks_resource recast(ks_graph *graph, const ks_kernel *kernel, ks_resource image,
+                          const void *params)
+{
+    const ks_pass pass = {
+        .kernel = kernel,
+        .inputs = {image, ks_graph_mask(graph, image)},
+        .params = params,
+        .cpu_nanoseconds = KS_DETAIL_NANOSECONDS * ks_shape_pixels(image.shape),
+    };
+    return ks_graph_apply(graph, &pass, ks_shape_as(image.shape, 1, KS_F32));
+}
+
+ks_resource ks_stage_grey(ks_graph *graph, ks_resource image, const ks_grey_params *params)
+{
+    return recast(graph, &grey_kernel, image, params);
+}
+
+ks_resource ks_stage_edges(ks_graph *graph, ks_resource image)
+{
+    return recast(graph, &edges_kernel, image, NULL);
+}

@@ -11,6 +11,10 @@ enum {
     SMALLEST_BINNED = 48, /* a small image in a large one keeps this many pixels a side */
     LEAST_OVERLAP = 6,    /* in the search's pixels */
     MOST_BLOCKS = 32,     /* along an axis; a larger overlap has gaps between its blocks */
+    START_SIZE = 96,      /* of the search that an affine map starts from */
+    WIDE_SEARCH = 128,    /* pixels to each side */
+    SMALL_PLANE = 80,     /* is compared in small cells */
+    TALL_PLANE = 160,     /* half of its rows are evidence enough */
     SMALLEST_CELL = 40,
     VOTING_ROWS = 32, /* of a cell */
 };
@@ -77,10 +81,18 @@ static void bin_for_search(ks_register_layout *layout)
     }
     const int bin[2] = {choose_bin(smallest[0], largest[0], options->search_size),
                         choose_bin(smallest[1], largest[1], options->search_size)};
+    const int least = ks_max(layout->least_bin, 1);
     for (int i = 0; i < 2; i++) {
-        layout->fine[i] = binned(layout->fine[i], 1, 1);
-        layout->coarse[i] = binned(layout->fine[i], bin[0], bin[1]);
+        layout->full[i] = binned(layout->fine[i], 1, 1);
+        layout->fine[i] = binned(layout->fine[i], least, least);
+        layout->coarse[i] = binned(layout->fine[i], ks_max(bin[0], least), ks_max(bin[1], least));
     }
+}
+
+void ks_layout_level(const ks_register_layout *layout, int bin, ks_detail_params level[2])
+{
+    for (int i = 0; i < 2; i++)
+        level[i] = binned(layout->full[i], bin, bin);
 }
 
 /* Across a thin strip most shifts would wrap around, and padding it costs next to nothing. */
@@ -118,6 +130,29 @@ bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2], ks_registe
     bin_for_search(layout);
     plan_search_axes(layout);
     return true;
+}
+
+ks_register_layout ks_layout_start(const ks_register_layout *layout)
+{
+    ks_register_layout start = *layout;
+    start.options.model = KS_MODEL_SIMILARITY;
+    if (start.options.search_size == KS_AUTO)
+        start.options.search_size = START_SIZE;
+    bin_for_search(&start);
+    plan_search_axes(&start);
+    return start;
+}
+
+ks_register_layout ks_layout_in_place(const ks_register_layout *layout)
+{
+    ks_register_layout in_place = *layout;
+    in_place.options.model = KS_MODEL_SHIFT;
+    in_place.options.expected_dx = in_place.options.expected_dy = 0;
+    in_place.second_look = false;
+    in_place.fine[KS_MOVING] = layout->fine[KS_REFERENCE];
+    in_place.coarse[KS_MOVING] = layout->coarse[KS_REFERENCE];
+    plan_search_axes(&in_place);
+    return in_place;
 }
 
 ks_polar_params ks_layout_polar(const ks_register_layout *layout)
@@ -198,6 +233,27 @@ ks_vote_params ks_layout_vote(const ks_register_layout *layout)
     return params;
 }
 
+static int unknowns_of(ks_model model)
+{
+    return (int[]){2, 3, 4, 6, 8}[model];
+}
+
+static ks_result_params lay_out_result(const ks_register_layout *layout)
+{
+    const ks_register_options *options = &layout->options;
+    ks_result_params params = {
+        .max_shift = fmin(options->max_shift + 0.5, FLT_MAX),
+        .max_residual = options->max_residual,
+        .min_confidence = options->min_confidence,
+    };
+    for (int axis = 0; axis < 2; axis++) {
+        params.centre[axis] = 0.5f * (side(layout->full->planes, axis) - 1);
+        params.origin_shift[axis] = origin_shift(layout, axis);
+        params.expected[axis] = expected_shift(options, axis);
+    }
+    return params;
+}
+
 ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
                                   const ks_detail_params next_level[2])
 {
@@ -206,9 +262,8 @@ ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_det
     ks_refine_params params = {
         .reference = level[KS_REFERENCE].planes,
         .moving = level[KS_MOVING].planes,
-        .unknowns = 2 + (int)options->model,
-        .max_shift = fmin(options->max_shift + 0.5, FLT_MAX),
-        .min_confidence = options->min_confidence,
+        .unknowns = unknowns_of(options->model),
+        .result = lay_out_result(layout),
     };
     for (int axis = 0; axis < 2; axis++) {
         /* At half the scale and turned, the moving image covers up to three times its side. */
@@ -224,8 +279,55 @@ ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_det
         params.enlargement[axis] = (float)level->bin[axis] / next_level->bin[axis];
         params.recentring[axis] = 0.5f * (side(next_level->planes, axis) -
                                           params.enlargement[axis] * side(level->planes, axis));
-        params.origin_shift[axis] = origin_shift(layout, axis);
-        params.expected[axis] = expected_shift(options, axis);
     }
     return params;
+}
+
+/* Three cells in a row hold one feature, and small planes cannot hold many. */
+static float least_features(const ks_compare_params *compared, int unknowns)
+{
+    float room = 1;
+    for (int axis = 0; axis < 2; axis++) {
+        const float cells =
+            (float)ks_min(side(compared->reference, axis), side(compared->moving, axis)) /
+            compared->cell[axis];
+        room *= fmaxf(cells / 3, 1);
+    }
+    /* A map with more unknowns lays more blobs on each other. */
+    return fminf(KS_LEAST_FEATURES + ks_max(unknowns - 4, 0), 0.7f * room);
+}
+
+static float freedom(const ks_register_options *options)
+{
+    const bool narrow = options->model == KS_MODEL_SHIFT && options->max_shift < WIDE_SEARCH;
+    return narrow ? log(fmax(options->max_shift, 4)) / log(WIDE_SEARCH) : 1;
+}
+
+ks_weigh_params ks_layout_weigh(const ks_register_layout *layout, const ks_detail_params level[2])
+{
+    const int unknowns = unknowns_of(layout->options.model);
+    const ks_planes planes = level[KS_REFERENCE].planes;
+    const int shortest =
+        ks_min(ks_min(planes.width, planes.height),
+               ks_min(level[KS_MOVING].planes.width, level[KS_MOVING].planes.height));
+    const bool corrects = layout->options.model > KS_MODEL_SIMILARITY;
+    const ks_detail_params *counted = corrects ? layout->full : layout->fine;
+    const bool small = ks_max(planes.width, planes.height) <= SMALL_PLANE;
+    ks_compare_params compared = {planes, level[KS_MOVING].planes, .only_shifts = unknowns == 2,
+                                  .inset = ks_min(shortest / 12, 3)};
+    for (int axis = 0; axis < 2; axis++) {
+        compared.enlargement[axis] = (float)level->bin[axis] / counted->bin[axis];
+        compared.origin[axis] = 0.5f * (compared.enlargement[axis] - side(counted->planes, axis));
+        compared.cell[axis] = small ? KS_SMALL_CELL : KS_USUAL_CELL;
+        while (side(planes, axis) > compared.cell[axis] * KS_MOST_COMPARED)
+            compared.cell[axis] *= 2;
+        compared.cells[axis] = ks_divide_up(side(planes, axis), compared.cell[axis]);
+    }
+    compared.row_step = corrects ? ks_max(compared.cell[1] / 16, 2) : shortest < TALL_PLANE ? 2 : 4;
+    return (ks_weigh_params){compared,
+                             unknowns,
+                             corrects,
+                             least_features(&compared, unknowns),
+                             freedom(&layout->options),
+                             lay_out_result(layout)};
 }

@@ -14,13 +14,21 @@ enum {
 typedef struct ks_register_layout {
     ks_register_options options;
     bool second_look;
-    ks_detail_params fine[2], coarse[2]; /* of the reference and of the moving image */
-    ks_fft_axis axes[2];                 /* of the search */
+    int least_bin; /* of all the planes; 0 is 1 */
+    /* Of the reference and of the moving image: as the results count, as they are refined last, and
+     * as they are searched. */
+    ks_detail_params full[2], fine[2], coarse[2];
+    ks_fft_axis axes[2]; /* of the search */
 } ks_register_layout;
 
-/* Completes a layout that has its first two fields. False, with the graph failed, if the options
+/* Completes a layout that has its first three fields. False, with the graph failed, if the options
  * leave the images no overlap. */
 bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2], ks_register_layout *layout);
+
+/* For an affine map or a homography: the layouts of the search for the similarity that it starts
+ * from, and of the search for a shift once the moving planes have followed it. */
+ks_register_layout ks_layout_start(const ks_register_layout *layout);
+ks_register_layout ks_layout_in_place(const ks_register_layout *layout);
 
 /* The parameters of the stages. */
 ks_polar_params ks_layout_polar(const ks_register_layout *layout);
@@ -30,5 +38,10 @@ ks_vote_params ks_layout_vote(const ks_register_layout *layout);
 /* A round on `level`, the fine or the coarse one, whose estimates are for `next_level`. */
 ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
                                   const ks_detail_params next_level[2]);
+/* A comparison on `level`, of estimates for the fine one; for the full one if it corrects them. */
+ks_weigh_params ks_layout_weigh(const ks_register_layout *layout, const ks_detail_params level[2]);
+
+/* The images' parts, binned by `bin`. */
+void ks_layout_level(const ks_register_layout *layout, int bin, ks_detail_params level[2]);
 
 #endif

@@ -1,8 +1,6 @@
 /* The stages of refinement. */
 #include "ops/register/stages.h"
 
-#include <kasane/register.h>
-
 enum {
     SMALL_TEAM = 32, /* of a fit: one subgroup of most GPUs, which sums without a barrier */
     LARGE_TEAM = 256,
@@ -25,9 +23,8 @@ enum {
 #define FIT_UNIFORMS(params)                                                      \
     KS_UNIFORM("enlargement", (params)->enlargement[0], (params)->enlargement[1], \
                (params)->recentring[0], (params)->recentring[1]),                 \
-        KS_PAIR_UNIFORM("origin_shift", (params)->origin_shift),                  \
-        KS_PAIR_UNIFORM("expected", (params)->expected),                          \
-        KS_UNIFORM("limits", (params)->max_shift, (params)->min_confidence, KS_MOST_UNCERTAINTY)
+        KS_UNIFORM("tolerated", KS_BLOCK_SCATTER, KS_BLOCK_RESOLUTION),           \
+        KS_RESULT_UNIFORMS(&(params)->result)
 
 static int fit_team(const ks_refine_params *params)
 {
@@ -147,6 +144,8 @@ static void blocks_on_gl(ks_gl_pass *pass)
         pass->next ? ks_gl_buffer(pass, "counters", sizeof(uint32_t) * pairs) : KS_NO_RESOURCE;
     cut_blocks(pass, strips, finished);
     measure_strips(pass, strips, finished);
+    if (pass->next && pass->next->next)
+        ks_compare_step(pass, pass->next->next, finished);
 }
 
 static const ks_kernel blocks_kernel = {
@@ -209,16 +208,13 @@ static const ks_kernel fit_kernel = {
 ks_resource ks_stage_fit(ks_graph *graph, const char *label, ks_resource measurements,
                          ks_resource estimates, const ks_refine_params *params, ks_fit_form form)
 {
-    const ks_shape results = {KS_REGISTRATION_VALUES, params->moving.count, 1, KS_F32};
     ks_pass pass = {
         .kernel = &fit_kernel,
         .label = label,
         .inputs = {measurements, estimates},
         .params = params,
     };
-    pass.outputs[form] = form == KS_RESULTS ? ks_graph_image(graph, "registration", results)
-                                            : ks_graph_records(graph, "estimates",
-                                                               sizeof(ks_estimate), results.height);
+    pass.outputs[form] = ks_graph_fitted(graph, form, params->moving.count);
     ks_graph_add_pass(graph, &pass);
     return pass.outputs[form];
 }

@@ -7,20 +7,24 @@
  *     ROT   the reference turned by each guess      (the same)
  *     POC   for the shift, and the best candidate
  *
- * and then rounds of refinement, the last at full resolution. */
+ * and then rounds of refinement, the last at full resolution, and the evidence for the result. An
+ * affine map or a homography grows from a similarity, from coarse planes to fine ones. */
 #include "ops/register/layout.h"
-#include "ops/register/second_look.h"
+#include "ops/register/looks.h"
+
+#include <kasane/warp.h>
 
 #include <math.h>
 #include <string.h>
 
-static const char *const models[] = {"shift", "rigid", "similarity", NULL};
+static const char *const models[] = {"shift", "rigid", "similarity", "affine", "homography", NULL};
 
 #define FIELD(name) offsetof(ks_register_options, name)
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
-     .help = "a shift; a shift and any rotation; or those and a scale from 0.5 to 2"},
+     .help = "a shift; and any rotation; and a scale from 0.5 to 2; and a stretch or shear; and a "
+             "perspective"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 0, KS_MAX_SIDE, .automatic = true,
      .help = "search only this many pixels around the expected shift, in x and in y"},
     {"expected-dx", KS_OPTION_REAL, FIELD(expected_dx), -KS_MAX_SIDE, KS_MAX_SIDE,
@@ -32,6 +36,8 @@ static const ks_option option_rows[] = {
     {"search-size", KS_OPTION_INTEGER, FIELD(search_size), 128, KS_LARGEST_SEARCH,
      .automatic = true,
      .help = "bin larger images down to this side for the search; refinement uses every pixel"},
+    {"max-residual", KS_OPTION_REAL, FIELD(max_residual), 0.01, KS_MAX_SIDE, 1,
+     .help = "the most pixels, RMS over the overlap, that the model may miss the motion by"},
 };
 
 const ks_option_table ks_register_option_table = KS_OPTION_TABLE(ks_register_options, option_rows);
@@ -158,12 +164,12 @@ static ks_resource refine(ks_graph *graph, const ks_resource planes[2], ks_resou
 /* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
  * So wide tapers come first, on the binned images, and again while the corrections are large. */
 static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
-                          const ks_resource coarse[2], ks_resource estimates)
+                          const ks_resource coarse[2], ks_resource estimates, int rounds,
+                          const ks_detail_params next_level[2])
 {
-    const int rounds = layout->options.model == KS_MODEL_SIMILARITY ? 3 : 2;
     for (int round = 0; round < rounds; round++) {
         ks_refine_params params = ks_layout_refine(
-            layout, layout->coarse, round + 1 < rounds ? layout->coarse : layout->fine);
+            layout, layout->coarse, round + 1 < rounds ? layout->coarse : next_level);
         params.taper = 48;
         params.doubt = 0.5f;
         params.steps = 2;
@@ -173,12 +179,20 @@ static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
     return estimates;
 }
 
+static ks_resource weigh(ks_graph *graph, const ks_resource planes[2], ks_resource estimates,
+                         const ks_weigh_params *params)
+{
+    const ks_resource cells = ks_stage_compare(graph, planes, estimates, &params->compared);
+    return ks_stage_weigh(graph, cells, estimates, KS_NO_RESOURCE, params, KS_ESTIMATES);
+}
+
 /* The last round has every pixel, and a narrow taper that makes the most of them. */
 static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
                           const ks_resource fine[2], ks_resource estimates)
 {
-    const int bin = ks_max(layout->coarse[0].bin[0], layout->coarse[0].bin[1]);
-    ks_refine_params params = ks_layout_refine(layout, layout->fine, layout->fine);
+    const int bin =
+        ks_max(layout->coarse[0].bin[0], layout->coarse[0].bin[1]) / layout->fine[0].bin[0];
+    ks_refine_params params = ks_layout_refine(layout, layout->fine, layout->full);
     params.taper = 8;
     params.doubt = fmaxf(0.25f, bin / 8.0f);
     params.steps = (int)log2f(16 * params.doubt); /* each one halves the doubt */
@@ -193,86 +207,189 @@ static ks_resource polish(ks_graph *graph, const ks_register_layout *layout,
     return refine(graph, alike, estimates, &params, KS_RESULTS);
 }
 
+/* The detail of both images, at the sizes that a match asks for. */
 typedef struct details {
+    const ks_resource *images;
     ks_resource fine[2], coarse[2]; /* the same ones, unless the search bins */
+    ks_resource unmuted[2];         /* and fine */
 } details;
 
 static details take_details(ks_graph *graph, const ks_register_layout *layout,
                             const ks_resource images[2])
 {
-    const bool bins = layout->coarse[0].bin[0] > 1 || layout->coarse[0].bin[1] > 1;
-    details both;
+    const bool bins = memcmp(layout->coarse->bin, layout->fine->bin, sizeof layout->fine->bin) != 0;
+    details both = {images};
     for (int i = 0; i < 2; i++) {
-        both.fine[i] = both.coarse[i] =
+        both.unmuted[i] = both.fine[i] = both.coarse[i] =
             ks_stage_detail(graph, "detail", images[i], &layout->fine[i]);
         if (bins)
             both.coarse[i] = ks_stage_detail(graph, "detail", images[i], &layout->coarse[i]);
     }
     ks_graph_join_passes(graph, bins ? 4 : 2);
+    if (layout->second_look) {
+        ks_stage_mute(graph, both.unmuted, both.fine);
+        if (bins)
+            ks_stage_mute(graph, (ks_resource[]){both.coarse[0], both.coarse[1]}, both.coarse);
+        else
+            memcpy(both.coarse, both.fine, sizeof both.fine);
+    }
     return both;
+}
+
+static void take_level(ks_graph *graph, const ks_register_layout *layout, const details *both,
+                       const ks_detail_params level[2], ks_resource planes[2])
+{
+    if (level->bin[0] == layout->fine->bin[0] || level->bin[0] == layout->coarse->bin[0]) {
+        const bool fine = level->bin[0] == layout->fine->bin[0];
+        memcpy(planes, fine ? both->fine : both->coarse, sizeof both->fine);
+        return;
+    }
+    for (int i = 0; i < 2; i++)
+        planes[i] = ks_stage_detail(graph, "detail", both->images[i], &level[i]);
+    ks_graph_join_passes(graph, 2);
+    if (layout->second_look)
+        ks_stage_mute(graph, (ks_resource[]){planes[0], planes[1]}, planes);
+}
+
+/* The similarity that an affine map or a homography starts from is searched on small planes, where
+ * a stretch moves the detail by few pixels. Each round then follows the match further out. */
+static ks_resource grow(ks_graph *graph, const ks_register_layout *layout, const details *both)
+{
+    const ks_register_layout start = ks_layout_start(layout);
+    ks_resource planes[2];
+    take_level(graph, layout, both, start.coarse, planes);
+    ks_resource estimates =
+        settle(graph, &start, planes, search(graph, &start, planes), 1, layout->full);
+    const int first = start.coarse->bin[0];
+    for (int bin = first; bin >= layout->fine->bin[0]; bin /= 2) {
+        ks_detail_params level[2];
+        ks_layout_level(layout, bin, level);
+        if (bin < first)
+            take_level(graph, layout, both, level, planes);
+        ks_weigh_params params = ks_layout_weigh(layout, level);
+        const int rounds = bin == first ? 8 : 2;
+        for (int round = 0; round < rounds; round++) {
+            params.unknowns =
+                bin == first && round < 4 ? 6 : ks_layout_weigh(layout, level).unknowns;
+            estimates = weigh(graph, planes, estimates, &params);
+        }
+    }
+    return estimates;
+}
+
+/* Its verdict is that of a search for a shift, on planes that the map has laid on each other. */
+static ks_resource match_map(ks_graph *graph, const ks_register_layout *layout, const details *both)
+{
+    const ks_resource estimates = grow(graph, layout, both);
+    const ks_weigh_params coarse = ks_layout_weigh(layout, layout->coarse);
+    const ks_resource followed[2] = {
+        both->coarse[KS_REFERENCE],
+        ks_stage_follow(graph, both->coarse[KS_MOVING], estimates, &coarse.compared)};
+    const ks_register_layout in_place = ks_layout_in_place(layout);
+    const ks_resource again = search(graph, &in_place, followed);
+    const ks_weigh_params fine = ks_layout_weigh(layout, layout->fine);
+    const ks_resource cells = ks_stage_compare(graph, both->fine, estimates, &fine.compared);
+    return ks_stage_weigh(graph, cells, estimates, again, &fine, KS_RESULTS);
 }
 
 static ks_resource match(ks_graph *graph, const ks_register_layout *layout, const details *both)
 {
+    const ks_model model = layout->options.model;
+    if (model > KS_MODEL_SIMILARITY)
+        return match_map(graph, layout, both);
     const ks_resource found = search(graph, layout, both->coarse);
-    return polish(graph, layout, both->fine, settle(graph, layout, both->coarse, found));
+    const ks_resource settled = settle(graph, layout, both->coarse, found,
+                                       model == KS_MODEL_SIMILARITY ? 3 : 2, layout->fine);
+    const ks_weigh_params evidence = ks_layout_weigh(layout, layout->coarse);
+    const ks_resource weighed = weigh(graph, both->coarse, settled, &evidence);
+    if (layout->fine->planes.count == 1)
+        ks_graph_join_passes(graph, 4);
+    return polish(graph, layout, both->fine, weighed);
 }
 
-ks_resource ks_graph_second_look(ks_graph *graph, const ks_resource images[2],
-                                 const ks_register_options *options, ks_resource *votes)
+/* Completes the layout, or fails the graph. */
+static bool lay_out(ks_graph *graph, const ks_resource images[2], const ks_planes patches[2],
+                    ks_register_layout *layout)
 {
-    const ks_planes whole = {images->shape.width, images->shape.height, 1, 1};
-    ks_register_layout layout = {*options, .second_look = true};
-    *votes = KS_NO_RESOURCE;
-    if (ks_graph_status(graph) != KS_OK ||
-        !ks_register_lay_out(graph, (ks_planes[]){whole, whole}, &layout))
-        return KS_NO_RESOURCE;
-    ks_resource despiked[2];
-    ks_stage_despike(graph, images, despiked);
-    const details plain = take_details(graph, &layout, despiked);
-    details muted;
-    ks_stage_mute(graph, plain.fine, muted.fine);
-    if (plain.coarse->id != plain.fine->id)
-        ks_stage_mute(graph, plain.coarse, muted.coarse);
-    else
-        memcpy(muted.coarse, muted.fine, sizeof muted.fine);
-    const ks_resource results = match(graph, &layout, &muted);
-    const ks_vote_params vote = ks_layout_vote(&layout);
-    *votes = ks_stage_vote(graph, plain.fine, muted.fine, results, &vote);
-    return results;
+    const ks_register_options *options = &layout->options;
+    if (!ks_graph_accepts(graph, &ks_register_option_table, options))
+        return false;
+    if (isnan(options->max_shift) && (options->expected_dx != 0 || options->expected_dy != 0))
+        ks_graph_fail(graph, KS_ERROR_OPTION,
+                      "an expected shift needs max-shift, to say how far off it may be");
+    for (int i = 0; i < 2; i++) {
+        if (!images[i].id)
+            ks_graph_fail(graph, KS_ERROR_ARGUMENT, "registration needs two images");
+        if (ks_shape_pixels(images[i].shape) > KS_REGISTER_MAX_PIXELS)
+            ks_graph_fail(graph, KS_ERROR_LIMIT,
+                          "an image of %s has more than the %d pixels that can be registered",
+                          ks_shape_describe(images[i].shape).text, KS_REGISTER_MAX_PIXELS);
+    }
+    return ks_graph_status(graph) == KS_OK && ks_register_lay_out(graph, patches, layout);
 }
 
 static ks_resource register_planes(ks_graph *graph, const ks_resource images[2],
                                    const ks_planes patches[2], const ks_register_options *options)
 {
-    const ks_register_options chosen = options ? *options : ks_register_defaults();
-    if (!ks_graph_accepts(graph, &ks_register_option_table, &chosen))
-        return KS_NO_RESOURCE;
-    if (isnan(chosen.max_shift) && (chosen.expected_dx != 0 || chosen.expected_dy != 0))
-        return ks_graph_fail(graph, KS_ERROR_OPTION,
-                             "an expected shift needs max-shift, to say how far off it may be");
-    for (int i = 0; i < 2; i++) {
-        if (!images[i].id)
-            return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "registration needs two images");
-        if (ks_shape_pixels(images[i].shape) > KS_REGISTER_MAX_PIXELS)
-            return ks_graph_fail(
-                graph, KS_ERROR_LIMIT,
-                "an image of %s has more than the %d pixels that can be registered",
-                ks_shape_describe(images[i].shape).text, KS_REGISTER_MAX_PIXELS);
-    }
-    ks_register_layout layout = {chosen};
-    if (!ks_register_lay_out(graph, patches, &layout))
+    ks_register_layout layout = {options ? *options : ks_register_defaults()};
+    if (!lay_out(graph, images, patches, &layout))
         return KS_NO_RESOURCE;
     const details both = take_details(graph, &layout, images);
     return match(graph, &layout, &both);
 }
 
+static ks_planes whole(ks_resource image)
+{
+    return (ks_planes){image.shape.width, image.shape.height, 1, 1};
+}
+
+static void recast(ks_graph *graph, const ks_look *look, ks_resource images[2])
+{
+    const ks_look_kind kind = look->kind;
+    const ks_shape shape = images[KS_MOVING].shape;
+    for (int i = 0; i < 2; i++) {
+        const ks_grey_params grey = {look->fills[i],
+                                     kind == KS_LOOK_INVERTED && i == KS_MOVING ? -1 : 1};
+        if (!isnan(grey.fill) || grey.gain != 1 || (kind == KS_LOOK_STRETCHED && i == KS_MOVING))
+            images[i] = ks_stage_grey(graph, images[i], &grey);
+    }
+    const bool despikes = kind == KS_LOOK_MUTED || kind == KS_LOOK_BINNED || kind == KS_LOOK_EDGES;
+    if (despikes && ks_shape_same_size(images[KS_REFERENCE].shape, shape))
+        ks_stage_despike(graph, (ks_resource[]){images[0], images[1]}, images);
+    for (int i = 0; i < 2 && kind == KS_LOOK_EDGES; i++)
+        images[i] = ks_stage_edges(graph, images[i]);
+    if (kind == KS_LOOK_STRETCHED)
+        images[KS_MOVING] =
+            ks_graph_warp(graph, images[KS_MOVING], look->stretch, shape.width, shape.height, NULL);
+}
+
+ks_resource ks_graph_look(ks_graph *graph, const ks_resource given[2],
+                          const ks_register_options *options, const ks_look *look,
+                          ks_resource *votes)
+{
+    /* The two sides of a line are two edges in one image, and may be one in the other. Binning
+     * joins them. */
+    const int bins[KS_LOOK_KINDS] = {[KS_LOOK_BINNED] = KS_LOOK_BIN, [KS_LOOK_EDGES] = 2};
+    ks_register_layout layout = {*options, look->kind == KS_LOOK_MUTED, bins[look->kind]};
+    *votes = KS_NO_RESOURCE;
+    if (!lay_out(graph, given, (ks_planes[]){whole(given[0]), whole(given[1])}, &layout))
+        return KS_NO_RESOURCE;
+    ks_resource images[2] = {given[0], given[1]};
+    recast(graph, look, images);
+    const details both = take_details(graph, &layout, images);
+    const ks_resource results = match(graph, &layout, &both);
+    if (layout.second_look) {
+        const ks_vote_params vote = ks_layout_vote(&layout);
+        *votes = ks_stage_vote(graph, both.unmuted, both.fine, results, &vote);
+    }
+    return results;
+}
+
 ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,
                               const ks_register_options *options)
 {
-    const ks_planes whole[2] = {{reference.shape.width, reference.shape.height, 1, 1},
-                                {moving.shape.width, moving.shape.height, 1, 1}};
-    return register_planes(graph, (ks_resource[]){reference, moving}, whole, options);
+    return register_planes(graph, (ks_resource[]){reference, moving},
+                           (ks_planes[]){whole(reference), whole(moving)}, options);
 }
 
 ks_resource ks_graph_register_patches(ks_graph *graph, ks_resource reference, ks_resource moving,

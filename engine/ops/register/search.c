@@ -226,7 +226,9 @@ static void choose_on_gl(ks_gl_pass *pass)
                      KS_PAIR_UNIFORM("fallback", params->fallback),
                      KS_UNIFORM("least", KS_LEAST_HEIGHT, KS_LEAST_SIGNIFICANCE, KS_LEAST_LEAD,
                                 KS_LEAST_ROUNDNESS),
-                     KS_UNIFORM("least_hold", KS_LEAST_HOLD)},
+                     KS_UNIFORM("limits", KS_LEAST_HOLD, KS_LEAST_RELIEF, KS_CHANCE_DEPTH,
+                                KS_MOST_DOMINANCE),
+                     KS_UNIFORM("lattice_lead", KS_LATTICE_LEAD)},
         .group = {choosing_group},
         .invocations = {choosing_group * params->moving.count},
     };

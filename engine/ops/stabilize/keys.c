@@ -9,13 +9,16 @@
 
 #include "core/context.h"
 #include "core/image.h"
-#include "ops/register/second_look.h"
+#include "ops/register/looks.h"
 
 #include <math.h>
 
 /* A key is worn when less of it than this is in view, or its correlation has fallen this far. */
 #define LEAST_IN_VIEW 0.6
 #define LEAST_LIKENESS 0.6
+
+/* Of the diagonal. No model follows a camera that is carried, but steadying it is still wanted. */
+#define PARALLAX 0.01
 
 void ks_keys_release(ks_keys *keys)
 {
@@ -58,6 +61,7 @@ static ks_register_options search_near(const ks_keys *keys, double dx, double dy
 {
     ks_register_options options = ks_register_defaults();
     options.model = keys->model;
+    options.max_residual = fmax(PARALLAX * hypot(keys->view.width, keys->view.height), 1);
     if (!isnan(keys->max_shift)) {
         options.max_shift = fmin(keys->max_shift * (1 + keys->unmatched_run), KS_MAX_SIDE);
         options.expected_dx = dx;
@@ -73,7 +77,7 @@ static ks_status match_key(ks_keys *keys, const ks_image *frame, ks_registration
     const ks_image *key = &keys->key.image;
     const ks_register_options options = search_near(keys, keys->last.dx, keys->last.dy);
     if (!isnan(options.max_shift))
-        return ks_register(context, key, frame, &options, found);
+        return ks_register_as_tracked(context, key, frame, &options, found);
     if (!keys->tracker)
         KS_TRY(ks_tracker_create(context, key, &options, &keys->tracker));
     return ks_tracker_register(keys->tracker, frame, found);
@@ -112,7 +116,7 @@ static ks_status begin(ks_keys *keys, const ks_image *frame, const ks_registrati
     ks_register_options options = search_near(keys, 0, 0);
     options.model = KS_MODEL_SHIFT;
     ks_registration found;
-    KS_TRY(ks_register(keys->context, frame, frame, &options, &found));
+    KS_TRY(ks_register_as_tracked(keys->context, frame, frame, &options, &found));
     *motion = *held;
     motion->confidence = motion->correlation = motion->ok = found.ok;
     keys->key.pose = ks_move_of(held);

@@ -16,6 +16,7 @@ enum {
 
 #define WORTH_CONFIRMING 0.3 /* confidence */
 #define UNRIVALLED 0.5
+#define TURNED_BY 4.0 /* pixels: tiles are only shifted, though a stage may turn them a little */
 
 /* The part of a tile near another whose corner lies at `offset`. */
 static ks_image cut(const ks_image *tile, ks_shape other, ks_offset offset, double margin,
@@ -85,6 +86,7 @@ static ks_status look(const ks_alignment *alignment, const ks_pair *pair, ks_win
             return KS_OK;
     }
     ks_register_options options = ks_register_defaults();
+    options.max_residual = TURNED_BY / bin;
     if (!isnan(within.reach)) {
         const ks_offset shift = (corners[0] - corners[1] - within.expected) / bin;
         options.max_shift = fmax(within.reach / bin, 1);

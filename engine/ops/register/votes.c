@@ -1,9 +1,10 @@
-/* When to look again, and which look to believe. The passes are in register.c. */
-#include "ops/register/second_look.h"
+/* Hot pixels, dust and the rim of a round field stay where they are while the scene moves. If they
+ * are the stronger they match at no motion, or drown the match. The cells of a grid decide between
+ * that and what a muted look finds. */
+#include "ops/register/looks.h"
 
 #include <math.h>
 
-#define SUSPECT_TRAVEL 3.0  /* pixels: further off, the camera's pattern no longer pulls */
 #define LEAST_CHANGE 0.05   /* pixels */
 #define FEWEST_WITNESSES 3  /* cells that moved, to speak for a look when only one is ok */
 #define MOST_SPREAD 3.0     /* cells that one which moved can stand for */
@@ -13,23 +14,6 @@
  */
 #define CLEARLY_MOVED 0.8
 #define CLEARLY_STILL 0.5
-
-/* How far the motion takes a typical point. */
-static double travel(const ks_registration *motion, ks_shape shape)
-{
-    const double radius = hypot(shape.width, shape.height) / sqrt(12);
-    return hypot(hypot(motion->dx, motion->dy),
-                 radius * hypot(motion->matrix[0] - 1, motion->matrix[3]));
-}
-
-bool ks_needs_second_look(const ks_registration *first, ks_shape reference, ks_shape moving,
-                          const ks_register_options *options)
-{
-    const double off_centre = fmax(fabs(options->expected_dx), fabs(options->expected_dy));
-    if (!ks_shape_same_size(reference, moving) || off_centre > options->max_shift + SUSPECT_TRAVEL)
-        return false;
-    return !first->ok || travel(first, reference) < SUSPECT_TRAVEL;
-}
 
 typedef struct count {
     int alike, moved;
@@ -80,14 +64,17 @@ ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks
         return first;
     /* Muting costs accuracy, and the camera can only have made the motion seem smaller. */
     const double doubt = fmax(3 * hypot(first.uncertainty, second.uncertainty), LEAST_CHANGE);
-    if (first.ok && travel(&second, shape) < travel(&first, shape) + doubt)
+    if (first.ok && ks_travel(&second, shape) < ks_travel(&first, shape) + doubt)
         return first;
     if (cells.moved_area <= CLEARLY_STILL * cells.still_area)
         return first;
-    if (cells.moved_area < CLEARLY_MOVED * cells.still_area) {
-        const double margin = cells.moved_area / (CLEARLY_MOVED * cells.still_area);
-        second.confidence = fmin(second.confidence, margin * margin / (1 + margin * margin));
-        second.ok = second.ok && second.confidence >= options->min_confidence;
-    }
+    if (cells.moved_area < CLEARLY_MOVED * cells.still_area)
+        ks_limit_confidence(&second, cells.moved_area / (CLEARLY_MOVED * cells.still_area),
+                            options);
     return second;
+}
+
+double ks_share_alike(const ks_image *votes)
+{
+    return count_votes(votes).alike * sizeof(ks_vote) / (double)ks_shape_bytes(votes->shape);
 }

@@ -1,0 +1,279 @@
+/* When to look again, and what to make of it. The passes are in register.c. */
+#include "ops/register/looks.h"
+
+#include "ops/register/probe.h"
+
+#include <kasane/warp.h>
+
+#include <math.h>
+#include <string.h>
+
+#define SUSPECT_TRAVEL 3.0 /* pixels: further off, the camera's pattern no longer pulls */
+#define AT_REST 0.3        /* pixels */
+#define SMALLEST_BINNED 24 /* pixels a side */
+
+#define CLEAR_CORRELATION 0.5 /* of images that surely match, whatever the model misses */
+#define SURE_CORRELATION 0.85 /* more than JPEG's blocks give by themselves */
+#define NEAR_BLOCKS 1.0       /* pixels from where the blocks lie on each other */
+
+/* Each look is one more chance to be fooled, so the later ones must pass by this factor. */
+#define LATE_MARGIN 1.25
+
+#define STRETCH 0.16 /* along one axis, and as much less along the other */
+#define STRETCHES 8  /* directions */
+
+double ks_travel(const ks_registration *motion, ks_shape shape)
+{
+    const double *m = motion->matrix;
+    const double across = shape.width * hypot(m[0] - 1, m[3]);
+    const double down = shape.height * hypot(m[1], m[4] - 1);
+    return hypot(hypot(motion->dx, motion->dy), hypot(across, down) / sqrt(12));
+}
+
+static double margin_of(const ks_registration *found)
+{
+    return sqrt(found->confidence / fmax(1 - found->confidence, 1e-7));
+}
+
+void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options)
+{
+    found->confidence = fmin(found->confidence, margin * margin / (1 + margin * margin));
+    found->ok = found->ok && margin > 0 && found->confidence >= options->min_confidence;
+}
+
+/* Whether the images are of one size, and a match at rest is among those that are searched. */
+static bool may_rest(const ks_tracker *tracker, const ks_image *moving)
+{
+    const ks_register_options *options = &tracker->options;
+    const double off_centre = fmax(fabs(options->expected_dx), fabs(options->expected_dy));
+    return ks_shape_same_size(tracker->reference.shape, moving->shape) &&
+           !(off_centre > options->max_shift + SUSPECT_TRAVEL);
+}
+
+static bool can_bin(const ks_tracker *tracker, const ks_image *moving)
+{
+    const ks_shape shapes[2] = {tracker->reference.shape, moving->shape};
+    return ks_min(ks_min(shapes[0].width, shapes[0].height),
+                  ks_min(shapes[1].width, shapes[1].height)) >= KS_LOOK_BIN * SMALLEST_BINNED;
+}
+
+static double distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape)
+{
+    ks_registration apart = {a->dx - b->dx, a->dy - b->dy};
+    for (int i = 0; i < 6; i++)
+        apart.matrix[i] = a->matrix[i] - b->matrix[i] + (i % 4 == 0);
+    return ks_travel(&apart, shape);
+}
+
+static bool rests(const ks_registration *found, ks_shape shape)
+{
+    return ks_travel(found, shape) < fmin(AT_REST + 3 * found->uncertainty, SUSPECT_TRAVEL);
+}
+
+/* Binned images correlate better than their fine detail, which is what the figure stands for. */
+static void replace(ks_registration *found, ks_registration binned)
+{
+    binned.correlation = fmin(binned.correlation, found->correlation);
+    *found = binned;
+}
+
+static double odds(double correlation)
+{
+    return correlation / (1.001 - correlation);
+}
+
+/* A scene at rest is more alike when it is binned, since its noise falls, or else it is alike in
+ * most places. A sensor's pattern fades in the bins, and dust covers little. */
+static void confirm_rest(const ks_tracker *tracker, ks_registration binned, ks_registration *found)
+{
+    const double apart = distance_between(found, &binned, tracker->reference.shape);
+    if (apart > fmax(3 * binned.uncertainty, 0.5) && binned.ok) {
+        replace(found, binned);
+        return;
+    }
+    const double coarse = apart < KS_LOOK_BIN ? binned.correlation : 0;
+    const double widespread =
+        fmin(ks_share_alike(&tracker->votes) / 0.5, coarse / (0.85 * found->correlation));
+    const double margin = fmax(fmax(odds(coarse) / odds(0.75), widespread),
+                               odds(coarse) / (3 * odds(found->correlation)));
+    ks_limit_confidence(found, margin, &tracker->options);
+}
+
+static bool lies_on_blocks(const ks_tracker *tracker, const ks_image *moving,
+                           const ks_registration *found)
+{
+    ks_registration turn = *found;
+    turn.dx = turn.dy = 0;
+    if (found->correlation > SURE_CORRELATION || ks_travel(&turn, moving->shape) > NEAR_BLOCKS)
+        return false;
+    for (int axis = 0; axis < 2; axis++) {
+        const int from = ks_probe_blocks(&tracker->reference, axis);
+        const int to = from < 0 ? -1 : ks_probe_blocks(moving, axis);
+        const double shift = axis ? found->dy : found->dx;
+        if (to >= 0 && fabs(remainder(shift - (to - from), KS_JPEG_BLOCK)) < NEAR_BLOCKS)
+            return true;
+    }
+    return false;
+}
+
+/* Where a scene is smooth, JPEG's blocks draw the match to the nearest place where they coincide.
+ * They hardly draw the binned images, so the result is as uncertain as those disagree. */
+static void confirm_off_blocks(const ks_tracker *tracker, const ks_registration *binned,
+                               ks_registration *found)
+{
+    const double doubt =
+        hypot(distance_between(found, binned, tracker->reference.shape), binned->uncertainty);
+    found->uncertainty = hypot(found->uncertainty, doubt);
+    ks_limit_confidence(found, 2 * KS_MOST_UNCERTAINTY / doubt, &tracker->options);
+}
+
+/* In noise, fine detail shows little of a misfit, or of a match that lies to one side. */
+static void heed_binned(const ks_tracker *tracker, const ks_registration *binned,
+                        ks_registration *found)
+{
+    const double apart = distance_between(found, binned, tracker->reference.shape);
+    if (binned->correlation < found->correlation || (apart > 2 * KS_LOOK_BIN && !binned->ok))
+        return;
+    const double doubt = fmax(apart - 2 * hypot(found->uncertainty, binned->uncertainty), 0);
+    const double more = fmax(binned->residual - found->residual, 0);
+    found->residual += more;
+    found->uncertainty = hypot(found->uncertainty + KS_MISFIT_REACH * more, doubt);
+    ks_limit_confidence(found, tracker->options.max_residual / hypot(found->residual, doubt),
+                        &tracker->options);
+}
+
+static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
+{
+    const bool at_rest = may_rest(tracker, moving) && rests(found, moving->shape);
+    const bool on_blocks = !at_rest && lies_on_blocks(tracker, moving, found);
+    const bool is_weak = found->correlation < CLEAR_CORRELATION;
+    if (!at_rest && !on_blocks && !is_weak)
+        return KS_OK;
+    ks_registration binned;
+    KS_TRY(ks_take_look(tracker, KS_LOOK_BINNED, moving, &binned));
+    if (at_rest)
+        confirm_rest(tracker, binned, found);
+    if (on_blocks)
+        confirm_off_blocks(tracker, &binned, found);
+    else if (is_weak)
+        heed_binned(tracker, &binned, found);
+    return KS_OK;
+}
+
+/* What the camera put into both images, which the plain look has seen, cannot win a later one. */
+static ks_status try_other_looks(ks_tracker *tracker, const ks_image *moving, bool rest_is_suspect,
+                                 ks_registration *found)
+{
+    const ks_look_kind first = can_bin(tracker, moving) ? KS_LOOK_BINNED : KS_LOOK_INVERTED;
+    for (ks_look_kind kind = first; kind <= KS_LOOK_EDGES && !found->ok; kind++) {
+        ks_registration other;
+        KS_TRY(ks_take_look(tracker, kind, moving, &other));
+        ks_limit_confidence(&other, margin_of(&other) / LATE_MARGIN, &tracker->options);
+        if (!other.ok || (rest_is_suspect && rests(&other, moving->shape)))
+            continue;
+        if (kind == KS_LOOK_BINNED)
+            replace(found, other);
+        else if (!lies_on_blocks(tracker, moving, &other))
+            *found = other;
+    }
+    return KS_OK;
+}
+
+/* Of a motion into the moving image as `stretch` resamples it, makes one into the image itself. */
+static void unstretch(const float stretch[6], ks_shape reference, ks_registration *found)
+{
+    double map[9];
+    ks_registration_matrix(found, map);
+    float row[KS_REGISTRATION_VALUES] = {0};
+    for (int i = 0; i < 6; i++) {
+        const float *by = stretch + i / 3 * 3;
+        row[i] = found->matrix[i] =
+            by[0] * map[i % 3] + by[1] * map[3 + i % 3] + by[2] * map[6 + i % 3];
+    }
+    const ks_registration nearest = ks_registration_unpack(row);
+    const double centre[2] = {0.5 * (reference.width - 1), 0.5 * (reference.height - 1)};
+    const double there[2] = {centre[0] + found->dx, centre[1] + found->dy};
+    found->dx = stretch[0] * there[0] + stretch[1] * there[1] + stretch[2] - centre[0];
+    found->dy = stretch[3] * there[0] + stretch[4] * there[1] + stretch[5] - centre[1];
+    found->angle = nearest.angle;
+    found->scale = nearest.scale;
+}
+
+/* An affine map grows from a similarity, which a strong stretch hides. */
+static ks_status try_stretches(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
+{
+    const double centre[2] = {0.5 * (moving->shape.width - 1), 0.5 * (moving->shape.height - 1)};
+    for (int i = 0; i < STRETCHES && !found->ok; i++) {
+        const double along = STRETCH * cos(2 * M_PI * i / STRETCHES);
+        const double shear = STRETCH * sin(2 * M_PI * i / STRETCHES);
+        const float matrix[6] = {1 + along, shear,     -along * centre[0] - shear * centre[1],
+                                 shear,     1 - along, along * centre[1] - shear * centre[0]};
+        memcpy(tracker->stretch, matrix, sizeof matrix);
+        ks_registration other;
+        KS_TRY(ks_take_look(tracker, KS_LOOK_STRETCHED, moving, &other));
+        unstretch(matrix, tracker->reference.shape, &other);
+        ks_limit_confidence(&other, margin_of(&other) / LATE_MARGIN, &tracker->options);
+        if (other.ok)
+            *found = other;
+    }
+    return KS_OK;
+}
+
+static bool misfits(const ks_registration *found, const ks_register_options *options)
+{
+    return found->residual > options->max_residual;
+}
+
+ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
+{
+    const ks_shape shape = moving->shape;
+    const bool rested = may_rest(tracker, moving) && ks_travel(found, shape) < AT_REST;
+    if (may_rest(tracker, moving) && (!found->ok || ks_travel(found, shape) < SUSPECT_TRAVEL)) {
+        ks_registration muted;
+        KS_TRY(ks_take_look(tracker, KS_LOOK_MUTED, moving, &muted));
+        *found = ks_weigh_looks(*found, muted, shape, &tracker->options, &tracker->votes);
+    }
+    if (found->ok)
+        return can_bin(tracker, moving) ? confirm(tracker, moving, found) : KS_OK;
+    if (tracker->options.model > KS_MODEL_SIMILARITY)
+        KS_TRY(try_stretches(tracker, moving, found));
+    if (misfits(found, &tracker->options) && found->correlation > CLEAR_CORRELATION)
+        return KS_OK;
+    return try_other_looks(tracker, moving, rested, found);
+}
+
+/* A pair without a trace of a match is tried as a similarity only, which needs no trace. */
+ks_status ks_suggest_model(ks_tracker *once, const ks_image *moving, const ks_registration *found)
+{
+    const char *const *names = ks_register_option_table.options->choices;
+    const ks_model given = once->options.model;
+    const bool misfit = misfits(found, &once->options);
+    const ks_model last = misfit ? KS_MODEL_HOMOGRAPHY : KS_MODEL_SIMILARITY;
+    for (ks_model model = ks_max(given + 1, KS_MODEL_SIMILARITY); model <= last; model++) {
+        ks_registration other;
+        once->options.model = model;
+        KS_TRY(ks_take_look(once, KS_LOOK_PLAIN, moving, &other));
+        ks_registration beyond_shift = other;
+        beyond_shift.dx = beyond_shift.dy = 0;
+        const double radius = hypot(moving->shape.width, moving->shape.height) / sqrt(12);
+        const bool scales = radius * fabs(other.scale - 1) > 0.5 * once->options.max_residual;
+        if (!other.ok || ks_travel(&beyond_shift, moving->shape) < 0.5 * once->options.max_residual)
+            continue;
+        const ks_model fitting = model == KS_MODEL_SIMILARITY && !scales ? KS_MODEL_RIGID : model;
+        if (fitting > given)
+            ks_log(once->context, KS_LOG_WARNING,
+                   "the model '%s' does not fit these images, but '%s' does: they are turned by "
+                   "%.2f degrees and scaled by %.4f%s",
+                   names[given], names[fitting], other.angle, other.scale,
+                   model == KS_MODEL_AFFINE       ? ", and stretched"
+                   : model == KS_MODEL_HOMOGRAPHY ? ", and seen in perspective"
+                                                  : "");
+        return KS_OK;
+    }
+    if (misfit && found->correlation > CLEAR_CORRELATION)
+        ks_log(once->context, KS_LOG_WARNING,
+               "the model '%s' misses the motion by %.1f pixels, and no other fits: max-residual "
+               "says how much is accepted",
+               names[given], found->residual);
+    return KS_OK;
+}

@@ -1,0 +1,79 @@
+/* A graph takes one look at a pair. Where that leaves doubt, the calls look again in other ways. */
+#ifndef KS_OPS_REGISTER_LOOKS_H
+#define KS_OPS_REGISTER_LOOKS_H
+
+#include "ops/register/stages.h"
+
+typedef enum ks_look_kind {
+    KS_LOOK_PLAIN,
+    KS_LOOK_MUTED,     /* without what lies at the same place in two images of one size */
+    KS_LOOK_BINNED,    /* where noise, a sensor's pattern and JPEG's blocks count for little */
+    KS_LOOK_INVERTED,  /* with the moving image's contrast inverted */
+    KS_LOOK_EDGES,     /* at the strength of the edges, whichever way they go */
+    KS_LOOK_STRETCHED, /* a plain look at the moving image, resampled by a matrix */
+    KS_LOOK_KINDS
+} ks_look_kind;
+
+enum {
+    KS_LOOK_BIN = 4
+};
+
+typedef struct ks_look {
+    ks_look_kind kind;
+    float fills[2];      /* the value that stands for no data in each image, or NaN */
+    ks_resource stretch; /* that matrix */
+} ks_look;
+
+/* As ks_graph_register(). A muted look also gives `votes`: a ks_vote for each cell. */
+ks_resource ks_graph_look(ks_graph *graph, const ks_resource images[2],
+                          const ks_register_options *options, const ks_look *look,
+                          ks_resource *votes);
+
+typedef struct ks_planned_look {
+    ks_graph *graph; /* NULL until it is needed, and after a failure */
+    ks_resource moving;
+    bool masked;
+    float fill;
+    float values[KS_REGISTRATION_VALUES];
+} ks_planned_look;
+
+struct ks_tracker {
+    ks_context *context;
+    ks_image reference;
+    ks_register_options options;
+    bool keeps_plans; /* for further frames */
+    float fills[2];   /* of the reference, and of the frame at hand */
+    float stretch[6];
+    ks_planned_look looks[KS_LOOK_KINDS];
+    ks_vote cells[KS_MOST_CELLS * KS_MOST_CELLS];
+    ks_image votes; /* a view of those in use */
+};
+
+ks_status ks_take_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving,
+                       ks_registration *found);
+
+/* Confirms, replaces or refuses what the plain look found. */
+ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_registration *found);
+
+/* After those have refused a pair: warns if a model with more freedom fits it. */
+ks_status ks_suggest_model(ks_tracker *once, const ks_image *moving, const ks_registration *found);
+
+/* How far the motion takes a typical point. */
+double ks_travel(const ks_registration *motion, ks_shape shape);
+
+/* Applies one more test, which is passed by the factor `margin`. */
+void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options);
+
+/* Which of a plain and a muted look to believe. */
+ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks_shape shape,
+                               const ks_register_options *options, const ks_image *votes);
+
+/* The share of the cells that are alike where they lie. */
+double ks_share_alike(const ks_image *votes);
+
+/* What a tracker would find: ks_register() without its search for a better model. */
+ks_status ks_register_as_tracked(ks_context *context, const ks_image *reference,
+                                 const ks_image *moving, const ks_register_options *options,
+                                 ks_registration *result);
+
+#endif
