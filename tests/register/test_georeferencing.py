@@ -202,6 +202,14 @@ def test_georeferencing_may_lie_beside_a_png(kasane, ground, gdal):
     assert on_map(kasane.json("register", "a.tif", "c.tif")) == pytest.approx((0, 0), abs=0.1)
 
 
+def test_changed_ground_that_is_rightly_placed_is_a_match(kasane, ground):
+    """It is at rest and alike only in its fine detail, as a camera's own pattern would be."""
+    fields = np.random.default_rng(1).normal(0, 1, (200, 200))
+    changed = ground.read("a.tif")[0].data + 600 * ndimage.gaussian_filter(fields, 3)
+    ground.save("b.tif", changed, REFERENCE)
+    assert on_map(kasane.json("register", "a.tif", "b.tif")) == pytest.approx((0, 0), abs=1)
+
+
 def test_a_much_finer_image_is_averaged_rather_than_sampled(kasane, ground):
     fine = grid(600, 400, 1.25)
     noise = np.random.default_rng(1).normal(0, 16, (600, 600)).astype("f4")
@@ -217,6 +225,20 @@ def test_a_turn_is_corrected_in_the_geotransform(kasane, ground):
     corrected = ground.read("c.tif")[1]["transform"]
     for corner in (0, 0), (90, 0), (0, 90):
         assert corrected @ corner == pytest.approx(truth @ corner, abs=1)
+
+
+def test_an_affine_error_is_corrected_and_a_homography_only_resampled(kasane, ground):
+    truth = grid(403, 305, 20.3, 1, height=19.8)
+    ground.save("b.tif", ground.render(truth, (100, 100), blur=2.4), grid(400, 300, 20))
+    words = ("register", "a.tif", "b.tif", "-o", "c.tif")
+    assert "'affine' does" in kasane.run(*words, "--max-residual=0.2", status=3).stderr
+    kasane.run(*words, "--model=affine", "--no-resample")
+    corrected = ground.read("c.tif")[1]["transform"]
+    for corner in (0, 0), (85, 0), (0, 90):
+        assert corrected @ corner == pytest.approx(truth @ corner, abs=1.5)
+    assert np.shape(kasane.json(*words, "--model=homography")["matrix"]) == (3, 3)
+    assert (ground.read("c.tif")[0] - ground.render(REFERENCE, (200, 200), blur=2.4)).std() < 1.5
+    kasane.fails(*words, "--model=homography", "--no-resample", saying="cannot hold", status=2)
 
 
 def test_an_image_without_georeferencing_is_given_the_references(kasane, ground):

@@ -37,6 +37,17 @@ def test_reports_a_shift(kasane, shifted, device):
     assert 0 < found["uncertainty"] < 0.02
 
 
+@pytest.mark.parametrize(
+    ("model", "shown"),
+    [("shift", []), ("rigid", ["angle"]), ("affine", ["angle", "scale", "stretch"])],
+)
+def test_people_are_shown_what_the_model_has(kasane, shifted, model, shown):
+    lines = kasane.run("register", "a.png", "b.png", "--model", model).stdout.splitlines()
+    keys = [line.split(":")[0] for line in lines]
+    assert keys[: keys.index("matrix")] == ["dx", "dy", *shown]
+    assert "residual" in keys
+
+
 def test_angle_and_scale_follow_the_stated_formula(kasane, photo, tmp_path):
     angle, scale, shift = np.radians(-115), 1.3, np.array([4.5, -2.25])
     linear = scale * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])

@@ -97,7 +97,7 @@ def register(
     client: Client | None = None,
     **options: Unpack[AlignOptions],
 ) -> Registration:
-    """Measures the shift, and if `model` asks, the rotation and scale. warp() undoes them.
+    """Measures the shift, and what else `model` allows. warp() undoes it.
 
     The images may differ in size, type, channels, gain and offset. A mask is 0 or False where its
     image is to be ignored. Finding no match is not an error: the result is then not `ok`. With a
@@ -123,7 +123,8 @@ def register_patches(
     """Cuts two images of one size into whole patches, and registers each with its counterpart.
 
     `patch` is a side, or (rows, columns). The result has a record for each patch, with the fields
-    of a Registration: result.dx[row, column].
+    of a Registration: result.dx[row, column]. Its matrices are 2 x 3, and
+    `perspective` is the start of a homography's third row.
     """
     first = _arrays.measured(reference, "reference", options)
     second = _arrays.measured(moving, "moving", options)

@@ -3,9 +3,13 @@
 #define KS_OPS_REGISTER_ATTEMPT_H
 
 #include "io/stack/stack.h"
+#include "ops/register/looks.h"
 
 #include <kasane/metadata.h>
 #include <kasane/register.h>
+
+/* ks_register(), or for an attempt whose failure needs no explaining, ks_register_as_tracked(). */
+typedef __typeof__(ks_register) ks_registrar;
 
 /* A plane of each of two measured stacks. */
 typedef struct ks_plane_pair {
@@ -13,7 +17,7 @@ typedef struct ks_plane_pair {
     int planes[2];
 } ks_plane_pair;
 
-static inline ks_status ks_register_whole(const ks_plane_pair *pair,
+static inline ks_status ks_register_whole(ks_registrar *registrar, const ks_plane_pair *pair,
                                           const ks_register_options *options,
                                           ks_registration *motion)
 {
@@ -21,7 +25,7 @@ static inline ks_status ks_register_whole(const ks_plane_pair *pair,
     for (int i = 0; i < 2; i++)
         KS_TRY(ks_stack_borrow(pair->stacks[i], ks_stack_group(pair->stacks[i], pair->planes[i], 0),
                                &images[i]));
-    return ks_register(pair->stacks[0]->context, &images[0], &images[1], options, motion);
+    return registrar(pair->stacks[0]->context, &images[0], &images[1], options, motion);
 }
 
 /* For an attempt whose failure is no news. Put back the callbacks that it returns. */

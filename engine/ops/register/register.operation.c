@@ -115,7 +115,7 @@ static ks_status measure(ks_task *task, int time)
     else if ((seen->measured[0]->shape.slices > 1) != (seen->measured[1]->shape.slices > 1))
         KS_TRY(ks_match_section(volumes, options, &motion, &slice));
     else
-        KS_TRY(ks_register_whole(&means, options, &motion));
+        KS_TRY(ks_register_whole(ks_register, &means, options, &motion));
     take_motion(task, &motion);
     ((ks_register_report *)task->figures)->best_slice = slice;
     return KS_OK;
@@ -138,7 +138,7 @@ static ks_status try_as_volumes(ks_task *task)
     ks_registration flat = {0};
     KS_TRY(ks_match_volumes(volumes, depth.step, options, &in_depth));
     if (!in_depth.ok)
-        KS_TRY(ks_register_whole(&means, options, &flat));
+        KS_TRY(ks_register_whole(ks_register, &means, options, &flat));
     if (flat.ok) {
         ks_log(task->context, KS_LOG_WARNING,
                "no shift in z fits the volumes, so only the means of their slices are matched");
@@ -234,7 +234,7 @@ static void end(ks_task *task)
 
 const ks_operation ks_register_operation = {
     .name = "register",
-    .summary = "Measure the shift, rotation and scale between two images",
+    .summary = "Measure the motion between two images or volumes, and undo it",
     .details = "Reports where the reference's content went: its point p lies in the moving image "
                "at c + scale R(angle) (p - c) + (dx, dy), with c the reference's centre, x to the "
                "right and y down. -o writes the moving image resampled onto the reference. Without "

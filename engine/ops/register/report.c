@@ -22,6 +22,13 @@ static bool may_scale(const ks_task *task)
            ((const ks_registration *)task->figures)->scale != 1;
 }
 
+/* The seven digits that are printed would move a UTM origin by up to half a metre. */
+static bool never(const ks_task *task)
+{
+    (void)task;
+    return false;
+}
+
 #define MOTION(name, type) #name, type, offsetof(ks_register_report, motion.name)
 #define REAL(name, field) name, KS_FIGURE_REAL, offsetof(ks_register_report, field)
 #define OTHER(name, type) #name, type, offsetof(ks_register_report, name)
@@ -43,7 +50,7 @@ const ks_figure ks_register_figures[] = {
     {REAL("stretch", stretch), "stretch", "", 5, .optional = true},
     {OTHER(matrix, KS_FIGURE_MATRIX), .rows = 3, .columns = 3, .optional = true},
     {REAL("matrix_error", matrix_error), .optional = true},
-    {OTHER(geotransform, KS_FIGURE_LIST), .columns = 6},
+    {OTHER(geotransform, KS_FIGURE_LIST), .columns = 6, .matters = never},
     {MOTION(uncertainty, KS_FIGURE_REAL)},
     {MOTION(residual, KS_FIGURE_REAL), "residual", " px", 3},
     {MOTION(correlation, KS_FIGURE_REAL)},
@@ -60,12 +67,12 @@ void ks_report_motion(ks_task *task, const ks_registration *motion)
 
     ks_mapping matrix;
     ks_registration_matrix(motion, matrix.m);
-    for (int i = 0; i < (model_of(task) == KS_MODEL_SIMILARITY + 2 ? 9 : 6); i++)
+    for (int i = 0; i < (model_of(task) == KS_MODEL_HOMOGRAPHY ? 9 : 6); i++)
         report->matrix[i] = matrix.m[i];
     const ks_stack_shape shape = task->read[KS_REGISTER_REFERENCE]->shape;
     const ks_xy centre =
         ks_bounds_centre(ks_bounds_of((ks_region){0, 0, shape.width, shape.height}));
     const ks_xy gains = ks_mapping_gains(ks_mapping_tangent(matrix, centre));
-    if (model_of(task) > KS_MODEL_SIMILARITY)
+    if (model_of(task) >= KS_MODEL_AFFINE)
         report->stretch = gains.x / gains.y;
 }

@@ -123,8 +123,9 @@ static void tell_apart(const ks_image *reference, ks_image *moving)
         --*longer;
 }
 
-static ks_status register_both(const ks_plane_pair *pair, const ks_cuts *cuts,
-                               ks_register_options options, cut taken[2], ks_ground_match *match)
+static ks_status register_both(ks_registrar *registrar, const ks_plane_pair *pair,
+                               const ks_cuts *cuts, ks_register_options options, cut taken[2],
+                               ks_ground_match *match)
 {
     const double pixel = affordable_pixel(pair, cuts);
     const ks_placement placements[] = {ks_placement_of_arrays(pair->stacks), match->placement};
@@ -142,8 +143,8 @@ static ks_status register_both(const ks_plane_pair *pair, const ks_cuts *cuts,
     options.max_shift = limited ? fmin(options.max_shift / moving_pixels, KS_MAX_SIDE) : NAN;
     options.expected_dx = limited ? -corner.x : 0;
     options.expected_dy = limited ? -corner.y : 0;
-    KS_TRY(ks_register(pair->stacks[REFERENCE]->context, &taken[REFERENCE].image,
-                       &taken[MOVING].image, &options, &match->motion));
+    KS_TRY(registrar(pair->stacks[REFERENCE]->context, &taken[REFERENCE].image,
+                     &taken[MOVING].image, &options, &match->motion));
 
     ks_mapping found;
     ks_registration_matrix(&match->motion, found.m);
@@ -154,11 +155,11 @@ static ks_status register_both(const ks_plane_pair *pair, const ks_cuts *cuts,
     return KS_OK;
 }
 
-ks_status ks_register_cuts(const ks_plane_pair *pair, const ks_cuts *cuts,
+ks_status ks_register_cuts(ks_registrar *registrar, const ks_plane_pair *pair, const ks_cuts *cuts,
                            ks_register_options options, ks_ground_match *match)
 {
     cut taken[2] = {0};
-    const ks_status status = register_both(pair, cuts, options, taken, match);
+    const ks_status status = register_both(registrar, pair, cuts, options, taken, match);
     for (int i = 0; i < 2; i++)
         ks_image_destroy(&taken[i].image);
     return status;

@@ -38,17 +38,6 @@ static ks_context *context_of(const search *state)
     return state->pair->stacks[REFERENCE]->context;
 }
 
-/* Why the claimed overlap does not match is worth telling, but not again for each wider one. */
-static ks_status register_cuts(const search *state, const ks_cuts *cuts, bool quietly,
-                               ks_ground_match *match)
-{
-    ks_context *context = context_of(state);
-    const ks_callbacks callbacks = quietly ? ks_mute_log(context) : context->callbacks;
-    const ks_status status = ks_register_cuts(state->pair, cuts, *state->options, match);
-    context->callbacks = callbacks;
-    return status;
-}
-
 /* How far the middle of the overlap moves between two placements, in pixels of the reference. */
 static double disagreement(const ks_placement *other, const ks_placement *found)
 {
@@ -68,7 +57,7 @@ static ks_status confirm(const search *state, double pixel, ks_ground_match *mat
     const ks_ground_match first = *match;
     const ks_cuts cuts = ks_plan_cuts(&first.placement, FIRST_MARGIN * pixel);
     if (cuts.pixels > 0)
-        KS_TRY(register_cuts(state, &cuts, false, match));
+        KS_TRY(ks_register_cuts(ks_register, state->pair, &cuts, *state->options, match));
     if (cuts.pixels == 0 || !(disagreement(&first.placement, &match->placement) < 2 * pixel)) {
         *match = first;
         match->motion.confidence = 0;
@@ -84,13 +73,15 @@ static bool has_seen_overlap(const ks_cuts *cuts, const ks_ground_match *match)
            WELL_COVERED * ks_bounds_area(overlap);
 }
 
+/* Why the claimed overlap does not match is worth telling, but not again for each wider one. */
 static ks_status attempt(search *state, const ks_placement *placement, const ks_cuts *cuts)
 {
     const bool is_first = state->first_pixels == 0;
     state->first_pixels = is_first ? cuts->pixels : state->first_pixels;
     state->last_pixels = cuts->pixels;
     ks_ground_match match = {*placement};
-    KS_TRY(register_cuts(state, cuts, !is_first, &match));
+    KS_TRY(ks_register_cuts(is_first ? ks_register : ks_register_as_tracked, state->pair, cuts,
+                            *state->options, &match));
     if (match.motion.ok && isnan(state->options->max_shift)) {
         if (!is_first || !has_seen_overlap(cuts, &match) || is_far_off(state, &match))
             KS_TRY(confirm(state, cuts->pixel, &match));
@@ -206,12 +197,11 @@ static void express(ks_ground_match *match)
     ks_registration *motion = &match->motion;
     const ks_xy centre = ks_bounds_centre(placement->images[REFERENCE]);
     const ks_xy moved = ks_mapping_apply(matrix, centre);
-    const ks_mapping local = ks_mapping_tangent(matrix, centre);
-    const double *m = local.m;
-    const bool mirrors = m[0] * m[4] < m[1] * m[3];
-    const double angle =
-        (mirrors ? atan2(m[3], m[0]) : atan2(m[3] - m[1], m[0] + m[4])) * 180 / M_PI;
-    const double scale = ks_mapping_gain(local);
+    const double *m = matrix.m; /* the nearest similarity, which may have to mirror y first */
+    const double sign = m[0] * m[4] < m[1] * m[3] ? -1 : 1;
+    const ks_xy turn = {(m[0] + sign * m[4]) / 2, (m[3] - sign * m[1]) / 2};
+    const double angle = atan2(turn.y, turn.x) * 180 / M_PI;
+    const double scale = hypot(turn.x, turn.y);
     motion->dx = moved.x - centre.x;
     motion->dy = moved.y - centre.y;
     motion->angle = angle <= -180 ? 180 : angle;

@@ -42,7 +42,7 @@ static ks_status check_correction(const ks_task *task, const ks_plane_pair *pair
     const char *obstacle = NULL;
     if (!ks_geotags_read(pair->stacks[KS_REGISTER_REFERENCE], &(ks_mapping){0}))
         obstacle = "the reference has none";
-    else if (options->model == KS_MODEL_SIMILARITY + 2)
+    else if (options->model == KS_MODEL_HOMOGRAPHY)
         obstacle = "that cannot hold a homography";
     else if (pair->stacks[KS_REGISTER_MOVING]->shape.times != 1)
         obstacle = "that cannot hold a motion for each frame";
@@ -55,7 +55,7 @@ static ks_status check_correction(const ks_task *task, const ks_plane_pair *pair
 static ks_status match_arrays(const ks_task *task, const ks_plane_pair *pair,
                               ks_ground_match *match)
 {
-    KS_TRY(ks_register_whole(pair, task->options[0], &match->motion));
+    KS_TRY(ks_register_whole(ks_register, pair, task->options[0], &match->motion));
     ks_mapping matrix;
     ks_registration_matrix(&match->motion, matrix.m);
     match->placement = ks_placement_corrected(ks_placement_of_arrays(pair->stacks), matrix);

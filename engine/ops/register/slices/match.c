@@ -37,9 +37,9 @@ static ks_status close_views(views *open, ks_status status)
 }
 
 /* `slabs` are the slices that count, or NULL for all. */
-static ks_status register_means(const ks_volume volumes[2], const ks_slicing slabs[2],
-                                const ks_register_options *options, views *open,
-                                ks_registration *motion)
+static ks_status register_means(ks_registrar *registrar, const ks_volume volumes[2],
+                                const ks_slicing slabs[2], const ks_register_options *options,
+                                views *open, ks_registration *motion)
 {
     ks_plane_pair means;
     for (int i = 0; i < 2; i++) {
@@ -50,14 +50,14 @@ static ks_status register_means(const ks_volume volumes[2], const ks_slicing sla
         means.stacks[i] = latest(open);
         means.planes[i] = volumes[i].time;
     }
-    return ks_register_whole(&means, options, motion);
+    return ks_register_whole(registrar, &means, options, motion);
 }
 
-ks_status ks_match_means(const ks_volume volumes[2], const ks_register_options *options,
-                         ks_registration *motion)
+static ks_status match_means(ks_registrar *registrar, const ks_volume volumes[2],
+                             const ks_register_options *options, ks_registration *motion)
 {
     views open = {0};
-    return close_views(&open, register_means(volumes, NULL, options, &open, motion));
+    return close_views(&open, register_means(registrar, volumes, NULL, options, &open, motion));
 }
 
 /* On fewer shared slices, dz can be a third of a slice off. */
@@ -113,7 +113,7 @@ static ks_status match_shared_slices(const ks_volume volumes[2], double z_scale,
     const int count = (int)fmax(last - first + 1, 1);
     const ks_slicing slabs[] = {{count, 1, first}, {count, z_scale, z_scale * first + dz}};
     views open = {0};
-    return close_views(&open, register_means(volumes, slabs, options, &open, motion));
+    return close_views(&open, register_means(ks_register, volumes, slabs, options, &open, motion));
 }
 
 ks_status ks_match_volumes(const ks_volume volumes[2], double z_scale,
@@ -121,7 +121,7 @@ ks_status ks_match_volumes(const ks_volume volumes[2], double z_scale,
 {
     if (options->model == KS_MODEL_SHIFT)
         return register_shift(volumes, z_scale, NULL, *options, motion);
-    KS_TRY(ks_match_means(volumes, options, motion));
+    KS_TRY(match_means(ks_register, volumes, options, motion));
     if (!motion->ok)
         return KS_OK;
     ks_registration rest = {0};
@@ -158,7 +158,7 @@ static ks_status find_best_slice(const ks_volume volumes[2], const ks_register_o
             pair.planes[i] = volumes[i].time * slices[i] + z % slices[i];
         }
         ks_registration motion;
-        KS_TRY(ks_register_whole(&pair, options, &motion));
+        KS_TRY(ks_register_whole(ks_register_as_tracked, &pair, options, &motion));
         const double correlation = motion.ok ? motion.correlation : NAN;
         if (correlation > best->motion.correlation)
             *best = (best_slice){motion, z, {previous, NAN}};
@@ -172,17 +172,11 @@ static ks_status find_best_slice(const ks_volume volumes[2], const ks_register_o
 ks_status ks_match_section(const ks_volume volumes[2], const ks_register_options *options,
                            ks_registration *motion, double *slice)
 {
-    ks_context *context = volumes->stack->context;
     best_slice best;
-    const ks_callbacks callbacks = ks_mute_log(context);
-    ks_status status = find_best_slice(volumes, options, &best);
+    KS_TRY(find_best_slice(volumes, options, &best));
     ks_doubt(&best.motion, options); /* the best of many tries */
-    if (!best.motion.ok)
-        context->callbacks = callbacks;
-    if (status == KS_OK)
-        status = ks_match_means(volumes, options, motion);
-    context->callbacks = callbacks;
-    KS_TRY(status);
+    KS_TRY(match_means(best.motion.ok ? ks_register_as_tracked : ks_register, volumes, options,
+                       motion));
 
     *slice = NAN;
     if (!best.motion.ok || (motion->ok && motion->correlation >= best.motion.correlation))

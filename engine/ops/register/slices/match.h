@@ -14,8 +14,4 @@ ks_status ks_match_volumes(const ks_volume volumes[2], double z_scale,
 ks_status ks_match_section(const ks_volume volumes[2], const ks_register_options *options,
                            ks_registration *motion, double *slice);
 
-/* The means of their slices. */
-ks_status ks_match_means(const ks_volume volumes[2], const ks_register_options *options,
-                         ks_registration *motion);
-
 #endif
