@@ -238,7 +238,8 @@ static ks_status npy_open(ks_reader *reader)
     const int64_t height = ks_axes_count(&npy->axes, "Y");
     const int64_t images = ks_axes_count(&npy->axes, "?TZC");
     KS_TRY(ks_reader_set_shape(reader, width, height, 1, type));
-    if (images > (reader->size - ftello(reader->file)) / parsed.bytes / (width * height))
+    if (images >
+        (reader->size - ftello(reader->file)) / (npy->raw.encoding.bits / 8) / (width * height))
         return ks_reader_cut_off(reader);
     lay_out(npy, parsed.fortran_order);
     int64_t pages = 1;

@@ -42,7 +42,8 @@ def test_nodata_matches_as_in_gdal(convert, dtype):
     if "f" in dtype:
         values += [-9999.004, -9999.005, -1e31, -1e37, LOWEST, -LOWEST, np.finfo(dtype).min]
     pixels = np.array([values]).astype(dtype)
-    for nodata in ["-3.40282e+38", "-3.4e38", "3.40282e38", "-1.79769e308", "-9999", "0,5", "-1", "-1.#IND"]:
+    huge = "-3.40282e+38", "-3.4e38", "3.40282e38", "-1.79769e308"
+    for nodata in *huge, "-9999", "0,5", "-1", "-1.#IND":
         save_with_nodata("a.tif", pixels, nodata)
         expected = missing_in("a.tif")
         seen = convert.read(convert("a.tif", "a.pfm") if "f" not in dtype else "a.tif")
