@@ -116,6 +116,17 @@ def test_turning_and_growing(model, growth):
     assert np.std([motion.scale for motion in track] - scales) < 0.002
 
 
+def test_a_turn_is_no_shift():
+    truth, angles = jitter(56), np.resize([0, 0, 0, 0, 2, 0, 0, -2], 56)
+    movie = photons(4 * light(truth, np.exp(1j * np.radians(angles))))
+    with pytest.warns(kasane.KasaneWarning, match="14 of 56 frames move in ways"):
+        steady = kasane.stabilize(movie)
+    assert steady.ok
+    assert [motion.ok for motion in steady.track] == list(angles == 0)
+    assert steady.track[4].residual == pytest.approx(np.radians(2) * SIDE / np.sqrt(6), rel=0.2)
+    assert errors(steady.track, truth).max() < 1
+
+
 @pytest.mark.parametrize("offsets", [0, sensor(0.5)], ids=["noise", "pattern"])
 def test_frames_without_the_scene_are_not_ok(offsets):
     truth = jitter(64)

@@ -91,6 +91,28 @@ def test_turning_and_growing(kasane, photo, model, growth):
     assert np.abs(steady - steady[0]).mean() < 2
 
 
+@pytest.mark.parametrize(("model", "tilt"), [("affine", 0), ("homography", 1e-4)])
+@pytest.mark.parametrize(("noise", "most"), [(0, 0.05), (40, 0.25)])
+def test_stretching_and_tilting(kasane, photo, model, tilt, noise, most):
+    random = np.random.default_rng(3)
+    scales = np.array([[0.004, 0.004, 1], [0.004, 0.004, 1], [tilt / 3, tilt / 3, 0]])
+    truth = np.eye(3) + np.cumsum([0 * scales, *(scales * random.normal(size=(11, 3, 3)))], axis=0)
+    points = np.array([*np.mgrid[:192, :192][::-1], np.ones((192, 192))])
+    frames = []
+    for matrix in truth:
+        x, y, w = np.tensordot(np.linalg.inv(matrix), points, 1)
+        frames.append(ndimage.map_coordinates(photo, (y / w + 150, x / w + 280)))
+    save(kasane, (frames + noise * random.normal(size=np.shape(frames))).astype(np.float32))
+    columns = [f"m{row}{column}" for row in range(3) for column in range(3)][:8]
+    report, track = stabilize(kasane, "--model", model, "--canvas", "common", columns=columns)
+    assert report["matched"] == 12
+    corners = points[:, ::191, ::191].reshape(3, 4)
+    found, true = np.column_stack([track, np.ones(12)]).reshape(-1, 3, 3) @ corners, truth @ corners
+    assert np.sqrt(np.mean((found / found[:, 2:] - true / true[:, 2:])[:, :2] ** 2)) < most
+    steady = ndimage.gaussian_filter(tifffile.imread(kasane.folder / "out.tif"), (0, 3, 3))
+    assert np.abs(steady - steady[0]).mean() < 0.3 + noise / 8
+
+
 def test_canvases(kasane, photo):
     corners = [(200, 100), (230, 90), (190, 104)]
     save(kasane, [photo[y : y + SIDE, x : x + SIDE] for x, y in corners])

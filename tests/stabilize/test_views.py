@@ -58,7 +58,8 @@ def test_smoothing_keeps_a_pan_and_crops_to_fit(kasane, photo):
     kasane.run("stabilize", "in.tif", "-o", "out.tif", "--smooth", 1, "--track-out", "track.csv")
     frames = output(kasane)
     assert frames.min() > 0
-    assert (np.array(frames.shape[1:]) >= (HEIGHT - 9, WIDTH - 9)).all()
+    assert (np.array(frames.shape[1:]) >= (HEIGHT - 10, WIDTH - 10)).all()
+    assert not (np.array(frames.shape[1:]) % 2).any()
     assert np.abs(steps(frames) - (4, 0)).max() < 0.3
     assert shifts(kasane) == pytest.approx(PAN[0] - PAN, abs=0.1)
 

@@ -117,7 +117,7 @@ class ProgramOptions(ContextOptions, total=False):
 
 
 class StabilizeOptions(ContextOptions, total=False):
-    model: Literal["shift", "rigid", "similarity"]
+    model: Literal["shift", "rigid", "similarity", "affine", "homography"]
     reference: ArrayLike | str | PathLike[str] | None
     smooth: float
     max_shift: float | None

@@ -68,7 +68,7 @@ static ks_status follow(walk *self, int time, ks_registration *motion)
 {
     const ks_move in_plane = ks_move_of(motion);
     if (!self->key.volume.stack) {
-        if (motion->ok)
+        if (ks_is_matched(motion))
             self->key = (key_volume){{self->frames, time}, in_plane, motion->uncertainty, in_plane};
         return KS_OK;
     }
@@ -83,6 +83,7 @@ static ks_status follow(walk *self, int time, ks_registration *motion)
         self->latest = (key_volume){{self->frames, time}, pose, found.uncertainty, in_plane};
     } else {
         found.uncertainty = motion->uncertainty;
+        found.residual = 0;
     }
     *motion = found;
     ks_move_describe(&pose, self->view, motion);
@@ -102,7 +103,7 @@ static int count_matched(const ks_track *track)
 {
     int count = 0;
     for (int time = 0; time < track->end; time++)
-        count += ks_track_at(track, time)->motion.ok;
+        count += ks_is_matched(&ks_track_at(track, time)->motion);
     return count;
 }
 

@@ -1,5 +1,5 @@
 /* Tracking frames that are too noisy to be matched in pairs, against a template of those before.
- * The opening frames are kept, and matched again against all the others until they agree. */
+ * It opens with a number of frames whose motions are revised. */
 #ifndef KS_OPS_STABILIZE_FAINT_H
 #define KS_OPS_STABILIZE_FAINT_H
 

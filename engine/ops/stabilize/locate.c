@@ -1,5 +1,7 @@
 #include "ops/stabilize/locate.h"
 
+#include "core/numbers.h"
+
 #include <kasane/extend.h>
 
 #include <math.h>
@@ -20,7 +22,7 @@ ks_status ks_locator_start(ks_context *context, ks_locator *locator)
 {
     const ks_band *band = ks_spectra_band(locator->spectra);
     const size_t pixels = (size_t)band->width * band->height;
-    const int pictures = locator->model == KS_MODEL_SHIFT ? 1 : 3;
+    const int pictures = KS_COUNT(locator->pictures);
     locator->straight =
         ks_alloc(context, 2 * (size_t)band->count + pictures * pixels, sizeof(float));
     if (!locator->straight)
@@ -212,4 +214,26 @@ ks_status ks_locate(ks_locator *locator, const float *frame, double reach, ks_si
     for (int axis = 0; sighting->significance > 0 && axis < 2; axis++)
         sighting->shift[axis] -= sighting->bias[axis];
     return KS_OK;
+}
+
+ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_sighting *sighting)
+{
+    const ks_model model = locator->model;
+    if (model >= KS_MODEL_AFFINE)
+        return KS_OK;
+    ks_sighting richer = *sighting;
+    locator->model = KS_MODEL_AFFINE;
+    const ks_status status = ks_locate(locator, frame, 0, &richer);
+    locator->model = model;
+    const ks_shape picture = {locator->template.band.width, locator->template.band.height};
+    double squares = 0; /* at the corners, which are three times those of a typical point */
+    for (int i = 0; i < 4; i++) {
+        const ks_xy corner = ks_frame_corner(picture, i);
+        squares += pow(ks_xy_distance(ks_mapping_apply(richer.turn.plane, corner),
+                                      ks_mapping_apply(sighting->turn.plane, corner)),
+                       2);
+    }
+    const double doubt = richer.significance > 0 ? 2 * richer.uncertainty : 0;
+    sighting->misfit = sqrt(fmax(squares / 12 - doubt * doubt, 0));
+    return status;
 }

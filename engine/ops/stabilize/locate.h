@@ -11,6 +11,7 @@ typedef struct ks_sighting {
     double significance; /* the correlation's peak, in standard deviations of what chance gives */
     double runner_up;    /* the next peak, as a share of that */
     double uncertainty;  /* in pixels of the picture */
+    double misfit;       /* of the model, likewise; 0 unless it was measured */
     double correlation;
     double bias[2]; /* of the peak, which has been taken off the shift */
     double gain;    /* of the frame over the template */
@@ -22,8 +23,8 @@ typedef struct ks_locator {
     ks_spectra *spectra;
     ks_template template;
     ks_model model;
-    float *straight;    /* a spectrum */
-    float *pictures[3]; /* only the first, for the shift model */
+    float *straight; /* a spectrum */
+    float *pictures[3];
 } ks_locator;
 
 /* Completes a zeroed locator that has its spectra and its model. Releasing destroys the spectra. */
@@ -33,6 +34,9 @@ void ks_locator_release(ks_locator *locator);
 /* Searches within `reach` of the sighting's shift, which may be infinite, and replaces it. With a
  * reach of 0 it only refines. */
 ks_status ks_locate(ks_locator *locator, const float *frame, double reach, ks_sighting *sighting);
+
+/* Of a frame that has been located: how far from there a richer model takes it, beyond doubt. */
+ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_sighting *sighting);
 
 /* As ks_template_add(). */
 ks_status ks_locator_add(ks_locator *locator, const float *frame, const ks_sighting *sighting,

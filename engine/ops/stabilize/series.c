@@ -89,6 +89,16 @@ ks_status ks_series_measure(ks_series *series, int oldest)
     return KS_OK;
 }
 
+/* A video may end sooner than it said, and seeking in it costs more than reading on. */
+static ks_status read_on_to(const ks_series *series, int *index, int wanted, ks_image *frame)
+{
+    do {
+        *index = series->stack->shape.times ? wanted : *index + 1;
+        KS_TRY(borrow_frame(series, *index, frame));
+    } while (frame->data && *index < wanted);
+    return KS_OK;
+}
+
 ks_status ks_series_preview(ks_series *series, int end)
 {
     const int count = ks_stabilizer_previews_wanted(series->stabilizer);
@@ -98,10 +108,10 @@ ks_status ks_series_preview(ks_series *series, int end)
         return KS_OK;
     series->has_previewed = true;
     bool wants_more = true;
-    for (int i = 1; i <= count && wants_more; i++) {
+    for (int i = 1, index = latest; i <= count && wants_more; i++) {
         const int ahead = span * i / count;
         ks_image frame;
-        const ks_status status = borrow_frame(series, latest + ahead, &frame);
+        const ks_status status = read_on_to(series, &index, latest + ahead, &frame);
         if (ks_series_is_damage(status) || (status == KS_OK && !frame.data))
             break;
         KS_TRY(status);

@@ -7,6 +7,7 @@
 #include <kasane/warp.h>
 
 #include <math.h>
+#include <string.h>
 
 enum {
     SMALLEST_SIDE = 32,
@@ -45,7 +46,7 @@ struct ks_spectra {
     ks_flatten_params flatten;
     chore take, draw, warp;
     bool masked;
-    ks_image whole, packed, repacked; /* complex: a frame's spectrum, and two of the band */
+    ks_image whole, packed; /* complex: a frame's spectrum, and its band */
     float matrix[9];
     int frames;
     zone zones[ZONES];
@@ -105,8 +106,7 @@ static ks_status lay_out(ks_spectra *spectra, ks_shape frame)
     for (int i = 0; i < ZONES; i++)
         choose_bins(whole, zone_radii[i], &spectra->zones[i]);
     KS_TRY(ks_image_create(spectra->context, whole, &spectra->whole));
-    KS_TRY(ks_image_create(spectra->context, packed, &spectra->packed));
-    return ks_image_create(spectra->context, packed, &spectra->repacked);
+    return ks_image_create(spectra->context, packed, &spectra->packed);
 }
 
 ks_status ks_spectra_create(ks_context *context, const ks_image *frame, ks_spectra **spectra)
@@ -135,7 +135,6 @@ void ks_spectra_destroy(ks_spectra *spectra)
     ks_graph_destroy(spectra->warp.graph);
     ks_image_destroy(&spectra->whole);
     ks_image_destroy(&spectra->packed);
-    ks_image_destroy(&spectra->repacked);
     ks_free(spectra);
 }
 
@@ -178,12 +177,17 @@ static void measure_zone(zone *ring, const float *whole, float scale)
     ring->shared += shared / ring->count;
 }
 
-/* Takes the band out of a complex image that has at least its frequencies. */
+/* Where a row of the band lies in a complex image that has at least its frequencies. */
+static float *row_in(const ks_band *band, const ks_image *image, int row)
+{
+    return ks_image_row(image,
+                        2 * row < band->height ? row : row + image->shape.height - band->height);
+}
+
 static void unpack(const ks_band *band, const ks_image *image, float scale, float *spectrum)
 {
     for (int row = 0; row < band->height; row++) {
-        const int skipped = 2 * row < band->height ? 0 : image->shape.height - band->height;
-        const float *pairs = ks_image_row(image, row + skipped);
+        const float *pairs = row_in(band, image, row);
         float *re = spectrum + row * band->columns;
         for (int column = 0; column < band->columns; column++) {
             re[column] = scale * pairs[2 * column];
@@ -192,11 +196,15 @@ static void unpack(const ks_band *band, const ks_image *image, float scale, floa
     }
 }
 
-static void pack(const ks_band *band, const float *spectrum, float *pairs)
+static void pack(const ks_band *band, const float *spectrum, const ks_image *image)
 {
-    for (int i = 0; i < band->count; i++) {
-        pairs[2 * i] = spectrum[i];
-        pairs[2 * i + 1] = spectrum[i + band->count];
+    for (int row = 0; row < band->height; row++) {
+        float *pairs = row_in(band, image, row);
+        const float *re = spectrum + row * band->columns;
+        for (int column = 0; column < band->columns; column++) {
+            pairs[2 * column] = re[column];
+            pairs[2 * column + 1] = re[column + band->count];
+        }
     }
 }
 
@@ -244,10 +252,10 @@ double ks_spectra_pattern_share(const ks_spectra *spectra)
     return ks_spectra_pattern(spectra) / spectra->zones[HIGHEST].power;
 }
 
-static ks_resource add_picture(const ks_spectra *spectra, ks_graph *graph)
+static ks_resource add_picture(ks_graph *graph, const ks_image *spectrum)
 {
-    return ks_graph_irfft(graph, ks_graph_input(graph, "spectrum", &spectra->packed),
-                          spectra->band.width);
+    return ks_graph_irfft(graph, ks_graph_input(graph, "spectrum", spectrum),
+                          2 * (spectrum->shape.width - 1));
 }
 
 ks_status ks_spectra_draw(ks_spectra *spectra, const float *spectrum, float *picture)
@@ -257,25 +265,26 @@ ks_status ks_spectra_draw(ks_spectra *spectra, const float *spectrum, float *pic
         ks_image_wrap(picture, floats(spectra->band.width, spectra->band.height));
     if (!draw->graph) {
         KS_TRY(ks_graph_create_on_host(spectra->context, &draw->graph));
-        draw->end = add_picture(spectra, draw->graph);
+        draw->end = add_picture(draw->graph, &spectra->packed);
         ks_graph_output(draw->graph, draw->end, &target);
     }
-    pack(&spectra->band, spectrum, spectra->packed.data);
+    pack(&spectra->band, spectrum, &spectra->packed);
     KS_TRY(ks_graph_rebind(draw->graph, draw->end, &target));
     return ks_graph_run(draw->graph);
 }
 
+/* From a picture of twice the size, since interpolation moves the finest detail too little. */
 static ks_status plan_warping(ks_spectra *spectra)
 {
     KS_TRY(ks_graph_create_on_host(spectra->context, &spectra->warp.graph));
     ks_graph *graph = spectra->warp.graph;
     const ks_image matrix = ks_image_wrap(spectra->matrix, floats(9, 1));
     const ks_warp_options options = {KS_INTERPOLATION_CUBIC, .fill = 0};
-    const ks_resource picture = add_picture(spectra, graph);
+    const ks_resource picture = add_picture(graph, &spectra->whole);
     const ks_resource warped =
         ks_graph_warp_perspective(graph, picture, ks_graph_input(graph, "matrix", &matrix),
                                   spectra->band.width, spectra->band.height, &options);
-    ks_graph_output(graph, ks_graph_rfft(graph, warped), &spectra->repacked);
+    ks_graph_output(graph, ks_graph_rfft(graph, warped), &spectra->packed);
     return ks_graph_status(graph);
 }
 
@@ -285,9 +294,10 @@ ks_status ks_spectra_warp(ks_spectra *spectra, const float *spectrum, const ks_m
     if (!spectra->warp.graph)
         KS_TRY(plan_warping(spectra));
     for (int i = 0; i < 9; i++)
-        spectra->matrix[i] = (float)map->plane.m[i];
-    pack(&spectra->band, spectrum, spectra->packed.data);
+        spectra->matrix[i] = (float)map->plane.m[i] * (i < 6 ? 2 : 1);
+    memset(spectra->whole.data, 0, spectra->whole.stride * spectra->whole.shape.height);
+    pack(&spectra->band, spectrum, &spectra->whole);
     KS_TRY(ks_graph_run(spectra->warp.graph));
-    unpack(&spectra->band, &spectra->repacked, 1, warped);
+    unpack(&spectra->band, &spectra->packed, 4, warped);
     return KS_OK;
 }

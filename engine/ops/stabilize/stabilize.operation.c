@@ -58,6 +58,8 @@ typedef struct steadying {
     ks_canvas kind;
     ks_canvas_box canvas;
     int first_unmatched, first_outside; /* -1: none */
+    int misfits;
+    double largest_residual;
 } steadying;
 
 static ks_frame_source *frames_of(const ks_task *task)
@@ -151,7 +153,7 @@ static ks_status move_onto_frame(ks_task *task, int frame)
         return ks_fail(task->context, KS_ERROR_OPTION,
                        "the reference is frame %d, but the frames are 0 to %d", frame,
                        track->end - 1);
-    if (!ks_track_at(track, frame)->motion.ok)
+    if (!ks_is_matched(&ks_track_at(track, frame)->motion))
         return ks_fail(task->context, KS_ERROR_ARGUMENT,
                        "frame %d matches no other, so it cannot be the reference", frame);
     ks_track_rebase(track, frame);
@@ -169,6 +171,12 @@ static ks_status fit_canvas(ks_task *task)
         ks_move_describe(&pose, self->shape, &seen);
         KS_TRY(ks_canvas_fit(task->context, self->kind, frame, ks_track_shape(track, frame), &seen,
                              &self->canvas));
+    }
+    /* Video that halves its colours needs even sides. */
+    const bool is_crop = ((const ks_stabilize_options *)task->options[0])->canvas == KS_CANVAS_AUTO;
+    for (int axis = 0; is_crop && axis < 2; axis++) {
+        const int side = (int)(self->canvas.most[axis] - self->canvas.least[axis]) + 1;
+        self->canvas.most[axis] -= side > 1 && side % 2;
     }
     return KS_OK;
 }
@@ -300,10 +308,12 @@ static ks_status add_frame(ks_task *task, int frame)
     summary->width = (int)(self->canvas.most[0] - self->canvas.least[0]) + 1;
     summary->height = (int)(self->canvas.most[1] - self->canvas.least[1]) + 1;
     summary->frames++;
-    summary->matched += drift->motion.ok;
+    summary->matched += ks_is_matched(&drift->motion);
+    self->misfits += drift->motion.residual > KS_MOST_RESIDUAL;
+    self->largest_residual = fmax(self->largest_residual, drift->motion.residual);
     summary->largest_shift =
         fmax(summary->largest_shift, hypot(drift->motion.dx, drift->motion.dy));
-    if (!drift->motion.ok && self->first_unmatched < 0)
+    if (!ks_is_matched(&drift->motion) && self->first_unmatched < 0)
         self->first_unmatched = frame;
 
     const ks_move move = ks_move_then(ks_move_shift(self->canvas.least[0], self->canvas.least[1]),
@@ -315,17 +325,6 @@ static ks_status add_frame(ks_task *task, int frame)
     return KS_OK;
 }
 
-/* Cubic interpolation takes two slices on either side. */
-static void find_source_planes(ks_task *task)
-{
-    const int slices = task->inputs[FRAMES]->shape.slices;
-    const int plane = task->parts[FRAMES].plane;
-    const double below = floor(plane % slices + ((const aim *)task->found)->dz);
-    const int first = (int)fmin(fmax(below - 1, 0), slices - 1);
-    task->source_plane = plane - plane % slices + first;
-    task->source_planes = (int)fmin(fmax(below + 2, first), slices - 1) - first + 1;
-}
-
 static ks_status survey(ks_task *task)
 {
     const steadying *self = task->held;
@@ -334,8 +333,10 @@ static ks_status survey(ks_task *task)
     drift->is_new = frame >= 0;
     if (drift->is_new)
         KS_TRY(add_frame(task, frame));
+    const int plane = task->parts[FRAMES].plane;
+    const int slices = task->read[FRAMES]->shape.slices;
     if (self->shifted)
-        find_source_planes(task);
+        ks_task_mixes_slices(task, plane / slices, plane % slices + ((const aim *)task->found)->dz);
     task->width = drift->summary.width;
     task->height = drift->summary.height;
     ks_lineage *lineage = &task->results[0].lineage;
@@ -369,6 +370,11 @@ static ks_status verdict(ks_task *task)
         ks_log(task->context, KS_LOG_WARNING,
                "%d of %d frames had no match that can be trusted; the first is frame %d",
                summary->frames - summary->matched, summary->frames, self->first_unmatched);
+    if (self->misfits)
+        ks_log(task->context, KS_LOG_WARNING,
+               "%d of %d frames move in ways that the model misses, by up to %.1f pixels; a richer "
+               "model may steady them better",
+               self->misfits, summary->frames, self->largest_residual);
     if (self->first_outside < 0 || !ks_task_wants(task, 0))
         return KS_OK;
     if (self->view.deviation > 0)

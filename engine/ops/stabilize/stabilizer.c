@@ -41,14 +41,14 @@ struct ks_stabilizer {
     int revisions;
 };
 
-static const char *const models[] = {"shift", "rigid", "similarity", NULL};
+static const char *const models[] = {"shift", "rigid", "similarity", "affine", "homography", NULL};
 static const char *const canvases[] = {"first", "all", "common", "auto", NULL};
 
 #define FIELD(name) offsetof(ks_stabilize_options, name)
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
-     .help = "the frames shift; they also turn; or they also change scale"},
+     .help = "the frames shift; and turn; and change scale; and stretch or shear; and tilt"},
     {"reference", KS_OPTION_TEXT, FIELD(reference),
      .help = "'template', the default, refines one from the frames if they are noisy; 'first' "
              "never does; or the number of a frame, or an image, to move the frames onto"},
@@ -215,6 +215,14 @@ static ks_registration without_template(const ks_stabilizer *stabilizer, const k
     return holds ? answer->motion : unmatched(before, &answer->motion);
 }
 
+static ks_registration judged(ks_registration motion)
+{
+    const double misfit = motion.residual / KS_MOST_RESIDUAL;
+    motion.confidence = fmin(motion.confidence, 1 / (1 + misfit * misfit));
+    motion.ok &= misfit <= 1;
+    return motion;
+}
+
 /* Gives the opening's frames what is known of them now. */
 static void revise(ks_stabilizer *stabilizer)
 {
@@ -224,6 +232,8 @@ static void revise(ks_stabilizer *stabilizer)
         if (!ask_template(stabilizer, i, &stabilizer->revised[i]))
             stabilizer->revised[i] = without_template(stabilizer, &stabilizer->by_keys[i], before);
     stabilizer->latest = *before;
+    for (int i = 0; i < stabilizer->revisions; i++)
+        stabilizer->revised[i] = judged(stabilizer->revised[i]);
 }
 
 ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
@@ -253,7 +263,7 @@ ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
         stabilizer->by_keys[index] = by_keys;
     if (was_open && template_state(stabilizer).concluded)
         revise(stabilizer);
-    *motion = stabilizer->latest;
+    *motion = judged(stabilizer->latest);
     return KS_OK;
 }
 

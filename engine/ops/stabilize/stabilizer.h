@@ -4,6 +4,14 @@
 
 #include <kasane/stabilize.h>
 
+/* In pixels. A frame that the model misses by more has a match, and is moved, but is not `ok`. */
+#define KS_MOST_RESIDUAL 1.0
+
+static inline bool ks_is_matched(const ks_registration *motion)
+{
+    return motion->ok || motion->residual > KS_MOST_RESIDUAL;
+}
+
 /* Whether later frames may still improve the motions of those so far. */
 bool ks_stabilizer_may_revise(const ks_stabilizer *stabilizer);
 

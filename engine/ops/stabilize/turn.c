@@ -25,7 +25,11 @@ enum {
     TERMS,
 };
 
-static const int model_terms[] = {DOWN + 1, ROTATION + 1, GROWTH + 1, SHEAR + 1, TERMS};
+static const int model_terms[] = {
+    [KS_MODEL_SHIFT] = DOWN + 1,        [KS_MODEL_RIGID] = ROTATION + 1,
+    [KS_MODEL_SIMILARITY] = GROWTH + 1, [KS_MODEL_AFFINE] = SHEAR + 1,
+    [KS_MODEL_HOMOGRAPHY] = TERMS,
+};
 
 enum {
     CELLS = 16 /* along an axis */
