@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import rasterio
+from affine import Affine
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
+from rasterio.windows import Window
 from scipy import ndimage, optimize
 
 
@@ -46,3 +48,19 @@ def test_the_offset_is_found_and_corrected(kasane, data, tmp_path, offset, progr
         assert (found["map_dx"], found["map_dy"]) == pytest.approx(offset, abs=0.7)
         left = kasane.json("register", may, "c.tif")
         assert (left["map_dx"], left["map_dy"]) == pytest.approx((0, 0), abs=0.4)
+
+
+def test_a_thin_strip_does_not_slide_along_an_edge(kasane, data, tmp_path):
+    """These eight columns match a little at the wrong place, and nowhere else."""
+    x, y = 287, 24
+    cuts = {"may": (x - 192, y + 100, 0, 0), "june": (x + 150, y, -47.6, -13.5)}
+    for name, (left, top, east, north) in cuts.items():
+        with rasterio.open(data / f"sentinel/{name}.tif") as scene:
+            window = Window(left, top, 200, 300)
+            label = (
+                Affine.translation(east, north) @ scene.transform @ Affine.translation(left, top)
+            )
+            cut = scene.meta | dict(width=200, height=300, transform=label)
+            with rasterio.open(tmp_path / f"{name}.tif", "w", **cut) as file:
+                file.write(scene.read(window=window))
+    kasane.run("register", "may.tif", "june.tif", status=3)

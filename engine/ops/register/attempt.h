@@ -36,11 +36,12 @@ static inline ks_callbacks ks_mute_log(ks_context *context)
     return callbacks;
 }
 
-/* An unlikely match must pass its tests twice over. A confidence is m^2 / (1 + m^2), for tests that
- * are passed m times over. */
-static inline void ks_doubt(ks_registration *motion, const ks_register_options *options)
+/* Makes an unlikely match pass its tests `factor` times over. A confidence is m^2 / (1 + m^2), for
+ * tests that are passed m times over. */
+static inline void ks_doubt(ks_registration *motion, double factor,
+                            const ks_register_options *options)
 {
-    motion->confidence /= motion->confidence + 4 * (1 - motion->confidence);
+    motion->confidence /= motion->confidence + factor * factor * (1 - motion->confidence);
     motion->ok = motion->ok && motion->confidence >= options->min_confidence;
 }
 

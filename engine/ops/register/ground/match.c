@@ -16,6 +16,12 @@ enum {
 /* In pixels of the coarser image. */
 #define FIRST_MARGIN 4.0
 #define FAR_OFF 64.0
+#define THIN 16.0
+
+/* The factors by which a match must pass its tests. In a thin strip, one edge can carry it along.
+ */
+#define DOUBT_OF_FAR 2.0
+#define DOUBT_OF_THIN 1.25
 
 #define WIDENING 2           /* of the margin, from one attempt to the next */
 #define LEAST_GROWTH 2       /* in pixels read, for another attempt to be worth it */
@@ -49,6 +55,12 @@ static double disagreement(const ks_placement *other, const ks_placement *found)
 static bool is_far_off(const search *state, const ks_ground_match *match)
 {
     return !(disagreement(state->claimed, &match->placement) <= FAR_OFF * state->whole.pixel);
+}
+
+static bool is_thin(const ks_ground_match *match, double pixel)
+{
+    const ks_xy size = ks_bounds_size(ks_placement_focus(&match->placement));
+    return fmin(size.x, size.y) < THIN * pixel;
 }
 
 /* Measures again, on just the overlap that the match implies. */
@@ -86,8 +98,10 @@ static ks_status attempt(search *state, const ks_placement *placement, const ks_
         if (!is_first || !has_seen_overlap(cuts, &match) || is_far_off(state, &match))
             KS_TRY(confirm(state, cuts->pixel, &match));
         if (is_far_off(state, &match))
-            ks_doubt(&match.motion, state->options);
+            ks_doubt(&match.motion, DOUBT_OF_FAR, state->options);
     }
+    if (match.motion.ok && is_thin(&match, cuts->pixel))
+        ks_doubt(&match.motion, DOUBT_OF_THIN, state->options);
     if (is_first || match.motion.ok)
         *state->best = match;
     return KS_OK;

@@ -11,6 +11,7 @@ enum {
     MOST_VIEWS = 4,
 };
 
+#define BEST_OF_MANY 2.0      /* the factor by which the best slice must pass its tests */
 #define MOST_DISAGREEMENT 1.5 /* pixels, between the volumes and their means */
 
 /* Closed together, the last first. */
@@ -174,7 +175,7 @@ ks_status ks_match_section(const ks_volume volumes[2], const ks_register_options
 {
     best_slice best;
     KS_TRY(find_best_slice(volumes, options, &best));
-    ks_doubt(&best.motion, options); /* the best of many tries */
+    ks_doubt(&best.motion, BEST_OF_MANY, options);
     KS_TRY(match_means(best.motion.ok ? ks_register_as_tracked : ks_register, volumes, options,
                        motion));
 
