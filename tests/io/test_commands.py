@@ -137,7 +137,9 @@ def test_an_earlier_output_outlives_every_failure(kasane, pair, name):
 
 @each_command
 def test_pages_are_never_one_image(kasane, pair, name):
-    tifffile.imwrite("pages.tif", np.stack(pair), photometric="minisblack")
+    tifffile.imwrite(
+        "pages.tif", np.stack(pair), photometric="minisblack", metadata={"axes": "TYX"}
+    )
     kasane.fails(*words(name, "pages.tif", "pages.tif"), "-o", "out.pfm", saying="2 pages")
 
 
