@@ -61,10 +61,11 @@ static void load_binned(const ks_job *job, const work *w, int bin, int y, float 
     }
 }
 
-/* Returns the RMS step. */
+/* Returns the RMS of the steps that are not zero, so that scattered photons are no spikes. */
 static float load(const ks_job *job, const work *w, int bin)
 {
     double squares = 0;
+    double steps = 0;
     fill(w->grey - w->pitch - LANES32, w->pitch + LANES32, NAN);
     fill(w->grey + w->height * w->pitch, w->pitch, NAN);
     for (int y = 0; y < w->height; y++) {
@@ -75,16 +76,20 @@ static float load(const ks_job *job, const work *w, int bin)
             ks_load_grey(&job->inputs[0], &job->inputs[1], 0, y, w->width, grey);
         fill(grey + w->width, w->pitch - w->width, NAN);
         vf32 sum = {0};
+        vf32 count = {0};
         for (int x = 0; x < w->width; x += LANES32) {
             const vf32 value = vf32_load(grey + x);
             const vf32 step = value - vf32_load(grey + x + 1);
-            sum += vf32_select(vf32_abs(step) < LARGEST_VALUE, step * step, (vf32){0});
+            const vf32 square = vf32_select(vf32_abs(step) < LARGEST_VALUE, step * step, (vf32){0});
+            sum += square;
+            count += vf32_select(square > 0, vf32_splat(1), (vf32){0});
             vf32_store(grey + x,
                        vf32_select(vf32_abs(value) < LARGEST_VALUE, value, vf32_splat(NAN)));
         }
         squares += vf32_sum(sum);
+        steps += vf32_sum(count);
     }
-    return (float)sqrt(squares / w->width / w->height);
+    return (float)sqrt(squares / steps);
 }
 
 /* A hot pixel stands far above neighbours that are level. A small bead has flanks. */

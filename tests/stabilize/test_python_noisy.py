@@ -143,6 +143,32 @@ def test_frames_without_the_scene_are_not_ok(offsets):
     assert not any(motion.ok or motion.dx for motion in empty.track[1:])
 
 
+def test_a_few_blobs_match_only_if_they_stay_near():
+    unrelated = [0.3 + 8 * spots(seed, area=8000, side=128) for seed in range(20)]
+    assert not any(motion.ok for motion in kasane.stabilize(photons(unrelated)).track[1:])
+    truth = jitter(12)
+    scene = np.pad(spots(1, area=8000, side=128), 192)
+    track = kasane.stabilize(photons(light(truth, scene=0.3 + 8 * scene))).track
+    assert all(motion.ok for motion in track)
+    assert rms(errors(track, truth)) < 0.35
+
+
+def test_scattered_photons_are_no_hot_pixels():
+    truth = jitter(40)
+    movie = photons(light(truth, scene=0.4 * spots(2, radius=2, area=600)))
+    assert movie.mean() < 0.015
+    assert rms(errors(kasane.stabilize(movie).track, truth)) < 0.35
+
+
+def test_a_shutter_that_is_mostly_closed():
+    truth = jitter(60)
+    movie = photons(4 * light(truth))
+    movie[5:55] = 0
+    track = kasane.stabilize(movie).track
+    assert [motion.ok for motion in track] == [frame.any() for frame in movie]
+    assert errors(track[:5] + track[55:], np.r_[truth[:5], truth[55:]]).max() < 0.3
+
+
 def test_a_repeating_scene_needs_a_limit():
     truth = drift(30, (40, 0))
     movie = photons(light(truth, scene=np.tile(SCENE[:24, :24], (22, 22))) * 2)

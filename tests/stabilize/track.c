@@ -1,4 +1,5 @@
 /* The track of frames that are cut from photographs at whole pixels. */
+#include "tests/support/operations.h"
 #include "tests/support/support.h"
 
 #include <kasane/stabilize.h>
@@ -84,12 +85,59 @@ static void a_limit_follows_a_repeating_pattern_past_its_period(void **state)
     ks_image_destroy(&pattern);
 }
 
+/* Noise makes it open a template, here with a reference and a turn. */
+static ks_status track_noisy_frames(ks_context *context, const ks_image frames[], int count,
+                                    ks_registration *last)
+{
+    ks_stabilize_options options = ks_stabilize_defaults();
+    options.model = KS_MODEL_RIGID;
+    ks_stabilizer *stabilizer;
+    ks_status status = ks_stabilizer_create(context, &options, &stabilizer);
+    if (status == KS_OK)
+        status = ks_stabilizer_set_reference(stabilizer, &frames[0]);
+    for (int i = 1; i < count && status == KS_OK; i++)
+        status = ks_stabilizer_add(stabilizer, &frames[i], last);
+    ks_stabilizer_destroy(stabilizer);
+    return status;
+}
+
+static void a_template_survives_each_failed_allocation(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_CPU);
+    ks_image photo = asset_image("camera.png");
+    ks_image frames[6];
+    for (int i = 0; i < KS_COUNT(frames); i++) {
+        frames[i] = noise_image((ks_shape){64, 64, 1, KS_F32}, -70, 70, i + 1);
+        for (int y = 0; y < 64; y++)
+            for (int x = 0; x < 64; x++)
+                set_sample(&frames[i], x, y, 0,
+                           sample(&frames[i], x, y, 0) + sample(&photo, 230 + x + i, 120 + y, 0));
+    }
+    ks_registration last;
+    for (long nth = 1;; nth++) {
+        fail_allocation(context, nth);
+        const ks_status status = track_noisy_frames(context, frames, KS_COUNT(frames), &last);
+        if (!fail_allocation(context, 0)) {
+            assert_ok(context, status);
+            break;
+        }
+        assert_int_equal(status, KS_ERROR_MEMORY);
+    }
+    assert_true(last.ok);
+    assert_near(last.dx, -5, 0.5);
+    for (int i = 0; i < KS_COUNT(frames); i++)
+        ks_image_destroy(&frames[i]);
+    ks_image_destroy(&photo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_drift_of_several_frames_is_followed),
         cmocka_unit_test(blanks_and_cuts_hold_the_motion),
         cmocka_unit_test(a_limit_follows_a_repeating_pattern_past_its_period),
+        cmocka_unit_test(a_template_survives_each_failed_allocation),
     };
     return RUN_TESTS(tests);
 }

@@ -47,7 +47,7 @@ KS_API ks_status ks_stabilizer_set_reference(ks_stabilizer *stabilizer, const ks
 
 /* `motion` is as if the first frame were the reference: ks_warp() with its matrix steadies `frame`.
  * A frame without a match is not `ok`, and keeps the motion of the last that had one. One whose
- * match is too uncertain, or has a residual above a pixel, is not `ok` either, but gets its own.
+ * match is too uncertain, or that the model misses, is not `ok` either, but gets its own.
  * After a cut to another scene, the track goes on from there. */
 KS_API ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
                                    ks_registration *motion);

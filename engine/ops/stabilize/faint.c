@@ -28,6 +28,7 @@ struct ks_faint {
     ks_faint_state state;
     ks_member latest, reference;
     ks_sighting origin;
+    double features; /* of the scene: a few blobs fit a richer model by chance */
     bool may_misfit;
     bool is_pinned; /* the opening is still in the template */
     int generation; /* frames added since the template last forgot some */
@@ -94,7 +95,8 @@ static ks_status find_origin(ks_faint *faint)
 static ks_status check_model(ks_faint *faint, ks_member *frame, int number)
 {
     ks_locator *locator = &faint->opening.locator;
-    const bool is_due = faint->may_misfit || number % MISFIT_PERIOD == 0;
+    const bool is_due =
+        faint->features >= KS_FEWEST_FEATURES && (faint->may_misfit || number % MISFIT_PERIOD == 0);
     if (!is_due || !ks_is_found(&frame->seen) || !frame->counts ||
         locator->template.sums.frames < 2)
         return KS_OK;
@@ -111,6 +113,7 @@ ks_status ks_faint_conclude(ks_faint *faint)
         return KS_OK;
     faint->state.concluded = faint->is_pinned = true;
     KS_TRY(ks_opening_perfect(opening));
+    KS_TRY(ks_count_features(&opening->locator, opening->members->spectrum, &faint->features));
     const int stride = ks_divide_up(opening->count, 6);
     for (int i = opening->count - 1; i >= 0 && !faint->may_misfit; i -= stride)
         KS_TRY(check_model(faint, &opening->members[i], 0));
@@ -138,13 +141,6 @@ static ks_status extend_opening(ks_faint *faint, const ks_image *image, int time
     return find_origin(faint);
 }
 
-/* The greater share of a side that lies between two shifts. */
-static double distance(const ks_faint *faint, const double a[2], const double b[2])
-{
-    const ks_band *band = band_of(faint);
-    return fmax(fabs(a[0] - b[0]) / band->width, fabs(a[1] - b[1]) / band->height);
-}
-
 ks_status ks_faint_preview(ks_faint *faint, const ks_image *image, int ahead, bool *wants_more)
 {
     ks_opening *opening = &faint->opening;
@@ -152,7 +148,8 @@ ks_status ks_faint_preview(ks_faint *faint, const ks_image *image, int ahead, bo
     const ks_member *found = &opening->last_found;
     const bool is_lost = opening->count > LONGEST_LOSS &&
                          found->time < opening->members[opening->count - LONGEST_LOSS].time;
-    const bool has_left = distance(faint, found->seen.shift, faint->origin.shift) > FURTHEST_PINNED;
+    const bool has_left =
+        ks_band_distance(band_of(faint), found->seen.shift, faint->origin.shift) > FURTHEST_PINNED;
     *wants_more = !opening->established || (!is_lost && !has_left);
     if (*wants_more)
         return KS_OK;
@@ -169,7 +166,8 @@ static ks_status end_generation(ks_faint *faint, const double shift[2])
     ks_template_forget(&faint->opening.locator.template);
     faint->generation = 0;
     memcpy(faint->generation_start, shift, sizeof faint->generation_start);
-    faint->is_pinned &= distance(faint, shift, faint->origin.shift) <= FURTHEST_PINNED;
+    faint->is_pinned &=
+        ks_band_distance(band_of(faint), shift, faint->origin.shift) <= FURTHEST_PINNED;
     return faint->is_pinned ? ks_opening_add_all(&faint->opening, 1) : KS_OK;
 }
 
@@ -191,8 +189,8 @@ static ks_status follow(ks_faint *faint, const ks_image *image, int time)
     if (!ks_is_found(&frame->seen))
         return KS_OK;
     KS_TRY(check_model(faint, frame, time));
-    const bool moved_on =
-        distance(faint, frame->seen.shift, faint->generation_start) > FURTHEST_PINNED / 2;
+    const bool moved_on = ks_band_distance(band_of(faint), frame->seen.shift,
+                                           faint->generation_start) > FURTHEST_PINNED / 2;
     if (++faint->generation >= (moved_on ? SHORTEST_GENERATION : LONGEST_GENERATION))
         KS_TRY(end_generation(faint, frame->seen.shift));
     if (faint->generation % LEARNING_PERIOD == 0)

@@ -237,3 +237,20 @@ ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_sighting
     sighting->misfit = sqrt(fmax(squares / 12 - doubt * doubt, 0));
     return status;
 }
+
+/* The area that holds the scene's energy, over that of one blob which is as sharp. */
+ks_status ks_count_features(ks_locator *locator, const float *frame, double *count)
+{
+    const ks_band *band = &locator->template.band;
+    const ks_comparison seen = ks_template_compare(&locator->template, frame);
+    KS_TRY(ks_spectra_draw(locator->spectra, locator->template.scene, locator->pictures[0]));
+    double sums[2] = {0};
+    for (int i = 0; i < band->width * band->height; i++) {
+        const double energy = (double)locator->pictures[0][i] * locator->pictures[0][i];
+        sums[0] += energy;
+        sums[1] += energy * energy;
+    }
+    const double sharpness = (seen.sharpness[0] + seen.sharpness[2]) / (2 * seen.energy);
+    *count = sums[0] * sums[0] / sums[1] * sharpness / M_PI;
+    return KS_OK;
+}

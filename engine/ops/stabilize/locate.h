@@ -38,6 +38,9 @@ ks_status ks_locate(ks_locator *locator, const float *frame, double reach, ks_si
 /* Of a frame that has been located: how far from there a richer model takes it, beyond doubt. */
 ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_sighting *sighting);
 
+/* About how many blobs the template's scene is worth, compared with any frame. */
+ks_status ks_count_features(ks_locator *locator, const float *frame, double *count);
+
 /* As ks_template_add(). */
 ks_status ks_locator_add(ks_locator *locator, const float *frame, const ks_sighting *sighting,
                          int count);

@@ -13,9 +13,10 @@
 
 /* Frames that lack the scene can still agree on a trace of it, which needs more to count. */
 #define LEAST_GAIN 0.5
-#define LEAST_FOR_TRACE 20.0
+#define BEYOND_DOUBT 20.0
 
-#define SETTLED 0.25 /* the RMS change in a round, in uncertainties */
+#define SHORT_STEP 0.1 /* as a share of a side */
+#define SETTLED 0.25   /* the RMS change in a round, in uncertainties */
 #define FREE_TRAVEL                                                               \
     2.0 /* pixels of the picture: frames that move more are not held by a pattern \
          */
@@ -26,7 +27,7 @@ enum {
 
 static bool stands_out(const ks_sighting *seen, double least)
 {
-    const bool is_whole = seen->gain >= LEAST_GAIN || seen->significance >= LEAST_FOR_TRACE;
+    const bool is_whole = seen->gain >= LEAST_GAIN || seen->significance >= BEYOND_DOUBT;
     return is_whole && seen->significance >= least && seen->runner_up <= KS_MOST_RUNNER_UP;
 }
 
@@ -102,6 +103,38 @@ static int count_standing_out(const ks_opening *opening, double least)
     return count;
 }
 
+/* Whether most of the strong matches lie near the one before. */
+static bool is_steady(const ks_opening *opening)
+{
+    const double *before = NULL;
+    int steps = 0;
+    int short_steps = 0;
+    for (int i = 0; i < opening->count; i++) {
+        const ks_sighting *seen = &opening->members[i].seen;
+        if (!stands_out(seen, LEAST_FOR_SCENE))
+            continue;
+        steps += before != NULL;
+        short_steps += before && ks_band_distance(&opening->locator.template.band, before,
+                                                  seen->shift) < SHORT_STEP;
+        before = seen->shift;
+    }
+    return short_steps >= 3 && 3 * short_steps >= 2 * steps;
+}
+
+/* A blob or two match in any frames, but seldom in about the same place. */
+static ks_status judge_scene(ks_opening *opening)
+{
+    const int strong = count_standing_out(opening, LEAST_FOR_SCENE);
+    opening->established = (strong >= 2 && 4 * strong >= opening->count) ||
+                           count_standing_out(opening, BEYOND_DOUBT) >= 3;
+    if (!opening->established || is_steady(opening))
+        return KS_OK;
+    double features;
+    KS_TRY(ks_count_features(&opening->locator, opening->members->spectrum, &features));
+    opening->established = features >= KS_FEWEST_FEATURES;
+    return KS_OK;
+}
+
 /* Matches each frame against all the others. */
 static ks_status run_round(ks_opening *opening, bool search, bool *settled)
 {
@@ -122,10 +155,8 @@ static ks_status run_round(ks_opening *opening, bool search, bool *settled)
         if (frame->counts)
             squared_change += fmin(pow(change / frame->seen.uncertainty, 2), 1);
     }
-    const int strong = count_standing_out(opening, LEAST_FOR_SCENE);
-    opening->established = strong >= 2 && 4 * strong >= opening->count;
     *settled = squared_change < SETTLED * SETTLED * opening->count;
-    return KS_OK;
+    return judge_scene(opening);
 }
 
 static ks_status run_rounds(ks_opening *opening, int most, bool search)

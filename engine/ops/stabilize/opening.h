@@ -8,7 +8,8 @@
 
 /* The significance of a match. Chance gives a frame up to 5. */
 #define KS_LEAST_FOR_FRAME 6.5
-#define KS_MOST_RUNNER_UP 0.8 /* a repeating scene has peaks that are nearly alike */
+#define KS_MOST_RUNNER_UP 0.8   /* a repeating scene has peaks that are nearly alike */
+#define KS_FEWEST_FEATURES 12.0 /* of a scene that is more than a few blobs */
 
 typedef struct ks_member {
     float *spectrum;

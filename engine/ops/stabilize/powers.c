@@ -7,6 +7,10 @@
 #define DOUBT 2.0        /* standard errors that the motion's evidence must exceed */
 #define MISFIT 0.07      /* and the share of a power that tapering and flattening may get wrong */
 
+enum {
+    OCTAVE = 4 /* rings, roughly */
+};
+
 typedef struct powers {
     double scene, pattern, noise;
 } powers;
@@ -71,15 +75,37 @@ void ks_template_guess(ks_template *template, double white)
     set_powers(template, guessed);
 }
 
+static double noise_of(const tally *ring)
+{
+    return fmax(ring->residual / ring->freedom, LEAST_NOISE * ring->power / ring->bins);
+}
+
+/* Whether the frames share more than the sensor's pattern could have by chance, in any octave. */
+static bool exceeds_pattern(const tally rings[KS_RINGS], double white)
+{
+    for (int first = 0; first + OCTAVE <= KS_RINGS; first++) {
+        double excess = 0;
+        double bins = 0;
+        for (const tally *ring = rings + first; ring < rings + first + OCTAVE; ring++) {
+            excess +=
+                ring->bins ? ring->power - ring->bins * (noise_of(ring) + (1 + MISFIT) * white) : 0;
+            bins += ring->bins;
+        }
+        if (excess > 2 * DOUBT * white * sqrt(bins))
+            return true;
+    }
+    return false;
+}
+
 /* What the frames share beyond the sensor's pattern counts as the scene, as far as the motion does
  * not show that more or less of it moved. */
-static powers split_power(const tally *ring, int frames, double white)
+static powers split_power(const tally *ring, int frames, double white, bool has_scene)
 {
-    const double power = ring->power / ring->bins;
-    const double noise = fmax(ring->residual / ring->freedom, LEAST_NOISE * power);
-    const double shared = fmax(power - noise, 0);
+    const double noise = noise_of(ring);
+    const double shared = fmax(ring->power / ring->bins - noise, 0);
     const double chance = (noise / frames + DOUBT * white) / sqrt(ring->bins);
-    const double presumed = shared > (1 + MISFIT) * white + chance ? shared - white : 0;
+    const double presumed =
+        has_scene && shared > (1 + MISFIT) * white + chance ? shared - white : 0;
     const double moved = ring->moved / ring->spread - noise / frames; /* NaN without motion */
     const double error =
         MISFIT * fabs(moved) + DOUBT * sqrt(noise * (shared + noise / frames) / (2 * ring->spread));
@@ -111,8 +137,9 @@ void ks_template_learn(ks_template *template, double white)
 {
     tally rings[KS_RINGS + 1];
     tally_rings(template, rings);
+    const bool has_scene = exceeds_pattern(rings, white);
     powers learnt[KS_RINGS];
     for (int ring = 0; ring < KS_RINGS; ring++)
-        learnt[ring] = split_power(&rings[ring], template->sums.frames, white);
+        learnt[ring] = split_power(&rings[ring], template->sums.frames, white, has_scene);
     set_powers(template, learnt);
 }

@@ -30,6 +30,12 @@ static inline float ks_band_down(const ks_band *band, int row)
     return (float)(2 * row < band->height ? row : row - band->height) / band->height;
 }
 
+/* The greater share of a side that lies between two shifts. */
+static inline double ks_band_distance(const ks_band *band, const double a[2], const double b[2])
+{
+    return fmax(fabs(a[0] - b[0]) / band->width, fabs(a[1] - b[1]) / band->height);
+}
+
 typedef struct ks_spectra ks_spectra;
 
 /* Gives NULL for a frame that is too small. Later frames must be like this one. */

@@ -309,7 +309,7 @@ static ks_status add_frame(ks_task *task, int frame)
     summary->height = (int)(self->canvas.most[1] - self->canvas.least[1]) + 1;
     summary->frames++;
     summary->matched += ks_is_matched(&drift->motion);
-    self->misfits += drift->motion.residual > KS_MOST_RESIDUAL;
+    self->misfits += ks_is_misfit(&drift->motion);
     self->largest_residual = fmax(self->largest_residual, drift->motion.residual);
     summary->largest_shift =
         fmax(summary->largest_shift, hypot(drift->motion.dx, drift->motion.dy));

@@ -14,6 +14,10 @@
 #define LEAST_PATTERN 0.05    /* as a share of that detail */
 #define PULL_OF_PATTERN 1.5   /* pixels: a match this near rest may be that of the sensor */
 
+/* In pixels, for a frame to be `ok`. Scanning shears a two-photon frame by about one. */
+#define MOST_RESIDUAL 1.0
+#define MOST_NOISY_RESIDUAL 2.0
+
 enum {
     BEFORE_PREVIEW = 4, /* frames, in which the keys may yet prove enough */
     PAUSE = 16,         /* frames, before one is tested for noise again */
@@ -157,6 +161,15 @@ static ks_status feed_template(ks_stabilizer *stabilizer, const ks_image *frame)
     return is_due && !stabilizer->keys_only ? start_template(stabilizer, frame) : KS_OK;
 }
 
+static ks_registration with_misfit_judged(ks_registration motion, double most_residual)
+{
+    const double misfit = motion.residual / most_residual;
+    motion.residual = motion.ok ? motion.residual : 0;
+    motion.confidence = fmin(motion.confidence, 1 / (1 + misfit * misfit));
+    motion.ok &= misfit <= 1;
+    return motion;
+}
+
 /* A template that is not tied to the frames before it goes on from there, as after a cut. */
 static bool ask_template(const ks_stabilizer *stabilizer, int index, ks_registration *motion)
 {
@@ -169,6 +182,7 @@ static bool ask_template(const ks_stabilizer *stabilizer, int index, ks_registra
     ks_move_describe(&pose, stabilizer->keys.view, motion);
     motion->uncertainty = hypot(motion->uncertainty, is_tied ? stabilizer->linked.uncertainty
                                                              : stabilizer->anchor.uncertainty);
+    *motion = with_misfit_judged(*motion, MOST_NOISY_RESIDUAL);
     return true;
 }
 
@@ -212,15 +226,8 @@ static ks_registration without_template(const ks_stabilizer *stabilizer, const k
 {
     const bool holds =
         answer->motion.ok && !(answer->is_trivial && template_state(stabilizer).established);
-    return holds ? answer->motion : unmatched(before, &answer->motion);
-}
-
-static ks_registration judged(ks_registration motion)
-{
-    const double misfit = motion.residual / KS_MOST_RESIDUAL;
-    motion.confidence = fmin(motion.confidence, 1 / (1 + misfit * misfit));
-    motion.ok &= misfit <= 1;
-    return motion;
+    return holds ? with_misfit_judged(answer->motion, MOST_RESIDUAL)
+                 : unmatched(before, &answer->motion);
 }
 
 /* Gives the opening's frames what is known of them now. */
@@ -232,8 +239,6 @@ static void revise(ks_stabilizer *stabilizer)
         if (!ask_template(stabilizer, i, &stabilizer->revised[i]))
             stabilizer->revised[i] = without_template(stabilizer, &stabilizer->by_keys[i], before);
     stabilizer->latest = *before;
-    for (int i = 0; i < stabilizer->revisions; i++)
-        stabilizer->revised[i] = judged(stabilizer->revised[i]);
 }
 
 ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
@@ -263,7 +268,7 @@ ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
         stabilizer->by_keys[index] = by_keys;
     if (was_open && template_state(stabilizer).concluded)
         revise(stabilizer);
-    *motion = judged(stabilizer->latest);
+    *motion = stabilizer->latest;
     return KS_OK;
 }
 

@@ -4,12 +4,16 @@
 
 #include <kasane/stabilize.h>
 
-/* In pixels. A frame that the model misses by more has a match, and is moved, but is not `ok`. */
-#define KS_MOST_RESIDUAL 1.0
+/* A frame that the model misses has a match, and is moved by it, but is not `ok`. No other frame
+ * that is not `ok` has a residual. */
+static inline bool ks_is_misfit(const ks_registration *motion)
+{
+    return !motion->ok && motion->residual > 0;
+}
 
 static inline bool ks_is_matched(const ks_registration *motion)
 {
-    return motion->ok || motion->residual > KS_MOST_RESIDUAL;
+    return motion->ok || ks_is_misfit(motion);
 }
 
 /* Whether later frames may still improve the motions of those so far. */
