@@ -176,13 +176,34 @@ def test_a_repeating_scene_needs_a_limit():
     assert rms(errors(kasane.stabilize(movie, max_shift=5).track, truth)) < 0.2
 
 
-def test_a_scene_that_bleaches():
+@pytest.mark.parametrize("direction", [1, -1], ids=["bleaches", "brightens"])
+def test_a_scene_whose_light_changes(direction):
     texture = 20 * spots(7, radius=1, area=4) ** 3 + SCENE
     truth = jitter(60)
-    movie = photons(light(truth, scene=texture) * np.geomspace(300, 0.1, 60)[:, None, None])
+    movie = photons(
+        light(truth, scene=texture) * np.geomspace(300, 0.1, 60)[::direction, None, None]
+    )
     track = kasane.stabilize(movie).track
     assert all(motion.ok for motion in track)
     assert errors(track, truth).max() < 0.4
+    bright = np.s_[:8] if direction > 0 else np.s_[-8:]
+    alone = kasane.stabilize(movie[bright], reference="first").track
+    assert rms(errors(track[bright], truth[bright])) < 1.5 * rms(errors(alone, truth[bright]))
+
+
+@pytest.mark.parametrize("is_live", [False, True])
+def test_a_video_that_fades_in(assets, is_live):
+    photo = kasane.imread(assets / "camera.png").astype(float)
+    truth = jitter(70).round()
+    gains = np.geomspace(0.001, 10, 70).clip(max=1)[:, None, None]
+    noise = np.random.default_rng(0).normal(0, 2, (70, SIDE, SIDE))
+    movie = gains * light(truth, scene=photo) + noise
+    track = list(map(kasane.Stabilizer(), movie)) if is_live else kasane.stabilize(movie).track
+    ok = [motion.ok for motion in track]
+    assert all(ok[25:])
+    ok[0] = False  # as it comes, the first frame cannot know that none will match it
+    assert errors(track, truth)[ok].max() < 0.8
+    assert errors(track[-15:], truth[-15:]).max() < 0.02
 
 
 def test_missing_pixels():

@@ -28,7 +28,8 @@ struct ks_faint {
     ks_faint_state state;
     ks_member latest, reference;
     ks_sighting origin;
-    double features; /* of the scene: a few blobs fit a richer model by chance */
+    const ks_member *first; /* that the poses given out so far are from, or NULL */
+    double features;        /* of the scene: a few blobs fit a richer model by chance */
     bool may_misfit;
     bool is_pinned; /* the opening is still in the template */
     int generation; /* frames added since the template last forgot some */
@@ -51,6 +52,7 @@ ks_faint_state ks_faint_state_of(const ks_faint *faint)
 {
     ks_faint_state state = faint->state;
     state.established = faint->opening.established;
+    state.is_clean = ks_spectra_slope(faint->opening.locator.spectra) > 2 * STEEPEST_NOISY;
     state.pattern = ks_spectra_pattern_share(faint->opening.locator.spectra);
     return state;
 }
@@ -74,12 +76,15 @@ static ks_status take(ks_faint *faint, const ks_image *image, int time, ks_membe
     return ks_spectra_take(faint->opening.locator.spectra, image, frame->spectrum);
 }
 
+/* Poses that have been given out bind the later ones, or the track would jump. */
 static ks_status find_origin(ks_faint *faint)
 {
     ks_opening *opening = &faint->opening;
-    for (int i = opening->count - 1; i >= 0; i--)
+    for (int i = 0; i < opening->count && opening->established && !faint->first; i++)
         if (ks_is_found(&opening->members[i].seen))
-            faint->origin = opening->members[i].seen;
+            faint->first = &opening->members[i];
+    if (faint->first && ks_is_found(&faint->first->seen))
+        faint->origin = faint->first->seen;
     if (!faint->reference.spectrum)
         return KS_OK;
     ks_sighting seen = faint->origin;
@@ -106,7 +111,7 @@ static ks_status check_model(ks_faint *faint, ks_member *frame, int number)
     return ks_locator_add(locator, frame->spectrum, &frame->seen, 1);
 }
 
-ks_status ks_faint_conclude(ks_faint *faint)
+static ks_status conclude(ks_faint *faint)
 {
     ks_opening *opening = &faint->opening;
     if (faint->state.concluded || opening->count < 2)
@@ -126,6 +131,12 @@ ks_status ks_faint_conclude(ks_faint *faint)
     return find_origin(faint);
 }
 
+ks_status ks_faint_conclude(ks_faint *faint)
+{
+    faint->first = NULL;
+    return conclude(faint);
+}
+
 static ks_status extend_opening(ks_faint *faint, const ks_image *image, int time)
 {
     ks_opening *opening = &faint->opening;
@@ -135,7 +146,8 @@ static ks_status extend_opening(ks_faint *faint, const ks_image *image, int time
     if (count <= 4)
         ks_opening_learn(opening);
     KS_TRY(ks_opening_place(opening, frame));
-    if (count != 2 && count != 4 && count != 12)
+    const bool has_dawned = !opening->established && ks_is_found(&frame->seen);
+    if (count != 2 && count != 4 && count != 12 && !has_dawned)
         return KS_OK;
     KS_TRY(ks_opening_improve(opening));
     return find_origin(faint);
@@ -153,6 +165,7 @@ ks_status ks_faint_preview(ks_faint *faint, const ks_image *image, int ahead, bo
     *wants_more = !opening->established || (!is_lost && !has_left);
     if (*wants_more)
         return KS_OK;
+    faint->first = NULL;
     KS_TRY(ks_opening_shorten(opening, faint->state.frames));
     return find_origin(faint);
 }
@@ -204,7 +217,7 @@ ks_status ks_faint_add(ks_faint *faint, const ks_image *image)
     if (faint->state.concluded)
         return follow(faint, image, time);
     KS_TRY(extend_opening(faint, image, time));
-    return faint->opening.count == KS_OPENING ? ks_faint_conclude(faint) : KS_OK;
+    return faint->opening.count == KS_OPENING ? conclude(faint) : KS_OK;
 }
 
 static ks_status begin(ks_faint *faint, const ks_image *frame, const ks_image *reference)

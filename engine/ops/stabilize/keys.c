@@ -27,6 +27,7 @@ void ks_keys_release(ks_keys *keys)
     ks_image_destroy(&keys->latest.image);
     ks_image_destroy(&keys->former.image);
     ks_image_destroy(&keys->stray.image);
+    *keys = (ks_keys){keys->context, keys->model, keys->max_shift, keys->view};
 }
 
 static ks_status keep(ks_context *context, const ks_image *frame, ks_image *copy)

@@ -26,6 +26,7 @@ typedef struct ks_keys {
     ks_registration last; /* from the key to the last frame that matched */
 } ks_keys;
 
+/* Afterwards they are as new. */
 void ks_keys_release(ks_keys *keys);
 
 /* In place of the first frame. Nothing that is not linked to it then counts as a match. */

@@ -97,7 +97,7 @@ static void find_peak(const ks_band *band, const float *surface, double reach,
     const float least =
         isinf(reach) ? LEAST_RUNNER_UP * highest_of(surface, band->width * band->height) : 0;
     float heights[2] = {0};
-    int best[2];
+    int best[2] = {0};
     for (int y = 0; y < band->height; y++) {
         const float *row = surface + y * band->width;
         if (highest_of(row, band->width) <= least ||
@@ -153,8 +153,8 @@ static bool climb(const ks_template *template, double shift[2], double *height, 
 static void refine_shift(const ks_template *template, const ks_comparison *seen,
                          ks_sighting *sighting)
 {
-    double height;
-    double c[3];
+    double height = 0;
+    double c[3] = {0};
     sighting->significance = sighting->correlation = sighting->gain = 0;
     if (!climb(template, sighting->shift, &height, c))
         return;

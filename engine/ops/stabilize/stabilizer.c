@@ -201,15 +201,18 @@ static ks_faint_state template_state(const ks_stabilizer *stabilizer)
     return stabilizer->faint ? ks_faint_state_of(stabilizer->faint) : (ks_faint_state){0};
 }
 
-static ks_status ask_keys(ks_stabilizer *stabilizer, const ks_image *frame, keys_answer *answer)
+static ks_status ask_keys(ks_stabilizer *stabilizer, const ks_image *frame,
+                          const ks_registration *held, keys_answer *answer)
 {
     const ks_keys *keys = &stabilizer->keys;
     const ks_faint_state state = template_state(stabilizer);
     const bool is_pair = keys->key.image.data;
-    KS_TRY(ks_keys_add(&stabilizer->keys, frame, &stabilizer->latest, &answer->motion));
+    KS_TRY(ks_keys_add(&stabilizer->keys, frame, held, &answer->motion));
     if (state.frames > 1)
         stabilizer->pattern = state.pattern;
-    const bool is_clean = answer->motion.ok && answer->motion.correlation >= CLEAN_CORRELATION;
+    const bool is_alike =
+        (is_pair || !stabilizer->faint) && answer->motion.correlation >= CLEAN_CORRELATION;
+    const bool is_clean = answer->motion.ok && (is_alike || state.is_clean);
     const bool may_be_sensor = is_pair && stabilizer->pattern > LEAST_PATTERN &&
                                hypot(keys->last.dx, keys->last.dy) < PULL_OF_PATTERN;
     stabilizer->in_doubt = !is_clean || may_be_sensor || state.frames == 1;
@@ -218,6 +221,17 @@ static ks_status ask_keys(ks_stabilizer *stabilizer, const ks_image *frame, keys
     if (may_be_sensor && stabilizer->pattern < CLEAN_CORRELATION)
         answer->motion = unmatched(&stabilizer->latest, &answer->motion);
     return KS_OK;
+}
+
+/* Once the template has found a frame. Keys that are not tied to the same frame as it, or were cut
+ * since, would make the track jump. A clean frame makes a better key than they have. */
+static void retire_keys(ks_stabilizer *stabilizer)
+{
+    const ks_faint_state state = template_state(stabilizer);
+    const bool is_tied = state.referenced || ask_template(stabilizer, 0, &(ks_registration){0});
+    if (!stabilizer->keys.has_reference &&
+        (state.is_clean || !is_tied || stabilizer->keys.former.image.data))
+        ks_keys_release(&stabilizer->keys);
 }
 
 /* For a frame in which the template does not find its scene. */
@@ -256,8 +270,11 @@ ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
     ks_registration by_template;
     keys_answer by_keys = {0};
     const bool is_found = stabilizer->faint && ask_template(stabilizer, index, &by_template);
-    if (!is_found || index <= 1)
-        KS_TRY(ask_keys(stabilizer, frame, &by_keys));
+    if (is_found && index > 1)
+        retire_keys(stabilizer);
+    if (!is_found || index <= 1 || template_state(stabilizer).is_clean)
+        KS_TRY(
+            ask_keys(stabilizer, frame, is_found ? &by_template : &stabilizer->latest, &by_keys));
     if (!stabilizer->in_doubt)
         drop_template(stabilizer);
 

@@ -141,7 +141,11 @@ ks_comparison ks_template_compare(ks_template *template, const float *frame)
     const ks_template t = *template;
     ks_comparison total = {0};
     for (int row = 0; row < t.band.height; row++) {
-        float zeroth = 0, first = 0, second = 0, squared = 0, crossed = 0;
+        float zeroth = 0;
+        float first = 0;
+        float second = 0;
+        float squared = 0;
+        float crossed = 0;
 #pragma omp simd reduction(+ : zeroth, first, second, squared, crossed)
         for (int column = 0; column < t.band.columns; column++) {
             const ptrdiff_t re = (ptrdiff_t)row * t.band.columns + column;
@@ -187,7 +191,12 @@ ks_slope ks_template_slope(const ks_template *template, const double shift[2])
     for (int row = 0; row < band.height; row++) {
         const float *re = template->cross + row * band.columns;
         const float *im = re + band.count;
-        float x0 = 0, x1 = 0, x2 = 0, y0 = 0, y1 = 0, y2 = 0; /* moments of the column */
+        float x0 = 0; /* moments of the column */
+        float x1 = 0;
+        float x2 = 0;
+        float y0 = 0;
+        float y1 = 0;
+        float y2 = 0;
 #pragma omp simd reduction(+ : x0, x1, x2, y0, y1, y2)
         for (int column = 0; column < band.columns; column++) {
             const float x = re[column] * cosines[column] + im[column] * sines[column];
@@ -200,8 +209,8 @@ ks_slope ks_template_slope(const ks_template *template, const double shift[2])
             y2 += y * column * column;
         }
         const float complex back = conjf(row_phase(&band, row, shift[1]));
-        const float complex moments[3] = {CMPLXF(x0, y0) * back, CMPLXF(x1, y1) * back,
-                                          CMPLXF(x2, y2) * back};
+        const float complex moments[3] = {(x0 + I * y0) * back, (x1 + I * y1) * back,
+                                          (x2 + I * y2) * back};
         const double across = 2 * M_PI / band.width;
         const double down = 2 * M_PI * ks_band_down(&band, row);
         slope.height += crealf(moments[0]);
@@ -223,7 +232,7 @@ double ks_template_tilt(const ks_template *template, const double shift[2], int 
         const float *phases = template->sums.phases + (axis ? term * band->columns : term);
         const double frequency = 2 * M_PI * term / (axis ? band->height : band->width);
         const double complex shared = (term ? 2 : 1) * band->taper[axis][term] *
-                                      CMPLX(phases[0], phases[band->count]) *
+                                      (phases[0] + I * phases[band->count]) *
                                       cexp(I * frequency * shift[axis]);
         area += creal(shared);
         slope -= frequency * cimag(shared);
@@ -241,8 +250,8 @@ void ks_template_move_scene(const ks_template *template, const double shift[2])
         float *im = re + band.count;
         for (int column = 0; column < band.columns; column++) {
             const float complex across =
-                CMPLXF(template->ramp[column], template->ramp[band.columns + column]);
-            const float complex moved = CMPLXF(re[column], im[column]) * across * down;
+                (template->ramp[column] + I * template->ramp[band.columns + column]);
+            const float complex moved = (re[column] + I * im[column]) * across * down;
             re[column] = crealf(moved);
             im[column] = cimagf(moved);
         }

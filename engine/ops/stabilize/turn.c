@@ -80,7 +80,11 @@ static void add_cell(const ks_locator *locator, int column, int row, equations *
     const float *misfit = locator->pictures[0];
     const float *gx = locator->pictures[1];
     const float *gy = locator->pictures[2];
-    float xx = 0, xy = 0, yy = 0, pull_x = 0, pull_y = 0;
+    float xx = 0;
+    float xy = 0;
+    float yy = 0;
+    float pull_x = 0;
+    float pull_y = 0;
     for (int y = down[0]; y < down[1]; y++) {
         for (int i = y * band->width + across[0]; i < y * band->width + across[1]; i++) {
             xx += gx[i] * gx[i];
