@@ -177,44 +177,66 @@ static bool is_at_rest(const ks_estimate *motion)
     return hypotf(motion->a - 1, motion->b) < 0.01f && hypotf(motion->dx, motion->dy) < 1.5f;
 }
 
+static float firmness_at(const ks_job *job, const candidate *match)
+{
+    ks_image parts[2];
+    const int row_step = cut_overlap(job, match->layer, &match->motion, parts);
+    return firmness_of(parts, row_step);
+}
+
+/* The lesser of `margin` and that of the lead over a rival. One that fits as well is another period
+ * of a lattice, and must be beaten by more. But one that is not held has only slid along an edge.
+ */
+static float lead_over(const ks_job *job, const candidate *rival, const candidate *best,
+                       float firmness, float margin)
+{
+    const float c = rival->motion.correlation;
+    const float likeness = fminf(rival->significance / best->significance, 1) * c;
+    const float lead =
+        score(best) / score(rival) / (KS_LEAST_LEAD + KS_LATTICE_LEAD * likeness * likeness);
+    if (lead >= margin)
+        return margin;
+    const bool may_slide = c > KS_EDGE_CORRELATION && firmness > KS_FIRM;
+    return may_slide && firmness_at(job, rival) < 1 / KS_FIRM
+               ? fminf(margin, KS_FIRM * KS_FIRM * lead)
+               : lead;
+}
+
 static ks_estimate best_of(const ks_job *job, const candidate matches[], int count)
 {
     const ks_choose_params *params = job->params;
     const candidate *best = matches;
-    for (int i = 1; i < count; i++) {
-        if (score(&matches[i]) > score(best))
-            best = &matches[i];
+    float depth = 0;
+    for (int i = 0; i < count; i++) {
+        best = score(&matches[i]) > score(best) ? &matches[i] : best;
+        depth = matches[i].depth > depth ? matches[i].depth : depth;
     }
     if (score(best) == 0)
         return (ks_estimate){1, 0, params->fallback[0], params->fallback[1]};
+    const float firmness = firmness_at(job, best);
     float margin =
-        fminf(best->height / KS_LEAST_HEIGHT, best->significance / KS_LEAST_SIGNIFICANCE);
-    ks_image parts[2];
-    const int row_step = cut_overlap(job, best->layer, &best->motion, parts);
-    margin = fminf(margin, firmness_of(parts, row_step));
-    float depth = 0;
-    float other_height = best->height / KS_MOST_DOMINANCE;
-    for (int i = 0; i < count; i++) {
-        const bool same_peak = i / KS_WRAPS == (best - matches) / KS_WRAPS;
-        depth = fmaxf(depth, matches[i].depth);
-        if (&matches[i] == best || score(&matches[i]) == 0 ||
-            !is_rival(&matches[i], best, same_peak))
-            continue;
-        const float likeness = fminf(matches[i].significance / best->significance, 1);
-        const float lead =
-            KS_LEAST_LEAD + KS_LATTICE_LEAD * likeness * matches[i].motion.correlation;
-        margin = fminf(margin, score(best) / score(&matches[i]) / lead);
-        other_height = same_peak ? other_height : fmaxf(other_height, matches[i].height);
-    }
+        fminf(fminf(best->height / KS_LEAST_HEIGHT, best->significance / KS_LEAST_SIGNIFICANCE),
+              firmness);
     depth *= fminf(2 * (1 - best->motion.correlation * best->motion.correlation), 1);
     if (depth > KS_CHANCE_DEPTH)
         margin = fminf(margin, best->height / KS_LEAST_RELIEF /
                                    sqrtf(depth * depth - KS_CHANCE_DEPTH * KS_CHANCE_DEPTH));
+    float other_height = best->height / KS_MOST_DOMINANCE;
+    for (int i = 0; i < count; i++) {
+        const bool same_peak = i / KS_WRAPS == (best - matches) / KS_WRAPS;
+        if (&matches[i] == best || score(&matches[i]) == 0 ||
+            !is_rival(&matches[i], best, same_peak))
+            continue;
+        margin = lead_over(job, &matches[i], best, firmness, margin);
+        if (!same_peak && matches[i].height > other_height)
+            other_height = matches[i].height;
+    }
     ks_estimate estimate = best->motion;
-    estimate.dominance = best->height / other_height;
     estimate.dx += params->border[0];
     estimate.dy += params->border[1];
     estimate.margin = margin;
+    estimate.correction = KS_SEARCH_ERROR;
+    estimate.dominance = best->height / other_height;
     return estimate;
 }
 

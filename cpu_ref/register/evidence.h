@@ -40,13 +40,14 @@ typedef struct ks_cell {
  *        -> optional estimates, optional results */
 typedef struct ks_weigh_params {
     ks_compare_params compared;
-    int unknowns;         /* 2 to 4 as in refine.h; 6: an affine map; 8: a homography */
-    bool corrects;        /* the estimate, and not only its margin and residual */
+    int unknowns;  /* 2 to 4 as in refine.h; 6: an affine map; 8: a homography */
+    bool finishes; /* the estimate. If blocks will, it is corrected only between clean planes. */
     float least_features; /* that a match needs, unless its peak stands alone */
     float freedom; /* up to 1: a narrow search meets fewer coincidences, and needs less of both */
     ks_result_params result;
 } ks_weigh_params;
 
+#define KS_CLEAN_CORRELATION 0.7f
 #define KS_LEAST_FEATURES 3.3f
 #define KS_MOST_DISSENT 0.25f /* the mean of 1 - c |c| */
 #define KS_LEAST_DOMINANCE 2.5f

@@ -58,7 +58,7 @@ static inline float overlap_radius(const overlap box[2])
 
 static inline bool is_skipped(const ks_refine_params *params, const ks_estimate *estimate)
 {
-    return estimate->correction < params->settled;
+    return estimate->correction * (1 - estimate->correlation) < params->settled;
 }
 
 #endif

@@ -20,9 +20,10 @@ typedef struct ks_refine_params {
     ks_fft_axis axes[2]; /* of a block: powers of two */
     int grid[2];         /* the most blocks that an overlap gets */
     float taper;
-    float doubt;   /* how far off the estimate may be, in pixels */
-    int steps;     /* of Newton's method */
-    float settled; /* the round is skipped for a pair whose last correction was smaller */
+    float doubt; /* how far off the estimate may be, in pixels */
+    int steps;   /* of Newton's method */
+    float
+        settled; /* the round is skipped where the last correction times 1 - correlation is less */
     /* The next round's pixels are `enlargement` times finer, and its centre lies `recentring`
      * further on. */
     float enlargement[2], recentring[2];

@@ -111,12 +111,15 @@ typedef struct ks_choose_params {
 #define KS_LEAST_HEIGHT 3.0f
 #define KS_LEAST_SIGNIFICANCE 8.0f
 #define KS_LEAST_LEAD 2.5f
-#define KS_LATTICE_LEAD 3.5f /* more, over a rival that fits as well */
+#define KS_LATTICE_LEAD 5.5f /* more, over a rival that fits as well */
 #define KS_LEAST_ROUNDNESS 0.005f
 #define KS_LEAST_HOLD 7.0f
+#define KS_FIRM 2.0f /* a margin of those two that leaves no doubt */
+#define KS_EDGE_CORRELATION 0.3f
 #define KS_LEAST_RELIEF 1.4f /* the peak's height over the depth of any trough */
 #define KS_CHANCE_DEPTH 5.0f /* which noise alone reaches */
 #define KS_MOST_DOMINANCE 100.0f
+#define KS_SEARCH_ERROR 0.5f /* pixels: the correction that an estimate starts with */
 
 KS_CPU_DECLARE(detail);
 KS_CPU_DECLARE(spectrum);

@@ -307,7 +307,7 @@ static ks_estimate corrected(const panel *all, ks_estimate z, const double t[TER
     return z;
 }
 
-/* Returns the standard error of the estimate, if it corrects that. */
+/* Returns the standard error of the estimate, if the cells finish that. */
 static double fit_cells(const panel *all, ks_estimate *z)
 {
     const ks_weigh_params *params = all->params;
@@ -316,9 +316,12 @@ static double fit_cells(const panel *all, ks_estimate *z)
     double own[TERMS] = {0};
     double beyond[TERMS] = {0};
     const double resolution = ks_weighing.resolution * params->compared.enlargement[0];
-    const double least =
-        ks_weighing.significant * (1 + pow(ks_weighing.few_cells / count_informed(all), 2)) +
-        0.5 * (sums.matrix[0][0] + sums.matrix[1][1]) * resolution * resolution;
+    /* Under a scale the planes differ in sharpness, which shifts an edge that a cell cuts. */
+    const double blur = logf(z->a * z->a + z->b * z->b);
+    const double few = ks_weighing.few_cells / count_informed(all);
+    const double least = (ks_weighing.significant * (1 + few * few) +
+                          0.5 * (sums.matrix[0][0] + sums.matrix[1][1]) * resolution * resolution) *
+                         (1 + 4 * blur * blur);
     for (int i = 0; i < TERMS; i++) {
         if (i < params->unknowns)
             own[i] = sums.right[i];
@@ -330,15 +333,31 @@ static double fit_cells(const panel *all, ks_estimate *z)
     /* Where only a part agrees, the rest lies further off than the cells can tell. */
     const float evenness = evenness_of(all);
     z->residual = residual_of(all, own, beyond) / fminf(evenness / ks_weighing.even, 1);
-    if (!params->corrects)
+    if (!params->finishes && z->correlation < KS_CLEAN_CORRELATION)
         return 0;
-    z->margin = fminf(z->margin, evenness / ks_weighing.even_enough);
     /* The cells see no further than about one of their pixels. */
     for (int i = 0; i < TERMS; i++)
         own[i] /= fmax(distance / (2 * params->compared.enlargement[0]), 1);
     *z = corrected(all, *z, own);
+    if (!params->finishes) {
+        z->stretch[0] = z->stretch[1] = 0; /* which is only rounding */
+        return 0;
+    }
+    z->margin = fminf(z->margin, evenness / ks_weighing.even_enough);
     z->correction = distance;
     return standard_error(&sums, params->unknowns);
+}
+
+static float correlation_of(const ks_cell cells[], int count)
+{
+    float sums[3] = {0};
+    for (int i = 0; i < count; i++) {
+        sums[0] += cells[i].aa;
+        sums[1] += cells[i].bb;
+        sums[2] += cells[i].ab;
+    }
+    const float norm = sqrtf(sums[0]) * sqrtf(sums[1]);
+    return isnormal(norm) ? fminf(fmaxf(sums[2] / norm, 0), 1) : 0;
 }
 
 static void weigh_pair(const ks_job *job, int index, witness *cells)
@@ -351,10 +370,10 @@ static void weigh_pair(const ks_job *job, int index, witness *cells)
         normalise(&all, &sums[i], mean_energy, &cells[i]);
 
     ks_estimate z = *(const ks_estimate *)ks_image_row(&job->inputs[1], index);
+    z.correlation = correlation_of(sums, all.count);
     if (ks_present(&job->inputs[2])) { /* the search must have found the planes in place */
         const ks_estimate *again = ks_image_row(&job->inputs[2], index);
         z.margin = fminf(again->margin, 1 / hypotf(again->dx, again->dy));
-        z.correlation = again->correlation;
         z.dominance = again->dominance;
     }
     const float ratio =

@@ -18,14 +18,15 @@ uniform vec2 offset;
 uniform vec2 fallback;
 uniform vec4 least; // height, significance, lead and roundness
 uniform vec4 limits; // the least hold and relief, the depth by chance, and the most dominance
-uniform float lattice_lead;
+uniform vec3 rivalry; // the lead over a lattice; what is firm; an edge's correlation
+uniform float search_error;
 
 const int CANDIDATES = PEAKS * WRAPS;
 
 REDUCTION(highest, uint, max)
 
 shared vec4 best_motion;
-shared vec2 best_verdict;
+shared vec3 best_verdict;
 
 bool is_normal(float value)
 {
@@ -93,12 +94,15 @@ vec2 compete(vec4 motion, vec3 verdict, float height, float depth)
     synchronise_shared();
     if (own == best_index) {
         best_motion = motion;
-        best_verdict = verdict.xy;
+        best_verdict = verdict;
     }
     synchronise_shared();
     bool same_peak = own / uint(WRAPS) == best_index / uint(WRAPS);
     bool rivals = own != best_index && score > 0.0 && is_rival(motion, verdict, same_peak);
-    float lead = least.z + lattice_lead * min(verdict.y / best_verdict.y, 1.0) * verdict.x;
+    float likeness = min(verdict.y / best_verdict.y, 1.0) * verdict.x;
+    float lead = least.z + rivalry.x * likeness * likeness;
+    if (verdict.x > rivalry.z && best_verdict.z > rivalry.y && verdict.z < 1.0 / rivalry.y)
+        lead /= rivalry.y * rivalry.y;
     float needed = most_of(rivals ? score * lead : 0.0);
     float other_height = most_of(rivals && !same_peak ? height : 0.0);
 
@@ -137,6 +141,7 @@ void main()
         estimate = similarity(motion.xy, offset + motion.zw);
         estimate.margin = outcome.x;
         estimate.correlation = verdict.x;
+        estimate.correction = search_error;
         estimate.dominance = outcome.y;
     }
     if (outcome.x >= 0.0)

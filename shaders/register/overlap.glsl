@@ -61,7 +61,7 @@ Overlap overlap_of(Estimate estimate)
 
 bool is_skipped(Estimate estimate)
 {
-    return estimate.correction < settled;
+    return estimate.correction * (1.0 - estimate.correlation) < settled;
 }
 
 Block block_of(Estimate estimate, int number)

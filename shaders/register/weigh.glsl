@@ -16,6 +16,7 @@ uniform ivec4 grid; // the cells, and the size of one
 uniform int unknowns;
 uniform vec4 least; // features, dominance, the most dissent; and the step between rows
 uniform float freedom;
+uniform float clean; // the least correlation at which the estimate is corrected
 uniform float constants[11];
 
 #define BLANK constants[0]
@@ -83,6 +84,18 @@ void place_cells(int pair)
     }
     vec2 step = vec2(grid.zw) * scaling.xy;
     panel.radius = sqrt(total_of(vec4(spread), GROUP_X).x / panel.samples + dot(step, step) / 12.0);
+}
+
+float correlation_of_cells()
+{
+    vec4 sums = vec4(0.0);
+    EACH_CELL(i) {
+        Cell cell = cells[panel.first + i];
+        sums.xyz += vec3(cell.aa, cell.bb, cell.ab);
+    }
+    sums = total_of(sums, GROUP_X);
+    float norm = sqrt(sums.x) * sqrt(sums.y);
+    return is_finite(norm) && norm >= 1.2e-38 ? clamp(sums.z / norm, 0.0, 1.0) : 0.0;
 }
 
 Witness witness_of(int i)
@@ -220,20 +233,21 @@ float substitute(int which)
 }
 
 // The length of the correction, and its standard error.
-vec2 solve(float informed)
+vec2 solve(float informed, float blur)
 {
     eliminate();
     float resolution = RESOLUTION * scaling.x;
     float few = FEW_CELLS / informed;
     float needed = SIGNIFICANT * (1.0 + few * few) +
                    0.5 * (matrix[0][0] + matrix[1][1]) * resolution * resolution;
+    needed *= 1.0 + 4.0 * blur * blur;
     float variance = 0.0;
     for (int i = 0; i < TERMS; i++) {
         bool significant = right[i] * right[i] > needed * matrix[i][i];
         solved[0][i] = i < unknowns ? right[i] : 0.0;
         solved[1][i] = i >= unknowns && significant ? right[i] : 0.0;
     }
-    for (int i = 0; i < unknowns * CORRECTS; i++) {
+    for (int i = 0; i < unknowns * FINISHES; i++) {
         for (int j = 0; j < TERMS; j++)
             solved[2][j] = j == i ? sqrt(matrix[i][i]) : 0.0;
         variance += substitute(2);
@@ -299,9 +313,9 @@ void weigh(int pair)
 {
     place_cells(pair);
     Estimate estimate = estimates[pair];
+    estimate.correlation = correlation_of_cells();
 #ifdef again_BOUND
     estimate.margin = min(again[pair].margin, 1.0 / max(length(again[pair].shift), 1e-9));
-    estimate.correlation = again[pair].correlation;
     estimate.dominance = again[pair].dominance;
 #endif
     float ratio = max(weigh_features(), estimate.dominance / least.y) / freedom;
@@ -310,16 +324,19 @@ void weigh(int pair)
     gather_equations();
     vec2 lengths = vec2(0.0);
     if (INVOCATION == 0)
-        lengths = solve(survey.x);
+        lengths = solve(survey.x, log(dot(estimate.z, estimate.z)));
     synchronise_shared();
     mat2x4 own = solution(0);
     estimate.residual = residual_of(own, solution(1)) / min(survey.y / EVEN, 1.0);
     if (INVOCATION != 0)
         return;
-#if CORRECTS
+    if (estimate.correlation >= clean)
+        estimate = corrected(estimate, own / max(lengths.x / (2.0 * scaling.x), 1.0));
+#if FINISHES
     estimate.margin = min(estimate.margin, survey.y / EVEN_ENOUGH);
-    estimate = corrected(estimate, own / max(lengths.x / (2.0 * scaling.x), 1.0));
     estimate.correction = lengths.x;
+#else
+    estimate.stretch = vec2(0.0);
 #endif
 #ifdef next_BOUND
     next[pair] = estimate;

@@ -132,7 +132,8 @@ static void choose_oracle(const ks_image inputs[], const void *params, const ks_
     (void)params;
     const double dx = 0.25 - inputs->shape.width * 2 / 3.0 + border[0];
     const double dy = inputs->shape.height / 4.0 + border[1];
-    set_row(expected, 0, (double[]){1, 0, dx, dy, 3.3 / KS_LEAST_HEIGHT, 1, 0, 3.3 / 4}, 8);
+    set_row(expected, 0,
+            (double[]){1, 0, dx, dy, 3.3 / KS_LEAST_HEIGHT, 1, KS_SEARCH_ERROR, 3.3 / 4}, 8);
 }
 
 static ks_refine_params refine_params(ks_shape shape, motion truth)

@@ -310,8 +310,8 @@ ks_weigh_params ks_layout_weigh(const ks_register_layout *layout, const ks_detai
     const int shortest =
         ks_min(ks_min(planes.width, planes.height),
                ks_min(level[KS_MOVING].planes.width, level[KS_MOVING].planes.height));
-    const bool corrects = layout->options.model > KS_MODEL_SIMILARITY;
-    const ks_detail_params *counted = corrects ? layout->full : layout->fine;
+    const bool finishes = layout->options.model > KS_MODEL_SIMILARITY;
+    const ks_detail_params *counted = finishes ? layout->full : layout->fine;
     const bool small = ks_max(planes.width, planes.height) <= SMALL_PLANE;
     ks_compare_params compared = {planes, level[KS_MOVING].planes, .only_shifts = unknowns == 2,
                                   .inset = ks_min(shortest / 12, 3)};
@@ -323,10 +323,10 @@ ks_weigh_params ks_layout_weigh(const ks_register_layout *layout, const ks_detai
             compared.cell[axis] *= 2;
         compared.cells[axis] = ks_divide_up(side(planes, axis), compared.cell[axis]);
     }
-    compared.row_step = corrects ? ks_max(compared.cell[1] / 16, 2) : shortest < TALL_PLANE ? 2 : 4;
+    compared.row_step = finishes ? ks_max(compared.cell[1] / 16, 2) : shortest < TALL_PLANE ? 2 : 4;
     return (ks_weigh_params){compared,
                              unknowns,
-                             corrects,
+                             finishes,
                              least_features(&compared, unknowns),
                              freedom(&layout->options),
                              lay_out_result(layout)};

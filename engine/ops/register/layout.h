@@ -38,7 +38,7 @@ ks_vote_params ks_layout_vote(const ks_register_layout *layout);
 /* A round on `level`, the fine or the coarse one, whose estimates are for `next_level`. */
 ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_detail_params level[2],
                                   const ks_detail_params next_level[2]);
-/* A comparison on `level`, of estimates for the fine one; for the full one if it corrects them. */
+/* A comparison on `level`, of estimates for the fine one; for the full one if it finishes them. */
 ks_weigh_params ks_layout_weigh(const ks_register_layout *layout, const ks_detail_params level[2]);
 
 /* The images' parts, binned by `bin`. */

@@ -164,14 +164,16 @@ static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registr
 static ks_status try_other_looks(ks_tracker *tracker, const ks_image *moving, bool rest_is_suspect,
                                  ks_registration *found)
 {
-    const ks_look_kind first = can_bin(tracker, moving) ? KS_LOOK_BINNED : KS_LOOK_INVERTED;
+    const bool bins = can_bin(tracker, moving);
+    const bool halves = bins && tracker->options.model != KS_MODEL_SHIFT;
+    const ks_look_kind first = halves ? KS_LOOK_HALVED : bins ? KS_LOOK_BINNED : KS_LOOK_INVERTED;
     for (ks_look_kind kind = first; kind <= KS_LOOK_EDGES && !found->ok; kind++) {
         ks_registration other;
         KS_TRY(ks_take_look(tracker, kind, moving, &other));
         ks_limit_confidence(&other, margin_of(&other) / LATE_MARGIN, &tracker->options);
         if (!other.ok || (rest_is_suspect && rests(&other, moving->shape)))
             continue;
-        if (kind == KS_LOOK_BINNED)
+        if (kind <= KS_LOOK_BINNED)
             replace(found, other);
         else if (!lies_on_blocks(tracker, moving, &other))
             *found = other;

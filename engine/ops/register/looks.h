@@ -7,6 +7,7 @@
 typedef enum ks_look_kind {
     KS_LOOK_PLAIN,
     KS_LOOK_MUTED,     /* without what lies at the same place in two images of one size */
+    KS_LOOK_HALVED,    /* binned by two, for angles and scales that noise hides */
     KS_LOOK_BINNED,    /* where noise, a sensor's pattern and JPEG's blocks count for little */
     KS_LOOK_INVERTED,  /* with the moving image's contrast inverted */
     KS_LOOK_EDGES,     /* at the strength of the edges, whichever way they go */

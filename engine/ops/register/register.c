@@ -162,7 +162,8 @@ static ks_resource refine(ks_graph *graph, const ks_resource planes[2], ks_resou
 }
 
 /* A block's window pulls towards the estimate that placed it, and the more so the steeper it is.
- * So wide tapers come first, on the binned images, and again while the corrections are large. */
+ * So wide tapers come first, on the binned images, and again while the corrections are large.
+ * Between clean images, the weighing that follows does as much for less. */
 static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
                           const ks_resource coarse[2], ks_resource estimates, int rounds,
                           const ks_detail_params next_level[2])
@@ -173,7 +174,7 @@ static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
         params.taper = 48;
         params.doubt = 0.5f;
         params.steps = 2;
-        params.settled = round > 0 ? 0.2f : 0;
+        params.settled = round > 0 || layout->options.model == KS_MODEL_SHIFT ? 0.12f : 0;
         estimates = refine(graph, coarse, estimates, &params, KS_ESTIMATES);
     }
     return estimates;
@@ -353,7 +354,8 @@ static void recast(ks_graph *graph, const ks_look *look, ks_resource images[2])
         if (!isnan(grey.fill) || grey.gain != 1 || (kind == KS_LOOK_STRETCHED && i == KS_MOVING))
             images[i] = ks_stage_grey(graph, images[i], &grey);
     }
-    const bool despikes = kind == KS_LOOK_MUTED || kind == KS_LOOK_BINNED || kind == KS_LOOK_EDGES;
+    const bool despikes =
+        kind != KS_LOOK_PLAIN && kind != KS_LOOK_INVERTED && kind != KS_LOOK_STRETCHED;
     if (despikes && ks_shape_same_size(images[KS_REFERENCE].shape, shape))
         ks_stage_despike(graph, (ks_resource[]){images[0], images[1]}, images);
     for (int i = 0; i < 2 && kind == KS_LOOK_EDGES; i++)
@@ -369,7 +371,8 @@ ks_resource ks_graph_look(ks_graph *graph, const ks_resource given[2],
 {
     /* The two sides of a line are two edges in one image, and may be one in the other. Binning
      * joins them. */
-    const int bins[KS_LOOK_KINDS] = {[KS_LOOK_BINNED] = KS_LOOK_BIN, [KS_LOOK_EDGES] = 2};
+    const int bins[KS_LOOK_KINDS] = {
+        [KS_LOOK_HALVED] = 2, [KS_LOOK_BINNED] = KS_LOOK_BIN, [KS_LOOK_EDGES] = 2};
     ks_register_layout layout = {*options, look->kind == KS_LOOK_MUTED, bins[look->kind]};
     *votes = KS_NO_RESOURCE;
     if (!lay_out(graph, given, (ks_planes[]){whole(given[0]), whole(given[1])}, &layout))

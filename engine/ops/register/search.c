@@ -228,7 +228,8 @@ static void choose_on_gl(ks_gl_pass *pass)
                                 KS_LEAST_ROUNDNESS),
                      KS_UNIFORM("limits", KS_LEAST_HOLD, KS_LEAST_RELIEF, KS_CHANCE_DEPTH,
                                 KS_MOST_DOMINANCE),
-                     KS_UNIFORM("lattice_lead", KS_LATTICE_LEAD)},
+                     KS_UNIFORM("rivalry", KS_LATTICE_LEAD, KS_FIRM, KS_EDGE_CORRELATION),
+                     KS_UNIFORM("search_error", KS_SEARCH_ERROR)},
         .group = {choosing_group},
         .invocations = {choosing_group * params->moving.count},
     };
