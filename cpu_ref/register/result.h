@@ -22,7 +22,8 @@ enum {
     KS_RESULT_UNCERTAINTY,
     KS_RESULT_CORRELATION,
     KS_RESULT_RESIDUAL,
-    KS_RESULT_PERSPECTIVE,
+    KS_RESULT_PERSPECTIVE, /* two */
+    KS_RESULT_SHARED = KS_RESULT_PERSPECTIVE + 2,
 };
 
 /* In pixels: three of these are the largest error that noise should give a reliable match. */
@@ -30,6 +31,9 @@ enum {
 
 /* A misfit is largest at the corners, where it is seldom measured. */
 #define KS_MISFIT_REACH 1.4f
+
+/* Noise of more pixels than this can hide a misfit as large again. */
+#define KS_HIDING_NOISE 0.09f
 
 /* `noise` is the standard error that the estimate has if its model is right. */
 static inline void ks_write_result(const ks_result_params *params, const ks_estimate *z,
@@ -57,9 +61,11 @@ static inline void ks_write_result(const ks_result_params *params, const ks_esti
     const double margin = within_limit ? fmin(z->margin, accuracy) : 0;
     row[KS_RESULT_CONFIDENCE] = margin * margin / (1 + margin * margin);
     row[KS_RESULT_OK] = margin > 0 && row[KS_RESULT_CONFIDENCE] >= params->min_confidence;
-    row[KS_RESULT_UNCERTAINTY] = hypot(noise, KS_MISFIT_REACH * z->residual);
+    const double hiding = fmin(fmax(noise / KS_HIDING_NOISE, 1), 2);
+    row[KS_RESULT_UNCERTAINTY] = hypot(hiding * noise, KS_MISFIT_REACH * z->residual);
     row[KS_RESULT_CORRELATION] = z->correlation;
     row[KS_RESULT_RESIDUAL] = z->residual;
+    row[KS_RESULT_SHARED] = z->shared;
 }
 
 #endif

@@ -80,7 +80,7 @@ typedef struct ks_estimate {
     float dominance;  /* its peak's height over that of any other motion */
     float stretch[2], tilt[2];
     float residual; /* the model's misfit */
-    float unused;
+    float shared;   /* the RMS of the detail that both images have */
 } ks_estimate;
 
 /* No rotation; then two peaks of polar maps, each also half a turn further. The second is the best

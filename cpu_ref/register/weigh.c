@@ -348,16 +348,17 @@ static double fit_cells(const panel *all, ks_estimate *z)
     return standard_error(&sums, params->unknowns);
 }
 
-static float correlation_of(const ks_cell cells[], int count)
+static void correlate(const panel *all, const ks_cell cells[], ks_estimate *z)
 {
     float sums[3] = {0};
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < all->count; i++) {
         sums[0] += cells[i].aa;
         sums[1] += cells[i].bb;
         sums[2] += cells[i].ab;
     }
     const float norm = sqrtf(sums[0]) * sqrtf(sums[1]);
-    return isnormal(norm) ? fminf(fmaxf(sums[2] / norm, 0), 1) : 0;
+    z->correlation = isnormal(norm) ? fminf(fmaxf(sums[2] / norm, 0), 1) : 0;
+    z->shared = z->correlation > 0 ? sqrtf(sums[2] / all->samples) : 0;
 }
 
 static void weigh_pair(const ks_job *job, int index, witness *cells)
@@ -370,7 +371,7 @@ static void weigh_pair(const ks_job *job, int index, witness *cells)
         normalise(&all, &sums[i], mean_energy, &cells[i]);
 
     ks_estimate z = *(const ks_estimate *)ks_image_row(&job->inputs[1], index);
-    z.correlation = correlation_of(sums, all.count);
+    correlate(&all, sums, &z);
     if (ks_present(&job->inputs[2])) { /* the search must have found the planes in place */
         const ks_estimate *again = ks_image_row(&job->inputs[2], index);
         z.margin = fminf(again->margin, 1 / hypotf(again->dx, again->dy));

@@ -41,7 +41,6 @@ struct ks_context {
     ks_status (*check_shader)(ks_context *context, const char *file, ks_type type);
     struct json_t *warned; /* the failed checks that the user has been told of */
     bool guards_gl;        /* see ks_context_guard_gl() */
-    bool in_pipeline;      /* other threads are at work on other frames, so no core is idle */
     char message[KS_MESSAGE_SIZE];
 };
 

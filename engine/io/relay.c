@@ -91,7 +91,6 @@ static void *run_worker(void *argument)
 
 ks_status ks_relay_start(ks_relay *relay, ks_status (*work)(void *), void *argument)
 {
-    relay->own->in_pipeline = true;
     relay->work = work;
     relay->argument = argument;
     relay->depth = 1;

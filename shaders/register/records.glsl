@@ -14,7 +14,7 @@ struct Estimate {
     vec2 stretch;
     vec2 tilt;
     float residual;
-    float unused;
+    float shared_detail;
 };
 
 Estimate similarity(vec2 z, vec2 shift)

@@ -5,7 +5,7 @@
 OUTPUT(results);
 
 // The reference's centre; the shift of the origins; the expected shift; the largest shift and
-// residual; the least confidence and the most noise; how far a misfit reaches.
+// residual; the least confidence and the most noise; how far a misfit reaches, and what noise hides one.
 uniform vec2 outcome[6];
 
 void write_result(int pair, Estimate estimate, float noise)
@@ -25,10 +25,11 @@ void write_result(int pair, Estimate estimate, float noise)
     float margin = within_limit ? min(estimate.margin, accuracy) : 0.0;
     float confidence = margin * margin / (1.0 + margin * margin);
     bool ok = margin > 0.0 && confidence >= outcome[4].x;
-    float uncertainty = length(vec2(noise, outcome[5].x * estimate.residual));
+    float hiding = clamp(noise / outcome[5].y, 1.0, 2.0);
+    float uncertainty = length(vec2(hiding * noise, outcome[5].x * estimate.residual));
     float row[] = float[](linear[0].x, linear[1].x, corner.x, linear[0].y, linear[1].y, corner.y,
                           shift.x, shift.y, confidence, float(ok), uncertainty, estimate.correlation,
-                          estimate.residual, perspective.x, perspective.y);
+                          estimate.residual, perspective.x, perspective.y, estimate.shared_detail);
     for (int i = 0; i < row.length(); i++)
         store(results, ivec2(i, pair), vec4(row[i] == 0.0 ? 0.0 : row[i]));
 }

@@ -86,18 +86,6 @@ void place_cells(int pair)
     panel.radius = sqrt(total_of(vec4(spread), GROUP_X).x / panel.samples + dot(step, step) / 12.0);
 }
 
-float correlation_of_cells()
-{
-    vec4 sums = vec4(0.0);
-    EACH_CELL(i) {
-        Cell cell = cells[panel.first + i];
-        sums.xyz += vec3(cell.aa, cell.bb, cell.ab);
-    }
-    sums = total_of(sums, GROUP_X);
-    float norm = sqrt(sums.x) * sqrt(sums.y);
-    return is_finite(norm) && norm >= 1.2e-38 ? clamp(sums.z / norm, 0.0, 1.0) : 0.0;
-}
-
 Witness witness_of(int i)
 {
     Cell sums = cells[panel.first + i];
@@ -122,6 +110,19 @@ Witness witness_of(int i)
     own.pull = share * (vec2(sums.x, sums.y) / energy / scaling.xy);
     own.weight = sums.samples * (own.c - CHANCE) / (SPREAD * own.c * unexplained);
     return own;
+}
+
+void correlate(inout Estimate estimate)
+{
+    vec4 sums = vec4(0.0);
+    EACH_CELL(i) {
+        Cell cell = cells[panel.first + i];
+        sums.xyz += vec3(cell.aa, cell.bb, cell.ab);
+    }
+    sums = total_of(sums, GROUP_X);
+    float norm = sqrt(sums.x) * sqrt(sums.y);
+    estimate.correlation = is_finite(norm) && norm >= 1.2e-38 ? clamp(sums.z / norm, 0.0, 1.0) : 0.0;
+    estimate.shared_detail = estimate.correlation > 0.0 ? sqrt(sums.z / panel.samples) : 0.0;
 }
 
 float trace_of(mat2 tensor)
@@ -313,7 +314,7 @@ void weigh(int pair)
 {
     place_cells(pair);
     Estimate estimate = estimates[pair];
-    estimate.correlation = correlation_of_cells();
+    correlate(estimate);
 #ifdef again_BOUND
     estimate.margin = min(again[pair].margin, 1.0 / max(length(again[pair].shift), 1e-9));
     estimate.dominance = again[pair].dominance;

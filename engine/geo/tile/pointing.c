@@ -6,6 +6,7 @@
 #include <kasane/register.h>
 
 #define AGREEMENT 0.75 /* pixels */
+#define RELIEF 4.0     /* pixels of parallax that the guide may have left in a patch */
 
 enum {
     PATCH = 64,
@@ -16,7 +17,7 @@ static double support(const ks_registration patches[], int count, double rows)
 {
     double sum = 0;
     for (int i = 0; i < count; i++)
-        sum += fabs(patches[i].dy - rows) <= AGREEMENT ? patches[i].confidence : 0;
+        sum += patches[i].ok && fabs(patches[i].dy - rows) <= AGREEMENT ? patches[i].confidence : 0;
     return sum;
 }
 
@@ -26,7 +27,7 @@ static double vote(const ks_registration patches[], int count, double farthest, 
     double winner = NAN;
     double most = 0;
     for (int i = 0; i < count; i++) {
-        const double votes = fabs(patches[i].dy) <= farthest && patches[i].confidence > 0
+        const double votes = fabs(patches[i].dy) <= farthest && patches[i].ok
                                  ? support(patches, count, patches[i].dy)
                                  : 0;
         winner = votes > most ? patches[i].dy : winner;
@@ -34,7 +35,7 @@ static double vote(const ks_registration patches[], int count, double farthest, 
     }
     int agreeing = 0;
     for (int i = 0; i < count; i++)
-        if (fabs(patches[i].dy - winner) <= AGREEMENT && patches[i].confidence > 0)
+        if (fabs(patches[i].dy - winner) <= AGREEMENT && patches[i].ok)
             shifts[agreeing++] = (float)patches[i].dy;
     return ks_median(shifts, agreeing);
 }
@@ -48,9 +49,11 @@ ks_status ks_measure_pointing(ks_tile_work *work)
     ks_registration *patches = ks_alloc(work->context, count, sizeof *patches + sizeof(float));
     if (!patches)
         return KS_ERROR_MEMORY;
+    ks_register_options options = ks_register_defaults();
+    options.max_residual = RELIEF;
     const ks_status status =
         ks_register_patches(work->context, &work->images[KS_FIRST], &work->images[KS_SECOND], width,
-                            height, NULL, patches);
+                            height, &options, patches);
     if (status == KS_OK) {
         const double farthest = 2 * work->survey_window.step + AGREEMENT;
         const double rows = vote(patches, count, farthest, (float *)(patches + count));

@@ -92,7 +92,7 @@ KS_API void ks_tracker_destroy(ks_tracker *tracker); /* accepts NULL */
  * depends on the reference alone is computed once.
  *
  * A graph cannot decide to look again, so mask what belongs to the camera, or verify the result. */
-#define KS_REGISTRATION_VALUES 15
+#define KS_REGISTRATION_VALUES 16
 
 KS_API ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,
                                      const ks_register_options *options);

@@ -93,7 +93,7 @@ static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort ask
     ks_registration found = asked == VERIFY ? *result : (ks_registration){0};
     ks_status status = KS_OK;
     ks_gl_hold(tracker->context);
-    if (asked != VERIFY || !isnan(tracker->fills[0]) || !isnan(tracker->fills[1]))
+    if (asked != VERIFY || ks_leaves_doubt(tracker, moving, &found))
         status = ks_take_look(tracker, KS_LOOK_PLAIN, moving, &found);
     if (status == KS_OK)
         status = ks_look_further(tracker, moving, &found);

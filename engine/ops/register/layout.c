@@ -56,6 +56,12 @@ static int choose_bin(int smallest, int largest, int search_size)
     return bin;
 }
 
+int ks_search_bin(ks_shape shape, const ks_register_options *options)
+{
+    return choose_bin(ks_min(shape.width, shape.height), ks_max(shape.width, shape.height),
+                      options->search_size);
+}
+
 static ks_detail_params binned(ks_detail_params part, int bin_x, int bin_y)
 {
     part.bin[0] = bin_x;

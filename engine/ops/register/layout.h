@@ -41,6 +41,9 @@ ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_det
 /* A comparison on `level`, of estimates for the fine one; for the full one if it finishes them. */
 ks_weigh_params ks_layout_weigh(const ks_register_layout *layout, const ks_detail_params level[2]);
 
+/* The most that the search bins two whole images of this shape by. */
+int ks_search_bin(ks_shape shape, const ks_register_options *options);
+
 /* The images' parts, binned by `bin`. */
 void ks_layout_level(const ks_register_layout *layout, int bin, ks_detail_params level[2]);
 

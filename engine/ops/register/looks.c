@@ -1,10 +1,12 @@
 /* When to look again, and what to make of it. The passes are in register.c. */
 #include "ops/register/looks.h"
 
+#include "ops/register/layout.h"
 #include "ops/register/probe.h"
 
 #include <kasane/warp.h>
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -82,21 +84,34 @@ static double odds(double correlation)
     return correlation / (1.001 - correlation);
 }
 
-/* A scene at rest is more alike when it is binned, since its noise falls, or else it is alike in
- * most places. A sensor's pattern fades in the bins, and dust covers little. */
-static void confirm_rest(const ks_tracker *tracker, ks_registration binned, ks_registration *found)
+/* Binning leaves a scene's detail about as strong as it was, and weakens a sensor's pattern, even
+ * one in columns, by the root of the bin. Returns by what factor the shared detail is a scene's. */
+static double outlasts_binning(const ks_tracker *tracker, ks_look_kind kind)
 {
-    const double apart = distance_between(found, &binned, tracker->reference.shape);
-    if (apart > fmax(3 * binned.uncertainty, 0.5) && binned.ok) {
+    const double plain = tracker->looks[KS_LOOK_PLAIN].values[KS_RESULT_SHARED];
+    const double binned = tracker->looks[kind].values[KS_RESULT_SHARED];
+    const int bin = ks_search_bin(tracker->reference.shape, &tracker->options);
+    return binned / (plain + DBL_MIN) / fmin(1.2 * sqrt((double)bin / KS_LOOK_BIN), 0.8);
+}
+
+/* A scene at rest is much alike when it is binned, or more so than before since its noise falls.
+ * If clouds or shadows have changed it, it is still alike in most places, which dust is not. */
+static ks_status confirm_rest(ks_tracker *tracker, const ks_image *moving, ks_registration binned,
+                              ks_registration *found)
+{
+    const double apart = distance_between(found, &binned, moving->shape);
+    if (binned.ok && apart > fmax(3 * binned.uncertainty, 0.5)) {
         replace(found, binned);
-        return;
+        return KS_OK;
     }
-    const double coarse = apart < KS_LOOK_BIN ? binned.correlation : 0;
+    const ks_look_kind kind = apart < KS_LOOK_BIN ? KS_LOOK_BINNED : KS_LOOK_AT_REST;
+    if (kind == KS_LOOK_AT_REST)
+        KS_TRY(ks_take_look(tracker, kind, moving, &binned));
+    const double alike = odds(binned.correlation) / fmin(odds(0.75), 3 * odds(found->correlation));
     const double widespread =
-        fmin(ks_share_alike(&tracker->votes) / 0.5, coarse / (0.85 * found->correlation));
-    const double margin = fmax(fmax(odds(coarse) / odds(0.75), widespread),
-                               odds(coarse) / (3 * odds(found->correlation)));
-    ks_limit_confidence(found, margin, &tracker->options);
+        fmin(ks_share_alike(&tracker->votes) / 0.6, outlasts_binning(tracker, kind));
+    ks_limit_confidence(found, fmax(alike, widespread), &tracker->options);
+    return KS_OK;
 }
 
 static bool lies_on_blocks(const ks_tracker *tracker, const ks_image *moving,
@@ -145,14 +160,14 @@ static void heed_binned(const ks_tracker *tracker, const ks_registration *binned
 static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
 {
     const bool at_rest = may_rest(tracker, moving) && rests(found, moving->shape);
-    const bool on_blocks = !at_rest && lies_on_blocks(tracker, moving, found);
+    const bool on_blocks = lies_on_blocks(tracker, moving, found);
     const bool is_weak = found->correlation < CLEAR_CORRELATION;
     if (!at_rest && !on_blocks && !is_weak)
         return KS_OK;
     ks_registration binned;
     KS_TRY(ks_take_look(tracker, KS_LOOK_BINNED, moving, &binned));
     if (at_rest)
-        confirm_rest(tracker, binned, found);
+        KS_TRY(confirm_rest(tracker, moving, binned, found));
     if (on_blocks)
         confirm_off_blocks(tracker, &binned, found);
     else if (is_weak)
@@ -219,6 +234,13 @@ static ks_status try_stretches(ks_tracker *tracker, const ks_image *moving, ks_r
             *found = other;
     }
     return KS_OK;
+}
+
+bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
+                     const ks_registration *found)
+{
+    return !isnan(tracker->fills[0]) || !isnan(tracker->fills[1]) ||
+           (may_rest(tracker, moving) && rests(found, moving->shape));
 }
 
 static bool misfits(const ks_registration *found, const ks_register_options *options)

@@ -11,6 +11,7 @@ typedef enum ks_look_kind {
     KS_LOOK_BINNED,    /* where noise, a sensor's pattern and JPEG's blocks count for little */
     KS_LOOK_INVERTED,  /* with the moving image's contrast inverted */
     KS_LOOK_EDGES,     /* at the strength of the edges, whichever way they go */
+    KS_LOOK_AT_REST,   /* binned, and only for a shift of next to nothing */
     KS_LOOK_STRETCHED, /* a plain look at the moving image, resampled by a matrix */
     KS_LOOK_KINDS
 } ks_look_kind;
@@ -52,6 +53,11 @@ struct ks_tracker {
 
 ks_status ks_take_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving,
                        ks_registration *found);
+
+/* Whether there is fill, which a graph takes for data, or a match at rest. Both need all that a
+ * plain look gives. */
+bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
+                     const ks_registration *found);
 
 /* Confirms, replaces or refuses what the plain look found. */
 ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_registration *found);

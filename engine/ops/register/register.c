@@ -371,9 +371,15 @@ ks_resource ks_graph_look(ks_graph *graph, const ks_resource given[2],
 {
     /* The two sides of a line are two edges in one image, and may be one in the other. Binning
      * joins them. */
-    const int bins[KS_LOOK_KINDS] = {
-        [KS_LOOK_HALVED] = 2, [KS_LOOK_BINNED] = KS_LOOK_BIN, [KS_LOOK_EDGES] = 2};
+    const int bins[KS_LOOK_KINDS] = {[KS_LOOK_HALVED] = 2,
+                                     [KS_LOOK_BINNED] = KS_LOOK_BIN,
+                                     [KS_LOOK_EDGES] = 2,
+                                     [KS_LOOK_AT_REST] = KS_LOOK_BIN};
     ks_register_layout layout = {*options, look->kind == KS_LOOK_MUTED, bins[look->kind]};
+    if (look->kind == KS_LOOK_AT_REST) {
+        layout.options = ks_register_defaults();
+        layout.options.max_shift = KS_LOOK_BIN;
+    }
     *votes = KS_NO_RESOURCE;
     if (!lay_out(graph, given, (ks_planes[]){whole(given[0]), whole(given[1])}, &layout))
         return KS_NO_RESOURCE;

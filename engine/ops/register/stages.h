@@ -78,7 +78,7 @@ ks_resource ks_stage_vote(ks_graph *graph, const ks_resource planes[2], const ks
     KS_UNIFORM("outcome", (result)->centre[0], (result)->centre[1], (result)->origin_shift[0], \
                (result)->origin_shift[1], (result)->expected[0], (result)->expected[1],        \
                (result)->max_shift, (result)->max_residual, (result)->min_confidence,          \
-               KS_MOST_UNCERTAINTY, KS_MISFIT_REACH, 0)
+               KS_MOST_UNCERTAINTY, KS_MISFIT_REACH, KS_HIDING_NOISE)
 
 /* Lists the step of a joined compare, and of its weigh, which counts in `finished` from 0. */
 void ks_compare_step(ks_gl_pass *pass, const ks_gl_pass *compare, ks_resource finished);

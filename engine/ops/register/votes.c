@@ -16,7 +16,7 @@
 #define CLEARLY_STILL 0.5
 
 typedef struct count {
-    int alike, moved;
+    int alike, faintly_alike, moved;
     double still_area, moved_area; /* in cells */
 } count;
 
@@ -41,6 +41,7 @@ static count count_votes(const ks_image *votes)
         const ks_vote *row = ks_image_row(votes, y);
         for (int x = 0; x < votes->shape.width / (int)(sizeof *row / sizeof(float)); x++) {
             cells.alike += row[x].alike > 2 * LEAST_CELL_VOTE;
+            cells.faintly_alike += row[x].alike > LEAST_CELL_VOTE;
             cells.still_area += row[x].still > LEAST_CELL_VOTE ? 1 : row[x].muted;
             for (int i = 0; row[x].moved > LEAST_CELL_VOTE && i < 5; i++)
                 sums[i] += (int[]){1, x, y, x * x, y * y}[i];
@@ -76,5 +77,6 @@ ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks
 
 double ks_share_alike(const ks_image *votes)
 {
-    return count_votes(votes).alike * sizeof(ks_vote) / (double)ks_shape_bytes(votes->shape);
+    return count_votes(votes).faintly_alike * sizeof(ks_vote) /
+           (double)ks_shape_bytes(votes->shape);
 }
