@@ -1,5 +1,7 @@
 """Registration against OpenCV, scikit-image and imreg_dft: accuracy and refusals."""
 
+import itertools
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,9 +12,13 @@ import numpy as np
 from compare import DATA, Array, print_table
 from register_pairs import Pair, make_pair, make_unrelated
 from skimage.registration import phase_cross_correlation
+from trust_pairs import Pair as TroubledPair
+from trust_pairs import cut, largest_error, recorded
+from trust_scenes import families
 
 PAIRS = 200
-SLOW_PEER_PAIRS = 40
+SLOW_PEER_PAIRS = 300
+MAPS = 90
 TURNED_PAIRS = 1000  # the share that is solved varies by points between draws of 200
 SHIFT_SIZES = [(128, 128), (256, 256), (300, 211)]
 SOLVED = np.array([0.5, 1, 2])  # the most error in degrees, in percent of scale, and in pixels
@@ -28,7 +34,7 @@ class Motion(NamedTuple):
     ok: bool = False
 
 
-def register(pair: Pair, model: Any = "shift") -> kasane.Registration:
+def register(pair: Pair | TroubledPair, model: Any = "shift") -> kasane.Registration:
     return kasane.register(pair.reference, pair.moving, model=model, device="cpu")
 
 
@@ -120,7 +126,28 @@ def similarity_rows() -> Iterator[list[object]]:
         yield [kind, "imreg_dft", *similarity_scores(few, [by_imreg_dft(pair) for pair in few])]
 
 
+def map_rows() -> Iterator[list[object]]:
+    """The largest error on the overlap, which is that at one of its corners."""
+    size, scenes = np.array([512, 400]), families(1)
+    for model, stretch in itertools.product(("affine", "homography"), (0.03, 0.15)):
+        errors = []
+        while len(errors) < MAPS:
+            family = scenes[("photographs", "dense", "sparse")[len(errors) % 3]]
+            truth = np.eye(3) + random.uniform(-stretch, stretch, (3, 3)) * [[1], [1], [0]]
+            truth[:2, 2] = (np.eye(2) - truth[:2, :2]) @ size / 2 + random.uniform(-20, 20, 2)
+            truth[2, :2] = random.uniform(-stretch, stretch, 2) / size * (model == "homography")
+            images = cut(random, family[random.integers(len(family))], size, [np.eye(3), truth])
+            if images:
+                reference, moving = recorded(random, images, "clean")
+                pair = TroubledPair("", "", "", model, reference, moving, truth)
+                found = register(pair, model)
+                errors.append(largest_error(pair, found.matrix) if found.ok else np.nan)
+        solved = ~np.isnan(errors)
+        yield [model, stretch, percent(solved), *np.nanpercentile(errors, (50, 90)).tolist()]
+
+
 def main() -> None:
+    warnings.simplefilter("ignore")
     source = f"{PAIRS} pairs from {'the photographs and ' if DATA else ''}assets/"
     heading = ["size", "ok %", "RMS when ok", "median", "ok but 1 px off %"]
     heading += ["OpenCV median", "scikit-image median"]
@@ -130,6 +157,8 @@ def main() -> None:
     print_table("Unrelated pairs refused, %", heading, refusal_rows())
     heading = ["scales", "by", "solved %", "ok but wrong %", "RMS degrees", "RMS scale %"]
     print_table("Rotation and scale at 256x256", heading, similarity_rows())
+    heading = ["model", "entries off by", "ok %", "median", "90th percentile"]
+    print_table("Error at the corners of 512x400, in pixels", heading, map_rows())
 
 
 if __name__ == "__main__":

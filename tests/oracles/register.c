@@ -266,3 +266,64 @@ void expect_softened(const ks_image *plane, double variance, const ks_image *exp
     }
     convolve(plane, taps + RADIUS, RADIUS, expected);
 }
+
+static double complex in_moving(const ks_estimate *z, const ks_compare_params *params, int x, int y)
+{
+    const double complex origin = params->origin[0] + I * params->origin[1];
+    const double complex u = params->enlargement[0] * (x + I * y) + origin;
+    const double complex moved =
+        (z->a + I * z->b) * u + (z->stretch[0] + I * z->stretch[1]) * conj(u) + (z->dx + I * z->dy);
+    return (moved / (1 + z->tilt[0] * creal(u) + z->tilt[1] * cimag(u)) - origin) /
+           params->enlargement[0];
+}
+
+void expect_followed(const ks_image *plane, const ks_estimate *z, const ks_compare_params *params,
+                     const ks_image *expected)
+{
+    const double middle[2] = {0.5 * (plane->shape.width - 1), 0.5 * (plane->shape.height - 1)};
+    EACH_PIXEL (expected, x, y) {
+        const double complex to = in_moving(z, params, x, y);
+        const double fade = smooth_step(middle[0] - fabs(creal(to) - middle[0]), 6) *
+                            smooth_step(middle[1] - fabs(cimag(to) - middle[1]), 6);
+        set_sample(expected, x, y, 0,
+                   fade * interpolated(plane, KS_INTERPOLATION_LINEAR, creal(to), cimag(to), 0));
+    }
+}
+
+static bool lies_within(double complex at, const ks_image *plane, int inset)
+{
+    return fmin(creal(at), cimag(at)) >= inset && creal(at) < plane->shape.width - 1 - inset &&
+           cimag(at) < plane->shape.height - 1 - inset;
+}
+
+void expect_compared(const ks_image planes[2], const ks_estimate *z,
+                     const ks_compare_params *params, const ks_image *expected)
+{
+    EACH_PIXEL (planes, x, y) {
+        bool seen = y % params->row_step == 0 && lies_within(x + I * y, planes, params->inset);
+        double a[3] = {0}; /* the mean, and the gradient */
+        double b[3] = {0};
+        for (int i = 0; seen && i < 4; i++) {
+            const double complex to = in_moving(z, params, x + i % 2, y + i / 2);
+            const double weights[3] = {0.25, i % 2 - 0.5, (int)(i / 2) - 0.5};
+            seen = lies_within(to, &planes[1], params->inset);
+            for (int k = 0; k < 3; k++) {
+                a[k] += weights[k] * sample(planes, x + i % 2, y + i / 2, 0);
+                b[k] += weights[k] *
+                        interpolated(&planes[1], KS_INTERPOLATION_LINEAR, creal(to), cimag(to), 0);
+            }
+        }
+        const double terms[] = {1,
+                                a[0] * a[0],
+                                b[0] * b[0],
+                                a[0] * b[0],
+                                a[1] * b[1],
+                                (a[1] * b[2] + a[2] * b[1]) / 2,
+                                a[2] * b[2],
+                                (b[1] * a[0] - a[1] * b[0]) / 2,
+                                (b[2] * a[0] - a[2] * b[0]) / 2};
+        const int cell = y / params->cell[1] * params->cells[0] + x / params->cell[0];
+        for (int i = 0; seen && i < KS_COUNT(terms); i++)
+            ((double *)expected->data)[cell * KS_COUNT(terms) + i] += terms[i];
+    }
+}

@@ -3,6 +3,7 @@
 #define TESTS_ORACLES_REGISTER_H
 
 #include "cpu_ref/register/camera.h"
+#include "cpu_ref/register/evidence.h"
 #include "cpu_ref/register/refine.h"
 
 /* As in kasane/register.h. */
@@ -34,6 +35,13 @@ void expect_polar(const ks_image *amplitude, const ks_polar_params *params,
 void expect_turned(const ks_image *plane, motion guess, const int border[2],
                    const ks_image *expected);
 void expect_softened(const ks_image *plane, double variance, const ks_image *expected);
+void expect_compared(const ks_image planes[2], const ks_estimate *z,
+                     const ks_compare_params *params, const ks_image *expected);
+void expect_followed(const ks_image *plane, const ks_estimate *z, const ks_compare_params *params,
+                     const ks_image *expected);
+void expect_without_fill(const ks_image *image, const ks_grey_params *params,
+                         const ks_image *expected);
+void expect_edges(const ks_image *image, const ks_image *expected);
 void expect_despiked(const ks_image images[2], const ks_image expected[2]);
 void expect_muted(const ks_image planes[2], const ks_image expected[2]);
 

@@ -97,3 +97,41 @@ ks_vote expected_vote(const ks_image planes[4], const int cell[4], int row_step,
     return (ks_vote){correlation(plain) * sqrt(pixels), c * sqrt(seen), moved * sqrt(seen),
                      silenced / pixels};
 }
+
+static bool is_fill(const ks_image *image, int x, int y, double fill)
+{
+    return grey_at(image, x, y) == fill &&
+           (grey_at(image, x - 1, y) == fill || grey_at(image, x + 1, y) == fill ||
+            grey_at(image, x, y - 1) == fill || grey_at(image, x, y + 1) == fill);
+}
+
+void expect_without_fill(const ks_image *image, const ks_grey_params *params,
+                         const ks_image *expected)
+{
+    EACH_PIXEL (image, x, y) {
+        bool missing = false;
+        for (int v = y - KS_FILL_REACH; v <= y + KS_FILL_REACH; v++)
+            for (int u = x - KS_FILL_REACH; u <= x + KS_FILL_REACH; u++)
+                missing = missing || is_fill(image, u, v, params->fill);
+        set_sample(expected, x, y, 0, missing ? NAN : params->gain * grey_at(image, x, y));
+    }
+}
+
+void expect_edges(const ks_image *image, const ks_image *expected)
+{
+    const double level[5] = {1, 4, 6, 4, 1};
+    const double slope[5] = {-2, -4, 0, 4, 2};
+    const double curve[5] = {4, 0, -8, 0, 4};
+    EACH_PIXEL (image, x, y) {
+        double sums[3] = {0};
+        for (int v = 0; v < 5; v++) {
+            for (int u = 0; u < 5; u++) {
+                const double value = grey_at(image, x + u - 2, y + v - 2) / 256;
+                sums[0] += slope[u] * level[v] * value;
+                sums[1] += level[u] * slope[v] * value;
+                sums[2] += (curve[u] * level[v] + level[u] * curve[v]) * value;
+            }
+        }
+        set_sample(expected, x, y, 0, hypot(hypot(sums[0], sums[1]), KS_RIDGE_WEIGHT * sums[2]));
+    }
+}

@@ -1,5 +1,6 @@
 """kasane register on large photographs and on microscope tiles."""
 
+import itertools
 import json
 import re
 import subprocess
@@ -40,3 +41,10 @@ def test_neighbouring_tiles_agree_with_mist(kasane, data):
             error = max(abs(found["dx"] - (x - other_x)), abs(found["dy"] - (y - other_y)))
             agreeing += found["ok"] and error <= 3
     assert agreeing >= 34
+
+
+def test_tiles_that_share_nothing_do_not_match(kasane, data):
+    tiles = sorted((data / "tiles/mist_5x5").glob("*.tif"))
+    for i, j in itertools.combinations(range(25), 2):
+        if max(abs(i // 5 - j // 5), abs(i % 5 - j % 5)) > 1:
+            kasane.run("register", tiles[i], tiles[j], status=3)

@@ -1,38 +1,14 @@
 /* The stages that take records from an earlier one. The records come from tables here. Where a
  * stage estimates, its oracle is the motion that the scene was drawn with. */
 #include "ops/register/stages.h"
-#include "tests/oracles/register.h"
+#include "tests/register/records.h"
 #include "tests/support/witness.h"
-
-#include <math.h>
-#include <string.h>
-
-static void copy_key(const ks_image *rows, const void *key)
-{
-    memcpy(rows->data, key, ks_shape_bytes(rows->shape));
-}
-
-static ks_resource records(ks_graph *graph, const void *values, size_t bytes)
-{
-    const ks_shape shape = {(int)(bytes / sizeof(float)), 1, 1, KS_F32};
-    return ks_graph_table(graph, &(ks_table){"records", shape, true, copy_key, values, bytes});
-}
 
 static ks_resource estimate_of(ks_graph *graph, motion m)
 {
     const double angle = m.angle * M_PI / 180;
     const ks_estimate estimate = {m.scale * cos(angle), m.scale * sin(angle), m.dx, m.dy, 3, 0.5f};
     return records(graph, &estimate, sizeof estimate);
-}
-
-static ks_planes whole(ks_shape shape)
-{
-    return (ks_planes){shape.width, shape.height, 1, 1};
-}
-
-static void set_row(const ks_image *expected, int y, const double values[], int count)
-{
-    memcpy(ks_image_row(expected, y), values, count * sizeof *values);
 }
 
 static void make_noise(witness_size size, const void *params, ks_image inputs[])

@@ -1,4 +1,4 @@
-"""Registration, mosaics and drift correction, against OpenCV and imreg_dft."""
+"""Registration, mosaics and drift correction, against OpenCV, imreg_dft and pystackreg."""
 
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ import imreg_dft
 import kasane
 import numpy as np
 from compare import Array
+from pystackreg import StackReg
 
 from . import opencv_motion
 from .c_api import struct
@@ -56,6 +57,18 @@ def register(model: Any, size: tuple[int, int] = (1024, 1024), kind: str = "floa
             {"a.tif": images[0], "b.tif": images[1]}, "register a.tif b.tif", REGISTER_SCRIPT
         ),
     )
+
+
+def affine(side: int = 512) -> Job:
+    """A slight one, since the peer does not search."""
+    whole = photograph((2 * side, 2 * side), "float")
+    moved = cv2.warpAffine(whole, np.array([[1.02, 0.03, -20], [-0.01, 0.98, 12]]), whole.shape)
+    images = [view[side // 2 :, side // 2 :][:side, :side].copy() for view in (whole, moved)]
+    ours = partial(kasane.register, *images, model="affine", device="cpu")
+    if not ours().ok:
+        raise RuntimeError("the pair was not matched")
+    peer = partial(StackReg(StackReg.AFFINE).register, *images)
+    return Job(describe(images[0]), ours, {"pystackreg": peer}, traffic=2 * images[0].nbytes)
 
 
 def stitch(side: int = 1024, across: int = 4) -> Job:
@@ -106,6 +119,7 @@ OPERATIONS = {
         | kinds("8-bit", "16-bit", "colour"),
     ),
     "register similarity": Operation(partial(register, "similarity", (512, 512))),
+    "register affine": Operation(affine),
     "stitch": Operation(stitch, ("command", "AVX2"), {"tiny": {"side": 256, "across": 12}}),
     "stabilize": Operation(stabilize, ("command", "AVX2")),
 }

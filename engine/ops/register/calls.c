@@ -81,7 +81,7 @@ ks_status ks_take_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *m
 
 typedef enum effort {
     TRACK,
-    EXPLAIN, /* a refusal too */
+    EXPLAIN, /* with other models too */
     VERIFY,  /* the same, for a result that a graph has found */
 } effort;
 
@@ -97,8 +97,8 @@ static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort ask
         status = ks_take_look(tracker, KS_LOOK_PLAIN, moving, &found);
     if (status == KS_OK)
         status = ks_look_further(tracker, moving, &found);
-    if (status == KS_OK && asked != TRACK && !found.ok)
-        status = ks_suggest_model(tracker, moving, &found);
+    if (status == KS_OK && asked != TRACK)
+        status = ks_check_model(tracker, moving, &found);
     ks_gl_let_go(tracker->context);
     if (status == KS_OK)
         *result = found;

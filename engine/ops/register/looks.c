@@ -1,4 +1,4 @@
-/* When to look again, and what to make of it. The passes are in register.c. */
+/* When to look again, and what to make of it. The passes are in register.c and recipe.c. */
 #include "ops/register/looks.h"
 
 #include "ops/register/layout.h"
@@ -14,7 +14,6 @@
 #define AT_REST 0.3        /* pixels */
 #define SMALLEST_BINNED 24 /* pixels a side */
 
-#define CLEAR_CORRELATION 0.5 /* of images that surely match, whatever the model misses */
 #define SURE_CORRELATION 0.85 /* more than JPEG's blocks give by themselves */
 #define NEAR_BLOCKS 1.0       /* pixels from where the blocks lie on each other */
 
@@ -43,6 +42,16 @@ void ks_limit_confidence(ks_registration *found, double margin, const ks_registe
     found->ok = found->ok && margin > 0 && found->confidence >= options->min_confidence;
 }
 
+void ks_add_misfit(ks_registration *found, double residual, const ks_register_options *options)
+{
+    if (residual <= found->residual)
+        return;
+    const double more = sqrt(residual * residual - found->residual * found->residual);
+    found->uncertainty = hypot(found->uncertainty, KS_MISFIT_REACH * more);
+    found->residual = residual;
+    ks_limit_confidence(found, options->max_residual / residual, options);
+}
+
 /* Whether the images are of one size, and a match at rest is among those that are searched. */
 static bool may_rest(const ks_tracker *tracker, const ks_image *moving)
 {
@@ -59,7 +68,7 @@ static bool can_bin(const ks_tracker *tracker, const ks_image *moving)
                   ks_min(shapes[1].width, shapes[1].height)) >= KS_LOOK_BIN * SMALLEST_BINNED;
 }
 
-static double distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape)
+double ks_distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape)
 {
     ks_registration apart = {a->dx - b->dx, a->dy - b->dy};
     for (int i = 0; i < 6; i++)
@@ -99,7 +108,7 @@ static double outlasts_binning(const ks_tracker *tracker, ks_look_kind kind)
 static ks_status confirm_rest(ks_tracker *tracker, const ks_image *moving, ks_registration binned,
                               ks_registration *found)
 {
-    const double apart = distance_between(found, &binned, moving->shape);
+    const double apart = ks_distance_between(found, &binned, moving->shape);
     if (binned.ok && apart > fmax(3 * binned.uncertainty, 0.5)) {
         replace(found, binned);
         return KS_OK;
@@ -137,7 +146,7 @@ static void confirm_off_blocks(const ks_tracker *tracker, const ks_registration 
                                ks_registration *found)
 {
     const double doubt =
-        hypot(distance_between(found, binned, tracker->reference.shape), binned->uncertainty);
+        hypot(ks_distance_between(found, binned, tracker->reference.shape), binned->uncertainty);
     found->uncertainty = hypot(found->uncertainty, doubt);
     ks_limit_confidence(found, 2 * KS_MOST_UNCERTAINTY / doubt, &tracker->options);
 }
@@ -146,22 +155,18 @@ static void confirm_off_blocks(const ks_tracker *tracker, const ks_registration 
 static void heed_binned(const ks_tracker *tracker, const ks_registration *binned,
                         ks_registration *found)
 {
-    const double apart = distance_between(found, binned, tracker->reference.shape);
+    const double apart = ks_distance_between(found, binned, tracker->reference.shape);
     if (binned->correlation < found->correlation || (apart > 2 * KS_LOOK_BIN && !binned->ok))
         return;
     const double doubt = fmax(apart - 2 * hypot(found->uncertainty, binned->uncertainty), 0);
-    const double more = fmax(binned->residual - found->residual, 0);
-    found->residual += more;
-    found->uncertainty = hypot(found->uncertainty + KS_MISFIT_REACH * more, doubt);
-    ks_limit_confidence(found, tracker->options.max_residual / hypot(found->residual, doubt),
-                        &tracker->options);
+    ks_add_misfit(found, hypot(fmax(binned->residual, found->residual), doubt), &tracker->options);
 }
 
 static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
 {
     const bool at_rest = may_rest(tracker, moving) && rests(found, moving->shape);
     const bool on_blocks = lies_on_blocks(tracker, moving, found);
-    const bool is_weak = found->correlation < CLEAR_CORRELATION;
+    const bool is_weak = found->correlation < KS_CLEAR_CORRELATION;
     if (!at_rest && !on_blocks && !is_weak)
         return KS_OK;
     ks_registration binned;
@@ -243,11 +248,6 @@ bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
            (may_rest(tracker, moving) && rests(found, moving->shape));
 }
 
-static bool misfits(const ks_registration *found, const ks_register_options *options)
-{
-    return found->residual > options->max_residual;
-}
-
 ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
 {
     const ks_shape shape = moving->shape;
@@ -261,43 +261,7 @@ ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_regist
         return can_bin(tracker, moving) ? confirm(tracker, moving, found) : KS_OK;
     if (tracker->options.model > KS_MODEL_SIMILARITY)
         KS_TRY(try_stretches(tracker, moving, found));
-    if (misfits(found, &tracker->options) && found->correlation > CLEAR_CORRELATION)
+    if (ks_misfits(found, &tracker->options) && found->correlation > KS_CLEAR_CORRELATION)
         return KS_OK;
     return try_other_looks(tracker, moving, rested, found);
-}
-
-/* A pair without a trace of a match is tried as a similarity only, which needs no trace. */
-ks_status ks_suggest_model(ks_tracker *once, const ks_image *moving, const ks_registration *found)
-{
-    const char *const *names = ks_register_option_table.options->choices;
-    const ks_model given = once->options.model;
-    const bool misfit = misfits(found, &once->options);
-    const ks_model last = misfit ? KS_MODEL_HOMOGRAPHY : KS_MODEL_SIMILARITY;
-    for (ks_model model = ks_max(given + 1, KS_MODEL_SIMILARITY); model <= last; model++) {
-        ks_registration other;
-        once->options.model = model;
-        KS_TRY(ks_take_look(once, KS_LOOK_PLAIN, moving, &other));
-        ks_registration beyond_shift = other;
-        beyond_shift.dx = beyond_shift.dy = 0;
-        const double radius = hypot(moving->shape.width, moving->shape.height) / sqrt(12);
-        const bool scales = radius * fabs(other.scale - 1) > 0.5 * once->options.max_residual;
-        if (!other.ok || ks_travel(&beyond_shift, moving->shape) < 0.5 * once->options.max_residual)
-            continue;
-        const ks_model fitting = model == KS_MODEL_SIMILARITY && !scales ? KS_MODEL_RIGID : model;
-        if (fitting > given)
-            ks_log(once->context, KS_LOG_WARNING,
-                   "the model '%s' does not fit these images, but '%s' does: they are turned by "
-                   "%.2f degrees and scaled by %.4f%s",
-                   names[given], names[fitting], other.angle, other.scale,
-                   model == KS_MODEL_AFFINE       ? ", and stretched"
-                   : model == KS_MODEL_HOMOGRAPHY ? ", and seen in perspective"
-                                                  : "");
-        return KS_OK;
-    }
-    if (misfit && found->correlation > CLEAR_CORRELATION)
-        ks_log(once->context, KS_LOG_WARNING,
-               "the model '%s' misses the motion by %.1f pixels, and no other fits: max-residual "
-               "says how much is accepted",
-               names[given], found->residual);
-    return KS_OK;
 }

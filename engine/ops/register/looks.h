@@ -62,11 +62,24 @@ bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
 /* Confirms, replaces or refuses what the plain look found. */
 ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_registration *found);
 
-/* After those have refused a pair: warns if a model with more freedom fits it. */
-ks_status ks_suggest_model(ks_tracker *once, const ks_image *moving, const ks_registration *found);
+/* Last of all, since it changes the model: refuses a match that a freer model contradicts, and
+ * after a refusal warns if one fits. */
+ks_status ks_check_model(ks_tracker *once, const ks_image *moving, ks_registration *found);
 
-/* How far the motion takes a typical point. */
+#define KS_CLEAR_CORRELATION 0.5 /* of images that surely match, whatever the model misses */
+
+static inline bool ks_misfits(const ks_registration *found, const ks_register_options *options)
+{
+    return found->residual > options->max_residual;
+}
+
+/* Raises the residual to at least this, and the uncertainty and the verdict with it. */
+void ks_add_misfit(ks_registration *found, double residual, const ks_register_options *options);
+
+/* How far the motion takes a typical point, and how far apart two motions take it. */
 double ks_travel(const ks_registration *motion, ks_shape shape);
+
+double ks_distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape);
 
 /* Applies one more test, which is passed by the factor `margin`. */
 void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options);
