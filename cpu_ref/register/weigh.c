@@ -246,7 +246,8 @@ static void motion_at(const witness *cell, const double t[TERMS], float e[2])
     e[1] = t[1] + (growth - t[4]) * cell->y + (t[5] + t[2]) * cell->x;
 }
 
-static float residual_of(const panel *all, const double own[TERMS], const double beyond[TERMS])
+static float residual_of(const panel *all, const double own[TERMS], const double beyond[TERMS],
+                         float caution)
 {
     float smooth = 0;
     float scatter = 0;
@@ -265,11 +266,12 @@ static float residual_of(const panel *all, const double own[TERMS], const double
             cell->pull[1] - cell->xy * (e[0] + missed[0]) - cell->yy * (e[1] + missed[1])};
         const float size = cell->xx * cell->xx + 2 * cell->xy * cell->xy + cell->yy * cell->yy;
         const float apart = left[0] * left[0] + left[1] * left[1];
-        const float share = (cell->c - 0.5f) * cell->samples * size;
-        scatter += share * (apart - ks_weighing.scatter * trace / cell->weight) / size;
-        trust += share;
+        const float share = (cell->c - 0.5f) * cell->samples;
+        scatter += share * (apart - caution * ks_weighing.scatter * trace / cell->weight);
+        trust += share * size;
     }
-    return sqrtf(smooth / all->samples + 2 * fmaxf(scatter, 0) / trust);
+    /* A cell that is off weighs less, and an edge shows only the part of a shift across it. */
+    return sqrtf(smooth / all->samples + 4 * fmaxf(scatter, 0) / trust);
 }
 
 /* The new map is the old one after p + e(p), both as homographies. */
@@ -319,9 +321,10 @@ static double fit_cells(const panel *all, ks_estimate *z)
     /* Under a scale the planes differ in sharpness, which shifts an edge that a cell cuts. */
     const double blur = logf(z->a * z->a + z->b * z->b);
     const double few = ks_weighing.few_cells / count_informed(all);
-    const double least = (ks_weighing.significant * (1 + few * few) +
-                          0.5 * (sums.matrix[0][0] + sums.matrix[1][1]) * resolution * resolution) *
-                         (1 + 4 * blur * blur);
+    const double caution = (1 + few * few) * (1 + 8 * blur * blur);
+    const double least =
+        caution * (ks_weighing.significant +
+                   0.5 * (sums.matrix[0][0] + sums.matrix[1][1]) * resolution * resolution);
     for (int i = 0; i < TERMS; i++) {
         if (i < params->unknowns)
             own[i] = sums.right[i];
@@ -332,7 +335,7 @@ static double fit_cells(const panel *all, ks_estimate *z)
     substitute(&sums, beyond);
     /* Where only a part agrees, the rest lies further off than the cells can tell. */
     const float evenness = evenness_of(all);
-    z->residual = residual_of(all, own, beyond) / fminf(evenness / ks_weighing.even, 1);
+    z->residual = residual_of(all, own, beyond, caution) / fminf(evenness / ks_weighing.even, 1);
     if (!params->finishes && z->correlation < KS_CLEAN_CORRELATION)
         return 0;
     /* The cells see no further than about one of their pixels. */

@@ -234,14 +234,12 @@ float substitute(int which)
 }
 
 // The length of the correction, and its standard error.
-vec2 solve(float informed, float blur)
+vec2 solve(float caution)
 {
     eliminate();
     float resolution = RESOLUTION * scaling.x;
-    float few = FEW_CELLS / informed;
-    float needed = SIGNIFICANT * (1.0 + few * few) +
-                   0.5 * (matrix[0][0] + matrix[1][1]) * resolution * resolution;
-    needed *= 1.0 + 4.0 * blur * blur;
+    float needed =
+        caution * (SIGNIFICANT + 0.5 * (matrix[0][0] + matrix[1][1]) * resolution * resolution);
     float variance = 0.0;
     for (int i = 0; i < TERMS; i++) {
         bool significant = right[i] * right[i] > needed * matrix[i][i];
@@ -270,7 +268,7 @@ vec2 motion_at(vec2 place, mat2x4 t)
     return terms_at(place, 0) * t[0] + terms_at(place, 1) * t[1];
 }
 
-float residual_of(mat2x4 own, mat2x4 beyond)
+float residual_of(mat2x4 own, mat2x4 beyond, float caution)
 {
     vec4 sums = vec4(0.0); // the smooth part, the scatter and the trust
     EACH_CELL(i) {
@@ -282,11 +280,11 @@ float residual_of(mat2x4 own, mat2x4 beyond)
             continue;
         vec2 left = cell.pull - cell.tensor * (motion_at(cell.place, own) + missed);
         sums.yz += (cell.c - 0.5) * cell.samples *
-                   vec2(dot(left, left) - SCATTER * trace / cell.weight,
+                   vec2(dot(left, left) - caution * SCATTER * trace / cell.weight,
                         trace_of(cell.tensor * cell.tensor));
     }
     sums = total_of(sums, GROUP_X);
-    return sqrt(sums.x / panel.samples + 2.0 * max(sums.y, 0.0) / (sums.z + 1e-6));
+    return sqrt(sums.x / panel.samples + 4.0 * max(sums.y, 0.0) / (sums.z + 1e-6));
 }
 
 Estimate corrected(Estimate estimate, mat2x4 t)
@@ -322,13 +320,16 @@ void weigh(int pair)
     float ratio = max(weigh_features(), estimate.dominance / least.y) / freedom;
     estimate.margin = min(estimate.margin, ratio * ratio);
     vec2 survey = survey_cells();
+    float few = FEW_CELLS / survey.x;
+    float blur = log(dot(estimate.z, estimate.z));
+    float caution = (1.0 + few * few) * (1.0 + 8.0 * blur * blur);
     gather_equations();
     vec2 lengths = vec2(0.0);
     if (INVOCATION == 0)
-        lengths = solve(survey.x, log(dot(estimate.z, estimate.z)));
+        lengths = solve(caution);
     synchronise_shared();
     mat2x4 own = solution(0);
-    estimate.residual = residual_of(own, solution(1)) / min(survey.y / EVEN, 1.0);
+    estimate.residual = residual_of(own, solution(1), caution) / min(survey.y / EVEN, 1.0);
     if (INVOCATION != 0)
         return;
     if (estimate.correlation >= clean)

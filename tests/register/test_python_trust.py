@@ -110,7 +110,7 @@ def test_a_few_blobs_that_coincide_are_no_match():
 def test_a_few_blobs_that_all_agree_are_one(count):
     places = np.random.default_rng(5).uniform(40, SIDE - 40, (count, 2))
     assert_found(
-        kasane.register(blobs(places), blobs(places + SHIFTED[:2, 2], seed=1)), SHIFTED, 0.1
+        kasane.register(blobs(places), blobs(places + SHIFTED[:2, 2], seed=1)), SHIFTED, 0.2 / count
     )
 
 

@@ -17,7 +17,12 @@ static ks_status challenge(ks_tracker *once, const ks_image *moving, ks_registra
     const double apart = ks_distance_between(found, &other, once->reference.shape);
     /* The freer model need not be sure of itself to show that this one is wrong. */
     const bool is_better = other.correlation > (other.ok ? 1 : 2) * found->correlation;
-    if (is_better && apart > 2 * other.uncertainty)
+    /* One that only lies elsewhere has found another match, such as the sensor's pattern. */
+    ks_registration centred = other;
+    centred.dx = found->dx;
+    centred.dy = found->dy;
+    const double deformed = ks_distance_between(found, &centred, once->reference.shape);
+    if (is_better && deformed > fmax(2 * other.uncertainty, 0.1 * apart))
         ks_add_misfit(found, apart, &once->options);
     return KS_OK;
 }
@@ -50,7 +55,11 @@ static ks_status suggest(ks_tracker *once, const ks_image *moving, const ks_regi
                                                   : "");
         return KS_OK;
     }
-    if (misfit && found->correlation > KS_CLEAR_CORRELATION)
+    ks_registration by_misfit = {.confidence = 1};
+    ks_limit_confidence(&by_misfit, once->options.max_residual / (found->residual + 1e-9),
+                        &once->options);
+    if (misfit && found->correlation > KS_CLEAR_CORRELATION &&
+        found->confidence > 0.99 * by_misfit.confidence) /* it passed every other test */
         ks_log(once->context, KS_LOG_WARNING,
                "the model '%s' misses the motion by %.1f pixels, and no other fits: max-residual "
                "says how much is accepted",
