@@ -41,13 +41,15 @@ typedef struct ks_cell {
 typedef struct ks_weigh_params {
     ks_compare_params compared;
     int unknowns;  /* 2 to 4 as in refine.h; 6: an affine map; 8: a homography */
-    bool finishes; /* the estimate. If blocks will, it is corrected only between clean planes. */
+    bool finishes; /* the estimate. If blocks will, it is corrected only if it is unsettled and the
+                      planes are clean. */
     float least_features; /* that a match needs, unless its peak stands alone */
     float freedom; /* up to 1: a narrow search meets fewer coincidences, and needs less of both */
     ks_result_params result;
 } ks_weigh_params;
 
 #define KS_CLEAN_CORRELATION 0.7f
+#define KS_UNSETTLED 0.2f /* a last correction, in the pixels of its round */
 #define KS_LEAST_FEATURES 3.3f
 #define KS_MOST_DISSENT 0.25f /* the mean of 1 - c |c| */
 #define KS_LEAST_DOMINANCE 2.5f

@@ -336,7 +336,8 @@ static double fit_cells(const panel *all, ks_estimate *z)
     /* Where only a part agrees, the rest lies further off than the cells can tell. */
     const float evenness = evenness_of(all);
     z->residual = residual_of(all, own, beyond, caution) / fminf(evenness / ks_weighing.even, 1);
-    if (!params->finishes && z->correlation < KS_CLEAN_CORRELATION)
+    const bool helps = z->correlation >= KS_CLEAN_CORRELATION && z->correction >= KS_UNSETTLED;
+    if (!params->finishes && !helps)
         return 0;
     /* The cells see no further than about one of their pixels. */
     for (int i = 0; i < TERMS; i++)

@@ -16,7 +16,7 @@ uniform ivec4 grid; // the cells, and the size of one
 uniform int unknowns;
 uniform vec4 least; // features, dominance, the most dissent; and the step between rows
 uniform float freedom;
-uniform float clean; // the least correlation at which the estimate is corrected
+uniform vec2 helpful; // the least correlation and last correction for another one
 uniform float constants[11];
 
 #define BLANK constants[0]
@@ -332,7 +332,8 @@ void weigh(int pair)
     estimate.residual = residual_of(own, solution(1), caution) / min(survey.y / EVEN, 1.0);
     if (INVOCATION != 0)
         return;
-    if (estimate.correlation >= clean)
+    if (all(greaterThanEqual(vec2(estimate.correlation, estimate.correction), helpful)) ||
+        FINISHES != 0)
         estimate = corrected(estimate, own / max(lengths.x / (2.0 * scaling.x), 1.0));
 #if FINISHES
     estimate.margin = min(estimate.margin, survey.y / EVEN_ENOUGH);

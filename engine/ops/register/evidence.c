@@ -23,7 +23,7 @@ static void add_weighing(ks_gl_pass *pass, const ks_gl_pass *weigh, ks_step step
         .defines = {{"WEIGHS", 1}, {"FINISHES", params->finishes}},
         .uniforms = {KS_UNIFORM("unknowns", params->unknowns),
                      KS_UNIFORM("freedom", params->freedom),
-                     KS_UNIFORM("clean", params->finishes ? 0 : KS_CLEAN_CORRELATION),
+                     KS_UNIFORM("helpful", KS_CLEAN_CORRELATION, KS_UNSETTLED),
                      KS_UNIFORM("least", params->least_features, KS_LEAST_DOMINANCE,
                                 KS_MOST_DISSENT, params->compared.row_step),
                      KS_UNIFORM("constants", ks_weighing.blank, ks_weighing.chance,

@@ -133,13 +133,15 @@ static ks_resource settle(ks_graph *graph, const ks_register_layout *layout,
                           const ks_resource coarse[2], ks_resource estimates, int rounds,
                           const ks_detail_params next_level[2])
 {
+    const bool is_close = layout->options.model == KS_MODEL_SHIFT &&
+                          layout->coarse->bin[0] * layout->coarse->bin[1] == 1;
     for (int round = 0; round < rounds; round++) {
         ks_refine_params params = ks_layout_refine(
             layout, layout->coarse, round + 1 < rounds ? layout->coarse : next_level);
         params.taper = 48;
         params.doubt = 0.5f;
         params.steps = 2;
-        params.settled = round > 0 || layout->options.model == KS_MODEL_SHIFT ? 0.12f : 0;
+        params.settled = round > 0 || is_close ? 0.12f : 0;
         estimates = refine(graph, coarse, estimates, &params, KS_ESTIMATES);
     }
     return estimates;
