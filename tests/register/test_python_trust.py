@@ -137,6 +137,13 @@ def test_undeclared_stripes_are_left_out(photo, fill):
     ).ok
 
 
+def test_clipped_shadows_cost_no_accuracy(photo):
+    for x in range(10, 400, 40):
+        cuts = (photo[200:296, x : x + 128], photo[202:298, x + 45 : x + 173])
+        found = kasane.register(*(cut.clip(25) for cut in cuts))
+        assert (found.dx, found.dy) == pytest.approx((-45, -2), abs=0.003)
+
+
 def test_a_drawing_keeps_its_background():
     drawing = np.zeros((SIDE, SIDE), "u1")
     drawing[60:130, 70:100] = drawing[150:170, 120:200] = 255

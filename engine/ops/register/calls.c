@@ -4,6 +4,7 @@
 #include "ops/register/probe.h"
 
 #include <math.h>
+#include <string.h>
 
 /* The angle and scale are those of the nearest similarity, at the origin of a homography. */
 ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
@@ -44,7 +45,7 @@ static ks_status plan_look(ks_tracker *tracker, ks_look_kind kind, const ks_imag
         ks_graph_hold(graph, reference);
     own->moving = ks_graph_input(graph, "moving", moving);
     own->masked = moving->mask != NULL;
-    own->fill = tracker->fills[1];
+    memcpy(own->fills, tracker->fills, sizeof own->fills);
     ks_look look = {kind, {tracker->fills[0], tracker->fills[1]}};
     const ks_image stretch = ks_image_wrap(tracker->stretch, (ks_shape){6, 1, 1, KS_F32});
     if (kind == KS_LOOK_STRETCHED)
@@ -61,14 +62,19 @@ static ks_status plan_look(ks_tracker *tracker, ks_look_kind kind, const ks_imag
     return ks_graph_status(graph);
 }
 
+static bool is_same(float a, float b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
 ks_status ks_take_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving,
                        ks_registration *found)
 {
     ks_planned_look *own = &tracker->looks[kind];
-    const float fill = tracker->fills[1];
     const bool planned = own->graph && ks_shape_identical(own->moving.shape, moving->shape) &&
                          own->masked == (moving->mask != NULL) &&
-                         (own->fill == fill || (isnan(own->fill) && isnan(fill)));
+                         is_same(own->fills[0], tracker->fills[0]) &&
+                         is_same(own->fills[1], tracker->fills[1]);
     ks_status status = planned ? ks_graph_rebind(own->graph, own->moving, moving)
                                : plan_look(tracker, kind, moving);
     if (status == KS_OK)
@@ -89,7 +95,10 @@ static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort ask
                          ks_registration *result)
 {
     KS_TRY(ks_image_check(tracker->context, moving, "moving"));
-    tracker->fills[1] = ks_probe_fill(moving);
+    /* Clipped shadows can pass for fill in one image. They do no harm if both leave them out. */
+    const float fill = ks_probe_fill(moving);
+    tracker->fills[0] = isnan(tracker->own_fill) ? fill : tracker->own_fill;
+    tracker->fills[1] = isnan(fill) ? tracker->own_fill : fill;
     ks_registration found = asked == VERIFY ? *result : (ks_registration){0};
     ks_status status = KS_OK;
     ks_gl_hold(tracker->context);
@@ -115,7 +124,7 @@ static ks_status start(ks_context *context, const ks_image *reference,
 {
     KS_TRY(ks_image_check(context, reference, "reference"));
     *tracker = (ks_tracker){context, *reference, options ? *options : ks_register_defaults(),
-                            .fills = {ks_probe_fill(reference)}};
+                            .own_fill = ks_probe_fill(reference)};
     return ks_options_check(context, &ks_register_option_table, &tracker->options);
 }
 

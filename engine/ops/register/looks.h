@@ -35,7 +35,7 @@ typedef struct ks_planned_look {
     ks_graph *graph; /* NULL until it is needed, and after a failure */
     ks_resource moving;
     bool masked;
-    float fill;
+    float fills[2];
     float values[KS_REGISTRATION_VALUES];
 } ks_planned_look;
 
@@ -44,7 +44,8 @@ struct ks_tracker {
     ks_image reference;
     ks_register_options options;
     bool keeps_plans; /* for further frames */
-    float fills[2];   /* of the reference, and of the frame at hand */
+    float own_fill;   /* of the reference */
+    float fills[2];   /* for the frame at hand */
     float stretch[6];
     ks_planned_look looks[KS_LOOK_KINDS];
     ks_vote cells[KS_MOST_CELLS * KS_MOST_CELLS];

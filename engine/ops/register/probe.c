@@ -112,7 +112,7 @@ float ks_probe_fill(const ks_image *image)
             at = end - 1;
         }
     }
-    return count.steep >= FEWEST_STEPS && 3 * count.steep > count.all ? fill : NAN;
+    return count.steep >= FEWEST_STEPS && 2 * count.steep > count.all ? fill : NAN;
 }
 
 /* Roots keep the scene's own edges from outweighing the many small steps. */
