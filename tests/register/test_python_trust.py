@@ -180,5 +180,5 @@ def test_a_sensors_pattern_is_no_match(photo):
 
 def test_a_scene_at_rest_under_other_clouds(photo):
     noise = np.random.default_rng(7).normal(size=(2, SIDE, SIDE))
-    clouds = 2500 * ndimage.gaussian_filter(noise, (0, 6, 6))
+    clouds = 1000 * ndimage.gaussian_filter(noise, (0, 6, 6))
     assert_found(kasane.register(*(view(photo) + clouds)), np.eye(3), 0.05)

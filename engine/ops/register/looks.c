@@ -14,6 +14,10 @@
 #define AT_REST 0.3        /* pixels */
 #define SMALLEST_BINNED 24 /* pixels a side */
 
+#define MUCH_ALIKE 0.75        /* correlation */
+#define CHANCE_CORRELATION 0.2 /* of binned images */
+#define MOST_PLACES 0.6
+
 #define SURE_CORRELATION 0.85 /* more than JPEG's blocks give by themselves */
 #define NEAR_BLOCKS 1.0       /* pixels from where the blocks lie on each other */
 
@@ -116,10 +120,12 @@ static ks_status confirm_rest(ks_tracker *tracker, const ks_image *moving, ks_re
     const ks_look_kind kind = apart < KS_LOOK_BIN ? KS_LOOK_BINNED : KS_LOOK_AT_REST;
     if (kind == KS_LOOK_AT_REST)
         KS_TRY(ks_take_look(tracker, kind, moving, &binned));
-    const double alike = odds(binned.correlation) / fmin(odds(0.75), 3 * odds(found->correlation));
-    const double widespread =
-        fmin(ks_share_alike(&tracker->votes) / 0.6, outlasts_binning(tracker, kind));
-    ks_limit_confidence(found, fmax(alike, widespread), &tracker->options);
+    const double alike =
+        odds(binned.correlation) / fmin(odds(MUCH_ALIKE), 3 * odds(found->correlation));
+    const double lasting =
+        fmin(outlasts_binning(tracker, kind), binned.correlation / CHANCE_CORRELATION);
+    const double widespread = ks_share_alike(&tracker->votes) / MOST_PLACES;
+    ks_limit_confidence(found, fmax(alike, fmin(lasting, widespread)), &tracker->options);
     return KS_OK;
 }
 
