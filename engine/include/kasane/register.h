@@ -6,7 +6,8 @@
  * with c = ((width - 1) / 2, (height - 1) / 2) of the reference, R = [[cos, -sin], [sin, cos]],
  * x to the right and y down. The images may differ in size, type, channels, gain and offset, and
  * may have missing pixels. Finding no match is not a failure: the call succeeds and `ok` is false.
- * Hot pixels, dust and a black surround, which stay put while the scene moves, are seen through.
+ * Hot pixels, dust, a black surround and inverted contrast are seen through. An affine map or a
+ * homography is given by `matrix` and `perspective`; its dx and dy are still those of the centre.
  * kasane/warp.h resamples the moving image onto the reference. */
 #ifndef KASANE_REGISTER_H
 #define KASANE_REGISTER_H
@@ -46,9 +47,9 @@ typedef struct ks_registration {
     double scale;
     double matrix[6]; /* the same map: x' = m[0] x + m[1] y + m[2], y' = m[3] x + m[4] y + m[5] */
     /* 0 to 1: the weakest of several tests. The match must stand above chance, beat every other
-     * candidate, and be pinned down in every direction. Unrelated images stay below 0.5. */
+     * candidate, rest on several features, and fit its model. Unrelated images stay below 0.5. */
     double confidence;
-    double uncertainty; /* the standard error of a mapped point, in pixels */
+    double uncertainty; /* the standard error of a mapped point in pixels, misfit included */
     double correlation; /* of the images' fine detail on their overlap, 0 to 1 */
     bool ok;
     double residual; /* the RMS misfit of the model over the overlap, in pixels */
@@ -60,8 +61,9 @@ typedef struct ks_registration {
 KS_API ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
                              const ks_register_options *options, ks_registration *result);
 
-/* The ports of the operation "register". Its second table of options is ks_warp_option_table, and
- * its figures are a ks_registration: that of the last time, `ok` if all were. */
+/* The ports of the operation "register". Its other tables of options are ks_warp_option_table and
+ * ks_georeferencing_option_table, and its figures begin with a ks_registration: that of the last
+ * time, `ok` if all were. */
 enum {
     KS_REGISTER_REFERENCE,
     KS_REGISTER_MOVING,
@@ -102,7 +104,7 @@ KS_API ks_resource ks_graph_register_patches(ks_graph *graph, ks_resource refere
 KS_API ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES]);
 
 /* Makes of a graph's result what ks_register() gives. Where the motion is in doubt, this registers
- * again: without the camera's own pattern, or allowing for a turn. */
+ * again: without fill or the camera's own pattern, binned, or with another model. */
 KS_API ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
                                         const ks_image *moving, const ks_register_options *options,
                                         ks_registration *found);
