@@ -130,7 +130,7 @@ def map_rows() -> Iterator[list[object]]:
     """The largest error on the overlap, which is that at one of its corners."""
     size, scenes = np.array([512, 400]), families(1)
     for model, stretch in itertools.product(("affine", "homography"), (0.03, 0.15)):
-        errors = []
+        errors: list[float] = []
         while len(errors) < MAPS:
             family = scenes[("photographs", "dense", "sparse")[len(errors) % 3]]
             truth = np.eye(3) + random.uniform(-stretch, stretch, (3, 3)) * [[1], [1], [0]]

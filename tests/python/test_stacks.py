@@ -108,8 +108,12 @@ def test_wrong_axes_are_refused(cells):
             ks.denoise(cells, axes=axes)
     with pytest.raises(ValueError, match="must be one plane"):
         ks.Tracker(cells, axes="TZCYX")
-    with pytest.raises(ValueError, match="at most 4 channels"):
-        ks.stitch([np.ones((9, 9, 5))] * 2, grid=(2, 1))
+
+
+def test_tiles_may_have_any_bands():
+    scene = np.random.default_rng(0).random((9, 14, 5), "f4")
+    mosaic = ks.stitch([scene[:, :9], scene[:, 5:]], positions=[(0, 0), (5, 0)], align=False)
+    assert mosaic.image == pytest.approx(scene, abs=1e-6)
 
 
 def test_a_mosaic_has_the_axes_of_its_tiles(hyperstack):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -234,6 +235,7 @@ def perform(
 
         figures, ok, frames = spread(client, job)
     else:
-        figures, ok, frames = _core.run_task(*job.arguments())
+        with nullcontext() if client is None else client.as_current():
+            figures, ok, frames = _core.run_task(*job.arguments())
     results = [sink and sink.result() for sink in job.sinks]
     return Report(results + [None] * (len(operation.outputs) - len(results)), figures, ok, frames)

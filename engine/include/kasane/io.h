@@ -32,8 +32,8 @@ KS_API ks_status ks_image_write(ks_context *context, const char *path, const ks_
 /* A note is one line that says how the numbers were made. It is a TIFF's description, a line after
  * an NPY's samples, and beside a PFM the file PATH.kasane-note. Pictures have none. */
 #define KS_NOTE_SIZE 120
-#define KS_NOTE_OUTDATED "kasane outdated" /* stands for the note of a PFM that has since changed \
-                                            */
+/* Stands for the note of a PFM that has since changed. */
+#define KS_NOTE_OUTDATED "kasane outdated"
 
 KS_API ks_status ks_image_read_noted(ks_context *context, const char *path, ks_image *image,
                                      char note[KS_NOTE_SIZE]);

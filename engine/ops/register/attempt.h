@@ -36,15 +36,6 @@ static inline ks_callbacks ks_mute_log(ks_context *context)
     return callbacks;
 }
 
-/* Makes an unlikely match pass its tests `factor` times over. A confidence is m^2 / (1 + m^2), for
- * tests that are passed m times over. */
-static inline void ks_doubt(ks_registration *motion, double factor,
-                            const ks_register_options *options)
-{
-    motion->confidence /= motion->confidence + factor * factor * (1 - motion->confidence);
-    motion->ok = motion->ok && motion->confidence >= options->min_confidence;
-}
-
 /* A stack without samples, whose copy of the metadata may be edited for a result's lineage. */
 static inline ks_status ks_stack_of_metadata(const ks_stack *source, ks_stack **copy)
 {

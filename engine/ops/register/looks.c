@@ -35,11 +35,6 @@ double ks_travel(const ks_registration *motion, ks_shape shape)
     return hypot(hypot(motion->dx, motion->dy), hypot(across, down) / sqrt(12));
 }
 
-static double margin_of(const ks_registration *found)
-{
-    return sqrt(found->confidence / fmax(1 - found->confidence, 1e-7));
-}
-
 void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options)
 {
     found->confidence = fmin(found->confidence, margin * margin / (1 + margin * margin));
@@ -196,7 +191,7 @@ static ks_status try_other_looks(ks_tracker *tracker, const ks_image *moving, bo
     for (ks_look_kind kind = first; kind <= KS_LOOK_EDGES && !found->ok; kind++) {
         ks_registration other;
         KS_TRY(ks_take_look(tracker, kind, moving, &other));
-        ks_limit_confidence(&other, margin_of(&other) / LATE_MARGIN, &tracker->options);
+        ks_doubt(&other, LATE_MARGIN, &tracker->options);
         if (!other.ok || (rest_is_suspect && rests(&other, moving->shape)))
             continue;
         if (kind <= KS_LOOK_BINNED)
@@ -240,7 +235,7 @@ static ks_status try_stretches(ks_tracker *tracker, const ks_image *moving, ks_r
         ks_registration other;
         KS_TRY(ks_take_look(tracker, KS_LOOK_STRETCHED, moving, &other));
         unstretch(matrix, tracker->reference.shape, &other);
-        ks_limit_confidence(&other, margin_of(&other) / LATE_MARGIN, &tracker->options);
+        ks_doubt(&other, LATE_MARGIN, &tracker->options);
         if (other.ok)
             *found = other;
     }

@@ -85,6 +85,15 @@ double ks_distance_between(const ks_registration *a, const ks_registration *b, k
 /* Applies one more test, which is passed by the factor `margin`. */
 void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options);
 
+/* Makes an unlikely match pass its tests `factor` times over. A confidence is m^2 / (1 + m^2), for
+ * tests that are passed m times over. */
+static inline void ks_doubt(ks_registration *motion, double factor,
+                            const ks_register_options *options)
+{
+    motion->confidence /= motion->confidence + factor * factor * (1 - motion->confidence);
+    motion->ok = motion->ok && motion->confidence >= options->min_confidence;
+}
+
 /* Which of a plain and a muted look to believe. */
 ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks_shape shape,
                                const ks_register_options *options, const ks_image *votes);
