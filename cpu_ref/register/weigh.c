@@ -347,7 +347,7 @@ static double fit_cells(const panel *all, ks_estimate *z)
         z->stretch[0] = z->stretch[1] = 0; /* which is only rounding */
         return 0;
     }
-    z->margin = fminf(z->margin, evenness / ks_weighing.even_enough);
+    z->margin = fminf(z->margin, (1 - ks_weighing.even_enough) / (1.001f - evenness));
     z->correction = distance;
     return standard_error(&sums, params->unknowns);
 }

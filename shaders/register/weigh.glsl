@@ -336,7 +336,7 @@ void weigh(int pair)
         FINISHES != 0)
         estimate = corrected(estimate, own / max(lengths.x / (2.0 * scaling.x), 1.0));
 #if FINISHES
-    estimate.margin = min(estimate.margin, survey.y / EVEN_ENOUGH);
+    estimate.margin = min(estimate.margin, (1.0 - EVEN_ENOUGH) / (1.001 - survey.y));
     estimate.correction = lengths.x;
 #else
     estimate.stretch = vec2(0.0);
