@@ -1,4 +1,4 @@
-"""Seeded random programs, against NumPy, in the interpreter, in C and on OpenGL.
+"""Seeded random programs, against NumPy, in the interpreter, GCC, Clang and OpenGL.
 
 Each program is written in both languages and evaluated by NumPy as it is made.
 KASANE_RANDOM_PROGRAMS sets how many there are, and KASANE_RANDOM_SEED the first.
@@ -219,15 +219,34 @@ def test_back_ends_agree(kasane, device, seed):
     text, expected, real = maker.program(suffix)
     (kasane.folder / f"p.{suffix}").write_text(text)
     np.save(kasane.folder / "in.npy", maker.input)
-    variants = [[]]
+    variants = [("gcc", [])]
     if device == "cpu":
-        variants += [["--interpret"], [f"--no-{name}" for name in maker.random.sample(SWITCHES, 2)]]
-    for flags in variants:
-        kasane.run("run", f"p.{suffix}", "in.npy", "-o", "out.npy", "--device", device, *flags)
+        without = [f"--no-{name}" for name in maker.random.sample(SWITCHES, 2)]
+        variants += [("gcc", ["--interpret"]), ("gcc", without), ("clang", [])]
+    words = ["run", f"p.{suffix}", "in.npy", "-o", "out.npy", "--device", device]
+    for compiler, flags in variants:
+        kasane.run(*words, *flags, env={"CC": compiler})
         tolerance = 1e-5 * np.abs(expected).max() * real
         np.testing.assert_allclose(
-            np.load(kasane.folder / "out.npy"), expected, 0, tolerance, err_msg=f"{flags}\n{text}"
+            np.load(kasane.folder / "out.npy"),
+            expected,
+            0,
+            tolerance,
+            err_msg=f"{compiler} {flags}\n{text}",
         )
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_threads_keep_to_their_own_rings(kasane, examples, compiler):
+    """Clang has an OpenMP of its own, which knows nothing of the engine's threads."""
+    image = np.random.default_rng(0).integers(0, 256, (2400, 2000), np.uint8)
+    np.save(kasane.folder / "in.npy", image)
+    words = ["run", examples / "harris.ksn", "in.npy", "--device", "cpu", "-o"]
+    kasane.run(*words, "one.npy", "--threads", 1, env={"CC": compiler})
+    for threads in 2, 3, 8:
+        kasane.run(*words, "many.npy", "--threads", threads, env={"CC": compiler})
+        one, many = (np.load(kasane.folder / name) for name in ("one.npy", "many.npy"))
+        np.testing.assert_array_equal(many, one)
 
 
 @pytest.mark.parametrize("seed", range(FIRST, FIRST + COUNT))

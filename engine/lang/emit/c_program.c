@@ -25,7 +25,7 @@ static void write_frame(writer *out)
 {
     ir_plan *plan = out->plan;
     ADD(out, "\n/* Where each array lies; strides are in bytes. */\ntypedef struct frame {\n"
-             "    const double *values;\n    bool (*stop)(const void *job);\n    const void *job;\n"
+             "    const double *values;\n    const program_host *host;\n"
              "    int origin; /* the column at which the rings start */\n");
     for (int i = 0; i < plan->stages.count; i++) {
         const ir_stage *stage = plan->stages.items[i];
@@ -225,9 +225,10 @@ static void write_entry(writer *out, const char *linkage)
     ir_code function = ks_c_code(plan, &out->needs);
     ir_code *code = &function;
     code_scope *root = code->root;
-    LINE(code, root,
-         "frame own = {.values = values, .stop = stop, .job = job};\n    const frame *const f = "
-         "&own;\n    size_t used = 0;");
+    LINE(code, root, "frame own = {.values = values, .host = host};");
+    LINE(code, root, "const frame *const f = &own;");
+    LINE(code, root, "size_t used = 0;");
+    LINE(code, root, "int threads = host->threads;");
     const int most_threads = plan->options.parallel ? plan->schedule.threads : 1;
     if (most_threads != KS_AUTO)
         LINE(code, root, "threads = least(threads, %d);", most_threads);
@@ -257,7 +258,7 @@ static void write_entry(writer *out, const char *linkage)
         "\n/* Returns the bytes of scratch memory that it needs, and runs if it is given them. */\n"
         "%ssize_t run_program(void *const ports[], const ptrdiff_t strides[], const double "
         "values[],\n"
-        "    int threads, char *scratch, bool (*stop)(const void *job), const void *job)\n"
+        "    const program_host *host, char *scratch)\n"
         "{\n%s    return used;\n}\n",
         linkage, ks_code_text(code, root));
 }

@@ -5,11 +5,20 @@
 #include "lang/emit/code.h"
 #include "lang/values/lowering.h"
 
+/* Emitted C starts no threads itself: its compiler's OpenMP may be another than the engine's. These
+ * two mirror support/head.c.in. */
+typedef void ir_team_member(void *work, int number, int size);
+typedef struct ir_host {
+    int threads;
+    void (*run_team)(int size, ir_team_member *member, void *work);
+    bool (*stop)(const void *job);
+    const void *job;
+} ir_host;
+
 /* The function `run_program` that emitted C ends with. It returns the bytes of scratch that it
- * needs, and runs if it is given them. For MEX, each slot of a port is a port of its own.
- * `stop`, which may be NULL, is asked before each task. */
+ * needs, and runs if it is given them. For MEX, each slot of a port is a port of its own. */
 typedef size_t ir_entry(void *const ports[], const ptrdiff_t strides[], const double values[],
-                        int threads, char *scratch, bool (*stop)(const void *job), const void *job);
+                        const ir_host *host, char *scratch);
 
 /* c_program.c. `linkage` stands before the entry's definition. */
 const char *ks_emit_c(ir_plan *plan, const char *linkage);

@@ -17,8 +17,9 @@ enum {
     MOST_WORDS = 64
 };
 
-#define COMMON_FLAGS \
-    "-O2 -fopenmp -fPIC -shared -pipe -w -ffp-contract=off -fno-math-errno -fno-trapping-math"
+#define COMMON_FLAGS                                                              \
+    "-O2 -fopenmp-simd -fPIC -shared -pipe -w -ffp-contract=off -fno-math-errno " \
+    "-fno-trapping-math"
 #define AVX2_FLAGS "-mavx2 -mfma -mbmi -mbmi2"
 
 static const char *const isa_flags[KS_ISA_COUNT] = {
@@ -28,10 +29,6 @@ static const char *const isa_flags[KS_ISA_COUNT] = {
     [KS_ISA_AVX512] = AVX2_FLAGS " -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi "
                                  "-mtune=icelake-server -mprefer-vector-width=512",
 };
-
-/* What core/threads.h does for the engine's own regions. */
-static const char prologue[] = "int (*kasane_team)(int wanted);\n"
-                               "#define num_threads(wanted) num_threads(kasane_team(wanted))\n";
 
 typedef struct build {
     ks_context *context;
@@ -46,8 +43,8 @@ static ks_status fail_compiling(const build *job, const char *compiler)
     const char *cause = log && strstr(log, "error") ? strstr(log, "error") : log ? log : "";
     const ks_status status =
         ks_fail(job->context, KS_ERROR_UNSUPPORTED,
-                "the C compiler '%s' failed; it must accept GCC's options and OpenMP: %.*s",
-                compiler, (int)strcspn(cause, "\n"), cause);
+                "the C compiler '%s' failed; it must accept GCC's options: %.*s", compiler,
+                (int)strcspn(cause, "\n"), cause);
     ks_free(log);
     return status;
 }
@@ -75,7 +72,7 @@ static ks_status run_compiler(build *job)
 static ks_status compile(build *job, const char *source)
 {
     FILE *file = fopen(job->source, "we");
-    const bool written = file && fputs(prologue, file) >= 0 && fputs(source, file) >= 0;
+    const bool written = file && fputs(source, file) >= 0;
     if (!file || fclose(file) != 0 || !written)
         return ks_fail_system(job->context, "write", job->source);
     return run_compiler(job);
@@ -118,17 +115,11 @@ ks_status ks_build_library(ks_context *context, const char *source, ks_isa isa, 
     build job = {context};
     ks_format(job.command, sizeof job.command, "%.512s " COMMON_FLAGS " %s",
               compiler && compiler[strspn(compiler, " \t")] ? compiler : "cc", isa_flags[isa]);
-    const uint64_t of_prologue = ks_hash(KS_HASH_SEED, prologue, sizeof prologue);
     char name[64];
     ks_format(name, sizeof name, "%016llx-%zx-%016llx.so",
-              (unsigned long long)ks_hash(of_prologue, source, strlen(source)), strlen(source),
+              (unsigned long long)ks_hash(KS_HASH_SEED, source, strlen(source)), strlen(source),
               (unsigned long long)ks_hash(KS_HASH_SEED, job.command, strlen(job.command)));
     *library = ks_load_cached_library(name);
     *cached = *library != NULL;
-    if (!*cached)
-        KS_TRY(build_and_load(&job, source, name, library));
-    int (**team)(int) = dlsym(*library, "kasane_team");
-    if (team) /* kernel.c reports a compiler that hides names */
-        *team = ks_team;
-    return KS_OK;
+    return *cached ? KS_OK : build_and_load(&job, source, name, library);
 }

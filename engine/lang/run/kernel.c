@@ -90,6 +90,12 @@ static bool is_interrupted(const void *job)
     return ks_job_interrupted(job);
 }
 
+static void run_team(int size, ir_team_member *member, void *work)
+{
+#pragma omp parallel num_threads(size)
+    member(work, omp_get_thread_num(), omp_get_num_threads());
+}
+
 static size_t call(const ir_module *module, const ks_job *job, char *scratch)
 {
     const ir_instance *instance = module->instance;
@@ -102,9 +108,9 @@ static size_t call(const ir_module *module, const ks_job *job, char *scratch)
         ports[i] = images[i].data;
         strides[i] = images[i].stride;
     }
+    const ir_host host = {job->threads, run_team, is_interrupted, job};
     if (module->entry)
-        return module->entry(ports, strides, instance->program->values, job->threads, scratch,
-                             is_interrupted, job);
+        return module->entry(ports, strides, instance->program->values, &host, scratch);
     const ir_interpretation plainly = {&module->stages,
                                        &module->ports,
                                        instance->unit.node_count,
