@@ -8,11 +8,16 @@
 
 typedef struct run_options {
     bool pipeline;
+    const char *only;
 } run_options;
+
+static const char *const name_pattern[] = {"NAME", NULL};
 
 static const ks_option rows[] = {
     {"pipeline", KS_OPTION_FLAG, offsetof(run_options, pipeline), .initial = true,
      .help = "read and write a stream's frames while another is computed"},
+    {"only", KS_OPTION_TEXT, offsetof(run_options, only), .choices = name_pattern,
+     .help = "the name of the one output to write, of a program that has several"},
 };
 
 static const ks_option_table run_option_table = KS_OPTION_TABLE(run_options, rows);
@@ -21,8 +26,7 @@ static const ks_option_table run_option_table = KS_OPTION_TABLE(run_options, row
 typedef struct session {
     invocation *call;
     ks_program *program;
-    int output_count;
-    char paths[KS_PROGRAM_MAX_PORTS][PATH_MAX];
+    char paths[KS_PROGRAM_MAX_PORTS][PATH_MAX]; /* empty for an output that is not written */
     bool is_explained;
 } session;
 
@@ -44,22 +48,28 @@ static ks_status name_files(session *s)
 {
     invocation *call = s->call;
     const ks_program_info *info = ks_program_describe(s->program);
-    s->output_count = strstr(call->output, PLACEHOLDER) ? info->output_count : 1;
-    if (s->output_count < info->output_count)
-        warn(call, "only '%s' is written: put " PLACEHOLDER " in the output's name to get all %d",
-             info->outputs[0], info->output_count);
-    for (int i = 0; i < s->output_count; i++) {
+    const char *only = ((const run_options *)call->options[2])->only;
+    if (info->output_count > 1 && !only && !strstr(call->output, PLACEHOLDER))
+        return fail(call, KS_ERROR_OPTION,
+                    "the program has %d outputs: put " PLACEHOLDER
+                    " in the output's name to write each, or choose one, as with --only %s",
+                    info->output_count, info->outputs[0]);
+    bool found = false;
+    for (int i = 0; i < info->output_count; i++) {
+        if (only && strcmp(only, info->outputs[i]) != 0)
+            continue;
         KS_TRY(name_file(call, info->outputs[i], s->paths[i]));
-        call->task->results[i].wanted = true;
+        found = call->task->results[i].wanted = true;
     }
-    return KS_OK;
+    return found ? KS_OK : fail(call, KS_ERROR_OPTION, "the program has no output '%s'", only);
 }
 
 static ks_status add_outputs(ks_task *task)
 {
     const session *s = task->user;
-    for (int i = 0; i < s->output_count; i++)
-        KS_TRY(add_program_output(s->call, i, s->paths[i]));
+    for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++)
+        if (*s->paths[i])
+            KS_TRY(add_program_output(s->call, i, s->paths[i]));
     return KS_OK;
 }
 

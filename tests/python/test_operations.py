@@ -329,7 +329,9 @@ def test_programs_on_any_arrays():
 
 def test_only_a_stream_remembers(programs, small, device):
     difference = ks.load(programs / "frame_difference.ksn", interpret=True, device=device)
-    assert_array_equal([difference(small), difference(small)], [small, small])
+    for frame in small, np.ma.masked_less(small, 99):
+        with pytest.raises(TypeError, match=r"previous\(\).*stream\(\)"):
+            difference(frame)
     assert_array_equal(list(difference.stream([small, small])), [small, 0 * small])
 
 

@@ -44,11 +44,24 @@ def has_other_axes(frame: Any) -> bool:
     return layout is not None and frame.ndim > 2 and layout.axes != "YXC"
 
 
+def _is_named(value: Any) -> bool:
+    return _arrays.is_path(value) or (isinstance(value, list) and any(map(_arrays.is_path, value)))
+
+
+def has_frames(value: Any) -> bool:
+    """Whether it may have times or slices, as far as that shows without opening a file."""
+    if _is_named(value):
+        return True
+    if len(getattr(value, "shape", ())) < 3:
+        return False
+    layout = _channels.layout_of(value)
+    return not {"T", "Z"}.isdisjoint(layout.axes if layout else _axes.named(value) or "")
+
+
 def _is_vector(value: Any) -> bool:
-    is_named = _arrays.is_path(value) or (
-        isinstance(value, list) and any(map(_arrays.is_path, value))
-    )
-    return not is_named and len(value.shape if hasattr(value, "shape") else np.shape(value)) < 2
+    if _is_named(value):
+        return False
+    return len(value.shape if hasattr(value, "shape") else np.shape(value)) < 2
 
 
 def _as_declared(result: Any, declared: Any) -> Any:

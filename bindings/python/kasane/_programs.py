@@ -46,9 +46,8 @@ class Program:
         self, path: bytes, text: bytes | None, values: dict[str, float], options: Mapping[str, Any]
     ) -> None:
         handle = _core.new_program(path, text, values, None, options)
-        self.name, inputs, outputs, parameters, self._text, _, images = _core.describe_program(
-            handle
-        )
+        described = _core.describe_program(handle)
+        self.name, inputs, outputs, parameters, self._text, _, images, self._remembers = described
         self._takes_image = dict(zip(inputs, map(bool, images), strict=True))
         self.inputs = tuple(inputs)
         self.outputs = tuple(outputs)
@@ -160,11 +159,18 @@ class Program:
         """Runs the program, and returns its output or a tuple of them.
 
         A keyword sets a parameter, or any option of load(), for this call. Calls are independent:
-        a program that remembers earlier frames does so over the times of a stack, and in stream().
+        a program that remembers earlier frames takes a stack, or is run by stream().
         `missing` says what a masked pixel reads as: "nearest" or "stored".
         """
         values, options = self._sort(keywords) if keywords else (self._values, keywords)
         said = {**self._options, **options} if options else self._options
+        if self._remembers and not (
+            said.get("axes") or any(map(_program_tasks.has_frames, inputs))
+        ):
+            raise TypeError(
+                f"{self.name} uses previous(), but a call has no earlier frames: give the frames "
+                'to its stream(), or call it on a stack of them with axes="TYX"'
+            )
         if client is None and not self._needs_runner(inputs, out, values, said):
             try:
                 return self._call_whole(inputs, out, values, options)

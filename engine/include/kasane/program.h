@@ -74,6 +74,7 @@ typedef struct ks_program_info {
     const char *outputs[KS_PROGRAM_MAX_PORTS];
     ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
     bool takes_image[KS_PROGRAM_MAX_PORTS]; /* so a long last axis is bands, and no volume */
+    bool remembers;                         /* it uses previous(), so it is meant for streams */
 } ks_program_info;
 
 /* Lives as long as the program, and follows its changes. */

@@ -55,7 +55,7 @@ ir_list ks_pixel_call(frame *f, const syntax *function, const ir_list *arguments
                     f->functions,
                     function,
                     f,
-                    .guard = ks_ir_integer(unit, 1),
+                    .guards = {ks_ir_integer(unit, 1), ks_ir_integer(unit, 1)},
                     .outer_loops = f->outer_loops + f->loops};
     bind_inputs(&callee, arguments);
     ir_list results = bind_outputs(&callee);
@@ -168,7 +168,8 @@ static const value *entry_input(frame *f, const syntax *declaration, int *port)
 void ks_pixel_lower(ir_lowering *lowering, const syntax *functions)
 {
     ir_unit *unit = lowering->unit;
-    frame outside = {lowering, unit, functions, .guard = ks_ir_integer(unit, 1)};
+    frame outside = {lowering, unit, functions,
+                     .guards = {ks_ir_integer(unit, 1), ks_ir_integer(unit, 1)}};
     const syntax *entry = ks_find_function(functions, lowering->info->name);
     const syntax *inputs = ks_child(entry, 0);
     ir_list arguments = {0};
@@ -180,7 +181,9 @@ void ks_pixel_lower(ir_lowering *lowering, const syntax *functions)
         const syntax *declaration = ks_child(ks_child(entry, 1), i);
         unit->position = declaration->position;
         const declared_type type = ks_pixel_type(&outside, declaration);
-        const ir_field field = ks_pixel_field(&outside, result, GREY);
+        ir_field field = ks_pixel_field(&outside, result, GREY);
+        if (field.element.fractional)
+            field = ks_pixel_field(&outside, ks_pixel_untruncated(result), GREY);
         const ks_element element =
             type.has_element ? type.element : ks_element_holding(unit, field.element);
         ks_list_add(unit, &lowering->outputs,

@@ -120,6 +120,9 @@ const value *ks_pixel_conform(frame *f, const syntax *declaration, const value *
     } else if (given->kind == ARRAY && type.has_element) {
         result->field.element = ks_number_stored(f->unit, given->field.element, type.element);
     } else if (given->kind == NUMBERS && type.has_element) {
+        if (ks_type_kind(ks_element_part(type.element)) != IR_EXACT)
+            given = ks_pixel_untruncated(given);
+        result->untruncated = NULL;
         result->numbers = IR_NEW(f->unit, ir_number, given->count);
         for (int i = 0; i < given->count; i++)
             result->numbers[i] = ks_number_stored(f->unit, given->numbers[i], type.element);

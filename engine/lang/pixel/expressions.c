@@ -33,8 +33,8 @@ static ir_number apply(ir_unit *unit, const char *symbol, ir_number x[], int cou
     return ks_number(ks_ir_binary(unit, IR_DIVIDE, x[0].real, x[1].real));
 }
 
-const value *ks_pixel_operate(frame *f, const char *symbol, const value *const operands[],
-                              int count)
+static const value *apply_to_each(frame *f, const char *symbol, const value *const operands[],
+                                  int count)
 {
     const value *widest = ks_pixel_numbers(f, operands[0]);
     const value *lists[] = {widest, widest, widest};
@@ -59,11 +59,57 @@ const value *ks_pixel_operate(frame *f, const char *symbol, const value *const o
     return result;
 }
 
-const value *ks_pixel_choose(frame *f, ir_expr *condition, const value *a, const value *b)
+static bool has_fraction(const value *list)
+{
+    bool found = false;
+    for (int i = 0; i < list->count; i++)
+        found |= list->numbers[i].fractional;
+    return found;
+}
+
+/* The operators that are meant for integers, as in `x / 8 % 2`, take a quotient truncated. */
+static const value *untruncated_for(const char *symbol, const value *operand)
+{
+    const value *untruncated = ks_pixel_untruncated(operand);
+    const bool takes_integers =
+        ks_word_in(symbol, "% & | ^ ~ << >> == != bitand bitor bitxor bitshift");
+    return takes_integers && operand->untruncated && has_fraction(untruncated) ? operand
+                                                                               : untruncated;
+}
+
+static bool same_numbers(const value *a, const value *b)
+{
+    bool same = true;
+    for (int i = 0; i < a->count; i++)
+        same &= a->numbers[i].real == b->numbers[i].real &&
+                a->numbers[i].imaginary == b->numbers[i].imaginary &&
+                a->numbers[i].denominator == b->numbers[i].denominator;
+    return same;
+}
+
+const value *ks_pixel_operate(frame *f, const char *symbol, const value *const operands[],
+                              int count)
+{
+    const bool divides = strcmp(symbol, "/") == 0;
+    const value *others[3] = {operands[0]};
+    bool may_differ = divides;
+    for (int i = 0; i < count; i++) {
+        others[i] = untruncated_for(symbol, operands[i]);
+        may_differ |= others[i] != operands[i];
+    }
+    if (!may_differ || ks_word_in(symbol, "single double"))
+        return apply_to_each(f, symbol, others, count);
+    const value *result = apply_to_each(f, symbol, operands, count);
+    const value *untruncated = apply_to_each(f, divides ? "rdivide" : symbol, others, count);
+    return same_numbers(result, untruncated) ? result
+                                             : ks_pixel_with_untruncated(f, result, untruncated);
+}
+
+const value *ks_pixel_choose(frame *f, const value *condition, const value *a, const value *b)
 {
     if (a == b)
         return a;
-    const value *operands[] = {ks_pixel_scalar(f, ks_number(condition)), a, b};
+    const value *operands[] = {condition, a, b};
     return ks_pixel_operate(f, "?", operands, 3);
 }
 
@@ -84,18 +130,21 @@ static const value *name_of(frame *f, const syntax *node)
         return ks_pixel_scalar(f, ks_lower_parameter(f->lowering, parameter));
     if (ks_word_in(node->text, "true false"))
         return ks_pixel_scalar(f, ks_number_integer(f->unit, ks_named(node, "true")));
+    if (ks_word_in(node->text, "NaN nan Inf inf"))
+        return ks_pixel_scalar(
+            f,
+            ks_number_literal(f->unit, ks_word_in(node->text, "Inf inf") ? INFINITY : NAN, true));
     if (!ks_named(node, "pi"))
         ks_unit_error(f->unit, "expected a variable or a parameter, but '%s' is neither",
                       node->text);
     return ks_pixel_scalar(f, ks_number_literal(f->unit, M_PI, true));
 }
 
-/* {{1, 2}, {3, 4}} */
-static const value *list_of(frame *f, const syntax *node)
+static const value *joined(frame *f, const syntax *node, const value *const items[])
 {
     value *list = ks_pixel_list(f, node->items.count);
     for (int i = 0, length = 0; i < node->items.count; i++) {
-        const value *item = ks_pixel_numbers(f, ks_pixel_evaluate(f, ks_child(node, i)));
+        const value *item = items[i];
         f->unit->position = ks_child(node, i)->position;
         if (i == 0 && item->rank < IR_AXES) {
             length = item->count;
@@ -109,6 +158,21 @@ static const value *list_of(frame *f, const syntax *node)
         memcpy(list->numbers + i * length, item->numbers, length * sizeof(ir_number));
     }
     return list;
+}
+
+/* {{1, 2}, {3, 4}} */
+static const value *list_of(frame *f, const syntax *node)
+{
+    const value **items = IR_NEW(f->unit, const value *, node->items.count);
+    const value **others = IR_NEW(f->unit, const value *, node->items.count);
+    bool differ = false;
+    for (int i = 0; i < node->items.count; i++) {
+        items[i] = ks_pixel_numbers(f, ks_pixel_evaluate(f, ks_child(node, i)));
+        others[i] = ks_pixel_untruncated(items[i]);
+        differ |= others[i] != items[i];
+    }
+    const value *list = joined(f, node, items);
+    return differ ? ks_pixel_with_untruncated(f, list, joined(f, node, others)) : list;
 }
 
 static const value *members_of(frame *f, const syntax *node)
@@ -150,8 +214,11 @@ static const struct statistic {
 static const value *aggregate(frame *f, int kind, const value *any)
 {
     const ir_field field = ks_pixel_field(f, any, GREY);
-    const ir_window window = {field.rank, field.index, field.element, f->guard};
-    return ks_pixel_scalar(f, ks_statistic(f->unit, kind, &window));
+    const ir_window window = {field.rank, field.index, field.element, ks_pixel_guard(f)};
+    value *result = ks_pixel_scalar(f, ks_statistic(f->unit, kind, &window));
+    if (any->untruncated)
+        result->untruncated = aggregate(f, kind, any->untruncated);
+    return result;
 }
 
 static const value *call(frame *f, const char *name, const value *x[], int count)

@@ -10,7 +10,8 @@ typedef struct level {
     const iteration *loop;
     int axis, first_write;
     const value **before;
-    bool outgrown; /* the scalar `widened` has become a list, so the loop must start again */
+    int size;      /* the numbers of those; in the totals, the untruncated ones follow them */
+    bool outgrown; /* `widened` has become a list or a quotient, so the loop must start again */
     int widened;
     const value *wider;
 } level;
@@ -36,17 +37,85 @@ static void find_carried(frame *f, const syntax *node, ir_list *carried)
         find_carried(f, ks_child(node, i), carried);
 }
 
+static value *shaped_like(frame *f, const value *like, const ir_number numbers[])
+{
+    value *list = ks_pixel_list(f, like->count);
+    list->rank = like->rank;
+    memcpy(list->size, like->size, sizeof list->size);
+    memcpy(list->numbers, numbers, list->count * sizeof *numbers);
+    return list;
+}
+
 static void bind_carried(const level *at, const ir_number *totals)
 {
     frame *f = at->loop->f;
+    const ir_number *untruncated = totals + at->size;
     for (int i = 0; i < at->loop->carried.count; i++) {
-        value *bound = ks_pixel_list(f, at->before[i]->count);
-        bound->rank = at->before[i]->rank;
-        memcpy(bound->size, at->before[i]->size, sizeof bound->size);
-        memcpy(bound->numbers, totals, bound->count * sizeof *totals);
+        value *bound = shaped_like(f, at->before[i], totals);
         totals += bound->count;
+        if (at->before[i]->untruncated) {
+            bound->untruncated = shaped_like(f, bound, untruncated);
+            untruncated += bound->count;
+        }
         ((variable *)at->loop->carried.items[i])->value = bound;
     }
+}
+
+/* The reverse of that. Returns how many totals there are. */
+static int list_totals(const level *at, const value *const values[], ir_number totals[])
+{
+    int used = at->size;
+    for (int i = 0, next = 0; i < at->loop->carried.count; i++) {
+        for (int n = 0; n < at->before[i]->count; n++) {
+            const int item = values[i]->count > 1 ? n : 0;
+            totals[next++] = values[i]->numbers[item];
+            if (at->before[i]->untruncated)
+                totals[used++] = ks_pixel_untruncated(values[i])->numbers[item];
+        }
+    }
+    return used;
+}
+
+/* A variable belongs to one fold. */
+static void renew_variables(ir_unit *unit, ir_loop *loop)
+{
+    ir_rewriter rewriter = {unit};
+    ks_ir_replace(&rewriter, loop->index, ks_ir_index(unit, loop->count));
+    for (int i = 0; i < loop->size; i++)
+        ks_ir_replace(&rewriter, loop->totals[i],
+                      ks_ir_variable(unit, loop->totals[i]->kind, loop->totals[i]->range));
+    loop->index = ks_ir_rewrite(&rewriter, loop->index);
+    loop->totals = ks_ir_rewrite_all(&rewriter, loop->totals, loop->size);
+    loop->nexts = ks_ir_rewrite_all(&rewriter, loop->nexts, loop->size);
+}
+
+/* A fold computes all of its totals, so a program that stores only integers gets a fold without the
+ * untruncated ones. */
+static ir_number *results_of(const level *at, const ir_recurrence *whole)
+{
+    frame *f = at->loop->f;
+    ir_number *results = ks_recurrence_results(f->unit, whole, ks_pixel_guard(f));
+    ir_recurrence part = *whole;
+    for (; part.size > at->size; part.size--)
+        part.loop.size -= part.totals[part.size - 1].imaginary ? 2 : 1;
+    bool stands_alone = part.size < whole->size;
+    for (int i = 0; i < part.loop.size; i++)
+        for (int n = part.loop.size; n < whole->loop.size; n++)
+            stands_alone &= !ks_ir_uses(part.loop.nexts[i], whole->loop.totals[n]);
+    if (!stands_alone)
+        return results;
+    renew_variables(f->unit, &part.loop);
+    return memcpy(results, ks_recurrence_results(f->unit, &part, ks_pixel_guard(f)),
+                  part.size * sizeof *results);
+}
+
+static const value *widened(frame *f, const value *start, const value *wider)
+{
+    const value *always = ks_pixel_scalar(f, ks_number_integer(f->unit, 1));
+    const value *list = ks_pixel_choose(f, always, start, wider);
+    return (start->untruncated || wider->untruncated) && !list->untruncated
+               ? ks_pixel_with_untruncated(f, list, list)
+               : list;
 }
 
 static void run_body(const iteration *loop)
@@ -78,22 +147,23 @@ static void step(void *user, ir_number totals[])
         run_axis(at->loop, at->axis + 1);
     else
         run_body(at->loop);
+    const value **nexts = IR_NEW(f->unit, const value *, at->loop->carried.count);
     for (int i = 0; i < at->loop->carried.count; i++) {
         const variable *carried = at->loop->carried.items[i];
         if (!carried->value)
             ks_unit_error(f->unit, "expected '%s' to stay a number in this loop", carried->name);
-        const value *next = ks_pixel_numbers(f, carried->value);
+        const value *next = nexts[i] = ks_pixel_numbers(f, carried->value);
         const int count = at->before[i]->count;
         if (next->count != count && next->count > 1 && count > 1)
             ks_unit_error(f->unit, "expected '%s' to keep its length in this loop", carried->name);
-        for (int n = 0; n < count; n++)
-            *totals++ = next->numbers[next->count > 1 ? n : 0];
-        if (next->count > count && !at->outgrown) {
+        const bool truncates = next->untruncated && !at->before[i]->untruncated;
+        if ((next->count > count || truncates) && !at->outgrown) {
             at->outgrown = true;
             at->widened = i;
             at->wider = next;
         }
     }
+    list_totals(at, nexts, totals);
 }
 
 static void rewrite_write(ir_rewriter *rewriter, pending_write *write)
@@ -182,25 +252,23 @@ static void run_axis(const iteration *loop, int axis)
     f->loops++;
     do {
         if (at.outgrown)
-            at.before[at.widened] =
-                ks_pixel_choose(f, ks_ir_integer(f->unit, 1), at.before[at.widened], at.wider);
+            at.before[at.widened] = widened(f, at.before[at.widened], at.wider);
         at.outgrown = false;
-        int size = 0;
+        at.size = 0;
         for (int i = 0; i < count; i++)
-            size += at.before[i]->count;
-        if (size > MOST_CARRIED)
+            at.size += at.before[i]->count;
+        if (at.size > MOST_CARRIED)
             ks_unit_error(f->unit,
                           "a loop may change at most %d numbers, those of local arrays included",
                           MOST_CARRIED);
-        ir_number *starts = IR_NEW(f->unit, ir_number, size);
-        for (int i = 0, n = 0; i < count; n += at.before[i++]->count)
-            memcpy(starts + n, at.before[i]->numbers, at.before[i]->count * sizeof *starts);
+        ir_number *starts = IR_NEW(f->unit, ir_number, 2 * at.size);
+        const int size = list_totals(&at, at.before, starts);
         recurrence = ks_recur(f->unit, loop->index[axis], starts, size, step, &at);
     } while (at.outgrown);
     f->loops--;
     close_writes(f, at.first_write, &recurrence);
     if (count)
-        bind_carried(&at, ks_recurrence_results(f->unit, &recurrence, f->guard));
+        bind_carried(&at, results_of(&at, &recurrence));
 }
 
 void ks_pixel_iterate(iteration *loop, const syntax *node)

@@ -265,6 +265,19 @@ static void describe_entry(ir_unit *unit, const syntax *entry, ks_program_info *
         info->outputs[info->output_count++] = ks_child(outputs, i)->text;
 }
 
+/* Also adds the functions that the node names to `reached`. */
+static bool calls_previous(ir_unit *unit, const syntax *functions, const syntax *node,
+                           ir_list *reached)
+{
+    const syntax *named = node->text ? ks_find_function(functions, node->text) : NULL;
+    if (named && ks_list_find(reached, named) < 0)
+        ks_list_add(unit, reached, (void *)named);
+    bool found = node->kind == SYNTAX_CALL && ks_named(node, "previous") && node->items.count == 1;
+    for (int i = 0; i < node->items.count; i++)
+        found |= calls_previous(unit, functions, ks_child(node, i), reached);
+    return found;
+}
+
 /* program = {parameter | function} */
 static const syntax *parse(ir_unit *unit, ks_program_info *info)
 {
@@ -287,7 +300,12 @@ static const syntax *parse(ir_unit *unit, ks_program_info *info)
     if (!functions->items.count)
         ks_expected(&p, "a function such as (image)in > Name > (image)out{...}");
     const syntax *entry = ks_find_function(functions, "main");
-    describe_entry(unit, entry ? entry : ks_child(functions, functions->items.count - 1), info);
+    entry = entry ? entry : ks_child(functions, functions->items.count - 1);
+    describe_entry(unit, entry, info);
+    ir_list reached = {0};
+    ks_list_add(unit, &reached, (void *)entry);
+    for (int i = 0; i < reached.count; i++)
+        info->remembers |= calls_previous(unit, functions, reached.items[i], &reached);
     return functions;
 }
 

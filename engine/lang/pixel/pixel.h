@@ -45,6 +45,8 @@ typedef struct value {
     value_kind kind;
     int count, rank, size[IR_AXES];
     ir_number *numbers;
+    /* The same numbers had `/` not truncated, which is what a real stores; NULL if it has not. */
+    const struct value *untruncated;
     ir_field field;
 
     const picture *picture; /* of an image, a box or a pixel */
@@ -85,7 +87,7 @@ typedef struct frame {
     const syntax *functions, *function;
     const struct frame *caller;
     ir_list variables, writes;
-    ir_expr *guard;
+    ir_expr *guards[2]; /* where stores to integers, and to reals, take place; see `untruncated` */
     int loops, outer_loops; /* that are open in this function, and in its callers */
     int conditions;         /* that are open in this function */
 } frame;
@@ -106,6 +108,9 @@ value *ks_pixel_list(frame *f, int count);
 value *ks_pixel_image(frame *f, const picture *source);
 const value *ks_pixel_numbers(frame *f, const value *any); /* a pixel gives its colours */
 ir_number ks_pixel_number(frame *f, const value *any);
+const value *ks_pixel_untruncated(const value *any);
+const value *ks_pixel_with_untruncated(frame *f, const value *any, const value *untruncated);
+ir_expr *ks_pixel_guard(frame *f); /* where any store takes place */
 ir_field ks_pixel_field(frame *f, const value *any, int plane);
 int ks_pixel_plane_named(const char *name); /* -1 if it names none */
 const value *ks_pixel_member(frame *f, const value *object, const char *name);
@@ -117,7 +122,7 @@ variable *ks_pixel_define(frame *f, const char *name, const value *initial);
 const value *ks_pixel_evaluate(frame *f, const syntax *node);
 const value *ks_pixel_operate(frame *f, const char *symbol, const value *const operands[],
                               int count);
-const value *ks_pixel_choose(frame *f, ir_expr *condition, const value *a, const value *b);
+const value *ks_pixel_choose(frame *f, const value *condition, const value *a, const value *b);
 
 /* declarations.c */
 typedef struct declared_type {

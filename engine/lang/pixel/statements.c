@@ -15,7 +15,7 @@ static bool can_merge(const value *any)
     return any && (any->kind == NUMBERS || any->kind == PIXEL);
 }
 
-static void merge(frame *f, ir_expr *condition, const value *const first[],
+static void merge(frame *f, const value *condition, const value *const first[],
                   const value *const before[])
 {
     for (int i = 0; i < f->variables.count; i++) {
@@ -33,30 +33,44 @@ static void merge(frame *f, ir_expr *condition, const value *const first[],
     }
 }
 
+/* Outside loops a condition may choose between whole pipes, so its parameters are compiled in. */
+static ir_expr *truth_of(frame *f, const value *condition)
+{
+    ir_expr *truth = ks_number_truth(f->unit, ks_pixel_number(f, condition));
+    if (!f->loops && !f->outer_loops && !truth->reads_data)
+        ks_lower_fix_parameters(f->lowering, truth);
+    return truth;
+}
+
+static void execute_where(frame *f, const syntax *node, ir_expr *const truths[2], bool holds)
+{
+    ir_expr *const outside[] = {f->guards[0], f->guards[1]};
+    for (int i = 0; i < 2; i++)
+        f->guards[i] =
+            ks_ir_binary(f->unit, IR_AND, outside[i],
+                         holds ? truths[i] : ks_ir_with(f->unit, IR_EQUAL, truths[i], 0));
+    f->conditions++;
+    ks_pixel_execute(f, node);
+    f->conditions--;
+    memcpy(f->guards, outside, sizeof outside);
+}
+
 static void branch(frame *f, const syntax *node)
 {
-    ir_unit *unit = f->unit;
-    ir_expr *condition =
-        ks_number_truth(unit, ks_pixel_number(f, ks_pixel_evaluate(f, ks_child(node, 0))));
-    if (!f->loops && !f->outer_loops && !condition->reads_data)
-        ks_lower_fix_parameters(f->lowering, condition); /* it may choose between whole pipes */
-    if (ks_ir_is_constant(condition)) {
-        ks_pixel_execute(f, ks_child(node, ks_ir_is(condition, 0) ? 2 : 1));
+    const value *condition = ks_pixel_evaluate(f, ks_child(node, 0));
+    ir_expr *const truths[] = {truth_of(f, condition),
+                               truth_of(f, ks_pixel_untruncated(condition))};
+    if (ks_ir_is_constant(truths[0]) && ks_ir_is_constant(truths[1])) {
+        ks_pixel_execute(f, ks_child(node, ks_ir_is(truths[0], 0) ? 2 : 1));
         return;
     }
-    ir_expr *outside = f->guard;
     const value **before = snapshot(f);
-    f->conditions++;
-    f->guard = ks_ir_binary(unit, IR_AND, outside, condition);
-    ks_pixel_execute(f, ks_child(node, 1));
+    execute_where(f, ks_child(node, 1), truths, true);
     const value **first = snapshot(f);
     for (int i = 0; i < f->variables.count; i++)
         ((variable *)f->variables.items[i])->value = before[i];
-    f->guard = ks_ir_binary(unit, IR_AND, outside, ks_ir_with(unit, IR_EQUAL, condition, 0));
-    ks_pixel_execute(f, ks_child(node, 2));
-    f->guard = outside;
-    f->conditions--;
-    unit->position = node->position;
+    execute_where(f, ks_child(node, 2), truths, false);
+    f->unit->position = node->position;
     merge(f, condition, first, before);
     ks_pixel_commit(f);
 }

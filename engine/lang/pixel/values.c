@@ -80,6 +80,24 @@ ir_number ks_pixel_number(frame *f, const value *any)
     return numbers->numbers[0];
 }
 
+const value *ks_pixel_untruncated(const value *any)
+{
+    return any->untruncated ? any->untruncated : any;
+}
+
+const value *ks_pixel_with_untruncated(frame *f, const value *any, const value *untruncated)
+{
+    value *both = ks_pixel_copy(f, any);
+    both->untruncated = untruncated;
+    return both;
+}
+
+ir_expr *ks_pixel_guard(frame *f)
+{
+    return f->guards[0] == f->guards[1] ? f->guards[0]
+                                        : ks_ir_binary(f->unit, IR_OR, f->guards[0], f->guards[1]);
+}
+
 ir_field ks_pixel_field(frame *f, const value *any, int plane)
 {
     ir_unit *unit = f->unit;
@@ -183,5 +201,7 @@ const value *ks_pixel_index(frame *f, const value *object, const value *const in
     element->place_rank = count;
     memcpy(element->place, place, count * sizeof(ir_expr *));
     element->home = object->home;
+    if (object->untruncated)
+        element->untruncated = ks_pixel_index(f, object->untruncated, indices, count);
     return element;
 }

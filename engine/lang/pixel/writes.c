@@ -39,10 +39,10 @@ static const value *assigned_value(frame *f, const syntax *node)
     return ks_pixel_operate(f, symbol, operands, 2);
 }
 
-static void assign_local_element(frame *f, const value *element, ir_number number)
+static value *with_element(frame *f, const value *old, const value *element, const value *assigned)
 {
     ir_unit *unit = f->unit;
-    const value *old = element->home->value;
+    const ir_number number = ks_pixel_number(f, assigned);
     value *list = ks_pixel_copy(f, old);
     list->numbers = IR_NEW(unit, ir_number, old->count);
     for (int i = 0; i < old->count; i++) {
@@ -53,15 +53,35 @@ static void assign_local_element(frame *f, const value *element, ir_number numbe
                 ks_ir_with(unit, IR_EQUAL, element->place[axis], rest % old->size[axis]));
         list->numbers[i] = ks_number_select(unit, here, number, old->numbers[i]);
     }
+    return list;
+}
+
+static void assign_local_element(frame *f, const value *element, const value *assigned)
+{
+    const value *old = element->home->value;
+    value *list = with_element(f, old, element, assigned);
+    if (old->untruncated || assigned->untruncated)
+        list->untruncated =
+            with_element(f, ks_pixel_untruncated(old), element, ks_pixel_untruncated(assigned));
     element->home->value = ks_pixel_conform(f, element->home->declaration, list);
+}
+
+/* An array without a type holds reals once it is given any. */
+static bool stores_reals(frame *f, const variable *target, const value *numbers)
+{
+    if (target->value->kind == IMAGE)
+        return ks_type_kind(ks_element_part(target->value->picture->element)) != IR_EXACT;
+    const bool has_type = target->declaration && ks_pixel_type(f, target->declaration).has_element;
+    return target->value->field.element.fractional ||
+           (!has_type && ks_pixel_number(f, numbers).fractional);
 }
 
 static pending_write *record(frame *f, const value *place, unsigned planes, ir_op combine,
                              ir_number number)
 {
     pending_write *added = IR_NEW(f->unit, pending_write, 1);
-    *added = (pending_write){place->home,       planes,           combine,
-                             .guard = f->guard, .number = number, .position = f->unit->position};
+    *added = (pending_write){place->home, planes, combine, .number = number,
+                             .position = f->unit->position};
     memcpy(added->at, place->place, sizeof added->at);
     ks_list_add(f->unit, &f->writes, added);
     return added;
@@ -112,7 +132,7 @@ static void assign_place(frame *f, const syntax *node, const value *place)
             f->unit,
             "expected a variable, or a pixel or an element of this function's own, to assign to");
     if (place->home->value->kind == NUMBERS) {
-        assign_local_element(f, place, ks_pixel_number(f, assigned_value(f, node)));
+        assign_local_element(f, place, assigned_value(f, node));
         return;
     }
     /* The unit of a loop is read from the input, so `p.V += 1` is a plain store. */
@@ -126,10 +146,15 @@ static void assign_place(frame *f, const syntax *node, const value *place)
                           : *symbol != 'm'   ? IR_ADD
                           : symbol[1] == 'i' ? IR_MIN
                                              : IR_MAX;
+    const bool is_real = stores_reals(f, place->home, numbers);
+    const int first = f->writes.count;
+    numbers = is_real ? ks_pixel_untruncated(numbers) : numbers;
     if (place->kind == PIXEL)
         write_planes(f, target, place, combine, ks_pixel_numbers(f, numbers));
     else
         record(f, place, 0, combine, ks_pixel_number(f, numbers));
+    for (int i = first; i < f->writes.count; i++)
+        ((pending_write *)f->writes.items[i])->guard = f->guards[is_real];
     ks_pixel_commit(f);
 }
 
