@@ -23,6 +23,7 @@ set(environment
     KASANE_LIBRARY=$<TARGET_FILE:kasane>
     KASANE_TEST_DATA=${KASANE_TEST_DATA}
     KASANE_COMPILED_SHADERS=${compiled_shaders}
+    KASANE_VERIFY_IR=1
     XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
     # Tests share cores, and run more threads than there are: a spinning thread starves the rest.

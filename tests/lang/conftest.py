@@ -1,6 +1,10 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image
+
+os.environ["KASANE_VERIFY_IR"] = "1"
 
 
 @pytest.fixture(scope="session")

@@ -96,8 +96,8 @@ static bool is_varying(const ir_code *code, const ir_expr *expr)
 static bool is_index_arithmetic(const ir_code *code, const ir_expr *expr)
 {
     ir_integer slope;
-    return expr->op >= IR_ADD && expr->op <= IR_MULTIPLY && expr->depth <= DEEPEST_INDEX &&
-           !expr->reads_data && code->lane_index && ks_ir_slope(expr, code->lane_index, &slope) &&
+    return ks_ops[expr->op].is_linear && expr->depth <= DEEPEST_INDEX && !expr->reads_data &&
+           code->lane_index && ks_ir_slope(expr, code->lane_index, &slope) &&
            ks_plan_work_type(code->plan, expr) == IR_I32;
 }
 
@@ -119,16 +119,15 @@ static bool is_repeated(const ir_code *code, const ir_expr *expr)
 /* What a C compiler cannot vectorise gets a lane loop to itself, so that the rest still is. */
 static bool stands_alone(const ir_code *code, const ir_expr *expr)
 {
-    const bool calls_libm =
-        ks_op_is_transcendental(expr->op) &&
-        (expr->kind == IR_DOUBLE || (expr->op >= IR_SIN && expr->op <= IR_ATAN2));
+    const bool calls_libm = ks_ops[expr->op].is_transcendental &&
+                            (expr->kind == IR_DOUBLE || !ks_code_has_lane_function(expr->op));
     return calls_libm || (expr->op == IR_LOAD && is_gather(code, expr));
 }
 
 static code_value *define(ir_code *code, code_scope *scope, ir_expr *expr, bool varying)
 {
     ir_type type = ks_plan_value_type(code->plan, expr);
-    const bool accesses = expr->op < IR_ADD || expr->op == IR_ROW;
+    const bool accesses = expr->op == IR_PARAMETER || expr->stage;
     const char *text =
         accesses ? code->access(code, scope, expr, &type) : ks_code_operation(code, scope, expr);
     const char *name = ks_code_name(code, expr->op == IR_ROW ? "row" : "v");

@@ -78,6 +78,8 @@ const char *ks_code_type(const ir_code *code, ir_type type);
 const char *ks_code_cast(ir_code *code, const char *text, ir_type from, ir_type to);
 const char *ks_code_literal(ir_code *code, const ir_expr *constant, ir_type type);
 const char *ks_code_operation(ir_code *code, code_scope *where, ir_expr *expr);
+const char *ks_code_infix(const ir_code *code, ir_op op, ir_type type); /* or NULL */
+bool ks_code_has_lane_function(ir_op op);
 const char *ks_code_combine(ir_code *code, ir_op op, const char *a, const char *b);
 void ks_code_table(ir_code *code, const ir_placed *table, ir_text *text); /* in C */
 

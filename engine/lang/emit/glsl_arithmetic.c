@@ -117,7 +117,7 @@ const char *ks_glsl_wide_operation(ir_code *code, const ir_expr *expr, const cha
     case IR_AND:
     case IR_OR:
     case IR_XOR:
-        return TEXT(code, "(%s %c %s)", a, "&|^"[expr->op - IR_AND], b);
+        return TEXT(code, "(%s %s %s)", a, ks_code_infix(code, expr->op, IR_U64), b);
     case IR_EQUAL:
         return TEXT(code, "%s == %s", a, b);
     case IR_AT_MOST:

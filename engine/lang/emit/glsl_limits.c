@@ -107,7 +107,7 @@ static const char *obstacle_in_node(const ir_expr *node)
     if (node->kind == IR_EXACT && node->op != IR_FOLD &&
         !ks_range_within(node->range, ks_type_range(IR_I64)))
         return "an integer beyond int64";
-    if (ks_op_is_transcendental(node->op) && node->kind == IR_DOUBLE)
+    if (ks_ops[node->op].is_transcendental && node->kind == IR_DOUBLE)
         return "exp, log, a power or trigonometry in double precision";
     return NULL;
 }

@@ -17,12 +17,12 @@ const char *ks_code_type(const ir_code *code, ir_type type)
 
 const char *ks_code_cast(ir_code *code, const char *text, ir_type from, ir_type to)
 {
-    const char *spelling = ks_code_type(code, to);
-    if (strcmp(ks_code_type(code, from), spelling) == 0)
+    const char *name = ks_code_type(code, to);
+    if (strcmp(ks_code_type(code, from), name) == 0)
         return text;
     if (code->glsl && (ks_type_is_wide(from) || ks_type_is_wide(to)))
         return ks_glsl_wide_cast(code, text, from, to);
-    return TEXT(code, code->glsl ? "%s(%s)" : "(%s)%s", spelling, text);
+    return TEXT(code, code->glsl ? "%s(%s)" : "(%s)%s", name, text);
 }
 
 static const char *real_literal(ir_code *code, double value, bool single)
@@ -69,24 +69,57 @@ const char *ks_code_combine(ir_code *code, ir_op op, const char *a, const char *
     return TEXT(code, "%s %c %s ? %s : %s", a, op == IR_MIN ? '<' : '>', b, a, b);
 }
 
+/* An operation is spelt with an infix, or else with the functions. */
+typedef struct spelling {
+    const char *infix, *on_truths; /* the latter in GLSL */
+    const char *of_single, *of_double, *in_glsl;
+    bool in_lanes; /* support/math.c.in has the function of singles, in a form that vectorises */
+} spelling;
+
+static const spelling spellings[IR_OP_COUNT] = {
+    [IR_ADD] = {"+"},
+    [IR_SUBTRACT] = {"-"},
+    [IR_MULTIPLY] = {"*"},
+    [IR_DIVIDE] = {"/"},
+    [IR_AND] = {"&", "&&"},
+    [IR_OR] = {"|", "||"},
+    [IR_XOR] = {"^", "^^"},
+    [IR_LESS] = {"<"},
+    [IR_AT_MOST] = {"<="},
+    [IR_EQUAL] = {"=="},
+    [IR_ABS] = {.of_single = "fabsf", "fabs", "abs"},
+    [IR_FLOOR] = {.of_single = "floorf", "floor", "floor"},
+    [IR_SQRT] = {.of_single = "sqrtf", "sqrt", "root"},
+    [IR_EXP] = {.of_single = "exp_lanes", "exp", "exp", .in_lanes = true},
+    [IR_LOG] = {.of_single = "log_lanes", "log", "logarithm", .in_lanes = true},
+    [IR_SIN] = {.of_single = "sinf", "sin", "sine"},
+    [IR_COS] = {.of_single = "cosf", "cos", "cosine"},
+    [IR_ATAN2] = {.of_single = "atan2f", "atan2", "arctangent"},
+    [IR_POWER] = {.of_single = "pow_lanes", "pow", "power", .in_lanes = true},
+};
+
+bool ks_code_has_lane_function(ir_op op)
+{
+    return spellings[op].in_lanes;
+}
+
+const char *ks_code_infix(const ir_code *code, ir_op op, ir_type type)
+{
+    const bool is_logical = code->glsl && type == IR_TRUTH && spellings[op].on_truths;
+    return is_logical ? spellings[op].on_truths : spellings[op].infix;
+}
+
 static const char *call(ir_code *code, const ir_expr *expr, const char *a, const char *b)
 {
-    /* In C for single and double, and in GLSL. */
-    static const char *const names[][3] = {
-        {"fabsf", "fabs", "abs"},          {"floorf", "floor", "floor"},
-        {"sqrtf", "sqrt", "root"},         {"exp_lanes", "exp", "exp"},
-        {"log_lanes", "log", "logarithm"}, {"sinf", "sin", "sine"},
-        {"cosf", "cos", "cosine"},         {"atan2f", "atan2", "arctangent"},
-        {"pow_lanes", "pow", "power"},
-    };
-    const char *name = names[expr->op - IR_ABS][code->glsl ? 2 : expr->kind == IR_DOUBLE];
+    const spelling *names = &spellings[expr->op];
+    const char *arguments = expr->count == 2 ? TEXT(code, "%s, %s", a, b) : a;
+    const bool is_double = expr->kind == IR_DOUBLE;
     if (code->glsl)
-        return ks_glsl_call(code,
-                            expr->op == IR_SQRT && expr->kind == IR_DOUBLE ? "root_double" : name,
-                            expr->count == 2 ? TEXT(code, "%s, %s", a, b) : a);
-    if (expr->op >= IR_EXP)
+        return ks_glsl_call(code, expr->op == IR_SQRT && is_double ? "root_double" : names->in_glsl,
+                            arguments);
+    if (ks_ops[expr->op].is_transcendental)
         *code->needs |= NEEDS_MATH;
-    return expr->count == 2 ? TEXT(code, "%s(%s, %s)", name, a, b) : TEXT(code, "%s(%s)", name, a);
+    return TEXT(code, "%s(%s)", is_double ? names->of_double : names->of_single, arguments);
 }
 
 /* (a m) >> (16 + s) is a / d for every a in the range, and in 16-bit lanes is one multiplication.
@@ -148,18 +181,6 @@ static const char *sum_of_differences(ir_code *code, code_scope *where, ir_expr 
                               : TEXT(code, "load_by_%d(%s)", 32 / expr->count, text.bytes);
 }
 
-static const char *infix(const ir_code *code, ir_op op, ir_type type)
-{
-    static const char *const symbols[] = {
-        [IR_ADD] = "+",      [IR_SUBTRACT] = "-", [IR_MULTIPLY] = "*", [IR_DIVIDE] = "/",
-        [IR_AND] = "&",      [IR_OR] = "|",       [IR_XOR] = "^",      [IR_LESS] = "<",
-        [IR_AT_MOST] = "<=", [IR_EQUAL] = "==",
-    };
-    if (code->glsl && type == IR_TRUTH && op <= IR_XOR)
-        return op == IR_AND ? "&&" : op == IR_OR ? "||" : "^^";
-    return symbols[op];
-}
-
 static const char *in_work_type(ir_code *code, const ir_expr *expr, ir_type type, const char *a,
                                 const char *b)
 {
@@ -185,14 +206,14 @@ static const char *in_work_type(ir_code *code, const ir_expr *expr, ir_type type
         return TEXT(code, "%s < %s ? -%s : %s", a, zero, a, a);
     if (expr->op == IR_EQUAL && code->glsl && expr->args[0] == expr->args[1])
         return TEXT(code, "!is_nan(float(%s))", a);
-    return expr->op >= IR_ABS ? call(code, expr, a, b)
-                              : TEXT(code, "%s %s %s", a, infix(code, expr->op, type), b);
+    const char *infix = ks_code_infix(code, expr->op, type);
+    return infix ? TEXT(code, "%s %s %s", a, infix, b) : call(code, expr, a, b);
 }
 
 /* GLSL converts nothing by itself, so there the result is cast from the type of the work. */
 const char *ks_code_operation(ir_code *code, code_scope *where, ir_expr *expr)
 {
-    if (expr->op > IR_ROW)
+    if (expr->op == IR_BYTES || expr->op == IR_SAD)
         return sum_of_differences(code, where, expr);
     const ir_type result = ks_plan_value_type(code->plan, expr);
     ir_type type = ks_plan_work_type(code->plan, expr);

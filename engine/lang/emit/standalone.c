@@ -22,7 +22,7 @@ unsigned ks_open_sizes(const ir_plan *plan)
 /* An extent as a formula of the sizes, in C and GLSL alike. */
 const char *ks_emit_formula(ir_unit *unit, const ir_expr *expr)
 {
-    static const char *const forms[] = {
+    static const char *const forms[IR_OP_COUNT] = {
         [IR_ADD] = "(%s + %s)",        [IR_SUBTRACT] = "(%s - %s)",   [IR_MULTIPLY] = "(%s * %s)",
         [IR_DIVIDE] = "(%s / %s)",     [IR_REMAINDER] = "(%s %% %s)", [IR_MIN] = "least(%s, %s)",
         [IR_MAX] = "greatest(%s, %s)",
@@ -32,7 +32,7 @@ const char *ks_emit_formula(ir_unit *unit, const ir_expr *expr)
     if (expr->op == IR_PARAMETER)
         return size_names[expr->slot - IR_SIZE_SLOT];
     unit->position = expr->position;
-    if (expr->kind != IR_EXACT || expr->op > IR_MAX || !forms[expr->op])
+    if (expr->kind != IR_EXACT || !forms[expr->op])
         ks_unit_error(
             unit, "this size is too involved to leave open: name a sample input after the program");
     return ks_unit_format(unit, forms[expr->op], ks_emit_formula(unit, expr->args[0]),

@@ -198,7 +198,7 @@ static void scatter(machine *m, const ir_stage *stage, int depth)
 
 static void run_stage(machine *m, const ir_stage *stage)
 {
-    for (size_t element = 0; stage->kind >= IR_GENERATE && element < size_of(stage); element++) {
+    for (size_t element = 0; ks_ir_is_computed(stage) && element < size_of(stage); element++) {
         if (element % 16 == 0 && m->job->stop(m->job->user))
             return;
         if (stage->kind == IR_SCATTER)
@@ -225,7 +225,7 @@ size_t ks_ir_interpret(const ir_interpretation *job, char *scratch)
             m.arrays[stage->id] = (ir_scalar *)(scratch + used);
             run_stage(&m, stage);
         }
-        if (stage->kind >= IR_GENERATE && !stage->buffer)
+        if (ks_ir_is_computed(stage) && !stage->buffer)
             used += size_of(stage) * stage->slots * sizeof(ir_scalar);
     }
     return used;

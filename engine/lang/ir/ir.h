@@ -96,7 +96,31 @@ typedef enum ir_op {
     IR_ROW,   /* (z, y): the address of a row of `slot` of `stage` */
     IR_BYTES, /* (row, x)...: 16 bytes, gathered in equal pieces */
     IR_SAD,   /* (bytes, bytes)...: the sum of their absolute differences */
+    IR_OP_COUNT,
 } ir_op;
+
+typedef enum ir_domain {
+    IR_ON_ANY,
+    IR_ON_INTEGERS,
+    IR_ON_REALS,
+} ir_domain;
+
+enum {
+    IR_VARIADIC = -1
+};
+
+typedef struct ir_op_traits {
+    const char *name;
+    int operands;       /* or IR_VARIADIC */
+    ir_domain domain;   /* of its operands */
+    bool is_arithmetic; /* its value follows from its operands' alone, by ks_ir_apply() */
+    bool mixes_kinds;   /* else the operands of arithmetic are of one kind */
+    bool commutes, compares, is_bitwise, is_transcendental;
+    bool is_linear; /* in each operand */
+    bool is_cpu_only;
+} ir_op_traits;
+
+extern const ir_op_traits ks_ops[IR_OP_COUNT]; /* traits.c */
 
 typedef struct ir_expr ir_expr;
 typedef struct ir_stage ir_stage;
@@ -163,6 +187,11 @@ struct ir_stage {
     ir_expr *loops[IR_MAX_LOOPS], *target[IR_AXES], *guard;
 };
 
+static inline bool ks_ir_is_computed(const ir_stage *stage)
+{
+    return stage->kind != IR_INPUT && stage->kind != IR_TABLE;
+}
+
 /* node.c */
 ir_expr *ks_ir_intern(ir_unit *unit, const ir_expr *shape); /* without simplifying */
 ir_expr *ks_ir_constant(ir_unit *unit, ir_kind kind, ir_scalar value);
@@ -211,7 +240,7 @@ ir_type ks_type_holding(ir_kind kind, ir_range range); /* the narrowest */
 
 static inline bool ks_type_is_wide(ir_type type)
 {
-    return type >= IR_U64 && type <= IR_I128;
+    return type == IR_U64 || type == IR_I64 || type == IR_I128;
 }
 
 /* apply.c: what an arithmetic node gives for these operands. */
@@ -270,6 +299,10 @@ ir_list ks_ir_order(ir_unit *unit, const ir_list *outputs); /* all stages, produ
 void ks_ir_rewrite_stage(ir_rewriter *rewriter, ir_stage *stage);
 double ks_ir_typical(const ir_expr *extent); /* for costs, where it is not constant */
 double ks_ir_elements(const ir_stage *stage);
+
+/* verify.c. Describes the first rule of the IR that is broken, or returns NULL. It checks the
+ * stage, and those of its producers that `checked` does not hold yet; it then holds them. */
+const char *ks_ir_verify(ir_unit *unit, const ir_stage *stage, ir_map *checked);
 
 /* interpret.c. The stages are in order; `images` has one image for each of `ports`. */
 typedef struct ir_interpretation {

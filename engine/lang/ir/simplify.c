@@ -7,8 +7,7 @@ static bool commutes(const ir_expr *expr)
     const ir_op op = expr->op;
     if (op == IR_MIN || op == IR_MAX)
         return expr->kind == IR_EXACT; /* of reals, the order decides what becomes of a NaN */
-    return op == IR_ADD || op == IR_MULTIPLY || op == IR_AND || op == IR_OR || op == IR_XOR ||
-           op == IR_EQUAL;
+    return ks_ops[op].commutes;
 }
 
 static bool has_constant(const ir_expr *expr, ir_op op)
@@ -151,8 +150,7 @@ ir_expr *ks_ir_unary(ir_unit *unit, ir_op op, ir_expr *a)
 
 ir_expr *ks_ir_binary(ir_unit *unit, ir_op op, ir_expr *a, ir_expr *b)
 {
-    const bool compares = op == IR_LESS || op == IR_AT_MOST || op == IR_EQUAL;
-    const ir_kind kind = compares ? IR_EXACT : a->kind;
+    const ir_kind kind = ks_ops[op].compares ? IR_EXACT : a->kind;
     return make(unit, (ir_expr){op, kind, .count = 2, .args = (ir_expr *[]){a, b}});
 }
 
@@ -196,5 +194,5 @@ ir_expr *ks_ir_remake(ir_unit *unit, const ir_expr *like, ir_expr *args[])
     const ir_expr expr = {
         like->op,           like->kind,           like->range, .stage = like->stage,
         .slot = like->slot, .count = like->count, .args = args};
-    return like->op >= IR_ROW ? ks_ir_intern(unit, &expr) : make(unit, expr);
+    return ks_ops[like->op].is_cpu_only ? ks_ir_intern(unit, &expr) : make(unit, expr);
 }

@@ -179,7 +179,7 @@ ir_stage *ks_ir_scan(ir_unit *unit, const char *name, const ir_loop *open)
 ir_list ks_ir_roots(ir_unit *unit, const ir_stage *stage)
 {
     ir_list roots = {0};
-    for (int slot = 0; stage->kind >= IR_GENERATE && slot < stage->slots; slot++) {
+    for (int slot = 0; ks_ir_is_computed(stage) && slot < stage->slots; slot++) {
         ks_list_add(unit, &roots, stage->values[slot]);
         if (stage->starts)
             ks_list_add(unit, &roots, stage->starts[slot]);
@@ -197,7 +197,7 @@ ir_list ks_ir_body(ir_unit *unit, const ir_stage *stage)
 
 void ks_ir_rewrite_stage(ir_rewriter *rewriter, ir_stage *stage)
 {
-    if (stage->kind < IR_GENERATE)
+    if (!ks_ir_is_computed(stage))
         return;
     stage->values = ks_ir_rewrite_all(rewriter, stage->values, stage->slots);
     if (stage->starts)

@@ -19,18 +19,19 @@ static ir_type type_for(const ir_plan *plan, const ir_expr *expr, ir_range range
 
 ir_type ks_plan_value_type(const ir_plan *plan, const ir_expr *expr)
 {
-    const bool logical = expr->op >= IR_AND && expr->op <= IR_XOR &&
-                         ks_ir_is_truth(expr->args[0]) && ks_ir_is_truth(expr->args[1]);
-    if (logical || (expr->op >= IR_LESS && expr->op <= IR_EQUAL))
+    const bool logical = ks_ops[expr->op].is_bitwise && ks_ir_is_truth(expr->args[0]) &&
+                         ks_ir_is_truth(expr->args[1]);
+    if (logical || ks_ops[expr->op].compares)
         return IR_TRUTH;
     return type_for(plan, expr, expr->range);
 }
 
 ir_type ks_plan_work_type(const ir_plan *plan, const ir_expr *expr)
 {
-    if (expr->op < IR_ADD || expr->op == IR_SELECT || expr->op == IR_CONVERT || expr->op >= IR_ROW)
+    const ir_op_traits *traits = &ks_ops[expr->op];
+    if (!traits->is_arithmetic || traits->mixes_kinds)
         return type_for(plan, expr, expr->range);
-    if (expr->op <= IR_XOR && ks_plan_value_type(plan, expr) == IR_TRUTH)
+    if (traits->is_bitwise && ks_plan_value_type(plan, expr) == IR_TRUTH)
         return IR_TRUTH;
     const ir_expr *last = expr->args[expr->count - 1];
     const ir_expr operands = {.kind = last->kind, .reads_data = expr->reads_data};
@@ -119,11 +120,11 @@ static double weight_of(const ir_expr *node)
     const bool is_address = !node->reads_data && node->kind == IR_EXACT && node->op != IR_LOAD;
     if (is_address)
         return 0;
-    if (ks_op_is_transcendental(node->op))
+    if (ks_ops[node->op].is_transcendental)
         return 16;
     if (node->op == IR_SQRT || node->op == IR_DIVIDE || node->op == IR_REMAINDER)
         return ks_ir_is_constant(node->args[node->count - 1]) ? 2 : 6;
-    return node->op == IR_LOAD || node->op >= IR_ADD;
+    return node->op == IR_LOAD || ks_ops[node->op].is_arithmetic || ks_ops[node->op].is_cpu_only;
 }
 
 double ks_plan_cost(ir_plan *plan, const ir_stage *stage, bool in_lanes)

@@ -74,7 +74,7 @@ static void explain_member(ir_plan *plan, const ir_placed *member)
     int widths[17] = {0};
     for (int i = 0; i < nodes.count; i++) {
         const ir_expr *node = nodes.items[i];
-        if (node->reads_data && node->op >= IR_ADD && node->op < IR_ROW)
+        if (node->reads_data && ks_ops[node->op].is_arithmetic)
             widths[ks_type_bytes(ks_plan_work_type(plan, node))]++;
     }
     if (member->lanes > 1)
@@ -114,7 +114,7 @@ static void add_member(ir_plan *plan, ir_placed *member, totals *sum)
     sum->halo_rows = ks_max(sum->halo_rows, member->rows.high - member->rows.low);
     const ir_list nodes = ks_ir_body(plan->unit, stage);
     for (int i = 0; i < nodes.count; i++)
-        sum->transcendental |= ks_op_is_transcendental(((const ir_expr *)nodes.items[i])->op);
+        sum->transcendental |= ks_ops[((const ir_expr *)nodes.items[i])->op].is_transcendental;
     explain_member(plan, member);
 }
 
@@ -173,7 +173,7 @@ void ks_plan_group(ir_plan *plan)
     ir_map demands = {0};
     for (int i = plan->stages.count - 1; i >= 0; i--) {
         ir_placed *placed = ks_placed(plan, plan->stages.items[i]);
-        if (placed->stage->kind < IR_GENERATE)
+        if (!ks_ir_is_computed(placed->stage))
             continue;
         place(plan, placed, ks_map_get(&demands, placed->stage));
         ks_plan_add_demands(plan, placed, &demands);

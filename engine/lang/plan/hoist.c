@@ -27,7 +27,7 @@ static double places_of(const ir_expr *expr)
 static bool is_worth_hoisting(const hoisting *state, ir_expr *expr)
 {
     const double uses = ks_plan_evaluations(state->stage) * ks_plan_repeats(state->stage, expr);
-    if (ks_op_is_transcendental(expr->op))
+    if (ks_ops[expr->op].is_transcendental)
         return expr->free_count && places_of(expr) * LEAST_REUSE <= uses;
     if (expr->op != IR_RESULT || expr->args[0]->free_count > 1)
         return false;

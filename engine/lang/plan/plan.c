@@ -90,17 +90,6 @@ static ir_expr *load_from_copy(ir_rewriter *rewriter, ir_expr *expr)
     return ks_ir_load(rewriter->unit, ks_map_get(&state->copies, expr->stage), expr->slot, at);
 }
 
-/* A long scatter of singles is summed in doubles. OpenGL sums it in wider integers instead. */
-static void sum_in_singles(ir_unit *unit, ir_stage *scatter)
-{
-    ir_expr *term = scatter->values[0];
-    scatter->values[0] =
-        term->op == IR_CONVERT ? term->args[0] : ks_ir_convert(unit, term, IR_SINGLE, IR_ANY_RANGE);
-    scatter->starts[0] = ks_ir_real(unit, IR_SINGLE, 0);
-    scatter->held = IR_NEW(unit, ir_expr *, 1);
-    scatter->held[0] = ks_ir_variable(unit, IR_SINGLE, IR_ANY_RANGE);
-}
-
 static ir_stage *copy_stage(copying *state, const ir_stage *stage)
 {
     ir_plan *plan = state->plan;
@@ -116,24 +105,12 @@ static ir_stage *copy_stage(copying *state, const ir_stage *stage)
         copy->target[moved] = stage->target[axis];
     }
     copy->axis = axis_for(plan, stage, stage->axis);
-    if (stage->kind < IR_GENERATE)
+    if (!ks_ir_is_computed(stage))
         return copy;
 
     plan->unit->position = stage->position;
     ks_ir_rewrite_stage(&(ir_rewriter){plan->unit, .before = load_from_copy, .user = state}, copy);
-    if (plan->target == IR_FOR_GL && copy->kind == IR_SCATTER && copy->held[0]->kind == IR_DOUBLE &&
-        !plan->unit->declares_double)
-        sum_in_singles(plan->unit, copy);
-    if (plan->options.sad && plan->options.simd && plan->options.narrow &&
-        plan->target != IR_FOR_GL)
-        ks_plan_use_sad(plan, copy);
-    if (plan->options.windows && plan->options.fuse && plan->target == IR_FOR_C)
-        ks_plan_deinterleave(plan, copy);
-    if (plan->options.windows && plan->options.fuse && plan->target != IR_FOR_GL)
-        ks_plan_convert_once(plan, copy);
-    if (plan->options.windows)
-        ks_plan_unroll(plan, copy);
-    ks_plan_hoist(plan, copy);
+    ks_plan_rewrite_stage(plan, copy);
     if (copy->kind == IR_GENERATE)
         copy->held = copy->values;
     return copy;
@@ -168,7 +145,7 @@ static void check_size(ir_plan *plan)
     for (int i = 0; i < plan->stages.count; i++) {
         const ir_stage *stage = plan->stages.items[i];
         const ir_list nodes = ks_ir_body(plan->unit, stage);
-        operations += stage->kind >= IR_GENERATE ? OPERATIONS_OF_A_SWEEP : 0;
+        operations += ks_ir_is_computed(stage) ? OPERATIONS_OF_A_SWEEP : 0;
         for (int n = 0; n < nodes.count; n++)
             operations += ((const ir_expr *)nodes.items[n])->op != IR_CONSTANT;
         plan->unit->position = stage->position;
@@ -184,13 +161,12 @@ void ks_plan_make(ir_plan *plan, const ir_list *ports)
     ir_unit *unit = plan->unit;
     copying state = {plan};
     const ir_list original = ks_ir_order(unit, ports);
+    ks_plan_verify(plan, &original, "lowering");
     for (int i = 0; i < original.count; i++)
         copy_stage(&state, original.items[i]);
     for (int i = 0; i < ports->count; i++)
         ks_list_add(unit, &plan->ports, copy_stage(&state, ports->items[i]));
-    plan->stages = ks_ir_order(unit, &plan->ports);
-    ks_plan_inline(plan);
-    plan->stages = ks_ir_order(unit, &plan->ports);
+    ks_plan_rewrite_program(plan);
     check_size(plan);
     for (int i = 0; i < plan->stages.count; i++)
         ks_plan_place(plan, plan->stages.items[i]);

@@ -68,6 +68,7 @@ typedef struct ir_plan {
     ir_list stages; /* producers first */
     ir_list groups;
     ir_map placed; /* by stage */
+    ir_map verified;
     ir_text explanation;
     bool transposes_narrow; /* stages, and so ports: see cpu_ref/image/narrow.h */
     const char *rough_glsl; /* stands for emit/support/rough.glsl.in, unless NULL */
@@ -85,7 +86,11 @@ static inline ir_placed *ks_placed(const ir_plan *plan, const ir_stage *stage)
     return ks_map_get(&plan->placed, stage);
 }
 
-/* The rewrites, in the order that they run. */
+/* rewrites.c, which lists those below. */
+void ks_plan_rewrite_stage(ir_plan *plan, ir_stage *stage);
+void ks_plan_rewrite_program(ir_plan *plan);
+void ks_plan_verify(ir_plan *plan, const ir_list *stages, const char *after); /* only in tests */
+
 void ks_plan_use_sad(ir_plan *plan, ir_stage *stage);
 void ks_plan_deinterleave(ir_plan *plan, ir_stage *stage);
 void ks_plan_convert_once(ir_plan *plan, ir_stage *stage);
@@ -93,6 +98,8 @@ void ks_plan_unroll(ir_plan *plan, ir_stage *stage);
 bool ks_plan_separate(ir_plan *plan, ir_stage *stage); /* whether it split a window */
 void ks_plan_hoist(ir_plan *plan, ir_stage *stage);
 void ks_plan_inline(ir_plan *plan);
+
+/* The schedules. */
 void ks_plan_group(ir_plan *plan); /* for the CPU */
 void ks_plan_tile(ir_plan *plan);  /* for OpenGL */
 
@@ -131,10 +138,5 @@ typedef struct ir_work {
 
 ir_work ks_plan_work(ir_plan *plan, const ir_stage *stage);
 double ks_plan_nanoseconds(ir_plan *plan, const ir_stage *stage); /* of all of it, on one core */
-
-static inline bool ks_op_is_transcendental(ir_op op)
-{
-    return op >= IR_EXP && op <= IR_POWER;
-}
 
 #endif

@@ -193,7 +193,7 @@ void ks_plan_tile(ir_plan *plan)
     ir_map demands = {0};
     for (int i = plan->stages.count - 1; i >= 0; i--) {
         ir_placed *placed = ks_placed(plan, plan->stages.items[i]);
-        if (placed->stage->kind < IR_GENERATE)
+        if (!ks_ir_is_computed(placed->stage))
             continue;
         if (!fuse(plan, placed, ks_map_get(&demands, placed->stage)))
             placed->group = IR_NEW(plan->unit, ir_group, 1);

@@ -33,7 +33,7 @@ static int step_size(ir_unit *unit, const ir_loop *loop)
         /* A choice by position, as in a local array, is gone once the position is constant. */
         const bool vanishes = node->op == IR_SELECT && !node->args[0]->reads_data;
         if (repeated && node->reads_data && node->count && !vanishes)
-            size += ks_op_is_transcendental(node->op) ? TRANSCENDENTAL_SIZE : 1;
+            size += ks_ops[node->op].is_transcendental ? TRANSCENDENTAL_SIZE : 1;
     }
     return size;
 }
@@ -74,15 +74,23 @@ static ir_expr **unroll_loop(ir_rewriter *outer, ir_loop *loop)
     return totals;
 }
 
-static int count_where(ir_plan *plan, const ir_stage *stage, ir_op least, ir_op most)
+typedef struct census {
+    int loads, operations, sads; /* that read data */
+} census;
+
+static census count_nodes(ir_plan *plan, const ir_stage *stage)
 {
     const ir_list nodes = ks_ir_body(plan->unit, stage);
-    int count = 0;
+    census counts = {0};
     for (int i = 0; i < nodes.count; i++) {
         const ir_expr *node = nodes.items[i];
-        count += node->op >= least && node->op <= most && node->reads_data;
+        if (!node->reads_data)
+            continue;
+        counts.loads += node->op == IR_LOAD;
+        counts.operations += node->count > 0;
+        counts.sads += node->op == IR_SAD;
     }
-    return count;
+    return counts;
 }
 
 /* Only sums, minima and maxima can separate, and only cheap ones are worth the trial. */
@@ -108,7 +116,7 @@ static bool may_separate(ir_plan *plan, const ir_stage *stage)
 void ks_plan_unroll(ir_plan *plan, ir_stage *stage)
 {
     const int budget = plan->schedule.unroll == KS_AUTO ? DEFAULT_BUDGET : plan->schedule.unroll;
-    unrolling state = {budget, count_where(plan, stage, IR_SAD, IR_SAD) > 0};
+    unrolling state = {budget, count_nodes(plan, stage).sads > 0};
     if (plan->options.separate && !state.keeps_guards && may_separate(plan, stage)) {
         ir_stage trial = *stage;
         const size_t explained = plan->explanation.length;
@@ -116,7 +124,7 @@ void ks_plan_unroll(ir_plan *plan, ir_stage *stage)
         ks_ir_rewrite_stage(&(ir_rewriter){plan->unit, .loop = unroll_loop, .user = &fully},
                             &trial);
         if (ks_plan_separate(plan, &trial) &&
-            count_where(plan, &trial, IR_LOAD, IR_POWER) <= ks_max(budget, DEFAULT_BUDGET)) {
+            count_nodes(plan, &trial).operations <= ks_max(budget, DEFAULT_BUDGET)) {
             *stage = trial;
             return;
         }
@@ -127,7 +135,7 @@ void ks_plan_unroll(ir_plan *plan, ir_stage *stage)
     if (state.unrolled)
         ks_plan_explain(plan, stage,
                         "windows unrolled into %d shifted loads, as they take under %d operations",
-                        count_where(plan, stage, IR_LOAD, IR_LOAD), budget);
+                        count_nodes(plan, stage).loads, budget);
     if (plan->options.separate && stage->kind == IR_GENERATE)
         ks_plan_separate(plan, stage);
 }
