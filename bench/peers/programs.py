@@ -53,7 +53,7 @@ def start_up(folder: Path) -> Iterator[list[object]]:
     np.save(path, input_for("grey", (160, 32)))
     plain = min(milliseconds("convert", path) for _ in range(9))
     for source in sorted((ROOT / "examples/programs").iterdir()):
-        inputs = [path] * (1 + (source.stem == "optical_flow"))
+        inputs = [path] * (1 + (source.stem in ("optical_flow", "reconstruct")))
         if source.stem != "cfar":
             first, *later = (milliseconds("run", source, *inputs) - plain for _ in range(6))
             yield [source.stem, first, min(later)]

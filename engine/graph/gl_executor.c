@@ -96,6 +96,11 @@ ks_status ks_graph_plan_transfers(ks_graph *graph)
         if (node->role == KS_OUTPUT && node->image.mask && node->mask)
             KS_TRY(plan_transfer(graph, node->mask, false, &node->transfers[1]));
     }
+    for (int i = 0; i < graph->step_count; i++) {
+        const int flag = graph->steps[i].loop.flag.id;
+        if (flag)
+            KS_TRY(plan_transfer(graph, flag, false, &graph->nodes[flag].transfers[0]));
+    }
     return KS_OK;
 }
 
@@ -153,6 +158,29 @@ void ks_graph_collect(ks_graph *graph, int turn)
     }
 }
 
+static bool is_set(ks_graph *graph, ks_resource flag)
+{
+    uint32_t value = 0;
+    const ks_image image = ks_image_wrap(&value, flag.shape);
+    ks_transfer_start_download(graph->nodes[flag.id].transfers[0], 0);
+    ks_transfer_finish_download(graph->nodes[flag.id].transfers[0], 0, &image);
+    return value != 0;
+}
+
+/* The turns after the first. A profile counts their time as the last step's. */
+static void repeat(ks_graph *graph, const ks_recorded_step *last)
+{
+    const ks_gl_loop *loop = &last->loop;
+    for (int turns = 1; !ks_interrupted(&graph->watch) && is_set(graph, loop->flag); turns++) {
+        if (turns == loop->most_turns) {
+            ks_graph_abandon_run(graph, loop->failure);
+            return;
+        }
+        for (const ks_recorded_step *step = last + 1 - loop->steps; step <= last; step++)
+            ks_gl_execute(graph->context, step->command);
+    }
+}
+
 static void run_stage(ks_graph *graph, const ks_stage *stage)
 {
     if (graph->context->checks.poison)
@@ -163,6 +191,8 @@ static void run_stage(ks_graph *graph, const ks_stage *stage)
         entry.pass = ks_stage_label(stage);
         ks_graph_time(graph, entry);
         ks_gl_execute(graph->context, step->command);
+        if (step->loop.steps)
+            repeat(graph, step);
     }
 }
 

@@ -82,7 +82,7 @@ static ks_status record(ks_gl_pass *pass, const ks_step *step)
         return KS_ERROR_MEMORY;
     graph->steps = steps;
     ks_recorded_step *recorded = &steps[graph->step_count];
-    recorded->entry = (ks_timing){.step = step->name};
+    *recorded = (ks_recorded_step){{.step = step->name}};
     ks_step_count(step, &recorded->entry);
     KS_TRY(ks_gl_compile(graph->context, step, objects, &recorded->command));
     graph->step_count++;
@@ -96,6 +96,13 @@ void ks_gl_add_step(ks_gl_pass *pass, const ks_step *step)
         weighed.cpu_nanoseconds = pass->cpu_nanoseconds;
     if (ks_graph_admit(pass->graph, ks_step_file(step)))
         ks_graph_check(pass->graph, record(pass, &weighed));
+}
+
+void ks_gl_repeat(ks_gl_pass *pass, const ks_gl_loop *loop)
+{
+    ks_graph *graph = pass->graph;
+    if (graph->status == KS_OK && !graph->sought)
+        graph->steps[graph->step_count - 1].loop = *loop;
 }
 
 void ks_gl_add_sole_step(ks_gl_pass *pass, const ks_step *step)

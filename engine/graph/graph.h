@@ -4,7 +4,7 @@
 #define KS_GRAPH_GRAPH_H
 
 #include "graph/choice.h"
-#include "graph/gl_pass.h"
+#include "graph/loop.h"
 #include "graph/transfer.h"
 
 enum {
@@ -46,6 +46,7 @@ typedef struct ks_node {
 typedef struct ks_recorded_step {
     ks_timing entry; /* in a profile, but for its pass and its time */
     ks_gl_command *command;
+    ks_gl_loop loop; /* that ends with this step, if it has any steps */
 } ks_recorded_step;
 
 typedef struct ks_stage {
@@ -92,6 +93,7 @@ struct ks_graph {
     bool constants_stale; /* the constant passes have to run */
     bool has_history;     /* of a run; else the next one starts by zeroing the histories */
     ks_watch watch;
+    const char *abandoned; /* why a pass has stopped the run, if one has */
 
     ks_estimate estimate; /* for `auto` */
     bool guarded;         /* its shaders must have passed their check */

@@ -86,6 +86,12 @@ int ks_graph_add_timings(const ks_graph *graph, bool by_step, ks_timing_total to
     return count;
 }
 
+void ks_graph_abandon_run(ks_graph *graph, const char *message)
+{
+    graph->abandoned = message;
+    graph->watch.stopped = true;
+}
+
 ks_status ks_graph_execute(ks_graph *graph, bool ahead)
 {
     ks_context *context = graph->context;
@@ -95,6 +101,7 @@ ks_status ks_graph_execute(ks_graph *graph, bool ahead)
     if (is_on_gl(graph))
         KS_TRY(ks_gl_enter(context));
     graph->timing_count = 0;
+    graph->abandoned = NULL;
     graph->watch = (ks_watch){context->callbacks.interrupted, context->callbacks.user};
     graph->executor->run(graph);
     if (is_on_gl(graph) && !ahead && !graph->watch.stopped)
@@ -102,6 +109,8 @@ ks_status ks_graph_execute(ks_graph *graph, bool ahead)
     finish_timings(graph);
     if (is_on_gl(graph))
         KS_TRY(ks_gl_leave(context, KS_OK));
+    if (graph->abandoned)
+        return ks_fail(context, KS_ERROR_LIMIT, "%s", graph->abandoned);
     if (graph->watch.stopped)
         return ks_fail(context, KS_CANCELLED, "the run was interrupted");
 

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from skimage.morphology import reconstruction
 
 RANDOM = np.random.default_rng(2)
 BANDS = RANDOM.integers(300, 3500, (9, 40, 4)).astype(np.uint16)
@@ -91,3 +92,109 @@ def test_guided_filter(run, examples, photo, device):
     expected = mean(slope) * grey + mean((1 - slope) * mean(grey))
     result = run(examples / "guided_filter.ksn", photo[..., 1], flags=["--device", device])
     assert_allclose(result, expected, 0, 0.501)
+
+
+def test_canny(run, examples, assets, device):
+    grey = cv2.imread(str(assets / "chelsea.png"), cv2.IMREAD_GRAYSCALE)[70:170, 100:330]
+    flags = ["--device", device, "--set", "low=30", "--set", "high=250"]
+    expected = cv2.Canny(grey, 30, 250)
+    assert (expected > 0).sum() > 2 * (cv2.Canny(grey, 250, 250) > 0).sum()
+    assert_array_equal(run(examples / "canny.ksn", grey, flags=flags), expected)
+
+
+@pytest.mark.parametrize("sample", ["uint8", "float32"])
+def test_reconstruction(run, examples, device, sample):
+    mask = cv2.blur(RANDOM.random((45, 203)) * 255, (3, 3)).astype(sample)
+    marker = mask * (RANDOM.random(mask.shape) < 0.001)
+    result = run(examples / "reconstruct.ksn", marker, mask, flags=["--device", device])
+    assert_array_equal(result, reconstruction(marker, mask).astype(sample), strict=True)
+
+
+def repeated(body, outputs="(image)out"):
+    return f"""k = 1 in 0..9;
+        (image)in > Step > {outputs}{{ {body} }}
+        (image)in > F > (image)out{{ in > converge(Step) > out; }}"""
+
+
+def settled(step, state):
+    while not np.array_equal(state, following := step(state), equal_nan=True):
+        state = following
+    return state
+
+
+def shifted(image, dx, dy):
+    y, x = np.indices(image.shape[:2])
+    return image[np.clip(y + dy, 0, y.max()), np.clip(x + dx, 0, x.max())]
+
+
+NOISE = RANDOM.integers(0, 256, (37, 150, 3), np.uint8)
+HOLES = np.where(RANDOM.random((37, 150)) < 0.99, np.nan, NOISE[..., 0]).astype(np.float32)
+ROUNDS = {
+    # The result of this one depends on the order, so each round must see only the last.
+    "fills holes": (
+        "(pixel)p@in{ if (isnan(p.V)) p.V = isnan(p[3, 0].V) ? p[-1, -2].V : p[3, 0].V; }",
+        HOLES,
+        lambda a: np.where(
+            np.isnan(a),
+            np.where(np.isnan(shifted(a, 3, 0)), shifted(a, -1, -2), shifted(a, 3, 0)),
+            a,
+        ),
+    ),
+    "in colour, with a parameter": (
+        "(pixel)p@in{ p = min(p, p[-1, 1] + k, p[1, 0] + k); }",
+        NOISE,
+        lambda a: np.minimum(a, np.minimum(shifted(a, -1, 1), shifted(a, 1, 0)).astype(int) + 1),
+    ),
+    "not local": (
+        "top = max(in); (pixel)p@in{ if (p.V == top && top > 240) p.V = p.x; }",
+        NOISE[..., 0],
+        lambda a: np.where((a == a.max()) & (a > 240), np.arange(150), a),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROUNDS)
+def test_rounds(run, device, name):
+    body, image, step = ROUNDS[name]
+    assert_array_equal(run(repeated(body), image, flags=["--device", device]), settled(step, image))
+
+
+def test_two_images_change_together(run, device):
+    source = """(image)cost, (image)label, step > Claim > (image)cheaper, (image)owner{
+            (pixel)p@cost{
+                wins = p[-1, 0].V + step < p.V;
+                cheaper[p] = wins ? p[-1, 0] + step : p;
+                owner[p] = wins ? label[p.x - 1, p.y] : label[p];
+            }
+        }
+        (image)a, (image)b > F > (image)out{ a, b > converge(Claim, 2) > cost, out; }"""
+    cost, label = NOISE[..., 0], NOISE[..., 1]
+    x = np.arange(150)
+    offers = np.where(x <= x[:, None], cost[:, None, :] + 2 * (x[:, None] - x), 999)
+    nearest = 149 - offers[..., ::-1].argmin(2)
+    result = run(source, cost, label, flags=["--device", device])
+    assert_array_equal(result, np.take_along_axis(label, nearest, 1))
+
+
+def test_rounds_that_never_end(kasane, device):
+    (kasane.folder / "p.ksn").write_text(repeated("(pixel)p@in{ p = 255 - p; }"))
+    np.save(kasane.folder / "a.npy", NOISE[:4, :4, 0])
+    saying = "p.ksn:3: Step still changes its images after 4112 rounds"
+    kasane.fails("run", "p.ksn", "a.npy", "-o", "o.npy", "--device", device, saying=saying)
+    assert not (kasane.folder / "o.npy").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "saying"),
+    [
+        (repeated("", "(image int16)out"), "keep the size, type and channels of 'in'"),
+        (repeated("", "(image)a, (image)b"), "take one for each"),
+        (repeated("in > denoise > out;"), "cannot use denoise"),
+        (repeated("").replace("(Step)", "(Walk)"), "expected a function of this program"),
+        (repeated("").replace("(Step)", "(Step, 1)"), "expected 1 input(s)"),
+    ],
+)
+def test_what_cannot_be_repeated(kasane, source, saying):
+    (kasane.folder / "p.ksn").write_text(source)
+    np.save(kasane.folder / "a.npy", NOISE)
+    assert saying in kasane.run("run", "p.ksn", "a.npy", "-o", "o.npy", status=1).stderr

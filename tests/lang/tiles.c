@@ -30,6 +30,8 @@ static const subject examples[] = {
     {"prewitt.m", {1, 1}},
     {"threshold.ksn", {0, 0}},
     {"unsharp.ksn", {2, 2}},
+    {"canny.ksn", .obstacle = "uses converge()"},
+    {"reconstruct.ksn", .obstacle = "uses converge()"},
     {"demosaic.ksn", .obstacle = "line"},
     {"equalise.ksn", .obstacle = "writes to computed places"},
     {"frame_difference.ksn", .obstacle = "uses previous()"},

@@ -108,6 +108,48 @@ def optical_flow() -> Job:
     )
 
 
+def guided_in_opencv(image: Array, out: Array) -> Call:
+    """From box filters, as cv2.ximgproc.guidedFilter is not in the main package."""
+    guide, mean, a, b, spare = (aligned(image.astype(np.float32)) for _ in range(5))
+    window, real = (9, 9), cv2.CV_32F
+
+    def call() -> None:
+        cv2.boxFilter(image, real, window, mean, borderType=EDGE)
+        cv2.sqrBoxFilter(image, real, window, a, borderType=EDGE)
+        cv2.subtract(a, cv2.multiply(mean, mean, spare), a)
+        cv2.divide(a, cv2.add(a, np.array([25.0**2]), spare), a)
+        cv2.subtract(mean, cv2.multiply(a, mean, spare), b)
+        np.copyto(guide, image)
+        cv2.multiply(cv2.boxFilter(a, real, window, spare, borderType=EDGE), guide, spare)
+        cv2.add(spare, cv2.boxFilter(b, real, window, mean, borderType=EDGE), out, dtype=cv2.CV_8U)
+
+    return call
+
+
+ONLY_IN_OPENCV: dict[str, Callable[[Array, Array], Call]] = {
+    "canny": lambda image, out: partial(cv2.Canny, image, 50, 150, out),
+    "demosaic": lambda image, out: partial(cv2.cvtColor, image, cv2.COLOR_BayerRGGB2RGB, out),
+    "guided_filter": guided_in_opencv,
+}
+
+
+def against_opencv(name: str) -> Job:
+    image = input_for(name)
+    loaded = kasane.load(source_of(name), device="cpu", tuned=False)
+    result = aligned(loaded(image))
+    theirs = aligned(np.zeros_like(result))
+    call = ONLY_IN_OPENCV[name](image, theirs)
+    call()
+    inside = np.s_[1:-1, 1:-1]  # OpenCV's demosaicing copies the outermost pixels
+    np.testing.assert_allclose(result[inside], theirs[inside], 0, int(name == "guided_filter"))
+    return Job(
+        describe(image),
+        partial(loaded, image, out=result),
+        {"OpenCV": call},
+        traffic=image.nbytes + result.nbytes,
+    )
+
+
 OPERATIONS = {
     "run gaussian": Operation(
         partial(program, "gaussian"), ALL_ROUTES, sizes((128, 128), (1511, 1009), (8192, 6000))
@@ -117,5 +159,6 @@ OPERATIONS = {
         for name in halide_programs.PROGRAMS
         if name != "gaussian"
     },
+    **{f"run {name}": Operation(partial(against_opencv, name)) for name in ONLY_IN_OPENCV},
     "run optical_flow": Operation(optical_flow),
 }

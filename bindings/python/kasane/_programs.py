@@ -164,8 +164,10 @@ class Program:
         """
         values, options = self._sort(keywords) if keywords else (self._values, keywords)
         said = {**self._options, **options} if options else self._options
-        if self._remembers and not (
-            said.get("axes") or any(map(_program_tasks.has_frames, inputs))
+        if (
+            self._remembers
+            and client is None
+            and not (said.get("axes") or any(map(_program_tasks.has_frames, inputs)))
         ):
             raise TypeError(
                 f"{self.name} uses previous(), but a call has no earlier frames: give the frames "

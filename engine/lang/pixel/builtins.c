@@ -4,8 +4,11 @@
 #include "graph/recipe.h"
 #include "lang/pixel/pixel.h"
 
-static ks_graph *graph_for(frame *f, const char *what)
+ks_graph *ks_pixel_graph(frame *f, const char *what)
 {
+    for (const frame *active = f; active; active = active->caller)
+        if (active->repeats)
+            ks_unit_error(f->unit, "a function that converge() repeats cannot use %s", what);
     f->lowering->borrowed = what;
     if (!f->lowering->graph)
         ks_unit_error(f->unit, "%s needs the engine, so stand-alone code cannot use it", what);
@@ -63,7 +66,7 @@ static void set_option(frame *f, const ks_operation *operation, void *const opti
           ks_options_set(f->unit->context, operation->options[table], options[table], name, text));
 }
 
-static ks_resource resource_of(frame *f, const char *name, const value *image)
+ks_resource ks_pixel_resource(frame *f, const char *name, const value *image)
 {
     if (image->kind != IMAGE || image->picture->element > KS_FLOAT64)
         ks_unit_error(f->unit, "expected an image for %s", name);
@@ -76,7 +79,7 @@ static ks_resource resource_of(frame *f, const char *name, const value *image)
     return output->buffer->array.resource;
 }
 
-static const picture *picture_of(frame *f, const char *name, ks_resource resource)
+const picture *ks_picture_of_resource(frame *f, const char *name, ks_resource resource)
 {
     check(f, ks_graph_status(f->lowering->graph));
     const ks_graph_array array = {ks_array_type_of(resource.shape), resource};
@@ -116,7 +119,7 @@ static void bind_inputs(frame *f, const ks_operation *operation, const ir_list *
     if (arguments->count < least || arguments->count > most)
         ks_unit_error(f->unit, "expected %d image(s) for %s", least, operation->name);
     for (int i = 0; i < arguments->count; i++) {
-        inputs[i] = resource_of(f, operation->name, arguments->items[i]);
+        inputs[i] = ks_pixel_resource(f, operation->name, arguments->items[i]);
         f->unit->position = position;
         if (ports[i].channels && ports[i].channels != inputs[i].shape.channels)
             ks_unit_error(f->unit, "expected %d channel(s) for the %s of %s, not %d",
@@ -145,7 +148,7 @@ static void add_task(frame *f, const ks_operation *operation, void *const option
 ir_list ks_pixel_operation(frame *f, const syntax *stage, const ir_list *arguments)
 {
     const ks_operation *operation = find_operation(f, stage);
-    graph_for(f, operation->name);
+    ks_pixel_graph(f, operation->name);
     void *options[KS_OPERATION_TABLES] = {0};
     for (int i = 0; i < KS_OPERATION_TABLES && operation->options[i]; i++) {
         options[i] = ks_unit_alloc(f->unit, 1, operation->options[i]->struct_size);
@@ -162,7 +165,7 @@ ir_list ks_pixel_operation(frame *f, const syntax *stage, const ir_list *argumen
     for (int i = 0; i < KS_MAX_OPERANDS && operation->outputs[i].name; i++)
         if (i == 0 || !operation->outputs[i].optional)
             ks_list_add(f->unit, &images,
-                        ks_pixel_image(f, picture_of(f, operation->name, results[i])));
+                        ks_pixel_image(f, ks_picture_of_resource(f, operation->name, results[i])));
     return images;
 }
 
@@ -183,7 +186,7 @@ void ks_pixel_remember(frame *f, const picture *current, const picture *like, ks
 /* Of an output, its final value in the last frame; of any other image, its value at this point. */
 const value *ks_pixel_previous(frame *f, const syntax *argument)
 {
-    ks_graph *graph = graph_for(f, "previous()");
+    ks_graph *graph = ks_pixel_graph(f, "previous()");
     f->lowering->remembers = true;
     const value *image = ks_pixel_evaluate(f, argument);
     if (image->kind != IMAGE || image->picture->element > KS_FLOAT64)
@@ -198,7 +201,8 @@ const value *ks_pixel_previous(frame *f, const syntax *argument)
         const ks_array_type type = ks_picture_output(f->unit, "kept", current)->buffer->array.type;
         now = ks_graph_image(graph, "kept", ks_array_shape(type));
     }
-    const picture *before = picture_of(f, "previous", ks_graph_history(graph, "previous", now));
+    const picture *before =
+        ks_picture_of_resource(f, "previous", ks_graph_history(graph, "previous", now));
     if (feeds_back) {
         named->last_frame = before;
         named->for_next_frame = now;

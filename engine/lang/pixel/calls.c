@@ -78,6 +78,8 @@ static ir_list run_stage(frame *f, const syntax *stage, ir_list values)
 {
     f->unit->position = stage->position;
     const syntax *function = ks_find_function(f->functions, stage->text);
+    if (!function && ks_named(stage, "converge"))
+        return ks_pixel_converge(f, stage, &values);
     if (!function)
         return ks_pixel_operation(f, stage, &values);
     for (int i = 0; i < stage->items.count; i++)

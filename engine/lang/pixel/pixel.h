@@ -90,6 +90,7 @@ typedef struct frame {
     ir_expr *guards[2]; /* where stores to integers, and to reals, take place; see `untruncated` */
     int loops, outer_loops; /* that are open in this function, and in its callers */
     int conditions;         /* that are open in this function */
+    bool repeats;           /* it calls a function for converge() */
 } frame;
 
 /* pictures.c */
@@ -154,11 +155,15 @@ void ks_pixel_execute(frame *f, const syntax *node);
 void ks_pixel_loop(frame *f, const syntax *node);
 void ks_pixel_iterate(iteration *loop, const syntax *node);
 
-/* calls.c and builtins.c. Lists hold values. */
+/* calls.c, builtins.c and converge.c. Lists hold values. */
 ir_list ks_pixel_call(frame *f, const syntax *function, const ir_list *arguments);
 void ks_pixel_pipe(frame *f, const syntax *node);
 void ks_pixel_lower(ir_lowering *lowering, const syntax *functions);
 ir_list ks_pixel_operation(frame *f, const syntax *stage, const ir_list *arguments);
+ir_list ks_pixel_converge(frame *f, const syntax *stage, const ir_list *piped);
+ks_graph *ks_pixel_graph(frame *f, const char *what); /* an error where there is none to use */
+ks_resource ks_pixel_resource(frame *f, const char *name, const value *image);
+const picture *ks_picture_of_resource(frame *f, const char *name, ks_resource resource);
 const value *ks_pixel_previous(frame *f, const syntax *argument);
 void ks_pixel_remember(frame *f, const picture *current, const picture *like, ks_resource target);
 

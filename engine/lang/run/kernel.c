@@ -22,7 +22,7 @@ static ir_plan make_plan(const ir_module *module, ir_target target, ks_isa isa)
         : isa == KS_ISA_AVX2 ? 32
                              : 16,
         .transposes_narrow =
-            target == IR_FOR_C && program->options.simd &&
+            target == IR_FOR_C && program->options.simd && module->may_transpose &&
             ks_plan_should_transpose(&instance->unit, &module->ports, &module->stages),
         .rough_glsl = program->rough_glsl};
     ks_text_add(plan.unit, &plan.explanation, "%s for %s, with the schedule %s\n",
@@ -45,7 +45,7 @@ static void plan_for_cpu(void *argument)
 
 /* By the CPU's plan, since separating a window or using SAD changes the time tenfold. A program
  * that has no such plan may yet run elsewhere, so its error waits for compile_for_cpu(). */
-static double cpu_nanoseconds(ir_module *module)
+double ks_module_nanoseconds(ir_module *module)
 {
     ir_unit *unit = &module->instance->unit;
     const long steps = unit->steps;
@@ -96,7 +96,7 @@ static void run_team(int size, ir_team_member *member, void *work)
     member(work, omp_get_thread_num(), omp_get_num_threads());
 }
 
-static size_t call(const ir_module *module, const ks_job *job, char *scratch)
+size_t ks_module_call(const ir_module *module, const ks_job *job, char *scratch)
 {
     const ir_instance *instance = module->instance;
     ks_image images[2 * KS_MAX_PORTS];
@@ -125,9 +125,17 @@ static size_t call(const ir_module *module, const ks_job *job, char *scratch)
 static void call_with_scratch(ks_job *job)
 {
     const ir_module *module = *(ir_module *const *)job->params;
-    char *scratch = ks_scratch(job, call(module, job, NULL));
+    char *scratch = ks_scratch(job, ks_module_call(module, job, NULL));
     if (!job->planning)
-        call(module, job, scratch);
+        ks_module_call(module, job, scratch);
+}
+
+bool ks_module_compile(ir_module *module)
+{
+    ir_instance *instance = module->instance;
+    return module->entry || instance->program->options.interpret ||
+           ks_graph_check(instance->graph,
+                          ks_unit_attempt(&instance->unit, compile_for_cpu, module));
 }
 
 static void run_on_cpu(ks_job *job)
@@ -135,8 +143,7 @@ static void run_on_cpu(ks_job *job)
     static ks_cpu_function *const transposed[KS_ISA_COUNT] = KS_CPU_VARIANTS(transposed);
     ir_module *module = *(ir_module *const *)job->params;
     ir_instance *instance = module->instance;
-    if (job->planning && !module->entry && !instance->program->options.interpret &&
-        !ks_graph_check(instance->graph, ks_unit_attempt(&instance->unit, compile_for_cpu, module)))
+    if (job->planning && !ks_module_compile(module))
         return;
     if (module->entry && module->cpu_plan.transposes_narrow) {
         job->params = &(ks_transposed_params){call_with_scratch, job->params};
@@ -191,9 +198,17 @@ static const char *file_for(ir_plan *plan, const ir_shader *shader)
     return "program.comp";
 }
 
-static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shader, ir_map *scratch)
+struct ir_dispatches {
+    const ir_module *module;
+    ir_plan plan;
+    ir_list shaders;
+    ir_map scratch; /* the resource of each stage that is no port */
+};
+
+static void add_dispatch(ks_gl_pass *pass, ir_dispatches *dispatches, const ir_shader *shader)
 {
-    const ir_module *module = *(ir_module *const *)pass->params;
+    ir_plan *plan = &dispatches->plan;
+    ir_map *scratch = &dispatches->scratch;
     ks_step step = {shader->name, .compute = file_for(plan, shader), .text = shader->text,
                     .cpu_nanoseconds = shader->cpu_nanoseconds};
     ks_binding *binding = step.bindings;
@@ -206,7 +221,7 @@ static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shade
         (ks_binding){shader->placed->name, resource_of(pass, plan, shader->placed->stage, scratch),
                      shader->updates ? KS_UPDATE : KS_WRITE};
     if (shader->reads_values)
-        *binding++ = (ks_binding){"values", pass->inputs[module->input_count], KS_READ};
+        *binding++ = (ks_binding){"values", dispatches->module->values, KS_READ};
     if (shader->binds_constants)
         *binding = (ks_binding){"constants", constants_of(pass, shader), KS_READ};
     for (int axis = 0; axis < 3; axis++) {
@@ -216,21 +231,31 @@ static void add_dispatch(ks_gl_pass *pass, ir_plan *plan, const ir_shader *shade
     ks_gl_add_step(pass, &step);
 }
 
-static void compile_for_gl(void *argument)
+ir_dispatches *ks_module_dispatches(ir_module *module)
 {
-    ks_gl_pass *pass = argument;
-    ir_module *module = *(ir_module *const *)pass->params;
     ir_unit *unit = &module->instance->unit;
-    ir_plan plan = make_plan(module, IR_FOR_GL, KS_ISA_AVX2);
-    const char *obstacle = ks_glsl_obstacle(&plan);
+    ir_dispatches *made = IR_NEW(unit, ir_dispatches, 1);
+    *made = (ir_dispatches){module, make_plan(module, IR_FOR_GL, KS_ISA_AVX2)};
+    const char *obstacle = ks_glsl_obstacle(&made->plan);
     if (obstacle)
         ks_unit_check(
             unit, ks_fail(unit->context, KS_ERROR_UNSUPPORTED, "%s: use the cpu device", obstacle));
-    const ir_list shaders = ks_emit_glsl(&plan, false);
-    ir_map scratch = {0};
-    for (int i = 0; i < shaders.count; i++)
-        add_dispatch(pass, &plan, shaders.items[i], &scratch);
-    ks_text_add(unit, &module->instance->explanation, "%s", plan.explanation.bytes);
+    made->shaders = ks_emit_glsl(&made->plan, false);
+    ks_text_add(unit, &module->instance->explanation, "%s", made->plan.explanation.bytes);
+    return made;
+}
+
+int ks_dispatches_add(ir_dispatches *dispatches, ks_gl_pass *pass)
+{
+    for (int i = 0; i < dispatches->shaders.count; i++)
+        add_dispatch(pass, dispatches, dispatches->shaders.items[i]);
+    return dispatches->shaders.count;
+}
+
+static void compile_for_gl(void *argument)
+{
+    ks_gl_pass *pass = argument;
+    ks_dispatches_add(ks_module_dispatches(*(ir_module *const *)pass->params), pass);
 }
 
 static void run_on_gl(ks_gl_pass *pass)
@@ -239,14 +264,32 @@ static void run_on_gl(ks_gl_pass *pass)
     ks_graph_check(pass->graph, ks_unit_attempt(&module->instance->unit, compile_for_gl, pass));
 }
 
-static void add_port(ir_module *module, ks_pass *pass, ir_stage *stage)
+ir_module *ks_module_create(ir_instance *instance, const ir_list *outputs)
 {
-    ir_unit *unit = &module->instance->unit;
-    const bool reads = stage->kind == IR_INPUT;
-    const int port = module->ports.count - (reads ? 0 : module->input_count);
-    if (port == KS_MAX_PORTS)
+    ir_unit *unit = &instance->unit;
+    ir_module *module = IR_NEW(unit, ir_module, 1);
+    *module = (ir_module){instance, .stages = ks_ir_order(unit, outputs)};
+    ks_list_add(unit, &instance->modules, module);
+    ks_program_check_widths(instance->program, unit, &module->stages);
+    for (int i = 0; i < module->stages.count; i++) {
+        ir_stage *stage = module->stages.items[i];
+        if (stage->kind == IR_INPUT)
+            ks_list_add(unit, &module->ports, stage);
+    }
+    module->input_count = module->ports.count;
+    for (int i = 0; i < outputs->count; i++)
+        ks_list_add(unit, &module->ports, outputs->items[i]);
+    if (module->input_count > KS_MAX_PORTS || outputs->count > KS_MAX_PORTS)
         ks_unit_error(unit, "a pass may read %d images and write %d at most", KS_MAX_PORTS,
                       KS_MAX_PORTS);
+    return module;
+}
+
+static void add_port(ir_module *module, ks_pass *pass, int index)
+{
+    ir_stage *stage = module->ports.items[index];
+    const bool reads = index < module->input_count;
+    const int port = index - (reads ? 0 : module->input_count);
     ks_graph_array *array = &stage->buffer->array;
     if (!array->resource.id) {
         array->resource =
@@ -256,12 +299,10 @@ static void add_port(ir_module *module, ks_pass *pass, ir_stage *stage)
     (reads ? module->kernel.inputs : module->kernel.outputs)[port] =
         (ks_port){stage->name, KS_ANY_TYPE};
     (reads ? pass->inputs : pass->outputs)[port] = array->resource;
-    module->input_count += reads;
-    ks_list_add(unit, &module->ports, stage);
 }
 
 /* Parameters that may change travel as an input, so that each run sees their latest values. */
-static void add_values(ir_module *module, ks_pass *pass)
+void ks_module_add_values(ir_module *module, ks_kernel *kernel, ks_pass *pass, int port)
 {
     ks_program *program = module->instance->program;
     bool may_change = false;
@@ -269,41 +310,33 @@ static void add_values(ir_module *module, ks_pass *pass)
         may_change |= !program->info.parameters[i].fixed;
     if (!may_change)
         return;
-    if (module->input_count == KS_MAX_PORTS)
+    if (port == KS_MAX_PORTS)
         ks_unit_error(&module->instance->unit,
                       "a program with parameters may read %d images at most", KS_MAX_PORTS - 1);
     const ks_image values =
         ks_image_wrap(program->bits, (ks_shape){KS_PROGRAM_MAX_PARAMETERS, 1, 1, KS_I32});
-    module->kernel.inputs[module->input_count] = (ks_port){"values", KS_ANY_TYPE};
-    pass->inputs[module->input_count] =
+    kernel->inputs[port] = (ks_port){"values", KS_ANY_TYPE};
+    pass->inputs[port] = module->values =
         ks_graph_input(module->instance->graph, "parameters", &values);
 }
 
 void ks_module_add_pass(ir_lowering *lowering, const ir_list *outputs)
 {
     ir_instance *instance = lowering->user;
-    ir_unit *unit = lowering->unit;
-    ir_module *module = IR_NEW(unit, ir_module, 1);
-    *module = (ir_module){instance, .stages = ks_ir_order(unit, outputs)};
+    ir_module *module = ks_module_create(instance, outputs);
+    module->may_transpose = true;
     module->kernel = (ks_kernel){instance->program->info.name, .params_size = sizeof(ir_module *),
                                  .gl = run_on_gl};
     for (int isa = 0; isa < KS_ISA_COUNT; isa++)
         module->kernel.cpu[isa] = run_on_cpu;
-    ks_list_add(unit, &instance->modules, module);
-    ks_program_check_widths(instance->program, unit, &module->stages);
 
     ks_pass pass = {&module->kernel, .params = &module};
-    for (int i = 0; i < module->stages.count; i++) {
-        ir_stage *stage = module->stages.items[i];
-        if (stage->kind == IR_INPUT)
-            add_port(module, &pass, stage);
-    }
-    for (int i = 0; i < outputs->count; i++)
-        add_port(module, &pass, outputs->items[i]);
-    add_values(module, &pass);
-    pass.cpu_nanoseconds = cpu_nanoseconds(module);
+    for (int i = 0; i < module->ports.count; i++)
+        add_port(module, &pass, i);
+    ks_module_add_values(module, &module->kernel, &pass, module->input_count);
+    pass.cpu_nanoseconds = ks_module_nanoseconds(module);
     ks_graph_add_pass(instance->graph, &pass);
-    ks_unit_check(unit, ks_graph_status(instance->graph));
+    ks_unit_check(lowering->unit, ks_graph_status(instance->graph));
 }
 
 ir_instance *ks_instance_create(ks_program *program, ks_graph *graph)

@@ -44,6 +44,8 @@ typedef struct ir_module {
     ir_list ports; /* stages: the inputs, then the outputs */
     int input_count;
     ks_kernel kernel;
+    ks_resource values; /* the parameters, for OpenGL */
+    bool may_transpose; /* its kernel can do that for it */
 
     ir_list stages;   /* for the interpreter */
     ir_plan cpu_plan; /* its unit is NULL until it is made */
@@ -61,6 +63,21 @@ void ks_program_check_widths(const ks_program *program, ir_unit *unit, const ir_
 ir_instance *ks_instance_create(ks_program *program, ks_graph *graph); /* NULL without memory */
 void ks_module_add_pass(ir_lowering *lowering, const ir_list *outputs);
 void ks_instance_destroy(ir_instance *instance);
+
+/* The parts of such a pass, for one with a kernel of its own. */
+typedef struct ir_dispatches ir_dispatches;
+
+ir_module *ks_module_create(ir_instance *instance, const ir_list *outputs);
+void ks_module_add_values(ir_module *module, ks_kernel *kernel, ks_pass *pass, int port);
+double ks_module_nanoseconds(ir_module *module); /* on one core */
+bool ks_module_compile(ir_module *module);       /* for the CPU; a failure is the graph's */
+
+/* Returns the bytes of scratch that it needs, and runs if it is given them. */
+size_t ks_module_call(const ir_module *module, const ks_job *job, char *scratch);
+
+/* Adding binds the resources that the ports have at that time, and returns the number of steps. */
+ir_dispatches *ks_module_dispatches(ir_module *module);
+int ks_dispatches_add(ir_dispatches *dispatches, ks_gl_pass *pass);
 
 /* export.c. The types of the inputs by the source alone; a size that it leaves open is 0. */
 ks_status ks_program_input_types(ks_program *program, ks_array_type types[]);
