@@ -1,12 +1,5 @@
-/* MATLAB's operators, ranges, brackets and indexing. */
+/* MATLAB's operators, ranges and brackets. */
 #include "lang/array/array.h"
-
-#include <math.h>
-
-static ir_expr *extent_of(const term *array, int axis)
-{
-    return array->index[axis]->extent;
-}
 
 static const term *as_matrix(scope *s, const term *array)
 {
@@ -17,14 +10,6 @@ static const term *as_matrix(scope *s, const term *array)
     return matrix;
 }
 
-/* 1 x 1 is a scalar, and 1 x n a vector. */
-static const term *simplest(scope *s, const term *matrix)
-{
-    if (matrix->rank != 2 || !ks_ir_is(extent_of(matrix, 0), 1))
-        return matrix;
-    return ks_term_with_rank(s, matrix, ks_ir_is(extent_of(matrix, 1), 1) ? 0 : 1);
-}
-
 static const term *transposed(scope *s, const term *array, bool conjugate)
 {
     term *result = ks_term_copy(s, as_matrix(s, array));
@@ -33,179 +18,151 @@ static const term *transposed(scope *s, const term *array, bool conjugate)
     result->index[1] = row;
     if (conjugate)
         result->element = ks_function_call(s->unit, "conj", &result->element);
-    return simplest(s, result);
+    return ks_term_simplest(s, result);
 }
 
 static const term *product(scope *s, const term *left, const term *right)
 {
     const term *a = as_matrix(s, left);
     const term *b = as_matrix(s, right);
-    if (extent_of(a, 1) != extent_of(b, 0))
+    if (ks_term_extent(a, 1) != ks_term_extent(b, 0))
         ks_unit_error(s->unit, "cannot multiply matrices of %s and %s; .* multiplies elements",
                       ks_term_size(s, a), ks_term_size(s, b));
-    term *result = ks_term_shaped(s, 2, (ir_expr *[]){extent_of(a, 0), extent_of(b, 1)});
-    ir_expr *along = ks_ir_index(s->unit, extent_of(a, 1));
-    const ir_number first = ks_term_at(s, a, (ir_expr *[]){result->index[0], along});
-    const ir_number second = ks_term_at(s, b, (ir_expr *[]){along, result->index[1]});
-    const ir_window terms = {1, &along, ks_number_apply(s->unit, IR_MULTIPLY, first, second),
-                             s->guard};
-    result->element = ks_aggregate(s->unit, IR_ADD, &terms);
-    return simplest(s, result);
+    term *result = ks_term_shaped(s, 2, (ir_expr *[]){ks_term_extent(a, 0), ks_term_extent(b, 1)});
+    ir_expr *along = ks_ir_index(s->unit, ks_term_extent(a, 1));
+    const term *factors[] = {ks_term_element(s, a, 2, (ir_expr *[]){result->index[0], along}),
+                             ks_term_element(s, b, 2, (ir_expr *[]){along, result->index[1]})};
+    if (s->is_plain && ks_max(a->class, b->class) >= CLASS_UINT8)
+        ks_unit_error(s->unit, "cannot multiply matrices of integers: convert them with double()");
+    const term *each = ks_array_elementwise(s, "*", factors, 2);
+    result->class = each->class;
+    result->element =
+        ks_aggregate(s->unit, IR_ADD, &(ir_window){1, &along, each->element, s->guard});
+    return ks_term_simplest(s, result);
 }
 
-static ir_number apply(ir_unit *unit, const char *symbol, const ir_number x[], int count)
+static bool is_array(scope *s, const term *any)
 {
-    if (count == 1)
-        return ks_number_prefix(unit, *symbol, x[0]);
-    if (*symbol == '/' || *symbol == '^')
-        return ks_function_call(unit, *symbol == '/' ? "rdivide" : "power", x);
-    return ks_number_operator(unit, symbol, x[0], x[1]);
+    return any->mask || !ks_term_with_rank(s, ks_term_plain(s, any), 0);
 }
 
 const term *ks_array_operator(scope *s, const char *symbol, const term *const x[], int count)
 {
     if (ks_word_in(symbol, "' .'"))
         return transposed(s, x[0], *symbol != '.');
-    const bool left_is_array = !ks_term_with_rank(s, ks_term_plain(s, x[0]), 0);
-    const bool right_is_array = !ks_term_with_rank(s, ks_term_plain(s, x[count - 1]), 0);
-    if (*symbol == '*' && left_is_array && right_is_array)
+    if (*symbol == '*' && is_array(s, x[0]) && is_array(s, x[1]))
         return product(s, x[0], x[1]);
-    if ((*symbol == '/' && right_is_array) || (*symbol == '^' && (left_is_array || right_is_array)))
+    if ((*symbol == '/' || *symbol == '^') &&
+        (is_array(s, x[1]) || (*symbol == '^' && is_array(s, x[0]))))
         ks_unit_error(s->unit, "expected .%s, which works element by element", symbol);
-    ir_number elements[2];
-    term *result = ks_term_broadcast(s, x, count, elements);
-    result->element = apply(s->unit, symbol + (*symbol == '.'), elements, count);
-    return result;
+    symbol += *symbol == '.';
+    return ks_array_elementwise(
+        s, *symbol == '/' ? "rdivide" : *symbol == '^' ? "power" : symbol, x, count);
+}
+
+/* In a loop, (i - 1) * 8 + 1 : i * 8 has one length for every i. */
+static ir_number without_cancelled_indices(ir_unit *unit, ir_number span)
+{
+    ir_rewriter rewriter = {unit};
+    for (int i = 0; ks_number_is_exact(span) && i < span.real->free_count; i++) {
+        ir_integer slope;
+        if (ks_ir_slope(span.real, span.real->free[i], &slope) && slope == 0)
+            ks_ir_replace(&rewriter, span.real->free[i], ks_ir_integer(unit, 0));
+    }
+    return ks_number_rewrite(&rewriter, span);
 }
 
 /* first:last, or first:step:last */
 const term *ks_array_range(scope *s, const term *const x[], int count)
 {
     ir_unit *unit = s->unit;
+    ks_class_compute_in(s, CLASS_DOUBLE);
     const ir_number first = ks_term_number(s, x[0]);
     const ir_number step = count == 3 ? ks_term_number(s, x[1]) : ks_number_integer(unit, 1);
-    const ir_number span =
-        ks_number_apply(unit, IR_SUBTRACT, ks_term_number(s, x[count - 1]), first);
+    const ir_number span = without_cancelled_indices(
+        unit, ks_number_apply(unit, IR_SUBTRACT, ks_term_number(s, x[count - 1]), first));
     ir_number steps = ks_number_apply(unit, IR_DIVIDE, span, step);
     if (!ks_number_is_exact(steps)) /* 0:0.1:0.3 has four elements */
         steps = ks_number_apply(unit, IR_ADD, steps, ks_number_literal(unit, 1e-9, true));
     const ir_number length = ks_number_apply(unit, IR_ADD, steps, ks_number_integer(unit, 1));
+    if (ks_number_index(unit, length)->range.high < 1)
+        return ks_term_copy(s, &(term){TERM_EMPTY});
     term *row = ks_term_shaped(s, 1, (ir_expr *[]){ks_lower_size(s->lowering, length)});
     row->element = ks_number_apply(
         unit, IR_ADD, first, ks_number_apply(unit, IR_MULTIPLY, ks_number(row->index[0]), step));
+    for (int i = 0; s->is_plain && i < count; i++)
+        row->class = ks_max(row->class, x[i]->class);
+    if (row->class == CLASS_SINGLE)
+        row->element = ks_class_convert(s, row->element, row->class);
     return row;
 }
 
-const term *ks_array_join(scope *s, const term *const parts[], int count, bool vertically)
+/* Parts take the first integer class among them; the paper's language converts nothing. */
+static term_class joined_class(const scope *s, const ir_list *parts)
 {
-    ir_unit *unit = s->unit;
-    const int along = vertically ? 0 : 1;
-    if (count == 1)
-        return ks_term_plain(s, parts[0]);
-    ir_expr *extents[2];
-    extents[along] = ks_ir_integer(unit, 0);
-    extents[!along] = extent_of(as_matrix(s, parts[0]), !along);
-    for (int i = 0; i < count; i++) {
-        const term *part = as_matrix(s, parts[i]);
-        if (extent_of(part, !along) != extents[!along])
-            ks_unit_error(unit, "expected %s of one length", vertically ? "rows" : "columns");
-        extents[along] = ks_ir_binary(unit, IR_ADD, extents[along], extent_of(part, along));
+    term_class class = CLASS_LOGICAL;
+    for (int i = 0; i < parts->count; i++) {
+        const term_class next = ((const term *)parts->items[i])->class;
+        if (class < CLASS_UINT8 || next == CLASS_UNDECIDED)
+            class = ks_max(class, next);
+    }
+    return s->is_plain ? class : ks_min(class, CLASS_DOUBLE);
+}
+
+/* The shape of the parts end to end. They are given its rank. */
+static term *joined_shape(scope *s, ir_list *parts, int along)
+{
+    static const char *const across[] = {"rows of one length", "columns of one length",
+                                         "planes of one size"};
+    int rank = ks_max(along + 1, 2);
+    for (int i = 0; i < parts->count; i++)
+        rank = ks_max(rank, ((const term *)parts->items[i])->rank);
+    if (rank > IR_AXES)
+        ks_unit_error(s->unit, "an array may have at most three dimensions");
+    ir_expr *extents[IR_AXES] = {0};
+    extents[along] = ks_ir_integer(s->unit, 0);
+    for (int i = 0; i < parts->count; i++) {
+        const term *part = parts->items[i] = (void *)ks_term_with_rank(s, parts->items[i], rank);
+        for (int axis = 0; axis < rank; axis++) {
+            ir_expr *extent = ks_term_extent(part, axis);
+            if (axis != along && i > 0 && extent != extents[axis])
+                ks_unit_error(s->unit, "expected %s", across[along]);
+            extents[axis] =
+                axis == along ? ks_ir_binary(s->unit, IR_ADD, extents[axis], extent) : extent;
+        }
     }
     extents[along] = ks_lower_size(s->lowering, ks_number(extents[along]));
-    term *result = ks_term_shaped(s, 2, extents);
-    ir_number *elements = IR_NEW(unit, ir_number, count);
-    ir_expr *at[] = {result->index[0], result->index[1]};
-    ir_expr *chosen = ks_ir_integer(unit, 0);
-    for (int i = 0; i < count; i++) {
-        const term *part = as_matrix(s, parts[i]);
+    return ks_term_shaped(s, rank, extents);
+}
+
+const term *ks_array_join(scope *s, const term *const parts[], int count, int along)
+{
+    ir_unit *unit = s->unit;
+    ir_list kept = {0};
+    for (int i = 0; i < count; i++)
+        if (parts[i]->kind != TERM_EMPTY)
+            ks_list_add(unit, &kept, (void *)ks_term_plain(s, parts[i]));
+    if (kept.count < 2)
+        return kept.count ? kept.items[0] : ks_term_copy(s, &(term){TERM_EMPTY});
+    term *result = joined_shape(s, &kept, along);
+    result->class = joined_class(s, &kept);
+    const bool one_each = ks_ir_is(ks_term_extent(result, along), kept.count);
+    ir_number *elements = IR_NEW(unit, ir_number, kept.count);
+    ir_expr *at[IR_AXES];
+    memcpy(at, result->index, sizeof at);
+    ir_expr *chosen = one_each ? result->index[along] : ks_ir_integer(unit, 0);
+    for (int i = 0; i < kept.count; i++) {
+        const term *part = kept.items[i];
         elements[i] = ks_term_at(s, part, at);
-        if (i > 0 && !ks_ir_is(extents[along], count))
+        if (part->class != result->class)
+            elements[i] = ks_class_convert(s, elements[i], result->class);
+        if (i > 0 && !one_each)
             chosen =
                 ks_ir_binary(unit, IR_ADD, chosen,
                              ks_ir_binary(unit, IR_AT_MOST, ks_ir_integer(unit, 0), at[along]));
-        at[along] = ks_ir_binary(unit, IR_SUBTRACT, at[along], extent_of(part, along));
+        at[along] = ks_ir_binary(unit, IR_SUBTRACT, at[along], ks_term_extent(part, along));
     }
-    chosen = ks_ir_is(extents[along], count) ? result->index[along] : chosen;
-    result->element = ks_number_pick(unit, chosen, elements, count);
-    return simplest(s, result);
-}
-
-static bool is_colon(const term *index)
-{
-    return index->kind == TERM_TEXT && ks_named(index->source, ":");
-}
-
-static ir_expr *from_zero(scope *s, ir_number position)
-{
-    return ks_ir_with(s->unit, IR_ADD, ks_number_index(s->unit, position), -1);
-}
-
-/* A computed index is clamped. One that is known to be wrong is a mistake, such as counting from
- * 0 as offsets do. The ends of a range are tried. */
-static void check_inside(scope *s, const term *position, const ir_expr *extent)
-{
-    for (int end = 0; end < 2; end++) {
-        ir_expr *corner[IR_MAX_LOOPS];
-        for (int axis = 0; axis < position->rank; axis++)
-            corner[axis] = ks_ir_integer(s->unit, end ? position->index[axis]->range.high : 0);
-        double index;
-        if (ks_number_constant(ks_term_at(s, position, corner), &index) &&
-            (index < 1 || floor(index) > (double)extent->range.high))
-            ks_unit_error(s->unit, "the index %.0f lies outside its array; indices count from 1",
-                          floor(index));
-    }
-}
-
-/* A(k) counts down the columns, and has the shape of k. */
-static const term *index_linearly(scope *s, const term *array, const term *position)
-{
-    ir_unit *unit = s->unit;
-    ir_expr *total = ks_ir_integer(unit, 1);
-    for (int axis = 0; axis < array->rank; axis++)
-        total = ks_ir_binary(unit, IR_MULTIPLY, total, extent_of(array, axis));
-    const bool all = is_colon(position);
-    term *result = all ? ks_term_shaped(s, 2,
-                                        (ir_expr *[]){ks_lower_size(s->lowering, ks_number(total)),
-                                                      ks_ir_integer(unit, 1)})
-                       : ks_term_copy(s, ks_term_plain(s, position));
-    if (!all)
-        check_inside(s, position, total);
-    ir_expr *rest =
-        all ? result->index[0] : ks_ir_binary(unit, IR_CLAMP, from_zero(s, result->element), total);
-    ir_expr *at[IR_MAX_LOOPS];
-    for (int axis = 0; axis < array->rank; axis++) {
-        ir_expr *side = extent_of(array, axis);
-        at[axis] = axis + 1 < array->rank ? ks_ir_binary(unit, IR_REMAINDER, rest, side) : rest;
-        rest = ks_ir_binary(unit, IR_DIVIDE, rest, side);
-    }
-    result->element = ks_term_at(s, array, at);
-    result->is_cast = false;
-    return result;
-}
-
-const term *ks_array_index(scope *s, const term *array, const term *const indices[], int count)
-{
-    if (count == 1)
-        return index_linearly(s, ks_term_plain(s, array), indices[0]);
-    const term *source =
-        count <= IR_AXES ? ks_term_with_rank(s, ks_term_plain(s, array), count) : NULL;
-    if (!source)
-        ks_unit_error(s->unit, "expected 1 or %d indices, not %d", ks_max(array->rank, 2), count);
-    term *result = ks_term_copy(s, &(term){.rank = count});
-    ir_expr *at[IR_AXES];
-    for (int axis = 0; axis < count; axis++) {
-        const bool all = is_colon(indices[axis]);
-        const term *row = all ? NULL : ks_term_with_rank(s, ks_term_plain(s, indices[axis]), 1);
-        if (!all && !row)
-            ks_unit_error(s->unit, "expected a number, a vector or ':' for each index");
-        if (!all)
-            check_inside(s, row, extent_of(source, axis));
-        result->index[axis] =
-            ks_ir_index(s->unit, all ? extent_of(source, axis) : extent_of(row, 0));
-        at[axis] =
-            all ? result->index[axis] : from_zero(s, ks_term_at(s, row, &result->index[axis]));
-    }
-    result->element = ks_term_at(s, source, at);
-    const bool flat = count == IR_AXES && ks_ir_is(extent_of(result, 2), 1);
-    return simplest(s, flat ? ks_term_with_rank(s, result, 2) : result);
+    ks_class_compute_in(s, result->class);
+    result->element = ks_number_pick(unit, chosen, elements, kept.count);
+    return ks_term_simplest(s, result);
 }

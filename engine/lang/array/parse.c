@@ -1,4 +1,4 @@
-/* The grammar of the array language: the part of MATLAB's that loop-free functions need. */
+/* The grammar of the array language: the part of MATLAB's that functions on images need. */
 #include "lang/array/array.h"
 
 #include <math.h>
@@ -56,7 +56,7 @@ static syntax *handle(parser *p)
 }
 
 /* primary = number | string | matrix | handle | "{" expressions "}" | "(" expression ")"
- *         | name ["(" arguments ")"] */
+ *         | name ["(" arguments ")" | "{" expression "}"] */
 static syntax *primary(parser *p)
 {
     if (p->next->kind == TOKEN_NUMBER || p->next->kind == TOKEN_STRING)
@@ -78,6 +78,8 @@ static syntax *primary(parser *p)
     if (outside == NEWLINES && ks_word_in(p->next->text, "end if else elseif for function"))
         ks_expected(p, "a value");
     syntax *node = ks_take_name(p, "a value");
+    if (ks_token_is(p->next, "{") && !p->next->after_space)
+        return ks_parse_list(p, ks_adopt(p, ks_take(p, SYNTAX_CALL), node), expression, "}");
     if (!ks_expression_continues(p) || !ks_accept(p, "("))
         return node;
     node->kind = SYNTAX_CALL;
@@ -125,51 +127,137 @@ static syntax *condition(parser *p)
     return node;
 }
 
-/* loop = "for" name "=" expression block "end" */
+/* cases = "case" expression block cases | ["otherwise" block] "end". They become conditions. */
+static syntax *cases(parser *p, syntax *subject)
+{
+    if (!ks_token_is(p->next, "case")) {
+        syntax *rest = ks_accept(p, "otherwise") ? block(p) : ks_syntax(p, SYNTAX_LIST);
+        close_block(p, "endswitch");
+        return rest;
+    }
+    ks_nest(p);
+    syntax *node = ks_syntax(p, SYNTAX_IF);
+    syntax *matches = ks_adopt(p, ks_take(p, SYNTAX_CALL), subject);
+    ks_adopt(p, node, ks_adopt(p, matches, expression(p)));
+    ks_adopt(p, node, block(p));
+    ks_adopt(p, node, cases(p, subject));
+    p->depth--;
+    return node;
+}
+
+/* switch = "switch" expression cases */
+static syntax *choice(parser *p)
+{
+    ks_expect(p, "switch");
+    syntax *subject = expression(p);
+    while (ks_accept(p, ";") || ks_accept(p, ","))
+        continue;
+    return cases(p, subject);
+}
+
+static bool has_exit(const syntax *node, const char *word)
+{
+    bool found = node->kind == SYNTAX_NAME && ks_named(node, word);
+    const bool nests = node->kind == SYNTAX_LIST || node->kind == SYNTAX_IF;
+    for (int i = node->kind == SYNTAX_IF; nests && !found && i < node->items.count; i++)
+        found = has_exit(ks_child(node, i), word);
+    return found;
+}
+
+/* The statements of `first` and then `rest`, without `word`, which is "continue" or "return":
+ * what follows an `if` that holds the word moves into its branches. */
+static syntax *without_exits(parser *p, syntax *first, const ir_list *rest, const char *word)
+{
+    ir_list all = {0};
+    for (int i = 0; i < (first->kind == SYNTAX_LIST ? first->items.count : 1); i++)
+        ks_list_add(p->unit, &all, first->kind == SYNTAX_LIST ? first->items.items[i] : first);
+    for (int i = 0; i < rest->count; i++)
+        ks_list_add(p->unit, &all, rest->items[i]);
+    syntax *result = ks_syntax(p, SYNTAX_LIST);
+    int next = 0;
+    for (; next < all.count && !has_exit(all.items[next], word); next++)
+        ks_adopt(p, result, all.items[next]);
+    const syntax *exit = next < all.count ? all.items[next] : NULL;
+    if (!exit || exit->kind == SYNTAX_NAME)
+        return result;
+    ks_nest(p);
+    syntax *moved = ks_adopt(p, ks_syntax(p, SYNTAX_IF), exit->items.items[0]);
+    moved->position = exit->position;
+    const ir_list after = {all.items + next + 1, all.count - next - 1};
+    for (int side = 1; side <= 2; side++)
+        ks_adopt(p, moved, without_exits(p, exit->items.items[side], &after, word));
+    p->depth--;
+    return ks_adopt(p, result, moved);
+}
+
+/* loop = ("for" | "parfor") name "=" expression block "end" */
 static syntax *loop(parser *p)
 {
     syntax *node = ks_take(p, SYNTAX_LOOP);
     ks_adopt(p, node, ks_parse_name(p));
     ks_expect(p, "=");
     ks_adopt(p, node, expression(p));
-    ks_adopt(p, node, block(p));
+    ks_adopt(p, node, without_exits(p, block(p), &(ir_list){0}, "continue"));
     close_block(p, "endfor");
     return node;
 }
 
-/* targets = name | "[" name {[","] name} "]" */
-static syntax *targets(parser *p)
+/* target = "~" | name ["(" arguments ")"] */
+static syntax *target(parser *p)
+{
+    if (ks_token_is(p->next, "~"))
+        return ks_take(p, SYNTAX_NAME);
+    syntax *node = ks_parse_name(p);
+    if (!ks_accept(p, "("))
+        return node;
+    node->kind = SYNTAX_CALL;
+    return ks_parse_list(p, node, argument, ")");
+}
+
+/* targets = item | "[" item {[","] item} "]" */
+static syntax *targets(parser *p, syntax *(*item)(parser *))
 {
     syntax *list = ks_syntax(p, SYNTAX_LIST);
     if (!ks_accept(p, "["))
-        return ks_adopt(p, list, ks_parse_name(p));
+        return ks_adopt(p, list, item(p));
     do {
-        ks_adopt(p, list, ks_parse_name(p));
+        ks_adopt(p, list, item(p));
         ks_accept(p, ",");
     } while (!ks_accept(p, "]"));
     return list;
 }
 
-/* statement = condition | loop | targets "=" expression | "Type" "(" ... ")" */
+/* assignment = targets "=" expression | name "(" arguments ")" */
+static syntax *assignment(parser *p)
+{
+    syntax *names = targets(p, target);
+    syntax *first = names->items.items[0];
+    if (first->kind == SYNTAX_CALL && names->items.count == 1 && !ks_token_is(p->next, "="))
+        return first;
+    syntax *node = ks_syntax(p, SYNTAX_ASSIGN);
+    ks_expect(p, "=");
+    return ks_adopt(p, ks_adopt(p, node, names), expression(p));
+}
+
+/* statement = condition | switch | loop | "continue" | "return" | "pkg" "load" name | assignment */
 static syntax *statement(parser *p)
 {
     if (ks_token_is(p->next, "if"))
         return condition(p);
-    if (ks_token_is(p->next, "for"))
+    if (ks_token_is(p->next, "switch"))
+        return choice(p);
+    if (ks_word_in(p->next->text, "for parfor"))
         return loop(p);
-    if (ks_word_in(p->next->text, "while switch return break continue"))
-        ks_expected(p, "an assignment, if or for, which are all the statements there are,");
-    syntax *node = NULL;
-    if (ks_token_is(p->next, "Type") && ks_token_is(p->next + 1, "(")) {
-        node = primary(p);
-    } else {
-        syntax *names = targets(p);
-        if (ks_token_is(p->next, "("))
-            ks_expected(p, "'=', since a variable is assigned as a whole,");
-        node = ks_syntax(p, SYNTAX_ASSIGN);
-        ks_expect(p, "=");
-        ks_adopt(p, ks_adopt(p, node, names), expression(p));
+    if (ks_word_in(p->next->text, "continue return"))
+        return ks_take(p, SYNTAX_NAME);
+    if (ks_word_in(p->next->text, "while break"))
+        ks_expected(p, "an assignment, if, switch or for, since no loop may end early,");
+    if (ks_token_is(p->next, "pkg") && ks_token_is(p->next + 1, "load")) {
+        p->next += 2;
+        ks_parse_name(p);
+        return ks_syntax(p, SYNTAX_LIST);
     }
+    syntax *node = assignment(p);
     if (!p->next->after_newline && p->next->kind != TOKEN_END &&
         !ks_word_in(p->next->text, "; , end"))
         ks_expected(p, "';' or the end of the line");
@@ -182,7 +270,7 @@ static syntax *block(parser *p)
     ks_nest(p);
     syntax *node = ks_syntax(p, SYNTAX_LIST);
     while (p->next->kind != TOKEN_END &&
-           !ks_word_in(p->next->text, "end endif endfor endfunction else elseif function"))
+           !ks_word_in(p->next->text, "end endif endfor endswitch endfunction else elseif case otherwise function"))
         if (!ks_accept(p, ";") && !ks_accept(p, ","))
             ks_adopt(p, node, statement(p));
     p->depth--;
@@ -193,13 +281,13 @@ static syntax *block(parser *p)
 static syntax *function(parser *p)
 {
     ks_expect(p, "function");
-    syntax *outputs = targets(p);
+    syntax *outputs = targets(p, ks_parse_name);
     ks_expect(p, "=");
     syntax *node = ks_take_name(p, "the function's name");
     node->kind = SYNTAX_FUNCTION;
     syntax *inputs = ks_syntax(p, SYNTAX_LIST);
     ks_adopt(p, node, ks_accept(p, "(") ? ks_parse_list(p, inputs, ks_parse_name, ")") : inputs);
-    ks_adopt(p, ks_adopt(p, node, outputs), block(p));
+    ks_adopt(p, ks_adopt(p, node, outputs), without_exits(p, block(p), &(ir_list){0}, "return"));
     if (p->next->kind != TOKEN_END && !ks_token_is(p->next, "function"))
         close_block(p, "endfunction");
     return node;
@@ -241,7 +329,7 @@ static void find_parameters(ir_unit *unit, const syntax *node, ks_program_info *
 }
 
 /* program = function {function}; the first is the entry */
-static const syntax *parse(ir_unit *unit, ks_program_info *info)
+const syntax *ks_array_parse(ir_unit *unit, const char *text)
 {
     static const char *const binaries[] = {
         "||", "&&", "|", "&", "< <= > >= == ~= !=", ":", "+ -", "* / .* ./", NULL};
@@ -251,13 +339,19 @@ static const syntax *parse(ir_unit *unit, ks_program_info *info)
         .binaries = binaries,
         .operand = unary,
     };
-    parser p = {unit, &matlab, ks_tokenise(unit, &matlab), NEWLINES};
+    parser p = {unit, &matlab, ks_tokenise_text(unit, &matlab, text), NEWLINES};
     syntax *functions = ks_syntax(&p, SYNTAX_LIST);
     do {
         ks_add_function(&p, functions, function(&p));
         while (ks_accept(&p, ";"))
             continue;
     } while (p.next->kind != TOKEN_END);
+    return functions;
+}
+
+static const syntax *parse(ir_unit *unit, ks_program_info *info)
+{
+    const syntax *functions = ks_array_parse(unit, unit->source->text);
     find_parameters(unit, functions, info);
 
     const syntax *entry = ks_child(functions, 0);

@@ -1,9 +1,15 @@
 /* The shapes and elements of arrays. */
 #include "lang/array/array.h"
 
+enum {
+    LARGEST_TABLE = 4096
+};
+
 term *ks_term_copy(scope *s, const term *original)
 {
-    return memcpy(IR_NEW(s->unit, term, 1), original, sizeof *original);
+    term *copy = memcpy(IR_NEW(s->unit, term, 1), original, sizeof *original);
+    copy->whole = NULL;
+    return copy;
 }
 
 term *ks_term_scalar(scope *s, ir_number number)
@@ -35,8 +41,13 @@ int ks_term_outer_rank(const term *array)
 
 const term *ks_term_plain(scope *s, const term *any)
 {
+    if (any->kind == TERM_EMPTY)
+        ks_unit_error(s->unit, "expected at least one element, but this array is empty");
     if (any->kind != TERM_ARRAY)
         ks_unit_error(s->unit, "expected a number or an array");
+    if (any->mask)
+        ks_unit_error(s->unit, "the length of A(mask) depends on the data, so it can only be "
+                               "totalled, or assigned to B(mask)");
     if (any->levels)
         ks_unit_error(s->unit, "expected an array of numbers, not of arrays: use Map");
     return any;
@@ -65,7 +76,8 @@ const term *ks_term_element(scope *s, const term *array, int axes, ir_expr *cons
 {
     ir_rewriter rewriter = {s->unit};
     term *inner =
-        ks_term_copy(s, &(term){.rank = array->rank - axes, .levels = array->levels >> axes & ~1u});
+        ks_term_copy(s, &(term){.rank = array->rank - axes, .levels = array->levels >> axes & ~1u,
+                                .class = array->class});
     for (int axis = 0; axis < array->rank; axis++) {
         ir_expr *index = array->index[axis];
         if (axis >= axes)
@@ -117,6 +129,80 @@ int ks_term_numbers(scope *s, const term *array, ir_number items[], int most)
     return (int)length->value.integer;
 }
 
+int ks_term_constant(scope *s, const term *any, const char *what)
+{
+    ir_number number = ks_term_number(s, any);
+    ks_lower_fix_parameters(s->lowering, number.real);
+    double value;
+    if (!ks_number_constant(number, &value) || !(value >= 1 && value <= IR_MAX_SIDE))
+        ks_unit_error(s->unit, "expected %s, from 1", what);
+    return (int)value;
+}
+
+const term *ks_term_text(scope *s, const char *text)
+{
+    syntax *source = IR_NEW(s->unit, syntax, 1);
+    *source = (syntax){SYNTAX_STRING, s->unit->position, text};
+    return ks_term_copy(s, &(term){TERM_TEXT, .source = source});
+}
+
+bool ks_term_is_text(const term *any, const char *words)
+{
+    return any->kind == TERM_TEXT && ks_word_in(any->source->text, words);
+}
+
+const term *ks_term_simplest(scope *s, const term *array)
+{
+    if (array->rank == IR_AXES && ks_ir_is(ks_term_extent(array, 2), 1))
+        array = ks_term_with_rank(s, array, 2);
+    if (array->rank != 2 || !ks_ir_is(ks_term_extent(array, 0), 1))
+        return array;
+    return ks_term_with_rank(s, array, ks_ir_is(ks_term_extent(array, 1), 1) ? 0 : 1);
+}
+
+ir_expr *ks_term_count(scope *s, const term *array)
+{
+    ir_expr *total = ks_ir_integer(s->unit, 1);
+    for (int axis = 0; axis < ks_term_outer_rank(array); axis++)
+        total = ks_ir_binary(s->unit, IR_MULTIPLY, total, ks_term_extent(array, axis));
+    return total;
+}
+
+ir_number *ks_term_constants(scope *s, const term *array, int *count)
+{
+    const ir_expr *total = ks_term_count(s, array);
+    if (array->levels || array->element.real->reads_data || !ks_ir_is_constant(total) ||
+        total->value.integer > LARGEST_TABLE)
+        return NULL;
+    *count = (int)total->value.integer;
+    ir_number *items = IR_NEW(s->unit, ir_number, *count);
+    for (int i = 0; i < *count; i++) {
+        ir_expr *at[IR_MAX_LOOPS];
+        for (int axis = 0, rest = i; axis < array->rank; axis++) {
+            const int side = (int)ks_term_extent(array, axis)->value.integer;
+            at[axis] = ks_ir_integer(s->unit, rest % side);
+            rest /= side;
+        }
+        items[i] = ks_term_at(s, array, at);
+        if (!ks_ir_is_constant(items[i].real) || items[i].imaginary)
+            return NULL;
+    }
+    return items;
+}
+
+/* Constant reals, such as a Gaussian's weights, are computed once, by the compiler. */
+static const term *tabulated(scope *s, const term *array)
+{
+    int count;
+    const ir_number *items =
+        ks_number_is_exact(array->element) ? NULL : ks_term_constants(s, array, &count);
+    if (!items)
+        return array;
+    term *table = ks_term_copy(s, array);
+    table->element = ks_number_pick(s->unit, ks_index_linear(s, array), items, count);
+    return table;
+}
+
 static bool is_closed(const term *array)
 {
     int own = 0;
@@ -125,13 +211,23 @@ static bool is_closed(const term *array)
     return own == array->element.real->free_count;
 }
 
-/* An array that depends on no enclosing Map becomes a stage, which the planner may inline again.
- * A short last axis becomes slots, which then share their work. */
 const term *ks_term_stored(scope *s, const char *name, const term *any)
 {
-    if (any->kind != TERM_ARRAY || !any->element.real->reads_data || !is_closed(any))
+    if (any->kind != TERM_ARRAY || any->whole || !is_closed(any))
+        return any;
+    ks_class_compute_in(s, any->class);
+    return s->is_plain && !any->element.real->reads_data ? tabulated(s, any)
+                                                         : ks_term_stored_in_loop(s, name, any);
+}
+
+/* The array becomes a stage, which the planner may inline again. A short last axis becomes slots,
+ * which then share their work. */
+const term *ks_term_stored_in_loop(scope *s, const char *name, const term *any)
+{
+    if (!any->element.real->reads_data)
         return any;
     ir_unit *unit = s->unit;
+    ks_class_compute_in(s, any->class);
     term *stored = ks_term_copy(s, any);
     ir_expr *last = any->rank ? any->index[any->rank - 1] : NULL;
     if (last && last->range.high < KS_MAX_CHANNELS) {

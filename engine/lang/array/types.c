@@ -28,7 +28,7 @@ static ks_array_type type_of(scope *s, const term *declared)
 /* The array with the declared rank, if its size is the declared one. */
 static const term *with_size(scope *s, const char *name, const term *array, ks_array_type type)
 {
-    if (array->kind != TERM_ARRAY)
+    if (array->kind != TERM_ARRAY || array->mask)
         ks_unit_error(s->unit, "expected numbers for %s", name);
     if (type.rank < 0)
         return array;
@@ -56,7 +56,7 @@ const term *ks_array_conform(scope *s, const term *cell, const term *result)
     term *cast = ks_term_copy(s, with_size(s, "the result", result, type));
     cast->element = ks_number_stored(s->unit, cast->element, type.element);
     cast->is_cast = true;
-    cast->cast = type.element;
+    cast->class = ks_class_of(type.element);
     return cast;
 }
 
@@ -86,6 +86,7 @@ const term *ks_array_input(scope *s, const char *name, const ks_array_type *decl
     const ir_field field = ks_lower_elements(s->unit, lowering->inputs[port]);
     term *input = ks_term_copy(s, &(term){.rank = field.rank, .element = field.element});
     memcpy(input->index, field.index, sizeof field.index);
+    input->class = ks_class_of(lowering->inputs[port]->buffer->array.type.element);
     return input;
 }
 
@@ -120,18 +121,56 @@ void ks_array_declare(scope *s, const syntax *call)
     ks_array_bind(s, name, input->levels || !input->rank ? input : sized);
 }
 
-/* Without Type or a cast, a result has the first input's type if it has that input's rows and
- * columns, or is sure to fit. */
+static bool is_real_cast(const char *name)
+{
+    return ks_word_in(name, "double single im2double im2single");
+}
+
+static bool defines(const syntax *node, const char *name)
+{
+    bool found = node->kind == SYNTAX_FUNCTION && ks_named(node, name);
+    if (node->kind == SYNTAX_FUNCTION || node->kind == SYNTAX_ASSIGN)
+        found |= ks_find_function(ks_child(node, 0), name) != NULL;
+    for (int i = 0; !found && i < node->items.count; i++)
+        found = defines(ks_child(node, i), name);
+    return found;
+}
+
+/* Whether a function that `is_wanted` is used under the node, and is not the file's own. */
+static bool uses(scope *s, const syntax *node, bool (*is_wanted)(const char *name), ir_text *own)
+{
+    const bool is_use = (node->kind == SYNTAX_CALL || node->kind == SYNTAX_HANDLE) && node->text;
+    if (is_use && is_wanted(node->text) && !ks_word_in(node->text, ks_text_of(own))) {
+        if (!defines(s->functions, node->text))
+            return true;
+        ks_text_add(s->unit, own, "%s ", node->text);
+    }
+    for (int i = 0; i < node->items.count; i++)
+        if (uses(s, ks_child(node, i), is_wanted, own))
+            return true;
+    return false;
+}
+
+/* In plain MATLAB, a result has its class. In the paper's language, without Type or a cast, it has
+ * the first input's type if it has that input's rows and columns, or is sure to fit; but fractions
+ * are kept where the program asked for reals. */
 static ks_element element_for(scope *s, const term *result)
 {
+    ks_class_require_decided(s, result->class);
+    ks_class_compute_in(s, result->class);
+    if (s->is_plain || result->is_cast)
+        return ks_class_element(result->class);
     const ks_element holding = ks_element_holding(s->unit, result->element);
-    if (result->is_cast || !s->lowering->info->input_count)
-        return result->is_cast ? result->cast : holding;
+    if (!s->lowering->info->input_count)
+        return holding;
     const term *input = ks_array_input(s, s->lowering->info->inputs[0], NULL);
     const ks_element element = s->lowering->inputs[0]->buffer->array.type.element;
     const ir_type part = ks_element_part(element);
     if (ks_type_kind(part) != IR_EXACT)
         return (ks_element)part;
+    const bool is_whole = ks_number_is_exact(result->element) && result->element.denominator == 1;
+    if (!is_whole && uses(s, s->functions, is_real_cast, &(ir_text){0}))
+        return holding;
     bool alike = ks_min(input->rank, 2) == ks_min(result->rank, 2);
     for (int axis = 0; alike && axis < ks_min(input->rank, 2); axis++)
         alike = input->index[axis]->extent == result->index[axis]->extent;
@@ -146,7 +185,19 @@ void ks_array_lower(ir_lowering *lowering, const syntax *functions)
     const ks_program_info *info = lowering->info;
     const syntax *entry = ks_child(functions, 0);
     unit->overflows_to_double = true;
-    scope s = {lowering, unit, functions, entry, true, .guard = ks_ir_integer(unit, 1)};
+    array_program program = {0};
+    scope s = {.lowering = lowering,
+               .unit = unit,
+               .functions = functions,
+               .function = entry,
+               .is_entry = true,
+               .program = &program,
+               .arguments = ks_child(entry, 0)->items.count,
+               .results = ks_child(entry, 1)->items.count,
+               .guard = ks_ir_integer(unit, 1)};
+    s.is_plain = !uses(&s, functions, ks_array_is_of_paper, &(ir_text){0});
+    program.has_doubles = s.is_plain || unit->declares_double;
+    ks_class_compute_in(&s, CLASS_DOUBLE);
     for (int i = 0; i < ks_child(entry, 0)->items.count; i++) {
         const syntax *input = ks_child(ks_child(entry, 0), i);
         const int parameter = ks_find_parameter(info, input->text);
@@ -161,6 +212,8 @@ void ks_array_lower(ir_lowering *lowering, const syntax *functions)
     for (int i = 0; i < results.count; i++) {
         const term *result = results.items[i];
         unit->position = ks_child(ks_child(entry, 1), i)->position;
+        if (result->mask)
+            ks_term_plain(&s, result);
         if (result->rank > IR_AXES)
             result = ks_term_with_rank(&s, result, IR_AXES);
         if (!result || result->kind != TERM_ARRAY)

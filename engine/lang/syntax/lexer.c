@@ -13,6 +13,7 @@ typedef struct lexer {
     ir_unit *unit;
     const dialect *dialect;
     const char *at;
+    bool is_source; /* else all of the text belongs to the unit's present position */
 } lexer;
 
 static bool starts(const char *text, const char *prefix)
@@ -39,7 +40,7 @@ bool ks_word_in(const char *word, const char *words)
 
 bool ks_is_name(const char *text)
 {
-    return is_among(*text, LETTERS) && !text[strspn(text, LETTERS DIGITS)];
+    return is_among(*text, LETTERS) && !text[strspn(text, LETTERS DIGITS)] && strlen(text) <= LONGEST_TOKEN;
 }
 
 static void skip_past(lexer *in, const char *closer)
@@ -54,7 +55,8 @@ static bool skip_blank(lexer *in, token *next)
 {
     const char *at = in->at;
     const bool matlab = in->dialect->matlab;
-    in->unit->position = (int)(at - in->unit->source->text);
+    if (in->is_source)
+        in->unit->position = (int)(at - in->unit->source->text);
     if (is_among(*at, " \t\r\n\f")) {
         next->after_newline |= *at == '\n' || *at == '\r';
         in->at++;
@@ -129,8 +131,8 @@ static void read_token(lexer *in, token *next, const token *last)
         next->kind = TOKEN_SYMBOL;
         length = symbol_length(in);
     }
-    if (length > LONGEST_TOKEN)
-        ks_unit_error(in->unit, "a name, number or string may have at most %d characters",
+    if (length > LONGEST_TOKEN && next->kind != TOKEN_STRING)
+        ks_unit_error(in->unit, "a name or a number may have at most %d characters",
                       LONGEST_TOKEN);
     next->text = memcpy(IR_NEW(in->unit, char, length + 1), at, length);
     in->at += length;
@@ -138,21 +140,25 @@ static void read_token(lexer *in, token *next, const token *last)
 
 const token *ks_tokenise(ir_unit *unit, const dialect *language)
 {
-    const char *text = unit->source->text;
+    return ks_tokenise_text(unit, language, unit->source->text);
+}
+
+const token *ks_tokenise_text(ir_unit *unit, const dialect *language, const char *text)
+{
     token *tokens = IR_NEW(unit, token, strlen(text) + 2);
-    lexer in = {unit, language, text};
+    lexer in = {unit, language, text, text == unit->source->text};
     for (token *next = tokens;; next++) {
         while (skip_blank(&in, next))
             continue;
         next->position = unit->position;
         read_token(&in, next, next > tokens ? next - 1 : NULL);
-        next->end = (int)(in.at - text);
+        next->end = in.is_source ? (int)(in.at - text) : unit->position;
         if (next->kind == TOKEN_END) {
             next[1] = next[0]; /* so that a parser may look one ahead */
             return tokens;
         }
-        unit->declares_double |= ks_word_in(next->text, "double float64 complex128") ||
-                                 strcmp(next->text, "complex double") == 0;
+        unit->declares_double |= in.is_source && (ks_word_in(next->text, "double float64 complex128") ||
+                                 strcmp(next->text, "complex double") == 0);
     }
 }
 

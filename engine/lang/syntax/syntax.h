@@ -88,6 +88,7 @@ typedef struct parser {
 
 /* lexer.c */
 const token *ks_tokenise(ir_unit *unit, const dialect *language);
+const token *ks_tokenise_text(ir_unit *unit, const dialect *language, const char *text);
 ir_number ks_syntax_number(ir_unit *unit, const syntax *number);
 bool ks_is_name(const char *text);
 bool ks_word_in(const char *word, const char *words); /* which spaces separate */
@@ -114,5 +115,17 @@ syntax *ks_parse_list(parser *p, syntax *list, syntax *(*item)(parser *), const 
 double ks_syntax_constant(ir_unit *unit, const syntax *node, bool *integer);
 const syntax *ks_find_function(const syntax *functions, const char *name); /* or NULL */
 void ks_add_function(parser *p, syntax *functions, syntax *function);
+
+/* unknown.c. Start with {name}, offer every name that exists, and then report it. */
+typedef struct unknown_name {
+    const char *name, *nearest;
+    int distance;
+} unknown_name;
+
+void ks_offer_name(unknown_name *unknown, const char *candidate);
+
+/* Offers the file's functions and the mathematical ones too. `what` is "function" or the like. */
+_Noreturn void ks_report_unknown(ir_unit *unit, unknown_name *unknown, const syntax *functions,
+                                 const char *what);
 
 #endif

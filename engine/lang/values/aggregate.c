@@ -206,6 +206,15 @@ static ir_number median(ir_unit *unit, const ir_window *window)
                            ks_number_integer(unit, 2));
 }
 
+ir_number *ks_sorted(ir_unit *unit, const ir_window *window, int *count)
+{
+    ir_number *items = elements_of(unit, window, LARGEST_MEDIAN, count);
+    if (!items)
+        ks_unit_error(unit, "sorting takes a fixed number of values, at most %d", LARGEST_MEDIAN);
+    sort(unit, items, *count, 1);
+    return items;
+}
+
 ir_number ks_statistic(ir_unit *unit, int kind, const ir_window *window)
 {
     if (kind == IR_MEDIAN)

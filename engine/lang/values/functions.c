@@ -302,6 +302,11 @@ const ir_function *ks_function_named(const char *name)
     return NULL;
 }
 
+const char *ks_function_name(int number)
+{
+    return number < KS_COUNT(functions) ? functions[number].name : NULL;
+}
+
 ir_number ks_function_call(ir_unit *unit, const char *name, const ir_number x[])
 {
     const ir_function *function = ks_function_named(name);

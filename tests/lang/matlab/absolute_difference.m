@@ -1,0 +1,3 @@
+function out = absolute_difference(I, J)
+    out = (I - J) + (J - I);
+end

@@ -1,0 +1,3 @@
+function out = sharpen(I)
+    out = imfilter(I, fspecial('unsharp', 0.25), 'symmetric');
+end

@@ -1,0 +1,3 @@
+function out = standardise(S)
+    out = (S - mean(S(:))) / std(S(:));
+end
