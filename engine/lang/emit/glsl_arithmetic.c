@@ -46,7 +46,7 @@ static bool calls(const char *text, const char *name)
 const char *ks_glsl_definitions(ir_code *code)
 {
     static const char *const files[] = {"integers.glsl", "singles.glsl", "doubles.glsl",
-                                        "bins.glsl", "math.glsl"};
+                                        "bins.glsl",     "math.glsl",    "double_math.glsl"};
     if (!code->calls.count)
         return "";
     const char *rough = code->plan->rough_glsl;

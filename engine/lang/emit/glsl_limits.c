@@ -107,8 +107,6 @@ static const char *obstacle_in_node(const ir_expr *node)
     if (node->kind == IR_EXACT && node->op != IR_FOLD &&
         !ks_range_within(node->range, ks_type_range(IR_I64)))
         return "an integer beyond int64";
-    if (ks_ops[node->op].is_transcendental && node->kind == IR_DOUBLE)
-        return "exp, log, a power or trigonometry in double precision";
     return NULL;
 }
 
@@ -116,7 +114,11 @@ static const char *obstacle_in_stage(ir_plan *plan, const ir_stage *stage, int *
 {
     *position = stage->position;
     const ir_type type = ks_plan_stored_type(plan, stage, 0);
-    if (stage->buffer && (type == IR_F64 || (stage->kind == IR_INPUT && ks_type_bytes(type) > 4)))
+    /* The graph keeps float64 in textures of float32, which only a choice of OpenGL accepts. */
+    const bool may_round = stage->buffer && stage->buffer->array.resource.id &&
+                           plan->unit->context->options.device == KS_DEVICE_GL;
+    if (stage->buffer &&
+        (type == IR_F64 ? !may_round : stage->kind == IR_INPUT && ks_type_bytes(type) > 4))
         return ks_unit_format(plan->unit, "a texture of %s",
                               ks_element_name(stage->buffer->array.type.element));
     if (stage->kind == IR_SCATTER && ks_type_bytes(type) > 4 &&

@@ -268,7 +268,11 @@ static const char *output_texel(ir_code *code, code_scope *where, const ir_stage
         channels =
             TEXT(code, "%s, %s", channels,
                  slot < stage->slots ? value_of_slot(code, where, stage, values, slot) : "0");
-    return TEXT(code, "%svec4(%s)", type == IR_F32 ? "" : type % 2 ? "i" : "u", channels);
+    return TEXT(code, "%svec4(%s)",
+                ks_type_kind(type) != IR_EXACT ? ""
+                : type % 2                     ? "i"
+                                               : "u",
+                channels);
 }
 
 void ks_glsl_store(ir_code *code, code_scope *where, const ir_stage *stage, ir_expr *const values[])

@@ -114,9 +114,10 @@ static const char *call(ir_code *code, const ir_expr *expr, const char *a, const
     const spelling *names = &spellings[expr->op];
     const char *arguments = expr->count == 2 ? TEXT(code, "%s, %s", a, b) : a;
     const bool is_double = expr->kind == IR_DOUBLE;
+    if (code->glsl && is_double && (expr->op == IR_SQRT || ks_ops[expr->op].is_transcendental))
+        return ks_glsl_call(code, TEXT(code, "%s_double", names->in_glsl), arguments);
     if (code->glsl)
-        return ks_glsl_call(code, expr->op == IR_SQRT && is_double ? "root_double" : names->in_glsl,
-                            arguments);
+        return ks_glsl_call(code, names->in_glsl, arguments);
     if (ks_ops[expr->op].is_transcendental)
         *code->needs |= NEEDS_MATH;
     return TEXT(code, "%s(%s)", is_double ? names->of_double : names->of_single, arguments);
