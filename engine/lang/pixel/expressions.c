@@ -232,8 +232,13 @@ static const value *call(frame *f, const char *name, const value *x[], int count
         if (strcmp(name, statistics[i].name) == 0)
             return aggregate(f, statistics[i].kind, x[0]);
     const ir_function *function = ks_function_named(name);
-    if (!function && !ks_word_in(name, "sum mean median"))
-        ks_unit_error(f->unit, "expected a function, but there is none called '%s'", name);
+    if (!function && !ks_word_in(name, "sum mean median")) {
+        unknown_name unknown = {name};
+        ks_offer_name(&unknown, "around");
+        for (int i = 0; i < KS_COUNT(statistics); i++)
+            ks_offer_name(&unknown, statistics[i].name);
+        ks_report_unknown(f->unit, &unknown, f->functions, "function");
+    }
     if (count > 2 && ks_word_in(name, "min max")) {
         x[1] = ks_pixel_operate(f, name, x, 2);
         return call(f, name, x + 1, count - 1);
