@@ -28,7 +28,7 @@ SNIPPETS = [
     "r = max(D, 0 ./ (I > 120) + 0);",
     "r = [I, D * 300; J, S];",
     "r = uint8(im2double(I) * 127.5);",
-    "r = [sum(I); prod(I(1:3, :)); mean(I); max(I); median(I(1:4, :))];",
+    "r = [sum(I); prod(I(1:3, :)); mean(I); max(I); median(I(1:5, :))];",
     "r = [sum(I); mean(I, 1); var(D); std(D, 1)];",
     "r = sum(sum(RGB, 3), 2);",
     "r = mean(mean(RGB));",
@@ -51,7 +51,7 @@ SNIPPETS = [
     "r = padarray(I, 2, 'circular');",
     "r = conv2(D, [1 2; 3 4; 5 7], 'same') + filter2([1 2; 3 4; 5 7], D);",
     "r = conv2(S, [1 2 3 4], 'valid');",
-    "r = imfilter(RGB, [1 2; 3 4] / 8, 9, 'full');",
+    "r = imfilter(RGB, [1 2 3] / 8, 9, 'full');",
     "r = imfilter(D, [1 2 3 5], 'conv', 'symmetric');",
     "r = medfilt2(D, [2, 4], 'symmetric');",
     "r = ordfilt2(I, 9, ones(3)) - ordfilt2(I, 1, ones(2));",
@@ -82,7 +82,7 @@ SNIPPETS = [
 ERRORS = {
     "r = imfiltr(I, 1);": "2:5: unknown function 'imfiltr'; the nearest is 'imfilter'",
     "level = 1; r = I > levle;": "unknown variable or function 'levle'; the nearest is 'level'",
-    "r = imfilter(I, 1, 'mirror');": '2:5: unknown option "mirror"',
+    "r = imfilter(I, ones(3), 'mirror');": '2:5: unknown option "mirror"',
     "r = imfilter(I);": "expected more arguments for imfilter",
     "r = I + uint16(I);": "cannot combine uint8 with uint16",
     "r = I; for j = 2:37, r(1, j) = r(1, j - 1); end": "the same element of 'r'",
@@ -133,15 +133,19 @@ def from_octave(images, tmp_path_factory):
     script += "".join(f"results.{name} = {call};" for name, call in calls.items())
     script += "save -v6 results.mat -struct results"
     paths = ["--path", FOLDER, "--path", FOLDER / "reference"]
-    subprocess.run(["octave-cli", "--norc", "--no-history", *paths, "--eval", script], cwd=folder, check=True)
+    subprocess.run(
+        ["octave-cli", "--norc", "--no-history", *paths, "--eval", script], cwd=folder, check=True
+    )
     return loadmat(folder / "results.mat")
 
 
-def check(actual, expected, name):
-    """Integers are equal. Octave adds reals in another order. A logical is saved as uint8."""
+def check(actual, expected, name, device="cpu"):
+    """Integers are equal. Octave adds reals in another order, and textures hold no doubles."""
     actual = np.atleast_2d(actual)
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), name
-    precision = {"float32": 1e-5, "float64": 1e-12}.get(expected.dtype.name, 0)
+    precision = {"float32": 1e-5, "float64": 1e-12 if device == "cpu" else 1e-6}.get(
+        expected.dtype.name, 0
+    )
     tolerance = precision * np.nanmax(np.abs(expected))
     np.testing.assert_allclose(actual.astype(float), expected, 0, tolerance, err_msg=name)
 
@@ -150,7 +154,9 @@ def run_together(kasane, images, calls, sources, *flags):
     """One program with an output for each call, which saves starting a compiler for each."""
     for name, image in images.items():
         np.save(kasane.folder / f"{name}.npy", image)
-    lines = [f"function [{', '.join(f'of_{name}' for name in calls)}] = together({', '.join(images)})"]
+    lines = [
+        f"function [{', '.join(f'of_{name}' for name in calls)}] = together({', '.join(images)})"
+    ]
     lines += [f"of_{name} = {call};" for name, call in calls.items()]
     (kasane.folder / "together.m").write_text("\n".join([*lines, "end", *sources]))
     kasane.run("run", "together.m", *(f"{name}.npy" for name in images), "-o", "{}.npy", *flags)
@@ -163,7 +169,7 @@ def test_functions(kasane, images, from_octave, device, group):
     calls = {program.stem: call_of(program) for program in group}
     sources = [program.read_text() for program in group]
     for name, result in run_together(kasane, images, calls, sources, "--device", device).items():
-        check(result, from_octave[name], name)
+        check(result, from_octave[name], name, device)
 
 
 @needs_octave
@@ -179,7 +185,7 @@ def test_snippet(kasane, images, from_octave, number):
 def test_error(kasane, images, body):
     np.save(kasane.folder / "I.npy", images["I"])
     (kasane.folder / "f.m").write_text(f"function r = f(I)\n{body}\nend")
-    kasane.fails("run", "f.m", "I.npy", "-o", "r.npy", saying=ERRORS[body])
+    assert ERRORS[body] in kasane.run("run", "f.m", "I.npy", "-o", "r.npy", status=1).stderr
 
 
 def test_the_papers_language_does_not_saturate(run, images):

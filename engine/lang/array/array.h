@@ -45,10 +45,10 @@ typedef struct term {
     const struct term *mask;
     const struct term *whole; /* of A(:), A itself, over which totals need no division */
 
-    bool sees_inputs;     /* a function that was made in the entry */
-    const syntax *source; /* of a text or a function */
+    bool sees_inputs;        /* a function that was made in the entry */
+    const syntax *source;    /* of a text or a function */
     const syntax *functions; /* that a function can call */
-    ir_list items;        /* of a cell; of a function, the bindings that it sees */
+    ir_list items;           /* of a cell; of a function, the bindings that it sees */
 } term;
 
 typedef struct binding {
@@ -72,13 +72,13 @@ typedef struct scope {
     bool is_plain; /* it follows MATLAB's classes, not the paper's rules */
     array_program *program;
     int arguments, results; /* nargin and nargout */
-    int calls;        /* that are open */
-    ir_list bindings; /* the latest of a name counts */
-    ir_list declared; /* the cell that Type() gave for each output */
+    int calls;              /* that are open */
+    ir_list bindings;       /* the latest of a name counts */
+    ir_list declared;       /* the cell that Type() gave for each output */
     ir_expr *guard;
-    ir_expr *end; /* inside an index */
+    ir_expr *end;        /* inside an index */
     struct sweep *sweep; /* the innermost loop whose iterations run at once */
-    int unrolled; /* the iterations of the other enclosing loops, multiplied; or 0 */
+    int unrolled;        /* the iterations of the other enclosing loops, multiplied; or 0 */
 } scope;
 
 /* terms.c */
@@ -178,7 +178,7 @@ const term **ks_array_indices(scope *s, const term *array, const syntax *node); 
 const term *ks_array_apply(scope *s, const term *function, const term *const x[], int count);
 binding *ks_array_bind(scope *s, const char *name, const term *value);
 const binding *ks_array_binding(scope *s, const ir_list *bindings, const char *name); /* or NULL */
-const term *ks_array_variable(scope *s, const char *name);                  /* or NULL */
+const term *ks_array_variable(scope *s, const char *name);                            /* or NULL */
 
 /* statements.c. The list holds the results. */
 void ks_array_execute(scope *s, const syntax *node);

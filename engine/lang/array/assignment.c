@@ -27,7 +27,8 @@ static hit hit_in_range(ir_unit *unit, ir_expr *place, ir_expr *first, ir_intege
     ir_expr *which = ks_ir_with(unit, IR_DIVIDE, distance, stride);
     ir_expr *inside = both(unit, ks_ir_binary(unit, IR_AT_MOST, ks_ir_integer(unit, 0), distance),
                            ks_ir_binary(unit, IR_LESS, which, count));
-    ir_expr *on_step = ks_ir_with(unit, IR_EQUAL, ks_ir_with(unit, IR_REMAINDER, distance, stride), 0);
+    ir_expr *on_step =
+        ks_ir_with(unit, IR_EQUAL, ks_ir_with(unit, IR_REMAINDER, distance, stride), 0);
     return (hit){count, stride == 1 ? inside : both(unit, inside, on_step), which};
 }
 
@@ -98,7 +99,8 @@ static ir_expr *needed_extent(scope *s, const term *index, ir_expr *extent, ir_e
     const bool is_sure = ks_ir_is_constant(s->guard) && ks_index_is_exactly_bounded(place);
     if (extent && (!is_sure || place->range.high < extent->range.low))
         return extent;
-    if (!is_sure || (extent && !ks_ir_is_constant(extent) && place->range.high >= extent->range.high))
+    if (!is_sure ||
+        (extent && !ks_ir_is_constant(extent) && place->range.high >= extent->range.high))
         ks_unit_error(s->unit, "expected an array to assign to: make it first, as with zeros()");
     if (extent && !ks_ir_is_constant(extent))
         return extent;
@@ -112,8 +114,8 @@ static term *grown(scope *s, const term *array, const term *const indices[], int
     ir_unit *unit = s->unit;
     const term *old = array && count <= IR_AXES ? ks_term_with_rank(s, array, count) : NULL;
     if (count < 1 || count > IR_AXES || (array && !old))
-        ks_unit_error(unit, "expected 1 or %d indices, not %d",
-                      array ? ks_max(array->rank, 2) : 2, count);
+        ks_unit_error(unit, "expected 1 or %d indices, not %d", array ? ks_max(array->rank, 2) : 2,
+                      count);
     ir_expr *extents[IR_AXES];
     int ranges = 0;
     for (int axis = 0; axis < count; axis++)
@@ -121,7 +123,8 @@ static term *grown(scope *s, const term *array, const term *const indices[], int
     const term *given = ks_term_with_rank(s, value, ranges);
     for (int axis = 0, next = 0; axis < count; axis++) {
         const bool is_range = ks_index_is_colon(indices[axis]) || indices[axis]->rank > 0;
-        ir_expr *of_value = given && is_range ? ks_term_extent(given, next++) : ks_ir_integer(unit, 1);
+        ir_expr *of_value =
+            given && is_range ? ks_term_extent(given, next++) : ks_ir_integer(unit, 1);
         extents[axis] =
             needed_extent(s, indices[axis], old ? ks_term_extent(old, axis) : NULL, of_value);
     }
@@ -133,8 +136,9 @@ static term *grown(scope *s, const term *array, const term *const indices[], int
     ir_expr *inside = ks_ir_integer(unit, 1);
     for (int axis = 0; axis < count; axis++)
         if (extents[axis] != ks_term_extent(old, axis))
-            inside = both(unit, inside,
-                          ks_ir_binary(unit, IR_LESS, result->index[axis], ks_term_extent(old, axis)));
+            inside =
+                both(unit, inside,
+                     ks_ir_binary(unit, IR_LESS, result->index[axis], ks_term_extent(old, axis)));
     result->element =
         ks_number_select(unit, inside, ks_term_at(s, old, result->index), result->element);
     return result;
@@ -162,7 +166,8 @@ static const term *assigned_by_mask(scope *s, const term *array, const term *mas
                     : !ks_term_with_rank(s, ks_term_plain(s, value), 0))
         ks_unit_error(s->unit, "expected a number, or B(mask) of the same mask, for A(mask)");
     ir_number x[3];
-    term *result = ks_term_broadcast(s, (const term *[]){array, mask, in_class_of(s, array, value)}, 3, x);
+    term *result =
+        ks_term_broadcast(s, (const term *[]){array, mask, in_class_of(s, array, value)}, 3, x);
     result->class = s->is_plain || value->class == array->class ? array->class : CLASS_DOUBLE;
     ks_class_compute_in(s, result->class);
     result->element = ks_number_select(s->unit, ks_number_truth(s->unit, x[1]), x[2], x[0]);
@@ -186,14 +191,15 @@ const term *ks_array_assigned(scope *s, const term *array, const term *const ind
     hit hits[IR_AXES];
     ir_expr *is_assigned = ks_ir_integer(s->unit, 1);
     for (int axis = 0; axis < count; axis++) {
-        hits[axis] = is_linear ? hit_of(s, indices[0], ks_index_linear(s, result), ks_term_count(s, result))
-                               : hit_of(s, indices[axis], result->index[axis], ks_term_extent(result, axis));
+        hits[axis] =
+            is_linear ? hit_of(s, indices[0], ks_index_linear(s, result), ks_term_count(s, result))
+                      : hit_of(s, indices[axis], result->index[axis], ks_term_extent(result, axis));
         is_assigned = both(s->unit, is_assigned, hits[axis].is_assigned);
     }
     result->class = result->class == value->class ? result->class : CLASS_DOUBLE;
     result->is_cast = false;
     ks_class_compute_in(s, result->class);
-    result->element = ks_number_select(s->unit, is_assigned, assigned_element(s, value, hits, count),
-                                       result->element);
+    result->element = ks_number_select(s->unit, is_assigned,
+                                       assigned_element(s, value, hits, count), result->element);
     return array && result->rank == array->rank ? result : ks_term_simplest(s, result);
 }

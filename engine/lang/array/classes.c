@@ -35,7 +35,7 @@ term_class ks_class_of(ks_element element)
 {
     term_class class = CLASS_INT64;
     while (class > CLASS_DOUBLE && (ir_type)ks_class_element(class) != ks_element_part(element))
-        class--;
+        class --;
     return class;
 }
 

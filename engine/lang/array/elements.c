@@ -98,7 +98,8 @@ static const term *under_mask(scope *s, const char *name, const term *const x[],
     const term *unmasked[MOST_OPERANDS] = {0};
     for (int i = 0; i < count; i++) {
         if (!is_scalar(x[i]) && !ks_index_same_mask(s, x[i]->mask, mask))
-            ks_unit_error(s->unit, "expected A(mask) to meet a number, or B(mask) of the same mask");
+            ks_unit_error(s->unit,
+                          "expected A(mask) to meet a number, or B(mask) of the same mask");
         term *copy = ks_term_copy(s, x[i]);
         copy->mask = NULL;
         unmasked[i] = copy;

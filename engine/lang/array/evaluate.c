@@ -64,8 +64,8 @@ const term *ks_array_apply(scope *s, const term *function, const term *const x[]
 const term **ks_array_arguments(scope *s, const syntax *call)
 {
     /* The size of an array is no use of its elements. */
-    const bool measures = call->kind == SYNTAX_CALL &&
-                          ks_word_in(call->text, "size numel length ndims class");
+    const bool measures =
+        call->kind == SYNTAX_CALL && ks_word_in(call->text, "size numel length ndims class");
     const term **x = IR_NEW(s->unit, const term *, call->items.count + 1);
     for (int i = 0; i < call->items.count; i++) {
         const syntax *argument = ks_child(call, i);

@@ -29,12 +29,15 @@ static const term *parameter(scope *s, const term *const x[], int count, int unu
 
 static const term *class_of(scope *s, const term *const x[], int count, int unused)
 {
-    static const char *const others[] = {[TERM_TEXT] = "char", [TERM_CELL] = "cell",
-                                         [TERM_FUNCTION] = "function_handle", [TERM_EMPTY] = "double"};
+    static const char *const others[] = {[TERM_TEXT] = "char",
+                                         [TERM_CELL] = "cell",
+                                         [TERM_FUNCTION] = "function_handle",
+                                         [TERM_EMPTY] = "double"};
     (void)count;
     (void)unused;
     ks_class_require_decided(s, x[0]->class);
-    return ks_term_text(s, x[0]->kind == TERM_ARRAY ? ks_class_name(x[0]->class) : others[x[0]->kind]);
+    return ks_term_text(s,
+                        x[0]->kind == TERM_ARRAY ? ks_class_name(x[0]->class) : others[x[0]->kind]);
 }
 
 /* cast(A, 'class') and cast(A, 'like', B) */
@@ -50,9 +53,9 @@ static const term *cast(scope *s, const term *const x[], int count, int unused)
 static const term *same_text(scope *s, const term *const x[], int count, int ignores_case)
 {
     (void)count;
-    return truth(s, x[0]->kind == TERM_TEXT && x[1]->kind == TERM_TEXT &&
-                        (ignores_case ? strcasecmp : strcmp)(x[0]->source->text,
-                                                             x[1]->source->text) == 0);
+    return truth(
+        s, x[0]->kind == TERM_TEXT && x[1]->kind == TERM_TEXT &&
+               (ignores_case ? strcasecmp : strcmp)(x[0]->source->text, x[1]->source->text) == 0);
 }
 
 /* Whether the subject of a `switch` is a case's value, or one of its cell's. */
@@ -96,7 +99,8 @@ static const term *raise_error(scope *s, const term *const x[], int count, int u
     const char *message = x[0]->kind == TERM_TEXT ? x[0]->source->text : "error() was called";
     const char *gap = count > 1 && x[1]->kind == TERM_TEXT ? strstr(message, "%s") : NULL;
     if (gap)
-        ks_unit_error(s->unit, "%.*s%s%s", (int)(gap - message), message, x[1]->source->text, gap + 2);
+        ks_unit_error(s->unit, "%.*s%s%s", (int)(gap - message), message, x[1]->source->text,
+                      gap + 2);
     ks_unit_error(s->unit, "%s", message);
 }
 
@@ -162,8 +166,14 @@ static const struct {
     double value;
     term_class class;
 } constants[] = {
-    {"zeros", 0},      {"ones", 1},       {"false", 0, CLASS_LOGICAL}, {"true", 1, CLASS_LOGICAL},
-    {"Inf", INFINITY}, {"inf", INFINITY}, {"NaN", NAN},                {"nan", NAN},
+    {"zeros", 0},
+    {"ones", 1},
+    {"false", 0, CLASS_LOGICAL},
+    {"true", 1, CLASS_LOGICAL},
+    {"Inf", INFINITY},
+    {"inf", INFINITY},
+    {"NaN", NAN},
+    {"nan", NAN},
     {"pi", M_PI},
 };
 
@@ -261,8 +271,9 @@ ir_list ks_array_call_named(scope *s, const char *name, const term *const x[], i
     ir_list given = {0};
     ks_list_add(s->unit, &given, (void *)first);
     if (results == 2 && count != 2 && ks_word_in(name, "min max"))
-        ks_list_add(s->unit, &given,
-                    (void *)ks_array_reduce_to_index(s, x, count, name[1] == 'i' ? IR_MIN : IR_MAX));
+        ks_list_add(
+            s->unit, &given,
+            (void *)ks_array_reduce_to_index(s, x, count, name[1] == 'i' ? IR_MIN : IR_MAX));
     if (given.count < results)
         ks_unit_error(s->unit, "expected a function with %d outputs", results);
     return given;

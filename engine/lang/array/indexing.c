@@ -92,11 +92,14 @@ void ks_index_check(scope *s, const term *positions, const ir_expr *extent)
             ks_ir_replace(&corner, index, ks_ir_integer(s->unit, end ? index->range.high : 0));
         }
         const ir_expr *place = ks_ir_rewrite(&corner, positions->element.real);
-        const bool is_reached = s->is_plain ? ks_ir_is_constant(s->guard) && ks_index_is_exactly_bounded(place)
-                                            : ks_ir_is_constant(place);
-        if (is_reached && (place->range.low < 0 || (extent && place->range.high >= extent->range.high)))
-            ks_unit_error(s->unit, "the index %.0f lies outside its array; indices count from 1",
-                          1 + (double)(place->range.low < 0 ? place->range.low : place->range.high));
+        const bool is_reached =
+            s->is_plain ? ks_ir_is_constant(s->guard) && ks_index_is_exactly_bounded(place)
+                        : ks_ir_is_constant(place);
+        if (is_reached &&
+            (place->range.low < 0 || (extent && place->range.high >= extent->range.high)))
+            ks_unit_error(
+                s->unit, "the index %.0f lies outside its array; indices count from 1",
+                1 + (double)(place->range.low < 0 ? place->range.low : place->range.high));
     }
 }
 
@@ -105,7 +108,8 @@ static ir_number element_at(scope *s, const term *array, ir_expr *place)
     ir_expr *at[IR_MAX_LOOPS];
     for (int axis = 0; axis < array->rank; axis++) {
         ir_expr *side = ks_term_extent(array, axis);
-        at[axis] = axis + 1 < array->rank ? ks_ir_binary(s->unit, IR_REMAINDER, place, side) : place;
+        at[axis] =
+            axis + 1 < array->rank ? ks_ir_binary(s->unit, IR_REMAINDER, place, side) : place;
         place = ks_ir_binary(s->unit, IR_DIVIDE, place, side);
     }
     return ks_term_at(s, array, at);
@@ -144,8 +148,8 @@ static const term *index_linearly(scope *s, const term *array, const term *index
         element_at(s, array, ks_ir_binary(s->unit, IR_CLAMP, result->element.real, total));
     result->class = array->class;
     result->is_cast = false;
-    const bool turns = (is_column(array) && result->rank == 1) ||
-                       (array->rank == 1 && is_column(result));
+    const bool turns =
+        (is_column(array) && result->rank == 1) || (array->rank == 1 && is_column(result));
     return turns && s->is_plain ? ks_array_operator(s, ".'", (const term *[]){result}, 1) : result;
 }
 
@@ -166,9 +170,9 @@ static const term *selected(scope *s, const term *array, const term *mask)
 const term *ks_array_index(scope *s, const term *array, const term *const indices[], int count)
 {
     if (count == 1)
-        return ks_index_is_colon(indices[0])         ? as_column(s, array)
+        return ks_index_is_colon(indices[0])        ? as_column(s, array)
                : indices[0]->class == CLASS_LOGICAL ? selected(s, array, indices[0])
-                                                     : index_linearly(s, array, indices[0]);
+                                                    : index_linearly(s, array, indices[0]);
     const term *source = count <= IR_AXES ? ks_term_with_rank(s, array, count) : NULL;
     if (!source)
         ks_unit_error(s->unit, "expected 1 or %d indices, not %d", ks_max(array->rank, 2), count);

@@ -1,5 +1,6 @@
 /* The functions of MATLAB that are written in the language itself, in library/. They always follow
- * MATLAB's classes, and may use the paper's functions. Names that start with _ are their helpers. */
+ * MATLAB's classes, and may use the paper's functions. Names that start with _ are their helpers.
+ */
 #include "lang/array/array.h"
 
 const syntax *ks_array_library(scope *s)

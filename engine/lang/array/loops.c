@@ -5,8 +5,8 @@
 #include "lang/array/array.h"
 
 enum {
-    LONGEST_LOOP = 1024,        /* that is unrolled */
-    LONGEST_NEST = 4096,        /* the same, with the loops around it */
+    LONGEST_LOOP = 1024,         /* that is unrolled */
+    LONGEST_NEST = 4096,         /* the same, with the loops around it */
     LONGEST_ASSIGNING_LOOP = 32, /* the same, if it assigns to elements */
     SHORTEST_SWEEP = KS_MAX_CHANNELS + 1,
 };
@@ -47,8 +47,8 @@ static bool is_listed(const ir_list *names, const char *name)
 static void find_targets(ir_unit *unit, const syntax *node, targets *found)
 {
     ks_unit_step(unit);
-    const int count = node->kind == SYNTAX_ASSIGN ? ks_child(node, 0)->items.count
-                                                  : node->kind == SYNTAX_LOOP;
+    const int count =
+        node->kind == SYNTAX_ASSIGN ? ks_child(node, 0)->items.count : node->kind == SYNTAX_LOOP;
     for (int i = 0; i < count; i++) {
         const syntax *target = ks_child(node->kind == SYNTAX_LOOP ? node : ks_child(node, 0), i);
         ir_list *names = target->kind == SYNTAX_CALL ? &found->parts : &found->wholes;
@@ -108,7 +108,8 @@ static void note_in(scope *s, const sweep *loop, swept_array *array, const term 
         slice *all = &array->slices[axis];
         *all = is_first ? used : *all;
         all->offsets = ks_range_hull(all->offsets, used.offsets);
-        all->is_shared |= used.is_shared || used.slope != all->slope || used.origin != all->origin ||
+        all->is_shared |= used.is_shared || used.slope != all->slope ||
+                          used.origin != all->origin ||
                           all->offsets.high - all->offsets.low >= stride_of(all);
     }
     array->index_count = count;
@@ -138,12 +139,14 @@ static const term *at_iteration(scope *s, const term *value, const sweep *loop, 
 }
 
 /* An element that no iteration owns takes the nearest one, which leaves it as it was. */
-static const term *gathered(scope *s, const term *value, const sweep *loop, const swept_array *array)
+static const term *gathered(scope *s, const term *value, const sweep *loop,
+                            const swept_array *array)
 {
     ir_unit *unit = s->unit;
     const int axis = owned_axis(array);
     const slice *used = &array->slices[axis];
-    const term *shaped = array->index_count > 1 ? ks_term_with_rank(s, value, array->index_count) : value;
+    const term *shaped =
+        array->index_count > 1 ? ks_term_with_rank(s, value, array->index_count) : value;
     ir_expr *place = array->index_count > 1 ? shaped->index[axis] : ks_index_linear(s, shaped);
     ir_expr *start = ks_ir_with(unit, IR_ADD, used->origin,
                                 used->slope > 0 ? used->offsets.low : used->offsets.high);
@@ -199,7 +202,8 @@ static void run_sweep(void *argument)
         const binding *left = ks_array_binding(s, &inside.bindings, wholes->items[i]);
         const bool is_known = left->value && left->value->kind == TERM_ARRAY && !left->value->mask;
         if (!left->is_carried)
-            ks_array_bind(s, left->name, is_known ? at_iteration(s, left->value, &loop, last) : NULL)
+            ks_array_bind(s, left->name,
+                          is_known ? at_iteration(s, left->value, &loop, last) : NULL)
                 ->is_carried = !is_known;
     }
 }
@@ -240,7 +244,8 @@ void ks_array_loop(scope *s, const syntax *node)
     if (values->kind == TERM_EMPTY)
         return;
     looping job = {s, node, ks_term_with_rank(s, ks_term_plain(s, values), 1)};
-    if (!job.values || (s->is_plain && values->rank == 2 && !ks_ir_is(ks_term_extent(values, 0), 1)))
+    if (!job.values ||
+        (s->is_plain && values->rank == 2 && !ks_ir_is(ks_term_extent(values, 0), 1)))
         ks_unit_error(s->unit, "expected a row of values to loop over, not an array of %s",
                       ks_term_size(s, values));
     find_targets(s->unit, node, &job.assigned);

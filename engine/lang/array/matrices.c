@@ -56,8 +56,11 @@ const term *ks_array_operator(scope *s, const char *symbol, const term *const x[
         (is_array(s, x[1]) || (*symbol == '^' && is_array(s, x[0]))))
         ks_unit_error(s->unit, "expected .%s, which works element by element", symbol);
     symbol += *symbol == '.';
-    return ks_array_elementwise(
-        s, *symbol == '/' ? "rdivide" : *symbol == '^' ? "power" : symbol, x, count);
+    return ks_array_elementwise(s,
+                                *symbol == '/'   ? "rdivide"
+                                : *symbol == '^' ? "power"
+                                                 : symbol,
+                                x, count);
 }
 
 /* In a loop, (i - 1) * 8 + 1 : i * 8 has one length for every i. */

@@ -269,8 +269,10 @@ static syntax *block(parser *p)
 {
     ks_nest(p);
     syntax *node = ks_syntax(p, SYNTAX_LIST);
-    while (p->next->kind != TOKEN_END &&
-           !ks_word_in(p->next->text, "end endif endfor endswitch endfunction else elseif case otherwise function"))
+    while (
+        p->next->kind != TOKEN_END &&
+        !ks_word_in(p->next->text,
+                    "end endif endfor endswitch endfunction else elseif case otherwise function"))
         if (!ks_accept(p, ";") && !ks_accept(p, ","))
             ks_adopt(p, node, statement(p));
     p->depth--;

@@ -52,7 +52,8 @@ static int read_extents(scope *s, const term *const x[], int count, ir_expr *ext
     return rank;
 }
 
-/* The value at every place, for zeros(n), zeros(m, n) and zeros([m, n]), with a class or 'like', A. */
+/* The value at every place, for zeros(n), zeros(m, n) and zeros([m, n]), with a class or 'like', A.
+ */
 const term *ks_array_filled(scope *s, const term *value, const term *const x[], int count)
 {
     term_class class = value->class;
@@ -91,7 +92,8 @@ const term *ks_array_permute(scope *s, const term *const x[], int count, int unu
     (void)unused;
     ir_number order[IR_AXES];
     const int rank = ks_term_numbers(s, x[1], order, IR_AXES);
-    const term *array = rank >= x[0]->rank ? ks_term_with_rank(s, ks_term_plain(s, x[0]), rank) : NULL;
+    const term *array =
+        rank >= x[0]->rank ? ks_term_with_rank(s, ks_term_plain(s, x[0]), rank) : NULL;
     term *result = array ? ks_term_copy(s, array) : NULL;
     unsigned seen = 0;
     for (int axis = 0; axis < rank; axis++) {

@@ -138,7 +138,8 @@ static void bind_arguments(scope *s, const term *const x[], int count)
         ks_unit_error(s->unit, "expected %d argument(s) for %s, not %d", named, s->function->text,
                       count);
     for (int i = 0; i < named; i++)
-        ks_array_bind(s, ks_child(inputs, i)->text, i < count ? x[i] : NULL)->is_omitted = i >= count;
+        ks_array_bind(s, ks_child(inputs, i)->text, i < count ? x[i] : NULL)->is_omitted =
+            i >= count;
     if (!takes_more)
         return;
     term *rest = ks_term_copy(s, &(term){TERM_CELL, .source = inputs});

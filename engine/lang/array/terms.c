@@ -75,9 +75,9 @@ ir_number ks_term_number(scope *s, const term *any)
 const term *ks_term_element(scope *s, const term *array, int axes, ir_expr *const at[])
 {
     ir_rewriter rewriter = {s->unit};
-    term *inner =
-        ks_term_copy(s, &(term){.rank = array->rank - axes, .levels = array->levels >> axes & ~1u,
-                                .class = array->class});
+    term *inner = ks_term_copy(s, &(term){.rank = array->rank - axes,
+                                          .levels = array->levels >> axes & ~1u,
+                                          .class = array->class});
     for (int axis = 0; axis < array->rank; axis++) {
         ir_expr *index = array->index[axis];
         if (axis >= axes)

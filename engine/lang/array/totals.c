@@ -1,4 +1,5 @@
-/* Sums, extremes, medians and sorting: the paper's, of all the elements, and MATLAB's, along axes. */
+/* Sums, extremes, medians and sorting: the paper's, of all the elements, and MATLAB's, along axes.
+ */
 #include "lang/array/array.h"
 
 /* Of the elements along `index`. A sum of integers is a double, as in Octave. */
@@ -134,7 +135,8 @@ const term *ks_array_reduce_to_index(scope *s, const term *const x[], int count,
     ks_class_compute_in(s, result->class);
     if (axis < result->rank)
         ks_aggregate_position(s->unit, (ir_op)op,
-                              &(ir_window){1, &result->index[axis], result->element, s->guard}, &place);
+                              &(ir_window){1, &result->index[axis], result->element, s->guard},
+                              &place);
     result->element = ks_number_apply(s->unit, IR_ADD, place, ks_number_integer(s->unit, 1));
     result->class = CLASS_DOUBLE;
     result->is_cast = false;

@@ -62,7 +62,8 @@ static const term *mapped_element(scope *s, const term *argument, const term *sh
         whole->starred = false;
         return whole;
     }
-    const term *array = argument->levels ? argument : ks_term_with_rank(s, ks_term_plain(s, argument), shape->rank);
+    const term *array =
+        argument->levels ? argument : ks_term_with_rank(s, ks_term_plain(s, argument), shape->rank);
     bool same = array && ks_term_outer_rank(array) == shape->rank;
     for (int axis = 0; same && axis < shape->rank; axis++)
         same = array->index[axis]->extent == shape->index[axis]->extent;

@@ -40,7 +40,8 @@ bool ks_word_in(const char *word, const char *words)
 
 bool ks_is_name(const char *text)
 {
-    return is_among(*text, LETTERS) && !text[strspn(text, LETTERS DIGITS)] && strlen(text) <= LONGEST_TOKEN;
+    return is_among(*text, LETTERS) && !text[strspn(text, LETTERS DIGITS)] &&
+           strlen(text) <= LONGEST_TOKEN;
 }
 
 static void skip_past(lexer *in, const char *closer)
@@ -132,8 +133,7 @@ static void read_token(lexer *in, token *next, const token *last)
         length = symbol_length(in);
     }
     if (length > LONGEST_TOKEN && next->kind != TOKEN_STRING)
-        ks_unit_error(in->unit, "a name or a number may have at most %d characters",
-                      LONGEST_TOKEN);
+        ks_unit_error(in->unit, "a name or a number may have at most %d characters", LONGEST_TOKEN);
     next->text = memcpy(IR_NEW(in->unit, char, length + 1), at, length);
     in->at += length;
 }
@@ -157,8 +157,9 @@ const token *ks_tokenise_text(ir_unit *unit, const dialect *language, const char
             next[1] = next[0]; /* so that a parser may look one ahead */
             return tokens;
         }
-        unit->declares_double |= in.is_source && (ks_word_in(next->text, "double float64 complex128") ||
-                                 strcmp(next->text, "complex double") == 0);
+        unit->declares_double |=
+            in.is_source && (ks_word_in(next->text, "double float64 complex128") ||
+                             strcmp(next->text, "complex double") == 0);
     }
 }
 

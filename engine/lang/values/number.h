@@ -71,7 +71,7 @@ typedef struct ir_function {
 } ir_function;
 
 const ir_function *ks_function_named(const char *name); /* or NULL */
-const char *ks_function_name(int number); /* NULL past the last */
+const char *ks_function_name(int number);               /* NULL past the last */
 ir_number ks_function_call(ir_unit *unit, const char *name, const ir_number x[]);
 
 /* recurrence.c: a loop over numbers. `step` replaces the totals with their next values; it is
