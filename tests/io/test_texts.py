@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 CALIBRATION = "cam0=[100 0 8; 0 100 8; 0 0 1]\ndoffs=2\nbaseline=193.5\nndisp=4\n"
 PROGRAMS = {
     "p.ksn": ("//", "(image)in > F > (image)out{\n(pixel)p@in{ p.V = p.V / 2; }\n}\n"),
-    "p.m": ("%", "function r = f(a)\nr = floor(a ... halved\n/ 2);\nend\n"),
+    "p.m": ("%", "function r = f(a)\nr = floor(double(a) ... halved\n/ 2);\nend\n"),
 }
 
 

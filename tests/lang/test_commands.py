@@ -37,8 +37,8 @@ ERRORS = [
     ("p.m", "function r = f(a)\nif a(1) > 0\nr = 1;\nend", "may have no value"),
     (
         "p.m",
-        "function r = f(a)\nr = 0;\n" + "for k = 1:999\n" * 3 + "r = k; end; end; end",
-        "too large",
+        "function r = f(a)\nr = 0;\n" + "for k = 1:999\n" * 3 + "r = r + k; end; end; end",
+        "must be independent",
     ),
 ]
 

@@ -107,7 +107,8 @@ def pixel(body, output="(image)out"):
     return f"(image)in > F > {output}{{ {body} }}"
 
 
-def array(value, declarations=""):
+def array(value, declarations="shape = Size(a);"):
+    """In the paper's language, which any of its functions selects."""
     return f"function r = f(a)\n{declarations}\nr = {value};\nend"
 
 

@@ -33,7 +33,8 @@ SNIPPETS = [
     "r = sum(sum(RGB, 3), 2);",
     "r = mean(mean(RGB));",
     "r = squeeze(max(RGB, [], 1));",
-    "r = [nnz(I > 99), numel(I(I > 99)), sum(D(I > 99)), std(D(I > 99)), min(D(I > 99)), mean2(I), std2(D)];",
+    "r = [nnz(I > 99), numel(I(I > 99)), sum(D(I > 99)), std(D(I > 99))];",
+    "r = [min(D(I > 99)), mean2(I), std2(D)];",
     "[low, at] = min(D(:)); r = [low, at];",
     "[h, w] = size(RGB); r = [h, w, ndims(RGB), length(RGB), size(RGB, 4)];",
     "r = sort(I, 1, 'descend');",
@@ -51,14 +52,23 @@ SNIPPETS = [
     "r = padarray(I, 2, 'circular');",
     "r = conv2(D, [1 2; 3 4; 5 7], 'same') + filter2([1 2; 3 4; 5 7], D);",
     "r = conv2(S, [1 2 3 4], 'valid');",
-    "r = imfilter(RGB, [1 2 3] / 8, 9, 'full');",
+    "r = imfilter(RGB, [1 2 3] / 8, 'full');",
+    "r = imfilter(I, [1 2; 3 4] / 8, 9);",
     "r = imfilter(D, [1 2 3 5], 'conv', 'symmetric');",
     "r = medfilt2(D, [2, 4], 'symmetric');",
     "r = ordfilt2(I, 9, ones(3)) - ordfilt2(I, 1, ones(2));",
     "r = imdilate(S, ones(2, 4)) - imerode(S, [1 0; 1 1]);",
     "r = imclose(RGB, strel('diamond', 1));",
     "r = imerode(I > 99, [0 1 1]);",
-    "r = [im2uint8(im2uint16(I) + 99), im2uint8(S), im2uint8(I > 99), imcomplement(I), imabsdiff(I, J)];",
+    "r = [im2uint8(im2uint16(I) + 99), im2uint8(S), im2uint8(I > 99)];",
+    "r = [imcomplement(I), imabsdiff(I, J)];",
+    "x = im2double(RGB) ./ (I > 120) .* (I > 120); r = max(x, [], 3) + min(x, [], 3);",
+    "x = im2double(RGB); x(2, 3, 1) = NaN; r = median(x, 3);",
+    "r = bsxfun(@minus, D, mean(D)) + arrayfun(@(x) x ^ 2 + 1, D);",
+    "r = I(sub2ind(size(I), [1 2; 3 4], [5 6; 7 8])); assert(isequal(size(r), [2 2]));",
+    "r = sind(D * 90) + cosd(D) + atan2d(D, 1) + deg2rad(D) + rad2deg(D);",
+    "r = horzcat(vertcat(I, J), vertcat(imtophat(I, ones(3)), imbothat(I, ones(3))));",
+    "r = [im2bw(I, 0.5), im2bw(RGB, 0.4)];",
     "r = mat2gray(I) + rgb2gray(im2double(RGB));",
     "r = [linspace(0, 1, 4); eye(2, 4); ones(1, 4, 'single')];",
     "r = I; r(:) = J(end:-1:1); r(5) = 0; r([7 9]) = [1 2];",
@@ -73,7 +83,7 @@ SNIPPETS = [
     "r = RGB; for i = 1:19, for j = 1:37, r(i, j, :) = RGB(i, j, [3 1 2]); end; end",
     "r = D; for b = 1:6:30, for j = b:b + 5, r(2, j) = b; end; end; r(1) = b + j;",
     "r = D; for b = 1:6, r(:, (b - 1) * 6 + 1:b * 6) = b; end",
-    "r = D; for i = 1:19, for j = 1:37, if i > 1 && j < 37, r(i, j) = D(i - 1, j + 1); end; end; end",
+    "r = D; for i = 1:19, for j = 1:37, if i > 1, r(i, j) = D(i - 1, j); end; end; end",
     "for k = 1:6, r(:, :, k) = filter2(ones(k), D); end",
     "switch class(I), case {'int8', 'uint8'}, r = I; otherwise, r = D; end",
     "r = J; if ndims(I) == 2, return; end; error('never');",
@@ -91,6 +101,8 @@ ERRORS = {
     "r = I; t = 0; for j = 1:37, t = t + 1; r(j) = t; end": "'t' carries a value",
     "r = I; t = 0; for j = 1:37, if I(j) > 9, t = j; end; r(j) = 1; end; r = t;": "'t' carries",
     "r = I; for j = 1:37, r(1, j) = I(1, j + 1); end": "the index 38 lies outside",
+    "r = 0; for i = 1:60, for j = 1:60, r = r + I(i + j); end; end": "'r' carries a value",
+    "r = I; if I(1) > 9, r(1, 40) = 0; end": "make it first",
     "r = I(I > 9);": "depends on the data",
     "r = I; r(I > 9) = I(I > 8);": "the same mask",
     "r = I; r(1:2, :) = I(1:3, :);": "cannot assign an array of 3x37 to a part of 2x37",
@@ -186,6 +198,30 @@ def test_error(kasane, images, body):
     np.save(kasane.folder / "I.npy", images["I"])
     (kasane.folder / "f.m").write_text(f"function r = f(I)\n{body}\nend")
     assert ERRORS[body] in kasane.run("run", "f.m", "I.npy", "-o", "r.npy", status=1).stderr
+
+
+def test_the_pixel_language_names_the_nearest_function(kasane, images):
+    np.save(kasane.folder / "I.npy", images["I"])
+    source = "(image)in > F > (image)out{ (pixel)p@in{ p.V = sqtr(p.V); } }"
+    (kasane.folder / "f.ksn").write_text(source)
+    said = kasane.run("run", "f.ksn", "I.npy", "-o", "r.npy", status=1).stderr
+    assert "unknown function 'sqtr'; the nearest is 'sqrt'" in said
+
+
+def test_functions_of_doubles(run, device):
+    """Each result is shown whole, as a sum of three singles, since textures hold no doubles."""
+    x = np.r_[np.random.default_rng(0).normal(0, 9, 200), 0, 1, -1, 1e4].astype(np.float32)
+    source = """function r = f(x)
+        x = double(x);
+        y = [exp(x / 200); log(abs(x) + 1e-9); sin(x); cos(x); atan2(x, 2 - x); abs(x) .^ 0.3];
+        high = single(y);
+        middle = single(y - double(high));
+        r = cat(3, high, middle, single(y - double(high) - double(middle)));
+    end"""
+    actual = run(source, x, flags=["--device", device]).astype(float).sum(2)
+    x = x.astype(float)
+    expected = [np.exp(x / 200), np.log(abs(x) + 1e-9), np.sin(x), np.cos(x)]
+    np.testing.assert_allclose(actual, [*expected, np.arctan2(x, 2 - x), abs(x) ** 0.3], 1e-14)
 
 
 def test_the_papers_language_does_not_saturate(run, images):

@@ -24,7 +24,9 @@ def literal(array):
 def test_all_four_agree(kasane, run, examples, photo, gl):
     grey = photo[:16, :24, 1]
     (kasane.folder / "turn.m").write_text(TURN)
+    (kasane.folder / "plain.m").write_text("function r = plain(a, b)\nr = (a - b) + (b - a);\nend")
     jobs = {
+        kasane.folder / "plain.m": [grey, grey[::-1]],
         examples / "prewitt.m": [photo[:20, :9, 0]],
         examples / "optical_flow.m": [grey, np.roll(grey, (1, 2), (0, 1))],
         examples / "cfar.m": [photo[0, :, 0] + np.float32(1)],

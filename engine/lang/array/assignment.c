@@ -97,11 +97,13 @@ static ir_expr *needed_extent(scope *s, const term *index, ir_expr *extent, ir_e
     ks_index_check(s, row, NULL);
     const ir_expr *place = row->element.real;
     const bool is_sure = ks_ir_is_constant(s->guard) && ks_index_is_exactly_bounded(place);
-    if (extent && (!is_sure || place->range.high < extent->range.low))
+    const bool is_outside = extent && place->range.low >= extent->range.high;
+    if (extent && !is_outside && (!is_sure || place->range.high < extent->range.low))
         return extent;
     if (!is_sure ||
         (extent && !ks_ir_is_constant(extent) && place->range.high >= extent->range.high))
-        ks_unit_error(s->unit, "expected an array to assign to: make it first, as with zeros()");
+        ks_unit_error(s->unit,
+                      "expected an array that holds this place: make it first, as with zeros()");
     if (extent && !ks_ir_is_constant(extent))
         return extent;
     return ks_lower_size(s->lowering, ks_number_integer(s->unit, place->range.high + 1));

@@ -114,6 +114,14 @@ static const term *fixed(scope *s, const term *const x[], int count, int unused)
     return x[0];
 }
 
+/* Whether a size is sure to be 1. An image whose size is left open counts as a matrix. */
+static const term *is_one(scope *s, const term *const x[], int count, int unused)
+{
+    (void)count;
+    (void)unused;
+    return truth(s, ks_ir_is(ks_term_number(s, x[0]).real, 1));
+}
+
 static const struct builtin {
     const char *name;
     int least, most;
@@ -156,6 +164,7 @@ static const struct builtin {
     {"nargout", 0, 0, argument_count, true},
     {"error", 1, MOST_ARGUMENTS, raise_error},
     {"_fixed", 1, 1, fixed},
+    {"_is_one", 1, 1, is_one},
     {"case", 2, 2, matches},
     {"{", 2, 2, cell_item},
 };

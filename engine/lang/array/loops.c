@@ -6,7 +6,7 @@
 
 enum {
     LONGEST_LOOP = 1024,         /* that is unrolled */
-    LONGEST_NEST = 4096,         /* the same, with the loops around it */
+    LONGEST_NEST = 2000,         /* the same, with the loops around it */
     LONGEST_ASSIGNING_LOOP = 32, /* the same, if it assigns to elements */
     SHORTEST_SWEEP = KS_MAX_CHANNELS + 1,
 };

@@ -190,12 +190,21 @@ ir_number *ks_term_constants(scope *s, const term *array, int *count)
     return items;
 }
 
-/* Constant reals, such as a Gaussian's weights, are computed once, by the compiler. */
+static bool computes_with_reals(scope *s, ir_expr *element)
+{
+    const ir_list nodes = ks_ir_nodes(s->unit, &element, 1);
+    for (int i = 0; i < nodes.count; i++)
+        if (((const ir_expr *)nodes.items[i])->kind != IR_EXACT)
+            return true;
+    return false;
+}
+
+/* Constants that take reals, such as a Gaussian's weights, are computed once, by the compiler. */
 static const term *tabulated(scope *s, const term *array)
 {
     int count;
     const ir_number *items =
-        ks_number_is_exact(array->element) ? NULL : ks_term_constants(s, array, &count);
+        computes_with_reals(s, array->element.real) ? ks_term_constants(s, array, &count) : NULL;
     if (!items)
         return array;
     term *table = ks_term_copy(s, array);

@@ -2,6 +2,25 @@
  */
 #include "lang/array/array.h"
 
+#include <math.h>
+
+/* MATLAB's extremes are NaN where all the elements are, and its median where any is. */
+static ir_number with_nans(ir_unit *unit, int kind, const ir_window *window, ir_number total)
+{
+    if (kind == IR_MEDIAN) {
+        ir_window missing = *window;
+        missing.element = ks_function_call(unit, "isnan", &window->element);
+        return ks_number_select(unit, ks_aggregate(unit, IR_MAX, &missing).real,
+                                ks_number_literal(unit, NAN, true), total);
+    }
+    ir_rewriter first = {unit};
+    for (int axis = 0; axis < window->rank; axis++)
+        ks_ir_replace(&first, window->index[axis], ks_ir_integer(unit, 0));
+    const ir_number start = ks_number(ks_ir_identity(unit, (ir_op)kind, total.real));
+    return ks_number_select(unit, ks_number_apply(unit, IR_EQUAL, total, start).real,
+                            ks_number_rewrite(&first, window->element), total);
+}
+
 /* Of the elements along `index`. A sum of integers is a double, as in Octave. */
 static void total_into(scope *s, term *result, int kind, int rank, ir_expr *const index[])
 {
@@ -21,6 +40,8 @@ static void total_into(scope *s, term *result, int kind, int rank, ir_expr *cons
             ks_number_apply(unit, IR_DIVIDE, ks_aggregate(unit, IR_ADD, &window), ks_number(count));
     } else {
         result->element = ks_statistic(unit, kind, &window);
+        if (s->is_plain && keeps_class && !ks_number_is_exact(result->element))
+            result->element = with_nans(unit, kind, &window, result->element);
     }
     result->element = ks_class_convert(s, result->element, result->class);
     result->is_cast = false;

@@ -2,9 +2,9 @@
 
 function axis = _first_axis(A)
     axis = 1;
-    if size(A, 1) == 1 && size(A, 2) > 1
+    if _is_one(size(A, 1)) && ~_is_one(size(A, 2))
         axis = 2;
-    elseif size(A, 1) == 1 && size(A, 3) > 1
+    elseif _is_one(size(A, 1)) && ndims(A) == 3
         axis = 3;
     end
 end
@@ -24,10 +24,31 @@ end
 
 function B = squeeze(A)
     B = A;
-    if ndims(A) == 3 && size(A, 1) == 1
+    if ndims(A) == 3 && _is_one(size(A, 1))
         B = permute(A, [2, 3, 1]);
-    elseif ndims(A) == 3 && size(A, 2) == 1
+    elseif ndims(A) == 3 && _is_one(size(A, 2))
         B = permute(A, [1, 3, 2]);
+    end
+end
+
+function C = horzcat(A, varargin)
+    C = A;
+    for k = 1:numel(varargin)
+        C = [C, varargin{k}];
+    end
+end
+
+function C = vertcat(A, varargin)
+    C = A;
+    for k = 1:numel(varargin)
+        C = [C; varargin{k}];
+    end
+end
+
+function place = sub2ind(sides, row, column, plane)
+    place = row + (column - 1) * sides(1);
+    if nargin > 3
+        place = place + (plane - 1) * sides(1) * sides(2);
     end
 end
 
@@ -93,7 +114,7 @@ end
 
 function positions = _repeated(n, copies)
     positions = 1:n * copies;
-    if _fixed(copies) > 1
+    if ~_is_one(_fixed(copies))
         positions = mod(positions - 1, n) + 1;
     end
 end

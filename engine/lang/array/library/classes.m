@@ -35,27 +35,32 @@ function yes = isempty(A)
 end
 
 function yes = isscalar(A)
-    yes = numel(A) == 1;
+    yes = _is_one(numel(A));
 end
 
 function yes = isvector(A)
-    yes = ndims(A) == 2 && (size(A, 1) == 1 || size(A, 2) == 1);
+    yes = ndims(A) == 2 && (_is_one(size(A, 1)) || _is_one(size(A, 2)));
 end
 
 function yes = ismatrix(A)
     yes = ndims(A) == 2;
 end
 
-function yes = isinf(A)
-    yes = abs(A) == Inf;
+function yes = isequal(A, B)
+    if ischar(A) || ischar(B)
+        yes = strcmp(A, B);
+    else
+        yes = ndims(A) == ndims(B) && all(size(A) == size(B)) && nnz(A ~= B) == 0;
+    end
 end
 
-function yes = isfinite(A)
-    yes = abs(A) < Inf;
-end
-
-function yes = xor(A, B)
-    yes = logical(A) ~= logical(B);
+function holds = assert(holds, message, varargin)
+    if nargin < 2
+        message = 'an assertion failed';
+    end
+    if ~holds
+        error(message);
+    end
 end
 
 function value = intmax(name)
@@ -121,6 +126,17 @@ function grey = rgb2gray(A)
     colour = _as_float(A);
     grey = cast(0.298936 * colour(:, :, 1) + 0.587043 * colour(:, :, 2) + ...
                 0.114021 * colour(:, :, 3), class(A));
+end
+
+function mask = im2bw(A, level)
+    if nargin < 2
+        level = 0.5;
+    end
+    if size(A, 3) == 3
+        A = rgb2gray(A);
+    end
+    [black, white] = _limits(A);
+    mask = A > black + level * (white - black);
 end
 
 function B = mat2gray(A, limits)

@@ -62,7 +62,7 @@ function B = cumsum(A, axis)
         axis = _first_axis(A);
     end
     B = _as_float(A);
-    if ~isvector(B) || size(B, axis) > 1
+    if ~isvector(B) || ~_is_one(size(B, axis))
         B = cast(_to_front(Scan(@plus, 0, _to_front(B, axis)), axis), class(B));
     end
 end
