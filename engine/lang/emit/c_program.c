@@ -91,13 +91,16 @@ static void write_rows(ir_code *code, const ir_group *group, code_scope *scope)
         code_scope *call = ks_code_open(code, rows);
         LINE(code, call, "row_of_%s(f, z, y + %d, greatest(x0 - %d, 0), least(x1 + %d, width));",
              member->name, span.high, -member->columns.low, member->columns.high);
-        ks_code_close(code, call,
-                      TEXT(code, "if (y + %d >= greatest(y0 - %d, 0) && y + %d < height)",
-                           span.high, -span.low, span.high));
+        ks_code_close_if(code, call,
+                         TEXT(code, "y + %d >= greatest(y0 - %d, 0) && y + %d < height", span.high,
+                              -span.low, span.high));
     }
-    LINE(code, rows, "%srow_of_%s(f, z, y, x0, x1);", head_start ? "if (y >= y0) " : "",
-         last_of(group)->name);
-    ks_code_close(code, rows, TEXT(code, "for (int y = y0 - %d; y < y1; y++)", head_start));
+    const char *last = TEXT(code, "row_of_%s(f, z, y, x0, x1)", last_of(group)->name);
+    if (head_start)
+        ks_code_if(code, rows, "y >= y0", last);
+    else
+        LINE(code, rows, "%s;", last);
+    ks_code_close_loop(code, rows, (code_loop){"y", "y1", TEXT(code, "y0 - %d", head_start)});
 }
 
 static void write_task(writer *out, const ir_group *group)
@@ -106,8 +109,9 @@ static void write_task(writer *out, const ir_group *group)
     ir_code function = ks_c_code(out->plan, &out->needs);
     ir_code *code = &function;
     code_scope *root = code->root;
-    LINE(code, root,
-         "(void)tasks, (void)rings;\n    frame own = *shared;\n    const frame *const f = &own;");
+    LINE(code, root, "(void)tasks, (void)rings;");
+    LINE(code, root, "frame own = *shared;");
+    LINE(code, root, "const frame *const f = &own;");
     LINE(code, root, "const int width = %s;", ks_code_integer(code, root, stage->extent[IR_X]));
     LINE(code, root, "const int height = %s;", ks_code_integer(code, root, stage->extent[IR_Y]));
     LINE(code, root, "const int tiles = (width - 1) / %d + 1;", group->tile_width);
@@ -122,7 +126,7 @@ static void write_task(writer *out, const ir_group *group)
         const char *depth = ks_code_integer(code, root, stage->extent[IR_Z]);
         code_scope *planes = ks_code_open(code, root);
         write_rows(code, group, planes);
-        ks_code_close(code, planes, TEXT(code, "for (int z = 0; z < %s; z++)", depth));
+        ks_code_close_loop(code, planes, (code_loop){"z", depth});
     } else {
         LINE(code, root, "const int z = task / tiles / ranges;");
         write_rows(code, group, root);
@@ -187,15 +191,14 @@ static void merge_bins(ir_code *code, const ir_placed *placed)
     const ir_stage *stage = placed->stage;
     const char *type = ks_code_type(code, ks_plan_stored_type(code->plan, stage, 0));
     code_scope *parts = ks_code_open(code, code->root);
-    LINE(code, parts, "const size_t size = (size_t)1%s;", product_of(code, stage->extent, IR_AXES));
+    LINE(code, parts, "const int size = 1%s;", product_of(code, stage->extent, IR_AXES));
     LINE(code, parts, "%s *const bins = (%s *)own.%s;", type, type, placed->name);
-    LINE(code, parts, "const %s *const more = bins + size * part;", type);
-    LINE(code, parts,
-         "#pragma omp simd\n        for (size_t i = 0; i < size; i++)\n            bins[i] = %s;",
-         ks_code_combine(code, stage->combine, "more[i]", "bins[i]"));
-    ks_code_close(code, parts,
-                  TEXT(code, "for (int part = 1; part < %d * %s_tasks; part++)",
-                       ks_c_scatter_copies(stage), placed->name));
+    LINE(code, parts, "const %s *const more = bins + (size_t)size * part;", type);
+    code_scope *each = ks_code_open(code, parts);
+    LINE(code, each, "bins[i] = %s;", ks_code_combine(code, stage->combine, "more[i]", "bins[i]"));
+    ks_code_close_loop(code, each, (code_loop){"i", "size", .pragma = "omp simd"});
+    const char *count = TEXT(code, "%d * %s_tasks", ks_c_scatter_copies(stage), placed->name);
+    ks_code_close_loop(code, parts, (code_loop){"part", count, .first = "1"});
 }
 
 static void run_group(ir_code *code, const ir_group *group)
@@ -251,7 +254,7 @@ static void write_entry(writer *out, const char *linkage)
     }
     LINE(code, root, "const size_t ring_bytes = %zu;", ring_bytes);
     LINE(code, root, "char *const rings = take(scratch, &used, ring_bytes * threads);");
-    LINE(code, root, "if (!scratch)\n        return used;");
+    ks_code_if(code, root, "!scratch", "return used");
     for (int i = 0; i < plan->groups.count; i++)
         run_group(code, plan->groups.items[i]);
     ADD(out,

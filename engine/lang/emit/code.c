@@ -1,7 +1,5 @@
 #include "lang/emit/code.h"
 
-#include <string.h>
-
 enum {
     INDENT = 4,
     AVX2_BYTES = 32,
@@ -15,7 +13,7 @@ static code_segment *open_segment(const code_scope *scope)
     return scope->segments.items[scope->segments.count - 1];
 }
 
-static void end_segment(ir_code *code, code_scope *scope)
+void ks_code_end_lanes(ir_code *code, code_scope *scope)
 {
     if (!scope->segments.count || open_segment(scope)->lanes.length)
         ks_list_add(code->unit, &scope->segments, IR_NEW(code->unit, code_segment, 1));
@@ -25,7 +23,7 @@ code_scope *ks_code_open(ir_code *code, code_scope *parent)
 {
     code_scope *scope = IR_NEW(code->unit, code_scope, 1);
     *scope = (code_scope){parent, parent ? parent->depth + 1 : 1};
-    end_segment(code, scope);
+    ks_code_end_lanes(code, scope);
     return scope;
 }
 
@@ -57,10 +55,39 @@ const char *ks_code_text(ir_code *code, const code_scope *scope)
     return ks_text_of(&text);
 }
 
-void ks_code_close(ir_code *code, code_scope *scope, const char *header)
+static void close_scope(ir_code *code, code_scope *body, const char *head)
 {
-    LINE(code, scope->parent, "%s {\n%s%*s}", header, ks_code_text(code, scope),
-         scope->parent->depth * INDENT, "");
+    code_scope *parent = body->parent;
+    LINE(code, parent, "%s {\n%s%*s}", head, ks_code_text(code, body), parent->depth * INDENT, "");
+    parent->has_loop |= body->has_loop;
+}
+
+static const char *head_of(ir_code *code, code_loop loop)
+{
+    const char *index = loop.index;
+    const char *step =
+        loop.next ? TEXT(code, "%s = %s", index, loop.next) : TEXT(code, "%s++", index);
+    return TEXT(code, "for (int %s = %s; %s < %s; %s)", index, loop.first ? loop.first : "0", index,
+                loop.end, step);
+}
+
+void ks_code_close_loop(ir_code *code, code_scope *body, code_loop loop)
+{
+    const char *head = head_of(code, loop);
+    if (loop.pragma)
+        LINE(code, body->parent, "#pragma %s", loop.pragma);
+    close_scope(code, body, loop.guard ? TEXT(code, "if (%s) %s", loop.guard, head) : head);
+    body->parent->has_loop = true;
+}
+
+void ks_code_close_if(ir_code *code, code_scope *body, const char *condition)
+{
+    close_scope(code, body, TEXT(code, "if (%s)", condition));
+}
+
+void ks_code_if(ir_code *code, code_scope *scope, const char *condition, const char *statement)
+{
+    LINE(code, scope, "if (%s) %s;", condition, statement);
 }
 
 void ks_code_bind(ir_code *code, const ir_expr *variable, code_value value)
@@ -270,9 +297,7 @@ static void prefetch_ahead(ir_code *code, code_scope *body, const ir_loop *loop)
         const ir_expr row = {IR_ROW, .stage = load->stage, .count = 2,
                              .args = (ir_expr *[]){later, load->args[IR_Y]}};
         const char *start = ks_code_use(code, body, ks_ir_intern(unit, &row), IR_I32);
-        LINE(code, body,
-             "for (int i = 0; i < %d; i += 64 / sizeof *%s) __builtin_prefetch(%s + x + i);",
-             code->lanes, start, start);
+        LINE(code, body, "prefetch(%s + x, 0, %d * sizeof *%s, false);", start, code->lanes, start);
     }
 }
 
@@ -282,8 +307,7 @@ static bool is_long_real_sum(const ir_code *code, const ir_loop *loop, const cod
     ir_op op;
     return !code->glsl && code->plan->options.simd && loop->size == 1 &&
            loop->totals[0]->kind != IR_EXACT && loop->count->range.high >= LONG_SUM &&
-           !strstr(ks_text_of(&open_segment(body)->before), "for (") &&
-           ks_ir_reduced_term(code->unit, loop, 0, &op) && op == IR_ADD;
+           !body->has_loop && ks_ir_reduced_term(code->unit, loop, 0, &op) && op == IR_ADD;
 }
 
 static void write_fold(ir_code *code, ir_expr *fold)
@@ -302,15 +326,14 @@ static void write_fold(ir_code *code, ir_expr *fold)
     if (home.varying)
         prefetch_ahead(code, body, &loop);
     if (home.varying)
-        end_segment(code, home.scope);
-    if (!home.varying && !guarded && is_long_real_sum(code, &loop, body))
-        LINE(code, home.scope, "#pragma omp simd reduction(+ : %s)",
-             ((const code_value *)ks_map_get(&code->values, loop.totals[0]))->text);
-    const char *guard =
-        guarded ? TEXT(code, "if (%s) ", ks_code_use(code, home.scope, loop.guard, IR_TRUTH)) : "";
-    ks_code_close(
-        code, body,
-        TEXT(code, "%sfor (int %s = 0; %s < %s; %s++)", guard, index, index, count, index));
+        ks_code_end_lanes(code, home.scope);
+    code_loop head = {index, count};
+    const code_value *total = ks_map_get(&code->values, loop.totals[0]);
+    if (guarded)
+        head.guard = ks_code_use(code, home.scope, loop.guard, IR_TRUTH);
+    else if (!home.varying && is_long_real_sum(code, &loop, body))
+        head.pragma = TEXT(code, "omp simd reduction(+ : %s)", total->text);
+    ks_code_close_loop(code, body, head);
     ks_code_bind(code, fold, home);
 }
 
@@ -330,7 +353,7 @@ static bool write_lookup(ir_code *code, ir_expr *load, code_scope *scope)
                          .args = load->args};
     const char *entries = ks_code_use(code, scope, ks_ir_intern(code->unit, &row), IR_U8);
     const char *name = ks_code_name(code, "found");
-    end_segment(code, scope);
+    ks_code_end_lanes(code, scope);
     LINE(code, scope, "uint8_t %s[%d];", name, code->lanes);
     LINE(code, scope, "look_up(%s, %s, %s, %d);", entries, indices, name, code->lanes);
     ks_code_bind(code, load,
@@ -363,8 +386,8 @@ void ks_code_prepare(ir_code *code, ir_expr *expr)
     if (alone && expr->op == IR_LOAD && write_lookup(code, expr, home.scope))
         return;
     if (alone)
-        end_segment(code, home.scope);
+        ks_code_end_lanes(code, home.scope);
     define(code, home.scope, expr, home.varying);
     if (alone)
-        end_segment(code, home.scope);
+        ks_code_end_lanes(code, home.scope);
 }

@@ -18,7 +18,17 @@ typedef struct code_scope {
     struct code_scope *parent;
     int depth;
     ir_list segments;
+    bool has_loop;
 } code_scope;
+
+/* The head of a loop over an int. Only `index` and `end` must be given. */
+typedef struct code_loop {
+    const char *index, *end;
+    const char *first; /* else 0 */
+    const char *next;  /* the index of the following step; else one more */
+    const char *guard; /* without which the loop does not run */
+    const char *pragma;
+} code_loop;
 
 typedef struct code_value {
     const char *text;
@@ -58,8 +68,12 @@ typedef struct ir_code {
 code_scope *ks_code_open(ir_code *code, code_scope *parent);
 const char *ks_code_text(ir_code *code, const code_scope *scope);
 
-/* Adds `header { scope }` to the parent. */
-void ks_code_close(ir_code *code, code_scope *scope, const char *header);
+/* These add a finished scope to its parent. */
+void ks_code_close_loop(ir_code *code, code_scope *body, code_loop loop);
+void ks_code_close_if(ir_code *code, code_scope *body, const char *condition);
+
+void ks_code_if(ir_code *code, code_scope *scope, const char *condition, const char *statement);
+void ks_code_end_lanes(ir_code *code, code_scope *scope); /* what follows runs after all lanes */
 void ks_code_line(ir_code *code, code_scope *scope, bool in_lanes, const char *text);
 void ks_code_bind(ir_code *code, const ir_expr *variable, code_value value);
 const char *ks_code_name(ir_code *code, const char *stem);

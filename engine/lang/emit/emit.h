@@ -26,13 +26,24 @@ const char *ks_emit_c(ir_plan *plan, const char *linkage);
 /* A little less than the scratch memory that this code will ask for, if all sizes are known. */
 size_t ks_c_least_scratch(ir_plan *plan);
 
-/* c_stages.c */
+/* c_storage.c */
 ir_code ks_c_code(ir_plan *plan, unsigned *needs); /* for a function that has `const frame *f` */
 const char *ks_c_field(ir_plan *plan, const ir_stage *stage, int slot);
 bool ks_c_has_field(const ir_plan *plan, const ir_stage *stage, int slot);
 size_t ks_c_ring_stride(const ir_plan *plan, const ir_placed *placed, int slot);
+const char *ks_c_element(ir_code *code, code_scope *where, ir_stage *stage, int slot,
+                         ir_expr *at[]);
+
+/* c_stores.c. Stores values[column][slot] in `period` adjacent columns, of which `at` is the first.
+ */
+void ks_c_store(ir_code *code, code_scope *body, ir_stage *stage, ir_expr *at[],
+                ir_expr **const values[], int period);
+
+/* c_stages.c */
+const char *ks_c_sweep(ir_code *code, const ir_placed *placed); /* the body for one row */
+
+/* c_scatter.c */
 int ks_c_scatter_copies(const ir_stage *stage);
-const char *ks_c_sweep(ir_code *code, const ir_placed *placed);   /* the body for one row */
 const char *ks_c_scatter(ir_code *code, const ir_placed *placed); /* the body for one task */
 
 /* standalone.c */

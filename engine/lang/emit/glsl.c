@@ -16,8 +16,10 @@ static void write_sweep(ir_code *code, ir_shader *shader, ir_expr *values[])
             continue;
         LINE(code, code->root, "int %s = int(GLOBAL_ID.%c);", name, "xyz"[dimension]);
         if (dimension == 0 || !ks_ir_is(stage->extent[axis], 1))
-            LINE(code, code->root, "if (%s >= %s) return;", name,
-                 ks_code_integer(code, code->root, stage->extent[axis]));
+            ks_code_if(code, code->root,
+                       TEXT(code, "%s >= %s", name,
+                            ks_code_integer(code, code->root, stage->extent[axis])),
+                       "return");
         shader->invocations[dimension++] = stage->extent[axis];
     }
     if (along < 0) {
@@ -29,10 +31,8 @@ static void write_sweep(ir_code *code, ir_shader *shader, ir_expr *values[])
     ks_code_start_totals(code, body, &loop, false);
     ks_code_advance_totals(code, body, &loop, false);
     ks_glsl_store(code, body, stage, stage->totals);
-    const char name = "zyx"[along];
-    ks_code_close(code, body,
-                  TEXT(code, "for (int %c = 0; %c < %s; %c++)", name, name,
-                       ks_code_integer(code, code->root, stage->extent[along]), name));
+    const char *steps = ks_code_integer(code, code->root, stage->extent[along]);
+    ks_code_close_loop(code, body, (code_loop){TEXT(code, "%c", "zyx"[along]), steps});
 }
 
 /* Beyond the stage's edges a tile repeats them, so that its readers need not clamp. */
@@ -65,11 +65,10 @@ static void write_tile(ir_code *code, ir_shader *shader, const ir_placed *placed
 
 void ks_glsl_close_shared(ir_code *code, code_scope *body, int count)
 {
-    ks_code_close(code, body,
-                  TEXT(code,
-                       "for (int i = int(gl_LocalInvocationIndex); i < %d; "
-                       "i += int(gl_WorkGroupSize.x * gl_WorkGroupSize.y))",
-                       count));
+    ks_code_close_loop(code, body,
+                       (code_loop){"i", TEXT(code, "%d", count),
+                                   .first = "int(gl_LocalInvocationIndex)",
+                                   .next = "i + int(gl_WorkGroupSize.x * gl_WorkGroupSize.y)"});
 }
 
 static void write_group(ir_code *code, ir_shader *shader)

@@ -69,10 +69,11 @@ static void write_atomics(ir_code *code, code_scope *where, const update *how,
     for (int i = 0; i < how->words - 1; i++) {
         LINE(code, where, "added = %s + carry;", operand[i]);
         LINE(code, where, "carry = uint(added < carry);");
-        LINE(code, where, "if (added != 0u) carry += uint(atomicAdd(%s, added) > ~added);", bin[i]);
+        ks_code_if(code, where, "added != 0u",
+                   TEXT(code, "carry += uint(atomicAdd(%s, added) > ~added)", bin[i]));
     }
     LINE(code, where, "added = %s + carry;", operand[how->words - 1]);
-    LINE(code, where, "if (added != 0u) atomicAdd(%s, added);", bin[how->words - 1]);
+    ks_code_if(code, where, "added != 0u", TEXT(code, "atomicAdd(%s, added)", bin[how->words - 1]));
 }
 
 static const char **words_of_bin(ir_code *code, const ir_stage *stage, const update *how,
@@ -87,21 +88,20 @@ static const char **words_of_bin(ir_code *code, const ir_stage *stage, const upd
 }
 
 /* The two outermost loops are spread over the invocations. */
-static const char *scatter_loop(ir_code *code, ir_shader *shader, int depth, const char *name,
-                                int rows)
+static code_loop scatter_loop(ir_code *code, ir_shader *shader, int depth, const char *name,
+                              int rows)
 {
     const ir_stage *stage = shader->placed->stage;
     ir_expr *extent = stage->loops[depth]->extent;
     const char *count = ks_code_integer(code, code->root, extent);
     if (depth > 1)
-        return TEXT(code, "for (int %s = 0; %s < %s; %s++)", name, name, count, name);
+        return (code_loop){name, count};
     const int dimension = depth == 0 && stage->loop_count > 1;
     const int run = dimension ? rows : 1;
     shader->invocations[dimension] =
         ks_ir_with(code->unit, IR_DIVIDE, ks_ir_with(code->unit, IR_ADD, extent, run - 1), run);
     const char *first = TEXT(code, "int(GLOBAL_ID.%c) * %d", "xy"[dimension], run);
-    return TEXT(code, "for (int %s = %s; %s < min(%s + %d, %s); %s++)", name, first, name, first,
-                run, count, name);
+    return (code_loop){name, TEXT(code, "min(%s + %d, %s)", first, run, count), first};
 }
 
 /* Whether a term counts; its bin is then at `place`. A NaN is never an extreme. */
@@ -124,12 +124,12 @@ static void write_terms(ir_code *code, ir_shader *shader, const update *how, boo
 {
     const ir_stage *stage = shader->placed->stage;
     if (!stage->loop_count)
-        LINE(code, code->root, "if (GLOBAL_ID.x > 0u) return;");
-    const char **headers = IR_NEW(code->unit, const char *, stage->loop_count);
+        ks_code_if(code, code->root, "GLOBAL_ID.x > 0u", "return");
+    code_loop *heads = IR_NEW(code->unit, code_loop, stage->loop_count);
     code_scope *scope = code->root;
     for (int depth = 0; depth < stage->loop_count; depth++) {
         const char *name = ks_code_name(code, "k");
-        headers[depth] = scatter_loop(code, shader, depth, name, shared ? ROWS_PER_INVOCATION : 1);
+        heads[depth] = scatter_loop(code, shader, depth, name, shared ? ROWS_PER_INVOCATION : 1);
         scope = ks_code_open(code, scope);
         ks_code_bind(code, stage->loops[depth], (code_value){name, IR_I32, scope});
     }
@@ -141,15 +141,12 @@ static void write_terms(ir_code *code, ir_shader *shader, const update *how, boo
     code_scope *counted = ks_code_open(code, scope);
     const char **bin = words_of_bin(code, stage, how, shared, place);
     write_atomics(code, counted, how, bin, how->operand(code, counted, stage, place));
-    ks_code_close(code, counted, TEXT(code, "if (%s)", ks_code_use(code, scope, active, IR_TRUTH)));
+    ks_code_close_if(code, counted, ks_code_use(code, scope, active, IR_TRUTH));
     for (int depth = stage->loop_count - 1; depth >= 0; depth--, scope = scope->parent) {
         const code_value *guard = ks_map_get(&code->values, stage->guard);
-        const bool decided = guard && guard->scope == scope->parent;
-        ks_code_close(code, scope,
-                      decided
-                          ? TEXT(code, "if (%s) %s",
-                                 ks_code_use(code, scope, stage->guard, IR_TRUTH), headers[depth])
-                          : headers[depth]);
+        if (guard && guard->scope == scope->parent)
+            heads[depth].guard = ks_code_use(code, scope, stage->guard, IR_TRUTH);
+        ks_code_close_loop(code, scope, heads[depth]);
     }
 }
 
@@ -177,7 +174,7 @@ static void write_through_shared_bins(ir_code *code, ir_shader *shader, const up
 
     code_scope *merge = ks_code_open(code, code->root);
     if (how->words == 1)
-        LINE(code, merge, "if (bins[i] == %s) continue;", empty);
+        ks_code_if(code, merge, TEXT(code, "bins[i] == %s", empty), "continue");
     const char **own = words_of_bin(code, stage, how, true, "i");
     write_atomics(code, merge, how, words_of_bin(code, stage, how, false, "i"), own);
     ks_glsl_close_shared(code, merge, bins);

@@ -8,6 +8,7 @@
 enum {
     IR_MICROSECONDS_PER_THREAD = 15, /* the least work that repays waking one */
     IR_WIDEST_HALO = 64,
+    IR_LONGEST_PERIOD = 4,
 };
 
 #define IR_NANOSECONDS_PER_OPERATION 0.15
@@ -86,11 +87,18 @@ static inline ir_placed *ks_placed(const ir_plan *plan, const ir_stage *stage)
     return ks_map_get(&plan->placed, stage);
 }
 
+/* How many of the stage's slots are interleaved in memory, on the CPU. */
+static inline int ks_plan_channels(const ir_plan *plan, const ir_stage *stage)
+{
+    return stage->buffer && plan->target != IR_FOR_MEX ? stage->slots : 1;
+}
+
 /* rewrites.c, which lists those below. */
 void ks_plan_rewrite_stage(ir_plan *plan, ir_stage *stage);
 void ks_plan_rewrite_program(ir_plan *plan);
 void ks_plan_verify(ir_plan *plan, const ir_list *stages, const char *after); /* only in tests */
 
+void ks_plan_gather(ir_plan *plan, ir_stage *stage);
 void ks_plan_use_sad(ir_plan *plan, ir_stage *stage);
 void ks_plan_deinterleave(ir_plan *plan, ir_stage *stage);
 void ks_plan_convert_once(ir_plan *plan, ir_stage *stage);
@@ -102,6 +110,29 @@ void ks_plan_inline(ir_plan *plan);
 /* The schedules. */
 void ks_plan_group(ir_plan *plan); /* for the CPU */
 void ks_plan_tile(ir_plan *plan);  /* for OpenGL */
+
+/* interior.c: a stage's values where no edge is near, for each place in their period. */
+typedef struct ir_row_phase {
+    ir_expr *x, *y;                      /* variables that count periods */
+    ir_expr **values[IR_LONGEST_PERIOD]; /* by column, then by slot */
+} ir_row_phase;
+
+typedef struct ir_interior {
+    int rows, columns; /* of a period */
+    int lanes;         /* periods in a block */
+    ir_integer first;  /* period of a row */
+    ir_expr *end;
+    ir_row_phase phases[IR_LONGEST_PERIOD];
+    ir_map word_loads; /* by load: the bytes of the word that each lane may read instead */
+} ir_interior;
+
+ir_interior *ks_plan_interior(ir_plan *plan, const ir_placed *placed, ir_expr *const values[]);
+
+/* Whether `count` adjacent values make a word of 16 or 32 bits. */
+static inline bool ks_type_packs(ir_type type, ir_integer count)
+{
+    return (count == 2 || count == 4) && ks_type_bytes(type) * count <= 4;
+}
 
 /* tiles.c. `flat`: the invocations are one row. */
 void ks_plan_work_group(const ir_plan *plan, bool flat, int size[2]);

@@ -34,6 +34,7 @@ static void sum_in_singles(ir_plan *plan, ir_stage *scatter)
 
 static const rewrite rewrites[] = {
     {"summing in singles", GL, .of_stage = sum_in_singles},
+    {"gathering", C | MEX | GL, {.fuse = true}, ks_plan_gather},
     {"using SAD", C | MEX, {.sad = true, .simd = true, .narrow = true}, ks_plan_use_sad},
     {"deinterleaving", C, {.windows = true, .fuse = true}, ks_plan_deinterleave},
     {"converting once", C | MEX, {.windows = true, .fuse = true}, ks_plan_convert_once},
