@@ -41,9 +41,11 @@ static int step_size(ir_unit *unit, const ir_loop *loop)
 /* Skips what does not depend on the loop, which a hook would otherwise have the rewriter visit. */
 static ir_expr *keep_invariant(ir_rewriter *rewriter, ir_expr *expr)
 {
-    for (int i = 0; i < expr->free_count; i++)
-        if (ks_map_get(&rewriter->done, expr->free[i]))
+    for (int i = 0; i < expr->free_count; i++) {
+        const ir_expr *replacement = ks_map_get(&rewriter->done, expr->free[i]);
+        if (replacement && replacement != expr->free[i])
             return NULL;
+    }
     return expr;
 }
 
