@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage.morphology import reconstruction
 
@@ -198,3 +199,27 @@ def test_what_cannot_be_repeated(kasane, source, saying):
     (kasane.folder / "p.ksn").write_text(source)
     np.save(kasane.folder / "a.npy", NOISE)
     assert saying in kasane.run("run", "p.ksn", "a.npy", "-o", "o.npy", status=1).stderr
+
+
+def test_a_large_median_in_colour(run, examples, photo, device):
+    result = run(examples / "median.ksn", photo, flags=["--device", device, "--set", "side=15"])
+    assert_array_equal(result, cv2.medianBlur(photo, 15))
+
+
+@pytest.mark.parametrize(
+    ("sample", "width", "height"), [("int16", 16, 16), ("float32", 15, 15), ("float64", 11, 9)]
+)
+def test_a_large_median_is_exact(run, device, sample, width, height):
+    if (sample, device) == ("float64", "gl"):
+        pytest.skip("OpenGL takes no images of doubles")
+    ramp = np.linspace(-1, 1, 70)
+    image = RANDOM.normal(ramp * 9000, 3000, (18, 70))
+    if sample != "int16":
+        image *= 10 ** (30 * ramp)
+        image[:, 10:22], image[:, 60:], image[0, 30] = 0, np.inf, np.nan
+    image = image.astype(sample)
+    source = f"""(image)in > F > (image {"single" if sample == "int16" else ""})out{{
+        (pixel)p@in{{ p.V = median(around(p, {width}, {height})); }} }}"""
+    padded = np.pad(image, [(side // 2, (side - 1) // 2) for side in (height, width)], "edge")
+    expected = np.median(sliding_window_view(padded, (height, width)), (2, 3))
+    assert_array_equal(run(source, image, flags=["--device", device]), expected)

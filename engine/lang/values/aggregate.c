@@ -6,6 +6,7 @@ enum {
     RUN = 1024,
     SHORT_PRODUCT = 16, /* of two constant matrices, as in k' * k */
     LARGEST_MEDIAN = 256,
+    LARGEST_NETWORK = 81, /* for a median; a larger one would take too long to compile */
 };
 
 /* A window over new indices, of which a long axis has two. */
@@ -183,12 +184,27 @@ static int keep_candidates(ir_number items[], int rows, int columns, int *smalle
     return kept;
 }
 
+static ir_number halfway(ir_unit *unit, ir_number a, ir_number b)
+{
+    return ks_number_apply(unit, IR_DIVIDE, ks_number_apply(unit, IR_ADD, a, b),
+                           ks_number_integer(unit, 2));
+}
+
+static ir_number median_by_counting(ir_unit *unit, const ir_window *window, int count)
+{
+    const ir_number upper = ks_order_statistic(unit, window, count, count / 2);
+    return count % 2 ? upper
+                     : halfway(unit, ks_order_statistic(unit, window, count, count / 2 - 1), upper);
+}
+
 static ir_number median(ir_unit *unit, const ir_window *window)
 {
     int count;
     ir_number *items = elements_of(unit, window, LARGEST_MEDIAN, &count);
     if (!items)
         ks_unit_error(unit, "a median takes a fixed number of values, at most %d", LARGEST_MEDIAN);
+    if (count > LARGEST_NETWORK)
+        return median_by_counting(unit, window, count);
     const int columns =
         window->rank ? (int)window->index[window->rank - 1]->extent->value.integer : 1;
     const int rows = count / columns;
@@ -199,11 +215,7 @@ static ir_number median(ir_unit *unit, const ir_window *window)
     int smaller = 0;
     sort(unit, items, keep_candidates(items, rows, columns, &smaller), 1);
     const ir_number upper = items[count / 2 - smaller];
-    if (count % 2)
-        return upper;
-    return ks_number_apply(unit, IR_DIVIDE,
-                           ks_number_apply(unit, IR_ADD, items[count / 2 - 1 - smaller], upper),
-                           ks_number_integer(unit, 2));
+    return count % 2 ? upper : halfway(unit, items[count / 2 - 1 - smaller], upper);
 }
 
 ir_number *ks_sorted(ir_unit *unit, const ir_window *window, int *count)

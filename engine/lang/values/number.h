@@ -113,4 +113,7 @@ enum {
 ir_number *ks_sorted(ir_unit *unit, const ir_window *window, int *count); /* ascending */
 ir_number ks_statistic(ir_unit *unit, int kind, const ir_window *window); /* those, or an ir_op */
 
+/* selection.c. Of the window's `count` elements in rising order, number `rank`, from 0. */
+ir_number ks_order_statistic(ir_unit *unit, const ir_window *window, int count, int rank);
+
 #endif
