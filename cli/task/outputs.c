@@ -263,8 +263,9 @@ ks_status add_program_output(invocation *call, int port, const char *path)
     ks_task *task = call->task;
     const ks_stack *source = ks_task_leading(task);
     const ks_array_type type = ks_program_output_type(task, port);
-    const bool is_alone = ks_stack_planes(source) == 1 && !ks_path_names_video(path) &&
-                          task->parts[task->leading].bands == source->shape.bands;
+    const bool is_alone =
+        ks_stack_planes(source) == 1 && !ks_path_names_video(path) &&
+        task->parts[task->leading].bands == task->read[task->leading]->shape.bands;
     if (!is_plain(type) && !is_alone)
         return fail(call, KS_ERROR_UNSUPPORTED,
                     "the frames of a stream or a stack must be images, of at most 32-bit integers "

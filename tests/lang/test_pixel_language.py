@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage.morphology import reconstruction
@@ -223,3 +224,82 @@ def test_a_large_median_is_exact(run, device, sample, width, height):
     padded = np.pad(image, [(side // 2, (side - 1) // 2) for side in (height, width)], "edge")
     expected = np.median(sliding_window_view(padded, (height, width)), (2, 3))
     assert_array_equal(run(source, image, flags=["--device", device]), expected)
+
+
+CUBE = RANDOM.integers(1, 4000, (70, 90, 13)).astype(np.uint16)
+WIDE = CUBE.astype(int)
+
+
+def on_bands(body, output="(image single grey)out"):
+    return f"k = 9 in 0..99; (image)in > F > {output}{{ (pixel)p@in{{ {body} }} }}"
+
+
+OF_BANDS = {
+    "an index": (
+        on_bands("p.V = (p.band[k] - p.A) / (p.band[k] + p.A);"),
+        (WIDE[..., 9] - WIDE[..., 3]) / (WIDE[..., 9] + WIDE[..., 3]),
+    ),
+    "a neighbour's spectrum": (
+        on_bands("s = 0; i@0..in.bands - 1{ s += abs(p.band[i] - p[1, -1].band[i]); } p.V = s;"),
+        abs(WIDE - shifted(WIDE, 1, -1)).sum(2),
+    ),
+    "whole pixels": (
+        on_bands("p.V = max(p - p[0, 1]) + p.bands;"),
+        (WIDE - shifted(WIDE, 0, 1)).max(2) + 13,
+    ),
+    "a composite": (
+        on_bands("p = {p.band[12], p.V, p.band[p.R % 13]};", "(image colour)out"),
+        np.dstack(
+            [WIDE[..., 12], WIDE.mean(2).round(), np.take_along_axis(WIDE, WIDE[..., :1] % 13, 2)]
+        ),
+    ),
+    "totals": (on_bands("e@p.band{ out[e.x] += e; }", "(array)out[in.bands]"), WIDE.sum((0, 1))),
+}
+
+
+@pytest.mark.parametrize("name", OF_BANDS)
+def test_bands(run, device, name):
+    source, expected = OF_BANDS[name]
+    assert_allclose(run(source, CUBE, flags=["--device", device]), expected, 1e-6)
+
+
+@pytest.mark.parametrize("count", [1, 3, 4, 224])
+def test_any_number_of_bands(run, count):
+    image = RANDOM.integers(0, 999, (5, 3, count), np.uint16)
+    source = on_bands("p.V = sum(p.band) + p.band[in.bands - 1];")
+    given = image if count > 1 else image[..., 0]
+    assert_array_equal(run(source, given, flags=["--interpret"]), image.sum(2) + image[..., -1])
+
+
+def test_bands_in_tiles_keep_their_place_and_their_holes(kasane, device):
+    cube = np.tile(CUBE, (8, 4, 1))
+    cube[100:110, 50:70, 11] = 0
+    scale, nodata = (33550, "d", 3, (10.0, 10.0, 0.0)), (42113, "s", 0, "0")
+    tifffile.imwrite(
+        kasane.folder / "in.tif",
+        cube,
+        planarconfig="contig",
+        photometric="minisblack",
+        extratags=[scale, nodata],
+        tile=(32, 32),
+    )
+    (kasane.folder / "p.ksn").write_text(on_bands("p.V = p[1, -2].band[5] - p.band[11];"))
+    flags = ["--device", device, "--max-memory", "6M"]
+    assert kasane.json("run", "p.ksn", "in.tif", "-o", "out.tif", *flags)["tiles"] > 1
+    expected = shifted(cube[..., 5], 1, -2) - np.where(cube[..., 11], cube[..., 11], np.nan)
+    with tifffile.TiffFile(kasane.folder / "out.tif") as result:
+        assert_array_equal(result.asarray(), expected)
+        assert result.pages[0].tags[33550].value == scale[3]
+
+
+@pytest.mark.parametrize(
+    ("source", "saying"),
+    [
+        (on_bands("p.V = p.band[k + 4];"), "from 0 to 12, as the image has 13"),
+        (on_bands("p.V = p.band[1];", "(image)out"), "declare it grey or colour"),
+    ],
+)
+def test_bands_that_cannot_be_had(kasane, source, saying):
+    (kasane.folder / "p.ksn").write_text(source)
+    np.save(kasane.folder / "a.npy", CUBE)
+    assert saying in kasane.run("run", "p.ksn", "a.npy", "-o", "o.npy", status=1).stderr

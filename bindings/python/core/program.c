@@ -134,11 +134,11 @@ FUNCTION(describe_program)
         append(&parameters, Py_BuildValue("(sdddNN)", p->name, p->value, p->minimum, p->maximum,
                                           PyBool_FromLong(p->integer), PyBool_FromLong(p->fixed)));
     }
-    return Py_BuildValue("(sNNNysy#N)", info->name, list_names(info->inputs, info->input_count),
+    return Py_BuildValue("(sNNNysy#NN)", info->name, list_names(info->inputs, info->input_count),
                          list_names(info->outputs, info->output_count), parameters,
                          ks_program_text(program), ks_program_explanation(program),
                          (const char *)info->takes_image, (Py_ssize_t)info->input_count,
-                         PyBool_FromLong(info->remembers));
+                         PyBool_FromLong(info->remembers), PyBool_FromLong(info->names_bands));
 }
 
 static bool check_count(const array_list *given, int expected)

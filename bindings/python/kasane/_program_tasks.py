@@ -90,6 +90,8 @@ def run(
     if len(inputs) != len(names):
         expected = f"{len(names)} input(s) ({', '.join(names)})"
         raise TypeError(f"{program.name} takes {expected}, not {len(inputs)}")
+    if client is not None and program._names_bands:
+        raise ValueError(f"{program.name} names bands, so it cannot be spread over a cluster")
     given = [
         _sources.whole(program._array(value, name)) if _is_vector(value) else value
         for name, value in zip(names, inputs, strict=True)

@@ -47,7 +47,8 @@ class Program:
     ) -> None:
         handle = _core.new_program(path, text, values, None, options)
         described = _core.describe_program(handle)
-        self.name, inputs, outputs, parameters, self._text, _, images, self._remembers = described
+        self.name, inputs, outputs, parameters, self._text, _, images = described[:7]
+        self._remembers, self._names_bands = described[7:]
         self._takes_image = dict(zip(inputs, map(bool, images), strict=True))
         self.inputs = tuple(inputs)
         self.outputs = tuple(outputs)

@@ -75,6 +75,7 @@ typedef struct ks_program_info {
     ks_parameter parameters[KS_PROGRAM_MAX_PARAMETERS];
     bool takes_image[KS_PROGRAM_MAX_PORTS]; /* so a long last axis is bands, and no volume */
     bool remembers;                         /* it uses previous(), so it is meant for streams */
+    bool names_bands;                       /* so an image comes with all of its bands at once */
 } ks_program_info;
 
 /* Lives as long as the program, and follows its changes. */
@@ -118,6 +119,9 @@ typedef struct ks_array_type {
     int size[3]; /* the slowest axis first, as in NumPy */
     ks_element element;
     ks_meaning meaning; /* of a third axis that is an image's channels */
+    /* Unless it is 0, two axes are an image of this many bands, for the pixel language. Row y of
+     * band b is the array's row y * bands + b. */
+    int bands;
 } ks_array_type;
 
 /* An array travels as an image whose packed rows are its elements in row-major order. */

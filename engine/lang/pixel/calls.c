@@ -164,7 +164,8 @@ static const value *entry_input(frame *f, const syntax *declaration, int *port)
         ks_lower_buffer(f->unit, declaration->text, array);
     if (kind == ARRAY)
         return ks_pixel_copy(f, &(value){ARRAY, .field = ks_lower_elements(f->unit, input)});
-    return ks_pixel_image(f, ks_picture_of_input(f->unit, input));
+    return ks_pixel_image(f, array.type.bands ? ks_picture_of_bands(f->unit, input)
+                                              : ks_picture_of_input(f->unit, input));
 }
 
 void ks_pixel_lower(ir_lowering *lowering, const syntax *functions)

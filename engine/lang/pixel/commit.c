@@ -115,6 +115,8 @@ static ir_number combined(ir_unit *unit, ir_op combine, ir_number old, ir_number
 
 static void write_to_picture(ir_unit *unit, const pending_write *write, picture *target)
 {
+    unit->position = write->position;
+    ks_picture_check_channels(unit, target, write->target->name);
     const ir_field field = ks_picture_plane(target, GREY);
     const written result = resolve(unit, write, &field);
     if (write->bands == KS_MAX_CHANNELS && target->bands < KS_MAX_CHANNELS) {

@@ -112,7 +112,8 @@ const value *ks_pixel_conform(frame *f, const syntax *declaration, const value *
             *ks_picture_as(f->unit, given->picture,
                            type.has_element ? type.element : given->picture->element, type.grey);
         if (type.colour && (changed->bands < 3 || changed->independent)) {
-            changed->bands = ks_max(changed->bands, 3);
+            changed->bands = changed->spectrum ? 3 : ks_max(changed->bands, 3);
+            changed->spectrum = NULL;
             changed->independent = false;
             *changed = *ks_picture_finished(f->unit, *changed);
         }

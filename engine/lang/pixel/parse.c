@@ -266,16 +266,18 @@ static void describe_entry(ir_unit *unit, const syntax *entry, ks_program_info *
 }
 
 /* Also adds the functions that the node names to `reached`. */
-static bool calls_previous(ir_unit *unit, const syntax *functions, const syntax *node,
-                           ir_list *reached)
+static void find_needs(ir_unit *unit, const syntax *functions, const syntax *node, ir_list *reached,
+                       ks_program_info *info)
 {
     const syntax *named = node->text ? ks_find_function(functions, node->text) : NULL;
     if (named && ks_list_find(reached, named) < 0)
         ks_list_add(unit, reached, (void *)named);
-    bool found = node->kind == SYNTAX_CALL && ks_named(node, "previous") && node->items.count == 1;
+    info->remembers |=
+        node->kind == SYNTAX_CALL && ks_named(node, "previous") && node->items.count == 1;
+    for (int i = 1; node->kind == SYNTAX_MEMBER && i < node->items.count; i++)
+        info->names_bands |= ks_word_in(ks_child(node, i)->text, "band bands");
     for (int i = 0; i < node->items.count; i++)
-        found |= calls_previous(unit, functions, ks_child(node, i), reached);
-    return found;
+        find_needs(unit, functions, ks_child(node, i), reached, info);
 }
 
 /* program = {parameter | function} */
@@ -305,7 +307,7 @@ static const syntax *parse(ir_unit *unit, ks_program_info *info)
     ir_list reached = {0};
     ks_list_add(unit, &reached, (void *)entry);
     for (int i = 0; i < reached.count; i++)
-        info->remembers |= calls_previous(unit, functions, reached.items[i], &reached);
+        find_needs(unit, functions, reached.items[i], &reached, info);
     return functions;
 }
 

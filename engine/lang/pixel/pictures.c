@@ -23,15 +23,25 @@ static ir_number luma(ir_unit *unit, const ir_number planes[])
     return exact ? ks_number_rounded(unit, sum, IR_NEAREST) : sum;
 }
 
-/* Of integers, rounded. */
-static ir_number mean(ir_unit *unit, const ir_number planes[], int bands)
+static ir_number sum_of_bands(ir_unit *unit, const picture *source)
 {
-    ir_number sum = planes[0];
-    for (int band = 1; band < bands; band++)
-        sum = ks_number_apply(unit, IR_ADD, sum, planes[band]);
-    const ir_number quotient =
-        ks_number_apply(unit, IR_DIVIDE, sum, ks_number_literal(unit, bands, true));
-    return ks_number_is_exact(planes[0]) ? ks_number_rounded(unit, quotient, IR_NEAREST) : quotient;
+    const ir_field *all = source->spectrum;
+    if (all)
+        return ks_aggregate(unit, IR_ADD,
+                            &(ir_window){1, &all->index[2], all->element, ks_ir_integer(unit, 1)});
+    ir_number sum = source->planes[0];
+    for (int band = 1; band < source->bands; band++)
+        sum = ks_number_apply(unit, IR_ADD, sum, source->planes[band]);
+    return sum;
+}
+
+/* Of integers, rounded. */
+static ir_number mean(ir_unit *unit, const picture *source)
+{
+    const ir_number sum = sum_of_bands(unit, source);
+    const ir_number quotient = ks_number_apply(
+        unit, IR_DIVIDE, sum, ks_number_literal(unit, ks_picture_bands(source), true));
+    return ks_number_is_exact(sum) ? ks_number_rounded(unit, quotient, IR_NEAREST) : quotient;
 }
 
 static picture *with_grey(ir_unit *unit, picture made)
@@ -42,7 +52,7 @@ static picture *with_grey(ir_unit *unit, picture made)
     if (!neutral && made.bands == 1)
         made.bands = 3;
     if (made.bands > 1 && (made.independent || made.bands == 2))
-        planes[GREY] = mean(unit, planes, made.bands);
+        planes[GREY] = mean(unit, &made);
     else
         planes[GREY] = neutral ? planes[RED] : luma(unit, planes);
     ks_number_store(unit, "grey", &planes[GREY], 1);
@@ -91,6 +101,40 @@ const picture *ks_picture_of_input(ir_unit *unit, ir_stage *input)
     return with_grey(unit, made);
 }
 
+/* The input's rows take turns among its bands; see ks_array_type. One of open size is only ever
+ * analysed, and is read as a volume, which shows that the bands are not neighbours. */
+const picture *ks_picture_of_bands(ir_unit *unit, ir_stage *input)
+{
+    const ks_array_type type = input->buffer->array.type;
+    if (type.rank != 2 || type.element > KS_FLOAT64 || type.bands < 0 || type.size[0] % type.bands)
+        ks_unit_error(unit, "expected the rows of %d real bands for '%s'", type.bands, input->name);
+    ir_field *all = IR_NEW(unit, ir_field, 1);
+    ir_expr *band = ks_ir_index(unit, ks_ir_integer(unit, type.bands));
+    if (type.size[0]) {
+        ir_expr *y = ks_ir_index(unit, ks_ir_integer(unit, type.size[0] / type.bands));
+        ir_expr *row =
+            ks_ir_binary(unit, IR_ADD, ks_ir_with(unit, IR_MULTIPLY, y, type.bands), band);
+        ir_expr *const at[] = {input->index[IR_Z], row, input->index[IR_X]};
+        *all = (ir_field){3, {y, at[IR_X], band}, ks_number(ks_ir_load(unit, input, 0, at))};
+    } else {
+        input =
+            ks_lower_buffer(unit, input->name, (ks_graph_array){{3, {type.bands}, type.element}});
+        ir_expr *const at[] = {band, input->index[IR_Y], input->index[IR_X]};
+        *all = (ir_field){3, {at[IR_Y], at[IR_X], band}, ks_number(ks_ir_load(unit, input, 0, at))};
+    }
+    picture made = {{all->index[0], all->index[1]},
+                    .element = type.element,
+                    .bands = ks_min(type.bands, KS_MAX_CHANNELS),
+                    .independent = type.bands > 1,
+                    .spectrum = type.bands > KS_MAX_CHANNELS ? all : NULL};
+    for (int plane = RED; plane <= ALPHA; plane++)
+        made.planes[plane] = ks_field_at(
+            unit, all, (ir_expr *[]){all->index[0], all->index[1], ks_ir_integer(unit, plane)});
+    if (!stores_fourth_plane(&made))
+        made.planes[ALPHA] = opaque(unit, made.element);
+    return with_grey(unit, made);
+}
+
 const picture *ks_picture_blank(ir_unit *unit, ir_expr *width, ir_expr *height, ks_element element,
                                 const picture *model)
 {
@@ -118,6 +162,12 @@ const picture *ks_picture_as(ir_unit *unit, const picture *source, ks_element el
     made.element = element;
     made.bands = grey ? 1 : made.bands;
     made.alpha &= !grey;
+    made.spectrum = NULL;
+    if (source->spectrum && !grey) {
+        ir_field *all = memcpy(IR_NEW(unit, ir_field, 1), source->spectrum, sizeof *all);
+        all->element = ks_number_stored(unit, all->element, element);
+        made.spectrum = all;
+    }
     for (int plane = RED; plane <= BLUE; plane++)
         made.planes[plane] = ks_number_stored(unit, source->planes[grey ? GREY : plane], element);
     made.planes[ALPHA] = stores_fourth_plane(&made)
@@ -131,8 +181,35 @@ ir_field ks_picture_plane(const picture *source, int plane)
     return (ir_field){2, {source->index[0], source->index[1]}, source->planes[plane]};
 }
 
+int ks_picture_bands(const picture *source)
+{
+    return source->spectrum ? (int)source->spectrum->index[2]->extent->value.integer
+                            : source->bands;
+}
+
+ir_field ks_picture_bands_at(ir_unit *unit, const picture *source, ir_expr *const place[])
+{
+    ir_expr *band = ks_ir_index(unit, ks_ir_integer(unit, ks_picture_bands(source)));
+    const ir_field all =
+        source->spectrum ? *source->spectrum
+                         : (ir_field){2,
+                                      {source->index[0], source->index[1]},
+                                      ks_number_pick(unit, band, source->planes, source->bands)};
+    return (ir_field){1, {band}, ks_field_at(unit, &all, (ir_expr *[]){place[0], place[1], band})};
+}
+
+void ks_picture_check_channels(ir_unit *unit, const picture *source, const char *name)
+{
+    if (source->spectrum)
+        ks_unit_error(unit,
+                      "'%s' would have %d bands, but a program that names bands makes images of at "
+                      "most %d: declare it grey or colour",
+                      name, ks_picture_bands(source), KS_MAX_CHANNELS);
+}
+
 ir_stage *ks_picture_output(ir_unit *unit, const char *name, const picture *source)
 {
+    ks_picture_check_channels(unit, source, name);
     ir_number channels[] = {source->planes[RED], source->planes[GREEN], source->planes[BLUE],
                             source->planes[ALPHA]};
     int count = source->bands;

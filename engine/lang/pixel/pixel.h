@@ -30,6 +30,8 @@ typedef struct picture {
     bool alpha;
     int measured;         /* as in ks_meaning */
     ks_resource resource; /* if one holds just this */
+    /* Of an input with more bands than planes: all of them, along y, x and the band. Else NULL. */
+    const ir_field *spectrum;
 } picture;
 
 typedef enum value_kind {
@@ -48,6 +50,7 @@ typedef struct value {
     /* The same numbers had `/` not truncated, which is what a real stores; NULL if it has not. */
     const struct value *untruncated;
     ir_field field;
+    bool is_bands; /* an array, but one whose ends do not repeat */
 
     const picture *picture; /* of an image, a box or a pixel */
     ir_expr *extent[2];     /* of a box */
@@ -95,11 +98,15 @@ typedef struct frame {
 
 /* pictures.c */
 const picture *ks_picture_of_input(ir_unit *unit, ir_stage *input);
+const picture *ks_picture_of_bands(ir_unit *unit, ir_stage *input);
 const picture *ks_picture_blank(ir_unit *unit, ir_expr *width, ir_expr *height, ks_element element,
                                 const picture *model);
 const picture *ks_picture_finished(ir_unit *unit, picture changed);
 const picture *ks_picture_as(ir_unit *unit, const picture *source, ks_element element, bool grey);
 ir_field ks_picture_plane(const picture *source, int plane);
+int ks_picture_bands(const picture *source);
+ir_field ks_picture_bands_at(ir_unit *unit, const picture *source, ir_expr *const place[]);
+void ks_picture_check_channels(ir_unit *unit, const picture *source, const char *name);
 ir_stage *ks_picture_output(ir_unit *unit, const char *name, const picture *source);
 
 /* values.c */

@@ -65,9 +65,13 @@ const value *ks_pixel_numbers(frame *f, const value *any)
                                            : "a box");
     if (any->picture->bands == 1)
         return ks_pixel_scalar(f, plane_at(f, any->picture, GREY, any->place));
-    value *bands = ks_pixel_list(f, any->picture->bands);
-    for (int plane = 0; plane < bands->count; plane++)
-        bands->numbers[plane] = plane_at(f, any->picture, plane, any->place);
+    value *bands = ks_pixel_list(f, ks_picture_bands(any->picture));
+    for (int band = 0; band < bands->count; band++) {
+        ir_expr *const at[] = {any->place[0], any->place[1], ks_ir_integer(f->unit, band)};
+        bands->numbers[band] = any->picture->spectrum
+                                   ? ks_field_at(f->unit, any->picture->spectrum, at)
+                                   : plane_at(f, any->picture, band, at);
+    }
     return bands;
 }
 
@@ -156,11 +160,17 @@ const value *ks_pixel_member(frame *f, const value *object, const char *name)
         return ks_pixel_scalar(f, plane_at(f, object->picture, plane, object->place));
     if (plane >= 0)
         return ks_pixel_copy(f, &(value){ARRAY, .field = ks_pixel_field(f, object, plane)});
+    if (object->picture && strcmp(name, "bands") == 0)
+        return ks_pixel_scalar(f, ks_number_integer(f->unit, ks_picture_bands(object->picture)));
+    if (object->kind == PIXEL && strcmp(name, "band") == 0)
+        return ks_pixel_copy(
+            f, &(value){ARRAY, .is_bands = true,
+                        .field = ks_picture_bands_at(f->unit, object->picture, object->place)});
     ir_expr *measured = measure(f, object, name);
     if (!measured)
         ks_unit_error(f->unit, "expected %s, not '%s'",
-                      object->kind == PIXEL ? "R, G, B, A, V, x, y or, in a box, dx or dy"
-                      : object->picture     ? "R, G, B, A, V, width or height"
+                      object->kind == PIXEL ? "R, G, B, A, V, band, x, y or, in a box, dx or dy"
+                      : object->picture     ? "R, G, B, A, V, bands, width or height"
                                         : "the width or height of an array, or an element's x or y",
                       name);
     return ks_pixel_scalar(f, ks_number(measured));
@@ -185,6 +195,16 @@ static const value *pixel_of(frame *f, const value *object, const value *const i
     return pixel;
 }
 
+/* A parameter that picks a band is compiled in, so that it is checked too. */
+static void check_band(frame *f, ir_expr *band, int count)
+{
+    if (!band->free_count && !band->reads_data)
+        ks_lower_fix_parameters(f->lowering, band);
+    if (band->range.high < 0 || band->range.low >= count)
+        ks_unit_error(f->unit, "expected a band from 0 to %d, as the image has %d", count - 1,
+                      count);
+}
+
 const value *ks_pixel_index(frame *f, const value *object, const value *const indices[], int count)
 {
     if (object->picture)
@@ -197,6 +217,8 @@ const value *ks_pixel_index(frame *f, const value *object, const value *const in
     ir_expr *place[IR_AXES];
     for (int axis = 0; axis < count; axis++)
         place[axis] = ks_number_index(f->unit, ks_pixel_number(f, indices[axis]));
+    if (object->is_bands)
+        check_band(f, place[0], (int)field.index[0]->extent->value.integer);
     value *element = ks_pixel_scalar(f, ks_field_at(f->unit, &field, place));
     element->place_rank = count;
     memcpy(element->place, place, count * sizeof(ir_expr *));

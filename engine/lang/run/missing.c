@@ -34,7 +34,7 @@ bool ks_missing_marks(const ks_task *task, int input, int output)
 {
     const ks_array_type result = probe_of(task)->outputs[output];
     return rule_of(task) != KS_MISSING_STORED && ks_array_is_image(result) &&
-           ks_shape_same_size(ks_array_shape(result), task->shapes[input]);
+           ks_shape_same_size(ks_array_shape(result), ks_bands_plane(task, input));
 }
 
 /* The first output that is wanted and cannot mark the input's holes, or -1. */
@@ -58,11 +58,11 @@ static int steps_to_fill(const filling *state)
 /* A hole at the edge of the reach is filled from beyond it. */
 int ks_missing_margin(const ks_task *task)
 {
-    ks_stack *const *views = task->held;
+    ks_stack *const *views = ((const ir_views *)task->held)->filled;
     int margin = 0;
-    for (int i = 0; views && i < ks_task_program(task)->info.input_count; i++)
-        if (views[i]->shape.masked &&
-            ks_shape_same_size(task->shapes[i], task->shapes[task->leading]))
+    for (int i = 0; i < ks_task_program(task)->info.input_count; i++)
+        if (views[i] && views[i]->shape.masked &&
+            ks_shape_same_size(ks_bands_plane(task, i), ks_bands_plane(task, task->leading)))
             margin = ks_max(margin, steps_to_fill(views[i]->state));
     return margin;
 }
@@ -141,20 +141,15 @@ static ks_status close_filling(ks_stack *stack, ks_status status)
     return status;
 }
 
-ks_status ks_missing_start(ks_task *task)
+ks_status ks_missing_start(ks_task *task, ks_stack *views[])
 {
     static const ks_stack_methods methods = {.seek = seek,
                                              .prepare = prepare,
                                              .lend = lend,
                                              .read = read_filled,
                                              .close = close_filling};
-    ks_missing_end(task);
     if (rule_of(task) == KS_MISSING_STORED)
         return KS_OK;
-    ks_stack **views = task->held =
-        ks_alloc_zeroed(task->context, KS_MAX_OPERANDS, sizeof(ks_stack *));
-    if (!views)
-        return KS_ERROR_MEMORY;
     for (int i = 0; i < ks_task_program(task)->info.input_count; i++) {
         ks_stack *source = task->read[i];
         KS_TRY(ks_stack_make(task->context, &methods, sizeof(filling), &views[i]));
@@ -166,33 +161,47 @@ ks_status ks_missing_start(ks_task *task)
     return KS_OK;
 }
 
-void ks_missing_end(ks_task *task)
-{
-    ks_stack **views = task->held;
-    for (int i = 0; views && i < KS_MAX_OPERANDS; i++)
-        ks_stack_close(views[i], KS_OK);
-    ks_free(views);
-    task->held = NULL;
-}
-
+/* The program owns them in a chain: the first intersects two masks, and the second an image's
+ * bands. */
 static ks_status load_masks(ks_program *program)
 {
-    static const char text[] = "function valid = masks(a, b)\nvalid = min(a, b);";
-    ks_program *loaded;
-    const ks_status status =
-        ks_program_parse(program->unit.context, "masks.m", text, &program->options, &loaded);
-    if (status == KS_OK)
-        program->masks = loaded;
-    else
-        ks_program_destroy(loaded);
-    return status;
+    static const char *const texts[] = {
+        "(image)a, (image)b > masks > (image)valid{ (pixel)p@a{ p.V = min(p.V, b[p].V); } }",
+        "(image)a > masks > (image grey)valid{ (pixel)p@a{ p.V = min(p.band); } }",
+    };
+    ks_program **link = &program->masks;
+    for (int i = 0; i < KS_COUNT(texts); i++, link = &(*link)->masks) {
+        const ks_status status = *link ? KS_OK
+                                       : ks_program_parse(program->unit.context, "masks.ksn",
+                                                          texts[i], &program->options, link);
+        if (status != KS_OK) {
+            ks_program_destroy(*link);
+            *link = NULL;
+            return status;
+        }
+    }
+    return KS_OK;
+}
+
+/* A pixel is missing if any of its bands is. */
+static ks_resource mask_of(const ks_task *task, ks_graph *graph, int port, ks_resource input)
+{
+    ks_program *program = ks_task_program(task);
+    const ks_resource mask = ks_graph_mask(graph, input);
+    ks_graph_array given = {ks_array_type_of(mask.shape), mask};
+    given.type.bands = ks_bands_in_rows(task, port);
+    if (!mask.id || !given.type.bands || !ks_graph_check(graph, load_masks(program)))
+        return mask;
+    ks_graph_array common;
+    ks_graph_program_arrays(graph, program->masks->masks, &given, &common);
+    return common.resource;
 }
 
 static ks_resource intersect(ks_program *program, ks_graph *graph, ks_resource a, ks_resource b)
 {
     if (!a.id || !b.id)
         return a.id ? a : b;
-    if (!program->masks && !ks_graph_check(graph, load_masks(program)))
+    if (!ks_graph_check(graph, load_masks(program)))
         return KS_NO_RESOURCE;
     return ks_graph_program(graph, program->masks, (ks_resource[]){a, b});
 }
@@ -205,7 +214,7 @@ void ks_missing_mark(ks_task *task, ks_graph *graph, const ks_resource inputs[],
         ks_resource mask = KS_NO_RESOURCE;
         for (int i = 0; i < program->info.input_count; i++)
             if (ks_missing_marks(task, i, output))
-                mask = intersect(program, graph, mask, ks_graph_mask(graph, inputs[i]));
+                mask = intersect(program, graph, mask, mask_of(task, graph, i, inputs[i]));
         if (mask.id)
             ks_graph_set_mask(graph, results[output], mask);
         task->results[output].masked = mask.id != 0;

@@ -21,7 +21,11 @@ ks_array_type ks_program_output_type(const ks_task *task, int port)
 static ks_array_type input_type(const ks_task *task, int port)
 {
     const ir_findings *found = task->found;
-    return found->is_array[port] ? found->arrays[port] : ks_array_type_of(task->shapes[port]);
+    if (found->is_array[port])
+        return found->arrays[port];
+    ks_array_type type = ks_array_type_of(task->shapes[port]);
+    type.bands = ks_bands_in_rows(task, port);
+    return type;
 }
 
 /* Tiles are cut from images, or from arrays that lie in an image row for row. */
@@ -42,7 +46,7 @@ static ks_status update_probe(ks_task *task)
     const bool is_edited = found->edition != program->edition;
     if (!is_edited && memcmp(fresh.inputs, found->probe.inputs, sizeof fresh.inputs) == 0)
         return KS_OK;
-    KS_TRY(ks_program_probe(program, task->shapes[task->leading], &fresh));
+    KS_TRY(ks_program_probe(program, ks_bands_plane(task, task->leading), &fresh));
     for (int i = 0; i < program->info.input_count; i++)
         task->rebuild |= found->is_array[i] && memcmp(&fresh.inputs[i], &found->probe.inputs[i],
                                                       sizeof *fresh.inputs) != 0;
@@ -57,7 +61,7 @@ static int find_alike(const ks_task *task, ks_shape made)
 {
     int alike = -1;
     for (int i = 0; i < ks_task_program(task)->info.input_count; i++)
-        if (ks_shape_same_size(task->shapes[i], made) && (alike < 0 || i == task->leading))
+        if (ks_shape_same_size(ks_bands_plane(task, i), made) && (alike < 0 || i == task->leading))
             alike = i;
     return alike;
 }
@@ -82,6 +86,7 @@ static ks_status survey(ks_task *task)
     const ks_program_info *info = &ks_task_program(task)->info;
     const ir_probe *probe = &((ir_findings *)task->found)->probe;
     KS_TRY(update_probe(task));
+    task->height = ks_bands_plane(task, task->leading).height;
     for (int i = 0; i < info->output_count; i++)
         describe_result(task, i);
     const int margin = ks_missing_margin(task);
@@ -117,7 +122,7 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     for (int i = 0; i < program->info.output_count; i++) {
         results[i] = made[i].resource;
         probe->outputs[i] =
-            is_cut ? resized(made[i].type, task->shapes[task->leading]) : made[i].type;
+            is_cut ? resized(made[i].type, ks_bands_plane(task, task->leading)) : made[i].type;
     }
     ks_missing_mark(task, graph, inputs, results);
 }
@@ -125,6 +130,27 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
 static void retire(ks_task *task, ks_graph *graph)
 {
     ks_program_release(ks_task_program(task), graph);
+}
+
+static void end(ks_task *task)
+{
+    ir_views *views = task->held;
+    for (int i = 0; views && i < KS_MAX_OPERANDS; i++) {
+        ks_stack_close(views->banded[i], KS_OK);
+        ks_stack_close(views->filled[i], KS_OK);
+    }
+    ks_free(views);
+    task->held = NULL;
+}
+
+static ks_status start(ks_task *task)
+{
+    end(task);
+    ir_views *views = task->held = ks_alloc_zeroed(task->context, 1, sizeof *views);
+    if (!views)
+        return KS_ERROR_MEMORY;
+    KS_TRY(ks_missing_start(task, views->filled));
+    return ks_bands_start(task, views->banded);
 }
 
 const ks_operation *ks_program_operation(ks_program *program)
@@ -139,11 +165,12 @@ const ks_operation *ks_program_operation(ks_program *program)
         .definition = program,
         .tiled = true,
         .wraps_inputs = true,
-        .start = ks_missing_start,
+        .start = start,
         .survey = survey,
+        .footprint = info->names_bands ? ks_bands_footprint : NULL,
         .recipe = recipe,
         .retire = retire,
-        .end = ks_missing_end,
+        .end = end,
     };
     for (int i = 0; i < info->input_count; i++)
         operation->inputs[i] = (ks_input_port){info->inputs[i], .may_be_still = true};

@@ -54,7 +54,9 @@ static bool leave_size_open(probing *job, int count, ks_shape image)
     for (int i = 0; i < count; i++) {
         ks_array_type *type = &job->given[i].type;
         *type = job->probe->inputs[i];
-        if (ks_shape_same_size(ks_array_shape(*type), image)) {
+        ks_shape plane = ks_array_shape(*type);
+        plane.height /= ks_max(type->bands, 1);
+        if (ks_shape_same_size(plane, image)) {
             is_image &= ks_array_axes(*type) == 2;
             type->size[0] = type->size[1] = 0;
         }

@@ -19,7 +19,7 @@ struct ks_program {
 
     ks_operation operation;
     int edition;       /* counts the changes that need a new graph, from 1 */
-    ks_program *masks; /* intersects two; loaded when it is first needed */
+    ks_program *masks; /* for missing.c, which loads it when it is first needed */
     char *explanation; /* of the instance that was released last */
 
     struct ir_instance *instances; /* the latest first */
