@@ -41,8 +41,10 @@ typedef struct term {
     bool starred;
     bool is_cast; /* it has just been given its class by name */
 
-    /* A(mask) has a length that only the data tells. It keeps the shape of A, and the mask. */
+    /* A(mask) has a length that only the data tells. It keeps the shape of A, and the mask. So
+     * does a range such as max(i - 1, 1):i + 1, and what it indexes. */
     const struct term *mask;
+    bool is_block; /* with a mask: a window that is cut off at an edge, and no list of elements */
     const struct term *whole; /* of A(:), A itself, over which totals need no division */
 
     bool sees_inputs;        /* a function that was made in the entry */
@@ -95,13 +97,17 @@ const term *ks_term_with_rank(scope *s, const term *array, int rank); /* NULL if
 int ks_term_numbers(scope *s, const term *array, ir_number items[], int most);
 const char *ks_term_size(scope *s, const term *array);
 int ks_term_constant(scope *s, const term *any, const char *what); /* insists on an integer >= 1 */
+term *ks_term_unmasked(scope *s, const term *any);
 const term *ks_term_text(scope *s, const char *text);
 bool ks_term_is_text(const term *any, const char *words);
 const term *ks_term_simplest(scope *s, const term *array); /* 1 x n is a vector, and so on */
 ir_expr *ks_term_count(scope *s, const term *array);
 
-/* The elements down the columns, if there are few and all are constants; else NULL. */
+/* The elements down the columns, or NULL if there are too many, or for the second any that is not
+ * constant. The third puts them back. */
+ir_number *ks_term_elements(scope *s, const term *array, int most, int *count);
 ir_number *ks_term_constants(scope *s, const term *array, int *count);
+const term *ks_term_listed(scope *s, const term *shape, const ir_number items[], int count);
 
 /* The first stores only what depends on no enclosing Map or loop. */
 const term *ks_term_stored(scope *s, const char *name, const term *any);
@@ -182,12 +188,14 @@ const term *ks_array_variable(scope *s, const char *name);                      
 
 /* statements.c. The list holds the results. */
 void ks_array_execute(scope *s, const syntax *node);
+void ks_array_choose(scope *s, ir_expr *condition, const syntax *yes, const syntax *no);
 ir_list ks_array_call(scope *caller, const syntax *function, const term *const x[], int count,
                       int results);
 ir_list ks_array_run_body(scope *s);
 
 /* loops.c. Every use of a variable is noted, with no indices if it is used whole. */
 void ks_array_loop(scope *s, const syntax *node);
+const term *ks_array_note_assignment(scope *s, const char *name, const term *array);
 void ks_array_note_use(scope *s, const char *name, const term *const indices[], int count);
 
 /* types.c */

@@ -149,8 +149,7 @@ static term *grown(scope *s, const term *array, const term *const indices[], int
 /* An array keeps its class. The paper's language converts nothing. */
 static const term *in_class_of(scope *s, const term *array, const term *value)
 {
-    term *converted = ks_term_copy(s, value);
-    converted->mask = NULL;
+    term *converted = ks_term_unmasked(s, value);
     ks_term_plain(s, converted);
     if (array && s->is_plain && array->class != value->class) {
         ks_class_require_decided(s, array->class);

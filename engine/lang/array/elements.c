@@ -96,16 +96,17 @@ static const term *under_mask(scope *s, const char *name, const term *const x[],
                               const term *mask)
 {
     const term *unmasked[MOST_OPERANDS] = {0};
+    bool is_block = false;
     for (int i = 0; i < count; i++) {
         if (!is_scalar(x[i]) && !ks_index_same_mask(s, x[i]->mask, mask))
             ks_unit_error(s->unit,
                           "expected A(mask) to meet a number, or B(mask) of the same mask");
-        term *copy = ks_term_copy(s, x[i]);
-        copy->mask = NULL;
-        unmasked[i] = copy;
+        unmasked[i] = ks_term_unmasked(s, x[i]);
+        is_block |= x[i]->is_block;
     }
     term *result = at_each_place(s, name, unmasked, count);
     result->mask = mask;
+    result->is_block = is_block;
     return result;
 }
 

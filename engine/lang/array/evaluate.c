@@ -107,7 +107,8 @@ static const term *named(scope *s, const syntax *node)
     if (node->kind == SYNTAX_CALL && variable->kind == TERM_FUNCTION)
         return ks_array_apply(s, variable, ks_array_arguments(s, node), count);
     if (count) {
-        const term **indices = ks_array_indices(s, ks_term_plain(s, variable), node);
+        const term *shape = ks_term_plain(s, ks_term_unmasked(s, variable));
+        const term **indices = ks_array_indices(s, shape, node);
         return ks_array_index(s, variable, indices, count);
     }
     ks_array_note_use(s, node->text, NULL, 0);

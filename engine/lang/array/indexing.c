@@ -167,8 +167,37 @@ static const term *selected(scope *s, const term *array, const term *mask)
     return result;
 }
 
+/* The window with a mask, if some of its indices are ranges that an edge cuts off. */
+static const term *clipped(scope *s, const term *window, const term *const indices[])
+{
+    term *mask = ks_term_copy(s, window);
+    ir_expr *inside = ks_ir_integer(s->unit, 1);
+    int ranges = 0;
+    bool is_clipped = false;
+    for (int axis = 0; axis < window->rank; axis++) {
+        ranges += !ks_ir_is(ks_term_extent(window, axis), 1);
+        if (!indices[axis]->mask)
+            continue;
+        is_clipped = true;
+        inside = ks_ir_binary(s->unit, IR_AND, inside,
+                              ks_term_at(s, indices[axis]->mask, &window->index[axis]).real);
+    }
+    mask->element = ks_number(inside);
+    mask->class = CLASS_LOGICAL;
+    term *result = ks_term_copy(s, ks_term_simplest(s, window));
+    result->mask = is_clipped ? ks_term_simplest(s, mask) : NULL;
+    result->is_block = is_clipped && ranges > 1;
+    return result;
+}
+
 const term *ks_array_index(scope *s, const term *array, const term *const indices[], int count)
 {
+    if (array->mask && count == 1 && ks_index_is_colon(indices[0])) {
+        term *list = ks_term_copy(s, array);
+        list->is_block = false;
+        return list;
+    }
+    ks_term_plain(s, array);
     if (count == 1)
         return ks_index_is_colon(indices[0])        ? as_column(s, array)
                : indices[0]->class == CLASS_LOGICAL ? selected(s, array, indices[0])
@@ -183,11 +212,16 @@ const term *ks_array_index(scope *s, const term *array, const term *const indice
             at[axis] = result->index[axis] = ks_ir_index(s->unit, ks_term_extent(source, axis));
             continue;
         }
-        const term *row = ks_index_positions(s, indices[axis]);
-        ks_index_check(s, row, ks_term_extent(source, axis));
+        const term *index = indices[axis];
+        const bool is_clipped = index->mask && index->mask->rank == 1 &&
+                                !index->mask->element.real->reads_data &&
+                                index->class != CLASS_LOGICAL;
+        const term *row = ks_index_positions(s, is_clipped ? ks_term_unmasked(s, index) : index);
+        if (!is_clipped)
+            ks_index_check(s, row, ks_term_extent(source, axis));
         result->index[axis] = ks_ir_index(s->unit, ks_term_extent(row, 0));
         at[axis] = ks_term_at(s, row, &result->index[axis]).real;
     }
     result->element = ks_term_at(s, source, at);
-    return ks_term_simplest(s, result);
+    return clipped(s, result, indices);
 }

@@ -1,13 +1,15 @@
 /* `for` loops. A short one is unrolled. A long one is a sweep: its body runs once, on a symbolic
  * iteration k. The iterations are independent if each uses only its own slice of every array that
  * the loop assigns to. An element of such an array then is what the body leaves there for the k
- * that owns the element. */
+ * that owns the element. An array that the iterations share may still be scratch space, which each
+ * of them fills before it reads it. */
 #include "lang/array/array.h"
 
 enum {
     LONGEST_LOOP = 1024,         /* that is unrolled */
     LONGEST_NEST = 2000,         /* the same, with the loops around it */
     LONGEST_ASSIGNING_LOOP = 32, /* the same, if it assigns to elements */
+    LARGEST_SCRATCH = 256,       /* that is filled element by element */
     SHORTEST_SWEEP = KS_MAX_CHANNELS + 1,
 };
 
@@ -23,6 +25,8 @@ typedef struct swept_array {
     const char *name;
     int index_count; /* 0 until it is used */
     slice slices[IR_AXES];
+    int conflict;      /* the position in the source where iterations first met in it, or 0 */
+    ir_expr *leftover; /* of scratch space: stands for what an earlier iteration left there */
 } swept_array;
 
 typedef struct sweep {
@@ -63,7 +67,7 @@ static slice slice_of(scope *s, const sweep *loop, const term *index)
 {
     ir_unit *unit = s->unit;
     slice used = {.is_shared = true, .origin = ks_ir_integer(unit, 0)};
-    if (ks_index_is_colon(index) || index->class == CLASS_LOGICAL)
+    if (ks_index_is_colon(index) || index->class == CLASS_LOGICAL || index->mask)
         return used;
     ir_expr *position =
         ks_ir_with(unit, IR_ADD, ks_number_index(unit, ks_term_plain(s, index)->element), -1);
@@ -98,6 +102,15 @@ static int owned_axis(const swept_array *array)
     return axis;
 }
 
+static _Noreturn void report_conflict(scope *s, const swept_array *array)
+{
+    s->unit->position = array->conflict;
+    ks_unit_error(s->unit,
+                  "the iterations of a long loop must be independent, but several of them may "
+                  "use the same element of '%s', which the loop assigns to",
+                  array->name);
+}
+
 static void note_in(scope *s, const sweep *loop, swept_array *array, const term *const indices[],
                     int count)
 {
@@ -113,19 +126,44 @@ static void note_in(scope *s, const sweep *loop, swept_array *array, const term 
                           all->offsets.high - all->offsets.low >= stride_of(all);
     }
     array->index_count = count;
-    if (!is_alike || owned_axis(array) < 0)
-        ks_unit_error(s->unit,
-                      "the iterations of a long loop must be independent, but several of them may "
-                      "use the same element of '%s', which the loop assigns to",
-                      array->name);
+    if (!is_alike || owned_axis(array) < 0) {
+        array->conflict = s->unit->position;
+        report_conflict(s, array);
+    }
+}
+
+static swept_array *array_in(const sweep *loop, const char *name)
+{
+    for (int i = 0; i < loop->arrays.count; i++)
+        if (strcmp(((swept_array *)loop->arrays.items[i])->name, name) == 0)
+            return loop->arrays.items[i];
+    return NULL;
 }
 
 void ks_array_note_use(scope *s, const char *name, const term *const indices[], int count)
 {
-    for (const sweep *loop = s->sweep; loop; loop = loop->outer)
-        for (int i = 0; i < loop->arrays.count; i++)
-            if (strcmp(((swept_array *)loop->arrays.items[i])->name, name) == 0)
-                note_in(s, loop, loop->arrays.items[i], indices, count);
+    for (const sweep *loop = s->sweep; loop; loop = loop->outer) {
+        swept_array *array = array_in(loop, name);
+        if (array && !array->leftover)
+            note_in(s, loop, array, indices, count);
+    }
+}
+
+/* Scratch space whose every element has been assigned no longer holds anything left over. */
+const term *ks_array_note_assignment(scope *s, const char *name, const term *array)
+{
+    const swept_array *scratch = NULL;
+    for (const sweep *loop = s->sweep; loop && !(scratch && scratch->leftover); loop = loop->outer)
+        scratch = array_in(loop, name);
+    int count;
+    const ir_number *items =
+        scratch && scratch->leftover ? ks_term_elements(s, array, LARGEST_SCRATCH, &count) : NULL;
+    if (!items)
+        return array;
+    for (int i = 0; i < count; i++)
+        if (ks_ir_uses(items[i].real, scratch->leftover))
+            return array;
+    return ks_term_listed(s, array, items, count);
 }
 
 static const term *at_iteration(scope *s, const term *value, const sweep *loop, ir_expr *iteration)
@@ -161,7 +199,9 @@ typedef struct looping {
     scope *s;
     const syntax *node;
     const term *values; /* a row */
+    const term *mask;   /* of the values that are taken, or NULL for all */
     targets assigned;
+    ir_list arrays;
 } looping;
 
 static void bind_iteration(scope *s, const looping *job, ir_expr *iteration)
@@ -169,61 +209,117 @@ static void bind_iteration(scope *s, const looping *job, ir_expr *iteration)
     ks_array_bind(s, ks_child(job->node, 0)->text, ks_term_element(s, job->values, 1, &iteration));
 }
 
-/* The scope changes only once nothing can fail for a dependence. */
+/* Binds scratch space to a variable, so that a result that depends on it shows. */
+static void forget_contents(scope *s, swept_array *array)
+{
+    const term *before = ks_array_variable(s, array->name);
+    if (!before || before->kind != TERM_ARRAY || before->mask || before->element.imaginary)
+        report_conflict(s, array);
+    term *unknown = ks_term_copy(s, before);
+    array->leftover = ks_ir_variable(s->unit, before->element.real->kind, IR_ANY_RANGE);
+    unknown->element.real = array->leftover;
+    ks_array_bind(s, array->name, unknown);
+}
+
+/* Scratch space of which the value holds something left over, or NULL. */
+static const swept_array *leaking_into(const sweep *loop, const term *value)
+{
+    for (int i = 0; i < loop->arrays.count; i++) {
+        const swept_array *array = loop->arrays.items[i];
+        ir_expr *imaginary = value->element.imaginary;
+        if (array->leftover && (ks_ir_uses(value->element.real, array->leftover) ||
+                                (imaginary && ks_ir_uses(imaginary, array->leftover))))
+            return array;
+    }
+    return NULL;
+}
+
+/* Binds in the loop's scope what the body has left in `inside`. */
+static void finish_sweep(const looping *job, scope *inside, const sweep *loop)
+{
+    scope *s = job->s;
+    ir_expr *last = ks_ir_with(s->unit, IR_ADD, loop->iteration->extent, -1);
+    for (int i = 0; i < loop->arrays.count; i++) {
+        const swept_array *array = loop->arrays.items[i];
+        if (!array->index_count && !array->leftover)
+            continue;
+        const term *value = ks_array_variable(inside, array->name);
+        if (leaking_into(loop, value))
+            report_conflict(s, leaking_into(loop, value));
+        ks_array_bind(s, array->name,
+                      array->leftover ? at_iteration(s, value, loop, last)
+                                      : gathered(s, value, loop, array));
+    }
+    for (int i = 0; i < job->assigned.wholes.count; i++) {
+        const binding *left = ks_array_binding(s, &inside->bindings, job->assigned.wholes.items[i]);
+        const term *value = left->value;
+        const bool is_known =
+            value && value->kind == TERM_ARRAY && !value->mask && !leaking_into(loop, value);
+        if (!left->is_carried)
+            ks_array_bind(s, left->name, is_known ? at_iteration(s, value, loop, last) : NULL)
+                ->is_carried = !is_known;
+    }
+}
+
 static void run_sweep(void *argument)
 {
     const looping *job = argument;
     scope *s = job->s;
     const ir_list *wholes = &job->assigned.wholes;
-    sweep loop = {s->sweep, ks_ir_index(s->unit, ks_term_extent(job->values, 0))};
-    for (int i = 0; i < job->assigned.parts.count; i++) {
-        swept_array *array = IR_NEW(s->unit, swept_array, 1);
-        array->name = job->assigned.parts.items[i];
-        if (!is_listed(wholes, array->name))
-            ks_list_add(s->unit, &loop.arrays, array);
-    }
+    sweep loop = {s->sweep, ks_ir_index(s->unit, ks_term_extent(job->values, 0)), job->arrays};
     scope inside = *s;
     inside.bindings.capacity = inside.bindings.count; /* so that it grows into a copy */
     inside.sweep = &loop;
+    for (int i = 0; i < loop.arrays.count; i++) {
+        swept_array *array = loop.arrays.items[i];
+        array->index_count = 0;
+        if (array->conflict)
+            forget_contents(&inside, array);
+    }
     for (int i = 0; i < wholes->count; i++)
         ks_array_bind(&inside, wholes->items[i], NULL)->is_carried = true;
     bind_iteration(&inside, job, loop.iteration);
     ks_array_execute(&inside, ks_child(job->node, 2));
-
     s->unit->position = job->node->position;
-    for (int i = 0; i < loop.arrays.count; i++) {
-        const swept_array *array = loop.arrays.items[i];
-        if (array->index_count)
-            ks_array_bind(s, array->name,
-                          gathered(s, ks_array_variable(&inside, array->name), &loop, array));
-    }
-    ir_expr *last = ks_ir_with(s->unit, IR_ADD, loop.iteration->extent, -1);
-    for (int i = 0; i < wholes->count; i++) {
-        const binding *left = ks_array_binding(s, &inside.bindings, wholes->items[i]);
-        const bool is_known = left->value && left->value->kind == TERM_ARRAY && !left->value->mask;
-        if (!left->is_carried)
-            ks_array_bind(s, left->name,
-                          is_known ? at_iteration(s, left->value, &loop, last) : NULL)
-                ->is_carried = !is_known;
-    }
+    finish_sweep(job, &inside, &loop);
 }
 
-/* False if the body cannot run on a symbolic iteration. */
-static bool try_sweep(looping *job)
+static int count_conflicts(const looping *job)
+{
+    int count = 0;
+    for (int i = 0; i < job->arrays.count; i++)
+        count += ((const swept_array *)job->arrays.items[i])->conflict != 0;
+    return count;
+}
+
+/* Each time that iterations meet in an array, it is tried as scratch space. If the loop cannot be
+ * a sweep, that is an error, or with `may_fail` false. */
+static bool try_sweep(looping *job, bool may_fail)
 {
     scope *s = job->s;
     const scope before = *s;
     const int depth = s->lowering->depth;
-    const ks_status status = ks_unit_attempt(s->unit, run_sweep, job);
-    if (status != KS_ERROR_FORMAT) {
-        ks_unit_check(s->unit, status);
-        return true;
+    for (int i = 0; i < job->assigned.parts.count; i++) {
+        swept_array *array = IR_NEW(s->unit, swept_array, 1);
+        array->name = job->assigned.parts.items[i];
+        if (!is_listed(&job->assigned.wholes, array->name))
+            ks_list_add(s->unit, &job->arrays, array);
     }
-    *s = before;
-    s->lowering->depth = depth;
-    s->unit->source->diagnostic.line = 0;
-    s->unit->status = KS_OK;
-    return false;
+    for (;;) {
+        const int conflicts = count_conflicts(job);
+        const ks_status status = ks_unit_attempt(s->unit, run_sweep, job);
+        const bool is_final = count_conflicts(job) == conflicts;
+        if (status != KS_ERROR_FORMAT || (is_final && !may_fail)) {
+            ks_unit_check(s->unit, status);
+            return true;
+        }
+        *s = before;
+        s->lowering->depth = depth;
+        s->unit->source->diagnostic.line = 0;
+        s->unit->status = KS_OK;
+        if (is_final)
+            return false;
+    }
 }
 
 static void unroll(const looping *job, int count)
@@ -232,10 +328,15 @@ static void unroll(const looping *job, int count)
     const int outside = s->unrolled;
     s->unrolled = ks_max(outside, 1) * count;
     for (int i = 0; i < count; i++) {
-        bind_iteration(s, job, ks_ir_integer(s->unit, i));
-        ks_array_execute(s, ks_child(job->node, 2));
+        ir_expr *iteration = ks_ir_integer(s->unit, i);
+        bind_iteration(s, job, iteration);
+        ks_array_choose(
+            s, job->mask ? ks_term_at(s, job->mask, &iteration).real : ks_ir_integer(s->unit, 1),
+            ks_child(job->node, 2), &(syntax){SYNTAX_LIST, job->node->position});
     }
     s->unrolled = outside;
+    if (job->mask)
+        ks_array_bind(s, ks_child(job->node, 0)->text, NULL);
 }
 
 void ks_array_loop(scope *s, const syntax *node)
@@ -243,7 +344,9 @@ void ks_array_loop(scope *s, const syntax *node)
     const term *values = ks_array_evaluate(s, ks_child(node, 1));
     if (values->kind == TERM_EMPTY)
         return;
-    looping job = {s, node, ks_term_with_rank(s, ks_term_plain(s, values), 1)};
+    const term *mask = values->rank == 1 ? values->mask : NULL;
+    const term *all = ks_term_plain(s, mask ? ks_term_unmasked(s, values) : values);
+    looping job = {s, node, ks_term_with_rank(s, all, 1), mask};
     if (!job.values ||
         (s->is_plain && values->rank == 2 && !ks_ir_is(ks_term_extent(values, 0), 1)))
         ks_unit_error(s->unit, "expected a row of values to loop over, not an array of %s",
@@ -253,8 +356,11 @@ void ks_array_loop(scope *s, const syntax *node)
     const ir_expr *extent = ks_term_extent(job.values, 0);
     const int longest = ks_min(assigns_parts ? LONGEST_ASSIGNING_LOOP : LONGEST_LOOP,
                                LONGEST_NEST / ks_max(s->unrolled, 1));
-    if (!ks_ir_is_constant(extent) || extent->value.integer > longest)
-        run_sweep(&job);
-    else if (!assigns_parts || extent->value.integer < SHORTEST_SWEEP || !try_sweep(&job))
+    const bool is_short = ks_ir_is_constant(extent) && extent->value.integer <= longest;
+    if (!is_short)
+        ks_term_plain(s, values);
+    const bool prefers_sweep =
+        !is_short || (assigns_parts && !mask && extent->value.integer >= SHORTEST_SWEEP);
+    if (!prefers_sweep || !try_sweep(&job, is_short))
         unroll(&job, (int)extent->value.integer);
 }

@@ -75,6 +75,38 @@ static ir_number without_cancelled_indices(ir_unit *unit, ir_number span)
     return ks_number_rewrite(&rewriter, span);
 }
 
+/* max(i - r, 1):min(i + r, n) is the part of i - r:i + r that lies inside. NULL for other ranges.
+ */
+static const term *clipped_range(scope *s, ir_expr *first, ir_expr *last)
+{
+    ir_unit *unit = s->unit;
+    for (int pair = 0; pair < 4; pair++) {
+        ir_expr *low = first->op == IR_MAX ? first->args[pair % 2] : first;
+        ir_expr *high = last->op == IR_MIN ? last->args[pair / 2] : last;
+        const ir_number span =
+            without_cancelled_indices(unit, ks_number(ks_ir_binary(unit, IR_SUBTRACT, high, low)));
+        if (!low->free_count || span.real->free_count || span.real->reads_data)
+            continue;
+        const ir_number length = ks_number(ks_ir_with(unit, IR_ADD, span.real, 1));
+        term *row = ks_term_shaped(s, 1, (ir_expr *[]){ks_lower_size(s->lowering, length)});
+        ir_expr *value = ks_ir_binary(unit, IR_ADD, low, row->index[0]);
+        term *mask = ks_term_copy(s, row);
+        mask->class = CLASS_LOGICAL;
+        mask->element =
+            ks_number(ks_ir_binary(unit, IR_AND, ks_ir_binary(unit, IR_AT_MOST, first, value),
+                                   ks_ir_binary(unit, IR_AT_MOST, value, last)));
+        row->element = ks_number(value);
+        row->mask = mask;
+        return row;
+    }
+    return NULL;
+}
+
+static bool is_whole(ir_number number)
+{
+    return ks_number_is_exact(number) && number.denominator == 1;
+}
+
 /* first:last, or first:step:last */
 const term *ks_array_range(scope *s, const term *const x[], int count)
 {
@@ -82,8 +114,14 @@ const term *ks_array_range(scope *s, const term *const x[], int count)
     ks_class_compute_in(s, CLASS_DOUBLE);
     const ir_number first = ks_term_number(s, x[0]);
     const ir_number step = count == 3 ? ks_term_number(s, x[1]) : ks_number_integer(unit, 1);
-    const ir_number span = without_cancelled_indices(
-        unit, ks_number_apply(unit, IR_SUBTRACT, ks_term_number(s, x[count - 1]), first));
+    const ir_number last = ks_term_number(s, x[count - 1]);
+    const ir_number span =
+        without_cancelled_indices(unit, ks_number_apply(unit, IR_SUBTRACT, last, first));
+    const bool may_be_clipped =
+        count == 2 && span.real->free_count && is_whole(first) && is_whole(last);
+    const term *clipped = may_be_clipped ? clipped_range(s, first.real, last.real) : NULL;
+    if (clipped)
+        return clipped;
     ir_number steps = ks_number_apply(unit, IR_DIVIDE, span, step);
     if (!ks_number_is_exact(steps)) /* 0:0.1:0.3 has four elements */
         steps = ks_number_apply(unit, IR_ADD, steps, ks_number_literal(unit, 1e-9, true));

@@ -319,11 +319,15 @@ static void declare_parameter(ir_unit *unit, const syntax *call, ks_program_info
     }
     declared.integer &= range != NULL;
     unit->position = call->position;
-    ks_declare_parameter(unit, info, declared);
+    /* One call may stand in both branches of an `if`: see without_exits(). */
+    const int earlier = ks_find_parameter(info, declared.name);
+    if (earlier < 0 || info->parameters[earlier].name != declared.name)
+        ks_declare_parameter(unit, info, declared);
 }
 
 static void find_parameters(ir_unit *unit, const syntax *node, ks_program_info *info)
 {
+    ks_unit_step(unit);
     if (node->kind == SYNTAX_CALL && ks_named(node, "Parameter"))
         declare_parameter(unit, node, info);
     for (int i = 0; i < node->items.count; i++)

@@ -25,7 +25,7 @@ const term *ks_array_size(scope *s, const term *const x[], int count, int as_mat
 const term *ks_array_count(scope *s, const term *const x[], int count, int is_length)
 {
     const term *any = x[0];
-    if (any->mask)
+    if (any->mask && !(is_length && any->is_block))
         return ks_array_total(s, &any->mask, 1, IR_ADD);
     if (any->kind != TERM_ARRAY) {
         const int items = any->kind == TERM_TEXT   ? (int)strlen(any->source->text)

@@ -10,6 +10,7 @@ static void assign_to(scope *s, const syntax *target, const term *value)
         array = array && array->kind != TERM_EMPTY ? ks_term_plain(s, array) : NULL;
         const term **indices = ks_array_indices(s, array, target);
         value = ks_array_assigned(s, array, indices, target->items.count, value);
+        value = ks_array_note_assignment(s, target->text, value);
     }
     ks_array_bind(s, target->text, ks_term_stored(s, target->text, value));
 }
@@ -62,22 +63,21 @@ static const term *merged(scope *s, const char *name, ir_expr *condition, const 
     return result;
 }
 
-static void branch(scope *s, const syntax *node)
+void ks_array_choose(scope *s, ir_expr *condition, const syntax *yes, const syntax *no)
 {
     ir_unit *unit = s->unit;
-    ir_expr *condition =
-        ks_number_truth(unit, ks_term_number(s, ks_array_evaluate(s, ks_child(node, 0))));
+    const int position = unit->position;
     if (ks_ir_is_constant(condition)) {
-        ks_array_execute(s, ks_child(node, ks_ir_is(condition, 0) ? 2 : 1));
+        ks_array_execute(s, ks_ir_is(condition, 0) ? no : yes);
         return;
     }
     if (s->sweep && condition->reads_data)
         ks_ir_store(unit, "condition", &condition, 1);
     const int outside = s->bindings.count;
     ir_list branches[2];
-    branches[0] = run_branch(s, ks_child(node, 1), condition);
-    branches[1] = run_branch(s, ks_child(node, 2), ks_ir_with(unit, IR_EQUAL, condition, 0));
-    unit->position = node->position;
+    branches[0] = run_branch(s, yes, condition);
+    branches[1] = run_branch(s, no, ks_ir_with(unit, IR_EQUAL, condition, 0));
+    unit->position = position;
     for (int side = 0; side < 2; side++) {
         for (int i = outside; i < branches[side].count; i++) {
             const char *name = ((const binding *)branches[side].items[i])->name;
@@ -86,6 +86,13 @@ static void branch(scope *s, const syntax *node)
                 ks_array_bind(s, name, merged(s, name, condition, branches));
         }
     }
+}
+
+static void branch(scope *s, const syntax *node)
+{
+    const ir_number test = ks_term_number(s, ks_array_evaluate(s, ks_child(node, 0)));
+    s->unit->position = node->position;
+    ks_array_choose(s, ks_number_truth(s->unit, test), ks_child(node, 1), ks_child(node, 2));
 }
 
 void ks_array_execute(scope *s, const syntax *node)

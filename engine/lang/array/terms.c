@@ -46,8 +46,8 @@ const term *ks_term_plain(scope *s, const term *any)
     if (any->kind != TERM_ARRAY)
         ks_unit_error(s->unit, "expected a number or an array");
     if (any->mask)
-        ks_unit_error(s->unit, "the length of A(mask) depends on the data, so it can only be "
-                               "totalled, or assigned to B(mask)");
+        ks_unit_error(s->unit, "the size of this array depends on the data or on a loop, so it "
+                               "can only be totalled or, if it is A(mask), assigned to B(mask)");
     if (any->levels)
         ks_unit_error(s->unit, "expected an array of numbers, not of arrays: use Map");
     return any;
@@ -139,6 +139,14 @@ int ks_term_constant(scope *s, const term *any, const char *what)
     return (int)value;
 }
 
+term *ks_term_unmasked(scope *s, const term *any)
+{
+    term *copy = ks_term_copy(s, any);
+    copy->mask = NULL;
+    copy->is_block = false;
+    return copy;
+}
+
 const term *ks_term_text(scope *s, const char *text)
 {
     syntax *source = IR_NEW(s->unit, syntax, 1);
@@ -168,11 +176,10 @@ ir_expr *ks_term_count(scope *s, const term *array)
     return total;
 }
 
-ir_number *ks_term_constants(scope *s, const term *array, int *count)
+ir_number *ks_term_elements(scope *s, const term *array, int most, int *count)
 {
     const ir_expr *total = ks_term_count(s, array);
-    if (array->levels || array->element.real->reads_data || !ks_ir_is_constant(total) ||
-        total->value.integer > LARGEST_TABLE)
+    if (array->levels || !ks_ir_is_constant(total) || total->value.integer > most)
         return NULL;
     *count = (int)total->value.integer;
     ir_number *items = IR_NEW(s->unit, ir_number, *count);
@@ -184,10 +191,26 @@ ir_number *ks_term_constants(scope *s, const term *array, int *count)
             rest /= side;
         }
         items[i] = ks_term_at(s, array, at);
-        if (!ks_ir_is_constant(items[i].real) || items[i].imaginary)
-            return NULL;
     }
     return items;
+}
+
+ir_number *ks_term_constants(scope *s, const term *array, int *count)
+{
+    ir_number *items =
+        array->element.real->reads_data ? NULL : ks_term_elements(s, array, LARGEST_TABLE, count);
+    for (int i = 0; items && i < *count; i++)
+        if (!ks_ir_is_constant(items[i].real) || items[i].imaginary)
+            return NULL;
+    return items;
+}
+
+const term *ks_term_listed(scope *s, const term *shape, const ir_number items[], int count)
+{
+    term *result = ks_term_copy(s, shape);
+    ks_class_compute_in(s, shape->class);
+    result->element = ks_number_pick(s->unit, ks_index_linear(s, shape), items, count);
+    return result;
 }
 
 static bool computes_with_reals(scope *s, ir_expr *element)
@@ -205,11 +228,7 @@ static const term *tabulated(scope *s, const term *array)
     int count;
     const ir_number *items =
         computes_with_reals(s, array->element.real) ? ks_term_constants(s, array, &count) : NULL;
-    if (!items)
-        return array;
-    term *table = ks_term_copy(s, array);
-    table->element = ks_number_pick(s->unit, ks_index_linear(s, array), items, count);
-    return table;
+    return items ? ks_term_listed(s, array, items, count) : array;
 }
 
 static bool is_closed(const term *array)

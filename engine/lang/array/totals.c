@@ -47,28 +47,41 @@ static void total_into(scope *s, term *result, int kind, int rank, ir_expr *cons
     result->is_cast = false;
 }
 
-static const term *masked_total(scope *s, const term *selection, int kind)
+/* The unmasked array, with elements outside the mask that change no total. */
+static const term *padded(scope *s, const term *selection, int kind)
 {
     if (kind == IR_MEDIAN)
         ks_term_plain(s, selection);
-    if (kind == IR_MEAN) {
-        const term *x[] = {masked_total(s, selection, IR_ADD),
-                           ks_array_total(s, &selection->mask, 1, IR_ADD)};
-        return ks_array_elementwise(s, "rdivide", x, 2);
-    }
-    term *array = ks_term_copy(s, selection);
-    array->mask = NULL;
     ir_number x[2];
-    term *padded = ks_term_broadcast(s, (const term *[]){array, selection->mask}, 2, x);
+    term *result = ks_term_broadcast(
+        s, (const term *[]){ks_term_unmasked(s, selection), selection->mask}, 2, x);
     ir_number neutral = x[0];
     if (kind == IR_MIN || kind == IR_MAX)
         neutral.real = ks_ir_identity(s->unit, (ir_op)kind, x[0].real);
     else
         neutral = ks_number_integer(s->unit, kind == IR_MULTIPLY);
-    padded->class = array->class;
-    ks_class_compute_in(s, array->class);
-    padded->element = ks_number_select(s->unit, ks_number_truth(s->unit, x[1]), x[0], neutral);
-    return ks_array_total(s, (const term *[]){padded}, 1, kind);
+    result->class = selection->class;
+    ks_class_compute_in(s, result->class);
+    result->element = ks_number_select(s->unit, ks_number_truth(s->unit, x[1]), x[0], neutral);
+    return result;
+}
+
+/* `total` is ks_array_total, or ks_array_reduce for the first axis alone. */
+static const term *masked_total(scope *s, const term *selection, int kind, array_function *total)
+{
+    const term *all = padded(s, selection, kind);
+    if (kind != IR_MEAN)
+        return total(s, &all, 1, kind);
+    const term *x[] = {total(s, &all, 1, IR_ADD), total(s, &selection->mask, 1, IR_ADD)};
+    return ks_array_elementwise(s, "rdivide", x, 2);
+}
+
+/* Of the columns of a window that an edge cuts off. */
+static const term *block_total(scope *s, const term *block, int kind)
+{
+    term *result = ks_term_copy(s, masked_total(s, block, kind, ks_array_reduce));
+    result->mask = ks_array_reduce(s, &block->mask, 1, IR_MAX);
+    return result;
 }
 
 /* Sum(A) and its like. */
@@ -76,7 +89,7 @@ const term *ks_array_total(scope *s, const term *const x[], int count, int kind)
 {
     (void)count;
     if (x[0]->mask)
-        return masked_total(s, x[0], kind);
+        return masked_total(s, x[0], kind, ks_array_total);
     const term *array = ks_term_plain(s, x[0]->whole ? x[0]->whole : x[0]);
     term *result = ks_term_copy(s, &(term){.element = array->element, .class = array->class});
     total_into(s, result, kind, array->rank, array->index);
@@ -129,7 +142,9 @@ static const term *without_axis(scope *s, term *array, int axis)
 const term *ks_array_reduce(scope *s, const term *const x[], int count, int kind)
 {
     const term *axes = axes_argument(s, x, count, kind);
-    if (axes ? ks_term_is_text(axes, "all") : x[0]->whole || x[0]->mask)
+    if (!axes && x[0]->is_block && x[0]->rank == 2)
+        return block_total(s, x[0], kind);
+    if (axes ? ks_term_is_text(axes, "all") : x[0]->whole || (x[0]->mask && !x[0]->is_block))
         return ks_array_total(s, x, 1, kind);
     term *result = as_matlab(s, x[0]);
     ir_number given[IR_AXES];
