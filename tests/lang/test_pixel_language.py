@@ -106,7 +106,7 @@ def test_canny(run, examples, assets, device):
 
 @pytest.mark.parametrize("sample", ["uint8", "float32"])
 def test_reconstruction(run, examples, device, sample):
-    mask = cv2.blur(RANDOM.random((45, 203)) * 255, (3, 3)).astype(sample)
+    mask = cv2.blur(RANDOM.random((70, 203)) * 255, (3, 3)).astype(sample)
     marker = mask * (RANDOM.random(mask.shape) < 0.001)
     result = run(examples / "reconstruct.ksn", marker, mask, flags=["--device", device])
     assert_array_equal(result, reconstruction(marker, mask).astype(sample), strict=True)
@@ -129,8 +129,8 @@ def shifted(image, dx, dy):
     return image[np.clip(y + dy, 0, y.max()), np.clip(x + dx, 0, x.max())]
 
 
-NOISE = RANDOM.integers(0, 256, (37, 150, 3), np.uint8)
-HOLES = np.where(RANDOM.random((37, 150)) < 0.99, np.nan, NOISE[..., 0]).astype(np.float32)
+NOISE = RANDOM.integers(0, 256, (53, 270, 3), np.uint8)
+HOLES = np.where(RANDOM.random((53, 270)) < 0.99, np.nan, NOISE[..., 0]).astype(np.float32)
 ROUNDS = {
     # The result of this one depends on the order, so each round must see only the last.
     "fills holes": (
@@ -148,9 +148,9 @@ ROUNDS = {
         lambda a: np.minimum(a, np.minimum(shifted(a, -1, 1), shifted(a, 1, 0)).astype(int) + 1),
     ),
     "not local": (
-        "top = max(in); (pixel)p@in{ if (p.V == top && top > 240) p.V = p.x; }",
+        "top = max(in); (pixel)p@in{ if (p.V == top && top > 240) p.V = p.x % 99; }",
         NOISE[..., 0],
-        lambda a: np.where((a == a.max()) & (a > 240), np.arange(150), a),
+        lambda a: np.where((a == a.max()) & (a > 240), np.arange(270) % 99, a),
     ),
 }
 
@@ -171,9 +171,9 @@ def test_two_images_change_together(run, device):
         }
         (image)a, (image)b > F > (image)out{ a, b > converge(Claim, 2) > cost, out; }"""
     cost, label = NOISE[..., 0], NOISE[..., 1]
-    x = np.arange(150)
+    x = np.arange(270)
     offers = np.where(x <= x[:, None], cost[:, None, :] + 2 * (x[:, None] - x), 999)
-    nearest = 149 - offers[..., ::-1].argmin(2)
+    nearest = 269 - offers[..., ::-1].argmin(2)
     result = run(source, cost, label, flags=["--device", device])
     assert_array_equal(result, np.take_along_axis(label, nearest, 1))
 

@@ -6,9 +6,8 @@
 
 ks_graph *ks_pixel_graph(frame *f, const char *what)
 {
-    for (const frame *active = f; active; active = active->caller)
-        if (active->repeats)
-            ks_unit_error(f->unit, "a function that converge() repeats cannot use %s", what);
+    if (f->is_repeated)
+        ks_unit_error(f->unit, "a function that converge() repeats cannot use %s", what);
     f->lowering->borrowed = what;
     if (!f->lowering->graph)
         ks_unit_error(f->unit, "%s needs the engine, so stand-alone code cannot use it", what);

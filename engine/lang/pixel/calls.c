@@ -56,7 +56,8 @@ ir_list ks_pixel_call(frame *f, const syntax *function, const ir_list *arguments
                     function,
                     f,
                     .guards = {ks_ir_integer(unit, 1), ks_ir_integer(unit, 1)},
-                    .outer_loops = f->outer_loops + f->loops};
+                    .outer_loops = f->outer_loops + f->loops,
+                    .is_repeated = f->is_repeated};
     bind_inputs(&callee, arguments);
     ir_list results = bind_outputs(&callee);
     ks_pixel_execute(&callee, ks_child(function, 2));

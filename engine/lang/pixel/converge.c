@@ -8,7 +8,7 @@
 enum {
     /* A tile is a vector of bytes wide, and low, since few of its pixels usually change. */
     TILE_WIDTH = 64,
-    TILE_HEIGHT = 8,
+    TILE_HEIGHT = 16,
     REACHES_IN_A_TILE = 4,
 };
 
@@ -38,7 +38,7 @@ static ir_round lower_round(repetition *job, int width, int height)
         ks_list_add(f->unit, &arguments, (void *)given);
     }
     frame caller = *f;
-    caller.repeats = true;
+    caller.is_repeated = true;
     const ir_list results = ks_pixel_call(&caller, job->function, &arguments);
     for (int i = 0; i < results.count; i++) {
         const value *result = results.items[i];

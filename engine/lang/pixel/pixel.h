@@ -93,7 +93,7 @@ typedef struct frame {
     ir_expr *guards[2]; /* where stores to integers, and to reals, take place; see `untruncated` */
     int loops, outer_loops; /* that are open in this function, and in its callers */
     int conditions;         /* that are open in this function */
-    bool repeats;           /* it calls a function for converge() */
+    bool is_repeated;       /* by converge(), or called by a function that is */
 } frame;
 
 /* pictures.c */

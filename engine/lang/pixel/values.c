@@ -217,7 +217,7 @@ const value *ks_pixel_index(frame *f, const value *object, const value *const in
     ir_expr *place[IR_AXES];
     for (int axis = 0; axis < count; axis++)
         place[axis] = ks_number_index(f->unit, ks_pixel_number(f, indices[axis]));
-    if (object->is_bands)
+    if (object->is_bands && count == 1)
         check_band(f, place[0], (int)field.index[0]->extent->value.integer);
     value *element = ks_pixel_scalar(f, ks_field_at(f->unit, &field, place));
     element->place_rank = count;

@@ -2,8 +2,7 @@
 #ifndef KS_LANG_RUN_CONVERGE_H
 #define KS_LANG_RUN_CONVERGE_H
 
-#include "graph/recipe.h"
-#include "lang/values/lowering.h"
+#include "lang/run/program.h"
 
 enum {
     IR_MAX_STATES = KS_MAX_PORTS / 2
@@ -29,5 +28,19 @@ typedef struct ir_convergence {
 /* Gives a result for each output of the function. */
 void ks_add_convergence(ir_lowering *lowering, const ir_convergence *described,
                         ks_resource results[]);
+
+/* The pass. Its `params` point to one. */
+typedef struct ir_converging {
+    ir_convergence described;
+    int states, most_rounds;
+    const char *failure;
+    ir_module *whole, *window;
+    ir_module *middle; /* of a window, which is all that most tiles need; NULL if none does */
+    double window_nanoseconds;
+    ks_kernel kernel;
+} ir_converging;
+
+/* converge_tiles.c */
+void ks_converge_on_cpu(ks_job *job);
 
 #endif

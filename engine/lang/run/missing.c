@@ -161,39 +161,49 @@ ks_status ks_missing_start(ks_task *task, ks_stack *views[])
     return KS_OK;
 }
 
-/* The program owns them in a chain: the first intersects two masks, and the second an image's
- * bands. */
-static ks_status load_masks(ks_program *program)
+static ks_status load_masks(ks_program *owner, const char *text)
 {
-    static const char *const texts[] = {
-        "(image)a, (image)b > masks > (image)valid{ (pixel)p@a{ p.V = min(p.V, b[p].V); } }",
-        "(image)a > masks > (image grey)valid{ (pixel)p@a{ p.V = min(p.band); } }",
-    };
-    ks_program **link = &program->masks;
-    for (int i = 0; i < KS_COUNT(texts); i++, link = &(*link)->masks) {
-        const ks_status status = *link ? KS_OK
-                                       : ks_program_parse(program->unit.context, "masks.ksn",
-                                                          texts[i], &program->options, link);
-        if (status != KS_OK) {
-            ks_program_destroy(*link);
-            *link = NULL;
-            return status;
-        }
-    }
-    return KS_OK;
+    if (owner->masks)
+        return KS_OK;
+    ks_program *loaded;
+    const ks_status status =
+        ks_program_parse(owner->unit.context, "masks.ksn", text, &owner->options, &loaded);
+    if (status == KS_OK)
+        owner->masks = loaded;
+    else
+        ks_program_destroy(loaded);
+    return status;
+}
+
+/* The programs that combine masks hang from the user's in a chain. NULL if the graph has failed. */
+static ks_program *for_two_masks(ks_program *program, ks_graph *graph)
+{
+    static const char text[] =
+        "(image)a, (image)b > masks > (image)valid{ (pixel)p@a{ p.V = min(p.V, b[p].V); } }";
+    ks_graph_check(graph, load_masks(program, text));
+    return program->masks;
+}
+
+static ks_program *for_bands(ks_program *program, ks_graph *graph)
+{
+    static const char text[] =
+        "(image)a > masks > (image grey)valid{ (pixel)p@a{ p.V = min(p.band); } }";
+    ks_program *owner = for_two_masks(program, graph);
+    return owner && ks_graph_check(graph, load_masks(owner, text)) ? owner->masks : NULL;
 }
 
 /* A pixel is missing if any of its bands is. */
 static ks_resource mask_of(const ks_task *task, ks_graph *graph, int port, ks_resource input)
 {
-    ks_program *program = ks_task_program(task);
     const ks_resource mask = ks_graph_mask(graph, input);
     ks_graph_array given = {ks_array_type_of(mask.shape), mask};
     given.type.bands = ks_bands_in_rows(task, port);
-    if (!mask.id || !given.type.bands || !ks_graph_check(graph, load_masks(program)))
+    ks_program *masks =
+        mask.id && given.type.bands ? for_bands(ks_task_program(task), graph) : NULL;
+    if (!masks)
         return mask;
     ks_graph_array common;
-    ks_graph_program_arrays(graph, program->masks->masks, &given, &common);
+    ks_graph_program_arrays(graph, masks, &given, &common);
     return common.resource;
 }
 
@@ -201,9 +211,8 @@ static ks_resource intersect(ks_program *program, ks_graph *graph, ks_resource a
 {
     if (!a.id || !b.id)
         return a.id ? a : b;
-    if (!ks_graph_check(graph, load_masks(program)))
-        return KS_NO_RESOURCE;
-    return ks_graph_program(graph, program->masks, (ks_resource[]){a, b});
+    ks_program *masks = for_two_masks(program, graph);
+    return masks ? ks_graph_program(graph, masks, (ks_resource[]){a, b}) : KS_NO_RESOURCE;
 }
 
 void ks_missing_mark(ks_task *task, ks_graph *graph, const ks_resource inputs[],
