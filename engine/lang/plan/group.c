@@ -8,6 +8,9 @@
 enum {
     WIDEST_TILE = 8192,
     RING_BYTES = 384 << 10,  /* of all of a group's rings: inside a second-level cache */
+    NEAR_BYTES = 48 << 10,   /* or about the first, if tiles need not get too narrow for that */
+    NARROW_TILE = 512,
+    COLUMNS_PER_HALO = 12,
     RANGE_BYTES = 256 << 10, /* that a task reads and writes */
     RANGES_PER_HALO = 32,    /* so that computing a halo twice adds 3% */
     LONGEST_BLOCK = 1024,
@@ -118,12 +121,23 @@ static void add_member(ir_plan *plan, ir_placed *member, totals *sum)
     explain_member(plan, member);
 }
 
+static double widest_tile(const ir_group *group, const totals *sum, bool is_vector)
+{
+    if (group->members.count == 1)
+        return WIDEST_TILE;
+    const int halo = group->columns.high - group->columns.low;
+    const double narrow = ks_max(NARROW_TILE, COLUMNS_PER_HALO * halo);
+    /* The stages take turns at a tile of a vector, and memory idles unless their turns are short. */
+    const double near = is_vector ? narrow : NEAR_BYTES / sum->ring_bytes;
+    return fmin(WIDEST_TILE, near >= narrow ? near : RING_BYTES / sum->ring_bytes);
+}
+
 static void cut_into_tasks(ir_plan *plan, ir_group *group, const ir_stage *last, const totals *sum)
 {
     const ir_schedule *schedule = &plan->schedule;
     const double width = (double)last->extent[IR_X]->range.high;
     const double height = ks_ir_typical(last->extent[IR_Y]);
-    double tile = fmin(WIDEST_TILE, RING_BYTES / fmax(sum->ring_bytes, 1));
+    double tile = widest_tile(group, sum, height == 1);
     if (group->in_order || height == 1) /* then only tiles can go to different threads */
         tile = fmin(
             tile, fmax(RANGE_NANOSECONDS / group->nanoseconds / height, group->in_order ? 512 : 1));
