@@ -11,6 +11,7 @@ enum {
     WIDEST_BORDER = 4096,
     NEAR_AN_END = 16,  /* columns, for a comparison to count as a test for an edge */
     FEWEST_LANES = 32, /* that the shuffles of support/loads.c.in take */
+    FEWEST_TAPS = 8,
     MOST_NODES = 2400, /* of all phases together */
 };
 
@@ -220,12 +221,29 @@ static bool loads_suit(const ir_plan *plan, const ir_list *nodes, const ir_expr 
     return true;
 }
 
+/* A window that adds bytes up in 16 bits is best taken in pairs too: the halves of a word need no
+ * shuffles to widen or to narrow, and the two columns share their loads. */
+static bool widens_bytes(const ir_plan *plan, const ir_stage *stage, const ir_list *nodes)
+{
+    int loads = 0;
+    for (int i = 0; i < nodes->count; i++) {
+        const ir_expr *node = nodes->items[i];
+        const bool computes = node->reads_data && ks_ops[node->op].is_arithmetic;
+        if (node->op == IR_FOLD || (computes && ks_type_bytes(ks_plan_work_type(plan, node)) != 2))
+            return false;
+        if (node->op == IR_LOAD && (node->args[IR_X]->reads_data || ks_type_bytes(ks_plan_stored_type(plan, node->stage, node->slot)) != 1))
+            return false;
+        loads += node->op == IR_LOAD;
+    }
+    return loads >= FEWEST_TAPS && stage->slots == 1 && ks_plan_stored_type(plan, stage, 0) == IR_U8;
+}
+
 static void choose_periods(const phasing *state, ir_expr *const values[])
 {
     const ir_stage *stage = state->placed->stage;
     const ir_list nodes = ks_ir_nodes(state->plan->unit, values, stage->slots);
     const ir_expr *x = stage->index[IR_X];
-    const int columns = period_along(&nodes, x);
+    const int columns = ks_max(period_along(&nodes, x), widens_bytes(state->plan, stage, &nodes) ? 2 : 1);
     const int rows = period_along(&nodes, stage->index[IR_Y]);
     const int lanes =
         ks_max(state->placed->lanes / columns, ks_min(state->placed->lanes, FEWEST_LANES));
