@@ -49,8 +49,8 @@ def isas(kasane):
     return ISAS[: ISAS.index(best) + 1]
 
 
-def explanation(kasane):
-    words = ["run", "p.ksn", "0.npy", "-o", "out.npy", "--device", "cpu", "--explain"]
+def explanation(kasane, program="p.ksn"):
+    words = ["run", program, "0.npy", "-o", "out.npy", "--device", "cpu", "--explain"]
     return kasane.json(*words)["explanation"]
 
 
@@ -80,6 +80,15 @@ def test_the_pixels_of_tiles_are_computed_in_place(kasane, run, device):
     expected = raw[y // 2 * 2, np.minimum(x // 2 * 2 + 1, 200)]
     np.testing.assert_array_equal(run(TILES, raw, flags=["--device", device]), expected)
     assert "computed in place" in explanation(kasane)
+
+
+def test_a_window_of_bytes_is_taken_in_pairs(kasane, run, examples):
+    text = (examples / "prewitt.m").read_text()
+    for width in 200, 201:
+        image = noise((5, width))
+        expected = run(text, image, flags=["--device", "cpu", "--interpret"])
+        np.testing.assert_array_equal(run(text, image, flags=["--device", "cpu"]), expected)
+    assert "period of 2x1" in explanation(kasane, "p.m")
 
 
 class Maker:
@@ -134,7 +143,8 @@ class Maker:
 def test_random_steps_agree_with_the_interpreter(run, device, isas, monkeypatch, seed):
     maker = Maker(seed)
     element = maker.random.choice(["uint8", "uint8", "int8", "uint16", "int16"])
-    image = noise((maker.random.randint(5, 9), maker.random.randint(160, 420)), element, seed)
+    width = maker.random.randint(160, 420) + maker.random.choice([0, 9000])  # one tile, or several
+    image = noise((maker.random.randint(5, 9), width), element, seed)
     text = maker.program(element)
     expected = run(text, image, flags=["--device", "cpu", "--interpret"])
     monkeypatch.setenv("KASANE_ISA", maker.random.choice(isas))

@@ -7,8 +7,8 @@
 
 enum {
     WIDEST_TILE = 8192,
-    RING_BYTES = 384 << 10,  /* of all of a group's rings: inside a second-level cache */
-    NEAR_BYTES = 48 << 10,   /* or about the first, if tiles need not get too narrow for that */
+    RING_BYTES = 384 << 10, /* of all of a group's rings: inside a second-level cache */
+    NEAR_BYTES = 48 << 10,  /* or about the first, if tiles need not get too narrow for that */
     NARROW_TILE = 512,
     COLUMNS_PER_HALO = 12,
     RANGE_BYTES = 256 << 10, /* that a task reads and writes */
@@ -127,7 +127,8 @@ static double widest_tile(const ir_group *group, const totals *sum, bool is_vect
         return WIDEST_TILE;
     const int halo = group->columns.high - group->columns.low;
     const double narrow = ks_max(NARROW_TILE, COLUMNS_PER_HALO * halo);
-    /* The stages take turns at a tile of a vector, and memory idles unless their turns are short. */
+    /* The stages take turns at a tile of a vector, and memory idles unless their turns are short.
+     */
     const double near = is_vector ? narrow : NEAR_BYTES / sum->ring_bytes;
     return fmin(WIDEST_TILE, near >= narrow ? near : RING_BYTES / sum->ring_bytes);
 }

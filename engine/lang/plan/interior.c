@@ -231,11 +231,15 @@ static bool widens_bytes(const ir_plan *plan, const ir_stage *stage, const ir_li
         const bool computes = node->reads_data && ks_ops[node->op].is_arithmetic;
         if (node->op == IR_FOLD || (computes && ks_type_bytes(ks_plan_work_type(plan, node)) != 2))
             return false;
-        if (node->op == IR_LOAD && (node->args[IR_X]->reads_data || ks_type_bytes(ks_plan_stored_type(plan, node->stage, node->slot)) != 1))
+        if (node->op != IR_LOAD)
+            continue;
+        if (node->args[IR_X]->reads_data ||
+            ks_plan_stored_type(plan, node->stage, node->slot) != IR_U8)
             return false;
-        loads += node->op == IR_LOAD;
+        loads++;
     }
-    return loads >= FEWEST_TAPS && stage->slots == 1 && ks_plan_stored_type(plan, stage, 0) == IR_U8;
+    return loads >= FEWEST_TAPS && stage->slots == 1 &&
+           ks_plan_stored_type(plan, stage, 0) == IR_U8;
 }
 
 static void choose_periods(const phasing *state, ir_expr *const values[])
@@ -243,7 +247,8 @@ static void choose_periods(const phasing *state, ir_expr *const values[])
     const ir_stage *stage = state->placed->stage;
     const ir_list nodes = ks_ir_nodes(state->plan->unit, values, stage->slots);
     const ir_expr *x = stage->index[IR_X];
-    const int columns = ks_max(period_along(&nodes, x), widens_bytes(state->plan, stage, &nodes) ? 2 : 1);
+    const int columns =
+        ks_max(period_along(&nodes, x), widens_bytes(state->plan, stage, &nodes) ? 2 : 1);
     const int rows = period_along(&nodes, stage->index[IR_Y]);
     const int lanes =
         ks_max(state->placed->lanes / columns, ks_min(state->placed->lanes, FEWEST_LANES));
