@@ -152,7 +152,8 @@ class Maker:
         """Stores a term, its running sum along an axis, or a real function of it."""
         start, term = len(self.pixel), self.term(self.random.randint(1, 3))
         element = self.random.choice(["uint8", "int8", "uint16", "int16"])
-        value, array = term.value + np.zeros(self.input.shape, np.int64), f"{term.array} + 0 * src"
+        value = term.value + np.zeros(self.input.shape, np.int64)
+        array = f"{term.array} + 0 * Extract(src, [0, 0], Size(src))"  # and so not plain MATLAB
         body, form = (
             "\n".join(self.pixel[start:]),
             self.random.choice(["plain"] * 4 + ["rows", "columns"]),

@@ -35,6 +35,8 @@ static const char *check_arithmetic(const ir_expr *node)
 static const char *check_load(const ir_expr *load)
 {
     const ir_stage *source = load->stage;
+    if (!source)
+        return "reads no stage";
     if (load->slot < 0 || load->slot >= source->slots)
         return "reads a slot that its stage lacks";
     if (load->op == IR_LOAD && load->kind != source->held[load->slot]->kind)
