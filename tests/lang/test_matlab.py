@@ -22,6 +22,7 @@ SNIPPETS = [
     "r = abs(int8(-double(I)));",
     "r = I .^ 2 + mod(J, 7) + rem(J, 0.5 + 1);",
     "r = I + S;",
+    "r = log(double(I)) + sin(double(I) - double(J)) + double(J .^ 0.9);",
     "r = S .* D;",
     "r = (I > 99) + (J > 99);",
     "r = max(I > 99, J > 99);",
@@ -166,7 +167,7 @@ def check(actual, expected, name, device="cpu"):
     precision = {"float32": 1e-5, "float64": 1e-12 if device == "cpu" else 1e-6}.get(
         expected.dtype.name, 0
     )
-    tolerance = precision * np.nanmax(np.abs(expected))
+    tolerance = precision * np.abs(expected[np.isfinite(expected)].astype(float)).max()
     np.testing.assert_allclose(actual.astype(float), expected, 0, tolerance, err_msg=name)
 
 

@@ -2,8 +2,11 @@
  * and saturated into its class; in the paper's language none is. */
 #include "lang/array/array.h"
 
+#include <math.h>
+
 enum {
-    MOST_OPERANDS = 3
+    MOST_OPERANDS = 3,
+    LARGEST_LOOKUP = 512, /* which holds the differences of two bytes */
 };
 
 static bool gives_truth(const char *name)
@@ -65,6 +68,43 @@ static ir_number apply_as_matlab(scope *s, const char *name, ir_number x[], int 
     return gives_truth(name) ? result : ks_class_convert(s, result, class);
 }
 
+static ir_number apply_in_class(scope *s, const char *name, const term *const x[], int count,
+                                ir_number elements[], term_class class)
+{
+    ks_class_compute_in(s, class);
+    for (int i = 0; count > 1 && i < count; i++)
+        elements[i] = ks_class_operand(s, elements[i], x[i]->class);
+    return apply_as_matlab(s, name, elements, count, class);
+}
+
+/* A slow function of pixels that have few values, such as im2double(I) .^ 0.45, becomes a table. */
+static bool is_worth_a_table(const char *name, const ir_number elements[], int count)
+{
+    double exponent;
+    const bool is_slow =
+        ks_word_in(name, "power")
+            ? ks_number_constant(elements[count - 1], &exponent) && exponent != floor(exponent)
+            : ks_word_in(name, "exp log log2 log10 sin cos tan asin acos atan tanh");
+    const ir_expr *pixel = elements[0].real;
+    return is_slow && pixel->kind == IR_EXACT && pixel->reads_data &&
+           pixel->range.high - pixel->range.low < LARGEST_LOOKUP;
+}
+
+static ir_number looked_up(scope *s, const char *name, const term *const x[], int count,
+                           const ir_number elements[], term_class class)
+{
+    ir_expr *pixel = elements[0].real;
+    const int entries = (int)(pixel->range.high - pixel->range.low) + 1;
+    ir_number *table = IR_NEW(s->unit, ir_number, entries);
+    for (int i = 0; i < entries; i++) {
+        ir_number operands[] = {elements[0], elements[count - 1]};
+        operands[0].real = ks_ir_integer(s->unit, pixel->range.low + i);
+        table[i] = apply_in_class(s, name, x, count, operands, class);
+    }
+    return ks_number_pick(s->unit, ks_ir_with(s->unit, IR_SUBTRACT, pixel, pixel->range.low), table,
+                          entries);
+}
+
 static term *at_each_place(scope *s, const char *name, const term *const x[], int count)
 {
     ir_number elements[MOST_OPERANDS];
@@ -75,10 +115,9 @@ static term *at_each_place(scope *s, const char *name, const term *const x[], in
         result->element = apply(s->unit, name, elements, count);
     } else if (s->is_plain) {
         result->class = common_class(s, name, x, count);
-        ks_class_compute_in(s, result->class);
-        for (int i = 0; count > 1 && i < count; i++)
-            elements[i] = ks_class_operand(s, elements[i], x[i]->class);
-        result->element = apply_as_matlab(s, name, elements, count, result->class);
+        const bool has_table = !s->unrolled && is_worth_a_table(name, elements, count);
+        result->element = has_table ? looked_up(s, name, x, count, elements, result->class)
+                                    : apply_in_class(s, name, x, count, elements, result->class);
     } else {
         result->element = apply(s->unit, name, elements, count);
     }

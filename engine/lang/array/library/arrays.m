@@ -183,13 +183,17 @@ function B = _padded(A, before, after, padding)
     end
 end
 
-% The positions that a padded axis reads.
+% The positions that a padded axis reads. A padding no longer than the axis needs no division.
 function positions = _beyond(n, before, after, padding)
     positions = 1 - before:n + after;
     if before + after == 0
         return;
     elseif strcmpi(padding, 'replicate')
         positions = min(max(positions, 1), n);
+    elseif strcmpi(padding, 'circular') && max(before, after) <= n
+        positions = positions + n * ((positions < 1) - (positions > n));
+    elseif strcmpi(padding, 'symmetric') && max(before, after) <= n
+        positions = min(max(positions, 1 - positions), 2 * n + 1 - positions);
     elseif strcmpi(padding, 'circular')
         positions = mod(positions - 1, n) + 1;
     elseif strcmpi(padding, 'symmetric')
