@@ -16,10 +16,7 @@ add_executable(kasane_cli main.c threads.c)
 set_target_properties(kasane_cli PROPERTIES OUTPUT_NAME kasane)
 target_link_libraries(kasane_cli PRIVATE kasane_command_parts)
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT KASANE_BUNDLE)
-    # See threads.c. Compiled programs must find this copy too: one of their own would be unloaded
-    # with them, under its running threads.
-    target_link_options(kasane_cli PRIVATE
-        LINKER:--export-dynamic-symbol=GOMP_*,--export-dynamic-symbol=omp_*)
+    # See threads.c.
     target_link_libraries(kasane_cli PRIVATE -Wl,--whole-archive -l:libgomp.a -Wl,--no-whole-archive)
 endif()
 kasane_install(kasane_cli)

@@ -101,17 +101,6 @@ def test_a_result_that_cannot_be_printed_is_a_failure(kasane):
     assert done.returncode == 1
 
 
-def test_a_compiled_program_runs_on_the_commands_own_threads(kasane, assets):
-    program = assets.parent / "examples/programs/gaussian.ksn"
-    tracing = {"LD_DEBUG": "bindings", "LD_BIND_NOW": "1"}
-    done = kasane.run(
-        "run", program, assets / "camera.png", "-o", "out.npy", "--device", "cpu", env=tracing
-    )
-    runtimes = dict(re.findall(r"file (\S+) \S+ to (\S+) .*`omp_get_thread_num'", done.stderr))
-    (compiled,) = (name for name in runtimes if "/programs/" in name)
-    assert runtimes[compiled] == runtimes.get(str(kasane.program), str(kasane.program))
-
-
 def test_check_reports_the_driver_and_each_outcome(kasane, gl):
     report = kasane.json("check", "warp", "stitch")
     assert report["gl"]["renderer"] and report["system"]

@@ -66,7 +66,7 @@ static void build_weigh(ks_graph *graph, const ks_resource inputs[], const void 
         unknowns > 4,
         KS_LEAST_FEATURES,
         1};
-    const ks_estimate still = {1, .margin = 1.5f};
+    const ks_estimate still = {1, .margin = 1.5f, .correction = 1};
     outputs[0] =
         ks_stage_weigh(graph, records(graph, cells, sizeof cells),
                        records(graph, &still, sizeof still), KS_NO_RESOURCE, &weigh, KS_ESTIMATES);
@@ -79,7 +79,7 @@ static void weigh_oracle(const ks_image inputs[], const void *params, const ks_i
     const bool affine = *(const int *)params == 6;
     const double correction = hypot(hypot(0.2, 0.1), 0.01 * SIDE / sqrt(6));
     set_row(expected, 0,
-            (double[]){1, 0, 0.2, -0.1, 1.5, 1, affine * correction, 0, affine * 0.01, 0, 0, 0,
+            (double[]){1, 0, 0.2, -0.1, 1.5, 1, affine ? correction : 1, 0, affine * 0.01, 0, 0, 0,
                        !affine * reach, sqrt(2)},
             14);
 }

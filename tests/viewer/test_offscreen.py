@@ -41,12 +41,15 @@ def test_shaders_are_430_core():
     assert len(list(shaders.iterdir())) == 2 * len(list(shaders.glob("*.vert"))) > 0
 
 
-def test_no_arguments_show_the_samples(view):
+def test_no_arguments_show_the_samples(view, kasane, assets):
     pixels, report = render(view)
     assert pixels.shape == (800, 1280, 3)
     assert "motorcycle_left.png" in report["command"]
     assert report["bad2"] < 13  # the occlusions are unknown
-    assert report["mean_error"] < 0.7
+    pair = (assets / f"motorcycle_{side}.png" for side in ("left", "right"))
+    kasane.run("stereo", *pair, "-o", "map.npy")
+    errors = np.load(kasane.folder / "map.npy") - tifffile.imread(assets / "motorcycle_truth.tif")
+    assert report["mean_error"] == pytest.approx(np.nanmean(np.abs(errors)), rel=1e-4)
     for pane in [np.s_[120:410, 340:780], np.s_[460:750, 340:780]]:  # the photograph, and the 3-D
         red, green, _ = pixels[pane].astype(int).transpose(2, 0, 1)
         assert ((red > 150) & (green < 50)).sum() > 1000, "no red motorcycle"

@@ -5,8 +5,9 @@
 
 #include <kasane/register.h>
 
-#define AGREEMENT 0.75 /* pixels */
-#define RELIEF 4.0     /* pixels of parallax that the guide may have left in a patch */
+#define AGREEMENT 0.75    /* pixels */
+#define LEAST_SUPPORT 0.5 /* one patch that is ok, or several that nearly are */
+#define RELIEF 4.0        /* pixels of parallax that the guide may have left in a patch */
 
 enum {
     PATCH = 64,
@@ -17,7 +18,7 @@ static double support(const ks_registration patches[], int count, double rows)
 {
     double sum = 0;
     for (int i = 0; i < count; i++)
-        sum += patches[i].ok && fabs(patches[i].dy - rows) <= AGREEMENT ? patches[i].confidence : 0;
+        sum += fabs(patches[i].dy - rows) <= AGREEMENT ? patches[i].confidence : 0;
     return sum;
 }
 
@@ -25,9 +26,9 @@ static double support(const ks_registration patches[], int count, double rows)
 static double vote(const ks_registration patches[], int count, double farthest, float shifts[])
 {
     double winner = NAN;
-    double most = 0;
+    double most = LEAST_SUPPORT;
     for (int i = 0; i < count; i++) {
-        const double votes = fabs(patches[i].dy) <= farthest && patches[i].ok
+        const double votes = fabs(patches[i].dy) <= farthest && patches[i].confidence > 0
                                  ? support(patches, count, patches[i].dy)
                                  : 0;
         winner = votes > most ? patches[i].dy : winner;
@@ -35,7 +36,7 @@ static double vote(const ks_registration patches[], int count, double farthest, 
     }
     int agreeing = 0;
     for (int i = 0; i < count; i++)
-        if (fabs(patches[i].dy - winner) <= AGREEMENT && patches[i].ok)
+        if (fabs(patches[i].dy - winner) <= AGREEMENT && patches[i].confidence > 0)
             shifts[agreeing++] = (float)patches[i].dy;
     return ks_median(shifts, agreeing);
 }
