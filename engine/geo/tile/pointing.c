@@ -22,7 +22,7 @@ static double support(const ks_registration patches[], int count, double rows)
     return sum;
 }
 
-/* The median of the best supported group, or NaN. */
+/* The median of the best supported group, or NaN. If some of it are ok, only they count. */
 static double vote(const ks_registration patches[], int count, double farthest, float shifts[])
 {
     double winner = NAN;
@@ -35,9 +35,11 @@ static double vote(const ks_registration patches[], int count, double farthest, 
         most = fmax(most, votes);
     }
     int agreeing = 0;
-    for (int i = 0; i < count; i++)
-        if (fabs(patches[i].dy - winner) <= AGREEMENT && patches[i].confidence > 0)
-            shifts[agreeing++] = (float)patches[i].dy;
+    for (int strict = 1; strict >= 0 && !agreeing; strict--)
+        for (int i = 0; i < count; i++)
+            if (fabs(patches[i].dy - winner) <= AGREEMENT &&
+                (strict ? patches[i].ok : patches[i].confidence > 0))
+                shifts[agreeing++] = (float)patches[i].dy;
     return ks_median(shifts, agreeing);
 }
 
