@@ -1,4 +1,4 @@
-/* An image as a further look at a pair needs it.
+/* An image as a retry at a pair needs it.
  *
  *     grey    gain times the image's grey value. A pixel that has the value `fill`, as one of its
  *             four neighbours has too, is missing, and so is all within KS_FILL_REACH of it in x

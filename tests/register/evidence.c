@@ -1,4 +1,4 @@
-/* The stages that weigh an estimate, and those that recast an image for a further look. */
+/* The stages that weigh an estimate, and those that recast an image for a retry. */
 #include "ops/register/stages.h"
 #include "tests/register/records.h"
 #include "tests/support/witness.h"

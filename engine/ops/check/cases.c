@@ -1,7 +1,7 @@
 /* The checks. Those of an operation stand together, and its usual form comes first, because `auto`
  * runs the first one that covers a shader. A test sees that every shader is covered. */
 #include "ops/check/check.h"
-#include "ops/register/looks.h"
+#include "ops/register/retries.h"
 #include "ops/stitch/blend.h"
 
 #include <kasane/kasane.h>
@@ -119,13 +119,13 @@ static void patches(ks_subject *s, const void *model)
     expect(s, ks_graph_register_patches(s->graph, s->first, s->second, WIDTH, HEIGHT, &options));
 }
 
-static void look(ks_subject *s, const void *kind)
+static void retry(ks_subject *s, const void *kind)
 {
     const ks_register_options options = ks_register_defaults();
-    const ks_look again = {*(const ks_look_kind *)kind, {0, NAN}};
+    const ks_attempt again = {*(const ks_attempt_kind *)kind, {0, NAN}};
     ks_resource votes;
-    expect(s,
-           ks_graph_look(s->graph, (ks_resource[]){s->first, s->second}, &options, &again, &votes));
+    expect(s, ks_graph_attempt(s->graph, (ks_resource[]){s->first, s->second}, &options, &again,
+                               &votes));
     if (votes.id)
         expect(s, votes);
 }
@@ -307,8 +307,8 @@ const ks_case ks_cases[] = {
     {"register", "similarity", registration, MODEL(SIMILARITY), turn, MOTION, GREY},
     {"register", "homography", registration, MODEL(HOMOGRAPHY), turn, MOTION, GREY},
     {"register", "patches", patches, MODEL(SHIFT), shift, MOTION, {{2 * WIDTH, 2 * HEIGHT, 1, KS_U8}}},
-    {"register", "without the camera's pattern", look, &(ks_look_kind){KS_LOOK_MUTED}, shift, {0.05, 0.01}, GREY},
-    {"register", "by edges", look, &(ks_look_kind){KS_LOOK_EDGES}, shift, MOTION, GREY},
+    {"register", "without the camera's pattern", retry, &(ks_attempt_kind){KS_ATTEMPT_MUTED}, shift, {0.05, 0.01}, GREY},
+    {"register", "by edges", retry, &(ks_attempt_kind){KS_ATTEMPT_EDGES}, shift, MOTION, GREY},
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
 

@@ -3,7 +3,7 @@
 #define KS_OPS_REGISTER_ATTEMPT_H
 
 #include "io/stack/stack.h"
-#include "ops/register/looks.h"
+#include "ops/register/retries.h"
 
 #include <kasane/metadata.h>
 #include <kasane/register.h>

@@ -1,7 +1,7 @@
 /* Registration without a graph of one's own: one pair, or one reference and many frames. */
 #include "gl/gl.h"
-#include "ops/register/looks.h"
 #include "ops/register/probe.h"
+#include "ops/register/retries.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,15 +28,15 @@ ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
     };
 }
 
-static void forget_plan(ks_planned_look *planned)
+static void forget_plan(ks_planned_attempt *planned)
 {
     ks_graph_destroy(planned->graph);
     planned->graph = NULL;
 }
 
-static ks_status plan_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving)
+static ks_status plan_attempt(ks_tracker *tracker, ks_attempt_kind kind, const ks_image *moving)
 {
-    ks_planned_look *own = &tracker->looks[kind];
+    ks_planned_attempt *own = &tracker->attempts[kind];
     forget_plan(own);
     KS_TRY(ks_graph_create(tracker->context, &own->graph));
     ks_graph *graph = own->graph;
@@ -46,13 +46,13 @@ static ks_status plan_look(ks_tracker *tracker, ks_look_kind kind, const ks_imag
     own->moving = ks_graph_input(graph, "moving", moving);
     own->masked = moving->mask != NULL;
     memcpy(own->fills, tracker->fills, sizeof own->fills);
-    ks_look look = {kind, {tracker->fills[0], tracker->fills[1]}};
+    ks_attempt attempt = {kind, {tracker->fills[0], tracker->fills[1]}};
     const ks_image stretch = ks_image_wrap(tracker->stretch, (ks_shape){6, 1, 1, KS_F32});
-    if (kind == KS_LOOK_STRETCHED)
-        look.stretch = ks_graph_input(graph, "stretch", &stretch);
+    if (kind == KS_ATTEMPT_STRETCHED)
+        attempt.stretch = ks_graph_input(graph, "stretch", &stretch);
     ks_resource votes;
-    const ks_resource results = ks_graph_look(graph, (ks_resource[]){reference, own->moving},
-                                              &tracker->options, &look, &votes);
+    const ks_resource results = ks_graph_attempt(graph, (ks_resource[]){reference, own->moving},
+                                                 &tracker->options, &attempt, &votes);
     if (votes.id) {
         tracker->votes = ks_image_wrap(tracker->cells, votes.shape);
         ks_graph_output(graph, votes, &tracker->votes);
@@ -67,16 +67,16 @@ static bool is_same(float a, float b)
     return a == b || (isnan(a) && isnan(b));
 }
 
-ks_status ks_take_look(ks_tracker *tracker, ks_look_kind kind, const ks_image *moving,
-                       ks_registration *found)
+ks_status ks_make_attempt(ks_tracker *tracker, ks_attempt_kind kind, const ks_image *moving,
+                          ks_registration *found)
 {
-    ks_planned_look *own = &tracker->looks[kind];
+    ks_planned_attempt *own = &tracker->attempts[kind];
     const bool planned = own->graph && ks_shape_identical(own->moving.shape, moving->shape) &&
                          own->masked == (moving->mask != NULL) &&
                          is_same(own->fills[0], tracker->fills[0]) &&
                          is_same(own->fills[1], tracker->fills[1]);
     ks_status status = planned ? ks_graph_rebind(own->graph, own->moving, moving)
-                               : plan_look(tracker, kind, moving);
+                               : plan_attempt(tracker, kind, moving);
     if (status == KS_OK)
         status = ks_graph_run(own->graph);
     if (status != KS_OK || !tracker->keeps_plans)
@@ -91,8 +91,8 @@ typedef enum effort {
     VERIFY,  /* the same, for a result that a graph has found */
 } effort;
 
-static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort asked,
-                         ks_registration *result)
+static ks_status register_frame(ks_tracker *tracker, const ks_image *moving, effort asked,
+                                ks_registration *result)
 {
     KS_TRY(ks_image_check(tracker->context, moving, "moving"));
     /* Clipped shadows can pass for fill in one image. They do no harm if both leave them out. */
@@ -103,9 +103,9 @@ static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort ask
     ks_status status = KS_OK;
     ks_gl_hold(tracker->context);
     if (asked != VERIFY || ks_leaves_doubt(tracker, moving, &found))
-        status = ks_take_look(tracker, KS_LOOK_PLAIN, moving, &found);
+        status = ks_make_attempt(tracker, KS_ATTEMPT_PLAIN, moving, &found);
     if (status == KS_OK)
-        status = ks_look_further(tracker, moving, &found);
+        status = ks_retry(tracker, moving, &found);
     if (status == KS_OK && asked != TRACK)
         status = ks_check_model(tracker, moving, &found);
     ks_gl_let_go(tracker->context);
@@ -116,7 +116,7 @@ static ks_status look_at(ks_tracker *tracker, const ks_image *moving, effort ask
 
 ks_status ks_tracker_register(ks_tracker *tracker, const ks_image *moving, ks_registration *result)
 {
-    return look_at(tracker, moving, TRACK, result);
+    return register_frame(tracker, moving, TRACK, result);
 }
 
 static ks_status start(ks_context *context, const ks_image *reference,
@@ -134,7 +134,7 @@ ks_status ks_register_as_tracked(ks_context *context, const ks_image *reference,
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    return look_at(&once, moving, TRACK, result);
+    return register_frame(&once, moving, TRACK, result);
 }
 
 ks_status ks_register(ks_context *context, const ks_image *reference, const ks_image *moving,
@@ -142,7 +142,7 @@ ks_status ks_register(ks_context *context, const ks_image *reference, const ks_i
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    return look_at(&once, moving, EXPLAIN, result);
+    return register_frame(&once, moving, EXPLAIN, result);
 }
 
 ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
@@ -151,7 +151,7 @@ ks_status ks_registration_verify(ks_context *context, const ks_image *reference,
 {
     ks_tracker once;
     KS_TRY(start(context, reference, options, &once));
-    return look_at(&once, moving, VERIFY, found);
+    return register_frame(&once, moving, VERIFY, found);
 }
 
 ks_status ks_tracker_create(ks_context *context, const ks_image *reference,
@@ -170,7 +170,7 @@ ks_status ks_tracker_create(ks_context *context, const ks_image *reference,
 
 void ks_tracker_destroy(ks_tracker *tracker)
 {
-    for (int i = 0; tracker && i < KS_COUNT(tracker->looks); i++)
-        forget_plan(&tracker->looks[i]);
+    for (int i = 0; tracker && i < KS_COUNT(tracker->attempts); i++)
+        forget_plan(&tracker->attempts[i]);
     ks_free(tracker);
 }

@@ -120,7 +120,7 @@ bool ks_register_lay_out(ks_graph *graph, const ks_planes patches[2], ks_registe
     const ks_register_options *options = &layout->options;
     layout->fine[KS_REFERENCE].patches = patches[KS_REFERENCE];
     layout->fine[KS_MOVING].patches = patches[KS_MOVING];
-    const bool cuts = options->model == KS_MODEL_SHIFT && !layout->second_look;
+    const bool cuts = options->model == KS_MODEL_SHIFT && !layout->mutes;
     const double limit = cuts ? options->max_shift : NAN;
     for (int axis = 0; axis < 2; axis++) {
         const double shift = expected_shift(options, axis);
@@ -154,7 +154,7 @@ ks_register_layout ks_layout_in_place(const ks_register_layout *layout)
     ks_register_layout in_place = *layout;
     in_place.options.model = KS_MODEL_SHIFT;
     in_place.options.expected_dx = in_place.options.expected_dy = 0;
-    in_place.second_look = false;
+    in_place.mutes = false;
     in_place.fine[KS_MOVING] = layout->fine[KS_REFERENCE];
     in_place.coarse[KS_MOVING] = layout->coarse[KS_REFERENCE];
     plan_search_axes(&in_place);
@@ -211,7 +211,7 @@ ks_choose_params ks_layout_choose(const ks_register_layout *layout, ks_planes re
 {
     const ks_register_options *options = &layout->options;
     ks_choose_params params = {reference, layout->coarse[KS_MOVING].planes,
-                               .prefers_motion = layout->second_look};
+                               .prefers_motion = layout->mutes};
     for (int axis = 0; axis < 2; axis++) {
         const double bin = layout->coarse[0].bin[axis];
         const int sizes[2] = {side(reference, axis), side(params.moving, axis)};

@@ -13,7 +13,7 @@ enum {
 
 typedef struct ks_register_layout {
     ks_register_options options;
-    bool second_look;
+    bool mutes;
     int least_bin; /* of all the planes; 0 is 1 */
     /* Of the reference and of the moving image: as the results count, as they are refined last, and
      * as they are searched. */

@@ -1,5 +1,5 @@
 /* Whether a model with more freedom fits a pair better. */
-#include "ops/register/looks.h"
+#include "ops/register/retries.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ static ks_status challenge(ks_tracker *once, const ks_image *moving, ks_registra
     const ks_model given = once->options.model;
     ks_registration other;
     once->options.model = given < KS_MODEL_SIMILARITY ? KS_MODEL_SIMILARITY : KS_MODEL_HOMOGRAPHY;
-    KS_TRY(ks_take_look(once, KS_LOOK_PLAIN, moving, &other));
+    KS_TRY(ks_make_attempt(once, KS_ATTEMPT_PLAIN, moving, &other));
     once->options.model = given;
     const double apart = ks_distance_between(found, &other, once->reference.shape);
     /* The freer model need not be sure of itself to show that this one is wrong. */
@@ -37,7 +37,7 @@ static ks_status suggest(ks_tracker *once, const ks_image *moving, const ks_regi
     for (ks_model model = ks_max(given + 1, KS_MODEL_SIMILARITY); model <= last; model++) {
         ks_registration other;
         once->options.model = model;
-        KS_TRY(ks_take_look(once, KS_LOOK_PLAIN, moving, &other));
+        KS_TRY(ks_make_attempt(once, KS_ATTEMPT_PLAIN, moving, &other));
         ks_registration beyond_shift = other;
         beyond_shift.dx = beyond_shift.dy = 0;
         const double radius = hypot(moving->shape.width, moving->shape.height) / sqrt(12);

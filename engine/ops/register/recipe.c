@@ -187,7 +187,7 @@ ks_details ks_take_details(ks_graph *graph, const ks_register_layout *layout,
             both.coarse[i] = ks_stage_detail(graph, "detail", images[i], &layout->coarse[i]);
     }
     ks_graph_join_passes(graph, bins ? 4 : 2);
-    if (layout->second_look) {
+    if (layout->mutes) {
         ks_stage_mute(graph, both.unmuted, both.fine);
         if (bins)
             ks_stage_mute(graph, (ks_resource[]){both.coarse[0], both.coarse[1]}, both.coarse);
@@ -208,7 +208,7 @@ static void take_level(ks_graph *graph, const ks_register_layout *layout, const 
     for (int i = 0; i < 2; i++)
         planes[i] = ks_stage_detail(graph, "detail", both->images[i], &level[i]);
     ks_graph_join_passes(graph, 2);
-    if (layout->second_look)
+    if (layout->mutes)
         ks_stage_mute(graph, (ks_resource[]){planes[0], planes[1]}, planes);
 }
 

@@ -1,4 +1,4 @@
-/* The passes of one look at a pair, or at a grid of patches. */
+/* The passes of one attempt at a pair, or at a grid of patches. */
 #ifndef KS_OPS_REGISTER_RECIPE_H
 #define KS_OPS_REGISTER_RECIPE_H
 

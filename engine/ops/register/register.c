@@ -1,6 +1,6 @@
 /* The options of registration, and its ways into a graph. */
-#include "ops/register/looks.h"
 #include "ops/register/recipe.h"
+#include "ops/register/retries.h"
 
 #include <kasane/warp.h>
 
@@ -74,50 +74,50 @@ static ks_planes whole(ks_resource image)
     return (ks_planes){image.shape.width, image.shape.height, 1, 1};
 }
 
-static void recast(ks_graph *graph, const ks_look *look, ks_resource images[2])
+static void recast(ks_graph *graph, const ks_attempt *attempt, ks_resource images[2])
 {
-    const ks_look_kind kind = look->kind;
+    const ks_attempt_kind kind = attempt->kind;
     const ks_shape shape = images[KS_MOVING].shape;
     for (int i = 0; i < 2; i++) {
-        const ks_grey_params grey = {look->fills[i],
-                                     kind == KS_LOOK_INVERTED && i == KS_MOVING ? -1 : 1};
-        if (!isnan(grey.fill) || grey.gain != 1 || (kind == KS_LOOK_STRETCHED && i == KS_MOVING))
+        const ks_grey_params grey = {attempt->fills[i],
+                                     kind == KS_ATTEMPT_INVERTED && i == KS_MOVING ? -1 : 1};
+        if (!isnan(grey.fill) || grey.gain != 1 || (kind == KS_ATTEMPT_STRETCHED && i == KS_MOVING))
             images[i] = ks_stage_grey(graph, images[i], &grey);
     }
     const bool despikes =
-        kind != KS_LOOK_PLAIN && kind != KS_LOOK_INVERTED && kind != KS_LOOK_STRETCHED;
+        kind != KS_ATTEMPT_PLAIN && kind != KS_ATTEMPT_INVERTED && kind != KS_ATTEMPT_STRETCHED;
     if (despikes && ks_shape_same_size(images[KS_REFERENCE].shape, shape))
         ks_stage_despike(graph, (ks_resource[]){images[0], images[1]}, images);
-    for (int i = 0; i < 2 && kind == KS_LOOK_EDGES; i++)
+    for (int i = 0; i < 2 && kind == KS_ATTEMPT_EDGES; i++)
         images[i] = ks_stage_edges(graph, images[i]);
-    if (kind == KS_LOOK_STRETCHED)
-        images[KS_MOVING] =
-            ks_graph_warp(graph, images[KS_MOVING], look->stretch, shape.width, shape.height, NULL);
+    if (kind == KS_ATTEMPT_STRETCHED)
+        images[KS_MOVING] = ks_graph_warp(graph, images[KS_MOVING], attempt->stretch, shape.width,
+                                          shape.height, NULL);
 }
 
-ks_resource ks_graph_look(ks_graph *graph, const ks_resource given[2],
-                          const ks_register_options *options, const ks_look *look,
-                          ks_resource *votes)
+ks_resource ks_graph_attempt(ks_graph *graph, const ks_resource given[2],
+                             const ks_register_options *options, const ks_attempt *attempt,
+                             ks_resource *votes)
 {
     /* The two sides of a line are two edges in one image, and may be one in the other. Binning
      * joins them. */
-    const int bins[KS_LOOK_KINDS] = {[KS_LOOK_HALVED] = 2,
-                                     [KS_LOOK_BINNED] = KS_LOOK_BIN,
-                                     [KS_LOOK_EDGES] = 2,
-                                     [KS_LOOK_AT_REST] = KS_LOOK_BIN};
-    ks_register_layout layout = {*options, look->kind == KS_LOOK_MUTED, bins[look->kind]};
-    if (look->kind == KS_LOOK_AT_REST) {
+    const int bins[KS_ATTEMPT_KINDS] = {[KS_ATTEMPT_HALVED] = 2,
+                                        [KS_ATTEMPT_BINNED] = KS_RETRY_BIN,
+                                        [KS_ATTEMPT_EDGES] = 2,
+                                        [KS_ATTEMPT_AT_REST] = KS_RETRY_BIN};
+    ks_register_layout layout = {*options, attempt->kind == KS_ATTEMPT_MUTED, bins[attempt->kind]};
+    if (attempt->kind == KS_ATTEMPT_AT_REST) {
         layout.options = ks_register_defaults();
-        layout.options.max_shift = KS_LOOK_BIN;
+        layout.options.max_shift = KS_RETRY_BIN;
     }
     *votes = KS_NO_RESOURCE;
     if (!lay_out(graph, given, (ks_planes[]){whole(given[0]), whole(given[1])}, &layout))
         return KS_NO_RESOURCE;
     ks_resource images[2] = {given[0], given[1]};
-    recast(graph, look, images);
+    recast(graph, attempt, images);
     const ks_details both = ks_take_details(graph, &layout, images);
     const ks_resource results = ks_match_details(graph, &layout, &both);
-    if (layout.second_look) {
+    if (layout.mutes) {
         const ks_vote_params vote = ks_layout_vote(&layout);
         *votes = ks_stage_vote(graph, both.unmuted, both.fine, results, &vote);
     }

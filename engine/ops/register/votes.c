@@ -1,16 +1,16 @@
 /* Hot pixels, dust and the rim of a round field stay where they are while the scene moves. If they
  * are the stronger they match at no motion, or drown the match. The cells of a grid decide between
- * that and what a muted look finds. */
-#include "ops/register/looks.h"
+ * that and what a muted attempt finds. */
+#include "ops/register/retries.h"
 
 #include <math.h>
 
 #define LEAST_CHANGE 0.05   /* pixels */
-#define FEWEST_WITNESSES 3  /* cells that moved, to speak for a look when only one is ok */
+#define FEWEST_WITNESSES 3  /* cells that moved, to speak for an attempt when only one is ok */
 #define MOST_SPREAD 3.0     /* cells that one which moved can stand for */
 #define LEAST_CELL_VOTE 9.0 /* significance: some three times what chance gives */
 
-/* The area that moved, as a share of that which stayed. Between these, neither look is believed.
+/* The area that moved, as a share of that which stayed. Between these, neither attempt is believed.
  */
 #define CLEARLY_MOVED 0.8
 #define CLEARLY_STILL 0.5
@@ -52,14 +52,14 @@ static count count_votes(const ks_image *votes)
     return cells;
 }
 
-/* The second look also finds a car that drives past a camera at rest, so the areas decide. */
-ks_registration ks_weigh_looks(ks_registration first, ks_registration second, ks_shape shape,
-                               const ks_register_options *options, const ks_image *votes)
+/* The second attempt also finds a car that drives past a camera at rest, so the areas decide. */
+ks_registration ks_choose_by_votes(ks_registration first, ks_registration second, ks_shape shape,
+                                   const ks_register_options *options, const ks_image *votes)
 {
     const count cells = count_votes(votes);
     if (!second.ok && !first.ok)
         return first;
-    if (!second.ok && cells.alike == 0) /* the first look matched hot pixels alone */
+    if (!second.ok && cells.alike == 0) /* the first attempt matched hot pixels alone */
         return second;
     if (first.ok != second.ok && cells.moved < FEWEST_WITNESSES)
         return first;

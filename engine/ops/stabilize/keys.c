@@ -9,7 +9,7 @@
 
 #include "core/context.h"
 #include "core/image.h"
-#include "ops/register/looks.h"
+#include "ops/register/retries.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-/* When to look again, and what to make of it. The passes are in register.c and recipe.c. */
-#include "ops/register/looks.h"
+/* When to retry, and what to make of it. The passes are in register.c and recipe.c. */
+#include "ops/register/retries.h"
 
 #include "ops/register/layout.h"
 #include "ops/register/probe.h"
@@ -21,7 +21,7 @@
 #define SURE_CORRELATION 0.85 /* more than JPEG's blocks give by themselves */
 #define NEAR_BLOCKS 1.0       /* pixels from where the blocks lie on each other */
 
-/* Each look is one more chance to be fooled, so the later ones must pass by this factor. */
+/* Each attempt is one more chance to be fooled, so the later ones must pass by this factor. */
 #define LATE_MARGIN 1.25
 
 #define STRETCH 0.16 /* along one axis, and as much less along the other */
@@ -64,7 +64,7 @@ static bool can_bin(const ks_tracker *tracker, const ks_image *moving)
 {
     const ks_shape shapes[2] = {tracker->reference.shape, moving->shape};
     return ks_min(ks_min(shapes[0].width, shapes[0].height),
-                  ks_min(shapes[1].width, shapes[1].height)) >= KS_LOOK_BIN * SMALLEST_BINNED;
+                  ks_min(shapes[1].width, shapes[1].height)) >= KS_RETRY_BIN * SMALLEST_BINNED;
 }
 
 double ks_distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape)
@@ -94,12 +94,12 @@ static double odds(double correlation)
 
 /* Binning leaves a scene's detail about as strong as it was, and weakens a sensor's pattern, even
  * one in columns, by the root of the bin. Returns by what factor the shared detail is a scene's. */
-static double outlasts_binning(const ks_tracker *tracker, ks_look_kind kind)
+static double outlasts_binning(const ks_tracker *tracker, ks_attempt_kind kind)
 {
-    const double plain = tracker->looks[KS_LOOK_PLAIN].values[KS_RESULT_SHARED];
-    const double binned = tracker->looks[kind].values[KS_RESULT_SHARED];
+    const double plain = tracker->attempts[KS_ATTEMPT_PLAIN].values[KS_RESULT_SHARED];
+    const double binned = tracker->attempts[kind].values[KS_RESULT_SHARED];
     const int bin = ks_search_bin(tracker->reference.shape, &tracker->options);
-    return binned / (plain + DBL_MIN) / fmin(1.2 * sqrt((double)bin / KS_LOOK_BIN), 0.8);
+    return binned / (plain + DBL_MIN) / fmin(1.2 * sqrt((double)bin / KS_RETRY_BIN), 0.8);
 }
 
 /* A scene at rest is much alike when it is binned, or more so than before since its noise falls.
@@ -112,9 +112,9 @@ static ks_status confirm_rest(ks_tracker *tracker, const ks_image *moving, ks_re
         replace(found, binned);
         return KS_OK;
     }
-    const ks_look_kind kind = apart < KS_LOOK_BIN ? KS_LOOK_BINNED : KS_LOOK_AT_REST;
-    if (kind == KS_LOOK_AT_REST)
-        KS_TRY(ks_take_look(tracker, kind, moving, &binned));
+    const ks_attempt_kind kind = apart < KS_RETRY_BIN ? KS_ATTEMPT_BINNED : KS_ATTEMPT_AT_REST;
+    if (kind == KS_ATTEMPT_AT_REST)
+        KS_TRY(ks_make_attempt(tracker, kind, moving, &binned));
     const double alike =
         odds(binned.correlation) / fmin(odds(MUCH_ALIKE), 3 * odds(found->correlation));
     const double lasting =
@@ -157,7 +157,7 @@ static void heed_binned(const ks_tracker *tracker, const ks_registration *binned
                         ks_registration *found)
 {
     const double apart = ks_distance_between(found, binned, tracker->reference.shape);
-    if (binned->correlation < found->correlation || (apart > 2 * KS_LOOK_BIN && !binned->ok))
+    if (binned->correlation < found->correlation || (apart > 2 * KS_RETRY_BIN && !binned->ok))
         return;
     const double doubt = fmax(apart - 2 * hypot(found->uncertainty, binned->uncertainty), 0);
     ks_add_misfit(found, hypot(fmax(binned->residual, found->residual), doubt), &tracker->options);
@@ -171,7 +171,7 @@ static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registr
     if (!at_rest && !on_blocks && !is_weak)
         return KS_OK;
     ks_registration binned;
-    KS_TRY(ks_take_look(tracker, KS_LOOK_BINNED, moving, &binned));
+    KS_TRY(ks_make_attempt(tracker, KS_ATTEMPT_BINNED, moving, &binned));
     if (at_rest)
         KS_TRY(confirm_rest(tracker, moving, binned, found));
     if (on_blocks)
@@ -181,20 +181,23 @@ static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registr
     return KS_OK;
 }
 
-/* What the camera put into both images, which the plain look has seen, cannot win a later one. */
-static ks_status try_other_looks(ks_tracker *tracker, const ks_image *moving, bool rest_is_suspect,
-                                 ks_registration *found)
+/* What the camera put into both images, which the plain attempt has seen, cannot win a later one.
+ */
+static ks_status try_other_ways(ks_tracker *tracker, const ks_image *moving, bool rest_is_suspect,
+                                ks_registration *found)
 {
     const bool bins = can_bin(tracker, moving);
     const bool halves = bins && tracker->options.model != KS_MODEL_SHIFT;
-    const ks_look_kind first = halves ? KS_LOOK_HALVED : bins ? KS_LOOK_BINNED : KS_LOOK_INVERTED;
-    for (ks_look_kind kind = first; kind <= KS_LOOK_EDGES && !found->ok; kind++) {
+    const ks_attempt_kind first = halves ? KS_ATTEMPT_HALVED
+                                  : bins ? KS_ATTEMPT_BINNED
+                                         : KS_ATTEMPT_INVERTED;
+    for (ks_attempt_kind kind = first; kind <= KS_ATTEMPT_EDGES && !found->ok; kind++) {
         ks_registration other;
-        KS_TRY(ks_take_look(tracker, kind, moving, &other));
+        KS_TRY(ks_make_attempt(tracker, kind, moving, &other));
         ks_doubt(&other, LATE_MARGIN, &tracker->options);
         if (!other.ok || (rest_is_suspect && rests(&other, moving->shape)))
             continue;
-        if (kind <= KS_LOOK_BINNED)
+        if (kind <= KS_ATTEMPT_BINNED)
             replace(found, other);
         else if (!lies_on_blocks(tracker, moving, &other))
             *found = other;
@@ -233,7 +236,7 @@ static ks_status try_stretches(ks_tracker *tracker, const ks_image *moving, ks_r
                                  shear,     1 - along, along * centre[1] - shear * centre[0]};
         memcpy(tracker->stretch, matrix, sizeof matrix);
         ks_registration other;
-        KS_TRY(ks_take_look(tracker, KS_LOOK_STRETCHED, moving, &other));
+        KS_TRY(ks_make_attempt(tracker, KS_ATTEMPT_STRETCHED, moving, &other));
         unstretch(matrix, tracker->reference.shape, &other);
         ks_doubt(&other, LATE_MARGIN, &tracker->options);
         if (other.ok)
@@ -249,14 +252,14 @@ bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
            (may_rest(tracker, moving) && rests(found, moving->shape));
 }
 
-ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
+ks_status ks_retry(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
 {
     const ks_shape shape = moving->shape;
     const bool rested = may_rest(tracker, moving) && ks_travel(found, shape) < AT_REST;
     if (may_rest(tracker, moving) && (!found->ok || ks_travel(found, shape) < SUSPECT_TRAVEL)) {
         ks_registration muted;
-        KS_TRY(ks_take_look(tracker, KS_LOOK_MUTED, moving, &muted));
-        *found = ks_weigh_looks(*found, muted, shape, &tracker->options, &tracker->votes);
+        KS_TRY(ks_make_attempt(tracker, KS_ATTEMPT_MUTED, moving, &muted));
+        *found = ks_choose_by_votes(*found, muted, shape, &tracker->options, &tracker->votes);
     }
     if (found->ok)
         return can_bin(tracker, moving) ? confirm(tracker, moving, found) : KS_OK;
@@ -264,5 +267,5 @@ ks_status ks_look_further(ks_tracker *tracker, const ks_image *moving, ks_regist
         KS_TRY(try_stretches(tracker, moving, found));
     if (ks_misfits(found, &tracker->options) && found->correlation > KS_CLEAR_CORRELATION)
         return KS_OK;
-    return try_other_looks(tracker, moving, rested, found);
+    return try_other_ways(tracker, moving, rested, found);
 }
