@@ -167,7 +167,7 @@ static void a_single_call_leaves_opengl_closed(void **state)
     ks_context_destroy(context);
 }
 
-/* An image that has not moved gets a second look, which is another graph. */
+/* An image that has not moved gets a retry, which is another graph. */
 static void a_call_of_several_graphs_binds_once(void **state)
 {
     ks_context *context = new_test_context(KS_DEVICE_GL);

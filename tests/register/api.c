@@ -51,7 +51,7 @@ static void takes_a_tall_stack_in_batches(void **state)
 }
 
 /* The reference's pixels are wiped after the first frame, to show that they are not read again.
- * Every frame has moved too far for a second look, which would read them. */
+ * Every frame has moved too far for a retry, which would read them. */
 static void tracks_frames_without_replanning(void **state)
 {
     ks_context *context = state_context(state);

@@ -93,7 +93,7 @@ KS_API void ks_tracker_destroy(ks_tracker *tracker); /* accepts NULL */
  * It can go straight to ks_graph_warp(). With ks_graph_hold() on the reference, everything that
  * depends on the reference alone is computed once.
  *
- * A graph cannot decide to look again, so mask what belongs to the camera, or verify the result. */
+ * A graph cannot decide to retry, so mask what belongs to the camera, or verify the result. */
 #define KS_REGISTRATION_VALUES 16
 
 KS_API ks_resource ks_graph_register(ks_graph *graph, ks_resource reference, ks_resource moving,

@@ -28,7 +28,7 @@ typedef struct ks_attempt {
 
 /* As ks_graph_register(). A muted attempt also gives `votes`: a ks_vote for each cell. */
 ks_resource ks_graph_attempt(ks_graph *graph, const ks_resource images[2],
-                             const ks_register_options *options, const ks_attempt *look,
+                             const ks_register_options *options, const ks_attempt *attempt,
                              ks_resource *votes);
 
 typedef struct ks_planned_attempt {
