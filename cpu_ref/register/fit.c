@@ -6,6 +6,7 @@
  * which is estimated along the way. So a block that moved on its own is outvoted however sharp it
  * is, and a model that does not suit the images shows in the uncertainty. What the blocks
  * scatter by beyond their noise is a residual, which they see in dim images where cells do not. */
+#include "core/matrix.h"
 #include "cpu_ref/register/overlap.h"
 
 enum {
@@ -13,7 +14,7 @@ enum {
 };
 
 typedef struct equations {
-    double matrix[4][4], right[4];
+    double matrix[4][KS_MATRIX_SIDE], right[4];
     double scatter, expected_scatter, per_misfit;
 } equations;
 
@@ -50,25 +51,6 @@ static void add_block(equations *sums, const ks_measurement *block, const double
     sums->per_misfit += xx * xx + 2 * xy * xy + yy * yy;
 }
 
-/* Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting. */
-static void invert(double matrix[4][4], int size)
-{
-    for (int pivot = 0; pivot < size; pivot++) {
-        const double inverse = 1 / matrix[pivot][pivot];
-        matrix[pivot][pivot] = 1;
-        for (int j = 0; j < size; j++)
-            matrix[pivot][j] *= inverse;
-        for (int i = 0; i < size; i++) {
-            if (i == pivot)
-                continue;
-            const double factor = matrix[i][pivot];
-            matrix[i][pivot] = 0;
-            for (int j = 0; j < size; j++)
-                matrix[i][j] -= factor * matrix[pivot][j];
-        }
-    }
-}
-
 static solution solve(const ks_refine_params *params, const ks_measurement blocks[])
 {
     solution found = {{0}};
@@ -79,7 +61,7 @@ static solution solve(const ks_refine_params *params, const ks_measurement block
             add_block(&sums, &blocks[i], found.t, misfit);
         for (int i = 0; i < params->unknowns; i++) /* keeps it regular with no blocks, or one */
             sums.matrix[i][i] += 1e-4 + 1e-5 * sums.matrix[i][i];
-        invert(sums.matrix, params->unknowns);
+        ks_invert(sums.matrix, params->unknowns);
         double variance = 0;
         for (int i = 0; i < params->unknowns; i++) {
             variance += sums.matrix[i][i];

@@ -45,8 +45,17 @@ def noise(shape, element="uint8", seed=0):
 
 @pytest.fixture
 def isas(kasane):
-    best = kasane.json("info")["cpu"]["isa"]
-    return ISAS[: ISAS.index(best) + 1]
+    """Those that this build has, and this processor runs."""
+    probe = [kasane.program, "info", "--device", "cpu"]
+    runs = (
+        subprocess.run(
+            probe, env=os.environ | {"KASANE_ISA": isa}, capture_output=True, check=False
+        )
+        for isa in ISAS
+    )
+    found = [isa for isa, done in zip(ISAS, runs, strict=True) if done.returncode == 0]
+    assert found
+    return found
 
 
 def explanation(kasane, program="p.ksn"):

@@ -4,6 +4,7 @@
  *     f - s = -grad s . e(p)
  *
  * and counts as constant within each cell of a grid. */
+#include "core/matrix.h"
 #include "ops/stabilize/locate.h"
 
 #include "core/numbers.h"
@@ -106,25 +107,6 @@ static void add_cell(const ks_locator *locator, int column, int row, equations *
     }
 }
 
-/* Gauss-Jordan in place. The matrix is positive definite, so it needs no pivoting. */
-static void invert(double matrix[TERMS][TERMS], int size)
-{
-    for (int pivot = 0; pivot < size; pivot++) {
-        const double inverse = 1 / matrix[pivot][pivot];
-        matrix[pivot][pivot] = 1;
-        for (int j = 0; j < size; j++)
-            matrix[pivot][j] *= inverse;
-        for (int i = 0; i < size; i++) {
-            if (i == pivot)
-                continue;
-            const double factor = matrix[i][pivot];
-            matrix[i][pivot] = 0;
-            for (int j = 0; j < size; j++)
-                matrix[i][j] -= factor * matrix[pivot][j];
-        }
-    }
-}
-
 /* p + e(p), without the shift. */
 static ks_move correction_of(const ks_band *band, const double terms[TERMS])
 {
@@ -149,7 +131,7 @@ ks_status ks_refine_turn(ks_locator *locator, ks_sighting *sighting, double *mov
     for (int cell = 0; cell < CELLS * CELLS; cell++)
         add_cell(locator, cell % CELLS, cell / CELLS, &sums);
     const double shift_variance = 1 / sums.matrix[RIGHT][RIGHT] + 1 / sums.matrix[DOWN][DOWN];
-    invert(sums.matrix, count);
+    ks_invert(sums.matrix, count);
     double terms[TERMS] = {0};
     double variance = 0;
     double squares = 0;
