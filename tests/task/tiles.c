@@ -46,7 +46,7 @@ static void tiles_give_the_whole_result_within_the_budget(void **state)
     ks_context *context = new_test_context(*(const ks_device *)*state);
     ks_image source = noise_image((ks_shape){701, 403, 1, KS_F32}, 0, 1, 1);
     ks_image results[2] = {test_image(source.shape), test_image(source.shape)};
-    int tiles;
+    int tiles = 0;
     assert_ok(context, filter(context, &source, &results[0], &tiles));
     assert_int_equal(tiles, 1);
 

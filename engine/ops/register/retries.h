@@ -27,7 +27,7 @@ typedef struct ks_attempt {
 } ks_attempt;
 
 /* As ks_graph_register(). A muted attempt also gives `votes`: a ks_vote for each cell. */
-ks_resource ks_graph_attempt(ks_graph *graph, const ks_resource images[2],
+ks_resource ks_graph_attempt(ks_graph *graph, const ks_resource given[2],
                              const ks_register_options *options, const ks_attempt *attempt,
                              ks_resource *votes);
 

@@ -173,6 +173,11 @@ static ks_stereo_maps match_pixels(ks_graph *graph, const ks_view views[2], ks_r
     return (ks_stereo_maps){known.disparity, known.confidence, traits.vertical};
 }
 
+static ks_stereo_maps maps_of(ks_rated_map found)
+{
+    return (ks_stereo_maps){found.disparity, found.confidence};
+}
+
 ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
                                 const ks_resource gains[2], const ks_stereo_options *options)
 {
@@ -194,13 +199,9 @@ ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
         ks_shape_is_colour(left) && ks_shape_measured(left) < 0 ? images[KS_LEFT] : KS_NO_RESOURCE;
     ks_stereo_options rated = *options;
     rated.confidence |= options->min_confidence > 0;
-    ks_stereo_maps maps = {0};
-    if (options->cell_size == KS_CELL) {
-        const ks_rated_map found = ks_match_cells(graph, views, colours, &rated);
-        maps = (ks_stereo_maps){found.disparity, found.confidence};
-    } else {
-        maps = match_pixels(graph, views, colours, &rated);
-    }
+    ks_stereo_maps maps = options->cell_size == KS_CELL
+                              ? maps_of(ks_match_cells(graph, views, colours, &rated))
+                              : match_pixels(graph, views, colours, &rated);
     const int reach = options->vertical_search;
     offsets = offsets.id ? offsets : maps.vertical;
     if (offsets.id)

@@ -128,7 +128,7 @@ ks_stereo_counts ks_stereo_count(const ks_image *disparity, const ks_image *conf
             filled += is_known & (ratings[x] == 0);
             behind += (ratings[x] >= KS_CONFIDENT) & (values[x] < farthest);
             const float step = below[x] - values[x];
-            slant += (ratings[x] >= KS_CONFIDENT) & (fabsf(step) < 1) ? step : 0;
+            slant += ((ratings[x] >= KS_CONFIDENT) & (fabsf(step) < 1)) ? step : 0;
         }
         counts.confident += confident;
         counts.known += known;

@@ -62,6 +62,8 @@ ks_status ks_stacked_tile_read(const ks_mosaic *mosaic, int index, ks_shape *sha
     ks_stack *tile = NULL;
     ks_stack *measured = NULL;
     ks_status status = open_tile(mosaic, index, &tile);
+    if (!tile)
+        return status;
     if (status == KS_OK)
         status = check_like_model(mosaic, index, tile->shape);
     if (status == KS_OK && !mosaic->shown.bands)
