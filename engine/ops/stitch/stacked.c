@@ -62,13 +62,11 @@ ks_status ks_stacked_tile_read(const ks_mosaic *mosaic, int index, ks_shape *sha
     ks_stack *tile = NULL;
     ks_stack *measured = NULL;
     ks_status status = open_tile(mosaic, index, &tile);
-    if (!tile)
-        return status;
-    if (status == KS_OK)
+    if (status == KS_OK && tile)
         status = check_like_model(mosaic, index, tile->shape);
     if (status == KS_OK && !mosaic->shown.bands)
         status = ks_stack_measured(tile, true, &measured);
-    if (status == KS_OK)
+    if (status == KS_OK && tile)
         status = read_part(measured ? measured : tile, mosaic->shown, shape, image);
     status = ks_stack_close(tile, ks_stack_close(measured, status));
     if (status != KS_OK && image)
