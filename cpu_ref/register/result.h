@@ -35,6 +35,12 @@ enum {
 /* Noise of more pixels than this can hide a misfit as large again. */
 #define KS_HIDING_NOISE 0.09f
 
+/* Of a match that passes its weakest test by the factor `margin`. */
+static inline double ks_confidence_of(double margin)
+{
+    return margin * margin / (1 + margin * margin);
+}
+
 /* `noise` is the standard error that the estimate has if its model is right. */
 static inline void ks_write_result(const ks_result_params *params, const ks_estimate *z,
                                    double noise, float *row)
@@ -59,7 +65,7 @@ static inline void ks_write_result(const ks_result_params *params, const ks_esti
                                    fabs(shift[1] - params->expected[1])) <= params->max_shift;
     const double accuracy = fmin(KS_MOST_UNCERTAINTY / noise, params->max_residual / z->residual);
     const double margin = within_limit ? fmin(z->margin, accuracy) : 0;
-    row[KS_RESULT_CONFIDENCE] = margin * margin / (1 + margin * margin);
+    row[KS_RESULT_CONFIDENCE] = ks_confidence_of(margin);
     row[KS_RESULT_OK] = margin > 0 && row[KS_RESULT_CONFIDENCE] >= params->min_confidence;
     const double hiding = fmin(fmax(noise / KS_HIDING_NOISE, 1), 2);
     row[KS_RESULT_UNCERTAINTY] = hypot(hiding * noise, KS_MISFIT_REACH * z->residual);

@@ -55,11 +55,10 @@ static ks_status suggest(ks_tracker *once, const ks_image *moving, const ks_regi
                                                   : "");
         return KS_OK;
     }
-    ks_registration by_misfit = {.confidence = 1};
-    ks_limit_confidence(&by_misfit, once->options.max_residual / (found->residual + 1e-9),
-                        &once->options);
-    if (misfit && found->correlation > KS_CLEAR_CORRELATION &&
-        found->confidence > 0.99 * by_misfit.confidence) /* it passed every other test */
+    if (!misfit || found->correlation <= KS_CLEAR_CORRELATION)
+        return KS_OK;
+    const double by_misfit = ks_confidence_of(once->options.max_residual / found->residual);
+    if (found->confidence > 0.99 * by_misfit) /* it passed every other test */
         ks_log(once->context, KS_LOG_WARNING,
                "the model '%s' misses the motion by %.1f pixels, and no other fits: max-residual "
                "says how much is accepted",

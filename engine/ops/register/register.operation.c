@@ -1,6 +1,7 @@
 /* The motion is measured once for each time, and moves every band and slice of that time. How it is
  * measured depends on the pair: ground/ is for georeferenced ones, and slices/ for stacks. */
 #include "io/tags.h"
+#include "ops/image/warp.h"
 #include "ops/register/ground/resampling.h"
 #include "ops/register/ground/survey.h"
 #include "ops/register/limit.h"
@@ -170,17 +171,6 @@ static ks_status start(ks_task *task)
     return KS_OK;
 }
 
-/* Cubic interpolation takes two slices on either side. */
-static void find_source_planes(ks_task *task, int time, int slice)
-{
-    const ks_slicing *depth = &((const alignment *)task->found)->in_depth;
-    const int slices = task->inputs[MOVING]->shape.slices;
-    const double below = floor(depth->step * slice + depth->first);
-    const int first = (int)fmin(fmax(below - 1, 0), slices - 1);
-    task->source_plane = time * slices + first;
-    task->source_planes = (int)fmin(fmax(below + 2, first), slices - 1) - first + 1;
-}
-
 static ks_status survey(ks_task *task)
 {
     const views *seen = task->held;
@@ -192,7 +182,9 @@ static ks_status survey(ks_task *task)
     aligned->withheld = !task->ok;
     if (seen->resliced) {
         aligned->lineage.planes = seen->planes;
-        find_source_planes(task, time, task->parts[MOVING].plane % moving->shape.slices);
+        const ks_slicing *depth = &((const alignment *)task->found)->in_depth;
+        const int slice = task->parts[MOVING].plane % moving->shape.slices;
+        ks_task_mixes_slices(task, time, depth->step * slice + depth->first);
     }
     task->copies = seen->corrected != NULL;
     if (task->copies) {

@@ -37,7 +37,7 @@ double ks_travel(const ks_registration *motion, ks_shape shape)
 
 void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options)
 {
-    found->confidence = fmin(found->confidence, margin * margin / (1 + margin * margin));
+    found->confidence = fmin(found->confidence, ks_confidence_of(margin));
     found->ok = found->ok && margin > 0 && found->confidence >= options->min_confidence;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/image.h"
 #include "core/numbers.h"
+#include "cpu_ref/register/result.h"
 #include "ops/stabilize/opening.h"
 
 #include <kasane/extend.h>
@@ -277,7 +278,7 @@ bool ks_faint_result(const ks_faint *faint, int index, ks_move *pose, ks_registr
     const double lead = (1 - seen->runner_up) / (1 - KS_MOST_RUNNER_UP);
     const double margin = fmin(fmin(seen->significance / KS_LEAST_FOR_FRAME, lead),
                                MOST_UNCERTAINTY / (band->step * seen->uncertainty));
-    motion->confidence = margin * margin / (1 + margin * margin);
+    motion->confidence = ks_confidence_of(margin);
     motion->correlation = seen->correlation;
     motion->ok = margin >= 1;
     *pose = KS_AT_REST;

@@ -1,5 +1,6 @@
 #include "ops/stabilize/locate.h"
 
+#include "core/highest.h"
 #include "core/numbers.h"
 
 #include <kasane/extend.h>
@@ -57,15 +58,6 @@ ks_status ks_locator_add(ks_locator *locator, const float *frame, const ks_sight
     return KS_OK;
 }
 
-static float highest_of(const float *values, int count)
-{
-    float highest = -INFINITY;
-#pragma omp simd reduction(max : highest)
-    for (int i = 0; i < count; i++)
-        highest = values[i] > highest ? values[i] : highest;
-    return highest;
-}
-
 static float surface_at(const ks_band *band, const float *surface, int x, int y)
 {
     return surface[(y + band->height) % band->height * band->width +
@@ -95,12 +87,12 @@ static void find_peak(const ks_band *band, const float *surface, double reach,
 {
     double *shift = sighting->shift;
     const float least =
-        isinf(reach) ? LEAST_RUNNER_UP * highest_of(surface, band->width * band->height) : 0;
+        isinf(reach) ? LEAST_RUNNER_UP * ks_highest_of(surface, band->width * band->height) : 0;
     float heights[2] = {0};
     int best[2] = {0};
     for (int y = 0; y < band->height; y++) {
         const float *row = surface + y * band->width;
-        if (highest_of(row, band->width) <= least ||
+        if (ks_highest_of(row, band->width) <= least ||
             fabs(remainder(y - shift[1], band->height)) > reach + 0.5)
             continue;
         for (int x = 0; x < band->width; x++) {

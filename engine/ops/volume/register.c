@@ -1,5 +1,6 @@
 /* Registration of volumes: a search on binned overviews, which are made finer or coarser until a
  * match stands out, and its refinement. */
+#include "cpu_ref/register/result.h"
 #include "gl/gl.h"
 #include "ops/volume/volume.h"
 
@@ -131,11 +132,6 @@ static ks_binning binning_of(const problem *pair, int side, const int bins[3])
     return binning;
 }
 
-static double confidence_of(double margin)
-{
-    return margin * margin / (1 + margin * margin);
-}
-
 static ks_registration report(const problem *pair, const ks_match *match,
                               const ks_volume_shift *found)
 {
@@ -153,11 +149,11 @@ static ks_registration report(const problem *pair, const ks_match *match,
         .dz = shift[2],
         .scale = 1,
         .matrix = {1, 0, shift[0], 0, 1, shift[1]},
-        .confidence = confidence_of(margin),
+        .confidence = ks_confidence_of(margin),
         .uncertainty = uncertainty,
         .residual = found->residual,
         .correlation = match->correlation,
-        .ok = margin > 0 && confidence_of(margin) >= pair->tracker->options.min_confidence,
+        .ok = margin > 0 && ks_confidence_of(margin) >= pair->tracker->options.min_confidence,
     };
 }
 

@@ -1,5 +1,6 @@
 /* Finds the whole shift between two overviews as the peak of their circular correlation, and tests
  * the evidence for it. A place on that surface stands for up to two shifts along each axis. */
+#include "core/highest.h"
 #include "ops/fft/fftn.h"
 #include "ops/volume/volume.h"
 
@@ -59,15 +60,6 @@ static ks_status correlate(ks_context *context, const ks_match *match, const sur
     return ks_invert_spent_spectrum(context, moving, all->size[2], &values);
 }
 
-static float highest_of(const float *values, size_t count)
-{
-    float highest = -INFINITY;
-#pragma omp simd reduction(max : highest)
-    for (size_t i = 0; i < count; i++)
-        highest = values[i] > highest ? values[i] : highest;
-    return highest;
-}
-
 static double root_mean_square(const float *values, size_t count)
 {
     double sum = 0;
@@ -88,7 +80,7 @@ static float find_peak(const surface *all, int lag[3])
     for (int z = all->least[2]; z <= last[2]; z++) {
         for (int y = all->least[1]; y <= last[1]; y++) {
             const float *row = row_at(all, y, z);
-            if (highest_of(row, all->size[0]) <= peak)
+            if (ks_highest_of(row, all->size[0]) <= peak)
                 continue;
             for (int x = all->least[0]; x <= last[0]; x++) {
                 if (row[wrapped(x, all->size[0])] > peak) {
@@ -260,7 +252,7 @@ static double take_strongest(const evidence *found, const double widths[3])
 static void judge(const surface *all, ks_match *match)
 {
     const size_t count = ks_voxel_count(all->size);
-    const double highest = highest_of(all->values, count);
+    const double highest = ks_highest_of(all->values, count);
     const double spread = root_mean_square(all->values, count);
     int place[3];
     const double peak = find_peak(all, place);
