@@ -16,6 +16,7 @@ typedef struct bench_plan {
     char **names; /* of the workloads to run; all of them if there are none */
     int name_count;
     bool quick;
+    bool steps;   /* list the time of each step under every row */
     FILE *table;  /* where to print each row, or NULL */
     json_t *rows; /* an array that receives each row */
 } bench_plan;

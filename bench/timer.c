@@ -19,13 +19,14 @@ typedef struct samples {
     double stages[MAX_STAGES][MOST_REPEATS];
     ks_timing_total totals[MAX_STAGES]; /* of the call under way */
     int stage_count;
+    bool by_step;
 } samples;
 
 static void note_graph(void *user, const ks_graph *graph)
 {
     samples *taken = user;
     taken->stage_count =
-        ks_graph_add_timings(graph, false, taken->totals, taken->stage_count, MAX_STAGES);
+        ks_graph_add_timings(graph, taken->by_step, taken->totals, taken->stage_count, MAX_STAGES);
 }
 
 static void keep_sample(samples *taken, double seconds)
@@ -52,6 +53,7 @@ static double median_milliseconds(double seconds[], int count)
 
 static ks_status take_samples(bench *b, const bench_row *row, samples *taken)
 {
+    taken->by_step = b->state->plan->steps;
     ks_status status = b->quick ? KS_OK : row->call(b->context, row->user);
     ks_context_set_callbacks(b->context, &(ks_callbacks){.graph_ran = note_graph, .user = taken});
     const double deadline = seconds_now() + SECONDS_PER_ROW;
@@ -97,7 +99,7 @@ static void add_row(bench *b, const bench_row *row, samples *taken)
     if (row->bytes > 0)
         json_object_set_new(result, "gigabytes_per_second",
                             json_real(row->bytes * 1e-6 / (on_gl ? kernels : call)));
-    if (row->stages) {
+    if (row->stages || taken->by_step) {
         json_t *stages = json_object();
         for (int i = 0; i < taken->stage_count; i++)
             json_object_set_new(stages, taken->totals[i].name,

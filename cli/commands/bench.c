@@ -5,11 +5,14 @@
 
 typedef struct bench_options {
     bool quick;
+    bool steps;
 } bench_options;
 
 static const ks_option rows[] = {
     {"quick", KS_OPTION_FLAG, offsetof(bench_options, quick),
      .help = "only check that every row runs, once and on small images"},
+    {"steps", KS_OPTION_FLAG, offsetof(bench_options, steps),
+     .help = "list the time of each step under every row"},
 };
 
 static const ks_option_table table = KS_OPTION_TABLE(bench_options, rows);
@@ -48,6 +51,7 @@ static ks_status run(invocation *call)
         .names = call->operands,
         .name_count = call->operand_count,
         .quick = options->quick,
+        .steps = options->steps,
         .table = call->json ? NULL : stdout,
         .rows = json_array(),
     };
