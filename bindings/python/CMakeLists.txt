@@ -29,12 +29,13 @@ if(TARGET kasane_geo_objects)
     kasane_extension(dem kasane_geo_objects)
 endif()
 
-file(GLOB modules CONFIGURE_DEPENDS kasane/*.py kasane/*.pyi kasane/py.typed)
-install(FILES ${modules} DESTINATION kasane COMPONENT python EXCLUDE_FROM_ALL)
-file(MAKE_DIRECTORY ${package})
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kasane
+    kasane/*.py kasane/*.pyi kasane/py.typed)
 foreach(module IN LISTS modules)
-    cmake_path(GET module FILENAME name)
-    file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
+    cmake_path(GET module PARENT_PATH folder)
+    install(FILES kasane/${module} DESTINATION kasane/${folder} COMPONENT python EXCLUDE_FROM_ALL)
+    file(MAKE_DIRECTORY ${package}/${folder})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/kasane/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 
 if(SKBUILD)

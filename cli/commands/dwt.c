@@ -5,7 +5,6 @@
 typedef struct extras {
     const char *restored;
     bool energy;
-    char note[KS_NOTE_SIZE];
 } extras;
 
 static const ks_option extra_rows[] = {
@@ -20,12 +19,9 @@ static const ks_option_table extra_table = KS_OPTION_TABLE(extras, extra_rows);
 static ks_status describe(ks_task *task)
 {
     invocation *call = task->user;
-    extras *extra = call->options[2];
     ks_shape shape = task->shapes[0];
     shape.channels = task->inputs[0]->shape.bands;
     report_transform(call, shape, task->options[0]);
-    make_note(task->options[0], ks_stack_planes(task->inputs[0]) == 1 ? &shape : NULL, extra->note);
-    task->results[KS_DWT_COEFFICIENTS].lineage.note = extra->note;
     return KS_OK;
 }
 
@@ -71,6 +67,28 @@ static ks_status measure_still(invocation *call)
                : KS_OK;
 }
 
+/* The viewer starts here too, and shows the bands of an image only. */
+static ks_status open_image(invocation *call)
+{
+    if (!is_image_transform(call->options[3]))
+        return fail(
+            call, KS_ERROR_OPTION,
+            "--along, --stationary and --filters give only coefficients: use `kasane dwt` "
+            "with -o and a .npy or .tif file, and without --keep, --restored-out or --energy");
+    KS_TRY(start_task(call, ks_find_operation("dwt")));
+    return open_operands(call);
+}
+
+static ks_status run_along_axes(invocation *call)
+{
+    KS_TRY(check_filters_flag(call));
+    KS_TRY(start_task(call, ks_find_operation("dwtn")));
+    call->task->surveyed = report_axes;
+    KS_TRY(open_operands(call));
+    KS_TRY(add_output(call, 0, call->output));
+    return run_task(call);
+}
+
 static ks_status run(invocation *call)
 {
     const extras *extra = call->options[2];
@@ -79,9 +97,11 @@ static ks_status run(invocation *call)
     ks_format_info format = {0};
     if (call->output)
         KS_TRY(ks_frame_sink_format(call->context, call->output, &format));
-    KS_TRY(start_task(call, ks_find_operation("dwt")));
+    if (!is_image_transform(call->options[3]) && format.holds_numbers && !keeps(call) &&
+        !extra->energy)
+        return run_along_axes(call);
+    KS_TRY(open_image(call));
     call->task->surveyed = describe;
-    KS_TRY(open_operands(call));
     ks_stack *source = call->task->inputs[0];
     if (is_still(call))
         KS_TRY(ks_stack_seek(source, 0, &(bool){false}));
@@ -103,10 +123,14 @@ const command dwt_command = {
     .details =
         "A .npy, .tif or .pfm output holds the coefficients, which `kasane idwt` inverts: one\n"
         "array of the image's size, with the low band at the top left. A .png or .jpg output\n"
-        "is a picture of the bands, for looking at. --keep also reports the PSNR.\n" STREAM_HELP,
+        "is a picture of the bands, for looking at. --keep also reports the PSNR.\n"
+        "--along transforms signals, volumes or any other axes of a stack. The bands of\n"
+        "--stationary follow one another along T, the low band first.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_OPTIONAL,
-    .tables = {&ks_dwt_option_table, &ks_band_option_table, &extra_table, &stream_option_table},
+    .tables = {&ks_dwt_option_table, &ks_band_option_table, &extra_table, &ks_axes_option_table,
+               &stream_option_table},
     .run = run,
+    .open = open_image,
 };

@@ -57,12 +57,9 @@ static ks_status write_image_plane(output_file *file, plane given)
 
 static ks_status run(invocation *call)
 {
-    KS_TRY(start_task(call, ks_find_operation("idwt")));
-    KS_TRY(open_operands(call));
-    ks_task *task = call->task;
-    ks_stack *source = task->inputs[0];
-    output_file *file;
-    KS_TRY(open_output(call, 0, call->output, &file));
+    ks_stack *source;
+    KS_TRY(check_filters_flag(call));
+    KS_TRY(open_input(call, call->operands, call->operand_count, &source));
     KS_TRY(ks_stack_seek(source, 0, &(bool){false}));
     const ks_stack_shape stored = source->shape;
     if (stored.type == KS_U8 || stored.type == KS_U16)
@@ -74,9 +71,20 @@ static ks_status run(invocation *call)
     const ks_shape shape = {stored.width, stored.height, stored.bands, stored.type};
     char note[KS_NOTE_SIZE];
     snprintf(note, sizeof note, "%s", source->note ? source->note : "");
-    file->source_type = KS_I32;
-    KS_TRY(follow_note(call, note, shape, task->options[0], &file->source_type));
-    report_transform(call, shape, task->options[0]);
+    ks_type type = KS_I32;
+    KS_TRY(follow_note(call, note, shape, (transform_options){call->options[0], call->options[2]},
+                       &type));
+    const bool is_image = is_image_transform(call->options[2]);
+    KS_TRY(start_task(call, ks_find_operation(is_image ? "idwt" : "idwtn")));
+    ks_task *task = call->task;
+    task->inputs[0] = source;
+    if (is_image)
+        report_transform(call, shape, task->options[0]);
+    else
+        task->surveyed = report_axes;
+    output_file *file;
+    KS_TRY(open_output(call, 0, call->output, &file));
+    file->source_type = type;
     task->results[0].sink = file->stack;
     if (!file->format.holds_numbers) {
         task->results[0].type = KS_F32;
@@ -90,10 +98,10 @@ const command idwt_command = {
     .operands = "IN",
     .summary = "Rebuild an image from its wavelet coefficients",
     .details = "IN is a .npy, .tif or .pfm file from `kasane dwt`. It says how it was made, so\n"
-               "--wavelet, --levels and --border are only for arrays that another program wrote.",
+               "the flags but --filters are only for arrays that another program wrote.",
     .least_operands = 1,
     .most_operands = 1,
     .output = OUTPUT_REQUIRED,
-    .tables = {&ks_dwt_option_table, &extra_table, &stream_option_table},
+    .tables = {&ks_dwt_option_table, &extra_table, &ks_axes_option_table, &stream_option_table},
     .run = run,
 };

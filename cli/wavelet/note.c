@@ -1,49 +1,46 @@
 #include "cli/wavelet/note.h"
 
-#include <string.h>
+#include <kasane/stack.h>
 
-#define OPENING "kasane dwt"
+#include <string.h>
 
 enum {
     NOTED_OPTIONS = 3, /* the first rows of the table: those that decide the coefficients */
     VALUE_SIZE = 16,
 };
 
-/* Spells out what `auto` stands for, so that a note outlasts a change of the defaults. */
-static ks_dwt_options resolved(ks_dwt_options options, const ks_shape *image)
+bool is_image_transform(const ks_axes_options *axes)
 {
-    if (image)
-        options.levels = ks_dwt_levels(*image, &options);
-    if (options.border == KS_DWT_BORDER_AUTO)
-        options.border =
-            options.wavelet < KS_WAVELET_HAAR ? KS_DWT_BORDER_MIRROR : KS_DWT_BORDER_PERIODIC;
-    return options;
+    return ks_axes_along(axes) == (1u << KS_AXIS_Y | 1u << KS_AXIS_X) && !axes->stationary &&
+           !axes->filters;
 }
 
-void make_note(const ks_dwt_options *options, const ks_shape *image, char note[KS_NOTE_SIZE])
+ks_status check_filters_flag(invocation *call)
 {
-    const ks_dwt_options made = resolved(*options, image);
-    int length = snprintf(note, KS_NOTE_SIZE, OPENING);
-    for (int i = 0; i < NOTED_OPTIONS; i++) {
-        const ks_option *row = &ks_dwt_option_table.options[i];
-        char value[VALUE_SIZE];
-        ks_option_describe_value(row, &made, value, sizeof value);
-        length += snprintf(note + length, KS_NOTE_SIZE - length, " %s=%s", row->name, value);
-    }
-    if (image)
-        snprintf(note + length, KS_NOTE_SIZE - length, " type=%s", ks_type_name(image->type));
+    if (was_given(call, "filters") && was_given(call, "wavelet"))
+        return fail(call, KS_ERROR_OPTION, "give --wavelet or --filters, not both");
+    return KS_OK;
 }
 
-static ks_status read_note(invocation *call, char *note, ks_dwt_options *options, ks_type *type)
+/* A filter bank is noted by its checksum, which "idwtn" compares. */
+static ks_status read_note(invocation *call, char *note, transform_options options, ks_type *type)
 {
-    char *rest = note + strlen(OPENING);
+    char *rest = note + strlen(KS_DWT_NOTE);
+    *options.axes = (ks_axes_options){.filters = options.axes->filters};
     for (char *name; (name = strtok_r(rest, " =", &rest));) {
         const char *value = strtok_r(rest, " ", &rest);
         value = value ? value : "";
         if (strcmp(name, "type") == 0) {
             for (ks_type known = KS_U8; known <= KS_F64; known++)
                 *type = strcmp(value, ks_type_name(known)) == 0 ? known : *type;
-        } else if (ks_options_set(call->context, &ks_dwt_option_table, options, name, value)) {
+        } else if (strcmp(name, "filters") == 0) {
+            if (!options.axes->filters)
+                return fail(call, KS_ERROR_OPTION,
+                            "%s was made with a filter bank: give its file as --filters",
+                            call->operands[0]);
+        } else if (ks_options_set(call->context, &ks_axes_option_table, options.axes, name,
+                                  value) &&
+                   ks_options_set(call->context, &ks_dwt_option_table, options.dwt, name, value)) {
             return fail(call, KS_ERROR_FORMAT, "%s: its note is damaged: %s", call->operands[0],
                         ks_context_message(call->context));
         }
@@ -51,42 +48,59 @@ static ks_status read_note(invocation *call, char *note, ks_dwt_options *options
     return KS_OK;
 }
 
-static void warn_of_assumptions(invocation *call, ks_shape shape, const ks_dwt_options *options)
+static void warn_of_assumptions(invocation *call, const ks_dwt_options *options)
 {
-    char assumed[KS_NOTE_SIZE];
-    ks_dwt_options spelled = resolved(*options, &shape);
-    make_note(&spelled, NULL, assumed);
-    if (!was_given(call, "wavelet") || !was_given(call, "levels"))
-        warn(call, "%s does not say how it was made; assuming%s", call->operands[0],
-             assumed + strlen(OPENING));
+    char assumed[NOTED_OPTIONS][VALUE_SIZE];
+    for (int i = 0; i < NOTED_OPTIONS; i++)
+        ks_option_describe_value(&ks_dwt_option_table.options[i], options, assumed[i], VALUE_SIZE);
+    warn(call, "%s does not say how it was made; assuming wavelet=%s levels=%s border=%s",
+         call->operands[0], assumed[0], assumed[1], assumed[2]);
 }
 
-ks_status follow_note(invocation *call, char *note, ks_shape shape, ks_dwt_options *options,
+static ks_status contradict(invocation *call, const char *flag, const char *noted,
+                            const char *given)
+{
+    return fail(call, KS_ERROR_OPTION, "%s was made with --%s %s, not %s; leave the flag out",
+                call->operands[0], flag, noted, given);
+}
+
+static ks_status compare(invocation *call, const ks_option *row, const void *noted_values,
+                         const void *flags)
+{
+    char given[VALUE_SIZE];
+    char noted[VALUE_SIZE];
+    ks_option_describe_value(row, flags, given, sizeof given);
+    ks_option_describe_value(row, noted_values, noted, sizeof noted);
+    if (was_given(call, row->name) && strcmp(given, "auto") != 0 && strcmp(given, noted) != 0)
+        return contradict(call, row->name, noted, given);
+    return KS_OK;
+}
+
+ks_status follow_note(invocation *call, char *note, ks_shape shape, transform_options options,
                       ks_type *type)
 {
-    if (strcmp(note, KS_NOTE_OUTDATED) == 0 &&
-        !(was_given(call, "wavelet") && was_given(call, "levels")))
+    const bool is_spelt =
+        (was_given(call, "wavelet") || was_given(call, "filters")) && was_given(call, "levels");
+    if (strcmp(note, KS_NOTE_OUTDATED) == 0 && !is_spelt)
         return fail(
             call, KS_ERROR_FORMAT,
             "%s has changed since its note was written; give --wavelet, --levels and --border",
             call->operands[0]);
-    if (strncmp(note, OPENING, strlen(OPENING)) != 0) {
-        warn_of_assumptions(call, shape, options);
+    const ks_dwt_options flags = *options.dwt;
+    const ks_axes_options axes = *options.axes;
+    if (strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0) {
+        const ks_dwt_options assumed =
+            is_image_transform(&axes) ? ks_dwt_resolved(shape, &flags) : flags;
+        if (!is_spelt)
+            warn_of_assumptions(call, &assumed);
         return KS_OK;
     }
-    const ks_dwt_options flags = *options;
     KS_TRY(read_note(call, note, options, type));
-    *options = resolved(*options, &shape);
-    for (int i = 0; i < NOTED_OPTIONS; i++) {
-        const ks_option *row = &ks_dwt_option_table.options[i];
-        char given[VALUE_SIZE];
-        char noted[VALUE_SIZE];
-        ks_option_describe_value(row, &flags, given, sizeof given);
-        ks_option_describe_value(row, options, noted, sizeof noted);
-        if (was_given(call, row->name) && strcmp(given, "auto") != 0 && strcmp(given, noted) != 0)
-            return fail(call, KS_ERROR_OPTION,
-                        "%s was made with --%s %s, not %s; leave the flag out", call->operands[0],
-                        row->name, noted, given);
-    }
-    return KS_OK;
+    *options.dwt = ks_dwt_resolved(shape, options.dwt);
+    for (int i = 0; i < NOTED_OPTIONS; i++)
+        KS_TRY(compare(call, &ks_dwt_option_table.options[i], options.dwt, &flags));
+    if (axes.along && ks_axes_along(&axes) != ks_axes_along(options.axes))
+        return contradict(call, "along", options.axes->along ? options.axes->along : "YX",
+                          axes.along);
+    return compare(call, &ks_axes_option_table.options[1], options.axes, &axes);
 }

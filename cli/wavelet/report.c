@@ -15,6 +15,19 @@ void report_transform(invocation *call, ks_shape shape, const ks_dwt_options *op
     report_integer(call, "levels", ks_dwt_levels(shape, options));
 }
 
+ks_status report_axes(ks_task *task)
+{
+    invocation *call = task->user;
+    const ks_axes_options *axes = task->options[1];
+    const ks_stack_shape shape = task->read[0]->shape;
+    report_transform(call, (ks_shape){shape.width, shape.height, shape.bands}, task->options[0]);
+    if (axes->filters)
+        report_text(call, "wavelet", axes->filters);
+    report_text(call, "along", axes->along ? axes->along : "YX");
+    json_object_set_new(call->report, "stationary", json_boolean(axes->stationary));
+    return KS_OK;
+}
+
 static void print_energies(ks_shape shape, const ks_dwt_energies *energies)
 {
     printf("%-5s %13s %12s %10s\n", "band", "size", "energy", "share");

@@ -4,12 +4,16 @@
 
 #include "cli/command.h"
 
-#include <kasane/wavelet.h>
+#include <kasane/dwtn.h>
+#include <kasane/operation.h>
 
 extern const char *const band_names[]; /* indexed by ks_band */
 
 /* The size, the wavelet and the levels. */
 void report_transform(invocation *call, ks_shape shape, const ks_dwt_options *options);
+
+/* The same for "dwtn" and "idwtn", as their `surveyed`, with the axes. */
+ks_status report_axes(ks_task *task);
 
 /* Each band's place and energy: in the JSON report, or else as a table. */
 void report_energies(invocation *call, ks_shape shape, const ks_dwt_energies *energies);

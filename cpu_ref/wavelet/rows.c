@@ -2,7 +2,7 @@
  * has a loop that uses its symmetry to halve the multiplications. */
 #include "cpu_ref/wavelet/rows.h"
 
-#include "cpu_ref/simd.h"
+#include "cpu_ref/wavelet/lifting.h"
 
 /* Vectors filtered together: eight independent sums hide the latency of a multiply-add, and still
  * fit in sixteen registers. */
@@ -61,34 +61,6 @@ KS_INLINE vf32 symmetric_sum(const vf32 *samples, const float *weights, int reac
     for (int t = 1; t <= reach; t++)
         sum = vf32_fma(samples[-t] + samples[t], vf32_splat(weights[t]), sum);
     return sum;
-}
-
-/* The two steps of the reversible 5/3. Their sums wrap, so any int32 image comes back
- * exactly. */
-KS_INLINE vu32 prediction(vu32 before, vu32 after)
-{
-    return (vu32)((vi32)(before + after) >> 1);
-}
-
-KS_INLINE vu32 update(vu32 before, vu32 after)
-{
-    return (vu32)((vi32)(before + after + 2) >> 2);
-}
-
-KS_INLINE void lift_integers(const vf32 window[5], bool inverse, vf32 *even, vf32 *odd)
-{
-    vu32 w[5];
-    for (int t = 0; t < 5; t++)
-        w[t] = (vu32)window[t];
-    if (inverse) {
-        const vu32 sample = w[1] - update(w[0], w[2]);
-        *even = (vf32)sample;
-        *odd = (vf32)(w[2] + prediction(sample, w[3] - update(w[2], w[4])));
-    } else {
-        const vu32 high = w[3] - prediction(w[2], w[4]);
-        *even = (vf32)(w[2] + update(w[1] - prediction(w[0], w[2]), high));
-        *odd = (vf32)high;
-    }
 }
 
 KS_INLINE sums filter(scheme how, const ks_filter_pair *filters, const float *const taps[], int x,

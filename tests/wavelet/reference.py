@@ -29,14 +29,14 @@ def split(lines, wavelet):
     return np.concatenate([low, lines[even:] * 2**0.5]), high
 
 
-def coefficients(image, wavelet, levels):
+def coefficients(image, wavelet, levels, axes=(0, 1)):
     result = image.astype(np.int64 if wavelet == "int53" else np.float64)
     low = result
     for _ in range(levels):
-        for lines in (low, low.swapaxes(0, 1)):
+        for lines in (low.swapaxes(0, axis) for axis in axes):
             if len(lines) > 1:
                 lines[:] = np.concatenate(split(lines, wavelet))
-        low = low[: (low.shape[0] + 1) // 2, : (low.shape[1] + 1) // 2]
+        low = low[tuple(slice((n + 1) // 2 if i in axes else n) for i, n in enumerate(low.shape))]
     return result
 
 

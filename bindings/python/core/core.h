@@ -6,10 +6,10 @@
 
 #include <kasane/kasane.h>
 
-extern PyMethodDef file_functions[], frame_functions[], gpu_functions[], image_functions[],
-    memory_functions[], operation_functions[], program_functions[], register_functions[],
-    share_functions[], stabilize_functions[], stereo_functions[], stitch_functions[],
-    task_functions[], wavelet_functions[];
+extern PyMethodDef dwtn_functions[], file_functions[], frame_functions[], gpu_functions[],
+    image_functions[], memory_functions[], operation_functions[], program_functions[],
+    register_functions[], share_functions[], stabilize_functions[], stereo_functions[],
+    stitch_functions[], task_functions[], wavelet_functions[];
 
 /* memory.c: blocks are the memory under the arrays that the package returns. */
 bool create_block_type(void);

@@ -153,8 +153,8 @@ PyMODINIT_FUNC PyInit__core(void)
     PyMethodDef *const parts[] = {file_functions,     frame_functions,     gpu_functions,
                                   memory_functions,   operation_functions, program_functions,
                                   register_functions, stereo_functions,    stitch_functions,
-                                  wavelet_functions,  image_functions,     share_functions,
-                                  task_functions,     stabilize_functions};
+                                  wavelet_functions,  dwtn_functions,      image_functions,
+                                  share_functions,    task_functions,      stabilize_functions};
     PyObject *module = create_block_type() ? PyModule_Create(&definition) : NULL;
     for (size_t i = 0; module && i < sizeof parts / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, parts[i]) != 0)

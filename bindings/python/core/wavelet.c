@@ -3,30 +3,6 @@
 
 static const char *const band_names[] = {"LL", "HL", "LH", "HH"};
 
-FUNCTION(dwt_bands)
-{
-    ks_shape shape = {.channels = 1};
-    PyObject *keywords;
-    ks_dwt_options options;
-    const py_options tables[PY_TABLES] = {{&ks_dwt_option_table, &options}};
-    if (!PyArg_ParseTuple(arguments, "(ii)O", &shape.height, &shape.width, &keywords) ||
-        !py_read_keywords("dwt_bands", keywords, tables, NULL))
-        return NULL;
-    const int levels = ks_dwt_levels(shape, &options);
-    if (levels > ks_dwt_max_levels(shape))
-        return PyErr_Format(PyExc_ValueError, "a %dx%d image has at most %d levels, not %d",
-                            shape.width, shape.height, ks_dwt_max_levels(shape), levels);
-    PyObject *list = PyList_New(0);
-    for (int level = levels; level > 0; level--) {
-        for (ks_band band = level < levels; list && band <= KS_BAND_HH; band++) {
-            const ks_band_area area = ks_dwt_band_area(shape, level, band);
-            append(&list, Py_BuildValue("(isiiii)", level, band_names[band], area.y, area.x,
-                                        area.height, area.width));
-        }
-    }
-    return list;
-}
-
 FUNCTION(dwt_energy)
 {
     ks_image coefficients;
@@ -62,5 +38,4 @@ FUNCTION(estimate_noise)
     return Py_BuildValue(formats[noise.planes - 1], sigma[0], sigma[1], sigma[2], sigma[3]);
 }
 
-PyMethodDef wavelet_functions[] = {
-    METHOD(dwt_bands), METHOD(dwt_energy), METHOD(estimate_noise), {0}};
+PyMethodDef wavelet_functions[] = {METHOD(dwt_energy), METHOD(estimate_noise), {0}};

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _threads as _threads
+from . import compat as compat
 from ._channels import DeclaredArray
+from ._coefficients import Coefficients
 from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
 from ._fft import fft2, fft_fast_size, fftn, ifft2, ifftn, irfft2, irfftn, rfft2, rfftn
@@ -47,6 +49,8 @@ from ._wavelets import (
     dwt_picture,
     estimate_noise,
     idwt,
+    iswt,
+    swt,
 )
 
 __all__ = [
@@ -55,6 +59,7 @@ __all__ = [
     "Channel",
     "Check",
     "Code",
+    "Coefficients",
     "DeclaredArray",
     "DeviceError",
     "Drift",
@@ -102,6 +107,7 @@ __all__ = [
     "info",
     "irfft2",
     "irfftn",
+    "iswt",
     "last_run",
     "load",
     "probe",
@@ -119,6 +125,7 @@ __all__ = [
     "stereo_errors",
     "stereo_match",
     "stitch",
+    "swt",
     "to_gpu",
     "tune",
     "warp",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arrays, _channels, _core
 from ._arrays import ELEMENTS, Array, Shape, Stack, Type
+from ._coefficients import Made, remembering
 from ._keywords import ContextOptions
 from ._options import documented
 
@@ -22,7 +23,7 @@ class GpuImage:
     numpy() and numpy.asarray() read it back, and so does any function without a form for it.
     """
 
-    __slots__ = ("_channels", "_handle", "_meaning", "dtype", "gpu", "shape")
+    __slots__ = ("_channels", "_handle", "_made", "_meaning", "dtype", "gpu", "shape")
 
     def __init__(
         self, neighbour: _core.Handle, options: Mapping[str, object], shape: Shape, dtype: Type
@@ -32,6 +33,7 @@ class GpuImage:
         self.shape = shape
         self.dtype = dtype
         self._meaning, self._channels = _channels.SILENT, 0
+        self._made: Made | None = None  # of wavelet coefficients
 
     def _alias(self) -> GpuImage:
         alias = object.__new__(GpuImage)
@@ -47,6 +49,8 @@ class GpuImage:
         array = _arrays.target(out, self.shape, self.dtype)
         _core.transfer(self, array)
         delivered: Array = _arrays.deliver(array, out, like=self)
+        if self._made and out is None:
+            delivered = remembering(delivered, self._made)
         return delivered
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:

@@ -63,7 +63,11 @@ class DwtOptions(ContextOptions, total=False):
     wavelet: Literal[
         "cdf97", "cdf53", "int53", "haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8",
         "db9", "db10", "sym2", "sym3", "sym4", "sym5", "sym6", "sym7", "sym8", "sym9", "sym10",
-        "coif1", "coif2", "coif3", "coif4", "coif5"
+        "coif1", "coif2", "coif3", "coif4", "coif5", "bior1.1", "bior1.3", "bior1.5", "bior2.2",
+        "bior2.4", "bior2.6", "bior2.8", "bior3.1", "bior3.3", "bior3.5", "bior3.7", "bior3.9",
+        "bior4.4", "bior5.5", "bior6.8", "rbio1.1", "rbio1.3", "rbio1.5", "rbio2.2", "rbio2.4",
+        "rbio2.6", "rbio2.8", "rbio3.1", "rbio3.3", "rbio3.5", "rbio3.7", "rbio3.9", "rbio4.4",
+        "rbio5.5", "rbio6.8"
     ]  # fmt: skip
     levels: int | None
     border: Literal["auto", "mirror", "periodic"]
@@ -78,7 +82,11 @@ class DenoiseOptions(ContextOptions, total=False):
     wavelet: Literal[
         "cdf97", "cdf53", "int53", "haar", "db1", "db2", "db3", "db4", "db5", "db6", "db7", "db8",
         "db9", "db10", "sym2", "sym3", "sym4", "sym5", "sym6", "sym7", "sym8", "sym9", "sym10",
-        "coif1", "coif2", "coif3", "coif4", "coif5"
+        "coif1", "coif2", "coif3", "coif4", "coif5", "bior1.1", "bior1.3", "bior1.5", "bior2.2",
+        "bior2.4", "bior2.6", "bior2.8", "bior3.1", "bior3.3", "bior3.5", "bior3.7", "bior3.9",
+        "bior4.4", "bior5.5", "bior6.8", "rbio1.1", "rbio1.3", "rbio1.5", "rbio2.2", "rbio2.4",
+        "rbio2.6", "rbio2.8", "rbio3.1", "rbio3.3", "rbio3.5", "rbio3.7", "rbio3.9", "rbio4.4",
+        "rbio5.5", "rbio6.8"
     ]  # fmt: skip
     levels: int | None
 

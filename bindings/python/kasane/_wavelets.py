@@ -7,15 +7,19 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _arrays, _channels, _core, _sources
+from . import _arrays, _channels, _core, _dwtn, _errors, _sources
 from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack, Type
-from ._axes import sizes
+from ._axes import USUAL
+from ._coefficients import Made, forgetting, remembering, unmasked
+from ._dwtn import Filters
+from ._files import imwrite
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
 from ._sources import Options
 from ._tasks import OPERATIONS, Client
+from ._wavelet_options import decisive, gathered, recalled, settled
 
 
 class BandEnergy(NamedTuple):
@@ -33,6 +37,7 @@ def _coefficient_type(given: Type, options: Options) -> Type | None:
 
 
 def _coefficients(value: Any, options: Options) -> Any:
+    value = forgetting(value)
     if (type(value) is np.ndarray and value.dtype.kind == "f") or _arrays.is_path(value):
         return value
     array = value if hasattr(value, "shape") and hasattr(value, "dtype") else np.asarray(value)
@@ -40,20 +45,86 @@ def _coefficients(value: Any, options: Options) -> Any:
     return array if stored is None else _sources.source(array, "coefficients", options, stored)
 
 
+def _array_like(value: Any) -> Any:
+    is_paths = isinstance(value, list | tuple) and value and _arrays.is_path(value[0])
+    return np.asanyarray(value) if isinstance(value, list | tuple) and not is_paths else value
+
+
+def _in_memory(
+    value: Any, name: str, options: Options, stationary: bool = False
+) -> tuple[Array, str]:
+    """With its axes, less that of a stationary transform's bands."""
+    if _arrays.is_path(value):
+        value = _arrays.loaded(value, {key: v for key, v in options.items() if v is not None})
+    array = value if _arrays.is_lazy(value) else np.asanyarray(value)
+    return np.asanyarray(array), _dwtn.axes_of(array[0] if stationary else array, name, options)
+
+
+def _through_files(name: str, source: Any, out: Any, options: Options, dtype: Any = None) -> Any:
+    """The runner holds only the planes that are transformed together, and writes the note."""
+    if not _arrays.is_path(options.get("filters", "")):
+        raise TypeError("with a file of coefficients, filters must be a file too")
+    if hasattr(source, "shape"):
+        source = np.asanyarray(source)[None] if len(source.shape) == 1 else source
+        axes = _dwtn.axes_of(source, "image", options)
+        options = options if axes in USUAL.values() else {**options, "axes": axes}
+    return apply(OPERATIONS[name], [source], out, options, None, dtype)
+
+
+def _image_coefficients(
+    coefficients: Any, options: Options, function: str
+) -> tuple[dict[str, Any], Made | None]:
+    known, made = recalled(coefficients, options)
+    if "along" in known:
+        raise ValueError(
+            f"{function}() takes only the decimated transform along YX, with a wavelet"
+        )
+    return known, made
+
+
 @on_either
 @documented("dwt")
 def dwt(
     image: Stack,
     *,
+    along: str | None = None,
+    stationary: bool = False,
+    filters: Filters | None = None,
     out: Out | GpuImage | None = None,
     client: Client | None = None,
     **options: Unpack[DwtOptions],
 ) -> object:
     """The wavelet coefficients, as one array of the image's shape with the low band top left.
 
-    They are float32, or int32 for "int53". dwt_bands() takes them apart.
+    They are float32, or int32 for "int53", and remember these options and the image's mask.
+    dwt_bands() takes them apart.
+
+    Parameters
+    ----------
+    along
+        The axes to transform: "X" for signals, "ZYX" for a volume. The default is "YX".
+    stationary
+        As swt().
+    filters
+        In place of a wavelet: dec_lo, dec_hi, rec_lo and rec_hi, or a file or a Wavelet with them.
     """
-    return apply(OPERATIONS["dwt"], [image], out, options, client)
+    given = _array_like(image)
+    known = settled(gathered(options, along, stationary or None, filters), given)
+    if "along" in known and _arrays.is_path(out):
+        return _through_files("dwtn", given, out, known)
+    if "along" in known:
+        given, axes = _in_memory(given, "image", known)
+    given, hidden = unmasked(given) if out is None else (given, None)
+    if "along" in known:
+        if _arrays.is_masked(given):
+            _errors.warn(b"out has no place for a mask: missing samples count as they are stored")
+        result = _dwtn.transform(given, axes, out, known, inverse=False)
+    else:
+        result = apply(OPERATIONS["dwt"], [forgetting(given)], out, known, client)
+        axes = getattr(result, "axes", None) or "YXC"[: len(getattr(result, "shape", ()))]
+    if out is not None:
+        return result
+    return remembering(result, Made(decisive(known), axes, result.shape, hidden))
 
 
 @on_either
@@ -61,46 +132,112 @@ def dwt(
 def idwt(
     coefficients: Stack,
     *,
+    along: str | None = None,
+    stationary: bool | None = None,
+    filters: Filters | None = None,
     dtype: DTypeLike | None = None,
     out: Out | GpuImage | None = None,
     client: Client | None = None,
     **options: Unpack[DwtOptions],
 ) -> object:
-    """The image that dwt() made these coefficients from, given the same options.
+    """The image that dwt() or swt() made these coefficients from, with its mask.
 
-    It is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer type
-    is rounded and clamped.
+    Only coefficients that do not remember their options, and have no note in their file, need them.
+    The image is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer
+    type is rounded and clamped.
     """
-    inputs = [_coefficients(coefficients, options)]
-    return apply(OPERATIONS["idwt"], inputs, out, options, client, dtype)
+    given = _array_like(coefficients)
+    known, made = recalled(given, gathered(options, along, stationary, filters), warns=True)
+    if "along" not in known:
+        result = apply(OPERATIONS["idwt"], [_coefficients(given, known)], out, known, client, dtype)
+    elif _arrays.is_path(given):
+        result = _through_files("idwtn", given, out, known, dtype)
+        has_spare_time = (
+            out is None and known.get("stationary") and result.ndim > 2 and len(result) == 1
+        )
+        return result[0] if has_spare_time else result
+    else:
+        array, axes = (
+            (given, made.axes)
+            if made
+            else _in_memory(given, "coefficients", known, bool(stationary))
+        )
+        result = _dwtn.transform(
+            forgetting(array), axes, None if _arrays.is_path(out) else out, known, True, dtype
+        )
+        if _arrays.is_path(out):
+            imwrite(out, np.atleast_2d(result))
+            return out
+    if made and made.hidden and (out is None or _arrays.is_masked(out)):
+        return made.hidden.restored(result)
+    return result
+
+
+@documented("dwt")
+def swt(
+    image: Stack,
+    *,
+    along: str | None = None,
+    filters: Filters | None = None,
+    out: Out | None = None,
+    **options: Unpack[DwtOptions],
+) -> Array:
+    """The stationary transform, of any size: bands of the image's shape along a new first axis.
+
+    The low band is first, and then come the details of each level, the coarsest first: for an
+    image, HL, LH and HH. The keywords are those of dwt().
+    """
+    return dwt(image, along=along, stationary=True, filters=filters, out=out, **options)
+
+
+@documented("dwt")
+def iswt(
+    coefficients: Stack,
+    *,
+    along: str | None = None,
+    filters: Filters | None = None,
+    dtype: DTypeLike | None = None,
+    out: Out | None = None,
+    **options: Unpack[DwtOptions],
+) -> Array:
+    """The image that swt() made these bands from. The keywords are those of idwt()."""
+    return idwt(
+        coefficients, along=along, stationary=True, filters=filters, dtype=dtype, out=out, **options
+    )
 
 
 @documented("dwt")
 def dwt_bands(
-    coefficients: ArrayLike, **options: Unpack[DwtOptions]
+    coefficients: ArrayLike,
+    *,
+    along: str | None = None,
+    stationary: bool | None = None,
+    **options: Unpack[DwtOptions],
 ) -> dict[tuple[int, str], Array]:
     """Views of the bands, by level and name, from (levels, "LL") to (1, "HH").
 
-    Level 1 is the finest. "HL" is high-pass along x, and "LH" along y.
+    Level 1 is the finest. A name has a letter for each axis that was transformed, from X to T: "HL"
+    is high-pass along x, and "LH" along y.
     """
     array = np.asanyarray(coefficients)
-    axes = _arrays.axes_of(array, "coefficients", options)
+    known, made = recalled(array, gathered(options, along, stationary, None))
+    known.setdefault("along", "YX")
+    array, axes = (
+        (array, made.axes) if made else _in_memory(array, "coefficients", known, bool(stationary))
+    )
     if array.size == 0:
         raise ValueError(f"coefficients is empty: its shape is {array.shape}")
-    views = {}
-    for level, band, y, x, rows, columns in _core.dwt_bands(sizes(array.shape, axes)[-2:], options):
-        spans = {"Y": slice(y, y + rows), "X": slice(x, x + columns)}
-        views[level, band] = array[tuple(spans.get(axis, slice(None)) for axis in axes)]
-    return views
+    return _dwtn.bands_of(forgetting(array), axes, known)
 
 
 @documented("dwt")
 def dwt_energy(coefficients: ArrayLike, **options: Unpack[DwtOptions]) -> list[BandEnergy]:
     """The energy of each band: the finest first, and LL last."""
-    array, valid = _arrays.image(coefficients, "coefficients", options)
-    if stored := _coefficient_type(array.dtype, options):
+    known, _ = _image_coefficients(coefficients, options, "dwt_energy")
+    array, valid = _arrays.image(forgetting(coefficients), "coefficients", known)
+    if stored := _coefficient_type(array.dtype, known):
         array = _channels.declared(_arrays.packed(np.asarray(array), stored), array, {})
-    return [BandEnergy(*row) for row in _core.dwt_energy((array, valid), options)]
+    return [BandEnergy(*row) for row in _core.dwt_energy((array, valid), known)]
 
 
 @on_either
@@ -116,8 +253,10 @@ def dwt_keep(
     """Zeroes all but this fraction of the coefficients: those that add most to the image."""
     if not 0 <= fraction <= 1:
         raise ValueError(f"the fraction to keep must be in 0..1, not {fraction}")
-    inputs, kept = [_coefficients(coefficients, options)], {**options, "keep": float(fraction)}
-    return apply(OPERATIONS["dwt_keep"], inputs, out, kept, client)
+    known, made = _image_coefficients(coefficients, options, "dwt_keep")
+    inputs, kept = [_coefficients(coefficients, known)], {**known, "keep": float(fraction)}
+    result = apply(OPERATIONS["dwt_keep"], inputs, out, kept, client)
+    return remembering(result, made) if made and out is None else result
 
 
 @on_either
@@ -131,10 +270,11 @@ def dwt_picture(
     **options: Unpack[DwtOptions],
 ) -> object:
     """The bands for people to look at, as uint8. `gain` is the contrast of the detail bands."""
-    given: Any = coefficients
+    known, _ = _image_coefficients(coefficients, options, "dwt_picture")
+    given = forgetting(coefficients)
     if type(given) is np.ndarray and given.shape[2:] == (1,) and not options.get("axes"):
         given = given[:, :, 0]
-    inputs, shown = [_coefficients(given, options)], {**options, "gain": float(gain)}
+    inputs, shown = [_coefficients(given, known)], {**known, "gain": float(gain)}
     return apply(OPERATIONS["dwt_picture"], inputs, out, shown, client)
 
 

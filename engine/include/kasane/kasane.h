@@ -8,6 +8,7 @@
 #include <kasane/context.h>
 #include <kasane/denoise.h>
 #include <kasane/depth.h>
+#include <kasane/dwtn.h>
 #include <kasane/extend.h>
 #include <kasane/fft.h>
 #include <kasane/frames.h>

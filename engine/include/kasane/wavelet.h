@@ -1,4 +1,4 @@
-/* The two-dimensional discrete wavelet transform.
+/* The two-dimensional discrete wavelet transform. <kasane/dwtn.h> has that along any axes.
  *
  * Coefficients are one image of the input's size and channels, float32 (int32 for the reversible
  * 5/3), in Mallat's layout: each level splits the low band of the one before into
@@ -47,6 +47,37 @@ typedef enum ks_wavelet {
     KS_WAVELET_COIF3,
     KS_WAVELET_COIF4,
     KS_WAVELET_COIF5,
+    /* Biorthogonal, likewise. rbio is bior with analysis and synthesis exchanged. */
+    KS_WAVELET_BIOR1_1,
+    KS_WAVELET_BIOR1_3,
+    KS_WAVELET_BIOR1_5,
+    KS_WAVELET_BIOR2_2,
+    KS_WAVELET_BIOR2_4,
+    KS_WAVELET_BIOR2_6,
+    KS_WAVELET_BIOR2_8,
+    KS_WAVELET_BIOR3_1,
+    KS_WAVELET_BIOR3_3,
+    KS_WAVELET_BIOR3_5,
+    KS_WAVELET_BIOR3_7,
+    KS_WAVELET_BIOR3_9,
+    KS_WAVELET_BIOR4_4,
+    KS_WAVELET_BIOR5_5,
+    KS_WAVELET_BIOR6_8,
+    KS_WAVELET_RBIO1_1,
+    KS_WAVELET_RBIO1_3,
+    KS_WAVELET_RBIO1_5,
+    KS_WAVELET_RBIO2_2,
+    KS_WAVELET_RBIO2_4,
+    KS_WAVELET_RBIO2_6,
+    KS_WAVELET_RBIO2_8,
+    KS_WAVELET_RBIO3_1,
+    KS_WAVELET_RBIO3_3,
+    KS_WAVELET_RBIO3_5,
+    KS_WAVELET_RBIO3_7,
+    KS_WAVELET_RBIO3_9,
+    KS_WAVELET_RBIO4_4,
+    KS_WAVELET_RBIO5_5,
+    KS_WAVELET_RBIO6_8,
     KS_WAVELET_COUNT,
 } ks_wavelet;
 
@@ -97,6 +128,10 @@ KS_API int ks_dwt_max_levels(ks_shape shape);
 /* What the options come to for an image of this shape. */
 KS_API int ks_dwt_levels(ks_shape shape, const ks_dwt_options *options);
 KS_API ks_shape ks_dwt_shape(ks_shape shape, const ks_dwt_options *options);
+KS_API ks_dwt_options ks_dwt_resolved(ks_shape shape, const ks_dwt_options *options);
+
+/* The note of a file of coefficients starts so. Its options follow, as " wavelet=db4". */
+#define KS_DWT_NOTE "kasane dwt"
 
 /* `coefficients` has the shape that ks_dwt_shape() gives. The inverse takes the same options and
  * fills an image of any type, rounding and clamping to an integer one. The two images do not

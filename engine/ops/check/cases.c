@@ -3,6 +3,7 @@
 #include "ops/check/check.h"
 #include "ops/register/retries.h"
 #include "ops/stitch/blend.h"
+#include "ops/wavelet/dwtn.h"
 
 #include <kasane/kasane.h>
 
@@ -71,6 +72,22 @@ static void dwt(ks_subject *s, const void *variant)
     const ks_resource bands = ks_graph_dwt(s->graph, s->first, &options);
     expect(s, bands);
     expect(s, ks_graph_idwt(s->graph, bands, s->first.shape.type, &options));
+}
+
+/* The first samples of the scene, as a volume and as its coefficients. */
+static void dwtn(ks_subject *s, const void *variant)
+{
+    const ks_dwtn_spec *form = variant;
+    ks_dwtn_spec spec = {s->first.shape.type,
+                         3,
+                         {5, 9, 13},
+                         3,
+                         {0, 1, 2},
+                         {form->options.wavelet, 2},
+                         .extension = form->extension,
+                         .stationary = form->stationary};
+    for (int inverse = 0; inverse < 2; inverse++)
+        expect(s, ks_graph_dwtn(s->graph, (ks_flat){s->first}, &spec, inverse).rows);
 }
 
 static void bands(ks_subject *s, const void *variant)
@@ -251,6 +268,7 @@ static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
 
 #define STEREO(...) stereo, &(ks_stereo_options){__VA_ARGS__}, slant, MATCHES
 #define DWT(...) dwt, &(ks_dwt_options){__VA_ARGS__}, NULL
+#define DWTN(...) dwtn, &(ks_dwtn_spec){__VA_ARGS__}, NULL
 #define MODEL(name)     \
     &(ks_model)         \
     {                   \
@@ -291,6 +309,10 @@ const ks_case ks_cases[] = {
     {"dwt", "db4", DWT(KS_WAVELET_DB4), ROUNDED, FLOATS},
     {"dwt", "cdf97, split", DWT(KS_WAVELET_CDF97, .shader = KS_DWT_SHADER_SPLIT), ROUNDED, FLOATS},
     {"dwt", "cdf53, lut", DWT(KS_WAVELET_CDF53, .shader = KS_DWT_SHADER_LUT), ROUNDED, GREY},
+    {"dwt", "volume", DWTN(.options = {KS_WAVELET_DB2}), ROUNDED, FLOATS},
+    {"dwt", "volume, int53", DWTN(.options = {KS_WAVELET_INT53}), EXACT, {IMAGE(1, KS_I32)}},
+    {"dwt", "volume, stationary", DWTN(.stationary = true), ROUNDED, FLOATS},
+    {"dwt", "volume, antireflect", DWTN(.options = {KS_WAVELET_DB2}, .extension = KS_EXTEND_ANTIREFLECT), ROUNDED, FLOATS},
     {"dwt", "statistics, keep", bands, &(ks_dwt_options){0}, NULL, {.relative = 1e-4, .outliers = 1e-3}, FLOATS},
     {"dwt", "picture", picture, &(ks_dwt_options){0}, NULL, ONE_LEVEL, FLOATS},
 

@@ -22,6 +22,16 @@ int ks_dwt_levels(ks_shape shape, const ks_dwt_options *options)
     return ks_min(DEFAULT_LEVELS, ks_dwt_max_levels(shape));
 }
 
+ks_dwt_options ks_dwt_resolved(ks_shape shape, const ks_dwt_options *options)
+{
+    ks_dwt_options resolved = options ? *options : ks_dwt_defaults();
+    resolved.levels = ks_dwt_levels(shape, options);
+    if (resolved.border == KS_DWT_BORDER_AUTO)
+        resolved.border =
+            resolved.wavelet < KS_WAVELET_HAAR ? KS_DWT_BORDER_MIRROR : KS_DWT_BORDER_PERIODIC;
+    return resolved;
+}
+
 ks_shape ks_dwt_shape(ks_shape shape, const ks_dwt_options *options)
 {
     return ks_shape_retyped(shape,

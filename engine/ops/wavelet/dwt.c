@@ -8,7 +8,8 @@ static const char *const shader_names[] = {"auto", "compute", "split", "lut", NU
 
 static const ks_option option_rows[] = {
     {"wavelet", KS_OPTION_CHOICE, offsetof(ks_dwt_options, wavelet), .choices = ks_wavelet_names,
-     .help = "JPEG 2000's (int53 is its lossless one), or Haar, Daubechies, Symlet or Coiflet"},
+     .help = "JPEG 2000's (int53 is its lossless one), Haar, Daubechies, Symlet, Coiflet, or "
+             "biorthogonal"},
     {"levels", KS_OPTION_INTEGER, offsetof(ks_dwt_options, levels), 1, INT_MAX, .automatic = true,
      .help = "how many times the low band is split; auto is 3, or as many as fit"},
     {"border", KS_OPTION_CHOICE, offsetof(ks_dwt_options, border), .choices = border_names,
@@ -26,6 +27,12 @@ ks_dwt_options ks_dwt_defaults(void)
     return options;
 }
 
+/* Mirroring its last sample is what the periodic border does. */
+static bool is_haar(ks_wavelet wavelet)
+{
+    return ks_wavelet_families[wavelet].length == 2;
+}
+
 static ks_status check_options(ks_context *context, ks_shape shape, const ks_dwt_options *options)
 {
     KS_TRY(ks_options_check(context, &ks_dwt_option_table, options));
@@ -37,12 +44,10 @@ static ks_status check_options(ks_context *context, ks_shape shape, const ks_dwt
     if (ks_wavelet_is_cdf(options->wavelet))
         return KS_OK;
     const char *name = ks_wavelet_names[options->wavelet];
-    /* Haar is symmetric, and mirroring its last sample is what the periodic border does. */
-    const bool symmetric = ks_wavelet_families[options->wavelet].length == 2;
-    if (options->border == KS_DWT_BORDER_MIRROR && !symmetric)
-        return ks_fail(context, KS_ERROR_OPTION,
-                       "%s is not symmetric, so a mirrored border would not invert: use periodic",
-                       name);
+    if (options->border == KS_DWT_BORDER_MIRROR && !is_haar(options->wavelet)) {
+        const ks_filter_bank bank = ks_wavelet_bank(options->wavelet);
+        KS_TRY(ks_check_mirror(context, &bank, name));
+    }
     if (options->shader == KS_DWT_SHADER_SPLIT || options->shader == KS_DWT_SHADER_LUT)
         return ks_fail(context, KS_ERROR_OPTION,
                        "the %s shader serves cdf97, cdf53 and int53 only: use compute for %s",
@@ -62,7 +67,8 @@ ks_status ks_describe_transform(ks_context *context, ks_shape shape, const ks_dw
         .shader = chosen.shader,
         .levels = ks_dwt_levels(shape, &chosen),
         .inverse = inverse,
-        .periodic = !cdf || chosen.border == KS_DWT_BORDER_PERIODIC,
+        .periodic = is_haar(chosen.wavelet) ||
+                    ks_dwt_resolved(shape, &chosen).border == KS_DWT_BORDER_PERIODIC,
         .integer = chosen.wavelet == KS_WAVELET_INT53,
         .filters = ks_wavelet_filters(chosen.wavelet, inverse),
         .leftover_gain = (float)(inverse ? 1 / low_pass_gain : low_pass_gain),
@@ -118,37 +124,47 @@ bool ks_graph_describes(ks_graph *graph, ks_shape shape, const ks_dwt_options *o
                           ks_describe_transform(context, shape, options, inverse, transform));
 }
 
-bool ks_graph_accepts_coefficients(ks_graph *graph, ks_resource coefficients,
-                                   const ks_dwt_options *options, ks_transform *transform)
-{
-    if (!ks_graph_describes(graph, coefficients.shape, options, true, transform))
-        return false;
-    const ks_type type = coefficients.shape.type;
-    /* Those of int53 may have passed through a format that has only floats. */
-    if (ks_type_is_float(type) || (transform->integer && type == KS_I32))
-        return true;
-    ks_graph_fail(graph, KS_ERROR_ARGUMENT, "the coefficients are %s, but those of %s are %s%s",
-                  ks_type_name(type), ks_wavelet_names[transform->wavelet],
-                  transform->integer ? "int32" : "float32",
-                  type == KS_I32 ? ": did the wavelet int53 make them?" : "");
-    return false;
-}
-
 /* Whether int32 holds every sample of this type. */
 static bool fits_int32(ks_type type)
 {
     return !ks_type_is_float(type) && type != KS_U32;
 }
 
+ks_status ks_check_transform_type(ks_context *context, ks_type type, ks_wavelet wavelet,
+                                  bool inverse)
+{
+    const bool integer = wavelet == KS_WAVELET_INT53;
+    if (!inverse && integer && !fits_int32(type))
+        return ks_fail(context, KS_ERROR_ARGUMENT,
+                       "int53 takes integers that fit int32, but the image is %s: use cdf53",
+                       ks_type_name(type));
+    /* The coefficients of int53 may have passed through a format that has only floats. */
+    if (!inverse || ks_type_is_float(type) || (integer && type == KS_I32))
+        return KS_OK;
+    return ks_fail(context, KS_ERROR_ARGUMENT, "the coefficients are %s, but those of %s are %s%s",
+                   ks_type_name(type), ks_wavelet_names[wavelet], integer ? "int32" : "float32",
+                   type == KS_I32 ? ": did the wavelet int53 make them?" : "");
+}
+
+static bool accepts(ks_graph *graph, ks_shape shape, const ks_dwt_options *options, bool inverse,
+                    ks_transform *transform)
+{
+    return ks_graph_describes(graph, shape, options, inverse, transform) &&
+           ks_graph_check(graph, ks_check_transform_type(ks_graph_context(graph), shape.type,
+                                                         transform->wavelet, inverse));
+}
+
+bool ks_graph_accepts_coefficients(ks_graph *graph, ks_resource coefficients,
+                                   const ks_dwt_options *options, ks_transform *transform)
+{
+    return accepts(graph, coefficients.shape, options, true, transform);
+}
+
 ks_resource ks_graph_dwt(ks_graph *graph, ks_resource image, const ks_dwt_options *options)
 {
     ks_transform transform;
-    if (!ks_graph_describes(graph, image.shape, options, false, &transform))
+    if (!accepts(graph, image.shape, options, false, &transform))
         return KS_NO_RESOURCE;
-    if (transform.integer && !fits_int32(image.shape.type))
-        return ks_graph_fail(graph, KS_ERROR_ARGUMENT,
-                             "int53 takes integers that fit int32, but the image is %s: use cdf53",
-                             ks_type_name(image.shape.type));
     return add_transform(graph, image, ks_dwt_shape(image.shape, options), &transform);
 }
 

@@ -6,6 +6,8 @@
 #include "ops/wavelet/families.h"
 #include "ops/wavelet/layers.h"
 
+#include <kasane/io.h>
+
 /* Checks the options against an image of this shape, and works out what they mean. */
 ks_status ks_describe_transform(ks_context *context, ks_shape shape, const ks_dwt_options *options,
                                 bool inverse, ks_transform *transform);
@@ -16,6 +18,10 @@ bool ks_graph_describes(ks_graph *graph, ks_shape shape, const ks_dwt_options *o
                         bool inverse, ks_transform *transform);
 bool ks_graph_accepts_coefficients(ks_graph *graph, ks_resource coefficients,
                                    const ks_dwt_options *options, ks_transform *transform);
+
+/* Of the samples, or for the inverse of the coefficients. */
+ks_status ks_check_transform_type(ks_context *context, ks_type type, ks_wavelet wavelet,
+                                  bool inverse);
 
 /* The resource itself if it has this type, else a converted one. */
 static inline ks_resource ks_graph_as_type(ks_graph *graph, ks_resource source, ks_type type)
@@ -69,5 +75,12 @@ ks_resource ks_graph_rank(ks_graph *graph, ks_resource magnitudes, int shares,
 extern const ks_knob ks_knob_dwt_shader, ks_knob_dwt_tile;
 
 void ks_warn_of_mask(ks_context *context);
+
+/* `type` is the image's, or KS_AUTO. `axes` and `bank` may be NULL. */
+void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
+                  const ks_filter_bank *bank, char note[KS_NOTE_SIZE]);
+
+/* Fails if a note, which may be NULL, tells of another bank than this one or none. */
+ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank);
 
 #endif

@@ -10,11 +10,31 @@ static const ks_option band_rows[] = {
 
 const ks_option_table ks_band_option_table = KS_OPTION_TABLE(ks_band_options, band_rows);
 
+typedef struct findings {
+    ks_shading shading;
+    char note[KS_NOTE_SIZE];
+} findings;
+
+/* It spells out what `auto` stands for, so that it outlasts a change of the defaults. The frames of
+ * a stream may differ in size and type. */
+static void note_options(ks_task *task, char note[KS_NOTE_SIZE])
+{
+    const ks_dwt_options *options = task->options[0];
+    const bool is_still = ks_stack_planes(task->read[0]) == 1;
+    ks_dwt_options resolved = ks_dwt_resolved(task->shapes[0], options);
+    resolved.levels = is_still ? resolved.levels : options->levels;
+    ks_make_note(&resolved, is_still ? (int)task->shapes[0].type : KS_AUTO, NULL, NULL, note);
+    task->results[KS_DWT_COEFFICIENTS].lineage.note = note;
+}
+
 static ks_status survey(ks_task *task)
 {
     const ks_stack *source = task->read[0];
     const ks_part part = task->parts[0];
-    ks_shading *shading = task->found;
+    findings *found = task->found;
+    ks_shading *shading = &found->shading;
+    if (task->results[KS_DWT_COEFFICIENTS].sink)
+        note_options(task, found->note);
     task->results[KS_DWT_RESTORED].masked = false;
     if (source->shape.masked && part.plane == 0 && part.band == 0)
         ks_warn_of_mask(task->context);
@@ -33,13 +53,14 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
 {
     const ks_dwt_options *options = task->options[0];
     const ks_band_options *wishes = task->options[1];
+    findings *found = task->found;
     ks_resource bands = ks_graph_dwt(graph, inputs[0], options);
     if (wishes->keep < 1)
         bands = ks_graph_dwt_keep(graph, bands, wishes->keep, options);
     results[KS_DWT_COEFFICIENTS] = bands;
     if (ks_task_wants(task, KS_DWT_PICTURE))
         results[KS_DWT_PICTURE] = ks_graph_dwt_shade(
-            graph, bands, ks_graph_shading(graph, task->found), wishes->gain, options);
+            graph, bands, ks_graph_shading(graph, &found->shading), wishes->gain, options);
     if (ks_task_wants(task, KS_DWT_RESTORED))
         results[KS_DWT_RESTORED] = ks_graph_idwt(
             graph, bands, ks_task_type(task, KS_DWT_RESTORED, inputs[0].shape.type), options);
@@ -87,7 +108,7 @@ const ks_operation ks_dwt_operation = {
                 {"restored", "the image that the kept coefficients make", .optional = true,
                  .any_type = true}},
     .options = {&ks_dwt_option_table, &ks_band_option_table},
-    .found_size = sizeof(ks_shading),
+    .found_size = sizeof(findings),
     .survey = survey,
     .recipe = recipe,
     .oversize = oversize,

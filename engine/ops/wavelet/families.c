@@ -121,6 +121,12 @@ static const double coif5[] = {
 
 #define ORTHOGONAL(filter) .low_pass = (filter), .length = KS_COUNT(filter)
 
+#define BIORTHOGONAL(name, ...)              \
+    [KS_WAVELET_BIOR##name] = {__VA_ARGS__}, \
+    [KS_WAVELET_RBIO##name] = {__VA_ARGS__, .reversed = true}
+#define SPLINE(order, dual) \
+    BIORTHOGONAL(order##_##dual, .length = ((order) + 2 * (dual)) / 2 * 2, .zeros = {order, dual})
+
 const ks_wavelet_family ks_wavelet_families[KS_WAVELET_COUNT] = {
     /* The lifting steps of Daubechies and Sweldens, "Factoring Wavelet Transforms into Lifting
      * Steps". */
@@ -155,9 +161,32 @@ const ks_wavelet_family ks_wavelet_families[KS_WAVELET_COUNT] = {
     [KS_WAVELET_COIF3] = {ORTHOGONAL(coif3)},
     [KS_WAVELET_COIF4] = {ORTHOGONAL(coif4)},
     [KS_WAVELET_COIF5] = {ORTHOGONAL(coif5)},
+    SPLINE(1, 1),
+    SPLINE(1, 3),
+    SPLINE(1, 5),
+    SPLINE(2, 2),
+    SPLINE(2, 4),
+    SPLINE(2, 6),
+    SPLINE(2, 8),
+    SPLINE(3, 1),
+    SPLINE(3, 3),
+    SPLINE(3, 5),
+    SPLINE(3, 7),
+    SPLINE(3, 9),
+    /* These take one root, or a conjugate pair, so that the two filters are of similar length. */
+    BIORTHOGONAL(4_4, .length = 10, .zeros = {4, 4}, .factor = {2.920696419656}),
+    BIORTHOGONAL(5_5, .length = 12, .zeros = {6, 4},
+                 .factor = {5.359690336966669, 9.7436984434818}),
+    BIORTHOGONAL(6_8, .length = 18, .zeros = {6, 8},
+                 .factor = {2.60397403000785, 10.44574431952724}),
 };
 
 const char *const ks_wavelet_names[KS_WAVELET_COUNT + 1] = {
-    "cdf97", "cdf53", "int53", "haar",  "db1",   "db2",   "db3",   "db4",   "db5",  "db6",
-    "db7",   "db8",   "db9",   "db10",  "sym2",  "sym3",  "sym4",  "sym5",  "sym6", "sym7",
-    "sym8",  "sym9",  "sym10", "coif1", "coif2", "coif3", "coif4", "coif5", NULL};
+    "cdf97",   "cdf53",   "int53",   "haar",    "db1",     "db2",     "db3",     "db4",
+    "db5",     "db6",     "db7",     "db8",     "db9",     "db10",    "sym2",    "sym3",
+    "sym4",    "sym5",    "sym6",    "sym7",    "sym8",    "sym9",    "sym10",   "coif1",
+    "coif2",   "coif3",   "coif4",   "coif5",   "bior1.1", "bior1.3", "bior1.5", "bior2.2",
+    "bior2.4", "bior2.6", "bior2.8", "bior3.1", "bior3.3", "bior3.5", "bior3.7", "bior3.9",
+    "bior4.4", "bior5.5", "bior6.8", "rbio1.1", "rbio1.3", "rbio1.5", "rbio2.2", "rbio2.4",
+    "rbio2.6", "rbio2.8", "rbio3.1", "rbio3.3", "rbio3.5", "rbio3.7", "rbio3.9", "rbio4.4",
+    "rbio5.5", "rbio6.8", NULL};

@@ -4,6 +4,8 @@
 
 #include "cpu_ref/wavelet/transform.h"
 
+#include <kasane/dwtn.h>
+
 enum {
     KS_MAX_LIFTS = 4
 };
@@ -15,9 +17,17 @@ typedef struct ks_wavelet_family {
     double scale;
     int lift_count;
 
+    int length; /* of the others' filters */
+
     /* Or an orthogonal one. */
-    int length;
     const double *low_pass;
+
+    /* Or a biorthogonal one: the zeros at the highest frequency of its low-pass filters for
+     * synthesis and analysis, and the factor 1 + factor[0] y + factor[1] y^2 that the first has
+     * beside them. bank.c derives the taps. */
+    int zeros[2];
+    double factor[2];
+    bool reversed; /* the two change places */
 } ks_wavelet_family;
 
 extern const ks_wavelet_family ks_wavelet_families[KS_WAVELET_COUNT];
@@ -27,6 +37,10 @@ static inline bool ks_wavelet_is_cdf(ks_wavelet wavelet)
 {
     return ks_wavelet_families[wavelet].lift_count > 0;
 }
+
+ks_status ks_check_bank(ks_context *context, const ks_filter_bank *bank);
+ks_status ks_check_mirror(ks_context *context, const ks_filter_bank *bank, const char *name);
+void ks_warn_unless_bank_inverts(ks_context *context, const ks_filter_bank *bank);
 
 ks_filter_pair ks_wavelet_filters(ks_wavelet wavelet, bool inverse);
 

@@ -14,47 +14,21 @@ typedef struct response {
     double at[SPAN];
 } response;
 
-static void lift(const ks_wavelet_family *family, int step, double sign, response *line)
-{
-    for (int i = 1 + step % 2; i < SPAN - 1; i += 2)
-        line->at[i] += sign * family->lifts[step] * (line->at[i - 1] + line->at[i + 1]);
-}
-
-/* The samples that one low (band 0) or high (band 1) coefficient synthesises. */
-static response synthesis_function(const ks_wavelet_family *family, int band)
+/* The weights of the samples in one low (band 0) or high (band 1) coefficient, or the samples that
+ * it synthesises. */
+static response basis_function(const ks_filter_bank *bank, bool synthesis, int band)
 {
     response line = {0};
-    if (family->lift_count > 0) {
-        line.at[CENTRE + band] = band ? 1 / family->scale : family->scale;
-        for (int step = family->lift_count - 1; step >= 0; step--)
-            lift(family, step, -1, &line);
-        return line;
-    }
-    const int length = family->length;
-    for (int j = 0; j < length; j++) {
-        const double mirror_tap = (j % 2 ? 1 : -1) * family->low_pass[length - 1 - j];
-        line.at[CENTRE + length / 2 - j] = band ? mirror_tap : family->low_pass[j];
-    }
-    return line;
-}
-
-/* The weights of the samples in that coefficient. An orthogonal wavelet is its own dual; a
- * symmetric one's is the other band's function with alternating signs, about its own centre. */
-static response analysis_function(const ks_wavelet_family *family, int band)
-{
-    if (family->lift_count == 0)
-        return synthesis_function(family, band);
-    const response other = synthesis_function(family, !band);
-    response line = {0};
-    for (int t = -KS_MAX_LIFTS; t <= KS_MAX_LIFTS; t++)
-        line.at[CENTRE + band + t] = (t % 2 ? -1 : 1) * other.at[CENTRE + !band + t];
+    for (int j = 0; j < bank->taps; j++)
+        line.at[CENTRE + bank->taps / 2 - j] =
+            synthesis ? bank->synthesis[band][bank->taps - 1 - j] : bank->analysis[band][j];
     return line;
 }
 
 /* The weights of the interleaved coefficients in an even or an odd sample. */
-static response synthesis_weights(const ks_wavelet_family *family, int parity)
+static response synthesis_weights(const ks_filter_bank *bank, int parity)
 {
-    const response functions[2] = {synthesis_function(family, 0), synthesis_function(family, 1)};
+    const response functions[2] = {basis_function(bank, true, 0), basis_function(bank, true, 1)};
     response line = {0};
     for (int pair = 2 - CENTRE; pair < CENTRE; pair += 2)
         for (int band = 0; band < 2; band++)
@@ -78,18 +52,20 @@ static int support_end(const response *line)
     return end;
 }
 
+/* But for the CDF wavelets, both filters have all the bank's taps, even where those are 0. */
 ks_filter_pair ks_wavelet_filters(ks_wavelet wavelet, bool inverse)
 {
-    const ks_wavelet_family *family = &ks_wavelet_families[wavelet];
-    const response even = inverse ? synthesis_weights(family, 0) : analysis_function(family, 0);
-    const response odd = inverse ? synthesis_weights(family, 1) : analysis_function(family, 1);
-    const int start = support_start(&even);
-    ks_filter_pair filters = {
-        .first = start - CENTRE,
-        .taps = support_end(&odd) - start,
-        .even_end = support_end(&even) - start,
-        .odd_start = support_start(&odd) - start,
-    };
+    const ks_filter_bank bank = ks_wavelet_bank(wavelet);
+    const response even = inverse ? synthesis_weights(&bank, 0) : basis_function(&bank, false, 0);
+    const response odd = inverse ? synthesis_weights(&bank, 1) : basis_function(&bank, false, 1);
+    const int lag = inverse && bank.taps % 4 == 0 ? 2 : 0;
+    ks_filter_pair filters = {1 - bank.taps / 2 - lag / 2, bank.taps + lag, bank.taps, lag};
+    if (ks_wavelet_is_cdf(wavelet)) {
+        const int first = support_start(&even);
+        filters = (ks_filter_pair){first - CENTRE, support_end(&odd) - first,
+                                   support_end(&even) - first, support_start(&odd) - first};
+    }
+    const int start = CENTRE + filters.first;
     for (int t = 0; t < filters.taps; t++) {
         filters.even[t] = (float)even.at[start + t];
         filters.odd[t] = (float)odd.at[start + t];
@@ -114,12 +90,13 @@ static double inner_product(const response *filter, const response *products, in
 /* norms[level][0 or 1]: of the low and the high function along an axis of this length. */
 static void axis_norms(const response functions[2], int length, int levels, double norms[][2])
 {
+    const int reach = support_end(&functions[0]) - support_start(&functions[0]) - 1;
     response products = {.at[CENTRE] = 1};
     for (int level = 0; level < levels; level++) {
         norms[level][1] = sqrt(inner_product(&functions[1], &products, 0));
         if (ks_low_length(length, level) > 1) {
             response next = {0};
-            for (int shift = -2 * KS_MAX_LIFTS; shift <= 2 * KS_MAX_LIFTS; shift++)
+            for (int shift = -reach; shift <= reach; shift++)
                 next.at[CENTRE + shift] = inner_product(&functions[0], &products, 2 * shift);
             products = next;
         }
@@ -131,12 +108,11 @@ void ks_band_norms(ks_wavelet wavelet, bool synthesis, ks_shape shape, int level
 {
     for (int i = 0; i < ks_band_count(levels); i++)
         norms[i] = 1;
-    if (!ks_wavelet_is_cdf(wavelet))
+    if (ks_wavelet_families[wavelet].low_pass)
         return;
-    const ks_wavelet_family *family = &ks_wavelet_families[wavelet];
-    response functions[2];
-    for (int band = 0; band < 2; band++)
-        functions[band] = (synthesis ? synthesis_function : analysis_function)(family, band);
+    const ks_filter_bank bank = ks_wavelet_bank(wavelet);
+    const response functions[] = {basis_function(&bank, synthesis, 0),
+                                  basis_function(&bank, synthesis, 1)};
     double along_x[KS_MAX_LEVELS][2] = {0};
     double along_y[KS_MAX_LEVELS][2] = {0};
     axis_norms(functions, shape.width, levels, along_x);

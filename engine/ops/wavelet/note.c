@@ -1,0 +1,71 @@
+/* What a file of coefficients says of itself, so that its inverse needs no options:
+ *
+ *     kasane dwt wavelet=db4 levels=3 border=periodic type=uint8 along=ZYX stationary=true
+ *
+ * A filter bank is too long for it, so that has a checksum in place of the wavelet. */
+#include "ops/wavelet/dwt.h"
+#include "ops/wavelet/dwtn.h"
+
+#include <string.h>
+
+#define BANK_KEY " filters="
+
+enum {
+    NOTED_OPTIONS = 3, /* the first rows of the table: those that decide the coefficients */
+    VALUE_SIZE = 16,
+};
+
+static void describe_bank(const ks_filter_bank *bank, char text[VALUE_SIZE])
+{
+    uint64_t hash = KS_HASH_SEED;
+    for (int i = 0; i < 2 * bank->taps; i++) {
+        const float taps[] = {(float)bank->analysis[i % 2][i / 2] + 0.0f, /* -0 becomes 0 */
+                              (float)bank->synthesis[i % 2][i / 2] + 0.0f};
+        hash = ks_hash(hash, taps, sizeof taps);
+    }
+    snprintf(text, VALUE_SIZE, "%08x", (unsigned)hash);
+}
+
+static void add_entry(char note[KS_NOTE_SIZE], const char *name, const char *value)
+{
+    const size_t length = strlen(note);
+    snprintf(note + length, KS_NOTE_SIZE - length, " %s=%s", name, value);
+}
+
+void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
+                  const ks_filter_bank *bank, char note[KS_NOTE_SIZE])
+{
+    char value[VALUE_SIZE];
+    snprintf(note, KS_NOTE_SIZE, KS_DWT_NOTE);
+    for (int i = bank != NULL; i < NOTED_OPTIONS; i++) {
+        const ks_option *row = &ks_dwt_option_table.options[i];
+        ks_option_describe_value(row, options, value, sizeof value);
+        add_entry(note, row->name, value);
+    }
+    if (type != KS_AUTO)
+        add_entry(note, "type", ks_type_name(type));
+    if (axes && axes->along)
+        add_entry(note, "along", axes->along);
+    if (axes && axes->stationary)
+        add_entry(note, "stationary", "true");
+    if (bank) {
+        describe_bank(bank, value);
+        add_entry(note, "filters", value);
+    }
+}
+
+ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank)
+{
+    if (!note || strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0)
+        return KS_OK;
+    const char *noted = strstr(note, BANK_KEY);
+    char given[VALUE_SIZE] = "";
+    if (bank)
+        describe_bank(bank, given);
+    if (strcmp(noted ? noted + strlen(BANK_KEY) : "", given) == 0)
+        return KS_OK;
+    return ks_fail(context, KS_ERROR_OPTION, "the coefficients were made with %s",
+                   !noted ? "a wavelet: leave --filters out"
+                   : bank ? "another filter bank"
+                          : "a filter bank: give its file as --filters");
+}

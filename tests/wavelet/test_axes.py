@@ -1,0 +1,236 @@
+"""The transform along any axes, stationary, and with other filters: from Python and the command."""
+
+import pickle
+
+import kasane as ks
+import numpy as np
+import pytest
+import pywt
+import reference
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+
+pytestmark = pytest.mark.filterwarnings("error::kasane.KasaneWarning")
+STACK = np.random.default_rng(2).integers(0, 4096, (4, 7, 2, 10, 37), np.uint16)
+IMAGE = STACK.reshape(70, 296)[:, :83]
+
+
+def assert_near(actual, expected):
+    assert actual.shape == expected.shape
+    assert np.abs(actual - expected.astype(float)).max() <= 1e-5 * np.ptp(expected)
+
+
+@pytest.mark.parametrize("wavelet", ["cdf97", "int53", "db4", "bior3.3"])
+@pytest.mark.parametrize("along", ["X", "Y", "T", "ZYX", "ZX", "TZCYX"])
+def test_any_axes_match_the_reference(along, wavelet, device):
+    levels = 2 if along == "T" else 3
+    expected = reference.coefficients(STACK, wavelet, levels, list(map("TZCYX".index, along)))
+    for axes in ("TZCYX", "TZYXC", "XYZCT"):
+        order = list(map("TZCYX".index, axes))
+        stack = STACK.transpose(order)
+        bands = ks.dwt(stack, axes=axes, along=along, wavelet=wavelet, device=device)
+        (assert_array_equal if wavelet == "int53" else assert_near)(
+            bands, expected.transpose(order)
+        )
+        assert_array_equal(ks.idwt(bands, dtype="u2", device=device), stack)
+
+
+@pytest.mark.parametrize("wavelet", ["bior1.3", "bior2.2", "bior3.9", "rbio5.5", "bior6.8"])
+def test_biorthogonal_wavelets_of_an_image(wavelet, device):
+    bands = ks.dwt(IMAGE, wavelet=wavelet, device=device)
+    assert_near(bands, reference.coefficients(IMAGE, wavelet, 3))
+    assert_near(ks.idwt(bands, device=device), IMAGE)
+    if wavelet[4] in "13":
+        with pytest.raises(ValueError, match="not symmetric"):
+            ks.dwt(IMAGE, wavelet=wavelet, border="mirror")
+        return
+    mirrored = ks.dwt(IMAGE, wavelet=wavelet, border="mirror", device=device)
+    assert_near(mirrored, ks.dwt(IMAGE, filters=pywt.Wavelet(wavelet), border="mirror"))
+    assert_near(ks.idwt(mirrored, device=device), IMAGE)
+
+
+def test_signals_batches_and_volumes_need_no_axes():
+    batch = ks.dwt(IMAGE, along="x", wavelet="db2")
+    assert_array_equal(ks.dwt(IMAGE[5], wavelet="db2"), batch[5])
+    assert_near(ks.idwt(batch[5]), IMAGE[5])
+    volume = STACK[0, :, 0]
+    bands = ks.dwt_bands(ks.dwt(volume[:6, :, :36], along="ZYX", wavelet="db2", levels=1))
+    expected = pywt.dwtn(volume[:6, :, :36], "db2", "periodization")
+    assert_near(bands[1, "HHL"], expected["add"])
+    with pytest.raises(ValueError, match="no Z axis"):
+        ks.dwt(volume, along="Z")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 5), (70, 83)])
+@pytest.mark.parametrize("wavelet", ["cdf97", "haar", "sym8", "rbio2.4"])
+def test_the_stationary_transform_inverts_at_any_size(wavelet, shape, device):
+    image = IMAGE[: shape[0], : shape[1]]
+    bands = ks.swt(image, wavelet=wavelet, device=device)
+    assert bands.shape == ({1: 4}.get(image.size, 10), *shape)
+    assert_allclose(ks.iswt(bands, device=device), image, atol=0.01)
+
+
+def test_the_stationary_bands_hold_every_shift_of_the_decimated(device):
+    image = IMAGE[:64, :80]
+    low, *details = pywt.swt2(image, "db4", 2, trim_approx=True)
+    bands = ks.dwt_bands(ks.swt(image, wavelet="db4", levels=2, device=device))
+    assert_near(bands[2, "LL"], low)
+    assert_near(bands[1, "LH"], details[1][0])
+    mirrored, decimated = (
+        ks.swt(IMAGE, levels=1, device=device),
+        ks.dwt_bands(ks.dwt(IMAGE, levels=1)),
+    )
+    assert_near(mirrored[1, ::2, 1::2], decimated[1, "HL"])
+
+
+def test_a_long_signal_at_every_level(device):
+    signal = np.resize(STACK, 20011)
+    for wavelet in ("cdf53", "db2"):
+        assert_near(ks.iswt(ks.swt(signal, wavelet=wavelet, levels=15, device=device)), signal)
+
+
+def test_threads_change_nothing():
+    volume = np.resize(STACK, (30, 70, 130))
+    for call in ks.dwt, ks.swt:
+        assert_array_equal(
+            *(call(volume, along="ZYX", levels=1, device="cpu", threads=n) for n in (1, 3))
+        )
+
+
+def test_coefficients_remember_their_options():
+    bands = ks.dwt(IMAGE, wavelet="db4", levels=4)
+    assert bands.options == {"wavelet": "db4", "levels": 4}
+    for same in (
+        bands,
+        bands.copy(),
+        np.copy(bands),
+        bands * 1.0,
+        bands.astype(float),
+        np.where(bands != 0, bands, 0),
+        pickle.loads(pickle.dumps(bands)),
+        ks.dwt_keep(bands, 1),
+        ks.dwt(np.dstack([IMAGE] * 3), **bands.options)[..., 1],
+    ):
+        assert_near(ks.idwt(same), IMAGE)
+    assert type(ks.idwt(bands, wavelet="DB4", levels=4, border="periodic")) is np.ndarray
+    assert len(ks.dwt_bands(bands)) == len(ks.dwt_energy(bands)) == 13
+    assert_array_equal(ks.dwt_picture(bands), ks.dwt_picture(np.asarray(bands), **bands.options))
+    for wrong in ({"wavelet": "cdf97"}, {"levels": 3}, {"along": "X"}, {"stationary": True}):
+        with pytest.raises(ValueError, match=f"made with {min(wrong)}"):
+            ks.idwt(bands, **wrong)
+    for bare in np.asarray(bands), bands[:35, :42]:
+        with pytest.warns(ks.KasaneWarning, match="do not say how"):
+            ks.idwt(bare)
+    assert_near(
+        ks.idwt(bands[:35, :42], wavelet="db4", levels=3),
+        ks.dwt(IMAGE, wavelet="db4", levels=1)[:35, :42],
+    )
+    with pytest.raises(ValueError, match="only the decimated"):
+        ks.dwt_keep(ks.swt(IMAGE), 0.5)
+
+
+def test_coefficients_on_the_gpu_remember_too(gl):
+    bands = ks.dwt(ks.to_gpu(IMAGE), wavelet="db4", levels=1)
+    assert_near(ks.idwt(bands).numpy(), IMAGE)
+    assert_near(ks.idwt(bands.numpy()), IMAGE)
+
+
+@pytest.mark.parametrize("nodata", [0, np.nan, -3e38])
+@pytest.mark.parametrize("options", [{}, {"along": "X"}, {"stationary": True}])
+def test_a_mask_survives(options, nodata):
+    hidden = IMAGE % 7 == 0
+    image = np.ma.MaskedArray(np.where(hidden, np.float32(nodata), IMAGE), hidden)
+    restored = ks.idwt(ks.dwt(image, **options))
+    assert_array_equal(restored.mask, hidden)
+    assert_allclose(restored.data, image.data, atol=0.01)
+
+
+@pytest.mark.parametrize("suffix", ["npy", "tif"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--along=ZYX"],
+        ["--along=xt", "--wavelet=int53"],
+        ["--along=C"],
+        ["--stationary"],
+        ["--stationary", "--along=T"],
+    ],
+)
+def test_the_command_inverts_by_the_note(kasane, flags, suffix, device):
+    tifffile.imwrite(kasane.folder / "in.tif", STACK, imagej=True)
+    name = kasane.folder / f"bands.{suffix}"
+    kasane.run("dwt", "in.tif", "-o", name, *flags, "--device", device)
+    options = {key: value or True for key, _, value in (flag[2:].partition("=") for flag in flags)}
+    expected = ks.dwt(STACK, axes="TZCYX", **options)
+    if "stationary" in options:
+        expected = np.concatenate(expected.swapaxes(0, 1))
+    assert_near(ks.imread(name), expected)
+    assert kasane.run("idwt", name, "-o", "out.tif", "--device", device).stderr == ""
+    assert_near(tifffile.imread(kasane.folder / "out.tif"), STACK)
+    assert_near(ks.idwt(name), STACK)
+    kasane.fails("idwt", name, "-o", "x.tif", "--along=Z", saying="made with --along", status=2)
+
+
+@pytest.mark.parametrize("options", [{"wavelet": "db3"}, {"stationary": True, "levels": 2}])
+def test_files_from_python_have_the_note(kasane, assets, options):
+    photo = ks.imread(assets / "chelsea.png")[:90, :131]
+    ks.dwt(photo, out=kasane.folder / "bands.tif", **options)
+    assert_near(ks.idwt(kasane.folder / "bands.tif"), photo)
+    assert kasane.run("idwt", "bands.tif", "-o", "out.png").stderr == ""
+    assert_array_equal(ks.imread(kasane.folder / "out.png"), photo)
+
+
+def test_a_video_along_time(kasane):
+    frames = (STACK[0, :, 0, :, :36] >> 4).astype("u1")
+    header = b"YUV4MPEG2 W36 H10 F25:1 Cmono XCOLORRANGE=FULL\n"
+    (kasane.folder / "in.y4m").write_bytes(
+        header + b"".join(b"FRAME\n" + f.tobytes() for f in frames)
+    )
+    kasane.run("dwt", "in.y4m", "-o", "bands.tif", "--along", "T")
+    assert_near(ks.imread(kasane.folder / "bands.tif"), ks.dwt(frames, axes="TYX", along="T"))
+
+
+def test_a_filter_bank_of_the_callers(kasane):
+    wavelet = pywt.Wavelet("db20")
+    text = "\ufeff# db20\r\n" + "\r\n".join(map(str, wavelet.filter_bank)) + "\r\n\r\n"
+    (kasane.folder / "bank.txt").write_bytes(text.encode())
+    np.savetxt(kasane.folder / "other.txt", pywt.Wavelet("db2").filter_bank)
+    np.save(kasane.folder / "in.npy", IMAGE)
+    kasane.run("dwt", "in.npy", "-o", "bands.npy", "--filters", "bank.txt")
+    expected = reference.coefficients(IMAGE, "db20", 3)
+    assert_near(np.load(kasane.folder / "bands.npy"), expected)
+    for given in (
+        {"wavelet": wavelet},
+        {"filters": wavelet.filter_bank},
+        {"filters": kasane.folder / "bank.txt"},
+    ):
+        assert_near(bands := ks.dwt(IMAGE, **given), expected)
+        assert_near(ks.idwt(bands), IMAGE)
+    kasane.run("idwt", "bands.npy", "-o", "out.npy", "--filters", "bank.txt")
+    assert_near(np.load(kasane.folder / "out.npy"), IMAGE)
+    inverse = "idwt", "bands.npy", "-o", "x.npy"
+    kasane.fails(*inverse, saying="give its file", status=2)
+    kasane.fails(*inverse, "--filters", "other.txt", saying="another filter bank", status=2)
+    with pytest.warns(ks.KasaneWarning, match="does not reconstruct"):
+        ks.dwt(IMAGE, filters=np.round(wavelet.filter_bank, 2))
+
+
+@pytest.mark.parametrize(
+    ("flags", "saying", "status"),
+    [
+        (["--along=ZYX"], "no Z axis", 2),
+        (["--along=XX"], "each once", 2),
+        (["--along=X", "--levels=12"], "at most 9", 2),
+        (["--along=X", "--keep=0.1"], "only coefficients", 2),
+        (["--stationary", "--wavelet=int53"], "no stationary form", 2),
+        (["--stationary", "--wavelet=haar", "--border=mirror"], "not symmetric", 2),
+        (["--filters=short.txt"], "four lines", 1),
+        (["--filters=words.txt"], "filter 2", 1),
+    ],
+)
+def test_wrong_usage_names_its_cause(kasane, assets, flags, saying, status):
+    (kasane.folder / "short.txt").write_text("1 1\n1 -1\n")
+    (kasane.folder / "words.txt").write_text("1 1\none two\n")
+    kasane.fails(
+        "dwt", assets / "camera.png", "-o", "out.npy", *flags, saying=saying, status=status
+    )
