@@ -1,5 +1,7 @@
-"""Signals, volumes and stationary transforms beside PyWavelets, in processor time on one thread."""
+"""Signals, volumes and stationary transforms beside PyWavelets. With the argument `one-thread`, in
+processor time, which a busy machine disturbs less."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,10 +10,11 @@ from typing import Any
 import kasane
 import numpy as np
 import pywt
-from compare import Array, print_table
+from compare import THREADS, Array, print_table, side_by_side
 from kasane.compat import pywt as compat
 
-ONE_THREAD: dict[str, Any] = {"device": "cpu", "threads": 1}
+ONE_THREAD = sys.argv[1:] == ["one-thread"]
+CPU: dict[str, Any] = {"device": "cpu", "threads": 1 if ONE_THREAD else THREADS}
 # The call and its inverse, the shape, the levels, and the same axes for kasane.dwt().
 JOBS = [
     ("wavedec", "waverec", (1000,), 5, "X"),
@@ -27,7 +30,7 @@ JOBS = [
 ]
 
 
-def milliseconds(call: Callable[[], object]) -> float:
+def processor_time(call: Callable[[], object]) -> float:
     """The least of the calls that a fifth of a second has room for, and at least two."""
     times: list[float] = []
     while len(times) < 2 or sum(times) < 0.2:
@@ -40,15 +43,23 @@ def milliseconds(call: Callable[[], object]) -> float:
 def compare(data: Array, name: str, inverse: str, levels: int, along: str) -> list[object]:
     coeffs = getattr(pywt, name)(data, "db4", level=levels)
     options = {"wavelet": "db4", "levels": levels, "along": along, "stationary": "swt" in name}
-    native = partial(kasane.dwt, data, **options, **ONE_THREAD)
+    native = partial(kasane.dwt, data, **options, **CPU)
     row: list[object] = [name, "x".join(map(str, data.shape)), str(data.dtype), levels]
     for function, given, more, own in (
         (name, data, {"level": levels}, native),
-        (inverse, coeffs, {}, partial(kasane.idwt, native(), **ONE_THREAD)),
+        (inverse, coeffs, {}, partial(kasane.idwt, native(), **CPU)),
     ):
-        theirs = milliseconds(partial(getattr(pywt, function), given, "db4", **more))
-        ours = milliseconds(partial(getattr(compat, function), given, "db4", **more, **ONE_THREAD))
-        row += [ours, theirs / ours, theirs / milliseconds(own)]
+        calls = {
+            "theirs": partial(getattr(pywt, function), given, "db4", **more),
+            "compat": partial(getattr(compat, function), given, "db4", **more, **CPU),
+            "own": own,
+        }
+        times = (
+            {key: processor_time(call) for key, call in calls.items()}
+            if ONE_THREAD
+            else side_by_side(calls, rounds=3)
+        )
+        row += [times["compat"], times["theirs"] / times["compat"], times["theirs"] / times["own"]]
     return row
 
 

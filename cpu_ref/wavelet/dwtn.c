@@ -3,6 +3,8 @@
 #include "cpu_ref/wavelet/extension.h"
 #include "cpu_ref/wavelet/lines.h"
 
+#include <string.h>
+
 enum {
     TASK_WORDS = 32 * KS_PIECE_WORDS,
     MOST_PIXEL_WORDS = 4
@@ -15,10 +17,8 @@ static int add_border_terms(const ks_line_task *task, const ks_tap *tap, int pos
     const ks_blend blend = ks_extend_input(task->plan, task->step, tap->input, position);
     const ptrdiff_t stride = task->step->inputs[tap->input].stride * task->sample_words;
     for (int i = 0; i < blend.count; i++) {
+        terms[i] = ks_term_of(tap, blend.weights[i], task->plan->type);
         terms[i].row = task->inputs[tap->input] + blend.indices[i] * stride;
-        for (int o = 0; o < 2; o++)
-            terms[i].weights[o] =
-                ks_weight_of(tap->weights[o] * blend.weights[i], task->plan->type);
     }
     return blend.count;
 }
@@ -27,10 +27,6 @@ static void filter_across(const ks_line_task *task)
 {
     const ks_axis_step *step = task->step;
     const ks_tap *taps = task->plan->taps + step->first_tap;
-    ks_term inner[KS_MAX_STEP_TAPS];
-    for (int t = 0; t < step->tap_count; t++)
-        for (int o = 0; o < 2; o++)
-            inner[t].weights[o] = ks_weight_of(taps[t].weights[o], task->plan->type);
     for (int k = task->first; k < task->first + task->count; k++) {
         ks_term terms[3 * KS_MAX_STEP_TAPS];
         int count = 0;
@@ -41,7 +37,7 @@ static void filter_across(const ks_line_task *task)
                 count += add_border_terms(task, &taps[t], position, terms + count);
                 continue;
             }
-            terms[count] = inner[t];
+            terms[count] = task->terms[t];
             terms[count++].row =
                 task->inputs[taps[t].input] + position * lines->stride * task->sample_words;
         }
@@ -94,10 +90,11 @@ static float *line_start(const sweep *s, float *const spaces[], const ks_lines *
     return spaces[lines->space] + offset * s->sample_words;
 }
 
-static void run_task(const sweep *s, float *const spaces[], ptrdiff_t number, float *scratch)
+static void run_task(const sweep *s, const ks_term terms[], float *const spaces[], ptrdiff_t number,
+                     float *scratch)
 {
     const ks_axis_step *step = s->step;
-    ks_line_task task = {s->plan, step, &s->cut, s->sample_words};
+    ks_line_task task = {s->plan, step, &s->cut, terms, s->sample_words};
     task.first = (int)(number % s->pieces) * s->cut.outputs;
     task.count = ks_min(s->cut.outputs, step->outputs[0].length - task.first);
     const ptrdiff_t line = number / s->pieces % s->batches * s->cut.lines;
@@ -136,9 +133,17 @@ KS_CPU_KERNEL(dwtn)
         const sweep s = plan_sweep(plan, step);
         if (ks_interrupted(job->watch))
             return;
-#pragma omp parallel for schedule(static) \
-    num_threads(ks_job_threads(job, ks_axis_step_nanoseconds(step)))
-        for (ptrdiff_t number = 0; number < s.tasks; number++)
-            run_task(&s, spaces, number, ks_mine(scratch));
+        ks_term terms[KS_MAX_STEP_TAPS];
+        for (int t = 0; t < step->tap_count; t++)
+            terms[t] = ks_term_of(&plan->taps[step->first_tap + t], 1, plan->type);
+#pragma omp parallel num_threads(ks_job_threads(job, ks_axis_step_nanoseconds(step)))
+        {
+            /* What lies between joined lines is summed and dropped, and must be no slow denormal.
+             */
+            float *mine = memset(ks_mine(scratch), 0, s.cut.joined ? s.cut.scratch_bytes : 0);
+#pragma omp for schedule(static) nowait
+            for (ptrdiff_t number = 0; number < s.tasks; number++)
+                run_task(&s, terms, spaces, number, mine);
+        }
     }
 }

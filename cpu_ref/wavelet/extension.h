@@ -4,6 +4,8 @@
 
 #include "cpu_ref/wavelet/dwtn.h"
 
+#include <stdlib.h>
+
 /* A weighted sum of the line's own samples. */
 typedef struct ks_blend {
     int count, indices[3];
@@ -17,7 +19,7 @@ static inline ks_blend ks_one_sample(int index)
 
 static inline int ks_wrapped(int position, int period)
 {
-    const int rest = position % period;
+    const int rest = abs(position) < period ? position : position % period;
     return rest < 0 ? rest + period : rest;
 }
 

@@ -14,17 +14,30 @@ typedef struct window {
     ptrdiff_t pitch;
 } window;
 
+enum {
+    LINE_WORDS = KS_ALIGNMENT / sizeof(float),
+    SHORT_WORDS = 256
+};
+
+/* Of a phase of a window, or of a row of sums. */
+static int area_of(const ks_cut *cut)
+{
+    return (int)cut->lines * cut->pitch + KS_ROW_SLACK;
+}
+
 ks_cut ks_cut_along(const ks_dwtn_plan *plan, const ks_axis_step *step, int pixel_words)
 {
     const ks_tap *taps = plan->taps + step->first_tap;
     const int span = step->dilation * (taps[step->tap_count - 1].offset - taps[0].offset);
     ks_cut cut = {ks_min(step->outputs[0].length, KS_PIECE_WORDS / pixel_words)};
     cut.span = span <= KS_PIECE_WORDS / pixel_words ? span : 0;
-    const int pixels = cut.outputs + cut.span / step->advance + 1;
-    cut.pitch = (int)ks_round_up(pixels * pixel_words + KS_ROW_SLACK, KS_ROW_SLACK / 2);
-    cut.lines = ks_divide_up(2 * KS_PIECE_WORDS, cut.pitch);
+    const int pixels = cut.outputs + cut.span / step->advance;
+    cut.pitch = (int)ks_round_up((size_t)pixels * pixel_words, LINE_WORDS);
+    cut.joined = cut.pitch <= SHORT_WORDS;
+    cut.lines = ks_divide_up((cut.joined ? 1 : 2) * KS_PIECE_WORDS, cut.pitch);
+    cut.lines = cut.lines < step->outer_sizes[0] ? cut.lines : step->outer_sizes[0];
     const int windows = cut.span ? 2 : step->tap_count;
-    cut.scratch_bytes = (2 + windows * step->advance * cut.lines) * cut.pitch * sizeof(float);
+    cut.scratch_bytes = sizeof(float) * (2 + windows * step->advance) * area_of(&cut);
     return cut;
 }
 
@@ -83,17 +96,19 @@ KS_INLINE float *fill_window(const ks_line_task *task, window *w, float *scratch
     const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
     const int from = ks_max(w->from, 0);
     const int end = ks_min(w->end, lines->length);
-    if (advance == 1 && from == w->from && end == w->end) {
+    if (advance == 1 && !task->cut->joined && from == w->from && end == w->end) {
         w->phases[0] = (float *)task->inputs[w->input] + (ptrdiff_t)from * words;
         w->pitch = pitch;
         return scratch;
     }
     w->pitch = task->cut->pitch;
-    for (int phase = 0; phase < advance; phase++, scratch += task->lines * w->pitch)
+    for (int phase = 0; phase < advance; phase++, scratch += area_of(task->cut))
         w->phases[phase] = scratch;
     for (int i = 0; i < task->lines && from < end; i++) {
         const float *line = task->inputs[w->input] + i * pitch + (ptrdiff_t)from * words;
         float *first = place_in(w, advance, from, words) + i * w->pitch;
+        for (int word = 0; task->cut->joined && word < (end - from) * words; word += LINE_WORDS)
+            __builtin_prefetch(line + task->lines * pitch + word);
         if (advance == 1)
             copy_samples(line, (end - from) * words, first);
         else
@@ -122,36 +137,77 @@ KS_INLINE void find_terms(const ks_line_task *task, float *scratch, ks_term term
             *w = (window){taps[t].input, from, from + step->advance * (task->count - 1) + span + 1};
             scratch = fill_window(task, w, scratch, words);
         }
+        terms[t] = task->terms[t];
         terms[t].row = place_in(w, step->advance, position, words);
-        for (int o = 0; o < 2; o++)
-            terms[t].weights[o] = ks_weight_of(taps[t].weights[o], task->plan->type);
         pitches[t] = w->pitch;
     }
+}
+
+static float *output_line(const ks_line_task *task, int o, int line)
+{
+    const ks_lines *lines = &task->step->outputs[o];
+    return task->outputs[o] +
+           task->sample_words * (line * lines->outer_strides[0] + task->first * lines->stride);
+}
+
+/* From the sums in the scratch, which start at `x`. */
+KS_INLINE void deliver(const ks_line_task *task, int line, const ks_sum_rows *sums, int x,
+                       int words)
+{
+    if (task->step->interleaves) {
+        zip_samples(sums->rows[0] + x, sums->rows[1] + x, sums->words[0] + sums->words[1],
+                    output_line(task, 0, line), words);
+        return;
+    }
+    for (int o = 0; o < 2; o++) {
+        float *target = output_line(task, o, line);
+        for (int i = 0; i < sums->words[o]; i += LANES32)
+            vf32_store_part(target + i, vf32_load(sums->rows[o] + x + i), sums->words[o] - i);
+    }
+}
+
+/* What the next task will part into phases, in a guess that harms nothing if it is wrong. */
+static const float *next_samples(const ks_line_task *task, int line, int words)
+{
+    const ks_lines *lines = &task->step->inputs[0];
+    const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
+    const bool is_whole = task->count == task->step->outputs[0].length;
+    return task->inputs[0] +
+           (is_whole ? (line + task->lines) * pitch
+                     : line * pitch + (ptrdiff_t)2 * words * (task->first + task->count));
 }
 
 KS_INLINE void filter_along(const ks_line_task *task, float *scratch, int words)
 {
     const ks_axis_step *step = task->step;
+    const ks_cut *cut = task->cut;
     ks_term terms[KS_MAX_STEP_TAPS];
     ptrdiff_t pitches[KS_MAX_STEP_TAPS];
-    find_terms(task, scratch + 2 * task->cut->pitch, terms, pitches, words);
+    find_terms(task, scratch + 2 * area_of(cut), terms, pitches, words);
     const int seconds = ks_clamp(step->outputs[1].length - task->first, 0, task->count);
-    ks_sum_rows out = {{scratch, scratch + task->cut->pitch},
-                       {task->count * words, seconds * words}};
-    for (int i = 0; i < task->lines; i++) {
-        float *targets[2];
+    const ks_sum_rows sums = {{scratch, scratch + area_of(cut)},
+                              {task->count * words, seconds * words}};
+    for (int i = 0; i < (cut->joined ? 1 : task->lines); i++) {
+        ks_sum_rows out = sums;
         for (int o = 0; o < 2; o++) {
-            const ks_lines *lines = &step->outputs[o];
-            targets[o] = task->outputs[o] + task->sample_words * (i * lines->outer_strides[0] +
-                                                                  task->first * lines->stride);
-            out.rows[o] = step->interleaves ? out.rows[o] : targets[o];
+            if (cut->joined && out.words[o])
+                out.words[o] =
+                    (task->lines - 1) * cut->pitch + (int)ks_round_up(sums.words[0], LANES32);
+            else if (!cut->joined && !step->interleaves)
+                out.rows[o] = output_line(task, o, i);
         }
+        out.ahead = cut->joined          ? NULL
+                    : step->interleaves  ? output_line(task, 0, i)
+                    : step->advance == 2 ? next_samples(task, i, words)
+                                         : NULL;
         ks_sum_terms(task->plan, terms, step->tap_count, &out);
-        if (step->interleaves)
-            zip_samples(out.rows[0], out.rows[1], out.words[0] + out.words[1], targets[0], words);
+        if (step->interleaves && !cut->joined)
+            deliver(task, i, &sums, 0, words);
         for (int t = 0; t < step->tap_count; t++)
             terms[t].row += pitches[t];
     }
+    for (int i = 0; cut->joined && i < task->lines; i++)
+        deliver(task, i, &sums, i * cut->pitch, words);
 }
 
 void ks_filter_along(const ks_line_task *task, float *scratch)

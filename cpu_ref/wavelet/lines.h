@@ -1,4 +1,4 @@
-/* The two ways to run a step of dwtn.h. Each cuts it into tasks, whatever the number of threads. */
+/* The tasks that a step of dwtn.h is cut into, whatever the number of threads. */
 #ifndef KS_CPU_REF_WAVELET_LINES_H
 #define KS_CPU_REF_WAVELET_LINES_H
 
@@ -16,8 +16,9 @@ typedef struct ks_cut {
     int outputs;
     ptrdiff_t lines;
     /* For ks_filter_along(). */
-    int span;  /* from the first tap to the last, or 0 if each has a window of its own */
-    int pitch; /* in words, between the lines of a window */
+    int span;    /* from the first tap to the last, or 0 if each has a window of its own */
+    int pitch;   /* in words, between the lines of a window */
+    bool joined; /* the lines are so short that a window is filtered as one */
     size_t scratch_bytes;
 } ks_cut;
 
@@ -25,6 +26,7 @@ typedef struct ks_line_task {
     const ks_dwtn_plan *plan;
     const ks_axis_step *step;
     const ks_cut *cut;
+    const ks_term *terms; /* of the step's taps, without their rows */
     int sample_words;
     const float *inputs[2]; /* at sample 0 of the task's first line */
     float *outputs[2];

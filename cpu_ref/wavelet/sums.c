@@ -2,35 +2,36 @@
 
 #include "cpu_ref/wavelet/lifting.h"
 
-/* Vectors summed together: eight independent sums hide the latency of a multiply-add. */
+/* Vectors summed together: as many as the registers hold share the work on a term. */
 enum {
-    BLOCK = 4
+    BLOCK = LANES32 == 16 ? 8 : 4,
+    LINE_WORDS = KS_ALIGNMENT / sizeof(float)
 };
 
 typedef struct sums {
     vf32 of[2][BLOCK];
 } sums;
 
-KS_INLINE vf32 add_product(ks_type type, vf32 sum, vf32 samples, ks_weight weight)
+KS_INLINE vf32 add_product(ks_type type, vf32 sum, vf32 samples, vf64 weights)
 {
-    const vu64 weights = vu64_splat(weight.bits);
-    return type == KS_F64 ? (vf32)vf64_fma((vf64)samples, (vf64)weights, (vf64)sum)
+    return type == KS_F64 ? (vf32)vf64_fma((vf64)samples, weights, (vf64)sum)
                           : vf32_fma(samples, (vf32)weights, sum);
 }
 
-/* Of a whole block, or of one vector that has `left` words. */
+/* Of whole vectors, or of one that has `left` words. */
 KS_INLINE sums weigh(ks_type type, const ks_term terms[], int count, int x, int vectors, int left)
 {
     sums sum = {0};
     for (const ks_term *term = terms; term < terms + count; term++) {
+        const float *row = term->row + x;
         vf32 samples[BLOCK];
         for (int i = 0; i < vectors; i++)
-            samples[i] = vectors == 1 ? vf32_load_part(term->row + x, left)
-                                      : vf32_load_once(term->row + x + i * LANES32);
+            samples[i] = left ? vf32_load_part(row, left) : vf32_load_once(row + i * LANES32);
         for (int o = 0; o < 2; o++)
-            if (term->weights[o].bits)
+            if (__builtin_expect(term->counts[o], true))
                 for (int i = 0; i < vectors; i++)
-                    sum.of[o][i] = add_product(type, sum.of[o][i], samples[i], term->weights[o]);
+                    sum.of[o][i] = add_product(type, sum.of[o][i], samples[i],
+                                               vf64_splat(term->weights[o].wide));
     }
     return sum;
 }
@@ -42,17 +43,28 @@ KS_INLINE void store_ends(const ks_sum_rows *out, int x, vf32 first, vf32 second
         vf32_store_part(out->rows[1] + x, second, out->words[1] - x);
 }
 
+/* Returns where it stopped. */
+KS_INLINE int sum_blocks(ks_type type, const ks_term terms[], int count, const ks_sum_rows *out,
+                         int x, int vectors)
+{
+    const int whole = out->words[1] ? out->words[1] : out->words[0];
+    for (; x + vectors * LANES32 <= whole; x += vectors * LANES32) {
+        for (int word = 0; out->ahead && word < 2 * vectors * LANES32; word += LINE_WORDS)
+            __builtin_prefetch(out->ahead + 2 * x + word);
+        const sums sum = weigh(type, terms, count, x, vectors, 0);
+        for (int o = 0; o < 2; o++)
+            if (out->words[o])
+                for (int i = 0; i < vectors; i++)
+                    vf32_store(out->rows[o] + x + i * LANES32, sum.of[o][i]);
+    }
+    return x;
+}
+
 KS_INLINE void sum_floats(ks_type type, const ks_term terms[], int count, ks_sum_rows out)
 {
-    const int whole = out.words[1] ? out.words[1] : out.words[0];
-    int x = 0;
-    for (; x + BLOCK * LANES32 <= whole; x += BLOCK * LANES32) {
-        const sums sum = weigh(type, terms, count, x, BLOCK, 0);
-        for (int o = 0; o < 2; o++)
-            if (out.words[o])
-                for (int i = 0; i < BLOCK; i++)
-                    vf32_store(out.rows[o] + x + i * LANES32, sum.of[o][i]);
-    }
+    int x = sum_blocks(type, terms, count, &out, 0, BLOCK);
+    x = sum_blocks(type, terms, count, &out, x, BLOCK / 2);
+    x = sum_blocks(type, terms, count, &out, x, 2);
     for (; x < out.words[0]; x += LANES32) {
         const sums sum = weigh(type, terms, count, x, 1, out.words[0] - x);
         store_ends(&out, x, sum.of[0][0], sum.of[1][0]);

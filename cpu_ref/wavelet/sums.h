@@ -7,29 +7,35 @@
 
 #define ks_sum_terms KS_VARIANT(ks_sum_terms)
 
-/* Eight bytes to fill a vector with, in either precision. */
-typedef union ks_weight {
-    uint64_t bits;
-    double wide;
-    float narrow[2];
-} ks_weight;
-
-static inline ks_weight ks_weight_of(double value, ks_type type)
-{
-    if (value == 0)
-        return (ks_weight){0};
-    return type == KS_F64 ? (ks_weight){.wide = value}
-                          : (ks_weight){.narrow = {(float)value, (float)value}};
-}
-
 typedef struct ks_term {
     const float *row;
-    ks_weight weights[2];
+    union { /* eight bytes to fill a vector with, in either precision */
+        double wide;
+        float narrow[2];
+    } weights[2];
+    bool counts[2]; /* the weight is not 0 */
 } ks_term;
+
+/* Without its row. */
+static inline ks_term ks_term_of(const ks_tap *tap, double factor, ks_type type)
+{
+    ks_term term = {0};
+    for (int o = 0; o < 2; o++) {
+        const double weight = tap->weights[o] * factor;
+        term.counts[o] = weight != 0;
+        if (type == KS_F64)
+            term.weights[o].wide = weight;
+        else
+            term.weights[o].narrow[0] = term.weights[o].narrow[1] = (float)weight;
+    }
+    return term;
+}
 
 typedef struct ks_sum_rows {
     float *rows[2];
     int words[2]; /* the second is the lesser, and may be 0 */
+    /* A row twice as long that the caller will need next, or NULL. It is fetched meanwhile. */
+    const float *ahead;
 } ks_sum_rows;
 
 void ks_sum_terms(const ks_dwtn_plan *plan, const ks_term terms[], int count,

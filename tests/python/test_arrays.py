@@ -145,7 +145,7 @@ def test_what_is_no_image_is_refused():
         ("left.png", FileNotFoundError, "left"),
         (None, TypeError, "not NoneType"),
         (np.ones((4, 4), complex), TypeError, "real numbers"),
-        (np.ones(9), ValueError, r"shape is \(9,\)"),
+        (np.ones(()), ValueError, r"shape is \(\)"),
         (np.ones((2, 3, 9, 9)), ValueError, "axes="),
         (np.ones((0, 9)), ValueError, "empty"),
         (np.broadcast_to(np.int64(1), (10**6, 10**6)), ValueError, "limit"),
@@ -178,7 +178,7 @@ def test_masked_arrays_go_through(small, tmp_path):
     assert_array_equal(ks.load("d.ksn", text=DOUBLE, interpret=True)(image).mask, hidden)
     assert_array_equal(np.isnan(ks.stereo(image, small, max_disparity=3)), hidden)
     with pytest.warns(ks.KasaneWarning, match="no place for a mask") as caught:
-        ks.dwt(image)
+        ks.dwt(image, out=np.empty(image.shape, "f4"))
     assert caught[0].filename == __file__
 
     ks.imwrite(tmp_path / "a.tif", image)

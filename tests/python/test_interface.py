@@ -80,7 +80,7 @@ def test_values_of_options(small, pair):
     with pytest.raises(ValueError, match=r"max_disparity must be .*, not 'far'"):
         ks.stereo(*pair, max_disparity="far")
     with pytest.raises(ValueError, match=r"one of cdf97\|cdf53"):
-        ks.dwt(small, wavelet="bior4.4")
+        ks.dwt(small, wavelet="bior4.5")
     with pytest.raises(MemoryError, match="max_memory"):
         ks.stereo(*pair, max_memory="1K")
     assert ks.stereo(*pair).any()

@@ -16,7 +16,7 @@ static int vanishing_moments(const char *name)
 static void orthogonal_filters_are_orthonormal(void **state)
 {
     (void)state;
-    for (ks_wavelet wavelet = KS_WAVELET_HAAR; wavelet < KS_WAVELET_COUNT; wavelet++) {
+    for (ks_wavelet wavelet = KS_WAVELET_HAAR; wavelet <= KS_WAVELET_COIF5; wavelet++) {
         const ks_wavelet_family *family = &ks_wavelet_families[wavelet];
         for (int shift = 0; shift < family->length; shift += 2) {
             double product = 0;
@@ -30,7 +30,7 @@ static void orthogonal_filters_are_orthonormal(void **state)
 static void orthogonal_filters_have_the_moments_that_their_names_say(void **state)
 {
     (void)state;
-    for (ks_wavelet wavelet = KS_WAVELET_HAAR; wavelet < KS_WAVELET_COUNT; wavelet++) {
+    for (ks_wavelet wavelet = KS_WAVELET_HAAR; wavelet <= KS_WAVELET_COIF5; wavelet++) {
         const ks_wavelet_family *family = &ks_wavelet_families[wavelet];
         const int moments = vanishing_moments(ks_wavelet_names[wavelet]);
         assert_int_equal(family->length, moments * (wavelet >= KS_WAVELET_COIF1 ? 3 : 2));

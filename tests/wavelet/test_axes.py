@@ -129,6 +129,15 @@ def test_coefficients_remember_their_options():
         ks.dwt_keep(ks.swt(IMAGE), 0.5)
 
 
+def test_an_out_that_remembers_is_brought_up_to_date():
+    bands = ks.dwt(IMAGE, wavelet="db4")
+    assert (
+        ks.dwt(IMAGE, wavelet="int53", levels=2, axes="XY", out=(out := np.empty_like(bands, int)))
+        is out
+    )
+    assert_array_equal(ks.idwt(out.astype("i4")), IMAGE)
+
+
 def test_coefficients_on_the_gpu_remember_too(gl):
     bands = ks.dwt(ks.to_gpu(IMAGE), wavelet="db4", levels=1)
     assert_near(ks.idwt(bands).numpy(), IMAGE)
@@ -143,6 +152,13 @@ def test_a_mask_survives(options, nodata):
     restored = ks.idwt(ks.dwt(image, **options))
     assert_array_equal(restored.mask, hidden)
     assert_allclose(restored.data, image.data, atol=0.01)
+
+
+def test_the_mask_of_a_file_survives(tmp_path):
+    ks.imwrite(tmp_path / "a.tif", np.ma.MaskedArray(IMAGE.astype("f4"), IMAGE % 7 == 0))
+    restored = ks.idwt(ks.dwt(tmp_path / "a.tif"), dtype="u2")
+    assert_array_equal(restored.mask, IMAGE % 7 == 0)
+    assert_array_equal(restored.compressed(), IMAGE[IMAGE % 7 != 0])
 
 
 @pytest.mark.parametrize("suffix", ["npy", "tif"])
@@ -173,7 +189,7 @@ def test_the_command_inverts_by_the_note(kasane, flags, suffix, device):
 
 @pytest.mark.parametrize("options", [{"wavelet": "db3"}, {"stationary": True, "levels": 2}])
 def test_files_from_python_have_the_note(kasane, assets, options):
-    photo = ks.imread(assets / "chelsea.png")[:90, :131]
+    photo = ks.imread(assets / "chelsea.png")[:90, :131, 1]
     ks.dwt(photo, out=kasane.folder / "bands.tif", **options)
     assert_near(ks.idwt(kasane.folder / "bands.tif"), photo)
     assert kasane.run("idwt", "bands.tif", "-o", "out.png").stderr == ""

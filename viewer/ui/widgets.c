@@ -168,6 +168,7 @@ void draw_menu(app *viewer, box screen)
     const float width = columns > 1 ? 76 : anchor.width - 8;
     box area = {anchor.x, anchor.y + anchor.height + 3, columns * width + 8,
                 rows * MENU_ROW + 8.0f};
+    area.x = fminf(area.x, screen.width - area.width);
     area.y = fminf(area.y, screen.height - area.height);
     add_spot(viewer, (hot_spot){screen, NOTHING});
     fill_box(&viewer->canvas, inset(area, -1, -1), RADIUS + 3, RAISED);

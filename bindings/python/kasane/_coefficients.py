@@ -49,7 +49,7 @@ class Coefficients(DeclaredArray):
     """What dwt() and swt() give: an array that remembers their options, and the image's mask.
 
     Copies, arithmetic, numpy.where(), pickle and a choice of channels or frames keep that.
-    numpy.asarray() and a crop forget it.
+    numpy.asarray(), a crop and a transposition forget it.
     """
 
     _made: Made | None = None
@@ -70,8 +70,7 @@ class Coefficients(DeclaredArray):
 
     def transpose(self, *order: Any) -> Any:
         turned = super().transpose(*order)
-        if self._made and (self._made.hidden or "along" in self._made.options):
-            turned._made = None
+        turned._made = None
         return turned
 
     @property
@@ -81,9 +80,13 @@ class Coefficients(DeclaredArray):
         return None if made is None else dict(made.options)
 
 
+def can_remember(out: object) -> bool:
+    """A new result can, and so must an `out` that remembers an earlier transform."""
+    return out is None or (hasattr(out, "_made") and not _arrays.is_masked(out))
+
+
 def remembering(coefficients: Any, made: Made | None) -> Any:
-    """For a new array, or a new image on the GPU."""
-    if isinstance(coefficients, np.ndarray):
+    if type(coefficients) in (np.ndarray, DeclaredArray):
         coefficients = coefficients.view(Coefficients)
     coefficients._made = made
     return coefficients

@@ -9,9 +9,12 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _channels, _core
+from . import _arrays, _channels, _core, _errors
+from ._apply import apply
 from ._arrays import ELEMENTS, FLOAT32, Array, Path, Shape, Type
 from ._axes import ORDER, USUAL
+from ._files import imwrite
+from ._tasks import OPERATIONS
 
 
 class HasFilterBank(Protocol):
@@ -148,6 +151,8 @@ def transform(
     wanted = _arrays.result_type(dtype, out, stored) if inverse else stored
     if out is not None:
         _arrays.check_out(out, shape if inverse else bands, wanted)
+    if _arrays.is_masked(array):
+        _errors.warn(b"the result has no place for a mask: samples count as they are stored")
     source = np.asarray(array)
     if source.dtype != stored or not (source.flags.c_contiguous and source.flags.aligned):
         source = _arrays.copied(_rounded(source, stored) if inverse else source, stored)
@@ -161,6 +166,40 @@ def transform(
         own = _with_band_axis(axes) if stationary and not inverse else axes
         return _labelled(result, own, array, options)
     out[...] = result
+    return out
+
+
+def in_memory(value: Any, name: str, options: Options, inverse: bool = False) -> tuple[Array, str]:
+    """With its axes, less that of a stationary transform's bands."""
+    if _arrays.is_path(value):
+        value = _arrays.loaded(value, options)
+    array = value if _arrays.is_lazy(value) else np.asanyarray(value)
+    band = array[0] if inverse and options.get("stationary") else array
+    return np.asanyarray(array), axes_of(band, name, options)
+
+
+def through_files(name: str, source: Any, out: Any, options: Options, dtype: Any = None) -> Any:
+    """The runner holds only the planes that are transformed together, and writes the note."""
+    if not _arrays.is_path(options.get("filters", "")):
+        raise TypeError("with a file of coefficients, filters must be a file too")
+    if hasattr(source, "shape"):
+        source = np.asanyarray(source)[None] if len(source.shape) == 1 else source
+        axes = axes_of(source, "image", options)
+        options = options if axes in USUAL.values() else {**options, "axes": axes}
+    return apply(OPERATIONS[name], [source], out, options, None, dtype)
+
+
+def invert(coefficients: Any, axes: str | None, out: Any, options: Options, dtype: Any) -> Any:
+    """`axes` are those of the image, if the coefficients remember them."""
+    if _arrays.is_path(coefficients):
+        image = through_files("idwtn", coefficients, out, options, dtype)
+        held_bands = out is None and options.get("stationary") and image.ndim > 2
+        return image[0] if held_bands and len(image) == 1 else image
+    if not axes:
+        coefficients, axes = in_memory(coefficients, "coefficients", options, inverse=True)
+    if not _arrays.is_path(out):
+        return transform(coefficients, axes, out, options, True, dtype)
+    imwrite(out, np.atleast_2d(transform(coefficients, axes, None, options, True, dtype)))
     return out
 
 

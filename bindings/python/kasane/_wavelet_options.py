@@ -78,19 +78,23 @@ def _are_complete(given: Options) -> bool:
     return ("wavelet" in given or "filters" in given) and "levels" in given
 
 
+def _check_agreement(given: Options, known: Options, longest: int) -> None:
+    given = {key: value for key, value in given.items() if str(value) != "auto"}
+    before, now = _spelt_out(known, longest), _spelt_out({**known, **given}, longest)
+    for key in given:
+        replaces_bank = key == "wavelet" and "filters" in known
+        if before[key] != now[key] or replaces_bank:
+            what = "other filters" if key == "filters" or replaces_bank else f"{key}={before[key]}"
+            raise ValueError(f"the coefficients were made with {what}: leave {key} out")
+
+
 def recalled(
     coefficients: Any, options: Options, warns: bool = False
 ) -> tuple[dict[str, Any], Made | None]:
     """The options with those that the coefficients, or their file, know. None may contradict."""
     given = {key: options[key] for key in DECISIVE if options.get(key) is not None}
     made = made_of(coefficients)
-    known = (
-        made.options
-        if made
-        else _noted(coefficients, given)
-        if _arrays.is_path(coefficients)
-        else None
-    )
+    known = _noted(coefficients, given) if _arrays.is_path(coefficients) else made and made.options
     if known is None:
         if warns and not _are_complete(given):
             _errors.warn(
@@ -98,19 +102,10 @@ def recalled(
                 b"wavelet and levels"
             )
         return settled(options, coefficients), None
-    given = {
-        key: value
-        for key, value in given.items()
-        if not (isinstance(value, str) and value == "auto")
-    }
     if any(value is not known.get(key) for key, value in given.items()):
-        longest = max(filter(None, made.lengths(made.shape, made.axes))) if made else _core.MAX_SIDE
-        before, now = _spelt_out(known, longest), _spelt_out({**known, **given}, longest)
-        for key in given:
-            if before[key] != now[key] or (key == "wavelet" and "filters" in known):
-                with_what = (
-                    "other filters" if "filters" in (key, *known) else f"{key}={before[key]}"
-                )
-                raise ValueError(f"the coefficients were made with {with_what}: leave {key} out")
+        lengths = made.lengths(made.shape, made.axes) if made else [_core.MAX_SIDE]
+        _check_agreement(given, known, max(filter(None, lengths)))
     rest = {key: value for key, value in options.items() if key not in DECISIVE}
+    if made and made.axes == "XY":  # which an array of two axes does not say
+        rest["axes"] = made.axes
     return settled(rest | dict(known), coefficients), made

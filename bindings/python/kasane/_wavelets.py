@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _arrays, _channels, _core, _dwtn, _errors, _sources
+from . import _arrays, _channels, _core, _dwtn, _sources
 from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack, Type
-from ._axes import USUAL
-from ._coefficients import Made, forgetting, remembering, unmasked
+from ._coefficients import Made, can_remember, forgetting, remembering, unmasked
 from ._dwtn import Filters
-from ._files import imwrite
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
@@ -50,25 +49,10 @@ def _array_like(value: Any) -> Any:
     return np.asanyarray(value) if isinstance(value, list | tuple) and not is_paths else value
 
 
-def _in_memory(
-    value: Any, name: str, options: Options, stationary: bool = False
-) -> tuple[Array, str]:
-    """With its axes, less that of a stationary transform's bands."""
-    if _arrays.is_path(value):
-        value = _arrays.loaded(value, {key: v for key, v in options.items() if v is not None})
-    array = value if _arrays.is_lazy(value) else np.asanyarray(value)
-    return np.asanyarray(array), _dwtn.axes_of(array[0] if stationary else array, name, options)
-
-
-def _through_files(name: str, source: Any, out: Any, options: Options, dtype: Any = None) -> Any:
-    """The runner holds only the planes that are transformed together, and writes the note."""
-    if not _arrays.is_path(options.get("filters", "")):
-        raise TypeError("with a file of coefficients, filters must be a file too")
-    if hasattr(source, "shape"):
-        source = np.asanyarray(source)[None] if len(source.shape) == 1 else source
-        axes = _dwtn.axes_of(source, "image", options)
-        options = options if axes in USUAL.values() else {**options, "axes": axes}
-    return apply(OPERATIONS[name], [source], out, options, None, dtype)
+def _is_masked_file(value: Any, options: Options) -> bool:
+    if not _arrays.is_path(value) or not os.path.isfile(value):
+        return False
+    return _sources.origin_of(_sources.files(value), options).masked
 
 
 def _image_coefficients(
@@ -110,19 +94,19 @@ def dwt(
     """
     given = _array_like(image)
     known = settled(gathered(options, along, stationary or None, filters), given)
-    if "along" in known and _arrays.is_path(out):
-        return _through_files("dwtn", given, out, known)
+    if _arrays.is_path(out) and "along" in known:
+        return _dwtn.through_files("dwtn", given, out, known)
     if "along" in known:
-        given, axes = _in_memory(given, "image", known)
-    given, hidden = unmasked(given) if out is None else (given, None)
+        given, axes = _dwtn.in_memory(given, "image", known)
+    elif out is None and client is None and _is_masked_file(given, known):
+        given = _arrays.loaded(given, known)
+    given, hidden = unmasked(given) if can_remember(out) else (given, None)
     if "along" in known:
-        if _arrays.is_masked(given):
-            _errors.warn(b"out has no place for a mask: missing samples count as they are stored")
         result = _dwtn.transform(given, axes, out, known, inverse=False)
     else:
         result = apply(OPERATIONS["dwt"], [forgetting(given)], out, known, client)
-        axes = getattr(result, "axes", None) or "YXC"[: len(getattr(result, "shape", ()))]
-    if out is not None:
+        axes = _arrays.axes_of(result, "image", known) if can_remember(out) else ""
+    if not can_remember(out):
         return result
     return remembering(result, Made(decisive(known), axes, result.shape, hidden))
 
@@ -150,24 +134,8 @@ def idwt(
     known, made = recalled(given, gathered(options, along, stationary, filters), warns=True)
     if "along" not in known:
         result = apply(OPERATIONS["idwt"], [_coefficients(given, known)], out, known, client, dtype)
-    elif _arrays.is_path(given):
-        result = _through_files("idwtn", given, out, known, dtype)
-        has_spare_time = (
-            out is None and known.get("stationary") and result.ndim > 2 and len(result) == 1
-        )
-        return result[0] if has_spare_time else result
     else:
-        array, axes = (
-            (given, made.axes)
-            if made
-            else _in_memory(given, "coefficients", known, bool(stationary))
-        )
-        result = _dwtn.transform(
-            forgetting(array), axes, None if _arrays.is_path(out) else out, known, True, dtype
-        )
-        if _arrays.is_path(out):
-            imwrite(out, np.atleast_2d(result))
-            return out
+        result = _dwtn.invert(forgetting(given), made and made.axes, out, known, dtype)
     if made and made.hidden and (out is None or _arrays.is_masked(out)):
         return made.hidden.restored(result)
     return result
@@ -222,9 +190,7 @@ def dwt_bands(
     array = np.asanyarray(coefficients)
     known, made = recalled(array, gathered(options, along, stationary, None))
     known.setdefault("along", "YX")
-    array, axes = (
-        (array, made.axes) if made else _in_memory(array, "coefficients", known, bool(stationary))
-    )
+    axes = made.axes if made else _dwtn.in_memory(array, "coefficients", known, inverse=True)[1]
     if array.size == 0:
         raise ValueError(f"coefficients is empty: its shape is {array.shape}")
     return _dwtn.bands_of(forgetting(array), axes, known)
@@ -256,7 +222,7 @@ def dwt_keep(
     known, made = _image_coefficients(coefficients, options, "dwt_keep")
     inputs, kept = [_coefficients(coefficients, known)], {**known, "keep": float(fraction)}
     result = apply(OPERATIONS["dwt_keep"], inputs, out, kept, client)
-    return remembering(result, made) if made and out is None else result
+    return remembering(result, made) if made and can_remember(out) else result
 
 
 @on_either

@@ -3,9 +3,8 @@
 #define KS_OPS_WAVELET_DWTN_H
 
 #include "cpu_ref/wavelet/dwtn.h"
+#include "io/axes.h"
 #include "ops/task/operation.h"
-
-#define KS_AXIS_LETTERS "TZCYX"
 
 enum {
     KS_MAX_DWTN_LEVELS = 32
