@@ -130,11 +130,8 @@ def test_coefficients_remember_their_options():
 
 
 def test_an_out_that_remembers_is_brought_up_to_date():
-    bands = ks.dwt(IMAGE, wavelet="db4")
-    assert (
-        ks.dwt(IMAGE, wavelet="int53", levels=2, axes="XY", out=(out := np.empty_like(bands, int)))
-        is out
-    )
+    out = np.empty_like(ks.dwt(IMAGE, wavelet="db4"), int)
+    assert ks.dwt(IMAGE, wavelet="int53", levels=2, axes="XY", out=out) is out
     assert_array_equal(ks.idwt(out.astype("i4")), IMAGE)
 
 

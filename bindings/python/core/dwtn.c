@@ -50,9 +50,14 @@ FUNCTION(dwtn)
 {
     ks_dwtn_spec spec = {0};
     py_call call = {.options = {{&ks_dwt_option_table, &spec.options}}};
-    int inverse, stationary, keeps_lows;
-    py_span arrays[2], taps;
-    PyObject *sizes, *axes, *keywords;
+    int inverse;
+    int stationary;
+    int keeps_lows;
+    py_span arrays[2];
+    py_span taps;
+    PyObject *sizes;
+    PyObject *axes;
+    PyObject *keywords;
     if (!PyArg_ParseTuple(arguments, "spO&O&(iO!O!O&ipip)O", &call.name, &inverse, py_memory,
                           &arrays[0], py_memory, &arrays[1], &spec.type, &PyTuple_Type, &sizes,
                           &PyTuple_Type, &axes, py_memory, &taps, &spec.extension, &stationary,

@@ -172,7 +172,7 @@ def transform(
 def in_memory(value: Any, name: str, options: Options, inverse: bool = False) -> tuple[Array, str]:
     """With its axes, less that of a stationary transform's bands."""
     if _arrays.is_path(value):
-        value = _arrays.loaded(value, options)
+        value, options = _arrays.loaded(value, options), {**options, "axes": None}
     array = value if _arrays.is_lazy(value) else np.asanyarray(value)
     band = array[0] if inverse and options.get("stationary") else array
     return np.asanyarray(array), axes_of(band, name, options)

@@ -105,7 +105,8 @@ def dwt(
         result = _dwtn.transform(given, axes, out, known, inverse=False)
     else:
         result = apply(OPERATIONS["dwt"], [forgetting(given)], out, known, client)
-        axes = _arrays.axes_of(result, "image", known) if can_remember(out) else ""
+        said = known if hasattr(given, "shape") else {}
+        axes = _arrays.axes_of(result, "image", said) if can_remember(out) else ""
     if not can_remember(out):
         return result
     return remembering(result, Made(decisive(known), axes, result.shape, hidden))

@@ -45,8 +45,11 @@ static void add_filtering(ks_gl_pass *pass, const ks_axis_step *axis, ks_resourc
                           ks_resource taps)
 {
     const ks_dwtn_plan *plan = pass->params;
-    double offsets[4], strides[4], lengths[4];
-    double outer_sizes[KS_MAX_RANK], outer_strides[KS_MAX_RANK][4];
+    double offsets[4];
+    double strides[4];
+    double lengths[4];
+    double outer_sizes[KS_MAX_RANK];
+    double outer_strides[KS_MAX_RANK][4];
     for (int i = 0; i < 4; i++) {
         const ks_lines *lines = i < 2 ? &axis->inputs[i] : &axis->outputs[i - 2];
         offsets[i] = (double)(space_start(plan, lines->space) + lines->offset);

@@ -138,7 +138,7 @@ ks_status ks_dwtn_describe(ks_context *context, const ks_dwtn_spec *spec, ks_dwt
 
 ks_status ks_dwtn_count(ks_context *context, const ks_dwtn_spec *spec, size_t *count)
 {
-    ks_dwtn_form form;
+    ks_dwtn_form form = {0};
     KS_TRY(ks_dwtn_describe(context, spec, &form));
     *count = form.coefficients;
     return KS_OK;

@@ -6,6 +6,7 @@
 #include "ops/wavelet/dwt.h"
 #include "ops/wavelet/dwtn.h"
 
+#include <math.h>
 #include <string.h>
 
 #define BANK_KEY " filters="
@@ -18,10 +19,10 @@ enum {
 static void describe_bank(const ks_filter_bank *bank, char text[VALUE_SIZE])
 {
     uint64_t hash = KS_HASH_SEED;
-    for (int i = 0; i < 2 * bank->taps; i++) {
-        const float taps[] = {(float)bank->analysis[i % 2][i / 2] + 0.0f, /* -0 becomes 0 */
-                              (float)bank->synthesis[i % 2][i / 2] + 0.0f};
-        hash = ks_hash(hash, taps, sizeof taps);
+    for (int i = 0; i < 4 * bank->taps; i++) {
+        const double tap = (i % 4 < 2 ? bank->analysis : bank->synthesis)[i % 2][i / 4];
+        const int64_t millionths = llround(tap * 1e6);
+        hash = ks_hash(hash, &millionths, sizeof millionths);
     }
     snprintf(text, VALUE_SIZE, "%08x", (unsigned)hash);
 }

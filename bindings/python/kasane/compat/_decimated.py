@@ -5,13 +5,12 @@ from __future__ import annotations
 import operator
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array
-from .._keywords import ContextOptions
 from ._bands import Levels, Transform, band_length, bank_for, taps_of
 from ._layouts import exchanged, first_of, named, numbered, rebuild, two_axes
 
@@ -63,7 +62,7 @@ def wavedec(
     mode: str = "symmetric",
     level: int | None = None,
     axis: int = -1,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> list[Array]:
     """[cA_n, cD_n, ..., cD_1]"""
     levels = _decompose(data, wavelet, mode, level, axis, options)
@@ -75,7 +74,7 @@ def waverec(
     wavelet: Any,
     mode: str = "symmetric",
     axis: int = -1,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     return rebuild(first_of(coeffs), [[band] for band in coeffs[1:]], wavelet, mode, axis, options)
 
@@ -86,7 +85,7 @@ def wavedec2(
     mode: Any = "symmetric",
     level: int | None = None,
     axes: Sequence[int] = (-2, -1),
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> list[Any]:
     """[cA_n, (cH_n, cV_n, cD_n), ..., (cH_1, cV_1, cD_1)]"""
     levels = _decompose(data, wavelet, mode, level, two_axes(axes), options)
@@ -98,7 +97,7 @@ def waverec2(
     wavelet: Any,
     mode: Any = "symmetric",
     axes: Sequence[int] = (-2, -1),
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     details = [list(exchanged(bands)) for bands in coeffs[1:]]
     return rebuild(first_of(coeffs), details, wavelet, mode, two_axes(axes), options)
@@ -110,7 +109,7 @@ def wavedecn(
     mode: Any = "symmetric",
     level: int | None = None,
     axes: Any = None,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> list[Any]:
     """[cA_n, {"ad": ..., "da": ..., "dd": ...} of level n, ..., of level 1]"""
     levels = _decompose(data, wavelet, mode, level, axes, options)
@@ -122,7 +121,7 @@ def waverecn(
     wavelet: Any,
     mode: Any = "symmetric",
     axes: Any = None,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     details = [bands[1:] for bands in numbered(coeffs[1:])]
     return rebuild(first_of(coeffs), details, wavelet, mode, axes, options)
@@ -133,7 +132,7 @@ def dwt(
     wavelet: Any,
     mode: str = "symmetric",
     axis: int = -1,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> tuple[Array, ...]:
     """(cA, cD)"""
     return tuple(_decompose(data, wavelet, mode, 1, axis, options, warns=False)[0])
@@ -145,7 +144,7 @@ def idwt(
     wavelet: Any,
     mode: str = "symmetric",
     axis: int = -1,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     return rebuild(cA, [[cD]], wavelet, mode, axis, options)
 
@@ -155,7 +154,7 @@ def dwt2(
     wavelet: Any,
     mode: Any = "symmetric",
     axes: Sequence[int] = (-2, -1),
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> tuple[Any, ...]:
     """(cA, (cH, cV, cD))"""
     low, *details = _decompose(data, wavelet, mode, 1, two_axes(axes), options, warns=False)[0]
@@ -170,7 +169,7 @@ def dwtn(
     wavelet: Any,
     mode: Any = "symmetric",
     axes: Any = None,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> dict[str, Array]:
     """{"aa": ..., "ad": ..., "da": ..., "dd": ...}"""
     return named(_decompose(data, wavelet, mode, 1, axes, options, warns=False)[0])
@@ -181,7 +180,7 @@ def idwtn(
     wavelet: Any,
     mode: Any = "symmetric",
     axes: Any = None,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     low, *details = numbered([coeffs])[0]
     return rebuild(low, [details], wavelet, mode, axes, options)

@@ -5,13 +5,12 @@ from __future__ import annotations
 import dataclasses
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._dwtn import most_levels
-from .._keywords import ContextOptions
 from ._bands import STATIONARY, Levels, Transform
 from ._layouts import exchanged, first_of, named, numbered, rebuild, two_axes
 
@@ -48,7 +47,7 @@ def swt(
     axis: int = -1,
     trim_approx: bool = False,
     norm: bool = False,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> list[Any]:
     """[(cA_n, cD_n), ..., (cA_1, cD_1)], or with `trim_approx` as wavedec()."""
     level = swt_max_level(np.shape(data)[axis]) if level is None else level
@@ -64,7 +63,7 @@ def swt2(
     axes: Sequence[int] = (-2, -1),
     trim_approx: bool = False,
     norm: bool = False,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> list[Any]:
     """[(cA_n, (cH_n, cV_n, cD_n)), ...], or with `trim_approx` as wavedec2()."""
     levels = _stationary(
@@ -82,7 +81,7 @@ def swtn(
     axes: Any = None,
     trim_approx: bool = False,
     norm: bool = False,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> list[Any]:
     """A dictionary as dwtn()'s for each level, or with `trim_approx` as wavedecn()."""
     levels = _stationary(data, wavelet, level, start_level, axes, trim_approx, norm, options)
@@ -100,7 +99,7 @@ def iswt(
     wavelet: Any,
     norm: bool = False,
     axis: int = -1,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     low, levels = _trimmed(coeffs)
     details = [[band] for band in levels]
@@ -112,7 +111,7 @@ def iswt2(
     wavelet: Any,
     norm: bool = False,
     axes: Sequence[int] = (-2, -1),
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     low, levels = _trimmed(coeffs)
     details = [list(exchanged(bands)) for bands in levels]
@@ -124,7 +123,7 @@ def iswtn(
     wavelet: Any,
     axes: Any = None,
     norm: bool = False,
-    **options: Unpack[ContextOptions],
+    **options: Any,
 ) -> Any:
     is_trimmed = not isinstance(first_of(coeffs), Mapping)
     levels = numbered(coeffs[is_trimmed:])

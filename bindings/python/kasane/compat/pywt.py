@@ -34,8 +34,8 @@ from ._stationary import iswt, iswt2, iswtn, swt, swt2, swt_max_level, swtn
 
 __all__ = [
     "Modes", "Wavelet", "dwt", "dwt2", "dwt_coeff_len", "dwt_max_level", "dwtn", "idwt", "idwt2",
-    "idwtn", "iswt", "iswt2", "iswtn", "swt", "swt2", "swt_max_level", "swtn", "wavedec", "wavedec2",
-    "wavedecn", "wavelist", "waverec", "waverec2", "waverecn",
+    "idwtn", "iswt", "iswt2", "iswtn", "swt", "swt2", "swt_max_level", "swtn", "wavedec",
+    "wavedec2", "wavedecn", "wavelist", "waverec", "waverec2", "waverecn",
 ]  # fmt: skip
 
 Modes = type("Modes", (), {"modes": list(MODES)} | {mode: mode for mode in MODES})
