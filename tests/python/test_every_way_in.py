@@ -24,6 +24,7 @@ INPUTS = {
     "denoise": ["real"],  # of integers, the command writes floats and Python integers
     "colourise": ["real"],
     "idwt": ["real"],
+    "idwtn": ["real"],
     "dwt_keep": ["real"],
     "dwt_picture": ["real"],
     "fft2": ["complex"],

@@ -109,6 +109,7 @@ def test_coefficients_remember_their_options():
         np.where(bands != 0, bands, 0),
         pickle.loads(pickle.dumps(bands)),
         ks.dwt_keep(bands, 1),
+        ks.swt(np.dstack([IMAGE] * 2), wavelet="db2")[..., 1],
         ks.dwt(np.dstack([IMAGE] * 3), **bands.options)[..., 1],
     ):
         assert_near(ks.idwt(same), IMAGE)

@@ -106,7 +106,8 @@ def made_of(value: Any) -> Made | None:
         return made
     layout, axes = _channels.layout_of(value), made.axes
     if made.has_band_axis:
-        if (value.ndim, value.shape[:1]) != (len(made.shape), made.shape[:1]):
+        axes = layout.axes.removeprefix("T") if layout else axes
+        if (value.ndim, value.shape[:1]) != (1 + len(axes), made.shape[:1]):
             return None
     elif layout or value.ndim != len(axes):
         axes = layout.axes if layout else (USUAL | {1: "X"}).get(value.ndim, "")

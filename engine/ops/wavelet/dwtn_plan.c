@@ -32,39 +32,41 @@ static double tap_of(const ks_filter_bank *bank, const double filter[], int j)
     return j >= 0 && j < bank->taps ? filter[j] : 0;
 }
 
-static void add_tap(ks_dwtn_plan *plan, ks_tap tap)
-{
-    if (tap.weights[0] != 0 || tap.weights[1] != 0)
-        plan->taps[plan->tap_count++] = tap;
-}
-
 /* Coefficient k has tap j at the sample 2k + shift - j, or if stationary at k + shift - j. Under a
  * mirror, a stationary high band is centred on its samples, which keeps it symmetric. */
-static void list_taps(const ks_dwtn_form *form, ks_dwtn_plan *plan)
+static double weight_of(const ks_dwtn_form *form, bool inverse, ks_tap tap, int output)
 {
     const ks_filter_bank *bank = &form->bank;
     const bool stationary = form->spec->stationary;
     const bool centred = form->in_place || stationary || form->extension == KS_EXTEND_PERIODIZATION;
     const int shift = centred ? bank->taps / 2 : 1;
     const int lag = stationary && form->extension == KS_EXTEND_REFLECT;
+    if (!inverse)
+        return tap_of(bank, bank->analysis[output], shift - tap.offset - output * lag);
+    const double *filter = bank->synthesis[tap.input];
+    const int middle = bank->taps - 1 - shift;
+    if (!stationary)
+        return tap_of(bank, filter, middle - 2 * tap.offset + output);
+    return output ? 0 : tap_of(bank, filter, middle - tap.offset + tap.input * lag) / 2;
+}
+
+static void list_taps(const ks_dwtn_form *form, ks_dwtn_plan *plan)
+{
+    const ks_filter_bank *bank = &form->bank;
     double gain = 0;
     for (int j = 0; j < bank->taps; j++)
         gain += bank->analysis[0][j];
     gain = fabs(gain) < 0.1 ? 1 : gain; /* the caller's first filter may be no low-pass */
-    add_tap(plan, (ks_tap){.weights = {1}});
-    add_tap(plan, (ks_tap){.weights = {plan->inverse ? 1 / gain : gain}});
+    plan->taps[COPYING_TAP].weights[0] = 1;
+    plan->taps[LEFTOVER_TAP].weights[0] = plan->inverse ? 1 / gain : gain;
+    plan->tap_count = FILTER_TAPS;
     for (int offset = -bank->taps; offset <= bank->taps; offset++) {
-        for (int band = 0; band <= plan->inverse; band++) {
-            const double *filter = bank->synthesis[band];
-            const int j = bank->taps - 1 - shift - (stationary ? offset - band * lag : 2 * offset);
-            ks_tap tap = {band, offset};
+        for (int input = 0; input <= plan->inverse; input++) {
+            ks_tap tap = {input, offset};
             for (int o = 0; o < 2; o++)
-                tap.weights[o] = !plan->inverse
-                                     ? tap_of(bank, bank->analysis[o], shift - offset - o * lag)
-                                 : !stationary ? tap_of(bank, filter, j + o)
-                                 : o == 0      ? tap_of(bank, filter, j) / 2
-                                               : 0;
-            add_tap(plan, tap);
+                tap.weights[o] = weight_of(form, plan->inverse, tap, o);
+            if (tap.weights[0] != 0 || tap.weights[1] != 0)
+                plan->taps[plan->tap_count++] = tap;
         }
     }
 }

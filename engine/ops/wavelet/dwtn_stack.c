@@ -89,7 +89,7 @@ static ks_status load_plane(transformed *t, int plane, int first)
 static ks_status reserve(transformed *t, int side, size_t planes)
 {
     void *array =
-        ks_grow(t->source->context, t->arrays[side], planes, t->layout.strides[KS_AXIS_Z]);
+        ks_grow(t->source->context, t->arrays[side], planes * t->layout.strides[KS_AXIS_Z], 1);
     t->arrays[side] = array ? array : t->arrays[side];
     return array ? KS_OK : KS_ERROR_MEMORY;
 }
@@ -140,18 +140,20 @@ static ks_status transform_batch(ks_stack *stack, int plane, bool *exists)
     ks_stack *source = t->source;
     const bool splits_times = t->spec.stationary || is_along(t, KS_AXIS_T);
     const int slices = splits_times || is_along(t, KS_AXIS_Z) ? source->shape.slices : 1;
-    const int folds[] = {t->inverse ? t->bands : 1, t->inverse ? 1 : t->bands};
-    const int batch = is_along(t, KS_AXIS_T) ? 0 : plane / (slices * folds[1]);
-    int count = is_along(t, KS_AXIS_T) ? ks_stack_planes(source) : slices * folds[0];
+    /* The planes of the source, and of the result, that stand for one time of the batch. */
+    const int read = slices * (t->inverse ? t->bands : 1);
+    const int made = slices * (t->inverse ? 1 : t->bands);
+    const int batch = is_along(t, KS_AXIS_T) ? 0 : plane / made;
+    int count = is_along(t, KS_AXIS_T) ? ks_stack_planes(source) : read;
     const int first = batch * count;
     KS_TRY(ks_stack_seek(source, first, exists));
     if (!*exists)
         return KS_OK;
     t->frame = source->shape;
     t->count = 0;
-    lay_out(t, count / (slices * folds[0]), slices);
+    lay_out(t, count / read, slices);
     KS_TRY(load_batch(t, first, &count));
-    lay_out(t, count / (slices * folds[0]), slices);
+    lay_out(t, count / read, slices); /* a video has only now told its length */
     KS_TRY(check_lengths(t, t->spec.sizes[0]));
     settle_levels(t);
 
