@@ -3,8 +3,6 @@
 #include "cpu_ref/wavelet/extension.h"
 #include "cpu_ref/wavelet/lines.h"
 
-#include <string.h>
-
 enum {
     TASK_WORDS = 32 * KS_PIECE_WORDS,
     MOST_PIXEL_WORDS = 4
@@ -136,14 +134,9 @@ KS_CPU_KERNEL(dwtn)
         ks_term terms[KS_MAX_STEP_TAPS];
         for (int t = 0; t < step->tap_count; t++)
             terms[t] = ks_term_of(&plan->taps[step->first_tap + t], 1, plan->type);
-#pragma omp parallel num_threads(ks_job_threads(job, ks_axis_step_nanoseconds(step)))
-        {
-            /* What lies between joined lines is summed and dropped, and must be no slow denormal.
-             */
-            float *mine = memset(ks_mine(scratch), 0, s.cut.joined ? s.cut.scratch_bytes : 0);
-#pragma omp for schedule(static) nowait
-            for (ptrdiff_t number = 0; number < s.tasks; number++)
-                run_task(&s, terms, spaces, number, mine);
-        }
+#pragma omp parallel for schedule(static) \
+    num_threads(ks_job_threads(job, ks_axis_step_nanoseconds(step)))
+        for (ptrdiff_t number = 0; number < s.tasks; number++)
+            run_task(&s, terms, spaces, number, ks_mine(scratch));
     }
 }

@@ -1,50 +1,42 @@
-/* Filtering along the fastest axis. The taps read a window of each line at different offsets. One
- * that crosses an end is copied and extended, and one that is decimated is parted into its even and
- * its odd pixels. Short lines go in batches, which share the work on their ends. */
+/* Filtering along the fastest axis, where the taps read one line at different offsets. The middle
+ * of a line is filtered where it lies. The ends of a batch of lines are extended and copied into
+ * one row, and so are short lines, which then share the work. */
 #include "cpu_ref/wavelet/lines.h"
 
 #include "cpu_ref/wavelet/extension.h"
 #include "cpu_ref/wavelet/phases.h"
-#include "cpu_ref/wavelet/rows.h"
-
-/* The positions `from` to `end` - 1 of an input. Those of odd rank go to the last phase. */
-typedef struct window {
-    int input, from, end;
-    float *phases[2];
-    ptrdiff_t pitch;
-} window;
 
 enum {
-    LINE_WORDS = KS_ALIGNMENT / sizeof(float),
-    SHORT_WORDS = 256
+    LONG_WORDS = 4096, /* of outputs, into which a long line is cut */
+    SHORT_WORDS = 128, /* a middle of less is not worth filtering apart */
+    SLACK = 48         /* words after a copy, which may be read or written */
 };
 
-/* Of a phase of a window, or of a row of sums. */
-static int area_of(const ks_cut *cut)
-{
-    return (int)cut->lines * cut->pitch + KS_ROW_SLACK;
-}
+/* A copy of the positions `from` to `end` - 1 of an input's lines. */
+typedef struct window {
+    int input, from, end;
+    float *copy;
+    int pitch; /* in words, between its lines */
+} window;
 
 ks_cut ks_cut_along(const ks_dwtn_plan *plan, const ks_axis_step *step, int pixel_words)
 {
     const ks_tap *taps = plan->taps + step->first_tap;
     const int span = step->dilation * (taps[step->tap_count - 1].offset - taps[0].offset);
-    ks_cut cut = {ks_min(step->outputs[0].length, KS_PIECE_WORDS / pixel_words)};
+    ks_cut cut = {ks_min(step->outputs[0].length, LONG_WORDS / pixel_words)};
     cut.span = span <= KS_PIECE_WORDS / pixel_words ? span : 0;
-    const int pixels = cut.outputs + cut.span / step->advance;
-    cut.pitch = (int)ks_round_up((size_t)pixels * pixel_words, LINE_WORDS);
-    cut.joined = cut.pitch <= SHORT_WORDS;
-    cut.lines = ks_divide_up((cut.joined ? 1 : 2) * KS_PIECE_WORDS, cut.pitch);
+    const int words = (cut.outputs + cut.span) * pixel_words;
+    cut.lines = ks_divide_up(words < 2 * SHORT_WORDS ? KS_PIECE_WORDS : 2 * LONG_WORDS, words);
     cut.lines = cut.lines < step->outer_sizes[0] ? cut.lines : step->outer_sizes[0];
     const int windows = cut.span ? 2 : step->tap_count;
-    cut.scratch_bytes = sizeof(float) * (2 + windows * step->advance) * area_of(&cut);
+    cut.scratch_bytes = sizeof(float) * (2 + windows) * (step->advance * cut.lines * words + SLACK);
     return cut;
 }
 
-KS_INLINE float *place_in(const window *w, int advance, int position, int words)
+KS_INLINE void copy_words(const float *source, int count, float *target)
 {
-    const unsigned rank = position - w->from;
-    return advance == 2 ? w->phases[rank % 2] + rank / 2 * words : w->phases[0] + rank * words;
+    for (int i = 0; i < count; i += LANES32)
+        vf32_store_part(target + i, vf32_load_part(source + i, count - i), count - i);
 }
 
 static void blend_pixel(ks_type type, const ks_blend *blend, const float *line, int words,
@@ -66,16 +58,15 @@ static void blend_pixel(ks_type type, const ks_blend *blend, const float *line, 
 
 KS_INLINE void extend_ends(const ks_line_task *task, const window *w, int from, int end, int words)
 {
-    const ks_axis_step *step = task->step;
-    const ks_lines *lines = &step->inputs[w->input];
+    const ks_lines *lines = &task->step->inputs[w->input];
     const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
-    const bool wraps = task->plan->extension == KS_EXTEND_PERIODIC && step->advance == 1;
+    const bool wraps = task->plan->extension == KS_EXTEND_PERIODIC;
     for (int position = from, pixels; position < end; position += pixels) {
-        const ks_blend blend = ks_extend_input(task->plan, step, w->input, position);
+        const ks_blend blend = ks_extend_input(task->plan, task->step, w->input, position);
         const bool copies = blend.count == 1 && blend.weights[0] == 1;
         const float *line = task->inputs[w->input];
         const ptrdiff_t start = (ptrdiff_t)blend.indices[0] * words;
-        float *target = place_in(w, step->advance, position, words);
+        float *target = w->copy + (position - w->from) * words;
         pixels = wraps ? ks_min(end - position, lines->length - blend.indices[0]) : 1;
         for (int i = 0; i < task->lines; i++, line += pitch, target += w->pitch) {
             if (!copies)
@@ -83,135 +74,118 @@ KS_INLINE void extend_ends(const ks_line_task *task, const window *w, int from, 
             else if (pixels == 1)
                 memcpy(target, line + start, words * sizeof(float));
             else
-                memcpy(target, line + start, sizeof(float) * pixels * words);
+                copy_words(line + start, pixels * words, target);
         }
     }
 }
 
-/* Returns the scratch that is left. */
-KS_INLINE float *fill_window(const ks_line_task *task, window *w, float *scratch, int words)
+/* Fetches the same part of the next batch meanwhile. */
+KS_INLINE void fill_window(const ks_line_task *task, const window *w, int words)
 {
-    const int advance = task->step->advance;
     const ks_lines *lines = &task->step->inputs[w->input];
     const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
     const int from = ks_max(w->from, 0);
-    const int end = ks_min(w->end, lines->length);
-    if (advance == 1 && !task->cut->joined && from == w->from && end == w->end) {
-        w->phases[0] = (float *)task->inputs[w->input] + (ptrdiff_t)from * words;
-        w->pitch = pitch;
-        return scratch;
-    }
-    w->pitch = task->cut->pitch;
-    for (int phase = 0; phase < advance; phase++, scratch += area_of(task->cut))
-        w->phases[phase] = scratch;
-    for (int i = 0; i < task->lines && from < end; i++) {
+    const int count = (ks_min(w->end, lines->length) - from) * words;
+    for (int i = 0; i < task->lines && count > 0; i++) {
         const float *line = task->inputs[w->input] + i * pitch + (ptrdiff_t)from * words;
-        float *first = place_in(w, advance, from, words) + i * w->pitch;
-        for (int word = 0; task->cut->joined && word < (end - from) * words; word += LINE_WORDS)
+        for (int word = 0; task->lines > 1 && word < count; word += KS_ALIGNMENT / sizeof(float))
             __builtin_prefetch(line + task->lines * pitch + word);
-        if (advance == 1)
-            copy_samples(line, (end - from) * words, first);
-        else
-            unzip_pixels(line, (end - from) * words, words, first,
-                         place_in(w, advance, from + 1, words) + i * w->pitch);
+        copy_samples(line, count, w->copy + (from - w->from) * words + i * w->pitch);
     }
     extend_ends(task, w, w->from, ks_min(w->end, 0), words);
     extend_ends(task, w, ks_max(w->from, lines->length), w->end, words);
-    return scratch;
 }
 
-/* The terms of the first line, and the distance of each to the next line's. */
-KS_INLINE void find_terms(const ks_line_task *task, float *scratch, ks_term terms[],
-                          ptrdiff_t pitches[], int words)
+static ks_sum_form form_of(const ks_axis_step *step)
+{
+    return step->interleaves    ? KS_SUM_INTERLEAVED
+           : step->advance == 2 ? KS_SUM_DECIMATED
+                                : KS_SUM_PLAIN;
+}
+
+/* The outputs from `first` to `end` - 1 of a line. */
+static ks_sum_rows outputs_of(const ks_line_task *task, int line, int first, int end, int words)
+{
+    ks_sum_rows out;
+    for (int o = 0; o < 2; o++) {
+        const ks_lines *lines = &task->step->outputs[o];
+        out.rows[o] = task->outputs[o] +
+                      task->sample_words * (line * lines->outer_strides[0] + first * lines->stride);
+        out.words[o] = ks_max(ks_min(end, lines->length) - first, 0) * words;
+    }
+    return out;
+}
+
+KS_INLINE void filter_copies(const ks_line_task *task, int first, int end, float *scratch,
+                             int words)
 {
     const ks_axis_step *step = task->step;
     const ks_tap *taps = task->plan->taps + step->first_tap;
     const int span = task->cut->span;
-    const int start = step->advance * task->first;
+    const int pitch = (end - first + span / step->advance) * words; /* of the sums */
+    ks_term terms[KS_MAX_STEP_TAPS];
     window windows[2] = {0};
     for (int t = 0; t < step->tap_count; t++) {
         window *w = &windows[taps[t].input];
-        const int position = start + step->dilation * taps[t].offset;
-        if (!span || !w->phases[0]) {
-            const int from = span ? start + step->dilation * taps[0].offset : position;
-            *w = (window){taps[t].input, from, from + step->advance * (task->count - 1) + span + 1};
-            scratch = fill_window(task, w, scratch, words);
+        const int position = step->advance * first + step->dilation * taps[t].offset;
+        if (!span || !w->copy) {
+            const int from =
+                span ? step->advance * first + step->dilation * taps[0].offset : position;
+            *w = (window){taps[t].input, from, from + step->advance * (end - first - 1) + span + 1,
+                          scratch, step->advance * pitch};
+            fill_window(task, w, words);
+            scratch += task->lines * w->pitch + SLACK;
         }
         terms[t] = task->terms[t];
-        terms[t].row = place_in(w, step->advance, position, words);
-        pitches[t] = w->pitch;
+        terms[t].row = w->copy + (position - w->from) * words;
+    }
+    const int total = (task->lines - 1) * pitch + (end - first) * words;
+    const bool has_two = step->interleaves || step->outputs[1].length;
+    const ks_sum_rows sums = {{scratch, scratch + total}, {total, has_two ? total : 0}};
+    ks_sum_pixels(task->plan, terms, step->tap_count, &sums, form_of(step), words);
+    for (int i = 0; i < task->lines; i++) {
+        const ks_sum_rows out = outputs_of(task, i, first, end, words);
+        if (step->interleaves)
+            copy_words(scratch + 2 * i * pitch, out.words[0] + out.words[1], out.rows[0]);
+        for (int o = 0; o < 2 && !step->interleaves; o++)
+            copy_words(sums.rows[o] + i * pitch, out.words[o], out.rows[o]);
     }
 }
 
-static float *output_line(const ks_line_task *task, int o, int line)
-{
-    const ks_lines *lines = &task->step->outputs[o];
-    return task->outputs[o] +
-           task->sample_words * (line * lines->outer_strides[0] + task->first * lines->stride);
-}
-
-/* From the sums in the scratch, which start at `x`. */
-KS_INLINE void deliver(const ks_line_task *task, int line, const ks_sum_rows *sums, int x,
-                       int words)
-{
-    if (task->step->interleaves) {
-        zip_samples(sums->rows[0] + x, sums->rows[1] + x, sums->words[0] + sums->words[1],
-                    output_line(task, 0, line), words);
-        return;
-    }
-    for (int o = 0; o < 2; o++) {
-        float *target = output_line(task, o, line);
-        for (int i = 0; i < sums->words[o]; i += LANES32)
-            vf32_store_part(target + i, vf32_load(sums->rows[o] + x + i), sums->words[o] - i);
-    }
-}
-
-/* What the next task will part into phases, in a guess that harms nothing if it is wrong. */
-static const float *next_samples(const ks_line_task *task, int line, int words)
-{
-    const ks_lines *lines = &task->step->inputs[0];
-    const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
-    const bool is_whole = task->count == task->step->outputs[0].length;
-    return task->inputs[0] +
-           (is_whole ? (line + task->lines) * pitch
-                     : line * pitch + (ptrdiff_t)2 * words * (task->first + task->count));
-}
-
-KS_INLINE void filter_along(const ks_line_task *task, float *scratch, int words)
+static void filter_in_place(const ks_line_task *task, int first, int end, int words)
 {
     const ks_axis_step *step = task->step;
-    const ks_cut *cut = task->cut;
+    const ks_tap *taps = task->plan->taps + step->first_tap;
     ks_term terms[KS_MAX_STEP_TAPS];
-    ptrdiff_t pitches[KS_MAX_STEP_TAPS];
-    find_terms(task, scratch + 2 * area_of(cut), terms, pitches, words);
-    const int seconds = ks_clamp(step->outputs[1].length - task->first, 0, task->count);
-    const ks_sum_rows sums = {{scratch, scratch + area_of(cut)},
-                              {task->count * words, seconds * words}};
-    for (int i = 0; i < (cut->joined ? 1 : task->lines); i++) {
-        ks_sum_rows out = sums;
-        for (int o = 0; o < 2; o++) {
-            if (cut->joined && out.words[o])
-                out.words[o] =
-                    (task->lines - 1) * cut->pitch + (int)ks_round_up(sums.words[0], LANES32);
-            else if (!cut->joined && !step->interleaves)
-                out.rows[o] = output_line(task, o, i);
+    memcpy(terms, task->terms, step->tap_count * sizeof *terms);
+    for (int i = 0; i < task->lines; i++) {
+        for (int t = 0; t < step->tap_count; t++) {
+            const ptrdiff_t position = step->advance * first + step->dilation * taps[t].offset;
+            terms[t].row = task->inputs[taps[t].input] + position * words +
+                           i * step->inputs[taps[t].input].outer_strides[0] * task->sample_words;
         }
-        out.ahead = cut->joined          ? NULL
-                    : step->interleaves  ? output_line(task, 0, i)
-                    : step->advance == 2 ? next_samples(task, i, words)
-                                         : NULL;
-        ks_sum_terms(task->plan, terms, step->tap_count, &out);
-        if (step->interleaves && !cut->joined)
-            deliver(task, i, &sums, 0, words);
-        for (int t = 0; t < step->tap_count; t++)
-            terms[t].row += pitches[t];
+        const ks_sum_rows out = outputs_of(task, i, first, end, words);
+        ks_sum_pixels(task->plan, terms, step->tap_count, &out, form_of(step), words);
     }
-    for (int i = 0; cut->joined && i < task->lines; i++)
-        deliver(task, i, &sums, i * cut->pitch, words);
 }
 
 void ks_filter_along(const ks_line_task *task, float *scratch)
 {
-    const ptrdiff_t words = task->step->run * task->sample_words;
-    FOR_CONSTANT_CHANNELS(words, filter_along, task, scratch);
+    const ks_axis_step *step = task->step;
+    const ks_tap *taps = task->plan->taps + step->first_tap;
+    const int words = (int)step->run * task->sample_words;
+    const int last = task->first + task->count;
+    const int length = step->inputs[step->inputs[1].length > 0].length; /* the shorter */
+    const int reach = step->dilation * taps[step->tap_count - 1].offset +
+                      (step->advance == 2 ? ks_divide_up(KS_DECIMATION_SLACK, words) : 0);
+    int first = ks_max(task->first, ks_divide_up(-step->dilation * taps[0].offset, step->advance));
+    int end = ks_min(last, (length - reach) / step->advance);
+    if (end - first < SHORT_WORDS / words)
+        first = end = last;
+    else
+        filter_in_place(task, first, end, words);
+    if (task->first < first)
+        FOR_CONSTANT_CHANNELS(words, filter_copies, task, task->first, first, scratch);
+    if (end < last)
+        FOR_CONSTANT_CHANNELS(words, filter_copies, task, end, last, scratch);
 }

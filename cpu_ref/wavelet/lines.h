@@ -16,9 +16,7 @@ typedef struct ks_cut {
     int outputs;
     ptrdiff_t lines;
     /* For ks_filter_along(). */
-    int span;    /* from the first tap to the last, or 0 if each has a window of its own */
-    int pitch;   /* in words, between the lines of a window */
-    bool joined; /* the lines are so short that a window is filtered as one */
+    int span; /* from the first tap to the last, or 0 if each has a window of its own */
     size_t scratch_bytes;
 } ks_cut;
 

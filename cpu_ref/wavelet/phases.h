@@ -50,19 +50,4 @@ KS_INLINE void zip_pixels(const float *even, const float *odd, int pixels, float
     }
 }
 
-/* Into any row, of which nothing beyond its `samples` is written. */
-KS_INLINE void zip_samples(const float *even, const float *odd, int samples, float *run,
-                           int channels)
-{
-    for (int x = 0; 2 * x < samples; x += PIXEL_LANES32(channels)) {
-        const vf32 evens = vf32_load_once(even + x);
-        const vf32 odds = vf32_load_once(odd + x);
-        const int left = samples - 2 * x;
-        vf32_store_part(run + 2 * x, vf32_zip_low_of_pixels(evens, odds, channels), left);
-        if (left > LANES32)
-            vf32_store_part(run + 2 * x + LANES32, vf32_zip_high_of_pixels(evens, odds, channels),
-                            left - LANES32);
-    }
-}
-
 #endif

@@ -1,11 +1,12 @@
 /* The inner loop of the transform along any axes: two weighted sums of the same rows. Rows are
- * counted in 32-bit words, of which a float64 takes two. Nothing beyond them is touched. */
+ * counted in 32-bit words, of which a float64 takes two. */
 #ifndef KS_CPU_REF_WAVELET_SUMS_H
 #define KS_CPU_REF_WAVELET_SUMS_H
 
 #include "cpu_ref/wavelet/dwtn.h"
 
 #define ks_sum_terms KS_VARIANT(ks_sum_terms)
+#define ks_sum_pixels KS_VARIANT(ks_sum_pixels)
 
 typedef struct ks_term {
     const float *row;
@@ -34,11 +35,24 @@ static inline ks_term ks_term_of(const ks_tap *tap, double factor, ks_type type)
 typedef struct ks_sum_rows {
     float *rows[2];
     int words[2]; /* the second is the lesser, and may be 0 */
-    /* A row twice as long that the caller will need next, or NULL. It is fetched meanwhile. */
-    const float *ahead;
 } ks_sum_rows;
 
+/* It touches nothing beyond the rows. */
 void ks_sum_terms(const ks_dwtn_plan *plan, const ks_term terms[], int count,
                   const ks_sum_rows *out);
+
+typedef enum ks_sum_form {
+    KS_SUM_PLAIN,
+    KS_SUM_DECIMATED,   /* only at every second pixel of the terms, which are shifts of one row */
+    KS_SUM_INTERLEAVED, /* the pixels of the two sums alternate in the first row */
+} ks_sum_form;
+
+enum {
+    KS_DECIMATION_SLACK = 36 /* words that it may read after its terms: two vectors and a pixel */
+};
+
+/* Of pixels that have up to four words. */
+void ks_sum_pixels(const ks_dwtn_plan *plan, const ks_term terms[], int count,
+                   const ks_sum_rows *out, ks_sum_form form, int words);
 
 #endif

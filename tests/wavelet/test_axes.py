@@ -89,6 +89,14 @@ def test_a_long_signal_at_every_level(device):
         assert_near(ks.iswt(ks.swt(signal, wavelet=wavelet, levels=15, device=device)), signal)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_nan_spreads_only_as_far_as_the_filters_reach(dtype, device):
+    signal = np.ones(3001, dtype)
+    signal[[100, 1501]] = np.nan, np.inf
+    low, high = ks.compat.pywt.dwt(signal, "bior4.4", device=device)
+    assert (np.sum(~np.isfinite(low)), np.sum(~np.isfinite(high))) == (5 + 4, 4 + 3)
+
+
 def test_threads_change_nothing():
     volume = np.resize(STACK, (30, 70, 130))
     for call in ks.dwt, ks.swt:
