@@ -10,6 +10,7 @@
 #include <kasane/depth.h>
 #include <kasane/extend.h>
 #include <kasane/fft.h>
+#include <kasane/flow.h>
 #include <kasane/frames.h>
 #include <kasane/georeferencing.h>
 #include <kasane/gpu_image.h>

@@ -1,0 +1,223 @@
+/* A step of Gauss-Newton for each node's window: see flow.h. The unknowns are u, v, and their
+ * slopes in x and then in y, with positions in units of the radius. */
+#include "cpu_ref/flow/nodes.h"
+
+enum {
+    NODES,
+    CELLS
+};
+
+/* Of the terms 1, x and y, the products of two. */
+enum {
+    ONE,
+    X,
+    Y,
+    XX,
+    XY,
+    YY,
+    PRODUCTS
+};
+
+typedef struct sums {
+    vf32 h[PRODUCTS][3], b[3][2];
+    vf32 error, count;               /* with the robust weights */
+    vf32 all_error, energy, support; /* without them */
+    vf32 unique;
+    /* Of the last fit. */
+    vf32 scatter[3], j[3];                    /* with the robust weights */
+    vf32 all_h[3], all_j[3], slope, h_square; /* without them */
+} sums;
+
+KS_INLINE void add_to(vf32 *sum, vf32 weight, vf32 value)
+{
+    *sum = vf32_fma(weight, value, *sum);
+}
+
+KS_INLINE void add_evidence(sums *all, const vf32 cell[], const vf32 pull[2], vf32 weight,
+                            vf32 robust)
+{
+    UNROLLED for (int k = 0; k < 3; k++) {
+        add_to(&all->scatter[k], pull[k / 2], pull[(k + 1) / 2]);
+        add_to(&all->j[k], robust, cell[KS_CELL_JXX + k]);
+        add_to(&all->all_j[k], weight, cell[KS_CELL_JXX + k]);
+        add_to(&all->all_h[k], weight, cell[KS_CELL_HXX + k]);
+    }
+    add_to(&all->slope, weight, cell[KS_CELL_SLOPE]);
+    const vf32 detail = weight * (cell[KS_CELL_HXX] + cell[KS_CELL_HYY]);
+    add_to(&all->h_square, detail, detail);
+}
+
+/* Adds a row of cells. Each is linearised about its own motion, which is (dx, dy) from ours. */
+KS_INLINE void add_row(place at, const node *self, int down, int planes, sums *all)
+{
+    const float radius = at.params->radius;
+    const float side = (float)at.params->grid.cell;
+    const float y = (float)down * side / radius;
+    const int reach = (int)(sqrtf(1 - y * y) * radius / side);
+    const ptrdiff_t pitch = at.job->inputs[CELLS].shape.width;
+    const float *cells = plane_of(&at.job->inputs[CELLS], planes, at.row + down, 0) + at.column;
+    const float *nodes =
+        plane_of(&at.job->inputs[NODES], KS_NODE_PLANES, at.row + down, 0) + at.column;
+    const vf32 usual = T(KAPPA,3) * self->of[KS_NODE_MISFIT];
+    const float gate = T(GATE,0.25); const float robp = T(ROBP, 1);
+    vf32 h[3][3] = {0};
+    vf32 b[2][2] = {0};
+    for (int across = -reach; across <= reach; across++) {
+        const float x = (float)across * side / radius;
+        vf32 cell[KS_CELL_JUDGED_PLANES];
+        UNROLLED for (int k = 0; k < planes; k++)
+            cell[k] = vf32_load_once(cells + k * pitch + across);
+        const node there = moved(*self, (float)across * side, (float)down * side);
+        const vf32 dx = there.of[KS_NODE_U] - vf32_load(nodes + KS_NODE_U * pitch + across);
+        const vf32 dy = there.of[KS_NODE_V] - vf32_load(nodes + KS_NODE_V * pitch + across);
+        const vf32 sx = vf32_fma(cell[KS_CELL_HXX], dx, vf32_fma(cell[KS_CELL_HXY], dy, cell[KS_CELL_BX]));
+        const vf32 sy = vf32_fma(cell[KS_CELL_HXY], dx, vf32_fma(cell[KS_CELL_HYY], dy, cell[KS_CELL_BY]));
+        const vf32 error = vf32_fma(dx, cell[KS_CELL_BX] + sx, vf32_fma(dy, cell[KS_CELL_BY] + sy, cell[KS_CELL_ERROR]));
+        const vf32 weight = (1 - x * x - y * y) * at_least(1 - gate * vf32_fma(dx, dx, dy * dy), 0);
+        const vf32 scale = vf32_fma(usual, cell[KS_CELL_COUNT], vf32_splat(1e-6f));
+        const vf32 robust = robp == 1 ? weight * scale / (scale + vf32_abs(error)) : weight * (scale*scale) / (scale*scale + error*error);
+        const vf32 pull[] = {robust * sx, robust * sy};
+        UNROLLED for (int k = 0; k < 3; k++) {
+            const vf32 term = robust * cell[KS_CELL_HXX + k];
+            h[0][k] += term;
+            add_to(&h[1][k], vf32_splat(x), term);
+            add_to(&h[2][k], vf32_splat(x * x), term);
+        }
+        UNROLLED for (int k = 0; k < 2; k++) {
+            b[0][k] += pull[k];
+            add_to(&b[1][k], vf32_splat(x), pull[k]);
+        }
+        add_to(&all->error, robust, error);
+        add_to(&all->count, robust, cell[KS_CELL_COUNT]);
+        add_to(&all->all_error, weight, error);
+        add_to(&all->energy, weight, cell[KS_CELL_ENERGY]);
+        add_to(&all->support, weight, cell[KS_CELL_COUNT]);
+        if (planes > KS_CELL_PLANES)
+            add_evidence(all, cell, pull, weight, robust);
+    }
+    UNROLLED for (int k = 0; k < 3; k++) {
+        const vf32 products[] = {h[0][k], h[1][k], y * h[0][k], h[2][k], y * h[1][k], y * y * h[0][k]};
+        UNROLLED for (int i = 0; i < PRODUCTS; i++)
+            all->h[i][k] += products[i];
+    }
+    UNROLLED for (int k = 0; k < 2; k++) {
+        all->b[ONE][k] += b[0][k];
+        all->b[X][k] += b[1][k];
+        all->b[Y][k] += y * b[0][k];
+    }
+}
+
+/* Damped, so that what the window does not show stays as it is. `kept` gets the matrix of the shift
+ * once the slopes are eliminated. */
+KS_INLINE void solve(const sums *all, vf32 step[6], vf32 kept[3])
+{
+    static const int product[3][3] = {{ONE, X, Y}, {X, XX, XY}, {Y, XY, YY}};
+    const vf32 damping = T(DAMP,0.005) * (all->h[ONE][0] + all->h[ONE][2]) + T(DAMP0,0.05);
+    vf32 a[6][6];
+    UNROLLED for (int i = 0; i < 6; i++) {
+        UNROLLED for (int j = 0; j <= i; j++)
+            a[i][j] = all->h[product[i / 2][j / 2]][i % 2 + j % 2];
+        a[i][i] += damping;
+        step[i] = -all->b[i / 2][i % 2];
+    }
+    UNROLLED for (int pivot = 5; pivot >= 0; pivot--) {
+        if (pivot == 1)
+            memcpy(kept, (vf32[]){a[0][0], a[1][0], a[1][1]}, sizeof(vf32[3]));
+        a[pivot][pivot] = 1 / a[pivot][pivot];
+        UNROLLED for (int i = 0; i < pivot; i++) {
+            const vf32 factor = -a[pivot][i] * a[pivot][pivot];
+            UNROLLED for (int j = 0; j <= i; j++)
+                add_to(&a[i][j], factor, a[pivot][j]);
+            add_to(&step[i], factor, step[pivot]);
+        }
+    }
+    UNROLLED for (int i = 0; i < 6; i++) {
+        UNROLLED for (int j = 0; j < i; j++)
+            add_to(&step[i], -a[i][j], step[j]);
+        step[i] *= a[i][i];
+    }
+}
+
+/* Symmetric matrices are xx, xy and yy. */
+KS_INLINE vf32 determinant(const vf32 m[3])
+{
+    return at_least(m[0] * m[2] - m[1] * m[1], TINY);
+}
+
+KS_INLINE vf32 trace_of_inverse(const vf32 m[3])
+{
+    return (m[0] + m[2]) / determinant(m);
+}
+
+/* The sandwich estimate, from how the cells' pulls scatter. It is larger for a window whose detail
+ * lies to one side, since the slopes then carry the motion to the node. */
+KS_INLINE vf32 uncertainty_of(const sums *all, const vf32 kept[3])
+{
+    const vf32 *j = all->j;
+    const vf32 *s = all->scatter;
+    const vf32 spread = s[0] * (j[2] * j[2] + j[1] * j[1]) - 2 * s[1] * j[1] * (j[0] + j[2]) +
+                        s[2] * (j[0] * j[0] + j[1] * j[1]);
+    const vf32 leverage = trace_of_inverse(kept) / at_least(trace_of_inverse(all->h[ONE]), TINY);
+    return T(UNC,1.3) * vf32_sqrt(at_least(spread, 0) * at_least(leverage, 1)) / determinant(j);
+}
+
+/* Fisher's z of the gradients' correlation in the direction where that is least. It counts only
+ * the cells that have detail, and fewer where the detail is smooth. */
+KS_INLINE vf32 evidence_of(const sums *all, int cell)
+{
+    const vf32 detail = at_least(all->all_h[0] + all->all_h[2], TINY);
+    const vf32 h[] = {all->all_h[0] + T(ISO,0.02) * detail, all->all_h[1], all->all_h[2] + T(ISO,0.02) * detail};
+    const vf32 *j = all->all_j;
+    const vf32 mean = (0.5f * (h[0] * j[2] + h[2] * j[0]) - h[1] * j[1]) / determinant(h);
+    const vf32 product = (j[0] * j[2] - j[1] * j[1]) / determinant(h);
+    const vf32 least = mean - vf32_sqrt(at_least(mean * mean - product, 0));
+    const vf32 correlation = vf32_clamp(least * vf32_sqrt(detail / at_least(all->slope, TINY)), 0, 0.99f);
+    const vf32 cells = detail * detail / at_least(all->h_square, TINY);
+    const vf32 per_cell = (float)(cell * cell) * T(PERCELL,0.5) * detail / at_least(all->energy, TINY);
+    const vf32 samples = cells * per_cell - T(DOF,4);
+    return (float)(M_LN2 / 2) * vf32_log2((1 + correlation) / (1 - correlation)) *
+           vf32_sqrt(at_least(samples, 0));
+}
+
+KS_INLINE void fit_windows(place at, bool is_last)
+{
+    const float radius = at.params->radius;
+    const int reach = (int)(radius / (float)at.params->grid.cell);
+    node self = load_node(at, &at.job->inputs[NODES], KS_NODE_PLANES, 0, 0);
+    sums all = {0};
+    for (int down = -reach; down <= reach; down++)
+        if (has_row(at, down))
+            add_row(at, &self, down, is_last ? KS_CELL_JUDGED_PLANES : KS_CELL_PLANES, &all);
+    vf32 step[6], kept[3];
+    solve(&all, step, kept);
+    static const int slopes[] = {KS_NODE_UX, KS_NODE_VX, KS_NODE_UY, KS_NODE_VY};
+    UNROLLED for (int i = 0; i < 2; i++)
+        self.of[KS_NODE_U + i] += vf32_clamp(step[i], -1, 1);
+    UNROLLED for (int i = 0; i < 4; i++)
+        self.of[slopes[i]] = vf32_clamp(self.of[slopes[i]] + vf32_clamp(step[2 + i], -1, 1) / radius, -1, 1);
+    const float whole = (float)M_PI / 2 * radius * radius;
+    self.of[KS_NODE_QUALITY] = vf32_clamp(1 - all.all_error / at_least(all.energy, TINY), 0, 1) *
+                               vf32_clamp(all.support / (T(SUP,0.4) * whole), 0, 1);
+    self.of[KS_NODE_MISFIT] = vf32_clamp((all.error + 1e-3f) / (all.count + 1e-3f), 1e-5f, 1);
+    const int planes = is_last ? KS_NODE_JUDGED_PLANES : KS_NODE_PLANES;
+    store_node(at, planes, &self);
+    if (is_last) {
+        const vf32 noise = uncertainty_of(&all, kept);
+        const vf32 unfinished = T(UNF,0.25) * (step[0] * step[0] + step[1] * step[1]);
+        store_plane(at, planes, KS_NODE_UNCERTAINTY, vf32_min(vf32_sqrt(noise * noise + unfinished), vf32_splat(100)));
+        store_plane(at, planes, KS_NODE_EVIDENCE, evidence_of(&all, at.params->grid.cell));
+    }
+}
+
+static void fit(place at)
+{
+    if (at.params->is_last)
+        fit_windows(at, true);
+    else
+        fit_windows(at, false);
+}
+
+KS_CPU_KERNEL(flow_fit)
+{
+    for_each_vector(job, fit, 30);
+}

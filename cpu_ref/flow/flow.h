@@ -1,0 +1,127 @@
+/* The kernels of a displacement field, and the data that they share.
+ *
+ * A level of the pyramid is cut into square cells. The node in the middle of each has an affine
+ * motion: the reference's point p lies at p + (u, v) + [ux uy; vx vy] (p - node) in the moving
+ * image. A round of Gauss-Newton has two steps. `measure` warps each cell by its own node and sums
+ * its normal equations, and `fit` solves those of the cells in each node's window. So windows
+ * overlap and deform, but a pixel is interpolated only once a round.
+ *
+ * Images are interpolated by the cubic O-MOMS (Blu, Thevenaz and Unser, "MOMS: maximal-order
+ * interpolation of minimal support"). Instead of sharpening the moving image to its coefficients,
+ * the reference is blurred by the same kernel, [4 13 4] / 21.
+ *
+ * shaders/flow/flow.glsl has the same names. */
+#ifndef KS_CPU_REF_FLOW_FLOW_H
+#define KS_CPU_REF_FLOW_FLOW_H
+
+#include "cpu_ref/job.h"
+
+/* A grid's buffer has a row of floats for each plane of each row of cells, and a last row. Each
+ * starts with KS_FLOW_PAD zeros, so that the CPU reads zeros beside the grid. */
+typedef struct ks_flow_grid {
+    int columns, rows;
+    int cell; /* its side: 4, 8 or 16 */
+} ks_flow_grid;
+
+enum {
+    KS_FLOW_PAD = 16,
+    KS_FLOW_BLUR_RADIUS = 6,  /* of the local mean and contrast */
+    KS_FLOW_SEARCH_SIDE = 12, /* of the square that a search compares */
+    KS_FLOW_SEARCH_SPAN = 16, /* shifts along each axis */
+};
+
+static inline int ks_flow_pitch(ks_flow_grid grid)
+{
+    return KS_FLOW_PAD + (int)ks_round_up(grid.columns, KS_FLOW_PAD);
+}
+
+/* The planes of nodes. */
+enum {
+    KS_NODE_U,
+    KS_NODE_V,
+    KS_NODE_UX,
+    KS_NODE_UY,
+    KS_NODE_VX,
+    KS_NODE_VY,
+    KS_NODE_QUALITY, /* the correlation of its window; less if few cells move with it */
+    KS_NODE_MISFIT,  /* the usual squared residual of a pixel there */
+    KS_NODE_UNIQUE,  /* from the first search that could tell: 1 if it had no rival, -1 if it had */
+    KS_NODE_PLANES,
+    /* The last fit adds: */
+    KS_NODE_UNCERTAINTY = KS_NODE_PLANES,
+    KS_NODE_EVIDENCE, /* deviations above chance, of the shared detail in its weakest direction */
+    KS_NODE_JUDGED_PLANES,
+};
+
+/* The planes of cells: sums over their pixels. R and g are the reference and its gradient, M and m
+ * those of the warped moving image, and r = M - R. */
+enum {
+    KS_CELL_HXX, /* g g' */
+    KS_CELL_HXY,
+    KS_CELL_HYY,
+    KS_CELL_BX, /* g r */
+    KS_CELL_BY,
+    KS_CELL_ERROR,  /* r r */
+    KS_CELL_ENERGY, /* R R + M M */
+    KS_CELL_COUNT,
+    KS_CELL_PLANES,
+    /* The last round adds: */
+    KS_CELL_JXX = KS_CELL_PLANES, /* (g m' + m g') / 2 */
+    KS_CELL_JXY,
+    KS_CELL_JYY,
+    KS_CELL_SLOPE, /* m' m */
+    KS_CELL_JUDGED_PLANES,
+};
+
+/* The reference is a grid too, with the planes R, gx and gy for each pixel of a cell, row by row.
+ * R is 0 where it is missing. */
+static inline int ks_flow_reference_planes(ks_flow_grid grid)
+{
+    return 3 * grid.cell * grid.cell;
+}
+
+/* filter: (source, mask?) -> plane. Missing pixels are NaN, and have no weight in a blur. */
+typedef enum ks_flow_filter {
+    KS_FLOW_HALVE,  /* blurred by [1 5 10 10 5 1], at every second pixel */
+    KS_FLOW_CENTRE, /* less its blur by the parabola 1 - (x / 7)^2 */
+    KS_FLOW_SCALE,  /* divided by the root of that blur of its square */
+} ks_flow_filter;
+
+/* Those of all the other kernels. */
+typedef struct ks_flow_params {
+    ks_flow_grid grid;
+    float start[2], reach; /* motions lie within `reach` of `start`, in x and in y */
+    /* inherit: (coarse?) -> nodes. The motion of the nearest coarse node, or else `start`. */
+    ks_flow_grid coarse;
+    /* search: (reference plane, moving, nodes) -> nodes. Each block of `stride` nodes a side tries
+     * the whole shifts around its motion, and takes the one that correlates best.
+     * choose: (reference, moving, nodes, found?) -> nodes. Each node takes the motion that fits the
+     * pixels around it best: its own, what was found, or that of a neighbour `stride` away. */
+    int stride;
+    /* measure: (reference, moving, nodes) -> cells.
+     * fit: (nodes, cells) -> nodes. A cell at the distance d weighs 1 - (d / radius)^2: less if it
+     * fits worse than is usual, and nothing if its own motion is another. */
+    float radius;
+    bool is_last;
+    /* judge: (nodes, cells) -> confidences, a grid of one plane.
+     * sample: (nodes, confidences, reference plane) -> vectors?, confidence?, uncertainty?, strain?.
+     * Pixel i of these is the point corner + step i. Its vector is multiplied by `to_output`. */
+    float min_confidence;
+    int corner[2], step;
+    float to_output[2][3];
+    bool finite_strain;
+} ks_flow_params;
+
+KS_CPU_DECLARE(flow_filter);
+KS_CPU_DECLARE(flow_describe); /* (reference plane) -> reference */
+KS_CPU_DECLARE(flow_inherit);
+KS_CPU_DECLARE(flow_search);
+KS_CPU_DECLARE(flow_choose);
+KS_CPU_DECLARE(flow_measure);
+KS_CPU_DECLARE(flow_fit);
+KS_CPU_DECLARE(flow_judge);
+KS_CPU_DECLARE(flow_sample);
+
+#include <stdlib.h> //TUNE
+#define T(name, value) ({ static float t_ = -1e9f; if (t_ == -1e9f) t_ = getenv(#name) ? atof(getenv(#name)) : (value); t_; }) //TUNE
+#endif

@@ -1,0 +1,107 @@
+/* A vector holds neighbouring nodes of one row, so these kernels read as their shaders do. */
+#ifndef KS_CPU_REF_FLOW_NODES_H
+#define KS_CPU_REF_FLOW_NODES_H
+
+#include "cpu_ref/flow/flow.h"
+#include "cpu_ref/simd.h"
+
+#define UNROLLED _Pragma("GCC unroll 16")
+#define TINY 1e-12f
+
+/* The cells that a vector holds. */
+typedef struct place {
+    const ks_job *job;
+    const ks_flow_params *params;
+    int column, row;
+} place;
+
+typedef struct node {
+    vf32 of[KS_NODE_PLANES];
+} node;
+
+KS_INLINE vf32 only_if(vi32 condition, vf32 value)
+{
+    return (vf32)((vi32)value & condition);
+}
+
+KS_INLINE vf32 at_least(vf32 value, float least)
+{
+    return vf32_max(value, vf32_splat(least));
+}
+
+KS_INLINE float *plane_of(const ks_image *buffer, int planes, int row, int plane)
+{
+    return (float *)buffer->data + ((ptrdiff_t)row * planes + plane) * buffer->shape.width +
+           KS_FLOW_PAD;
+}
+
+/* Lanes beyond the grid get zeros. */
+KS_INLINE void store_plane(place at, int planes, int plane, vf32 value)
+{
+    vf32_store(plane_of(&at.job->outputs[0], planes, at.row, plane) + at.column,
+               only_if(vi32_iota() < at.params->grid.columns - at.column, value));
+}
+
+/* The same motion, as a node this far off would have it. */
+KS_INLINE node moved(node self, float x, float y)
+{
+    self.of[KS_NODE_U] += self.of[KS_NODE_UX] * x + self.of[KS_NODE_UY] * y;
+    self.of[KS_NODE_V] += self.of[KS_NODE_VX] * x + self.of[KS_NODE_VY] * y;
+    return self;
+}
+
+/* The motion that the node `across` and `down` from here proposes for here. */
+KS_INLINE node load_node(place at, const ks_image *nodes, int planes, int across, int down)
+{
+    node self;
+    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++)
+        self.of[i] = vf32_load(plane_of(nodes, planes, at.row + down, i) + at.column + across);
+    const int cell = at.params->grid.cell;
+    return across || down ? moved(self, (float)(-across * cell), (float)(-down * cell)) : self;
+}
+
+KS_INLINE void store_node(place at, int planes, const node *self)
+{
+    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++)
+        store_plane(at, planes, i, self->of[i]);
+}
+
+KS_INLINE vf32 squared_distance(const node *a, const node *b)
+{
+    const vf32 x = a->of[KS_NODE_U] - b->of[KS_NODE_U];
+    const vf32 y = a->of[KS_NODE_V] - b->of[KS_NODE_V];
+    return x * x + y * y;
+}
+
+KS_INLINE bool has_row(place at, int down)
+{
+    return at.row + down >= 0 && at.row + down < at.params->grid.rows;
+}
+
+static inline void clear_margins(const ks_image *buffer, int columns)
+{
+    const int pitch = buffer->shape.width;
+    const int end = KS_FLOW_PAD + columns;
+    for (int y = 0; y < buffer->shape.height; y++) {
+        float *row = ks_image_row(buffer, y);
+        memset(row, 0, sizeof(float[KS_FLOW_PAD]));
+        if (end < pitch)
+            memset(row + end, 0, sizeof(float) * (pitch - end));
+    }
+}
+
+/* The body of a kernel whose output is a grid, and which takes this long for each cell. */
+static inline void for_each_vector(ks_job *job, void (*compute)(place at), double nanoseconds)
+{
+    if (job->planning)
+        return;
+    const ks_flow_params *params = job->params;
+    const ks_flow_grid grid = params->grid;
+    clear_margins(&job->outputs[0], grid.columns);
+#pragma omp parallel for num_threads(ks_job_threads(job, nanoseconds * grid.columns * grid.rows))
+    for (int row = 0; row < grid.rows; row++)
+        for (int column = 0; column < grid.columns; column += LANES32)
+            compute((place){job, params, column, row});
+}
+
+#endif

@@ -1,0 +1,153 @@
+/* From nodes to pixels: see flow.h. A pixel blends the motions that the four nodes around it
+ * propose, first down and then across. It is unknown if those that are known have less than half
+ * the weight, or lie on two sides of a break. */
+#include "cpu_ref/flow/nodes.h"
+
+enum {
+    NODES,
+    CONFIDENCES,
+    REFERENCE
+};
+
+enum {
+    VECTORS,
+    CONFIDENCE,
+    UNCERTAINTY,
+    STRAIN
+};
+
+/* A node's motion, and then: */
+enum {
+    PART_WEIGHT = KS_NODE_VY + 1, /* negative across a break */
+    PART_CONFIDENCE,
+    PART_UNCERTAINTY,
+    PARTS
+};
+
+/* Of two nodes that are `side` apart along an axis, at the share t of the way. */
+KS_INLINE void blend(vf32 pair[2][PARTS], vf32 t, float side, int axis, vf32 result[PARTS])
+{
+    vf32 weights[2];
+    UNROLLED for (int i = 0; i < 2; i++) {
+        pair[i][KS_NODE_U] += pair[i][KS_NODE_UX + axis] * (t - (float)i) * side;
+        pair[i][KS_NODE_V] += pair[i][KS_NODE_VX + axis] * (t - (float)i) * side;
+        weights[i] = (i ? t : 1 - t) * pair[i][PART_WEIGHT];
+    }
+    const vf32 dx = pair[1][KS_NODE_U] - pair[0][KS_NODE_U];
+    const vf32 dy = pair[1][KS_NODE_V] - pair[0][KS_NODE_V];
+    const vi32 breaks = (weights[0] < 0) | (weights[1] < 0) |
+                        ((weights[0] * weights[1] > 0) & (dx * dx + dy * dy > T(BREAK,1)));
+    const vf32 share = weights[1] / at_least(weights[0] + weights[1], TINY);
+    UNROLLED for (int k = 0; k < PARTS; k++)
+        result[k] = vf32_fma(share, pair[1][k] - pair[0][k], pair[0][k]);
+    result[PART_WEIGHT] = vf32_select(breaks, vf32_splat(-1), weights[0] + weights[1]);
+}
+
+/* Beyond the outermost nodes, those alone count. */
+static void blend_down(const ks_job *job, int y, float *between, ptrdiff_t pitch)
+{
+    const ks_flow_params *params = job->params;
+    const ks_flow_grid grid = params->grid;
+    const float spot = ((float)y + 0.5f) / (float)grid.cell - 0.5f;
+    const int above = (int)floorf(spot);
+    for (int column = 0; column < grid.columns; column += LANES32) {
+        vf32 pair[2][PARTS], result[PARTS];
+        for (int i = 0; i < 2; i++) {
+            const int row = ks_clamp(above + i, 0, grid.rows - 1);
+            const float *nodes = plane_of(&job->inputs[NODES], KS_NODE_JUDGED_PLANES, row, 0);
+            const ptrdiff_t stride = job->inputs[NODES].shape.width;
+            UNROLLED for (int k = 0; k < PART_WEIGHT; k++)
+                pair[i][k] = vf32_load(nodes + k * stride + column);
+            const vf32 confidence = vf32_load(plane_of(&job->inputs[CONFIDENCES], 1, row, 0) + column);
+            pair[i][PART_WEIGHT] = only_if((confidence >= params->min_confidence) & -(row == above + i), vf32_splat(1));
+            pair[i][PART_CONFIDENCE] = confidence;
+            pair[i][PART_UNCERTAINTY] = vf32_load(nodes + KS_NODE_UNCERTAINTY * stride + column);
+        }
+        blend(pair, vf32_splat(spot - (float)above), (float)grid.cell, 1, result);
+        UNROLLED for (int k = 0; k < PARTS; k++)
+            vf32_store(between + k * pitch + column, result[k]);
+    }
+    for (int k = 0; k < PARTS; k++)
+        between[k * pitch - 1] = between[k * pitch + grid.columns] = 0;
+}
+
+/* exx, eyy, exy and the vorticity. */
+KS_INLINE void find_strain(const vf32 motion[], bool is_finite, vf32 strain[4])
+{
+    const vf32 ux = motion[KS_NODE_UX], uy = motion[KS_NODE_UY];
+    const vf32 vx = motion[KS_NODE_VX], vy = motion[KS_NODE_VY];
+    const float half = is_finite ? 0.5f : 0;
+    strain[0] = ux + half * (ux * ux + vx * vx);
+    strain[1] = vy + half * (uy * uy + vy * vy);
+    strain[2] = 0.5f * (uy + vx) + half * (ux * uy + vx * vy);
+    strain[3] = vx - uy;
+}
+
+KS_INLINE void store_pixels(const ks_image *image, int x, int y, vi32 known, float otherwise,
+                            const vf32 values[], int channels)
+{
+    if (!ks_present(image))
+        return;
+    vf32 run[4];
+    UNROLLED for (int k = 0; k < channels; k++)
+        run[k] = vf32_select(known, values[k], vf32_splat(otherwise));
+    UNROLLED for (int width = 1; width < channels; width *= 2) {
+        vf32 zipped[4];
+        UNROLLED for (int k = 0; k < channels / 2; k++) {
+            zipped[2 * k] = vf32_zip_low(run[k], run[k + channels / 2]);
+            zipped[2 * k + 1] = vf32_zip_high(run[k], run[k + channels / 2]);
+        }
+        memcpy(run, zipped, sizeof(vf32) * channels);
+    }
+    const int count = (image->shape.width - x) * channels;
+    UNROLLED for (int k = 0; k < channels; k++)
+        if (k * LANES32 < count)
+            vf32_store_part((float *)ks_image_row(image, y) + x * channels + k * LANES32, run[k],
+                            count - k * LANES32);
+}
+
+static void sample_row(const ks_job *job, int width, int row, float *between, ptrdiff_t pitch)
+{
+    const ks_flow_params *params = job->params;
+    const float side = (float)params->grid.cell;
+    const int y = params->corner[1] + row * params->step;
+    const float *reference = ks_image_row(&job->inputs[REFERENCE], y);
+    blend_down(job, y, between, pitch);
+    for (int i = 0; i < width; i += LANES32) {
+        const vi32 x = params->corner[0] + vi32_min(vi32_iota() + i, vi32_splat(width - 1)) * params->step;
+        const vf32 spot = (vf32_from_i32(x) + 0.5f) / side - 0.5f;
+        const vi32 left = vf32_floor(spot);
+        vf32 pair[2][PARTS], result[PARTS], both[2], grey = {0};
+        UNROLLED for (int k = 0; k < PARTS; k++) {
+            vf32_gather_pairs(between + k * pitch, left, both);
+            pair[0][k] = both[0];
+            pair[1][k] = both[1];
+        }
+        blend(pair, spot - vf32_from_i32(left), side, 0, result);
+        for (int lane = 0; lane < LANES32; lane++)
+            grey[lane] = reference[x[lane]];
+        const vi32 known = (result[PART_WEIGHT] >= 0.25f) & vf32_is_finite(grey);
+        vf32 values[4];
+        UNROLLED for (int k = 0; k < 2; k++)
+            values[k] = params->to_output[k][0] * result[KS_NODE_U] +
+                        params->to_output[k][1] * result[KS_NODE_V] + params->to_output[k][2];
+        store_pixels(&job->outputs[VECTORS], i, row, known, NAN, values, 2);
+        store_pixels(&job->outputs[CONFIDENCE], i, row, known, 0, result + PART_CONFIDENCE, 1);
+        store_pixels(&job->outputs[UNCERTAINTY], i, row, known, NAN, result + PART_UNCERTAINTY, 1);
+        find_strain(result, params->finite_strain, values);
+        store_pixels(&job->outputs[STRAIN], i, row, known, NAN, values, 4);
+    }
+}
+
+KS_CPU_KERNEL(flow_sample)
+{
+    const ks_shape shape = job->outputs[VECTORS].shape;
+    const ptrdiff_t pitch = job->inputs[NODES].shape.width + KS_FLOW_PAD;
+    const int threads = ks_job_threads(job, 2 * ks_shape_pixels(shape));
+    const ks_per_thread rows = ks_scratch_per_thread(job, threads, sizeof(float) * pitch * PARTS);
+    if (job->planning)
+        return;
+#pragma omp parallel for num_threads(threads)
+    for (int row = 0; row < shape.height; row++)
+        sample_row(job, shape.width, row, (float *)ks_mine(rows) + KS_FLOW_PAD, pitch);
+}

@@ -1,0 +1,315 @@
+/* A tile takes a margin of both images that holds any motion within reach. Its cells are those of
+ * the whole, on every level. */
+#include "ops/flow/earlier.h"
+#include "ops/flow/field.h"
+#include "ops/flow/grid.h"
+#include "ops/flow/recipe.h"
+#include "ops/image/warp.h"
+
+#include <kasane/metadata.h>
+
+#include <string.h>
+
+enum {
+    REFERENCE = KS_FLOW_REFERENCE,
+    MOVING = KS_FLOW_MOVING,
+    SOURCE = KS_FLOW_SOURCE,
+};
+
+enum { /* tallies */
+    VECTORS,
+    KNOWN,
+    LENGTH
+};
+
+#define LEAST_MEASURED 0.02
+
+typedef struct findings {
+    int top_level;
+    ks_xy start;
+    ks_mapping to_output;
+} findings;
+
+typedef struct holdings {
+    ks_stack *unmasked[2];
+    ks_stack *grids[KS_FLOW_ALIGNED];
+    char note[KS_NOTE_SIZE];
+} holdings;
+
+static const ks_figure figure_rows[] = {
+    {"measured", KS_FIGURE_REAL, offsetof(ks_flow_summary, measured), "measured", "", 3},
+    {"mean_shift", KS_FIGURE_REAL, offsetof(ks_flow_summary, mean_shift), "mean shift", "", 2,
+     .optional = true},
+    {"unit", KS_FIGURE_TEXT, offsetof(ks_flow_summary, unit), .optional = true},
+};
+
+static ks_stack *moving_input(const ks_task *task)
+{
+    return task->inputs[task->inputs[MOVING] ? MOVING : REFERENCE];
+}
+
+static ks_status start(ks_task *task)
+{
+    const ks_flow_options *options = task->options[0];
+    holdings *held = task->held = ks_alloc_zeroed(task->context, 1, sizeof *held);
+    if (!held)
+        return KS_ERROR_MEMORY;
+    if (!task->read[MOVING]) {
+        if (ks_stack_planes(task->read[REFERENCE]) == 1)
+            return ks_fail(task->context, KS_ERROR_ARGUMENT,
+                           "flow needs a moving image, or a reference that has several frames");
+        task->read[MOVING] = task->read[REFERENCE];
+        task->read[REFERENCE] = NULL;
+        KS_TRY(ks_stack_earlier(task->read[MOVING], options->against, &task->read[REFERENCE]));
+    }
+    for (int i = 0; i < 2; i++) {
+        ks_stack *mask = task->read[KS_FLOW_REFERENCE_MASK + i];
+        if (!mask)
+            continue;
+        held->unmasked[i] = task->read[i];
+        task->read[i] = NULL;
+        KS_TRY(ks_stack_masked(held->unmasked[i], mask, NAN, &task->read[i]));
+    }
+    if (!task->read[SOURCE] && ks_task_wants(task, KS_FLOW_ALIGNED))
+        task->read[SOURCE] = moving_input(task);
+    return KS_OK;
+}
+
+static void find_size(ks_task *task)
+{
+    const ks_flow_options *options = task->options[0];
+    const ks_shape reference = task->shapes[REFERENCE];
+    *(findings *)task->found = (findings){ks_flow_top_level(reference, options), .to_output = KS_IDENTITY};
+    task->width = ks_divide_up(reference.width, options->step);
+    task->height = ks_divide_up(reference.height, options->step);
+}
+
+static ks_status choose_unit(ks_task *task, const ks_flow_ground *ground, bool *is_on_map)
+{
+    const ks_flow_options *options = task->options[0];
+    const ks_stack *sink = task->results[KS_FLOW_FIELD].sink;
+    ks_format_info format = {""};
+    if (ground->is_known && sink && sink->path)
+        KS_TRY(ks_frame_sink_format(task->context, sink->path, &format));
+    *is_on_map = options->map_units == KS_UNSAID ? strcmp(format.name, "TIFF") == 0
+                                                 : options->map_units == KS_YES;
+    if (!*is_on_map)
+        return KS_OK;
+    if (!ground->is_known)
+        return ks_fail(task->context, KS_ERROR_OPTION, "map units need two georeferenced images");
+    ((findings *)task->found)->to_output = ground->to_map;
+    ks_flow_summary *summary = task->figures;
+    const char *unit = ks_stack_metadata(task->inputs[REFERENCE])->map_unit;
+    snprintf(summary->unit, sizeof summary->unit, "%s", *unit ? unit : "map");
+    return KS_OK;
+}
+
+static ks_status describe_results(ks_task *task, bool is_on_map)
+{
+    const int step = ((const ks_flow_options *)task->options[0])->step;
+    const char *const names[][KS_MAX_CHANNELS + 1] = {
+        {is_on_map ? "east" : "dx", is_on_map ? "north" : "dy"},
+        {"confidence"},
+        {"uncertainty"},
+        {"exx", "eyy", "exy", "vorticity"}};
+    holdings *held = task->held;
+    for (int i = 0; i < KS_FLOW_ALIGNED; i++) {
+        if (!held->grids[i] && task->results[i].sink)
+            KS_TRY(ks_flow_make_grid(task->inputs[REFERENCE], step, names[i], &held->grids[i]));
+        task->results[i].lineage.grid = task->results[i].lineage.colours = held->grids[i];
+    }
+    const ks_shape reference = task->shapes[REFERENCE];
+    ks_field_note_write((ks_field_layout){step, reference.width, reference.height, is_on_map},
+                        held->note);
+    task->results[KS_FLOW_FIELD].lineage.note = held->note;
+    task->results[KS_FLOW_CONFIDENCE].scale[1] = 1;
+    ks_lineage *aligned = &task->results[KS_FLOW_ALIGNED].lineage;
+    aligned->grid = task->inputs[REFERENCE];
+    aligned->colours = aligned->units = task->read[SOURCE];
+    return KS_OK;
+}
+
+static ks_status survey(ks_task *task)
+{
+    findings *found = task->found;
+    const findings before = *found;
+    find_size(task);
+    ks_flow_ground ground;
+    bool is_on_map;
+    KS_TRY(ks_flow_find_ground(task->read[REFERENCE], task->read[MOVING], &ground));
+    KS_TRY(choose_unit(task, &ground, &is_on_map));
+    found->start = ground.offset;
+    task->rebuild |= ks_xy_distance(before.start, found->start) > 0;
+    if (ks_task_wants(task, KS_FLOW_ALIGNED)) {
+        if (!ks_shape_same_size(task->shapes[SOURCE], task->shapes[MOVING]))
+            return ks_fail(task->context, KS_ERROR_ARGUMENT,
+                           "the source must have the moving image's size");
+        task->alignment = ((const ks_flow_options *)task->options[0])->step == 1;
+        task->why_whole = "the aligned image and a field with a step differ in size";
+    }
+    return describe_results(task, is_on_map);
+}
+
+/* It is never empty. */
+static ks_region clipped(const int first[2], const int end[2], ks_region whole)
+{
+    const int x = ks_clamp(first[0], 0, whole.width - 1);
+    const int y = ks_clamp(first[1], 0, whole.height - 1);
+    return (ks_region){x, y, ks_clamp(end[0] - x, 1, whole.width - x),
+                       ks_clamp(end[1] - y, 1, whole.height - y)};
+}
+
+static ks_status footprint(ks_task *task, ks_footprint *tile)
+{
+    const ks_flow_options *options = task->options[0];
+    const findings *found = task->found;
+    const int unit = ks_max(4 << found->top_level, 16);
+    const int margin = ks_flow_reach(found->top_level, options) + 2 * options->window;
+    const int spans[][2] = {{tile->area.x, tile->area.width}, {tile->area.y, tile->area.height}};
+    const double offsets[] = {found->start.x, found->start.y};
+    int first[2][2], end[2][2];
+    for (int axis = 0; axis < 2; axis++) {
+        const int low = spans[axis][0] * options->step - margin;
+        const int offset = (int)lround(fmax(fmin(offsets[axis], KS_MAX_SIDE), -KS_MAX_SIDE));
+        first[REFERENCE][axis] = low & -unit;
+        end[REFERENCE][axis] = low + spans[axis][1] * options->step + 2 * margin;
+        first[MOVING][axis] = (low + offset) & -unit;
+        end[MOVING][axis] = end[REFERENCE][axis] + offset;
+    }
+    for (int i = REFERENCE; i <= MOVING; i++)
+        tile->sources[i] = tile->sources[KS_FLOW_REFERENCE_MASK + i] =
+            clipped(first[i], end[i], task->parts[i].area);
+    tile->sources[SOURCE] = tile->sources[MOVING];
+    return KS_OK;
+}
+
+/* Gives the results for the pixels `area` of a grid that has this step. */
+static void sample(const ks_task *task, ks_flow_level *level, ks_resource confidences,
+                   ks_region area, int step, ks_mapping to_output, ks_resource results[])
+{
+    const ks_region *sources = task->tile.sources;
+    const ks_xy between = {sources[MOVING].x - sources[REFERENCE].x,
+                           sources[MOVING].y - sources[REFERENCE].y};
+    to_output = ks_mapping_after(to_output, ks_mapping_scaled(1, between));
+    for (int i = 0; i < 6; i++)
+        level->params.to_output[i / 3][i % 3] = (float)to_output.m[i];
+    level->params.corner[0] = area.x * step - sources[REFERENCE].x;
+    level->params.corner[1] = area.y * step - sources[REFERENCE].y;
+    level->params.step = step;
+    ks_flow_sample(level, confidences, area.width, area.height, results);
+}
+
+static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
+                   ks_resource results[])
+{
+    const ks_flow_options *options = task->options[0];
+    const findings *found = task->found;
+    const ks_region *sources = task->tile.sources;
+    if (!inputs[MOVING].id) {
+        ks_graph_fail(graph, KS_ERROR_ARGUMENT, "flow needs a moving image");
+        return;
+    }
+    if (!task->is_surveyed) {
+        find_size(task);
+        task->tile.area = (ks_region){0, 0, task->width, task->height};
+    }
+    const double start[] = {found->start.x + sources[REFERENCE].x - sources[MOVING].x,
+                            found->start.y + sources[REFERENCE].y - sources[MOVING].y};
+    ks_flow_level level =
+        ks_flow_solve(graph, inputs[REFERENCE], inputs[MOVING], start, found->top_level, options);
+    level.params.min_confidence = (float)options->min_confidence;
+    level.params.finite_strain = options->finite_strain;
+    const ks_resource confidences = ks_flow_judge(&level);
+    sample(task, &level, confidences, task->tile.area, options->step, found->to_output, results);
+    if (!inputs[SOURCE].id)
+        return;
+    const ks_region area = options->step == 1 ? task->tile.area : sources[REFERENCE];
+    ks_resource dense[KS_FLOW_RESULTS];
+    sample(task, &level, confidences, area, 1, KS_IDENTITY, dense);
+    results[KS_FLOW_ALIGNED] = ks_graph_remap_part(
+        graph, inputs[SOURCE], ks_graph_positions(graph, dense[KS_FLOW_FIELD], ks_dense_field(area)),
+        sources[SOURCE], task->options[1]);
+}
+
+static void review(ks_task *task, const ks_image results[])
+{
+    const ks_image *field = &results[KS_FLOW_FIELD];
+    for (int y = 0; y < field->shape.height; y++) {
+        const float(*vectors)[2] = ks_image_row(field, y);
+        int known = 0;
+        float sum = 0;
+#pragma omp simd reduction(+ : known, sum)
+        for (int x = 0; x < field->shape.width; x++) {
+            const float length = sqrtf(vectors[x][0] * vectors[x][0] + vectors[x][1] * vectors[x][1]);
+            known += length >= 0;
+            sum += length >= 0 ? length : 0;
+        }
+        task->tallies[KNOWN] += known;
+        task->tallies[LENGTH] += sum;
+    }
+    task->tallies[VECTORS] += ks_shape_pixels(field->shape);
+}
+
+static ks_status verdict(ks_task *task)
+{
+    ks_flow_summary *summary = task->figures;
+    summary->measured = task->tallies[KNOWN] / task->tallies[VECTORS];
+    summary->mean_shift = task->tallies[LENGTH] / task->tallies[KNOWN];
+    task->ok = summary->measured >= LEAST_MEASURED;
+    if (summary->measured < 0.5)
+        ks_log(task->context, KS_LOG_WARNING,
+               "only %.1f%% of the field is known; noisy images need a larger window, and "
+               "repeating patterns or very large motions a max-shift",
+               100 * summary->measured);
+    return KS_OK;
+}
+
+static void end(ks_task *task)
+{
+    holdings *held = task->held;
+    for (int i = 0; held && i < KS_COUNT(held->grids); i++)
+        ks_stack_close(held->grids[i], KS_OK);
+    for (int i = 0; held && i < KS_COUNT(held->unmasked); i++)
+        ks_stack_close(held->unmasked[i], KS_OK);
+    ks_free(held);
+}
+
+const ks_operation ks_flow_operation = {
+    .name = "flow",
+    .summary = "Measure a field of displacements between two images",
+    .details = "The reference's point p lies in the moving image at p + (dx, dy), with x to the "
+               "right and y down. What cannot be measured is NaN. One stream gives a field for "
+               "each frame. If less than 2% is known, the exit status is 3.",
+    .activity = "measuring flow",
+    .inputs = {{"reference", "the image that the field lies on, or a stream", KS_INPUT_MEASURED,
+                .may_be_still = true},
+               {"moving", "the later image, or a stream", KS_INPUT_MEASURED, .optional = true,
+                .may_be_still = true},
+               {"reference-mask", "an image that is 0 where the reference is to be ignored",
+                KS_INPUT_WHOLE, .optional = true, .may_be_still = true},
+               {"moving-mask", "the same for the moving image", KS_INPUT_WHOLE, .optional = true,
+                .may_be_still = true},
+               {"source", "an image to align in the moving one's place", KS_INPUT_WHOLE,
+                .optional = true, .may_be_still = true}},
+    .outputs = {{"flow", "dx and dy", KS_OUTPUT_MAP, .reviewed = true},
+                {"confidence", "from 0 to 1", KS_OUTPUT_MAP, .optional = true},
+                {"uncertainty", "the standard error of each vector, in pixels", KS_OUTPUT_MAP,
+                 .optional = true},
+                {"strain", "exx, eyy, exy and the vorticity", KS_OUTPUT_MAP, .optional = true},
+                {"aligned", "the moving image on the reference's grid", KS_OUTPUT_RESAMPLED,
+                 .optional = true}},
+    .options = {&ks_flow_option_table, &ks_warp_option_table},
+    .figures = KS_FIGURE_TABLE(ks_flow_summary, figure_rows),
+    .found_size = sizeof(findings),
+    .tiled = true,
+    .wraps_inputs = true,
+    .uses_position = true,
+    .may_skip_start = true,
+    .start = start,
+    .survey = survey,
+    .footprint = footprint,
+    .recipe = recipe,
+    .review = review,
+    .verdict = verdict,
+    .end = end,
+};

@@ -1,0 +1,80 @@
+/* Coarse to fine. At each level a node inherits a motion, searches around it, takes a neighbour's
+ * if that fits better, and refines what it has. */
+#include "ops/flow/recipe.h"
+
+#include <math.h>
+
+enum {
+    COARSE_WINDOW = 16,
+    LEAST_SIDE = 16, /* of the coarsest level */
+    USUAL_REACH = 256,
+    SEARCH_REACH = KS_FLOW_SEARCH_SPAN / 2,
+    LEVELS = 12,
+};
+
+int ks_flow_top_level(ks_shape reference, const ks_flow_options *options)
+{
+    const double reach = isnan(options->max_shift) ? USUAL_REACH : 1.5 * options->max_shift;
+    const int side = ks_min(reference.width, reference.height);
+    int level = 0;
+    while (level + 1 < LEVELS && side >> (level + 1) >= LEAST_SIDE &&
+           (level < 2 || SEARCH_REACH << level < reach))
+        level++;
+    return level;
+}
+
+int ks_flow_reach(int top_level, const ks_flow_options *options)
+{
+    return (int)ceil(fmin(options->max_shift, SEARCH_REACH << top_level));
+}
+
+/* Neither shading nor contrast changes it. */
+static ks_resource detail_of(ks_graph *graph, ks_resource image)
+{
+    return ks_flow_filtered(graph, ks_flow_filtered(graph, image, KS_FLOW_CENTRE), KS_FLOW_SCALE);
+}
+
+static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int window)
+{
+    ks_flow_level level = {graph, .plane = detail_of(graph, pair[0]),
+                           .moving = detail_of(graph, pair[1])};
+    const int cell = window <= 40 ? 4 : window <= 128 ? 8 : 16;
+    level.params.grid = (ks_flow_grid){ks_divide_up(level.plane.shape.width, cell),
+                                       ks_divide_up(level.plane.shape.height, cell), cell};
+    /* The weights then have the second moment of the square window. */
+    level.params.radius = sqrtf((float)(window * window - cell * cell) / 2);
+    ks_flow_describe(&level);
+    return level;
+}
+
+/* Searches lie 16 pixels of the image apart where they can, and twice that on its own level. */
+static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index)
+{
+    ks_flow_inherit(level, coarse);
+    const int stride = !coarse || index >= 2 ? 1 : index == 1 ? T(S1,3) : T(S0,8);
+    ks_flow_choose(level, ks_flow_search(level, stride), 2);
+    const char *plan = getenv(index ? "PLAN1" : "PLAN0"); //TUNE
+    plan = plan ? plan : index ? "rr1r" : "rr2rr"; //TUNE
+    for (; *plan; plan++) { if (*plan == 'r') ks_flow_refine(level, !index && !plan[1]); else ks_flow_choose(level, KS_NO_RESOURCE, *plan - '0'); } //TUNE
+}
+
+ks_flow_level ks_flow_solve(ks_graph *graph, ks_resource reference, ks_resource moving,
+                            const double start[2], int top_level, const ks_flow_options *options)
+{
+    ks_resource pairs[LEVELS][2] = {{reference, moving}};
+    for (int i = 1; i <= top_level; i++)
+        for (int j = 0; j < 2; j++)
+            pairs[i][j] = ks_flow_filtered(graph, pairs[i - 1][j], KS_FLOW_HALVE);
+
+    ks_flow_level level = {0};
+    for (int i = top_level; i >= 0; i--) {
+        const ks_flow_level coarse = level;
+        const int window = i ? ks_max(options->window >> i, COARSE_WINDOW) : options->window;
+        level = open_level(graph, pairs[i], window);
+        level.params.start[0] = (float)ldexp(start[0], -i);
+        level.params.start[1] = (float)ldexp(start[1], -i);
+        level.params.reach = (float)ldexp(fmin(options->max_shift, KS_MAX_SIDE), -i);
+        solve_level(&level, i < top_level ? &coarse : NULL, i);
+    }
+    return level;
+}
