@@ -22,16 +22,10 @@ typedef struct sums {
     vf32 h[PRODUCTS][3], b[3][2];
     vf32 error, count;               /* with the robust weights */
     vf32 all_error, energy, support; /* without them */
-    vf32 unique;
     /* Of the last fit. */
     vf32 scatter[3], j[3];                    /* with the robust weights */
     vf32 all_h[3], all_j[3], slope, h_square; /* without them */
 } sums;
-
-KS_INLINE void add_to(vf32 *sum, vf32 weight, vf32 value)
-{
-    *sum = vf32_fma(weight, value, *sum);
-}
 
 KS_INLINE void add_evidence(sums *all, const vf32 cell[], const vf32 pull[2], vf32 weight,
                             vf32 robust)
@@ -58,8 +52,9 @@ KS_INLINE void add_row(place at, const node *self, int down, int planes, sums *a
     const float *cells = plane_of(&at.job->inputs[CELLS], planes, at.row + down, 0) + at.column;
     const float *nodes =
         plane_of(&at.job->inputs[NODES], KS_NODE_PLANES, at.row + down, 0) + at.column;
-    const vf32 usual = T(KAPPA,3) * self->of[KS_NODE_MISFIT];
-    const float gate = T(GATE,0.25); const float robp = T(ROBP, 1);
+    const vf32 usual = T(KAPPA,2) * self->of[KS_NODE_MISFIT];
+    const float gate = T(GATE,0.25); const float robp = 2;
+    const vf32 more = self->of[KS_NODE_GAIN] - 1;
     vf32 h[3][3] = {0};
     vf32 b[2][2] = {0};
     for (int across = -reach; across <= reach; across++) {
@@ -76,7 +71,7 @@ KS_INLINE void add_row(place at, const node *self, int down, int planes, sums *a
         const vf32 weight = (1 - x * x - y * y) * at_least(1 - gate * vf32_fma(dx, dx, dy * dy), 0);
         const vf32 scale = vf32_fma(usual, cell[KS_CELL_COUNT], vf32_splat(1e-6f));
         const vf32 robust = robp == 1 ? weight * scale / (scale + vf32_abs(error)) : weight * (scale*scale) / (scale*scale + error*error);
-        const vf32 pull[] = {robust * sx, robust * sy};
+        const vf32 pull[] = {robust * vf32_fma(more, cell[KS_CELL_BX], sx), robust * vf32_fma(more, cell[KS_CELL_BY], sy)};
         UNROLLED for (int k = 0; k < 3; k++) {
             const vf32 term = robust * cell[KS_CELL_HXX + k];
             h[0][k] += term;
@@ -158,7 +153,7 @@ KS_INLINE vf32 uncertainty_of(const sums *all, const vf32 kept[3])
     const vf32 spread = s[0] * (j[2] * j[2] + j[1] * j[1]) - 2 * s[1] * j[1] * (j[0] + j[2]) +
                         s[2] * (j[0] * j[0] + j[1] * j[1]);
     const vf32 leverage = trace_of_inverse(kept) / at_least(trace_of_inverse(all->h[ONE]), TINY);
-    return T(UNC,1.3) * vf32_sqrt(at_least(spread, 0) * at_least(leverage, 1)) / determinant(j);
+    return T(UNC,1.45) * vf32_sqrt(at_least(spread, 0) * at_least(leverage, 1)) / determinant(j);
 }
 
 /* Fisher's z of the gradients' correlation in the direction where that is least. It counts only
@@ -171,7 +166,7 @@ KS_INLINE vf32 evidence_of(const sums *all, int cell)
     const vf32 mean = (0.5f * (h[0] * j[2] + h[2] * j[0]) - h[1] * j[1]) / determinant(h);
     const vf32 product = (j[0] * j[2] - j[1] * j[1]) / determinant(h);
     const vf32 least = mean - vf32_sqrt(at_least(mean * mean - product, 0));
-    const vf32 correlation = vf32_clamp(least * vf32_sqrt(detail / at_least(all->slope, TINY)), 0, 0.99f);
+    const vf32 correlation = vf32_clamp(least * vf32_sqrt(detail / at_least(all->slope, TINY)), 0, T(RMAX,0.97f));
     const vf32 cells = detail * detail / at_least(all->h_square, TINY);
     const vf32 per_cell = (float)(cell * cell) * T(PERCELL,0.5) * detail / at_least(all->energy, TINY);
     const vf32 samples = cells * per_cell - T(DOF,4);
@@ -194,15 +189,17 @@ KS_INLINE void fit_windows(place at, bool is_last)
     UNROLLED for (int i = 0; i < 2; i++)
         self.of[KS_NODE_U + i] += vf32_clamp(step[i], -1, 1);
     UNROLLED for (int i = 0; i < 4; i++)
-        self.of[slopes[i]] = vf32_clamp(self.of[slopes[i]] + vf32_clamp(step[2 + i], -1, 1) / radius, -1, 1);
+        self.of[slopes[i]] = vf32_clamp(self.of[slopes[i]] + vf32_clamp(step[2 + i], -1, 1) / radius, -1.5f, 1.5f);
     const float whole = (float)M_PI / 2 * radius * radius;
     self.of[KS_NODE_QUALITY] = vf32_clamp(1 - all.all_error / at_least(all.energy, TINY), 0, 1) *
                                vf32_clamp(all.support / (T(SUP,0.4) * whole), 0, 1);
     self.of[KS_NODE_MISFIT] = vf32_clamp((all.error + 1e-3f) / (all.count + 1e-3f), 1e-5f, 1);
+    const vf32 gain = self.of[KS_NODE_GAIN];
+    self.of[KS_NODE_GAIN] = 1 / vf32_clamp(1 - T(GK,1.1) * all.error / at_least(all.h[ONE][0] + all.h[ONE][2], TINY), T(GMIN,0.4), 1);
     const int planes = is_last ? KS_NODE_JUDGED_PLANES : KS_NODE_PLANES;
     store_node(at, planes, &self);
     if (is_last) {
-        const vf32 noise = uncertainty_of(&all, kept);
+        const vf32 noise = uncertainty_of(&all, kept) / at_least(gain, 1);
         const vf32 unfinished = T(UNF,0.25) * (step[0] * step[0] + step[1] * step[1]);
         store_plane(at, planes, KS_NODE_UNCERTAINTY, vf32_min(vf32_sqrt(noise * noise + unfinished), vf32_splat(100)));
         store_plane(at, planes, KS_NODE_EVIDENCE, evidence_of(&all, at.params->grid.cell));

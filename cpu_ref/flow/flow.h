@@ -25,6 +25,8 @@ typedef struct ks_flow_grid {
 
 enum {
     KS_FLOW_PAD = 16,
+    KS_FLOW_MARGIN = 8, /* of missing pixels around a level's plane */
+    KS_FLOW_BLOCK = 4, /* pixels a side that are interpolated together */
     KS_FLOW_BLUR_RADIUS = 6,  /* of the local mean and contrast */
     KS_FLOW_SEARCH_SIDE = 12, /* of the square that a search compares */
     KS_FLOW_SEARCH_SPAN = 16, /* shifts along each axis */
@@ -45,12 +47,14 @@ enum {
     KS_NODE_VY,
     KS_NODE_QUALITY, /* the correlation of its window; less if few cells move with it */
     KS_NODE_MISFIT,  /* the usual squared residual of a pixel there */
+    KS_NODE_GAIN, /* by how much noise in the reference's gradient shortens a step */
     KS_NODE_UNIQUE,  /* from the first search that could tell: 1 if it had no rival, -1 if it had */
     KS_NODE_PLANES,
     /* The last fit adds: */
     KS_NODE_UNCERTAINTY = KS_NODE_PLANES,
     KS_NODE_EVIDENCE, /* deviations above chance, of the shared detail in its weakest direction */
     KS_NODE_JUDGED_PLANES,
+    KS_NODE_CONFIDENCE = KS_NODE_EVIDENCE, /* which `judge` makes of that */
 };
 
 /* The planes of cells: sums over their pixels. R and g are the reference and its gradient, M and m
@@ -84,7 +88,7 @@ static inline int ks_flow_reference_planes(ks_flow_grid grid)
 typedef enum ks_flow_filter {
     KS_FLOW_HALVE,  /* blurred by [1 5 10 10 5 1], at every second pixel */
     KS_FLOW_CENTRE, /* less its blur by the parabola 1 - (x / 7)^2 */
-    KS_FLOW_SCALE,  /* divided by the root of that blur of its square */
+    KS_FLOW_SCALE,  /* divided by the root of that blur of its square; with the margin */
 } ks_flow_filter;
 
 /* Those of all the other kernels. */
@@ -103,8 +107,9 @@ typedef struct ks_flow_params {
      * fits worse than is usual, and nothing if its own motion is another. */
     float radius;
     bool is_last;
-    /* judge: (nodes, cells) -> confidences, a grid of one plane.
-     * sample: (nodes, confidences, reference plane) -> vectors?, confidence?, uncertainty?, strain?.
+    /* judge: (nodes, cells) -> nodes, with their confidence, and without the bias that a curved
+     * field gives a window.
+     * sample: (nodes, reference plane) -> vectors?, confidence?, uncertainty?, strain?.
      * Pixel i of these is the point corner + step i. Its vector is multiplied by `to_output`. */
     float min_confidence;
     int corner[2], step;

@@ -8,6 +8,14 @@ enum {
     FOUND
 };
 
+enum {
+    BLOCK = KS_FLOW_BLOCK,
+    PIXELS = BLOCK * BLOCK
+};
+
+/* Up to this slope, a block is shifted as one, and its gradient makes up for the deformation. */
+#define GENTLE T(GENT,0.2f)
+
 KS_INLINE void tap_weights(vf32 t, vf32 weights[4])
 {
     const vf32 sides[] = {1 - t, t};
@@ -33,46 +41,54 @@ KS_INLINE vf32 dot(const vf32 a[4], const vf32 b[4])
     return vf32_fma(a[0], b[0], a[1] * b[1]) + vf32_fma(a[2], b[2], a[3] * b[3]);
 }
 
-/* The moving image, or NaN, where the motion takes pixel (i, j) of each cell. `slope` may be NULL.
- */
-KS_INLINE vf32 warped(place at, const node *motion, int i, int j, vf32 slope[2])
-{
-    const ks_image *image = &at.job->inputs[MOVING];
-    const int cell = at.params->grid.cell;
-    const float middle = 0.5f * (float)(cell - 1);
-    const node there = moved(*motion, (float)i - middle, (float)j - middle);
-    const vf32 whole[] = {vf32_round_down(there.of[KS_NODE_U]),
-                          vf32_round_down(there.of[KS_NODE_V])};
-    const vi32 x = vf32_round(whole[0]) + (vi32_iota() + at.column) * cell + (i - 1);
-    const vi32 y = vf32_round(whole[1]) + (at.row * cell + j - 1);
-    const vi32 inside = ((vu32)x < image->shape.width - 3u) & ((vu32)y < image->shape.height - 3u);
-    const int pitch = (int)(image->stride / (ptrdiff_t)sizeof(float));
-    int32_t index[LANES32];
-    vi32_store(index, (vi32)((vu32)y * pitch + (vu32)x) & inside);
-    __asm__("" : "+m"(index)); /* loads are cheaper than taking lanes from a register */
+/* A block of the moving image, and its gradient. */
+typedef struct block {
+    vf32 values[PIXELS], slopes[2][PIXELS];
+} block;
 
-    vf32 across[4], down[4], slopes[4], rows[4], row_slopes[4];
-    tap_weights(there.of[KS_NODE_U] - whole[0], across);
-    tap_weights(there.of[KS_NODE_V] - whole[1], down);
-    tap_slopes(there.of[KS_NODE_U] - whole[0], slopes);
-    UNROLLED for (int k = 0; k < 4; k++) {
-        vf32 taps[4];
-        vf32_gather_quads(ks_image_row(image, k), index, taps);
-        rows[k] = dot(taps, across);
-        row_slopes[k] = dot(taps, slopes);
+/* Interpolates a square of `side` pixels from (i, j) of each cell, all shifted as its middle is.
+ * They go to the block from `first` on. */
+KS_INLINE void shift_square(place at, const node *motion, int i, int j, int side, bool has_slopes,
+                            block *warped, int first)
+{
+    const ks_image plane = at.job->inputs[MOVING];
+    const float middle = 0.5f * (float)(side - at.cell);
+    const node there = moved(*motion, (float)i + middle, (float)j + middle);
+    vf32 weights[2][4], slopes[2][4];
+    vi32 whole[2];
+    UNROLLED for (int axis = 0; axis < 2; axis++) {
+        const vf32 below = vf32_round_down(there.of[KS_NODE_U + axis]);
+        tap_weights(there.of[KS_NODE_U + axis] - below, weights[axis]);
+        tap_slopes(there.of[KS_NODE_U + axis] - below, slopes[axis]);
+        whole[axis] = vf32_round(below);
     }
-    if (slope) {
-        tap_slopes(there.of[KS_NODE_V] - whole[1], slopes);
-        slope[0] = dot(row_slopes, down);
-        slope[1] = dot(rows, slopes);
+    int32_t index[LANES32];
+    locate(&plane, whole[0] + (vi32_iota() + at.column) * at.cell + (i - 1),
+           whole[1] + (at.row * at.cell + j - 1), index);
+    vf32 columns[BLOCK][BLOCK + 3], column_slopes[BLOCK][BLOCK + 3];
+    for (int y = 0; y < side + 3; y++) {
+        vf32 taps[2 * BLOCK];
+        UNROLLED for (int x = 0; x < side + 3; x += 4)
+            vf32_gather_quads((const float *)ks_image_row(&plane, y) + x, index, taps + x);
+        UNROLLED for (int x = 0; x < side; x++) {
+            columns[x][y] = dot(taps + x, weights[0]);
+            if (has_slopes)
+                column_slopes[x][y] = dot(taps + x, slopes[0]);
+        }
     }
-    return vf32_select(inside, dot(rows, down), vf32_splat(NAN));
+    UNROLLED for (int k = 0; k < side * side; k++) {
+        warped->values[first + k] = dot(columns[k % side] + k / side, weights[1]);
+        if (has_slopes) {
+            warped->slopes[0][first + k] = dot(column_slopes[k % side] + k / side, weights[1]);
+            warped->slopes[1][first + k] = dot(columns[k % side] + k / side, slopes[1]);
+        }
+    }
 }
 
 /* Pixel (i, j) of each cell, which may lie in the next. Its gradient is in the following planes. */
 KS_INLINE const float *reference_at(place at, int i, int j)
 {
-    const int cell = at.params->grid.cell;
+    const int cell = at.cell;
     const int across = (i >= cell) - (i < 0);
     const int down = (j >= cell) - (j < 0);
     return plane_of(&at.job->inputs[REFERENCE], ks_flow_reference_planes(at.params->grid),
@@ -92,36 +108,87 @@ KS_INLINE void find_turn(const node *motion, vf32 turn[2][2])
     turn[1][1] = scale * (1 + of[KS_NODE_UX]);
 }
 
+/* A block of both images, from pixel (i, j) of each cell. */
+typedef struct pair {
+    block moving;
+    vf32 turn[2][2];
+    vf32 rest[2][2]; /* the deformation that is left to the reference's gradient */
+} pair;
+
+KS_INLINE void warp_block(place at, const node *motion, int i, int j, bool has_slopes, pair *both)
+{
+    vf32 steepest = {0};
+    UNROLLED for (int k = KS_NODE_UX; k <= KS_NODE_VY; k++)
+        steepest = vf32_max(steepest, vf32_abs(motion->of[k]));
+    const vi32 is_steep = steepest > GENTLE;
+    shift_square(at, motion, i, j, BLOCK, has_slopes, &both->moving, 0);
+    for (int k = 0; k < PIXELS && vi32_bits(is_steep); k++) {
+        block exact;
+        shift_square(at, motion, i + k % BLOCK, j + k / BLOCK, 1, has_slopes, &exact, 0);
+        both->moving.values[k] = vf32_select(is_steep, exact.values[0], both->moving.values[k]);
+        for (int axis = 0; has_slopes && axis < 2; axis++)
+            both->moving.slopes[axis][k] =
+                vf32_select(is_steep, exact.slopes[axis][0], both->moving.slopes[axis][k]);
+    }
+    find_turn(motion, both->turn);
+    UNROLLED for (int k = 0; k < 4; k++)
+        both->rest[k / 2][k % 2] = only_if(~is_steep, motion->of[KS_NODE_UX + k]);
+}
+
+/* Of the block's pixel k, where the reference has these planes: M, and g in the moving image. */
+KS_INLINE vf32 compare(const pair *both, int k, const float *reference, ptrdiff_t pitch, vf32 g[2])
+{
+    const vf32 own[] = {vf32_load(reference + pitch), vf32_load(reference + 2 * pitch)};
+    const float x = (float)(k % BLOCK) - 1.5f;
+    const float y = (float)(k >> 2) - 1.5f;
+    vf32 moving = both->moving.values[k];
+    UNROLLED for (int axis = 0; axis < 2; axis++) {
+        g[axis] = vf32_fma(both->turn[axis][0], own[0], both->turn[axis][1] * own[1]);
+        moving = vf32_fma(g[axis], vf32_fma(both->rest[axis][0], vf32_splat(x), both->rest[axis][1] * y), moving);
+    }
+    return moving;
+}
+
+KS_INLINE void add_block(place at, const node *motion, int i, int j, int planes, vf32 sums[])
+{
+    const ptrdiff_t pitch = at.job->inputs[REFERENCE].shape.width;
+    const float *corner = reference_at(at, i, j);
+    pair both;
+    warp_block(at, motion, i, j, planes > KS_CELL_PLANES, &both);
+    for (int k = 0; k < PIXELS; k++) {
+        const float *pixel = corner + 3 * (k / BLOCK * at.cell + k % BLOCK) * pitch;
+        vf32 g[2];
+        const vf32 moving = compare(&both, k, pixel, pitch, g);
+        const vi32 known = vf32_is_finite(moving) & (vf32_load(pixel) != 0);
+        const vf32 gx = only_if(known, g[0]), gy = only_if(known, g[1]);
+        const vf32 m = only_if(known, moving), reference = only_if(known, vf32_load(pixel));
+        const vf32 r = m - reference;
+        add_to(&sums[KS_CELL_HXX], gx, gx);
+        add_to(&sums[KS_CELL_HXY], gx, gy);
+        add_to(&sums[KS_CELL_HYY], gy, gy);
+        add_to(&sums[KS_CELL_BX], gx, r);
+        add_to(&sums[KS_CELL_BY], gy, r);
+        add_to(&sums[KS_CELL_ERROR], r, r);
+        sums[KS_CELL_ENERGY] += vf32_fma(m, m, reference * reference);
+        sums[KS_CELL_COUNT] += only_if(known, vf32_splat(1));
+        if (planes == KS_CELL_PLANES)
+            continue;
+        const vf32 mx = only_if(known, both.moving.slopes[0][k]);
+        const vf32 my = only_if(known, both.moving.slopes[1][k]);
+        add_to(&sums[KS_CELL_JXX], gx, mx);
+        add_to(&sums[KS_CELL_JXY], vf32_splat(0.5f), vf32_fma(gx, my, gy * mx));
+        add_to(&sums[KS_CELL_JYY], gy, my);
+        sums[KS_CELL_SLOPE] += vf32_fma(mx, mx, my * my);
+    }
+}
+
 KS_INLINE void measure_cells(place at, int planes)
 {
-    const int cell = at.params->grid.cell;
-    const ptrdiff_t pitch = at.job->inputs[REFERENCE].shape.width;
     const node motion = load_node(at, &at.job->inputs[NODES], KS_NODE_PLANES, 0, 0);
-    vf32 turn[2][2];
-    find_turn(&motion, turn);
     vf32 sums[KS_CELL_JUDGED_PLANES] = {0};
-    for (int j = 0; j < cell; j++) {
-        for (int i = 0; i < cell; i++) {
-            vf32 m[2] = {0};
-            const vf32 moving = warped(at, &motion, i, j, planes > KS_CELL_PLANES ? m : NULL);
-            const float *pixel = reference_at(at, i, j);
-            const vf32 reference = vf32_load(pixel);
-            const vi32 known = vf32_is_finite(moving) & (reference != 0);
-            const vf32 own[] = {vf32_load(pixel + pitch), vf32_load(pixel + 2 * pitch)};
-            const vf32 gx = only_if(known, turn[0][0] * own[0] + turn[0][1] * own[1]);
-            const vf32 gy = only_if(known, turn[1][0] * own[0] + turn[1][1] * own[1]);
-            const vf32 r = only_if(known, moving - reference);
-            const vf32 mx = only_if(known, m[0]);
-            const vf32 my = only_if(known, m[1]);
-            const vf32 terms[] = {
-                gx * gx, gx * gy, gy * gy, gx * r, gy * r, r * r,
-                only_if(known, reference * reference + moving * moving),
-                only_if(known, vf32_splat(1)),
-                gx * mx, 0.5f * (gx * my + gy * mx), gy * my, mx * mx + my * my};
-            UNROLLED for (int k = 0; k < planes; k++)
-                sums[k] += terms[k];
-        }
-    }
+    for (int j = 0; j < at.cell; j += BLOCK)
+        for (int i = 0; i < at.cell; i += BLOCK)
+            add_block(at, &motion, i, j, planes, sums);
     UNROLLED for (int k = 0; k < planes; k++)
         store_plane(at, planes, k, sums[k]);
 }
@@ -139,79 +206,94 @@ KS_CPU_KERNEL(flow_measure)
     for_each_vector(job, measure, 20);
 }
 
-/* One less the correlation of a square of two cells a side, on 8x8 of its pixels. A pixel that has
+/* One less the correlation of the blocks at the cell's four corners. A pixel that has
  * left the moving image counts as half a match, and a motion that fitted its own window as better.
  */
 static vf32 cost_of(place at, const node *motion)
 {
-    const int cell = at.params->grid.cell;
+    const ptrdiff_t pitch = at.job->inputs[REFERENCE].shape.width;
     vf32 error = {0};
     vf32 energy = vf32_splat(TINY);
-    for (int j = -cell / 2; j < 3 * cell / 2; j += cell / 4) {
-        if (!has_row(at, (j >= cell) - (j < 0)))
-            continue;
-        for (int i = -cell / 2; i < 3 * cell / 2; i += cell / 4) {
-            const vf32 reference = vf32_load(reference_at(at, i, j));
-            const vf32 moving = only_if(reference != 0, warped(at, motion, i, j, NULL));
-            const vi32 known = vf32_is_finite(moving);
-            const vf32 square = reference * reference;
-            error += vf32_select(known, (moving - reference) * (moving - reference), T(MISS,1.0) * square);
-            energy += square + vf32_select(known, moving * moving, square);
+    for (int corner = 0; corner < 4; corner++) {
+        const int i = corner % 2 * at.cell - BLOCK / 2;
+        const int j = corner / 2 * at.cell - BLOCK / 2;
+        pair both;
+        warp_block(at, motion, i, j, false, &both);
+        for (int y = 0; y < BLOCK; y++) {
+            if (!has_row(at, (j + y >= at.cell) - (j + y < 0)))
+                continue;
+            UNROLLED for (int x = 0; x < BLOCK; x++) {
+                const float *pixel = reference_at(at, i + x, j + y);
+                const vf32 reference = vf32_load(pixel);
+                vf32 g[2];
+                const vf32 moving = only_if(reference != 0, compare(&both, y * BLOCK + x, pixel, pitch, g));
+                const vi32 known = vf32_is_finite(moving);
+                const vf32 r = vf32_select(known, moving - reference, reference);
+                add_to(&error, r, r);
+                energy += reference * reference + vf32_select(known, moving * moving, reference * reference);
+            }
         }
     }
     return error / energy - T(QW,0.5) * motion->of[KS_NODE_QUALITY];
 }
 
-/* The best motion so far. Its cost is NaN until it has a rival. */
-typedef struct choice {
-    node best;
-    vf32 cost;
-    bool has_cost;
-} choice;
-
-/* Motions that are nearly the same are left to the fit, unless one has fitted far better. */
-static void consider(place at, choice *so_far, const node *rival)
+KS_INLINE void take_if(vi32 condition, const node *other, node *self)
 {
-    node *best = &so_far->best;
-    const vf32 distance = squared_distance(best, rival);
-    const vi32 is_cleaner = rival->of[KS_NODE_MISFIT] < T(CLEAN,0.5) * best->of[KS_NODE_MISFIT];
-    const vi32 differs = (distance > T(DIFF,1)) | (is_cleaner & (distance > T(DIFF2,0.04)));
-    const vi32 counts = differs & (rival->of[KS_NODE_QUALITY] > T(QMIN,0.3)) &
-                        (rival->of[KS_NODE_QUALITY] > best->of[KS_NODE_QUALITY] - T(QGAP,0.3)) &
-                        (vi32_iota() < at.params->grid.columns - at.column);
-    best->of[KS_NODE_UNIQUE] =
-        vf32_select((distance <= 1) & (vf32_abs(best->of[KS_NODE_UNIQUE]) < 0.25f),
-                    best->of[KS_NODE_UNIQUE] + rival->of[KS_NODE_UNIQUE], best->of[KS_NODE_UNIQUE]);
-    if (!vi32_bits(counts))
-        return;
-    if (!so_far->has_cost)
-        so_far->cost = cost_of(at, best);
-    so_far->has_cost = true;
-    const vf32 cost = cost_of(at, rival);
-    const vi32 wins = counts & (cost < so_far->cost);
-    so_far->cost = vf32_select(wins, cost, so_far->cost);
     UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++)
-        best->of[i] = vf32_select(wins, rival->of[i], best->of[i]);
+        self->of[i] = vf32_select(condition, other->of[i], self->of[i]);
+}
+
+/* A motion that is nearly the same is left to the fit, unless it has fitted far better. */
+KS_INLINE vi32 is_rival(place at, const node *self, const node *other)
+{
+    const vf32 distance = squared_distance(self, other);
+    const vf32 misfit = self->of[KS_NODE_MISFIT];
+    const vi32 is_cleaner = other->of[KS_NODE_MISFIT] < T(CLEAN,0.25) * misfit;
+    const vi32 differs = (distance > T(DIFF,1)) | (is_cleaner & (distance > T(DIFF2,0.04) + T(DK,0.5) * misfit));
+    return at.in_grid & differs &
+           (other->of[KS_NODE_QUALITY] > at_least(self->of[KS_NODE_QUALITY] - T(QGAP,0.3), T(QMIN,0.3)));
+}
+
+/* The neighbour of the highest quality among those that are rivals. */
+KS_INLINE vi32 find_rival(place at, const node *self, node *rival)
+{
+    vi32 exists = {0};
+    for (int i = 0; i < 4; i++) {
+        const int offset = i % 2 ? at.params->stride : -at.params->stride;
+        if (!has_row(at, i / 2 * offset))
+            continue;
+        const node other = load_node(at, &at.job->inputs[NODES], KS_NODE_PLANES,
+                                     (1 - i / 2) * offset, i / 2 * offset);
+        const vi32 counts = is_rival(at, self, &other);
+        take_if(counts & (~exists | (other.of[KS_NODE_QUALITY] > rival->of[KS_NODE_QUALITY])),
+                &other, rival);
+        exists |= counts;
+    }
+    return exists;
 }
 
 static void choose(place at)
 {
     const ks_image *inputs = at.job->inputs;
-    choice so_far = {load_node(at, &inputs[NODES], KS_NODE_PLANES, 0, 0)};
+    node self = load_node(at, &inputs[NODES], KS_NODE_PLANES, 0, 0);
+    node rivals[] = {self, self};
+    vi32 counts[] = {find_rival(at, &self, &rivals[0]), {0}};
     if (ks_present(&inputs[FOUND])) {
-        const node found = load_node(at, &inputs[FOUND], KS_NODE_PLANES, 0, 0);
-        consider(at, &so_far, &found);
+        rivals[1] = load_node(at, &inputs[FOUND], KS_NODE_PLANES, 0, 0);
+        counts[1] = is_rival(at, &self, &rivals[1]);
+        const vf32 said = rivals[1].of[KS_NODE_UNIQUE];
+        const vf32 before = self.of[KS_NODE_UNIQUE];
+        self.of[KS_NODE_UNIQUE] = vf32_select((before == 0) & ((said < 0) | ~counts[1]), said, before);
+        rivals[1].of[KS_NODE_UNIQUE] = vf32_select(before < 0, before, said);
     }
-    static const int directions[][2] = {{-1, 0}, {1, 0}, {0, -1}, {0, 1}};
-    for (int i = 0; i < KS_COUNT(directions); i++) {
-        const int down = at.params->stride * directions[i][1];
-        if (!has_row(at, down))
-            continue;
-        const node neighbour = load_node(at, &inputs[NODES], KS_NODE_PLANES,
-                                         at.params->stride * directions[i][0], down);
-        consider(at, &so_far, &neighbour);
+    vf32 least = vi32_bits(counts[0] | counts[1]) ? cost_of(at, &self) : (vf32){0};
+    for (int i = 0; i < 2; i++) {
+        const vf32 cost = vi32_bits(counts[i]) ? cost_of(at, &rivals[i]) : least;
+        const vi32 wins = counts[i] & (cost < least);
+        least = vf32_select(wins, cost, least);
+        take_if(wins, &rivals[i], &self);
     }
-    store_node(at, KS_NODE_PLANES, &so_far.best);
+    store_node(at, KS_NODE_PLANES, &self);
 }
 
 KS_CPU_KERNEL(flow_choose)

@@ -12,7 +12,9 @@
 typedef struct place {
     const ks_job *job;
     const ks_flow_params *params;
-    int column, row;
+    ks_image result; /* a copy, which no store can be taken to change */
+    int cell, column, row;
+    vi32 in_grid;
 } place;
 
 typedef struct node {
@@ -29,6 +31,11 @@ KS_INLINE vf32 at_least(vf32 value, float least)
     return vf32_max(value, vf32_splat(least));
 }
 
+KS_INLINE void add_to(vf32 *sum, vf32 weight, vf32 value)
+{
+    *sum = vf32_fma(weight, value, *sum);
+}
+
 KS_INLINE float *plane_of(const ks_image *buffer, int planes, int row, int plane)
 {
     return (float *)buffer->data + ((ptrdiff_t)row * planes + plane) * buffer->shape.width +
@@ -38,8 +45,7 @@ KS_INLINE float *plane_of(const ks_image *buffer, int planes, int row, int plane
 /* Lanes beyond the grid get zeros. */
 KS_INLINE void store_plane(place at, int planes, int plane, vf32 value)
 {
-    vf32_store(plane_of(&at.job->outputs[0], planes, at.row, plane) + at.column,
-               only_if(vi32_iota() < at.params->grid.columns - at.column, value));
+    vf32_store(plane_of(&at.result, planes, at.row, plane) + at.column, only_if(at.in_grid, value));
 }
 
 /* The same motion, as a node this far off would have it. */
@@ -78,6 +84,18 @@ KS_INLINE bool has_row(place at, int down)
     return at.row + down >= 0 && at.row + down < at.params->grid.rows;
 }
 
+/* The index in a level's plane of each square's corner, and which squares lie in the plane. */
+KS_INLINE vi32 locate(const ks_image *plane, vi32 x, vi32 y, int32_t index[LANES32])
+{
+    const vu32 column = (vu32)(x + KS_FLOW_MARGIN);
+    const vu32 row = (vu32)(y + KS_FLOW_MARGIN);
+    const vi32 inside = (column <= (unsigned)(plane->shape.width - KS_FLOW_MARGIN)) &
+                        (row <= (unsigned)(plane->shape.height - KS_FLOW_MARGIN));
+    vi32_store(index, (vi32)(row * (unsigned)(plane->stride / sizeof(float)) + column) & inside);
+    __asm__("" : "+m"(*(int32_t(*)[LANES32])index)); /* loads beat taking lanes from a register */
+    return inside;
+}
+
 static inline void clear_margins(const ks_image *buffer, int columns)
 {
     const int pitch = buffer->shape.width;
@@ -91,7 +109,7 @@ static inline void clear_margins(const ks_image *buffer, int columns)
 }
 
 /* The body of a kernel whose output is a grid, and which takes this long for each cell. */
-static inline void for_each_vector(ks_job *job, void (*compute)(place at), double nanoseconds)
+KS_INLINE void for_each_vector(ks_job *job, void (*compute)(place at), double nanoseconds)
 {
     if (job->planning)
         return;
@@ -101,7 +119,8 @@ static inline void for_each_vector(ks_job *job, void (*compute)(place at), doubl
 #pragma omp parallel for num_threads(ks_job_threads(job, nanoseconds * grid.columns * grid.rows))
     for (int row = 0; row < grid.rows; row++)
         for (int column = 0; column < grid.columns; column += LANES32)
-            compute((place){job, params, column, row});
+            compute((place){job, params, job->outputs[0], grid.cell, column, row,
+ vi32_iota() < grid.columns - column});
 }
 
 #endif

@@ -5,7 +5,6 @@
 
 enum {
     NODES,
-    CONFIDENCES,
     REFERENCE
 };
 
@@ -35,8 +34,11 @@ KS_INLINE void blend(vf32 pair[2][PARTS], vf32 t, float side, int axis, vf32 res
     }
     const vf32 dx = pair[1][KS_NODE_U] - pair[0][KS_NODE_U];
     const vf32 dy = pair[1][KS_NODE_V] - pair[0][KS_NODE_V];
+    vf32 steepness = {0};
+    UNROLLED for (int k = 0; k < 4; k++)
+        add_to(&steepness, pair[k % 2][KS_NODE_UX + k / 2 * 2 + axis], pair[k % 2][KS_NODE_UX + k / 2 * 2 + axis]);
     const vi32 breaks = (weights[0] < 0) | (weights[1] < 0) |
-                        ((weights[0] * weights[1] > 0) & (dx * dx + dy * dy > T(BREAK,1)));
+                        ((weights[0] * weights[1] > 0) & (dx * dx + dy * dy > T(BREAK,0.25) + T(BS,1) * side * side * steepness));
     const vf32 share = weights[1] / at_least(weights[0] + weights[1], TINY);
     UNROLLED for (int k = 0; k < PARTS; k++)
         result[k] = vf32_fma(share, pair[1][k] - pair[0][k], pair[0][k]);
@@ -58,7 +60,7 @@ static void blend_down(const ks_job *job, int y, float *between, ptrdiff_t pitch
             const ptrdiff_t stride = job->inputs[NODES].shape.width;
             UNROLLED for (int k = 0; k < PART_WEIGHT; k++)
                 pair[i][k] = vf32_load(nodes + k * stride + column);
-            const vf32 confidence = vf32_load(plane_of(&job->inputs[CONFIDENCES], 1, row, 0) + column);
+            const vf32 confidence = vf32_load(nodes + KS_NODE_CONFIDENCE * stride + column);
             pair[i][PART_WEIGHT] = only_if((confidence >= params->min_confidence) & -(row == above + i), vf32_splat(1));
             pair[i][PART_CONFIDENCE] = confidence;
             pair[i][PART_UNCERTAINTY] = vf32_load(nodes + KS_NODE_UNCERTAINTY * stride + column);
@@ -106,12 +108,12 @@ KS_INLINE void store_pixels(const ks_image *image, int x, int y, vi32 known, flo
                             count - k * LANES32);
 }
 
-static void sample_row(const ks_job *job, int width, int row, float *between, ptrdiff_t pitch)
+KS_INLINE void sample_row(const ks_job *job, int width, int row, float *between, ptrdiff_t pitch, bool has_extras)
 {
     const ks_flow_params *params = job->params;
     const float side = (float)params->grid.cell;
     const int y = params->corner[1] + row * params->step;
-    const float *reference = ks_image_row(&job->inputs[REFERENCE], y);
+    const float *reference = (const float *)ks_image_row(&job->inputs[REFERENCE], y + KS_FLOW_MARGIN) + KS_FLOW_MARGIN;
     blend_down(job, y, between, pitch);
     for (int i = 0; i < width; i += LANES32) {
         const vi32 x = params->corner[0] + vi32_min(vi32_iota() + i, vi32_splat(width - 1)) * params->step;
@@ -132,6 +134,8 @@ static void sample_row(const ks_job *job, int width, int row, float *between, pt
             values[k] = params->to_output[k][0] * result[KS_NODE_U] +
                         params->to_output[k][1] * result[KS_NODE_V] + params->to_output[k][2];
         store_pixels(&job->outputs[VECTORS], i, row, known, NAN, values, 2);
+        if (!has_extras)
+            continue;
         store_pixels(&job->outputs[CONFIDENCE], i, row, known, 0, result + PART_CONFIDENCE, 1);
         store_pixels(&job->outputs[UNCERTAINTY], i, row, known, NAN, result + PART_UNCERTAINTY, 1);
         find_strain(result, params->finite_strain, values);
@@ -147,7 +151,15 @@ KS_CPU_KERNEL(flow_sample)
     const ks_per_thread rows = ks_scratch_per_thread(job, threads, sizeof(float) * pitch * PARTS);
     if (job->planning)
         return;
+    bool has_extras = false;
+    for (int i = CONFIDENCE; i <= STRAIN; i++)
+        has_extras |= ks_present(&job->outputs[i]);
 #pragma omp parallel for num_threads(threads)
-    for (int row = 0; row < shape.height; row++)
-        sample_row(job, shape.width, row, (float *)ks_mine(rows) + KS_FLOW_PAD, pitch);
+    for (int row = 0; row < shape.height; row++) {
+        float *between = (float *)ks_mine(rows) + KS_FLOW_PAD;
+        if (has_extras)
+            sample_row(job, shape.width, row, between, pitch, true);
+        else
+            sample_row(job, shape.width, row, between, pitch, false);
+    }
 }

@@ -36,7 +36,10 @@ static void inherit(place at)
         self.of[KS_NODE_V] = 2 * self.of[KS_NODE_V] + self.of[KS_NODE_VX] * across;
         self = moved(self, 0, y - ((float)row + 0.5f) * side);
     }
+    for (int i = 0; i < 2; i++)
+        self.of[i] = vf32_clamp(self.of[i], params->start[i] - params->reach, params->start[i] + params->reach);
     self.of[KS_NODE_MISFIT] = vf32_splat(1);
+    self.of[KS_NODE_GAIN] = at_least(self.of[KS_NODE_GAIN], 1);
     store_node(at, KS_NODE_PLANES, &self);
 }
 
@@ -48,14 +51,16 @@ KS_CPU_KERNEL(flow_inherit)
 /* A square of the image, with zeros where that is missing. */
 KS_INLINE void cut(const ks_image *image, int left, int top, int side, float square[][PITCH])
 {
-    const int from = ks_max(left, 0);
-    const int count = ks_min(left + side, image->shape.width) - from;
-    memset(square, 0, sizeof square[0] * side);
-    for (int j = ks_max(-top, 0); j < ks_min(side, image->shape.height - top); j++) {
-        for (int i = 0; i < count; i += LANES32) {
-            const vf32 values =
-                vf32_load_part((const float *)ks_image_row(image, top + j) + from + i, count - i);
-            vf32_store_part(square[j] + from - left + i, vf32_unless_nan(values, (vf32){0}), count - i);
+    const ks_image plane = *image;
+    const bool is_whole = left >= 0 && left + PITCH <= plane.shape.width;
+    for (int j = 0; j < side; j++) {
+        const float *row = ks_image_row(&plane, ks_clamp(top + j, 0, plane.shape.height - 1));
+        for (int i = 0; !is_whole && i < PITCH; i++)
+            square[j][i] = row[ks_clamp(left + i, 0, plane.shape.width - 1)];
+        const float *from = is_whole ? row + left : square[j];
+        for (int i = 0; i < side; i += LANES32) {
+            const vf32 values = vf32_load(from + i);
+            vf32_store(square[j] + i, only_if(vf32_is_finite(values) & (vi32_iota() < side - i), values));
         }
     }
 }
@@ -123,7 +128,7 @@ static peaks find_peaks(const ks_flow_params *params, const int first[2], surfac
     return found;
 }
 
-/* Moves the node to the top of the highest peak. A ridge says nothing of rivals. */
+/* Moves the node to the top of the highest peak. One that it already has gets no quality, since it is no rival. A ridge says nothing of rivals. */
 static void take_peak(peaks found, const int first[2], surface scores, float self[KS_NODE_PLANES])
 {
     self[KS_NODE_QUALITY] = self[KS_NODE_UNIQUE] = 0;
@@ -135,9 +140,12 @@ static void take_peak(peaks found, const int first[2], surface scores, float sel
     const float xx = 2 * row[0] - row[-1] - row[1] + 1e-6f;
     const float yy = 2 * row[0] - above[0] - below[0] + 1e-6f;
     const float xy = 0.25f * (above[1] + below[-1] - above[-1] - below[1]);
-    self[KS_NODE_U] = (float)(first[0] + found.x - 1) + 0.5f * (row[1] - row[-1]) / xx;
-    self[KS_NODE_V] = (float)(first[1] + found.y - 1) + 0.5f * (below[0] - above[0]) / yy;
-    self[KS_NODE_QUALITY] = found.highest;
+    const float u = (float)(first[0] + found.x - 1) + 0.5f * (row[1] - row[-1]) / xx;
+    const float v = (float)(first[1] + found.y - 1) + 0.5f * (below[0] - above[0]) / yy;
+    const bool is_new = fmaxf(fabsf(u - self[KS_NODE_U]), fabsf(v - self[KS_NODE_V])) > 1;
+    self[KS_NODE_U] = u;
+    self[KS_NODE_V] = v;
+    self[KS_NODE_QUALITY] = is_new ? found.highest : 0;
     const bool is_round = xx * yy - xy * xy > 0.15f * (xx + yy) * (xx + yy);
     const float rivalry = found.second / found.highest;
     if (is_round && found.highest > T(GOOD,0.6))
@@ -156,10 +164,10 @@ static void search_block(const ks_job *job, int column, int row)
         self[i] = plane_of(&job->inputs[NODES], KS_NODE_PLANES, middle[1], i)[middle[0]];
     int corner[2], first[2];
     for (int i = 0; i < 2; i++) {
-        corner[i] = middle[i] * grid.cell + (grid.cell - SIDE) / 2;
+        corner[i] = KS_FLOW_MARGIN + middle[i] * grid.cell + (grid.cell - SIDE) / 2;
         first[i] = (int)floorf(self[KS_NODE_U + i]) + 1 - SPAN / 2;
     }
-    float window[SIDE][PITCH], region[REGION][PITCH];
+    _Alignas(vf32) float window[SIDE][PITCH], region[REGION][PITCH];
     surface scores = {0};
     cut(&job->inputs[REFERENCE], corner[0], corner[1], SIDE, window);
     cut(&job->inputs[MOVING], corner[0] + first[0], corner[1] + first[1], REGION, region);

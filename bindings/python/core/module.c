@@ -40,6 +40,7 @@ FUNCTION(tables)
         {"stabilize", &ks_stabilize_option_table},
         {"emit", &ks_emit_option_table},
         {"run", &ks_run_option_table},
+        {"flow", &ks_flow_option_table},
         {"georeferencing", &ks_georeferencing_option_table},
     };
     PyObject *list = PyList_New(0);

@@ -14,6 +14,7 @@ from ._core import VERSION as __version__
 from ._errors import DeviceError, FormatError, KasaneWarning, ProgramError
 from ._fft import fft2, fft_fast_size, fftn, ifft2, ifftn, irfft2, irfftn, rfft2, rfftn
 from ._files import FileInfo, convert, imread, imwrite, probe
+from ._flow import FlowMatch, flow, flow_match
 from ._frames import Frames, FrameWriter
 from ._gpu import GpuImage, to_gpu
 from ._machine import Check, Run, check, info, last_run, release_memory, tune
@@ -59,6 +60,7 @@ __all__ = [
     "DeviceError",
     "Drift",
     "FileInfo",
+    "FlowMatch",
     "FormatError",
     "FrameWriter",
     "Frames",
@@ -94,6 +96,8 @@ __all__ = [
     "fft2",
     "fft_fast_size",
     "fftn",
+    "flow",
+    "flow_match",
     "idwt",
     "ifft2",
     "ifftn",

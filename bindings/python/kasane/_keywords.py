@@ -134,6 +134,16 @@ class RunOptions(ContextOptions, total=False):
     missing: Literal["auto", "nearest", "stored"]
 
 
+class FlowOptions(ContextOptions, total=False):
+    window: int
+    step: int
+    max_shift: float | None
+    min_confidence: float
+    finite_strain: bool
+    against: Literal["previous", "first"]
+    map_units: bool | None
+
+
 class GeoreferencingOptions(ContextOptions, total=False):
     georeferencing: bool
     resample: bool

@@ -184,7 +184,7 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
 }
 
 /* Gives the results for the pixels `area` of a grid that has this step. */
-static void sample(const ks_task *task, ks_flow_level *level, ks_resource confidences,
+static void sample(const ks_task *task, ks_flow_level *level,
                    ks_region area, int step, ks_mapping to_output, ks_resource results[])
 {
     const ks_region *sources = task->tile.sources;
@@ -196,7 +196,7 @@ static void sample(const ks_task *task, ks_flow_level *level, ks_resource confid
     level->params.corner[0] = area.x * step - sources[REFERENCE].x;
     level->params.corner[1] = area.y * step - sources[REFERENCE].y;
     level->params.step = step;
-    ks_flow_sample(level, confidences, area.width, area.height, results);
+    ks_flow_sample(level, area.width, area.height, results);
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
@@ -219,13 +219,12 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
         ks_flow_solve(graph, inputs[REFERENCE], inputs[MOVING], start, found->top_level, options);
     level.params.min_confidence = (float)options->min_confidence;
     level.params.finite_strain = options->finite_strain;
-    const ks_resource confidences = ks_flow_judge(&level);
-    sample(task, &level, confidences, task->tile.area, options->step, found->to_output, results);
+    sample(task, &level, task->tile.area, options->step, found->to_output, results);
     if (!inputs[SOURCE].id)
         return;
     const ks_region area = options->step == 1 ? task->tile.area : sources[REFERENCE];
     ks_resource dense[KS_FLOW_RESULTS];
-    sample(task, &level, confidences, area, 1, KS_IDENTITY, dense);
+    sample(task, &level, area, 1, KS_IDENTITY, dense);
     results[KS_FLOW_ALIGNED] = ks_graph_remap_part(
         graph, inputs[SOURCE], ks_graph_positions(graph, dense[KS_FLOW_FIELD], ks_dense_field(area)),
         sources[SOURCE], task->options[1]);

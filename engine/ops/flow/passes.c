@@ -28,10 +28,10 @@ ks_resource ks_flow_filtered(ks_graph *graph, ks_resource source, ks_flow_filter
         .cpu = KS_CPU_VARIANTS(flow_filter),
         .gl = filter_on_gl,
     };
-    /* Interpolation reads squares of four pixels, so a smaller image gets missing ones. */
     const int scale = filter == KS_FLOW_HALVE ? 2 : 1;
-    const ks_shape shape = {ks_max(ks_divide_up(source.shape.width, scale), 4),
-                            ks_max(ks_divide_up(source.shape.height, scale), 4), 1, KS_F32};
+    const int margins = filter == KS_FLOW_SCALE ? 2 * KS_FLOW_MARGIN : 0;
+    const ks_shape shape = {ks_divide_up(source.shape.width, scale) + margins,
+                            ks_divide_up(source.shape.height, scale) + margins, 1, KS_F32};
     const ks_pass pass = {&kernel, .inputs = {source, ks_graph_mask(graph, source)},
                           .params = &filter, .cpu_nanoseconds = ks_shape_pixels(source.shape)};
     return ks_graph_apply(graph, &pass, shape);
@@ -195,13 +195,12 @@ static void judge_on_gl(ks_gl_pass *pass)
     add_step(pass, step);
 }
 
-ks_resource ks_flow_judge(ks_flow_level *level)
+void ks_flow_judge(ks_flow_level *level)
 {
     KERNEL(judge, .inputs = {{"nodes", FLOATS}, {"cells", FLOATS}},
            .outputs = {{"result", FLOATS}});
-    return add_pass(
-        level, (ks_pass){&kernel, .inputs = {level->nodes, level->cells}, .cpu_nanoseconds = 0.2},
-        1);
+    const ks_pass pass = {&kernel, .inputs = {level->nodes, level->cells}, .cpu_nanoseconds = 0.3};
+    level->nodes = add_pass(level, pass, KS_NODE_JUDGED_PLANES);
 }
 
 static void sample_on_gl(ks_gl_pass *pass)
@@ -220,16 +219,16 @@ static void sample_on_gl(ks_gl_pass *pass)
     add_step(pass, step);
 }
 
-void ks_flow_sample(const ks_flow_level *level, ks_resource confidences, int width, int height,
+void ks_flow_sample(const ks_flow_level *level, int width, int height,
                     ks_resource results[])
 {
-    KERNEL(sample, .inputs = {{"nodes", FLOATS}, {"confidences", FLOATS}, {"plane", FLOATS}},
+    KERNEL(sample, .inputs = {{"nodes", FLOATS}, {"plane", FLOATS}},
            .outputs = {{"vectors", FLOATS},
                        {"confidence", FLOATS, true},
                        {"uncertainty", FLOATS, true},
                        {"strain", FLOATS, true}});
     static const int channels[] = {2, 1, 1, 4};
-    ks_pass pass = {&kernel, .inputs = {level->nodes, confidences, level->plane},
+    ks_pass pass = {&kernel, .inputs = {level->nodes, level->plane},
                     .params = &level->params, .cpu_nanoseconds = 2.0 * width * height};
     for (int i = 0; i < KS_COUNT(channels); i++) {
         const ks_shape shape = {width, height, channels[i], KS_F32, ks_meaning_of(false, false)};

@@ -23,12 +23,12 @@ void ks_flow_describe(ks_flow_level *level);
 void ks_flow_inherit(ks_flow_level *level, const ks_flow_level *coarse);
 void ks_flow_choose(ks_flow_level *level, ks_resource found, int stride);
 void ks_flow_refine(ks_flow_level *level, bool is_last); /* measures, and fits */
+void ks_flow_judge(ks_flow_level *level);
 
 ks_resource ks_flow_search(ks_flow_level *level, int stride);
-ks_resource ks_flow_judge(ks_flow_level *level);
 
 /* The results before KS_FLOW_ALIGNED. */
-void ks_flow_sample(const ks_flow_level *level, ks_resource confidences, int width, int height,
+void ks_flow_sample(const ks_flow_level *level, int width, int height,
                     ks_resource results[]);
 
 #endif

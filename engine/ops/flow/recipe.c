@@ -39,10 +39,10 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
     ks_flow_level level = {graph, .plane = detail_of(graph, pair[0]),
                            .moving = detail_of(graph, pair[1])};
     const int cell = window <= 40 ? 4 : window <= 128 ? 8 : 16;
-    level.params.grid = (ks_flow_grid){ks_divide_up(level.plane.shape.width, cell),
-                                       ks_divide_up(level.plane.shape.height, cell), cell};
+    level.params.grid = (ks_flow_grid){ks_divide_up(pair[0].shape.width, cell),
+                                       ks_divide_up(pair[0].shape.height, cell), cell};
     /* The weights then have the second moment of the square window. */
-    level.params.radius = sqrtf((float)(window * window - cell * cell) / 2);
+    level.params.radius = T(RAD,0.745f) * (float)window;
     ks_flow_describe(&level);
     return level;
 }
@@ -51,10 +51,10 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
 static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index)
 {
     ks_flow_inherit(level, coarse);
-    const int stride = !coarse || index >= 2 ? 1 : index == 1 ? T(S1,3) : T(S0,8);
+    const int stride = !coarse || index >= 3 ? 1 : index == 2 ? T(S2,2) : index == 1 ? T(S1,4) : T(S0,12);
     ks_flow_choose(level, ks_flow_search(level, stride), 2);
     const char *plan = getenv(index ? "PLAN1" : "PLAN0"); //TUNE
-    plan = plan ? plan : index ? "rr1r" : "rr2rr"; //TUNE
+    plan = plan ? plan : index ? "r2r1r" : level->params.radius > 16 ? "r4r2r1r" : "r2r1r"; //TUNE
     for (; *plan; plan++) { if (*plan == 'r') ks_flow_refine(level, !index && !plan[1]); else ks_flow_choose(level, KS_NO_RESOURCE, *plan - '0'); } //TUNE
 }
 
@@ -76,5 +76,6 @@ ks_flow_level ks_flow_solve(ks_graph *graph, ks_resource reference, ks_resource 
         level.params.reach = (float)ldexp(fmin(options->max_shift, KS_MAX_SIDE), -i);
         solve_level(&level, i < top_level ? &coarse : NULL, i);
     }
+    ks_flow_judge(&level);
     return level;
 }

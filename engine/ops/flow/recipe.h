@@ -9,7 +9,7 @@ int ks_flow_top_level(ks_shape reference, const ks_flow_options *options);
 /* How far the motions that are looked for lie from the start. */
 int ks_flow_reach(int top_level, const ks_flow_options *options);
 
-/* The finest level, with nodes that can be judged. `start` is the motion to search around. */
+/* The finest level, with nodes that have been judged. `start` is the motion to search around. */
 ks_flow_level ks_flow_solve(ks_graph *graph, ks_resource reference, ks_resource moving,
                             const double start[2], int top_level, const ks_flow_options *options);
 

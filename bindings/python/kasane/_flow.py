@@ -1,0 +1,88 @@
+"""Displacement fields: where each point of a reference image went in a moving image."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import numpy as np
+
+from ._apply import apply
+from ._arrays import Array, Out, Stack
+from ._gpu import GpuImage, on_either
+from ._keywords import FlowOptions, WarpOptions
+from ._options import documented
+from ._tasks import NEW, OPERATIONS, Client, perform
+
+_FLOW = OPERATIONS["flow"]
+
+
+class MatchOptions(FlowOptions, WarpOptions, total=False):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class FlowMatch:
+    """The vector flow[i, j] is that of the reference's pixel (x[j], y[i])."""
+
+    flow: Array = field(repr=False)  # dx and dy; NaN where unknown
+    confidence: Array = field(repr=False)  # 0..1, as a registration's; 0 where unknown
+    uncertainty: Array = field(repr=False)  # the standard error of a vector, in pixels
+    x: Array = field(repr=False)
+    y: Array = field(repr=False)
+    strain: Array | None = field(repr=False)  # exx, eyy, exy and the vorticity
+    aligned: Array | None = field(repr=False)  # the moving image on the reference's grid
+    measured: float  # the share of the vectors that are known
+    ok: bool  # False if next to none are
+
+
+def _inputs(*images: Any) -> list[Any]:
+    """Without the absent ones at the end."""
+    last = max(i for i, image in enumerate(images) if i == 0 or image is not None)
+    return list(images[: last + 1])
+
+
+@on_either
+@documented("flow")
+def flow(
+    reference: Stack,
+    moving: Stack | None = None,
+    *,
+    reference_mask: Stack | None = None,
+    moving_mask: Stack | None = None,
+    out: Out | GpuImage | None = None,
+    client: Client | None = None,
+    **options: Unpack[FlowOptions],
+) -> object:
+    """The field of (dx, dy), in float32: the reference's point p lies at p + flow[p] in `moving`.
+
+    It has the reference's size, or every `step`th pixel of that from (0, 0). NaN is unknown.
+    Without `moving`, the reference is a stack or a video, and each of its frames gets a field.
+    """
+    inputs = _inputs(reference, moving, reference_mask, moving_mask)
+    return apply(_FLOW, inputs, out, options, client)
+
+
+@documented("flow", "warp")
+def flow_match(
+    reference: Stack,
+    moving: Stack | None = None,
+    *,
+    reference_mask: Stack | None = None,
+    moving_mask: Stack | None = None,
+    strain: bool = False,
+    aligned: bool = False,
+    client: Client | None = None,
+    **options: Unpack[MatchOptions],
+) -> FlowMatch:
+    """As flow(), with each vector's confidence, uncertainty and coordinates, and the verdict.
+
+    `strain` adds the strain and the vorticity, and `aligned` the moving image with the motion undone.
+    """
+    inputs = [reference, moving, reference_mask, moving_mask]
+    outs = [NEW, NEW, NEW, NEW if strain else None, NEW if aligned else None]
+    found = perform(_FLOW, inputs, outs, options, client, function="flow_match").by_name(_FLOW)
+    step = options.get("step", 1)
+    y, x = (step * np.arange(count) for count in found["confidence"].shape[-2:])
+    names = "flow", "confidence", "uncertainty", "strain", "aligned", "measured", "ok"
+    return FlowMatch(x=x, y=y, **{name: found[name] for name in names})
