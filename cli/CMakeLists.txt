@@ -1,4 +1,5 @@
 pkg_check_modules(KASANE_JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(KASANE_STB REQUIRED stb)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
 file(GLOB workloads CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/workloads/*.c)
@@ -11,6 +12,7 @@ list(FILTER parts EXCLUDE REGEX "/cli/(main\\.c|threads\\.c|dem/[^/]*)$")
 file(GLOB bench CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/bench/*.c)
 add_library(kasane_command_parts STATIC ${parts} ${bench} ${workloads})
 target_include_directories(kasane_command_parts PUBLIC ${PROJECT_SOURCE_DIR} ${GENERATED})
+target_include_directories(kasane_command_parts SYSTEM PRIVATE ${KASANE_STB_INCLUDE_DIRS})
 target_link_libraries(kasane_command_parts PUBLIC ${ENGINE_FOR_PROGRAMS} PkgConfig::KASANE_JANSSON m)
 add_executable(kasane_cli main.c threads.c)
 set_target_properties(kasane_cli PROPERTIES OUTPUT_NAME kasane)

@@ -13,7 +13,7 @@ typedef struct motion_options {
 static const ks_option rows[] = {
     {"motion", KS_OPTION_TEXT, offsetof(motion_options, file),
      .help =
-         "what `kasane register --json` printed, or the track of `kasane stabilize --track-out`"},
+         "what `kasane register --json` printed, the track of `kasane stabilize --track-out`, or a field of `kasane flow`"},
     {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
      .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F); with G,H,I too, "
              "both are divided by G x + H y + I"},
@@ -48,8 +48,6 @@ static ks_status add_motions(invocation *call, const char *path)
 
 static ks_status add_matrix(invocation *call, const motion_options *motion)
 {
-    if (!motion->file == !motion->matrix)
-        return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
     double values[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
     KS_TRY(motion->file ? add_motions(call, motion->file)
                         : parse_matrix(call, motion->matrix, values));
@@ -61,11 +59,17 @@ static ks_status add_matrix(invocation *call, const motion_options *motion)
     return hold_image(call, row, &call->task->inputs[KS_WARP_MATRIX]);
 }
 
+/* The operation "displace" has its field where "warp" has the matrix. */
 static ks_status open_inputs(invocation *call)
 {
     const motion_options *motion = call->options[2];
-    KS_TRY(start_task(call, ks_find_operation("warp")));
-    KS_TRY(add_matrix(call, motion));
+    if (!motion->file == !motion->matrix)
+        return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
+    ks_format_info format;
+    const bool is_field = motion->file && ks_output_format(call->context, motion->file, &format) == KS_OK;
+    KS_TRY(start_task(call, ks_find_operation(is_field ? "displace" : "warp")));
+    KS_TRY(is_field ? open_mask_or_map(call, motion->file, &call->task->inputs[KS_WARP_MATRIX])
+                    : add_matrix(call, motion));
     KS_TRY(open_operands(call));
     return open_mask_or_map(call, motion->like, &call->task->inputs[KS_WARP_LIKE]);
 }
@@ -86,7 +90,7 @@ const command warp_command = {
     .summary = "Resample an image by a motion that was measured, or by a matrix",
     .details =
         "A report or a matrix moves every channel, slice and frame alike, and a track moves each "
-        "frame by its row. A shift in z resamples the slices too. Positions count from the "
+        "frame by its row, as a stack of fields does. A shift in z resamples the slices too. Positions count from the "
         "centre of the first pixel. Label images need --interpolation nearest.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,

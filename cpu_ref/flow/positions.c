@@ -13,7 +13,7 @@ KS_INLINE vi32 locate(vi32 place, int step, int count, vf32 *share)
 {
     const vf32 nearest = (vf32_from_i32(place) + 0.5f) / (float)step;
     const vi32 first = vf32_floor(vf32_clamp(nearest, 0, (float)ks_max(count - 2, 0)));
-    *share = count > 1 ? vf32_from_i32(place - first * step) / (float)step : (vf32){0};
+    *share = count > 1 ? vf32_clamp(vf32_from_i32(place - first * step) / (float)step, 0, 2) : (vf32){0};
     return first;
 }
 

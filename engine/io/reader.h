@@ -66,7 +66,7 @@ typedef struct ks_decoder {
 
 extern const ks_decoder ks_png_decoder, ks_jpeg_decoder, ks_tiff_decoder, ks_bmp_decoder,
     ks_pnm_decoder, ks_pfm_decoder, ks_npy_decoder, ks_gif_decoder, ks_hdr_decoder, ks_jp2_decoder,
-    ks_webp_decoder, ks_tga_decoder;
+    ks_webp_decoder, ks_flo_decoder, ks_tga_decoder;
 
 /* Close the reader whether or not this succeeds. */
 ks_status ks_reader_open(ks_context *context, const char *path, ks_reader *reader);

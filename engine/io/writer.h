@@ -73,7 +73,7 @@ typedef struct ks_encoder {
 } ks_encoder;
 
 extern const ks_encoder ks_png_encoder, ks_jpeg_encoder, ks_tiff_encoder, ks_pfm_encoder,
-    ks_npy_encoder;
+    ks_npy_encoder, ks_flo_encoder;
 
 /* A file of whole images. Finish it with ks_row_writer_close(), whether or not this succeeds. */
 ks_status ks_writer_open(ks_context *context, const char *path, int pages, ks_row_writer **writer);

@@ -23,6 +23,8 @@ static const operation special_rows[] = {
     {"dwt", .declared = "dwt"},
     {"warp", .declared = "warp", .channels = 3},
     {"remap", .declared = "remap"},
+    {"displace", .declared = "displace"},
+    {"flow", .declared = "flow", .approximates = true, .slow_on_gl = true},
     {"denoise", .declared = "denoise", .approximates = true, .slow_on_gl = true},
     {"stereo", .declared = "stereo", .approximates = true, .slow_on_gl = true},
     {"stereo, best", .declared = "stereo", .approximates = true, .slow_on_gl = true,

@@ -36,10 +36,14 @@ class FlowMatch:
     ok: bool  # False if next to none are
 
 
-def _inputs(*images: Any) -> list[Any]:
-    """Without the absent ones at the end."""
-    last = max(i for i, image in enumerate(images) if i == 0 or image is not None)
-    return list(images[: last + 1])
+def _inputs(reference: Any, moving: Any, masks: list[Any], options: dict[str, Any]) -> list[Any]:
+    """A stream alone is its own reference, which this sets in the options."""
+    is_alone = options.get("against", "reference") != "reference"
+    if moving is None:
+        moving, options["against"] = reference, options["against"] if is_alone else "previous"
+    elif is_alone:
+        raise ValueError("with against, give one stream and no reference")
+    return [reference, moving, *(masks if any(mask is not None for mask in masks) else ())]
 
 
 @on_either
@@ -59,8 +63,9 @@ def flow(
     It has the reference's size, or every `step`th pixel of that from (0, 0). NaN is unknown.
     Without `moving`, the reference is a stack or a video, and each of its frames gets a field.
     """
-    inputs = _inputs(reference, moving, reference_mask, moving_mask)
-    return apply(_FLOW, inputs, out, options, client)
+    chosen = dict[str, Any](options)
+    inputs = _inputs(reference, moving, [reference_mask, moving_mask], chosen)
+    return apply(_FLOW, inputs, out, chosen, client)
 
 
 @documented("flow", "warp")
@@ -77,11 +82,12 @@ def flow_match(
 ) -> FlowMatch:
     """As flow(), with each vector's confidence, uncertainty and coordinates, and the verdict.
 
-    `strain` adds the strain and the vorticity, and `aligned` the moving image with the motion undone.
+    `strain` adds the strain and the vorticity. `aligned` adds the moving image, moved back.
     """
-    inputs = [reference, moving, reference_mask, moving_mask]
+    chosen = dict[str, Any](options)
+    inputs = _inputs(reference, moving, [reference_mask, moving_mask], chosen)
     outs = [NEW, NEW, NEW, NEW if strain else None, NEW if aligned else None]
-    found = perform(_FLOW, inputs, outs, options, client, function="flow_match").by_name(_FLOW)
+    found = perform(_FLOW, inputs, outs, chosen, client, function="flow_match").by_name(_FLOW)
     step = options.get("step", 1)
     y, x = (step * np.arange(count) for count in found["confidence"].shape[-2:])
     names = "flow", "confidence", "uncertainty", "strain", "aligned", "measured", "ok"

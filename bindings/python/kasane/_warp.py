@@ -21,6 +21,7 @@ from ._tasks import OPERATIONS, Client
 
 Map: TypeAlias = Stack | tuple[ArrayLike, ArrayLike | None]
 
+_FIELD_FILES = ".flo", ".npy", ".tif", ".tiff"
 _LARGEST = float(np.finfo(FLOAT32).max)
 
 
@@ -68,6 +69,18 @@ def _motions(motion: Any) -> Array | None:
     return np.array(list(map(_motion, motion))) if is_track else None
 
 
+def _field(motion: Any) -> Any:
+    """None unless it is a displacement field, or a stack of them."""
+    if _arrays.is_path(motion):
+        return motion if os.fsdecode(motion).lower().endswith(_FIELD_FILES) else None
+    shape = getattr(motion, "shape", ())
+    if len(shape) < 3 or shape[-1] != 2:
+        return None
+    if len(shape) == 3:
+        return places(motion, "field")
+    return _sources.source(motion, "field", {"axes": "TZ"[: len(shape) - 3] + "YXC"}, FLOAT32)
+
+
 def _count_slices(shape: tuple[int, ...], image: Any, options: Options) -> int | None:
     if len(shape) <= 2:
         return None
@@ -101,12 +114,14 @@ def warp(
 
     `matrix` may also be a track, which moves each frame by its own motion: a list of matrices or
     registrations, or the path of a track or a report that the command saved. A motion that has a dz
-    also resamples the slices of a stack.
+    also resamples the slices of a stack. Or it is a field from flow(), or the path of one.
     """
     shape = getattr(out, "shape", None) if shape is None else shape
     sized: dict[str, object] = dict(options)
     if shape is not None:
         sized["height"], sized["width"] = _sources.plane_size(shape, image, options)
+    if (field := _field(matrix)) is not None:
+        return apply(OPERATIONS["displace"], [image, field], out, sized, client)
     motions = _motions(matrix)
     if motions is not None and isinstance(image, GpuImage):
         if len(motions) > 1 or motions[0, -1]:

@@ -7,7 +7,10 @@
 
 #include <kasane/graph.h>
 
+/* What each frame of the moving stream is compared with. The last two take the reference's place,
+ * so give the operation the same stack twice. The first frame is compared with itself. */
 typedef enum ks_flow_against {
+    KS_AGAINST_REFERENCE,
     KS_AGAINST_PREVIOUS,
     KS_AGAINST_FIRST,
 } ks_flow_against;
@@ -18,7 +21,7 @@ typedef struct ks_flow_options {
     double max_shift; /* in x and in y; NaN: as far as the images' size allows, up to 256 */
     double min_confidence;
     bool finite_strain;      /* Green-Lagrange's, and not the small strain */
-    ks_flow_against against; /* what the frames of a lone stream are compared with */
+    ks_flow_against against;
     ks_answer map_units;     /* east and north; unsaid, for georeferenced images into a TIFF */
 } ks_flow_options;
 

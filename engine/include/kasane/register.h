@@ -23,6 +23,7 @@ typedef enum ks_model {
     KS_MODEL_SIMILARITY, /* and a scale from 0.5 to 2 */
     KS_MODEL_AFFINE,     /* and a stretch or a shear */
     KS_MODEL_HOMOGRAPHY, /* and a perspective */
+    KS_MODEL_ELASTIC,    /* only for ks_stabilize(): a shift, and a displacement field */
 } ks_model;
 
 typedef struct ks_register_options {

@@ -27,6 +27,7 @@ typedef struct ks_stabilize_options {
      * the number of one, from 0, or the path of an image. */
     const char *reference;
     double smooth; /* of ks_stabilize(): motion that is slower than this many seconds is kept */
+    int window;    /* of the elastic model, as in <kasane/flow.h>; 0 chooses it by the noise */
 } ks_stabilize_options;
 
 #define KS_SERIES_RATE 25 /* frames a second, of a series that is no video */

@@ -1,7 +1,9 @@
 #include "ops/flow/field.h"
 
 #include "graph/gl_pass.h"
+#include "ops/image/warp.h"
 
+#include <math.h>
 #include <string.h>
 
 void ks_field_note_write(ks_field_layout layout, char note[KS_NOTE_SIZE])
@@ -18,6 +20,31 @@ bool ks_field_note_read(const char *note, ks_field_layout *layout)
         return false;
     layout->is_on_map = strstr(note, "--map-units") != NULL;
     return layout->step > 0 && layout->width > 0 && layout->height > 0;
+}
+
+/* Past the last vectors the field is extended, which may take it as far again beyond its range. */
+ks_region ks_field_footprint(const ks_image *field, const float to_pixels[2][3], ks_region area,
+                             ks_region whole)
+{
+    ks_interval shifts[] = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+    for (int y = 0; y < field->shape.height; y++) {
+        const float(*vectors)[2] = ks_image_row(field, y);
+        for (int x = 0; x < field->shape.width; x++) {
+            for (int axis = 0; axis < 2; axis++) {
+                const float *m = to_pixels[axis];
+                const float shift = m[0] * vectors[x][0] + m[1] * vectors[x][1] + m[2];
+                if (fabsf(shift) < KS_MAX_SIDE)
+                    shifts[axis] = (ks_interval){fmin(shifts[axis].low, shift), fmax(shifts[axis].high, shift)};
+            }
+        }
+    }
+    const int spans[][2] = {{area.x, area.width}, {area.y, area.height}};
+    for (int axis = 0; axis < 2; axis++) {
+        const double spare = fmax(shifts[axis].high - shifts[axis].low, 0);
+        shifts[axis].low += spans[axis][0] - spare;
+        shifts[axis].high += spans[axis][0] + spans[axis][1] + spare;
+    }
+    return ks_box_around(shifts, whole);
 }
 
 static void positions_on_gl(ks_gl_pass *pass)
@@ -44,6 +71,9 @@ ks_resource ks_graph_positions(ks_graph *graph, ks_resource field, ks_positions_
         .cpu = KS_CPU_VARIANTS(flow_positions),
         .gl = positions_on_gl,
     };
+    if (field.shape.channels != 2 || field.shape.type != KS_F32)
+        return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a field has two float32 channels, not %s",
+                             ks_shape_describe(field.shape).text);
     const ks_shape shape = {params.area.width, params.area.height, 2, KS_F32};
     const ks_pass pass = {&kernel, .inputs = {field}, .params = &params,
                           .cpu_nanoseconds = 0.5 * ks_shape_pixels(shape)};

@@ -23,6 +23,10 @@ static inline ks_positions_params ks_dense_field(ks_region area)
     return (ks_positions_params){area, {area.x, area.y}, 1, {{1, 0, 0}, {0, 1, 0}}};
 }
 
+/* The box of the `whole` source that holds every tap of an area, under any of these vectors. */
+ks_region ks_field_footprint(const ks_image *field, const float to_pixels[2][3], ks_region area,
+                             ks_region whole);
+
 /* A map for ks_graph_remap(). */
 ks_resource ks_graph_positions(ks_graph *graph, ks_resource field, ks_positions_params params);
 

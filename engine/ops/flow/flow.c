@@ -16,8 +16,8 @@ static const ks_option rows[] = {
      .help = "vectors with less are unknown"},
     {"finite-strain", KS_OPTION_FLAG, FIELD(finite_strain),
      .help = "give Green-Lagrange's strain, which a rotation leaves at 0"},
-    {"against", KS_OPTION_CHOICE, FIELD(against), KS_CHOICES("previous", "first"),
-     .help = "the reference of each frame, if there is only one stream"},
+    {"against", KS_OPTION_CHOICE, FIELD(against), KS_CHOICES("reference", "previous", "first"),
+     .help = "what each frame is compared with; a stream alone takes the previous one"},
     {"map-units", KS_OPTION_FLAG, FIELD(map_units), .automatic = true, .answer = true,
      .help = "give east and north in the map's unit; auto does so from GeoTIFFs to a TIFF or CSV"},
 };

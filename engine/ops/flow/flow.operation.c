@@ -22,8 +22,6 @@ enum { /* tallies */
     LENGTH
 };
 
-#define LEAST_MEASURED 0.02
-
 typedef struct findings {
     int top_level;
     ks_xy start;
@@ -43,22 +41,17 @@ static const ks_figure figure_rows[] = {
     {"unit", KS_FIGURE_TEXT, offsetof(ks_flow_summary, unit), .optional = true},
 };
 
-static ks_stack *moving_input(const ks_task *task)
-{
-    return task->inputs[task->inputs[MOVING] ? MOVING : REFERENCE];
-}
-
 static ks_status start(ks_task *task)
 {
     const ks_flow_options *options = task->options[0];
     holdings *held = task->held = ks_alloc_zeroed(task->context, 1, sizeof *held);
     if (!held)
         return KS_ERROR_MEMORY;
-    if (!task->read[MOVING]) {
-        if (ks_stack_planes(task->read[REFERENCE]) == 1)
+    if (options->against != KS_AGAINST_REFERENCE) {
+        if (ks_stack_planes(task->read[MOVING]) == 1)
             return ks_fail(task->context, KS_ERROR_ARGUMENT,
-                           "flow needs a moving image, or a reference that has several frames");
-        task->read[MOVING] = task->read[REFERENCE];
+                           "flow needs two images, or a stream of several frames");
+        ks_stack_close(task->read[REFERENCE], KS_OK);
         task->read[REFERENCE] = NULL;
         KS_TRY(ks_stack_earlier(task->read[MOVING], options->against, &task->read[REFERENCE]));
     }
@@ -71,7 +64,7 @@ static ks_status start(ks_task *task)
         KS_TRY(ks_stack_masked(held->unmasked[i], mask, NAN, &task->read[i]));
     }
     if (!task->read[SOURCE] && ks_task_wants(task, KS_FLOW_ALIGNED))
-        task->read[SOURCE] = moving_input(task);
+        task->read[SOURCE] = task->inputs[MOVING];
     return KS_OK;
 }
 
@@ -115,7 +108,7 @@ static ks_status describe_results(ks_task *task, bool is_on_map)
     holdings *held = task->held;
     for (int i = 0; i < KS_FLOW_ALIGNED; i++) {
         if (!held->grids[i] && task->results[i].sink)
-            KS_TRY(ks_flow_make_grid(task->inputs[REFERENCE], step, names[i], &held->grids[i]));
+            KS_TRY(ks_flow_make_grid(task->inputs[REFERENCE], 1, step, names[i], &held->grids[i]));
         task->results[i].lineage.grid = task->results[i].lineage.colours = held->grids[i];
     }
     const ks_shape reference = task->shapes[REFERENCE];
@@ -136,7 +129,7 @@ static ks_status survey(ks_task *task)
     find_size(task);
     ks_flow_ground ground;
     bool is_on_map;
-    KS_TRY(ks_flow_find_ground(task->read[REFERENCE], task->read[MOVING], &ground));
+    KS_TRY(ks_flow_find_ground(task->read[REFERENCE], 1, task->read[MOVING], &ground));
     KS_TRY(choose_unit(task, &ground, &is_on_map));
     found->start = ground.offset;
     task->rebuild |= ks_xy_distance(before.start, found->start) > 0;
@@ -205,10 +198,6 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     const ks_flow_options *options = task->options[0];
     const findings *found = task->found;
     const ks_region *sources = task->tile.sources;
-    if (!inputs[MOVING].id) {
-        ks_graph_fail(graph, KS_ERROR_ARGUMENT, "flow needs a moving image");
-        return;
-    }
     if (!task->is_surveyed) {
         find_size(task);
         task->tile.area = (ks_region){0, 0, task->width, task->height};
@@ -254,7 +243,7 @@ static ks_status verdict(ks_task *task)
     ks_flow_summary *summary = task->figures;
     summary->measured = task->tallies[KNOWN] / task->tallies[VECTORS];
     summary->mean_shift = task->tallies[LENGTH] / task->tallies[KNOWN];
-    task->ok = summary->measured >= LEAST_MEASURED;
+    task->ok = summary->measured >= KS_FLOW_LEAST_MEASURED;
     if (summary->measured < 0.5)
         ks_log(task->context, KS_LOG_WARNING,
                "only %.1f%% of the field is known; noisy images need a larger window, and "
@@ -277,12 +266,11 @@ const ks_operation ks_flow_operation = {
     .name = "flow",
     .summary = "Measure a field of displacements between two images",
     .details = "The reference's point p lies in the moving image at p + (dx, dy), with x to the "
-               "right and y down. What cannot be measured is NaN. One stream gives a field for "
-               "each frame. If less than 2% is known, the exit status is 3.",
+               "right and y down. What cannot be measured is NaN. If less than 2% is known, the exit status is 3.",
     .activity = "measuring flow",
-    .inputs = {{"reference", "the image that the field lies on, or a stream", KS_INPUT_MEASURED,
+    .inputs = {{"reference", "the image that the field lies on", KS_INPUT_MEASURED,
                 .may_be_still = true},
-               {"moving", "the later image, or a stream", KS_INPUT_MEASURED, .optional = true,
+               {"moving", "the later image, or a stream", KS_INPUT_MEASURED,
                 .may_be_still = true},
                {"reference-mask", "an image that is 0 where the reference is to be ignored",
                 KS_INPUT_WHOLE, .optional = true, .may_be_still = true},

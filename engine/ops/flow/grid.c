@@ -6,20 +6,21 @@
 
 #define MOST_DRIFT 0.01 /* pixels, from one grid to the other across the reference */
 
-ks_status ks_flow_find_ground(const ks_stack *reference, const ks_stack *moving,
+ks_status ks_flow_find_ground(const ks_stack *reference, int step, const ks_stack *moving,
                               ks_flow_ground *ground)
 {
     *ground = (ks_flow_ground){0};
     ks_mapping own, other;
     if (!ks_geotags_read(reference, &own) || !ks_geotags_read(moving, &other))
         return KS_OK;
+    own = ks_mapping_after(own, ks_mapping_scaled(1.0 / step, (ks_xy){0, 0}));
     const ks_mapping between = ks_mapping_after(ks_mapping_inverse(other), own);
     const double *m = between.m;
     const ks_stack_shape shape = reference->shape;
     const double drift = (fabs(m[0] - 1) + fabs(m[3])) * shape.width +
                          (fabs(m[1]) + fabs(m[4] - 1)) * shape.height;
     const bool shares = ks_geotags_share_system((const ks_stack *[]){reference, moving});
-    if (!shares || !(drift <= MOST_DRIFT))
+    if (!shares || !(drift * step <= MOST_DRIFT))
         return ks_fail(reference->context, KS_ERROR_ARGUMENT,
                        "the images have different %s: put the moving one on the reference's grid "
                        "first, as gdalwarp does",
@@ -30,11 +31,11 @@ ks_status ks_flow_find_ground(const ks_stack *reference, const ks_stack *moving,
     return KS_OK;
 }
 
-ks_status ks_flow_make_grid(const ks_stack *reference, int step, const char *const names[],
+ks_status ks_flow_make_grid(const ks_stack *like, int from, int step, const char *const names[],
                             ks_stack **grid)
 {
     static const ks_stack_methods none;
-    KS_TRY(ks_stack_make(reference->context, &none, 0, grid));
+    KS_TRY(ks_stack_make(like->context, &none, 0, grid));
     ks_band_info bands[KS_MAX_CHANNELS] = {0};
     ks_tags named = {.metadata = {.bands = bands}};
     for (; names[named.metadata.band_count]; named.metadata.band_count++)
@@ -42,13 +43,13 @@ ks_status ks_flow_make_grid(const ks_stack *reference, int step, const char *con
     ks_tags *tags = ks_stack_new_tags(*grid);
     if (!tags)
         return KS_ERROR_MEMORY;
-    KS_TRY(ks_tags_merge(reference->context,
-                         (ks_tag_sources){.grid = ks_stack_tags(reference), .colours = &named},
+    KS_TRY(ks_tags_merge(like->context,
+                         (ks_tag_sources){.grid = ks_stack_tags(like), .colours = &named},
                          tags));
     /* The first vector lies in the middle of the first pixel, so the grid starts before that. */
-    ks_tags_regrid(tags, (int[]){0, 0}, (double[]){0.5, 0.5});
-    ks_tags_regrid(tags, (int[]){1 - step, 1 - step}, (double[]){2 * step, 2 * step});
+    ks_tags_regrid(tags, (int[]){0, 0}, (double[]){0.5 / from, 0.5 / from});
+    ks_tags_regrid(tags, (int[]){from - step, from - step}, (double[]){2 * step, 2 * step});
     for (int axis = KS_AXIS_Y; axis <= KS_AXIS_X; axis++)
-        tags->metadata.rulers[axis].position = ks_stack_metadata(reference)->rulers[axis].position;
+        tags->metadata.rulers[axis].position = ks_stack_metadata(like)->rulers[axis].position;
     return ks_arena_status(&tags->arena);
 }

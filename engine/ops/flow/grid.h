@@ -13,13 +13,14 @@ typedef struct ks_flow_ground {
     ks_mapping to_map; /* from a motion between the arrays to east and north */
 } ks_flow_ground;
 
-/* Fails unless the two have the same coordinate system, and pixels of one size and direction. */
-ks_status ks_flow_find_ground(const ks_stack *reference, const ks_stack *moving,
+/* Fails unless the two have the same coordinate system, and pixels of one size and direction.
+ * `reference` holds every `step`th pixel of the reference. */
+ks_status ks_flow_find_ground(const ks_stack *reference, int step, const ks_stack *moving,
                               ks_flow_ground *ground);
 
-/* A stack without samples, for a result's lineage: the reference's grid at every `step`th pixel,
- * and bands of these names. The list ends with NULL. */
-ks_status ks_flow_make_grid(const ks_stack *reference, int step, const char *const names[],
+/* A stack without samples, for a result's lineage: the grid of `like`, which holds every `from`th
+ * pixel of a reference, at every `step`th; and bands of these names. The list ends with NULL. */
+ks_status ks_flow_make_grid(const ks_stack *like, int from, int step, const char *const names[],
                             ks_stack **grid);
 
 #endif

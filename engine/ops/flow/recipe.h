@@ -3,6 +3,8 @@
 
 #include "ops/flow/passes.h"
 
+#define KS_FLOW_LEAST_MEASURED 0.02 /* of a field that is to be trusted */
+
 /* The coarsest level for a reference of this size, where a pixel is 2^level of its own. */
 int ks_flow_top_level(ks_shape reference, const ks_flow_options *options);
 

@@ -9,12 +9,7 @@
 /* Of a position that is computed in float32, for each unit of its terms. */
 #define ROUNDING 0x1p-22
 
-typedef struct extent {
-    double low, high;
-} extent;
-
-/* It is never empty, even where the tile lies outside the source. */
-static ks_region box_around(const extent extents[2], ks_region whole)
+ks_region ks_box_around(const ks_interval extents[2], ks_region whole)
 {
     const int lengths[] = {whole.width, whole.height};
     int first[2];
@@ -76,7 +71,7 @@ void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_
         outline = cut(&outline, axis, 1, REACH);
         outline = cut(&outline, axis, -1, lengths[axis] + REACH);
     }
-    extent extents[] = {{INFINITY, -1}, {INFINITY, -1}};
+    ks_interval extents[] = {{INFINITY, -1}, {INFINITY, -1}};
     for (int i = 0; i < outline.count; i++) {
         const double *vertex = outline.vertices[i];
         for (int axis = 0; axis < 2; axis++) {
@@ -86,7 +81,7 @@ void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_
             extents[axis].high = fmax(extents[axis].high, at + error);
         }
     }
-    tile->sources[port] = box_around(extents, whole);
+    tile->sources[port] = ks_box_around(extents, whole);
 }
 
 ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *tile)
@@ -111,7 +106,7 @@ ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *til
             }
         }
     }
-    tile->sources[port] = box_around((extent[]){{low[0], high[0]}, {low[1], high[1]}}, whole);
+    tile->sources[port] = ks_box_around((ks_interval[]){{low[0], high[0]}, {low[1], high[1]}}, whole);
     return KS_OK;
 }
 

@@ -20,6 +20,14 @@ const int *ks_warp_last_row(int length);
 /* The 3x3 matrix of a motion, as the next functions take it. */
 void ks_warp_matrix_of(const ks_registration *motion, float matrix[9]);
 
+typedef struct ks_interval {
+    double low, high;
+} ks_interval;
+
+/* The taps of the positions within these, in x and in y. It is never empty, even where they lie
+ * outside the source. */
+ks_region ks_box_around(const ks_interval extents[2], ks_region whole);
+
 /* What a tile needs of the input `port`: through a 3x3 matrix, or through the input `map`. */
 void ks_warp_footprint(const ks_task *task, const float matrix[9], int port, ks_footprint *tile);
 ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *tile);

@@ -60,8 +60,7 @@ ks_status ks_series_finish(ks_series *series)
     return KS_OK;
 }
 
-/* Past the last frame, the image is zeroed. */
-static ks_status borrow_frame(const ks_series *series, int index, ks_image *frame)
+ks_status ks_series_borrow(const ks_series *series, int index, ks_image *frame)
 {
     const bool are_bands = series->axis == KS_FRAMES_ARE_BANDS;
     ks_stack *stack = are_bands ? series->stack : series->measured;
@@ -78,7 +77,7 @@ static ks_status borrow_frame(const ks_series *series, int index, ks_image *fram
 ks_status ks_series_measure(ks_series *series, int oldest)
 {
     ks_image frame;
-    KS_TRY(borrow_frame(series, series->track.end, &frame));
+    KS_TRY(ks_series_borrow(series, series->track.end, &frame));
     series->has_ended = !frame.data;
     if (series->has_ended)
         return ks_series_finish(series);
@@ -94,7 +93,7 @@ static ks_status read_on_to(const ks_series *series, int *index, int wanted, ks_
 {
     do {
         *index = series->stack->shape.times ? wanted : *index + 1;
-        KS_TRY(borrow_frame(series, *index, frame));
+        KS_TRY(ks_series_borrow(series, *index, frame));
     } while (frame->data && *index < wanted);
     return KS_OK;
 }

@@ -28,6 +28,9 @@ void ks_series_close(ks_series *series);
 /* The frame that a part belongs to, or -1 unless it is the first part of that. */
 int ks_series_frame_starting(const ks_series *series, ks_part part);
 
+/* What is measured of a frame. Past the last, the image is zeroed. */
+ks_status ks_series_borrow(const ks_series *series, int index, ks_image *frame);
+
 /* Adds the next frame to the track, which may drop those before `oldest`; or sets `has_ended`. */
 ks_status ks_series_measure(ks_series *series, int oldest);
 

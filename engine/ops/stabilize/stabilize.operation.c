@@ -1,4 +1,5 @@
 /* All the bands and slices of a frame are moved alike. */
+#include "ops/flow/field.h"
 #include "ops/image/warp.h"
 #include "ops/stabilize/steadying.h"
 
@@ -22,6 +23,8 @@ typedef struct aim {
     double dz;
     bool has_depth;
     bool is_known; /* a task that adopts it measures nothing */
+    ks_mesh mesh; /* of the elastic model, in the matrix's place; else it has no columns */
+    int corner[2]; /* of the canvas, on that mesh */
 } aim;
 
 static ks_status start(ks_task *task)
@@ -44,6 +47,20 @@ static ks_status start(ks_task *task)
     return KS_OK;
 }
 
+/* A frame that a shift misses is right once it is bent. */
+static ks_status bend_frame(ks_task *task, int frame, ks_registration *motion)
+{
+    ks_steadying *self = task->held;
+    aim *found = task->found;
+    bool is_known;
+    KS_TRY(ks_elastic_measure(&self->elastic, self->shape, frame, &found->mesh, &is_known));
+    motion->ok = ks_is_matched(motion) && is_known;
+    motion->residual = 0;
+    for (int axis = 0; axis < 2; axis++)
+        found->corner[axis] = (int)self->canvas.least[axis];
+    return KS_OK;
+}
+
 static ks_status add_frame(ks_task *task, int frame)
 {
     ks_steadying *self = task->held;
@@ -51,6 +68,8 @@ static ks_status add_frame(ks_task *task, int frame)
     ks_drift *drift = task->figures;
     KS_TRY(ks_steadying_reach(task, frame));
     drift->motion = ks_track_at(track, frame)->motion;
+    if (self->elastic.series)
+        KS_TRY(bend_frame(task, frame, &drift->motion));
     ks_drift_summary *summary = &drift->summary;
     summary->width = (int)(self->canvas.most[0] - self->canvas.least[0]) + 1;
     summary->height = (int)(self->canvas.most[1] - self->canvas.least[1]) + 1;
@@ -93,17 +112,39 @@ static ks_status survey(ks_task *task)
     return KS_OK;
 }
 
+static ks_positions_params on_mesh(const aim *found, ks_region area)
+{
+    area.x += found->corner[0];
+    area.y += found->corner[1];
+    return (ks_positions_params){area, .step = found->mesh.step, {{1, 0, 0}, {0, 1, 0}}};
+}
+
 static ks_status footprint(ks_task *task, ks_footprint *tile)
 {
-    ks_warp_footprint(task, ((const aim *)task->found)->matrix, KS_STEADY_FRAMES, tile);
+    aim *found = task->found;
+    const ks_image mesh = ks_mesh_image(&found->mesh);
+    const ks_positions_params place = on_mesh(found, tile->area);
+    if (found->mesh.columns)
+        tile->sources[KS_STEADY_FRAMES] = ks_field_footprint(&mesh, place.to_pixels, place.area, task->parts[KS_STEADY_FRAMES].area);
+    else
+        ks_warp_footprint(task, found->matrix, KS_STEADY_FRAMES, tile);
     return KS_OK;
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
-    results[0] = ks_graph_follow_matrix(graph, task, ((aim *)task->found)->matrix,
-                                        inputs[KS_STEADY_FRAMES], task->options[1]);
+    aim *found = task->found;
+    const ks_resource frame = inputs[KS_STEADY_FRAMES];
+    if (!found->mesh.columns) {
+        results[0] = ks_graph_follow_matrix(graph, task, found->matrix, frame, task->options[1]);
+        return;
+    }
+    const ks_image mesh = ks_mesh_image(&found->mesh);
+    const ks_resource map = ks_graph_positions(graph, ks_graph_input(graph, "mesh", &mesh),
+                                               on_mesh(found, task->tile.area));
+    results[0] = ks_graph_remap_part(graph, frame, map, task->tile.sources[KS_STEADY_FRAMES],
+                                     task->options[1]);
 }
 
 static ks_status verdict(ks_task *task)
@@ -142,6 +183,7 @@ static void end(ks_task *task)
     if (!self)
         return;
     ks_stack_close(self->shifted, KS_OK);
+    ks_elastic_release(&self->elastic);
     ks_series_close(&self->series);
     ks_stack_close(self->opened, KS_OK);
     ks_free(self);

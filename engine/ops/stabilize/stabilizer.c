@@ -45,14 +45,14 @@ struct ks_stabilizer {
     int revisions;
 };
 
-static const char *const models[] = {"shift", "rigid", "similarity", "affine", "homography", NULL};
+static const char *const models[] = {"shift", "rigid", "similarity", "affine", "homography", "elastic", NULL};
 static const char *const canvases[] = {"first", "all", "common", "auto", NULL};
 
 #define FIELD(name) offsetof(ks_stabilize_options, name)
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
-     .help = "the frames shift; and turn; and change scale; and stretch or shear; and tilt"},
+     .help = "the frames shift; and turn; and change scale; and stretch or shear; and tilt; or they shift and bend"},
     {"reference", KS_OPTION_TEXT, FIELD(reference),
      .help = "'template', the default, refines one from the frames if they are noisy; 'first' "
              "never does; or the number of a frame, or an image, to move the frames onto"},
@@ -63,6 +63,8 @@ static const ks_option option_rows[] = {
     {"canvas", KS_OPTION_CHOICE, FIELD(canvas), .initial = KS_CANVAS_AUTO, .choices = canvases,
      .help = "keep the first frame's view, all that any frame shows, or what they have in common; "
              "auto crops when smoothing, and else keeps the first view unless the frames leave it"},
+    {"window", KS_OPTION_INTEGER, FIELD(window), 0, 512,
+     .help = "the side of a patch that the elastic model bends as one; 0 chooses it by the noise"},
 };
 
 const ks_option_table ks_stabilize_option_table =
@@ -94,6 +96,9 @@ ks_status ks_stabilizer_create(ks_context *context, const ks_stabilize_options *
     if (reference.frame > 0)
         return ks_fail(context, KS_ERROR_OPTION,
                        "frames that are measured as they come cannot be moved onto a later one");
+    if (chosen.model == KS_MODEL_ELASTIC)
+        return ks_fail(context, KS_ERROR_OPTION,
+                       "a stabilizer gives matrices, which cannot hold the elastic model");
     ks_stabilizer *stabilizer = ks_alloc_zeroed(context, 1, sizeof *stabilizer);
     if (!stabilizer)
         return KS_ERROR_MEMORY;

@@ -100,6 +100,7 @@ static ks_status measure_ahead(ks_task *task)
         KS_TRY(ks_series_preview(series, meter.expected));
         look_for_pan(task, series->track.end - 1);
     } while (needs_all_frames(self) || (self->may_follow && series->track.end < HORIZON) ||
+ (self->elastic.series && series->track.end < KS_ELASTIC_OPENING) ||
              (ks_stabilizer_may_revise(series->stabilizer) && series->track.end < HORIZON));
     return KS_OK;
 }
@@ -168,7 +169,31 @@ static void choose_view(ks_task *task)
     self->view = smooth_view(task, options->smooth, is_stream ? MARGIN_OF_STREAM : MARGIN);
     self->kind = crops ? KS_CANVAS_COMMON : is_auto ? KS_CANVAS_FIRST : options->canvas;
     self->may_follow =
-        is_auto && options->smooth == 0 && !self->reference_image && self->reference.frame < 0;
+        is_auto && options->smooth == 0 && !self->elastic.series && !self->reference_image && self->reference.frame < 0;
+}
+
+/* All else sees the model as a shift. */
+static ks_status choose_elastic(ks_task *task)
+{
+    ks_stabilize_options *options = task->options[0];
+    ks_steadying *self = task->held;
+    if (options->model != KS_MODEL_ELASTIC)
+        return KS_OK;
+    if (options->smooth > 0)
+        return ks_fail(task->context, KS_ERROR_OPTION,
+                       "the elastic model holds the view still, so it cannot smooth");
+    options->model = KS_MODEL_SHIFT;
+    self->elastic.series = &self->series;
+    self->elastic.window = options->window;
+    return KS_OK;
+}
+
+static ks_status open_elastic(ks_steadying *self)
+{
+    const int first = self->reference.keys_only ? 0 : self->reference.frame;
+    return self->elastic.series
+               ? ks_elastic_open(&self->elastic, self->shape, self->reference_image, first)
+               : KS_OK;
 }
 
 ks_status ks_steadying_start(ks_task *task)
@@ -178,6 +203,7 @@ ks_status ks_steadying_start(ks_task *task)
     self->reference = ks_reference_parse(options->reference);
     self->first_unmatched = self->first_outside = -1;
     KS_TRY(ks_check_registrable(task->read[KS_STEADY_FRAMES]));
+    KS_TRY(choose_elastic(task));
     KS_TRY(open_reference(task));
     if (options->smooth > 0 && (self->reference_image || self->reference.frame >= 0))
         return ks_fail(task->context, KS_ERROR_OPTION,
@@ -186,7 +212,7 @@ ks_status ks_steadying_start(ks_task *task)
     choose_view(task);
     if (!expected_frames(task)) {
         if (self->kind == KS_CANVAS_FIRST && self->reference.frame <= 0)
-            return KS_OK;
+            return self->reference_image ? open_elastic(self) : KS_OK;
         return ks_fail(task->context, KS_ERROR_UNSUPPORTED,
                        "that %s needs the frames twice, but a pipe or a camera is read only once",
                        self->kind == KS_CANVAS_FIRST ? "reference" : "canvas");
@@ -198,6 +224,7 @@ ks_status ks_steadying_start(ks_task *task)
         look_for_pan(task, frame);
     if (self->reference.frame > 0)
         KS_TRY(move_onto_frame(task, self->reference.frame));
+    KS_TRY(open_elastic(self));
     return self->kind == KS_CANVAS_FIRST ? KS_OK : fit_canvas(task);
 }
 

@@ -4,7 +4,7 @@
 #ifndef KS_OPS_STABILIZE_STEADYING_H
 #define KS_OPS_STABILIZE_STEADYING_H
 
-#include "ops/stabilize/series.h"
+#include "ops/stabilize/elastic.h"
 
 /* The inputs. */
 enum {
@@ -17,6 +17,7 @@ typedef struct ks_steadying {
     ks_stack *opened;          /* the reference's file */
     ks_stack *reference_image; /* that, or the input, or NULL */
     ks_series series;
+    ks_elastic elastic; /* it has no series unless that is the model */
     ks_stack *shifted; /* the frames, moved in z */
     ks_shape shape;    /* of the reference */
     ks_view view;
