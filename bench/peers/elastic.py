@@ -35,7 +35,9 @@ def film(size: float, wavelength: float, scanned: bool, photons: float = 2) -> M
         for _ in range(3):
             angle = np.pi / 2 if scanned else random.uniform(0, np.pi)
             along = places[..., 0] * float(np.cos(angle)) + places[..., 1] * float(np.sin(angle))
-            wave = np.sin(along * (2 * np.pi / wavelength / random.uniform(1, 2)) + random.random() * 7)
+            wave = np.sin(
+                along * (2 * np.pi / wavelength / random.uniform(1, 2)) + random.random() * 7
+            )
             field += wave[..., None] * random.normal(0, size / np.sqrt(3), 2).astype(np.float32)
         seen = cv2.remap(scene, places + field + BORDER, None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
         frames.append(10 * random.poisson(photons * seen))

@@ -35,7 +35,9 @@ def run_peer(python: str, peer: str, pair: Pair) -> tuple[Array, float]:
 
 def at(field: Array, points: Array) -> Array:
     places = points[:, 1], points[:, 0]
-    return np.column_stack([ndimage.map_coordinates(field[..., i], places, order=1) for i in (0, 1)])
+    return np.column_stack(
+        [ndimage.map_coordinates(field[..., i], places, order=1) for i in (0, 1)]
+    )
 
 
 def rms(misses: Array) -> float:

@@ -24,9 +24,11 @@ static const ks_option rows[] = {
     FILE_ROW("reference-mask", masks[0], "an image that is 0 where the reference is to be ignored"),
     FILE_ROW("moving-mask", masks[1], "the same for the moving image"),
     FILE_ROW("confidence-out", outputs[KS_FLOW_CONFIDENCE], "write each vector's confidence"),
-    FILE_ROW("uncertainty-out", outputs[KS_FLOW_UNCERTAINTY], "write its standard error, in pixels"),
+    FILE_ROW("uncertainty-out", outputs[KS_FLOW_UNCERTAINTY],
+             "write its standard error, in pixels"),
     FILE_ROW("strain-out", outputs[KS_FLOW_STRAIN], "write exx, eyy, exy and the vorticity"),
-    FILE_ROW("aligned-out", outputs[KS_FLOW_ALIGNED], "write the moving image with the motion undone"),
+    FILE_ROW("aligned-out", outputs[KS_FLOW_ALIGNED],
+             "write the moving image with the motion undone"),
 };
 
 static const ks_option_table file_table = KS_OPTION_TABLE(files, rows);
@@ -57,8 +59,10 @@ static ks_status write_picture(output_file *file, plane given)
     const int step = ((const ks_flow_options *)task->options[0])->step;
     const int most = USUAL_PICTURE / (shape.width > shape.height ? shape.width : shape.height);
     double *longest = &task->results[KS_FLOW_FIELD].scale[1];
-    field_drawing drawing = {most < 1 ? 1 : most < step ? most : step, (float)*longest,
-                             ((const ks_flow_summary *)task->figures)->unit, true};
+    field_drawing drawing = {most < 1      ? 1
+                             : most < step ? most
+                                           : step,
+                             (float)*longest, ((const ks_flow_summary *)task->figures)->unit, true};
     ks_image lengths = {0};
     ks_image picture = {0};
     ks_status status = draw_field(task->context, given.image, &drawing, &lengths, &picture);
@@ -73,15 +77,24 @@ static ks_status write_picture(output_file *file, plane given)
     return status;
 }
 
+static void prefer_map_units(ks_task *task)
+{
+    ks_flow_options *options = task->options[0];
+    bool are_on_map = options->map_units == KS_UNSAID;
+    for (int i = KS_FLOW_REFERENCE; i <= KS_FLOW_MOVING; i++) {
+        const double *t = ks_stack_metadata(task->inputs[i])->transform;
+        are_on_map &= t[1] * t[5] != t[2] * t[4];
+    }
+    options->map_units = are_on_map ? KS_YES : options->map_units;
+}
+
 static ks_status run_into_table(invocation *call)
 {
     ks_task *task = call->task;
     ks_flow_options *options = task->options[0];
     if (!was_given(call, "step"))
         options->step = options->window / 2;
-    if (options->map_units == KS_UNSAID && ks_stack_metadata(task->inputs[0])->georeferenced &&
-        ks_stack_metadata(task->inputs[1])->georeferenced)
-        options->map_units = KS_YES;
+    prefer_map_units(task);
     for (int i = KS_FLOW_FIELD; i <= KS_FLOW_UNCERTAINTY; i++)
         task->results[i].wanted = true;
     ks_output *table;
@@ -99,7 +112,8 @@ static ks_status run(invocation *call)
     if (outputs[KS_FLOW_STRAIN])
         KS_TRY(ks_frame_sink_format(call->context, outputs[KS_FLOW_STRAIN], &format));
     if (!format.holds_numbers)
-        return fail(call, KS_ERROR_OPTION, "the strain is four numbers a pixel: write .tif or .npy");
+        return fail(call, KS_ERROR_OPTION,
+                    "the strain is four numbers a pixel: write .tif or .npy");
     for (int i = KS_FLOW_CONFIDENCE; i < KS_FLOW_RESULTS; i++)
         KS_TRY(add_output(call, i, outputs[i]));
     const char *suffix = strrchr(call->output, '.');
@@ -108,8 +122,10 @@ static ks_status run(invocation *call)
     output_file *file;
     KS_TRY(open_output(call, KS_FLOW_FIELD, call->output, &file));
     call->task->results[KS_FLOW_FIELD].sink = file->stack;
-    if (!file->format.holds_numbers)
+    if (!file->format.holds_numbers) {
+        prefer_map_units(call->task);
         KS_TRY(receive_planes(file, write_picture));
+    }
     return run_task(call);
 }
 

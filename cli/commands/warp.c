@@ -12,8 +12,8 @@ typedef struct motion_options {
 
 static const ks_option rows[] = {
     {"motion", KS_OPTION_TEXT, offsetof(motion_options, file),
-     .help =
-         "what `kasane register --json` printed, the track of `kasane stabilize --track-out`, or a field of `kasane flow`"},
+     .help = "what `kasane register --json` printed, the track of `kasane stabilize --track-out`, "
+             "or a field of `kasane flow`"},
     {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
      .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F); with G,H,I too, "
              "both are divided by G x + H y + I"},
@@ -66,7 +66,8 @@ static ks_status open_inputs(invocation *call)
     if (!motion->file == !motion->matrix)
         return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
     ks_format_info format;
-    const bool is_field = motion->file && ks_output_format(call->context, motion->file, &format) == KS_OK;
+    const bool is_field =
+        motion->file && ks_output_format(call->context, motion->file, &format) == KS_OK;
     KS_TRY(start_task(call, ks_find_operation(is_field ? "displace" : "warp")));
     KS_TRY(is_field ? open_mask_or_map(call, motion->file, &call->task->inputs[KS_WARP_MATRIX])
                     : add_matrix(call, motion));
@@ -90,7 +91,8 @@ const command warp_command = {
     .summary = "Resample an image by a motion that was measured, or by a matrix",
     .details =
         "A report or a matrix moves every channel, slice and frame alike, and a track moves each "
-        "frame by its row, as a stack of fields does. A shift in z resamples the slices too. Positions count from the "
+        "frame by its row, as a stack of fields does. A shift in z resamples the slices too. "
+        "Positions count from the "
         "centre of the first pixel. Label images need --interpolation nearest.\n" STREAM_HELP,
     .least_operands = 1,
     .most_operands = 1,

@@ -9,7 +9,7 @@
 #include <stb_easy_font.h>
 
 enum {
-    ARROWS = 36,       /* along the longer side */
+    ARROWS = 36,        /* along the longer side */
     LEAST_SPACING = 14, /* pixels between them */
     LEGEND_HEIGHT = 16, /* in the font's pixels, as are the next */
     LABEL_WIDTH = 64,
@@ -98,12 +98,14 @@ static ks_status draw_legend(ks_context *context, const ks_image *values, const 
         float *row = ks_image_row(values, y);
         const bool in_bar = y >= 4 * size && y < (LEGEND_HEIGHT - 4) * size;
         for (int x = 0; x < strip->shape.width; x++)
-            row[x] = in_bar && x >= left && x < right ? (float)(x - left) / (float)(right - left) : NAN;
+            row[x] =
+                in_bar && x >= left && x < right ? (float)(x - left) / (float)(right - left) : NAN;
     }
     KS_TRY(ks_colourise(context, values, 0, 1, strip));
     const char *unit = drawing.unit && *drawing.unit ? drawing.unit : "px";
     char label[32];
-    snprintf(label, sizeof label, "%.3g %s", drawing.longest, strcmp(unit, "°") == 0 ? "deg" : unit);
+    snprintf(label, sizeof label, "%.3g %s", drawing.longest,
+             strcmp(unit, "°") == 0 ? "deg" : unit);
     draw_label(strip, 5 * size, size, (char[]){"0"});
     draw_label(strip, right > left ? right + 4 * size : left, size, label);
     return KS_OK;
@@ -121,7 +123,8 @@ ks_status draw_field(ks_context *context, const ks_image *field, field_drawing *
     for (int y = 0; y < height; y++) {
         const float(*vectors)[2] = ks_image_row(field, y / zoom);
         for (int x = 0; x < width; x++)
-            ((float *)ks_image_row(lengths, y))[x] = hypotf(vectors[x / zoom][0], vectors[x / zoom][1]);
+            ((float *)ks_image_row(lengths, y))[x] =
+                hypotf(vectors[x / zoom][0], vectors[x / zoom][1]);
     }
     const ks_image map[] = {ks_image_crop(lengths, 0, 0, width, height),
                             ks_image_crop(picture, 0, 0, width, height)};

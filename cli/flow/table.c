@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct units {
-    double place[2][3]; /* from x, y and 1 */
+    double place[2][3];      /* from x, y and 1 */
     double vector[2], pixel; /* the factors for dx and dy, and for an uncertainty */
     char name[32];
 } units;
@@ -23,11 +23,13 @@ static units find_units(const ks_task *task)
     units found = {{{1, 0, 0}, {0, 1, 0}}, {1, 1}, 1};
     const char *name = "px";
     if (*map_unit) {
-        found = (units){{{t[1], t[2], t[0] + (t[1] + t[2]) / 2}, {t[4], t[5], t[3] + (t[4] + t[5]) / 2}},
-                        {1, 1},
-                        sqrt(fabs(t[1] * t[5] - t[2] * t[4]))};
+        found = (units){
+            {{t[1], t[2], t[0] + (t[1] + t[2]) / 2}, {t[4], t[5], t[3] + (t[4] + t[5]) / 2}},
+            {1, 1},
+            sqrt(fabs(t[1] * t[5] - t[2] * t[4]))};
         name = map_unit;
-    } else if (!metadata->georeferenced && x.spacing > 0 && y.spacing > 0 && *x.unit && !strcmp(x.unit, y.unit)) {
+    } else if (!metadata->georeferenced && x.spacing > 0 && y.spacing > 0 && *x.unit &&
+               !strcmp(x.unit, y.unit)) {
         found = (units){{{x.spacing, 0, x.position}, {0, y.spacing, y.position}},
                         {x.spacing, y.spacing},
                         sqrt(x.spacing * y.spacing)};
@@ -55,11 +57,14 @@ ks_status add_vectors(ks_task *task, ks_part part, const ks_image results[])
         const float *confidences = ks_image_row(&results[KS_FLOW_CONFIDENCE], row);
         const float *uncertainties = ks_image_row(&results[KS_FLOW_UNCERTAINTY], row);
         for (int i = 0; i < part.area.width; i++) {
-            const double at[] = {(double)step * (part.area.x + i), (double)step * (part.area.y + row)};
+            const double at[] = {(double)step * (part.area.x + i),
+                                 (double)step * (part.area.y + row)};
             if (has_frames)
                 fprintf(file, "%d,", part.plane);
             for (int axis = 0; axis < 2; axis++)
-                fprintf(file, "%.12g,", unit.place[axis][0] * at[0] + unit.place[axis][1] * at[1] + unit.place[axis][2]);
+                fprintf(file, "%.12g,",
+                        unit.place[axis][0] * at[0] + unit.place[axis][1] * at[1] +
+                            unit.place[axis][2]);
             fprintf(file, "%.7g,%.7g,%.3f,%.3g,%s\n", unit.vector[0] * vectors[i][0],
                     unit.vector[1] * vectors[i][1], confidences[i], unit.pixel * uncertainties[i],
                     unit.name);

@@ -23,13 +23,15 @@ KS_INLINE void describe_block(place at, int left, int top)
         vf32 row[2 * BLOCK];
         vf32_gather_quads(ks_image_row(&plane, j), index, row);
         vf32_gather_quads((const float *)ks_image_row(&plane, j) + BLOCK, index, row + BLOCK);
-        UNROLLED for (int i = 0; i < BLOCK; i++) {
+        UNROLLED for (int i = 0; i < BLOCK; i++)
+        {
             values[j][i] = blurred(row[i], row[i + 1], row[i + 2]);
             slopes[j][i] = 0.5f * (row[i + 2] - row[i]);
         }
     }
     for (int j = 0; j < BLOCK; j++) {
-        UNROLLED for (int i = 0; i < BLOCK; i++) {
+        UNROLLED for (int i = 0; i < BLOCK; i++)
+        {
             const vf32 pixel[] = {blurred(values[j][i], values[j + 1][i], values[j + 2][i]),
                                   blurred(slopes[j][i], slopes[j + 1][i], slopes[j + 2][i]),
                                   0.5f * (values[j + 2][i] - values[j][i])};

@@ -11,6 +11,7 @@ enum {
     RING = 2 * KS_FLOW_BLUR_RADIUS + 1,
 };
 
+#define LARGEST 1e16f  /* beyond it, a value marks a pixel as missing */
 #define ROUNDING 4e-6f /* of a blur; detail that is smaller is none */
 
 static const float binomial[] = {1, 5, 10, 10, 5, 1};
@@ -53,7 +54,7 @@ KS_INLINE void load_row(rows *ring, ks_flow_filter filter, int y)
     vi32 gaps = {0};
     for (int x = 0; x < width; x += LANES32) {
         const vf32 value = vf32_load(grey + x);
-        const vi32 known = (vf32_abs(value) < 1e17f) & (vi32_iota() < known_width - x);
+        const vi32 known = (vf32_abs(value) < LARGEST) & (vi32_iota() < known_width - x);
         vf32_store(grey + x, vf32_select(known, value, vf32_splat(NAN)));
         vf32_store(grey + pitch + x,
                    only_if(known, filter == KS_FLOW_SCALE ? value * value : value));
@@ -72,8 +73,8 @@ KS_INLINE void blur_down(const rows *ring, const float *taps, int count, int fir
     const int width = ring->job->inputs[0].shape.width;
     for (int x = 0; x < width; x += LANES32) {
         vf32 sum = {0};
-        UNROLLED for (int i = 0; i < count; i++)
-            sum = vf32_fma(vf32_load(from[i] + x), vf32_splat(taps[i]), sum);
+        UNROLLED for (int i = 0; i < count; i++) sum =
+            vf32_fma(vf32_load(from[i] + x), vf32_splat(taps[i]), sum);
         vf32_store(to + x, sum);
     }
 }
@@ -81,8 +82,8 @@ KS_INLINE void blur_down(const rows *ring, const float *taps, int count, int fir
 KS_INLINE vf32 blur_across(const float *first, const float *taps, int count)
 {
     vf32 sum = {0};
-    UNROLLED for (int i = 0; i < count; i++)
-        sum = vf32_fma(vf32_load(first + i), vf32_splat(taps[i]), sum);
+    UNROLLED for (int i = 0; i < count; i++) sum =
+        vf32_fma(vf32_load(first + i), vf32_splat(taps[i]), sum);
     return sum;
 }
 
@@ -112,11 +113,13 @@ KS_INLINE void filter_row(const rows *ring, ks_flow_filter filter, int y, float 
     float *shares = part_of(ring, RING, GREY);
     for (int x = 0; has_new_weights && x < width; x += LANES32) {
         const vf32 weight = blur_at(filter, weights, x);
-        vf32_store(shares + x, vf32_select(weight > (halves ? 256.0f : 0), 1 / weight, vf32_splat(NAN)));
+        vf32_store(shares + x,
+                   vf32_select(weight > (halves ? 256.0f : 0), 1 / weight, vf32_splat(NAN)));
     }
     for (int x = 0; x < width; x += LANES32) {
         const vf32 blur = blur_at(filter, values, x) * vf32_load(shares + x);
-        vf32_store_part(result + x, halves ? blur : filtered(filter, vf32_load(grey + x), blur), width - x);
+        vf32_store_part(result + x, halves ? blur : filtered(filter, vf32_load(grey + x), blur),
+                        width - x);
     }
 }
 

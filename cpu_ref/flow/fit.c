@@ -18,6 +18,13 @@ enum {
     PRODUCTS
 };
 
+#define OUTLIER 2.0f           /* a cell with this many times the usual misfit weighs half */
+#define DAMPING 0.005f         /* as a share of the window's detail */
+#define NOISE_IN_GRADIENT 1.1f /* of white noise, over its squared residual */
+#define MOST_GAIN 2.5f
+#define FULL_SUPPORT 0.4f      /* the share of a window that gives its quality in full */
+#define OVERLAP_OF_NOISE 1.45f /* blurring makes neighbouring cells err alike */
+
 typedef struct sums {
     vf32 h[PRODUCTS][3], b[3][2];
     vf32 error, count;               /* with the robust weights */
@@ -30,7 +37,8 @@ typedef struct sums {
 KS_INLINE void add_evidence(sums *all, const vf32 cell[], const vf32 pull[2], vf32 weight,
                             vf32 robust)
 {
-    UNROLLED for (int k = 0; k < 3; k++) {
+    UNROLLED for (int k = 0; k < 3; k++)
+    {
         add_to(&all->scatter[k], pull[k / 2], pull[(k + 1) / 2]);
         add_to(&all->j[k], robust, cell[KS_CELL_JXX + k]);
         add_to(&all->all_j[k], weight, cell[KS_CELL_JXX + k]);
@@ -41,64 +49,82 @@ KS_INLINE void add_evidence(sums *all, const vf32 cell[], const vf32 pull[2], vf
     add_to(&all->h_square, detail, detail);
 }
 
-/* Adds a row of cells. Each is linearised about its own motion, which is (dx, dy) from ours. */
-KS_INLINE void add_row(place at, const node *self, int down, int planes, sums *all)
+/* The sums of one row of cells, by the powers of x. */
+typedef struct row_sums {
+    vf32 h[3][3], b[2][2];
+} row_sums;
+
+/* A cell is linearised about its own motion, which is `d` short of the node's there. */
+KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], float x, float taper,
+                        bool is_last, row_sums *row, sums *all)
 {
-    const float radius = at.params->radius;
-    const float side = (float)at.params->grid.cell;
-    const float y = (float)down * side / radius;
-    const int reach = (int)(sqrtf(1 - y * y) * radius / side);
-    const ptrdiff_t pitch = at.job->inputs[CELLS].shape.width;
+    vf32 slope[2], pull[2];
+    vf32 error = cell[KS_CELL_ERROR];
+    UNROLLED for (int k = 0; k < 2; k++)
+    {
+        slope[k] = vf32_fma(cell[KS_CELL_HXX + k], d[0], cell[KS_CELL_HXY + k] * d[1]);
+        add_to(&error, d[k], vf32_fma(vf32_splat(2), cell[KS_CELL_BX + k], slope[k]));
+    }
+    const vf32 apart =
+        vf32_fma(d[0], d[0], d[1] * d[1]) / (KS_FLOW_OTHER_MOTION * KS_FLOW_OTHER_MOTION);
+    const vf32 weight = taper * at_least(1 - apart, 0);
+    const vf32 usual =
+        vf32_fma(OUTLIER * self->of[KS_NODE_MISFIT], cell[KS_CELL_COUNT], vf32_splat(1e-6f));
+    const vf32 robust = weight * (usual * usual) / vf32_fma(error, error, usual * usual);
+    UNROLLED for (int k = 0; k < 3; k++)
+    {
+        const vf32 term = robust * cell[KS_CELL_HXX + k];
+        row->h[0][k] += term;
+        add_to(&row->h[1][k], vf32_splat(x), term);
+        add_to(&row->h[2][k], vf32_splat(x * x), term);
+    }
+    UNROLLED for (int k = 0; k < 2; k++)
+    {
+        pull[k] = robust * vf32_fma(self->of[KS_NODE_GAIN], cell[KS_CELL_BX + k], slope[k]);
+        row->b[0][k] += pull[k];
+        add_to(&row->b[1][k], vf32_splat(x), pull[k]);
+    }
+    add_to(&all->error, robust, error);
+    add_to(&all->count, robust, cell[KS_CELL_COUNT]);
+    add_to(&all->all_error, weight, error);
+    add_to(&all->energy, weight, cell[KS_CELL_ENERGY]);
+    add_to(&all->support, weight, cell[KS_CELL_COUNT]);
+    if (is_last)
+        add_evidence(all, cell, pull, weight, robust);
+}
+
+KS_INLINE void add_row(place at, const node *self, int down, bool is_last, sums *all)
+{
+    const int planes = is_last ? KS_CELL_JUDGED_PLANES : KS_CELL_PLANES;
+    const float side = (float)at.cell / at.params->radius;
+    const float y = (float)down * side;
+    const int reach = (int)(sqrtf(fmaxf(1 - y * y, 0)) / side);
+    const ptrdiff_t pitch = at.result.shape.width;
     const float *cells = plane_of(&at.job->inputs[CELLS], planes, at.row + down, 0) + at.column;
     const float *nodes =
         plane_of(&at.job->inputs[NODES], KS_NODE_PLANES, at.row + down, 0) + at.column;
-    const vf32 usual = T(KAPPA,2) * self->of[KS_NODE_MISFIT];
-    const float gate = T(GATE,0.25); const float robp = 2;
-    const vf32 more = self->of[KS_NODE_GAIN] - 1;
-    vf32 h[3][3] = {0};
-    vf32 b[2][2] = {0};
+    row_sums row = {0};
     for (int across = -reach; across <= reach; across++) {
-        const float x = (float)across * side / radius;
+        const float x = (float)across * side;
         vf32 cell[KS_CELL_JUDGED_PLANES];
-        UNROLLED for (int k = 0; k < planes; k++)
-            cell[k] = vf32_load_once(cells + k * pitch + across);
-        const node there = moved(*self, (float)across * side, (float)down * side);
-        const vf32 dx = there.of[KS_NODE_U] - vf32_load(nodes + KS_NODE_U * pitch + across);
-        const vf32 dy = there.of[KS_NODE_V] - vf32_load(nodes + KS_NODE_V * pitch + across);
-        const vf32 sx = vf32_fma(cell[KS_CELL_HXX], dx, vf32_fma(cell[KS_CELL_HXY], dy, cell[KS_CELL_BX]));
-        const vf32 sy = vf32_fma(cell[KS_CELL_HXY], dx, vf32_fma(cell[KS_CELL_HYY], dy, cell[KS_CELL_BY]));
-        const vf32 error = vf32_fma(dx, cell[KS_CELL_BX] + sx, vf32_fma(dy, cell[KS_CELL_BY] + sy, cell[KS_CELL_ERROR]));
-        const vf32 weight = (1 - x * x - y * y) * at_least(1 - gate * vf32_fma(dx, dx, dy * dy), 0);
-        const vf32 scale = vf32_fma(usual, cell[KS_CELL_COUNT], vf32_splat(1e-6f));
-        const vf32 robust = robp == 1 ? weight * scale / (scale + vf32_abs(error)) : weight * (scale*scale) / (scale*scale + error*error);
-        const vf32 pull[] = {robust * vf32_fma(more, cell[KS_CELL_BX], sx), robust * vf32_fma(more, cell[KS_CELL_BY], sy)};
-        UNROLLED for (int k = 0; k < 3; k++) {
-            const vf32 term = robust * cell[KS_CELL_HXX + k];
-            h[0][k] += term;
-            add_to(&h[1][k], vf32_splat(x), term);
-            add_to(&h[2][k], vf32_splat(x * x), term);
-        }
-        UNROLLED for (int k = 0; k < 2; k++) {
-            b[0][k] += pull[k];
-            add_to(&b[1][k], vf32_splat(x), pull[k]);
-        }
-        add_to(&all->error, robust, error);
-        add_to(&all->count, robust, cell[KS_CELL_COUNT]);
-        add_to(&all->all_error, weight, error);
-        add_to(&all->energy, weight, cell[KS_CELL_ENERGY]);
-        add_to(&all->support, weight, cell[KS_CELL_COUNT]);
-        if (planes > KS_CELL_PLANES)
-            add_evidence(all, cell, pull, weight, robust);
+        UNROLLED for (int k = 0; k < planes; k++) cell[k] =
+            vf32_load_once(cells + k * pitch + across);
+        const node there = moved(*self, (float)(across * at.cell), (float)(down * at.cell));
+        const vf32 d[] = {there.of[KS_NODE_U] - vf32_load(nodes + across),
+                          there.of[KS_NODE_V] - vf32_load(nodes + pitch + across)};
+        add_cell(self, cell, d, x, 1 - x * x - y * y, is_last, &row, all);
     }
-    UNROLLED for (int k = 0; k < 3; k++) {
-        const vf32 products[] = {h[0][k], h[1][k], y * h[0][k], h[2][k], y * h[1][k], y * y * h[0][k]};
-        UNROLLED for (int i = 0; i < PRODUCTS; i++)
-            all->h[i][k] += products[i];
+    UNROLLED for (int k = 0; k < 3; k++)
+    {
+        const vf32 products[] = {row.h[0][k], row.h[1][k],     y * row.h[0][k],
+                                 row.h[2][k], y * row.h[1][k], y * y * row.h[0][k]};
+        UNROLLED for (int i = 0; i < PRODUCTS; i++) all->h[i][k] += products[i];
     }
-    UNROLLED for (int k = 0; k < 2; k++) {
-        all->b[ONE][k] += b[0][k];
-        all->b[X][k] += b[1][k];
-        all->b[Y][k] += y * b[0][k];
+    UNROLLED for (int k = 0; k < 2; k++)
+    {
+        all->b[ONE][k] += row.b[0][k];
+        all->b[X][k] += row.b[1][k];
+        all->b[Y][k] += y * row.b[0][k];
     }
 }
 
@@ -107,28 +133,30 @@ KS_INLINE void add_row(place at, const node *self, int down, int planes, sums *a
 KS_INLINE void solve(const sums *all, vf32 step[6], vf32 kept[3])
 {
     static const int product[3][3] = {{ONE, X, Y}, {X, XX, XY}, {Y, XY, YY}};
-    const vf32 damping = T(DAMP,0.005) * (all->h[ONE][0] + all->h[ONE][2]) + T(DAMP0,0.05);
+    const vf32 damping = DAMPING * (all->h[ONE][0] + all->h[ONE][2]) + 0.05f;
     vf32 a[6][6];
-    UNROLLED for (int i = 0; i < 6; i++) {
-        UNROLLED for (int j = 0; j <= i; j++)
-            a[i][j] = all->h[product[i / 2][j / 2]][i % 2 + j % 2];
+    UNROLLED for (int i = 0; i < 6; i++)
+    {
+        UNROLLED for (int j = 0; j <= i; j++) a[i][j] =
+            all->h[product[i / 2][j / 2]][i % 2 + j % 2];
         a[i][i] += damping;
         step[i] = -all->b[i / 2][i % 2];
     }
-    UNROLLED for (int pivot = 5; pivot >= 0; pivot--) {
+    UNROLLED for (int pivot = 5; pivot >= 0; pivot--)
+    {
         if (pivot == 1)
             memcpy(kept, (vf32[]){a[0][0], a[1][0], a[1][1]}, sizeof(vf32[3]));
         a[pivot][pivot] = 1 / a[pivot][pivot];
-        UNROLLED for (int i = 0; i < pivot; i++) {
+        UNROLLED for (int i = 0; i < pivot; i++)
+        {
             const vf32 factor = -a[pivot][i] * a[pivot][pivot];
-            UNROLLED for (int j = 0; j <= i; j++)
-                add_to(&a[i][j], factor, a[pivot][j]);
+            UNROLLED for (int j = 0; j <= i; j++) add_to(&a[i][j], factor, a[pivot][j]);
             add_to(&step[i], factor, step[pivot]);
         }
     }
-    UNROLLED for (int i = 0; i < 6; i++) {
-        UNROLLED for (int j = 0; j < i; j++)
-            add_to(&step[i], -a[i][j], step[j]);
+    UNROLLED for (int i = 0; i < 6; i++)
+    {
+        UNROLLED for (int j = 0; j < i; j++) add_to(&step[i], -a[i][j], step[j]);
         step[i] *= a[i][i];
     }
 }
@@ -139,9 +167,9 @@ KS_INLINE vf32 determinant(const vf32 m[3])
     return at_least(m[0] * m[2] - m[1] * m[1], TINY);
 }
 
-KS_INLINE vf32 trace_of_inverse(const vf32 m[3])
+KS_INLINE vf32 trace(const vf32 m[3])
 {
-    return (m[0] + m[2]) / determinant(m);
+    return m[0] + m[2];
 }
 
 /* The sandwich estimate, from how the cells' pulls scatter. It is larger for a window whose detail
@@ -152,58 +180,78 @@ KS_INLINE vf32 uncertainty_of(const sums *all, const vf32 kept[3])
     const vf32 *s = all->scatter;
     const vf32 spread = s[0] * (j[2] * j[2] + j[1] * j[1]) - 2 * s[1] * j[1] * (j[0] + j[2]) +
                         s[2] * (j[0] * j[0] + j[1] * j[1]);
-    const vf32 leverage = trace_of_inverse(kept) / at_least(trace_of_inverse(all->h[ONE]), TINY);
-    return T(UNC,1.45) * vf32_sqrt(at_least(spread, 0) * at_least(leverage, 1)) / determinant(j);
+    const vf32 leverage = trace(kept) / determinant(kept) /
+                          at_least(trace(all->h[ONE]) / determinant(all->h[ONE]), TINY);
+    return OVERLAP_OF_NOISE * vf32_sqrt(at_least(spread, 0) * at_least(leverage, 1)) /
+           determinant(j);
 }
 
 /* Fisher's z of the gradients' correlation in the direction where that is least. It counts only
- * the cells that have detail, and fewer where the detail is smooth. */
+ * the cells that have detail, and fewer where the detail is smooth. A floor under that direction's
+ * detail keeps the steps of a straight edge from counting. */
 KS_INLINE vf32 evidence_of(const sums *all, int cell)
 {
-    const vf32 detail = at_least(all->all_h[0] + all->all_h[2], TINY);
-    const vf32 h[] = {all->all_h[0] + T(ISO,0.02) * detail, all->all_h[1], all->all_h[2] + T(ISO,0.02) * detail};
+    const vf32 detail = at_least(trace(all->all_h), TINY);
+    const vf32 h[] = {all->all_h[0] + 0.02f * detail, all->all_h[1],
+                      all->all_h[2] + 0.02f * detail};
     const vf32 *j = all->all_j;
     const vf32 mean = (0.5f * (h[0] * j[2] + h[2] * j[0]) - h[1] * j[1]) / determinant(h);
     const vf32 product = (j[0] * j[2] - j[1] * j[1]) / determinant(h);
     const vf32 least = mean - vf32_sqrt(at_least(mean * mean - product, 0));
-    const vf32 correlation = vf32_clamp(least * vf32_sqrt(detail / at_least(all->slope, TINY)), 0, T(RMAX,0.97f));
+    const vf32 correlation =
+        vf32_clamp(least * vf32_sqrt(detail / at_least(all->slope, TINY)), 0, 0.97f);
     const vf32 cells = detail * detail / at_least(all->h_square, TINY);
-    const vf32 per_cell = (float)(cell * cell) * T(PERCELL,0.5) * detail / at_least(all->energy, TINY);
-    const vf32 samples = cells * per_cell - T(DOF,4);
+    const vf32 per_cell = (float)(cell * cell) * 0.5f * detail / at_least(all->energy, TINY);
+    const vf32 samples = cells * per_cell - 4;
     return (float)(M_LN2 / 2) * vf32_log2((1 + correlation) / (1 - correlation)) *
            vf32_sqrt(at_least(samples, 0));
+}
+
+/* A fit that still moved the node far has not finished moving it. */
+KS_INLINE void store_errors(place at, const sums *all, const vf32 kept[3], const vf32 step[],
+                            vf32 gain)
+{
+    const int planes = KS_NODE_JUDGED_PLANES;
+    const float radius = at.params->radius;
+    const vf32 noise = uncertainty_of(all, kept) / at_least(gain, 1);
+    const vf32 variance = noise * noise + 0.25f * (step[0] * step[0] + step[1] * step[1]);
+    store_plane(at, planes, KS_NODE_UNCERTAINTY, vf32_min(vf32_sqrt(variance), vf32_splat(100)));
+    store_plane(at, planes, KS_NODE_EVIDENCE, evidence_of(all, at.cell));
+    UNROLLED for (int axis = 0; axis < 2; axis++)
+    {
+        const vf32 mean = trace(all->h[X + axis]) / at_least(trace(all->h[ONE]), TINY);
+        const vf32 square = trace(all->h[XX + 2 * axis]) / at_least(trace(all->h[ONE]), TINY);
+        store_plane(at, planes, KS_NODE_BEND_X + axis,
+                    radius * radius * (0.5f * square - mean * mean));
+    }
 }
 
 KS_INLINE void fit_windows(place at, bool is_last)
 {
     const float radius = at.params->radius;
-    const int reach = (int)(radius / (float)at.params->grid.cell);
+    const int reach = (int)(radius / (float)at.cell);
     node self = load_node(at, &at.job->inputs[NODES], KS_NODE_PLANES, 0, 0);
     sums all = {0};
     for (int down = -reach; down <= reach; down++)
         if (has_row(at, down))
-            add_row(at, &self, down, is_last ? KS_CELL_JUDGED_PLANES : KS_CELL_PLANES, &all);
+            add_row(at, &self, down, is_last, &all);
     vf32 step[6], kept[3];
     solve(&all, step, kept);
+    if (is_last)
+        store_errors(at, &all, kept, step, self.of[KS_NODE_GAIN]);
+
     static const int slopes[] = {KS_NODE_UX, KS_NODE_VX, KS_NODE_UY, KS_NODE_VY};
-    UNROLLED for (int i = 0; i < 2; i++)
-        self.of[KS_NODE_U + i] += vf32_clamp(step[i], -1, 1);
-    UNROLLED for (int i = 0; i < 4; i++)
-        self.of[slopes[i]] = vf32_clamp(self.of[slopes[i]] + vf32_clamp(step[2 + i], -1, 1) / radius, -1.5f, 1.5f);
+    UNROLLED for (int i = 0; i < 2; i++) self.of[KS_NODE_U + i] += vf32_clamp(step[i], -1, 1);
+    UNROLLED for (int i = 0; i < 4; i++) self.of[slopes[i]] =
+        vf32_clamp(self.of[slopes[i]] + vf32_clamp(step[2 + i], -1, 1) / radius, -KS_FLOW_STEEPEST,
+                   KS_FLOW_STEEPEST);
     const float whole = (float)M_PI / 2 * radius * radius;
     self.of[KS_NODE_QUALITY] = vf32_clamp(1 - all.all_error / at_least(all.energy, TINY), 0, 1) *
-                               vf32_clamp(all.support / (T(SUP,0.4) * whole), 0, 1);
+                               vf32_clamp(all.support / (FULL_SUPPORT * whole), 0, 1);
     self.of[KS_NODE_MISFIT] = vf32_clamp((all.error + 1e-3f) / (all.count + 1e-3f), 1e-5f, 1);
-    const vf32 gain = self.of[KS_NODE_GAIN];
-    self.of[KS_NODE_GAIN] = 1 / vf32_clamp(1 - T(GK,1.1) * all.error / at_least(all.h[ONE][0] + all.h[ONE][2], TINY), T(GMIN,0.4), 1);
-    const int planes = is_last ? KS_NODE_JUDGED_PLANES : KS_NODE_PLANES;
-    store_node(at, planes, &self);
-    if (is_last) {
-        const vf32 noise = uncertainty_of(&all, kept) / at_least(gain, 1);
-        const vf32 unfinished = T(UNF,0.25) * (step[0] * step[0] + step[1] * step[1]);
-        store_plane(at, planes, KS_NODE_UNCERTAINTY, vf32_min(vf32_sqrt(noise * noise + unfinished), vf32_splat(100)));
-        store_plane(at, planes, KS_NODE_EVIDENCE, evidence_of(&all, at.params->grid.cell));
-    }
+    const vf32 noise = NOISE_IN_GRADIENT * all.error / at_least(trace(all.h[ONE]), TINY);
+    self.of[KS_NODE_GAIN] = 1 / vf32_clamp(1 - noise, 1 / MOST_GAIN, 1);
+    store_node(at, is_last ? KS_NODE_JUDGED_PLANES : KS_NODE_PLANES, &self);
 }
 
 static void fit(place at)

@@ -25,8 +25,8 @@ typedef struct ks_flow_grid {
 
 enum {
     KS_FLOW_PAD = 16,
-    KS_FLOW_MARGIN = 8, /* of missing pixels around a level's plane */
-    KS_FLOW_BLOCK = 4, /* pixels a side that are interpolated together */
+    KS_FLOW_MARGIN = 8,       /* of missing pixels around a level's plane */
+    KS_FLOW_BLOCK = 4,        /* pixels a side that are interpolated together */
     KS_FLOW_BLUR_RADIUS = 6,  /* of the local mean and contrast */
     KS_FLOW_SEARCH_SIDE = 12, /* of the square that a search compares */
     KS_FLOW_SEARCH_SPAN = 16, /* shifts along each axis */
@@ -47,11 +47,13 @@ enum {
     KS_NODE_VY,
     KS_NODE_QUALITY, /* the correlation of its window; less if few cells move with it */
     KS_NODE_MISFIT,  /* the usual squared residual of a pixel there */
-    KS_NODE_GAIN, /* by how much noise in the reference's gradient shortens a step */
+    KS_NODE_GAIN,    /* by how much noise in the reference's gradient shortens a step */
     KS_NODE_UNIQUE,  /* from the first search that could tell: 1 if it had no rival, -1 if it had */
     KS_NODE_PLANES,
     /* The last fit adds: */
     KS_NODE_UNCERTAINTY = KS_NODE_PLANES,
+    KS_NODE_BEND_X, /* the error that a second derivative of 1 along that axis gives the fit */
+    KS_NODE_BEND_Y,
     KS_NODE_EVIDENCE, /* deviations above chance, of the shared detail in its weakest direction */
     KS_NODE_JUDGED_PLANES,
     KS_NODE_CONFIDENCE = KS_NODE_EVIDENCE, /* which `judge` makes of that */
@@ -83,6 +85,11 @@ static inline int ks_flow_reference_planes(ks_flow_grid grid)
 {
     return 3 * grid.cell * grid.cell;
 }
+
+/* Distances are in pixels of the level. */
+#define KS_FLOW_GENTLE 0.25f      /* a slope up to which a block is shifted as one */
+#define KS_FLOW_STEEPEST 1.5f     /* of any motion */
+#define KS_FLOW_OTHER_MOTION 2.0f /* a cell that moves this differently is no part of a window */
 
 /* filter: (source, mask?) -> plane. Missing pixels are NaN, and have no weight in a blur. */
 typedef enum ks_flow_filter {
@@ -127,6 +134,4 @@ KS_CPU_DECLARE(flow_fit);
 KS_CPU_DECLARE(flow_judge);
 KS_CPU_DECLARE(flow_sample);
 
-#include <stdlib.h> //TUNE
-#define T(name, value) ({ static float t_ = -1e9f; if (t_ == -1e9f) t_ = getenv(#name) ? atof(getenv(#name)) : (value); t_; }) //TUNE
 #endif

@@ -60,16 +60,15 @@ KS_INLINE node moved(node self, float x, float y)
 KS_INLINE node load_node(place at, const ks_image *nodes, int planes, int across, int down)
 {
     node self;
-    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++)
-        self.of[i] = vf32_load(plane_of(nodes, planes, at.row + down, i) + at.column + across);
+    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++) self.of[i] =
+        vf32_load(plane_of(nodes, planes, at.row + down, i) + at.column + across);
     const int cell = at.params->grid.cell;
     return across || down ? moved(self, (float)(-across * cell), (float)(-down * cell)) : self;
 }
 
 KS_INLINE void store_node(place at, int planes, const node *self)
 {
-    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++)
-        store_plane(at, planes, i, self->of[i]);
+    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++) store_plane(at, planes, i, self->of[i]);
 }
 
 KS_INLINE vf32 squared_distance(const node *a, const node *b)
@@ -116,11 +115,11 @@ KS_INLINE void for_each_vector(ks_job *job, void (*compute)(place at), double na
     const ks_flow_params *params = job->params;
     const ks_flow_grid grid = params->grid;
     clear_margins(&job->outputs[0], grid.columns);
-#pragma omp parallel for num_threads(ks_job_threads(job, nanoseconds * grid.columns * grid.rows))
+#pragma omp parallel for num_threads(ks_job_threads(job, nanoseconds *grid.columns *grid.rows))
     for (int row = 0; row < grid.rows; row++)
         for (int column = 0; column < grid.columns; column += LANES32)
             compute((place){job, params, job->outputs[0], grid.cell, column, row,
- vi32_iota() < grid.columns - column});
+                            vi32_iota() < grid.columns - column});
 }
 
 #endif

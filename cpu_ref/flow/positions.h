@@ -2,8 +2,8 @@
  *
  *     p + to_pixels (field((p - corner) / step), 1)
  *
- * The field is interpolated linearly, and extended so for one step after its last vectors. A vector that has
- * no weight may be unknown. */
+ * The field is interpolated linearly, and extended so for one step after its last vectors. A vector
+ * that has no weight may be unknown. */
 #ifndef KS_CPU_REF_FLOW_POSITIONS_H
 #define KS_CPU_REF_FLOW_POSITIONS_H
 

@@ -1,6 +1,6 @@
 /* From nodes to pixels: see flow.h. A pixel blends the motions that the four nodes around it
- * propose, first down and then across. It is unknown if those that are known have less than half
- * the weight, or lie on two sides of a break. */
+ * propose, first down and then across. It is unknown if those that are known have less than a
+ * quarter of the weight, or lie on two sides of a break: half a pixel apart, or more on a slope. */
 #include "cpu_ref/flow/nodes.h"
 
 enum {
@@ -27,7 +27,8 @@ enum {
 KS_INLINE void blend(vf32 pair[2][PARTS], vf32 t, float side, int axis, vf32 result[PARTS])
 {
     vf32 weights[2];
-    UNROLLED for (int i = 0; i < 2; i++) {
+    UNROLLED for (int i = 0; i < 2; i++)
+    {
         pair[i][KS_NODE_U] += pair[i][KS_NODE_UX + axis] * (t - (float)i) * side;
         pair[i][KS_NODE_V] += pair[i][KS_NODE_VX + axis] * (t - (float)i) * side;
         weights[i] = (i ? t : 1 - t) * pair[i][PART_WEIGHT];
@@ -36,12 +37,14 @@ KS_INLINE void blend(vf32 pair[2][PARTS], vf32 t, float side, int axis, vf32 res
     const vf32 dy = pair[1][KS_NODE_V] - pair[0][KS_NODE_V];
     vf32 steepness = {0};
     UNROLLED for (int k = 0; k < 4; k++)
-        add_to(&steepness, pair[k % 2][KS_NODE_UX + k / 2 * 2 + axis], pair[k % 2][KS_NODE_UX + k / 2 * 2 + axis]);
-    const vi32 breaks = (weights[0] < 0) | (weights[1] < 0) |
-                        ((weights[0] * weights[1] > 0) & (dx * dx + dy * dy > T(BREAK,0.25) + T(BS,1) * side * side * steepness));
+        add_to(&steepness, pair[k % 2][KS_NODE_UX + k / 2 * 2 + axis],
+               pair[k % 2][KS_NODE_UX + k / 2 * 2 + axis]);
+    const vi32 breaks =
+        (weights[0] < 0) | (weights[1] < 0) |
+        ((weights[0] * weights[1] > 0) & (dx * dx + dy * dy > 0.25f + 2 * side * side * steepness));
     const vf32 share = weights[1] / at_least(weights[0] + weights[1], TINY);
-    UNROLLED for (int k = 0; k < PARTS; k++)
-        result[k] = vf32_fma(share, pair[1][k] - pair[0][k], pair[0][k]);
+    UNROLLED for (int k = 0; k < PARTS; k++) result[k] =
+        vf32_fma(share, pair[1][k] - pair[0][k], pair[0][k]);
     result[PART_WEIGHT] = vf32_select(breaks, vf32_splat(-1), weights[0] + weights[1]);
 }
 
@@ -58,10 +61,11 @@ static void blend_down(const ks_job *job, int y, float *between, ptrdiff_t pitch
             const int row = ks_clamp(above + i, 0, grid.rows - 1);
             const float *nodes = plane_of(&job->inputs[NODES], KS_NODE_JUDGED_PLANES, row, 0);
             const ptrdiff_t stride = job->inputs[NODES].shape.width;
-            UNROLLED for (int k = 0; k < PART_WEIGHT; k++)
-                pair[i][k] = vf32_load(nodes + k * stride + column);
+            UNROLLED for (int k = 0; k < PART_WEIGHT; k++) pair[i][k] =
+                vf32_load(nodes + k * stride + column);
             const vf32 confidence = vf32_load(nodes + KS_NODE_CONFIDENCE * stride + column);
-            pair[i][PART_WEIGHT] = only_if((confidence >= params->min_confidence) & -(row == above + i), vf32_splat(1));
+            pair[i][PART_WEIGHT] = only_if(
+                (confidence >= params->min_confidence) & -(row == above + i), vf32_splat(1));
             pair[i][PART_CONFIDENCE] = confidence;
             pair[i][PART_UNCERTAINTY] = vf32_load(nodes + KS_NODE_UNCERTAINTY * stride + column);
         }
@@ -91,36 +95,40 @@ KS_INLINE void store_pixels(const ks_image *image, int x, int y, vi32 known, flo
     if (!ks_present(image))
         return;
     vf32 run[4];
-    UNROLLED for (int k = 0; k < channels; k++)
-        run[k] = vf32_select(known, values[k], vf32_splat(otherwise));
-    UNROLLED for (int width = 1; width < channels; width *= 2) {
+    UNROLLED for (int k = 0; k < channels; k++) run[k] =
+        vf32_select(known, values[k], vf32_splat(otherwise));
+    UNROLLED for (int width = 1; width < channels; width *= 2)
+    {
         vf32 zipped[4];
-        UNROLLED for (int k = 0; k < channels / 2; k++) {
+        UNROLLED for (int k = 0; k < channels / 2; k++)
+        {
             zipped[2 * k] = vf32_zip_low(run[k], run[k + channels / 2]);
             zipped[2 * k + 1] = vf32_zip_high(run[k], run[k + channels / 2]);
         }
         memcpy(run, zipped, sizeof(vf32) * channels);
     }
     const int count = (image->shape.width - x) * channels;
-    UNROLLED for (int k = 0; k < channels; k++)
-        if (k * LANES32 < count)
-            vf32_store_part((float *)ks_image_row(image, y) + x * channels + k * LANES32, run[k],
-                            count - k * LANES32);
+    UNROLLED for (int k = 0; k < channels; k++) if (k * LANES32 < count) vf32_store_part(
+        (float *)ks_image_row(image, y) + x * channels + k * LANES32, run[k], count - k * LANES32);
 }
 
-KS_INLINE void sample_row(const ks_job *job, int width, int row, float *between, ptrdiff_t pitch, bool has_extras)
+KS_INLINE void sample_row(const ks_job *job, int width, int row, float *between, ptrdiff_t pitch,
+                          bool has_extras)
 {
     const ks_flow_params *params = job->params;
     const float side = (float)params->grid.cell;
     const int y = params->corner[1] + row * params->step;
-    const float *reference = (const float *)ks_image_row(&job->inputs[REFERENCE], y + KS_FLOW_MARGIN) + KS_FLOW_MARGIN;
+    const float *reference =
+        (const float *)ks_image_row(&job->inputs[REFERENCE], y + KS_FLOW_MARGIN) + KS_FLOW_MARGIN;
     blend_down(job, y, between, pitch);
     for (int i = 0; i < width; i += LANES32) {
-        const vi32 x = params->corner[0] + vi32_min(vi32_iota() + i, vi32_splat(width - 1)) * params->step;
+        const vi32 x =
+            params->corner[0] + vi32_min(vi32_iota() + i, vi32_splat(width - 1)) * params->step;
         const vf32 spot = (vf32_from_i32(x) + 0.5f) / side - 0.5f;
         const vi32 left = vf32_floor(spot);
         vf32 pair[2][PARTS], result[PARTS], both[2], grey = {0};
-        UNROLLED for (int k = 0; k < PARTS; k++) {
+        UNROLLED for (int k = 0; k < PARTS; k++)
+        {
             vf32_gather_pairs(between + k * pitch, left, both);
             pair[0][k] = both[0];
             pair[1][k] = both[1];
@@ -130,9 +138,9 @@ KS_INLINE void sample_row(const ks_job *job, int width, int row, float *between,
             grey[lane] = reference[x[lane]];
         const vi32 known = (result[PART_WEIGHT] >= 0.25f) & vf32_is_finite(grey);
         vf32 values[4];
-        UNROLLED for (int k = 0; k < 2; k++)
-            values[k] = params->to_output[k][0] * result[KS_NODE_U] +
-                        params->to_output[k][1] * result[KS_NODE_V] + params->to_output[k][2];
+        UNROLLED for (int k = 0; k < 2; k++) values[k] =
+            params->to_output[k][0] * result[KS_NODE_U] +
+            params->to_output[k][1] * result[KS_NODE_V] + params->to_output[k][2];
         store_pixels(&job->outputs[VECTORS], i, row, known, NAN, values, 2);
         if (!has_extras)
             continue;

@@ -14,6 +14,12 @@ enum {
     PITCH = 32,
 };
 
+/* A peak of this correlation has no rival if the next is less than the first share of it, and has
+ * one if that is more than the second. */
+#define TELLING_PEAK 0.6f
+#define CLEAR_LEAD 0.7f
+#define NO_LEAD 0.9f
+
 static void inherit(place at)
 {
     const ks_flow_params *params = at.params;
@@ -37,7 +43,8 @@ static void inherit(place at)
         self = moved(self, 0, y - ((float)row + 0.5f) * side);
     }
     for (int i = 0; i < 2; i++)
-        self.of[i] = vf32_clamp(self.of[i], params->start[i] - params->reach, params->start[i] + params->reach);
+        self.of[i] = vf32_clamp(self.of[i], params->start[i] - params->reach,
+                                params->start[i] + params->reach);
     self.of[KS_NODE_MISFIT] = vf32_splat(1);
     self.of[KS_NODE_GAIN] = at_least(self.of[KS_NODE_GAIN], 1);
     store_node(at, KS_NODE_PLANES, &self);
@@ -60,12 +67,13 @@ KS_INLINE void cut(const ks_image *image, int left, int top, int side, float squ
         const float *from = is_whole ? row + left : square[j];
         for (int i = 0; i < side; i += LANES32) {
             const vf32 values = vf32_load(from + i);
-            vf32_store(square[j] + i, only_if(vf32_is_finite(values) & (vi32_iota() < side - i), values));
+            vf32_store(square[j] + i,
+                       only_if(vf32_is_finite(values) & (vi32_iota() < side - i), values));
         }
     }
 }
 
-/* The correlation at each shift, inside a border of scores that no peak beats. */
+/* The correlation at each shift, inside a border of zeros. */
 typedef float surface[SPAN + 2][PITCH];
 
 KS_INLINE void correlate(float window[][PITCH], float region[][PITCH], surface scores)
@@ -85,13 +93,13 @@ KS_INLINE void correlate(float window[][PITCH], float region[][PITCH], surface s
                 energies[j] = vf32_fma(column[j], column[j], energies[j]);
             }
             for (int j = 0; j < SIDE; j++)
-                UNROLLED for (int dy = 0; dy < SPAN; dy++)
-                    products[dy] = vf32_fma(vf32_splat(window[j][i]), column[j + dy], products[dy]);
+                UNROLLED for (int dy = 0; dy < SPAN; dy++) products[dy] =
+                    vf32_fma(vf32_splat(window[j][i]), column[j + dy], products[dy]);
         }
-        UNROLLED for (int dy = 0; dy < SPAN; dy++) {
+        UNROLLED for (int dy = 0; dy < SPAN; dy++)
+        {
             vf32 sum = vf32_splat(energy + 1);
-            UNROLLED for (int j = 0; j < SIDE; j++)
-                sum += energies[j + dy];
+            UNROLLED for (int j = 0; j < SIDE; j++) sum += energies[j + dy];
             vf32_store(scores[dy + 1] + 1 + dx, 2 * products[dy] / sum);
         }
     }
@@ -113,8 +121,8 @@ static peaks find_peaks(const ks_flow_params *params, const int first[2], surfac
         for (int x = 1; x <= SPAN; x += LANES32) {
             const vf32 score = vf32_load(scores[y] + x);
             vf32 around = vf32_splat(found.second);
-            UNROLLED for (int k = 0; k < 9; k++)
-                around = vf32_max(around, vf32_load(scores[y + k / 3 - 1] + x + k % 3 - 1));
+            UNROLLED for (int k = 0; k < 9; k++) around =
+                vf32_max(around, vf32_load(scores[y + k / 3 - 1] + x + k % 3 - 1));
             const vf32 shift = vf32_iota() + ((float)(first[0] + x - 1) - params->start[0]);
             unsigned lanes = vi32_bits((score >= around) & (vf32_abs(shift) <= reach));
             for (; lanes; lanes &= lanes - 1) {
@@ -128,7 +136,8 @@ static peaks find_peaks(const ks_flow_params *params, const int first[2], surfac
     return found;
 }
 
-/* Moves the node to the top of the highest peak. One that it already has gets no quality, since it is no rival. A ridge says nothing of rivals. */
+/* Moves the node to the top of the highest peak. One that it already has gets no quality, since it
+ * is no rival. A ridge says nothing of rivals. */
 static void take_peak(peaks found, const int first[2], surface scores, float self[KS_NODE_PLANES])
 {
     self[KS_NODE_QUALITY] = self[KS_NODE_UNIQUE] = 0;
@@ -148,8 +157,8 @@ static void take_peak(peaks found, const int first[2], surface scores, float sel
     self[KS_NODE_QUALITY] = is_new ? found.highest : 0;
     const bool is_round = xx * yy - xy * xy > 0.15f * (xx + yy) * (xx + yy);
     const float rivalry = found.second / found.highest;
-    if (is_round && found.highest > T(GOOD,0.6))
-        self[KS_NODE_UNIQUE] = (float)((rivalry < T(CLEAR,0.7)) - (rivalry > T(TIED,0.9)));
+    if (is_round && found.highest > TELLING_PEAK)
+        self[KS_NODE_UNIQUE] = (float)((rivalry < CLEAR_LEAD) - (rivalry > NO_LEAD));
 }
 
 static void search_block(const ks_job *job, int column, int row)

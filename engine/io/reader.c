@@ -9,9 +9,9 @@
 
 /* TGA comes last, because it has no signature. */
 static const ks_decoder *const decoders[] = {
-    &ks_png_decoder, &ks_jpeg_decoder, &ks_tiff_decoder, &ks_bmp_decoder,
-    &ks_pnm_decoder, &ks_pfm_decoder,  &ks_npy_decoder,  &ks_gif_decoder,
-    &ks_hdr_decoder, &ks_jp2_decoder,  &ks_webp_decoder, &ks_flo_decoder, &ks_tga_decoder,
+    &ks_png_decoder,  &ks_jpeg_decoder, &ks_tiff_decoder, &ks_bmp_decoder, &ks_pnm_decoder,
+    &ks_pfm_decoder,  &ks_npy_decoder,  &ks_gif_decoder,  &ks_hdr_decoder, &ks_jp2_decoder,
+    &ks_webp_decoder, &ks_flo_decoder,  &ks_tga_decoder,
 };
 
 ks_status ks_reader_fail(const ks_reader *reader, ks_status status, const char *format, ...)

@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const ks_encoder *const encoders[] = {
-    &ks_png_encoder, &ks_jpeg_encoder, &ks_tiff_encoder, &ks_pfm_encoder, &ks_npy_encoder,
-    &ks_flo_encoder,
+    &ks_png_encoder, &ks_jpeg_encoder, &ks_tiff_encoder,
+    &ks_pfm_encoder, &ks_npy_encoder,  &ks_flo_encoder,
 };
 
 /* NULL, with the message set, if the path names no format. */

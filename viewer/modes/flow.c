@@ -28,7 +28,8 @@ static ks_status add_vorticity(workbench *bench, const ks_image *strain, const k
 {
     for (int y = 0; y < room->shape.height; y++)
         for (int x = 0; x < room->shape.width; x++)
-            ((float *)ks_image_row(room, y))[x] = ((const float *)ks_image_row(strain, y))[4 * x + 3];
+            ((float *)ks_image_row(room, y))[x] =
+                ((const float *)ks_image_row(strain, y))[4 * x + 3];
     span bulk;
     find_bulk(room, 0.005, &bulk.low, &bulk.high);
     return add_layer(bench, VORTICITY, room, bulk, "Vorticity");

@@ -28,20 +28,13 @@ FUNCTION(tables)
         const char *name;
         const ks_option_table *table;
     } named[] = {
-        {"context", &ks_context_option_table},
-        {"stereo", &ks_stereo_option_table},
-        {"camera", &ks_camera_option_table},
-        {"dwt", &ks_dwt_option_table},
-        {"denoise", &ks_denoise_option_table},
-        {"register", &ks_register_option_table},
-        {"warp", &ks_warp_option_table},
-        {"stitch", &ks_stitch_option_table},
-        {"program", &ks_program_option_table},
-        {"stabilize", &ks_stabilize_option_table},
-        {"emit", &ks_emit_option_table},
-        {"run", &ks_run_option_table},
-        {"flow", &ks_flow_option_table},
-        {"georeferencing", &ks_georeferencing_option_table},
+        {"context", &ks_context_option_table}, {"stereo", &ks_stereo_option_table},
+        {"camera", &ks_camera_option_table},   {"dwt", &ks_dwt_option_table},
+        {"denoise", &ks_denoise_option_table}, {"register", &ks_register_option_table},
+        {"warp", &ks_warp_option_table},       {"stitch", &ks_stitch_option_table},
+        {"program", &ks_program_option_table}, {"stabilize", &ks_stabilize_option_table},
+        {"emit", &ks_emit_option_table},       {"run", &ks_run_option_table},
+        {"flow", &ks_flow_option_table},       {"georeferencing", &ks_georeferencing_option_table},
     };
     PyObject *list = PyList_New(0);
     for (size_t i = 0; list && i < sizeof named / sizeof *named; i++)

@@ -20,9 +20,9 @@ typedef struct ks_flow_options {
     int step;         /* the field holds every such pixel of the reference, from (0, 0) */
     double max_shift; /* in x and in y; NaN: as far as the images' size allows, up to 256 */
     double min_confidence;
-    bool finite_strain;      /* Green-Lagrange's, and not the small strain */
+    bool finite_strain; /* Green-Lagrange's, and not the small strain */
     ks_flow_against against;
-    ks_answer map_units;     /* east and north; unsaid, for georeferenced images into a TIFF */
+    ks_answer map_units; /* east and north; unsaid, for georeferenced images into a TIFF */
 } ks_flow_options;
 
 KS_API const ks_option_table ks_flow_option_table;

@@ -21,7 +21,9 @@ static ks_status find_size(ks_task *task, ks_field_layout *layout)
         KS_TRY(ks_stack_seek(like, 0, &(bool){false}));
     const ks_size_options *size = task->options[1];
     layout->width = size->width != KS_AUTO ? size->width : like ? like->shape.width : task->width;
-    layout->height = size->height != KS_AUTO ? size->height : like ? like->shape.height : task->height;
+    layout->height = size->height != KS_AUTO ? size->height
+                     : like                  ? like->shape.height
+                                             : task->height;
     int steps = 0;
     for (int step = 1; step <= ks_max(layout->width, layout->height); step++) {
         const bool fits = ks_divide_up(layout->width, step) == field.width &&
@@ -61,7 +63,8 @@ static ks_status survey(ks_task *task)
                          ks_divide_up(layout.width, layout.step) == task->shapes[FIELD].width &&
                          ks_divide_up(layout.height, layout.step) == task->shapes[FIELD].height;
     const ks_metadata *said = ks_stack_metadata(task->read[FIELD]);
-    layout.is_on_map |= said->band_count && said->bands[0].name && !strcmp(said->bands[0].name, "east");
+    layout.is_on_map |=
+        said->band_count && said->bands[0].name && !strcmp(said->bands[0].name, "east");
     if (!is_ours)
         KS_TRY(find_size(task, &layout));
     ks_positions_params *found = task->found;
@@ -90,7 +93,8 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
     ks_image field;
     KS_TRY(ks_stack_borrow(task->read[FIELD], part, &field));
     if (field.shape.type == KS_F32)
-        tile->sources[SOURCE] = ks_field_footprint(&field, found->to_pixels, area, task->parts[SOURCE].area);
+        tile->sources[SOURCE] =
+            ks_field_footprint(&field, found->to_pixels, area, task->parts[SOURCE].area);
     return KS_OK;
 }
 
@@ -105,9 +109,9 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
         params.corner[0] = task->tile.sources[FIELD].x * params.step;
         params.corner[1] = task->tile.sources[FIELD].y * params.step;
     }
-    results[0] = ks_graph_remap_part(graph, inputs[SOURCE],
-                                     ks_graph_positions(graph, inputs[FIELD], params),
-                                     task->tile.sources[SOURCE], task->options[0]);
+    results[0] =
+        ks_graph_remap_part(graph, inputs[SOURCE], ks_graph_positions(graph, inputs[FIELD], params),
+                            task->tile.sources[SOURCE], task->options[0]);
 }
 
 static void end(ks_task *task)

@@ -34,7 +34,8 @@ ks_region ks_field_footprint(const ks_image *field, const float to_pixels[2][3],
                 const float *m = to_pixels[axis];
                 const float shift = m[0] * vectors[x][0] + m[1] * vectors[x][1] + m[2];
                 if (fabsf(shift) < KS_MAX_SIDE)
-                    shifts[axis] = (ks_interval){fmin(shifts[axis].low, shift), fmax(shifts[axis].high, shift)};
+                    shifts[axis] = (ks_interval){fmin(shifts[axis].low, shift),
+                                                 fmax(shifts[axis].high, shift)};
             }
         }
     }

@@ -19,7 +19,8 @@ static const ks_option rows[] = {
     {"against", KS_OPTION_CHOICE, FIELD(against), KS_CHOICES("reference", "previous", "first"),
      .help = "what each frame is compared with; a stream alone takes the previous one"},
     {"map-units", KS_OPTION_FLAG, FIELD(map_units), .automatic = true, .answer = true,
-     .help = "give east and north in the map's unit; auto does so from GeoTIFFs to a TIFF or CSV"},
+     .help = "give east and north in the map's unit; auto does so for GeoTIFFs, unless the result "
+             "is an array"},
 };
 
 const ks_option_table ks_flow_option_table = KS_OPTION_TABLE(ks_flow_options, rows);

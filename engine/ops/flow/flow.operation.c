@@ -72,7 +72,8 @@ static void find_size(ks_task *task)
 {
     const ks_flow_options *options = task->options[0];
     const ks_shape reference = task->shapes[REFERENCE];
-    *(findings *)task->found = (findings){ks_flow_top_level(reference, options), .to_output = KS_IDENTITY};
+    *(findings *)task->found =
+        (findings){ks_flow_top_level(reference, options), .to_output = KS_IDENTITY};
     task->width = ks_divide_up(reference.width, options->step);
     task->height = ks_divide_up(reference.height, options->step);
 }
@@ -163,7 +164,7 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
     int first[2][2], end[2][2];
     for (int axis = 0; axis < 2; axis++) {
         const int low = spans[axis][0] * options->step - margin;
-        const int offset = (int)lround(fmax(fmin(offsets[axis], KS_MAX_SIDE), -KS_MAX_SIDE));
+        const int offset = (int)lround(offsets[axis]);
         first[REFERENCE][axis] = low & -unit;
         end[REFERENCE][axis] = low + spans[axis][1] * options->step + 2 * margin;
         first[MOVING][axis] = (low + offset) & -unit;
@@ -177,8 +178,8 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
 }
 
 /* Gives the results for the pixels `area` of a grid that has this step. */
-static void sample(const ks_task *task, ks_flow_level *level,
-                   ks_region area, int step, ks_mapping to_output, ks_resource results[])
+static void sample(const ks_task *task, ks_flow_level *level, ks_region area, int step,
+                   ks_mapping to_output, ks_resource results[])
 {
     const ks_region *sources = task->tile.sources;
     const ks_xy between = {sources[MOVING].x - sources[REFERENCE].x,
@@ -214,9 +215,10 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     const ks_region area = options->step == 1 ? task->tile.area : sources[REFERENCE];
     ks_resource dense[KS_FLOW_RESULTS];
     sample(task, &level, area, 1, KS_IDENTITY, dense);
-    results[KS_FLOW_ALIGNED] = ks_graph_remap_part(
-        graph, inputs[SOURCE], ks_graph_positions(graph, dense[KS_FLOW_FIELD], ks_dense_field(area)),
-        sources[SOURCE], task->options[1]);
+    results[KS_FLOW_ALIGNED] =
+        ks_graph_remap_part(graph, inputs[SOURCE],
+                            ks_graph_positions(graph, dense[KS_FLOW_FIELD], ks_dense_field(area)),
+                            sources[SOURCE], task->options[1]);
 }
 
 static void review(ks_task *task, const ks_image results[])
@@ -228,7 +230,8 @@ static void review(ks_task *task, const ks_image results[])
         float sum = 0;
 #pragma omp simd reduction(+ : known, sum)
         for (int x = 0; x < field->shape.width; x++) {
-            const float length = sqrtf(vectors[x][0] * vectors[x][0] + vectors[x][1] * vectors[x][1]);
+            const float length =
+                sqrtf(vectors[x][0] * vectors[x][0] + vectors[x][1] * vectors[x][1]);
             known += length >= 0;
             sum += length >= 0 ? length : 0;
         }
@@ -266,12 +269,12 @@ const ks_operation ks_flow_operation = {
     .name = "flow",
     .summary = "Measure a field of displacements between two images",
     .details = "The reference's point p lies in the moving image at p + (dx, dy), with x to the "
-               "right and y down. What cannot be measured is NaN. If less than 2% is known, the exit status is 3.",
+               "right and y down. What cannot be measured is NaN. If less than 2% is known, the "
+               "exit status is 3.",
     .activity = "measuring flow",
     .inputs = {{"reference", "the image that the field lies on", KS_INPUT_MEASURED,
                 .may_be_still = true},
-               {"moving", "the later image, or a stream", KS_INPUT_MEASURED,
-                .may_be_still = true},
+               {"moving", "the later image, or a stream", KS_INPUT_MEASURED, .may_be_still = true},
                {"reference-mask", "an image that is 0 where the reference is to be ignored",
                 KS_INPUT_WHOLE, .optional = true, .may_be_still = true},
                {"moving-mask", "the same for the moving image", KS_INPUT_WHOLE, .optional = true,

@@ -54,11 +54,11 @@ static void add_step(ks_gl_pass *pass, ks_step step)
     ks_gl_add_sole_step(pass, &step);
 }
 
-#define KERNEL(step, ...)                                                                \
-    static const ks_kernel kernel = {.name = "flow " #step,                              \
-                                     .params_size = sizeof(ks_flow_params),              \
-                                     .cpu = KS_CPU_VARIANTS(flow_##step),                \
-                                     .gl = step##_on_gl,                                 \
+#define KERNEL(step, ...)                                                   \
+    static const ks_kernel kernel = {.name = "flow " #step,                 \
+                                     .params_size = sizeof(ks_flow_params), \
+                                     .cpu = KS_CPU_VARIANTS(flow_##step),   \
+                                     .gl = step##_on_gl,                    \
                                      __VA_ARGS__}
 
 /* A pass whose output is a grid. Its time is given for one pixel of the level. */
@@ -76,7 +76,10 @@ static ks_resource add_pass(const ks_flow_level *level, ks_pass pass, int planes
 
 static void describe_on_gl(ks_gl_pass *pass)
 {
-    add_step(pass, (ks_step){.compute = "flow/describe.comp"});
+    const ks_flow_grid grid = ((const ks_flow_params *)pass->params)->grid;
+    add_step(pass, (ks_step){.compute = "flow/describe.comp",
+                             .group = {32, 1, 4},
+                             .invocations = {grid.columns, grid.rows, grid.cell * grid.cell}});
 }
 
 void ks_flow_describe(ks_flow_level *level)
@@ -91,11 +94,14 @@ static void inherit_on_gl(ks_gl_pass *pass)
 {
     const ks_flow_params *params = pass->params;
     const ks_flow_grid coarse = params->coarse;
-    const ks_uniform start = KS_UNIFORM("start", params->start[0], params->start[1]);
-    const ks_uniform grid =
-        KS_UNIFORM("coarse_grid", coarse.columns, coarse.rows, ks_flow_pitch(coarse), coarse.cell);
-    add_step(pass, (ks_step){.compute = "flow/inherit.comp",
-                             .uniforms = {pass->inputs[0].id ? grid : start}});
+    const ks_step step = {
+        .compute = "flow/inherit.comp",
+        .uniforms = {KS_UNIFORM("start", params->start[0], params->start[1]),
+                     KS_UNIFORM("reach", params->reach),
+                     KS_UNIFORM("coarse_grid", coarse.columns, coarse.rows, ks_flow_pitch(coarse),
+                                coarse.cell)},
+    };
+    add_step(pass, step);
 }
 
 void ks_flow_inherit(ks_flow_level *level, const ks_flow_level *coarse)
@@ -219,8 +225,7 @@ static void sample_on_gl(ks_gl_pass *pass)
     add_step(pass, step);
 }
 
-void ks_flow_sample(const ks_flow_level *level, int width, int height,
-                    ks_resource results[])
+void ks_flow_sample(const ks_flow_level *level, int width, int height, ks_resource results[])
 {
     KERNEL(sample, .inputs = {{"nodes", FLOATS}, {"plane", FLOATS}},
            .outputs = {{"vectors", FLOATS},
@@ -228,8 +233,8 @@ void ks_flow_sample(const ks_flow_level *level, int width, int height,
                        {"uncertainty", FLOATS, true},
                        {"strain", FLOATS, true}});
     static const int channels[] = {2, 1, 1, 4};
-    ks_pass pass = {&kernel, .inputs = {level->nodes, level->plane},
-                    .params = &level->params, .cpu_nanoseconds = 2.0 * width * height};
+    ks_pass pass = {&kernel, .inputs = {level->nodes, level->plane}, .params = &level->params,
+                    .cpu_nanoseconds = 2.0 * width * height};
     for (int i = 0; i < KS_COUNT(channels); i++) {
         const ks_shape shape = {width, height, channels[i], KS_F32, ks_meaning_of(false, false)};
         results[i] = pass.outputs[i] = ks_graph_image(level->graph, kernel.outputs[i].name, shape);

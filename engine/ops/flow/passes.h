@@ -28,7 +28,6 @@ void ks_flow_judge(ks_flow_level *level);
 ks_resource ks_flow_search(ks_flow_level *level, int stride);
 
 /* The results before KS_FLOW_ALIGNED. */
-void ks_flow_sample(const ks_flow_level *level, int width, int height,
-                    ks_resource results[]);
+void ks_flow_sample(const ks_flow_level *level, int width, int height, ks_resource results[]);
 
 #endif

@@ -9,8 +9,13 @@ enum {
     LEAST_SIDE = 16, /* of the coarsest level */
     USUAL_REACH = 256,
     SEARCH_REACH = KS_FLOW_SEARCH_SPAN / 2,
+    SEARCH_SPACING = 32,
     LEVELS = 12,
 };
+
+/* Of the weights, over the window's side. Their deviation along an axis is then 5% more than that
+ * of the square, which taking out the curvature makes up for. */
+#define RADIUS 0.745f
 
 int ks_flow_top_level(ks_shape reference, const ks_flow_options *options)
 {
@@ -41,21 +46,24 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
     const int cell = window <= 40 ? 4 : window <= 128 ? 8 : 16;
     level.params.grid = (ks_flow_grid){ks_divide_up(pair[0].shape.width, cell),
                                        ks_divide_up(pair[0].shape.height, cell), cell};
-    /* The weights then have the second moment of the square window. */
-    level.params.radius = T(RAD,0.745f) * (float)window;
+    level.params.radius = RADIUS * (float)window;
     ks_flow_describe(&level);
     return level;
 }
 
-/* Searches lie 16 pixels of the image apart where they can, and twice that on its own level. */
+/* Searches lie 32 pixels of the image apart, or as near as the nodes do. After each round, motions
+ * spread from neighbours half as far away as before. */
 static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index)
 {
+    const ks_flow_params *params = &level->params;
     ks_flow_inherit(level, coarse);
-    const int stride = !coarse || index >= 3 ? 1 : index == 2 ? T(S2,2) : index == 1 ? T(S1,4) : T(S0,12);
-    ks_flow_choose(level, ks_flow_search(level, stride), 2);
-    const char *plan = getenv(index ? "PLAN1" : "PLAN0"); //TUNE
-    plan = plan ? plan : index ? "r2r1r" : level->params.radius > 16 ? "r4r2r1r" : "r2r1r"; //TUNE
-    for (; *plan; plan++) { if (*plan == 'r') ks_flow_refine(level, !index && !plan[1]); else ks_flow_choose(level, KS_NO_RESOURCE, *plan - '0'); } //TUNE
+    const int apart = coarse ? ks_max((SEARCH_SPACING >> index) / params->grid.cell, 1) : 1;
+    ks_flow_choose(level, ks_flow_search(level, apart), 2);
+    for (int stride = params->radius > 4 * (float)params->grid.cell ? 4 : 2; stride; stride /= 2) {
+        ks_flow_refine(level, false);
+        ks_flow_choose(level, KS_NO_RESOURCE, stride);
+    }
+    ks_flow_refine(level, index == 0);
 }
 
 ks_flow_level ks_flow_solve(ks_graph *graph, ks_resource reference, ks_resource moving,

@@ -106,7 +106,8 @@ ks_status ks_remap_footprint(ks_task *task, int map, int port, ks_footprint *til
             }
         }
     }
-    tile->sources[port] = ks_box_around((ks_interval[]){{low[0], high[0]}, {low[1], high[1]}}, whole);
+    tile->sources[port] =
+        ks_box_around((ks_interval[]){{low[0], high[0]}, {low[1], high[1]}}, whole);
     return KS_OK;
 }
 

@@ -8,14 +8,14 @@
 #include <string.h>
 
 enum {
-    MEMORY = 200,      /* frames that the template follows */
-    FIRST_WEIGHT = 8,  /* frames that a template counts for, when better ones are to come */
+    MEMORY = 200,     /* frames that the template follows */
+    FIRST_WEIGHT = 8, /* frames that a template counts for, when better ones are to come */
     TRIAL_WINDOW = 48,
     UNBENT = 0, /* as a window: only the shift is undone */
 };
 
-#define WANTED_UNCERTAINTY T(WANT,0.08) /* pixels */
-#define FADING 0.9f             /* from one unknown node of the mesh to the next */
+#define WANTED_UNCERTAINTY 0.065 /* pixels */
+#define FADING 0.9f              /* from one unknown node of the mesh to the next */
 
 static ks_status create_images(ks_elastic *self, ks_shape view)
 {
@@ -67,9 +67,9 @@ static ks_status build(ks_elastic *self, const ks_image *frame)
     ks_graph *graph = self->graph;
     const ks_image matrix = ks_image_wrap(self->matrix, (ks_shape){6, 1, 1, KS_F32});
     self->frame = ks_graph_input(graph, "frame", frame);
-    const ks_resource shifted =
-        ks_graph_warp(graph, self->frame, ks_graph_input(graph, "matrix", &matrix), self->view.width,
-                      self->view.height, &(ks_warp_options){KS_INTERPOLATION_NEAREST, NAN});
+    const ks_resource shifted = ks_graph_warp(
+        graph, self->frame, ks_graph_input(graph, "matrix", &matrix), self->view.width,
+        self->view.height, &(ks_warp_options){KS_INTERPOLATION_NEAREST, NAN});
     const ks_resource binned = ks_flow_filtered(graph, shifted, KS_FLOW_HALVE);
     ks_graph_output(graph, self->graph_window ? add_flow(self, binned) : binned,
                     &self->straightened);

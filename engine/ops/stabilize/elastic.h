@@ -25,7 +25,7 @@ static inline ks_image ks_mesh_image(ks_mesh *mesh)
 /* It starts zeroed but for the first three, and must be released. */
 typedef struct ks_elastic {
     ks_series *series;
-    int window; /* in the frames' pixels; 0 chooses by the noise */
+    int window;    /* in the frames' pixels; 0 chooses by the noise */
     bool is_fixed; /* the template is the user's image */
     int chosen_window, frames;
     ks_image template, counts, straightened, uncertainty;
@@ -40,7 +40,8 @@ typedef struct ks_elastic {
 } ks_elastic;
 
 /* For a series that can be read again, and has been measured ahead. The template takes the shape of
- * `image` if that is not NULL, or of the frame `first` if that is not negative, or else the mean. */
+ * `image` if that is not NULL, or of the frame `first` if that is not negative, or else the mean.
+ */
 ks_status ks_elastic_open(ks_elastic *self, ks_shape view, ks_stack *image, int first);
 
 /* `is_known` says whether any of the field could be measured. Where it is not, the mesh fades to

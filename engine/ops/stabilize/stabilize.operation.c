@@ -23,7 +23,7 @@ typedef struct aim {
     double dz;
     bool has_depth;
     bool is_known; /* a task that adopts it measures nothing */
-    ks_mesh mesh; /* of the elastic model, in the matrix's place; else it has no columns */
+    ks_mesh mesh;  /* of the elastic model, in the matrix's place; else it has no columns */
     int corner[2]; /* of the canvas, on that mesh */
 } aim;
 
@@ -125,7 +125,8 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
     const ks_image mesh = ks_mesh_image(&found->mesh);
     const ks_positions_params place = on_mesh(found, tile->area);
     if (found->mesh.columns)
-        tile->sources[KS_STEADY_FRAMES] = ks_field_footprint(&mesh, place.to_pixels, place.area, task->parts[KS_STEADY_FRAMES].area);
+        tile->sources[KS_STEADY_FRAMES] = ks_field_footprint(&mesh, place.to_pixels, place.area,
+                                                             task->parts[KS_STEADY_FRAMES].area);
     else
         ks_warp_footprint(task, found->matrix, KS_STEADY_FRAMES, tile);
     return KS_OK;

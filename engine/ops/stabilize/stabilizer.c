@@ -45,14 +45,16 @@ struct ks_stabilizer {
     int revisions;
 };
 
-static const char *const models[] = {"shift", "rigid", "similarity", "affine", "homography", "elastic", NULL};
+static const char *const models[] = {"shift",      "rigid",   "similarity", "affine",
+                                     "homography", "elastic", NULL};
 static const char *const canvases[] = {"first", "all", "common", "auto", NULL};
 
 #define FIELD(name) offsetof(ks_stabilize_options, name)
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
-     .help = "the frames shift; and turn; and change scale; and stretch or shear; and tilt; or they shift and bend"},
+     .help = "the frames shift; and turn; and change scale; and stretch or shear; and tilt; or "
+             "they shift and bend"},
     {"reference", KS_OPTION_TEXT, FIELD(reference),
      .help = "'template', the default, refines one from the frames if they are noisy; 'first' "
              "never does; or the number of a frame, or an image, to move the frames onto"},

@@ -100,7 +100,7 @@ static ks_status measure_ahead(ks_task *task)
         KS_TRY(ks_series_preview(series, meter.expected));
         look_for_pan(task, series->track.end - 1);
     } while (needs_all_frames(self) || (self->may_follow && series->track.end < HORIZON) ||
- (self->elastic.series && series->track.end < KS_ELASTIC_OPENING) ||
+             (self->elastic.series && series->track.end < KS_ELASTIC_OPENING) ||
              (ks_stabilizer_may_revise(series->stabilizer) && series->track.end < HORIZON));
     return KS_OK;
 }
@@ -168,8 +168,8 @@ static void choose_view(ks_task *task)
     const bool crops = is_auto && options->smooth > 0 && !is_stream;
     self->view = smooth_view(task, options->smooth, is_stream ? MARGIN_OF_STREAM : MARGIN);
     self->kind = crops ? KS_CANVAS_COMMON : is_auto ? KS_CANVAS_FIRST : options->canvas;
-    self->may_follow =
-        is_auto && options->smooth == 0 && !self->elastic.series && !self->reference_image && self->reference.frame < 0;
+    self->may_follow = is_auto && options->smooth == 0 && !self->elastic.series &&
+                       !self->reference_image && self->reference.frame < 0;
 }
 
 /* All else sees the model as a shift. */

@@ -18,8 +18,8 @@ typedef struct ks_steadying {
     ks_stack *reference_image; /* that, or the input, or NULL */
     ks_series series;
     ks_elastic elastic; /* it has no series unless that is the model */
-    ks_stack *shifted; /* the frames, moved in z */
-    ks_shape shape;    /* of the reference */
+    ks_stack *shifted;  /* the frames, moved in z */
+    ks_shape shape;     /* of the reference */
     ks_view view;
     bool may_follow; /* the view leaves the reference when the frames do */
     ks_canvas kind;

@@ -1,0 +1,106 @@
+/* Motions spread to the nodes that they fit, which keeps a break sharp: see flow.h. */
+#include "cpu_ref/flow/block.h"
+
+#define WORTH_OF_QUALITY 0.5f /* in a cost */
+#define LEAST_QUALITY 0.3f    /* of a rival, which may also be this much below the node's */
+
+/* One less the correlation of the blocks at the cell's four corners. A pixel that has
+ * left the moving image counts as half a match, and a motion that fitted its own window as better.
+ */
+static vf32 cost_of(place at, const node *motion)
+{
+    const ptrdiff_t pitch = at.job->inputs[REFERENCE].shape.width;
+    vf32 error = {0};
+    vf32 energy = vf32_splat(TINY);
+    for (int corner = 0; corner < 4; corner++) {
+        const int i = corner % 2 * at.cell - BLOCK / 2;
+        const int j = corner / 2 * at.cell - BLOCK / 2;
+        pair both;
+        warp_block(at, motion, i, j, false, &both);
+        for (int y = 0; y < BLOCK; y++) {
+            if (!has_row(at, (j + y >= at.cell) - (j + y < 0)))
+                continue;
+            UNROLLED for (int x = 0; x < BLOCK; x++)
+            {
+                const float *pixel = reference_at(at, i + x, j + y);
+                const vf32 reference = vf32_load(pixel);
+                vf32 g[2];
+                const vf32 moving =
+                    only_if(reference != 0, compare(&both, y * BLOCK + x, pixel, pitch, g));
+                const vi32 known = vf32_is_finite(moving);
+                const vf32 r = vf32_select(known, moving - reference, reference);
+                add_to(&error, r, r);
+                energy += reference * reference +
+                          vf32_select(known, moving * moving, reference * reference);
+            }
+        }
+    }
+    return error / energy - WORTH_OF_QUALITY * motion->of[KS_NODE_QUALITY];
+}
+
+KS_INLINE void take_if(vi32 condition, const node *other, node *self)
+{
+    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++) self->of[i] =
+        vf32_select(condition, other->of[i], self->of[i]);
+}
+
+/* A motion that is nearly the same is left to the fit, unless it has fitted far better. */
+KS_INLINE vi32 is_rival(place at, const node *self, const node *other)
+{
+    const vf32 distance = squared_distance(self, other);
+    const vf32 misfit = self->of[KS_NODE_MISFIT];
+    const vi32 is_cleaner = other->of[KS_NODE_MISFIT] < 0.25f * misfit;
+    const vi32 differs = (distance > 1) | (is_cleaner & (distance > 0.04f + 0.5f * misfit));
+    return at.in_grid & differs &
+           (other->of[KS_NODE_QUALITY] >
+            at_least(self->of[KS_NODE_QUALITY] - LEAST_QUALITY, LEAST_QUALITY));
+}
+
+/* The neighbour of the highest quality among those that are rivals. */
+KS_INLINE vi32 find_rival(place at, const node *self, node *rival)
+{
+    vi32 exists = {0};
+    for (int i = 0; i < 4; i++) {
+        const int offset = i % 2 ? at.params->stride : -at.params->stride;
+        if (!has_row(at, i / 2 * offset))
+            continue;
+        const node other = load_node(at, &at.job->inputs[NODES], KS_NODE_PLANES,
+                                     (1 - i / 2) * offset, i / 2 * offset);
+        const vi32 counts = is_rival(at, self, &other);
+        take_if(counts & (~exists | (other.of[KS_NODE_QUALITY] > rival->of[KS_NODE_QUALITY])),
+                &other, rival);
+        exists |= counts;
+    }
+    return exists;
+}
+
+static void choose(place at)
+{
+    const ks_image *inputs = at.job->inputs;
+    node self = load_node(at, &inputs[NODES], KS_NODE_PLANES, 0, 0);
+    node rivals[] = {self, self};
+    vi32 counts[] = {find_rival(at, &self, &rivals[0]), {0}};
+    if (ks_present(&inputs[FOUND])) {
+        rivals[1] = load_node(at, &inputs[FOUND], KS_NODE_PLANES, 0, 0);
+        counts[1] = is_rival(at, &self, &rivals[1]);
+        /* The coarsest search that could tell decides whether the pattern repeats. */
+        const vf32 said = rivals[1].of[KS_NODE_UNIQUE];
+        const vf32 before = self.of[KS_NODE_UNIQUE];
+        self.of[KS_NODE_UNIQUE] =
+            vf32_select((before == 0) & ((said < 0) | ~counts[1]), said, before);
+        rivals[1].of[KS_NODE_UNIQUE] = vf32_select(before < 0, before, said);
+    }
+    vf32 least = vi32_bits(counts[0] | counts[1]) ? cost_of(at, &self) : (vf32){0};
+    for (int i = 0; i < 2; i++) {
+        const vf32 cost = vi32_bits(counts[i]) ? cost_of(at, &rivals[i]) : least;
+        const vi32 wins = counts[i] & (cost < least);
+        least = vf32_select(wins, cost, least);
+        take_if(wins, &rivals[i], &self);
+    }
+    store_node(at, KS_NODE_PLANES, &self);
+}
+
+KS_CPU_KERNEL(flow_choose)
+{
+    for_each_vector(job, choose, 50);
+}

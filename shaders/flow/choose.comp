@@ -1,0 +1,75 @@
+// Motions spread to the nodes that they fit: see cpu_ref/flow/choose.c.
+
+#include "flow/flow.glsl"
+#include "flow/block.glsl"
+
+#ifdef found_BOUND
+INPUT_BUFFER(float, found);
+#endif
+OUTPUT_BUFFER(float, result);
+
+uniform int stride;
+
+float error, energy;
+
+void visit(float own, vec2 gradient, vec3 other)
+{
+    bool known = is_finite(other.x);
+    float r = known ? other.x - own : own;
+    error += r * r;
+    energy += squared(vec2(own, known ? other.x : own));
+}
+
+float cost_of(ivec2 cell, Node motion)
+{
+    error = 0.0;
+    energy = TINY;
+    for (int corner = 0; corner < 4; corner++)
+        warp_block(cell, motion, CELL * ivec2(corner % 2, corner / 2) - BLOCK / 2);
+    return error / energy - 0.5 * motion.quality;
+}
+
+bool is_rival(Node self, Node other)
+{
+    float apart = squared(self.shift - other.shift);
+    bool is_cleaner = other.misfit < 0.25 * self.misfit;
+    return (apart > 1.0 || is_cleaner && apart > 0.04 + 0.5 * self.misfit) &&
+           other.quality > max(self.quality - 0.3, 0.3);
+}
+
+void main()
+{
+    ivec2 cell = ivec2(GLOBAL_ID.xy);
+    if (!inside(cell, grid.xy))
+        return;
+    int at = index_of(cell, NODE_PLANES);
+    Node self = proposed(cell, ivec2(0));
+    Node neighbour = NO_NODE; // a rival has some quality
+    Node searched = NO_NODE;
+    for (int i = 0; i < 4; i++) {
+        Node other = proposed(cell, (i % 2 * 2 - 1) * stride * ivec2(1 - i / 2, i / 2));
+        if (is_rival(self, other) && other.quality > neighbour.quality)
+            neighbour = other;
+    }
+#ifdef found_BOUND
+    searched = read_node(found, at, grid.z);
+    searched.quality = is_rival(self, searched) ? searched.quality : 0.0;
+    float before = self.unique;
+    if (before == 0.0 && (searched.unique < 0.0 || searched.quality == 0.0))
+        self.unique = searched.unique;
+    searched.unique = before < 0.0 ? before : searched.unique;
+#endif
+    float least = 1e9;
+    for (int i = neighbour.quality + searched.quality > 0.0 ? 0 : 3; i < 3; i++) {
+        Node motion = self;
+        if (i == 1)
+            motion = neighbour;
+        if (i == 2)
+            motion = searched;
+        float cost = i == 0 || motion.quality > 0.0 ? cost_of(cell, motion) : least;
+        if (cost < least)
+            self = motion;
+        least = min(least, cost);
+    }
+    store_node(result, at, self);
+}
