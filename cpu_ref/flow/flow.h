@@ -105,10 +105,12 @@ typedef struct ks_flow_params {
     /* inherit: (coarse?) -> nodes. The motion of the nearest coarse node, or else `start`. */
     ks_flow_grid coarse;
     /* search: (reference plane, moving, nodes) -> nodes. Each block of `stride` nodes a side tries
-     * the whole shifts around its motion, and takes the one that correlates best.
+     * the whole shifts around its motion, and takes the one that correlates best. Where the
+     * motion has little quality, every second block looks around `start` instead.
      * choose: (reference, moving, nodes, found?) -> nodes. Each node takes the motion that fits the
      * pixels around it best: its own, what was found, or that of a neighbour `stride` away. */
     int stride;
+    int aside[2]; /* added to the middle of a search */
     /* measure: (reference, moving, nodes) -> cells.
      * fit: (nodes, cells) -> nodes. A cell at the distance d weighs 1 - (d / radius)^2: less if it
      * fits worse than is usual, and nothing if its own motion is another. */

@@ -11,7 +11,7 @@ enum {
 
 /* Deviations above chance: of a node's window, and of it with the neighbours that agree. */
 #define LEAST_EVIDENCE 2.0f
-#define LEAST_JOINT_EVIDENCE 9.0f
+#define LEAST_JOINT_EVIDENCE 7.5f
 
 KS_INLINE vf32 load_plane(place at, int port, int across, int down, int plane)
 {

@@ -171,10 +171,13 @@ static void search_block(const ks_job *job, int column, int row)
     float self[KS_NODE_PLANES];
     for (int i = 0; i < KS_NODE_PLANES; i++)
         self[i] = plane_of(&job->inputs[NODES], KS_NODE_PLANES, middle[1], i)[middle[0]];
+    const bool restarts =
+        self[KS_NODE_QUALITY] < TELLING_PEAK && (column + row) / params->stride % 2;
     int corner[2], first[2];
     for (int i = 0; i < 2; i++) {
         corner[i] = KS_FLOW_MARGIN + middle[i] * grid.cell + (grid.cell - SIDE) / 2;
-        first[i] = (int)floorf(self[KS_NODE_U + i]) + 1 - SPAN / 2;
+        const float around = restarts ? params->start[i] : self[KS_NODE_U + i];
+        first[i] = (int)floorf(around) + params->aside[i] + 1 - SPAN / 2;
     }
     _Alignas(vf32) float window[SIDE][PITCH], region[REGION][PITCH];
     surface scores = {0};

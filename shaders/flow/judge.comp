@@ -11,7 +11,7 @@ uniform float reach;
 uniform float radius;
 
 #define LEAST_EVIDENCE 2.0
-#define LEAST_JOINT_EVIDENCE 9.0
+#define LEAST_JOINT_EVIDENCE 7.5
 #define MOST_UNCERTAINTY 0.3
 
 float node_plane(ivec2 cell, int plane)

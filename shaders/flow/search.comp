@@ -10,6 +10,7 @@ OUTPUT_BUFFER(float, result);
 uniform vec2 start;
 uniform float reach;
 uniform int stride;
+uniform ivec2 aside;
 
 #define SIDE 12
 #define SPAN GROUP_X
@@ -84,7 +85,8 @@ void main()
     ivec2 middle = (block + end) / 2;
     Node self = proposed(middle, ivec2(0));
     ivec2 corner = MARGIN + middle * CELL + (CELL - SIDE) / 2;
-    ivec2 first = ivec2(floor(self.shift)) + 1 - SPAN / 2;
+    bool restarts = self.quality < 0.6 && (GROUP_ID.x + GROUP_ID.y) % 2u == 1u;
+    ivec2 first = ivec2(floor(restarts ? start : self.shift)) + aside + 1 - SPAN / 2;
 
     if (inside(own, ivec2(SIDE)))
         window[own.y][own.x] = or_zero(fetch_clamped(plane, corner + own).r);

@@ -41,6 +41,7 @@ def series(view, photo):
         "stereo a@ b@",
         "register a0.png b@",
         "stabilize a@",
+        "flow a@",
         "dwt a@",
         "run blur.ksn a@",
     ],

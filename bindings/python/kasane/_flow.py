@@ -36,9 +36,13 @@ class FlowMatch:
     ok: bool  # False if next to none are
 
 
-def _inputs(reference: Any, moving: Any, masks: list[Any], options: dict[str, Any]) -> list[Any]:
+def _inputs(
+    reference: Any, moving: Any, masks: list[Any], client: Client | None, options: dict[str, Any]
+) -> list[Any]:
     """A stream alone is its own reference, which this sets in the options."""
     is_alone = options.get("against", "reference") != "reference"
+    if moving is None and client is not None:
+        raise ValueError("a cluster needs a reference beside the stream, such as its first frame")
     if moving is None:
         moving, options["against"] = reference, options["against"] if is_alone else "previous"
     elif is_alone:
@@ -64,7 +68,7 @@ def flow(
     Without `moving`, the reference is a stack or a video, and each of its frames gets a field.
     """
     chosen = dict[str, Any](options)
-    inputs = _inputs(reference, moving, [reference_mask, moving_mask], chosen)
+    inputs = _inputs(reference, moving, [reference_mask, moving_mask], client, chosen)
     return apply(_FLOW, inputs, out, chosen, client)
 
 
@@ -85,7 +89,7 @@ def flow_match(
     `strain` adds the strain and the vorticity. `aligned` adds the moving image, moved back.
     """
     chosen = dict[str, Any](options)
-    inputs = _inputs(reference, moving, [reference_mask, moving_mask], chosen)
+    inputs = _inputs(reference, moving, [reference_mask, moving_mask], client, chosen)
     outs = [NEW, NEW, NEW, NEW if strain else None, NEW if aligned else None]
     found = perform(_FLOW, inputs, outs, chosen, client, function="flow_match").by_name(_FLOW)
     step = options.get("step", 1)

@@ -117,11 +117,12 @@ class ProgramOptions(ContextOptions, total=False):
 
 
 class StabilizeOptions(ContextOptions, total=False):
-    model: Literal["shift", "rigid", "similarity", "affine", "homography"]
+    model: Literal["shift", "rigid", "similarity", "affine", "homography", "elastic"]
     reference: ArrayLike | str | PathLike[str] | None
     smooth: float
     max_shift: float | None
     canvas: Literal["first", "all", "common", "auto"]
+    window: int
 
 
 class EmitOptions(ContextOptions, total=False):
@@ -140,7 +141,7 @@ class FlowOptions(ContextOptions, total=False):
     max_shift: float | None
     min_confidence: float
     finite_strain: bool
-    against: Literal["previous", "first"]
+    against: Literal["reference", "previous", "first"]
     map_units: bool | None
 
 

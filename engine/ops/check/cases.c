@@ -1,6 +1,7 @@
 /* The checks. Those of an operation stand together, and its usual form comes first, because `auto`
  * runs the first one that covers a shader. A test sees that every shader is covered. */
 #include "ops/check/check.h"
+#include "ops/flow/field.h"
 #include "ops/register/retries.h"
 #include "ops/stitch/blend.h"
 
@@ -104,6 +105,15 @@ static void registration(ks_subject *s, const void *model)
 {
     const ks_register_options options = register_options(model);
     expect(s, ks_graph_register(s->graph, s->first, s->second, &options));
+}
+
+static void flow(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    const ks_resource field = ks_graph_flow(s->graph, s->first, s->second, NULL);
+    expect(s, field);
+    expect(s,
+           ks_graph_positions(s->graph, field, ks_dense_field((ks_region){0, 0, WIDTH, HEIGHT})));
 }
 
 static void near_a_guess(ks_subject *s, const void *model)
@@ -309,6 +319,8 @@ const ks_case ks_cases[] = {
     {"register", "patches", patches, MODEL(SHIFT), shift, MOTION, {{2 * WIDTH, 2 * HEIGHT, 1, KS_U8}}},
     {"register", "without the camera's pattern", retry, &(ks_attempt_kind){KS_ATTEMPT_MUTED}, shift, {0.05, 0.01}, GREY},
     {"register", "by edges", retry, &(ks_attempt_kind){KS_ATTEMPT_EDGES}, shift, MOTION, GREY},
+
+    {"flow", "field", flow, NULL, turn, MATCHES, EACH_DEPTH},
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
 

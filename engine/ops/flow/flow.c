@@ -11,7 +11,7 @@ static const ks_option rows[] = {
     {"step", KS_OPTION_INTEGER, FIELD(step), 1, 4096, 1,
      .help = "the pixels from one vector to the next"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 0.5, 16384, .automatic = true,
-     .help = "the largest motion, in x and in y; auto is a third of a side or more, up to 256"},
+     .help = "the largest motion, in x and in y; auto is a third of the shorter side, up to 256"},
     {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1, 0.5,
      .help = "vectors with less are unknown"},
     {"finite-strain", KS_OPTION_FLAG, FIELD(finite_strain),

@@ -1,5 +1,6 @@
 /* A tile takes a margin of both images that holds any motion within reach. Its cells are those of
  * the whole, on every level. */
+#include "io/files.h"
 #include "ops/flow/earlier.h"
 #include "ops/flow/field.h"
 #include "ops/flow/grid.h"
@@ -7,8 +8,6 @@
 #include "ops/image/warp.h"
 
 #include <kasane/metadata.h>
-
-#include <string.h>
 
 enum {
     REFERENCE = KS_FLOW_REFERENCE,
@@ -78,15 +77,19 @@ static void find_size(ks_task *task)
     task->height = ks_divide_up(reference.height, options->step);
 }
 
+static bool goes_to_tiff(const ks_task *task, int port)
+{
+    const ks_stack *sink = task->results[port].sink;
+    return sink && sink->path &&
+           (ks_has_suffix(sink->path, ".tif") || ks_has_suffix(sink->path, ".tiff"));
+}
+
 static ks_status choose_unit(ks_task *task, const ks_flow_ground *ground, bool *is_on_map)
 {
     const ks_flow_options *options = task->options[0];
-    const ks_stack *sink = task->results[KS_FLOW_FIELD].sink;
-    ks_format_info format = {""};
-    if (ground->is_known && sink && sink->path)
-        KS_TRY(ks_frame_sink_format(task->context, sink->path, &format));
-    *is_on_map = options->map_units == KS_UNSAID ? strcmp(format.name, "TIFF") == 0
-                                                 : options->map_units == KS_YES;
+    *is_on_map = options->map_units == KS_UNSAID
+                     ? ground->is_known && goes_to_tiff(task, KS_FLOW_FIELD)
+                     : options->map_units == KS_YES;
     if (!*is_on_map)
         return KS_OK;
     if (!ground->is_known)
@@ -110,7 +113,8 @@ static ks_status describe_results(ks_task *task, bool is_on_map)
     for (int i = 0; i < KS_FLOW_ALIGNED; i++) {
         if (!held->grids[i] && task->results[i].sink)
             KS_TRY(ks_flow_make_grid(task->inputs[REFERENCE], 1, step, names[i], &held->grids[i]));
-        task->results[i].lineage.grid = task->results[i].lineage.colours = held->grids[i];
+        task->results[i].lineage.grid = held->grids[i];
+        task->results[i].lineage.colours = goes_to_tiff(task, i) ? held->grids[i] : NULL;
     }
     const ks_shape reference = task->shapes[REFERENCE];
     ks_field_note_write((ks_field_layout){step, reference.width, reference.height, is_on_map},

@@ -120,7 +120,8 @@ static void search_on_gl(ks_gl_pass *pass)
     const ks_step step = {
         .compute = "flow/search.comp",
         .uniforms = {KS_UNIFORM("start", params->start[0], params->start[1]),
-                     KS_UNIFORM("reach", params->reach), KS_UNIFORM("stride", params->stride)},
+                     KS_UNIFORM("reach", params->reach), KS_UNIFORM("stride", params->stride),
+                     KS_UNIFORM("aside", params->aside[0], params->aside[1])},
         .group = {span, span},
         .invocations = {span * ks_divide_up(params->grid.columns, params->stride),
                         span * ks_divide_up(params->grid.rows, params->stride)},

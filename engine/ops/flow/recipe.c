@@ -30,7 +30,8 @@ int ks_flow_top_level(ks_shape reference, const ks_flow_options *options)
 
 int ks_flow_reach(int top_level, const ks_flow_options *options)
 {
-    return (int)ceil(fmin(options->max_shift, SEARCH_REACH << top_level));
+    return isnan(options->max_shift) ? ks_min(2 * SEARCH_REACH << top_level, USUAL_REACH)
+                                     : (int)ceil(options->max_shift);
 }
 
 /* Neither shading nor contrast changes it. */
@@ -51,14 +52,21 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
     return level;
 }
 
-/* Searches lie 32 pixels of the image apart, or as near as the nodes do. After each round, motions
+/* Searches lie 32 pixels of the image apart, or as near as the nodes do. The coarsest level adds
+ * four around the first, for twice the reach. After each round, motions
  * spread from neighbours half as far away as before. */
 static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index)
 {
     const ks_flow_params *params = &level->params;
     ks_flow_inherit(level, coarse);
     const int apart = coarse ? ks_max((SEARCH_SPACING >> index) / params->grid.cell, 1) : 1;
+    ks_flow_level first = *level;
     ks_flow_choose(level, ks_flow_search(level, apart), 2);
+    for (int corner = 0; corner < 4 && !coarse && params->reach >= SEARCH_REACH - 2; corner++) {
+        first.params.aside[0] = (corner % 2 * 2 - 1) * (SEARCH_REACH - 1);
+        first.params.aside[1] = (corner / 2 * 2 - 1) * (SEARCH_REACH - 1);
+        ks_flow_choose(level, ks_flow_search(&first, 1), 1);
+    }
     for (int stride = params->radius > 4 * (float)params->grid.cell ? 4 : 2; stride; stride /= 2) {
         ks_flow_refine(level, false);
         ks_flow_choose(level, KS_NO_RESOURCE, stride);
