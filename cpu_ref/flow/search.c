@@ -137,9 +137,10 @@ static peaks find_peaks(const ks_flow_params *params, const int first[2], surfac
 }
 
 /* Moves the node to the top of the highest peak. One that it already has gets no quality, since it
- * is no rival. A ridge says nothing of rivals. */
+ * is no rival. Neither a ridge, nor a peak that fits worse than the node did, tells of repeats. */
 static void take_peak(peaks found, const int first[2], surface scores, float self[KS_NODE_PLANES])
 {
+    const float before = self[KS_NODE_QUALITY];
     self[KS_NODE_QUALITY] = self[KS_NODE_UNIQUE] = 0;
     if (ks_min(found.x, found.y) <= 1 || ks_max(found.x, found.y) >= SPAN)
         return;
@@ -157,7 +158,7 @@ static void take_peak(peaks found, const int first[2], surface scores, float sel
     self[KS_NODE_QUALITY] = is_new ? found.highest : 0;
     const bool is_round = xx * yy - xy * xy > 0.15f * (xx + yy) * (xx + yy);
     const float rivalry = found.second / found.highest;
-    if (is_round && found.highest > TELLING_PEAK)
+    if (is_round && found.highest > fmaxf(TELLING_PEAK, 0.85f * before))
         self[KS_NODE_UNIQUE] = (float)((rivalry < CLEAR_LEAD) - (rivalry > NO_LEAD));
 }
 
@@ -185,6 +186,8 @@ static void search_block(const ks_job *job, int column, int row)
     cut(&job->inputs[MOVING], corner[0] + first[0], corner[1] + first[1], REGION, region);
     correlate(window, region, scores);
     take_peak(find_peaks(params, first, scores), first, scores, self);
+    if (params->aside[0])
+        self[KS_NODE_UNIQUE] = 0;
     for (int y = row; y < end[1]; y++)
         for (int i = 0; i < KS_NODE_PLANES; i++)
             for (int x = column; x < end[0]; x++)

@@ -57,6 +57,7 @@ Node take_peak(Node self, ivec2 first)
 {
     int number = 255 - int(highest & 255u);
     ivec2 peak = ivec2(number % SPAN, number / SPAN);
+    float telling = aside.x == 0 ? max(0.6, 0.85 * self.quality) : 1.0;
     self.slope = mat2(0.0);
     self.quality = self.unique = 0.0;
     if (highest == 0u || !inside(peak - 1, ivec2(SPAN - 2)))
@@ -71,7 +72,7 @@ Node take_peak(Node self, ivec2 first)
     self.quality = any(greaterThan(abs(shift - self.shift), vec2(1.0))) ? top : 0.0;
     self.shift = shift;
     float rivalry = uintBitsToFloat(second) / top;
-    if (bend.x * bend.y - twist * twist > 0.15 * (bend.x + bend.y) * (bend.x + bend.y) && top > 0.6)
+    if (bend.x * bend.y - twist * twist > 0.15 * (bend.x + bend.y) * (bend.x + bend.y) && top > telling)
         self.unique = float(rivalry < 0.7) - float(rivalry > 0.9);
     return self;
 }

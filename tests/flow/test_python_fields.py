@@ -64,7 +64,8 @@ def test_a_crack_of_one_pixel_stays_sharp(ground):
 def test_a_large_motion_needs_no_seed(ground):
     field = flow(ground[90:490, :400], ground[:400, 120:520])
     assert (misses(field[:300, 130:], (-120, 90)) < 0.05).mean() > 0.99
-    assert np.isnan(field[330:]).all() and np.isnan(field[:, :100]).all()
+    assert np.nanmax(misses(field, (-120, 90))) < 1
+    assert np.isnan(field[334:]).all() and np.isnan(field[:, :96]).all()  # a radius past the edge
 
 
 def test_what_cannot_be_measured_is_unknown(ground):
