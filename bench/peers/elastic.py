@@ -19,7 +19,7 @@ import numpy as np
 from compare import Array, print_table
 from stabilize import BORDER, Movie, cells
 
-SIDE, FRAMES, STEP = 512, 100, 16
+SIDE, FRAMES, STEP = 512, 50, 16
 
 
 def film(size: float, wavelength: float, scanned: bool, photons: float = 2) -> Movie:

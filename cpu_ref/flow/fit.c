@@ -24,6 +24,7 @@ enum {
 #define MOST_GAIN 2.5f
 #define FULL_SUPPORT 0.4f      /* the share of a window that gives its quality in full */
 #define OVERLAP_OF_NOISE 1.45f /* blurring makes neighbouring cells err alike */
+#define LEAK 0.04f             /* pixels */
 
 typedef struct sums {
     vf32 h[PRODUCTS][3], b[3][2];
@@ -207,14 +208,17 @@ KS_INLINE vf32 evidence_of(const sums *all, int cell)
            vf32_sqrt(at_least(samples, 0));
 }
 
-/* A fit that still moved the node far has not finished moving it. */
+/* A fit that still moved the node far has not finished moving it. Where the detail runs one way,
+ * what the model misses across it leaks into the motion along it, and no scatter shows that. */
 KS_INLINE void store_errors(place at, const sums *all, const vf32 kept[3], const vf32 step[],
                             vf32 gain)
 {
     const int planes = KS_NODE_JUDGED_PLANES;
     const float radius = at.params->radius;
     const vf32 noise = uncertainty_of(all, kept) / at_least(gain, 1);
-    const vf32 variance = noise * noise + 0.25f * (step[0] * step[0] + step[1] * step[1]);
+    const vf32 condition = trace(kept) * trace(kept) / determinant(kept);
+    const vf32 variance = noise * noise + LEAK * LEAK * at_least(condition - 12, 0) +
+                          0.25f * (step[0] * step[0] + step[1] * step[1]);
     store_plane(at, planes, KS_NODE_UNCERTAINTY, vf32_min(vf32_sqrt(variance), vf32_splat(100)));
     store_plane(at, planes, KS_NODE_EVIDENCE, evidence_of(all, at.cell));
     UNROLLED for (int axis = 0; axis < 2; axis++)

@@ -124,7 +124,8 @@ void main()
     vec2 mean = vec2(trace(hx), trace(hy)) / detail;
     vec2 bend = radius * radius * (0.5 * vec2(trace(hxx), trace(hyy)) / detail - mean * mean);
     float noise = min(uncertainty_of(kept) / max(self.gain, 1.0), 100.0);
-    plane1(result, at, NODE_UNCERTAINTY) = min(length(vec3(noise, 0.5 * change[0])), 100.0);
+    float leak = 0.04 * sqrt(max(trace(kept) * trace(kept) / safe_determinant(kept) - 12.0, 0.0));
+    plane1(result, at, NODE_UNCERTAINTY) = min(length(vec4(noise, leak, 0.5 * change[0])), 100.0);
     store2(result, at, NODE_BEND, bend);
     plane1(result, at, NODE_EVIDENCE) = evidence();
 #endif
