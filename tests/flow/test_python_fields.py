@@ -106,6 +106,14 @@ def test_a_step_picks_from_the_whole_field(swirl):
         assert rms((aligned - 0.8 * swirl.reference - 20)[INNER]) < 3  # the noise is 2.6
 
 
+def test_images_stay_on_the_gpu(swirl, gl):
+    reference, moving = map(ks.to_gpu, swirl[:2])
+    aligned = ks.warp(moving, ks.flow(reference, moving, step=4))
+    assert isinstance(aligned, ks.GpuImage)
+    expected = ks.warp(swirl.moving, flow(*swirl[:2], step=4), device="cpu")
+    assert_allclose(np.asarray(aligned)[INNER], expected[INNER], atol=0.1)
+
+
 def test_strain_and_vorticity(ground, device):
     slopes = np.array([[0.02, -0.1], [0.12, -0.01]])
     pair = scenes.deformed(ground, lambda x, y: np.tensordot(slopes, [x - 64, y - 64], 1), side=128)
@@ -132,6 +140,7 @@ def test_a_stream_against_the_previous_or_the_first(ground):
         fields = flow(frames, axes="TYX", against=against)
         assert_allclose(np.nanmedian(fields, axis=(1, 2)), np.outer(counts, (-1, -2)), atol=0.01)
     assert_array_equal(flow(frames[0], frames, axes="TYX"), fields)
+    assert_array_equal(flow(list(frames), against="first"), fields)
     steady = ks.warp(frames, fields, axes="TYX", device="cpu")
     assert np.abs(steady - frames[0])[:, 20:-20, 20:-20].max() < 1
 

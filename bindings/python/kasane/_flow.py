@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from . import _sources
 from ._apply import apply
 from ._arrays import Array, Out, Stack
 from ._gpu import GpuImage, on_either
@@ -44,6 +45,8 @@ def _inputs(
     if moving is None and client is not None:
         raise ValueError("a cluster needs a reference beside the stream, such as its first frame")
     if moving is None:
+        if isinstance(reference, list):
+            reference = _sources.frames(reference, "frames", options)
         moving, options["against"] = reference, options["against"] if is_alone else "previous"
     elif is_alone:
         raise ValueError("with against, give one stream and no reference")
@@ -65,7 +68,7 @@ def flow(
     """The field of (dx, dy), in float32: the reference's point p lies at p + flow[p] in `moving`.
 
     It has the reference's size, or every `step`th pixel of that from (0, 0). NaN is unknown.
-    Without `moving`, the reference is a stack or a video, and each of its frames gets a field.
+    Without `moving`, the reference is a stack, a video or a list, and each of its frames gets a field.
     """
     chosen = dict[str, Any](options)
     inputs = _inputs(reference, moving, [reference_mask, moving_mask], client, chosen)

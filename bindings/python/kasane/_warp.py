@@ -69,7 +69,7 @@ def _motions(motion: Any) -> Array | None:
     return np.array(list(map(_motion, motion))) if is_track else None
 
 
-def _field(motion: Any) -> Any:
+def _field(motion: Any, on_gpu: bool) -> Any:
     """None unless it is a displacement field, or a stack of them."""
     if _arrays.is_path(motion):
         return motion if os.fsdecode(motion).lower().endswith(_FIELD_FILES) else None
@@ -77,7 +77,7 @@ def _field(motion: Any) -> Any:
     if len(shape) < 3 or shape[-1] != 2:
         return None
     if len(shape) == 3:
-        return places(motion, "field")
+        return places(motion, "field", on_gpu)
     return _sources.source(motion, "field", {"axes": "TZ"[: len(shape) - 3] + "YXC"}, FLOAT32)
 
 
@@ -120,7 +120,7 @@ def warp(
     sized: dict[str, object] = dict(options)
     if shape is not None:
         sized["height"], sized["width"] = _sources.plane_size(shape, image, options)
-    if (field := _field(matrix)) is not None:
+    if (field := _field(matrix, isinstance(image, GpuImage))) is not None:
         return apply(OPERATIONS["displace"], [image, field], out, sized, client)
     motions = _motions(matrix)
     if motions is not None and isinstance(image, GpuImage):

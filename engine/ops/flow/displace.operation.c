@@ -101,14 +101,18 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
-    const ks_shape field = inputs[FIELD].shape;
-    ks_positions_params params = ks_dense_field((ks_region){0, 0, field.width, field.height});
-    if (task->is_surveyed) {
-        params = *(const ks_positions_params *)task->found;
-        params.area = task->tile.area;
-        params.corner[0] = task->tile.sources[FIELD].x * params.step;
-        params.corner[1] = task->tile.sources[FIELD].y * params.step;
+    ks_positions_params params = *(const ks_positions_params *)task->found;
+    if (!task->is_surveyed) {
+        ks_field_layout layout = {0};
+        if (!ks_graph_check(graph, find_size(task, &layout)))
+            return;
+        task->tile.area = (ks_region){0, 0, layout.width, layout.height};
+        params = ks_dense_field(task->tile.area);
+        params.step = layout.step;
     }
+    params.area = task->tile.area;
+    params.corner[0] = task->tile.sources[FIELD].x * params.step;
+    params.corner[1] = task->tile.sources[FIELD].y * params.step;
     results[0] =
         ks_graph_remap_part(graph, inputs[SOURCE], ks_graph_positions(graph, inputs[FIELD], params),
                             task->tile.sources[SOURCE], task->options[0]);
