@@ -55,7 +55,8 @@ typedef struct row_sums {
     vf32 h[3][3], b[2][2];
 } row_sums;
 
-/* A cell is linearised about its own motion, which is `d` short of the node's there. */
+/* A cell is linearised about its own motion, which is `d` short of the node's there. It is judged
+ * by how it fits both. */
 KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], float x, float taper,
                         bool is_last, row_sums *row, sums *all)
 {
@@ -69,9 +70,10 @@ KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], fl
     const vf32 apart =
         vf32_fma(d[0], d[0], d[1] * d[1]) / (KS_FLOW_OTHER_MOTION * KS_FLOW_OTHER_MOTION);
     const vf32 weight = taper * at_least(1 - apart, 0);
+    const vf32 misfit = 0.5f * (error + cell[KS_CELL_ERROR]);
     const vf32 usual =
         vf32_fma(OUTLIER * self->of[KS_NODE_MISFIT], cell[KS_CELL_COUNT], vf32_splat(1e-6f));
-    const vf32 robust = weight * (usual * usual) / vf32_fma(error, error, usual * usual);
+    const vf32 robust = weight * (usual * usual) / vf32_fma(misfit, misfit, usual * usual);
     UNROLLED for (int k = 0; k < 3; k++)
     {
         const vf32 term = robust * cell[KS_CELL_HXX + k];

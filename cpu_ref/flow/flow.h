@@ -104,6 +104,7 @@ typedef struct ks_flow_params {
     float start[2], reach; /* motions lie within `reach` of `start`, in x and in y */
     /* inherit: (coarse?) -> nodes. The motion of the nearest coarse node, or else `start`. */
     ks_flow_grid coarse;
+    float first_misfit;
     /* search: (reference plane, moving, nodes) -> nodes. Each block of `stride` nodes a side tries
      * the whole shifts around its motion, and takes the one that correlates best. Where the
      * motion has little quality, every second block looks around `start` instead.

@@ -45,7 +45,7 @@ static void inherit(place at)
     for (int i = 0; i < 2; i++)
         self.of[i] = vf32_clamp(self.of[i], params->start[i] - params->reach,
                                 params->start[i] + params->reach);
-    self.of[KS_NODE_MISFIT] = vf32_splat(1);
+    self.of[KS_NODE_MISFIT] = vf32_splat(params->first_misfit);
     self.of[KS_NODE_GAIN] = at_least(self.of[KS_NODE_GAIN], 1);
     store_node(at, KS_NODE_PLANES, &self);
 }

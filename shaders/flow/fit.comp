@@ -40,10 +40,12 @@ void add_cell(Node self, ivec2 cell, ivec2 offset)
     vec3 h = plane3(cells, at, CELL_H);
     vec2 b = plane2(cells, at, CELL_B);
     vec3 own = plane3(cells, at, CELL_ERROR);
-    own.x += dot(d, 2.0 * b + whole(h) * d);
+    float added = dot(d, 2.0 * b + whole(h) * d);
+    float misfit = own.x + 0.5 * added;
+    own.x += added;
     float weight = (1.0 - squared(place)) * max(1.0 - 0.25 * squared(d), 0.0);
     float usual = 2.0 * self.misfit * own.z + 1e-6;
-    float robust = weight * (usual * usual) / squared(vec2(own.x, usual));
+    float robust = weight * (usual * usual) / squared(vec2(misfit, usual));
     vec2 pull = robust * (self.gain * b + whole(h) * d);
     vec3 term = robust * h;
     h1 += term;

@@ -10,6 +10,7 @@ OUTPUT_BUFFER(float, result);
 uniform ivec4 coarse_grid; // columns, rows, the pitch, and a cell's side
 uniform vec2 start;
 uniform float reach;
+uniform float first_misfit;
 
 void main()
 {
@@ -26,7 +27,7 @@ void main()
     self.shift = 2.0 * self.shift + self.slope * vec2(middle - (2 * parent + 1) * coarse_grid.w);
 #endif
     self.shift = clamp(self.shift, start - reach, start + reach);
-    self.misfit = 1.0;
+    self.misfit = first_misfit;
     self.gain = max(self.gain, 1.0);
     store_node(result, index_of(cell, NODE_PLANES), self);
 }

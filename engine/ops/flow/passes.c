@@ -98,6 +98,7 @@ static void inherit_on_gl(ks_gl_pass *pass)
         .compute = "flow/inherit.comp",
         .uniforms = {KS_UNIFORM("start", params->start[0], params->start[1]),
                      KS_UNIFORM("reach", params->reach),
+                     KS_UNIFORM("first_misfit", params->first_misfit),
                      KS_UNIFORM("coarse_grid", coarse.columns, coarse.rows, ks_flow_pitch(coarse),
                                 coarse.cell)},
     };

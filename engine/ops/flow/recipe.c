@@ -57,7 +57,10 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
  * spread from neighbours half as far away as before. */
 static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index)
 {
-    const ks_flow_params *params = &level->params;
+    ks_flow_params *params = &level->params;
+    const bool is_wide = params->radius > 4 * (float)params->grid.cell;
+    /* The first round takes in every cell, unless too few follow to tell the outliers. */
+    params->first_misfit = index == 0 && !is_wide ? 0.1f : 1;
     ks_flow_inherit(level, coarse);
     const int apart = coarse ? ks_max((SEARCH_SPACING >> index) / params->grid.cell, 1) : 1;
     ks_flow_level first = *level;
@@ -67,7 +70,7 @@ static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int i
         first.params.aside[1] = (corner / 2 * 2 - 1) * (SEARCH_REACH - 1);
         ks_flow_choose(level, ks_flow_search(&first, 1), 1);
     }
-    for (int stride = params->radius > 4 * (float)params->grid.cell ? 4 : 2; stride; stride /= 2) {
+    for (int stride = is_wide ? 4 : 2; stride; stride /= 2) {
         ks_flow_refine(level, false);
         ks_flow_choose(level, KS_NO_RESOURCE, stride);
     }
