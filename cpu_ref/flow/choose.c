@@ -50,7 +50,7 @@ KS_INLINE vi32 is_rival(place at, const node *self, const node *other)
     const vf32 distance = squared_distance(self, other);
     const vf32 misfit = self->of[KS_NODE_MISFIT];
     const vi32 is_cleaner = other->of[KS_NODE_MISFIT] < 0.25f * misfit;
-    const vi32 differs = (distance > 1) | (is_cleaner & (distance > 0.04f + 0.5f * misfit));
+    const vi32 differs = (distance > 1) | (is_cleaner & (distance > 0.01f + 0.5f * misfit));
     return at.in_grid & differs &
            (other->of[KS_NODE_QUALITY] >
             at_least(self->of[KS_NODE_QUALITY] - LEAST_QUALITY, LEAST_QUALITY));

@@ -33,7 +33,7 @@ bool is_rival(Node self, Node other)
 {
     float apart = squared(self.shift - other.shift);
     bool is_cleaner = other.misfit < 0.25 * self.misfit;
-    return (apart > 1.0 || is_cleaner && apart > 0.04 + 0.5 * self.misfit) &&
+    return (apart > 1.0 || is_cleaner && apart > 0.01 + 0.5 * self.misfit) &&
            other.quality > max(self.quality - 0.3, 0.3);
 }
 

@@ -106,6 +106,12 @@ def test_geotiffs_give_east_and_north(kasane, ground):
     assert_allclose(
         np.nanmedian(np.load(kasane.folder / "f.npy"), axis=(0, 1)), (55, 30), atol=0.01
     )
+    for number in 0, 1:
+        write_geotiff(
+            kasane.folder / f"t{number}.tif", ground[:99, 9 * number :][:, :99], 9 * number, 0
+        )
+    kasane.fails("flow", "t%d.tif", "-o", "g.tif", CPU, saying="differ in extent")
+    assert kasane.json("flow", "t%d.tif", "-o", "h.tif", CPU, "--against=first")["mean_shift"] < 0.5
     write_geotiff(kasane.folder / "b.tif", ground, 0, 0, size=20)
     kasane.fails(*words, "-o", "g.tif", saying="different sizes")
 

@@ -2,6 +2,8 @@
 
 #include "io/stack/stack.h"
 
+#include <kasane/metadata.h>
+
 typedef struct view {
     ks_stack *source;
     ks_flow_against against;
@@ -22,6 +24,7 @@ static ks_status keep_plane(ks_stack *stack, int plane, bool *exists)
     KS_TRY(ks_buffer_view(stack->context, &state->buffer, ks_part_shape(source, whole),
                           source->shape.masked, &state->copy));
     KS_TRY(ks_stack_read(source, whole, &state->copy));
+    KS_TRY(ks_stack_copy_metadata(stack, source));
     stack->shape = source->shape;
     state->plane = plane;
     return KS_OK;

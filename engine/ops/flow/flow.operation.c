@@ -136,13 +136,18 @@ static ks_status survey(ks_task *task)
     bool is_on_map;
     KS_TRY(ks_flow_find_ground(task->read[REFERENCE], 1, task->read[MOVING], &ground));
     KS_TRY(choose_unit(task, &ground, &is_on_map));
+    const ks_flow_options *options = task->options[0];
+    if (options->against == KS_AGAINST_PREVIOUS && hypot(ground.offset.x, ground.offset.y) > 0.01)
+        return ks_fail(task->context, KS_ERROR_ARGUMENT,
+                       "the frames differ in extent, so their fields would too; compare them "
+                       "against the first, or in pairs");
     found->start = ground.offset;
     task->rebuild |= ks_xy_distance(before.start, found->start) > 0;
     if (ks_task_wants(task, KS_FLOW_ALIGNED)) {
         if (!ks_shape_same_size(task->shapes[SOURCE], task->shapes[MOVING]))
             return ks_fail(task->context, KS_ERROR_ARGUMENT,
                            "the source must have the moving image's size");
-        task->alignment = ((const ks_flow_options *)task->options[0])->step == 1;
+        task->alignment = options->step == 1;
         task->why_whole = "the aligned image and a field with a step differ in size";
     }
     return describe_results(task, is_on_map);
