@@ -20,15 +20,16 @@ from compare import Array, print_table
 from stabilize import BORDER, Movie, cells
 
 SIDE, FRAMES, STEP = 512, 50, 16
+PLACES: Array = np.moveaxis(np.indices((SIDE, SIDE), np.float32)[::-1], 0, -1).copy()
 
 
 def film(size: float, wavelength: float, scanned: bool, photons: float = 2) -> Movie:
     """Each frame is shifted, and bent by waves of its own whose sum has about the RMS `size`.
 
-    In a scanned frame they depend on the row alone. The truth is where each pixel lies in the scene.
+    In a scanned frame they depend on the row alone. The truth leads from a pixel to the scene.
     """
     random = np.random.default_rng(int(wavelength))
-    places = np.dstack(np.indices((SIDE, SIDE), np.float32)[::-1])
+    places = PLACES
     frames, truth = [], []
     for scene in cells(random, SIDE + 2 * BORDER, FRAMES, firing=3):
         field = places * 0 + random.uniform(-3, 3, 2).astype(np.float32)
@@ -39,7 +40,7 @@ def film(size: float, wavelength: float, scanned: bool, photons: float = 2) -> M
                 along * (2 * np.pi / wavelength / random.uniform(1, 2)) + random.random() * 7
             )
             field += wave[..., None] * random.normal(0, size / np.sqrt(3), 2).astype(np.float32)
-        seen = cv2.remap(scene, places + field + BORDER, None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
+        seen = cv2.remap(scene, places + field + BORDER, None, cv2.INTER_CUBIC)
         frames.append(10 * random.poisson(photons * seen))
         truth.append(field)
     return np.array(frames, np.uint16), np.array(truth)
@@ -47,9 +48,9 @@ def film(size: float, wavelength: float, scanned: bool, photons: float = 2) -> M
 
 def error(fields: Array, truth: Array) -> float:
     """A pixel p of the output shows the scene at p + field(p) + truth(p + field(p))."""
-    places = np.dstack(np.mgrid[:SIDE:STEP, :SIDE:STEP][::-1])
+    places = PLACES[::STEP, ::STEP]
     shown = [
-        field + cv2.remap(true, np.float32(places + field), None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        field + cv2.remap(true, np.float32(places + field), None, cv2.INTER_LINEAR)
         for field, true in zip(fields, truth, strict=True)
     ]
     misses = np.array(shown)[:, 2:-1, 2:-1]

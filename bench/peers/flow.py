@@ -79,7 +79,7 @@ def glaciers() -> Iterator[list[object]]:
     for width, margin, angle in (200, 0, 0), (120, 0, 30), (240, 60, 60), (160, 40, 90):
         pair = scenes.deformed(scenes.ground(width), scenes.glacier(width, margin, angle))
         misses = np.linalg.norm(kasane.flow(*pair[:2], device="cpu") - pair.truth, axis=2)
-        ends = np.dstack(np.indices(misses.shape)[::-1]) + pair.truth
+        ends = np.moveaxis(np.indices(misses.shape)[::-1], 0, -1) + pair.truth
         ice = pair.truth.any(axis=2) & (ends < 511).all(axis=2)
         shares = (misses[ice] < 1).mean(), (misses[~pair.truth.any(axis=2)] < 1).mean()
         name = f"{width} pixels wide, with margins of {margin}, at {angle}°"

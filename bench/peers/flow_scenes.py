@@ -70,7 +70,7 @@ def ground(seed: int, side: int = 640) -> Array:
     """Detail at every scale, with a deviation of about 40."""
     random = np.random.default_rng(seed)
     layers = (s * ndimage.gaussian_filter(random.normal(size=(side, side)), s) for s in (1, 3, 9))
-    return 128 + 80 * np.sum(list(layers), axis=0)
+    return np.asarray(128 + 80 * sum(layers))
 
 
 def deformed(scene: Array, motion: Motion, noise: float = 2, side: int = 512) -> Pair:

@@ -130,6 +130,7 @@ ks_status draw_field(ks_context *context, const ks_image *field, field_drawing *
                             ks_image_crop(picture, 0, 0, width, height)};
     float bulk[2];
     find_bulk(&map[0], OUTLIERS, &bulk[0], &bulk[1]);
+    /* The bulk of a field that is all 0, or all unknown, ends at 1. */
     const bool is_still = bulk[1] < 0.01f && !(drawing->unit && *drawing->unit);
     field_drawing used = *drawing;
     used.longest = drawing->longest > 0 ? drawing->longest : is_still ? 1 : bulk[1];

@@ -58,7 +58,8 @@ KS_INLINE void shift_square(place at, const node *motion, int i, int j, int side
     const ks_image plane = at.job->inputs[MOVING];
     const float middle = 0.5f * (float)(side - at.cell);
     const node there = moved(*motion, (float)i + middle, (float)j + middle);
-    vf32 weights[2][4], slopes[2][4];
+    vf32 weights[2][4];
+    vf32 slopes[2][4];
     vi32 whole[2];
     UNROLLED for (int axis = 0; axis < 2; axis++)
     {
@@ -70,7 +71,8 @@ KS_INLINE void shift_square(place at, const node *motion, int i, int j, int side
     int32_t index[LANES32];
     locate(&plane, whole[0] + (vi32_iota() + at.column) * at.cell + (i - 1),
            whole[1] + (at.row * at.cell + j - 1), index);
-    vf32 columns[BLOCK][BLOCK + 3], column_slopes[BLOCK][BLOCK + 3];
+    vf32 columns[BLOCK][BLOCK + 3];
+    vf32 column_slopes[BLOCK][BLOCK + 3];
     for (int y = 0; y < side + 3; y++) {
         vf32 taps[2 * BLOCK];
         UNROLLED for (int x = 0; x < side + 3; x += 4)

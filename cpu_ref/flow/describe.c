@@ -18,7 +18,8 @@ KS_INLINE void describe_block(place at, int left, int top)
     int32_t index[LANES32];
     locate(&plane, (vi32_iota() + at.column) * at.cell + left - 1,
            vi32_splat(at.row * at.cell + top - 1), index);
-    vf32 values[BLOCK + 2][BLOCK], slopes[BLOCK + 2][BLOCK];
+    vf32 values[BLOCK + 2][BLOCK];
+    vf32 slopes[BLOCK + 2][BLOCK];
     for (int j = 0; j < BLOCK + 2; j++) {
         vf32 row[2 * BLOCK];
         vf32_gather_quads(ks_image_row(&plane, j), index, row);

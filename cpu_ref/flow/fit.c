@@ -60,7 +60,8 @@ typedef struct row_sums {
 KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], float x, float taper,
                         bool is_last, row_sums *row, sums *all)
 {
-    vf32 slope[2], pull[2];
+    vf32 slope[2];
+    vf32 pull[2];
     vf32 error = cell[KS_CELL_ERROR];
     UNROLLED for (int k = 0; k < 2; k++)
     {
@@ -241,7 +242,8 @@ KS_INLINE void fit_windows(place at, bool is_last)
     for (int down = -reach; down <= reach; down++)
         if (has_row(at, down))
             add_row(at, &self, down, is_last, &all);
-    vf32 step[6], kept[3];
+    vf32 step[6];
+    vf32 kept[3];
     solve(&all, step, kept);
     if (is_last)
         store_errors(at, &all, kept, step, self.of[KS_NODE_GAIN]);

@@ -85,7 +85,8 @@ KS_INLINE allies find_allies(place at, const node *self)
 /* By how much the nearest cells fit better than they must. */
 KS_INLINE vf32 local_margin(place at, const node *self)
 {
-    vf32 error = {0}, energy = {0};
+    vf32 error = {0};
+    vf32 energy = {0};
     for (int k = 0; k < 9; k++) {
         const int across = k % 3 - 1;
         const int down = k / 3 - 1;

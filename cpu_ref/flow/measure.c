@@ -12,8 +12,10 @@ KS_INLINE void add_block(place at, const node *motion, int i, int j, int planes,
         vf32 g[2];
         const vf32 moving = compare(&both, k, pixel, pitch, g);
         const vi32 known = vf32_is_finite(moving) & (vf32_load(pixel) != 0);
-        const vf32 gx = only_if(known, g[0]), gy = only_if(known, g[1]);
-        const vf32 m = only_if(known, moving), reference = only_if(known, vf32_load(pixel));
+        const vf32 gx = only_if(known, g[0]);
+        const vf32 gy = only_if(known, g[1]);
+        const vf32 m = only_if(known, moving);
+        const vf32 reference = only_if(known, vf32_load(pixel));
         const vf32 r = m - reference;
         add_to(&sums[KS_CELL_HXX], gx, gx);
         add_to(&sums[KS_CELL_HXY], gx, gy);

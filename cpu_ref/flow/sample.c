@@ -56,7 +56,8 @@ static void blend_down(const ks_job *job, int y, float *between, ptrdiff_t pitch
     const float spot = ((float)y + 0.5f) / (float)grid.cell - 0.5f;
     const int above = (int)floorf(spot);
     for (int column = 0; column < grid.columns; column += LANES32) {
-        vf32 pair[2][PARTS], result[PARTS];
+        vf32 pair[2][PARTS];
+        vf32 result[PARTS];
         for (int i = 0; i < 2; i++) {
             const int row = ks_clamp(above + i, 0, grid.rows - 1);
             const float *nodes = plane_of(&job->inputs[NODES], KS_NODE_JUDGED_PLANES, row, 0);
@@ -80,8 +81,10 @@ static void blend_down(const ks_job *job, int y, float *between, ptrdiff_t pitch
 /* exx, eyy, exy and the vorticity. */
 KS_INLINE void find_strain(const vf32 motion[], bool is_finite, vf32 strain[4])
 {
-    const vf32 ux = motion[KS_NODE_UX], uy = motion[KS_NODE_UY];
-    const vf32 vx = motion[KS_NODE_VX], vy = motion[KS_NODE_VY];
+    const vf32 ux = motion[KS_NODE_UX];
+    const vf32 uy = motion[KS_NODE_UY];
+    const vf32 vx = motion[KS_NODE_VX];
+    const vf32 vy = motion[KS_NODE_VY];
     const float half = is_finite ? 0.5f : 0;
     strain[0] = ux + half * (ux * ux + vx * vx);
     strain[1] = vy + half * (uy * uy + vy * vy);
@@ -126,7 +129,10 @@ KS_INLINE void sample_row(const ks_job *job, int width, int row, float *between,
             params->corner[0] + vi32_min(vi32_iota() + i, vi32_splat(width - 1)) * params->step;
         const vf32 spot = (vf32_from_i32(x) + 0.5f) / side - 0.5f;
         const vi32 left = vf32_floor(spot);
-        vf32 pair[2][PARTS], result[PARTS], both[2], grey = {0};
+        vf32 pair[2][PARTS];
+        vf32 result[PARTS];
+        vf32 both[2];
+        vf32 grey = {0};
         UNROLLED for (int k = 0; k < PARTS; k++)
         {
             vf32_gather_pairs(between + k * pitch, left, both);

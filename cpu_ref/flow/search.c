@@ -174,13 +174,15 @@ static void search_block(const ks_job *job, int column, int row)
         self[i] = plane_of(&job->inputs[NODES], KS_NODE_PLANES, middle[1], i)[middle[0]];
     const bool restarts =
         self[KS_NODE_QUALITY] < TELLING_PEAK && (column + row) / params->stride % 2;
-    int corner[2], first[2];
+    int corner[2];
+    int first[2];
     for (int i = 0; i < 2; i++) {
         corner[i] = KS_FLOW_MARGIN + middle[i] * grid.cell + (grid.cell - SIDE) / 2;
         const float around = restarts ? params->start[i] : self[KS_NODE_U + i];
         first[i] = (int)floorf(around) + params->aside[i] + 1 - SPAN / 2;
     }
-    _Alignas(vf32) float window[SIDE][PITCH], region[REGION][PITCH];
+    _Alignas(vf32) float window[SIDE][PITCH];
+    _Alignas(vf32) float region[REGION][PITCH];
     surface scores = {0};
     cut(&job->inputs[REFERENCE], corner[0], corner[1], SIDE, window);
     cut(&job->inputs[MOVING], corner[0] + first[0], corner[1] + first[1], REGION, region);
@@ -203,8 +205,8 @@ KS_CPU_KERNEL(flow_search)
     const ks_flow_grid grid = params->grid;
     const int stride = params->stride;
     clear_margins(&job->outputs[0], grid.columns);
-    const double nanoseconds = 600.0 * grid.columns * grid.rows / (stride * stride);
-#pragma omp parallel for num_threads(ks_job_threads(job, nanoseconds))
+#pragma omp parallel for num_threads( \
+    ks_job_threads(job, 600.0 * grid.columns * grid.rows / stride / stride))
     for (int row = 0; row < grid.rows; row += stride)
         for (int column = 0; column < grid.columns; column += stride)
             search_block(job, column, row);

@@ -35,9 +35,11 @@ static void expect_filter(const ks_image inputs[], const void *params, const ks_
     EACH_PIXEL (expected, x, y) {
         const int left = (halves ? 2 * x : x) - before;
         const int top = (halves ? 2 * y : y) - before;
-        double sum = 0, weights = 0;
+        double sum = 0;
+        double weights = 0;
         for (int k = 0; k < taps * taps; k++) {
-            const int i = k % taps, j = k / taps;
+            const int i = k % taps;
+            const int j = k / taps;
             const double grey = grey_or_nan(inputs, left + i, top + j);
             const double weight =
                 halves ? binomial[i] * binomial[j] : (i + 1) * (13 - i) * (j + 1) * (13 - j);

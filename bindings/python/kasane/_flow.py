@@ -68,7 +68,7 @@ def flow(
     """The field of (dx, dy), in float32: the reference's point p lies at p + flow[p] in `moving`.
 
     It has the reference's size, or every `step`th pixel of that from (0, 0). NaN is unknown.
-    Without `moving`, the reference is a stack, a video or a list, and each of its frames gets a field.
+    Without `moving`, the reference is a stack, a video or a list, and each frame gets a field.
     """
     chosen = dict[str, Any](options)
     inputs = _inputs(reference, moving, [reference_mask, moving_mask], client, chosen)

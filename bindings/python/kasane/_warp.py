@@ -73,8 +73,8 @@ def _field(motion: Any, on_gpu: bool) -> Any:
     """None unless it is a displacement field, or a stack of them."""
     if _arrays.is_path(motion):
         return motion if os.fsdecode(motion).lower().endswith(_FIELD_FILES) else None
-    shape = getattr(motion, "shape", ())
-    if len(shape) < 3 or shape[-1] != 2:
+    shape: tuple[int, ...] = getattr(motion, "shape", ())
+    if shape[2:][-1:] != (2,):
         return None
     if len(shape) == 3:
         return places(motion, "field", on_gpu)

@@ -43,7 +43,8 @@ static ks_status find_size(ks_task *task, ks_field_layout *layout)
 /* East and north lead from the reference's place on the map to one in the source. */
 static ks_status leave_map(ks_task *task, ks_field_layout layout, ks_positions_params *found)
 {
-    ks_mapping field, source;
+    ks_mapping field;
+    ks_mapping source;
     if (!ks_geotags_read(task->read[FIELD], &field) ||
         !ks_geotags_read(task->read[SOURCE], &source))
         return ks_fail(task->context, KS_ERROR_ARGUMENT,

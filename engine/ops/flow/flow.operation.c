@@ -1,24 +1,15 @@
 /* A tile takes a margin of both images that holds any motion within reach. Its cells are those of
  * the whole, on every level. */
-#include "io/files.h"
 #include "ops/flow/earlier.h"
 #include "ops/flow/field.h"
-#include "ops/flow/grid.h"
 #include "ops/flow/recipe.h"
+#include "ops/flow/results.h"
 #include "ops/image/warp.h"
-
-#include <kasane/metadata.h>
 
 enum {
     REFERENCE = KS_FLOW_REFERENCE,
     MOVING = KS_FLOW_MOVING,
     SOURCE = KS_FLOW_SOURCE,
-};
-
-enum { /* tallies */
-    VECTORS,
-    KNOWN,
-    LENGTH
 };
 
 typedef struct findings {
@@ -29,8 +20,7 @@ typedef struct findings {
 
 typedef struct holdings {
     ks_stack *unmasked[2];
-    ks_stack *grids[KS_FLOW_ALIGNED];
-    char note[KS_NOTE_SIZE];
+    ks_flow_lineages lineages;
 } holdings;
 
 static const ks_figure figure_rows[] = {
@@ -77,56 +67,6 @@ static void find_size(ks_task *task)
     task->height = ks_divide_up(reference.height, options->step);
 }
 
-static bool goes_to_tiff(const ks_task *task, int port)
-{
-    const ks_stack *sink = task->results[port].sink;
-    return sink && sink->path &&
-           (ks_has_suffix(sink->path, ".tif") || ks_has_suffix(sink->path, ".tiff"));
-}
-
-static ks_status choose_unit(ks_task *task, const ks_flow_ground *ground, bool *is_on_map)
-{
-    const ks_flow_options *options = task->options[0];
-    *is_on_map = options->map_units == KS_UNSAID
-                     ? ground->is_known && goes_to_tiff(task, KS_FLOW_FIELD)
-                     : options->map_units == KS_YES;
-    if (!*is_on_map)
-        return KS_OK;
-    if (!ground->is_known)
-        return ks_fail(task->context, KS_ERROR_OPTION, "map units need two georeferenced images");
-    ((findings *)task->found)->to_output = ground->to_map;
-    ks_flow_summary *summary = task->figures;
-    const char *unit = ks_stack_metadata(task->inputs[REFERENCE])->map_unit;
-    snprintf(summary->unit, sizeof summary->unit, "%s", *unit ? unit : "map");
-    return KS_OK;
-}
-
-static ks_status describe_results(ks_task *task, bool is_on_map)
-{
-    const int step = ((const ks_flow_options *)task->options[0])->step;
-    const char *const names[][KS_MAX_CHANNELS + 1] = {
-        {is_on_map ? "east" : "dx", is_on_map ? "north" : "dy"},
-        {"confidence"},
-        {"uncertainty"},
-        {"exx", "eyy", "exy", "vorticity"}};
-    holdings *held = task->held;
-    for (int i = 0; i < KS_FLOW_ALIGNED; i++) {
-        if (!held->grids[i] && task->results[i].sink)
-            KS_TRY(ks_flow_make_grid(task->inputs[REFERENCE], 1, step, names[i], &held->grids[i]));
-        task->results[i].lineage.grid = held->grids[i];
-        task->results[i].lineage.colours = goes_to_tiff(task, i) ? held->grids[i] : NULL;
-    }
-    const ks_shape reference = task->shapes[REFERENCE];
-    ks_field_note_write((ks_field_layout){step, reference.width, reference.height, is_on_map},
-                        held->note);
-    task->results[KS_FLOW_FIELD].lineage.note = held->note;
-    task->results[KS_FLOW_CONFIDENCE].scale[1] = 1;
-    ks_lineage *aligned = &task->results[KS_FLOW_ALIGNED].lineage;
-    aligned->grid = task->inputs[REFERENCE];
-    aligned->colours = aligned->units = task->read[SOURCE];
-    return KS_OK;
-}
-
 static ks_status survey(ks_task *task)
 {
     findings *found = task->found;
@@ -135,13 +75,14 @@ static ks_status survey(ks_task *task)
     ks_flow_ground ground;
     bool is_on_map;
     KS_TRY(ks_flow_find_ground(task->read[REFERENCE], 1, task->read[MOVING], &ground));
-    KS_TRY(choose_unit(task, &ground, &is_on_map));
+    KS_TRY(ks_flow_choose_unit(task, &ground, &is_on_map));
     const ks_flow_options *options = task->options[0];
     if (options->against == KS_AGAINST_PREVIOUS && hypot(ground.offset.x, ground.offset.y) > 0.01)
         return ks_fail(task->context, KS_ERROR_ARGUMENT,
                        "the frames differ in extent, so their fields would too; compare them "
                        "against the first, or in pairs");
     found->start = ground.offset;
+    found->to_output = is_on_map ? ground.to_map : KS_IDENTITY;
     task->rebuild |= ks_xy_distance(before.start, found->start) > 0;
     if (ks_task_wants(task, KS_FLOW_ALIGNED)) {
         if (!ks_shape_same_size(task->shapes[SOURCE], task->shapes[MOVING]))
@@ -150,7 +91,7 @@ static ks_status survey(ks_task *task)
         task->alignment = options->step == 1;
         task->why_whole = "the aligned image and a field with a step differ in size";
     }
-    return describe_results(task, is_on_map);
+    return ks_flow_describe_results(task, is_on_map, &((holdings *)task->held)->lineages);
 }
 
 /* It is never empty. */
@@ -170,7 +111,8 @@ static ks_status footprint(ks_task *task, ks_footprint *tile)
     const int margin = ks_flow_reach(found->top_level, options) + 2 * options->window;
     const int spans[][2] = {{tile->area.x, tile->area.width}, {tile->area.y, tile->area.height}};
     const double offsets[] = {found->start.x, found->start.y};
-    int first[2][2], end[2][2];
+    int first[2][2];
+    int end[2][2];
     for (int axis = 0; axis < 2; axis++) {
         const int low = spans[axis][0] * options->step - margin;
         const int offset = (int)lround(offsets[axis]);
@@ -230,45 +172,11 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                             sources[SOURCE], task->options[1]);
 }
 
-static void review(ks_task *task, const ks_image results[])
-{
-    const ks_image *field = &results[KS_FLOW_FIELD];
-    for (int y = 0; y < field->shape.height; y++) {
-        const float(*vectors)[2] = ks_image_row(field, y);
-        int known = 0;
-        float sum = 0;
-#pragma omp simd reduction(+ : known, sum)
-        for (int x = 0; x < field->shape.width; x++) {
-            const float length =
-                sqrtf(vectors[x][0] * vectors[x][0] + vectors[x][1] * vectors[x][1]);
-            known += length >= 0;
-            sum += length >= 0 ? length : 0;
-        }
-        task->tallies[KNOWN] += known;
-        task->tallies[LENGTH] += sum;
-    }
-    task->tallies[VECTORS] += ks_shape_pixels(field->shape);
-}
-
-static ks_status verdict(ks_task *task)
-{
-    ks_flow_summary *summary = task->figures;
-    summary->measured = task->tallies[KNOWN] / task->tallies[VECTORS];
-    summary->mean_shift = task->tallies[LENGTH] / task->tallies[KNOWN];
-    task->ok = summary->measured >= KS_FLOW_LEAST_MEASURED;
-    if (summary->measured < 0.5)
-        ks_log(task->context, KS_LOG_WARNING,
-               "only %.1f%% of the field is known; noisy images need a larger window, and "
-               "repeating patterns or very large motions a max-shift",
-               100 * summary->measured);
-    return KS_OK;
-}
-
 static void end(ks_task *task)
 {
     holdings *held = task->held;
-    for (int i = 0; held && i < KS_COUNT(held->grids); i++)
-        ks_stack_close(held->grids[i], KS_OK);
+    for (int i = 0; held && i < KS_COUNT(held->lineages.grids); i++)
+        ks_stack_close(held->lineages.grids[i], KS_OK);
     for (int i = 0; held && i < KS_COUNT(held->unmasked); i++)
         ks_stack_close(held->unmasked[i], KS_OK);
     ks_free(held);
@@ -308,7 +216,7 @@ const ks_operation ks_flow_operation = {
     .survey = survey,
     .footprint = footprint,
     .recipe = recipe,
-    .review = review,
-    .verdict = verdict,
+    .review = ks_flow_review,
+    .verdict = ks_flow_verdict,
     .end = end,
 };

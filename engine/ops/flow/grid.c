@@ -10,7 +10,8 @@ ks_status ks_flow_find_ground(const ks_stack *reference, int step, const ks_stac
                               ks_flow_ground *ground)
 {
     *ground = (ks_flow_ground){0};
-    ks_mapping own, other;
+    ks_mapping own;
+    ks_mapping other;
     if (!ks_geotags_read(reference, &own) || !ks_geotags_read(moving, &other))
         return KS_OK;
     own = ks_mapping_after(own, ks_mapping_scaled(1.0 / step, (ks_xy){0, 0}));
