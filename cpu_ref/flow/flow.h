@@ -119,7 +119,7 @@ typedef struct ks_flow_params {
     bool is_last;
     /* judge: (nodes, cells) -> nodes, with their confidence, and without the bias that a curved
      * field gives a window.
-     * sample: (nodes, reference plane) -> vectors?, confidence?, uncertainty?, strain?.
+     * sample: (nodes, reference plane) -> vectors, confidence?, uncertainty?, strain?.
      * Pixel i of these is the point corner + step i. Its vector is multiplied by `to_output`. */
     float min_confidence;
     int corner[2], step;
