@@ -125,11 +125,12 @@ class ProgramOptions(ContextOptions, total=False):
 
 
 class StabilizeOptions(ContextOptions, total=False):
-    model: Literal["shift", "rigid", "similarity", "affine", "homography"]
+    model: Literal["shift", "rigid", "similarity", "affine", "homography", "elastic"]
     reference: ArrayLike | str | PathLike[str] | None
     smooth: float
     max_shift: float | None
     canvas: Literal["first", "all", "common", "auto"]
+    window: int
 
 
 class EmitOptions(ContextOptions, total=False):
@@ -140,6 +141,16 @@ class EmitOptions(ContextOptions, total=False):
 
 class RunOptions(ContextOptions, total=False):
     missing: Literal["auto", "nearest", "stored"]
+
+
+class FlowOptions(ContextOptions, total=False):
+    window: int
+    step: int
+    max_shift: float | None
+    min_confidence: float
+    finite_strain: bool
+    against: Literal["reference", "previous", "first"]
+    map_units: bool | None
 
 
 class GeoreferencingOptions(ContextOptions, total=False):

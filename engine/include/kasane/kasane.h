@@ -11,6 +11,7 @@
 #include <kasane/dwtn.h>
 #include <kasane/extend.h>
 #include <kasane/fft.h>
+#include <kasane/flow.h>
 #include <kasane/frames.h>
 #include <kasane/georeferencing.h>
 #include <kasane/gpu_image.h>
