@@ -1,15 +1,15 @@
 /* kasane stitch TILE... -o OUT */
 #include "cli/command.h"
 
-#include <kasane/stitch.h>
+#include <kasane/slide.h>
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct layout_flags {
-    const char *grid, *positions, *positions_out;
-    double pixel_size;
+    ks_layout_options layout;
+    const char *grid, *positions_out;
 } layout_flags;
 
 static const char *const grid_form[] = {"COLSxROWS", NULL};
@@ -17,9 +17,11 @@ static const char *const grid_form[] = {"COLSxROWS", NULL};
 static const ks_option layout_rows[] = {
     {"grid", KS_OPTION_TEXT, offsetof(layout_flags, grid), .choices = grid_form,
      .help = "the tiles lie on a grid of so many columns and rows, such as 5x4"},
-    {"positions", KS_OPTION_TEXT, offsetof(layout_flags, positions),
+    {"names", KS_OPTION_TEXT, offsetof(layout_flags, layout.names), KS_CHOICES("PATTERN"),
+     .help = "a part of each file's name that tells its cell: Pos_{col}_{row}, or _p{n} in a grid"},
+    {"positions", KS_OPTION_TEXT, offsetof(layout_flags, layout.positions),
      .help = "where the stage was: Fiji's TileConfiguration format, or CSV with file, x and y"},
-    {"pixel-size", KS_OPTION_REAL, offsetof(layout_flags, pixel_size), 1e-12, 1e12,
+    {"pixel-size", KS_OPTION_REAL, offsetof(layout_flags, layout.pixel_size), 1e-12, 1e12,
      .automatic = true, .help = "the side of a pixel, if those positions are in another unit"},
     {"positions-out", KS_OPTION_TEXT, offsetof(layout_flags, positions_out),
      .help = "write the places found: as CSV to a .csv, else in Fiji's format"},
@@ -65,9 +67,12 @@ static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int 
     json_t *list = json_array();
     int matched = 0;
     for (int i = 0; i < count; i++) {
-        json_array_append_new(list, json_pack("{s:o,s:f,s:f,s:b}", "file", json_text(tiles[i].path),
-                                              "x", round(1e4 * tiles[i].x) / 1e4, "y",
-                                              round(1e4 * tiles[i].y) / 1e4, "ok", tiles[i].ok));
+        json_t *tile = json_pack("{s:o,s:f,s:f,s:b}", "file", json_text(tiles[i].path), "x",
+                                 round(1e4 * tiles[i].x) / 1e4, "y", round(1e4 * tiles[i].y) / 1e4,
+                                 "ok", tiles[i].ok);
+        if (tiles[i].series)
+            json_object_set_new(tile, "series", json_integer(tiles[i].series - 1));
+        json_array_append_new(list, tile);
         matched += tiles[i].ok;
     }
     json_object_set_new(call->report, "tiles", list);
@@ -84,36 +89,27 @@ static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_til
     ks_shape shape;
     KS_TRY(ks_mosaic_shape(mosaic, &shape));
     report(call, shape, tiles, count);
+    const ks_slide_options *slide = call->options[2];
+    if (slide->distortion)
+        report_number(call, "distortion", ks_mosaic_findings(mosaic)->distortion);
+    if (slide->align_to.path)
+        report_number(call, "angle", tiles->angle);
     if (flags->positions_out)
         KS_TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
-    return ks_mosaic_write(mosaic, call->output, call->options[2]);
+    return ks_mosaic_write(mosaic, call->output, call->options[3]);
 }
 
 static ks_status stitch(invocation *call, ks_tile tiles[], int count)
 {
+    const layout_flags *flags = call->options[1];
+    KS_TRY(spare_tiles(call, call->output, tiles, count));
+    KS_TRY(spare_tiles(call, flags->positions_out, tiles, count));
     ks_mosaic *mosaic;
     KS_TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
-    ks_status status = ks_mosaic_align(mosaic, call->options[0]);
+    ks_status status = ks_mosaic_prepare(mosaic, call->options[0], call->options[2]);
     if (status == KS_OK)
         status = write_results(call, mosaic, tiles, count);
     ks_mosaic_destroy(mosaic);
-    return status;
-}
-
-static ks_status stitch_positioned(invocation *call)
-{
-    const layout_flags *flags = call->options[1];
-    ks_tile *tiles;
-    int count;
-    KS_TRY(ks_positions_read(call->context, flags->positions, flags->pixel_size,
-                             (const char *const *)call->operands, call->operand_count, &tiles,
-                             &count));
-    ks_status status = spare_tiles(call, call->output, tiles, count);
-    if (status == KS_OK)
-        status = spare_tiles(call, flags->positions_out, tiles, count);
-    if (status == KS_OK)
-        status = stitch(call, tiles, count);
-    ks_positions_free(tiles);
     return status;
 }
 
@@ -127,21 +123,12 @@ static ks_status run(invocation *call)
     KS_TRY(try_output(call, flags->positions_out));
     if (flags->grid)
         KS_TRY(parse_grid(call, flags->grid, options));
-    options->positioned = flags->positions != NULL;
-    if (options->positioned)
-        return stitch_positioned(call);
-    if (!isnan(flags->pixel_size))
-        return fail(call, KS_ERROR_OPTION, "--pixel-size applies to --positions");
-    if (call->operand_count == 0)
-        return fail(call, KS_ERROR_OPTION, "name the tiles, or a file of them with --positions");
-
-    ks_tile *tiles = calloc(call->operand_count, sizeof *tiles);
-    if (!tiles)
-        return fail(call, KS_ERROR_MEMORY, "out of memory");
-    for (int i = 0; i < call->operand_count; i++)
-        tiles[i].path = call->operands[i];
-    const ks_status status = stitch(call, tiles, call->operand_count);
-    free(tiles);
+    ks_tile *tiles;
+    int count;
+    KS_TRY(ks_tiles_find(call->context, (const char *const *)call->operands, call->operand_count,
+                         &flags->layout, options, &tiles, &count));
+    const ks_status status = stitch(call, tiles, count);
+    ks_positions_free(tiles);
     return status;
 }
 
@@ -149,13 +136,17 @@ const command stitch_command = {
     .name = "stitch",
     .operands = "TILE...",
     .summary = "Join overlapping tiles into a mosaic",
-    .details = "The tiles lie on a --grid, or near the --positions in a file, which may also name "
-               "them; with neither, each must overlap an earlier one. Reports each tile's top left "
-               "corner in the mosaic. A tile that finds no match is placed from its neighbours and "
-               "is not ok; if three quarters are not, the exit status is 3. A mosaic that does not "
-               "fit --max-memory is written a band at a time.",
+    .details =
+        "The tiles are files, or the series of one OME-TIFF. They lie on a --grid, or near the "
+        "--positions in a file, which may also name them; with neither, where their stage "
+        "positions or their names say, or else each must overlap an earlier one. An output "
+        "named .ome.tif is a tiled pyramid. Reports each tile's top left "
+        "corner in the mosaic. A tile that finds no match is placed from its neighbours and "
+        "is not ok; if three quarters are not, the exit status is 3. A mosaic that does not "
+        "fit --max-memory is written a band at a time.",
     .most_operands = INT_MAX,
     .output = OUTPUT_REQUIRED,
-    .tables = {&ks_stitch_option_table, &layout_table, &ks_warp_option_table},
+    .tables = {&ks_stitch_option_table, &layout_table, &ks_slide_option_table,
+               &ks_warp_option_table},
     .run = run,
 };

@@ -9,7 +9,7 @@ enum {
     COLOUR_SPACE_AT = 16, /* in that header */
 };
 
-static bool names_ome(const char *path)
+bool ks_names_ome(const char *path)
 {
     return ks_has_suffix(path, ".ome.tif") || ks_has_suffix(path, ".ome.tiff");
 }
@@ -63,7 +63,7 @@ static bool describes_bands(const ks_metadata *metadata)
 static ks_convention choose_convention(const char *path, ks_stack_shape shape, const ks_tags *tags)
 {
     const ks_metadata *metadata = &tags->metadata;
-    if (names_ome(path))
+    if (ks_names_ome(path))
         return KS_CONVENTION_OME;
     if (metadata->convention || metadata->georeferenced || metadata->has_nodata ||
         tags->fields[KS_GDAL_METADATA].size)
@@ -133,7 +133,8 @@ ks_plan ks_plan_stack(const char *path, ks_stack_shape shape, const ks_tags *tag
 ks_plan ks_plan_frames(const char *path, int frames, ks_shape first, const ks_tags *tags)
 {
     const ks_axes *order = &tags->series.order;
-    ks_plan plan = {.convention = names_ome(path) ? KS_CONVENTION_OME : tags->metadata.convention,
+    ks_plan plan = {.convention =
+                        ks_names_ome(path) ? KS_CONVENTION_OME : tags->metadata.convention,
                     .bands = first.channels,
                     .slices = 1,
                     .times = frames,

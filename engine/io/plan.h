@@ -28,6 +28,8 @@ static inline int ks_plan_pages(const ks_plan *plan)
     return plan->times * plan->slices * (plan->bands / plan->page_bands);
 }
 
+bool ks_names_ome(const char *path);
+
 /* How a stack is laid out in a file of that name, or in the frames of a video. */
 ks_plan ks_plan_stack(const char *path, ks_stack_shape shape, const ks_tags *tags);
 

@@ -42,9 +42,9 @@ static ks_status parse_tile_line(ks_csv *csv, char *line, int number, int dimens
         return ks_csv_fail(csv, number, "expected 'file; ; (x, y)', not '%.60s'", line);
     char *series = memrchr(line, ';', separator - line);
     *close = '\0';
-    *(series ? series : separator) = '\0';
+    *separator = *(series ? series : separator) = '\0';
 
-    const char *fields[3] = {ks_trim(line)};
+    const char *fields[4] = {ks_trim(line), [3] = series ? ks_trim(series + 1) : ""};
     char *rest = open + 1;
     int count = 0;
     for (char *field; (field = strsep(&rest, ",")); count++)
@@ -53,12 +53,12 @@ static ks_status parse_tile_line(ks_csv *csv, char *line, int number, int dimens
     if (count < 2 || count > dimensions)
         return ks_csv_fail(csv, number,
                            "expected (x, y) with decimal points, but there are %d numbers", count);
-    return ks_csv_add_row(csv, &(ks_csv_row){fields, 3, number});
+    return ks_csv_add_row(csv, &(ks_csv_row){fields, 4, number});
 }
 
 ks_status ks_parse_tile_configuration(ks_position_table *table, char *text)
 {
-    *table = (ks_position_table){table->csv, .name = 0, .place = {1, 2}};
+    *table = (ks_position_table){table->csv, .name = 0, .place = {1, 2}, .series = -1, -1, -1};
     int dimensions = 2;
     char *line;
     for (int number = 1; (line = take_line(&text)); number++) {
@@ -70,6 +70,8 @@ ks_status ks_parse_tile_configuration(ks_position_table *table, char *text)
             KS_TRY(parse_tile_line(&table->csv, line, number, dimensions));
         else if (strncasecmp(line, "dim", 3) == 0 && strchr(line, '3'))
             dimensions = 3;
+        else if (strncasecmp(line, "multiseries", 11) == 0 && strcasestr(line, "true"))
+            table->series = 3;
     }
     return KS_OK;
 }

@@ -1,4 +1,5 @@
 /* From a file of positions to tiles. */
+#include "io/plan.h"
 #include "io/positions.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@ typedef struct position {
     const char *name; /* as written; NULL if the file has no names */
     double place[2];
     int line;
+    int series; /* as in ks_tile */
+    bool ok;
+    double angle;
 } position;
 
 typedef struct position_list {
@@ -49,6 +53,33 @@ static bool is_garbled(const position_list *list, const position *entry)
     return access(path, F_OK) != 0;
 }
 
+/* The columns that a table may lack. */
+static ks_status read_extras(const ks_position_table *table, const ks_csv_row *row,
+                             char decimal_mark, position *entry)
+{
+    const char *ok = ks_csv_field(row, table->ok);
+    entry->ok = strcasecmp(ok, "false") != 0 && strcmp(ok, "0") != 0;
+    double series = -1;
+    if (*ks_csv_field(row, table->series))
+        KS_TRY(ks_csv_number(&table->csv, row, table->series, decimal_mark, "series", &series));
+    if (series < -1 || series >= KS_MAX_FRAMES || series != floor(series))
+        return ks_csv_fail(&table->csv, row->line, "a series cannot be %g", series);
+    entry->series = KS_SERIES((int)series);
+    if (table->angle < 0)
+        return KS_OK;
+    return ks_csv_number(&table->csv, row, table->angle, decimal_mark, "angle", &entry->angle);
+}
+
+static ks_tile tile_of(const position *entry, const char *path)
+{
+    return (ks_tile){path,
+                     .x = entry->place[0],
+                     .y = entry->place[1],
+                     .ok = entry->ok,
+                     .series = entry->series,
+                     .angle = entry->angle};
+}
+
 static ks_status read_entry(const position_list *list, const ks_csv_row *row, char decimal_mark,
                             position *entry)
 {
@@ -59,6 +90,7 @@ static ks_status read_entry(const position_list *list, const ks_csv_row *row, ch
     if (entry->name && is_garbled(list, entry))
         return ks_csv_fail(&table->csv, row->line,
                            "the file name is not UTF-8: save the list as that");
+    KS_TRY(read_extras(table, row, decimal_mark, entry));
     KS_TRY(ks_csv_number(&table->csv, row, table->place[0], decimal_mark, "x", &entry->place[0]));
     return ks_csv_number(&table->csv, row, table->place[1], decimal_mark, "y", &entry->place[1]);
 }
@@ -103,8 +135,10 @@ static const char *file_name(const char *path)
 
 static int compare_names(const void *a, const void *b)
 {
-    return strcasecmp(file_name(((const position *)a)->name),
-                      file_name(((const position *)b)->name));
+    const position *one = a;
+    const position *other = b;
+    const int order = strcasecmp(file_name(one->name), file_name(other->name));
+    return order ? order : one->series - other->series;
 }
 
 static bool leads_to(const position_list *list, const position *entry, const char *path)
@@ -115,9 +149,10 @@ static bool leads_to(const position_list *list, const position *entry, const cha
 }
 
 /* By name, whatever the folder, unless several entries have that name. The list is sorted. */
-static ks_status look_up(const position_list *list, const char *path, const position **found)
+static ks_status look_up(const position_list *list, const char *path, int series,
+                         const position **found)
 {
-    const position key = {path};
+    const position key = {path, .series = series};
     const position *first = bsearch(&key, list->entries, list->count, sizeof key, compare_names);
     if (!first)
         return ks_fail(list->context, KS_ERROR_ARGUMENT, "%s has no position for %s", list->path,
@@ -157,8 +192,30 @@ static ks_status place_given(position_list *list, const char *const paths[], int
     for (int i = 0; i < count; i++) {
         const position *entry = &list->entries[named ? 0 : i];
         if (named)
-            KS_TRY(look_up(list, paths[i], &entry));
-        (*tiles)[i] = (ks_tile){paths[i], .x = entry->place[0], .y = entry->place[1]};
+            KS_TRY(look_up(list, paths[i], 0, &entry));
+        (*tiles)[i] = tile_of(entry, paths[i]);
+    }
+    return KS_OK;
+}
+
+/* Whether the rows are the series of one file: by their column, or else in order. */
+static bool lists_series(const position_list *list, const char *const paths[], int path_count)
+{
+    const position *first = list->entries;
+    for (const position *entry = first; entry < first + list->count; entry++)
+        if (entry->name && (!entry->series || strcmp(entry->name, first->name) != 0))
+            return false;
+    return path_count > 0 && (first->series || (path_count == 1 && ks_names_ome(*paths)));
+}
+
+/* Of several files, which are then a set, any leads to all the series. */
+static ks_status place_series(const position_list *list, const char *path, ks_tile **tiles)
+{
+    if (!(*tiles = ks_alloc(list->context, list->count, sizeof **tiles)))
+        return KS_ERROR_MEMORY;
+    for (int i = 0; i < list->count; i++) {
+        (*tiles)[i] = tile_of(&list->entries[i], path);
+        (*tiles)[i].series = list->entries[i].series ? list->entries[i].series : KS_SERIES(i);
     }
     return KS_OK;
 }
@@ -179,15 +236,14 @@ static ks_status place_listed(position_list *list, ks_tile **tiles)
         const size_t size = locate(list, entry, path) + 1;
         if (size > bytes - used)
             return ks_fail(list->context, KS_ERROR_IO, "%s moved while it was being found", path);
-        (*tiles)[i] = (ks_tile){memcpy((char *)*tiles + used, path, size), .x = entry->place[0],
-                                .y = entry->place[1]};
+        (*tiles)[i] = tile_of(entry, memcpy((char *)*tiles + used, path, size));
         used += size;
     }
     /* A tile that is listed twice shows as it does when it is given. */
     qsort(list->entries, list->count, sizeof *list->entries, compare_names);
     const position *entry;
     for (int i = 0; i < list->count; i++)
-        KS_TRY(look_up(list, (*tiles)[i].path, &entry));
+        KS_TRY(look_up(list, (*tiles)[i].path, (*tiles)[i].series, &entry));
     return KS_OK;
 }
 
@@ -203,9 +259,13 @@ static ks_status make_tiles(position_list *list, double pixel_size, const char *
                        list->path, list->table.unit);
     for (int i = 0; i < 2 * list->count && !isnan(pixel_size); i++)
         list->entries[i / 2].place[i % 2] /= pixel_size;
-    if (path_count > 0 || !list->entries[0].name)
-        return place_given(list, paths, path_count, tiles);
-    return place_listed(list, tiles);
+    if (lists_series(list, paths, path_count))
+        return place_series(list, *paths, tiles);
+    if (path_count == 0 && list->entries[0].name)
+        return place_listed(list, tiles);
+    KS_TRY(place_given(list, paths, path_count, tiles));
+    list->count = path_count;
+    return KS_OK;
 }
 
 ks_status ks_positions_read(ks_context *context, const char *path, double pixel_size,
@@ -214,7 +274,7 @@ ks_status ks_positions_read(ks_context *context, const char *path, double pixel_
     position_list list = {context, path, {{{context}, path}}};
     *tiles = NULL;
     const ks_status status = make_tiles(&list, pixel_size, paths, path_count, tiles);
-    *count = status != KS_OK ? 0 : path_count > 0 ? path_count : list.count;
+    *count = status == KS_OK ? list.count : 0;
     if (status != KS_OK) {
         ks_free(*tiles);
         *tiles = NULL;

@@ -41,13 +41,22 @@ static void name_from(const char *home, const char *path, char *relative, size_t
     snprintf(relative + used, size - used, "%s%s", folder + shared, name);
 }
 
-static void write_row(FILE *stream, const char *name, const ks_tile *tile)
+/* The columns that only some mosaics need. */
+typedef struct extras {
+    bool series, angle;
+} extras;
+
+static void write_row(FILE *stream, const char *name, const ks_tile *tile, extras with)
 {
     char numbers[128];
-    ks_format(numbers, sizeof numbers, ",%.4f,%.4f,%s\n", tile->x, tile->y,
-              tile->ok ? "true" : "false");
     ks_write_path_field(stream, name);
+    ks_format(numbers, sizeof numbers, ",%.4f,%.4f,%s", tile->x, tile->y,
+              tile->ok ? "true" : "false");
     fputs(numbers, stream);
+    if (with.series)
+        fprintf(stream, tile->series ? ",%d" : ",", tile->series - 1);
+    ks_format(numbers, sizeof numbers, ",%.7f", tile->angle);
+    fprintf(stream, "%s\n", with.angle ? numbers : "");
 }
 
 static ks_status write_fiji_line(ks_context *context, FILE *stream, const char *name,
@@ -57,12 +66,18 @@ static ks_status write_fiji_line(ks_context *context, FILE *stream, const char *
         return ks_fail(context, KS_ERROR_UNSUPPORTED,
                        "Fiji's format cannot hold the name %s; write the positions to a .csv",
                        name);
+    if (tile->angle != 0)
+        return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                       "Fiji's format cannot hold the tiles' turn; write the positions to a .csv");
     /* Fiji takes these for a comment or a setting, and a spreadsheet for a formula. */
     const bool misleads = strchr("#=+-@ \t", *name) || strncmp(name, "dim", 3) == 0 ||
                           strncmp(name, "multiseries", 11) == 0;
     char numbers[128];
     ks_format(numbers, sizeof numbers, "(%.4f, %.4f)", tile->x, tile->y);
-    fprintf(stream, "%s%s; ; %s\n", misleads ? "./" : "", name, numbers);
+    fprintf(stream, "%s%s; ", misleads ? "./" : "", name);
+    if (tile->series)
+        fprintf(stream, "%d", tile->series - 1);
+    fprintf(stream, "; %s\n", numbers);
     return KS_OK;
 }
 
@@ -73,7 +88,15 @@ static ks_status write_lines(ks_context *context, const char *path, FILE *stream
     char home[PATH_MAX + 1];
     if (!real_folder(path, home))
         return ks_fail_system(context, "write", path);
-    fputs(is_csv ? "file,x,y,ok\n" : "# Top left corners in pixels\ndim = 2\n\n", stream);
+    extras with = {0};
+    for (const ks_tile *tile = tiles; tile < tiles + count; tile++)
+        with = (extras){with.series || tile->series, with.angle || tile->angle != 0};
+    if (is_csv)
+        fprintf(stream, "file,x,y,ok%s%s\n", with.series ? ",series" : "",
+                with.angle ? ",angle" : "");
+    else
+        fprintf(stream, "# Top left corners in pixels\ndim = 2\n%s\n",
+                with.series ? "multiseries = true\n" : "");
     for (const ks_tile *tile = tiles; tile < tiles + count; tile++) {
         if (!tile->path)
             return ks_fail(context, KS_ERROR_ARGUMENT, "tile %d has no path to write to %s",
@@ -81,7 +104,7 @@ static ks_status write_lines(ks_context *context, const char *path, FILE *stream
         char name[4 * PATH_MAX];
         name_from(home, tile->path, name, sizeof name);
         if (is_csv)
-            write_row(stream, name, tile);
+            write_row(stream, name, tile, with);
         else
             KS_TRY(write_fiji_line(context, stream, name, tile));
     }

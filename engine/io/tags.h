@@ -43,6 +43,13 @@ typedef struct ks_series {
     const char *warning;
 } ks_series;
 
+/* One of the series of an OME file. */
+typedef struct ks_series_entry {
+    ks_series series;
+    ks_shape page;
+    ks_ruler rulers[2]; /* across and down */
+} ks_series_entry;
+
 /* Zeroed, it says nothing. All that it points to is in its arena. */
 typedef struct ks_tags {
     ks_arena arena;

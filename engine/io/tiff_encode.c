@@ -149,6 +149,7 @@ ks_status ks_tiff_encode(ks_row_writer *writer, const ks_image *batch)
     if (!state->compressed)
         return write_plain_strips(state, job.pieces);
     KS_TRY(ks_deflate(writer->context, &state->deflater, &job));
+    KS_TRY(ks_tiff_halve(state, batch));
     if (writer->marking != KS_MARK_MASK)
         return KS_OK;
     job.fill = fill_mask_chunk;

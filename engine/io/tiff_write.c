@@ -1,7 +1,7 @@
 /* Writes TIFF. libtiff keeps the directories, and tiff_encode.c makes the chunks.
  *
- * An image goes in strips, which every program reads; that of a ks_row_writer goes in tiles if it
- * is too large for a classic TIFF. */
+ * An image goes in strips, which every program reads. That of a ks_row_writer goes in tiles if it
+ * is too large for a classic TIFF, and is a tiled pyramid under the name of an OME-TIFF. */
 #include "io/tiff_write.h"
 #include "io/polarity.h"
 #include "io/tiff_classic.h"
@@ -13,6 +13,7 @@
 enum {
     TILE_SIDE = 256,
     STRIP_BYTES = 128 << 10,
+    MOST_LEVELS = 24,
 };
 
 ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded)
@@ -48,7 +49,7 @@ static bool set_layout_tags(const ks_tiff_writer *state, int channels, int bits,
                                         state->end_to_end ? shape.height : state->chunk_height));
 }
 
-static bool set_image_tags(const ks_tiff_writer *state)
+static bool set_sample_tags(const ks_tiff_writer *state)
 {
     TIFF *tiff = state->file.tiff;
     ks_row_writer *writer = state->writer;
@@ -68,8 +69,25 @@ static bool set_image_tags(const ks_tiff_writer *state)
            TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, format) &&
            (!state->differenced || TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL)) &&
            ks_tiff_set_extra_samples(tiff, shape, writer->tags.premultiplied) &&
-           ks_tiff_set_description(tiff, writer, writer->pages_begun == 1, state->end_to_end) &&
            (!by_value || ks_tiff_set_nodata(tiff, writer->nodata));
+}
+
+static bool set_image_tags(const ks_tiff_writer *state)
+{
+    TIFF *tiff = state->file.tiff;
+    ks_row_writer *writer = state->writer;
+    const int levels = ks_tiff_coarser_levels(state);
+    return set_sample_tags(state) &&
+           ks_tiff_set_description(tiff, writer, writer->pages_begun == 1, state->end_to_end) &&
+           (!levels || TIFFSetField(tiff, TIFFTAG_SUBIFD, levels, (uint64_t[MOST_LEVELS]){0}));
+}
+
+ks_status ks_tiff_begin_level(ks_tiff_writer *state)
+{
+    state->next_chunk = 0;
+    return ks_tiff_checked(
+        state, TIFFSetField(state->file.tiff, TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE) &&
+                   set_sample_tags(state));
 }
 
 /* Classic TIFF ends at 4 GB. Suppose that nothing compresses, and that every page has a mask. */
@@ -106,7 +124,7 @@ static int layer_of(const ks_row_writer *writer, int page)
 static ks_status open_file(ks_tiff_writer *state)
 {
     const ks_row_writer *writer = state->writer;
-    const bool big = may_need_big_tiff(writer);
+    const bool big = state->pyramid || may_need_big_tiff(writer);
     state->first = writer->shape;
     state->end_to_end = writer->plan.convention == KS_CONVENTION_IMAGEJ && writer->pages > 0 &&
                         !state->tiled && writer->marking != KS_MARK_MASK &&
@@ -146,7 +164,9 @@ static ks_status tiff_begin(ks_row_writer *writer)
     ks_tiff_writer *state = writer->state;
     const int page = writer->pages_begun - 1;
     state->writer = writer;
-    state->tiled = writer->may_tile && may_need_big_tiff(writer);
+    state->pyramid =
+        writer->may_tile && ks_names_ome(writer->path) && writer->marking != KS_MARK_MASK;
+    state->tiled = state->pyramid || (writer->may_tile && may_need_big_tiff(writer));
     state->chunk_width = state->tiled ? TILE_SIDE : writer->shape.width;
     state->chunk_height = state->tiled ? TILE_SIDE : ks_writer_rows_in(writer, STRIP_BYTES);
     state->mask_size = 0;
@@ -177,7 +197,7 @@ static ks_status tiff_end(ks_row_writer *writer)
         state->first_offset = (int64_t)TIFFGetStrileOffset(tiff, 0);
     KS_TRY(ks_tiff_checked(state, TIFFWriteDirectory(tiff)));
     if (writer->marking != KS_MARK_MASK)
-        return KS_OK;
+        return ks_tiff_write_levels(state);
     KS_TRY(ks_tiff_checked(state, TIFFSetField(tiff, TIFFTAG_SUBFILETYPE, FILETYPE_MASK) &&
                                       set_layout_tags(state, 1, 1, PHOTOMETRIC_MASK)));
     KS_TRY(ks_tiff_write_mask(state));
@@ -210,7 +230,7 @@ static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
         KS_TRY(describe_again(state));
     else if (state->end_to_end)
         KS_TRY(list_pages(state, writer->pages));
-    if (TIFFIsBigTIFF(state->file.tiff))
+    if (TIFFIsBigTIFF(state->file.tiff) && !state->pyramid)
         return ks_tiff_reported(writer, ks_tiff_make_classic(fileno(writer->file)));
     return may_have_lut ? ks_tiff_reported(writer, ks_tiff_settle_lut(fileno(writer->file)))
                         : KS_OK;
@@ -222,6 +242,8 @@ static void tiff_close(ks_row_writer *writer)
     ks_tiff_close(&state->file);
     ks_deflater_release(&state->deflater);
     ks_free(state->mask_chunks);
+    ks_spool_close(&state->coarser);
+    ks_buffer_release(&state->half);
 }
 
 const ks_encoder ks_tiff_encoder = {

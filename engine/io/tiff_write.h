@@ -3,6 +3,7 @@
 #define KS_IO_TIFF_WRITE_H
 
 #include "io/deflate.h"
+#include "io/stack/spool.h"
 #include "io/tiff_file.h"
 #include "io/writer.h"
 
@@ -22,11 +23,22 @@ typedef struct ks_tiff_writer {
      * its size. */
     uint8_t *mask_chunks;
     size_t mask_size;
+    bool pyramid;
+    ks_spool coarser; /* its next level */
+    ks_buffer half;
 } ks_tiff_writer;
 
 /* These report the outcome of a call to libtiff, and an errno or 0. */
 ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded);
 ks_status ks_tiff_reported(const ks_row_writer *writer, int error);
+
+/* Starts the directory of a coarser level, which has the writer's shape. */
+ks_status ks_tiff_begin_level(ks_tiff_writer *state);
+
+/* tiff_pyramid.c. Each batch is halved, and the levels follow the page's directory. */
+int ks_tiff_coarser_levels(const ks_tiff_writer *state);
+ks_status ks_tiff_halve(ks_tiff_writer *state, const ks_image *batch);
+ks_status ks_tiff_write_levels(ks_tiff_writer *state);
 
 /* tiff_encode.c */
 ks_status ks_tiff_encode(ks_row_writer *writer, const ks_image *batch);

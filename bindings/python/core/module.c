@@ -36,6 +36,7 @@ FUNCTION(tables)
         {"register", &ks_register_option_table},
         {"warp", &ks_warp_option_table},
         {"stitch", &ks_stitch_option_table},
+        {"slide", &ks_slide_option_table},
         {"program", &ks_program_option_table},
         {"stabilize", &ks_stabilize_option_table},
         {"emit", &ks_emit_option_table},

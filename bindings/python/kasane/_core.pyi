@@ -17,7 +17,7 @@ _Type: TypeAlias = tuple[tuple[int, ...], int, tuple[bool, bool]]
 _Numbers: TypeAlias = tuple[int, ...]
 _Report: TypeAlias = tuple[list[Any], bool, int]  # the figures, the verdict, and the planes
 _Motion: TypeAlias = tuple[Any, ...]
-_Tiles: TypeAlias = list[tuple[bytes | None, float, float, bool]]
+_Tiles: TypeAlias = list[tuple[bytes | None, float, float, bool, int, float]]
 _Row: TypeAlias = tuple[str, str, str, bool, str, str]
 _Parameter: TypeAlias = tuple[str, float, float, float, bool, bool]
 
@@ -115,12 +115,26 @@ def new_stabilizer(reference: _Image | None, options: _Options, /) -> Handle: ..
 def stabilize_frame(handle: Handle, frame: _Image, /) -> _Motion: ...
 def measure_frame(handle: Handle, frame: _Image, /) -> _Motion: ...
 def new_mosaic(
-    tiles: tuple[Any, ...], grid: Sequence[int], positioned: bool, align: bool, options: _Options, /
-) -> tuple[Handle, _Type, _Tiles, bool]: ...
-def deliver_mosaic(
-    handle: Handle, out: _Image, path: bytes | None, positions: bytes | None, options: _Options, /
+    tiles: tuple[Any, ...],
+    layout: _Numbers,
+    arrays: tuple[Any, ...],
+    findings: bytes,
+    options: _Options,
+    /,
+) -> tuple[Handle, Any, list[tuple[int, int]], Any, _Tiles, bool, bytes, float]: ...
+def draw_mosaic(handle: Handle, part: _Numbers, out: _Array, options: _Options, /) -> None: ...
+def write_mosaic(
+    handle: Handle, positions: bytes | None, path: bytes | None, rows: Any, options: _Options, /
 ) -> None: ...
-def read_positions(path: bytes, pixel_size: float, tiles: tuple[bytes, ...], /) -> _Tiles: ...
+def find_tiles(
+    paths: tuple[bytes, ...],
+    positions: bytes | None,
+    pixel_size: float,
+    names: bytes | None,
+    layout: _Numbers,
+    options: _Options,
+    /,
+) -> tuple[_Tiles, tuple[Any, ...]]: ...
 
 # files.c, frames.c
 def imread(path: bytes, options: _Options, /) -> tuple[_Type, memoryview, memoryview | None]: ...

@@ -104,6 +104,15 @@ class StitchOptions(ContextOptions, total=False):
     max_shift: float | None
 
 
+class SlideOptions(ContextOptions, total=False):
+    align: bool
+    flat: ArrayLike | str | PathLike[str] | None
+    dark: ArrayLike | str | PathLike[str] | None
+    even_exposure: bool
+    distortion: float | Literal["auto"] | None
+    align_to: ArrayLike | str | PathLike[str] | None
+
+
 class ProgramOptions(ContextOptions, total=False):
     windows: bool
     separate: bool

@@ -40,7 +40,9 @@ def _option(name: str, kind: str, initial: str, automatic: bool, span: str, text
         return Option(keyword, f"Literal[{choices}]", initial, "", text)
     if name == "channel":
         return Option(keyword, "int | str | None", None, "", text)
-    if name == "reference":  # also the number of a frame, or an image
+    if name == "distortion":
+        return Option(keyword, 'float | Literal["auto"] | None', None, "", text)
+    if name in ("reference", "flat", "dark", "align-to"):  # also an image, or a frame's number
         return Option(keyword, f"ArrayLike | {PATH}", None, "", text)
     if kind == "path":
         return Option(keyword, PATH, None, "", text)

@@ -189,6 +189,11 @@ def _beneath(array: Any) -> Iterable[Any]:
                 yield from (getattr(node, "value", node) for node in layer.values())
 
 
+def stored_at(array: Any) -> str | None:
+    """The folder of the Zarr array that this is or wraps."""
+    return next((place for place in map(_place, _beneath(array)) if isinstance(place, str)), None)
+
+
 def overlaps(out: Any, array: Any) -> bool:
     """Whether writing to one may change the other."""
     for written in _beneath(out):

@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays, _channels, _core
-from ._arrays import ELEMENTS, Array, Image, Path, is_path
-from ._axes import USUAL, arranged
-from ._files import imwrite
-from ._keywords import StitchOptions, WarpOptions
+from . import _arrays, _axes, _channels, _core, _ngff, _sources
+from ._arrays import Array, Path, is_path
+from ._axes import ORDER, arranged
+from ._keywords import SlideOptions, StitchOptions, WarpOptions
 from ._options import documented, only
+from ._painter import SIDE, SOURCES, Layout, Painter, Piece, Plan, Rows, each_area
 from ._tasks import check_outputs
 
-Source: TypeAlias = tuple[bytes | None, Image | None]
+if TYPE_CHECKING:
+    from distributed import Client
 
 
-class MosaicOptions(StitchOptions, WarpOptions, total=False):
+class MosaicOptions(StitchOptions, SlideOptions, WarpOptions, total=False):
     pass
 
 
@@ -40,14 +42,25 @@ class Mosaic:
     shape: tuple[int, ...]
     tiles: list[Tile]  # in the order given
     ok: bool  # False if three quarters of the tiles found no match
+    series: list[int] | None = None  # of the tiles, if they are those of one file
+    distortion: float = 0.0  # of the lens
+    angle: float = 0.0  # in degrees, by which `align_to` turned the tiles
 
 
-def _source(tile: ArrayLike | Path, options: Mapping[str, object]) -> Source:
-    return (
-        (os.fsencode(tile), None)
-        if is_path(tile)
-        else (None, _arrays.image(tile, "a tile", options))
-    )
+def _piece(tile: Any, options: Mapping[str, object]) -> Piece:
+    if is_path(tile):
+        return Piece(os.fsencode(tile))
+    if hasattr(tile, "shape"):
+        times, slices, bands, *_ = _axes.sizes(tile.shape, _arrays.axes_of(tile, "a tile", options))
+        if times * slices > 1 or bands > _core.MAX_CHANNELS:
+            return Piece(None, stack=_samples(tile, "a tile", options))
+    return Piece(None, image=_arrays.image(tile, "a tile", options))
+
+
+def _samples(array: Any, name: str, options: Mapping[str, object]) -> _sources.Samples:
+    source = _sources.source(array, name, options)
+    assert isinstance(source, _sources.Samples)
+    return source.annotated()
 
 
 def _grid(grid: tuple[int, int] | str | None) -> tuple[int, int]:
@@ -61,141 +74,159 @@ def _grid(grid: tuple[int, int] | str | None) -> tuple[int, int]:
     return _arrays.size(map(int, sides.groups()), "grid")
 
 
-def _placed(
-    sources: Sequence[Source], positions: ArrayLike | Path | None, pixel_size: float | None
-) -> list[tuple[bytes | None, Image | None, float, float]]:
-    if pixel_size is not None and (positions is None or not 0 < pixel_size < math.inf):
+def _with_corners(pieces: list[Piece], positions: Any, pixel_size: float | None) -> list[Piece]:
+    corners = np.asarray(positions, float)
+    if corners.shape != (len(pieces), 2) or not np.isfinite(corners).all():
+        raise ValueError(f"positions must be a finite (x, y) for each of {len(pieces)} tiles")
+    pairs = zip(pieces, (corners / (pixel_size or 1)).tolist(), strict=True)
+    return [piece._replace(x=x, y=y) for piece, (x, y) in pairs]
+
+
+def _laid_out(
+    tiles: Sequence[Any],
+    grid: tuple[int, int],
+    positions: Any,
+    pixel_size: float | None,
+    names: str | None,
+    options: Mapping[str, object],
+) -> tuple[list[Piece], Layout]:
+    pieces = [_piece(t, options)._replace(x=i) for i, t in enumerate(tiles) if t is not None]
+    layout = Layout(*grid, positions is not None, len(pieces) < len(tiles))
+    paths = tuple(piece.path for piece in pieces if piece.path is not None)
+    are_files = len(paths) == len(pieces) and not layout.numbered
+    if pixel_size is not None and not (0 < pixel_size < math.inf and (paths or layout.positioned)):
         raise ValueError("pixel_size must be a positive number, and applies to positions")
-    if is_path(positions):
-        paths = tuple(path for path, _ in sources if path is not None)
-        if len(paths) < len(sources):
-            raise TypeError("a file of positions names its tiles, so they must be files too")
-        listed = _core.read_positions(os.fsencode(positions), pixel_size or math.nan, paths)
-        return [(path, None, x, y) for path, x, y, _ in listed]
-    wanted = (len(sources), 2)
-    corners = np.zeros(wanted) if positions is None else np.asarray(positions, float)
-    if corners.shape != wanted or not np.isfinite(corners).all():
-        raise ValueError(f"positions must be a finite (x, y) for each of {len(sources)} tiles")
-    corners = corners / (pixel_size or 1)
-    return [(*source, x, y) for source, (x, y) in zip(sources, corners.tolist(), strict=True)]
+    if layout.numbered and len(tiles) != grid[0] * grid[1]:
+        raise ValueError("None stands for a missing tile, so it needs a grid of that many cells")
+    if not are_files and (is_path(positions) or names):
+        raise TypeError("a file of positions and `names` go by the tiles' names: give files")
+    if are_files and (paths or is_path(positions)):
+        table, pattern = (os.fsencode(x) if is_path(x) else None for x in (positions, names))
+        keywords = only("stitch", options) | only("context", options)
+        listed, found = _core.find_tiles(
+            paths, table, pixel_size or math.nan, pattern, layout, keywords
+        )
+        pieces, layout = [Piece(*tile) for tile in listed], Layout(*found)
+    if positions is not None and not is_path(positions):
+        pieces = _with_corners(pieces, positions, pixel_size)
+    return pieces, layout
 
 
-def _is_stack(axes: str, shape: Sequence[int]) -> bool:
-    sizes = dict(zip(axes, shape, strict=True))
-    return sizes.get("T", 1) * sizes.get("Z", 1) > 1 or sizes.get("C", 1) > _core.MAX_CHANNELS
+def _plan(pieces: list[Piece], layout: Layout, options: dict[str, Any]) -> Plan:
+    arrays: list[_sources.Samples | None] = []
+    for name in SOURCES:
+        given = options.get(name)
+        if given is None or is_path(given):
+            arrays.append(None)
+            continue
+        del options[name]
+        like_tiles = np.ndim(given) == len(options.get("axes") or "") or name == "align_to"
+        said = options if like_tiles and np.ndim(given) > 2 else {}
+        if np.ndim(given) == 3 and not like_tiles and np.shape(given)[0] < np.shape(given)[2]:
+            said = {"axes": "CYX"}
+        arrays.append(_samples(given, name, said))
+    if options.get("distortion") is not None:
+        options["distortion"] = str(options["distortion"])
+    return Plan(pieces, layout, arrays, options)
 
 
-def _stitch_stacks(
-    tiles: list[Any], axes: str, out: Any, layout: dict[str, Any], options: dict[str, Any]
-) -> Mosaic:
-    """Aligns what is measured, and draws each band of each plane at those places."""
-    stacks = [arranged(np.asanyarray(tile), axes, "TZYXC") for tile in tiles]
-    if len({(*stack.shape[:2], stack.shape[-1]) for stack in stacks}) > 1:
-        raise ValueError("tiles must agree in times, slices and bands")
-    names = getattr(tiles[0], "channel_names", None)
-    chosen = options.get("channel")
-    chosen = list(names).index(chosen) if names and chosen in names else chosen
-    if chosen is not None and chosen not in range(stacks[0].shape[-1]):
-        raise ValueError(f"the tiles have no channel {chosen}")
-    bands = np.s_[:] if chosen is None else np.s_[chosen : chosen + 1]
-    plain: Any = {
-        key: value
-        for key, value in options.items()
-        if key not in ("axes", "channel", "alpha", "colour")
-    }
-    measured = [stack[0, ..., bands].mean((0, 3), dtype=np.float32) for stack in stacks]
-    found = stitch(measured, **layout, **plain)
-    places = [(tile.x, tile.y) for tile in found.tiles]
-    times, slices, *_, count = stacks[0].shape
-    whole = np.empty((times, slices, *found.shape, count), stacks[0].dtype)
-    for t, z, c in np.ndindex(times, slices, count):
-        planes = [stack[t, z, :, :, c] for stack in stacks]
-        stitch(planes, positions=places, align=False, out=whole[t, z, :, :, c], **plain)
-    image = _channels.labelled(arranged(whole, "TZYXC", axes), None, axes, names)
+def _fill(painter: Painter, image: Array, axes: str, client: Client | None) -> None:
+    whole = arranged(np.asarray(image), axes, ORDER)
+    parts = painter.parts(SIDE) if client else painter.parts()
+    with contextlib.closing(each_area(painter, Painter.draw, client)) as blocks:
+        for part in parts:
+            place = arranged(whole[part.index(ORDER, painter.form.size("Z"))], ORDER, "YXC")
+            if client is None and _arrays.fits(place):
+                painter.draw(part, place)
+            else:
+                place[...] = next(blocks) if client else painter.draw(part)
+
+
+def _deliver(painter: Painter, first: Any, out: Any, axes: str, client: Client | None) -> Any:
+    """`first` is the first tile, as it was given."""
+    names = getattr(first, "channel_names", None) or painter.metadata.channel_names
+    if is_path(out) and _ngff.names_zarr(out):
+        return _ngff.write(painter, out, names or (), client)
     if is_path(out):
-        imwrite(out, image, axes=axes)
-    elif out is not None:
-        out[...] = image
-    kept = None if is_path(out) else image if out is None else out
-    return Mosaic(kept, image.shape, found.tiles, found.ok)
+        with contextlib.closing(each_area(painter, Painter.draw, client)) as blocks:
+            return painter.write(None, out, Rows(blocks) if client else None)
+    pieces = painter.plan.pieces
+    read = (p.stack.array if p.stack else p.image and p.image[0] for p in pieces if not p.path)
+    image = _arrays.target(
+        out,
+        painter.form.shape(axes),
+        painter.dtype,
+        *(a for a in read if isinstance(a, np.ndarray)),
+    )
+    _fill(painter, image, axes, client)
+    if out is None:
+        channels = _channels.resolved(painter.form.meaning, painter.form.size("C"), painter.dtype)
+        image = _channels.labelled(image, channels, axes, names)
+    return _arrays.deliver(image, out)
 
 
-@documented("stitch", "warp")
+@documented("stitch", "slide", "warp")
 def stitch(
-    tiles: Iterable[ArrayLike | Path] = (),
+    tiles: Iterable[ArrayLike | Path | None] | Path = (),
     *,
     grid: tuple[int, int] | str | None = None,
     positions: ArrayLike | Path | None = None,
     pixel_size: float | None = None,
-    align: bool = True,
+    names: str | None = None,
     out: Array | Path | None = None,
     positions_out: Path | None = None,
+    client: Client | None = None,
     **options: Unpack[MosaicOptions],
 ) -> Mosaic:
     """Joins tiles that differ by a shift. They are arrays, or files that are read when needed.
 
     Parameters
     ----------
+    tiles
+        Or one OME-TIFF whose series they are. None stands for a tile that a grid lacks.
     grid
-        (columns, rows), or "5x4". With neither this nor `positions`, each tile must overlap an
-        earlier one.
+        (columns, rows), or "5x4". With neither this nor `positions`, the layout is that of the
+        files' stage positions or names, or else each tile must overlap an earlier one.
     positions
         Roughly where each tile's corner is: an array of (x, y), or a file in Fiji's
         TileConfiguration format or CSV, which may also name the tiles.
     pixel_size
         The side of a pixel, if the positions are in another unit.
-    align
-        False takes the positions as exact, and only blends.
+    names
+        A part of every file's name that tells its cell, such as "Pos_{col}_{row}" or "_p{n}".
     out
-        An array, or the name of a file. A mosaic larger than memory can go to a file, and one of
-        files that are stacks must.
+        An array, or the name of a file, which may be larger than memory. A name that ends in
+        .ome.tif or .zarr gives a pyramid.
     positions_out
         Writes the places found: as CSV to a .csv, else in Fiji's format.
+    client
+        A Dask cluster that draws the mosaic. Its workers must see the same files.
     """
-    if is_path(tiles):
-        raise TypeError("tiles must be a list of arrays or files, not one name")
-    if not align and positions is None:
+    given = [tiles] if is_path(tiles) else list(tiles)
+    pieces, layout = _laid_out(given, _grid(grid), positions, pixel_size, names, options)
+    if not options.get("align", True) and not layout.positioned:
         raise ValueError("align=False needs positions")
-    tiles = list(tiles)
-    if tiles and hasattr(tiles[0], "shape"):
-        axes = _arrays.axes_of(tiles[0], "a tile", options)
-        if _is_stack(axes, tiles[0].shape):
-            if is_path(positions) or positions_out:
-                raise TypeError("a file of positions names its tiles, so they must be files too")
-            layout = {
-                "grid": grid,
-                "positions": positions,
-                "pixel_size": pixel_size,
-                "align": align,
-            }
-            return _stitch_stacks(tiles, axes, out, layout, dict(options))
-    placed = _placed([_source(tile, options) for tile in tiles], positions, pixel_size)
-    paths = [path for path, *_ in placed]
-    check_outputs([out, positions_out], [positions, *paths])
-    table = None if positions_out is None else os.fsencode(positions_out)
-    if table and None in paths:
+    paths = [piece.path for piece in pieces]
+    sources = [options.get(name) for name in SOURCES]
+    check_outputs([out, positions_out], [positions, *sources, *set(paths)])
+    if positions_out is not None and None in paths:
         raise TypeError("positions_out names the tiles, so they must be files")
-    handle, (shape, element, channels), found, ok = _core.new_mosaic(
-        tuple(placed), _grid(grid), positions is not None, align, options
+    if is_path(out) and _ngff.names_zarr(out):
+        _ngff.check_place(out, [*given, *sources])
+    painter = Painter(_plan(pieces, layout, dict(options)))
+    painter.write(positions_out, None)
+    first = next((tile for tile in given if tile is not None), None)
+    axes = painter.form.completed(painter.axes)
+    if hasattr(first, "shape") and (pieces[0].stack or painter.form.size("C") > 1):
+        axes = painter.form.completed(_arrays.axes_of(first, "a tile", options))
+    image = _deliver(painter, first, out, axes, client)
+    pieces = painter.plan.pieces
+    return Mosaic(
+        image,
+        painter.form.shape(axes),
+        [Tile(os.fsdecode(p.path) if p.path else None, p.x, p.y, p.ok) for p in pieces],
+        painter.ok,
+        [piece.series - 1 for piece in pieces] if pieces[0].series else None,
+        painter.distortion,
+        pieces[0].angle,
     )
-    settings = only("context", options)
-    usual = axes = USUAL[len(shape)]
-    if tiles and hasattr(tiles[0], "shape") and len(shape) == 3:
-        axes = _arrays.axes_of(tiles[0], "a tile", options)
-    shape = tuple(dict(zip(usual, shape, strict=True)).get(axis, 1) for axis in axes)
-    image = None
-    if is_path(out):
-        _core.deliver_mosaic(handle, None, os.fsencode(out), table, settings)
-    else:
-        arrays = (source[0] for _, source, _, _ in placed if source)
-        image = _arrays.target(out, shape, ELEMENTS[element], *arrays)
-        place = _arrays.packed(arranged(image, axes, usual), image.dtype)
-        _core.deliver_mosaic(handle, place, None, table, settings)
-        if not np.may_share_memory(place, image):
-            image[...] = arranged(place, usual, axes)
-        names = getattr(tiles[0], "channel_names", None) if tiles else None
-        if out is None:
-            image = _channels.labelled(image, channels, axes, names)
-        image = _arrays.deliver(image, out)
-    listed = [Tile(os.fsdecode(path) if path else None, x, y, good) for path, x, y, good in found]
-    return Mosaic(image, shape, listed, ok)

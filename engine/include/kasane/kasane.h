@@ -23,6 +23,7 @@
 #include <kasane/pass.h>
 #include <kasane/program.h>
 #include <kasane/register.h>
+#include <kasane/slide.h>
 #include <kasane/stabilize.h>
 #include <kasane/stack.h>
 #include <kasane/stereo.h>

@@ -11,6 +11,7 @@
 #ifndef KASANE_STITCH_H
 #define KASANE_STITCH_H
 
+#include <kasane/stack.h>
 #include <kasane/warp.h>
 
 #define KS_STITCH_MAX_TILES 100000
@@ -20,7 +21,12 @@ typedef struct ks_tile {
     ks_image image;   /* borrowed, or zeroed */
     double x, y;      /* the top left corner, in pixels */
     bool ok;          /* matches join it to the body of the mosaic; else its place was inferred */
+    int series;       /* KS_SERIES(n) for one of the file's; 0 for the one that is usually read */
+    ks_stack *stack;  /* borrowed, in place of the file; or NULL */
+    double angle;     /* in degrees about its centre, from x towards y; 0 but for `align_to` */
 } ks_tile;
+
+#define KS_SERIES(index) ((index) + 1)
 
 typedef enum ks_tile_order {
     KS_ORDER_ROWS,
@@ -38,6 +44,8 @@ typedef struct ks_stitch_options {
     ks_tile_order order;
     double overlap;   /* of a grid, as a share of the tile. It is measured, starting from this. */
     double max_shift; /* how far a neighbour may be from where it is expected; NaN: 1/4 tile */
+
+    bool numbered; /* the grid may have empty cells: x is each tile's number in its order, from 0 */
 } ks_stitch_options;
 
 /* It leaves out the first three fields, which describe the input. */
@@ -59,8 +67,8 @@ static inline bool ks_tiles_hold_together(const ks_tile tiles[], int count)
 
 /* ks_stitch() in steps, and for mosaics larger than memory. The tiles are borrowed. They have any
  * size and channels, and one type, or uint8 and uint16. Files may also be
- * stacks with the same axes: those are aligned on what is measured at the first time, and only
- * ks_mosaic_write() draws them. Destroy the mosaic before its context. */
+ * stacks with the same axes: those are aligned on what is measured at the first time, and
+ * ks_mosaic_render() does not draw them. Destroy the mosaic before its context. */
 typedef struct ks_mosaic ks_mosaic;
 
 KS_API ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count,
@@ -78,9 +86,17 @@ KS_API ks_status ks_mosaic_shape(const ks_mosaic *mosaic, ks_shape *shape);
 KS_API ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *region,
                                   const ks_warp_options *options);
 
-/* A mosaic of more than 1 GiB, or a third of the memory left, goes through a ks_row_writer. */
+/* A source that draws any part of any plane as it is read, fastest in the order of the parts. It
+ * has the first tile's metadata. Close it before the mosaic is destroyed or its tiles are moved. */
+KS_API ks_status ks_mosaic_stack(ks_mosaic *mosaic, const ks_warp_options *options,
+                                 ks_stack **stack);
+
+/* An OME-TIFF is a tiled pyramid. It goes through a ks_row_writer, as does any mosaic of more than
+ * 1 GiB or a third of the memory left. The second call takes the samples from a stack that has the
+ * shape of the mosaic's own, and was drawn elsewhere. */
 KS_API ks_status ks_mosaic_write(ks_mosaic *mosaic, const char *path,
                                  const ks_warp_options *options);
+KS_API ks_status ks_mosaic_write_from(ks_mosaic *mosaic, ks_stack *drawn, const char *path);
 
 /* Reads Fiji's TileConfiguration format, or CSV with the columns file, x and y. `pixel_size` is in
  * the file's unit of length; with NaN, that must be the pixel.

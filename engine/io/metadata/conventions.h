@@ -29,6 +29,9 @@ static inline bool ks_is_aperio(const char *description)
 ks_status ks_imagej_read(ks_reader *reader, ks_tags *tags);
 ks_status ks_ome_read(ks_reader *reader, ks_tags *tags);
 
+/* After that: an entry for each series, in the tags' arena. Any page may then be selected. */
+ks_status ks_ome_list(ks_reader *reader, ks_tags *tags, const ks_series_entry **entries);
+
 /* Ends the axes of the pages with those of the page that is selected, and makes them the series'.
  */
 void ks_series_set_axes(const ks_reader *reader, ks_axes of_pages, ks_tags *tags);

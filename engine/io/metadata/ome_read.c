@@ -249,23 +249,37 @@ static ks_status read_places(ome *state)
     return check_places(state, planes);
 }
 
+/* Stages that name no length, or only their "reference frame", count in micrometres. */
+static double length_of(const char *unit)
+{
+    const double size = unit ? ks_unit_size(KS_AXIS_X, unit) : 0;
+    return size > 0 ? size : 1e-6;
+}
+
+static ks_ruler read_ruler(const ome *state, char axis)
+{
+    char key[24];
+    const double spacing =
+        ks_xml_number(state->pixels, ks_ome_key(key, "PhysicalSize", axis, ""), 0);
+    const char *unit = ks_xml_value(state->pixels, ks_ome_key(key, "PhysicalSize", axis, "Unit"));
+    const ks_xml *stage = ks_xml_child(state->pixels, "Plane");
+    const char *stem = ks_xml_value(stage, ks_ome_key(key, "Position", axis, "")) ? "Position" : "";
+    stage = *stem ? stage : ks_xml_child(state->image, "StageLabel");
+    const double position = ks_xml_number(stage, ks_ome_key(key, stem, axis, ""), 0);
+    const char *own = ks_xml_value(stage, ks_ome_key(key, stem, axis, "Unit"));
+    const bool in_pixels = own && strcmp(own, "pixel") == 0;
+    if (in_pixels && spacing == 0)
+        return ks_ruler_of(0, position, own);
+    return ks_ruler_of(spacing, position * (in_pixels ? spacing : length_of(own) / length_of(unit)),
+                       unit ? unit : "µm");
+}
+
 static void read_rulers(const ome *state)
 {
-    const ks_xml *plane = ks_xml_child(state->pixels, "Plane");
     ks_ruler *rulers = state->tags->metadata.rulers;
-    for (const char *name = "ZYX"; *name; name++) {
-        const ks_axis axis = (ks_axis)(strchr(KS_AXIS_LETTERS, *name) - KS_AXIS_LETTERS);
-        char key[24];
-        const double spacing =
-            ks_xml_number(state->pixels, ks_ome_key(key, "PhysicalSize", *name, ""), 0);
-        const char *unit =
-            ks_xml_value(state->pixels, ks_ome_key(key, "PhysicalSize", *name, "Unit"));
-        unit = unit ? unit : "µm";
-        const char *other = ks_xml_value(plane, ks_ome_key(key, "Position", *name, "Unit"));
-        const double scale = other ? ks_unit_size(axis, other) / ks_unit_size(axis, unit) : 1;
-        const double position = ks_xml_number(plane, ks_ome_key(key, "Position", *name, ""), 0);
-        rulers[axis] = ks_ruler_of(spacing, position * scale, unit);
-    }
+    rulers[KS_AXIS_Z] = read_ruler(state, 'Z');
+    rulers[KS_AXIS_Y] = read_ruler(state, 'Y');
+    rulers[KS_AXIS_X] = read_ruler(state, 'X');
     const char *unit = ks_xml_value(state->pixels, "TimeIncrementUnit");
     rulers[KS_AXIS_T] =
         ks_ruler_of(ks_xml_number(state->pixels, "TimeIncrement", 0), 0, unit ? unit : "s");
@@ -286,9 +300,29 @@ static void read_channels(const ome *state, int samples)
     }
 }
 
-static ks_status read_all(ome *state)
+/* Makes the image the tags' series. */
+static ks_status read_series(ome *state)
 {
     ks_reader *reader = state->reader;
+    ks_tags *tags = state->tags;
+    const int page = count_of(first_data_here(state, state->image), "IFD", 0);
+    KS_TRY(ks_reader_select(reader, ks_clamp(page, 0, reader->pages - 1)));
+    state->series = tags->series;
+    state->axes = (ks_axes){0};
+    KS_TRY(read_axes(state, reader->page.shape.channels));
+    KS_TRY(read_places(state));
+    if (reader->in_list && state->series.warning)
+        return damaged(state, state->series.warning);
+    ks_axes long_axes = {0};
+    for (int i = 0; i < 3; i++)
+        ks_axes_add_long(&long_axes, state->axes.names[i], state->axes.sizes[i]);
+    tags->series = state->series;
+    ks_series_set_axes(reader, long_axes, tags);
+    return KS_OK;
+}
+
+static ks_status read_all(ome *state)
+{
     ks_tags *tags = state->tags;
     KS_TRY(parse(state));
     state->uuid = ks_xml_value(state->root, "UUID");
@@ -301,20 +335,9 @@ static ks_status read_all(ome *state)
     tags->metadata.info =
         ks_arena_text(&tags->arena, ks_xml_text(ks_xml_child(state->image, "Description")));
     read_rulers(state);
-    const int page = count_of(first_data_here(state, state->image), "IFD", 0);
-    KS_TRY(ks_reader_select(reader, ks_clamp(page, 0, reader->pages - 1)));
-    state->series = tags->series;
-    KS_TRY(read_axes(state, reader->page.shape.channels));
-    KS_TRY(read_places(state));
-    if (reader->in_list && state->series.warning)
-        return damaged(state, state->series.warning);
-    ks_axes long_axes = {0};
-    for (int i = 0; i < 3; i++)
-        ks_axes_add_long(&long_axes, state->axes.names[i], state->axes.sizes[i]);
-    tags->series = state->series;
-    ks_series_set_axes(reader, long_axes, tags);
+    KS_TRY(read_series(state));
     tags->metadata.axes_declared = true;
-    read_channels(state, reader->page.shape.channels);
+    read_channels(state, state->reader->page.shape.channels);
     return KS_OK;
 }
 
@@ -324,5 +347,35 @@ ks_status ks_ome_read(ks_reader *reader, ks_tags *tags)
     tags->metadata.convention = KS_CONVENTION_OME;
     const ks_status status = read_all(&state);
     ks_arena_release(&state.tree);
+    return status;
+}
+
+static ks_status list_all(ome *state, ks_series_entry entries[])
+{
+    ks_tags *tags = state->tags;
+    KS_TRY(parse(state));
+    state->uuid = ks_xml_value(state->root, "UUID");
+    state->alias = find_alias(state->root);
+    state->image = ks_xml_child(state->root, "Image");
+    for (int i = 0; i < tags->metadata.series; i++, state->image = ks_xml_next(state->image)) {
+        state->pixels = ks_xml_child(state->image, "Pixels");
+        tags->series = (ks_series){i, .separate = tags->series.separate};
+        KS_TRY(read_series(state));
+        entries[i] = (ks_series_entry){tags->series,
+                                       state->reader->page.shape,
+                                       {read_ruler(state, 'X'), read_ruler(state, 'Y')}};
+    }
+    return KS_OK;
+}
+
+ks_status ks_ome_list(ks_reader *reader, ks_tags *tags, const ks_series_entry **entries)
+{
+    ome state = {reader, tags, {reader->context}};
+    const ks_series own = tags->series;
+    ks_series_entry *listed = ks_arena_alloc(&tags->arena, tags->metadata.series, sizeof *listed);
+    const ks_status status = listed ? list_all(&state, listed) : KS_ERROR_MEMORY;
+    ks_arena_release(&state.tree);
+    tags->series = own;
+    *entries = status == KS_OK ? listed : NULL;
     return status;
 }

@@ -262,22 +262,42 @@ static ks_status close_files(ks_stack *stack, ks_status status)
     return status;
 }
 
+ks_status ks_files_first_reader(ks_stack *stack, ks_reader **reader)
+{
+    ks_open_file *open;
+    KS_TRY(find_file(stack, 0, &open));
+    open->page = -1;
+    *reader = &open->reader;
+    return KS_OK;
+}
+
+ks_status ks_files_reshape(ks_stack *stack)
+{
+    ks_files *state = stack->state;
+    state->order = stack->tags->series.order;
+    stack->shape.slices = (int)ks_axes_count(&state->order, "Z");
+    stack->shape.times = (int)ks_axes_count(&state->order, "T");
+    state->plane = 0;
+    ks_reader *reader;
+    KS_TRY(select_page(stack, locate(stack, 0, 0, &(int){0}), &reader));
+    return take_shape(stack, reader);
+}
+
 /* So that no output replaces one of them. */
-static ks_status identify_set(ks_stack *stack)
+ks_status ks_files_identify(ks_stack *stack, const ks_series *series)
 {
     ks_file_set *set = &stack->frames->read_from;
-    const int count = stack->tags->series.file_count;
+    const char *first = stack->frames->reader.path;
     ks_file_identity *files =
-        ks_grow(stack->context, set->files, set->count + count, sizeof *files);
+        ks_grow(stack->context, set->files, set->count + series->file_count, sizeof *files);
     if (!files)
         return KS_ERROR_MEMORY;
     set->files = files;
-    for (int file = 1; file <= count; file++) {
+    for (int i = 0; i < series->file_count; i++) {
         char path[PATH_MAX];
-        name_file(stack, file, path);
+        snprintf(path, sizeof path, "%.*s%s", ks_folder_length(first), first, series->files[i]);
         set->count += ks_identify_file(path, &files[set->count]);
     }
-    ks_file_set_sort(set);
     return KS_OK;
 }
 
@@ -291,7 +311,9 @@ static ks_status start(ks_stack *stack)
         ks_log(stack->context, KS_LOG_WARNING,
                "%s holds %d series, and only series %d is read; --series chooses one", stack->path,
                tags->metadata.series, tags->series.index);
-    return identify_set(stack);
+    KS_TRY(ks_files_identify(stack, &tags->series));
+    ks_file_set_sort(&stack->frames->read_from);
+    return KS_OK;
 }
 
 ks_status ks_stack_adopt_files(ks_context *context, ks_frame_source *source, ks_stack **stack)

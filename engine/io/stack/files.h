@@ -28,6 +28,7 @@ typedef struct ks_files {
     bool has_nodata;
     double nodata;
     int plane;
+    const ks_series_entry *entries; /* once they have been listed */
     char path[PATH_MAX], note[KS_NOTE_SIZE];
 
     ks_cells cells;
@@ -44,6 +45,12 @@ ks_status ks_stack_adopt_files(ks_context *context, ks_frame_source *source, ks_
 
 /* The first of the part's bands, and those after it that the same page has. */
 ks_status ks_files_find(ks_stack *stack, ks_part part, ks_page_part *found);
+
+/* For series.c: the reader of the file that was named; the shape anew from the tags' series; and
+ * noting that series' other files as inputs, which leaves the set to be sorted. */
+ks_status ks_files_first_reader(ks_stack *stack, ks_reader **reader);
+ks_status ks_files_reshape(ks_stack *stack);
+ks_status ks_files_identify(ks_stack *stack, const ks_series *series);
 
 /* The methods that read pixels. */
 ks_status ks_files_prepare(ks_stack *stack, ks_part largest);

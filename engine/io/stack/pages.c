@@ -29,7 +29,7 @@ static bool can_gather(const ks_stack *stack)
     const ks_pages *state = stack->state;
     const ks_shape page = page_shape(stack);
     return state->sink->video.format ||
-           (page.channels <= KS_MAX_CHANNELS &&
+           (!state->streamed && page.channels <= KS_MAX_CHANNELS &&
             ks_shape_bytes(page) <= ks_memory_allowance(stack->context) / PAGE_SHARE);
 }
 
@@ -234,6 +234,14 @@ static const ks_stack_methods methods = {
 ks_frame_sink *ks_pages_sink(const ks_stack *stack)
 {
     return stack->methods == &methods ? ((ks_pages *)stack->state)->sink : NULL;
+}
+
+void ks_pages_as_pyramid(ks_stack *stack)
+{
+    ks_pages *state = stack->state;
+    state->streamed = state->sink->writer && ks_names_ome(state->path);
+    if (state->streamed)
+        state->sink->writer->may_tile = true;
 }
 
 /* One page has nothing to overlap with. */

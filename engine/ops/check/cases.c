@@ -181,6 +181,17 @@ static void blend(ks_subject *s, const void *unused)
                              &params, &carried));
 }
 
+static void correct(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    const ks_shape shape = s->first.shape;
+    const ks_resource field = ks_graph_convert(s->graph, s->second, KS_F32);
+    const ks_unshade_params levels = {{9, 8, 7, 6}, {0.004f, 0.003f, 0.002f, 0.001f}};
+    expect(s, ks_stage_unshade(s->graph, s->first, field, field, &levels, shape.type));
+    expect(s, ks_stage_lens_map(s->graph, shape,
+                                &(ks_lens_params){{-78, -49}, {0.8f, 0.6f}, {78, 49}, 1e-6f}));
+}
+
 static void convert(ks_subject *s, const void *unused)
 {
     (void)unused;
@@ -311,6 +322,7 @@ const ks_case ks_cases[] = {
     {"register", "by edges", retry, &(ks_attempt_kind){KS_ATTEMPT_EDGES}, shift, MOTION, GREY},
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
+    {"stitch", "corrections", correct, NULL, shift, ONE_LEVEL, EACH_DEPTH},
 
     {"run", "programs", programs, usual_programs, NULL, {.relative = 1e-4}, {IMAGE(1, KS_U8), IMAGE(1, KS_F32)}},
     {"run", "doubles", programs, programs_in_doubles, NULL, ROUNDED, GREY},

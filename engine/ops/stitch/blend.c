@@ -105,3 +105,60 @@ ks_resource ks_stage_blend(ks_graph *graph, const ks_resource layers[], ks_resou
     ks_graph_add_pass(graph, &pass);
     return pass.outputs[0];
 }
+
+static void unshade_on_gl(ks_gl_pass *pass)
+{
+    const ks_unshade_params *params = pass->params;
+    const float *offset = params->offset;
+    const float *exposure = params->exposure;
+    const ks_step step = {
+        .compute = "stitch/unshade.comp",
+        .uniforms = {KS_UNIFORM("offset", offset[0], offset[1], offset[2], offset[3]),
+                     KS_UNIFORM("exposure", exposure[0], exposure[1], exposure[2], exposure[3])},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stage_unshade(ks_graph *graph, ks_resource tile, ks_resource gains,
+                             ks_resource darks, const ks_unshade_params *params, ks_type type)
+{
+    static const ks_kernel kernel = {
+        .name = "unshade",
+        .inputs = {{"tile", KS_ANY_TYPE},
+                   {"gains", KS_TYPE(KS_F32), true},
+                   {"darks", KS_TYPE(KS_F32), true}},
+        .outputs = {{"result", KS_ANY_TYPE}},
+        .params_size = sizeof *params,
+        .cpu = KS_CPU_VARIANTS(unshade),
+        .gl = unshade_on_gl,
+    };
+    const ks_pass pass = {&kernel, .inputs = {tile, gains, darks}, .params = params,
+                          .cpu_nanoseconds = ks_shape_pixels(tile.shape) * tile.shape.channels *
+                                             KS_UNSHADE_NANOSECONDS_PER_SAMPLE};
+    return ks_graph_apply(graph, &pass, ks_shape_retyped(tile.shape, type));
+}
+
+static void lens_map_on_gl(ks_gl_pass *pass)
+{
+    const ks_lens_params *lens = pass->params;
+    const ks_step step = {
+        .compute = "stitch/lens_map.comp",
+        .uniforms = {KS_UNIFORM("origin", lens->origin[0], lens->origin[1]),
+                     KS_UNIFORM("turn", lens->turn[0], lens->turn[1]),
+                     KS_UNIFORM("centre", lens->centre[0], lens->centre[1]),
+                     KS_UNIFORM("distortion", lens->distortion)},
+    };
+    ks_gl_add_sole_step(pass, &step);
+}
+
+ks_resource ks_stage_lens_map(ks_graph *graph, ks_shape size, const ks_lens_params *lens)
+{
+    static const ks_kernel kernel = {
+        .name = "lens map",
+        .outputs = {{"map", KS_TYPE(KS_F32)}},
+        .params_size = sizeof *lens,
+        .cpu = KS_CPU_VARIANTS(lens_map),
+        .gl = lens_map_on_gl,
+    };
+    return ks_graph_apply(graph, &(ks_pass){&kernel, .params = lens}, ks_shape_as(size, 2, KS_F32));
+}

@@ -1,8 +1,9 @@
-/* The pass that lays tiles over each other. */
+/* The passes that correct tiles, and lay them over each other. */
 #ifndef KS_OPS_STITCH_BLEND_H
 #define KS_OPS_STITCH_BLEND_H
 
 #include "cpu_ref/stitch/blend.h"
+#include "cpu_ref/stitch/correct.h"
 #include "graph/recipe.h"
 
 #include <kasane/warp.h>
@@ -16,5 +17,10 @@ ks_layer_axis ks_place_layer(double place, int length, ks_interpolation interpol
 /* Returns the result, and in `blend` what a further pass needs. `earlier` may be none. */
 ks_resource ks_stage_blend(ks_graph *graph, const ks_resource layers[], ks_resource earlier,
                            const ks_blend_params *params, ks_resource *blend);
+
+/* The gains and the darks may be none. */
+ks_resource ks_stage_unshade(ks_graph *graph, ks_resource tile, ks_resource gains,
+                             ks_resource darks, const ks_unshade_params *params, ks_type type);
+ks_resource ks_stage_lens_map(ks_graph *graph, ks_shape size, const ks_lens_params *lens);
 
 #endif

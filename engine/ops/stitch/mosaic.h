@@ -6,21 +6,35 @@
 #include "core/image.h"
 #include "core/numbers.h"
 
-#include <kasane/stack.h>
-#include <kasane/stitch.h>
+#include <kasane/slide.h>
 
 typedef struct ks_tile_slot {
     ks_shape shape;
     ks_image image;   /* zeroed unless it is loaded */
+    uint64_t stamp;   /* that it had then */
     int older, newer; /* in the ring of loaded tiles */
 } ks_tile_slot;
+
+/* See corrections.h. Zeroed, it leaves the tiles as they are. */
+typedef struct ks_corrections {
+    ks_findings *findings;
+    bool shades, evens;             /* by the findings */
+    ks_stack *flat, *dark;          /* or NULL */
+    ks_stack *opened[3];            /* those two and the earlier mosaic, as far as they are files */
+    ks_image gains, darks;          /* float32, or zeroed */
+    int band;                       /* that these start with */
+    const ks_warp_options *drawing; /* NULL while the tiles are measured */
+} ks_corrections;
 
 struct ks_mosaic {
     ks_context *context;
     ks_tile *tiles;
     int count;
-    ks_stack *model;      /* the first tile, if the tiles are stacks; else NULL */
-    ks_part shown;        /* of each such tile; with no bands, what is measured */
+    ks_stack *model;   /* the first tile, if the tiles are stacks; else NULL */
+    ks_stack *open;    /* the file of the one that was read last */
+    ks_shape measured; /* the kind of image that is measured of them */
+    ks_part shown;     /* of each such tile; with no bands, what is measured */
+    ks_corrections corrections;
     size_t held, room;    /* bytes in the cache, and how many it may have */
     ks_tile_slot slots[]; /* one for each tile, and then the ring's head */
 };
@@ -43,19 +57,29 @@ ks_status ks_mosaic_allocate(ks_mosaic *mosaic, ks_shape shape, ks_image *image)
 ks_status ks_mosaic_fetch(ks_mosaic *mosaic, int index, int kept, ks_image *view);
 ks_image ks_mosaic_view(const ks_mosaic *mosaic, int index); /* the same, of a loaded tile */
 void ks_mosaic_unload(ks_mosaic *mosaic, int index);
+void ks_mosaic_unload_all(ks_mosaic *mosaic);
 
 /* For messages. */
 const char *ks_tile_name(const ks_tile *tile);
 
 /* stacked.c. The first sets `model` if the first tile is more than one image. */
 ks_status ks_mosaic_find_model(ks_mosaic *mosaic);
-ks_status ks_stacked_tile_read(const ks_mosaic *mosaic, int index, ks_shape *shape,
-                               ks_image *image);
-ks_status ks_stacked_mosaic_write(ks_mosaic *mosaic, const char *path,
-                                  const ks_warp_options *options);
+ks_status ks_stacked_tile_read(ks_mosaic *mosaic, int index, ks_shape *shape, ks_image *image);
 
-/* render.c: the rows of what is shown, to a sink that has begun. */
-ks_status ks_mosaic_pour(ks_mosaic *mosaic, ks_stack *sink, const ks_warp_options *options);
+/* The stack lasts until the next call. */
+ks_status ks_mosaic_open_tile(ks_mosaic *mosaic, int index, ks_stack **stack);
+
+/* Sets `shown`, whatever the part's area. Plain tiles always show all that they have. */
+void ks_mosaic_show(ks_mosaic *mosaic, ks_part part);
+
+/* The mosaic's times, slices and bands. Its sides are those of the first tile. */
+ks_stack_shape ks_mosaic_planes(const ks_mosaic *mosaic);
+
+/* ks_stack_open() without warnings, for a file that is opened more than once. */
+ks_status ks_open_quietly(ks_context *context, const char *const *path, ks_stack **stack);
+
+/* render.c: ks_mosaic_render() of what is shown, with no reports of progress. */
+ks_status ks_mosaic_paint(ks_mosaic *mosaic, int x, int y, const ks_image *region);
 
 /* widen.c. The first makes the channels and type of `widest` hold the tile's, if they can. The
  * second replaces a tile with one of such a shape, or on failure leaves it. */

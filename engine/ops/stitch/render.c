@@ -1,19 +1,16 @@
 /* Drawing a mosaic, in blocks of about a tile, so that few tiles are needed at once. */
-#include "io/writer.h"
 #include "ops/stitch/blend.h"
+#include "ops/stitch/corrections.h"
 #include "ops/stitch/exact.h"
-#include "ops/stitch/mosaic.h"
 
 #include <math.h>
 
 enum {
     SMALLEST_BLOCK = 64,
     LARGEST_BLOCK = 1024,
-    TALLEST_BAND = 1024,
     HALO = 2, /* pixels that the taps reach */
 };
 
-#define LARGEST_WHOLE ((size_t)1 << 30)
 #define INFERRED_STRENGTH 0x1p-40f /* nothing, beside any tile that was matched */
 
 typedef struct painter {
@@ -24,18 +21,20 @@ typedef struct painter {
     ks_image blends[2]; /* for blocks that take several passes, which use them in turn */
     int *in_row;        /* the tiles that the present row of blocks meets */
     int row_count;
-    int top, rows; /* of the whole job, for progress */
+    double before, all; /* rows of the whole job, for progress; none is reported without any */
 } painter;
 
 static int tile_start(const ks_mosaic *mosaic, int tile, int axis)
 {
-    return ks_layer_start(axis ? mosaic->tiles[tile].y : mosaic->tiles[tile].x);
+    const ks_tile *own = &mosaic->tiles[tile];
+    return ks_layer_start(axis ? own->y : own->x) - ks_tile_margin(mosaic, tile, axis);
 }
 
 static int tile_end(const ks_mosaic *mosaic, int tile, int axis)
 {
     const ks_shape shape = mosaic->slots[tile].shape;
-    return tile_start(mosaic, tile, axis) + (axis ? shape.height : shape.width);
+    return tile_start(mosaic, tile, axis) + (axis ? shape.height : shape.width) +
+           2 * ks_tile_margin(mosaic, tile, axis);
 }
 
 static bool meets(const ks_mosaic *mosaic, int tile, int axis, int start, int length)
@@ -49,13 +48,17 @@ ks_status ks_mosaic_shape(const ks_mosaic *mosaic, ks_shape *shape)
     shape->width = shape->height = 1;
     for (int i = 0; i < mosaic->count; i++) {
         const ks_tile *tile = &mosaic->tiles[i];
-        if (!(fabs(tile->x) <= KS_MAX_SIDE && fabs(tile->y) <= KS_MAX_SIDE))
+        if (!(fabs(tile->x) <= KS_MAX_SIDE && fabs(tile->y) <= KS_MAX_SIDE) ||
+            !isfinite(tile->angle))
             return ks_fail(mosaic->context, KS_ERROR_LIMIT,
                            "%s at (%g, %g) is not within %d pixels of the mosaic's corner",
                            ks_tile_name(tile), tile->x, tile->y, KS_MAX_SIDE);
         shape->width = ks_max(shape->width, tile_end(mosaic, i, 0));
         shape->height = ks_max(shape->height, tile_end(mosaic, i, 1));
     }
+    const ks_findings *found = ks_mosaic_findings(mosaic);
+    if (found && found->width)
+        *shape = ks_shape_resized(*shape, found->width, found->height);
     return KS_OK;
 }
 
@@ -66,14 +69,18 @@ static ks_status add_layer(painter *paint, int index, const int corner[2], ks_bl
     ks_image image;
     KS_TRY(ks_mosaic_fetch(paint->mosaic, index, params->count, &image));
     const ks_tile *tile = &paint->mosaic->tiles[index];
-    ks_layer layer = {{ks_place_layer(tile->x, image.shape.width, paint->options.interpolation),
-                       ks_place_layer(tile->y, image.shape.height, paint->options.interpolation)},
-                      tile->ok ? 1 : INFERRED_STRENGTH};
+    ks_layer layer = {.strength = tile->ok ? 1 : INFERRED_STRENGTH};
     int first[2];
     int size[2];
     for (int axis = 0; axis < 2; axis++) {
         ks_layer_axis *along = &layer.axes[axis];
         const int block = axis ? params->shape.height : params->shape.width;
+        const double place = ks_tile_is_warped(paint->mosaic, index)
+                                 ? tile_start(paint->mosaic, index, axis)
+                             : axis ? tile->y
+                                    : tile->x;
+        *along = ks_place_layer(place, axis ? image.shape.height : image.shape.width,
+                                paint->options.interpolation);
         along->start -= corner[axis];
         along->image_start = ks_max(along->start, -HALO);
         first[axis] = along->image_start - along->start;
@@ -112,7 +119,7 @@ static ks_status paint_block(painter *paint, const int corner[2], const ks_image
         const int tile = paint->in_row[i];
         if (!meets(mosaic, tile, 0, corner[0], block->shape.width))
             continue;
-        const size_t more = ks_shape_bytes(mosaic->slots[tile].shape);
+        const size_t more = ks_loaded_bytes(mosaic, tile);
         if (params.count == KS_BLEND_LAYERS || (params.count > 0 && bytes + more > mosaic->room)) {
             const ks_image blend = ks_image_crop(&paint->blends[passes++ % 2], 0, 0,
                                                  block->shape.width, 2 * block->shape.height);
@@ -153,8 +160,8 @@ static ks_status paint_region(painter *paint, int x, int y, const ks_image *regi
     const ks_shape shape = region->shape;
     for (int top = 0; top < shape.height; top += paint->block.height) {
         const int height = ks_min(paint->block.height, shape.height - top);
-        KS_TRY(
-            ks_progress(mosaic->context, "blending", (double)(y + top - paint->top) / paint->rows));
+        if (paint->all)
+            KS_TRY(ks_progress(mosaic->context, "blending", (paint->before + top) / paint->all));
         paint->row_count = 0;
         for (int tile = 0; tile < mosaic->count; tile++) {
             if (meets(mosaic, tile, 1, y + top, height))
@@ -188,6 +195,8 @@ static ks_status start_painting(painter *paint, const ks_warp_options *options)
     paint->block = block;
     paint->exact = paint->options.interpolation == KS_INTERPOLATION_NEAREST &&
                    ks_type_exceeds_float(tile.type);
+    for (int i = 0; i < mosaic->count; i++)
+        paint->exact &= !ks_tile_is_warped(mosaic, i);
     if (paint->exact)
         block.type = KS_F64;
     else
@@ -198,12 +207,24 @@ static ks_status start_painting(painter *paint, const ks_warp_options *options)
     return paint->in_row ? KS_OK : KS_ERROR_MEMORY;
 }
 
-static ks_status stop_painting(painter *paint, ks_status status)
+static ks_status run_painter(painter paint, int x, int y, const ks_image *region,
+                             const ks_warp_options *options)
 {
-    ks_image_destroy(&paint->blends[0]);
-    ks_image_destroy(&paint->blends[1]);
-    ks_free(paint->in_row);
-    return status == KS_OK ? ks_progress(paint->mosaic->context, "blending", 1) : status;
+    ks_status status = start_painting(&paint, options);
+    paint.mosaic->corrections.drawing = &paint.options;
+    if (status == KS_OK)
+        status = paint_region(&paint, x, y, region);
+    paint.mosaic->corrections.drawing = NULL;
+    ks_image_destroy(&paint.blends[0]);
+    ks_image_destroy(&paint.blends[1]);
+    ks_free(paint.in_row);
+    const bool is_last = paint.all && paint.before + region->shape.height == paint.all;
+    return status == KS_OK && is_last ? ks_progress(paint.mosaic->context, "blending", 1) : status;
+}
+
+ks_status ks_mosaic_paint(ks_mosaic *mosaic, int x, int y, const ks_image *region)
+{
+    return run_painter((painter){mosaic}, x, y, region, NULL);
 }
 
 ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *region,
@@ -212,7 +233,7 @@ ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *regi
     if (mosaic->model)
         return ks_fail(mosaic->context, KS_ERROR_ARGUMENT,
                        "%s is a stack, so the mosaic is no single image: write it to a file",
-                       mosaic->tiles->path);
+                       ks_tile_name(mosaic->tiles));
     ks_shape whole;
     KS_TRY(ks_mosaic_shape(mosaic, &whole));
     KS_TRY(ks_image_check(mosaic->context, region, "the region"));
@@ -221,91 +242,46 @@ ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *regi
         return ks_fail(mosaic->context, KS_ERROR_ARGUMENT,
                        "a region of %s at (%d, %d) does not suit a mosaic of %s",
                        ks_shape_describe(region->shape).text, x, y, ks_shape_describe(whole).text);
-    painter paint = {mosaic, .top = y, .rows = region->shape.height};
-    ks_status status = start_painting(&paint, options);
-    if (status == KS_OK)
-        status = paint_region(&paint, x, y, region);
-    return stop_painting(&paint, status);
+    return run_painter((painter){mosaic, .all = region->shape.height}, x, y, region, options);
 }
 
-static ks_origin origin_of(const ks_mosaic *mosaic)
+typedef struct drawing {
+    ks_mosaic *mosaic;
+    ks_warp_options options;
+} drawing;
+
+static ks_status draw_part(ks_stack *stack, ks_part part, const ks_image *target)
 {
-    ks_origin origin = ks_origin_of(mosaic->tiles[0].path);
-    origin.has_gaps = true;
-    return origin;
+    const drawing *state = stack->state;
+    const ks_stack_shape shape = stack->shape;
+    if (!state->mosaic->model && part.bands != shape.bands)
+        return ks_fail(stack->context, KS_ERROR_ARGUMENT, "these bands are only drawn together");
+    const double images = (double)shape.height / part.bands;
+    const painter paint = {state->mosaic,
+                           .before = (part.plane * shape.bands + part.band) * images + part.area.y,
+                           .all = ks_stack_planes(stack) * shape.bands * images};
+    ks_mosaic_show(state->mosaic, part);
+    return run_painter(paint, part.area.x, part.area.y, target, &state->options);
 }
 
-static ks_status write_whole(ks_mosaic *mosaic, ks_shape shape, const char *path,
-                             const ks_warp_options *options)
+static ks_status stop_drawing(ks_stack *stack, ks_status status)
 {
-    ks_image image;
-    KS_TRY(ks_mosaic_allocate(mosaic, shape, &image));
-    ks_status status = ks_mosaic_render(mosaic, 0, 0, &image, options);
-    for (int tile = 0; tile < mosaic->count; tile++)
-        ks_mosaic_unload(mosaic, tile);
-    const ks_origin origin = origin_of(mosaic);
-    if (status == KS_OK)
-        status = ks_image_write_from(mosaic->context, path, &image, &origin);
-    ks_image_destroy(&image);
+    ks_mosaic_show(((drawing *)stack->state)->mosaic, (ks_part){0});
     return status;
 }
 
-/* A band is a whole number of the writer's batches, which then need no copy. Without a
- * writer the bands go to the sink. */
-static ks_status write_bands(ks_mosaic *mosaic, ks_shape shape, ks_row_writer *writer,
-                             ks_stack *sink, const ks_warp_options *options)
+ks_status ks_mosaic_stack(ks_mosaic *mosaic, const ks_warp_options *options, ks_stack **stack)
 {
-    const size_t affordable = ks_mosaic_available(mosaic) / 3 / ks_shape_row_bytes(shape);
-    const int rows = affordable < TALLEST_BAND ? (int)affordable : TALLEST_BAND;
-    const int batch = writer ? writer->batch_rows : 1;
-    ks_shape band_shape = shape;
-    band_shape.height = ks_min(ks_max(rows / batch, 1) * batch, shape.height);
-    ks_image band;
-    KS_TRY(ks_mosaic_allocate(mosaic, band_shape, &band));
-    painter paint = {mosaic, .rows = shape.height};
-    ks_status status = start_painting(&paint, options);
-    for (int y = 0; status == KS_OK && y < shape.height; y += band_shape.height) {
-        const ks_image part =
-            ks_image_crop(&band, 0, 0, shape.width, ks_min(band_shape.height, shape.height - y));
-        status = paint_region(&paint, 0, y, &part);
-        ks_part place = mosaic->shown;
-        place.area = (ks_region){0, y, shape.width, part.shape.height};
-        if (status == KS_OK)
-            status =
-                writer ? ks_row_writer_write(writer, &part) : ks_stack_write(sink, place, &part);
-        ks_mosaic_budget(mosaic, 0);
-    }
-    ks_image_destroy(&band);
-    return stop_painting(&paint, status);
-}
-
-static ks_status write_streamed(ks_mosaic *mosaic, ks_shape shape, const char *path,
-                                const ks_warp_options *options)
-{
-    ks_row_writer *writer;
-    const ks_origin origin = origin_of(mosaic);
-    KS_TRY(ks_row_writer_open(mosaic->context, path, shape, false, &origin, &writer));
-    return ks_row_writer_close(writer, write_bands(mosaic, shape, writer, NULL, options));
-}
-
-ks_status ks_mosaic_pour(ks_mosaic *mosaic, ks_stack *sink, const ks_warp_options *options)
-{
-    ks_shape shape;
-    KS_TRY(ks_mosaic_shape(mosaic, &shape));
-    return write_bands(mosaic, shape, NULL, sink, options);
-}
-
-ks_status ks_mosaic_write(ks_mosaic *mosaic, const char *path, const ks_warp_options *options)
-{
-    ks_shape shape;
-    KS_TRY(ks_mosaic_shape(mosaic, &shape));
-    KS_TRY(ks_shape_check(mosaic->context, shape, "the mosaic"));
-    const size_t bytes = ks_shape_bytes(shape);
-    const bool fits = bytes <= LARGEST_WHOLE && bytes <= ks_mosaic_available(mosaic) / 3;
-    const int threads = ks_mosaic_limit_threads(mosaic);
-    const ks_status status =
-        mosaic->model ? ks_stacked_mosaic_write(mosaic, path, options)
-                      : (fits ? write_whole : write_streamed)(mosaic, shape, path, options);
-    mosaic->context->options.threads = threads;
-    return status;
+    static const ks_stack_methods methods = {.read = draw_part, .close = stop_drawing};
+    *stack = NULL;
+    ks_shape size;
+    KS_TRY(ks_mosaic_shape(mosaic, &size));
+    KS_TRY(ks_shape_check(mosaic->context, size, "the mosaic"));
+    KS_TRY(ks_stack_make(mosaic->context, &methods, sizeof(drawing), stack));
+    *(drawing *)(*stack)->state = (drawing){mosaic, options ? *options : ks_warp_defaults()};
+    (*stack)->parent = mosaic->model;
+    (*stack)->shape = ks_mosaic_planes(mosaic);
+    (*stack)->shape.width = size.width;
+    (*stack)->shape.height = size.height;
+    return KS_OK;
 }

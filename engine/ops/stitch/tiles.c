@@ -1,5 +1,5 @@
 /* Tiles are read when they are needed, and the one unused for longest makes way. */
-#include "ops/stitch/mosaic.h"
+#include "ops/stitch/corrections.h"
 
 #include <kasane/io.h>
 
@@ -40,6 +40,12 @@ void ks_mosaic_unload(ks_mosaic *mosaic, int index)
     leave_ring(mosaic->slots, index);
     mosaic->held -= bytes_owned(image);
     ks_image_destroy(image);
+}
+
+void ks_mosaic_unload_all(ks_mosaic *mosaic)
+{
+    for (int i = 0; i < mosaic->count; i++)
+        ks_mosaic_unload(mosaic, i);
 }
 
 static void make_room(ks_mosaic *mosaic, size_t bytes, int kept)
@@ -158,24 +164,30 @@ static ks_status load(ks_mosaic *mosaic, int index)
 
     ks_status status = conform(mosaic, index, &image);
     if (status == KS_OK && hides_pixels(&image)) {
-        status = open_holes(mosaic->context, &image, &slot->image);
-    } else if (status == KS_OK) {
-        slot->image = image;
-        return KS_OK;
+        ks_image given = image;
+        status = open_holes(mosaic->context, &given, &image);
+        ks_image_destroy(&given);
     }
-    ks_image_destroy(&image);
-    if (status != KS_OK)
-        ks_image_destroy(&slot->image);
+    if (status == KS_OK)
+        status = ks_correct_tile(mosaic, index, &image);
+    if (status == KS_OK)
+        slot->image = image;
+    else
+        ks_image_destroy(&image);
     return status;
 }
 
 ks_status ks_mosaic_fetch(ks_mosaic *mosaic, int index, int kept, ks_image *view)
 {
     ks_tile_slot *slot = &mosaic->slots[index];
+    const uint64_t stamp = ks_tile_stamp(mosaic, index);
+    if (slot->stamp != stamp)
+        ks_mosaic_unload(mosaic, index);
+    slot->stamp = stamp;
     if (slot->image.data) {
         leave_ring(mosaic->slots, index);
     } else {
-        make_room(mosaic, ks_shape_bytes(slot->shape), kept);
+        make_room(mosaic, ks_loaded_bytes(mosaic, index), kept);
         KS_TRY(load(mosaic, index));
         mosaic->held += bytes_owned(&slot->image);
     }
@@ -225,7 +237,7 @@ ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count, ks_m
     ks_status status = ks_mosaic_find_model(mosaic);
     for (int i = 0; status == KS_OK && i < count; i++)
         status = inspect(mosaic, i);
-    const ks_shape widest = mosaic->slots[0].shape;
+    const ks_shape widest = mosaic->measured = mosaic->slots[0].shape;
     for (ks_tile_slot *slot = mosaic->slots; slot < mosaic->slots + count; slot++)
         slot->shape = ks_shape_resized(widest, slot->shape.width, slot->shape.height);
     if (status == KS_OK)
@@ -237,9 +249,14 @@ ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int count, ks_m
 
 void ks_mosaic_destroy(ks_mosaic *mosaic)
 {
-    for (int i = 0; mosaic && i < mosaic->count; i++)
-        ks_mosaic_unload(mosaic, i);
-    if (mosaic)
+    if (!mosaic)
+        return;
+    ks_forget_corrected(mosaic);
+    ks_free(mosaic->corrections.findings);
+    for (int i = 0; i < KS_COUNT(mosaic->corrections.opened); i++)
+        ks_stack_close(mosaic->corrections.opened[i], KS_OK);
+    ks_stack_close(mosaic->open, KS_OK);
+    if (mosaic->model != mosaic->tiles->stack)
         ks_stack_close(mosaic->model, KS_OK);
     ks_free(mosaic);
 }

@@ -1,0 +1,136 @@
+/* The coarser levels of a page, as OME-TIFF has them: directories below the page's own, each half
+ * as large as the one before. While a level is encoded, the next one gathers in a spool. */
+#include "io/files.h"
+#include "io/tiff_write.h"
+
+#include <math.h>
+
+static ks_shape halved(ks_shape shape)
+{
+    return ks_shape_resized(shape, ks_divide_up(shape.width, 2), ks_divide_up(shape.height, 2));
+}
+
+int ks_tiff_coarser_levels(const ks_tiff_writer *state)
+{
+    int levels = 0;
+    for (ks_shape shape = state->writer->shape;
+         state->pyramid && ks_max(shape.width, shape.height) > state->chunk_width;
+         shape = halved(shape))
+        levels++;
+    return levels;
+}
+
+static inline double mean_of_known(double a, double b, double c, double d)
+{
+    const int known = !isnan(a) + !isnan(b) + !isnan(c) + !isnan(d);
+    return ((isnan(a) ? 0 : a) + (isnan(b) ? 0 : b) + (isnan(c) ? 0 : c) + (isnan(d) ? 0 : d)) /
+           known;
+}
+
+#define ROUNDED(a, b, c, d) (((a) + (b) + (c) + (d) + 2) >> 2)
+#define ROUNDED_WIDE(a, b, c, d) ROUNDED((int64_t)(a), b, c, d)
+
+/* `count` pixels, each from one of each row and the pixel `step` samples after it. */
+#define HALVE(T, mean)                                                                           \
+    _Pragma("omp simd") for (ptrdiff_t x = 0; x < count; x++) for (int c = 0; c < channels; c++) \
+    {                                                                                            \
+        const T *above = (const T *)rows[0] + 2 * x * channels + c;                              \
+        const T *below = (const T *)rows[1] + 2 * x * channels + c;                              \
+        ((T *)half)[x * channels + c] = (T)mean(*above, above[step], *below, below[step]);       \
+    }                                                                                            \
+    break
+
+static inline __attribute__((always_inline)) void
+halve_pixels(ks_type type, int channels, const char *const rows[2], int step, int count, void *half)
+{
+    switch (type) {
+    case KS_U8:
+        HALVE(uint8_t, ROUNDED);
+    case KS_I8:
+        HALVE(int8_t, ROUNDED);
+    case KS_U16:
+        HALVE(uint16_t, ROUNDED);
+    case KS_I16:
+        HALVE(int16_t, ROUNDED);
+    case KS_U32:
+        HALVE(uint32_t, ROUNDED_WIDE);
+    case KS_I32:
+        HALVE(int32_t, ROUNDED_WIDE);
+    case KS_F32:
+        HALVE(float, mean_of_known);
+    case KS_F64:
+        HALVE(double, mean_of_known);
+    }
+}
+
+/* An odd last row or column stands for two. */
+static void halve_row(const ks_image *image, int y, char *half)
+{
+    const ks_shape shape = image->shape;
+    const char *const rows[] = {ks_image_row(image, 2 * y),
+                                ks_image_row(image, ks_min(2 * y + 1, shape.height - 1))};
+    const int whole = shape.width / 2;
+    const size_t done = whole * shape.channels * ks_type_size(shape.type);
+    if (shape.channels == 1)
+        halve_pixels(shape.type, 1, rows, 1, whole, half);
+    else
+        halve_pixels(shape.type, shape.channels, rows, shape.channels, whole, half);
+    halve_pixels(shape.type, shape.channels,
+                 (const char *[]){rows[0] + 2 * done, rows[1] + 2 * done}, 0, shape.width % 2,
+                 half + done);
+}
+
+ks_status ks_tiff_halve(ks_tiff_writer *state, const ks_image *batch)
+{
+    const ks_row_writer *writer = state->writer;
+    if (ks_tiff_coarser_levels(state) == 0)
+        return KS_OK;
+    if (writer->rows_encoded == 0) {
+        state->coarser = (ks_spool){writer->context, writer->path,
+                                    ks_stack_shape_of(halved(writer->shape), false)};
+        KS_TRY(ks_spool_open(&state->coarser));
+    }
+    ks_image half;
+    KS_TRY(ks_buffer_view(writer->context, &state->half, halved(batch->shape), false, &half));
+#pragma omp parallel for num_threads(ks_coding_threads(writer->context, ks_shape_bytes(half.shape)))
+    for (int y = 0; y < half.shape.height; y++)
+        halve_row(batch, y, ks_image_row(&half, y));
+    const ks_region area = {0, writer->rows_encoded / 2, half.shape.width, half.shape.height};
+    return ks_spool_write(&state->coarser, (ks_part){0, 0, half.shape.channels, area}, &half);
+}
+
+/* For its duration, the level is the writer's page. */
+static ks_status write_level(ks_tiff_writer *state, const ks_spool *level, ks_buffer *buffer)
+{
+    ks_row_writer *writer = state->writer;
+    const ks_shape shape = writer->shape = halved(writer->shape);
+    KS_TRY(ks_tiff_begin_level(state));
+    for (int top = 0; top < shape.height; top += writer->batch_rows) {
+        const int rows = ks_min(writer->batch_rows, shape.height - top);
+        ks_image batch;
+        KS_TRY(ks_buffer_view(writer->context, buffer, ks_shape_resized(shape, shape.width, rows),
+                              false, &batch));
+        KS_TRY(ks_spool_read(level, 0, top, &batch));
+        writer->rows_encoded = top;
+        KS_TRY(ks_tiff_encode(writer, &batch));
+    }
+    return ks_tiff_checked(state, TIFFWriteDirectory(state->file.tiff));
+}
+
+ks_status ks_tiff_write_levels(ks_tiff_writer *state)
+{
+    ks_row_writer *writer = state->writer;
+    const ks_shape page = writer->shape;
+    ks_buffer buffer = {0};
+    ks_status status = KS_OK;
+    while (status == KS_OK && ks_tiff_coarser_levels(state) > 0) {
+        ks_spool level = state->coarser;
+        state->coarser = (ks_spool){0};
+        status = write_level(state, &level, &buffer);
+        ks_spool_close(&level);
+    }
+    ks_buffer_release(&buffer);
+    writer->shape = page;
+    writer->rows_encoded = page.height;
+    return status;
+}
