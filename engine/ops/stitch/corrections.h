@@ -66,7 +66,7 @@ typedef struct ks_overlap {
 
 /* All but those at corners, in the order of the tiles. Release them with ks_free(). */
 ks_status ks_list_overlaps(ks_mosaic *mosaic, ks_overlap **overlaps, int *count);
-void ks_cut_overlap(const ks_mosaic *mosaic, ks_overlap *overlap); /* by its offset */
+void ks_find_areas(const ks_mosaic *mosaic, ks_overlap *overlap); /* by its offset */
 
 /* Copies at most an even number of them, from all over the mosaic, and returns how many. */
 int ks_pick_overlaps(const ks_overlap all[], int count, int most, ks_overlap picked[]);

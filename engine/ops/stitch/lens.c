@@ -125,7 +125,7 @@ static ks_status refine(ks_mosaic *mosaic, ks_overlap overlaps[], int count, dou
     for (int i = 0; i < count; i++) {
         if (lines[i].weight > 0)
             overlaps[i].offset = (lines[i].offsets - *step * lines[i].bows) / lines[i].weight;
-        ks_cut_overlap(mosaic, &overlaps[i]);
+        ks_find_areas(mosaic, &overlaps[i]);
     }
     mosaic->corrections.findings->distortion += *step;
     ks_forget_corrected(mosaic);

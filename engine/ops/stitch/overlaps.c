@@ -7,7 +7,7 @@ enum {
     NARROWEST = 6
 };
 
-void ks_cut_overlap(const ks_mosaic *mosaic, ks_overlap *overlap)
+void ks_find_areas(const ks_mosaic *mosaic, ks_overlap *overlap)
 {
     const ks_shape first = mosaic->slots[overlap->tiles[0]].shape;
     const ks_shape second = mosaic->slots[overlap->tiles[1]].shape;
@@ -30,7 +30,7 @@ static ks_status list_overlaps(ks_alignment *alignment, ks_overlap **overlaps, i
     for (int i = 0; i < alignment->pair_count; i++) {
         const ks_pair *pair = &alignment->pairs[i];
         ks_overlap overlap = {{pair->first, pair->second}, ks_pair_offset(alignment->places, pair)};
-        ks_cut_overlap(mosaic, &overlap);
+        ks_find_areas(mosaic, &overlap);
         if (ks_min(overlap.areas->width, overlap.areas->height) >= NARROWEST &&
             !ks_meet_at_corner(alignment, pair))
             (*overlaps)[(*count)++] = overlap;

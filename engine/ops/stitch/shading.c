@@ -1,6 +1,8 @@
 /* Shading and exposure, from the tiles. Two things show them: the same light has two levels in an
  * overlap, and over many tiles the specimen favours no part of the field. Each band is measured on
  * its middle slice. */
+#include "graph/recipe.h"
+#include "io/stack/stack.h"
 #include "ops/stitch/shading_fit.h"
 
 #include <stdlib.h>
@@ -14,8 +16,10 @@ enum {
 };
 
 #define RELATED_CELLS 16.0 /* of a field, that a part of the specimen may brighten together */
+#define FIELD_ERROR 0.02   /* at least, since all tiles may share a trend of the specimen */
+#define NEARLY_FULL 0.99 /* of an integer type: the camera may have clipped */
 #define USUAL_TILT 0.3     /* from a tile's centre to its rim */
-#define UNKNOWN_TILT 0.02  /* that is left, or that is expected without any shading */
+#define UNKNOWN_TILT 0.02  /* that the fit may miss */
 #define USUAL_DRIFT 0.3    /* of exposure, across a mosaic */
 
 typedef struct survey {
@@ -32,27 +36,53 @@ typedef struct survey {
 } survey;
 
 /* Sets one side of so many columns and rows of cells. */
-static ks_status measure_cells(const survey *state, int tile, ks_region area, const int cells[2],
-                               int side, ks_cell_pair pairs[])
+static ks_status measure_cells(const survey *state, const ks_image *part, ks_offset corner,
+                               ks_shape tile, const int cells[2], int side, ks_cell_pair pairs[])
 {
-    ks_image image;
-    KS_TRY(ks_mosaic_fetch(state->mosaic, tile, 1, &image));
-    const ks_image part = ks_image_crop(&image, area.x, area.y, area.width, area.height);
     float means[KS_MOST_CELLS * KS_MAX_CHANNELS];
-    const int channels = image.shape.channels;
-    const ks_image grid = ks_image_wrap(means, (ks_shape){cells[0], cells[1], channels, KS_F32});
-    const double highest = ks_type_highest(ks_mosaic_planes(state->mosaic).type);
-    KS_TRY(ks_cell_means(state->mosaic->context, &part, (float)highest, &grid));
+    const ks_shape shape = part->shape;
+    const ks_image grid = ks_image_wrap(means, (ks_shape){cells[0], cells[1], shape.channels, KS_F32});
+    const double clipped = NEARLY_FULL * ks_type_highest(ks_mosaic_planes(state->mosaic).type);
+    KS_TRY(ks_cell_means(state->mosaic->context, part, (float)clipped, &grid));
     for (int i = 0; i < cells[0] * cells[1]; i++) {
         const div_t cell = div(i, cells[0]);
-        const ks_offset middle = area.x - 0.5 + (cell.rem + 0.5) * area.width / cells[0] +
-                                 I * (area.y - 0.5 + (cell.quot + 0.5) * area.height / cells[1]);
-        const ks_offset at = (middle - ks_centre_of(image.shape)) / ks_radius_of(image.shape);
+        const ks_offset middle = (cell.rem + 0.5) * shape.width / cells[0] - 0.5 +
+                                 I * ((cell.quot + 0.5) * shape.height / cells[1] - 0.5);
+        const ks_offset at = (corner + middle - ks_centre_of(tile)) / ks_radius_of(tile);
         pairs[i].at[side][0] = (float)creal(at);
         pairs[i].at[side][1] = (float)cimag(at);
-        pairs[i].levels[side] = means[i * channels + state->channel];
+        pairs[i].levels[side] = means[i * shape.channels + state->channel];
     }
     return KS_OK;
+}
+
+/* Each side moves by half the offset's fraction, so that their cells hold the very same light. */
+static ks_status measure_side(const survey *state, const ks_overlap *overlap, int side,
+                              const int cells[2], ks_cell_pair pairs[])
+{
+    ks_context *context = state->mosaic->context;
+    const ks_region *areas = overlap->areas;
+    const ks_offset fraction = overlap->offset - (areas[0].x - areas[1].x) - I * (areas[0].y - areas[1].y);
+    const ks_offset start = 1 + I + (side ? -fraction : fraction) / 2;
+    const float matrix[] = {1, 0, (float)creal(start), 0, 1, (float)cimag(start)};
+    const ks_image matrix_row = ks_image_wrap((float *)matrix, (ks_shape){6, 1, 1, KS_F32});
+    ks_image tile;
+    ks_image part;
+    KS_TRY(ks_mosaic_fetch(state->mosaic, overlap->tiles[side], 1, &tile));
+    const ks_image given = ks_image_region(&tile, areas[side]);
+    const ks_shape size = {areas->width - 2, areas->height - 2, tile.shape.channels, KS_F32};
+    KS_TRY(ks_image_create(context, size, &part));
+    ks_graph *graph;
+    ks_status status = ks_graph_create_on_host(context, &graph);
+    if (status == KS_OK) {
+        const ks_resource floats = ks_graph_convert(graph, ks_graph_input(graph, "overlap", &given), KS_F32);
+        ks_graph_output(graph, ks_graph_warp(graph, floats, ks_graph_input(graph, "shift", &matrix_row), size.width, size.height, &(ks_warp_options){KS_INTERPOLATION_LINEAR, NAN}), &part);
+        status = ks_graph_finish(graph);
+    }
+    if (status == KS_OK)
+        status = measure_cells(state, &part, areas[side].x + I * areas[side].y + start, tile.shape, cells, side, pairs);
+    ks_image_destroy(&part);
+    return status;
 }
 
 static void keep_lit(ks_comparison *comparison, int cells)
@@ -67,11 +97,10 @@ static ks_status compare_overlap(const survey *state, const ks_overlap *overlap,
 {
     const ks_region area = overlap->areas[0];
     const int across = area.width < area.height ? CELLS_ACROSS : KS_MOST_CELLS / CELLS_ACROSS;
-    const int cells[] = {ks_min(across, area.width), ks_min(KS_MOST_CELLS / across, area.height)};
+    const int cells[] = {ks_min(across, area.width - 2), ks_min(KS_MOST_CELLS / across, area.height - 2)};
     *comparison = (ks_comparison){0};
     for (int side = 0; side < 2; side++)
-        KS_TRY(measure_cells(state, overlap->tiles[side], overlap->areas[side], cells, side,
-                             comparison->cells));
+        KS_TRY(measure_side(state, overlap, side, cells, comparison->cells));
     keep_lit(comparison, cells[0] * cells[1]);
     return KS_OK;
 }
@@ -87,8 +116,9 @@ static ks_status add_field(survey *state, int tile)
         ks_min(shape.width, shape.height) < FIELD_SIDE)
         return KS_OK;
     ks_cell_pair *cells = state->comparisons[state->fitted_count].cells;
-    KS_TRY(measure_cells(state, tile, (ks_region){0, 0, shape.width, shape.height},
-                         (int[]){FIELD_SIDE, FIELD_SIDE}, 0, cells));
+    ks_image image;
+    KS_TRY(ks_mosaic_fetch(state->mosaic, tile, 1, &image));
+    KS_TRY(measure_cells(state, &image, 0, shape, (int[]){FIELD_SIDE, FIELD_SIDE}, 0, cells));
     for (int i = 0; i < FIELD_CELLS; i++)
         state->fields[state->field_count][i] = cells[i].levels[0];
     state->field_tiles[state->field_count++] = tile;
@@ -127,7 +157,7 @@ static void compare_fields(survey *state, ks_comparison *comparison)
         const double scatter = (kept[lit - 1 - lit / 6] - kept[lit / 6]) / 2 / ratio;
         *cell = (ks_cell_pair){{{cell->at[0][0], cell->at[0][1]}},
                                {ratio * level, level},
-                               (float)(1.25 * scatter * sqrt(RELATED_CELLS / lit) + 1e-6)};
+                               (float)hypot(1.25 * scatter * sqrt(RELATED_CELLS / lit), FIELD_ERROR)};
     }
     comparison->unrelated = true;
     keep_lit(comparison, FIELD_CELLS);
@@ -214,7 +244,7 @@ static ks_status survey_band(survey *state, int time)
     const bool shades = own->shades && time == 0;
     ks_shading_fit fit = {{kept->offset},
                           .fits_offset = time == 0 && !own->flat && !own->dark,
-                          .tilt = shades ? USUAL_TILT : UNKNOWN_TILT,
+                          .tilt = shades ? USUAL_TILT : UNKNOWN_TILT / 10,
                           .level = 1};
     KS_TRY(fit_shading(state, &fit));
     if (own->evens)

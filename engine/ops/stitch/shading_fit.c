@@ -245,7 +245,7 @@ static double solve_from(solver *state, double offset)
 {
     memset(state->unknowns, 0, sizeof state->unknowns);
     state->unknowns[OFFSET] = offset;
-    state->spread = 0.2;
+    state->spread = LEAST_ERROR;
     for (int i = 0; i < state->count; i++)
         state->comparisons[i].log_ratio = 0;
     expand_terms(state);
