@@ -15,7 +15,7 @@ enum {
 };
 
 #define REACH 0.04   /* of a tile's radius */
-#define SETTLED 0.01 /* pixels, at a corner */
+#define SETTLED 0.02 /* pixels, at a corner */
 #define LEAST_UNCERTAINTY 0.02
 
 /* The line through an overlap's patches: offset = mean + distortion (bow - its mean). */
@@ -138,22 +138,25 @@ ks_status ks_estimate_distortion(ks_mosaic *mosaic)
     int count;
     KS_TRY(ks_list_overlaps(mosaic, &all, &count));
     int matched = 0;
-    for (int i = 0; i < count; i++)
-        if (mosaic->tiles[all[i].tiles[0]].ok && mosaic->tiles[all[i].tiles[1]].ok)
-            all[matched++] = all[i];
+    for (int i = 0; i < count; i++) { /* those of tiles that are ok move to the front */
+        const ks_overlap overlap = all[i];
+        if (mosaic->tiles[overlap.tiles[0]].ok && mosaic->tiles[overlap.tiles[1]].ok) {
+            all[i] = all[matched];
+            all[matched++] = overlap;
+        }
+    }
     ks_overlap overlaps[MOST_OVERLAPS];
-    count = ks_pick_overlaps(all, matched ? matched : count, MOST_OVERLAPS, overlaps);
+    count = ks_pick_overlaps(all, ks_max(matched, ks_min(count, MOST_OVERLAPS)), MOST_OVERLAPS, overlaps);
     ks_free(all);
+    const double negligible = SETTLED / ks_radius_of(mosaic->slots[0].shape);
     double step = INFINITY;
-    for (int round = 0;
-         round < MOST_ROUNDS && fabs(step) * ks_radius_of(mosaic->slots[0].shape) > SETTLED;
-         round++)
+    for (int round = 0; round < MOST_ROUNDS && fabs(step) > negligible; round++)
         KS_TRY(refine(mosaic, overlaps, count, &step));
-    if (isnan(step)) {
+    if (isnan(step) || fabs(mosaic->corrections.findings->distortion) <= negligible)
         mosaic->corrections.findings->distortion = 0;
-        ks_forget_corrected(mosaic);
+    ks_forget_corrected(mosaic);
+    if (isnan(step))
         ks_log(mosaic->context, KS_LOG_WARNING,
                "the overlaps have too little detail to show the lens's distortion, which is left");
-    }
     return KS_OK;
 }

@@ -19,7 +19,7 @@ enum {
 #define FIELD_ERROR 0.02   /* at least, since all tiles may share a trend of the specimen */
 #define NEARLY_FULL 0.99 /* of an integer type: the camera may have clipped */
 #define USUAL_TILT 0.3     /* from a tile's centre to its rim */
-#define UNKNOWN_TILT 0.02  /* that the fit may miss */
+#define UNKNOWN_TILT 0.02  /* where it cannot be told from a drift of exposure */
 #define USUAL_DRIFT 0.3    /* of exposure, across a mosaic */
 
 typedef struct survey {
@@ -244,7 +244,8 @@ static ks_status survey_band(survey *state, int time)
     const bool shades = own->shades && time == 0;
     ks_shading_fit fit = {{kept->offset},
                           .fits_offset = time == 0 && !own->flat && !own->dark,
-                          .tilt = shades ? USUAL_TILT : UNKNOWN_TILT / 10,
+                          .exposures_differ = own->evens,
+.tilt = !own->evens ? USUAL_TILT : shades ? UNKNOWN_TILT : UNKNOWN_TILT / 10,
                           .level = 1};
     KS_TRY(fit_shading(state, &fit));
     if (own->evens)

@@ -55,8 +55,8 @@ float ks_quantile(float values[], int count, double share)
 static void list_terms(term terms[TERMS], double tilt)
 {
     const term radial[RADIAL_TERMS] = {
-        {0, 0, 1, 1},        {0, 0, 2, 0.25},      {0, 0, 3, 0.08},     {1, 0, 1, tilt / 4},
-        {0, 1, 1, tilt / 4}, {1, 0, 2, tilt / 16}, {0, 1, 2, tilt / 16}};
+        {0, 0, 1, 1},        {0, 0, 2, 0.25},      {0, 0, 3, 0.08},     {1, 0, 1, 0.07},
+        {0, 1, 1, 0.07}, {1, 0, 2, 0.02}, {0, 1, 2, 0.02}};
     const double spreads[] = {tilt, 0.2, 0.03, 0.04, 0.01, 0.01};
     memcpy(terms, radial, sizeof radial);
     terms += RADIAL_TERMS;
@@ -151,7 +151,7 @@ double ks_fit_exposure(const ks_shading_fit *fit, ks_comparison *comparison)
 
 static double ratio_weight(const solver *state, const ks_comparison *pair)
 {
-    return pair->unrelated ? 1 : pow(state->spread, -2);
+    return pair->unrelated || state->fit.exposures_differ ? 1 : pow(state->spread, -2);
 }
 
 /* The last column is the right-hand side. */
