@@ -6,20 +6,30 @@
 #include "ops/stitch/mosaic.h"
 
 #include <complex.h>
+#include <math.h>
 
 typedef double complex ks_offset;
 
 /* Grades of confidence. A stitcher tries many narrow overlaps, in which one straight edge is much
  * like another, so it asks for more than a single registration does. */
-#define KS_LIKELY 0.65  /* counts where it agrees with the layout */
-#define KS_PROBABLE 0.8 /* counts between tiles that must overlap, and makes a tile ok alone */
-#define KS_SURE 0.95    /* ends a search, and counts anywhere */
+#define KS_LIKELY 0.65  /* counts where it closes a loop */
+#define KS_PROBABLE 0.8 /* counts where the layout expects it */
+#define KS_SURE 0.95    /* needs no other bin */
+
+/* A few features coincide somewhere in any two tiles, but this many do not. */
+#define KS_MANY_FEATURES 4.0
+#define KS_SEVERAL_FEATURES 1.8 /* more than one blob */
 
 typedef struct ks_match {
     ks_offset offset;
     double confidence; /* 0: none */
     double uncertainty, correlation;
-    bool unrivalled; /* no other offset came close, as one does in a repeating pattern */
+    bool unrivalled; /* in the window that it was found in */
+    bool predicted;  /* that was the first window, around where the layout expects it */
+    bool distinct;   /* no other offset of the two tiles comes close, so it needs no layout */
+    bool repeats;    /* the texture does, so it matches at other offsets too */
+    double features, agreement; /* see ks_evidence */
+    double noise;               /* the part of the uncertainty that is no misfit of the shift */
 } ks_match;
 
 static inline bool ks_is_sure(const ks_match *match)
@@ -32,7 +42,15 @@ typedef struct ks_pair {
     ks_match match;
     bool searched;
     ks_offset searched_at;
+    bool refuted; /* a loop contradicted the match that it had */
+    bool trusted;
 } ks_pair;
+
+static inline ks_pair ks_reversed(ks_pair pair)
+{
+    pair.match.offset = -pair.match.offset;
+    return (ks_pair){pair.second, pair.first, pair.match, pair.searched, -pair.searched_at};
+}
 
 typedef struct ks_alignment {
     ks_mosaic *mosaic;
@@ -43,14 +61,33 @@ typedef struct ks_alignment {
     ks_offset *places;  /* the best estimate so far */
     int *groups;        /* tiles that matches join share a number: the index of one of them */
     double scatter;     /* of matches about the layout; 0 until it is known */
+    bool known[2];      /* matches bear out the layout's step along each of the tiles' axes */
+    bool repeats;       /* the scene does, so loops close on wrong matches too */
+    ks_offset axes[2];  /* where a step along the layout's x and y leads in the tiles */
+    ks_image pattern;   /* the camera's, or zeroed */
     ks_pair *pairs;
     int pair_count;
     ks_context *in_team; /* in a thread's own copy: where it registers. Its tiles are loaded. */
 } ks_alignment;
 
+static inline ks_context *ks_own_context(const ks_alignment *alignment)
+{
+    return alignment->in_team ? alignment->in_team : alignment->mosaic->context;
+}
+
 static inline bool ks_is_sequence(const ks_stitch_options *options)
 {
     return !options->columns && !options->positioned;
+}
+
+static inline ks_offset ks_rounded(ks_offset offset)
+{
+    return round(creal(offset)) + I * round(cimag(offset));
+}
+
+static inline ks_offset ks_mapped(ks_offset offset, const ks_offset axes[2])
+{
+    return creal(offset) * axes[0] + cimag(offset) * axes[1];
 }
 
 static inline double ks_along(ks_offset offset, int axis)
@@ -69,28 +106,88 @@ static inline ks_offset ks_pair_offset(const ks_offset places[], const ks_pair *
     return places[pair->second] - places[pair->first];
 }
 
-/* grid.c and sequence.c set the nominal places. */
+/* The axis along which two tiles at this offset overlap least. */
+static inline int ks_axis_of(const ks_alignment *alignment, ks_offset offset)
+{
+    return fabs(cimag(offset)) * ks_tile_side(alignment, 0, 0) >
+           fabs(creal(offset)) * ks_tile_side(alignment, 0, 1);
+}
+
+/* The nearest of 1, i, -1 and -i. */
+static inline ks_offset ks_direction_of(const ks_alignment *alignment, ks_offset offset)
+{
+    const int axis = ks_axis_of(alignment, offset);
+    return (axis ? I : 1) * copysign(1, ks_along(offset, axis));
+}
+
+/* grid.c, stage.c and sequence.c set the nominal places. The last falls back on chain.c. */
 ks_status ks_lay_out_grid(ks_alignment *alignment);
+ks_status ks_lay_out_positions(ks_alignment *alignment);
 ks_status ks_lay_out_sequence(ks_alignment *alignment);
+ks_status ks_lay_out_chain(ks_alignment *alignment, ks_offset usual_step); /* or 0 */
+
+/* The column and row of a grid's tile, as x + iy. */
+ks_offset ks_cell_of(const ks_stitch_options *grid, int tile);
+
+/* scout.c: a step of the layout, from the votes of a few pairs that should all have it. */
+enum {
+    KS_MOST_SCOUTS = 32
+};
+
+typedef struct ks_scouts {
+    ks_pair pairs[KS_MOST_SCOUTS]; /* `searched_at` is where the layout expects each, or 0 */
+    int count;
+    bool either_way; /* the step may be reversed in any of them */
+
+    ks_offset step;  /* 0 if none was found */
+    ks_offset error; /* from where it was expected */
+    double support;  /* in features */
+    double scatter;
+    int agreeing;
+    bool known, repeats;
+} ks_scouts;
+
+/* Which of `total` candidates is the scout of this number: the middle one, and then all over. */
+static inline int ks_scout_number(int number, int total)
+{
+    return (int)((total / 2 + number * INT64_C(1000003)) % total);
+}
+
+/* Searches along those sides, or with NULL everywhere, until the step is clear. */
+ks_status ks_scout_sides(ks_alignment *alignment, ks_scouts *scouts, const ks_offset sides[]);
+
+/* Scouts along both axes of the nominal places: first as those say, and then in every direction.
+ * With `rough`, they say no more than the direction. */
+ks_status ks_scout_layout(ks_alignment *alignment, bool rough, ks_scouts scouts[2]);
+
+/* Keeps what they found. */
+ks_status ks_adopt_scouts(ks_alignment *alignment, const ks_scouts *scouts);
+
+/* pattern.c: what the camera adds to every tile, if there is much of it. */
+ks_status ks_find_pattern(ks_alignment *alignment);
 
 /* pairs.c */
 ks_status ks_add_pair(ks_alignment *alignment, ks_pair pair);
 ks_status ks_pair_neighbours(ks_alignment *alignment);
 bool ks_meet_at_corner(const ks_alignment *alignment, const ks_pair *pair);
 
-/* match.c: replaces the pair's match if it finds a better one; does nothing if that is sure. */
+/* match.c: replaces the pair's match if it finds a better one. */
 typedef struct ks_window {
     ks_offset expected;
     double margin; /* the tiles are cut to their expected overlap and this much more */
     double reach;  /* of the search; NaN: everywhere */
+    bool predicted;
 } ks_window;
 
 ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window within);
 
-/* search.c: the same in a series of windows. They lie around an offset; along the side of the first
- * tile that the unit vector `direction` points to; and everywhere. */
+/* For tiles that are copies, which the search takes for the camera's pattern. */
+ks_status ks_match_at_rest(ks_alignment *alignment, ks_pair *pair);
+
+/* search.c: the same in a series of windows. They lie around an offset; along the sides of the
+ * first tile that some unit vectors point to, of which the last is 0; and everywhere. */
 ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expected, bool widely);
-ks_status ks_search_side(ks_alignment *alignment, ks_pair *pair, ks_offset direction);
+ks_status ks_search_sides(ks_alignment *alignment, ks_pair *pair, const ks_offset sides[]);
 ks_status ks_search_blindly(ks_alignment *alignment, ks_pair *pair);
 
 /* team.c: ks_search_near() for each, with reports of progress. */
@@ -102,10 +199,16 @@ typedef struct ks_pair_search {
 
 ks_status ks_search_all(ks_alignment *alignment, const ks_pair_search searches[], int count);
 
+static inline double ks_misfit(const ks_pair *pair, const ks_offset places[])
+{
+    return cabs(pair->match.offset - ks_pair_offset(places, pair));
+}
+
 /* fit.c: drops the matches that do not fit, and sets the places, the groups and the scatter. */
 ks_status ks_fit_places(ks_alignment *alignment);
+double ks_median_of(double values[], int count); /* sorts them; 0 of none */
 
-/* Splits the groups at each doubtful match that no loop of others has checked. */
+/* trust.c: splits the groups at each match that the whole does not support. */
 ks_status ks_group_by_trust(ks_alignment *alignment);
 
 /* solve.c: the places that minimise the sum of weight |place[second] - place[first] - offset|^2.

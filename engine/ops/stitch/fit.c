@@ -1,20 +1,18 @@
 /* From matches to places:
  *
- *     screen      a match far from what the layout expects must be sure
+ *     screen      a match far from what the layout expects must be distinct
  *     reconcile   least squares, without the matches that the loops around them contradict
  *     calibrate   the layout is turned and scaled to the matches, as the camera is to the stage
  *     infer       groups of tiles that no match joins are placed by the layout */
 #include "ops/stitch/alignment.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define LEAST_UNCERTAINTY 0.01 /* pixels */
 #define LEAST_SCATTER 1.0
 #define LEAST_OUTLIER 0.1
-#define LEAST_STRAIN 1e-3
-#define MOST_UNCHECKED 0.18 /* uncertainty: errors have long tails, and must stay below a pixel */
+#define CONTRADICTION 1.0
 
 typedef struct workspace {
     ks_link *links;     /* up to one for each pair */
@@ -29,14 +27,15 @@ static bool is_matched(const ks_pair *pair)
     return pair->match.confidence > 0;
 }
 
-static double misfit(const ks_pair *pair, const ks_offset places[])
-{
-    return cabs(pair->match.offset - ks_pair_offset(places, pair));
-}
-
 static int compare_reals(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double ks_median_of(double values[], int count)
+{
+    qsort(values, count, sizeof *values, compare_reals);
+    return count ? values[count / 2] : 0;
 }
 
 static double median_misfit(const ks_alignment *alignment, const ks_offset places[],
@@ -45,24 +44,27 @@ static double median_misfit(const ks_alignment *alignment, const ks_offset place
     int count = 0;
     for (int i = 0; i < alignment->pair_count; i++)
         if (is_matched(&alignment->pairs[i]))
-            misfits[count++] = misfit(&alignment->pairs[i], places);
-    qsort(misfits, count, sizeof *misfits, compare_reals);
-    return count ? misfits[count / 2] : 0;
+            misfits[count++] = ks_misfit(&alignment->pairs[i], places);
+    return ks_median_of(misfits, count);
 }
 
 /* How many times further from the layout the match lies than is usual. */
 static double surprise(const ks_alignment *alignment, const ks_pair *pair)
 {
-    return alignment->scatter > 0 ? misfit(pair, alignment->nominal) / alignment->scatter : 0;
+    return alignment->scatter > 0 ? ks_misfit(pair, alignment->nominal) / alignment->scatter : 0;
 }
 
 static void screen(ks_alignment *alignment, const workspace *work)
 {
     alignment->scatter =
         fmax(median_misfit(alignment, alignment->nominal, work->misfits), LEAST_SCATTER);
-    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count; pair++)
-        if (!ks_is_sure(&pair->match) && surprise(alignment, pair) > 3)
+    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count;
+         pair++) {
+        const ks_match *match = &pair->match;
+        if (!match->distinct && !(match->predicted && ks_is_sure(match)) &&
+            surprise(alignment, pair) > 3)
             pair->match = (ks_match){0};
+    }
 }
 
 /* Where a loop does not close, its least likely match takes the largest share of the error. */
@@ -96,7 +98,7 @@ static bool drop_outliers(ks_alignment *alignment, const workspace *work)
     double worst = 0;
     for (int i = 0; i < alignment->pair_count; i++) {
         const ks_pair *pair = &alignment->pairs[i];
-        const double off = work->misfits[i] = is_matched(pair) * misfit(pair, alignment->places);
+        const double off = work->misfits[i] = is_matched(pair) * ks_misfit(pair, alignment->places);
         work->worst[pair->first] = fmax(work->worst[pair->first], off);
         work->worst[pair->second] = fmax(work->worst[pair->second], off);
         worst = fmax(worst, off);
@@ -106,6 +108,7 @@ static bool drop_outliers(ks_alignment *alignment, const workspace *work)
         const double off = work->misfits[i];
         if (off > fmax(tolerance, 0.7 * worst) && off >= work->worst[pair->first] &&
             off >= work->worst[pair->second]) {
+            pair->refuted = off > CONTRADICTION && pair->match.unrivalled;
             pair->match = (ks_match){0};
             work->worst[pair->first] = work->worst[pair->second] = INFINITY;
         }
@@ -140,10 +143,12 @@ static void calibrate(ks_alignment *alignment)
         with_x += creal(nominal) * pair->match.offset;
         with_y += cimag(nominal) * pair->match.offset;
     }
-    const ks_offset across = (yy * with_x - xy * with_y) / (xx * yy - xy * xy);
-    const ks_offset down = (xx * with_y - xy * with_x) / (xx * yy - xy * xy);
+    const ks_offset map[2] = {(yy * with_x - xy * with_y) / (xx * yy - xy * xy),
+                              (xx * with_y - xy * with_x) / (xx * yy - xy * xy)};
     for (ks_offset *at = alignment->nominal; at < alignment->nominal + alignment->count; at++)
-        *at = creal(*at) * across + cimag(*at) * down;
+        *at = ks_mapped(*at, map);
+    for (int axis = 0; axis < 2; axis++)
+        alignment->axes[axis] = ks_mapped(alignment->axes[axis], map);
 }
 
 /* Each group moves as one, to where its neighbours expect it. */
@@ -179,25 +184,7 @@ static ks_status fit(ks_alignment *alignment, const workspace *work)
     return infer(alignment, work);
 }
 
-/* Least squares leaves a match that lies on no loop without any misfit. */
-static ks_status regroup(ks_alignment *alignment, const workspace *work)
-{
-    int count = 0;
-    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count;
-         pair++) {
-        const bool checked = is_matched(pair) && misfit(pair, alignment->places) > LEAST_STRAIN;
-        const bool firm =
-            pair->match.confidence >= KS_PROBABLE && pair->match.uncertainty < MOST_UNCHECKED;
-        if (checked || firm)
-            work->links[count++] = (ks_link){pair->first, pair->second, 0, 1};
-    }
-    memset(work->moves, 0, alignment->count * sizeof *work->moves);
-    return ks_solve_links(alignment->mosaic->context, work->links, count, alignment->count,
-                          work->moves, alignment->groups);
-}
-
-static ks_status with_workspace(ks_alignment *alignment,
-                                ks_status (*stage)(ks_alignment *, const workspace *))
+ks_status ks_fit_places(ks_alignment *alignment)
 {
     ks_context *context = alignment->mosaic->context;
     const workspace work = {
@@ -209,21 +196,11 @@ static ks_status with_workspace(ks_alignment *alignment,
     };
     const bool complete =
         work.links && work.misfits && work.worst && work.moves && work.larger_groups;
-    const ks_status status = complete ? stage(alignment, &work) : KS_ERROR_MEMORY;
+    const ks_status status = complete ? fit(alignment, &work) : KS_ERROR_MEMORY;
     ks_free(work.links);
     ks_free(work.misfits);
     ks_free(work.worst);
     ks_free(work.moves);
     ks_free(work.larger_groups);
     return status;
-}
-
-ks_status ks_fit_places(ks_alignment *alignment)
-{
-    return with_workspace(alignment, fit);
-}
-
-ks_status ks_group_by_trust(ks_alignment *alignment)
-{
-    return with_workspace(alignment, regroup);
 }

@@ -26,11 +26,7 @@ ks_status ks_add_pair(ks_alignment *alignment, ks_pair pair)
     if (!pairs)
         return KS_ERROR_MEMORY;
     alignment->pairs = pairs;
-    if (pair.first > pair.second) {
-        pair = (ks_pair){pair.second, pair.first, pair.match, pair.searched, -pair.searched_at};
-        pair.match.offset = -pair.match.offset;
-    }
-    pairs[alignment->pair_count++] = pair;
+    pairs[alignment->pair_count++] = pair.first > pair.second ? ks_reversed(pair) : pair;
     return KS_OK;
 }
 
@@ -116,7 +112,7 @@ static int compare_pairs(const void *a, const void *b)
 static void drop_twins(ks_alignment *alignment)
 {
     ks_pair *pairs = alignment->pairs;
-    if (!pairs)
+    if (!alignment->pair_count)
         return;
     qsort(pairs, alignment->pair_count, sizeof *pairs, compare_pairs);
     int last = 0;

@@ -1,9 +1,7 @@
 /* Where to look for a match. Whatever lies outside their overlap is noise to a correlation, and a
  * narrow overlap drowns in it. So a search starts on little more than the overlap that is expected,
- * and widens only while it has found nothing sure. */
+ * and widens only while it has found nothing firm. */
 #include "ops/stitch/alignment.h"
-
-#include <math.h>
 
 enum {
     LEAST_REACH = 8, /* shows the rivals that JPEG's blocks give a peak */
@@ -12,7 +10,6 @@ enum {
 
 #define FIRST_REACH 0.02 /* of a tile, until the stage's scatter is known */
 #define LAST_REACH 0.25
-#define DUPLICATE 0.95 /* correlation */
 
 /* The offset at which the narrow side of the overlap is half as wide. */
 static ks_offset further_apart(const ks_alignment *alignment, const ks_pair *pair, ks_offset offset)
@@ -29,12 +26,13 @@ static ks_offset further_apart(const ks_alignment *alignment, const ks_pair *pai
 ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expected, bool widely)
 {
     const double given = alignment->options.max_shift;
-    const double limit = isnan(given) ? LAST_REACH * alignment->side : given;
     const double usual =
-        alignment->scatter > 0 ? 3 * alignment->scatter : FIRST_REACH * alignment->side;
+        alignment->scatter > 0 ? 4 * alignment->scatter : FIRST_REACH * alignment->side;
+    const double limit = isnan(given) ? fmax(LAST_REACH * alignment->side, usual) : given;
     double reach = fmin(fmax(usual, LEAST_REACH), limit);
-    KS_TRY(ks_match_within(alignment, pair, (ks_window){expected, reach, reach}));
-    if (!widely)
+    KS_TRY(ks_match_within(alignment, pair, (ks_window){expected, reach, reach, true}));
+    const bool is_firm = pair->match.unrivalled && pair->match.confidence >= KS_PROBABLE;
+    if (!widely || (is_firm && alignment->known[ks_axis_of(alignment, expected)]))
         return KS_OK;
     while (reach < limit) {
         reach = fmin(WIDENING * reach, limit);
@@ -62,26 +60,16 @@ static ks_status search_strip(ks_alignment *alignment, ks_pair *pair, ks_offset 
     return ks_match_within(alignment, pair, (ks_window){direction * (side - width), 0, reach});
 }
 
-ks_status ks_search_side(ks_alignment *alignment, ks_pair *pair, ks_offset direction)
+ks_status ks_search_sides(ks_alignment *alignment, ks_pair *pair, const ks_offset sides[])
 {
     for (int i = 0; i < KS_COUNT(strips); i++)
-        KS_TRY(search_strip(alignment, pair, direction, strips[i]));
+        for (const ks_offset *side = sides; *side; side++)
+            KS_TRY(search_strip(alignment, pair, *side, strips[i]));
     return KS_OK;
 }
 
 ks_status ks_search_blindly(ks_alignment *alignment, ks_pair *pair)
 {
     KS_TRY(ks_match_within(alignment, pair, (ks_window){0, KS_MAX_SIDE, NAN}));
-    /* No shift may be the camera's own pattern, so it counts last, and only if the tiles are alike.
-     */
-    const ks_match whole = pair->match;
-    if (cabs(whole.offset) < 1)
-        pair->match = (ks_match){0};
-    const ks_offset directions[] = {1, I, -1, -I};
-    for (int i = 0; i < KS_COUNT(strips); i++)
-        for (int d = 0; d < KS_COUNT(directions); d++)
-            KS_TRY(search_strip(alignment, pair, directions[d], strips[i]));
-    if (!ks_is_sure(&pair->match) && ks_is_sure(&whole) && whole.correlation >= DUPLICATE)
-        pair->match = whole;
-    return KS_OK;
+    return ks_search_sides(alignment, pair, (ks_offset[]){1, I, -1, -I, 0});
 }

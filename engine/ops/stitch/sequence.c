@@ -1,96 +1,171 @@
-/* Tiles with no layout. Each is matched to the one before it. Where that chain breaks, at a blank
- * tile or at the start of a new row, tiles ever further apart are tried until it is mended. */
+/* Tiles with no layout are most often a grid, scanned line by line:
+ *
+ *     the step     along a line, from scouts among tiles that follow each other
+ *     the links    whether each tile lies that step ahead of the one before, or behind it
+ *     the lines    the few lengths, with or without a snake, that explain those links best
+ *     the proof    scouts between the lines agree on a second step
+ *
+ * Without that proof the tiles are a chain. */
 #include "ops/stitch/alignment.h"
 
+#include <stdlib.h>
+
 enum {
-    TRIES_PER_TILE = 24,
-    NEARLY_STILL = 32, /* pixels: a search around such a step would find the camera's own pattern */
+    MOST_GUESSES = 4,
+    CROSSING_SCOUTS = 16,
+    RICH_LINK = 3,
 };
 
-static ks_status match_chain(ks_alignment *alignment)
+#define FULL_LAST_LINE 4.0 /* the log odds of that */
+
+typedef struct guess {
+    int length; /* of a line */
+    bool snakes;
+    int sense; /* of the first line, along the step */
+    double score;
+} guess;
+
+/* Link i joins tile i to the next. One that lies ahead counts 1, and one behind -1; many features
+ * count more. */
+typedef struct links {
+    int *sums; /* of the links before each tile */
+    int matched;
+} links;
+
+static int weight_of(const ks_alignment *alignment, const ks_match *match)
 {
-    ks_match before = {0};
-    for (int i = 1; i < alignment->count; i++) {
-        ks_pair pair = {i - 1, i, .searched = true};
-        KS_TRY(ks_progress(alignment->mosaic->context, "chaining", (i - 1.0) / alignment->count));
-        if (before.confidence > 0)
-            KS_TRY(ks_search_near(alignment, &pair, before.offset, false));
-        KS_TRY(ks_search_blindly(alignment, &pair));
-        if (pair.match.confidence < KS_PROBABLE)
-            pair.match = (ks_match){0};
-        else if (cabs(pair.match.offset) > NEARLY_STILL)
-            before = pair.match;
-        KS_TRY(ks_add_pair(alignment, pair));
+    if (match->confidence < KS_PROBABLE || (alignment->repeats && !match->distinct))
+        return 0;
+    return match->features < KS_MANY_FEATURES ? 1 : RICH_LINK;
+}
+
+static ks_status match_links(ks_alignment *alignment, ks_offset step, ks_pair pairs[],
+                             ks_pair_search searches[], links *found)
+{
+    const int count = alignment->count - 1;
+    for (int i = 0; i < count; i++)
+        pairs[i] = (ks_pair){i, i + 1};
+    for (int sense = 1; sense >= -1; sense -= 2) {
+        int wanted = 0;
+        for (int i = 0; i < count; i++)
+            if (weight_of(alignment, &pairs[i].match) < RICH_LINK)
+                searches[wanted++] = (ks_pair_search){&pairs[i], sense * step};
+        KS_TRY(ks_search_all(alignment, searches, wanted));
     }
-    return ks_progress(alignment->mosaic->context, "chaining", 1);
-}
-
-/* Across a break the motion goes on as before. With no match at all, tiles lie side by side. */
-static void follow_chain(ks_alignment *alignment)
-{
-    const ks_pair *chain = alignment->pairs;
-    const ks_pair *model = NULL;
-    for (int i = alignment->count - 2; i >= 0; i--)
-        model = chain[i].match.confidence > 0 ? &chain[i] : model;
-    alignment->nominal[0] = 0;
-    for (int i = 0; i + 1 < alignment->count; i++) {
-        model = chain[i].match.confidence > 0 ? &chain[i] : model;
-        const ks_offset step = model ? model->match.offset : ks_tile_side(alignment, i, 0);
-        alignment->nominal[i + 1] = alignment->nominal[i] + step;
+    found->sums[0] = 0;
+    for (int i = 0; i < count; i++) {
+        const ks_match *match = &pairs[i].match;
+        const int weight = weight_of(alignment, match);
+        found->sums[i + 1] = found->sums[i] + (creal(match->offset / step) > 0 ? weight : -weight);
+        found->matched += weight > 0;
     }
+    return KS_OK;
 }
 
-/* Among sure links, a doubtful one counts as a break too. Returns the number of breaks. */
-static int split_chain(ks_alignment *alignment)
+/* Roughly a log likelihood. Links must run with their line, and be missing at its end. */
+static guess score_guess(const links *found, int count, int length, bool snakes)
 {
-    const ks_pair *chain = alignment->pairs;
-    int sure = 0;
-    for (int i = 1; i < alignment->count; i++)
-        sure += ks_is_sure(&chain[i - 1].match);
-    int breaks = 0;
-    alignment->groups[0] = 0;
-    for (int i = 1; i < alignment->count; i++) {
-        const ks_match *link = &chain[i - 1].match;
-        const bool holds = 2 * sure > alignment->count ? ks_is_sure(link) : link->confidence > 0;
-        alignment->groups[i] = holds ? alignment->groups[i - 1] : i;
-        breaks += !holds;
+    const double missing = -log(1 - (double)found->matched / count);
+    double along = 0;
+    double score = count % length ? 0 : FULL_LAST_LINE;
+    for (int start = 0; start < count; start += length) {
+        const int last = ks_min(start + length, count) - 1;
+        along += (snakes && start / length % 2 ? -1 : 1) * (found->sums[last] - found->sums[start]);
+        if (last + 1 == count)
+            break;
+        const int onward = abs(found->sums[last + 1] - found->sums[last]);
+        if (onward == RICH_LINK)
+            return (guess){0};
+        score += onward ? -1 : missing;
     }
-    return breaks;
+    return (guess){length, snakes, along < 0 ? -1 : 1, score + 2 * fabs(along)};
 }
 
-static void merge_groups(ks_alignment *alignment, int kept, int merged)
+static void rank_guesses(const links *found, int count, guess best[MOST_GUESSES])
 {
-    for (int i = 0; i < alignment->count; i++)
-        if (alignment->groups[i] == merged)
-            alignment->groups[i] = kept;
-}
-
-static ks_status mend_chain(ks_alignment *alignment)
-{
-    const int *groups = alignment->groups;
-    int breaks = split_chain(alignment);
-    const int allowed = TRIES_PER_TILE * alignment->count;
-    int tries = 0;
-    for (int gap = 2; gap < alignment->count && breaks > 0 && tries < allowed; gap++) {
-        for (int i = gap; i < alignment->count && tries < allowed; i++) {
-            ks_pair pair = {i - gap, i, .searched = true};
-            if (groups[pair.first] == groups[pair.second])
-                continue;
-            KS_TRY(ks_progress(alignment->mosaic->context, "mending", (double)tries++ / allowed));
-            KS_TRY(ks_search_blindly(alignment, &pair));
-            if (!ks_is_sure(&pair.match))
-                continue;
-            KS_TRY(ks_add_pair(alignment, pair));
-            merge_groups(alignment, groups[pair.first], groups[pair.second]);
-            breaks--;
+    for (int i = 4; i < 2 * count; i++) {
+        guess next = score_guess(found, count, i / 2, i % 2);
+        for (guess *place = best; place < best + MOST_GUESSES && next.length; place++) {
+            const guess other = *place;
+            if (!other.length || next.score > other.score) {
+                *place = next;
+                next = other;
+            }
         }
     }
-    return tries ? ks_progress(alignment->mosaic->context, "mending", 1) : KS_OK;
+}
+
+static ks_status scout_across(ks_alignment *alignment, const guess *lines, ks_offset step,
+                              ks_scouts *scouts)
+{
+    const int total = alignment->count - lines->length;
+    *scouts = (ks_scouts){.count = ks_min(total, CROSSING_SCOUTS)};
+    for (int i = 0; i < scouts->count; i++) {
+        const int tile = lines->length + ks_scout_number(i, total);
+        const int gap = lines->snakes ? 2 * (tile % lines->length) + 1 : lines->length;
+        scouts->pairs[i] = (ks_pair){tile - gap, tile};
+    }
+    const ks_offset side = I * ks_direction_of(alignment, step);
+    KS_TRY(ks_scout_sides(alignment, scouts, (ks_offset[]){side, -side, 0}));
+    /* Under a wrong length the pairs meet at a corner, or only some of them meet. */
+    scouts->known &= fabs(creal(scouts->step / step)) < 0.3 && scouts->agreeing >= ks_min(total, 2);
+    return KS_OK;
+}
+
+static ks_status adopt_grid(ks_alignment *alignment, const guess *lines, const ks_scouts scouts[2])
+{
+    const bool by_rows = ks_axis_of(alignment, scouts[0].step) == 0;
+    const int line_count = ks_divide_up(alignment->count, lines->length);
+    ks_stitch_options *grid = &alignment->options;
+    grid->columns = by_rows ? lines->length : line_count;
+    grid->rows = by_rows ? line_count : lines->length;
+    grid->order = lines->snakes ? (by_rows ? KS_ORDER_SNAKE_ROWS : KS_ORDER_SNAKE_COLUMNS)
+                                : (by_rows ? KS_ORDER_ROWS : KS_ORDER_COLUMNS);
+    alignment->axes[!by_rows] = lines->sense * scouts[0].step;
+    alignment->axes[by_rows] = scouts[1].step;
+    for (int i = 0; i < alignment->count; i++)
+        alignment->nominal[i] = ks_mapped(ks_cell_of(grid, i), alignment->axes);
+    KS_TRY(ks_adopt_scouts(alignment, &scouts[0]));
+    return ks_adopt_scouts(alignment, &scouts[1]);
+}
+
+static ks_status guess_lines(ks_alignment *alignment, const ks_scouts *along,
+                             guess guesses[MOST_GUESSES])
+{
+    ks_context *context = alignment->mosaic->context;
+    ks_alignment trusting = *alignment;
+    trusting.scatter = along->scatter;
+    trusting.known[0] = trusting.known[1] = !along->repeats;
+    ks_pair *pairs = ks_alloc(context, alignment->count, sizeof *pairs);
+    ks_pair_search *searches = ks_alloc(context, alignment->count, sizeof *searches);
+    links found = {ks_alloc(context, alignment->count, sizeof *found.sums)};
+    const ks_status status = pairs && searches && found.sums
+                                 ? match_links(&trusting, along->step, pairs, searches, &found)
+                                 : KS_ERROR_MEMORY;
+    if (status == KS_OK)
+        rank_guesses(&found, alignment->count, guesses);
+    ks_free(pairs);
+    ks_free(searches);
+    ks_free(found.sums);
+    return status;
 }
 
 ks_status ks_lay_out_sequence(ks_alignment *alignment)
 {
-    KS_TRY(match_chain(alignment));
-    follow_chain(alignment);
-    return mend_chain(alignment);
+    const int total = alignment->count - 1;
+    ks_scouts scouts[2] = {
+        {.count = total < 2 ? 0 : ks_min(total, KS_MOST_SCOUTS), .either_way = true}};
+    for (int i = 0; i < scouts->count; i++)
+        scouts->pairs[i] = (ks_pair){ks_scout_number(i, total), ks_scout_number(i, total) + 1};
+    KS_TRY(ks_scout_sides(alignment, scouts, NULL));
+    alignment->repeats = scouts->repeats;
+    guess guesses[MOST_GUESSES] = {0};
+    if (scouts->support >= 2 && total > 2)
+        KS_TRY(guess_lines(alignment, scouts, guesses));
+    for (const guess *lines = guesses; lines < guesses + MOST_GUESSES && lines->length; lines++) {
+        KS_TRY(scout_across(alignment, lines, scouts->step, &scouts[1]));
+        if (scouts[1].known)
+            return adopt_grid(alignment, lines, scouts);
+    }
+    return ks_lay_out_chain(alignment, scouts->known ? scouts->step : 0);
 }

@@ -56,26 +56,14 @@ static ks_status check_options(const ks_mosaic *mosaic, const ks_stitch_options 
     return KS_OK;
 }
 
-static ks_status take_positions(ks_alignment *alignment)
-{
-    const ks_tile *tiles = alignment->mosaic->tiles;
-    for (int i = 0; i < alignment->count; i++) {
-        alignment->nominal[i] = tiles[i].x - tiles[0].x + I * (tiles[i].y - tiles[0].y);
-        if (!(cabs(alignment->nominal[i]) < KS_MAX_SIDE))
-            return ks_fail(alignment->mosaic->context, KS_ERROR_LIMIT,
-                           "%s at (%g, %g) is not within %d pixels of the first tile",
-                           ks_tile_name(&tiles[i]), tiles[i].x, tiles[i].y, KS_MAX_SIDE);
-    }
-    return KS_OK;
-}
-
 static ks_status lay_out(ks_alignment *alignment)
 {
-    KS_TRY(alignment->options.positioned ? take_positions(alignment)
+    KS_TRY(alignment->options.positioned ? ks_lay_out_positions(alignment)
            : alignment->options.columns  ? ks_lay_out_grid(alignment)
                                          : ks_lay_out_sequence(alignment));
+    const double scatter = alignment->scatter; /* the fit sees only the scouts that were kept */
     KS_TRY(ks_fit_places(alignment));
-    alignment->scatter = 0;
+    alignment->scatter = scatter;
     return KS_OK;
 }
 
@@ -171,6 +159,7 @@ static void warn_of_inferred(const ks_mosaic *mosaic)
 static ks_status align(ks_alignment *alignment)
 {
     ks_mosaic_budget(alignment->mosaic, 0);
+    KS_TRY(ks_find_pattern(alignment));
     KS_TRY(lay_out(alignment));
     for (int round = 0; round < MOST_ROUNDS; round++) {
         int gained = 0;
@@ -195,6 +184,7 @@ ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options)
         .options = chosen,
         .count = mosaic->count,
         .side = sqrt(ks_shape_pixels(mosaic->slots[0].shape)),
+        .axes = {1, I},
         .nominal = ks_alloc(mosaic->context, mosaic->count, sizeof(ks_offset)),
         .places = ks_alloc(mosaic->context, mosaic->count, sizeof(ks_offset)),
         .groups = ks_alloc(mosaic->context, mosaic->count, sizeof(int)),
@@ -207,6 +197,7 @@ ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options)
     ks_free(alignment.places);
     ks_free(alignment.groups);
     ks_free(alignment.pairs);
+    ks_image_destroy(&alignment.pattern);
     return status;
 }
 

@@ -1,0 +1,122 @@
+/* Whether a match is distinct: it has many features, and they are nowhere else in the tiles. If
+ * they are, the texture repeats, and what does not repeat must match too. */
+#include "ops/stitch/overlap.h"
+
+enum {
+    RIVAL_SEARCH = 256
+};
+
+/* The offset at which the end of the overlap fits best on the rest of the first tile. */
+static ks_status find_rival(const ks_matcher *m, ks_offset offset, ks_match *rival)
+{
+    const int axis = ks_axis_of(m->alignment, offset);
+    const bool forward = ks_along(offset, axis) > 0;
+    ks_region areas[2];
+    ks_cut_overlap(m, offset, 0, areas);
+    areas[0] = (ks_region){0, 0, m->tiles[0].shape.width, m->tiles[0].shape.height};
+    int *starts[2] = {axis ? &areas[0].y : &areas[0].x, axis ? &areas[1].y : &areas[1].x};
+    int *lengths[2] = {axis ? &areas[0].height : &areas[0].width,
+                       axis ? &areas[1].height : &areas[1].width};
+    const int end = ks_min(*lengths[1], *lengths[0] / 3);
+    *starts[0] += forward ? 0 : end;
+    *lengths[0] -= end;
+    *starts[1] += forward ? *lengths[1] - end : 0;
+    *lengths[1] = end;
+    return ks_register_areas(m, areas, (ks_window){.reach = NAN}, RIVAL_SEARCH, rival);
+}
+
+/* An area of a tile, less the same area moved by a period. */
+static ks_status unrepeated(ks_context *context, const ks_image *tile, ks_region area,
+                            ks_offset period, ks_image *rest)
+{
+    const ks_image own = ks_image_crop(tile, area.x, area.y, area.width, area.height);
+    const ks_image moved = ks_image_crop(tile, area.x + (int)creal(period),
+                                         area.y + (int)cimag(period), area.width, area.height);
+    ks_image grey = {0};
+    ks_status status = ks_grey_of(context, &own, rest);
+    if (status == KS_OK)
+        status = ks_grey_of(context, &moved, &grey);
+    if (status == KS_OK)
+        ks_subtract(rest, &grey);
+    ks_image_destroy(&grey);
+    return status;
+}
+
+/* Trims both areas alike, until the first can move by `period` in its tile and the second back. */
+static void trim(const ks_matcher *m, ks_offset period, ks_region areas[2])
+{
+    for (int i = 0; i < 2; i++) {
+        const ks_shape shape = m->tiles[i].shape;
+        const int x = areas[i].x + (int)creal(i ? -period : period);
+        const int y = areas[i].y + (int)cimag(i ? -period : period);
+        const int left = ks_max(-x, 0);
+        const int top = ks_max(-y, 0);
+        const int width = ks_min(areas[i].width, shape.width - x) - left;
+        const int height = ks_min(areas[i].height, shape.height - y) - top;
+        for (ks_region *area = areas; area < areas + 2; area++)
+            *area = (ks_region){area->x + left, area->y + top, width, height};
+    }
+}
+
+/* Each tile takes its other period from its own side of the overlap, so they share no noise. */
+static ks_status match_the_rest(const ks_matcher *m, ks_offset period, ks_match *match)
+{
+    ks_context *context = ks_own_context(m->alignment);
+    ks_region areas[2];
+    ks_cut_overlap(m, match->offset, 0, areas);
+    trim(m, period, areas);
+    if (!ks_are_wide_enough(m, areas))
+        return KS_OK;
+    ks_image rests[2] = {0};
+    ks_register_options options = ks_register_defaults();
+    options.max_shift = KS_CONFIRMING_REACH;
+    ks_registration found = {0};
+    ks_evidence evidence = {0};
+    ks_status status = KS_OK;
+    for (int i = 0; status == KS_OK && i < 2; i++)
+        status = unrepeated(context, &m->tiles[i], areas[i], i ? -period : period, &rests[i]);
+    if (status == KS_OK)
+        status = ks_register_binned(context, rests, m->bin, &options, &found);
+    if (status == KS_OK && found.ok && hypot(found.dx, found.dy) < 1)
+        status = ks_weigh_evidence(context, rests, NULL, m->bin, &evidence);
+    match->distinct = evidence.features >= KS_SEVERAL_FEATURES;
+    ks_image_destroy(&rests[0]);
+    ks_image_destroy(&rests[1]);
+    return status;
+}
+
+/* If the true offset were two periods on, it would be the subtracted areas that match. */
+static ks_status examine_repeating(const ks_matcher *m, ks_offset period, ks_match *match)
+{
+    for (int periods = 1; periods <= 2; periods++) {
+        ks_match other;
+        KS_TRY(ks_look(
+            m, (ks_window){match->offset + periods * period, 0, m->bin * KS_CONFIRMING_REACH},
+            &other));
+        if (other.correlation >= match->correlation)
+            return KS_OK;
+    }
+    return match_the_rest(m, period, match);
+}
+
+ks_status ks_examine(const ks_matcher *m, ks_match *match)
+{
+    if (match->features < KS_SEVERAL_FEATURES)
+        return KS_OK;
+    ks_match rival;
+    KS_TRY(find_rival(m, match->offset, &rival));
+    const ks_offset period = ks_rounded(rival.offset - match->offset);
+    if (rival.correlation > match->correlation / 2 && cabs(period) > m->bin * KS_CONFIRMING_REACH)
+        KS_TRY(ks_weigh(m, true, &rival));
+    match->repeats =
+        rival.features >= KS_SEVERAL_FEATURES && rival.agreement > match->agreement / 2;
+    if (match->features < KS_MANY_FEATURES)
+        return KS_OK;
+    if (match->repeats)
+        return examine_repeating(m, period, match);
+    ks_match anywhere;
+    KS_TRY(ks_look(m, (ks_window){match->offset, 0, NAN}, &anywhere));
+    match->distinct =
+        anywhere.confidence >= KS_MATCHED && cabs(anywhere.offset - match->offset) < m->bin;
+    return KS_OK;
+}

@@ -1,0 +1,25 @@
+/* Nominal places from a stage, whose axes may be flipped or swapped against the camera's. */
+#include "ops/stitch/alignment.h"
+
+static ks_status take_positions(ks_alignment *alignment)
+{
+    const ks_tile *tiles = alignment->mosaic->tiles;
+    for (int i = 0; i < alignment->count; i++) {
+        alignment->nominal[i] = tiles[i].x - tiles[0].x + I * (tiles[i].y - tiles[0].y);
+        if (!(cabs(alignment->nominal[i]) < KS_MAX_SIDE))
+            return ks_fail(alignment->mosaic->context, KS_ERROR_LIMIT,
+                           "%s at (%g, %g) is not within %d pixels of the first tile",
+                           ks_tile_name(&tiles[i]), tiles[i].x, tiles[i].y, KS_MAX_SIDE);
+    }
+    return KS_OK;
+}
+
+ks_status ks_lay_out_positions(ks_alignment *alignment)
+{
+    ks_scouts scouts[2];
+    KS_TRY(take_positions(alignment));
+    KS_TRY(ks_scout_layout(alignment, false, scouts));
+    for (int i = 0; i < alignment->count; i++)
+        alignment->nominal[i] = ks_mapped(alignment->nominal[i], alignment->axes);
+    return KS_OK;
+}

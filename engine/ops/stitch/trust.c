@@ -1,0 +1,90 @@
+/* Which matches make a tile `ok`. One that is distinct stands alone. Any other may be a
+ * coincidence, and needs the support of the whole: a loop that it closes, or a layout that is known
+ * to hold and that expects it there. */
+#include "ops/stitch/alignment.h"
+
+#define LEAST_STRAIN 1e-3 /* pixels: least squares leaves none in a match that is on no loop */
+
+/* Pixels, for a match on no loop. The errors of a few features have long tails. */
+#define MOST_UNCERTAINTY 0.18
+#define MOST_NOISE 0.6
+
+#define LOOSEST_STAGE 0.025 /* of a tile: the scatter, beyond which windows hold several periods \
+                             */
+
+static bool is_expected(const ks_alignment *alignment, const ks_pair *pair)
+{
+    const ks_match *match = &pair->match;
+    const double most = LOOSEST_STAGE * alignment->side;
+    return match->unrivalled && alignment->known[ks_axis_of(alignment, match->offset)] &&
+           (!alignment->repeats || (match->predicted && alignment->scatter < most &&
+                                    ks_misfit(pair, alignment->nominal) < 4 * alignment->scatter));
+}
+
+static bool is_checked(const ks_alignment *alignment, const ks_pair *pair)
+{
+    const ks_match *match = &pair->match;
+    return match->confidence > 0 && ks_misfit(pair, alignment->places) > LEAST_STRAIN &&
+           (match->distinct || is_expected(alignment, pair) ||
+            (match->unrivalled && !match->repeats && !alignment->repeats));
+}
+
+/* If a loop did not close, the match that was dropped may have been the right one. */
+static bool stands_alone(const ks_alignment *alignment, const ks_pair *pair, const bool contested[])
+{
+    const ks_match *match = &pair->match;
+    const bool is_rich = match->features >= KS_MANY_FEATURES;
+    const bool is_exact = is_rich || match->distinct ? match->noise <= MOST_NOISE
+                                                     : match->confidence >= KS_PROBABLE &&
+                                                           match->uncertainty <= MOST_UNCERTAINTY;
+    if (!is_exact)
+        return false;
+    const bool is_contested =
+        contested[alignment->groups[pair->first]] || contested[alignment->groups[pair->second]];
+    return match->distinct ||
+           (is_expected(alignment, pair) && (!is_contested || (is_rich && !alignment->repeats)));
+}
+
+static ks_status group_trusted(ks_alignment *alignment, ks_link links[], ks_offset unused[])
+{
+    int count = 0;
+    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count; pair++)
+        if (pair->trusted)
+            links[count++] = (ks_link){pair->first, pair->second, 0, 1};
+    return ks_solve_links(alignment->mosaic->context, links, count, alignment->count, unused,
+                          alignment->groups);
+}
+
+static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset unused[],
+                         bool contested[])
+{
+    ks_pair *const end = alignment->pairs + alignment->pair_count;
+    const int *groups = alignment->groups;
+    for (ks_pair *pair = alignment->pairs; pair < end; pair++)
+        pair->trusted = is_checked(alignment, pair);
+    KS_TRY(group_trusted(alignment, links, unused));
+    for (ks_pair *pair = alignment->pairs; pair < end; pair++) {
+        if (pair->refuted && groups[pair->first] != groups[pair->second])
+            contested[groups[pair->first]] = contested[groups[pair->second]] = true;
+        if (pair->trusted && pair->match.predicted && !ks_is_sequence(&alignment->options))
+            alignment->known[ks_axis_of(alignment, pair->match.offset)] = true;
+    }
+    for (ks_pair *pair = alignment->pairs; pair < end; pair++)
+        pair->trusted = pair->trusted || stands_alone(alignment, pair, contested);
+    return group_trusted(alignment, links, unused);
+}
+
+ks_status ks_group_by_trust(ks_alignment *alignment)
+{
+    ks_context *context = alignment->mosaic->context;
+    ks_link *links = ks_alloc(context, alignment->pair_count, sizeof *links);
+    ks_offset *unused = ks_alloc_zeroed(context, alignment->count, sizeof *unused);
+    bool *contested = ks_alloc_zeroed(context, alignment->count, sizeof *contested);
+    const ks_status status = links && unused && contested
+                                 ? regroup(alignment, links, unused, contested)
+                                 : KS_ERROR_MEMORY;
+    ks_free(links);
+    ks_free(unused);
+    ks_free(contested);
+    return status;
+}
