@@ -1,9 +1,9 @@
 """From a scan to a pyramid: Kasane's command beside ASHLAR and multiview-stitcher.
 
-    scripts/bench slide [PYTHON]
+    scripts/bench slide [PYTHON [ASHLAR] [multiview-stitcher]]
 
 PYTHON is an interpreter that has those two, which get an environment of their own; ASHLAR needs
-Java. The scans are those of the tests, in uncompressed OME-TIFF.
+Java. It runs alone unless the other is named, which takes a minute more. The scans are uncompressed.
 """
 
 import json
@@ -57,12 +57,12 @@ def with_kasane(scan: Path, *flags: str) -> tuple[Any, float, float, int]:
     return corners, clock, user + system, round(peak / 1024)
 
 
-def beside_peers(path: Path, python: str | None) -> Iterator[Sequence[object]]:
+def beside_peers(path: Path, python: str = "", *peers: str) -> Iterator[Sequence[object]]:
     scan = write_scan(path, (4, 4), 1024, 5)
     for name, flags in ("Kasane", ()), ("Kasane, --flat auto", ("--flat", "auto")):
         corners, clock, processor, _ = with_kasane(path, *flags)
         yield name, clock, processor, float(scan.errors(corners).max())
-    for name in ("ASHLAR", "multiview-stitcher") if python else ():
+    for name in (peers or ["ASHLAR"]) if python else ():
         script = Path(__file__).with_name("slide_peers.py")
         words = list(map(str, (python, script, name, path, path.parent)))
         printed = subprocess.run(words, capture_output=True, check=True).stdout
@@ -85,7 +85,7 @@ if __name__ == "__main__":
         print_table(
             "16 tiles of 1024x1024 in 5 channels of uint16, with 35% vignetting",
             ("", "seconds", "processor seconds", "worst place px"),
-            beside_peers(file, next(iter(sys.argv[1:]), None)),
+            beside_peers(file, *sys.argv[1:]),
         )
         print_table(
             "Tiles of 256x256 in 2 channels, with --flat auto --max-memory 64M",

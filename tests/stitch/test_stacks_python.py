@@ -60,9 +60,10 @@ def test_arrays(scene, axes):
     np.testing.assert_array_equal(mosaic.image, view(scene))
 
 
-def test_python_writes_files_of_stacks_to_a_file(tmp_path, scene):
+def test_python_draws_files_of_stacks(tmp_path, scene):
     paths = save(tmp_path, cut(scene))
     assert ks.stitch(paths, out=tmp_path / "m.ome.tif", interpolation="nearest").ok
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "m.ome.tif"), scene)
-    with pytest.raises(ValueError, match="write it to a file"):
-        ks.stitch(paths)
+    image = ks.stitch(paths, interpolation="nearest").image
+    np.testing.assert_array_equal(image, scene)
+    assert list(image.channel_names) == NAMES

@@ -50,9 +50,15 @@ static ks_status check_options(const ks_mosaic *mosaic, const ks_stitch_options 
                        "an overlap or an order needs a grid, such as %dx1 for one row",
                        mosaic->count);
     const long long cells = (long long)options->columns * options->rows;
-    if (has_grid && (options->columns < 1 || cells != mosaic->count))
-        return ks_fail(context, KS_ERROR_OPTION, "a grid of %dx%d has %lld tiles, but %d are given",
-                       options->columns, options->rows, cells, mosaic->count);
+    if (has_grid && (options->columns < 1 || (cells != mosaic->count && !options->numbered)))
+        return ks_fail(
+            context, KS_ERROR_OPTION, "a grid of %dx%d has %lld tiles, but %d are given%s",
+            options->columns, options->rows, cells, mosaic->count,
+            cells > mosaic->count ? "; if some are missing, number them by --names" : "");
+    for (int i = 0; options->numbered && i < mosaic->count; i++)
+        if (!(mosaic->tiles[i].x >= 0 && mosaic->tiles[i].x < fmin((double)cells, INT_MAX)))
+            return ks_fail(context, KS_ERROR_OPTION, "a grid of %dx%d has no tile number %g",
+                           options->columns, options->rows, mosaic->tiles[i].x);
     return KS_OK;
 }
 
