@@ -186,3 +186,24 @@ def test_a_failure_leaves_no_file(client, photo, tmp_path):
     ks.convert(np.array([photo] * 2), tmp_path / "a.y4m", axes="TYX")
     with pytest.raises(ValueError, match="a video is decoded in order"):
         ks.dwt(tmp_path / "a.y4m", client=client)
+
+
+def test_a_mosaic_is_drawn_by_the_workers(client, photo, tmp_path, monkeypatch):
+    """It is wider than the areas that they draw."""
+    scene = np.tile(photo[:90].astype("u2"), (2, 1, 9)) * np.array([[[50]], [[90]]], "u2")
+    shading = 1 - 0.3 * np.linspace(-1, 1, 600) ** 2
+    starts = range(0, 4001, 500)
+    monkeypatch.chdir(tmp_path)
+    for x in starts:
+        ks.imwrite(f"{x}.tif", (scene[..., x : x + 600] * shading).astype("u2"), axes="CYX")
+    job = [f"{x}.tif" for x in starts]
+    given = {"positions": [(x, 0.3 * (x % 3)) for x in starts], "align": False, "flat": "auto"}
+    alone = ks.stitch(job, **given).image
+    assert_array_equal(ks.stitch(job, client=client, **given).image, alone)
+    for name in ("m.ome.tif", "m.zarr"):
+        ks.stitch(job, out=name, client=client, **given)
+    assert_array_equal(ks.imread("m.ome.tif"), alone)
+    levels = zarr.open_group("m.zarr", mode="r")
+    assert_array_equal(levels["0"][0, :, 0], alone)
+    means = alone[:, :80, :4592].reshape(2, 5, 16, -1, 16).mean((2, 4))
+    assert_allclose(levels["4"][0, :, 0, :5, :287], means, atol=2)

@@ -102,3 +102,29 @@ def shading_left(mosaic, scene, origin, block=24):
     ]
     ratio = sums[0] / sums[1]
     return np.abs(ratio / np.median(ratio) - 1).max()
+
+
+def places(result):
+    """From the command's report, or from a Mosaic."""
+    if isinstance(result, dict):
+        return np.array([(tile["x"], tile["y"]) for tile in result["tiles"]])
+    return np.array([(tile.x, tile.y) for tile in result.tiles])
+
+
+def worst_shift(reference, image, origin=(0, 0), block=64):
+    """Over the image's blocks that are covered, by least squares on the gradients."""
+    truth = ndimage.shift(reference.astype("f4"), -np.array(origin)[::-1])
+    first, second = (
+        ndimage.gaussian_filter(np.log(np.maximum(part[: len(image), : image.shape[1]], 1)), 1)
+        for part in (truth, image.astype("f4"))
+    )
+    covered = ndimage.minimum_filter(np.minimum(first, second), 13, mode="constant") > 4
+    columns = np.dstack([*np.gradient((first + second) / 2), np.ones(first.shape), first - second])
+    shifts = []
+    for y, x in np.ndindex(*(np.array(first.shape) // block)):
+        area = np.s_[y * block : (y + 1) * block, x * block : (x + 1) * block]
+        rows = columns[area][covered[area]]
+        if len(rows) > block * block // 2:
+            shifts.append(np.hypot(*np.linalg.lstsq(rows[:, :3], rows[:, 3])[0][:2]))
+    assert len(shifts) > first.size // block**2 // 2
+    return max(shifts)

@@ -223,6 +223,33 @@ static ks_status mosaic_files(trial *job)
     return status == KS_OK ? read_result(job, "mosaic.tif") : status;
 }
 
+static ks_status draw_slide(trial *job, ks_mosaic *mosaic, const char *dark)
+{
+    ks_stitch_options options = ks_stitch_defaults();
+    options.positioned = true;
+    const ks_slide_options slide = {
+        .flat = {"auto"}, .dark = {dark}, .even_exposure = true, .distortion = "0.01"};
+    KS_TRY(ks_mosaic_prepare(mosaic, &options, &slide));
+    return ks_mosaic_write(mosaic, path_of(job, "slide.ome.tif").text, NULL);
+}
+
+static ks_status slide_files(trial *job)
+{
+    const test_path paths[] = {path_of(job, "dark.tif"), path_of(job, "lit.ome.tif")};
+    KS_TRY(ks_image_write(job->context, paths[1].text, job->images));
+    ks_image *dark;
+    KS_TRY(new_result(job, job->images->shape, &dark));
+    ks_image_fill_bytes(dark, 0);
+    KS_TRY(ks_image_write(job->context, paths[0].text, dark));
+    ks_tile tiles[] = {{paths[1].text, .ok = true, .series = KS_SERIES(0)},
+                       {paths[1].text, .x = TRIAL_SHIFT, .ok = true, .series = KS_SERIES(0)}};
+    ks_mosaic *mosaic;
+    KS_TRY(ks_mosaic_create(job->context, tiles, 2, &mosaic));
+    const ks_status status = draw_slide(job, mosaic, paths[0].text);
+    ks_mosaic_destroy(mosaic);
+    return status == KS_OK ? read_result(job, "slide.ome.tif") : status;
+}
+
 typedef ks_status frame_work(trial *job, ks_frame_source *source, ks_frame_sink *sink);
 
 /* Writes the frames to one name, and has them worked on from there to another. */
@@ -400,6 +427,7 @@ const operation file_operations[] = {
     {"stitch a grid", stitch_grid, 1, "tiles", KS_DEVICE_CPU},
     {"stitch a sequence", stitch_sequence, 1, "tiles", KS_DEVICE_CPU},
     {"mosaic files", mosaic_files, 1},
+    {"slide files", slide_files, 1, .only = KS_DEVICE_CPU},
     {"stabilize", stabilize, 1, "frames", .slow_on_gl = true},
     {"stream", stream, 3, "frames"},
     {"refine, despeckle", refine_disparities, 1, .slow_on_gl = true},

@@ -18,7 +18,6 @@ enum {
 #define RELATED_CELLS 16.0 /* of a field, that a part of the specimen may brighten together */
 #define FIELD_ERROR 0.02   /* at least, since all tiles may share a trend of the specimen */
 #define NEARLY_FULL 0.99   /* of an integer type: the camera may have clipped */
-#define USUAL_TILT 0.3     /* from a tile's centre to its rim */
 #define UNKNOWN_TILT 0.02  /* where it cannot be told from a drift of exposure */
 #define USUAL_DRIFT 0.3    /* of exposure, across a mosaic */
 
@@ -255,9 +254,7 @@ static ks_status survey_band(survey *state, int time)
     ks_shading_fit fit = {{kept->offset},
                           .fits_offset = time == 0 && !own->flat && !own->dark,
                           .exposures_differ = own->evens,
-                          .tilt = !own->evens ? USUAL_TILT
-                                  : shades    ? UNKNOWN_TILT
-                                              : UNKNOWN_TILT / 10,
+                          .tilt = shades ? UNKNOWN_TILT : UNKNOWN_TILT / 10,
                           .level = 1};
     KS_TRY(fit_shading(state, &fit));
     if (own->evens)

@@ -52,12 +52,12 @@ float ks_quantile(float values[], int count, double share)
     return count ? values[(int)(share * count)] : 0;
 }
 
-static void list_terms(term terms[TERMS], double tilt)
+static void list_terms(term terms[TERMS])
 {
     const term radial[RADIAL_TERMS] = {{0, 0, 1, 1},    {0, 0, 2, 0.25}, {0, 0, 3, 0.08},
                                        {1, 0, 1, 0.07}, {0, 1, 1, 0.07}, {1, 0, 2, 0.02},
                                        {0, 1, 2, 0.02}};
-    const double spreads[] = {tilt, 0.2, 0.03, 0.04, 0.01, 0.01};
+    const double spreads[] = {0.3, 0.2, 0.03, 0.04, 0.01, 0.01};
     memcpy(terms, radial, sizeof radial);
     terms += RADIAL_TERMS;
     for (int degree = 1; degree <= DEGREE; degree++)
@@ -186,6 +186,19 @@ static void add_comparison(const solver *state, const ks_comparison *pair, norma
     add_product(normal, with_ratio, -1 / weight);
 }
 
+/* A field that is brighter on one side looks like exposures that grow from tile to tile. So where
+ * those are free, the overlaps together are expected to show little of that. */
+static void add_tilt_prior(const solver *state, const ks_comparison *pair, normal_equations normal)
+{
+    double row[UNKNOWNS + 1] = {0};
+    for (int i = 0; i < 2 * pair->count; i++)
+        add_terms(state->terms, pair->cells[i / 2].at[i % 2], (i % 2 ? -1.0 : 1.0) / pair->count,
+                  row);
+    for (int i = 0; i < TERMS; i++)
+        row[UNKNOWNS] -= row[i] * state->unknowns[i];
+    add_product(normal, row, pow(state->fit.tilt, -2) / state->count);
+}
+
 /* Gaussian elimination on the upper triangle. */
 static void take_step(solver *state, normal_equations normal)
 {
@@ -229,8 +242,11 @@ static void refine(solver *state)
         if (i != OFFSET || state->fit.fits_offset)
             normal[i][UNKNOWNS] = -normal[i][i] * state->unknowns[i];
     }
-    for (int i = 0; i < state->count; i++)
+    for (int i = 0; i < state->count; i++) {
         add_comparison(state, &state->comparisons[i], normal);
+        if (state->fit.exposures_differ && !state->comparisons[i].unrelated)
+            add_tilt_prior(state, &state->comparisons[i], normal);
+    }
     take_step(state, normal);
     double squares = 0;
     for (ks_comparison *pair = state->comparisons; pair < state->comparisons + state->count;
@@ -286,7 +302,7 @@ ks_status ks_fit_shading(ks_context *context, ks_comparison comparisons[], int c
     if (cells > 0) {
         state.fit.level = ks_quantile(state.scratch, cells, 0.5);
         state.lowest = ks_quantile(state.scratch, cells, 0.02) / state.fit.level;
-        list_terms(state.terms, fit->tilt);
+        list_terms(state.terms);
         const double cost = solve_from(&state, fit->shading.offset / state.fit.level);
         *fit = state.fit;
         if (fit->fits_offset && solve_from(&state, 0.9 * state.lowest) < cost - 10)
