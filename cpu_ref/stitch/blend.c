@@ -97,7 +97,7 @@ static void add_layer(const strip *into, int width, const ks_image *image, const
                      y + KS_BLEND_TAPS - 1 + down->first_tap - down->image_start,
                      pixels + KS_BLEND_TAPS - 1, (float *)rows[KS_BLEND_TAPS - 1]);
         if (y >= top)
-            add_row(into, *layer, rows, layer->strength * distance_to_edge(down, y),
+            add_row(into, *layer, rows, distance_to_edge(down, y),
                     (y - into->top) * into->pitch + left * channels, pixels * channels);
     }
 }

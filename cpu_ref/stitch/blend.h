@@ -4,7 +4,7 @@
  * by four taps each way; where that gives no finite value it takes the nearest sample, and where
  * that is none either it is left out. At the pixel (i, j) of a tile of w x h its weight is
  *
- *     strength min(i + 1/2, w - i - 1/2) min(j + 1/2, h - j - 1/2)
+ *     min(i + 1/2, w - i - 1/2) min(j + 1/2, h - j - 1/2)
  *
  * so that neighbours fade into each other across their whole overlap. More layers than one pass
  * takes go through a blend: float32 and twice as high, with the means above their weights. */
@@ -29,7 +29,6 @@ typedef struct ks_layer_axis {
 
 typedef struct ks_layer {
     ks_layer_axis axes[2];
-    float strength;
 } ks_layer;
 
 typedef struct ks_blend_params {

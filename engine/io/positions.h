@@ -9,9 +9,9 @@
 
 typedef struct ks_position_table {
     ks_csv csv;
-    int name, place[2];    /* the columns; -1 if there are no names */
-    int series, ok, angle; /* the columns, or -1 */
-    const char *unit;      /* of length, if the file names one that is not the pixel */
+    int name, place[2];       /* the columns; -1 if there are no names */
+    int series, ok, angle, z; /* the columns, or -1 */
+    const char *unit;         /* of length, if the file names one that is not the pixel */
 } ks_position_table;
 
 bool ks_is_tile_configuration(const char *text);

@@ -85,6 +85,7 @@ static void read_header(ks_position_table *table, const ks_csv_row *header)
     table->series = find_column(header, "series");
     table->ok = find_column(header, "ok");
     table->angle = table->ok < 0 ? -1 : find_column(header, "angle"); /* only ours, not a stage's */
+    table->z = table->ok < 0 ? -1 : find_column(header, "z");
     table->unit = read_title(header->fields[table->place[0]]).unit;
 }
 
@@ -139,6 +140,6 @@ ks_status ks_parse_position_csv(ks_position_table *table, const char *text)
                        "%s is neither CSV with the columns file, x and y, nor a TileConfiguration",
                        csv->path);
     const int x = csv->rows[0].count - 2;
-    *table = (ks_position_table){*csv, x - 1, {x, x + 1}, .series = -1, -1, -1};
+    *table = (ks_position_table){*csv, x - 1, {x, x + 1}, .series = -1, -1, -1, -1};
     return keep_tiles(table, false);
 }

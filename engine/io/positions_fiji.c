@@ -32,7 +32,7 @@ bool ks_is_tile_configuration(const char *text)
     return false;
 }
 
-/* name; series; (x, y) or (x, y, z). The tiles are flat, so z says nothing of their places. */
+/* name; series; (x, y) or (x, y, z). */
 static ks_status parse_tile_line(ks_csv *csv, char *line, int number, int dimensions)
 {
     char *open = strrchr(line, '(');
@@ -44,21 +44,22 @@ static ks_status parse_tile_line(ks_csv *csv, char *line, int number, int dimens
     *close = '\0';
     *separator = *(series ? series : separator) = '\0';
 
-    const char *fields[4] = {ks_trim(line), [3] = series ? ks_trim(series + 1) : ""};
+    const char *fields[5] = {ks_trim(line), [3] = series ? ks_trim(series + 1) : "", ""};
     char *rest = open + 1;
     int count = 0;
     for (char *field; (field = strsep(&rest, ",")); count++)
-        if (count < 2)
-            fields[1 + count] = ks_trim(field);
+        if (count < 3)
+            fields[count < 2 ? 1 + count : 4] = ks_trim(field);
     if (count < 2 || count > dimensions)
         return ks_csv_fail(csv, number,
                            "expected (x, y) with decimal points, but there are %d numbers", count);
-    return ks_csv_add_row(csv, &(ks_csv_row){fields, 4, number});
+    return ks_csv_add_row(csv, &(ks_csv_row){fields, 5, number});
 }
 
 ks_status ks_parse_tile_configuration(ks_position_table *table, char *text)
 {
-    *table = (ks_position_table){table->csv, .name = 0, .place = {1, 2}, .series = -1, -1, -1};
+    *table =
+        (ks_position_table){table->csv, .name = 0, .place = {1, 2}, .series = -1, -1, -1, .z = 4};
     int dimensions = 2;
     char *line;
     for (int number = 1; (line = take_line(&text)); number++) {

@@ -16,7 +16,7 @@ typedef struct position {
     int line;
     int series; /* as in ks_tile */
     bool ok;
-    double angle;
+    double angle, z;
 } position;
 
 typedef struct position_list {
@@ -65,6 +65,8 @@ static ks_status read_extras(const ks_position_table *table, const ks_csv_row *r
     if (series < -1 || series >= KS_MAX_FRAMES || series != floor(series))
         return ks_csv_fail(&table->csv, row->line, "a series cannot be %g", series);
     entry->series = KS_SERIES((int)series);
+    if (*ks_csv_field(row, table->z))
+        KS_TRY(ks_csv_number(&table->csv, row, table->z, decimal_mark, "z", &entry->z));
     if (table->angle < 0)
         return KS_OK;
     return ks_csv_number(&table->csv, row, table->angle, decimal_mark, "angle", &entry->angle);
@@ -77,7 +79,8 @@ static ks_tile tile_of(const position *entry, const char *path)
                      .y = entry->place[1],
                      .ok = entry->ok,
                      .series = entry->series,
-                     .angle = entry->angle};
+                     .angle = entry->angle,
+                     .z = entry->z};
 }
 
 static ks_status read_entry(const position_list *list, const ks_csv_row *row, char decimal_mark,
@@ -257,8 +260,10 @@ static ks_status make_tiles(position_list *list, double pixel_size, const char *
         return ks_fail(list->context, KS_ERROR_OPTION,
                        "the positions in %s are in %s; give the pixel-size in that unit",
                        list->path, list->table.unit);
-    for (int i = 0; i < 2 * list->count && !isnan(pixel_size); i++)
+    for (int i = 0; i < 2 * list->count && !isnan(pixel_size); i++) {
         list->entries[i / 2].place[i % 2] /= pixel_size;
+        list->entries[i / 2].z = 0; /* it is not in slices */
+    }
     if (lists_series(list, paths, path_count))
         return place_series(list, *paths, tiles);
     if (path_count == 0 && list->entries[0].name)

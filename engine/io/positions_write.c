@@ -43,7 +43,7 @@ static void name_from(const char *home, const char *path, char *relative, size_t
 
 /* The columns that only some mosaics need. */
 typedef struct extras {
-    bool series, angle;
+    bool series, angle, z;
 } extras;
 
 static void write_row(FILE *stream, const char *name, const ks_tile *tile, extras with)
@@ -56,11 +56,13 @@ static void write_row(FILE *stream, const char *name, const ks_tile *tile, extra
     if (with.series)
         fprintf(stream, tile->series ? ",%d" : ",", tile->series - 1);
     ks_format(numbers, sizeof numbers, ",%.7f", tile->angle);
-    fprintf(stream, "%s\n", with.angle ? numbers : "");
+    fputs(with.angle ? numbers : "", stream);
+    ks_format(numbers, sizeof numbers, ",%.4f", tile->z);
+    fprintf(stream, "%s\n", with.z ? numbers : "");
 }
 
 static ks_status write_fiji_line(ks_context *context, FILE *stream, const char *name,
-                                 const ks_tile *tile)
+                                 const ks_tile *tile, extras with)
 {
     if (strpbrk(name, ";\r\n"))
         return ks_fail(context, KS_ERROR_UNSUPPORTED,
@@ -73,7 +75,8 @@ static ks_status write_fiji_line(ks_context *context, FILE *stream, const char *
     const bool misleads = strchr("#=+-@ \t", *name) || strncmp(name, "dim", 3) == 0 ||
                           strncmp(name, "multiseries", 11) == 0;
     char numbers[128];
-    ks_format(numbers, sizeof numbers, "(%.4f, %.4f)", tile->x, tile->y);
+    ks_format(numbers, sizeof numbers, with.z ? "(%.4f, %.4f, %.4f)" : "(%.4f, %.4f)", tile->x,
+              tile->y, tile->z);
     fprintf(stream, "%s%s; ", misleads ? "./" : "", name);
     if (tile->series)
         fprintf(stream, "%d", tile->series - 1);
@@ -90,12 +93,13 @@ static ks_status write_lines(ks_context *context, const char *path, FILE *stream
         return ks_fail_system(context, "write", path);
     extras with = {0};
     for (const ks_tile *tile = tiles; tile < tiles + count; tile++)
-        with = (extras){with.series || tile->series, with.angle || tile->angle != 0};
+        with = (extras){with.series || tile->series, with.angle || tile->angle != 0,
+                        with.z || tile->z != 0};
     if (is_csv)
-        fprintf(stream, "file,x,y,ok%s%s\n", with.series ? ",series" : "",
-                with.angle ? ",angle" : "");
+        fprintf(stream, "file,x,y,ok%s%s%s\n", with.series ? ",series" : "",
+                with.angle ? ",angle" : "", with.z ? ",z" : "");
     else
-        fprintf(stream, "# Top left corners in pixels\ndim = 2\n%s\n",
+        fprintf(stream, "# Top left corners in pixels\ndim = %d\n%s\n", 2 + with.z,
                 with.series ? "multiseries = true\n" : "");
     for (const ks_tile *tile = tiles; tile < tiles + count; tile++) {
         if (!tile->path)
@@ -106,7 +110,7 @@ static ks_status write_lines(ks_context *context, const char *path, FILE *stream
         if (is_csv)
             write_row(stream, name, tile, with);
         else
-            KS_TRY(write_fiji_line(context, stream, name, tile));
+            KS_TRY(write_fiji_line(context, stream, name, tile, with));
     }
     return KS_OK;
 }

@@ -25,7 +25,6 @@ uniform ivec4 extents[LAYERS]; // the tile's corner and size
 uniform ivec4 origins[LAYERS]; // the image's corner, and the first tap
 uniform vec4 across[LAYERS];
 uniform vec4 down[LAYERS];
-uniform float strengths[LAYERS];
 
 bvec4 are_finite(vec4 value)
 {
@@ -36,7 +35,7 @@ void add_sample(int layer, vec4 resampled, vec4 nearest)
 {
     ivec2 within = pixel - extents[layer].xy;
     vec2 to_edge = vec2(min(within, extents[layer].zw - 1 - within)) + 0.5;
-    float weight = strengths[layer] * to_edge.y * to_edge.x;
+    float weight = to_edge.y * to_edge.x;
     vec4 value = mix(nearest, resampled, are_finite(resampled));
     vec4 moved = mix(mean + (value - mean) * (weight / (total + weight)), value,
                      equal(total, vec4(0.0)));

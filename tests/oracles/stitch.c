@@ -43,8 +43,8 @@ static double distance_to_edge(double at, int length)
 double mosaic_sample(const ks_tile tiles[], int count, ks_interpolation interpolation, int x, int y,
                      int channel)
 {
-    double sums[2] = {0, 0}; /* of the inferred tiles, and of the matched */
-    double weights[2] = {0, 0};
+    double sum = 0;
+    double weights = 0;
     for (const ks_tile *tile = tiles; tile < tiles + count; tile++) {
         const double weight = distance_to_edge(x - tile->x, tile->image.shape.width) *
                               distance_to_edge(y - tile->y, tile->image.shape.height);
@@ -52,10 +52,9 @@ double mosaic_sample(const ks_tile tiles[], int count, ks_interpolation interpol
             weight > 0 ? resampled(&tile->image, interpolation, x - tile->x, y - tile->y, channel)
                        : NAN;
         if (isfinite(value)) {
-            sums[tile->ok] += weight * value;
-            weights[tile->ok] += weight;
+            sum += weight * value;
+            weights += weight;
         }
     }
-    const int used = weights[1] > 0;
-    return weights[used] > 0 ? sums[used] / weights[used] : NAN;
+    return weights > 0 ? sum / weights : NAN;
 }

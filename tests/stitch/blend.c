@@ -54,8 +54,7 @@ static void build(ks_graph *graph, const ks_resource inputs[], const void *param
         const ks_resource image = layers[pass.count] = inputs[i % IMAGES];
         pass.layers[pass.count++] =
             (ks_layer){{ks_place_layer(x, image.shape.width, s->interpolation),
-                        ks_place_layer(y, image.shape.height, s->interpolation)},
-                       1};
+                        ks_place_layer(y, image.shape.height, s->interpolation)}};
     }
     outputs[0] = ks_stage_blend(graph, layers, blend, &pass, &blend);
 }
@@ -65,7 +64,7 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
     const scene *s = params;
     ks_tile tiles[16];
     for (int i = 0; i < s->layers; i++) {
-        tiles[i] = (ks_tile){.image = inputs[i % IMAGES], .ok = true};
+        tiles[i] = (ks_tile){.image = inputs[i % IMAGES]};
         place(i, expected->shape, &tiles[i].x, &tiles[i].y);
     }
     for (int y = 0; y < expected->shape.height; y++) {

@@ -36,9 +36,9 @@ static ks_status read_tiles(mosaic *m, PyObject *tuple)
         ks_tile *tile = &m->tiles[m->count];
         PyObject *stack;
         int ok;
-        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, m->count++), "O&ddpidO&O", py_path,
+        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, m->count++), "O&ddpiddO&O", py_path,
                               &tile->path, &tile->x, &tile->y, &ok, &tile->series, &tile->angle,
-                              py_image, &tile->image, &stack))
+                              &tile->z, py_image, &tile->image, &stack))
             return KS_CANCELLED;
         tile->ok = ok;
         KS_TRY(open_array(m, stack, &tile->stack));
@@ -50,8 +50,8 @@ static PyObject *describe_tiles(const ks_tile tiles[], int count)
 {
     PyObject *list = PyList_New(0);
     for (const ks_tile *tile = tiles; list && tile < tiles + count; tile++)
-        append(&list, Py_BuildValue("(yddNid)", tile->path, tile->x, tile->y,
-                                    PyBool_FromLong(tile->ok), tile->series, tile->angle));
+        append(&list, Py_BuildValue("(yddNidd)", tile->path, tile->x, tile->y,
+                                    PyBool_FromLong(tile->ok), tile->series, tile->angle, tile->z));
     return list;
 }
 
@@ -79,14 +79,27 @@ static PyObject *describe_groups(const ks_stack *stack)
     return list;
 }
 
+static PyObject *describe_placement(const ks_placement *found)
+{
+    if (!found)
+        return Py_NewRef(Py_None);
+    PyObject *seams = PyList_New(0);
+    for (const ks_seam *seam = found->seams; seams && seam < found->seams + found->seam_count;
+         seam++)
+        append(&seams, Py_BuildValue("(iiddN)", seam->first, seam->second, seam->residual,
+                                     seam->confidence, PyBool_FromLong(seam->ok)));
+    return Py_BuildValue("((iiz)(zzd)dN)", found->columns, found->rows, found->order,
+                         found->axes[0], found->axes[1], found->angle, found->residual, seams);
+}
+
 static PyObject *describe_mosaic(PyObject *handle, const mosaic *m)
 {
     const ks_findings *found = ks_mosaic_findings(m->engine);
-    return Py_BuildValue("(NNNNNNy#d)", handle, describe_form(m->drawn->shape),
-                         describe_groups(m->drawn), describe_metadata(ks_stack_metadata(m->drawn)),
-                         describe_tiles(m->tiles, m->count),
-                         PyBool_FromLong(ks_tiles_hold_together(m->tiles, m->count)), found,
-                         (Py_ssize_t)found->size, found->distortion);
+    return Py_BuildValue(
+        "(NNNNNNy#dN)", handle, describe_form(m->drawn->shape), describe_groups(m->drawn),
+        describe_metadata(ks_stack_metadata(m->drawn)), describe_tiles(m->tiles, m->count),
+        PyBool_FromLong(ks_tiles_hold_together(m->tiles, m->count)), found, (Py_ssize_t)found->size,
+        found->distortion, describe_placement(ks_mosaic_placement(m->engine)));
 }
 
 FUNCTION(new_mosaic)
@@ -178,6 +191,24 @@ FUNCTION(write_mosaic)
     return py_finish(&m->call, ks_stack_close(slices, status));
 }
 
+FUNCTION(write_layout)
+{
+    py_held *held;
+    const char *path;
+    PyObject *keywords;
+    mosaic *m;
+    if (!PyArg_ParseTuple(arguments, "O&O&O", py_handle, &held, py_path, &path, &keywords) ||
+        !(m = enter_mosaic(held, keywords)))
+        return NULL;
+    py_release(&m->call);
+    ks_image picture;
+    ks_status status = ks_mosaic_draw_layout(m->engine, &picture);
+    if (status == KS_OK)
+        status = ks_image_write(m->call.context, path, &picture);
+    ks_image_destroy(&picture);
+    return py_finish(&m->call, status);
+}
+
 static void free_tiles(void *tiles)
 {
     ks_positions_free(tiles);
@@ -216,5 +247,5 @@ FUNCTION(find_tiles)
     return found;
 }
 
-PyMethodDef stitch_functions[] = {
-    METHOD(new_mosaic), METHOD(draw_mosaic), METHOD(write_mosaic), METHOD(find_tiles), {0}};
+PyMethodDef stitch_functions[] = {METHOD(new_mosaic),   METHOD(draw_mosaic), METHOD(write_mosaic),
+                                  METHOD(write_layout), METHOD(find_tiles),  {0}};

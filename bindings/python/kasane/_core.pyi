@@ -17,7 +17,7 @@ _Type: TypeAlias = tuple[tuple[int, ...], int, tuple[bool, bool]]
 _Numbers: TypeAlias = tuple[int, ...]
 _Report: TypeAlias = tuple[list[Any], bool, int]  # the figures, the verdict, and the planes
 _Motion: TypeAlias = tuple[Any, ...]
-_Tiles: TypeAlias = list[tuple[bytes | None, float, float, bool, int, float]]
+_Tiles: TypeAlias = list[tuple[bytes | None, float, float, bool, int, float, float]]
 _Row: TypeAlias = tuple[str, str, str, bool, str, str]
 _Parameter: TypeAlias = tuple[str, float, float, float, bool, bool]
 
@@ -121,11 +121,12 @@ def new_mosaic(
     findings: bytes,
     options: _Options,
     /,
-) -> tuple[Handle, Any, list[tuple[int, int]], Any, _Tiles, bool, bytes, float]: ...
+) -> tuple[Handle, Any, list[tuple[int, int]], Any, _Tiles, bool, bytes, float, Any]: ...
 def draw_mosaic(handle: Handle, part: _Numbers, out: _Array, options: _Options, /) -> None: ...
 def write_mosaic(
     handle: Handle, positions: bytes | None, path: bytes | None, rows: Any, options: _Options, /
 ) -> None: ...
+def write_layout(handle: Handle, path: bytes, options: _Options, /) -> None: ...
 def find_tiles(
     paths: tuple[bytes, ...],
     positions: bytes | None,

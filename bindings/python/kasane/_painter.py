@@ -32,6 +32,7 @@ class Piece(NamedTuple):  # ks_tile
     ok: bool = True
     series: int = 0
     angle: float = 0
+    z: float = 0
     image: Image | None = None
     stack: Samples | None = None
 
@@ -60,7 +61,8 @@ class Painter:
         tiles = tuple((*piece[:-1], _sources.describe(piece.stack)) for piece in plan.pieces)
         arrays = tuple(map(_sources.describe, plan.arrays))
         found = _core.new_mosaic(tiles, plan.layout, arrays, plan.findings, dict(plan.options))
-        self._handle, form, self._groups, notes, placed, self.ok, findings, self.distortion = found
+        self._handle, form, self._groups, notes, placed, self.ok, findings = found[:7]
+        self.distortion, self.placement = found[7:]
         self.form = Form(*form)
         self.dtype = ELEMENTS[self.form.element]
         self.axes, self.metadata = _metadata.from_engine(notes[1])
@@ -91,6 +93,9 @@ class Painter:
     def write(self, positions: Any, path: Any, rows: Rows | None = None) -> None:
         names = (None if name is None else os.fsencode(name) for name in (positions, path))
         _core.write_mosaic(self._handle, next(names), next(names), rows, self._settings)
+
+    def write_layout(self, path: Any) -> None:
+        _core.write_layout(self._handle, os.fsencode(path), self._settings)
 
 
 Work: TypeAlias = Callable[[Painter, Part], Any]

@@ -29,11 +29,37 @@ class MosaicOptions(StitchOptions, SlideOptions, WarpOptions, total=False):
     pass
 
 
-class Tile(NamedTuple):
+class _Place(NamedTuple):
     file: str | None
     x: float  # of the top left corner, in the mosaic
     y: float
     ok: bool  # False where the place was inferred rather than matched
+
+
+class Tile(_Place):
+    """Unpacks as file, x, y and ok."""
+
+    z: float = 0.0  # of a volume's first slice
+
+
+class Grid(NamedTuple):
+    columns: int
+    rows: int
+    order: str
+
+
+class Stage(NamedTuple):
+    x: str  # where the layout's x leads in the tiles: "right", "down", "left" or "up"
+    y: str
+    angle: float  # in degrees clockwise of that
+
+
+class Seam(NamedTuple):
+    first: int  # of two tiles that were compared
+    second: int
+    residual: float  # pixels from their match to their places; NaN without a match
+    confidence: float
+    ok: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +71,28 @@ class Mosaic:
     series: list[int] | None = None  # of the tiles, if they are those of one file
     distortion: float = 0.0  # of the lens
     angle: float = 0.0  # in degrees, by which `align_to` turned the tiles
+    grid: Grid | None = None  # that a sequence turned out to be
+    stage: Stage | None = None
+    residual: float = 0.0  # the RMS of the seams that are ok
+    seams: list[Seam] = field(default_factory=list, repr=False)
+
+
+def _tile(piece: Piece) -> Tile:
+    tile = Tile(os.fsdecode(piece.path) if piece.path else None, piece.x, piece.y, piece.ok)
+    tile.z = piece.z
+    return tile
+
+
+def _placement(found: Any) -> dict[str, Any]:
+    if found is None:
+        return {}
+    grid, stage, residual, seams = found
+    return {
+        "grid": Grid(*grid) if grid[0] else None,
+        "stage": Stage(*stage) if stage[0] else None,
+        "residual": residual,
+        "seams": [Seam(*seam) for seam in seams],
+    }
 
 
 def _piece(tile: Any, options: Mapping[str, object]) -> Piece:
@@ -175,6 +223,7 @@ def stitch(
     names: str | None = None,
     out: Array | Path | None = None,
     positions_out: Path | None = None,
+    layout_out: Path | None = None,
     client: Client | None = None,
     **options: Unpack[MosaicOptions],
 ) -> Mosaic:
@@ -186,7 +235,7 @@ def stitch(
         Or one OME-TIFF whose series they are. None stands for a tile that a grid lacks.
     grid
         (columns, rows), or "5x4". With neither this nor `positions`, the layout is that of the
-        files' stage positions or names, or else each tile must overlap an earlier one.
+        files' stage positions or names, or else it is found from the tiles' sequence.
     positions
         Roughly where each tile's corner is: an array of (x, y), or a file in Fiji's
         TileConfiguration format or CSV, which may also name the tiles.
@@ -199,6 +248,8 @@ def stitch(
         .ome.tif or .zarr gives a pyramid.
     positions_out
         Writes the places found: as CSV to a .csv, else in Fiji's format.
+    layout_out
+        Writes a picture of the tiles' outlines, with each match and its residual.
     client
         A Dask cluster that draws the mosaic. Its workers must see the same files.
     """
@@ -208,13 +259,15 @@ def stitch(
         raise ValueError("align=False needs positions")
     paths = [piece.path for piece in pieces]
     sources = [options.get(name) for name in SOURCES]
-    check_outputs([out, positions_out], [positions, *sources, *set(paths)])
+    check_outputs([out, positions_out, layout_out], [positions, *sources, *set(paths)])
     if positions_out is not None and None in paths:
         raise TypeError("positions_out names the tiles, so they must be files")
     if is_path(out) and _ngff.names_zarr(out):
         _ngff.check_place(out, [*given, *sources])
     painter = Painter(_plan(pieces, layout, dict(options)))
     painter.write(positions_out, None)
+    if layout_out is not None:
+        painter.write_layout(layout_out)
     first = next((tile for tile in given if tile is not None), None)
     axes = painter.form.completed(painter.axes)
     if hasattr(first, "shape") and (pieces[0].stack or painter.form.size("C") > 1):
@@ -224,9 +277,10 @@ def stitch(
     return Mosaic(
         image,
         painter.form.shape(axes),
-        [Tile(os.fsdecode(p.path) if p.path else None, p.x, p.y, p.ok) for p in pieces],
+        [_tile(piece) for piece in pieces],
         painter.ok,
         [piece.series - 1 for piece in pieces] if pieces[0].series else None,
         painter.distortion,
         pieces[0].angle,
+        **_placement(painter.placement),
     )

@@ -24,6 +24,7 @@ typedef struct ks_tile {
     int series;       /* KS_SERIES(n) for one of the file's; 0 for the one that is usually read */
     ks_stack *stack;  /* borrowed, in place of the file; or NULL */
     double angle;     /* in degrees about its centre, from x towards y; 0 but for `align_to` */
+    double z;         /* of its first slice, if it has several */
 } ks_tile;
 
 #define KS_SERIES(index) ((index) + 1)
@@ -35,8 +36,8 @@ typedef enum ks_tile_order {
     KS_ORDER_SNAKE_COLUMNS,
 } ks_tile_order;
 
-/* The tiles lie on a grid, or near their x and y. With neither, they are a sequence in which each
- * overlaps an earlier one. */
+/* The tiles lie on a grid, or near their x and y. With neither, they are a sequence: a grid in
+ * any order, or else each overlaps an earlier one. */
 typedef struct ks_stitch_options {
     int columns, rows; /* 0: no grid */
     bool positioned;   /* x and y hold the stage's positions */
@@ -75,11 +76,37 @@ KS_API ks_status ks_mosaic_create(ks_context *context, ks_tile tiles[], int coun
                                   ks_mosaic **mosaic);
 KS_API void ks_mosaic_destroy(ks_mosaic *mosaic); /* accepts NULL */
 
-/* Sets every tile's x, y and ok. The least x and the least y are 0. */
+/* Sets every tile's x, y, z and ok. The least x, y and z are 0. */
 KS_API ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options);
 
-/* These take x, y and ok as they stand, so places that are known need no alignment. A tile that is
- * not `ok` shows only where none that is does. Missing pixels are left out of the blend. */
+/* Two tiles that were compared. */
+typedef struct ks_seam {
+    int first, second;
+    double residual;   /* pixels from their match to their places; NaN without a match */
+    double confidence; /* 0 without a match, or if a loop refuted it */
+    bool ok;           /* the whole supports the match */
+} ks_seam;
+
+/* What the alignment found beside the places. */
+typedef struct ks_placement {
+    int columns, rows; /* of the grid that a sequence turned out to be; else 0 */
+    const char *order; /* of that, as the option names it; else NULL */
+    /* Where the layout's x and y lead in the tiles: "right", "down", "left" or "up", and how many
+     * degrees clockwise of that. NULL with no layout. */
+    const char *axes[2];
+    double angle;
+    double residual; /* the RMS of the seams that are ok */
+    int seam_count;
+    ks_seam seams[];
+} ks_placement;
+
+KS_API const ks_placement *ks_mosaic_placement(const ks_mosaic *mosaic); /* NULL if not aligned */
+
+/* Allocates a picture of the tiles' outlines, and of each seam with its residual. */
+KS_API ks_status ks_mosaic_draw_layout(const ks_mosaic *mosaic, ks_image *picture);
+
+/* These take x, y and z as they stand, so places that are known need no alignment. Every tile is
+ * blended, `ok` or not. Missing pixels are left out of the blend. */
 KS_API ks_status ks_mosaic_shape(const ks_mosaic *mosaic, ks_shape *shape);
 
 /* Fills `region`, which has any size, with the part of the mosaic whose corner is (x, y). */

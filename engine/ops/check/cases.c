@@ -174,8 +174,7 @@ static void blend(ks_subject *s, const void *unused)
     for (int i = 0; i < params.count; i++)
         params.layers[i] =
             (ks_layer){{ks_place_layer(40.3 * i - 20, shape.width, KS_INTERPOLATION_CUBIC),
-                        ks_place_layer(9.6 * i - 5, shape.height, KS_INTERPOLATION_CUBIC)},
-                       1};
+                        ks_place_layer(9.6 * i - 5, shape.height, KS_INTERPOLATION_CUBIC)}};
     ks_resource carried;
     expect(s, ks_stage_blend(s->graph, (ks_resource[]){s->first, s->second}, KS_NO_RESOURCE,
                              &params, &carried));

@@ -10,6 +10,8 @@
 
 typedef double complex ks_offset;
 
+extern const char *const ks_tile_orders[];
+
 /* Grades of confidence. A stitcher tries many narrow overlaps, in which one straight edge is much
  * like another, so it asks for more than a single registration does. */
 #define KS_LIKELY 0.65  /* counts where it closes a loop */
@@ -42,7 +44,8 @@ typedef struct ks_pair {
     ks_match match;
     bool searched;
     ks_offset searched_at;
-    bool refuted; /* a loop contradicted the match that it had */
+    bool refuted;     /* a loop contradicted the match that it had */
+    bool lacks_depth; /* the tiles differ in z, but these two did not say how */
     bool trusted;
 } ks_pair;
 
@@ -207,6 +210,12 @@ static inline double ks_misfit(const ks_pair *pair, const ks_offset places[])
 /* fit.c: drops the matches that do not fit, and sets the places, the groups and the scatter. */
 ks_status ks_fit_places(ks_alignment *alignment);
 double ks_median_of(double values[], int count); /* sorts them; 0 of none */
+
+/* depth.c: sets each tile's z, and improves the matches of those that are volumes. */
+ks_status ks_place_in_depth(ks_alignment *alignment);
+
+/* report.c */
+ks_status ks_report_placement(const ks_alignment *alignment, bool was_sequence);
 
 /* trust.c: splits the groups at each match that the whole does not support. */
 ks_status ks_group_by_trust(ks_alignment *alignment);

@@ -35,7 +35,6 @@ static void blend_on_gl(ks_gl_pass *pass)
     double extents[KS_BLEND_LAYERS][4];
     double origins[KS_BLEND_LAYERS][4];
     double taps[2][KS_BLEND_LAYERS][KS_BLEND_TAPS];
-    double strengths[KS_BLEND_LAYERS];
     ks_step step = {
         .name = "blend",
         .compute = "stitch/blend.comp",
@@ -48,15 +47,13 @@ static void blend_on_gl(ks_gl_pass *pass)
                      {"extents", extents[0], 4 * count},
                      {"origins", origins[0], 4 * count},
                      {"across", taps[0][0], KS_BLEND_TAPS * count},
-                     {"down", taps[1][0], KS_BLEND_TAPS * count},
-                     {"strengths", strengths, count}},
+                     {"down", taps[1][0], KS_BLEND_TAPS * count}},
         KS_FOR_EACH_PIXEL(params->shape),
     };
     static const char *const names[] = {"layer0", "layer1", "layer2", "layer3",
                                         "layer4", "layer5", "layer6"};
     for (int i = 0; i < count; i++) {
         step.bindings[3 + i] = (ks_binding){names[i], pass->inputs[i], KS_READ};
-        strengths[i] = params->layers[i].strength;
         for (int axis = 0; axis < 2; axis++) {
             const ks_layer_axis *along = &params->layers[i].axes[axis];
             extents[i][axis] = along->start;

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#define INFERRED_STRENGTH 0x1p-200 /* lost in rounding, beside any tile that was matched */
-
 void ks_exact_blend_clear(const ks_exact_blend *blend)
 {
     const ks_shape shape = blend->weights.shape;
@@ -49,15 +47,14 @@ static inline void add_row(int channels, const ks_exact_blend *blend, int y, con
     }
 }
 
-void ks_exact_blend_add(const ks_exact_blend *blend, const ks_image *tile, int x, int y, bool ok)
+void ks_exact_blend_add(const ks_exact_blend *blend, const ks_image *tile, int x, int y)
 {
     const ks_shape shape = tile->shape;
     const int bottom = ks_min(y + shape.height, blend->means.shape.height);
 #pragma omp parallel for num_threads(blend->threads)
     for (int row = ks_max(y, 0); row < bottom; row++) {
         const void *samples = ks_image_row(tile, row - y);
-        const double height =
-            (ok ? 1 : INFERRED_STRENGTH) * distance_to_edge(row - y, shape.height);
+        const double height = distance_to_edge(row - y, shape.height);
         if (shape.channels == 1)
             add_row(1, blend, row, samples, shape, x, height);
         else

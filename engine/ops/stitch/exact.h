@@ -12,9 +12,8 @@ typedef struct ks_exact_blend {
 
 void ks_exact_blend_clear(const ks_exact_blend *blend);
 
-/* The tile's corner lies at (x, y) of the block. One that is not `ok` counts only where no other
- * has data. */
-void ks_exact_blend_add(const ks_exact_blend *blend, const ks_image *tile, int x, int y, bool ok);
+/* The tile's corner lies at (x, y) of the block. */
+void ks_exact_blend_add(const ks_exact_blend *blend, const ks_image *tile, int x, int y);
 
 ks_status ks_exact_blend_store(ks_context *context, const ks_exact_blend *blend, double fill,
                                const ks_image *block);

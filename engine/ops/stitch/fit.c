@@ -109,7 +109,7 @@ static bool drop_outliers(ks_alignment *alignment, const workspace *work)
         if (off > fmax(tolerance, 0.7 * worst) && off >= work->worst[pair->first] &&
             off >= work->worst[pair->second]) {
             pair->refuted = off > CONTRADICTION && pair->match.unrivalled;
-            pair->match = (ks_match){0};
+            pair->match = (ks_match){pair->match.offset};
             work->worst[pair->first] = work->worst[pair->second] = INFINITY;
         }
     }

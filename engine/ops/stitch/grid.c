@@ -16,8 +16,10 @@ ks_offset ks_cell_of(const ks_stitch_options *grid, int tile)
 
 static void fill_cells(ks_alignment *alignment, const ks_offset steps[2])
 {
-    for (int i = 0; i < alignment->count; i++)
-        alignment->nominal[i] = ks_mapped(ks_cell_of(&alignment->options, i), steps);
+    for (int i = 0; i < alignment->count; i++) {
+        const int number = alignment->options.numbered ? (int)alignment->mosaic->tiles[i].x : i;
+        alignment->nominal[i] = ks_mapped(ks_cell_of(&alignment->options, number), steps);
+    }
 }
 
 static ks_offset step_at(const ks_alignment *alignment, int axis, double overlap)

@@ -146,7 +146,8 @@ ks_status ks_estimate_distortion(ks_mosaic *mosaic)
         }
     }
     ks_overlap overlaps[MOST_OVERLAPS];
-    count = ks_pick_overlaps(all, ks_max(matched, ks_min(count, MOST_OVERLAPS)), MOST_OVERLAPS, overlaps);
+    count = ks_pick_overlaps(all, ks_max(matched, ks_min(count, MOST_OVERLAPS)), MOST_OVERLAPS,
+                             overlaps);
     ks_free(all);
     const double negligible = SETTLED / ks_radius_of(mosaic->slots[0].shape);
     double step = INFINITY;

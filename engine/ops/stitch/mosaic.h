@@ -35,8 +35,10 @@ struct ks_mosaic {
     ks_shape measured; /* the kind of image that is measured of them */
     ks_part shown;     /* of each such tile; with no bands, what is measured */
     ks_corrections corrections;
-    size_t held, room;    /* bytes in the cache, and how many it may have */
-    ks_tile_slot slots[]; /* one for each tile, and then the ring's head */
+    ks_placement *placement; /* or NULL */
+    int added_slices;        /* by the tiles' z */
+    size_t held, room;       /* bytes in the cache, and how many it may have */
+    ks_tile_slot slots[];    /* one for each tile, and then the ring's head */
 };
 
 /* The memory that is left, counting what the cache holds. */
@@ -71,6 +73,9 @@ ks_status ks_mosaic_open_tile(ks_mosaic *mosaic, int index, ks_stack **stack);
 
 /* Sets `shown`, whatever the part's area. Plain tiles always show all that they have. */
 void ks_mosaic_show(ks_mosaic *mosaic, ks_part part);
+
+/* Sets `added_slices`. */
+ks_status ks_mosaic_measure_depth(ks_mosaic *mosaic);
 
 /* The mosaic's times, slices and bands. Its sides are those of the first tile. */
 ks_stack_shape ks_mosaic_planes(const ks_mosaic *mosaic);

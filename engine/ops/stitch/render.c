@@ -11,8 +11,6 @@ enum {
     HALO = 2, /* pixels that the taps reach */
 };
 
-#define INFERRED_STRENGTH 0x1p-40f /* nothing, beside any tile that was matched */
-
 typedef struct painter {
     ks_mosaic *mosaic;
     ks_warp_options options;
@@ -69,7 +67,7 @@ static ks_status add_layer(painter *paint, int index, const int corner[2], ks_bl
     ks_image image;
     KS_TRY(ks_mosaic_fetch(paint->mosaic, index, params->count, &image));
     const ks_tile *tile = &paint->mosaic->tiles[index];
-    ks_layer layer = {.strength = tile->ok ? 1 : INFERRED_STRENGTH};
+    ks_layer layer = {0};
     int first[2];
     int size[2];
     for (int axis = 0; axis < 2; axis++) {
@@ -149,7 +147,7 @@ static ks_status paint_block_exactly(painter *paint, const int corner[2], const 
         ks_image image;
         KS_TRY(ks_mosaic_fetch(mosaic, tile, 0, &image));
         ks_exact_blend_add(&blend, &image, tile_start(mosaic, tile, 0) - corner[0],
-                           tile_start(mosaic, tile, 1) - corner[1], mosaic->tiles[tile].ok);
+                           tile_start(mosaic, tile, 1) - corner[1]);
     }
     return ks_exact_blend_store(mosaic->context, &blend, paint->options.fill, block);
 }
@@ -276,6 +274,7 @@ ks_status ks_mosaic_stack(ks_mosaic *mosaic, const ks_warp_options *options, ks_
     *stack = NULL;
     ks_shape size;
     KS_TRY(ks_mosaic_shape(mosaic, &size));
+    KS_TRY(ks_mosaic_measure_depth(mosaic));
     KS_TRY(ks_shape_check(mosaic->context, size, "the mosaic"));
     KS_TRY(ks_stack_make(mosaic->context, &methods, sizeof(drawing), stack));
     *(drawing *)(*stack)->state = (drawing){mosaic, options ? *options : ks_warp_defaults()};

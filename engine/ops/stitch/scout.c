@@ -161,7 +161,7 @@ static ks_status choose_scouts(ks_alignment *alignment, ks_scouts scouts[2])
             alignment->options.positioned
                 ? fabs(ks_along(nominal, !axis)) > 0.6 * fabs(ks_along(nominal, axis))
                 : ks_along(nominal, !axis) != 0;
-        if (!diagonal && along->count < KS_MOST_SCOUTS)
+        if (!diagonal && cabs(nominal) >= 1 && along->count < KS_MOST_SCOUTS)
             along->pairs[along->count++] = ks_along(nominal, axis) < 0 ? ks_reversed(pair) : pair;
     }
     alignment->pair_count = 0;

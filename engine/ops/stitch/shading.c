@@ -17,7 +17,7 @@ enum {
 
 #define RELATED_CELLS 16.0 /* of a field, that a part of the specimen may brighten together */
 #define FIELD_ERROR 0.02   /* at least, since all tiles may share a trend of the specimen */
-#define NEARLY_FULL 0.99 /* of an integer type: the camera may have clipped */
+#define NEARLY_FULL 0.99   /* of an integer type: the camera may have clipped */
 #define USUAL_TILT 0.3     /* from a tile's centre to its rim */
 #define UNKNOWN_TILT 0.02  /* where it cannot be told from a drift of exposure */
 #define USUAL_DRIFT 0.3    /* of exposure, across a mosaic */
@@ -41,7 +41,8 @@ static ks_status measure_cells(const survey *state, const ks_image *part, ks_off
 {
     float means[KS_MOST_CELLS * KS_MAX_CHANNELS];
     const ks_shape shape = part->shape;
-    const ks_image grid = ks_image_wrap(means, (ks_shape){cells[0], cells[1], shape.channels, KS_F32});
+    const ks_image grid =
+        ks_image_wrap(means, (ks_shape){cells[0], cells[1], shape.channels, KS_F32});
     const double clipped = NEARLY_FULL * ks_type_highest(ks_mosaic_planes(state->mosaic).type);
     KS_TRY(ks_cell_means(state->mosaic->context, part, (float)clipped, &grid));
     for (int i = 0; i < cells[0] * cells[1]; i++) {
@@ -62,7 +63,8 @@ static ks_status measure_side(const survey *state, const ks_overlap *overlap, in
 {
     ks_context *context = state->mosaic->context;
     const ks_region *areas = overlap->areas;
-    const ks_offset fraction = overlap->offset - (areas[0].x - areas[1].x) - I * (areas[0].y - areas[1].y);
+    const ks_offset fraction =
+        overlap->offset - (areas[0].x - areas[1].x) - I * (areas[0].y - areas[1].y);
     const ks_offset start = 1 + I + (side ? -fraction : fraction) / 2;
     const float matrix[] = {1, 0, (float)creal(start), 0, 1, (float)cimag(start)};
     const ks_image matrix_row = ks_image_wrap((float *)matrix, (ks_shape){6, 1, 1, KS_F32});
@@ -75,12 +77,18 @@ static ks_status measure_side(const survey *state, const ks_overlap *overlap, in
     ks_graph *graph;
     ks_status status = ks_graph_create_on_host(context, &graph);
     if (status == KS_OK) {
-        const ks_resource floats = ks_graph_convert(graph, ks_graph_input(graph, "overlap", &given), KS_F32);
-        ks_graph_output(graph, ks_graph_warp(graph, floats, ks_graph_input(graph, "shift", &matrix_row), size.width, size.height, &(ks_warp_options){KS_INTERPOLATION_LINEAR, NAN}), &part);
+        const ks_resource floats =
+            ks_graph_convert(graph, ks_graph_input(graph, "overlap", &given), KS_F32);
+        ks_graph_output(graph,
+                        ks_graph_warp(graph, floats, ks_graph_input(graph, "shift", &matrix_row),
+                                      size.width, size.height,
+                                      &(ks_warp_options){KS_INTERPOLATION_LINEAR, NAN}),
+                        &part);
         status = ks_graph_finish(graph);
     }
     if (status == KS_OK)
-        status = measure_cells(state, &part, areas[side].x + I * areas[side].y + start, tile.shape, cells, side, pairs);
+        status = measure_cells(state, &part, areas[side].x + I * areas[side].y + start, tile.shape,
+                               cells, side, pairs);
     ks_image_destroy(&part);
     return status;
 }
@@ -97,7 +105,8 @@ static ks_status compare_overlap(const survey *state, const ks_overlap *overlap,
 {
     const ks_region area = overlap->areas[0];
     const int across = area.width < area.height ? CELLS_ACROSS : KS_MOST_CELLS / CELLS_ACROSS;
-    const int cells[] = {ks_min(across, area.width - 2), ks_min(KS_MOST_CELLS / across, area.height - 2)};
+    const int cells[] = {ks_min(across, area.width - 2),
+                         ks_min(KS_MOST_CELLS / across, area.height - 2)};
     *comparison = (ks_comparison){0};
     for (int side = 0; side < 2; side++)
         KS_TRY(measure_side(state, overlap, side, cells, comparison->cells));
@@ -155,9 +164,10 @@ static void compare_fields(survey *state, ks_comparison *comparison)
         if (lit < FEWEST_FIELDS)
             continue;
         const double scatter = (kept[lit - 1 - lit / 6] - kept[lit / 6]) / 2 / ratio;
-        *cell = (ks_cell_pair){{{cell->at[0][0], cell->at[0][1]}},
-                               {ratio * level, level},
-                               (float)hypot(1.25 * scatter * sqrt(RELATED_CELLS / lit), FIELD_ERROR)};
+        *cell =
+            (ks_cell_pair){{{cell->at[0][0], cell->at[0][1]}},
+                           {ratio * level, level},
+                           (float)hypot(1.25 * scatter * sqrt(RELATED_CELLS / lit), FIELD_ERROR)};
     }
     comparison->unrelated = true;
     keep_lit(comparison, FIELD_CELLS);
@@ -245,7 +255,9 @@ static ks_status survey_band(survey *state, int time)
     ks_shading_fit fit = {{kept->offset},
                           .fits_offset = time == 0 && !own->flat && !own->dark,
                           .exposures_differ = own->evens,
-.tilt = !own->evens ? USUAL_TILT : shades ? UNKNOWN_TILT : UNKNOWN_TILT / 10,
+                          .tilt = !own->evens ? USUAL_TILT
+                                  : shades    ? UNKNOWN_TILT
+                                              : UNKNOWN_TILT / 10,
                           .level = 1};
     KS_TRY(fit_shading(state, &fit));
     if (own->evens)

@@ -54,9 +54,9 @@ float ks_quantile(float values[], int count, double share)
 
 static void list_terms(term terms[TERMS], double tilt)
 {
-    const term radial[RADIAL_TERMS] = {
-        {0, 0, 1, 1},        {0, 0, 2, 0.25},      {0, 0, 3, 0.08},     {1, 0, 1, 0.07},
-        {0, 1, 1, 0.07}, {1, 0, 2, 0.02}, {0, 1, 2, 0.02}};
+    const term radial[RADIAL_TERMS] = {{0, 0, 1, 1},    {0, 0, 2, 0.25}, {0, 0, 3, 0.08},
+                                       {1, 0, 1, 0.07}, {0, 1, 1, 0.07}, {1, 0, 2, 0.02},
+                                       {0, 1, 2, 0.02}};
     const double spreads[] = {tilt, 0.2, 0.03, 0.04, 0.01, 0.01};
     memcpy(terms, radial, sizeof radial);
     terms += RADIAL_TERMS;

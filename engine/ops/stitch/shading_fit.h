@@ -24,11 +24,11 @@ typedef struct ks_comparison {
 
 typedef struct ks_shading_fit {
     ks_shading shading;
-    bool fits_offset; /* else that of `shading` is kept */
+    bool fits_offset;      /* else that of `shading` is kept */
     bool exposures_differ; /* else they are taken to be equal, as far as they seem so */
-    double tilt;      /* how much of it is plausible */
-    double level;     /* a typical one */
-    double noise;     /* of a difference at that level, as a share of it */
+    double tilt;           /* how much of it is plausible */
+    double level;          /* a typical one */
+    double noise;          /* of a difference at that level, as a share of it */
 } ks_shading_fit;
 
 /* Sets `shading`, which has a mean of about 1, `level` and `noise`. */

@@ -4,8 +4,13 @@
 #include "ops/stitch/mosaic.h"
 
 #include <kasane/io.h>
+#include <kasane/volume.h>
 
+#include <math.h>
 #include <string.h>
+
+#define MOST_DEPTH 100000
+#define NEARLY_WHOLE 0.1 /* slices: a tile this near to one is not resampled */
 
 ks_status ks_open_quietly(ks_context *context, const char *const *path, ks_stack **stack)
 {
@@ -95,13 +100,18 @@ static ks_status read_part(ks_stack *stack, ks_part part, ks_shape *shape, ks_im
 ks_status ks_stacked_tile_read(ks_mosaic *mosaic, int index, ks_shape *shape, ks_image *image)
 {
     ks_stack *tile;
-    ks_stack *measured = NULL;
+    ks_stack *view = NULL;
     KS_TRY(ks_mosaic_open_tile(mosaic, index, &tile));
     KS_TRY(check_like_model(mosaic, index, tile->shape));
+    const double z = mosaic->tiles[index].z;
+    const double dz = fabs(z - round(z)) < NEARLY_WHOLE ? -round(z) : -z;
+    const int slices = tile->shape.slices + mosaic->added_slices;
     if (!mosaic->shown.bands)
-        KS_TRY(ks_stack_measured(tile, true, &measured));
-    const ks_status status = ks_stack_close(
-        measured, read_part(measured ? measured : tile, mosaic->shown, shape, image));
+        KS_TRY(ks_stack_measured(tile, true, &view));
+    else if (mosaic->added_slices || (dz != 0 && slices > 1))
+        KS_TRY(ks_stack_shifted(tile, slices, &dz, mosaic->corrections.drawing, &view));
+    const ks_status status =
+        ks_stack_close(view, read_part(view ? view : tile, mosaic->shown, shape, image));
     if (status != KS_OK && image)
         ks_image_destroy(image);
     return status;
@@ -119,10 +129,25 @@ void ks_mosaic_show(ks_mosaic *mosaic, ks_part part)
         slot->shape = ks_shape_resized(kind, slot->shape.width, slot->shape.height);
 }
 
+ks_status ks_mosaic_measure_depth(ks_mosaic *mosaic)
+{
+    mosaic->added_slices = 0;
+    for (int i = 0; mosaic->model && mosaic->model->shape.slices > 1 && i < mosaic->count; i++) {
+        const ks_tile *tile = &mosaic->tiles[i];
+        if (!(fabs(tile->z) <= MOST_DEPTH))
+            return ks_fail(mosaic->context, KS_ERROR_LIMIT,
+                           "%s at z = %g is not within %d slices of the first", ks_tile_name(tile),
+                           tile->z, MOST_DEPTH);
+        mosaic->added_slices = ks_max(mosaic->added_slices, (int)round(tile->z));
+    }
+    return KS_OK;
+}
+
 ks_stack_shape ks_mosaic_planes(const ks_mosaic *mosaic)
 {
     ks_stack_shape shape =
         mosaic->model ? mosaic->model->shape : ks_stack_shape_of(mosaic->slots[0].shape, false);
     shape.masked = false;
+    shape.slices += mosaic->added_slices;
     return shape;
 }

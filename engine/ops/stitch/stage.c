@@ -1,4 +1,5 @@
-/* Nominal places from a stage, whose axes may be flipped or swapped against the camera's. */
+/* Nominal places from a stage, whose axes may be flipped, swapped or turned against the camera's.
+ */
 #include "ops/stitch/alignment.h"
 
 static ks_status take_positions(ks_alignment *alignment)
@@ -19,6 +20,13 @@ ks_status ks_lay_out_positions(ks_alignment *alignment)
     ks_scouts scouts[2];
     KS_TRY(take_positions(alignment));
     KS_TRY(ks_scout_layout(alignment, false, scouts));
+    const ks_offset square[2] = {alignment->axes[0], alignment->axes[1]};
+    for (int axis = 0; axis < 2; axis++) {
+        const ks_offset nominal = scouts[axis].step - scouts[axis].error;
+        if (scouts[axis].known)
+            alignment->axes[axis] = (scouts[axis].step - ks_along(nominal, !axis) * square[!axis]) /
+                                    ks_along(nominal, axis);
+    }
     for (int i = 0; i < alignment->count; i++)
         alignment->nominal[i] = ks_mapped(alignment->nominal[i], alignment->axes);
     return KS_OK;

@@ -1,14 +1,15 @@
 /* Finding the tiles' places:
  *
- *     lay out   nominal places, from a grid, a stage or the chain of a sequence
+ *     lay out   nominal places, from a grid, a stage or a sequence
  *     pair      the tiles that are neighbours at their present places
  *     match     each pair, around its present offset
  *     fit       the places that suit all matches
+ *     trust     those that the whole supports
  *
- * The last three repeat, because better places let a narrower search succeed. */
+ * The middle three repeat, because better places let a narrower search succeed. */
 #include "ops/stitch/alignment.h"
 
-#include <math.h>
+#include <limits.h>
 
 enum {
     MOST_ROUNDS = 4
@@ -16,12 +17,12 @@ enum {
 
 #define WORTH_ANOTHER_SEARCH 2.0 /* pixels by which the expected offset has moved */
 
-static const char *const orders[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
+const char *const ks_tile_orders[] = {"rows", "columns", "snake-rows", "snake-columns", NULL};
 
 #define FIELD(name) offsetof(ks_stitch_options, name)
 
 static const ks_option option_rows[] = {
-    {"order", KS_OPTION_CHOICE, FIELD(order), .choices = orders,
+    {"order", KS_OPTION_CHOICE, FIELD(order), .choices = ks_tile_orders,
      .help = "how the tiles run through the grid, from its top left"},
     {"overlap", KS_OPTION_REAL, FIELD(overlap), 0, 0.95, .automatic = true,
      .help = "roughly what share of a tile its neighbour in the grid covers: 0.1 for 10%"},
@@ -50,17 +51,31 @@ static ks_status check_options(const ks_mosaic *mosaic, const ks_stitch_options 
                        "an overlap or an order needs a grid, such as %dx1 for one row",
                        mosaic->count);
     const long long cells = (long long)options->columns * options->rows;
-    if (has_grid && (options->columns < 1 || cells != mosaic->count))
+    if (has_grid && (options->columns < 1 ||
+                     (options->numbered ? cells < mosaic->count : cells != mosaic->count)))
         return ks_fail(context, KS_ERROR_OPTION, "a grid of %dx%d has %lld tiles, but %d are given",
                        options->columns, options->rows, cells, mosaic->count);
+    for (int i = 0; has_grid && options->numbered && i < mosaic->count; i++)
+        if (!(mosaic->tiles[i].x >= 0 && mosaic->tiles[i].x < fmin((double)cells, INT_MAX)))
+            return ks_fail(context, KS_ERROR_OPTION, "a grid of %dx%d has no cell %g for %s",
+                           options->columns, options->rows, mosaic->tiles[i].x,
+                           ks_tile_name(&mosaic->tiles[i]));
     return KS_OK;
 }
 
+/* On the CPU, since OpenGL would compile a transform for each size of strip that is searched. */
 static ks_status lay_out(ks_alignment *alignment)
 {
-    KS_TRY(alignment->options.positioned ? ks_lay_out_positions(alignment)
-           : alignment->options.columns  ? ks_lay_out_grid(alignment)
-                                         : ks_lay_out_sequence(alignment));
+    ks_context_options *settings = &alignment->mosaic->context->options;
+    const ks_device device = settings->device;
+    settings->device = KS_DEVICE_CPU;
+    ks_status status = ks_find_pattern(alignment);
+    if (status == KS_OK)
+        status = alignment->options.positioned ? ks_lay_out_positions(alignment)
+                 : alignment->options.columns  ? ks_lay_out_grid(alignment)
+                                               : ks_lay_out_sequence(alignment);
+    settings->device = device;
+    KS_TRY(status);
     const double scatter = alignment->scatter; /* the fit sees only the scouts that were kept */
     KS_TRY(ks_fit_places(alignment));
     alignment->scatter = scatter;
@@ -98,68 +113,9 @@ static ks_status match_pairs(ks_alignment *alignment, int round, int *gained)
     return status;
 }
 
-/* The largest group. */
-static ks_status find_body(const ks_alignment *alignment, int *body, int *size)
-{
-    int *sizes = ks_alloc_zeroed(alignment->mosaic->context, alignment->count, sizeof *sizes);
-    if (!sizes)
-        return KS_ERROR_MEMORY;
-    *size = 0;
-    for (int i = 0; i < alignment->count; i++) {
-        if (++sizes[alignment->groups[i]] > *size) {
-            *body = alignment->groups[i];
-            *size = sizes[*body];
-        }
-    }
-    ks_free(sizes);
-    return KS_OK;
-}
-
-static ks_status report_places(const ks_alignment *alignment)
-{
-    int body = 0;
-    int size;
-    KS_TRY(find_body(alignment, &body, &size));
-    ks_tile *tiles = alignment->mosaic->tiles;
-    double left = INFINITY;
-    double top = INFINITY;
-    for (int i = 0; i < alignment->count; i++) {
-        /* An inferred place has no fraction worth resampling for. */
-        const int group = alignment->groups[i];
-        const ks_offset apart = alignment->places[group] - alignment->places[body];
-        const ks_offset within = alignment->places[i] - alignment->places[group];
-        tiles[i].x = round(creal(apart)) + creal(within);
-        tiles[i].y = round(cimag(apart)) + cimag(within);
-        tiles[i].ok = group == body && (size > 1 || alignment->count == 1);
-        left = fmin(left, tiles[i].x);
-        top = fmin(top, tiles[i].y);
-    }
-    for (int i = 0; i < alignment->count; i++) {
-        tiles[i].x -= left;
-        tiles[i].y -= top;
-    }
-    return KS_OK;
-}
-
-static void warn_of_inferred(const ks_mosaic *mosaic)
-{
-    const ks_tile *first = NULL;
-    int count = 0;
-    for (int i = mosaic->count - 1; i >= 0; i--) {
-        first = mosaic->tiles[i].ok ? first : &mosaic->tiles[i];
-        count += !mosaic->tiles[i].ok;
-    }
-    if (first)
-        ks_log(mosaic->context, KS_LOG_WARNING,
-               "the place of %s%s was inferred, not matched: %d of %d tiles%s", ks_tile_name(first),
-               count > 1 ? " and of others" : "", count, mosaic->count,
-               2 * count > mosaic->count ? "; check their layout and order" : "");
-}
-
-static ks_status align(ks_alignment *alignment)
+static ks_status align(ks_alignment *alignment, const ks_stitch_options *given)
 {
     ks_mosaic_budget(alignment->mosaic, 0);
-    KS_TRY(ks_find_pattern(alignment));
     KS_TRY(lay_out(alignment));
     for (int round = 0; round < MOST_ROUNDS; round++) {
         int gained = 0;
@@ -169,10 +125,9 @@ static ks_status align(ks_alignment *alignment)
             break;
         KS_TRY(ks_fit_places(alignment));
     }
+    KS_TRY(ks_place_in_depth(alignment));
     KS_TRY(ks_group_by_trust(alignment));
-    KS_TRY(report_places(alignment));
-    warn_of_inferred(alignment->mosaic);
-    return KS_OK;
+    return ks_report_placement(alignment, ks_is_sequence(given));
 }
 
 ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options)
@@ -191,7 +146,7 @@ ks_status ks_mosaic_align(ks_mosaic *mosaic, const ks_stitch_options *options)
     };
     const bool complete = alignment.nominal && alignment.places && alignment.groups;
     const int threads = ks_mosaic_limit_threads(mosaic);
-    const ks_status status = complete ? align(&alignment) : KS_ERROR_MEMORY;
+    const ks_status status = complete ? align(&alignment, &chosen) : KS_ERROR_MEMORY;
     mosaic->context->options.threads = threads;
     ks_free(alignment.nominal);
     ks_free(alignment.places);

@@ -258,5 +258,7 @@ void ks_mosaic_destroy(ks_mosaic *mosaic)
     ks_stack_close(mosaic->open, KS_OK);
     if (mosaic->model != mosaic->tiles->stack)
         ks_stack_close(mosaic->model, KS_OK);
+    if (mosaic)
+        ks_free(mosaic->placement);
     ks_free(mosaic);
 }

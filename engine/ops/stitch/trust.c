@@ -3,14 +3,15 @@
  * to hold and that expects it there. */
 #include "ops/stitch/alignment.h"
 
-#define LEAST_STRAIN 1e-3 /* pixels: least squares leaves none in a match that is on no loop */
+#define LEAST_STRAIN 1e-4
 
 /* Pixels, for a match on no loop. The errors of a few features have long tails. */
 #define MOST_UNCERTAINTY 0.18
 #define MOST_NOISE 0.6
 
-#define LOOSEST_STAGE 0.025 /* of a tile: the scatter, beyond which windows hold several periods \
-                             */
+#define LOOSEST_STAGE                                                          \
+    0.025 /* of a tile: the scatter, beyond which windows hold several periods \
+           */
 
 static bool is_expected(const ks_alignment *alignment, const ks_pair *pair)
 {
@@ -21,12 +22,11 @@ static bool is_expected(const ks_alignment *alignment, const ks_pair *pair)
                                     ks_misfit(pair, alignment->nominal) < 4 * alignment->scatter));
 }
 
-static bool is_checked(const ks_alignment *alignment, const ks_pair *pair)
+static bool may_close_loop(const ks_alignment *alignment, const ks_pair *pair)
 {
     const ks_match *match = &pair->match;
-    return match->confidence > 0 && ks_misfit(pair, alignment->places) > LEAST_STRAIN &&
-           (match->distinct || is_expected(alignment, pair) ||
-            (match->unrivalled && !match->repeats && !alignment->repeats));
+    return match->distinct || is_expected(alignment, pair) ||
+           (match->unrivalled && !match->repeats && !alignment->repeats);
 }
 
 /* If a loop did not close, the match that was dropped may have been the right one. */
@@ -45,24 +45,38 @@ static bool stands_alone(const ks_alignment *alignment, const ks_pair *pair, con
            (is_expected(alignment, pair) && (!is_contested || (is_rich && !alignment->repeats)));
 }
 
-static ks_status group_trusted(ks_alignment *alignment, ks_link links[], ks_offset unused[])
+static ks_offset arbitrary_offset(const ks_pair *pair)
+{
+    return cexp(I * pair->first * (pair->second + 0.5));
+}
+
+/* Least squares leaves no misfit in a link that is on no loop, and with arbitrary offsets it leaves
+ * some in all others. */
+static ks_status group_trusted(ks_alignment *alignment, ks_link links[], ks_offset strained[])
 {
     int count = 0;
-    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count; pair++)
+    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count;
+         pair++) {
+        pair->trusted &= !pair->lacks_depth;
         if (pair->trusted)
-            links[count++] = (ks_link){pair->first, pair->second, 0, 1};
-    return ks_solve_links(alignment->mosaic->context, links, count, alignment->count, unused,
+            links[count++] = (ks_link){pair->first, pair->second, arbitrary_offset(pair), 1};
+    }
+    return ks_solve_links(alignment->mosaic->context, links, count, alignment->count, strained,
                           alignment->groups);
 }
 
-static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset unused[],
+static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset strained[],
                          bool contested[])
 {
     ks_pair *const end = alignment->pairs + alignment->pair_count;
     const int *groups = alignment->groups;
     for (ks_pair *pair = alignment->pairs; pair < end; pair++)
-        pair->trusted = is_checked(alignment, pair);
-    KS_TRY(group_trusted(alignment, links, unused));
+        pair->trusted = may_close_loop(alignment, pair);
+    KS_TRY(group_trusted(alignment, links, strained));
+    for (ks_pair *pair = alignment->pairs; pair < end; pair++)
+        pair->trusted &=
+            cabs(ks_pair_offset(strained, pair) - arbitrary_offset(pair)) > LEAST_STRAIN;
+    KS_TRY(group_trusted(alignment, links, strained));
     for (ks_pair *pair = alignment->pairs; pair < end; pair++) {
         if (pair->refuted && groups[pair->first] != groups[pair->second])
             contested[groups[pair->first]] = contested[groups[pair->second]] = true;
@@ -71,20 +85,20 @@ static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset unu
     }
     for (ks_pair *pair = alignment->pairs; pair < end; pair++)
         pair->trusted = pair->trusted || stands_alone(alignment, pair, contested);
-    return group_trusted(alignment, links, unused);
+    return group_trusted(alignment, links, strained);
 }
 
 ks_status ks_group_by_trust(ks_alignment *alignment)
 {
     ks_context *context = alignment->mosaic->context;
     ks_link *links = ks_alloc(context, alignment->pair_count, sizeof *links);
-    ks_offset *unused = ks_alloc_zeroed(context, alignment->count, sizeof *unused);
+    ks_offset *strained = ks_alloc_zeroed(context, alignment->count, sizeof *strained);
     bool *contested = ks_alloc_zeroed(context, alignment->count, sizeof *contested);
-    const ks_status status = links && unused && contested
-                                 ? regroup(alignment, links, unused, contested)
+    const ks_status status = links && strained && contested
+                                 ? regroup(alignment, links, strained, contested)
                                  : KS_ERROR_MEMORY;
     ks_free(links);
-    ks_free(unused);
+    ks_free(strained);
     ks_free(contested);
     return status;
 }
