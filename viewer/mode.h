@@ -49,9 +49,10 @@ typedef struct mode {
     /* What a file in modes/ may give. */
     const char *title;
     const char *usual_output, *usual_video;
-    const char *samples[3];       /* ends with NULL */
+    const char *samples[7];       /* ends with NULL */
     const char *sample_option[2]; /* a name, and a value or the name of a sample */
     const char *lone_flag;        /* that the command needs with only one operand */
+    const char *names_operands;   /* an option that can take their place */
     bool runs_program;
     view views[MAX_VIEWS];
     layer_set on_demand; /* computed only for a view that shows them */

@@ -131,7 +131,8 @@ ks_status use_arguments(settings *chosen, invocation *call)
     const mode *shown = chosen->mode;
     for (int i = 0; i < shown->table_count; i++)
         memcpy(&chosen->options[i], call->options[i], shown->command.tables[i]->struct_size);
-    if (call->operand_count == 0) {
+    if (call->operand_count == 0 &&
+        !(shown->names_operands && was_given(call, shown->names_operands))) {
         if (shown->sample_option[0] && !was_given(call, shown->sample_option[0]))
             set_option(chosen, call->context, shown->sample_option[0], shown->sample_option[1]);
     } else if (call->operand_count < shown->original->least_operands) {

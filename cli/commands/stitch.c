@@ -1,9 +1,6 @@
 /* kasane stitch TILE... -o OUT */
-#include "cli/command.h"
+#include "cli/stitch/stitch.h"
 
-#include <kasane/slide.h>
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,117 +61,57 @@ static ks_status try_output(invocation *call, const char *path)
     return KS_OK;
 }
 
-static json_t *json_rounded(double value)
+ks_status begin_stitching(invocation *call, stitching *job)
 {
-    return json_number(round(1e4 * value) / 1e4);
+    ks_stitch_options *options = call->options[STITCH_OPTIONS];
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    if (flags->grid)
+        KS_TRY(parse_grid(call, flags->grid, options));
+    KS_TRY(ks_tiles_find(call->context, (const char *const *)call->operands, call->operand_count,
+                         &flags->layout, options, &job->tiles, &job->count));
+    const char *const outputs[] = {call->output, flags->positions_out, flags->layout_out};
+    for (int i = 0; i < 3; i++)
+        KS_TRY(spare_tiles(call, outputs[i], job->tiles, job->count));
+    KS_TRY(ks_mosaic_create(call->context, job->tiles, job->count, &job->mosaic));
+    return ks_mosaic_prepare(job->mosaic, options, call->options[STITCH_SLIDE]);
 }
 
-static void report_placement(invocation *call, const ks_placement *found)
+void end_stitching(stitching *job)
 {
-    if (found->order)
-        json_object_set_new(call->report, "grid",
-                            json_pack("{s:i,s:i,s:s}", "columns", found->columns, "rows",
-                                      found->rows, "order", found->order));
-    if (found->axes[0])
-        json_object_set_new(call->report, "stage",
-                            json_pack("{s:s,s:s,s:o}", "x", found->axes[0], "y", found->axes[1],
-                                      "angle", json_rounded(found->angle)));
-    json_object_set_new(call->report, "residual", json_rounded(found->residual));
-    if (!call->json)
-        return;
-    json_t *list = json_array();
-    for (const ks_seam *seam = found->seams; seam < found->seams + found->seam_count; seam++)
-        json_array_append_new(list, json_pack("{s:i,s:i,s:o,s:o,s:b}", "first", seam->first,
-                                              "second", seam->second, "residual",
-                                              json_rounded(seam->residual), "confidence",
-                                              json_rounded(seam->confidence), "ok", seam->ok));
-    json_object_set_new(call->report, "seams", list);
+    ks_mosaic_destroy(job->mosaic);
+    ks_positions_free(job->tiles);
 }
 
-static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int count)
+static ks_status write_results(invocation *call, const stitching *job)
 {
-    json_t *list = json_array();
-    int matched = 0;
-    bool has_depth = false;
-    for (int i = 0; i < count; i++)
-        has_depth |= tiles[i].z != 0;
-    for (int i = 0; i < count; i++) {
-        json_t *tile = json_pack("{s:o,s:f,s:f,s:b}", "file", json_text(tiles[i].path), "x",
-                                 round(1e4 * tiles[i].x) / 1e4, "y", round(1e4 * tiles[i].y) / 1e4,
-                                 "ok", tiles[i].ok);
-        if (has_depth)
-            json_object_set_new(tile, "z", json_rounded(tiles[i].z));
-        if (tiles[i].series)
-            json_object_set_new(tile, "series", json_integer(tiles[i].series - 1));
-        json_array_append_new(list, tile);
-        matched += tiles[i].ok;
-    }
-    json_object_set_new(call->report, "tiles", list);
-    report_integer(call, "matched", matched);
-    report_integer(call, "width", shape.width);
-    report_integer(call, "height", shape.height);
-    call->unreliable = !ks_tiles_hold_together(tiles, count);
-}
-
-static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_tile tiles[],
-                               int count)
-{
-    const layout_flags *flags = call->options[1];
-    ks_shape shape;
-    KS_TRY(ks_mosaic_shape(mosaic, &shape));
-    report(call, shape, tiles, count);
-    if (ks_mosaic_placement(mosaic))
-        report_placement(call, ks_mosaic_placement(mosaic));
-    const ks_slide_options *slide = call->options[2];
-    if (slide->distortion)
-        report_number(call, "distortion", ks_mosaic_findings(mosaic)->distortion);
-    if (slide->align_to.path)
-        report_number(call, "angle", tiles->angle);
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    KS_TRY(report_stitching(call, job));
     if (flags->positions_out)
-        KS_TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
+        KS_TRY(ks_positions_write(call->context, flags->positions_out, job->tiles, job->count));
     if (flags->layout_out) {
         ks_image *picture;
         KS_TRY(claim_image(call, &picture));
-        KS_TRY(ks_mosaic_draw_layout(mosaic, picture));
+        KS_TRY(ks_mosaic_draw_layout(job->mosaic, picture));
         KS_TRY(ks_image_write(call->context, flags->layout_out, picture));
     }
-    return ks_mosaic_write(mosaic, call->output, call->options[3]);
-}
-
-static ks_status stitch(invocation *call, ks_tile tiles[], int count)
-{
-    const layout_flags *flags = call->options[1];
-    KS_TRY(spare_tiles(call, call->output, tiles, count));
-    KS_TRY(spare_tiles(call, flags->positions_out, tiles, count));
-    KS_TRY(spare_tiles(call, flags->layout_out, tiles, count));
-    ks_mosaic *mosaic;
-    KS_TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
-    ks_status status = ks_mosaic_prepare(mosaic, call->options[0], call->options[2]);
-    if (status == KS_OK)
-        status = write_results(call, mosaic, tiles, count);
-    ks_mosaic_destroy(mosaic);
-    return status;
+    return ks_mosaic_write(job->mosaic, call->output, call->options[STITCH_WARP]);
 }
 
 static ks_status run(invocation *call)
 {
-    ks_stitch_options *options = call->options[0];
-    const layout_flags *flags = call->options[1];
+    const layout_flags *flags = call->options[STITCH_FLAGS];
     ks_format_info format;
     KS_TRY(ks_output_format(call->context, call->output, &format));
+    if (flags->layout_out)
+        KS_TRY(ks_output_format(call->context, flags->layout_out, &format));
     KS_TRY(try_output(call, call->output));
     KS_TRY(try_output(call, flags->positions_out));
     KS_TRY(try_output(call, flags->layout_out));
-    if (flags->layout_out)
-        KS_TRY(ks_output_format(call->context, flags->layout_out, &format));
-    if (flags->grid)
-        KS_TRY(parse_grid(call, flags->grid, options));
-    ks_tile *tiles;
-    int count;
-    KS_TRY(ks_tiles_find(call->context, (const char *const *)call->operands, call->operand_count,
-                         &flags->layout, options, &tiles, &count));
-    const ks_status status = stitch(call, tiles, count);
-    ks_positions_free(tiles);
+    stitching job = {0};
+    ks_status status = begin_stitching(call, &job);
+    if (status == KS_OK)
+        status = write_results(call, &job);
+    end_stitching(&job);
     return status;
 }
 

@@ -142,3 +142,20 @@ def test_the_command_s_own_files_are_taken_and_written(view, series):
     assert np.isnan(np.load(view.folder / "saved.npy")[:, :100]).all()
     assert (view.folder / "also.npy").read_bytes() == (view.folder / "sure.npy").read_bytes()
     assert "semi-global" in (view.folder / "g.dot").read_text()
+
+
+def test_a_mosaic_is_shown_and_saved_as_the_command_makes_it(view, photo):
+    corners = [(0, 3), (130, 0), (2, 101), (133, 98)]
+    for number, (x, y) in enumerate(corners):
+        Image.fromarray(photo[200 + y :, 300 + x :, 1][:130, :170]).save(
+            view.folder / f"{number}.png"
+        )
+    rows = (f"{number}.png,{number % 2 * 130},{number // 2 * 100}\n" for number in range(4))
+    (view.folder / "stage.csv").write_text("".join(rows))
+    words = ["stitch", "--positions=stage.csv", "--device=cpu"]
+    expected = view.json(*words, "-o", "written.tif")
+    shown = render(view, *words, QUICK, "--show=mosaic", "--cursor=200,150")[1]
+    assert shown.items() >= expected.items()
+    assert shown["cursor"][0]["values"] == [photo[350, 500, 1]]
+    view.run("view", *words, "--frames=1", QUICK, "-o", "saved.tif")
+    assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()

@@ -1,4 +1,5 @@
-/* make-samples ASSETS FOLDER: the build makes the viewer's turned, noisy and shaky samples. */
+/* make-samples ASSETS FOLDER: the build makes the viewer's turned, noisy, shaky and tiled samples.
+ */
 #include <kasane/io.h>
 #include <kasane/warp.h>
 
@@ -66,6 +67,23 @@ static ks_status make(ks_context *context, char *const folders[2], const char *f
     return status;
 }
 
+/* Three by two, from a stage that is a little off. */
+static ks_status make_tiles(ks_context *context, char *const folders[2])
+{
+    char path[PATH_MAX];
+    ks_image photo;
+    snprintf(path, sizeof path, "%s/coffee.png", folders[0]);
+    ks_status status = ks_image_read(context, path, &photo);
+    for (int i = 0; status == KS_OK && i < 6; i++) {
+        const ks_image tile =
+            ks_image_crop(&photo, i % 3 * 175 + i * 5 % 9, i / 3 * 170 + i * 4 % 7, 240, 220);
+        snprintf(path, sizeof path, "%s/tile_%d.png", folders[1], i);
+        status = ks_image_write(context, path, &tile);
+    }
+    ks_image_destroy(&photo);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     ks_context *context = argc == 3 ? ks_context_create() : NULL;
@@ -79,6 +97,8 @@ int main(int argc, char **argv)
         snprintf(name, sizeof name, "shaky_%d.jpg", frame);
         status = make(context, argv + 1, "camera.png", shake, name, frame);
     }
+    if (status == KS_OK)
+        status = make_tiles(context, argv + 1);
     if (status != KS_OK)
         fprintf(stderr, "make-samples: %s\n", ks_context_message(context));
     ks_context_destroy(context);
