@@ -1,15 +1,12 @@
 /* kasane stitch TILE... -o OUT */
-#include "cli/command.h"
+#include "cli/stitch/stitch.h"
 
-#include <kasane/slide.h>
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct layout_flags {
     ks_layout_options layout;
-    const char *grid, *positions_out;
+    const char *grid, *positions_out, *layout_out;
 } layout_flags;
 
 static const char *const grid_form[] = {"COLSxROWS", NULL};
@@ -25,6 +22,8 @@ static const ks_option layout_rows[] = {
      .automatic = true, .help = "the side of a pixel, if those positions are in another unit"},
     {"positions-out", KS_OPTION_TEXT, offsetof(layout_flags, positions_out),
      .help = "write the places found: as CSV to a .csv, else in Fiji's format"},
+    {"layout-out", KS_OPTION_TEXT, offsetof(layout_flags, layout_out),
+     .help = "write a picture of the tiles' outlines, with each match and its residual"},
 };
 
 static const ks_option_table layout_table = KS_OPTION_TABLE(layout_flags, layout_rows);
@@ -62,73 +61,57 @@ static ks_status try_output(invocation *call, const char *path)
     return KS_OK;
 }
 
-static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int count)
+ks_status begin_stitching(invocation *call, stitching *job)
 {
-    json_t *list = json_array();
-    int matched = 0;
-    for (int i = 0; i < count; i++) {
-        json_t *tile = json_pack("{s:o,s:f,s:f,s:b}", "file", json_text(tiles[i].path), "x",
-                                 round(1e4 * tiles[i].x) / 1e4, "y", round(1e4 * tiles[i].y) / 1e4,
-                                 "ok", tiles[i].ok);
-        if (tiles[i].series)
-            json_object_set_new(tile, "series", json_integer(tiles[i].series - 1));
-        json_array_append_new(list, tile);
-        matched += tiles[i].ok;
-    }
-    json_object_set_new(call->report, "tiles", list);
-    report_integer(call, "matched", matched);
-    report_integer(call, "width", shape.width);
-    report_integer(call, "height", shape.height);
-    call->unreliable = !ks_tiles_hold_together(tiles, count);
+    ks_stitch_options *options = call->options[STITCH_OPTIONS];
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    if (flags->grid)
+        KS_TRY(parse_grid(call, flags->grid, options));
+    KS_TRY(ks_tiles_find(call->context, (const char *const *)call->operands, call->operand_count,
+                         &flags->layout, options, &job->tiles, &job->count));
+    const char *const outputs[] = {call->output, flags->positions_out, flags->layout_out};
+    for (int i = 0; i < 3; i++)
+        KS_TRY(spare_tiles(call, outputs[i], job->tiles, job->count));
+    KS_TRY(ks_mosaic_create(call->context, job->tiles, job->count, &job->mosaic));
+    return ks_mosaic_prepare(job->mosaic, options, call->options[STITCH_SLIDE]);
 }
 
-static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_tile tiles[],
-                               int count)
+void end_stitching(stitching *job)
 {
-    const layout_flags *flags = call->options[1];
-    ks_shape shape;
-    KS_TRY(ks_mosaic_shape(mosaic, &shape));
-    report(call, shape, tiles, count);
-    const ks_slide_options *slide = call->options[2];
-    if (slide->distortion)
-        report_number(call, "distortion", ks_mosaic_findings(mosaic)->distortion);
-    if (slide->align_to.path)
-        report_number(call, "angle", tiles->angle);
+    ks_mosaic_destroy(job->mosaic);
+    ks_positions_free(job->tiles);
+}
+
+static ks_status write_results(invocation *call, const stitching *job)
+{
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    KS_TRY(report_stitching(call, job));
     if (flags->positions_out)
-        KS_TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
-    return ks_mosaic_write(mosaic, call->output, call->options[3]);
-}
-
-static ks_status stitch(invocation *call, ks_tile tiles[], int count)
-{
-    const layout_flags *flags = call->options[1];
-    KS_TRY(spare_tiles(call, call->output, tiles, count));
-    KS_TRY(spare_tiles(call, flags->positions_out, tiles, count));
-    ks_mosaic *mosaic;
-    KS_TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
-    ks_status status = ks_mosaic_prepare(mosaic, call->options[0], call->options[2]);
-    if (status == KS_OK)
-        status = write_results(call, mosaic, tiles, count);
-    ks_mosaic_destroy(mosaic);
-    return status;
+        KS_TRY(ks_positions_write(call->context, flags->positions_out, job->tiles, job->count));
+    if (flags->layout_out) {
+        ks_image *picture;
+        KS_TRY(claim_image(call, &picture));
+        KS_TRY(ks_mosaic_draw_layout(job->mosaic, picture));
+        KS_TRY(ks_image_write(call->context, flags->layout_out, picture));
+    }
+    return ks_mosaic_write(job->mosaic, call->output, call->options[STITCH_WARP]);
 }
 
 static ks_status run(invocation *call)
 {
-    ks_stitch_options *options = call->options[0];
-    const layout_flags *flags = call->options[1];
+    const layout_flags *flags = call->options[STITCH_FLAGS];
     ks_format_info format;
     KS_TRY(ks_output_format(call->context, call->output, &format));
+    if (flags->layout_out)
+        KS_TRY(ks_output_format(call->context, flags->layout_out, &format));
     KS_TRY(try_output(call, call->output));
     KS_TRY(try_output(call, flags->positions_out));
-    if (flags->grid)
-        KS_TRY(parse_grid(call, flags->grid, options));
-    ks_tile *tiles;
-    int count;
-    KS_TRY(ks_tiles_find(call->context, (const char *const *)call->operands, call->operand_count,
-                         &flags->layout, options, &tiles, &count));
-    const ks_status status = stitch(call, tiles, count);
-    ks_positions_free(tiles);
+    KS_TRY(try_output(call, flags->layout_out));
+    stitching job = {0};
+    ks_status status = begin_stitching(call, &job);
+    if (status == KS_OK)
+        status = write_results(call, &job);
+    end_stitching(&job);
     return status;
 }
 
@@ -139,7 +122,7 @@ const command stitch_command = {
     .details =
         "The tiles are files, or the series of one OME-TIFF. They lie on a --grid, or near the "
         "--positions in a file, which may also name them; with neither, where their stage "
-        "positions or their names say, or else each must overlap an earlier one. An output "
+        "positions or their names say, or else the grid is found from their sequence. An output "
         "named .ome.tif is a tiled pyramid. Reports each tile's top left "
         "corner in the mosaic. A tile that finds no match is placed from its neighbours and "
         "is not ok; if three quarters are not, the exit status is 3. A mosaic that does not "
