@@ -45,6 +45,7 @@ def test_a_scan_becomes_a_slide(kasane, scene, scan, schema):
     assert scan.errors(places(report)).max() < 0.1
     with tifffile.TiffFile(kasane.folder / "slide.ome.tif") as file:
         schema.validate(file.ome_metadata)
+        assert 'PhysicalSizeXUnit="µm"' in file.ome_metadata  # Bio-Formats cannot read &#181;
         pixels = tifffile.xml2dict(file.ome_metadata)["OME"]["Image"]["Pixels"]
         levels = [level.asarray() for level in file.series[0].levels]
         assert all(level.keyframe.is_tiled for level in file.series[0].levels)

@@ -158,7 +158,8 @@ double ks_xml_number(const ks_xml *element, const char *attribute, double otherw
     return end != value && isfinite(number) ? number : otherwise;
 }
 
-/* The result is ASCII, as TIFF asks. XML has no way to hold a control character. */
+/* The result is UTF-8: Bio-Formats takes no file for OME whose "µm" is written with a number. XML
+ * has no way to hold most control characters. */
 void ks_xml_append_escaped(ks_builder *builder, const char *text)
 {
     static const char *const entities[] = {
@@ -169,7 +170,7 @@ void ks_xml_append_escaped(ks_builder *builder, const char *text)
                                          : strchr("\t\r\n", (int)code) != NULL;
         if (code <= '>' && entities[code])
             ks_append_text(builder, entities[code]);
-        else if (code >= ' ' && code <= '~')
+        else if (allowed && code >= ' ' && (code <= '~' || code >= 0xa0))
             ks_append_character(builder, code);
         else
             ks_append_format(builder, "&#%u;", allowed ? code : 0xfffd);

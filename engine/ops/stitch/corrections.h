@@ -76,6 +76,18 @@ int ks_pick_overlaps(const ks_overlap all[], int count, int most, ks_overlap pic
 ks_status ks_cell_means(ks_context *context, const ks_image *image, float ceiling,
                         const ks_image *means);
 
+/* ks_register() without its warnings, which speak of its own options. */
+static inline ks_status ks_register_quietly(ks_context *context, const ks_image *reference,
+                                            const ks_image *moving,
+                                            const ks_register_options *options,
+                                            ks_registration *found)
+{
+    const ks_callbacks callbacks = ks_hush(context);
+    const ks_status status = ks_register(context, reference, moving, options, found);
+    context->callbacks = callbacks;
+    return status;
+}
+
 /* shading.c, lens.c and cycle.c set the findings. The last also places the tiles. */
 ks_status ks_estimate_shading(ks_mosaic *mosaic);
 ks_status ks_estimate_distortion(ks_mosaic *mosaic);

@@ -5,8 +5,6 @@
  *     tiles      each is turned by the motion's angle, and matched where the motion puts it */
 #include "ops/stitch/corrections.h"
 
-#include <kasane/register.h>
-
 enum {
     OVERVIEW_SIDE = 1024,
     BAND_BYTES = 32 << 20,
@@ -77,7 +75,8 @@ static ks_status match_overviews(ks_mosaic *mosaic, ks_stack *earlier, motion *f
     for (int i = 0; i < 2 && status == KS_OK; i++)
         status = make_overview(mosaic, i ? earlier : NULL, shapes[i], bin, &overviews[i]);
     if (status == KS_OK)
-        status = ks_register(mosaic->context, &overviews[0], &overviews[1], &options, &coarse);
+        status =
+            ks_register_quietly(mosaic->context, &overviews[0], &overviews[1], &options, &coarse);
     ks_image_destroy(&overviews[0]);
     ks_image_destroy(&overviews[1]);
     const ks_offset turn = cexp(I * coarse.angle * M_PI / 180);
@@ -111,7 +110,7 @@ static ks_status find_tile(ks_mosaic *mosaic, ks_stack *earlier, int index, ks_o
     KS_TRY(ks_stack_borrow(earlier, part, &around));
     options.expected_dx = creal(place) - left;
     options.expected_dy = cimag(place) - top;
-    KS_TRY(ks_register(mosaic->context, &tile, &around, &options, found));
+    KS_TRY(ks_register_quietly(mosaic->context, &tile, &around, &options, found));
     found->dx += left;
     found->dy += top;
     return KS_OK;

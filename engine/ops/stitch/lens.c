@@ -3,10 +3,6 @@
  * again on the corrected tiles, until nothing is. */
 #include "ops/stitch/corrections.h"
 
-#include <kasane/register.h>
-
-#include <stdlib.h>
-
 enum {
     MOST_OVERLAPS = 24,
     PATCHES = 6,
@@ -50,7 +46,7 @@ static ks_status add_patch(ks_mosaic *mosaic, const ks_overlap *overlap, ks_regi
     options.max_shift = fmax(REACH * ks_radius_of(tiles[0].shape), 4);
     options.max_residual = options.max_shift;
     ks_registration found;
-    KS_TRY(ks_register(mosaic->context, &parts[0], &parts[1], &options, &found));
+    KS_TRY(ks_register_quietly(mosaic->context, &parts[0], &parts[1], &options, &found));
     if (!found.ok)
         return KS_OK;
     centres[1] += found.dx + I * found.dy;

@@ -30,10 +30,11 @@ struct ks_mosaic {
     ks_context *context;
     ks_tile *tiles;
     int count;
-    ks_stack *model;   /* the first tile, if the tiles are stacks; else NULL */
-    ks_stack *open;    /* the file of the one that was read last */
-    ks_shape measured; /* the kind of image that is measured of them */
-    ks_part shown;     /* of each such tile; with no bands, what is measured */
+    ks_stack *model;     /* the first tile, if the tiles are stacks; else NULL */
+    ks_stack *own_model; /* the same, if it is a file */
+    ks_stack *open;      /* the file of the one that was read last */
+    ks_shape measured;   /* the kind of image that is measured of them */
+    ks_part shown;       /* of each such tile; with no bands, what is measured */
     ks_corrections corrections;
     ks_placement *placement; /* or NULL */
     int added_slices;        /* by the tiles' z */
@@ -79,6 +80,14 @@ ks_status ks_mosaic_measure_depth(ks_mosaic *mosaic);
 
 /* The mosaic's times, slices and bands. Its sides are those of the first tile. */
 ks_stack_shape ks_mosaic_planes(const ks_mosaic *mosaic);
+
+/* Silences the log, and returns the callbacks that the caller puts back. */
+static inline ks_callbacks ks_hush(ks_context *context)
+{
+    const ks_callbacks callbacks = context->callbacks;
+    context->callbacks.log = NULL;
+    return callbacks;
+}
 
 /* ks_stack_open() without warnings, for a file that is opened more than once. */
 ks_status ks_open_quietly(ks_context *context, const char *const *path, ks_stack **stack);

@@ -105,6 +105,15 @@ static ks_status start_findings(ks_mosaic *mosaic, const ks_slide_options *slide
     return KS_OK;
 }
 
+/* For places that are not final, so that nothing need be said of them. */
+static ks_status align_quietly(ks_mosaic *mosaic, const ks_stitch_options *options)
+{
+    const ks_callbacks callbacks = ks_hush(mosaic->context);
+    const ks_status status = ks_mosaic_align(mosaic, options);
+    mosaic->context->callbacks = callbacks;
+    return status;
+}
+
 /* The tiles are placed as they come, and then get back the places that they came with. */
 static ks_status measure_lens(ks_mosaic *mosaic, const ks_stitch_options *options)
 {
@@ -113,10 +122,7 @@ static ks_status measure_lens(ks_mosaic *mosaic, const ks_stitch_options *option
     if (!given)
         return KS_ERROR_MEMORY;
     memcpy(given, mosaic->tiles, mosaic->count * sizeof *given);
-    const ks_callbacks callbacks = context->callbacks;
-    context->callbacks.log = NULL;
-    ks_status status = ks_mosaic_align(mosaic, options);
-    context->callbacks = callbacks;
+    ks_status status = align_quietly(mosaic, options);
     if (status == KS_OK)
         status = ks_estimate_distortion(mosaic);
     memcpy(mosaic->tiles, given, mosaic->count * sizeof *given);
@@ -125,21 +131,23 @@ static ks_status measure_lens(ks_mosaic *mosaic, const ks_stitch_options *option
 }
 
 static ks_status place(ks_mosaic *mosaic, const ks_stitch_options *options,
-                       const ks_slide_options *slide)
+                       const ks_slide_options *slide, bool has_earlier)
 {
-    if (!slide->align && !(options && options->positioned))
-        return ks_fail(mosaic->context, KS_ERROR_OPTION,
-                       "--no-align needs positions, such as those of --positions-out");
-    if (!slide->align && mosaic->tiles->angle != 0 && !slide->align_to.path &&
-        !slide->align_to.stack)
-        return ks_fail(mosaic->context, KS_ERROR_OPTION,
-                       "these places lie in an earlier mosaic: name it with --align-to");
-    for (int i = 0; slide->align && i < mosaic->count; i++)
+    if (!slide->align) {
+        if (!options || !options->positioned)
+            return ks_fail(mosaic->context, KS_ERROR_OPTION,
+                           "--no-align needs positions, such as those of --positions-out");
+        if (mosaic->tiles->angle != 0 && !has_earlier)
+            return ks_fail(mosaic->context, KS_ERROR_OPTION,
+                           "these places lie in an earlier mosaic: name it with --align-to");
+        KS_TRY(ks_mosaic_shape(mosaic, &(ks_shape){0}));
+        return is_auto(slide->distortion) ? ks_estimate_distortion(mosaic) : KS_OK;
+    }
+    for (int i = 0; i < mosaic->count; i++)
         mosaic->tiles[i].angle = 0;
     if (is_auto(slide->distortion))
-        KS_TRY(slide->align ? measure_lens(mosaic, options) : ks_estimate_distortion(mosaic));
-    return slide->align ? ks_mosaic_align(mosaic, options)
-                        : ks_mosaic_shape(mosaic, &(ks_shape){0});
+        KS_TRY(measure_lens(mosaic, options));
+    return (has_earlier ? align_quietly : ks_mosaic_align)(mosaic, options);
 }
 
 static ks_status prepare(ks_mosaic *mosaic, const ks_stitch_options *options,
@@ -157,7 +165,8 @@ static ks_status prepare(ks_mosaic *mosaic, const ks_stitch_options *options,
     }
     ks_stack *earlier;
     KS_TRY(open_source(mosaic, slide->align_to, true, &earlier));
-    KS_TRY(place(mosaic, options, slide));
+    KS_TRY(place(mosaic, options, slide, earlier));
+    KS_TRY(ks_mosaic_measure_depth(mosaic));
     if (own->shades || own->evens)
         KS_TRY(ks_estimate_shading(mosaic));
     if (earlier && slide->align) {

@@ -14,8 +14,7 @@
 
 ks_status ks_open_quietly(ks_context *context, const char *const *path, ks_stack **stack)
 {
-    const ks_callbacks callbacks = context->callbacks;
-    context->callbacks.log = NULL;
+    const ks_callbacks callbacks = ks_hush(context);
     const ks_status status = ks_stack_open(context, path, 1, false, stack);
     context->callbacks = callbacks;
     return status;
@@ -61,7 +60,8 @@ ks_status ks_mosaic_find_model(ks_mosaic *mosaic)
         first->series ? KS_ERROR_ARGUMENT : ks_image_probe(mosaic->context, first->path, &info);
     if (status == KS_ERROR_MEMORY || (status == KS_OK && info.pages <= 1))
         return status;
-    KS_TRY(open_file(mosaic->context, first, false, &mosaic->model));
+    KS_TRY(open_file(mosaic->context, first, false, &mosaic->own_model));
+    mosaic->model = mosaic->own_model;
     KS_TRY(ks_stack_seek(mosaic->model, 0, &(bool){false}));
     if (ks_stack_planes(mosaic->model) > 0)
         return KS_OK;

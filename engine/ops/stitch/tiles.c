@@ -256,9 +256,7 @@ void ks_mosaic_destroy(ks_mosaic *mosaic)
     for (int i = 0; i < KS_COUNT(mosaic->corrections.opened); i++)
         ks_stack_close(mosaic->corrections.opened[i], KS_OK);
     ks_stack_close(mosaic->open, KS_OK);
-    if (mosaic->model != mosaic->tiles->stack)
-        ks_stack_close(mosaic->model, KS_OK);
-    if (mosaic)
-        ks_free(mosaic->placement);
+    ks_stack_close(mosaic->own_model, KS_OK);
+    ks_free(mosaic->placement);
     ks_free(mosaic);
 }
