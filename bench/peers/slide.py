@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import kasane
 import numpy as np
-from compare import PROGRAM, ROOT, print_table
+from compare import DATA, PROGRAM, ROOT, print_table
 
 sys.path.append(str(ROOT / "tests/stitch"))
 slides = import_module("slides")
@@ -70,6 +71,39 @@ def beside_peers(path: Path, python: str = "", *peers: str) -> Iterator[Sequence
         yield name, *found["seconds"], float(scan.errors(found["corners"]).max())
 
 
+def scenes(size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
+    """None of these had a part in choosing the defaults."""
+    yield "stained tissue", slides.specimen(size, seed=7)
+    for name in ("spacex.jpg", "landsat.png") if DATA else ():
+        photo = cv2.imread(f"{DATA}/photos/{name}", cv2.IMREAD_GRAYSCALE).astype(np.float32)
+        middle = photo[len(photo) // 5 : -len(photo) // 5, photo.shape[1] // 5 : -photo.shape[1] // 5]
+        small = cv2.resize(middle, size[::-1], interpolation=cv2.INTER_AREA)
+        yield name, 1000 + 100 * cv2.GaussianBlur(small, (0, 0), 0.6)[None]
+
+
+def corrections() -> Iterator[Sequence[object]]:
+    grid, tile = (4, 3), (240, 320)
+    shading = slides.vignette(tile)
+    for name, scene in scenes(slides.size_for(grid, tile)):
+
+        def run(faults: dict[str, Any], scene: Any = scene, **options: Any) -> tuple[Any, float, float]:
+            scan = slides.scan(scene, grid, tile, **faults)
+            mosaic = kasane.stitch(scan.tiles[:, 0], positions=scan.stage, **options)
+            places = slides.places(mosaic)
+            ok = [placed.ok for placed in mosaic.tiles]
+            origin = np.median((scan.corners - places)[ok], axis=0)
+            left = 100 * slides.shading_left(mosaic.image, scene[0], origin)
+            return mosaic.image, float(scan.errors(places)[ok].max()), float(left)
+
+        first, *flattened = run({"shading": shading}, flat="auto")
+        exposures = np.random.default_rng(1).uniform(0.8, 1.2, 12)
+        evened = run({"exposures": exposures}, even_exposure=True)[2]
+        undistorted = run({"distortion": -0.02}, distortion="auto")[1]
+        moved = {"shading": shading, "seed": 1, "angle": 0.5, "shift": 20 - 12j}
+        second = run(moved, flat="auto", align_to=first)[0]
+        yield name, *flattened, evened, undistorted, float(slides.worst_shift(first, second))
+
+
 def growth(path: Path) -> Iterator[Sequence[object]]:
     for side in 5, 16, 40:
         scan = write_scan(path, (side, side), 256, 2)
@@ -80,6 +114,11 @@ def growth(path: Path) -> Iterator[Sequence[object]]:
 
 
 if __name__ == "__main__":
+    print_table(
+        "12 tiles of 320x240; each figure is the worst",
+        ("", "vignetted: place px", "shading %", "exposure %", "distorted: place px", "cycle px"),
+        corrections(),
+    )
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "scan.ome.tif")
         print_table(

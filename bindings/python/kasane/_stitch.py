@@ -161,6 +161,7 @@ def _laid_out(
 
 
 def _plan(pieces: list[Piece], layout: Layout, options: dict[str, Any]) -> Plan:
+    """A flat or a mosaic with three axes has its channels at the shorter end."""
     arrays: list[_sources.Samples | None] = []
     for name in SOURCES:
         given = options.get(name)
@@ -168,10 +169,10 @@ def _plan(pieces: list[Piece], layout: Layout, options: dict[str, Any]) -> Plan:
             arrays.append(None)
             continue
         del options[name]
-        like_tiles = np.ndim(given) == len(options.get("axes") or "") or name == "align_to"
-        said = options if like_tiles and np.ndim(given) > 2 else {}
-        if np.ndim(given) == 3 and not like_tiles and np.shape(given)[0] < np.shape(given)[2]:
-            said = {"axes": "CYX"}
+        said = only("context", options) if name == "align_to" else {}
+        shape = np.shape(given)
+        if len(shape) != len(said.get("axes") or ""):
+            said["axes"] = "CYX" if len(shape) == 3 and shape[0] < shape[2] else None
         arrays.append(_samples(given, name, said))
     if options.get("distortion") is not None:
         options["distortion"] = str(options["distortion"])
