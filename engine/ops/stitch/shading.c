@@ -267,6 +267,7 @@ static ks_status survey_band(survey *state, int time)
 static ks_status survey_all(survey *state)
 {
     ks_mosaic *mosaic = state->mosaic;
+    KS_TRY(ks_mosaic_measure_depth(mosaic));
     const ks_stack planes = {.shape = ks_mosaic_planes(mosaic)};
     const int times = mosaic->corrections.evens ? planes.shape.times : 1;
     const int bands = planes.shape.bands;

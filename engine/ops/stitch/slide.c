@@ -1,9 +1,9 @@
 /* Getting a mosaic ready to be drawn:
  *
- *     open        the flat, the dark and the earlier mosaic, so that a mistake shows at once
- *     place       the tiles, and again once their distortion is known
- *     estimate    their shading and exposure
- *     align       them to the earlier mosaic */
+ *     open       the flat, the dark and the earlier mosaic, so that a mistake shows at once
+ *     estimate   distortion, then shading and exposure, each on the tiles as they align so far
+ *     place      the corrected tiles, since shading too draws a match aside a little
+ *     align      them to the earlier mosaic */
 #include "ops/stitch/corrections.h"
 
 #include <string.h>
@@ -114,40 +114,56 @@ static ks_status align_quietly(ks_mosaic *mosaic, const ks_stitch_options *optio
     return status;
 }
 
-/* The tiles are placed as they come, and then get back the places that they came with. */
-static ks_status measure_lens(ks_mosaic *mosaic, const ks_stitch_options *options)
+/* The tiles are placed for the estimate, and then get back the places that they came with. */
+static ks_status estimate_placed(ks_mosaic *mosaic, const ks_stitch_options *options,
+                                 ks_status (*estimate)(ks_mosaic *))
 {
-    ks_context *context = mosaic->context;
-    ks_tile *given = ks_alloc(context, mosaic->count, sizeof *given);
+    ks_tile *given = ks_alloc(mosaic->context, mosaic->count, sizeof *given);
     if (!given)
         return KS_ERROR_MEMORY;
     memcpy(given, mosaic->tiles, mosaic->count * sizeof *given);
     ks_status status = align_quietly(mosaic, options);
     if (status == KS_OK)
-        status = ks_estimate_distortion(mosaic);
+        status = estimate(mosaic);
     memcpy(mosaic->tiles, given, mosaic->count * sizeof *given);
     ks_free(given);
     return status;
 }
 
 static ks_status place(ks_mosaic *mosaic, const ks_stitch_options *options,
-                       const ks_slide_options *slide, bool has_earlier)
+                       const ks_slide_options *slide, ks_stack *earlier)
 {
-    if (!slide->align) {
-        if (!options || !options->positioned)
-            return ks_fail(mosaic->context, KS_ERROR_OPTION,
-                           "--no-align needs positions, such as those of --positions-out");
-        if (mosaic->tiles->angle != 0 && !has_earlier)
-            return ks_fail(mosaic->context, KS_ERROR_OPTION,
-                           "these places lie in an earlier mosaic: name it with --align-to");
-        KS_TRY(ks_mosaic_shape(mosaic, &(ks_shape){0}));
-        return is_auto(slide->distortion) ? ks_estimate_distortion(mosaic) : KS_OK;
-    }
+    const ks_corrections *own = &mosaic->corrections;
     for (int i = 0; i < mosaic->count; i++)
         mosaic->tiles[i].angle = 0;
     if (is_auto(slide->distortion))
-        KS_TRY(measure_lens(mosaic, options));
-    return (has_earlier ? align_quietly : ks_mosaic_align)(mosaic, options);
+        KS_TRY(estimate_placed(mosaic, options, ks_estimate_distortion));
+    if (own->shades)
+        KS_TRY(estimate_placed(mosaic, options, ks_estimate_shading));
+    KS_TRY((earlier ? align_quietly : ks_mosaic_align)(mosaic, options));
+    if (own->evens && !own->shades)
+        KS_TRY(ks_estimate_shading(mosaic));
+    if (!earlier)
+        return KS_OK;
+    ks_stack *measured;
+    KS_TRY(ks_stack_measured(earlier, true, &measured));
+    return ks_stack_close(measured, ks_align_to(mosaic, measured));
+}
+
+static ks_status keep_places(ks_mosaic *mosaic, const ks_stitch_options *options,
+                             const ks_slide_options *slide, ks_stack *earlier)
+{
+    const ks_corrections *own = &mosaic->corrections;
+    if (!options || !options->positioned)
+        return ks_fail(mosaic->context, KS_ERROR_OPTION,
+                       "--no-align needs positions, such as those of --positions-out");
+    if (mosaic->tiles->angle != 0 && !earlier)
+        return ks_fail(mosaic->context, KS_ERROR_OPTION,
+                       "these places lie in an earlier mosaic: name it with --align-to");
+    KS_TRY(ks_mosaic_shape(mosaic, &(ks_shape){0}));
+    if (is_auto(slide->distortion))
+        KS_TRY(ks_estimate_distortion(mosaic));
+    return own->shades || own->evens ? ks_estimate_shading(mosaic) : KS_OK;
 }
 
 static ks_status prepare(ks_mosaic *mosaic, const ks_stitch_options *options,
@@ -165,15 +181,7 @@ static ks_status prepare(ks_mosaic *mosaic, const ks_stitch_options *options,
     }
     ks_stack *earlier;
     KS_TRY(open_source(mosaic, slide->align_to, true, &earlier));
-    KS_TRY(place(mosaic, options, slide, earlier));
-    KS_TRY(ks_mosaic_measure_depth(mosaic));
-    if (own->shades || own->evens)
-        KS_TRY(ks_estimate_shading(mosaic));
-    if (earlier && slide->align) {
-        ks_stack *measured;
-        KS_TRY(ks_stack_measured(earlier, true, &measured));
-        KS_TRY(ks_stack_close(measured, ks_align_to(mosaic, measured)));
-    }
+    KS_TRY((slide->align ? place : keep_places)(mosaic, options, slide, earlier));
     own->findings->width = earlier ? earlier->shape.width : 0;
     own->findings->height = earlier ? earlier->shape.height : 0;
     return KS_OK;
