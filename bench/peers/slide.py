@@ -3,7 +3,7 @@
     scripts/bench slide [PYTHON [ASHLAR] [multiview-stitcher]]
 
 PYTHON is an interpreter that has those two, which get an environment of their own; ASHLAR needs
-Java. It runs alone unless the other is named, which takes a minute more. The scans are uncompressed.
+Java. It runs alone unless the other is named, which takes a minute more.
 """
 
 import json
@@ -75,8 +75,10 @@ def scenes(size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
     """None of these had a part in choosing the defaults."""
     yield "stained tissue", slides.specimen(size, seed=7)
     for name in ("spacex.jpg", "landsat.png") if DATA else ():
-        photo = cv2.imread(f"{DATA}/photos/{name}", cv2.IMREAD_GRAYSCALE).astype(np.float32)
-        middle = photo[len(photo) // 5 : -len(photo) // 5, photo.shape[1] // 5 : -photo.shape[1] // 5]
+        photo = np.array(cv2.imread(f"{DATA}/photos/{name}", cv2.IMREAD_GRAYSCALE), np.float32)
+        middle = photo[
+            len(photo) // 5 : -len(photo) // 5, photo.shape[1] // 5 : -photo.shape[1] // 5
+        ]
         small = cv2.resize(middle, size[::-1], interpolation=cv2.INTER_AREA)
         yield name, 1000 + 100 * cv2.GaussianBlur(small, (0, 0), 0.6)[None]
 
@@ -86,7 +88,9 @@ def corrections() -> Iterator[Sequence[object]]:
     shading = slides.vignette(tile)
     for name, scene in scenes(slides.size_for(grid, tile)):
 
-        def run(faults: dict[str, Any], scene: Any = scene, **options: Any) -> tuple[Any, float, float]:
+        def run(
+            faults: dict[str, Any], scene: Any = scene, **options: Any
+        ) -> tuple[Any, float, float]:
             scan = slides.scan(scene, grid, tile, **faults)
             mosaic = kasane.stitch(scan.tiles[:, 0], positions=scan.stage, **options)
             places = slides.places(mosaic)

@@ -13,14 +13,13 @@ KS_CPU_KERNEL(unshade)
     const int channels = shape.channels;
     if (job->planning)
         return;
-    float offsets[RUN * KS_MAX_CHANNELS];
-    float exposures[RUN * KS_MAX_CHANNELS];
+    float offsets[RUN * KS_MAX_CHANNELS] = {0};
+    float exposures[RUN * KS_MAX_CHANNELS] = {0};
     for (int i = 0; i < RUN * channels; i++) {
         offsets[i] = params->offset[i % channels];
         exposures[i] = params->exposure[i % channels];
     }
-    const double work = ks_shape_pixels(shape) * channels * KS_UNSHADE_NANOSECONDS_PER_SAMPLE;
-#pragma omp parallel for num_threads(ks_job_threads(job, work))
+#pragma omp parallel for num_threads(ks_job_threads(job, ks_unshade_nanoseconds(shape)))
     for (int y = 0; y < shape.height; y++) {
         const float *gains = ks_present(&job->inputs[1]) ? ks_image_row(&job->inputs[1], y) : NULL;
         const float *darks = ks_present(&job->inputs[2]) ? ks_image_row(&job->inputs[2], y) : NULL;

@@ -21,7 +21,10 @@ typedef struct ks_lens_params {
     float distortion;
 } ks_lens_params;
 
-#define KS_UNSHADE_NANOSECONDS_PER_SAMPLE 0.3
+static inline double ks_unshade_nanoseconds(ks_shape tile)
+{
+    return 0.3 * ks_shape_pixels(tile) * tile.channels;
+}
 
 KS_CPU_DECLARE(unshade);
 KS_CPU_DECLARE(lens_map);

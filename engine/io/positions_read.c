@@ -205,8 +205,8 @@ static ks_status place_given(position_list *list, const char *const paths[], int
 static bool lists_series(const position_list *list, const char *const paths[], int path_count)
 {
     const position *first = list->entries;
-    for (const position *entry = first; entry < first + list->count; entry++)
-        if (entry->name && (!entry->series || strcmp(entry->name, first->name) != 0))
+    for (const position *entry = first; first->name && entry < first + list->count; entry++)
+        if (!entry->series || strcmp(entry->name, first->name) != 0)
             return false;
     return path_count > 0 && (first->series || (path_count == 1 && ks_names_ome(*paths)));
 }

@@ -30,37 +30,31 @@ static inline double mean_of_known(double a, double b, double c, double d)
 #define ROUNDED(a, b, c, d) (((a) + (b) + (c) + (d) + 2) >> 2)
 #define ROUNDED_WIDE(a, b, c, d) ROUNDED((int64_t)(a), b, c, d)
 
-/* `count` pixels, each from one of each row and the pixel `step` samples after it. */
-#define HALVE(T, mean)                                                                           \
-    _Pragma("omp simd") for (ptrdiff_t x = 0; x < count; x++) for (int c = 0; c < channels; c++) \
-    {                                                                                            \
-        const T *above = (const T *)rows[0] + 2 * x * channels + c;                              \
-        const T *below = (const T *)rows[1] + 2 * x * channels + c;                              \
-        ((T *)half)[x * channels + c] = (T)mean(*above, above[step], *below, below[step]);       \
-    }                                                                                            \
-    break
+/* Each of `count` pixels is the mean of one from each row and of those `step` samples after them.
+ */
+#define HALVE(name, T, mean)                                               \
+    if (type == (name))                                                    \
+        for (ptrdiff_t x = 0; x < count; x++)                              \
+            for (int c = 0; c < channels; c++) {                           \
+                const ptrdiff_t at = 2 * x * channels + c;                 \
+                const T *above = (const T *)rows[0] + at;                  \
+                const T *below = (const T *)rows[1] + at;                  \
+                ((T *)half)[x * channels + c] =                            \
+                    (T)mean(above[0], above[step], below[0], below[step]); \
+            }
 
-static inline __attribute__((always_inline)) void
-halve_pixels(ks_type type, int channels, const char *const rows[2], int step, int count, void *half)
+static inline __attribute__((always_inline)) void halve_pixels(ks_type type, int channels,
+                                                               const char *const rows[2], int step,
+                                                               int count, void *restrict half)
 {
-    switch (type) {
-    case KS_U8:
-        HALVE(uint8_t, ROUNDED);
-    case KS_I8:
-        HALVE(int8_t, ROUNDED);
-    case KS_U16:
-        HALVE(uint16_t, ROUNDED);
-    case KS_I16:
-        HALVE(int16_t, ROUNDED);
-    case KS_U32:
-        HALVE(uint32_t, ROUNDED_WIDE);
-    case KS_I32:
-        HALVE(int32_t, ROUNDED_WIDE);
-    case KS_F32:
-        HALVE(float, mean_of_known);
-    case KS_F64:
-        HALVE(double, mean_of_known);
-    }
+    HALVE(KS_U8, uint8_t, ROUNDED)
+    HALVE(KS_I8, int8_t, ROUNDED)
+    HALVE(KS_U16, uint16_t, ROUNDED)
+    HALVE(KS_I16, int16_t, ROUNDED)
+    HALVE(KS_U32, uint32_t, ROUNDED_WIDE)
+    HALVE(KS_I32, int32_t, ROUNDED_WIDE)
+    HALVE(KS_F32, float, mean_of_known)
+    HALVE(KS_F64, double, mean_of_known)
 }
 
 /* An odd last row or column stands for two. */

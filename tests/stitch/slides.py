@@ -1,4 +1,4 @@
-"""Scans with a known truth: stained nuclei and tissue under a microscope that has the usual faults."""
+"""Scans with a known truth: stained tissue under a microscope that has the usual faults."""
 
 from dataclasses import dataclass
 

@@ -106,7 +106,8 @@ def test_a_further_cycle_lies_on_the_first(kasane, scene, angle, shift):
     slides.scan(other, GRID, TILE, **moved).save(kasane.folder / "2.ome.tif")
     kasane.run("stitch", "1.ome.tif", "-o", "a.ome.tif")
     again = "stitch", "2.ome.tif", "--channel", "DAPI", "--align-to", "a.ome.tif"
-    report = kasane.json(*again, "--positions-out", "p.csv", "-o", "b.ome.tif")
+    budget = ("--max-memory", "8M") if angle == 0.5 else ()  # then only a tile's middle is sought
+    report = kasane.json(*again, *budget, "--positions-out", "p.csv", "-o", "b.ome.tif")
     assert report["matched"] == 12
     assert report["angle"] == pytest.approx(angle, abs=0.005)
     kasane.run(*again, "--positions", "p.csv", "--no-align", "-o", "c.ome.tif")

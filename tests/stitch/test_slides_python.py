@@ -1,6 +1,7 @@
 """From a scan to a slide: the layout that the files give, and the pyramids."""
 
 import dataclasses
+import itertools
 import json
 
 import kasane as ks
@@ -55,7 +56,7 @@ def test_a_scan_becomes_a_slide(kasane, scene, scan, schema):
         9000 - PIXEL * places(report)[0, 0], abs=PIXEL
     )
     assert len(levels) == 3
-    for finer, coarser in zip(levels, levels[1:], strict=False):
+    for finer, coarser in itertools.pairwise(levels):
         assert_allclose(coarser, halved(finer), atol=0.5)
     origin = np.median(scan.corners - places(report), axis=0)
     for drawn, truth in zip(levels[0], scene, strict=True):

@@ -130,8 +130,7 @@ ks_resource ks_stage_unshade(ks_graph *graph, ks_resource tile, ks_resource gain
         .gl = unshade_on_gl,
     };
     const ks_pass pass = {&kernel, .inputs = {tile, gains, darks}, .params = params,
-                          .cpu_nanoseconds = ks_shape_pixels(tile.shape) * tile.shape.channels *
-                                             KS_UNSHADE_NANOSECONDS_PER_SAMPLE};
+                          .cpu_nanoseconds = ks_unshade_nanoseconds(tile.shape)};
     return ks_graph_apply(graph, &pass, ks_shape_retyped(tile.shape, type));
 }
 

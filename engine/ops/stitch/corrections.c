@@ -40,13 +40,22 @@ size_t ks_loaded_bytes(const ks_mosaic *mosaic, int index)
     return ks_shape_bytes(loaded_shape(mosaic, index, mosaic->slots[index].shape));
 }
 
-uint64_t ks_tile_stamp(const ks_mosaic *mosaic, int index)
+size_t ks_correcting_bytes(const ks_mosaic *mosaic)
+{
+    const ks_corrections *own = &mosaic->corrections;
+    const ks_shape tile = mosaic->slots[0].shape;
+    const int fields = (own->flat || own->shades) + (own->dark != NULL);
+    const int for_warp = ks_tile_is_warped(mosaic, 0) ? 2 + 2 * tile.channels : 0;
+    return ks_shape_bytes(ks_shape_as(tile, fields * tile.channels + for_warp, KS_F32));
+}
+
+ks_resampling ks_resampling_of(const ks_mosaic *mosaic, int index)
 {
     const ks_tile *tile = &mosaic->tiles[index];
     const ks_warp_options *drawing = mosaic->corrections.drawing;
-    const double facts[] = {tile->angle, tile->x, tile->y, drawing ? drawing->interpolation : 0};
-    const bool is_placed = drawing && ks_tile_is_warped(mosaic, index);
-    return ks_hash(KS_HASH_SEED, facts, is_placed ? sizeof facts : sizeof *facts);
+    if (!drawing || !ks_tile_is_warped(mosaic, index))
+        return (ks_resampling){tile->angle, .interpolation = -1};
+    return (ks_resampling){tile->angle, tile->x, tile->y, drawing->interpolation};
 }
 
 static ks_lens_params lens_of(const ks_mosaic *mosaic, int index)

@@ -45,7 +45,8 @@ static inline double ks_radius_of(ks_shape tile)
 bool ks_tile_is_warped(const ks_mosaic *mosaic, int index);
 int ks_tile_margin(const ks_mosaic *mosaic, int index, int axis);
 size_t ks_loaded_bytes(const ks_mosaic *mosaic, int index);
-uint64_t ks_tile_stamp(const ks_mosaic *mosaic, int index); /* changes with its resampling */
+size_t ks_correcting_bytes(const ks_mosaic *mosaic); /* that one tile takes on its way */
+ks_resampling ks_resampling_of(const ks_mosaic *mosaic, int index);
 
 /* Replaces the image, or on failure leaves it. */
 ks_status ks_correct_tile(ks_mosaic *mosaic, int index, ks_image *image);

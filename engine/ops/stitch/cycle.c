@@ -11,6 +11,7 @@ enum {
     MOST_TRIED = 32,
     ENOUGH_FOUND = 9,
     NARROWEST = 16,
+    BYTES_A_PIXEL = 128, /* that a search takes, with its surroundings */
 };
 
 #define NEAR 0.03 /* of a tile's radius: how far two good mosaics may differ */
@@ -30,6 +31,12 @@ typedef struct sample {
 static double degrees_of(ks_offset turn)
 {
     return carg(turn) * 180 / M_PI;
+}
+
+/* The side of the square that the budget lets us look for. */
+static double affordable_side(const ks_mosaic *mosaic)
+{
+    return fmax(sqrt((double)ks_mosaic_available(mosaic) / BYTES_A_PIXEL), 4 * NARROWEST);
 }
 
 /* Of the stack, or without one of the mosaic. */
@@ -66,7 +73,7 @@ static ks_status match_overviews(ks_mosaic *mosaic, ks_stack *earlier, motion *f
     ks_shape shapes[2] = {[1] = ks_part_shape(earlier, ks_stack_group(earlier, 0, 0))};
     KS_TRY(ks_mosaic_shape(mosaic, &shapes[0]));
     const int bin = (int)ceil(sqrt(fmax(ks_shape_pixels(shapes[0]), ks_shape_pixels(shapes[1]))) /
-                              OVERVIEW_SIDE);
+                              fmin(OVERVIEW_SIDE, affordable_side(mosaic)));
     ks_image overviews[2] = {0};
     ks_register_options options = ks_register_defaults();
     options.model = KS_MODEL_RIGID;
@@ -74,6 +81,7 @@ static ks_status match_overviews(ks_mosaic *mosaic, ks_stack *earlier, motion *f
     ks_status status = KS_OK;
     for (int i = 0; i < 2 && status == KS_OK; i++)
         status = make_overview(mosaic, i ? earlier : NULL, shapes[i], bin, &overviews[i]);
+    ks_mosaic_unload_all(mosaic);
     if (status == KS_OK)
         status =
             ks_register_quietly(mosaic->context, &overviews[0], &overviews[1], &options, &coarse);
@@ -86,33 +94,36 @@ static ks_status match_overviews(ks_mosaic *mosaic, ks_stack *earlier, motion *f
     return status;
 }
 
-/* Looks for the turned tile with its corner near `place`. The result's dx and dy are that corner.
- */
+/* Looks for the turned tile, or its middle, with its corner near `place`. The result's dx and dy
+ * are that corner. The reach is given in radii. */
 static ks_status find_tile(ks_mosaic *mosaic, ks_stack *earlier, int index, ks_offset place,
                            ks_register_options options, ks_registration *found)
 {
-    const ks_shape shape = mosaic->slots[index].shape;
-    const double reach = options.max_shift = fmax(options.max_shift * ks_radius_of(shape), 8);
-    const double left = fmax(floor(creal(place) - reach), 0);
-    const double top = fmax(floor(cimag(place) - reach), 0);
-    const double width =
-        fmin(ceil(creal(place) + reach) + shape.width, earlier->shape.width) - left;
-    const double height =
-        fmin(ceil(cimag(place) + reach) + shape.height, earlier->shape.height) - top;
-    *found = (ks_registration){0};
-    if (fmin(width, height) < reach + NARROWEST)
-        return KS_OK;
-    ks_part part = ks_stack_group(earlier, 0, 0);
-    part.area = (ks_region){(int)left, (int)top, (int)width, (int)height};
     ks_image tile;
-    ks_image around;
     KS_TRY(ks_mosaic_fetch(mosaic, index, 0, &tile));
-    KS_TRY(ks_stack_borrow(earlier, part, &around));
-    options.expected_dx = creal(place) - left;
-    options.expected_dy = cimag(place) - top;
-    KS_TRY(ks_register_quietly(mosaic->context, &tile, &around, &options, found));
-    found->dx += left;
-    found->dy += top;
+    const int trim[] = {(int)fmax((tile.shape.width - affordable_side(mosaic)) / 2, 0),
+                        (int)fmax((tile.shape.height - affordable_side(mosaic)) / 2, 0)};
+    tile = ks_image_crop(&tile, trim[0], trim[1], tile.shape.width - 2 * trim[0],
+                         tile.shape.height - 2 * trim[1]);
+    const ks_offset at = place + trim[0] + I * trim[1];
+    const double reach = options.max_shift = fmax(options.max_shift * ks_radius_of(tile.shape), 8);
+    const double left = fmax(floor(creal(at) - reach), 0);
+    const double top = fmax(floor(cimag(at) - reach), 0);
+    const double right = fmin(ceil(creal(at) + reach) + tile.shape.width, earlier->shape.width);
+    const double bottom = fmin(ceil(cimag(at) + reach) + tile.shape.height, earlier->shape.height);
+    *found = (ks_registration){0};
+    if (fmin(right - left, bottom - top) >= reach + NARROWEST) {
+        ks_part part = ks_stack_group(earlier, 0, 0);
+        part.area = (ks_region){(int)left, (int)top, (int)(right - left), (int)(bottom - top)};
+        ks_image around;
+        KS_TRY(ks_stack_borrow(earlier, part, &around));
+        options.expected_dx = creal(at) - left;
+        options.expected_dy = cimag(at) - top;
+        KS_TRY(ks_register_quietly(mosaic->context, &tile, &around, &options, found));
+        found->dx += left - trim[0];
+        found->dy += top - trim[1];
+    }
+    ks_mosaic_unload(mosaic, index);
     return KS_OK;
 }
 
@@ -230,7 +241,6 @@ ks_status ks_align_to(ks_mosaic *mosaic, ks_stack *measured)
         if (support && !found.ok)
             KS_TRY(
                 find_tile(mosaic, measured, i, place, search_options(KS_MODEL_SHIFT, FAR), &found));
-        ks_mosaic_unload(mosaic, i);
         tile->x = found.ok ? found.dx : creal(place);
         tile->y = found.ok ? found.dy : cimag(place);
         matched += tile->ok = found.ok;

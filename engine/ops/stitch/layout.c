@@ -111,7 +111,7 @@ static ks_status list_tiles(finder *found, bool with_stage)
     ks_status status = KS_OK;
     if (ks_file_has_areas(*found->paths))
         KS_TRY(ks_open_quietly(found->context, found->paths, &first));
-    const bool is_ome = ks_stack_metadata(first)->convention == KS_CONVENTION_OME;
+    const bool is_ome = first && ks_stack_metadata(first)->convention == KS_CONVENTION_OME;
     if (is_ome) {
         found->side = first->shape.width;
         if (found->context->options.series == KS_AUTO)

@@ -8,10 +8,16 @@
 
 #include <kasane/slide.h>
 
+/* What a loaded tile depends on, beside the corrections. */
+typedef struct ks_resampling {
+    double angle, x, y;
+    int interpolation;
+} ks_resampling;
+
 typedef struct ks_tile_slot {
     ks_shape shape;
-    ks_image image;   /* zeroed unless it is loaded */
-    uint64_t stamp;   /* that it had then */
+    ks_image image; /* zeroed unless it is loaded */
+    ks_resampling resampling;
     int older, newer; /* in the ring of loaded tiles */
 } ks_tile_slot;
 
@@ -20,7 +26,7 @@ typedef struct ks_corrections {
     ks_findings *findings;
     bool shades, evens;             /* by the findings */
     ks_stack *flat, *dark;          /* or NULL */
-    ks_stack *opened[3];            /* those two and the earlier mosaic, as far as they are files */
+    ks_stack *opened[2];            /* those two, as far as they are files */
     ks_image gains, darks;          /* float32, or zeroed */
     int band;                       /* that these start with */
     const ks_warp_options *drawing; /* NULL while the tiles are measured */

@@ -47,16 +47,12 @@ static bool is_auto(const char *text)
 
 /* What the context says of the tiles' files does not hold for this one, but for the channel that is
  * measured in a mosaic: the one of that name, or else of the same number. */
-static ks_status open_source(ks_mosaic *mosaic, ks_source source, bool measured, ks_stack **stack)
+static ks_status open_source(ks_mosaic *mosaic, ks_source source, bool measured, ks_stack **opened)
 {
     ks_context *context = mosaic->context;
     const ks_context_options usual = context->options;
-    *stack = source.stack;
     if (source.stack || !source.path || is_auto(source.path))
         return KS_OK;
-    ks_stack **opened = mosaic->corrections.opened;
-    while (*opened)
-        opened++;
     context->options.axes = NULL;
     context->options.series = KS_AUTO;
     context->options.pyramid_level = 0;
@@ -70,13 +66,14 @@ static ks_status open_source(ks_mosaic *mosaic, ks_source source, bool measured,
     if (status == KS_OK)
         status = ks_stack_seek(*opened, 0, &(bool){false});
     context->options = usual;
-    *stack = *opened;
     return status;
 }
 
-static ks_status open_field(ks_mosaic *mosaic, ks_source source, const char *name, ks_stack **field)
+static ks_status open_field(ks_mosaic *mosaic, ks_source source, const char *name,
+                            ks_stack **opened, ks_stack **field)
 {
-    KS_TRY(open_source(mosaic, source, false, field));
+    KS_TRY(open_source(mosaic, source, false, opened));
+    *field = source.stack ? source.stack : *opened;
     return *field ? ks_check_field(mosaic, *field, source.stack ? name : source.path) : KS_OK;
 }
 
@@ -173,18 +170,20 @@ static ks_status prepare(ks_mosaic *mosaic, const ks_stitch_options *options,
     own->shades = is_auto(slide->flat.path);
     own->evens = slide->even_exposure;
     KS_TRY(start_findings(mosaic, slide));
-    KS_TRY(open_field(mosaic, slide->flat, "the flat", &own->flat));
-    KS_TRY(open_field(mosaic, slide->dark, "the dark", &own->dark));
+    KS_TRY(open_field(mosaic, slide->flat, "the flat", &own->opened[0], &own->flat));
+    KS_TRY(open_field(mosaic, slide->dark, "the dark", &own->opened[1], &own->dark));
     if (slide->findings) {
         memcpy(own->findings, slide->findings, own->findings->size);
         return KS_OK;
     }
-    ks_stack *earlier;
-    KS_TRY(open_source(mosaic, slide->align_to, true, &earlier));
-    KS_TRY((slide->align ? place : keep_places)(mosaic, options, slide, earlier));
+    ks_stack *opened = NULL;
+    ks_status status = open_source(mosaic, slide->align_to, true, &opened);
+    ks_stack *earlier = opened ? opened : slide->align_to.stack;
+    if (status == KS_OK)
+        status = (slide->align ? place : keep_places)(mosaic, options, slide, earlier);
     own->findings->width = earlier ? earlier->shape.width : 0;
     own->findings->height = earlier ? earlier->shape.height : 0;
-    return KS_OK;
+    return ks_stack_close(opened, status);
 }
 
 ks_status ks_mosaic_prepare(ks_mosaic *mosaic, const ks_stitch_options *options,

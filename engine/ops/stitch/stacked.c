@@ -99,7 +99,7 @@ static ks_status read_part(ks_stack *stack, ks_part part, ks_shape *shape, ks_im
 
 ks_status ks_stacked_tile_read(ks_mosaic *mosaic, int index, ks_shape *shape, ks_image *image)
 {
-    ks_stack *tile;
+    ks_stack *tile = mosaic->model;
     ks_stack *view = NULL;
     KS_TRY(ks_mosaic_open_tile(mosaic, index, &tile));
     KS_TRY(check_like_model(mosaic, index, tile->shape));

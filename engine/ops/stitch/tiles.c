@@ -68,6 +68,7 @@ size_t ks_mosaic_available(const ks_mosaic *mosaic)
 void ks_mosaic_budget(ks_mosaic *mosaic, size_t reserved)
 {
     const size_t available = ks_mosaic_available(mosaic);
+    reserved += ks_correcting_bytes(mosaic);
     const size_t half = available > reserved ? (available - reserved) / 2 : 0;
     mosaic->room = half < LARGEST_CACHE ? half : LARGEST_CACHE;
     make_room(mosaic, 0, 0);
@@ -180,10 +181,11 @@ static ks_status load(ks_mosaic *mosaic, int index)
 ks_status ks_mosaic_fetch(ks_mosaic *mosaic, int index, int kept, ks_image *view)
 {
     ks_tile_slot *slot = &mosaic->slots[index];
-    const uint64_t stamp = ks_tile_stamp(mosaic, index);
-    if (slot->stamp != stamp)
+    const ks_resampling had = slot->resampling;
+    const ks_resampling wanted = slot->resampling = ks_resampling_of(mosaic, index);
+    if (had.angle != wanted.angle || had.x != wanted.x || had.y != wanted.y ||
+        had.interpolation != wanted.interpolation)
         ks_mosaic_unload(mosaic, index);
-    slot->stamp = stamp;
     if (slot->image.data) {
         leave_ring(mosaic->slots, index);
     } else {
