@@ -156,6 +156,6 @@ def test_a_mosaic_is_shown_and_saved_as_the_command_makes_it(view, photo):
     expected = view.json(*words, "-o", "written.tif")
     shown = render(view, *words, QUICK, "--show=mosaic", "--cursor=200,150")[1]
     assert shown.items() >= expected.items()
-    assert shown["cursor"][0]["values"] == [photo[350, 500, 1]]
+    assert shown["cursor"][0]["value"] == photo[350, 500, 1]
     view.run("view", *words, "--frames=1", QUICK, "-o", "saved.tif")
     assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()

@@ -116,6 +116,12 @@ static inline int ks_axis_of(const ks_alignment *alignment, ks_offset offset)
            fabs(creal(offset)) * ks_tile_side(alignment, 0, 1);
 }
 
+/* Whether the tiles stray so far from the layout that a window around it holds rivals. */
+static inline bool ks_is_loose(const ks_alignment *alignment)
+{
+    return alignment->scatter > 0.05 * alignment->side;
+}
+
 /* The nearest of 1, i, -1 and -i. */
 static inline ks_offset ks_direction_of(const ks_alignment *alignment, ks_offset offset)
 {

@@ -106,6 +106,8 @@ static ks_status mend_chain(ks_alignment *alignment)
         alignment->groups[i] = holds ? alignment->groups[i - 1] : i;
         work.pieces += !holds;
     }
+    if (alignment->repeats && work.pieces == alignment->count)
+        return KS_OK;
     for (int pass = 0; pass < 2; pass++)
         for (int gap = 2; gap < alignment->count && work.pieces > 1 && work.tries < work.allowed;
              gap++)

@@ -12,6 +12,7 @@
 #define LEAST_UNCERTAINTY 0.01 /* pixels */
 #define LEAST_SCATTER 1.0
 #define LEAST_OUTLIER 0.1
+#define MOST_EXCUSED 2.0 /* by a match's own uncertainty */
 #define CONTRADICTION 1.0
 
 typedef struct workspace {
@@ -98,7 +99,9 @@ static bool drop_outliers(ks_alignment *alignment, const workspace *work)
     double worst = 0;
     for (int i = 0; i < alignment->pair_count; i++) {
         const ks_pair *pair = &alignment->pairs[i];
-        const double off = work->misfits[i] = is_matched(pair) * ks_misfit(pair, alignment->places);
+        const double misfit = is_matched(pair) * ks_misfit(pair, alignment->places);
+        const double off = work->misfits[i] =
+            misfit > fmin(2.5 * pair->match.uncertainty, MOST_EXCUSED) ? misfit : 0;
         work->worst[pair->first] = fmax(work->worst[pair->first], off);
         work->worst[pair->second] = fmax(work->worst[pair->second], off);
         worst = fmax(worst, off);

@@ -8,6 +8,7 @@
 
 enum {
     LARGEST_BIN = 16,
+    QUICK_SIDE = 256,
     NEARLY_STILL = 16, /* pixels */
 };
 
@@ -32,8 +33,9 @@ static void keep_better(ks_match *best, ks_match match)
 {
     if (best->confidence > 0 &&
         cabs(match.offset - best->offset) < 1.5 + match.noise + best->noise) { /* the same match */
-        const ks_match other = match.uncertainty < best->uncertainty ? *best : match;
-        *best = match.uncertainty < best->uncertainty ? match : *best;
+        const bool is_finer = match.noise < best->noise;
+        const ks_match other = is_finer ? *best : match;
+        *best = is_finer ? match : *best;
         best->confidence = fmax(best->confidence, other.confidence);
         best->features = fmax(best->features, other.features);
         best->unrivalled |= other.unrivalled;
@@ -62,6 +64,21 @@ static ks_status confirm_finely(ks_matcher *m, ks_match *match)
     return KS_OK;
 }
 
+/* A large overlap mostly shows plenty of features even when it is binned. Dust gives that many only
+ * where the tiles are nearly at rest. */
+static ks_status weigh_quickly(ks_matcher m, bool may_rest, ks_match *match)
+{
+    ks_matcher quick = m;
+    ks_match binned = *match;
+    quick.bin = (int)fmin(m.alignment->side / QUICK_SIDE, 4) & ~1;
+    if (quick.bin > m.bin && cabs(match->offset) > m.alignment->side / 2)
+        KS_TRY(ks_weigh(&quick, true, &binned));
+    if (binned.features < KS_PLENTY)
+        return ks_weigh(&m, may_rest, match);
+    *match = binned;
+    return KS_OK;
+}
+
 /* Noise hides how well soft features agree. */
 static ks_status count_coarser(ks_matcher m, ks_match *match)
 {
@@ -82,19 +99,23 @@ static ks_status match_at_bin(ks_matcher *m, ks_window within, ks_match *best)
     ks_match match;
     KS_TRY(ks_look(m, within, &match));
     const bool unrivalled = match.confidence >= KS_MATCHED;
-    if (match.confidence < WORTH_CONFIRMING ||
+    const bool is_another_period = best->repeats && match.correlation <= best->correlation;
+    if (match.confidence < WORTH_CONFIRMING || is_another_period ||
         (ks_is_sure(best) && cabs(match.offset - best->offset) < m->bin))
         return KS_OK;
     KS_TRY(confirm_finely(m, &match));
     if (match.confidence < KS_MATCHED)
         return KS_OK;
-    KS_TRY(
-        ks_weigh(m, alignment->options.positioned && cabs(within.expected) < NEARLY_STILL, &match));
-    if (!within.predicted || !alignment->known[ks_axis_of(alignment, within.expected)]) {
+    KS_TRY(weigh_quickly(*m, alignment->options.positioned && cabs(within.expected) < NEARLY_STILL,
+                         &match));
+    if (!within.predicted || alignment->repeats || ks_is_loose(alignment) ||
+        !alignment->known[ks_axis_of(alignment, within.expected)]) {
         KS_TRY(count_coarser(*m, &match));
         KS_TRY(ks_examine(m, &match));
     }
     match.unrivalled = unrivalled;
+    if (alignment->repeats && match.confidence > 0)
+        KS_TRY(ks_check_clearance(m, &match));
     match.predicted = within.predicted;
     if (match.distinct || match.confidence >= KS_LIKELY)
         keep_better(best, match);
@@ -125,7 +146,9 @@ ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window with
         m.bin = bin;
         const double before = pair->match.confidence;
         KS_TRY(match_at_bin(&m, within, &pair->match));
-        if (ks_is_sure(&pair->match) && pair->match.confidence != before)
+        const ks_match *best = &pair->match;
+        if (best->repeats ? best->confidence >= KS_SURE
+                          : ks_is_sure(best) && best->confidence != before)
             break;
     }
     return KS_OK;

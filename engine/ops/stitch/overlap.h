@@ -7,6 +7,7 @@
 #include <kasane/register.h>
 
 #define KS_MATCHED 0.5        /* confidence */
+#define KS_PLENTY 16.0        /* of features: a part of them says as much */
 #define KS_CONFIRMING_REACH 4 /* binned pixels */
 
 typedef struct ks_matcher {
@@ -30,6 +31,9 @@ ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match);
 
 /* rivals.c: sets `distinct` and `repeats`. */
 ks_status ks_examine(const ks_matcher *m, ks_match *match);
+
+/* In a repeating scene: sets `unrivalled` if the stage could not have reached another period. */
+ks_status ks_check_clearance(const ks_matcher *m, ks_match *match);
 
 /* pattern.c: the last gives an area of a tile without the camera's pattern. Destroy the images
  * even after a failure. */

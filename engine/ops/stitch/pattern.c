@@ -8,6 +8,7 @@ enum {
     LEAST_SAMPLES = 3,
     MOST_SAMPLES = 9,
     PROBING_BIN = 2,
+    PROBING_SIDE = 512, /* of a corner, where matches are made */
     SMALLEST_SIDE = 32,
 };
 
@@ -56,6 +57,12 @@ static ks_status probe(ks_mosaic *mosaic, const int samples[], int count, bool *
         ks_evidence evidence;
         KS_TRY(ks_mosaic_fetch(mosaic, samples[i], 0, &tiles[0]));
         KS_TRY(ks_mosaic_fetch(mosaic, samples[(i + (count - 1) / 2) % count], 1, &tiles[1]));
+        const ks_shape shape = tiles->shape;
+        const int width = ks_min(shape.width, PROBING_SIDE);
+        const int height = ks_min(shape.height, PROBING_SIDE);
+        for (int k = 0; k < 2; k++)
+            tiles[k] = ks_image_crop(&tiles[k], i % 2 * (shape.width - width),
+                                     i % 2 * (shape.height - height), width, height);
         KS_TRY(ks_weigh_evidence(mosaic->context, tiles, NULL, PROBING_BIN, &evidence));
         lead += evidence.correlation > ALIKE ? 1 : evidence.correlation > -ALIKE / 2 ? -1 : -count;
     }

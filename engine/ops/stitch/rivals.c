@@ -3,12 +3,24 @@
 #include "ops/stitch/overlap.h"
 
 enum {
-    RIVAL_SEARCH = 256
+    RIVAL_SEARCH = 256,
+    CLEARANCE = 6,        /* times the scatter, which wrong periods make look smaller than it is */
+    LEAST_CLEARANCE = 12, /* pixels */
 };
 
-/* The offset at which the end of the overlap fits best on the rest of the first tile. */
-static ks_status find_rival(const ks_matcher *m, ks_offset offset, ks_match *rival)
+/* Keeps the middle of an area's extent across the axis. */
+static void narrow(ks_region *area, int axis, int most)
 {
+    int *length = axis ? &area->width : &area->height;
+    const int excess = ks_max(*length - most, 0);
+    *(axis ? &area->x : &area->y) += excess / 2;
+    *length -= excess;
+}
+
+/* The offset at which the end of the overlap fits best on the rest of the first tile. */
+static ks_status find_rival(const ks_matcher *m, const ks_match *match, ks_match *rival)
+{
+    const ks_offset offset = match->offset;
     const int axis = ks_axis_of(m->alignment, offset);
     const bool forward = ks_along(offset, axis) > 0;
     ks_region areas[2];
@@ -22,6 +34,8 @@ static ks_status find_rival(const ks_matcher *m, ks_offset offset, ks_match *riv
     *lengths[0] -= end;
     *starts[1] += forward ? *lengths[1] - end : 0;
     *lengths[1] = end;
+    for (int i = 0; i < 2 && match->features >= KS_PLENTY; i++)
+        narrow(&areas[i], axis, m->bin * RIVAL_SEARCH);
     return ks_register_areas(m, areas, (ks_window){.reach = NAN}, RIVAL_SEARCH, rival);
 }
 
@@ -58,7 +72,8 @@ static void trim(const ks_matcher *m, ks_offset period, ks_region areas[2])
     }
 }
 
-/* Each tile takes its other period from its own side of the overlap, so they share no noise. */
+/* Each tile takes its other period from its own side of the overlap, so they share no noise.
+ * Shading leaves a little of the texture in both, but that has rivals. */
 static ks_status match_the_rest(const ks_matcher *m, ks_offset period, ks_match *match)
 {
     ks_context *context = ks_own_context(m->alignment);
@@ -68,8 +83,7 @@ static ks_status match_the_rest(const ks_matcher *m, ks_offset period, ks_match 
     if (!ks_are_wide_enough(m, areas))
         return KS_OK;
     ks_image rests[2] = {0};
-    ks_register_options options = ks_register_defaults();
-    options.max_shift = KS_CONFIRMING_REACH;
+    const ks_register_options options = ks_register_defaults();
     ks_registration found = {0};
     ks_evidence evidence = {0};
     ks_status status = KS_OK;
@@ -93,7 +107,7 @@ static ks_status examine_repeating(const ks_matcher *m, ks_offset period, ks_mat
         KS_TRY(ks_look(
             m, (ks_window){match->offset + periods * period, 0, m->bin * KS_CONFIRMING_REACH},
             &other));
-        if (other.correlation >= match->correlation)
+        if (1 - other.correlation < 1.2 * (1 - match->correlation))
             return KS_OK;
     }
     return match_the_rest(m, period, match);
@@ -104,7 +118,7 @@ ks_status ks_examine(const ks_matcher *m, ks_match *match)
     if (match->features < KS_SEVERAL_FEATURES)
         return KS_OK;
     ks_match rival;
-    KS_TRY(find_rival(m, match->offset, &rival));
+    KS_TRY(find_rival(m, match, &rival));
     const ks_offset period = ks_rounded(rival.offset - match->offset);
     if (rival.correlation > match->correlation / 2 && cabs(period) > m->bin * KS_CONFIRMING_REACH)
         KS_TRY(ks_weigh(m, true, &rival));
@@ -118,5 +132,25 @@ ks_status ks_examine(const ks_matcher *m, ks_match *match)
     KS_TRY(ks_look(m, (ks_window){match->offset, 0, NAN}, &anywhere));
     match->distinct =
         anywhere.confidence >= KS_MATCHED && cabs(anywhere.offset - match->offset) < m->bin;
+    return KS_OK;
+}
+
+/* Periods go both ways, so four windows on the side of the wider overlap hold them all. */
+ks_status ks_check_clearance(const ks_matcher *m, ks_match *match)
+{
+    static const ks_offset windows[] = {1, 1 + I, 1 - I, I};
+    const double clearance = fmin(fmax(CLEARANCE * m->alignment->scatter, LEAST_CLEARANCE),
+                                  2 * m->alignment->options.max_shift);
+    const double own = 2 * m->bin; /* the match's own peak */
+    const ks_offset inward = -ks_direction_of(m->alignment, match->offset);
+    match->unrivalled = true;
+    for (int i = 0; i < KS_COUNT(windows) && match->unrivalled; i++) {
+        const ks_offset middle = match->offset + (own + clearance / 2) * inward * windows[i];
+        ks_match other;
+        KS_TRY(ks_look(m, (ks_window){middle, clearance / 2, clearance / 2}, &other));
+        const double apart = cabs(other.offset - match->offset);
+        match->unrivalled =
+            apart < own || apart > clearance || other.correlation < 0.6 * match->correlation;
+    }
     return KS_OK;
 }

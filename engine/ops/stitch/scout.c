@@ -4,7 +4,7 @@
 #include "ops/stitch/alignment.h"
 
 enum {
-    ENOUGH_DISTINCT = 4,
+    ENOUGH_DISTINCT = 3,
     ENOUGH_AGREEING = 8, /* to show the scatter too */
 };
 

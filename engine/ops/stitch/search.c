@@ -26,11 +26,13 @@ static ks_offset further_apart(const ks_alignment *alignment, const ks_pair *pai
 ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expected, bool widely)
 {
     const double given = alignment->options.max_shift;
-    const double usual =
-        alignment->scatter > 0 ? 4 * alignment->scatter : FIRST_REACH * alignment->side;
+    const double usual = alignment->scatter > 0 ? (3 + alignment->repeats) * alignment->scatter
+                                                : FIRST_REACH * alignment->side;
     const double limit = isnan(given) ? fmax(LAST_REACH * alignment->side, usual) : given;
     double reach = fmin(fmax(usual, LEAST_REACH), limit);
-    KS_TRY(ks_match_within(alignment, pair, (ks_window){expected, reach, reach, true}));
+    KS_TRY(ks_match_within(
+        alignment, pair,
+        (ks_window){expected, fmax(reach / 2, fmin(reach, LEAST_REACH)), reach, true}));
     const bool is_firm = pair->match.unrivalled && pair->match.confidence >= KS_PROBABLE;
     if (!widely || (is_firm && alignment->known[ks_axis_of(alignment, expected)]))
         return KS_OK;
@@ -42,7 +44,14 @@ ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expec
     }
     const ks_offset apart = further_apart(alignment, pair, expected);
     reach = limit - cabs(apart - expected);
-    return reach > 0 ? ks_match_within(alignment, pair, (ks_window){apart, 0, reach}) : KS_OK;
+    if (reach > 0)
+        KS_TRY(ks_match_within(alignment, pair, (ks_window){apart, 0, reach}));
+    /* A single row may have been moved by hand, and has no other way round a break. */
+    const bool is_strip = ks_min(alignment->options.columns, alignment->options.rows) == 1;
+    return is_strip && isnan(given)
+               ? ks_search_sides(alignment, pair,
+                                 (ks_offset[]){ks_direction_of(alignment, expected), 0})
+               : KS_OK;
 }
 
 /* Each width of strip finds overlaps from about half as wide to half as wide again. */

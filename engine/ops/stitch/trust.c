@@ -17,6 +17,8 @@ static bool is_expected(const ks_alignment *alignment, const ks_pair *pair)
 {
     const ks_match *match = &pair->match;
     const double most = LOOSEST_STAGE * alignment->side;
+    if (ks_is_loose(alignment) && (match->features < KS_SEVERAL_FEATURES || match->repeats))
+        return false;
     return match->unrivalled && alignment->known[ks_axis_of(alignment, match->offset)] &&
            (!alignment->repeats || (match->predicted && alignment->scatter < most &&
                                     ks_misfit(pair, alignment->nominal) < 4 * alignment->scatter));
@@ -34,9 +36,10 @@ static bool stands_alone(const ks_alignment *alignment, const ks_pair *pair, con
 {
     const ks_match *match = &pair->match;
     const bool is_rich = match->features >= KS_MANY_FEATURES;
-    const bool is_exact = is_rich || match->distinct ? match->noise <= MOST_NOISE
-                                                     : match->confidence >= KS_PROBABLE &&
-                                                           match->uncertainty <= MOST_UNCERTAINTY;
+    const bool is_exact =
+        is_rich || match->distinct || ks_is_loose(alignment)
+            ? match->noise <= MOST_NOISE
+            : match->confidence >= KS_PROBABLE && match->uncertainty <= MOST_UNCERTAINTY;
     if (!is_exact)
         return false;
     const bool is_contested =
@@ -65,11 +68,23 @@ static ks_status group_trusted(ks_alignment *alignment, ks_link links[], ks_offs
                           alignment->groups);
 }
 
+/* Where many matches have another period within reach, those that seem to have none are flukes. */
+static void doubt_short_periods(ks_alignment *alignment)
+{
+    int lead = 0;
+    for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count; pair++)
+        if (pair->match.confidence > 0 && !pair->match.distinct)
+            lead += pair->match.unrivalled ? 1 : -3;
+    if (alignment->repeats && lead < 0)
+        alignment->known[0] = alignment->known[1] = false;
+}
+
 static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset strained[],
                          bool contested[])
 {
     ks_pair *const end = alignment->pairs + alignment->pair_count;
     const int *groups = alignment->groups;
+    doubt_short_periods(alignment);
     for (ks_pair *pair = alignment->pairs; pair < end; pair++)
         pair->trusted = may_close_loop(alignment, pair);
     KS_TRY(group_trusted(alignment, links, strained));
@@ -80,7 +95,8 @@ static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset str
     for (ks_pair *pair = alignment->pairs; pair < end; pair++) {
         if (pair->refuted && groups[pair->first] != groups[pair->second])
             contested[groups[pair->first]] = contested[groups[pair->second]] = true;
-        if (pair->trusted && pair->match.predicted && !ks_is_sequence(&alignment->options))
+        if (pair->trusted && pair->match.predicted && !alignment->repeats &&
+            !ks_is_sequence(&alignment->options))
             alignment->known[ks_axis_of(alignment, pair->match.offset)] = true;
     }
     for (ks_pair *pair = alignment->pairs; pair < end; pair++)
