@@ -76,7 +76,9 @@ def scenes(size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
     yield "stained tissue", slides.specimen(size, seed=7)
     for name in ("spacex.jpg", "landsat.png") if DATA else ():
         photo = cv2.imread(f"{DATA}/photos/{name}", cv2.IMREAD_GRAYSCALE).astype(np.float32)
-        middle = photo[len(photo) // 5 : -len(photo) // 5, photo.shape[1] // 5 : -photo.shape[1] // 5]
+        middle = photo[
+            len(photo) // 5 : -len(photo) // 5, photo.shape[1] // 5 : -photo.shape[1] // 5
+        ]
         small = cv2.resize(middle, size[::-1], interpolation=cv2.INTER_AREA)
         yield name, 1000 + 100 * cv2.GaussianBlur(small, (0, 0), 0.6)[None]
 
@@ -86,7 +88,9 @@ def corrections() -> Iterator[Sequence[object]]:
     shading = slides.vignette(tile)
     for name, scene in scenes(slides.size_for(grid, tile)):
 
-        def run(faults: dict[str, Any], scene: Any = scene, **options: Any) -> tuple[Any, float, float]:
+        def run(
+            faults: dict[str, Any], scene: Any = scene, **options: Any
+        ) -> tuple[Any, float, float]:
             scan = slides.scan(scene, grid, tile, **faults)
             mosaic = kasane.stitch(scan.tiles[:, 0], positions=scan.stage, **options)
             places = slides.places(mosaic)

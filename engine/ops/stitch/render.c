@@ -159,7 +159,8 @@ static ks_status paint_region(painter *paint, int x, int y, const ks_image *regi
     for (int top = 0; top < shape.height; top += paint->block.height) {
         const int height = ks_min(paint->block.height, shape.height - top);
         if (paint->all)
-            KS_TRY(ks_progress(mosaic->context, "blending", (paint->before + top * shape.channels) / paint->all));
+            KS_TRY(ks_progress(mosaic->context, "blending",
+                               (paint->before + top * shape.channels) / paint->all));
         paint->row_count = 0;
         for (int tile = 0; tile < mosaic->count; tile++) {
             if (meets(mosaic, tile, 1, y + top, height))
@@ -216,7 +217,8 @@ static ks_status run_painter(painter paint, int x, int y, const ks_image *region
     ks_image_destroy(&paint.blends[0]);
     ks_image_destroy(&paint.blends[1]);
     ks_free(paint.in_row);
-    const bool is_last = paint.all && paint.before + region->shape.height * region->shape.channels == paint.all;
+    const bool is_last =
+        paint.all && paint.before + region->shape.height * region->shape.channels == paint.all;
     return status == KS_OK && is_last ? ks_progress(paint.mosaic->context, "blending", 1) : status;
 }
 
@@ -240,7 +242,8 @@ ks_status ks_mosaic_render(ks_mosaic *mosaic, int x, int y, const ks_image *regi
         return ks_fail(mosaic->context, KS_ERROR_ARGUMENT,
                        "a region of %s at (%d, %d) does not suit a mosaic of %s",
                        ks_shape_describe(region->shape).text, x, y, ks_shape_describe(whole).text);
-    return run_painter((painter){mosaic, .all = region->shape.height * whole.channels}, x, y, region, options);
+    return run_painter((painter){mosaic, .all = region->shape.height * whole.channels}, x, y,
+                       region, options);
 }
 
 typedef struct drawing {
@@ -255,10 +258,10 @@ static ks_status draw_part(ks_stack *stack, ks_part part, const ks_image *target
     if (!state->mosaic->model && part.bands != shape.bands)
         return ks_fail(stack->context, KS_ERROR_ARGUMENT, "these bands are only drawn together");
     const double height = shape.height;
-    const painter paint = {
-        state->mosaic,
-        .before = (part.plane * shape.bands + part.band) * height + part.area.y * part.bands,
-        .all = ks_stack_planes(stack) * shape.bands * height};
+    const painter paint = {state->mosaic,
+                           .before = (part.plane * shape.bands + part.band) * height +
+                                     part.area.y * part.bands,
+                           .all = ks_stack_planes(stack) * shape.bands * height};
     ks_mosaic_show(state->mosaic, part);
     return run_painter(paint, part.area.x, part.area.y, target, &state->options);
 }

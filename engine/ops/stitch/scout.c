@@ -9,8 +9,9 @@ enum {
 };
 
 #define ENOUGH_SUPPORT 6.0
-#define AGREEMENT 0.05 /* of a tile */
-#define AS_GIVEN 0.02  /* of a tile, but at least 3 pixels */
+#define AGREEMENT 0.05  /* of a tile */
+#define LEAST_STEP 0.04 /* of a tile, to show a direction */
+#define AS_GIVEN 0.02   /* of a tile, but at least 3 pixels */
 
 static ks_offset error_of(const ks_pair *pair)
 {
@@ -143,26 +144,32 @@ static ks_status scout_axis(ks_alignment *alignment, bool rough, int axis, ks_sc
     return KS_OK;
 }
 
+/* Takes the pairs along an axis that stray sideways by at most this share of their step. */
+static void take_scouts(const ks_alignment *alignment, int axis, double slant, ks_scouts *scouts)
+{
+    *scouts = (ks_scouts){0};
+    for (int i = 0; i < alignment->pair_count && scouts->count < KS_MOST_SCOUTS; i++) {
+        ks_pair pair = alignment->pairs[ks_scout_number(i, alignment->pair_count)];
+        pair.searched_at = ks_pair_offset(alignment->nominal, &pair);
+        const double along = ks_along(pair.searched_at, axis);
+        if (fabs(along) >= LEAST_STEP * alignment->side &&
+            fabs(ks_along(pair.searched_at, !axis)) <= slant * fabs(along))
+            scouts->pairs[scouts->count++] = along < 0 ? ks_reversed(pair) : pair;
+    }
+}
+
 /* Neighbours are found as if the tiles were square, since the axes may be swapped. */
 static ks_status choose_scouts(ks_alignment *alignment, ks_scouts scouts[2])
 {
+    const bool positioned = alignment->options.positioned;
     const double aspect = (double)ks_tile_side(alignment, 0, 0) / ks_tile_side(alignment, 0, 1);
-    const double shrunk = alignment->options.positioned ? fmin(aspect, 1 / aspect) : 1;
     for (int i = 0; i < alignment->count; i++)
-        alignment->places[i] = shrunk * alignment->nominal[i];
+        alignment->places[i] = (positioned ? fmin(aspect, 1 / aspect) : 1) * alignment->nominal[i];
     KS_TRY(ks_pair_neighbours(alignment));
-    scouts[0] = scouts[1] = (ks_scouts){0};
-    for (int i = 0; i < alignment->pair_count; i++) {
-        ks_pair pair = alignment->pairs[ks_scout_number(i, alignment->pair_count)];
-        const ks_offset nominal = pair.searched_at = ks_pair_offset(alignment->nominal, &pair);
-        const int axis = fabs(cimag(nominal)) > fabs(creal(nominal));
-        ks_scouts *along = &scouts[axis];
-        const bool diagonal =
-            alignment->options.positioned
-                ? fabs(ks_along(nominal, !axis)) > 0.6 * fabs(ks_along(nominal, axis))
-                : ks_along(nominal, !axis) != 0;
-        if (!diagonal && cabs(nominal) >= 1 && along->count < KS_MOST_SCOUTS)
-            along->pairs[along->count++] = ks_along(nominal, axis) < 0 ? ks_reversed(pair) : pair;
+    for (int axis = 0; axis < 2; axis++) {
+        take_scouts(alignment, axis, positioned ? 0.4 : 0, &scouts[axis]);
+        if (positioned && !scouts[axis].count) /* staggered rows */
+            take_scouts(alignment, axis, 0.9, &scouts[axis]);
     }
     alignment->pair_count = 0;
     return KS_OK;

@@ -16,7 +16,8 @@ enum {
     RICH_LINK = 3,
 };
 
-#define FULL_LAST_LINE 4.0 /* the log odds of that */
+#define LEAST_EXPLAINED 0.8 /* of the links' weight */
+#define FULL_LAST_LINE 4.0  /* the log odds of that */
 
 typedef struct guess {
     int length; /* of a line */
@@ -29,7 +30,7 @@ typedef struct guess {
  * count more. */
 typedef struct links {
     int *sums; /* of the links before each tile */
-    int matched;
+    int matched, weight;
 } links;
 
 static int weight_of(const ks_alignment *alignment, const ks_match *match)
@@ -58,6 +59,7 @@ static ks_status match_links(ks_alignment *alignment, ks_offset step, ks_pair pa
         const int weight = weight_of(alignment, match);
         found->sums[i + 1] = found->sums[i] + (creal(match->offset / step) > 0 ? weight : -weight);
         found->matched += weight > 0;
+        found->weight += weight;
     }
     return KS_OK;
 }
@@ -78,6 +80,8 @@ static guess score_guess(const links *found, int count, int length, bool snakes)
             return (guess){0};
         score += onward ? -1 : missing;
     }
+    if (fabs(along) < LEAST_EXPLAINED * found->weight - RICH_LINK + 1)
+        return (guess){0};
     return (guess){length, snakes, along < 0 ? -1 : 1, score + 2 * fabs(along)};
 }
 
