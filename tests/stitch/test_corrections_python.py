@@ -106,8 +106,7 @@ def test_a_further_cycle_lies_on_the_first(kasane, scene, angle, shift):
     slides.scan(other, GRID, TILE, **moved).save(kasane.folder / "2.ome.tif")
     kasane.run("stitch", "1.ome.tif", "-o", "a.ome.tif")
     again = "stitch", "2.ome.tif", "--channel", "DAPI", "--align-to", "a.ome.tif"
-    budget = ("--max-memory", "8M") if angle == 0.5 else ()  # then only a tile's middle is sought
-    report = kasane.json(*again, *budget, "--positions-out", "p.csv", "-o", "b.ome.tif")
+    report = kasane.json(*again, "--positions-out", "p.csv", "-o", "b.ome.tif")
     assert report["matched"] == 12
     assert report["angle"] == pytest.approx(angle, abs=0.005)
     kasane.run(*again, "--positions", "p.csv", "--no-align", "-o", "c.ome.tif")
@@ -117,6 +116,12 @@ def test_a_further_cycle_lies_on_the_first(kasane, scene, angle, shift):
     assert np.mean(np.abs(redrawn - second.astype(int)) > 1) < 1e-5  # where a tile just ends
     saved = "--positions", "p.csv", "--no-align", "-o", "d.tif"
     kasane.fails("stitch", *saved, status=2, saying="--align-to")
+
+
+def test_a_budget_has_only_the_middle_of_a_tile_sought(scene):
+    scan = slides.scan(scene[:1], (1, 1), (500, 800), angle=0.5)
+    mosaic = stitched(scan, align_to=scene[0], max_memory="20M")
+    assert slides.worst_shift(scene[0], mosaic.image) < 0.1
 
 
 def test_another_slide_is_not_taken_for_the_first(scene):
