@@ -55,6 +55,12 @@ def test_shading_is_estimated_for_each_channel(scene, offset):
     assert shading_left(scan, stitched(scan, flat="auto"), scene, offset) < 0.02
 
 
+def test_a_clipped_channel_is_named(scene):
+    scan = slides.scan(scene * np.array([[[1]], [[1000]]]), (2, 1), TILE)
+    with pytest.warns(ks.KasaneWarning, match="channel 1 is black or clipped"):
+        assert stitched(scan, flat="auto", channel=0).image[1, 50, 50] == 65535
+
+
 def test_colour_is_corrected_and_alpha_is_not(assets):
     photo = np.asarray(ks.imread(assets / "coffee.png"), float)
     corners = [(x, y) for y in (0, 150) for x in (0, 170, 340)]

@@ -205,6 +205,7 @@ def test_ome_zarr(tmp_path, scan):
         (("--names", "r{row}"), 2, "{col} and {row}"),
         (("--names", "{col}-{row}"), 1, "a0.tif has nothing like"),
         (("--distortion", "1%"), 2, "distortion must be"),
+        (("small.tif", "--flat", "auto"), 1, "a0.tif and small.tif differ in size"),
         (("--dark", "auto"), 2, "take a file"),
         (("--flat", "small.tif"), 1, "small.tif is 9x9, but a0.tif is 256x192"),
         (("--flat", "two.tif"), 1, "one for each of the tiles' 1 channels, not 2"),

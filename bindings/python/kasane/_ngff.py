@@ -54,6 +54,8 @@ def names_zarr(path: Path) -> bool:
 def check_place(path: Path, inputs: Sequence[Any] = ()) -> None:
     """Only a Zarr group is replaced, and none that holds an input."""
     name = os.fsdecode(path)
+    if not os.path.isdir(os.path.dirname(os.path.realpath(name))):
+        raise FileNotFoundError(f"cannot write {name}: there is no such folder")
     for given in inputs:
         place = given if is_path(given) else stored_at(given)
         if place and f"{os.path.realpath(os.fsdecode(place))}/".startswith(

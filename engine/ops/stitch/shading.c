@@ -254,9 +254,14 @@ static ks_status survey_band(survey *state, int time)
     ks_shading_fit fit = {{kept->offset},
                           .fits_offset = time == 0 && !own->flat && !own->dark,
                           .exposures_differ = own->evens,
-                          .tilt = shades ? UNKNOWN_TILT : UNKNOWN_TILT / 10,
-                          .level = 1};
+                          .tilt = shades ? UNKNOWN_TILT : UNKNOWN_TILT / 10};
     KS_TRY(fit_shading(state, &fit));
+    if (fit.level == 0) {
+        ks_log(mosaic->context, KS_LOG_WARNING,
+               "channel %d is black or clipped in the overlaps, so it is left as it is",
+               state->band);
+        return KS_OK;
+    }
     if (own->evens)
         KS_TRY(fit_exposures(state, &fit, ks_exposures_of(mosaic, time, state->band)));
     *kept = shades ? fit.shading : *kept;

@@ -31,7 +31,7 @@ typedef struct ks_shading_fit {
     double noise;          /* of a difference at that level, as a share of it */
 } ks_shading_fit;
 
-/* Sets `shading`, which has a mean of about 1, `level` and `noise`. */
+/* Sets `shading`, which has a mean of about 1, `level` and `noise`, unless there are no cells. */
 ks_status ks_fit_shading(ks_context *context, ks_comparison comparisons[], int count, ks_shape tile,
                          ks_shading_fit *fit);
 

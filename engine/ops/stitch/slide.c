@@ -169,6 +169,12 @@ static ks_status prepare(ks_mosaic *mosaic, const ks_stitch_options *options,
     ks_corrections *own = &mosaic->corrections;
     own->shades = is_auto(slide->flat.path);
     own->evens = slide->even_exposure;
+    for (int i = 0; (own->shades || slide->distortion) && i < mosaic->count; i++)
+        if (!ks_shape_same_size(mosaic->slots[i].shape, mosaic->slots[0].shape))
+            return ks_fail(
+                mosaic->context, KS_ERROR_ARGUMENT,
+                "shading and distortion are those of one camera, but %s and %s differ in size",
+                ks_tile_name(mosaic->tiles), ks_tile_name(&mosaic->tiles[i]));
     KS_TRY(start_findings(mosaic, slide));
     KS_TRY(open_field(mosaic, slide->flat, "the flat", &own->opened[0], &own->flat));
     KS_TRY(open_field(mosaic, slide->dark, "the dark", &own->opened[1], &own->dark));
