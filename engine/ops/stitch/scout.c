@@ -92,7 +92,7 @@ static bool count_votes(const ks_alignment *alignment, ks_scouts *scouts)
 ks_status ks_scout_sides(ks_alignment *alignment, ks_scouts *scouts, const ks_offset sides[])
 {
     for (ks_pair *pair = scouts->pairs; pair < scouts->pairs + scouts->count; pair++) {
-        KS_TRY(ks_progress(alignment->mosaic->context, "scouting", 0));
+        KS_TRY(ks_progress(alignment->mosaic->context, "matching", 0));
         KS_TRY(sides ? ks_search_sides(alignment, pair, sides)
                      : ks_search_blindly(alignment, pair));
         const ks_offset direction = ks_direction_of(alignment, pair->match.offset);
@@ -108,7 +108,7 @@ ks_status ks_scout_sides(ks_alignment *alignment, ks_scouts *scouts, const ks_of
 static ks_status scout_as_given(ks_alignment *alignment, ks_scouts *scouts)
 {
     for (ks_pair *pair = scouts->pairs; pair < scouts->pairs + scouts->count; pair++) {
-        KS_TRY(ks_progress(alignment->mosaic->context, "scouting", 0));
+        KS_TRY(ks_progress(alignment->mosaic->context, "matching", 0));
         KS_TRY(ks_search_near(alignment, pair, pair->searched_at, true));
         if (count_votes(alignment, scouts))
             return KS_OK;

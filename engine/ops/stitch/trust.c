@@ -86,7 +86,7 @@ static ks_status regroup(ks_alignment *alignment, ks_link links[], ks_offset str
     const int *groups = alignment->groups;
     doubt_short_periods(alignment);
     for (ks_pair *pair = alignment->pairs; pair < end; pair++)
-        pair->trusted = may_close_loop(alignment, pair);
+        pair->trusted = pair->match.confidence > 0 && may_close_loop(alignment, pair);
     KS_TRY(group_trusted(alignment, links, strained));
     for (ks_pair *pair = alignment->pairs; pair < end; pair++)
         pair->trusted &=
