@@ -3,7 +3,7 @@
     scripts/bench slide [PYTHON [ASHLAR] [multiview-stitcher]]
 
 PYTHON is an interpreter that has those two, which get an environment of their own; ASHLAR needs
-Java. It runs alone unless the other is named, which takes a minute more. The scans are uncompressed.
+Java. It runs alone unless the other is named, which takes a minute more.
 """
 
 import json
@@ -75,7 +75,7 @@ def scenes(size: tuple[int, int]) -> Iterator[tuple[str, Any]]:
     """None of these had a part in choosing the defaults."""
     yield "stained tissue", slides.specimen(size, seed=7)
     for name in ("spacex.jpg", "landsat.png") if DATA else ():
-        photo = cv2.imread(f"{DATA}/photos/{name}", cv2.IMREAD_GRAYSCALE).astype(np.float32)
+        photo = np.array(cv2.imread(f"{DATA}/photos/{name}", cv2.IMREAD_GRAYSCALE), np.float32)
         middle = photo[
             len(photo) // 5 : -len(photo) // 5, photo.shape[1] // 5 : -photo.shape[1] // 5
         ]
