@@ -63,7 +63,8 @@ def test_out_on_either_side(small, programs):
 def test_the_driver_can_be_checked():
     checks = ks.check("stitch")
     assert checks
-    assert all(check.ok and check.fault is None and "blend" in check.name for check in checks)
+    assert all(check.ok and check.fault is None for check in checks)
+    assert {check.name.partition(",")[0] for check in checks} == {"blend", "corrections"}
     with pytest.raises(ValueError, match="stitch"):
         ks.check("stich")
 

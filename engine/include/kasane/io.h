@@ -71,7 +71,7 @@ typedef struct ks_format_info {
 KS_API ks_status ks_output_format(ks_context *context, const char *path, ks_format_info *info);
 
 /* Writes an image too large to hold, from the top down, in any format. Memory grows with the width
- * alone. A TIFF of more than 4 GB of samples is tiled. */
+ * alone. A TIFF of more than 4 GB of samples is tiled, and an OME-TIFF is a tiled pyramid. */
 typedef struct ks_row_writer ks_row_writer;
 
 /* `masked` says whether bands may bring masks. `origin` may be NULL. */
