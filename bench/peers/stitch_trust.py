@@ -1,4 +1,6 @@
-"""Whether the tiles that Kasane calls ok are in place: scripts/bench stitch_trust [FIRST_SEED [COUNT]]
+"""Whether the tiles that Kasane calls ok are in place.
+
+    scripts/bench stitch_trust [FIRST_SEED [COUNT]]
 
 Each scan is stitched with no layout, a grid, a grid and a rough overlap, and stage positions.
 The thresholds were chosen on seeds below 1000.

@@ -12,7 +12,7 @@ from PIL import Image
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench/peers"))
 
-from stitch_scans import errors_of_ok, ruled, scan, spots, texture
+from stitch_scans import errors_of_ok, scan, spots, texture
 
 pytestmark = pytest.mark.filterwarnings("ignore:the place of")
 
@@ -47,6 +47,7 @@ def assert_placed(mosaic, truth, within=0.1):
         ("dust", 9, 9),
         ("repeating", 4, 12),
         ("repeating", 9, 0),
+        ("repeating", 26, 0),
         ("ruled", 1, 8),
     ],
 )
@@ -120,6 +121,15 @@ def test_dust_alone_places_no_tile():
     tiles = [dust * random.uniform(50, 200) + random.normal(size=dust.shape) for _ in range(9)]
     for count, layout in ((9, {}), (9, {"grid": (3, 3)}), (2, {"positions": grid_of(2, 1)})):
         assert not any(tile.ok for tile in ks.stitch(tiles[:count], **layout).tiles)
+
+
+def test_large_soft_marks_are_matched_with_uneven_steps():
+    random = np.random.default_rng(3)
+    paper = 200 - 60 * spots(random, (420, 1700), 70, (12, 24))
+    truth = np.array([(0, 5), (150, 30), (450, 12), (620, 0), (900, 22), (1180, 9)])
+    tiles = [paper[y:, x:][:384, :512] + random.normal(0, 3, (384, 512)) for x, y in truth]
+    for layout in ({}, {"grid": (6, 1)}):
+        assert_placed(ks.stitch(tiles, device="cpu", **layout), truth, within=1)
 
 
 def test_a_tile_that_is_not_ok_is_blended():

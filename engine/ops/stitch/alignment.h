@@ -159,7 +159,7 @@ typedef struct ks_scouts {
 /* Which of `total` candidates is the scout of this number: the middle one, and then all over. */
 static inline int ks_scout_number(int number, int total)
 {
-    return (int)((total / 2 + number * INT64_C(1000003)) % total);
+    return (int)((total / 2 + number * INT64_C(2654435761)) % total); /* a prime */
 }
 
 /* Searches along those sides, or with NULL everywhere, until the step is clear. */

@@ -189,8 +189,7 @@ ks_status ks_adopt_scouts(ks_alignment *alignment, const ks_scouts *scouts)
     return KS_OK;
 }
 
-/* Turns the layout's axes to the scouts' directions. One that none found stays square to the other.
- */
+/* Turns the layout's axes to the scouts' directions, and keeps them square. */
 static void orient(ks_alignment *alignment, ks_scouts scouts[2])
 {
     const int surer = scouts[1].support > scouts[0].support;

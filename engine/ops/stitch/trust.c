@@ -9,9 +9,8 @@
 #define MOST_UNCERTAINTY 0.18
 #define MOST_NOISE 0.6
 
-#define LOOSEST_STAGE                                                          \
-    0.025 /* of a tile: the scatter, beyond which windows hold several periods \
-           */
+/* Of a tile: the scatter, beyond which windows hold several periods. */
+#define LOOSEST_STAGE 0.025
 
 static bool is_expected(const ks_alignment *alignment, const ks_pair *pair)
 {
