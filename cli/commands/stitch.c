@@ -1,15 +1,13 @@
 /* kasane stitch TILE... -o OUT */
-#include "cli/command.h"
+#include "cli/stitch/stitch.h"
 
-#include <kasane/stitch.h>
-
-#include <math.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct layout_flags {
-    const char *grid, *positions, *positions_out;
-    double pixel_size;
+    ks_layout_options layout;
+    const char *grid, *positions_out, *layout_out;
 } layout_flags;
 
 static const char *const grid_form[] = {"COLSxROWS", NULL};
@@ -17,12 +15,16 @@ static const char *const grid_form[] = {"COLSxROWS", NULL};
 static const ks_option layout_rows[] = {
     {"grid", KS_OPTION_TEXT, offsetof(layout_flags, grid), .choices = grid_form,
      .help = "the tiles lie on a grid of so many columns and rows, such as 5x4"},
-    {"positions", KS_OPTION_TEXT, offsetof(layout_flags, positions),
+    {"names", KS_OPTION_TEXT, offsetof(layout_flags, layout.names), KS_CHOICES("PATTERN"),
+     .help = "a part of each file's name that tells its cell: Pos_{col}_{row}, or _p{n} in a grid"},
+    {"positions", KS_OPTION_TEXT, offsetof(layout_flags, layout.positions),
      .help = "where the stage was: Fiji's TileConfiguration format, or CSV with file, x and y"},
-    {"pixel-size", KS_OPTION_REAL, offsetof(layout_flags, pixel_size), 1e-12, 1e12,
+    {"pixel-size", KS_OPTION_REAL, offsetof(layout_flags, layout.pixel_size), 1e-12, 1e12,
      .automatic = true, .help = "the side of a pixel, if those positions are in another unit"},
     {"positions-out", KS_OPTION_TEXT, offsetof(layout_flags, positions_out),
      .help = "write the places found: as CSV to a .csv, else in Fiji's format"},
+    {"layout-out", KS_OPTION_TEXT, offsetof(layout_flags, layout_out),
+     .help = "write a picture of the tiles' outlines, with each match and its residual"},
 };
 
 static const ks_option_table layout_table = KS_OPTION_TABLE(layout_flags, layout_rows);
@@ -60,88 +62,60 @@ static ks_status try_output(invocation *call, const char *path)
     return KS_OK;
 }
 
-static void report(invocation *call, ks_shape shape, const ks_tile tiles[], int count)
+ks_status begin_stitching(invocation *call, stitching *job)
 {
-    json_t *list = json_array();
-    int matched = 0;
-    for (int i = 0; i < count; i++) {
-        json_array_append_new(list, json_pack("{s:o,s:f,s:f,s:b}", "file", json_text(tiles[i].path),
-                                              "x", round(1e4 * tiles[i].x) / 1e4, "y",
-                                              round(1e4 * tiles[i].y) / 1e4, "ok", tiles[i].ok));
-        matched += tiles[i].ok;
-    }
-    json_object_set_new(call->report, "tiles", list);
-    report_integer(call, "matched", matched);
-    report_integer(call, "width", shape.width);
-    report_integer(call, "height", shape.height);
-    call->unreliable = !ks_tiles_hold_together(tiles, count);
+    ks_stitch_options *options = call->options[STITCH_OPTIONS];
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    if (flags->grid)
+        KS_TRY(parse_grid(call, flags->grid, options));
+    KS_TRY(ks_tiles_find(call->context, (const char *const *)call->operands, call->operand_count,
+                         &flags->layout, options, &job->tiles, &job->count));
+    const char *const outputs[] = {call->output, flags->positions_out, flags->layout_out};
+    for (int i = 0; i < 3; i++)
+        KS_TRY(spare_tiles(call, outputs[i], job->tiles, job->count));
+    KS_TRY(ks_mosaic_create(call->context, job->tiles, job->count, &job->mosaic));
+    return ks_mosaic_prepare(job->mosaic, options, call->options[STITCH_SLIDE]);
 }
 
-static ks_status write_results(invocation *call, ks_mosaic *mosaic, const ks_tile tiles[],
-                               int count)
+void end_stitching(stitching *job)
 {
-    const layout_flags *flags = call->options[1];
-    ks_shape shape;
-    KS_TRY(ks_mosaic_shape(mosaic, &shape));
-    report(call, shape, tiles, count);
+    ks_mosaic_destroy(job->mosaic);
+    ks_positions_free(job->tiles);
+}
+
+static ks_status write_results(invocation *call, const stitching *job)
+{
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    KS_TRY(report_stitching(call, job));
     if (flags->positions_out)
-        KS_TRY(ks_positions_write(call->context, flags->positions_out, tiles, count));
-    return ks_mosaic_write(mosaic, call->output, call->options[2]);
-}
-
-static ks_status stitch(invocation *call, ks_tile tiles[], int count)
-{
-    ks_mosaic *mosaic;
-    KS_TRY(ks_mosaic_create(call->context, tiles, count, &mosaic));
-    ks_status status = ks_mosaic_align(mosaic, call->options[0]);
-    if (status == KS_OK)
-        status = write_results(call, mosaic, tiles, count);
-    ks_mosaic_destroy(mosaic);
-    return status;
-}
-
-static ks_status stitch_positioned(invocation *call)
-{
-    const layout_flags *flags = call->options[1];
-    ks_tile *tiles;
-    int count;
-    KS_TRY(ks_positions_read(call->context, flags->positions, flags->pixel_size,
-                             (const char *const *)call->operands, call->operand_count, &tiles,
-                             &count));
-    ks_status status = spare_tiles(call, call->output, tiles, count);
-    if (status == KS_OK)
-        status = spare_tiles(call, flags->positions_out, tiles, count);
-    if (status == KS_OK)
-        status = stitch(call, tiles, count);
-    ks_positions_free(tiles);
-    return status;
+        KS_TRY(ks_positions_write(call->context, flags->positions_out, job->tiles, job->count));
+    if (flags->layout_out) {
+        ks_image *picture;
+        KS_TRY(claim_image(call, &picture));
+        KS_TRY(ks_mosaic_draw_layout(job->mosaic, picture));
+        KS_TRY(ks_image_write(call->context, flags->layout_out, picture));
+    }
+    return ks_mosaic_write(job->mosaic, call->output, call->options[STITCH_WARP]);
 }
 
 static ks_status run(invocation *call)
 {
-    ks_stitch_options *options = call->options[0];
-    const layout_flags *flags = call->options[1];
+    const layout_flags *flags = call->options[STITCH_FLAGS];
+    if (ks_context_settings(call->context)
+            .max_memory) /* or the heap keeps the tiles that were freed */
+        mallopt(M_MMAP_THRESHOLD, 64 << 10);
     ks_format_info format;
     KS_TRY(ks_output_format(call->context, call->output, &format));
+    if (flags->layout_out)
+        KS_TRY(ks_output_format(call->context, flags->layout_out, &format));
     KS_TRY(try_output(call, call->output));
     KS_TRY(try_output(call, flags->positions_out));
-    if (flags->grid)
-        KS_TRY(parse_grid(call, flags->grid, options));
-    options->positioned = flags->positions != NULL;
-    if (options->positioned)
-        return stitch_positioned(call);
-    if (!isnan(flags->pixel_size))
-        return fail(call, KS_ERROR_OPTION, "--pixel-size applies to --positions");
-    if (call->operand_count == 0)
-        return fail(call, KS_ERROR_OPTION, "name the tiles, or a file of them with --positions");
-
-    ks_tile *tiles = calloc(call->operand_count, sizeof *tiles);
-    if (!tiles)
-        return fail(call, KS_ERROR_MEMORY, "out of memory");
-    for (int i = 0; i < call->operand_count; i++)
-        tiles[i].path = call->operands[i];
-    const ks_status status = stitch(call, tiles, call->operand_count);
-    free(tiles);
+    KS_TRY(try_output(call, flags->layout_out));
+    stitching job = {0};
+    ks_status status = begin_stitching(call, &job);
+    if (status == KS_OK)
+        status = write_results(call, &job);
+    end_stitching(&job);
     return status;
 }
 
@@ -149,13 +123,17 @@ const command stitch_command = {
     .name = "stitch",
     .operands = "TILE...",
     .summary = "Join overlapping tiles into a mosaic",
-    .details = "The tiles lie on a --grid, or near the --positions in a file, which may also name "
-               "them; with neither, each must overlap an earlier one. Reports each tile's top left "
-               "corner in the mosaic. A tile that finds no match is placed from its neighbours and "
-               "is not ok; if three quarters are not, the exit status is 3. A mosaic that does not "
-               "fit --max-memory is written a band at a time.",
+    .details =
+        "The tiles are files, or the series of one OME-TIFF. They lie on a --grid, or near the "
+        "--positions in a file, which may also name them; with neither, where their stage "
+        "positions or their names say, or else the grid is found from their sequence. An output "
+        "named .ome.tif is a tiled pyramid. Reports each tile's top left "
+        "corner in the mosaic. A tile that finds no match is placed from its neighbours and "
+        "is not ok; if three quarters are not, the exit status is 3. A mosaic that does not "
+        "fit --max-memory is written a band at a time.",
     .most_operands = INT_MAX,
     .output = OUTPUT_REQUIRED,
-    .tables = {&ks_stitch_option_table, &layout_table, &ks_warp_option_table},
+    .tables = {&ks_stitch_option_table, &layout_table, &ks_slide_option_table,
+               &ks_warp_option_table},
     .run = run,
 };

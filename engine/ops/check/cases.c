@@ -201,11 +201,21 @@ static void blend(ks_subject *s, const void *unused)
     for (int i = 0; i < params.count; i++)
         params.layers[i] =
             (ks_layer){{ks_place_layer(40.3 * i - 20, shape.width, KS_INTERPOLATION_CUBIC),
-                        ks_place_layer(9.6 * i - 5, shape.height, KS_INTERPOLATION_CUBIC)},
-                       1};
+                        ks_place_layer(9.6 * i - 5, shape.height, KS_INTERPOLATION_CUBIC)}};
     ks_resource carried;
     expect(s, ks_stage_blend(s->graph, (ks_resource[]){s->first, s->second}, KS_NO_RESOURCE,
                              &params, &carried));
+}
+
+static void correct(ks_subject *s, const void *unused)
+{
+    (void)unused;
+    const ks_shape shape = s->first.shape;
+    const ks_resource field = ks_graph_convert(s->graph, s->second, KS_F32);
+    const ks_unshade_params levels = {{9, 8, 7, 6}, {0.004f, 0.003f, 0.002f, 0.001f}};
+    expect(s, ks_stage_unshade(s->graph, s->first, field, field, &levels, shape.type));
+    expect(s, ks_stage_lens_map(s->graph, shape,
+                                &(ks_lens_params){{-78, -49}, {0.8f, 0.6f}, {78, 49}, 1e-6f}));
 }
 
 static void convert(ks_subject *s, const void *unused)
@@ -345,6 +355,7 @@ const ks_case ks_cases[] = {
     {"flow", "field", flow, NULL, turn, MATCHES, EACH_DEPTH},
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
+    {"stitch", "corrections", correct, NULL, shift, ONE_LEVEL, EACH_DEPTH},
 
     {"run", "programs", programs, usual_programs, NULL, {.relative = 1e-4}, {IMAGE(1, KS_U8), IMAGE(1, KS_F32)}},
     {"run", "doubles", programs, programs_in_doubles, NULL, ROUNDED, GREY},
