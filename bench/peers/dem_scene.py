@@ -6,6 +6,7 @@ inverse, so a ray meets the terrain after a few fixed-point steps.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -51,6 +52,7 @@ class View:
     turn: float = 0  # of the image's rows from east, in degrees
     zoom: float = 1
     error: float = 0  # pixels by which the stated model is wrong, across the epipolar line
+    lead: float = 0  # and along it
 
 
 @dataclass(frozen=True)
@@ -61,14 +63,14 @@ class Scene:
     base: float = 300  # the lowest height, in metres
     relief: float = 250
     azimuth: float = 100  # of the cameras' tilt, in degrees from east towards south
-    views: tuple[View, View] = (View(-4), View(22, turn=3))
+    views: tuple[View, ...] = (View(-4), View(22, turn=3))
     centre: tuple[float, float] = (138.73, 35.36)
     noise: float = 3  # on a texture of about 100
     seed: int = 1
 
     @property
     def height_per_pixel(self) -> float:
-        first, second = (math.tan(math.radians(view.tilt)) for view in self.views)
+        first, second = (math.tan(math.radians(view.tilt)) for view in self.views[:2])
         return self.pixel / abs(second - first)
 
     @property
@@ -130,8 +132,8 @@ class Scene:
             lat_scale=-scale * self.degrees_per_pixel[1],
             height_off=self.middle,
             height_scale=height_scale,
-            samp_off=(width - 1) / 2 - view.error * across[1],
-            line_off=(height - 1) / 2 + view.error * across[0],
+            samp_off=(width - 1) / 2 - view.error * across[1] + view.lead * across[0],
+            line_off=(height - 1) / 2 + view.error * across[0] + view.lead * across[1],
             samp_scale=scale,
             line_scale=scale,
             samp_num_coeff=north_up([0, *column]),
@@ -140,8 +142,8 @@ class Scene:
             line_den_coeff=north_up([1]),
         )
 
-    def ground_seen(self, view: View, rows: slice) -> tuple[Array, Array]:
-        """Where the rays of some rows meet the terrain."""
+    def rays(self, view: View, rows: slice) -> Callable[[Array], tuple[Array, Array]]:
+        """Gives the ground positions under the rays of some rows, where those have a height."""
         rotation, lean = (np.asarray(part, np.float32) for part in self.axes(view))
         back = np.linalg.inv(rotation)
         width, height = self.size(view)
@@ -149,16 +151,24 @@ class Scene:
             np.arange(width, dtype=np.float32) - (width - 1) / 2,
             np.arange(height, dtype=np.float32)[rows] - (height - 1) / 2,
         )
-        above = np.zeros_like(column)
-        for _ in range(12):
+
+        def at(heights: Array) -> tuple[Array, Array]:
+            above = heights - self.middle
             flat = column * (1 - above / ORBIT)
             u, v = flat - lean[0] * above, row - BEND * flat * flat - lean[1] * above
-            x, y = back[0, 0] * u + back[0, 1] * v, back[1, 0] * u + back[1, 1] * v
-            above = self.ground_height(x, y) - self.middle
-        return x, y
+            return back[0, 0] * u + back[0, 1] * v, back[1, 0] * u + back[1, 1] * v
+
+        return at
+
+    def levels_seen(self, view: View, rows: slice, texture: Array) -> Array:
+        ray = self.rays(view, rows)
+        ground = ray(np.array(self.middle, np.float32))
+        for _ in range(11):
+            ground = ray(self.ground_height(*ground))
+        return look_up(texture, *ground, 1, cv2.INTER_LANCZOS4)
 
     def render(self, side: int) -> Array:
-        """12-bit samples. The second image has another gain and offset."""
+        """12-bit samples. Each image has another gain and offset."""
         view = self.views[side]
         width, height = self.size(view)
         texture = self.texture
@@ -168,7 +178,7 @@ class Scene:
         image = np.empty((height, width), np.uint16)
         for top in range(0, height, 32):
             rows = slice(top, top + 32)
-            levels = look_up(texture, *self.ground_seen(view, rows), 1, cv2.INTER_LANCZOS4)
+            levels = self.levels_seen(view, rows, texture)
             levels += self.noise * random.standard_normal(levels.shape, np.float32)
             image[rows] = np.rint(levels * (1 - 0.2 * side) + 60 * side).clip(1, 4095)
         return image
@@ -185,7 +195,9 @@ class Scene:
         return path
 
     def save_pair(self, folder: Path, **creation: Any) -> list[Path]:
-        return [self.save(side, folder / f"{'ab'[side]}.tif", **creation) for side in (0, 1)]
+        """a.tif and b.tif, and so on if there are more views."""
+        names = (folder / f"{chr(ord('a') + side)}.tif" for side in range(len(self.views)))
+        return [self.save(side, path, **creation) for side, path in enumerate(names)]
 
     def ground_of_cells(self, path: Path) -> tuple[Array, Array]:
         """The ground position of each cell of a GeoTIFF; every 16th goes through PROJ."""
