@@ -15,6 +15,7 @@ STEP = 0.8  # metres by which a ray descends
 @dataclass(frozen=True)
 class City(Scene):
     pixel: float = 0.5
+    base: float = 10
     relief: float = 15
     views: tuple[View, ...] = (View(-4), View(14, turn=3))
     noise: float = 6
@@ -29,7 +30,9 @@ class City(Scene):
             for x in range(PLOT // 2, self.side, PLOT):
                 is_tower = random.random() < 0.12
                 height = random.uniform(*((40, self.tallest) if is_tower else (4, 25)))
-                box = cv2.boxPoints(((x, y), tuple(random.uniform(26, 46, 2)), random.uniform(10, 25)))
+                box = cv2.boxPoints(
+                    ((x, y), tuple(random.uniform(26, 46, 2)), random.uniform(10, 25))
+                )
                 cv2.fillConvexPoly(heights, np.int32(box), height)
                 cv2.fillConvexPoly(greys, np.int32(box), random.uniform(600, 1300))
         return heights, greys

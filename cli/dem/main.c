@@ -25,6 +25,17 @@ static void report_model(invocation *call, const ks_dem_options *options,
     report_integer(call, "empty_tiles", model->empty_tiles);
     report_integer(call, "resumed_tiles", model->resumed_tiles);
     report_text(call, "device", model->device == KS_DEVICE_GL ? "gl" : "cpu");
+    report_integer(call, "images", model->images);
+    report_integer(call, "pairs", model->pairs);
+    if (model->pairs > 1)
+        report_number(call, "disagreement", model->disagreement);
+    if (!options->align_to)
+        return;
+    report_number(call, "dx", model->dx);
+    report_number(call, "dy", model->dy);
+    report_number(call, "dz", model->dz);
+    report_number(call, "stable", model->stable);
+    report_number(call, "residual", model->residual);
 }
 
 static ks_status run(invocation *call)
@@ -32,8 +43,8 @@ static ks_status run(invocation *call)
     const ks_dem_options *options = call->options[0];
     ks_dem_report model;
     catch_interrupts();
-    KS_TRY(
-        ks_dem(call->context, call->operands[0], call->operands[1], call->output, options, &model));
+    KS_TRY(ks_dem_views(call->context, (const char *const *)call->operands, call->operand_count,
+                        call->output, options, &model));
     report_model(call, options, &model);
     call->unreliable = !model.ok;
     return KS_OK;
@@ -41,13 +52,13 @@ static ks_status run(invocation *call)
 
 static const command dem = {
     .name = "dem",
-    .operands = "A B",
-    .summary = "Make an elevation model from a pair of satellite images",
-    .details = "A and B are any rasters that GDAL reads, with RPC camera models; A should be the "
-               "one that looks more nearly straight down. The output is a GeoTIFF of heights in "
-               "metres. A run that was stopped resumes when it is given again.",
+    .operands = "A B [C ...]",
+    .summary = "Make an elevation model from two or more satellite images",
+    .details = "The images are any rasters that GDAL reads, with RPC camera models. Of two, A "
+               "should be the one that looks more nearly straight down. The output is a GeoTIFF of "
+               "heights in metres. A run that was stopped resumes when it is given again.",
     .least_operands = 2,
-    .most_operands = 2,
+    .most_operands = KS_DEM_MOST_IMAGES,
     .output = OUTPUT_REQUIRED,
     .tables = {&ks_dem_option_table},
     .run = run,

@@ -20,12 +20,13 @@ set_source_files_properties(projection/gdal.c TARGET_DIRECTORY kasane_objects PR
     COMPILE_OPTIONS "${headers}" COMPILE_DEFINITIONS KS_GDAL_LIBRARY="${soname}")
 
 find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(KASANE_ISAL REQUIRED IMPORTED_TARGET libisal)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/projection/[^/]*$")
 add_library(kasane_geo_objects OBJECT ${sources})
 target_include_directories(kasane_geo_objects PRIVATE .. ../include)
-target_link_libraries(kasane_geo_objects PUBLIC PkgConfig::KASANE_LIBGDAL OpenMP::OpenMP_C m)
+target_link_libraries(kasane_geo_objects PUBLIC PkgConfig::KASANE_LIBGDAL PkgConfig::KASANE_ISAL OpenMP::OpenMP_C m)
 
 add_library(kasane-geo_static STATIC $<TARGET_OBJECTS:kasane_geo_objects>)
 target_link_libraries(kasane-geo_static PUBLIC kasane_static PRIVATE ${KASANE_LIBGDAL_LDFLAGS})

@@ -16,12 +16,15 @@ enum {
     POINT_BYTES = 32,
     COST_VOLUME_BYTES = 256, /* on OpenGL */
     /* For a cell, in a box of which a turned tile fills a third. */
-    CELL_BYTES = 36,
+    CELL_BYTES = 60,
 };
 
 static size_t tile_bytes(const ks_dem_job *job, int size)
 {
-    const double cells = pow(size * job->pixel_size / job->options.resolution, 2);
+    double pixel_size = 0;
+    for (int i = 0; i < job->pair_count; i++)
+        pixel_size = fmax(pixel_size, job->pairs[i].views[KS_FIRST]->pixel_size);
+    const double cells = pow(size * pixel_size / job->options.resolution, 2);
     const double window = (double)(size + WIDEST_MARGINS) * (size + ROW_MARGINS);
     const int volume = job->device == KS_DEVICE_GL ? COST_VOLUME_BYTES : 0;
     return (size_t)(fmax(window * (WINDOW_BYTES + volume), cells * CELL_BYTES) +
@@ -32,7 +35,8 @@ static ks_status choose_device(ks_dem_job *job)
 {
     ks_cpu_info cpu;
     KS_TRY(ks_context_cpu_info(job->context, &cpu));
-    const double pixels = (double)ks_box_area(job->sources[KS_FIRST].box);
+    const double pixels =
+        (double)ks_box_area(job->pairs->views[KS_FIRST]->source.box) * (job->view_count - 1);
     job->device = ks_context_settings(job->context).device;
     if (job->device == KS_DEVICE_AUTO)
         job->device =

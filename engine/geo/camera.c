@@ -1,7 +1,5 @@
 #include "geo/camera.h"
 
-#include <cpl_conv.h>
-#include <cpl_string.h>
 #include <gdal_alg.h>
 
 #define EARTH_RADIUS 6371e3
@@ -9,49 +7,14 @@
 #define PIXEL_STEP 16.0         /* of numerical derivatives */
 #define HEIGHT_STEP 50.0
 
-/* GDAL cannot read an _RPC.TXT that an editor saved with a byte-order mark. So it is shown the
- * plain text, beside an empty image, in a folder in memory that is named after `owner`. */
-static char **read_edited_sidecar(ks_context *context, const char *path, const void *owner)
-{
-    static const char *const endings[] = {"_RPC.TXT", "_rpc.txt", "_RPC.txt"};
-    const int stem = (int)(strlen(path) - strlen(CPLGetExtension(path))) - 1;
-    char *text = NULL;
-    for (int i = 0; i < KS_COUNT(endings) && !text; i++)
-        ks_read_text(context, CPLSPrintf("%.*s%s", stem, path, endings[i]), 1 << 20, &text);
-    char **fields = NULL;
-    if (text) {
-        char image[64];
-        char sidecar[64];
-        snprintf(image, sizeof image, "/vsimem/%p/image.tif", owner);
-        snprintf(sidecar, sizeof sidecar, "/vsimem/%p/image_RPC.TXT", owner);
-        GDALClose(GDALCreate(GDALGetDriverByName("GTiff"), image, 1, 1, 1, GDT_Byte, NULL));
-        VSIFCloseL(VSIFileFromMemBuffer(sidecar, (GByte *)text, strlen(text), false));
-        GDALDatasetH stand_in = GDALOpen(image, GA_ReadOnly);
-        fields = CSLDuplicate(GDALGetMetadata(stand_in, "RPC"));
-        GDALClose(stand_in);
-        VSIUnlink(sidecar);
-        VSIUnlink(image);
-    }
-    ks_free(text);
-    return fields;
-}
-
 ks_status ks_rpc_open(ks_context *context, GDALDatasetH dataset, const char *path,
                       ks_rpc_camera *camera)
 {
-    char **fields = CSLDuplicate(GDALGetMetadata(dataset, "RPC"));
-    if (!fields)
-        fields = read_edited_sidecar(context, path, camera);
-    if (!fields)
-        return ks_fail(context, KS_ERROR_FORMAT,
-                       "%s has no RPC camera model, in its tags or in a complete file beside it "
-                       "(_RPC.TXT, .RPB or the vendor's XML); an orthorectified image has none",
-                       path);
+    KS_TRY(ks_rpc_read(context, dataset, path, &camera->model));
     char *options[] = {"RPC_MAX_ITERATIONS=100", NULL};
     const GDALRPCInfoV2 *model = &camera->model;
-    if (GDALExtractRPCInfoV2(fields, &camera->model) && model->dfHEIGHT_SCALE != 0)
+    if (model->dfHEIGHT_SCALE != 0)
         camera->transformer = GDALCreateRPCTransformerV2(model, false, LOCATING_TOLERANCE, options);
-    CSLDestroy(fields);
     const ks_point centre = {GDALGetRasterXSize(dataset) / 2.0, GDALGetRasterYSize(dataset) / 2.0};
     if (!camera->transformer || !(ks_rpc_pixel_size(camera, centre, model->dfHEIGHT_OFF) > 0))
         return ks_fail(context, KS_ERROR_FORMAT,
@@ -74,17 +37,24 @@ static ks_point transform(const ks_rpc_camera *camera, bool to_image, ks_point p
     return solved && isfinite(point.x + point.y) ? point : (ks_point){NAN, NAN};
 }
 
-/* GDAL counts from the corner of the first pixel. */
-static const ks_point to_corner_origin = {0.5, 0.5};
+/* From GDAL's pixels, which count from the corner of the first. */
+static ks_point origin_of(const ks_rpc_camera *camera)
+{
+    return ks_difference((ks_point){0.5, 0.5}, camera->correction);
+}
 
 ks_point ks_rpc_project(const ks_rpc_camera *camera, ks_point place, double height)
 {
-    return ks_difference(transform(camera, true, place, height), to_corner_origin);
+    return ks_difference(transform(camera, true, ks_difference(place, camera->ground_shift),
+                                   height - camera->ground_lift),
+                         origin_of(camera));
 }
 
 ks_point ks_rpc_locate(const ks_rpc_camera *camera, ks_point pixel, double height)
 {
-    return transform(camera, false, ks_step_from(pixel, to_corner_origin, 1), height);
+    return ks_step_from(transform(camera, false, ks_step_from(pixel, origin_of(camera), 1),
+                                  height - camera->ground_lift),
+                        camera->ground_shift, 1);
 }
 
 static ks_point metres_east_and_north(ks_point from, ks_point to)
@@ -107,6 +77,13 @@ double ks_rpc_pixel_size(const ks_rpc_camera *camera, ks_point pixel, double hei
     const ks_point down = metres_east_and_north(
         place, ks_rpc_locate(camera, (ks_point){pixel.x, pixel.y + PIXEL_STEP}, height));
     return sqrt(fabs(ks_dot(ks_across(right), down))) / PIXEL_STEP;
+}
+
+double ks_rpc_lean(const ks_rpc_camera *camera, ks_point pixel, double height)
+{
+    return ks_metres_between(ks_rpc_locate(camera, pixel, height),
+                             ks_rpc_locate(camera, pixel, height + HEIGHT_STEP)) /
+           HEIGHT_STEP;
 }
 
 ks_point ks_transfer(const ks_rpc_camera *first, const ks_rpc_camera *second, ks_point pixel,

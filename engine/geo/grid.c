@@ -52,7 +52,7 @@ static ks_point transform(ks_map_grid *grid, OGRCoordinateTransformationH how, k
     return solved ? point : (ks_point){NAN, NAN};
 }
 
-static ks_point cell_at(const ks_map_grid *grid, ks_point coordinates)
+ks_point ks_grid_cell_at(const ks_map_grid *grid, ks_point coordinates)
 {
     ks_point cell = {coordinates.x / grid->cell_size - 0.5, -coordinates.y / grid->cell_size - 0.5};
     if (grid->turn > 0)
@@ -62,7 +62,7 @@ static ks_point cell_at(const ks_map_grid *grid, ks_point coordinates)
 
 ks_point ks_grid_cell(ks_map_grid *grid, ks_point place)
 {
-    const ks_point cell = cell_at(grid, transform(grid, grid->to_map, place, NULL));
+    const ks_point cell = ks_grid_cell_at(grid, transform(grid, grid->to_map, place, NULL));
     return ks_length(cell) < FARTHEST_CELL ? cell : (ks_point){NAN, NAN};
 }
 
@@ -86,6 +86,13 @@ void ks_grid_name(const ks_map_grid *grid, char *name, size_t size)
         snprintf(name, size, "%s:%s", authority, OSRGetAuthorityCode(grid->horizontal, NULL));
     else
         snprintf(name, size, "%s", OSRGetName(grid->horizontal));
+}
+
+double ks_metres_per_unit(OGRSpatialReferenceH system)
+{
+    return OSRIsGeographic(system)
+               ? OSRGetSemiMajor(system, NULL) * OSRGetAngularUnits(system, NULL)
+               : OSRGetLinearUnits(system, NULL);
 }
 
 static int local_utm(ks_point place)
@@ -115,12 +122,7 @@ static ks_status open_horizontal(ks_context *context, const ks_dem_options *opti
                        name);
     OSRDemoteTo2D(system, NULL);
 
-    if (OSRIsGeographic(system)) {
-        const double radians = OSRGetAngularUnits(system, NULL);
-        grid->cell_size = options->resolution / (OSRGetSemiMajor(system, NULL) * radians);
-    } else {
-        grid->cell_size = options->resolution / OSRGetLinearUnits(system, NULL);
-    }
+    grid->cell_size = options->resolution / ks_metres_per_unit(system);
     grid->to_map = new_transformation("EPSG:4326", system, false);
     grid->from_map = grid->to_map ? OCTGetInverse(grid->to_map) : NULL;
     grid->centre_x = grid->from_map ? ks_grid_cell(grid, centre).x : NAN;
@@ -187,8 +189,8 @@ static ks_status set_region(ks_context *context, const char *text, ks_map_grid *
         for (int i = 0; i <= REGION_SAMPLES; i++) {
             const ks_point point = {ks_span_at(given.x, (double)i / REGION_SAMPLES),
                                     ks_span_at(given.y, (double)j / REGION_SAMPLES)};
-            ks_bounds_include(&grid->region,
-                              in_degrees ? ks_grid_cell(grid, point) : cell_at(grid, point));
+            ks_bounds_include(&grid->region, in_degrees ? ks_grid_cell(grid, point)
+                                                        : ks_grid_cell_at(grid, point));
         }
     }
     return KS_OK;
@@ -202,6 +204,13 @@ ks_status ks_grid_open(ks_context *context, const ks_dem_options *options, ks_po
     KS_TRY(open_horizontal(context, options, centre, grid));
     KS_TRY(open_vertical(context, options->heights, centre, grid));
     return options->region ? set_region(context, options->region, grid) : KS_OK;
+}
+
+void ks_grid_name_datum(ks_map_grid *grid, const char *name)
+{
+    OSRDestroySpatialReference(grid->with_heights);
+    grid->with_heights = OSRClone(grid->horizontal);
+    grid->datum = name;
 }
 
 void ks_grid_close(ks_map_grid *grid)

@@ -30,6 +30,9 @@ ks_status ks_grid_open(ks_context *context, const ks_dem_options *options, ks_po
                        ks_map_grid *grid);
 void ks_grid_close(ks_map_grid *grid); /* accepts a zeroed one */
 
+/* Says that the heights will be moved onto another datum. The name is borrowed. */
+void ks_grid_name_datum(ks_map_grid *grid, const char *name);
+
 /* Between a place and a position in cells. NaN where PROJ has no answer. */
 ks_point ks_grid_cell(ks_map_grid *grid, ks_point place);
 ks_point ks_grid_place(ks_map_grid *grid, ks_point cell);
@@ -37,11 +40,15 @@ ks_point ks_grid_place(ks_map_grid *grid, ks_point cell);
 /* The height of the vertical datum above the ellipsoid. */
 double ks_grid_datum_height(ks_map_grid *grid, ks_point place);
 
-/* In the system's units. */
+/* From and to the system's units. */
+ks_point ks_grid_cell_at(const ks_map_grid *grid, ks_point coordinates);
+
 static inline ks_point ks_grid_coordinates(const ks_map_grid *grid, ks_point cell)
 {
     return (ks_point){(cell.x + 0.5) * grid->cell_size, -(cell.y + 0.5) * grid->cell_size};
 }
+
+double ks_metres_per_unit(OGRSpatialReferenceH system); /* at the equator, if it is a degree */
 
 /* "EPSG:32740", or the system's name. */
 void ks_grid_name(const ks_map_grid *grid, char *name, size_t size);

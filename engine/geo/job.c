@@ -10,51 +10,6 @@
 #include <cpl_string.h>
 
 #include <string.h>
-#include <sys/stat.h>
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return ks_hash(hash, text ? text : "", text ? strlen(text) + 1 : 1);
-}
-
-/* The time of a file's last change cannot be set, as that of its last modification can. */
-static uint64_t hash_file(uint64_t hash, const char *path)
-{
-    struct stat local = {0};
-    VSIStatBufL any = {0};
-    if (stat(path, &local) != 0 && VSIStatL(path, &any) != 0)
-        return hash_text(hash, path);
-    const int64_t facts[] = {local.st_size,         local.st_ctim.tv_sec, local.st_ctim.tv_nsec,
-                             (int64_t)local.st_ino, any.st_size,          any.st_mtime};
-    return ks_hash(hash, facts, sizeof facts);
-}
-
-/* The options that only shape the outputs are left out, so a run can resume with others. */
-static uint64_t hash_options(uint64_t hash, const ks_dem_job *job)
-{
-    const ks_dem_options *options = &job->options;
-    const double numbers[] = {
-        options->resolution,
-        options->heights,
-        options->method,
-        options->cost,
-        options->shader,
-        options->min_height,
-        options->max_height,
-        options->band,
-        options->max_pointing_error,
-        options->nodata,
-        options->tile_size,
-        options->cloud_out != NULL,
-        job->device,
-        (double)job->tile_budget,
-    };
-    char *system = NULL;
-    OSRExportToWkt(job->grid.horizontal, &system);
-    hash = hash_text(hash_text(hash, KS_VERSION), system);
-    CPLFree(system);
-    return ks_hash(hash, numbers, sizeof numbers);
-}
 
 static ks_status check_suffix(ks_context *context, const char *path, const char *suffix,
                               const char *longer)
@@ -65,86 +20,157 @@ static ks_status check_suffix(ks_context *context, const char *path, const char 
     return ks_fail(context, KS_ERROR_OPTION, "the name %s must end in .%s", path, suffix);
 }
 
-/* Finds now what would otherwise fail after all the matching. */
-static ks_status check_outputs(const ks_dem_job *job, char **inputs)
+static ks_status check_options(const ks_dem_job *job)
 {
     ks_context *context = job->context;
     const ks_dem_options *options = &job->options;
+    KS_TRY(ks_options_check(context, &ks_dem_option_table, options));
+    if (options->min_height >= options->max_height)
+        return ks_fail(context, KS_ERROR_OPTION, "max-height %g is not above min-height %g",
+                       options->max_height, options->min_height);
     KS_TRY(check_suffix(context, job->output, "tif", "tiff"));
     KS_TRY(check_suffix(context, options->ortho_out, "tif", "tiff"));
     KS_TRY(check_suffix(context, options->cloud_out, "ply", "ply"));
     if (options->preview_out)
         KS_TRY(ks_output_format(context, options->preview_out, &(ks_format_info){0}));
-    const char *outputs[] = {job->output, options->ortho_out, options->cloud_out,
-                             options->preview_out};
-    KS_TRY(ks_check_outputs(context, outputs, KS_COUNT(outputs), (const char *const *)inputs,
-                            CSLCount(inputs)));
-    for (int i = 0; i < KS_COUNT(outputs); i++) {
-        if (!outputs[i])
-            continue;
-        ks_output *trial;
-        KS_TRY(ks_output_open(context, outputs[i], &trial));
-        ks_output_close(trial, KS_CANCELLED);
-    }
     return KS_OK;
 }
 
-static ks_status open_side(ks_dem_job *job, int side, const char *path)
+static char **add_files(char **list, GDALDatasetH dataset)
 {
-    ks_source *source = &job->sources[side];
-    *source =
-        (ks_source){path, job->folder, .band = job->options.band, .nodata = job->options.nodata};
-    KS_TRY(ks_source_open(job->context, source));
-    KS_TRY(ks_rpc_open(job->context, source->dataset, path, &job->cameras[side]));
-
-    /* A name such as that of a subdataset says which part of its files is meant. */
-    char **files = GDALGetFileList(source->dataset);
-    uint64_t hash = hash_text(job->fingerprint, files && ks_same_file(*files, path) ? NULL : path);
-    for (char **file = files; file && *file; file++)
-        hash = hash_file(hash, *file);
-    job->fingerprint = ks_hash(hash, &job->cameras[side].model, sizeof job->cameras[side].model);
-    const ks_status status = check_outputs(job, files);
+    char **files = dataset ? GDALGetFileList(dataset) : NULL;
+    list = CSLInsertStrings(list, -1, files);
     CSLDestroy(files);
+    return list;
+}
+
+/* Finds now what would otherwise fail after all the matching. */
+static ks_status check_outputs(const ks_dem_job *job)
+{
+    const ks_dem_options *options = &job->options;
+    const char *named[] = {job->output, options->ortho_out, options->cloud_out,
+                           options->preview_out};
+    char **outputs = NULL;
+    for (int i = 0; i < KS_COUNT(named); i++)
+        outputs = named[i] ? CSLAddString(outputs, named[i]) : outputs;
+    const int tried = CSLCount(outputs);
+    char **inputs = add_files(NULL, job->reference.dataset);
+    for (const ks_dem_view *view = job->views; view < job->views + job->view_count; view++) {
+        inputs = add_files(inputs, view->source.dataset);
+        if (options->rpc_out)
+            outputs = CSLAddString(outputs, ks_rpc_file_name(options->rpc_out, view->source.path));
+    }
+    ks_status status =
+        ks_check_outputs(job->context, (const char *const *)outputs, CSLCount(outputs),
+                         (const char *const *)inputs, CSLCount(inputs));
+    for (int i = 0; i < tried && status == KS_OK; i++) {
+        ks_output *trial;
+        status = ks_output_open(job->context, outputs[i], &trial);
+        if (status == KS_OK)
+            ks_output_close(trial, KS_CANCELLED);
+    }
+    CSLDestroy(outputs);
+    CSLDestroy(inputs);
     return status;
 }
 
-static ks_status prepare(ks_dem_job *job, const char *first, const char *second)
+/* A list of images whose last was taken for the output must not cost that image. */
+static ks_status spare_satellite_image(const ks_dem_job *job)
 {
-    KS_TRY(ks_options_check(job->context, &ks_dem_option_table, &job->options));
-    const char *folder = job->options.work_folder;
-    snprintf(job->folder, sizeof job->folder, "%s%s", folder ? folder : job->output,
-             folder ? "" : ".parts");
-    KS_TRY(open_side(job, KS_FIRST, first));
-    KS_TRY(open_side(job, KS_SECOND, second));
-    KS_TRY(ks_lay_out(job));
-    job->fingerprint = hash_options(job->fingerprint, job);
+    GDALDatasetH earlier = GDALOpenEx(job->output, GDAL_OF_RASTER, NULL, NULL, NULL);
+    if (!earlier)
+        return KS_OK;
+    ks_rpc_camera camera = {0};
+    const bool has_camera = ks_rpc_open(job->context, earlier, job->output, &camera) == KS_OK;
+    ks_rpc_close(&camera);
+    GDALClose(earlier);
+    if (!has_camera)
+        return KS_OK;
+    return ks_fail(job->context, KS_ERROR_OPTION,
+                   "the output %s is a satellite image with a camera model: name another file",
+                   job->output);
+}
+
+static ks_status open_view(ks_dem_job *job, const char *path)
+{
+    ks_dem_view *view = &job->views[job->view_count++];
+    view->source =
+        (ks_source){path, job->folder, .band = job->options.band, .nodata = job->options.nodata};
+    KS_TRY(ks_source_open(job->context, &view->source));
+    KS_TRY(ks_rpc_open(job->context, view->source.dataset, path, &view->camera));
+    const ks_point centre = ks_box_centre(view->source.box);
+    const double height = view->camera.model.dfHEIGHT_OFF;
+    view->pixel_size = ks_rpc_pixel_size(&view->camera, centre, height);
+    view->lean = ks_rpc_lean(&view->camera, centre, height);
+    return KS_OK;
+}
+
+static ks_status prepare(ks_dem_job *job, const char *const images[], int count)
+{
+    ks_dem_options *options = &job->options;
+    KS_TRY(check_options(job));
+    snprintf(job->folder, sizeof job->folder, "%s%s",
+             options->work_folder ? options->work_folder : job->output,
+             options->work_folder ? "" : ".parts");
+    job->views = ks_alloc_zeroed(job->context, count, sizeof *job->views);
+    if (!job->views)
+        return KS_ERROR_MEMORY;
+    for (int i = 0; i < count; i++)
+        KS_TRY(open_view(job, images[i]));
+    if (options->align_to)
+        KS_TRY(ks_dem_reference_open(job->context, options, &job->reference));
+    KS_TRY(check_outputs(job));
+    KS_TRY(spare_satellite_image(job));
+
+    KS_TRY(ks_list_pairs(job));
+    KS_TRY(ks_lay_out_grid(job));
+    job->fingerprint = ks_fingerprint_job(job);
+    KS_TRY(ks_store_enter(job));
+    KS_TRY(ks_adjust_cameras(job));
+    ks_choose_pairs(job);
+    KS_TRY(ks_list_tiles(job));
     for (int tile = 0; tile < job->tile_count; tile++)
         job->resumed_tiles += ks_dem_tile_is_done(job, tile);
     return KS_OK;
 }
 
-ks_status ks_dem_open(ks_context *context, const char *first, const char *second,
-                      const char *output, const ks_dem_options *options, ks_dem_job **opened)
+static bool are_named(const char *const images[], int count)
+{
+    for (int i = 0; images && i < count; i++)
+        if (!images[i])
+            return false;
+    return images != NULL;
+}
+
+ks_status ks_dem_open_views(ks_context *context, const char *const images[], int count,
+                            const char *output, const ks_dem_options *options, ks_dem_job **opened)
 {
     *opened = NULL;
-    if (!first || !second || !output) {
-        ks_fail(context, KS_ERROR_ARGUMENT, "a model needs two images and an output");
+    if (count < 2 || count > KS_DEM_MOST_IMAGES || !are_named(images, count) || !output) {
+        ks_fail(context, KS_ERROR_ARGUMENT, "a model needs 2 to %d images, and an output",
+                KS_DEM_MOST_IMAGES);
         return KS_ERROR_ARGUMENT;
     }
     ks_dem_job *job = ks_alloc_zeroed(context, 1, sizeof *job);
     if (!job)
         return KS_ERROR_MEMORY;
     *job = (ks_dem_job){context, options ? *options : ks_dem_defaults(), .output = output,
-                        .fingerprint = KS_HASH_SEED};
+                        .lease = -1};
     ks_complaints ignored;
     ks_complaints_begin(&ignored);
-    const ks_status status = prepare(job, first, second);
+    const ks_status status = prepare(job, images, count);
     ks_complaints_end();
     if (status == KS_OK)
         *opened = job;
     else
         ks_dem_close(job);
     return status;
+}
+
+ks_status ks_dem_open(ks_context *context, const char *first, const char *second,
+                      const char *output, const ks_dem_options *options, ks_dem_job **job)
+{
+    return ks_dem_open_views(context, (const char *[]){first, second}, 2, output, options, job);
 }
 
 int ks_dem_tile_count(const ks_dem_job *job)
@@ -157,24 +183,33 @@ void ks_dem_close(ks_dem_job *job)
     if (!job)
         return;
     ks_dismiss_workers(job);
-    for (int side = KS_FIRST; side <= KS_SECOND; side++) {
-        ks_source_close(&job->sources[side]);
-        ks_rpc_close(&job->cameras[side]);
+    for (ks_dem_view *view = job->views; view && view < job->views + job->view_count; view++) {
+        ks_source_close(&view->source);
+        ks_rpc_close(&view->camera);
     }
+    ks_store_leave(job, false);
+    ks_dem_reference_close(&job->reference);
     ks_grid_close(&job->grid);
+    ks_free(job->views);
+    ks_free(job->pairs);
     ks_free(job->tiles);
     ks_free(job);
+}
+
+ks_status ks_dem_views(ks_context *context, const char *const images[], int count,
+                       const char *output, const ks_dem_options *options, ks_dem_report *report)
+{
+    ks_dem_job *job;
+    KS_TRY(ks_dem_open_views(context, images, count, output, options, &job));
+    ks_status status = ks_dem_match_tiles(job, 0, job->tile_count);
+    if (status == KS_OK)
+        status = ks_dem_finish(job, report);
+    ks_dem_close(job);
+    return status;
 }
 
 ks_status ks_dem(ks_context *context, const char *first, const char *second, const char *output,
                  const ks_dem_options *options, ks_dem_report *report)
 {
-    ks_dem_job *job;
-    KS_TRY(ks_dem_open(context, first, second, output, options, &job));
-    ks_status status = ks_dem_match_tiles(job, 0, job->tile_count);
-    if (status == KS_OK)
-        status = ks_dem_finish(job, report);
-    ks_store_remove_if_empty(job);
-    ks_dem_close(job);
-    return status;
+    return ks_dem_views(context, (const char *[]){first, second}, 2, output, options, report);
 }

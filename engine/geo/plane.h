@@ -108,9 +108,32 @@ static inline ks_bounds ks_bounds_widened(ks_bounds bounds, double margin)
     return (ks_bounds){ks_span_widened(bounds.x, margin), ks_span_widened(bounds.y, margin)};
 }
 
+static inline ks_bounds ks_bounds_overlap(ks_bounds a, ks_bounds b)
+{
+    return (ks_bounds){ks_span_overlap(a.x, b.x), ks_span_overlap(a.y, b.y)};
+}
+
 static inline bool ks_bounds_hold(ks_bounds bounds, ks_point point)
 {
     return ks_span_holds(bounds.x, point.x) && ks_span_holds(bounds.y, point.y);
+}
+
+static inline ks_span ks_fractions_within(double from, double to, ks_span span)
+{
+    const double one = (span.low - from) / (to - from);
+    const double other = (span.high - from) / (to - from);
+    return isnan(one + to) ? KS_EMPTY_SPAN : (ks_span){fmin(one, other), fmax(one, other)};
+}
+
+/* The part of a span over which a point is within the bounds, if it goes from end to end. */
+static inline ks_span ks_span_within(ks_span span, const ks_point ends[2], ks_bounds bounds)
+{
+    const ks_span part = ks_span_overlap(
+        (ks_span){0, 1}, ks_span_overlap(ks_fractions_within(ends[0].x, ends[1].x, bounds.x),
+                                         ks_fractions_within(ends[0].y, ends[1].y, bounds.y)));
+    return ks_span_is_empty(part)
+               ? KS_EMPTY_SPAN
+               : (ks_span){ks_span_at(span, part.low), ks_span_at(span, part.high)};
 }
 
 /* Whole pixels, or cells. */
@@ -126,6 +149,21 @@ static inline bool ks_box_is_empty(ks_box box)
 static inline size_t ks_box_area(ks_box box)
 {
     return (size_t)box.width * box.height;
+}
+
+static inline ks_point ks_box_centre(ks_box box)
+{
+    return (ks_point){box.x + (box.width - 1) / 2.0, box.y + (box.height - 1) / 2.0};
+}
+
+/* The nth of a sequence of points, of which any first few cover the box evenly but for an inset. */
+static inline ks_point ks_spread_over(ks_box box, int inset, int n)
+{
+    const double plastic_ratio = 1.324717957;
+    const ks_point centre = ks_box_centre(box);
+    return (ks_point){centre.x + remainder(n / plastic_ratio, 1) * ks_max(box.width - 2 * inset, 0),
+                      centre.y + remainder(n / pow(plastic_ratio, 2), 1) *
+                                     ks_max(box.height - 2 * inset, 0)};
 }
 
 static inline ks_box ks_box_widened(ks_box box, int margin)

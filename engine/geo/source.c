@@ -5,6 +5,9 @@
 
 #include <kasane/warp.h>
 
+#include <cpl_string.h>
+
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,17 +45,36 @@ static int whole_blocks(int least, int block)
     return (int)ks_round_up(ks_round_up(ks_max(least, 1), block), KS_SCRATCH_REDUCTION);
 }
 
-ks_status ks_source_open(ks_context *context, ks_source *source)
+/* The folder of a DIMAP product stands for its one DIM_*.XML. */
+static const char *product_in(const char *path, char name[PATH_MAX])
+{
+    char **entries = VSIReadDir(path);
+    int found = 0;
+    for (char **entry = entries; entry && *entry; entry++)
+        if (fnmatch("DIM_*.XML", *entry, FNM_CASEFOLD) == 0 && found++ == 0)
+            snprintf(name, PATH_MAX, "%s/%s", path, *entry);
+    CSLDestroy(entries);
+    return found == 1 ? name : path;
+}
+
+ks_status ks_open_raster(ks_context *context, const char *path, GDALDatasetH *dataset)
 {
     static pthread_once_t registered = PTHREAD_ONCE_INIT;
     ks_complaints complaints;
     ks_complaints_begin(&complaints);
     pthread_once(&registered, GDALAllRegister);
-    source->dataset =
-        GDALOpenEx(source->path, GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
-    if (!source->dataset)
-        return ks_complaints_report(context, &complaints, false, "read", source->path);
+    char name[PATH_MAX];
+    *dataset = GDALOpenEx(product_in(path, name), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, NULL,
+                          NULL, NULL);
+    if (!*dataset)
+        return ks_complaints_report(context, &complaints, false, "read", path);
     ks_complaints_end();
+    return KS_OK;
+}
+
+ks_status ks_source_open(ks_context *context, ks_source *source)
+{
+    KS_TRY(ks_open_raster(context, source->path, &source->dataset));
     pthread_mutex_init(&source->lock, NULL);
     source->box =
         (ks_box){0, 0, GDALGetRasterXSize(source->dataset), GDALGetRasterYSize(source->dataset)};
@@ -130,8 +152,7 @@ static ks_box reached_box(const ks_source *source, ks_point origin, const ks_ima
         CUBIC_REACH + 1);
     const ks_bounds all =
         ks_box_bounds((ks_box){0, 0, source->box.width / factor, source->box.height / factor});
-    return ks_box_within(
-        (ks_bounds){ks_span_overlap(reached.x, all.x), ks_span_overlap(reached.y, all.y)});
+    return ks_box_within(ks_bounds_overlap(reached, all));
 }
 
 static void aim_at_box(const ks_image *map, ks_point origin, ks_box box, int factor)

@@ -32,6 +32,7 @@ typedef struct ks_source {
 ks_status ks_source_open(ks_context *context, ks_source *source);
 void ks_source_close(ks_source *source); /* accepts a zeroed one */
 
+ks_status ks_open_raster(ks_context *context, const char *path, GDALDatasetH *dataset);
 bool ks_is_alpha(GDALRasterBandH band);
 
 /* result(x, y) = the image at origin + map(x, y), where a pixel of the result spans about

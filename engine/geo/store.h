@@ -1,10 +1,13 @@
 /* The work folder. A finished tile is one file, named after the job's fingerprint and the tile's
- * place: a ks_tile_record, its cells row by row, and its points if a cloud was asked for. The files
- * last only until the model is written, and no other version reads them. */
+ * place: a ks_tile_record, its cells row by row, its points if a cloud was asked for, and a
+ * checksum. The files last only until the model is written, and no other version reads them. */
 #ifndef KS_GEO_STORE_H
 #define KS_GEO_STORE_H
 
 #include "geo/job.h"
+
+#define KS_TILE_SUFFIX ".kasane-tile"
+#define KS_CAMERAS_SUFFIX ".kasane-cameras"
 
 /* Sums over the points near a cell. A cell that is fully covered has a weight of about 1. */
 typedef struct ks_cell_sums {
@@ -18,14 +21,11 @@ typedef struct ks_ground_point {
 } ks_ground_point;
 
 typedef struct ks_tile_record {
-    uint64_t fingerprint;
     ks_box cells;          /* empty if the tile did not match */
     double base_height;    /* the sums count heights from here, to keep their precision */
     double pointing_error; /* in pixels of the second image */
     int64_t stored_points;
 } ks_tile_record;
-
-ks_status ks_store_create(const ks_dem_job *job);
 
 /* The file appears whole or not at all. */
 ks_status ks_store_write(ks_context *context, const ks_dem_job *job, int tile,
@@ -43,8 +43,17 @@ static inline off_t ks_store_offset(size_t cell)
 
 ks_status ks_store_fail_to_read(const ks_dem_job *job, int tile);
 
-/* Removes the job's tiles and, from the output's own folder, those of abandoned runs. */
-void ks_store_clear(const ks_dem_job *job);
-void ks_store_remove_if_empty(const ks_dem_job *job);
+/* One for each view. Reading fails if they are missing or damaged. */
+ks_status ks_store_write_corrections(const ks_dem_job *job, const ks_point corrections[]);
+bool ks_store_read_corrections(const ks_dem_job *job, ks_point corrections[]);
+
+/* lease.c */
+
+/* Creates the folder, and keeps other runs from removing the job's tiles. */
+ks_status ks_store_enter(ks_dem_job *job);
+
+/* The tiles go once some run has `finished` and the last has left. From an output's own folder,
+ * those of abandoned runs go too. */
+void ks_store_leave(ks_dem_job *job, bool finished);
 
 #endif

@@ -43,8 +43,19 @@ static int count_workers(const ks_dem_job *job, int threads)
     return settings.profile ? 1 : count;
 }
 
+ks_status ks_create_tile_context(const ks_dem_job *job, int threads, ks_context **context)
+{
+    ks_context_options settings = ks_context_settings(job->context);
+    settings.device = KS_DEVICE_CPU; /* but for the matching */
+    settings.threads = threads;
+    settings.max_memory = job->tile_budget;
+    KS_TRY(ks_context_create_child(job->context, &settings, context));
+    ks_context_guard_gl(*context);
+    return KS_OK;
+}
+
 /* A single one gets all threads for its passes. */
-static ks_status hire_workers(ks_dem_job *job)
+static ks_status start_workers(ks_dem_job *job)
 {
     ks_cpu_info cpu;
     KS_TRY(ks_context_cpu_info(job->context, &cpu));
@@ -53,14 +64,9 @@ static ks_status hire_workers(ks_dem_job *job)
     job->workers = ks_alloc_zeroed(job->context, count, sizeof *job->workers);
     if (!job->workers)
         return KS_ERROR_MEMORY;
-    ks_context_options settings = ks_context_settings(job->context);
-    settings.threads = count > 1 ? 1 : cpu.threads;
-    settings.max_memory = job->tile_budget;
-    for (; job->worker_count < count; job->worker_count++) {
-        ks_context **context = &job->workers[job->worker_count].context;
-        KS_TRY(ks_context_create_child(job->context, &settings, context));
-        ks_context_guard_gl(*context);
-    }
+    for (; job->worker_count < count; job->worker_count++)
+        KS_TRY(ks_create_tile_context(job, count > 1 ? 1 : cpu.threads,
+                                      &job->workers[job->worker_count].context));
     return KS_OK;
 }
 
@@ -123,8 +129,9 @@ ks_status ks_dem_match_tiles(ks_dem_job *job, int first, int count)
         return ks_fail(job->context, KS_ERROR_ARGUMENT,
                        "there are no %d tiles from %d: the job has %d", count, first,
                        job->tile_count);
-    KS_TRY(ks_store_create(job));
+    if (job->lease < 0)
+        KS_TRY(ks_store_enter(job));
     if (job->worker_count == 0)
-        KS_TRY(hire_workers(job));
+        KS_TRY(start_workers(job));
     return run_workers(job, first, count);
 }

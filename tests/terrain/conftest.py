@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 import rasterio
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench/peers"))
-from dem_scene import Scene
+from dem_scene import Scene, View
 
 
 def pytest_configure(config):
@@ -31,6 +32,18 @@ def usual(program, pair):
     path = pair[0].with_name("usual.tif")
     subprocess.run([program, "dem", *pair, "-o", path], check=True)
     return path
+
+
+@pytest.fixture(scope="session")
+def three_views(scene):
+    """The errors along the track are of a kind that no height explains."""
+    views = (View(-15, error=3, lead=1), View(0, turn=2, lead=-2), View(15, error=-3, lead=1))
+    return replace(scene, views=views)
+
+
+@pytest.fixture(scope="session")
+def triplet(three_views, tmp_path_factory):
+    return three_views.save_pair(tmp_path_factory.mktemp("triplet"))
 
 
 def bands(path):

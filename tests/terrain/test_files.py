@@ -106,6 +106,7 @@ def test_the_geotiff_says_what_it_holds(usual):
     [
         (["--resolution", 1], 1, 0.05),
         (["--resolution", 10], 10, 0.1),
+        (["--crs", "EPSG:8857"], 2.5, 0.06),
         (["--crs", "EPSG:4326"], 2.5 / 111319.49, 0.06),
         (["--crs", "+proj=tmerc +lon_0=138 +datum=WGS84 +units=ft"], 2.5 / 0.3048, 0.06),
     ],

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from conftest import bands, heights_over, same_model
+from conftest import bands, heights_over
 from dem_scene import Scene, View, fractal
 
 
@@ -97,7 +97,9 @@ def test_a_range_that_is_too_long_for_the_gpu_does_not_stop_the_run(kasane, gl, 
     pair = steep.save_pair(tmp_path)
     kasane.run("dem", *pair, "-o", "cpu.tif", "--device", "cpu")
     kasane.run("dem", *pair, "-o", "gl.tif", "--device", "gl", env={"KASANE_GL_LIMITS": "minimum"})
-    assert same_model(tmp_path / "gl.tif", tmp_path / "cpu.tif")
+    on_gl, on_cpu = bands(tmp_path / "gl.tif"), bands(tmp_path / "cpu.tif")
+    assert np.mean(np.isfinite(on_gl) != np.isfinite(on_cpu)) < 1e-4
+    assert np.nanmax(abs(on_gl - on_cpu)) < 0.01 * steep.height_per_pixel
 
 
 def white_cloud(side, size):
@@ -143,3 +145,32 @@ def test_unrelated_images_write_nothing(kasane, scene, pair, tmp_path):
     assert "ok: false" in done.stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dem.tif", "other.tif"]
     assert (tmp_path / "dem.tif").read_text() == "earlier"
+
+
+def planted(period, own, azimuth=100):
+    """A grid of trees, over `own` times the usual texture."""
+    scene = Scene(400, 360, relief=40, azimuth=azimuth)
+    y, x = np.mgrid[: scene.side, : scene.side] * (2 * np.pi / period)
+    trees = 150 * (np.cos(x) + np.cos(y))
+    scene.__dict__["texture"] = np.float32(800 + (scene.texture - 800) * own + trees)
+    return scene
+
+
+@pytest.mark.parametrize(
+    ("period", "own", "azimuth", "share"),
+    [(12, 0.03, 100, 0.9), (10, 0.3, 90, 0.9), (7, 0.1, 45, 0.7), (18, 0.02, 20, 0.1)],
+)
+def test_a_plantation_is_resolved_from_its_coarse_texture(
+    kasane, tmp_path, period, own, azimuth, share
+):
+    scene = planted(period, own, azimuth)
+    kasane.run("dem", *scene.save_pair(tmp_path), "-o", "dem.tif")
+    errors = abs(scene.errors(tmp_path / "dem.tif"))
+    assert np.sum(errors < 0.5) > share * scene.width * scene.height
+    assert not np.any(errors > 2)
+
+
+def test_a_pattern_alone_gives_no_model(kasane, tmp_path):
+    assert not kasane.json("dem", *planted(12, 0).save_pair(tmp_path), "-o", "d.tif", status=3)[
+        "ok"
+    ]

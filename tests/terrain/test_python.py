@@ -30,13 +30,14 @@ def test_it_gives_what_the_command_gives(kasane, pair, tmp_path, monkeypatch):
             preview_out=tmp_path / "p.png",
             progress=lambda task, fraction: tasks.append((task, fraction)),
         )
-        assert model._asdict() | {"heights": "ellipsoid"} == pytest.approx(report)
+        known = {name: value for name, value in model._asdict().items() if value is not None}
+        assert known | {"heights": "ellipsoid"} == pytest.approx(report)
         assert same_model("python.tif", "command.tif")
     assert {("matching tiles", 1), ("writing the model", 1)} <= set(tasks)
     assert sorted(os.listdir()) == ["command.tif", "p.png", "python.tif"]
 
 
-def test_failures_are_exceptions(pair, assets, tmp_path):
+def test_failures_are_exceptions(pair, triplet, assets, tmp_path):
     out = tmp_path / "dem.tif"
     with pytest.raises(package.FormatError, match="no RPC"):
         package.dem(pair[0], assets / "camera.png", out)
@@ -44,6 +45,10 @@ def test_failures_are_exceptions(pair, assets, tmp_path):
         package.dem(*pair, out, min_height=2, max_height=1)
     with pytest.raises(ValueError, match="would replace the input"):
         package.dem(*pair, pair[1])
+    with pytest.raises(ValueError, match="is a satellite image"):
+        package.dem(*triplet)
+    with pytest.raises(TypeError, match="two or more images"):
+        package.dem(*pair)
     with pytest.raises(TypeError, match="did you mean 'resolution'"):
         package.dem(*pair, out, resolutoin=3)
     with pytest.warns(package.KasaneWarning, match="nothing matched"):
@@ -76,7 +81,7 @@ def test_in_a_forked_child(pair, usual, tmp_path, setting):
     assert same_model(tmp_path / "child.tif", usual)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_model(pair, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_model(pair, triplet, tmp_path):
     options = {"tile_size": 128, "confidence": True}
     alone = package.dem(*pair, tmp_path / "alone.tif", **options)
     cluster = LocalCluster(
@@ -103,6 +108,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_model(pair, tmp_path):
         assert 0 < killed[0] < 1
         assert shared == alone
         assert same_model(tmp_path / "shared.tif", tmp_path / "alone.tif")
+
+        options["align_to"] = tmp_path / "alone.tif"
+        alone = package.dem(*triplet, tmp_path / "three.tif", **options)
+        assert package.dem(triplet, tmp_path / "shared.tif", client=client, **options) == alone
+        assert same_model(tmp_path / "shared.tif", tmp_path / "three.tif")
+        assert not list(tmp_path.glob("*.parts"))
 
         (tmp_path / "cut.tif").write_bytes(pair[1].read_bytes()[:100_000])
         with pytest.raises(OSError, match=r"cannot read .*cut\.tif"):

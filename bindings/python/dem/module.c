@@ -16,17 +16,22 @@ FUNCTION(table)
 
 FUNCTION(open_job)
 {
-    const char *paths[3];
+    PyObject *names;
+    const char *output;
     PyObject *keywords;
+    if (!PyArg_ParseTuple(arguments, "O!O&O", &PyTuple_Type, &names, py_path, &output, &keywords))
+        return NULL;
+    const char *images[KS_DEM_MOST_IMAGES + 1]; /* one more is enough to be refused */
+    int count = 0;
+    for (; count < PyTuple_Size(names) && count <= KS_DEM_MOST_IMAGES; count++)
+        if (!py_path(PyTuple_GetItem(names, count), &images[count]))
+            return NULL;
     ks_dem_options options;
     py_call call = {"dem", {{&ks_dem_option_table, &options}}};
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O", py_path, &paths[0], py_path, &paths[1], py_path,
-                          &paths[2], &keywords) ||
-        !py_begin(&call, keywords))
+    if (!py_begin(&call, keywords))
         return NULL;
     ks_dem_job *job;
-    const ks_status status =
-        ks_dem_open(call.context, paths[0], paths[1], paths[2], &options, &job);
+    const ks_status status = ks_dem_open_views(call.context, images, count, output, &options, &job);
     return py_finish_holding(&call, status, (py_held){NULL, job, close_job, arguments});
 }
 
@@ -66,10 +71,11 @@ FUNCTION(finish)
     ks_dem_report r;
     if (!py_begin(&call, keywords) || !py_end(&call, ks_dem_finish(held->object, &r)))
         return NULL;
-    return Py_BuildValue("(Niidsddddddiiis)", PyBool_FromLong(r.ok), r.width, r.height,
+    return Py_BuildValue("(Niidsddddddiiisiidddddd)", PyBool_FromLong(r.ok), r.width, r.height,
                          r.resolution, r.crs, r.lowest, r.highest, r.coverage, r.filled,
                          r.height_per_pixel, r.pointing_error, r.tiles, r.empty_tiles,
-                         r.resumed_tiles, r.device == KS_DEVICE_GL ? "gl" : "cpu");
+                         r.resumed_tiles, r.device == KS_DEVICE_GL ? "gl" : "cpu", r.images,
+                         r.pairs, r.disagreement, r.dx, r.dy, r.dz, r.stable, r.residual);
 }
 
 PyMODINIT_FUNC PyInit__dem(void); // NOLINT(bugprone-reserved-identifier): Python's choice

@@ -150,6 +150,8 @@ class DemOptions(ContextOptions, total=False):
     preview_out: str | PathLike[str] | None
     ortho_out: str | PathLike[str] | None
     cloud_out: str | PathLike[str] | None
+    align_to: str | PathLike[str] | None
+    rpc_out: str | PathLike[str] | None
     method: Literal["sgm", "block"]
     cost: Literal["census", "zncc", "census-template"]
     shader: Literal["auto", "compute", "fragment"]

@@ -17,9 +17,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _TYPES = {"flag": "bool", "integer": "int", "real": "float", "bytes": "int | str", "text": "str"}
 PATH = "str | PathLike[str] | None"
 # kasane.dem() turns these into the text that the engine takes.
-TERRAIN_FILES = ("preview_out", "ortho_out", "cloud_out", "work_folder")
+TERRAIN_FILES = ("preview_out", "ortho_out", "cloud_out", "rpc_out", "work_folder")
 _TERRAIN_TYPES = {
     "work_folder": PATH,
+    "align_to": PATH,
+    "rpc_out": PATH,
     "crs": "object",
     "region": "str | Sequence[float] | None",
 }

@@ -1,9 +1,9 @@
-"""Elevation models from satellite pairs. Importing this loads GDAL."""
+"""Elevation models from satellite images. Importing this loads GDAL."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 from . import _dem
@@ -35,6 +35,14 @@ class ElevationModel(NamedTuple):
     empty_tiles: int  # cloud, water, or ground that only one image shows
     resumed_tiles: int
     device: str
+    images: int  # that were used
+    pairs: int
+    disagreement: float | None  # metres between the pairs, if there are several
+    dx: float | None  # metres east, north and up by which `align_to` moved the model
+    dy: float | None
+    dz: float | None
+    stable: float | None  # the share of the common ground that has not changed
+    residual: float | None  # the NMAD that is left there
 
 
 def _image(name: Path) -> bytes:
@@ -47,6 +55,8 @@ def _as_text(options: Mapping[str, Any]) -> dict[str, Any]:
     text = {name: value for name, value in options.items() if value is not None}
     for name in text.keys() & TERRAIN_FILES:
         text[name] = os.fsencode(os.path.abspath(text[name]))
+    if "align_to" in text:
+        text["align_to"] = _image(text["align_to"])
     if not isinstance(crs := text.get("crs", ""), str):
         text["crs"] = f"EPSG:{crs}" if str(crs).isdigit() else str(crs)
     if isinstance(region := text.get("region"), Iterable) and not isinstance(region, str):
@@ -56,27 +66,34 @@ def _as_text(options: Mapping[str, Any]) -> dict[str, Any]:
 
 @documented("dem")
 def dem(
-    first: Path,
-    second: Path,
-    out: Path,
-    *,
+    first: Path | Sequence[Path],
+    second: Path | None = None,
+    *more: Path,
+    out: Path | None = None,
     client: Client | None = None,
     **options: Unpack[DemOptions],
 ) -> ElevationModel:
-    """Writes a GeoTIFF of heights, from two satellite images with RPC camera models.
+    """Writes a GeoTIFF of heights, from two or more satellite images with RPC camera models.
 
+    Call it as `dem(a, b, out)`, `dem(a, b, c, out)` or `dem([a, b, c], out)`.
     A run that was stopped resumes when it is called again. `crs` may also be an EPSG number, or a
     CRS of pyproj or rasterio.
 
     Parameters
     ----------
-    first, second
-        Any rasters that GDAL reads. The first should look more nearly straight down.
+    first, second, more
+        Any rasters that GDAL reads. Of two, the first should look more nearly straight down.
+    out
+        The output, unless that is the last of the names.
     client
         A dask.distributed client, whose workers then match the tiles. They must see the inputs
         and the output's folder under the same names. `threads` and `max_memory` are for each.
     """
-    paths = _image(first), _image(second), os.fsencode(os.path.abspath(out))
+    names = [first] if isinstance(first, str | bytes | os.PathLike) else list(first)
+    names += [name for name in (second, *more, out) if name is not None]
+    if len(names) < 3:
+        raise TypeError("dem() needs two or more images, and an output")
+    paths = tuple(map(_image, names[:-1])), os.fsencode(os.path.abspath(names[-1]))
     given = _as_text(options)
     if client is None:
         job = _dem.open_job(*paths, given)
@@ -85,4 +102,8 @@ def dem(
         from ._terrain_cluster import match_on_cluster
 
         job = match_on_cluster(client, paths, given)
-    return ElevationModel(*_dem.finish(job, only("context", given)))
+    model = ElevationModel(*_dem.finish(job, only("context", given)))
+    absent = ["disagreement"] if model.pairs == 1 else []
+    absent += [] if "align_to" in given else ["dx", "dy", "dz", "stable", "residual"]
+    nones: dict[str, Any] = dict.fromkeys(absent)
+    return model._replace(**nones)

@@ -18,7 +18,7 @@ from distributed import Client
 from . import _cluster, _dem
 from ._options import only
 
-Paths = tuple[bytes, bytes, bytes]
+Paths = tuple[tuple[bytes, ...], bytes]  # the images and the output
 
 TILES_FOR_EACH_THREAD = 2  # in one task
 

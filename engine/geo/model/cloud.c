@@ -16,7 +16,11 @@ static ks_status pass_points(const ks_model_tiles *tiles, int tile, FILE *stream
     for (int64_t i = 0; whole && i < stored; i++) {
         ks_ground_point point;
         whole = fread_unlocked(&point, sizeof point, 1, file) == 1;
-        if (!whole || !ks_bounds_hold(grid->region, point.cell))
+        if (!whole)
+            break;
+        point.cell = ks_step_from(point.cell, tiles->shift, 1);
+        point.height += tiles->lift;
+        if (!ks_bounds_hold(grid->region, point.cell))
             continue;
         point.cell = ks_grid_coordinates(grid, point.cell);
         ++*count;

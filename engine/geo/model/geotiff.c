@@ -2,6 +2,7 @@
 #include "geo/complaints.h"
 #include "geo/model/model.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static GDALDatasetH create(ks_context *context, const char *path, ks_box cells,
@@ -30,7 +31,7 @@ ks_status ks_geotiff_open(const ks_model_tiles *tiles, const char *path,
     ks_context *context = tiles->job->context;
     const ks_map_grid *grid = &tiles->job->grid;
     const ks_box cells = tiles->cells;
-    *file = (ks_geotiff){context, path, .cells = cells};
+    *file = (ks_geotiff){context, path, .cells = cells, .system = layout->system};
     file->converted =
         ks_alloc(context, (size_t)KS_BLOCK * KS_BLOCK, GDALGetDataTypeSizeBytes(layout->type));
     if (!file->converted)
@@ -90,6 +91,23 @@ static void remove_derived_files(const char *path)
     }
 }
 
+/* GDAL keeps a system that it has no GeoTIFF keys for, such as Equal Earth, in NAME.aux.xml. The
+ * draft had no name to put that beside. */
+static ks_status keep_system(const ks_geotiff *file)
+{
+    ks_complaints complaints;
+    ks_complaints_begin(&complaints);
+    struct stat facts;
+    GDALDatasetH written = stat(file->path, &facts) == 0 && S_ISREG(facts.st_mode)
+                               ? GDALOpen(file->path, GA_ReadOnly)
+                               : NULL;
+    if (written && !GDALGetSpatialRef(written))
+        GDALSetSpatialRef(written, file->system);
+    if (written)
+        GDALClose(written);
+    return ks_complaints_report(file->context, &complaints, true, "write", file->path);
+}
+
 ks_status ks_geotiff_close(ks_geotiff *file, ks_status status)
 {
     if (file->dataset) {
@@ -100,7 +118,8 @@ ks_status ks_geotiff_close(ks_geotiff *file, ks_status status)
     }
     ks_free(file->converted);
     status = ks_output_close(file->output, status);
-    if (file->output && status == KS_OK)
-        remove_derived_files(file->path);
-    return status;
+    if (!file->output || status != KS_OK)
+        return status;
+    remove_derived_files(file->path);
+    return keep_system(file);
 }

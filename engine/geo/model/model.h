@@ -13,26 +13,42 @@ enum {
 typedef struct ks_model_tiles {
     ks_dem_job *job;
     ks_tile_record *records; /* those of rejected tiles have no cells */
-    ks_box cells;            /* of the whole model */
+    ks_bounds measured;      /* the cells that the tiles hold */
+    ks_point shift;          /* by which the model is moved, in cells */
+    double lift;             /* and in metres */
+    ks_box cells;            /* of the whole model, once it is moved */
 } ks_model_tiles;
+
+/* NaN where no height was measured. */
+typedef struct ks_model_cell {
+    float height, confidence;
+    float count;  /* of the pairs that agree on the height */
+    float spread; /* from the lowest height of any pair to the highest */
+} ks_model_cell;
 
 /* tiles.c */
 
 /* Also fills in the report's counts of tiles, and its pointing error. */
 ks_status ks_model_tiles_open(ks_dem_job *job, ks_model_tiles *tiles, ks_dem_report *report);
+void ks_move_model(ks_model_tiles *tiles, ks_point shift, double lift);
 
-/* Packed arrays over `box`, NaN where no height was measured. `sums` is scratch. */
-typedef struct ks_block {
-    ks_box box;
-    float *heights, *confidence;
-    ks_cell_sums *sums;
-} ks_block;
+/* One pair's mean heights over a box, before the model is moved. `sums` has a spare row. */
+ks_status ks_read_pair(const ks_model_tiles *tiles, const ks_dem_pair *pair, ks_box box,
+                       ks_cell_sums sums[]);
 
-ks_status ks_model_tiles_read(const ks_model_tiles *tiles, const ks_block *block);
+/* fuse.c: all pairs' heights as one surface, row by row. */
+ks_status ks_read_model(const ks_model_tiles *tiles, ks_box box, ks_model_cell cells[]);
 
-/* fill.c: the heights of `inner`, with holes filled, as rows of KS_BLOCK. The block reaches
- * `widest` cells further each way. */
-ks_status ks_fill_block(ks_context *context, const ks_block *block, ks_box inner, int widest,
+/* align.c: moves the model and the cameras onto the job's reference. */
+ks_status ks_align_model(ks_model_tiles *tiles, ks_dem_report *report);
+
+/* fill.c: the heights of the middle of a box, with holes filled, as rows of KS_BLOCK. The box
+ * reaches `halo` cells further each way, which is more than the widest hole. */
+enum {
+    KS_FILL_REACH = 6 /* of the slopes beside a hole */
+};
+
+ks_status ks_fill_block(const ks_dem_job *job, ks_box box, const ks_model_cell cells[], int halo,
                         float *filled);
 
 /* geotiff.c */
@@ -43,6 +59,7 @@ typedef struct ks_geotiff {
     ks_output *output;
     GDALDatasetH dataset;
     ks_box cells;
+    OGRSpatialReferenceH system;
     void *converted;
 } ks_geotiff;
 

@@ -1,5 +1,5 @@
-/* The orthoimage: each cell takes what the first image shows at its place and height, in every band
- * and in the image's own type. */
+/* The orthoimage: each cell takes what the steepest image shows at its place and height, in every
+ * band and in the image's own type. */
 #include "geo/mesh.h"
 #include "geo/model/model.h"
 
@@ -8,6 +8,15 @@
 enum {
     NODE_SPACING = 32
 };
+
+/* Of two, the user has put it first. */
+static const ks_dem_view *steepest_view(const ks_dem_job *job)
+{
+    const ks_dem_view *steepest = job->pairs->views[KS_FIRST];
+    for (const ks_dem_pair *pair = job->pairs; pair < job->pairs + job->pair_count; pair++)
+        steepest = pair->views[KS_FIRST]->lean < steepest->lean ? pair->views[KS_FIRST] : steepest;
+    return steepest;
+}
 
 /* An image that declares no nodata gets NaN, or the least value of its integer type. */
 static double choose_nodata(GDALRasterBandH band, GDALDataType type)
@@ -21,7 +30,7 @@ static double choose_nodata(GDALRasterBandH band, GDALDataType type)
 
 static ks_status open_bands(ks_ortho *ortho)
 {
-    const ks_source *image = &ortho->job->sources[KS_FIRST];
+    const ks_source *image = &steepest_view(ortho->job)->source;
     const int bands = GDALGetRasterCount(image->dataset);
     ortho->bands = ks_alloc_zeroed(ortho->job->context, bands, sizeof *ortho->bands);
     if (!ortho->bands)
@@ -42,7 +51,7 @@ ks_status ks_ortho_open(const ks_model_tiles *tiles, ks_ortho *ortho)
     ks_dem_job *job = tiles->job;
     *ortho = (ks_ortho){job};
     KS_TRY(open_bands(ortho));
-    GDALDatasetH image = job->sources[KS_FIRST].dataset;
+    GDALDatasetH image = steepest_view(job)->source.dataset;
     GDALRasterBandH first = GDALGetRasterBand(image, 1);
     const GDALDataType own = GDALGetRasterDataType(first);
     const GDALDataType type = GDALGetDataTypeSizeBytes(own) <= 2 ? own : GDT_Float32;
@@ -64,7 +73,7 @@ static void fit_plumb_line(ks_dem_job *job, ks_point cell, ks_span heights,
     double points[3][4] = {0};
     for (int i = 0; i < 3; i++) {
         const double height = ks_span_at(heights, i / 2.0);
-        const ks_point pixel = ks_rpc_project(&job->cameras[KS_FIRST], place, height + datum);
+        const ks_point pixel = ks_rpc_project(&steepest_view(job)->camera, place, height + datum);
         points[i][0] = height;
         points[i][1] = pixel.x;
         points[i][2] = pixel.y;
@@ -131,8 +140,9 @@ ks_status ks_ortho_write(ks_ortho *ortho, ks_box box, const float *heights)
     ks_status status = fit_plumb_lines(job, box, heights, &lines);
     for (int i = 0; status == KS_OK && i < ortho->band_count; i++) {
         const ks_point origin = fill_map(&lines, heights, map.data);
-        status = ks_source_resample(job->context, &ortho->bands[i], origin, &map,
-                                    job->options.resolution / job->pixel_size, &values);
+        status =
+            ks_source_resample(job->context, &ortho->bands[i], origin, &map,
+                               job->options.resolution / steepest_view(job)->pixel_size, &values);
         if (status != KS_OK)
             break;
         mark_missing(ortho, values.data);

@@ -1,12 +1,10 @@
-/* The finished tiles as one surface. */
+/* The finished tiles, as a surface for each pair. */
 #include "geo/median.h"
 #include "geo/model/model.h"
 
 #include <string.h>
 #include <unistd.h>
 
-/* Of a level cell's. A slope that faces away from the camera has its points far apart. */
-#define LEAST_WEIGHT 0.02f
 #define POINTING_TOLERANCE 3 /* pixels */
 
 enum {
@@ -28,7 +26,8 @@ static bool has_drifted(const ks_model_tiles *tiles, int tile)
     float errors[NEIGHBOURS];
     int count = 0;
     for (int i = 0; i < job->tile_count; i++)
-        if (abs(job->tiles[i].column - own->column) <= NEIGHBOURHOOD &&
+        if (job->tiles[i].pair == own->pair &&
+            abs(job->tiles[i].column - own->column) <= NEIGHBOURHOOD &&
             abs(job->tiles[i].row - own->row) <= NEIGHBOURHOOD && matched(tiles, i))
             errors[count++] = (float)tiles->records[i].pointing_error;
     int agreeing = 0;
@@ -46,6 +45,16 @@ static ks_status read_records(const ks_model_tiles *tiles)
         fclose(file);
     }
     return KS_OK;
+}
+
+void ks_move_model(ks_model_tiles *tiles, ks_point shift, double lift)
+{
+    const ks_bounds own = tiles->measured;
+    tiles->shift = shift;
+    tiles->lift = lift;
+    const ks_bounds moved = {{own.x.low + shift.x, own.x.high + shift.x},
+                             {own.y.low + shift.y, own.y.high + shift.y}};
+    tiles->cells = ks_box_within(ks_bounds_overlap(moved, tiles->job->grid.region));
 }
 
 /* `errors` has room for a value a tile. */
@@ -68,12 +77,18 @@ static void keep_ground(ks_model_tiles *tiles, float errors[], ks_dem_report *re
         ks_bounds_include(&bounds, (ks_point){own.x.low, own.y.low});
         ks_bounds_include(&bounds, (ks_point){own.x.high, own.y.high});
     }
-    tiles->cells = ks_box_within((ks_bounds){ks_span_overlap(bounds.x, job->grid.region.x),
-                                             ks_span_overlap(bounds.y, job->grid.region.y)});
+    tiles->measured = bounds;
+    ks_move_model(tiles, (ks_point){0, 0}, 0);
     report->tiles = job->tile_count;
     report->empty_tiles = job->tile_count - kept;
     report->resumed_tiles = job->resumed_tiles;
-    report->pointing_error = fabsf(ks_median(errors, kept));
+    const double pointing_error = ks_median(errors, kept);
+    report->pointing_error = fabs(pointing_error);
+
+    /* More views have been adjusted already. */
+    if (job->view_count == 2 && kept > 0)
+        job->views[KS_SECOND].camera.correction = ks_step_from(
+            (ks_point){0, 0}, ks_across(job->pairs->parallax.second_axis), pointing_error);
 }
 
 ks_status ks_model_tiles_open(ks_dem_job *job, ks_model_tiles *tiles, ks_dem_report *report)
@@ -87,55 +102,56 @@ ks_status ks_model_tiles_open(ks_dem_job *job, ks_model_tiles *tiles, ks_dem_rep
     return KS_OK;
 }
 
-/* Keeps the mean height itself, since the tiles count theirs from different bases. */
-static void merge_row(const ks_cell_sums *added, double base, int count, ks_cell_sums *merged)
+/* Keeps the mean height itself, since the tiles count theirs from different bases. Of two surfaces,
+ * the one with more weight stays. */
+static void merge_row(const ks_cell_sums *added, double base, float step, int count,
+                      ks_cell_sums *merged)
 {
     for (int x = 0; x < count; x++) {
         if (added[x].weight == 0)
             continue;
-        const double weight = (double)merged[x].weight + added[x].weight;
-        const double sum = (double)merged[x].weight * merged[x].height +
-                           (base * added[x].weight + added[x].height);
-        merged[x] = (ks_cell_sums){(float)weight, (float)(sum / weight),
-                                   merged[x].confidence + added[x].confidence};
+        const ks_cell_sums old = merged[x];
+        ks_cell_sums own = added[x];
+        own.height = (float)(base + own.height / own.weight);
+        const float weight = old.weight + own.weight;
+        if (old.weight > 0 && fabsf(own.height - old.height) <= step)
+            merged[x] =
+                (ks_cell_sums){weight, old.height + (own.height - old.height) * own.weight / weight,
+                               old.confidence + own.confidence};
+        else if (own.weight > old.weight)
+            merged[x] = own;
     }
 }
 
-static ks_status merge_tile(const ks_model_tiles *tiles, int tile, ks_box part,
-                            const ks_block *block)
+static ks_status merge_tile(const ks_model_tiles *tiles, int tile, ks_box box, ks_cell_sums sums[])
 {
+    const ks_box part = ks_box_overlap(box, tiles->records[tile].cells);
+    if (ks_box_is_empty(part))
+        return KS_OK;
+    const float step = ks_least_step(tiles->job, tiles->job->tiles[tile].pair);
     ks_tile_record record;
     FILE *file = ks_store_open(tiles->job, tile, &record);
-    ks_cell_sums *row = block->sums + ks_box_area(block->box);
+    ks_cell_sums *row = sums + ks_box_area(box);
     const ssize_t bytes = (ssize_t)sizeof *row * part.width;
     bool whole = file != NULL;
     for (int y = part.y; whole && y < part.y + part.height; y++) {
         const size_t first =
             (size_t)(y - record.cells.y) * record.cells.width + (part.x - record.cells.x);
         whole = pread(fileno(file), row, bytes, ks_store_offset(first)) == bytes;
-        merge_row(row, record.base_height, part.width,
-                  block->sums + (y - block->box.y) * block->box.width + (part.x - block->box.x));
+        merge_row(row, record.base_height, step, part.width,
+                  sums + (y - box.y) * box.width + (part.x - box.x));
     }
     if (file)
         fclose(file);
     return whole ? KS_OK : ks_store_fail_to_read(tiles->job, tile);
 }
 
-ks_status ks_model_tiles_read(const ks_model_tiles *tiles, const ks_block *block)
+ks_status ks_read_pair(const ks_model_tiles *tiles, const ks_dem_pair *pair, ks_box box,
+                       ks_cell_sums sums[])
 {
-    const size_t count = ks_box_area(block->box);
-    memset(block->sums, 0, count * sizeof *block->sums);
-    for (int tile = 0; tile < tiles->job->tile_count; tile++) {
-        const ks_box part = ks_box_overlap(block->box, tiles->records[tile].cells);
-        if (!ks_box_is_empty(part))
-            KS_TRY(merge_tile(tiles, tile, part, block));
-    }
-    for (size_t i = 0; i < count; i++) {
-        const ks_cell_sums cell = block->sums[i];
-        const bool measured = cell.weight >= LEAST_WEIGHT;
-        const float confidence = cell.confidence / cell.weight;
-        block->heights[i] = measured ? cell.height : NAN;
-        block->confidence[i] = measured ? (confidence < 1 ? confidence : 1) : NAN;
-    }
+    memset(sums, 0, ks_box_area(box) * sizeof *sums);
+    for (int tile = 0; tile < tiles->job->tile_count; tile++)
+        if (tiles->job->tiles[tile].pair == pair)
+            KS_TRY(merge_tile(tiles, tile, box, sums));
     return KS_OK;
 }

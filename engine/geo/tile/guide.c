@@ -13,7 +13,6 @@ enum {
     LEAST_REACH = 24, /* disparities each way, for what is too small for the survey to see */
     MOST_REACH = 256,
     STRAY_MATCHES = 3,
-    LANES = 32, /* a range costs the same up to the next multiple of this */
 };
 
 static double local_median(const ks_image *heights, int centre_x, int centre_y)
@@ -75,9 +74,9 @@ static void limit_slopes(const ks_mesh *mesh, double most_rise)
     }
 }
 
-double ks_guide_height(const ks_tile_work *work, double x, double y)
+double ks_guide_height(const ks_tile_work *work, ks_window window, double x, double y)
 {
-    const ks_point at = ks_in_survey(work, x, y);
+    const ks_point at = ks_in_survey(work, window, x, y);
     double height;
     ks_mesh_select_row(&work->guide, at.y);
     ks_mesh_sample(&work->guide, 1, at.x, &height);
@@ -114,9 +113,13 @@ static void set_disparities(ks_tile_work *work, const ks_image *heights)
     /* Where the guide is steep, a height needs more disparity than it would on the flat. */
     const int low = outermost(histogram, 0, 1) * 5 / 4 - LEAST_REACH;
     const int high = outermost(histogram, 2 * MOST_REACH, -1) * 5 / 4 + LEAST_REACH;
-    const int count = (int)ks_round_up(high - low + 1, LANES);
+    int count = (int)ks_round_up(high - low + 1, KS_LANES);
     work->min_disparity = low - (count - (high - low + 1)) / 2;
-    work->max_disparity = work->min_disparity + count - 1;
+    if (ks_is_all_pattern(work)) {
+        work->min_disparity = -ks_max((int)(work->pattern.period / 2), 3);
+        count = 1 - 2 * work->min_disparity;
+    }
+    work->max_disparity = work->tower_disparity = work->min_disparity + count - 1;
 }
 
 ks_status ks_fit_guide(ks_tile_work *work)

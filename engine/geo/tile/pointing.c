@@ -43,9 +43,28 @@ static double vote(const ks_registration patches[], int count, double farthest, 
     return ks_median(shifts, agreeing);
 }
 
+/* The survey's rows are too far apart to tell one period from the next. */
+ks_status ks_look_past_pattern(ks_tile_work *work)
+{
+    if (!ks_is_patterned(work))
+        return KS_OK;
+    ks_image blurred[2] = {0};
+    int step;
+    ks_registration found;
+    ks_status status = ks_blur_pair(work, blurred, &step);
+    if (status == KS_OK)
+        status = ks_register(work->context, &blurred[KS_FIRST], &blurred[KS_SECOND], NULL, &found);
+    ks_image_destroy(&blurred[KS_FIRST]);
+    ks_image_destroy(&blurred[KS_SECOND]);
+    if (status != KS_OK || fabs(found.dy * step) > 2 * work->survey_window.step)
+        return status;
+    work->pointing_error += found.dy * step * work->parallax.across_per_row;
+    return ks_rectify_pair(work);
+}
+
 ks_status ks_measure_pointing(ks_tile_work *work)
 {
-    const ks_shape shape = work->images[KS_FIRST].shape;
+    const ks_shape shape = work->rectified.images[KS_FIRST].shape;
     const int width = ks_min(PATCH, shape.width);
     const int height = ks_min(PATCH, shape.height);
     const int count = (shape.width / width) * (shape.height / height);
@@ -54,9 +73,11 @@ ks_status ks_measure_pointing(ks_tile_work *work)
         return KS_ERROR_MEMORY;
     ks_register_options options = ks_register_defaults();
     options.max_residual = RELIEF;
+    if (ks_is_patterned(work))
+        options.max_shift = work->pattern.period / 2;
     const ks_status status =
-        ks_register_patches(work->context, &work->images[KS_FIRST], &work->images[KS_SECOND], width,
-                            height, &options, patches);
+        ks_register_patches(work->context, &work->rectified.images[KS_FIRST],
+                            &work->rectified.images[KS_SECOND], width, height, &options, patches);
     if (status == KS_OK) {
         const double farthest = 2 * work->survey_window.step + AGREEMENT;
         const double rows = vote(patches, count, farthest, (float *)(patches + count));

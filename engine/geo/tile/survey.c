@@ -34,8 +34,8 @@ typedef struct finding {
 
 static int choose_step(const ks_tile_work *work, double disparities)
 {
-    const ks_box first = work->job->sources[KS_FIRST].box;
-    const ks_box second = work->job->sources[KS_SECOND].box;
+    const ks_box first = work->tile->pair->views[KS_FIRST]->source.box;
+    const ks_box second = work->tile->pair->views[KS_SECOND]->source.box;
     const double side = fmin(ks_min(first.width, first.height),
                              ks_min(second.width, second.height) / work->parallax.scale);
     int step = USUAL_STEP;
@@ -179,7 +179,7 @@ static double matched_share(const finding *found)
 ks_status ks_survey_tile(ks_tile_work *work)
 {
     const ks_span possible = work->tile->heights;
-    const ks_span likely = ks_span_overlap(possible, work->job->likely_heights);
+    const ks_span likely = ks_span_overlap(possible, work->tile->pair->likely_heights);
     finding usual = {0};
     finding wider = {0};
     ks_status status = search(work, likely, &usual);
