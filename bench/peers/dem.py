@@ -1,6 +1,6 @@
-"""Elevation models: `s2p` beside that peer, `growth` with size, and `devices` for GL against CPU.
+"""Elevation models: beside `s2p` and `cars`, `growth` with size, and `devices` for GL against CPU.
 
-Each is the whole command, from files to a file. With no argument, all three run.
+Each is the whole command, from files to a file. With no argument, all of them run.
 """
 
 import json
@@ -17,11 +17,13 @@ from typing import NamedTuple
 import numpy as np
 import rasterio
 from compare import DATA, PROGRAM, ROOT, THREADS, Array, print_table
+from dem_city import City
 from dem_scene import Scene
 
 PAPER = Scene(3962, 4200, pixel=5, relief=4000, base=0)
 TENTH = Scene(1253, 1328, pixel=5, relief=1265, base=0)  # of the pixels, with the same slopes
 S2P = ROOT / "build/s2p"
+CARS = ROOT / "build/cars"
 
 # s2p needs an older NumPy than the other peers, and its packages build with what is installed.
 S2P_INSTALLS = (
@@ -59,12 +61,29 @@ def kasane(pair: Sequence[Path], out: Path, *options: str) -> Words:
     return [PROGRAM, "dem", *pair, "-o", out, f"--threads={THREADS}", "--device=cpu", *options]
 
 
+def install(home: Path, steps: Sequence[str]) -> None:
+    """A peer's own Python environment, unless it is there."""
+    if not (home / "bin" / home.name).exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        for words in steps:
+            subprocess.run([home / "bin/pip", "install", "--quiet", *words.split()], check=True)
+
+
+def cars(pair: Sequence[Path], folder: Path) -> Words:
+    """With its defaults, but for the datum. The model is cars/dsm/dsm.tif."""
+    install(CARS, ["cars==1.3.*"])
+    settings = {
+        "input": {"sensors": {path.stem: {"image": str(path)} for path in pair}},
+        "orchestrator": {"mode": "multiprocessing", "nb_workers": THREADS},
+        "output": {"directory": str(folder / "cars"), "resolution": 0.5, "geoid": False},
+    }
+    (folder / "cars.json").write_text(json.dumps(settings))
+    return [CARS / "bin/cars", folder / "cars.json"]
+
+
 def s2p(pair: Sequence[Path], folder: Path) -> Words:
     """Its default matcher, on four tiles so that no core is idle. It takes a minute."""
-    if not (S2P / "bin/s2p").exists():
-        subprocess.run([sys.executable, "-m", "venv", S2P], check=True)
-        for words in S2P_INSTALLS:
-            subprocess.run([S2P / "bin/pip", "install", "--quiet", *words.split()], check=True)
+    install(S2P, S2P_INSTALLS)
     settings = {
         "images": [{"img": str(path)} for path in pair],
         "out_dir": str(folder / "s2p"),
@@ -79,28 +98,75 @@ def s2p(pair: Sequence[Path], folder: Path) -> Words:
 
 def on_one_grid(path: Path, other: Path) -> tuple[Array, Array]:
     with rasterio.open(path) as one, rasterio.open(other) as two:
-        return one.read(1, window=one.window(*two.bounds), boundless=True), two.read(1)
+        return one.read(1, window=one.window(*two.bounds), boundless=True, masked=True).filled(
+            np.nan
+        ), two.read(1)
+
+
+def real(name: str) -> Path:
+    if not DATA:
+        sys.exit(f"This needs satellite/{name} in the folder that KASANE_TEST_DATA names")
+    return DATA / "satellite" / name
+
+
+def agreement(path: Path, reference: Path) -> tuple[float, float, float]:
+    """The median and the NMAD of the differences, and the percentage of the reference's cells."""
+    ours, theirs = on_one_grid(path, reference)
+    apart = (ours - theirs)[np.isfinite(ours - theirs)].astype(float)
+    median = float(np.median(apart))
+    covered = 100 * apart.size / np.isfinite(theirs).sum()
+    return median, 1.4826 * float(np.median(abs(apart - median))), covered
+
+
+def print_agreement(
+    title: str, costs: Mapping[str, Cost], models: Sequence[Path], truth: Path
+) -> None:
+    print_table(
+        f"{title}, against the model in s2p's test data",
+        ("", "seconds", "MiB", "median m", "NMAD m", "% of its cells"),
+        (
+            (name, *costs[name], *agreement(path, truth))
+            for name, path in zip(costs, models, strict=True)
+        ),
+    )
 
 
 def beside_s2p(folder: Path) -> None:
-    if not DATA:
-        sys.exit("This needs satellite/reunion in the folder that KASANE_TEST_DATA names")
-    source = DATA / "satellite/reunion"
-    pair = [source / "img_01.tif", source / "img_02.tif"]
+    pair = sorted(real("reunion").glob("img_*.tif"))
     costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "s2p": s2p(pair, folder)}, 1)
+    models = folder / "dem.tif", folder / "s2p/dsm.tif"
+    print_agreement("Réunion", costs, models, real("reunion") / "ref_dsm.tif")
+
+
+def city_rows(folder: Path) -> Rows:
+    city = City(800, 800, seed=2)
+    pair = rendered(city, folder)
+    costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "CARS": cars(pair, folder)}, 1)
+    for name, path in zip(costs, (folder / "dem.tif", folder / "cars/dsm/dsm.tif"), strict=True):
+        x, y = city.ground_of_cells(path)
+        inner = np.maximum(abs(x), abs(y)) < 340
+        errors = abs(city.errors(path)) * city.height_per_pixel
+        towers = errors[inner & (city.building(x, y) >= 40)]
+        shares = (errors[inner] < 1, errors[inner] > 3, towers < 1)
+        yield name, *costs[name], *(100 * share.mean() for share in shares)
+
+
+def beside_cars(folder: Path) -> None:
+    truth = real("marseille") / "ref_dsm.tif"
+    three = sorted(real("marseille").glob("img_*.tif"))
+    models = [folder / name for name in ("2.tif", "cars/dsm/dsm.tif", "3.tif", "aligned.tif")]
+    commands = {
+        "Kasane, one pair": kasane(three[1::-1], models[0]),
+        "CARS, one pair": cars(three[1::-1], folder),
+        "Kasane, all three": kasane(three, models[2]),
+        "and --align-to": kasane(three, models[3], f"--align-to={truth}"),
+    }
+    print_agreement("Marseille", in_turns(commands, 1), models, truth)
+    (folder / "city").mkdir()
     print_table(
-        f"Réunion: {costs['s2p'].seconds / costs['Kasane'].seconds:.0f} times as fast",
-        ("", "seconds", "MiB"),
-        ((name, *cost) for name, cost in costs.items()),
-    )
-    ours, theirs = on_one_grid(folder / "dem.tif", source / "ref_dsm.tif")
-    apart = (ours - theirs)[np.isfinite(ours - theirs)].astype(float)
-    median = np.median(apart)
-    covered = 100 * apart.size / np.isfinite(theirs).sum()
-    print_table(
-        "Against the model in s2p's own test data",
-        ("median m", "NMAD m", "% of its cells"),
-        [(median, 1.4826 * np.median(abs(apart - median)), covered)],
+        "A rendered city",
+        ("", "seconds", "MiB", "% within 1 m", "% beyond 3 m", "% of towers within 1 m"),
+        city_rows(folder / "city"),
     )
 
 
@@ -154,7 +220,7 @@ def devices(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"s2p": beside_s2p, "growth": growth, "devices": devices}
+    parts = {"s2p": beside_s2p, "cars": beside_cars, "growth": growth, "devices": devices}
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[1:] or parts:

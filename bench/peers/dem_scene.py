@@ -216,7 +216,7 @@ class Scene:
     def errors(self, path: Path) -> Array:
         """A model's heights less the terrain's, in pixels of parallax; NaN where it has none."""
         with rasterio.open(path) as file:
-            heights = file.read(1)
+            heights = file.read(1, masked=True).filled(np.nan)
         errors: Array = heights - self.ground_height(*self.ground_of_cells(path))
         return errors / self.height_per_pixel
 

@@ -5,7 +5,8 @@
 #define AGREEMENT 2.0f /* pixels */
 
 enum {
-    SPECKLE_SIZE = 100
+    SPECKLE_SIZE = 100,
+    PERIODS_OF_BLUR = 6,
 };
 
 static ks_status use_device(ks_context *context, ks_device device)
@@ -103,13 +104,17 @@ ks_status ks_match_window(ks_tile_work *work)
 /* The confidence has served, so its image takes the result. */
 ks_status ks_remove_speckles(ks_tile_work *work)
 {
+    /* In a pattern, a patch that is smaller than the blur may have passed on its neighbours' merit.
+     */
+    const double side = ks_is_patterned(work) ? PERIODS_OF_BLUR * work->pattern.period : 0;
+    const int size = ks_max((int)(side * side), SPECKLE_SIZE);
     const ks_image speckled = work->disparity;
     work->disparity = work->confidence;
     work->confidence = speckled;
     ks_graph *graph;
     KS_TRY(ks_graph_create(work->context, &graph));
     const ks_resource disparity = ks_graph_input(graph, "disparity", &speckled);
-    ks_graph_output(graph, ks_graph_despeckle(graph, disparity, SPECKLE_SIZE), &work->disparity);
+    ks_graph_output(graph, ks_graph_despeckle(graph, disparity, size), &work->disparity);
     return ks_graph_finish(graph);
 }
 
