@@ -70,4 +70,5 @@ class City(Scene):
         x, y = ray(np.where(on_wall, heights, self.ground_height(*ray(heights))))
         wall = 600 + 90 * np.cos(2 * heights) + 60 * np.cos(0.9 * (x + y))
         levels = np.where(on_wall, wall, look_up(texture, x, y, 1, cv2.INTER_LINEAR))
-        return cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        means: Array = cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return means

@@ -19,7 +19,7 @@ def write_image(path, image, **profile):
 
 
 def moved(camera, right, down):
-    """The same model for an image that starts further left and up, with a range that starts at 0."""
+    """The model of the whole scene that the image was cut from, whose range starts at 0."""
     fields = camera.to_dict()
     for axis, shift in (("samp", right), ("line", down)):
         centre = fields[f"{axis}_off"] + shift
