@@ -15,6 +15,7 @@ option(KASANE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 find_package(PkgConfig REQUIRED)
 include(cmake/Flags.cmake)
 include(cmake/Helpers.cmake)
+include(cmake/Isas.cmake)
 include(cmake/Install.cmake)
 
 add_subdirectory(cpu_ref)

@@ -34,7 +34,7 @@ set(GENERATED ${PROJECT_BINARY_DIR}/generated)
 add_compile_definitions(_GNU_SOURCE)
 # No contraction: results must not depend on where the compiler chooses to fuse a multiply-add.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla
-    -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers)
+    -Wno-missing-field-initializers "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 if(KASANE_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -17,6 +17,7 @@
 #define KS_CPU_REF_JOB_H
 
 #include "core/image.h"
+#include "core/isa.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/threads.h"
@@ -110,16 +111,12 @@ static inline void *ks_mine(ks_per_thread blocks)
 #define KS_CPU_KERNEL(name) void KS_VARIANT(ks_cpu_##name)(ks_job * job)
 
 /* For the header beside the kernel, and for its ks_kernel descriptor. */
-#define KS_CPU_DECLARE(name)                                                               \
-    ks_cpu_function ks_cpu_##name##_portable, ks_cpu_##name##_sse42, ks_cpu_##name##_avx2, \
-        ks_cpu_##name##_avx512
-
-#define KS_CPU_VARIANTS(name)                                                         \
-    {                                                                                 \
-        KS_IF_PORTABLE(ks_cpu_##name##_portable), KS_IF_SSE42(ks_cpu_##name##_sse42), \
-            KS_IF_AVX2(ks_cpu_##name##_avx2), KS_IF_AVX512(ks_cpu_##name##_avx512)    \
+#define KS_DECLARE_VARIANT(name, suffix, ...) ks_cpu_function name##_##suffix;
+#define KS_LIST_VARIANT(name, suffix, ...) name##_##suffix,
+#define KS_CPU_DECLARE(name) KS_EACH_ISA(KS_DECLARE_VARIANT, ks_cpu_##name) _Static_assert(1, "")
+#define KS_CPU_VARIANTS(name)                       \
+    {                                               \
+        KS_EACH_ISA(KS_LIST_VARIANT, ks_cpu_##name) \
     }
-
-#include "built_isas.h" /* KS_IF_AVX2(function) is NULL in a build without AVX2 kernels */
 
 #endif

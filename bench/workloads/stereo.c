@@ -1,6 +1,7 @@
 /* Stereo matching: the usual jobs, and the comparisons of Iwata et al. */
 #include "bench/bench.h"
 
+#include <kasane/inspect.h>
 #include <kasane/stereo.h>
 
 #include <string.h>
@@ -78,14 +79,13 @@ static ks_status compare_as_the_paper(bench *b, const job *j)
         "method=block coarse-levels=0 cost=census-template window=11",
     };
     static const char *const costs[] = {"method=block cost=census", "method=block cost=zncc"};
-    static const char *const isas[] = {"portable", "sse4.2", "avx2", "avx512"};
     ks_cpu_info cpu;
     KS_TRY(ks_context_cpu_info(b->context, &cpu));
     for (size_t i = 0; i < sizeof windows / sizeof *windows; i++)
         KS_TRY(time_with(b, *j, windows[i], (bench_row){0}));
     for (size_t i = 0; i < sizeof costs / sizeof *costs; i++) {
-        for (size_t isa = 0; isa < sizeof isas / sizeof *isas; isa++)
-            KS_TRY(time_with(b, *j, costs[i], (bench_row){.isa = isas[isa]}));
+        for (int isa = 0; ks_instruction_set(isa); isa++)
+            KS_TRY(time_with(b, *j, costs[i], (bench_row){.isa = ks_instruction_set(isa)}));
         for (int threads = 1; threads <= cpu.threads; threads *= 2)
             KS_TRY(time_with(b, *j, costs[i], (bench_row){.threads = threads}));
     }

@@ -12,6 +12,8 @@ KS_INLINE vf32 vf32_fma(vf32 a, vf32 b, vf32 c)
 {
 #if defined(KS_SIMD_AVX512) || defined(KS_SIMD_AVX2)
     return X86(fmadd_ps)(a, b, c);
+#elif defined(KS_SIMD_NEON)
+    return vfmaq_f32(c, a, b);
 #else
     return a * b + c;
 #endif
@@ -21,6 +23,8 @@ KS_INLINE vf64 vf64_fma(vf64 a, vf64 b, vf64 c)
 {
 #if defined(KS_SIMD_AVX512) || defined(KS_SIMD_AVX2)
     return X86(fmadd_pd)(a, b, c);
+#elif defined(KS_SIMD_NEON)
+    return vfmaq_f64(c, a, b);
 #else
     return a * b + c;
 #endif
@@ -33,7 +37,11 @@ KS_INLINE vf32 vf32_abs(vf32 value)
 
 KS_INLINE vi32 vf32_is_finite(vf32 value)
 {
+#ifdef KS_SIMD_NEON
+    return (vi32)vcaltq_f32(value, vf32_splat(INFINITY));
+#else
     return vf32_abs(value) < INFINITY;
+#endif
 }
 
 KS_INLINE vf32 vf32_unless_nan(vf32 value, vf32 otherwise)
@@ -49,6 +57,8 @@ KS_INLINE vf32 vf32_sqrt(vf32 value)
 {
 #ifdef X86
     return X86(sqrt_ps)(value);
+#elif defined(KS_SIMD_NEON)
+    return vsqrtq_f32(value);
 #else
     for (int i = 0; i < LANES32; i++)
         value[i] = sqrtf(value[i]);
@@ -63,10 +73,17 @@ KS_INLINE vf32 vf32_inverse_sqrt(vf32 value)
     const vf32 guess = _mm512_rsqrt14_ps(value);
 #elif defined(X86)
     const vf32 guess = X86(rsqrt_ps)(value);
+#elif defined(KS_SIMD_NEON)
+    const vf32 rough = vrsqrteq_f32(value); /* has 8 bits */
+    const vf32 guess = rough * vrsqrtsq_f32(value * rough, rough);
 #else
     const vf32 guess = 1 / vf32_sqrt(value);
 #endif
+#ifdef KS_SIMD_NEON
+    return guess * vrsqrtsq_f32(value * guess, guess);
+#else
     return guess * vf32_fma(-0.5f * value * guess, guess, vf32_splat(1.5f));
+#endif
 }
 
 KS_INLINE vf32 vf32_from_i32(vi32 value)
@@ -81,6 +98,8 @@ KS_INLINE vf64 vf64_from_low(vf32 value)
     return _mm512_cvtps_pd(_mm512_castps512_ps256(value));
 #elif defined(KS_SIMD_AVX2)
     return _mm256_cvtps_pd(_mm256_castps256_ps128(value));
+#elif defined(KS_SIMD_NEON)
+    return vcvt_f64_f32(vget_low_f32(value));
 #else
     return (vf64){value[0], value[1]};
 #endif
@@ -92,6 +111,8 @@ KS_INLINE vf64 vf64_from_high(vf32 value)
     return _mm512_cvtps_pd(_mm512_extractf32x8_ps(value, 1));
 #elif defined(KS_SIMD_AVX2)
     return _mm256_cvtps_pd(_mm256_extractf128_ps(value, 1));
+#elif defined(KS_SIMD_NEON)
+    return vcvt_high_f64_f32(value);
 #else
     return (vf64){value[2], value[3]};
 #endif
@@ -106,6 +127,8 @@ KS_INLINE vf32 vf32_from_f64(vf64 low, vf64 high)
     return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 #elif defined(X86)
     return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
+#elif defined(KS_SIMD_NEON)
+    return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
 #else
     vf32 rounded = {(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
     __asm__("" : "+m"(rounded)); /* or GCC 12 skips the rounding, if they are widened again */
@@ -118,6 +141,8 @@ KS_INLINE vi32 vf32_round(vf32 value)
 {
 #ifdef X86
     return (vi32)X86(cvtps_epi32)(value);
+#elif defined(KS_SIMD_NEON)
+    return vcvtnq_s32_f32(value);
 #else
     for (int i = 0; i < LANES32; i++)
         value[i] = rintf(value[i]);
@@ -129,6 +154,8 @@ KS_INLINE vf32 vf32_round_down(vf32 value)
 {
 #ifdef X86
     return X86(floor_ps)(value);
+#elif defined(KS_SIMD_NEON)
+    return vrndmq_f32(value);
 #else
     for (int i = 0; i < LANES32; i++)
         value[i] = floorf(value[i]);
@@ -139,13 +166,26 @@ KS_INLINE vf32 vf32_round_down(vf32 value)
 /* The value fits an int32_t. */
 KS_INLINE vi32 vf32_floor(vf32 value)
 {
+#if defined(KS_SIMD_NEON)
+    return vcvtmq_s32_f32(value);
+#elif defined(X86)
     return __builtin_convertvector(vf32_round_down(value), vi32);
+#else
+    const vi32 truncated = __builtin_convertvector(value, vi32);
+    return truncated + (vf32_from_i32(truncated) > value);
+#endif
 }
 
 /* NaN gives `low`. */
 KS_INLINE vf32 vf32_clamp(vf32 value, float low, float high)
 {
+#ifdef KS_SIMD_NEON
+    /* These would pass a signalling NaN on, so the product makes it a quiet one. */
+    return vminq_f32(vmaxnmq_f32(vmulxq_f32(value, vf32_splat(1)), vf32_splat(low)),
+                     vf32_splat(high));
+#else
     return vf32_min(vf32_max(value, vf32_splat(low)), vf32_splat(high));
+#endif
 }
 
 /* Of a positive, normal value, to within 2e-6. */

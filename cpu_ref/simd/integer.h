@@ -8,6 +8,8 @@ KS_INLINE vu8 vu8_add_saturated(vu8 a, vu8 b)
 {
 #ifdef X86
     return (vu8)X86(adds_epu8)((x86_integers)a, (x86_integers)b);
+#elif defined(KS_SIMD_NEON)
+    return vqaddq_u8(a, b);
 #else
     return a + vu8_min(b, ~a);
 #endif
@@ -15,7 +17,7 @@ KS_INLINE vu8 vu8_add_saturated(vu8 a, vu8 b)
 
 /* Hamming distances from one digit to a vector of digits, by way of a key that is made once. Where
  * there is a byte shuffle but no bit count, a digit is half a byte and its key is a table. */
-#if defined(KS_SIMD_AVX512) || !defined(X86)
+#if (defined(KS_SIMD_AVX512) && defined(__AVX512BITALG__)) || !defined(X86)
 #define HAMMING_BITS 8
 #else
 #define HAMMING_BITS 4
@@ -34,7 +36,9 @@ KS_INLINE vu8 vu8_hamming_key(uint32_t word, int bit)
     const int turn = (bit + 28) % 32; /* a rotation takes one instruction, and spares the word */
     const uint32_t start = (word >> turn | word << (32 - turn) % 32) & 0xf0;
     const __m128i key = _mm_loadu_si128((const __m128i *)(keys + start));
-#ifdef KS_SIMD_AVX2
+#if defined(KS_SIMD_AVX512)
+    return (vu8)_mm512_broadcast_i32x4(key);
+#elif defined(KS_SIMD_AVX2)
     return (vu8)_mm256_broadcastsi128_si256(key);
 #else
     return (vu8)key;
@@ -44,31 +48,41 @@ KS_INLINE vu8 vu8_hamming_key(uint32_t word, int bit)
 
 KS_INLINE vu8 vu8_hamming(vu8 key, vu8 digits)
 {
-#if defined(KS_SIMD_AVX512)
+#if defined(KS_SIMD_AVX512) && HAMMING_BITS == 8
     return (vu8)_mm512_popcnt_epi8((x86_integers)(key ^ digits));
 #elif defined(X86)
     return (vu8)X86(shuffle_epi8)((x86_integers)key, (x86_integers)digits);
+#elif defined(KS_SIMD_NEON)
+    return vcntq_u8(key ^ digits);
 #else
-    vu8 bits = key ^ digits;
-    bits -= bits >> 1 & 0x55;
-    bits = (bits & 0x33) + (bits >> 2 & 0x33);
-    return (bits + (bits >> 4)) & 15;
+    vu16 bits = (vu16)(key ^ digits); /* not every processor shifts bytes */
+    bits -= bits >> 1 & 0x5555;
+    bits = (bits & 0x3333) + (bits >> 2 & 0x3333);
+    return (vu8)((bits + (bits >> 4)) & 0x0f0f);
 #endif
 }
 
 KS_INLINE vi32 vu32_count_bits(vu32 words)
 {
+#ifdef KS_SIMD_NEON
+    return (vi32)vpaddlq_u16(vpaddlq_u8(vcntq_u8((vu8)words)));
+#else
     vu32 bytes = {0};
     for (int shift = 0; shift < 8; shift += HAMMING_BITS)
         bytes += (vu32)vu8_hamming(vu8_hamming_key(0, 0),
                                    (vu8)(words >> shift) & ((1 << HAMMING_BITS) - 1));
     bytes += bytes >> 16;
     return (vi32)((bytes + (bytes >> 8)) & 0xff);
+#endif
 }
 
 KS_INLINE vu8 vu8_distance(vu8 a, vu8 b)
 {
+#ifdef KS_SIMD_NEON
+    return vabdq_u8(a, b);
+#else
     return vu8_max(a, b) - vu8_min(a, b);
+#endif
 }
 
 /* `chosen` in the lanes where `test` is 0. */
@@ -90,6 +104,9 @@ KS_INLINE vu16 vu16_multiply_high(vu16 a, vu16 b)
 {
 #ifdef X86
     return (vu16)X86(mulhi_epu16)((x86_integers)a, (x86_integers)b);
+#elif defined(KS_SIMD_NEON)
+    return vuzp2q_u16((vu16)vmull_u16(vget_low_u16(a), vget_low_u16(b)),
+                      (vu16)vmull_high_u16(a, b));
 #else
     for (int i = 0; i < LANES16; i++)
         a[i] = (uint16_t)((uint32_t)a[i] * b[i] >> 16);
@@ -116,6 +133,12 @@ KS_INLINE vi32 vi32_load_unsigned(const void *source, int size)
     else
         memcpy(&narrow, source, size * LANES32);
     return (vi32)(size == 1 ? X86(cvtepu8_epi32)(narrow.bytes) : X86(cvtepu16_epi32)(narrow.words));
+#elif defined(KS_SIMD_NEON)
+    if (size == 2)
+        return (vi32)vmovl_u16(vld1_u16(source));
+    uint32_t bytes;
+    memcpy(&bytes, source, sizeof bytes);
+    return (vi32)vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(bytes))));
 #else
     vi32 value;
     for (int i = 0; i < LANES32; i++)
@@ -135,6 +158,8 @@ KS_INLINE void vi32_store_words(uint16_t *target, vi32 value)
                                       _mm256_extracti128_si256((__m256i)value, 1)));
 #elif defined(X86)
     _mm_storel_epi64((__m128i *)target, _mm_packus_epi32((__m128i)value, (__m128i)value));
+#elif defined(KS_SIMD_NEON)
+    vst1_u16(target, vmovn_u32((vu32)value));
 #else
     for (int i = 0; i < LANES32; i++)
         target[i] = (uint16_t)value[i];
@@ -154,11 +179,25 @@ KS_INLINE void vi32_store_bytes(uint8_t *target, vi32 value)
     const __m128i words = _mm_packs_epi32((__m128i)value, (__m128i)value);
     const int bytes = _mm_cvtsi128_si32(_mm_packus_epi16(words, words));
     memcpy(target, &bytes, sizeof bytes);
+#elif defined(KS_SIMD_NEON)
+    const uint32_t bytes = ((vu32)vqtbl1q_u8((vu8)value, vu8_iota() * 4))[0];
+    memcpy(target, &bytes, sizeof bytes);
 #else
     for (int i = 0; i < LANES32; i++)
         target[i] = (uint8_t)value[i];
 #endif
 }
+
+/* Interleaves the halves of 16 bytes. Done twice, it transposes them as a square. Without a byte
+ * shuffle, a compiler would move them one by one. */
+#if !defined(X86) && !defined(KS_SIMD_NEON)
+KS_INLINE vu8 zip_bytes(vu8 bytes)
+{
+#define ZIP_LOW_LANE8(i) ((i) / 2 + (i) % 2 * LANES8)
+    const vu8 high = (vu8)__builtin_shufflevector((vu64)bytes, (vu64)bytes, 1, 1);
+    return __builtin_shufflevector(bytes, high, EACH_LANE_vi8(ZIP_LOW_LANE8));
+}
+#endif
 
 /* The lanes of four vectors in order. Each lies in 0..255. */
 KS_INLINE vu8 vu8_from_words(const vi32 words[4])
@@ -169,11 +208,11 @@ KS_INLINE vu8 vu8_from_words(const vi32 words[4])
         (vi32)X86(packus_epi16)(X86(packs_epi32)((x86_integers)words[0], (x86_integers)words[1]),
                                 X86(packs_epi32)((x86_integers)words[2], (x86_integers)words[3]));
     return (vu8)__builtin_shufflevector(mixed, mixed, EACH_LANE_vi32(QUARTER_IN_ORDER));
+#elif defined(KS_SIMD_NEON)
+    return vuzp1q_u8((vu8)vuzp1q_u16((vu16)words[0], (vu16)words[1]),
+                     (vu8)vuzp1q_u16((vu16)words[2], (vu16)words[3]));
 #else
-    vu8 bytes;
-    for (int i = 0; i < LANES8; i++)
-        bytes[i] = (uint8_t)words[i / LANES32][i % LANES32];
-    return bytes;
+    return zip_bytes(zip_bytes((vu8)(words[0] | words[1] << 8 | words[2] << 16 | words[3] << 24)));
 #endif
 }
 
@@ -181,13 +220,16 @@ KS_INLINE vu8 vu8_from_words(const vi32 words[4])
 KS_INLINE vu8 vu32_byte_planes(vu32 words)
 {
 #define PLANAR_BYTE(i) ((i) % LANES32 * 4 + (i) / LANES32)
-#ifdef KS_SIMD_AVX2
-#define PLANAR_IN_HALF(i) ((i) / 16 * 16 + (i) % 4 * 4 + (i) % 16 / 4)
-    const vu32 halves =
-        (vu32)__builtin_shufflevector((vu8)words, (vu8)words, EACH_LANE_vi8(PLANAR_IN_HALF));
-    return (vu8)__builtin_shufflevector(halves, halves, 0, 4, 1, 5, 2, 6, 3, 7);
-#else
+#if defined(KS_SIMD_AVX2) || (defined(KS_SIMD_AVX512) && !defined(__AVX512VBMI__))
+#define PLANAR_IN_QUAD(i) ((i) / 16 * 16 + (i) % 4 * 4 + (i) % 16 / 4)
+#define PLANAR_WORD(i) ((i) % (LANES32 / 4) * 4 + (i) / (LANES32 / 4))
+    const vu32 quads =
+        (vu32)__builtin_shufflevector((vu8)words, (vu8)words, EACH_LANE_vi8(PLANAR_IN_QUAD));
+    return (vu8)__builtin_shufflevector(quads, quads, EACH_LANE_vi32(PLANAR_WORD));
+#elif defined(X86) || defined(KS_SIMD_NEON)
     return __builtin_shufflevector((vu8)words, (vu8)words, EACH_LANE_vi8(PLANAR_BYTE));
+#else
+    return zip_bytes(zip_bytes((vu8)words));
 #endif
 }
 
@@ -197,6 +239,8 @@ KS_INLINE vu16 vu16_join_half(vu8 low, vu8 high, int half)
 #ifdef X86
     return (vu16)(half ? X86(unpackhi_epi8)((x86_integers)low, (x86_integers)high)
                        : X86(unpacklo_epi8)((x86_integers)low, (x86_integers)high));
+#elif defined(KS_SIMD_NEON)
+    return (vu16)(half ? vzip2q_u8(low, high) : vzip1q_u8(low, high));
 #else
     return half ? (vu16)low >> 8 | ((vu16)high & 0xff00) : ((vu16)low & 0xff) | (vu16)high << 8;
 #endif
@@ -209,21 +253,32 @@ KS_INLINE vu16 vu16_join_half(vu8 low, vu8 high, int half)
 
 KS_INLINE vu8 vu8_lanes_before(vu8 previous, vu8 value)
 {
-#ifdef KS_SIMD_AVX2
+#if defined(KS_SIMD_AVX512) && !defined(__AVX512VBMI__)
+    const __m512i between = _mm512_alignr_epi64((__m512i)value, (__m512i)previous, 6);
+    return (vu8)_mm512_alignr_epi8((__m512i)value, between, 15);
+#elif defined(KS_SIMD_AVX2)
     const __m256i between = _mm256_permute2x128_si256((__m256i)previous, (__m256i)value, 0x21);
     return (vu8)_mm256_alignr_epi8((__m256i)value, between, 15);
-#else
+#elif defined(X86) || defined(KS_SIMD_NEON)
     return __builtin_shufflevector(previous, value, EACH_LANE_vi8(LANE_BEFORE8));
+#else
+    return (vu8)((vu64)value << 8 |
+                 __builtin_shufflevector((vu64)previous, (vu64)value, 1, 2) >> 56);
 #endif
 }
 
 KS_INLINE vu8 vu8_lanes_after(vu8 value, vu8 next)
 {
-#ifdef KS_SIMD_AVX2
+#if defined(KS_SIMD_AVX512) && !defined(__AVX512VBMI__)
+    const __m512i between = _mm512_alignr_epi64((__m512i)next, (__m512i)value, 2);
+    return (vu8)_mm512_alignr_epi8(between, (__m512i)value, 1);
+#elif defined(KS_SIMD_AVX2)
     const __m256i between = _mm256_permute2x128_si256((__m256i)value, (__m256i)next, 0x21);
     return (vu8)_mm256_alignr_epi8(between, (__m256i)value, 1);
-#else
+#elif defined(X86) || defined(KS_SIMD_NEON)
     return __builtin_shufflevector(value, next, EACH_LANE_vi8(LANE_AFTER8));
+#else
+    return (vu8)((vu64)value >> 8 | __builtin_shufflevector((vu64)value, (vu64)next, 1, 2) << 56);
 #endif
 }
 
@@ -252,6 +307,8 @@ KS_INLINE vf32 vf32_permute(vf32 value, vi32 from)
     return _mm256_permutevar8x32_ps(value, (__m256i)from);
 #elif defined(X86)
     return (vf32)_mm_shuffle_epi8((__m128i)value, (__m128i)(from * 0x04040404 + 0x03020100));
+#elif defined(KS_SIMD_NEON)
+    return (vf32)vqtbl1q_u8((vu8)value, (vu8)(from * 0x04040404 + 0x03020100));
 #else
     return (vf32){value[from[0]], value[from[1]], value[from[2]], value[from[3]]};
 #endif

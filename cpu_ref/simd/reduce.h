@@ -11,11 +11,13 @@ KS_INLINE uint64_t vi8_bits(vi8 condition)
     return _mm512_movepi8_mask((x86_integers)condition);
 #elif defined(X86)
     return (uint32_t)X86(movemask_epi8)((x86_integers)condition);
+#elif defined(KS_SIMD_NEON)
+    const vu8 weighed = (vu8)condition & (vu8)vu64_splat(0x8040201008040201);
+    return vaddvq_u16((vu16)vzip1q_u8(weighed, vextq_u8(weighed, weighed, 8)));
 #else
-    uint64_t bits = 0;
-    for (int i = 0; i < LANES8; i++)
-        bits |= (uint64_t)(condition[i] < 0) << i;
-    return bits;
+    /* The product adds up the bytes of a word in its highest. */
+    const vu64 weighed = (vu64)condition & 0x8040201008040201;
+    return weighed[0] * 0x0101010101010101 >> 56 | weighed[1] * 0x0101010101010101 >> 56 << 8;
 #endif
 }
 
@@ -25,11 +27,12 @@ KS_INLINE unsigned vi32_bits(vi32 condition)
     return _mm512_movepi32_mask((x86_integers)condition);
 #elif defined(X86)
     return X86(movemask_ps)((vf32)condition);
+#elif defined(KS_SIMD_NEON)
+    return vaddvq_u32((vu32)condition & (vu32){1, 2, 4, 8});
 #else
-    unsigned bits = 0;
-    for (int i = 0; i < LANES32; i++)
-        bits |= (unsigned)(condition[i] < 0) << i;
-    return bits;
+    const vu64 weighed = (vu64)(condition & (vi32){1, 2, 4, 8});
+    const uint64_t halves = weighed[0] | weighed[1];
+    return (unsigned)(halves | halves >> 32);
 #endif
 }
 
@@ -55,11 +58,13 @@ KS_INLINE vu8 vu8_least(vu8 value)
 #else
     return (vu8)_mm_shuffle_epi8(least, _mm_setzero_si128());
 #endif
+#elif defined(KS_SIMD_NEON)
+    return vdupq_n_u8(vminvq_u8(value));
 #else
-    uint8_t least = value[0];
-    for (int i = 1; i < LANES8; i++)
-        least = value[i] < least ? value[i] : least;
-    return vu8_splat(least);
+    value = vu8_min(value, (vu8)__builtin_shufflevector((vu32)value, (vu32)value, 2, 3, 0, 1));
+    value = vu8_min(value, (vu8)__builtin_shufflevector((vu32)value, (vu32)value, 1, 0, 3, 2));
+    value = vu8_min(value, (vu8)((vu32)value << 16 | (vu32)value >> 16));
+    return vu8_min(value, (vu8)((vu16)value << 8 | (vu16)value >> 8));
 #endif
 }
 

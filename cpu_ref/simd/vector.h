@@ -5,7 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* X86(mul_ps) names that intrinsic at this width. It is undefined in the portable build. */
+/* X86(mul_ps) names that intrinsic at this width. It is undefined for other processors, and in the
+ * portable build. */
 #if defined(KS_SIMD_AVX512)
 #include <immintrin.h>
 #define VECTOR_BYTES 64
@@ -21,6 +22,9 @@ typedef __m256i x86_integers;
 #define VECTOR_BYTES 16
 #define X86(name) _mm_##name
 typedef __m128i x86_integers;
+#elif defined(KS_SIMD_NEON)
+#include <arm_neon.h>
+#define VECTOR_BYTES 16
 #else
 #define VECTOR_BYTES 16
 #endif
@@ -30,6 +34,12 @@ typedef __m128i x86_integers;
 #define LANES16 (VECTOR_BYTES / 2)
 #define LANES32 (VECTOR_BYTES / 4)
 #define LANES64 (VECTOR_BYTES / 8)
+
+/* GCC 11, which Ubuntu 22.04 has, takes a shuffle's indices as a vector. */
+#if !defined(__clang__) && __GNUC__ < 12
+#define __builtin_shufflevector(a, b, ...) \
+    __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
+#endif
 
 /* For steps of an inner loop, and for bodies that are specialised by constant arguments. */
 #define KS_INLINE static inline __attribute__((always_inline))
@@ -160,31 +170,46 @@ DEFINE_VECTOR(vi64, int64_t, vi64)
 DEFINE_VECTOR(vu64, uint64_t, vi64)
 DEFINE_VECTOR(vf64, double, vi64)
 
-/* With floats, a NaN in either argument gives `b`. */
-#ifdef X86
-#define DEFINE_EXTREME(vector, mask, name, compare, suffix, native) \
-    KS_INLINE vector vector##_##name(vector a, vector b)            \
-    {                                                               \
-        return (vector)X86(name##_##suffix)((native)a, (native)b);  \
+#define DEFINE_EXTREME(vector, name, result)             \
+    KS_INLINE vector vector##_##name(vector a, vector b) \
+    {                                                    \
+        return (vector)(result);                         \
     }
+
+/* With floats, a NaN in either argument gives `b`, which NEON's own instructions do not. */
+#ifdef X86
+#define INTEGER_EXTREME(vector, name, compare, x86, arm) \
+    DEFINE_EXTREME(vector, name, X86(name##_##x86)((x86_integers)a, (x86_integers)b))
+#define FLOAT_EXTREME(vector, name, compare, x86) \
+    DEFINE_EXTREME(vector, name, X86(name##_##x86)(a, b))
 #else
-#define DEFINE_EXTREME(vector, mask, name, compare, suffix, native) \
-    KS_INLINE vector vector##_##name(vector a, vector b)            \
-    {                                                               \
-        return vector##_select((mask)(a compare b), a, b);          \
+#define FLOAT_EXTREME(vector, name, compare, x86) \
+    DEFINE_EXTREME(vector, name, vector##_select(a compare b, a, b))
+#ifdef KS_SIMD_NEON
+#define INTEGER_EXTREME(vector, name, compare, x86, arm) \
+    DEFINE_EXTREME(vector, name, v##name##q_##arm(a, b))
+#else
+/* A compiler turns this loop into its processor's instruction, but not a selection by a mask. */
+#define INTEGER_EXTREME(vector, name, compare, x86, arm)    \
+    KS_INLINE vector vector##_##name(vector a, vector b)    \
+    {                                                       \
+        vector result;                                      \
+        for (size_t i = 0; i < sizeof a / sizeof a[0]; i++) \
+            result[i] = a[i] compare b[i] ? a[i] : b[i];    \
+        return result;                                      \
     }
 #endif
-#define DEFINE_MIN_MAX(vector, mask, suffix, native)     \
-    DEFINE_EXTREME(vector, mask, min, <, suffix, native) \
-    DEFINE_EXTREME(vector, mask, max, >, suffix, native)
+#endif
+#define DEFINE_MIN_MAX(kind, vector, ...) \
+    kind##_EXTREME(vector, min, <, __VA_ARGS__) kind##_EXTREME(vector, max, >, __VA_ARGS__)
 
-DEFINE_MIN_MAX(vi8, vi8, epi8, x86_integers)
-DEFINE_MIN_MAX(vu8, vi8, epu8, x86_integers)
-DEFINE_MIN_MAX(vi16, vi16, epi16, x86_integers)
-DEFINE_MIN_MAX(vu16, vi16, epu16, x86_integers)
-DEFINE_MIN_MAX(vi32, vi32, epi32, x86_integers)
-DEFINE_MIN_MAX(vu32, vi32, epu32, x86_integers)
-DEFINE_MIN_MAX(vf32, vi32, ps, vf32)
-DEFINE_MIN_MAX(vf64, vi64, pd, vf64)
+DEFINE_MIN_MAX(INTEGER, vi8, epi8, s8)
+DEFINE_MIN_MAX(INTEGER, vu8, epu8, u8)
+DEFINE_MIN_MAX(INTEGER, vi16, epi16, s16)
+DEFINE_MIN_MAX(INTEGER, vu16, epu16, u16)
+DEFINE_MIN_MAX(INTEGER, vi32, epi32, s32)
+DEFINE_MIN_MAX(INTEGER, vu32, epu32, u32)
+DEFINE_MIN_MAX(FLOAT, vf32, ps)
+DEFINE_MIN_MAX(FLOAT, vf64, pd)
 
 #endif

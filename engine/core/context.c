@@ -149,22 +149,24 @@ ks_status ks_progress(ks_context *context, const char *task, double fraction)
 ks_status ks_context_use_isa(ks_context *context, const char *name)
 {
     for (int isa = KS_ISA_COUNT - 1; isa >= 0; isa--) {
-        if (name && strcmp(name, ks_isa_name(isa)) != 0)
+        if (name && strcmp(name, ks_isas[isa].name) != 0)
             continue;
         if (ks_isa_usable(isa)) {
             context->isa = isa;
             return KS_OK;
         }
-        if (name)
-            return ks_fail(context, KS_ERROR_UNSUPPORTED,
-                           "the %s kernels cannot run on this processor or are not in this build",
-                           name);
     }
     if (!name)
         return ks_fail(context, KS_ERROR_UNSUPPORTED,
                        "this build has no kernels for this processor");
-    return ks_fail(context, KS_ERROR_OPTION,
-                   "KASANE_ISA must be portable, sse4.2, avx2 or avx512, not '%s'", name);
+    char listed[32];
+    snprintf(listed, sizeof listed, " %s,", name);
+    if (strstr(" " KS_ISA_NAMES ",", listed))
+        return ks_fail(context, KS_ERROR_UNSUPPORTED,
+                       "the %s kernels cannot run on this processor or are not in this build",
+                       name);
+    return ks_fail(context, KS_ERROR_OPTION, "KASANE_ISA must be one of " KS_ISA_NAMES ", not '%s'",
+                   name);
 }
 
 ks_status ks_context_isa(ks_context *context, ks_isa *isa)
@@ -186,6 +188,6 @@ ks_status ks_context_cpu_info(ks_context *context, ks_cpu_info *info)
 {
     ks_isa isa;
     KS_TRY(ks_context_isa(context, &isa));
-    *info = (ks_cpu_info){ks_isa_name(isa), ks_context_threads(context)};
+    *info = (ks_cpu_info){ks_isas[isa].name, ks_context_threads(context)};
     return KS_OK;
 }

@@ -1,20 +1,23 @@
-/* The instruction sets that the CPU kernels are compiled for. */
+/* The instruction sets that this build has CPU kernels for, numbered from the least to the best. */
 #ifndef KS_CORE_ISA_H
 #define KS_CORE_ISA_H
 
+/* KS_EACH_ISA(f, x) is f(x, suffix, name, bytes of a vector, flags, whether it runs) for each. */
+#include "built_isas.h"
+
 #include <stdbool.h>
 
-typedef enum ks_isa {
-    KS_ISA_PORTABLE,
-    KS_ISA_SSE42,
-    KS_ISA_AVX2,
-    KS_ISA_AVX512, /* as in Ice Lake and Zen 4: with byte permutes and popcounts */
-    KS_ISA_COUNT,
-} ks_isa;
+typedef int ks_isa;
 
-const char *ks_isa_name(ks_isa isa);
+typedef struct ks_isa_info {
+    const char *name;
+    int vector_bytes;
+    const char *compiler_flags;
+} ks_isa_info;
 
-/* Whether this build has kernels for it and this processor runs them. */
+extern const ks_isa_info ks_isas[KS_ISA_COUNT];
+
+/* Whether this processor runs it. */
 bool ks_isa_usable(ks_isa isa);
 
 #endif

@@ -13,7 +13,7 @@ import pytest
 
 FIRST = int(os.environ.get("KASANE_RANDOM_SEED", "0"))
 COUNT = int(os.environ.get("KASANE_RANDOM_PROGRAMS", "8"))
-ISAS = ["portable", "sse4.2", "avx2", "avx512"]
+ISAS = ["portable", "sse4.2", "avx2", "avx512bw", "avx512", "neon"]
 
 PATTERN = """(image)raw > Pattern > (image colour)out{
     (pixel)p@raw{

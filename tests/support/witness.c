@@ -179,7 +179,7 @@ static void hear_witnesses(trial *run, witness_size size, ks_device device)
     const int count = device == KS_DEVICE_CPU ? KS_ISA_COUNT : WITNESS_FORMS;
     const ks_isa usual_isa = context->isa;
     for (int i = 0; i < count; i++) {
-        const char *name = device == KS_DEVICE_CPU ? ks_isa_name(i) : forms[i].name;
+        const char *name = device == KS_DEVICE_CPU ? ks_isas[i].name : forms[i].name;
         if (device == KS_DEVICE_CPU ? !ks_isa_usable(i) : i > 0 && !name)
             continue;
         snprintf(run->label, sizeof run->label, "%dx%d, %s", size.width, size.height,

@@ -78,7 +78,7 @@ KS_API size_t ks_context_peak_memory(const ks_context *context);
 KS_API ks_status ks_context_adopt_gl(ks_context *context);
 
 typedef struct ks_cpu_info {
-    const char *isa; /* "portable", "sse4.2", "avx2" or "avx512"; KASANE_ISA overrides it */
+    const char *isa; /* such as "avx2" or "neon"; KASANE_ISA overrides it */
     int threads;
 } ks_cpu_info;
 

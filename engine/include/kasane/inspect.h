@@ -25,4 +25,7 @@ KS_API ks_status ks_context_reload_shaders(ks_context *context, const char *fold
 /* The first such error since the latest reload, or NULL. */
 KS_API const char *ks_context_shader_error(const ks_context *context);
 
+/* The instruction sets that this build has kernels for, from the least; NULL past the last. */
+KS_API const char *ks_instruction_set(int index);
+
 #endif

@@ -20,15 +20,6 @@ enum {
 #define COMMON_FLAGS                                                              \
     "-O2 -fopenmp-simd -fPIC -shared -pipe -w -ffp-contract=off -fno-math-errno " \
     "-fno-trapping-math"
-#define AVX2_FLAGS "-mavx2 -mfma -mbmi -mbmi2"
-
-static const char *const isa_flags[KS_ISA_COUNT] = {
-    [KS_ISA_PORTABLE] = "",
-    [KS_ISA_SSE42] = "-msse4.2",
-    [KS_ISA_AVX2] = AVX2_FLAGS " -mtune=haswell",
-    [KS_ISA_AVX512] = AVX2_FLAGS " -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi "
-                                 "-mtune=icelake-server -mprefer-vector-width=512",
-};
 
 typedef struct build {
     ks_context *context;
@@ -114,7 +105,8 @@ ks_status ks_build_library(ks_context *context, const char *source, ks_isa isa, 
     const char *compiler = getenv("CC");
     build job = {context};
     ks_format(job.command, sizeof job.command, "%.512s " COMMON_FLAGS " %s",
-              compiler && compiler[strspn(compiler, " \t")] ? compiler : "cc", isa_flags[isa]);
+              compiler && compiler[strspn(compiler, " \t")] ? compiler : "cc",
+              ks_isas[isa].compiler_flags);
     char name[64];
     ks_format(name, sizeof name, "%016llx-%zx-%016llx.so",
               (unsigned long long)ks_hash(KS_HASH_SEED, source, strlen(source)), strlen(source),

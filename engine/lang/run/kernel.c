@@ -18,15 +18,13 @@ static ir_plan make_plan(const ir_module *module, ir_target target, ks_isa isa)
         target,
         program->options,
         ks_schedule_for(program, target == IR_FOR_GL ? KS_DEVICE_GL : KS_DEVICE_CPU, &tuned),
-        isa == KS_ISA_AVX512 ? 64
-        : isa == KS_ISA_AVX2 ? 32
-                             : 16,
+        target == IR_FOR_GL ? 32 : ks_isas[isa].vector_bytes,
         .transposes_narrow =
             target == IR_FOR_C && program->options.simd && module->may_transpose &&
             ks_plan_should_transpose(&instance->unit, &module->ports, &module->stages),
         .rough_glsl = program->rough_glsl};
     ks_text_add(plan.unit, &plan.explanation, "%s for %s, with the schedule %s\n",
-                program->info.name, target == IR_FOR_GL ? "OpenGL" : ks_isa_name(isa),
+                program->info.name, target == IR_FOR_GL ? "OpenGL" : ks_isas[isa].name,
                 tuned ? "that tuning found" : "of the cost model");
     if (plan.transposes_narrow)
         ks_text_add(plan.unit, &plan.explanation, "narrow images are transposed\n");
@@ -235,7 +233,7 @@ ir_dispatches *ks_module_dispatches(ir_module *module)
 {
     ir_unit *unit = &module->instance->unit;
     ir_dispatches *made = IR_NEW(unit, ir_dispatches, 1);
-    *made = (ir_dispatches){module, make_plan(module, IR_FOR_GL, KS_ISA_AVX2)};
+    *made = (ir_dispatches){module, make_plan(module, IR_FOR_GL, 0)};
     const char *obstacle = ks_glsl_obstacle(&made->plan);
     if (obstacle)
         ks_unit_check(

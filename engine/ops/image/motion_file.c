@@ -155,7 +155,7 @@ static ks_status read_rows(const track *file, const ks_image *motions)
     for (int i = 0; i < count; i++) {
         double frame = i;
         KS_TRY(read_number(file, &rows[i], FRAME, &frame));
-        first = fmin(first, frame);
+        first = frame < first ? frame : first; /* fmin() here crashes GCC 12 for Arm */
         *(ks_motion *)ks_image_row(motions, i) = (ks_motion){.z_scale = 0};
     }
     for (int i = 0; i < count; i++) {
