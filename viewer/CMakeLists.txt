@@ -2,7 +2,7 @@
 if(NOT KASANE_VIEWER)
     return()
 endif()
-pkg_check_modules(KASANE_GLFW IMPORTED_TARGET glfw3>=3.3 glew egl stb jansson)
+pkg_check_modules(KASANE_GLFW IMPORTED_TARGET glfw3>=3.3 epoxy stb jansson)
 set(font_search PATHS /usr/share/fonts /usr/local/share/fonts
     PATH_SUFFIXES truetype/dejavu dejavu TTF truetype dejavu-sans-fonts dejavu-sans-mono-fonts)
 find_file(KASANE_REGULAR_FONT DejaVuSans.ttf ${font_search})

@@ -2,8 +2,7 @@
 #ifndef VIEWER_OPENGL_H
 #define VIEWER_OPENGL_H
 
-#define GLEW_NO_GLU
-#include <GL/glew.h>
+#include <epoxy/gl.h>
 
 #include <stdint.h>
 

@@ -1,10 +1,9 @@
 /* A driver that refuses: storage, shaders and contexts; and a GPU that is reset. The engine reaches
- * OpenGL through GLEW's pointers and EGL through the linker, so this program can stand in between.
+ * OpenGL and EGL through libepoxy's pointers, so this program can stand in between.
  */
 #include "gl/driver/driver.h"
 #include "tests/support/operations.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 static struct {
@@ -81,38 +80,37 @@ static void GLAPIENTRY link_program(GLuint program)
         real.link(program);
 }
 
-// NOLINTBEGIN(readability-*): these have EGL's names
-#define NEXT(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((__typeof__(function))eglGetProcAddress(#function))
 
-EGLBoolean eglInitialize(EGLDisplay display, EGLint *major, EGLint *minor)
+static EGLBoolean initialize(EGLDisplay display, EGLint *major, EGLint *minor)
 {
     return failing == OPENING && countdown == 1 ? EGL_FALSE
-                                                : NEXT(eglInitialize)(display, major, minor);
+                                                : REAL(eglInitialize)(display, major, minor);
 }
 
-EGLContext eglCreateContext(EGLDisplay display, EGLConfig config, EGLContext share,
-                            const EGLint *attributes)
+static EGLContext create_context(EGLDisplay display, EGLConfig config, EGLContext share,
+                                 const EGLint *attributes)
 {
     if (failing == OPENING && countdown == 2)
         return EGL_NO_CONTEXT;
-    EGLContext created = NEXT(eglCreateContext)(display, config, share, attributes);
+    EGLContext created = REAL(eglCreateContext)(display, config, share, attributes);
     open_contexts += created != EGL_NO_CONTEXT;
     return created;
 }
 
-EGLBoolean eglDestroyContext(EGLDisplay display, EGLContext context)
+static EGLBoolean destroy_context(EGLDisplay display, EGLContext context)
 {
     open_contexts--;
-    return NEXT(eglDestroyContext)(display, context);
+    return REAL(eglDestroyContext)(display, context);
 }
 
-EGLBoolean eglMakeCurrent(EGLDisplay display, EGLSurface draw, EGLSurface read, EGLContext context)
+static EGLBoolean make_current(EGLDisplay display, EGLSurface draw, EGLSurface read,
+                               EGLContext context)
 {
     return failing == OPENING && countdown == 3
                ? EGL_FALSE
-               : NEXT(eglMakeCurrent)(display, draw, read, context);
+               : REAL(eglMakeCurrent)(display, draw, read, context);
 }
-// NOLINTEND(readability-*)
 
 /* A context that does not mind the driver's complaints. */
 static ks_context *begin(event kind)
@@ -120,8 +118,9 @@ static ks_context *begin(event kind)
     ks_context *context = new_test_context(KS_DEVICE_GL);
     ks_context_set_callbacks(context, &(ks_callbacks){0});
     if (!real.map) {
-        real = (__typeof__(real)){glTexStorage2D,   glBufferData,    glBufferStorage,
-                                  glMapBufferRange, glCompileShader, glLinkProgram};
+        real =
+            (__typeof__(real)){REAL(glTexStorage2D),   REAL(glBufferData),    REAL(glBufferStorage),
+                               REAL(glMapBufferRange), REAL(glCompileShader), REAL(glLinkProgram)};
         glTexStorage2D = texture_storage;
         glBufferData = buffer_data;
         glBufferStorage = buffer_storage;
@@ -249,6 +248,10 @@ static void a_reset_is_an_error_and_is_survived(void **state)
 
 int main(void)
 {
+    eglInitialize = initialize;
+    eglCreateContext = create_context;
+    eglDestroyContext = destroy_context;
+    eglMakeCurrent = make_current;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shaders_are_refused),
         cmocka_unit_test(storage_is_refused),

@@ -126,7 +126,7 @@ static void textures_pass_through_and_state_is_kept(void **state)
 
     const snapshot after = take_snapshot();
     assert_memory_equal(&before, &after, sizeof before);
-    ks_gl_state_neutralise();
+    ks_gl_state_neutralise(epoxy_has_gl_extension("GL_ARB_clip_control"));
     glGetTexImage(GL_TEXTURE_2D, 0, GL_RGBA, GL_UNSIGNED_BYTE, copied.data);
     assert_ok(host, ks_gl_leave(host, KS_OK));
     assert_images_near(&copied, &picture, 0);

@@ -1,20 +1,25 @@
 /* What the device and its driver offer. */
 #include "gl/driver/driver.h"
 
-#include <pthread.h>
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static GLenum glew_status;
-
-static void load_functions(void)
+static bool can_load(const char *library)
 {
-    glewExperimental = GL_TRUE;
-    glew_status = glewInit();
-    /* A GLX build of GLEW says this under EGL, after it has loaded all of OpenGL. */
-    if (glew_status == GLEW_ERROR_NO_GLX_DISPLAY)
-        glew_status = GLEW_OK;
+    return dlopen(library, RTLD_LAZY | RTLD_LOCAL) != NULL;
+}
+
+ks_status ks_gl_check_installed(ks_context *context, bool with_egl)
+{
+    if ((!with_egl || can_load("libEGL.so.1")) &&
+        (can_load("libOpenGL.so.0") || can_load("libGL.so.1")))
+        return KS_OK;
+    return ks_fail(
+        context, KS_ERROR_DEVICE,
+        "OpenGL is not installed: it needs a driver, and the loaders (on Debian, libegl1 "
+        "and libopengl0)");
 }
 
 /* What works under the minimum works on any OpenGL 4.3. */
@@ -29,21 +34,11 @@ static void hold_to_limits(ks_gl *gl)
     }
 }
 
-static bool has_extension(const char *name)
-{
-    GLint count = 0;
-    glGetIntegerv(GL_NUM_EXTENSIONS, &count);
-    for (int i = 0; i < count; i++)
-        if (strcmp((const char *)glGetStringi(GL_EXTENSIONS, i), name) == 0)
-            return true;
-    return false;
-}
-
 /* The consecutive invocations that can always reach each other by shuffles. Whatever they report,
  * Intel's compiler chooses among 8, 16 and 32 for each shader, and AMD's between 32 and 64. */
 static int find_subgroup_size(const ks_gl *gl)
 {
-    if (gl->at_minimum || !has_extension("GL_KHR_shader_subgroup"))
+    if (gl->at_minimum || !epoxy_has_gl_extension("GL_KHR_shader_subgroup"))
         return 1;
     GLint size = 1;
     GLint stages = 0;
@@ -68,12 +63,6 @@ static ks_status read_info(ks_context *context, ks_gl_info *info)
     if (10 * major + minor < 43)
         return ks_fail(context, KS_ERROR_DEVICE, "OpenGL 4.3 is needed, but this is %s", version);
 
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_functions);
-    if (glew_status != GLEW_OK)
-        return ks_fail(context, KS_ERROR_DEVICE, "GLEW failed: %s",
-                       glewGetErrorString(glew_status));
-
     snprintf(info->version, sizeof info->version, "%s", version);
     snprintf(info->renderer, sizeof info->renderer, "%s", glGetString(GL_RENDERER));
     info->software = ks_renderer_is_software(info->renderer);
@@ -97,15 +86,18 @@ static uint64_t take_fingerprint(const ks_gl *gl)
 
 ks_status ks_gl_describe_device(ks_context *context, ks_gl *gl)
 {
+    KS_TRY(ks_gl_check_installed(context, false));
     KS_TRY(read_info(context, &gl->info));
     hold_to_limits(gl);
     gl->features.subgroup_size = find_subgroup_size(gl);
-    gl->features.persistent_mapping = !gl->at_minimum && has_extension("GL_ARB_buffer_storage");
+    gl->features.persistent_mapping =
+        !gl->at_minimum && epoxy_has_gl_extension("GL_ARB_buffer_storage");
+    gl->clip_control = epoxy_has_gl_extension("GL_ARB_clip_control");
     GLint binary_formats = 0;
     glGetIntegerv(GL_NUM_PROGRAM_BINARY_FORMATS, &binary_formats);
     gl->features.program_binaries = binary_formats > 0;
     GLint strategy = 0;
-    if (has_extension("GL_ARB_robustness"))
+    if (epoxy_has_gl_extension("GL_ARB_robustness"))
         glGetIntegerv(GL_RESET_NOTIFICATION_STRATEGY_ARB, &strategy);
     gl->features.reset_notification = strategy == GL_LOSE_CONTEXT_ON_RESET_ARB;
     gl->fingerprint = take_fingerprint(gl);

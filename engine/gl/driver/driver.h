@@ -6,11 +6,10 @@
 #include "core/numbers.h"
 #include "gl/gl.h"
 
-#define GLEW_NO_GLU
-#include <GL/glew.h>
-
+/* libepoxy loads OpenGL and EGL when they are first called, so Kasane starts without them. */
 #define EGL_NO_X11
-#include <EGL/egl.h>
+#include <epoxy/egl.h>
+#include <epoxy/gl.h>
 
 /* The binding points that a step may use: what OpenGL 4.3 guarantees. */
 enum {
@@ -44,9 +43,10 @@ bool ks_egl_is_inherited(void);
 typedef struct ks_gl_state ks_gl_state;
 
 ks_gl_state *ks_gl_state_create(ks_context *context);
-void ks_gl_state_save(ks_gl_state *state);
+void ks_gl_state_save(ks_gl_state *state, bool has_clip_control);
 void ks_gl_state_restore(const ks_gl_state *state);
-void ks_gl_state_neutralise(void); /* whatever could change what a draw or a transfer does */
+/* Whatever could change what a draw or a transfer does. */
+void ks_gl_state_neutralise(bool has_clip_control);
 
 /* formats.c */
 
@@ -129,6 +129,7 @@ typedef struct ks_gl {
     ks_gl_info info;
     bool at_minimum; /* held to the limits that OpenGL 4.3 guarantees */
     bool only_computes;
+    bool clip_control;
     ks_gl_features features;
     bool was_reset;
     uint64_t fingerprint;
@@ -155,7 +156,10 @@ void ks_gl_synchronise(ks_context *context, const ks_use uses[], int count);
 
 /* device.c */
 
-/* Loads OpenGL's functions, and fills in what the current context offers. */
+/* libepoxy would end the process at the first call if it were not. */
+ks_status ks_gl_check_installed(ks_context *context, bool with_egl);
+
+/* Fills in what the current context offers. */
 ks_status ks_gl_describe_device(ks_context *context, ks_gl *gl);
 
 #endif

@@ -1,8 +1,6 @@
 /* Headless contexts: EGL's device platform, with no display server, configuration or surface. */
 #include "gl/driver/driver.h"
 
-#include <EGL/eglext.h>
-
 #include <pthread.h>
 #include <string.h>
 
@@ -108,6 +106,7 @@ static bool renders_in_hardware(const ks_egl_binding *created)
 
 ks_status ks_egl_create(ks_context *context, bool hardware_only, ks_egl_binding *created)
 {
+    KS_TRY(ks_gl_check_installed(context, true));
     platform egl;
     if (!list_devices(&egl))
         return ks_fail(context, KS_ERROR_DEVICE,

@@ -59,7 +59,7 @@ static ks_status start_private_session(ks_context *context, ks_gl *gl)
     KS_TRY(make_current(context, gl));
     const ks_status status = start_session(context, gl);
     if (status == KS_OK) {
-        ks_gl_state_neutralise();
+        ks_gl_state_neutralise(gl->clip_control);
         if (context->checks.gl_debug) {
             glEnable(GL_DEBUG_OUTPUT_SYNCHRONOUS);
             glDebugMessageCallback(log_complaint, context);
@@ -150,8 +150,8 @@ static ks_status borrow_callers_context(ks_context *context, ks_gl *gl)
     const GLenum pending = take_error();
     if (pending != GL_NO_ERROR)
         ks_log(context, KS_LOG_WARNING, "the adopted context held OpenGL error 0x%x", pending);
-    ks_gl_state_save(gl->callers_state);
-    ks_gl_state_neutralise();
+    ks_gl_state_save(gl->callers_state, gl->clip_control);
+    ks_gl_state_neutralise(gl->clip_control);
     return KS_OK;
 }
 

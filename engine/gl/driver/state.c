@@ -41,6 +41,7 @@ struct ks_gl_state {
     GLint program, vertex_array, draw_framebuffer, read_framebuffer, active_texture;
     GLint polygon_mode[2], clip_origin, clip_depth, clamp_read;
     GLfloat viewport[4];
+    bool has_clip_control;
     GLboolean scissor, switches[KS_COUNT(switches)];
     GLint pixel_stores[KS_COUNT(pixel_stores)];
     GLint buffers[KS_COUNT(buffer_targets)];
@@ -117,8 +118,9 @@ static void restore_units(const ks_gl_state *state)
     }
 }
 
-void ks_gl_state_save(ks_gl_state *state)
+void ks_gl_state_save(ks_gl_state *state, bool has_clip_control)
 {
+    state->has_clip_control = has_clip_control;
     save_units(state);
     glGetIntegerv(GL_CURRENT_PROGRAM, &state->program);
     glGetIntegerv(GL_VERTEX_ARRAY_BINDING, &state->vertex_array);
@@ -128,7 +130,7 @@ void ks_gl_state_save(ks_gl_state *state)
     glGetIntegerv(GL_CLAMP_READ_COLOR, &state->clamp_read);
     glGetFloati_v(GL_VIEWPORT, 0, state->viewport);
     state->scissor = glIsEnabledi(GL_SCISSOR_TEST, 0);
-    if (GLEW_ARB_clip_control) {
+    if (state->has_clip_control) {
         glGetIntegerv(GL_CLIP_ORIGIN, &state->clip_origin);
         glGetIntegerv(GL_CLIP_DEPTH_MODE, &state->clip_depth);
     }
@@ -151,7 +153,7 @@ void ks_gl_state_restore(const ks_gl_state *state)
     glClampColor(GL_CLAMP_READ_COLOR, state->clamp_read);
     glViewportIndexedfv(0, state->viewport);
     (state->scissor ? glEnablei : glDisablei)(GL_SCISSOR_TEST, 0);
-    if (GLEW_ARB_clip_control)
+    if (state->has_clip_control)
         glClipControl(state->clip_origin, state->clip_depth);
     for (int i = 0; i < KS_COUNT(switches); i++)
         (state->switches[i] ? glEnable : glDisable)(switches[i]);
@@ -162,13 +164,13 @@ void ks_gl_state_restore(const ks_gl_state *state)
 }
 
 /* Depth and stencil tests need no change: our framebuffer has nothing for them to test. */
-void ks_gl_state_neutralise(void)
+void ks_gl_state_neutralise(bool has_clip_control)
 {
     glActiveTexture(GL_TEXTURE0);
     glPolygonMode(GL_FRONT_AND_BACK, GL_FILL);
     glClampColor(GL_CLAMP_READ_COLOR, GL_FALSE);
     glDisablei(GL_SCISSOR_TEST, 0);
-    if (GLEW_ARB_clip_control)
+    if (has_clip_control)
         glClipControl(GL_LOWER_LEFT, GL_NEGATIVE_ONE_TO_ONE);
     for (int i = 0; i < KS_TARGETS; i++) {
         glDisablei(GL_BLEND, i);
