@@ -1,4 +1,4 @@
-/* kasane-dem, which `kasane dem` starts. It is a program of its own because it links GDAL. */
+/* kasane-dem, which `kasane dem` starts. It is a program of its own because it is optional. */
 #include "cli/frame.h"
 
 #include <kasane/dem.h>

@@ -2,6 +2,7 @@
 #include "geo/job.h"
 
 #include "geo/complaints.h"
+#include "geo/gdal/load.h"
 #include "geo/store.h"
 
 #include <kasane/io.h>
@@ -150,6 +151,12 @@ ks_status ks_dem_open_views(ks_context *context, const char *const images[], int
         ks_fail(context, KS_ERROR_ARGUMENT, "a model needs 2 to %d images, and an output",
                 KS_DEM_MOST_IMAGES);
         return KS_ERROR_ARGUMENT;
+    }
+    const char *failure = ks_load_gdal(NULL);
+    if (failure) {
+        ks_fail(context, KS_ERROR_UNSUPPORTED, "terrain needs GDAL (on Debian, gdal-bin): %s",
+                failure);
+        return KS_ERROR_UNSUPPORTED;
     }
     ks_dem_job *job = ks_alloc_zeroed(context, 1, sizeof *job);
     if (!job)

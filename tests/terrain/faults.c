@@ -1,4 +1,5 @@
-/* Terrain's rows of the table of faults. They stand apart because they link GDAL. */
+/* Terrain's rows of the table of faults. They stand apart because they need GDAL. */
+#include "geo/gdal/load.h"
 #include "geo/tile/tile.h"
 #include "tests/support/operations.h"
 
@@ -87,6 +88,7 @@ static void each_allocation_fails_in_turn(void **state)
         {"dem", pair, 1, .approximates = true},
         {"dem, aligned", aligned, 1},
     };
+    assert_null(ks_load_gdal(NULL));
     ks_context *context = new_test_context(KS_DEVICE_CPU);
     ks_context_set_callbacks(context, NULL);
     ks_image ground = noise_image((ks_shape){SIDE, SIDE, 1, KS_U8}, 1, 255, 1);

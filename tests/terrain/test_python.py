@@ -8,10 +8,11 @@ import subprocess
 import sys
 
 import kasane as package
+import numpy as np
 import pyproj
 import pytest
 import rasterio.shutil
-from conftest import same_model
+from conftest import bands, heights_over, same_model
 from distributed import Client, LocalCluster
 
 
@@ -60,6 +61,16 @@ def test_failures_are_exceptions(pair, triplet, assets, tmp_path):
 def test_gdal_is_loaded_only_for_terrain():
     script = "import kasane; print('libgdal' in open('/proc/self/maps').read())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_without_the_systems_gdal_rasterios_serves(kasane, pair, usual, tmp_path):
+    """It is another version than the one that Kasane was built with."""
+    absent = {"KASANE_GDAL_LIBRARY": "absent.so"}
+    kasane.fails("dem", *pair, "-o", "dem.tif", env=absent, saying="terrain needs GDAL")
+    script = f"import sys, kasane; kasane.dem(*sys.argv[1:], 'dem.tif', align_to='{usual}')"
+    command = [sys.executable, "-c", script, *pair]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | absent, check=True)
+    assert np.nanmedian(abs(heights_over(tmp_path / "dem.tif", usual) - bands(usual))) < 0.01
 
 
 @pytest.mark.parametrize("setting", [{}, {"GDAL_NUM_THREADS": "2"}])

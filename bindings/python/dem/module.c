@@ -1,4 +1,5 @@
-/* kasane._dem: <kasane/dem.h>, apart from the other calls because it loads GDAL. */
+/* kasane._dem: <kasane/dem.h>, apart from the other calls because it is optional. */
+#include "geo/gdal/load.h"
 #include "glue.h"
 
 #include <kasane/dem.h>
@@ -12,6 +13,14 @@ FUNCTION(table)
 {
     (void)arguments;
     return py_describe_table(&ks_dem_option_table);
+}
+
+FUNCTION(load_gdal)
+{
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "|O&", py_path, &path))
+        return NULL;
+    return PyBool_FromLong(ks_load_gdal(path) == NULL);
 }
 
 FUNCTION(open_job)
@@ -82,8 +91,13 @@ PyMODINIT_FUNC PyInit__dem(void); // NOLINT(bugprone-reserved-identifier): Pytho
 
 PyMODINIT_FUNC PyInit__dem(void)
 {
-    static PyMethodDef functions[] = {METHOD(table),       METHOD(open_job), METHOD(tiles_done),
-                                      METHOD(match_tiles), METHOD(finish),   {0}};
+    static PyMethodDef functions[] = {METHOD(table),
+                                      METHOD(load_gdal),
+                                      METHOD(open_job),
+                                      METHOD(tiles_done),
+                                      METHOD(match_tiles),
+                                      METHOD(finish),
+                                      {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "kasane._dem", .m_size = -1,
                                      .m_methods = functions};
     return PyModule_Create(&definition);

@@ -1,4 +1,4 @@
-"""Elevation models from satellite images. Importing this loads GDAL."""
+"""Elevation models from satellite images."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from . import _dem
+from . import _dem, _gdal
 from ._arrays import Path
 from ._keywords import DemOptions
 from ._options import TERRAIN_FILES, documented, load_terrain_table, only
@@ -95,6 +95,7 @@ def dem(
         raise TypeError("dem() needs two or more images, and an output")
     paths = tuple(map(_image, names[:-1])), os.fsencode(os.path.abspath(names[-1]))
     given = _as_text(options)
+    _gdal.load()
     if client is None:
         job = _dem.open_job(*paths, given)
         _dem.match_tiles(job, 0, len(_dem.tiles_done(job)), only("context", given))

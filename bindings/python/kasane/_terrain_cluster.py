@@ -15,7 +15,7 @@ from typing import Any
 
 from distributed import Client
 
-from . import _cluster, _dem
+from . import _cluster, _dem, _gdal
 from ._options import only
 
 Paths = tuple[tuple[bytes, ...], bytes]  # the images and the output
@@ -29,6 +29,7 @@ _opening = threading.Lock()
 def _match(run: range, token: str, paths: Paths, options: dict[str, Any]) -> None:
     with _opening:
         if token not in _jobs:
+            _gdal.load()
             own = _cluster.on_this_worker(options)
             _jobs[token] = _dem.open_job(*paths, own), only("context", own)
         job, settings = _jobs[token]
