@@ -61,9 +61,9 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# What is started rather than linked: programs for the CPU are compiled, and video is decoded.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ffmpeg")
+# What is started or loaded rather than linked: a compiler for programs, OpenGL, video and GDAL.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libegl1, libopengl0")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ffmpeg, gdal-bin")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "graphviz")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
     GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -1,6 +1,7 @@
 #include "io/tiff_file.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -118,19 +119,90 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
     return 1;
 }
 
-bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode)
+#ifdef TIFFLIB_AT_LEAST /* since 4.5 */
+
+static TIFF *open_with_handlers(ks_tiff_file *file, const char *mode)
 {
-    *file = (ks_tiff_file){.descriptor = descriptor, .complaint = "its structure is not sound"};
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options) {
         file->system_error = ENOMEM;
-        return false;
+        return NULL;
     }
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
-    file->tiff = TIFFClientOpenExt("TIFF", mode, file, on_read, on_write, on_seek, on_close,
+    TIFF *tiff = TIFFClientOpenExt("TIFF", mode, file, on_read, on_write, on_seek, on_close,
                                    on_size, on_map, on_unmap, options);
     TIFFOpenOptionsFree(options);
+    return tiff;
+}
+
+#else
+
+/* Before that, as on Ubuntu 22.04, the handlers are the process's, so each message is routed by its
+ * file. */
+static struct {
+    pthread_mutex_t lock;
+    ks_tiff_file *open;
+} files = {PTHREAD_MUTEX_INITIALIZER};
+
+static bool is_ours(thandle_t handle)
+{
+    pthread_mutex_lock(&files.lock);
+    const ks_tiff_file *file = files.open;
+    while (file && file != handle)
+        file = file->next;
+    pthread_mutex_unlock(&files.lock);
+    return file != NULL;
+}
+
+static void route_error(thandle_t handle, const char *module, const char *format, va_list arguments)
+{
+    if (is_ours(handle))
+        on_error(NULL, handle, module, format, arguments);
+}
+
+static void route_warning(thandle_t handle, const char *module, const char *format,
+                          va_list arguments)
+{
+    if (is_ours(handle))
+        on_warning(NULL, handle, module, format, arguments);
+}
+
+static void forget(const ks_tiff_file *file)
+{
+    pthread_mutex_lock(&files.lock);
+    ks_tiff_file **link = &files.open;
+    while (*link && *link != file)
+        link = &(*link)->next;
+    if (*link)
+        *link = file->next;
+    pthread_mutex_unlock(&files.lock);
+}
+
+static TIFF *open_with_handlers(ks_tiff_file *file, const char *mode)
+{
+    pthread_mutex_lock(&files.lock);
+    if (TIFFSetErrorHandlerExt(route_error) != route_error) {
+        TIFFSetWarningHandlerExt(route_warning);
+        TIFFSetErrorHandler(NULL);
+        TIFFSetWarningHandler(NULL);
+    }
+    file->next = files.open;
+    files.open = file;
+    pthread_mutex_unlock(&files.lock);
+    TIFF *tiff = TIFFClientOpen("TIFF", mode, file, on_read, on_write, on_seek, on_close, on_size,
+                                on_map, on_unmap);
+    if (!tiff)
+        forget(file);
+    return tiff;
+}
+
+#endif
+
+bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode)
+{
+    *file = (ks_tiff_file){.descriptor = descriptor, .complaint = "its structure is not sound"};
+    file->tiff = open_with_handlers(file, mode);
     return file->tiff != NULL;
 }
 
@@ -139,5 +211,8 @@ void ks_tiff_close(ks_tiff_file *file)
     file->descriptor = -1; /* libtiff would try to finish an abandoned directory */
     if (file->tiff)
         TIFFClose(file->tiff);
+#ifndef TIFFLIB_AT_LEAST
+    forget(file);
+#endif
     file->tiff = NULL;
 }

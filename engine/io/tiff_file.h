@@ -17,6 +17,7 @@ typedef struct ks_tiff_file {
     bool corrupt;     /* libtiff has made pixels up, and only warned */
     int system_error; /* errno */
     char complaint[200];
+    struct ks_tiff_file *next; /* of those that are open, before libtiff 4.5 */
 } ks_tiff_file;
 
 /* To read, the mode has an "m" unless the file is to be mapped. libtiff then decodes a strip where

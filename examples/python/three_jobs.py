@@ -3,6 +3,7 @@
 python three_jobs.py ASSETS PROGRAMS
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -30,5 +31,5 @@ found = kasane.register(reference, kasane.imread(assets / "coffee_moved.png"), m
 print(f"registration: {found}")
 assert found.ok
 
-threshold = kasane.load(programs / "threshold.ksn")
+threshold = kasane.load(programs / "threshold.ksn", interpret=not shutil.which("cc"))
 assert np.array_equal(threshold(left[..., 0], level=99), 255 * (left[..., 0] > 99))

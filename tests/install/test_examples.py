@@ -1,6 +1,7 @@
 """The programs in examples/, each against the command or a formula."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -62,6 +63,25 @@ def test_the_graph_shows_the_disparity_of_the_denoised_pair(example, kasane, pai
     disparity = np.load(tmp_path / "d.npy")
     known = np.isfinite(disparity)
     assert np.corrcoef(lightness[known], disparity[known])[0, 1] > 0.99
+
+
+def test_the_camera_loop_measures_depth_without_allocating(example, pair, tmp_path):
+    (tmp_path / "calib.txt").write_text(
+        "cam0=[400 0 100; 0 400 45; 0 0 1]\ncam1=[400 0 100; 0 400 45; 0 0 1]\n"
+        "doffs=0\nbaseline=100\nwidth=201\nheight=90\n"
+    )
+    left = np.asarray(Image.open(tmp_path / pair[0]))
+    Image.fromarray(np.roll(left, -8, axis=1)).save(tmp_path / "right.png")
+    words = ["camera", "calib.txt", pair[0], "right.png"]
+    assert float(example(*words, "1").stdout.split()[2]) == pytest.approx(5000, rel=0.01)
+    if "libasan" in subprocess.check_output(["ldd", os.environ["KASANE_PROGRAM"]], text=True):
+        return  # the sanitizer has an allocator of its own
+    counted = ["memusage", "--no-timer"]
+    calls = [
+        re.findall(r"\w+\|\S* +(\d+)", example(*words, frames, before=counted).stderr)
+        for frames in ("2", "12")
+    ]
+    assert calls[0] == calls[1] != []
 
 
 def test_the_shader_sharpens(example, gl, crop, tmp_path):
