@@ -1,4 +1,4 @@
-// The planes that are denoised, as in cpu_ref/wavelet/denoise.h: one for each band, with luma and
+// The planes that are denoised, as in cpu_ref/denoise/denoise.h: one for each band, with luma and
 // two chromas in the place of colour.
 #include "common/grey.glsl"
 

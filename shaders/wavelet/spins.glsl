@@ -1,6 +1,6 @@
 // The layers of denoising: each is one spin of one plane.
 
-const int MOST_LAYERS = 24; // as in engine/ops/wavelet/denoise_gl.c
+const int MOST_LAYERS = 24; // as in engine/ops/denoise/denoise_gl.c
 
 uniform ivec3 layers[MOST_LAYERS];
 

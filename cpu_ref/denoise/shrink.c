@@ -6,7 +6,7 @@
  * is the band's mean square. The adaptive method takes v from a window instead, which repeats the
  * band's edges. */
 #include "cpu_ref/simd.h"
-#include "cpu_ref/wavelet/denoise.h"
+#include "cpu_ref/denoise/denoise.h"
 
 #include <float.h>
 
@@ -16,7 +16,7 @@ enum {
 };
 
 /* A window of pure noise has v = s^2 give or take 20%. Only what exceeds this counts as signal, or
- * smooth areas would keep specks. As in shaders/wavelet/shrink.comp. */
+ * smooth areas would keep specks. As in shaders/denoise/shrink.comp. */
 #define WINDOW_MARGIN 1.3f
 #define WINDOW_SCALE 0.8f /* on the threshold, which the margin would make too high in texture */
 

@@ -1,5 +1,5 @@
 /* The noise is estimated for each plane and group of bands, and all its tiles share that. */
-#include "ops/wavelet/denoise.h"
+#include "ops/denoise/denoise.h"
 
 #include <math.h>
 

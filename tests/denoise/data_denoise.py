@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from reference import psnr
+from scenes import psnr
 from skimage import io
 from skimage.restoration import denoise_wavelet
 

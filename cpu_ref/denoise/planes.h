@@ -1,8 +1,8 @@
 /* Reads the planes of denoise.h from an image of any type. */
-#ifndef KS_CPU_REF_WAVELET_PLANES_H
-#define KS_CPU_REF_WAVELET_PLANES_H
+#ifndef KS_CPU_REF_DENOISE_PLANES_H
+#define KS_CPU_REF_DENOISE_PLANES_H
 
-#include "cpu_ref/wavelet/denoise.h"
+#include "cpu_ref/denoise/denoise.h"
 
 #define ks_load_known KS_VARIANT(ks_load_known)
 #define ks_load_plane KS_VARIANT(ks_load_plane)

@@ -1,4 +1,4 @@
-// The image's bands with its holes filled, as in cpu_ref/wavelet/planes.c.
+// The image's bands with its holes filled, as in cpu_ref/denoise/planes.c.
 #include "wavelet/planes.glsl"
 
 OUTPUT(filled);

@@ -1,5 +1,5 @@
 // The part of each coefficient that thresholding removes, by the formulas of
-// cpu_ref/wavelet/shrink.c. One dispatch serves all the bands of all the layers: the bands are cut
+// cpu_ref/denoise/shrink.c. One dispatch serves all the bands of all the layers: the bands are cut
 // into blocks, and the work groups are numbered through them. An invocation takes ROWS coefficients
 // of one column.
 #include "wavelet/bands.glsl"

@@ -2,14 +2,14 @@
  *
  * A hole takes the mean of what is known among its eight neighbours at the least distance 1, 2,
  * 4 ... that has any. An abrupt edge would keep the noise around it from being removed. */
-#include "cpu_ref/wavelet/planes.h"
+#include "cpu_ref/denoise/planes.h"
 
 #include "cpu_ref/image/samples.h"
 #include "cpu_ref/simd.h"
 
 enum {
     CHUNK = 256,       /* pixels */
-    FILL_DISTANCE = 16 /* as in shaders/wavelet/fill.comp */
+    FILL_DISTANCE = 16 /* as in shaders/denoise/fill.comp */
 };
 
 /* The compiler vectorises this once `channels` is a constant. */

@@ -5,7 +5,7 @@
  * are clipped or painted, and say nothing of the noise elsewhere.
  *
  * An axis shorter than the filter is not filtered. */
-#include "cpu_ref/wavelet/planes.h"
+#include "cpu_ref/denoise/planes.h"
 
 #include "cpu_ref/simd.h"
 

@@ -1,4 +1,4 @@
-// Probes the noise on a grid, by the formula of cpu_ref/wavelet/noise.c.
+// Probes the noise on a grid, by the formula of cpu_ref/denoise/noise.c.
 #include "wavelet/planes.glsl"
 
 OUTPUT(magnitudes);

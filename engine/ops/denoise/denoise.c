@@ -3,7 +3,7 @@
  * transform that back. The mean of those is the noise, which is subtracted from the image.
  *
  * Synthesising the noise rather than the signal leaves an image without noise exactly as it was. */
-#include "ops/wavelet/denoise.h"
+#include "ops/denoise/denoise.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Denoising on the CPU: one spin of one plane at a time, which keeps few images in memory. Each
  * stage is a kernel of its own, run on images in this one's scratch. */
-#include "cpu_ref/wavelet/denoise.h"
+#include "cpu_ref/denoise/denoise.h"
 
 #include "cpu_ref/image/narrow.h"
 

@@ -1,8 +1,8 @@
-/* What the files of denoising share. cpu_ref/wavelet/denoise.h defines its kernels. */
-#ifndef KS_OPS_WAVELET_DENOISE_H
-#define KS_OPS_WAVELET_DENOISE_H
+/* What the files of denoising share. cpu_ref/denoise/denoise.h defines its kernels. */
+#ifndef KS_OPS_DENOISE_DENOISE_H
+#define KS_OPS_DENOISE_DENOISE_H
 
-#include "cpu_ref/wavelet/denoise.h"
+#include "cpu_ref/denoise/denoise.h"
 #include "ops/task/operation.h"
 #include "ops/wavelet/dwt.h"
 

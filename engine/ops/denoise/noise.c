@@ -1,5 +1,5 @@
 /* The noise estimate: the median magnitude of the finest diagonal detail. */
-#include "ops/wavelet/denoise.h"
+#include "ops/denoise/denoise.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ static void probe_on_gl(ks_gl_pass *pass)
 {
     const ks_probe_params *params = pass->params;
     const ks_step step = {
-        .compute = "wavelet/noise.comp",
+        .compute = "denoise/noise.comp",
         .uniforms = {KS_UNIFORM("spacing", params->step)},
     };
     ks_gl_add_sole_step(pass, &step);

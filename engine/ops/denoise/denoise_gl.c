@@ -1,6 +1,6 @@
 /* Denoising on OpenGL. Each spin of each plane is a layer of a stack, and a dispatch serves all the
  * layers. The first level of the transform makes them from the image as it reads. */
-#include "ops/wavelet/denoise.h"
+#include "ops/denoise/denoise.h"
 
 #include <math.h>
 
@@ -75,7 +75,7 @@ static ks_resource without_holes(const denoising *d)
     const ks_resource filled = ks_gl_texture(d->pass, "filled", opaque);
     const ks_step step = {
         .name = "fill",
-        .compute = "wavelet/fill.comp",
+        .compute = "denoise/fill.comp",
         .bindings = {{"image", image, KS_READ},
                      {"mask", mask, KS_READ},
                      {"filled", filled, KS_WRITE}},
@@ -129,7 +129,7 @@ static void shrink(const denoising *d)
     const int groups_down = 1 + blocks / MOST_GROUPS_ACROSS;
     const ks_step step = {
         .name = "shrink",
-        .compute = "wavelet/shrink.comp",
+        .compute = "denoise/shrink.comp",
         .bindings = {{"coefficients", d->bands, KS_READ, stack_pixels(d)},
                      {"sigmas", d->pass->inputs[2], KS_READ},
                      {"statistics", d->statistics, KS_READ},
@@ -169,7 +169,7 @@ static void subtract(const denoising *d)
     const bool last = d->first + d->stack.count == d->all_layers;
     const ks_step step = {
         .name = "subtract",
-        .compute = "wavelet/subtract.comp",
+        .compute = "denoise/subtract.comp",
         .bindings = {{"image", image, KS_READ},
                      {"mask", d->pass->inputs[1], KS_READ},
                      {"noise", d->bands, KS_READ, ks_shape_pixels(image.shape) * d->stack.count},

@@ -1,5 +1,5 @@
 /* Denoising and its noise estimate against their formulas. */
-#include "ops/wavelet/denoise.h"
+#include "ops/denoise/denoise.h"
 #include "tests/oracles/wavelet.h"
 #include "tests/support/witness.h"
 

@@ -1,7 +1,7 @@
 /* The kernels of denoising. They work on planes: one for each band, with luma and two chromas in
  * the place of colour. */
-#ifndef KS_CPU_REF_WAVELET_DENOISE_H
-#define KS_CPU_REF_WAVELET_DENOISE_H
+#ifndef KS_CPU_REF_DENOISE_DENOISE_H
+#define KS_CPU_REF_DENOISE_DENOISE_H
 
 #include "cpu_ref/wavelet/bands.h"
 #include "cpu_ref/wavelet/transform.h"
