@@ -93,7 +93,7 @@ static ks_image noise_in_plane(denoising *d, int plane)
 {
     const ks_denoise_params *params = d->params;
     const ks_image *inputs = d->job->inputs;
-    const ks_plane_params margins = {plane, params->left, params->top};
+    const ks_plane_params margins = {plane, params->left, params->top, 1};
     const ks_image padded =
         apply(d, KS_VARIANT(ks_cpu_denoise_plane),
               &(ks_job){{inputs[0], inputs[1]}, .params = &margins}, params->padded);

@@ -3,6 +3,7 @@
 #ifndef KS_CPU_REF_DENOISE_DENOISE_H
 #define KS_CPU_REF_DENOISE_DENOISE_H
 
+#include "cpu_ref/denoise/model.h"
 #include "cpu_ref/wavelet/bands.h"
 #include "cpu_ref/wavelet/transform.h"
 
@@ -38,19 +39,19 @@ KS_CPU_DECLARE(noise_probe);
 typedef struct ks_plane_params {
     int plane;
     int left, top; /* the margins there */
+    int frames;    /* whose rows are interleaved in both */
 } ks_plane_params;
 
 KS_CPU_DECLARE(denoise_plane);
 
-/* coefficients, the planes' sigmas or none, band statistics or none -> what thresholding removes */
+/* coefficients, noise model, band statistics or none -> what thresholding removes */
 typedef struct ks_shrink_params {
     ks_denoise_method method;
     ks_denoise_threshold threshold;
     int levels;
     int plane;
-    float sigmas[KS_MAX_CHANNELS]; /* of the planes, unless they are estimated */
-    float universal;               /* VisuShrink's threshold, in sigmas */
-    float gains[KS_MAX_BANDS];     /* of each band, on white noise */
+    float universal;           /* VisuShrink's threshold, in sigmas */
+    float gains[KS_MAX_BANDS]; /* of each band, on white noise */
 } ks_shrink_params;
 
 KS_CPU_DECLARE(denoise_shrink);
@@ -70,7 +71,7 @@ KS_CPU_DECLARE(denoise_average);
 /* image, mask, the noise in each plane -> the image without it */
 KS_CPU_DECLARE(denoise_subtract);
 
-/* image, mask, the planes' sigmas or none -> the image without its noise, by the stages above */
+/* image, mask, noise model -> the image without its noise, by the stages above */
 enum {
     KS_MOST_SPINS = 64
 };

@@ -116,7 +116,9 @@ KS_CPU_KERNEL(denoise_plane)
     const ks_image *plane = &job->outputs[0];
 #pragma omp parallel for num_threads(ks_job_threads(job, ks_band_pass_nanoseconds(shape)))
     for (int padded_y = 0; padded_y < plane->shape.height; padded_y++) {
-        const int y = ks_mirrored(padded_y - params->top, shape.height);
+        const int frames = params->frames;
+        const int y = ks_mirrored(padded_y / frames - params->top, shape.height / frames) * frames +
+                      padded_y % frames;
         float *row = (float *)ks_image_row(plane, padded_y) + params->left;
         ks_load_plane(job, params->plane, 0, y, shape.width, row);
         if (ks_job_may_have_holes(job))

@@ -5,8 +5,8 @@
  * Wavelet Thresholding for Image Denoising and Compression") takes t = s^2 / sqrt(v - s^2), where v
  * is the band's mean square. The adaptive method takes v from a window instead, which repeats the
  * band's edges. */
-#include "cpu_ref/simd.h"
 #include "cpu_ref/denoise/denoise.h"
+#include "cpu_ref/simd.h"
 
 #include <float.h>
 
@@ -37,9 +37,8 @@ KS_INLINE vf32 bayes_threshold(float noise_variance, vf32 signal_variance)
 static band describe_band(const ks_job *job, int index)
 {
     const ks_shrink_params *params = job->params;
-    const ks_image *sigmas = &job->inputs[1];
-    const float *plane_sigmas = ks_present(sigmas) ? sigmas->data : params->sigmas;
-    const float sigma = params->gains[index] * plane_sigmas[params->plane];
+    const float sigma =
+        params->gains[index] * ks_model_sigma(&job->inputs[1], index / 3, params->plane);
     band b = {
         .coefficients = &job->inputs[0],
         .removed = &job->outputs[0],

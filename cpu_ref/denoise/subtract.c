@@ -1,7 +1,7 @@
 /* From the spins to each plane's noise, and from the planes' noise to the image without it. */
+#include "cpu_ref/denoise/planes.h"
 #include "cpu_ref/image/samples.h"
 #include "cpu_ref/simd.h"
-#include "cpu_ref/denoise/planes.h"
 
 enum {
     CHUNK = 256 /* pixels */

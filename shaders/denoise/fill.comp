@@ -1,36 +1,11 @@
-// The image's bands with its holes filled, as in cpu_ref/denoise/planes.c.
-#include "wavelet/planes.glsl"
+// The image's bands with its holes filled.
+#include "denoise/fill.glsl"
 
 OUTPUT(filled);
-
-const int FILL_DISTANCE = 16;
-
-// The mean of what is known among the neighbours at this distance. Planes without any stay open.
-void fill_from(ivec2 pixel, int away, inout vec4 value, inout bvec4 settled)
-{
-    vec4 sum = vec4(0.0);
-    vec4 count = vec4(0.0);
-    for (int i = 0; i < 9; i++) {
-        ivec2 neighbour = pixel + ivec2(i % 3 - 1, i / 3 - 1) * away;
-        neighbour = clamp(neighbour, ivec2(0), imageSize(filled) - 1);
-        bvec4 known = known_planes(neighbour);
-        sum += mix(vec4(0.0), vec4(fetch(image, neighbour)), known);
-        count += vec4(known);
-    }
-    value = mix(sum / max(count, 1.0), value, settled);
-    settled = greaterThan(count + vec4(settled), vec4(0.0));
-}
 
 void main()
 {
     ivec2 pixel = ivec2(GLOBAL_ID.xy);
-    if (!inside(pixel, imageSize(filled)))
-        return;
-    vec4 value = vec4(fetch(image, pixel));
-    bvec4 settled = known_planes(pixel);
-    for (int plane = PLANES; plane < 4; plane++)
-        settled[plane] = true;
-    for (int away = 1; away <= FILL_DISTANCE && !all(settled); away *= 2)
-        fill_from(pixel, away, value, settled);
-    store(filled, pixel, value);
+    if (inside(pixel, imageSize(filled)))
+        store(filled, pixel, fetch_filled(pixel));
 }

@@ -2,20 +2,17 @@
 // cpu_ref/denoise/shrink.c. One dispatch serves all the bands of all the layers: the bands are cut
 // into blocks, and the work groups are numbered through them. An invocation takes ROWS coefficients
 // of one column.
+#include "denoise/model.glsl"
 #include "wavelet/bands.glsl"
 #include "wavelet/spins.glsl"
 #include "wavelet/stack.glsl"
 
 INPUT(coefficients);
-#ifdef sigmas_BOUND
-INPUT(sigmas);
-#endif
 #ifdef statistics_BOUND
 INPUT(statistics); // for BayesShrink by band: the planes' tables, one below the other
 #endif
 OUTPUT(removed);
 
-uniform float given_sigmas[4];
 uniform float universal;
 uniform bool hard;
 uniform float gains[MAX_BANDS];
@@ -104,11 +101,7 @@ void main()
 #if ADAPTIVE
     sum_rows(place_in_block);
 #endif
-#ifdef sigmas_BOUND
-    float sigma = gains[band.index] * fetch(sigmas, ivec2(layer_plane(LAYER), 0)).r;
-#else
-    float sigma = gains[band.index] * given_sigmas[layer_plane(LAYER)];
-#endif
+    float sigma = gains[band.index] * model_sigma(band.index / 3, layer_plane(LAYER));
     for (int row = 0; row < ROWS; row++) {
         ivec2 place = block_corner + place_in_block + ivec2(0, row);
         float value = fetch_in_band(place);

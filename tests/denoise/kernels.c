@@ -39,6 +39,7 @@ static ks_denoise_options options_for(const setting *s, ks_shape shape)
 {
     ks_denoise_options options = s->options;
     options.levels = ks_min(options.levels, ks_dwt_max_levels(shape));
+    options.noise = KS_NOISE_GAUSSIAN;
     return options;
 }
 
@@ -62,7 +63,7 @@ static void build_noise(ks_graph *graph, const ks_resource inputs[], const void 
 {
     (void)params;
     (void)form;
-    outputs[0] = ks_graph_noise(graph, inputs[0]);
+    outputs[0] = ks_graph_noise_model(graph, inputs[0], KS_NOISE_GAUSSIAN);
 }
 
 /* Of the harness's sizes, only the largest has enough pixels to skip some. */

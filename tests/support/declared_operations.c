@@ -24,6 +24,8 @@ static const operation special_rows[] = {
     {"warp", .declared = "warp", .channels = 3},
     {"remap", .declared = "remap"},
     {"denoise", .declared = "denoise", .approximates = true, .slow_on_gl = true},
+    {"denoise, best", .declared = "denoise", .approximates = true, .slow_on_gl = true,
+     .options = {{"quality", "best"}}},
     {"stereo", .declared = "stereo", .approximates = true, .slow_on_gl = true},
     {"stereo, best", .declared = "stereo", .approximates = true, .slow_on_gl = true,
      .options = {{"quality", "best"}, {"max-disparity", "15"}}},

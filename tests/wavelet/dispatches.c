@@ -75,10 +75,13 @@ static void a_selection_takes_a_dispatch_for_each_digit_or_one_for_all(void **st
     assert_int_equal(dispatches_of(keep, NULL, (ks_shape){256, 128, 1, KS_F32}, 0), 2 + 1);
 }
 
-static void denoising_with_its_estimate_takes_twelve(void **state)
+static void denoising_with_its_estimate_takes_twelve_and_the_noise_model_five(void **state)
 {
     (void)state;
-    assert_in_range(dispatches_of(denoise, NULL, (ks_shape){512, 512, 1, KS_U8}, 0), 1, 12);
+    ks_denoise_options white = ks_denoise_defaults();
+    white.noise = KS_NOISE_GAUSSIAN;
+    assert_in_range(dispatches_of(denoise, &white, (ks_shape){512, 512, 1, KS_U8}, 0), 1, 12);
+    assert_in_range(dispatches_of(denoise, NULL, (ks_shape){512, 512, 1, KS_U8}, 0), 1, 12 + 5);
 }
 
 static void planes_and_spins_share_their_dispatches_as_far_as_the_budget_allows(void **state)
@@ -102,7 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_dispatch_does_all_the_small_levels),
         cmocka_unit_test(a_selection_takes_a_dispatch_for_each_digit_or_one_for_all),
-        cmocka_unit_test(denoising_with_its_estimate_takes_twelve),
+        cmocka_unit_test(denoising_with_its_estimate_takes_twelve_and_the_noise_model_five),
         cmocka_unit_test(planes_and_spins_share_their_dispatches_as_far_as_the_budget_allows),
     };
     return RUN_TESTS(tests);

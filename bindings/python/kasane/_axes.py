@@ -56,7 +56,7 @@ class Part(NamedTuple):  # ks_part
         """Only slices, which every kind of array takes, and which drop no axis."""
         time, z = divmod(self.plane, slices)
         starts = time, z, self.band, self.y, self.x
-        lengths = 1, depth, self.bands, self.height, self.width
+        lengths = *((1, depth) if slices > 1 else (depth, 1)), self.bands, self.height, self.width
         return tuple(slice(starts[i], starts[i] + lengths[i]) for i in map(ORDER.index, axes))
 
 

@@ -81,6 +81,12 @@ class DenoiseOptions(ContextOptions, total=False):
         "coif1", "coif2", "coif3", "coif4", "coif5"
     ]  # fmt: skip
     levels: int | None
+    noise: Literal["auto", "gaussian", "poisson"]
+    quality: Literal["fast", "best"]
+    neighbours: int | None
+    gain: float | None
+    offset: float
+    read_noise: float
 
 
 class RegisterOptions(ContextOptions, total=False):

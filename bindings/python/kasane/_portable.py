@@ -96,7 +96,7 @@ class Parcel:
 
     def pack(self, source: Source, part: Part, grouped: bool, depth: int = 1) -> Any:
         """Unless the input is `grouped`, the part's bands are not those of the source. `depth`
-        slices are taken."""
+        slices are taken, or times if there are no slices."""
         if isinstance(source, Masked):
             mask = source.selection and self.pack(source.selection, part._replace(plane=0), False)
             return Masked(self.pack(source.source, part, grouped, depth), mask, source.nodata)

@@ -148,7 +148,10 @@ def denoise(
     client: Client | None = None,
     **options: Unpack[DenoiseOptions],
 ) -> object:
-    """Removes white noise by shrinking wavelet coefficients.
+    """Removes white noise, shot noise and grain, which it measures in the image.
+
+    `quality="best"` filters groups of similar blocks, across slices or aligned frames too.
+    run("denoise", image) also tells what noise was found.
 
     The result has the image's type, unless `dtype` or `out` has another. Colour is denoised as luma
     and chroma, and other bands each on its own. Alpha, masked pixels and
@@ -159,7 +162,7 @@ def denoise(
 
 @documented()
 def estimate_noise(image: ArrayLike, **options: Unpack[ContextOptions]) -> tuple[float, ...]:
-    """The noise's deviation as denoise() sees it: in each band; colour has luma and two chromas."""
+    """The noise's deviation if it is white: in each band; colour has luma and two chromas."""
     given = _arrays.plane(image, "image", options)
     said = {**options, "axes": "YXC" if given.ndim == 3 else None} if "axes" in options else options
     if given.ndim == 3 and given.shape[2] > _core.MAX_CHANNELS:

@@ -174,6 +174,7 @@ struct ks_task {
     /* If `read` mixes slices of the leading input: the first that the selected plane is made of,
      * and how many. */
     int source_plane, source_planes;
+    bool interleaves; /* it has their rows in turn, and so that many times the height */
     bool is_surveyed; /* false in a graph of the caller's that has no stacks */
     bool rebuild;     /* the graph that served so far will not do */
     bool crops;       /* `footprint` is asked even for the whole result, which may need little */

@@ -91,6 +91,8 @@ static void denoise(ks_subject *s, const void *variant)
     ks_denoise_options options = ks_denoise_defaults();
     options.method = *(const ks_denoise_method *)variant;
     expect(s, ks_graph_denoise(s->graph, s->second, KS_F32, &options));
+    options.gain = 2;
+    expect(s, ks_graph_denoise(s->graph, s->second, KS_F32, &options));
 }
 
 static ks_register_options register_options(const void *model)
@@ -294,8 +296,9 @@ const ks_case ks_cases[] = {
     {"dwt", "statistics, keep", bands, &(ks_dwt_options){0}, NULL, {.relative = 1e-4, .outliers = 1e-3}, FLOATS},
     {"dwt", "picture", picture, &(ks_dwt_options){0}, NULL, ONE_LEVEL, FLOATS},
 
-    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, {.relative = 2e-4}, EACH_DEPTH},
-    {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, {.relative = 2e-4}, GREY},
+    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, {.relative = 2e-4, .outliers = 1e-3}, EACH_DEPTH},
+    {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, {.relative = 2e-4, .outliers = 1e-3}, GREY},
+    {"denoise", "best", ks_check_denoised_volume, NULL, shift, {.relative = 1e-3, .outliers = 0.01}, EACH_DEPTH},
 
     {"fft", "real", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6},
      {{1024, 60, 1, KS_F32}, {8, 2400, 1, KS_F32}}},

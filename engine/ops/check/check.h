@@ -38,6 +38,8 @@ typedef struct ks_case {
 
 extern const ks_case ks_cases[]; /* the last has no operation */
 
+void ks_check_denoised_volume(ks_subject *subject, const void *unused);
+
 typedef struct ks_check {
     const ks_case *kind;
     ks_shape shape;

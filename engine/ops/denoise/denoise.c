@@ -1,19 +1,7 @@
-/* Denoising. For each plane, and for each of a few shifts of it (Coifman and Donoho,
- * "Translation-Invariant De-Noising"): transform, take what thresholding would remove, and
- * transform that back. The mean of those is the noise, which is subtracted from the image.
- *
- * Synthesising the noise rather than the signal leaves an image without noise exactly as it was. */
+/* Denoising: find the noise, make it even, remove it, and go back to the image's own units. */
 #include "ops/denoise/denoise.h"
 
 #include <math.h>
-
-enum {
-    LEAST_SHIFTS = 8,
-    /* Mirrored pixels around the image, which keep the transform's own border away from it. */
-    MARGIN = 8,
-    /* A side that is a multiple of this stays even through the finer levels, in whole vectors. */
-    SIDE_MULTIPLE = 32,
-};
 
 static const char *const method_names[] = {"adaptive", "bayes", "visu", NULL};
 static const char *const threshold_names[] = {"soft", "hard", NULL};
@@ -33,6 +21,18 @@ static const ks_option option_rows[] = {
      .choices = ks_wavelet_names, .help = "any but int53"},
     {"levels", KS_OPTION_INTEGER, FIELD(levels), 1, INT_MAX, .automatic = true,
      .help = "how many scales are denoised; auto is up to 7"},
+    {"noise", KS_OPTION_CHOICE, FIELD(noise), KS_CHOICES("auto", "gaussian", "poisson"),
+     .help = "white noise of one strength, or shot noise; auto tells them apart, and finds grain"},
+    {"quality", KS_OPTION_CHOICE, FIELD(quality), KS_CHOICES("fast", "best"),
+     .help = "shrink wavelets, or filter groups of similar blocks, across slices and frames too"},
+    {"neighbours", KS_OPTION_INTEGER, FIELD(neighbours), 0, KS_MOST_NEIGHBOURS, .automatic = true,
+     .help = "slices or frames on each side that the best quality draws on; auto is 3"},
+    {"gain", KS_OPTION_REAL, FIELD(gain), 0, 1e12, .automatic = true,
+     .help = "of shot noise: what a photon adds to a sample; auto estimates it"},
+    {"offset", KS_OPTION_REAL, FIELD(offset), -1e12, 1e12,
+     .help = "with a gain: the value of no light"},
+    {"read-noise", KS_OPTION_REAL, FIELD(read_noise), 0, 1e12,
+     .help = "with a gain: the standard deviation of the noise without light"},
 };
 
 const ks_option_table ks_denoise_option_table = KS_OPTION_TABLE(ks_denoise_options, option_rows);
@@ -44,129 +44,97 @@ ks_denoise_options ks_denoise_defaults(void)
     return options;
 }
 
-/* Along one axis: a spin transforms a window of the padded plane, which starts at its shift. */
-typedef struct padding {
-    int shifts; /* how many there are to choose from: a power of two */
-    int before; /* the image, in the padded plane */
-    int window, padded;
-} padding;
-
-static padding pad_axis(int length, int spins)
+ks_status ks_denoise_check(ks_context *context, const ks_denoise_options *options)
 {
-    if (length <= 2) /* the transform's own border is then exact, and margins would be copies */
-        return (padding){1, 0, length, length};
-    int shifts = LEAST_SHIFTS;
-    while (shifts < spins)
-        shifts *= 2;
-    const int window = (int)ks_round_up(length + 2 * MARGIN + shifts - 1, SIDE_MULTIPLE);
-    return (padding){shifts, MARGIN + shifts - 1, window, window + shifts - 1};
+    const bool has_gain = options->gain > 0;
+    const bool has_sigma = !isnan(options->sigma);
+    const char *fault = NULL;
+    if (has_sigma && (has_gain || options->noise == KS_NOISE_POISSON))
+        fault = "sigma is for noise of one strength; shot noise has a gain instead";
+    else if (has_gain && options->noise == KS_NOISE_GAUSSIAN)
+        fault = "gaussian noise has a sigma, and no gain";
+    else if (!has_gain && (options->offset != 0 || options->read_noise > 0))
+        fault = "an offset or a read noise needs a gain";
+    else if (options->neighbours > 0 && options->quality != KS_DENOISE_BEST)
+        fault = "only the best quality draws on neighbours";
+    return fault ? ks_fail(context, KS_ERROR_OPTION, "%s", fault) : KS_OK;
 }
 
-/* Odd multiples of the spin's number and of its Gray code. The first two spins then differ at each
- * of the finest three levels, and the first four cover both parities of x and y. */
-static int shift_x(padding across, int spin)
+bool ks_given_noise(const ks_denoise_options *options, ks_noise_model *model)
 {
-    return 5 * spin % across.shifts;
-}
-
-static int shift_y(padding down, int spin)
-{
-    return 3 * (spin ^ spin >> 1) % down.shifts;
-}
-
-static void lay_out_spins(ks_shape image, ks_denoise_params *params)
-{
-    const padding across = pad_axis(image.width, params->spins);
-    const padding down = pad_axis(image.height, params->spins);
-    params->padded = (ks_shape){across.padded, down.padded, 1, KS_F32};
-    params->window = (ks_shape){across.window, down.window, 1, KS_F32};
-    params->left = across.before;
-    params->top = down.before;
-    for (int spin = 0; spin < params->spins; spin++) {
-        params->shifts[spin][0] = shift_x(across, spin);
-        params->shifts[spin][1] = shift_y(down, spin);
+    const bool is_shot = options->gain > 0;
+    *model = (ks_noise_model){0};
+    for (int plane = 0; plane < KS_MAX_CHANNELS; plane++) {
+        for (int scale = 0; scale < KS_NOISE_SCALES; scale++)
+            model->rows[KS_MODEL_SIGMAS + scale][plane] = is_shot ? 1 : (float)options->sigma;
+        model->rows[KS_MODEL_UNIT][plane] = is_shot ? NAN : 1;
+        if (!is_shot)
+            continue;
+        model->rows[KS_MODEL_GAIN][plane] = (float)options->gain;
+        model->rows[KS_MODEL_OFFSET][plane] = (float)options->offset;
+        model->rows[KS_MODEL_ZERO][plane] =
+            (float)(options->offset - options->read_noise * options->read_noise / options->gain);
     }
+    return is_shot || !isnan(options->sigma);
 }
 
-/* One pass, because the devices order its work differently: the CPU takes a spin at a time, and
- * OpenGL takes them all in each dispatch. */
-static const ks_kernel denoise_kernel = {
-    .name = "denoise",
-    .inputs = {{"image", KS_ANY_TYPE},
-               {"mask", KS_TYPE(KS_U8), .optional = true},
-               {"sigmas", KS_TYPE(KS_F32), .optional = true}},
-    .outputs = {{"result", KS_ANY_TYPE}},
-    .params_size = sizeof(ks_denoise_params),
-    .cpu = KS_CPU_VARIANTS(denoise),
-    .gl = ks_denoise_on_gl,
-};
-
-static double denoising_nanoseconds(ks_shape image, const ks_denoise_params *params)
+static void copy_model(const ks_image *table, const void *key)
 {
-    const double sweep = ks_band_pass_nanoseconds(params->window);
-    const double spin = 2 * ks_transform_nanoseconds(&params->forward, params->window) + sweep;
-    return ks_shape_bands(image) * (params->spins * spin + 3 * sweep);
+    const ks_image model = ks_model_image((ks_noise_model *)key, table->shape.width);
+    ks_image_copy(&model, table);
 }
 
-static ks_dwt_options transform_options(ks_shape shape, const ks_denoise_options *options)
+/* The model that the options give, or none. */
+static ks_resource given_model(ks_graph *graph, const ks_denoise_options *options, ks_shape image)
 {
-    ks_dwt_options transform = ks_dwt_defaults();
-    transform.wavelet = options->wavelet;
-    transform.levels = options->levels;
-    if (transform.levels == KS_AUTO)
-        transform.levels = ks_clamp(ks_dwt_max_levels(shape) - 1, 1, KS_USUAL_NOISE_LEVELS);
-    return transform;
-}
-
-/* The seam of a periodic border is an edge, around which noise would stay. A mirrored border has
- * none. It does not invert an orthogonal wavelet exactly, but only noise is synthesised, so the
- * error is a part of that. It is the lesser harm unless the filter's weight lies far from its
- * output. */
-static bool is_lopsided(const ks_filter_pair *analysis)
-{
-    const float most_lag = 2.5f;
-    float sum = 0;
-    float moment = 0;
-    for (int t = 0; t < analysis->even_end; t++) {
-        sum += analysis->even[t];
-        moment += analysis->even[t] * (float)(analysis->first + t);
-    }
-    return fabsf(moment) > most_lag * sum;
-}
-
-ks_resource ks_graph_denoise_part(ks_graph *graph, ks_resource image, ks_type type, ks_shape whole,
-                                  const ks_denoise_options *options, ks_resource sigmas)
-{
-    ks_denoise_params params = {.spins = options->spins};
-    lay_out_spins(image.shape, &params);
-    const ks_dwt_options transform = transform_options(whole, options);
-    if (!ks_graph_describes(graph, whole, &transform, false, &params.forward) ||
-        !ks_graph_describes(graph, whole, &transform, true, &params.inverse))
+    ks_noise_model model;
+    if (!ks_given_noise(options, &model))
         return KS_NO_RESOURCE;
-    if (params.forward.integer)
-        return ks_graph_fail(graph, KS_ERROR_OPTION,
-                             "int53 rounds its coefficients, so it cannot denoise: use cdf53");
-    params.forward.periodic = params.inverse.periodic = is_lopsided(&params.forward.filters);
-    params.shrink = (ks_shrink_params){
-        .method = options->method,
-        .threshold = options->threshold,
-        .levels = transform.levels,
-        .universal = (float)sqrt(2 * log(ks_shape_pixels(whole))),
-    };
-    ks_band_norms(options->wavelet, false, params.window, transform.levels, params.shrink.gains);
-    for (int plane = 0; plane < ks_shape_bands(whole); plane++)
-        params.shrink.sigmas[plane] = (float)options->sigma;
+    const ks_table table = {"noise model", ks_model_image(&model, ks_shape_bands(image)).shape,
+                            .fill = copy_model, .key = &model, .key_size = sizeof model};
+    return ks_graph_table(graph, &table);
+}
 
-    const bool estimated = isnan(options->sigma) && !sigmas.id;
-    const ks_resource mask = ks_graph_mask(graph, image);
-    const ks_pass pass = {
-        .kernel = &denoise_kernel,
-        .inputs = {image, mask, estimated ? ks_graph_noise(graph, image) : sigmas},
-        .params = &params,
-        .cpu_nanoseconds = denoising_nanoseconds(image.shape, &params),
-    };
-    const ks_resource result = ks_graph_apply(graph, &pass, ks_shape_retyped(image.shape, type));
-    ks_graph_set_mask(graph, result, mask);
+/* Over some 32 pixels: what is left if all detail counts as noise. */
+static ks_resource local_mean(ks_graph *graph, ks_resource image)
+{
+    const ks_denoise_options all = {1e18, KS_DENOISE_VISU, .spins = 1, .wavelet = KS_WAVELET_CDF53,
+                                    .levels = ks_min(5, ks_dwt_max_levels(image.shape))};
+    return ks_graph_shrink_wavelets(graph, image, given_model(graph, &all, image.shape), KS_F32,
+                                    image.shape, &all);
+}
+
+static ks_resource remove_even_noise(ks_graph *graph, ks_resource image, ks_resource frames,
+                                     ks_type type, const ks_denoising *job)
+{
+    const bool has_blocks = ks_min(job->whole.width, job->whole.height) >= KS_BLOCK_SIDE;
+    if (job->options->quality == KS_DENOISE_FAST || !has_blocks)
+        return ks_graph_shrink_wavelets(graph, image, job->model, type, job->whole, job->options);
+    ks_resource result = ks_graph_filter_groups(graph, image, frames, job->model);
+    /* Groups lean towards the likeliest values, which are not the mean if the noise is skewed. */
+    const ks_resource means[] = {local_mean(graph, image), local_mean(graph, result)};
+    result =
+        ks_graph_add_change(graph, result, 1, means[0], means[1], job->is_volume ? KS_F32 : type);
+    return job->is_volume ? ks_graph_blend_volume(graph, result, image, frames, type, job) : result;
+}
+
+ks_resource ks_graph_denoise_part(ks_graph *graph, ks_resource frames, ks_type type,
+                                  const ks_denoising *job)
+{
+    const ks_resource model = job->model;
+    const ks_resource image = ks_graph_first_frame(graph, frames, job->frames);
+    const ks_type even_type = job->stabilises ? KS_F32 : type;
+    ks_resource even = image;
+    if (job->stabilises) {
+        frames = ks_graph_stabilise_noise(graph, frames, model);
+        even = ks_graph_first_frame(graph, frames, job->frames);
+    }
+    if (ks_graph_status(graph) != KS_OK)
+        return KS_NO_RESOURCE;
+    ks_resource result = remove_even_noise(graph, even, frames, even_type, job);
+    if (job->stabilises)
+        result = ks_graph_unstabilise_noise(graph, image, model, even, result, type);
+    ks_graph_set_mask(graph, result, ks_graph_mask(graph, image));
     return result;
 }
 
@@ -174,9 +142,17 @@ ks_resource ks_graph_denoise(ks_graph *graph, ks_resource image, ks_type type,
                              const ks_denoise_options *options)
 {
     const ks_denoise_options chosen = options ? *options : ks_denoise_defaults();
-    if (!ks_graph_accepts(graph, &ks_denoise_option_table, &chosen))
+    if (!ks_graph_accepts(graph, &ks_denoise_option_table, &chosen) ||
+        !ks_graph_check(graph, ks_denoise_check(ks_graph_context(graph), &chosen)))
         return KS_NO_RESOURCE;
-    return ks_graph_denoise_part(graph, image, type, image.shape, &chosen, KS_NO_RESOURCE);
+    ks_denoising job = {&chosen, image.shape, .frames = 1,
+                        .model = given_model(graph, &chosen, image.shape),
+                        .stabilises = chosen.gain > 0};
+    if (!job.model.id) {
+        job.model = ks_graph_noise_model(graph, image, chosen.noise);
+        job.stabilises = job.model.shape.height == KS_MODEL_ROWS; /* only the run will tell */
+    }
+    return ks_graph_denoise_part(graph, image, type, &job);
 }
 
 ks_status ks_denoise(ks_context *context, const ks_image *image, const ks_image *result,

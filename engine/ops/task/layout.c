@@ -22,6 +22,9 @@ static ks_status find_footprint(ks_task *task, ks_region area, ks_footprint *til
         const bool alike = whole.width == task->width && whole.height == task->height;
         tile->sources[i] = task->alignment && alike ? area : whole;
     }
+    if (task->interleaves)
+        tile->sources[task->leading] = (ks_region){area.x, area.y * task->source_planes, area.width,
+                                                   area.height * task->source_planes};
     const bool is_whole = area.width == task->width && area.height == task->height;
     const bool asks = task->operation->footprint && (!is_whole || task->crops);
     return asks ? task->operation->footprint(task, tile) : KS_OK;

@@ -6,8 +6,8 @@
 /* The options and `found` follow it. */
 typedef struct findings_head {
     int plane, band;
-    int width, height, halo[2], alignment;
-    bool crops, copies;
+    int width, height, halo[2], alignment, source_planes;
+    bool crops, copies, interleaves;
     bool masked[KS_MAX_OPERANDS], withheld[KS_MAX_OPERANDS];
 } findings_head;
 
@@ -19,6 +19,10 @@ ks_status ks_task_needs(ks_task *task, ks_region area, int port, ks_part *part)
     ks_footprint tile;
     KS_TRY(ks_task_cover(task, area, &tile));
     *part = ks_task_source(task, &tile, port);
+    if (task->interleaves && port == task->leading) {
+        part->area.y /= task->source_planes;
+        part->area.height /= task->source_planes;
+    }
     return KS_OK;
 }
 
@@ -44,6 +48,8 @@ size_t ks_task_export(const ks_task *task, void *findings)
         .height = task->height,
         .halo = {task->halo[0], task->halo[1]},
         .alignment = task->alignment,
+        .source_planes = task->source_planes,
+        .interleaves = task->interleaves,
         .crops = task->crops,
         .copies = task->copies,
     };
@@ -96,6 +102,8 @@ ks_status ks_task_adopt(ks_task *task, const void *findings, size_t size)
     task->height = head.height;
     memcpy(task->halo, head.halo, sizeof head.halo);
     task->alignment = head.alignment;
+    task->source_planes = head.source_planes;
+    task->interleaves = head.interleaves;
     task->crops = head.crops;
     task->copies = head.copies;
     KS_EACH_OUTPUT (task, i) {
