@@ -26,6 +26,8 @@ static const operation special_rows[] = {
     {"displace", .declared = "displace"},
     {"flow", .declared = "flow", .approximates = true, .slow_on_gl = true},
     {"denoise", .declared = "denoise", .approximates = true, .slow_on_gl = true},
+    {"denoise, best", .declared = "denoise", .approximates = true, .slow_on_gl = true,
+     .options = {{"quality", "best"}}},
     {"stereo", .declared = "stereo", .approximates = true, .slow_on_gl = true},
     {"stereo, best", .declared = "stereo", .approximates = true, .slow_on_gl = true,
      .options = {{"quality", "best"}, {"max-disparity", "15"}}},
