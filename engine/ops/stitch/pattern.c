@@ -138,6 +138,7 @@ ks_status ks_find_pattern(ks_alignment *alignment)
     if (!is_patterned)
         return KS_OK;
     ks_image greys[MOST_SAMPLES] = {0};
+    ks_mosaic_budget(mosaic, count * ks_shape_bytes(shape));
     const ks_status status = read_samples(mosaic, samples, count, greys);
     if (status == KS_OK)
         take_median(greys, count);

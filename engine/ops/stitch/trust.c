@@ -23,11 +23,20 @@ static bool is_expected(const ks_alignment *alignment, const ks_pair *pair)
                                     ks_misfit(pair, alignment->nominal) < 4 * alignment->scatter));
 }
 
+/* In a scene that repeats, a doubtful match with no rival has more likely missed it. */
+static bool is_distinct(const ks_alignment *alignment, const ks_match *match)
+{
+    return match->distinct && (!alignment->repeats || match->confidence >= KS_SURE);
+}
+
+/* Tiles that overlap widely share their features, so one coincidence closes a loop of three. */
 static bool may_close_loop(const ks_alignment *alignment, const ks_pair *pair)
 {
     const ks_match *match = &pair->match;
-    return match->distinct || is_expected(alignment, pair) ||
-           (match->unrivalled && !match->repeats && !alignment->repeats);
+    const bool has_layout = !ks_is_sequence(&alignment->options) && !ks_is_loose(alignment);
+    return is_distinct(alignment, match) || is_expected(alignment, pair) ||
+           (match->unrivalled && !match->repeats && !alignment->repeats && match->noise <= MOST_NOISE &&
+            (has_layout || match->features >= KS_MANY_FEATURES));
 }
 
 /* If a loop did not close, the match that was dropped may have been the right one. */
@@ -43,7 +52,7 @@ static bool stands_alone(const ks_alignment *alignment, const ks_pair *pair, con
         return false;
     const bool is_contested =
         contested[alignment->groups[pair->first]] || contested[alignment->groups[pair->second]];
-    return match->distinct ||
+    return is_distinct(alignment, match) ||
            (is_expected(alignment, pair) && (!is_contested || (is_rich && !alignment->repeats)));
 }
 
