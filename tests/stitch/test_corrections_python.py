@@ -55,6 +55,12 @@ def test_shading_is_estimated_for_each_channel(scene, offset):
     assert shading_left(scan, stitched(scan, flat="auto"), scene, offset) < 0.02
 
 
+def test_a_clipped_channel_is_named(scene):
+    scan = slides.scan(scene * np.array([[[1]], [[1000]]]), (2, 1), TILE)
+    with pytest.warns(ks.KasaneWarning, match="channel 1 is black or clipped"):
+        assert stitched(scan, flat="auto", channel=0).image[1, 50, 50] == 65535
+
+
 def test_colour_is_corrected_and_alpha_is_not(assets):
     photo = np.asarray(ks.imread(assets / "coffee.png"), float)
     corners = [(x, y) for y in (0, 150) for x in (0, 170, 340)]
@@ -106,8 +112,7 @@ def test_a_further_cycle_lies_on_the_first(kasane, scene, angle, shift):
     slides.scan(other, GRID, TILE, **moved).save(kasane.folder / "2.ome.tif")
     kasane.run("stitch", "1.ome.tif", "-o", "a.ome.tif")
     again = "stitch", "2.ome.tif", "--channel", "DAPI", "--align-to", "a.ome.tif"
-    budget = ("--max-memory", "8M") if angle == 0.5 else ()  # then only a tile's middle is sought
-    report = kasane.json(*again, *budget, "--positions-out", "p.csv", "-o", "b.ome.tif")
+    report = kasane.json(*again, "--positions-out", "p.csv", "-o", "b.ome.tif")
     assert report["matched"] == 12
     assert report["angle"] == pytest.approx(angle, abs=0.005)
     kasane.run(*again, "--positions", "p.csv", "--no-align", "-o", "c.ome.tif")
@@ -117,6 +122,12 @@ def test_a_further_cycle_lies_on_the_first(kasane, scene, angle, shift):
     assert np.mean(np.abs(redrawn - second.astype(int)) > 1) < 1e-5  # where a tile just ends
     saved = "--positions", "p.csv", "--no-align", "-o", "d.tif"
     kasane.fails("stitch", *saved, status=2, saying="--align-to")
+
+
+def test_a_budget_has_only_the_middle_of_a_tile_sought(scene):
+    scan = slides.scan(scene[:1], (1, 1), (500, 800), angle=0.5)
+    mosaic = stitched(scan, align_to=scene[0], max_memory="20M")
+    assert slides.worst_shift(scene[0], mosaic.image) < 0.1
 
 
 def test_another_slide_is_not_taken_for_the_first(scene):
