@@ -107,9 +107,10 @@ def scan(kind: str, seed: int) -> Scan:
     random = np.random.default_rng([seed, list(SCENES).index(kind)])
     size = random.integers(160, 257, 2)
     grid = random.integers(3, 6, 2)
-    overlap, jitter = random.uniform(0.1, 0.25), random.uniform(1, 5)
+    overlap, jitter = random.uniform(0.1, 0.25), np.full(2, random.uniform(1, 5))
     if kind == "ruled":  # a strip, moved by hand
-        size, grid, overlap, jitter = size + 160, np.array([8, 1]), overlap + 0.3, (50, 12)
+        size, overlap = size + 160, overlap + 0.3
+        grid, jitter = np.array([8, 1]), np.array([50.0, 12.0])
     order = str(random.choice(["rows", "columns", "snake-rows", "snake-columns"]))
     along = int(order.endswith("columns"))
     line, place = np.divmod(np.arange(grid.prod()), grid[along])
@@ -128,7 +129,7 @@ def scan(kind: str, seed: int) -> Scan:
         tiles.append((random.poisson(light) + offset).astype(np.uint16))
     given = {"grid": tuple(grid.tolist()), "order": order}
     guess = overlap + random.choice([0, 0.04, -0.04])
-    keywords = ({}, given, {**given, "overlap": guess}, {"positions": stage})
+    keywords: list[dict[str, Any]] = [{}, given, {**given, "overlap": guess}, {"positions": stage}]
     return Scan(tiles, corners / 2, dict(zip(LAYOUTS, keywords, strict=True)))
 
 

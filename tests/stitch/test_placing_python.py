@@ -27,7 +27,7 @@ def cut(corners, seed=0):
     """Tiles of a rich texture within 2 pixels of those corners, and their true places."""
     random = np.random.default_rng(seed)
     truth = (corners - corners.min(axis=0) + random.uniform(0, 4, corners.shape)).astype(int)
-    scene = texture(random, tuple(truth.max(axis=0)[::-1] + (HEIGHT, WIDTH)), 1.2)
+    scene = texture(random, tuple(np.add(truth.max(axis=0)[::-1], (HEIGHT, WIDTH))), 1.2)
     return [scene[y : y + HEIGHT, x : x + WIDTH] for x, y in truth], truth
 
 
@@ -48,7 +48,9 @@ def assert_placed(mosaic, truth, within=0.1):
         ("repeating", 4, 12),
         ("repeating", 9, 0),
         ("repeating", 26, 0),
+        ("repeating", 2043, 0),
         ("ruled", 1, 8),
+        ("ruled", 1049, 4),
     ],
 )
 def test_no_tile_that_is_ok_is_out_of_place(kind, seed, least_ok):

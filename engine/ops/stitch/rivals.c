@@ -8,6 +8,10 @@ enum {
     LEAST_CLEARANCE = 12, /* pixels */
 };
 
+/* Of a tile: how wrong a given layout may be in every step. */
+#define STAGE_DOUBT 0.03
+#define OVERLAP_DOUBT 0.08
+
 /* Keeps the middle of an area's extent across the axis. */
 static void narrow(ks_region *area, int axis, int most)
 {
@@ -139,8 +143,11 @@ ks_status ks_examine(const ks_matcher *m, ks_match *match)
 ks_status ks_check_clearance(const ks_matcher *m, ks_match *match)
 {
     static const ks_offset windows[] = {1, 1 + I, 1 - I, I};
-    const double clearance = fmin(fmax(CLEARANCE * m->alignment->scatter, LEAST_CLEARANCE),
-                                  2 * m->alignment->options.max_shift);
+    const ks_alignment *alignment = m->alignment;
+    const double doubt = alignment->options.positioned ? STAGE_DOUBT : OVERLAP_DOUBT;
+    const double least = fmax(doubt * alignment->side, LEAST_CLEARANCE);
+    const double clearance =
+        fmin(fmax(CLEARANCE * alignment->scatter, least), 2 * alignment->options.max_shift);
     const double own = 2 * m->bin; /* the match's own peak */
     const ks_offset inward = -ks_direction_of(m->alignment, match->offset);
     match->unrivalled = true;

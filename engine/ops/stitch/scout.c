@@ -211,6 +211,11 @@ ks_status ks_scout_layout(ks_alignment *alignment, bool rough, ks_scouts scouts[
     KS_TRY(choose_scouts(alignment, scouts));
     for (int axis = 0; axis < 2; axis++)
         KS_TRY(scout_axis(alignment, rough, axis, &scouts[axis]));
+    /* Where a repeating texture belies the given layout along one axis, it agrees along the other
+     * by chance. */
+    for (int axis = 0; axis < 2; axis++)
+        if (scouts[!axis].repeats && !scouts[!axis].known)
+            scouts[axis].known &= scouts[axis].support >= ENOUGH_SUPPORT;
     orient(alignment, scouts);
     KS_TRY(ks_adopt_scouts(alignment, &scouts[0]));
     return ks_adopt_scouts(alignment, &scouts[1]);

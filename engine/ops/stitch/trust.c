@@ -35,8 +35,8 @@ static bool may_close_loop(const ks_alignment *alignment, const ks_pair *pair)
     const ks_match *match = &pair->match;
     const bool has_layout = !ks_is_sequence(&alignment->options) && !ks_is_loose(alignment);
     return is_distinct(alignment, match) || is_expected(alignment, pair) ||
-           (match->unrivalled && !match->repeats && !alignment->repeats && match->noise <= MOST_NOISE &&
-            (has_layout || match->features >= KS_MANY_FEATURES));
+           (match->unrivalled && !match->repeats && !alignment->repeats &&
+            match->noise <= MOST_NOISE && (has_layout || match->features >= KS_MANY_FEATURES));
 }
 
 /* If a loop did not close, the match that was dropped may have been the right one. */
