@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-class DepthCamera {
+class DepthCamera
+{
   public:
     DepthCamera(ks_context *context, const char *calibration, ks_shape frame) : context_(context)
     {
@@ -22,7 +23,8 @@ class DepthCamera {
 
         ks_resource rectified[2];
         for (int side = 0; side < 2; side++) {
-            pixels_[side].resize(ks_shape_bytes(frame));
+            pixels_[side].resize(ks_type_size(frame.type) * frame.channels * frame.width *
+                                 frame.height);
             const ks_image raw = ks_image_wrap(pixels_[side].data(), frame);
             frames_[side] = ks_graph_input(graph, side ? "right" : "left", &raw);
             rectified[side] = ks_graph_rectify(graph, frames_[side], &rig, side);
@@ -75,12 +77,14 @@ int main(int argc, char **argv)
     ks_image right{};
     int status = 0;
     try {
-        if (ks_image_read(context.get(), argv[2], &left) || ks_image_read(context.get(), argv[3], &right))
+        if (ks_image_read(context.get(), argv[2], &left) ||
+            ks_image_read(context.get(), argv[3], &right))
             throw std::runtime_error(ks_context_message(context.get()));
         DepthCamera camera(context.get(), argv[1], left.shape);
         for (int frame = 0; frame < std::stoi(argv[4]); frame++) {
             const ks_image &depth = camera.measure(left, right);
-            const auto *row = static_cast<const float *>(ks_image_row(&depth, depth.shape.height / 2));
+            const auto *row =
+                static_cast<const float *>(ks_image_row(&depth, depth.shape.height / 2));
             std::printf("frame %d: %.3f straight ahead\n", frame, row[depth.shape.width / 2]);
         }
     } catch (const std::exception &error) {

@@ -1,9 +1,7 @@
 /* The window's picture without a display: one headless context, and the jobs done in turn. */
 #include "viewer/session.h"
 
-#define EGL_NO_X11
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
+#include <epoxy/egl.h>
 
 #include <math.h>
 #include <string.h>

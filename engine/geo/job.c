@@ -124,7 +124,7 @@ static ks_status prepare(ks_dem_job *job, const char *const images[], int count)
     KS_TRY(spare_satellite_image(job));
 
     KS_TRY(ks_list_pairs(job));
-    KS_TRY(ks_lay_out_grid(job));
+    KS_TRY(ks_lay_out_cells(job));
     job->fingerprint = ks_fingerprint_job(job);
     KS_TRY(ks_store_enter(job));
     KS_TRY(ks_adjust_cameras(job));

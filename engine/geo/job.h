@@ -104,7 +104,7 @@ ks_status ks_adjust_cameras(ks_dem_job *job);
 /* layout.c */
 
 /* Sets the resolution, the grid, the device and the tile size. */
-ks_status ks_lay_out_grid(ks_dem_job *job);
+ks_status ks_lay_out_cells(ks_dem_job *job);
 ks_status ks_list_tiles(ks_dem_job *job);
 
 /* The square with this corner in the pair's frame. Its heights are empty if it has no match. */

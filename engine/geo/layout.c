@@ -33,7 +33,7 @@ static ks_status set_resolution(ks_dem_job *job)
     return KS_OK;
 }
 
-ks_status ks_lay_out_grid(ks_dem_job *job)
+ks_status ks_lay_out_cells(ks_dem_job *job)
 {
     const ks_dem_pair *best = job->pairs;
     const ks_point place = ks_rpc_locate(ks_pair_camera(best, KS_FIRST), best->frame.origin,

@@ -6,9 +6,6 @@
 
 #include <kasane/kasane.h>
 
-#include <EGL/eglext.h>
-
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -35,12 +32,13 @@ static struct world {
     ks_program *delay;
 } world;
 
-// NOLINTBEGIN(readability-*): these have OpenGL's names
-#define NEXT(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
+static PFNEGLGETPROCADDRESSPROC real_address_of;
 
-const GLubyte *GLAPIENTRY glGetString(GLenum name)
+#define REAL(function) ((__typeof__(function))real_address_of(#function))
+
+static const GLubyte *GLAPIENTRY get_string(GLenum name)
 {
-    return name == GL_RENDERER ? (const GLubyte *)"A card" : NEXT(glGetString)(name);
+    return name == GL_RENDERER ? (const GLubyte *)"A card" : REAL(glGetString)(name);
 }
 
 static const char *no_device_string(EGLDeviceEXT device, EGLint name)
@@ -48,38 +46,38 @@ static const char *no_device_string(EGLDeviceEXT device, EGLint name)
     return "";
 }
 
-__eglMustCastToProperFunctionPointerType eglGetProcAddress(const char *name)
+static __eglMustCastToProperFunctionPointerType address_of(const char *name)
 {
     return strcmp(name, "eglQueryDeviceStringEXT") == 0
                ? (__eglMustCastToProperFunctionPointerType)no_device_string
-               : NEXT(eglGetProcAddress)(name);
+               : real_address_of(name);
 }
 
-EGLBoolean eglMakeCurrent(EGLDisplay display, EGLSurface draw, EGLSurface read, EGLContext context)
+static EGLBoolean make_current(EGLDisplay display, EGLSurface draw, EGLSurface read,
+                               EGLContext context)
 {
     world.binds += context != EGL_NO_CONTEXT;
-    return NEXT(eglMakeCurrent)(display, draw, read, context);
+    return REAL(eglMakeCurrent)(display, draw, read, context);
 }
-// NOLINTEND(readability-*)
-
-static PFNGLDISPATCHCOMPUTEPROC real_dispatch;
 
 static void GLAPIENTRY dispatch(GLuint x, GLuint y, GLuint z)
 {
     world.dispatches++;
     if (world.driver == SOUND)
-        real_dispatch(x, y, z);
+        REAL(glDispatchCompute)(x, y, z);
     if (world.driver == CRASHING)
         _exit(CRASH_STATUS);
 }
 
-/* Once a context has loaded OpenGL's functions. */
-static void intercept_dispatches(void)
+/* The engine calls OpenGL and EGL through libepoxy's pointers, which a first call resolves. */
+static void intercept_calls(void)
 {
-    if (!real_dispatch) {
-        real_dispatch = glDispatchCompute;
-        glDispatchCompute = dispatch;
-    }
+    eglGetProcAddress("glGetString");
+    real_address_of = eglGetProcAddress;
+    eglGetProcAddress = address_of;
+    eglMakeCurrent = make_current;
+    glGetString = get_string;
+    glDispatchCompute = dispatch;
 }
 
 static double run_seconds(const ks_graph *graph)
@@ -119,7 +117,6 @@ static void meet_card(double seconds_per_byte)
     snprintf(name, sizeof name, "cache%d", caches++);
     setenv("XDG_CACHE_HOME", scratch_path(name).text, 1);
     ks_context *context = new_test_context(KS_DEVICE_GL);
-    intercept_dispatches();
     ks_record_keep_figure(context, "trip", 1e-6);
     ks_record_keep_figure(context, "byte", seconds_per_byte);
     ks_record_make_latest(context);
@@ -395,10 +392,10 @@ static int destroy_images(void **state)
 int main(int argc, char **argv)
 {
     own_path = argv[0];
+    intercept_calls();
     if (argc > 1) {
         make_images(NULL);
         test_context(KS_DEVICE_GL);
-        intercept_dispatches();
         world.driver = CRASHING;
         return warp_guarded();
     }

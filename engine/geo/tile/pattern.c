@@ -121,7 +121,7 @@ static ks_status search(ks_tile_work *work, const ks_image *image, patch_work *p
     return KS_OK;
 }
 
-ks_status ks_find_pattern(ks_tile_work *work)
+ks_status ks_find_ground_period(ks_tile_work *work)
 {
     const ks_window core = {{0.5 - work->reach.x, 0.5 - work->reach.y},
                             2 * (int)work->reach.x,

@@ -23,9 +23,9 @@ static ks_status place_frame(ks_tile_work *work)
 ks_status ks_measure_tile(ks_tile_work *work)
 {
     static ks_status (*const steps[])(ks_tile_work *) = {
-        place_frame,        ks_find_pattern,      ks_survey_tile,      ks_fit_guide,
-        ks_rectify_pair,    ks_look_past_pattern, ks_measure_pointing, ks_find_towers,
-        ks_rectify_pair,    ks_match_window,      ks_remove_outliers,  ks_check_repeats,
+        place_frame,        ks_find_ground_period, ks_survey_tile,      ks_fit_guide,
+        ks_rectify_pair,    ks_look_past_pattern,  ks_measure_pointing, ks_find_towers,
+        ks_rectify_pair,    ks_match_window,       ks_remove_outliers,  ks_check_repeats,
         ks_remove_speckles,
     };
     for (int i = 0; i < KS_COUNT(steps) && !work->lost; i++)

@@ -130,7 +130,7 @@ ks_status ks_check_repeats(ks_tile_work *work);
 void ks_keep_disparities(const ks_tile_work *work, ks_box pixels, ks_span kept);
 
 /* pattern.c */
-ks_status ks_find_pattern(ks_tile_work *work);
+ks_status ks_find_ground_period(ks_tile_work *work);
 
 /* Whether the survey and the pointing error have to look past a pattern. */
 static inline bool ks_is_patterned(const ks_tile_work *work)
