@@ -69,14 +69,14 @@ def install(home: Path, steps: Sequence[str]) -> None:
             subprocess.run([home / "bin/pip", "install", "--quiet", *words.split()], check=True)
 
 
-def cars(pair: Sequence[Path], folder: Path) -> Words:
-    """With its defaults, but for the datum. The model is cars/dsm/dsm.tif."""
+def cars(pair: Sequence[Path], folder: Path, **more: object) -> Words:
+    """With its defaults, but for the datum and `more`. The model is cars/dsm/dsm.tif."""
     install(CARS, ["cars==1.3.*"])
     settings = {
         "input": {"sensors": {path.stem: {"image": str(path)} for path in pair}},
         "orchestrator": {"mode": "multiprocessing", "nb_workers": THREADS},
         "output": {"directory": str(folder / "cars"), "resolution": 0.5, "geoid": False},
-    }
+    } | more
     (folder / "cars.json").write_text(json.dumps(settings))
     return [CARS / "bin/cars", folder / "cars.json"]
 
@@ -141,7 +141,15 @@ def beside_s2p(folder: Path) -> None:
 def city_rows(folder: Path) -> Rows:
     city = City(800, 800, seed=2)
     pair = rendered(city, folder)
-    costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "CARS": cars(pair, folder)}, 1)
+    # CARS finds nothing at its coarser scales here, so it skips them and is given the range.
+    heights = {"min_elevation_offset": -30, "max_elevation_offset": 160}
+    peer = cars(
+        pair,
+        folder,
+        subsampling={"advanced": {"resolutions": [1]}},
+        surface_modeling={"applications": {"all": {"dense_matching": heights}}},
+    )
+    costs = in_turns({"Kasane": kasane(pair, folder / "dem.tif"), "CARS": peer}, 1)
     for name, path in zip(costs, (folder / "dem.tif", folder / "cars/dsm/dsm.tif"), strict=True):
         x, y = city.ground_of_cells(path)
         inner = np.maximum(abs(x), abs(y)) < 340
