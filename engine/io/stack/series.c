@@ -5,6 +5,7 @@
 ks_status ks_stack_list_series(ks_stack *stack, const ks_series_entry **entries, int *count)
 {
     const ks_metadata *metadata = ks_stack_metadata(stack);
+    *entries = NULL;
     *count = 0;
     if (metadata->convention != KS_CONVENTION_OME || stack->methods->read != ks_files_read)
         return KS_OK;
@@ -30,7 +31,7 @@ ks_status ks_stack_turn_to_series(ks_stack *stack, int index)
     const ks_series_entry *entries;
     int count;
     KS_TRY(ks_stack_list_series(stack, &entries, &count));
-    if (!tags || index < 0 || index >= count)
+    if (!tags || !entries || index < 0 || index >= count)
         return ks_fail(stack->context, KS_ERROR_ARGUMENT, "%s has no OME series %d", stack->path,
                        index);
     /* Each series numbers the other files of a set in its own way. */
