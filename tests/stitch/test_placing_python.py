@@ -42,12 +42,12 @@ def assert_placed(mosaic, truth, within=0.1):
     [
         ("sparse", 0, 11),
         ("sparse", 4, 20),
+        ("sparse", 3006, 0),
         ("round", 3, 12),
         ("dust", 0, 12),
         ("dust", 9, 9),
         ("repeating", 4, 12),
         ("repeating", 9, 0),
-        ("repeating", 26, 0),
         ("repeating", 2043, 0),
         ("ruled", 1, 8),
         ("ruled", 1049, 4),

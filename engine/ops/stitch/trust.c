@@ -4,6 +4,7 @@
 #include "ops/stitch/alignment.h"
 
 #define LEAST_STRAIN 1e-4
+#define NARROW 0.33 /* an overlap, as a share of a tile */
 
 /* Pixels, for a match on no loop. The errors of a few features have long tails. */
 #define MOST_UNCERTAINTY 0.18
@@ -29,14 +30,22 @@ static bool is_distinct(const ks_alignment *alignment, const ks_match *match)
     return match->distinct && (!alignment->repeats || match->confidence >= KS_SURE);
 }
 
-/* Tiles that overlap widely share their features, so one coincidence closes a loop of three. */
+/* Three tiles that overlap share their features, so one coincidence closes a loop of them. */
+static bool is_narrow_side(const ks_alignment *alignment, ks_offset offset)
+{
+    const int axis = ks_axis_of(alignment, offset);
+    return fabs(ks_along(offset, axis)) > (1 - NARROW) * ks_tile_side(alignment, 0, axis) &&
+           fabs(ks_along(offset, !axis)) < NARROW / 2 * ks_tile_side(alignment, 0, !axis);
+}
+
 static bool may_close_loop(const ks_alignment *alignment, const ks_pair *pair)
 {
     const ks_match *match = &pair->match;
-    const bool has_layout = !ks_is_sequence(&alignment->options) && !ks_is_loose(alignment);
+    const bool is_in_grid = !ks_is_sequence(&alignment->options) && !ks_is_loose(alignment) &&
+                            is_narrow_side(alignment, match->offset);
     return is_distinct(alignment, match) || is_expected(alignment, pair) ||
            (match->unrivalled && !match->repeats && !alignment->repeats &&
-            match->noise <= MOST_NOISE && (has_layout || match->features >= KS_MANY_FEATURES));
+            match->noise <= MOST_NOISE && (is_in_grid || match->features >= KS_MANY_FEATURES));
 }
 
 /* If a loop did not close, the match that was dropped may have been the right one. */
