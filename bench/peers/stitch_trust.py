@@ -3,7 +3,7 @@
     scripts/bench stitch_trust [FIRST_SEED [COUNT]]
 
 Each scan is stitched with no layout, a grid, a grid and a rough overlap, and stage positions.
-The thresholds were chosen on seeds below 4000.
+The thresholds were chosen on seeds below 5000.
 """
 
 import sys
@@ -33,7 +33,7 @@ def rows(seeds: range) -> Iterator[Sequence[object]]:
 
 
 if __name__ == "__main__":
-    first, count = [*map(int, sys.argv[1:]), *(4000, 50)[len(sys.argv) - 1 :]]
+    first, count = [*map(int, sys.argv[1:]), *(5000, 50)[len(sys.argv) - 1 :]]
     warnings.simplefilter("ignore")
     print_table(
         f"Tiles that are ok under each layout, in {count} scans of each kind",

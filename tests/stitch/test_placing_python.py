@@ -45,7 +45,7 @@ def assert_placed(mosaic, truth, within=0.1):
         ("sparse", 3006, 0),
         ("round", 3, 12),
         ("dust", 0, 12),
-        ("dust", 9, 9),
+        ("dust", 4044, 16),
         ("repeating", 4, 12),
         ("repeating", 9, 0),
         ("repeating", 2043, 0),

@@ -9,6 +9,7 @@
 /* Pixels, for a match on no loop. The errors of a few features have long tails. */
 #define MOST_UNCERTAINTY 0.18
 #define MOST_NOISE 0.6
+#define LEAST_FEATURES 0.6 /* less is an edge, or a bead that hardly agrees */
 
 /* Of a tile: the scatter, beyond which windows hold several periods. */
 #define LOOSEST_STAGE 0.025
@@ -57,7 +58,7 @@ static bool stands_alone(const ks_alignment *alignment, const ks_pair *pair, con
         is_rich || match->distinct || ks_is_loose(alignment)
             ? match->noise <= MOST_NOISE
             : match->confidence >= KS_PROBABLE && match->uncertainty <= MOST_UNCERTAINTY;
-    if (!is_exact)
+    if (!is_exact || (!match->distinct && match->features < LEAST_FEATURES))
         return false;
     const bool is_contested =
         contested[alignment->groups[pair->first]] || contested[alignment->groups[pair->second]];
