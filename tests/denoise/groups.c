@@ -272,11 +272,13 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
     ks_image_destroy(&result);
 }
 
-/* The shaders' sums are in fixed point, and a near tie may choose another member. */
-#define GROUPS(name, ...)                                                                      \
-    {                                                                                          \
-        name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle,                       \
-            .tolerances = {{.absolute = 0.02, .outliers = 0.02}}, .sizes = {{9, 8}, {66, 37}}, \
+/* The shaders' sums are in fixed point, and a near tie may choose another member. That moves
+ * a pixel by a small part of the noise. */
+#define GROUPS(name, ...)                                                            \
+    {                                                                                \
+        name, &(const setting){__VA_ARGS__}, make_inputs, build, oracle,             \
+            .tolerances = {{.absolute = 0.02, .outliers = 0.02, .outlier_size = 2}}, \
+            .sizes = {{9, 8}, {66, 37}},                                             \
     }
 
 int main(void)

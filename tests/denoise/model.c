@@ -123,7 +123,7 @@ int main(void)
         MODEL("white noise in two bands", 2, 0, 100, 2),
         {"stabilising three bands and alpha", &(const setting){4, 2, 10, 3, {KS_NO, KS_YES}},
          make_stages, build_stages, stages_by_formula,
-         .tolerances = {{.absolute = 1e-3}, {.absolute = 1e-3, .outliers = 1e-3}},
+         .tolerances = {{.absolute = 1e-3}, {.absolute = 1e-3}},
          .sizes = {{1, 1}, {3, 5}, {257, 31}}},
     };
     return run_witnesses(cases, KS_COUNT(cases));

@@ -141,6 +141,7 @@ static void expect_flow(const ks_image inputs[], const void *params, const ks_im
     "flow pyramid, " #name, &(ks_flow_filter){KS_FLOW_##name}, make_source, build_filter, \
         expect_filter, {{.absolute = 2e-4}},                                              \
         .sizes = {{1, 1}, {3, 5}, {70, 2}, {36, 150}, {67, 41}}
+/* The outliers lie at the border, which cuts their windows off. */
 #define FLOW(name, ...) name, &(motion){__VA_ARGS__}, make_pair, build_flow, expect_flow
 
 int main(void)
@@ -157,10 +158,10 @@ int main(void)
          {{.absolute = 1e-4}},
          .sizes = {{4, 4}, {37, 9}}},
         {FLOW("flow of a shift", 24, {9.3, 6.6}, 0.02),
-         {{0.1, .outliers = 0.02}},
+         {{0.1, .outliers = 0.02, .outlier_size = 0.5}},
          .sizes = {{101, 70}}},
         {FLOW("flow of a turn", 48, {15.5, 17.2}, 0.27),
-         {{0.1, .outliers = 0.02}},
+         {{0.1, .outliers = 0.02, .outlier_size = 0.5}},
          .sizes = {{96, 83}}},
     };
     return run_witnesses(cases, KS_COUNT(cases));

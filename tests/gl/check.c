@@ -3,6 +3,7 @@
 #include "gl/driver/driver.h"
 #include "tests/support/support.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,6 +87,40 @@ static void a_driver_that_leaves_out_an_edge_fails_every_check(void **state)
     assert_int_equal(seen.faults, seen.checks);
 }
 
+/* The result is a row of ones. On OpenGL the variant stands in for its first sample. */
+static void plant_fault(ks_subject *subject, const void *variant)
+{
+    static float row[500];
+    for (int x = 0; x < KS_COUNT(row); x++)
+        row[x] = 1;
+    if (ks_graph_context(subject->graph)->options.device == KS_DEVICE_GL)
+        row[0] = *(const float *)variant;
+    const ks_image image = ks_image_wrap(row, (ks_shape){KS_COUNT(row), 1, 1, KS_F32});
+    subject->results[subject->result_count++] =
+        ks_graph_convert(subject->graph, ks_graph_input(subject->graph, "row", &image), KS_F32);
+}
+
+static bool passes_with(float sample, ks_tolerance tolerance)
+{
+    ks_context *context = test_context(KS_DEVICE_GL);
+    const ks_case kind = {"convert", "planted", plant_fault, &sample, NULL, tolerance};
+    char fault[KS_MESSAGE_SIZE];
+    assert_ok(context, ks_check_run(context, (ks_check){&kind, {8, 8, 1, KS_U8}}, fault));
+    return !*fault;
+}
+
+static void one_wrong_sample_fails_a_check(void **state)
+{
+    ks_tolerance ties = {.outliers = 0.01, .outlier_size = 0.5};
+    assert_true(passes_with(1.25f, ties));
+    assert_false(passes_with(2, ties));
+    assert_false(passes_with(NAN, ties));
+    ties.may_be_unknown = true;
+    assert_true(passes_with(NAN, ties));
+    assert_false(passes_with(INFINITY, ties));
+    assert_false(passes_with(1.25f, (ks_tolerance){.rounds = true}));
+}
+
 int main(void)
 {
     /* The outcomes must not reach the record that other tests share. */
@@ -93,6 +128,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shader_is_covered),
         cmocka_unit_test(this_driver_passes),
+        cmocka_unit_test(one_wrong_sample_fails_a_check),
         cmocka_unit_test(a_driver_that_leaves_out_an_edge_fails_every_check),
     };
     return RUN_TESTS(tests);

@@ -1,5 +1,8 @@
 #include "tests/support/stereo_inputs.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     STEP_PENALTY = 12
 };
@@ -119,14 +122,35 @@ static void expect(const ks_image inputs[], const void *params, const ks_image e
         measure, radius, first, count, (scale)*3 / 4, .zncc_scale = (scale) \
     }
 
+static ks_match unpack_match(const ks_image *matches, int x, int y)
+{
+    const uint32_t words[] = {(uint32_t)sample(matches, x, y, 0),
+                              (uint32_t)sample(matches, x, y, 1)};
+    ks_match match;
+    memcpy(&match, words, sizeof match);
+    return match;
+}
+
+/* In steps of cost. Where another disparity has won, only the winners' costs can be compared. */
+static double cost_error(const ks_image *actual, const ks_image *expected, int x, int y)
+{
+    const ks_match a = unpack_match(actual, x, y);
+    const ks_match b = unpack_match(expected, x, y);
+    if (a.index != b.index || a.vertical != b.vertical)
+        return abs(a.cost - b.cost);
+    return ks_max(ks_max(abs(a.cost - b.cost), abs(a.rival - b.rival)),
+                  ks_max(abs(a.before - b.before), abs(a.after - b.after)));
+}
+
 /* Census is exact. A ZNCC cost whose root lies within a float's error of a half may round either
- * way, which changes about one match in ten thousand. */
-#define ROUNDING 0.001
-#define CASE(name, outliers_, ...)                           \
+ * way, which changes about one match in ten thousand: by one step, or by one on each path. */
+#define ROUNDING 1
+#define ROUNDING_ON_PATHS 4
+#define CASE(name, steps, ...)                               \
     name, &(trial){__VA_ARGS__}, make_inputs, build, expect, \
     {                                                        \
         {                                                    \
-            .outliers = (outliers_)                          \
+            0, 0, (steps) ? 0.001 : 0, steps, cost_error     \
         }                                                    \
     }
 #define BOTH_FORMS .forms = {{"compute", false}, {"fragment", true}}
@@ -185,7 +209,7 @@ int main(void)
         {CASE("paths over 300 disparities", 0, TEMPLATE(-150, 300), 2, .paths = true,
               .upwards = true),
          .sizes = {{3, 5}, {170, 9}}},
-        {CASE("paths on ZNCC", ROUNDING, ZNCC(KS_ZNCC_NARROW, 1, 0, 24, 32), 0, 128, 100,
+        {CASE("paths on ZNCC", ROUNDING_ON_PATHS, ZNCC(KS_ZNCC_NARROW, 1, 0, 24, 32), 0, 128, 100,
               .paths = true, .upwards = true),
          SMALL_SIZES},
     };

@@ -73,16 +73,39 @@ static double largest_magnitude(const ks_image *image)
     return largest;
 }
 
+static image_difference find_large_outliers(const ks_image *actual, const ks_image *expected,
+                                            const witness_tolerance *allowed)
+{
+    if (!allowed->outlier_error)
+        return compare_images(actual, expected, allowed->outlier_size);
+    image_difference found = {0};
+    EACH_PIXEL (actual, x, y) {
+        const double error = allowed->outlier_error(actual, expected, x, y);
+        if (!(error <= allowed->outlier_size) && found.count++ == 0)
+            snprintf(found.first, sizeof found.first, "(%d, %d) is off by %g, more than %g", x, y,
+                     error, allowed->outlier_size);
+    }
+    return found;
+}
+
+image_difference find_violations(const ks_image *actual, const ks_image *expected,
+                                 const witness_tolerance *allowed)
+{
+    const double tolerance = allowed->absolute + allowed->relative * largest_magnitude(expected);
+    const image_difference outliers = compare_images(actual, expected, tolerance);
+    const double samples = ks_shape_pixels(actual->shape) * actual->shape.channels;
+    if (outliers.count == 0 || (double)outliers.count > allowed->outliers * samples)
+        return outliers;
+    return find_large_outliers(actual, expected, allowed);
+}
+
 static void judge(const trial *run, int port, const ks_image *actual)
 {
-    const witness_tolerance *allowed = &run->subject->tolerances[port];
-    const ks_image *expected = &run->expected[port];
-    const double tolerance = allowed->absolute + allowed->relative * largest_magnitude(expected);
-    const image_difference found = compare_images(actual, expected, tolerance);
-    const double samples = ks_shape_pixels(actual->shape) * actual->shape.channels;
-    if ((double)found.count > ceil(allowed->outliers * samples))
-        fail_msg("%s: %ld of %.0f samples of output %d differ; %s", run->label, found.count,
-                 samples, port, found.first);
+    const image_difference found =
+        find_violations(actual, &run->expected[port], &run->subject->tolerances[port]);
+    if (found.count)
+        fail_msg("%s: %ld samples of output %d differ; %s", run->label, found.count, port,
+                 found.first);
 }
 
 static void consult_oracle(trial *run, const ks_resource outputs[])

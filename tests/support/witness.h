@@ -28,7 +28,11 @@ typedef struct witness_form {
 typedef struct witness_tolerance {
     double absolute; /* 0: exact. NaN matches only NaN. */
     double relative; /* of the largest expected magnitude in the image; adds to `absolute` */
-    double outliers; /* the share of samples that may differ: for near ties in floating point */
+    /* Where a near tie decides, this share of the samples may differ by up to `outlier_size`. The
+     * count is rounded down, so a small image may have none. */
+    double outliers, outlier_size;
+    /* How far a pixel is off, if its samples pack several numbers. */
+    double (*outlier_error)(const ks_image *actual, const ks_image *expected, int x, int y);
 } witness_tolerance;
 
 typedef struct witness_case {
@@ -45,6 +49,10 @@ typedef struct witness_case {
     witness_form forms[WITNESS_FORMS];           /* if none: one form, with the value 0 */
     witness_size sizes[WITNESS_SIZES]; /* if none: 1x1, 3x5, 64x1, 1x37, 257x131 and 1031x517 */
 } witness_case;
+
+/* The samples that break the tolerance; none if `actual` passes. `expected` is packed float64. */
+image_difference find_violations(const ks_image *actual, const ks_image *expected,
+                                 const witness_tolerance *allowed);
 
 /* Runs each case as a cmocka test, and returns the exit status for main(). The environment can
  * narrow a run: KASANE_TEST_FILTER is a pattern of names, KASANE_TEST_DEVICE is cpu or gl. */

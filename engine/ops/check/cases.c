@@ -169,9 +169,10 @@ static void fft(ks_subject *s, const void *unused)
                    : ks_graph_ifft(s->graph, spectrum));
 }
 
+/* No position lies halfway between two pixels or on the edge, where rounding would decide. */
 static void warp(ks_subject *s, const void *interpolation)
 {
-    static const float turn[] = {0.9f, 0.11f, 1.53f, -0.11f, 0.9f, 2.07f};
+    static const float turn[] = {0.9f, 0.11f, 1.5337f, -0.11f, 0.9f, 2.0741f};
     const ks_shape shape = s->first.shape;
     const ks_image matrix = ks_image_wrap((void *)turn, (ks_shape){KS_COUNT(turn), 1, 1, KS_F32});
     const ks_warp_options options = {*(const ks_interpolation *)interpolation, NAN};
@@ -182,7 +183,7 @@ static void warp(ks_subject *s, const void *interpolation)
 static void project(ks_subject *s, const void *unused)
 {
     (void)unused;
-    static const float tilt[] = {0.9f, 0.11f, 1.53f, -0.11f, 0.9f, 2.07f, 1e-3f, -2e-3f, 1};
+    static const float tilt[] = {0.9f, 0.11f, 1.5337f, -0.11f, 0.9f, 2.0741f, 1e-3f, -2e-3f, 1};
     const ks_image matrix = ks_image_wrap((void *)tilt, (ks_shape){KS_COUNT(tilt), 1, 1, KS_F32});
     expect(s, ks_graph_warp_perspective(s->graph, s->first,
                                         ks_graph_input(s->graph, "matrix", &matrix),
@@ -284,8 +285,15 @@ static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
 
 #define EXACT {0}
 #define ROUNDED {.relative = 1e-5}
-#define ONE_LEVEL {.absolute = 1, .outliers = 1e-3} /* a half may round either way */
-#define MATCHES {.absolute = 0.05, .outliers = 0.01}
+#define ONE_LEVEL {.relative = 1e-4, .rounds = true}
+/* A value between two steps of the palette may get either colour. */
+#define COLOURS {.outliers = 1e-3, .outlier_size = 0.02}
+/* A tie may choose any disparity in view, or decide whether the pixel is trusted. */
+#define MATCHES {.absolute = 0.05, .outliers = 0.01, .outlier_size = 1, .may_be_unknown = true}
+/* It may choose another window, or decide whether a vector is trusted. */
+#define VECTORS {.absolute = 0.05, .outliers = 0.01, .outlier_size = 0.05, .may_be_unknown = true}
+/* It may keep a coefficient, or choose another patch, which moves a pixel by a part of the noise. */
+#define DENOISED(error, share) {.relative = (error), .outliers = (share), .outlier_size = 0.02}
 #define MOTION {.absolute = 0.05, .relative = 1e-3}
 
 #define STEREO(...) stereo, &(ks_stereo_options){__VA_ARGS__}, slant, MATCHES
@@ -301,13 +309,13 @@ static const double turn[] = {0.9848, -0.1736, 14.2, 0.1736, 0.9848, -16.4};
 const ks_case ks_cases[] = {
     {"convert", "transfers", convert, NULL, NULL, EXACT,
      {IMAGE(3, KS_U8), IMAGE(3, KS_I16), IMAGE(3, KS_F32), IMAGE(1, KS_U8), IMAGE(2, KS_U16), IMAGE(4, KS_I32)}},
-    {"convert", "colourise", colourise, NULL, shift, ONE_LEVEL, FLOATS},
+    {"convert", "colourise", colourise, NULL, shift, COLOURS, FLOATS},
 
     {"warp", "cubic", WARP(CUBIC), EACH_DEPTH},
     {"warp", "linear", WARP(LINEAR), GREY},
     {"warp", "nearest", WARP(NEAREST), {IMAGE(1, KS_U8), IMAGE(1, KS_I32)}},
     {"warp", "perspective", project, NULL, NULL, ONE_LEVEL, GREY},
-    {"warp", "remap", remap, NULL, shift, {.relative = 1e-4, .outliers = 1e-3}, {IMAGE(2, KS_F32)}},
+    {"warp", "remap", remap, NULL, shift, {.relative = 1e-4}, {IMAGE(2, KS_F32)}},
 
     {"stereo", "sgm", STEREO(.max_disparity = 127), EACH_DEPTH},
     {"stereo", "sgm, 24 disparities", STEREO(.max_disparity = 23), GREY},
@@ -335,12 +343,12 @@ const ks_case ks_cases[] = {
     {"dwt", "volume, int53", DWTN(.options = {KS_WAVELET_INT53}), EXACT, {IMAGE(1, KS_I32)}},
     {"dwt", "volume, stationary", DWTN(.stationary = true), ROUNDED, FLOATS},
     {"dwt", "volume, antireflect", DWTN(.options = {KS_WAVELET_DB2}, .extension = KS_EXTEND_ANTIREFLECT), ROUNDED, FLOATS},
-    {"dwt", "statistics, keep", bands, &(ks_dwt_options){0}, NULL, {.relative = 1e-4, .outliers = 1e-3}, FLOATS},
+    {"dwt", "statistics, keep", bands, &(ks_dwt_options){0}, NULL, {.relative = 1e-4}, FLOATS},
     {"dwt", "picture", picture, &(ks_dwt_options){0}, NULL, ONE_LEVEL, FLOATS},
 
-    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, {.relative = 2e-4, .outliers = 1e-3}, EACH_DEPTH},
-    {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, {.relative = 2e-4, .outliers = 1e-3}, GREY},
-    {"denoise", "best", ks_check_denoised_volume, NULL, shift, {.relative = 1e-3, .outliers = 0.01}, EACH_DEPTH},
+    {"denoise", "adaptive", denoise, &(ks_denoise_method){KS_DENOISE_ADAPTIVE}, shift, DENOISED(2e-4, 1e-3), EACH_DEPTH},
+    {"denoise", "bayes", denoise, &(ks_denoise_method){KS_DENOISE_BAYES}, shift, DENOISED(2e-4, 1e-3), GREY},
+    {"denoise", "best", ks_check_denoised_volume, NULL, shift, DENOISED(1e-3, 0.01), EACH_DEPTH},
 
     {"fft", "real", fft, NULL, NULL, {.absolute = 1e-3, .relative = 2e-6},
      {{1024, 60, 1, KS_F32}, {8, 2400, 1, KS_F32}}},
@@ -355,7 +363,7 @@ const ks_case ks_cases[] = {
     {"register", "without the camera's pattern", retry, &(ks_attempt_kind){KS_ATTEMPT_MUTED}, shift, {0.05, 0.01}, GREY},
     {"register", "by edges", retry, &(ks_attempt_kind){KS_ATTEMPT_EDGES}, shift, MOTION, GREY},
 
-    {"flow", "field", flow, NULL, turn, MATCHES, EACH_DEPTH},
+    {"flow", "field", flow, NULL, turn, VECTORS, EACH_DEPTH},
 
     {"stitch", "blend", blend, NULL, shift, ONE_LEVEL, EACH_DEPTH},
     {"stitch", "corrections", correct, NULL, shift, ONE_LEVEL, EACH_DEPTH},

@@ -24,7 +24,11 @@ typedef struct ks_subject {
 typedef struct ks_tolerance {
     double absolute;
     double relative; /* of the largest magnitude in the CPU's result */
-    double outliers; /* the share of samples that may differ, where a near tie decides */
+    bool rounds;     /* a half may round either way, so an integer result may be one off */
+    /* Where a near tie decides, this share of the samples may differ by up to `outlier_size` times
+     * that largest magnitude. If `may_be_unknown`, they may also be NaN on one device alone. */
+    double outliers, outlier_size;
+    bool may_be_unknown;
 } ks_tolerance;
 
 typedef struct ks_case {

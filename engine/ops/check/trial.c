@@ -107,6 +107,23 @@ static ks_status widen(ks_context *context, ks_image *image)
     return status;
 }
 
+/* Of packed float64 images. `first` gets the index of the first such sample. */
+static size_t count_differing(const ks_image *expected, const ks_image *actual, double allowed,
+                              bool may_be_unknown, size_t *first)
+{
+    const double *right = expected->data;
+    const double *given = actual->data;
+    size_t differing = 0;
+    for (size_t i = 0; i < ks_shape_bytes(expected->shape) / sizeof(double); i++) {
+        const int unknown = (isnan(given[i]) != 0) + (isnan(right[i]) != 0);
+        const bool alike = given[i] == right[i] || fabs(given[i] - right[i]) <= allowed ||
+                           unknown >= (may_be_unknown ? 1 : 2);
+        if (!alike && differing++ == 0)
+            *first = i;
+    }
+    return differing;
+}
+
 static void compare(const ks_image *expected, const ks_image *actual, ks_tolerance tolerance,
                     int result, char fault[KS_MESSAGE_SIZE])
 {
@@ -118,16 +135,14 @@ static void compare(const ks_image *expected, const ks_image *actual, ks_toleran
     for (size_t i = 0; i < count; i++)
         largest = isfinite(right[i]) ? fmax(largest, fabs(right[i])) : largest;
     const double allowed = tolerance.absolute + tolerance.relative * largest;
-    size_t differing = 0;
     size_t first = 0;
-    for (size_t i = 0; i < count; i++) {
-        const bool alike = given[i] == right[i] || fabs(given[i] - right[i]) <= allowed ||
-                           (isnan(given[i]) && isnan(right[i]));
-        if (!alike && differing++ == 0)
-            first = i;
-    }
+    size_t differing = count_differing(expected, actual, allowed, false, &first);
+    if (differing && (double)differing <= tolerance.outliers * (double)count)
+        differing =
+            count_differing(expected, actual, fmax(allowed, tolerance.outlier_size * largest),
+                            tolerance.may_be_unknown, &first);
     const size_t pixel = first / shape.channels;
-    if ((double)differing > tolerance.outliers * (double)count)
+    if (differing)
         snprintf(fault, KS_MESSAGE_SIZE,
                  "%zu of %zu samples of result %d differ, the first at (%zu, %zu): %.7g for %.7g",
                  differing, count, result, pixel % shape.width, pixel / shape.width, given[first],
@@ -144,9 +159,14 @@ static ks_status judge(trial *t, char fault[KS_MESSAGE_SIZE])
     if (status != KS_OK)
         snprintf(fault, KS_MESSAGE_SIZE, "%s", t->context->message);
     for (int i = 0; i < KS_CHECK_RESULTS && t->expected[i].data && !*fault; i++) {
+        ks_tolerance tolerance = t->check.kind->tolerance;
+        if (tolerance.rounds && !ks_type_is_float(t->expected[i].shape.type)) {
+            tolerance.absolute = 1;
+            tolerance.relative = 0;
+        }
         KS_TRY(widen(t->context, &t->expected[i]));
         KS_TRY(widen(t->context, &t->actual[i]));
-        compare(&t->expected[i], &t->actual[i], t->check.kind->tolerance, i, fault);
+        compare(&t->expected[i], &t->actual[i], tolerance, i, fault);
     }
     return KS_OK;
 }
