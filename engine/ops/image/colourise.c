@@ -1,6 +1,7 @@
 /* Pictures of measurements. */
 #include "cpu_ref/image/colourise.h"
 #include "graph/gl_pass.h"
+#include "ops/image/warp.h"
 
 #include <kasane/colour.h>
 
@@ -50,7 +51,7 @@ ks_resource ks_graph_colourise(ks_graph *graph, ks_resource values, double low, 
     const ks_table palette = {"palette", {KS_PALETTE_STEPS + 1, 1, 3, KS_U8}, .fill = fill_palette};
     const ks_pass pass = {
         .kernel = &kernel,
-        .inputs = {values, ks_graph_table(graph, &palette)},
+        .inputs = {ks_graph_mask_as_nan(graph, values), ks_graph_table(graph, &palette)},
         .params =
             &(ks_colourise_params){(float)low, (float)((KS_PALETTE_STEPS - 1) / (high - low))},
     };

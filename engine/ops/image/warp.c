@@ -139,6 +139,30 @@ ks_resource ks_graph_warp_perspective(ks_graph *graph, ks_resource source, ks_re
                               (ks_region){0, 0, width, height}, options);
 }
 
+static void fill_matrix(const ks_image *row, const void *key)
+{
+    memcpy(row->data, key, sizeof(float[6]));
+}
+
+ks_resource ks_graph_fixed_matrix(ks_graph *graph, const float matrix[6])
+{
+    const ks_table table = {"matrix",
+                            {6, 1, 1, KS_F32},
+                            .fill = fill_matrix,
+                            .key = matrix,
+                            .key_size = sizeof(float[6])};
+    return ks_graph_table(graph, &table);
+}
+
+ks_resource ks_graph_mask_as_nan(ks_graph *graph, ks_resource map)
+{
+    if (!ks_graph_mask(graph, map).id)
+        return map;
+    return ks_graph_warp(graph, map, ks_graph_fixed_matrix(graph, (float[]){1, 0, 0, 0, 1, 0}),
+                         map.shape.width, map.shape.height,
+                         &(ks_warp_options){KS_INTERPOLATION_NEAREST, NAN});
+}
+
 ks_resource ks_graph_follow_matrix(ks_graph *graph, const ks_task *task, float matrix[9],
                                    ks_resource source, const ks_warp_options *options)
 {

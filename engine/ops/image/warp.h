@@ -14,6 +14,12 @@ ks_resource ks_graph_warp_part(ks_graph *graph, ks_resource source, ks_resource 
 ks_resource ks_graph_remap_part(ks_graph *graph, ks_resource source, ks_resource map,
                                 ks_region from, const ks_warp_options *options);
 
+/* A 2x3 matrix that is known when the graph is built. */
+ks_resource ks_graph_fixed_matrix(ks_graph *graph, const float matrix[6]);
+
+/* A float32 map with NaN wherever its mask is 0, for the kernels that take no mask. */
+ks_resource ks_graph_mask_as_nan(ks_graph *graph, ks_resource map);
+
 /* Where such a row of `length` numbers has those of the matrix's last row; 0 where it has none. */
 const int *ks_warp_last_row(int length);
 

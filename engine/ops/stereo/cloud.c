@@ -2,6 +2,7 @@
 #include "core/context.h"
 #include "core/image.h"
 #include "ops/stereo/camera.h"
+#include "ops/stereo/passes.h"
 
 #include <kasane/io.h>
 
@@ -27,9 +28,8 @@ static void survey_points(cloud *c)
 {
     const int channels = c->colours.shape.channels;
     for (int y = 0; y < c->depth->shape.height; y++) {
-        const float *depths = ks_image_row(c->depth, y);
         for (int x = 0; x < c->depth->shape.width; x++) {
-            const bool counts = is_point(c, depths[x]);
+            const bool counts = is_point(c, ks_map_at(c->depth, x, y));
             c->points += counts;
             for (int i = 0; counts && i < ks_shape_visible_bands(c->colours.shape); i++)
                 c->white = fmaxf(c->white,
@@ -79,10 +79,9 @@ static ks_status write_cloud(ks_context *context, const char *path, cloud *c)
             c->colours.data ? "property uchar red\nproperty uchar green\nproperty uchar blue\n"
                             : "");
     for (int y = 0; y < c->depth->shape.height; y++) {
-        const float *depths = ks_image_row(c->depth, y);
         for (int x = 0; x < c->depth->shape.width; x++)
-            if (is_point(c, depths[x]))
-                write_point(c, x, y, depths[x], stream);
+            if (is_point(c, ks_map_at(c->depth, x, y)))
+                write_point(c, x, y, ks_map_at(c->depth, x, y), stream);
     }
     return ks_output_close(output, KS_OK);
 }
@@ -102,10 +101,7 @@ ks_status ks_point_cloud_write(ks_context *context, const char *path, const ks_i
     KS_TRY(ks_camera_settle(context, depth->shape, &c.camera));
     ks_status status = KS_OK;
     if (colours) {
-        status = ks_image_create(context,
-                                 ks_shape_resized(ks_shape_retyped(colours->shape, KS_F32),
-                                                  depth->shape.width, depth->shape.height),
-                                 &c.colours);
+        status = ks_image_create(context, ks_shape_retyped(colours->shape, KS_F32), &c.colours);
         if (status == KS_OK)
             status = ks_image_convert(context, colours, &c.colours);
     }

@@ -1,6 +1,7 @@
 /* The passes that deal with where the cameras are. */
 #include "cpu_ref/stereo/geometry.h"
 #include "cpu_ref/stereo/limits.h"
+#include "ops/image/warp.h"
 #include "ops/stereo/camera.h"
 #include "ops/stereo/passes.h"
 
@@ -137,6 +138,7 @@ ks_resource ks_graph_depth(ks_graph *graph, ks_resource disparity, const ks_came
         return KS_NO_RESOURCE;
     if (disparity.shape.channels != 1)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a disparity map has one channel");
+    disparity = ks_graph_mask_as_nan(graph, disparity);
     disparity = ks_graph_limit_depth(graph, disparity, disparity, &rig, NAN);
     const ks_depth_params params = {(float)(rig.focal_length * rig.baseline),
                                     (float)rig.disparity_offset};
@@ -170,10 +172,9 @@ ks_status ks_depth_to_millimetres(ks_context *context, const ks_image *depth, ks
     size_t known = 0;
     size_t kept = 0;
     for (int y = 0; y < depth->shape.height; y++) {
-        const float *depths = ks_image_row(depth, y);
         uint16_t *steps = ks_image_row(millimetres, y);
         for (int x = 0; x < depth->shape.width; x++) {
-            const double rounded = depths[x] * factors[unit] + 0.5;
+            const double rounded = ks_map_at(depth, x, y) * factors[unit] + 0.5;
             steps[x] = rounded >= 1 && rounded < UINT16_MAX + 1 ? (uint16_t)rounded : 0;
             known += !isnan(rounded);
             kept += steps[x] != 0;

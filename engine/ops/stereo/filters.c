@@ -1,4 +1,5 @@
 /* The passes that turn matches into a disparity map. */
+#include "ops/image/warp.h"
 #include "ops/stereo/passes.h"
 
 #define FLOATS KS_TYPE(KS_F32)
@@ -131,7 +132,8 @@ ks_resource ks_stereo_despeckle(ks_graph *graph, ks_resource disparity, ks_speck
 
 ks_resource ks_graph_despeckle(ks_graph *graph, ks_resource disparity, int size)
 {
-    return ks_stereo_despeckle(graph, disparity, (ks_speckle_params){size, .step = 1});
+    return ks_stereo_despeckle(graph, ks_graph_mask_as_nan(graph, disparity),
+                               (ks_speckle_params){size, .step = 1});
 }
 
 static void fill_on_gl(ks_gl_pass *pass)

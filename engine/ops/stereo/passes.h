@@ -10,10 +10,19 @@
 
 #include <kasane/stereo.h>
 
+#include <math.h>
+
 enum {
     KS_LEFT,
     KS_RIGHT
 };
+
+/* Of a float32 map; NaN where its mask is 0. */
+static inline float ks_map_at(const ks_image *map, int x, int y)
+{
+    const bool is_masked = map->mask && !map->mask[y * map->mask_stride + x];
+    return is_masked ? NAN : ((const float *)ks_image_row(map, y))[x];
+}
 
 /* features.c */
 

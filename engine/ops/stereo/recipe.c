@@ -4,9 +4,8 @@
  * single pixels puts paths in place of the windows and the pyramid. That of cells, the default, is
  * in cell_recipe.c. */
 #include "cpu_ref/stereo/geometry.h"
+#include "ops/image/warp.h"
 #include "ops/stereo/costs.h"
-
-#include <kasane/warp.h>
 
 #include <math.h>
 
@@ -30,11 +29,6 @@ static ks_view make_view(ks_graph *graph, ks_resource image, int factor, ks_view
     return view;
 }
 
-static void fill_alignment(const ks_image *matrix, const void *key)
-{
-    ks_image_copy(&(ks_image){matrix->shape, (void *)key}, matrix);
-}
-
 ks_resource ks_stereo_take_rows(ks_graph *graph, ks_resource image, int step,
                                 const ks_stereo_options *options)
 {
@@ -44,9 +38,7 @@ ks_resource ks_stereo_take_rows(ks_graph *graph, ks_resource image, int step,
     const double at_origin =
         options->vertical_offset - (tilt * (shape.width - 1) + stretch * (shape.height - 1)) / 2;
     const float matrix[6] = {1, 0, 0, (float)tilt, (float)(step * (1 + stretch)), (float)at_origin};
-    const ks_table table = {"alignment", {6, 1, 1, KS_F32}, false, fill_alignment,
-                            matrix,      sizeof matrix};
-    return ks_graph_warp(graph, image, ks_graph_table(graph, &table), shape.width,
+    return ks_graph_warp(graph, image, ks_graph_fixed_matrix(graph, matrix), shape.width,
                          ks_divide_up(shape.height, step), NULL);
 }
 

@@ -1,6 +1,7 @@
 /* Least-squares refinement of a disparity map. The formulas are in cpu_ref/stereo/refine.h. */
 #include "cpu_ref/stereo/refine.h"
 
+#include "ops/image/warp.h"
 #include "ops/stereo/passes.h"
 
 #define FLOATS KS_TYPE(KS_F32)
@@ -54,6 +55,7 @@ ks_refined_maps ks_graph_refine_stereo(ks_graph *graph, ks_resource left, ks_res
                       "refining takes three float32 images of one size, with one channel each");
         return (ks_refined_maps){0};
     }
+    disparity = ks_graph_mask_as_nan(graph, disparity);
     const double pixels = ks_shape_pixels(shape);
     const ks_resource smoothed = ks_graph_image(graph, "smoothed", shape);
     const ks_resource warped = ks_graph_image(graph, "warped", shape);

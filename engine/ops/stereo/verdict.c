@@ -35,12 +35,11 @@ ks_status ks_stereo_score(ks_context *context, const ks_image *disparity, const 
     double within[2] = {0};
     double total = 0;
     for (int y = 0; y < truth->shape.height; y++) {
-        const float *actual = ks_image_row(disparity, y);
-        const float *expected = ks_image_row(truth, y);
         for (int x = 0; x < truth->shape.width; x++) {
-            if (!isfinite(expected[x]) || (truth->mask && !truth->mask[y * truth->mask_stride + x]))
+            const float expected = ks_map_at(truth, x, y);
+            if (!isfinite(expected))
                 continue;
-            const float error = fabsf(actual[x] - expected[x]);
+            const float error = fabsf(ks_map_at(disparity, x, y) - expected);
             known++;
             estimated += !isnan(error);
             total += isnan(error) ? 0 : error;

@@ -176,22 +176,13 @@ static void fill_mesh(const ks_image *mesh, const void *bytes)
     }
 }
 
-static void fill_matrix(const ks_image *row, const void *key)
-{
-    memcpy(row->data, key, sizeof(float[6]));
-}
-
 static ks_resource scale_linearly(ks_graph *graph, ks_resource source, float step, float start,
                                   ks_region from, ks_region to)
 {
-    const float numbers[] = {step, 0, start, 0, step, start};
-    const ks_table matrix = {"scaling",
-                             {6, 1, 1, KS_F32},
-                             .fill = fill_matrix,
-                             .key = numbers,
-                             .key_size = sizeof numbers};
+    const ks_resource matrix =
+        ks_graph_fixed_matrix(graph, (float[]){step, 0, start, 0, step, start});
     const ks_warp_options linear = {KS_INTERPOLATION_LINEAR, NAN};
-    return ks_graph_warp_part(graph, source, ks_graph_table(graph, &matrix), from, to, &linear);
+    return ks_graph_warp_part(graph, source, matrix, from, to, &linear);
 }
 
 static ks_resource map_of_tile(ks_graph *graph, const ks_resampling *how, ks_region tile)
