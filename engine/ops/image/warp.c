@@ -191,13 +191,6 @@ ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
     return ks_graph_remap_part(graph, source, map, (ks_region){0}, options);
 }
 
-void ks_registration_matrix(const ks_registration *motion, double matrix[9])
-{
-    memcpy(matrix, motion->matrix, sizeof motion->matrix);
-    memcpy(matrix + 6, motion->perspective, sizeof motion->perspective);
-    matrix[8] = 1;
-}
-
 void ks_warp_matrix_of(const ks_registration *motion, float matrix[9])
 {
     double exact[9];

@@ -6,28 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* The angle and scale are those of the nearest similarity, at the origin of a homography. */
-ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
-{
-    const double a = 0.5 * ((double)row[0] + row[4]);
-    const double b = 0.5 * ((double)row[3] - row[1]);
-    const double angle = atan2(b, a) * (180 / M_PI);
-    const double scale = hypot(a, b);
-    return (ks_registration){
-        .dx = row[KS_RESULT_DX],
-        .dy = row[KS_RESULT_DY],
-        .angle = angle <= -180 ? 180 : angle,
-        .scale = fabs(scale - 1) < 2e-7 ? 1 : scale, /* a rigid motion, but for rounding */
-        .matrix = {row[0], row[1], row[2], row[3], row[4], row[5]},
-        .confidence = row[KS_RESULT_CONFIDENCE],
-        .uncertainty = row[KS_RESULT_UNCERTAINTY],
-        .correlation = row[KS_RESULT_CORRELATION],
-        .ok = row[KS_RESULT_OK] != 0,
-        .residual = row[KS_RESULT_RESIDUAL],
-        .perspective = {row[KS_RESULT_PERSPECTIVE], row[KS_RESULT_PERSPECTIVE + 1]},
-    };
-}
-
 static void forget_plan(ks_planned_attempt *planned)
 {
     ks_graph_destroy(planned->graph);

@@ -27,30 +27,6 @@
 #define STRETCH 0.16 /* along one axis, and as much less along the other */
 #define STRETCHES 8  /* directions */
 
-double ks_travel(const ks_registration *motion, ks_shape shape)
-{
-    const double *m = motion->matrix;
-    const double across = shape.width * hypot(m[0] - 1, m[3]);
-    const double down = shape.height * hypot(m[1], m[4] - 1);
-    return hypot(hypot(motion->dx, motion->dy), hypot(across, down) / sqrt(12));
-}
-
-void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options)
-{
-    found->confidence = fmin(found->confidence, ks_confidence_of(margin));
-    found->ok = found->ok && margin > 0 && found->confidence >= options->min_confidence;
-}
-
-void ks_add_misfit(ks_registration *found, double residual, const ks_register_options *options)
-{
-    if (residual <= found->residual)
-        return;
-    const double more = sqrt(residual * residual - found->residual * found->residual);
-    found->uncertainty = hypot(found->uncertainty, KS_MISFIT_REACH * more);
-    found->residual = residual;
-    ks_limit_confidence(found, options->max_residual / residual, options);
-}
-
 /* Whether the images are of one size, and a match at rest is among those that are searched. */
 static bool may_rest(const ks_tracker *tracker, const ks_image *moving)
 {
@@ -65,14 +41,6 @@ static bool can_bin(const ks_tracker *tracker, const ks_image *moving)
     const ks_shape shapes[2] = {tracker->reference.shape, moving->shape};
     return ks_min(ks_min(shapes[0].width, shapes[0].height),
                   ks_min(shapes[1].width, shapes[1].height)) >= KS_RETRY_BIN * SMALLEST_BINNED;
-}
-
-double ks_distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape)
-{
-    ks_registration apart = {a->dx - b->dx, a->dy - b->dy};
-    for (int i = 0; i < 6; i++)
-        apart.matrix[i] = a->matrix[i] - b->matrix[i] + (i % 4 == 0);
-    return ks_travel(&apart, shape);
 }
 
 static bool rests(const ks_registration *found, ks_shape shape)

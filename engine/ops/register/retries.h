@@ -2,6 +2,7 @@
 #ifndef KS_OPS_REGISTER_RETRIES_H
 #define KS_OPS_REGISTER_RETRIES_H
 
+#include "ops/register/motion.h"
 #include "ops/register/stages.h"
 
 typedef enum ks_attempt_kind {
@@ -68,31 +69,6 @@ ks_status ks_retry(ks_tracker *tracker, const ks_image *moving, ks_registration 
 ks_status ks_check_model(ks_tracker *once, const ks_image *moving, ks_registration *found);
 
 #define KS_CLEAR_CORRELATION 0.5 /* of images that surely match, whatever the model misses */
-
-static inline bool ks_misfits(const ks_registration *found, const ks_register_options *options)
-{
-    return found->residual > options->max_residual;
-}
-
-/* Raises the residual to at least this, and the uncertainty and the verdict with it. */
-void ks_add_misfit(ks_registration *found, double residual, const ks_register_options *options);
-
-/* How far the motion takes a typical point, and how far apart two motions take it. */
-double ks_travel(const ks_registration *motion, ks_shape shape);
-
-double ks_distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape);
-
-/* Applies one more test, which is passed by the factor `margin`. */
-void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options);
-
-/* Makes an unlikely match pass its tests `factor` times over. A confidence is m^2 / (1 + m^2), for
- * tests that are passed m times over. */
-static inline void ks_doubt(ks_registration *motion, double factor,
-                            const ks_register_options *options)
-{
-    motion->confidence /= motion->confidence + factor * factor * (1 - motion->confidence);
-    motion->ok = motion->ok && motion->confidence >= options->min_confidence;
-}
 
 /* Which of a plain and a muted attempt to believe. */
 ks_registration ks_choose_by_votes(ks_registration first, ks_registration second, ks_shape shape,

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-/* depth.c */
+/* camera.c */
 
 /* Checks that the rig is described, and fills in what may be left out for maps of this size. */
 ks_status ks_camera_settle(ks_context *context, ks_shape size, ks_camera_options *camera);
@@ -23,6 +23,8 @@ static inline double ks_camera_focal_y(const ks_camera_options *camera)
 {
     return camera->focal_length_y > 0 ? camera->focal_length_y : camera->focal_length;
 }
+
+/* depth.c */
 
 /* `values`, times `factor` where the disparity puts a pixel outside a settled camera's limits. */
 ks_resource ks_graph_limit_depth(ks_graph *graph, ks_resource values, ks_resource disparity,

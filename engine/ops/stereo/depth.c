@@ -1,4 +1,4 @@
-/* The passes that deal with where the cameras are. */
+/* From disparities to depths. */
 #include "cpu_ref/stereo/geometry.h"
 #include "cpu_ref/stereo/limits.h"
 #include "ops/image/warp.h"
@@ -7,66 +7,6 @@
 
 #include <float.h>
 #include <math.h>
-
-#define FIELD(name) offsetof(ks_camera_options, name)
-
-static const ks_option rows[] = {
-    {"calib", KS_OPTION_TEXT, FIELD(calib),
-     .help = "the rig's calibration, from OpenCV, ROS, Kalibr, EuRoC, KITTI or Middlebury"},
-    {"right-calib", KS_OPTION_TEXT, FIELD(right_calib),
-     .help = "its second file: the right camera's, or OpenCV's extrinsics"},
-    {"calib-cameras", KS_OPTION_TEXT, FIELD(calib_cameras), KS_CHOICES("LEFT,RIGHT"),
-     .help = "which of its cameras, by their numbers in the file"},
-    {"lens", KS_OPTION_CHOICE, FIELD(lens), KS_CHOICES("auto", "pinhole", "fisheye"),
-     .help = "the model of its distortion, where the file does not say"},
-    {"rectify", KS_OPTION_FLAG, FIELD(rectify), .automatic = true, .answer = true,
-     .help = "the frames are raw; auto takes them for that if the calibration has their lenses"},
-    {"focal-length", KS_OPTION_REAL, FIELD(focal_length), 1e-3, 1e12, .automatic = true,
-     .help = "of the rectified cameras, in pixels"},
-    {"focal-length-y", KS_OPTION_REAL, FIELD(focal_length_y), 0, 1e12, .automatic = true,
-     .help = "down the image, if its pixels are not square"},
-    {"baseline", KS_OPTION_REAL, FIELD(baseline), 1e-12, 1e12, .automatic = true,
-     .help = "the distance between the cameras, in the unit that depths are to have"},
-    {"baseline-unit", KS_OPTION_CHOICE, FIELD(baseline_unit), KS_CHOICES(KS_LENGTH_UNITS),
-     .help = "which unit that is, where the calibration does not say"},
-    {"disparity-offset", KS_OPTION_REAL, FIELD(disparity_offset), -1e9, 1e9, .automatic = true,
-     .help = "the right principal point's x less the left's; auto is 0"},
-    {"centre-x", KS_OPTION_REAL, FIELD(centre_x), -1e9, 1e9, .automatic = true,
-     .help = "the left principal point; auto is the image's centre"},
-    {"centre-y", KS_OPTION_REAL, FIELD(centre_y), -1e9, 1e9, .automatic = true, .help = "likewise"},
-    {"min-depth", KS_OPTION_REAL, FIELD(min_depth), 0, 1e18, .automatic = true,
-     .help = "nearer pixels become unknown; in the baseline's unit"},
-    {"max-depth", KS_OPTION_REAL, FIELD(max_depth), 0, 1e18, .automatic = true,
-     .help = "farther pixels become unknown"},
-};
-
-const ks_option_table ks_camera_option_table = KS_OPTION_TABLE(ks_camera_options, rows);
-
-ks_camera_options ks_camera_defaults(void)
-{
-    ks_camera_options camera;
-    ks_options_reset(&ks_camera_option_table, &camera);
-    return camera;
-}
-
-ks_status ks_camera_settle(ks_context *context, ks_shape size, ks_camera_options *camera)
-{
-    KS_TRY(ks_options_check(context, &ks_camera_option_table, camera));
-    if (camera->max_depth > 0 && camera->max_depth < camera->min_depth)
-        return ks_fail(context, KS_ERROR_OPTION, "max-depth %g is less than min-depth %g",
-                       camera->max_depth, camera->min_depth);
-    const bool is_open = isnan(camera->focal_length + camera->baseline + camera->disparity_offset +
-                               camera->centre_x + camera->centre_y);
-    if (is_open && (camera->calib || camera->right_calib))
-        return ks_camera_read(context, camera->calib, size.width, size.height, camera, &(int){0});
-    if (isnan(camera->focal_length) || isnan(camera->baseline))
-        return ks_fail(context, KS_ERROR_OPTION,
-                       "depth needs focal-length and baseline, or a calibration file");
-    camera->disparity_offset = isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
-    camera->centre_x = isnan(camera->centre_x) ? (size.width - 1) / 2.0 : camera->centre_x;
-    camera->centre_y = isnan(camera->centre_y) ? (size.height - 1) / 2.0 : camera->centre_y;
-    return KS_OK;
-}
 
 static void limits_on_gl(ks_gl_pass *pass)
 {
@@ -183,23 +123,4 @@ ks_status ks_depth_to_millimetres(ks_context *context, const ks_image *depth, ks
     if (lost)
         *lost = known ? 1 - (double)kept / (double)known : 0;
     return KS_OK;
-}
-
-static void row_map_on_gl(ks_gl_pass *pass)
-{
-    ks_gl_add_sole_step(
-        pass, &(ks_step){.compute = "stereo/row_map.comp", .defines = {{"CELL", KS_ROW_CELL}}});
-}
-
-ks_resource ks_stereo_row_map(ks_graph *graph, ks_resource cell_offsets, ks_shape size)
-{
-    static const ks_kernel kernel = {
-        .name = "row map",
-        .inputs = {{"offsets", KS_TYPE(KS_F32)}},
-        .outputs = {{"map", KS_TYPE(KS_F32)}},
-        .cpu = KS_CPU_VARIANTS(row_map),
-        .gl = row_map_on_gl,
-    };
-    return ks_graph_apply(graph, &(ks_pass){&kernel, .inputs = {cell_offsets}},
-                          ks_shape_as(size, 2, KS_F32));
 }

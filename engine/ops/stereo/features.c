@@ -1,4 +1,5 @@
 /* The passes that turn an image into what the matchers compare. */
+#include "cpu_ref/stereo/geometry.h"
 #include "ops/stereo/passes.h"
 
 #include <math.h>
@@ -231,4 +232,23 @@ ks_resource ks_stereo_penalties(ks_graph *graph, ks_guide guide, const ks_penalt
     };
     const ks_pass pass = {&kernel, .inputs = {guide.planes}, .params = params};
     return ks_graph_apply(graph, &pass, ks_shape_as(guide.shape, 2, KS_U8));
+}
+
+static void row_map_on_gl(ks_gl_pass *pass)
+{
+    ks_gl_add_sole_step(
+        pass, &(ks_step){.compute = "stereo/row_map.comp", .defines = {{"CELL", KS_ROW_CELL}}});
+}
+
+ks_resource ks_stereo_row_map(ks_graph *graph, ks_resource cell_offsets, ks_shape size)
+{
+    static const ks_kernel kernel = {
+        .name = "row map",
+        .inputs = {{"offsets", FLOATS}},
+        .outputs = {{"map", FLOATS}},
+        .cpu = KS_CPU_VARIANTS(row_map),
+        .gl = row_map_on_gl,
+    };
+    return ks_graph_apply(graph, &(ks_pass){&kernel, .inputs = {cell_offsets}},
+                          ks_shape_as(size, 2, KS_F32));
 }

@@ -49,6 +49,8 @@ typedef struct ks_guide {
 ks_guide ks_stereo_guide(ks_graph *graph, const ks_view *view, ks_resource colours, int factor);
 ks_resource ks_stereo_penalties(ks_graph *graph, ks_guide guide, const ks_penalties *params);
 
+ks_resource ks_stereo_row_map(ks_graph *graph, ks_resource cell_offsets, ks_shape size);
+
 /* Adds the defines that shaders/stereo/sums.glsl takes. */
 void ks_define_sums(ks_step *step, ks_measure measure, int radius, int lanes);
 
@@ -122,10 +124,6 @@ ks_rated_map ks_enlarge_cells(ks_graph *graph, ks_resource dense, ks_rated_map k
 /* `colours` is the left image if it has colours, else none. */
 ks_rated_map ks_match_cells(ks_graph *graph, const ks_view views[2], ks_resource colours,
                             const ks_stereo_options *options);
-
-/* depth.c */
-
-ks_resource ks_stereo_row_map(ks_graph *graph, ks_resource cell_offsets, ks_shape size);
 
 /* options.c */
 

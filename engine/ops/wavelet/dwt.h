@@ -3,6 +3,7 @@
 #define KS_OPS_WAVELET_DWT_H
 
 #include "cpu_ref/wavelet/rank.h"
+#include "ops/image/convert.h"
 #include "ops/wavelet/families.h"
 #include "ops/wavelet/layers.h"
 
@@ -22,12 +23,6 @@ bool ks_graph_accepts_coefficients(ks_graph *graph, ks_resource coefficients,
 /* Of the samples, or for the inverse of the coefficients. */
 ks_status ks_check_transform_type(ks_context *context, ks_type type, ks_wavelet wavelet,
                                   bool inverse);
-
-/* The resource itself if it has this type, else a converted one. */
-static inline ks_resource ks_graph_as_type(ks_graph *graph, ks_resource source, ks_type type)
-{
-    return source.shape.type == type ? source : ks_graph_convert(graph, source, type);
-}
 
 /* The forms on OpenGL, in both directions. */
 void ks_transform_by_tiles(ks_gl_pass *pass);
