@@ -1,6 +1,7 @@
 /* The public transforms: one kernel for planes, forward or inverse, real or complex. */
 #include "cpu_ref/fft/transform.h"
 #include "ops/fft/plan.h"
+#include "ops/image/convert.h"
 
 #include <kasane/fft.h>
 
@@ -52,8 +53,7 @@ static ks_resource add_transform(ks_graph *graph, ks_resource source, int width,
         .real = real,
         .inverse = inverse,
     };
-    const ks_resource floats =
-        source.shape.type == KS_F32 ? source : ks_graph_convert(graph, source, KS_F32);
+    const ks_resource floats = ks_graph_as_type(graph, source, KS_F32);
     const ks_pass pass = {
         .kernel = &fft_kernel,
         .label = name,
@@ -99,8 +99,7 @@ ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, bool inver
         .axes = {ks_fft_plan_axis(1), ks_fft_plan_axis(source.shape.height)},
         .inverse = inverse,
     };
-    const ks_resource floats =
-        source.shape.type == KS_F32 ? source : ks_graph_convert(graph, source, KS_F32);
+    const ks_resource floats = ks_graph_as_type(graph, source, KS_F32);
     const ks_pass pass = {
         .kernel = &columns_kernel,
         .inputs = {floats, KS_NO_RESOURCE, ks_graph_table(graph, &table)},

@@ -1,5 +1,6 @@
 /* Resampling through a matrix, or through a map. */
 #include "cpu_ref/image/warp.h"
+#include "cpu_ref/image/samples.h"
 #include "graph/gl_pass.h"
 #include "ops/image/warp.h"
 
@@ -62,13 +63,6 @@ static const ks_kernel warp_kernel = {
 
 static const int no_last_row[3];
 
-static double held_as(ks_type type, double value)
-{
-    if (ks_type_is_float(type))
-        return value;
-    return isnan(value) ? 0 : rint(fmin(fmax(value, ks_type_lowest(type)), ks_type_highest(type)));
-}
-
 static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource matrix,
                             const int last_row[3], ks_resource map, ks_region from, ks_region to,
                             const ks_warp_options *options)
@@ -80,11 +74,13 @@ static ks_resource resample(ks_graph *graph, ks_resource source, ks_resource mat
     static const int taps[] = {[KS_INTERPOLATION_CUBIC] = 4,
                                [KS_INTERPOLATION_LINEAR] = 2,
                                [KS_INTERPOLATION_NEAREST] = 1};
-    const ks_warp_params params = {taps[chosen.interpolation],
-                                   held_as(source.shape.type, chosen.fill),
-                                   {from.x, from.y},
-                                   {to.x, to.y},
-                                   {last_row[0], last_row[1], last_row[2]}};
+    const ks_type type = source.shape.type;
+    const ks_warp_params params = {
+        taps[chosen.interpolation],
+        ks_saturate(chosen.fill, type, ks_type_lowest(type), ks_type_highest(type)),
+        {from.x, from.y},
+        {to.x, to.y},
+        {last_row[0], last_row[1], last_row[2]}};
     const ks_shape shape = ks_shape_resized(source.shape, to.width, to.height);
     const ks_pass pass = {
         .kernel = &warp_kernel,
@@ -189,14 +185,6 @@ ks_resource ks_graph_remap(ks_graph *graph, ks_resource source, ks_resource map,
                            const ks_warp_options *options)
 {
     return ks_graph_remap_part(graph, source, map, (ks_region){0}, options);
-}
-
-void ks_warp_matrix_of(const ks_registration *motion, float matrix[9])
-{
-    double exact[9];
-    ks_registration_matrix(motion, exact);
-    for (int i = 0; i < 9; i++)
-        matrix[i] = (float)exact[i];
 }
 
 static ks_status warp_image(ks_context *context, const ks_image *source, const double matrix[],

@@ -23,9 +23,6 @@ ks_resource ks_graph_mask_as_nan(ks_graph *graph, ks_resource map);
 /* Where such a row of `length` numbers has those of the matrix's last row; 0 where it has none. */
 const int *ks_warp_last_row(int length);
 
-/* The 3x3 matrix of a motion, as the next functions take it. */
-void ks_warp_matrix_of(const ks_registration *motion, float matrix[9]);
-
 typedef struct ks_interval {
     double low, high;
 } ks_interval;

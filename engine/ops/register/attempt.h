@@ -8,6 +8,11 @@
 #include <kasane/metadata.h>
 #include <kasane/register.h>
 
+enum {
+    REFERENCE = KS_REGISTER_REFERENCE,
+    MOVING = KS_REGISTER_MOVING,
+};
+
 /* ks_register(), or for an attempt whose failure needs no explaining, ks_register_as_tracked(). */
 typedef __typeof__(ks_register) ks_registrar;
 

@@ -6,18 +6,34 @@
 
 #include <string.h>
 
-/* The angle and scale are those of the nearest similarity, at the origin of a homography. */
+void ks_set_turn(ks_registration *motion, double radians, double scale)
+{
+    const double angle = radians * (180 / M_PI);
+    motion->angle = angle <= -180 ? 180 : angle;
+    motion->scale = fabs(scale - 1) < 2e-7 ? 1 : scale; /* a rigid motion, but for rounding */
+}
+
+void ks_set_mapping(ks_registration *motion, ks_mapping map, ks_xy centre)
+{
+    const double *m = map.m;
+    const ks_xy moved = ks_mapping_apply(map, centre);
+    motion->dx = moved.x - centre.x;
+    motion->dy = moved.y - centre.y;
+    memcpy(motion->matrix, m, sizeof motion->matrix);
+    memcpy(motion->perspective, m + 6, sizeof motion->perspective);
+
+    const double sign = m[0] * m[4] < m[1] * m[3] ? -1 : 1; /* georeferencing may mirror y */
+    const ks_xy turn = {(m[0] + sign * m[4]) / 2, (m[3] - sign * m[1]) / 2};
+    ks_set_turn(motion, atan2(turn.y, turn.x), hypot(turn.x, turn.y));
+}
+
 ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
 {
     const double a = 0.5 * ((double)row[0] + row[4]);
     const double b = 0.5 * ((double)row[3] - row[1]);
-    const double angle = atan2(b, a) * (180 / M_PI);
-    const double scale = hypot(a, b);
-    return (ks_registration){
+    ks_registration motion = {
         .dx = row[KS_RESULT_DX],
         .dy = row[KS_RESULT_DY],
-        .angle = angle <= -180 ? 180 : angle,
-        .scale = fabs(scale - 1) < 2e-7 ? 1 : scale, /* a rigid motion, but for rounding */
         .matrix = {row[0], row[1], row[2], row[3], row[4], row[5]},
         .confidence = row[KS_RESULT_CONFIDENCE],
         .uncertainty = row[KS_RESULT_UNCERTAINTY],
@@ -26,6 +42,8 @@ ks_registration ks_registration_unpack(const float row[KS_REGISTRATION_VALUES])
         .residual = row[KS_RESULT_RESIDUAL],
         .perspective = {row[KS_RESULT_PERSPECTIVE], row[KS_RESULT_PERSPECTIVE + 1]},
     };
+    ks_set_turn(&motion, atan2(b, a), hypot(a, b));
+    return motion;
 }
 
 void ks_registration_matrix(const ks_registration *motion, double matrix[9])
@@ -33,6 +51,13 @@ void ks_registration_matrix(const ks_registration *motion, double matrix[9])
     memcpy(matrix, motion->matrix, sizeof motion->matrix);
     memcpy(matrix + 6, motion->perspective, sizeof motion->perspective);
     matrix[8] = 1;
+}
+
+ks_mapping ks_mapping_of(const ks_registration *motion)
+{
+    ks_mapping map;
+    ks_registration_matrix(motion, map.m);
+    return map;
 }
 
 double ks_travel(const ks_registration *motion, ks_shape shape)

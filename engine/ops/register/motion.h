@@ -6,6 +6,14 @@
 
 #include <kasane/register.h>
 
+ks_mapping ks_mapping_of(const ks_registration *motion);
+
+/* Replaces the motion, and leaves the verdict. The map's last entry is 1. The shift is that of
+ * `centre`; the angle and scale are those of the nearest similarity, at the origin of a homography.
+ */
+void ks_set_mapping(ks_registration *motion, ks_mapping map, ks_xy centre);
+void ks_set_turn(ks_registration *motion, double radians, double scale);
+
 static inline bool ks_misfits(const ks_registration *found, const ks_register_options *options)
 {
     return found->residual > options->max_residual;

@@ -71,12 +71,10 @@ ks_resource ks_stage_soften(ks_graph *graph, const char *label, ks_resource plan
         .kernel = &soften_kernel,
         .label = label,
         .inputs = {planes, estimates},
-        .outputs = {ks_graph_image(graph, "softened", ks_planes_shape(params->planes))},
         .params = params,
         .cpu_nanoseconds = ks_planes_pixels(params->planes) * KS_DETAIL_NANOSECONDS,
     };
-    ks_graph_add_pass(graph, &pass);
-    return pass.outputs[0];
+    return ks_graph_apply(graph, &pass, ks_planes_shape(params->planes));
 }
 
 static void cut_blocks(ks_gl_pass *pass, ks_resource strips, ks_resource finished)

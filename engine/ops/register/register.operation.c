@@ -11,11 +11,6 @@
 
 #include <kasane/georeferencing.h>
 
-enum {
-    REFERENCE = KS_REGISTER_REFERENCE,
-    MOVING = KS_REGISTER_MOVING,
-};
-
 typedef struct alignment {
     ks_resampling in_plane; /* first, for ks_graph_resampling() */
     ks_slicing in_depth;    /* it has no slices unless the stacks are matched as volumes */
@@ -89,7 +84,7 @@ static void take_motion(ks_task *task, const ks_registration *motion)
     alignment *found = task->found;
     ks_report_motion(task, motion);
     found->in_plane.curved = false;
-    ks_warp_matrix_of(motion, found->in_plane.matrix);
+    ks_mapping_to_floats(ks_mapping_of(motion), found->in_plane.matrix);
     found->in_depth.first = motion->dz;
     if (found->in_depth.slices)
         ks_report_depth(task->inputs, task->figures);

@@ -1,9 +1,7 @@
 #include "ops/register/report.h"
 
-#include "ops/register/ground/geometry.h"
+#include "ops/register/motion.h"
 #include "ops/task/runner.h"
-
-#include <kasane/warp.h>
 
 static ks_model model_of(const ks_task *task)
 {
@@ -65,13 +63,11 @@ void ks_report_motion(ks_task *task, const ks_registration *motion)
     report->motion = *motion;
     report->motion.ok = task->ok = task->ok && motion->ok;
 
-    ks_mapping matrix;
-    ks_registration_matrix(motion, matrix.m);
+    const ks_mapping matrix = ks_mapping_of(motion);
     for (int i = 0; i < (model_of(task) == KS_MODEL_HOMOGRAPHY ? 9 : 6); i++)
         report->matrix[i] = matrix.m[i];
     const ks_stack_shape shape = task->read[KS_REGISTER_REFERENCE]->shape;
-    const ks_xy centre =
-        ks_bounds_centre(ks_bounds_of((ks_region){0, 0, shape.width, shape.height}));
+    const ks_xy centre = ks_centre_of(shape.width, shape.height);
     const ks_xy gains = ks_mapping_gains(ks_mapping_tangent(matrix, centre));
     if (model_of(task) >= KS_MODEL_AFFINE)
         report->stretch = gains.x / gains.y;

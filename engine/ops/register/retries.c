@@ -4,8 +4,6 @@
 #include "ops/register/layout.h"
 #include "ops/register/probe.h"
 
-#include <kasane/warp.h>
-
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -176,21 +174,10 @@ static ks_status try_other_ways(ks_tracker *tracker, const ks_image *moving, boo
 /* Of a motion into the moving image as `stretch` resamples it, makes one into the image itself. */
 static void unstretch(const float stretch[6], ks_shape reference, ks_registration *found)
 {
-    double map[9];
-    ks_registration_matrix(found, map);
-    float row[KS_REGISTRATION_VALUES] = {0};
-    for (int i = 0; i < 6; i++) {
-        const float *by = stretch + i / 3 * 3;
-        row[i] = found->matrix[i] =
-            by[0] * map[i % 3] + by[1] * map[3 + i % 3] + by[2] * map[6 + i % 3];
-    }
-    const ks_registration nearest = ks_registration_unpack(row);
-    const double centre[2] = {0.5 * (reference.width - 1), 0.5 * (reference.height - 1)};
-    const double there[2] = {centre[0] + found->dx, centre[1] + found->dy};
-    found->dx = stretch[0] * there[0] + stretch[1] * there[1] + stretch[2] - centre[0];
-    found->dy = stretch[3] * there[0] + stretch[4] * there[1] + stretch[5] - centre[1];
-    found->angle = nearest.angle;
-    found->scale = nearest.scale;
+    const ks_mapping by = {
+        {stretch[0], stretch[1], stretch[2], stretch[3], stretch[4], stretch[5], 0, 0, 1}};
+    ks_set_mapping(found, ks_mapping_after(by, ks_mapping_of(found)),
+                   ks_centre_of(reference.width, reference.height));
 }
 
 /* An affine map grows from a similarity, which a strong stretch hides. */

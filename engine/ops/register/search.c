@@ -90,13 +90,11 @@ ks_resource ks_stage_detail(ks_graph *graph, const char *label, ks_resource sour
         .kernel = &detail_kernel,
         .label = label,
         .inputs = {source, ks_graph_mask(graph, source)},
-        .outputs = {ks_graph_image(graph, "detail", ks_planes_shape(params->planes))},
         .params = params,
         .cpu_nanoseconds =
             KS_DETAIL_NANOSECONDS * params->size[0] * params->size[1] * params->planes.count,
     };
-    ks_graph_add_pass(graph, &pass);
-    return pass.outputs[0];
+    return ks_graph_apply(graph, &pass, ks_planes_shape(params->planes));
 }
 
 static void polar_on_gl(ks_gl_pass *pass)
@@ -135,12 +133,10 @@ ks_resource ks_stage_polar(ks_graph *graph, const char *label, ks_resource ampli
         .kernel = &polar_kernel,
         .label = label,
         .inputs = {amplitude, ks_graph_roots(graph, 2 * params->maps.height)},
-        .outputs = {ks_graph_image(graph, "polar map", ks_planes_shape(params->maps))},
         .params = params,
         .cpu_nanoseconds = ks_planes_pixels(params->maps) * KS_RESAMPLE_NANOSECONDS,
     };
-    ks_graph_add_pass(graph, &pass);
-    return pass.outputs[0];
+    return ks_graph_apply(graph, &pass, ks_planes_shape(params->maps));
 }
 
 static void turn_on_gl(ks_gl_pass *pass)

@@ -1,8 +1,6 @@
 #include "ops/stabilize/move.h"
 
-#include <kasane/warp.h>
-
-#include <string.h>
+#include "ops/register/motion.h"
 
 static ks_move normalised(ks_mapping plane, double dz)
 {
@@ -21,11 +19,6 @@ ks_move ks_move_inverse(ks_move move)
     return normalised(ks_mapping_inverse(move.plane), 0 - move.dz);
 }
 
-static ks_xy middle_of(ks_shape frame)
-{
-    return (ks_xy){(frame.width - 1) / 2.0, (frame.height - 1) / 2.0};
-}
-
 static ks_move with_origin(ks_move move, double x, double y)
 {
     return ks_move_then(ks_move_then(ks_move_shift(x, y), move), ks_move_shift(-x, -y));
@@ -33,7 +26,8 @@ static ks_move with_origin(ks_move move, double x, double y)
 
 ks_move ks_move_about_middle(ks_move centred, ks_shape frame)
 {
-    return with_origin(centred, -middle_of(frame).x, -middle_of(frame).y);
+    const ks_xy middle = ks_centre_of(frame.width, frame.height);
+    return with_origin(centred, -middle.x, -middle.y);
 }
 
 static double angle_of(ks_mapping map)
@@ -48,7 +42,8 @@ static ks_move rotation(double angle)
 
 void ks_blend_add(ks_blend *blend, ks_move move, ks_shape frame, double weight)
 {
-    const ks_move centred = with_origin(move, middle_of(frame).x, middle_of(frame).y);
+    const ks_xy middle = ks_centre_of(frame.width, frame.height);
+    const ks_move centred = with_origin(move, middle.x, middle.y);
     const double angle = angle_of(centred.plane);
     const ks_move rest = ks_move_then(rotation(-angle), centred);
     blend->angle += weight * angle;
@@ -66,23 +61,17 @@ ks_move ks_blend_move(ks_blend blend, ks_shape frame)
 
 ks_move ks_move_of(const ks_registration *motion)
 {
-    ks_move move = {.dz = motion->dz};
-    ks_registration_matrix(motion, move.plane.m);
-    return move;
+    return (ks_move){ks_mapping_of(motion), motion->dz};
 }
 
+/* The angle and scale are those in the middle of the frame. */
 void ks_move_describe(const ks_move *move, ks_shape frame, ks_registration *motion)
 {
-    const ks_xy middle = middle_of(frame);
-    const ks_xy moved = ks_mapping_apply(move->plane, middle);
+    const ks_xy middle = ks_centre_of(frame.width, frame.height);
     const ks_mapping there = ks_mapping_tangent(move->plane, middle);
-    const double angle = angle_of(there) * (180 / M_PI);
     const double scale = ks_mapping_gain(there);
-    motion->dx = moved.x - middle.x;
-    motion->dy = moved.y - middle.y;
+    ks_set_mapping(motion, move->plane, middle);
+    /* A chain of rigid motions gathers their rounding. */
+    ks_set_turn(motion, angle_of(there), fabs(scale - 1) < 1e-6 ? 1 : scale);
     motion->dz = move->dz;
-    motion->angle = angle <= -180 ? 180 : angle;
-    motion->scale = fabs(scale - 1) < 1e-6 ? 1 : scale; /* a rigid motion, but for rounding */
-    memcpy(motion->matrix, move->plane.m, sizeof motion->matrix);
-    memcpy(motion->perspective, move->plane.m + 6, sizeof motion->perspective);
 }

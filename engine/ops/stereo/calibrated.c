@@ -143,7 +143,7 @@ ks_status ks_calibrated_survey(ks_task *task)
         KS_TRY(check_frames(task, &state->rig));
     if (!state || !state->may_widen || !(camera->min_depth > 0))
         return KS_OK;
-    const double offset = isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
+    const double offset = ks_camera_offset(camera);
     const double nearest = camera->focal_length * camera->baseline / camera->min_depth - offset;
     const int most = ks_min(task->width / 2, used->min_disparity + KS_MAX_DISPARITIES - 1);
     used->max_disparity = (int)fmax(used->max_disparity, fmin(ceil(nearest) + 1, most));

@@ -57,7 +57,7 @@ ks_status ks_camera_settle(ks_context *context, ks_shape size, ks_camera_options
     if (isnan(camera->focal_length) || isnan(camera->baseline))
         return ks_fail(context, KS_ERROR_OPTION,
                        "depth needs focal-length and baseline, or a calibration file");
-    camera->disparity_offset = isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
+    camera->disparity_offset = ks_camera_offset(camera);
     camera->centre_x = isnan(camera->centre_x) ? (size.width - 1) / 2.0 : camera->centre_x;
     camera->centre_y = isnan(camera->centre_y) ? (size.height - 1) / 2.0 : camera->centre_y;
     return KS_OK;

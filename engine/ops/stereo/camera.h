@@ -19,6 +19,11 @@ static inline bool ks_camera_has_limits(const ks_camera_options *camera)
     return camera->min_depth > 0 || camera->max_depth > 0;
 }
 
+static inline double ks_camera_offset(const ks_camera_options *camera)
+{
+    return isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
+}
+
 static inline double ks_camera_focal_y(const ks_camera_options *camera)
 {
     return camera->focal_length_y > 0 ? camera->focal_length_y : camera->focal_length;
@@ -29,12 +34,6 @@ static inline double ks_camera_focal_y(const ks_camera_options *camera)
 /* `values`, times `factor` where the disparity puts a pixel outside a settled camera's limits. */
 ks_resource ks_graph_limit_depth(ks_graph *graph, ks_resource values, ks_resource disparity,
                                  const ks_camera_options *camera, float factor);
-
-/* rig.c */
-
-/* For rectified images of this shape, where there are no frames to rectify. */
-ks_status ks_rig_read_for_results(ks_context *context, const ks_camera_options *options,
-                                  ks_shape results, ks_rig *rig);
 
 /* rectification.c */
 
@@ -61,7 +60,6 @@ ks_projector ks_projector_of(const ks_lens *lens);
 void ks_project(const ks_projector *projector, double x, double y, double pixel[2]);
 
 bool ks_lens_is_ideal(const ks_lens *lens); /* it neither distorts nor turns */
-ks_resource ks_graph_rig_map(ks_graph *graph, const ks_rig *rig, int side);
 
 /* calibrated.c: the steps of the operation "stereo" that deal with its second table of options. */
 

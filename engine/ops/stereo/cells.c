@@ -1,7 +1,6 @@
 /* The passes that match cells. Their formulas are in cpu_ref/stereo/cells.h. */
 #include "ops/stereo/passes.h"
 
-#define FLOATS KS_TYPE(KS_F32)
 #define WORDS KS_TYPE(KS_U32)
 
 /* Adds a pass whose outputs, named after their ports, all have one shape. */

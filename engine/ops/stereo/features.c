@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#define FLOATS KS_TYPE(KS_F32)
 #define IMAGE_PORTS                  \
     {"image", KS_ANY_TYPE},          \
     {                                \

@@ -2,8 +2,6 @@
 #include "ops/image/warp.h"
 #include "ops/stereo/passes.h"
 
-#define FLOATS KS_TYPE(KS_F32)
-
 enum {
     ROW_GROUP = 256
 }; /* invocations in a work group that takes a row */

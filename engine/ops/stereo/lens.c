@@ -150,7 +150,7 @@ static void fill_map(const ks_image *map, const void *bytes)
     }
 }
 
-ks_resource ks_graph_rig_map(ks_graph *graph, const ks_rig *rig, int side)
+static ks_resource add_map(ks_graph *graph, const ks_rig *rig, int side)
 {
     if (side != 0 && side != 1)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a rig's side is 0 or 1, not %d", side);
@@ -169,15 +169,13 @@ ks_resource ks_graph_rectify(ks_graph *graph, ks_resource frame, const ks_rig *r
     if (frame.shape.width != lens->width || frame.shape.height != lens->height)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "the rig is for frames of %dx%d, not %dx%d",
                              lens->width, lens->height, frame.shape.width, frame.shape.height);
-    return rig->resamples ? ks_graph_remap(graph, frame, ks_graph_rig_map(graph, rig, side), NULL)
-                          : frame;
+    return rig->resamples ? ks_graph_remap(graph, frame, add_map(graph, rig, side), NULL) : frame;
 }
 
 ks_status ks_rig_map(ks_context *context, const ks_rig *rig, int side, const ks_image *map)
 {
     ks_graph *graph;
     KS_TRY(ks_graph_create_on_host(context, &graph));
-    ks_graph_output(graph, ks_graph_convert(graph, ks_graph_rig_map(graph, rig, side), KS_F32),
-                    map);
+    ks_graph_output(graph, ks_graph_convert(graph, add_map(graph, rig, side), KS_F32), map);
     return ks_graph_finish(graph);
 }

@@ -12,6 +12,8 @@
 
 #include <math.h>
 
+#define FLOATS KS_TYPE(KS_F32)
+
 enum {
     KS_LEFT,
     KS_RIGHT

@@ -4,8 +4,6 @@
 #include "ops/image/warp.h"
 #include "ops/stereo/passes.h"
 
-#define FLOATS KS_TYPE(KS_F32)
-
 static void follow_on_gl(ks_gl_pass *pass)
 {
     const ks_step step = {

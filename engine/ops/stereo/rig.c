@@ -301,20 +301,15 @@ ks_status ks_rig_read(ks_context *context, const ks_camera_options *options, ks_
                     rig);
 }
 
-ks_status ks_rig_read_for_results(ks_context *context, const ks_camera_options *options,
-                                  ks_shape results, ks_rig *rig)
-{
-    fitting fit = {context, options, .frames = {results, results}, .for_results = true};
-    return read_rig(&fit, false, rig);
-}
-
 ks_status ks_camera_read(ks_context *context, const char *path, int width, int height,
                          ks_camera_options *camera, int *disparities)
 {
     ks_camera_options given = *camera;
     given.calib = path;
     ks_rig rig = {0};
-    KS_TRY(ks_rig_read_for_results(context, &given, (ks_shape){width, height}, &rig));
+    fitting fit = {context, &given, .frames = {{width, height}, {width, height}},
+                   .for_results = true};
+    KS_TRY(read_rig(&fit, false, &rig));
     *camera = rig.camera;
     *disparities = rig.disparities;
     return KS_OK;

@@ -183,7 +183,7 @@ static void describe_results(ks_task *task)
     if (is_still(task))
         return;
     set_scale(task, KS_STEREO_DISPARITY, used->min_disparity, used->max_disparity);
-    const double offset = isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
+    const double offset = ks_camera_offset(camera);
     const double most = fmax(used->max_disparity + offset, 1);
     const double least = fmax(used->min_disparity + offset, most / DEPTH_RATIO);
     const double product = camera->focal_length * camera->baseline;
@@ -250,7 +250,7 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
 static void review(ks_task *task, const ks_image results[])
 {
     const ks_camera_options *camera = task->options[1];
-    const double offset = isnan(camera->disparity_offset) ? 0 : camera->disparity_offset;
+    const double offset = ks_camera_offset(camera);
     const bool sign_is_open = ((const findings *)task->found)->open_below;
     const ks_stereo_counts counts =
         ks_stereo_count(&results[KS_STEREO_DISPARITY], &results[KS_STEREO_CONFIDENCE],

@@ -95,29 +95,33 @@ static void remove_pattern(const ks_overview *overview, float *restrict pattern,
     }
 }
 
-/* Finds the highest value of a plane, and clears the feature that it belongs to. */
-static float take_brightest(float *plane, int width, int height)
+ks_plane_peak ks_take_peak(float *plane, int width, int height, const int radii[2])
 {
     size_t best = 0;
     for (size_t i = 0; i < (size_t)width * height; i++)
         best = plane[i] > plane[best] ? i : best;
-    const float brightest = plane[best];
+    ks_plane_peak peak = {plane[best]};
     const int column = (int)(best % width);
     const int row = (int)(best / width);
-    for (int y = ks_max(row - CELL / 2, 0); y <= ks_min(row + CELL / 2, height - 1); y++)
-        for (int x = ks_max(column - CELL / 2, 0); x <= ks_min(column + CELL / 2, width - 1); x++)
+    for (int y = ks_max(row - radii[1], 0); y <= ks_min(row + radii[1], height - 1); y++) {
+        for (int x = ks_max(column - radii[0], 0); x <= ks_min(column + radii[0], width - 1); x++) {
+            peak.sum += plane[(size_t)y * width + x];
             plane[(size_t)y * width + x] = 0;
-    return brightest;
+        }
+    }
+    return peak;
 }
 
 /* A bright bead or a cosmic ray would otherwise outweigh all the rest. */
 static void clip_and_scale(ks_overview *overview, float *largest, double least_detail)
 {
     const int *padded = overview->binning.padded;
-    const float brightest = take_brightest(largest, padded[0], padded[1]);
+    const int radii[] = {CELL / 2, CELL / 2};
+    const float brightest = ks_take_peak(largest, padded[0], padded[1], radii).height;
     float limit = brightest;
     for (int i = 0; i < DIMMED_FEATURES; i++)
-        limit = fmaxf(take_brightest(largest, padded[0], padded[1]), brightest / MOST_DIMMED);
+        limit = fmaxf(ks_take_peak(largest, padded[0], padded[1], radii).height,
+                      brightest / MOST_DIMMED);
     overview->scale = brightest > least_detail && isfinite(1 / limit) ? 1 / limit : 0;
     const float scale = (float)overview->scale;
     float *detail = overview->detail;

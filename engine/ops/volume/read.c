@@ -50,10 +50,7 @@ static ks_status read_slice(ks_volume volume, int z, ks_gather_params params)
         ks_job job = {.params = &params};
         ks_image *image = &job.inputs[0];
         KS_TRY(ks_stack_borrow(stack, part, image));
-        if (image->mask)
-            job.inputs[1] = (ks_image){.shape = ks_shape_as(image->shape, 1, KS_U8),
-                                       .data = image->mask,
-                                       .stride = image->mask_stride};
+        job.inputs[1] = ks_image_mask(image);
         memcpy(params.corner, (int[]){area.x, y, z}, sizeof params.corner);
         KS_TRY(ks_run_on_host(stack->context, gather, job));
     }

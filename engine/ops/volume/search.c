@@ -227,28 +227,6 @@ static evidence gather_evidence(const ks_match *match, float *columns)
     return found;
 }
 
-/* Clears the columns around the one that agrees most, and returns what they added. */
-static double take_strongest(const evidence *found, const double widths[3])
-{
-    size_t best = 0;
-    for (size_t i = 0; i < (size_t)found->width * found->height; i++)
-        best = found->columns[i] > found->columns[best] ? i : best;
-    const int centre[] = {(int)(best % found->width), (int)(best / found->width)};
-    const int radii[] = {(int)ceil(FEATURE_RADIUS * widths[0]),
-                         (int)ceil(FEATURE_RADIUS * widths[1])};
-    double sum = 0;
-    for (int y = ks_max(centre[1] - radii[1], 0);
-         y <= ks_min(centre[1] + radii[1], found->height - 1); y++) {
-        float *row = found->columns + (size_t)y * found->width;
-        for (int x = ks_max(centre[0] - radii[0], 0);
-             x <= ks_min(centre[0] + radii[0], found->width - 1); x++) {
-            sum += row[x];
-            row[x] = 0;
-        }
-    }
-    return sum;
-}
-
 static void judge(const surface *all, ks_match *match)
 {
     const size_t count = ks_voxel_count(all->size);
@@ -269,9 +247,11 @@ static void judge(const surface *all, ks_match *match)
     const evidence found = gather_evidence(match, all->values);
     if (!(found.shared > 0))
         return;
+    const int radii[] = {(int)ceil(FEATURE_RADIUS * widths[0]),
+                         (int)ceil(FEATURE_RADIUS * widths[1])};
     double rest = found.shared;
     for (int i = 0; i < STRONGEST_FEATURES; i++)
-        rest -= take_strongest(&found, widths);
+        rest -= ks_take_peak(found.columns, found.width, found.height, radii).sum;
     match->correlation = fmin(found.shared / sqrt(found.energies[0] * found.energies[1]), 1);
     const double margins[] = {
         fmax(peak, found.shared) / (OVER_RIVAL * rival),

@@ -42,6 +42,14 @@ static inline float *ks_detail_row(const ks_overview *overview, int y, int z)
 ks_status ks_make_overview(ks_volume volume, const ks_binning *binning, ks_overview *overview);
 void ks_release_overview(ks_overview *overview);
 
+typedef struct ks_plane_peak {
+    float height;
+    double sum; /* of what was cleared */
+} ks_plane_peak;
+
+/* Finds the highest value of a plane, and clears a box around it. */
+ks_plane_peak ks_take_peak(float *plane, int width, int height, const int radii[2]);
+
 /* A box of the reference's overview, with `end` excluded. */
 typedef struct ks_box {
     int first[3], end[3];

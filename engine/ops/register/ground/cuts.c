@@ -3,8 +3,6 @@
 #include "ops/register/ground/resampling.h"
 
 enum {
-    REFERENCE = KS_REGISTER_REFERENCE,
-    MOVING = KS_REGISTER_MOVING,
     BYTES_PER_PIXEL = 16, /* of a cut and of what its registration holds */
 };
 
@@ -146,9 +144,8 @@ static ks_status register_both(ks_registrar *registrar, const ks_plane_pair *pai
     KS_TRY(registrar(pair->stacks[REFERENCE]->context, &taken[REFERENCE].image,
                      &taken[MOVING].image, &options, &match->motion));
 
-    ks_mapping found;
-    ks_registration_matrix(&match->motion, found.m);
-    found = ks_mapping_after(taken[MOVING].frame, ks_mapping_after(found, from_reference));
+    const ks_mapping found = ks_mapping_after(
+        taken[MOVING].frame, ks_mapping_after(ks_mapping_of(&match->motion), from_reference));
     match->placement = through_frame(&match->placement, found);
     match->motion.uncertainty *= moving_pixels;
     match->motion.residual *= moving_pixels;

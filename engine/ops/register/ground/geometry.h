@@ -15,6 +15,11 @@ static inline double ks_xy_distance(ks_xy a, ks_xy b)
     return hypot(a.x - b.x, a.y - b.y);
 }
 
+static inline ks_xy ks_centre_of(int width, int height)
+{
+    return (ks_xy){(width - 1) / 2.0, (height - 1) / 2.0};
+}
+
 /* Positions count from the centre of the first pixel, so an image's box starts at -0.5. */
 typedef struct ks_bounds {
     ks_xy low, high;
@@ -90,6 +95,12 @@ static inline ks_xy ks_mapping_apply(ks_mapping map, ks_xy at)
     const double *m = map.m;
     const double w = m[6] * at.x + m[7] * at.y + m[8];
     return (ks_xy){(m[0] * at.x + m[1] * at.y + m[2]) / w, (m[3] * at.x + m[4] * at.y + m[5]) / w};
+}
+
+static inline void ks_mapping_to_floats(ks_mapping map, float matrix[9])
+{
+    for (int i = 0; i < 9; i++)
+        matrix[i] = (float)map.m[i];
 }
 
 /* `inner` first. */

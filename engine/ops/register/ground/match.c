@@ -6,13 +6,6 @@
 #include "core/text.h"
 #include "ops/register/ground/cuts.h"
 
-#include <string.h>
-
-enum {
-    REFERENCE = KS_REGISTER_REFERENCE,
-    MOVING = KS_REGISTER_MOVING,
-};
-
 /* In pixels of the coarser image. */
 #define FIRST_MARGIN 4.0
 #define FAR_OFF 64.0
@@ -208,20 +201,7 @@ static void express(ks_ground_match *match)
     matrix = is_finite ? matrix : KS_IDENTITY;
     match->matrix_error = placement->projection && is_finite ? match->matrix_error : NAN;
 
-    ks_registration *motion = &match->motion;
-    const ks_xy centre = ks_bounds_centre(placement->images[REFERENCE]);
-    const ks_xy moved = ks_mapping_apply(matrix, centre);
-    const double *m = matrix.m; /* the nearest similarity, which may have to mirror y first */
-    const double sign = m[0] * m[4] < m[1] * m[3] ? -1 : 1;
-    const ks_xy turn = {(m[0] + sign * m[4]) / 2, (m[3] - sign * m[1]) / 2};
-    const double angle = atan2(turn.y, turn.x) * 180 / M_PI;
-    const double scale = hypot(turn.x, turn.y);
-    motion->dx = moved.x - centre.x;
-    motion->dy = moved.y - centre.y;
-    motion->angle = angle <= -180 ? 180 : angle;
-    motion->scale = fabs(scale - 1) < 2e-7 ? 1 : scale; /* a rigid motion, but for rounding */
-    memcpy(motion->matrix, matrix.m, sizeof motion->matrix);
-    memcpy(motion->perspective, matrix.m + 6, sizeof motion->perspective);
+    ks_set_mapping(&match->motion, matrix, ks_bounds_centre(placement->images[REFERENCE]));
 }
 
 ks_status ks_match_on_ground(const ks_plane_pair *pair, const ks_placement *claimed,

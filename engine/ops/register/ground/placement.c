@@ -1,12 +1,11 @@
 #include "ops/register/ground/placement.h"
 
+#include "ops/register/attempt.h"
 #include "ops/register/ground/geotags.h"
 
 #include <string.h>
 
 enum {
-    REFERENCE = KS_REGISTER_REFERENCE,
-    MOVING = KS_REGISTER_MOVING,
     OUTLINE_STEPS = 256, /* along a side */
 };
 

@@ -105,8 +105,7 @@ ks_status ks_resampling_plan(ks_context *context, const ks_placement *placement,
 {
     memset(how, 0, sizeof *how);
     const ks_mapping matrix = ks_placement_matrix(placement, box, NULL);
-    for (int i = 0; i < 9; i++)
-        how->matrix[i] = (float)matrix.m[i];
+    ks_mapping_to_floats(matrix, how->matrix);
     const ks_mapping local = ks_mapping_tangent(matrix, ks_bounds_centre(box));
     how->halvings = averaged ? ks_halvings_for(local) : 0;
     how->curved = placement->projection || how->halvings;

@@ -56,9 +56,9 @@ static ks_status match_arrays(const ks_task *task, const ks_plane_pair *pair,
                               ks_ground_match *match)
 {
     KS_TRY(ks_register_whole(ks_register, pair, task->options[0], &match->motion));
-    ks_mapping matrix;
-    ks_registration_matrix(&match->motion, matrix.m);
-    match->placement = ks_placement_corrected(ks_placement_of_arrays(pair->stacks), matrix);
+
+    match->placement =
+        ks_placement_corrected(ks_placement_of_arrays(pair->stacks), ks_mapping_of(&match->motion));
     match->matrix_error = NAN;
     return KS_OK;
 }

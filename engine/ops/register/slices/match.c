@@ -6,8 +6,6 @@
 #include <math.h>
 
 enum {
-    REFERENCE = KS_REGISTER_REFERENCE,
-    MOVING = KS_REGISTER_MOVING,
     MOST_VIEWS = 4,
 };
 

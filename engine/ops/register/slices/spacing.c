@@ -6,11 +6,6 @@
 #include <math.h>
 #include <stdio.h>
 
-enum {
-    REFERENCE = KS_REGISTER_REFERENCE,
-    MOVING = KS_REGISTER_MOVING,
-};
-
 #define NEGLIGIBLE 0.02 /* slices over the whole depth: files round their spacing */
 
 /* NaN unless the file gives one, in a unit of length that is known. */

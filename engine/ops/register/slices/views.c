@@ -1,6 +1,7 @@
 #include "ops/register/slices/views.h"
 
 #include "ops/register/ground/resampling.h"
+#include "ops/register/motion.h"
 
 /* Each slice is one of a shifted view, whose shift is set for it. */
 typedef struct resliced {
@@ -64,8 +65,7 @@ static ks_status read_moved_back(ks_stack *stack, ks_part part, const ks_image *
     const ks_mapping matrix =
         ks_mapping_after(state->matrix, ks_mapping_scaled(1, (ks_xy){part.area.x, part.area.y}));
     ks_resampling resampling = {0};
-    for (int i = 0; i < 9; i++)
-        resampling.matrix[i] = (float)matrix.m[i];
+    ks_mapping_to_floats(matrix, resampling.matrix);
     return ks_resample_plane(state->source, part.plane, &resampling, target);
 }
 
@@ -75,8 +75,7 @@ ks_status ks_stack_moved_back(ks_stack *source, const ks_registration *motion, i
     static const ks_stack_methods methods = {.read = read_moved_back};
     KS_TRY(ks_stack_make(source->context, &methods, sizeof(moved_back), view));
     moved_back *state = (*view)->state;
-    state->source = source;
-    ks_registration_matrix(motion, state->matrix.m);
+    *state = (moved_back){source, ks_mapping_of(motion)};
     const ks_shape plane = ks_part_shape(source, ks_stack_group(source, 0, 0));
     (*view)->shape =
         ks_stack_shape_of(ks_shape_retyped(ks_shape_resized(plane, width, height), KS_F32), false);
