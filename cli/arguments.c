@@ -14,7 +14,7 @@ static const ks_option common_rows[] = {
     {"quiet", KS_OPTION_FLAG, offsetof(common_options, quiet),
      .help = "show no progress or warnings"},
     {"graph", KS_OPTION_TEXT, offsetof(common_options, graph),
-     .help = "draw the passes that ran, for Graphviz"},
+     .help = "write the graph of the passes that ran, in Graphviz's DOT format"},
     {"help", KS_OPTION_FLAG, offsetof(common_options, help), .help = "show this help"},
 };
 

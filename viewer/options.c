@@ -7,9 +7,9 @@ static const ks_option window_rows[] = {
      .help = "the view to start with, by the name on its button"},
     {"pass", KS_OPTION_TEXT, FIELD(pass), KS_CHOICES("NAME"), .help = "show this pass's output"},
     {"size", KS_OPTION_TEXT, FIELD(size), KS_CHOICES("WIDTHxHEIGHT"),
-     .help = "of the window, before scaling; 1280x800 if not given"},
+     .help = "the size of the window, before scaling; by default 1280x800"},
     {"scale", KS_OPTION_REAL, FIELD(scale), 0.5, 4, .automatic = true,
-     .help = "screen pixels for each of the window's; auto asks the screen"},
+     .help = "the display's scale factor; auto asks the screen"},
     {"frames", KS_OPTION_INTEGER, FIELD(frames), 1, INT_MAX, .automatic = true,
      .help = "render this many frames offscreen, with no display, and stop"},
     {"screenshot", KS_OPTION_TEXT, FIELD(screenshot), KS_CHOICES("FILE"),
@@ -36,13 +36,13 @@ static const ks_option display_rows[] = {
     {"histogram", KS_OPTION_TEXT, FIELD(histogram), KS_CHOICES("CHANNEL"),
      .help = "select this channel, and show its histogram"},
     {"zoom", KS_OPTION_REAL, FIELD(zoom), 1, 1e6, .initial = 1,
-     .help = "how many times larger than fits the panes"},
+     .help = "the magnification; 1 fits the image to its pane"},
     {"centre", KS_OPTION_TEXT, FIELD(centre), KS_CHOICES("X,Y"),
      .help = "the pixel in the middle of the panes"},
     {"cursor", KS_OPTION_TEXT, FIELD(cursor), KS_CHOICES("X,Y"),
      .help = "show and report the values of this pixel"},
     {"scale-bar", KS_OPTION_FLAG, FIELD(scale_bar), .initial = true,
-     .help = "draw one where the file gives the size of a pixel"},
+     .help = "draw a scale bar if the file gives its pixel size"},
 };
 
 const ks_option_table display_option_table = KS_OPTION_TABLE(display_options, display_rows);

@@ -10,9 +10,9 @@ typedef struct bench_options {
 
 static const ks_option rows[] = {
     {"quick", KS_OPTION_FLAG, offsetof(bench_options, quick),
-     .help = "only check that every row runs, once and on small images"},
+     .help = "only check that every benchmark runs, once and on small images"},
     {"steps", KS_OPTION_FLAG, offsetof(bench_options, steps),
-     .help = "list the time of each step under every row"},
+     .help = "also list the time of each step of a benchmark"},
 };
 
 static const ks_option_table table = KS_OPTION_TABLE(bench_options, rows);

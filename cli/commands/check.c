@@ -76,7 +76,7 @@ static ks_status run(invocation *call)
 const command check_command = {
     .name = "check",
     .operands = "[OPERATION ...]",
-    .summary = "Hold the OpenGL driver's results against the CPU's",
+    .summary = "Check the OpenGL driver's results against the CPU's",
     .details = "Every operation and shader form runs on both. The exit status is 1 if any differ.\n"
                "--device auto keeps off the shaders that failed here, until they pass.",
     .most_operands = INT_MAX,

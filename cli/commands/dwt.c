@@ -9,7 +9,7 @@ typedef struct extras {
 
 static const ks_option extra_rows[] = {
     {"restored-out", KS_OPTION_TEXT, offsetof(extras, restored),
-     .help = "write the image that the kept coefficients make"},
+     .help = "write the image rebuilt from the coefficients that --keep leaves"},
     {"energy", KS_OPTION_FLAG, offsetof(extras, energy),
      .help = "print the energy of each band; --json always has it"},
 };

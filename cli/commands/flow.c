@@ -22,10 +22,10 @@ typedef struct files {
 
 static const ks_option rows[] = {
     FILE_ROW("reference-mask", masks[0], "an image that is 0 where the reference is to be ignored"),
-    FILE_ROW("moving-mask", masks[1], "the same for the moving image"),
+    FILE_ROW("moving-mask", masks[1], "an image that is 0 where the moving image is to be ignored"),
     FILE_ROW("confidence-out", outputs[KS_FLOW_CONFIDENCE], "write each vector's confidence"),
     FILE_ROW("uncertainty-out", outputs[KS_FLOW_UNCERTAINTY],
-             "write its standard error, in pixels"),
+             "write each vector's standard error, in pixels"),
     FILE_ROW("strain-out", outputs[KS_FLOW_STRAIN], "write exx, eyy, exy and the vorticity"),
     FILE_ROW("aligned-out", outputs[KS_FLOW_ALIGNED],
              "write the moving image with the motion undone"),

@@ -10,26 +10,32 @@
 
 static const ks_option rows[] = {
     {"side-by-side", KS_OPTION_FLAG, offsetof(stereo_files, side_by_side),
-     .help = "one input has LEFT and RIGHT as its halves; a lone stream always does"},
+     .help = "the one input holds both views, LEFT in its left half; this is assumed for a single "
+             "stream"},
     FILE_OPTION("mask", masks[0], "an image that is 0 where LEFT has no data"),
-    FILE_OPTION("right-mask", masks[1], "the same for RIGHT"),
+    FILE_OPTION("right-mask", masks[1], "an image that is 0 where RIGHT has no data"),
     {"nodata", KS_OPTION_REAL, offsetof(stereo_files, nodata), -DBL_MAX, DBL_MAX, .automatic = true,
      .help = "a value that means no data; auto is what the files declare"},
-    FILE_OPTION("left-map", maps[0], "a remap table that rectifies LEFT: OpenCV's first"),
-    FILE_OPTION("left-map2", second_maps[0], "OpenCV's second table, if the first has not all"),
-    FILE_OPTION("right-map", maps[1], "the same for RIGHT"),
-    FILE_OPTION("right-map2", second_maps[1], "the same for RIGHT"),
-    FILE_OPTION("truth", truth, "true disparities: prints bad1, bad2 (in %) and mean_error"),
+    FILE_OPTION("left-map", maps[0],
+                "the first table of OpenCV's initUndistortRectifyMap for LEFT, as .npy"),
+    FILE_OPTION("left-map2", second_maps[0], "the second table for LEFT, if OpenCV gave two"),
+    FILE_OPTION("right-map", maps[1], "the first table for RIGHT"),
+    FILE_OPTION("right-map2", second_maps[1], "the second table for RIGHT"),
+    FILE_OPTION(
+        "truth", truth,
+        "ground-truth disparities to score against; prints bad1 and bad2 (in %) and mean_error"),
     {"truth-scale", KS_OPTION_REAL, offsetof(stereo_files, truth_scale), 1e-6, 1e6,
-     .automatic = true, .help = "the truth's steps for each pixel of disparity"},
+     .automatic = true, .help = "the stored value of one pixel of disparity in the ground truth"},
     {"kitti", KS_OPTION_FLAG, offsetof(stereo_files, kitti),
      .help = "16-bit PNG disparities, read or written, are in KITTI's convention"},
     FILE_OPTION("confidence-out", confidence, "write each match's confidence, 0..1"),
-    FILE_OPTION("vertical-out", vertical, "write the rows that --vertical-search found"),
+    FILE_OPTION("vertical-out", vertical,
+                "write the vertical disparities that --vertical-search found"),
     FILE_OPTION("depth-out", depth, "write depths; a PNG holds 16-bit millimetres"),
     FILE_OPTION("cloud-out", cloud, "write a coloured point cloud, as PLY"),
-    FILE_OPTION("rectified-out", rectified[0], "write LEFT as it was matched: the maps' own grid"),
-    FILE_OPTION("right-rectified-out", rectified[1], "the same for RIGHT"),
+    FILE_OPTION("rectified-out", rectified[0],
+                "write the rectified left image, which the other outputs line up with"),
+    FILE_OPTION("right-rectified-out", rectified[1], "write the rectified right image"),
 };
 
 static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, rows);

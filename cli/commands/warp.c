@@ -15,10 +15,10 @@ static const ks_option rows[] = {
      .help = "what `kasane register --json` printed, the track of `kasane stabilize --track-out`, "
              "or a field of `kasane flow`"},
     {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
-     .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F); with G,H,I too, "
-             "both are divided by G x + H y + I"},
+     .help = "a matrix instead of --motion: pixel (x, y) comes from (A x + B y + C, D x + E y + "
+             "F); with G,H,I too, both are divided by G x + H y + I"},
     {"like", KS_OPTION_TEXT, offsetof(motion_options, like),
-     .help = "the reference, whose size and georeferencing the result takes"},
+     .help = "an image whose size and georeferencing the result takes"},
 };
 
 static const ks_option_table motion_table = KS_OPTION_TABLE(motion_options, rows);

@@ -12,7 +12,7 @@ typedef struct stream_options {
 
 static const ks_option rows[] = {
     {"frame-rate", KS_OPTION_REAL, offsetof(stream_options, frame_rate), 0.001, 100000,
-     .automatic = true, .help = "frames a second of a video output; auto is the input's, or 25"},
+     .automatic = true, .help = "the frame rate of a video output; auto is the input's, or 25"},
 };
 
 const ks_option_table stream_option_table = KS_OPTION_TABLE(stream_options, rows);

@@ -12,9 +12,11 @@ static const ks_option emit_rows[] = {
     {"emit", KS_OPTION_CHOICE, offsetof(ks_emit_options, emit), .choices = emit_choices,
      .help = "the code to write"},
     {"type", KS_OPTION_CHOICE, offsetof(ks_emit_options, type), .choices = type_choices,
-     .help = "of the inputs that the program does not declare"},
+     .help = "the sample type of inputs that the program does not declare"},
     {"channels", KS_OPTION_INTEGER, offsetof(ks_emit_options, channels), 1, KS_MAX_CHANNELS,
-     .automatic = true, .help = "of those inputs; auto is 3 if the program names R, G or B"},
+     .automatic = true,
+     .help = "the channels of inputs that the program does not declare; auto is 3 if it names R, G "
+             "or B"},
 };
 
 const ks_option_table ks_emit_option_table = KS_OPTION_TABLE(ks_emit_options, emit_rows);

@@ -7,7 +7,8 @@ static const char *const missing_names[] = {"auto", "nearest", "stored", NULL};
 
 static const ks_option rows[] = {
     {"missing", KS_OPTION_CHOICE, offsetof(ks_run_options, missing), .choices = missing_names,
-     .help = "what a missing pixel reads as; auto is nearest, if the result can mark it"},
+     .help = "what a program reads at a missing pixel: the nearest valid value, or the stored one; "
+             "auto is nearest if the output can mark missing pixels"},
 };
 
 const ks_option_table ks_run_option_table = KS_OPTION_TABLE(ks_run_options, rows);

@@ -4,7 +4,7 @@
 
 static const ks_option rows[] = {
     {"width", KS_OPTION_INTEGER, 0, 1, KS_MAX_SIDE, .automatic = true,
-     .help = "of the image; auto is the even one that fits the spectrum"},
+     .help = "the width of the image; auto is the even width that fits the spectrum"},
 };
 
 const ks_option_table ks_inverse_width_table = KS_OPTION_TABLE(int, rows);

@@ -7,17 +7,20 @@
 
 static const ks_option rows[] = {
     {"window", KS_OPTION_INTEGER, FIELD(window), 8, 256, 32,
-     .help = "the side of the square that a vector stands for; larger is less noisy, and smoother"},
+     .help = "the side of the interrogation window, or subset, in pixels; a larger one is less "
+             "noisy and shows less detail"},
     {"step", KS_OPTION_INTEGER, FIELD(step), 1, 4096, 1,
-     .help = "the pixels from one vector to the next"},
+     .help = "the spacing of the vectors, in pixels"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 0.5, 16384, .automatic = true,
      .help = "the largest motion, in x and in y; auto is a third of the shorter side, up to 256"},
     {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1, 0.5,
-     .help = "vectors with less are unknown"},
+     .help = "vectors with less confidence than this become unknown"},
     {"finite-strain", KS_OPTION_FLAG, FIELD(finite_strain),
-     .help = "give Green-Lagrange's strain, which a rotation leaves at 0"},
+     .help =
+         "give the Green-Lagrange strain, which is 0 for a rotation, instead of the small strain"},
     {"against", KS_OPTION_CHOICE, FIELD(against), KS_CHOICES("reference", "previous", "first"),
-     .help = "what each frame is compared with; a stream alone takes the previous one"},
+     .help =
+         "what each frame is compared with; a single stream uses the previous frame by default"},
     {"map-units", KS_OPTION_FLAG, FIELD(map_units), .automatic = true, .answer = true,
      .help = "give east and north in the map's unit; auto does so for GeoTIFFs, unless the result "
              "is an array"},

@@ -11,11 +11,15 @@ enum {
 
 static const ks_option size_rows[] = {
     {"width", KS_OPTION_INTEGER, offsetof(ks_size_options, width), 1, KS_MAX_SIDE,
-     .automatic = true, .help = "of the result; auto is that of the image that it is to be like"},
+     .automatic = true,
+     .help = "the width of the result; auto takes it from the reference or the input"},
     {"height", KS_OPTION_INTEGER, offsetof(ks_size_options, height), 1, KS_MAX_SIDE,
-     .automatic = true, .help = "likewise"},
+     .automatic = true,
+     .help = "the height of the result; auto takes it from the reference or the input"},
     {"slices", KS_OPTION_INTEGER, offsetof(ks_size_options, slices), 1, KS_MAX_SIDE,
-     .automatic = true, .help = "likewise, where the motion has a shift in z"},
+     .automatic = true,
+     .help = "the slices of the result, if the motion has a shift in z; auto takes them from the "
+             "reference or the input"},
 };
 
 const ks_option_table ks_size_option_table = KS_OPTION_TABLE(ks_size_options, size_rows);

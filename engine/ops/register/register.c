@@ -12,21 +12,22 @@ static const char *const models[] = {"shift", "rigid", "similarity", "affine", "
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
-     .help = "a shift; and any rotation; and a scale from 0.5 to 2; and a stretch or shear; and a "
-             "perspective"},
+     .help = "the motion to fit: rigid adds rotation to a shift, similarity a scale from 0.5 to 2, "
+             "affine shear, and homography perspective"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 0, KS_MAX_SIDE, .automatic = true,
      .help = "search only this many pixels around the expected shift, in x and in y"},
     {"expected-dx", KS_OPTION_REAL, FIELD(expected_dx), -KS_MAX_SIDE, KS_MAX_SIDE,
-     .help = "the middle of that search, to the right"},
+     .help = "the expected shift to the right, on which --max-shift is centred"},
     {"expected-dy", KS_OPTION_REAL, FIELD(expected_dy), -KS_MAX_SIDE, KS_MAX_SIDE,
-     .help = "the middle of that search, downwards"},
+     .help = "the expected shift downwards, on which --max-shift is centred"},
     {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1, 0.5,
      .help = "the least confidence that counts as a match"},
     {"search-size", KS_OPTION_INTEGER, FIELD(search_size), 128, KS_LARGEST_SEARCH,
      .automatic = true,
      .help = "bin larger images down to this side for the search; refinement uses every pixel"},
     {"max-residual", KS_OPTION_REAL, FIELD(max_residual), 0.01, KS_MAX_SIDE, 1,
-     .help = "the most pixels, RMS over the overlap, that the model may miss the motion by"},
+     .help =
+         "the largest misfit of the model that counts as a match, in RMS pixels over the overlap"},
 };
 
 const ks_option_table ks_register_option_table = KS_OPTION_TABLE(ks_register_options, option_rows);

@@ -53,20 +53,21 @@ static const char *const canvases[] = {"first", "all", "common", "auto", NULL};
 
 static const ks_option option_rows[] = {
     {"model", KS_OPTION_CHOICE, FIELD(model), .choices = models,
-     .help = "the frames shift; and turn; and change scale; and stretch or shear; and tilt; or "
-             "they shift and bend"},
+     .help = "the motion to correct: rigid adds rotation to a shift, similarity scale, affine "
+             "shear, and homography perspective; elastic is a shift with non-rigid deformation"},
     {"reference", KS_OPTION_TEXT, FIELD(reference),
-     .help = "'template', the default, refines one from the frames if they are noisy; 'first' "
-             "never does; or the number of a frame, or an image, to move the frames onto"},
+     .help = "what the frames are aligned to: an image, a frame's number, 'first', or the default "
+             "'template', which is refined from many frames if they are noisy"},
     {"smooth", KS_OPTION_REAL, FIELD(smooth), 0, 60,
      .help = "keep motion that is slower than this many seconds, such as a pan; 0 keeps none"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 1, KS_MAX_SIDE, .automatic = true,
-     .help = "the most pixels that a frame moves from the one before; for repeating patterns"},
+     .help = "the largest shift from one frame to the next, in pixels; repeating patterns need it"},
     {"canvas", KS_OPTION_CHOICE, FIELD(canvas), .initial = KS_CANVAS_AUTO, .choices = canvases,
-     .help = "keep the first frame's view, all that any frame shows, or what they have in common; "
-             "auto crops when smoothing, and else keeps the first view unless the frames leave it"},
+     .help = "the output's extent: the first frame's view, all that any frame shows, or what all "
+             "have in common; auto crops when smoothing, and otherwise keeps the first view unless "
+             "the frames leave it"},
     {"window", KS_OPTION_INTEGER, FIELD(window), 0, 512,
-     .help = "the side of a patch that the elastic model bends as one; 0 chooses it by the noise"},
+     .help = "the side of the elastic model's patches, in pixels; 0 chooses it from the noise"},
 };
 
 const ks_option_table ks_stabilize_option_table =

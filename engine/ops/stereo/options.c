@@ -13,10 +13,10 @@ enum {
 
 static const ks_option rows[] = {
     {"method", KS_OPTION_CHOICE, FIELD(method), KS_STEREO_METHODS,
-     .help = "semi-global matching, or windows from coarse to fine"},
+     .help = "semi-global matching, or block matching from coarse to fine"},
     {"cost", KS_OPTION_CHOICE, FIELD(cost), KS_STEREO_COSTS, .help = "how pixels are compared"},
     {"quality", KS_OPTION_CHOICE, FIELD(quality), KS_CHOICES("fast", "best"),
-     .help = "best adds a fourth path, which keeps thinner things"},
+     .help = "best adds a fourth aggregation path, which keeps thin structures and takes longer"},
     {"min-disparity", KS_OPTION_INTEGER, FIELD(min_disparity), -KS_MAX_SIDE, KS_MAX_SIDE,
      .automatic = true,
      .help = "the least disparity; auto is 0 if the greatest is given, else estimated"},
@@ -25,27 +25,33 @@ static const ks_option rows[] = {
     {"vertical-search", KS_OPTION_INTEGER, FIELD(vertical_search), 0, 32,
      .help = "also search this many rows up and down"},
     {"fill", KS_OPTION_FLAG, FIELD(fill), .automatic = true,
-     .help = "fill every hole, or none; otherwise those that the images support"},
+     .help = "fill every hole, or none; by default only holes within one surface are filled"},
     {"min-confidence", KS_OPTION_REAL, FIELD(min_confidence), 0, 1,
-     .help = "leave unknown what has less confidence; a pixel that was filled in has none"},
+     .help = "pixels with less confidence than this become unknown; filled pixels have a "
+             "confidence of 0"},
     {"cell-size", KS_OPTION_INTEGER, FIELD(cell_size), 1, KS_CELL, .automatic = true,
-     .help = "sgm with census matches cells of 2x2 pixels; 1 sees thinner things, and more noise"},
+     .help = "the side of the cells that sgm with census matches; auto is 2, and 1 resolves "
+             "thinner things but is noisier"},
     {"shader", KS_OPTION_CHOICE, FIELD(shader), KS_STEREO_SHADERS,
-     .help = "the form of block matching on OpenGL"},
+     .help = "the shader variant for block matching on OpenGL"},
     {"window", KS_OPTION_INTEGER, FIELD(window), 3, LARGEST_WINDOW, .automatic = true,
-     .help = "the odd side of the window or template"},
+     .help = "the side of the matching window, an odd number of pixels"},
     {"coarse-levels", KS_OPTION_INTEGER, FIELD(coarse_levels), 0, MOST_LEVELS, .automatic = true,
-     .help = "how many halvings block matching starts from; 0 searches everything"},
+     .help = "how many times block matching halves the images first; 0 searches the whole range at "
+             "full size"},
     {"speckle-size", KS_OPTION_INTEGER, FIELD(speckle_size), 0, 1000000, .automatic = true,
-     .help = "regions of fewer pixels are taken for mismatches"},
+     .help = "regions with fewer pixels than this are removed as mismatches"},
     {"running-sums", KS_OPTION_FLAG, FIELD(running_sums), .initial = true,
-     .help = "without them the CPU sums each block afresh, for comparison"},
+     .help = "use running sums in block matching on the CPU; turn them off only to compare speeds"},
     {"vertical-offset", KS_OPTION_REAL, FIELD(vertical_offset), -1000, 1000, .automatic = true,
-     .help = "rows by which the right image lies lower; auto measures it, with tilt and stretch"},
+     .help =
+         "how many rows lower the right image lies; auto measures this, the tilt and the stretch"},
     {"vertical-tilt", KS_OPTION_REAL, FIELD(vertical_tilt), -KS_STEEPEST_MISALIGNMENT,
-     KS_STEEPEST_MISALIGNMENT, .help = "the change of a given offset for each pixel to the right"},
+     KS_STEEPEST_MISALIGNMENT,
+     .help = "how much a given --vertical-offset changes for each pixel to the right"},
     {"vertical-stretch", KS_OPTION_REAL, FIELD(vertical_stretch), -KS_STEEPEST_MISALIGNMENT,
-     KS_STEEPEST_MISALIGNMENT, .help = "the change of a given offset for each pixel down"},
+     KS_STEEPEST_MISALIGNMENT,
+     .help = "how much a given --vertical-offset changes for each pixel down"},
 };
 
 const ks_option_table ks_stereo_option_table = KS_OPTION_TABLE(ks_stereo_options, rows);

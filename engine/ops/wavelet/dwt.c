@@ -15,7 +15,7 @@ static const ks_option option_rows[] = {
     {"border", KS_OPTION_CHOICE, offsetof(ks_dwt_options, border), .choices = border_names,
      .help = "what lies beyond the edge; auto mirrors for the CDF wavelets, else is periodic"},
     {"shader", KS_OPTION_CHOICE, offsetof(ks_dwt_options, shader), .choices = shader_names,
-     .help = "the form on OpenGL; split and lut serve the CDF wavelets only"},
+     .help = "the shader variant on OpenGL; split and lut are for the CDF wavelets only"},
 };
 
 const ks_option_table ks_dwt_option_table = KS_OPTION_TABLE(ks_dwt_options, option_rows);

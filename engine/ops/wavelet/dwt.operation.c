@@ -3,7 +3,7 @@
 
 static const ks_option band_rows[] = {
     {"keep", KS_OPTION_REAL, offsetof(ks_band_options, keep), 0, 1, .initial = 1,
-     .help = "zero all but this fraction of the coefficients, the largest"},
+     .help = "keep this fraction of the coefficients, the largest, and zero the rest"},
     {"gain", KS_OPTION_REAL, offsetof(ks_band_options, gain), 0.001, 1000, .initial = 1,
      .help = "the contrast of the detail bands in a picture"},
 };

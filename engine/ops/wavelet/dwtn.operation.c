@@ -8,7 +8,7 @@ static const ks_option option_rows[] = {
     {"along", KS_OPTION_TEXT, offsetof(ks_axes_options, along), KS_CHOICES(KS_AXIS_LETTERS),
      .help = "the axes to transform: X for signals, ZYX for volumes; the default is YX"},
     {"stationary", KS_OPTION_FLAG, offsetof(ks_axes_options, stationary),
-     .help = "decimate nothing, so that each band has the input's size"},
+     .help = "use the undecimated transform, in which each band has the input's size"},
     {"filters", KS_OPTION_TEXT, offsetof(ks_axes_options, filters),
      .help = "a filter bank in place of the wavelet: four lines of numbers, in PyWavelets' order"},
 };
