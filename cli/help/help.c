@@ -4,6 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A bound that is only there to keep the arithmetic safe would be noise. */
+static void describe_range(const ks_option *row, char *text, size_t size)
+{
+    const double huge = 1e9;
+    if (row->type == KS_OPTION_BYTES || row->maximum < huge)
+        ks_option_describe_range(row, text, size);
+    else if (row->minimum > -huge)
+        snprintf(text, size, "at least %g", row->minimum);
+    else
+        snprintf(text, size, "any number");
+}
+
 static option_help describe_option(const ks_option *row, const void *defaults)
 {
     static const char *const placeholders[] = {
@@ -16,14 +28,14 @@ static option_help describe_option(const ks_option *row, const void *defaults)
     snprintf(option.flag, sizeof option.flag, "--%s%s", shows_negation(row) ? "[no-]" : "",
              row->name);
 
-    char range[512];
-    char value[64];
-    ks_option_describe_range(row, range, sizeof range);
-    ks_option_describe_value(row, defaults, value, sizeof value);
-    if (is_flag || row->type == KS_OPTION_TEXT)
+    if (is_flag || row->type == KS_OPTION_TEXT) {
         snprintf(option.text, sizeof option.text, "%s", row->help);
-    else
-        snprintf(option.text, sizeof option.text, "%s (%s; default %s)", row->help, range, value);
+        return option;
+    }
+    describe_range(row, option.range, sizeof option.range);
+    ks_option_describe_value(row, defaults, option.initial, sizeof option.initial);
+    snprintf(option.text, sizeof option.text, "%s (%s; default %s)", row->help, option.range,
+             option.initial);
     return option;
 }
 
@@ -73,13 +85,15 @@ void print_help(const command *chosen)
         print_manual_section(chosen);
     else if (format_is("bash"))
         print_completions(chosen);
+    else if (format_is("json"))
+        print_json_help(chosen);
     else
         print_text_help(chosen);
 }
 
 bool help_is_for_people(void)
 {
-    return !format_is("man") && !format_is("bash");
+    return !format_is("man") && !format_is("bash") && !format_is("json");
 }
 
 void print_overview(FILE *stream, const command *const commands[])

@@ -1,5 +1,6 @@
-/* Help in three forms, all made from the commands and their option tables. The build runs each
- * program's --help with KASANE_HELP_FORMAT set to "man" and to "bash", and joins the pieces. */
+/* Help in four forms, all made from the commands and their option tables. The build runs each
+ * program's --help with KASANE_HELP_FORMAT set to "man" and to "bash", and joins the pieces.
+ * docs/options.md is made from "json". */
 #ifndef CLI_HELP_HELP_H
 #define CLI_HELP_HELP_H
 
@@ -9,7 +10,9 @@ typedef struct option_help {
     const ks_option *row;
     char flag[64];     /* "--[no-]fill" */
     const char *value; /* "N", or empty */
-    char text[1024];   /* with the range and the default */
+    char range[512];   /* this and the default are empty for flags and text */
+    char initial[64];
+    char text[1024]; /* with the range and the default */
 } option_help;
 
 /* Every flag has a --no- form, but one that only repeats the default is not listed. */
@@ -30,5 +33,6 @@ void print_text_help(const command *chosen);
 void print_manual_opening(void);
 void print_manual_section(const command *chosen);
 void print_completions(const command *chosen);
+void print_json_help(const command *chosen);
 
 #endif
