@@ -89,6 +89,12 @@ class DenoiseOptions(ContextOptions, total=False):
         "rbio5.5", "rbio6.8"
     ]  # fmt: skip
     levels: int | None
+    noise: Literal["auto", "gaussian", "poisson"]
+    quality: Literal["fast", "best"]
+    neighbours: int | None
+    gain: float | None
+    offset: float
+    read_noise: float
 
 
 class RegisterOptions(ContextOptions, total=False):
