@@ -14,15 +14,16 @@ static const char *const grid_form[] = {"COLSxROWS", NULL};
 
 static const ks_option layout_rows[] = {
     {"grid", KS_OPTION_TEXT, offsetof(layout_flags, grid), .choices = grid_form,
-     .help = "the tiles lie on a grid of so many columns and rows, such as 5x4"},
+     .help = "the columns and rows of the grid of tiles, such as 5x4"},
     {"names", KS_OPTION_TEXT, offsetof(layout_flags, layout.names), KS_CHOICES("PATTERN"),
-     .help = "a part of each file's name that tells its cell: Pos_{col}_{row}, or _p{n} in a grid"},
+     .help = "where a file's name gives its place: Pos_{col}_{row}, or _p{n} with --grid"},
     {"positions", KS_OPTION_TEXT, offsetof(layout_flags, layout.positions),
-     .help = "where the stage was: Fiji's TileConfiguration format, or CSV with file, x and y"},
+     .help =
+         "the stage positions, in Fiji's TileConfiguration format or as CSV with file, x and y"},
     {"pixel-size", KS_OPTION_REAL, offsetof(layout_flags, layout.pixel_size), 1e-12, 1e12,
-     .automatic = true, .help = "the side of a pixel, if those positions are in another unit"},
+     .automatic = true, .help = "the size of a pixel, if the positions are not in pixels"},
     {"positions-out", KS_OPTION_TEXT, offsetof(layout_flags, positions_out),
-     .help = "write the places found: as CSV to a .csv, else in Fiji's format"},
+     .help = "write the measured positions: as CSV to a .csv, otherwise in Fiji's format"},
     {"layout-out", KS_OPTION_TEXT, offsetof(layout_flags, layout_out),
      .help = "write a picture of the tiles' outlines, with each match and its residual"},
 };

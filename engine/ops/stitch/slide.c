@@ -14,7 +14,7 @@
 
 static const ks_option rows[] = {
     {"align", KS_OPTION_FLAG, FIELD(align), .initial = true,
-     .help = "match the tiles; without this their positions are taken as exact"},
+     .help = "refine the positions by matching the tiles; --no-align takes them as exact"},
     {"flat", KS_OPTION_TEXT, FIELD(flat.path),
      .help = "divide the tiles by this flat field; auto estimates each channel's from the tiles"},
     {"dark", KS_OPTION_TEXT, FIELD(dark.path), .help = "subtract this dark frame from the tiles"},
@@ -23,7 +23,7 @@ static const ks_option rows[] = {
     {"distortion", KS_OPTION_TEXT, FIELD(distortion), KS_CHOICES("auto|NUMBER"),
      .help = "undo radial distortion: -0.01 is a barrel of 1% at the corners; auto estimates it"},
     {"align-to", KS_OPTION_TEXT, FIELD(align_to.path),
-     .help = "lay the tiles onto this earlier mosaic of the same slide"},
+     .help = "align the tiles to this earlier mosaic of the same slide"},
 };
 
 const ks_option_table ks_slide_option_table = KS_OPTION_TABLE(ks_slide_options, rows);

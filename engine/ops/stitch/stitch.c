@@ -23,9 +23,9 @@ const char *const ks_tile_orders[] = {"rows", "columns", "snake-rows", "snake-co
 
 static const ks_option option_rows[] = {
     {"order", KS_OPTION_CHOICE, FIELD(order), .choices = ks_tile_orders,
-     .help = "how the tiles run through the grid, from its top left"},
+     .help = "the order of the tiles in the grid, from its top left"},
     {"overlap", KS_OPTION_REAL, FIELD(overlap), 0, 0.95, .automatic = true,
-     .help = "roughly what share of a tile its neighbour in the grid covers: 0.1 for 10%"},
+     .help = "the approximate overlap of neighbours in the grid, as a fraction: 0.1 for 10%"},
     {"max-shift", KS_OPTION_REAL, FIELD(max_shift), 1, KS_MAX_SIDE, .automatic = true,
      .help = "how many pixels a tile may lie from where its neighbour expects it"},
 };
