@@ -160,6 +160,19 @@ def test_names_tell_the_cells_of_a_grid_with_holes(kasane, scan, name, flags):
     assert found.errors(places(report)).max() < 0.1
 
 
+@pytest.mark.parametrize("grid", [None, GRID])
+@pytest.mark.parametrize("name", ["t{}.tif", "Pos{}/image.tif"])
+def test_numbers_that_are_sorted_as_text(tmp_path, scan, name, grid):
+    paths = [tmp_path / name.format(i + 1) for i in range(len(scan.tiles))]
+    for path, tile in zip(paths, scan.tiles, strict=True):
+        path.parent.mkdir(exist_ok=True)
+        tifffile.imwrite(path, tile[0])
+    for key in str, lambda path: str(path).replace(".", "").replace("/", ""):  # as locales sort
+        mosaic = ks.stitch(sorted(paths, key=key), grid=grid)
+        assert [tile.file for tile in mosaic.tiles] == list(map(str, paths))
+        assert scan.errors(places(mosaic)).max() < 0.1
+
+
 def test_none_is_a_missing_tile(scan):
     tiles = [None if i in (0, 6) else tile[0] for i, tile in enumerate(scan.tiles)]
     found = dataclasses.replace(scan, corners=np.delete(scan.corners, (0, 6), 0))

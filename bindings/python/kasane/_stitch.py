@@ -66,7 +66,7 @@ class Seam(NamedTuple):
 class Mosaic:
     image: Array | None = field(repr=False)  # None if it went to a file
     shape: tuple[int, ...]
-    tiles: list[Tile]  # in the order given
+    tiles: list[Tile]  # in the order given, unless that was 1, 10, 2, ... of numbered files
     ok: bool  # False if three quarters of the tiles found no match
     series: list[int] | None = None  # of the tiles, if they are those of one file
     distortion: float = 0.0  # of the lens
