@@ -46,16 +46,16 @@ def scan() -> None:
 
 
 def movie() -> None:
-    """Cells that fire, at 4 photons a pixel, and drift by 8 pixels to the left and 4 down."""
-    frames, shifts = import_module("stabilize").film(192, 100, 4, firing=3, drifts=True)
+    """Cells that fire, at 4 photons a pixel, and drift by 8 pixels to the right and 4 up."""
+    frames, shifts = import_module("stabilize").film(256, 60, 4, firing=3, drifts=True)
     kasane.imwrite("movie.tif", frames, axes="TYX")
     np.save("true_drift.npy", shifts - shifts[0])
 
 
 def particles() -> None:
-    """Vortices that move their particles by up to 4 pixels."""
+    """Vortices that move their particles by up to 5 pixels."""
     scenes = import_module("flow_scenes")
-    pair = scenes.particles(scenes.vortices(), seed=11, side=384)
+    pair = scenes.particles(scenes.vortices(5, 384), seed=11, side=384)
     kasane.imwrite("before.png", pair.reference)
     kasane.imwrite("after.png", pair.moving)
     np.save("true_field.npy", pair.truth)
