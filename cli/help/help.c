@@ -8,7 +8,9 @@
 static void describe_range(const ks_option *row, char *text, size_t size)
 {
     const double huge = 1e9;
-    if (row->type == KS_OPTION_BYTES || row->maximum < huge)
+    if (row->type == KS_OPTION_BYTES)
+        snprintf(text, size, "such as 512M or 2G");
+    else if (row->maximum < huge)
         ks_option_describe_range(row, text, size);
     else if (row->minimum > -huge)
         snprintf(text, size, "at least %g", row->minimum);
@@ -28,12 +30,13 @@ static option_help describe_option(const ks_option *row, const void *defaults)
     snprintf(option.flag, sizeof option.flag, "--%s%s", shows_negation(row) ? "[no-]" : "",
              row->name);
 
+    if (row->type != KS_OPTION_TEXT)
+        ks_option_describe_value(row, defaults, option.initial, sizeof option.initial);
     if (is_flag || row->type == KS_OPTION_TEXT) {
         snprintf(option.text, sizeof option.text, "%s", row->help);
         return option;
     }
     describe_range(row, option.range, sizeof option.range);
-    ks_option_describe_value(row, defaults, option.initial, sizeof option.initial);
     snprintf(option.text, sizeof option.text, "%s (%s; default %s)", row->help, option.range,
              option.initial);
     return option;

@@ -10,9 +10,9 @@ typedef struct option_help {
     const ks_option *row;
     char flag[64];     /* "--[no-]fill" */
     const char *value; /* "N", or empty */
-    char range[512];   /* this and the default are empty for flags and text */
-    char initial[64];
-    char text[1024]; /* with the range and the default */
+    char range[512];   /* empty for flags and text */
+    char initial[64];  /* empty for text */
+    char text[1024];   /* with the range and the default */
 } option_help;
 
 /* Every flag has a --no- form, but one that only repeats the default is not listed. */

@@ -15,7 +15,7 @@ OPENING = """# Options
 <!-- Made from the option tables by scripts/guides --refresh. Edit the tables, not this page. -->
 
 This page lists every command with its options, as `kasane COMMAND --help` does. A default of `auto`
-means that Kasane chooses. A flag shown as `--[no-]name` is turned off by `--no-name`.
+means that Kasane chooses. `--no-name` turns off the flag `--name`.
 
 The Python column has the keyword for the same option. There `auto` is `None`, and a flag is `True` or
 `False`. Most options without a keyword name files that Python takes or returns as arrays: see
@@ -53,7 +53,7 @@ def keywords_of(command):
 
 def escaped(text):
     """Markdown shows it as it is. Flags and quoted commands become code."""
-    parts = re.split(r"(`[^`]*`|--[a-z][\w-]*|\S*[_*]\S*\w)", " ".join(text.split()))
+    parts = re.split(r"(`[^`]*`|--[a-z][\w-]*|\S*_\S*[\w}])", " ".join(text.split()))
     parts[::2] = [re.sub(r"[|<*]", r"\\\g<0>", part) for part in parts[::2]]
     parts[1::2] = [f"`{part.strip('`')}`" for part in parts[1::2]]
     return "".join(parts)
@@ -67,7 +67,8 @@ def row(option, keywords):
         python += f" in `{takers[0]}`"
     flag = f"{option['flag']} {option['value']}".strip().replace("|", r"\|")
     values = option["range"].replace("|", ", ").replace("..", " to ")
-    return f"| `{flag}` | {escaped(option['help'])} | {values} | {option['default']} | {python} |"
+    default = {"true": "on", "false": "off"}.get(option["default"], option["default"])
+    return f"| `{flag}` | {escaped(option['help'])} | {values} | {default} | {python} |"
 
 
 def table(options, keywords):

@@ -93,6 +93,14 @@ def test_terrain(follow, program):
     follow("terrain.md")
 
 
+def test_the_readme_s_commands_run(samples, program, monkeypatch):
+    require(program, "dem")
+    monkeypatch.chdir(samples)
+    commands = re.findall(r"\| `(kasane .*)` \|", (ROOT / "README.md").read_text())
+    assert len(commands) == len(guides.PAGES)
+    guides.run_block("sh", "\n".join(commands), program)
+
+
 def test_every_guide_is_followed():
     assert all(f"test_{page.stem}" in globals() for page in guides.PAGES)
 
