@@ -48,6 +48,8 @@ def keywords_of(command):
             function = getattr(function, part, None)
         if function:
             keywords[name] = inspect.signature(function).parameters
+    if command == "run":
+        keywords["Program.__call__"] = [row.keyword for row in kasane._options.TABLES["run"]]
     return keywords
 
 
