@@ -17,8 +17,8 @@ OPENING = """# Options
 This page lists every command with its options, as `kasane COMMAND --help` does. A default of `auto`
 means that Kasane chooses. `--no-name` turns off the flag `--name`.
 
-The Python column has the keyword for the same option. There `auto` is `None`, and a flag is `True` or
-`False`. Most options without a keyword name files that Python takes or returns as arrays: see
+The Python column has the keyword for the same option. There `auto` is `None`, and a flag is `True`
+or `False`. Most options without a keyword name files that Python takes or returns as arrays: see
 [python.md](python.md)."""
 # Any other command has the function of its name, and perhaps NAME_match.
 FUNCTIONS = {"run": ["load"], "compile": ["load", "Program.compile"], "tune": ["tune", "load"]}
