@@ -6,6 +6,7 @@ Only the kernels' own functions count: not the files, the planning or the C libr
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from PIL import Image
 
 WIDTH, HEIGHT = 256, 128
 ARM = ROOT / "build/aarch64"
+COMPILERS = {"neon": "aarch64-linux-gnu-gcc", "sse4.2": "cc"}
 STEREO = "stereo left.npy right.npy --max-disparity 63 --vertical-offset 0"
 JOBS = {
     "SGM, 64 disparities": STEREO,
@@ -42,7 +44,10 @@ def count(emulator: Sequence[str | Path], isa: str, job: str, kernels: set[bytes
     runs: Counter[bytes] = Counter()
     listed = 0
     with subprocess.Popen(
-        command, env=os.environ | {"KASANE_ISA": isa}, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        command,
+        env=os.environ | {"KASANE_ISA": isa, "CC": COMPILERS[isa]},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
     ) as run:
         for line in run.stderr or ():
             if line.startswith(b"Trace"):
@@ -61,7 +66,8 @@ def rows() -> Iterator[Sequence[object]]:
     x86 = kernel_functions(PROGRAM.parents[1] / "cpu_ref/CMakeFiles/kasane_sse42.dir")
     neon = kernel_functions(ARM / "cpu_ref/CMakeFiles/kasane_neon.dir")
     on_arm = "qemu-aarch64", "-L", ROOT / "build/aarch64-root", ARM / "bin/kasane"
-    for name, job in JOBS.items():
+    for name in sys.argv[1:] or JOBS:
+        job = JOBS[name]
         ours = count(on_arm, "neon", job, neon) / (WIDTH * HEIGHT)
         theirs = count(["qemu-x86_64", PROGRAM], "sse4.2", job, x86) / (WIDTH * HEIGHT)
         yield name, ours, theirs, ours / theirs

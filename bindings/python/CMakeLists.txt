@@ -27,7 +27,6 @@ endfunction()
 kasane_extension(core)
 if(TARGET kasane_geo_objects)
     kasane_extension(dem kasane_geo_objects)
-    target_include_directories(kasane_python_dem PRIVATE ${PROJECT_SOURCE_DIR}/engine)
 endif()
 
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/kasane

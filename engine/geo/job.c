@@ -220,3 +220,8 @@ ks_status ks_dem(ks_context *context, const char *first, const char *second, con
 {
     return ks_dem_views(context, (const char *[]){first, second}, 2, output, options, report);
 }
+
+bool ks_dem_load_gdal(const char *path)
+{
+    return ks_load_gdal(path) == NULL;
+}

@@ -1,5 +1,4 @@
 /* kasane._dem: <kasane/dem.h>, apart from the other calls because it is optional. */
-#include "geo/gdal/load.h"
 #include "glue.h"
 
 #include <kasane/dem.h>
@@ -20,7 +19,7 @@ FUNCTION(load_gdal)
     const char *path = NULL;
     if (!PyArg_ParseTuple(arguments, "|O&", py_path, &path))
         return NULL;
-    return PyBool_FromLong(ks_load_gdal(path) == NULL);
+    return PyBool_FromLong(ks_dem_load_gdal(path));
 }
 
 FUNCTION(open_job)

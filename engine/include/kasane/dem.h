@@ -94,4 +94,8 @@ KS_API ks_status ks_dem_match_tiles(ks_dem_job *job, int first, int count);
 KS_API ks_status ks_dem_finish(ks_dem_job *job, ks_dem_report *report);
 KS_API void ks_dem_close(ks_dem_job *job); /* accepts NULL */
 
+/* A job loads the GDAL that KASANE_GDAL_LIBRARY names, or else the system's. Call this before to
+ * load another file, or with NULL to learn whether that one is there. The first to load stays. */
+KS_API bool ks_dem_load_gdal(const char *path);
+
 #endif
