@@ -25,26 +25,26 @@ enum {
 };
 
 /* A cell whose sums are divided by its energy, and count in the estimate's pixels. */
-typedef struct witness {
+typedef struct weighted_cell {
     float x, y; /* from the middle of the overlap, in its RMS radii */
     float samples, energy, c;
     float xx, xy, yy, pull[2];
     float weight; /* which makes T the inverse of the covariance of the cell's shift */
-} witness;
+} weighted_cell;
 
-typedef struct panel {
+typedef struct cell_grid {
     const ks_weigh_params *params;
-    witness *cells;
+    weighted_cell *cells;
     int count;
     float samples, middle[2], radius;
-} panel;
+} cell_grid;
 
 typedef struct equations {
     double matrix[TERMS][TERMS], right[TERMS];
 } equations;
 
 /* Places the cells and the overlap. Returns a sample's mean energy. */
-static float place_cells(panel *all, const ks_cell sums[])
+static float place_cells(cell_grid *all, const ks_cell sums[])
 {
     const ks_compare_params *grid = &all->params->compared;
     const float step[2] = {grid->cell[0] * grid->enlargement[0],
@@ -52,7 +52,7 @@ static float place_cells(panel *all, const ks_cell sums[])
     double energy = 0;
     double moments[4] = {0};
     for (int i = 0; i < all->count; i++) {
-        witness *own = &all->cells[i];
+        weighted_cell *own = &all->cells[i];
         own->x = (i % grid->cells[0] + 0.5f) * step[0] + grid->origin[0];
         own->y = ((int)(i / grid->cells[0]) + 0.5f) * step[1] + grid->origin[1];
         own->samples = sums[i].samples;
@@ -71,13 +71,14 @@ static float place_cells(panel *all, const ks_cell sums[])
     return energy / all->samples;
 }
 
-static void normalise(const panel *all, const ks_cell *sums, float mean_energy, witness *own)
+static void normalise(const cell_grid *all, const ks_cell *sums, float mean_energy,
+                      weighted_cell *own)
 {
     const float *enlargement = all->params->compared.enlargement;
     const float energy = own->energy + ks_weighing.blank * mean_energy * own->samples;
-    *own =
-        (witness){(own->x - all->middle[0]) / all->radius, (own->y - all->middle[1]) / all->radius,
-                  own->samples, own->energy / (mean_energy * all->samples)};
+    *own = (weighted_cell){(own->x - all->middle[0]) / all->radius,
+                           (own->y - all->middle[1]) / all->radius, own->samples,
+                           own->energy / (mean_energy * all->samples)};
     if (!isnormal(energy)) {
         own->energy = 0;
         return;
@@ -106,13 +107,13 @@ static void normalise(const panel *all, const ks_cell *sums, float mean_energy, 
         own->samples * (own->c - ks_weighing.chance) / (ks_weighing.spread * own->c * unexplained);
 }
 
-static float agreement(const witness *cell)
+static float agreement(const weighted_cell *cell)
 {
     return cell->c * fabsf(cell->c) * cell->samples;
 }
 
 /* By what factor they are enough. */
-static float weigh_features(const panel *all)
+static float weigh_features(const cell_grid *all)
 {
     const ks_compare_params *grid = &all->params->compared;
     const int columns = grid->cells[0];
@@ -137,10 +138,10 @@ static float weigh_features(const panel *all)
 }
 
 /* How many cells hold the information, in effect. */
-static float count_informed(const panel *all)
+static float count_informed(const cell_grid *all)
 {
     float sums[2] = {0, 1e-20f};
-    for (const witness *cell = all->cells; cell < all->cells + all->count; cell++) {
+    for (const weighted_cell *cell = all->cells; cell < all->cells + all->count; cell++) {
         const float information = cell->weight * (cell->xx + cell->yy);
         sums[0] += information;
         sums[1] += information * information;
@@ -149,10 +150,10 @@ static float count_informed(const panel *all)
 }
 
 /* The whole's correlation over that of the cells that agree: 1 if all the detail agrees alike. */
-static float evenness_of(const panel *all)
+static float evenness_of(const cell_grid *all)
 {
     float moments[3] = {0};
-    for (const witness *cell = all->cells; cell < all->cells + all->count; cell++) {
+    for (const weighted_cell *cell = all->cells; cell < all->cells + all->count; cell++) {
         const float agreeing = cell->energy * fmaxf(cell->c, 0) * fmaxf(cell->c, 0);
         moments[0] += cell->energy * cell->c;
         moments[1] += agreeing;
@@ -161,7 +162,7 @@ static float evenness_of(const panel *all)
     return fminf(fmaxf(moments[0] * moments[1] / (moments[2] + 1e-20f), 0.1f), 1);
 }
 
-static void terms_at(const witness *cell, float terms[2][TERMS])
+static void terms_at(const weighted_cell *cell, float terms[2][TERMS])
 {
     const float x = cell->x;
     const float y = cell->y;
@@ -170,11 +171,11 @@ static void terms_at(const witness *cell, float terms[2][TERMS])
            sizeof(float[2][TERMS]));
 }
 
-static equations gather_equations(const panel *all)
+static equations gather_equations(const cell_grid *all)
 {
     float matrix[TERMS][TERMS] = {{0}};
     float right[TERMS] = {0};
-    for (const witness *cell = all->cells; cell < all->cells + all->count; cell++) {
+    for (const weighted_cell *cell = all->cells; cell < all->cells + all->count; cell++) {
         if (cell->weight == 0)
             continue;
         float terms[2][TERMS];
@@ -239,20 +240,20 @@ static double standard_error(const equations *sums, int unknowns)
     return sqrt(variance);
 }
 
-static void motion_at(const witness *cell, const double t[TERMS], float e[2])
+static void motion_at(const weighted_cell *cell, const double t[TERMS], float e[2])
 {
     const float growth = t[3] + t[6] * cell->x + t[7] * cell->y;
     e[0] = t[0] + (growth + t[4]) * cell->x + (t[5] - t[2]) * cell->y;
     e[1] = t[1] + (growth - t[4]) * cell->y + (t[5] + t[2]) * cell->x;
 }
 
-static float residual_of(const panel *all, const double own[TERMS], const double beyond[TERMS],
+static float residual_of(const cell_grid *all, const double own[TERMS], const double beyond[TERMS],
                          float caution)
 {
     float smooth = 0;
     float scatter = 0;
     float trust = 1e-6f;
-    for (const witness *cell = all->cells; cell < all->cells + all->count; cell++) {
+    for (const weighted_cell *cell = all->cells; cell < all->cells + all->count; cell++) {
         float missed[2];
         float e[2];
         motion_at(cell, beyond, missed);
@@ -275,7 +276,7 @@ static float residual_of(const panel *all, const double own[TERMS], const double
 }
 
 /* The new map is the old one after p + e(p), both as homographies. */
-static ks_estimate corrected(const panel *all, ks_estimate z, const double t[TERMS])
+static ks_estimate corrected(const cell_grid *all, ks_estimate z, const double t[TERMS])
 {
     const double r = all->radius;
     const double middle[2] = {all->middle[0], all->middle[1]};
@@ -310,7 +311,7 @@ static ks_estimate corrected(const panel *all, ks_estimate z, const double t[TER
 }
 
 /* Returns the standard error of the estimate, if the cells finish that. */
-static double fit_cells(const panel *all, ks_estimate *z)
+static double fit_cells(const cell_grid *all, ks_estimate *z)
 {
     const ks_weigh_params *params = all->params;
     equations sums = gather_equations(all);
@@ -352,7 +353,7 @@ static double fit_cells(const panel *all, ks_estimate *z)
     return standard_error(&sums, params->unknowns);
 }
 
-static void correlate(const panel *all, const ks_cell cells[], ks_estimate *z)
+static void correlate(const cell_grid *all, const ks_cell cells[], ks_estimate *z)
 {
     float sums[3] = {0};
     for (int i = 0; i < all->count; i++) {
@@ -365,11 +366,11 @@ static void correlate(const panel *all, const ks_cell cells[], ks_estimate *z)
     z->shared = z->correlation > 0 ? sqrtf(sums[2] / all->samples) : 0;
 }
 
-static void weigh_pair(const ks_job *job, int index, witness *cells)
+static void weigh_pair(const ks_job *job, int index, weighted_cell *cells)
 {
     const ks_weigh_params *params = job->params;
     const ks_cell *sums = ks_image_row(&job->inputs[0], index);
-    panel all = {params, cells, params->compared.cells[0] * params->compared.cells[1]};
+    cell_grid all = {params, cells, params->compared.cells[0] * params->compared.cells[1]};
     const float mean_energy = place_cells(&all, sums);
     for (int i = 0; i < all.count; i++)
         normalise(&all, &sums[i], mean_energy, &cells[i]);
@@ -397,10 +398,11 @@ KS_CPU_KERNEL(weigh)
     const int cells = grid->cells[0] * grid->cells[1];
     const int pairs = grid->moving.count;
     const int threads = pairs > 1 ? ks_job_threads(job, KS_WEIGH_NANOSECONDS * cells * pairs) : 1;
-    const ks_per_thread witnesses = ks_scratch_per_thread(job, threads, cells * sizeof(witness));
+    const ks_per_thread scratch =
+        ks_scratch_per_thread(job, threads, cells * sizeof(weighted_cell));
     if (job->planning)
         return;
 #pragma omp parallel for schedule(static) num_threads(threads)
     for (int index = 0; index < pairs; index++)
-        weigh_pair(job, index, ks_mine(witnesses));
+        weigh_pair(job, index, ks_mine(scratch));
 }

@@ -23,7 +23,7 @@ int ks_split_words(char *text, char *words[], int capacity)
 
 /* Ctrl-C goes to a process group, so the child gets one of its own. The mask holds off a signal
  * that comes before it has got there. */
-static void shelter(posix_spawnattr_t *attributes)
+static void detach(posix_spawnattr_t *attributes)
 {
     sigset_t interrupt;
     sigemptyset(&interrupt);
@@ -32,7 +32,7 @@ static void shelter(posix_spawnattr_t *attributes)
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 }
 
-int ks_spawn(char *const words[], const int given[KS_CHILD_DESCRIPTORS], bool sheltered, pid_t *id)
+int ks_spawn(char *const words[], const int given[KS_CHILD_DESCRIPTORS], bool detached, pid_t *id)
 {
     /* By way of higher numbers, so that placing one does not overwrite another. */
     int moved[KS_CHILD_DESCRIPTORS];
@@ -47,8 +47,8 @@ int ks_spawn(char *const words[], const int given[KS_CHILD_DESCRIPTORS], bool sh
     }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    if (sheltered)
-        shelter(&attributes);
+    if (detached)
+        detach(&attributes);
     const int error = posix_spawnp(id, words[0], &actions, &attributes, words, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

@@ -13,9 +13,9 @@ enum {
  * `capacity`. */
 int ks_split_words(char *text, char *words[], int capacity);
 
-/* Descriptor i of the child is given[i], or /dev/null for -1. A child that is `sheltered` does not
+/* Descriptor i of the child is given[i], or /dev/null for -1. A child that is `detached` does not
  * get the terminal's Ctrl-C. Returns 0 or an error number. */
-int ks_spawn(char *const words[], const int given[KS_CHILD_DESCRIPTORS], bool sheltered, pid_t *id);
+int ks_spawn(char *const words[], const int given[KS_CHILD_DESCRIPTORS], bool detached, pid_t *id);
 
 /* Waits for the end, and returns waitpid()'s status: 0 also if the host reaps its children itself.
  */

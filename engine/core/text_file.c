@@ -40,14 +40,14 @@ static ks_status read_bytes(ks_context *context, const char *path, FILE *file, s
 
 static ks_status decode_utf16(ks_context *context, const char *path, char **text, size_t *size)
 {
-    size_t room = *size / 2 * 3;
-    char *decoded = ks_alloc_zeroed(context, room + 1, 1);
+    size_t capacity = *size / 2 * 3;
+    char *decoded = ks_alloc_zeroed(context, capacity + 1, 1);
     if (!decoded)
         return KS_ERROR_MEMORY;
     char *from = *text;
     char *to = decoded;
     iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-    const bool whole = iconv(decoder, &from, size, &to, &room) != (size_t)-1;
+    const bool whole = iconv(decoder, &from, size, &to, &capacity) != (size_t)-1;
     iconv_close(decoder);
     ks_free(*text);
     *text = decoded;

@@ -115,7 +115,7 @@ static void sizes_past_the_limits_are_refused_at_once(void **state)
     EACH_OPERATION (kind, KS_DEVICE_CPU) {
         for (int i = 0; i < KS_COUNT(sizes); i++) {
             trial job = usual_trial(kind, context);
-            job.hollow = true;
+            job.lacks_pixels = true;
             job.scene.shape.width = job.scene.shape.height = INT_MAX;
             for (ks_image *image = job.images; image < job.images + 2; image++) {
                 image->shape = (ks_shape){sizes[i][0], sizes[i][1], kind->channels, KS_F32};

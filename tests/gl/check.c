@@ -88,7 +88,7 @@ static void a_driver_that_leaves_out_an_edge_fails_every_check(void **state)
 }
 
 /* The result is a row of ones. On OpenGL the variant stands in for its first sample. */
-static void plant_fault(ks_subject *subject, const void *variant)
+static void plant_fault(ks_check_graph *subject, const void *variant)
 {
     static float row[500];
     for (int x = 0; x < KS_COUNT(row); x++)

@@ -11,7 +11,7 @@ const ks_device test_devices[2] = {KS_DEVICE_CPU, KS_DEVICE_GL};
 
 static ks_context *shared_contexts[KS_DEVICE_CPU + 1];
 static ks_context *owner_of_images;
-static int complaints;
+static int driver_warnings;
 static bool skipped; /* a test was left halfway, perhaps holding images */
 
 void skip_test(void)
@@ -20,12 +20,12 @@ void skip_test(void)
     skip();
 }
 
-static void count_complaint(void *user, ks_log_level level, const char *message)
+static void count_driver_warning(void *user, ks_log_level level, const char *message)
 {
     (void)user;
     if (level == KS_LOG_WARNING && strncmp(message, "OpenGL:", strlen("OpenGL:")) == 0) {
         fprintf(stderr, "%s\n", message);
-        complaints++;
+        driver_warnings++;
     }
 }
 
@@ -66,7 +66,7 @@ static ks_context *open_context(ks_device device)
     assert_non_null(context);
     context->options.device = device;
     context->checks = (ks_checks){.poison = true, .gl_debug = true, .shader_compiled = keep_shader};
-    ks_context_set_callbacks(context, &(ks_callbacks){.log = count_complaint});
+    ks_context_set_callbacks(context, &(ks_callbacks){.log = count_driver_warning});
 
     ks_gl_info info;
     if (device == KS_DEVICE_GL && ks_context_gl_info(context, &info) != KS_OK) {
@@ -150,7 +150,7 @@ int run_tests_counted(const struct CMUnitTest tests[], int count)
     leaked = skipped ? 0 : leaked;
     if (leaked && !failures)
         print_error("%zu bytes were leaked\n", leaked);
-    if (complaints)
-        print_error("OpenGL complained %d times\n", complaints);
-    return failures || leaked || complaints ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (driver_warnings)
+        print_error("OpenGL complained %d times\n", driver_warnings);
+    return failures || leaked || driver_warnings ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -343,7 +343,7 @@ static ks_status refine_disparities(trial *job)
 }
 
 typedef struct source_text {
-    const char *name, *opening, *line, *closing;
+    const char *name, *head, *line, *tail;
 } source_text;
 
 static const source_text pixel_source = {
@@ -356,10 +356,10 @@ static ks_status load(trial *job, const source_text *source, ks_program **progra
 {
     const test_path path = path_of(job, source->name);
     FILE *file = fopen(path.text, "w");
-    fputs(source->opening, file);
+    fputs(source->head, file);
     for (int i = 0; i < job->count; i++)
         fputs(source->line, file);
-    fputs(source->closing, file);
+    fputs(source->tail, file);
     fclose(file);
     return ks_program_load(job->context, path.text, NULL, program);
 }

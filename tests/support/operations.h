@@ -19,8 +19,8 @@ typedef struct trial {
     test_path prefix;   /* of its files */
     ks_image results[TRIAL_RESULTS];
     int result_count;
-    bool hollow;     /* the images claim more pixels than they have, and so do the results */
-    uint64_t digest; /* of all that the latest run gave */
+    bool lacks_pixels; /* the images claim more pixels than they have, and so do the results */
+    uint64_t digest;   /* of all that the latest run gave */
 } trial;
 
 typedef struct operation {

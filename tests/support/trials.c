@@ -62,7 +62,7 @@ ks_status new_result(trial *job, ks_shape shape, ks_image **result)
 {
     *result = &job->results[job->result_count++];
     **result = ks_image_wrap(job->scene.data, shape);
-    return job->hollow ? KS_OK : ks_image_create(job->context, shape, *result);
+    return job->lacks_pixels ? KS_OK : ks_image_create(job->context, shape, *result);
 }
 
 void add_to_digest(trial *job, const void *bytes, size_t size)

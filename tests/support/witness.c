@@ -21,7 +21,7 @@ typedef struct guarded {
 } guarded;
 
 typedef struct trial {
-    const witness_case *subject;
+    const witness_case *test;
     ks_image inputs[WITNESS_PORTS];
     ks_image expected[WITNESS_PORTS];
     guarded strided_inputs[WITNESS_PORTS];
@@ -99,22 +99,22 @@ image_difference find_violations(const ks_image *actual, const ks_image *expecte
     return find_large_outliers(actual, expected, allowed);
 }
 
-static void judge(const trial *run, int port, const ks_image *actual)
+static void check_output(const trial *run, int port, const ks_image *actual)
 {
     const image_difference found =
-        find_violations(actual, &run->expected[port], &run->subject->tolerances[port]);
+        find_violations(actual, &run->expected[port], &run->test->tolerances[port]);
     if (found.count)
         fail_msg("%s: %ld samples of output %d differ; %s", run->label, found.count, port,
                  found.first);
 }
 
-static void consult_oracle(trial *run, const ks_resource outputs[])
+static void compute_expected(trial *run, const ks_resource outputs[])
 {
     for (int i = 0; i < WITNESS_PORTS && outputs[i].id; i++) {
         const ks_shape shape = outputs[i].shape;
         run->expected[i] = test_image(ks_shape_as(shape, shape.channels, KS_F64));
     }
-    run->subject->oracle(run->inputs, run->subject->params, run->expected);
+    run->test->oracle(run->inputs, run->test->params, run->expected);
 }
 
 /* Plans the case, with the caller's outputs in `results`. NULL if the form is left out. */
@@ -126,7 +126,7 @@ static ks_graph *plan(trial *run, ks_context *context, int form, bool bottom_up,
     ks_resource outputs[WITNESS_PORTS] = {0};
     for (int i = 0; i < WITNESS_PORTS && run->inputs[i].data; i++)
         inputs[i] = ks_graph_input(graph, "input", &run->strided_inputs[i].view);
-    run->subject->build(graph, inputs, run->subject->params, form, outputs);
+    run->test->build(graph, inputs, run->test->params, form, outputs);
     for (int i = 0; i < WITNESS_PORTS && outputs[i].id; i++) {
         results[i] = make_guarded(outputs[i].shape, bottom_up);
         ks_graph_output(graph, outputs[i], &results[i].view);
@@ -142,7 +142,7 @@ static ks_graph *plan(trial *run, ks_context *context, int form, bool bottom_up,
         fail_msg("%s: %s", run->label, ks_context_message(context));
     assert_true(outputs[0].id);
     if (!run->expected[0].data)
-        consult_oracle(run, outputs);
+        compute_expected(run, outputs);
     return graph;
 }
 
@@ -158,7 +158,7 @@ static void run_graph(const trial *run, ks_graph *graph)
 
 /* Runs the case twice. The second plan has other threads, or its dispatches in pieces, and its rows
  * run upwards. */
-static void testify(trial *run, ks_context *context, int form)
+static void check_variant(trial *run, ks_context *context, int form)
 {
     const bool on_cpu = context->options.device == KS_DEVICE_CPU;
     guarded first[WITNESS_PORTS] = {0};
@@ -169,7 +169,7 @@ static void testify(trial *run, ks_context *context, int form)
         return;
     run_graph(run, graph);
     for (int i = 0; i < WITNESS_PORTS && first[i].bytes; i++)
-        judge(run, i, &first[i].view);
+        check_output(run, i, &first[i].view);
 
     /* A software renderer is slow, and a small image shows stale state just as well. */
     const bool repeat = on_cpu || ks_shape_pixels(run->inputs[0].shape) < 1e4;
@@ -195,10 +195,10 @@ static void testify(trial *run, ks_context *context, int form)
     ks_graph_destroy(graph);
 }
 
-static void hear_witnesses(trial *run, witness_size size, ks_device device)
+static void check_device(trial *run, witness_size size, ks_device device)
 {
     ks_context *context = test_context(device);
-    const witness_form *forms = run->subject->forms;
+    const witness_form *forms = run->test->forms;
     const int count = device == KS_DEVICE_CPU ? KS_ISA_COUNT : WITNESS_FORMS;
     const ks_isa usual_isa = context->isa;
     for (int i = 0; i < count; i++) {
@@ -209,15 +209,15 @@ static void hear_witnesses(trial *run, witness_size size, ks_device device)
                  name ? name : "gl");
         if (device == KS_DEVICE_CPU)
             context->isa = i;
-        testify(run, context, forms[device == KS_DEVICE_CPU ? 0 : i].value);
+        check_variant(run, context, forms[device == KS_DEVICE_CPU ? 0 : i].value);
     }
     context->isa = usual_isa;
 }
 
-static void try_size(const witness_case *subject, witness_size size, bool with_gl)
+static void check_size(const witness_case *test, witness_size size, bool with_gl)
 {
-    trial run = {subject};
-    subject->make_inputs(size, subject->params, run.inputs);
+    trial run = {test};
+    test->make_inputs(size, test->params, run.inputs);
     for (int i = 0; i < WITNESS_PORTS && run.inputs[i].data; i++) {
         guarded *copy = &run.strided_inputs[i];
         *copy = make_guarded(run.inputs[i].shape, size.height % 5 == 0);
@@ -226,9 +226,9 @@ static void try_size(const witness_case *subject, witness_size size, bool with_g
         copy->view.mask_stride = run.inputs[i].mask_stride;
     }
     if (device_is_wanted(KS_DEVICE_CPU))
-        hear_witnesses(&run, size, KS_DEVICE_CPU);
+        check_device(&run, size, KS_DEVICE_CPU);
     if (with_gl)
-        hear_witnesses(&run, size, KS_DEVICE_GL);
+        check_device(&run, size, KS_DEVICE_GL);
 
     for (int i = 0; i < WITNESS_PORTS; i++) {
         if (run.inputs[i].data) {
@@ -241,16 +241,16 @@ static void try_size(const witness_case *subject, witness_size size, bool with_g
     }
 }
 
-static void try_case(void **state)
+static void check_case(void **state)
 {
-    const witness_case *subject = *state;
-    const witness_size *sizes = subject->sizes[0].width ? subject->sizes : usual_sizes;
+    const witness_case *test = *state;
+    const witness_size *sizes = test->sizes[0].width ? test->sizes : usual_sizes;
     const bool with_gl = gl_is_usable();
     const char *limit = getenv("KASANE_TEST_PIXELS");
     const double most_pixels = limit ? strtod(limit, NULL) : INFINITY;
     for (int i = 0; i < WITNESS_SIZES && sizes[i].width; i++)
         if (i == 0 || (double)sizes[i].width * sizes[i].height <= most_pixels)
-            try_size(subject, sizes[i], with_gl);
+            check_size(test, sizes[i], with_gl);
     if (!with_gl && device_is_wanted(KS_DEVICE_GL))
         skip();
 }
@@ -261,7 +261,8 @@ int run_witnesses(const witness_case cases[], int count)
     if (!tests)
         return EXIT_FAILURE;
     for (int i = 0; i < count; i++)
-        tests[i] = (struct CMUnitTest){cases[i].name, try_case, .initial_state = (void *)&cases[i]};
+        tests[i] =
+            (struct CMUnitTest){cases[i].name, check_case, .initial_state = (void *)&cases[i]};
     const int status = run_tests_counted(tests, count);
     free(tests);
     return status;

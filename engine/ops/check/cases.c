@@ -17,12 +17,12 @@ enum {
     HEIGHT = 99
 };
 
-static void expect(ks_subject *s, ks_resource result)
+static void expect(ks_check_graph *s, ks_resource result)
 {
     s->results[s->result_count++] = result;
 }
 
-static void stereo(ks_subject *s, const void *variant)
+static void stereo(ks_check_graph *s, const void *variant)
 {
     const ks_stereo_options *form = variant;
     ks_stereo_options options = ks_stereo_defaults();
@@ -40,7 +40,7 @@ static void stereo(ks_subject *s, const void *variant)
     expect(s, maps.confidence);
 }
 
-static void refinement(ks_subject *s, const void *variant)
+static void refinement(ks_check_graph *s, const void *variant)
 {
     stereo(s, variant);
     const ks_refined_maps maps =
@@ -49,7 +49,7 @@ static void refinement(ks_subject *s, const void *variant)
     expect(s, maps.correlation);
 }
 
-static void depth(ks_subject *s, const void *unused)
+static void depth(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     ks_camera_options camera = ks_camera_defaults();
@@ -67,7 +67,7 @@ static ks_dwt_options dwt_options(const ks_dwt_options *form)
     return options;
 }
 
-static void dwt(ks_subject *s, const void *variant)
+static void dwt(ks_check_graph *s, const void *variant)
 {
     const ks_dwt_options options = dwt_options(variant);
     const ks_resource bands = ks_graph_dwt(s->graph, s->first, &options);
@@ -76,7 +76,7 @@ static void dwt(ks_subject *s, const void *variant)
 }
 
 /* The first samples of the scene, as a volume and as its coefficients. */
-static void dwtn(ks_subject *s, const void *variant)
+static void dwtn(ks_check_graph *s, const void *variant)
 {
     const ks_dwtn_spec *form = variant;
     ks_dwtn_spec spec = {s->first.shape.type,
@@ -91,20 +91,20 @@ static void dwtn(ks_subject *s, const void *variant)
         expect(s, ks_graph_dwtn(s->graph, (ks_flat){s->first}, &spec, inverse).rows);
 }
 
-static void bands(ks_subject *s, const void *variant)
+static void bands(ks_check_graph *s, const void *variant)
 {
     const ks_dwt_options options = dwt_options(variant);
     expect(s, ks_graph_dwt_statistics(s->graph, s->first, &options));
     expect(s, ks_graph_dwt_keep(s->graph, s->first, 0.3, &options));
 }
 
-static void picture(ks_subject *s, const void *variant)
+static void picture(ks_check_graph *s, const void *variant)
 {
     const ks_dwt_options options = dwt_options(variant);
     expect(s, ks_graph_dwt_picture(s->graph, s->first, 1, &options));
 }
 
-static void denoise(ks_subject *s, const void *variant)
+static void denoise(ks_check_graph *s, const void *variant)
 {
     ks_denoise_options options = ks_denoise_defaults();
     options.method = *(const ks_denoise_method *)variant;
@@ -120,13 +120,13 @@ static ks_register_options register_options(const void *model)
     return options;
 }
 
-static void registration(ks_subject *s, const void *model)
+static void registration(ks_check_graph *s, const void *model)
 {
     const ks_register_options options = register_options(model);
     expect(s, ks_graph_register(s->graph, s->first, s->second, &options));
 }
 
-static void flow(ks_subject *s, const void *unused)
+static void flow(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     const ks_resource field = ks_graph_flow(s->graph, s->first, s->second, NULL);
@@ -135,20 +135,20 @@ static void flow(ks_subject *s, const void *unused)
            ks_graph_positions(s->graph, field, ks_dense_field((ks_region){0, 0, WIDTH, HEIGHT})));
 }
 
-static void near_a_guess(ks_subject *s, const void *model)
+static void near_a_guess(ks_check_graph *s, const void *model)
 {
     ks_register_options options = register_options(model);
     options.max_shift = 12;
     expect(s, ks_graph_register(s->graph, s->first, s->second, &options));
 }
 
-static void patches(ks_subject *s, const void *model)
+static void patches(ks_check_graph *s, const void *model)
 {
     const ks_register_options options = register_options(model);
     expect(s, ks_graph_register_patches(s->graph, s->first, s->second, WIDTH, HEIGHT, &options));
 }
 
-static void retry(ks_subject *s, const void *kind)
+static void retry(ks_check_graph *s, const void *kind)
 {
     const ks_register_options options = ks_register_defaults();
     const ks_attempt again = {*(const ks_attempt_kind *)kind, {0, NAN}};
@@ -159,7 +159,7 @@ static void retry(ks_subject *s, const void *kind)
         expect(s, votes);
 }
 
-static void fft(ks_subject *s, const void *unused)
+static void fft(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     const bool real = s->first.shape.channels == 1;
@@ -170,7 +170,7 @@ static void fft(ks_subject *s, const void *unused)
 }
 
 /* No position lies halfway between two pixels or on the edge, where rounding would decide. */
-static void warp(ks_subject *s, const void *interpolation)
+static void warp(ks_check_graph *s, const void *interpolation)
 {
     static const float turn[] = {0.9f, 0.11f, 1.5337f, -0.11f, 0.9f, 2.0741f};
     const ks_shape shape = s->first.shape;
@@ -180,7 +180,7 @@ static void warp(ks_subject *s, const void *interpolation)
                             shape.width, shape.height, &options));
 }
 
-static void project(ks_subject *s, const void *unused)
+static void project(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     static const float tilt[] = {0.9f, 0.11f, 1.5337f, -0.11f, 0.9f, 2.0741f, 1e-3f, -2e-3f, 1};
@@ -190,13 +190,13 @@ static void project(ks_subject *s, const void *unused)
                                         s->first.shape.width, s->first.shape.height, NULL));
 }
 
-static void remap(ks_subject *s, const void *unused)
+static void remap(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     expect(s, ks_graph_remap(s->graph, s->first, s->second, NULL));
 }
 
-static void blend(ks_subject *s, const void *unused)
+static void blend(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     const ks_shape shape = s->first.shape;
@@ -210,7 +210,7 @@ static void blend(ks_subject *s, const void *unused)
                              &params, &carried));
 }
 
-static void correct(ks_subject *s, const void *unused)
+static void correct(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     const ks_shape shape = s->first.shape;
@@ -221,14 +221,14 @@ static void correct(ks_subject *s, const void *unused)
                                 &(ks_lens_params){{-78, -49}, {0.8f, 0.6f}, {78, 49}, 1e-6f}));
 }
 
-static void convert(ks_subject *s, const void *unused)
+static void convert(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     expect(s, ks_graph_convert(s->graph, s->first, s->first.shape.type));
     expect(s, ks_graph_convert(s->graph, s->first, KS_I8));
 }
 
-static void colourise(ks_subject *s, const void *unused)
+static void colourise(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     expect(s, ks_graph_colourise(s->graph, s->second, 50, 200));
@@ -261,7 +261,7 @@ static const char *const programs_in_doubles[] = {
 };
 
 /* On the CPU they are interpreted, which needs no C compiler. */
-static void programs(ks_subject *s, const void *variant)
+static void programs(ks_check_graph *s, const void *variant)
 {
     const char *const *texts = variant;
     ks_program_options options = ks_program_defaults();

@@ -87,7 +87,8 @@ static ks_status run_locked(ks_context *context, ks_check check, bool afresh,
 }
 
 /* The first check that runs the shader on samples of the type's size, or else on any. */
-static ks_status find_cover(ks_context *context, const char *file, ks_type type, ks_check *cover)
+static ks_status find_covering_check(ks_context *context, const char *file, ks_type type,
+                                     ks_check *cover)
 {
     for (int any_size = 0; any_size < 2; any_size++) {
         for (int i = 0; (*cover = check_at(NULL, i)).kind; i++) {
@@ -126,7 +127,7 @@ ks_status ks_check_shader(ks_context *context, const char *file, ks_type type)
 
     ks_check cover;
     char fault[KS_MESSAGE_SIZE];
-    KS_TRY(find_cover(context, file, type, &cover));
+    KS_TRY(find_covering_check(context, file, type, &cover));
     KS_TRY(run_locked(context, cover, false, fault));
     const label key = key_of(cover);
     ks_record_keep_outcome(context, shader.text, key.text);

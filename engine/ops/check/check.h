@@ -13,13 +13,13 @@ enum {
 };
 
 /* The graph of a check, on one device. */
-typedef struct ks_subject {
+typedef struct ks_check_graph {
     ks_graph *graph;
     ks_resource first, second; /* the test scene, and the same after the case's motion */
     ks_resource results[KS_CHECK_RESULTS];
     int result_count;
     ks_program *programs[KS_CHECK_RESULTS]; /* by the index of their results */
-} ks_subject;
+} ks_check_graph;
 
 typedef struct ks_tolerance {
     double absolute;
@@ -33,7 +33,7 @@ typedef struct ks_tolerance {
 
 typedef struct ks_case {
     const char *operation, *form;
-    void (*build)(ks_subject *subject, const void *variant);
+    void (*build)(ks_check_graph *subject, const void *variant);
     const void *variant;
     const double *motion; /* a matrix for ks_warp() */
     ks_tolerance tolerance;
@@ -42,7 +42,7 @@ typedef struct ks_case {
 
 extern const ks_case ks_cases[]; /* the last has no operation */
 
-void ks_check_denoised_volume(ks_subject *subject, const void *unused);
+void ks_check_denoised_volume(ks_check_graph *subject, const void *unused);
 
 typedef struct ks_check {
     const ks_case *kind;

@@ -3,7 +3,7 @@
 #include "ops/check/check.h"
 
 /* The scene's rows stand for three slices. */
-void ks_check_denoised_volume(ks_subject *s, const void *unused)
+void ks_check_denoised_volume(ks_check_graph *s, const void *unused)
 {
     (void)unused;
     ks_denoise_options options = ks_denoise_defaults();

@@ -9,43 +9,43 @@
 typedef struct trial {
     ks_context *context;
     ks_check check;
-    bool hollow; /* its images have no pixels, since it will not run */
+    bool is_dry_run; /* its images have no pixels, since it will not run */
     ks_image scenes[2];
     ks_image expected[KS_CHECK_RESULTS], actual[KS_CHECK_RESULTS];
 } trial;
 
 /* What the caller has set, and a check must not disturb or report to. */
-typedef struct surroundings {
+typedef struct saved_settings {
     ks_context_options options;
     ks_callbacks callbacks;
     bool poison, guards_gl;
-} surroundings;
+} saved_settings;
 
-static surroundings step_aside(ks_context *context)
+static saved_settings save_settings(ks_context *context)
 {
-    const surroundings callers = {context->options, context->callbacks, context->checks.poison,
+    const saved_settings saved = {context->options, context->callbacks, context->checks.poison,
                                   context->guards_gl};
     context->options.device = KS_DEVICE_CPU;
     context->options.profile = context->guards_gl = false;
     context->callbacks.graph_ran = NULL;
     context->callbacks.graph_built = NULL;
     context->checks.poison = true;
-    return callers;
+    return saved;
 }
 
-static void step_back(ks_context *context, const surroundings *callers)
+static void restore_settings(ks_context *context, const saved_settings *saved)
 {
-    context->options = callers->options;
-    context->callbacks = callers->callbacks;
-    context->checks.poison = callers->poison;
-    context->guards_gl = callers->guards_gl;
+    context->options = saved->options;
+    context->callbacks = saved->callbacks;
+    context->checks.poison = saved->poison;
+    context->guards_gl = saved->guards_gl;
 }
 
 static ks_status new_image(const trial *t, ks_shape shape, ks_image *image)
 {
     static double nothing;
     *image = ks_image_wrap(&nothing, shape);
-    if (t->hollow)
+    if (t->is_dry_run)
         return KS_OK;
     KS_TRY(ks_image_create(t->context, shape, image));
     ks_image_fill_bytes(image, KS_POISON);
@@ -58,13 +58,13 @@ static ks_status make_scenes(trial *t)
     const double *motion = t->check.kind->motion;
     KS_TRY(new_image(t, t->check.shape, &t->scenes[0]));
     KS_TRY(new_image(t, t->check.shape, &t->scenes[1]));
-    if (t->hollow)
+    if (t->is_dry_run)
         return KS_OK;
     KS_TRY(ks_test_scene(t->context, 0, 0, &t->scenes[0]));
     return ks_warp(t->context, &t->scenes[0], motion ? motion : no_motion, &t->scenes[1], NULL);
 }
 
-static ks_status build(trial *t, ks_image results[], ks_subject *subject)
+static ks_status build(trial *t, ks_image results[], ks_check_graph *subject)
 {
     KS_TRY(ks_graph_create(t->context, &subject->graph));
     subject->first = ks_graph_input(subject->graph, "first", &t->scenes[0]);
@@ -78,7 +78,7 @@ static ks_status build(trial *t, ks_image results[], ks_subject *subject)
     return KS_OK;
 }
 
-static void destroy_subject(ks_subject *subject)
+static void destroy_subject(ks_check_graph *subject)
 {
     ks_graph_destroy(subject->graph);
     for (int i = 0; i < KS_CHECK_RESULTS; i++)
@@ -87,7 +87,7 @@ static void destroy_subject(ks_subject *subject)
 
 static ks_status run_on(trial *t, ks_device device, ks_image results[])
 {
-    ks_subject subject = {0};
+    ks_check_graph subject = {0};
     t->context->options.device = device;
     ks_status status = build(t, results, &subject);
     if (status == KS_OK)
@@ -111,12 +111,12 @@ static ks_status widen(ks_context *context, ks_image *image)
 static size_t count_differing(const ks_image *expected, const ks_image *actual, double allowed,
                               bool may_be_unknown, size_t *first)
 {
-    const double *right = expected->data;
-    const double *given = actual->data;
+    const double *on_cpu = expected->data;
+    const double *on_gl = actual->data;
     size_t differing = 0;
     for (size_t i = 0; i < ks_shape_bytes(expected->shape) / sizeof(double); i++) {
-        const int unknown = (isnan(given[i]) != 0) + (isnan(right[i]) != 0);
-        const bool alike = given[i] == right[i] || fabs(given[i] - right[i]) <= allowed ||
+        const int unknown = (isnan(on_gl[i]) != 0) + (isnan(on_cpu[i]) != 0);
+        const bool alike = on_gl[i] == on_cpu[i] || fabs(on_gl[i] - on_cpu[i]) <= allowed ||
                            unknown >= (may_be_unknown ? 1 : 2);
         if (!alike && differing++ == 0)
             *first = i;
@@ -129,11 +129,11 @@ static void compare(const ks_image *expected, const ks_image *actual, ks_toleran
 {
     const ks_shape shape = expected->shape;
     const size_t count = (size_t)ks_shape_pixels(shape) * shape.channels;
-    const double *right = expected->data;
-    const double *given = actual->data;
+    const double *on_cpu = expected->data;
+    const double *on_gl = actual->data;
     double largest = 0;
     for (size_t i = 0; i < count; i++)
-        largest = isfinite(right[i]) ? fmax(largest, fabs(right[i])) : largest;
+        largest = isfinite(on_cpu[i]) ? fmax(largest, fabs(on_cpu[i])) : largest;
     const double allowed = tolerance.absolute + tolerance.relative * largest;
     size_t first = 0;
     size_t differing = count_differing(expected, actual, allowed, false, &first);
@@ -145,11 +145,11 @@ static void compare(const ks_image *expected, const ks_image *actual, ks_toleran
     if (differing)
         snprintf(fault, KS_MESSAGE_SIZE,
                  "%zu of %zu samples of result %d differ, the first at (%zu, %zu): %.7g for %.7g",
-                 differing, count, result, pixel % shape.width, pixel / shape.width, given[first],
-                 right[first]);
+                 differing, count, result, pixel % shape.width, pixel / shape.width, on_gl[first],
+                 on_cpu[first]);
 }
 
-static ks_status judge(trial *t, char fault[KS_MESSAGE_SIZE])
+static ks_status compare_devices(trial *t, char fault[KS_MESSAGE_SIZE])
 {
     KS_TRY(make_scenes(t));
     KS_TRY(run_on(t, KS_DEVICE_CPU, t->expected));
@@ -173,24 +173,24 @@ static ks_status judge(trial *t, char fault[KS_MESSAGE_SIZE])
 
 ks_status ks_check_run(ks_context *context, ks_check check, char fault[KS_MESSAGE_SIZE])
 {
-    const surroundings callers = step_aside(context);
+    const saved_settings saved = save_settings(context);
     trial t = {context, check};
     *fault = '\0';
-    const ks_status status = judge(&t, fault);
+    const ks_status status = compare_devices(&t, fault);
     for (int i = 0; i < KS_COUNT(t.scenes); i++)
         ks_image_destroy(&t.scenes[i]);
     for (int i = 0; i < KS_CHECK_RESULTS; i++) {
         ks_image_destroy(&t.expected[i]);
         ks_image_destroy(&t.actual[i]);
     }
-    step_back(context, &callers);
+    restore_settings(context, &saved);
     return status;
 }
 
 ks_status ks_check_covers(ks_context *context, ks_check check, const char *file, bool *covers)
 {
-    trial t = {context, check, .hollow = true};
-    ks_subject subject = {0};
+    trial t = {context, check, .is_dry_run = true};
+    ks_check_graph subject = {0};
     ks_status status = make_scenes(&t);
     if (status == KS_OK)
         status = build(&t, t.actual, &subject);

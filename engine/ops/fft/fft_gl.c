@@ -54,7 +54,7 @@ static void add_dispatch(ks_gl_pass *pass, const sweep *job, const dispatch *par
         .largest_radix = crowded ? 8 : 16,
         .across = job->vertical || part->portion != WHOLE,
         .available = INT_MAX,
-        .room = KS_FFT_SHARED_SAMPLES,
+        .shared_samples = KS_FFT_SHARED_SAMPLES,
     };
     const ks_fft_lines lines = ks_fft_plan_lines(pass, size);
     const int parts = axis->padded / part->length;

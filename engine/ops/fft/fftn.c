@@ -111,8 +111,8 @@ static ks_status transform_along_z(ks_context *context, ks_fft_kind kind, const 
     return status;
 }
 
-ks_status ks_invert_spent_spectrum(ks_context *context, const ks_image *spectrum, int slices,
-                                   const ks_image *volume)
+ks_status ks_irfftn_overwriting(ks_context *context, const ks_image *spectrum, int slices,
+                                const ks_image *volume)
 {
     const ks_fft_kind kind = {.real = true, .inverse = true};
     KS_TRY(transform_along_z(context, kind, spectrum, slices, spectrum));

@@ -13,8 +13,8 @@ ks_status ks_transform_volume(ks_context *context, ks_fft_kind kind, const ks_im
                               int slices, const ks_image *result);
 
 /* ks_irfftn() that overwrites the spectrum, and so needs no copy of it. */
-ks_status ks_invert_spent_spectrum(ks_context *context, const ks_image *spectrum, int slices,
-                                   const ks_image *volume);
+ks_status ks_irfftn_overwriting(ks_context *context, const ks_image *spectrum, int slices,
+                                const ks_image *volume);
 
 /* The `start` and the `end` of an operation that has no recipe: its input is replaced by a stack
  * that holds the transform of one time. `width` is that of a real inverse, or KS_AUTO. */

@@ -53,7 +53,8 @@ ks_fft_lines ks_fft_plan_lines(const ks_gl_pass *pass, ks_fft_work_size size)
                           SMALLEST_GROUP};
     const int per_line = size.length / lines.stages.radices[0];
     const int fewest = size.across ? LINES_IN_SECTOR : 1;
-    while (lines.per_group < size.available && 2 * lines.per_group * size.length <= size.room &&
+    while (lines.per_group < size.available &&
+           2 * lines.per_group * size.length <= size.shared_samples &&
            2 * lines.per_group * per_line <=
                (lines.per_group < fewest ? LARGEST_GROUP : USUAL_GROUP))
         lines.per_group *= 2;

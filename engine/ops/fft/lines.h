@@ -10,11 +10,11 @@ enum {
 };
 
 typedef struct ks_fft_work_size {
-    int length;        /* whose prime factors are 2, 3, 5 and 7 */
-    int largest_radix; /* 8 or 16 */
-    bool across;       /* whether neighbours in memory belong to neighbouring lines */
-    int available;     /* lines; a work group takes no more than the next power of two */
-    int room;          /* samples of shared memory */
+    int length;         /* whose prime factors are 2, 3, 5 and 7 */
+    int largest_radix;  /* 8 or 16 */
+    bool across;        /* whether neighbours in memory belong to neighbouring lines */
+    int available;      /* lines; a work group takes no more than the next power of two */
+    int shared_samples; /* that fit in shared memory */
 } ks_fft_work_size;
 
 typedef struct ks_fft_stages {

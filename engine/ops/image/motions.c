@@ -18,19 +18,19 @@ typedef enum frame_kind {
     PAGE, /* one band of one plane */
 } frame_kind;
 
-typedef struct following {
+typedef struct motion_state {
     ks_image motions;
     frame_kind kind;
     int width, height; /* of the reference, or else of the first frame; 0 until that is seen */
     ks_stack *shifted, *planes;
-} following;
+} motion_state;
 
-static const ks_motion *motion_at(const following *state, int frame)
+static const ks_motion *motion_at(const motion_state *state, int frame)
 {
     return ks_image_row(&state->motions, frame);
 }
 
-static ks_status borrow_motions(ks_task *task, following *state)
+static ks_status borrow_motions(ks_task *task, motion_state *state)
 {
     ks_stack *table = task->read[KS_WARP_MOTIONS];
     KS_TRY(ks_stack_seek(table, 0, &(bool){false}));
@@ -52,7 +52,7 @@ static ks_status borrow_motions(ks_task *task, following *state)
 }
 
 /* A series may be stored as times, as slices or as pages, and the number of rows says which. */
-static ks_status find_frames(const ks_task *task, following *state)
+static ks_status find_frames(const ks_task *task, motion_state *state)
 {
     const ks_stack *source = task->read[KS_WARP_SOURCE];
     const ks_stack_shape shape = source->shape;
@@ -78,7 +78,7 @@ static ks_status find_frames(const ks_task *task, following *state)
 }
 
 /* Of the result, or 0 if they stay as they are. */
-static int count_slices(const ks_task *task, const following *state)
+static int count_slices(const ks_task *task, const motion_state *state)
 {
     const ks_size_options *size = task->options[1];
     const ks_stack *like = task->read[KS_WARP_LIKE];
@@ -99,7 +99,7 @@ static int count_slices(const ks_task *task, const following *state)
 }
 
 /* The source's axes, at the depths that the result's slices have. */
-static ks_status describe_planes(const ks_task *task, following *state)
+static ks_status describe_planes(const ks_task *task, motion_state *state)
 {
     ks_stack *source = task->read[KS_WARP_SOURCE];
     ks_stack *like = task->read[KS_WARP_LIKE];
@@ -118,7 +118,7 @@ ks_status ks_start_motions(ks_task *task)
     ks_warp_findings *found = task->found;
     if (!task->read[KS_WARP_MOTIONS] && !found->slices)
         return KS_OK;
-    following *state = task->held = ks_alloc_zeroed(task->context, 1, sizeof *state);
+    motion_state *state = task->held = ks_alloc_zeroed(task->context, 1, sizeof *state);
     if (!state)
         return KS_ERROR_MEMORY;
     if (task->read[KS_WARP_MOTIONS]) {
@@ -135,7 +135,7 @@ ks_status ks_start_motions(ks_task *task)
     return KS_OK;
 }
 
-static int selected_frame(const ks_task *task, const following *state)
+static int selected_frame(const ks_task *task, const motion_state *state)
 {
     const ks_part part = task->parts[KS_WARP_SOURCE];
     const ks_stack_shape shape = task->read[KS_WARP_SOURCE]->shape;
@@ -144,7 +144,7 @@ static int selected_frame(const ks_task *task, const following *state)
     return state->kind == PLANE ? part.plane : state->kind == TIME ? part.plane / shape.slices : 0;
 }
 
-static void follow_in_z(ks_task *task, const following *state, const ks_motion *motion)
+static void follow_in_z(ks_task *task, const motion_state *state, const ks_motion *motion)
 {
     ks_warp_findings *found = task->found;
     const int plane = task->parts[KS_WARP_SOURCE].plane;
@@ -156,7 +156,7 @@ static void follow_in_z(ks_task *task, const following *state, const ks_motion *
 
 ks_status ks_follow_motions(ks_task *task, float matrix[9])
 {
-    following *state = task->held;
+    motion_state *state = task->held;
     const int frame = selected_frame(task, state);
     if (frame >= state->motions.shape.height)
         return ks_fail(task->context, KS_ERROR_ARGUMENT,
@@ -186,7 +186,7 @@ ks_status ks_follow_motions(ks_task *task, float matrix[9])
 
 ks_status ks_judge_motions(ks_task *task)
 {
-    const following *state = task->held;
+    const motion_state *state = task->held;
     const bool is_video =
         task->read[KS_WARP_MOTIONS] && task->inputs[KS_WARP_SOURCE]->shape.times == 0;
     if (is_video && task->frames < state->motions.shape.height)
@@ -198,7 +198,7 @@ ks_status ks_judge_motions(ks_task *task)
 
 void ks_end_motions(ks_task *task)
 {
-    following *state = task->held;
+    motion_state *state = task->held;
     if (!state)
         return;
     ks_stack_close(state->shifted, KS_OK);

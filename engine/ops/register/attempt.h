@@ -14,7 +14,7 @@ enum {
 };
 
 /* ks_register(), or for an attempt whose failure needs no explaining, ks_register_as_tracked(). */
-typedef __typeof__(ks_register) ks_registrar;
+typedef __typeof__(ks_register) ks_register_function;
 
 /* A plane of each of two measured stacks. */
 typedef struct ks_plane_pair {
@@ -22,7 +22,7 @@ typedef struct ks_plane_pair {
     int planes[2];
 } ks_plane_pair;
 
-static inline ks_status ks_register_whole(ks_registrar *registrar, const ks_plane_pair *pair,
+static inline ks_status ks_register_whole(ks_register_function *method, const ks_plane_pair *pair,
                                           const ks_register_options *options,
                                           ks_registration *motion)
 {
@@ -30,7 +30,7 @@ static inline ks_status ks_register_whole(ks_registrar *registrar, const ks_plan
     for (int i = 0; i < 2; i++)
         KS_TRY(ks_stack_borrow(pair->stacks[i], ks_stack_group(pair->stacks[i], pair->planes[i], 0),
                                &images[i]));
-    return registrar(pair->stacks[0]->context, &images[0], &images[1], options, motion);
+    return method(pair->stacks[0]->context, &images[0], &images[1], options, motion);
 }
 
 /* For an attempt whose failure is no news. Put back the callbacks that it returns. */

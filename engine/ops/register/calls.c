@@ -80,7 +80,7 @@ static ks_status register_frame(ks_tracker *tracker, const ks_image *moving, eff
     ks_registration found = asked == VERIFY ? *result : (ks_registration){0};
     ks_status status = KS_OK;
     ks_gl_hold(tracker->context);
-    if (asked != VERIFY || ks_leaves_doubt(tracker, moving, &found))
+    if (asked != VERIFY || ks_needs_retry(tracker, moving, &found))
         status = ks_make_attempt(tracker, KS_ATTEMPT_PLAIN, moving, &found);
     if (status == KS_OK)
         status = ks_retry(tracker, moving, &found);

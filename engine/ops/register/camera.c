@@ -145,8 +145,8 @@ static const ks_kernel edges_kernel = {
     .gl = edges_on_gl,
 };
 
-static ks_resource recast(ks_graph *graph, const ks_kernel *kernel, ks_resource image,
-                          const void *params)
+static ks_resource add_grey_pass(ks_graph *graph, const ks_kernel *kernel, ks_resource image,
+                                 const void *params)
 {
     const ks_pass pass = {
         .kernel = kernel,
@@ -159,10 +159,10 @@ static ks_resource recast(ks_graph *graph, const ks_kernel *kernel, ks_resource 
 
 ks_resource ks_stage_grey(ks_graph *graph, ks_resource image, const ks_grey_params *params)
 {
-    return recast(graph, &grey_kernel, image, params);
+    return add_grey_pass(graph, &grey_kernel, image, params);
 }
 
 ks_resource ks_stage_edges(ks_graph *graph, ks_resource image)
 {
-    return recast(graph, &edges_kernel, image, NULL);
+    return add_grey_pass(graph, &edges_kernel, image, NULL);
 }

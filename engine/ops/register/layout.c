@@ -292,15 +292,15 @@ ks_refine_params ks_layout_refine(const ks_register_layout *layout, const ks_det
 /* Three cells in a row hold one feature, and small planes cannot hold many. */
 static float least_features(const ks_compare_params *compared, int unknowns)
 {
-    float room = 1;
+    float capacity = 1;
     for (int axis = 0; axis < 2; axis++) {
         const float cells =
             (float)ks_min(side(compared->reference, axis), side(compared->moving, axis)) /
             compared->cell[axis];
-        room *= fmaxf(cells / 3, 1);
+        capacity *= fmaxf(cells / 3, 1);
     }
     /* A map with more unknowns lays more blobs on each other. */
-    return fminf(KS_LEAST_FEATURES + ks_max(unknowns - 4, 0), 0.7f * room);
+    return fminf(KS_LEAST_FEATURES + ks_max(unknowns - 4, 0), 0.7f * capacity);
 }
 
 static float freedom(const ks_register_options *options)

@@ -7,7 +7,8 @@
 #define SUSPECT_RESIDUAL 0.3  /* pixels: it may be only what lies near that part */
 
 /* Of two images that are turned or zoomed, one spot still matches at some shift. */
-static ks_status challenge(ks_tracker *once, const ks_image *moving, ks_registration *found)
+static ks_status compare_richer_model(ks_tracker *once, const ks_image *moving,
+                                      ks_registration *found)
 {
     const ks_model given = once->options.model;
     ks_registration other;
@@ -28,7 +29,8 @@ static ks_status challenge(ks_tracker *once, const ks_image *moving, ks_registra
 }
 
 /* A pair without a trace of a match is tried as a similarity only, which needs no trace. */
-static ks_status suggest(ks_tracker *once, const ks_image *moving, const ks_registration *found)
+static ks_status suggest_model(ks_tracker *once, const ks_image *moving,
+                               const ks_registration *found)
 {
     const char *const *names = ks_register_option_table.options->choices;
     const ks_model given = once->options.model;
@@ -42,7 +44,8 @@ static ks_status suggest(ks_tracker *once, const ks_image *moving, const ks_regi
         beyond_shift.dx = beyond_shift.dy = 0;
         const double radius = hypot(moving->shape.width, moving->shape.height) / sqrt(12);
         const bool scales = radius * fabs(other.scale - 1) > 0.5 * once->options.max_residual;
-        if (!other.ok || ks_travel(&beyond_shift, moving->shape) < 0.5 * once->options.max_residual)
+        if (!other.ok ||
+            ks_rms_displacement(&beyond_shift, moving->shape) < 0.5 * once->options.max_residual)
             continue;
         const ks_model fitting = model == KS_MODEL_SIMILARITY && !scales ? KS_MODEL_RIGID : model;
         if (fitting > given)
@@ -74,6 +77,6 @@ ks_status ks_check_model(ks_tracker *once, const ks_image *moving, ks_registrati
     /* A limited search may read only a strip, which says nothing of a turn. */
     if (found->ok && is_suspect && options->model < KS_MODEL_HOMOGRAPHY &&
         isnan(options->max_shift))
-        KS_TRY(challenge(once, moving, found));
-    return found->ok ? KS_OK : suggest(once, moving, found);
+        KS_TRY(compare_richer_model(once, moving, found));
+    return found->ok ? KS_OK : suggest_model(once, moving, found);
 }

@@ -60,7 +60,7 @@ ks_mapping ks_mapping_of(const ks_registration *motion)
     return map;
 }
 
-double ks_travel(const ks_registration *motion, ks_shape shape)
+double ks_rms_displacement(const ks_registration *motion, ks_shape shape)
 {
     const double *m = motion->matrix;
     const double across = shape.width * hypot(m[0] - 1, m[3]);
@@ -73,7 +73,7 @@ double ks_distance_between(const ks_registration *a, const ks_registration *b, k
     ks_registration apart = {a->dx - b->dx, a->dy - b->dy};
     for (int i = 0; i < 6; i++)
         apart.matrix[i] = a->matrix[i] - b->matrix[i] + (i % 4 == 0);
-    return ks_travel(&apart, shape);
+    return ks_rms_displacement(&apart, shape);
 }
 
 void ks_limit_confidence(ks_registration *found, double margin, const ks_register_options *options)

@@ -23,7 +23,7 @@ static inline bool ks_misfits(const ks_registration *found, const ks_register_op
 void ks_add_misfit(ks_registration *found, double residual, const ks_register_options *options);
 
 /* How far the motion takes a typical point, and how far apart two motions take it. */
-double ks_travel(const ks_registration *motion, ks_shape shape);
+double ks_rms_displacement(const ks_registration *motion, ks_shape shape);
 
 double ks_distance_between(const ks_registration *a, const ks_registration *b, ks_shape shape);
 
@@ -32,8 +32,8 @@ void ks_limit_confidence(ks_registration *found, double margin, const ks_registe
 
 /* Makes an unlikely match pass its tests `factor` times over. A confidence is m^2 / (1 + m^2), for
  * tests that are passed m times over. */
-static inline void ks_doubt(ks_registration *motion, double factor,
-                            const ks_register_options *options)
+static inline void ks_discount_confidence(ks_registration *motion, double factor,
+                                          const ks_register_options *options)
 {
     motion->confidence /= motion->confidence + factor * factor * (1 - motion->confidence);
     motion->ok = motion->ok && motion->confidence >= options->min_confidence;

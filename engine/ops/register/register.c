@@ -75,7 +75,7 @@ static ks_planes whole(ks_resource image)
     return (ks_planes){image.shape.width, image.shape.height, 1, 1};
 }
 
-static void recast(ks_graph *graph, const ks_attempt *attempt, ks_resource images[2])
+static void preprocess(ks_graph *graph, const ks_attempt *attempt, ks_resource images[2])
 {
     const ks_attempt_kind kind = attempt->kind;
     const ks_shape shape = images[KS_MOVING].shape;
@@ -115,7 +115,7 @@ ks_resource ks_graph_attempt(ks_graph *graph, const ks_resource given[2],
     if (!lay_out(graph, given, (ks_planes[]){whole(given[0]), whole(given[1])}, &layout))
         return KS_NO_RESOURCE;
     ks_resource images[2] = {given[0], given[1]};
-    recast(graph, attempt, images);
+    preprocess(graph, attempt, images);
     const ks_details both = ks_take_details(graph, &layout, images);
     const ks_resource results = ks_match_details(graph, &layout, &both);
     if (layout.mutes) {

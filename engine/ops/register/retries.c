@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-#define SUSPECT_TRAVEL 3.0 /* pixels: further off, the camera's pattern no longer pulls */
+#define PATTERN_REACH 3.0  /* pixels: further off, the camera's pattern no longer pulls */
 #define AT_REST 0.3        /* pixels */
 #define SMALLEST_BINNED 24 /* pixels a side */
 
@@ -26,12 +26,12 @@
 #define STRETCHES 8  /* directions */
 
 /* Whether the images are of one size, and a match at rest is among those that are searched. */
-static bool may_rest(const ks_tracker *tracker, const ks_image *moving)
+static bool can_be_at_rest(const ks_tracker *tracker, const ks_image *moving)
 {
     const ks_register_options *options = &tracker->options;
     const double off_centre = fmax(fabs(options->expected_dx), fabs(options->expected_dy));
     return ks_shape_same_size(tracker->reference.shape, moving->shape) &&
-           !(off_centre > options->max_shift + SUSPECT_TRAVEL);
+           !(off_centre > options->max_shift + PATTERN_REACH);
 }
 
 static bool can_bin(const ks_tracker *tracker, const ks_image *moving)
@@ -41,9 +41,10 @@ static bool can_bin(const ks_tracker *tracker, const ks_image *moving)
                   ks_min(shapes[1].width, shapes[1].height)) >= KS_RETRY_BIN * SMALLEST_BINNED;
 }
 
-static bool rests(const ks_registration *found, ks_shape shape)
+static bool is_at_rest(const ks_registration *found, ks_shape shape)
 {
-    return ks_travel(found, shape) < fmin(AT_REST + 3 * found->uncertainty, SUSPECT_TRAVEL);
+    return ks_rms_displacement(found, shape) <
+           fmin(AT_REST + 3 * found->uncertainty, PATTERN_REACH);
 }
 
 /* Binned images correlate better than their fine detail, which is what the figure stands for. */
@@ -60,7 +61,7 @@ static double odds(double correlation)
 
 /* Binning leaves a scene's detail about as strong as it was, and weakens a sensor's pattern, even
  * one in columns, by the root of the bin. Returns by what factor the shared detail is a scene's. */
-static double outlasts_binning(const ks_tracker *tracker, ks_attempt_kind kind)
+static double strength_after_binning(const ks_tracker *tracker, ks_attempt_kind kind)
 {
     const double plain = tracker->attempts[KS_ATTEMPT_PLAIN].values[KS_RESULT_SHARED];
     const double binned = tracker->attempts[kind].values[KS_RESULT_SHARED];
@@ -84,7 +85,7 @@ static ks_status confirm_rest(ks_tracker *tracker, const ks_image *moving, ks_re
     const double alike =
         odds(binned.correlation) / fmin(odds(MUCH_ALIKE), 3 * odds(found->correlation));
     const double lasting =
-        fmin(outlasts_binning(tracker, kind), binned.correlation / CHANCE_CORRELATION);
+        fmin(strength_after_binning(tracker, kind), binned.correlation / CHANCE_CORRELATION);
     const double widespread = ks_share_alike(&tracker->votes) / MOST_PLACES;
     ks_limit_confidence(found, fmax(alike, fmin(lasting, widespread)), &tracker->options);
     return KS_OK;
@@ -95,7 +96,8 @@ static bool lies_on_blocks(const ks_tracker *tracker, const ks_image *moving,
 {
     ks_registration turn = *found;
     turn.dx = turn.dy = 0;
-    if (found->correlation > SURE_CORRELATION || ks_travel(&turn, moving->shape) > NEAR_BLOCKS)
+    if (found->correlation > SURE_CORRELATION ||
+        ks_rms_displacement(&turn, moving->shape) > NEAR_BLOCKS)
         return false;
     for (int axis = 0; axis < 2; axis++) {
         const int from = ks_probe_blocks(&tracker->reference, axis);
@@ -112,26 +114,27 @@ static bool lies_on_blocks(const ks_tracker *tracker, const ks_image *moving,
 static void confirm_off_blocks(const ks_tracker *tracker, const ks_registration *binned,
                                ks_registration *found)
 {
-    const double doubt =
+    const double disagreement =
         hypot(ks_distance_between(found, binned, tracker->reference.shape), binned->uncertainty);
-    found->uncertainty = hypot(found->uncertainty, doubt);
-    ks_limit_confidence(found, 2 * KS_MOST_UNCERTAINTY / doubt, &tracker->options);
+    found->uncertainty = hypot(found->uncertainty, disagreement);
+    ks_limit_confidence(found, 2 * KS_MOST_UNCERTAINTY / disagreement, &tracker->options);
 }
 
 /* In noise, fine detail shows little of a misfit, or of a match that lies to one side. */
-static void heed_binned(const ks_tracker *tracker, const ks_registration *binned,
-                        ks_registration *found)
+static void add_binned_misfit(const ks_tracker *tracker, const ks_registration *binned,
+                              ks_registration *found)
 {
     const double apart = ks_distance_between(found, binned, tracker->reference.shape);
     if (binned->correlation < found->correlation || (apart > 2 * KS_RETRY_BIN && !binned->ok))
         return;
-    const double doubt = fmax(apart - 2 * hypot(found->uncertainty, binned->uncertainty), 0);
-    ks_add_misfit(found, hypot(fmax(binned->residual, found->residual), doubt), &tracker->options);
+    const double disagreement = fmax(apart - 2 * hypot(found->uncertainty, binned->uncertainty), 0);
+    ks_add_misfit(found, hypot(fmax(binned->residual, found->residual), disagreement),
+                  &tracker->options);
 }
 
 static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
 {
-    const bool at_rest = may_rest(tracker, moving) && rests(found, moving->shape);
+    const bool at_rest = can_be_at_rest(tracker, moving) && is_at_rest(found, moving->shape);
     const bool on_blocks = lies_on_blocks(tracker, moving, found);
     const bool is_weak = found->correlation < KS_CLEAR_CORRELATION;
     if (!at_rest && !on_blocks && !is_weak)
@@ -143,7 +146,7 @@ static ks_status confirm(ks_tracker *tracker, const ks_image *moving, ks_registr
     if (on_blocks)
         confirm_off_blocks(tracker, &binned, found);
     else if (is_weak)
-        heed_binned(tracker, &binned, found);
+        add_binned_misfit(tracker, &binned, found);
     return KS_OK;
 }
 
@@ -160,8 +163,8 @@ static ks_status try_other_ways(ks_tracker *tracker, const ks_image *moving, boo
     for (ks_attempt_kind kind = first; kind <= KS_ATTEMPT_EDGES && !found->ok; kind++) {
         ks_registration other;
         KS_TRY(ks_make_attempt(tracker, kind, moving, &other));
-        ks_doubt(&other, LATE_MARGIN, &tracker->options);
-        if (!other.ok || (rest_is_suspect && rests(&other, moving->shape)))
+        ks_discount_confidence(&other, LATE_MARGIN, &tracker->options);
+        if (!other.ok || (rest_is_suspect && is_at_rest(&other, moving->shape)))
             continue;
         if (kind <= KS_ATTEMPT_BINNED)
             replace(found, other);
@@ -193,25 +196,26 @@ static ks_status try_stretches(ks_tracker *tracker, const ks_image *moving, ks_r
         ks_registration other;
         KS_TRY(ks_make_attempt(tracker, KS_ATTEMPT_STRETCHED, moving, &other));
         unstretch(matrix, tracker->reference.shape, &other);
-        ks_doubt(&other, LATE_MARGIN, &tracker->options);
+        ks_discount_confidence(&other, LATE_MARGIN, &tracker->options);
         if (other.ok)
             *found = other;
     }
     return KS_OK;
 }
 
-bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
-                     const ks_registration *found)
+bool ks_needs_retry(const ks_tracker *tracker, const ks_image *moving, const ks_registration *found)
 {
     return !isnan(tracker->fills[0]) || !isnan(tracker->fills[1]) ||
-           (may_rest(tracker, moving) && rests(found, moving->shape));
+           (can_be_at_rest(tracker, moving) && is_at_rest(found, moving->shape));
 }
 
 ks_status ks_retry(ks_tracker *tracker, const ks_image *moving, ks_registration *found)
 {
     const ks_shape shape = moving->shape;
-    const bool rested = may_rest(tracker, moving) && ks_travel(found, shape) < AT_REST;
-    if (may_rest(tracker, moving) && (!found->ok || ks_travel(found, shape) < SUSPECT_TRAVEL)) {
+    const bool rested =
+        can_be_at_rest(tracker, moving) && ks_rms_displacement(found, shape) < AT_REST;
+    if (can_be_at_rest(tracker, moving) &&
+        (!found->ok || ks_rms_displacement(found, shape) < PATTERN_REACH)) {
         ks_registration muted;
         KS_TRY(ks_make_attempt(tracker, KS_ATTEMPT_MUTED, moving, &muted));
         *found = ks_choose_by_votes(*found, muted, shape, &tracker->options, &tracker->votes);

@@ -58,8 +58,8 @@ ks_status ks_make_attempt(ks_tracker *tracker, ks_attempt_kind kind, const ks_im
 
 /* Whether there is fill, which a graph takes for data, or a match at rest. Both need all that a
  * plain attempt gives. */
-bool ks_leaves_doubt(const ks_tracker *tracker, const ks_image *moving,
-                     const ks_registration *found);
+bool ks_needs_retry(const ks_tracker *tracker, const ks_image *moving,
+                    const ks_registration *found);
 
 /* Confirms, replaces or refuses what the plain attempt found. */
 ks_status ks_retry(ks_tracker *tracker, const ks_image *moving, ks_registration *found);

@@ -2,7 +2,8 @@
 #include "ops/register/stages.h"
 
 /* A radix of 8, since these jobs are too small to fill a GPU with fewer invocations. Across long
- * lines the work group shrinks, until it has the registers and the room for its reductions. */
+ * lines the work group shrinks, until it has the registers and the shared memory for its
+ * reductions. */
 ks_fft_lines ks_register_lines(const ks_gl_pass *pass, int length, bool across, int available,
                                size_t reduced_bytes)
 {
@@ -106,7 +107,7 @@ static const ks_kernel spectrum_kernel = {
     .gl = spectrum_on_gl,
 };
 
-/* Room for the CPU's strips at the widest vector, or for those of OpenGL. */
+/* Enough for the CPU's strips at the widest vector, or for those of OpenGL. */
 static size_t phase_bytes(const ks_fft_axis axes[2])
 {
     const size_t lanes = KS_ALIGNMENT / sizeof(float);

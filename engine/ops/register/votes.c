@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-#define LEAST_CHANGE 0.05   /* pixels */
-#define FEWEST_WITNESSES 3  /* cells that moved, to speak for an attempt when only one is ok */
-#define MOST_SPREAD 3.0     /* cells that one which moved can stand for */
-#define LEAST_CELL_VOTE 9.0 /* significance: some three times what chance gives */
+#define LEAST_CHANGE 0.05    /* pixels */
+#define FEWEST_MOVED_CELLS 3 /* cells that moved, to speak for an attempt when only one is ok */
+#define MOST_SPREAD 3.0      /* cells that one which moved can stand for */
+#define LEAST_CELL_VOTE 9.0  /* significance: some three times what chance gives */
 
 /* The area that moved, as a share of that which stayed. Between these, neither attempt is believed.
  */
@@ -61,11 +61,12 @@ ks_registration ks_choose_by_votes(ks_registration first, ks_registration second
         return first;
     if (!second.ok && cells.alike == 0) /* the first attempt matched hot pixels alone */
         return second;
-    if (first.ok != second.ok && cells.moved < FEWEST_WITNESSES)
+    if (first.ok != second.ok && cells.moved < FEWEST_MOVED_CELLS)
         return first;
     /* Muting costs accuracy, and the camera can only have made the motion seem smaller. */
-    const double doubt = fmax(3 * hypot(first.uncertainty, second.uncertainty), LEAST_CHANGE);
-    if (first.ok && ks_travel(&second, shape) < ks_travel(&first, shape) + doubt)
+    const double tolerance = fmax(3 * hypot(first.uncertainty, second.uncertainty), LEAST_CHANGE);
+    if (first.ok &&
+        ks_rms_displacement(&second, shape) < ks_rms_displacement(&first, shape) + tolerance)
         return first;
     if (cells.moved_area <= CLEARLY_STILL * cells.still_area)
         return first;

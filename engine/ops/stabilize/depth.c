@@ -39,7 +39,7 @@ static ks_status match_key(const walk *self, const key_volume *key, int time,
     return ks_match_volumes((ks_volume[]){key->volume, {self->frames, time}}, 1, &options, found);
 }
 
-static bool is_worn(const walk *self, const ks_registration *found)
+static bool is_stale(const walk *self, const ks_registration *found)
 {
     const ks_stack_shape shape = self->frames->shape;
     return !found->ok || fmax(1 - fabs(found->dx) / shape.width, 0) *
@@ -52,7 +52,7 @@ static ks_status find_match(walk *self, int time, const ks_registration *in_plan
                             ks_registration *found)
 {
     KS_TRY(match_key(self, &self->key, time, in_plane, found));
-    if (!is_worn(self, found) || !self->latest.volume.stack)
+    if (!is_stale(self, found) || !self->latest.volume.stack)
         return KS_OK;
     ks_registration rival;
     KS_TRY(match_key(self, &self->latest, time, in_plane, &rival));

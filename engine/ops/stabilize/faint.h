@@ -1,5 +1,5 @@
 /* Tracking frames that are too noisy to be matched in pairs, against a template of those before.
- * It opens with a number of frames whose motions are revised. */
+ * The template starts from a seed: a number of frames whose motions are revised. */
 #ifndef KS_OPS_STABILIZE_FAINT_H
 #define KS_OPS_STABILIZE_FAINT_H
 
@@ -8,7 +8,7 @@
 #include <kasane/stabilize.h>
 
 enum {
-    KS_OPENING = 48
+    KS_SEED_FRAMES = 48
 };
 
 typedef struct ks_faint ks_faint;
@@ -22,11 +22,11 @@ void ks_faint_destroy(ks_faint *faint); /* accepts NULL */
 /* The frame has the first one's size. */
 ks_status ks_faint_add(ks_faint *faint, const ks_image *image);
 
-/* Adds to the opening, which has room, the frame that lies `ahead` of the latest. If that shows the
+/* Adds to the seed, which is not full, the frame that lies `ahead` of the latest. If that shows the
  * view to change too much, all such frames are dropped again. Otherwise conclude before adding. */
 ks_status ks_faint_preview(ks_faint *faint, const ks_image *image, int ahead, bool *wants_more);
 
-/* Makes the most of the opening. That happens by itself once added frames fill it, but then the
+/* Makes the most of the seed. That happens by itself once added frames fill it, but then the
  * poses stay those from the same frame. */
 ks_status ks_faint_conclude(ks_faint *faint);
 
@@ -41,7 +41,7 @@ typedef struct ks_faint_state {
 
 ks_faint_state ks_faint_state_of(const ks_faint *faint);
 
-/* Of the latest frame, or of one of the opening. False if it has no match. It may have one that is
+/* Of the latest frame, or of one of the seed. False if it has no match. It may have one that is
  * too uncertain to be `ok`. Only the verdict of `motion` is set. */
 bool ks_faint_result(const ks_faint *faint, int index, ks_move *pose, ks_registration *motion);
 

@@ -13,9 +13,9 @@
 
 #include <math.h>
 
-/* A key is worn when less of it than this is in view, or its correlation has fallen this far. */
+/* A key is stale when less of it than this is in view, or its correlation has fallen this far. */
 #define LEAST_IN_VIEW 0.6
-#define LEAST_LIKENESS 0.6
+#define LEAST_CORRELATION 0.6
 
 /* Of the diagonal. No model follows a camera that is carried, but steadying it is still wanted. */
 #define PARALLAX 0.01
@@ -54,7 +54,7 @@ static void promote(ks_keys *keys, ks_kept_frame *frame)
     ks_tracker_destroy(keys->tracker);
     swap(&keys->key, frame);
     keys->tracker = NULL;
-    keys->key_likeness = 0;
+    keys->best_correlation = 0;
     keys->last = (ks_registration){0};
 }
 
@@ -84,14 +84,14 @@ static ks_status match_key(ks_keys *keys, const ks_image *frame, ks_registration
     return ks_tracker_register(keys->tracker, frame, found);
 }
 
-static bool key_is_worn(const ks_keys *keys, const ks_registration *found)
+static bool key_is_stale(const ks_keys *keys, const ks_registration *found)
 {
     const ks_shape shape = keys->key.image.shape;
     const double in_view = fmax(1 - fabs(found->dx) / shape.width, 0) *
                            fmax(1 - fabs(found->dy) / shape.height, 0) *
                            pow(fmin(found->scale, 1 / found->scale), 2);
     return !found->ok || in_view < LEAST_IN_VIEW ||
-           found->correlation < LEAST_LIKENESS * keys->key_likeness;
+           found->correlation < LEAST_CORRELATION * keys->best_correlation;
 }
 
 /* Makes `other` the key if it matches better than the key did. */
@@ -134,7 +134,7 @@ const ks_kept_frame *ks_keys_last_matched(const ks_keys *keys)
 static ks_status find_match(ks_keys *keys, const ks_image *frame, ks_registration *found)
 {
     KS_TRY(match_key(keys, frame, found));
-    if (key_is_worn(keys, found))
+    if (key_is_stale(keys, found))
         KS_TRY(try_instead(keys, &keys->latest, frame, found));
     if (!found->ok)
         KS_TRY(try_instead(keys, &keys->former, frame, found));
@@ -163,7 +163,7 @@ ks_status ks_keys_add(ks_keys *keys, const ks_image *frame, const ks_registratio
     if (motion->ok) {
         kept->pose = ks_move_then(keys->key.pose, ks_move_of(motion));
         kept->uncertainty = hypot(keys->key.uncertainty, motion->uncertainty);
-        keys->key_likeness = fmax(keys->key_likeness, motion->correlation);
+        keys->best_correlation = fmax(keys->best_correlation, motion->correlation);
         keys->last = *motion;
         ks_image_destroy(&keys->stray.image);
     } else {

@@ -21,9 +21,9 @@ typedef struct ks_keys {
     bool has_reference;
     int unmatched_run;
     ks_kept_frame key, latest, former, stray;
-    ks_tracker *tracker;  /* of the key */
-    double key_likeness;  /* the best correlation that the key has had */
-    ks_registration last; /* from the key to the last frame that matched */
+    ks_tracker *tracker;     /* of the key */
+    double best_correlation; /* that the key has had */
+    ks_registration last;    /* from the key to the last frame that matched */
 } ks_keys;
 
 /* Afterwards they are as new. */

@@ -21,7 +21,7 @@ enum {
 
 ks_status ks_locator_start(ks_context *context, ks_locator *locator)
 {
-    const ks_band *band = ks_spectra_band(locator->spectra);
+    const ks_passband *band = ks_spectra_band(locator->spectra);
     const size_t pixels = (size_t)band->width * band->height;
     const int pictures = KS_COUNT(locator->pictures);
     locator->straight =
@@ -41,30 +41,30 @@ void ks_locator_release(ks_locator *locator)
 }
 
 /* Undoes the turn. */
-static ks_status straighten(ks_locator *locator, const ks_sighting *sighting, const float **frame)
+static ks_status straighten(ks_locator *locator, const ks_location *location, const float **frame)
 {
     if (locator->model == KS_MODEL_SHIFT)
         return KS_OK;
-    KS_TRY(ks_spectra_warp(locator->spectra, *frame, &sighting->turn, locator->straight));
+    KS_TRY(ks_spectra_warp(locator->spectra, *frame, &location->turn, locator->straight));
     *frame = locator->straight;
     return KS_OK;
 }
 
-ks_status ks_locator_add(ks_locator *locator, const float *frame, const ks_sighting *sighting,
+ks_status ks_locator_add(ks_locator *locator, const float *frame, const ks_location *location,
                          int count)
 {
-    KS_TRY(straighten(locator, sighting, &frame));
-    ks_template_add(&locator->template, frame, sighting->shift, count);
+    KS_TRY(straighten(locator, location, &frame));
+    ks_template_add(&locator->template, frame, location->shift, count);
     return KS_OK;
 }
 
-static float surface_at(const ks_band *band, const float *surface, int x, int y)
+static float surface_at(const ks_passband *band, const float *surface, int x, int y)
 {
     return surface[(y + band->height) % band->height * band->width +
                    (x + band->width) % band->width];
 }
 
-static bool is_peak(const ks_band *band, const float *surface, int x, int y)
+static bool is_peak(const ks_passband *band, const float *surface, int x, int y)
 {
     for (int i = 0; i < 9; i++)
         if (surface_at(band, surface, x + i % 3 - 1, y + i / 3 - 1) > surface[y * band->width + x])
@@ -73,7 +73,8 @@ static bool is_peak(const ks_band *band, const float *surface, int x, int y)
 }
 
 /* The top of the parabola through a peak and its neighbours along an axis. */
-static double offset_of_top(const ks_band *band, const float *surface, const int at[2], int axis)
+static double offset_of_top(const ks_passband *band, const float *surface, const int at[2],
+                            int axis)
 {
     const double before = surface_at(band, surface, at[0] - !axis, at[1] - axis);
     const double after = surface_at(band, surface, at[0] + !axis, at[1] + axis);
@@ -82,10 +83,10 @@ static double offset_of_top(const ks_band *band, const float *surface, const int
 }
 
 /* Of the shifts that a peak stands for, it takes the nearest. */
-static void find_peak(const ks_band *band, const float *surface, double reach,
-                      ks_sighting *sighting)
+static void find_peak(const ks_passband *band, const float *surface, double reach,
+                      ks_location *location)
 {
-    double *shift = sighting->shift;
+    double *shift = location->shift;
     const float least =
         isinf(reach) ? LEAST_RUNNER_UP * ks_highest_of(surface, band->width * band->height) : 0;
     float heights[2] = {0};
@@ -108,7 +109,7 @@ static void find_peak(const ks_band *band, const float *surface, double reach,
             }
         }
     }
-    sighting->runner_up = heights[0] > 0 ? heights[1] / heights[0] : 1;
+    location->runner_up = heights[0] > 0 ? heights[1] / heights[0] : 1;
     for (int axis = 0; heights[0] > 0 && axis < 2; axis++)
         shift[axis] +=
             remainder(best[axis] + offset_of_top(band, surface, best, axis) - shift[axis],
@@ -143,12 +144,12 @@ static bool climb(const ks_template *template, double shift[2], double *height, 
 /* The noise is what the template does not explain of this frame, and no less than the others had.
  * The shift's covariance is C^-1 S C^-1, for the curvature C and the sharpness S, times that. */
 static void refine_shift(const ks_template *template, const ks_comparison *seen,
-                         ks_sighting *sighting)
+                         ks_location *location)
 {
     double height = 0;
     double c[3] = {0};
-    sighting->significance = sighting->correlation = sighting->gain = 0;
-    if (!climb(template, sighting->shift, &height, c))
+    location->significance = location->correlation = location->gain = 0;
+    if (!climb(template, location->shift, &height, c))
         return;
     const double *s = seen->sharpness;
     const double gain = height / seen->energy;
@@ -156,64 +157,64 @@ static void refine_shift(const ks_template *template, const ks_comparison *seen,
     const double noise = fmax((seen->cross_energy - explained) / seen->energy, 1) / 2;
     const double variance = s[0] * (c[0] * c[0] + c[1] * c[1]) + 2 * s[1] * c[1] * (c[0] + c[2]) +
                             s[2] * (c[1] * c[1] + c[2] * c[2]);
-    sighting->significance = height / sqrt(noise * seen->energy);
-    sighting->uncertainty = sqrt(noise * variance);
-    sighting->correlation = sqrt(fmin(explained / seen->cross_energy, 1));
-    sighting->gain = gain;
-    const double tilt[2] = {ks_template_tilt(template, sighting->shift, 0),
-                            ks_template_tilt(template, sighting->shift, 1)};
+    location->significance = height / sqrt(noise * seen->energy);
+    location->uncertainty = sqrt(noise * variance);
+    location->correlation = sqrt(fmin(explained / seen->cross_energy, 1));
+    location->gain = gain;
+    const double tilt[2] = {ks_template_tilt(template, location->shift, 0),
+                            ks_template_tilt(template, location->shift, 1)};
     for (int axis = 0; axis < 2; axis++)
-        sighting->bias[axis] = height * (c[axis] * tilt[0] + c[axis + 1] * tilt[1]);
+        location->bias[axis] = height * (c[axis] * tilt[0] + c[axis + 1] * tilt[1]);
 }
 
 static ks_status locate_shift(ks_locator *locator, const float *frame, double reach,
-                              ks_sighting *sighting)
+                              ks_location *location)
 {
     ks_template *template = &locator->template;
-    KS_TRY(straighten(locator, sighting, &frame));
+    KS_TRY(straighten(locator, location, &frame));
     const ks_comparison seen = ks_template_compare(template, frame);
     if (reach > 0) {
         KS_TRY(ks_spectra_draw(locator->spectra, template->cross, locator->pictures[0]));
-        find_peak(&template->band, locator->pictures[0], reach, sighting);
+        find_peak(&template->band, locator->pictures[0], reach, location);
     }
-    refine_shift(template, &seen, sighting);
+    refine_shift(template, &seen, location);
     return KS_OK;
 }
 
 /* Undoing a turn sharpens the peak, so the search is repeated after a long step. */
 static ks_status locate_turn(ks_locator *locator, const float *frame, double reach,
-                             ks_sighting *sighting)
+                             ks_location *location)
 {
-    for (int turns = 1; sighting->significance > 0; turns++) {
+    for (int turns = 1; location->significance > 0; turns++) {
         double moved;
-        KS_TRY(ks_refine_turn(locator, sighting, &moved));
-        if (moved < fmax(LAST_TURN, 0.5 * sighting->uncertainty))
+        KS_TRY(ks_refine_turn(locator, location, &moved));
+        if (moved < fmax(LAST_TURN, 0.5 * location->uncertainty))
             break;
         if (turns == MOST_TURNS) {
-            sighting->uncertainty = hypot(sighting->uncertainty, MOST_TURNS * moved);
+            location->uncertainty = hypot(location->uncertainty, MOST_TURNS * moved);
             break;
         }
-        KS_TRY(locate_shift(locator, frame, moved > 2 * LAST_STEP ? reach : 0, sighting));
+        KS_TRY(locate_shift(locator, frame, moved > 2 * LAST_STEP ? reach : 0, location));
     }
     return KS_OK;
 }
 
-ks_status ks_locate(ks_locator *locator, const float *frame, double reach, ks_sighting *sighting)
+ks_status ks_locate(ks_locator *locator, const float *frame, double reach, ks_location *location)
 {
-    KS_TRY(locate_shift(locator, frame, reach, sighting));
+    KS_TRY(locate_shift(locator, frame, reach, location));
     if (locator->model != KS_MODEL_SHIFT)
-        KS_TRY(locate_turn(locator, frame, reach, sighting));
-    for (int axis = 0; sighting->significance > 0 && axis < 2; axis++)
-        sighting->shift[axis] -= sighting->bias[axis];
+        KS_TRY(locate_turn(locator, frame, reach, location));
+    for (int axis = 0; location->significance > 0 && axis < 2; axis++)
+        location->shift[axis] -= location->bias[axis];
     return KS_OK;
 }
 
-ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_sighting *sighting)
+ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_location *location)
 {
     const ks_model model = locator->model;
     if (model >= KS_MODEL_AFFINE)
         return KS_OK;
-    ks_sighting richer = *sighting;
+    ks_location richer = *location;
     locator->model = KS_MODEL_AFFINE;
     const ks_status status = ks_locate(locator, frame, 0, &richer);
     locator->model = model;
@@ -222,18 +223,18 @@ ks_status ks_measure_misfit(ks_locator *locator, const float *frame, ks_sighting
     for (int i = 0; i < 4; i++) {
         const ks_xy corner = ks_frame_corner(picture, i);
         squares += pow(ks_xy_distance(ks_mapping_apply(richer.turn.plane, corner),
-                                      ks_mapping_apply(sighting->turn.plane, corner)),
+                                      ks_mapping_apply(location->turn.plane, corner)),
                        2);
     }
-    const double doubt = richer.significance > 0 ? 2 * richer.uncertainty : 0;
-    sighting->misfit = sqrt(fmax(squares / 12 - doubt * doubt, 0));
+    const double noise = richer.significance > 0 ? 2 * richer.uncertainty : 0;
+    location->misfit = sqrt(fmax(squares / 12 - noise * noise, 0));
     return status;
 }
 
 /* The area that holds the scene's energy, over that of one blob which is as sharp. */
 ks_status ks_count_features(ks_locator *locator, const float *frame, double *count)
 {
-    const ks_band *band = &locator->template.band;
+    const ks_passband *band = &locator->template.band;
     const ks_comparison seen = ks_template_compare(&locator->template, frame);
     KS_TRY(ks_spectra_draw(locator->spectra, locator->template.scene, locator->pictures[0]));
     double sums[2] = {0};

@@ -40,23 +40,23 @@ static ks_move rotation(double angle)
     return (ks_move){{{cos(angle), -sin(angle), 0, sin(angle), cos(angle), 0, 0, 0, 1}}};
 }
 
-void ks_blend_add(ks_blend *blend, ks_move move, ks_shape frame, double weight)
+void ks_move_mean_add(ks_move_mean *mean, ks_move move, ks_shape frame, double weight)
 {
     const ks_xy middle = ks_centre_of(frame.width, frame.height);
     const ks_move centred = with_origin(move, middle.x, middle.y);
     const double angle = angle_of(centred.plane);
     const ks_move rest = ks_move_then(rotation(-angle), centred);
-    blend->angle += weight * angle;
-    blend->rest.dz += weight * rest.dz;
+    mean->angle += weight * angle;
+    mean->rest.dz += weight * rest.dz;
     for (int i = 0; i < 9; i++)
-        blend->rest.plane.m[i] += weight * (rest.plane.m[i] - KS_IDENTITY.m[i]);
+        mean->rest.plane.m[i] += weight * (rest.plane.m[i] - KS_IDENTITY.m[i]);
 }
 
-ks_move ks_blend_move(ks_blend blend, ks_shape frame)
+ks_move ks_mean_move(ks_move_mean mean, ks_shape frame)
 {
     for (int i = 0; i < 9; i++)
-        blend.rest.plane.m[i] += KS_IDENTITY.m[i];
-    return ks_move_about_middle(ks_move_then(rotation(blend.angle), blend.rest), frame);
+        mean.rest.plane.m[i] += KS_IDENTITY.m[i];
+    return ks_move_about_middle(ks_move_then(rotation(mean.angle), mean.rest), frame);
 }
 
 ks_move ks_move_of(const ks_registration *motion)

@@ -32,13 +32,13 @@ ks_move ks_move_about_middle(ks_move centred, ks_shape frame);
 
 /* A move in a form that can be averaged: its angle about the middle of a frame, and by how much the
  * rest differs from no motion. Zeroed, it is at rest. */
-typedef struct ks_blend {
+typedef struct ks_move_mean {
     double angle;
     ks_move rest;
-} ks_blend;
+} ks_move_mean;
 
-void ks_blend_add(ks_blend *blend, ks_move move, ks_shape frame, double weight);
-ks_move ks_blend_move(ks_blend blend, ks_shape frame);
+void ks_move_mean_add(ks_move_mean *mean, ks_move move, ks_shape frame, double weight);
+ks_move ks_mean_move(ks_move_mean mean, ks_shape frame);
 
 ks_move ks_move_of(const ks_registration *motion);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define LEAST_NOISE 1e-3 /* as a share of the power; the sums are only floats */
-#define DOUBT 2.0        /* standard errors that the motion's evidence must exceed */
+#define SIGMAS 2.0       /* standard errors that the motion's evidence must exceed */
 #define MISFIT 0.07      /* and the share of a power that tapering and flattening may get wrong */
 
 enum {
@@ -91,7 +91,7 @@ static bool exceeds_pattern(const tally rings[KS_RINGS], double white)
                 ring->bins ? ring->power - ring->bins * (noise_of(ring) + (1 + MISFIT) * white) : 0;
             bins += ring->bins;
         }
-        if (excess > 2 * DOUBT * white * sqrt(bins))
+        if (excess > 2 * SIGMAS * white * sqrt(bins))
             return true;
     }
     return false;
@@ -103,12 +103,12 @@ static powers split_power(const tally *ring, int frames, double white, bool has_
 {
     const double noise = noise_of(ring);
     const double shared = fmax(ring->power / ring->bins - noise, 0);
-    const double chance = (noise / frames + DOUBT * white) / sqrt(ring->bins);
+    const double chance = (noise / frames + SIGMAS * white) / sqrt(ring->bins);
     const double presumed =
         has_scene && shared > (1 + MISFIT) * white + chance ? shared - white : 0;
     const double moved = ring->moved / ring->spread - noise / frames; /* NaN without motion */
-    const double error =
-        MISFIT * fabs(moved) + DOUBT * sqrt(noise * (shared + noise / frames) / (2 * ring->spread));
+    const double error = MISFIT * fabs(moved) +
+                         SIGMAS * sqrt(noise * (shared + noise / frames) / (2 * ring->spread));
     if (moved + error < presumed)
         return (powers){fmax(moved + error, 0), shared - fmax(moved + error, 0), noise};
     const double scene =

@@ -35,16 +35,16 @@ typedef struct zone {
 } zone;
 
 /* A graph that is planned when it is first needed. */
-typedef struct chore {
+typedef struct lazy_graph {
     ks_graph *graph;
     ks_resource end; /* that is bound anew for each run */
-} chore;
+} lazy_graph;
 
 struct ks_spectra {
     ks_context *context;
-    ks_band band;
+    ks_passband band;
     ks_flatten_params flatten;
-    chore take, draw, warp;
+    lazy_graph take, draw, warp;
     bool masked;
     ks_image whole, packed; /* complex: a frame's spectrum, and its band */
     float matrix[9];
@@ -100,7 +100,7 @@ static ks_status lay_out(ks_spectra *spectra, ks_shape frame)
     const ks_shape packed = ks_rfft_shape(floats(width, height));
     const ks_shape whole = ks_rfft_shape(floats(2 * width, 2 * height));
     spectra->band =
-        (ks_band){width, height, packed.width, packed.width * height, 2 * bin, (bin - 1) / 2.0};
+        (ks_passband){width, height, packed.width, packed.width * height, 2 * bin, (bin - 1) / 2.0};
     transform_taper(frame.width / bin, 2 * width, spectra->band.taper[0]);
     transform_taper(frame.height / bin, 2 * height, spectra->band.taper[1]);
     for (int i = 0; i < ZONES; i++)
@@ -138,7 +138,7 @@ void ks_spectra_destroy(ks_spectra *spectra)
     ks_free(spectra);
 }
 
-const ks_band *ks_spectra_band(const ks_spectra *spectra)
+const ks_passband *ks_spectra_band(const ks_spectra *spectra)
 {
     return &spectra->band;
 }
@@ -178,13 +178,13 @@ static void measure_zone(zone *ring, const float *whole, float scale)
 }
 
 /* Where a row of the band lies in a complex image that has at least its frequencies. */
-static float *row_in(const ks_band *band, const ks_image *image, int row)
+static float *row_in(const ks_passband *band, const ks_image *image, int row)
 {
     return ks_image_row(image,
                         2 * row < band->height ? row : row + image->shape.height - band->height);
 }
 
-static void unpack(const ks_band *band, const ks_image *image, float scale, float *spectrum)
+static void unpack(const ks_passband *band, const ks_image *image, float scale, float *spectrum)
 {
     for (int row = 0; row < band->height; row++) {
         const float *pairs = row_in(band, image, row);
@@ -196,7 +196,7 @@ static void unpack(const ks_band *band, const ks_image *image, float scale, floa
     }
 }
 
-static void pack(const ks_band *band, const float *spectrum, const ks_image *image)
+static void pack(const ks_passband *band, const float *spectrum, const ks_image *image)
 {
     for (int row = 0; row < band->height; row++) {
         float *pairs = row_in(band, image, row);
@@ -209,14 +209,14 @@ static void pack(const ks_band *band, const float *spectrum, const ks_image *ima
 }
 
 /* It keeps the power of white noise. */
-static float scale_of(const ks_band *band)
+static float scale_of(const ks_passband *band)
 {
     return 0.5f / sqrtf((float)band->width * band->height);
 }
 
 ks_status ks_spectra_take_aside(ks_spectra *spectra, const ks_image *image, float *spectrum)
 {
-    const chore *take = &spectra->take;
+    const lazy_graph *take = &spectra->take;
     const bool planned = take->graph && ks_shape_identical(take->end.shape, image->shape) &&
                          spectra->masked == (image->mask != NULL);
     KS_TRY(planned ? ks_graph_rebind(take->graph, take->end, image) : plan_taking(spectra, image));
@@ -260,7 +260,7 @@ static ks_resource add_picture(ks_graph *graph, const ks_image *spectrum)
 
 ks_status ks_spectra_draw(ks_spectra *spectra, const float *spectrum, float *picture)
 {
-    chore *draw = &spectra->draw;
+    lazy_graph *draw = &spectra->draw;
     const ks_image target =
         ks_image_wrap(picture, floats(spectra->band.width, spectra->band.height));
     if (!draw->graph) {

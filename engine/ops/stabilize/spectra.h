@@ -12,26 +12,26 @@ enum {
 /* A spectrum is `count` real parts and then as many imaginary ones, laid out as ks_rfft() does for
  * a picture of width x height. The picture's pixel (x, y) is centred on the frame's point
  * step (x, y) + offset. */
-typedef struct ks_band {
+typedef struct ks_passband {
     int width, height;
     int columns, count;
     double step, offset;
     float taper[2][KS_TAPER_TERMS]; /* the power of the frame's taper across, and down */
-} ks_band;
+} ks_passband;
 
 /* In cycles per pixel of the picture. */
-static inline float ks_band_across(const ks_band *band, int column)
+static inline float ks_band_across(const ks_passband *band, int column)
 {
     return (float)column / band->width;
 }
 
-static inline float ks_band_down(const ks_band *band, int row)
+static inline float ks_band_down(const ks_passband *band, int row)
 {
     return (float)(2 * row < band->height ? row : row - band->height) / band->height;
 }
 
 /* The greater share of a side that lies between two shifts. */
-static inline double ks_band_distance(const ks_band *band, const double a[2], const double b[2])
+static inline double ks_band_distance(const ks_passband *band, const double a[2], const double b[2])
 {
     return fmax(fabs(a[0] - b[0]) / band->width, fabs(a[1] - b[1]) / band->height);
 }
@@ -42,7 +42,7 @@ typedef struct ks_spectra ks_spectra;
 ks_status ks_spectra_create(ks_context *context, const ks_image *frame, ks_spectra **spectra);
 void ks_spectra_destroy(ks_spectra *spectra); /* accepts NULL */
 
-const ks_band *ks_spectra_band(const ks_spectra *spectra);
+const ks_passband *ks_spectra_band(const ks_spectra *spectra);
 
 /* The frame has the first one's size, and any type. An image that is taken aside is no frame of the
  * series, and does not count below. */

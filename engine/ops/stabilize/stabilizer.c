@@ -40,8 +40,8 @@ struct ks_stabilizer {
     double pattern;         /* as that, or an earlier one, has found */
     ks_registration anchor; /* the answer when it was started */
     ks_kept_frame linked;   /* the pose of its reference */
-    keys_answer by_keys[KS_OPENING];
-    ks_registration revised[KS_OPENING];
+    keys_answer by_keys[KS_SEED_FRAMES];
+    ks_registration revised[KS_SEED_FRAMES];
     int revisions;
 };
 
@@ -252,7 +252,7 @@ static ks_registration without_template(const ks_stabilizer *stabilizer, const k
                  : unmatched(before, &answer->motion);
 }
 
-/* Gives the opening's frames what is known of them now. */
+/* Gives the seed's frames what is known of them now. */
 static void revise(ks_stabilizer *stabilizer)
 {
     const ks_registration *before = &stabilizer->anchor;
@@ -289,7 +289,7 @@ ks_status ks_stabilizer_add(ks_stabilizer *stabilizer, const ks_image *frame,
     stabilizer->latest = is_found && stabilizer->faint
                              ? by_template
                              : without_template(stabilizer, &by_keys, &stabilizer->latest);
-    if (stabilizer->faint && index < KS_OPENING)
+    if (stabilizer->faint && index < KS_SEED_FRAMES)
         stabilizer->by_keys[index] = by_keys;
     if (was_open && template_state(stabilizer).concluded)
         revise(stabilizer);
@@ -306,7 +306,7 @@ int ks_stabilizer_previews_wanted(const ks_stabilizer *stabilizer)
 {
     const bool is_due = ks_stabilizer_may_revise(stabilizer) &&
                         ks_faint_state_of(stabilizer->faint).frames == BEFORE_PREVIEW;
-    return is_due ? KS_OPENING - BEFORE_PREVIEW : 0;
+    return is_due ? KS_SEED_FRAMES - BEFORE_PREVIEW : 0;
 }
 
 ks_status ks_stabilizer_preview(ks_stabilizer *stabilizer, const ks_image *frame, int ahead,

@@ -74,7 +74,7 @@ static bool needs_all_frames(const ks_steadying *self)
            ks_series_is_of_volumes(&self->series);
 }
 
-static void look_for_pan(ks_task *task, int frame)
+static void detect_pan(ks_task *task, int frame)
 {
     ks_steadying *self = task->held;
     if (!self->may_follow || !has_left(task, frame))
@@ -98,7 +98,7 @@ static ks_status measure_ahead(ks_task *task)
             break;
         KS_TRY(ks_count_frame(task->context, &meter));
         KS_TRY(ks_series_preview(series, meter.expected));
-        look_for_pan(task, series->track.end - 1);
+        detect_pan(task, series->track.end - 1);
     } while (needs_all_frames(self) || (self->may_follow && series->track.end < HORIZON) ||
              (self->elastic.series && series->track.end < KS_ELASTIC_OPENING) ||
              (ks_stabilizer_may_revise(series->stabilizer) && series->track.end < HORIZON));
@@ -221,7 +221,7 @@ ks_status ks_steadying_start(ks_task *task)
     if (ks_series_is_of_volumes(&self->series))
         KS_TRY(ks_series_add_depth(&self->series, self->reference_image, self->shape, options));
     for (int frame = 0; self->series.has_depth && frame < self->series.track.end; frame++)
-        look_for_pan(task, frame);
+        detect_pan(task, frame);
     if (self->reference.frame > 0)
         KS_TRY(move_onto_frame(task, self->reference.frame));
     KS_TRY(open_elastic(self));

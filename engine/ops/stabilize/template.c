@@ -13,14 +13,14 @@ enum {
     PLANES = 2 * SUM_PLANES + 9,
 };
 
-static float *take(float **block, const ks_band *band, int planes)
+static float *take(float **block, const ks_passband *band, int planes)
 {
     float *taken = *block;
     *block += (size_t)planes * band->count;
     return taken;
 }
 
-static ks_sums take_sums(float **block, const ks_band *band)
+static ks_sums take_sums(float **block, const ks_passband *band)
 {
     ks_sums sums = {take(block, band, 2)};
     sums.plain = take(block, band, 2);
@@ -30,7 +30,7 @@ static ks_sums take_sums(float **block, const ks_band *band)
 }
 
 /* The first column is left out, because it holds each of its frequencies twice. */
-static void assign_rings(const ks_band *band, uint8_t *rings)
+static void assign_rings(const ks_passband *band, uint8_t *rings)
 {
     float edges[KS_RINGS + 1];
     for (int ring = 0; ring <= KS_RINGS; ring++)
@@ -46,7 +46,7 @@ static void assign_rings(const ks_band *band, uint8_t *rings)
     }
 }
 
-ks_status ks_template_start(ks_context *context, const ks_band *band, ks_template *template)
+ks_status ks_template_start(ks_context *context, const ks_passband *band, ks_template *template)
 {
     const size_t floats = (size_t)PLANES * band->count + 2 * band->columns;
     float *block = ks_alloc_zeroed(context, 1, floats * sizeof(float) + band->count);
@@ -91,7 +91,7 @@ void ks_template_forget(ks_template *template)
 /* Sets the ramp to exp(-2 pi i kx shift). */
 static void set_ramp(const ks_template *template, double shift)
 {
-    const ks_band *band = &template->band;
+    const ks_passband *band = &template->band;
     const double complex step = cexp(-2 * M_PI * I * shift / band->width);
     double complex phase = 1;
     for (int column = 0; column < band->columns; column++, phase *= step) {
@@ -100,7 +100,7 @@ static void set_ramp(const ks_template *template, double shift)
     }
 }
 
-static float complex row_phase(const ks_band *band, int row, double shift)
+static float complex row_phase(const ks_passband *band, int row, double shift)
 {
     const double turns = ks_band_down(band, row) * shift;
     const float angle = (float)(-2 * M_PI * (turns - floor(turns)));
@@ -109,7 +109,7 @@ static float complex row_phase(const ks_band *band, int row, double shift)
 
 void ks_template_add(ks_template *template, const float *frame, const double shift[2], int count)
 {
-    const ks_band band = template->band;
+    const ks_passband band = template->band;
     const ks_sums sums = template->sums;
     const float *ramp = template->ramp;
     const float sign = (float)count;
@@ -183,7 +183,7 @@ ks_comparison ks_template_compare(ks_template *template, const float *frame)
 
 ks_slope ks_template_slope(const ks_template *template, const double shift[2])
 {
-    const ks_band band = template->band;
+    const ks_passband band = template->band;
     const float *cosines = template->ramp;
     const float *sines = cosines + band.columns;
     ks_slope slope = {0};
@@ -225,7 +225,7 @@ ks_slope ks_template_slope(const ks_template *template, const double shift[2])
 
 double ks_template_tilt(const ks_template *template, const double shift[2], int axis)
 {
-    const ks_band *band = &template->band;
+    const ks_passband *band = &template->band;
     double area = 0;
     double slope = 0;
     for (int term = 0; term < KS_TAPER_TERMS; term++) {
@@ -242,7 +242,7 @@ double ks_template_tilt(const ks_template *template, const double shift[2], int 
 
 void ks_template_move_scene(const ks_template *template, const double shift[2])
 {
-    const ks_band band = template->band;
+    const ks_passband band = template->band;
     set_ramp(template, shift[0]);
     for (int row = 0; row < band.height; row++) {
         const float complex down = row_phase(&band, row, shift[1]);

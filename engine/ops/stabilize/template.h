@@ -28,7 +28,7 @@ typedef struct ks_sums {
 } ks_sums;
 
 typedef struct ks_template {
-    ks_band band;
+    ks_passband band;
     ks_sums sums, older; /* the second is the part that is forgotten next */
     uint8_t *rings;      /* of each bin; KS_RINGS for one that is not used */
     /* For each bin: the powers of the scene and the pattern over that of the noise, and 1 / that.
@@ -41,7 +41,7 @@ typedef struct ks_template {
 } ks_template;
 
 /* The template starts zeroed. It must be released even if this fails. */
-ks_status ks_template_start(ks_context *context, const ks_band *band, ks_template *template);
+ks_status ks_template_start(ks_context *context, const ks_passband *band, ks_template *template);
 void ks_template_release(ks_template *template);
 
 void ks_template_clear(ks_template *template);

@@ -86,16 +86,16 @@ static ks_move smoothed(const ks_view *view, const ks_track *track, int frame)
             moments[power] += gaussian(view, lag) * pow(lag, power);
     const ks_shape shape = ks_track_shape(track, frame);
     const ks_move back = ks_move_inverse(pose_at(track, frame));
-    ks_blend mean = {0};
+    ks_move_mean mean = {0};
     for (int lag = first; lag <= last; lag++)
-        ks_blend_add(&mean, ks_move_then(back, pose_at(track, frame + lag)), shape,
-                     gaussian(view, lag) * (moments[2] - moments[1] * lag) /
-                         (moments[0] * moments[2] - moments[1] * moments[1]));
-    return ks_move_inverse(ks_blend_move(mean, shape));
+        ks_move_mean_add(&mean, ks_move_then(back, pose_at(track, frame + lag)), shape,
+                         gaussian(view, lag) * (moments[2] - moments[1] * lag) /
+                             (moments[0] * moments[2] - moments[1] * moments[1]));
+    return ks_move_inverse(ks_mean_move(mean, shape));
 }
 
 /* How far the pose moves any corner, as a share of the side. */
-static double straying(const ks_move *pose, ks_shape shape)
+static double largest_offset(const ks_move *pose, ks_shape shape)
 {
     double most = 0;
     for (int i = 0; i < 4; i++) {
@@ -115,10 +115,10 @@ ks_move ks_view_pose(const ks_view *view, const ks_track *track, int frame)
     const ks_move smooth = smoothed(view, track, frame);
     const double left = view->still_until ? (frame - view->still_until) / (2 * view->deviation) : 1;
     const double stays = left < 1 ? (1 - left) * (1 - left) : 0;
-    ks_blend blend = {0};
-    ks_blend_add(&blend, smooth, shape,
-                 (1 - stays) * fmin(view->margin / straying(&smooth, shape), 1));
+    ks_move_mean mean = {0};
+    ks_move_mean_add(&mean, smooth, shape,
+                     (1 - stays) * fmin(view->margin / largest_offset(&smooth, shape), 1));
     if (stays > 0)
-        ks_blend_add(&blend, pose_at(track, view->still_until), shape, stays);
-    return ks_blend_move(blend, shape);
+        ks_move_mean_add(&mean, pose_at(track, view->still_until), shape, stays);
+    return ks_mean_move(mean, shape);
 }

@@ -43,13 +43,13 @@ typedef struct equations {
 } equations;
 
 /* The pictures become f - s, and the gradient of s. */
-static ks_status draw_terms(ks_locator *locator, const ks_sighting *sighting)
+static ks_status draw_terms(ks_locator *locator, const ks_location *location)
 {
     const ks_template *template = &locator->template;
-    const ks_band *band = &template->band;
-    const float gain = (float)sighting->gain;
+    const ks_passband *band = &template->band;
+    const float gain = (float)location->gain;
     float *spectrum = template->cross;
-    ks_template_move_scene(template, sighting->shift);
+    ks_template_move_scene(template, location->shift);
     for (int i = 0; i < 2 * band->count; i++)
         spectrum[i] = template->rest[i] - gain * template->scene[i];
     KS_TRY(ks_spectra_draw(locator->spectra, spectrum, locator->pictures[0]));
@@ -68,14 +68,14 @@ static ks_status draw_terms(ks_locator *locator, const ks_sighting *sighting)
 }
 
 /* Of the picture's points from its middle, as an RMS. It is the unit of length of the terms. */
-static double radius_of(const ks_band *band)
+static double radius_of(const ks_passband *band)
 {
     return hypot(band->width, band->height) / sqrt(12);
 }
 
 static void add_cell(const ks_locator *locator, int column, int row, equations *sums)
 {
-    const ks_band *band = &locator->template.band;
+    const ks_passband *band = &locator->template.band;
     const int across[2] = {band->width * column / CELLS, band->width * (column + 1) / CELLS};
     const int down[2] = {band->height * row / CELLS, band->height * (row + 1) / CELLS};
     const float *misfit = locator->pictures[0];
@@ -108,7 +108,7 @@ static void add_cell(const ks_locator *locator, int column, int row, equations *
 }
 
 /* p + e(p), without the shift. */
-static ks_move correction_of(const ks_band *band, const double terms[TERMS])
+static ks_move correction_of(const ks_passband *band, const double terms[TERMS])
 {
     const double radius = radius_of(band);
     const double scale = exp(terms[GROWTH] / radius);
@@ -122,11 +122,11 @@ static ks_move correction_of(const ks_band *band, const double terms[TERMS])
     return ks_move_about_middle((ks_move){centred}, (ks_shape){band->width, band->height});
 }
 
-ks_status ks_refine_turn(ks_locator *locator, ks_sighting *sighting, double *moved)
+ks_status ks_refine_turn(ks_locator *locator, ks_location *location, double *moved)
 {
-    const ks_band *band = &locator->template.band;
+    const ks_passband *band = &locator->template.band;
     const int count = model_terms[locator->model];
-    KS_TRY(draw_terms(locator, sighting));
+    KS_TRY(draw_terms(locator, location));
     equations sums = {0};
     for (int cell = 0; cell < CELLS * CELLS; cell++)
         add_cell(locator, cell % CELLS, cell / CELLS, &sums);
@@ -143,15 +143,15 @@ ks_status ks_refine_turn(ks_locator *locator, ks_sighting *sighting, double *mov
     }
     *moved = 0;
     if (!(variance > 0 && isfinite(variance + squares))) {
-        sighting->significance = 0;
+        location->significance = 0;
         return KS_OK;
     }
     *moved = sqrt(squares);
     for (int i = 0; i < count; i++)
         terms[i] *= fmin(1, LONGEST_TURN / *moved);
-    sighting->shift[0] += terms[RIGHT];
-    sighting->shift[1] += terms[DOWN];
-    sighting->turn = ks_move_then(correction_of(band, terms), sighting->turn);
-    sighting->uncertainty *= sqrt(variance / shift_variance);
+    location->shift[0] += terms[RIGHT];
+    location->shift[1] += terms[DOWN];
+    location->turn = ks_move_then(correction_of(band, terms), location->turn);
+    location->uncertainty *= sqrt(variance / shift_variance);
     return KS_OK;
 }

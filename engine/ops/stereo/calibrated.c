@@ -71,7 +71,7 @@ static ks_status prepare(ks_task *task, const ks_shape shapes[])
         return KS_ERROR_MEMORY;
     state->may_widen = ((const ks_stereo_options *)task->options[0])->max_disparity == KS_AUTO;
     if (!names_files(&camera))
-        return ks_camera_settle(task->context, shapes[KS_LEFT], &camera);
+        return ks_camera_resolve(task->context, shapes[KS_LEFT], &camera);
     KS_TRY(read_rig(task, shapes, &state->rig));
     state->has_rig = true;
     return KS_OK;
@@ -182,7 +182,7 @@ void ks_calibrated_results(ks_task *task, ks_graph *graph, const ks_resource ima
                              [KS_STEREO_CONFIDENCE] = negates_confidence(task) ? -1 : 0,
                              [KS_STEREO_VERTICAL] = NAN};
     if (ks_camera_has_limits(&camera) &&
-        ks_graph_check(graph, ks_camera_settle(task->context, disparity.shape, &camera)))
+        ks_graph_check(graph, ks_camera_resolve(task->context, disparity.shape, &camera)))
         for (int port = 0; port < KS_COUNT(factors); port++)
             if (results[port].id)
                 results[port] =

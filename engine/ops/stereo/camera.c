@@ -46,7 +46,7 @@ ks_camera_options ks_camera_defaults(void)
     return camera;
 }
 
-ks_status ks_camera_settle(ks_context *context, ks_shape size, ks_camera_options *camera)
+ks_status ks_camera_resolve(ks_context *context, ks_shape size, ks_camera_options *camera)
 {
     KS_TRY(ks_options_check(context, &ks_camera_option_table, camera));
     if (camera->max_depth > 0 && camera->max_depth < camera->min_depth)

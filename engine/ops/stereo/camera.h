@@ -12,7 +12,7 @@
 /* camera.c */
 
 /* Checks that the rig is described, and fills in what may be left out for maps of this size. */
-ks_status ks_camera_settle(ks_context *context, ks_shape size, ks_camera_options *camera);
+ks_status ks_camera_resolve(ks_context *context, ks_shape size, ks_camera_options *camera);
 
 static inline bool ks_camera_has_limits(const ks_camera_options *camera)
 {
@@ -31,7 +31,7 @@ static inline double ks_camera_focal_y(const ks_camera_options *camera)
 
 /* depth.c */
 
-/* `values`, times `factor` where the disparity puts a pixel outside a settled camera's limits. */
+/* `values`, times `factor` where the disparity puts a pixel outside a resolved camera's limits. */
 ks_resource ks_graph_limit_depth(ks_graph *graph, ks_resource values, ks_resource disparity,
                                  const ks_camera_options *camera, float factor);
 

@@ -98,7 +98,7 @@ ks_status ks_point_cloud_write(ks_context *context, const char *path, const ks_i
     /* Other types than uint8 have no agreed white, so their brightest value is. */
     cloud c = {depth, .white = colours && colours->shape.type == KS_U8 ? UINT8_MAX : 0,
                .camera = camera ? *camera : ks_camera_defaults()};
-    KS_TRY(ks_camera_settle(context, depth->shape, &c.camera));
+    KS_TRY(ks_camera_resolve(context, depth->shape, &c.camera));
     ks_status status = KS_OK;
     if (colours) {
         status = ks_image_create(context, ks_shape_retyped(colours->shape, KS_F32), &c.colours);

@@ -74,7 +74,7 @@ ks_resource ks_graph_depth(ks_graph *graph, ks_resource disparity, const ks_came
         .gl = depth_on_gl,
     };
     ks_camera_options rig = camera ? *camera : ks_camera_defaults();
-    if (!ks_graph_check(graph, ks_camera_settle(ks_graph_context(graph), disparity.shape, &rig)))
+    if (!ks_graph_check(graph, ks_camera_resolve(ks_graph_context(graph), disparity.shape, &rig)))
         return KS_NO_RESOURCE;
     if (disparity.shape.channels != 1)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT, "a disparity map has one channel");

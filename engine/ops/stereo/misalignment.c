@@ -195,7 +195,7 @@ ks_status ks_measure_misalignment(const ks_stereo_search *search, ks_stereo_opti
 
 /* A false match lies anywhere, but what a lens or a turned camera does, it does to the next probe
  * too. */
-static bool has_witness(const ks_probe probes[], int index, const plane *undone)
+static bool neighbour_agrees(const ks_probe probes[], int index, const plane *undone)
 {
     const int column = index % KS_PROBE_COLUMNS;
     const int row = index / KS_PROBE_COLUMNS;
@@ -224,8 +224,8 @@ ks_status ks_check_rows(ks_context *context, const ks_stereo_pair *pair,
         const double weight = fmin(probes[i].weight / FULL_WEIGHT, 1);
         if (fabs(residual(&undone, &probes[i])) <= STRAY + used->vertical_search)
             rows->level += weight;
-        else if (has_witness(probes, i, &undone))
-            rows->astray += weight;
+        else if (neighbour_agrees(probes, i, &undone))
+            rows->off_row += weight;
     }
     return KS_OK;
 }

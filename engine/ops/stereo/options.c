@@ -63,7 +63,7 @@ ks_stereo_options ks_stereo_defaults(void)
     return options;
 }
 
-static ks_status settle_range(ks_context *context, int width, ks_stereo_options *options)
+static ks_status resolve_range(ks_context *context, int width, ks_stereo_options *options)
 {
     const int low = options->min_disparity == KS_AUTO ? 0 : options->min_disparity;
     const int high = options->max_disparity;
@@ -96,7 +96,7 @@ static int count_levels(ks_shape size, int disparities)
     return levels;
 }
 
-static ks_status settle_window(ks_context *context, ks_stereo_options *options)
+static ks_status resolve_window(ks_context *context, ks_stereo_options *options)
 {
     const bool blocks = options->method == KS_STEREO_BLOCK;
     const bool template = options->cost == KS_COST_CENSUS_TEMPLATE;
@@ -117,13 +117,13 @@ static ks_status settle_window(ks_context *context, ks_stereo_options *options)
     return KS_OK;
 }
 
-ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options *options)
+ks_status ks_stereo_resolve(ks_context *context, ks_shape size, ks_stereo_options *options)
 {
     KS_TRY(ks_options_check(context, &ks_stereo_option_table, options));
     const bool blocks = options->method == KS_STEREO_BLOCK;
     if (options->shader == KS_STEREO_SHADER_FRAGMENT && !blocks)
         return ks_fail(context, KS_ERROR_OPTION, "only the method block has a fragment shader");
-    KS_TRY(settle_window(context, options));
+    KS_TRY(resolve_window(context, options));
     const bool has_cells = !blocks && options->cost == KS_COST_CENSUS;
     if (options->cell_size == KS_AUTO)
         options->cell_size = has_cells ? KS_CELL : 1;
@@ -137,7 +137,7 @@ ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options
         options->vertical_offset = 0;
     if (options->max_disparity == KS_AUTO)
         return KS_OK;
-    KS_TRY(settle_range(context, size.width, options));
+    KS_TRY(resolve_range(context, size.width, options));
     if (options->coarse_levels == KS_AUTO)
         options->coarse_levels =
             count_levels(size, options->max_disparity - options->min_disparity + 1);

@@ -133,7 +133,7 @@ ks_rated_map ks_match_cells(ks_graph *graph, const ks_view views[2], ks_resource
 
 /* Checks the options for images of this size, and replaces every automatic value but an open
  * range and offset. The range is cut to what can overlap. */
-ks_status ks_stereo_settle(ks_context *context, ks_shape size, ks_stereo_options *options);
+ks_status ks_stereo_resolve(ks_context *context, ks_shape size, ks_stereo_options *options);
 
 /* What the options ask of ks_stereo_support(), where a pixel of the map is `cell` pixels wide. */
 ks_support_params ks_support_for(const ks_stereo_options *options, int cell);
@@ -144,7 +144,7 @@ ks_support_params ks_support_for(const ks_stereo_options *options, int cell);
 ks_resource ks_stereo_take_rows(ks_graph *graph, ks_resource image, int step,
                                 const ks_stereo_options *options);
 
-/* ks_graph_stereo() with settled options and given gains, which tiles must share. */
+/* ks_graph_stereo() with resolved options and given gains, which tiles must share. */
 ks_stereo_maps ks_stereo_recipe(ks_graph *graph, const ks_resource images[2],
                                 const ks_resource gains[2], const ks_stereo_options *options);
 

@@ -122,7 +122,7 @@ static ks_status find_scene(const ks_stereo_search *search, const ks_stereo_opti
                             ks_stereo_range *range)
 {
     const int factor = shrinking_factor(search->size, search->high - search->low + 1,
-                                        search->glance ? SMALL_WIDTH / 2 : SMALL_WIDTH);
+                                        search->is_quick ? SMALL_WIDTH / 2 : SMALL_WIDTH);
     small_copy copy = copy_for(options, factor, search->low, search->high);
     copy.matching.cell_size = 1;
     copy.enough = fmax(12, 2e-4 * ks_shape_pixels(search->size) / factor / factor);
@@ -159,7 +159,7 @@ ks_status ks_estimate_range(const ks_stereo_search *search, ks_stereo_options *o
     KS_TRY(find_scene(search, options, &range));
     if (!range.found)
         range = (ks_stereo_range){false, -FALLBACK_REACH, ks_max(search->low, 0) + FALLBACK_REACH};
-    else if (!search->glance)
+    else if (!search->is_quick)
         KS_TRY(add_thin_things(search, options, &range));
     if (options->min_disparity == KS_AUTO)
         options->min_disparity = ks_max(range.min_disparity, search->low);

@@ -206,19 +206,19 @@ ks_stereo_maps ks_graph_stereo(ks_graph *graph, ks_resource left, ks_resource ri
                                const ks_stereo_options *options)
 {
     ks_context *context = ks_graph_context(graph);
-    ks_stereo_options settled = options ? *options : ks_stereo_defaults();
+    ks_stereo_options resolved = options ? *options : ks_stereo_defaults();
     if (ks_graph_status(graph) != KS_OK ||
         !ks_graph_check(graph, ks_stereo_check_sizes(context, left.shape, right.shape)) ||
-        !ks_graph_check(graph, ks_stereo_settle(context, left.shape, &settled)))
+        !ks_graph_check(graph, ks_stereo_resolve(context, left.shape, &resolved)))
         return (ks_stereo_maps){0};
-    if (settled.max_disparity == KS_AUTO) {
+    if (resolved.max_disparity == KS_AUTO) {
         ks_graph_fail(
             graph, KS_ERROR_OPTION,
             "a stereo graph needs max-disparity: give it, or estimate it with ks_stereo_survey()");
         return (ks_stereo_maps){0};
     }
-    if (isnan(settled.vertical_offset))
-        settled.vertical_offset = 0;
+    if (isnan(resolved.vertical_offset))
+        resolved.vertical_offset = 0;
     const ks_resource gains[2] = {ks_stereo_gain(graph, left), ks_stereo_gain(graph, right)};
-    return ks_stereo_recipe(graph, (const ks_resource[]){left, right}, gains, &settled);
+    return ks_stereo_recipe(graph, (const ks_resource[]){left, right}, gains, &resolved);
 }

@@ -285,7 +285,7 @@ static ks_status read_rig(fitting *fit, bool grey, ks_rig *rig)
     const ks_camera_options *camera = &rig->camera;
     if (ks_options_check(context, &ks_camera_option_table, camera) == KS_OK &&
         !isnan(camera->baseline + camera->centre_x + camera->centre_y + camera->disparity_offset))
-        return ks_camera_settle(context, fit->frames[0], &rig->camera);
+        return ks_camera_resolve(context, fit->frames[0], &rig->camera);
     return ks_fail(context, KS_ERROR_FORMAT,
                    "%s leads to a focal length of %g, a baseline of %g and a centre at (%g, %g), "
                    "which cannot be",

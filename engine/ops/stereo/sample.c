@@ -88,13 +88,13 @@ void ks_stereo_sample_release(ks_stereo_sample *sample)
     ks_image_destroy(&sample->images[KS_RIGHT]);
 }
 
-ks_status ks_stereo_sample_range(ks_task *task, const ks_stereo_sample *sample, bool glance,
+ks_status ks_stereo_sample_range(ks_task *task, const ks_stereo_sample *sample, bool is_quick,
                                  ks_stereo_range *range)
 {
     const ks_stereo_options *options = task->options[0];
     const ks_stereo_options small = ks_stereo_binned_options(options, sample->factor);
     KS_TRY(ks_stereo_find_range(task->context, &sample->pair, sample->factor > 1 ? &small : options,
-                                glance, range));
+                                is_quick, range));
     range->min_disparity *= sample->factor;
     range->max_disparity *= sample->factor;
     return KS_OK;
@@ -113,7 +113,7 @@ ks_status ks_stereo_sample_survey(ks_task *task, const ks_stereo_sample *sample,
         options->max_disparity =
             ks_max(small.max_disparity * sample->factor, options->min_disparity);
     }
-    KS_TRY(ks_stereo_settle(task->context, task->shapes[KS_LEFT], options));
+    KS_TRY(ks_stereo_resolve(task->context, task->shapes[KS_LEFT], options));
     if (!isnan(options->vertical_offset))
         return KS_OK;
     KS_TRY(ks_stereo_survey(task->context, &sample->window, options));

@@ -25,25 +25,25 @@ static int team_of(const ks_cost_params *cost, int span)
 }
 
 /* What an invocation of paths.comp holds: `span` disparities of `run` pixels. */
-typedef struct holding {
+typedef struct work_share {
     int span, run;
-} holding;
+} work_share;
 
 /* A short span makes each serial step quicker. Rows take a long one if it keeps the team within a
  * subgroup, where it needs no barrier; columns are enough to hide one. Runs are as long as the
  * registers allow. */
-static holding choose_holding(const ks_gl_pass *pass, bool vertical, bool has_volume,
-                              int tuned_span)
+static work_share choose_share(const ks_gl_pass *pass, bool vertical, bool has_volume,
+                               int tuned_span)
 {
     const ks_sgm_params *params = pass->params;
     const int signature_words = pass->inputs[KS_LEFT_FEATURES].shape.channels;
     if (has_volume)
-        return (holding){SHORT_SPAN, 4};
+        return (work_share){SHORT_SPAN, 4};
     if (vertical || signature_words > 1)
-        return (holding){SHORT_SPAN, 4 / signature_words};
+        return (work_share){SHORT_SPAN, 4 / signature_words};
     if (tuned_span == LONG_SPAN || team_of(&params->cost, LONG_SPAN) == pass->subgroup_size)
-        return (holding){LONG_SPAN, 2};
-    return (holding){SHORT_SPAN, 4};
+        return (work_share){LONG_SPAN, 2};
+    return (work_share){SHORT_SPAN, 4};
 }
 
 static ks_resource add_paths(const ks_search *search, ks_resource costs, bool vertical)
@@ -52,8 +52,8 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
     const ks_sgm_params *params = pass->params;
     const ks_shape shape = pass->outputs[0].shape;
     const ks_gl_size tuned = ks_gl_tuned_size(pass, &ks_knob_stereo_paths);
-    const holding held = choose_holding(pass, vertical, costs.id, tuned.height);
-    const int team = team_of(&params->cost, held.span);
+    const work_share share = choose_share(pass, vertical, costs.id, tuned.height);
+    const int team = team_of(&params->cost, share.span);
     const int words = words_of(&params->cost);
     const int directions = vertical && !params->upwards ? 1 : 2;
     const ks_resource paths = ks_gl_buffer(
@@ -66,8 +66,8 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
         .defines = {{"VERTICAL", vertical},
                     {"WORDS", words},
                     {"TEAM", team},
-                    {"SPAN", held.span},
-                    {"RUN", held.run},
+                    {"SPAN", share.span},
+                    {"RUN", share.run},
                     {"SPACING", 1 << params->cost.of_cells},
                     {"BAND_ROWS", params->band_rows},
                     {"STEP_PENALTY", params->step},
@@ -76,7 +76,7 @@ static ks_resource add_paths(const ks_search *search, ks_resource costs, bool ve
                      KS_UNIFORM("columns", pass->inputs[KS_LEFT_FEATURES].shape.width),
                      KS_UNIFORM("run_up", params->run_up)},
         .group = {ks_max(tuned.width, team)},
-        .invocations = {team * (vertical ? ks_divide_up(shape.width, held.run) : shape.height),
+        .invocations = {team * (vertical ? ks_divide_up(shape.width, share.run) : shape.height),
                         vertical ? ks_divide_up(shape.height, params->band_rows) : 1, directions},
         .cpu_nanoseconds = pass->cpu_nanoseconds / STEPS,
     };

@@ -7,7 +7,7 @@ enum {
     OVERLAP =
         64, /* paths, speckles and fills cross a seam; beyond this they seldom change a pixel */
     MARGINS_IN_RANGE = 10, /* an estimate has a margin of about this part of it at each end */
-    SURVEY_PERIOD = 8,     /* frames; those between get a glance */
+    SURVEY_PERIOD = 8,     /* frames; those between get a quick search */
     DEPTH_RATIO = 8        /* of the farthest to the nearest that a picture tells apart */
 };
 
@@ -127,7 +127,7 @@ static ks_status follow_range(ks_task *task, const ks_stereo_sample *sample)
         KS_TRY(ks_stereo_sample_range(task, sample, false, &seen));
         task->rebuild |= widen(found, seen, used);
     }
-    return ks_stereo_settle(task->context, (ks_shape){task->width, task->height}, used);
+    return ks_stereo_resolve(task->context, (ks_shape){task->width, task->height}, used);
 }
 
 static ks_status survey_sample(ks_task *task, const ks_stereo_sample *sample)
@@ -283,7 +283,7 @@ static ks_status verdict(ks_task *task)
         {tallies[CONFIDENT], tallies[KNOWN], tallies[FILLED], tallies[BEHIND], tallies[SLANT]},
         found->seen,
         found->rows};
-    if (is_still(task) && !found->open_below && ks_stereo_doubts_range(&evidence))
+    if (is_still(task) && !found->open_below && ks_stereo_range_is_suspect(&evidence))
         KS_TRY(find_range_again(task, &evidence.seen));
     const ks_stereo_verdict weighed = ks_stereo_weigh(task->context, &evidence, used);
     task->ok = weighed.ok;
@@ -314,7 +314,7 @@ static ks_status start(ks_task *task)
     const ks_stack_shape header = left ? ks_stack_header(left) : (ks_stack_shape){0};
     ks_stereo_options options = *(const ks_stereo_options *)task->options[0];
     if (header.width && !camera->calib && !task->inputs[KS_STEREO_LEFT_MAP])
-        KS_TRY(ks_stereo_settle(task->context, (ks_shape){header.width, header.height}, &options));
+        KS_TRY(ks_stereo_resolve(task->context, (ks_shape){header.width, header.height}, &options));
     return ks_calibrated_start(task);
 }
 

@@ -12,10 +12,10 @@ typedef struct ks_stereo_range {
     int min_disparity, max_disparity;
 } ks_stereo_range;
 
-/* The range that the pair shows, whatever range `options` gives. A glance takes an eighth of the
- * time, and misses what is small or thin. */
+/* The range that the pair shows, whatever range `options` gives. A quick search takes an eighth of
+ * the time, and misses what is small or thin. */
 ks_status ks_stereo_find_range(ks_context *context, const ks_stereo_pair *pair,
-                               const ks_stereo_options *options, bool glance,
+                               const ks_stereo_options *options, bool is_quick,
                                ks_stereo_range *range);
 
 /* ks_stereo_judge() in steps: the counts of all tiles and frames are added up, and weighed. */
@@ -28,7 +28,7 @@ typedef struct ks_stereo_counts {
 /* How many of 80 patches lie on the rows where they were looked for, and how many clearly do not.
  */
 typedef struct ks_row_evidence {
-    double level, astray;
+    double level, off_row;
 } ks_row_evidence;
 
 typedef struct ks_stereo_evidence {
@@ -43,7 +43,7 @@ double ks_stereo_count_data(const ks_stereo_pair *pair);
 /* `farthest` is the disparity of a point at infinity, or -INFINITY if it is not known. */
 ks_stereo_counts ks_stereo_count(const ks_image *disparity, const ks_image *confidence,
                                  float farthest);
-bool ks_stereo_doubts_range(const ks_stereo_evidence *evidence);
+bool ks_stereo_range_is_suspect(const ks_stereo_evidence *evidence);
 ks_stereo_verdict ks_stereo_weigh(ks_context *context, const ks_stereo_evidence *evidence,
                                   const ks_stereo_options *used);
 
@@ -63,7 +63,7 @@ void ks_stereo_sample_release(ks_stereo_sample *sample);
 /* As ks_stereo_survey() and ks_stereo_find_range(), in the pixels of the whole. */
 ks_status ks_stereo_sample_survey(ks_task *task, const ks_stereo_sample *sample,
                                   ks_stereo_options *options);
-ks_status ks_stereo_sample_range(ks_task *task, const ks_stereo_sample *sample, bool glance,
+ks_status ks_stereo_sample_range(ks_task *task, const ks_stereo_sample *sample, bool is_quick,
                                  ks_stereo_range *range);
 
 /* The options that decide the estimates, for a pair that is binned. */
@@ -73,8 +73,8 @@ typedef struct ks_stereo_search {
     ks_context *context;
     const ks_stereo_pair *pair;
     ks_shape size;
-    int low, high; /* the disparities to look at */
-    bool glance;
+    int low, high; /* the disparities to search */
+    bool is_quick;
 } ks_stereo_search;
 
 /* The two estimates of ks_stereo_survey(). Each writes what it finds into `options`. A range that

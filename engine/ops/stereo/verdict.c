@@ -143,7 +143,7 @@ static double share_of(double pixels, const ks_stereo_evidence *evidence)
     return evidence->with_data > 0 ? fmin(pixels / evidence->with_data, 1) : 0;
 }
 
-bool ks_stereo_doubts_range(const ks_stereo_evidence *evidence)
+bool ks_stereo_range_is_suspect(const ks_stereo_evidence *evidence)
 {
     return share_of(evidence->counts.confident, evidence) < USUAL_SHARE;
 }
@@ -153,7 +153,7 @@ bool ks_stereo_doubts_range(const ks_stereo_evidence *evidence)
 static bool is_unrectified(ks_row_evidence rows, const ks_stereo_options *used)
 {
     const double most = fabs(used->vertical_offset) > FAR_OFF ? 0.23 : 0.4;
-    return rows.astray > fmax(LEAST_PATCHES, most * (rows.level + rows.astray));
+    return rows.off_row > fmax(LEAST_PATCHES, most * (rows.level + rows.off_row));
 }
 
 /* Swapped views and converged cameras both give negative disparities. But the ground comes nearer
@@ -174,7 +174,7 @@ static bool is_sound(ks_context *context, const ks_stereo_evidence *evidence,
     const ks_stereo_range seen = evidence->seen;
     const int middle = (seen.min_disparity + seen.max_disparity) / 2;
     const bool outside = middle < used->min_disparity || middle > used->max_disparity;
-    if (ks_stereo_doubts_range(evidence) && seen.found && outside)
+    if (ks_stereo_range_is_suspect(evidence) && seen.found && outside)
         ks_log(context, KS_LOG_WARNING, "the disparities seem to lie in %d..%d, not in %d..%d%s",
                seen.min_disparity, seen.max_disparity, used->min_disparity, used->max_disparity,
                middle < 0 ? ": are LEFT and RIGHT swapped?" : "");
@@ -190,7 +190,7 @@ static bool is_sound(ks_context *context, const ks_stereo_evidence *evidence,
         ks_log(context, KS_LOG_WARNING,
                "the pair is not rectified: %.0f%% of its features lie off their rows. Give the "
                "rig's calibration with calib, or allow for it with vertical-search",
-               100 * rows.astray / (rows.level + rows.astray));
+               100 * rows.off_row / (rows.level + rows.off_row));
     else
         return true;
     return false;
@@ -218,7 +218,7 @@ ks_status ks_stereo_judge(ks_context *context, const ks_stereo_pair *pair,
     ks_stereo_evidence evidence = {ks_stereo_count_data(pair),
                                    ks_stereo_count(maps->disparity, maps->confidence, -INFINITY)};
     KS_TRY(ks_check_rows(context, pair, used, &evidence.rows));
-    if (ks_stereo_doubts_range(&evidence))
+    if (ks_stereo_range_is_suspect(&evidence))
         KS_TRY(ks_stereo_find_range(context, pair, used, false, &evidence.seen));
     *verdict = ks_stereo_weigh(context, &evidence, used);
     return KS_OK;

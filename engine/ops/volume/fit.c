@@ -9,7 +9,7 @@
 #define SETTLED 0.02      /* a step this short leaves a tenth as much to do */
 #define FAINT 1e-3        /* of the stiffest block: less is the skirt of something outside */
 #define NOISY 4.0         /* times the lower quartile of noise halves a block's weight */
-#define ASTRAY 3.0        /* times the usual misfit does too */
+#define OUTLYING 3.0      /* times the usual misfit does too */
 #define LEAST_MISFIT 0.05 /* bins */
 #define INFORMATIVE 0.25  /* blocks with a smaller standard error count alike in the residual */
 #define FARTHEST 2.0      /* bins that a block's sums can tell of */
@@ -63,18 +63,18 @@ static double noise_gain(int taps, int order)
 }
 
 /* How far a block lies from the common shift, taking the axes one at a time. */
-typedef struct opinion {
+typedef struct block_fit {
     double offsets[3], variances[3];
     double noise, misfit;
     double weight; /* in the fit */
     double trust;  /* the part of that which its misfit decides; 0 if it has nothing to say */
-} opinion;
+} block_fit;
 
 typedef struct fit {
     ks_align_params params;
     int count;
     double redundancy; /* how many neighbouring samples share their noise */
-    opinion *opinions;
+    block_fit *blocks;
     double *sorted;
 } fit;
 
@@ -88,34 +88,35 @@ static int compare(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Of a field of the opinions that have any trust. */
+/* Of a field of the blocks that have any trust. */
 static double quantile_of(const fit *all, size_t field, double share)
 {
     int count = 0;
     for (int i = 0; i < all->count; i++)
-        if (all->opinions[i].trust > 0)
-            memcpy(&all->sorted[count++], (const char *)&all->opinions[i] + field, sizeof(double));
+        if (all->blocks[i].trust > 0)
+            memcpy(&all->sorted[count++], (const char *)&all->blocks[i] + field, sizeof(double));
     qsort(all->sorted, count, sizeof *all->sorted, compare);
     return count ? all->sorted[(int)(share * count)] : 0;
 }
 
-static void form_opinions(const fit *all)
+static void measure_blocks(const fit *all)
 {
     const ks_block_sums *sums = all->params.sums;
     double stiffest = 0;
     for (int i = 0; i < all->count; i++)
         stiffest = fmax(stiffest, trace(sums[i].stiffness));
     for (int i = 0; i < all->count; i++) {
-        opinion *own = &all->opinions[i];
+        block_fit *own = &all->blocks[i];
         const double stiffness = trace(sums[i].stiffness);
         const double scatter = trace(sums[i].scatter);
-        *own = (opinion){.noise = scatter / fabs(stiffness),
-                         .trust = stiffness > FAINT * stiffest && isfinite(scatter)};
+        *own = (block_fit){.noise = scatter / fabs(stiffness),
+                           .trust = stiffness > FAINT * stiffest && isfinite(scatter)};
         for (int axis = 0; axis < 3; axis++) {
             const double along = sums[i].stiffness[axis][axis];
-            const bool says = own->trust > 0 && along > FAINT * stiffness;
+            const bool is_informative = own->trust > 0 && along > FAINT * stiffness;
             own->variances[axis] =
-                says ? all->redundancy * sums[i].scatter[axis][axis] / (along * along) : INFINITY;
+                is_informative ? all->redundancy * sums[i].scatter[axis][axis] / (along * along)
+                               : INFINITY;
         }
     }
 }
@@ -129,22 +130,22 @@ static double offset_of(const ks_block_sums *sums, const double step[3], int axi
 }
 
 /* A block that noise alone would put so far off keeps its weight. */
-static void weigh_opinions(const fit *all, const double step[3])
+static void weigh_blocks(const fit *all, const double step[3])
 {
     for (int i = 0; i < all->count; i++) {
-        opinion *own = &all->opinions[i];
+        block_fit *own = &all->blocks[i];
         own->misfit = 0;
         for (int axis = 0; axis < 3; axis++) {
             own->offsets[axis] = offset_of(&all->params.sums[i], step, axis);
             own->misfit +=
-                fmax(pow(own->offsets[axis], 2) - ASTRAY * ASTRAY * own->variances[axis], 0);
+                fmax(pow(own->offsets[axis], 2) - OUTLYING * OUTLYING * own->variances[axis], 0);
         }
     }
-    const double noise = NOISY * quantile_of(all, offsetof(opinion, noise), 0.25);
+    const double noise = NOISY * quantile_of(all, offsetof(block_fit, noise), 0.25);
     const double misfit =
-        ASTRAY * ASTRAY *
-        (quantile_of(all, offsetof(opinion, misfit), 0.5) + LEAST_MISFIT * LEAST_MISFIT);
-    for (opinion *own = all->opinions; own < all->opinions + all->count; own++) {
+        OUTLYING * OUTLYING *
+        (quantile_of(all, offsetof(block_fit, misfit), 0.5) + LEAST_MISFIT * LEAST_MISFIT);
+    for (block_fit *own = all->blocks; own < all->blocks + all->count; own++) {
         const double trust = 1 / (1 + own->misfit / misfit);
         own->weight = own->noise > 0      ? trust * noise / (noise + own->noise)
                       : isnan(own->noise) ? 0
@@ -158,7 +159,7 @@ static ks_block_sums add_up(const fit *all)
     ks_block_sums total = {0};
     for (int block = 0; block < all->count; block++) {
         const ks_block_sums *sums = &all->params.sums[block];
-        const double weight = all->opinions[block].weight;
+        const double weight = all->blocks[block].weight;
         if (!(weight > 0))
             continue;
         total.shared += weight * sums->shared;
@@ -208,7 +209,7 @@ static double find_scatter(const fit *all)
         double weights = 0;
         double excess = 0;
         double chance = 0;
-        for (const opinion *own = all->opinions; own < all->opinions + all->count; own++) {
+        for (const block_fit *own = all->blocks; own < all->blocks + all->count; own++) {
             const double variance = own->variances[axis];
             if (!isfinite(variance))
                 continue;
@@ -229,7 +230,7 @@ static double find_tilt(const ks_block_sums *total, const double variances[3])
     double square = 0;
     for (int axis = 0; axis < 3; axis++)
         square += fmax(pow(total->tilt[axis] / total->stiffness[axis][axis], 2) -
-                           ASTRAY * ASTRAY * variances[axis],
+                           OUTLYING * OUTLYING * variances[axis],
                        0);
     return square;
 }
@@ -246,16 +247,16 @@ static bool take_step(const fit *all, ks_volume_shift *found)
 {
     double step[3] = {0};
     ks_block_sums total;
-    form_opinions(all);
+    measure_blocks(all);
     for (int round = 0; round < 3; round++) {
-        weigh_opinions(all, step);
+        weigh_blocks(all, step);
         total = add_up(all);
         if (!solve(&total, step, found->variances)) {
             found->variances[0] = found->variances[1] = found->variances[2] = INFINITY;
             return false;
         }
     }
-    weigh_opinions(all, step);
+    weigh_blocks(all, step);
     found->residual = sqrt(find_scatter(all) + find_tilt(&total, found->variances));
     found->noise = found->variances[0] + found->variances[1] + found->variances[2];
     bool has_settled = true;
@@ -295,11 +296,12 @@ ks_status ks_fit_blocks(ks_context *context, ks_align_params params, const doubl
                         ks_volume_shift *found)
 {
     const int count = params.blocks[0]->count;
-    params.sums = ks_alloc(context, count, sizeof *params.sums + sizeof(opinion) + sizeof(double));
+    params.sums =
+        ks_alloc(context, count, sizeof *params.sums + sizeof(block_fit) + sizeof(double));
     if (!params.sums)
         return KS_ERROR_MEMORY;
-    fit all = {params, count, .redundancy = 1, .opinions = (opinion *)(params.sums + count)};
-    all.sorted = (double *)(all.opinions + count);
+    fit all = {params, count, .redundancy = 1, .blocks = (block_fit *)(params.sums + count)};
+    all.sorted = (double *)(all.blocks + count);
     const ks_status status = iterate(context, &all, scales, found);
     ks_free(params.sums);
     return status;

@@ -21,14 +21,14 @@ enum {
 /* A pair of stacks, and where the match's overviews lie in them. */
 typedef struct pair {
     ks_volume volumes[2];
-    const ks_match *match;
+    const ks_volume_match *match;
     int corner[3], bins[3]; /* of the reference's overview, in voxels of its stack */
 } pair;
 
 /* Blocks that are spread evenly along one axis of the overlap. They form groups, of each of which
  * one block is used. */
 typedef struct spread {
-    int first, room; /* the first and the last start this far apart; both in voxels */
+    int first, span; /* the first and the last start this far apart; both in voxels */
     int count, groups;
 } spread;
 
@@ -87,12 +87,12 @@ static int form_groups(spread spreads[3], int most)
 static int start_of(const spread *along, int index)
 {
     return along->first + (along->count == 1
-                               ? along->room / 2
-                               : (int)((int64_t)along->room * index / (along->count - 1)));
+                               ? along->span / 2
+                               : (int)((int64_t)along->span * index / (along->count - 1)));
 }
 
 /* Of the middle of a block, where its samples lie. */
-static double promise_of(const pair *both, const layout *plan, const int corner[3])
+static double agreement_of(const pair *both, const layout *plan, const int corner[3])
 {
     ks_box box;
     for (int axis = 0; axis < 3; axis++) {
@@ -125,9 +125,9 @@ static void choose_block(const pair *both, const layout *plan, int group, int ch
                 const int corner[] = {start_of(&plan->spreads[0], x),
                                       start_of(&plan->spreads[1], y),
                                       start_of(&plan->spreads[2], z)};
-                const double promise = promise_of(both, plan, corner);
-                if (promise > best) {
-                    best = promise;
+                const double agreement = agreement_of(both, plan, corner);
+                if (agreement > best) {
+                    best = agreement;
                     memcpy(chosen, corner, sizeof corner);
                 }
             }
@@ -223,7 +223,8 @@ static ks_status wrap_overview(ks_context *context, const ks_overview *overview,
                          &samples, stack);
 }
 
-static ks_status fit_overviews(ks_context *context, const ks_match *match, ks_volume_shift *found)
+static ks_status fit_overviews(ks_context *context, const ks_volume_match *match,
+                               ks_volume_shift *found)
 {
     pair both = {.match = match, .bins = {1, 1, 1}};
     ks_volume_shift binned = {{match->lag[0], match->lag[1], match->lag[2]}};
@@ -252,14 +253,14 @@ static double total_of(const double variances[3])
 }
 
 /* What the levels have found so far. */
-typedef struct answers {
+typedef struct estimates {
     ks_volume_shift best;
     double least_total;   /* of one level's variances */
     double noise, misfit; /* that level's, and its residual */
-    double discord;       /* the square of what noise does not explain of their differences */
-} answers;
+    double disagreement;  /* the square of what noise does not explain of their differences */
+} estimates;
 
-static ks_status try_level(const pair *both, const int bins[3], int most_blocks, answers *all,
+static ks_status try_level(const pair *both, const int bins[3], int most_blocks, estimates *all,
                            bool *helped)
 {
     ks_volume_shift found = all->best;
@@ -272,8 +273,8 @@ static ks_status try_level(const pair *both, const int bins[3], int most_blocks,
     }
     for (int axis = 0; axis < 3; axis++) {
         const double explained = 16 * (found.variances[axis] + all->best.variances[axis]);
-        all->discord =
-            fmax(all->discord, pow(found.shift[axis] - all->best.shift[axis], 2) - explained);
+        all->disagreement =
+            fmax(all->disagreement, pow(found.shift[axis] - all->best.shift[axis], 2) - explained);
         if (found.variances[axis] < all->best.variances[axis]) {
             all->best.variances[axis] = found.variances[axis];
             all->best.shift[axis] = found.shift[axis];
@@ -282,13 +283,13 @@ static ks_status try_level(const pair *both, const int bins[3], int most_blocks,
     return KS_OK;
 }
 
-static bool is_exact(const answers *all)
+static bool is_exact(const estimates *all)
 {
     return total_of(all->best.variances) < 3 * EXACT * EXACT;
 }
 
 /* For an exact result, going by what the first few gave. */
-static int blocks_needed(const answers *all)
+static int blocks_needed(const estimates *all)
 {
     return (int)fmin(FEW_BLOCKS * fmax(all->noise / (2 * EXACT * EXACT), 1), MANY_BLOCKS);
 }
@@ -305,7 +306,7 @@ static double count_blocks(const pair *both, const double shift[3])
 }
 
 /* Doubles the bins along the axes that are not exact, and long enough. False if there is none. */
-static bool coarsen(const pair *both, const answers *all, int bins[3])
+static bool coarsen(const pair *both, const estimates *all, int bins[3])
 {
     bool has_grown = false;
     for (int axis = 0; axis < 3; axis++) {
@@ -320,14 +321,14 @@ static bool coarsen(const pair *both, const answers *all, int bins[3])
     return has_grown;
 }
 
-ks_status ks_refine_volumes(const ks_volume volumes[2], const ks_match *match,
+ks_status ks_refine_volumes(const ks_volume volumes[2], const ks_volume_match *match,
                             ks_volume_shift *found)
 {
     const ks_binning *binning = &match->overviews[0]->binning;
     pair both = {{volumes[0], volumes[1]}, match};
     memcpy(both.corner, binning->corner, sizeof both.corner);
     memcpy(both.bins, binning->bins, sizeof both.bins);
-    answers all = {ks_shift_of_match(match), .least_total = INFINITY, .noise = INFINITY};
+    estimates all = {ks_shift_of_match(match), .least_total = INFINITY, .noise = INFINITY};
     if (ks_voxel_count(both.bins) > 1)
         KS_TRY(fit_overviews(volumes[0].stack->context, match, &all.best));
 
@@ -341,6 +342,6 @@ ks_status ks_refine_volumes(const ks_volume volumes[2], const ks_match *match,
          !is_exact(&all) && (helped || isinf(all.least_total)) && coarsen(&both, &all, bins);)
         KS_TRY(try_level(&both, bins, blocks, &all, &helped));
     *found = all.best;
-    found->residual = fmax(all.best.residual, sqrt(all.misfit * all.misfit + all.discord));
+    found->residual = fmax(all.best.residual, sqrt(all.misfit * all.misfit + all.disagreement));
     return KS_OK;
 }

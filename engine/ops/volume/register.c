@@ -21,7 +21,7 @@ enum {
     FEWEST_VOXELS = 1 << 14,
     MOST_VOXELS = 1 << 24,
     BYTES_PER_VOXEL =
-        48, /* two volumes' voxels, detail and spectra, the surface, and room to read */
+        48, /* two volumes' voxels, detail and spectra, the surface, and a buffer to read into */
     LEAST_SIDE = 24,
     LEAST_SLICES = 8,
 };
@@ -106,11 +106,11 @@ static double choose_bins(const problem *pair, double most_voxels, int bins[3])
             const int lengths[] = {pair->sizes[0][axis] / bins[axis],
                                    pair->sizes[1][axis] / bins[axis]};
             voxels *= ks_max(lengths[0], lengths[1]);
-            const bool has_room =
+            const bool can_halve =
                 ks_min(lengths[0], lengths[1]) >= 2 * (axis == 2 ? LEAST_SLICES : LEAST_SIDE) &&
                 bins[axis] < KS_WIDEST_BIN;
-            if (has_room && (finest < 0 || bins[axis] * pair->spacings[axis] <
-                                               bins[finest] * pair->spacings[finest]))
+            if (can_halve && (finest < 0 || bins[axis] * pair->spacings[axis] <
+                                                bins[finest] * pair->spacings[finest]))
                 finest = axis;
         }
         if (voxels <= most_voxels || finest < 0)
@@ -132,7 +132,7 @@ static ks_binning binning_of(const problem *pair, int side, const int bins[3])
     return binning;
 }
 
-static ks_registration report(const problem *pair, const ks_match *match,
+static ks_registration report(const problem *pair, const ks_volume_match *match,
                               const ks_volume_shift *found)
 {
     const double *shift = found->shift;
@@ -172,7 +172,7 @@ static ks_status match_overviews(const problem *pair, const int bins[3], ks_over
         const ks_binning binning = binning_of(pair, side, bins);
         KS_TRY(ks_make_overview(pair->volumes[side], &binning, overviews[side]));
     }
-    ks_match match = {{overviews[0], overviews[1]}};
+    ks_volume_match match = {{overviews[0], overviews[1]}};
     KS_TRY(ks_search_volumes(context, pair->least, pair->most, &match));
     if (match.margin <= best->margin)
         return KS_OK;
@@ -251,7 +251,7 @@ static ks_status register_pair(problem *pair, ks_registration *result)
         KS_TRY(search_and_refine(pair, result));
     } else {
         const ks_volume_shift expected = {{options->expected_dx, options->expected_dy}, {1, 1, 1}};
-        *result = report(pair, &(ks_match){0}, &expected);
+        *result = report(pair, &(ks_volume_match){0}, &expected);
     }
     if (!result->ok)
         explain(pair);

@@ -12,7 +12,7 @@
 #define OVER_SURFACE 3.0   /* times the RMS of the surface */
 #define OVER_CHANCE 6.0    /* standard deviations of the correlation of unrelated detail */
 #define LEAST_REST 0.05    /* of its strength, without its strongest features */
-#define MOST_OUTSHONE 1.5  /* by a peak that lies outside the search */
+#define MOST_EXCEEDED 1.5  /* by a peak that lies outside the search */
 #define FEATURE_RADIUS 3.0 /* in half widths of the peak */
 
 enum {
@@ -41,7 +41,7 @@ static float *value_at(const surface *all, const int lag[3])
     return row_at(all, lag[1], lag[2]) + wrapped(lag[0], all->size[0]);
 }
 
-static ks_status correlate(ks_context *context, const ks_match *match, const surface *all)
+static ks_status correlate(ks_context *context, const ks_volume_match *match, const surface *all)
 {
     const ks_image *reference = &match->overviews[0]->spectrum;
     const ks_image *moving = &match->overviews[1]->spectrum;
@@ -57,7 +57,7 @@ static ks_status correlate(ks_context *context, const ks_match *match, const sur
     }
     const ks_image values =
         ks_image_wrap(all->values, (ks_shape){all->size[0], moving->shape.height, 1, KS_F32});
-    return ks_invert_spent_spectrum(context, moving, all->size[2], &values);
+    return ks_irfftn_overwriting(context, moving, all->size[2], &values);
 }
 
 static double root_mean_square(const float *values, size_t count)
@@ -128,7 +128,7 @@ static double find_rival(const surface *all, const int peak[3], const double wid
     return fmaxf(fmaxf(find_peak(all, lag), find_peak(&around, lag)), 0);
 }
 
-static ks_box overlap_of(const ks_match *match)
+static ks_box overlap_of(const ks_volume_match *match)
 {
     ks_box box;
     for (int axis = 0; axis < 3; axis++) {
@@ -139,7 +139,7 @@ static ks_box overlap_of(const ks_match *match)
     return box;
 }
 
-double ks_agreement(const ks_match *match, ks_box box)
+double ks_agreement(const ks_volume_match *match, ks_box box)
 {
     const ks_box overlap = overlap_of(match);
     for (int axis = 0; axis < 3; axis++) {
@@ -163,11 +163,11 @@ double ks_agreement(const ks_match *match, ks_box box)
 }
 
 /* Of the shifts that the peak stands for, takes the one whose overlap says most. */
-static void unwrap(const surface *all, const int peak[3], ks_match *match)
+static void unwrap(const surface *all, const int peak[3], ks_volume_match *match)
 {
     double best = -INFINITY;
     for (int turns = 0; turns < 8; turns++) {
-        ks_match tried = *match;
+        ks_volume_match tried = *match;
         bool is_searched = true;
         for (int axis = 0; axis < 3; axis++) {
             tried.lag[axis] = peak[axis] + (turns >> axis & 1) * all->size[axis];
@@ -210,7 +210,7 @@ static void add_row(const float *reference, const float *moving, float *restrict
     found->voxels += voxels;
 }
 
-static evidence gather_evidence(const ks_match *match, float *columns)
+static evidence gather_evidence(const ks_volume_match *match, float *columns)
 {
     const ks_box box = overlap_of(match);
     const int *lag = match->lag;
@@ -227,7 +227,7 @@ static evidence gather_evidence(const ks_match *match, float *columns)
     return found;
 }
 
-static void judge(const surface *all, ks_match *match)
+static void judge(const surface *all, ks_volume_match *match)
 {
     const size_t count = ks_voxel_count(all->size);
     const double highest = ks_highest_of(all->values, count);
@@ -258,7 +258,7 @@ static void judge(const surface *all, ks_match *match)
         peak / (OVER_SURFACE * spread),
         match->correlation * sqrt(found.voxels / voxels_per_sample) / OVER_CHANCE,
         rest / fmax(rival, LEAST_REST * found.shared),
-        highest > peak ? MOST_OUTSHONE * peak / highest : INFINITY,
+        highest > peak ? MOST_EXCEEDED * peak / highest : INFINITY,
     };
     match->margin = INFINITY;
     for (int i = 0; i < KS_COUNT(margins); i++)
@@ -266,7 +266,7 @@ static void judge(const surface *all, ks_match *match)
 }
 
 ks_status ks_search_volumes(ks_context *context, const double least[3], const double most[3],
-                            ks_match *match)
+                            ks_volume_match *match)
 {
     const ks_binning *reference = &match->overviews[0]->binning;
     const ks_binning *moving = &match->overviews[1]->binning;
@@ -294,7 +294,7 @@ ks_status ks_search_volumes(ks_context *context, const double least[3], const do
     return status;
 }
 
-ks_volume_shift ks_shift_of_match(const ks_match *match)
+ks_volume_shift ks_shift_of_match(const ks_volume_match *match)
 {
     const ks_binning *reference = &match->overviews[0]->binning;
     const ks_binning *moving = &match->overviews[1]->binning;

@@ -56,20 +56,20 @@ typedef struct ks_box {
 } ks_box;
 
 /* The whole shift between two overviews that the search found. */
-typedef struct ks_match {
+typedef struct ks_volume_match {
     const ks_overview *overviews[2];
     int lag[3]; /* in bins */
     double correlation;
     double margin; /* the factor by which it passes the weakest test */
-} ks_match;
+} ks_volume_match;
 
-/* Sets all but the overviews. It looks from `least` to `most` voxels, and spends the moving
+/* Sets all but the overviews. It searches from `least` to `most` voxels, and overwrites the moving
  * volume's spectrum. */
 ks_status ks_search_volumes(ks_context *context, const double least[3], const double most[3],
-                            ks_match *match);
+                            ks_volume_match *match);
 
 /* The sum of the products of the details, over as much of the box as lies in the overlap. */
-double ks_agreement(const ks_match *match, ks_box box);
+double ks_agreement(const ks_volume_match *match, ks_box box);
 
 /* All in voxels. */
 typedef struct ks_volume_shift {
@@ -80,9 +80,9 @@ typedef struct ks_volume_shift {
 } ks_volume_shift;
 
 /* The match's own, which is only good to a bin. */
-ks_volume_shift ks_shift_of_match(const ks_match *match);
+ks_volume_shift ks_shift_of_match(const ks_volume_match *match);
 
-ks_status ks_refine_volumes(const ks_volume volumes[2], const ks_match *match,
+ks_status ks_refine_volumes(const ks_volume volumes[2], const ks_volume_match *match,
                             ks_volume_shift *found);
 
 #endif

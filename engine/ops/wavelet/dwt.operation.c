@@ -1,5 +1,5 @@
 #include "ops/task/operation.h"
-#include "ops/wavelet/shading.h"
+#include "ops/wavelet/contrast.h"
 
 static const ks_option band_rows[] = {
     {"keep", KS_OPTION_REAL, offsetof(ks_band_options, keep), 0, 1, .initial = 1,
@@ -11,7 +11,7 @@ static const ks_option band_rows[] = {
 const ks_option_table ks_band_option_table = KS_OPTION_TABLE(ks_band_options, band_rows);
 
 typedef struct findings {
-    ks_shading shading;
+    ks_contrast contrast;
     char note[KS_NOTE_SIZE];
 } findings;
 
@@ -32,7 +32,7 @@ static ks_status survey(ks_task *task)
     const ks_stack *source = task->read[0];
     const ks_part part = task->parts[0];
     findings *found = task->found;
-    ks_shading *shading = &found->shading;
+    ks_contrast *contrast = &found->contrast;
     if (task->results[KS_DWT_COEFFICIENTS].sink)
         note_options(task, found->note);
     task->results[KS_DWT_RESTORED].masked = false;
@@ -40,27 +40,27 @@ static ks_status survey(ks_task *task)
         ks_warn_of_mask(task->context);
     const bool is_series = ks_stack_planes(source) != 1 && part.bands == source->shape.bands;
     if (!is_series || !ks_task_wants(task, KS_DWT_PICTURE) ||
-        ks_shape_equal(shading->frame, task->shapes[0]))
+        ks_shape_equal(contrast->frame, task->shapes[0]))
         return KS_OK;
     ks_image frame;
     KS_TRY(ks_task_input(task, 0, &frame));
-    return ks_shading_fix(task->context, &frame, source->shape.times == 0, task->options[0],
-                          shading);
+    return ks_fix_contrast(task->context, &frame, source->shape.times == 0, task->options[0],
+                           contrast);
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
     const ks_dwt_options *options = task->options[0];
-    const ks_band_options *wishes = task->options[1];
+    const ks_band_options *band_options = task->options[1];
     findings *found = task->found;
     ks_resource bands = ks_graph_dwt(graph, inputs[0], options);
-    if (wishes->keep < 1)
-        bands = ks_graph_dwt_keep(graph, bands, wishes->keep, options);
+    if (band_options->keep < 1)
+        bands = ks_graph_dwt_keep(graph, bands, band_options->keep, options);
     results[KS_DWT_COEFFICIENTS] = bands;
     if (ks_task_wants(task, KS_DWT_PICTURE))
         results[KS_DWT_PICTURE] = ks_graph_dwt_shade(
-            graph, bands, ks_graph_shading(graph, &found->shading), wishes->gain, options);
+            graph, bands, ks_graph_contrast(graph, &found->contrast), band_options->gain, options);
     if (ks_task_wants(task, KS_DWT_RESTORED))
         results[KS_DWT_RESTORED] = ks_graph_idwt(
             graph, bands, ks_task_type(task, KS_DWT_RESTORED, inputs[0].shape.type), options);
@@ -70,14 +70,14 @@ static ks_status run_in_steps(ks_task *task, const ks_image *image, const ks_ima
                               const ks_image *kept, const ks_image results[])
 {
     const ks_dwt_options *options = task->options[0];
-    const ks_band_options *wishes = task->options[1];
+    const ks_band_options *band_options = task->options[1];
     const ks_image unmasked = {image->shape, image->data, image->stride};
     KS_TRY(ks_dwt(task->context, &unmasked, all, options));
-    if (wishes->keep < 1)
-        KS_TRY(ks_dwt_keep(task->context, all, kept, wishes->keep, options));
+    if (band_options->keep < 1)
+        KS_TRY(ks_dwt_keep(task->context, all, kept, band_options->keep, options));
     if (results[KS_DWT_PICTURE].data)
-        KS_TRY(
-            ks_dwt_picture(task->context, kept, &results[KS_DWT_PICTURE], wishes->gain, options));
+        KS_TRY(ks_dwt_picture(task->context, kept, &results[KS_DWT_PICTURE], band_options->gain,
+                              options));
     if (results[KS_DWT_RESTORED].data)
         KS_TRY(ks_idwt(task->context, kept, &results[KS_DWT_RESTORED], options));
     return KS_OK;

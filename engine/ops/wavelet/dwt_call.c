@@ -181,7 +181,8 @@ static ks_status transform_in_pieces(ks_context *context, const ks_image *image,
     return status;
 }
 
-/* ks_graph_finish(), which also tells whether a sound graph failed because OpenGL had no room. */
+/* ks_graph_finish(), which also tells whether a sound graph failed because it was too large for
+ * OpenGL. */
 static ks_status finish(ks_graph *graph, bool *outgrew_gl)
 {
     const bool sound = ks_graph_status(graph) == KS_OK;

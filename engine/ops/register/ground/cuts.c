@@ -113,7 +113,7 @@ static ks_status take_cut(ks_stack *stack, int plane, const ks_placement *placem
 
 /* Two images of one size may be frames of one camera, so a match at rest is suspected of being its
  * dust. Ground that is rightly placed is at rest, so the cuts must differ in size. */
-static void tell_apart(const ks_image *reference, ks_image *moving)
+static void make_sizes_differ(const ks_image *reference, ks_image *moving)
 {
     ks_shape *shape = &moving->shape;
     int *longer = shape->width > shape->height ? &shape->width : &shape->height;
@@ -121,7 +121,7 @@ static void tell_apart(const ks_image *reference, ks_image *moving)
         --*longer;
 }
 
-static ks_status register_both(ks_registrar *registrar, const ks_plane_pair *pair,
+static ks_status register_both(ks_register_function *method, const ks_plane_pair *pair,
                                const ks_cuts *cuts, ks_register_options options, cut taken[2],
                                ks_ground_match *match)
 {
@@ -131,7 +131,7 @@ static ks_status register_both(ks_registrar *registrar, const ks_plane_pair *pai
         KS_TRY(take_cut(pair->stacks[i], pair->planes[i], &placements[i], cuts->boxes[i], pixel,
                         &taken[i]));
 
-    tell_apart(&taken[REFERENCE].image, &taken[MOVING].image);
+    make_sizes_differ(&taken[REFERENCE].image, &taken[MOVING].image);
 
     const ks_mapping from_reference = ks_mapping_inverse(taken[REFERENCE].frame);
     const ks_xy corner =
@@ -141,8 +141,8 @@ static ks_status register_both(ks_registrar *registrar, const ks_plane_pair *pai
     options.max_shift = limited ? fmin(options.max_shift / moving_pixels, KS_MAX_SIDE) : NAN;
     options.expected_dx = limited ? -corner.x : 0;
     options.expected_dy = limited ? -corner.y : 0;
-    KS_TRY(registrar(pair->stacks[REFERENCE]->context, &taken[REFERENCE].image,
-                     &taken[MOVING].image, &options, &match->motion));
+    KS_TRY(method(pair->stacks[REFERENCE]->context, &taken[REFERENCE].image, &taken[MOVING].image,
+                  &options, &match->motion));
 
     const ks_mapping found = ks_mapping_after(
         taken[MOVING].frame, ks_mapping_after(ks_mapping_of(&match->motion), from_reference));
@@ -152,11 +152,11 @@ static ks_status register_both(ks_registrar *registrar, const ks_plane_pair *pai
     return KS_OK;
 }
 
-ks_status ks_register_cuts(ks_registrar *registrar, const ks_plane_pair *pair, const ks_cuts *cuts,
-                           ks_register_options options, ks_ground_match *match)
+ks_status ks_register_cuts(ks_register_function *method, const ks_plane_pair *pair,
+                           const ks_cuts *cuts, ks_register_options options, ks_ground_match *match)
 {
     cut taken[2] = {0};
-    const ks_status status = register_both(registrar, pair, cuts, options, taken, match);
+    const ks_status status = register_both(method, pair, cuts, options, taken, match);
     for (int i = 0; i < 2; i++)
         ks_image_destroy(&taken[i].image);
     return status;

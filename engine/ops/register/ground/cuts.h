@@ -16,7 +16,8 @@ typedef struct ks_cuts {
 ks_cuts ks_plan_cuts(const ks_placement *placement, double margin);
 
 /* Corrects the match's placement. Its motion gets the verdict, but is still that of the cuts. */
-ks_status ks_register_cuts(ks_registrar *registrar, const ks_plane_pair *pair, const ks_cuts *cuts,
-                           ks_register_options options, ks_ground_match *match);
+ks_status ks_register_cuts(ks_register_function *method, const ks_plane_pair *pair,
+                           const ks_cuts *cuts, ks_register_options options,
+                           ks_ground_match *match);
 
 #endif

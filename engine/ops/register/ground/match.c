@@ -13,8 +13,8 @@
 
 /* The factors by which a match must pass its tests. In a thin strip, one edge can carry it along.
  */
-#define DOUBT_OF_FAR 2.0
-#define DOUBT_OF_THIN 1.25
+#define MARGIN_IF_FAR 2.0
+#define MARGIN_IF_THIN 1.25
 
 #define WIDENING 2           /* of the margin, from one attempt to the next */
 #define LEAST_GROWTH 2       /* in pixels read, for another attempt to be worth it */
@@ -91,10 +91,10 @@ static ks_status attempt(search *state, const ks_placement *placement, const ks_
         if (!is_first || !has_seen_overlap(cuts, &match) || is_far_off(state, &match))
             KS_TRY(confirm(state, cuts->pixel, &match));
         if (is_far_off(state, &match))
-            ks_doubt(&match.motion, DOUBT_OF_FAR, state->options);
+            ks_discount_confidence(&match.motion, MARGIN_IF_FAR, state->options);
     }
     if (match.motion.ok && is_thin(&match, cuts->pixel))
-        ks_doubt(&match.motion, DOUBT_OF_THIN, state->options);
+        ks_discount_confidence(&match.motion, MARGIN_IF_THIN, state->options);
     if (is_first || match.motion.ok)
         *state->best = match;
     return KS_OK;
@@ -189,7 +189,7 @@ static void explain_match(const search *state)
 }
 
 /* Puts the motion between the arrays in place of that between the cuts. */
-static void express(ks_ground_match *match)
+static void convert_to_arrays(ks_ground_match *match)
 {
     const ks_placement *placement = &match->placement;
     ks_mapping matrix =
@@ -229,6 +229,6 @@ ks_status ks_match_on_ground(const ks_plane_pair *pair, const ks_placement *clai
         explain_match(&state);
     else
         explain_failure(&state, reach);
-    express(match);
+    convert_to_arrays(match);
     return KS_OK;
 }

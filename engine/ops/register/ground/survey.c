@@ -51,7 +51,7 @@ static ks_status check_correction(const ks_task *task, const ks_plane_pair *pair
                     : KS_OK;
 }
 
-/* An expected shift is one between the arrays, so it says where to look in their place. */
+/* An expected shift is one between the arrays, so it says where to search in their place. */
 static ks_status match_arrays(const ks_task *task, const ks_plane_pair *pair,
                               ks_ground_match *match)
 {

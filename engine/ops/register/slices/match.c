@@ -18,7 +18,7 @@ typedef struct views {
     int count;
 } views;
 
-static ks_stack **claim(views *open)
+static ks_stack **next_view(views *open)
 {
     return &open->stacks[open->count++];
 }
@@ -36,27 +36,27 @@ static ks_status close_views(views *open, ks_status status)
 }
 
 /* `slabs` are the slices that count, or NULL for all. */
-static ks_status register_means(ks_registrar *registrar, const ks_volume volumes[2],
+static ks_status register_means(ks_register_function *method, const ks_volume volumes[2],
                                 const ks_slicing slabs[2], const ks_register_options *options,
                                 views *open, ks_registration *motion)
 {
     ks_plane_pair means;
     for (int i = 0; i < 2; i++) {
         if (slabs)
-            KS_TRY(ks_stack_resliced(volumes[i].stack, &slabs[i], NULL, claim(open)));
+            KS_TRY(ks_stack_resliced(volumes[i].stack, &slabs[i], NULL, next_view(open)));
         ks_stack *source = slabs ? latest(open) : volumes[i].stack;
-        KS_TRY(ks_stack_measured(source, true, claim(open)));
+        KS_TRY(ks_stack_measured(source, true, next_view(open)));
         means.stacks[i] = latest(open);
         means.planes[i] = volumes[i].time;
     }
-    return ks_register_whole(registrar, &means, options, motion);
+    return ks_register_whole(method, &means, options, motion);
 }
 
-static ks_status match_means(ks_registrar *registrar, const ks_volume volumes[2],
+static ks_status match_means(ks_register_function *method, const ks_volume volumes[2],
                              const ks_register_options *options, ks_registration *motion)
 {
     views open = {0};
-    return close_views(&open, register_means(registrar, volumes, NULL, options, &open, motion));
+    return close_views(&open, register_means(method, volumes, NULL, options, &open, motion));
 }
 
 /* On fewer shared slices, dz can be a third of a slice off. */
@@ -82,12 +82,12 @@ static ks_status register_shift(const ks_volume volumes[2], double z_scale,
     views open = {0};
     ks_status status = KS_OK;
     if (z_scale != 1) {
-        status = ks_stack_resliced(moving.stack, &alike, NULL, claim(&open));
+        status = ks_stack_resliced(moving.stack, &alike, NULL, next_view(&open));
         moving.stack = latest(&open);
     }
     if (status == KS_OK && undone) {
         status = ks_stack_moved_back(moving.stack, undone, reference->shape.width,
-                                     reference->shape.height, claim(&open));
+                                     reference->shape.height, next_view(&open));
         moving.stack = latest(&open);
         options.model = KS_MODEL_SHIFT;
         options.expected_dx = options.expected_dy = 0;
@@ -173,7 +173,7 @@ ks_status ks_match_section(const ks_volume volumes[2], const ks_register_options
 {
     best_slice best;
     KS_TRY(find_best_slice(volumes, options, &best));
-    ks_doubt(&best.motion, BEST_OF_MANY, options);
+    ks_discount_confidence(&best.motion, BEST_OF_MANY, options);
     KS_TRY(match_means(best.motion.ok ? ks_register_as_tracked : ks_register, volumes, options,
                        motion));
 

@@ -36,10 +36,11 @@ void ks_report_depth(ks_stack *const stacks[2], ks_register_report *report)
     const ks_registration *motion = &report->motion;
     report->dz = motion->dz;
     report->z_scale = ks_z_scale(stacks) == 1 ? NAN : ks_z_scale(stacks);
-    const int teller = isnan(spacing_in_metres(stacks[REFERENCE], KS_AXIS_Z)) ? MOVING : REFERENCE;
-    if (isnan(spacing_in_metres(stacks[teller], KS_AXIS_Z)))
+    const int with_spacing =
+        isnan(spacing_in_metres(stacks[REFERENCE], KS_AXIS_Z)) ? MOVING : REFERENCE;
+    if (isnan(spacing_in_metres(stacks[with_spacing], KS_AXIS_Z)))
         return;
-    const char *unit = ks_stack_metadata(stacks[teller])->rulers[KS_AXIS_Z].unit;
+    const char *unit = ks_stack_metadata(stacks[with_spacing])->rulers[KS_AXIS_Z].unit;
     snprintf(report->unit, sizeof report->unit, "%s", ks_unit_symbol(KS_AXIS_Z, unit));
     const ks_stack_shape shape = stacks[REFERENCE]->shape;
     const ks_axis axes[] = {KS_AXIS_X, KS_AXIS_Y, KS_AXIS_Z};

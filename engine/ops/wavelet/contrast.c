@@ -1,4 +1,4 @@
-#include "ops/wavelet/shading.h"
+#include "ops/wavelet/contrast.h"
 
 #include <math.h>
 
@@ -17,8 +17,8 @@ static double gain_at(const ks_dwt_options *options, int level)
 
 /* Video and 8-bit frames may come to use their type's whole range. Others, such as 12 bits in 16,
  * are taken to stay near the first frame's. */
-static void leave_room(const ks_image *table, ks_shape frame, bool is_video,
-                       const ks_dwt_options *options)
+static void add_headroom(const ks_image *table, ks_shape frame, bool is_video,
+                         const ks_dwt_options *options)
 {
     const int levels = ks_dwt_levels(frame, options);
     const double gain = gain_at(options, levels);
@@ -43,29 +43,29 @@ static void leave_room(const ks_image *table, ks_shape frame, bool is_video,
     }
 }
 
-ks_status ks_shading_fix(ks_context *context, const ks_image *frame, bool is_video,
-                         const ks_dwt_options *options, ks_shading *shading)
+ks_status ks_fix_contrast(ks_context *context, const ks_image *frame, bool is_video,
+                          const ks_dwt_options *options, ks_contrast *contrast)
 {
     ks_graph *graph;
     KS_TRY(ks_graph_create(context, &graph));
     const ks_resource bands =
         ks_graph_dwt(graph, ks_graph_input(graph, "first frame", frame), options);
     const ks_resource statistics = ks_graph_dwt_statistics(graph, bands, options);
-    const ks_image table = ks_image_wrap(shading->statistics, statistics.shape);
+    const ks_image table = ks_image_wrap(contrast->statistics, statistics.shape);
     ks_graph_output(graph, statistics, &table);
     KS_TRY(ks_graph_finish(graph));
-    leave_room(&table, frame->shape, is_video, options);
-    shading->frame = frame->shape;
-    shading->table = table.shape;
+    add_headroom(&table, frame->shape, is_video, options);
+    contrast->frame = frame->shape;
+    contrast->table = table.shape;
     return KS_OK;
 }
 
-ks_resource ks_graph_shading(ks_graph *graph, ks_shading *shading)
+ks_resource ks_graph_contrast(ks_graph *graph, ks_contrast *contrast)
 {
-    if (!shading->table.width)
+    if (!contrast->table.width)
         return KS_NO_RESOURCE;
-    const ks_image table = ks_image_wrap(shading->statistics, shading->table);
-    const ks_resource input = ks_graph_input(graph, "shading", &table);
+    const ks_image table = ks_image_wrap(contrast->statistics, contrast->table);
+    const ks_resource input = ks_graph_input(graph, "contrast", &table);
     ks_graph_hold(graph, input);
     return input;
 }

@@ -1,7 +1,7 @@
-/* The frames that a template is first made of. They are kept, and matched again against all the
- * others until they agree. */
-#ifndef KS_OPS_STABILIZE_OPENING_H
-#define KS_OPS_STABILIZE_OPENING_H
+/* The seed: the frames that a template is first made of. They are kept, and matched again against
+ * all the others until they agree. */
+#ifndef KS_OPS_STABILIZE_SEED_H
+#define KS_OPS_STABILIZE_SEED_H
 
 #include "ops/stabilize/faint.h"
 #include "ops/stabilize/locate.h"
@@ -13,38 +13,38 @@
 
 typedef struct ks_member {
     float *spectrum;
-    ks_sighting seen;
+    ks_location seen;
     int time;    /* the number of its frame */
     bool counts; /* it is in the template */
 } ks_member;
 
-typedef struct ks_opening {
+typedef struct ks_seed {
     ks_context *context;
     double max_shift;
     ks_locator locator;
-    ks_member members[KS_OPENING];
+    ks_member members[KS_SEED_FRAMES];
     int count;
     bool established; /* enough of them agree for the template to show a scene */
     ks_member last_found;
-} ks_opening;
+} ks_seed;
 
-bool ks_is_found(const ks_sighting *seen);
+bool ks_is_found(const ks_location *seen);
 
 /* Locates a frame that is not in the template, near the last that was found, and adds it unless it
  * plainly shows something else. It need not be a member. */
-ks_status ks_opening_place(ks_opening *opening, ks_member *frame);
+ks_status ks_seed_place(ks_seed *seed, ks_member *frame);
 
 /* Brings the template's powers up to date. */
-void ks_opening_learn(ks_opening *opening);
+void ks_seed_learn(ks_seed *seed);
 
 /* A few rounds, to go on from; and as many as it takes. */
-ks_status ks_opening_improve(ks_opening *opening);
-ks_status ks_opening_perfect(ks_opening *opening);
+ks_status ks_seed_improve(ks_seed *seed);
+ks_status ks_seed_converge(ks_seed *seed);
 
 /* Keeps the first members alone. */
-ks_status ks_opening_shorten(ks_opening *opening, int count);
+ks_status ks_seed_shorten(ks_seed *seed, int count);
 
 /* As ks_template_add(), for all members that count. */
-ks_status ks_opening_add_all(ks_opening *opening, int count);
+ks_status ks_seed_add_all(ks_seed *seed, int count);
 
 #endif
