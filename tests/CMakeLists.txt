@@ -28,7 +28,12 @@ set(environment
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
     # Tests share cores, and run more threads than there are: a spinning thread starves the rest.
     OMP_WAIT_POLICY=passive
-    OPENBLAS_NUM_THREADS=1)
+    OPENBLAS_NUM_THREADS=1
+    # A hundred Pythons start. pip compiled nothing, so they keep their bytecode even where the system
+    # forbids that, and they load no plugin: zarr's alone takes longer than many a test file.
+    PYTHONDONTWRITEBYTECODE=
+    PYTHONPYCACHEPREFIX=${PROJECT_BINARY_DIR}/bytecode
+    PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
 
 add_test(NAME forget_shaders COMMAND ${CMAKE_COMMAND} -E rm -rf ${compiled_shaders})
 set_tests_properties(forget_shaders PROPERTIES FIXTURES_SETUP no_shaders)
