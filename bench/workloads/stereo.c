@@ -78,7 +78,8 @@ static ks_status compare_as_the_paper(bench *b, const job *j)
         "method=block coarse-levels=0 cost=zncc window=19 running-sums=false",
         "method=block coarse-levels=0 cost=census-template window=11",
     };
-    static const char *const costs[] = {"method=block cost=census", "method=block cost=zncc"};
+    static const char *const costs[] = {"method=sgm", "method=block cost=census",
+                                        "method=block cost=zncc"};
     ks_cpu_info cpu;
     KS_TRY(ks_context_cpu_info(b->context, &cpu));
     for (size_t i = 0; i < sizeof windows / sizeof *windows; i++)

@@ -153,11 +153,14 @@ def _write_group(
 def write(painter: Painter, path: Path, names: Sequence[str | None], client: Client | None) -> None:
     target = os.path.realpath(os.fsdecode(path))
     beside = tempfile.mkdtemp(prefix=".kasane-", dir=os.path.dirname(target))
+    new, old = os.path.join(beside, "new"), os.path.join(beside, "old")
     try:
-        _write_group(painter, os.path.join(beside, "new"), names, client)
+        _write_group(painter, new, names, client)
         check_place(target)
         if os.path.exists(target):
-            os.rename(target, os.path.join(beside, "old"))
-        os.rename(os.path.join(beside, "new"), target)
+            os.rename(target, old)
+        os.rename(new, target)
     finally:
+        if os.path.exists(old) and not os.path.exists(target):
+            os.rename(old, target)
         shutil.rmtree(beside, ignore_errors=True)
