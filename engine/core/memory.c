@@ -10,6 +10,7 @@
 
 enum {
     PAGE = 4096,
+    LEAST_MAPPED = 64 << 10,
     HUGE_PAGE = 2 << 20
 };
 
@@ -18,6 +19,7 @@ typedef struct header {
     ks_context *context;
     size_t bytes;
     void *start;
+    size_t mapped; /* the length of its own pages; 0 if it lies in the heap */
 } header;
 
 static header *header_of(void *block)
@@ -95,8 +97,14 @@ void *ks_alloc(ks_context *context, size_t count, size_t size)
     const size_t offset = lines * KS_ALIGNMENT;
     const size_t whole_pages = (offset + bytes + spare) / HUGE_PAGE * HUGE_PAGE;
     const size_t length = whole_pages > offset + bytes ? whole_pages : offset + bytes;
-    void *start;
-    if (posix_memalign(&start, huge ? HUGE_PAGE : KS_ALIGNMENT, length) != 0) {
+    /* The heap keeps the gaps between blocks, as tiles of many sizes leave them, and no budget
+     * would count those. */
+    const size_t mapped = context->options.max_memory && bytes >= LEAST_MAPPED ? length : 0;
+    void *start = MAP_FAILED;
+    if (mapped)
+        start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped ? start == MAP_FAILED
+               : posix_memalign(&start, huge ? HUGE_PAGE : KS_ALIGNMENT, length) != 0) {
         ks_memory_refund(context, bytes);
         ks_fail(context, KS_ERROR_MEMORY, "out of memory: could not allocate %.1f MiB",
                 mebibytes((double)bytes));
@@ -106,7 +114,7 @@ void *ks_alloc(ks_context *context, size_t count, size_t size)
         madvise(start, length, MADV_HUGEPAGE);
 
     void *block = (char *)start + offset;
-    *header_of(block) = (header){context, bytes, start};
+    *header_of(block) = (header){context, bytes, start, mapped};
     return block;
 }
 
@@ -138,5 +146,8 @@ void ks_free(void *block)
         return;
     const header *held = header_of(block);
     ks_memory_refund(held->context, held->bytes);
-    free(held->start);
+    if (held->mapped)
+        munmap(held->start, held->mapped);
+    else
+        free(held->start);
 }
