@@ -160,4 +160,34 @@ KS_INLINE vf32 compare(const pair *both, int k, const float *reference, ptrdiff_
     return moving;
 }
 
+/* The blocks at the cell's four corners, side by side. Both are 0 where the reference is missing.
+ */
+typedef struct corners {
+    vf32 reference[2 * BLOCK][2 * BLOCK], moving[2 * BLOCK][2 * BLOCK];
+} corners;
+
+static inline void warp_corners(place at, const node *motion, corners *result)
+{
+    const ptrdiff_t pitch = at.job->inputs[REFERENCE].shape.width;
+    for (int corner = 0; corner < 4; corner++) {
+        const int i = corner % 2 * at.cell - BLOCK / 2;
+        const int j = corner / 2 * at.cell - BLOCK / 2;
+        pair both;
+        warp_block(at, motion, i, j, false, &both);
+        for (int y = 0; y < BLOCK; y++) {
+            vf32 *reference = result->reference[corner / 2 * BLOCK + y] + corner % 2 * BLOCK;
+            vf32 *moving = result->moving[corner / 2 * BLOCK + y] + corner % 2 * BLOCK;
+            const bool exists = has_row(at, (j + y >= at.cell) - (j + y < 0));
+            UNROLLED for (int x = 0; x < BLOCK; x++)
+            {
+                const float *pixel = reference_at(at, i + x, exists ? j + y : 0);
+                vf32 g[2];
+                reference[x] = exists ? vf32_load(pixel) : (vf32){0};
+                moving[x] =
+                    only_if(reference[x] != 0, compare(&both, y * BLOCK + x, pixel, pitch, g));
+            }
+        }
+    }
+}
+
 #endif

@@ -9,39 +9,20 @@
  */
 static vf32 cost_of(place at, const node *motion)
 {
-    const ptrdiff_t pitch = at.job->inputs[REFERENCE].shape.width;
+    corners both;
+    warp_corners(at, motion, &both);
     vf32 error = {0};
     vf32 energy = vf32_splat(TINY);
-    for (int corner = 0; corner < 4; corner++) {
-        const int i = corner % 2 * at.cell - BLOCK / 2;
-        const int j = corner / 2 * at.cell - BLOCK / 2;
-        pair both;
-        warp_block(at, motion, i, j, false, &both);
-        for (int y = 0; y < BLOCK; y++) {
-            if (!has_row(at, (j + y >= at.cell) - (j + y < 0)))
-                continue;
-            UNROLLED for (int x = 0; x < BLOCK; x++)
-            {
-                const float *pixel = reference_at(at, i + x, j + y);
-                const vf32 reference = vf32_load(pixel);
-                vf32 g[2];
-                const vf32 moving =
-                    only_if(reference != 0, compare(&both, y * BLOCK + x, pixel, pitch, g));
-                const vi32 known = vf32_is_finite(moving);
-                const vf32 r = vf32_select(known, moving - reference, reference);
-                add_to(&error, r, r);
-                energy += reference * reference +
-                          vf32_select(known, moving * moving, reference * reference);
-            }
-        }
+    for (int k = 0; k < 4 * PIXELS; k++) {
+        const vf32 reference = both.reference[k / (2 * BLOCK)][k % (2 * BLOCK)];
+        const vf32 moving = both.moving[k / (2 * BLOCK)][k % (2 * BLOCK)];
+        const vi32 known = vf32_is_finite(moving);
+        const vf32 r = vf32_select(known, moving - reference, reference);
+        add_to(&error, r, r);
+        energy +=
+            reference * reference + vf32_select(known, moving * moving, reference * reference);
     }
     return error / energy - WORTH_OF_QUALITY * motion->of[KS_NODE_QUALITY];
-}
-
-KS_INLINE void take_if(vi32 condition, const node *other, node *self)
-{
-    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++) self->of[i] =
-        vf32_select(condition, other->of[i], self->of[i]);
 }
 
 /* A motion that is nearly the same is left to the fit, unless it has fitted far better. */
@@ -74,6 +55,41 @@ KS_INLINE vi32 find_rival(place at, const node *self, node *rival)
     return exists;
 }
 
+/* A margin of steep shear looks like a break on the coarser levels, and neither side's motion fits
+ * within it. The middle of Hermite's cubic between two neighbours does. */
+KS_INLINE vi32 find_bridge(place at, const node *self, node *bridge)
+{
+    const ks_image *nodes = &at.job->inputs[NODES];
+    const int stride = at.params->stride;
+    const float length = (float)(2 * stride * at.cell);
+    const float least = KS_FLOW_OTHER_MOTION * KS_FLOW_OTHER_MOTION;
+    vf32 widest = vf32_splat(least);
+    for (int axis = 0; axis < 2; axis++) {
+        if (!has_row(at, -axis * stride) || !has_row(at, axis * stride))
+            continue;
+        const node a = load_node(at, nodes, KS_NODE_PLANES, (axis - 1) * stride, -axis * stride);
+        const node b = load_node(at, nodes, KS_NODE_PLANES, (1 - axis) * stride, axis * stride);
+        const vf32 gap = squared_distance(&a, &b);
+        const vf32 quality = vf32_min(a.of[KS_NODE_QUALITY], b.of[KS_NODE_QUALITY]);
+        const vi32 wins = (gap > widest) & (vf32_sqrt(gap) < KS_FLOW_STEEPEST * length) &
+                          (quality > at_least(self->of[KS_NODE_QUALITY] - 0.1f, LEAST_QUALITY));
+        vf32 *of = bridge->of;
+        for (int k = 0, slope = KS_NODE_UX + axis; k < 2; k++, slope += 2) {
+            const vf32 shift =
+                0.5f * (a.of[k] + b.of[k]) + length / 8 * (b.of[slope] - a.of[slope]);
+            const vf32 rise =
+                0.5f * (a.of[slope] + b.of[slope]) + 1.5f / length * (b.of[k] - a.of[k]);
+            of[k] = vf32_select(wins, shift, of[k]);
+            of[slope] = vf32_select(
+                quality > 0, vf32_clamp(rise, -KS_FLOW_STEEPEST, KS_FLOW_STEEPEST), of[slope]);
+        }
+        of[KS_NODE_QUALITY] = vf32_select(wins, quality, of[KS_NODE_QUALITY]);
+        widest = vf32_select(wins, gap, widest);
+    }
+    bridge->of[KS_NODE_SHRINK] = vf32_splat(at.params->most_shrink);
+    return at.in_grid & (widest > least);
+}
+
 static void choose(place at)
 {
     const ks_image *inputs = at.job->inputs;
@@ -89,6 +105,8 @@ static void choose(place at)
         self.of[KS_NODE_UNIQUE] =
             vf32_select((before == 0) & ((said < 0) | ~counts[1]), said, before);
         rivals[1].of[KS_NODE_UNIQUE] = vf32_select(before < 0, before, said);
+    } else if (!at.params->is_smooth) {
+        counts[1] = find_bridge(at, &self, &rivals[1]);
     }
     vf32 least = vi32_bits(counts[0] | counts[1]) ? cost_of(at, &self) : (vf32){0};
     for (int i = 0; i < 2; i++) {

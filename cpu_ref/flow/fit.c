@@ -26,10 +26,19 @@ enum {
 #define OVERLAP_OF_NOISE 1.45f /* blurring makes neighbouring cells err alike */
 #define LEAK 0.04f             /* pixels */
 
+/* What a window's motion may add to its cells' errors: a share of those, and of their detail. */
+#define SPARE_ERROR 0.07f
+#define SPARE_DETAIL 0.005f
+
+/* A sensor's pattern has a gradient of 1.1 times its energy, and sharp particles 0.65 times. */
+#define WHITE 0.9f
+#define NOISE_OF_SENSOR 0.04f /* the least, as a share of the energy */
+
 typedef struct sums {
     vf32 h[PRODUCTS][3], b[3][2];
     vf32 error, count;               /* with the robust weights */
     vf32 all_error, energy, support; /* without them */
+    vf32 own_error;                  /* likewise, with each cell at its own motion */
     /* Of the last fit. */
     vf32 scatter[3], j[3];                    /* with the robust weights */
     vf32 all_h[3], all_j[3], slope, h_square; /* without them */
@@ -57,7 +66,7 @@ typedef struct row_sums {
 
 /* A cell is linearised about its own motion, which is `d` short of the node's there. It is judged
  * by how it fits both. */
-KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], float x, float taper,
+KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], float x, vf32 taper,
                         bool is_last, row_sums *row, sums *all)
 {
     vf32 slope[2];
@@ -91,6 +100,7 @@ KS_INLINE void add_cell(const node *self, const vf32 cell[], const vf32 d[2], fl
     add_to(&all->error, robust, error);
     add_to(&all->count, robust, cell[KS_CELL_COUNT]);
     add_to(&all->all_error, weight, error);
+    add_to(&all->own_error, weight, cell[KS_CELL_ERROR]);
     add_to(&all->energy, weight, cell[KS_CELL_ENERGY]);
     add_to(&all->support, weight, cell[KS_CELL_COUNT]);
     if (is_last)
@@ -116,7 +126,8 @@ KS_INLINE void add_row(place at, const node *self, int down, bool is_last, sums 
         const node there = moved(*self, (float)(across * at.cell), (float)(down * at.cell));
         const vf32 d[] = {there.of[KS_NODE_U] - vf32_load(nodes + across),
                           there.of[KS_NODE_V] - vf32_load(nodes + pitch + across)};
-        add_cell(self, cell, d, x, 1 - x * x - y * y, is_last, &row, all);
+        const vf32 taper = at_least(1 - (x * x + y * y) * self->of[KS_NODE_SHRINK], 0);
+        add_cell(self, cell, d, x, taper, is_last, &row, all);
     }
     UNROLLED for (int k = 0; k < 3; k++)
     {
@@ -211,19 +222,30 @@ KS_INLINE vf32 evidence_of(const sums *all, int cell)
            vf32_sqrt(at_least(samples, 0));
 }
 
+/* What has passed through a lens is alike in neighbouring pixels, and a sensor's pattern is not. */
+KS_INLINE vi32 is_fixed_pattern(place at, const node *self, const sums *all)
+{
+    const node rest = {{vf32_splat(at.params->start[0]), vf32_splat(at.params->start[1])}};
+    const vf32 shared = 0.5f * (all->energy - all->all_error);
+    return (squared_distance(self, &rest) < 0.25f) &
+           (all->all_error > NOISE_OF_SENSOR * all->energy) &
+           (vf32_max(all->all_j[0], all->all_j[2]) > WHITE * shared);
+}
+
 /* A fit that still moved the node far has not finished moving it. Where the detail runs one way,
  * what the model misses across it leaks into the motion along it, and no scatter shows that. */
-KS_INLINE void store_errors(place at, const sums *all, const vf32 kept[3], const vf32 step[],
-                            vf32 gain)
+KS_INLINE void store_errors(place at, const node *self, const sums *all, const vf32 kept[3],
+                            const vf32 step[])
 {
     const int planes = KS_NODE_JUDGED_PLANES;
     const float radius = at.params->radius;
-    const vf32 noise = uncertainty_of(all, kept) / at_least(gain, 1);
+    const vf32 noise = uncertainty_of(all, kept) / at_least(self->of[KS_NODE_GAIN], 1);
     const vf32 condition = trace(kept) * trace(kept) / determinant(kept);
     const vf32 variance = noise * noise + LEAK * LEAK * at_least(condition - 12, 0) +
                           0.25f * (step[0] * step[0] + step[1] * step[1]);
     store_plane(at, planes, KS_NODE_UNCERTAINTY, vf32_min(vf32_sqrt(variance), vf32_splat(100)));
-    store_plane(at, planes, KS_NODE_EVIDENCE, evidence_of(all, at.cell));
+    store_plane(at, planes, KS_NODE_EVIDENCE,
+                only_if(~is_fixed_pattern(at, self, all), evidence_of(all, at.cell)));
     UNROLLED for (int axis = 0; axis < 2; axis++)
     {
         const vf32 mean = trace(all->h[X + axis]) / at_least(trace(all->h[ONE]), TINY);
@@ -231,6 +253,15 @@ KS_INLINE void store_errors(place at, const sums *all, const vf32 kept[3], const
         store_plane(at, planes, KS_NODE_BEND_X + axis,
                     radius * radius * (0.5f * square - mean * mean));
     }
+}
+
+/* What curvature adds to the error goes with the square of the window's area. */
+KS_INLINE vf32 next_shrink(place at, const node *self, const sums *all)
+{
+    const vf32 spare = SPARE_ERROR * all->own_error + SPARE_DETAIL * trace(all->h[ONE]);
+    const vf32 excess = (all->all_error - all->own_error) / at_least(spare, TINY);
+    return vf32_clamp(self->of[KS_NODE_SHRINK] * vf32_sqrt(at_least(excess, 0.5f)), 1,
+                      at.params->most_shrink);
 }
 
 KS_INLINE void fit_windows(place at, bool is_last)
@@ -246,19 +277,21 @@ KS_INLINE void fit_windows(place at, bool is_last)
     vf32 kept[3];
     solve(&all, step, kept);
     if (is_last)
-        store_errors(at, &all, kept, step, self.of[KS_NODE_GAIN]);
+        store_errors(at, &self, &all, kept, step);
 
     static const int slopes[] = {KS_NODE_UX, KS_NODE_VX, KS_NODE_UY, KS_NODE_VY};
     UNROLLED for (int i = 0; i < 2; i++) self.of[KS_NODE_U + i] += vf32_clamp(step[i], -1, 1);
     UNROLLED for (int i = 0; i < 4; i++) self.of[slopes[i]] =
         vf32_clamp(self.of[slopes[i]] + vf32_clamp(step[2 + i], -1, 1) / radius, -KS_FLOW_STEEPEST,
                    KS_FLOW_STEEPEST);
-    const float whole = (float)M_PI / 2 * radius * radius;
+    const vf32 whole = (float)M_PI / 2 * radius * radius / self.of[KS_NODE_SHRINK];
     self.of[KS_NODE_QUALITY] = vf32_clamp(1 - all.all_error / at_least(all.energy, TINY), 0, 1) *
                                vf32_clamp(all.support / (FULL_SUPPORT * whole), 0, 1);
     self.of[KS_NODE_MISFIT] = vf32_clamp((all.error + 1e-3f) / (all.count + 1e-3f), 1e-5f, 1);
     const vf32 noise = NOISE_IN_GRADIENT * all.error / at_least(trace(all.h[ONE]), TINY);
     self.of[KS_NODE_GAIN] = 1 / vf32_clamp(1 - noise, 1 / MOST_GAIN, 1);
+    if (!is_last)
+        self.of[KS_NODE_SHRINK] = next_shrink(at, &self, &all);
     store_node(at, is_last ? KS_NODE_JUDGED_PLANES : KS_NODE_PLANES, &self);
 }
 

@@ -49,6 +49,7 @@ enum {
     KS_NODE_MISFIT,  /* the usual squared residual of a pixel there */
     KS_NODE_GAIN,    /* by how much noise in the reference's gradient shortens a step */
     KS_NODE_UNIQUE,  /* from the first search that could tell: 1 if it had no rival, -1 if it had */
+    KS_NODE_SHRINK,  /* the whole window's area over that of its own */
     KS_NODE_PLANES,
     /* The last fit adds: */
     KS_NODE_UNCERTAINTY = KS_NODE_PLANES,
@@ -56,7 +57,21 @@ enum {
     KS_NODE_BEND_Y,
     KS_NODE_EVIDENCE, /* deviations above chance, of the shared detail in its weakest direction */
     KS_NODE_JUDGED_PLANES,
-    KS_NODE_CONFIDENCE = KS_NODE_EVIDENCE, /* which `judge` makes of that */
+    /* `judge` replaces the last three: */
+    KS_NODE_ENCLOSED = KS_NODE_BEND_X, /* 1 if all the windows around it agree with it */
+    KS_NODE_ROLE,
+    KS_NODE_CONFIDENCE,
+};
+
+/* Roles. A witness is known, and its own cell shows its motion. */
+#define KS_FLOW_EMPTY 0.0f /* it has no pixels, or lies outside the grid */
+#define KS_FLOW_BYSTANDER 1.0f
+#define KS_FLOW_WITNESS 2.0f
+
+/* A pixel's side is 0, or the number from 1 of a node in the square around its own. */
+enum {
+    KS_FLOW_SIDE_SPAN = 5,
+    KS_FLOW_OWN_SIDE = KS_FLOW_SIDE_SPAN * KS_FLOW_SIDE_SPAN / 2 + 1,
 };
 
 /* The planes of cells: sums over their pixels. R and g are the reference and its gradient, M and m
@@ -90,6 +105,7 @@ static inline int ks_flow_reference_planes(ks_flow_grid grid)
 #define KS_FLOW_GENTLE 0.25f      /* a slope up to which a block is shifted as one */
 #define KS_FLOW_STEEPEST 1.5f     /* of any motion */
 #define KS_FLOW_OTHER_MOTION 2.0f /* a cell that moves this differently is no part of a window */
+#define KS_FLOW_BREAK 3.0f        /* between the motions of its two sides, at least */
 
 /* filter: (source, mask?) -> plane. Missing pixels are NaN, and have no weight in a blur. */
 typedef enum ks_flow_filter {
@@ -102,6 +118,8 @@ typedef enum ks_flow_filter {
 typedef struct ks_flow_params {
     ks_flow_grid grid;
     float start[2], reach; /* motions lie within `reach` of `start`, in x and in y */
+    bool is_smooth;        /* the field has no breaks or sharp bends to look for */
+    float most_shrink;
     /* inherit: (coarse?) -> nodes. The motion of the nearest coarse node, or else `start`. */
     ks_flow_grid coarse;
     float first_misfit;
@@ -109,17 +127,22 @@ typedef struct ks_flow_params {
      * the whole shifts around its motion, and takes the one that correlates best. Where the
      * motion has little quality, every second block looks around `start` instead.
      * choose: (reference, moving, nodes, found?) -> nodes. Each node takes the motion that fits the
-     * pixels around it best: its own, what was found, or that of a neighbour `stride` away. */
+     * pixels around it best: its own, what was found, or that of a neighbour `stride` away.
+     * Without `found`, it also tries the curve that joins two such neighbours. */
     int stride;
     int aside[2]; /* added to the middle of a search */
     /* measure: (reference, moving, nodes) -> cells.
      * fit: (nodes, cells) -> nodes. A cell at the distance d weighs 1 - (d / radius)^2: less if it
-     * fits worse than is usual, and nothing if its own motion is another. */
+     * fits worse than is usual, and nothing if its own motion is another. A node's radius
+     * shrinks while its cells fit their own motions clearly better than they fit the node's. */
     float radius;
     bool is_last;
     /* judge: (nodes, cells) -> nodes, with their confidence, and without the bias that a curved
      * field gives a window.
-     * sample: (nodes, reference plane) -> vectors, confidence?, uncertainty?, strain?.
+     * confirm: (nodes) -> nodes. One that is not enclosed needs witnesses that agree in five of
+     * nine directions, of which one is its own place, and no other point may land where it does.
+     * divide: (reference, moving, nodes) -> the side of each pixel of a cell, if that is a block.
+     * sample: (nodes, reference plane, sides?) -> vectors, confidence?, uncertainty?, strain?.
      * Pixel i of these is the point corner + step i. Its vector is multiplied by `to_output`. */
     float min_confidence;
     int corner[2], step;
@@ -135,6 +158,8 @@ KS_CPU_DECLARE(flow_choose);
 KS_CPU_DECLARE(flow_measure);
 KS_CPU_DECLARE(flow_fit);
 KS_CPU_DECLARE(flow_judge);
+KS_CPU_DECLARE(flow_confirm);
+KS_CPU_DECLARE(flow_divide);
 KS_CPU_DECLARE(flow_sample);
 
 #endif

@@ -13,11 +13,15 @@ enum {
 #define LEAST_EVIDENCE 2.0f
 #define LEAST_JOINT_EVIDENCE 7.5f
 
+/* Of the detail that a witness's cell shares in its weakest direction: over what the reference has
+ * there, less the noise, and over all that the cell shares. */
+#define WITNESS_CORRELATION 0.55f
+#define WITNESS_ROUNDNESS 0.05f
+
 KS_INLINE vf32 load_plane(place at, int port, int across, int down, int plane)
 {
     const int planes = port == NODES ? KS_NODE_JUDGED_PLANES : KS_CELL_JUDGED_PLANES;
-    return vf32_load(plane_of(&at.job->inputs[port], planes, at.row + down, plane) + at.column +
-                     across);
+    return load_or_zero(at, &at.job->inputs[port], planes, across, down, plane);
 }
 
 KS_INLINE node neighbour(place at, int across, int down)
@@ -53,33 +57,47 @@ KS_INLINE vf32 straighten(place at, node *self)
     return vf32_sqrt(noise * noise + 0.1f * share * square);
 }
 
-/* The node, and those of the eight around it at a window's radius that agree with it. */
+/* The node, and those of the eight around it at some distance that agree with it. */
 typedef struct allies {
-    vf32 count, evidence, unique;
-    vi32 enclose; /* all that the grid has agree, and have evidence */
+    vf32 margin, unique; /* by how much their joint evidence is enough */
+    vi32 enclose;        /* all that the grid has agree */
+    vi32 are_sure;       /* and each has evidence */
 } allies;
 
-KS_INLINE allies find_allies(place at, const node *self)
+KS_INLINE allies find_allies(place at, const node *self, float distance)
 {
-    const int apart = (int)(at.params->radius / (float)at.cell + 0.5f);
-    const float tolerance = 1 + 0.05f * at.params->radius;
-    allies found = {.enclose = at.in_grid};
+    const int apart = (int)(distance / (float)at.cell + 0.5f);
+    allies found = {.enclose = at.in_grid, .are_sure = at.in_grid};
+    vf32 count = {0};
     for (int k = 0; k < 9; k++) {
         const int across = apart * (k % 3 - 1);
         const int down = apart * (k / 3 - 1);
         if (!has_row(at, down))
             continue;
         const node other = neighbour(at, across, down);
-        const vi32 agrees = (squared_distance(self, &other) < tolerance * tolerance) &
-                            (other.of[KS_NODE_QUALITY] > 0);
+        const vi32 agrees = agree(self, &other, distance) & (other.of[KS_NODE_QUALITY] > 0);
         const vf32 evidence =
             only_if(agrees, load_plane(at, NODES, across, down, KS_NODE_EVIDENCE));
-        found.count += only_if(agrees, vf32_splat(1));
-        found.evidence += evidence;
+        count += only_if(agrees, vf32_splat(1));
+        found.margin += evidence;
         found.unique += only_if(agrees, other.of[KS_NODE_UNIQUE]);
-        found.enclose &= (other.of[KS_NODE_MISFIT] == 0) | (evidence > LEAST_EVIDENCE);
+        found.enclose &= (other.of[KS_NODE_MISFIT] == 0) | agrees;
+        found.are_sure &= (other.of[KS_NODE_MISFIT] == 0) | (evidence > LEAST_EVIDENCE);
     }
+    found.margin /= LEAST_JOINT_EVIDENCE * vf32_sqrt(at_least(count, 4));
     return found;
+}
+
+/* In a margin of shear only near nodes can agree, and their windows are small too. */
+KS_INLINE vf32 joint_margin(place at, const node *self, vf32 usual)
+{
+    vf32 steepness = {0};
+    UNROLLED for (int k = KS_NODE_UX; k <= KS_NODE_VY; k++) steepness += vf32_abs(self->of[k]);
+    const vi32 is_sheared = (steepness > 0.4f) & (self->of[KS_NODE_SHRINK] > 2.5f);
+    return vi32_bits(is_sheared)
+               ? vf32_select(is_sheared, find_allies(at, self, 0.35f * at.params->radius).margin,
+                             usual)
+               : usual;
 }
 
 /* By how much the nearest cells fit better than they must. */
@@ -91,26 +109,47 @@ KS_INLINE vf32 local_margin(place at, const node *self)
         const int across = k % 3 - 1;
         const int down = k / 3 - 1;
         const float weight = (float)((2 - abs(across)) * (2 - abs(down)));
-        if (!has_row(at, down))
-            continue;
         error += weight * load_plane(at, CELLS, across, down, KS_CELL_ERROR);
         energy += weight * load_plane(at, CELLS, across, down, KS_CELL_ENERGY);
     }
-    return vf32_clamp(0.15f + 3 * self->of[KS_NODE_MISFIT], 0, 0.7f) * energy /
+    return vf32_clamp(0.25f + 3 * self->of[KS_NODE_MISFIT], 0, 0.7f) * energy /
            at_least(error, TINY);
+}
+
+/* The smaller eigenvalue of the cell's symmetric matrix that starts at this plane. */
+KS_INLINE vf32 weakest(place at, int plane)
+{
+    const vf32 xx = load_plane(at, CELLS, 0, 0, plane);
+    const vf32 xy = load_plane(at, CELLS, 0, 0, plane + 1);
+    const vf32 yy = load_plane(at, CELLS, 0, 0, plane + 2);
+    return 0.5f * (xx + yy) - vf32_sqrt(0.25f * (xx - yy) * (xx - yy) + xy * xy);
+}
+
+KS_INLINE vf32 role_of(place at, const node *self, vf32 margin)
+{
+    const vf32 shared = weakest(at, KS_CELL_JXX);
+    const vf32 all =
+        load_plane(at, CELLS, 0, 0, KS_CELL_JXX) + load_plane(at, CELLS, 0, 0, KS_CELL_JYY);
+    const vi32 is_witness =
+        (margin >= 1) & (shared > WITNESS_ROUNDNESS * all) &
+        (shared * self->of[KS_NODE_GAIN] > WITNESS_CORRELATION * weakest(at, KS_CELL_HXX));
+    return only_if(
+        load_plane(at, CELLS, 0, 0, KS_CELL_COUNT) > 0,
+        vf32_select(is_witness, vf32_splat(KS_FLOW_WITNESS), vf32_splat(KS_FLOW_BYSTANDER)));
 }
 
 static void judge(place at)
 {
     const ks_flow_params *params = at.params;
     node self = neighbour(at, 0, 0);
-    const allies around = find_allies(at, &self);
+    const allies around = find_allies(at, &self, params->radius);
+    const vf32 joint = joint_margin(at, &self, around.margin);
     const vf32 uncertainty = straighten(at, &self);
     const vf32 tests[] = {
         load_plane(at, NODES, 0, 0, KS_NODE_EVIDENCE) / LEAST_EVIDENCE,
-        around.evidence / (LEAST_JOINT_EVIDENCE * vf32_sqrt(at_least(around.count, 4))),
+        joint,
         KS_MOST_UNCERTAINTY / at_least(uncertainty, TINY),
-        vf32_select(around.enclose, vf32_splat(100), local_margin(at, &self)),
+        vf32_select(around.are_sure, vf32_splat(100), local_margin(at, &self)),
     };
     vf32 margin = vf32_splat(100);
     UNROLLED for (int i = 0; i < KS_COUNT(tests); i++) margin = vf32_min(margin, tests[i]);
@@ -119,8 +158,10 @@ static void judge(place at)
     margin = only_if((furthest <= params->reach) & (around.unique >= 0), margin);
     store_node(at, KS_NODE_JUDGED_PLANES, &self);
     store_plane(at, KS_NODE_JUDGED_PLANES, KS_NODE_UNCERTAINTY, uncertainty);
-    store_plane(at, KS_NODE_JUDGED_PLANES, KS_NODE_CONFIDENCE,
-                margin * margin / (1 + margin * margin));
+    store_plane(at, KS_NODE_JUDGED_PLANES, KS_NODE_ENCLOSED,
+                only_if(around.enclose, vf32_splat(1)));
+    store_plane(at, KS_NODE_JUDGED_PLANES, KS_NODE_ROLE, role_of(at, &self, margin));
+    store_plane(at, KS_NODE_JUDGED_PLANES, KS_NODE_CONFIDENCE, confidence_of(margin));
 }
 
 KS_CPU_KERNEL(flow_judge)

@@ -71,6 +71,12 @@ KS_INLINE void store_node(place at, int planes, const node *self)
     UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++) store_plane(at, planes, i, self->of[i]);
 }
 
+KS_INLINE void take_if(vi32 condition, const node *other, node *self)
+{
+    UNROLLED for (int i = 0; i < KS_NODE_PLANES; i++) self->of[i] =
+        vf32_select(condition, other->of[i], self->of[i]);
+}
+
 KS_INLINE vf32 squared_distance(const node *a, const node *b)
 {
     const vf32 x = a->of[KS_NODE_U] - b->of[KS_NODE_U];
@@ -78,9 +84,38 @@ KS_INLINE vf32 squared_distance(const node *a, const node *b)
     return x * x + y * y;
 }
 
+/* Of two nodes that are this far apart. */
+KS_INLINE vi32 agree(const node *a, const node *b, float distance)
+{
+    const float tolerance = 1 + 0.05f * distance;
+    return squared_distance(a, b) < tolerance * tolerance;
+}
+
+KS_INLINE vf32 confidence_of(vf32 margin)
+{
+    return margin * margin / (1 + margin * margin);
+}
+
 KS_INLINE bool has_row(place at, int down)
 {
     return at.row + down >= 0 && at.row + down < at.params->grid.rows;
+}
+
+KS_INLINE vf32 load_or_zero(place at, const ks_image *buffer, int planes, int across, int down,
+                            int plane)
+{
+    return has_row(at, down)
+               ? vf32_load(plane_of(buffer, planes, at.row + down, plane) + at.column + across)
+               : (vf32){0};
+}
+
+/* Of judged nodes, each in its own column and row. */
+KS_INLINE vf32 gather_plane(const ks_image *nodes, const vi32 cell[2], int plane)
+{
+    vf32 pair[2];
+    vf32_gather_pairs(plane_of(nodes, 0, 0, plane),
+                      cell[1] * (KS_NODE_JUDGED_PLANES * nodes->shape.width) + cell[0], pair);
+    return pair[0];
 }
 
 /* The index in a level's plane of each square's corner, and which squares lie in the plane. */

@@ -1,11 +1,13 @@
 /* From nodes to pixels: see flow.h. A pixel blends the motions that the four nodes around it
  * propose, first down and then across. It is unknown if those that are known have less than a
- * quarter of the weight, or lie on two sides of a break: half a pixel apart, or more on a slope. */
+ * quarter of the weight, or lie on two sides of a break: half a pixel apart, or more on a slope.
+ * Then it takes the motion of its side, if it has one. */
 #include "cpu_ref/flow/nodes.h"
 
 enum {
     NODES,
-    REFERENCE
+    REFERENCE,
+    SIDES
 };
 
 enum {
@@ -22,6 +24,8 @@ enum {
     PART_UNCERTAINTY,
     PARTS
 };
+
+#define LEAST_WEIGHT 0.25f
 
 /* Of two nodes that are `side` apart along an axis, at the share t of the way. */
 KS_INLINE void blend(vf32 pair[2][PARTS], vf32 t, float side, int axis, vf32 result[PARTS])
@@ -76,6 +80,33 @@ static void blend_down(const ks_job *job, int y, float *between, ptrdiff_t pitch
     }
     for (int k = 0; k < PARTS; k++)
         between[k * pitch - 1] = between[k * pitch + grid.columns] = 0;
+}
+
+static void take_sides(const ks_job *job, vi32 x, int y, vf32 result[PARTS])
+{
+    enum {
+        CELL = KS_FLOW_BLOCK,
+        SPAN = KS_FLOW_SIDE_SPAN
+    };
+    const ks_image *nodes = &job->inputs[NODES];
+    vf32 pair[2];
+    vf32_gather_pairs(plane_of(&job->inputs[SIDES], CELL * CELL, y / CELL, y % CELL * CELL),
+                      x % CELL * nodes->shape.width + x / CELL, pair);
+    const vi32 takes = (pair[0] > 0) & (result[PART_WEIGHT] < LEAST_WEIGHT);
+    if (!vi32_bits(takes))
+        return;
+    const vi32 k = vf32_round(vf32_select(takes, pair[0], vf32_splat(KS_FLOW_OWN_SIDE))) - 1;
+    const vi32 cell[] = {x / CELL + k % SPAN - SPAN / 2, y / CELL + k / SPAN - SPAN / 2};
+    vf32 side[PARTS] = {[PART_WEIGHT] = vf32_splat(1),
+                        gather_plane(nodes, cell, KS_NODE_CONFIDENCE),
+                        gather_plane(nodes, cell, KS_NODE_UNCERTAINTY)};
+    for (int i = 0; i < PART_WEIGHT; i++)
+        side[i] = gather_plane(nodes, cell, i);
+    for (int i = 0, slope = KS_NODE_UX; i < 2; i++, slope += 2)
+        side[i] += side[slope] * (vf32_from_i32(x - CELL * cell[0]) - 1.5f) +
+                   side[slope + 1] * (vf32_from_i32(y - CELL * cell[1]) - 1.5f);
+    for (int i = 0; i < PARTS; i++)
+        result[i] = vf32_select(takes, side[i], result[i]);
 }
 
 /* exx, eyy, exy and the vorticity. */
@@ -140,9 +171,11 @@ KS_INLINE void sample_row(const ks_job *job, int width, int row, float *between,
             pair[1][k] = both[1];
         }
         blend(pair, spot - vf32_from_i32(left), side, 0, result);
+        if (ks_present(&job->inputs[SIDES]) && vi32_bits(result[PART_WEIGHT] < LEAST_WEIGHT))
+            take_sides(job, x, y, result);
         for (int lane = 0; lane < LANES32; lane++)
             grey[lane] = reference[x[lane]];
-        const vi32 known = (result[PART_WEIGHT] >= 0.25f) & vf32_is_finite(grey);
+        const vi32 known = (result[PART_WEIGHT] >= LEAST_WEIGHT) & vf32_is_finite(grey);
         vf32 values[4];
         UNROLLED for (int k = 0; k < 2; k++) values[k] =
             params->to_output[k][0] * result[KS_NODE_U] +

@@ -47,6 +47,7 @@ static void inherit(place at)
                                 params->start[i] + params->reach);
     self.of[KS_NODE_MISFIT] = vf32_splat(params->first_misfit);
     self.of[KS_NODE_GAIN] = at_least(self.of[KS_NODE_GAIN], 1);
+    self.of[KS_NODE_SHRINK] = vf32_clamp(2 * self.of[KS_NODE_SHRINK] - 1, 1, params->most_shrink);
     store_node(at, KS_NODE_PLANES, &self);
 }
 

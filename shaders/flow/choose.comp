@@ -9,6 +9,7 @@ INPUT_BUFFER(float, found);
 OUTPUT_BUFFER(float, result);
 
 uniform int stride;
+uniform float most_shrink;
 
 float error, energy;
 
@@ -37,6 +38,29 @@ bool is_rival(Node self, Node other)
            other.quality > max(self.quality - 0.3, 0.3);
 }
 
+// It has no quality if there is none.
+Node find_bridge(ivec2 cell, Node self)
+{
+    float span = float(2 * stride * CELL);
+    float widest = 2.0;
+    Node bridge = Node(self.shift, self.slope, 0.0, self.misfit, self.gain, self.unique, most_shrink);
+    for (int axis = 0; axis < 2; axis++) {
+        Node a = proposed(cell, -stride * ivec2(1 - axis, axis));
+        Node b = proposed(cell, stride * ivec2(1 - axis, axis));
+        float gap = length(b.shift - a.shift);
+        float quality = min(a.quality, b.quality);
+        vec2 rise = 0.5 * (a.slope[axis] + b.slope[axis]) + 1.5 / span * (b.shift - a.shift);
+        if (quality > 0.0)
+            bridge.slope[axis] = clamp(rise, -1.5, 1.5);
+        if (gap > widest && gap < 1.5 * span && quality > max(self.quality - 0.1, 0.3)) {
+            bridge.shift = 0.5 * (a.shift + b.shift) + span / 8.0 * (b.slope[axis] - a.slope[axis]);
+            bridge.quality = quality;
+            widest = gap;
+        }
+    }
+    return bridge;
+}
+
 void main()
 {
     ivec2 cell = ivec2(GLOBAL_ID.xy);
@@ -58,6 +82,8 @@ void main()
     if (before == 0.0 && (searched.unique < 0.0 || searched.quality == 0.0))
         self.unique = searched.unique;
     searched.unique = before < 0.0 ? before : searched.unique;
+#elif !IS_SMOOTH
+    searched = find_bridge(cell, self);
 #endif
     float least = 1e9;
     for (int i = neighbour.quality + searched.quality > 0.0 ? 0 : 3; i < 3; i++) {

@@ -7,6 +7,8 @@ INPUT_BUFFER(float, cells);
 OUTPUT_BUFFER(float, result);
 
 uniform float radius;
+uniform vec2 start;
+uniform float most_shrink;
 
 // With the robust weights: H times 1, x, y, xx, xy and yy, and the pulls times the first three.
 vec3 h1 = vec3(0.0), hx = vec3(0.0), hy = vec3(0.0);
@@ -14,7 +16,7 @@ vec3 hxx = vec3(0.0), hxy = vec3(0.0), hyy = vec3(0.0);
 mat3x2 pulls = mat3x2(0.0);
 vec3 robust_totals = vec3(0.0), totals = vec3(0.0); // the error, the energy and the count
 vec3 scatter = vec3(0.0), j = vec3(0.0), all_h = vec3(0.0), all_j = vec3(0.0);
-float slopes = 0.0, h_square = 0.0;
+float own_error = 0.0, slopes = 0.0, h_square = 0.0;
 
 mat2 whole(vec3 m)
 {
@@ -42,8 +44,9 @@ void add_cell(Node self, ivec2 cell, ivec2 offset)
     vec3 own = plane3(cells, at, CELL_ERROR);
     float added = dot(d, 2.0 * b + whole(h) * d);
     float misfit = own.x + 0.5 * added;
+    float weight = max(1.0 - squared(place) * self.shrink, 0.0) * max(1.0 - 0.25 * squared(d), 0.0);
+    own_error += weight * own.x;
     own.x += added;
-    float weight = (1.0 - squared(place)) * max(1.0 - 0.25 * squared(d), 0.0);
     float usual = 2.0 * self.misfit * own.z + 1e-6;
     float robust = weight * (usual * usual) / squared(vec2(misfit, usual));
     vec2 pull = robust * (self.gain * b + whole(h) * d);
@@ -106,6 +109,12 @@ float evidence()
     return 0.5 * log((1.0 + correlation) / (1.0 - correlation)) * sqrt(max(samples, 0.0));
 }
 
+bool is_fixed_pattern(Node self)
+{
+    return squared(self.shift - start) < 0.25 && totals.x > 0.04 * totals.y &&
+           max(all_j.x, all_j.z) > 0.9 * 0.5 * (totals.y - totals.x);
+}
+
 void main()
 {
     ivec2 cell = ivec2(GLOBAL_ID.xy);
@@ -129,14 +138,18 @@ void main()
     float leak = 0.04 * sqrt(max(trace(kept) * trace(kept) / safe_determinant(kept) - 12.0, 0.0));
     plane1(result, at, NODE_UNCERTAINTY) = min(length(vec4(noise, leak, 0.5 * change[0])), 100.0);
     store2(result, at, NODE_BEND, bend);
-    plane1(result, at, NODE_EVIDENCE) = evidence();
+    plane1(result, at, NODE_EVIDENCE) = is_fixed_pattern(self) ? 0.0 : evidence();
 #endif
     self.shift += clamp(change[0], -1.0, 1.0);
     for (int axis = 0; axis < 2; axis++)
         self.slope[axis] = clamp(self.slope[axis] + clamp(change[axis + 1], -1.0, 1.0) / radius, -1.5, 1.5);
     self.quality = clamp(1.0 - totals.x / max(totals.y, TINY), 0.0, 1.0) *
-                   clamp(totals.z / (0.4 * radians(90.0) * radius * radius), 0.0, 1.0);
+                   clamp(totals.z * self.shrink / (0.4 * radians(90.0) * radius * radius), 0.0, 1.0);
     self.misfit = clamp((robust_totals.x + 1e-3) / (robust_totals.z + 1e-3), 1e-5, 1.0);
     self.gain = 1.0 / clamp(1.0 - 1.1 * robust_totals.x / detail, 0.4, 1.0);
+#if !IS_LAST
+    float excess = (totals.x - own_error) / max(0.07 * own_error + 0.005 * detail, TINY);
+    self.shrink = clamp(self.shrink * sqrt(max(excess, 0.5)), 1.0, most_shrink);
+#endif
     store_node(result, at, self);
 }

@@ -7,12 +7,23 @@ uniform ivec3 grid; // columns, rows, and the pitch
 #define BLOCK 4
 #define TINY 1e-12
 
-#define NODE_PLANES 10
-#define NODE_UNCERTAINTY 10
-#define NODE_BEND 11
-#define NODE_EVIDENCE 13
-#define NODE_CONFIDENCE 13
-#define NODE_JUDGED_PLANES 14
+#define BREAK 3.0
+
+#define NODE_PLANES 11
+#define NODE_UNCERTAINTY 11
+#define NODE_BEND 12
+#define NODE_EVIDENCE 14
+#define NODE_ENCLOSED 12
+#define NODE_ROLE 13
+#define NODE_CONFIDENCE 14
+#define NODE_JUDGED_PLANES 15
+
+#define EMPTY 0.0
+#define BYSTANDER 1.0
+#define WITNESS 2.0
+
+#define SIDE_SPAN 5
+#define OWN_SIDE 13
 
 #define CELL_H 0
 #define CELL_B 3
@@ -42,24 +53,24 @@ int index_of(ivec2 cell, int planes)
 struct Node {
     vec2 shift;
     mat2 slope; // its columns are the derivatives by x and by y
-    float quality, misfit, gain, unique;
+    float quality, misfit, gain, unique, shrink;
 };
 
-#define NO_NODE Node(vec2(0.0), mat2(0.0), 0.0, 0.0, 0.0, 0.0)
+#define NO_NODE Node(vec2(0.0), mat2(0.0), 0.0, 0.0, 0.0, 0.0, 0.0)
 
 #define read_node(name, at, pitch)                                                       \
     Node(vec2(name[at], name[(at) + (pitch)]),                                           \
          mat2(name[(at) + 2 * (pitch)], name[(at) + 4 * (pitch)], name[(at) + 3 * (pitch)], \
               name[(at) + 5 * (pitch)]),                                                 \
          name[(at) + 6 * (pitch)], name[(at) + 7 * (pitch)], name[(at) + 8 * (pitch)],   \
-         name[(at) + 9 * (pitch)])
+         name[(at) + 9 * (pitch)], name[(at) + 10 * (pitch)])
 
 #define store_node(name, at, node)                                  \
     store2(name, at, 0, node.shift),                                \
     store2(name, at, 2, vec2(node.slope[0].x, node.slope[1].x)),    \
     store2(name, at, 4, vec2(node.slope[0].y, node.slope[1].y)),    \
     store2(name, at, 6, vec2(node.quality, node.misfit)),           \
-    store2(name, at, 8, vec2(node.gain, node.unique))
+    store3(name, at, 8, vec3(node.gain, node.unique, node.shrink))
 
 #ifdef nodes_BOUND
 INPUT_BUFFER(float, nodes);
@@ -78,9 +89,24 @@ Node proposed(ivec2 cell, ivec2 offset)
     node.shift -= node.slope * vec2(offset * CELL);
     return node;
 }
+
+float node_plane(ivec2 cell, int plane)
+{
+    return inside(cell, grid.xy) ? plane1(nodes, index_of(cell, PLANES_OF_NODES), plane) : 0.0;
+}
 #endif
 
 float squared(vec2 vector)
 {
     return dot(vector, vector);
+}
+
+bool agree(Node a, Node b, float apart)
+{
+    return length(a.shift - b.shift) < 1.0 + 0.05 * apart;
+}
+
+float confidence_of(float margin)
+{
+    return margin * margin / (1.0 + margin * margin);
 }

@@ -11,6 +11,7 @@ uniform ivec4 coarse_grid; // columns, rows, the pitch, and a cell's side
 uniform vec2 start;
 uniform float reach;
 uniform float first_misfit;
+uniform float most_shrink;
 
 void main()
 {
@@ -29,5 +30,6 @@ void main()
     self.shift = clamp(self.shift, start - reach, start + reach);
     self.misfit = first_misfit;
     self.gain = max(self.gain, 1.0);
+    self.shrink = clamp(2.0 * self.shrink - 1.0, 1.0, most_shrink);
     store_node(result, index_of(cell, NODE_PLANES), self);
 }

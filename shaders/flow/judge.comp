@@ -14,11 +14,6 @@ uniform float radius;
 #define LEAST_JOINT_EVIDENCE 7.5
 #define MOST_UNCERTAINTY 0.3
 
-float node_plane(ivec2 cell, int plane)
-{
-    return plane1(nodes, index_of(cell, NODE_JUDGED_PLANES), plane);
-}
-
 float straighten(ivec2 cell, inout Node self)
 {
     int apart = max(int(0.6 * radius / float(CELL) + 0.5), 1);
@@ -38,22 +33,28 @@ float straighten(ivec2 cell, inout Node self)
     return sqrt(noise * noise + 0.1 * share * square);
 }
 
-// Their count, and the sums of their evidence and of `unique`.
-vec3 find_allies(ivec2 cell, Node self, out bool enclose)
+struct Allies {
+    float margin, unique;
+    bool enclose, are_sure;
+};
+
+Allies find_allies(ivec2 cell, Node self, float apart)
 {
-    int apart = int(radius / float(CELL) + 0.5);
-    float tolerance = 1.0 + 0.05 * radius;
-    vec3 allies = vec3(0.0);
-    enclose = true;
+    Allies found = Allies(0.0, 0.0, true, true);
+    float count = 0.0;
     for (int k = 0; k < 9; k++) {
-        ivec2 offset = apart * (ivec2(k % 3, k / 3) - 1);
+        ivec2 offset = int(apart / float(CELL) + 0.5) * (ivec2(k % 3, k / 3) - 1);
         Node other = proposed(cell, offset);
-        bool agrees = squared(other.shift - self.shift) < tolerance * tolerance && other.quality > 0.0;
-        vec3 ally = agrees ? vec3(1.0, node_plane(cell + offset, NODE_EVIDENCE), other.unique) : vec3(0.0);
-        allies += ally;
-        enclose = enclose && (other.misfit == 0.0 || ally.y > LEAST_EVIDENCE);
+        bool agrees = agree(self, other, apart) && other.quality > 0.0;
+        float evidence = agrees ? node_plane(cell + offset, NODE_EVIDENCE) : 0.0;
+        count += float(agrees);
+        found.margin += evidence;
+        found.unique += agrees ? other.unique : 0.0;
+        found.enclose = found.enclose && (other.misfit == 0.0 || agrees);
+        found.are_sure = found.are_sure && (other.misfit == 0.0 || evidence > LEAST_EVIDENCE);
     }
-    return allies;
+    found.margin /= LEAST_JOINT_EVIDENCE * sqrt(max(count, 4.0));
+    return found;
 }
 
 float local_margin(ivec2 cell, Node self)
@@ -65,7 +66,21 @@ float local_margin(ivec2 cell, Node self)
             sums += float((2 - abs(offset.x)) * (2 - abs(offset.y))) *
                     plane2(cells, index_of(cell + offset, CELL_PLANES), CELL_ERROR);
     }
-    return min(0.15 + 3.0 * self.misfit, 0.7) * sums.y / max(sums.x, TINY);
+    return min(0.25 + 3.0 * self.misfit, 0.7) * sums.y / max(sums.x, TINY);
+}
+
+float weakest(vec3 m)
+{
+    return 0.5 * (m.x + m.z) - length(vec2(0.5 * (m.x - m.z), m.y));
+}
+
+float role_of(ivec2 cell, Node self, float margin)
+{
+    int at = index_of(cell, CELL_PLANES);
+    vec3 j = plane3(cells, at, CELL_J);
+    bool is_witness = margin >= 1.0 && weakest(j) > 0.05 * (j.x + j.z) &&
+                      weakest(j) * self.gain > 0.55 * weakest(plane3(cells, at, CELL_H));
+    return plane1(cells, at, CELL_COUNT) == 0.0 ? EMPTY : is_witness ? WITNESS : BYSTANDER;
 }
 
 void main()
@@ -74,18 +89,20 @@ void main()
     if (!inside(cell, grid.xy))
         return;
     Node self = proposed(cell, ivec2(0));
-    bool enclose;
-    vec3 allies = find_allies(cell, self, enclose);
+    Allies around = find_allies(cell, self, radius);
+    bool is_sheared = dot(abs(vec4(self.slope)), vec4(1.0)) > 0.4 && self.shrink > 2.5;
+    float joint = is_sheared ? find_allies(cell, self, 0.35 * radius).margin : around.margin;
     float uncertainty = straighten(cell, self);
-    vec4 tests = vec4(node_plane(cell, NODE_EVIDENCE) / LEAST_EVIDENCE,
-                      allies.y / (LEAST_JOINT_EVIDENCE * sqrt(max(allies.x, 4.0))),
+    vec4 tests = vec4(node_plane(cell, NODE_EVIDENCE) / LEAST_EVIDENCE, joint,
                       MOST_UNCERTAINTY / max(uncertainty, TINY),
-                      enclose ? 100.0 : local_margin(cell, self));
+                      around.are_sure ? 100.0 : local_margin(cell, self));
     float margin = min(min(min(tests.x, tests.y), min(tests.z, tests.w)), 100.0);
-    if (any(greaterThan(abs(self.shift - start), vec2(reach))) || allies.z < 0.0)
+    if (any(greaterThan(abs(self.shift - start), vec2(reach))) || around.unique < 0.0)
         margin = 0.0;
     int at = index_of(cell, NODE_JUDGED_PLANES);
     store_node(result, at, self);
     plane1(result, at, NODE_UNCERTAINTY) = uncertainty;
-    plane1(result, at, NODE_CONFIDENCE) = margin * margin / (1.0 + margin * margin);
+    plane1(result, at, NODE_ENCLOSED) = float(around.enclose);
+    plane1(result, at, NODE_ROLE) = role_of(cell, self, margin);
+    plane1(result, at, NODE_CONFIDENCE) = confidence_of(margin);
 }

@@ -3,6 +3,9 @@
 #include "flow/flow.glsl"
 
 INPUT(plane);
+#ifdef sides_BOUND
+INPUT_BUFFER(float, sides);
+#endif
 OUTPUT(vectors);
 #ifdef confidence_BOUND
 OUTPUT(confidence);
@@ -58,6 +61,14 @@ void main()
     vec2 t = fract(place);
     Blend found = blend(blend(blend_of(cell), blend_of(cell + ivec2(0, 1)), t.y, 1),
                         blend(blend_of(cell + ivec2(1, 0)), blend_of(cell + 1), t.y, 1), t.x, 0);
+#ifdef sides_BOUND
+    int k = int(plane1(sides, index_of(pixel / CELL, CELL * CELL), pixel.y % CELL * CELL + pixel.x % CELL)) - 1;
+    if (k >= 0 && found.weight < 0.25) {
+        ivec2 side = pixel / CELL + ivec2(k % SIDE_SPAN, k / SIDE_SPAN) - SIDE_SPAN / 2;
+        found = blend_of(side);
+        found.shift += found.slope * (vec2(pixel - side * CELL) - 1.5);
+    }
+#endif
     bool known = found.weight >= 0.25 && is_finite(fetch(plane, pixel + MARGIN).r);
     vec2 vector = vec3(found.shift, 1.0) * mat2x3(to_output[0], to_output[1]);
     store(vectors, own, known ? vector.xyxy : vec4(NAN));

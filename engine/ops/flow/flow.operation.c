@@ -156,9 +156,8 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     }
     const double start[] = {found->start.x + sources[REFERENCE].x - sources[MOVING].x,
                             found->start.y + sources[REFERENCE].y - sources[MOVING].y};
-    ks_flow_level level =
-        ks_flow_solve(graph, inputs[REFERENCE], inputs[MOVING], start, found->top_level, options);
-    level.params.min_confidence = (float)options->min_confidence;
+    ks_flow_level level = ks_flow_solve(graph, inputs[REFERENCE], inputs[MOVING], start,
+                                        found->top_level, false, options);
     level.params.finite_strain = options->finite_strain;
     sample(task, &level, task->tile.area, options->step, found->to_output, results);
     if (!inputs[SOURCE].id)

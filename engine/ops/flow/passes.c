@@ -99,6 +99,7 @@ static void inherit_on_gl(ks_gl_pass *pass)
         .uniforms = {KS_UNIFORM("start", params->start[0], params->start[1]),
                      KS_UNIFORM("reach", params->reach),
                      KS_UNIFORM("first_misfit", params->first_misfit),
+                     KS_UNIFORM("most_shrink", params->most_shrink),
                      KS_UNIFORM("coarse_grid", coarse.columns, coarse.rows, ks_flow_pitch(coarse),
                                 coarse.cell)},
     };
@@ -144,7 +145,9 @@ static void choose_on_gl(ks_gl_pass *pass)
 {
     const ks_flow_params *params = pass->params;
     add_step(pass, (ks_step){.compute = "flow/choose.comp",
-                             .uniforms = {KS_UNIFORM("stride", params->stride)}});
+                             .defines = {{"IS_SMOOTH", params->is_smooth}},
+                             .uniforms = {KS_UNIFORM("stride", params->stride),
+                                          KS_UNIFORM("most_shrink", params->most_shrink)}});
 }
 
 void ks_flow_choose(ks_flow_level *level, ks_resource found, int stride)
@@ -180,7 +183,9 @@ static void fit_on_gl(ks_gl_pass *pass)
 {
     const ks_flow_params *params = pass->params;
     add_step(pass, (ks_step){.compute = "flow/fit.comp",
-                             .uniforms = {KS_UNIFORM("radius", params->radius)}});
+                             .uniforms = {KS_UNIFORM("radius", params->radius),
+                                          KS_UNIFORM("start", params->start[0], params->start[1]),
+                                          KS_UNIFORM("most_shrink", params->most_shrink)}});
 }
 
 void ks_flow_refine(ks_flow_level *level, bool is_last)
@@ -211,6 +216,39 @@ void ks_flow_judge(ks_flow_level *level)
     level->nodes = add_pass(level, pass, KS_NODE_JUDGED_PLANES);
 }
 
+static void confirm_on_gl(ks_gl_pass *pass)
+{
+    const ks_flow_params *params = pass->params;
+    add_step(pass, (ks_step){.compute = "flow/confirm.comp",
+                             .uniforms = {KS_UNIFORM("radius", params->radius)}});
+}
+
+void ks_flow_confirm(ks_flow_level *level)
+{
+    KERNEL(confirm, .inputs = {{"nodes", FLOATS}}, .outputs = {{"result", FLOATS}});
+    const ks_pass pass = {&kernel, .inputs = {level->nodes}, .cpu_nanoseconds = 0.3};
+    level->nodes = add_pass(level, pass, KS_NODE_JUDGED_PLANES);
+}
+
+static void divide_on_gl(ks_gl_pass *pass)
+{
+    const ks_flow_params *params = pass->params;
+    const ks_flow_grid grid = params->grid;
+    add_step(pass, (ks_step){.compute = "flow/divide.comp",
+                             .uniforms = {KS_UNIFORM("min_confidence", params->min_confidence)},
+                             .group = {32, 1, 4},
+                             .invocations = {grid.columns, grid.rows, grid.cell * grid.cell}});
+}
+
+void ks_flow_divide(ks_flow_level *level)
+{
+    KERNEL(divide, .inputs = {{"reference", FLOATS}, {"moving", FLOATS}, {"nodes", FLOATS}},
+           .outputs = {{"result", FLOATS}});
+    const ks_pass pass = {&kernel, .inputs = {level->reference, level->moving, level->nodes},
+                          .cpu_nanoseconds = 0.5};
+    level->sides = add_pass(level, pass, KS_FLOW_BLOCK * KS_FLOW_BLOCK);
+}
+
 static void sample_on_gl(ks_gl_pass *pass)
 {
     const ks_flow_params *params = pass->params;
@@ -229,14 +267,14 @@ static void sample_on_gl(ks_gl_pass *pass)
 
 void ks_flow_sample(const ks_flow_level *level, int width, int height, ks_resource results[])
 {
-    KERNEL(sample, .inputs = {{"nodes", FLOATS}, {"plane", FLOATS}},
+    KERNEL(sample, .inputs = {{"nodes", FLOATS}, {"plane", FLOATS}, {"sides", FLOATS, true}},
            .outputs = {{"vectors", FLOATS},
                        {"confidence", FLOATS, true},
                        {"uncertainty", FLOATS, true},
                        {"strain", FLOATS, true}});
     static const int channels[] = {2, 1, 1, 4};
-    ks_pass pass = {&kernel, .inputs = {level->nodes, level->plane}, .params = &level->params,
-                    .cpu_nanoseconds = 2.0 * width * height};
+    ks_pass pass = {&kernel, .inputs = {level->nodes, level->plane, level->sides},
+                    .params = &level->params, .cpu_nanoseconds = 2.0 * width * height};
     for (int i = 0; i < KS_COUNT(channels); i++) {
         const ks_shape shape = {width, height, channels[i], KS_F32, ks_meaning_of(false, false)};
         results[i] = pass.outputs[i] = ks_graph_image(level->graph, kernel.outputs[i].name, shape);

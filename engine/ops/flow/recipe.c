@@ -6,7 +6,8 @@
 
 enum {
     COARSE_WINDOW = 16,
-    LEAST_SIDE = 16, /* of the coarsest level */
+    PATIENT_WINDOW = 24, /* from which each level has a round more, for windows to shrink in */
+    LEAST_SIDE = 16,     /* of the coarsest level */
     USUAL_REACH = 256,
     SEARCH_REACH = KS_FLOW_SEARCH_SPAN / 2,
     SEARCH_SPACING = 32,
@@ -16,6 +17,7 @@ enum {
 /* Of the weights, over the window's side. Their deviation along an axis is then 5% more than that
  * of the square, which taking out the curvature makes up for. */
 #define RADIUS 0.745f
+#define LEAST_RADIUS 2.25f /* of a window that has shrunk, in cells */
 
 int ks_flow_top_level(ks_shape reference, const ks_flow_options *options)
 {
@@ -40,7 +42,8 @@ static ks_resource detail_of(ks_graph *graph, ks_resource image)
     return ks_flow_filtered(graph, ks_flow_filtered(graph, image, KS_FLOW_CENTRE), KS_FLOW_SCALE);
 }
 
-static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int window)
+static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int window,
+                                bool is_smooth)
 {
     ks_flow_level level = {graph, .plane = detail_of(graph, pair[0]),
                            .moving = detail_of(graph, pair[1])};
@@ -48,6 +51,9 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
     level.params.grid = (ks_flow_grid){ks_divide_up(pair[0].shape.width, cell),
                                        ks_divide_up(pair[0].shape.height, cell), cell};
     level.params.radius = RADIUS * (float)window;
+    const float spare = level.params.radius / (LEAST_RADIUS * (float)cell);
+    level.params.is_smooth = is_smooth;
+    level.params.most_shrink = is_smooth ? 1 : fmaxf(spare * spare, 1);
     ks_flow_describe(&level);
     return level;
 }
@@ -55,7 +61,8 @@ static ks_flow_level open_level(ks_graph *graph, const ks_resource pair[2], int 
 /* Searches lie 32 pixels of the image apart, or as near as the nodes do. The coarsest level adds
  * four around the first, for twice the reach. After each round, motions
  * spread from neighbours half as far away as before. */
-static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index)
+static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int index,
+                        bool is_patient)
 {
     ks_flow_params *params = &level->params;
     const bool is_wide = params->radius > 4 * (float)params->grid.cell;
@@ -70,15 +77,17 @@ static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int i
         first.params.aside[1] = (corner / 2 * 2 - 1) * (SEARCH_REACH - 1);
         ks_flow_choose(level, ks_flow_search(&first, 1), 1);
     }
-    for (int stride = is_wide ? 4 : 2; stride; stride /= 2) {
+    const int strides[] = {4, 2, 1, 1};
+    for (int round = !is_wide; round < 3 + is_patient; round++) {
         ks_flow_refine(level, false);
-        ks_flow_choose(level, KS_NO_RESOURCE, stride);
+        ks_flow_choose(level, KS_NO_RESOURCE, strides[round]);
     }
     ks_flow_refine(level, index == 0);
 }
 
 ks_flow_level ks_flow_solve(ks_graph *graph, ks_resource reference, ks_resource moving,
-                            const double start[2], int top_level, const ks_flow_options *options)
+                            const double start[2], int top_level, bool is_smooth,
+                            const ks_flow_options *options)
 {
     ks_resource pairs[LEVELS][2] = {{reference, moving}};
     for (int i = 1; i <= top_level; i++)
@@ -89,12 +98,18 @@ ks_flow_level ks_flow_solve(ks_graph *graph, ks_resource reference, ks_resource 
     for (int i = top_level; i >= 0; i--) {
         const ks_flow_level coarse = level;
         const int window = i ? ks_max(options->window >> i, COARSE_WINDOW) : options->window;
-        level = open_level(graph, pairs[i], window);
+        level = open_level(graph, pairs[i], window, is_smooth);
         level.params.start[0] = (float)ldexp(start[0], -i);
         level.params.start[1] = (float)ldexp(start[1], -i);
         level.params.reach = (float)ldexp(fmin(options->max_shift, KS_MAX_SIDE), -i);
-        solve_level(&level, i < top_level ? &coarse : NULL, i);
+        solve_level(&level, i < top_level ? &coarse : NULL, i,
+                    !is_smooth && options->window >= PATIENT_WINDOW);
     }
+    level.params.min_confidence = (float)options->min_confidence;
     ks_flow_judge(&level);
+    if (!is_smooth)
+        ks_flow_confirm(&level);
+    if (!is_smooth && level.params.grid.cell == KS_FLOW_BLOCK)
+        ks_flow_divide(&level);
     return level;
 }

@@ -42,10 +42,10 @@ static ks_resource add_flow(ks_elastic *self, ks_resource binned)
     ks_flow_options options = ks_flow_defaults();
     options.window = self->graph_window / 2;
     options.max_shift = KS_MOST_BEND / 2.0 - 1;
+    options.min_confidence = self->graph_is_trial ? 0 : options.min_confidence;
     ks_flow_level level =
         ks_flow_solve(graph, ks_graph_input(graph, "template", &self->template), binned,
-                      (double[]){0, 0}, ks_flow_top_level(binned.shape, &options), &options);
-    level.params.min_confidence = self->graph_is_trial ? 0 : (float)options.min_confidence;
+                      (double[]){0, 0}, ks_flow_top_level(binned.shape, &options), true, &options);
     level.params.step = self->field.step;
     level.params.to_output[0][0] = level.params.to_output[1][1] = 1;
     ks_resource results[KS_FLOW_RESULTS];
