@@ -74,21 +74,39 @@ def with_peers(python: str) -> Iterator[list[object]]:
         yield [name, *beside(python, "OpenPIV", pair, 16, 8)]
 
 
+def glacier_row(ground: str, scene: Array, width: int, margin: int, angle: int) -> list[object]:
+    pair = scenes.deformed(scene, scenes.glacier(width, margin, angle))
+    shares = scenes.glacier_shares(kasane.flow(*pair[:2], device="cpu"), pair.truth)
+    return [ground, width, margin, angle, *(f"{share:.2%}" for share in shares)]
+
+
 def glaciers() -> Iterator[list[object]]:
-    """What flows out of the image does not count."""
-    for width, margin, angle in (200, 0, 0), (120, 0, 30), (240, 60, 60), (160, 40, 90):
-        pair = scenes.deformed(scenes.ground(width), scenes.glacier(width, margin, angle))
-        misses = np.linalg.norm(kasane.flow(*pair[:2], device="cpu") - pair.truth, axis=2)
-        ends = np.moveaxis(np.indices(misses.shape)[::-1], 0, -1) + pair.truth
-        ice = pair.truth.any(axis=2) & (ends < 511).all(axis=2)
-        shares = (misses[ice] < 1).mean(), (misses[~pair.truth.any(axis=2)] < 1).mean()
-        name = f"{width} pixels wide, with margins of {margin}, at {angle}°"
-        yield [name, *(f"{share:.1%}" for share in shares), f"{(misses > 1).mean():.2%}"]
+    for shape in (200, 0, 0), (120, 0, 30), (80, 0, 45), (160, 40, 90), (160, 30, 15), (160, 20, 0):
+        yield glacier_row("synthetic", scenes.ground(sum(shape)), *shape)
+    yield glacier_row("bright ice", scenes.snowy(scenes.ground(5), 140), 140, 0, 0)
+    for name in ("satellite/reunion/img_01.tif", "photos/landsat.png") if DATA else ():
+        scene = np.atleast_3d(kasane.imread(f"{DATA}/{name}")).mean(axis=2)
+        for shape in (160, 0, 70), (200, 50, 30), (160, 30, 0):
+            yield glacier_row(name, scene * (40 / scene.std()), *shape)
+
+
+def outlines() -> Iterator[list[object]]:
+    """The defaults were chosen on every second scene of Middlebury and every fourth of KITTI."""
+    for name, chosen_every in (("stereo", 2), ("kitti", 4), ("eth3d", 0)) if DATA else ():
+        folders = sorted(Path(DATA or "", name).glob("*/"))
+        pairs = [
+            scenes.stereo(folder)
+            for i, folder in enumerate(folders)
+            if not chosen_every or i % chosen_every
+        ]
+        shares = [scenes.stereo_shares(kasane.flow(*p[:2], device="cpu"), p.truth) for p in pairs]
+        yield [name, len(pairs), *(f"{share:.2%}" for share in np.mean(shares, axis=0))]
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
         heading = ["pair", "peer", "known", "error", "its error", "ms", "its ms", "ratio"]
         print_table("Displacement fields", heading, with_peers(sys.argv[1]))
-    heading = ["glacier", "ice within 1 px", "rock within 1 px", "wrong by more"]
+    heading = ["ground", "width", "margins", "angle", "ice within 1 px", "rock", "wrong by more"]
     print_table("Glaciers that move 25 pixels", heading, glaciers())
+    print_table("Stereo pairs", ["set", "pairs", "within 2 px", "wrong by more"], outlines())

@@ -73,6 +73,12 @@ def ground(seed: int, side: int = 640) -> Array:
     return np.asarray(128 + 80 * sum(layers))
 
 
+def snowy(scene: Array, width: float) -> Array:
+    """A level glacier's ice is bright and faint, and its rock dark."""
+    rows = np.arange(len(scene))[:, None] - len(scene) // 2
+    return np.where(np.abs(rows - 0.2) < width / 2, 180 + 0.3 * scene, 0.6 * scene)
+
+
 def deformed(scene: Array, motion: Motion, noise: float = 2, side: int = 512) -> Pair:
     """The middle of a scene. The moving image has another gain and offset."""
     random = np.random.default_rng(0)
@@ -98,3 +104,27 @@ def speckle(folder: Path, sample: int) -> Pair:
     else:
         truth[..., 1] = np.loadtxt(table)[:, None]
     return Pair(reference, moving, truth)
+
+
+def stereo(folder: Path) -> Pair:
+    """A scene of Middlebury, KITTI or ETH3D."""
+    left, right = (np.asarray(cv2.imread(f"{folder}/{name}.png", 0)) for name in ("left", "right"))
+    name, unit = ("gt.pfm", 1) if (folder / "gt.pfm").exists() else ("truth.png", 256)
+    disparity = np.asarray(cv2.imread(str(folder / name), cv2.IMREAD_UNCHANGED)) / unit
+    dx = np.where((disparity > 0) & np.isfinite(disparity), -disparity, np.nan)
+    return Pair(left, right, np.dstack([dx, 0 * dx]))
+
+
+def stereo_shares(field: Array, truth: Array) -> tuple[float, float]:
+    """Of the pixels that have a truth: those within 2 pixels of it, and those further off."""
+    misses = np.linalg.norm(field - truth, axis=2)[np.isfinite(truth[..., 0])]
+    return (misses <= 2).mean(), (misses > 2).mean()
+
+
+def glacier_shares(field: Array, truth: Array) -> tuple[float, float, float]:
+    """The ice that stays in view and the rock that are within 1 pixel, and all that is further."""
+    misses = np.linalg.norm(field - truth, axis=2)
+    ends = np.dstack(np.indices(misses.shape)[::-1]) + truth
+    moves = truth.any(axis=2)
+    ice = moves & (ends < len(truth) - 1).all(axis=2)
+    return (misses[ice] < 1).mean(), (misses[~moves] < 1).mean(), (misses > 1).mean()

@@ -1,6 +1,9 @@
 """kasane flow's files, and kasane warp with them."""
 
 import csv
+import os
+import subprocess
+import sys
 
 import flow_scenes as scenes
 import numpy as np
@@ -129,6 +132,25 @@ def test_a_pipe_gives_a_field_for_each_frame(kasane, ground):
             atol=0.01,
         )
     assert kasane.json("flow", video, "-o", "arrows.y4m", CPU)["frames"] == 3
+
+
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer has memory of its own")
+def test_tiles_keep_to_the_budget(kasane, pair, ground):
+    def peak_mebibytes():
+        watch = (
+            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        )
+        words = *pair, "-o", "f.tif", "--step=8", "--max-shift=20", "--max-memory=48M"
+        command = sys.executable, "-c", watch, kasane.program, *words
+        return int(subprocess.check_output(command, cwd=kasane.folder).split()[-1]) / 1024
+
+    program = peak_mebibytes()
+    large = np.tile(ground, (9, 9))
+    tifffile.imwrite(kasane.folder / "a.tif", large[2:2200, :2300])
+    tifffile.imwrite(kasane.folder / "b.tif", large[:2198, 3:2303])
+    print(program, peak_mebibytes())
+    assert peak_mebibytes() - program < 48
 
 
 def test_unrelated_images_and_bad_files(kasane, pair, ground):

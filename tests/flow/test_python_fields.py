@@ -46,13 +46,60 @@ def test_curvature_is_not_averaged_away(swirl):
     assert rms(misses(flow(*swirl[:2]), swirl.truth)[INNER]) < 0.06  # the window's mean is 0.16 off
 
 
-@pytest.mark.parametrize(("width", "margin", "angle"), [(180, 0, 20), (240, 70, 90)])
+@pytest.mark.parametrize(
+    ("width", "margin", "angle"),
+    [(180, 0, 20), (80, 0, 0), (80, 0, 50), (240, 70, 90), (160, 40, 90), (160, 32, 25)],
+)
 def test_a_glacier_beside_still_rock(ground, width, margin, angle):
     pair = scenes.deformed(ground, scenes.glacier(width, margin, angle))
     errors = misses(flow(*pair[:2]), pair.truth)[:480, :480]
     ice = pair.truth.any(axis=2)[:480, :480]
-    assert (errors[ice] < 1).mean() > 0.95 and (errors[~ice] < 0.2).mean() > 0.95
-    assert (errors > 1).mean() < 0.003
+    assert (errors[ice] < 1).mean() > 0.96 and (errors[~ice] < 0.2).mean() > 0.95
+    assert (errors > 1).mean() < 0.001
+
+
+def test_bright_ice_on_dark_rock(ground):
+    pair = scenes.deformed(scenes.snowy(ground, 140), scenes.glacier(140, 0))
+    ice, rock, wrong = scenes.glacier_shares(flow(*pair[:2]), pair.truth)
+    assert ice > 0.97 and rock > 0.99 and wrong < 0.002
+
+
+def test_the_devices_agree_on_faults_and_margins(ground, gl):
+    def motion(x, y):
+        return 20 * (y > 70 + 0.2 * x) * np.sin(
+            np.pi / 2 * np.clip((230 - y) / 30, 0, 1)
+        ) ** 2, 0 * x
+
+    pair = scenes.deformed(ground, motion, side=256)
+    cpu, gpu = (ks.flow(*pair[:2], device=device)[:, :220] for device in ("cpu", "gl"))
+    assert (misses(gpu, pair.truth[:, :220]) < 1).mean() > 0.97
+    assert (np.isnan(cpu) != np.isnan(gpu)).mean() < 0.002
+    assert (misses(cpu, gpu) > 0.05).mean() < 0.002
+
+
+@pytest.mark.parametrize("contrast", [0, 0.1, 1])
+def test_ground_beside_an_outline_does_not_move_with_it(ground, device, contrast):
+    """A bright disc moves over ground at rest, and hides some of it."""
+    y, x = np.indices((256, 256))
+    discs = [np.hypot(x - 120 - shift, y - 128) < 60 for shift in (0, 12)]
+    images = [
+        np.where(disc, 150 + ground[300:556, 20 - shift :][:, :256], contrast * ground[:256, :256])
+        for disc, shift in zip(discs, (0, 12), strict=True)
+    ]
+    noise = np.random.default_rng(0).normal(size=(2, 256, 256))
+    errors = misses(ks.flow(*(images + noise), device=device), discs[0][..., None] * (12, 0))
+    print((errors > 2).sum() / (2 * np.pi * 60), (errors[discs[0]] < 0.5).mean())
+    assert (errors > 2).sum() / (2 * np.pi * 60) < 2  # the width of the wrong rim
+    assert (errors[discs[0]] < 0.5).mean() > 0.9
+
+
+def test_a_sensor_s_pattern_is_not_a_scene_at_rest(ground, device):
+    pattern, *noise = np.random.default_rng(0).normal(size=(3, 256, 256))
+    for strength in 1, 3:
+        found = ks.flow_match(*(strength * pattern + noise), device=device)
+        assert not found.ok and found.measured < 0.005
+    for scene in 3 * pattern + ground[:256, :256] / 4, 20 * pattern:
+        assert (misses(ks.flow(*(scene + noise), device=device), 0) < 0.2).mean() > 0.99
 
 
 def test_a_crack_of_one_pixel_stays_sharp(ground):

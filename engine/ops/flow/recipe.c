@@ -78,7 +78,7 @@ static void solve_level(ks_flow_level *level, const ks_flow_level *coarse, int i
         ks_flow_choose(level, ks_flow_search(&first, 1), 1);
     }
     const int strides[] = {4, 2, 1, 1};
-    for (int round = !is_wide; round < 3 + is_patient; round++) {
+    for (int round = !is_wide || params->is_smooth; round < 3 + is_patient; round++) {
         ks_flow_refine(level, false);
         ks_flow_choose(level, KS_NO_RESOURCE, strides[round]);
     }
