@@ -124,7 +124,7 @@ static ks_status prepare(ks_dem_job *job, const char *const images[], int count)
     KS_TRY(spare_satellite_image(job));
 
     KS_TRY(ks_list_pairs(job));
-    KS_TRY(ks_lay_out_grid(job));
+    KS_TRY(ks_lay_out_cells(job));
     job->fingerprint = ks_fingerprint_job(job);
     KS_TRY(ks_store_enter(job));
     KS_TRY(ks_adjust_cameras(job));
@@ -219,4 +219,9 @@ ks_status ks_dem(ks_context *context, const char *first, const char *second, con
                  const ks_dem_options *options, ks_dem_report *report)
 {
     return ks_dem_views(context, (const char *[]){first, second}, 2, output, options, report);
+}
+
+bool ks_dem_load_gdal(const char *path)
+{
+    return ks_load_gdal(path) == NULL;
 }
