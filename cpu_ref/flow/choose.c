@@ -102,9 +102,9 @@ static void choose(place at)
         /* The coarsest search that could tell decides whether the pattern repeats. */
         const vf32 said = rivals[1].of[KS_NODE_UNIQUE];
         const vf32 before = self.of[KS_NODE_UNIQUE];
-        self.of[KS_NODE_UNIQUE] =
-            vf32_select((before == 0) & ((said < 0) | ~counts[1]), said, before);
-        rivals[1].of[KS_NODE_UNIQUE] = vf32_select(before < 0, before, said);
+        const vi32 tells = (vf32_abs(before) < 1) & (said != 0);
+        self.of[KS_NODE_UNIQUE] = vf32_select(tells & ((said < 0) | ~counts[1]), said, before);
+        rivals[1].of[KS_NODE_UNIQUE] = vf32_select((before < 0) & ~tells, before, said);
     } else if (!at.params->is_smooth) {
         counts[1] = find_bridge(at, &self, &rivals[1]);
     }

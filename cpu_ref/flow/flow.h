@@ -48,8 +48,10 @@ enum {
     KS_NODE_QUALITY, /* the correlation of its window; less if few cells move with it */
     KS_NODE_MISFIT,  /* the usual squared residual of a pixel there */
     KS_NODE_GAIN,    /* by how much noise in the reference's gradient shortens a step */
-    KS_NODE_UNIQUE,  /* from the first search that could tell: 1 if it had no rival, -1 if it had */
-    KS_NODE_SHRINK,  /* the whole window's area over that of its own */
+    /* From the first search that could tell: 1 if it had no rival, and -1 if it had. A rival on a
+     * ridge gives -0.5, which a finer search may overrule. */
+    KS_NODE_UNIQUE,
+    KS_NODE_SHRINK, /* the whole window's area over that of its own */
     KS_NODE_PLANES,
     /* The last fit adds: */
     KS_NODE_UNCERTAINTY = KS_NODE_PLANES,

@@ -19,6 +19,7 @@ enum {
 #define TELLING_PEAK 0.6f
 #define CLEAR_LEAD 0.7f
 #define NO_LEAD 0.9f
+#define RIDGE 0.75f /* a shoulder of this share of a peak may be what gives it a rival */
 
 static void inherit(place at)
 {
@@ -137,6 +138,17 @@ static peaks find_peaks(const ks_flow_params *params, const int first[2], surfac
     return found;
 }
 
+/* The highest score two shifts from the peak. Along a straight edge it is hardly lower. */
+static float shoulder_of(peaks found, surface scores)
+{
+    float highest = 0;
+    for (int i = -2; i <= 2; i++)
+        for (int side = -2; side <= 2; side += 4)
+            highest = fmaxf(highest, fmaxf(scores[found.y + side][found.x + i],
+                                           scores[found.y + i][found.x + side]));
+    return highest;
+}
+
 /* Moves the node to the top of the highest peak. One that it already has gets no quality, since it
  * is no rival. Neither a ridge, nor a peak that fits worse than the node did, tells of repeats. */
 static void take_peak(peaks found, const int first[2], surface scores, float self[KS_NODE_PLANES])
@@ -161,6 +173,8 @@ static void take_peak(peaks found, const int first[2], surface scores, float sel
     const float rivalry = found.second / found.highest;
     if (is_round && found.highest > fmaxf(TELLING_PEAK, 0.85f * before))
         self[KS_NODE_UNIQUE] = (float)((rivalry < CLEAR_LEAD) - (rivalry > NO_LEAD));
+    if (self[KS_NODE_UNIQUE] < 0 && shoulder_of(found, scores) > RIDGE * found.highest)
+        self[KS_NODE_UNIQUE] = -0.5f;
 }
 
 static void search_block(const ks_job *job, int column, int row)

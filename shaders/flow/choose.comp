@@ -79,9 +79,10 @@ void main()
     searched = read_node(found, at, grid.z);
     searched.quality = is_rival(self, searched) ? searched.quality : 0.0;
     float before = self.unique;
-    if (before == 0.0 && (searched.unique < 0.0 || searched.quality == 0.0))
+    bool tells = abs(before) < 1.0 && searched.unique != 0.0;
+    if (tells && (searched.unique < 0.0 || searched.quality == 0.0))
         self.unique = searched.unique;
-    searched.unique = before < 0.0 ? before : searched.unique;
+    searched.unique = before < 0.0 && !tells ? before : searched.unique;
 #elif !IS_SMOOTH
     searched = find_bridge(cell, self);
 #endif

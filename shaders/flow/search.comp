@@ -53,6 +53,15 @@ uint rank_of(ivec2 own, ivec2 first)
     return is_peak && score_at(own) > 0.0 ? floatBitsToUint(score_at(own)) | 255u : 0u;
 }
 
+float shoulder_of(ivec2 peak)
+{
+    float most = 0.0;
+    for (int i = -2; i <= 2; i++)
+        for (int side = -2; side <= 2; side += 4)
+            most = max(most, max(score_at(peak + ivec2(i, side)), score_at(peak + ivec2(side, i))));
+    return most;
+}
+
 Node take_peak(Node self, ivec2 first)
 {
     int number = 255 - int(highest & 255u);
@@ -74,6 +83,8 @@ Node take_peak(Node self, ivec2 first)
     float rivalry = uintBitsToFloat(second) / top;
     if (bend.x * bend.y - twist * twist > 0.15 * (bend.x + bend.y) * (bend.x + bend.y) && top > telling)
         self.unique = float(rivalry < 0.7) - float(rivalry > 0.9);
+    if (self.unique < 0.0 && shoulder_of(peak) > 0.75 * top)
+        self.unique = -0.5;
     return self;
 }
 

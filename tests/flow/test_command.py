@@ -1,7 +1,6 @@
 """kasane flow's files, and kasane warp with them."""
 
 import csv
-import os
 import subprocess
 import sys
 
@@ -134,8 +133,10 @@ def test_a_pipe_gives_a_field_for_each_frame(kasane, ground):
     assert kasane.json("flow", video, "-o", "arrows.y4m", CPU)["frames"] == 3
 
 
-@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer has memory of its own")
 def test_tiles_keep_to_the_budget(kasane, pair, ground):
+    if "libasan" in subprocess.check_output(["ldd", kasane.program], text=True):
+        pytest.skip("the sanitizer has memory of its own")
+
     def peak_mebibytes():
         watch = (
             "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
@@ -149,7 +150,6 @@ def test_tiles_keep_to_the_budget(kasane, pair, ground):
     large = np.tile(ground, (9, 9))
     tifffile.imwrite(kasane.folder / "a.tif", large[2:2200, :2300])
     tifffile.imwrite(kasane.folder / "b.tif", large[:2198, 3:2303])
-    print(program, peak_mebibytes())
     assert peak_mebibytes() - program < 48
 
 

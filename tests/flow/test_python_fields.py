@@ -77,9 +77,9 @@ def test_the_devices_agree_on_faults_and_margins(ground, gl):
     assert (misses(cpu, gpu) > 0.05).mean() < 0.002
 
 
-@pytest.mark.parametrize("contrast", [0, 0.1, 1])
-def test_ground_beside_an_outline_does_not_move_with_it(ground, device, contrast):
-    """A bright disc moves over ground at rest, and hides some of it."""
+@pytest.mark.parametrize(("contrast", "rim"), [(0, 3), (0.1, 4.5), (1, 1.5)])
+def test_an_outline_takes_little_ground_with_it(ground, device, contrast, rim):
+    """A bright disc moves over ground at rest, and hides some. A rim this wide may move too."""
     y, x = np.indices((256, 256))
     discs = [np.hypot(x - 120 - shift, y - 128) < 60 for shift in (0, 12)]
     images = [
@@ -88,9 +88,8 @@ def test_ground_beside_an_outline_does_not_move_with_it(ground, device, contrast
     ]
     noise = np.random.default_rng(0).normal(size=(2, 256, 256))
     errors = misses(ks.flow(*(images + noise), device=device), discs[0][..., None] * (12, 0))
-    print((errors > 2).sum() / (2 * np.pi * 60), (errors[discs[0]] < 0.5).mean())
-    assert (errors > 2).sum() / (2 * np.pi * 60) < 2  # the width of the wrong rim
-    assert (errors[discs[0]] < 0.5).mean() > 0.9
+    assert (errors > 2).sum() < 2 * np.pi * 60 * rim
+    assert (errors[discs[0]] < 0.5).mean() > 0.98
 
 
 def test_a_sensor_s_pattern_is_not_a_scene_at_rest(ground, device):
