@@ -124,7 +124,7 @@ def stereo_shares(field: Array, truth: Array) -> tuple[float, float]:
 def glacier_shares(field: Array, truth: Array) -> tuple[float, float, float]:
     """The ice that stays in view and the rock that are within 1 pixel, and all that is further."""
     misses = np.linalg.norm(field - truth, axis=2)
-    ends = np.dstack(np.indices(misses.shape)[::-1]) + truth
+    ends = np.moveaxis(np.indices(misses.shape)[::-1], 0, -1) + truth
     moves = truth.any(axis=2)
     ice = moves & (ends < len(truth) - 1).all(axis=2)
     return (misses[ice] < 1).mean(), (misses[~moves] < 1).mean(), (misses > 1).mean()
