@@ -38,6 +38,22 @@ KS_INLINE vu32 vu32_byte(vu32 words, int k)
 #endif
 }
 
+/* To each word, adds the products of the two lanes of `a` and `b` that lie in it. */
+KS_INLINE vu32 vu32_add_dot(vu32 words, vi16 a, vi16 b)
+{
+#if defined(KS_SIMD_AVX512) && defined(__AVX512VNNI__)
+    return (vu32)_mm512_dpwssd_epi32((__m512i)words, (__m512i)a, (__m512i)b);
+#elif defined(X86)
+    return words + (vu32)X86(madd_epi16)((x86_integers)a, (x86_integers)b);
+#elif defined(KS_SIMD_NEON)
+    return words + (vu32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+#else
+    for (int i = 0; i < LANES16; i++)
+        words[i / 2] += (uint32_t)(a[i] * b[i]);
+    return words;
+#endif
+}
+
 KS_INLINE uint32_t load_word(const uint8_t *bytes)
 {
     uint32_t word;

@@ -96,6 +96,7 @@ KS_INLINE ks_pixels ks_load_reversed(const float *row, ptrdiff_t stride, int cha
         parts[i] = vf32_load_part(source, words - i * LANES32);
         __builtin_prefetch((const char *)source + stride);
     }
+    __builtin_prefetch((const char *)(row + (ptrdiff_t)first * channels + words - 1) + stride);
     for (int round = 1; round < channels; round *= 2) {
         const ks_pixels mixed = pixels;
         for (int i = 0; i < channels / 2; i++) {

@@ -42,7 +42,7 @@ KS_INLINE void measure_chunk(const float *centre, ptrdiff_t pitch, const float *
         for (int j = -radius; j <= radius; j++) {
             const sums level = sums_of(vf32_load(centre + j * pitch - radius + x));
             total = sums_add(total, level);
-            squares = sums_fma(level, level, squares);
+            squares = sums_add_products(level, level, squares);
         }
         sums_store(columns[0], x, total, true);
         sums_store(columns[1], x, squares, true);

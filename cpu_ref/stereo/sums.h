@@ -4,7 +4,7 @@
 #ifndef KS_CPU_REF_STEREO_SUMS_H
 #define KS_CPU_REF_STEREO_SUMS_H
 
-#include "cpu_ref/simd.h"
+#include "cpu_ref/simd/packed.h"
 
 #include <stdbool.h>
 
@@ -65,10 +65,10 @@ KS_INLINE sums sums_multiply(sums a, sums b)
     return (sums){a.narrow * b.narrow, a.low * b.low, a.high * b.high};
 }
 
-/* c + a * b */
-KS_INLINE sums sums_fma(sums a, sums b, sums c)
+/* c + a * b. A narrow factor holds two signed numbers of 16 bits, and both products are added. */
+KS_INLINE sums sums_add_products(sums a, sums b, sums c)
 {
-    return (sums){c.narrow + a.narrow * b.narrow, vf64_fma(a.low, b.low, c.low),
+    return (sums){vu32_add_dot(c.narrow, (vi16)a.narrow, (vi16)b.narrow), vf64_fma(a.low, b.low, c.low),
                   vf64_fma(a.high, b.high, c.high)};
 }
 

@@ -92,26 +92,32 @@ KS_INLINE void stage_moments(const ks_image *image, int y, int last, int length,
     }
 }
 
-/* columns(x, d) += n I(x) J(x - d) in the entering row, less the same in the leaving row. */
-KS_INLINE void update_columns(const ks_cost_rows *rows, workspace space, int entering, int leaving,
-                              bool sliding, bool wide)
+/* columns(x, d) += n I(x) J(x - d) in row y, and `weight` times the same in the row `other`. Each
+ * factor takes the root of n, so that narrow ones fit 16 bits, and the two rows one word. */
+KS_INLINE void update_columns(const ks_cost_rows *rows, workspace space, int y, int other,
+                              int weight, bool wide)
 {
     const int window = 2 * rows->params->radius + 1;
     const int last = rows->x + rows->width + rows->params->radius - 1;
-    for (int i = 0; i < (sliding ? 4 : 2); i += 2) {
-        const int y = i ? leaving : entering;
-        stage_levels(&rows->inputs[KS_LEFT_FEATURES], y, last, space.span,
-                     (float)((i ? -window : window) * window), space.staged[i], wide);
-        stage_levels(&rows->inputs[KS_RIGHT_FEATURES], y + rows->vertical, last - rows->first,
-                     space.span + space.lanes, 1, space.staged[i + 1], wide);
+    for (int i = 0; i < STAGED_ROWS; i += 2) {
+        stage_levels(&rows->inputs[KS_LEFT_FEATURES], i ? other : y, last, space.span,
+                     (float)(i ? weight * window : window), space.staged[i], wide);
+        stage_levels(&rows->inputs[KS_RIGHT_FEATURES], (i ? other : y) + rows->vertical, last - rows->first,
+                     space.span + space.lanes, (float)window, space.staged[i + 1], wide);
+    }
+    for (int side = 0; !wide && side < 2; side++) {
+        uint32_t *low = space.staged[side];
+        const uint32_t *high = space.staged[side + 2];
+        for (int i = 0; i < space.span + side * space.lanes; i += LANES32)
+            vu32_store(low + i, (vu32_load(low + i) & 0xffff) | vu32_load(high + i) << 16);
     }
     ptrdiff_t at = 0;
     for (ptrdiff_t i = 0; i < space.lanes; i += LANES32) {
 #pragma GCC unroll 2
         for (ptrdiff_t back = space.span - 1; back >= 0; back--, at += LANES32) {
             sums column = sums_load(space.columns, at, wide);
-            for (int row = 0; row < (sliding ? 4 : 2); row += 2)
-                column = sums_fma(sums_splat(space.staged[row], back, wide),
+            for (int row = 0; row < (wide ? STAGED_ROWS : 2); row += 2)
+                column = sums_add_products(sums_splat(space.staged[row], back, wide),
                                   sums_load(space.staged[row + 1], back + i, wide), column);
             sums_store(space.columns, at, column, wide);
         }
@@ -147,11 +153,11 @@ KS_INLINE void correlate(const ks_cost_rows *rows, workspace space, int begin, i
     vf32 *next = correlations;
     const ptrdiff_t final = rows->width - end;
     for (ptrdiff_t back = rows->width - 1 - begin; back >= final; back--, at += LANES32) {
-        const sums entering = sums_load(space.columns, at + reach, wide);
+        products = sums_add(products, sums_load(space.columns, at + reach, wide));
         const sums covariance =
             sums_fnma(sums_splat(space.staged[0], back, wide),
-                      sums_load(space.staged[1], back + index, wide), sums_add(products, entering));
-        products = sums_add(products, sums_subtract(entering, sums_load(space.columns, at, wide)));
+                      sums_load(space.staged[1], back + index, wide), products);
+        products = sums_subtract(products, sums_load(space.columns, at, wide));
         const vf32 norms = own_norms[back] * vf32_load(partner_norms + back + index);
         *next++ = sums_to_floats(covariance, wide) * norms;
     }
@@ -186,11 +192,11 @@ KS_INLINE void zncc_row(const ks_cost_rows *rows, int y, int step, uint8_t *cost
     const workspace space = lay_out(rows);
     const int radius = rows->params->radius;
     if (step) {
-        update_columns(rows, space, y + step * radius, y - step * (radius + 1), true, wide);
+        update_columns(rows, space, y + step * radius, y - step * (radius + 1), -1, wide);
     } else {
         memset(space.columns, 0, space.column_bytes);
-        for (int j = -radius; j <= radius; j++)
-            update_columns(rows, space, y + j, 0, false, wide);
+        for (int j = -radius; j <= radius; j += 2)
+            update_columns(rows, space, y + j, y + j + 1, j < radius, wide);
     }
     correlate_row(rows, space, y, costs, wide);
 }
