@@ -7,6 +7,53 @@
  * a twiddle factor is one broadcast. */
 #include "cpu_ref/fft/line.h"
 
+#include "cpu_ref/simd/prefetch.h"
+
+enum {
+    CACHED_BYTES = 32 * 1024, /* the nearest cache, at its smallest */
+};
+
+/* How far a region has been fetched. */
+typedef struct cursor {
+    ks_fft_region left;
+    ptrdiff_t at;
+} cursor;
+
+typedef struct line {
+    const ks_fft_axis *axis;
+    const ks_complex *table;
+    ks_fft_source in;
+    cursor read, written;
+} line;
+
+KS_INLINE vcomplex load_element(ks_fft_source source, ptrdiff_t n)
+{
+    const float *parts = (const float *)(source.first + n * source.stride);
+    const vcomplex both = {vf32_load_once(parts), vf32_load_once(parts + LANES32)};
+    if (source.sign == 0)
+        return both;
+    return (vcomplex){vf32_evens(both.re, both.im), source.sign * vf32_odds(both.re, both.im)};
+}
+
+/* As many bytes as `elements` have. */
+KS_INLINE void fetch(cursor *region, int elements, bool writing)
+{
+    if (region->left.runs <= 0)
+        return;
+#pragma GCC unroll 4
+    for (int i = 0; i < elements; i++) {
+        const char *last = (const char *)region->left.first + region->at + sizeof(vcomplex) - 1;
+        for (size_t back = 0; back < sizeof(vcomplex); back += KS_ALIGNMENT)
+            writing ? prefetch_to_write(last - back) : __builtin_prefetch(last - back, 0, 2);
+        region->at += sizeof(vcomplex);
+        if (region->at >= region->left.bytes) {
+            region->left.first = (const char *)region->left.first + region->left.stride;
+            region->left.runs--;
+            region->at = 0;
+        }
+    }
+}
+
 /* Counts through the places that the first stage's butterflies go to. */
 typedef struct odometer {
     int digits[KS_FFT_MAX_STAGES];
@@ -26,7 +73,7 @@ KS_INLINE void advance(odometer *counter, const ks_fft_axis *axis)
 }
 
 KS_INLINE void first_stage(int radix, const ks_complex roots[], const ks_fft_axis *axis,
-                           const vcomplex *in, vcomplex *out)
+                           ks_fft_source in, vcomplex *out)
 {
     odometer counter = {.steps = {1}};
     for (int stage = 1; stage < axis->stages; stage++)
@@ -36,7 +83,7 @@ KS_INLINE void first_stage(int radix, const ks_complex roots[], const ks_fft_axi
         vcomplex x[LARGEST_RADIX];
 #pragma GCC unroll 8
         for (int r = 0; r < radix; r++)
-            x[r] = (vcomplex){in[j + r * count].re, in[j + r * count].im};
+            x[r] = load_element(in, j + r * count);
         butterfly(radix, roots, x);
 #pragma GCC unroll 8
         for (int k = 0; k < radix; k++)
@@ -45,10 +92,13 @@ KS_INLINE void first_stage(int radix, const ks_complex roots[], const ks_fft_axi
     }
 }
 
-KS_INLINE void later_stage(int radix, const ks_complex roots[], const ks_complex *table, int length,
-                           ptrdiff_t span, vcomplex *data)
+KS_INLINE void later_stage(int radix, const ks_complex roots[], line *task, ptrdiff_t span,
+                           vcomplex *data, int length)
 {
-    const ptrdiff_t blocks = length / (radix * span);
+    const ks_complex *table = task->table;
+    const ptrdiff_t blocks = task->axis->padded / (radix * (int)span);
+    cursor read = task->read;
+    cursor written = task->written;
     for (vcomplex *block = data; block < data + length; block += radix * span) {
         for (ptrdiff_t j = 0; j < span; j++) {
             vcomplex x[LARGEST_RADIX];
@@ -60,70 +110,95 @@ KS_INLINE void later_stage(int radix, const ks_complex roots[], const ks_complex
 #pragma GCC unroll 8
             for (int k = 0; k < radix; k++)
                 block[j + k * span] = x[k];
+            fetch(&read, radix / 2, false);
+            fetch(&written, radix / 2, true);
         }
     }
+    task->read = read;
+    task->written = written;
 }
 
-KS_INLINE void run_stage(int radix, const ks_fft_axis *axis, const ks_complex *table, int span,
-                         const vcomplex *in, vcomplex *out)
+KS_INLINE void run_radix(int radix, line *task, int span, vcomplex *data, int length)
 {
     ks_complex roots[LARGEST_RADIX];
 #pragma GCC unroll 8
     for (int n = 0; n < radix; n++)
-        roots[n] = table[n * (axis->padded / radix)];
+        roots[n] = task->table[n * (task->axis->padded / radix)];
     if (span == 1)
-        first_stage(radix, roots, axis, in, out);
+        first_stage(radix, roots, task->axis, task->in, data);
     else
-        later_stage(radix, roots, table, axis->padded, span, out);
+        later_stage(radix, roots, task, span, data, length);
 }
 
-static void transform_padded(const ks_fft_axis *axis, const ks_complex *table, const vcomplex *in,
-                             vcomplex *out)
+/* On `length` elements, which for the first stage are the whole line. */
+static void run_stage(int radix, line *task, int span, vcomplex *data, int length)
 {
+    if (radix == 8)
+        run_radix(8, task, span, data, length);
+    else if (radix == 7)
+        run_radix(7, task, span, data, length);
+    else if (radix == 5)
+        run_radix(5, task, span, data, length);
+    else if (radix == 4)
+        run_radix(4, task, span, data, length);
+    else if (radix == 3)
+        run_radix(3, task, span, data, length);
+    else
+        run_radix(2, task, span, data, length);
+}
+
+/* The stages from the second to `last`, whose transforms are `span` long. A part of the line goes
+ * through as many of them as it can while it is in the nearest cache. */
+static void run_later_stages(line *task, int last, int span, vcomplex *data, int length)
+{
+    if (last < 1)
+        return;
+    const int radix = task->axis->radices[last];
+    const int part = length * sizeof *data > CACHED_BYTES ? span / radix : length;
+    for (int at = 0; last > 1 && at < length; at += part)
+        run_later_stages(task, last - 1, span / radix, data + at, part);
+    run_stage(radix, task, span / radix, data, length);
+}
+
+static void transform_padded(line *task, vcomplex *out)
+{
+    const ks_fft_axis *axis = task->axis;
     if (axis->stages == 0)
-        out[0] = in[0];
-    int span = 1;
-    for (int stage = 0; stage < axis->stages; stage++) {
-        const int radix = axis->radices[stage];
-        if (radix == 8)
-            run_stage(8, axis, table, span, in, out);
-        else if (radix == 7)
-            run_stage(7, axis, table, span, in, out);
-        else if (radix == 5)
-            run_stage(5, axis, table, span, in, out);
-        else if (radix == 4)
-            run_stage(4, axis, table, span, in, out);
-        else if (radix == 3)
-            run_stage(3, axis, table, span, in, out);
-        else
-            run_stage(2, axis, table, span, in, out);
-        span *= radix;
-    }
+        out[0] = load_element(task->in, 0);
+    else
+        run_stage(axis->radices[0], task, 1, out, axis->padded);
+    run_later_stages(task, axis->stages - 1, axis->padded, out, axis->padded);
 }
 
-static void convolve(const ks_fft_axis *axis, const ks_complex *table, const vcomplex *in,
-                     vcomplex *out, vcomplex *spare)
+static void convolve(line *task, vcomplex *out, vcomplex *spare)
 {
-    const ks_complex *chirp = table + axis->padded;
+    const ks_fft_axis *axis = task->axis;
+    const ks_complex *chirp = task->table + axis->padded;
     const ks_complex *filter = chirp + axis->length;
     vcomplex *before = spare;
     vcomplex *after = spare + axis->padded;
     for (int n = 0; n < axis->length; n++)
-        before[n] = vc_multiply(in[n], vc_splat(chirp[n]));
+        before[n] = vc_multiply(load_element(task->in, n), vc_splat(chirp[n]));
     memset(before + axis->length, 0, (axis->padded - axis->length) * sizeof *before);
-    transform_padded(axis, table, before, after);
+    task->in = ks_fft_array(before);
+    transform_padded(task, after);
     for (int k = 0; k < axis->padded; k++)
         before[k] = vc_conjugate(vc_multiply(after[k], vc_splat(filter[k])));
-    transform_padded(axis, table, before, after);
+    transform_padded(task, after);
     for (int k = 0; k < axis->length; k++)
         out[k] = vc_multiply(vc_conjugate(after[k]), vc_splat(chirp[k]));
 }
 
-void ks_fft_line(const ks_fft_axis *axis, const ks_complex *table, const vcomplex *in,
-                 vcomplex *out, vcomplex *spare)
+void ks_fft_line(const ks_fft_axis *axis, const ks_complex *table, ks_fft_source in, vcomplex *out,
+                 vcomplex *spare, const ks_fft_ahead *ahead)
 {
+    line task = {axis, table, in};
+    if (ahead) {
+        task.read.left = ahead->read;
+        task.written.left = ahead->written;
+    }
     if (ks_fft_is_convolution(axis))
-        convolve(axis, table, in, out, spare);
+        convolve(&task, out, spare);
     else
-        transform_padded(axis, table, in, out);
+        transform_padded(&task, out);
 }

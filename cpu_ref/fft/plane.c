@@ -9,22 +9,38 @@ static void transpose(const vcomplex source[LANES32], vcomplex target[LANES32])
     vf32_transpose_into((const vf32 *)source + 1, 2, (vf32 *)target + 1, 2);
 }
 
-void ks_fft_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work, int x,
-                              vcomplex *strips)
+/* `count` elements from the same place in every strip. */
+static ks_fft_region in_each_strip(const ks_fft_plane *plane, const vcomplex *first, int count)
+{
+    return (ks_fft_region){first, plane->pitch * sizeof *first, count * sizeof *first,
+                           plane->strips};
+}
+
+/* Into work->out, which will go to `target`. */
+static void transform_columns(const ks_fft_plane *plane, const ks_fft_work *work,
+                              ks_fft_source columns, ks_fft_region target)
+{
+    const ks_fft_ahead ahead = {ks_fft_next_columns(columns, plane->y->length), target};
+    ks_fft_line(plane->y, plane->y_table, columns, work->out, work->spare,
+                ks_fft_if_large(plane, &ahead));
+}
+
+void ks_fft_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work,
+                              ks_fft_source columns, int x, vcomplex *strips)
 {
     const int height = plane->y->length;
-    ks_fft_line(plane->y, plane->y_table, work->in, work->out, work->spare);
+    transform_columns(plane, work, columns, in_each_strip(plane, strips + x, LANES32));
     memset(work->out + height, 0, (plane->strips * LANES32 - height) * sizeof(vcomplex));
     for (int strip = 0; strip < plane->strips; strip++)
         transpose(work->out + strip * LANES32, strips + strip * plane->pitch + x);
 }
 
-void ks_fft_real_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work, int x,
-                                   vcomplex *strips)
+void ks_fft_real_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work,
+                                   ks_fft_source columns, int x, vcomplex *strips)
 {
     const int height = plane->y->length;
     vcomplex *z = work->out;
-    ks_fft_line(plane->y, plane->y_table, work->in, z, work->spare);
+    transform_columns(plane, work, columns, in_each_strip(plane, strips + x, REAL_COLUMNS));
     z[height] = z[0];
     for (int strip = 0; strip < plane->strips; strip++) {
         vcomplex a[LANES32];
@@ -42,7 +58,7 @@ void ks_fft_real_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work 
 
 /* The forward transform of conj A + i conj B is a + i b, because a and b are real. */
 void ks_fft_strips_to_real_columns(const ks_fft_plane *plane, const ks_fft_work *work, int x,
-                                   const vcomplex *strips)
+                                   const vcomplex *strips, ks_fft_region target)
 {
     const int height = plane->y->length;
     const int rows = ks_min(plane->strips * LANES32, height / 2 + 1);
@@ -62,5 +78,8 @@ void ks_fft_strips_to_real_columns(const ks_fft_plane *plane, const ks_fft_work 
     }
     for (int v = rows; v <= height - rows; v++)
         z[v] = (vcomplex){{0}};
-    ks_fft_line(plane->y, plane->y_table, z, work->out, work->spare);
+    const ks_fft_ahead ahead = {in_each_strip(plane, strips + x + REAL_COLUMNS, REAL_COLUMNS),
+                                target};
+    ks_fft_line(plane->y, plane->y_table, ks_fft_array(z), work->out, work->spare,
+                ks_fft_if_large(plane, &ahead));
 }

@@ -69,23 +69,38 @@ static inline ks_fft_work ks_fft_my_work(ks_per_thread scratch, const ks_fft_pla
     return (ks_fft_work){lines, lines + elements, lines + 2 * elements};
 }
 
-/* These transform work->in, which holds the columns from `x`, into their place in every strip. The
+/* NULL where the strips are so small that they stay in a core's own cache. */
+static inline const ks_fft_ahead *ks_fft_if_large(const ks_fft_plane *plane,
+                                                  const ks_fft_ahead *ahead)
+{
+    return ks_fft_plane_elements(plane) * sizeof(vcomplex) > 2 << 20 ? ahead : NULL;
+}
+
+/* These transform `columns`, which are those from `x`, into their place in every strip. The
  * real form gives twice the spectrum, and rubbish in lanes past v = height / 2. */
-void ks_fft_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work, int x,
-                              vcomplex *strips);
-void ks_fft_real_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work, int x,
-                                   vcomplex *strips);
+void ks_fft_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work,
+                              ks_fft_source columns, int x, vcomplex *strips);
+void ks_fft_real_columns_to_strips(const ks_fft_plane *plane, const ks_fft_work *work,
+                                   ks_fft_source columns, int x, vcomplex *strips);
 
 /* From the conjugate of their spectra to REAL_COLUMNS columns, times the height, in work->out.
- * Frequencies that the strips do not hold are zero. */
+ * Frequencies that the strips do not hold are zero. The caller will copy them to `target`. */
 void ks_fft_strips_to_real_columns(const ks_fft_plane *plane, const ks_fft_work *work, int x,
-                                   const vcomplex *strips);
+                                   const vcomplex *strips, ks_fft_region target);
 
 /* Transforms a strip along x. */
 static inline void ks_fft_rows(const ks_fft_plane *plane, const ks_fft_work *work,
-                               const vcomplex *in, vcomplex *out)
+                               const vcomplex *in, vcomplex *out, const ks_fft_ahead *ahead)
 {
-    ks_fft_line(plane->x, plane->x_table, in, out, work->spare);
+    ks_fft_line(plane->x, plane->x_table, ks_fft_array(in), out, work->spare,
+                ks_fft_if_large(plane, ahead));
+}
+
+/* The columns beside these, if they lie in an image. */
+static inline ks_fft_region ks_fft_next_columns(ks_fft_source columns, int height)
+{
+    return (ks_fft_region){columns.first + sizeof(vcomplex), columns.stride, sizeof(vcomplex),
+                           columns.stride == sizeof(vcomplex) ? 0 : height};
 }
 
 #endif

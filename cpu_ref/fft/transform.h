@@ -1,4 +1,5 @@
-/* The transforms of kasane/fft.h. Inputs: a float32 image, and the tables of the x and y axes. */
+/* The transforms of kasane/fft.h. Inputs: an image, which for a real inverse is float32, and the
+ * tables of the x and y axes. On the CPU, the image may be several slices, one below the other. */
 #ifndef KS_CPU_REF_FFT_TRANSFORM_H
 #define KS_CPU_REF_FFT_TRANSFORM_H
 
@@ -18,7 +19,8 @@ static inline double ks_fft_nanoseconds(const ks_fft_axis axes[2])
 
 KS_CPU_DECLARE(fft);
 
-/* The same along y alone, complex to complex. */
+/* The same along y alone, complex to complex. On the CPU, without a source, it transforms
+ * what the result holds. */
 KS_CPU_DECLARE(fft_columns);
 
 #endif

@@ -144,7 +144,7 @@ static void invert_strip(const ks_fft_plane *plane, const ks_fft_work *work,
     const int width = plane->x->length;
     for (int u = 0; u < width; u++)
         work->in[u] = vc_multiply(reference[u], vc_conjugate(moving[u]));
-    ks_fft_rows(plane, work, work->in, line + 1);
+    ks_fft_rows(plane, work, work->in, line + 1, NULL);
     line[0] = line[width];
     line[width + 1] = line[1];
     memset(line + width + 2, 0, (plane->pitch - width - 2) * sizeof *line);
@@ -187,7 +187,8 @@ KS_CPU_KERNEL(correlate)
                 if (group == 0)
                     memset(known, 0, sizeof known);
                 const columns surface = {params, (const float *)work.out, group * OWN_COLUMNS};
-                ks_fft_strips_to_real_columns(&plane, &work, surface.x, strips + layer * elements);
+                ks_fft_strips_to_real_columns(&plane, &work, surface.x, strips + layer * elements,
+                                              (ks_fft_region){0});
                 findings *own = &found[layer * groups + group];
                 *own = search(&surface, known[KS_PEAKS - 1].height);
                 for (int i = 0; i < KS_PEAKS; i++)

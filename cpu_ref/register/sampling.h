@@ -99,7 +99,7 @@ KS_INLINE float transform_windowed_columns(const ks_fft_plane *plane, const ks_f
         work->in[y] = both;
     }
     memset(work->in + height, 0, (plane->y->length - height) * sizeof *work->in);
-    ks_fft_real_columns_to_strips(plane, work, x, strips);
+    ks_fft_real_columns_to_strips(plane, work, ks_fft_array(work->in), x, strips);
     return vf32_sum(energy);
 }
 

@@ -68,7 +68,7 @@ static void finish_strip(const spectra *task, const ks_fft_work *work, int index
     for (int group = 0; group < task->groups; group++)
         energy += task->energies[index * task->groups + group];
     vcomplex *line = strips_of(task, index) + strip * task->plane.pitch;
-    ks_fft_rows(&task->plane, work, line, work->out);
+    ks_fft_rows(&task->plane, work, line, work->out, NULL);
     if (ks_present(&job->outputs[0]))
         store_phase(&task->plane, strip * LANES32, spectrum_scale(energy), params->floor, work->out,
                     line);

@@ -46,7 +46,8 @@ KS_INLINE vu32 vu32_add_dot(vu32 words, vi16 a, vi16 b)
 #elif defined(X86)
     return words + (vu32)X86(madd_epi16)((x86_integers)a, (x86_integers)b);
 #elif defined(KS_SIMD_NEON)
-    return words + (vu32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+    return words +
+           (vu32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
 #else
     for (int i = 0; i < LANES16; i++)
         words[i / 2] += (uint32_t)(a[i] * b[i]);

@@ -68,8 +68,8 @@ KS_INLINE sums sums_multiply(sums a, sums b)
 /* c + a * b. A narrow factor holds two signed numbers of 16 bits, and both products are added. */
 KS_INLINE sums sums_add_products(sums a, sums b, sums c)
 {
-    return (sums){vu32_add_dot(c.narrow, (vi16)a.narrow, (vi16)b.narrow), vf64_fma(a.low, b.low, c.low),
-                  vf64_fma(a.high, b.high, c.high)};
+    return (sums){vu32_add_dot(c.narrow, (vi16)a.narrow, (vi16)b.narrow),
+                  vf64_fma(a.low, b.low, c.low), vf64_fma(a.high, b.high, c.high)};
 }
 
 /* c - a * b */

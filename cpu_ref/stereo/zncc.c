@@ -102,8 +102,9 @@ KS_INLINE void update_columns(const ks_cost_rows *rows, workspace space, int y, 
     for (int i = 0; i < STAGED_ROWS; i += 2) {
         stage_levels(&rows->inputs[KS_LEFT_FEATURES], i ? other : y, last, space.span,
                      (float)(i ? weight * window : window), space.staged[i], wide);
-        stage_levels(&rows->inputs[KS_RIGHT_FEATURES], (i ? other : y) + rows->vertical, last - rows->first,
-                     space.span + space.lanes, (float)window, space.staged[i + 1], wide);
+        stage_levels(&rows->inputs[KS_RIGHT_FEATURES], (i ? other : y) + rows->vertical,
+                     last - rows->first, space.span + space.lanes, (float)window,
+                     space.staged[i + 1], wide);
     }
     for (int side = 0; !wide && side < 2; side++) {
         uint32_t *low = space.staged[side];
@@ -117,8 +118,9 @@ KS_INLINE void update_columns(const ks_cost_rows *rows, workspace space, int y, 
         for (ptrdiff_t back = space.span - 1; back >= 0; back--, at += LANES32) {
             sums column = sums_load(space.columns, at, wide);
             for (int row = 0; row < (wide ? STAGED_ROWS : 2); row += 2)
-                column = sums_add_products(sums_splat(space.staged[row], back, wide),
-                                  sums_load(space.staged[row + 1], back + i, wide), column);
+                column =
+                    sums_add_products(sums_splat(space.staged[row], back, wide),
+                                      sums_load(space.staged[row + 1], back + i, wide), column);
             sums_store(space.columns, at, column, wide);
         }
     }
@@ -154,9 +156,8 @@ KS_INLINE void correlate(const ks_cost_rows *rows, workspace space, int begin, i
     const ptrdiff_t final = rows->width - end;
     for (ptrdiff_t back = rows->width - 1 - begin; back >= final; back--, at += LANES32) {
         products = sums_add(products, sums_load(space.columns, at + reach, wide));
-        const sums covariance =
-            sums_fnma(sums_splat(space.staged[0], back, wide),
-                      sums_load(space.staged[1], back + index, wide), products);
+        const sums covariance = sums_fnma(sums_splat(space.staged[0], back, wide),
+                                          sums_load(space.staged[1], back + index, wide), products);
         products = sums_subtract(products, sums_load(space.columns, at, wide));
         const vf32 norms = own_norms[back] * vf32_load(partner_norms + back + index);
         *next++ = sums_to_floats(covariance, wide) * norms;

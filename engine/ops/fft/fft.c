@@ -6,9 +6,7 @@
 
 static const ks_kernel fft_kernel = {
     .name = "fft",
-    .inputs = {{"source", KS_TYPE(KS_F32)},
-               {"x table", KS_TYPE(KS_F32)},
-               {"y table", KS_TYPE(KS_F32)}},
+    .inputs = {{"source", KS_ANY_TYPE}, {"x table", KS_TYPE(KS_F32)}, {"y table", KS_TYPE(KS_F32)}},
     .outputs = {{"result", KS_TYPE(KS_F32)}},
     .params_size = sizeof(ks_fft_params),
     .cpu = KS_CPU_VARIANTS(fft),
@@ -17,7 +15,7 @@ static const ks_kernel fft_kernel = {
 
 static const ks_kernel columns_kernel = {
     .name = "fft of columns",
-    .inputs = {{"source", KS_TYPE(KS_F32)},
+    .inputs = {{"source", KS_ANY_TYPE, true},
                {"x table", KS_TYPE(KS_F32), true},
                {"y table", KS_TYPE(KS_F32)}},
     .outputs = {{"result", KS_TYPE(KS_F32)}},
@@ -31,9 +29,8 @@ ks_shape ks_rfft_shape(ks_shape image)
     return (ks_shape){image.width / 2 + 1, image.height, 2, KS_F32};
 }
 
-/* `width` is that of the image, not of its spectrum. */
-static ks_resource add_transform(ks_graph *graph, ks_resource source, int width, bool real,
-                                 bool inverse)
+ks_resource ks_graph_fft_slices(ks_graph *graph, ks_resource source, int width, int slices,
+                                bool real, bool inverse)
 {
     const char *name = real ? (inverse ? "irfft" : "rfft") : (inverse ? "ifft" : "fft");
     const bool real_source = real && !inverse;
@@ -45,22 +42,23 @@ static ks_resource add_transform(ks_graph *graph, ks_resource source, int width,
                              ks_shape_describe(source.shape).text);
 
     const ks_shape image = {width, source.shape.height, real ? 1 : 2, KS_F32};
+    const int height = image.height / slices;
     const ks_table x_table = ks_fft_table(&image.width);
-    const ks_table y_table = ks_fft_table(&image.height);
+    const ks_table y_table = ks_fft_table(&height);
     const ks_fft_params params = {
-        .axes = {ks_fft_plan_axis(image.width), ks_fft_plan_axis(image.height)},
+        .axes = {ks_fft_plan_axis(image.width), ks_fft_plan_axis(height)},
         .real = real,
         .inverse = inverse,
     };
-    const ks_resource floats =
-        source.shape.type == KS_F32 ? source : ks_graph_convert(graph, source, KS_F32);
+    if (real && inverse && source.shape.type != KS_F32)
+        source = ks_graph_convert(graph, source, KS_F32);
     const ks_pass pass = {
         .kernel = &fft_kernel,
         .label = name,
-        .inputs = {floats, ks_graph_table(graph, &x_table), ks_graph_table(graph, &y_table)},
+        .inputs = {source, ks_graph_table(graph, &x_table), ks_graph_table(graph, &y_table)},
         .outputs = {ks_graph_image(graph, name, real_source ? ks_rfft_shape(image) : image)},
         .params = &params,
-        .cpu_nanoseconds = ks_fft_nanoseconds(params.axes) * image.channels,
+        .cpu_nanoseconds = ks_fft_nanoseconds(params.axes) * image.channels * slices,
     };
     ks_graph_add_pass(graph, &pass);
     return pass.outputs[0];
@@ -68,17 +66,17 @@ static ks_resource add_transform(ks_graph *graph, ks_resource source, int width,
 
 ks_resource ks_graph_fft(ks_graph *graph, ks_resource image)
 {
-    return add_transform(graph, image, image.shape.width, false, false);
+    return ks_graph_fft_slices(graph, image, image.shape.width, 1, false, false);
 }
 
 ks_resource ks_graph_ifft(ks_graph *graph, ks_resource spectrum)
 {
-    return add_transform(graph, spectrum, spectrum.shape.width, false, true);
+    return ks_graph_fft_slices(graph, spectrum, spectrum.shape.width, 1, false, true);
 }
 
 ks_resource ks_graph_rfft(ks_graph *graph, ks_resource image)
 {
-    return add_transform(graph, image, image.shape.width, true, false);
+    return ks_graph_fft_slices(graph, image, image.shape.width, 1, true, false);
 }
 
 ks_resource ks_graph_irfft(ks_graph *graph, ks_resource spectrum, int width)
@@ -87,27 +85,25 @@ ks_resource ks_graph_irfft(ks_graph *graph, ks_resource spectrum, int width)
         return ks_graph_fail(graph, KS_ERROR_ARGUMENT,
                              "a spectrum of %d columns is not that of an image %d wide",
                              spectrum.shape.width, width);
-    return add_transform(graph, spectrum, width, true, true);
+    return ks_graph_fft_slices(graph, spectrum, width, 1, true, true);
 }
 
-ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, bool inverse)
+ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, ks_shape shape, bool inverse)
 {
     if (ks_graph_status(graph) != KS_OK)
         return KS_NO_RESOURCE;
-    const ks_table table = ks_fft_table(&source.shape.height);
+    const ks_table table = ks_fft_table(&shape.height);
     const ks_fft_params params = {
-        .axes = {ks_fft_plan_axis(1), ks_fft_plan_axis(source.shape.height)},
+        .axes = {ks_fft_plan_axis(1), ks_fft_plan_axis(shape.height)},
         .inverse = inverse,
     };
-    const ks_resource floats =
-        source.shape.type == KS_F32 ? source : ks_graph_convert(graph, source, KS_F32);
     const ks_pass pass = {
         .kernel = &columns_kernel,
-        .inputs = {floats, KS_NO_RESOURCE, ks_graph_table(graph, &table)},
+        .inputs = {source, KS_NO_RESOURCE, ks_graph_table(graph, &table)},
         .params = &params,
-        .cpu_nanoseconds = ks_fft_nanoseconds(params.axes) * source.shape.width,
+        .cpu_nanoseconds = ks_fft_nanoseconds(params.axes) * shape.width,
     };
-    return ks_graph_apply(graph, &pass, ks_shape_as(source.shape, 2, KS_F32));
+    return ks_graph_apply(graph, &pass, ks_shape_as(shape, 2, KS_F32));
 }
 
 static ks_status transform_once(ks_context *context, const ks_image *source, const ks_image *result,

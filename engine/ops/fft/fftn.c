@@ -1,5 +1,8 @@
 /* The transform of a volume is that of each slice, and then that along z. For the second, a run of
- * pixels of every slice is seen as an image whose rows lie a slice apart. */
+ * pixels of every slice is seen as an image whose rows lie a slice apart.
+ *
+ * The first slice, or run, shows which device suits them. OpenGL goes on part by part, and the CPU
+ * takes all the rest at once. */
 #include "ops/fft/fftn.h"
 #include "gl/gl.h"
 #include "ops/fft/plan.h"
@@ -22,14 +25,15 @@ typedef struct sweep {
     ks_resource source, result;
 } sweep;
 
-static ks_resource add_transform(const sweep *each, int width)
+static ks_resource add_transform(const sweep *each, ks_graph *graph, ks_resource source,
+                                 ks_shape result, int slices)
 {
-    if (each->along_z)
-        return ks_graph_fft_columns(each->graph, each->source, each->kind.inverse);
-    if (!each->kind.real)
-        return (each->kind.inverse ? ks_graph_ifft : ks_graph_fft)(each->graph, each->source);
-    return each->kind.inverse ? ks_graph_irfft(each->graph, each->source, width)
-                              : ks_graph_rfft(each->graph, each->source);
+    const ks_fft_kind kind = each->kind;
+    return each->along_z
+               ? ks_graph_fft_columns(graph, source, result, kind.inverse)
+               : ks_graph_fft_slices(graph, source,
+                                     kind.real && !kind.inverse ? source.shape.width : result.width,
+                                     slices, kind.real, kind.inverse);
 }
 
 static ks_status transform_part(sweep *each, const ks_image *source, const ks_image *result)
@@ -44,17 +48,34 @@ static ks_status transform_part(sweep *each, const ks_image *source, const ks_im
     KS_TRY(ks_graph_create(each->context, &each->graph));
     ks_graph_expect_runs(each->graph, each->runs);
     each->source = ks_graph_input(each->graph, "source", source);
-    each->result = add_transform(each, result->shape.width);
+    each->result = add_transform(each, each->graph, each->source, result->shape, 1);
     ks_graph_output(each->graph, each->result, result);
     return ks_graph_run(each->graph);
 }
 
-static ks_image slice_of(const ks_image *volume, int slices, int z)
+static bool chose_cpu(const sweep *each)
+{
+    return each->graph && ks_graph_device(each->graph) == KS_DEVICE_CPU;
+}
+
+/* Along z, `result` may be `source`. */
+static ks_status transform_on_cpu(const sweep *each, const ks_image *source, int slices,
+                                  const ks_image *result)
+{
+    ks_graph *graph;
+    KS_TRY(ks_graph_create_on_host(each->context, &graph));
+    const ks_resource input =
+        source->data == result->data ? KS_NO_RESOURCE : ks_graph_input(graph, "source", source);
+    ks_graph_output(graph, add_transform(each, graph, input, result->shape, slices), result);
+    return ks_graph_finish(graph);
+}
+
+static ks_image slices_of(const ks_image *volume, int slices, int first, int count)
 {
     const int height = volume->shape.height / slices;
-    ks_image slice = ks_image_crop(volume, 0, z * height, volume->shape.width, height);
-    slice.mask = NULL;
-    return slice;
+    ks_image part = ks_image_crop(volume, 0, first * height, volume->shape.width, count * height);
+    part.mask = NULL;
+    return part;
 }
 
 static ks_status transform_slices(ks_context *context, ks_fft_kind kind, const ks_image *source,
@@ -62,9 +83,12 @@ static ks_status transform_slices(ks_context *context, ks_fft_kind kind, const k
 {
     sweep each = {context, kind, .runs = slices};
     ks_status status = KS_OK;
-    for (int z = 0; z < slices && status == KS_OK; z++) {
-        const ks_image parts[] = {slice_of(source, slices, z), slice_of(result, slices, z)};
-        status = transform_part(&each, &parts[0], &parts[1]);
+    for (int z = 0, count; z < slices && status == KS_OK; z += count) {
+        count = chose_cpu(&each) ? slices - z : 1;
+        const ks_image parts[] = {slices_of(source, slices, z, count),
+                                  slices_of(result, slices, z, count)};
+        status = count > 1 ? transform_on_cpu(&each, &parts[0], count, &parts[1])
+                           : transform_part(&each, &parts[0], &parts[1]);
     }
     ks_graph_destroy(each.graph);
     return status;
@@ -86,7 +110,7 @@ static ks_image run_of(const ks_image *volume, int slices, int first, int length
     return run;
 }
 
-/* `result` may be `source`, because each run goes through a buffer. */
+/* `result` may be `source`, because short runs go through a buffer. */
 static ks_status transform_along_z(ks_context *context, ks_fft_kind kind, const ks_image *source,
                                    int slices, const ks_image *result)
 {
@@ -98,13 +122,17 @@ static ks_status transform_along_z(ks_context *context, ks_fft_kind kind, const 
     sweep each = {context, kind, true, ks_divide_up(pixels, longest)};
     ks_status status = KS_OK;
     for (int first = 0, length; first < pixels && status == KS_OK; first += length) {
-        length = ks_min(longest, unbroken - first % unbroken);
+        length = ks_min(chose_cpu(&each) ? KS_MAX_SIDE : longest, unbroken - first % unbroken);
         const ks_image runs[] = {run_of(source, slices, first, length),
-                                 ks_image_crop(&buffer, 0, 0, length, slices),
                                  run_of(result, slices, first, length)};
-        status = transform_part(&each, &runs[0], &runs[1]);
+        if (length > longest) {
+            status = transform_on_cpu(&each, &runs[0], slices, &runs[1]);
+            continue;
+        }
+        const ks_image part = ks_image_crop(&buffer, 0, 0, length, slices);
+        status = transform_part(&each, &runs[0], &part);
         if (status == KS_OK)
-            ks_image_copy(&runs[1], &runs[2]);
+            ks_image_copy(&part, &runs[1]);
     }
     ks_graph_destroy(each.graph);
     ks_image_destroy(&buffer);

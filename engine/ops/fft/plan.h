@@ -17,7 +17,13 @@ ks_complex ks_fft_root(int numerator, int denominator);
 void ks_fft_on_gl(ks_gl_pass *pass);
 void ks_fft_columns_on_gl(ks_gl_pass *pass);
 
-/* Transforms each column of a complex image. */
-ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, bool inverse);
+/* Transforms each slice. Only the CPU takes more than one. `width` is that of the image, not of its
+ * spectrum. */
+ks_resource ks_graph_fft_slices(ks_graph *graph, ks_resource source, int width, int slices,
+                                bool real, bool inverse);
+
+/* Transforms each column of a complex image of this shape. With no source, the CPU transforms the
+ * image that is bound to the result, in place. */
+ks_resource ks_graph_fft_columns(ks_graph *graph, ks_resource source, ks_shape shape, bool inverse);
 
 #endif
