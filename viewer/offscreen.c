@@ -1,9 +1,7 @@
 /* The window's picture without a display: one headless context, and the jobs done in turn. */
 #include "viewer/session.h"
 
-#define EGL_NO_X11
-#include <EGL/egl.h>
-#include <EGL/eglext.h>
+#include <epoxy/egl.h>
 
 #include <math.h>
 #include <string.h>
@@ -23,7 +21,7 @@ static bool enter_device(EGLDeviceEXT device)
         EGL_NONE,
     };
     // clang-format on
-    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, device, NULL);
+    EGLDisplay display = eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device, NULL);
     if (!eglInitialize(display, NULL, NULL) || !eglBindAPI(EGL_OPENGL_API))
         return false;
     EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, attributes);
