@@ -85,18 +85,17 @@ static void load_rows(const lane_rows *rows, vcomplex *line, int step, ks_comple
         load_square(starts, u, width - u, false, line, step, factors);
 }
 
-/* The rows that have lanes, of one group or of two groups that are equally large. */
-static ks_fft_region rows_of(const lane_rows *rows, const lane_rows *others)
+/* The LANES32 rows from `upper` down and, if given, those from `lower` up. It is empty for a last
+ * strip, and where the rows do not follow each other. */
+static ks_fft_region rows_of(const lane_rows *upper, const lane_rows *lower)
 {
-    const ks_image *image = rows->image;
-    const int top = rows->first;
-    const int bottom = others ? ks_max(others->first - LANES32 + 1, top) : top;
-    const ptrdiff_t bytes = LANES32 * image->stride;
-    if (rows->to < LANES32 || bytes <= 0 ||
-        image->stride > 2 * (ptrdiff_t)ks_shape_row_bytes(image->shape))
+    const ks_image *image = upper->image;
+    const ptrdiff_t row_bytes = (ptrdiff_t)ks_shape_row_bytes(image->shape);
+    if (upper->to < LANES32 || image->stride < 0 || image->stride > 2 * row_bytes)
         return (ks_fft_region){0};
-    return (ks_fft_region){ks_image_row(image, top), (bottom - top) * image->stride, bytes,
-                           others ? 2 : 1};
+    const int apart = lower ? lower->first - (LANES32 - 1) - upper->first : 0;
+    return (ks_fft_region){ks_image_row(image, upper->first), apart * image->stride,
+                           LANES32 * image->stride, lower ? 2 : 1};
 }
 
 /* Two vectors' worth of samples from each row, starting at the pixel x. They are used where they
@@ -123,6 +122,7 @@ static ks_fft_source find_columns(const ks_image *image, int x, float sign, vcom
     return (ks_fft_source){(const char *)line, sizeof *line, sign};
 }
 
+/* Two vectors' worth of floats from each row, starting at the pixel x. */
 static ks_fft_region columns_of(const ks_image *image, int x)
 {
     return (ks_fft_region){(float *)image->data + x * image->shape.channels, image->stride,

@@ -69,7 +69,7 @@ static inline ks_fft_work ks_fft_my_work(ks_per_thread scratch, const ks_fft_pla
     return (ks_fft_work){lines, lines + elements, lines + 2 * elements};
 }
 
-/* NULL where the strips are so small that they stay in a core's own cache. */
+/* NULL where the strips are so small that they mostly stay in the cores' own caches. */
 static inline const ks_fft_ahead *ks_fft_if_large(const ks_fft_plane *plane,
                                                   const ks_fft_ahead *ahead)
 {

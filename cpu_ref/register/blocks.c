@@ -93,7 +93,7 @@ static float transform_block(const ks_refine_params *params, const ks_fft_plane 
                                        (float *[]){windows[0], windows[1]}, false, x, mine->strips);
     for (int strip = 0; strip < plane->strips; strip++)
         ks_fft_rows(plane, &mine->lines, mine->strips + strip * plane->pitch,
-                    strips + strip * plane->pitch);
+                    strips + strip * plane->pitch, NULL);
     return energy;
 }
 

@@ -87,8 +87,8 @@ KS_INLINE vu32 gather_word(const uint8_t *base, const int32_t offsets[])
 #endif
 }
 
-/* Lane i of words[k] is the kth word from base + offsets[i], which needs no alignment. A `count`
- * above 2 is rounded up to a multiple of 4, or to 2 more than one. */
+/* Lane i of words[k] is the kth word from base + offsets[i], which needs no alignment. Where three
+ * words remain, four are read and set. */
 KS_INLINE void vu32_gather_words(const uint8_t *base, const int32_t offsets[], int count,
                                  vu32 words[])
 {
@@ -133,7 +133,7 @@ KS_INLINE void vu32_store_packed(uint8_t *target, vu32 words, int size, int coun
 #define THREE_OF_FOUR(i) ((i) / 3 * 4 + (i) % 3)
 #define PACKED_BYTE(i) ((i) / 16 * 16 + THREE_OF_FOUR((i) % 16) % 16)
 #define PACKED_WORD(i) (THREE_OF_FOUR(i) % LANES32)
-    uint8_t spare[LANES8];
+    _Alignas(VECTOR_BYTES) uint8_t spare[LANES8];
     uint8_t *whole = count >= LANES32 ? target : spare;
     if (size == 1) {
         vi32_store_bytes(whole, (vi32)words);

@@ -14,7 +14,11 @@ def assert_near(found, expected):
     assert_allclose(found, expected, rtol=0, atol=2e-6 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("shape", [(1, 1, 2), (1, 6, 5), (11, 7, 9), (40, 70, 64), (300, 3, 2)])
+# The last two are transformed along z in place, and one has too few slices to deal them out.
+@pytest.mark.parametrize(
+    "shape",
+    [(1, 1, 2), (1, 6, 5), (11, 7, 9), (40, 70, 64), (300, 3, 2), (70, 48, 90), (3, 150, 240)],
+)
 def test_as_numpy(shape):
     real, both = noise(shape), noise(shape, "c8")
     assert_near(ks.rfftn(real), np.fft.rfftn(real.astype(float)))

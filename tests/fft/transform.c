@@ -86,7 +86,8 @@ int main(void)
         CASE("fft", false, false, KS_F32, {2, 7}, {45, 128}, {37, 131}, {3, 1200}, {1024, 60},
              {3, 2400}, {2187, 2}, {4096, 1}, {5, 2048}),
         CASE("ifft", false, true, KS_F32, {2, 7}, {45, 128}, {2, 521}, {2, 1031}, {2039, 2}),
-        CASE("rfft of integers", true, false, KS_I16, {3, 5}),
+        CASE("rfft of integers", true, false, KS_I16, {3, 5}, {70, 9}),
+        CASE("fft of bytes", false, false, KS_U8, {37, 6}),
     };
     return run_witnesses(cases, KS_COUNT(cases));
 }

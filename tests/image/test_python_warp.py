@@ -47,3 +47,14 @@ def test_the_command_takes_a_homography(kasane):
     kasane.fails(
         "warp", "in.npy", "--matrix", "1,0,0,0,1,0,0", "-o", "b.npy", saying="nine", status=2
     )
+
+
+@pytest.mark.parametrize("interpolation", ["linear", "cubic"])
+@pytest.mark.parametrize(("dtype", "bands"), [("u1", ()), ("u1", (3,)), ("u2", ())])
+def test_integers_are_the_rounded_floats(interpolation, dtype, bands):
+    highest = np.iinfo(dtype).max
+    image = np.random.default_rng(1).integers(0, highest + 1, (150, 613, *bands), dtype)[::-1]
+    matrix = [[0.98, 0.11, -7.3], [-0.09, 1.03, 21.7]]
+    options = {"interpolation": interpolation, "fill": 9, "device": "cpu"}
+    floats = ks.warp(image.astype("f8"), matrix, **options)
+    assert_array_equal(ks.warp(image, matrix, **options), np.rint(floats.clip(0, highest)))

@@ -11,6 +11,7 @@ typedef struct warping {
     double matrix[9]; /* affine if the last is 0 */
     bool gaps;
     bool as_registration;
+    bool unmasked; /* the gaps are only NaNs */
 } warping;
 
 static void make_inputs(witness_size size, const void *params, ks_image inputs[])
@@ -27,7 +28,8 @@ static void make_inputs(witness_size size, const void *params, ks_image inputs[]
     for (int i = 0; i < ks_min(length, 9); i++)
         set_sample(&inputs[1], w->as_registration && i >= 6 ? i + 7 : i, 0, 0, w->matrix[i]);
     if (w->gaps) {
-        add_random_mask(&inputs[0], 0.02, 2);
+        if (!w->unmasked)
+            add_random_mask(&inputs[0], 0.02, 2);
         set_sample(&inputs[0], size.width / 2, size.height / 2, w->channels - 1, NAN);
         set_sample(&inputs[0], size.width / 3, size.height / 3, 0, INFINITY);
     }
@@ -84,6 +86,22 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
             }                                                                                \
     }
 
+/* Pixels that fit a word, which the CPU does not widen. Linear sums of integers are exact here. */
+#define PACKED(name, sample, bands, interpolation, ...)                                \
+    {                                                                                  \
+        name, &(warping){sample,                                                       \
+                         bands,                                                        \
+                         {interpolation, 77},                                          \
+                         {__VA_ARGS__},                                                \
+                         .gaps = (sample) == KS_F32,                                   \
+                         .unmasked = true},                                            \
+            make_inputs, build, oracle, .tolerances = {{.absolute = 2e-4}}, .sizes = { \
+                {1, 1},                                                                \
+                {3, 5},                                                                \
+                {531, 75}                                                              \
+            }                                                                          \
+    }
+
 /* A position below 256 is rounded by up to 4e-5 where a GPU divides, and the noise is steep. */
 #define PROJECTED(name, channels, interpolation, gaps, as_registration, ...)           \
     {                                                                                  \
@@ -100,6 +118,7 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
 int main(void)
 {
     const ks_interpolation cubic = KS_INTERPOLATION_CUBIC;
+    const ks_interpolation linear = KS_INTERPOLATION_LINEAR;
     const witness_case cases[] = {
         CASE("shift", KS_F32, 1, cubic, NAN, false, 1, 0, -2.25, 0, 1, -0.375),
         CASE("whole shift keeps gaps small", KS_F32, 2, cubic, NAN, true, 1, 0, -2, 0, 1, -1),
@@ -115,6 +134,14 @@ int main(void)
         CASE("far away", KS_F32, 2, cubic, NAN, false, 1e30, 0, 1e9, 0, -1e38, 0),
         CASE("affine as 3x3", KS_F32, 1, cubic, NAN, true, 0.75, -0.625, 0.25, 0.625, 0.75, -0.25,
              0, 0, 1),
+        PACKED("bytes", KS_U8, 1, linear, 0.875, -0.0625, 4.25, 0.0625, 0.875, -0.25),
+        PACKED("bytes, cubic", KS_U8, 1, cubic, -1, 0.5, 2.5, 0.5, 1, -0.5),
+        PACKED("colour", KS_U8, 3, linear, 0.875, -0.0625, 4.25, 0.0625, 0.875, -0.25),
+        PACKED("four bytes", KS_U8, 4, linear, 2.5, 0.25, -1, 0, 1.25, -0.5),
+        PACKED("four bytes, cubic", KS_U8, 4, cubic, 1.5, 0, -1, 0, 0.5, -0.5),
+        PACKED("words", KS_U16, 1, linear, 0.875, -0.0625, 4.25, 0.0625, 0.875, -0.25),
+        PACKED("words, cubic", KS_U16, 1, cubic, 0.5, -0.5, 2, 0.5, 0.5, -1),
+        PACKED("floats with gaps", KS_F32, 1, linear, 0.5, 0, -1, 0, 1, -2),
         PROJECTED("perspective", 3, cubic, false, false, 2, 0.25, -3, -0.125, 2.5, 1, 0x1p-8,
                   0x1p-7, 2),
         PROJECTED("registration", 1, cubic, true, true, 1, 0.125, -2.25, 0, 1, 0.375, 0x1p-10,
