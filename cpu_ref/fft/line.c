@@ -92,8 +92,8 @@ KS_INLINE void first_stage(int radix, const ks_complex roots[], const ks_fft_axi
     }
 }
 
-KS_INLINE void later_stage(int radix, const ks_complex roots[], line *task, ptrdiff_t span,
-                           vcomplex *data, int length)
+KS_INLINE void later_stage(int radix, bool fetching, const ks_complex roots[], line *task,
+                           ptrdiff_t span, vcomplex *data, int length)
 {
     const ks_complex *table = task->table;
     const ptrdiff_t blocks = task->axis->padded / (radix * (int)span);
@@ -110,8 +110,10 @@ KS_INLINE void later_stage(int radix, const ks_complex roots[], line *task, ptrd
 #pragma GCC unroll 8
             for (int k = 0; k < radix; k++)
                 block[j + k * span] = x[k];
-            fetch(&read, radix / 2, false);
-            fetch(&written, radix / 2, true);
+            if (fetching) {
+                fetch(&read, radix / 2, false);
+                fetch(&written, radix / 2, true);
+            }
         }
     }
     task->read = read;
@@ -124,10 +126,15 @@ KS_INLINE void run_radix(int radix, line *task, int span, vcomplex *data, int le
 #pragma GCC unroll 8
     for (int n = 0; n < radix; n++)
         roots[n] = task->table[n * (task->axis->padded / radix)];
-    if (span == 1)
+    if (span == 1 && task->in.sign == 0) /* a constant spares each load its test */
+        first_stage(radix, roots, task->axis, (ks_fft_source){task->in.first, task->in.stride},
+                    data);
+    else if (span == 1)
         first_stage(radix, roots, task->axis, task->in, data);
+    else if (task->read.left.runs > 0 || task->written.left.runs > 0)
+        later_stage(radix, true, roots, task, span, data, length);
     else
-        later_stage(radix, roots, task, span, data, length);
+        later_stage(radix, false, roots, task, span, data, length);
 }
 
 /* On `length` elements, which for the first stage are the whole line. */
