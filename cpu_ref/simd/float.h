@@ -214,7 +214,7 @@ KS_INLINE float vf32_sum(vf32 value)
 #define FIRST_OF_PAIR(i) (2 * (i))
 #define SECOND_OF_PAIR(i) (2 * (i) + 1)
 
-KS_INLINE double load_pair(const float *values)
+KS_INLINE double load_pair(const void *values)
 {
     double bits;
     memcpy(&bits, values, sizeof bits);
@@ -232,24 +232,29 @@ KS_INLINE void vf32_gather_pairs(const float *values, vi32 index, vf32 pair[2])
     pair[1] = SHUFFLED((vf32)halves[0], (vf32)halves[1], SECOND_OF_PAIR);
 }
 
-/* Lane i of quad[k] is values[index[i] + k], with one load for each lane. */
-KS_INLINE void vf32_gather_quads(const float *values, const int32_t index[], vf32 quad[4])
+/* Lane i of quad[k] is the kth float from base + scale * index[i], which needs no alignment. */
+KS_INLINE void gather_quads(const void *base, ptrdiff_t scale, const int32_t index[], vf32 quad[4])
 {
+#define QUAD_AT(i) (const void *)((const char *)base + scale * index[i])
 #pragma GCC unroll 4
     for (int k = 0; k < 4; k++) {
 #if defined(KS_SIMD_AVX512)
-        const __m512 low =
-            _mm512_castps256_ps512(_mm256_loadu2_m128(values + index[k + 4], values + index[k]));
-        quad[k] =
-            _mm512_insertf32x4(_mm512_insertf32x4(low, _mm_loadu_ps(values + index[k + 8]), 2),
-                               _mm_loadu_ps(values + index[k + 12]), 3);
+        const __m512 low = _mm512_castps256_ps512(_mm256_loadu2_m128(QUAD_AT(k + 4), QUAD_AT(k)));
+        quad[k] = _mm512_insertf32x4(_mm512_insertf32x4(low, _mm_loadu_ps(QUAD_AT(k + 8)), 2),
+                                     _mm_loadu_ps(QUAD_AT(k + 12)), 3);
 #elif defined(KS_SIMD_AVX2)
-        quad[k] = _mm256_loadu2_m128(values + index[k + 4], values + index[k]);
+        quad[k] = _mm256_loadu2_m128(QUAD_AT(k + 4), QUAD_AT(k));
 #else
-        quad[k] = vf32_load(values + index[k]);
+        quad[k] = vf32_load(QUAD_AT(k));
 #endif
     }
     transpose_quads(quad);
+}
+
+/* Lane i of quad[k] is values[index[i] + k], with one load for each lane. */
+KS_INLINE void vf32_gather_quads(const float *values, const int32_t index[], vf32 quad[4])
+{
+    gather_quads(values, sizeof *values, index, quad);
 }
 
 /* values[i * step + k] = lane i of quad[k], for one lane after another. It changes `quad`. */

@@ -96,28 +96,14 @@ KS_INLINE void vu32_gather_words(const uint8_t *base, const int32_t offsets[], i
 #pragma GCC unroll 2
     for (; count - k > 2; k += 4) {
         vf32 quad[4];
-#pragma GCC unroll 4
-        for (int j = 0; j < 4; j++) {
-#define QUAD_AT(i) (const float *)(base + 4 * k + offsets[i])
-#if defined(KS_SIMD_AVX512)
-            const __m512 low =
-                _mm512_castps256_ps512(_mm256_loadu2_m128(QUAD_AT(j + 4), QUAD_AT(j)));
-            quad[j] = _mm512_insertf32x4(_mm512_insertf32x4(low, _mm_loadu_ps(QUAD_AT(j + 8)), 2),
-                                         _mm_loadu_ps(QUAD_AT(j + 12)), 3);
-#elif defined(KS_SIMD_AVX2)
-            quad[j] = _mm256_loadu2_m128(QUAD_AT(j + 4), QUAD_AT(j));
-#else
-            memcpy(&quad[j], base + 4 * k + offsets[j], 16);
-#endif
-        }
-        transpose_quads(quad);
+        gather_quads(base + 4 * k, 1, offsets, quad);
         for (int j = 0; j < 4; j++)
             words[k + j] = (vu32)quad[j];
     }
     if (count - k == 1) {
         words[k] = gather_word(base + 4 * k, offsets);
     } else if (count - k == 2) {
-#define PAIR_AT(i) load_pair((const float *)(base + 4 * k + offsets[i]))
+#define PAIR_AT(i) load_pair(base + 4 * k + offsets[i])
 #define FIRST_PAIR_OF_QUAD(i) PAIR_AT((i) / 2 * 4 + (i) % 2)
 #define SECOND_PAIR_OF_QUAD(i) PAIR_AT((i) / 2 * 4 + (i) % 2 + 2)
         const vf32 first = (vf32)(vf64){EACH_LANE_vi64(FIRST_PAIR_OF_QUAD)};
