@@ -1,6 +1,7 @@
 /* The coarser levels of a page, as OME-TIFF has them: directories below the page's own, each half
  * as large as the one before. While a level is encoded, the next one gathers in a spool. */
 #include "io/files.h"
+#include "io/samples.h"
 #include "io/tiff_write.h"
 
 #include <math.h>
@@ -74,6 +75,51 @@ static void halve_row(const ks_image *image, int y, char *half)
                  half + done);
 }
 
+/* Of some pixels of a block, which are numbered along rows of two. */
+static void store_mean(ks_image block, const int chosen[], int count, char *pixel)
+{
+    const ks_type type = block.shape.type;
+    const size_t size = ks_type_size(type);
+    for (int c = 0; c < block.shape.channels; c++) {
+        double sum = 0;
+        for (int i = 0; i < count; i++) {
+            const char *samples = ks_image_crop(&block, chosen[i] % 2, chosen[i] / 2, 1, 1).data;
+            double value;
+            ks_samples_load(type, samples + c * size, 1, &value);
+            sum += value;
+        }
+        const double mean = ks_type_is_float(type) ? sum / count : floor(sum / count + 0.5);
+        ks_samples_store(type, &mean, 1, pixel + c * size);
+    }
+}
+
+/* Gives each pixel of row y whose block has a hole the mean of the others, and fills the mask. */
+static void halve_around_nodata(const ks_image *image, double nodata, int y, const ks_image *half)
+{
+    enum {
+        RUN = 1024
+    };
+    const ks_shape shape = image->shape;
+    const int rows = ks_min(2, shape.height - 2 * y);
+    uint8_t valid[2][RUN];
+    for (int x = 0; x < shape.width; x += 2) {
+        if (x % RUN == 0) {
+            const ks_image run = ks_image_crop(image, x, 2 * y, ks_min(RUN, shape.width - x), rows);
+            ks_mask_nodata(&(ks_image){run.shape, run.data, run.stride, *valid, RUN}, nodata);
+        }
+        const int columns = ks_min(2, shape.width - x);
+        int known[4];
+        int count = 0;
+        for (int i = 0; i < 4; i++)
+            if (i / 2 < rows && i % 2 < columns && valid[i / 2][x % RUN + i % 2])
+                known[count++] = i;
+        half->mask[y * half->mask_stride + x / 2] = count ? UINT8_MAX : 0;
+        if (count > 0 && count < rows * columns)
+            store_mean(ks_image_crop(image, x, 2 * y, columns, rows), known, count,
+                       ks_image_crop(half, x / 2, y, 1, 1).data);
+    }
+}
+
 ks_status ks_tiff_halve(ks_tiff_writer *state, const ks_image *batch)
 {
     const ks_row_writer *writer = state->writer;
@@ -84,11 +130,18 @@ ks_status ks_tiff_halve(ks_tiff_writer *state, const ks_image *batch)
                                     ks_stack_shape_of(halved(writer->shape), false)};
         KS_TRY(ks_spool_open(&state->coarser));
     }
+    const bool has_nodata = !isnan(writer->nodata);
     ks_image half;
-    KS_TRY(ks_buffer_view(writer->context, &state->half, halved(batch->shape), false, &half));
+    KS_TRY(ks_buffer_view(writer->context, &state->half, halved(batch->shape), has_nodata, &half));
 #pragma omp parallel for num_threads(ks_coding_threads(writer->context, ks_shape_bytes(half.shape)))
-    for (int y = 0; y < half.shape.height; y++)
+    for (int y = 0; y < half.shape.height; y++) {
         halve_row(batch, y, ks_image_row(&half, y));
+        if (has_nodata)
+            halve_around_nodata(batch, writer->nodata, y, &half);
+    }
+    if (has_nodata)
+        ks_mark_nodata(&half, writer->nodata);
+    half.mask = NULL;
     const ks_region area = {0, writer->rows_encoded / 2, half.shape.width, half.shape.height};
     return ks_spool_write(&state->coarser, (ks_part){0, 0, half.shape.channels, area}, &half);
 }

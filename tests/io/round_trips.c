@@ -248,6 +248,47 @@ static void memory_for_bands_ignores_the_height(void **state)
     assert_int_equal(peak_for_bands(20000), peak_for_bands(2000));
 }
 
+static void a_pyramid_leaves_nodata_out_of_its_means(void **state)
+{
+    (void)state;
+    enum {
+        WIDTH = 1031,
+        HEIGHT = 9,
+        VALUE = 1000,
+        NODATA = -9999,
+        HOLE = 1021
+    };
+    static int16_t samples[HEIGHT][WIDTH];
+    static uint8_t valid[HEIGHT][WIDTH];
+    for (int y = 0; y < HEIGHT; y++) {
+        for (int x = 0; x < WIDTH; x++) {
+            valid[y][x] = x < HOLE || y < 3 ? UINT8_MAX : 0;
+            samples[y][x] = valid[y][x] ? VALUE : NODATA;
+        }
+    }
+    ks_context *context = new_test_context(KS_DEVICE_CPU);
+    const ks_image image = {{WIDTH, HEIGHT, 1, KS_I16}, samples, sizeof *samples, *valid, WIDTH};
+    const test_path source = scratch_path("holes.tif");
+    const test_path path = scratch_path("holes.ome.tif");
+    assert_ok(context, ks_image_write(context, source.text, &image));
+    const ks_origin origin = ks_origin_of(source.text);
+    ks_row_writer *writer;
+    assert_ok(context, ks_row_writer_open(context, path.text, image.shape, true, &origin, &writer));
+    assert_ok(context, ks_row_writer_close(writer, ks_row_writer_write(writer, &image)));
+
+    for (int level = 1; level <= 2; level++) {
+        context->options.pyramid_level = level;
+        ks_image coarse;
+        assert_ok(context, ks_image_read(context, path.text, &coarse));
+        for (int y = 0; y < coarse.shape.height; y++)
+            for (int x = 0; x < coarse.shape.width; x++)
+                assert_int_equal(((int16_t *)ks_image_row(&coarse, y))[x],
+                                 samples[y << level][x << level]);
+        ks_image_destroy(&coarse);
+    }
+    ks_context_destroy(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -260,6 +301,7 @@ int main(void)
         cmocka_unit_test(wrong_bands_leave_no_file),
         cmocka_unit_test(tiles_survive_and_need_no_big_tiff),
         cmocka_unit_test(memory_for_bands_ignores_the_height),
+        cmocka_unit_test(a_pyramid_leaves_nodata_out_of_its_means),
     };
     return RUN_TESTS(tests);
 }
