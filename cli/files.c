@@ -25,7 +25,7 @@ ks_status new_image(invocation *call, ks_shape shape, ks_image **image)
 ks_status write_text(invocation *call, const char *path, const char *text)
 {
     ks_output *output;
-    KS_TRY(ks_output_open(call->context, is_standard_stream(path) ? "/dev/stdout" : path, &output));
+    KS_TRY(ks_output_open(call->context, path, &output));
     fputs(text, ks_output_stream(output));
     return ks_output_close(output, KS_OK);
 }

@@ -15,6 +15,11 @@ bool ks_has_suffix(const char *path, const char *suffix)
     return strcasecmp(path + strlen(path) - strlen(suffix), suffix) == 0;
 }
 
+bool ks_is_standard_stream(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
 bool ks_copy_stream(FILE *source, FILE *target)
 {
     char block[1 << 16];

@@ -12,6 +12,8 @@
 int ks_folder_length(const char *path);                   /* with its last slash */
 bool ks_has_suffix(const char *path, const char *suffix); /* in either case; either may be NULL */
 
+bool ks_is_standard_stream(const char *path); /* "-" */
+
 /* Makes the output go to an unused name beside its target, and returns that: film.partial.mp4. */
 const char *ks_output_divert(ks_output *output);
 

@@ -120,7 +120,8 @@ ks_status ks_output_open(ks_context *context, const char *path, ks_output **outp
     opened->context = context;
     ks_status status = ks_keep_path(context, path, opened->path);
     if (status == KS_OK) {
-        memcpy(opened->target, opened->path, PATH_MAX);
+        snprintf(opened->target, PATH_MAX, "%s",
+                 ks_is_standard_stream(path) ? "/dev/stdout" : path);
         opened->stream = open_draft(opened);
         if (!opened->stream)
             status = ks_fail_system(context, "write", path);

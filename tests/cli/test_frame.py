@@ -48,6 +48,12 @@ def test_an_output_may_not_replace_an_input(kasane, assets):
     assert (kasane.folder / "a.png").read_bytes() == (assets / "camera.png").read_bytes()
 
 
+def test_a_dash_is_standard_output_for_text_too(kasane, assets):
+    done = kasane.run("dwt", assets / "camera.png", "-o", "a.npy", "--graph", "-")
+    assert done.stdout.startswith("digraph")
+    assert not (kasane.folder / "-").exists()
+
+
 def test_the_profile_and_the_graph_show_the_passes(kasane, assets, device):
     pair = (assets / "camera.png",) * 2
     options = ("--max-disparity", 3, "--device", device, "--profile", "--graph", "g.dot")

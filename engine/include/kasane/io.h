@@ -86,7 +86,8 @@ KS_API ks_status ks_row_writer_write(ks_row_writer *writer, const ks_image *band
 KS_API ks_status ks_row_writer_close(ks_row_writer *writer, ks_status status);
 
 /* A file that replaces `path` only once all of it has been written. A symbolic link is followed,
- * permissions are kept, and a device or a pipe receives the bytes on closing. */
+ * permissions are kept, and a device or a pipe receives the bytes on closing. "-" is
+ * standard output. */
 typedef struct ks_output ks_output;
 
 KS_API ks_status ks_output_open(ks_context *context, const char *path, ks_output **output);
