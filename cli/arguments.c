@@ -96,6 +96,14 @@ static ks_status check_usage(invocation *call)
     return KS_OK;
 }
 
+void *options_of(const invocation *call, const ks_option_table *table)
+{
+    int i = 0;
+    while (call->state->command->tables[i] != table)
+        i++;
+    return call->options[i];
+}
+
 bool was_given(const invocation *call, const char *option)
 {
     for (int i = 0; i < MAX_FLAGS; i++)

@@ -58,6 +58,9 @@ typedef struct command {
     bool sibling;
 } command;
 
+/* The options struct of one of the command's tables. */
+void *options_of(const invocation *call, const ks_option_table *table);
+
 /* Whether the option of this name was on the command line. */
 bool was_given(const invocation *call, const char *option);
 
@@ -96,6 +99,8 @@ json_t *json_text(const char *text);
 void report_number(invocation *call, const char *key, double value);
 void report_integer(invocation *call, const char *key, long long value);
 void report_text(invocation *call, const char *key, const char *text);
+
+void report_device(invocation *call, ks_device device);
 
 /* The version, the CPU and, unless the device is the CPU, OpenGL or why there is none. */
 ks_status report_devices(invocation *call, bool needs_gl);

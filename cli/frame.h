@@ -69,6 +69,7 @@ int carry_out_as(const char *name, command_action *act, const command *chosen, i
 /* paths.c */
 ks_status check_outputs(invocation *call);
 bool is_standard_stream(const char *path);
+bool option_names_file(const ks_option *row); /* a text without a pattern does */
 
 /* help/help.c. `commands` ends with NULL. */
 void print_overview(FILE *stream, const command *const commands[]);

@@ -100,7 +100,7 @@ ks_status finish_observing(invocation *call, ks_status status)
     struct invocation_state *state = call->state;
     erase_progress(state);
     if (state->device != KS_DEVICE_AUTO && !json_object_get(call->report, "device"))
-        report_text(call, "device", state->device == KS_DEVICE_GL ? "gl" : "cpu");
+        report_device(call, state->device);
     if (status == KS_OK && state->settings.profile && call->json)
         report_profile(call);
     else if (status == KS_OK && state->settings.profile)

@@ -18,6 +18,11 @@ bool is_standard_stream(const char *path)
     return strcmp(path, "-") == 0;
 }
 
+bool option_names_file(const ks_option *row)
+{
+    return row->type == KS_OPTION_TEXT && !row->choices;
+}
+
 typedef struct path_list {
     const char *paths[MAX_NAMED_FILES];
     int count;
@@ -37,7 +42,7 @@ static void list_named_files(const invocation *call, path_list *inputs, path_lis
         const ks_option_table *table = call->state->command->tables[i];
         for (const ks_option *row = table->options; row < table->options + table->count; row++) {
             const char *suffix = strrchr(row->name, '-');
-            if (row->type == KS_OPTION_TEXT && !row->choices)
+            if (option_names_file(row))
                 add_path(suffix && strcmp(suffix, "-out") == 0 ? outputs : inputs,
                          *(const char **)((char *)call->options[i] + row->offset));
         }

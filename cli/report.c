@@ -57,6 +57,11 @@ void report_text(invocation *call, const char *key, const char *text)
     json_object_set_new(call->report, key, json_text(text));
 }
 
+void report_device(invocation *call, ks_device device)
+{
+    report_text(call, "device", device == KS_DEVICE_GL ? "gl" : "cpu");
+}
+
 static void print_value(FILE *stream, json_t *value)
 {
     const char *key;

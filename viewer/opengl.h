@@ -10,4 +10,10 @@ typedef uint32_t colour; /* 0xRRGGBBAA */
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+static inline void set_clear_colour(colour ground)
+{
+    glClearColor((ground >> 24) / 255.0f, (ground >> 16 & 255) / 255.0f,
+                 (ground >> 8 & 255) / 255.0f, 1);
+}
+
 #endif

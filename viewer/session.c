@@ -60,7 +60,7 @@ static ks_status report(session *run)
     report_command(viewer);
     if (!made)
         return KS_OK;
-    report_text(call, "device", made->device == KS_DEVICE_GL ? "gl" : "cpu");
+    report_device(call, made->device);
     if (made->timeline.length != 1)
         report_integer(call, "frame", made->timeline.frame);
     if (made->timeline.slices > 1)

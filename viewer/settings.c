@@ -1,3 +1,4 @@
+#include "cli/frame.h"
 #include "viewer/mode.h"
 
 #include <fnmatch.h>
@@ -78,8 +79,7 @@ static void set_option(settings *chosen, ks_context *context, const char *name, 
         for (const ks_option *row = table->options; row < table->options + table->count; row++)
             if (strcmp(row->name, name) == 0)
                 ks_options_set(context, table, &chosen->options[i], name,
-                               row->type == KS_OPTION_TEXT && !row->choices ? find_sample(text)
-                                                                            : text);
+                               option_names_file(row) ? find_sample(text) : text);
     }
 }
 
@@ -160,7 +160,7 @@ static void forget_files(settings *chosen)
     for (int i = 0; i < chosen->mode->table_count; i++) {
         const ks_option_table *table = chosen->mode->command.tables[i];
         for (const ks_option *row = table->options; row < table->options + table->count; row++)
-            if (row->type == KS_OPTION_TEXT && !row->choices)
+            if (option_names_file(row))
                 *(const char **)(chosen->options[i].bytes + row->offset) = NULL;
     }
 }

@@ -1,3 +1,4 @@
+#include "cli/frame.h"
 #include "cli/lang/lang.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@ static ks_status spare_header(invocation *call, const char *path)
 
 static ks_status compile(invocation *call, ks_program *program)
 {
-    const ks_emit_options *options = call->options[2];
+    const ks_emit_options *options = options_of(call, &ks_emit_option_table);
     ks_array samples[KS_PROGRAM_MAX_PORTS] = {0};
     ks_array_type types[KS_PROGRAM_MAX_PORTS];
     const bool has_samples = call->operand_count > 1;
@@ -33,7 +34,7 @@ static ks_status compile(invocation *call, ks_program *program)
     const char *file = file_name(call->output);
     const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
     const bool is_device =
-        !*suffix && (strncmp(call->output, "/dev/", 5) == 0 || strcmp(call->output, "-") == 0);
+        !*suffix && (strncmp(call->output, "/dev/", 5) == 0 || is_standard_stream(call->output));
     if (options->emit == KS_EMIT_C &&
         (is_device || strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\r\n")))
         return fail(call, KS_ERROR_OPTION,

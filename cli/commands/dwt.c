@@ -25,10 +25,15 @@ static ks_status describe(ks_task *task)
     return KS_OK;
 }
 
+static const extras *extras_of(const invocation *call)
+{
+    return options_of(call, &extra_table);
+}
+
 static bool keeps(const invocation *call)
 {
-    return ((const ks_band_options *)call->options[1])->keep < 1 ||
-           ((const extras *)call->options[2])->restored;
+    const ks_band_options *bands = options_of(call, &ks_band_option_table);
+    return bands->keep < 1 || extras_of(call)->restored;
 }
 
 static ks_status measure(ks_task *task, ks_part part, const ks_image results[])
@@ -44,7 +49,7 @@ static ks_status measure(ks_task *task, ks_part part, const ks_image results[])
     /* Also when it is not asked for, since this is what warns of unknown coefficients. */
     ks_dwt_energies energies;
     KS_TRY(ks_dwt_energy(call->context, coefficients, &energies, task->options[0]));
-    if (((const extras *)call->options[2])->energy || call->json)
+    if (extras_of(call)->energy || call->json)
         report_energies(call, coefficients->shape, &energies);
     return KS_OK;
 }
@@ -58,7 +63,7 @@ static ks_status measure_still(invocation *call)
     if (!keeps(call))
         return KS_OK;
     output_file *file;
-    KS_TRY(open_output(call, KS_DWT_RESTORED, ((const extras *)call->options[2])->restored, &file));
+    KS_TRY(open_output(call, KS_DWT_RESTORED, extras_of(call)->restored, &file));
     file->source_type = task->inputs[0]->shape.type;
     task->results[KS_DWT_RESTORED].wanted = true;
     task->results[KS_DWT_RESTORED].type = KS_F32;
@@ -70,7 +75,7 @@ static ks_status measure_still(invocation *call)
 /* The viewer starts here too, and shows the bands of an image only. */
 static ks_status open_image(invocation *call)
 {
-    if (!is_image_transform(call->options[3]))
+    if (!is_image_transform(options_of(call, &ks_axes_option_table)))
         return fail(
             call, KS_ERROR_OPTION,
             "--along, --stationary and --filters give only coefficients: use `kasane dwt` "
@@ -91,14 +96,14 @@ static ks_status run_along_axes(invocation *call)
 
 static ks_status run(invocation *call)
 {
-    const extras *extra = call->options[2];
+    const extras *extra = extras_of(call);
     if (!call->output && !keeps(call) && !extra->energy)
         return fail(call, KS_ERROR_OPTION, "nothing to do: give -o OUT, --energy or --keep");
     ks_format_info format = {0};
     if (call->output)
         KS_TRY(ks_frame_sink_format(call->context, call->output, &format));
-    if (!is_image_transform(call->options[3]) && format.holds_numbers && !keeps(call) &&
-        !extra->energy)
+    if (!is_image_transform(options_of(call, &ks_axes_option_table)) && format.holds_numbers &&
+        !keeps(call) && !extra->energy)
         return run_along_axes(call);
     KS_TRY(open_image(call));
     call->task->surveyed = describe;

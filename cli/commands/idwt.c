@@ -46,7 +46,7 @@ static ks_type likely_type(const ks_image *image)
 
 static ks_status write_image_plane(output_file *file, plane given)
 {
-    const extras *extra = file->call->options[1];
+    const extras *extra = options_of(file->call, &extra_table);
     const ks_type noted = file->source_type;
     if (extra->depth != DEPTH_AUTO)
         file->source_type = extra->depth == DEPTH_8 ? KS_U8 : KS_U16;
@@ -72,9 +72,11 @@ static ks_status run(invocation *call)
     char note[KS_NOTE_SIZE];
     snprintf(note, sizeof note, "%s", source->note ? source->note : "");
     ks_type type = KS_I32;
-    KS_TRY(follow_note(call, note, shape, (transform_options){call->options[0], call->options[2]},
+    KS_TRY(follow_note(call, note, shape,
+                       (transform_options){options_of(call, &ks_dwt_option_table),
+                                           options_of(call, &ks_axes_option_table)},
                        &type));
-    const bool is_image = is_image_transform(call->options[2]);
+    const bool is_image = is_image_transform(options_of(call, &ks_axes_option_table));
     KS_TRY(start_task(call, ks_find_operation(is_image ? "idwt" : "idwtn")));
     ks_task *task = call->task;
     task->inputs[0] = source;

@@ -48,7 +48,8 @@ static ks_status name_files(session *s)
 {
     invocation *call = s->call;
     const ks_program_info *info = ks_program_describe(s->program);
-    const char *only = ((const run_options *)call->options[2])->only;
+    const run_options *options = options_of(call, &run_option_table);
+    const char *only = options->only;
     if (info->output_count > 1 && !only && !strstr(call->output, PLACEHOLDER))
         return fail(call, KS_ERROR_OPTION,
                     "the program has %d outputs: put " PLACEHOLDER
@@ -87,7 +88,8 @@ static ks_status explain(ks_task *task, ks_part part, const ks_image results[])
 static ks_status run_session(session *s)
 {
     invocation *call = s->call;
-    call->in_turn = !((const run_options *)call->options[2])->pipeline;
+    const run_options *options = options_of(call, &run_option_table);
+    call->in_turn = !options->pipeline;
     KS_TRY(open_program_task(call, s->program));
     ks_task *task = call->task;
     task->user = s;

@@ -32,7 +32,7 @@ static void count_seconds_as_played(const invocation *call)
 
 static ks_status run(invocation *call)
 {
-    const char *track_path = ((const track_file *)call->options[2])->path;
+    const char *track_path = ((const track_file *)options_of(call, &track_table))->path;
     KS_TRY(start_task(call, ks_find_operation("stabilize")));
     KS_TRY(open_operands(call));
     count_seconds_as_played(call);

@@ -34,19 +34,15 @@ static const ks_option rows[] = {
 
 static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, rows);
 
-enum {
-    MATCHING,
-    CAMERA = STEREO_FILES + 1
-};
-
 static ks_status check_request(invocation *call)
 {
     const stereo_files *files = call->options[STEREO_FILES];
-    const ks_camera_options *camera = call->options[CAMERA];
+    const ks_camera_options *camera = options_of(call, &ks_camera_option_table);
     if (files->side_by_side && call->operand_count == 2)
         return fail(call, KS_ERROR_OPTION, "--side-by-side takes one input, not two");
     if (files->vertical &&
-        ((const ks_stereo_options *)call->options[MATCHING])->vertical_search == 0)
+        ((const ks_stereo_options *)options_of(call, &ks_stereo_option_table))->vertical_search ==
+            0)
         return fail(call, KS_ERROR_OPTION, "--vertical-out needs --vertical-search");
     if (!camera->calib &&
         (camera->right_calib || camera->calib_cameras || camera->lens || camera->rectify == KS_YES))
@@ -82,7 +78,7 @@ static ks_status open_pair(invocation *call)
 {
     KS_TRY(check_request(call));
     const stereo_files *files = call->options[STEREO_FILES];
-    ks_stereo_options *matching = call->options[MATCHING];
+    ks_stereo_options *matching = options_of(call, &ks_stereo_option_table);
     if (files->kitti && matching->min_disparity == KS_AUTO)
         matching->min_disparity = 0; /* that format holds no less */
     KS_TRY(start_task(call, ks_find_operation("stereo")));
@@ -115,9 +111,7 @@ const command stereo_command = {
     .least_operands = 1,
     .most_operands = 2,
     .output = OUTPUT_REQUIRED,
-    .tables = {[MATCHING] = &ks_stereo_option_table,
-               [STEREO_FILES] = &file_table,
-               [CAMERA] = &ks_camera_option_table,
+    .tables = {&ks_stereo_option_table, [STEREO_FILES] = &file_table, &ks_camera_option_table,
                &stream_option_table},
     .run = run,
     .open = open_pair,

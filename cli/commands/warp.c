@@ -62,7 +62,7 @@ static ks_status add_matrix(invocation *call, const motion_options *motion)
 /* The operation "displace" has its field where "warp" has the matrix. */
 static ks_status open_inputs(invocation *call)
 {
-    const motion_options *motion = call->options[2];
+    const motion_options *motion = options_of(call, &motion_table);
     if (!motion->file == !motion->matrix)
         return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
     ks_format_info format;

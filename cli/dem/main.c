@@ -24,7 +24,7 @@ static void report_model(invocation *call, const ks_dem_options *options,
     report_integer(call, "tiles", model->tiles);
     report_integer(call, "empty_tiles", model->empty_tiles);
     report_integer(call, "resumed_tiles", model->resumed_tiles);
-    report_text(call, "device", model->device == KS_DEVICE_GL ? "gl" : "cpu");
+    report_device(call, model->device);
     report_integer(call, "images", model->images);
     report_integer(call, "pairs", model->pairs);
     if (model->pairs > 1)

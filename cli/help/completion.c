@@ -1,4 +1,5 @@
 /* The table in the bash completion, kasane.bash.in: a command's flags, and what follows a flag. */
+#include "cli/frame.h"
 #include "cli/help/help.h"
 
 static void print_flag(const command *chosen, const option_help *option)
@@ -14,7 +15,7 @@ static void print_flag(const command *chosen, const option_help *option)
 static void print_values(const command *chosen, const option_help *option)
 {
     const ks_option *row = option->row;
-    if (row->type == KS_OPTION_FLAG || (row->type == KS_OPTION_TEXT && !row->choices))
+    if (row->type == KS_OPTION_FLAG || option_names_file(row))
         return;
     printf("    ['%s --%s']='", chosen->name, row->name);
     for (int i = 0; row->type == KS_OPTION_CHOICE && row->choices[i]; i++)

@@ -1,5 +1,5 @@
-/* What the commands that take a program share. Their first table is the program's, and their
- * second is `source_option_table`. */
+/* What the commands that take a program share. Each has the tables `ks_program_option_table` and
+ * `source_option_table`. */
 #ifndef CLI_LANG_H
 #define CLI_LANG_H
 
@@ -19,7 +19,6 @@ extern const ks_option_table source_option_table;
 ks_status with_program(invocation *call, ks_status (*work)(invocation *call, ks_program *program));
 
 void explain_program(invocation *call, const ks_program *program); /* if --explain asks */
-ks_status check_input_count(invocation *call, const ks_program *program);
 
 /* Starts the program's task, on the operands after it. */
 ks_status open_program_task(invocation *call, ks_program *program);

@@ -17,8 +17,8 @@ const ks_option_table source_option_table = KS_OPTION_TABLE(source_options, rows
 ks_status with_program(invocation *call, ks_status (*work)(invocation *call, ks_program *program))
 {
     ks_program *program;
-    ks_status status =
-        ks_program_load(call->context, call->operands[0], call->options[0], &program);
+    ks_status status = ks_program_load(call->context, call->operands[0],
+                                       options_of(call, &ks_program_option_table), &program);
     for (int i = 0; status == KS_OK && i < call->setting_count; i++)
         status = ks_program_assign(program, call->settings[i]);
     if (status == KS_OK)
@@ -32,17 +32,17 @@ ks_status with_program(invocation *call, ks_status (*work)(invocation *call, ks_
 
 void explain_program(invocation *call, const ks_program *program)
 {
-    if (!((const source_options *)call->options[1])->explain)
+    if (!((const source_options *)options_of(call, &source_option_table))->explain)
         return;
     const char *text = *ks_program_explanation(program) ? ks_program_explanation(program)
                                                         : "interpreted, without optimisation\n";
     if (call->json)
         report_text(call, "explanation", text);
     else
-        fputs(text, call->output && strcmp(call->output, "-") == 0 ? stderr : stdout);
+        fputs(text, call->output && is_standard_stream(call->output) ? stderr : stdout);
 }
 
-ks_status check_input_count(invocation *call, const ks_program *program)
+static ks_status check_input_count(invocation *call, const ks_program *program)
 {
     const ks_program_info *info = ks_program_describe(program);
     if (call->operand_count - 1 == info->input_count)

@@ -56,3 +56,15 @@ char *ks_trim(char *text)
     *end = '\0';
     return text;
 }
+
+bool ks_word_in(const char *word, const char *words)
+{
+    const size_t length = strlen(word);
+    for (; *words; words += strspn(words, " ")) {
+        const size_t span = strcspn(words, " ");
+        if (span == length && strncmp(words, word, length) == 0)
+            return true;
+        words += span;
+    }
+    return false;
+}

@@ -14,4 +14,6 @@ int ks_blank_length(const char *text);
 /* Cuts off the blanks at the end, and returns what follows those at the start. */
 char *ks_trim(char *text);
 
+bool ks_word_in(const char *word, const char *words); /* which spaces separate */
+
 #endif

@@ -57,27 +57,17 @@ int ks_deflate_batch(const ks_context *context)
     return PIECES_PER_THREAD * affordable_threads(context);
 }
 
-static ks_status reserve(ks_context *context, ks_deflater *deflater, size_t size)
-{
-    if (size <= deflater->size)
-        return KS_OK;
-    ks_deflater_release(deflater);
-    deflater->memory = ks_alloc(context, size, 1);
-    deflater->size = deflater->memory ? size : 0;
-    return deflater->memory ? KS_OK : KS_ERROR_MEMORY;
-}
-
-ks_status ks_deflate(ks_context *context, ks_deflater *deflater, const ks_deflate_job *job)
+ks_status ks_deflate(ks_context *context, ks_buffer *memory, const ks_deflate_job *job)
 {
     const int batch = ks_min(job->pieces, ks_deflate_batch(context));
     const int threads = ks_min(ks_min(batch, affordable_threads(context)),
                                ks_coding_threads(context, job->piece_size * job->pieces));
     const size_t plain_size = ks_round_up(job->piece_size, KS_ALIGNMENT);
     const size_t packed_size = packed_bound(job->piece_size);
-    KS_TRY(reserve(context, deflater,
-                   threads * (sizeof(compressor) + plain_size) +
-                       batch * (packed_size + sizeof(ks_piece))));
-    compressor *workers = (compressor *)deflater->memory;
+    KS_TRY(ks_buffer_reserve(context, memory,
+                             threads * (sizeof(compressor) + plain_size) +
+                                 batch * (packed_size + sizeof(ks_piece))));
+    compressor *workers = memory->bytes;
     uint8_t *plain = (uint8_t *)(workers + threads);
     uint8_t *packed = plain + threads * plain_size;
     ks_piece *pieces = (ks_piece *)(packed + batch * packed_size);
@@ -101,10 +91,4 @@ ks_status ks_deflate(ks_context *context, ks_deflater *deflater, const ks_deflat
             KS_TRY(job->deliver(job->user, &pieces[i]));
     }
     return KS_OK;
-}
-
-void ks_deflater_release(ks_deflater *deflater)
-{
-    ks_free(deflater->memory);
-    *deflater = (ks_deflater){0};
 }

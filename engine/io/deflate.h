@@ -3,7 +3,7 @@
 #ifndef KS_IO_DEFLATE_H
 #define KS_IO_DEFLATE_H
 
-#include <kasane/base.h>
+#include "io/buffer.h"
 
 typedef struct ks_piece {
     int index;
@@ -24,16 +24,9 @@ typedef struct ks_deflate_job {
     void *user;
 } ks_deflate_job;
 
-/* Working memory, kept from job to job. It starts zeroed. */
-typedef struct ks_deflater {
-    uint8_t *memory;
-    size_t size;
-} ks_deflater;
-
 /* The pieces that one job should have, to keep the threads busy. */
 int ks_deflate_batch(const ks_context *context);
 
-ks_status ks_deflate(ks_context *context, ks_deflater *deflater, const ks_deflate_job *job);
-void ks_deflater_release(ks_deflater *deflater);
+ks_status ks_deflate(ks_context *context, ks_buffer *memory, const ks_deflate_job *job);
 
 #endif

@@ -1,4 +1,5 @@
 /* Frames go to a video, to the pages of one file, or to numbered files. */
+#include "io/files.h"
 #include "io/frame_sink.h"
 #include "io/polarity.h"
 
@@ -12,7 +13,7 @@ static ks_status fail_replacing(ks_context *context, const char *path)
 
 static ks_status spare_file(ks_context *context, const ks_frame_source *source, const char *path)
 {
-    const bool read = strcmp(path, "-") != 0 && ks_frame_source_reads(source, path);
+    const bool read = !ks_is_standard_stream(path) && ks_frame_source_reads(source, path);
     return read ? fail_replacing(context, path) : KS_OK;
 }
 

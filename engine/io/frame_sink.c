@@ -188,10 +188,7 @@ ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
     ks_image room = {0};
     KS_TRY(ks_image_check(sink->relay->caller, frame, "the frame"));
     KS_TRY(ks_frame_sink_room(sink, frame->shape, frame->mask != NULL, &room));
-    if (room.data != frame->data) {
-        ks_image_copy(frame, &room);
-        ks_copy_mask(frame, &room);
-    }
+    ks_image_transfer(frame, &room);
     sink->times[sink->relay->pushed % sink->relay->depth] = next_time(sink);
     ks_relay_push(sink->relay);
     return ks_relay_report(sink->relay, KS_OK);

@@ -36,8 +36,8 @@ static bool same_folder(const char *a, const char *b)
 {
     char first[PATH_MAX];
     char second[PATH_MAX];
-    snprintf(first, sizeof first, "%.*s.", ks_folder_length(a), a);
-    snprintf(second, sizeof second, "%.*s.", ks_folder_length(b), b);
+    ks_folder_of(a, first);
+    ks_folder_of(b, second);
     return strcmp(first, second) == 0 || same_identity(first, second);
 }
 
@@ -112,15 +112,10 @@ static ks_status list_files(ks_context *context, const char *name, bool as_patte
     return set->files ? KS_OK : KS_ERROR_MEMORY;
 }
 
-static bool is_standard_stream(const char *path)
-{
-    return strcmp(path, "-") == 0;
-}
-
 ks_status ks_files_replaced(ks_context *context, const char *output, ks_file_set *set)
 {
     *set = (ks_file_set){0};
-    return is_standard_stream(output)
+    return ks_is_standard_stream(output)
                ? KS_OK
                : list_files(context, output, !ks_path_names_video(output), set);
 }
@@ -145,7 +140,7 @@ static ks_status spare_inputs(ks_context *context, const char *output, const cha
     for (int i = 0; status == KS_OK && replaced.count > 0 && i < count; i++)
         if (inputs[i])
             status = spare_input(context, output, &replaced,
-                                 is_standard_stream(inputs[i]) ? "/dev/stdin" : inputs[i]);
+                                 ks_is_standard_stream(inputs[i]) ? "/dev/stdin" : inputs[i]);
     ks_free(replaced.files);
     return status;
 }

@@ -1,9 +1,9 @@
 #include "io/note.h"
+#include "io/files.h"
 
 #include <inttypes.h>
 #include <isa-l/crc.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define SUFFIX ".kasane-note"
@@ -80,8 +80,7 @@ ks_status ks_note_read_beside(ks_context *context, const char *path, FILE *file,
 
 static ks_status read_earlier(ks_context *context, const char *path, char note[KS_NOTE_SIZE])
 {
-    struct stat facts;
-    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rbe") : NULL;
+    FILE *file = ks_is_regular_file(path) ? fopen(path, "rbe") : NULL;
     if (!file)
         return KS_OK;
     const ks_status status = ks_note_read_beside(context, path, file, note);

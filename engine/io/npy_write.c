@@ -3,7 +3,6 @@
 #include "io/npy.h"
 #include "io/writer.h"
 
-#include <errno.h>
 #include <string.h>
 
 enum {
@@ -122,8 +121,8 @@ static ks_status npy_begin(ks_row_writer *writer)
 static ks_status npy_encode(ks_row_writer *writer, const ks_image *batch)
 {
     const npy_writer *npy = writer->state;
-    errno = ks_raw_write(&npy->raw, 0, 0, writer->rows_encoded, batch);
-    return errno ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
+    return ks_check_written(writer->context, writer->path,
+                            ks_raw_write(&npy->raw, 0, 0, writer->rows_encoded, batch));
 }
 
 static ks_status npy_finish(ks_row_writer *writer, bool as_planned)

@@ -58,9 +58,8 @@ static int create_draft(ks_output *output, mode_t mode)
     uint64_t unique;
     if (getentropy(&unique, sizeof unique) != 0)
         return -1;
-    const int length = ks_folder_length(output->target);
-    char folder[PATH_MAX + 1];
-    snprintf(folder, sizeof folder, "%.*s.", length, output->target);
+    char folder[PATH_MAX];
+    ks_folder_of(output->target, folder);
     snprintf(output->draft, sizeof output->draft, "%skasane-%016" PRIx64, folder, unique);
 
     int descriptor = -1;

@@ -20,7 +20,7 @@ typedef struct png_writer {
     const ks_image *batch;
     int slice_rows;
     uint32_t adler;
-    ks_deflater deflater;
+    ks_buffer deflater;
 } png_writer;
 
 /* `head` is the chunk's type, and any bytes that come before the data. */
@@ -170,7 +170,7 @@ static ks_status png_end(ks_row_writer *writer)
 static void png_close(ks_row_writer *writer)
 {
     png_writer *png = writer->state;
-    ks_deflater_release(&png->deflater);
+    ks_buffer_release(&png->deflater);
 }
 
 const ks_encoder ks_png_encoder = {

@@ -13,7 +13,7 @@
 static const char *real_folder(const char *path, char folder[PATH_MAX + 1])
 {
     char given[PATH_MAX];
-    snprintf(given, sizeof given, "%.*s.", ks_folder_length(path), path);
+    ks_folder_of(path, given);
     if (!realpath(given, folder))
         return NULL;
     const size_t length = strlen(folder);

@@ -5,10 +5,8 @@
 #include "core/numbers.h"
 #include "io/files.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     BUFFER_BYTES = 64 << 10,
@@ -125,15 +123,7 @@ static int transfer(const ks_raw *raw, int64_t position, char *bytes, size_t siz
                size);
         return 0;
     }
-    for (size_t done = 0; done < size;) {
-        const off_t at = position + (off_t)done;
-        const ssize_t count = writing ? pwrite(raw->descriptor, bytes + done, size - done, at)
-                                      : pread(raw->descriptor, bytes + done, size - done, at);
-        if (count == 0 || (count < 0 && errno != EINTR))
-            return count ? errno : KS_RAW_CUT_OFF;
-        done += count < 0 ? 0 : count;
-    }
-    return 0;
+    return ks_transfer_at(raw->descriptor, position, bytes, size, writing);
 }
 
 static size_t span_of(const walk *w, block part)
@@ -226,5 +216,5 @@ int ks_raw_write(const ks_raw *raw, int band, int x, int y, const ks_image *sour
             error = write_run(&w, part, part.position + line * w.line.file_step,
                               part.data + line * w.line.image_step);
     }
-    return error == KS_RAW_CUT_OFF ? ENOSPC : error;
+    return error;
 }

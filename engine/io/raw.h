@@ -3,6 +3,7 @@
 #ifndef KS_IO_RAW_H
 #define KS_IO_RAW_H
 
+#include "io/files.h"
 #include "io/samples.h"
 
 typedef struct ks_raw {
@@ -14,10 +15,9 @@ typedef struct ks_raw {
     bool swapped;
 } ks_raw;
 
-/* What the two return, if not 0 or an errno. */
+/* The two return what ks_transfer_at() does, or this: see ks_samples_unpack(). */
 enum {
-    KS_RAW_CUT_OFF = -1,
-    KS_RAW_INEXACT = -2, /* see ks_samples_unpack() */
+    KS_RAW_INEXACT = KS_END_OF_FILE - 1
 };
 
 /* The area at (x, y) that has the image's size and number of bands, which may be any. */

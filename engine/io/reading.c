@@ -9,9 +9,8 @@ static void narrow_to_int32_if_exact(ks_image *image)
 {
     const size_t count = ks_shape_bytes(image->shape) / sizeof(double);
     const double *values = image->data;
-    for (size_t i = 0; i < count; i++)
-        if (values[i] < INT32_MIN || values[i] > INT32_MAX)
-            return;
+    if (!ks_fits_int32(image))
+        return;
     for (size_t i = 0; i < count; i++) {
         const int32_t value = (int32_t)values[i];
         memcpy((char *)image->data + i * sizeof value, &value, sizeof value);
@@ -89,7 +88,7 @@ ks_status ks_reader_read_raw(ks_reader *reader, ks_raw raw, int band, int x, int
     raw.encoding.narrowed = raw.encoding.bits == 64 && target->shape.type == KS_I32;
     const int error = ks_raw_read(reader->context, &raw, band, x, y, target);
     if (error <= 0)
-        return error == KS_RAW_CUT_OFF   ? ks_reader_cut_off(reader)
+        return error == KS_END_OF_FILE   ? ks_reader_cut_off(reader)
                : error == KS_RAW_INEXACT ? ks_reader_inexact(reader)
                                          : KS_OK;
     errno = error;

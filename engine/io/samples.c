@@ -198,6 +198,15 @@ void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int
                         target->shape.channels * size, source->shape.width, count * size);
 }
 
+bool ks_fits_int32(const ks_image *values)
+{
+    const double *value = values->data;
+    bool fit = true;
+    for (size_t i = 0; i < ks_shape_bytes(values->shape) / sizeof *value; i++)
+        fit &= value[i] >= INT32_MIN && value[i] <= INT32_MAX;
+    return fit;
+}
+
 void ks_copy_mask(const ks_image *source, const ks_image *target)
 {
     const ks_image masks[] = {ks_image_mask(source), ks_image_mask(target)};
@@ -205,6 +214,13 @@ void ks_copy_mask(const ks_image *source, const ks_image *target)
         ks_image_fill_bytes(&masks[1], UINT8_MAX);
     else if (target->mask && target->mask != source->mask)
         ks_image_copy(&masks[0], &masks[1]);
+}
+
+void ks_image_transfer(const ks_image *source, const ks_image *target)
+{
+    if (source->data != target->data)
+        ks_image_copy(source, target);
+    ks_copy_mask(source, target);
 }
 
 #define LOAD(name, T)                            \

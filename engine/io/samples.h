@@ -50,8 +50,13 @@ ks_status ks_allocate_bands(ks_context *context, ks_shape shape, bool masked, ks
 /* Copies `count` bands between images of one size and type, which may have any number. */
 void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int to, int count);
 
+bool ks_fits_int32(const ks_image *values); /* of float64, in packed rows */
+
 /* Fills the target's mask, if it has one. Without a mask, all of the source is valid. */
 void ks_copy_mask(const ks_image *source, const ks_image *target);
+
+/* With the mask, if the target has one. Nothing is done for an image that is its own target. */
+void ks_image_transfer(const ks_image *source, const ks_image *target);
 
 #define KS_EACH_TYPE(CASE) \
     CASE(KS_U8, uint8_t)   \

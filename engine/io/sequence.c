@@ -112,7 +112,7 @@ ks_status ks_sequence_find(ks_context *context, const ks_sequence *sequence, int
     *numbers = NULL;
     *count = 0;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s.", ks_folder_length(sequence->around), sequence->around);
+    ks_folder_of(sequence->around, path);
     DIR *folder = opendir(path);
     if (!folder)
         return ks_fail_system(context, "read", path);

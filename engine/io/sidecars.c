@@ -1,17 +1,11 @@
 #include "io/sidecars.h"
 #include "core/numbers.h"
+#include "io/files.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_regular(const char *path)
-{
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
-}
 
 static bool find(const char *path, size_t kept, const char *ending, char found[PATH_MAX])
 {
@@ -21,7 +15,7 @@ static bool find(const char *path, size_t kept, const char *ending, char found[P
         for (char *letter = found + kept; *letter; letter++)
             if (isascii(*letter) && isalpha(*letter))
                 *letter = (char)(capitals ? *letter & ~' ' : *letter | ' ');
-        if (is_regular(found))
+        if (ks_is_regular_file(found))
             return true;
     }
     return false;
@@ -82,7 +76,7 @@ bool ks_remove_sidecars(const char *path)
         while (ks_find_appended(path, endings[i], stale))
             if (unlink(stale) != 0)
                 return false;
-    while (is_regular(path) && find_own_world_file(path, stale) && !shares_world_file(path))
+    while (ks_is_regular_file(path) && find_own_world_file(path, stale) && !shares_world_file(path))
         if (unlink(stale) != 0)
             return false;
     return true;

@@ -1,9 +1,9 @@
 #include "io/tags.h"
+#include "io/files.h"
 #include "io/metadata/conventions.h"
 #include "io/reader.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 ks_status ks_tags_keep(ks_tags *tags, ks_field field, const void *bytes, size_t size)
 {
@@ -127,8 +127,7 @@ ks_status ks_tags_read(ks_reader *reader, ks_tags *tags)
 
 static ks_status read_file(ks_context *context, const char *path, ks_tags *tags)
 {
-    struct stat facts;
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+    if (!ks_is_regular_file(path))
         return KS_OK;
     ks_reader reader;
     ks_status status = ks_reader_open(context, path, &reader);

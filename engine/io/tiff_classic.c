@@ -1,6 +1,7 @@
 /* The samples and the longer values stay where they are. Classic directories are appended, and the
  * header is pointed at them last. */
 #include "io/tiff_classic.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -32,17 +33,16 @@ typedef struct conversion {
 
 static void get(conversion *file, uint64_t offset, void *bytes, size_t size)
 {
-    if (!file->error && pread(file->descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
-        file->error = EIO;
+    if (!file->error)
+        file->error = ks_transfer_at(file->descriptor, (off_t)offset, bytes, size, false);
 }
 
 static void put(conversion *file, uint64_t offset, const void *bytes, size_t size)
 {
     if (!file->error && offset + size > UINT32_MAX)
         file->error = EOVERFLOW;
-    const ssize_t written = file->error ? 0 : pwrite(file->descriptor, bytes, size, (off_t)offset);
-    if (!file->error && written != (ssize_t)size)
-        file->error = written < 0 ? errno : ENOSPC;
+    if (!file->error)
+        file->error = ks_transfer_at(file->descriptor, (off_t)offset, (void *)bytes, size, true);
 }
 
 static uint32_t append(conversion *file, const void *bytes, size_t size)

@@ -4,7 +4,7 @@
 #define KS_IO_TIFF_CLASSIC_H
 
 /* For a complete BigTIFF in the host's byte order, which stays as it is if it needs to be one.
- * Returns 0 or an errno. */
+ * Returns what ks_transfer_at() does. */
 int ks_tiff_make_classic(int descriptor);
 
 #endif

@@ -1,4 +1,5 @@
 /* Fills the strips or tiles of a TIFF, and compresses them on all threads. */
+#include "io/files.h"
 #include "io/raw.h"
 #include "io/tiff_write.h"
 
@@ -128,7 +129,8 @@ static ks_status write_bare_rows(const ks_tiff_writer *state, const ks_image *ba
                         (int64_t)ks_shape_row_bytes(state->first),
                         size * batch->shape.channels,
                         ks_encoding_of(batch->shape.type)};
-    return ks_tiff_reported(writer, ks_raw_write(&raw, 0, 0, writer->rows_encoded, batch));
+    return ks_check_written(writer->context, writer->path,
+                            ks_raw_write(&raw, 0, 0, writer->rows_encoded, batch));
 }
 
 ks_status ks_tiff_encode(ks_row_writer *writer, const ks_image *batch)

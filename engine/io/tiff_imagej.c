@@ -1,4 +1,5 @@
 #include "io/tiff_imagej.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <string.h>
@@ -63,12 +64,6 @@ bool ks_tiff_get_lut(const ks_tiff_file *file, uint8_t lut[3 * KS_LUT_SIZE])
     return true;
 }
 
-static int put(int descriptor, const void *bytes, size_t size, off_t offset)
-{
-    const ssize_t written = pwrite(descriptor, bytes, size, offset);
-    return written < 0 ? errno : (size_t)written < size ? ENOSPC : 0;
-}
-
 /* 0 on failure. */
 static uint32_t read_first(int descriptor, directory *listed)
 {
@@ -87,7 +82,7 @@ int ks_tiff_settle_lut(int descriptor)
     if (!lut)
         return offset ? 0 : EIO;
     lut->tag = TIFFTAG_COLORMAP;
-    return put(descriptor, &first, link_of(&first), offset);
+    return ks_transfer_at(descriptor, offset, &first, link_of(&first), true);
 }
 
 /* Each is a copy of the first, with which it shares its longer values. */
@@ -109,13 +104,13 @@ int ks_tiff_list_pages(int descriptor, int pages, size_t page_bytes)
     const uint64_t start = (strip->value + pages * page_bytes + 1) / 2 * 2;
     if (pages < 2 || start + pages * size > UINT32_MAX)
         return 0;
-    int error =
-        put(descriptor, &(uint32_t){start}, sizeof(uint32_t), (off_t)(offset + link_of(&first)));
+    int error = ks_transfer_at(descriptor, (off_t)(offset + link_of(&first)), &(uint32_t){start},
+                               sizeof(uint32_t), true);
     for (int page = 1; page < pages && !error; page++) {
         const uint32_t next = page + 1 < pages ? start + page * size : 0;
         strip->value += page_bytes;
         memcpy((char *)&other + link_of(&other), &next, sizeof next);
-        error = put(descriptor, &other, size, (off_t)(start + (page - 1) * size));
+        error = ks_transfer_at(descriptor, (off_t)(start + (page - 1) * size), &other, size, true);
     }
     return error;
 }

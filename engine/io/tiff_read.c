@@ -1,5 +1,6 @@
 /* Reads TIFF: finds the pages among the directories, and the mask of each. */
 #include "io/tiff_read.h"
+#include "io/files.h"
 #include "io/metadata/conventions.h"
 #include "io/sidecars.h"
 
@@ -72,12 +73,6 @@ static ks_status classify_directory(ks_reader *reader, bool of_aperio)
     return KS_OK;
 }
 
-static long number_after(const char *text, const char *key)
-{
-    const char *found = strstr(text, key);
-    return found ? strtol(found + strlen(key), NULL, 10) : 0;
-}
-
 /* What the first directory's description says of the whole file. */
 typedef struct stack {
     long images;       /* by ImageJ's count */
@@ -92,13 +87,13 @@ static stack describe_stack(TIFF *tiff)
         "\nchannels=", "\nslices=", "\nframes=", " SizeC=\"", " SizeZ=\"", " SizeT=\""};
     const char *text = "";
     TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &text);
-    stack found = {number_after(text, "\nimages="),
+    stack found = {ks_integer_after(text, "\nimages="),
                    .truncated = strstr(text, "\"truncated\": true") != NULL,
                    .of_imagej = ks_is_imagej(text), .of_ome = ks_is_ome(text),
                    .of_aperio = ks_is_aperio(text) && TIFFIsTiled(tiff)};
     for (int i = 0; i < KS_COUNT(axes); i++)
-        if (number_after(text, axes[i]) > found.longest_axis)
-            found.longest_axis = number_after(text, axes[i]);
+        if (ks_integer_after(text, axes[i]) > found.longest_axis)
+            found.longest_axis = ks_integer_after(text, axes[i]);
     return found;
 }
 

@@ -3,6 +3,7 @@
  * An image goes in strips, which every program reads. That of a ks_row_writer goes in tiles if it
  * is too large for a classic TIFF, and is a tiled pyramid under the name of an OME-TIFF. */
 #include "io/tiff_write.h"
+#include "io/files.h"
 #include "io/polarity.h"
 #include "io/tiff_classic.h"
 #include "io/tiff_describe.h"
@@ -133,17 +134,12 @@ static ks_status open_file(ks_tiff_writer *state)
     return ks_tiff_checked(state, ks_tiff_open(&state->file, fileno(writer->file), mode));
 }
 
-ks_status ks_tiff_reported(const ks_row_writer *writer, int error)
-{
-    errno = error;
-    return error ? ks_fail_system(writer->context, "write", writer->path) : KS_OK;
-}
-
 static ks_status list_pages(const ks_tiff_writer *state, int pages)
 {
     const ks_row_writer *writer = state->writer;
-    return ks_tiff_reported(
-        writer, ks_tiff_list_pages(fileno(writer->file), pages, ks_shape_bytes(state->first)));
+    return ks_check_written(
+        writer->context, writer->path,
+        ks_tiff_list_pages(fileno(writer->file), pages, ks_shape_bytes(state->first)));
 }
 
 /* From here on, each page has its own directory. */
@@ -231,8 +227,10 @@ static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
     else if (state->end_to_end)
         KS_TRY(list_pages(state, writer->pages));
     if (TIFFIsBigTIFF(state->file.tiff) && !state->pyramid)
-        return ks_tiff_reported(writer, ks_tiff_make_classic(fileno(writer->file)));
-    return may_have_lut ? ks_tiff_reported(writer, ks_tiff_settle_lut(fileno(writer->file)))
+        return ks_check_written(writer->context, writer->path,
+                                ks_tiff_make_classic(fileno(writer->file)));
+    return may_have_lut ? ks_check_written(writer->context, writer->path,
+                                           ks_tiff_settle_lut(fileno(writer->file)))
                         : KS_OK;
 }
 
@@ -240,7 +238,7 @@ static void tiff_close(ks_row_writer *writer)
 {
     ks_tiff_writer *state = writer->state;
     ks_tiff_close(&state->file);
-    ks_deflater_release(&state->deflater);
+    ks_buffer_release(&state->deflater);
     ks_free(state->mask_chunks);
     ks_spool_close(&state->coarser);
     ks_buffer_release(&state->half);

@@ -10,7 +10,7 @@
 typedef struct ks_tiff_writer {
     ks_row_writer *writer;
     ks_tiff_file file;
-    ks_deflater deflater;
+    ks_buffer deflater;
     const ks_image *batch;
     int chunk_width, chunk_height;
     bool tiled, compressed, differenced;
@@ -28,9 +28,8 @@ typedef struct ks_tiff_writer {
     ks_buffer half;
 } ks_tiff_writer;
 
-/* These report the outcome of a call to libtiff, and an errno or 0. */
+/* Reports the outcome of a call to libtiff. */
 ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded);
-ks_status ks_tiff_reported(const ks_row_writer *writer, int error);
 
 /* Starts the directory of a coarser level, which has the writer's shape. */
 ks_status ks_tiff_begin_level(ks_tiff_writer *state);

@@ -134,9 +134,10 @@ void describe_bands(layer *target, const ks_metadata *metadata)
     if (is_colour(target))
         join_colours(target->bands);
     choose_colours(target, metadata && metadata->georeferenced);
-    const bool is_picture = target->shape.type == KS_U8 && (count == 1 || is_colour(target));
+
     for (int i = 0; i < count; i++) {
-        target->bands[i].limits = is_picture ? (span){0, UINT8_MAX} : target->bands[i].bulk;
+        target->bands[i].limits =
+            is_photograph(target) ? (span){0, UINT8_MAX} : target->bands[i].bulk;
         if (infos)
             take_info(&target->bands[i], &infos[i]);
     }

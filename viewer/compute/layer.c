@@ -67,7 +67,8 @@ static ks_status allocate(invocation *call, layer *target)
                       shape.height);
 }
 
-ks_status shape_layer(invocation *call, layer *target, ks_stack_shape shape)
+/* Makes the layer present, with this shape and undefined content. */
+static ks_status shape_layer(invocation *call, layer *target, ks_stack_shape shape)
 {
     const ks_stack_shape held = target->shape;
     const bool fits = target->texture && held.width == shape.width && held.height == shape.height &&
@@ -135,7 +136,8 @@ static void scatter_row(const layer *target, ks_part part, int y, const ks_image
     }
 }
 
-ks_status store_part(invocation *call, const layer *target, ks_part part, const ks_image *image)
+static ks_status store_part(invocation *call, const layer *target, ks_part part,
+                            const ks_image *image)
 {
     const ks_region area = part.area;
     ks_image row = find_part(target, part);

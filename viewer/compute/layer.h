@@ -64,9 +64,6 @@ typedef struct layer {
     int files, plane;      /* of an input: see job.files */
 } layer;
 
-/* Makes the layer present, with room for this shape and undefined content. */
-ks_status shape_layer(invocation *call, layer *target, ks_stack_shape shape);
-ks_status store_part(invocation *call, const layer *target, ks_part part, const ks_image *image);
 void upload_layer(const layer *target);
 void free_layer(layer *target);
 
@@ -105,6 +102,18 @@ static inline ks_shape shape_of_layer(const layer *source)
 static inline int count_bands(const layer *source)
 {
     return ks_shape_bands(shape_of_layer(source));
+}
+
+/* Whether it has bands that neither a grey nor a colour would show. */
+static inline bool has_extra_bands(const layer *source)
+{
+    return count_bands(source) > (ks_shape_is_colour(shape_of_layer(source)) ? 3 : 1);
+}
+
+static inline bool is_photograph(const layer *source)
+{
+    return source->shape.type == KS_U8 &&
+           (count_bands(source) == 1 || ks_shape_is_colour(shape_of_layer(source)));
 }
 
 /* What turns a sampled texel into a sample's value. */

@@ -184,8 +184,12 @@ static int fewer(int a, int b)
     return a == 0 || (b > 0 && b < a) ? b : a;
 }
 
-static ks_status wind_together(shelf *inputs, int frame, timeline *all)
+ks_status wind_shelf(shelf *inputs, int frame, timeline *all)
 {
+    for (reel *input = inputs->reels; input < inputs->reels + inputs->lent; input++)
+        if (is_video(input) && !shelf_rewinds(inputs) && frame < input->reached)
+            frame = input->reached;
+
     bool moves = false;
     *all = (timeline){frame, .rate = USUAL_RATE, .rewinds = shelf_rewinds(inputs)};
     for (reel *input = inputs->reels; input < inputs->reels + inputs->lent; input++) {
@@ -205,12 +209,4 @@ static ks_status wind_together(shelf *inputs, int frame, timeline *all)
     all->expected = all->length ? all->length : all->expected;
     all->frame = all->length && frame >= all->length ? all->length - 1 : frame;
     return KS_OK;
-}
-
-ks_status wind_shelf(shelf *inputs, int frame, timeline *reached)
-{
-    for (reel *input = inputs->reels; input < inputs->reels + inputs->lent; input++)
-        if (is_video(input) && !shelf_rewinds(inputs) && frame < input->reached)
-            frame = input->reached;
-    return wind_together(inputs, frame, reached);
 }

@@ -34,6 +34,6 @@ bool shelf_rewinds(const shelf *inputs);
 bool shelf_reopens(const shelf *inputs); /* its inputs are files, which can be read again */
 
 /* Goes to a frame, or to the last if there are fewer. Fills in all that is about time. */
-ks_status wind_shelf(shelf *inputs, int frame, timeline *reached);
+ks_status wind_shelf(shelf *inputs, int frame, timeline *all);
 
 #endif

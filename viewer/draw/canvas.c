@@ -88,8 +88,7 @@ void begin_canvas(canvas *sheet, colour ground)
     glBindFramebuffer(GL_FRAMEBUFFER, sheet->framebuffer);
     glViewport(0, 0, sheet->width, sheet->height);
     glDisable(GL_SCISSOR_TEST);
-    glClearColor((ground >> 24) / 255.0f, (ground >> 16 & 255) / 255.0f,
-                 (ground >> 8 & 255) / 255.0f, 1);
+    set_clear_colour(ground);
     glClear(GL_COLOR_BUFFER_BIT);
     glBlendFuncSeparate(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA, GL_ZERO, GL_ONE);
     /* Unit 0 keeps the palette for every shader; all else goes through the others. */

@@ -198,8 +198,7 @@ static void render_relief(layer_painter *painter, const composite mixes[2], cons
     if (key->width != painter->drawn.width || key->height != painter->drawn.height)
         size_target(painter, key->width, key->height);
     glViewport(0, 0, key->width, key->height);
-    glClearColor((ground >> 24) / 255.0f, (ground >> 16 & 255) / 255.0f,
-                 (ground >> 8 & 255) / 255.0f, 1);
+    set_clear_colour(ground);
     glClear(GL_COLOR_BUFFER_BIT | GL_DEPTH_BUFFER_BIT);
     bind_layers(painter, painter->relief_program, mixes);
     glUniform1i(0, key->style == SCENE);

@@ -31,8 +31,8 @@ static ks_status open_program(workbench *bench)
 {
     invocation *call = &bench->call;
     ks_program *program;
-    const ks_status status =
-        ks_program_load(call->context, call->operands[0], call->options[0], &program);
+    const ks_status status = ks_program_load(call->context, call->operands[0],
+                                             options_of(call, &ks_program_option_table), &program);
     bench->held = program;
     KS_TRY(status);
     KS_TRY(set_parameters(bench));

@@ -236,8 +236,8 @@ static void follow_timeline(app *viewer, const result *made)
     viewer->timeline = *line;
     settings *chosen = current_settings(viewer);
     chosen->moving = line->length != 1 && line->plays;
-    chosen->is_stack = (line->length != 1 && !line->plays) || line->slices > 1 ||
-                       count_bands(listed) > (ks_shape_is_colour(shape_of_layer(listed)) ? 3 : 1);
+    chosen->is_stack =
+        (line->length != 1 && !line->plays) || line->slices > 1 || has_extra_bands(listed);
 }
 
 void receive_result(app *viewer, const result *made)

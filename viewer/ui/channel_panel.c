@@ -16,12 +16,9 @@ enum {
 /* An 8-bit photograph under an operation has better use for the room. */
 static bool is_open(const app *viewer, const result *made)
 {
-    const layer *listed = listed_layer(made);
-    const bool is_photograph =
-        listed->shape.type == KS_U8 &&
-        (count_bands(listed) == 1 || ks_shape_is_colour(shape_of_layer(listed)));
+
     const ks_answer said = viewer->channels.open;
-    return said ? said == KS_YES : !is_photograph || viewer->control_count == 0;
+    return said ? said == KS_YES : !is_photograph(listed_layer(made)) || viewer->control_count == 0;
 }
 
 void toggle_channel_panel(app *viewer, const result *made)

@@ -65,11 +65,6 @@ static void append_band(const reading *at, int index, bool second, char text[TAG
 }
 
 /* Grey or colour fits on one line. Bands get a line each, with their names. */
-static bool is_listed(const layer *source)
-{
-    return count_bands(source) > (ks_shape_is_colour(shape_of_layer(source)) ? 3 : 1);
-}
-
 static void describe_pixel(const result *made, const reading *at, char text[TAG_TEXT])
 {
     for (int i = 0; at->shown->marked && i < made->mark_count; i++) {
@@ -77,11 +72,11 @@ static void describe_pixel(const result *made, const reading *at, char text[TAG_
         if (contains((box){area.x, area.y, area.width, area.height}, at->x, at->y))
             append(text, "  ", made->marks[i].text);
     }
-    if (is_listed(at->first))
+    if (has_extra_bands(at->first))
         return;
     for (int i = 0; i < at->first->shape.bands; i++)
         append_band(at, i, false, text);
-    if (at->shown->style != OVERLAY || is_listed(at->second))
+    if (at->shown->style != OVERLAY || has_extra_bands(at->second))
         return;
     append(text, "  ", "|");
     for (int i = 0; i < at->second->shape.bands; i++)
@@ -107,7 +102,7 @@ typedef struct table {
 
 static table measure_list(canvas *sheet, const reading *at, box bounds)
 {
-    const int count = is_listed(at->first) ? at->first->shape.bands : 0;
+    const int count = has_extra_bands(at->first) ? at->first->shape.bands : 0;
     float widest = 0;
     for (int i = 0; i < count; i++) {
         char name[NAME_SIZE];
@@ -176,7 +171,7 @@ static void draw_readout(app *viewer, const placed_pane *placed, float u, float 
     const reading at = read_at(made, &placed->pane, u, v);
     const box bounds = placed->bounds;
     char text[TAG_TEXT] = "";
-    if (has_cursor || is_listed(at.first))
+    if (has_cursor || has_extra_bands(at.first))
         snprintf(text, sizeof text, "(%d, %d)", at.x, at.y);
     describe_pixel(made, &at, text);
     const table layout = measure_list(sheet, &at, bounds);

@@ -1,7 +1,7 @@
 /* What a file says of one camera, under the names that the formats and people's scripts use. */
 #include "core/numbers.h"
+#include "core/text.h"
 #include "io/calibration/entries.h"
-#include "io/metadata/xml.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,11 +13,11 @@
     "distcoef distortioncoefficents distortion dist dc"
 #define PROJECTION "prect p projectionmatrix projmatrix projmat projection proj"
 
-#define PINHOLE_MODELS                                                                         \
-    " plumbbob radtan radtan8 radialtangential rationalpolynomial rational brownconrady none " \
-    "pinhole opencv fullopencv "
+#define PINHOLE_MODELS                                                                        \
+    "plumbbob radtan radtan8 radialtangential rationalpolynomial rational brownconrady none " \
+    "pinhole opencv fullopencv"
 #define FISHEYE_MODELS \
-    " equidistant equi fisheye kannalabrandt kannalabrandt4 kannalabrandt8 kb4 opencvfisheye "
+    "equidistant equi fisheye kannalabrandt kannalabrandt4 kannalabrandt8 kb4 opencvfisheye"
 
 bool ks_entries_have_lens(ks_entries *entries, const char *tags)
 {
@@ -77,9 +77,9 @@ static const ks_entry *find_setting(ks_entries *entries, const char *names, cons
 static ks_lens_model named_model(ks_entries *entries, const ks_entry *entry)
 {
     const char *word = entry ? ks_entries_key(entries, entry->text) : "";
-    return ks_is_listed(word, FISHEYE_MODELS)   ? KS_LENS_FISHEYE
-           : ks_is_listed(word, PINHOLE_MODELS) ? KS_LENS_PINHOLE
-                                                : KS_LENS_AUTO;
+    return ks_word_in(word, FISHEYE_MODELS)   ? KS_LENS_FISHEYE
+           : ks_word_in(word, PINHOLE_MODELS) ? KS_LENS_PINHOLE
+                                              : KS_LENS_AUTO;
 }
 
 /* Kalibr names a projection and a distortion. A plain `model` may be the product's name. */

@@ -1,5 +1,6 @@
 /* GDAL's tag holds XML: an Item for each fact, with the band as `sample` if it is of one. Its text
  * is escaped twice. */
+#include "core/text.h"
 #include "io/metadata/conventions.h"
 #include "io/metadata/xml.h"
 
@@ -124,8 +125,8 @@ static bool still_holds(const ks_description *file, const ks_xml *item)
     const char *role = ks_xml_value(item, "role");
     const char *domain = ks_xml_value(item, "domain");
     if (!name || strncasecmp(name, "EXIF_", 5) == 0 ||
-        (domain && ks_is_listed(domain, " IMAGE_STRUCTURE EXIF xml:XMP ")) ||
-        (role && ks_is_listed(role, " description unittype scale offset ")))
+        (domain && ks_word_in(domain, "IMAGE_STRUCTURE EXIF xml:XMP")) ||
+        (role && ks_word_in(role, "description unittype scale offset")))
         return false;
     const bool same_bands = file->plan->bands == file->tags->unit_bands;
     return (same_bands || !ks_xml_value(item, "sample")) &&

@@ -1,4 +1,5 @@
 #include "io/metadata/imagej.h"
+#include "io/metadata/xml.h"
 
 #include <stdlib.h>
 
@@ -13,10 +14,7 @@ const char *ks_imagej_value(const ks_tags *tags, const char *key)
 
 static double number(const ks_tags *tags, const char *key, double otherwise)
 {
-    const char *value = ks_imagej_value(tags, key);
-    char *end = NULL;
-    const double parsed = value ? ks_parse_real(value, &end) : NAN;
-    return end != value && isfinite(parsed) ? parsed : otherwise;
+    return ks_number_or(ks_imagej_value(tags, key), otherwise);
 }
 
 /* With Java's escapes, as in \u00B5m. */

@@ -1,9 +1,8 @@
 /* OME-XML lists images, each with the sizes and order of its planes, and TiffData elements that say
  * in which directory of which file each plane is. */
+#include "core/text.h"
 #include "io/metadata/conventions.h"
 #include "io/metadata/xml.h"
-
-#include <sys/stat.h>
 
 enum {
     MOST_COMPANION_BYTES = 256 << 20,
@@ -43,9 +42,9 @@ static ks_status find_beside(const ome *state, const char *name, char path[PATH_
         return damaged(state, "it names a file outside its folder");
     if (reader->in_list)
         return damaged(state, "it is one of a set");
-    struct stat facts;
+
     snprintf(path, PATH_MAX, "%.*s%s", ks_folder_length(reader->path), reader->path, name);
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+    if (!ks_is_regular_file(path))
         return ks_reader_fail(reader, KS_ERROR_FORMAT, "%.200s, a file of its OME set, is missing",
                               name);
     return KS_OK;
@@ -139,7 +138,7 @@ static int count_of(const ks_xml *element, const char *attribute, int otherwise)
 static ks_status read_axes(ome *state, int samples)
 {
     const char *order = ks_xml_value(state->pixels, "DimensionOrder");
-    if (!order || !ks_is_listed(order, " XYZCT XYZTC XYCTZ XYCZT XYTCZ XYTZC "))
+    if (!order || !ks_word_in(order, "XYZCT XYZTC XYCTZ XYCZT XYTCZ XYTZC"))
         return damaged(state, "it gives no order of the dimensions");
     for (int i = 4; i >= 2; i--) {
         const int size = count_of(state->pixels, (char[]){'S', 'i', 'z', 'e', order[i], '\0'}, 1);

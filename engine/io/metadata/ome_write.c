@@ -173,8 +173,7 @@ static void add_planes(writing *state)
     for (; plane; plane = ks_xml_next(plane)) {
         ks_append_text(text, "<Plane");
         ks_xml_append_attributes(
-            text, plane,
-            tags->own_grid ? " " : " PositionX PositionXUnit PositionY PositionYUnit ");
+            text, plane, tags->own_grid ? "" : "PositionX PositionXUnit PositionY PositionYUnit");
         if (!tags->own_grid) {
             add_position(state, KS_AXIS_X);
             add_position(state, KS_AXIS_Y);
@@ -215,7 +214,7 @@ static void add_image(writing *state)
     ks_builder *text = &state->text;
     ks_append_text(text, "<Image");
     if (state->image) {
-        ks_xml_append_attributes(text, state->image, " ");
+        ks_xml_append_attributes(text, state->image, "");
         ks_append_text(text, ">");
     } else {
         ks_xml_append_value(text, "ID", "Image:0");
@@ -264,7 +263,7 @@ void ks_ome_write(const ks_description *file, ks_blob fields[KS_FIELDS])
     order_axes(&state);
     ks_append_text(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME");
     if (state.root)
-        ks_xml_append_attributes(text, state.root, " UUID ");
+        ks_xml_append_attributes(text, state.root, "UUID");
     else
         ks_append_text(text, " xmlns=\"" SCHEMA "\""
                              " xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\""

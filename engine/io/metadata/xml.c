@@ -1,4 +1,5 @@
 #include "io/metadata/xml.h"
+#include "core/text.h"
 
 #include <expat.h>
 #include <math.h>
@@ -150,12 +151,16 @@ const char *ks_xml_value(const ks_xml *element, const char *attribute)
     return NULL;
 }
 
-double ks_xml_number(const ks_xml *element, const char *attribute, double otherwise)
+double ks_number_or(const char *value, double otherwise)
 {
-    const char *value = ks_xml_value(element, attribute);
     char *end = NULL;
     const double number = value ? ks_parse_real(value, &end) : NAN;
     return end != value && isfinite(number) ? number : otherwise;
+}
+
+double ks_xml_number(const ks_xml *element, const char *attribute, double otherwise)
+{
+    return ks_number_or(ks_xml_value(element, attribute), otherwise);
 }
 
 /* The result is UTF-8: Bio-Formats takes no file for OME whose "µm" is written with a number. XML
@@ -195,19 +200,10 @@ void ks_xml_append_number(ks_builder *builder, const char *attribute, double num
     ks_append_text(builder, "\"");
 }
 
-bool ks_is_listed(const char *word, const char *list)
-{
-    const size_t length = strlen(word);
-    for (const char *found = list; length && (found = strstr(found + 1, word));)
-        if (found[-1] == ' ' && found[length] == ' ')
-            return true;
-    return false;
-}
-
 void ks_xml_append_attributes(ks_builder *builder, const ks_xml *element, const char *left_out)
 {
     for (int i = 0; element && element->attributes[i]; i += 2)
-        if (!ks_is_listed(element->attributes[i], left_out))
+        if (!ks_word_in(element->attributes[i], left_out))
             ks_xml_append_value(builder, element->attributes[i], element->attributes[i + 1]);
 }
 
@@ -215,7 +211,7 @@ void ks_xml_append(ks_builder *builder, const ks_xml *element)
 {
     ks_append_text(builder, "<");
     ks_append_text(builder, element->name);
-    ks_xml_append_attributes(builder, element, " ");
+    ks_xml_append_attributes(builder, element, "");
     if (!element->first && !*ks_xml_text(element)) {
         ks_append_text(builder, "/>");
         return;

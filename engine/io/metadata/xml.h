@@ -27,11 +27,11 @@ void ks_xml_append_value(ks_builder *builder, const char *attribute,
                          const char *value); /* if any */
 void ks_xml_append_number(ks_builder *builder, const char *attribute, double number);
 
-/* The element's attributes but for those in a list such as " ID Name ", and the whole element. */
+/* The element's attributes but for those in a list such as "ID Name", and the whole element. */
 void ks_xml_append_attributes(ks_builder *builder, const ks_xml *element, const char *left_out);
 void ks_xml_append(ks_builder *builder, const ks_xml *element);
 
-/* Whether the word is in such a list. */
-bool ks_is_listed(const char *word, const char *list);
+/* The finite number that the text, which may be NULL, starts with. */
+double ks_number_or(const char *value, double otherwise);
 
 #endif

@@ -110,15 +110,6 @@ ks_status ks_files_read(ks_stack *stack, ks_part part, const ks_image *target)
     return KS_OK;
 }
 
-static bool fit_int32(const ks_image *values)
-{
-    const double *value = values->data;
-    bool fit = true;
-    for (size_t i = 0; i < ks_shape_bytes(values->shape) / sizeof *value; i++)
-        fit &= value[i] >= INT32_MIN && value[i] <= INT32_MAX;
-    return fit;
-}
-
 ks_status ks_files_narrow(ks_stack *stack, int first, int planes)
 {
     ks_files *state = stack->state;
@@ -139,7 +130,7 @@ ks_status ks_files_narrow(ks_stack *stack, int first, int planes)
                 status = ks_buffer_view(stack->context, &buffer, size, false, &values);
                 if (status == KS_OK)
                     status = ks_files_read(stack, part, &values);
-                fit = status == KS_OK && fit_int32(&values);
+                fit = status == KS_OK && ks_fits_int32(&values);
             }
         }
     }

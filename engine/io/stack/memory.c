@@ -77,8 +77,8 @@ void ks_samples_read(const ks_samples *samples, ks_stack_shape shape, ks_part pa
     }
 }
 
-void ks_samples_write(const ks_samples *samples, ks_stack_shape shape, ks_part part,
-                      const ks_image *source)
+static void write_samples(const ks_samples *samples, ks_stack_shape shape, ks_part part,
+                          const ks_image *source)
 {
     const size_t size = ks_type_size(shape.type);
     const uint8_t valid = UINT8_MAX;
@@ -136,7 +136,7 @@ static ks_status write_part(ks_stack *stack, ks_part part, const ks_image *sourc
     if (view.data)
         ks_image_transfer(source, &view);
     else
-        ks_samples_write(stack->state, stack->shape, part, source);
+        write_samples(stack->state, stack->shape, part, source);
     return KS_OK;
 }
 

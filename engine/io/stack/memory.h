@@ -11,7 +11,5 @@ ks_samples ks_samples_of(const ks_image *image);
 ks_image ks_samples_lend(const ks_samples *samples, ks_stack_shape shape, ks_part part);
 void ks_samples_read(const ks_samples *samples, ks_stack_shape shape, ks_part part,
                      const ks_image *target);
-void ks_samples_write(const ks_samples *samples, ks_stack_shape shape, ks_part part,
-                      const ks_image *source);
 
 #endif

@@ -1,18 +1,16 @@
 /* Which kind of stack a path gives. */
+#include "io/files.h"
 #include "io/frame_source.h"
 #include "io/stack/files.h"
 #include "io/stack/frames.h"
 
-#include <sys/stat.h>
-
 /* A pipe in a list can be opened only once. */
 static bool all_are_regular(const ks_frame_source *source)
 {
-    struct stat facts;
     for (int i = 0; source->paths && i < source->count; i++)
-        if (stat(source->paths[i], &facts) != 0 || !S_ISREG(facts.st_mode))
+        if (!ks_is_regular_file(source->paths[i]))
             return false;
-    return stat(source->path, &facts) == 0 && S_ISREG(facts.st_mode);
+    return ks_is_regular_file(source->path);
 }
 
 /* Pictures are only ever decoded whole, so frames serve, unless they are not to be times. */

@@ -1,7 +1,5 @@
 #include "io/stack/spool.h"
 
-#include <errno.h>
-
 enum {
     HELD_SHARE = 8, /* of the memory, a plane that is held takes at most one part in this many */
     ROWS_SHARE = 64,
@@ -44,8 +42,7 @@ ks_image ks_spool_room(const ks_spool *spool, ks_shape shape)
 
 static ks_status checked(const ks_spool *spool, int error)
 {
-    errno = error < 0 ? EIO : error;
-    return error ? ks_fail_system(spool->context, "write", spool->path) : KS_OK;
+    return ks_check_written(spool->context, spool->path, error);
 }
 
 /* A pixel is missing if it is in any group. */

@@ -9,39 +9,6 @@ enum {
     LAZY_ALLOWANCE = 1 << 30, /* larger tiles are no faster */
 };
 
-ks_status ks_buffer_view(ks_context *context, ks_buffer *buffer, ks_shape shape, bool masked,
-                         ks_image *view)
-{
-    KS_TRY(ks_shape_check(context, shape, "a part of the image"));
-    const size_t samples = ks_round_up(ks_shape_bytes(shape), KS_ALIGNMENT);
-    const size_t size = samples + (masked ? (size_t)shape.width * shape.height : 0);
-    if (size > buffer->size) {
-        ks_buffer_release(buffer);
-        if (!(buffer->bytes = ks_alloc(context, size, 1)))
-            return KS_ERROR_MEMORY;
-        buffer->size = size;
-    }
-    *view = ks_image_wrap(buffer->bytes, shape);
-    if (masked) {
-        view->mask = (uint8_t *)buffer->bytes + samples;
-        view->mask_stride = shape.width;
-    }
-    return KS_OK;
-}
-
-void ks_buffer_release(ks_buffer *buffer)
-{
-    ks_free(buffer->bytes);
-    *buffer = (ks_buffer){0};
-}
-
-void ks_image_transfer(const ks_image *source, const ks_image *target)
-{
-    if (source->data != target->data)
-        ks_image_copy(source, target);
-    ks_copy_mask(source, target);
-}
-
 ks_status ks_stack_make(ks_context *context, const ks_stack_methods *methods, size_t state_size,
                         ks_stack **stack)
 {

@@ -5,13 +5,10 @@
 #include "core/context.h"
 #include "core/image.h"
 #include "core/numbers.h"
+#include "io/buffer.h"
+#include "io/samples.h"
 
 #include <kasane/stack.h>
-
-/* A view of the buffer, which grows if need be. Its pixels are undefined. */
-ks_status ks_buffer_view(ks_context *context, ks_buffer *buffer, ks_shape shape, bool masked,
-                         ks_image *view);
-void ks_buffer_release(ks_buffer *buffer);
 
 static inline ks_image ks_image_region(const ks_image *image, ks_region area)
 {
@@ -22,9 +19,6 @@ static inline bool ks_regions_equal(ks_region a, ks_region b)
 {
     return a.x == b.x && a.y == b.y && a.width == b.width && a.height == b.height;
 }
-
-/* With the mask, if the target has one. Nothing is done for an image that is its own target. */
-void ks_image_transfer(const ks_image *source, const ks_image *target);
 
 /* A rule for arrays makes colour only of three or four bands. */
 static inline bool ks_stack_is_colour(ks_stack_shape shape)

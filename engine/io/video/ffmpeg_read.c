@@ -1,6 +1,7 @@
 /* Video files and cameras. ffmpeg sends each frame once and upright, and its time down a second
  * pipe. Luma and chroma come as they are stored, in Y4M, since its own conversion is biased and
  * differs between versions. Grey, RGB and anything with alpha come as PAM images. */
+#include "io/files.h"
 #include "io/samples.h"
 #include "io/video/reader.h"
 
@@ -122,21 +123,16 @@ static ks_status read_samples(ks_video_reader *reader, void *samples, size_t byt
     return (size_t)got == bytes ? KS_OK : finish(reader, false);
 }
 
-static int number_after(const char *header, const char *key)
-{
-    const char *place = strstr(header, key);
-    return place ? (int)strtol(place + strlen(key), NULL, 10) : 0;
-}
-
 static ks_status read_pixels(ks_video_reader *reader, ks_image *frame)
 {
     char header[KS_Y4M_LINE];
     KS_TRY(read_header(reader, PAM_HEADER_END, header));
     if (reader->ended)
         return KS_OK;
-    const ks_shape shape = {number_after(header, "WIDTH"), number_after(header, "HEIGHT"),
-                            number_after(header, "DEPTH"),
-                            number_after(header, "MAXVAL") > UINT8_MAX ? KS_U16 : KS_U8};
+    const ks_shape shape = {(int)ks_integer_after(header, "WIDTH"),
+                            (int)ks_integer_after(header, "HEIGHT"),
+                            (int)ks_integer_after(header, "DEPTH"),
+                            ks_integer_after(header, "MAXVAL") > UINT8_MAX ? KS_U16 : KS_U8};
     KS_TRY(ks_video_reuse(reader->context, shape, frame));
     KS_TRY(read_samples(reader, frame->data, ks_shape_bytes(shape)));
     if (shape.type == KS_U16 && !KS_BIG_ENDIAN)

@@ -21,21 +21,10 @@ static bool is_uneven(const ks_video_writer *writer)
            (writer->source && !writer->retimed && writer->source->probe.uneven);
 }
 
-static ks_frame_rate lowest_terms(ks_frame_rate ratio)
-{
-    int divisor = ratio.frames;
-    for (int rest = ratio.seconds; rest;) {
-        const int next = divisor % rest;
-        divisor = rest;
-        rest = next;
-    }
-    return (ks_frame_rate){ratio.frames / divisor, ratio.seconds / divisor};
-}
-
 /* A fine clock, with a tick at each time that a frame is expected to have. */
 static ks_frame_rate choose_ticks(const ks_video_writer *writer)
 {
-    const ks_frame_rate rate = lowest_terms(writer->playback.rate);
+    const ks_frame_rate rate = ks_lowest_terms(writer->playback.rate);
     if (writer->format->has_slots) {
         if (!is_uneven(writer) && rate.frames <= MOST_SLOTS)
             return rate;

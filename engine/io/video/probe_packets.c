@@ -84,11 +84,7 @@ static ks_frame_rate as_rate(double period)
 {
     if (!(period > 1e-6 && period < 1e3))
         return (ks_frame_rate){0};
-    ks_frame_rate rate = {(int)lrint(1000 / period), 1000};
-    for (int factor = 2; factor <= 5; factor++)
-        while (rate.frames % factor == 0 && rate.seconds % factor == 0)
-            rate = (ks_frame_rate){rate.frames / factor, rate.seconds / factor};
-    return rate;
+    return ks_lowest_terms((ks_frame_rate){(int)lrint(1000 / period), 1000});
 }
 
 ks_status ks_video_measure_rate(ks_video_reader *reader, ks_frame_rate nominal, bool interlaced,

@@ -1,5 +1,6 @@
 /* Reading video, apart from the formats: tell it from an image, count frames, and seek. */
 #include "io/video/reader.h"
+#include "io/files.h"
 #include "io/reader.h"
 
 #include <fcntl.h>
@@ -71,7 +72,7 @@ static const ks_video_decoder *recognise_file(int descriptor)
 ks_status ks_video_open(ks_context *context, const char *path, ks_video_reader *reader,
                         FILE **other)
 {
-    const bool standard = strcmp(path, "-") == 0;
+    const bool standard = ks_is_standard_stream(path);
     *other = NULL;
     *reader = (ks_video_reader){context, standard ? "standard input" : path, .file = {-1, -1},
                                 .times = -1};
@@ -160,6 +161,17 @@ double ks_video_time(const ks_video_reader *reader, int index)
     if (reader->timeline)
         return ks_timeline_at(reader->timeline, index);
     return index < 0 ? NAN : index * ks_period(reader->playback.rate);
+}
+
+ks_frame_rate ks_lowest_terms(ks_frame_rate ratio)
+{
+    int divisor = ratio.frames;
+    for (int rest = ratio.seconds; rest;) {
+        const int next = divisor % rest;
+        divisor = rest;
+        rest = next;
+    }
+    return (ks_frame_rate){ratio.frames / divisor, ratio.seconds / divisor};
 }
 
 ks_status ks_video_broken_off(const ks_video_reader *reader, const char *cause)

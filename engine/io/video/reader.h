@@ -94,6 +94,8 @@ static inline double ks_period(ks_frame_rate rate)
     return rate.frames ? (double)rate.seconds / rate.frames : NAN;
 }
 
+ks_frame_rate ks_lowest_terms(ks_frame_rate ratio);
+
 /* For decoders. */
 ks_status ks_video_broken_off(const ks_video_reader *reader, const char *cause);
 ks_status ks_video_reuse(ks_context *context, ks_shape shape, ks_image *frame);

@@ -1,6 +1,7 @@
 /* Writing video: the formats, fitting frames to them, and Y4M. */
 #include "io/video/writer.h"
 #include "core/numbers.h"
+#include "io/files.h"
 #include "io/samples.h"
 
 #include <fcntl.h>
@@ -31,19 +32,14 @@ static const ks_video_format formats[] = {
     {".nut", {"NUT", false, KS_U16}, "nut", "-c:v ffv1 -level 3", KS_PIXELS, "flac", PCM},
 };
 
-static bool is_standard_output(const char *path)
-{
-    return strcmp(path, "-") == 0;
-}
-
 static const char *name_of(const ks_video_writer *writer)
 {
-    return is_standard_output(writer->path) ? "standard output" : writer->path;
+    return ks_is_standard_stream(writer->path) ? "standard output" : writer->path;
 }
 
 const ks_video_format *ks_video_format_of(const char *path)
 {
-    if (path && is_standard_output(path))
+    if (path && ks_is_standard_stream(path))
         return formats;
     for (int i = 0; i < KS_COUNT(formats); i++)
         if (ks_has_suffix(path, formats[i].suffix))
@@ -62,11 +58,11 @@ ks_status ks_video_create(ks_context *context, const char *path, const ks_video_
     KS_TRY(ks_keep_path(context, path, writer->path));
     if (writer->format->container)
         KS_TRY(ks_child_find(context, "ffmpeg", path));
-    if (is_standard_output(path) && isatty(STDOUT_FILENO))
+    if (ks_is_standard_stream(path) && isatty(STDOUT_FILENO))
         return ks_fail(
             context, KS_ERROR_ARGUMENT,
             "standard output is a terminal: pipe the Y4M stream into a program or a file");
-    if (is_standard_output(path))
+    if (ks_is_standard_stream(path))
         return KS_OK;
     /* A trial, so that a path that cannot be written fails before any work is done. */
     ks_output *trial;
@@ -108,7 +104,7 @@ static ks_status begin(ks_video_writer *writer)
 {
     struct stat earlier;
     const bool exists = stat(writer->path, &earlier) == 0;
-    if (is_standard_output(writer->path)) {
+    if (ks_is_standard_stream(writer->path)) {
         writer->file = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     } else if (exists && S_ISREG(earlier.st_mode)) {
         KS_TRY(ks_output_open(writer->context, writer->path, &writer->draft));
@@ -129,12 +125,7 @@ static ks_status fit(ks_video_writer *writer, ks_image *frame)
     if (ks_shape_equal(frame->shape, writer->shape))
         return KS_OK;
     KS_TRY(ks_video_reuse(writer->context, writer->shape, &writer->fitted));
-    const size_t sample = ks_type_size(frame->shape.type);
-    const size_t pixel = sample * writer->shape.channels;
-    for (int y = 0; y < frame->shape.height; y++)
-        ks_copy_strided(ks_image_row(frame, y), (ptrdiff_t)sample * frame->shape.channels,
-                        ks_image_row(&writer->fitted, y), (ptrdiff_t)pixel, frame->shape.width,
-                        pixel);
+    ks_copy_bands(frame, 0, &writer->fitted, 0, writer->shape.channels);
     *frame = writer->fitted;
     return KS_OK;
 }

@@ -315,8 +315,7 @@ static bool try_sweep(looping *job, bool may_fail)
         }
         *s = before;
         s->lowering->depth = depth;
-        s->unit->source->diagnostic.line = 0;
-        s->unit->status = KS_OK;
+        ks_unit_clear_error(s->unit);
         if (is_final)
             return false;
     }

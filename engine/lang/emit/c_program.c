@@ -16,11 +16,6 @@ typedef struct writer {
 
 #define ADD(out, ...) ks_text_add((out)->plan->unit, &(out)->text, __VA_ARGS__)
 
-static const ir_placed *last_of(const ir_group *group)
-{
-    return group->members.items[group->members.count - 1];
-}
-
 static void write_frame(writer *out)
 {
     ir_plan *plan = out->plan;
@@ -95,7 +90,7 @@ static void write_rows(ir_code *code, const ir_group *group, code_scope *scope)
                          TEXT(code, "y + %d >= greatest(y0 - %d, 0) && y + %d < height", span.high,
                               -span.low, span.high));
     }
-    const char *last = TEXT(code, "row_of_%s(f, z, y, x0, x1)", last_of(group)->name);
+    const char *last = TEXT(code, "row_of_%s(f, z, y, x0, x1)", ks_group_last(group)->name);
     if (head_start)
         ks_code_if(code, rows, "y >= y0", last);
     else
@@ -105,7 +100,7 @@ static void write_rows(ir_code *code, const ir_group *group, code_scope *scope)
 
 static void write_task(writer *out, const ir_group *group)
 {
-    const ir_stage *stage = last_of(group)->stage;
+    const ir_stage *stage = ks_group_last(group)->stage;
     ir_code function = ks_c_code(out->plan, &out->needs);
     ir_code *code = &function;
     code_scope *root = code->root;
@@ -133,7 +128,7 @@ static void write_task(writer *out, const ir_group *group)
     }
     ADD(out,
         "\nstatic void task_%s(const frame *shared, int task, int tasks, char *rings)\n{\n%s}\n",
-        last_of(group)->name, ks_code_text(code, root));
+        ks_group_last(group)->name, ks_code_text(code, root));
 }
 
 static const char *product_of(ir_code *code, ir_expr *const extents[], int count)
@@ -147,8 +142,8 @@ static const char *product_of(ir_code *code, ir_expr *const extents[], int count
 
 static void choose_threads(ir_code *code, const ir_group *group)
 {
-    const ir_stage *stage = last_of(group)->stage;
-    const char *name = last_of(group)->name;
+    const ir_stage *stage = ks_group_last(group)->stage;
+    const char *name = ks_group_last(group)->name;
     ir_expr *extents[IR_MAX_LOOPS];
     const int count = stage->kind == IR_SCATTER ? stage->loop_count : IR_AXES;
     for (int i = 0; i < count; i++)
@@ -203,7 +198,7 @@ static void merge_bins(ir_code *code, const ir_placed *placed)
 
 static void run_group(ir_code *code, const ir_group *group)
 {
-    const ir_placed *last = last_of(group);
+    const ir_placed *last = ks_group_last(group);
     ir_expr *const *extent = last->stage->extent;
     const char *tasks = TEXT(code, "%s_tasks", last->name);
     if (last->stage->kind != IR_SCATTER) {
@@ -249,8 +244,8 @@ static void write_entry(writer *out, const char *linkage)
         const size_t bytes = lay_out_rings(plan, group, NULL);
         ring_bytes = bytes > ring_bytes ? bytes : ring_bytes;
         choose_threads(code, group);
-        if (!last_of(group)->stage->buffer)
-            lay_out_whole(code, last_of(group));
+        if (!ks_group_last(group)->stage->buffer)
+            lay_out_whole(code, ks_group_last(group));
     }
     LINE(code, root, "const size_t ring_bytes = %zu;", ring_bytes);
     LINE(code, root, "char *const rings = take(scratch, &used, ring_bytes * threads);");
@@ -272,7 +267,7 @@ size_t ks_c_least_scratch(ir_plan *plan)
     size_t rings = 0;
     for (int i = 0; i < plan->groups.count; i++) {
         const ir_group *group = plan->groups.items[i];
-        const ir_stage *stage = last_of(group)->stage;
+        const ir_stage *stage = ks_group_last(group)->stage;
         const size_t bytes = lay_out_rings(plan, group, NULL);
         rings = bytes > rings ? bytes : rings;
         for (int slot = 0; !stage->buffer && slot < stage->slots; slot++)
@@ -289,7 +284,8 @@ const char *ks_emit_c(ir_plan *plan, const char *linkage)
     for (int i = 0; i < plan->stages.count; i++) {
         const ir_placed *placed = ks_placed(plan, plan->stages.items[i]);
         write_stage(&out, placed);
-        if (placed->group && placed == last_of(placed->group) && placed->stage->kind != IR_SCATTER)
+        if (placed->group && placed == ks_group_last(placed->group) &&
+            placed->stage->kind != IR_SCATTER)
             write_task(&out, placed->group);
     }
     write_entry(&out, linkage);

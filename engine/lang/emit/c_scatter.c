@@ -77,16 +77,10 @@ const char *ks_c_scatter(ir_code *code, const ir_placed *placed)
     ir_stage *stage = placed->stage;
     const ir_type type = ks_plan_stored_type(code->plan, stage, 0);
     ir_expr *size = ks_ir_integer(unit, 1);
-    ir_expr *place = ks_ir_integer(unit, 0);
-    ir_expr *inside = ks_ir_integer(unit, 1);
-    for (int axis = 0; axis < IR_AXES; axis++) {
-        ir_expr *at = ks_ir_binary(unit, IR_CLAMP, stage->target[axis], stage->extent[axis]);
-        inside = ks_ir_binary(unit, IR_AND, inside,
-                              ks_ir_binary(unit, IR_EQUAL, at, stage->target[axis]));
-        place = ks_ir_binary(unit, IR_ADD,
-                             ks_ir_binary(unit, IR_MULTIPLY, place, stage->extent[axis]), at);
+    for (int axis = 0; axis < IR_AXES; axis++)
         size = ks_ir_binary(unit, IR_MULTIPLY, size, stage->extent[axis]);
-    }
+    ir_expr *inside = ks_ir_integer(unit, 1);
+    ir_expr *place = ks_ir_bin(unit, stage, &inside);
     start_bins(code, placed, type, size);
 
     code_loop heads[IR_MAX_LOOPS + 1];

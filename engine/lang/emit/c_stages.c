@@ -50,9 +50,8 @@ static void prefetch(ir_code *code, code_scope *body, ir_stage *stage, ir_expr *
     if (ks_placed(code->plan, stage)->ring_rows || stage->kind == IR_TABLE || stage->rank > 2 ||
         bytes * code->lanes > 16 * KS_ALIGNMENT)
         return;
-    const ir_expr row = {IR_ROW, .stage = stage, .count = 2,
-                         .args = (ir_expr *[]){ks_ir_integer(code->unit, 0), y}};
-    const char *start = ks_code_use(code, body, ks_ir_intern(code->unit, &row), IR_I32);
+    ir_expr *row = ks_ir_row(code->unit, stage, 0, (ir_expr *[]){ks_ir_integer(code->unit, 0), y});
+    const char *start = ks_code_use(code, body, row, IR_I32);
     const char *ahead =
         stage->rank == 2 ? TEXT(code, "f->%s_stride", ks_c_field(code->plan, stage, 0)) : "4096";
     LINE(code, body, "prefetch(%s, %s + %d * x, %d, %s);", start, ahead, bytes, bytes * code->lanes,
@@ -168,8 +167,7 @@ const char *ks_c_sweep(ir_code *code, const ir_placed *placed)
         ir_expr *first[] = {stage->index[IR_Z], stage->index[IR_Y], ks_ir_integer(code->unit, 0)};
         sweep_row(code, placed, border, &term);
         const char *start = ks_code_integer(code, root, stage->starts[0]);
-        const ir_list *members = &placed->group->members;
-        ir_stage *last = ((const ir_placed *)members->items[members->count - 1])->stage;
+        ir_stage *last = ks_group_last(placed->group)->stage;
         LINE(code, root, "sum_along(&%s, x1, (uint32_t)%s, &%s);",
              ks_c_element(code, root, stage, 0, first), start,
              ks_c_element(code, root, last, 0, first));

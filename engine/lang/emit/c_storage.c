@@ -52,9 +52,8 @@ static const char *row_address(ir_code *code, code_scope *where, const ir_expr *
 const char *ks_c_element(ir_code *code, code_scope *where, ir_stage *stage, int slot, ir_expr *at[])
 {
     const bool interleaved = ks_plan_channels(code->plan, stage) > 1;
-    const ir_expr row = {IR_ROW, .stage = stage, .slot = interleaved ? 0 : slot, .count = 2,
-                         .args = at};
-    const char *start = ks_code_use(code, where, ks_ir_intern(code->unit, &row), IR_I32);
+    ir_expr *row = ks_ir_row(code->unit, stage, interleaved ? 0 : slot, at);
+    const char *start = ks_code_use(code, where, row, IR_I32);
     const char *x = ks_code_use(code, where, at[IR_X], IR_I32);
     return interleaved ? TEXT(code, "%s[%d * %s + %d]", start, stage->slots, x, slot)
                        : TEXT(code, "%s[%s]", start, x);

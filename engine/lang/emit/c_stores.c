@@ -2,10 +2,6 @@
  * one word if they fit. Their channels are interleaved afterwards, a block at a time. */
 #include "lang/emit/emit.h"
 
-enum {
-    AVX2_BYTES = 32
-};
-
 /* Statements that store `texts` at `place` and the elements after it. */
 static void store_adjacent(ir_code *code, code_scope *body, ir_type type, const char *place,
                            const char *const texts[], int count)
@@ -39,8 +35,8 @@ static bool suits_shuffles(const ir_code *code, const ir_stage *stage)
 /* From the array `planes` to the block's place in the row. */
 static void interleave(ir_code *code, code_scope *body, ir_stage *stage, ir_expr *at[], int period)
 {
-    const ir_expr row = {IR_ROW, .stage = stage, .count = 2, .args = at};
-    const char *start = ks_code_use(code, body, ks_ir_intern(code->unit, &row), IR_I32);
+    ir_expr *row = ks_ir_row(code->unit, stage, 0, at);
+    const char *start = ks_code_use(code, body, row, IR_I32);
     const int channels = stage->slots;
     const int step = suits_shuffles(code, stage) ? AVX2_BYTES : code->lanes;
     for (int first = 0; first < code->lanes * period; first += step) {

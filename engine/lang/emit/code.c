@@ -2,7 +2,7 @@
 
 enum {
     INDENT = 4,
-    AVX2_BYTES = 32,
+
     PREFETCH_STEPS = 6,
     LONG_SUM = 64,
     DEEPEST_INDEX = 6, /* index arithmetic up to this deep is written out where it is used */
@@ -294,9 +294,8 @@ static void prefetch_ahead(ir_code *code, code_scope *body, const ir_loop *loop)
             continue;
         ir_expr *later = ks_ir_binary(
             unit, IR_CLAMP, ks_ir_with(unit, IR_ADD, loop->index, PREFETCH_STEPS), loop->count);
-        const ir_expr row = {IR_ROW, .stage = load->stage, .count = 2,
-                             .args = (ir_expr *[]){later, load->args[IR_Y]}};
-        const char *start = ks_code_use(code, body, ks_ir_intern(unit, &row), IR_I32);
+        ir_expr *row = ks_ir_row(unit, load->stage, 0, (ir_expr *[]){later, load->args[IR_Y]});
+        const char *start = ks_code_use(code, body, row, IR_I32);
         LINE(code, body, "prefetch(%s + x, 0, %d * sizeof *%s, false);", start, code->lanes, start);
     }
 }
@@ -349,9 +348,8 @@ static bool write_lookup(ir_code *code, ir_expr *load, code_scope *scope)
         return false;
     ks_code_use(code, scope, load->args[IR_X], IR_U8);
     const char *indices = kept_array(code, ks_map_get(&code->values, load->args[IR_X]));
-    const ir_expr row = {IR_ROW, .stage = load->stage, .slot = load->slot, .count = 2,
-                         .args = load->args};
-    const char *entries = ks_code_use(code, scope, ks_ir_intern(code->unit, &row), IR_U8);
+    ir_expr *row = ks_ir_row(code->unit, load->stage, load->slot, load->args);
+    const char *entries = ks_code_use(code, scope, row, IR_U8);
     const char *name = ks_code_name(code, "found");
     ks_code_end_lanes(code, scope);
     LINE(code, scope, "uint8_t %s[%d];", name, code->lanes);

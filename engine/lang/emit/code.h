@@ -38,6 +38,10 @@ typedef struct code_value {
     bool varying, is_kept;
 } code_value;
 
+enum {
+    AVX2_BYTES = 32
+};
+
 /* The support code in C that has been called for. */
 enum {
     NEEDS_MATH = 1,

@@ -120,7 +120,7 @@ ir_list ks_emit_glsl(ir_plan *plan, bool alone)
     ir_list shaders = {0};
     for (int i = 0; i < plan->groups.count; i++) {
         const ir_group *group = plan->groups.items[i];
-        const ir_placed *placed = group->members.items[group->members.count - 1];
+        const ir_placed *placed = ks_group_last(group);
         const bool scatters = placed->stage->kind == IR_SCATTER;
         if (scatters)
             ks_list_add(unit, &shaders, write_shader(plan, placed, alone, write_starts));

@@ -73,8 +73,8 @@ const char *ks_glsl_wide_cast(ir_code *code, const char *text, ir_type from, ir_
         return ks_glsl_call(code, from == IR_F32 ? "float_to_wide" : "double_to_wide", text);
     if (ks_type_is_wide(from))
         return TEXT(code, "%s(%s.x)", ks_code_type(code, to), text);
-    return from == IR_TRUTH || from % 2 == 0 ? TEXT(code, "uvec2(%s, 0)", text)
-                                             : ks_glsl_call(code, "widen", text);
+    return !ks_type_is_signed(from) ? TEXT(code, "uvec2(%s, 0)", text)
+                                    : ks_glsl_call(code, "widen", text);
 }
 
 static int bits_in(ir_range range)

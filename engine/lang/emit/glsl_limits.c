@@ -11,7 +11,9 @@ static void declare_texture(ir_code *code, const ir_placed *placed, bool writes,
 {
     static const char *const layouts[] = {"r", "rg", "rgba", "rgba"};
     const ks_shape shape = ks_glsl_layout(code->plan, placed->stage).texel;
-    const char *prefix = shape.type == KS_F32 ? "" : shape.type % 2 ? "i" : "u";
+    const char *prefix = shape.type == KS_F32                     ? ""
+                         : ks_type_is_signed((ir_type)shape.type) ? "i"
+                                                                  : "u";
     if (!writes)
         ks_text_add(code->unit, text, "layout(binding = %d) uniform %ssampler2D %s;\n", binding,
                     prefix, placed->name);

@@ -108,14 +108,7 @@ static code_loop scatter_loop(ir_code *code, ir_shader *shader, int depth, const
 static ir_expr *is_active(ir_unit *unit, const ir_stage *stage, ir_expr **place)
 {
     ir_expr *active = stage->guard;
-    *place = ks_ir_integer(unit, 0);
-    for (int axis = 0; axis < IR_AXES; axis++) {
-        ir_expr *at = ks_ir_binary(unit, IR_CLAMP, stage->target[axis], stage->extent[axis]);
-        active = ks_ir_binary(unit, IR_AND, active,
-                              ks_ir_binary(unit, IR_EQUAL, at, stage->target[axis]));
-        *place = ks_ir_binary(unit, IR_ADD,
-                              ks_ir_binary(unit, IR_MULTIPLY, *place, stage->extent[axis]), at);
-    }
+    *place = ks_ir_bin(unit, stage, &active);
     ir_expr *is_number = ks_ir_binary(unit, IR_EQUAL, stage->values[0], stage->values[0]);
     return stage->combine == IR_ADD ? active : ks_ir_binary(unit, IR_AND, active, is_number);
 }

@@ -22,8 +22,8 @@ static field field_of(const ir_plan *plan, const ir_stage *stage, int slot)
         const ir_type type = narrow ? ks_type_holding(stage->held[i]->kind, stage->held[i]->range)
                                     : ks_plan_stored_type(plan, stage, i);
         const int bits = 8 * ks_type_bytes(type);
-        found =
-            (field){(int)ks_round_up(found.first + found.bits, ks_min(bits, 32)), bits, type % 2};
+        found = (field){(int)ks_round_up(found.first + found.bits, ks_min(bits, 32)), bits,
+                        ks_type_is_signed(type)};
     }
     return found;
 }
@@ -270,7 +270,7 @@ static const char *output_texel(ir_code *code, code_scope *where, const ir_stage
                  slot < stage->slots ? value_of_slot(code, where, stage, values, slot) : "0");
     return TEXT(code, "%svec4(%s)",
                 ks_type_kind(type) != IR_EXACT ? ""
-                : type % 2                     ? "i"
+                : ks_type_is_signed(type)      ? "i"
                                                : "u",
                 channels);
 }

@@ -227,6 +227,9 @@ ir_expr *ks_ir_select(ir_unit *unit, ir_expr *condition, ir_expr *a, ir_expr *b)
 ir_expr *ks_ir_convert(ir_unit *unit, ir_expr *a, ir_kind kind, ir_range range);
 ir_expr *ks_ir_load(ir_unit *unit, ir_stage *stage, int slot, ir_expr *const at[IR_AXES]);
 
+/* The IR_ROW that holds the place `at`, of which x is not read. */
+ir_expr *ks_ir_row(ir_unit *unit, ir_stage *stage, int slot, ir_expr *at[]);
+
 /* range.c */
 ir_range ks_range_of(const ir_expr *expr); /* from its operands' */
 ir_range ks_range_apply(ir_op op, ir_range a, ir_range b);
@@ -237,6 +240,11 @@ ir_range ks_type_range(ir_type type);
 ir_kind ks_type_kind(ir_type type);
 int ks_type_bytes(ir_type type);
 ir_type ks_type_holding(ir_kind kind, ir_range range); /* the narrowest */
+
+static inline bool ks_type_is_signed(ir_type type)
+{
+    return type == IR_I8 || type == IR_I16 || type == IR_I32 || type == IR_I64 || type == IR_I128;
+}
 
 static inline bool ks_type_is_wide(ir_type type)
 {
@@ -299,6 +307,9 @@ ir_list ks_ir_order(ir_unit *unit, const ir_list *outputs); /* all stages, produ
 void ks_ir_rewrite_stage(ir_rewriter *rewriter, ir_stage *stage);
 double ks_ir_typical(const ir_expr *extent); /* for costs, where it is not constant */
 double ks_ir_elements(const ir_stage *stage);
+
+/* The flat index of a scatter's target. Adds to `condition` that the target lies inside. */
+ir_expr *ks_ir_bin(ir_unit *unit, const ir_stage *scatter, ir_expr **condition);
 
 /* verify.c. Describes the first rule of the IR that is broken, or returns NULL. It checks the
  * stage, and those of its producers that `checked` does not hold yet; it then holds them. */

@@ -141,8 +141,8 @@ ir_range ks_type_range(ir_type type)
     if (type == IR_I128 || ks_type_kind(type) != IR_EXACT)
         return IR_ANY_RANGE;
     const ir_integer values = (ir_integer)1 << 8 * ks_type_bytes(type);
-    const bool is_signed = type % 2;
-    return is_signed ? (ir_range){-values / 2, values / 2 - 1} : (ir_range){0, values - 1};
+    return ks_type_is_signed(type) ? (ir_range){-values / 2, values / 2 - 1}
+                                   : (ir_range){0, values - 1};
 }
 
 ir_type ks_type_holding(ir_kind kind, ir_range range)

@@ -76,7 +76,7 @@ static void bound(fact *known, const fact *position, const fact *limit)
 /* Of a position or a size `a`, and `b`, which is a value or lies along the same axis. */
 static bool combine(fact *known, ir_op op, const fact *a, const fact *b)
 {
-    const bool compares = op == IR_LESS || op == IR_AT_MOST || op == IR_EQUAL;
+    const bool compares = ks_ops[op].compares;
     if ((op == IR_ADD || op == IR_SUBTRACT) && b->role == VALUE) {
         known->role = a->role;
         known->axis = a->axis;

@@ -187,6 +187,12 @@ ir_expr *ks_ir_load(ir_unit *unit, ir_stage *stage, int slot, ir_expr *const at[
                                          .slot = slot, .count = IR_AXES, .args = args});
 }
 
+ir_expr *ks_ir_row(ir_unit *unit, ir_stage *stage, int slot, ir_expr *at[])
+{
+    return ks_ir_intern(unit,
+                        &(ir_expr){IR_ROW, .stage = stage, .slot = slot, .count = 2, .args = at});
+}
+
 ir_expr *ks_ir_remake(ir_unit *unit, const ir_expr *like, ir_expr *args[])
 {
     if (like->op == IR_LOAD)

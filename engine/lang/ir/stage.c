@@ -233,3 +233,17 @@ ir_list ks_ir_order(ir_unit *unit, const ir_list *outputs)
         visit(unit, outputs->items[i], &seen, &order);
     return order;
 }
+
+ir_expr *ks_ir_bin(ir_unit *unit, const ir_stage *scatter, ir_expr **condition)
+{
+    ir_expr *place = ks_ir_integer(unit, 0);
+    for (int axis = 0; axis < IR_AXES; axis++) {
+        ir_expr *target = scatter->target[axis];
+        ir_expr *at = ks_ir_binary(unit, IR_CLAMP, target, scatter->extent[axis]);
+        *condition =
+            ks_ir_binary(unit, IR_AND, *condition, ks_ir_binary(unit, IR_EQUAL, at, target));
+        place = ks_ir_binary(unit, IR_ADD,
+                             ks_ir_binary(unit, IR_MULTIPLY, place, scatter->extent[axis]), at);
+    }
+    return place;
+}

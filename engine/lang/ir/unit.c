@@ -31,6 +31,12 @@ ks_status ks_unit_attempt(ir_unit *unit, void (*work)(void *argument), void *arg
     return unit->status;
 }
 
+void ks_unit_clear_error(ir_unit *unit)
+{
+    unit->status = KS_OK;
+    unit->source->diagnostic.line = 0;
+}
+
 void ks_unit_check(ir_unit *unit, ks_status status)
 {
     if (status == KS_OK)

@@ -42,6 +42,7 @@ typedef struct ir_unit {
 } ir_unit;
 
 ks_status ks_unit_attempt(ir_unit *unit, void (*work)(void *argument), void *argument);
+void ks_unit_clear_error(ir_unit *unit); /* after an attempt that was allowed to fail */
 void ks_unit_free(ir_unit *unit);
 
 /* An error in the source, at the unit's position. */

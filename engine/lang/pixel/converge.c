@@ -84,8 +84,7 @@ static bool is_local(repetition *job)
     const ks_status status = ks_unit_attempt(unit, find_reach, job);
     if (status != KS_ERROR_FORMAT)
         ks_unit_check(unit, status);
-    unit->status = KS_OK;
-    unit->source->diagnostic.line = 0;
+    ks_unit_clear_error(unit);
     unit->takes_any_size = took_any_size;
     unit->position = position;
     job->f->lowering->depth = depth;

@@ -46,17 +46,20 @@ ir_type ks_plan_stored_type(const ir_plan *plan, const ir_stage *stage, int slot
                          : type_for(plan, &stored, stage->held[slot]->range);
 }
 
+ir_integer ks_slope_through_clamps(const ir_expr *index, const ir_expr *variable)
+{
+    ir_integer slope;
+    while (index->op == IR_CLAMP)
+        index = index->args[0];
+    return ks_ir_slope(index, variable, &slope) ? slope : 0;
+}
+
 /* Whether neighbouring elements load from far apart, as the blocks of a block search do. */
 static bool strides_far(const ir_expr *load, const ir_expr *x)
 {
-    for (int axis = 0; axis < IR_AXES; axis++) {
-        const ir_expr *at = load->args[axis];
-        while (at->op == IR_CLAMP)
-            at = at->args[0];
-        ir_integer slope;
-        if (ks_ir_slope(at, x, &slope) && slope > (axis == IR_X ? WIDEST_STRIDE : 0))
+    for (int axis = 0; axis < IR_AXES; axis++)
+        if (ks_slope_through_clamps(load->args[axis], x) > (axis == IR_X ? WIDEST_STRIDE : 0))
             return true;
-    }
     return false;
 }
 

@@ -188,21 +188,13 @@ static ir_expr *simplify_inside(ir_rewriter *rewriter, ir_expr *expr)
     return modulus_of(expr) ? remove_periods(state, expr, modulus_of(expr)) : NULL;
 }
 
-static ir_integer slope_through_clamps(const ir_expr *index, const ir_expr *variable)
-{
-    ir_integer slope;
-    while (index->op == IR_CLAMP)
-        index = index->args[0];
-    return ks_ir_slope(index, variable, &slope) ? slope : 0;
-}
-
 static int period_along(const ir_list *nodes, const ir_expr *variable)
 {
     int period = 1;
     for (int i = 0; i < nodes->count; i++) {
         const ir_expr *node = nodes->items[i];
         const int modulus = modulus_of(node);
-        while (modulus && slope_through_clamps(node->args[0], variable) * period % modulus)
+        while (modulus && ks_slope_through_clamps(node->args[0], variable) * period % modulus)
             period *= 2;
     }
     return period;
@@ -214,7 +206,7 @@ static bool loads_suit(const ir_plan *plan, const ir_list *nodes, const ir_expr 
     for (int i = 0; i < nodes->count; i++) {
         const ir_expr *load = nodes->items[i];
         const ir_integer slope =
-            load->op == IR_LOAD ? slope_through_clamps(load->args[IR_X], x) : 0;
+            load->op == IR_LOAD ? ks_slope_through_clamps(load->args[IR_X], x) : 0;
         if (slope && !reads_words(plan, load, slope * period))
             return false;
     }

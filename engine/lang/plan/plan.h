@@ -152,6 +152,7 @@ void ks_span_widen(ir_span *span, ir_span base, ir_range offsets);
 ir_type ks_plan_work_type(const ir_plan *plan, const ir_expr *expr); /* holds its operands too */
 ir_type ks_plan_value_type(const ir_plan *plan, const ir_expr *expr);
 ir_type ks_plan_stored_type(const ir_plan *plan, const ir_stage *stage, int slot);
+ir_integer ks_slope_through_clamps(const ir_expr *index, const ir_expr *variable); /* or 0 */
 bool ks_plan_suits_lanes(ir_plan *plan, const ir_stage *stage);
 ir_expr *ks_plan_summed_term(ir_plan *plan, const ir_stage *stage); /* of a 32-bit sum along x */
 double ks_plan_evaluations(const ir_stage *stage);                  /* of its values */
@@ -169,5 +170,11 @@ typedef struct ir_work {
 
 ir_work ks_plan_work(ir_plan *plan, const ir_stage *stage);
 double ks_plan_nanoseconds(ir_plan *plan, const ir_stage *stage); /* of all of it, on one core */
+
+/* The member that is stored, and that the others feed. */
+static inline const ir_placed *ks_group_last(const ir_group *group)
+{
+    return group->members.items[group->members.count - 1];
+}
 
 #endif

@@ -65,8 +65,9 @@ static bool find_match(ir_plan *plan, const ir_expr *expr, match *found)
     if (!term || term->op != IR_DISTANCE)
         return false;
     *found = (match){outer, inner_term ? inner : NULL, {term->args[0], term->args[1]}};
-    if (walks_along_rows(plan, found) || !inner_term)
-        return walks_along_rows(plan, found);
+    const bool walks = walks_along_rows(plan, found);
+    if (walks || !inner_term)
+        return walks;
     found->across = inner;
     found->down = outer;
     return walks_along_rows(plan, found);
@@ -83,9 +84,9 @@ static ir_expr *gather(ir_unit *unit, const match *found, int side, ir_expr *cor
         ir_rewriter rewriter = {unit};
         if (found->down)
             ks_ir_replace(&rewriter, found->down, ks_ir_integer(unit, byte / found->width));
-        const ir_expr row = {IR_ROW, .stage = load->stage, .slot = load->slot, .count = 2,
-                             .args = ks_ir_rewrite_all(&rewriter, load->args, 2)};
-        args[count++] = ks_ir_intern(unit, &row);
+        ir_expr *row =
+            ks_ir_row(unit, load->stage, load->slot, ks_ir_rewrite_all(&rewriter, load->args, 2));
+        args[count++] = row;
         args[count++] = ks_ir_with(unit, IR_ADD, corner, byte % found->width);
     }
     return ks_ir_intern(unit, &(ir_expr){IR_BYTES, .count = count, .args = args});

@@ -72,10 +72,7 @@ static void join(ir_plan *plan, ir_placed *placed)
 
 static bool is_windowed(const ir_demand *needs)
 {
-    if (!needs || needs->whole)
-        return false;
-    const ir_placed *last = needs->group->members.items[needs->group->members.count - 1];
-    return last->stage->kind == IR_GENERATE;
+    return needs && !needs->whole && ks_group_last(needs->group)->stage->kind == IR_GENERATE;
 }
 
 static bool fuse(ir_plan *plan, ir_placed *placed, const ir_demand *needs)

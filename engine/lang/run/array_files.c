@@ -1,4 +1,5 @@
 /* Arrays of any rank and type in NPY files. Every other file is an image. */
+#include "io/files.h"
 #include "io/npy.h"
 #include "lang/run/operation.h"
 
@@ -12,9 +13,8 @@ static int element_bytes(ks_element element)
 
 bool ks_path_holds_array(const char *path)
 {
-    struct stat found;
     char head[KS_NPY_SIGNATURE_SIZE] = "";
-    FILE *file = stat(path, &found) == 0 && S_ISREG(found.st_mode) ? fopen(path, "rbe") : NULL;
+    FILE *file = ks_is_regular_file(path) ? fopen(path, "rbe") : NULL;
     if (!file)
         return false;
     const bool complete = fread(head, sizeof head, 1, file) == 1;

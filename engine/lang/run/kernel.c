@@ -49,8 +49,7 @@ double ks_module_nanoseconds(ir_module *module)
     const long steps = unit->steps;
     const bool planned = ks_unit_attempt(unit, plan_for_cpu, module) == KS_OK;
     unit->steps = steps;
-    unit->status = KS_OK;
-    unit->source->diagnostic.line = 0;
+    ks_unit_clear_error(unit);
     double nanoseconds = 0;
     for (int i = 0; planned && i < module->cpu_plan.stages.count; i++)
         nanoseconds += ks_plan_nanoseconds(&module->cpu_plan, module->cpu_plan.stages.items[i]);

@@ -7,10 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
-#define SWITCH(name, initial, help)                                                            \
-    {                                                                                          \
-#name, KS_OPTION_FLAG, offsetof(ks_program_options, name), 0, 0, initial, false, NULL, \
-            help                                                                               \
+#define SWITCH(name, on, text)                                                                     \
+    {                                                                                              \
+#name, KS_OPTION_FLAG, offsetof(ks_program_options, name), .initial = (on), .help = (text) \
     }
 
 static const ks_option option_rows[] = {

@@ -26,18 +26,6 @@ static bool is_among(char byte, const char *set)
     return byte && strchr(set, byte);
 }
 
-bool ks_word_in(const char *word, const char *words)
-{
-    const size_t length = strlen(word);
-    for (; *words; words += strspn(words, " ")) {
-        const size_t span = strcspn(words, " ");
-        if (span == length && starts(words, word))
-            return true;
-        words += span;
-    }
-    return false;
-}
-
 bool ks_is_name(const char *text)
 {
     return is_among(*text, LETTERS) && !text[strspn(text, LETTERS DIGITS)] &&

@@ -2,6 +2,7 @@
 #ifndef KS_LANG_SYNTAX_H
 #define KS_LANG_SYNTAX_H
 
+#include "core/text.h"
 #include "lang/values/number.h"
 
 #include <string.h>
@@ -91,7 +92,6 @@ const token *ks_tokenise(ir_unit *unit, const dialect *language);
 const token *ks_tokenise_text(ir_unit *unit, const dialect *language, const char *text);
 ir_number ks_syntax_number(ir_unit *unit, const syntax *number);
 bool ks_is_name(const char *text);
-bool ks_word_in(const char *word, const char *words); /* which spaces separate */
 
 /* parser.c */
 bool ks_token_is(const token *candidate, const char *text); /* a symbol or a name */

@@ -135,7 +135,7 @@ static bool apply_exactly(ir_unit *unit, ir_op op, ir_number a, ir_number b, ir_
     if (!ks_number_is_exact(pair[0]) || denominator > LARGEST_DENOMINATOR)
         return false;
     ir_expr *value = ks_ir_binary(unit, op, pair[0].real, pair[1].real);
-    if (op == IR_LESS || op == IR_AT_MOST || op == IR_EQUAL)
+    if (ks_ops[op].compares)
         *result = ks_number(value);
     else
         *result = in_lowest_terms(
@@ -181,7 +181,7 @@ ir_number ks_number_apply(ir_unit *unit, ir_op op, ir_number a, ir_number b)
     if (a.imaginary || b.imaginary)
         return apply_to_complex(unit, op, a, b);
     ir_number result;
-    if (ks_number_is_exact(a) && ks_number_is_exact(b) && op < IR_SQRT &&
+    if (ks_number_is_exact(a) && ks_number_is_exact(b) && ks_ops[op].domain != IR_ON_REALS &&
         apply_exactly(unit, op, a, b, &result))
         return result;
     const bool constant = ks_ir_is_constant(a.real) && ks_ir_is_constant(b.real);
