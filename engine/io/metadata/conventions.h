@@ -76,7 +76,7 @@ typedef struct ks_description {
     ks_arena *arena;
     ks_builder *lost;
     bool calibrated; /* the samples are written as the values that they stand for */
-    bool end_to_end; /* see io/tiff_imagej.h */
+    bool end_to_end; /* see io/tiff/imagej.h */
 } ks_description;
 
 /* Each sets its own fields. */

@@ -2,7 +2,7 @@
  * Sentinel-2. */
 #include "io/metadata/conventions.h"
 #include "io/metadata/xml.h"
-#include "io/tiff_layout.h"
+#include "io/tiff/layout.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -65,15 +65,22 @@ void ks_module_add_pass(ir_lowering *lowering, const ir_list *outputs);
 void ks_instance_destroy(ir_instance *instance);
 
 /* The parts of such a pass, for one with a kernel of its own. */
-typedef struct ir_dispatches ir_dispatches;
-
 ir_module *ks_module_create(ir_instance *instance, const ir_list *outputs);
 void ks_module_add_values(ir_module *module, ks_kernel *kernel, ks_pass *pass, int port);
+ir_plan ks_module_plan(const ir_module *module, ir_target target, ks_isa isa);
+
+/* kernel_cpu.c */
+void ks_module_run_on_cpu(ks_job *job);
 double ks_module_nanoseconds(ir_module *module); /* on one core */
 bool ks_module_compile(ir_module *module);       /* for the CPU; a failure is the graph's */
 
 /* Returns the bytes of scratch that it needs, and runs if it is given them. */
 size_t ks_module_call(const ir_module *module, const ks_job *job, char *scratch);
+
+/* kernel_gl.c */
+typedef struct ir_dispatches ir_dispatches;
+
+void ks_module_run_on_gl(ks_gl_pass *pass);
 
 /* Adding binds the resources that the ports have at that time, and returns the number of steps. */
 ir_dispatches *ks_module_dispatches(ir_module *module);

@@ -1,7 +1,7 @@
 /* Decodes the strips or tiles that an area of a TIFF directory touches. Each thread has its own
  * libtiff handle. */
 #include "io/jpeg2000.h"
-#include "io/tiff_inflate.h"
+#include "io/tiff/inflate.h"
 
 #include <omp.h>
 #include <string.h>

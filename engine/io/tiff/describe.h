@@ -2,7 +2,7 @@
 #ifndef KS_IO_TIFF_DESCRIBE_H
 #define KS_IO_TIFF_DESCRIBE_H
 
-#include "io/tiff_tags.h"
+#include "io/tiff/tags.h"
 #include "io/writer.h"
 
 /* Sets all that says nothing of the layout. The first directory describes the whole file, whose

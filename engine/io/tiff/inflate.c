@@ -1,4 +1,4 @@
-#include "io/tiff_inflate.h"
+#include "io/tiff/inflate.h"
 
 #include <isa-l/igzip_lib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #ifndef KS_IO_TIFF_IMAGEJ_H
 #define KS_IO_TIFF_IMAGEJ_H
 
-#include "io/tiff_file.h"
+#include "io/tiff/file.h"
 
 #include <kasane/metadata.h>
 

@@ -3,7 +3,7 @@
 #ifndef KS_IO_TIFF_INFLATE_H
 #define KS_IO_TIFF_INFLATE_H
 
-#include "io/tiff_layout.h"
+#include "io/tiff/layout.h"
 
 typedef struct ks_tiff_inflater ks_tiff_inflater;
 

@@ -3,8 +3,8 @@
 #define KS_IO_TIFF_LAYOUT_H
 
 #include "io/reader.h"
-#include "io/tiff_file.h"
-#include "io/tiff_tags.h"
+#include "io/tiff/file.h"
+#include "io/tiff/tags.h"
 
 /* What decodes the chunks. */
 typedef enum ks_tiff_codec {

@@ -1,13 +1,13 @@
-/* Writes TIFF. libtiff keeps the directories, and tiff_encode.c makes the chunks.
+/* Writes TIFF. libtiff keeps the directories, and encode.c makes the chunks.
  *
  * An image goes in strips, which every program reads. That of a ks_row_writer goes in tiles if it
  * is too large for a classic TIFF, and is a tiled pyramid under the name of an OME-TIFF. */
-#include "io/tiff_write.h"
+#include "io/tiff/write.h"
 #include "io/files.h"
 #include "io/polarity.h"
-#include "io/tiff_classic.h"
-#include "io/tiff_describe.h"
-#include "io/tiff_imagej.h"
+#include "io/tiff/classic.h"
+#include "io/tiff/describe.h"
+#include "io/tiff/imagej.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
  * as large as the one before. While a level is encoded, the next one gathers in a spool. */
 #include "io/files.h"
 #include "io/samples.h"
-#include "io/tiff_write.h"
+#include "io/tiff/write.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Fills the strips or tiles of a TIFF, and compresses them on all threads. */
 #include "io/files.h"
 #include "io/raw.h"
-#include "io/tiff_write.h"
+#include "io/tiff/write.h"
 
 #include <string.h>
 

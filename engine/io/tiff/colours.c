@@ -1,5 +1,5 @@
 /* What the samples of a TIFF mean as colours: palettes, inks, min-is-white, YCbCr and L*a*b*. */
-#include "io/tiff_layout.h"
+#include "io/tiff/layout.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "io/tiff_imagej.h"
+#include "io/tiff/imagej.h"
 #include "io/files.h"
 
 #include <errno.h>

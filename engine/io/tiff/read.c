@@ -1,5 +1,5 @@
 /* Reads TIFF: finds the pages among the directories, and the mask of each. */
-#include "io/tiff_read.h"
+#include "io/tiff/read.h"
 #include "io/files.h"
 #include "io/metadata/conventions.h"
 #include "io/sidecars.h"

@@ -4,7 +4,7 @@
 
 #include "io/deflate.h"
 #include "io/stack/spool.h"
-#include "io/tiff_file.h"
+#include "io/tiff/file.h"
 #include "io/writer.h"
 
 typedef struct ks_tiff_writer {
@@ -16,7 +16,7 @@ typedef struct ks_tiff_writer {
     bool tiled, compressed, differenced;
     ks_shape first;  /* page */
     bool varied;     /* another was unlike it */
-    bool end_to_end; /* see io/tiff_imagej.h */
+    bool end_to_end; /* see io/tiff/imagej.h */
     int64_t first_offset;
     uint32_t next_chunk;
     /* The mask's directory follows the image's, so its compressed chunks wait here, each after
@@ -34,12 +34,12 @@ ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded);
 /* Starts the directory of a coarser level, which has the writer's shape. */
 ks_status ks_tiff_begin_level(ks_tiff_writer *state);
 
-/* tiff_pyramid.c. Each batch is halved, and the levels follow the page's directory. */
+/* pyramid.c. Each batch is halved, and the levels follow the page's directory. */
 int ks_tiff_coarser_levels(const ks_tiff_writer *state);
 ks_status ks_tiff_halve(ks_tiff_writer *state, const ks_image *batch);
 ks_status ks_tiff_write_levels(ks_tiff_writer *state);
 
-/* tiff_encode.c */
+/* encode.c */
 ks_status ks_tiff_encode(ks_row_writer *writer, const ks_image *batch);
 ks_status ks_tiff_write_mask(ks_tiff_writer *state); /* into the current directory */
 

@@ -1,7 +1,7 @@
 /* What a TIFF's pages are: by its description, by the context's axes, or else times. */
 #include "io/metadata/conventions.h"
-#include "io/tiff_imagej.h"
-#include "io/tiff_read.h"
+#include "io/tiff/imagej.h"
+#include "io/tiff/read.h"
 
 #include <jansson.h>
 #include <stdlib.h>

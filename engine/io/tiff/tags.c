@@ -1,10 +1,10 @@
 /* libtiff 4.5 knows neither GeoTIFF's tags nor GDAL's, and a host that uses GDAL has declared them
  * in its own way. So each is passed as its field says: with a count of 32 bits, 16, or none. */
-#include "io/tiff_tags.h"
+#include "io/tiff/tags.h"
 #include "core/numbers.h"
 #include "core/text.h"
 #include "io/metadata/conventions.h"
-#include "io/tiff_imagej.h"
+#include "io/tiff/imagej.h"
 
 #include <math.h>
 #include <string.h>

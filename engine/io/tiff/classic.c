@@ -1,6 +1,6 @@
 /* The samples and the longer values stay where they are. Classic directories are appended, and the
  * header is pointed at them last. */
-#include "io/tiff_classic.h"
+#include "io/tiff/classic.h"
 #include "io/files.h"
 
 #include <errno.h>

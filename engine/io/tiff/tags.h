@@ -13,7 +13,7 @@ bool ks_tiff_set_extra_samples(TIFF *tiff, ks_shape shape, bool premultiplied);
 /* An EXTRASAMPLE_ constant: unspecified, unless the last sample is alpha. */
 int ks_tiff_last_sample(TIFF *tiff);
 
-/* See io/tiff_imagej.h for one that is no palette. */
+/* See io/tiff/imagej.h for one that is no palette. */
 bool ks_tiff_set_lut(TIFF *tiff, const uint8_t lut[3 * KS_LUT_SIZE], bool as_palette);
 
 /* GDAL's. */

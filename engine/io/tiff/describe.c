@@ -1,4 +1,4 @@
-#include "io/tiff_describe.h"
+#include "io/tiff/describe.h"
 #include "io/metadata/conventions.h"
 #include "io/polarity.h"
 

@@ -1,4 +1,4 @@
-#include "io/tiff_file.h"
+#include "io/tiff/file.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* How a TIFF directory lays out its samples, and whether we can read that. */
-#include "io/tiff_layout.h"
+#include "io/tiff/layout.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
 #ifndef KS_IO_TIFF_READ_H
 #define KS_IO_TIFF_READ_H
 
-#include "io/tiff_layout.h"
+#include "io/tiff/layout.h"
 
 typedef struct ks_tiff_page {
     /* Offsets of directories. The last two are at the context's level of the pyramid. */
