@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 enum {
-    LEAST_WIDTH = 320,
-    LEAST_HEIGHT = 200,
+    MIN_WIDTH = 320,
+    MIN_HEIGHT = 200,
     LARGEST_SIDE = 8192,
 };
 
@@ -44,10 +44,10 @@ static ks_status choose_size(session *run)
     char *end;
     const long width = strtol(text, &end, 10);
     const long height = *end == 'x' ? strtol(end + 1, &end, 10) : 0;
-    if (*end || width < LEAST_WIDTH || height < LEAST_HEIGHT || width > LARGEST_SIDE ||
+    if (*end || width < MIN_WIDTH || height < MIN_HEIGHT || width > LARGEST_SIDE ||
         height > LARGEST_SIDE)
         return fail(run->app.call, KS_ERROR_OPTION, "size must be from %dx%d to %dx%d, not '%s'",
-                    LEAST_WIDTH, LEAST_HEIGHT, LARGEST_SIDE, LARGEST_SIDE, text);
+                    MIN_WIDTH, MIN_HEIGHT, LARGEST_SIDE, LARGEST_SIDE, text);
     run->width = (int)width;
     run->height = (int)height;
     return KS_OK;

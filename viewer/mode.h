@@ -39,11 +39,11 @@ typedef struct view {
 } view;
 
 /* The part of an option's range that is worth a slider. Other values can still be typed. */
-typedef struct travel {
+typedef struct slider_range {
     const char *option;
     double low, high;
     double step; /* 0: a logarithmic scale */
-} travel;
+} slider_range;
 
 typedef struct mode {
     /* What a file in modes/ may give. */
@@ -56,7 +56,7 @@ typedef struct mode {
     bool runs_program;
     view views[MAX_VIEWS];
     layer_set on_demand; /* computed only for a view that shows them */
-    travel travels[8];
+    slider_range slider_ranges[8];
     const ks_option_table *controls[KS_OPERATION_TABLES]; /* if not the operation's tables */
 
     ks_status (*open)(workbench *bench);     /* in place of the command's */

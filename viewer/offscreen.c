@@ -81,8 +81,8 @@ static ks_status render_frame(session *run)
     viewer->playing = false;
     viewer->job_is_new = true;
     const result *made = do_job(&run->bench, next_job(viewer));
-    if (made->trouble.status != KS_OK)
-        return fail_with(viewer->call, &made->trouble);
+    if (made->error.status != KS_OK)
+        return fail_with(viewer->call, &made->error);
     if (run->options->pass && !*made->probed.pass)
         return fail(viewer->call, KS_ERROR_OPTION, "no pass is called '%s'; --profile lists them",
                     run->options->pass);
@@ -117,13 +117,13 @@ static ks_status save_result(session *run)
 {
     app *viewer = &run->app;
     KS_TRY(ask_to_save(viewer, viewer->call->output));
-    const result *receipt = do_job(&run->bench, next_job(viewer));
-    if (receipt->trouble.status != KS_OK)
-        return fail_with(viewer->call, &receipt->trouble);
-    receive_result(viewer, receipt);
-    if (*receipt->trouble.message && strcmp(receipt->trouble.message, viewer->trouble.message) != 0)
-        warn(viewer->call, "%s", receipt->trouble.message);
-    viewer->call->unreliable = !receipt->ok;
+    const result *saved = do_job(&run->bench, next_job(viewer));
+    if (saved->error.status != KS_OK)
+        return fail_with(viewer->call, &saved->error);
+    receive_result(viewer, saved);
+    if (*saved->error.message && strcmp(saved->error.message, viewer->error.message) != 0)
+        warn(viewer->call, "%s", saved->error.message);
+    viewer->call->unreliable = !saved->ok;
     return KS_OK;
 }
 
@@ -131,8 +131,8 @@ static ks_status render(session *run)
 {
     app *viewer = &run->app;
     KS_TRY(render_frames(run));
-    if (*viewer->trouble.message)
-        warn(viewer->call, "%s", viewer->trouble.message);
+    if (*viewer->error.message)
+        warn(viewer->call, "%s", viewer->error.message);
     if (viewer->call->output)
         KS_TRY(save_result(run));
     return run->options->screenshot ? save_screenshot(viewer, run->options->screenshot) : KS_OK;

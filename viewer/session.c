@@ -1,6 +1,6 @@
 #include "viewer/session.h"
 
-ks_status fail_with(invocation *call, const trouble *failure)
+ks_status fail_with(invocation *call, const job_error *failure)
 {
     snprintf(call->detail, sizeof call->detail, "%s", failure->excerpt);
     return fail(call, failure->status, "%s", failure->message);
@@ -11,7 +11,7 @@ ks_status open_computing(session *run)
 {
     app *viewer = &run->app;
     const ks_context_options *options = &viewer->call->state->settings;
-    trouble failure = {0};
+    job_error failure = {0};
     if (open_workbench(&run->bench, viewer->call, run->options->shaders, &failure) != KS_OK)
         return fail_with(viewer->call, &failure);
     KS_TRY(ks_context_gl_info(run->bench.call.context, &viewer->gl));
@@ -24,7 +24,7 @@ ks_status open_computing(session *run)
 ks_status open_drawing(session *run)
 {
     app *viewer = &run->app;
-    viewer->painter.thrifty = viewer->gl.software;
+    viewer->painter.coarse = viewer->gl.software;
     KS_TRY(open_canvas(viewer->call, &viewer->canvas));
     return open_layer_painter(viewer->call, &viewer->painter);
 }
@@ -66,8 +66,8 @@ static ks_status report(session *run)
     if (made->timeline.slices > 1)
         report_integer(call, "slice", made->timeline.slice);
     json_object_update(call->report, made->report);
-    if (viewer->receipt)
-        json_object_update(call->report, viewer->receipt->report);
+    if (viewer->saved)
+        json_object_update(call->report, viewer->saved->report);
     if (*viewer->scale_text)
         report_text(call, "scale_bar", viewer->scale_text);
     if (viewer->has_pin)

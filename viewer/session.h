@@ -24,6 +24,6 @@ ks_status close_computing(session *run, ks_status status);
 void report_command(app *viewer); /* the part of that which needs no result */
 
 /* Makes the failure of a job the program's. */
-ks_status fail_with(invocation *call, const trouble *failure);
+ks_status fail_with(invocation *call, const job_error *failure);
 
 #endif

@@ -12,7 +12,7 @@ enum {
     LONGEST_COMMAND = 4 * PATH_MAX,
 };
 
-/* Room for the struct of any option table. */
+/* Storage for the struct of any option table. */
 typedef union option_values {
     max_align_t alignment;
     char bytes[512];

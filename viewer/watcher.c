@@ -16,16 +16,16 @@ enum {
     SAVED = IN_CLOSE_WRITE | IN_MOVED_TO
 };
 
-static void read_events(watcher *eye)
+static void read_events(watcher *self)
 {
     _Alignas(struct inotify_event) char bytes[4096];
-    const ssize_t size = read(eye->events, bytes, sizeof bytes);
+    const ssize_t size = read(self->events, bytes, sizeof bytes);
     for (const char *next = bytes; next < bytes + (size > 0 ? size : 0);) {
         const struct inotify_event *event = (const void *)next;
         const char *name = event->len ? event->name : "";
         const bool is_shader = fnmatch("*.@(comp|frag|vert|glsl)", name, FNM_EXTMATCH) == 0;
         if (is_shader || is_program(name)) {
-            atomic_fetch_add(is_shader ? &eye->shader_edits : &eye->program_edits, 1);
+            atomic_fetch_add(is_shader ? &self->shader_edits : &self->program_edits, 1);
             glfwPostEmptyEvent();
         }
         next += sizeof *event + event->len;
@@ -34,48 +34,48 @@ static void read_events(watcher *eye)
 
 static void *watch(void *user)
 {
-    watcher *eye = user;
-    struct pollfd waits[] = {{eye->stop, POLLIN}, {eye->events, POLLIN}};
+    watcher *self = user;
+    struct pollfd waits[] = {{self->stop, POLLIN}, {self->events, POLLIN}};
     while (!waits[0].revents)
         if (poll(waits, 2, -1) > 0 && waits[1].revents)
-            read_events(eye);
+            read_events(self);
     return NULL;
 }
 
-bool start_watcher(watcher *eye)
+bool start_watcher(watcher *self)
 {
-    eye->events = inotify_init1(IN_CLOEXEC);
-    eye->stop = eventfd(0, EFD_CLOEXEC);
-    return eye->stop >= 0 && pthread_create(&eye->thread, NULL, watch, eye) == 0;
+    self->events = inotify_init1(IN_CLOEXEC);
+    self->stop = eventfd(0, EFD_CLOEXEC);
+    return self->stop >= 0 && pthread_create(&self->thread, NULL, watch, self) == 0;
 }
 
-void stop_watcher(watcher *eye)
+void stop_watcher(watcher *self)
 {
-    eventfd_write(eye->stop, 1);
-    pthread_join(eye->thread, NULL);
-    close(eye->stop);
-    close(eye->events);
+    eventfd_write(self->stop, 1);
+    pthread_join(self->thread, NULL);
+    close(self->stop);
+    close(self->events);
 }
 
-bool watch_shaders(watcher *eye, const char *folder)
+bool watch_shaders(watcher *self, const char *folder)
 {
     char pattern[PATH_MAX];
     snprintf(pattern, sizeof pattern, "%s/*/", folder);
     glob_t folders = {0};
     bool watching = glob(pattern, 0, NULL, &folders) == 0;
     for (size_t i = 0; i < folders.gl_pathc; i++)
-        watching &= inotify_add_watch(eye->events, folders.gl_pathv[i], SAVED) >= 0;
+        watching &= inotify_add_watch(self->events, folders.gl_pathv[i], SAVED) >= 0;
     globfree(&folders);
     return watching;
 }
 
-bool watch_program(watcher *eye, const char *path)
+bool watch_program(watcher *self, const char *path)
 {
-    if (strcmp(eye->program, path) == 0)
+    if (strcmp(self->program, path) == 0)
         return true;
-    snprintf(eye->program, sizeof eye->program, "%s", path);
+    snprintf(self->program, sizeof self->program, "%s", path);
     char target[PATH_MAX];
     if (!realpath(path, target))
-        memcpy(target, eye->program, sizeof target);
-    return inotify_add_watch(eye->events, dirname(target), SAVED) >= 0;
+        memcpy(target, self->program, sizeof target);
+    return inotify_add_watch(self->events, dirname(target), SAVED) >= 0;
 }

@@ -15,10 +15,10 @@ typedef struct watcher {
     char program[PATH_MAX];
 } watcher;
 
-bool start_watcher(watcher *eye);
-void stop_watcher(watcher *eye);
+bool start_watcher(watcher *self);
+void stop_watcher(watcher *self);
 
-bool watch_shaders(watcher *eye, const char *folder); /* and the folders in it */
-bool watch_program(watcher *eye, const char *path);
+bool watch_shaders(watcher *self, const char *folder); /* and the folders in it */
+bool watch_program(watcher *self, const char *path);
 
 #endif

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PARTING_SECONDS 0.5
+#define SHUTDOWN_SECONDS 0.5
 
 typedef struct desktop {
     session *run;
@@ -57,12 +57,12 @@ static void fit_to_screen(GLFWwindow *window)
 {
     GLFWmonitor *screen = glfwGetPrimaryMonitor();
     int size[2];
-    int room[2] = {0};
+    int space[2] = {0};
     glfwGetWindowSize(window, &size[0], &size[1]);
     if (screen)
-        glfwGetMonitorWorkarea(screen, NULL, NULL, &room[0], &room[1]);
+        glfwGetMonitorWorkarea(screen, NULL, NULL, &space[0], &space[1]);
     for (int axis = 0; axis < 2; axis++)
-        size[axis] = room[axis] > 0 && room[axis] < size[axis] ? room[axis] : size[axis];
+        size[axis] = space[axis] > 0 && space[axis] < size[axis] ? space[axis] : size[axis];
     glfwSetWindowSize(window, size[0], size[1]);
 }
 
@@ -116,8 +116,8 @@ static ks_status serve(desktop *desk)
     while (!glfwWindowShouldClose(desk->window) && !viewer->wants_to_close) {
         viewer->now = glfwGetTime();
         const result *made = take_result(&desk->worker);
-        if (made && made->trouble.in_input && made->revision == first_revision && !viewer->latest)
-            return fail_with(viewer->call, &made->trouble);
+        if (made && made->error.in_input && made->revision == first_revision && !viewer->latest)
+            return fail_with(viewer->call, &made->error);
         if (made)
             receive_result(viewer, made);
         KS_TRY(apply_flags(viewer));
@@ -149,13 +149,13 @@ static void finish_work(desktop *desk)
 {
     app *viewer = &desk->run->app;
     glfwHideWindow(desk->window);
-    const double limit = glfwGetTime() + PARTING_SECONDS;
+    const double limit = glfwGetTime() + SHUTDOWN_SECONDS;
     while (desk->worker.busy && (glfwGetTime() < limit || *viewer->saving.target)) {
         const result *made = take_result(&desk->worker);
         if (made)
             receive_result(viewer, made);
         else
-            glfwWaitEventsTimeout(PARTING_SECONDS / 10);
+            glfwWaitEventsTimeout(SHUTDOWN_SECONDS / 10);
     }
     if (desk->worker.busy) {
         report_command(viewer);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The user did not name the header, so it replaces only one of our own. */
-static ks_status spare_header(invocation *call, const char *path)
+static ks_status check_header_is_no_input(invocation *call, const char *path)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -50,7 +50,7 @@ static ks_status compile(invocation *call, ks_program *program)
         return write_text(call, call->output, emitted.text);
     char header[PATH_MAX];
     snprintf(header, sizeof header, "%.*s.h", (int)(suffix - call->output), call->output);
-    KS_TRY(spare_header(call, header));
+    KS_TRY(check_header_is_no_input(call, header));
     KS_TRY(write_text(call, call->output, emitted.text));
     report_text(call, "header", header);
     return write_text(call, header, emitted.header);

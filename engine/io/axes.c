@@ -7,7 +7,7 @@
 void ks_axes_add(ks_axes *axes, char name, int size)
 {
     const size_t count = strlen(axes->names);
-    if (count < KS_MOST_AXES) {
+    if (count < KS_MAX_AXES) {
         axes->names[count] = name;
         axes->sizes[count] = size;
     }
@@ -44,11 +44,11 @@ int ks_axes_index(const ks_axes *axes, int time, int slice, int band)
     return index;
 }
 
-ks_status ks_axes_given(ks_context *context, char names[KS_MOST_AXES + 1])
+ks_status ks_axes_given(ks_context *context, char names[KS_MAX_AXES + 1])
 {
     static const char letters[] = "TZCYXStzcyxs";
     const char *given = context->options.axes;
-    memset(names, 0, KS_MOST_AXES + 1);
+    memset(names, 0, KS_MAX_AXES + 1);
     unsigned seen = 0;
     bool sound = true;
     for (int i = 0; given && given[i] && sound; i++) {

@@ -7,14 +7,14 @@
 #define KS_AXIS_LETTERS "TZCYX" /* by ks_axis */
 
 enum {
-    KS_MOST_AXES = 8
+    KS_MAX_AXES = 8
 };
 
 /* The slowest first. A letter may come twice: C for a file's channels, and for a pixel's samples.
  */
 typedef struct ks_axes {
-    char names[KS_MOST_AXES + 1];
-    int sizes[KS_MOST_AXES];
+    char names[KS_MAX_AXES + 1];
+    int sizes[KS_MAX_AXES];
 } ks_axes;
 
 void ks_axes_add(ks_axes *axes, char name, int size);
@@ -27,7 +27,7 @@ int64_t ks_axes_count(const ks_axes *axes, const char *letters);
 int ks_axes_index(const ks_axes *axes, int time, int slice, int band);
 
 /* The axes that the context gives, in capitals and with C for S; "" if it gives none. */
-ks_status ks_axes_given(ks_context *context, char names[KS_MOST_AXES + 1]);
+ks_status ks_axes_given(ks_context *context, char names[KS_MAX_AXES + 1]);
 
 typedef struct ks_axes_text {
     char text[128];

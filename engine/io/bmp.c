@@ -49,9 +49,9 @@ static size_t stored_row_bytes(const ks_reader *reader)
 static ks_status read_palette(ks_reader *reader, int entry_size, int64_t pixels, int *channels)
 {
     bmp_reader *bmp = reader->state;
-    const int64_t room = (pixels - ftello(reader->file)) / entry_size;
+    const int64_t entries = (pixels - ftello(reader->file)) / entry_size;
     *channels = 1;
-    for (int i = 0; i < 1 << bmp->bits && i < room; i++) {
+    for (int i = 0; i < 1 << bmp->bits && i < entries; i++) {
         uint8_t entry[4] = {0};
         KS_TRY(ks_reader_bytes(reader, entry, entry_size));
         for (int c = 0; c < 3; c++)

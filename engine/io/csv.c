@@ -10,14 +10,14 @@
 #include <string.h>
 
 enum {
-    MOST_ROWS = 1 << 21,
-    MOST_FIELDS = 256,
+    MAX_ROWS = 1 << 21,
+    MAX_FIELDS = 256,
     LONGEST_HEADER = 8192,
     BUFFER_STEP = 8192, /* by which libcsv's buffer grows */
 };
 
 typedef struct record {
-    const char *fields[MOST_FIELDS];
+    const char *fields[MAX_FIELDS];
     ks_csv_row row;
     char *free_text; /* where the next field is kept */
     char separator;
@@ -27,7 +27,7 @@ typedef struct record {
 static void add_field(void *bytes, size_t size, void *user)
 {
     record *found = user;
-    if (found->row.count == MOST_FIELDS || (size == 0 && found->separator == ' '))
+    if (found->row.count == MAX_FIELDS || (size == 0 && found->separator == ' '))
         return;
     char *field = memcpy(found->free_text, bytes, size + 1);
     found->free_text += size + 1;
@@ -110,9 +110,9 @@ static ks_status add_rows(ks_csv *table, const char *text, int line, char *buffe
         const int error = take_record(&text, buffer, &found);
         if (error == CSV_EINVALID)
             return ks_csv_fail(table, line, "a quote is never closed");
-        if (table->row_count == MOST_ROWS)
+        if (table->row_count == MAX_ROWS)
             return ks_fail(table->arena.context, KS_ERROR_LIMIT,
-                           "%s has more than the limit of %d rows", table->path, MOST_ROWS);
+                           "%s has more than the limit of %d rows", table->path, MAX_ROWS);
         if (error)
             return ks_fail(table->arena.context, KS_ERROR_MEMORY, "no memory to read %s",
                            table->path);

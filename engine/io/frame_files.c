@@ -11,7 +11,8 @@ static ks_status fail_replacing(ks_context *context, const char *path)
     return ks_fail(context, KS_ERROR_ARGUMENT, "the output %s would replace an input", path);
 }
 
-static ks_status spare_file(ks_context *context, const ks_frame_source *source, const char *path)
+static ks_status check_not_input(ks_context *context, const ks_frame_source *source,
+                                 const char *path)
 {
     const bool read = !ks_is_standard_stream(path) && ks_frame_source_reads(source, path);
     return read ? fail_replacing(context, path) : KS_OK;
@@ -35,14 +36,14 @@ ks_status ks_frame_files_open(ks_frame_sink *sink, const char *path)
     sink->numbered = !ks_path_names_video(path) && ks_sequence_parse(path, &sink->sequence);
     if (sink->numbered)
         return KS_OK;
-    KS_TRY(spare_file(sink->context, sink->source, path));
+    KS_TRY(check_not_input(sink->context, sink->source, path));
     if (ks_path_names_video(path))
         return ks_video_create(sink->context, path, ks_frame_source_video(sink->source),
                                &sink->video);
     return ks_writer_open(sink->context, path, 0, &sink->writer);
 }
 
-static ks_status check_room_for(const ks_frame_sink *sink, int frames)
+static ks_status check_frame_count(const ks_frame_sink *sink, int frames)
 {
     const ks_row_writer *writer = sink->writer;
     const ks_encoder *encoder = writer->encoder;
@@ -69,7 +70,7 @@ static ks_status name_file(const ks_frame_sink *sink, int index, char *path)
                  names->around + names->number_at);
     else
         ks_sequence_name(names, ks_frame_source_number(sink->source, index), path);
-    return spare_file(sink->context, sink->source, path);
+    return check_not_input(sink->context, sink->source, path);
 }
 
 ks_status ks_frame_files_expect(ks_frame_sink *sink, int pages)
@@ -81,8 +82,8 @@ ks_status ks_frame_files_expect(ks_frame_sink *sink, int pages)
         return KS_OK;
     sink->writer->pages = pages;
     sink->writer->plan = sink->plan;
-    return check_room_for(sink,
-                          pages || !sink->source ? pages : ks_frame_source_expected(sink->source));
+    return check_frame_count(sink, pages || !sink->source ? pages
+                                                          : ks_frame_source_expected(sink->source));
 }
 
 static int pages_a_time(const ks_plan *plan)
@@ -147,13 +148,13 @@ static ks_plan plan_file(const ks_frame_sink *sink)
     return plan;
 }
 
-static ks_status get_ready(ks_frame_sink *sink, const ks_tags **tags)
+static ks_status prepare_frame(ks_frame_sink *sink, const ks_tags **tags)
 {
     if (sink->written == KS_MAX_FRAMES)
         return ks_fail(sink->context, KS_ERROR_LIMIT, "the output is past the limit of %d frames",
                        KS_MAX_FRAMES);
     if (!sink->numbered) {
-        KS_TRY(check_room_for(sink, sink->written + 1));
+        KS_TRY(check_frame_count(sink, sink->written + 1));
     } else if (!sink->writer) {
         char path[PATH_MAX];
         KS_TRY(name_file(sink, sink->written / sink->file_pages, path));
@@ -173,7 +174,7 @@ static ks_status write_to_file(ks_frame_sink *sink, const ks_image *rows, int to
 {
     const ks_tags *tags = NULL;
     if (top == 0)
-        KS_TRY(get_ready(sink, &tags));
+        KS_TRY(prepare_frame(sink, &tags));
     if (top == 0 && !whole)
         KS_TRY(ks_writer_begin_page(sink->writer,
                                     ks_shape_resized(rows->shape, rows->shape.width, height),

@@ -4,7 +4,7 @@
 #include <sys/eventfd.h>
 
 enum {
-    PATIENCE_MILLISECONDS = 500
+    STALL_MILLISECONDS = 500
 };
 
 static ks_status read_next(ks_frame_source *source, ks_image *frame)
@@ -17,9 +17,9 @@ static ks_status read_next(ks_frame_source *source, ks_image *frame)
 static ks_status read_ahead(void *argument)
 {
     ks_frame_source *source = argument;
-    for (ks_image *room; (room = ks_relay_room(source->relay));) {
-        KS_TRY(read_next(source, room));
-        if (!room->data)
+    for (ks_image *buffer; (buffer = ks_relay_buffer(source->relay));) {
+        KS_TRY(read_next(source, buffer));
+        if (!buffer->data)
             break;
         ks_relay_push(source->relay);
     }
@@ -38,9 +38,9 @@ void ks_frame_source_stop(ks_frame_source *source)
     if (!source->relay || !source->relay->running)
         return;
     eventfd_t rung;
-    eventfd_write(source->alarm, 1);
+    eventfd_write(source->cancel, 1);
     ks_relay_stop(source->relay);
-    eventfd_read(source->alarm, &rung);
+    eventfd_read(source->cancel, &rung);
     source->lent = false;
 }
 
@@ -50,7 +50,7 @@ static ks_status take_from_worker(ks_frame_source *source, const ks_image **fram
     if (source->lent)
         ks_relay_pop(relay);
     source->lent = false;
-    while (!ks_relay_ready(relay, PATIENCE_MILLISECONDS))
+    while (!ks_relay_ready(relay, STALL_MILLISECONDS))
         KS_TRY(ks_progress(relay->caller, "waiting for frames", 0));
     *frame = ks_relay_front(relay);
     source->lent = *frame != NULL;

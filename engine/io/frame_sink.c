@@ -132,13 +132,13 @@ bool ks_frame_sink_can_copy(const ks_frame_sink *sink, const ks_frame_source *so
     return sink->source == source && sink->video.format && !sink->video.format->container;
 }
 
-ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *room)
+ks_status ks_frame_sink_buffer(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *buffer)
 {
     ks_relay *relay = sink->relay;
     if (relay && !relay->running)
         KS_TRY(sink->failure == KS_OK ? ks_relay_start(relay, write_behind, sink)
                                       : ks_relay_report(relay, sink->failure));
-    ks_image *image = relay ? ks_relay_room(relay) : &sink->room;
+    ks_image *image = relay ? ks_relay_buffer(relay) : &sink->buffer;
     if (!image)
         return ks_relay_report(relay, ks_relay_stop(relay));
     ks_context *context = relay ? relay->caller : sink->context;
@@ -149,7 +149,7 @@ ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, k
     }
     if (masked)
         KS_TRY(ks_image_add_mask(context, image));
-    *room = ks_image_crop(image, 0, 0, shape.width, shape.height);
+    *buffer = ks_image_crop(image, 0, 0, shape.width, shape.height);
     return KS_OK;
 }
 
@@ -185,10 +185,10 @@ ks_status ks_frame_sink_write(ks_frame_sink *sink, const ks_image *frame)
         *time_of(sink, frame) = next_time(sink);
         return write_whole(sink, frame);
     }
-    ks_image room = {0};
+    ks_image buffer = {0};
     KS_TRY(ks_image_check(sink->relay->caller, frame, "the frame"));
-    KS_TRY(ks_frame_sink_room(sink, frame->shape, frame->mask != NULL, &room));
-    ks_image_transfer(frame, &room);
+    KS_TRY(ks_frame_sink_buffer(sink, frame->shape, frame->mask != NULL, &buffer));
+    ks_image_transfer(frame, &buffer);
     sink->times[sink->relay->pushed % sink->relay->depth] = next_time(sink);
     ks_relay_push(sink->relay);
     return ks_relay_report(sink->relay, KS_OK);
@@ -199,10 +199,10 @@ static ks_status catch_up(ks_frame_sink *sink)
     return sink->relay ? ks_relay_report(sink->relay, ks_relay_stop(sink->relay)) : KS_OK;
 }
 
-ks_status ks_frame_sink_rest(ks_frame_sink *sink)
+ks_status ks_frame_sink_release(ks_frame_sink *sink)
 {
     KS_TRY(catch_up(sink));
-    ks_image_destroy(&sink->room);
+    ks_image_destroy(&sink->buffer);
     for (int i = 0; sink->relay && i < KS_RELAY_FRAMES; i++)
         ks_image_destroy(&sink->relay->frames[i]);
     return KS_OK;
@@ -225,7 +225,7 @@ ks_status ks_frame_sink_close(ks_frame_sink *sink, ks_status status)
     const ks_status reported = ks_relay_report(sink->relay, status == KS_OK ? closed : KS_OK);
     status = status == KS_OK ? reported : status;
     ks_relay_destroy(sink->relay);
-    ks_image_destroy(&sink->room);
+    ks_image_destroy(&sink->buffer);
     ks_free(sink);
     return status;
 }

@@ -36,7 +36,7 @@ struct ks_frame_sink {
     double times[KS_RELAY_FRAMES];
 
     ks_relay *relay; /* if frames are written behind */
-    ks_image room;   /* if they are not */
+    ks_image buffer; /* if they are not */
 };
 
 /* Opens the sink as far as that does not depend on what it will hold. */
@@ -46,11 +46,11 @@ ks_status ks_frame_sink_create(ks_context *context, const char *path, const ks_f
 /* Fails early if its files cannot hold so many pages, or 0, or would replace the source's. */
 ks_status ks_frame_sink_expect(ks_frame_sink *sink, int pages);
 
-/* A view of the sink's own memory for the next frame. Writing that view spares a copy. */
-ks_status ks_frame_sink_room(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *room);
+/* A view of the sink's own memory for the next frame. Writing that view saves a copy. */
+ks_status ks_frame_sink_buffer(ks_frame_sink *sink, ks_shape shape, bool masked, ks_image *buffer);
 
 /* Waits for the frames that are being written behind, and frees their memory. */
-ks_status ks_frame_sink_rest(ks_frame_sink *sink);
+ks_status ks_frame_sink_release(ks_frame_sink *sink);
 
 /* A page that comes in bands of rows, with any number of channels. Not for video. */
 ks_status ks_frame_sink_write_rows(ks_frame_sink *sink, const ks_image *rows, int top, int height);

@@ -74,7 +74,7 @@ static ks_status open_file(ks_frame_source *source, const char *path)
     FILE *image;
     KS_TRY(ks_keep_path(source->context, path, source->path));
     KS_TRY(ks_video_open(source->context, source->path, &source->video, &image));
-    source->video.file.alarm = source->alarm;
+    source->video.file.cancel = source->cancel;
     source->read = image ? read_page : read_video;
     if (image)
         KS_TRY(open_pages(source, image));
@@ -115,8 +115,8 @@ static ks_status open_paths(ks_frame_source *source, const char *const *paths, i
 
 static ks_status add_relay(ks_frame_source *source)
 {
-    source->alarm = eventfd(0, EFD_CLOEXEC);
-    if (source->alarm < 0)
+    source->cancel = eventfd(0, EFD_CLOEXEC);
+    if (source->cancel < 0)
         return ks_fail_system(source->context, "open", "a descriptor");
     KS_TRY(ks_relay_create(source->context, &source->relay));
     source->context = source->relay->own;
@@ -134,7 +134,7 @@ static ks_status open_source(ks_context *context, const char *const *paths, int 
     if (!opened)
         return KS_ERROR_MEMORY;
     opened->context = context;
-    opened->alarm = -1;
+    opened->cancel = -1;
     ks_status status = ahead ? add_relay(opened) : KS_OK;
     if (status == KS_OK)
         status = ks_relay_report(opened->relay, open_paths(opened, paths, count));
@@ -219,7 +219,7 @@ void ks_frame_source_close(ks_frame_source *source)
     ks_free(source->numbers);
     ks_free(source->read_from.files);
     ks_relay_destroy(source->relay);
-    ks_descriptor_close(&source->alarm);
+    ks_descriptor_close(&source->cancel);
     ks_free(source);
 }
 

@@ -28,7 +28,7 @@ struct ks_frame_source {
     int *numbers;
 
     ks_relay *relay; /* if frames are read ahead */
-    int alarm;       /* wakes a worker that waits for a pipe */
+    int cancel;      /* wakes a worker that waits for a pipe */
     bool lent;       /* the caller has the relay's front frame */
 };
 

@@ -120,8 +120,8 @@ ks_status ks_files_replaced(ks_context *context, const char *output, ks_file_set
                : list_files(context, output, !ks_path_names_video(output), set);
 }
 
-static ks_status spare_input(ks_context *context, const char *output, const ks_file_set *replaced,
-                             const char *input)
+static ks_status check_not_input(ks_context *context, const char *output,
+                                 const ks_file_set *replaced, const char *input)
 {
     ks_file_set read;
     ks_status status = list_files(context, input, access(input, F_OK) != 0, &read);
@@ -132,15 +132,15 @@ static ks_status spare_input(ks_context *context, const char *output, const ks_f
     return status;
 }
 
-static ks_status spare_inputs(ks_context *context, const char *output, const char *const inputs[],
-                              int count)
+static ks_status check_not_inputs(ks_context *context, const char *output,
+                                  const char *const inputs[], int count)
 {
     ks_file_set replaced;
     ks_status status = ks_files_replaced(context, output, &replaced);
     for (int i = 0; status == KS_OK && replaced.count > 0 && i < count; i++)
         if (inputs[i])
-            status = spare_input(context, output, &replaced,
-                                 ks_is_standard_stream(inputs[i]) ? "/dev/stdin" : inputs[i]);
+            status = check_not_input(context, output, &replaced,
+                                     ks_is_standard_stream(inputs[i]) ? "/dev/stdin" : inputs[i]);
     ks_free(replaced.files);
     return status;
 }
@@ -151,7 +151,7 @@ ks_status ks_check_outputs(ks_context *context, const char *const outputs[], int
     for (int i = 0; i < output_count; i++) {
         if (!outputs[i])
             continue;
-        KS_TRY(spare_inputs(context, outputs[i], inputs, input_count));
+        KS_TRY(check_not_inputs(context, outputs[i], inputs, input_count));
         for (int other = 0; other < i; other++)
             if (outputs[other] && ks_same_file(outputs[i], outputs[other]))
                 return ks_fail(context, KS_ERROR_OPTION, "%s is named for two outputs", outputs[i]);

@@ -5,10 +5,10 @@
 #include "io/metadata/conventions.h"
 
 enum {
-    MOST_DEPTH = 4,
+    MAX_DEPTH = 4,
     STRIPE_SHARE = 16, /* of the memory, OpenJPEG's output takes one part in this many */
-    MOST_STRIPE_BYTES = 256 << 20,
-    LEAST_STRIPE_ROWS = 64, /* those of a code block */
+    MAX_STRIPE_BYTES = 256 << 20,
+    MIN_STRIPE_ROWS = 64, /* those of a code block */
     UUID_SIZE = 16,
     /* Colour spaces. */
     SRGB = 16,
@@ -91,7 +91,7 @@ static ks_status note_box(const ks_reader *reader, const char *type, span box, i
 
 /* A box has its length and its type. A length of 1 means that one of 64 bits follows, and 0 that
  * the box runs to the end. */
-static ks_status survey_boxes(const ks_reader *reader, span within, int depth)
+static ks_status scan_boxes(const ks_reader *reader, span within, int depth)
 {
     const jp2_reader *jp2 = reader->state;
     while (within.size >= 8) {
@@ -109,8 +109,8 @@ static ks_status survey_boxes(const ks_reader *reader, span within, int depth)
             return jp2->codestream.size ? KS_OK : ks_reader_damaged(reader, "a box is too short");
         const span box = {within.offset + head_size, (int64_t)length - head_size};
         const bool has_boxes = strcmp(type, "jp2h") == 0 || strcmp(type, "asoc") == 0;
-        KS_TRY(has_boxes && depth < MOST_DEPTH ? survey_boxes(reader, box, depth + 1)
-                                               : note_box(reader, type, box, depth));
+        KS_TRY(has_boxes && depth < MAX_DEPTH ? scan_boxes(reader, box, depth + 1)
+                                              : note_box(reader, type, box, depth));
         within = (span){within.offset + (int64_t)length, within.size - (int64_t)length};
     }
     return KS_OK;
@@ -134,7 +134,7 @@ static ks_status find_codestream(const ks_reader *reader)
     if (is_bare(head))
         jp2->codestream = (span){0, reader->size};
     else
-        KS_TRY(survey_boxes(reader, (span){0, reader->size}, 0));
+        KS_TRY(scan_boxes(reader, (span){0, reader->size}, 0));
     if (jp2->colour_space && (jp2->colour_space < SRGB || jp2->colour_space > SYCC))
         return ks_reader_fail(
             reader, KS_ERROR_UNSUPPORTED,
@@ -158,10 +158,10 @@ static int stripe_rows(const ks_reader *reader, int width)
     const jp2_reader *jp2 = reader->state;
     const size_t share = ks_memory_allowance(reader->context) / STRIPE_SHARE;
     const size_t row = sizeof(int32_t) * width * reader->page.shape.channels;
-    const int rows = ks_max((int)((share < MOST_STRIPE_BYTES ? share : MOST_STRIPE_BYTES) / row),
-                            LEAST_STRIPE_ROWS);
+    const int rows =
+        ks_max((int)((share < MAX_STRIPE_BYTES ? share : MAX_STRIPE_BYTES) / row), MIN_STRIPE_ROWS);
     return (int)(rows -
-                 rows % (rows < jp2->header.tile[1] ? LEAST_STRIPE_ROWS : jp2->header.tile[1]));
+                 rows % (rows < jp2->header.tile[1] ? MIN_STRIPE_ROWS : jp2->header.tile[1]));
 }
 
 static ks_status describe_page(ks_reader *reader)
@@ -195,7 +195,7 @@ static ks_status jp2_open(ks_reader *reader)
     jp2->source =
         (ks_jpeg2000){fileno(reader->file), 0, reader->size, jp2->codestream.offset, level};
     if (!ks_jpeg2000_describe(&jp2->source, &jp2->header))
-        return ks_reader_damaged(reader, jp2->source.complaint);
+        return ks_reader_damaged(reader, jp2->source.reason);
     if (level >= jp2->header.levels)
         return ks_reader_no_level(reader, jp2->header.levels);
     return describe_page(reader);
@@ -212,7 +212,7 @@ static ks_status jp2_decode_area(ks_reader *reader, int band, int x, int y, cons
         const ks_image stripe =
             ks_image_crop(target, 0, top, shape.width, ks_min(rows, shape.height - top));
         if (!ks_jpeg2000_decode(&jp2->source, x, y + top, band, &stripe, 0, shape.channels))
-            return ks_reader_damaged(reader, jp2->source.complaint);
+            return ks_reader_damaged(reader, jp2->source.reason);
     }
     if (target->mask)
         ks_mask_nodata(target, reader->page.nodata);

@@ -49,8 +49,8 @@ static OPJ_BOOL on_seek(OPJ_OFF_T position, void *user)
 static void on_error(const char *message, void *user)
 {
     ks_jpeg2000 *source = user;
-    if (!*source->complaint)
-        snprintf(source->complaint, sizeof source->complaint, "%.*s", (int)strcspn(message, "\r\n"),
+    if (!*source->reason)
+        snprintf(source->reason, sizeof source->reason, "%.*s", (int)strcspn(message, "\r\n"),
                  message);
 }
 
@@ -134,7 +134,7 @@ static bool begin(session *self, int level)
 {
     ks_jpeg2000 *source = self->source;
     char head[sizeof KS_CODESTREAM_SIGNATURE] = "";
-    *source->complaint = '\0';
+    *source->reason = '\0';
     if (!is_plausible(source))
         return false;
     self->is_bare = pread(source->descriptor, head, sizeof head - 1, source->offset) > 0 &&

@@ -15,8 +15,8 @@ typedef struct ks_jpeg2000 {
     int level;            /* each halves the size */
     int threads;          /* beside the caller's */
     bool ycbcr;           /* the container says so */
-    bool by_band;        /* its components are independent, so that only those wanted are decoded */
-    char complaint[200]; /* after a failure */
+    bool by_band;     /* its components are independent, so that only those wanted are decoded */
+    char reason[200]; /* after a failure */
 } ks_jpeg2000;
 
 /* Of the codestream, before any palette. */

@@ -10,7 +10,7 @@ enum {
     EXIF_MARKER = JPEG_APP0 + 1,
     PROFILE_MARKER = JPEG_APP0 + 2,
     INKS = 4,
-    MOST_SCANS = 500, /* each takes a pass over the image; ten are usual */
+    MAX_SCANS = 500, /* each takes a pass over the image; ten are usual */
 };
 
 typedef struct jpeg_reader {
@@ -35,7 +35,7 @@ static ks_status failure(const ks_reader *reader)
         return ks_reader_fail(reader, KS_ERROR_MEMORY, "out of memory");
     case JERR_BAD_SCAN_SCRIPT:
         return ks_reader_fail(reader, KS_ERROR_LIMIT, "it is past the limit of %d scans",
-                              MOST_SCANS);
+                              MAX_SCANS);
     case JERR_BAD_PRECISION:
     case JERR_SOF_UNSUPPORTED:
         return ks_reader_fail(reader, KS_ERROR_UNSUPPORTED,
@@ -76,7 +76,7 @@ static ks_status jpeg_open(ks_reader *reader)
 
 static void count_scans(j_common_ptr codec)
 {
-    if (((j_decompress_ptr)codec)->input_scan_number > MOST_SCANS)
+    if (((j_decompress_ptr)codec)->input_scan_number > MAX_SCANS)
         ERREXIT(codec, JERR_BAD_SCAN_SCRIPT);
 }
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_HEADER_BYTES = 10000, /* NumPy's own limit */
+    MAX_HEADER_BYTES = 10000, /* NumPy's own limit */
 };
 
 /* Each index along the axes that are slower than the rows and columns is a page. */
@@ -20,7 +20,7 @@ typedef struct npy_reader {
     char unnamed[128]; /* its shape, if that has too many axes to guess them */
     ks_axes order;     /* of the pages, and then of a page's bands */
     int page_axes;
-    int64_t page_steps[KS_MOST_AXES];
+    int64_t page_steps[KS_MAX_AXES];
     int64_t start;
     ks_raw raw; /* of the page that is selected */
 } npy_reader;
@@ -56,12 +56,12 @@ static void parse_type(const char *text, ks_npy_header *parsed)
 static ks_status parse_shape(ks_reader *reader, const char *text, ks_npy_header *parsed)
 {
     const char *next = text + 1;
-    while (*next >= '0' && *next <= '9' && parsed->axes < KS_NPY_MOST_AXES) {
+    while (*next >= '0' && *next <= '9' && parsed->axes < KS_NPY_MAX_AXES) {
         char *end;
         parsed->sizes[parsed->axes++] = strtoll(next, &end, 10);
         next = end + strspn(end, "L, ");
     }
-    if (*next != ')' && parsed->axes < KS_NPY_MOST_AXES)
+    if (*next != ')' && parsed->axes < KS_NPY_MAX_AXES)
         return ks_reader_damaged(reader, "its shape is not a list of sizes");
     snprintf(parsed->shape, sizeof parsed->shape, "%.*s)", (int)(next - text), text);
     return KS_OK;
@@ -112,7 +112,7 @@ static ks_status name_axes(ks_reader *reader, const ks_npy_header *parsed)
             return ks_reader_set_shape(reader, parsed->sizes[i], 1, 1, KS_U8);
         ks_axes_add(&stored, '?', (int)parsed->sizes[i]);
     }
-    char given[KS_MOST_AXES + 1];
+    char given[KS_MAX_AXES + 1];
     KS_TRY(ks_axes_given(reader->context, given));
     if (!*given && (int)strlen(parsed->named) == parsed->axes && strchr(parsed->named, 'Y') &&
         strchr(parsed->named, 'X'))
@@ -139,7 +139,7 @@ static void lay_out(npy_reader *npy, bool fortran_order)
         (name == 'Y' || name == 'X' ? ks_axes_add : ks_axes_add_long)(&axes, name,
                                                                       npy->axes.sizes[axis]);
     }
-    int64_t steps[KS_MOST_AXES] = {0};
+    int64_t steps[KS_MAX_AXES] = {0};
     int64_t step = npy->raw.band_step = npy->raw.encoding.bits / 8;
     int first_band = 0;
     for (int i = (int)strlen(axes.names) - 1; i >= 0; step *= axes.sizes[i--]) {
@@ -171,7 +171,7 @@ static ks_status read_header(ks_reader *reader, char *header)
     KS_TRY(ks_reader_bytes(reader, start, sizeof start));
     KS_TRY(ks_reader_bytes(reader, length, start[KS_NPY_SIGNATURE_SIZE] == 1 ? 2 : 4));
     const uint32_t size = ks_load_little(length, 4);
-    if (size > MOST_HEADER_BYTES)
+    if (size > MAX_HEADER_BYTES)
         return ks_reader_damaged(reader, "its header is too long");
     return ks_reader_bytes(reader, header, size);
 }
@@ -210,7 +210,7 @@ static ks_status read_tail(ks_reader *reader, ks_npy_header *parsed)
 
 ks_status ks_npy_read_header(ks_reader *reader, ks_npy_header *parsed)
 {
-    char header[MOST_HEADER_BYTES + 1] = "";
+    char header[MAX_HEADER_BYTES + 1] = "";
     KS_TRY(read_header(reader, header));
     const char *descr = find_value(header, "descr");
     const char *order = find_value(header, "fortran_order");

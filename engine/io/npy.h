@@ -13,7 +13,7 @@
 
 enum {
     KS_NPY_SIGNATURE_SIZE = 6,
-    KS_NPY_MOST_AXES = 8,
+    KS_NPY_MAX_AXES = 8,
     KS_NPY_HEADER_BYTES = 128,  /* as written */
     KS_NPY_COMMENT_BYTES = 192, /* whole samples of any type */
 };
@@ -21,7 +21,7 @@ enum {
 typedef struct ks_npy_header {
     char code; /* b, i, u, f or c; 0 for anything else */
     int bytes, axes;
-    int64_t sizes[KS_NPY_MOST_AXES];
+    int64_t sizes[KS_NPY_MAX_AXES];
     bool swapped, fortran_order;
     char named[8];             /* the axes, if a comment gives them */
     char name[32], shape[128]; /* as in the file, for messages */

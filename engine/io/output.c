@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_LINKS = 40 /* as in the kernel */
+    MAX_LINKS = 40 /* as in the kernel */
 };
 
 struct ks_output {
@@ -36,7 +36,7 @@ static bool is_descriptor(const char *path)
 /* Unlike realpath(), this also follows a link to a file that does not exist yet. */
 static bool follow_links(char *path)
 {
-    for (int hop = 0; hop < MOST_LINKS; hop++) {
+    for (int hop = 0; hop < MAX_LINKS; hop++) {
         char link[PATH_MAX];
         const ssize_t length = is_descriptor(path) ? -1 : readlink(path, link, sizeof link);
         if (length <= 0)

@@ -203,7 +203,7 @@ const char *ks_label_of(const ks_tags *tags, const ks_plan *plan, int plane, int
     return NULL;
 }
 
-void ks_lose(ks_builder *lost, const char *what)
+void ks_note_lost(ks_builder *lost, const char *what)
 {
     ks_append_text(lost, lost->made.size ? ", " : "");
     ks_append_text(lost, what);
@@ -215,15 +215,15 @@ void ks_tags_lost(const ks_tags *given, const ks_tags *kept, ks_builder *lost)
     for (int field = KS_GEO_SCALE; field < KS_FIELDS; field++)
         moved |= given->fields[field].size && !kept->fields[field].size;
     if (moved)
-        ks_lose(lost, "georeferencing");
+        ks_note_lost(lost, "georeferencing");
     if (given->premultiplied && !kept->premultiplied)
-        ks_lose(lost, "mark that alpha is premultiplied");
+        ks_note_lost(lost, "mark that alpha is premultiplied");
     if (given->metadata.convention == KS_CONVENTION_OME && !kept->metadata.convention)
-        ks_lose(lost, "OME description");
+        ks_note_lost(lost, "OME description");
     if (has_spacing(given) && !has_spacing(kept))
-        ks_lose(lost, "spacing");
+        ks_note_lost(lost, "spacing");
     if (has_names(&given->metadata) && !has_names(&kept->metadata))
-        ks_lose(lost, "channel names");
+        ks_note_lost(lost, "channel names");
     if (ks_has_calibration(&given->metadata) && !ks_has_calibration(&kept->metadata))
-        ks_lose(lost, "calibration of values");
+        ks_note_lost(lost, "calibration of values");
 }

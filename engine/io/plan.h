@@ -43,7 +43,7 @@ ks_tags ks_tags_for(const ks_tags *tags, const ks_plan *plan, ks_shape page);
 const char *ks_label_of(const ks_tags *tags, const ks_plan *plan, int plane, int band);
 
 /* Adds to a list, for a warning that a file is without something. */
-void ks_lose(ks_builder *lost, const char *what);
+void ks_note_lost(ks_builder *lost, const char *what);
 
 /* Lists what matters in `given` and is not in `kept`, which may be empty. */
 void ks_tags_lost(const ks_tags *given, const ks_tags *kept, ks_builder *lost);

@@ -37,7 +37,7 @@ static ks_status refuse_animation(ks_reader *reader)
 
 /* Walks the chunks to the end: the orientation may follow the pixels, and libpng would read an
  * animation as its first frame. */
-static ks_status survey_chunks(ks_reader *reader)
+static ks_status scan_chunks(ks_reader *reader)
 {
     for (int64_t position = SIGNATURE_SIZE;;) {
         uint8_t head[CHUNK_HEAD];
@@ -128,7 +128,7 @@ static ks_status png_open(ks_reader *reader)
         return state->failure;
     KS_TRY(read_header(reader));
     const off_t pixels = ftello(reader->file);
-    KS_TRY(survey_chunks(reader));
+    KS_TRY(scan_chunks(reader));
     fseeko(reader->file, pixels, SEEK_SET);
     return KS_OK;
 }

@@ -60,7 +60,7 @@ ks_status ks_reader_set_shape(ks_reader *reader, int64_t width, int64_t height, 
                               "%" PRId64 "x%" PRId64 " is past the limit of %d pixels a side and "
                               "%" PRId64 " in all",
                               width, height, KS_MAX_SIDE, KS_MAX_PIXELS);
-    const int most = reader->decoder->decode_area ? KS_MOST_BANDS : KS_MAX_CHANNELS;
+    const int most = reader->decoder->decode_area ? KS_MAX_PAGE_BANDS : KS_MAX_CHANNELS;
     if (channels > most)
         return ks_reader_fail(reader, KS_ERROR_LIMIT,
                               "%" PRId64 " channels are past the limit of %d for %s", channels,
@@ -84,13 +84,13 @@ ks_status ks_declare_channels(ks_context *context, const char *path, ks_shape *s
 ks_status ks_reader_check_claim(const ks_reader *reader, size_t bytes)
 {
     enum {
-        MOST_EXPANSION = 200000 /* deflate reaches 1,032, and a palette of one bit adds 32 times */
+        MAX_EXPANSION = 200000 /* deflate reaches 1,032, and a palette of one bit adds 32 times */
     };
-    if (bytes / MOST_EXPANSION <= (size_t)reader->size)
+    if (bytes / MAX_EXPANSION <= (size_t)reader->size)
         return KS_OK;
     return ks_reader_fail(reader, KS_ERROR_LIMIT,
                           "its %" PRId64 " bytes claim to hold %zu, past the limit of %d for each",
-                          reader->size, bytes, MOST_EXPANSION);
+                          reader->size, bytes, MAX_EXPANSION);
 }
 
 ks_status ks_reader_expect(const ks_reader *reader, size_t size)

@@ -11,8 +11,8 @@
 #include <kasane/io.h>
 
 enum {
-    KS_MOST_BANDS = UINT16_MAX, /* of a page, as in TIFF */
-    KS_HEAD_SIZE = 18,          /* what tells the formats apart; TGA needs the most */
+    KS_MAX_PAGE_BANDS = UINT16_MAX, /* of a page, as in TIFF */
+    KS_HEAD_SIZE = 18,              /* what tells the formats apart; TGA needs the most */
 };
 
 /* What a decoder says of a page before any of its pixels are read. */
@@ -59,7 +59,7 @@ typedef struct ks_decoder {
     /* One of these two: the page into packed rows, or as ks_reader_read_area(). */
     ks_status (*decode)(ks_reader *reader, ks_image *image);
     ks_status (*decode_area)(ks_reader *reader, int band, int x, int y, const ks_image *target);
-    void (*rest)(ks_reader *reader); /* optional; frees what decoding took */
+    void (*release)(ks_reader *reader); /* optional; frees what decoding took */
     ks_status (*read_tags)(ks_reader *reader, ks_tags *tags); /* optional; after `open` */
     void (*close)(ks_reader *reader); /* optional; also called after `open` has failed */
 } ks_decoder;
@@ -101,10 +101,10 @@ static inline bool ks_reader_has_areas(const ks_reader *reader)
 ks_status ks_reader_read_area(ks_reader *reader, int page, int band, int x, int y,
                               const ks_image *target);
 
-static inline void ks_reader_rest(ks_reader *reader)
+static inline void ks_reader_release(ks_reader *reader)
 {
-    if (reader->state && reader->decoder->rest)
-        reader->decoder->rest(reader);
+    if (reader->state && reader->decoder->release)
+        reader->decoder->release(reader);
 }
 
 /* Reports the outcome of ks_raw_read(). */

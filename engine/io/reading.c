@@ -46,7 +46,7 @@ static ks_status read_upright(ks_reader *reader, int page, ks_image *image)
     if (status != KS_OK)
         return ks_reader_fail(reader, status, "%s", ks_context_message(reader->context));
     KS_TRY(decode(reader, image));
-    ks_reader_rest(reader);
+    ks_reader_release(reader);
     return ks_turn_upright(reader->context, reader->page.orientation, image);
 }
 

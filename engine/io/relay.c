@@ -117,14 +117,14 @@ ks_status ks_relay_stop(ks_relay *relay)
     return relay->status;
 }
 
-ks_image *ks_relay_room(ks_relay *relay)
+ks_image *ks_relay_buffer(ks_relay *relay)
 {
     pthread_mutex_lock(&relay->lock);
     while (!relay->ended && relay->pushed - relay->popped == relay->depth)
         pthread_cond_wait(&relay->changed, &relay->lock);
-    ks_image *room = relay->ended ? NULL : &relay->frames[relay->pushed % relay->depth];
+    ks_image *buffer = relay->ended ? NULL : &relay->frames[relay->pushed % relay->depth];
     pthread_mutex_unlock(&relay->lock);
-    return room;
+    return buffer;
 }
 
 void ks_relay_push(ks_relay *relay)

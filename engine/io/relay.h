@@ -42,7 +42,7 @@ ks_status ks_relay_start(ks_relay *relay, ks_status (*work)(void *), void *argum
 ks_status ks_relay_stop(ks_relay *relay); /* returns the worker's status */
 
 /* For the side that fills frames. Waits for one that is free; NULL once the relay has ended. */
-ks_image *ks_relay_room(ks_relay *relay);
+ks_image *ks_relay_buffer(ks_relay *relay);
 void ks_relay_push(ks_relay *relay);
 
 /* For the other side. Waits for a frame; NULL once the relay has ended and is empty. */

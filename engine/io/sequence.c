@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_DIGITS = 20
+    MAX_DIGITS = 20
 };
 
 /* The length of the %d or %0Nd that starts `text`, or 0. A width without its zero is left out: it
@@ -18,7 +18,7 @@ static size_t parse_placeholder(const char *text, int *digits)
 {
     const size_t width = text[1] == '0' ? strspn(text + 1, "0123456789") : 0;
     const long value = width ? strtol(text + 1, NULL, 10) : 0;
-    if (text[1 + width] != 'd' || value > MOST_DIGITS)
+    if (text[1 + width] != 'd' || value > MAX_DIGITS)
         return 0;
     *digits = (int)value;
     return width + 2;
@@ -33,7 +33,7 @@ static bool follows_number(const char *name, const char *sign)
 
 bool ks_sequence_parse(const char *path, ks_sequence *sequence)
 {
-    if (!path || strlen(path) + MOST_DIGITS >= PATH_MAX)
+    if (!path || strlen(path) + MAX_DIGITS >= PATH_MAX)
         return false;
     const char *next = basename(path);
     int length = (int)(next - path);

@@ -23,7 +23,7 @@ static bool webp_recognises(const uint8_t *head)
     return memcmp(head, "RIFF", 4) == 0 && memcmp(head + 8, "WEBP", 4) == 0;
 }
 
-static ks_status survey_chunks(ks_reader *reader)
+static ks_status scan_chunks(ks_reader *reader)
 {
     webp_reader *webp = reader->state;
     for (size_t position = RIFF_HEAD; position + CHUNK_HEAD <= webp->size;) {
@@ -55,7 +55,7 @@ static ks_status webp_open(ks_reader *reader)
     webp->size = (size_t)ks_load_little(start + 4, 4) + CHUNK_HEAD;
     if (webp->size > (size_t)reader->size)
         return ks_reader_cut_off(reader);
-    KS_TRY(survey_chunks(reader));
+    KS_TRY(scan_chunks(reader));
     WebPBitstreamFeatures features;
     if (WebPGetFeatures(start, size, &features) != VP8_STATUS_OK)
         return ks_reader_damaged(reader, "its header is not understood");

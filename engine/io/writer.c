@@ -138,9 +138,9 @@ static ks_status gather(ks_row_writer *writer, const ks_image *rows, int wanted)
         const bool masked = writer->marking == KS_MARK_MASK || ks_marks_by_value(writer);
         KS_TRY(ks_allocate_bands(writer->context, shape, masked, &writer->batch));
     }
-    const ks_image room =
+    const ks_image buffer =
         ks_image_crop(&writer->batch, 0, writer->rows_waiting, width, rows->shape.height);
-    KS_TRY(ks_fit_rows(writer, rows, &room));
+    KS_TRY(ks_fit_rows(writer, rows, &buffer));
     writer->rows_waiting += rows->shape.height;
     if (writer->rows_waiting < wanted)
         return KS_OK;

@@ -6,7 +6,7 @@
 
 enum {
     SAMPLE_SIDE = 128, /* of the grid that a histogram counts */
-    MOST_STAINS = 7,   /* of more bands without colours, only three start switched on */
+    MAX_STAINS = 7,    /* of more bands without colours, only three start switched on */
 };
 
 #define OUTLIERS 0.002 /* the share of the samples at each end that the limits leave out */
@@ -80,7 +80,7 @@ static void choose_colours(layer *target, bool is_map)
     static const colour cycle[] = {0xFF0000FF, 0x00FF00FF, 0x0000FFFF, 0xFFFFFFFF,
                                    0x00FFFFFF, 0xFF00FFFF, 0xFFFF00FF, 0xFF8000FF};
     const int count = count_bands(target);
-    const bool all_on = !is_colour(target) && count <= (is_map ? 3 : MOST_STAINS);
+    const bool all_on = !is_colour(target) && count <= (is_map ? 3 : MAX_STAINS);
     int primaries[3];
     find_primaries(target, primaries);
     for (int i = 0, other = 0; i < count; i++) {

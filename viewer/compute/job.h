@@ -43,7 +43,7 @@ typedef struct job {
     int files;                       /* from 1; changes whenever the inputs do */
     int shader_edits, program_edits; /* how often those files have been saved */
     int revision;                    /* changes whenever any of the above does */
-    int tweaks;                      /* how many of those revisions need no new task */
+    int live_revisions;              /* how many of those revisions need no new task */
     int frame, slice;
 
     /* If there is a target, the job only saves the result there. */
@@ -64,12 +64,12 @@ typedef struct mark {
     char text[16];
 } mark;
 
-typedef struct trouble {
+typedef struct job_error {
     ks_status status;
     bool in_input;              /* a file could not be read */
     char message[MESSAGE_SIZE]; /* also a warning, if `status` is KS_OK */
     char excerpt[MESSAGE_SIZE / 2];
-} trouble;
+} job_error;
 
 typedef struct timeline {
     int frame;
@@ -83,7 +83,7 @@ typedef struct timeline {
 } timeline;
 
 typedef struct result {
-    trouble trouble; /* after a failure, nothing else is valid */
+    job_error error; /* after a failure, nothing else is valid */
     const struct mode *mode;
     int revision;
     long serial;
@@ -92,7 +92,7 @@ typedef struct result {
     json_t *report; /* the figures, as the command gives them */
 
     /* Of saving, which leaves all that follows empty. */
-    bool is_receipt;
+    bool is_of_saving;
     bool withheld; /* the verdict kept the file from being written */
 
     layer layers[MAX_LAYERS];

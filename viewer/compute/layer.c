@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MOST_BYTES = 1 << 30,    /* of a layer; a larger plane is thinned out */
+    MAX_BYTES = 1 << 30,     /* of a layer; a larger plane is thinned out */
     FRUGAL_BYTES = 64 << 20, /* the same under --max-memory */
     STRIP_ROWS = 64,         /* in which a plane is read that the budget cannot hold */
 };
@@ -46,7 +46,7 @@ static ks_status allocate(invocation *call, layer *target)
     if (shape.bands > MAX_BANDS)
         return fail(call, KS_ERROR_LIMIT, "cannot show %d bands: the limit is %d", shape.bands,
                     MAX_BANDS);
-    target->step = choose_step(shape, call->state->settings.max_memory ? FRUGAL_BYTES : MOST_BYTES);
+    target->step = choose_step(shape, call->state->settings.max_memory ? FRUGAL_BYTES : MAX_BYTES);
     const ks_shape sheets = {(shape.width + target->step - 1) / target->step,
                              sheet_height(target) * count_sheets(target),
                              shape.bands / count_sheets(target), stored_type(shape)};

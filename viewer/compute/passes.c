@@ -23,7 +23,7 @@ static const ks_pass_result *find_probed(const probe *wanted, const ks_pass_resu
     return found;
 }
 
-/* NULL if there is no room, and then the probe shows nothing new. */
+/* NULL if no image can be had, and then the probe shows nothing new. */
 static const ks_image *image_for(workbench *bench, ks_shape shape)
 {
     probing *probed = &bench->probing;
@@ -45,7 +45,7 @@ void forget_probe(probing *probed)
 
 static bool is_probing(const workbench *bench)
 {
-    return *bench->job.probe.pass && !bench->filling->is_receipt;
+    return *bench->job.probe.pass && !bench->filling->is_of_saving;
 }
 
 /* A list that is an output already cannot be copied by a pass, but is there when the run ends. */
@@ -96,7 +96,7 @@ void note_passes(void *user, const ks_graph *graph)
 {
     workbench *bench = user;
     result *made = bench->filling;
-    if (made->is_receipt)
+    if (made->is_of_saving)
         return;
     made->pass_count =
         ks_graph_add_timings(graph, false, made->passes, made->pass_count, MAX_PASSES);

@@ -40,9 +40,9 @@ static ks_status run_command(workbench *bench, const job *wanted)
     KS_TRY(check_outputs(call));
     const ks_status status = chosen->mode->original->run(call);
     for (int i = 0; call->task && i < KS_MAX_OPERANDS; i++)
-        bench->receipt.withheld |= call->task->results[i].withheld;
-    bench->receipt.ok = !call->unreliable;
-    json_object_set_new(call->report, "ok", json_boolean(bench->receipt.ok));
+        bench->saved.withheld |= call->task->results[i].withheld;
+    bench->saved.ok = !call->unreliable;
+    json_object_set_new(call->report, "ok", json_boolean(bench->saved.ok));
     end_task(call);
 
     /* The command catches these to complete a stream's file. Now they end the viewer again. */
@@ -57,12 +57,12 @@ ks_status save(workbench *bench, const job *wanted, const result *shown)
 {
     invocation *call = &bench->call;
     const timeline *line = &shown->timeline;
-    const bool reopens = shelf_reopens(&bench->inputs);
+    const bool reopens = inputs_reopen(&bench->inputs);
     const bool is_meant = wanted->target_was_named || wanted->settings.is_stack;
     const bool is_whole =
         line->length == 1 || (reopens && is_meant && names_frames(wanted->target));
-    bench->receipt.withheld = false;
-    bench->receipt.ok = shown->ok;
+    bench->saved.withheld = false;
+    bench->saved.ok = shown->ok;
     if (!is_whole && call->task && (call->task->operation->sequential || call->task->remembers))
         return write_shown(bench, shown, wanted->target);
 
@@ -71,10 +71,10 @@ ks_status save(workbench *bench, const job *wanted, const result *shown)
     if (!is_whole)
         memcpy(chosen.options, shown->used, sizeof chosen.options);
     fill_invocation(&chosen, bench->options, call);
-    lend_shelf(&bench->inputs, call, is_whole ? 0 : line->frame, !is_whole);
+    lend_inputs(&bench->inputs, call, is_whole ? 0 : line->frame, !is_whole);
     /* With the whole budget, the command cuts the same tiles as it does alone. */
     if (is_whole && reopens) {
-        clear_shelf(&bench->inputs);
+        close_inputs(&bench->inputs);
         ks_context_release_cache(call->context);
         call->state->lend_input = NULL;
     }

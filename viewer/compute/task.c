@@ -71,10 +71,10 @@ static ks_status start_afresh(workbench *bench)
     options.device = bench->job.device;
     KS_TRY(ks_context_configure(call->context, &options));
     timeline here = {0};
-    if (!shelf_rewinds(&bench->inputs))
-        KS_TRY(wind_shelf(&bench->inputs, bench->job.frame, &here));
+    if (!inputs_rewind(&bench->inputs))
+        KS_TRY(seek_inputs(&bench->inputs, bench->job.frame, &here));
     fill_invocation(&bench->job.settings, bench->options, call);
-    lend_shelf(&bench->inputs, call, here.frame, false);
+    lend_inputs(&bench->inputs, call, here.frame, false);
     KS_TRY(open_operation(bench));
     call->task->user = bench;
     call->task->surveyed = show_anyway;
@@ -130,7 +130,7 @@ ks_status compute_beside(workbench *bench, const char *operation, const void *op
 
 static ks_status find_place(workbench *bench, timeline *line)
 {
-    KS_TRY(wind_shelf(&bench->inputs, bench->job.frame, line));
+    KS_TRY(seek_inputs(&bench->inputs, bench->job.frame, line));
     ks_task *task = bench->call.task;
     const ks_stack *leading = ks_task_leading(task);
     const ks_metadata *metadata = ks_stack_metadata(leading);
@@ -151,11 +151,12 @@ static ks_status find_place(workbench *bench, timeline *line)
 static bool take_job(workbench *bench, const job *wanted)
 {
     const job *last = &bench->job;
-    const bool revised = wanted->revision - wanted->tweaks != last->revision - last->tweaks;
+    const bool revised =
+        wanted->revision - wanted->live_revisions != last->revision - last->live_revisions;
     if (revised)
         forget_task(bench);
     if (wanted->settings.operands != last->settings.operands)
-        clear_shelf(&bench->inputs);
+        close_inputs(&bench->inputs);
     const ks_device device = bench->call.task ? last->device : wanted->device;
     bench->job = *wanted;
     bench->job.device = device;
@@ -196,14 +197,14 @@ static ks_status describe(workbench *bench)
         KS_TRY(made->mode->describe(bench));
     KS_TRY(describe_probe(bench));
     const char *warning = ks_context_shader_error(bench->call.context);
-    if (!warning && !made->ok && !*made->trouble.message)
+    if (!warning && !made->ok && !*made->error.message)
         warning = "no reliable match: this is only the best guess";
     if (warning)
-        snprintf(made->trouble.message, sizeof made->trouble.message, "%s", warning);
+        snprintf(made->error.message, sizeof made->error.message, "%s", warning);
     return KS_OK;
 }
 
-static ks_status open_job(workbench *bench, const job *wanted, bool *is_news)
+static ks_status open_job(workbench *bench, const job *wanted, bool *has_changed)
 {
     const timeline *before = &last_result(bench)->timeline;
     timeline *line = &bench->filling->timeline;
@@ -214,26 +215,26 @@ static ks_status open_job(workbench *bench, const job *wanted, bool *is_news)
         KS_TRY(start_afresh(bench));
     }
     KS_TRY(find_place(bench, line));
-    *is_news = !goes_on || !is_same || line->frame == wanted->frame ||
-               line->frame != before->frame || line->slice != before->slice;
+    *has_changed = !goes_on || !is_same || line->frame == wanted->frame ||
+                   line->frame != before->frame || line->slice != before->slice;
     return KS_OK;
 }
 
-ks_status compute(workbench *bench, const job *wanted, bool *is_news)
+ks_status compute(workbench *bench, const job *wanted, bool *has_changed)
 {
     result *made = bench->filling;
     if (wanted->shader_edits != bench->job.shader_edits)
         KS_TRY(ks_context_reload_shaders(bench->call.context, bench->shader_folder));
-    ks_status status = open_job(bench, wanted, is_news);
+    ks_status status = open_job(bench, wanted, has_changed);
     const bool is_open = status == KS_OK || status == KS_ERROR_OPTION;
-    if (status == KS_OK && *is_news) {
+    if (status == KS_OK && *has_changed) {
         status = run_task_to(bench, &made->timeline);
         if (status == KS_OK)
             status = read_inputs(bench);
         if (status == KS_OK)
             status = describe(bench);
     }
-    made->trouble.in_input = !is_open || status == KS_ERROR_IO || status == KS_ERROR_FORMAT;
+    made->error.in_input = !is_open || status == KS_ERROR_IO || status == KS_ERROR_FORMAT;
     if (status != KS_OK && made->mode->explain_failure)
         made->mode->explain_failure(bench);
     return status;

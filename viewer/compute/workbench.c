@@ -5,7 +5,7 @@
 
 static void note_warning(void *user, ks_log_level level, const char *message)
 {
-    trouble *heard = &((workbench *)user)->filling->trouble;
+    job_error *heard = &((workbench *)user)->filling->error;
     if (level == KS_LOG_WARNING && !*heard->message)
         snprintf(heard->message, sizeof heard->message, "%s", message);
 }
@@ -16,7 +16,7 @@ static bool goes_on(void *user, const char *task, double fraction)
     return !interrupting_signal();
 }
 
-static ks_status note_failure(const workbench *bench, ks_status status, trouble *failure)
+static ks_status note_failure(const workbench *bench, ks_status status, job_error *failure)
 {
     failure->status = status;
     if (status == KS_OK)
@@ -49,7 +49,7 @@ static ks_status adopt(workbench *bench, ks_context_options options)
 }
 
 ks_status open_workbench(workbench *bench, const invocation *asker, const char *shader_folder,
-                         trouble *failure)
+                         job_error *failure)
 {
     bench->state.settings = asker->state->settings;
     bench->state.common.quiet = asker->state->common.quiet;
@@ -66,13 +66,13 @@ ks_status open_workbench(workbench *bench, const invocation *asker, const char *
 void close_workbench(workbench *bench)
 {
     forget_task(bench);
-    clear_shelf(&bench->inputs);
+    close_inputs(&bench->inputs);
     for (result *each = bench->results; each < bench->results + 2; each++) {
         json_decref(each->report);
         for (int i = 0; i < MAX_LAYERS; i++)
             free_layer(&each->layers[i]);
     }
-    json_decref(bench->receipt.report);
+    json_decref(bench->saved.report);
     json_decref(bench->drawings);
     json_decref(bench->call.report);
     ks_context_destroy(bench->call.context);
@@ -82,7 +82,7 @@ void close_workbench(workbench *bench)
 static void begin_result(workbench *bench, const job *wanted)
 {
     result *made = bench->filling;
-    made->trouble = (trouble){0};
+    made->error = (job_error){0};
     made->mode = wanted->settings.mode;
     made->revision = wanted->revision;
     made->mark_count = made->fact_count = made->parameter_count = 0;
@@ -100,13 +100,13 @@ static ks_status end_result(workbench *bench, ks_status status)
     made->report = json_copy(bench->call.report);
     /* Another context may use a texture only once it is complete. */
     glFinish();
-    return note_failure(bench, status, &made->trouble);
+    return note_failure(bench, status, &made->error);
 }
 
 /* A driver that fails a shader's check leaves the job to the CPU. */
-static ks_status compute_anywhere(workbench *bench, const job *wanted, bool *is_news)
+static ks_status compute_anywhere(workbench *bench, const job *wanted, bool *has_changed)
 {
-    const ks_status status = compute(bench, wanted, is_news);
+    const ks_status status = compute(bench, wanted, has_changed);
     if (status != KS_ERROR_DEVICE || !bench->guarded || bench->job.device != KS_DEVICE_GL)
         return status;
     job on_cpu = *wanted;
@@ -114,35 +114,35 @@ static ks_status compute_anywhere(workbench *bench, const job *wanted, bool *is_
     begin_result(bench, wanted);
     note_warning(bench, KS_LOG_WARNING, ks_context_message(bench->call.context));
     forget_task(bench);
-    return compute(bench, &on_cpu, is_news);
+    return compute(bench, &on_cpu, has_changed);
 }
 
-static const result *write_receipt(workbench *bench, const job *wanted)
+static const result *write_save_result(workbench *bench, const job *wanted)
 {
     result *next = bench->filling;
     const result *shown = last_result(bench);
-    bench->filling = &bench->receipt;
-    bench->receipt.is_receipt = true;
+    bench->filling = &bench->saved;
+    bench->saved.is_of_saving = true;
     begin_result(bench, wanted);
     end_result(bench, save(bench, wanted, shown));
     bench->filling = next;
-    return &bench->receipt;
+    return &bench->saved;
 }
 
 const result *do_job(workbench *bench, const job *wanted)
 {
     if (*wanted->target)
-        return write_receipt(bench, wanted);
+        return write_save_result(bench, wanted);
     result *made = bench->filling;
     result *last = last_result(bench);
-    bool is_news = true;
+    bool has_changed = true;
     begin_result(bench, wanted);
     made->serial = last->serial + 1;
-    if (end_result(bench, compute_anywhere(bench, wanted, &is_news)) != KS_OK) {
+    if (end_result(bench, compute_anywhere(bench, wanted, &has_changed)) != KS_OK) {
         forget_task(bench);
         return made;
     }
-    if (!is_news) {
+    if (!has_changed) {
         last->timeline.length = last->timeline.expected = made->timeline.length;
         return last;
     }

@@ -3,7 +3,7 @@
 #ifndef VIEWER_COMPUTE_WORKBENCH_H
 #define VIEWER_COMPUTE_WORKBENCH_H
 
-#include "viewer/compute/shelf.h"
+#include "viewer/compute/input_cache.h"
 
 enum {
     PROBE_IMAGES = 16
@@ -26,7 +26,7 @@ typedef struct workbench {
     bool guarded;       /* the user left the device open, so the driver is checked */
     const char *shader_folder;
     job job;
-    shelf inputs;
+    input_cache inputs;
 
     layer *targets[KS_MAX_OPERANDS]; /* of the task's sinks */
     int next_plane;                  /* that the task has not surveyed */
@@ -36,14 +36,14 @@ typedef struct workbench {
     probing probing;
     json_t *drawings; /* of the last job's graphs, if --graph asks */
 
-    result results[2], receipt;
+    result results[2], saved;
     result *filling;
 } workbench;
 
 /* Adopts the current OpenGL context, which must be current in every later call. Close the workbench
  * even if this fails, and report `failure`. `asker` is the viewer's own invocation. */
 ks_status open_workbench(workbench *bench, const invocation *asker, const char *shader_folder,
-                         trouble *failure);
+                         job_error *failure);
 void close_workbench(workbench *bench);
 
 /* A success lasts until the second after it; a failure until the next job. */
@@ -56,8 +56,8 @@ static inline result *last_result(workbench *bench)
 
 /* task.c */
 
-/* It is no news if the inputs turn out to end with the frame that is shown. */
-ks_status compute(workbench *bench, const job *wanted, bool *is_news);
+/* Nothing has changed if the inputs turn out to end with the frame that is shown. */
+ks_status compute(workbench *bench, const job *wanted, bool *has_changed);
 void forget_task(workbench *bench);
 
 /* The job's words, in an invocation of the operation's command. */

@@ -4,45 +4,45 @@
 
 static void *work(void *user)
 {
-    worker *hand = user;
-    glfwMakeContextCurrent(hand->window);
+    worker *self = user;
+    glfwMakeContextCurrent(self->window);
     for (;;) {
-        if (sem_wait(&hand->work) != 0)
+        if (sem_wait(&self->work) != 0)
             continue;
-        if (hand->stopping)
+        if (self->stopping)
             break;
-        atomic_store(&hand->done, do_job(hand->bench, &hand->job));
+        atomic_store(&self->done, do_job(self->bench, &self->job));
         glfwPostEmptyEvent();
     }
     glfwMakeContextCurrent(NULL);
     return NULL;
 }
 
-bool start_worker(worker *hand)
+bool start_worker(worker *self)
 {
-    return sem_init(&hand->work, 0, 0) == 0 && pthread_create(&hand->thread, NULL, work, hand) == 0;
+    return sem_init(&self->work, 0, 0) == 0 && pthread_create(&self->thread, NULL, work, self) == 0;
 }
 
-void stop_worker(worker *hand)
+void stop_worker(worker *self)
 {
-    hand->stopping = true;
-    sem_post(&hand->work);
-    pthread_join(hand->thread, NULL);
-    sem_destroy(&hand->work);
+    self->stopping = true;
+    sem_post(&self->work);
+    pthread_join(self->thread, NULL);
+    sem_destroy(&self->work);
 }
 
-void give_job(worker *hand, const job *wanted)
+void give_job(worker *self, const job *wanted)
 {
     /* The job will overwrite textures that the window's queued draws may still read. */
     glFinish();
-    hand->job = *wanted;
-    hand->busy = true;
-    sem_post(&hand->work);
+    self->job = *wanted;
+    self->busy = true;
+    sem_post(&self->work);
 }
 
-const result *take_result(worker *hand)
+const result *take_result(worker *self)
 {
-    const result *made = atomic_exchange(&hand->done, NULL);
-    hand->busy &= !made;
+    const result *made = atomic_exchange(&self->done, NULL);
+    self->busy &= !made;
     return made;
 }

@@ -18,11 +18,11 @@ typedef struct worker {
     _Atomic(const result *) done;
 } worker;
 
-bool start_worker(worker *hand);
-void stop_worker(worker *hand); /* once it is not busy */
+bool start_worker(worker *self);
+void stop_worker(worker *self); /* once it is not busy */
 
 /* Once it is not busy. It posts an empty GLFW event when the result is ready. */
-void give_job(worker *hand, const job *wanted);
-const result *take_result(worker *hand); /* or NULL */
+void give_job(worker *self, const job *wanted);
+const result *take_result(worker *self); /* or NULL */
 
 #endif

@@ -103,14 +103,14 @@ static void use_flat(layer_painter *painter, pane_style style, const composite m
         layers[place][1] = (float)count_bands(source);
         layers[place][2] = has_alpha ? texel_gain(source) / source->opaque : 0;
         for (int i = 0; i < mixes[place].count; i++) {
-            const tint *look = &mixes[place].tints[i];
-            const int row = place * MAX_TINTS + (simple ? look->band : i);
-            find_ramp(source, (float)look->band, look->limits, ramps[row]);
+            const tint *band_tint = &mixes[place].tints[i];
+            const int row = place * MAX_TINTS + (simple ? band_tint->band : i);
+            find_ramp(source, (float)band_tint->band, band_tint->limits, ramps[row]);
             for (int primary = 0; primary < 3; primary++)
-                tints[row][primary] = (look->paint >> (24 - 8 * primary) & 255) / 255.0f;
-            if (look->lut && style == PICTURE) {
+                tints[row][primary] = (band_tint->paint >> (24 - 8 * primary) & 255) / 255.0f;
+            if (band_tint->lut && style == PICTURE) {
                 tints[row][0] = -1;
-                send_lut(painter, row, look->lut);
+                send_lut(painter, row, band_tint->lut);
             }
         }
     }
@@ -191,7 +191,7 @@ static void render_relief(layer_painter *painter, const composite mixes[2], cons
     const layer *values = mixes[0].source;
     const layer *picture = mixes[1].source;
     const ks_shape shape = {values->samples.shape.width, sheet_height(values)};
-    const int most = painter->thrifty ? COARSE_MESH : FINE_MESH;
+    const int most = painter->coarse ? COARSE_MESH : FINE_MESH;
     const int spacing = ((int)fmax(shape.width, shape.height) + most - 1) / most;
 
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, painter->framebuffer);

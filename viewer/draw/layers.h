@@ -45,7 +45,7 @@ typedef struct layer_painter {
     GLuint relief_program, no_vertices, luts;
     GLuint framebuffer, colours, depths;
     relief_key drawn;
-    bool thrifty; /* for a software renderer: a coarser mesh */
+    bool coarse; /* for a software renderer: a coarser mesh */
 } layer_painter;
 
 ks_status open_layer_painter(invocation *call, layer_painter *painter);

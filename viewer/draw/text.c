@@ -22,15 +22,15 @@ static int next_character(const char **text, const char *end)
     return length <= 0 ? REPLACEMENT : character < ' ' ? ' ' : character;
 }
 
-/* Returns the end of what fits in `room`. */
-static const char *fit(canvas *sheet, font face, const char *text, const char *end, float room,
+/* Returns the end of what fits in `space`. */
+static const char *fit(canvas *sheet, font face, const char *text, const char *end, float space,
                        float *width)
 {
     *width = 0;
     for (const char *next = text; text < end; text = next) {
         const float advance =
             find_glyph(&sheet->glyphs, face, next_character(&next, end), 0)->advance;
-        if (*width + advance > room)
+        if (*width + advance > space)
             break;
         *width += advance;
     }
@@ -60,18 +60,18 @@ float text_width(canvas *sheet, font face, const char *text)
 
 float draw_text(canvas *sheet, box area, alignment side, font face, colour paint, const char *text)
 {
-    const float room = area.width * sheet->scale + 0.5f;
+    const float space = area.width * sheet->scale + 0.5f;
     const float middle = area.y + area.height / 2;
     float width;
     float dots = 0;
-    const char *end = fit(sheet, face, text, strchr(text, '\0'), room, &width);
+    const char *end = fit(sheet, face, text, strchr(text, '\0'), space, &width);
     if (*end) {
         dots = text_width(sheet, face, ELLIPSIS) * sheet->scale;
-        end = fit(sheet, face, text, end, room - dots, &width);
+        end = fit(sheet, face, text, end, space - dots, &width);
     }
-    if (dots > room)
+    if (dots > space)
         return 0;
-    const float pen = roundf(area.x * sheet->scale + (room - 0.5f - width - dots) * side / 2);
+    const float pen = roundf(area.x * sheet->scale + (space - 0.5f - width - dots) * side / 2);
     write_run(sheet, pen, middle, face, paint, text, end);
     if (dots > 0)
         write_run(sheet, pen + width, middle, face, paint, ELLIPSIS, &ELLIPSIS[strlen(ELLIPSIS)]);

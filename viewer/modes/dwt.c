@@ -73,6 +73,6 @@ const mode dwt_mode = {
         {"restored", {SOURCE_PANE, BANDS_PANE, {PICTURE, RESTORED}, CHANGE_PANE(RESTORED, "Lost")}},
     },
     .on_demand = LAYER_BIT(DENOISED) | LAYER_BIT(RESTORED),
-    .travels = {{"levels", 1, 9, 1}, {"gain", 0.1, 10}, {"keep", 0.001, 1}},
+    .slider_ranges = {{"levels", 1, 9, 1}, {"gain", 0.1, 10}, {"keep", 0.001, 1}},
     .describe = describe,
 };

@@ -23,16 +23,16 @@ static ks_status add_layer(workbench *bench, int index, const ks_image *image, s
     return KS_OK;
 }
 
-/* It takes the room of the lengths. */
-static ks_status add_vorticity(workbench *bench, const ks_image *strain, const ks_image *room)
+/* It reuses the buffer of the lengths. */
+static ks_status add_vorticity(workbench *bench, const ks_image *strain, const ks_image *buffer)
 {
-    for (int y = 0; y < room->shape.height; y++)
-        for (int x = 0; x < room->shape.width; x++)
-            ((float *)ks_image_row(room, y))[x] =
+    for (int y = 0; y < buffer->shape.height; y++)
+        for (int x = 0; x < buffer->shape.width; x++)
+            ((float *)ks_image_row(buffer, y))[x] =
                 ((const float *)ks_image_row(strain, y))[4 * x + 3];
     span bulk;
-    find_bulk(room, 0.005, &bulk.low, &bulk.high);
-    return add_layer(bench, VORTICITY, room, bulk, "Vorticity");
+    find_bulk(buffer, 0.005, &bulk.low, &bulk.high);
+    return add_layer(bench, VORTICITY, buffer, bulk, "Vorticity");
 }
 
 static ks_status describe(workbench *bench)
@@ -68,7 +68,7 @@ const mode flow_mode = {
         {"overlay", {{OVERLAY, FIRST_INPUT, SECOND_INPUT, "Before"}, {OVERLAY, FIRST_INPUT, ALIGNED, "After"}}},
     },
     .on_demand = LAYER_BIT(STRAIN) | LAYER_BIT(UNCERTAINTY) | LAYER_BIT(ALIGNED),
-    .travels = {{"window", 8, 128, 1}, {"step", 1, 32, 1}, {"max-shift", 1, 256, 1}},
+    .slider_ranges = {{"window", 8, 128, 1}, {"step", 1, 32, 1}, {"max-shift", 1, 256, 1}},
     .controls = {&ks_flow_option_table},
     .describe = describe,
 };

@@ -52,7 +52,7 @@ const mode register_mode = {
         {"surface", {SURFACE_PANE, {COLOUR_MAP, CORRELATION}}},
         {"images", {{PICTURE, FIRST_INPUT}, {PICTURE, SECOND_INPUT}, {PICTURE, ALIGNED}}},
     },
-    .travels = {
+    .slider_ranges = {
         {"max-shift", 0, 256, 1},
         {"expected-dx", -256, 256, 1},
         {"expected-dy", -256, 256, 1},

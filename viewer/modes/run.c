@@ -44,7 +44,7 @@ static void quote_source(workbench *bench)
     const ks_diagnostic *error = bench->held ? ks_program_diagnostic(bench->held) : NULL;
     if (error)
         snprintf(bench->call.detail, sizeof bench->call.detail, "%s", error->excerpt);
-    bench->filling->trouble.in_input &= !error;
+    bench->filling->error.in_input &= !error;
 }
 
 static void close_program(workbench *bench)

@@ -2,5 +2,5 @@
 
 const mode stabilize_mode = {
     .samples = {"shaky_%d.jpg"},
-    .travels = {{"smooth", 0, 5, 0.1}, {"max-shift", 0, 256, 1}, {"fill", 0, 255, 1}},
+    .slider_ranges = {{"smooth", 0, 5, 0.1}, {"max-shift", 0, 256, 1}, {"fill", 0, 255, 1}},
 };

@@ -119,7 +119,7 @@ const mode stereo_mode = {
                   DISPARITY_PANE}},
         {"depth", {LEFT_PANE, DEPTH_PANE}},
     },
-    .travels = {
+    .slider_ranges = {
         {"min-disparity", -128, 128, 1},
         {"max-disparity", 0, 256, 1},
         {"min-confidence", 0, 1, 0.05},

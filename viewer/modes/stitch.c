@@ -63,7 +63,7 @@ const mode stitch_mode = {
         {"mosaic", {{PICTURE, MOSAIC}}},
         {"layout", {{PICTURE, LAYOUT}}},
     },
-    .travels = {{"overlap", 0, 0.6, 0.01}, {"max-shift", 1, 256, 1}, {"fill", 0, 255, 1}},
+    .slider_ranges = {{"overlap", 0, 0.6, 0.01}, {"max-shift", 1, 256, 1}, {"fill", 0, 255, 1}},
     .controls = {&ks_stitch_option_table, &ks_slide_option_table, &ks_warp_option_table},
     .open = open_mosaic,
     .describe = describe,

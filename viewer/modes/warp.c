@@ -7,6 +7,6 @@ const mode warp_mode = {
         {"compare", {{PICTURE, FIRST_INPUT}, {PICTURE, FIRST_OUTPUT}}},
         {"warped", {{PICTURE, FIRST_OUTPUT}}},
     },
-    .travels = {{"fill", 0, 255, 1}},
+    .slider_ranges = {{"fill", 0, 255, 1}},
 };
 // clang-format on

@@ -3,7 +3,7 @@
 
 layout(location = 0) in vec4 box;
 layout(location = 1) in vec4 colour;
-layout(location = 2) in vec4 look; // kind, radius, and a glyph's corner in the atlas
+layout(location = 2) in vec4 shape; // kind, radius, and a glyph's corner in the atlas
 
 layout(location = 0) uniform vec2 canvas_size;
 
@@ -17,6 +17,6 @@ void main()
     size = box.zw;
     within = vec2(gl_VertexID & 1, gl_VertexID >> 1) * size;
     tint = colour;
-    style = look;
+    style = shape;
     gl_Position = vec4(((box.xy + within) / canvas_size * 2.0 - 1.0) * vec2(1, -1), 0, 1);
 }

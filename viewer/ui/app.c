@@ -25,7 +25,7 @@ void describe_command(app *viewer, bool brief, char text[LONGEST_COMMAND])
 
 void revise(app *viewer)
 {
-    viewer->receipt = NULL;
+    viewer->saved = NULL;
     viewer->job.revision++;
     viewer->job_is_new = viewer->changed = true;
     list_controls(viewer);
@@ -43,7 +43,7 @@ void reset_cameras(app *viewer)
 static void start_afresh(app *viewer)
 {
     viewer->job.files++;
-    viewer->trouble = (trouble){0};
+    viewer->error = (job_error){0};
     if (viewer->job.settings.operands != current_settings(viewer)->operands) {
         viewer->job.frame = viewer->job.slice = 0;
         viewer->timeline = (timeline){.length = 1};
@@ -243,18 +243,18 @@ static void follow_timeline(app *viewer, const result *made)
 void receive_result(app *viewer, const result *made)
 {
     viewer->busy = false;
-    if (made->is_receipt) {
-        receive_receipt(viewer, made);
+    if (made->is_of_saving) {
+        receive_save_result(viewer, made);
         return;
     }
     viewer->answered = made->revision;
-    if (made->trouble.status == KS_OK)
+    if (made->error.status == KS_OK)
         viewer->latest = made;
     if (made->mode != &modes[viewer->mode])
         return;
-    viewer->trouble = made->trouble;
-    if (made->trouble.status != KS_OK) {
-        viewer->playing &= !made->trouble.in_input;
+    viewer->error = made->error;
+    if (made->error.status != KS_OK) {
+        viewer->playing &= !made->error.in_input;
         return;
     }
     follow_timeline(viewer, made);
@@ -273,7 +273,7 @@ double next_change(const app *viewer)
     const double now = viewer->now;
     double soonest = viewer->notice_until > now ? viewer->notice_until : INFINITY;
     if (viewer->busy)
-        soonest = fmin(soonest, now + PATIENCE_SECONDS);
+        soonest = fmin(soonest, now + PROGRESS_DELAY_SECONDS);
     else if (is_moving(viewer))
         soonest = fmin(soonest, viewer->next_frame_due);
     if (viewer->blinking && !viewer->blink_held)

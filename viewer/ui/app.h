@@ -17,7 +17,7 @@
 #define FAINT 0x737B8CFF
 #define ACCENT 0xF8A04CFF
 #define ACCENT_WASH 0xF8A04C38
-#define ALARM 0xFF7B72FF
+#define ERROR_INK 0xFF7B72FF
 
 enum {
     MAX_CONTROLS = 64,
@@ -26,7 +26,7 @@ enum {
 };
 
 #define BLINK_SECONDS 0.5
-#define PATIENCE_SECONDS 0.25 /* a job that takes longer is shown to be running */
+#define PROGRESS_DELAY_SECONDS 0.25 /* a job that takes longer is shown to be running */
 
 /* What a click or a key can do. `index` says to what. */
 typedef enum action {
@@ -74,7 +74,7 @@ typedef struct hot_spot {
 typedef struct control {
     ks_option option;
     void *values; /* NULL for a parameter */
-    travel travel;
+    slider_range slider_range;
     bool live;    /* it takes effect without a new graph */
     double value; /* NaN for auto; the index of a choice */
     double used;  /* the same, with what auto came to if that is known */
@@ -117,9 +117,9 @@ typedef struct app {
     double job_started;
     const result *latest;
     timeline timeline;
-    trouble trouble;
-    const result *receipt; /* of the latest saving, if nothing has changed since */
-    double frame_seconds;  /* between the frames of late */
+    job_error error;
+    const result *saved;  /* of the latest saving, if nothing has changed since */
+    double frame_seconds; /* between the frames of late */
 
     /* How it is shown. */
     camera camera;
@@ -225,7 +225,7 @@ void draw_control(app *viewer, box area, int index);
 void draw_menu(app *viewer, box screen);
 void draw_panes(app *viewer, box area);
 void draw_help(app *viewer, box screen);
-void draw_trouble(app *viewer, box area);
+void draw_error(app *viewer, box area);
 void draw_notice(app *viewer, box area);
 
 /* panes.c */
@@ -255,7 +255,7 @@ static inline bool is_relief(const pane *shown)
 /* saving.c. With no path, these choose a new file in the working folder. */
 ks_status check_target(app *viewer, const char *path);
 ks_status ask_to_save(app *viewer, const char *path); /* the next job does it */
-void receive_receipt(app *viewer, const result *receipt);
+void receive_save_result(app *viewer, const result *saved);
 ks_status save_screenshot(app *viewer, const char *path); /* of what has just been drawn */
 void notify_failure(app *viewer, ks_status status);
 

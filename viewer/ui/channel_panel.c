@@ -76,17 +76,17 @@ static void draw_bins(canvas *sheet, box plot, const layer_band *shown, colour p
 }
 
 /* A press takes the nearer limit. */
-static void draw_histogram(app *viewer, box area, const layer_band *shown, tint look)
+static void draw_histogram(app *viewer, box area, const layer_band *shown, tint band_tint)
 {
     canvas *sheet = &viewer->canvas;
     fill_box(sheet, area, RADIUS, GROUND);
     const box plot = inset(area, PLOT_MARGIN, 0);
-    const float ends[] = {place_on(plot, axis_of(shown), look.limits.low),
-                          place_on(plot, axis_of(shown), look.limits.high)};
+    const float ends[] = {place_on(plot, axis_of(shown), band_tint.limits.low),
+                          place_on(plot, axis_of(shown), band_tint.limits.high)};
     const int nearer = viewer->mouse_x > (ends[0] + ends[1]) / 2;
     const bool hovered = add_spot(viewer, (hot_spot){area, DRAG_LIMIT, nearer});
     draw_bins(sheet, (box){plot.x, plot.y + 6, plot.width, plot.height - 6}, shown,
-              legible(look.paint) & 0xFFFFFFC0);
+              legible(band_tint.paint) & 0xFFFFFFC0);
     fill_box(sheet, (box){plot.x, plot.y, ends[0] - plot.x, plot.height}, 0, GROUND & 0xFFFFFFA0);
     fill_box(sheet, (box){ends[1], plot.y, plot.x + plot.width - ends[1], plot.height}, 0,
              GROUND & 0xFFFFFFA0);
@@ -100,18 +100,18 @@ static void draw_histogram(app *viewer, box area, const layer_band *shown, tint 
 }
 
 /* Each below its handle, as far as the other leaves room. */
-static void draw_limits(app *viewer, box row, const layer *listed, tint look)
+static void draw_limits(app *viewer, box row, const layer *listed, tint band_tint)
 {
     canvas *sheet = &viewer->canvas;
     char texts[2][2 * OPTION_TEXT];
     box tags[2];
     cut_top(&row, 4);
     for (int end = 0; end < 2; end++) {
-        const float value = end ? look.limits.high : look.limits.low;
-        format_sample(listed, look.band, value, texts[end]);
+        const float value = end ? band_tint.limits.high : band_tint.limits.low;
+        format_sample(listed, band_tint.band, value, texts[end]);
         const float width = ceilf(text_width(sheet, SMALL, texts[end])) + 1;
         const float x =
-            place_on(inset(row, PLOT_MARGIN, 0), axis_of(&listed->bands[look.band]), value);
+            place_on(inset(row, PLOT_MARGIN, 0), axis_of(&listed->bands[band_tint.band]), value);
         tags[end] = (box){x - width / 2, row.y, width, row.height};
     }
     const float last = row.x + row.width - tags[1].width;
@@ -121,7 +121,7 @@ static void draw_limits(app *viewer, box row, const layer *listed, tint look)
         draw_text(sheet, tags[end], LEFT, SMALL, MUTED, texts[end]);
 }
 
-static void draw_swatches(app *viewer, box row, tint look)
+static void draw_swatches(app *viewer, box row, tint band_tint)
 {
     row = inset(row, 0, 3);
     draw_button(viewer, (hot_spot){cut_right(&row, button_width(viewer, "reset")), RESET_CHANNEL},
@@ -132,7 +132,7 @@ static void draw_swatches(app *viewer, box row, tint look)
         const box cell = cut_left(&row, row.height);
         const colour paint = channel_palette[i].paint;
         if (add_spot(viewer, (hot_spot){cell, TINT_CHANNEL, i}) ||
-            (!look.lut && look.paint == paint))
+            (!band_tint.lut && band_tint.paint == paint))
             fill_box(&viewer->canvas, cell, RADIUS, RAISED);
         fill_box(&viewer->canvas, inset(cell, 5, 5), 3, legible(paint));
     }
@@ -141,7 +141,7 @@ static void draw_swatches(app *viewer, box row, tint look)
 static void draw_channel(app *viewer, box row, const layer *listed, int index)
 {
     canvas *sheet = &viewer->canvas;
-    const tint look = tint_of(&viewer->channels, listed, index);
+    const tint band_tint = tint_of(&viewer->channels, listed, index);
     const bool on = is_switched_on(&viewer->channels, listed, index);
     const box wide = inset(row, -8, 0);
     const bool hovered = add_spot(viewer, (hot_spot){wide, SELECT_CHANNEL, index});
@@ -150,7 +150,7 @@ static void draw_channel(app *viewer, box row, const layer *listed, int index)
     const box cell = cut_left(&row, SWATCH + 10);
     add_spot(viewer, (hot_spot){inset(cell, -4, 0), SWITCH_CHANNEL, index});
     const box swatch = {cell.x, cell.y + (cell.height - SWATCH) / 2, SWATCH, SWATCH};
-    fill_box(sheet, swatch, 3, legible(look.paint));
+    fill_box(sheet, swatch, 3, legible(band_tint.paint));
     if (on)
         draw_text(sheet, inset(swatch, -4, 0), CENTRE, SMALL, GROUND, "✔");
     else
@@ -174,10 +174,10 @@ void draw_channel_panel(app *viewer, box *area, box visible, const result *made)
     add_spot(viewer, (hot_spot){draw_heading(viewer, area, "CHANNELS", note), TOGGLE_CHANNELS});
     if (!open)
         return;
-    const tint look = tint_of(list, listed, list->selected);
-    draw_histogram(viewer, cut_top(area, PLOT), &listed->bands[list->selected], look);
-    draw_limits(viewer, cut_top(area, LIMIT_ROW), listed, look);
-    draw_swatches(viewer, cut_top(area, SWATCH_ROW), look);
+    const tint band_tint = tint_of(list, listed, list->selected);
+    draw_histogram(viewer, cut_top(area, PLOT), &listed->bands[list->selected], band_tint);
+    draw_limits(viewer, cut_top(area, LIMIT_ROW), listed, band_tint);
+    draw_swatches(viewer, cut_top(area, SWATCH_ROW), band_tint);
     cut_top(area, 4);
     for (int i = 0; i < list->count; i++) {
         const box row = cut_top(area, CHANNEL_ROW);

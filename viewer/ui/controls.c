@@ -32,9 +32,9 @@ static double value_of(const ks_option *option, const void *values)
     return strcmp(text, "auto") == 0 ? NAN : strtod(text, NULL);
 }
 
-static travel travel_of(const mode *shown, const ks_option *option, bool whole)
+static slider_range slider_range_of(const mode *shown, const ks_option *option, bool whole)
 {
-    for (const travel *given = shown->travels; given->option; given++)
+    for (const slider_range *given = shown->slider_ranges; given->option; given++)
         if (strcmp(given->option, option->name) == 0)
             return *given;
     const double reach = option->initial != 0 ? 4 * fabs(option->initial) : whole ? 10 : 1;
@@ -43,7 +43,7 @@ static travel travel_of(const mode *shown, const ks_option *option, bool whole)
                                                              : 0;
     const double high = fabs(option->maximum) <= FARTHEST_END ? option->maximum : low + 2 * reach;
     const double step = pow(10, floor(log10(fmax(high - low, 1e-30) / REAL_STEPS)));
-    return (travel){option->name, low, high, whole ? fmax(step, 1) : step};
+    return (slider_range){option->name, low, high, whole ? fmax(step, 1) : step};
 }
 
 /* What "auto" came to is in the task's options, or else in a figure of the same name. */
@@ -69,7 +69,7 @@ static void add_options(app *viewer, int index)
             continue;
         control *row = &viewer->controls[viewer->control_count++];
         *row = (control){*option, &chosen->options[index],
-                         travel_of(chosen->mode, option, option->type == KS_OPTION_INTEGER)};
+                         slider_range_of(chosen->mode, option, option->type == KS_OPTION_INTEGER)};
         if (option->type == KS_OPTION_FLAG && option->automatic)
             row->option = (ks_option){option->name, KS_OPTION_CHOICE, option->offset,
                                       .choices = answers, .help = option->help};
@@ -85,7 +85,7 @@ static void add_parameter(app *viewer, const ks_parameter *parameter)
     control *row = &viewer->controls[viewer->control_count++];
     *row = (control){{parameter->name, KS_OPTION_REAL, 0, parameter->minimum, parameter->maximum,
                       parameter->initial, .help = "a parameter of the program"}};
-    row->travel = travel_of(chosen->mode, &row->option, parameter->integer);
+    row->slider_range = slider_range_of(chosen->mode, &row->option, parameter->integer);
     row->live = !parameter->fixed;
     row->value = row->used = given ? given->value : parameter->initial;
 }
@@ -120,7 +120,7 @@ void type_control(app *viewer, int index, const char *text)
     }
     if (!row->values)
         assign(current_settings(viewer), row->option.name, parameter);
-    viewer->job.tweaks += row->live;
+    viewer->job.live_revisions += row->live;
     revise(viewer);
 }
 
@@ -139,7 +139,7 @@ void set_control(app *viewer, int index, double value)
         type_control(viewer, index, text);
 }
 
-static double position_of(const travel *along, double value)
+static double position_of(const slider_range *along, double value)
 {
     return along->step > 0 ? (value - along->low) / (along->high - along->low)
                            : log(fmax(value / along->low, 1)) / log(along->high / along->low);
@@ -147,11 +147,11 @@ static double position_of(const travel *along, double value)
 
 double slider_position(const control *row)
 {
-    return isnan(row->used) ? NAN : fmin(fmax(position_of(&row->travel, row->used), 0), 1);
+    return isnan(row->used) ? NAN : fmin(fmax(position_of(&row->slider_range, row->used), 0), 1);
 }
 
 /* A whole number of steps, or two digits on a logarithmic scale. */
-static double value_at(const travel *along, double position)
+static double value_at(const slider_range *along, double position)
 {
     if (along->step > 0) {
         const double steps = round(position * (along->high - along->low) / along->step);
@@ -165,18 +165,19 @@ static double value_at(const travel *along, double position)
 
 void slide_control(app *viewer, int index, double position)
 {
-    set_control(viewer, index, value_at(&viewer->controls[index].travel, position));
+    set_control(viewer, index, value_at(&viewer->controls[index].slider_range, position));
 }
 
 static double starting_value(const control *row)
 {
-    return isnan(row->used) ? fmin(fmax(0, row->travel.low), row->travel.high) : row->used;
+    return isnan(row->used) ? fmin(fmax(0, row->slider_range.low), row->slider_range.high)
+                            : row->used;
 }
 
 void nudge_control(app *viewer, int index, int steps)
 {
     const control *row = &viewer->controls[index];
-    const travel *along = &row->travel;
+    const slider_range *along = &row->slider_range;
     const int choices = count_choices(row);
     if (choices > 0) {
         set_control(viewer, index, (((int)row->value + steps) % choices + choices) % choices);

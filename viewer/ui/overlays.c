@@ -90,10 +90,10 @@ void draw_help(app *viewer, box screen)
     }
 }
 
-void draw_trouble(app *viewer, box area)
+void draw_error(app *viewer, box area)
 {
     canvas *sheet = &viewer->canvas;
-    const trouble *shown = &viewer->trouble;
+    const job_error *shown = &viewer->error;
     const bool failed = shown->status != KS_OK;
     const char *note = failed && shown_result(viewer) ? "This is the last result that worked." : "";
     area = inset(area, 24 + PADDING, 24 + PADDING);
@@ -101,10 +101,10 @@ void draw_trouble(app *viewer, box area)
                          draw_paragraph(sheet, area, MONO, 0, shown->excerpt) +
                          draw_paragraph(sheet, area, SMALL, 0, note);
     box text = cut_bottom(&area, fminf(height, area.height));
-    draw_card(sheet, inset(text, -PADDING, -PADDING + 4), failed ? ALARM : ACCENT,
+    draw_card(sheet, inset(text, -PADDING, -PADDING + 4), failed ? ERROR_INK : ACCENT,
               failed ? 0x2A1618FF : 0x2A2014FF);
     cut_top(&text, draw_paragraph(sheet, text, BODY, INK, shown->message));
-    cut_top(&text, draw_paragraph(sheet, text, MONO, ALARM, shown->excerpt));
+    cut_top(&text, draw_paragraph(sheet, text, MONO, ERROR_INK, shown->excerpt));
     draw_paragraph(sheet, text, SMALL, MUTED, note);
 }
 

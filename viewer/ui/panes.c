@@ -140,9 +140,9 @@ static void draw_legend(canvas *sheet, box *area, float low, float high, const c
 
 static void draw_key(canvas *sheet, box *area, colour paint, const char *name)
 {
-    box room = *area;
-    cut_left(&room, room.width / 2);
-    cut_right(area, draw_text(sheet, room, RIGHT, SMALL, MUTED, name) + 5);
+    box space = *area;
+    cut_left(&space, space.width / 2);
+    cut_right(area, draw_text(sheet, space, RIGHT, SMALL, MUTED, name) + 5);
     fill_box(sheet, inset(cut_right(area, 8), 0, (HEADER - 8) / 2.0f), 2, paint);
     cut_right(area, 12);
 }

@@ -123,9 +123,9 @@ static void draw_list(app *viewer, const reading *at, box area, table layout)
 {
     canvas *sheet = &viewer->canvas;
     const int count = at->first->shape.bands;
-    const int room = layout.rows * layout.columns;
-    const int first = (int)fmax(fmin(viewer->channels.selected, count - room), 0);
-    for (int place = 0; place < room && first + place < count; place++) {
+    const int space = layout.rows * layout.columns;
+    const int first = (int)fmax(fmin(viewer->channels.selected, count - space), 0);
+    for (int place = 0; place < space && first + place < count; place++) {
         const int index = first + place;
         const int column = place / layout.rows;
         box row = {area.x + PADDING + column * layout.column_width,

@@ -33,7 +33,7 @@ ks_status ask_to_save(app *viewer, const char *path)
     const result *made = shown_result(viewer);
     const settings *chosen = current_settings(viewer);
     char unused[PATH_MAX];
-    if (!made || viewer->trouble.status != KS_OK)
+    if (!made || viewer->error.status != KS_OK)
         return fail(viewer->call, KS_ERROR_ARGUMENT, "these settings have no result to save");
     const char *usual = chosen->is_stack ? made->mode->texts.output : made->mode->usual_output;
     const char *target = path ? path : new_name(usual, unused);
@@ -43,16 +43,16 @@ ks_status ask_to_save(app *viewer, const char *path)
     return KS_OK;
 }
 
-void receive_receipt(app *viewer, const result *receipt)
+void receive_save_result(app *viewer, const result *saved)
 {
     const char *path = viewer->saving.target;
-    if (receipt->trouble.status != KS_OK)
-        notify(viewer, "%s", receipt->trouble.message);
-    else if (receipt->withheld)
+    if (saved->error.status != KS_OK)
+        notify(viewer, "%s", saved->error.message);
+    else if (saved->withheld)
         notify(viewer, "There is no reliable match, so %s was not written", path);
     else
         notify(viewer, "Saved %s", path);
-    viewer->receipt = receipt->trouble.status == KS_OK ? receipt : NULL;
+    viewer->saved = saved->error.status == KS_OK ? saved : NULL;
     *viewer->saving.target = '\0';
 }
 

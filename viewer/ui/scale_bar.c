@@ -5,7 +5,7 @@
 
 enum {
     LONGEST_BAR = 140,
-    SHORTEST_ROOM = 90,
+    MIN_SPACE = 90,
     MARGIN = 10,
     PLATE_HEIGHT = 32,
 };
@@ -39,11 +39,11 @@ void draw_scale_bar(app *viewer, const placed_pane *placed, const layer *source)
     const box image = placed->image;
     const box bounds = placed->bounds;
     const float left = fmaxf(image.x, bounds.x);
-    const float room = fminf(image.x + image.width, bounds.x + bounds.width) - left;
+    const float space = fminf(image.x + image.width, bounds.x + bounds.width) - left;
     const double unit_width = image.width / source->shape.width / fabs(source->ruler.spacing);
-    if (!viewer->scale_bar || !isfinite(unit_width) || unit_width <= 0 || room < SHORTEST_ROOM)
+    if (!viewer->scale_bar || !isfinite(unit_width) || unit_width <= 0 || space < MIN_SPACE)
         return;
-    const double length = round_down(fminf(LONGEST_BAR, room / 3) / unit_width);
+    const double length = round_down(fminf(LONGEST_BAR, space / 3) / unit_width);
     const float width = (float)(length * unit_width);
     char text[OPTION_TEXT];
     format_length(length, source->ruler.unit, text);

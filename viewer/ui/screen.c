@@ -91,7 +91,7 @@ static void draw_view_bar(app *viewer, box area)
     char text[OPTION_TEXT];
     snprintf(text, sizeof text, "● %s  %.1f s", *viewer->saving.target ? "saving" : "computing",
              waited);
-    if (viewer->busy && waited >= PATIENCE_SECONDS)
+    if (viewer->busy && waited >= PROGRESS_DELAY_SECONDS)
         draw_text(&viewer->canvas, inset(area, 4, 0), RIGHT, BODY, ACCENT, text);
 }
 
@@ -137,8 +137,8 @@ void draw_app(app *viewer)
     draw_transport(viewer, &area);
     draw_panes(viewer, area);
 
-    if (*viewer->trouble.message)
-        draw_trouble(viewer, area);
+    if (*viewer->error.message)
+        draw_error(viewer, area);
     if (viewer->now < viewer->notice_until)
         draw_notice(viewer, area);
     if (viewer->menu >= 0)

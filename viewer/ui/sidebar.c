@@ -99,20 +99,20 @@ static void draw_passes(app *viewer, box *area, const result *made)
 }
 
 /* By the height that it had when it was last drawn. */
-static void settle_scroll(app *viewer, float room)
+static void clamp_scroll(app *viewer, float space)
 {
     const float focus = (float)viewer->focus * CONTROL_ROW;
     if (viewer->follows_focus)
-        viewer->scroll = fminf(fmaxf(viewer->scroll, focus + 3 * HEADING_ROW - room), focus);
+        viewer->scroll = fminf(fmaxf(viewer->scroll, focus + 3 * HEADING_ROW - space), focus);
     viewer->follows_focus = false;
-    viewer->scroll = roundf(fmaxf(fminf(viewer->scroll, viewer->sidebar_height - room), 0));
+    viewer->scroll = roundf(fmaxf(fminf(viewer->scroll, viewer->sidebar_height - space), 0));
 }
 
 void draw_sidebar(app *viewer, box area)
 {
     canvas *sheet = &viewer->canvas;
     const result *made = shown_result(viewer);
-    settle_scroll(viewer, area.height);
+    clamp_scroll(viewer, area.height);
     add_spot(viewer, (hot_spot){area, SCROLL_SIDEBAR});
     fill_box(sheet, area, 0, PANEL);
     clip_canvas(sheet, &area);

@@ -8,7 +8,7 @@ enum {
     BUTTONS = 98,
     NUMBER_WIDTH = 104,
     SHORTEST_TRACK = 16,
-    ROOMY = 520, /* a narrower row leaves out the note */
+    WIDE = 520, /* a narrower row leaves out the note */
 };
 
 /* `count` may be 0, for a length that is not known. */
@@ -16,12 +16,12 @@ static void draw_track(app *viewer, box area, action scrub, int index, int shown
                        const char *note)
 {
     canvas *sheet = &viewer->canvas;
-    const bool is_roomy = area.width + BUTTONS >= ROOMY;
+    const bool is_wide = area.width + BUTTONS >= WIDE;
     char text[OPTION_TEXT];
-    if (is_roomy)
+    if (is_wide)
         draw_text(sheet, inset(cut_right(&area, NUMBER_WIDTH), 4, 0), RIGHT, BODY, MUTED, note);
     snprintf(text, sizeof text, count ? "%d / %d" : "%d", shown + 1, count);
-    draw_text(sheet, cut_right(&area, is_roomy ? NUMBER_WIDTH - 20 : 64), RIGHT, BODY, INK, text);
+    draw_text(sheet, cut_right(&area, is_wide ? NUMBER_WIDTH - 20 : 64), RIGHT, BODY, INK, text);
     if (area.width > 0)
         draw_text(sheet, cut_left(&area, 20), RIGHT, HEADING, FAINT,
                   scrub == SCRUB_SLICES ? "Z" : "T");

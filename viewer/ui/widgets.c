@@ -115,7 +115,8 @@ static void draw_slider(app *viewer, box area, int index)
     if (isnan(position))
         return;
     const box knob = {roundf(track.x + track.width * (float)position) - 6, track.y - 4, 12, 12};
-    const double zero = fmin(fmax(row->travel.low / (row->travel.low - row->travel.high), 0), 1);
+    const double zero =
+        fmin(fmax(row->slider_range.low / (row->slider_range.low - row->slider_range.high), 0), 1);
     track.x += track.width * (float)fmin(zero, position);
     track.width *= (float)fabs(position - zero);
     fill_box(sheet, track, 2, is_auto ? RAISED : ACCENT);

@@ -7,9 +7,9 @@
 #define SPACE " \t\r\n"
 
 enum {
-    MOST_ENTRIES = 4096,
+    MAX_ENTRIES = 4096,
     LONGEST_NAME = 128,
-    MOST_NUMBERS = 16
+    MAX_NUMBERS = 16
 };
 
 ks_status ks_entries_status(const ks_entries *entries)
@@ -50,8 +50,8 @@ const char *ks_entries_key(ks_entries *entries, const char *name)
 
 void ks_entries_add(ks_entries *entries, const char *name, const char *text, const char *anchor)
 {
-    if (++entries->count > MOST_ENTRIES)
-        ks_entries_fail(entries, "%s is past the limit of %d entries", entries->path, MOST_ENTRIES);
+    if (++entries->count > MAX_ENTRIES)
+        ks_entries_fail(entries, "%s is past the limit of %d entries", entries->path, MAX_ENTRIES);
     ks_entry *entry = ks_arena_alloc(&entries->arena, 1, sizeof *entry);
     if (ks_entries_status(entries) != KS_OK)
         return;
@@ -150,7 +150,7 @@ int ks_entries_numbers(ks_entries *entries, const ks_entry *entry, const char *c
 {
     if (!entry || ks_entries_status(entries) != KS_OK)
         return 0;
-    double found[MOST_NUMBERS];
+    double found[MAX_NUMBERS];
     int count = 0;
     EACH_WORD (entry->text, number) {
         char *end;
@@ -162,7 +162,7 @@ int ks_entries_numbers(ks_entries *entries, const ks_entry *entry, const char *c
                             number.start);
             return 0;
         }
-        found[count++ % MOST_NUMBERS] = value;
+        found[count++ % MAX_NUMBERS] = value;
     }
     if (!is_among(count, counts)) {
         ks_entries_fail(entries, "%s: %s has %d numbers, but must have %s", entry->path,

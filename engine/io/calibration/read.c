@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MOST_BYTES = 1 << 20
+    MAX_BYTES = 1 << 20
 };
 
 static ks_status check_cameras(ks_context *context, const char *text)
@@ -33,7 +33,7 @@ static ks_status add_file(ks_entries *entries, const char *path, ks_calibration 
 {
     ks_context *context = entries->arena.context;
     char *read;
-    KS_TRY(ks_read_text(context, path, MOST_BYTES, &read));
+    KS_TRY(ks_read_text(context, path, MAX_BYTES, &read));
     char *text = ks_arena_copy(&entries->arena, read, strlen(read));
     entries->path = path;
     if (text && ks_is_middlebury(read))

@@ -8,7 +8,7 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
-    MOST_DEPTH = 32
+    MAX_DEPTH = 32
 };
 
 typedef struct reader {
@@ -106,7 +106,7 @@ static void read_sequence(reader *r, const char *name, ks_builder *outer)
 static void read_node(reader *r, const char *name, ks_builder *list)
 {
     const yaml_event_type_t type = r->event.type;
-    if (++r->depth > MOST_DEPTH) {
+    if (++r->depth > MAX_DEPTH) {
         refuse(r, r->event.start_mark.line, "it is nested too deeply");
     } else if (type == YAML_MAPPING_START_EVENT) {
         read_mapping(r, name);
@@ -153,10 +153,10 @@ static void add_children(ks_entries *entries, const ks_xml *parent, const char *
 
 void ks_entries_add_xml(ks_entries *entries, const char *text)
 {
-    const char *complaint = "";
-    const ks_xml *root = ks_xml_parse(&entries->arena, text, &complaint);
+    const char *reason = "";
+    const ks_xml *root = ks_xml_parse(&entries->arena, text, &reason);
     if (root)
         add_children(entries, root, "");
     else
-        ks_entries_fail(entries, "%s is not sound XML: %s", entries->path, complaint);
+        ks_entries_fail(entries, "%s is not sound XML: %s", entries->path, reason);
 }

@@ -16,13 +16,13 @@ void *ks_arena_alloc(ks_arena *arena, size_t count, size_t size)
         return NULL;
     const size_t bytes = ks_round_up(count * size + 1, GRAIN);
     if (bytes > arena->left) {
-        const size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
-        void **block = ks_alloc_zeroed(arena->context, 1, GRAIN + room);
+        const size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        void **block = ks_alloc_zeroed(arena->context, 1, GRAIN + capacity);
         arena->failed = !block;
         if (!block)
             return NULL;
         *block = arena->blocks;
-        *arena = (ks_arena){arena->context, block, (char *)block + GRAIN, room};
+        *arena = (ks_arena){arena->context, block, (char *)block + GRAIN, capacity};
     }
     arena->left -= bytes;
     arena->next += bytes;

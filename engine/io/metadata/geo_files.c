@@ -3,7 +3,7 @@
 #include "io/sidecars.h"
 
 enum {
-    MOST_BYTES = 1 << 20,
+    MAX_BYTES = 1 << 20,
     RPC_ERRORS = 2, /* which come first, and may be left out */
     RPC_SINGLES = 12,
     RPC_TERMS = 20, /* in each of the four polynomials that follow */
@@ -90,7 +90,7 @@ static ks_status read_file(const char *path, bool (*parse)(const char *text, ks_
 {
     ks_context *context = tags->arena.context;
     char *text;
-    KS_TRY(ks_read_text(context, path, MOST_BYTES, &text));
+    KS_TRY(ks_read_text(context, path, MAX_BYTES, &text));
     const bool sound = !*text || parse(text, tags);
     ks_free(text);
     return sound ? KS_OK

@@ -1,12 +1,12 @@
 #include "io/metadata/imagej.h"
 
 enum {
-    MOST_KINDS = 7
+    MAX_KINDS = 7
 };
 
 typedef struct item_list {
     ks_builder bytes, sizes;
-    uint32_t header[1 + 2 * MOST_KINDS];
+    uint32_t header[1 + 2 * MAX_KINDS];
     int kinds;
     size_t start; /* of the item being added */
 } item_list;
@@ -120,7 +120,7 @@ static void carry_items(item_list *list, const ks_description *file)
         const uint32_t kind = i ? KS_IMAGEJ_OVERLAY : KS_IMAGEJ_ROI;
         ks_imagej_items items = ks_imagej_find(tags, kind);
         if (items.count && !in_place)
-            ks_lose(file->lost, i ? "overlay" : "selection");
+            ks_note_lost(file->lost, i ? "overlay" : "selection");
         while (in_place && items.count) {
             const ks_blob item = ks_imagej_take(&items);
             ks_append(&list->bytes, item.bytes, item.size);
@@ -268,7 +268,7 @@ static void add_calibration(ks_builder *text, const ks_description *file)
         carry_line(text, file->tags, "zeroclip");
     }
     if (!applies && !file->calibrated && ks_has_calibration(metadata))
-        ks_lose(file->lost, "calibration of values");
+        ks_note_lost(file->lost, "calibration of values");
     else
         add_text(text, "vunit", band && band->unit ? band->unit : applies ? "Gray Value" : NULL);
 }

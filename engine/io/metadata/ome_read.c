@@ -5,7 +5,7 @@
 #include "io/metadata/xml.h"
 
 enum {
-    MOST_COMPANION_BYTES = 256 << 20,
+    MAX_COMPANION_BYTES = 256 << 20,
     RECENT_FILES = 64, /* whose names are looked through before another is added */
 };
 
@@ -28,10 +28,10 @@ static ks_status damaged(const ome *state, const char *cause)
 
 static ks_status parse(ome *state)
 {
-    const char *complaint = NULL;
-    state->root = ks_xml_parse(&state->tree, state->tags->fields[KS_DESCRIPTION].bytes, &complaint);
+    const char *reason = NULL;
+    state->root = ks_xml_parse(&state->tree, state->tags->fields[KS_DESCRIPTION].bytes, &reason);
     KS_TRY(ks_arena_status(&state->tree));
-    return state->root ? KS_OK : damaged(state, complaint);
+    return state->root ? KS_OK : damaged(state, reason);
 }
 
 /* A description must not make us read whatever it likes. */
@@ -65,7 +65,7 @@ static ks_status load_companion(ome *state, const char *name)
         return status == KS_OK ? parse(state) : status;
     }
     char *text;
-    KS_TRY(ks_read_text(state->tree.context, path, MOST_COMPANION_BYTES, &text));
+    KS_TRY(ks_read_text(state->tree.context, path, MAX_COMPANION_BYTES, &text));
     const ks_status status = ks_tags_keep(state->tags, KS_DESCRIPTION, text, strlen(text));
     ks_free(text);
     return status == KS_OK ? parse(state) : status;

@@ -34,7 +34,7 @@ static void find_source(writing *state)
         state->image = image;
         state->pixels = pixels;
     } else {
-        ks_lose(state->file->lost, "OME description of the acquisition");
+        ks_note_lost(state->file->lost, "OME description of the acquisition");
     }
 }
 
@@ -89,7 +89,7 @@ static void add_spacing(writing *state)
                 !ks_unit_symbol((ks_axis)axis, ruler->unit);
     }
     if (lost)
-        ks_lose(state->file->lost, "spacing, in a unit that OME lacks");
+        ks_note_lost(state->file->lost, "spacing, in a unit that OME lacks");
 }
 
 static void add_channels(writing *state)
@@ -280,11 +280,11 @@ void ks_ome_write(const ks_description *file, ks_blob fields[KS_FIELDS])
     ks_append_text(text, "</OME>");
     fields[KS_DESCRIPTION] = text->made;
     if (ks_imagej_find(file->tags, KS_IMAGEJ_OVERLAY).count)
-        ks_lose(file->lost, "overlay");
+        ks_note_lost(file->lost, "overlay");
     if (has_own_labels(file))
-        ks_lose(file->lost, "labels");
+        ks_note_lost(file->lost, "labels");
     if (ks_has_calibration(state.metadata))
-        ks_lose(file->lost, "calibration of values");
+        ks_note_lost(file->lost, "calibration of values");
     if (!file->tags->own_grid && ks_xml_child(state.image, "ROIRef"))
-        ks_lose(file->lost, "regions of interest");
+        ks_note_lost(file->lost, "regions of interest");
 }

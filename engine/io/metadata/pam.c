@@ -5,7 +5,7 @@
 #include "io/sidecars.h"
 
 enum {
-    MOST_BYTES = 64 << 20 /* histograms and tables of classes are in it too */
+    MAX_BYTES = 64 << 20 /* histograms and tables of classes are in it too */
 };
 
 /* `root` is NULL if there is no such file, or it is empty. */
@@ -16,15 +16,15 @@ static ks_status load(const ks_reader *reader, ks_arena *arena, const ks_xml **r
     *root = NULL;
     if (!ks_find_appended(reader->path, ".aux.xml", path))
         return KS_OK;
-    KS_TRY(ks_read_text(reader->context, path, MOST_BYTES, &text));
-    const char *complaint = NULL;
+    KS_TRY(ks_read_text(reader->context, path, MAX_BYTES, &text));
+    const char *reason = NULL;
     if (text[strspn(text, " \t\r\n")])
-        *root = ks_xml_parse(arena, text, &complaint);
+        *root = ks_xml_parse(arena, text, &reason);
     ks_free(text);
     KS_TRY(ks_arena_status(arena));
-    return *root || !complaint
+    return *root || !reason
                ? KS_OK
-               : ks_fail(reader->context, KS_ERROR_FORMAT, "%s is damaged: %s", path, complaint);
+               : ks_fail(reader->context, KS_ERROR_FORMAT, "%s is damaged: %s", path, reason);
 }
 
 static ks_status find_nodata(ks_reader *reader, const ks_xml *root)
@@ -125,7 +125,7 @@ static void read_items(const ks_xml *root, ks_arena *arena, ks_tags *tags)
     add_items(&items, root, -1);
     for (const ks_xml *band = ks_xml_child(root, "PAMRasterBand"); band; band = ks_xml_next(band)) {
         const double number = ks_xml_number(band, "band", 0);
-        if (!(number >= 1 && number <= KS_MOST_BANDS))
+        if (!(number >= 1 && number <= KS_MAX_PAGE_BANDS))
             continue;
         add_items(&items, band, (int)number - 1);
         for (int i = 0; i < KS_COUNT(facts); i++) {

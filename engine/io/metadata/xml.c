@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MOST_DEPTH = 100
+    MAX_DEPTH = 100
 };
 
 typedef struct parsing {
@@ -15,12 +15,12 @@ typedef struct parsing {
     bool is_guess; /* its encoding is, and only values may need it */
     ks_xml document, *open;
     int depth;
-    const char *complaint;
+    const char *reason;
 } parsing;
 
-static void give_up(parsing *state, const char *complaint)
+static void give_up(parsing *state, const char *reason)
 {
-    state->complaint = complaint;
+    state->reason = reason;
     XML_StopParser(state->parser, XML_FALSE);
 }
 
@@ -45,7 +45,7 @@ static void on_start(void *user, const char *name, const char **attributes)
     }
     ks_xml *element = ks_arena_alloc(arena, 1, sizeof *element);
     const char **copies = ks_arena_alloc(arena, count + 1, sizeof *copies);
-    if (!element || !copies || ++state->depth > MOST_DEPTH) {
+    if (!element || !copies || ++state->depth > MAX_DEPTH) {
         give_up(state, "its elements are nested too deeply");
         return;
     }
@@ -62,14 +62,14 @@ static void on_end(void *user, const char *name)
     (void)name;
     parsing *state = user;
     state->depth--;
-    if (!state->complaint)
+    if (!state->reason)
         state->open = state->open->parent;
 }
 
 static void on_text(void *user, const char *text, int length)
 {
     const parsing *state = user;
-    if (!state->complaint && !state->open->first)
+    if (!state->reason && !state->open->first)
         ks_append(&state->open->text, text, length);
 }
 
@@ -85,7 +85,7 @@ static void on_doctype(void *user, const char *name, const char *system, const c
 }
 
 static const ks_xml *parse(ks_arena *arena, const char *text, const char *encoding,
-                           const char **complaint)
+                           const char **reason)
 {
     parsing state = {XML_ParserCreate(encoding), arena, encoding != NULL};
     if (!state.parser) {
@@ -99,8 +99,7 @@ static const ks_xml *parse(ks_arena *arena, const char *text, const char *encodi
     XML_SetCharacterDataHandler(state.parser, on_text);
     XML_SetStartDoctypeDeclHandler(state.parser, on_doctype);
     const bool sound = XML_Parse(state.parser, text, (int)strnlen(text, INT_MAX), true);
-    *complaint =
-        state.complaint ? state.complaint : XML_ErrorString(XML_GetErrorCode(state.parser));
+    *reason = state.reason ? state.reason : XML_ErrorString(XML_GetErrorCode(state.parser));
     XML_ParserFree(state.parser);
     if (!sound || arena->failed)
         return NULL;
@@ -109,11 +108,11 @@ static const ks_xml *parse(ks_arena *arena, const char *text, const char *encodi
 }
 
 /* Microscopes write "µm" in Latin-1 under a declaration of UTF-8. */
-const ks_xml *ks_xml_parse(ks_arena *arena, const char *text, const char **complaint)
+const ks_xml *ks_xml_parse(ks_arena *arena, const char *text, const char **reason)
 {
     text += strspn(text, " \t\r\n");
-    const ks_xml *root = parse(arena, text, NULL, complaint);
-    return root || arena->failed ? root : parse(arena, text, "ISO-8859-1", complaint);
+    const ks_xml *root = parse(arena, text, NULL, reason);
+    return root || arena->failed ? root : parse(arena, text, "ISO-8859-1", reason);
 }
 
 bool ks_xml_is(const ks_xml *element, const char *name)

@@ -11,8 +11,8 @@ typedef struct ks_xml {
     struct ks_xml *parent, *first, *last, *next;
 } ks_xml;
 
-/* NULL if the arena has failed, or else with a `complaint` about the text. */
-const ks_xml *ks_xml_parse(ks_arena *arena, const char *text, const char **complaint);
+/* NULL if the arena has failed, or else with a `reason` about the text. */
+const ks_xml *ks_xml_parse(ks_arena *arena, const char *text, const char **reason);
 
 /* These accept NULL, and ignore an element's prefix. */
 bool ks_xml_is(const ks_xml *element, const char *name);

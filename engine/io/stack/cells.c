@@ -4,7 +4,7 @@ enum {
     CELL_BYTES = 2 << 20, /* enough to keep the decoding threads busy */
     CELL_SHARE = 128,     /* of the memory, a cell aims at one part in this many at most */
     CACHE_SHARE = 4,      /* and the cells that only save time take one part in this many */
-    MOST_HELD_BYTES = 1 << 30,
+    MAX_HELD_BYTES = 1 << 30,
 };
 
 typedef struct ks_cell {
@@ -24,7 +24,7 @@ typedef struct grid {
 static size_t spare_bytes(const ks_context *context)
 {
     const size_t share = ks_memory_allowance(context) / CACHE_SHARE;
-    return share < MOST_HELD_BYTES ? share : MOST_HELD_BYTES;
+    return share < MAX_HELD_BYTES ? share : MAX_HELD_BYTES;
 }
 
 static int multiple_within(int unit, size_t unit_bytes, size_t bytes, int most)
@@ -220,7 +220,7 @@ static ks_status copy_cell(ks_cells *cells, const grid *chosen, const ks_page_pa
 }
 
 /* Or a part that has moved up would evict each cell just before it needs it. */
-static void spare_needed(ks_cells *cells, const ks_page_part *part)
+static void mark_needed(ks_cells *cells, const ks_page_part *part)
 {
     const ks_region area = part->area;
     for (cell *kept = cells->each; cells->count && kept < cells->each + cells->count; kept++) {
@@ -269,7 +269,7 @@ ks_status ks_cells_read(ks_cells *cells, const ks_page_part *part, const ks_imag
         return ks_reader_read_area(part->reader, part->place.page, part->band, area.x, area.y,
                                    &filled);
     fit_to(cells, cell_bytes(&chosen));
-    spare_needed(cells, part);
+    mark_needed(cells, part);
     bool served;
     KS_TRY(try_spill(cells, &chosen, part, &filled, &served));
     const ks_shape step = chosen.cell;

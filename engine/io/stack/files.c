@@ -168,7 +168,7 @@ static ks_status add_list_axis(ks_stack *stack)
     ks_files *state = stack->state;
     ks_tags *tags = stack->tags;
     const ks_series *series = &tags->series;
-    char given[KS_MOST_AXES + 1];
+    char given[KS_MAX_AXES + 1];
     KS_TRY(ks_axes_given(stack->context, given));
     if (state->described < 0 && strlen(given) == strlen(series->shown.names) + 1 &&
         strchr("ZC", *given))
@@ -257,7 +257,7 @@ static ks_status close_files(ks_stack *stack, ks_status status)
         ks_reader_close(&state->open[i].reader);
     ks_cells_release(&state->cells);
     ks_buffer_release(&state->scratch);
-    ks_free(state->ballast);
+    ks_free(state->reservation);
     ks_frame_source_close(stack->frames);
     return status;
 }

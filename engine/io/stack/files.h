@@ -33,7 +33,7 @@ typedef struct ks_files {
 
     ks_cells cells;
     ks_buffer scratch; /* for a part whose bands are in several pages */
-    void *ballast;     /* holds the decoder's place in the budget until it starts */
+    void *reservation; /* holds the decoder's place in the budget until it starts */
 
     /* Pages that are read in order come from the frame source's thread. */
     ks_image frame;

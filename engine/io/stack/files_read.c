@@ -66,9 +66,9 @@ ks_status ks_files_prepare(ks_stack *stack, ks_part largest)
     KS_TRY(ks_stack_seek(stack, largest.plane, &(bool){false}));
     KS_TRY(ks_files_find(stack, largest, &found));
     ks_buffer_release(&state->scratch);
-    ks_reader_rest(found.reader);
-    ks_free(state->ballast);
-    state->ballast = NULL;
+    ks_reader_release(found.reader);
+    ks_free(state->reservation);
+    state->reservation = NULL;
     if (comes_ahead(stack, frame_of(stack, &found))) {
         ks_cells_release(&state->cells);
         return KS_OK;
@@ -76,15 +76,15 @@ ks_status ks_files_prepare(ks_stack *stack, ks_part largest)
     KS_TRY(ks_cells_prepare(&state->cells, &found));
     if (found.pages > 1)
         KS_TRY(take_scratch(stack, &found, &(ks_image){0}));
-    state->ballast = ks_alloc(stack->context, found.reader->page.working_bytes + 1, 1);
-    return state->ballast ? KS_OK : KS_ERROR_MEMORY;
+    state->reservation = ks_alloc(stack->context, found.reader->page.working_bytes + 1, 1);
+    return state->reservation ? KS_OK : KS_ERROR_MEMORY;
 }
 
 ks_status ks_files_read(ks_stack *stack, ks_part part, const ks_image *target)
 {
     ks_files *state = stack->state;
-    ks_free(state->ballast);
-    state->ballast = NULL;
+    ks_free(state->reservation);
+    state->reservation = NULL;
     ks_copy_mask(&(ks_image){0}, target);
     for (ks_part rest = part; rest.bands > 0;) {
         ks_page_part found;
@@ -101,7 +101,7 @@ ks_status ks_files_read(ks_stack *stack, ks_part part, const ks_image *target)
         if (frame_of(stack, &found) >= 0)
             state->last_index = frame_of(stack, &found);
         if (stack->tags->series.file_count || (state->list_axis && state->list_axis != 'T'))
-            ks_reader_rest(found.reader);
+            ks_reader_release(found.reader);
         rest.band += found.bands;
         rest.bands -= found.bands;
     }

@@ -125,7 +125,7 @@ static ks_status find_frame(ks_stack *stack, ks_part *part, ks_image *frame)
     part->area = (ks_region){0, 0, stack->shape.width, stack->shape.height};
     const ks_shape shape = ks_part_shape(stack, *part);
     return state->sink
-               ? ks_frame_sink_room(state->sink, shape, stack->shape.masked, frame)
+               ? ks_frame_sink_buffer(state->sink, shape, stack->shape.masked, frame)
                : ks_buffer_view(stack->context, &state->buffer, shape, stack->shape.masked, frame);
 }
 

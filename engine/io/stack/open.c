@@ -28,7 +28,7 @@ ks_status ks_stack_open(ks_context *context, const char *const *paths, int count
 {
     *stack = NULL;
     ks_frame_source *source;
-    KS_TRY(ks_axes_given(context, (char[KS_MOST_AXES + 1]){0}));
+    KS_TRY(ks_axes_given(context, (char[KS_MAX_AXES + 1]){0}));
     KS_TRY((ahead ? ks_frame_source_open_ahead : ks_frame_source_open_list)(context, paths, count,
                                                                             &source));
     return needs_files(context, source) ? ks_stack_adopt_files(context, source, stack)

@@ -79,21 +79,21 @@ static bool is_whole(const ks_stack *stack, ks_part part)
 }
 
 /* Where the part is put together with those beside it: the page, or its row of tiles. */
-static ks_status find_room(ks_stack *stack, ks_part part, ks_image *room)
+static ks_status find_buffer(ks_stack *stack, ks_part part, ks_image *buffer)
 {
     ks_pages *state = stack->state;
     const ks_shape page = page_shape(stack);
     if (is_whole(stack, part) || can_gather(stack))
-        return ks_frame_sink_room(state->sink, page, stack->shape.masked, room);
+        return ks_frame_sink_buffer(state->sink, page, stack->shape.masked, buffer);
     return ks_buffer_view(stack->context, &state->band,
                           ks_shape_resized(page, page.width, part.area.height), stack->shape.masked,
-                          room);
+                          buffer);
 }
 
-static ks_image area_in(const ks_image *room, ks_part part)
+static ks_image area_in(const ks_image *buffer, ks_part part)
 {
-    const int top = room->shape.height == part.area.height ? 0 : part.area.y;
-    return ks_image_crop(room, part.area.x, top, part.area.width, part.area.height);
+    const int top = buffer->shape.height == part.area.height ? 0 : part.area.y;
+    return ks_image_crop(buffer, part.area.x, top, part.area.width, part.area.height);
 }
 
 static ks_status lend(ks_stack *stack, ks_part part, ks_image *view)
@@ -101,7 +101,7 @@ static ks_status lend(ks_stack *stack, ks_part part, ks_image *view)
     const ks_pages *state = stack->state;
     if (state->spooled)
         return KS_OK;
-    KS_TRY(find_room(stack, part, view));
+    KS_TRY(find_buffer(stack, part, view));
     *view = area_in(view, part);
     return KS_OK;
 }
@@ -112,27 +112,27 @@ static ks_status prepare(ks_stack *stack, ks_part largest)
     const ks_shape page = page_shape(stack);
     ks_buffer_release(&state->band);
     if (!can_gather(stack) && !is_whole(stack, largest))
-        KS_TRY(ks_frame_sink_rest(state->sink));
+        KS_TRY(ks_frame_sink_release(state->sink));
     if (state->spooled)
         KS_TRY(open_spool(stack));
     if (state->spooled
             ? can_gather(stack)
             : !is_whole(stack, largest) && (can_gather(stack) || largest.area.width < page.width))
-        KS_TRY(find_room(stack, largest, &(ks_image){0}));
-    if (state->started || state->ballast || can_gather(stack))
+        KS_TRY(find_buffer(stack, largest, &(ks_image){0}));
+    if (state->started || state->reservation || can_gather(stack))
         return KS_OK;
     const size_t row = ks_shape_row_bytes(page);
     const size_t batch =
         (row > ENCODER_PIECE ? row : ENCODER_PIECE) * ks_deflate_batch(stack->context);
-    state->ballast = ks_alloc(stack->context, ENCODER_COPIES,
-                              batch < ks_shape_bytes(page) ? batch : ks_shape_bytes(page));
-    return state->ballast ? KS_OK : KS_ERROR_MEMORY;
+    state->reservation = ks_alloc(stack->context, ENCODER_COPIES,
+                                  batch < ks_shape_bytes(page) ? batch : ks_shape_bytes(page));
+    return state->reservation ? KS_OK : KS_ERROR_MEMORY;
 }
 
 static void start(ks_pages *state)
 {
-    ks_free(state->ballast);
-    state->ballast = NULL;
+    ks_free(state->reservation);
+    state->reservation = NULL;
     state->started = true;
 }
 
@@ -140,17 +140,17 @@ static ks_status drain_page(ks_stack *stack, int band)
 {
     const ks_pages *state = stack->state;
     const ks_shape page = page_shape(stack);
-    ks_image room;
+    ks_image buffer;
     if (can_gather(stack)) {
-        KS_TRY(ks_frame_sink_room(state->sink, page, stack->shape.masked, &room));
-        KS_TRY(ks_spool_read(&state->spool, band, 0, &room));
-        return ks_frame_sink_write(state->sink, &room);
+        KS_TRY(ks_frame_sink_buffer(state->sink, page, stack->shape.masked, &buffer));
+        KS_TRY(ks_spool_read(&state->spool, band, 0, &buffer));
+        return ks_frame_sink_write(state->sink, &buffer);
     }
-    for (int top = 0; top < page.height; top += room.shape.height) {
+    for (int top = 0; top < page.height; top += buffer.shape.height) {
         const int rows = ks_min(state->spool.rows.shape.height, page.height - top);
-        room = ks_spool_room(&state->spool, ks_shape_resized(page, page.width, rows));
-        KS_TRY(ks_spool_read(&state->spool, band, top, &room));
-        KS_TRY(ks_frame_sink_write_rows(state->sink, &room, top, page.height));
+        buffer = ks_spool_buffer(&state->spool, ks_shape_resized(page, page.width, rows));
+        KS_TRY(ks_spool_read(&state->spool, band, top, &buffer));
+        KS_TRY(ks_frame_sink_write_rows(state->sink, &buffer, top, page.height));
     }
     return KS_OK;
 }
@@ -204,7 +204,7 @@ static ks_status write_part(ks_stack *stack, ks_part part, const ks_image *sourc
     rows.shape.meaning = page_shape(stack).meaning;
     if ((gathers ? !is_whole(stack, part) : part.area.width < stack->shape.width) ||
         (stack->shape.masked && !source->mask)) {
-        KS_TRY(find_room(stack, part, &rows));
+        KS_TRY(find_buffer(stack, part, &rows));
         const ks_image area = area_in(&rows, part);
         ks_image_transfer(source, &area);
     }
@@ -224,7 +224,7 @@ static ks_status close_pages(ks_stack *stack, ks_status status)
                          state->path, next.plane);
     ks_spool_close(&state->spool);
     ks_buffer_release(&state->band);
-    ks_free(state->ballast);
+    ks_free(state->reservation);
     return ks_frame_sink_close(state->sink, status);
 }
 

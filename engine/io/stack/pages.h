@@ -14,8 +14,8 @@ typedef struct ks_pages {
     bool split;    /* each band is a page */
     bool spooled;  /* the groups of bands are not the pages */
     ks_spool spool;
-    ks_buffer band; /* a row of tiles */
-    void *ballast;  /* holds the encoder's place in the budget until it starts */
+    ks_buffer band;    /* a row of tiles */
+    void *reservation; /* holds the encoder's place in the budget until it starts */
     bool started;
     ks_part next;
 } ks_pages;

@@ -78,7 +78,7 @@ ks_status ks_pages_plan(ks_stack *stack, ks_stack_shape shape, const ks_lineage 
     plan.copied = lineage->copied;
     if (sink->numbered)
         plan_sequence(state, shape, &plan);
-    const int most = holds_any_bands(state) ? KS_MOST_BANDS : KS_MAX_CHANNELS;
+    const int most = holds_any_bands(state) ? KS_MAX_PAGE_BANDS : KS_MAX_CHANNELS;
     if (plan.page_bands > most || (plan.separate && plan.bands > most))
         return ks_fail(stack->context, KS_ERROR_UNSUPPORTED,
                        "%s: %s cannot hold %d bands; write .tif or .npy", state->path,

@@ -15,7 +15,7 @@ typedef struct ks_spill {
     uint8_t *decodings;     /* of each block */
     int blocks, decoded[3]; /* how many have been decoded once, twice and three times */
     FILE *file;
-    bool failed; /* there is no room for it, which only costs time */
+    bool failed; /* there is no disk space for it, which only costs time */
 } ks_spill;
 
 /* Starts afresh, unless it is watching these bands of this page already. */

@@ -32,12 +32,12 @@ ks_status ks_spool_open(ks_spool *spool)
     return ks_allocate_bands(context, rows, shape.masked, &spool->rows);
 }
 
-ks_image ks_spool_room(const ks_spool *spool, ks_shape shape)
+ks_image ks_spool_buffer(const ks_spool *spool, ks_shape shape)
 {
-    ks_image room = ks_image_wrap(spool->rows.data, shape);
-    room.mask = spool->rows.mask;
-    room.mask_stride = spool->rows.mask_stride;
-    return room;
+    ks_image buffer = ks_image_wrap(spool->rows.data, shape);
+    buffer.mask = spool->rows.mask;
+    buffer.mask_stride = spool->rows.mask_stride;
+    return buffer;
 }
 
 static ks_status checked(const ks_spool *spool, int error)
@@ -47,9 +47,9 @@ static ks_status checked(const ks_spool *spool, int error)
 
 /* A pixel is missing if it is in any group. */
 static ks_status add_mask(const ks_spool *spool, ks_part part, const ks_image *source,
-                          const ks_image *room)
+                          const ks_image *buffer)
 {
-    const ks_image mask = ks_image_mask(room);
+    const ks_image mask = ks_image_mask(buffer);
     if (part.band == 0)
         ks_image_fill_bytes(&mask, UINT8_MAX);
     else
@@ -70,13 +70,13 @@ ks_status ks_spool_write(ks_spool *spool, ks_part part, const ks_image *source)
     for (int y = 0; y < source->shape.height; y += step, part.area.y += step) {
         ks_image rows =
             ks_image_crop(source, 0, y, part.area.width, ks_min(step, source->shape.height - y));
-        const ks_image room = ks_spool_room(spool, rows.shape);
+        const ks_image buffer = ks_spool_buffer(spool, rows.shape);
         if (spool->shape.masked && !spool->by_value) {
-            KS_TRY(add_mask(spool, part, &rows, &room));
+            KS_TRY(add_mask(spool, part, &rows, &buffer));
         } else if (rows.mask) {
-            ks_image_transfer(&rows, &room);
-            ks_mark_nodata(&room, spool->nodata);
-            rows = room;
+            ks_image_transfer(&rows, &buffer);
+            ks_mark_nodata(&buffer, spool->nodata);
+            rows = buffer;
         }
         KS_TRY(checked(spool,
                        ks_raw_write(&spool->samples, part.band, part.area.x, part.area.y, &rows)));

@@ -26,7 +26,7 @@ ks_status ks_spool_write(ks_spool *spool, ks_part part, const ks_image *source);
 ks_status ks_spool_read(const ks_spool *spool, int band, int top, const ks_image *target);
 
 /* A view of its own memory, with at most `rows.shape.height` rows. */
-ks_image ks_spool_room(const ks_spool *spool, ks_shape shape);
+ks_image ks_spool_buffer(const ks_spool *spool, ks_shape shape);
 
 void ks_spool_close(ks_spool *spool);
 

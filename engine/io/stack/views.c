@@ -38,7 +38,7 @@ static ks_status make_view(const ks_stack_methods *methods, view state, ks_stack
 }
 
 /* A view's shape follows from its source's, which a stream has only once it has been sought. */
-static ks_status settle(ks_stack **stack)
+static ks_status check_view(ks_stack **stack)
 {
     bool exists;
     const bool is_stream = ks_stack_root(*stack)->shape.width == 0;
@@ -77,7 +77,7 @@ ks_status ks_stack_half(ks_stack *source, int side, ks_stack **half)
 {
     static const ks_stack_methods methods = {seek_half, NULL, prepare, lend_half, read_half};
     KS_TRY(make_view(&methods, (view){source, .side = side != 0}, half));
-    return settle(half);
+    return check_view(half);
 }
 
 static ks_status seek_masked(ks_stack *stack, int plane, bool *exists)
@@ -116,7 +116,7 @@ ks_status ks_stack_masked(ks_stack *source, ks_stack *mask, double nodata, ks_st
 {
     static const ks_stack_methods methods = {seek_masked, NULL, prepare, NULL, read_masked};
     KS_TRY(make_view(&methods, (view){source, .mask = mask, .nodata = nodata}, masked));
-    return settle(masked);
+    return check_view(masked);
 }
 
 /* What is measured: the mean of `groups` runs of `bands` from `band`, over `slices`. The kernels
@@ -240,5 +240,5 @@ ks_status ks_stack_measured(ks_stack *source, bool projected, ks_stack **measure
     static const ks_stack_methods methods = {seek_measured, NULL, prepare_measured, lend_measured,
                                              read_measured, NULL, close_measured};
     KS_TRY(make_view(&methods, (view){source, .projected = projected}, measured));
-    return settle(measured);
+    return check_view(measured);
 }

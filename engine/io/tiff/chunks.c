@@ -175,7 +175,7 @@ static void read_jpeg2000(const request *job, worker *self, const placement *pla
     self->failed = !ks_jpeg2000_decode(&source, place->x, place->y, place->from, &place->area,
                                        place->to, place->bands);
     if (self->failed)
-        ks_tiff_complain(self->file, source.complaint);
+        ks_tiff_set_error(self->file, source.reason);
 }
 
 static void read_chunk(const request *job, worker *self, int64_t number)
@@ -222,7 +222,7 @@ size_t ks_tiff_working_bytes(const ks_context *context, const ks_tiff_layout *la
     return layout->is_raw ? 0 : each * affordable_workers(context, layout);
 }
 
-static void dismiss(worker *self)
+static void close_worker(worker *self)
 {
     ks_tiff_close(&self->own_file);
     ks_free(self->chunk);
@@ -232,18 +232,18 @@ static void dismiss(worker *self)
 void ks_tiff_workers_release(ks_tiff_workers *workers)
 {
     for (int i = 0; i < workers->count; i++)
-        dismiss(&workers->each[i]);
+        close_worker(&workers->each[i]);
     ks_free(workers->each);
     *workers = (ks_tiff_workers){0};
 }
 
 /* Without a handle that is at the directory, it opens one. */
-static ks_status get_ready(ks_reader *reader, const ks_tiff_layout *layout, ks_tiff_file *file,
-                           worker *self)
+static ks_status prepare_worker(ks_reader *reader, const ks_tiff_layout *layout, ks_tiff_file *file,
+                                worker *self)
 {
     if (self->directory == layout->directory && !self->failed)
         return KS_OK;
-    dismiss(self);
+    close_worker(self);
     self->file = file ? file : &self->own_file;
     if (!file) {
         if (!ks_tiff_open(self->file, fileno(reader->file), layout->sequential ? "rh" : "rmh"))
@@ -278,7 +278,8 @@ static ks_status read_chunks(ks_reader *reader, ks_tiff_file *file, ks_tiff_work
         workers->count = count;
     }
     for (int i = 0; i < count; i++)
-        KS_TRY(get_ready(reader, layout, i || layout->sequential ? NULL : file, &workers->each[i]));
+        KS_TRY(prepare_worker(reader, layout, i || layout->sequential ? NULL : file,
+                              &workers->each[i]));
 #pragma omp parallel for num_threads(threads) schedule(guided)
     for (int64_t number = 0; number < chunks; number++) {
         const int64_t plane = number / job->rows;

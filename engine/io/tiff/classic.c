@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_ENTRIES = 64,
+    MAX_ENTRIES = 64,
     RUN = 512, /* offsets that are narrowed at a time */
 };
 
@@ -90,9 +90,9 @@ static classic_entry convert_entry(conversion *file, uint64_t offset)
 static uint32_t convert_directory(conversion *file, uint64_t *offset)
 {
     uint64_t count = 0;
-    classic_entry entries[MOST_ENTRIES];
+    classic_entry entries[MAX_ENTRIES];
     get(file, *offset, &count, sizeof count);
-    if (count > MOST_ENTRIES) {
+    if (count > MAX_ENTRIES) {
         file->error = EIO;
         return 0;
     }

@@ -108,9 +108,9 @@ ks_status ks_tiff_render(ks_reader *reader, ks_tiff_file *file, int x, int y, co
     uint32_t *pixels = ks_alloc(reader->context, shape.height, shape.width * sizeof *pixels);
     if (!pixels)
         return KS_ERROR_MEMORY;
-    char complaint[1024]; /* the size that libtiff assumes */
+    char reason[1024]; /* the size that libtiff assumes */
     TIFFRGBAImage renderer;
-    bool rendered = TIFFRGBAImageBegin(&renderer, file->tiff, true, complaint);
+    bool rendered = TIFFRGBAImageBegin(&renderer, file->tiff, true, reason);
     if (rendered) {
         renderer.req_orientation = renderer.orientation;
         renderer.col_offset = x;

@@ -51,7 +51,7 @@ bool ks_tiff_set_description(TIFF *tiff, ks_row_writer *writer, bool first, bool
         (plan->convention == KS_CONVENTION_OME ? ks_ome_write : ks_imagej_write)(&file,
                                                                                  stored.fields);
     if (first && plan->convention == KS_CONVENTION_NONE && plan->slices > 1)
-        ks_lose(file.lost, "axis Z");
+        ks_note_lost(file.lost, "axis Z");
     choose_resolution(writer, &stored);
     const int note_tag = plan->convention ? TIFFTAG_DOCUMENTNAME : TIFFTAG_IMAGEDESCRIPTION;
     return !writer->arena.failed && ks_tiff_set_tags(tiff, &stored) &&

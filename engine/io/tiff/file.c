@@ -40,9 +40,9 @@ bool ks_tiff_read_bytes(ks_tiff_file *file, uint64_t offset, void *bytes, size_t
     return transfer(file, bytes, (tmsize_t)size, false) == (tmsize_t)size;
 }
 
-bool ks_tiff_complain(ks_tiff_file *file, const char *complaint)
+bool ks_tiff_set_error(ks_tiff_file *file, const char *reason)
 {
-    snprintf(file->complaint, sizeof file->complaint, "%s", complaint);
+    snprintf(file->reason, sizeof file->reason, "%s", reason);
     return false;
 }
 
@@ -100,7 +100,7 @@ static int on_error(TIFF *tiff, void *user, const char *module, const char *form
     (void)tiff;
     (void)module;
     ks_tiff_file *file = user;
-    vsnprintf(file->complaint, sizeof file->complaint, format, arguments);
+    vsnprintf(file->reason, sizeof file->reason, format, arguments);
     return 1;
 }
 
@@ -112,7 +112,7 @@ static int on_warning(TIFF *tiff, void *user, const char *module, const char *fo
     const bool chunks_unlisted = module && strcmp(module, "TIFFFetchStripThing") == 0;
     if (!file->corrupt && (in_codec || chunks_unlisted)) {
         on_error(tiff, user, module, format, arguments);
-        const char *said = file->complaint;
+        const char *said = file->reason;
         file->corrupt = chunks_unlisted || strcasestr(said, "premature") ||
                         (strstr(said, "Corrupt JPEG") && !strstr(said, "extraneous"));
     }
@@ -201,7 +201,7 @@ static TIFF *open_with_handlers(ks_tiff_file *file, const char *mode)
 
 bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode)
 {
-    *file = (ks_tiff_file){.descriptor = descriptor, .complaint = "its structure is not sound"};
+    *file = (ks_tiff_file){.descriptor = descriptor, .reason = "its structure is not sound"};
     file->tiff = open_with_handlers(file, mode);
     return file->tiff != NULL;
 }

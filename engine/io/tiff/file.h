@@ -1,5 +1,5 @@
 /* A libtiff handle on a file descriptor. Each handle has its own position and keeps its own
- * complaints, so several threads can read one file and nothing is printed. */
+ * errors, so several threads can read one file and nothing is printed. */
 #ifndef KS_IO_TIFF_FILE_H
 #define KS_IO_TIFF_FILE_H
 
@@ -16,7 +16,7 @@ typedef struct ks_tiff_file {
     bool cut_off;     /* a read went past the end; libtiff forgives some of those */
     bool corrupt;     /* libtiff has made pixels up, and only warned */
     int system_error; /* errno */
-    char complaint[200];
+    char reason[200];
     struct ks_tiff_file *next; /* of those that are open, before libtiff 4.5 */
 } ks_tiff_file;
 
@@ -26,7 +26,7 @@ bool ks_tiff_open(ks_tiff_file *file, int descriptor, const char *mode);
 
 /* For chunks that libtiff does not decode. On failure the file knows why. */
 bool ks_tiff_read_bytes(ks_tiff_file *file, uint64_t offset, void *bytes, size_t size);
-bool ks_tiff_complain(ks_tiff_file *file, const char *complaint); /* returns false */
+bool ks_tiff_set_error(ks_tiff_file *file, const char *reason); /* returns false */
 
 /* Gives back the memory that the mapped pages have taken so far. */
 void ks_tiff_forget_pages(const ks_tiff_file *file);

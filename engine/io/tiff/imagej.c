@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_ENTRIES = 64,
+    MAX_ENTRIES = 64,
     FIRST_LINK = 4, /* where the header says where the first directory is */
 };
 
@@ -17,7 +17,7 @@ typedef struct __attribute__((packed)) entry {
 
 typedef struct __attribute__((packed)) directory {
     uint16_t count;
-    entry entries[MOST_ENTRIES + 1]; /* the link to the next directory follows the last */
+    entry entries[MAX_ENTRIES + 1]; /* the link to the next directory follows the last */
 } directory;
 
 static size_t link_of(const directory *listed)
@@ -31,7 +31,7 @@ static bool read_directory(int descriptor, off_t offset, bool swapped, directory
     if (size < (ssize_t)sizeof listed->count)
         return false;
     listed->count = swapped ? __builtin_bswap16(listed->count) : listed->count;
-    if (listed->count > MOST_ENTRIES || (size_t)size < link_of(listed))
+    if (listed->count > MAX_ENTRIES || (size_t)size < link_of(listed))
         return false;
     for (entry *each = listed->entries; swapped && each < listed->entries + listed->count; each++)
         *each = (entry){__builtin_bswap16(each->tag), __builtin_bswap16(each->type),
@@ -74,7 +74,7 @@ static uint32_t read_first(int descriptor, directory *listed)
                : 0;
 }
 
-int ks_tiff_settle_lut(int descriptor)
+int ks_tiff_resolve_lut(int descriptor)
 {
     directory first;
     const uint32_t offset = read_first(descriptor, &first);

@@ -14,7 +14,7 @@ bool ks_tiff_get_lut(const ks_tiff_file *file, uint8_t lut[3 * KS_LUT_SIZE]);
 /* These return 0 or an errno, and are for a classic TIFF in the host's byte order. */
 
 /* Gives the first directory's KS_TIFF_LUT its true number. */
-int ks_tiff_settle_lut(int descriptor);
+int ks_tiff_resolve_lut(int descriptor);
 
 /* Lists the pages after the first, which each are one strip of so many bytes. */
 int ks_tiff_list_pages(int descriptor, int pages, size_t page_bytes);

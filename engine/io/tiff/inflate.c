@@ -5,7 +5,7 @@
 
 enum {
     BLOCK_BYTES = 32 << 10,
-    MOST_PADDING = 64 << 20, /* some writers fill the last strip to its nominal height */
+    MAX_PADDING = 64 << 20, /* some writers fill the last strip to its nominal height */
 };
 
 struct ks_tiff_inflater {
@@ -65,10 +65,10 @@ static bool inflate_into(ks_tiff_inflater *inflater, uint8_t *bytes, uint32_t si
         const uint32_t before[] = {stream->avail_in, stream->avail_out};
         const int result = isal_inflate(stream);
         if (result == ISAL_INCORRECT_CHECKSUM)
-            return ks_tiff_complain(inflater->file, "a strip or tile has a wrong checksum");
+            return ks_tiff_set_error(inflater->file, "a strip or tile has a wrong checksum");
         const bool is_stuck = stream->avail_in == before[0] && stream->avail_out == before[1];
         if (result != ISAL_DECOMP_OK || (is_stuck && !has_ended(inflater)))
-            return ks_tiff_complain(inflater->file, "a strip or tile cannot be inflated");
+            return ks_tiff_set_error(inflater->file, "a strip or tile cannot be inflated");
     }
     return true;
 }
@@ -120,7 +120,7 @@ bool ks_tiff_inflate_rows(ks_tiff_inflater *inflater, uint8_t *rows, int count)
         if (!inflate_into(inflater, rows + done, size))
             return false;
         if (inflater->stream.avail_out > 0)
-            return ks_tiff_complain(inflater->file, "a strip or tile has too few pixels");
+            return ks_tiff_set_error(inflater->file, "a strip or tile has too few pixels");
     }
     for (int y = 0; y < count; y++)
         undo_predictor(inflater, rows + y * row_bytes);
@@ -130,11 +130,11 @@ bool ks_tiff_inflate_rows(ks_tiff_inflater *inflater, uint8_t *rows, int count)
 bool ks_tiff_inflate_finish(ks_tiff_inflater *inflater)
 {
     const ks_tiff_layout *layout = inflater->layout;
-    const size_t most = layout->chunk_height * ks_tiff_chunk_row_bytes(layout) + MOST_PADDING;
+    const size_t most = layout->chunk_height * ks_tiff_chunk_row_bytes(layout) + MAX_PADDING;
     uint8_t unused[BLOCK_BYTES];
     for (size_t passed = 0; !has_ended(inflater); passed += sizeof unused) {
         if (passed > most)
-            return ks_tiff_complain(inflater->file, "a strip or tile has too many pixels");
+            return ks_tiff_set_error(inflater->file, "a strip or tile has too many pixels");
         if (!inflate_into(inflater, unused, sizeof unused))
             return false;
     }

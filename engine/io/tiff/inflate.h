@@ -1,5 +1,5 @@
 /* Deflated strips and tiles. libtiff stops as soon as it has enough bytes, and so misses the
- * checksum that tells a damaged chunk from a sound one. */
+ * checksum that tells a damaged chunk from an intact one. */
 #ifndef KS_IO_TIFF_INFLATE_H
 #define KS_IO_TIFF_INFLATE_H
 
@@ -14,7 +14,7 @@ size_t ks_tiff_inflater_size(const ks_tiff_layout *layout);
 void ks_tiff_inflate_begin(ks_tiff_inflater *inflater, ks_tiff_file *file,
                            const ks_tiff_layout *layout, uint32_t chunk);
 
-/* The next rows, as libtiff would give them. On failure these leave a complaint in the file. */
+/* The next rows, as libtiff would give them. On failure these leave the reason in the file. */
 bool ks_tiff_inflate_rows(ks_tiff_inflater *inflater, uint8_t *rows, int count);
 
 /* Passes over any rows that are left, and checks the checksum. */

@@ -15,7 +15,7 @@ ks_status ks_tiff_failure(const ks_reader *reader, const ks_tiff_file *file)
         errno = file->system_error;
         return ks_fail_system(reader->context, "read", reader->path);
     }
-    return file->cut_off ? ks_reader_cut_off(reader) : ks_reader_damaged(reader, file->complaint);
+    return file->cut_off ? ks_reader_cut_off(reader) : ks_reader_damaged(reader, file->reason);
 }
 
 static uint16_t short_tag(TIFF *tiff, uint32_t tag, uint16_t otherwise)
@@ -165,7 +165,7 @@ static bool find_raw(TIFF *tiff, ks_tiff_layout *layout)
 static bool has_known_colours(TIFF *tiff, const ks_tiff_layout *layout)
 {
     const ks_encoding encoding = layout->encoding;
-    char complaint[1024]; /* the size that libtiff assumes */
+    char reason[1024]; /* the size that libtiff assumes */
     switch (layout->photometric) {
     case PHOTOMETRIC_MINISBLACK:
     case PHOTOMETRIC_MINISWHITE:
@@ -179,7 +179,7 @@ static bool has_known_colours(TIFF *tiff, const ks_tiff_layout *layout)
                short_tag(tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK;
     default:
         return layout->rendered && layout->samples.type == KS_U8 && layout->samples.channels == 3 &&
-               TIFFRGBAImageOK(tiff, complaint);
+               TIFFRGBAImageOK(tiff, reason);
     }
 }
 

@@ -316,19 +316,19 @@ static ks_status tiff_decode_area(ks_reader *reader, int band, int x, int y, con
     return status;
 }
 
-static void tiff_rest(ks_reader *reader)
+static void tiff_release(ks_reader *reader)
 {
     ks_tiff_reader *state = reader->state;
     ks_tiff_workers_release(&state->workers);
     ks_tiff_workers_release(&state->mask_workers);
     if (state->mask_file)
-        ks_reader_rest(state->mask_file);
+        ks_reader_release(state->mask_file);
 }
 
 static void tiff_close(ks_reader *reader)
 {
     ks_tiff_reader *state = reader->state;
-    tiff_rest(reader);
+    tiff_release(reader);
     ks_tiff_close(&state->file);
     ks_free(state->pages);
     if (state->mask_file)
@@ -344,7 +344,7 @@ const ks_decoder ks_tiff_decoder = {
     .open = tiff_open,
     .select = tiff_select,
     .decode_area = tiff_decode_area,
-    .rest = tiff_rest,
+    .release = tiff_release,
     .read_tags = ks_tiff_read_tags,
     .close = tiff_close,
 };

@@ -43,7 +43,7 @@ typedef struct shaped {
 static shaped match_shape(const json_t *sizes, const char *names, const ks_tiff_layout *layout)
 {
     const int count = (int)json_array_size(sizes);
-    if (count < 2 || count > KS_MOST_AXES || (names && (int)strlen(names) != count))
+    if (count < 2 || count > KS_MAX_AXES || (names && (int)strlen(names) != count))
         return (shaped){0};
     shaped found = {.named = names};
     for (int i = 0; i < count; i++) {
@@ -149,7 +149,7 @@ static bool rename_axes(const ks_axes *stored, const char *names, bool separate,
 
 static ks_status apply_given_axes(ks_reader *reader, ks_tags *tags, const ks_axes *as_array)
 {
-    char names[KS_MOST_AXES + 1];
+    char names[KS_MAX_AXES + 1];
     KS_TRY(ks_axes_given(reader->context, names));
     ks_series *series = &tags->series;
     ks_axes named;

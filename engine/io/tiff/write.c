@@ -14,7 +14,7 @@
 enum {
     TILE_SIDE = 256,
     STRIP_BYTES = 128 << 10,
-    MOST_LEVELS = 24,
+    MAX_LEVELS = 24,
 };
 
 ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded)
@@ -27,7 +27,7 @@ ks_status ks_tiff_checked(const ks_tiff_writer *state, bool succeeded)
     if (errno)
         return ks_fail_system(writer->context, "write", writer->path);
     return ks_fail(writer->context, KS_ERROR_IO, "cannot write %s: %s", writer->path,
-                   state->file.complaint);
+                   state->file.reason);
 }
 
 static bool set_layout_tags(const ks_tiff_writer *state, int channels, int bits, int photometric)
@@ -80,7 +80,7 @@ static bool set_image_tags(const ks_tiff_writer *state)
     const int levels = ks_tiff_coarser_levels(state);
     return set_sample_tags(state) &&
            ks_tiff_set_description(tiff, writer, writer->pages_begun == 1, state->end_to_end) &&
-           (!levels || TIFFSetField(tiff, TIFFTAG_SUBIFD, levels, (uint64_t[MOST_LEVELS]){0}));
+           (!levels || TIFFSetField(tiff, TIFFTAG_SUBIFD, levels, (uint64_t[MAX_LEVELS]){0}));
 }
 
 ks_status ks_tiff_begin_level(ks_tiff_writer *state)
@@ -230,7 +230,7 @@ static ks_status tiff_finish(ks_row_writer *writer, bool as_planned)
         return ks_check_written(writer->context, writer->path,
                                 ks_tiff_make_classic(fileno(writer->file)));
     return may_have_lut ? ks_check_written(writer->context, writer->path,
-                                           ks_tiff_settle_lut(fileno(writer->file)))
+                                           ks_tiff_resolve_lut(fileno(writer->file)))
                         : KS_OK;
 }
 

@@ -17,7 +17,7 @@
 #define HARMLESS "mmco: unref short failure"
 
 enum {
-    MOST_WORDS = KS_COMMAND_SIZE / 2 + 1
+    MAX_WORDS = KS_COMMAND_SIZE / 2 + 1
 };
 
 void ks_command_add(ks_command *command, const char *format, ...)
@@ -49,8 +49,8 @@ ks_status ks_child_find(ks_context *context, const char *program, const char *su
 /* Sheltered from Ctrl-C, the child lives to finish its file. */
 static int spawn(ks_command command, const int given[KS_CHILD_DESCRIPTORS], pid_t *id)
 {
-    char *words[MOST_WORDS];
-    ks_split_words(command.text, words, MOST_WORDS);
+    char *words[MAX_WORDS];
+    ks_split_words(command.text, words, MAX_WORDS);
     return ks_spawn(words, given, true, id);
 }
 
@@ -80,24 +80,24 @@ ks_status ks_child_start(ks_context *context, const ks_child_request *request, k
 }
 
 /* Without "[h264 @ 0x55d0] " or "/dev/fd/3: " before it. */
-static void keep_complaint(const char *line, char *complaint)
+static void keep_error(const char *line, char *reason)
 {
     while (*line == '[' && strstr(line, "] "))
         line = strstr(line, "] ") + 2;
     if (*line == '/' && strstr(line, ": "))
         line = strstr(line, ": ") + 2;
-    snprintf(complaint, KS_MESSAGE_SIZE, "%.*s", (int)strcspn(line, "\r\n"), line);
+    snprintf(reason, KS_MESSAGE_SIZE, "%.*s", (int)strcspn(line, "\r\n"), line);
 }
 
 /* False if the child could not complete its file, which ffmpeg 5 does not count as a failure. */
-static bool read_log(FILE *log, ks_complaints *complaints)
+static bool read_log(FILE *log, ks_child_errors *errors)
 {
-    *complaints = (ks_complaints){0};
+    *errors = (ks_child_errors){0};
     bool marked = false;
     rewind(log);
     for (char line[KS_MESSAGE_SIZE]; fgets(line, sizeof line, log);) {
         if (strstr(line, "Error writing trailer") || strstr(line, "Error closing file")) {
-            keep_complaint(line, complaints->first);
+            keep_error(line, errors->first);
             return false;
         }
         /* The filter that prints the mark puts the frame's time before it. */
@@ -107,25 +107,23 @@ static bool read_log(FILE *log, ks_complaints *complaints)
         }
         if (strstr(line, HARMLESS))
             continue;
-        if (!*complaints->first)
-            keep_complaint(line, complaints->first);
-        if (marked && !*complaints->after_mark)
-            keep_complaint(line, complaints->after_mark);
+        if (!*errors->first)
+            keep_error(line, errors->first);
+        if (marked && !*errors->after_mark)
+            keep_error(line, errors->after_mark);
     }
     return true;
 }
 
-bool ks_child_finish(ks_child *child, ks_complaints *complaints)
+bool ks_child_finish(ks_child *child, ks_child_errors *errors)
 {
     ks_descriptor_close(&child->pipe);
     const int outcome = ks_reap(child->id);
-    const bool complete = read_log(child->log, complaints);
+    const bool complete = read_log(child->log, errors);
     if (WIFSIGNALED(outcome))
-        snprintf(complaints->first, KS_MESSAGE_SIZE, "it was ended by signal %d",
-                 WTERMSIG(outcome));
-    else if (outcome != 0 && !*complaints->first)
-        snprintf(complaints->first, KS_MESSAGE_SIZE, "it exited with status %d",
-                 WEXITSTATUS(outcome));
+        snprintf(errors->first, KS_MESSAGE_SIZE, "it was ended by signal %d", WTERMSIG(outcome));
+    else if (outcome != 0 && !*errors->first)
+        snprintf(errors->first, KS_MESSAGE_SIZE, "it exited with status %d", WEXITSTATUS(outcome));
     fclose(child->log);
     *child = (ks_child){.pipe = -1};
     return outcome == 0 && complete;
@@ -135,6 +133,6 @@ void ks_child_kill(ks_child *child)
 {
     if (child->id) {
         kill(child->id, SIGKILL);
-        ks_child_finish(child, &(ks_complaints){0});
+        ks_child_finish(child, &(ks_child_errors){0});
     }
 }

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-/* Lines with this word in the log are no complaints, but divide them into earlier and later. */
+/* Lines with this word in the log are not errors, but divide them into earlier and later. */
 #define KS_CHILD_MARK "kasane_mark"
 
 enum {
@@ -36,10 +36,10 @@ typedef struct ks_child_request {
 } ks_child_request;
 
 /* The errors that a child logged, which success does not rule out. Each may be empty. */
-typedef struct ks_complaints {
+typedef struct ks_child_errors {
     char first[KS_MESSAGE_SIZE];
     char after_mark[KS_MESSAGE_SIZE];
-} ks_complaints;
+} ks_child_errors;
 
 /* Whether the program is on the PATH; if not, the message says that `subject` needs it. */
 ks_status ks_child_find(ks_context *context, const char *program, const char *subject);
@@ -47,7 +47,7 @@ ks_status ks_child_find(ks_context *context, const char *program, const char *su
 ks_status ks_child_start(ks_context *context, const ks_child_request *request, ks_child *child);
 
 /* Closes the pipe and waits. Returns whether the child succeeded. */
-bool ks_child_finish(ks_child *child, ks_complaints *complaints);
+bool ks_child_finish(ks_child *child, ks_child_errors *errors);
 
 void ks_child_kill(ks_child *child); /* accepts one that is not running */
 

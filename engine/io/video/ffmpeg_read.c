@@ -85,30 +85,30 @@ static ks_status start(ks_video_reader *reader)
  * frames before the first key frame, which no player can show either. */
 static ks_status finish(ks_video_reader *reader, bool between_frames)
 {
-    ks_complaints complaints;
+    ks_child_errors errors;
     reader->ended = true;
-    const bool finished = ks_child_finish(&reader->ffmpeg, &complaints) && between_frames;
-    const bool late = finished && *complaints.first && reader->next > 0 &&
+    const bool finished = ks_child_finish(&reader->ffmpeg, &errors) && between_frames;
+    const bool late = finished && *errors.first && reader->next > 0 &&
                       S_ISREG(reader->facts.st_mode) && ks_video_starts_between_key_frames(reader);
-    const char *complaint = late ? complaints.after_mark : complaints.first;
-    if (!finished || *complaint)
+    const char *reason = late ? errors.after_mark : errors.first;
+    if (!finished || *reason)
         return ks_fail(reader->context, KS_ERROR_FORMAT,
                        "%s is damaged or breaks off: ffmpeg gave %d frames and said: %s",
-                       reader->path, reader->next, complaint);
+                       reader->path, reader->next, reason);
     ks_timeline_end(reader->timeline);
     return KS_OK;
 }
 
-static ks_inlet pictures(const ks_video_reader *reader)
+static ks_pipe_input pictures(const ks_video_reader *reader)
 {
-    return (ks_inlet){reader->ffmpeg.pipe, reader->file.alarm};
+    return (ks_pipe_input){reader->ffmpeg.pipe, reader->file.cancel};
 }
 
 /* These two finish the reader if the stream ends first. */
 static ks_status read_header(ks_video_reader *reader, const char *ending, char text[KS_Y4M_LINE])
 {
-    const ks_inlet inlet = pictures(reader);
-    const ssize_t length = ks_inlet_read_until(&inlet, ending, text, 0, KS_Y4M_LINE);
+    const ks_pipe_input input = pictures(reader);
+    const ssize_t length = ks_pipe_read_until(&input, ending, text, 0, KS_Y4M_LINE);
     if (length < 0)
         return ks_fail_system(reader->context, "read", reader->path);
     return strstr(text, ending) ? KS_OK : finish(reader, length == 0);
@@ -116,8 +116,8 @@ static ks_status read_header(ks_video_reader *reader, const char *ending, char t
 
 static ks_status read_samples(ks_video_reader *reader, void *samples, size_t bytes)
 {
-    const ks_inlet inlet = pictures(reader);
-    const ssize_t got = ks_inlet_read(&inlet, samples, bytes);
+    const ks_pipe_input input = pictures(reader);
+    const ssize_t got = ks_pipe_read(&input, samples, bytes);
     if (got < 0)
         return ks_fail_system(reader->context, "read", reader->path);
     return (size_t)got == bytes ? KS_OK : finish(reader, false);
@@ -171,9 +171,9 @@ static ks_status read_planes(ks_video_reader *reader, ks_image *frame)
 /* "frame:1 pts:33333 pts_time:0.033333", which was printed before the frame was sent. */
 static ks_status read_time(ks_video_reader *reader)
 {
-    const ks_inlet inlet = {reader->times, reader->file.alarm};
+    const ks_pipe_input input = {reader->times, reader->file.cancel};
     char text[KS_Y4M_LINE];
-    if (ks_inlet_read_until(&inlet, TIME_END, text, 0, sizeof text) < 0)
+    if (ks_pipe_read_until(&input, TIME_END, text, 0, sizeof text) < 0)
         return ks_fail_system(reader->context, "read", reader->path);
     const char *label = strstr(text, "pts:");
     const char *digits = label ? label + strlen("pts:") : "";

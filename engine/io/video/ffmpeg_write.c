@@ -8,11 +8,11 @@
 #define ROUNDING 0.0010001 /* seconds: Matroska's clock, the coarsest that hides an even rate */
 
 enum {
-    LEAST_TICKS = 90000, /* a second */
-    MOST_TICKS = 1000000,
-    SLOTS = 480,        /* a second, for uneven frames in a format without times */
-    MOST_SLOTS = 65535, /* in MPEG-4's ratio */
-    UNSPECIFIED = 2     /* in ITU-T H.273 */
+    MIN_TICKS = 90000, /* a second */
+    MAX_TICKS = 1000000,
+    SLOTS = 480,       /* a second, for uneven frames in a format without times */
+    MAX_SLOTS = 65535, /* in MPEG-4's ratio */
+    UNSPECIFIED = 2    /* in ITU-T H.273 */
 };
 
 static bool is_uneven(const ks_video_writer *writer)
@@ -26,17 +26,17 @@ static ks_frame_rate choose_ticks(const ks_video_writer *writer)
 {
     const ks_frame_rate rate = ks_lowest_terms(writer->playback.rate);
     if (writer->format->has_slots) {
-        if (!is_uneven(writer) && rate.frames <= MOST_SLOTS)
+        if (!is_uneven(writer) && rate.frames <= MAX_SLOTS)
             return rate;
         const double needed = ceil(2 / ks_period(rate));
-        return (ks_frame_rate){(int)fmin(fmax(SLOTS, needed), MOST_SLOTS), 1};
+        return (ks_frame_rate){(int)fmin(fmax(SLOTS, needed), MAX_SLOTS), 1};
     }
     int base = rate.frames;
     if (is_uneven(writer))
         base = writer->source ? writer->source->probe.ticks.frames : 0;
-    if (base <= 0 || base > MOST_TICKS)
-        base = LEAST_TICKS;
-    return (ks_frame_rate){base * ks_divide_up(LEAST_TICKS, base), 1};
+    if (base <= 0 || base > MAX_TICKS)
+        base = MIN_TICKS;
+    return (ks_frame_rate){base * ks_divide_up(MIN_TICKS, base), 1};
 }
 
 static int64_t next_tick(const ks_video_writer *writer)
@@ -82,19 +82,19 @@ static void state_colour(const ks_video_colour *colour, ks_command *command)
     ks_command_add(command, " -chroma_sample_location left");
 }
 
-static ks_status fail_to_encode(const ks_video_writer *writer, const char *complaint)
+static ks_status fail_to_encode(const ks_video_writer *writer, const char *reason)
 {
     return ks_fail(writer->context, KS_ERROR_IO, "ffmpeg could not write %s: %s", writer->path,
-                   *complaint ? complaint : "it stopped early");
+                   *reason ? reason : "it stopped early");
 }
 
 static ks_status feed(ks_video_writer *writer, const void *bytes, size_t size)
 {
     if (ks_pipe_write(writer->ffmpeg.pipe, bytes, size))
         return KS_OK;
-    ks_complaints complaints;
-    ks_child_finish(&writer->ffmpeg, &complaints);
-    return fail_to_encode(writer, complaints.first);
+    ks_child_errors errors;
+    ks_child_finish(&writer->ffmpeg, &errors);
+    return fail_to_encode(writer, errors.first);
 }
 
 /* Slots cannot start late, so there the first frame is shown from where the sound starts. */
@@ -154,8 +154,8 @@ ks_status ks_ffmpeg_write(ks_video_writer *writer, const ks_image *frame)
 /* ffmpeg can succeed with a full disk, and only its log tells. */
 ks_status ks_ffmpeg_end(ks_video_writer *writer, ks_status status)
 {
-    ks_complaints complaints;
-    const bool finished = ks_child_finish(&writer->ffmpeg, &complaints) && !*complaints.first;
-    writer->spoiled |= !finished;
-    return finished || status != KS_OK ? status : fail_to_encode(writer, complaints.first);
+    ks_child_errors errors;
+    const bool finished = ks_child_finish(&writer->ffmpeg, &errors) && !*errors.first;
+    writer->failed |= !finished;
+    return finished || status != KS_OK ? status : fail_to_encode(writer, errors.first);
 }

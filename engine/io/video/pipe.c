@@ -8,23 +8,23 @@
 #include <string.h>
 #include <unistd.h>
 
-static ssize_t read_some(const ks_inlet *inlet, void *bytes, size_t size)
+static ssize_t read_some(const ks_pipe_input *input, void *bytes, size_t size)
 {
-    struct pollfd waits[] = {{inlet->descriptor, POLLIN}, {inlet->alarm, POLLIN}};
+    struct pollfd waits[] = {{input->descriptor, POLLIN}, {input->cancel, POLLIN}};
     if (poll(waits, 2, -1) < 0)
         return -1;
     if (waits[1].revents) {
         errno = ECANCELED;
         return -1;
     }
-    return read(inlet->descriptor, bytes, size);
+    return read(input->descriptor, bytes, size);
 }
 
-ssize_t ks_inlet_read(const ks_inlet *inlet, void *bytes, size_t size)
+ssize_t ks_pipe_read(const ks_pipe_input *input, void *bytes, size_t size)
 {
     size_t done = 0;
     while (done < size) {
-        const ssize_t got = read_some(inlet, (char *)bytes + done, size - done);
+        const ssize_t got = read_some(input, (char *)bytes + done, size - done);
         if (got == 0)
             break;
         if (got < 0 && errno != EINTR && errno != EAGAIN)
@@ -34,12 +34,12 @@ ssize_t ks_inlet_read(const ks_inlet *inlet, void *bytes, size_t size)
     return (ssize_t)done;
 }
 
-ssize_t ks_inlet_read_until(const ks_inlet *inlet, const char *ending, char *text, size_t length,
-                            size_t size)
+ssize_t ks_pipe_read_until(const ks_pipe_input *input, const char *ending, char *text,
+                           size_t length, size_t size)
 {
     text[length] = '\0';
     while (!strstr(text, ending) && length + 1 < size) {
-        const ssize_t got = ks_inlet_read(inlet, text + length, 1);
+        const ssize_t got = ks_pipe_read(input, text + length, 1);
         if (got <= 0)
             return got < 0 ? -1 : (ssize_t)length;
         text[++length] = '\0';

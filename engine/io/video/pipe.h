@@ -5,18 +5,18 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-typedef struct ks_inlet {
+typedef struct ks_pipe_input {
     int descriptor;
-    int alarm; /* reading gives up once this descriptor is readable; -1: never */
-} ks_inlet;
+    int cancel; /* reading gives up once this descriptor is readable; -1: never */
+} ks_pipe_input;
 
 /* Fewer than `size` bytes at the end of the stream; -1, with errno set, on failure. */
-ssize_t ks_inlet_read(const ks_inlet *inlet, void *bytes, size_t size);
+ssize_t ks_pipe_read(const ks_pipe_input *input, void *bytes, size_t size);
 
 /* Reads on from `length` bytes of `text` up to `ending`, and not a byte further. Returns the length
- * of the string then, which lacks the ending if the stream or the room ran out; or -1. */
-ssize_t ks_inlet_read_until(const ks_inlet *inlet, const char *ending, char *text, size_t length,
-                            size_t size);
+ * of the string then, which lacks the ending if the stream or the buffer ran out; or -1. */
+ssize_t ks_pipe_read_until(const ks_pipe_input *input, const char *ending, char *text,
+                           size_t length, size_t size);
 
 /* False, with errno set, on failure. A closed pipe is such a failure, and raises no signal. */
 bool ks_pipe_write(int descriptor, const void *bytes, size_t size);

@@ -133,7 +133,7 @@ static ks_status take_colour(ks_video_reader *reader, const json_t *stream)
 
 static void take_track(ks_video_probe *probe, const json_t *stream)
 {
-    if (probe->track_count++ >= KS_MOST_TRACKS)
+    if (probe->track_count++ >= KS_MAX_TRACKS)
         return;
     ks_sound_track *track = &probe->tracks[probe->track_count - 1];
     const char *codec = text_of(stream, "codec_name");
@@ -180,13 +180,13 @@ static ks_status ask(const ks_video_reader *reader, const char *question, json_t
     ks_child ffprobe;
     KS_TRY(ks_child_start(reader->context, &request, &ffprobe));
     *facts = json_loadfd(ffprobe.pipe, 0, NULL);
-    ks_complaints complaints;
-    if (ks_child_finish(&ffprobe, &complaints))
+    ks_child_errors errors;
+    if (ks_child_finish(&ffprobe, &errors))
         return KS_OK;
     return ks_fail(reader->context, KS_ERROR_FORMAT, "%s: %s: %s", reader->path,
                    S_ISCHR(reader->facts.st_mode) ? "the camera cannot be read"
                                                   : "the video is damaged or cut off",
-                   complaints.first);
+                   errors.first);
 }
 
 /* The first frame's side data that has this key, or else the stream's; or NULL. */
@@ -261,7 +261,7 @@ void ks_video_share_clock(const ks_video_reader *reader, int input, ks_command *
     if (!probe->jumps || probe->track_count == 0)
         return;
     ks_command_add(command, " -map %d:V:0", input);
-    for (int i = 0; i < ks_min(probe->track_count, KS_MOST_TRACKS); i++)
+    for (int i = 0; i < ks_min(probe->track_count, KS_MAX_TRACKS); i++)
         if (*probe->tracks[i].codec)
             ks_command_add(command, " -map %d:%d", input, probe->tracks[i].stream);
     ks_command_add(command, " -c copy -t 0 -f null -");

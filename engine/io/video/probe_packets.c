@@ -11,8 +11,8 @@
 #define FASTEST_INTERLACED 45.0 /* frames a second; anything faster counts fields */
 
 enum {
-    MOST_BYTES = 256 << 20, /* a larger file is judged by its beginning */
-    MOST_PACKETS = 1 << 17
+    MAX_BYTES = 256 << 20, /* a larger file is judged by its beginning */
+    MAX_PACKETS = 1 << 17
 };
 
 typedef struct tally {
@@ -62,7 +62,7 @@ static ks_status scan(const ks_video_reader *reader, int most, tally *seen)
     FILE *lines = fdopen(ffprobe.pipe, "r");
     const ks_status status = lines ? KS_OK : ks_fail_system(reader->context, "read", reader->path);
     char line[KS_MESSAGE_SIZE];
-    for (double bytes = 0; lines && seen->packets < most && bytes < MOST_BYTES;) {
+    for (double bytes = 0; lines && seen->packets < most && bytes < MAX_BYTES;) {
         seen->complete = !fgets(line, sizeof line, lines);
         if (seen->complete)
             break;
@@ -91,7 +91,7 @@ ks_status ks_video_measure_rate(ks_video_reader *reader, ks_frame_rate nominal, 
                                 double duration)
 {
     tally seen;
-    KS_TRY(scan(reader, MOST_PACKETS, &seen));
+    KS_TRY(scan(reader, MAX_PACKETS, &seen));
     const bool timed = seen.gaps > 0 && !reader->probe.untimed;
     double period = ks_period(reader->probe.ticks) *
                     (timed ? seen.gaps / seen.gap_count : seen.durations / seen.packets);

@@ -92,7 +92,7 @@ ks_status ks_video_open(ks_context *context, const char *path, ks_video_reader *
         reader->decoder = &ks_ffmpeg_decoder;
     } else {
         ks_pipe_widen(file);
-        peeked = ks_inlet_read(&reader->file, &first, 1) == 1;
+        peeked = ks_pipe_read(&reader->file, &first, 1) == 1;
         reader->decoder = peeked && first == *KS_Y4M_SIGNATURE ? &ks_y4m_decoder : NULL;
     }
     if (reader->decoder)

@@ -13,7 +13,7 @@
 #define KS_USUAL_RATE ((ks_frame_rate){25, 1})
 
 enum {
-    KS_MOST_TRACKS = 32
+    KS_MAX_TRACKS = 32
 };
 
 typedef struct ks_sound_track {
@@ -39,14 +39,14 @@ typedef struct ks_video_probe {
     bool h264;           /* whose decoder skips those by itself */
     ks_frame_rate ticks; /* of its clock */
     int track_count;     /* may be more than are listed */
-    ks_sound_track tracks[KS_MOST_TRACKS];
+    ks_sound_track tracks[KS_MAX_TRACKS];
 } ks_video_probe;
 
 typedef struct ks_video_reader {
     ks_context *context;
     const char *path;
     const struct ks_video_decoder *decoder; /* NULL: the file is no video */
-    ks_inlet file;
+    ks_pipe_input file;
     struct stat facts;
     ks_playback playback;
     ks_video_colour colour;

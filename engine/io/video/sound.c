@@ -20,7 +20,7 @@ typedef struct sound_plan {
     const ks_video_writer *writer;
     double start, end; /* on the source's clock; 0 and infinity keep all */
     int count;
-    treatment tracks[KS_MOST_TRACKS];
+    treatment tracks[KS_MAX_TRACKS];
 } sound_plan;
 
 static bool has_sound(const ks_video_writer *writer)
@@ -43,7 +43,7 @@ static sound_plan make_plan(const ks_video_writer *writer, double end)
 {
     const ks_video_probe *probe = &writer->source->probe;
     sound_plan made = {writer, ks_sound_start(writer), end,
-                       ks_min(probe->track_count, KS_MOST_TRACKS)};
+                       ks_min(probe->track_count, KS_MAX_TRACKS)};
     /* A copy would bring to light what an MP4 hides, unless it goes into another. */
     const bool as_stored = made.start == 0 && isinf(end) &&
                            (!probe->edited || strstr("mp4 mov", writer->format->container));
@@ -96,7 +96,7 @@ static void add_inputs(const sound_plan *plan, const char *picture, ks_command *
 static void warn_of_losses(const sound_plan *plan)
 {
     const ks_video_reader *source = plan->writer->source;
-    char numbers[4 * KS_MOST_TRACKS + 1] = "";
+    char numbers[4 * KS_MAX_TRACKS + 1] = "";
     int lost = 0;
     for (int i = 0; i < plan->count; i++)
         if (plan->tracks[i] == LEAVE_OUT)
@@ -113,7 +113,7 @@ static void warn_of_losses(const sound_plan *plan)
 
 /* False also if ffmpeg cannot be started. */
 static bool run(const ks_video_writer *writer, ks_command *command, int source_input, int target,
-                ks_complaints *complaints)
+                ks_child_errors *errors)
 {
     ks_command_add(command, " -f %s -y /dev/fd/3", writer->format->container);
     ks_video_share_clock(writer->source, source_input, command);
@@ -121,8 +121,8 @@ static bool run(const ks_video_writer *writer, ks_command *command, int source_i
         command, writer->path, .files = {target, writer->source->file.descriptor, writer->file}};
     ks_child ffmpeg;
     if (ks_child_start(writer->context, &request, &ffmpeg) == KS_OK)
-        return ks_child_finish(&ffmpeg, complaints);
-    snprintf(complaints->first, KS_MESSAGE_SIZE, "it could not be started");
+        return ks_child_finish(&ffmpeg, errors);
+    snprintf(errors->first, KS_MESSAGE_SIZE, "it could not be started");
     return false;
 }
 
@@ -135,12 +135,12 @@ static bool survives_trial(const sound_plan *whole, int track)
                    whole->writer->source->probe.input);
     add_tracks(&alone, 0, &command);
     ks_command_add(&command, " -frames:a 8");
-    return run(whole->writer, &command, 0, -1, &(ks_complaints){0});
+    return run(whole->writer, &command, 0, -1, &(ks_child_errors){0});
 }
 
 /* A track that cannot be copied is encoded, and one that cannot be encoded is left out. Returns
  * whether any was found. */
-static bool weed_tracks(sound_plan *plan)
+static bool drop_failing_tracks(sound_plan *plan)
 {
     bool changed = false;
     for (int i = 0; i < plan->count; i++)
@@ -158,20 +158,20 @@ int ks_sound_alongside(const ks_video_writer *writer, ks_command *command)
         return -1;
     }
     sound_plan plan = make_plan(writer, INFINITY);
-    weed_tracks(&plan);
+    drop_failing_tracks(&plan);
     warn_of_losses(&plan);
     add_inputs(&plan, "pipe:0", command);
     return writer->source->file.descriptor;
 }
 
-static bool join(const sound_plan *plan, int target, ks_complaints *complaints)
+static bool join(const sound_plan *plan, int target, ks_child_errors *errors)
 {
     ks_command command = {"ffmpeg -nostdin -loglevel error"};
     add_inputs(plan, "/dev/fd/0", &command);
     ks_command_add(&command, " -c:v copy");
     if (plan->start != 0 || isfinite(plan->end))
         ks_command_add(&command, " -map_chapters -1"); /* they would not fit a part */
-    return run(plan->writer, &command, 1, target, complaints);
+    return run(plan->writer, &command, 1, target, errors);
 }
 
 ks_status ks_sound_add(const ks_video_writer *writer, ks_output **draft)
@@ -185,12 +185,12 @@ ks_status ks_sound_add(const ks_video_writer *writer, ks_output **draft)
     ks_output *joined;
     KS_TRY(ks_output_open(writer->context, writer->path, &joined));
     const int target = fileno(ks_output_stream(joined));
-    ks_complaints complaints;
-    if (!join(&plan, target, &complaints) &&
-        !(weed_tracks(&plan) && join(&plan, target, &complaints)))
+    ks_child_errors errors;
+    if (!join(&plan, target, &errors) &&
+        !(drop_failing_tracks(&plan) && join(&plan, target, &errors)))
         return ks_output_close(joined, ks_fail(writer->context, KS_ERROR_IO,
                                                "ffmpeg could not add the sound to %s: %s",
-                                               writer->path, complaints.first));
+                                               writer->path, errors.first));
     warn_of_losses(&plan);
     *draft = joined;
     return KS_OK;

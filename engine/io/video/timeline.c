@@ -3,8 +3,8 @@
 #include <math.h>
 #include <pthread.h>
 
-#define LEAST_STEP 0.001 /* seconds: Matroska tells no closer times apart */
-#define RESTART 0.5      /* a clock that goes back by more has started again */
+#define MIN_STEP 0.001 /* seconds: Matroska tells no closer times apart */
+#define RESTART 0.5    /* a clock that goes back by more has started again */
 
 struct ks_timeline {
     ks_context *context;
@@ -43,7 +43,7 @@ static double mend(ks_timeline *timeline, double seconds)
     if (seconds + timeline->shift < before - RESTART)
         timeline->shift = before + timeline->period - seconds;
     seconds += timeline->shift;
-    return seconds > before ? seconds : before + fmin(LEAST_STEP, timeline->period);
+    return seconds > before ? seconds : before + fmin(MIN_STEP, timeline->period);
 }
 
 ks_status ks_timeline_add(ks_timeline *timeline, int index, double seconds)

@@ -207,7 +207,7 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
     }
     const ks_status status =
         writer->format->container ? ks_ffmpeg_write(writer, &opaque) : write_y4m(writer, &opaque);
-    writer->spoiled = status != KS_OK;
+    writer->failed = status != KS_OK;
     writer->written += status == KS_OK;
     return status;
 }
@@ -215,7 +215,7 @@ ks_status ks_video_write(ks_video_writer *writer, const ks_image *frame)
 /* Only a whole video replaces an earlier one. The frames of one that broke off go beside it. */
 static ks_status close_draft(ks_video_writer *writer, ks_status status)
 {
-    if (status == KS_OK || !writer->draft || writer->spoiled || !has_content(writer))
+    if (status == KS_OK || !writer->draft || writer->failed || !has_content(writer))
         return ks_output_close(writer->draft, status);
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s", ks_output_divert(writer->draft));
@@ -244,7 +244,7 @@ ks_status ks_video_finish(ks_video_writer *writer, ks_status status)
     if (writer->ffmpeg.id) {
         status = ks_ffmpeg_end(writer, status);
         const bool on_disk = writer->created || writer->draft;
-        const ks_status added = on_disk && !writer->spoiled ? add_sound(writer) : KS_OK;
+        const ks_status added = on_disk && !writer->failed ? add_sound(writer) : KS_OK;
         status = status == KS_OK ? added : status;
     }
     status = close_draft(writer, status);

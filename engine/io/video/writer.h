@@ -47,7 +47,7 @@ typedef struct ks_video_writer {
     double first_time, time, origin;
     ks_output *draft; /* where there is an earlier file, which stays until the end */
     bool created;     /* there was none */
-    bool spoiled;     /* writing has failed */
+    bool failed;      /* writing has failed */
 } ks_video_writer;
 
 /* NULL if the path names no video. "-" is Y4M on standard output. */

@@ -13,7 +13,7 @@ static ks_status open_y4m(ks_video_reader *reader)
     ks_context *context = reader->context;
     /* A pipe has lost its first letter to being recognised. */
     char line[KS_Y4M_LINE] = {*KS_Y4M_SIGNATURE};
-    if (ks_inlet_read_until(&reader->file, "\n", line, !is_file(reader), sizeof line) < 0)
+    if (ks_pipe_read_until(&reader->file, "\n", line, !is_file(reader), sizeof line) < 0)
         return ks_fail_system(context, "read", reader->path);
     if (strncmp(line, KS_Y4M_SIGNATURE, strlen(KS_Y4M_SIGNATURE)) != 0)
         return ks_fail(context, KS_ERROR_FORMAT, "%s: unknown format: neither an image nor Y4M",
@@ -36,9 +36,9 @@ static ks_status open_y4m(ks_video_reader *reader)
 static ks_status read_frame_line(ks_video_reader *reader, bool *ended)
 {
     char line[KS_Y4M_LINE];
-    ssize_t length = ks_inlet_read(&reader->file, line, KS_Y4M_FRAME_BYTES);
+    ssize_t length = ks_pipe_read(&reader->file, line, KS_Y4M_FRAME_BYTES);
     if (length > 0)
-        length = ks_inlet_read_until(&reader->file, "\n", line, length, sizeof line);
+        length = ks_pipe_read_until(&reader->file, "\n", line, length, sizeof line);
     if (length < 0)
         return ks_fail_system(reader->context, "read", reader->path);
     *ended = length == 0;
@@ -52,7 +52,7 @@ static ks_status read_frame_line(ks_video_reader *reader, bool *ended)
 static ks_status read_planes(ks_video_reader *reader, void *planes)
 {
     const size_t bytes = ks_y4m_bytes(&reader->y4m);
-    const ssize_t got = ks_inlet_read(&reader->file, planes, bytes);
+    const ssize_t got = ks_pipe_read(&reader->file, planes, bytes);
     if (got < 0)
         return ks_fail_system(reader->context, "read", reader->path);
     return (size_t)got == bytes ? KS_OK : ks_video_broken_off(reader, "the next is cut off");

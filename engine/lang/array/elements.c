@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum {
-    MOST_OPERANDS = 3,
+    MAX_OPERANDS = 3,
     LARGEST_LOOKUP = 512, /* which holds the differences of two bytes */
 };
 
@@ -107,7 +107,7 @@ static ir_number looked_up(scope *s, const char *name, const term *const x[], in
 
 static term *at_each_place(scope *s, const char *name, const term *const x[], int count)
 {
-    ir_number elements[MOST_OPERANDS];
+    ir_number elements[MAX_OPERANDS];
     term *result = ks_term_broadcast(s, x, count, elements);
     if (ks_class_named(name, &result->class)) {
         result->is_cast = result->class != CLASS_LOGICAL;
@@ -134,7 +134,7 @@ static bool is_scalar(const term *any)
 static const term *under_mask(scope *s, const char *name, const term *const x[], int count,
                               const term *mask)
 {
-    const term *unmasked[MOST_OPERANDS] = {0};
+    const term *unmasked[MAX_OPERANDS] = {0};
     bool is_block = false;
     for (int i = 0; i < count; i++) {
         if (!is_scalar(x[i]) && !ks_index_same_mask(s, x[i]->mask, mask))
@@ -160,7 +160,7 @@ static bool same_shape(const term *a, const term *b)
 /* f(A(:), B(:)) is also f(A, B)(:). */
 static const term *on_wholes(scope *s, const char *name, const term *const x[], int count)
 {
-    const term *wholes[MOST_OPERANDS] = {0};
+    const term *wholes[MAX_OPERANDS] = {0};
     const term *model = NULL;
     for (int i = 0; i < count; i++) {
         wholes[i] = is_scalar(x[i]) ? x[i] : x[i]->whole;

@@ -5,7 +5,7 @@
 #include <strings.h>
 
 enum {
-    MOST_ARGUMENTS = 64
+    MAX_ARGUMENTS = 64
 };
 
 static const term *truth(scope *s, bool value)
@@ -130,7 +130,7 @@ static const struct builtin {
 } builtins[] = {
     {"Extract", 3, 3, ks_array_extract},
     {"MExtract", 5, 5, ks_array_extract, true},
-    {"Map", 2, MOST_ARGUMENTS, ks_array_map},
+    {"Map", 2, MAX_ARGUMENTS, ks_array_map},
     {"Star", 1, 1, ks_array_star},
     {"Size", 1, 1, ks_array_size},
     {"Scan", 3, 3, ks_array_fold, true},
@@ -153,7 +153,7 @@ static const struct builtin {
     {"min", 1, 3, ks_array_reduce, IR_MIN},
     {"max", 1, 3, ks_array_reduce, IR_MAX},
     {"sort", 1, 3, ks_array_sort},
-    {"cat", 2, MOST_ARGUMENTS, ks_array_cat},
+    {"cat", 2, MAX_ARGUMENTS, ks_array_cat},
     {"permute", 2, 2, ks_array_permute},
     {"reshape", 2, 4, ks_array_reshape},
     {"class", 1, 1, class_of},
@@ -162,7 +162,7 @@ static const struct builtin {
     {"strcmpi", 2, 2, same_text, true},
     {"nargin", 0, 0, argument_count},
     {"nargout", 0, 0, argument_count, true},
-    {"error", 1, MOST_ARGUMENTS, raise_error},
+    {"error", 1, MAX_ARGUMENTS, raise_error},
     {"_fixed", 1, 1, fixed},
     {"_is_one", 1, 1, is_one},
     {"case", 2, 2, matches},

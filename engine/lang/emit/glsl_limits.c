@@ -3,7 +3,7 @@
 #include "lang/emit/glsl.h"
 
 enum {
-    MOST_BLOCKS = 8
+    MAX_BLOCKS = 8
 };
 
 static void declare_texture(ir_code *code, const ir_placed *placed, bool writes, int binding,
@@ -41,7 +41,7 @@ static bool can_bind(const ir_plan *plan, const ir_stage *written, const ir_list
         blocks += is_block(plan, reads->items[i]);
         bindings += ks_glsl_layout(plan, reads->items[i]).home <= IR_IN_BLOCK;
     }
-    return blocks <= MOST_BLOCKS && bindings <= KS_MAX_BINDINGS;
+    return blocks <= MAX_BLOCKS && bindings <= KS_MAX_BINDINGS;
 }
 
 /* An array that is indexed at run time is slow, so it serves only where a block cannot. */

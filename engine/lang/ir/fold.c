@@ -6,7 +6,7 @@
 enum {
     HEAD = 3,            /* count, guard and index come before the totals, starts and nexts */
     DEEPEST_SEARCH = 12, /* through selects, which branch */
-    MOST_ROUNDS = 160,   /* of following a recurrence until its range settles */
+    MAX_ROUNDS = 160,    /* of following a recurrence until its range settles */
 };
 
 ir_loop ks_ir_loop_of(const ir_expr *fold)
@@ -95,7 +95,7 @@ static void bound_by_iteration(ir_unit *unit, ir_loop *loop, ir_range ranges[])
 {
     for (int i = 0; i < loop->size; i++)
         ranges[i] = loop->starts[i]->range;
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         const ir_loop trial = with_ranges(unit, loop, ranges);
         bool settled = true;
         for (int i = 0; i < loop->size; i++) {

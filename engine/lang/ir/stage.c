@@ -2,11 +2,11 @@
 #include "lang/ir/ir.h"
 
 enum {
-    MOST_STAGES = 2000,
+    MAX_STAGES = 2000,
     TYPICAL_SIDE = 2048,
 };
 
-#define MOST_ELEMENTS 2147483647.0
+#define MAX_ELEMENTS 2147483647.0
 
 double ks_ir_typical(const ir_expr *extent)
 {
@@ -32,8 +32,8 @@ ir_stage *ks_ir_stage(ir_unit *unit, ir_stage_kind kind, const char *name, int r
         stage->index[axis] = given >= 0 ? index[given] : ks_ir_index(unit, ks_ir_integer(unit, 1));
         stage->extent[axis] = stage->index[axis]->extent;
     }
-    if (ks_ir_elements(stage) > MOST_ELEMENTS)
-        ks_unit_error(unit, "an array may have at most %.0f elements", MOST_ELEMENTS);
+    if (ks_ir_elements(stage) > MAX_ELEMENTS)
+        ks_unit_error(unit, "an array may have at most %.0f elements", MAX_ELEMENTS);
     stage->values = IR_NEW(unit, ir_expr *, slots);
     stage->held = IR_NEW(unit, ir_expr *, slots);
     return stage;
@@ -130,7 +130,7 @@ static bool find_axes(ir_unit *unit, const ir_list *roots, const ir_list *bound,
             at[0] = faster;
         }
     }
-    return elements <= MOST_ELEMENTS;
+    return elements <= MAX_ELEMENTS;
 }
 
 bool ks_ir_store(ir_unit *unit, const char *name, ir_expr *values[], int count)
@@ -214,8 +214,8 @@ static void visit(ir_unit *unit, ir_stage *stage, ir_map *seen, ir_list *order)
     if (ks_map_get(seen, stage))
         return;
     ks_map_put(unit, seen, stage, stage);
-    if (seen->count > MOST_STAGES)
-        ks_unit_error(unit, "the program has over %d stages", MOST_STAGES);
+    if (seen->count > MAX_STAGES)
+        ks_unit_error(unit, "the program has over %d stages", MAX_STAGES);
     const ir_list nodes = ks_ir_body(unit, stage);
     for (int i = 0; i < nodes.count; i++) {
         const ir_expr *node = nodes.items[i];

@@ -112,17 +112,17 @@ void *ks_unit_alloc(ir_unit *unit, size_t count, size_t size)
     const size_t bytes = ks_round_up(count * size, 16);
     struct ir_block *block = unit->blocks;
     if (!block || block->size - block->used < bytes) {
-        const size_t room = bytes > IR_BLOCK_BYTES ? bytes : IR_BLOCK_BYTES;
-        unit->bytes += room;
+        const size_t capacity = bytes > IR_BLOCK_BYTES ? bytes : IR_BLOCK_BYTES;
+        unit->bytes += capacity;
         if (unit->bytes > IR_MAX_ARENA_BYTES)
             ks_unit_error(unit, "the program is too large: compiling it takes over %d MiB",
                           IR_MAX_ARENA_BYTES >> 20);
-        block = ks_alloc(unit->context, 1, sizeof *block + room);
+        block = ks_alloc(unit->context, 1, sizeof *block + capacity);
         if (!block) {
             unit->status = KS_ERROR_MEMORY;
             longjmp(*unit->trap, 1);
         }
-        *block = (struct ir_block){unit->blocks, .size = room};
+        *block = (struct ir_block){unit->blocks, .size = capacity};
         unit->blocks = block;
     }
     block->used += bytes;

@@ -14,7 +14,7 @@ ks_graph *ks_pixel_graph(frame *f, const char *what)
     return f->lowering->graph;
 }
 
-/* The engine's complaint about an operation is an error at its place in the source. */
+/* The engine's error about an operation is reported at its place in the source. */
 static void check(frame *f, ks_status status)
 {
     if (status == KS_ERROR_MEMORY)

@@ -51,7 +51,7 @@ static const value *blank_array(frame *f, int rank, ir_expr *const extents[])
     value *list = ks_pixel_list(f, 1);
     for (int axis = 0; axis < rank; axis++) {
         const int side = (int)extents[axis]->range.high;
-        list = ks_pixel_list(f, side > MOST_NUMBERS ? side : list->count * side);
+        list = ks_pixel_list(f, side > MAX_NUMBERS ? side : list->count * side);
     }
     list->rank = rank;
     for (int axis = 0; axis < rank; axis++)

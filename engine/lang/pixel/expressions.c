@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum {
-    MOST_ARGUMENTS = 16
+    MAX_ARGUMENTS = 16
 };
 
 /* `symbol` is an operator or the name of a mathematical function. */
@@ -252,8 +252,8 @@ static const value *call(frame *f, const char *name, const value *x[], int count
 static const value *with_operands(frame *f, const syntax *node)
 {
     const int count = node->items.count;
-    if (count > MOST_ARGUMENTS)
-        ks_unit_error(f->unit, "expected at most %d arguments", MOST_ARGUMENTS);
+    if (count > MAX_ARGUMENTS)
+        ks_unit_error(f->unit, "expected at most %d arguments", MAX_ARGUMENTS);
     const value **x = IR_NEW(f->unit, const value *, count + 1);
     for (int i = 0; i < count; i++)
         x[i] = ks_pixel_evaluate(f, ks_child(node, i));

@@ -3,7 +3,7 @@
 #include "lang/pixel/pixel.h"
 
 enum {
-    MOST_CARRIED = 128
+    MAX_CARRIED = 128
 };
 
 typedef struct level {
@@ -257,10 +257,10 @@ static void run_axis(const iteration *loop, int axis)
         at.size = 0;
         for (int i = 0; i < count; i++)
             at.size += at.before[i]->count;
-        if (at.size > MOST_CARRIED)
+        if (at.size > MAX_CARRIED)
             ks_unit_error(f->unit,
                           "a loop may change at most %d numbers, those of local arrays included",
-                          MOST_CARRIED);
+                          MAX_CARRIED);
         ir_number *starts = IR_NEW(f->unit, ir_number, 2 * at.size);
         const int size = list_totals(&at, at.before, starts);
         recurrence = ks_recur(f->unit, loop->index[axis], starts, size, step, &at);

@@ -14,8 +14,8 @@ enum {
     GREY, /* follows from the others */
     PLANES,
     COLOURS = 1 << RED | 1 << GREEN | 1 << BLUE,
-    MOST_NUMBERS = 1024, /* in a list, or in an array that is local to a loop */
-    MOST_VARIABLES = 256,
+    MAX_NUMBERS = 1024, /* in a list, or in an array that is local to a loop */
+    MAX_VARIABLES = 256,
 };
 
 /* A grey picture has the same number in R, G, B and V. Bands take the planes in order, so a fourth

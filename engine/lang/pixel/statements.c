@@ -4,7 +4,7 @@
 
 static const value **snapshot(frame *f)
 {
-    const value **values = IR_NEW(f->unit, const value *, MOST_VARIABLES);
+    const value **values = IR_NEW(f->unit, const value *, MAX_VARIABLES);
     for (int i = 0; i < f->variables.count; i++)
         values[i] = ((const variable *)f->variables.items[i])->value;
     return values;

@@ -13,8 +13,8 @@ variable *ks_pixel_find(const frame *f, const char *name)
 
 variable *ks_pixel_define(frame *f, const char *name, const value *initial)
 {
-    if (f->variables.count == MOST_VARIABLES)
-        ks_unit_error(f->unit, "a function may have at most %d variables", MOST_VARIABLES);
+    if (f->variables.count == MAX_VARIABLES)
+        ks_unit_error(f->unit, "a function may have at most %d variables", MAX_VARIABLES);
     variable *defined = IR_NEW(f->unit, variable, 1);
     *defined = (variable){name, initial, .destination = defined};
     ks_list_add(f->unit, &f->variables, defined);
@@ -28,9 +28,9 @@ value *ks_pixel_copy(frame *f, const value *original)
 
 value *ks_pixel_list(frame *f, int count)
 {
-    if (count < 1 || count > MOST_NUMBERS)
+    if (count < 1 || count > MAX_NUMBERS)
         ks_unit_error(f->unit, "expected from 1 to %d numbers in a list or a local array",
-                      MOST_NUMBERS);
+                      MAX_NUMBERS);
     return ks_pixel_copy(f,
                          &(value){NUMBERS, count, 1, {count}, IR_NEW(f->unit, ir_number, count)});
 }

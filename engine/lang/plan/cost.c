@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum {
-    FEWEST_LANES = 8,
+    MIN_LANES = 8,
     WIDEST_STRIDE = 4, /* between the elements that neighbouring lanes load */
 };
 
@@ -77,7 +77,7 @@ ir_expr *ks_plan_summed_term(ir_plan *plan, const ir_stage *stage)
 bool ks_plan_suits_lanes(ir_plan *plan, const ir_stage *stage)
 {
     const ir_expr *x = stage->index[IR_X];
-    if (!plan->options.simd || stage->kind == IR_SCATTER || x->range.high + 1 < FEWEST_LANES ||
+    if (!plan->options.simd || stage->kind == IR_SCATTER || x->range.high + 1 < MIN_LANES ||
         (stage->kind == IR_SCAN && stage->axis == IR_X && !ks_plan_summed_term(plan, stage)))
         return false;
     const ir_list nodes = ks_ir_body(plan->unit, stage);

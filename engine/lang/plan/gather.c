@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_REPEATED = 512 /* operations in a tile, all of whose elements repeat its shared work */
+    MAX_REPEATED = 512 /* operations in a tile, all of whose elements repeat its shared work */
 };
 
 /* A target along one axis: step * outer + inner + offset, where inner < step. */
@@ -60,7 +60,7 @@ static bool is_worth_gathering(ir_plan *plan, const ir_stage *scatter, const pla
     for (int axis = 0; axis < IR_AXES; axis++)
         repeats *= (double)placements[axis].step;
     repeats = fmax(repeats, ks_ir_elements(scatter) / ks_plan_evaluations(scatter));
-    return repeats < 2 || repeats * (ks_plan_work(plan, scatter).operations + 1) <= MOST_REPEATED;
+    return repeats < 2 || repeats * (ks_plan_work(plan, scatter).operations + 1) <= MAX_REPEATED;
 }
 
 /* Gives `index` the value `step`, and returns whether its loop has such a step. */

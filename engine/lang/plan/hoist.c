@@ -5,9 +5,9 @@
 
 enum {
     WORTH_A_STAGE = 2048, /* operations */
-    LEAST_REUSE = 16,
-    FEWEST_TAPS = 9,
-    FEWEST_SHUFFLES = 3,
+    MIN_REUSE = 16,
+    MIN_TAPS = 9,
+    MIN_SHUFFLES = 3,
 };
 
 typedef struct hoisting {
@@ -28,7 +28,7 @@ static bool is_worth_hoisting(const hoisting *state, ir_expr *expr)
 {
     const double uses = ks_plan_evaluations(state->stage) * ks_plan_repeats(state->stage, expr);
     if (ks_ops[expr->op].is_transcendental)
-        return expr->free_count && places_of(expr) * LEAST_REUSE <= uses;
+        return expr->free_count && places_of(expr) * MIN_REUSE <= uses;
     if (expr->op != IR_RESULT || expr->args[0]->free_count > 1)
         return false;
     const double work =
@@ -83,7 +83,7 @@ static ir_expr *load_converted(ir_rewriter *rewriter, ir_expr *expr)
     hoisting *state = rewriter->user;
     const ir_expr *load = expr->op == IR_CONVERT ? expr->args[0] : NULL;
     if (!load || load->op != IR_LOAD || load->kind != IR_EXACT || load->stage->rank != 2 ||
-        ks_plan_repeats(state->stage, load) < FEWEST_TAPS || load->args[IR_X]->reads_data ||
+        ks_plan_repeats(state->stage, load) < MIN_TAPS || load->args[IR_X]->reads_data ||
         load->args[IR_Y]->reads_data)
         return NULL;
     ir_stage *source = load->stage;
@@ -146,7 +146,7 @@ void ks_plan_deinterleave(ir_plan *plan, ir_stage *stage)
         if (!is_interleaved_window(stage, nodes.items[i]))
             continue;
         loads += ks_plan_repeats(stage, nodes.items[i]) / source->slots;
-        if (loads < FEWEST_SHUFFLES || ks_map_get(&state.stored, source))
+        if (loads < MIN_SHUFFLES || ks_map_get(&state.stored, source))
             continue;
         ir_expr *channels[KS_MAX_CHANNELS];
         for (int slot = 0; slot < source->slots; slot++)

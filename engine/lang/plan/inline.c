@@ -7,7 +7,7 @@ enum {
     STORE_COST_ON_CPU = 1, /* a ring stays in the cache */
     STORE_COST_ON_GL = 12,
     LARGEST_EXPANSION = 1500, /* nodes */
-    MOST_ABSORBED = 64,       /* stages: each rewrites its consumer, which would be quadratic */
+    MAX_ABSORBED = 64,        /* stages: each rewrites its consumer, which would be quadratic */
     SCALAR_BYTES = 32,        /* a scalar operation costs about what one on this many bytes does */
 };
 
@@ -112,11 +112,11 @@ static bool is_only_copied(const uses *found, ir_map *absorbed)
     return found->sites == 1 && consumer->buffer && !ks_map_get(absorbed, consumer);
 }
 
-static bool has_room(const uses *found, ir_map *absorbed)
+static bool can_absorb_more(const uses *found, ir_map *absorbed)
 {
     for (int i = 0; i < found->consumers.count; i++) {
         const ir_list *stages = ks_map_get(absorbed, found->consumers.items[i]);
-        if (stages && stages->count == MOST_ABSORBED)
+        if (stages && stages->count == MAX_ABSORBED)
             return false;
     }
     return true;
@@ -181,7 +181,7 @@ void ks_plan_inline(ir_plan *plan)
         for (int n = 0; candidate && consumers && n < consumers->count; n++)
             add_uses(plan, stage, consumers->items[n], &found);
         if (!found.sites || !(plan->options.fuse || is_only_copied(&found, &absorbed)) ||
-            !has_room(&found, &absorbed) || !is_worth_inlining(plan, stage, &found)) {
+            !can_absorb_more(&found, &absorbed) || !is_worth_inlining(plan, stage, &found)) {
             note_producers(plan, stage, &readers);
             continue;
         }

@@ -9,10 +9,10 @@
 
 enum {
     WIDEST_BORDER = 4096,
-    NEAR_AN_END = 16,  /* columns, for a comparison to count as a test for an edge */
-    FEWEST_LANES = 32, /* that the shuffles of support/loads.c.in take */
-    FEWEST_TAPS = 8,
-    MOST_NODES = 2400, /* of all phases together */
+    NEAR_AN_END = 16, /* columns, for a comparison to count as a test for an edge */
+    MIN_LANES = 32,   /* that the shuffles of support/loads.c.in take */
+    MIN_TAPS = 8,
+    MAX_NODES = 2400, /* of all phases together */
 };
 
 typedef struct phasing {
@@ -230,8 +230,7 @@ static bool widens_bytes(const ir_plan *plan, const ir_stage *stage, const ir_li
             return false;
         loads++;
     }
-    return loads >= FEWEST_TAPS && stage->slots == 1 &&
-           ks_plan_stored_type(plan, stage, 0) == IR_U8;
+    return loads >= MIN_TAPS && stage->slots == 1 && ks_plan_stored_type(plan, stage, 0) == IR_U8;
 }
 
 static void choose_periods(const phasing *state, ir_expr *const values[])
@@ -243,14 +242,13 @@ static void choose_periods(const phasing *state, ir_expr *const values[])
         ks_max(period_along(&nodes, x), widens_bytes(state->plan, stage, &nodes) ? 2 : 1);
     const int rows = period_along(&nodes, stage->index[IR_Y]);
     const int lanes =
-        ks_max(state->placed->lanes / columns, ks_min(state->placed->lanes, FEWEST_LANES));
+        ks_max(state->placed->lanes / columns, ks_min(state->placed->lanes, MIN_LANES));
     const bool fits = ks_ir_typical(x->extent) >= lanes * (columns + 1);
-    if (fits && nodes.count * columns <= MOST_NODES &&
-        loads_suit(state->plan, &nodes, x, columns)) {
+    if (fits && nodes.count * columns <= MAX_NODES && loads_suit(state->plan, &nodes, x, columns)) {
         state->interior->columns = columns;
         state->interior->lanes = lanes;
     }
-    if (nodes.count * state->interior->columns * rows <= MOST_NODES)
+    if (nodes.count * state->interior->columns * rows <= MAX_NODES)
         state->interior->rows = rows;
 }
 

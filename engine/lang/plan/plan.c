@@ -138,7 +138,7 @@ ir_placed *ks_plan_place(ir_plan *plan, ir_stage *stage)
 static void check_size(ir_plan *plan)
 {
     enum {
-        MOST_OPERATIONS = 8000,
+        MAX_OPERATIONS = 8000,
         OPERATIONS_OF_A_SWEEP = 30,
     };
     int operations = 0;
@@ -149,10 +149,10 @@ static void check_size(ir_plan *plan)
         for (int n = 0; n < nodes.count; n++)
             operations += ((const ir_expr *)nodes.items[n])->op != IR_CONSTANT;
         plan->unit->position = stage->position;
-        if (operations > MOST_OPERATIONS)
+        if (operations > MAX_OPERATIONS)
             ks_unit_error(plan->unit,
                           "the program is too large: its code would have over %d operations",
-                          MOST_OPERATIONS);
+                          MAX_OPERATIONS);
     }
 }
 

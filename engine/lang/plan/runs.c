@@ -5,7 +5,7 @@
 
 enum {
     RUN = 4,
-    FEWEST_RUNS = 2,
+    MIN_RUNS = 2,
 };
 
 static int column_of(const ir_tap *one)
@@ -48,7 +48,7 @@ static ir_expr *choose_term(const ir_stage *stage, ir_tap taps[], int count, int
             starts++;
         }
     }
-    return starts > RUN * FEWEST_RUNS ? chosen : NULL;
+    return starts > RUN * MIN_RUNS ? chosen : NULL;
 }
 
 static ir_stage *store_runs(ir_plan *plan, ir_stage *stage, ir_expr *term, int direction)

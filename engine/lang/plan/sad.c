@@ -5,7 +5,7 @@
 
 enum {
     VECTOR_BYTES = 16,
-    MOST_BYTES = 1024,
+    MAX_BYTES = 1024,
 };
 
 typedef struct match {
@@ -24,7 +24,7 @@ static ir_expr *summed_term(ir_unit *unit, const ir_expr *expr, ir_expr **index)
     ir_op op;
     ir_expr *term = ks_ir_reduced_term(unit, &loop, expr->slot, &op);
     *index = loop.index;
-    const bool fixed = ks_ir_is_constant(loop.count) && loop.count->value.integer <= MOST_BYTES;
+    const bool fixed = ks_ir_is_constant(loop.count) && loop.count->value.integer <= MAX_BYTES;
     return op == IR_ADD && fixed && ks_ir_is(loop.starts[expr->slot], 0) ? term : NULL;
 }
 
@@ -52,7 +52,7 @@ static bool walks_along_rows(ir_plan *plan, match *found)
             ks_ir_substitute(plan->unit, x, found->across, ks_ir_integer(plan->unit, 0));
     }
     const int bytes = found->width * found->height;
-    return found->width % 4 == 0 && bytes % VECTOR_BYTES == 0 && bytes <= MOST_BYTES;
+    return found->width % 4 == 0 && bytes % VECTOR_BYTES == 0 && bytes <= MAX_BYTES;
 }
 
 static bool find_match(ir_plan *plan, const ir_expr *expr, match *found)
@@ -114,7 +114,7 @@ static ir_expr *use_instruction(ir_rewriter *rewriter, ir_expr *expr)
                               ks_ir_binary(unit, IR_EQUAL, corners[side], found.corners[side]));
     }
     ir_expr sum = {IR_SAD, IR_EXACT, expr->range};
-    sum.args = IR_NEW(unit, ir_expr *, 2 * MOST_BYTES / VECTOR_BYTES);
+    sum.args = IR_NEW(unit, ir_expr *, 2 * MAX_BYTES / VECTOR_BYTES);
     for (int first = 0; first < found.width * found.height; first += VECTOR_BYTES)
         for (int side = 0; side < 2; side++)
             sum.args[sum.count++] = gather(unit, &found, side, corners[side], first);

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    FEWEST_TERMS = 4,
+    MIN_TERMS = 4,
     COST_OF_A_PASS = 2, /* in terms: its store, and its loop */
 };
 
@@ -127,7 +127,7 @@ static ir_expr *separate_tree(ir_rewriter *rewriter, ir_expr *expr)
     const ir_op op = expr->op == IR_SUBTRACT ? IR_ADD : expr->op;
     ir_list taps = {0};
     if (!expr->reads_data || (op != IR_ADD && op != IR_MIN && op != IR_MAX) ||
-        !ks_taps_flatten(unit, expr, op, 1, &taps) || taps.count < FEWEST_TERMS)
+        !ks_taps_flatten(unit, expr, op, 1, &taps) || taps.count < MIN_TERMS)
         return NULL;
     ks_taps_centre(unit, state->stage, &taps);
     ir_tap *result = IR_NEW(unit, ir_tap, taps.count);
@@ -136,7 +136,7 @@ static ir_expr *separate_tree(ir_rewriter *rewriter, ir_expr *expr)
     bool any = false;
     for (int i = 0; i < taps.count; i++) {
         const ir_tap *one = taps.items[i];
-        if (count_alike(&taps, one->centred) > FEWEST_TERMS && !ks_map_get(&verdicts, one->centred))
+        if (count_alike(&taps, one->centred) > MIN_TERMS && !ks_map_get(&verdicts, one->centred))
             ks_map_put(unit, &verdicts, one->centred,
                        split(state, op, &taps, one->centred, result, &count) ? one->centred : expr);
         if (one->centred && ks_map_get(&verdicts, one->centred) == one->centred)

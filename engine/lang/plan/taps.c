@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    MOST_TERMS = 4096
+    MAX_TERMS = 4096
 };
 
 #define LARGEST_WEIGHT 0x1p40 /* so that weights are exact in a double */
@@ -15,7 +15,7 @@ static bool is_scaled(const ir_expr *expr)
 
 bool ks_taps_flatten(ir_unit *unit, ir_expr *expr, ir_op op, double weight, ir_list *taps)
 {
-    if (taps->count > MOST_TERMS || !(fabs(weight) < LARGEST_WEIGHT))
+    if (taps->count > MAX_TERMS || !(fabs(weight) < LARGEST_WEIGHT))
         return false;
     if (op == IR_ADD && is_scaled(expr)) {
         const ir_scalar factor = expr->args[1]->value;

@@ -6,8 +6,8 @@
 enum {
     LINE_GROUP = 64,
     TILE_BYTES = 16384, /* of all of a work group's: several groups then fit on a multiprocessor */
-    MOST_READS = 7,     /* of a fused dispatch: so many can always be bound */
-    FEWEST_TAPS = 8,    /* for each element, to repay a copy and its barrier */
+    MAX_READS = 7,      /* of a fused dispatch: so many can always be bound */
+    MIN_TAPS = 8,       /* for each element, to repay a copy and its barrier */
 
     /* In operations for each element. */
     COST_OF_A_DISPATCH = 64,
@@ -87,7 +87,7 @@ static bool fuse(ir_plan *plan, ir_placed *placed, const ir_demand *needs)
     ir_placed tiled = *placed;
     const double times = try_tile(plan, &tiled, needs);
     const double cost = ks_plan_work(plan, stage).operations;
-    if (times == 0 || reads.count > MOST_READS || cost > COSTLIEST_TILE ||
+    if (times == 0 || reads.count > MAX_READS || cost > COSTLIEST_TILE ||
         (times - 1) * cost > COST_OF_A_DISPATCH + COST_OF_A_SLOT * stage->slots)
         return false;
     *placed = tiled;
@@ -125,7 +125,7 @@ static ir_placed *tiled_copy(ir_plan *plan, ir_stage *source, const ir_demand *n
         return NULL;
     ir_list slots = {0};
     const double taps = count_taps(plan, needs->group, source, &slots);
-    if (taps < FEWEST_TAPS)
+    if (taps < MIN_TAPS)
         return NULL;
     plan->unit->position = source->position;
     ir_placed tiled = {ks_ir_generate(plan->unit, source->name, IR_AXES, source->index,

@@ -76,14 +76,14 @@ static ir_expr **unroll_loop(ir_rewriter *outer, ir_loop *loop)
     return totals;
 }
 
-typedef struct census {
+typedef struct node_counts {
     int loads, operations, sads; /* that read data */
-} census;
+} node_counts;
 
-static census count_nodes(ir_plan *plan, const ir_stage *stage)
+static node_counts count_nodes(ir_plan *plan, const ir_stage *stage)
 {
     const ir_list nodes = ks_ir_body(plan->unit, stage);
-    census counts = {0};
+    node_counts counts = {0};
     for (int i = 0; i < nodes.count; i++) {
         const ir_expr *node = nodes.items[i];
         if (!node->reads_data)

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_WORDS = 64
+    MAX_WORDS = 64
 };
 
 #define COMMON_FLAGS                                                              \
@@ -43,8 +43,8 @@ static ks_status fail_compiling(const build *job, const char *compiler)
 static ks_status run_compiler(build *job)
 {
     char *const tail[] = {job->source, "-o", job->library, "-lm", NULL};
-    char *words[MOST_WORDS + sizeof tail / sizeof *tail];
-    memcpy(words + ks_split_words(job->command, words, MOST_WORDS), tail, sizeof tail);
+    char *words[MAX_WORDS + sizeof tail / sizeof *tail];
+    memcpy(words + ks_split_words(job->command, words, MAX_WORDS), tail, sizeof tail);
 
     const int log = open(job->log, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (log < 0)

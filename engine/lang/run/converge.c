@@ -8,7 +8,7 @@
 
 enum {
     SPARE_ROUNDS = 4096, /* beyond one for each pixel, which lets a front wind through them all */
-    MOST_ROUNDS = 100000,
+    MAX_ROUNDS = 100000,
     ROUNDS_IN_A_TURN = 8,   /* on OpenGL, between two waits for the GPU */
     TYPICAL_ROUNDS = 4,     /* of the whole image, which the tiles add up to */
     TILES_FOR_A_MIDDLE = 3, /* along each axis; with fewer, nearly all lie at an edge */
@@ -123,7 +123,7 @@ static ir_converging *create(ir_instance *instance, const ir_convergence *descri
     ir_converging *pass = IR_NEW(unit, ir_converging, 1);
     const size_t rounds = SPARE_ROUNDS + ks_shape_pixels(described->images->shape);
     *pass = (ir_converging){*described, described->whole.outputs.count,
-                            rounds < MOST_ROUNDS ? (int)rounds : MOST_ROUNDS};
+                            rounds < MAX_ROUNDS ? (int)rounds : MAX_ROUNDS};
     pass->failure = ks_unit_format(unit, "%s:%d: %s still changes its images after %d rounds",
                                    unit->source->path, ks_unit_line(unit, unit->position),
                                    described->name, pass->most_rounds);

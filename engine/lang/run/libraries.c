@@ -16,15 +16,15 @@
 #define FOLDER "programs/"
 
 enum {
-    MOST_CACHED_BYTES = 64 << 20
+    MAX_CACHED_BYTES = 64 << 20
 };
 
 /* A cached library ends with a hash of itself: loading one that a crash has cut off would be fatal.
  */
-typedef uint64_t seal;
+typedef uint64_t checksum;
 
 typedef struct contents {
-    char *bytes; /* with space for a seal after them; NULL if the file cannot be read */
+    char *bytes; /* with space for a checksum after them; NULL if the file cannot be read */
     size_t size;
 } contents;
 
@@ -34,7 +34,7 @@ static contents read_whole(const char *path)
     if (file < 0)
         return (contents){0};
     struct stat found;
-    char *bytes = fstat(file, &found) == 0 ? malloc(found.st_size + sizeof(seal)) : NULL;
+    char *bytes = fstat(file, &found) == 0 ? malloc(found.st_size + sizeof(checksum)) : NULL;
     const bool is_whole = bytes && read(file, bytes, found.st_size) == found.st_size;
     close(file);
     if (is_whole)
@@ -83,13 +83,13 @@ void *ks_load_library(const char *path)
     return library;
 }
 
-static bool is_sealed(const char *path)
+static bool checksum_matches(const char *path)
 {
     const contents file = read_whole(path);
-    const size_t size = file.size - sizeof(seal);
+    const size_t size = file.size - sizeof(checksum);
     const bool sound =
-        file.size > sizeof(seal) && memcmp(&(seal){ks_hash(KS_HASH_SEED, file.bytes, size)},
-                                           file.bytes + size, sizeof(seal)) == 0;
+        file.size > sizeof(checksum) && memcmp(&(checksum){ks_hash(KS_HASH_SEED, file.bytes, size)},
+                                               file.bytes + size, sizeof(checksum)) == 0;
     free(file.bytes);
     return sound;
 }
@@ -97,7 +97,7 @@ static bool is_sealed(const char *path)
 void *ks_load_cached_library(const char *name)
 {
     char path[PATH_MAX];
-    if (!ks_private_path(name, path) || !ks_is_private(path, S_IFREG) || !is_sealed(path))
+    if (!ks_private_path(name, path) || !ks_is_private(path, S_IFREG) || !checksum_matches(path))
         return NULL;
     utimensat(AT_FDCWD, path, NULL, 0); /* it is in use */
     return ks_load_library(path);
@@ -111,10 +111,10 @@ void ks_cache_library(const char *path, const char *name)
     const contents file = read_whole(path);
     if (!file.bytes)
         return;
-    const size_t size = file.size + sizeof(seal);
-    memcpy(file.bytes + file.size, &(seal){ks_hash(KS_HASH_SEED, file.bytes, file.size)},
-           sizeof(seal));
-    ks_trim_folder(kept, "*.so*", MOST_CACHED_BYTES - (off_t)size);
+    const size_t size = file.size + sizeof(checksum);
+    memcpy(file.bytes + file.size, &(checksum){ks_hash(KS_HASH_SEED, file.bytes, file.size)},
+           sizeof(checksum));
+    ks_trim_folder(kept, "*.so*", MAX_CACHED_BYTES - (off_t)size);
     ks_format(kept, sizeof kept, FOLDER "%s", name);
     ks_cache_save(kept, file.bytes, size);
     free(file.bytes);

@@ -9,7 +9,7 @@ bool ks_private_path(const char *name, char *path);
 
 /* A handle for dlsym(), or NULL with the cause in dlerror(). */
 void *ks_load_library(const char *path);
-void *ks_load_cached_library(const char *name); /* NULL if there is no sound one */
+void *ks_load_cached_library(const char *name); /* NULL if there is no intact one */
 
 /* Keeps a copy if it can, and deletes those that have been unused for longest. */
 void ks_cache_library(const char *path, const char *name);

@@ -2,7 +2,7 @@
 
 enum {
     LONGEST_CHAIN = 1000, /* of operators in one expression, which deepen its tree */
-    MOST_FUNCTIONS = 500,
+    MAX_FUNCTIONS = 500,
 };
 
 bool ks_token_is(const token *candidate, const char *text)
@@ -154,8 +154,8 @@ void ks_add_function(parser *p, syntax *functions, syntax *function)
     p->unit->position = function->position;
     if (ks_find_function(functions, function->text))
         ks_unit_error(p->unit, "the function '%s' is defined twice", function->text);
-    if (functions->items.count == MOST_FUNCTIONS)
-        ks_unit_error(p->unit, "a program may have at most %d functions", MOST_FUNCTIONS);
+    if (functions->items.count == MAX_FUNCTIONS)
+        ks_unit_error(p->unit, "a program may have at most %d functions", MAX_FUNCTIONS);
     if (ks_child(function, 1)->items.count > KS_PROGRAM_MAX_PORTS)
         ks_unit_error(p->unit, "a function may have at most %d outputs", KS_PROGRAM_MAX_PORTS);
     ks_adopt(p, functions, function);

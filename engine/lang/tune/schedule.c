@@ -44,9 +44,9 @@ ir_schedule ks_schedule_for(ks_program *program, ks_device device, bool *tuned)
     ir_schedule saved = schedule;
     char knob[32];
     char value[32];
-    bool sound = true;
-    while (sound && fscanf(file, "%31s %31s", knob, value) == 2)
-        *tuned = sound =
+    bool valid = true;
+    while (valid && fscanf(file, "%31s %31s", knob, value) == 2)
+        *tuned = valid =
             ks_options_set(program->unit.context, &ks_schedule_table, &saved, knob, value) == KS_OK;
     fclose(file);
     return *tuned ? saved : schedule;

@@ -7,7 +7,7 @@
 
 #define BUDGET_SECONDS 40.0
 #define TURN_SECONDS 0.03
-#define LEAST_GAIN 1.04 /* less is noise */
+#define MIN_GAIN 1.04 /* less is noise */
 
 enum {
     TURNS = 4,
@@ -33,18 +33,18 @@ static const struct knob {
     {"group-height", offsetof(ir_schedule, group_height), KS_DEVICE_GL, {1, 2, 4, 16, END}},
 };
 
-typedef struct contender {
+typedef struct candidate {
     ir_schedule schedule;
     ks_graph *graph;
     double seconds;
-} contender;
+} candidate;
 
 typedef struct tuning {
     ks_program *program;
     ks_context *context;
     ks_array inputs[KS_PROGRAM_MAX_PORTS];
     ks_image outputs[KS_PROGRAM_MAX_PORTS];
-    contender best;
+    candidate best;
     void (*report)(void *user, const ks_program_trial *trial);
     void *user;
 } tuning;
@@ -67,7 +67,7 @@ static ks_status make_input(ks_context *context, ks_array_type type, ks_array *i
     return status;
 }
 
-static ks_status plan_graph(tuning *job, contender *built)
+static ks_status plan_graph(tuning *job, candidate *built)
 {
     const ks_program_info *info = &job->program->info;
     ks_graph_array inputs[KS_PROGRAM_MAX_PORTS];
@@ -87,7 +87,7 @@ static ks_status plan_graph(tuning *job, contender *built)
     return ks_graph_plan(built->graph);
 }
 
-static ks_status build(tuning *job, contender *built)
+static ks_status build(tuning *job, candidate *built)
 {
     job->program->trial = &built->schedule;
     const ks_status status = plan_graph(job, built);
@@ -95,7 +95,7 @@ static ks_status build(tuning *job, contender *built)
     return status;
 }
 
-static void dismiss(tuning *job, contender *loser)
+static void discard(tuning *job, candidate *loser)
 {
     if (loser->graph)
         ks_program_release(job->program, loser->graph);
@@ -103,7 +103,7 @@ static void dismiss(tuning *job, contender *loser)
 }
 
 /* Lowers `seconds` to the fastest run of one turn. */
-static ks_status take_turn(contender *runner)
+static ks_status take_turn(candidate *runner)
 {
     const double start = omp_get_wtime();
     for (double last = start; last - start < TURN_SECONDS;) {
@@ -117,34 +117,34 @@ static ks_status take_turn(contender *runner)
 
 static ks_status try_candidate(tuning *job, const struct knob *knob, int value)
 {
-    contender rival = {job->best.schedule, .seconds = INFINITY};
-    memcpy((char *)&rival.schedule + knob->offset, &value, sizeof value);
-    ks_status status = build(job, &rival);
+    candidate trial = {job->best.schedule, .seconds = INFINITY};
+    memcpy((char *)&trial.schedule + knob->offset, &value, sizeof value);
+    ks_status status = build(job, &trial);
     const bool runs = status == KS_OK;
     job->best.seconds = runs ? INFINITY : job->best.seconds;
     for (int turn = 0; runs && status == KS_OK && turn < TURNS; turn++) {
         status = take_turn(&job->best);
-        status = status == KS_OK ? take_turn(&rival) : status;
-        if (rival.seconds > 2 * job->best.seconds || rival.seconds > 1)
+        status = status == KS_OK ? take_turn(&trial) : status;
+        if (trial.seconds > 2 * job->best.seconds || trial.seconds > 1)
             break;
     }
-    const bool wins = runs && status == KS_OK && rival.seconds * LEAST_GAIN < job->best.seconds;
+    const bool wins = runs && status == KS_OK && trial.seconds * MIN_GAIN < job->best.seconds;
     if (runs && status == KS_OK && job->report)
-        job->report(job->user, &(ks_program_trial){knob->name, value, rival.seconds, wins});
-    dismiss(job, wins ? &job->best : &rival);
-    job->best = wins ? rival : job->best;
+        job->report(job->user, &(ks_program_trial){knob->name, value, trial.seconds, wins});
+    discard(job, wins ? &job->best : &trial);
+    job->best = wins ? trial : job->best;
     return runs || status == KS_ERROR_MEMORY ? status
                                              : KS_OK; /* a schedule past a limit just loses */
 }
 
 /* `auto` would move the graphs while they are being timed. */
-static ks_status settle_device(tuning *job)
+static ks_status choose_device(tuning *job)
 {
     if (job->context->options.device != KS_DEVICE_AUTO)
         return KS_OK;
     KS_TRY(build(job, &job->best));
     job->context->options.device = ks_graph_device(job->best.graph);
-    dismiss(job, &job->best);
+    discard(job, &job->best);
     return KS_OK;
 }
 
@@ -152,7 +152,7 @@ static ks_status search(tuning *job)
 {
     const double start = omp_get_wtime();
     ks_options_reset(&ks_schedule_table, &job->best.schedule);
-    KS_TRY(settle_device(job));
+    KS_TRY(choose_device(job));
     KS_TRY(build(job, &job->best));
     KS_TRY(ks_graph_run(job->best.graph)); /* touches every page */
     KS_TRY(take_turn(&job->best));
@@ -192,7 +192,7 @@ ks_status ks_program_tune(ks_program *program, const ks_array inputs[],
     const ks_device asked = job.context->options.device;
     status = status == KS_OK ? search(&job) : status;
     job.context->options.device = asked;
-    dismiss(&job, &job.best);
+    discard(&job, &job.best);
     for (int i = 0; i < KS_PROGRAM_MAX_PORTS; i++) {
         if (!inputs)
             ks_image_destroy(&job.inputs[i].image);

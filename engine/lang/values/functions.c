@@ -6,7 +6,7 @@
 
 enum {
     LONGEST_PRODUCT = 64, /* a higher power takes exp and log */
-    MOST_SHIFT = 63,
+    MAX_SHIFT = 63,
 };
 
 static ir_number call(ir_unit *unit, const char *name, ir_number x)
@@ -195,7 +195,7 @@ static ir_number bitwise(ir_unit *unit, const ir_number x[], int op)
 /* 2 to the power of `shift`, or 1 where that is negative. */
 static ir_expr *shift_factor(ir_unit *unit, ir_number shift)
 {
-    const ir_range range = {0, MOST_SHIFT};
+    const ir_range range = {0, MAX_SHIFT};
     const ir_number x[] = {ks_number_integer(unit, 2),
                            ks_number(ks_number_whole(unit, shift, IR_DOWN, range))};
     return power(unit, x, 0).real;

@@ -15,7 +15,7 @@
 
 enum {
     LARGEST_SIDE = 192,
-    MOST_TAPS = 4, /* along each side of a bin */
+    MAX_TAPS = 4, /* along each side of a bin */
 };
 
 #define PEAK_WIDTH 1.2f /* a standard deviation, in pixels */
@@ -34,7 +34,7 @@ static ks_status bin_to_grey(invocation *call, const layer *source, int bin, ks_
     const int chosen = shape.channels > 1 ? shape.meaning.measured : 0;
     const int first = chosen ? chosen - 1 : 0;
     const int end = chosen ? chosen : ks_shape_visible_bands(shape);
-    const int taps = bin < MOST_TAPS ? bin : MOST_TAPS;
+    const int taps = bin < MAX_TAPS ? bin : MAX_TAPS;
     for (int j = 0; j < height * taps; j++) {
         float *sums = ks_image_row(grey, j / taps);
         const int y = j * bin / taps < shape.height ? j * bin / taps : shape.height - 1;

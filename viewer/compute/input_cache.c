@@ -1,4 +1,4 @@
-#include "viewer/compute/shelf.h"
+#include "viewer/compute/input_cache.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,34 +7,34 @@
 
 #define USUAL_RATE 25.0
 
-static void close_from(shelf *inputs, int kept)
+static void close_from(input_cache *inputs, int kept)
 {
     while (inputs->count > kept) {
-        reel *closed = &inputs->reels[--inputs->count];
+        cached_input *closed = &inputs->entries[--inputs->count];
         ks_stack_close(closed->source, KS_OK);
         ks_image_destroy(&closed->frame);
         free(closed->path);
-        *closed = (reel){0};
+        *closed = (cached_input){0};
     }
 }
 
-void clear_shelf(shelf *inputs)
+void close_inputs(input_cache *inputs)
 {
     close_from(inputs, 0);
     inputs->lent = inputs->first = 0;
 }
 
-static bool is_video(const reel *input)
+static bool is_video(const cached_input *input)
 {
     return input->source->shape.times == 0;
 }
 
-static int expected_length(const reel *input)
+static int expected_length(const cached_input *input)
 {
     return input->length ? input->length : ks_frame_source_expected(input->source->frames);
 }
 
-static ks_status keep_frame(reel *input, int index)
+static ks_status keep_frame(cached_input *input, int index)
 {
     ks_stack *source = input->source;
     const ks_part part = ks_stack_group(source, index, 0);
@@ -48,7 +48,7 @@ static ks_status keep_frame(reel *input, int index)
 }
 
 /* A video is read on rather than sought, because its end may come first. */
-static ks_status wind_video(reel *input, int index)
+static ks_status seek_video(cached_input *input, int index)
 {
     index = input->length && index >= input->length ? input->length - 1 : index;
     while (input->reached != index) {
@@ -64,18 +64,18 @@ static ks_status wind_video(reel *input, int index)
     return KS_OK;
 }
 
-/* What a task sees of a reel. */
-typedef struct excerpt {
-    reel *input;
+/* What a task sees of a cached input. */
+typedef struct clip {
+    cached_input *input;
     int first; /* plane */
     int times;
-} excerpt;
+} clip;
 
-static ks_status seek_excerpt(ks_stack *stack, int number, bool *exists)
+static ks_status seek_clip(ks_stack *stack, int number, bool *exists)
 {
-    const excerpt *state = stack->state;
-    reel *input = state->input;
-    KS_TRY(is_video(input) ? wind_video(input, state->first + number)
+    const clip *state = stack->state;
+    cached_input *input = state->input;
+    KS_TRY(is_video(input) ? seek_video(input, state->first + number)
                            : ks_stack_seek(input->source, state->first + number, exists));
     *exists &= !is_video(input) || input->reached == state->first + number;
     stack->shape = input->source->shape;
@@ -84,31 +84,31 @@ static ks_status seek_excerpt(ks_stack *stack, int number, bool *exists)
     return KS_OK;
 }
 
-static ks_status lend_excerpt(ks_stack *stack, ks_part part, ks_image *view)
+static ks_status lend_clip(ks_stack *stack, ks_part part, ks_image *view)
 {
-    const reel *input = ((const excerpt *)stack->state)->input;
+    const cached_input *input = ((const clip *)stack->state)->input;
     const ks_region area = part.area;
     if (is_video(input) && part.bands == stack->shape.bands)
         *view = ks_image_crop(&input->frame, area.x, area.y, area.width, area.height);
     return KS_OK;
 }
 
-static ks_status read_excerpt(ks_stack *stack, ks_part part, const ks_image *target)
+static ks_status read_clip(ks_stack *stack, ks_part part, const ks_image *target)
 {
-    const excerpt *state = stack->state;
+    const clip *state = stack->state;
     part.plane += state->first;
     return ks_stack_read(state->input->source, part, target);
 }
 
-static ks_status cut_excerpt(const shelf *inputs, reel *input, ks_stack **stack)
+static ks_status make_clip(const input_cache *inputs, cached_input *input, ks_stack **stack)
 {
     static const ks_stack_methods methods = {
-        .seek = seek_excerpt, .lend = lend_excerpt, .read = read_excerpt};
+        .seek = seek_clip, .lend = lend_clip, .read = read_clip};
     const ks_stack *source = input->source;
     ks_stack **place = claim_stack(inputs->call);
-    KS_TRY(ks_stack_make(source->context, &methods, sizeof(excerpt), place));
+    KS_TRY(ks_stack_make(source->context, &methods, sizeof(clip), place));
     const int times = inputs->only_one ? 1 : is_video(input) ? 0 : input->length - inputs->first;
-    *(excerpt *)(*place)->state = (excerpt){input, inputs->first * source->shape.slices, times};
+    *(clip *)(*place)->state = (clip){input, inputs->first * source->shape.slices, times};
     *stack = *place;
     (*stack)->parent = source;
     (*stack)->path = source->path;
@@ -118,11 +118,11 @@ static ks_status cut_excerpt(const shelf *inputs, reel *input, ks_stack **stack)
 }
 
 /* A list of files is the operands, which last. A lone path may be an option's, which does not. */
-static ks_status open_reel(shelf *inputs, char *const paths[], int count)
+static ks_status open_input(input_cache *inputs, char *const paths[], int count)
 {
     close_from(inputs, inputs->lent);
-    reel *input = &inputs->reels[inputs->count];
-    *input = (reel){count > 1 ? paths : &input->path, strdup(*paths), count, .reached = -1};
+    cached_input *input = &inputs->entries[inputs->count];
+    *input = (cached_input){count > 1 ? paths : &input->path, strdup(*paths), count, .reached = -1};
     if (!input->path) {
         fail(inputs->call, KS_ERROR_MEMORY, "out of memory");
         return KS_ERROR_MEMORY;
@@ -140,17 +140,17 @@ static ks_status open_reel(shelf *inputs, char *const paths[], int count)
 /* A command opens its files in the same order each time. */
 static ks_status lend(void *lender, char *const paths[], int count, ks_stack **stack)
 {
-    shelf *inputs = lender;
-    reel *input = &inputs->reels[inputs->lent];
+    input_cache *inputs = lender;
+    cached_input *input = &inputs->entries[inputs->lent];
     if (inputs->lent == inputs->count || input->count != count || strcmp(input->path, *paths) != 0)
-        KS_TRY(open_reel(inputs, paths, count));
+        KS_TRY(open_input(inputs, paths, count));
     inputs->lent++;
     *stack = input->source;
     const bool is_cut = input->source->shape.times != 1 && (inputs->first || inputs->only_one);
-    return is_video(input) || is_cut ? cut_excerpt(inputs, input, stack) : KS_OK;
+    return is_video(input) || is_cut ? make_clip(inputs, input, stack) : KS_OK;
 }
 
-void lend_shelf(shelf *inputs, invocation *call, int first, bool only_one)
+void lend_inputs(input_cache *inputs, invocation *call, int first, bool only_one)
 {
     inputs->call = call;
     inputs->lent = 0;
@@ -160,18 +160,20 @@ void lend_shelf(shelf *inputs, invocation *call, int first, bool only_one)
     call->state->lender = inputs;
 }
 
-bool shelf_rewinds(const shelf *inputs)
+bool inputs_rewind(const input_cache *inputs)
 {
-    for (const reel *input = inputs->reels; input < inputs->reels + inputs->count; input++)
+    for (const cached_input *input = inputs->entries; input < inputs->entries + inputs->count;
+         input++)
         if (is_video(input) && !ks_frame_source_expected(input->source->frames))
             return false;
     return true;
 }
 
-bool shelf_reopens(const shelf *inputs)
+bool inputs_reopen(const input_cache *inputs)
 {
     struct stat facts;
-    for (const reel *input = inputs->reels; input < inputs->reels + inputs->count; input++)
+    for (const cached_input *input = inputs->entries; input < inputs->entries + inputs->count;
+         input++)
         if (is_standard_stream(input->path) ||
             (stat(input->path, &facts) == 0 && !S_ISREG(facts.st_mode)))
             return false;
@@ -184,17 +186,17 @@ static int fewer(int a, int b)
     return a == 0 || (b > 0 && b < a) ? b : a;
 }
 
-ks_status wind_shelf(shelf *inputs, int frame, timeline *all)
+ks_status seek_inputs(input_cache *inputs, int frame, timeline *all)
 {
-    for (reel *input = inputs->reels; input < inputs->reels + inputs->lent; input++)
-        if (is_video(input) && !shelf_rewinds(inputs) && frame < input->reached)
+    for (cached_input *input = inputs->entries; input < inputs->entries + inputs->lent; input++)
+        if (is_video(input) && !inputs_rewind(inputs) && frame < input->reached)
             frame = input->reached;
 
     bool moves = false;
-    *all = (timeline){frame, .rate = USUAL_RATE, .rewinds = shelf_rewinds(inputs)};
-    for (reel *input = inputs->reels; input < inputs->reels + inputs->lent; input++) {
+    *all = (timeline){frame, .rate = USUAL_RATE, .rewinds = inputs_rewind(inputs)};
+    for (cached_input *input = inputs->entries; input < inputs->entries + inputs->lent; input++) {
         if (is_video(input))
-            KS_TRY(wind_video(input, frame));
+            KS_TRY(seek_video(input, frame));
         if (is_video(input) && input->reached < 0)
             return fail(inputs->call, KS_ERROR_FORMAT, "%s has no frames", input->path);
         if (input->source->shape.times == 1)
