@@ -2,6 +2,7 @@
 #include "core/nodata.h"
 #include "core/image.h"
 #include "core/numbers.h"
+#include "cpu_ref/image/samples.h"
 #include "io/samples.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ double ks_nodata_of_type(ks_type type, double nodata)
              : ks_double_is_nodata(sample, value), default \
              : (sample) == value)
 
-#define FIND_NODATA(name, T)                                                 \
+#define FIND_NODATA(name, T, ...)                                            \
     case name: {                                                             \
         const T value = (T)nodata;                                           \
         const T *samples = row;                                              \

@@ -2,6 +2,7 @@
 #include "core/image.h"
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "cpu_ref/image/samples.h"
 
 #include <math.h>
 #include <string.h>
@@ -223,13 +224,13 @@ void ks_image_transfer(const ks_image *source, const ks_image *target)
     ks_copy_mask(source, target);
 }
 
-#define LOAD(name, T)                            \
+#define LOAD(name, T, ...)                       \
     case name:                                   \
         for (size_t i = 0; i < count; i++)       \
             values[i] = ((const T *)samples)[i]; \
         break;
 
-#define STORE(name, T)                        \
+#define STORE(name, T, ...)                   \
     case name:                                \
         for (size_t i = 0; i < count; i++)    \
             ((T *)samples)[i] = (T)values[i]; \

@@ -58,16 +58,6 @@ void ks_copy_mask(const ks_image *source, const ks_image *target);
 /* With the mask, if the target has one. Nothing is done for an image that is its own target. */
 void ks_image_transfer(const ks_image *source, const ks_image *target);
 
-#define KS_EACH_TYPE(CASE) \
-    CASE(KS_U8, uint8_t)   \
-    CASE(KS_I8, int8_t)    \
-    CASE(KS_U16, uint16_t) \
-    CASE(KS_I16, int16_t)  \
-    CASE(KS_U32, uint32_t) \
-    CASE(KS_I32, int32_t)  \
-    CASE(KS_F32, float)    \
-    CASE(KS_F64, double)
-
 /* Any type as float64 and back. A value to store must lie in the type's range. */
 void ks_samples_load(ks_type type, const void *samples, size_t count, double *values);
 void ks_samples_store(ks_type type, const double *values, size_t count, void *samples);
