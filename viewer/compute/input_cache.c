@@ -118,7 +118,7 @@ static ks_status make_clip(const input_cache *inputs, cached_input *input, ks_st
 }
 
 /* A list of files is the operands, which last. A lone path may be an option's, which does not. */
-static ks_status open_input(input_cache *inputs, char *const paths[], int count)
+static ks_status open_entry(input_cache *inputs, char *const paths[], int count)
 {
     close_from(inputs, inputs->lent);
     cached_input *input = &inputs->entries[inputs->count];
@@ -143,7 +143,7 @@ static ks_status lend(void *lender, char *const paths[], int count, ks_stack **s
     input_cache *inputs = lender;
     cached_input *input = &inputs->entries[inputs->lent];
     if (inputs->lent == inputs->count || input->count != count || strcmp(input->path, *paths) != 0)
-        KS_TRY(open_input(inputs, paths, count));
+        KS_TRY(open_entry(inputs, paths, count));
     inputs->lent++;
     *stack = input->source;
     const bool is_cut = input->source->shape.times != 1 && (inputs->first || inputs->only_one);
