@@ -20,7 +20,7 @@ ERRORS = [
     ("p.ksn", HEAD + "(pixel)p@in{ s = 1; i@0..8{ s *= p.V; } p.V = s; }}", "over 64 bits"),
     ("p.ksn", HEAD + "s = 0; (pixel)p@in{ s += p.V; p.V = s; }}", "running total"),
     ("p.ksn", HEAD + "in > F > out; }", "may not call itself"),
-    ("p.ksn", HEAD + "in > stabilize > out; }", "stereo, denoise, dwt, "),
+    ("p.ksn", HEAD + "in > stabilize > out; }", "stereo, dwt, "),
     ("p.ksn", HEAD + "in > rfft2(levels = 2) > out; }", "rfft2 has no options"),
     ("p.ksn", HEAD + "in > stereo > out; }", "expected 2 image(s) for stereo"),
     ("p.ksn", HEAD + "in, in > remap > out; }", "expected 2 channel(s) for the map"),
