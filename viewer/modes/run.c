@@ -31,8 +31,8 @@ static ks_status open_program(workbench *bench)
 {
     invocation *call = &bench->call;
     ks_program *program;
-    const ks_status status =
-        ks_program_load(call->context, call->operands[0], call->options[0], &program);
+    const ks_status status = ks_program_load(call->context, call->operands[0],
+                                             options_of(call, &ks_program_option_table), &program);
     bench->held = program;
     KS_TRY(status);
     KS_TRY(set_parameters(bench));
@@ -44,7 +44,7 @@ static void quote_source(workbench *bench)
     const ks_diagnostic *error = bench->held ? ks_program_diagnostic(bench->held) : NULL;
     if (error)
         snprintf(bench->call.detail, sizeof bench->call.detail, "%s", error->excerpt);
-    bench->filling->trouble.in_input &= !error;
+    bench->filling->error.in_input &= !error;
 }
 
 static void close_program(workbench *bench)

@@ -1,6 +1,7 @@
 /* The samples and the longer values stay where they are. Classic directories are appended, and the
  * header is pointed at them last. */
-#include "io/tiff_classic.h"
+#include "io/tiff/classic.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_ENTRIES = 64,
+    MAX_ENTRIES = 64,
     RUN = 512, /* offsets that are narrowed at a time */
 };
 
@@ -32,17 +33,16 @@ typedef struct conversion {
 
 static void get(conversion *file, uint64_t offset, void *bytes, size_t size)
 {
-    if (!file->error && pread(file->descriptor, bytes, size, (off_t)offset) != (ssize_t)size)
-        file->error = EIO;
+    if (!file->error)
+        file->error = ks_transfer_at(file->descriptor, (off_t)offset, bytes, size, false);
 }
 
 static void put(conversion *file, uint64_t offset, const void *bytes, size_t size)
 {
     if (!file->error && offset + size > UINT32_MAX)
         file->error = EOVERFLOW;
-    const ssize_t written = file->error ? 0 : pwrite(file->descriptor, bytes, size, (off_t)offset);
-    if (!file->error && written != (ssize_t)size)
-        file->error = written < 0 ? errno : ENOSPC;
+    if (!file->error)
+        file->error = ks_transfer_at(file->descriptor, (off_t)offset, (void *)bytes, size, true);
 }
 
 static uint32_t append(conversion *file, const void *bytes, size_t size)
@@ -90,9 +90,9 @@ static classic_entry convert_entry(conversion *file, uint64_t offset)
 static uint32_t convert_directory(conversion *file, uint64_t *offset)
 {
     uint64_t count = 0;
-    classic_entry entries[MOST_ENTRIES];
+    classic_entry entries[MAX_ENTRIES];
     get(file, *offset, &count, sizeof count);
-    if (count > MOST_ENTRIES) {
+    if (count > MAX_ENTRIES) {
         file->error = EIO;
         return 0;
     }

@@ -1,11 +1,12 @@
-#include "io/tiff_imagej.h"
+#include "io/tiff/imagej.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    MOST_ENTRIES = 64,
+    MAX_ENTRIES = 64,
     FIRST_LINK = 4, /* where the header says where the first directory is */
 };
 
@@ -16,7 +17,7 @@ typedef struct __attribute__((packed)) entry {
 
 typedef struct __attribute__((packed)) directory {
     uint16_t count;
-    entry entries[MOST_ENTRIES + 1]; /* the link to the next directory follows the last */
+    entry entries[MAX_ENTRIES + 1]; /* the link to the next directory follows the last */
 } directory;
 
 static size_t link_of(const directory *listed)
@@ -30,7 +31,7 @@ static bool read_directory(int descriptor, off_t offset, bool swapped, directory
     if (size < (ssize_t)sizeof listed->count)
         return false;
     listed->count = swapped ? __builtin_bswap16(listed->count) : listed->count;
-    if (listed->count > MOST_ENTRIES || (size_t)size < link_of(listed))
+    if (listed->count > MAX_ENTRIES || (size_t)size < link_of(listed))
         return false;
     for (entry *each = listed->entries; swapped && each < listed->entries + listed->count; each++)
         *each = (entry){__builtin_bswap16(each->tag), __builtin_bswap16(each->type),
@@ -63,12 +64,6 @@ bool ks_tiff_get_lut(const ks_tiff_file *file, uint8_t lut[3 * KS_LUT_SIZE])
     return true;
 }
 
-static int put(int descriptor, const void *bytes, size_t size, off_t offset)
-{
-    const ssize_t written = pwrite(descriptor, bytes, size, offset);
-    return written < 0 ? errno : (size_t)written < size ? ENOSPC : 0;
-}
-
 /* 0 on failure. */
 static uint32_t read_first(int descriptor, directory *listed)
 {
@@ -79,7 +74,7 @@ static uint32_t read_first(int descriptor, directory *listed)
                : 0;
 }
 
-int ks_tiff_settle_lut(int descriptor)
+int ks_tiff_resolve_lut(int descriptor)
 {
     directory first;
     const uint32_t offset = read_first(descriptor, &first);
@@ -87,7 +82,7 @@ int ks_tiff_settle_lut(int descriptor)
     if (!lut)
         return offset ? 0 : EIO;
     lut->tag = TIFFTAG_COLORMAP;
-    return put(descriptor, &first, link_of(&first), offset);
+    return ks_transfer_at(descriptor, offset, &first, link_of(&first), true);
 }
 
 /* Each is a copy of the first, with which it shares its longer values. */
@@ -109,13 +104,13 @@ int ks_tiff_list_pages(int descriptor, int pages, size_t page_bytes)
     const uint64_t start = (strip->value + pages * page_bytes + 1) / 2 * 2;
     if (pages < 2 || start + pages * size > UINT32_MAX)
         return 0;
-    int error =
-        put(descriptor, &(uint32_t){start}, sizeof(uint32_t), (off_t)(offset + link_of(&first)));
+    int error = ks_transfer_at(descriptor, (off_t)(offset + link_of(&first)), &(uint32_t){start},
+                               sizeof(uint32_t), true);
     for (int page = 1; page < pages && !error; page++) {
         const uint32_t next = page + 1 < pages ? start + page * size : 0;
         strip->value += page_bytes;
         memcpy((char *)&other + link_of(&other), &next, sizeof next);
-        error = put(descriptor, &other, size, (off_t)(start + (page - 1) * size));
+        error = ks_transfer_at(descriptor, (off_t)(start + (page - 1) * size), &other, size, true);
     }
     return error;
 }
