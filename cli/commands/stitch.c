@@ -1,7 +1,6 @@
 /* kasane stitch TILE... -o OUT */
 #include "cli/stitch/stitch.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -102,9 +101,6 @@ static ks_status write_results(invocation *call, const stitching *job)
 static ks_status run(invocation *call)
 {
     const layout_flags *flags = call->options[STITCH_FLAGS];
-    if (ks_context_settings(call->context)
-            .max_memory) /* or the heap keeps the tiles that were freed */
-        mallopt(M_MMAP_THRESHOLD, 64 << 10);
     ks_format_info format;
     KS_TRY(ks_output_format(call->context, call->output, &format));
     if (flags->layout_out)

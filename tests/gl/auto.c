@@ -2,6 +2,7 @@
  * under another name, and the test says what each run took, so nothing depends on a clock. */
 #include "gl/driver/driver.h"
 #include "graph/record.h"
+#include "tests/gl/intercept.h"
 #include "tests/support/support.h"
 
 #include <kasane/kasane.h>
@@ -33,8 +34,6 @@ static struct world {
 } world;
 
 static PFNEGLGETPROCADDRESSPROC real_address_of;
-
-#define REAL(function) ((__typeof__(function))real_address_of(#function))
 
 static const GLubyte *GLAPIENTRY get_string(GLenum name)
 {

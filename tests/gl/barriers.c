@@ -2,6 +2,7 @@
  * at the barriers themselves. */
 #include "gl/driver/driver.h"
 #include "graph/gl_pass.h"
+#include "tests/gl/intercept.h"
 #include "tests/support/support.h"
 
 #define BIT(route) (1u << (route))
@@ -84,7 +85,7 @@ static void a_graph_issues_exactly_the_barriers_that_it_needs(void **state)
     ks_graph_output(graph, ks_graph_convert(graph, between, KS_F32), &result);
 
     /* The second pass writes the texture that the first has read, and the readback attaches it. */
-    const PFNGLMEMORYBARRIERPROC real = glMemoryBarrier;
+    const PFNGLMEMORYBARRIERPROC real = REAL(glMemoryBarrier);
     glMemoryBarrier = note_barrier;
     const GLbitfield between_passes =
         GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT;

@@ -1,6 +1,7 @@
 /* The checks of a driver: they leave no shader out, and none of them passes by default. */
 #include "ops/check/check.h"
 #include "gl/driver/driver.h"
+#include "tests/gl/intercept.h"
 #include "tests/support/support.h"
 
 #include <stdlib.h>
@@ -74,8 +75,8 @@ static void GLAPIENTRY draw_short(GLuint index, GLfloat x, GLfloat y, GLfloat wi
 static void a_driver_that_leaves_out_an_edge_fails_every_check(void **state)
 {
     ks_context *context = test_context(KS_DEVICE_GL);
-    real_dispatch = glDispatchCompute;
-    real_viewport = glViewportIndexedf;
+    real_dispatch = REAL(glDispatchCompute);
+    real_viewport = REAL(glViewportIndexedf);
     glDispatchCompute = dispatch_short;
     glViewportIndexedf = draw_short;
     tally seen = {0};

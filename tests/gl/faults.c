@@ -80,8 +80,6 @@ static void GLAPIENTRY link_program(GLuint program)
         real.link(program);
 }
 
-#define REAL(function) ((__typeof__(function))eglGetProcAddress(#function))
-
 static EGLBoolean initialize(EGLDisplay display, EGLint *major, EGLint *minor)
 {
     return failing == OPENING && countdown == 1 ? EGL_FALSE

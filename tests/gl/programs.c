@@ -2,6 +2,7 @@
 #include "core/cache.h"
 #include "gl/driver/driver.h"
 #include "graph/gl_pass.h"
+#include "tests/gl/intercept.h"
 #include "tests/support/support.h"
 
 #include <glob.h>
@@ -73,8 +74,8 @@ static ks_context *counting_context(void)
 {
     ks_context *context = new_test_context(KS_DEVICE_GL);
     if (!real_link) {
-        real_link = glLinkProgram;
-        real_dispatch = glDispatchCompute;
+        real_link = REAL(glLinkProgram);
+        real_dispatch = REAL(glDispatchCompute);
         glLinkProgram = link_program;
         glDispatchCompute = dispatch;
     }
