@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    MOST_LINKS = 40 /* as in the kernel */
+    MAX_LINKS = 40 /* as in the kernel */
 };
 
 struct ks_output {
@@ -36,7 +36,7 @@ static bool is_descriptor(const char *path)
 /* Unlike realpath(), this also follows a link to a file that does not exist yet. */
 static bool follow_links(char *path)
 {
-    for (int hop = 0; hop < MOST_LINKS; hop++) {
+    for (int hop = 0; hop < MAX_LINKS; hop++) {
         char link[PATH_MAX];
         const ssize_t length = is_descriptor(path) ? -1 : readlink(path, link, sizeof link);
         if (length <= 0)
@@ -58,9 +58,8 @@ static int create_draft(ks_output *output, mode_t mode)
     uint64_t unique;
     if (getentropy(&unique, sizeof unique) != 0)
         return -1;
-    const int length = ks_folder_length(output->target);
-    char folder[PATH_MAX + 1];
-    snprintf(folder, sizeof folder, "%.*s.", length, output->target);
+    char folder[PATH_MAX];
+    ks_folder_of(output->target, folder);
     snprintf(output->draft, sizeof output->draft, "%skasane-%016" PRIx64, folder, unique);
 
     int descriptor = -1;
@@ -120,7 +119,8 @@ ks_status ks_output_open(ks_context *context, const char *path, ks_output **outp
     opened->context = context;
     ks_status status = ks_keep_path(context, path, opened->path);
     if (status == KS_OK) {
-        memcpy(opened->target, opened->path, PATH_MAX);
+        snprintf(opened->target, PATH_MAX, "%s",
+                 ks_is_standard_stream(path) ? "/dev/stdout" : path);
         opened->stream = open_draft(opened);
         if (!opened->stream)
             status = ks_fail_system(context, "write", path);

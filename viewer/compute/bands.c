@@ -6,7 +6,7 @@
 
 enum {
     SAMPLE_SIDE = 128, /* of the grid that a histogram counts */
-    MOST_STAINS = 7,   /* of more bands without colours, only three start switched on */
+    MAX_STAINS = 7,    /* of more bands without colours, only three start switched on */
 };
 
 #define OUTLIERS 0.002 /* the share of the samples at each end that the limits leave out */
@@ -80,7 +80,7 @@ static void choose_colours(layer *target, bool is_map)
     static const colour cycle[] = {0xFF0000FF, 0x00FF00FF, 0x0000FFFF, 0xFFFFFFFF,
                                    0x00FFFFFF, 0xFF00FFFF, 0xFFFF00FF, 0xFF8000FF};
     const int count = count_bands(target);
-    const bool all_on = !is_colour(target) && count <= (is_map ? 3 : MOST_STAINS);
+    const bool all_on = !is_colour(target) && count <= (is_map ? 3 : MAX_STAINS);
     int primaries[3];
     find_primaries(target, primaries);
     for (int i = 0, other = 0; i < count; i++) {
@@ -134,9 +134,10 @@ void describe_bands(layer *target, const ks_metadata *metadata)
     if (is_colour(target))
         join_colours(target->bands);
     choose_colours(target, metadata && metadata->georeferenced);
-    const bool is_picture = target->shape.type == KS_U8 && (count == 1 || is_colour(target));
+
     for (int i = 0; i < count; i++) {
-        target->bands[i].limits = is_picture ? (span){0, UINT8_MAX} : target->bands[i].bulk;
+        target->bands[i].limits =
+            is_photograph(target) ? (span){0, UINT8_MAX} : target->bands[i].bulk;
         if (infos)
             take_info(&target->bands[i], &infos[i]);
     }

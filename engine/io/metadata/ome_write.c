@@ -34,7 +34,7 @@ static void find_source(writing *state)
         state->image = image;
         state->pixels = pixels;
     } else {
-        ks_lose(state->file->lost, "OME description of the acquisition");
+        ks_note_lost(state->file->lost, "OME description of the acquisition");
     }
 }
 
@@ -89,7 +89,7 @@ static void add_spacing(writing *state)
                 !ks_unit_symbol((ks_axis)axis, ruler->unit);
     }
     if (lost)
-        ks_lose(state->file->lost, "spacing, in a unit that OME lacks");
+        ks_note_lost(state->file->lost, "spacing, in a unit that OME lacks");
 }
 
 static void add_channels(writing *state)
@@ -173,8 +173,7 @@ static void add_planes(writing *state)
     for (; plane; plane = ks_xml_next(plane)) {
         ks_append_text(text, "<Plane");
         ks_xml_append_attributes(
-            text, plane,
-            tags->own_grid ? " " : " PositionX PositionXUnit PositionY PositionYUnit ");
+            text, plane, tags->own_grid ? "" : "PositionX PositionXUnit PositionY PositionYUnit");
         if (!tags->own_grid) {
             add_position(state, KS_AXIS_X);
             add_position(state, KS_AXIS_Y);
@@ -215,7 +214,7 @@ static void add_image(writing *state)
     ks_builder *text = &state->text;
     ks_append_text(text, "<Image");
     if (state->image) {
-        ks_xml_append_attributes(text, state->image, " ");
+        ks_xml_append_attributes(text, state->image, "");
         ks_append_text(text, ">");
     } else {
         ks_xml_append_value(text, "ID", "Image:0");
@@ -264,7 +263,7 @@ void ks_ome_write(const ks_description *file, ks_blob fields[KS_FIELDS])
     order_axes(&state);
     ks_append_text(text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?><OME");
     if (state.root)
-        ks_xml_append_attributes(text, state.root, " UUID ");
+        ks_xml_append_attributes(text, state.root, "UUID");
     else
         ks_append_text(text, " xmlns=\"" SCHEMA "\""
                              " xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\""
@@ -281,11 +280,11 @@ void ks_ome_write(const ks_description *file, ks_blob fields[KS_FIELDS])
     ks_append_text(text, "</OME>");
     fields[KS_DESCRIPTION] = text->made;
     if (ks_imagej_find(file->tags, KS_IMAGEJ_OVERLAY).count)
-        ks_lose(file->lost, "overlay");
+        ks_note_lost(file->lost, "overlay");
     if (has_own_labels(file))
-        ks_lose(file->lost, "labels");
+        ks_note_lost(file->lost, "labels");
     if (ks_has_calibration(state.metadata))
-        ks_lose(file->lost, "calibration of values");
+        ks_note_lost(file->lost, "calibration of values");
     if (!file->tags->own_grid && ks_xml_child(state.image, "ROIRef"))
-        ks_lose(file->lost, "regions of interest");
+        ks_note_lost(file->lost, "regions of interest");
 }
