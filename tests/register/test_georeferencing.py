@@ -1,8 +1,6 @@
 """kasane register on GeoTIFFs. Each is rendered from one photograph on the ground, by SciPy and
 pyproj, and is then labelled a known distance off."""
 
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -294,13 +292,8 @@ def test_only_the_overlap_of_a_large_scene_is_read(kasane, ground, tmp_path):
     assert np.abs(ground.read("c.tif")[0] - ground.read("a.tif")[0]).mean() < 1
 
 
-def test_gdal_is_needed_only_between_coordinate_systems(kasane, ground, program, tmp_path):
-    """An empty file hides the library."""
-    terrain = shutil.which("kasane-dem", path=program.parent)
-    linked = subprocess.check_output(["ldd", terrain], text=True).split() if terrain else []
-    for name in filter(lambda word: word.startswith("libgdal"), linked):
-        (tmp_path / name).touch()
-    hidden = {"LD_LIBRARY_PATH": str(tmp_path)}
+def test_gdal_is_needed_only_between_coordinate_systems(kasane, ground):
+    hidden = {"KASANE_GDAL_LIBRARY": "/nonexistent"}
     ground.misplace(grid(503, 1105, 7, 30), (150, 150))
     kasane.run("register", "a.tif", "b.tif", env=hidden)
     ground.misplace(*GRIDS["the next zone"])
