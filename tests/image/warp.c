@@ -63,21 +63,22 @@ static void oracle(const ks_image inputs[], const void *params, const ks_image e
                 valid = isfinite(values[i]);
             }
             for (int i = 0; i < w->channels; i++)
-                set_sample(
-                    expected, x, y, i,
-                    valid ? fmin(fmax(values[i], ks_type_lowest(w->type)), ks_type_highest(w->type))
-                          : held_as(w->type, w->options.fill));
+                set_sample(expected, x, y, i,
+                           held_as(w->type, valid ? values[i] : w->options.fill));
             set_sample(&expected[1], x, y, 0, valid ? 255 : 0);
         }
     }
 }
 
-/* Integer results are rounded, and the oracle's are not. */
+/* An integer sample may round the other way, rarely. */
 #define CASE(name, type, channels, interpolation, fill, gaps, ...)                           \
     {                                                                                        \
         name, &(warping){type, channels, {interpolation, fill}, {__VA_ARGS__}, gaps, false}, \
             make_inputs, build, oracle,                                                      \
-            .tolerances = {{.absolute = (type) == KS_F32 ? 2e-4 : 0.5002}}, .sizes = {       \
+            .tolerances = {{.absolute = 2e-4,                                                \
+                            .outliers = (type) == KS_F32 ? 0 : 1e-4,                         \
+                            .outlier_size = 1}},                                             \
+            .sizes = {                                                                       \
                 {1, 1},                                                                      \
                 {3, 5},                                                                      \
                 {64, 1},                                                                     \

@@ -1,7 +1,6 @@
 """kasane register on GeoTIFFs. Each is rendered from one photograph on the ground, by SciPy and
 pyproj, and is then labelled a known distance off."""
 
-
 import numpy as np
 import pytest
 import rasterio
