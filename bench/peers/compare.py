@@ -53,8 +53,11 @@ def cell(value: object) -> str:
     return f"{value:.3g}" if value < 999 else f"{value:.0f}"
 
 
-def print_table(title: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(title: str, heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """A Markdown table, printed row by row as the rows are measured."""
-    print(f"\n{title}\n\n| {' | '.join(heading)} |\n|{'---|' * len(heading)}")
+    lines = [f"| {' | '.join(heading)} |\n|{'---|' * len(heading)}"]
+    print(f"\n{title}\n\n{lines[0]}")
     for row in rows:
-        print(f"| {' | '.join(map(cell, row))} |", flush=True)
+        lines.append(f"| {' | '.join(map(cell, row))} |")
+        print(lines[-1], flush=True)
+    return "\n".join(lines)

@@ -8,13 +8,14 @@ import os
 import re
 import statistics
 import sys
+import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from unittest import mock
 
 import kasane
-from compare import cell, print_table
+from compare import THREADS, cell, print_table
 from jobs.catalogue import OPERATIONS
 from measure import WARM_SCRIPT, Result, measure
 
@@ -52,7 +53,7 @@ def repeats_the_usual(case: str) -> bool:
     return bool(SETTINGS.get(case, {}).get("KASANE_ISA") == kasane.info(device="cpu")["cpu"]["isa"])
 
 
-def results(patterns: list[str]) -> Iterator[tuple[str, str, Result]]:
+def results(patterns: list[str]) -> Iterator[tuple[str, str, Future[Result]]]:
     with ExitStack() as stack:
         spawn = multiprocessing.get_context("spawn")
         workers = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in SETTINGS}
@@ -62,9 +63,9 @@ def results(patterns: list[str]) -> Iterator[tuple[str, str, Result]]:
                 if not chosen or repeats_the_usual(case):
                     continue
                 setting = case if case in SETTINGS else "usual"
-                with mock.patch.dict(os.environ, with_threads(2) | SETTINGS[setting]):
+                with mock.patch.dict(os.environ, with_threads(THREADS) | SETTINGS[setting]):
                     pending = workers[setting].submit(measure, name, case)
-                yield name, case, pending.result()
+                yield name, case, pending
 
 
 def row(name: str, case: str, result: Result) -> list[object]:
@@ -83,22 +84,31 @@ def row(name: str, case: str, result: Result) -> list[object]:
     ]
 
 
-def main(patterns: list[str]) -> None:
-    over_halide: dict[str, list[float]] = {"usual": [], "AVX2": []}
+def main(patterns: list[str]) -> str:
+    """Prints the table, and returns it. A row that fails is left out, and named at the end."""
+    over_halide, failures, start = [], [], time.perf_counter()
 
     def rows() -> Iterator[list[object]]:
-        for name, case, result in results(patterns):
-            if case in over_halide and "Halide" in result.ratios:
-                over_halide[case].append(result.ratios["Halide"])
+        for name, case, pending in results(patterns):
+            if error := pending.exception():
+                failures.append(f"{name}, {case} failed: {error!r}")
+                continue
+            result = pending.result()
+            if case == "usual" and "Halide" in result.ratios:
+                over_halide.append(result.ratios["Halide"])
             yield row(name, case, result)
 
-    print_table(
-        "Usually from Python, on two threads, with the best instruction set", HEADING, rows()
-    )
-    for case, ratios in over_halide.items():
-        if len(ratios) > 1:
-            mean = statistics.geometric_mean(ratios)
-            print(f"\nGeometric mean over Halide for {len(ratios)} programs, {case}: {mean:.2f}")
+    title = f"Usually from Python, on {THREADS} threads, with the best instruction set"
+    text = print_table(title, HEADING, rows())
+    if len(over_halide) > 1:
+        summary = (
+            f"\nOver the {len(over_halide)} programs that Halide also runs, the geometric mean "
+            f"against Halide's autoschedulers is {statistics.geometric_mean(over_halide):.2f}."
+        )
+        print(summary)
+        text += f"\n{summary}"
+    print(f"\nThat took {time.perf_counter() - start:.0f} seconds.", *failures, sep="\n")
+    return text
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+from typing import Any
 
 import numpy as np
 from compare import LIBRARY, Array, Call
@@ -31,14 +32,49 @@ class Resource(ctypes.Structure):
     _fields_ = (("id", ctypes.c_int), *SHAPE)
 
 
-def view(array: Array) -> object:
+class DwtnSpec(ctypes.Structure):
+    """ks_dwtn_spec."""
+
+    _fields_ = (
+        ("type", ctypes.c_int),
+        ("rank", ctypes.c_int),
+        ("sizes", ctypes.c_int * 8),
+        ("axis_count", ctypes.c_int),
+        ("axes", ctypes.c_int * 8),
+        ("options", ctypes.c_int * 4),
+        ("bank", ctypes.c_void_p),
+        ("extension", ctypes.c_int),
+        ("stationary", ctypes.c_bool),
+        ("rest", ctypes.c_int * 2),
+    )
+
+    @classmethod
+    def of(cls, array: Array, last_axes: int, options: Any, stationary: bool) -> "DwtnSpec":
+        axes = tuple(range(array.ndim))[-last_axes:]
+        head = TYPES.index(array.dtype.name), array.ndim, array.shape, last_axes, axes
+        return cls(*head, (ctypes.c_int * 4).from_buffer(options), stationary=stationary)
+
+
+class StackShape(ctypes.Structure):
+    """ks_stack_shape."""
+
+    _fields_ = (("sizes_and_type", ctypes.c_int * 6), ("rest", ctypes.c_int * 4))
+
+
+class Volume(ctypes.Structure):
+    """ks_volume."""
+
+    _fields_ = (("stack", ctypes.c_void_p), ("time", ctypes.c_int))
+
+
+def view(array: Array) -> Any:
     """A pointer to an image, which keeps the array alive."""
     samples = np.atleast_3d(array).view(array.real.dtype)
     height, width, channels = samples.shape
     sample = TYPES.index(samples.dtype.name)
     image = Image(width, height, channels, sample, data=array.ctypes.data, stride=array.strides[0])
     image.owner = array
-    return ctypes.byref(image)
+    return ctypes.pointer(image)
 
 
 def struct() -> ctypes.Array[ctypes.c_char]:
@@ -76,6 +112,13 @@ class Engine:
         function.errcheck = self.check
         values = (view(value) if isinstance(value, np.ndarray) else value for value in arguments)
         return functools.partial(function, self.context, *values)
+
+    def volume(self, array: Array) -> Volume:
+        (slices, height, width), (z, y, x) = array.shape, array.strides
+        shape = StackShape((width, height, 1, slices, 1, TYPES.index(array.dtype.name)))
+        samples, stack = (ctypes.c_ssize_t * 12)(array.ctypes.data, 0, z, x, y, x), ctypes.c_void_p()
+        self.bind("ks_stack_wrap", shape, samples, ctypes.byref(stack))()
+        return Volume(stack)
 
     def program(self, path: bytes, image: Array, result: Array) -> Call:
         library, program, graph = self.library, ctypes.c_void_p(), ctypes.c_void_p()

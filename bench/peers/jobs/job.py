@@ -91,6 +91,10 @@ def describe(image: Array) -> str:
     return "×".join(map(str, sides)) + f" {image.dtype}"  # noqa: RUF001
 
 
+def describe_axes(array: Array) -> str:
+    return "×".join(map(str, array.shape[::-1])) + f" {array.dtype}"  # noqa: RUF001
+
+
 @functools.cache
 def compiled(source: Path) -> ctypes.CDLL:
     """A C file of the comparison's own, for the instruction set in use."""

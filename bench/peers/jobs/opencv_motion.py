@@ -1,4 +1,4 @@
-"""Registration, mosaics and drift correction as they are done with OpenCV and NumPy.
+"""Registration, flow, mosaics and drift correction as they are done with OpenCV and NumPy.
 
 This file also runs by itself, as the start of a command's peer.
 """
@@ -11,6 +11,7 @@ import numpy as np
 
 Array = np.ndarray[Any, Any]
 Grid = tuple[int, int]
+DIS: Any = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
 
 
 def read(*files: object) -> list[Array]:
@@ -37,6 +38,15 @@ def stabilize(frames: Sequence[Array]) -> list[Array]:
     ]
 
 
+def flow(reference: Array, moving: Array) -> Array:
+    return np.asarray(DIS.calc(reference, moving, None))
+
+
+def unbend(frames: Sequence[Array]) -> list[Array]:
+    places = np.dstack(np.indices(frames[0].shape, np.float32)[::-1])
+    return [cv2.remap(f, places + flow(frames[0], f), None, cv2.INTER_CUBIC) for f in frames]
+
+
 def neighbours(grid: Grid) -> list[tuple[int, int, int]]:
     """The two tiles of each pair, and the axis that they lie along. Tiles run in rows."""
     count = grid[0] * grid[1]
@@ -44,8 +54,8 @@ def neighbours(grid: Grid) -> list[tuple[int, int, int]]:
     return across + [(i - grid[0], i, 1) for i in range(grid[0], count)]
 
 
-def stitch(tiles: Sequence[Array], grid: Grid, overlap: float) -> tuple[Array, Array]:
-    """The mosaic and the places: correlates the overlaps, fits them, and blends at whole pixels."""
+def place(tiles: Sequence[Array], grid: Grid, overlap: float) -> Array:
+    """Correlates the overlaps, and fits them."""
     height, width = tiles[0].shape
     pairs = neighbours(grid)
     links, offsets = np.zeros((len(pairs), len(tiles))), np.zeros((len(pairs), 2))
@@ -57,12 +67,40 @@ def stitch(tiles: Sequence[Array], grid: Grid, overlap: float) -> tuple[Array, A
         weight = max(response, 1e-3) ** 2
         links[row, [first, second]] = -weight, weight
         offsets[row] = weight * np.nan_to_num(np.subtract((x, y), found))
-    places: Array = np.linalg.lstsq(links, offsets)[0]
+    return np.linalg.lstsq(links, offsets)[0]
 
+
+def blend(tiles: Sequence[Array], places: Array) -> Array:
+    """At whole pixels."""
+    height, width = tiles[0].shape
     corners = np.round(places - places.min(axis=0)).astype(int)
     sums, weights = np.zeros((2, *(corners.max(axis=0)[::-1] + np.array([height, width]))), "f4")
     ramp = np.outer(np.bartlett(height + 2)[1:-1], np.bartlett(width + 2)[1:-1]).astype("f4")
     for tile, (x, y) in zip(tiles, corners, strict=True):
         sums[y : y + height, x : x + width] += ramp * tile
         weights[y : y + height, x : x + width] += ramp
-    return (sums / np.maximum(weights, 1e-12) + 0.5).astype(tiles[0].dtype), places
+    return np.asarray(sums / np.maximum(weights, 1e-12) + 0.5, tiles[0].dtype)
+
+
+def stitch(tiles: Sequence[Array], grid: Grid, overlap: float) -> tuple[Array, Array]:
+    places = place(tiles, grid, overlap)
+    return blend(tiles, places), places
+
+
+def slide(scan: str, grid: Grid, overlap: float, target: str) -> None:
+    """Places the tiles by their first channel, and writes a pyramid at the fastest deflate."""
+    import tifffile
+
+    with tifffile.TiffFile(scan) as file:
+        channels = list(zip(*(series.asarray() for series in file.series), strict=True))
+    places = place(channels[0], grid, overlap)
+    levels = [[blend(tiles, places) for tiles in channels]]
+    while max(levels[-1][0].shape) > 256:
+        halve = {"fx": 0.5, "fy": 0.5, "interpolation": cv2.INTER_AREA}
+        levels.append([cv2.resize(band, None, **halve) for band in levels[-1]])
+    coding: Any = {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True}
+    coding |= {"tile": (256, 256), "photometric": "minisblack", "maxworkers": cv2.getNumThreads()}
+    with tifffile.TiffWriter(target, bigtiff=True) as out:
+        out.write(np.array(levels[0]), subifds=len(levels) - 1, **coding)
+        for level in levels[1:]:
+            out.write(np.array(level), subfiletype=1, **coding)

@@ -8,7 +8,7 @@ import cv2
 import imreg_dft
 import kasane
 import numpy as np
-from compare import Array
+from compare import Array, Call
 from pystackreg import StackReg
 
 from . import opencv_motion
@@ -59,16 +59,22 @@ def register(model: Any, size: tuple[int, int] = (1024, 1024), kind: str = "floa
     )
 
 
-def affine(side: int = 512) -> Job:
-    """A slight one, since the peer does not search."""
+def distorted(model: Any, side: int = 512) -> Job:
+    """Slightly, since the peers do not search."""
     whole = photograph((2 * side, 2 * side), "float")
-    moved = cv2.warpAffine(whole, np.array([[1.02, 0.03, -20], [-0.01, 0.98, 12]]), whole.shape)
+    matrix = np.array([[1.02, 0.03, -20], [-0.01, 0.98, 12], [1e-5 * (model != "affine"), 0, 1]])
+    moved = cv2.warpPerspective(whole, matrix, whole.shape)
     images = [view[side // 2 :, side // 2 :][:side, :side].copy() for view in (whole, moved)]
-    ours = partial(kasane.register, *images, model="affine", device="cpu")
+    ours = partial(kasane.register, *images, model=model, device="cpu")
     if not ours().ok:
         raise RuntimeError("the pair was not matched")
-    peer = partial(StackReg(StackReg.AFFINE).register, *images)
-    return Job(describe(images[0]), ours, {"pystackreg": peer}, traffic=2 * images[0].nbytes)
+    rows, kind = (2, cv2.MOTION_AFFINE) if model == "affine" else (3, cv2.MOTION_HOMOGRAPHY)
+    peers: dict[str, Call] = {
+        "OpenCV ECC": lambda: cv2.findTransformECC(*images, np.eye(rows, 3, dtype="f4"), kind)
+    }
+    if model == "affine":
+        peers["pystackreg"] = partial(StackReg(StackReg.AFFINE).register, *images)
+    return Job(describe(images[0]), ours, peers, traffic=2 * images[0].nbytes)
 
 
 def stitch(side: int = 1024, across: int = 4) -> Job:
@@ -119,7 +125,8 @@ OPERATIONS = {
         | kinds("8-bit", "16-bit", "colour"),
     ),
     "register similarity": Operation(partial(register, "similarity", (512, 512))),
-    "register affine": Operation(affine),
+    "register affine": Operation(partial(distorted, "affine")),
+    "register homography": Operation(partial(distorted, "homography"), ()),
     "stitch": Operation(stitch, ("command", "AVX2"), {"tiny": {"side": 256, "across": 12}}),
     "stabilize": Operation(stabilize, ("command", "AVX2")),
 }

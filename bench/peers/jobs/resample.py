@@ -37,16 +37,32 @@ def warp(
     )
 
 
-def remap() -> Job:
+def perspective(size: tuple[int, int] = (1920, 1080)) -> Job:
+    image = photograph(size, "8-bit")
+    matrix = np.array([[0.97, 0.04, 5.2], [-0.03, 1.02, 9.7], [2e-5, -3e-5, 1]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return Job(
+        describe(image),
+        partial(kasane.warp, image, matrix, device="cpu"),
+        {"OpenCV": partial(cv2.warpPerspective, image, matrix, size, image.copy(), flags)},
+        traffic=2 * image.nbytes,
+        arithmetic=4 * image.size * TAPS["cubic"],
+    )
+
+
+def remap(by_field: bool = False) -> Job:
     """Undoes a lens's distortion."""
     size = 1920, 1080
     image = photograph(size, "8-bit")
     camera = np.array([[1500, 0, size[0] / 2], [0, 1500, size[1] / 2], [0, 0, 1]])
     lens = np.array([-0.2, 0.05, 0, 0])
     places = cv2.initUndistortRectifyMap(camera, lens, np.eye(3), camera, size, cv2.CV_32FC2)[0]
+    field = places - np.dstack(np.indices(image.shape, np.float32)[::-1])
     return Job(
         describe(image),
-        partial(kasane.remap, image, places, device="cpu"),
+        partial(kasane.warp, image, field, device="cpu")
+        if by_field
+        else partial(kasane.remap, image, places, device="cpu"),
         {"OpenCV": partial(cv2.remap, image, places, np.array([]), cv2.INTER_CUBIC, image.copy())},
         traffic=2 * image.nbytes + places.nbytes,
         arithmetic=4 * image.size * TAPS["cubic"],
@@ -82,7 +98,8 @@ OPERATIONS = {
         | {"shift": {"angle": 0}},
     ),
     "warp linear": Operation(partial(warp, "linear"), inputs=kinds("colour")),
-    "remap": Operation(remap),
+    "warp perspective": Operation(perspective, (), {"tiny": {"size": (128, 128)}}),
+    "remap": Operation(remap, inputs={"field": {"by_field": True}}),
     "depth": Operation(depth, ()),
     "colourise": Operation(colourise, ()),
 }

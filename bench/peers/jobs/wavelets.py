@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import cv2
 import kasane
 import numpy as np
 import pywt
@@ -91,6 +92,20 @@ def denoise(size: tuple[int, int] = (1920, 1080), kind: str = "8-bit") -> Job:
     )
 
 
+def denoise_best(size: tuple[int, int] = (800, 600)) -> Job:
+    """Non-local means is the nearest peer that is free to use, and removes less of the noise."""
+    noisy = photograph(size, "8-bit", noise=20)
+    return Job(
+        describe(noisy),
+        partial(kasane.denoise, noisy, quality="best", device="cpu"),
+        {"OpenCV non-local means": partial(cv2.fastNlMeansDenoising, noisy, h=20)},
+        traffic=2 * noisy.nbytes,
+        c=lambda engine: engine.bind(
+            "ks_denoise", noisy, noisy.copy(), engine.options("denoise", quality="best")
+        ),
+    )
+
+
 SIZES = sizes((128, 128), (1511, 1009), (4096, 4096))
 COLOUR: dict[str, Any] = {"colour": {"size": (800, 600), "kind": "float colour"}}
 DB4 = {"db4": {"wavelet": "db4"}}
@@ -104,4 +119,5 @@ OPERATIONS = {
         partial(transform, True), ("C", "command", "AVX2"), SIZES | kinds("8-bit") | COLOUR | DB4
     ),
     "denoise": Operation(denoise, ALL_ROUTES, SIZES | kinds("16-bit", "float", "colour")),
+    "denoise best": Operation(denoise_best, ("C", "AVX2"), {"tiny": {"size": (128, 128)}}),
 }
