@@ -1,11 +1,15 @@
-/* The steps in turn, each cut into tasks. Along any axis but the fastest, vectors run across the
+/* Threads share out a group's slabs if it has enough, and else the tasks of each step. Along any axis but the fastest, vectors run across the
  * lines, and a tap is a row of the input where it lies. */
 #include "cpu_ref/wavelet/extension.h"
 #include "cpu_ref/wavelet/lines.h"
 
+#include <limits.h>
+#include <sys/param.h>
+
 enum {
-    TASK_WORDS = 32 * KS_PIECE_WORDS,
-    MOST_PIXEL_WORDS = 4
+    MOST_PIXEL_WORDS = 4,
+    PART_BYTES = 192 << 10, /* of slabs: with their inputs and outputs, in the second-level cache */
+    LEAST_PARTS = 4         /* for each thread, so that they finish together */
 };
 
 /* A tap beyond an end becomes the rows that the extension blends. */
@@ -21,11 +25,25 @@ static int add_border_terms(const ks_line_task *task, const ks_tap *tap, int pos
     return blend.count;
 }
 
+/* Of the outputs from k on, how many need no extension. */
+static int count_inner(const ks_line_task *task, int k)
+{
+    const ks_axis_step *step = task->step;
+    const ks_tap *taps = task->plan->taps + step->first_tap;
+    const int shorter = step->inputs[step->inputs[1].length > 0].length;
+    const int spare = shorter - step->advance * k - step->dilation * taps[step->tap_count - 1].offset;
+    const int both = step->outputs[1].length ? step->outputs[1].length : INT_MAX;
+    if (step->advance * k + step->dilation * taps[0].offset < 0 || spare <= 0)
+        return 0;
+    return ks_min(ks_divide_up(spare, step->advance), ks_min(task->first + task->count, both) - k);
+}
+
 static void filter_across(const ks_line_task *task)
 {
     const ks_axis_step *step = task->step;
     const ks_tap *taps = task->plan->taps + step->first_tap;
-    for (int k = task->first; k < task->first + task->count; k++) {
+    ks_sum_rows out;
+    for (int k = task->first; k < task->first + task->count; k += out.lines) {
         ks_term terms[3 * KS_MAX_STEP_TAPS];
         int count = 0;
         for (int t = 0; t < step->tap_count; t++) {
@@ -35,13 +53,15 @@ static void filter_across(const ks_line_task *task)
                 count += add_border_terms(task, &taps[t], position, terms + count);
                 continue;
             }
+            const ptrdiff_t stride = lines->stride * task->sample_words;
             terms[count] = task->terms[t];
-            terms[count++].row =
-                task->inputs[taps[t].input] + position * lines->stride * task->sample_words;
+            terms[count].row = task->inputs[taps[t].input] + position * stride;
+            terms[count++].pitch = step->advance * stride;
         }
-        ks_sum_rows out = {0};
+        out = (ks_sum_rows){.lines = ks_max(count_inner(task, k), 1)};
         for (int o = 0; o < 2 && k < step->outputs[o].length; o++) {
-            out.rows[o] = task->outputs[o] + k * step->outputs[o].stride * task->sample_words;
+            out.pitches[o] = step->outputs[o].stride * task->sample_words;
+            out.rows[o] = task->outputs[o] + k * out.pitches[o];
             out.words[o] = task->lines * task->sample_words;
         }
         ks_sum_terms(task->plan, terms, count, &out);
@@ -52,15 +72,16 @@ static void filter_across(const ks_line_task *task)
 typedef struct sweep {
     const ks_dwtn_plan *plan;
     const ks_axis_step *step;
+    int first, end; /* of the outputs k */
     int sample_words;
     bool along;
     ks_cut cut;
     ptrdiff_t lines, batches, pieces, tasks;
 } sweep;
 
-static sweep plan_sweep(const ks_dwtn_plan *plan, const ks_axis_step *step)
+static sweep plan_sweep(const ks_dwtn_plan *plan, const ks_axis_step *step, int first, int end)
 {
-    sweep s = {plan, step, (int)(ks_type_size(plan->type) / sizeof(float))};
+    sweep s = {plan, step, first, end, (int)(ks_type_size(plan->type) / sizeof(float))};
     const ptrdiff_t words = step->run * s.sample_words;
     s.along = words <= MOST_PIXEL_WORDS && step->inputs[0].stride == step->run &&
               step->inputs[1].stride == step->run &&
@@ -69,12 +90,13 @@ static sweep plan_sweep(const ks_dwtn_plan *plan, const ks_axis_step *step)
     if (s.along) {
         s.cut = ks_cut_along(plan, step, (int)words);
     } else {
-        const int piece = words < KS_PIECE_WORDS ? (int)words : KS_PIECE_WORDS;
-        s.cut = (ks_cut){TASK_WORDS / piece, piece / s.sample_words};
+        const int longest = end - first == 1 ? KS_TASK_WORDS : KS_PIECE_WORDS;
+        const int piece = words < longest ? (int)words : longest;
+        s.cut = (ks_cut){KS_TASK_WORDS / piece, piece / s.sample_words};
     }
     s.lines = s.along ? step->outer_sizes[0] : step->run;
     s.batches = (s.lines + s.cut.lines - 1) / s.cut.lines;
-    s.pieces = ks_divide_up(step->outputs[0].length, s.cut.outputs);
+    s.pieces = ks_divide_up(end - first, s.cut.outputs);
     s.tasks = s.pieces * s.batches * ks_outer_count(step) / (s.along ? s.lines : 1);
     return s;
 }
@@ -85,7 +107,8 @@ static float *line_start(const sweep *s, float *const spaces[], const ks_lines *
     ptrdiff_t offset = lines->offset + in_run;
     for (int i = 0; i < s->step->outer_rank; i++)
         offset += outer[i] * lines->outer_strides[i];
-    return spaces[lines->space] + offset * s->sample_words;
+    const bool is_band = s->plan->bands && lines->space == KS_SPACE_SOURCE;
+    return (is_band ? (float *)s->plan->bands[lines->band] : spaces[lines->space]) + offset * s->sample_words;
 }
 
 static void run_task(const sweep *s, const ks_term terms[], float *const spaces[], ptrdiff_t number,
@@ -93,8 +116,8 @@ static void run_task(const sweep *s, const ks_term terms[], float *const spaces[
 {
     const ks_axis_step *step = s->step;
     ks_line_task task = {s->plan, step, &s->cut, terms, s->sample_words};
-    task.first = (int)(number % s->pieces) * s->cut.outputs;
-    task.count = ks_min(s->cut.outputs, step->outputs[0].length - task.first);
+    task.first = s->first + (int)(number % s->pieces) * s->cut.outputs;
+    task.count = ks_min(s->cut.outputs, s->end - task.first);
     const ptrdiff_t line = number / s->pieces % s->batches * s->cut.lines;
     task.lines = (int)(s->lines - line < s->cut.lines ? s->lines - line : s->cut.lines);
     ptrdiff_t outer[KS_MAX_RANK] = {line};
@@ -111,32 +134,131 @@ static void run_task(const sweep *s, const ks_term terms[], float *const spaces[
         filter_across(&task);
 }
 
+/* How a group is shared out. */
+typedef struct parting {
+    const ks_axis_step *first, *end;
+    int parts; /* 0 if the steps are taken whole */
+    int slabs; /* of a part */
+    size_t bytes; /* of those, in KS_SPACE_SLABS */
+    double nanoseconds;
+} parting;
+
+static parting plan_parts(const ks_job *job, const ks_axis_step *first)
+{
+    const ks_dwtn_plan *plan = job->params;
+    const ks_step_group *group = &first->group;
+    parting p = {first, first};
+    for (; p.end < plan->steps + plan->step_count && p.end->group.number == group->number; p.end++)
+        p.nanoseconds += ks_axis_step_nanoseconds(p.end);
+    const size_t slab_bytes = group->slab_size * ks_type_size(plan->type);
+    if (slab_bytes) {
+        p.slabs = group->slabs_of_k * ks_max((int)(PART_BYTES / slab_bytes) / group->slabs_of_k, 1);
+        p.parts = ks_divide_up(group->slabs, p.slabs);
+    }
+    if (p.parts < LEAST_PARTS * job->threads) {
+        p.parts = 0;
+        p.slabs = group->slabs;
+    }
+    p.bytes = p.slabs * slab_bytes;
+    return p;
+}
+
+/* Cuts a step down to so many slabs from `first` on, which alone have a place in KS_SPACE_SLABS.
+ * Returns false if it has none of them. */
+static bool cut_to_slabs(ks_axis_step *step, int first, int slabs, int outputs[2])
+{
+    for (int i = 0; i < 4; i++) {
+        ks_lines *lines = i < 2 ? &step->inputs[i] : &step->outputs[i - 2];
+        if (lines->space == KS_SPACE_SLABS)
+            lines->offset -= lines->slab_start * (step->group.slabs - slabs) + first * lines->slab_stride;
+        if (step->slabs)
+            lines->offset += first * lines->slab_stride;
+    }
+    outputs[0] = 0;
+    outputs[1] = step->outputs[0].length;
+    if (step->slabs) {
+        ptrdiff_t *size = &step->outer_sizes[ks_max(step->outer_rank - 1, 0)];
+        *size = *size / step->slabs * ks_min(slabs, step->slabs - first);
+        return first < step->slabs;
+    }
+    for (int i = 0; i < 2; i++)
+        outputs[i] = ks_clamp((first + i * slabs) / step->group.slabs_of_k - step->first_k, 0, step->outputs[0].length);
+    return outputs[0] < outputs[1];
+}
+
+typedef struct memory {
+    float *spaces[KS_SPACES];
+    ks_per_thread slabs, scratch;
+    ks_term terms[KS_MAX_STEP_TAPS];
+} memory;
+
+static void run_in_parts(const ks_job *job, const parting *p, const memory *m)
+{
+#pragma omp parallel for schedule(static) num_threads(ks_job_threads(job, p->nanoseconds))
+    for (int part = 0; part < p->parts; part++) {
+        float *const spaces[KS_SPACES] = {m->spaces[0], m->spaces[1], m->spaces[2], ks_mine(m->slabs)};
+        for (const ks_axis_step *whole = p->first; whole < p->end && !ks_job_interrupted(job); whole++) {
+            ks_axis_step step = *whole;
+            int outputs[2];
+            if (!cut_to_slabs(&step, part * p->slabs, p->slabs, outputs))
+                continue;
+            const sweep s = plan_sweep(job->params, &step, outputs[0], outputs[1]);
+            for (ptrdiff_t number = 0; number < s.tasks; number++)
+                run_task(&s, m->terms + step.first_tap, spaces, number, ks_mine(m->scratch));
+        }
+    }
+}
+
+/* Even a team of one takes longer to form than a short signal to filter. */
+static void run_whole(const ks_job *job, const ks_axis_step *step, const memory *m)
+{
+    const sweep s = plan_sweep(job->params, step, 0, step->outputs[0].length);
+    if (s.tasks == 1) {
+        run_task(&s, m->terms + step->first_tap, m->spaces, 0, (float *)m->scratch.first);
+        return;
+    }
+#pragma omp parallel for schedule(static) \
+    num_threads(ks_job_threads(job, ks_axis_step_nanoseconds(step)))
+    for (ptrdiff_t number = 0; number < s.tasks; number++)
+        run_task(&s, m->terms + step->first_tap, m->spaces, number, ks_mine(m->scratch));
+}
+
+static void lay_out(ks_job *job, memory *m)
+{
+    const ks_dwtn_plan *plan = job->params;
+    size_t scratch = 0;
+    size_t slabs[2] = {0}; /* of a whole group, and of a part */
+    for (const ks_axis_step *step = plan->steps; step < plan->steps + plan->step_count;) {
+        const parting p = plan_parts(job, step);
+        slabs[p.parts > 0] = MAX(slabs[p.parts > 0], p.bytes);
+        for (; step < p.end; step++) {
+            const size_t bytes = plan_sweep(plan, step, 0, 1).cut.scratch_bytes;
+            scratch = MAX(scratch, bytes);
+        }
+    }
+    m->spaces[KS_SPACE_SOURCE] = job->inputs[0].data;
+    m->spaces[KS_SPACE_RESULT] = job->outputs[0].data;
+    m->spaces[KS_SPACE_LOWS] = ks_scratch(job, plan->counts[KS_SPACE_LOWS] * ks_type_size(plan->type));
+    m->spaces[KS_SPACE_SLABS] = ks_scratch(job, slabs[0]);
+    m->slabs = ks_scratch_per_thread(job, job->threads, slabs[1]);
+    m->scratch = ks_scratch_per_thread(job, job->threads, scratch);
+}
+
 KS_CPU_KERNEL(dwtn)
 {
     const ks_dwtn_plan *plan = job->params;
-    const ks_axis_step *end = plan->steps + plan->step_count;
-    size_t most_bytes = 0;
-    for (const ks_axis_step *step = plan->steps; step < end; step++) {
-        const size_t bytes = plan_sweep(plan, step).cut.scratch_bytes;
-        most_bytes = bytes > most_bytes ? bytes : most_bytes;
-    }
-    const ks_per_thread scratch = ks_scratch_per_thread(job, job->threads, most_bytes);
-    float *const spaces[KS_SPACES] = {
-        job->inputs[0].data, job->outputs[0].data,
-        ks_scratch(job, plan->counts[KS_SPACE_SCRATCH] * ks_type_size(plan->type))};
+    memory m;
+    lay_out(job, &m);
     if (job->planning)
         return;
-
-    for (const ks_axis_step *step = plan->steps; step < end; step++) {
-        const sweep s = plan_sweep(plan, step);
-        if (ks_interrupted(job->watch))
-            return;
-        ks_term terms[KS_MAX_STEP_TAPS];
-        for (int t = 0; t < step->tap_count; t++)
-            terms[t] = ks_term_of(&plan->taps[step->first_tap + t], 1, plan->type);
-#pragma omp parallel for schedule(static) \
-    num_threads(ks_job_threads(job, ks_axis_step_nanoseconds(step)))
-        for (ptrdiff_t number = 0; number < s.tasks; number++)
-            run_task(&s, terms, spaces, number, ks_mine(scratch));
+    for (int t = 0; t < plan->tap_count; t++)
+        m.terms[t] = ks_term_of(&plan->taps[t], 1, plan->type);
+    for (const ks_axis_step *step = plan->steps; step < plan->steps + plan->step_count;) {
+        const parting p = plan_parts(job, step);
+        if (p.parts)
+            run_in_parts(job, &p, &m);
+        for (; step < p.end; step++)
+            if (!p.parts && !ks_interrupted(job->watch))
+                run_whole(job, step, &m);
     }
 }

@@ -5,7 +5,10 @@
  * tap.offset]
  *
  * A split has one input, and the two bands as outputs. A merge has the bands as inputs, and as
- * outputs the even and the odd samples, or if it is stationary all of them as the first. */
+ * outputs the even and the odd samples, or if it is stationary all of them as the first.
+ *
+ * A slab is what has one index along the array's slowest axis. Some steps in a row are a group,
+ * which can be taken a few slabs at a time: what they pass to each other then stays in the cache. */
 #ifndef KS_CPU_REF_WAVELET_DWTN_H
 #define KS_CPU_REF_WAVELET_DWTN_H
 
@@ -26,7 +29,8 @@ typedef struct ks_tap {
 typedef enum ks_space {
     KS_SPACE_SOURCE,
     KS_SPACE_RESULT,
-    KS_SPACE_SCRATCH,
+    KS_SPACE_LOWS,  /* between groups */
+    KS_SPACE_SLABS, /* within a group */
     KS_SPACES,
 } ks_space;
 
@@ -36,7 +40,17 @@ typedef struct ks_lines {
     int length; /* 0 if there are none */
     ptrdiff_t offset, stride;
     ptrdiff_t outer_strides[KS_MAX_RANK];
+    ptrdiff_t slab_stride;
+    ptrdiff_t slab_start; /* in KS_SPACE_SLABS: the offset has this much for each slab of the group */
+    int band;             /* in KS_SPACE_SOURCE, of the plan's `bands` */
 } ks_lines;
+
+typedef struct ks_step_group {
+    int number;
+    int slabs;        /* 1 if it cannot be taken in parts */
+    int slabs_of_k;   /* that a step along the slowest axis makes for each k */
+    size_t slab_size; /* in KS_SPACE_SLABS */
+} ks_step_group;
 
 typedef struct ks_axis_step {
     ks_lines inputs[2], outputs[2];
@@ -46,6 +60,9 @@ typedef struct ks_axis_step {
     int advance, dilation;
     bool interleaves; /* a decimated merge, whose bands are extended as one: low, high, low ... */
     int first_tap, tap_count;
+    ks_step_group group;
+    int slabs;   /* in its last outer axis, or 0 if it filters along the slowest */
+    int first_k; /* then: the group's k that is its own 0 */
 } ks_axis_step;
 
 typedef struct ks_dwtn_plan {
@@ -53,6 +70,7 @@ typedef struct ks_dwtn_plan {
     bool inverse;
     ks_extension extension;
     size_t counts[KS_SPACES];
+    const void *const *bands; /* if not NULL, the source is these separate arrays */
     int tap_count, step_count;
     ks_tap taps[KS_MAX_STEP_TAPS];
     ks_axis_step steps[];

@@ -7,8 +7,7 @@
 #include "cpu_ref/wavelet/phases.h"
 
 enum {
-    LONG_WORDS = 4096, /* of outputs, into which a long line is cut */
-    SHORT_WORDS = 128, /* a middle of less is not worth filtering apart */
+    SHORT_WORDS = 16, /* a middle of less is not worth filtering apart */
     SLACK = 48         /* words after a copy, which may be read or written */
 };
 
@@ -23,10 +22,19 @@ ks_cut ks_cut_along(const ks_dwtn_plan *plan, const ks_axis_step *step, int pixe
 {
     const ks_tap *taps = plan->taps + step->first_tap;
     const int span = step->dilation * (taps[step->tap_count - 1].offset - taps[0].offset);
-    ks_cut cut = {ks_min(step->outputs[0].length, LONG_WORDS / pixel_words)};
+    const int outputs = step->outputs[0].length;
+    const int shorter = step->inputs[step->inputs[1].length > 0].length;
+    ks_cut cut = {ks_min(outputs, KS_TASK_WORDS / pixel_words)};
     cut.span = span <= KS_PIECE_WORDS / pixel_words ? span : 0;
-    const int words = (cut.outputs + cut.span) * pixel_words;
-    cut.lines = ks_divide_up(words < 2 * SHORT_WORDS ? KS_PIECE_WORDS : 2 * LONG_WORDS, words);
+    cut.first = ks_max(ks_divide_up(-step->dilation * taps[0].offset, step->advance), 0);
+    cut.end = ks_min(outputs, (shorter - step->dilation * taps[step->tap_count - 1].offset) / step->advance);
+    if (cut.end - cut.first < SHORT_WORDS / pixel_words)
+        cut.first = cut.end = outputs;
+    const int copied = ks_max(cut.first, outputs - cut.end);
+    if (copied > 4 * KS_PIECE_WORDS / pixel_words)
+        cut.outputs = 4 * KS_PIECE_WORDS / pixel_words;
+    const int words = (ks_min(copied, cut.outputs) + cut.span) * pixel_words + 1;
+    cut.lines = ks_min(KS_TASK_WORDS / (cut.outputs * pixel_words), ks_divide_up(KS_PIECE_WORDS, words));
     cut.lines = cut.lines < step->outer_sizes[0] ? cut.lines : step->outer_sizes[0];
     const int windows = cut.span ? 2 : step->tap_count;
     cut.scratch_bytes = sizeof(float) * (2 + windows) * (step->advance * cut.lines * words + SLACK);
@@ -79,7 +87,6 @@ KS_INLINE void extend_ends(const ks_line_task *task, const window *w, int from, 
     }
 }
 
-/* Fetches the same part of the next batch meanwhile. */
 KS_INLINE void fill_window(const ks_line_task *task, const window *w, int words)
 {
     const ks_lines *lines = &task->step->inputs[w->input];
@@ -88,8 +95,6 @@ KS_INLINE void fill_window(const ks_line_task *task, const window *w, int words)
     const int count = (ks_min(w->end, lines->length) - from) * words;
     for (int i = 0; i < task->lines && count > 0; i++) {
         const float *line = task->inputs[w->input] + i * pitch + (ptrdiff_t)from * words;
-        for (int word = 0; task->lines > 1 && word < count; word += KS_ALIGNMENT / sizeof(float))
-            __builtin_prefetch(line + task->lines * pitch + word);
         copy_samples(line, count, w->copy + (from - w->from) * words + i * w->pitch);
     }
     extend_ends(task, w, w->from, ks_min(w->end, 0), words);
@@ -103,15 +108,15 @@ static ks_sum_form form_of(const ks_axis_step *step)
                                 : KS_SUM_PLAIN;
 }
 
-/* The outputs from `first` to `end` - 1 of a line. */
-static ks_sum_rows outputs_of(const ks_line_task *task, int line, int first, int end, int words)
+/* The outputs from `first` to `end` - 1. */
+static ks_sum_rows outputs_of(const ks_line_task *task, int first, int end, int words)
 {
-    ks_sum_rows out;
+    ks_sum_rows out = {.lines = task->lines};
     for (int o = 0; o < 2; o++) {
         const ks_lines *lines = &task->step->outputs[o];
-        out.rows[o] = task->outputs[o] +
-                      task->sample_words * (line * lines->outer_strides[0] + first * lines->stride);
+        out.rows[o] = task->outputs[o] + task->sample_words * (first * lines->stride);
         out.words[o] = ks_max(ks_min(end, lines->length) - first, 0) * words;
+        out.pitches[o] = task->sample_words * lines->outer_strides[0];
     }
     return out;
 }
@@ -141,14 +146,14 @@ KS_INLINE void filter_copies(const ks_line_task *task, int first, int end, float
     }
     const int total = (task->lines - 1) * pitch + (end - first) * words;
     const bool has_two = step->interleaves || step->outputs[1].length;
-    const ks_sum_rows sums = {{scratch, scratch + total}, {total, has_two ? total : 0}};
+    const ks_sum_rows sums = {{scratch, scratch + total}, {total, has_two ? total : 0}, 1};
     ks_sum_pixels(task->plan, terms, step->tap_count, &sums, form_of(step), words);
+    const ks_sum_rows out = outputs_of(task, first, end, words);
     for (int i = 0; i < task->lines; i++) {
-        const ks_sum_rows out = outputs_of(task, i, first, end, words);
         if (step->interleaves)
-            copy_words(scratch + 2 * i * pitch, out.words[0] + out.words[1], out.rows[0]);
+            copy_words(scratch + 2 * i * pitch, out.words[0] + out.words[1], out.rows[0] + i * out.pitches[0]);
         for (int o = 0; o < 2 && !step->interleaves; o++)
-            copy_words(sums.rows[o] + i * pitch, out.words[o], out.rows[o]);
+            copy_words(sums.rows[o] + i * pitch, out.words[o], out.rows[o] + i * out.pitches[o]);
     }
 }
 
@@ -157,32 +162,23 @@ static void filter_in_place(const ks_line_task *task, int first, int end, int wo
     const ks_axis_step *step = task->step;
     const ks_tap *taps = task->plan->taps + step->first_tap;
     ks_term terms[KS_MAX_STEP_TAPS];
-    memcpy(terms, task->terms, step->tap_count * sizeof *terms);
-    for (int i = 0; i < task->lines; i++) {
-        for (int t = 0; t < step->tap_count; t++) {
-            const ptrdiff_t position = step->advance * first + step->dilation * taps[t].offset;
-            terms[t].row = task->inputs[taps[t].input] + position * words +
-                           i * step->inputs[taps[t].input].outer_strides[0] * task->sample_words;
-        }
-        const ks_sum_rows out = outputs_of(task, i, first, end, words);
-        ks_sum_pixels(task->plan, terms, step->tap_count, &out, form_of(step), words);
+    for (int t = 0; t < step->tap_count; t++) {
+        const ptrdiff_t position = step->advance * first + step->dilation * taps[t].offset;
+        terms[t] = task->terms[t];
+        terms[t].row = task->inputs[taps[t].input] + position * words;
+        terms[t].pitch = step->inputs[taps[t].input].outer_strides[0] * task->sample_words;
     }
+    const ks_sum_rows out = outputs_of(task, first, end, words);
+    ks_sum_pixels(task->plan, terms, step->tap_count, &out, form_of(step), words);
 }
 
 void ks_filter_along(const ks_line_task *task, float *scratch)
 {
-    const ks_axis_step *step = task->step;
-    const ks_tap *taps = task->plan->taps + step->first_tap;
-    const int words = (int)step->run * task->sample_words;
+    const int words = (int)task->step->run * task->sample_words;
     const int last = task->first + task->count;
-    const int length = step->inputs[step->inputs[1].length > 0].length; /* the shorter */
-    const int reach = step->dilation * taps[step->tap_count - 1].offset +
-                      (step->advance == 2 ? ks_divide_up(KS_DECIMATION_SLACK, words) : 0);
-    int first = ks_max(task->first, ks_divide_up(-step->dilation * taps[0].offset, step->advance));
-    int end = ks_min(last, (length - reach) / step->advance);
-    if (end - first < SHORT_WORDS / words)
-        first = end = last;
-    else
+    const int first = ks_clamp(task->cut->first, task->first, last);
+    const int end = ks_clamp(task->cut->end, first, last);
+    if (first < end)
         filter_in_place(task, first, end, words);
     if (task->first < first)
         FOR_CONSTANT_CHANNELS(words, filter_copies, task, task->first, first, scratch);

@@ -8,7 +8,8 @@
 #define ks_filter_along KS_VARIANT(ks_filter_along)
 
 enum {
-    KS_PIECE_WORDS = 1024 /* of a row of sums: with its terms, it stays in the first-level cache */
+    KS_PIECE_WORDS = 1024, /* of a row of sums: with its terms, it stays in the first-level cache */
+    KS_TASK_WORDS = 32 * KS_PIECE_WORDS
 };
 
 /* A task has some of the outputs k, and some `lines`: of the run, or of the first outer axis. */
@@ -17,6 +18,7 @@ typedef struct ks_cut {
     ptrdiff_t lines;
     /* For ks_filter_along(). */
     int span; /* from the first tap to the last, or 0 if each has a window of its own */
+    int first, end; /* the outputs whose taps all lie within the line; none if those are few */
     size_t scratch_bytes;
 } ks_cut;
 

@@ -6,7 +6,9 @@
 
 /* Vectors summed together: as many as the registers hold share the work on a term. */
 enum {
-    BLOCK = LANES32 == 16 ? 8 : 4
+    BLOCK = LANES32 == 16 ? 8 : 4,
+    LINE_WORDS = KS_ALIGNMENT / sizeof(float),
+    AHEAD_WORDS = 512 /* how far ahead the rows are fetched into the cache */
 };
 
 /* Each loop is compiled for a constant one of these. */
@@ -19,6 +21,12 @@ typedef struct scheme {
 typedef struct sums {
     vf32 of[2][BLOCK];
 } sums;
+
+/* Some vectors of a line, from the word x on. The last may overlap the one before, so as to end with
+ * the row. Or it is a single one, of which only `left` words exist. */
+typedef struct block {
+    int line, x, vectors, last_x, left;
+} block;
 
 /* To decimate, two neighbouring taps weigh the even and the odd pixels of one vector, and those are
  * added at the end. */
@@ -62,14 +70,30 @@ KS_INLINE void pair_taps(int words, const ks_term terms[], int count, tap_pairs 
     pairs->has_gaps = missing > 0;
 }
 
+KS_INLINE int x_of(scheme how, block b, int vector)
+{
+    return vector == b.vectors - 1 ? b.last_x : b.x + vector * PIXEL_LANES32(how.words);
+}
+
+KS_INLINE const float *row_of(const ks_term *term, block b)
+{
+    return term->row + b.line * term->pitch;
+}
+
+/* The first or the second of the two vectors that one is decimated from. */
+KS_INLINE vf32 load_half(scheme how, block b, const float *row, int vector, int half)
+{
+    row += 2 * x_of(how, b, vector) + half * LANES32;
+    return b.left ? vf32_load_part(row, ks_max(2 * b.left - half * LANES32, 0)) : vf32_load_once(row);
+}
+
 KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, const float *row,
-                           int vectors)
+                           block b)
 {
     sums halves = {0};
     for (int t = 0; t < pairs->count; t++, row += 2 * how.words) {
-        for (int i = 0; i < 2 * vectors; i++) {
-            const vf32 samples =
-                vf32_load_once(row + i / 2 * 2 * PIXEL_LANES32(how.words) + i % 2 * LANES32);
+        for (int i = 0; i < 2 * b.vectors; i++) {
+            const vf32 samples = load_half(how, b, row, i / 2, i % 2);
             for (int o = 0; o < 2; o++) {
                 const vf32 weights = pairs->weights[t][o][i % patterns_of(how.words)];
                 const vi32 counts = how.type == KS_F64 ? (vi32)((vf64)weights != 0) : weights != 0;
@@ -79,7 +103,7 @@ KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, co
         }
     }
     sums sum = {0};
-    for (int i = 0; i < 2 * vectors; i++) {
+    for (int i = 0; i < 2 * b.vectors; i++) {
         const vf32 *two = &halves.of[i % 2][i / 2 * 2];
         const vf32 evens = vf32_evens_of_pixels(two[0], two[1], how.words);
         const vf32 odds = vf32_odds_of_pixels(two[0], two[1], how.words);
@@ -88,33 +112,32 @@ KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, co
     return sum;
 }
 
-/* Takes whole vectors, or one that has `left` words. */
-KS_INLINE sums weigh(scheme how, const ks_term terms[], int count, int x, int vectors, int left)
+KS_INLINE sums weigh(scheme how, const ks_term terms[], int count, block b)
 {
     sums sum = {0};
     for (const ks_term *term = terms; term < terms + count; term++) {
-        const float *row = term->row + x;
+        const float *row = row_of(term, b);
         vf32 samples[BLOCK];
-        for (int i = 0; i < vectors; i++)
-            samples[i] = left ? vf32_load_part(row, left)
-                              : vf32_load_once(row + i * PIXEL_LANES32(how.words));
+        for (int i = 0; i < b.vectors; i++)
+            samples[i] = b.left ? vf32_load_part(row + b.x, b.left) : vf32_load_once(row + x_of(how, b, i));
         for (int o = 0; o < 2; o++)
             if (__builtin_expect(term->counts[o], true))
-                for (int i = 0; i < vectors; i++)
+                for (int i = 0; i < b.vectors; i++)
                     sum.of[o][i] =
                         add_product(how.type, sum.of[o][i], samples[i], weights_of(term, o));
     }
     return sum;
 }
 
-KS_INLINE sums lift(scheme how, bool inverse, const ks_term terms[], int count, int x, int left)
+/* Of a block that is a part of one vector. */
+KS_INLINE sums lift(scheme how, bool inverse, const ks_term terms[], int count, block b)
 {
     vf32 window[LIFTING_WINDOW] = {0};
     for (int t = 0; t < LIFTING_WINDOW && t < count; t++) {
-        const float *row = terms[t].row + (how.form == KS_SUM_DECIMATED ? 2 * x : x);
+        const float *row = row_of(&terms[t], b);
         window[t] = how.form == KS_SUM_DECIMATED
-                        ? vf32_evens_of_pixels(vf32_load(row), vf32_load(row + LANES32), how.words)
-                        : vf32_load_part(row, left);
+                        ? vf32_evens_of_pixels(load_half(how, b, row, 0, 0), load_half(how, b, row, 0, 1), how.words)
+                        : vf32_load_part(row + b.x, b.left);
     }
     sums sum = {{{window[0]}}}; /* of a leftover sample, whose gain is 1 */
     if (count == LIFTING_WINDOW)
@@ -130,88 +153,118 @@ KS_INLINE void store_some(float *row, int x, vf32 value, bool is_whole, int word
         vf32_store_part(row + x, value, words - x);
 }
 
-KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, int x, vf32 first, vf32 second,
-                          bool is_whole)
+KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, block b, int x, vf32 first, vf32 second)
 {
+    float *row = out->rows[0] + b.line * out->pitches[0];
     if (how.form == KS_SUM_INTERLEAVED) {
         const int words = out->words[0] + out->words[1];
-        store_some(out->rows[0], 2 * x, vf32_zip_low_of_pixels(first, second, how.words), is_whole,
+        store_some(row, 2 * x, vf32_zip_low_of_pixels(first, second, how.words), !b.left, words);
+        store_some(row, 2 * x + LANES32, vf32_zip_high_of_pixels(first, second, how.words), !b.left,
                    words);
-        store_some(out->rows[0], 2 * x + LANES32, vf32_zip_high_of_pixels(first, second, how.words),
-                   is_whole, words);
         return;
     }
-    store_some(out->rows[0], x, first, is_whole, out->words[0]);
+    store_some(row, x, first, !b.left, out->words[0]);
     if (out->words[1])
-        store_some(out->rows[1], x, second, is_whole, out->words[1]);
+        store_some(out->rows[1] + b.line * out->pitches[1], x, second, !b.left, out->words[1]);
 }
 
 typedef struct job {
     const ks_term *terms;
     int count;
+    bool inverse;
     const tap_pairs *pairs;
     ks_sum_rows out;
 } job;
 
-/* As many blocks of whole vectors as fit, or for 0 the rest. Returns where it stopped. */
-KS_INLINE int sum_blocks(scheme how, const job *j, int x, int whole_vectors)
+/* What a later block will read and write: further along a long row, or else in a later line. The
+ * last two terms are those that a line before has not read. */
+KS_INLINE void fetch_ahead(scheme how, const job *j, block b)
+{
+    const bool is_long = j->out.words[0] > 2 * AHEAD_WORDS || j->out.lines == 1;
+    const int line = b.line + (is_long ? 0 : j->out.words[0] > AHEAD_WORDS / 4 ? 1 : 4);
+    const int x = b.x + (is_long ? AHEAD_WORDS : 0);
+    const int half = b.vectors * LANES32;
+    for (int i = 0; i < 2; i++) {
+        const ks_term *term = &j->terms[ks_max(j->count - 1 - i, 0)];
+        const int o = how.form != KS_SUM_INTERLEAVED && j->out.words[1] ? i : 0;
+        const float *source = term->row + line * term->pitch + (how.form == KS_SUM_DECIMATED ? 2 * x + i * half : x);
+        const float *target = j->out.rows[o] + line * j->out.pitches[o] + (how.form == KS_SUM_INTERLEAVED ? 2 * x + i * half : x);
+        for (int word = 0; word < half; word += LINE_WORDS) {
+            __builtin_prefetch(source + word);
+            __builtin_prefetch(target + word, 1);
+        }
+    }
+}
+
+KS_INLINE void sum_block(scheme how, const job *j, block b)
+{
+    if (!b.left)
+        fetch_ahead(how, j, b);
+    const sums sum = how.type == KS_I32             ? lift(how, j->inverse, j->terms, j->count, b)
+                     : how.form != KS_SUM_DECIMATED ? weigh(how, j->terms, j->count, b)
+                     : j->pairs->has_gaps ? weigh_pairs(how, j->pairs, true, row_of(j->terms, b), b)
+                                          : weigh_pairs(how, j->pairs, false, row_of(j->terms, b), b);
+    for (int i = 0; i < b.vectors; i++)
+        store_sums(how, &j->out, b, x_of(how, b, i), sum.of[0][i], sum.of[1][i]);
+}
+
+/* As many blocks of this size as have a new word in each vector. Returns where it stopped. */
+KS_INLINE int sum_blocks(scheme how, const job *j, int line, int x, int vectors)
 {
     const int step = PIXEL_LANES32(how.words);
-    const int vectors = whole_vectors ? whole_vectors : 1;
-    const int *words = j->out.words;
-    const int end =
-        whole_vectors ? words[words[1] > 0] - (vectors - 1) * step - LANES32 + 1 : words[0];
-    for (; x < end; x += vectors * step) {
-        const float *row = j->terms->row + 2 * x;
-        const sums sum = how.form != KS_SUM_DECIMATED ? weigh(how, j->terms, j->count, x, vectors,
-                                                              whole_vectors ? 0 : end - x)
-                         : j->pairs->has_gaps ? weigh_pairs(how, j->pairs, true, row, vectors)
-                                              : weigh_pairs(how, j->pairs, false, row, vectors);
-        for (int i = 0; i < vectors; i++)
-            store_sums(how, &j->out, x + i * step, sum.of[0][i], sum.of[1][i], whole_vectors);
+    const int words = j->out.words[j->out.words[1] > 0];
+    const int last_x = (words - LANES32) / how.words * how.words;
+    while (words >= LANES32 && x + (vectors - 1) * step < last_x + step) {
+        const block b = {line, x, vectors, ks_min(x + (vectors - 1) * step, last_x)};
+        sum_block(how, j, b);
+        x = b.last_x + step;
     }
     return x;
 }
 
-KS_INLINE void sum_floats(scheme how, job j)
+KS_INLINE void sum_lines(scheme how, job j)
 {
     tap_pairs pairs;
     j.pairs = &pairs;
-    if (how.form == KS_SUM_DECIMATED)
+    if (how.form == KS_SUM_DECIMATED && how.type != KS_I32)
         pair_taps(how.words, j.terms, j.count, &pairs);
-    int x = how.form == KS_SUM_DECIMATED ? 0 : sum_blocks(how, &j, 0, BLOCK);
-    x = sum_blocks(how, &j, x, BLOCK / 2);
-    x = how.form == KS_SUM_PLAIN ? sum_blocks(how, &j, x, 2) : x;
-    sum_blocks(how, &j, x, 0);
+    for (int line = 0; line < j.out.lines; line++) {
+        int x = 0;
+        if (how.type != KS_I32) {
+            x = how.form == KS_SUM_DECIMATED ? x : sum_blocks(how, &j, line, x, BLOCK);
+            x = BLOCK > 4 ? sum_blocks(how, &j, line, x, 4) : x;
+            x = sum_blocks(how, &j, line, x, 2);
+            x = sum_blocks(how, &j, line, x, 1);
+        }
+        for (; x < j.out.words[0]; x += PIXEL_LANES32(how.words))
+            sum_block(how, &j, (block){line, x, 1, x, j.out.words[0] - x});
+    }
 }
 
-KS_INLINE void sum_in_form(const ks_dwtn_plan *plan, job j, ks_sum_form form, int words)
+KS_INLINE void sum_in_form(ks_type type, job j, ks_sum_form form, int words)
 {
-    const scheme integers = {KS_I32, form, words};
-    if (plan->type == KS_F32)
-        sum_floats((scheme){KS_F32, form, words}, j);
-    else if (plan->type == KS_F64 && words % 2 == 0)
-        sum_floats((scheme){KS_F64, form, words}, j);
-    for (int x = 0; plan->type == KS_I32 && x < j.out.words[0]; x += PIXEL_LANES32(words)) {
-        const sums sum = lift(integers, plan->inverse, j.terms, j.count, x, j.out.words[0] - x);
-        store_sums(integers, &j.out, x, sum.of[0][0], sum.of[1][0], false);
-    }
+    if (type == KS_F32)
+        sum_lines((scheme){KS_F32, form, words}, j);
+    else if (type == KS_I32)
+        sum_lines((scheme){KS_I32, form, words}, j);
+    else if (words % 2 == 0 || form == KS_SUM_PLAIN)
+        sum_lines((scheme){KS_F64, form, words}, j);
 }
 
 void ks_sum_terms(const ks_dwtn_plan *plan, const ks_term terms[], int count,
                   const ks_sum_rows *out)
 {
-    sum_in_form(plan, (job){terms, count, .out = *out}, KS_SUM_PLAIN, 2);
+    sum_in_form(plan->type, (job){terms, count, plan->inverse, .out = *out}, KS_SUM_PLAIN, 1);
 }
 
 void ks_sum_pixels(const ks_dwtn_plan *plan, const ks_term terms[], int count,
                    const ks_sum_rows *out, ks_sum_form form, int words)
 {
-    const job j = {terms, count, .out = *out};
+    const job j = {terms, count, plan->inverse, .out = *out};
     if (form == KS_SUM_DECIMATED)
-        FOR_CONSTANT_CHANNELS(words, sum_in_form, plan, j, KS_SUM_DECIMATED);
+        FOR_CONSTANT_CHANNELS(words, sum_in_form, plan->type, j, KS_SUM_DECIMATED);
     else if (form == KS_SUM_INTERLEAVED)
-        FOR_CONSTANT_CHANNELS(words, sum_in_form, plan, j, KS_SUM_INTERLEAVED);
+        FOR_CONSTANT_CHANNELS(words, sum_in_form, plan->type, j, KS_SUM_INTERLEAVED);
     else
         ks_sum_terms(plan, terms, count, out);
 }

@@ -10,6 +10,7 @@
 
 typedef struct ks_term {
     const float *row;
+    ptrdiff_t pitch; /* from one line to the next */
     union { /* eight bytes to fill a vector with, in either precision */
         double wide;
         float narrow[2];
@@ -35,9 +36,11 @@ static inline ks_term ks_term_of(const ks_tap *tap, double factor, ks_type type)
 typedef struct ks_sum_rows {
     float *rows[2];
     int words[2]; /* the second is the lesser, and may be 0 */
+    int lines;
+    ptrdiff_t pitches[2];
 } ks_sum_rows;
 
-/* It touches nothing beyond the rows. */
+/* For each of the lines. It touches nothing beyond the rows. */
 void ks_sum_terms(const ks_dwtn_plan *plan, const ks_term terms[], int count,
                   const ks_sum_rows *out);
 
@@ -47,11 +50,7 @@ typedef enum ks_sum_form {
     KS_SUM_INTERLEAVED, /* the pixels of the two sums alternate in the first row */
 } ks_sum_form;
 
-enum {
-    KS_DECIMATION_SLACK = 36 /* words that it may read after its terms: two vectors and a pixel */
-};
-
-/* Of pixels that have up to four words. */
+/* Of pixels that have up to four words. Decimating may read the pixel after the last term. */
 void ks_sum_pixels(const ks_dwtn_plan *plan, const ks_term terms[], int count,
                    const ks_sum_rows *out, ks_sum_form form, int words);
 

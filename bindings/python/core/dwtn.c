@@ -33,15 +33,39 @@ static int read_integers(PyObject *tuple, int values[KS_MAX_RANK])
     return count;
 }
 
+/* The bands of an inverse that lie apart. */
+typedef struct band_list {
+    int count;
+    const void **data;
+    size_t *bytes;
+} band_list;
+
+static bool read_bands(PyObject *list, band_list *bands)
+{
+    bands->count = (int)PyList_Size(list);
+    bands->data = allocate(bands->count, sizeof *bands->data);
+    bands->bytes = allocate(bands->count, sizeof *bands->bytes);
+    for (int i = 0; i < bands->count; i++) {
+        py_span span;
+        if (!bands->data || !bands->bytes || !py_memory(PyList_GetItem(list, i), &span))
+            return false;
+        bands->data[i] = span.data;
+        bands->bytes[i] = span.size;
+    }
+    return true;
+}
+
 static ks_status transform(ks_context *context, const ks_dwtn_spec *spec, bool inverse,
-                           const py_span arrays[2], bool *fits)
+                           const py_span arrays[2], const band_list *bands, bool *fits)
 {
     size_t counts[2] = {1};
     KS_TRY(ks_dwtn_count(context, spec, &counts[1]));
     for (int i = 0; i < spec->rank; i++)
         counts[0] *= spec->sizes[i];
-    for (int i = 0; i < 2; i++)
+    for (int i = bands->count > 0; i < 2; i++)
         *fits &= arrays[i].size == counts[i != inverse] * ks_type_size(spec->type);
+    if (*fits && bands->count)
+        return ks_idwtn_bands(context, spec, bands->data, bands->bytes, bands->count, arrays[1].data);
     return *fits ? (inverse ? ks_idwtn : ks_dwtn)(context, spec, arrays[0].data, arrays[1].data)
                  : KS_OK;
 }
@@ -53,15 +77,16 @@ FUNCTION(dwtn)
     int inverse;
     int stationary;
     int keeps_lows;
-    py_span arrays[2];
+    int levels;
+    PyObject *source;
+    py_span arrays[2] = {0};
     py_span taps;
     PyObject *sizes;
     PyObject *axes;
     PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "spO&O&(iO!O!O&ipip)O", &call.name, &inverse, py_memory,
-                          &arrays[0], py_memory, &arrays[1], &spec.type, &PyTuple_Type, &sizes,
+    if (!PyArg_ParseTuple(arguments, "spOO&(iO!O!O&ipipi)O", &call.name, &inverse, &source, py_memory, &arrays[1], &spec.type, &PyTuple_Type, &sizes,
                           &PyTuple_Type, &axes, py_memory, &taps, &spec.extension, &stationary,
-                          &spec.skipped_levels, &keeps_lows, &keywords))
+                          &spec.skipped_levels, &keeps_lows, &levels, &keywords))
         return NULL;
     ks_filter_bank bank;
     fill_bank(taps, &bank);
@@ -70,9 +95,16 @@ FUNCTION(dwtn)
     spec.keeps_lows = keeps_lows;
     spec.rank = read_integers(sizes, spec.sizes);
     spec.axis_count = read_integers(axes, spec.axes);
+    band_list bands = {0};
     bool fits = true;
-    if (PyErr_Occurred() || !py_begin(&call, keywords) ||
-        !py_end(&call, transform(call.context, &spec, inverse, arrays, &fits)))
+    bool done = !PyErr_Occurred() &&
+                (PyList_Check(source) ? read_bands(source, &bands) : py_memory(source, &arrays[0])) &&
+                py_begin(&call, keywords);
+    spec.options.levels = levels ? levels : spec.options.levels;
+    done = done && py_end(&call, transform(call.context, &spec, inverse, arrays, &bands, &fits));
+    PyMem_Free(bands.data);
+    PyMem_Free(bands.bytes);
+    if (!done)
         return NULL;
     return fits ? Py_NewRef(Py_None)
                 : PyErr_Format(PyExc_ValueError, "the coefficients are not of such a transform");

@@ -97,7 +97,7 @@ def estimate_noise(image: _Image, options: _Options, /) -> tuple[float, ...]: ..
 def dwtn(
     name: str,
     inverse: bool,
-    source: _Array,
+    source: _Array | list[_Array],
     result: _Array,
     spec: tuple[Any, ...],
     options: _Options,

@@ -38,6 +38,7 @@ class Spec(NamedTuple):  # ks_dwtn_spec, without its options
     stationary: bool = False
     skipped_levels: int = 0
     keeps_lows: bool = False
+    levels: int = 0  # in place of the options'
 
 
 def bank_of(filters: Any) -> bytes:

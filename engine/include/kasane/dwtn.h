@@ -70,6 +70,12 @@ KS_API ks_status ks_dwtn(ks_context *context, const ks_dwtn_spec *spec, const vo
 KS_API ks_status ks_idwtn(ks_context *context, const ks_dwtn_spec *spec, const void *coefficients,
                           void *samples);
 
+/* The inverse from bands that lie apart, each of so many `bytes`, in the order in which they would
+ * follow one another without `keeps_lows`. It runs on the CPU, unless the device is KS_DEVICE_GL. */
+KS_API ks_status ks_idwtn_bands(ks_context *context, const ks_dwtn_spec *spec,
+                                const void *const bands[], const size_t bytes[], int count,
+                                void *samples);
+
 /* Of the operations "dwtn" and "idwtn", which do this to stacks, beside a ks_dwt_options. The bands
  * of a stationary transform take the place of each time. */
 typedef struct ks_axes_options {

@@ -4,6 +4,8 @@
 #include "graph/gl_pass.h"
 #include "ops/wavelet/families.h"
 
+#include <string.h>
+
 enum {
     ROW = 16384, /* any GPU has textures this wide */
     GROUP = 256
@@ -127,9 +129,9 @@ static void fold(size_t count, ks_type type, ks_shape shapes[2])
     shapes[1] = (ks_shape){(int)(count % width), 1, 1, type};
 }
 
-static ks_flat add_pass(ks_graph *graph, ks_flat source, const ks_dwtn_form *form, bool inverse)
+static ks_flat add_pass(ks_graph *graph, ks_flat source, const ks_dwtn_form *form, bool inverse, const void *const bands[])
 {
-    ks_dwtn_plan *plan = ks_plan_dwtn(ks_graph_context(graph), form, inverse);
+    ks_dwtn_plan *plan = ks_plan_dwtn(ks_graph_context(graph), form, inverse, bands);
     if (!plan) {
         ks_graph_check(graph, KS_ERROR_MEMORY);
         return (ks_flat){0};
@@ -155,7 +157,7 @@ ks_flat ks_graph_dwtn(ks_graph *graph, ks_flat source, const ks_dwtn_spec *spec,
     ks_dwtn_form form;
     if (!ks_graph_check(graph, ks_dwtn_describe(ks_graph_context(graph), spec, &form)))
         return (ks_flat){0};
-    return add_pass(graph, source, &form, inverse);
+    return add_pass(graph, source, &form, inverse, NULL);
 }
 
 static void wrap_flat(const void *array, size_t count, ks_type type, ks_image images[2])
@@ -166,26 +168,27 @@ static void wrap_flat(const void *array, size_t count, ks_type type, ks_image im
     images[1] = ks_image_wrap((char *)array + ks_shape_bytes(shapes[0]), shapes[1]);
 }
 
-static ks_status transform(ks_context *context, const ks_dwtn_spec *spec, bool inverse,
-                           const void *source, void *result)
+/* Separate `bands` are read on the CPU, where they lie. The source is then the first of them. */
+static ks_status run(ks_context *context, const ks_dwtn_form *form, bool inverse, const void *source,
+                     const void *const bands[], void *result)
 {
-    ks_dwtn_form form;
-    KS_TRY(ks_dwtn_describe(context, spec, &form));
+    const ks_dwtn_spec *spec = form->spec;
     if (!source || !result)
         return ks_fail(context, KS_ERROR_ARGUMENT, "an array is NULL");
     if (spec->bank && !spec->extension)
         ks_warn_unless_bank_inverts(context, spec->bank);
+    const size_t counts[] = {form->counts[0], bands ? form->counts[form->levels] : form->coefficients};
     ks_image sources[2];
     ks_image results[2];
-    wrap_flat(source, inverse ? form.coefficients : form.counts[0], spec->type, sources);
-    wrap_flat(result, inverse ? form.counts[0] : form.coefficients, spec->type, results);
+    wrap_flat(source, counts[inverse], spec->type, sources);
+    wrap_flat(result, counts[!inverse], spec->type, results);
     ks_graph *graph;
-    const bool needs_doubles = spec->type == KS_F64 && context->options.device == KS_DEVICE_AUTO;
-    KS_TRY((needs_doubles ? ks_graph_create_on_host : ks_graph_create)(context, &graph));
+    const bool on_host = (spec->type == KS_F64 || bands) && context->options.device == KS_DEVICE_AUTO;
+    KS_TRY((on_host ? ks_graph_create_on_host : ks_graph_create)(context, &graph));
     ks_flat flat = {ks_graph_input(graph, "source", &sources[0])};
     if (sources[1].shape.width)
         flat.rest = ks_graph_input(graph, "source", &sources[1]);
-    flat = add_pass(graph, flat, &form, inverse);
+    flat = add_pass(graph, flat, form, inverse, bands);
     ks_graph_output(graph, flat.rows, &results[0]);
     if (flat.rest.id)
         ks_graph_output(graph, flat.rest, &results[1]);
@@ -195,11 +198,51 @@ static ks_status transform(ks_context *context, const ks_dwtn_spec *spec, bool i
 ks_status ks_dwtn(ks_context *context, const ks_dwtn_spec *spec, const void *samples,
                   void *coefficients)
 {
-    return transform(context, spec, false, samples, coefficients);
+    ks_dwtn_form form;
+    KS_TRY(ks_dwtn_describe(context, spec, &form));
+    return run(context, &form, false, samples, NULL, coefficients);
 }
 
 ks_status ks_idwtn(ks_context *context, const ks_dwtn_spec *spec, const void *coefficients,
                    void *samples)
 {
-    return transform(context, spec, true, coefficients, samples);
+    ks_dwtn_form form;
+    KS_TRY(ks_dwtn_describe(context, spec, &form));
+    return run(context, &form, true, coefficients, NULL, samples);
+}
+
+static size_t band_bytes(const ks_dwtn_form *form, int band)
+{
+    const int details = (1 << form->spec->axis_count) - 1;
+    return form->counts[form->levels - ks_max(band - 1, 0) / details] * ks_type_size(form->spec->type);
+}
+
+static ks_status run_on_copy(ks_context *context, const ks_dwtn_form *form, const void *const bands[],
+                             int count, void *samples)
+{
+    char *all = ks_alloc(context, form->coefficients, ks_type_size(form->spec->type));
+    if (!all)
+        return KS_ERROR_MEMORY;
+    char *next = all;
+    for (int band = 0; band < count; next += band_bytes(form, band++))
+        memcpy(next, bands[band], band_bytes(form, band));
+    const ks_status status = run(context, form, true, all, NULL, samples);
+    ks_free(all);
+    return status;
+}
+
+ks_status ks_idwtn_bands(ks_context *context, const ks_dwtn_spec *spec, const void *const bands[],
+                         const size_t bytes[], int count, void *samples)
+{
+    ks_dwtn_form form;
+    KS_TRY(ks_dwtn_describe(context, spec, &form));
+    if (form.in_place || spec->keeps_lows || count != 1 + form.levels * ((1 << spec->axis_count) - 1))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "this transform does not have %d separate bands", count);
+    for (int band = 0; band < count; band++)
+        if (!bands[band] || bytes[band] != band_bytes(&form, band))
+            return ks_fail(context, KS_ERROR_ARGUMENT, "band %d must be an array of %zu bytes", band,
+                           band_bytes(&form, band));
+    return context->options.device == KS_DEVICE_GL
+               ? run_on_copy(context, &form, bands, count, samples)
+               : run(context, &form, true, bands[0], bands, samples);
 }

@@ -1,5 +1,9 @@
 /* The steps of a transform. A level splits its block along the first axis, each half along the
- * second, and so on, until the halves are the bands. The inverse takes the same steps backwards. */
+ * second, and so on, until the halves are the bands. The inverse takes the same steps backwards.
+ *
+ * If the slowest axis is not transformed, all the steps are one group. If it is the first, each
+ * level is a group. The inverse then merges along it first too, as the order does not matter unless
+ * integers are rounded. */
 #include "ops/wavelet/dwtn.h"
 
 #include <math.h>
@@ -17,14 +21,19 @@ typedef struct block {
     ptrdiff_t offset;
     int sizes[KS_MAX_RANK];
     ptrdiff_t strides[KS_MAX_RANK];
+    ptrdiff_t slab_start;
+    int band;
 } block;
 
 typedef struct planner {
     const ks_dwtn_form *form;
     const ks_dwtn_spec *spec;
     ks_dwtn_plan *plan;
-    int level;      /* from 1 */
-    size_t lows[2]; /* in the scratch: the low bands between levels alternate */
+    bool is_batch;   /* the slowest axis is not transformed */
+    bool turns_axes; /* they are split from the last to the first */
+    int level;       /* from 1 */
+    size_t lows[2];  /* the low bands between levels alternate */
+    ks_step_group group;
 } planner;
 
 static double tap_of(const ks_filter_bank *bank, const double filter[], int j)
@@ -80,6 +89,19 @@ static block packed(const planner *p, ks_space space, size_t offset, const int s
     return b;
 }
 
+/* `start` counts the samples of one slab. */
+static block in_slabs(const planner *p, size_t start, const int sizes[KS_MAX_RANK])
+{
+    block b = packed(p, KS_SPACE_SLABS, start * p->group.slabs, sizes);
+    b.slab_start = (ptrdiff_t)start;
+    return b;
+}
+
+static size_t slab_size(const planner *p, block b)
+{
+    return p->group.slabs > 1 ? (size_t)b.strides[0] : ks_round_up(b.sizes[0] * b.strides[0], KS_ALIGNMENT);
+}
+
 static block slice(block b, int axis, int start, int length)
 {
     b.offset += start * b.strides[axis];
@@ -106,7 +128,8 @@ static block find_band(const planner *p, int level, int number)
     if (level == 0)
         return packed(p, inverse ? KS_SPACE_RESULT : KS_SPACE_SOURCE, 0, spec->sizes);
     if (number == 0 && level < form->levels && (inverse || !keeps_lows))
-        return packed(p, KS_SPACE_SCRATCH, p->lows[level % 2], form->sizes[level]);
+        return p->is_batch ? in_slabs(p, p->lows[level % 2], form->sizes[level])
+                           : packed(p, KS_SPACE_LOWS, p->lows[level % 2], form->sizes[level]);
     if (form->in_place) {
         block b = packed(p, space, 0, spec->sizes);
         for (int i = spec->axis_count - 1; i >= 0; i--, number /= 2)
@@ -114,6 +137,11 @@ static block find_band(const planner *p, int level, int number)
         return b;
     }
     const int bands = 1 << spec->axis_count;
+    if (p->plan->bands) {
+        block b = packed(p, space, 0, form->sizes[level]);
+        b.band = (form->levels - level) * (bands - 1) + number;
+        return b;
+    }
     size_t after = (bands - number) * form->counts[level];
     for (int finer = 1; finer < level; finer++)
         after += (bands - !keeps_lows) * form->counts[finer];
@@ -127,7 +155,7 @@ static void join_axes(int rank, const block blocks[3], int axis, ks_axis_step *s
     for (int i = rank - 1; i >= 0; i--) {
         const int size = blocks[0].sizes[i];
         const int last = step->outer_rank - 1;
-        bool extends_run = last < 0;
+        bool extends_run = last < 0 && (i > 0 || step->group.slabs == 1);
         bool extends_last = last >= 0;
         if (i == axis || size == 1)
             continue;
@@ -144,7 +172,7 @@ static void join_axes(int rank, const block blocks[3], int axis, ks_axis_step *s
 }
 
 /* `blocks` are the whole, and its low and high halves. */
-static void add_step(planner *p, const block blocks[3], int axis, int first_tap)
+static ks_axis_step *add_step(planner *p, const block blocks[3], int axis, int first_tap)
 {
     ks_dwtn_plan *plan = p->plan;
     const bool stationary = p->spec->stationary;
@@ -157,13 +185,16 @@ static void add_step(planner *p, const block blocks[3], int axis, int first_tap)
         .interleaves = filters && !stationary && plan->inverse,
         .first_tap = first_tap,
         .tap_count = filters ? plan->tap_count - FILTER_TAPS : 1,
+        .group = p->group,
+        .slabs = axis ? blocks[0].sizes[0] : 0,
     };
     for (int i = 0; i < KS_MAX_RANK; i++)
         step->outer_sizes[i] = 1;
     ks_lines lines[3];
     for (int b = 0; b < 3; b++)
         lines[b] = (ks_lines){blocks[b].space, blocks[b].sizes[axis], blocks[b].offset,
-                              blocks[b].strides[axis]};
+                              blocks[b].strides[axis], .slab_stride = blocks[b].strides[0],
+                              blocks[b].slab_start, blocks[b].band};
     join_axes(p->spec->rank, blocks, axis, step, lines);
     memcpy(plan->inverse ? step->inputs : step->outputs, lines + 1, sizeof step->inputs);
     ks_lines *whole = plan->inverse ? step->outputs : step->inputs;
@@ -174,6 +205,7 @@ static void add_step(planner *p, const block blocks[3], int axis, int first_tap)
         whole[parity].offset += parity * lines[0].stride;
         whole[parity].stride *= 2;
     }
+    return step;
 }
 
 static void split_axis(planner *p, const block blocks[3], int axis)
@@ -190,30 +222,67 @@ static void split_axis(planner *p, const block blocks[3], int axis)
     const block leftover[] = {slice(blocks[0], axis, length - 1, 1), last, slice(last, axis, 0, 0)};
     if (length > 1)
         add_step(p, filtered, axis, FILTER_TAPS);
-    add_step(p, leftover, axis, length > 1 ? LEFTOVER_TAP : COPYING_TAP);
+    add_step(p, leftover, axis, length > 1 ? LEFTOVER_TAP : COPYING_TAP)->first_k = length / 2;
 }
 
-/* `number` has the bits of the axes before `depth`. The scratch is free from `top` on. */
+/* `number` has the bits of the axes before `depth`. A slab is free from `top` on. */
 static void split(planner *p, block whole, int depth, int number, size_t top)
 {
-    const int axis = p->spec->axes[depth];
-    const bool is_last = depth == p->spec->axis_count - 1;
+    const int last = p->spec->axis_count - 1;
+    const int index = p->turns_axes ? last - depth : depth;
+    const int axis = p->spec->axes[index];
+    const int numbers[] = {number, number | 1 << (last - index)};
     block blocks[3] = {whole};
     for (int high = 0; high < 2; high++) {
         block *half = &blocks[1 + high];
-        *half = is_last ? find_band(p, p->level, 2 * number + high)
-                        : packed(p, KS_SPACE_SCRATCH, top,
-                                 half_of(p, whole, axis, p->level, high).sizes);
-        top += is_last ? 0 : ks_round_up(half->sizes[0] * half->strides[0], KS_ALIGNMENT);
+        *half = depth == last ? find_band(p, p->level, numbers[high])
+                              : in_slabs(p, top, half_of(p, whole, axis, p->level, high).sizes);
+        top += depth == last ? 0 : slab_size(p, *half);
     }
-    size_t *most = &p->plan->counts[KS_SPACE_SCRATCH];
-    *most = top > *most ? top : *most;
+    p->group.slab_size = top > p->group.slab_size ? top : p->group.slab_size;
     split_axis(p, blocks, axis);
-    for (int high = 0; high < 2 && !is_last && blocks[1 + high].sizes[axis] > 0; high++)
-        split(p, blocks[1 + high], depth + 1, 2 * number + high, top);
+    for (int high = 0; high < 2 && depth < last && blocks[1 + high].sizes[axis] > 0; high++)
+        split(p, blocks[1 + high], depth + 1, numbers[high], top);
 }
 
-ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool inverse)
+/* Returns the samples that they take, of a slab if it is a batch. */
+static size_t place_lows(planner *p)
+{
+    size_t sizes[2] = {0};
+    for (int level = 1; level < p->form->levels; level++) {
+        const block low = find_band(p, level, 0);
+        if (low.space >= KS_SPACE_LOWS && slab_size(p, low) > sizes[level % 2])
+            sizes[level % 2] = slab_size(p, low);
+    }
+    p->lows[1] = sizes[0];
+    return sizes[0] + sizes[1];
+}
+
+static void add_levels(const ks_dwtn_form *form, ks_dwtn_plan *plan)
+{
+    const ks_dwtn_spec *spec = form->spec;
+    const bool by_level = spec->axes[0] == 0 && !(plan->inverse && spec->type == KS_I32);
+    planner p = {form, spec, plan, true, by_level && plan->inverse};
+    for (int i = 0; i < spec->axis_count; i++)
+        p.is_batch &= spec->axes[i] != 0;
+    p.group = (ks_step_group){0, p.is_batch ? spec->sizes[0] : 1, 1};
+    const size_t lows = place_lows(&p);
+    plan->counts[KS_SPACE_LOWS] = p.is_batch ? 0 : lows;
+    for (p.level = 1; p.level <= form->levels; p.level++) {
+        if (by_level)
+            p.group = (ks_step_group){p.level, form->sizes[p.level - plan->inverse][0],
+                                      1 + (plan->inverse && !spec->stationary)};
+        split(&p, find_band(&p, p.level - 1, 0), 0, 0, p.is_batch ? lows : 0);
+        for (ks_axis_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+            if (step->group.number == p.group.number)
+                step->group = p.group;
+        if (p.group.slabs * p.group.slab_size > plan->counts[KS_SPACE_SLABS])
+            plan->counts[KS_SPACE_SLABS] = p.group.slabs * p.group.slab_size;
+    }
+}
+
+ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool inverse,
+ const void *const bands[])
 {
     const ks_dwtn_spec *spec = form->spec;
     const size_t most_steps = (size_t)form->levels * 2 << spec->axis_count;
@@ -223,6 +292,7 @@ ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool i
         return NULL;
     plan->type = spec->type;
     plan->inverse = inverse;
+    plan->bands = bands;
     /* In these modes the bands hold all that the inverse needs. */
     const bool is_padded = spec->extension && !spec->stationary;
     plan->extension = !inverse || !is_padded                       ? form->extension
@@ -231,15 +301,7 @@ ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool i
     plan->counts[inverse ? KS_SPACE_RESULT : KS_SPACE_SOURCE] = form->counts[0];
     plan->counts[inverse ? KS_SPACE_SOURCE : KS_SPACE_RESULT] = form->coefficients;
     list_taps(form, plan);
-
-    size_t lows[2] = {0};
-    for (int level = 1; level < form->levels; level++)
-        if (find_band(&(planner){form, spec, plan}, level, 0).space == KS_SPACE_SCRATCH &&
-            form->counts[level] > lows[level % 2])
-            lows[level % 2] = ks_round_up(form->counts[level], KS_ALIGNMENT);
-    planner p = {form, spec, plan, .lows = {0, lows[0]}};
-    for (p.level = 1; p.level <= form->levels; p.level++)
-        split(&p, find_band(&p, p.level - 1, 0), 0, 0, lows[0] + lows[1]);
+    add_levels(form, plan);
     for (int i = 0, j = plan->step_count - 1; inverse && i < j; i++, j--) {
         const ks_axis_step early = plan->steps[i];
         plan->steps[i] = plan->steps[j];

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 import warnings
 from collections.abc import Mapping, Sequence
@@ -32,6 +33,12 @@ def dwt_coeff_len(data_len: int, filter_len: Any, mode: str) -> int:
     return band_length(data_len, _taps(filter_len), mode)
 
 
+@functools.lru_cache
+def _most_levels(transform: Transform, shape: tuple[int, ...]) -> int:
+    lengths = zip(transform.axes, transform.banks, strict=True)
+    return min(dwt_max_level(shape[axis], taps_of(bank)) for axis, bank in lengths)
+
+
 def _decompose(
     data: ArrayLike,
     wavelet: Any,
@@ -42,9 +49,8 @@ def _decompose(
     warns: bool = True,
 ) -> Levels:
     array = np.asarray(data)
-    transform = Transform.of(array.ndim, axes, wavelet, mode, options)
-    lengths = zip(transform.axes, transform.banks, strict=True)
-    most = min(dwt_max_level(array.shape[axis], taps_of(bank)) for axis, bank in lengths)
+    transform = Transform.of(array.ndim, axes, wavelet, mode)
+    most = _most_levels(transform, array.shape)
     level = most if level is None else operator.index(level)
     if not 0 <= level <= 32:
         raise ValueError(f"Level value of {level} is not in 0..32")
@@ -53,7 +59,7 @@ def _decompose(
             f"Level value of {level} is too high: the border reaches every coefficient",
             stacklevel=3,
         )
-    return transform.forward(array, level) if level else []
+    return transform.forward(array, level, options) if level else []
 
 
 def wavedec(
@@ -66,7 +72,7 @@ def wavedec(
 ) -> list[Array]:
     """[cA_n, cD_n, ..., cD_1]"""
     levels = _decompose(data, wavelet, mode, level, axis, options)
-    return [levels[0][0] if levels else np.asarray(data), *(bands[1] for bands in levels)]
+    return [levels[0][0] if levels else np.asarray(data)] + [bands[1] for bands in levels]
 
 
 def waverec(

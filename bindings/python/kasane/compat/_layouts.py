@@ -12,22 +12,22 @@ from .._arrays import Array
 from ._bands import Levels, Transform
 
 
-def _transform_for(levels: Levels, axes: Any, wavelet: Any, mode: Any, options: Any) -> Transform:
-    rank = max((np.ndim(band) for band in levels[0]), default=0)
-    transform = Transform.of(rank, axes, wavelet, mode, options)
-    if any(len(bands) != 1 << len(transform.axes) for bands in levels):
-        raise ValueError(f"the bands are not those of a transform along {len(transform.axes)} axes")
-    return transform
-
-
 def rebuild(
     low: Any, details: Levels, wavelet: Any, mode: Any, axes: Any, options: Any, gain: float = 1
 ) -> Any:
-    levels = [[low, *bands] for bands in details]
-    if not levels:
+    if not details:
         return low
-    transform = _transform_for(levels, axes, wavelet, mode, options)
-    return (transform if gain == 1 else transform.scaled(gain)).inverse(levels)
+    given = itertools.chain((low,), *details)
+    bands = [None if band is None else np.asarray(band) for band in given]
+    for known in bands[: 1 + len(details[0])]:
+        if known is not None:
+            break
+    else:
+        raise ValueError("at least one band of the coarsest level must be given")
+    transform = Transform.of(known.ndim, axes, wavelet, mode)
+    if set(map(len, details)) != {(1 << len(transform.axes)) - 1}:
+        raise ValueError(f"the bands are not those of a transform along {len(transform.axes)} axes")
+    return (transform if gain == 1 else transform.scaled(gain)).inverse(bands, options)
 
 
 def first_of(coeffs: Sequence[Any]) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -31,12 +30,12 @@ def _stationary(
     options: Any,
 ) -> Levels:
     array = np.asarray(data)
-    transform = Transform.of(array.ndim, axes, wavelet, STATIONARY, options)
+    transform = Transform.of(array.ndim, axes, wavelet, STATIONARY)
     most = most_levels(max(array.shape[axis] for axis in transform.axes))
     if start < 0 or not 1 <= level <= most - start:
         raise ValueError(f"level must be given, and be from 1 to {most} with start_level")
-    transform = dataclasses.replace(transform, skipped_levels=start)
-    return (transform.scaled(0.5**0.5) if norm else transform).forward(array, level, not trims)
+    transform = transform._replace(skipped_levels=start)
+    return (transform.scaled(0.5**0.5) if norm else transform).forward(array, level, options, not trims)
 
 
 def swt(
