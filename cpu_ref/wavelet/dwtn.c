@@ -21,6 +21,7 @@ static int add_border_terms(const ks_line_task *task, const ks_tap *tap, int pos
     for (int i = 0; i < blend.count; i++) {
         terms[i] = ks_term_of(tap, blend.weights[i], task->plan->type);
         terms[i].row = task->inputs[tap->input] + blend.indices[i] * stride;
+        terms[i].pitch = task->step->inputs[tap->input].outer_strides[0] * task->sample_words;
     }
     return blend.count;
 }
@@ -42,8 +43,8 @@ static void filter_across(const ks_line_task *task)
 {
     const ks_axis_step *step = task->step;
     const ks_tap *taps = task->plan->taps + step->first_tap;
-    ks_sum_rows out;
-    for (int k = task->first; k < task->first + task->count; k += out.lines) {
+    const bool by_k = task->lines == 1; /* else one call sums the same k of each line */
+    for (int k = task->first, done; k < task->first + task->count; k += done) {
         ks_term terms[3 * KS_MAX_STEP_TAPS];
         int count = 0;
         for (int t = 0; t < step->tap_count; t++) {
@@ -53,19 +54,29 @@ static void filter_across(const ks_line_task *task)
                 count += add_border_terms(task, &taps[t], position, terms + count);
                 continue;
             }
-            const ptrdiff_t stride = lines->stride * task->sample_words;
             terms[count] = task->terms[t];
-            terms[count].row = task->inputs[taps[t].input] + position * stride;
-            terms[count++].pitch = step->advance * stride;
+            terms[count].row = task->inputs[taps[t].input] + position * lines->stride * task->sample_words;
+            terms[count++].pitch = task->sample_words * (by_k ? step->advance * lines->stride : lines->outer_strides[0]);
         }
-        out = (ks_sum_rows){.lines = ks_max(count_inner(task, k), 1)};
+        done = by_k ? ks_max(count_inner(task, k), 1) : 1;
+        ks_sum_rows out = {.lines = done * task->lines, .all_new = task->count == 1};
         for (int o = 0; o < 2 && k < step->outputs[o].length; o++) {
-            out.pitches[o] = step->outputs[o].stride * task->sample_words;
-            out.rows[o] = task->outputs[o] + k * out.pitches[o];
-            out.words[o] = task->lines * task->sample_words;
+            const ks_lines *lines = &step->outputs[o];
+            out.pitches[o] = task->sample_words * (by_k ? lines->stride : lines->outer_strides[0]);
+            out.rows[o] = task->outputs[o] + k * lines->stride * task->sample_words;
+            out.words[o] = task->run * task->sample_words;
         }
         ks_sum_terms(task->plan, terms, count, &out);
     }
+}
+
+/* The sums loop over the outputs, or over the lines if there are more of those. */
+static ks_cut cut_across(const ks_axis_step *step, int outputs, int sample_words)
+{
+    const int most = (outputs == 1 ? KS_TASK_WORDS : KS_PIECE_WORDS) / sample_words;
+    const ptrdiff_t run = MIN(step->run, most);
+    const ptrdiff_t lines = MIN(step->outer_sizes[0], most / run) > outputs ? most / run : 1;
+    return (ks_cut){(int)(KS_TASK_WORDS / (lines * run * sample_words)), lines, run};
 }
 
 /* How a step is shared out. */
@@ -76,7 +87,7 @@ typedef struct sweep {
     int sample_words;
     bool along;
     ks_cut cut;
-    ptrdiff_t lines, batches, pieces, tasks;
+    ptrdiff_t pieces, parts_of_run, batches, tasks;
 } sweep;
 
 static sweep plan_sweep(const ks_dwtn_plan *plan, const ks_axis_step *step, int first, int end)
@@ -87,17 +98,11 @@ static sweep plan_sweep(const ks_dwtn_plan *plan, const ks_axis_step *step, int 
               step->inputs[1].stride == step->run &&
               step->outputs[1].stride == step->outputs[0].stride &&
               step->outputs[0].stride == (1 + step->interleaves) * step->run;
-    if (s.along) {
-        s.cut = ks_cut_along(plan, step, (int)words);
-    } else {
-        const int longest = end - first == 1 ? KS_TASK_WORDS : KS_PIECE_WORDS;
-        const int piece = words < longest ? (int)words : longest;
-        s.cut = (ks_cut){KS_TASK_WORDS / piece, piece / s.sample_words};
-    }
-    s.lines = s.along ? step->outer_sizes[0] : step->run;
-    s.batches = (s.lines + s.cut.lines - 1) / s.cut.lines;
+    s.cut = s.along ? ks_cut_along(plan, step, (int)words) : cut_across(step, end - first, s.sample_words);
     s.pieces = ks_divide_up(end - first, s.cut.outputs);
-    s.tasks = s.pieces * s.batches * ks_outer_count(step) / (s.along ? s.lines : 1);
+    s.parts_of_run = (step->run + s.cut.run - 1) / s.cut.run;
+    s.batches = (step->outer_sizes[0] + s.cut.lines - 1) / s.cut.lines;
+    s.tasks = s.pieces * s.parts_of_run * s.batches * (ks_outer_count(step) / step->outer_sizes[0]);
     return s;
 }
 
@@ -118,15 +123,18 @@ static void run_task(const sweep *s, const ks_term terms[], float *const spaces[
     ks_line_task task = {s->plan, step, &s->cut, terms, s->sample_words};
     task.first = s->first + (int)(number % s->pieces) * s->cut.outputs;
     task.count = ks_min(s->cut.outputs, s->end - task.first);
-    const ptrdiff_t line = number / s->pieces % s->batches * s->cut.lines;
-    task.lines = (int)(s->lines - line < s->cut.lines ? s->lines - line : s->cut.lines);
-    ptrdiff_t outer[KS_MAX_RANK] = {line};
-    number /= s->pieces * s->batches;
-    for (int i = s->along; i < step->outer_rank; number /= step->outer_sizes[i++])
+    number /= s->pieces;
+    const ptrdiff_t in_run = number % s->parts_of_run * s->cut.run;
+    task.run = (int)MIN(step->run - in_run, s->cut.run);
+    number /= s->parts_of_run;
+    ptrdiff_t outer[KS_MAX_RANK] = {number % s->batches * s->cut.lines};
+    task.lines = (int)MIN(step->outer_sizes[0] - outer[0], s->cut.lines);
+    number /= s->batches;
+    for (int i = 1; i < step->outer_rank; number /= step->outer_sizes[i++])
         outer[i] = number % step->outer_sizes[i];
     for (int i = 0; i < 2; i++) {
-        task.inputs[i] = line_start(s, spaces, &step->inputs[i], outer, s->along ? 0 : line);
-        task.outputs[i] = line_start(s, spaces, &step->outputs[i], outer, s->along ? 0 : line);
+        task.inputs[i] = line_start(s, spaces, &step->inputs[i], outer, in_run);
+        task.outputs[i] = line_start(s, spaces, &step->outputs[i], outer, in_run);
     }
     if (s->along)
         ks_filter_along(&task, scratch);

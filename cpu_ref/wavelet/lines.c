@@ -24,7 +24,7 @@ ks_cut ks_cut_along(const ks_dwtn_plan *plan, const ks_axis_step *step, int pixe
     const int span = step->dilation * (taps[step->tap_count - 1].offset - taps[0].offset);
     const int outputs = step->outputs[0].length;
     const int shorter = step->inputs[step->inputs[1].length > 0].length;
-    ks_cut cut = {ks_min(outputs, KS_TASK_WORDS / pixel_words)};
+    ks_cut cut = {ks_min(outputs, KS_TASK_WORDS / pixel_words), .run = step->run};
     cut.span = span <= KS_PIECE_WORDS / pixel_words ? span : 0;
     cut.first = ks_max(ks_divide_up(-step->dilation * taps[0].offset, step->advance), 0);
     cut.end = ks_min(outputs, (shorter - step->dilation * taps[step->tap_count - 1].offset) / step->advance);
@@ -68,33 +68,39 @@ KS_INLINE void extend_ends(const ks_line_task *task, const window *w, int from, 
 {
     const ks_lines *lines = &task->step->inputs[w->input];
     const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
-    const bool wraps = task->plan->extension == KS_EXTEND_PERIODIC;
+    const bool wraps = task->plan->extension == KS_EXTEND_PERIODIC && end - from >= LANES32;
+    const int count = task->lines;
+    const ptrdiff_t copy_pitch = w->pitch;
     for (int position = from, pixels; position < end; position += pixels) {
         const ks_blend blend = ks_extend_input(task->plan, task->step, w->input, position);
-        const bool copies = blend.count == 1 && blend.weights[0] == 1;
         const float *line = task->inputs[w->input];
-        const ptrdiff_t start = (ptrdiff_t)blend.indices[0] * words;
+        const float *source = line + (ptrdiff_t)blend.indices[0] * words;
         float *target = w->copy + (position - w->from) * words;
         pixels = wraps ? ks_min(end - position, lines->length - blend.indices[0]) : 1;
-        for (int i = 0; i < task->lines; i++, line += pitch, target += w->pitch) {
-            if (!copies)
-                blend_pixel(task->plan->type, &blend, line, words, target);
-            else if (pixels == 1)
-                memcpy(target, line + start, words * sizeof(float));
-            else
-                copy_words(line + start, pixels * words, target);
-        }
+        if (blend.count != 1 || blend.weights[0] != 1)
+            for (int i = 0; i < count; i++)
+                blend_pixel(task->plan->type, &blend, line + i * pitch, words, target + i * copy_pitch);
+        else if (pixels == 1)
+            for (int i = 0; i < count; i++)
+                memcpy(target + i * copy_pitch, source + i * pitch, words * sizeof(float));
+        else
+            for (int i = 0; i < count; i++)
+                copy_words(source + i * pitch, pixels * words, target + i * copy_pitch);
     }
 }
 
+/* Of lines that are copied whole, it fetches the next batch meanwhile. */
 KS_INLINE void fill_window(const ks_line_task *task, const window *w, int words)
 {
     const ks_lines *lines = &task->step->inputs[w->input];
     const ptrdiff_t pitch = lines->outer_strides[0] * task->sample_words;
     const int from = ks_max(w->from, 0);
     const int count = (ks_min(w->end, lines->length) - from) * words;
+    const bool is_cold = task->lines > 1 && task->cut->first == task->cut->end;
     for (int i = 0; i < task->lines && count > 0; i++) {
         const float *line = task->inputs[w->input] + i * pitch + (ptrdiff_t)from * words;
+        for (int word = 0; is_cold && word < count; word += KS_ALIGNMENT / sizeof(float))
+            __builtin_prefetch(line + task->lines * pitch + word);
         copy_samples(line, count, w->copy + (from - w->from) * words + i * w->pitch);
     }
     extend_ends(task, w, w->from, ks_min(w->end, 0), words);

@@ -12,10 +12,10 @@ enum {
     KS_TASK_WORDS = 32 * KS_PIECE_WORDS
 };
 
-/* A task has some of the outputs k, and some `lines`: of the run, or of the first outer axis. */
+/* A task has some of the outputs k, some `lines` of the first outer axis, and some of the run. */
 typedef struct ks_cut {
     int outputs;
-    ptrdiff_t lines;
+    ptrdiff_t lines, run;
     /* For ks_filter_along(). */
     int span; /* from the first tap to the last, or 0 if each has a window of its own */
     int first, end; /* the outputs whose taps all lie within the line; none if those are few */
@@ -31,7 +31,7 @@ typedef struct ks_line_task {
     const float *inputs[2]; /* at sample 0 of the task's first line */
     float *outputs[2];
     int first, count; /* of the outputs */
-    int lines;
+    int lines, run;
 } ks_line_task;
 
 /* Vectors run along the lines, of which at most four words lie side by side. */

@@ -176,24 +176,28 @@ typedef struct job {
     ks_sum_rows out;
 } job;
 
-/* What a later block will read and write: further along a long row, or else in a later line. The
- * last two terms are those that a line before has not read. */
+KS_INLINE void fetch(const float *row, int vectors)
+{
+    for (int word = 0; word < vectors * LANES32; word += LINE_WORDS)
+        __builtin_prefetch(row + word);
+}
+
+/* What a later block will read and write: further along a long row, or else in a later line. */
 KS_INLINE void fetch_ahead(scheme how, const job *j, block b)
 {
-    const bool is_long = j->out.words[0] > 2 * AHEAD_WORDS || j->out.lines == 1;
-    const int line = b.line + (is_long ? 0 : j->out.words[0] > AHEAD_WORDS / 4 ? 1 : 4);
-    const int x = b.x + (is_long ? AHEAD_WORDS : 0);
-    const int half = b.vectors * LANES32;
-    for (int i = 0; i < 2; i++) {
-        const ks_term *term = &j->terms[ks_max(j->count - 1 - i, 0)];
-        const int o = how.form != KS_SUM_INTERLEAVED && j->out.words[1] ? i : 0;
-        const float *source = term->row + line * term->pitch + (how.form == KS_SUM_DECIMATED ? 2 * x + i * half : x);
-        const float *target = j->out.rows[o] + line * j->out.pitches[o] + (how.form == KS_SUM_INTERLEAVED ? 2 * x + i * half : x);
-        for (int word = 0; word < half; word += LINE_WORDS) {
-            __builtin_prefetch(source + word);
-            __builtin_prefetch(target + word, 1);
-        }
-    }
+    const ks_sum_rows *out = &j->out;
+    if (out->words[0] > 2 * AHEAD_WORDS || out->lines == 1)
+        b.x += AHEAD_WORDS;
+    else
+        b.line += out->words[0] > AHEAD_WORDS / 4 ? 1 : 4;
+    if (how.form == KS_SUM_DECIMATED)
+        fetch(row_of(j->terms, b) + 2 * b.x, 2 * b.vectors);
+    for (int t = out->all_new ? 0 : ks_max(j->count - 2, 0); how.form != KS_SUM_DECIMATED && t < j->count; t++)
+        fetch(row_of(&j->terms[t], b) + b.x, b.vectors);
+    if (how.form == KS_SUM_INTERLEAVED)
+        fetch(out->rows[0] + b.line * out->pitches[0] + 2 * b.x, 2 * b.vectors);
+    for (int o = 0; how.form != KS_SUM_INTERLEAVED && o < 2 && out->words[o]; o++)
+        fetch(out->rows[o] + b.line * out->pitches[o] + b.x, b.vectors);
 }
 
 KS_INLINE void sum_block(scheme how, const job *j, block b)

@@ -38,6 +38,7 @@ typedef struct ks_sum_rows {
     int words[2]; /* the second is the lesser, and may be 0 */
     int lines;
     ptrdiff_t pitches[2];
+    bool all_new; /* else only the last two terms have rows that were not just read */
 } ks_sum_rows;
 
 /* For each of the lines. It touches nothing beyond the rows. */

@@ -5,6 +5,8 @@
 
 #include <kasane/dwtn.h>
 
+#include <math.h>
+
 /* Shorter than the filters, short lines in batches, and lines of several pieces. */
 static const int sizes[][2] = {{1, 1}, {2, 3}, {7, 6}, {1, 37}, {129, 33}, {2601, 3}, {5, 1100}};
 
@@ -102,12 +104,29 @@ static void a_wrong_spec_is_refused(void **state)
                      cases[i].words);
 }
 
+static void separate_bands_must_fit_the_transform(void **state)
+{
+    (void)state;
+    ks_context *context = test_context(KS_DEVICE_CPU);
+    const ks_dwtn_spec spec = {KS_F32, 1, {4}, 1, {0}, {KS_WAVELET_HAAR, 2}, NULL, KS_EXTEND_ZERO};
+    const void *const bands[] = {(float[]){6}, (float[]){2}, (float[]){0, M_SQRT2}};
+    float samples[4];
+    assert_ok(context, ks_idwtn_bands(context, &spec, bands, (size_t[]){4, 4, 8}, 3, samples));
+    for (int i = 0; i < 4; i++)
+        assert_near(samples[i], ((double[]){4, 4, 3, 1})[i], 1e-5);
+    assert_fails(context, ks_idwtn_bands(context, &spec, bands, (size_t[]){4, 4, 4}, 3, samples),
+                 KS_ERROR_ARGUMENT, "band 2 must be an array of 8 bytes");
+    assert_fails(context, ks_idwtn_bands(context, &spec, bands, (size_t[]){4, 4}, 2, samples),
+                 KS_ERROR_ARGUMENT, "2 separate bands");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_DEVICES(two_axes_give_the_transform_of_an_image),
         ON_BOTH_DEVICES(every_extension_and_the_stationary_form_invert),
         cmocka_unit_test(a_wrong_spec_is_refused),
+        cmocka_unit_test(separate_bands_must_fit_the_transform),
     };
     return RUN_TESTS(tests);
 }

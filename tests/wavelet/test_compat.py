@@ -91,6 +91,24 @@ def test_every_mode_at_odd_sizes(mode, device):
         check("wavedecn", RANDOM.random((13, 22, 35)).astype(dtype), "db2", device, mode=mode)
 
 
+@pytest.mark.parametrize("mode", ["antireflect", "periodization"])
+def test_arrays_that_are_taken_in_parts(mode):
+    """A thread then has a few slabs at a time."""
+    shapes = {(61, 83, 101): [None, (0, 2), (2, 1)], (9001, 75): [None, (1,)], (41, 30001): [None]}
+    for shape, choices in shapes.items():
+        data = RANDOM.random(shape, "f4" if mode == "antireflect" else "f8")
+        for axes in choices:
+            check("wavedecn", data, "db3", forward={"level": 2}, mode=mode, axes=axes)
+    check("swt2", RANDOM.random((800, 600), "f4"), "db2", forward={"level": 2})
+
+
+def test_bands_may_lie_anywhere(device):
+    low, coarse, fine = pywt.wavedec(RANDOM.random((6, 90), "f4"), "db2", level=2)
+    unaligned = np.frombuffer(b"." + fine.tobytes(), "f4", offset=1).reshape(fine.shape)
+    coeffs = [np.asfortranarray(low), coarse[::-1], unaligned]
+    assert_same(ours.waverec(coeffs, "db2", device=device), pywt.waverec(coeffs, "db2"))
+
+
 @pytest.mark.parametrize("axes", [(0,), (3, 1), (-1, 0, 2), None])
 def test_any_axes_in_any_order(axes, device):
     data = RANDOM.random((6, 9, 7, 4), "f4")
