@@ -35,6 +35,18 @@ def test_any_axes_match_the_reference(along, wavelet, device):
         assert_array_equal(ks.idwt(bands, dtype="u2", device=device), stack)
 
 
+@pytest.mark.parametrize("wavelet", ["cdf97", "int53", "db2"])
+@pytest.mark.parametrize("along", ["X", "ZYX"])
+def test_a_volume_that_is_taken_in_parts(along, wavelet):
+    """Each thread has a few slices at a time, unless there are too few to go round."""
+    volume = np.random.default_rng(3).integers(0, 4096, (77, 85, 93), np.uint16)
+    options = {"axes": "ZYX", "along": along, "wavelet": wavelet, "device": "cpu"}
+    bands = ks.dwt(volume, threads=2, **options)
+    assert_near(bands, reference.coefficients(volume, wavelet, 3, list(map("ZYX".index, along))))
+    assert_array_equal(bands, ks.dwt(volume, threads=16, **options))
+    assert_array_equal(ks.idwt(bands, dtype="u2", threads=2, device="cpu"), volume)
+
+
 @pytest.mark.parametrize("wavelet", ["bior1.3", "bior2.2", "bior3.9", "rbio5.5", "bior6.8"])
 def test_biorthogonal_wavelets_of_an_image(wavelet, device):
     bands = ks.dwt(IMAGE, wavelet=wavelet, device=device)

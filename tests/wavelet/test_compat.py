@@ -120,7 +120,7 @@ def test_any_axes_in_any_order(axes, device):
 @pytest.mark.parametrize("trims", [False, True])
 def test_stationary(trims, norm, device):
     wishes = {"level": 2, "trim_approx": trims}
-    check("swt", RANDOM.random(4096, "f4"), "db3", device, {"trim_approx": trims}, norm=norm)
+    check("swt", RANDOM.random(4096, "f4") - 0.5, "db3", device, {"trim_approx": trims}, norm=norm)
     check("swt2", RANDOM.random((24, 44), "f4"), "sym4", device, wishes, norm=norm)
     check("swtn", RANDOM.random((8, 5, 12)), "haar", device, wishes, axes=(2, 0), norm=norm)
     data = RANDOM.random((16, 32), "f4")
