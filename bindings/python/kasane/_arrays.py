@@ -95,6 +95,11 @@ def copied(array: Array, dtype: Type) -> Array:
     return copy
 
 
+def contiguous(array: Array, dtype: Type) -> Array:
+    is_ready = array.dtype == dtype and (flags := array.flags).c_contiguous and flags.aligned
+    return array if is_ready else copied(array, dtype)
+
+
 def packed(array: Array, dtype: Type) -> Array:
     return array if array.dtype == dtype and fits(array) else copied(array, dtype)
 
@@ -310,9 +315,10 @@ def target(
         return empty(shape, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
-    check_out(out, shape, dtype, name)
-    if out.dtype != dtype or not fits(out):
-        return empty(shape, dtype)
+    if not (out.shape == shape and out.dtype == dtype and out.flags.carray):
+        check_out(out, shape, dtype, name)
+        if out.dtype != dtype or not fits(out):
+            return empty(shape, dtype)
     for other in others:
         if other is not None and np.may_share_memory(out, other):
             return empty(shape, dtype)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays, _channels, _core, _errors
 from ._apply import apply
-from ._arrays import ELEMENTS, FLOAT32, Array, Path, Shape, Type
+from ._arrays import ELEMENTS, FLOAT32, SAMPLES, Array, Path, Shape, Type
 from ._axes import ORDER, USUAL
 from ._files import imwrite
 from ._tasks import OPERATIONS
@@ -27,6 +27,7 @@ Options: TypeAlias = Mapping[str, Any]
 
 OWN_KEYWORDS = "along", "stationary", "filters"  # which the engine's table lacks
 _INT32 = np.dtype(np.int32)
+_FLOAT32_ELEMENT = ELEMENTS.index(FLOAT32)
 
 
 class Spec(NamedTuple):  # ks_dwtn_spec, without its options
@@ -155,8 +156,7 @@ def transform(
     if _arrays.is_masked(array):
         _errors.warn(b"the result has no place for a mask: samples count as they are stored")
     source = np.asarray(array)
-    if source.dtype != stored or not (source.flags.c_contiguous and source.flags.aligned):
-        source = _arrays.copied(_rounded(source, stored) if inverse else source, stored)
+    source = _arrays.contiguous(_rounded(source, stored) if inverse else source, stored)
     result = _arrays.empty(shape if inverse else bands, stored)
     bank = bank_of(options["filters"]) if "filters" in options else b""
     along = tuple(map(axes.index, options["along"]))
@@ -168,6 +168,22 @@ def transform(
         return _labelled(result, own, array, options)
     out[...] = result
     return out
+
+
+def is_plain_signal(array: Any, options: Options) -> bool:
+    """Whether transform_signal() can take it, which for a short one is twice as fast."""
+    wavelet = options.get("wavelet", "")
+    is_named = type(wavelet) is str and wavelet.lower() != "int53" and "axes" not in options
+    is_signal = type(array) is np.ndarray and array.ndim == 1 and array.dtype in SAMPLES
+    return is_named and is_signal and array.size > 0
+
+
+def transform_signal(signal: Array, options: Options, inverse: bool) -> Array:
+    result = _arrays.empty(signal.shape, FLOAT32)
+    spec = Spec(_FLOAT32_ELEMENT, signal.shape, (0,), b"")
+    source = _arrays.contiguous(signal, FLOAT32)
+    _core.dwtn("idwt" if inverse else "dwt", inverse, source, result, spec, options)
+    return result
 
 
 def in_memory(value: Any, name: str, options: Options, inverse: bool = False) -> tuple[Array, str]:

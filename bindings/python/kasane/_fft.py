@@ -8,7 +8,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from . import _arrays, _axes, _channels, _core, _sources
-from ._apply import apply, apply_on_gpu
+from ._apply import apply, apply_on_gpu, are_plain
 from ._arrays import COMPLEX64, FLOAT32, Array, Out, Stack
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions
@@ -59,7 +59,7 @@ def _transform(name: str, value: Any, out: Any, options: Any, client: Client | N
         kind = (array.shape[0], width), dtype
         return apply_on_gpu(operation, [(array, None)], out, options, kind=kind)
     if axes == "YX" and (out is None or not _arrays.is_lazy(out)):
-        image = _arrays.image(array, "image", {}) if name == "rfft2" else _complex(array)
+        image = _complex(array) if name != "rfft2" else array if are_plain([array], {}) else _arrays.image(array, "image", {})
         result = _arrays.target(out, (array.shape[0], width), dtype, array)
         _core.run_task(operation.handle, name, [image], [result], -1, False, options)
         return _arrays.deliver(result, out)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from . import _arrays, _channels, _core, _gpu
 from ._arrays import Shape, Type
 from ._gpu import GpuImage, Operand
@@ -91,3 +93,25 @@ def run_plan(
         wraps = masked and type(result) is not GpuImage
         results[index] = _arrays.deliver(result, outs[index], wraps, valid)
     return results[0] if len(results) == 1 else tuple(results)
+
+
+def plain_kinds(inputs: Sequence[Any], out: object) -> list[object] | None:
+    """All that decides the plan of a call without keywords, if it has only packed arrays."""
+    kinds: list[object] = [_core.generation()]
+    for array in inputs:
+        if type(array) is not np.ndarray or not array.flags.carray:
+            return None
+        kinds += array.shape, array.dtype
+    return kinds if out is None or type(out) is np.ndarray else None
+
+
+def rerun_plan(idle: list[Plan], inputs: Sequence[Any], values: dict[str, float], out: Any) -> Any:
+    """A small image takes less time than run_plan() does. None if other threads have the plans."""
+    try:
+        plan = idle.pop()
+    except IndexError:
+        return None
+    result = _arrays.target(out, *plan.outputs[0], *inputs)
+    _core.run_program(plan.handle, list(inputs), [result], values, True, plan.settings)
+    idle.append(plan)
+    return result if out is None or out is result else _arrays.deliver(result, out)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import operator
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Unpack
@@ -15,7 +16,7 @@ from ._arrays import ELEMENTS, SAMPLES, Path, Stack
 from ._gpu import GpuImage, Operand
 from ._keywords import EmitOptions, ProgramOptions
 from ._options import TABLES, documented, only
-from ._plans import Out, Plan, kind_of, run_plan
+from ._plans import Out, Plan, kind_of, plain_kinds, rerun_plan, run_plan
 from ._tasks import Client
 
 _KEPT_PLANS = 8
@@ -59,6 +60,7 @@ class Program:
         self._takes_arrays = not path.lower().endswith(b".ksn")
         self._fixed = frozenset[str]()  # the parameters that have turned out to be compiled in
         self._idle: dict[Hashable, list[Plan]] = {}
+        self._usual: tuple[object, list[Plan]] = None, []  # the last plain call, and its idle plans
 
     def __reduce__(self) -> tuple[object, ...]:
         return Program, (self._path, self._text, self._values, self._options)
@@ -140,7 +142,7 @@ class Program:
             *options.items(),
         )
 
-    def _keep(self, key: Hashable, plan: Plan) -> None:
+    def _keep(self, key: Hashable, plan: Plan) -> list[Plan]:
         """Each step on the dictionary is atomic, and losing a race only loses a plan."""
         plans = self._idle.pop(key, [])
         plans.append(plan)
@@ -148,6 +150,7 @@ class Program:
         if len(self._idle) > _KEPT_PLANS:
             for oldest in list(self._idle)[:-_KEPT_PLANS]:
                 self._idle.pop(oldest, None)
+        return plans
 
     def __call__(
         self,
@@ -163,6 +166,11 @@ class Program:
         a program that remembers earlier frames takes a stack, or is run by stream().
         `missing` says what a masked pixel reads as: "nearest" or "stored".
         """
+        kinds, plans = self._usual
+        if not keywords and client is None and plain_kinds(inputs, out) == kinds:
+            result = rerun_plan(plans, inputs, self._values, out)
+            if result is not None:
+                return result
         values, options = self._sort(keywords) if keywords else (self._values, keywords)
         said = {**self._options, **options} if options else self._options
         if (
@@ -212,7 +220,10 @@ class Program:
             plan = self._plan(arrays, values, options)
             key = self._key(arrays, values, options)
         result = run_plan(plan, arrays, values, out, inputs, True)
-        self._keep(key, plan)
+        plans, kinds = self._keep(key, plan), plain_kinds(inputs, out)
+        is_plain = type(result) is np.ndarray and all(map(operator.is_, arrays, inputs))
+        if is_plain and kinds and values is self._values and not plan.channels[0][1]:
+            self._usual = kinds, plans
         return result
 
     def stream(self, /, *streams: Iterable[ArrayLike], **keywords: Any) -> Iterator[Any]:
@@ -262,6 +273,7 @@ class Program:
         )
         _core.tune_program(self._handle(), arrays)
         self._idle.clear()
+        self._usual = None, []
 
 
 @documented("program")

@@ -69,6 +69,9 @@ class Registration:
         return f"Registration({', '.join(f'{k}={v!r}' for k, v in shown if v is not None)})"
 
 
+_IN_ORDER = operator.itemgetter(*(_REGISTER.figures.index(f.name) for f in fields(Registration)))
+
+
 class AlignOptions(RegisterOptions, WarpOptions, GeoreferencingOptions, total=False):
     pass
 
@@ -81,7 +84,7 @@ def registration(motion: Sequence[Any], model: object = None) -> Registration:
 
 
 def _reported(figures: Sequence[Any]) -> Registration:
-    found = Registration(**dict(zip(_REGISTER.figures, figures, strict=True)))
+    found = Registration(*_IN_ORDER(figures))
     found.matrix = np.array(found.matrix)
     return found
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _arrays, _channels, _core, _dwtn, _sources
 from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack, Type
-from ._coefficients import Made, can_remember, forgetting, remembering, unmasked
+from ._coefficients import Made, can_remember, forgetting, made_of, remembering, unmasked
 from ._dwtn import Filters
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
 from ._sources import Options
 from ._tasks import OPERATIONS, Client
-from ._wavelet_options import decisive, gathered, recalled, settled
+from ._wavelet_options import DECISIVE, decisive, gathered, recalled, settled
 
 
 class BandEnergy(NamedTuple):
@@ -92,6 +92,10 @@ def dwt(
     filters
         In place of a wavelet: dec_lo, dec_hi, rec_lo and rec_hi, or a file or a Wavelet with them.
     """
+    is_usual = along in (None, "X") and not stationary and filters is out is None
+    if is_usual and _dwtn.is_plain_signal(image, options):
+        bands = _dwtn.transform_signal(cast(Array, image), options, inverse=False)
+        return remembering(bands, Made(decisive(options) | {"along": "X"}, "X", bands.shape, None))
     given = _array_like(image)
     known = settled(gathered(options, along, stationary or None, filters), given)
     if _arrays.is_path(out) and "along" in known:
@@ -131,6 +135,13 @@ def idwt(
     The image is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer
     type is rounded and clamped.
     """
+    if along is stationary is filters is dtype is out is None:
+        made = made_of(coefficients)
+        if made and not made.hidden and options.keys().isdisjoint(DECISIVE):
+            known, bands = {**made.options, **options}, forgetting(coefficients)
+            is_usual = known.pop("along", "") and "filters" not in known
+            if is_usual and _dwtn.is_plain_signal(bands, known):
+                return _dwtn.transform_signal(bands, known, inverse=True)
     given = _array_like(coefficients)
     known, made = recalled(given, gathered(options, along, stationary, filters), warns=True)
     if "along" not in known:

@@ -65,11 +65,6 @@ def _computed_type(types: Iterable[Type]) -> Type:
     return np.dtype(("dD", "fF")[codes <= set("efF")][not codes.isdisjoint("FDG")])
 
 
-def _packed(array: Array, dtype: Type) -> Array:
-    fits = array.dtype == dtype and (flags := array.flags).c_contiguous and flags.aligned
-    return array if fits else _arrays.copied(array, dtype)
-
-
 class Transform(NamedTuple):
     axes: tuple[int, ...]
     banks: tuple[bytes, ...]
@@ -160,7 +155,7 @@ class Transform(NamedTuple):
             return levels
         spec, dtype, size, places = self._plan_forward(data.shape, data.dtype, count, keeps_lows)
         flat = _arrays.empty((size,), dtype)
-        _core.dwtn("compat.pywt", False, _packed(data, dtype), flat, spec, options)
+        _core.dwtn("compat.pywt", False, _arrays.contiguous(data, dtype), flat, spec, options)
         if data.ndim == 1:
             return [[low and flat[low[0]], flat[high[0]]] for low, high in places]
         return [[at and flat[at[0]].reshape(at[1]) for at in level] for level in places]
@@ -199,7 +194,7 @@ class Transform(NamedTuple):
             band, own = bands[index], shapes[index]
             if kind != (own, dtype) or not band.flags.carray:
                 band = self._fitted(band, own, index == 0) if kind else np.zeros(own, dtype)
-                bands[index] = _packed(band, dtype)
+                bands[index] = _arrays.contiguous(band, dtype)
         samples = _arrays.empty(shape, dtype)
         _core.dwtn("compat.pywt", True, bands, samples, spec, options)
         return samples
