@@ -18,19 +18,20 @@ THREADS = int(os.environ.get("OMP_NUM_THREADS", "2"))
 
 # Idle worker threads may spin for a few milliseconds, and would rob the next contestant of a core.
 SETTLING_SECONDS = 0.01
-LONG_SECONDS = 0.8
+LONG_SECONDS = 0.4
 
 Array = NDArray[Any]
 Call = Callable[[], object]
 
 
 def side_by_side(
-    contestants: Mapping[str, Call], rounds: int = 5, seconds: float = 0.025
+    contestants: Mapping[str, Call], rounds: int = 4, seconds: float = 0.015, before: Call = lambda: None
 ) -> dict[str, float]:
     """Median milliseconds a call. The contestants take turns of about `seconds` each.
 
     The first call of a turn warms the caches, and counts only if it took the whole turn. A
-    contestant that has been timed for LONG_SECONDS sits out the other rounds.
+    contestant that has been timed for LONG_SECONDS sits out the other rounds. `before` runs before
+    each call, and is not timed.
     """
     times: dict[str, list[float]] = {name: [] for name in contestants}
     for _ in range(rounds):
@@ -40,7 +41,9 @@ def side_by_side(
             time.sleep(SETTLING_SECONDS)
             turn: list[float] = []
             end = time.perf_counter() + seconds
-            while (start := time.perf_counter()) < end or not turn:
+            while time.perf_counter() < end or not turn:
+                before()
+                start = time.perf_counter()
                 call()
                 turn.append(time.perf_counter() - start)
             times[name] += turn[1:] or turn

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import os
 import re
 import subprocess
 import sys
@@ -79,9 +80,15 @@ def contestants(job: Job, case: str) -> tuple[dict[str, Call], float]:
         "Kasane": lambda: start(*words),
         "script": lambda: start(sys.executable, "-c", command.script),
         WARM_SCRIPT: lambda: exec(script, {}),
-        "floor/cat": lambda: start("cat", *command.files),
+        "floor/cat": lambda: start("cat", os.devnull, *command.files),
     }
     return calls | floors(job), memory_of_process(words)
+
+
+def remove_outputs() -> None:
+    """Replacing a file that has just been written waits for the disk, and would time that."""
+    for path in [*Path().glob("ours.*"), *Path().glob("theirs.*")]:
+        path.unlink()
 
 
 def measure(name: str, case: str) -> Result:
@@ -89,7 +96,7 @@ def measure(name: str, case: str) -> Result:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         job = OPERATIONS[name].job(case)
         calls, mebibytes = contestants(job, case)
-        times = side_by_side(calls)
+        times = side_by_side(calls, before=remove_outputs) if case == "command" else side_by_side(calls)
     ours = times.pop("Kasane")
     floor = max(times.pop(name) for name in calls if name.startswith("floor/"))
     slowest_first = sorted(times, key=times.__getitem__, reverse=True)
