@@ -44,6 +44,7 @@ def test_a_volume_that_is_taken_in_parts(along, wavelet):
     bands = ks.dwt(volume, threads=2, **options)
     assert_near(bands, reference.coefficients(volume, wavelet, 3, list(map("ZYX".index, along))))
     assert_array_equal(bands, ks.dwt(volume, threads=16, **options))
+    assert_array_equal(bands, ks.dwt(volume[None], **options | {"axes": "TZYX"})[0])
     assert_array_equal(ks.idwt(bands, dtype="u2", threads=2, device="cpu"), volume)
 
 

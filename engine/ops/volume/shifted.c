@@ -75,18 +75,18 @@ static ks_status seek(ks_stack *stack, int plane, bool *exists)
 }
 
 /* A missing voxel makes the sum NaN. */
-static void add_slice(const ks_image *floats, float weight, const ks_image *sum)
+static void add_slice(const ks_image *floats, float weight, bool is_first, const ks_image *sum)
 {
     const int channels = floats->shape.channels;
     const int width = floats->shape.width;
     for (int y = 0; y < floats->shape.height; y++) {
         const float *from = ks_image_row(floats, y);
-        const uint8_t *valid = floats->mask + y * floats->mask_stride;
         float *to = ks_image_row(sum, y);
 #pragma omp simd
         for (int i = 0; i < width * channels; i++)
-            to[i] += weight * from[i];
-        for (int x = memchr(valid, 0, width) ? 0 : width; x < width; x++)
+            to[i] = (is_first ? 0 : to[i]) + weight * from[i];
+        const uint8_t *valid = floats->mask ? floats->mask + y * floats->mask_stride : NULL;
+        for (int x = valid && memchr(valid, 0, width) ? 0 : width; x < width; x++)
             to[x * channels] = valid[x] ? to[x * channels] : NAN;
     }
 }
@@ -156,15 +156,19 @@ static ks_status read_shifted(ks_stack *stack, ks_part part, const ks_image *tar
     if (found.count == 1) {
         KS_TRY(ks_stack_read(state->source, in_source(stack, part, found.slices[0]), &masked));
     } else {
-        ks_image_fill_bytes(&sum, found.count ? 0 : UINT8_MAX); /* all ones are a NaN */
+        sum = masked.shape.type == KS_F32 ? masked : sum;
+        if (!found.count)
+            ks_image_fill_bytes(&sum, UINT8_MAX); /* all ones are a NaN */
         for (int i = 0; i < found.count; i++) {
             ks_image slice;
             KS_TRY(ks_stack_borrow(state->source, in_source(stack, part, found.slices[i]), &slice));
-            KS_TRY(ks_image_convert(stack->context, &slice, &floats));
-            add_slice(&floats, found.weights[i], &sum);
+            if (slice.shape.type != KS_F32)
+                KS_TRY(ks_image_convert(stack->context, &slice, &floats));
+            add_slice(slice.shape.type == KS_F32 ? &slice : &floats, found.weights[i], i == 0, &sum);
         }
         mask_holes(&sum);
-        KS_TRY(ks_image_convert(stack->context, &sum, &masked));
+        if (sum.data != masked.data)
+            KS_TRY(ks_image_convert(stack->context, &sum, &masked));
     }
     fill_missing(&masked, state->options.fill);
     return KS_OK;

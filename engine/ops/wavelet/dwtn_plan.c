@@ -29,7 +29,8 @@ typedef struct planner {
     const ks_dwtn_form *form;
     const ks_dwtn_spec *spec;
     ks_dwtn_plan *plan;
-    bool is_batch;   /* the slowest axis is not transformed */
+    int slowest;     /* of the axes that are transformed or have more than one sample */
+    bool is_batch;   /* it is not transformed */
     bool turns_axes; /* they are split from the last to the first */
     int level;       /* from 1 */
     size_t lows[2];  /* the low bands between levels alternate */
@@ -99,7 +100,8 @@ static block in_slabs(const planner *p, size_t start, const int sizes[KS_MAX_RAN
 
 static size_t slab_size(const planner *p, block b)
 {
-    return p->group.slabs > 1 ? (size_t)b.strides[0] : ks_round_up(b.sizes[0] * b.strides[0], KS_ALIGNMENT);
+    const size_t size = b.strides[p->slowest];
+    return p->group.slabs > 1 ? size : ks_round_up(size * b.sizes[p->slowest], KS_ALIGNMENT);
 }
 
 static block slice(block b, int axis, int start, int length)
@@ -149,13 +151,13 @@ static block find_band(const planner *p, int level, int number)
 }
 
 /* Joins the other axes as far as all three blocks allow: into the run, or the last outer axis. */
-static void join_axes(int rank, const block blocks[3], int axis, ks_axis_step *step,
+static void join_axes(const planner *p, const block blocks[3], int axis, ks_axis_step *step,
                       ks_lines lines[3])
 {
-    for (int i = rank - 1; i >= 0; i--) {
+    for (int i = p->spec->rank - 1; i >= 0; i--) {
         const int size = blocks[0].sizes[i];
         const int last = step->outer_rank - 1;
-        bool extends_run = last < 0 && (i > 0 || step->group.slabs == 1);
+        bool extends_run = last < 0 && (i > p->slowest || step->group.slabs == 1);
         bool extends_last = last >= 0;
         if (i == axis || size == 1)
             continue;
@@ -186,16 +188,16 @@ static ks_axis_step *add_step(planner *p, const block blocks[3], int axis, int f
         .first_tap = first_tap,
         .tap_count = filters ? plan->tap_count - FILTER_TAPS : 1,
         .group = p->group,
-        .slabs = axis ? blocks[0].sizes[0] : 0,
+        .slabs = axis == p->slowest ? 0 : blocks[0].sizes[p->slowest],
     };
     for (int i = 0; i < KS_MAX_RANK; i++)
         step->outer_sizes[i] = 1;
     ks_lines lines[3];
     for (int b = 0; b < 3; b++)
         lines[b] = (ks_lines){blocks[b].space, blocks[b].sizes[axis], blocks[b].offset,
-                              blocks[b].strides[axis], .slab_stride = blocks[b].strides[0],
+                              blocks[b].strides[axis], .slab_stride = blocks[b].strides[p->slowest],
                               blocks[b].slab_start, blocks[b].band};
-    join_axes(p->spec->rank, blocks, axis, step, lines);
+    join_axes(p, blocks, axis, step, lines);
     memcpy(plan->inverse ? step->inputs : step->outputs, lines + 1, sizeof step->inputs);
     ks_lines *whole = plan->inverse ? step->outputs : step->inputs;
     whole[0] = whole[1] = lines[0];
@@ -261,16 +263,21 @@ static size_t place_lows(planner *p)
 static void add_levels(const ks_dwtn_form *form, ks_dwtn_plan *plan)
 {
     const ks_dwtn_spec *spec = form->spec;
-    const bool by_level = spec->axes[0] == 0 && !(plan->inverse && spec->type == KS_I32);
-    planner p = {form, spec, plan, true, by_level && plan->inverse};
+    planner p = {form, spec, plan};
+    unsigned transformed = 0;
     for (int i = 0; i < spec->axis_count; i++)
-        p.is_batch &= spec->axes[i] != 0;
-    p.group = (ks_step_group){0, p.is_batch ? spec->sizes[0] : 1, 1};
+        transformed |= 1u << spec->axes[i];
+    while (spec->sizes[p.slowest] == 1 && !(transformed >> p.slowest & 1))
+        p.slowest++;
+    const bool by_level = spec->axes[0] == p.slowest && !(plan->inverse && spec->type == KS_I32);
+    p.is_batch = !(transformed >> p.slowest & 1);
+    p.turns_axes = by_level && plan->inverse;
+    p.group = (ks_step_group){0, p.is_batch ? spec->sizes[p.slowest] : 1, 1};
     const size_t lows = place_lows(&p);
     plan->counts[KS_SPACE_LOWS] = p.is_batch ? 0 : lows;
     for (p.level = 1; p.level <= form->levels; p.level++) {
         if (by_level)
-            p.group = (ks_step_group){p.level, form->sizes[p.level - plan->inverse][0],
+            p.group = (ks_step_group){p.level, form->sizes[p.level - plan->inverse][p.slowest],
                                       1 + (plan->inverse && !spec->stationary)};
         split(&p, find_band(&p, p.level - 1, 0), 0, 0, p.is_batch ? lows : 0);
         for (ks_axis_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
