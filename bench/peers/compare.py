@@ -25,7 +25,10 @@ Call = Callable[[], object]
 
 
 def side_by_side(
-    contestants: Mapping[str, Call], rounds: int = 4, seconds: float = 0.015, before: Call = lambda: None
+    contestants: Mapping[str, Call],
+    rounds: int = 4,
+    seconds: float = 0.015,
+    before: Call = lambda: None,
 ) -> dict[str, float]:
     """Median milliseconds a call. The contestants take turns of about `seconds` each.
 

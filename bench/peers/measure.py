@@ -96,7 +96,9 @@ def measure(name: str, case: str) -> Result:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         job = OPERATIONS[name].job(case)
         calls, mebibytes = contestants(job, case)
-        times = side_by_side(calls, before=remove_outputs) if case == "command" else side_by_side(calls)
+        times = (
+            side_by_side(calls, before=remove_outputs) if case == "command" else side_by_side(calls)
+        )
     ours = times.pop("Kasane")
     floor = max(times.pop(name) for name in calls if name.startswith("floor/"))
     slowest_first = sorted(times, key=times.__getitem__, reverse=True)

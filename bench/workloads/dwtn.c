@@ -31,13 +31,14 @@ static ks_status time_job(bench *b, const char *name, ks_dwtn_spec spec)
     const int side = bench_side(b, 4096); /* of the images that hold the arrays */
     job j = {spec};
     KS_TRY(bench_scene(b, (ks_shape){side, count / side + 1, 1, KS_F32}, 0, 0, &j.samples));
-    KS_TRY(bench_image(b, (ks_shape){side, (int)coefficients / side + 1, 1, KS_F32}, &j.coefficients));
+    KS_TRY(
+        bench_image(b, (ks_shape){side, (int)coefficients / side + 1, 1, KS_F32}, &j.coefficients));
     const double bytes = sizeof(float) * (double)(count + coefficients);
     for (int back = 0; back < 2; back++) {
         char label[80];
         snprintf(label, sizeof label, "%s, %d samples%s", name, count, back ? ", inverse" : "");
-        KS_TRY(bench_time(b, &(bench_row){label, .bytes = bytes, .call = back ? inverse : forward,
-                                          .user = &j}));
+        KS_TRY(bench_time(
+            b, &(bench_row){label, .bytes = bytes, .call = back ? inverse : forward, .user = &j}));
     }
     return KS_OK;
 }

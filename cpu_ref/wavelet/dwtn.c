@@ -1,5 +1,6 @@
-/* Threads share out a group's slabs if it has enough, and else the tasks of each step. Along any axis but the fastest, vectors run across the
- * lines, and a tap is a row of the input where it lies. */
+/* Threads share out a group's slabs if it has enough, and else the tasks of each step. Along any
+ * axis but the fastest, vectors run across the lines, and a tap is a row of the input where it
+ * lies. */
 #include "cpu_ref/wavelet/extension.h"
 #include "cpu_ref/wavelet/lines.h"
 
@@ -32,7 +33,8 @@ static int count_inner(const ks_line_task *task, int k)
     const ks_axis_step *step = task->step;
     const ks_tap *taps = task->plan->taps + step->first_tap;
     const int shorter = step->inputs[step->inputs[1].length > 0].length;
-    const int spare = shorter - step->advance * k - step->dilation * taps[step->tap_count - 1].offset;
+    const int spare =
+        shorter - step->advance * k - step->dilation * taps[step->tap_count - 1].offset;
     const int both = step->outputs[1].length ? step->outputs[1].length : INT_MAX;
     if (step->advance * k + step->dilation * taps[0].offset < 0 || spare <= 0)
         return 0;
@@ -55,8 +57,10 @@ static void filter_across(const ks_line_task *task)
                 continue;
             }
             terms[count] = task->terms[t];
-            terms[count].row = task->inputs[taps[t].input] + position * lines->stride * task->sample_words;
-            terms[count++].pitch = task->sample_words * (by_k ? step->advance * lines->stride : lines->outer_strides[0]);
+            terms[count].row =
+                task->inputs[taps[t].input] + position * lines->stride * task->sample_words;
+            terms[count++].pitch = task->sample_words *
+                                   (by_k ? step->advance * lines->stride : lines->outer_strides[0]);
         }
         done = by_k ? ks_max(count_inner(task, k), 1) : 1;
         ks_sum_rows out = {.lines = done * task->lines, .all_new = task->count == 1};
@@ -98,7 +102,8 @@ static sweep plan_sweep(const ks_dwtn_plan *plan, const ks_axis_step *step, int 
               step->inputs[1].stride == step->run &&
               step->outputs[1].stride == step->outputs[0].stride &&
               step->outputs[0].stride == (1 + step->interleaves) * step->run;
-    s.cut = s.along ? ks_cut_along(plan, step, (int)words) : cut_across(step, end - first, s.sample_words);
+    s.cut = s.along ? ks_cut_along(plan, step, (int)words)
+                    : cut_across(step, end - first, s.sample_words);
     s.pieces = ks_divide_up(end - first, s.cut.outputs);
     s.parts_of_run = (step->run + s.cut.run - 1) / s.cut.run;
     s.batches = (step->outer_sizes[0] + s.cut.lines - 1) / s.cut.lines;
@@ -113,7 +118,8 @@ static float *line_start(const sweep *s, float *const spaces[], const ks_lines *
     for (int i = 0; i < s->step->outer_rank; i++)
         offset += outer[i] * lines->outer_strides[i];
     const bool is_band = s->plan->bands && lines->space == KS_SPACE_SOURCE;
-    return (is_band ? (float *)s->plan->bands[lines->band] : spaces[lines->space]) + offset * s->sample_words;
+    return (is_band ? (float *)s->plan->bands[lines->band] : spaces[lines->space]) +
+           offset * s->sample_words;
 }
 
 static void run_task(const sweep *s, const ks_term terms[], float *const spaces[], ptrdiff_t number,
@@ -145,8 +151,8 @@ static void run_task(const sweep *s, const ks_term terms[], float *const spaces[
 /* How a group is shared out. */
 typedef struct parting {
     const ks_axis_step *first, *end;
-    int parts; /* 0 if the steps are taken whole */
-    int slabs; /* of a part */
+    int parts;    /* 0 if the steps are taken whole */
+    int slabs;    /* of a part */
     size_t bytes; /* of those, in KS_SPACE_SLABS */
     double nanoseconds;
 } parting;
@@ -178,7 +184,8 @@ static bool cut_to_slabs(ks_axis_step *step, int first, int slabs, int outputs[2
     for (int i = 0; i < 4; i++) {
         ks_lines *lines = i < 2 ? &step->inputs[i] : &step->outputs[i - 2];
         if (lines->space == KS_SPACE_SLABS)
-            lines->offset -= lines->slab_start * (step->group.slabs - slabs) + first * lines->slab_stride;
+            lines->offset -=
+                lines->slab_start * (step->group.slabs - slabs) + first * lines->slab_stride;
         if (step->slabs)
             lines->offset += first * lines->slab_stride;
     }
@@ -190,7 +197,8 @@ static bool cut_to_slabs(ks_axis_step *step, int first, int slabs, int outputs[2
         return first < step->slabs;
     }
     for (int i = 0; i < 2; i++)
-        outputs[i] = ks_clamp((first + i * slabs) / step->group.slabs_of_k - step->first_k, 0, step->outputs[0].length);
+        outputs[i] = ks_clamp((first + i * slabs) / step->group.slabs_of_k - step->first_k, 0,
+                              step->outputs[0].length);
     return outputs[0] < outputs[1];
 }
 
@@ -204,8 +212,10 @@ static void run_in_parts(const ks_job *job, const parting *p, const memory *m)
 {
 #pragma omp parallel for schedule(static) num_threads(ks_job_threads(job, p->nanoseconds))
     for (int part = 0; part < p->parts; part++) {
-        float *const spaces[KS_SPACES] = {m->spaces[0], m->spaces[1], m->spaces[2], ks_mine(m->slabs)};
-        for (const ks_axis_step *whole = p->first; whole < p->end && !ks_job_interrupted(job); whole++) {
+        float *const spaces[KS_SPACES] = {m->spaces[0], m->spaces[1], m->spaces[2],
+                                          ks_mine(m->slabs)};
+        for (const ks_axis_step *whole = p->first; whole < p->end && !ks_job_interrupted(job);
+             whole++) {
             ks_axis_step step = *whole;
             int outputs[2];
             if (!cut_to_slabs(&step, part * p->slabs, p->slabs, outputs))
@@ -246,7 +256,8 @@ static void lay_out(ks_job *job, memory *m)
     }
     m->spaces[KS_SPACE_SOURCE] = job->inputs[0].data;
     m->spaces[KS_SPACE_RESULT] = job->outputs[0].data;
-    m->spaces[KS_SPACE_LOWS] = ks_scratch(job, plan->counts[KS_SPACE_LOWS] * ks_type_size(plan->type));
+    m->spaces[KS_SPACE_LOWS] =
+        ks_scratch(job, plan->counts[KS_SPACE_LOWS] * ks_type_size(plan->type));
     m->spaces[KS_SPACE_SLABS] = ks_scratch(job, slabs[0]);
     m->slabs = ks_scratch_per_thread(job, job->threads, slabs[1]);
     m->scratch = ks_scratch_per_thread(job, job->threads, scratch);

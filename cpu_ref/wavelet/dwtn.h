@@ -8,7 +8,8 @@
  * outputs the even and the odd samples, or if it is stationary all of them as the first.
  *
  * A slab is what has one index along the array's slowest axis. Some steps in a row are a group,
- * which can be taken a few slabs at a time: what they pass to each other then stays in the cache. */
+ * which can be taken a few slabs at a time: what they pass to each other then stays in the cache.
+ */
 #ifndef KS_CPU_REF_WAVELET_DWTN_H
 #define KS_CPU_REF_WAVELET_DWTN_H
 
@@ -41,8 +42,9 @@ typedef struct ks_lines {
     ptrdiff_t offset, stride;
     ptrdiff_t outer_strides[KS_MAX_RANK];
     ptrdiff_t slab_stride;
-    ptrdiff_t slab_start; /* in KS_SPACE_SLABS: the offset has this much for each slab of the group */
-    int band;             /* in KS_SPACE_SOURCE, of the plan's `bands` */
+    ptrdiff_t
+        slab_start; /* in KS_SPACE_SLABS: the offset has this much for each slab of the group */
+    int band;       /* in KS_SPACE_SOURCE, of the plan's `bands` */
 } ks_lines;
 
 typedef struct ks_step_group {

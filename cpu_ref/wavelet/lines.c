@@ -8,7 +8,7 @@
 
 enum {
     SHORT_WORDS = 16, /* a middle of less is not worth filtering apart */
-    SLACK = 48         /* words after a copy, which may be read or written */
+    SLACK = 48        /* words after a copy, which may be read or written */
 };
 
 /* A copy of the positions `from` to `end` - 1 of an input's lines. */
@@ -27,14 +27,16 @@ ks_cut ks_cut_along(const ks_dwtn_plan *plan, const ks_axis_step *step, int pixe
     ks_cut cut = {ks_min(outputs, KS_TASK_WORDS / pixel_words), .run = step->run};
     cut.span = span <= KS_PIECE_WORDS / pixel_words ? span : 0;
     cut.first = ks_max(ks_divide_up(-step->dilation * taps[0].offset, step->advance), 0);
-    cut.end = ks_min(outputs, (shorter - step->dilation * taps[step->tap_count - 1].offset) / step->advance);
+    cut.end = ks_min(outputs,
+                     (shorter - step->dilation * taps[step->tap_count - 1].offset) / step->advance);
     if (cut.end - cut.first < SHORT_WORDS / pixel_words)
         cut.first = cut.end = outputs;
     const int copied = ks_max(cut.first, outputs - cut.end);
     if (copied > 4 * KS_PIECE_WORDS / pixel_words)
         cut.outputs = 4 * KS_PIECE_WORDS / pixel_words;
     const int words = (ks_min(copied, cut.outputs) + cut.span) * pixel_words + 1;
-    cut.lines = ks_min(KS_TASK_WORDS / (cut.outputs * pixel_words), ks_divide_up(KS_PIECE_WORDS, words));
+    cut.lines =
+        ks_min(KS_TASK_WORDS / (cut.outputs * pixel_words), ks_divide_up(KS_PIECE_WORDS, words));
     cut.lines = cut.lines < step->outer_sizes[0] ? cut.lines : step->outer_sizes[0];
     const int windows = cut.span ? 2 : step->tap_count;
     cut.scratch_bytes = sizeof(float) * (2 + windows) * (step->advance * cut.lines * words + SLACK);
@@ -79,7 +81,8 @@ KS_INLINE void extend_ends(const ks_line_task *task, const window *w, int from, 
         pixels = wraps ? ks_min(end - position, lines->length - blend.indices[0]) : 1;
         if (blend.count != 1 || blend.weights[0] != 1)
             for (int i = 0; i < count; i++)
-                blend_pixel(task->plan->type, &blend, line + i * pitch, words, target + i * copy_pitch);
+                blend_pixel(task->plan->type, &blend, line + i * pitch, words,
+                            target + i * copy_pitch);
         else if (pixels == 1)
             for (int i = 0; i < count; i++)
                 memcpy(target + i * copy_pitch, source + i * pitch, words * sizeof(float));
@@ -99,7 +102,7 @@ KS_INLINE void fill_window(const ks_line_task *task, const window *w, int words)
     const bool is_cold = task->lines > 1 && task->cut->first == task->cut->end;
     for (int i = 0; i < task->lines && count > 0; i++) {
         const float *line = task->inputs[w->input] + i * pitch + (ptrdiff_t)from * words;
-        for (int word = 0; is_cold && word < count; word += KS_ALIGNMENT / sizeof(float))
+        for (int word = 0; is_cold && word < count + 2 * LANES32; word += KS_ALIGNMENT / sizeof(float))
             __builtin_prefetch(line + task->lines * pitch + word);
         copy_samples(line, count, w->copy + (from - w->from) * words + i * w->pitch);
     }
@@ -157,7 +160,8 @@ KS_INLINE void filter_copies(const ks_line_task *task, int first, int end, float
     const ks_sum_rows out = outputs_of(task, first, end, words);
     for (int i = 0; i < task->lines; i++) {
         if (step->interleaves)
-            copy_words(scratch + 2 * i * pitch, out.words[0] + out.words[1], out.rows[0] + i * out.pitches[0]);
+            copy_words(scratch + 2 * i * pitch, out.words[0] + out.words[1],
+                       out.rows[0] + i * out.pitches[0]);
         for (int o = 0; o < 2 && !step->interleaves; o++)
             copy_words(sums.rows[o] + i * pitch, out.words[o], out.rows[o] + i * out.pitches[o]);
     }

@@ -17,7 +17,7 @@ typedef struct ks_cut {
     int outputs;
     ptrdiff_t lines, run;
     /* For ks_filter_along(). */
-    int span; /* from the first tap to the last, or 0 if each has a window of its own */
+    int span;       /* from the first tap to the last, or 0 if each has a window of its own */
     int first, end; /* the outputs whose taps all lie within the line; none if those are few */
     size_t scratch_bytes;
 } ks_cut;

@@ -22,8 +22,8 @@ typedef struct sums {
     vf32 of[2][BLOCK];
 } sums;
 
-/* Some vectors of a line, from the word x on. The last may overlap the one before, so as to end with
- * the row. Or it is a single one, of which only `left` words exist. */
+/* Some vectors of a line, from the word x on. The last may overlap the one before, so as to end
+ * with the row. Or it is a single one, of which only `left` words exist. */
 typedef struct block {
     int line, x, vectors, last_x, left;
 } block;
@@ -84,7 +84,8 @@ KS_INLINE const float *row_of(const ks_term *term, block b)
 KS_INLINE vf32 load_half(scheme how, block b, const float *row, int vector, int half)
 {
     row += 2 * x_of(how, b, vector) + half * LANES32;
-    return b.left ? vf32_load_part(row, ks_max(2 * b.left - half * LANES32, 0)) : vf32_load_once(row);
+    return b.left ? vf32_load_part(row, ks_max(2 * b.left - half * LANES32, 0))
+                  : vf32_load_once(row);
 }
 
 KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, const float *row,
@@ -119,7 +120,8 @@ KS_INLINE sums weigh(scheme how, const ks_term terms[], int count, block b)
         const float *row = row_of(term, b);
         vf32 samples[BLOCK];
         for (int i = 0; i < b.vectors; i++)
-            samples[i] = b.left ? vf32_load_part(row + b.x, b.left) : vf32_load_once(row + x_of(how, b, i));
+            samples[i] =
+                b.left ? vf32_load_part(row + b.x, b.left) : vf32_load_once(row + x_of(how, b, i));
         for (int o = 0; o < 2; o++)
             if (__builtin_expect(term->counts[o], true))
                 for (int i = 0; i < b.vectors; i++)
@@ -136,7 +138,8 @@ KS_INLINE sums lift(scheme how, bool inverse, const ks_term terms[], int count, 
     for (int t = 0; t < LIFTING_WINDOW && t < count; t++) {
         const float *row = row_of(&terms[t], b);
         window[t] = how.form == KS_SUM_DECIMATED
-                        ? vf32_evens_of_pixels(load_half(how, b, row, 0, 0), load_half(how, b, row, 0, 1), how.words)
+                        ? vf32_evens_of_pixels(load_half(how, b, row, 0, 0),
+                                               load_half(how, b, row, 0, 1), how.words)
                         : vf32_load_part(row + b.x, b.left);
     }
     sums sum = {{{window[0]}}}; /* of a leftover sample, whose gain is 1 */
@@ -153,7 +156,8 @@ KS_INLINE void store_some(float *row, int x, vf32 value, bool is_whole, int word
         vf32_store_part(row + x, value, words - x);
 }
 
-KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, block b, int x, vf32 first, vf32 second)
+KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, block b, int x, vf32 first,
+                          vf32 second)
 {
     float *row = out->rows[0] + b.line * out->pitches[0];
     if (how.form == KS_SUM_INTERLEAVED) {
@@ -192,7 +196,8 @@ KS_INLINE void fetch_ahead(scheme how, const job *j, block b)
         b.line += out->words[0] > AHEAD_WORDS / 4 ? 1 : 4;
     if (how.form == KS_SUM_DECIMATED)
         fetch(row_of(j->terms, b) + 2 * b.x, 2 * b.vectors);
-    for (int t = out->all_new ? 0 : ks_max(j->count - 2, 0); how.form != KS_SUM_DECIMATED && t < j->count; t++)
+    for (int t = out->all_new ? 0 : ks_max(j->count - 2, 0);
+         how.form != KS_SUM_DECIMATED && t < j->count; t++)
         fetch(row_of(&j->terms[t], b) + b.x, b.vectors);
     if (how.form == KS_SUM_INTERLEAVED)
         fetch(out->rows[0] + b.line * out->pitches[0] + 2 * b.x, 2 * b.vectors);
@@ -206,8 +211,9 @@ KS_INLINE void sum_block(scheme how, const job *j, block b)
         fetch_ahead(how, j, b);
     const sums sum = how.type == KS_I32             ? lift(how, j->inverse, j->terms, j->count, b)
                      : how.form != KS_SUM_DECIMATED ? weigh(how, j->terms, j->count, b)
-                     : j->pairs->has_gaps ? weigh_pairs(how, j->pairs, true, row_of(j->terms, b), b)
-                                          : weigh_pairs(how, j->pairs, false, row_of(j->terms, b), b);
+                     : j->pairs->has_gaps
+                         ? weigh_pairs(how, j->pairs, true, row_of(j->terms, b), b)
+                         : weigh_pairs(how, j->pairs, false, row_of(j->terms, b), b);
     for (int i = 0; i < b.vectors; i++)
         store_sums(how, &j->out, b, x_of(how, b, i), sum.of[0][i], sum.of[1][i]);
 }

@@ -11,7 +11,7 @@
 typedef struct ks_term {
     const float *row;
     ptrdiff_t pitch; /* from one line to the next */
-    union { /* eight bytes to fill a vector with, in either precision */
+    union {          /* eight bytes to fill a vector with, in either precision */
         double wide;
         float narrow[2];
     } weights[2];

@@ -116,7 +116,10 @@ class Engine:
     def volume(self, array: Array) -> Volume:
         (slices, height, width), (z, y, x) = array.shape, array.strides
         shape = StackShape((width, height, 1, slices, 1, TYPES.index(array.dtype.name)))
-        samples, stack = (ctypes.c_ssize_t * 12)(array.ctypes.data, 0, z, x, y, x), ctypes.c_void_p()
+        samples, stack = (
+            (ctypes.c_ssize_t * 12)(array.ctypes.data, 0, z, x, y, x),
+            ctypes.c_void_p(),
+        )
         self.bind("ks_stack_wrap", shape, samples, ctypes.byref(stack))()
         return Volume(stack)
 

@@ -74,7 +74,9 @@ def warp(size: tuple[int, ...] = (45, 380, 410)) -> Job:
     def theirs() -> None:
         for z, target in zip(range(int(whole), len(volume) - 1), result, strict=False):
             between = cv2.addWeighted(volume[z], 1 - part, volume[z + 1], part, 0)
-            cv2.warpAffine(between, matrix, size[:0:-1], target, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR)
+            cv2.warpAffine(
+                between, matrix, size[:0:-1], target, cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+            )
 
     ours = partial(kasane.warp, volume, motion, axes="ZYX", interpolation="linear", device="cpu")
     return Job(describe_axes(volume), ours, {"OpenCV": theirs}, traffic=2 * volume.nbytes)
@@ -108,6 +110,8 @@ OPERATIONS = {
         },
     ),
     "warp volume": Operation(warp, (), {"tiny": {"size": (20, 64, 64)}}),
-    "rfftn": Operation(partial(transform, "rfftn"), ("C", "AVX2"), {"odd": {"size": (45, 190, 210)}}),
+    "rfftn": Operation(
+        partial(transform, "rfftn"), ("C", "AVX2"), {"odd": {"size": (45, 190, 210)}}
+    ),
     "irfftn": Operation(partial(transform, "irfftn"), ()),
 }

@@ -84,7 +84,7 @@ def both_ways(
     }
 
 
-DOUBLES = {"dtype": "float64"}
+DOUBLES = {"dtype": "float64", "as_pywt": True}  # kasane.dwt() would compute in float32
 OPERATIONS = {
     **both_ways(
         "dwt signal",
@@ -101,7 +101,7 @@ OPERATIONS = {
         "dwt volume",
         "ZYX",
         (96, 160, 144),
-        tiny={"size": (20, 32, 32)},
+        small={"size": (57, 60, 64)},
         large={"size": (75, 333, 451)},
         float64=DOUBLES,
     ),

@@ -65,7 +65,8 @@ static ks_status transform(ks_context *context, const ks_dwtn_spec *spec, bool i
     for (int i = bands->count > 0; i < 2; i++)
         *fits &= arrays[i].size == counts[i != inverse] * ks_type_size(spec->type);
     if (*fits && bands->count)
-        return ks_idwtn_bands(context, spec, bands->data, bands->bytes, bands->count, arrays[1].data);
+        return ks_idwtn_bands(context, spec, bands->data, bands->bytes, bands->count,
+                              arrays[1].data);
     return *fits ? (inverse ? ks_idwtn : ks_dwtn)(context, spec, arrays[0].data, arrays[1].data)
                  : KS_OK;
 }
@@ -84,8 +85,9 @@ FUNCTION(dwtn)
     PyObject *sizes;
     PyObject *axes;
     PyObject *keywords;
-    if (!PyArg_ParseTuple(arguments, "spOO&(iO!O!O&ipipi)O", &call.name, &inverse, &source, py_memory, &arrays[1], &spec.type, &PyTuple_Type, &sizes,
-                          &PyTuple_Type, &axes, py_memory, &taps, &spec.extension, &stationary,
+    if (!PyArg_ParseTuple(arguments, "spOO&(iO!O!O&ipipi)O", &call.name, &inverse, &source,
+                          py_memory, &arrays[1], &spec.type, &PyTuple_Type, &sizes, &PyTuple_Type,
+                          &axes, py_memory, &taps, &spec.extension, &stationary,
                           &spec.skipped_levels, &keeps_lows, &levels, &keywords))
         return NULL;
     ks_filter_bank bank;
@@ -97,9 +99,10 @@ FUNCTION(dwtn)
     spec.axis_count = read_integers(axes, spec.axes);
     band_list bands = {0};
     bool fits = true;
-    bool done = !PyErr_Occurred() &&
-                (PyList_Check(source) ? read_bands(source, &bands) : py_memory(source, &arrays[0])) &&
-                py_begin(&call, keywords);
+    bool done =
+        !PyErr_Occurred() &&
+        (PyList_Check(source) ? read_bands(source, &bands) : py_memory(source, &arrays[0])) &&
+        py_begin(&call, keywords);
     spec.options.levels = levels ? levels : spec.options.levels;
     done = done && py_end(&call, transform(call.context, &spec, inverse, arrays, &bands, &fits));
     PyMem_Free(bands.data);

@@ -59,7 +59,13 @@ def _transform(name: str, value: Any, out: Any, options: Any, client: Client | N
         kind = (array.shape[0], width), dtype
         return apply_on_gpu(operation, [(array, None)], out, options, kind=kind)
     if axes == "YX" and (out is None or not _arrays.is_lazy(out)):
-        image = _complex(array) if name != "rfft2" else array if are_plain([array], {}) else _arrays.image(array, "image", {})
+        image = (
+            _complex(array)
+            if name != "rfft2"
+            else array
+            if are_plain([array], {})
+            else _arrays.image(array, "image", {})
+        )
         result = _arrays.target(out, (array.shape[0], width), dtype, array)
         _core.run_task(operation.handle, name, [image], [result], -1, False, options)
         return _arrays.deliver(result, out)

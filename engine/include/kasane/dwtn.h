@@ -71,7 +71,8 @@ KS_API ks_status ks_idwtn(ks_context *context, const ks_dwtn_spec *spec, const v
                           void *samples);
 
 /* The inverse from bands that lie apart, each of so many `bytes`, in the order in which they would
- * follow one another without `keeps_lows`. It runs on the CPU, unless the device is KS_DEVICE_GL. */
+ * follow one another without `keeps_lows`. It runs on the CPU, unless the device is KS_DEVICE_GL.
+ */
 KS_API ks_status ks_idwtn_bands(ks_context *context, const ks_dwtn_spec *spec,
                                 const void *const bands[], const size_t bytes[], int count,
                                 void *samples);

@@ -164,7 +164,8 @@ static ks_status read_shifted(ks_stack *stack, ks_part part, const ks_image *tar
             KS_TRY(ks_stack_borrow(state->source, in_source(stack, part, found.slices[i]), &slice));
             if (slice.shape.type != KS_F32)
                 KS_TRY(ks_image_convert(stack->context, &slice, &floats));
-            add_slice(slice.shape.type == KS_F32 ? &slice : &floats, found.weights[i], i == 0, &sum);
+            add_slice(slice.shape.type == KS_F32 ? &slice : &floats, found.weights[i], i == 0,
+                      &sum);
         }
         mask_holes(&sum);
         if (sum.data != masked.data)

@@ -129,7 +129,8 @@ static void fold(size_t count, ks_type type, ks_shape shapes[2])
     shapes[1] = (ks_shape){(int)(count % width), 1, 1, type};
 }
 
-static ks_flat add_pass(ks_graph *graph, ks_flat source, const ks_dwtn_form *form, bool inverse, const void *const bands[])
+static ks_flat add_pass(ks_graph *graph, ks_flat source, const ks_dwtn_form *form, bool inverse,
+                        const void *const bands[])
 {
     ks_dwtn_plan *plan = ks_plan_dwtn(ks_graph_context(graph), form, inverse, bands);
     if (!plan) {
@@ -169,21 +170,23 @@ static void wrap_flat(const void *array, size_t count, ks_type type, ks_image im
 }
 
 /* Separate `bands` are read on the CPU, where they lie. The source is then the first of them. */
-static ks_status run(ks_context *context, const ks_dwtn_form *form, bool inverse, const void *source,
-                     const void *const bands[], void *result)
+static ks_status run(ks_context *context, const ks_dwtn_form *form, bool inverse,
+                     const void *source, const void *const bands[], void *result)
 {
     const ks_dwtn_spec *spec = form->spec;
     if (!source || !result)
         return ks_fail(context, KS_ERROR_ARGUMENT, "an array is NULL");
     if (spec->bank && !spec->extension)
         ks_warn_unless_bank_inverts(context, spec->bank);
-    const size_t counts[] = {form->counts[0], bands ? form->counts[form->levels] : form->coefficients};
+    const size_t counts[] = {form->counts[0],
+                             bands ? form->counts[form->levels] : form->coefficients};
     ks_image sources[2];
     ks_image results[2];
     wrap_flat(source, counts[inverse], spec->type, sources);
     wrap_flat(result, counts[!inverse], spec->type, results);
     ks_graph *graph;
-    const bool on_host = (spec->type == KS_F64 || bands) && context->options.device == KS_DEVICE_AUTO;
+    const bool on_host =
+        (spec->type == KS_F64 || bands) && context->options.device == KS_DEVICE_AUTO;
     KS_TRY((on_host ? ks_graph_create_on_host : ks_graph_create)(context, &graph));
     ks_flat flat = {ks_graph_input(graph, "source", &sources[0])};
     if (sources[1].shape.width)
@@ -214,11 +217,12 @@ ks_status ks_idwtn(ks_context *context, const ks_dwtn_spec *spec, const void *co
 static size_t band_bytes(const ks_dwtn_form *form, int band)
 {
     const int details = (1 << form->spec->axis_count) - 1;
-    return form->counts[form->levels - ks_max(band - 1, 0) / details] * ks_type_size(form->spec->type);
+    return form->counts[form->levels - ks_max(band - 1, 0) / details] *
+           ks_type_size(form->spec->type);
 }
 
-static ks_status run_on_copy(ks_context *context, const ks_dwtn_form *form, const void *const bands[],
-                             int count, void *samples)
+static ks_status run_on_copy(ks_context *context, const ks_dwtn_form *form,
+                             const void *const bands[], int count, void *samples)
 {
     char *all = ks_alloc(context, form->coefficients, ks_type_size(form->spec->type));
     if (!all)
@@ -236,12 +240,14 @@ ks_status ks_idwtn_bands(ks_context *context, const ks_dwtn_spec *spec, const vo
 {
     ks_dwtn_form form;
     KS_TRY(ks_dwtn_describe(context, spec, &form));
-    if (form.in_place || spec->keeps_lows || count != 1 + form.levels * ((1 << spec->axis_count) - 1))
-        return ks_fail(context, KS_ERROR_ARGUMENT, "this transform does not have %d separate bands", count);
+    if (form.in_place || spec->keeps_lows ||
+        count != 1 + form.levels * ((1 << spec->axis_count) - 1))
+        return ks_fail(context, KS_ERROR_ARGUMENT, "this transform does not have %d separate bands",
+                       count);
     for (int band = 0; band < count; band++)
         if (!bands[band] || bytes[band] != band_bytes(&form, band))
-            return ks_fail(context, KS_ERROR_ARGUMENT, "band %d must be an array of %zu bytes", band,
-                           band_bytes(&form, band));
+            return ks_fail(context, KS_ERROR_ARGUMENT, "band %d must be an array of %zu bytes",
+                           band, band_bytes(&form, band));
     return context->options.device == KS_DEVICE_GL
                ? run_on_copy(context, &form, bands, count, samples)
                : run(context, &form, true, bands[0], bands, samples);

@@ -29,7 +29,8 @@ ks_status ks_dwtn_describe(ks_context *context, const ks_dwtn_spec *spec, ks_dwt
 ks_shape ks_dwtn_extent(const ks_dwtn_spec *spec);
 
 /* For ks_free(); NULL if memory ran out. `bands` is NULL, or as for ks_idwtn_bands(). */
-ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool inverse, const void *const bands[]);
+ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool inverse,
+                           const void *const bands[]);
 
 /* An array of any length, as packed images that a texture can hold: its full rows, and if there is
  * more, one row with the rest. In the host's memory the second follows the first. */

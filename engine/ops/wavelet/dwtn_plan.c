@@ -194,9 +194,13 @@ static ks_axis_step *add_step(planner *p, const block blocks[3], int axis, int f
         step->outer_sizes[i] = 1;
     ks_lines lines[3];
     for (int b = 0; b < 3; b++)
-        lines[b] = (ks_lines){blocks[b].space, blocks[b].sizes[axis], blocks[b].offset,
-                              blocks[b].strides[axis], .slab_stride = blocks[b].strides[p->slowest],
-                              blocks[b].slab_start, blocks[b].band};
+        lines[b] = (ks_lines){blocks[b].space,
+                              blocks[b].sizes[axis],
+                              blocks[b].offset,
+                              blocks[b].strides[axis],
+                              .slab_stride = blocks[b].strides[p->slowest],
+                              blocks[b].slab_start,
+                              blocks[b].band};
     join_axes(p, blocks, axis, step, lines);
     memcpy(plan->inverse ? step->inputs : step->outputs, lines + 1, sizeof step->inputs);
     ks_lines *whole = plan->inverse ? step->outputs : step->inputs;
@@ -289,7 +293,7 @@ static void add_levels(const ks_dwtn_form *form, ks_dwtn_plan *plan)
 }
 
 ks_dwtn_plan *ks_plan_dwtn(ks_context *context, const ks_dwtn_form *form, bool inverse,
- const void *const bands[])
+                           const void *const bands[])
 {
     const ks_dwtn_spec *spec = form->spec;
     const size_t most_steps = (size_t)form->levels * 2 << spec->axis_count;

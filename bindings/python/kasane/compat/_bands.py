@@ -99,7 +99,9 @@ class Transform(NamedTuple):
     def _along(self, index: int, level: int) -> Transform:
         """One axis of one level, where the axes differ in wavelet or mode."""
         own = slice(index, index + 1)
-        return Transform(self.axes[own], self.banks[own], self.modes[own], self.skipped_levels + level)
+        return Transform(
+            self.axes[own], self.banks[own], self.modes[own], self.skipped_levels + level
+        )
 
     def _is_uniform(self) -> bool:
         return len(self.axes) == 1 or len(set(self.banks)) == len(set(self.modes)) == 1
@@ -144,7 +146,9 @@ class Transform(NamedTuple):
                 places[-1].append((slice(end, end := end + math.prod(own)), own))
         return self._spec(shape, dtype, count, keeps_lows), dtype, end, places
 
-    def forward(self, data: Array, count: int, options: Options, keeps_lows: bool = False) -> Levels:
+    def forward(
+        self, data: Array, count: int, options: Options, keeps_lows: bool = False
+    ) -> Levels:
         if not self._is_uniform():
             levels: Levels = []
             for level in range(count):

@@ -35,7 +35,9 @@ def _stationary(
     if start < 0 or not 1 <= level <= most - start:
         raise ValueError(f"level must be given, and be from 1 to {most} with start_level")
     transform = transform._replace(skipped_levels=start)
-    return (transform.scaled(0.5**0.5) if norm else transform).forward(array, level, options, not trims)
+    return (transform.scaled(0.5**0.5) if norm else transform).forward(
+        array, level, options, not trims
+    )
 
 
 def swt(
