@@ -7,7 +7,7 @@
 /* Vectors summed together: as many as the registers hold share the work on a term. */
 enum {
     BLOCK = LANES32 == 16 ? 8 : 4,
-    LINE_WORDS = KS_ALIGNMENT / sizeof(float),
+    HALF_BLOCK = BLOCK / 2,
     AHEAD_WORDS = 512 /* how far ahead the rows are fetched into the cache */
 };
 
@@ -22,10 +22,12 @@ typedef struct sums {
     vf32 of[2][BLOCK];
 } sums;
 
-/* Some vectors of a line, from the word x on. The last may overlap the one before, so as to end
- * with the row. Or it is a single one, of which only `left` words exist. */
+/* Vectors that follow one another from the word x of a line, or a column of them from there down.
+ * Of a single one, only `left` words may exist. */
 typedef struct block {
-    int line, x, vectors, last_x, left;
+    int line, x, vectors;
+    bool is_column;
+    int left;
 } block;
 
 /* To decimate, two neighbouring taps weigh the even and the odd pixels of one vector, and those are
@@ -70,31 +72,28 @@ KS_INLINE void pair_taps(int words, const ks_term terms[], int count, tap_pairs 
     pairs->has_gaps = missing > 0;
 }
 
-KS_INLINE int x_of(scheme how, block b, int vector)
+/* Of a block's vector, in rows that have `spread` words for each of the block's. */
+KS_INLINE ptrdiff_t offset_of(scheme how, block b, int vector, ptrdiff_t pitch, int spread)
 {
-    return vector == b.vectors - 1 ? b.last_x : b.x + vector * PIXEL_LANES32(how.words);
-}
-
-KS_INLINE const float *row_of(const ks_term *term, block b)
-{
-    return term->row + b.line * term->pitch;
+    const ptrdiff_t apart = b.is_column ? pitch : spread * PIXEL_LANES32(how.words);
+    return b.line * pitch + spread * b.x + vector * apart;
 }
 
 /* The first or the second of the two vectors that one is decimated from. */
-KS_INLINE vf32 load_half(scheme how, block b, const float *row, int vector, int half)
+KS_INLINE vf32 load_half(scheme how, block b, const float *row, ptrdiff_t pitch, int vector, int half)
 {
-    row += 2 * x_of(how, b, vector) + half * LANES32;
+    row += offset_of(how, b, vector, pitch, 2) + half * LANES32;
     return b.left ? vf32_load_part(row, ks_max(2 * b.left - half * LANES32, 0))
                   : vf32_load_once(row);
 }
 
-KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, const float *row,
-                           block b)
+KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, const ks_term *first, block b)
 {
+    const float *row = first->row;
     sums halves = {0};
     for (int t = 0; t < pairs->count; t++, row += 2 * how.words) {
         for (int i = 0; i < 2 * b.vectors; i++) {
-            const vf32 samples = load_half(how, b, row, i / 2, i % 2);
+            const vf32 samples = load_half(how, b, row, first->pitch, i / 2, i % 2);
             for (int o = 0; o < 2; o++) {
                 const vf32 weights = pairs->weights[t][o][i % patterns_of(how.words)];
                 const vi32 counts = how.type == KS_F64 ? (vi32)((vf64)weights != 0) : weights != 0;
@@ -117,11 +116,11 @@ KS_INLINE sums weigh(scheme how, const ks_term terms[], int count, block b)
 {
     sums sum = {0};
     for (const ks_term *term = terms; term < terms + count; term++) {
-        const float *row = row_of(term, b);
         vf32 samples[BLOCK];
-        for (int i = 0; i < b.vectors; i++)
-            samples[i] =
-                b.left ? vf32_load_part(row + b.x, b.left) : vf32_load_once(row + x_of(how, b, i));
+        for (int i = 0; i < b.vectors; i++) {
+            const float *row = term->row + offset_of(how, b, i, term->pitch, 1);
+            samples[i] = b.left ? vf32_load_part(row, b.left) : vf32_load_once(row);
+        }
         for (int o = 0; o < 2; o++)
             if (__builtin_expect(term->counts[o], true))
                 for (int i = 0; i < b.vectors; i++)
@@ -136,11 +135,12 @@ KS_INLINE sums lift(scheme how, bool inverse, const ks_term terms[], int count, 
 {
     vf32 window[LIFTING_WINDOW] = {0};
     for (int t = 0; t < LIFTING_WINDOW && t < count; t++) {
-        const float *row = row_of(&terms[t], b);
+        const float *row = terms[t].row;
+        const ptrdiff_t pitch = terms[t].pitch;
         window[t] = how.form == KS_SUM_DECIMATED
-                        ? vf32_evens_of_pixels(load_half(how, b, row, 0, 0),
-                                               load_half(how, b, row, 0, 1), how.words)
-                        : vf32_load_part(row + b.x, b.left);
+                        ? vf32_evens_of_pixels(load_half(how, b, row, pitch, 0, 0),
+                                               load_half(how, b, row, pitch, 0, 1), how.words)
+                        : vf32_load_part(row + offset_of(how, b, 0, pitch, 1), b.left);
     }
     sums sum = {{{window[0]}}}; /* of a leftover sample, whose gain is 1 */
     if (count == LIFTING_WINDOW)
@@ -148,28 +148,27 @@ KS_INLINE sums lift(scheme how, bool inverse, const ks_term terms[], int count, 
     return sum;
 }
 
-KS_INLINE void store_some(float *row, int x, vf32 value, bool is_whole, int words)
+KS_INLINE void store_some(float *row, vf32 value, block b, int left)
 {
-    if (is_whole)
-        vf32_store(row + x, value);
-    else if (x < words)
-        vf32_store_part(row + x, value, words - x);
+    if (!b.left)
+        vf32_store(row, value);
+    else if (left > 0)
+        vf32_store_part(row, value, left);
 }
 
-KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, block b, int x, vf32 first,
+KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, block b, int vector, vf32 first,
                           vf32 second)
 {
-    float *row = out->rows[0] + b.line * out->pitches[0];
     if (how.form == KS_SUM_INTERLEAVED) {
-        const int words = out->words[0] + out->words[1];
-        store_some(row, 2 * x, vf32_zip_low_of_pixels(first, second, how.words), !b.left, words);
-        store_some(row, 2 * x + LANES32, vf32_zip_high_of_pixels(first, second, how.words), !b.left,
-                   words);
+        float *row = out->rows[0] + offset_of(how, b, vector, out->pitches[0], 2);
+        const int left = out->words[0] + out->words[1] - 2 * b.x;
+        store_some(row, vf32_zip_low_of_pixels(first, second, how.words), b, left);
+        store_some(row + LANES32, vf32_zip_high_of_pixels(first, second, how.words), b, left - LANES32);
         return;
     }
-    store_some(row, x, first, !b.left, out->words[0]);
+    store_some(out->rows[0] + offset_of(how, b, vector, out->pitches[0], 1), first, b, b.left);
     if (out->words[1])
-        store_some(out->rows[1] + b.line * out->pitches[1], x, second, !b.left, out->words[1]);
+        store_some(out->rows[1] + offset_of(how, b, vector, out->pitches[1], 1), second, b, out->words[1] - b.x);
 }
 
 typedef struct job {
@@ -180,10 +179,11 @@ typedef struct job {
     ks_sum_rows out;
 } job;
 
-KS_INLINE void fetch(const float *row, int vectors)
+KS_INLINE void fetch(scheme how, block b, const float *row, ptrdiff_t pitch, int spread)
 {
-    for (int word = 0; word < vectors * LANES32; word += LINE_WORDS)
-        __builtin_prefetch(row + word);
+    const int vectors_of_line = KS_ALIGNMENT / VECTOR_BYTES;
+    for (int i = 0; i < spread * b.vectors; i += b.is_column ? 1 : vectors_of_line)
+        __builtin_prefetch(row + offset_of(how, b, i / spread, pitch, spread) + i % spread * LANES32);
 }
 
 /* What a later block will read and write: further along a long row, or else in a later line. */
@@ -193,43 +193,57 @@ KS_INLINE void fetch_ahead(scheme how, const job *j, block b)
     if (out->words[0] > 2 * AHEAD_WORDS || out->lines == 1)
         b.x += AHEAD_WORDS;
     else
-        b.line += out->words[0] > AHEAD_WORDS / 4 ? 1 : 4;
-    if (how.form == KS_SUM_DECIMATED)
-        fetch(row_of(j->terms, b) + 2 * b.x, 2 * b.vectors);
-    for (int t = out->all_new ? 0 : ks_max(j->count - 2, 0);
-         how.form != KS_SUM_DECIMATED && t < j->count; t++)
-        fetch(row_of(&j->terms[t], b) + b.x, b.vectors);
-    if (how.form == KS_SUM_INTERLEAVED)
-        fetch(out->rows[0] + b.line * out->pitches[0] + 2 * b.x, 2 * b.vectors);
-    for (int o = 0; how.form != KS_SUM_INTERLEAVED && o < 2 && out->words[o]; o++)
-        fetch(out->rows[o] + b.line * out->pitches[o] + b.x, b.vectors);
+        b.line += out->words[0] > AHEAD_WORDS / 4 ? HALF_BLOCK : BLOCK;
+    const int fresh = how.form == KS_SUM_DECIMATED ? 1 : out->all_new ? j->count : 2;
+#pragma GCC unroll 1
+    for (int t = ks_max(j->count - fresh, 0); t < j->count; t++)
+        fetch(how, b, j->terms[t].row, j->terms[t].pitch, 1 + (how.form == KS_SUM_DECIMATED));
+    fetch(how, b, out->rows[0], out->pitches[0], 1 + (how.form == KS_SUM_INTERLEAVED));
+    if (how.form != KS_SUM_INTERLEAVED && out->words[1])
+        fetch(how, b, out->rows[1], out->pitches[1], 1);
 }
 
 KS_INLINE void sum_block(scheme how, const job *j, block b)
 {
-    if (!b.left)
+    if (b.vectors > 1)
         fetch_ahead(how, j, b);
     const sums sum = how.type == KS_I32             ? lift(how, j->inverse, j->terms, j->count, b)
                      : how.form != KS_SUM_DECIMATED ? weigh(how, j->terms, j->count, b)
                      : j->pairs->has_gaps
-                         ? weigh_pairs(how, j->pairs, true, row_of(j->terms, b), b)
-                         : weigh_pairs(how, j->pairs, false, row_of(j->terms, b), b);
+                         ? weigh_pairs(how, j->pairs, true, j->terms, b)
+                         : weigh_pairs(how, j->pairs, false, j->terms, b);
     for (int i = 0; i < b.vectors; i++)
-        store_sums(how, &j->out, b, x_of(how, b, i), sum.of[0][i], sum.of[1][i]);
+        store_sums(how, &j->out, b, i, sum.of[0][i], sum.of[1][i]);
 }
 
-/* As many blocks of this size as have a new word in each vector. Returns where it stopped. */
-KS_INLINE int sum_blocks(scheme how, const job *j, int line, int x, int vectors)
+/* Only the usual pixel, of one sample, repays the code for them. */
+KS_INLINE bool has_columns(scheme how)
+{
+    return how.type != KS_I32 && how.words <= (how.type == KS_F64 ? 2 : 1);
+}
+
+/* Columns take what blocks leave of the lines. The last whole one overlaps the one before, so as to
+ * end with the rows. */
+KS_INLINE void sum_some_lines(scheme how, const job *j, int first, int lines)
 {
     const int step = PIXEL_LANES32(how.words);
-    const int words = j->out.words[j->out.words[1] > 0];
-    const int last_x = (words - LANES32) / how.words * how.words;
-    while (words >= LANES32 && x + (vectors - 1) * step < last_x + step) {
-        const block b = {line, x, vectors, ks_min(x + (vectors - 1) * step, last_x)};
-        sum_block(how, j, b);
-        x = b.last_x + step;
+    const int vectors = how.form == KS_SUM_DECIMATED ? HALF_BLOCK : BLOCK;
+    const int spare = how.type == KS_I32 ? -1 : j->out.words[j->out.words[1] > 0] - LANES32;
+    const int last = spare - spare % how.words;
+    int x = 0;
+    for (int line = first; spare >= 0 && line < first + lines; line++)
+        for (x = 0; x + (vectors - 1) * step <= last; x += vectors * step)
+            sum_block(how, j, (block){line, x, vectors});
+    for (; spare >= 0 && x < last + step; x += step) {
+        x = ks_min(x, last);
+        if (lines == HALF_BLOCK && has_columns(how))
+            sum_block(how, j, (block){first, x, HALF_BLOCK, true});
+        else
+            sum_block(how, j, (block){first, x, 1, true});
     }
-    return x;
+    for (; x < j->out.words[0]; x += step)
+        for (int line = first; line < first + lines; line++)
+            sum_block(how, j, (block){line, x, 1, true, j->out.words[0] - x});
 }
 
 KS_INLINE void sum_lines(scheme how, job j)
@@ -238,16 +252,9 @@ KS_INLINE void sum_lines(scheme how, job j)
     j.pairs = &pairs;
     if (how.form == KS_SUM_DECIMATED && how.type != KS_I32)
         pair_taps(how.words, j.terms, j.count, &pairs);
-    for (int line = 0; line < j.out.lines; line++) {
-        int x = 0;
-        if (how.type != KS_I32) {
-            x = how.form == KS_SUM_DECIMATED ? x : sum_blocks(how, &j, line, x, BLOCK);
-            x = BLOCK > 4 ? sum_blocks(how, &j, line, x, 4) : x;
-            x = sum_blocks(how, &j, line, x, 2);
-            x = sum_blocks(how, &j, line, x, 1);
-        }
-        for (; x < j.out.words[0]; x += PIXEL_LANES32(how.words))
-            sum_block(how, &j, (block){line, x, 1, x, j.out.words[0] - x});
+    for (int line = 0, lines; line < j.out.lines; line += lines) {
+        lines = has_columns(how) && line + HALF_BLOCK <= j.out.lines ? HALF_BLOCK : 1;
+        sum_some_lines(how, &j, line, lines);
     }
 }
 
