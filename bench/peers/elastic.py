@@ -7,17 +7,14 @@ the border, after taking out what is the same in all frames. Times are processor
 frame on one thread, and include moving the frames.
 """
 
-import subprocess
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import cv2
 import kasane
 import numpy as np
 from compare import Array, print_table
-from stabilize import BORDER, Movie, cells
+from stabilize import BORDER, Movie, cells, run_suite2p
 
 SIDE, FRAMES, STEP = 512, 50, 16
 PLACES: Array = np.moveaxis(np.indices((SIDE, SIDE), np.float32)[::-1], 0, -1).copy()
@@ -70,12 +67,8 @@ def with_kasane(frames: Array, truth: Array) -> list[object]:
 
 
 def with_suite2p(python: str, frames: Array, truth: Array) -> list[object]:
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(path := f"{folder}/movie.npy", frames)
-        command = [python, "-I", str(Path(__file__).with_name("elastic_suite2p.py")), path]
-        printed = subprocess.run(command, capture_output=True, check=True, text=True).stdout
-        times = (1e3 * float(seconds) / len(frames) for seconds in printed.split()[-2:])
-        return [error(np.load(path), truth), *times]
+    fields, times = run_suite2p(python, frames, "elastic")
+    return [error(fields, truth), *times]
 
 
 MOVIES = {

@@ -9,6 +9,6 @@ from compare import ROOT
 if __name__ == "__main__":
     text = table.main([""])
     page = ROOT / "docs/performance.md"
-    place = r"^\| operation \| case \|.*?\n\nOver the \d+ programs.*?$"
-    page.write_text(re.sub(place, lambda _: text, page.read_text(), count=1, flags=re.S | re.M))
+    place = r"\| operation \| case \|.*(\n\|.*)+(\n\nOver the \d+ programs.*)?"
+    page.write_text(re.sub(place, lambda _: text, page.read_text(), count=1))
     chart.main()

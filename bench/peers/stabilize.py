@@ -7,7 +7,6 @@ own. Errors are RMS distances in pixels, after taking out the median, which move
 another. Times are processor milliseconds a frame on one thread, and include moving the frames.
 """
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -99,15 +98,18 @@ def with_kasane(frames: Array, truth: Array) -> list[object]:
     return [matched, error(found, truth), 1e3 * min(seconds) / len(frames)]
 
 
-def with_suite2p(python: str, frames: Array, truth: Array) -> list[object]:
+def run_suite2p(python: str, frames: Array, model: str) -> tuple[Array, list[float]]:
+    """The motions, and the milliseconds a frame with and without making the reference."""
     with tempfile.TemporaryDirectory() as folder:
-        np.save(f"{folder}/movie.npy", frames)
-        script = Path(__file__).with_name("stabilize_suite2p.py")
-        command = [python, "-I", str(script), f"{folder}/movie.npy"]
+        np.save(path := f"{folder}/movie.npy", frames)
+        command = [python, "-I", str(Path(__file__).with_name("suite2p_peer.py")), path, model]
         printed = subprocess.run(command, capture_output=True, check=True, text=True).stdout
-    report = json.loads(printed.splitlines()[-1])
-    times = (1e3 * seconds / len(frames) for seconds in report["seconds"])
-    return [error(np.array(report["shifts"]), truth), *times]
+        return np.load(path), [1e3 * float(word) / len(frames) for word in printed.split()[-2:]]
+
+
+def with_suite2p(python: str, frames: Array, truth: Array) -> list[object]:
+    shifts, times = run_suite2p(python, frames, "rigid")
+    return [error(shifts, truth), *times]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 /* Filtering along the fastest axis, where the taps read one line at different offsets. The middle
  * of a line is filtered where it lies. The ends of a batch of lines are extended and copied into
- * one row, and so are short lines, which then share the work. */
+ * one row, and so are very short lines, which then share the work. */
 #include "cpu_ref/wavelet/lines.h"
 
 #include "cpu_ref/wavelet/extension.h"
@@ -102,7 +102,8 @@ KS_INLINE void fill_window(const ks_line_task *task, const window *w, int words)
     const bool is_cold = task->lines > 1 && task->cut->first == task->cut->end;
     for (int i = 0; i < task->lines && count > 0; i++) {
         const float *line = task->inputs[w->input] + i * pitch + (ptrdiff_t)from * words;
-        for (int word = 0; is_cold && word < count + 2 * LANES32; word += KS_ALIGNMENT / sizeof(float))
+        for (int word = 0; is_cold && word < count + 2 * LANES32;
+             word += KS_ALIGNMENT / sizeof(float))
             __builtin_prefetch(line + task->lines * pitch + word);
         copy_samples(line, count, w->copy + (from - w->from) * words + i * w->pitch);
     }

@@ -4,6 +4,8 @@
 
 #include "cpu_ref/wavelet/sums.h"
 
+#define ks_cut_across KS_VARIANT(ks_cut_across)
+#define ks_filter_across KS_VARIANT(ks_filter_across)
 #define ks_cut_along KS_VARIANT(ks_cut_along)
 #define ks_filter_along KS_VARIANT(ks_filter_along)
 
@@ -37,5 +39,9 @@ typedef struct ks_line_task {
 /* Vectors run along the lines, of which at most four words lie side by side. */
 ks_cut ks_cut_along(const ks_dwtn_plan *plan, const ks_axis_step *step, int pixel_words);
 void ks_filter_along(const ks_line_task *task, float *scratch);
+
+/* Vectors run across them, for so many outputs. */
+ks_cut ks_cut_across(const ks_axis_step *step, int outputs, int sample_words);
+void ks_filter_across(const ks_line_task *task);
 
 #endif

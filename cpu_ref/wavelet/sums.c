@@ -80,14 +80,16 @@ KS_INLINE ptrdiff_t offset_of(scheme how, block b, int vector, ptrdiff_t pitch, 
 }
 
 /* The first or the second of the two vectors that one is decimated from. */
-KS_INLINE vf32 load_half(scheme how, block b, const float *row, ptrdiff_t pitch, int vector, int half)
+KS_INLINE vf32 load_half(scheme how, block b, const float *row, ptrdiff_t pitch, int vector,
+                         int half)
 {
     row += offset_of(how, b, vector, pitch, 2) + half * LANES32;
     return b.left ? vf32_load_part(row, ks_max(2 * b.left - half * LANES32, 0))
                   : vf32_load_once(row);
 }
 
-KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, const ks_term *first, block b)
+KS_INLINE sums weigh_pairs(scheme how, const tap_pairs *pairs, bool has_gaps, const ks_term *first,
+                           block b)
 {
     const float *row = first->row;
     sums halves = {0};
@@ -163,12 +165,14 @@ KS_INLINE void store_sums(scheme how, const ks_sum_rows *out, block b, int vecto
         float *row = out->rows[0] + offset_of(how, b, vector, out->pitches[0], 2);
         const int left = out->words[0] + out->words[1] - 2 * b.x;
         store_some(row, vf32_zip_low_of_pixels(first, second, how.words), b, left);
-        store_some(row + LANES32, vf32_zip_high_of_pixels(first, second, how.words), b, left - LANES32);
+        store_some(row + LANES32, vf32_zip_high_of_pixels(first, second, how.words), b,
+                   left - LANES32);
         return;
     }
     store_some(out->rows[0] + offset_of(how, b, vector, out->pitches[0], 1), first, b, b.left);
     if (out->words[1])
-        store_some(out->rows[1] + offset_of(how, b, vector, out->pitches[1], 1), second, b, out->words[1] - b.x);
+        store_some(out->rows[1] + offset_of(how, b, vector, out->pitches[1], 1), second, b,
+                   out->words[1] - b.x);
 }
 
 typedef struct job {
@@ -183,7 +187,8 @@ KS_INLINE void fetch(scheme how, block b, const float *row, ptrdiff_t pitch, int
 {
     const int vectors_of_line = KS_ALIGNMENT / VECTOR_BYTES;
     for (int i = 0; i < spread * b.vectors; i += b.is_column ? 1 : vectors_of_line)
-        __builtin_prefetch(row + offset_of(how, b, i / spread, pitch, spread) + i % spread * LANES32);
+        __builtin_prefetch(row + offset_of(how, b, i / spread, pitch, spread) +
+                           i % spread * LANES32);
 }
 
 /* What a later block will read and write: further along a long row, or else in a later line. */
@@ -209,9 +214,8 @@ KS_INLINE void sum_block(scheme how, const job *j, block b)
         fetch_ahead(how, j, b);
     const sums sum = how.type == KS_I32             ? lift(how, j->inverse, j->terms, j->count, b)
                      : how.form != KS_SUM_DECIMATED ? weigh(how, j->terms, j->count, b)
-                     : j->pairs->has_gaps
-                         ? weigh_pairs(how, j->pairs, true, j->terms, b)
-                         : weigh_pairs(how, j->pairs, false, j->terms, b);
+                     : j->pairs->has_gaps           ? weigh_pairs(how, j->pairs, true, j->terms, b)
+                                          : weigh_pairs(how, j->pairs, false, j->terms, b);
     for (int i = 0; i < b.vectors; i++)
         store_sums(how, &j->out, b, i, sum.of[0][i], sum.of[1][i]);
 }
