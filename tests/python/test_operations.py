@@ -327,6 +327,18 @@ def test_programs_on_any_arrays():
         scale(a)
 
 
+def test_a_repeated_call_heeds_what_has_changed(programs, small):
+    program = ks.load(programs / "gaussian.ksn", device="cpu")
+    image = np.ascontiguousarray(small)
+    expected, other = program(image), image[::-1].copy()
+    assert_array_equal(program(other), expected[::-1])
+    assert_array_equal(program(other, out=other), expected[::-1])
+    assert_array_equal(program(image, out=np.empty(image.shape)), expected)
+    assert_array_equal(program(image.T.copy()), expected.T)
+    with pytest.raises(ValueError, match="must have the shape"):
+        program(image.T.copy(), out=other[1:])
+
+
 def test_only_a_stream_remembers(programs, small, device):
     difference = ks.load(programs / "frame_difference.ksn", interpret=True, device=device)
     for frame in small, np.ma.masked_less(small, 99):
