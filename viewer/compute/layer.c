@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MOST_BYTES = 1 << 30,    /* of a layer; a larger plane is thinned out */
+    MAX_BYTES = 1 << 30,     /* of a layer; a larger plane is thinned out */
     FRUGAL_BYTES = 64 << 20, /* the same under --max-memory */
     STRIP_ROWS = 64,         /* in which a plane is read that the budget cannot hold */
 };
@@ -46,7 +46,7 @@ static ks_status allocate(invocation *call, layer *target)
     if (shape.bands > MAX_BANDS)
         return fail(call, KS_ERROR_LIMIT, "cannot show %d bands: the limit is %d", shape.bands,
                     MAX_BANDS);
-    target->step = choose_step(shape, call->state->settings.max_memory ? FRUGAL_BYTES : MOST_BYTES);
+    target->step = choose_step(shape, call->state->settings.max_memory ? FRUGAL_BYTES : MAX_BYTES);
     const ks_shape sheets = {(shape.width + target->step - 1) / target->step,
                              sheet_height(target) * count_sheets(target),
                              shape.bands / count_sheets(target), stored_type(shape)};
@@ -67,7 +67,8 @@ static ks_status allocate(invocation *call, layer *target)
                       shape.height);
 }
 
-ks_status shape_layer(invocation *call, layer *target, ks_stack_shape shape)
+/* Makes the layer present, with this shape and undefined content. */
+static ks_status shape_layer(invocation *call, layer *target, ks_stack_shape shape)
 {
     const ks_stack_shape held = target->shape;
     const bool fits = target->texture && held.width == shape.width && held.height == shape.height &&
@@ -135,7 +136,8 @@ static void scatter_row(const layer *target, ks_part part, int y, const ks_image
     }
 }
 
-ks_status store_part(invocation *call, const layer *target, ks_part part, const ks_image *image)
+static ks_status store_part(invocation *call, const layer *target, ks_part part,
+                            const ks_image *image)
 {
     const ks_region area = part.area;
     ks_image row = find_part(target, part);

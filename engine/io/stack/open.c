@@ -1,18 +1,16 @@
 /* Which kind of stack a path gives. */
+#include "io/files.h"
 #include "io/frame_source.h"
 #include "io/stack/files.h"
 #include "io/stack/frames.h"
 
-#include <sys/stat.h>
-
 /* A pipe in a list can be opened only once. */
 static bool all_are_regular(const ks_frame_source *source)
 {
-    struct stat facts;
     for (int i = 0; source->paths && i < source->count; i++)
-        if (stat(source->paths[i], &facts) != 0 || !S_ISREG(facts.st_mode))
+        if (!ks_is_regular_file(source->paths[i]))
             return false;
-    return stat(source->path, &facts) == 0 && S_ISREG(facts.st_mode);
+    return ks_is_regular_file(source->path);
 }
 
 /* Pictures are only ever decoded whole, so frames serve, unless they are not to be times. */
@@ -30,7 +28,7 @@ ks_status ks_stack_open(ks_context *context, const char *const *paths, int count
 {
     *stack = NULL;
     ks_frame_source *source;
-    KS_TRY(ks_axes_given(context, (char[KS_MOST_AXES + 1]){0}));
+    KS_TRY(ks_axes_given(context, (char[KS_MAX_AXES + 1]){0}));
     KS_TRY((ahead ? ks_frame_source_open_ahead : ks_frame_source_open_list)(context, paths, count,
                                                                             &source));
     return needs_files(context, source) ? ks_stack_adopt_files(context, source, stack)

@@ -11,8 +11,8 @@
 #define FASTEST_INTERLACED 45.0 /* frames a second; anything faster counts fields */
 
 enum {
-    MOST_BYTES = 256 << 20, /* a larger file is judged by its beginning */
-    MOST_PACKETS = 1 << 17
+    MAX_BYTES = 256 << 20, /* a larger file is judged by its beginning */
+    MAX_PACKETS = 1 << 17
 };
 
 typedef struct tally {
@@ -62,7 +62,7 @@ static ks_status scan(const ks_video_reader *reader, int most, tally *seen)
     FILE *lines = fdopen(ffprobe.pipe, "r");
     const ks_status status = lines ? KS_OK : ks_fail_system(reader->context, "read", reader->path);
     char line[KS_MESSAGE_SIZE];
-    for (double bytes = 0; lines && seen->packets < most && bytes < MOST_BYTES;) {
+    for (double bytes = 0; lines && seen->packets < most && bytes < MAX_BYTES;) {
         seen->complete = !fgets(line, sizeof line, lines);
         if (seen->complete)
             break;
@@ -84,18 +84,14 @@ static ks_frame_rate as_rate(double period)
 {
     if (!(period > 1e-6 && period < 1e3))
         return (ks_frame_rate){0};
-    ks_frame_rate rate = {(int)lrint(1000 / period), 1000};
-    for (int factor = 2; factor <= 5; factor++)
-        while (rate.frames % factor == 0 && rate.seconds % factor == 0)
-            rate = (ks_frame_rate){rate.frames / factor, rate.seconds / factor};
-    return rate;
+    return ks_lowest_terms((ks_frame_rate){(int)lrint(1000 / period), 1000});
 }
 
 ks_status ks_video_measure_rate(ks_video_reader *reader, ks_frame_rate nominal, bool interlaced,
                                 double duration)
 {
     tally seen;
-    KS_TRY(scan(reader, MOST_PACKETS, &seen));
+    KS_TRY(scan(reader, MAX_PACKETS, &seen));
     const bool timed = seen.gaps > 0 && !reader->probe.untimed;
     double period = ks_period(reader->probe.ticks) *
                     (timed ? seen.gaps / seen.gap_count : seen.durations / seen.packets);
