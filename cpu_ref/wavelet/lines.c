@@ -143,7 +143,7 @@ KS_INLINE void filter_copies(const ks_line_task *task, int first, int end, float
     for (int t = 0; t < step->tap_count; t++) {
         window *w = &windows[taps[t].input];
         const int position = step->advance * first + step->dilation * taps[t].offset;
-        if (!span || !w->copy) {
+        if (!span || !w->pitch) {
             const int from =
                 span ? step->advance * first + step->dilation * taps[0].offset : position;
             *w = (window){taps[t].input, from, from + step->advance * (end - first - 1) + span + 1,
