@@ -17,7 +17,7 @@ static void check_everywhere(void **state, check_function *check)
     ks_context *context = state_context(state);
     const bool on_cpu = context->options.device == KS_DEVICE_CPU;
     const ks_isa usual = context->isa;
-    for (ks_isa isa = 0; isa < (on_cpu ? KS_ISA_COUNT : 1); isa++) {
+    for (ks_isa isa = 0; isa < KS_ISA_COUNT && (on_cpu || isa == 0); isa++) {
         context->isa = on_cpu ? isa : usual;
         for (int i = 0; i < 4 * KS_COUNT(sizes) && (!on_cpu || ks_isa_usable(isa)); i++) {
             const int *size = sizes[i / 4];

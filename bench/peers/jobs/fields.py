@@ -1,6 +1,7 @@
 """Displacement fields and elastic stabilizing, against OpenCV's DIS with its most exact preset."""
 
 from functools import partial
+from typing import Any
 
 import cv2
 import kasane
@@ -18,7 +19,7 @@ ERROR = 0.3  # the median that either may have, in pixels
 
 def bent(colours: Array, field: Array) -> Array:
     """The image whose point p lies in `colours` at p + field[p]."""
-    places = field + np.dstack(np.indices(field.shape[:2])[::-1])
+    places = field + np.dstack([*np.indices(field.shape[:2])[::-1]])
     moved = cv2.remap(colours, places.astype("f4"), None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT)
     return as_kind(moved, "8-bit")
 
@@ -28,7 +29,7 @@ def flow(size: tuple[int, int] = (1280, 720), step: int = 1) -> Job:
     pair = bent(whole, truth), as_kind(whole, "8-bit")
     ours = partial(kasane.flow, *pair, step=step, device="cpu")
     theirs = partial(opencv_motion.flow, *pair)
-    field = ours()
+    field: Any = ours()
     for found in field, theirs()[::step, ::step]:
         misses = np.linalg.norm(found - truth[::step, ::step], axis=2)
         if not np.median(np.nan_to_num(misses, nan=np.inf)) < ERROR:

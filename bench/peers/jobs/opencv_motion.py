@@ -43,7 +43,7 @@ def flow(reference: Array, moving: Array) -> Array:
 
 
 def unbend(frames: Sequence[Array]) -> list[Array]:
-    places = np.dstack(np.indices(frames[0].shape, np.float32)[::-1])
+    places = np.dstack([*np.indices(frames[0].shape, np.float32)[::-1]])
     return [cv2.remap(f, places + flow(frames[0], f), None, cv2.INTER_CUBIC) for f in frames]
 
 
@@ -96,7 +96,7 @@ def slide(scan: str, grid: Grid, overlap: float, target: str) -> None:
     places = place(channels[0], grid, overlap)
     levels = [[blend(tiles, places) for tiles in channels]]
     while max(levels[-1][0].shape) > 256:
-        halve = {"fx": 0.5, "fy": 0.5, "interpolation": cv2.INTER_AREA}
+        halve: Any = {"fx": 0.5, "fy": 0.5, "interpolation": cv2.INTER_AREA}
         levels.append([cv2.resize(band, None, **halve) for band in levels[-1]])
     coding: Any = {"compression": "zlib", "compressionargs": {"level": 1}, "predictor": True}
     coding |= {"tile": (256, 256), "photometric": "minisblack", "maxworkers": cv2.getNumThreads()}

@@ -70,7 +70,9 @@ def distorted(model: Any, side: int = 512) -> Job:
         raise RuntimeError("the pair was not matched")
     rows, kind = (2, cv2.MOTION_AFFINE) if model == "affine" else (3, cv2.MOTION_HOMOGRAPHY)
     peers: dict[str, Call] = {
-        "OpenCV ECC": lambda: cv2.findTransformECC(*images, np.eye(rows, 3, dtype="f4"), kind)
+        "OpenCV ECC": lambda: cv2.findTransformECC(
+            images[0], images[1], np.eye(rows, 3, dtype="f4"), kind
+        )
     }
     if model == "affine":
         peers["pystackreg"] = partial(StackReg(StackReg.AFFINE).register, *images)

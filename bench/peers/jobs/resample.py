@@ -57,7 +57,7 @@ def remap(by_field: bool = False) -> Job:
     camera = np.array([[1500, 0, size[0] / 2], [0, 1500, size[1] / 2], [0, 0, 1]])
     lens = np.array([-0.2, 0.05, 0, 0])
     places = cv2.initUndistortRectifyMap(camera, lens, np.eye(3), camera, size, cv2.CV_32FC2)[0]
-    field = places - np.dstack(np.indices(image.shape, np.float32)[::-1])
+    field = places - np.dstack([*np.indices(image.shape, np.float32)[::-1]])
     return Job(
         describe(image),
         partial(kasane.warp, image, field, device="cpu")

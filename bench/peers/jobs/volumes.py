@@ -1,4 +1,4 @@
-"""Volumes: their shift against scikit-image, moving them against OpenCV, their FFT against SciPy."""
+"""Registering, moving and transforming volumes, against scikit-image, OpenCV and SciPy."""
 
 from dataclasses import replace
 from functools import partial

@@ -43,7 +43,7 @@ def transform(
     levels = 5 if size[-1] > 512 and not stationary else 3
     options: dict[str, Any] = {"wavelet": "db4", "levels": levels}
     forward = partial(kasane.dwt, along=along, stationary=stationary, device="cpu", **options)
-    bands = forward(samples)
+    bands: Any = forward(samples)
     names = CALLS[along, stationary]
 
     def call_of(package: Any, **keywords: object) -> Call:

@@ -135,7 +135,7 @@ def idwt(
     The image is float32, or int32 for "int53", unless `dtype` or `out` has another type. An integer
     type is rounded and clamped.
     """
-    if along is stationary is filters is dtype is out is None:
+    if along is None and stationary is None and filters is None and dtype is None and out is None:
         made = made_of(coefficients)
         if made and not made.hidden and options.keys().isdisjoint(DECISIVE):
             known, bands = {**made.options, **options}, forgetting(coefficients)
