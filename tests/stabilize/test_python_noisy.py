@@ -5,7 +5,7 @@ import warnings
 import kasane
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, signal
 
 SIDE = 192
 Y, X = np.mgrid[:SIDE, :SIDE]
@@ -151,6 +151,36 @@ def test_a_few_blobs_match_only_if_they_stay_near():
     track = kasane.stabilize(photons(light(truth, scene=0.3 + 8 * scene))).track
     assert all(motion.ok for motion in track)
     assert rms(errors(track, truth)) < 0.35
+
+
+def firing_cells(seed, firing, area, frames=60, side=128):
+    """At rest, at 4 photons a pixel. Each cell lights up now and then, and fades."""
+    random = np.random.default_rng(seed)
+    count = side * side // area
+    spikes = firing * (random.random((frames, count)) < 0.01)
+    movie = np.zeros((frames, side, side))
+    rows, columns = random.integers(0, side, (2, count))
+    movie[:, rows, columns] = random.uniform(0.3, 1, count)
+    movie[:, rows, columns] += signal.lfilter([1], [1, -0.9], spikes, axis=0)
+    movie = ndimage.gaussian_filter(movie, (0, 3, 3))
+    return photons(2.4 + 1.6 * movie / movie.mean(), seed)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("firing", "area"), [(3, 220), (10, 220), (10, 800)])
+def test_cells_that_fire_are_no_motion(firing, area, seed):
+    movie = firing_cells(seed, firing, area)
+    order = np.random.default_rng(seed).permutation(len(movie)) if seed % 2 else slice(None)
+    track = [motion for motion in kasane.stabilize(movie[order]).track if motion.ok]
+    assert len(track) > 0.75 * len(movie)
+    assert errors(track, 0).max() < 1
+
+
+def test_noise_that_was_blurred():
+    truth = jitter(40)
+    track = kasane.stabilize(ndimage.gaussian_filter(photons(light(truth)), (0, 0.6, 0.6))).track
+    assert all(motion.ok for motion in track)
+    assert rms(errors(track, truth)) < 0.2
 
 
 def test_scattered_photons_are_no_hot_pixels():

@@ -10,7 +10,8 @@
 #include <math.h>
 #include <string.h>
 
-#define STEEPEST_NOISY 3.0    /* see ks_spectra_slope() */
+#define STEEPEST_NOISY 5.0 /* see ks_spectra_slope(); interpolated noise has up to 3 */
+#define FLATTEST_CLEAN 6.0
 #define MOST_UNCERTAINTY 0.45 /* in pixels */
 #define SUSPECT_MISFIT 0.3    /* in pixels: from then on, that of every frame is measured */
 #define FURTHEST_PINNED 0.25  /* as a share of a side */
@@ -53,7 +54,7 @@ ks_faint_state ks_faint_state_of(const ks_faint *faint)
 {
     ks_faint_state state = faint->state;
     state.established = faint->opening.established;
-    state.is_clean = ks_spectra_slope(faint->opening.locator.spectra) > 2 * STEEPEST_NOISY;
+    state.is_clean = ks_spectra_slope(faint->opening.locator.spectra) > FLATTEST_CLEAN;
     state.pattern = ks_spectra_pattern_share(faint->opening.locator.spectra);
     return state;
 }

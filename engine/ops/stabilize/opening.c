@@ -15,6 +15,11 @@
 #define LEAST_GAIN 0.5
 #define BEYOND_DOUBT 20.0
 
+/* Some of a scene's activity can always be fitted as motion. Another start must gain this much
+ * likelihood for each bin of activity that it leaves. */
+#define LEAST_EXPLAINED 0.3
+#define LEAST_ACTIVITY 0.01 /* as a share of the power */
+
 #define SHORT_STEP 0.1 /* as a share of a side */
 #define SETTLED 0.25   /* the RMS change in a round, in uncertainties */
 #define FREE_TRAVEL                                                               \
@@ -103,8 +108,8 @@ static int count_standing_out(const ks_opening *opening, double least)
     return count;
 }
 
-/* Whether most of the strong matches lie near the one before. */
-static bool is_steady(const ks_opening *opening)
+/* Whether the strong matches lie near the one before: most of them, or else all. */
+static bool is_steady(const ks_opening *opening, bool may_jump)
 {
     const double *before = NULL;
     int steps = 0;
@@ -118,16 +123,18 @@ static bool is_steady(const ks_opening *opening)
                                                   seen->shift) < SHORT_STEP;
         before = seen->shift;
     }
-    return short_steps >= 3 && 3 * short_steps >= 2 * steps;
+    return short_steps >= 3 && (may_jump ? 3 * short_steps >= 2 * steps : short_steps == steps);
 }
 
-/* A blob or two match in any frames, but seldom in about the same place. */
+/* A blob or two match in any frames, but seldom in about the same place. Where they light up in
+ * turn, one is taken for another, and the frames seem to jump now and then. */
 static ks_status judge_scene(ks_opening *opening)
 {
     const int strong = count_standing_out(opening, LEAST_FOR_SCENE);
     opening->established = (strong >= 2 && 4 * strong >= opening->count) ||
                            count_standing_out(opening, BEYOND_DOUBT) >= 3;
-    if (!opening->established || is_steady(opening))
+    const bool is_active = ks_template_activity(&opening->locator.template).share > LEAST_ACTIVITY;
+    if (!opening->established || is_steady(opening, !is_active))
         return KS_OK;
     double features;
     KS_TRY(ks_count_features(&opening->locator, opening->members->spectrum, &features));
@@ -249,11 +256,17 @@ static ks_status try_without_mean(ks_opening *opening)
     const double likelihood = ks_template_likelihood(template);
     KS_TRY(align_changes(opening));
     if (3 * count_standing_out(opening, KS_LEAST_FOR_FRAME) > opening->count) {
+        double features; /* of the changes alone, which may be a few cells that light up in turn */
+        KS_TRY(ks_count_features(&opening->locator, opening->members->spectrum, &features));
         KS_TRY(rebuild(opening, before));
         KS_TRY(run_round(opening, true, &(bool){false}));
         KS_TRY(run_round(opening, false, &(bool){false}));
         KS_TRY(rebuild(opening, before));
-        if (opening->established && ks_template_likelihood(template) > likelihood)
+        const ks_activity left = ks_template_activity(template);
+        const bool is_motion = features >= KS_FEWEST_FEATURES ||
+                               (left.share <= LEAST_ACTIVITY && is_steady(opening, false));
+        if (opening->established && is_motion &&
+            ks_template_likelihood(template) > likelihood + LEAST_EXPLAINED * left.bins)
             return run_rounds(opening, MOST_ROUNDS, false);
     }
     memcpy(opening->members, before, sizeof before);

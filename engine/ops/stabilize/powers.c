@@ -7,6 +7,10 @@
 #define DOUBT 2.0        /* standard errors that the motion's evidence must exceed */
 #define MISFIT 0.07      /* and the share of a power that tapering and flattening may get wrong */
 
+/* Shifts are fitted to the same frames that then test them, so a part of the scene's own activity
+ * passes for motion: up to this share of its amplitude. */
+#define MIMICRY 0.3
+
 enum {
     OCTAVE = 4 /* rings, roughly */
 };
@@ -80,6 +84,28 @@ static double noise_of(const tally *ring)
     return fmax(ring->residual / ring->freedom, LEAST_NOISE * ring->power / ring->bins);
 }
 
+/* The part of a ring's noise that exceeds the white noise of the outer rings. */
+static double activity_of(const tally rings[KS_RINGS], int ring)
+{
+    return fmax(noise_of(&rings[ring]) - noise_of(&rings[KS_RINGS - 2]), 0);
+}
+
+ks_activity ks_template_activity(const ks_template *template)
+{
+    tally rings[KS_RINGS + 1];
+    tally_rings(template, rings);
+    double bins = 0;
+    double active = 0;
+    double total = 0;
+    for (int ring = 0; ring < KS_RINGS; ring++) {
+        const double power = rings[ring].bins * activity_of(rings, ring);
+        bins += power > 0 ? power / noise_of(&rings[ring]) : 0;
+        active += power;
+        total += rings[ring].power;
+    }
+    return (ks_activity){bins * template->sums.frames, active / total};
+}
+
 /* Whether the frames share more than the sensor's pattern could have by chance, in any octave. */
 static bool exceeds_pattern(const tally rings[KS_RINGS], double white)
 {
@@ -99,7 +125,8 @@ static bool exceeds_pattern(const tally rings[KS_RINGS], double white)
 
 /* What the frames share beyond the sensor's pattern counts as the scene, as far as the motion does
  * not show that more or less of it moved. */
-static powers split_power(const tally *ring, int frames, double white, bool has_scene)
+static powers split_power(const tally *ring, int frames, double white, double activity,
+                          bool has_scene)
 {
     const double noise = noise_of(ring);
     const double shared = fmax(ring->power / ring->bins - noise, 0);
@@ -107,8 +134,9 @@ static powers split_power(const tally *ring, int frames, double white, bool has_
     const double presumed =
         has_scene && shared > (1 + MISFIT) * white + chance ? shared - white : 0;
     const double moved = ring->moved / ring->spread - noise / frames; /* NaN without motion */
-    const double error =
-        MISFIT * fabs(moved) + DOUBT * sqrt(noise * (shared + noise / frames) / (2 * ring->spread));
+    const double error = MISFIT * fabs(moved) +
+                         DOUBT * sqrt(noise * (shared + noise / frames) / (2 * ring->spread)) +
+                         MIMICRY * sqrt(activity * shared * ring->bins * frames / ring->spread);
     if (moved + error < presumed)
         return (powers){fmax(moved + error, 0), shared - fmax(moved + error, 0), noise};
     const double scene =
@@ -140,6 +168,7 @@ void ks_template_learn(ks_template *template, double white)
     const bool has_scene = exceeds_pattern(rings, white);
     powers learnt[KS_RINGS];
     for (int ring = 0; ring < KS_RINGS; ring++)
-        learnt[ring] = split_power(&rings[ring], template->sums.frames, white, has_scene);
+        learnt[ring] = split_power(&rings[ring], template->sums.frames, white,
+                                   activity_of(rings, ring), has_scene);
     set_powers(template, learnt);
 }

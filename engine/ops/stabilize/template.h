@@ -62,6 +62,15 @@ void ks_template_learn(ks_template *template, double white);
 /* Of the frames' shifts, as a logarithm. */
 double ks_template_likelihood(const ks_template *template);
 
+/* The scene's own changes, such as cells that light up. They count as noise, but are not Gaussian,
+ * and last from one frame to the next. */
+typedef struct ks_activity {
+    double bins;  /* of all the frames, that they take up */
+    double share; /* of the frames' power */
+} ks_activity;
+
+ks_activity ks_template_activity(const ks_template *template);
+
 typedef struct ks_comparison {
     double energy, squared_energy; /* sums of |scene|^2 and |scene|^4 */
     double sharpness[3];           /* of |scene|^2 times kx^2, kx ky and ky^2, in radians */
