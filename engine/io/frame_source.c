@@ -108,7 +108,10 @@ static ks_status open_paths(ks_frame_source *source, const char *const *paths, i
         return numbered ? open_sequence(source, paths[0]) : open_file(source, paths[0]);
     }
     source->read = read_file;
-    source->paths = paths;
+    source->paths = ks_alloc(source->context, count, sizeof *paths);
+    if (!source->paths)
+        return KS_ERROR_MEMORY;
+    memcpy(source->paths, paths, count * sizeof *paths);
     source->count = count;
     return identify_files(source, count);
 }
@@ -160,6 +163,16 @@ ks_status ks_frame_source_open_ahead(ks_context *context, const char *const *pat
                                      ks_frame_source **source)
 {
     return open_source(context, paths, count, true, source);
+}
+
+void ks_frame_source_sort(ks_context *context, ks_frame_source *source)
+{
+    if (!source->paths || !ks_undo_text_order(source->paths, source->count, sizeof *source->paths))
+        return;
+    ks_frame_source_name(source, 0, source->path);
+    ks_log(context, KS_LOG_WARNING,
+           "the files are sorted as text, with 10 before 2; they are taken in the order of their "
+           "numbers");
 }
 
 int ks_frame_source_count(const ks_frame_source *source)
@@ -216,6 +229,7 @@ void ks_frame_source_close(ks_frame_source *source)
     ks_frame_source_stop(source);
     ks_video_close(&source->video);
     ks_reader_close(&source->reader);
+    ks_free(source->paths);
     ks_free(source->numbers);
     ks_free(source->read_from.files);
     ks_relay_destroy(source->relay);

@@ -22,8 +22,8 @@ struct ks_frame_source {
     ks_file_set read_from;
 
     ks_video_reader video;
-    ks_reader reader;         /* of pages */
-    const char *const *paths; /* of a list */
+    ks_reader reader;   /* of pages */
+    const char **paths; /* of a list: the caller's texts, in an array of our own */
     ks_sequence sequence;
     int *numbers;
 
@@ -34,6 +34,9 @@ struct ks_frame_source {
 
 /* The file of a frame. Leaves `path` alone where all frames have one file. */
 void ks_frame_source_name(const ks_frame_source *source, int index, char path[PATH_MAX]);
+
+/* Before the first frame: ks_undo_text_order() for a list, with a warning. */
+void ks_frame_source_sort(ks_context *context, ks_frame_source *source);
 
 /* ks_frame_source_seek(), for a look at another frame: a sink still starts where it would have. */
 ks_status ks_frame_source_visit(ks_frame_source *source, int index);

@@ -120,3 +120,45 @@ ks_status ks_sequence_find(ks_context *context, const ks_sequence *sequence, int
     closedir(folder);
     return status;
 }
+
+static const char *path_of(const void *item)
+{
+    return *(const char *const *)item;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strverscmp(path_of(a), path_of(b));
+}
+
+/* Whether they first differ in a number, whose digits are in the order of text. */
+static bool is_text_order(const char *first, const char *second)
+{
+    size_t at = 0;
+    while (first[at] && first[at] == second[at])
+        at++;
+    while (at > 0 && isdigit((unsigned char)first[at - 1]))
+        at--;
+    const size_t lengths[] = {strspn(first + at, "0123456789"), strspn(second + at, "0123456789")};
+    const size_t shorter = lengths[0] < lengths[1] ? lengths[0] : lengths[1];
+    /* As text is right for decimals, such as 0.25 and 0.5. */
+    const bool is_fraction =
+        at > 1 && first[at - 1] == '.' && isdigit((unsigned char)first[at - 2]);
+    /* Locales disagree on whether 1.tif comes before 10.tif. */
+    return shorter && !(is_fraction && lengths[0] != lengths[1]) &&
+           strncmp(first + at, second + at, shorter) <= 0;
+}
+
+bool ks_undo_text_order(void *items, int count, size_t size)
+{
+    bool descends = false;
+    for (int i = 1; i < count; i++) {
+        const char *item = (char *)items + i * size;
+        if (!is_text_order(path_of(item - size), path_of(item)))
+            return false;
+        descends |= compare_paths(item - size, item) > 0;
+    }
+    if (descends)
+        qsort(items, count, size, compare_paths);
+    return descends;
+}

@@ -22,4 +22,8 @@ void ks_sequence_name(const ks_sequence *sequence, int number, char path[PATH_MA
 ks_status ks_sequence_find(ks_context *context, const ks_sequence *sequence, int **numbers,
                            int *count);
 
+/* A shell lists 10.tif before 2.tif. Puts items that are so sorted in the order of their numbers,
+ * and says whether it did. Any other order is taken to be meant. Each item begins with its path. */
+bool ks_undo_text_order(void *items, int count, size_t size);
+
 #endif

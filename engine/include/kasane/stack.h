@@ -86,7 +86,8 @@ struct ks_stack {
 /* Sources. */
 
 /* A file, a numbered sequence or a video, or a list of files that each hold one time. With `ahead`,
- * a thread decodes the next frames while the caller works. The paths must outlive the stack. */
+ * a thread decodes the next frames while the caller works. The paths must outlive the stack. A list
+ * that is sorted as text, with 10 before 2, is put in the order of its numbers. */
 KS_API ks_status ks_stack_open(ks_context *context, const char *const *paths, int count, bool ahead,
                                ks_stack **stack);
 

@@ -31,6 +31,7 @@ ks_status ks_stack_open(ks_context *context, const char *const *paths, int count
     KS_TRY(ks_axes_given(context, (char[KS_MAX_AXES + 1]){0}));
     KS_TRY((ahead ? ks_frame_source_open_ahead : ks_frame_source_open_list)(context, paths, count,
                                                                             &source));
+    ks_frame_source_sort(context, source);
     return needs_files(context, source) ? ks_stack_adopt_files(context, source, stack)
                                         : ks_stack_adopt_frames(context, source, stack);
 }

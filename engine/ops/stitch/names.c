@@ -3,10 +3,10 @@
 #include "core/context.h"
 #include "core/numbers.h"
 #include "io/files.h"
+#include "io/sequence.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -179,38 +179,6 @@ static void guess(named names[], ks_tile tiles[], int count, ks_stitch_options *
         take_numbers(names, tiles, count, grid);
 }
 
-static bool sorts_before_as_text(long first, long second)
-{
-    char digits[2][24];
-    const int length = snprintf(digits[0], sizeof *digits, "%ld", first);
-    const int other = snprintf(digits[1], sizeof *digits, "%ld", second);
-    /* Locales disagree on whether 1.tif comes before 10.tif. */
-    return strncmp(digits[0], digits[1], length < other ? length : other) <= 0;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strverscmp(((const ks_tile *)a)->path, ((const ks_tile *)b)->path);
-}
-
-/* A shell lists 10.tif before 2.tif. Any other order is taken to be meant. */
-static void undo_text_order(named names[], ks_tile tiles[], int count)
-{
-    for (int i = 0; i < count; i++)
-        names[i].name = tiles[i].path;
-    read_numbers(names, count);
-    bool descends = false;
-    for (int i = 1; i < count; i++) {
-        const long before = names[i - 1].fields[NUMBER];
-        const long number = names[i].fields[NUMBER];
-        if (before < 0 || number < 0 || !sorts_before_as_text(before, number))
-            return;
-        descends |= number < before;
-    }
-    if (descends)
-        qsort(tiles, count, sizeof *tiles, compare_paths);
-}
-
 ks_status ks_cells_from_names(ks_context *context, const char *pattern, ks_tile tiles[], int count,
                               ks_stitch_options *options)
 {
@@ -225,7 +193,7 @@ ks_status ks_cells_from_names(ks_context *context, const char *pattern, ks_tile 
     else
         guess(names, tiles, count, options);
     if (!pattern && !options->numbered)
-        undo_text_order(names, tiles, count);
+        ks_undo_text_order(tiles, count, sizeof *tiles);
     ks_free(names);
     return status;
 }
