@@ -5,7 +5,9 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
+import tifffile
 
 # No EGL driver can be found, as on a server without one.
 NO_OPENGL = {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
@@ -148,3 +150,21 @@ def test_tuning_is_remembered_and_a_damaged_file_is_ignored(kasane, gl, transfor
     drawn = steps()
     file.write_text("[1, 2")
     assert steps() != drawn
+
+
+def test_info_describes_a_file(kasane, assets):
+    tags = {"axes": "TZCYX", "spacing": 2.5, "unit": "um", "Labels": ["dna", "actin"] * 12}
+    stack = np.zeros((4, 3, 2, 5, 6), np.uint16)
+    tifffile.imwrite(kasane.folder / "a.tif", stack, imagej=True, resolution=(4, 4), metadata=tags)
+    assert kasane.json("info", "a.tif") == {
+        **{"format": "TIFF", "type": "uint16", "axes": "TZCYX", "georeferenced": False},
+        **{"width": 6, "height": 5, "channels": 2, "slices": 3, "times": 4},
+        "channel_names": ["dna", "actin"],
+        "spacing": {"X": 0.25, "Y": 0.25, "Z": 2.5},
+        "units": dict.fromkeys("XYZ", "um"),
+    }
+    tifffile.imwrite(kasane.folder / "map.tif", stack[0, 0, 0])
+    (kasane.folder / "map.tfw").write_text("30\n0\n0\n-30\n500015\n4099985\n")
+    assert kasane.json("info", "map.tif")["transform"] == [500000, 30, 0, 4100000, 0, -30]
+    assert "format: PNG\ntype: uint8\n" in kasane.run("info", assets / "camera.png").stdout
+    kasane.fails("info", "missing.tif", saying="missing.tif")
