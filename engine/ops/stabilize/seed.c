@@ -15,6 +15,11 @@
 #define LEAST_GAIN 0.5
 #define SURE_SIGNIFICANCE 20.0
 
+/* Some of a scene's activity can always be fitted as motion. Another start must gain this much
+ * likelihood for each bin of activity that it leaves. */
+#define LEAST_EXPLAINED 0.3
+#define LEAST_ACTIVITY 0.01 /* as a share of the power */
+
 #define SHORT_STEP 0.1 /* as a share of a side */
 #define SETTLED 0.25   /* the RMS change in a round, in uncertainties */
 /* In pixels of the picture: frames that move more are not held by a pattern. */
@@ -100,8 +105,8 @@ static int count_standing_out(const ks_seed *seed, double least)
     return count;
 }
 
-/* Whether most of the strong matches lie near the one before. */
-static bool is_steady(const ks_seed *seed)
+/* Whether the strong matches lie near the one before: most of them, or else all. */
+static bool is_steady(const ks_seed *seed, bool may_jump)
 {
     const double *before = NULL;
     int steps = 0;
@@ -115,16 +120,18 @@ static bool is_steady(const ks_seed *seed)
                                                   seen->shift) < SHORT_STEP;
         before = seen->shift;
     }
-    return short_steps >= 3 && 3 * short_steps >= 2 * steps;
+    return short_steps >= 3 && (may_jump ? 3 * short_steps >= 2 * steps : short_steps == steps);
 }
 
-/* A blob or two match in any frames, but seldom in about the same place. */
+/* A blob or two match in any frames, but seldom in about the same place. Where they light up in
+ * turn, one is taken for another, and the frames seem to jump now and then. */
 static ks_status check_scene(ks_seed *seed)
 {
     const int strong = count_standing_out(seed, LEAST_FOR_SCENE);
     seed->established = (strong >= 2 && 4 * strong >= seed->count) ||
                         count_standing_out(seed, SURE_SIGNIFICANCE) >= 3;
-    if (!seed->established || is_steady(seed))
+    const bool is_active = ks_template_activity(&seed->locator.template).share > LEAST_ACTIVITY;
+    if (!seed->established || is_steady(seed, !is_active))
         return KS_OK;
     double features;
     KS_TRY(ks_count_features(&seed->locator, seed->members->spectrum, &features));
@@ -246,11 +253,17 @@ static ks_status try_without_mean(ks_seed *seed)
     const double likelihood = ks_template_likelihood(template);
     KS_TRY(align_changes(seed));
     if (3 * count_standing_out(seed, KS_LEAST_FOR_FRAME) > seed->count) {
+        double features; /* of the changes alone, which may be a few cells that light up in turn */
+        KS_TRY(ks_count_features(&seed->locator, seed->members->spectrum, &features));
         KS_TRY(rebuild(seed, before));
         KS_TRY(run_round(seed, true, &(bool){false}));
         KS_TRY(run_round(seed, false, &(bool){false}));
         KS_TRY(rebuild(seed, before));
-        if (seed->established && ks_template_likelihood(template) > likelihood)
+        const ks_activity left = ks_template_activity(template);
+        const bool is_motion = features >= KS_FEWEST_FEATURES ||
+                               (left.share <= LEAST_ACTIVITY && is_steady(seed, false));
+        if (seed->established && is_motion &&
+            ks_template_likelihood(template) > likelihood + LEAST_EXPLAINED * left.bins)
             return run_rounds(seed, MOST_ROUNDS, false);
     }
     memcpy(seed->members, before, sizeof before);
