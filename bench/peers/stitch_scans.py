@@ -81,12 +81,28 @@ def dusty(random: Generator, shape: Shape) -> Array:
     return (sparse(random, shape), round_sample(random, shape), tissue)[random.integers(3)]
 
 
+def textured(random: Generator, shape: Shape) -> Array:
+    return np.asarray(np.maximum(600 + 100 * texture(random, shape, random.uniform(2, 6)), 0))
+
+
+def mesh(random: Generator, shape: Shape) -> Array:
+    """Soft waves or a chessboard of any period and angle, over all or a part of a texture."""
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    wave = 2 * np.pi / random.uniform(20, 160) * np.exp(1j * random.choice([0, random.random()]))
+    across, down = np.sin(x * wave.real + y * wave.imag), np.sin(y * wave.real - x * wave.imag)
+    lattice = (across + down, np.tanh(4 * across * down))[random.integers(2)]
+    beside = x < random.choice([0, 0.45]) * shape[1]
+    return np.where(beside, textured(random, shape), 600 + 120 * lattice)
+
+
 SCENES: dict[str, Callable[[Generator, Shape], Array]] = {
     "sparse": sparse,
     "round": round_sample,
     "dust": dusty,
     "repeating": repeating,
     "ruled": ruled,
+    "mesh": mesh,
+    "turned": textured,
 }
 
 
@@ -103,6 +119,12 @@ def camera(random: Generator, shape: Shape, dirty: bool) -> tuple[Array, Array]:
     return gain, offset
 
 
+def turns_of(random: Generator, count: int) -> Array:
+    """Degrees: each tile's own, or a random walk about their mean."""
+    own = random.normal(0, 10 ** random.uniform(-1.7, -0.3), count)
+    return (own, own.cumsum() - own.cumsum().mean())[random.integers(2)]
+
+
 def scan(kind: str, seed: int) -> Scan:
     random = np.random.default_rng([seed, list(SCENES).index(kind)])
     size = random.integers(160, 257, 2)
@@ -111,6 +133,8 @@ def scan(kind: str, seed: int) -> Scan:
     if kind == "ruled":  # a strip, moved by hand
         size, overlap = size + 160, overlap + 0.3
         grid, jitter = np.array([8, 1]), np.array([50.0, 12.0])
+    if kind == "turned":  # a strip or two, of tiles that are turned against each other
+        overlap, grid = overlap + 0.1, np.array([10, random.choice([1, 1, 2])])
     order = str(random.choice(["rows", "columns", "snake-rows", "snake-columns"]))
     along = int(order.endswith("columns"))
     line, place = np.divmod(np.arange(grid.prod()), grid[along])
@@ -123,8 +147,11 @@ def scan(kind: str, seed: int) -> Scan:
     dirty = kind == "dust" or (kind == "round" and seed % 2 == 1)
     gain, offset = camera(random, (size[1], size[0]), dirty)
     tiles = []
-    for x, y in corners:
+    turns = turns_of(random, len(corners)) if kind == "turned" else np.zeros(len(corners))
+    for (x, y), degrees in zip(corners, turns, strict=True):
         seen = scene[y : y + 2 * size[1], x : x + 2 * size[0]]
+        if degrees:
+            seen = ndimage.rotate(seen, degrees, reshape=False, order=1, mode="nearest")
         light = gain * sum(seen[i::2, j::2] for i in (0, 1) for j in (0, 1)) / 4
         tiles.append((random.poisson(light) + offset).astype(np.uint16))
     given = {"grid": tuple(grid.tolist()), "order": order}

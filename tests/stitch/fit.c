@@ -51,9 +51,18 @@ static survey make_survey(int side)
     for (int i = 0; i < made.alignment.pair_count; i++) {
         ks_pair *pair = &made.alignment.pairs[i];
         if (!ks_meet_at_corner(&made.alignment, pair))
-            pair->match = (ks_match){ks_pair_offset(made.truth, pair) + jitter(0.02, &state), 0.99,
-                                     0.01, 0.9, true};
+            pair->match =
+                (ks_match){ks_pair_offset(made.truth, pair) + jitter(0.02, &state),
+                           0.99,
+                           0.01,
+                           0.9,
+                           true,
+                           true,
+                           .noise = 0.01,
+                           .features = 1,
+                           .spot = (SIDE + SIDE * I + ks_pair_offset(made.truth, pair)) / 2};
     }
+    made.alignment.known[0] = made.alignment.known[1] = true;
     return made;
 }
 
@@ -139,6 +148,21 @@ static void a_doubtful_match_needs_a_loop_to_make_a_tile_ok(void **state)
     }
 }
 
+/* Tiles 0, 1, 5 and 6 meet at that corner. */
+static void one_feature_closes_no_loop(void **state)
+{
+    (void)state;
+    survey made = make_survey(5);
+    for (int i = 0; i < made.alignment.pair_count; i++)
+        if (made.alignment.pairs[i].first == 0)
+            made.alignment.pairs[i].match.spot = (SIDE - 5) * (1 + I);
+    assert_int_equal(ks_fit_places(&made.alignment), KS_OK);
+    assert_int_equal(ks_group_by_trust(&made.alignment), KS_OK);
+    assert_int_not_equal(made.alignment.groups[0], made.alignment.groups[1]);
+    assert_int_equal(made.alignment.groups[1], made.alignment.groups[24]);
+    free_survey(&made);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +170,7 @@ int main(void)
         cmocka_unit_test(unmatched_tiles_follow_the_turned_stage),
         cmocka_unit_test(a_lone_doubtful_match_far_from_the_layout_is_dropped),
         cmocka_unit_test(a_doubtful_match_needs_a_loop_to_make_a_tile_ok),
+        cmocka_unit_test(one_feature_closes_no_loop),
     };
     return RUN_TESTS(tests);
 }

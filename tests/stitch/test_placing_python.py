@@ -41,7 +41,7 @@ def assert_placed(mosaic, truth, within=0.1):
     ("kind", "seed", "least_ok"),
     [
         ("sparse", 0, 11),
-        ("sparse", 4, 20),
+        ("sparse", 4, 12),
         ("sparse", 3006, 0),
         ("round", 3, 12),
         ("dust", 0, 12),
@@ -59,6 +59,47 @@ def test_no_tile_that_is_ok_is_out_of_place(kind, seed, least_ok):
         errors = errors_of_ok(ks.stitch(tiles, device="cpu", **layout).tiles, truth)
         assert len(errors) >= least_ok
         assert errors.max(initial=0) < 1
+
+
+@pytest.mark.parametrize(
+    ("seed", "least_ok"),
+    [
+        pytest.param(2, 9, id="the rival is only in the second tile"),
+        pytest.param(11, 6, id="the rival's overlap reaches beyond the lattice"),
+        pytest.param(18, 8, id="the first pairs miss the lattice"),
+    ],
+)
+def test_a_lattice_beside_a_texture_is_not_trusted(seed, least_ok):
+    tiles, truth, _ = scan("mesh", seed)
+    errors = errors_of_ok(ks.stitch(tiles, device="cpu").tiles, truth)
+    assert len(errors) >= least_ok
+    assert errors.max() < 1
+
+
+@pytest.mark.parametrize(
+    ("period", "side", "texture_of"),
+    [
+        pytest.param(59, 128, np.add, id="waves that count as one feature"),
+        pytest.param(54.5, 192, lambda a, b: np.tanh(4 * a * b), id="a rival that one bin misses"),
+    ],
+)
+def test_a_perfect_lattice_needs_a_layout(period, side, texture_of):
+    random = np.random.default_rng(0)
+    wave = np.sin(2 * np.pi * np.arange(4 * side) / period)
+    scene = 500 + 120 * texture_of(wave, wave[:, None])
+    corners = grid_of(3, 3, int(0.8 * side)) + random.integers(0, 8, (9, 2))
+    tiles = [random.poisson(scene[y:, x:][:side, :side]).astype(np.uint16) for x, y in corners]
+    mosaic = ks.stitch(tiles, device="cpu")
+    assert not any(tile.ok for tile in mosaic.tiles)
+    assert not any(seam.ok for seam in mosaic.seams)
+
+
+@pytest.mark.parametrize(("seed", "least_ok"), [(93, 2), (55, 2), (38, 8), (78, 4)])
+def test_turned_tiles_are_ok_only_until_their_errors_add_up(seed, least_ok):
+    tiles, truth, layouts = scan("turned", seed)
+    errors = errors_of_ok(ks.stitch(tiles, device="cpu", **layouts["grid"]).tiles, truth)
+    assert least_ok <= len(errors) < len(tiles)
+    assert errors.max() < 2
 
 
 @pytest.mark.parametrize("count", [20, 18])

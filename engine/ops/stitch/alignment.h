@@ -31,7 +31,10 @@ typedef struct ks_match {
     bool distinct;   /* no other offset of the two tiles comes close, so it needs no layout */
     bool repeats;    /* the texture does, so it matches at other offsets too */
     double features, agreement; /* see ks_evidence */
+    ks_offset spot;             /* of the strongest feature, in the first tile */
     double noise;               /* the part of the uncertainty that is no misfit of the shift */
+    int bin;                    /* at which it was measured */
+    bool unexamined;            /* no rival was sought beyond its window */
 } ks_match;
 
 static inline bool ks_is_sure(const ks_match *match)
@@ -46,11 +49,14 @@ typedef struct ks_pair {
     ks_offset searched_at;
     bool refuted;     /* a loop contradicted the match that it had */
     bool lacks_depth; /* the tiles differ in z, but these two did not say how */
-    bool trusted;
+    bool may_repeat;  /* the scene does, or a match of either tile */
+    int checks;       /* see trust.c */
+    bool on_loop, trusted;
 } ks_pair;
 
 static inline ks_pair ks_reversed(ks_pair pair)
 {
+    pair.match.spot -= pair.match.offset;
     pair.match.offset = -pair.match.offset;
     return (ks_pair){pair.second, pair.first, pair.match, pair.searched, -pair.searched_at};
 }
@@ -175,6 +181,9 @@ ks_status ks_adopt_scouts(ks_alignment *alignment, const ks_scouts *scouts);
 /* pattern.c: what the camera adds to every tile, if there is much of it. */
 ks_status ks_find_pattern(ks_alignment *alignment);
 
+/* Whether a tile shows nothing but noise, or a texture as fine as noise. */
+ks_status ks_is_blank(ks_alignment *alignment, int tile, bool *is_blank);
+
 /* pairs.c */
 ks_status ks_add_pair(ks_alignment *alignment, ks_pair pair);
 ks_status ks_pair_neighbours(ks_alignment *alignment);
@@ -193,7 +202,15 @@ ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window with
 /* For tiles that are copies, which the search takes for the camera's pattern. */
 ks_status ks_match_at_rest(ks_alignment *alignment, ks_pair *pair);
 
-/* search.c: the same in a series of windows. They lie around an offset; along the sides of the
+/* Sets `distinct` and `repeats` of a match that is `unexamined`. */
+ks_status ks_examine_pair(ks_alignment *alignment, ks_pair *pair);
+
+/* The turn is i times the angle between the tiles, plus their change of scale. It is left as it is
+ * unless it stands above the noise. The noise grows by the misfit. */
+ks_status ks_measure_turn(ks_alignment *alignment, const ks_pair *pair, ks_offset *turn,
+                          double *noise);
+
+/* search.c: matches in a series of windows. They lie around an offset; along the sides of the
  * first tile that some unit vectors point to, of which the last is 0; and everywhere. */
 ks_status ks_search_near(ks_alignment *alignment, ks_pair *pair, ks_offset expected, bool widely);
 ks_status ks_search_sides(ks_alignment *alignment, ks_pair *pair, const ks_offset sides[]);
@@ -204,6 +221,7 @@ typedef struct ks_pair_search {
     ks_pair *pair;
     ks_offset expected;
     bool widely;
+    bool only_examine; /* ks_examine_pair() instead */
 } ks_pair_search;
 
 ks_status ks_search_all(ks_alignment *alignment, const ks_pair_search searches[], int count);
@@ -215,6 +233,7 @@ static inline double ks_misfit(const ks_pair *pair, const ks_offset places[])
 
 /* fit.c: drops the matches that do not fit, and sets the places, the groups and the scatter. */
 ks_status ks_fit_places(ks_alignment *alignment);
+double ks_fit_weight(const ks_alignment *alignment, const ks_pair *pair);
 double ks_median_of(double values[], int count); /* sorts them; 0 of none */
 
 /* depth.c: sets each tile's z, and improves the matches of those that are volumes. */
@@ -225,6 +244,9 @@ ks_status ks_report_placement(const ks_alignment *alignment, bool was_sequence);
 
 /* trust.c: splits the groups at each match that the whole does not support. */
 ks_status ks_group_by_trust(ks_alignment *alignment);
+
+/* drift.c: sets the groups that trusted matches join, and splits them where errors add up. */
+ks_status ks_bound_errors(ks_alignment *alignment);
 
 /* solve.c: the places that minimise the sum of weight |place[second] - place[first] - offset|^2.
  * Each group of linked nodes keeps the mean of the places that it came with. */

@@ -67,6 +67,11 @@ typedef struct mending {
     int tries, allowed;
 } mending;
 
+static int most_tries(const ks_alignment *alignment)
+{
+    return ks_max(TRIES_PER_TILE * alignment->count, LEAST_TRIES);
+}
+
 static ks_status try_pair(ks_alignment *alignment, ks_pair pair, mending *work)
 {
     const int *groups = alignment->groups;
@@ -79,6 +84,7 @@ static ks_status try_pair(ks_alignment *alignment, ks_pair pair, mending *work)
         return KS_OK;
     merge_groups(alignment, groups[pair.first], groups[pair.second]);
     work->pieces--;
+    work->allowed = most_tries(alignment);
     return ks_add_pair(alignment, pair);
 }
 
@@ -99,15 +105,15 @@ static ks_status try_gap(ks_alignment *alignment, int gap, bool every_tile, mend
 
 static ks_status mend_chain(ks_alignment *alignment)
 {
-    mending work = {1, .allowed = ks_max(TRIES_PER_TILE * alignment->count, LEAST_TRIES)};
+    mending work = {1, .allowed = most_tries(alignment)};
     alignment->groups[0] = 0;
     for (int i = 1; i < alignment->count; i++) {
         const bool holds = alignment->pairs[i - 1].match.distinct;
         alignment->groups[i] = holds ? alignment->groups[i - 1] : i;
         work.pieces += !holds;
     }
-    if (alignment->repeats && work.pieces == alignment->count)
-        return KS_OK;
+    if (work.pieces == alignment->count) /* until two tiles match, there is little hope */
+        work.allowed = alignment->repeats ? 0 : alignment->count;
     for (int pass = 0; pass < 2; pass++)
         for (int gap = 2; gap < alignment->count && work.pieces > 1 && work.tries < work.allowed;
              gap++)

@@ -10,6 +10,7 @@
 #include "ops/stitch/overlap.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 enum {
     SMALLEST_CELL = 6,
@@ -167,13 +168,17 @@ static ks_status weigh_details(ks_context *context, ks_image planes[4], bool con
     const int worse = crossed[1] > crossed[0];
     const bool is_camera = crossed[worse] > 0.1 * ab;
     /* The root keeps one bright feature from hiding the others. */
+    const cell *strongest = cells;
     for (cell *at = cells; at < cells + columns * rows; at++) {
         const float amplitude = sqrtf(sqrtf(at->own[0]) * sqrtf(at->own[1]));
         at->ab = amplitude > 0 ? (at->ab - is_camera * at->crossed[worse]) / amplitude : 0;
+        strongest = at->ab > strongest->ab ? at : strongest;
     }
+    const div_t spot = div((int)(strongest - cells), columns);
     *evidence =
         (ks_evidence){ab / sqrt(own[0] * own[1]), ab > 0 ? crossed[worse] / ab : 0, agreement,
-                      count_features(cells, columns, rows) * worth(agreement) / worth(1)};
+                      count_features(cells, columns, rows) * worth(agreement) / worth(1),
+                      side * (spot.rem + 0.5 + I * (spot.quot + 0.5))};
     ks_free(cells);
     return KS_OK;
 }

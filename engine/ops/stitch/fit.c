@@ -69,7 +69,7 @@ static void screen(ks_alignment *alignment, const workspace *work)
 }
 
 /* Where a loop does not close, its least likely match takes the largest share of the error. */
-static double weight_of(const ks_alignment *alignment, const ks_pair *pair)
+double ks_fit_weight(const ks_alignment *alignment, const ks_pair *pair)
 {
     const double error = hypot(pair->match.uncertainty, LEAST_UNCERTAINTY);
     return pair->match.confidence / (error * error) / (1 + pow(surprise(alignment, pair) / 4, 2));
@@ -81,7 +81,7 @@ static ks_status solve_matches(ks_alignment *alignment, const workspace *work)
     for (ks_pair *pair = alignment->pairs; pair < alignment->pairs + alignment->pair_count; pair++)
         if (is_matched(pair))
             work->links[count++] = (ks_link){pair->first, pair->second, pair->match.offset,
-                                             weight_of(alignment, pair)};
+                                             ks_fit_weight(alignment, pair)};
     memcpy(alignment->places, alignment->nominal, alignment->count * sizeof(ks_offset));
     return ks_solve_links(alignment->mosaic->context, work->links, count, alignment->count,
                           alignment->places, alignment->groups);

@@ -40,8 +40,11 @@ static void keep_better(ks_match *best, ks_match match)
         best->features = fmax(best->features, other.features);
         best->unrivalled |= other.unrivalled;
         best->predicted |= other.predicted;
-        best->distinct |= other.distinct;
+        /* A rival that one bin missed is still there. */
+        if (other.repeats >= best->repeats)
+            best->distinct = other.distinct || (best->distinct && other.repeats == best->repeats);
         best->repeats |= other.repeats;
+        best->unexamined &= other.unexamined;
     } else if (is_better(&match, best)) {
         *best = match;
     }
@@ -93,6 +96,16 @@ static ks_status count_coarser(ks_matcher m, ks_match *match)
     return KS_OK;
 }
 
+static ks_status examine(const ks_matcher *m, ks_match *match)
+{
+    match->unexamined = false;
+    if (match->confidence == 0)
+        return KS_OK;
+    KS_TRY(count_coarser(*m, match));
+    KS_TRY(ks_find_rivals(m, match));
+    return m->alignment->repeats || match->repeats ? ks_check_clearance(m, match) : KS_OK;
+}
+
 static ks_status match_at_bin(ks_matcher *m, ks_window within, ks_match *best)
 {
     const ks_alignment *alignment = m->alignment;
@@ -108,14 +121,11 @@ static ks_status match_at_bin(ks_matcher *m, ks_window within, ks_match *best)
         return KS_OK;
     KS_TRY(weigh_quickly(*m, alignment->options.positioned && cabs(within.expected) < NEARLY_STILL,
                          &match));
-    if (!within.predicted || alignment->repeats || ks_is_loose(alignment) ||
-        !alignment->known[ks_axis_of(alignment, within.expected)]) {
-        KS_TRY(count_coarser(*m, &match));
-        KS_TRY(ks_examine(m, &match));
-    }
     match.unrivalled = unrivalled;
-    if (alignment->repeats && match.confidence > 0)
-        KS_TRY(ks_check_clearance(m, &match));
+    match.unexamined = true;
+    if (!within.predicted || alignment->repeats || ks_is_loose(alignment) ||
+        !alignment->known[ks_axis_of(alignment, within.expected)])
+        KS_TRY(examine(m, &match));
     match.predicted = within.predicted;
     if (match.distinct || match.confidence >= KS_LIKELY)
         keep_better(best, match);
@@ -124,7 +134,7 @@ static ks_status match_at_bin(ks_matcher *m, ks_window within, ks_match *best)
 
 static ks_status start_matching(const ks_alignment *alignment, const ks_pair *pair, ks_matcher *m)
 {
-    *m = (ks_matcher){alignment, .bin = 1};
+    *m = (ks_matcher){alignment, .bin = ks_max(pair->match.bin, 1)};
     for (int i = 0; i < 2; i++) {
         const int tile = i ? pair->second : pair->first;
         if (alignment->in_team)
@@ -151,6 +161,45 @@ ks_status ks_match_within(ks_alignment *alignment, ks_pair *pair, ks_window with
                           : ks_is_sure(best) && best->confidence != before)
             break;
     }
+    return KS_OK;
+}
+
+ks_status ks_examine_pair(ks_alignment *alignment, ks_pair *pair)
+{
+    ks_matcher m;
+    KS_TRY(start_matching(alignment, pair, &m));
+    return examine(&m, &pair->match);
+}
+
+/* The two halves of the overlap are registered apart. */
+ks_status ks_measure_turn(ks_alignment *alignment, const ks_pair *pair, ks_offset *turn,
+                          double *noise)
+{
+    const ks_match *match = &pair->match;
+    ks_matcher m;
+    ks_match halves[2];
+    ks_region areas[2];
+    KS_TRY(start_matching(alignment, pair, &m));
+    ks_cut_overlap(&m, match->offset, 0, areas);
+    const bool is_tall = areas->height > areas->width;
+    const int half = (is_tall ? areas->height : areas->width) / 2;
+    for (int i = 0; i < 2; i++) {
+        ks_region parts[2] = {areas[0], areas[1]};
+        for (ks_region *part = parts; part < parts + 2; part++) {
+            *(is_tall ? &part->y : &part->x) += i * half;
+            *(is_tall ? &part->height : &part->width) = half;
+        }
+        const ks_window near = {match->offset, 0, 2 * m.bin * KS_CONFIRMING_REACH};
+        KS_TRY(ks_register_areas(&m, parts, near, KS_AUTO, &halves[i]));
+        if (halves[i].confidence < KS_MATCHED) {
+            *noise = fmax(*noise, match->uncertainty);
+            return KS_OK;
+        }
+    }
+    const ks_offset change = halves[1].offset - halves[0].offset;
+    if (cabs(change) > 2 * hypot(halves[0].noise, halves[1].noise))
+        *turn = change / (is_tall ? I * half : half);
+    *noise = hypot(*noise, cabs(change) / 4);
     return KS_OK;
 }
 

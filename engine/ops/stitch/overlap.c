@@ -90,9 +90,12 @@ ks_status ks_register_areas(const ks_matcher *m, const ks_region areas[2], ks_wi
     ks_image_destroy(&parts[0]);
     ks_image_destroy(&parts[1]);
     const double variance = pow(found.uncertainty, 2) - pow(KS_MISFIT_REACH * found.residual, 2);
-    *match = (ks_match){apart - m->bin * (found.dx + I * found.dy), found.confidence,
-                        m->bin * found.uncertainty, found.correlation,
-                        .noise = m->bin * sqrt(fmax(variance, 0))};
+    *match = (ks_match){apart - m->bin * (found.dx + I * found.dy),
+                        found.confidence,
+                        m->bin * found.uncertainty,
+                        found.correlation,
+                        .noise = m->bin * sqrt(fmax(variance, 0)),
+                        .bin = m->bin};
     return status;
 }
 
@@ -119,10 +122,9 @@ ks_status ks_confirm(const ks_matcher *m, ks_match *match)
 }
 
 /* Each tile is the other's control: it has the same dust in that area, over another scene. */
-ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match)
+ks_status ks_weigh_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                         ks_match *match)
 {
-    ks_region areas[2];
-    ks_cut_overlap(m, match->offset, 0, areas);
     if (!ks_are_wide_enough(m, areas)) {
         *match = (ks_match){0};
         return KS_OK;
@@ -140,7 +142,15 @@ ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match)
         ks_image_destroy(&parts[i]);
     match->features = evidence.features;
     match->agreement = evidence.agreement;
+    match->spot = areas->x + I * areas->y + m->bin * evidence.spot;
     if (evidence.camera > MOST_CAMERA)
         *match = (ks_match){0};
     return status;
+}
+
+ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match)
+{
+    ks_region areas[2];
+    ks_cut_overlap(m, match->offset, 0, areas);
+    return ks_weigh_areas(m, areas, may_rest, match);
 }

@@ -27,10 +27,12 @@ ks_status ks_look(const ks_matcher *m, ks_window within, ks_match *match);
 ks_status ks_confirm(const ks_matcher *m, ks_match *match);
 
 /* Counts the features. Unless the tiles `may_rest`, they must not be the camera's. */
+ks_status ks_weigh_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                         ks_match *match);
 ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match);
 
 /* rivals.c: sets `distinct` and `repeats`. */
-ks_status ks_examine(const ks_matcher *m, ks_match *match);
+ks_status ks_find_rivals(const ks_matcher *m, ks_match *match);
 
 /* In a repeating scene: sets `unrivalled` if the stage could not have reached another period. */
 ks_status ks_check_clearance(const ks_matcher *m, ks_match *match);
@@ -49,6 +51,7 @@ typedef struct ks_evidence {
     double camera;    /* the share of that which the controls have too */
     double agreement; /* the correlation of the strong features alone */
     double features;  /* that agree beyond the camera's, and fewer where they agree loosely */
+    ks_offset spot;   /* of the strongest */
 } ks_evidence;
 
 ks_status ks_weigh_evidence(ks_context *context, const ks_image parts[2],

@@ -10,9 +10,11 @@ enum {
     PROBING_BIN = 2,
     PROBING_SIDE = 512, /* of a corner, where matches are made */
     SMALLEST_SIDE = 32,
+    SMALLEST_BLANK = 256, /* smaller tiles are searched as quickly as they are tested */
 };
 
-#define ALIKE 0.1 /* correlation */
+#define ALIKE 0.1      /* correlation */
+#define BY_CHANCE 12.0 /* a correlation, times the root of its pixels */
 
 ks_status ks_grey_of(ks_context *context, const ks_image *source, ks_image *grey)
 {
@@ -68,6 +70,33 @@ static ks_status probe(ks_mosaic *mosaic, const int samples[], int count, bool *
     }
     *is_patterned = lead > 0;
     return KS_OK;
+}
+
+/* Even and odd rows share the scene, but not the noise. */
+ks_status ks_is_blank(ks_alignment *alignment, int tile, bool *is_blank)
+{
+    ks_image view;
+    ks_image scene = {0};
+    KS_TRY(ks_mosaic_fetch(alignment->mosaic, tile, 0, &view));
+    const ks_shape shape = view.shape;
+    *is_blank = ks_min(shape.width, shape.height) >= SMALLEST_BLANK;
+    if (!*is_blank)
+        return KS_OK;
+    ks_status status =
+        ks_scene_in(alignment, &view, (ks_region){0, 0, shape.width, shape.height}, &scene);
+    for (int bin = 2; status == KS_OK && *is_blank && bin <= 8; bin *= 4) {
+        ks_image fields[2];
+        for (int i = 0; i < 2; i++) {
+            fields[i] = ks_image_crop(&scene, 0, i, shape.width, shape.height / 2);
+            fields[i].stride *= 2;
+            fields[i].mask_stride *= 2;
+        }
+        ks_evidence shared = {0};
+        status = ks_weigh_evidence(alignment->mosaic->context, fields, NULL, bin, &shared);
+        *is_blank = shared.correlation * sqrt(ks_shape_pixels(fields->shape)) / bin < BY_CHANCE;
+    }
+    ks_image_destroy(&scene);
+    return status;
 }
 
 /* Tiles may differ in exposure. Missing pixels count as the mean. */

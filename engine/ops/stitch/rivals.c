@@ -8,9 +8,11 @@ enum {
     LEAST_CLEARANCE = 12, /* pixels */
 };
 
+#define SELF_SIMILAR 0.6 /* agreement */
+
 /* Of a tile: how wrong a given layout may be in every step. */
 #define STAGE_DOUBT 0.03
-#define OVERLAP_DOUBT 0.08
+#define OVERLAP_DOUBT 0.15
 
 /* Keeps the middle of an area's extent across the axis. */
 static void narrow(ks_region *area, int axis, int most)
@@ -22,12 +24,12 @@ static void narrow(ks_region *area, int axis, int most)
 }
 
 /* The offset at which the end of the overlap fits best on the rest of the first tile. */
-static ks_status find_rival(const ks_matcher *m, const ks_match *match, ks_match *rival)
+static ks_status find_rival(const ks_matcher *m, const ks_match *match, ks_region areas[2],
+                            ks_match *rival)
 {
     const ks_offset offset = match->offset;
     const int axis = ks_axis_of(m->alignment, offset);
     const bool forward = ks_along(offset, axis) > 0;
-    ks_region areas[2];
     ks_cut_overlap(m, offset, 0, areas);
     areas[0] = (ks_region){0, 0, m->tiles[0].shape.width, m->tiles[0].shape.height};
     int *starts[2] = {axis ? &areas[0].y : &areas[0].x, axis ? &areas[1].y : &areas[1].x};
@@ -40,7 +42,10 @@ static ks_status find_rival(const ks_matcher *m, const ks_match *match, ks_match
     *lengths[1] = end;
     for (int i = 0; i < 2 && match->features >= KS_PLENTY; i++)
         narrow(&areas[i], axis, m->bin * RIVAL_SEARCH);
-    return ks_register_areas(m, areas, (ks_window){.reach = NAN}, RIVAL_SEARCH, rival);
+    ks_matcher finer = *m;
+    while (finer.bin > 1 && !ks_are_wide_enough(&finer, areas))
+        finer.bin /= 2;
+    return ks_register_areas(&finer, areas, (ks_window){.reach = NAN}, RIVAL_SEARCH, rival);
 }
 
 /* An area of a tile, less the same area moved by a period. */
@@ -60,13 +65,13 @@ static ks_status unrepeated(ks_context *context, const ks_image *tile, ks_region
     return status;
 }
 
-/* Trims both areas alike, until the first can move by `period` in its tile and the second back. */
-static void trim(const ks_matcher *m, ks_offset period, ks_region areas[2])
+/* Trims both areas alike, until each can make its move within its tile. */
+static void trim(const ks_matcher *m, const ks_offset moves[2], ks_region areas[2])
 {
     for (int i = 0; i < 2; i++) {
         const ks_shape shape = m->tiles[i].shape;
-        const int x = areas[i].x + (int)creal(i ? -period : period);
-        const int y = areas[i].y + (int)cimag(i ? -period : period);
+        const int x = areas[i].x + (int)creal(moves[i]);
+        const int y = areas[i].y + (int)cimag(moves[i]);
         const int left = ks_max(-x, 0);
         const int top = ks_max(-y, 0);
         const int width = ks_min(areas[i].width, shape.width - x) - left;
@@ -83,7 +88,8 @@ static ks_status match_the_rest(const ks_matcher *m, ks_offset period, ks_match 
     ks_context *context = ks_own_context(m->alignment);
     ks_region areas[2];
     ks_cut_overlap(m, match->offset, 0, areas);
-    trim(m, period, areas);
+    const ks_offset moves[2] = {period, -period};
+    trim(m, moves, areas);
     if (!ks_are_wide_enough(m, areas))
         return KS_OK;
     ks_image rests[2] = {0};
@@ -92,7 +98,7 @@ static ks_status match_the_rest(const ks_matcher *m, ks_offset period, ks_match 
     ks_evidence evidence = {0};
     ks_status status = KS_OK;
     for (int i = 0; status == KS_OK && i < 2; i++)
-        status = unrepeated(context, &m->tiles[i], areas[i], i ? -period : period, &rests[i]);
+        status = unrepeated(context, &m->tiles[i], areas[i], moves[i], &rests[i]);
     if (status == KS_OK)
         status = ks_register_binned(context, rests, m->bin, &options, &found);
     if (status == KS_OK && found.ok && hypot(found.dx, found.dy) < 1)
@@ -117,21 +123,69 @@ static ks_status examine_repeating(const ks_matcher *m, ks_offset period, ks_mat
     return match_the_rest(m, period, match);
 }
 
-ks_status ks_examine(const ks_matcher *m, ks_match *match)
+/* One feature finds its like anywhere. That is a period only if each tile matches itself there. */
+static ks_status share_period(const ks_matcher *m, ks_offset period, bool *is_shared)
 {
-    if (match->features < KS_SEVERAL_FEATURES)
+    for (int i = 0; i < 2 && *is_shared; i++) {
+        const ks_matcher alone = {m->alignment, {m->tiles[i], m->tiles[i]}, m->bin};
+        ks_match itself = {period};
+        KS_TRY(ks_weigh(&alone, true, &itself));
+        *is_shared = itself.agreement > SELF_SIMILAR;
+    }
+    return KS_OK;
+}
+
+/* A rival counts if its whole overlap agrees. It also counts if it has many of the match's own
+ * features, since another period may then be right, or none. */
+static ks_status weigh_rival(const ks_matcher *m, const ks_match *match, ks_region end,
+                             ks_match *rival)
+{
+    ks_match on_end = *rival;
+    KS_TRY(ks_weigh(m, true, rival));
+    if (rival->agreement > match->agreement / 2 || match->features < KS_SEVERAL_FEATURES)
         return KS_OK;
+    ks_region areas[2] = {end, end};
+    const ks_offset offset = ks_rounded(on_end.offset);
+    trim(m, (ks_offset[]){offset, 0}, areas);
+    areas->x += (int)creal(offset);
+    areas->y += (int)cimag(offset);
+    KS_TRY(ks_weigh_areas(m, areas, true, &on_end));
+    if (on_end.features >= KS_MANY_FEATURES - 1 && on_end.agreement > 0.8 * match->agreement)
+        *rival = on_end;
+    return KS_OK;
+}
+
+/* Sets `repeats` if the first tile holds a rival, and then `distinct`. */
+static ks_status examine_first_tile(const ks_matcher *m, ks_match *match)
+{
     ks_match rival;
-    KS_TRY(find_rival(m, match, &rival));
+    ks_region areas[2];
+    KS_TRY(find_rival(m, match, areas, &rival));
     const ks_offset period = ks_rounded(rival.offset - match->offset);
     if (rival.correlation > match->correlation / 2 && cabs(period) > m->bin * KS_CONFIRMING_REACH)
-        KS_TRY(ks_weigh(m, true, &rival));
-    match->repeats =
-        rival.features >= KS_SEVERAL_FEATURES && rival.agreement > match->agreement / 2;
-    if (match->features < KS_MANY_FEATURES)
+        KS_TRY(weigh_rival(m, match, areas[1], &rival));
+    match->repeats = rival.features > 0 && rival.agreement > match->agreement / 2;
+    if (match->repeats && fmin(match->features, rival.features) < KS_SEVERAL_FEATURES)
+        KS_TRY(share_period(m, period, &match->repeats));
+    return match->repeats && match->features >= KS_MANY_FEATURES
+               ? examine_repeating(m, period, match)
+               : KS_OK;
+}
+
+/* Where a lattice begins, only one of the tiles holds more of it. */
+ks_status ks_find_rivals(const ks_matcher *m, ks_match *match)
+{
+    KS_TRY(examine_first_tile(m, match));
+    if (!match->repeats && match->features >= KS_SEVERAL_FEATURES) {
+        const ks_matcher swapped = {m->alignment, {m->tiles[1], m->tiles[0]}, m->bin};
+        ks_match reversed = *match;
+        reversed.offset = -match->offset;
+        KS_TRY(examine_first_tile(&swapped, &reversed));
+        match->repeats = reversed.repeats;
+        match->distinct = reversed.distinct;
+    }
+    if (match->repeats || match->features < KS_MANY_FEATURES)
         return KS_OK;
-    if (match->repeats)
-        return examine_repeating(m, period, match);
     ks_match anywhere;
     KS_TRY(ks_look(m, (ks_window){match->offset, 0, NAN}, &anywhere));
     match->distinct =

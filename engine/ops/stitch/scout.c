@@ -84,7 +84,7 @@ static bool count_votes(const ks_alignment *alignment, ks_scouts *scouts)
     scouts->repeats = 4 * repeating > found;
     scouts->agreeing = agreeing;
     scouts->scatter = count > 1 ? ks_median_of(distances, count) : 0;
-    scouts->known = scouts->repeats ? distinct > 0 : scouts->support >= ENOUGH_SUPPORT;
+    scouts->known = scouts->repeats ? distinct > 1 : scouts->support >= ENOUGH_SUPPORT;
     return (distinct >= ENOUGH_DISTINCT && !scouts->repeats) ||
            (scouts->known && agreeing >= ENOUGH_AGREEING);
 }

@@ -69,16 +69,27 @@ static ks_status search_strip(ks_alignment *alignment, ks_pair *pair, ks_offset 
     return ks_match_within(alignment, pair, (ks_window){direction * (side - width), 0, reach});
 }
 
-ks_status ks_search_sides(ks_alignment *alignment, ks_pair *pair, const ks_offset sides[])
+static ks_status search_strips(ks_alignment *alignment, ks_pair *pair, const ks_offset sides[],
+                               int count)
 {
-    for (int i = 0; i < KS_COUNT(strips); i++)
+    for (int i = 0; i < count; i++)
         for (const ks_offset *side = sides; *side; side++)
             KS_TRY(search_strip(alignment, pair, *side, strips[i]));
     return KS_OK;
 }
 
+ks_status ks_search_sides(ks_alignment *alignment, ks_pair *pair, const ks_offset sides[])
+{
+    return search_strips(alignment, pair, sides, KS_COUNT(strips));
+}
+
+/* A texture that is as fine as noise is easy to match, so what looks blank gets little time. */
 ks_status ks_search_blindly(ks_alignment *alignment, ks_pair *pair)
 {
     KS_TRY(ks_match_within(alignment, pair, (ks_window){0, KS_MAX_SIDE, NAN}));
-    return ks_search_sides(alignment, pair, (ks_offset[]){1, I, -1, -I, 0});
+    bool is_blank = false;
+    for (int i = 0; i < 2 && !is_blank && !pair->match.distinct; i++)
+        KS_TRY(ks_is_blank(alignment, i ? pair->second : pair->first, &is_blank));
+    return search_strips(alignment, pair, (ks_offset[]){1, I, -1, -I, 0},
+                         is_blank ? 1 : KS_COUNT(strips));
 }

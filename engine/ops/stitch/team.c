@@ -27,7 +27,9 @@ static int team_size(const ks_mosaic *mosaic, int searches)
 
 static ks_status search(ks_alignment *alignment, const ks_pair_search *wanted)
 {
-    return ks_search_near(alignment, wanted->pair, wanted->expected, wanted->widely);
+    return wanted->only_examine
+               ? ks_examine_pair(alignment, wanted->pair)
+               : ks_search_near(alignment, wanted->pair, wanted->expected, wanted->widely);
 }
 
 static ks_status search_together(member team[], int size, const ks_pair_search searches[],
