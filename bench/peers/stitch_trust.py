@@ -33,7 +33,7 @@ def rows(seeds: range) -> Iterator[Sequence[object]]:
 
 
 if __name__ == "__main__":
-    first, count = [*map(int, sys.argv[1:]), *(5000, 50)[len(sys.argv) - 1 :]]
+    first, count = [*map(int, sys.argv[1:]), *(7000, 40)[len(sys.argv) - 1 :]]
     warnings.simplefilter("ignore")
     print_table(
         f"Tiles that are ok under each layout, in {count} scans of each kind",

@@ -83,7 +83,7 @@ static inline ks_status ks_register_quietly(ks_context *context, const ks_image 
                                             const ks_register_options *options,
                                             ks_registration *found)
 {
-    const ks_callbacks callbacks = ks_hush(context);
+    const ks_callbacks callbacks = ks_mute_log(context);
     const ks_status status = ks_register(context, reference, moving, options, found);
     context->callbacks = callbacks;
     return status;

@@ -142,8 +142,8 @@ static double worth(double agreement)
     return -log(1 - square) * (1 + square) / square;
 }
 
-static ks_status weigh_details(ks_context *context, ks_image planes[4], bool controlled,
-                               ks_evidence *evidence)
+static ks_status measure_details(ks_context *context, ks_image planes[4], bool controlled,
+                                 ks_evidence *evidence)
 {
     const moments shared = sum_moments(planes);
     remove_lines(shared, planes, controlled ? 4 : 2);
@@ -183,8 +183,8 @@ static ks_status weigh_details(ks_context *context, ks_image planes[4], bool con
     return KS_OK;
 }
 
-ks_status ks_weigh_evidence(ks_context *context, const ks_image parts[2],
-                            const ks_image controls[2], int bin, ks_evidence *evidence)
+ks_status ks_measure_evidence(ks_context *context, const ks_image parts[2],
+                              const ks_image controls[2], int bin, ks_evidence *evidence)
 {
     const ks_shape shape = parts->shape;
     const ks_detail_params params = {{shape.width, shape.height, 1, 1},
@@ -208,7 +208,7 @@ ks_status ks_weigh_evidence(ks_context *context, const ks_image parts[2],
     if (status == KS_OK)
         status = ks_graph_finish(graph);
     if (status == KS_OK)
-        status = weigh_details(context, planes, controls, evidence);
+        status = measure_details(context, planes, controls, evidence);
     ks_image_destroy(&all);
     return status;
 }

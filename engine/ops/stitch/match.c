@@ -1,8 +1,8 @@
 /* Matching two tiles within one window:
  *
- *     look      register the parts that can overlap
+ *     search    register the parts that can overlap
  *     confirm   again, on just the overlap that was found
- *     weigh     count the features that agree, unless they are the camera's
+ *     count     the features that agree, unless they are the camera's
  *     examine   look for a rival anywhere, unless the layout rules those out */
 #include "ops/stitch/overlap.h"
 
@@ -69,15 +69,15 @@ static ks_status confirm_finely(ks_matcher *m, ks_match *match)
 
 /* A large overlap mostly shows plenty of features even when it is binned. Dust gives that many only
  * where the tiles are nearly at rest. */
-static ks_status weigh_quickly(ks_matcher m, bool may_rest, ks_match *match)
+static ks_status count_quickly(ks_matcher m, bool may_rest, ks_match *match)
 {
     ks_matcher quick = m;
     ks_match binned = *match;
     quick.bin = (int)fmin(m.alignment->side / QUICK_SIDE, 4) & ~1;
     if (quick.bin > m.bin && cabs(match->offset) > m.alignment->side / 2)
-        KS_TRY(ks_weigh(&quick, true, &binned));
+        KS_TRY(ks_count_features(&quick, true, &binned));
     if (binned.features < KS_PLENTY)
-        return ks_weigh(&m, may_rest, match);
+        return ks_count_features(&m, may_rest, match);
     *match = binned;
     return KS_OK;
 }
@@ -88,7 +88,7 @@ static ks_status count_coarser(ks_matcher m, ks_match *match)
     while (match->features > 0 && match->features < KS_MANY_FEATURES) {
         ks_match coarser = *match;
         m.bin *= 2;
-        KS_TRY(ks_weigh(&m, false, &coarser));
+        KS_TRY(ks_count_features(&m, false, &coarser));
         if (coarser.agreement <= match->agreement || coarser.features <= match->features)
             break;
         *match = coarser;
@@ -110,7 +110,7 @@ static ks_status match_at_bin(ks_matcher *m, ks_window within, ks_match *best)
 {
     const ks_alignment *alignment = m->alignment;
     ks_match match;
-    KS_TRY(ks_look(m, within, &match));
+    KS_TRY(ks_register_window(m, within, &match));
     const bool unrivalled = match.confidence >= KS_MATCHED;
     const bool is_another_period = best->repeats && match.correlation <= best->correlation;
     if (match.confidence < WORTH_CONFIRMING || is_another_period ||
@@ -119,7 +119,7 @@ static ks_status match_at_bin(ks_matcher *m, ks_window within, ks_match *best)
     KS_TRY(confirm_finely(m, &match));
     if (match.confidence < KS_MATCHED)
         return KS_OK;
-    KS_TRY(weigh_quickly(*m, alignment->options.positioned && cabs(within.expected) < NEARLY_STILL,
+    KS_TRY(count_quickly(*m, alignment->options.positioned && cabs(within.expected) < NEARLY_STILL,
                          &match));
     match.unrivalled = unrivalled;
     match.unexamined = true;
@@ -208,7 +208,7 @@ ks_status ks_match_at_rest(ks_alignment *alignment, ks_pair *pair)
     ks_matcher m;
     ks_match match;
     KS_TRY(start_matching(alignment, pair, &m));
-    KS_TRY(ks_look(&m, (ks_window){0, 0, KS_CONFIRMING_REACH}, &match));
+    KS_TRY(ks_register_window(&m, (ks_window){0, 0, KS_CONFIRMING_REACH}, &match));
     if (match.correlation < DUPLICATE || match.confidence < KS_SURE)
         return KS_OK;
     /* Beside other tiles it is only a guess, which their matches can bear out. */

@@ -44,7 +44,7 @@ struct ks_mosaic {
     ks_corrections corrections;
     ks_placement *placement; /* or NULL */
     int added_slices;        /* by the tiles' z */
-    size_t held, room;       /* bytes in the cache, and how many it may have */
+    size_t held, capacity;   /* bytes in the cache, and how many it may have */
     ks_tile_slot slots[];    /* one for each tile, and then the ring's head */
 };
 
@@ -88,7 +88,7 @@ ks_status ks_mosaic_measure_depth(ks_mosaic *mosaic);
 ks_stack_shape ks_mosaic_planes(const ks_mosaic *mosaic);
 
 /* Silences the log, and returns the callbacks that the caller puts back. */
-static inline ks_callbacks ks_hush(ks_context *context)
+static inline ks_callbacks ks_mute_log(ks_context *context)
 {
     const ks_callbacks callbacks = context->callbacks;
     context->callbacks.log = NULL;

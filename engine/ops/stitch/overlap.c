@@ -99,7 +99,7 @@ ks_status ks_register_areas(const ks_matcher *m, const ks_region areas[2], ks_wi
     return status;
 }
 
-ks_status ks_look(const ks_matcher *m, ks_window within, ks_match *match)
+ks_status ks_register_window(const ks_matcher *m, ks_window within, ks_match *match)
 {
     ks_region areas[2];
     ks_cut_overlap(m, within.expected, within.margin, areas);
@@ -112,7 +112,7 @@ ks_status ks_confirm(const ks_matcher *m, ks_match *match)
 {
     for (int i = 0; i < MOST_CONFIRMATIONS; i++) {
         const ks_offset cut_at = ks_rounded(match->offset);
-        KS_TRY(ks_look(m, (ks_window){cut_at, 0, m->bin * KS_CONFIRMING_REACH}, match));
+        KS_TRY(ks_register_window(m, (ks_window){cut_at, 0, m->bin * KS_CONFIRMING_REACH}, match));
         const ks_offset moved = (match->offset - cut_at) / m->bin;
         if (fmax(fabs(creal(moved)), fabs(cimag(moved))) < 0.6 || match->confidence < KS_MATCHED)
             return KS_OK;
@@ -122,8 +122,8 @@ ks_status ks_confirm(const ks_matcher *m, ks_match *match)
 }
 
 /* Each tile is the other's control: it has the same dust in that area, over another scene. */
-ks_status ks_weigh_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
-                         ks_match *match)
+ks_status ks_count_features_in(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                               ks_match *match)
 {
     if (!ks_are_wide_enough(m, areas)) {
         *match = (ks_match){0};
@@ -136,8 +136,8 @@ ks_status ks_weigh_areas(const ks_matcher *m, const ks_region areas[2], bool may
     for (int i = 0; status == KS_OK && i < (controls ? 4 : 2); i++)
         status = ks_scene_in(m->alignment, &m->tiles[i % 2 != i / 2], areas[i % 2], &parts[i]);
     if (status == KS_OK)
-        status = ks_weigh_evidence(ks_own_context(m->alignment), parts, controls ? parts + 2 : NULL,
-                                   m->bin, &evidence);
+        status = ks_measure_evidence(ks_own_context(m->alignment), parts,
+                                     controls ? parts + 2 : NULL, m->bin, &evidence);
     for (int i = 0; i < KS_COUNT(parts); i++)
         ks_image_destroy(&parts[i]);
     match->features = evidence.features;
@@ -148,9 +148,9 @@ ks_status ks_weigh_areas(const ks_matcher *m, const ks_region areas[2], bool may
     return status;
 }
 
-ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match)
+ks_status ks_count_features(const ks_matcher *m, bool may_rest, ks_match *match)
 {
     ks_region areas[2];
     ks_cut_overlap(m, match->offset, 0, areas);
-    return ks_weigh_areas(m, areas, may_rest, match);
+    return ks_count_features_in(m, areas, may_rest, match);
 }

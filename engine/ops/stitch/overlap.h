@@ -23,13 +23,13 @@ ks_status ks_register_binned(ks_context *context, const ks_image parts[2], int b
                              const ks_register_options *options, ks_registration *found);
 ks_status ks_register_areas(const ks_matcher *m, const ks_region areas[2], ks_window within,
                             int search_size, ks_match *match);
-ks_status ks_look(const ks_matcher *m, ks_window within, ks_match *match);
+ks_status ks_register_window(const ks_matcher *m, ks_window within, ks_match *match);
 ks_status ks_confirm(const ks_matcher *m, ks_match *match);
 
 /* Counts the features. Unless the tiles `may_rest`, they must not be the camera's. */
-ks_status ks_weigh_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
-                         ks_match *match);
-ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match);
+ks_status ks_count_features_in(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                               ks_match *match);
+ks_status ks_count_features(const ks_matcher *m, bool may_rest, ks_match *match);
 
 /* rivals.c: sets `distinct` and `repeats`. */
 ks_status ks_find_rivals(const ks_matcher *m, ks_match *match);
@@ -54,7 +54,7 @@ typedef struct ks_evidence {
     ks_offset spot;   /* of the strongest */
 } ks_evidence;
 
-ks_status ks_weigh_evidence(ks_context *context, const ks_image parts[2],
-                            const ks_image controls[2], int bin, ks_evidence *evidence);
+ks_status ks_measure_evidence(ks_context *context, const ks_image parts[2],
+                              const ks_image controls[2], int bin, ks_evidence *evidence);
 
 #endif

@@ -65,7 +65,7 @@ static ks_status probe(ks_mosaic *mosaic, const int samples[], int count, bool *
         for (int k = 0; k < 2; k++)
             tiles[k] = ks_image_crop(&tiles[k], i % 2 * (shape.width - width),
                                      i % 2 * (shape.height - height), width, height);
-        KS_TRY(ks_weigh_evidence(mosaic->context, tiles, NULL, PROBING_BIN, &evidence));
+        KS_TRY(ks_measure_evidence(mosaic->context, tiles, NULL, PROBING_BIN, &evidence));
         lead += evidence.correlation > ALIKE ? 1 : evidence.correlation > -ALIKE / 2 ? -1 : -count;
     }
     *is_patterned = lead > 0;
@@ -92,7 +92,7 @@ ks_status ks_is_blank(ks_alignment *alignment, int tile, bool *is_blank)
             fields[i].mask_stride *= 2;
         }
         ks_evidence shared = {0};
-        status = ks_weigh_evidence(alignment->mosaic->context, fields, NULL, bin, &shared);
+        status = ks_measure_evidence(alignment->mosaic->context, fields, NULL, bin, &shared);
         *is_blank = shared.correlation * sqrt(ks_shape_pixels(fields->shape)) / bin < BY_CHANCE;
     }
     ks_image_destroy(&scene);

@@ -118,7 +118,8 @@ static ks_status paint_block(painter *paint, const int corner[2], const ks_image
         if (!meets(mosaic, tile, 0, corner[0], block->shape.width))
             continue;
         const size_t more = ks_loaded_bytes(mosaic, tile);
-        if (params.count == KS_BLEND_LAYERS || (params.count > 0 && bytes + more > mosaic->room)) {
+        if (params.count == KS_BLEND_LAYERS ||
+            (params.count > 0 && bytes + more > mosaic->capacity)) {
             const ks_image blend = ks_image_crop(&paint->blends[passes++ % 2], 0, 0,
                                                  block->shape.width, 2 * block->shape.height);
             KS_TRY(run_pass(mosaic->context, &params, parts, &earlier, &blend, false));

@@ -102,7 +102,7 @@ static ks_status match_the_rest(const ks_matcher *m, ks_offset period, ks_match 
     if (status == KS_OK)
         status = ks_register_binned(context, rests, m->bin, &options, &found);
     if (status == KS_OK && found.ok && hypot(found.dx, found.dy) < 1)
-        status = ks_weigh_evidence(context, rests, NULL, m->bin, &evidence);
+        status = ks_measure_evidence(context, rests, NULL, m->bin, &evidence);
     match->distinct = evidence.features >= KS_SEVERAL_FEATURES;
     ks_image_destroy(&rests[0]);
     ks_image_destroy(&rests[1]);
@@ -114,7 +114,7 @@ static ks_status examine_repeating(const ks_matcher *m, ks_offset period, ks_mat
 {
     for (int periods = 1; periods <= 2; periods++) {
         ks_match other;
-        KS_TRY(ks_look(
+        KS_TRY(ks_register_window(
             m, (ks_window){match->offset + periods * period, 0, m->bin * KS_CONFIRMING_REACH},
             &other));
         if (1 - other.correlation < 1.2 * (1 - match->correlation))
@@ -129,7 +129,7 @@ static ks_status share_period(const ks_matcher *m, ks_offset period, bool *is_sh
     for (int i = 0; i < 2 && *is_shared; i++) {
         const ks_matcher alone = {m->alignment, {m->tiles[i], m->tiles[i]}, m->bin};
         ks_match itself = {period};
-        KS_TRY(ks_weigh(&alone, true, &itself));
+        KS_TRY(ks_count_features(&alone, true, &itself));
         *is_shared = itself.agreement > SELF_SIMILAR;
     }
     return KS_OK;
@@ -137,11 +137,11 @@ static ks_status share_period(const ks_matcher *m, ks_offset period, bool *is_sh
 
 /* A rival counts if its whole overlap agrees. It also counts if it has many of the match's own
  * features, since another period may then be right, or none. */
-static ks_status weigh_rival(const ks_matcher *m, const ks_match *match, ks_region end,
-                             ks_match *rival)
+static ks_status measure_rival(const ks_matcher *m, const ks_match *match, ks_region end,
+                               ks_match *rival)
 {
     ks_match on_end = *rival;
-    KS_TRY(ks_weigh(m, true, rival));
+    KS_TRY(ks_count_features(m, true, rival));
     if (rival->agreement > match->agreement / 2 || match->features < KS_SEVERAL_FEATURES)
         return KS_OK;
     ks_region areas[2] = {end, end};
@@ -149,7 +149,7 @@ static ks_status weigh_rival(const ks_matcher *m, const ks_match *match, ks_regi
     trim(m, (ks_offset[]){offset, 0}, areas);
     areas->x += (int)creal(offset);
     areas->y += (int)cimag(offset);
-    KS_TRY(ks_weigh_areas(m, areas, true, &on_end));
+    KS_TRY(ks_count_features_in(m, areas, true, &on_end));
     if (on_end.features >= KS_MANY_FEATURES - 1 && on_end.agreement > 0.8 * match->agreement)
         *rival = on_end;
     return KS_OK;
@@ -163,7 +163,7 @@ static ks_status examine_first_tile(const ks_matcher *m, ks_match *match)
     KS_TRY(find_rival(m, match, areas, &rival));
     const ks_offset period = ks_rounded(rival.offset - match->offset);
     if (rival.correlation > match->correlation / 2 && cabs(period) > m->bin * KS_CONFIRMING_REACH)
-        KS_TRY(weigh_rival(m, match, areas[1], &rival));
+        KS_TRY(measure_rival(m, match, areas[1], &rival));
     match->repeats = rival.features > 0 && rival.agreement > match->agreement / 2;
     if (match->repeats && fmin(match->features, rival.features) < KS_SEVERAL_FEATURES)
         KS_TRY(share_period(m, period, &match->repeats));
@@ -187,7 +187,7 @@ ks_status ks_find_rivals(const ks_matcher *m, ks_match *match)
     if (match->repeats || match->features < KS_MANY_FEATURES)
         return KS_OK;
     ks_match anywhere;
-    KS_TRY(ks_look(m, (ks_window){match->offset, 0, NAN}, &anywhere));
+    KS_TRY(ks_register_window(m, (ks_window){match->offset, 0, NAN}, &anywhere));
     match->distinct =
         anywhere.confidence >= KS_MATCHED && cabs(anywhere.offset - match->offset) < m->bin;
     return KS_OK;
@@ -208,7 +208,7 @@ ks_status ks_check_clearance(const ks_matcher *m, ks_match *match)
     for (int i = 0; i < KS_COUNT(windows) && match->unrivalled; i++) {
         const ks_offset middle = match->offset + (own + clearance / 2) * inward * windows[i];
         ks_match other;
-        KS_TRY(ks_look(m, (ks_window){middle, clearance / 2, clearance / 2}, &other));
+        KS_TRY(ks_register_window(m, (ks_window){middle, clearance / 2, clearance / 2}, &other));
         const double apart = cabs(other.offset - match->offset);
         match->unrivalled =
             apart < own || apart > clearance || other.correlation < 0.6 * match->correlation;

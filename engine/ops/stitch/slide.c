@@ -105,7 +105,7 @@ static ks_status start_findings(ks_mosaic *mosaic, const ks_slide_options *slide
 /* For places that are not final, so that nothing need be said of them. */
 static ks_status align_quietly(ks_mosaic *mosaic, const ks_stitch_options *options)
 {
-    const ks_callbacks callbacks = ks_hush(mosaic->context);
+    const ks_callbacks callbacks = ks_mute_log(mosaic->context);
     const ks_status status = ks_mosaic_align(mosaic, options);
     mosaic->context->callbacks = callbacks;
     return status;

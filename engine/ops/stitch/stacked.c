@@ -14,7 +14,7 @@
 
 ks_status ks_open_quietly(ks_context *context, const char *const *path, ks_stack **stack)
 {
-    const ks_callbacks callbacks = ks_hush(context);
+    const ks_callbacks callbacks = ks_mute_log(context);
     const ks_status status = ks_stack_open(context, path, 1, false, stack);
     context->callbacks = callbacks;
     return status;

@@ -21,7 +21,7 @@ static int team_size(const ks_mosaic *mosaic, int searches)
     const int threads = ks_context_threads(mosaic->context);
     const bool alone = options->max_memory || options->profile || options->device == KS_DEVICE_GL;
     const size_t tile_bytes = ks_shape_bytes(mosaic->slots[0].shape);
-    const bool fits = tile_bytes <= mosaic->room / 2 / PAIRS_PER_THREAD / threads;
+    const bool fits = tile_bytes <= mosaic->capacity / 2 / PAIRS_PER_THREAD / threads;
     return alone || !fits || searches <= threads / 2 ? 1 : threads;
 }
 

@@ -55,7 +55,7 @@ static void make_room(ks_mosaic *mosaic, size_t bytes, int kept)
     int oldest_kept = head;
     for (int i = 0; i < kept && slots[oldest_kept].older != head; i++)
         oldest_kept = slots[oldest_kept].older;
-    while (mosaic->held + bytes > mosaic->room && slots[head].newer != oldest_kept)
+    while (mosaic->held + bytes > mosaic->capacity && slots[head].newer != oldest_kept)
         ks_mosaic_unload(mosaic, slots[head].newer);
 }
 
@@ -70,7 +70,7 @@ void ks_mosaic_budget(ks_mosaic *mosaic, size_t reserved)
     const size_t available = ks_mosaic_available(mosaic);
     reserved += ks_correcting_bytes(mosaic);
     const size_t half = available > reserved ? (available - reserved) / 2 : 0;
-    mosaic->room = half < LARGEST_CACHE ? half : LARGEST_CACHE;
+    mosaic->capacity = half < LARGEST_CACHE ? half : LARGEST_CACHE;
     make_room(mosaic, 0, 0);
 }
 
