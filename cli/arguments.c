@@ -14,7 +14,7 @@ static const ks_option common_rows[] = {
     {"quiet", KS_OPTION_FLAG, offsetof(common_options, quiet),
      .help = "show no progress or warnings"},
     {"graph", KS_OPTION_TEXT, offsetof(common_options, graph),
-     .help = "draw the passes that ran, for Graphviz"},
+     .help = "write the graph of the passes that ran, in Graphviz's DOT format"},
     {"help", KS_OPTION_FLAG, offsetof(common_options, help), .help = "show this help"},
 };
 
@@ -94,6 +94,14 @@ static ks_status check_usage(invocation *call)
     if (call->output && chosen->output == NO_OUTPUT)
         return fail(call, KS_ERROR_OPTION, "this command writes no file, so it takes no -o");
     return KS_OK;
+}
+
+void *options_of(const invocation *call, const ks_option_table *table)
+{
+    int i = 0;
+    while (call->state->command->tables[i] != table)
+        i++;
+    return call->options[i];
 }
 
 bool was_given(const invocation *call, const char *option)

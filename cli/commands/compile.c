@@ -1,9 +1,10 @@
+#include "cli/frame.h"
 #include "cli/lang/lang.h"
 
 #include <string.h>
 
 /* The user did not name the header, so it replaces only one of our own. */
-static ks_status spare_header(invocation *call, const char *path)
+static ks_status check_header_is_no_input(invocation *call, const char *path)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -20,7 +21,7 @@ static ks_status spare_header(invocation *call, const char *path)
 
 static ks_status compile(invocation *call, ks_program *program)
 {
-    const ks_emit_options *options = call->options[2];
+    const ks_emit_options *options = options_of(call, &ks_emit_option_table);
     ks_array samples[KS_PROGRAM_MAX_PORTS] = {0};
     ks_array_type types[KS_PROGRAM_MAX_PORTS];
     const bool has_samples = call->operand_count > 1;
@@ -33,7 +34,7 @@ static ks_status compile(invocation *call, ks_program *program)
     const char *file = file_name(call->output);
     const char *suffix = strrchr(file, '.') ? strrchr(file, '.') : file + strlen(file);
     const bool is_device =
-        !*suffix && (strncmp(call->output, "/dev/", 5) == 0 || strcmp(call->output, "-") == 0);
+        !*suffix && (strncmp(call->output, "/dev/", 5) == 0 || is_standard_stream(call->output));
     if (options->emit == KS_EMIT_C &&
         (is_device || strcmp(suffix, ".h") == 0 || strpbrk(file, "\"\r\n")))
         return fail(call, KS_ERROR_OPTION,
@@ -49,7 +50,7 @@ static ks_status compile(invocation *call, ks_program *program)
         return write_text(call, call->output, emitted.text);
     char header[PATH_MAX];
     snprintf(header, sizeof header, "%.*s.h", (int)(suffix - call->output), call->output);
-    KS_TRY(spare_header(call, header));
+    KS_TRY(check_header_is_no_input(call, header));
     KS_TRY(write_text(call, call->output, emitted.text));
     report_text(call, "header", header);
     return write_text(call, header, emitted.header);

@@ -10,43 +10,45 @@
 
 static const ks_option rows[] = {
     {"side-by-side", KS_OPTION_FLAG, offsetof(stereo_files, side_by_side),
-     .help = "one input has LEFT and RIGHT as its halves; a lone stream always does"},
+     .help = "the one input holds both views, LEFT in its left half; this is assumed for a single "
+             "stream"},
     FILE_OPTION("mask", masks[0], "an image that is 0 where LEFT has no data"),
-    FILE_OPTION("right-mask", masks[1], "the same for RIGHT"),
+    FILE_OPTION("right-mask", masks[1], "an image that is 0 where RIGHT has no data"),
     {"nodata", KS_OPTION_REAL, offsetof(stereo_files, nodata), -DBL_MAX, DBL_MAX, .automatic = true,
      .help = "a value that means no data; auto is what the files declare"},
-    FILE_OPTION("left-map", maps[0], "a remap table that rectifies LEFT: OpenCV's first"),
-    FILE_OPTION("left-map2", second_maps[0], "OpenCV's second table, if the first has not all"),
-    FILE_OPTION("right-map", maps[1], "the same for RIGHT"),
-    FILE_OPTION("right-map2", second_maps[1], "the same for RIGHT"),
-    FILE_OPTION("truth", truth, "true disparities: prints bad1, bad2 (in %) and mean_error"),
+    FILE_OPTION("left-map", maps[0],
+                "the first table of OpenCV's initUndistortRectifyMap for LEFT, as .npy"),
+    FILE_OPTION("left-map2", second_maps[0], "the second table for LEFT, if OpenCV gave two"),
+    FILE_OPTION("right-map", maps[1], "the first table for RIGHT"),
+    FILE_OPTION("right-map2", second_maps[1], "the second table for RIGHT"),
+    FILE_OPTION(
+        "truth", truth,
+        "ground-truth disparities to score against; prints bad1 and bad2 (in %) and mean_error"),
     {"truth-scale", KS_OPTION_REAL, offsetof(stereo_files, truth_scale), 1e-6, 1e6,
-     .automatic = true, .help = "the truth's steps for each pixel of disparity"},
+     .automatic = true, .help = "the stored value of one pixel of disparity in the ground truth"},
     {"kitti", KS_OPTION_FLAG, offsetof(stereo_files, kitti),
      .help = "16-bit PNG disparities, read or written, are in KITTI's convention"},
     FILE_OPTION("confidence-out", confidence, "write each match's confidence, 0..1"),
-    FILE_OPTION("vertical-out", vertical, "write the rows that --vertical-search found"),
+    FILE_OPTION("vertical-out", vertical,
+                "write the vertical disparities that --vertical-search found"),
     FILE_OPTION("depth-out", depth, "write depths; a PNG holds 16-bit millimetres"),
     FILE_OPTION("cloud-out", cloud, "write a coloured point cloud, as PLY"),
-    FILE_OPTION("rectified-out", rectified[0], "write LEFT as it was matched: the maps' own grid"),
-    FILE_OPTION("right-rectified-out", rectified[1], "the same for RIGHT"),
+    FILE_OPTION("rectified-out", rectified[0],
+                "write the rectified left image, which the other outputs line up with"),
+    FILE_OPTION("right-rectified-out", rectified[1], "write the rectified right image"),
 };
 
 static const ks_option_table file_table = KS_OPTION_TABLE(stereo_files, rows);
 
-enum {
-    MATCHING,
-    CAMERA = STEREO_FILES + 1
-};
-
 static ks_status check_request(invocation *call)
 {
     const stereo_files *files = call->options[STEREO_FILES];
-    const ks_camera_options *camera = call->options[CAMERA];
+    const ks_camera_options *camera = options_of(call, &ks_camera_option_table);
     if (files->side_by_side && call->operand_count == 2)
         return fail(call, KS_ERROR_OPTION, "--side-by-side takes one input, not two");
     if (files->vertical &&
-        ((const ks_stereo_options *)call->options[MATCHING])->vertical_search == 0)
+        ((const ks_stereo_options *)options_of(call, &ks_stereo_option_table))->vertical_search ==
+            0)
         return fail(call, KS_ERROR_OPTION, "--vertical-out needs --vertical-search");
     if (!camera->calib &&
         (camera->right_calib || camera->calib_cameras || camera->lens || camera->rectify == KS_YES))
@@ -82,7 +84,7 @@ static ks_status open_pair(invocation *call)
 {
     KS_TRY(check_request(call));
     const stereo_files *files = call->options[STEREO_FILES];
-    ks_stereo_options *matching = call->options[MATCHING];
+    ks_stereo_options *matching = options_of(call, &ks_stereo_option_table);
     if (files->kitti && matching->min_disparity == KS_AUTO)
         matching->min_disparity = 0; /* that format holds no less */
     KS_TRY(start_task(call, ks_find_operation("stereo")));
@@ -115,9 +117,7 @@ const command stereo_command = {
     .least_operands = 1,
     .most_operands = 2,
     .output = OUTPUT_REQUIRED,
-    .tables = {[MATCHING] = &ks_stereo_option_table,
-               [STEREO_FILES] = &file_table,
-               [CAMERA] = &ks_camera_option_table,
+    .tables = {&ks_stereo_option_table, [STEREO_FILES] = &file_table, &ks_camera_option_table,
                &stream_option_table},
     .run = run,
     .open = open_pair,

@@ -15,10 +15,10 @@ static const ks_option rows[] = {
      .help = "what `kasane register --json` printed, the track of `kasane stabilize --track-out`, "
              "or a field of `kasane flow`"},
     {"matrix", KS_OPTION_TEXT, offsetof(motion_options, matrix), KS_CHOICES("A,B,C,D,E,F"),
-     .help = "instead: pixel (x, y) comes from (A x + B y + C, D x + E y + F); with G,H,I too, "
-             "both are divided by G x + H y + I"},
+     .help = "a matrix instead of --motion: pixel (x, y) comes from (A x + B y + C, D x + E y + "
+             "F); with G,H,I too, both are divided by G x + H y + I"},
     {"like", KS_OPTION_TEXT, offsetof(motion_options, like),
-     .help = "the reference, whose size and georeferencing the result takes"},
+     .help = "an image whose size and georeferencing the result takes"},
 };
 
 static const ks_option_table motion_table = KS_OPTION_TABLE(motion_options, rows);
@@ -62,7 +62,7 @@ static ks_status add_matrix(invocation *call, const motion_options *motion)
 /* The operation "displace" has its field where "warp" has the matrix. */
 static ks_status open_inputs(invocation *call)
 {
-    const motion_options *motion = call->options[2];
+    const motion_options *motion = options_of(call, &motion_table);
     if (!motion->file == !motion->matrix)
         return fail(call, KS_ERROR_OPTION, "give either --motion or --matrix");
     ks_format_info format;

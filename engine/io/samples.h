@@ -50,18 +50,13 @@ ks_status ks_allocate_bands(ks_context *context, ks_shape shape, bool masked, ks
 /* Copies `count` bands between images of one size and type, which may have any number. */
 void ks_copy_bands(const ks_image *source, int from, const ks_image *target, int to, int count);
 
+bool ks_fits_int32(const ks_image *values); /* of float64, in packed rows */
+
 /* Fills the target's mask, if it has one. Without a mask, all of the source is valid. */
 void ks_copy_mask(const ks_image *source, const ks_image *target);
 
-#define KS_EACH_TYPE(CASE) \
-    CASE(KS_U8, uint8_t)   \
-    CASE(KS_I8, int8_t)    \
-    CASE(KS_U16, uint16_t) \
-    CASE(KS_I16, int16_t)  \
-    CASE(KS_U32, uint32_t) \
-    CASE(KS_I32, int32_t)  \
-    CASE(KS_F32, float)    \
-    CASE(KS_F64, double)
+/* With the mask, if the target has one. Nothing is done for an image that is its own target. */
+void ks_image_transfer(const ks_image *source, const ks_image *target);
 
 /* Any type as float64 and back. A value to store must lie in the type's range. */
 void ks_samples_load(ks_type type, const void *samples, size_t count, double *values);

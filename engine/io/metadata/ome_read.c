@@ -1,12 +1,11 @@
 /* OME-XML lists images, each with the sizes and order of its planes, and TiffData elements that say
  * in which directory of which file each plane is. */
+#include "core/text.h"
 #include "io/metadata/conventions.h"
 #include "io/metadata/xml.h"
 
-#include <sys/stat.h>
-
 enum {
-    MOST_COMPANION_BYTES = 256 << 20,
+    MAX_COMPANION_BYTES = 256 << 20,
     RECENT_FILES = 64, /* whose names are looked through before another is added */
 };
 
@@ -29,10 +28,10 @@ static ks_status damaged(const ome *state, const char *cause)
 
 static ks_status parse(ome *state)
 {
-    const char *complaint = NULL;
-    state->root = ks_xml_parse(&state->tree, state->tags->fields[KS_DESCRIPTION].bytes, &complaint);
+    const char *reason = NULL;
+    state->root = ks_xml_parse(&state->tree, state->tags->fields[KS_DESCRIPTION].bytes, &reason);
     KS_TRY(ks_arena_status(&state->tree));
-    return state->root ? KS_OK : damaged(state, complaint);
+    return state->root ? KS_OK : damaged(state, reason);
 }
 
 /* A description must not make us read whatever it likes. */
@@ -43,9 +42,9 @@ static ks_status find_beside(const ome *state, const char *name, char path[PATH_
         return damaged(state, "it names a file outside its folder");
     if (reader->in_list)
         return damaged(state, "it is one of a set");
-    struct stat facts;
+
     snprintf(path, PATH_MAX, "%.*s%s", ks_folder_length(reader->path), reader->path, name);
-    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
+    if (!ks_is_regular_file(path))
         return ks_reader_fail(reader, KS_ERROR_FORMAT, "%.200s, a file of its OME set, is missing",
                               name);
     return KS_OK;
@@ -66,7 +65,7 @@ static ks_status load_companion(ome *state, const char *name)
         return status == KS_OK ? parse(state) : status;
     }
     char *text;
-    KS_TRY(ks_read_text(state->tree.context, path, MOST_COMPANION_BYTES, &text));
+    KS_TRY(ks_read_text(state->tree.context, path, MAX_COMPANION_BYTES, &text));
     const ks_status status = ks_tags_keep(state->tags, KS_DESCRIPTION, text, strlen(text));
     ks_free(text);
     return status == KS_OK ? parse(state) : status;
@@ -139,7 +138,7 @@ static int count_of(const ks_xml *element, const char *attribute, int otherwise)
 static ks_status read_axes(ome *state, int samples)
 {
     const char *order = ks_xml_value(state->pixels, "DimensionOrder");
-    if (!order || !ks_is_listed(order, " XYZCT XYZTC XYCTZ XYCZT XYTCZ XYTZC "))
+    if (!order || !ks_word_in(order, "XYZCT XYZTC XYCTZ XYCZT XYTCZ XYTZC"))
         return damaged(state, "it gives no order of the dimensions");
     for (int i = 4; i >= 2; i--) {
         const int size = count_of(state->pixels, (char[]){'S', 'i', 'z', 'e', order[i], '\0'}, 1);

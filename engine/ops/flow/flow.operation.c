@@ -156,9 +156,8 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     }
     const double start[] = {found->start.x + sources[REFERENCE].x - sources[MOVING].x,
                             found->start.y + sources[REFERENCE].y - sources[MOVING].y};
-    ks_flow_level level =
-        ks_flow_solve(graph, inputs[REFERENCE], inputs[MOVING], start, found->top_level, options);
-    level.params.min_confidence = (float)options->min_confidence;
+    ks_flow_level level = ks_flow_solve(graph, inputs[REFERENCE], inputs[MOVING], start,
+                                        found->top_level, false, options);
     level.params.finite_strain = options->finite_strain;
     sample(task, &level, task->tile.area, options->step, found->to_output, results);
     if (!inputs[SOURCE].id)
@@ -194,8 +193,8 @@ const ks_operation ks_flow_operation = {
                {"moving", "the later image, or a stream", KS_INPUT_MEASURED, .may_be_still = true},
                {"reference-mask", "an image that is 0 where the reference is to be ignored",
                 KS_INPUT_WHOLE, .optional = true, .may_be_still = true},
-               {"moving-mask", "the same for the moving image", KS_INPUT_WHOLE, .optional = true,
-                .may_be_still = true},
+               {"moving-mask", "an image that is 0 where the moving image is to be ignored",
+                KS_INPUT_WHOLE, .optional = true, .may_be_still = true},
                {"source", "an image to align in the moving one's place", KS_INPUT_WHOLE,
                 .optional = true, .may_be_still = true}},
     .outputs = {{"flow", "dx and dy", KS_OUTPUT_MAP, .reviewed = true},
