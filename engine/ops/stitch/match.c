@@ -75,9 +75,9 @@ static ks_status count_quickly(ks_matcher m, bool may_rest, ks_match *match)
     ks_match binned = *match;
     quick.bin = (int)fmin(m.alignment->side / QUICK_SIDE, 4) & ~1;
     if (quick.bin > m.bin && cabs(match->offset) > m.alignment->side / 2)
-        KS_TRY(ks_count_features(&quick, true, &binned));
+        KS_TRY(ks_assess_overlap(&quick, true, &binned));
     if (binned.features < KS_PLENTY)
-        return ks_count_features(&m, may_rest, match);
+        return ks_assess_overlap(&m, may_rest, match);
     *match = binned;
     return KS_OK;
 }
@@ -88,7 +88,7 @@ static ks_status count_coarser(ks_matcher m, ks_match *match)
     while (match->features > 0 && match->features < KS_MANY_FEATURES) {
         ks_match coarser = *match;
         m.bin *= 2;
-        KS_TRY(ks_count_features(&m, false, &coarser));
+        KS_TRY(ks_assess_overlap(&m, false, &coarser));
         if (coarser.agreement <= match->agreement || coarser.features <= match->features)
             break;
         *match = coarser;

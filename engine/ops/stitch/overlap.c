@@ -122,8 +122,8 @@ ks_status ks_confirm(const ks_matcher *m, ks_match *match)
 }
 
 /* Each tile is the other's control: it has the same dust in that area, over another scene. */
-ks_status ks_count_features_in(const ks_matcher *m, const ks_region areas[2], bool may_rest,
-                               ks_match *match)
+ks_status ks_assess_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                          ks_match *match)
 {
     if (!ks_are_wide_enough(m, areas)) {
         *match = (ks_match){0};
@@ -148,9 +148,9 @@ ks_status ks_count_features_in(const ks_matcher *m, const ks_region areas[2], bo
     return status;
 }
 
-ks_status ks_count_features(const ks_matcher *m, bool may_rest, ks_match *match)
+ks_status ks_assess_overlap(const ks_matcher *m, bool may_rest, ks_match *match)
 {
     ks_region areas[2];
     ks_cut_overlap(m, match->offset, 0, areas);
-    return ks_count_features_in(m, areas, may_rest, match);
+    return ks_assess_areas(m, areas, may_rest, match);
 }

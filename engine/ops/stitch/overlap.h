@@ -27,9 +27,9 @@ ks_status ks_register_window(const ks_matcher *m, ks_window within, ks_match *ma
 ks_status ks_confirm(const ks_matcher *m, ks_match *match);
 
 /* Counts the features. Unless the tiles `may_rest`, they must not be the camera's. */
-ks_status ks_count_features_in(const ks_matcher *m, const ks_region areas[2], bool may_rest,
-                               ks_match *match);
-ks_status ks_count_features(const ks_matcher *m, bool may_rest, ks_match *match);
+ks_status ks_assess_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                          ks_match *match);
+ks_status ks_assess_overlap(const ks_matcher *m, bool may_rest, ks_match *match);
 
 /* rivals.c: sets `distinct` and `repeats`. */
 ks_status ks_find_rivals(const ks_matcher *m, ks_match *match);

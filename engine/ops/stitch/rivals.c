@@ -129,7 +129,7 @@ static ks_status share_period(const ks_matcher *m, ks_offset period, bool *is_sh
     for (int i = 0; i < 2 && *is_shared; i++) {
         const ks_matcher alone = {m->alignment, {m->tiles[i], m->tiles[i]}, m->bin};
         ks_match itself = {period};
-        KS_TRY(ks_count_features(&alone, true, &itself));
+        KS_TRY(ks_assess_overlap(&alone, true, &itself));
         *is_shared = itself.agreement > SELF_SIMILAR;
     }
     return KS_OK;
@@ -141,7 +141,7 @@ static ks_status measure_rival(const ks_matcher *m, const ks_match *match, ks_re
                                ks_match *rival)
 {
     ks_match on_end = *rival;
-    KS_TRY(ks_count_features(m, true, rival));
+    KS_TRY(ks_assess_overlap(m, true, rival));
     if (rival->agreement > match->agreement / 2 || match->features < KS_SEVERAL_FEATURES)
         return KS_OK;
     ks_region areas[2] = {end, end};
@@ -149,7 +149,7 @@ static ks_status measure_rival(const ks_matcher *m, const ks_match *match, ks_re
     trim(m, (ks_offset[]){offset, 0}, areas);
     areas->x += (int)creal(offset);
     areas->y += (int)cimag(offset);
-    KS_TRY(ks_count_features_in(m, areas, true, &on_end));
+    KS_TRY(ks_assess_areas(m, areas, true, &on_end));
     if (on_end.features >= KS_MANY_FEATURES - 1 && on_end.agreement > 0.8 * match->agreement)
         *rival = on_end;
     return KS_OK;
