@@ -79,8 +79,8 @@ def test_a_lattice_beside_a_texture_is_not_trusted(seed, least_ok):
 @pytest.mark.parametrize(
     ("period", "side", "texture_of"),
     [
-        pytest.param(59, 128, np.add, id="waves that count as one feature"),
-        pytest.param(54.5, 192, lambda a, b: np.tanh(4 * a * b), id="a rival that one bin misses"),
+        pytest.param(44, 128, np.add, id="waves that count as one feature"),
+        pytest.param(58, 192, lambda a, b: np.tanh(4 * a * b), id="a rival that one bin misses"),
     ],
 )
 def test_a_perfect_lattice_needs_a_layout(period, side, texture_of):
