@@ -10,6 +10,7 @@
 #include "ops/stitch/overlap.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 enum {
     SMALLEST_CELL = 6,
@@ -141,8 +142,8 @@ static double worth(double agreement)
     return -log(1 - square) * (1 + square) / square;
 }
 
-static ks_status weigh_details(ks_context *context, ks_image planes[4], bool controlled,
-                               ks_evidence *evidence)
+static ks_status measure_details(ks_context *context, ks_image planes[4], bool controlled,
+                                 ks_evidence *evidence)
 {
     const moments shared = sum_moments(planes);
     remove_lines(shared, planes, controlled ? 4 : 2);
@@ -167,19 +168,23 @@ static ks_status weigh_details(ks_context *context, ks_image planes[4], bool con
     const int worse = crossed[1] > crossed[0];
     const bool is_camera = crossed[worse] > 0.1 * ab;
     /* The root keeps one bright feature from hiding the others. */
+    const cell *strongest = cells;
     for (cell *at = cells; at < cells + columns * rows; at++) {
         const float amplitude = sqrtf(sqrtf(at->own[0]) * sqrtf(at->own[1]));
         at->ab = amplitude > 0 ? (at->ab - is_camera * at->crossed[worse]) / amplitude : 0;
+        strongest = at->ab > strongest->ab ? at : strongest;
     }
+    const div_t spot = div((int)(strongest - cells), columns);
     *evidence =
         (ks_evidence){ab / sqrt(own[0] * own[1]), ab > 0 ? crossed[worse] / ab : 0, agreement,
-                      count_features(cells, columns, rows) * worth(agreement) / worth(1)};
+                      count_features(cells, columns, rows) * worth(agreement) / worth(1),
+                      side * (spot.rem + 0.5 + I * (spot.quot + 0.5))};
     ks_free(cells);
     return KS_OK;
 }
 
-ks_status ks_weigh_evidence(ks_context *context, const ks_image parts[2],
-                            const ks_image controls[2], int bin, ks_evidence *evidence)
+ks_status ks_measure_evidence(ks_context *context, const ks_image parts[2],
+                              const ks_image controls[2], int bin, ks_evidence *evidence)
 {
     const ks_shape shape = parts->shape;
     const ks_detail_params params = {{shape.width, shape.height, 1, 1},
@@ -203,7 +208,7 @@ ks_status ks_weigh_evidence(ks_context *context, const ks_image parts[2],
     if (status == KS_OK)
         status = ks_graph_finish(graph);
     if (status == KS_OK)
-        status = weigh_details(context, planes, controls, evidence);
+        status = measure_details(context, planes, controls, evidence);
     ks_image_destroy(&all);
     return status;
 }

@@ -90,13 +90,16 @@ ks_status ks_register_areas(const ks_matcher *m, const ks_region areas[2], ks_wi
     ks_image_destroy(&parts[0]);
     ks_image_destroy(&parts[1]);
     const double variance = pow(found.uncertainty, 2) - pow(KS_MISFIT_REACH * found.residual, 2);
-    *match = (ks_match){apart - m->bin * (found.dx + I * found.dy), found.confidence,
-                        m->bin * found.uncertainty, found.correlation,
-                        .noise = m->bin * sqrt(fmax(variance, 0))};
+    *match = (ks_match){apart - m->bin * (found.dx + I * found.dy),
+                        found.confidence,
+                        m->bin * found.uncertainty,
+                        found.correlation,
+                        .noise = m->bin * sqrt(fmax(variance, 0)),
+                        .bin = m->bin};
     return status;
 }
 
-ks_status ks_look(const ks_matcher *m, ks_window within, ks_match *match)
+ks_status ks_register_window(const ks_matcher *m, ks_window within, ks_match *match)
 {
     ks_region areas[2];
     ks_cut_overlap(m, within.expected, within.margin, areas);
@@ -109,7 +112,7 @@ ks_status ks_confirm(const ks_matcher *m, ks_match *match)
 {
     for (int i = 0; i < MOST_CONFIRMATIONS; i++) {
         const ks_offset cut_at = ks_rounded(match->offset);
-        KS_TRY(ks_look(m, (ks_window){cut_at, 0, m->bin * KS_CONFIRMING_REACH}, match));
+        KS_TRY(ks_register_window(m, (ks_window){cut_at, 0, m->bin * KS_CONFIRMING_REACH}, match));
         const ks_offset moved = (match->offset - cut_at) / m->bin;
         if (fmax(fabs(creal(moved)), fabs(cimag(moved))) < 0.6 || match->confidence < KS_MATCHED)
             return KS_OK;
@@ -119,10 +122,9 @@ ks_status ks_confirm(const ks_matcher *m, ks_match *match)
 }
 
 /* Each tile is the other's control: it has the same dust in that area, over another scene. */
-ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match)
+ks_status ks_assess_areas(const ks_matcher *m, const ks_region areas[2], bool may_rest,
+                          ks_match *match)
 {
-    ks_region areas[2];
-    ks_cut_overlap(m, match->offset, 0, areas);
     if (!ks_are_wide_enough(m, areas)) {
         *match = (ks_match){0};
         return KS_OK;
@@ -134,13 +136,21 @@ ks_status ks_weigh(const ks_matcher *m, bool may_rest, ks_match *match)
     for (int i = 0; status == KS_OK && i < (controls ? 4 : 2); i++)
         status = ks_scene_in(m->alignment, &m->tiles[i % 2 != i / 2], areas[i % 2], &parts[i]);
     if (status == KS_OK)
-        status = ks_weigh_evidence(ks_own_context(m->alignment), parts, controls ? parts + 2 : NULL,
-                                   m->bin, &evidence);
+        status = ks_measure_evidence(ks_own_context(m->alignment), parts,
+                                     controls ? parts + 2 : NULL, m->bin, &evidence);
     for (int i = 0; i < KS_COUNT(parts); i++)
         ks_image_destroy(&parts[i]);
     match->features = evidence.features;
     match->agreement = evidence.agreement;
+    match->spot = areas->x + I * areas->y + m->bin * evidence.spot;
     if (evidence.camera > MOST_CAMERA)
         *match = (ks_match){0};
     return status;
+}
+
+ks_status ks_assess_overlap(const ks_matcher *m, bool may_rest, ks_match *match)
+{
+    ks_region areas[2];
+    ks_cut_overlap(m, match->offset, 0, areas);
+    return ks_assess_areas(m, areas, may_rest, match);
 }
