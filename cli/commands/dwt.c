@@ -37,7 +37,7 @@ static ks_status measure(ks_task *task, ks_part part, const ks_image results[])
     const ks_image *coefficients = &results[KS_DWT_COEFFICIENTS];
     if (keeps(call)) {
         ks_image image;
-        KS_TRY(ks_stack_borrow(task->inputs[0], part, &image));
+        KS_TRY(ks_stack_borrow(task->read[0], part, &image));
         report_kept(call, coefficients);
         KS_TRY(report_psnr(call, &image, &results[KS_DWT_RESTORED]));
     }

@@ -167,6 +167,48 @@ def test_the_mask_of_a_file_survives(tmp_path):
     assert_array_equal(restored.compressed(), IMAGE[IMAGE % 7 != 0])
 
 
+def save_with_nodata(path, nodata):
+    """Two bands, with holes in different places."""
+    bands = np.dstack([IMAGE, IMAGE[::-1]])
+    hidden = bands % 7 == 0
+    samples = np.where(hidden, np.float32(nodata), bands)
+    tags = [(42113, "s", 0, str(nodata))]
+    tifffile.imwrite(path, samples, photometric="minisblack", planarconfig="contig", extratags=tags)
+    return bands, hidden
+
+
+@pytest.mark.parametrize(("nodata", "suffix"), [(-9999, "npy"), (np.nan, "tif"), (-3e38, "tif")])
+@pytest.mark.parametrize("flags", [[], ["--along=X"], ["--stationary"]])
+def test_a_file_of_coefficients_keeps_the_mask(kasane, flags, nodata, suffix):
+    bands, hidden = save_with_nodata(kasane.folder / "a.tif", nodata)
+    name = kasane.folder / f"bands.{suffix}"
+    assert kasane.run("dwt", "a.tif", "-o", name, *flags).stderr == ""
+    assert kasane.run("idwt", name, "-o", "b.tif").stderr == ""
+    written = np.ma.masked_invalid(tifffile.imread(kasane.folder / "b.tif"))
+    for restored in written, ks.idwt(name):
+        assert_array_equal(restored.mask, hidden)
+        assert_near(restored.compressed(), bands[~hidden])
+
+
+def test_a_mask_of_other_coefficients_is_not_used(kasane, device):
+    for name, step in ("a", 5), ("b", 7):
+        image = np.ma.MaskedArray(IMAGE, IMAGE % step == 3)
+        ks.dwt(image, out=kasane.folder / f"{name}.pfm", device=device)
+    assert_array_equal(ks.idwt(kasane.folder / "b.pfm", device=device).mask, image.mask)
+    (kasane.folder / "b.pfm.kasane-mask.tif").replace(kasane.folder / "a.pfm.kasane-mask.tif")
+    for name in "a.pfm", "b.pfm":
+        assert "not marked" in kasane.run("idwt", name, "-o", "out.tif").stderr
+        assert_near(tifffile.imread(kasane.folder / "out.tif"), IMAGE)
+
+
+def test_a_restored_image_keeps_its_holes(kasane, device):
+    bands, hidden = save_with_nodata(kasane.folder / "a.tif", -3e38)
+    kasane.run("dwt", "a.tif", "--restored-out", "b.tif", "--device", device)
+    restored = np.ma.masked_less(tifffile.imread(kasane.folder / "b.tif"), -1e38)
+    assert_array_equal(restored.mask, hidden)
+    assert_near(restored.compressed(), bands[~hidden])
+
+
 @pytest.mark.parametrize("suffix", ["npy", "tif"])
 @pytest.mark.parametrize(
     "flags",

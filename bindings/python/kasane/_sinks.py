@@ -89,7 +89,7 @@ class Sink:
             _arrays.check_out(
                 out, (*out.shape[:1], *shape[1:]) if is_video else shape, dtype, self.name
             )
-        masked = (self.keeps_mask and self.origin.masked) or _arrays.is_masked(out)
+        masked = not self.keeps_mask or self.origin.masked or _arrays.is_masked(out)
         self._form = form = form._replace(masked=form.masked and masked and not is_video)
 
         is_direct = self.in_place and isinstance(out, np.ndarray) and out.flags.aligned

@@ -76,9 +76,9 @@ extern const ks_knob ks_knob_dwt_shader, ks_knob_dwt_tile;
 
 void ks_warn_of_mask(ks_context *context);
 
-/* `type` is the image's, or KS_AUTO. `axes` and `bank` may be NULL. */
+/* `type` is the image's, or KS_AUTO. `axes`, `bank` and the checksum `mask` may be NULL. */
 void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
-                  const ks_filter_bank *bank, char note[KS_NOTE_SIZE]);
+                  const ks_filter_bank *bank, const char *mask, char note[KS_NOTE_SIZE]);
 
 /* Fails if a note, which may be NULL, tells of another bank than this one or none. */
 ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank);

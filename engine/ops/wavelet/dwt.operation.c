@@ -1,4 +1,6 @@
+#include "io/samples.h"
 #include "ops/task/operation.h"
+#include "ops/wavelet/mask.h"
 #include "ops/wavelet/shading.h"
 
 static const ks_option band_rows[] = {
@@ -23,8 +25,14 @@ static void note_options(ks_task *task, char note[KS_NOTE_SIZE])
     const bool is_still = ks_stack_planes(task->read[0]) == 1;
     ks_dwt_options resolved = ks_dwt_resolved(task->shapes[0], options);
     resolved.levels = is_still ? resolved.levels : options->levels;
-    ks_make_note(&resolved, is_still ? (int)task->shapes[0].type : KS_AUTO, NULL, NULL, note);
+    ks_make_note(&resolved, is_still ? (int)task->shapes[0].type : KS_AUTO, NULL, NULL,
+                 ks_mask_checksum(task->held), note);
     task->results[KS_DWT_COEFFICIENTS].lineage.note = note;
+}
+
+static ks_status start(ks_task *task)
+{
+    return ks_save_mask(task, (ks_stack **)&task->held);
 }
 
 static ks_status survey(ks_task *task)
@@ -35,9 +43,6 @@ static ks_status survey(ks_task *task)
     ks_shading *shading = &found->shading;
     if (task->results[KS_DWT_COEFFICIENTS].sink)
         note_options(task, found->note);
-    task->results[KS_DWT_RESTORED].masked = false;
-    if (source->shape.masked && part.plane == 0 && part.band == 0)
-        ks_warn_of_mask(task->context);
     const bool is_series = ks_stack_planes(source) != 1 && part.bands == source->shape.bands;
     if (!is_series || !ks_task_wants(task, KS_DWT_PICTURE) ||
         ks_shape_equal(shading->frame, task->shapes[0]))
@@ -64,6 +69,7 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
     if (ks_task_wants(task, KS_DWT_RESTORED))
         results[KS_DWT_RESTORED] = ks_graph_idwt(
             graph, bands, ks_task_type(task, KS_DWT_RESTORED, inputs[0].shape.type), options);
+    ks_graph_set_mask(graph, results[KS_DWT_RESTORED], ks_graph_mask(graph, inputs[0]));
 }
 
 static ks_status run_in_steps(ks_task *task, const ks_image *image, const ks_image *all,
@@ -80,6 +86,7 @@ static ks_status run_in_steps(ks_task *task, const ks_image *image, const ks_ima
             ks_dwt_picture(task->context, kept, &results[KS_DWT_PICTURE], wishes->gain, options));
     if (results[KS_DWT_RESTORED].data)
         KS_TRY(ks_idwt(task->context, kept, &results[KS_DWT_RESTORED], options));
+    ks_copy_mask(image, &results[KS_DWT_RESTORED]);
     return KS_OK;
 }
 
@@ -109,7 +116,11 @@ const ks_operation ks_dwt_operation = {
                  .any_type = true}},
     .options = {&ks_dwt_option_table, &ks_band_option_table},
     .found_size = sizeof(findings),
+    .wraps_inputs = true,
+    .may_skip_start = true,
+    .start = start,
     .survey = survey,
     .recipe = recipe,
     .oversize = oversize,
+    .end = ks_close_held_stack,
 };

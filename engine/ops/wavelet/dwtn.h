@@ -39,9 +39,9 @@ typedef struct ks_flat {
 
 ks_flat ks_graph_dwtn(ks_graph *graph, ks_flat source, const ks_dwtn_spec *spec, bool inverse);
 
-/* The `start` and the `end` of "dwtn" and "idwtn", which replace their input by its transform. */
+/* The `start` of "dwtn" and "idwtn", which replace their input by its transform. */
 ks_status ks_start_dwtn(ks_task *task, bool inverse);
-void ks_end_dwtn(ks_task *task);
+const char *ks_task_mask_checksum(const ks_task *task);  /* of a forward transform, or NULL */
 const ks_filter_bank *ks_task_bank(const ks_task *task); /* of such a task, or NULL */
 
 #endif

@@ -1,5 +1,6 @@
 #include "ops/wavelet/dwtn.h"
 #include "ops/wavelet/dwt.h"
+#include "ops/wavelet/mask.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -37,9 +38,8 @@ static ks_status survey(ks_task *task)
 {
     const ks_stack *source = task->inputs[0];
     const ks_axes_options *axes = task->options[1];
-    if (source->shape.masked && task->parts[0].plane == 0 && task->parts[0].band == 0)
-        ks_warn_of_mask(task->context);
-    ks_make_note(task->options[0], source->shape.type, axes, ks_task_bank(task), task->found);
+    ks_make_note(task->options[0], source->shape.type, axes, ks_task_bank(task),
+                 ks_task_mask_checksum(task), task->found);
     task->results[0].lineage.note = task->found;
     return KS_OK;
 }
@@ -56,5 +56,5 @@ const ks_operation ks_dwtn_operation = {
     .wraps_inputs = true,
     .start = start,
     .survey = survey,
-    .end = ks_end_dwtn,
+    .end = ks_close_held_stack,
 };

@@ -4,6 +4,7 @@
 #include "io/stack/memory.h"
 #include "ops/wavelet/dwt.h"
 #include "ops/wavelet/dwtn.h"
+#include "ops/wavelet/mask.h"
 
 typedef struct transformed {
     ks_task *task;
@@ -16,7 +17,8 @@ typedef struct transformed {
     int first, count;     /* of the result's planes that `arrays[1]` holds */
     ks_stack_shape frame; /* of the source's planes in the batch */
     ks_samples layout;
-    void *arrays[2]; /* the batch, and its transform */
+    void *arrays[2];   /* the batch, and its transform */
+    ks_stack *masking; /* a view of the source, or for the inverse of this stack; or NULL */
 } transformed;
 
 static bool is_along(const transformed *t, ks_axis axis)
@@ -209,7 +211,7 @@ static ks_status release(ks_stack *stack, ks_status status)
     transformed *t = stack->state;
     ks_free(t->arrays[0]);
     ks_free(t->arrays[1]);
-    return status;
+    return ks_stack_close(t->masking, status);
 }
 
 /* The inverse of a stationary transform has to know its bands before it reads them. */
@@ -241,7 +243,11 @@ ks_status ks_start_dwtn(ks_task *task, bool inverse)
     *t = (transformed){task, task->read[0], inverse, ks_axes_along(axes), .bands = 1};
     stack->parent = t->source;
     stack->shape = t->source->shape;
-    task->held = task->read[0] = stack;
+    task->held = stack;
+    if (!inverse)
+        KS_TRY(ks_save_mask(task, &t->masking));
+    t->source = task->read[0];
+    task->read[0] = stack;
 
     ks_dwt_options options = *(const ks_dwt_options *)task->options[0];
     options.wavelet =
@@ -251,11 +257,13 @@ ks_status ks_start_dwtn(ks_task *task, bool inverse)
                        .bank = axes->filters ? &t->bank : NULL, .stationary = axes->stationary};
     if (axes->filters)
         KS_TRY(ks_filter_bank_read(task->context, axes->filters, &t->bank));
-    if (inverse)
-        KS_TRY(ks_stack_seek(t->source, 0, &(bool){false}));
-    if (inverse)
-        KS_TRY(ks_check_noted_bank(task->context, t->source->note, t->spec.bank));
-    return inverse && axes->stationary ? count_stationary_bands(t) : KS_OK;
+    if (!inverse)
+        return KS_OK;
+    KS_TRY(ks_stack_seek(t->source, 0, &(bool){false}));
+    KS_TRY(ks_check_noted_bank(task->context, t->source->note, t->spec.bank));
+    if (axes->stationary)
+        KS_TRY(count_stationary_bands(t));
+    return ks_restore_mask(task, &t->masking);
 }
 
 const ks_filter_bank *ks_task_bank(const ks_task *task)
@@ -263,7 +271,7 @@ const ks_filter_bank *ks_task_bank(const ks_task *task)
     return ((const transformed *)task->read[0]->state)->spec.bank;
 }
 
-void ks_end_dwtn(ks_task *task)
+const char *ks_task_mask_checksum(const ks_task *task)
 {
-    ks_stack_close(task->held, KS_OK);
+    return ks_mask_checksum(((const transformed *)task->read[0]->state)->masking);
 }

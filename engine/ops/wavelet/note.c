@@ -34,7 +34,7 @@ static void add_entry(char note[KS_NOTE_SIZE], const char *name, const char *val
 }
 
 void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
-                  const ks_filter_bank *bank, char note[KS_NOTE_SIZE])
+                  const ks_filter_bank *bank, const char *mask, char note[KS_NOTE_SIZE])
 {
     char value[VALUE_SIZE];
     snprintf(note, KS_NOTE_SIZE, KS_DWT_NOTE);
@@ -49,6 +49,8 @@ void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options
         add_entry(note, "along", axes->along);
     if (axes && axes->stationary)
         add_entry(note, "stationary", "true");
+    if (mask)
+        add_entry(note, "mask", mask);
     if (bank) {
         describe_bank(bank, value);
         add_entry(note, "filters", value);
