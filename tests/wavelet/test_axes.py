@@ -244,6 +244,18 @@ def test_files_from_python_have_the_note(kasane, assets, options):
     assert_array_equal(ks.imread(kasane.folder / "out.png"), photo)
 
 
+def test_run_follows_what_coefficients_record(tmp_path):
+    bands = ks.dwt(IMAGE, wavelet="db4", levels=2)
+    ks.dwt(IMAGE, wavelet="db4", levels=2, out=tmp_path / "bands.npy")
+    for given in bands, tmp_path / "bands.npy":
+        assert_near(ks.run("idwt", given).image, IMAGE)
+        assert_array_equal(ks.run("dwt_keep", given, keep=0.1).kept, ks.dwt_keep(bands, 0.1))
+        with pytest.raises(ValueError, match="made with wavelet=db4"):
+            ks.run("idwt", given, wavelet="haar")
+    ks.dwt(IMAGE, along="X", out=tmp_path / "rows.npy")
+    assert_near(ks.run("idwt", tmp_path / "rows.npy").image, IMAGE)
+
+
 def test_a_video_along_time(kasane):
     frames = (STACK[0, :, 0, :, :36] >> 4).astype("u1")
     header = b"YUV4MPEG2 W36 H10 F25:1 Cmono XCOLORRANGE=FULL\n"

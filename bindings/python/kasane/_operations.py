@@ -10,8 +10,12 @@ from typing import Any
 import numpy as np
 
 from ._apply import apply
+from ._arrays import is_path
 from ._options import spelt_out
 from ._tasks import NEW, OPERATIONS, Client, Operation, perform
+from ._wavelet_options import recalled
+
+_ON_COEFFICIENTS = "idwt", "idwtn", "dwt_keep", "dwt_picture"
 
 
 class Outcome:
@@ -88,6 +92,13 @@ def run(operation: str, /, *inputs: Any, client: Client | None = None, **keyword
     """
     if operation not in OPERATIONS:
         raise ValueError(f"there is no operation {operation!r}; there are {', '.join(OPERATIONS)}")
+    if operation in _ON_COEFFICIENTS and inputs:
+        known, _ = recalled(inputs[0], keywords, warns=operation.startswith("idwt"))
+        if "along" in known and operation != "idwtn":
+            if operation != "idwt" or not is_path(inputs[0]):
+                raise ValueError(f"run({operation!r}) cannot take this transform: see idwt()")
+            operation = "idwtn"
+        keywords = known
     chosen = OPERATIONS[operation]
     return _outcome(chosen, *_bind(chosen, inputs, {"client": client, **keywords}))
 

@@ -25,7 +25,7 @@ const ks_operation ks_idwtn_operation = {
     .summary = "Rebuild a stack from its wavelet coefficients along any axes",
     .activity = "transforming",
     .inputs = {{"coefficients", "as \"dwtn\" gives them"}},
-    .outputs = {{"stack", "the stack", KS_OUTPUT_OTHER, .any_type = true}},
+    .outputs = {{"image", "the stack", KS_OUTPUT_OTHER, .any_type = true}},
     .options = {&ks_dwt_option_table, &ks_axes_option_table},
     .auxiliary = true,
     .wraps_inputs = true,
