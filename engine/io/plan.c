@@ -2,6 +2,8 @@
 #include "io/polarity.h"
 #include "io/stack/stack.h"
 
+#include <kasane/wavelet.h>
+
 #include <string.h>
 
 enum {
@@ -68,7 +70,9 @@ static ks_convention choose_convention(const char *path, ks_stack_shape shape, c
     if (metadata->convention || metadata->georeferenced || metadata->has_nodata ||
         tags->fields[KS_GDAL_METADATA].size)
         return metadata->convention;
-    const bool declared = metadata->axes_declared || !metadata->format;
+    /* The subbands of a stationary transform are not times. ImageJ would reorder their channels. */
+    const bool is_wavelet = strncmp(tags->note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) == 0;
+    const bool declared = (metadata->axes_declared || !metadata->format) && !is_wavelet;
     const bool has_axes = shape.slices > 1 || (declared && shape.times > 1) ||
                           (shape.bands > 1 && has_bands_first(metadata));
     return has_axes || has_spacing(tags) || describes_bands(metadata) || metadata->labels ||

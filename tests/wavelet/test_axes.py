@@ -256,6 +256,15 @@ def test_run_follows_what_coefficients_record(tmp_path):
     assert_near(ks.run("idwt", tmp_path / "rows.npy").image, IMAGE)
 
 
+@pytest.mark.parametrize("channels", [2, 3])
+def test_a_stationary_tiff_keeps_the_channels_last(assets, tmp_path, channels):
+    photo = ks.imread(assets / "chelsea.png")[:40, :50, :channels]
+    ks.swt(photo, out=tmp_path / "bands.tif")
+    assert_near(ks.idwt(tmp_path / "bands.tif"), photo)
+    ks.idwt(tmp_path / "bands.tif", out=tmp_path / "photo.tif")
+    assert_near(tifffile.imread(tmp_path / "photo.tif"), photo)
+
+
 def test_a_video_along_time(kasane):
     frames = (STACK[0, :, 0, :, :36] >> 4).astype("u1")
     header = b"YUV4MPEG2 W36 H10 F25:1 Cmono XCOLORRANGE=FULL\n"
