@@ -312,3 +312,16 @@ def test_a_declaration_is_enough_for_a_function(pair, kasane):
         kasane.json("denoise", "a.npy", "-o", "b.npy")["sigma"], abs=1e-3
     )
     assert_array_equal(outcome.denoised, ks.denoise(pair[0]))
+
+
+@pytest.mark.parametrize("count", [2, 4, 6])
+def test_imread_masks_nodata_in_each_band(tmp_path, count):
+    bands = np.random.default_rng(0).integers(0, 4, (20, 30, count), np.int16)
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        bands,
+        photometric="minisblack",
+        planarconfig="contig",
+        extratags=[(42113, "s", 0, "3")],
+    )
+    assert_array_equal(ks.imread(tmp_path / "a.tif").mask, bands == 3)

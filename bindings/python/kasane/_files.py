@@ -60,6 +60,8 @@ def _read_image(name: bytes, options: _sources.Options) -> Array | None:
         if os.path.isfile(name):  # a pipe opens only once
             return None
         raise
+    if mask is not None and len(shape) == 3 and os.path.isfile(name):
+        return None  # each band may have missing pixels of its own
     array: Array = np.ndarray(shape, ELEMENTS[element], pixels)
     if array.ndim == 3:
         is_tiff = name.lower().endswith((b".tif", b".tiff")) and os.path.isfile(name)
