@@ -1,6 +1,7 @@
 """The transform along any axes, stationary, and with other filters: from Python and the command."""
 
 import pickle
+import subprocess
 
 import kasane as ks
 import numpy as np
@@ -263,6 +264,16 @@ def test_a_stationary_tiff_keeps_the_channels_last(assets, tmp_path, channels):
     assert_near(ks.idwt(tmp_path / "bands.tif"), photo)
     ks.idwt(tmp_path / "bands.tif", out=tmp_path / "photo.tif")
     assert_near(tifffile.imread(tmp_path / "photo.tif"), photo)
+
+
+def test_the_operation_in_c_refuses_other_options(kasane):
+    bands, out = kasane.folder / "bands.npy", kasane.folder / "out.npy"
+    ks.dwt(IMAGE, wavelet="db4", out=bands)
+    words = [kasane.program.with_name("kasane-example-operation"), "idwt", out, bands]
+    assert b"made with wavelet=db4" in subprocess.run(words, capture_output=True).stderr
+    assert not out.exists()
+    subprocess.run([*words, "wavelet=db4"], capture_output=True, check=True)
+    assert_near(np.load(out), IMAGE)
 
 
 def test_a_video_along_time(kasane):

@@ -80,7 +80,9 @@ void ks_warn_of_mask(ks_context *context);
 void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
                   const ks_filter_bank *bank, const char *mask, char note[KS_NOTE_SIZE]);
 
-/* Fails if a note, which may be NULL, tells of another bank than this one or none. */
+/* These fail if a note, which may be NULL, tells of other options, or of another bank or none. */
+ks_status ks_check_noted_options(ks_context *context, const char *note,
+                                 const ks_dwt_options *resolved);
 ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank);
 
 #endif

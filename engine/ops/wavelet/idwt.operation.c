@@ -1,8 +1,7 @@
 #include "io/samples.h"
 #include "ops/task/operation.h"
+#include "ops/wavelet/dwt.h"
 #include "ops/wavelet/mask.h"
-
-#include <kasane/wavelet.h>
 
 static ks_status start(ks_task *task)
 {
@@ -12,7 +11,8 @@ static ks_status start(ks_task *task)
 static ks_status survey(ks_task *task)
 {
     task->results[0].masked = task->read[0] == task->held;
-    return KS_OK;
+    const ks_dwt_options resolved = ks_dwt_resolved(task->shapes[0], task->options[0]);
+    return ks_check_noted_options(task->context, task->inputs[0]->note, &resolved);
 }
 
 static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],

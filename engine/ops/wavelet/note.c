@@ -57,6 +57,25 @@ void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options
     }
 }
 
+ks_status ks_check_noted_options(ks_context *context, const char *note,
+                                 const ks_dwt_options *resolved)
+{
+    if (!note || strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0)
+        return KS_OK;
+    for (int i = 0; i < NOTED_OPTIONS; i++) {
+        const ks_option *row = &ks_dwt_option_table.options[i];
+        const char *entry = strstr(note, row->name);
+        char given[VALUE_SIZE], noted[VALUE_SIZE];
+        ks_option_describe_value(row, resolved, given, sizeof given);
+        if (entry && sscanf(entry, "%*[a-z]=%15s", noted) == 1 && strcmp(noted, "auto") != 0 &&
+            strcmp(noted, given) != 0)
+            return ks_fail(context, KS_ERROR_OPTION,
+                           "the coefficients were made with %s=%s, not %s", row->name, noted,
+                           given);
+    }
+    return KS_OK;
+}
+
 ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank)
 {
     if (!note || strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0)
