@@ -22,7 +22,7 @@ ks_status check_filters_flag(invocation *call)
     return KS_OK;
 }
 
-/* A filter bank and a mask are noted by their checksums, which the operation compares. */
+/* The operation itself reads the checksums of a filter bank and a mask, and the channels. */
 static ks_status read_note(invocation *call, char *note, transform_options options, ks_type *type)
 {
     char *rest = note + strlen(KS_DWT_NOTE);
@@ -38,7 +38,7 @@ static ks_status read_note(invocation *call, char *note, transform_options optio
                 return fail(call, KS_ERROR_OPTION,
                             "%s was made with a filter bank: give its file as --filters",
                             call->operands[0]);
-        } else if (strcmp(name, "mask") != 0 &&
+        } else if (strcmp(name, "mask") != 0 && strcmp(name, "as") != 0 &&
                    ks_options_set(call->context, &ks_axes_option_table, options.axes, name,
                                   value) &&
                    ks_options_set(call->context, &ks_dwt_option_table, options.dwt, name, value)) {

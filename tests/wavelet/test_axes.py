@@ -276,6 +276,19 @@ def test_the_operation_in_c_refuses_other_options(kasane):
     assert_near(np.load(out), IMAGE)
 
 
+@pytest.mark.parametrize("flags", [[], ["--along=X"]])
+@pytest.mark.parametrize(("channels", "colour", "alpha"), [(2, 0, 1), (3, 1, 0), (4, 1, 1)])
+def test_an_npy_file_of_coefficients_keeps_colour_and_alpha(kasane, channels, colour, alpha, flags):
+    picture = np.dstack([IMAGE + c for c in range(channels)])
+    ks.imwrite(kasane.folder / "a.png", picture, colour=bool(colour), alpha=bool(alpha))
+    kasane.run("dwt", "a.png", "-o", "bands.npy", *flags)
+    for name in "b.png", "b.tif":
+        assert kasane.run("idwt", "bands.npy", "-o", name).stderr == ""
+        restored = ks.imread(kasane.folder / name)
+        assert (restored.colour, restored.alpha) == (colour, alpha)
+        assert_near(restored, picture)
+
+
 def test_a_video_along_time(kasane):
     frames = (STACK[0, :, 0, :, :36] >> 4).astype("u1")
     header = b"YUV4MPEG2 W36 H10 F25:1 Cmono XCOLORRANGE=FULL\n"

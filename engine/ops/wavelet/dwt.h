@@ -6,7 +6,7 @@
 #include "ops/wavelet/families.h"
 #include "ops/wavelet/layers.h"
 
-#include <kasane/io.h>
+#include <kasane/stack.h>
 
 /* Checks the options against an image of this shape, and works out what they mean. */
 ks_status ks_describe_transform(ks_context *context, ks_shape shape, const ks_dwt_options *options,
@@ -77,8 +77,12 @@ extern const ks_knob ks_knob_dwt_shader, ks_knob_dwt_tile;
 void ks_warn_of_mask(ks_context *context);
 
 /* `type` is the image's, or KS_AUTO. `axes`, `bank` and the checksum `mask` may be NULL. */
-void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
-                  const ks_filter_bank *bank, const char *mask, char note[KS_NOTE_SIZE]);
+void ks_make_note(const ks_dwt_options *options, int type, ks_stack_shape image,
+                  const ks_axes_options *axes, const ks_filter_bank *bank, const char *mask,
+                  char note[KS_NOTE_SIZE]);
+
+/* What the channels of the image were, since NPY and PFM cannot say. `file` may be NULL. */
+ks_meaning ks_noted_meaning(const ks_stack *file, ks_shape part);
 
 /* These fail if a note, which may be NULL, tells of other options, or of another bank or none. */
 ks_status ks_check_noted_options(ks_context *context, const char *note,

@@ -25,8 +25,8 @@ static void note_options(ks_task *task, char note[KS_NOTE_SIZE])
     const bool is_still = ks_stack_planes(task->read[0]) == 1;
     ks_dwt_options resolved = ks_dwt_resolved(task->shapes[0], options);
     resolved.levels = is_still ? resolved.levels : options->levels;
-    ks_make_note(&resolved, is_still ? (int)task->shapes[0].type : KS_AUTO, NULL, NULL,
-                 ks_mask_checksum(task->held), note);
+    ks_make_note(&resolved, is_still ? (int)task->shapes[0].type : KS_AUTO, task->read[0]->shape,
+                 NULL, NULL, ks_mask_checksum(task->held), note);
     task->results[KS_DWT_COEFFICIENTS].lineage.note = note;
 }
 

@@ -38,7 +38,7 @@ static ks_status survey(ks_task *task)
 {
     const ks_stack *source = task->inputs[0];
     const ks_axes_options *axes = task->options[1];
-    ks_make_note(task->options[0], source->shape.type, axes, ks_task_bank(task),
+    ks_make_note(task->options[0], source->shape.type, source->shape, axes, ks_task_bank(task),
                  ks_task_mask_checksum(task), task->found);
     task->results[0].lineage.note = task->found;
     return KS_OK;

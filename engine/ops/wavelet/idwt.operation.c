@@ -20,6 +20,7 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
 {
     const ks_type natural = ks_dwt_shape(inputs[0].shape, task->options[0]).type;
     results[0] = ks_graph_idwt(graph, inputs[0], ks_task_type(task, 0, natural), task->options[0]);
+    results[0].shape.meaning = ks_noted_meaning(task->inputs[0], results[0].shape);
     if (task->results[0].masked)
         ks_graph_set_mask(graph, results[0], ks_graph_mask(graph, inputs[0]));
 }

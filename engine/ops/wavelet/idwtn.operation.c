@@ -17,6 +17,7 @@ static void recipe(ks_task *task, ks_graph *graph, const ks_resource inputs[],
                    ks_resource results[])
 {
     results[0] = ks_graph_convert(graph, inputs[0], ks_task_type(task, 0, inputs[0].shape.type));
+    results[0].shape.meaning = ks_noted_meaning(task->inputs[0], results[0].shape);
     ks_graph_set_mask(graph, results[0], ks_graph_mask(graph, inputs[0]));
 }
 

@@ -3,6 +3,7 @@
  *     kasane dwt wavelet=db4 levels=3 border=periodic type=uint8 along=ZYX stationary=true
  *
  * A filter bank is too long for it, so that has a checksum in place of the wavelet. */
+#include "io/stack/stack.h"
 #include "ops/wavelet/dwt.h"
 #include "ops/wavelet/dwtn.h"
 
@@ -33,8 +34,9 @@ static void add_entry(char note[KS_NOTE_SIZE], const char *name, const char *val
     snprintf(note + length, KS_NOTE_SIZE - length, " %s=%s", name, value);
 }
 
-void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
-                  const ks_filter_bank *bank, const char *mask, char note[KS_NOTE_SIZE])
+void ks_make_note(const ks_dwt_options *options, int type, ks_stack_shape image,
+                  const ks_axes_options *axes, const ks_filter_bank *bank, const char *mask,
+                  char note[KS_NOTE_SIZE])
 {
     char value[VALUE_SIZE];
     snprintf(note, KS_NOTE_SIZE, KS_DWT_NOTE);
@@ -45,6 +47,10 @@ void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options
     }
     if (type != KS_AUTO)
         add_entry(note, "type", ks_type_name(type));
+    if (ks_stack_is_colour(image))
+        add_entry(note, "as", ks_stack_has_alpha(image) ? "rgba" : "rgb");
+    else if (ks_stack_has_alpha(image))
+        add_entry(note, "as", "alpha");
     if (axes && axes->along)
         add_entry(note, "along", axes->along);
     if (axes && axes->stationary)
@@ -55,6 +61,16 @@ void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options
         describe_bank(bank, value);
         add_entry(note, "filters", value);
     }
+}
+
+ks_meaning ks_noted_meaning(const ks_stack *file, ks_shape part)
+{
+    const char *entry = file && file->note ? strstr(file->note, " as=") : NULL;
+    char kind[VALUE_SIZE];
+    if (!entry || part.channels != file->shape.bands || sscanf(entry, " as=%15s", kind) != 1)
+        return part.meaning;
+    const ks_meaning noted = ks_meaning_of(strcmp(kind, "alpha") != 0, strcmp(kind, "rgb") != 0);
+    return ks_meaning_overruled(noted, file->context->options.meaning);
 }
 
 ks_status ks_check_noted_options(ks_context *context, const char *note,
