@@ -56,32 +56,55 @@ static void add_to_checksum(masking *state, uint64_t *hash, const ks_image *page
     snprintf(state->checksum, sizeof state->checksum, "%08x", (unsigned)*hash);
 }
 
+typedef struct statistics {
+    double lowest, highest, sum, count;
+} statistics;
+
+static void *sample_at(const ks_image *image, int y, int index)
+{
+    return (char *)ks_image_row(image, y) + index * ks_type_size(image->shape.type);
+}
+
+static double value_at(const ks_image *image, int y, int index)
+{
+    double value;
+    ks_samples_load(image->shape.type, sample_at(image, y, index), 1, &value);
+    return value;
+}
+
+static bool is_missing(const ks_image *image, int y, int index)
+{
+    return !image->mask[y * image->mask_stride + index / image->shape.channels];
+}
+
+static statistics measure_valid(const ks_image *image)
+{
+    statistics valid = {.lowest = INFINITY, .highest = -INFINITY};
+    for (int y = 0; y < image->shape.height; y++)
+        for (int i = 0; i < image->shape.width * image->shape.channels; i++) {
+            const double value = value_at(image, y, i);
+            if (!is_missing(image, y, i) && isfinite(value))
+                valid = (statistics){fmin(valid.lowest, value), fmax(valid.highest, value),
+                                     valid.sum + value, valid.count + 1};
+        }
+    return valid;
+}
+
 /* A missing sample outside the range of the others, such as NaN or -9999, would swamp its
  * neighbours. It is replaced by their mean. */
 static ks_status read_filled(ks_stack *stack, ks_part part, const ks_image *image)
 {
     KS_TRY(ks_stack_read(((masking *)stack->state)->source, part, image));
-    const ks_shape shape = image->shape;
-    const size_t size = ks_type_size(shape.type);
-    double lowest = INFINITY, highest = -INFINITY, sum = 0, count = 0, value;
-    for (int pass = 0; pass < 2 && image->mask; pass++) {
-        const double mean = count ? sum / count : 0;
-        for (int y = 0; y < shape.height; y++) {
-            char *sample = ks_image_row(image, y);
-            for (int i = 0; i < shape.width * shape.channels; i++, sample += size) {
-                const bool is_valid = image->mask[y * image->mask_stride + i / shape.channels];
-                ks_samples_load(shape.type, sample, 1, &value);
-                if (pass == 0 && is_valid && isfinite(value)) {
-                    lowest = fmin(lowest, value);
-                    highest = fmax(highest, value);
-                    sum += value;
-                    count++;
-                } else if (pass == 1 && !is_valid && !(value >= lowest && value <= highest)) {
-                    ks_samples_store(shape.type, &mean, 1, sample);
-                }
-            }
+    if (!ks_has_missing_pixels(image))
+        return KS_OK;
+    const statistics valid = measure_valid(image);
+    const double mean = valid.sum / fmax(valid.count, 1);
+    for (int y = 0; y < image->shape.height; y++)
+        for (int i = 0; i < image->shape.width * image->shape.channels; i++) {
+            const double value = value_at(image, y, i);
+            if (is_missing(image, y, i) && !(value >= valid.lowest && value <= valid.highest))
+                ks_samples_store(image->shape.type, &mean, 1, sample_at(image, y, i));
         }
-    }
     return KS_OK;
 }
 

@@ -17,6 +17,11 @@ enum {
     VALUE_SIZE = 16,
 };
 
+static bool is_of_transform(const char *note)
+{
+    return note && strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) == 0;
+}
+
 static void describe_bank(const ks_filter_bank *bank, char text[VALUE_SIZE])
 {
     uint64_t hash = KS_HASH_SEED;
@@ -65,7 +70,7 @@ void ks_make_note(const ks_dwt_options *options, int type, ks_stack_shape image,
 
 ks_meaning ks_noted_meaning(const ks_stack *file, ks_shape part)
 {
-    const char *entry = file && file->note ? strstr(file->note, " as=") : NULL;
+    const char *entry = file && is_of_transform(file->note) ? strstr(file->note, " as=") : NULL;
     char kind[VALUE_SIZE];
     if (!entry || part.channels != file->shape.bands || sscanf(entry, " as=%15s", kind) != 1)
         return part.meaning;
@@ -76,12 +81,13 @@ ks_meaning ks_noted_meaning(const ks_stack *file, ks_shape part)
 ks_status ks_check_noted_options(ks_context *context, const char *note,
                                  const ks_dwt_options *resolved)
 {
-    if (!note || strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0)
+    if (!is_of_transform(note))
         return KS_OK;
     for (int i = 0; i < NOTED_OPTIONS; i++) {
         const ks_option *row = &ks_dwt_option_table.options[i];
         const char *entry = strstr(note, row->name);
-        char given[VALUE_SIZE], noted[VALUE_SIZE];
+        char given[VALUE_SIZE];
+        char noted[VALUE_SIZE];
         ks_option_describe_value(row, resolved, given, sizeof given);
         if (entry && sscanf(entry, "%*[a-z]=%15s", noted) == 1 && strcmp(noted, "auto") != 0 &&
             strcmp(noted, given) != 0)
@@ -94,7 +100,7 @@ ks_status ks_check_noted_options(ks_context *context, const char *note,
 
 ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank)
 {
-    if (!note || strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0)
+    if (!is_of_transform(note))
         return KS_OK;
     const char *noted = strstr(note, BANK_KEY);
     char given[VALUE_SIZE] = "";
