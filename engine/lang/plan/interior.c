@@ -9,10 +9,10 @@
 
 enum {
     WIDEST_BORDER = 4096,
-    NEAR_AN_END = 16,  /* columns, for a comparison to count as a test for an edge */
-    FEWEST_LANES = 32, /* that the shuffles of support/loads.c.in take */
-    FEWEST_TAPS = 8,
-    MOST_NODES = 2400, /* of all phases together */
+    NEAR_AN_END = 16, /* columns, for a comparison to count as a test for an edge */
+    MIN_LANES = 32,   /* that the shuffles of support/loads.c.in take */
+    MIN_TAPS = 8,
+    MAX_NODES = 2400, /* of all phases together */
 };
 
 typedef struct phasing {
@@ -188,21 +188,13 @@ static ir_expr *simplify_inside(ir_rewriter *rewriter, ir_expr *expr)
     return modulus_of(expr) ? remove_periods(state, expr, modulus_of(expr)) : NULL;
 }
 
-static ir_integer slope_through_clamps(const ir_expr *index, const ir_expr *variable)
-{
-    ir_integer slope;
-    while (index->op == IR_CLAMP)
-        index = index->args[0];
-    return ks_ir_slope(index, variable, &slope) ? slope : 0;
-}
-
 static int period_along(const ir_list *nodes, const ir_expr *variable)
 {
     int period = 1;
     for (int i = 0; i < nodes->count; i++) {
         const ir_expr *node = nodes->items[i];
         const int modulus = modulus_of(node);
-        while (modulus && slope_through_clamps(node->args[0], variable) * period % modulus)
+        while (modulus && ks_slope_through_clamps(node->args[0], variable) * period % modulus)
             period *= 2;
     }
     return period;
@@ -214,7 +206,7 @@ static bool loads_suit(const ir_plan *plan, const ir_list *nodes, const ir_expr 
     for (int i = 0; i < nodes->count; i++) {
         const ir_expr *load = nodes->items[i];
         const ir_integer slope =
-            load->op == IR_LOAD ? slope_through_clamps(load->args[IR_X], x) : 0;
+            load->op == IR_LOAD ? ks_slope_through_clamps(load->args[IR_X], x) : 0;
         if (slope && !reads_words(plan, load, slope * period))
             return false;
     }
@@ -238,8 +230,7 @@ static bool widens_bytes(const ir_plan *plan, const ir_stage *stage, const ir_li
             return false;
         loads++;
     }
-    return loads >= FEWEST_TAPS && stage->slots == 1 &&
-           ks_plan_stored_type(plan, stage, 0) == IR_U8;
+    return loads >= MIN_TAPS && stage->slots == 1 && ks_plan_stored_type(plan, stage, 0) == IR_U8;
 }
 
 static void choose_periods(const phasing *state, ir_expr *const values[])
@@ -251,14 +242,13 @@ static void choose_periods(const phasing *state, ir_expr *const values[])
         ks_max(period_along(&nodes, x), widens_bytes(state->plan, stage, &nodes) ? 2 : 1);
     const int rows = period_along(&nodes, stage->index[IR_Y]);
     const int lanes =
-        ks_max(state->placed->lanes / columns, ks_min(state->placed->lanes, FEWEST_LANES));
+        ks_max(state->placed->lanes / columns, ks_min(state->placed->lanes, MIN_LANES));
     const bool fits = ks_ir_typical(x->extent) >= lanes * (columns + 1);
-    if (fits && nodes.count * columns <= MOST_NODES &&
-        loads_suit(state->plan, &nodes, x, columns)) {
+    if (fits && nodes.count * columns <= MAX_NODES && loads_suit(state->plan, &nodes, x, columns)) {
         state->interior->columns = columns;
         state->interior->lanes = lanes;
     }
-    if (nodes.count * state->interior->columns * rows <= MOST_NODES)
+    if (nodes.count * state->interior->columns * rows <= MAX_NODES)
         state->interior->rows = rows;
 }
 
