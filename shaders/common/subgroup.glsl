@@ -18,6 +18,10 @@
 // Of an invocation's place in its team. Loops count these, as Mesa 22 unrolls none that doubles.
 #define SHUFFLED_BITS(members) findMSB(min(members, SUBGROUP_SIZE))
 
+// Keeps a loop from being unrolled. Without subgroups a reduction has up to 15 reads of shared
+// memory in a round, and unrolled they take llvmpipe five times as long to compile.
+#define UNKNOWN_ZERO (SUBGROUP_SIZE > 1 ? 0 : min(INVOCATION, 0))
+
 // Defines `type name(type value, const int members)`: the values of a team, combined in a fixed
 // order. Every member receives the result, if `combine` commutes. The type is a scalar or a vector.
 // Each round in shared memory combines up to 16.
@@ -33,7 +37,7 @@
                 name##_partial[INVOCATION / SUBGROUP_SIZE] = value;                  \
             synchronise_shared();                                                    \
             value = name##_partial[first];                                           \
-            for (int i = 1; i < count; i++)                                          \
+            for (int i = 1; i < count + UNKNOWN_ZERO; i++)                           \
                 value = combine(value, name##_partial[first + i * stride]);          \
         }                                                                            \
         return value;                                                                \

@@ -206,13 +206,13 @@ void gather_equations()
 
 void eliminate()
 {
-    for (int i = 0; i < TERMS; i++)
+    for (int i = 0; i < TERMS + UNKNOWN_ZERO; i++)
         matrix[i][i] += 1e-2 + 1e-5 * matrix[i][i];
-    for (int pivot = 0; pivot < TERMS; pivot++) {
-        for (int i = pivot + 1; i < TERMS; i++) {
+    for (int pivot = 0; pivot < TERMS + UNKNOWN_ZERO; pivot++) {
+        for (int i = pivot + 1; i < TERMS + UNKNOWN_ZERO; i++) {
             float factor = matrix[pivot][i] / matrix[pivot][pivot];
             right[i] -= factor * right[pivot];
-            for (int j = i; j < TERMS; j++)
+            for (int j = i; j < TERMS + UNKNOWN_ZERO; j++)
                 matrix[i][j] -= factor * matrix[pivot][j];
         }
     }
@@ -222,9 +222,9 @@ void eliminate()
 float substitute(int which)
 {
     float square = 0.0;
-    for (int i = TERMS - 1; i >= 0; i--) {
+    for (int i = TERMS + UNKNOWN_ZERO - 1; i >= 0; i--) {
         float t = solved[which][i];
-        for (int j = i + 1; j < TERMS; j++)
+        for (int j = i + 1; j < TERMS + UNKNOWN_ZERO; j++)
             t -= matrix[i][j] * solved[which][j];
         t /= matrix[i][i];
         solved[which][i] = t;
@@ -241,13 +241,13 @@ vec2 solve(float caution)
     float needed =
         caution * (SIGNIFICANT + 0.5 * (matrix[0][0] + matrix[1][1]) * resolution * resolution);
     float variance = 0.0;
-    for (int i = 0; i < TERMS; i++) {
+    for (int i = 0; i < TERMS + UNKNOWN_ZERO; i++) {
         bool significant = right[i] * right[i] > needed * matrix[i][i];
         solved[0][i] = i < unknowns ? right[i] : 0.0;
         solved[1][i] = i >= unknowns && significant ? right[i] : 0.0;
     }
     for (int i = 0; i < unknowns * FINISHES; i++) {
-        for (int j = 0; j < TERMS; j++)
+        for (int j = 0; j < TERMS + UNKNOWN_ZERO; j++)
             solved[2][j] = j == i ? sqrt(matrix[i][i]) : 0.0;
         variance += substitute(2);
     }

@@ -2,6 +2,7 @@
  * OpenGL and EGL through libepoxy's pointers, so this program can stand in between.
  */
 #include "gl/driver/driver.h"
+#include "tests/gl/intercept.h"
 #include "tests/support/operations.h"
 
 #include <string.h>

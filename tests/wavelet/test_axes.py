@@ -1,6 +1,7 @@
 """The transform along any axes, stationary, and with other filters: from Python and the command."""
 
 import pickle
+import subprocess
 
 import kasane as ks
 import numpy as np
@@ -180,6 +181,48 @@ def test_the_mask_of_a_file_survives(tmp_path):
     assert_array_equal(restored.compressed(), IMAGE[IMAGE % 7 != 0])
 
 
+def save_with_nodata(path, nodata):
+    """Two bands, with holes in different places."""
+    bands = np.dstack([IMAGE, IMAGE[::-1]])
+    hidden = bands % 7 == 0
+    samples = np.where(hidden, np.float32(nodata), bands)
+    tags = [(42113, "s", 0, str(nodata))]
+    tifffile.imwrite(path, samples, photometric="minisblack", planarconfig="contig", extratags=tags)
+    return bands, hidden
+
+
+@pytest.mark.parametrize(("nodata", "suffix"), [(-9999, "npy"), (np.nan, "tif"), (-3e38, "tif")])
+@pytest.mark.parametrize("flags", [[], ["--along=X"], ["--stationary"]])
+def test_a_file_of_coefficients_keeps_the_mask(kasane, flags, nodata, suffix):
+    bands, hidden = save_with_nodata(kasane.folder / "a.tif", nodata)
+    name = kasane.folder / f"bands.{suffix}"
+    assert kasane.run("dwt", "a.tif", "-o", name, *flags).stderr == ""
+    assert kasane.run("idwt", name, "-o", "b.tif").stderr == ""
+    written = np.ma.masked_invalid(tifffile.imread(kasane.folder / "b.tif"))
+    for restored in written, ks.idwt(name):
+        assert_array_equal(restored.mask, hidden)
+        assert_near(restored.compressed(), bands[~hidden])
+
+
+def test_a_mask_of_other_coefficients_is_not_used(kasane, device):
+    for name, step in ("a", 5), ("b", 7):
+        image = np.ma.MaskedArray(IMAGE, IMAGE % step == 3)
+        ks.dwt(image, out=kasane.folder / f"{name}.pfm", device=device)
+    assert_array_equal(ks.idwt(kasane.folder / "b.pfm", device=device).mask, image.mask)
+    (kasane.folder / "b.pfm.kasane-mask.tif").replace(kasane.folder / "a.pfm.kasane-mask.tif")
+    for name in "a.pfm", "b.pfm":
+        assert "not marked" in kasane.run("idwt", name, "-o", "out.tif").stderr
+        assert_near(tifffile.imread(kasane.folder / "out.tif"), IMAGE)
+
+
+def test_a_restored_image_keeps_its_holes(kasane, device):
+    bands, hidden = save_with_nodata(kasane.folder / "a.tif", -3e38)
+    kasane.run("dwt", "a.tif", "--restored-out", "b.tif", "--device", device)
+    restored = np.ma.masked_less(tifffile.imread(kasane.folder / "b.tif"), -1e38)
+    assert_array_equal(restored.mask, hidden)
+    assert_near(restored.compressed(), bands[~hidden])
+
+
 @pytest.mark.parametrize("suffix", ["npy", "tif"])
 @pytest.mark.parametrize(
     "flags",
@@ -213,6 +256,50 @@ def test_files_from_python_have_the_note(kasane, assets, options):
     assert_near(ks.idwt(kasane.folder / "bands.tif"), photo)
     assert kasane.run("idwt", "bands.tif", "-o", "out.png").stderr == ""
     assert_array_equal(ks.imread(kasane.folder / "out.png"), photo)
+
+
+def test_run_follows_what_coefficients_record(tmp_path):
+    bands = ks.dwt(IMAGE, wavelet="db4", levels=2)
+    ks.dwt(IMAGE, wavelet="db4", levels=2, out=tmp_path / "bands.npy")
+    for given in bands, tmp_path / "bands.npy":
+        assert_near(ks.run("idwt", given).image, IMAGE)
+        assert_array_equal(ks.run("dwt_keep", given, keep=0.1).kept, ks.dwt_keep(bands, 0.1))
+        with pytest.raises(ValueError, match="made with wavelet=db4"):
+            ks.run("idwt", given, wavelet="haar")
+    ks.dwt(IMAGE, along="X", out=tmp_path / "rows.npy")
+    assert_near(ks.run("idwt", tmp_path / "rows.npy").image, IMAGE)
+
+
+@pytest.mark.parametrize("channels", [2, 3])
+def test_a_stationary_tiff_keeps_the_channels_last(assets, tmp_path, channels):
+    photo = ks.imread(assets / "chelsea.png")[:40, :50, :channels]
+    ks.swt(photo, out=tmp_path / "bands.tif")
+    assert_near(ks.idwt(tmp_path / "bands.tif"), photo)
+    ks.idwt(tmp_path / "bands.tif", out=tmp_path / "photo.tif")
+    assert_near(tifffile.imread(tmp_path / "photo.tif"), photo)
+
+
+def test_the_operation_in_c_refuses_other_options(kasane):
+    bands, out = kasane.folder / "bands.npy", kasane.folder / "out.npy"
+    ks.dwt(IMAGE, wavelet="db4", out=bands)
+    words = [kasane.program.with_name("kasane-example-operation"), "idwt", out, bands]
+    assert b"made with wavelet=db4" in subprocess.run(words, capture_output=True).stderr
+    assert not out.exists()
+    subprocess.run([*words, "wavelet=db4"], capture_output=True, check=True)
+    assert_near(np.load(out), IMAGE)
+
+
+@pytest.mark.parametrize("flags", [[], ["--along=X"]])
+@pytest.mark.parametrize(("channels", "colour", "alpha"), [(2, 0, 1), (3, 1, 0), (4, 1, 1)])
+def test_an_npy_file_of_coefficients_keeps_colour_and_alpha(kasane, channels, colour, alpha, flags):
+    picture = np.dstack([IMAGE + c for c in range(channels)])
+    ks.imwrite(kasane.folder / "a.png", picture, colour=bool(colour), alpha=bool(alpha))
+    kasane.run("dwt", "a.png", "-o", "bands.npy", *flags)
+    for name in "b.png", "b.tif":
+        assert kasane.run("idwt", "bands.npy", "-o", name).stderr == ""
+        restored = ks.imread(kasane.folder / name)
+        assert (restored.colour, restored.alpha) == (colour, alpha)
+        assert_near(restored, picture)
 
 
 def test_a_video_along_time(kasane):

@@ -36,12 +36,11 @@ typedef struct ks_source {
 
 /* What was estimated for a mosaic, beside its tiles' places. */
 typedef struct ks_findings {
-    size_t size; /* in bytes, with the values */
+    size_t size; /* in bytes, with the private values that follow the struct */
     /* What a perfect lens would show at r from a tile's centre lies at r (1 + distortion r^2),
      * where a corner has r = 1. */
     double distortion;
     int width, height; /* of the mosaic that it was aligned to, or 0 */
-    double values[];   /* private */
 } ks_findings;
 
 typedef struct ks_slide_options {

@@ -97,7 +97,7 @@ typedef struct ks_placement {
     double angle;
     double residual; /* the RMS of the seams that are ok */
     int seam_count;
-    ks_seam seams[];
+    ks_seam *seams;
 } ks_placement;
 
 KS_API const ks_placement *ks_mosaic_placement(const ks_mosaic *mosaic); /* NULL if not aligned */

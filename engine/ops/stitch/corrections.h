@@ -21,7 +21,7 @@ typedef struct ks_shading {
  * tile follows, for each band of each time. */
 static inline ks_shading *ks_shading_of(const ks_mosaic *mosaic, int band)
 {
-    return (ks_shading *)mosaic->corrections.findings->values + band;
+    return (ks_shading *)(mosaic->corrections.findings + 1) + band;
 }
 
 static inline double *ks_exposures_of(const ks_mosaic *mosaic, int time, int band)

@@ -109,6 +109,7 @@ ks_status ks_report_placement(const ks_alignment *alignment, bool was_sequence)
         return KS_ERROR_MEMORY;
     if (was_sequence && layout->columns)
         *found = (ks_placement){layout->columns, layout->rows, ks_tile_orders[layout->order]};
+    found->seams = (ks_seam *)(found + 1);
     list_seams(alignment, found);
     if (!ks_is_sequence(layout))
         describe_axes(alignment, found);

@@ -3,6 +3,7 @@
  *     kasane dwt wavelet=db4 levels=3 border=periodic type=uint8 along=ZYX stationary=true
  *
  * A filter bank is too long for it, so that has a checksum in place of the wavelet. */
+#include "io/stack/stack.h"
 #include "ops/wavelet/dwt.h"
 #include "ops/wavelet/dwtn.h"
 
@@ -15,6 +16,11 @@ enum {
     NOTED_OPTIONS = 3, /* the first rows of the table: those that decide the coefficients */
     VALUE_SIZE = 16,
 };
+
+static bool is_of_transform(const char *note)
+{
+    return note && strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) == 0;
+}
 
 static void describe_bank(const ks_filter_bank *bank, char text[VALUE_SIZE])
 {
@@ -33,8 +39,9 @@ static void add_entry(char note[KS_NOTE_SIZE], const char *name, const char *val
     snprintf(note + length, KS_NOTE_SIZE - length, " %s=%s", name, value);
 }
 
-void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options *axes,
-                  const ks_filter_bank *bank, char note[KS_NOTE_SIZE])
+void ks_make_note(const ks_dwt_options *options, int type, ks_stack_shape image,
+                  const ks_axes_options *axes, const ks_filter_bank *bank, const char *mask,
+                  char note[KS_NOTE_SIZE])
 {
     char value[VALUE_SIZE];
     snprintf(note, KS_NOTE_SIZE, KS_DWT_NOTE);
@@ -45,19 +52,55 @@ void ks_make_note(const ks_dwt_options *options, int type, const ks_axes_options
     }
     if (type != KS_AUTO)
         add_entry(note, "type", ks_type_name(type));
+    if (ks_stack_is_colour(image))
+        add_entry(note, "as", ks_stack_has_alpha(image) ? "rgba" : "rgb");
+    else if (ks_stack_has_alpha(image))
+        add_entry(note, "as", "alpha");
     if (axes && axes->along)
         add_entry(note, "along", axes->along);
     if (axes && axes->stationary)
         add_entry(note, "stationary", "true");
+    if (mask)
+        add_entry(note, "mask", mask);
     if (bank) {
         describe_bank(bank, value);
         add_entry(note, "filters", value);
     }
 }
 
+ks_meaning ks_noted_meaning(const ks_stack *file, ks_shape part)
+{
+    const char *entry = file && is_of_transform(file->note) ? strstr(file->note, " as=") : NULL;
+    char kind[VALUE_SIZE];
+    if (!entry || part.channels != file->shape.bands || sscanf(entry, " as=%15s", kind) != 1)
+        return part.meaning;
+    const ks_meaning noted = ks_meaning_of(strcmp(kind, "alpha") != 0, strcmp(kind, "rgb") != 0);
+    return ks_meaning_overruled(noted, file->context->options.meaning);
+}
+
+ks_status ks_check_noted_options(ks_context *context, const char *note,
+                                 const ks_dwt_options *resolved)
+{
+    if (!is_of_transform(note))
+        return KS_OK;
+    for (int i = 0; i < NOTED_OPTIONS; i++) {
+        const ks_option *row = &ks_dwt_option_table.options[i];
+        const char *entry = strstr(note, row->name);
+        char given[VALUE_SIZE];
+        char noted[VALUE_SIZE];
+        ks_option_describe_value(row, resolved, given, sizeof given);
+        if (entry && sscanf(entry, "%*[a-z]=%15s", noted) == 1 && strcmp(noted, "auto") != 0 &&
+            strcmp(noted, given) != 0)
+            return ks_fail(context, KS_ERROR_OPTION,
+                           "the coefficients were made with %s=%s, not %s", row->name, noted,
+                           given);
+    }
+    return KS_OK;
+}
+
 ks_status ks_check_noted_bank(ks_context *context, const char *note, const ks_filter_bank *bank)
 {
-    if (!note || strncmp(note, KS_DWT_NOTE, strlen(KS_DWT_NOTE)) != 0)
+    if (!is_of_transform(note))
         return KS_OK;
     const char *noted = strstr(note, BANK_KEY);
     char given[VALUE_SIZE] = "";
