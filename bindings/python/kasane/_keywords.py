@@ -127,6 +127,16 @@ class SlideOptions(ContextOptions, total=False):
     align_to: ArrayLike | str | PathLike[str] | None
 
 
+class FlowOptions(ContextOptions, total=False):
+    window: int
+    step: int
+    max_shift: float | None
+    min_confidence: float
+    finite_strain: bool
+    against: Literal["reference", "previous", "first"]
+    map_units: bool | None
+
+
 class ProgramOptions(ContextOptions, total=False):
     windows: bool
     separate: bool
@@ -156,16 +166,6 @@ class EmitOptions(ContextOptions, total=False):
 
 class RunOptions(ContextOptions, total=False):
     missing: Literal["auto", "nearest", "stored"]
-
-
-class FlowOptions(ContextOptions, total=False):
-    window: int
-    step: int
-    max_shift: float | None
-    min_confidence: float
-    finite_strain: bool
-    against: Literal["reference", "previous", "first"]
-    map_units: bool | None
 
 
 class GeoreferencingOptions(ContextOptions, total=False):
