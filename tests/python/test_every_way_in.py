@@ -21,6 +21,8 @@ INPUTS = {
     "register": ["still", "second"],
     "warp": ["first", "matrix"],
     "remap": ["first", "map"],
+    "flow": ["still", "second"],
+    "displace": ["first", "field"],
     "denoise": ["real"],  # of integers, the command writes floats and Python integers
     "colourise": ["real"],
     "idwt": ["real"],
@@ -36,7 +38,17 @@ INPUTS = {
     "depth": ["real"],
 }
 OPTIONS = {"depth": {"focal_length": 100, "baseline": 2}}
-TILED = {"colourise", "convert", "remap", "warp", "register", "depth", "stereo", "denoise"}
+TILED = {
+    "colourise",
+    "convert",
+    "remap",
+    "displace",
+    "warp",
+    "register",
+    "depth",
+    "stereo",
+    "denoise",
+}
 
 
 def make_input(kind, photo, form):
@@ -47,6 +59,8 @@ def make_input(kind, photo, form):
         return np.float32([MATRIX])
     if kind == "map":
         return np.dstack(np.mgrid[:side, :side][::-1]).astype("f4") * np.float32(0.9)
+    if kind == "field":
+        return make_input("map", photo, form) / -20
     count = 3 if form == "stream" and kind != "still" else 1
     shift = 0 if kind in ("first", "still") else 6
     frames = np.stack([scene[:side, i + shift : i + shift + side] for i in range(count)])
@@ -58,7 +72,7 @@ def make_input(kind, photo, form):
 
 
 def save(folder, kind, array):
-    axes = "YXS" if kind in ("map", "complex") else "YX"
+    axes = "YXS" if kind in ("map", "field", "complex") else "YX"
     axes = "T" * (array.ndim - len(axes)) + axes
     layout = {"planarconfig": "contig"} if "S" in axes else {}
     path = folder / f"{kind}.tif"

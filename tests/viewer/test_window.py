@@ -138,7 +138,7 @@ def test_help_passes_modes_and_the_orbit(open_window, save, photo):
     window.wait_for_change(scene)
     window.keys("f")
     window.wait_for_same(scene)
-    window.click(532, 22)
+    window.click(585, 22)  # the tab of the wavelets
     assert window.quit()["command"].startswith("kasane dwt ")
 
 
@@ -276,7 +276,7 @@ def test_a_stack_by_keyboard_and_mouse(view, open_window):
     window.keys("s")
     wait_until((view.folder / "copy.tif").exists)
     assert np.array_equal(tifffile.imread(view.folder / "copy.tif"), stack)
-    window.click(452, 22)
+    window.click(233, 22)  # the tab of denoising
     report = window.quit()
     assert report["command"].startswith("kasane denoise h.tif")
 
