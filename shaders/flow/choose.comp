@@ -68,12 +68,16 @@ void main()
         return;
     int at = index_of(cell, NODE_PLANES);
     Node self = proposed(cell, ivec2(0));
-    Node neighbour = NO_NODE; // a rival has some quality
+    ivec2 to_neighbour = ivec2(0);
+    float best_quality = 0.0; // a rival has some
     Node searched = NO_NODE;
     for (int i = 0; i < 4; i++) {
-        Node other = proposed(cell, (i % 2 * 2 - 1) * stride * ivec2(1 - i / 2, i / 2));
-        if (is_rival(self, other) && other.quality > neighbour.quality)
-            neighbour = other;
+        ivec2 offset = (i % 2 * 2 - 1) * stride * ivec2(1 - i / 2, i / 2);
+        Node other = proposed(cell, offset);
+        if (is_rival(self, other) && other.quality > best_quality) {
+            to_neighbour = offset;
+            best_quality = other.quality;
+        }
     }
 #ifdef found_BOUND
     searched = read_node(found, at, grid.z);
@@ -86,17 +90,22 @@ void main()
 #elif !IS_SMOOTH
     searched = find_bridge(cell, self);
 #endif
-    float least = 1e9;
-    for (int i = neighbour.quality + searched.quality > 0.0 ? 0 : 3; i < 3; i++) {
-        Node motion = self;
-        if (i == 1)
-            motion = neighbour;
-        if (i == 2)
-            motion = searched;
-        float cost = i == 0 || motion.quality > 0.0 ? cost_of(cell, motion) : least;
-        if (cost < least)
-            self = motion;
-        least = min(least, cost);
-    }
     store_node(result, at, self);
+    if (best_quality + searched.quality <= 0.0)
+        return;
+
+    // A cost takes most of the registers, so each winner is stored at once and the neighbour is read again.
+    float least = 1e9;
+    Node motion = self;
+    for (int i = 0; i < 3; i++) {
+        float cost = i == 0 || motion.quality > 0.0 ? cost_of(cell, motion) : least;
+        if (i > 0 && cost < least)
+            store_node(result, at, motion);
+        least = min(least, cost);
+        motion = searched;
+        if (i == 0) {
+            motion = proposed(cell, to_neighbour);
+            motion.quality = best_quality;
+        }
+    }
 }
