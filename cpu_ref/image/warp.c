@@ -65,6 +65,8 @@ static void warp_tile(const warping *task, rectangle tile)
 {
     vf32 extremes[2];
     const bool all_inside = find_extremes(task, tile, extremes);
+    if (task->is_grey_shift && ks_warp_shift(task, tile, all_inside))
+        return;
     const rectangle box = source_box(task, extremes);
     const int most_pixels = ks_min(BOX_PIXELS, MOST_LOADED * tile.width * tile.height);
     if (box.width > WIDEST_BOX || box.height > most_pixels / box.width) {
@@ -88,6 +90,8 @@ static void read_matrix(warping *task, const float *row, const int last_row[3])
     for (int i = 0; i < 3; i++)
         m[6 + i] = last_row[i] ? row[last_row[i]] : (float)(i == 2);
     task->affine = m[6] == 0 && m[7] == 0 && m[8] == 1;
+    task->is_grey_shift = task->affine && task->channels == 1 && task->taps > 1 && m[0] == 1 &&
+                          m[1] == 0 && m[3] == 0 && m[4] == 1;
 }
 
 KS_CPU_KERNEL(warp)

@@ -43,6 +43,7 @@ typedef struct warping {
     float fill;
     bool may_have_holes;
     bool nearly_a_shift; /* so that neighbours in a row mostly come from neighbours in a row */
+    bool is_grey_shift;  /* one channel is interpolated, and neither turned nor scaled */
     workspace *memory;
 } warping;
 
@@ -146,6 +147,7 @@ KS_INLINE void place_row(int taps, int step, const warping *task, rectangle tile
 }
 
 #define ks_warp_planes KS_VARIANT(ks_warp_planes)
+#define ks_warp_shift KS_VARIANT(ks_warp_shift)
 #define ks_warp_packs KS_VARIANT(ks_warp_packs)
 #define ks_warp_packed KS_VARIANT(ks_warp_packed)
 #define ks_warp_copy KS_VARIANT(ks_warp_copy)
@@ -154,6 +156,10 @@ KS_INLINE void place_row(int taps, int step, const warping *task, rectangle tile
 void ks_warp_planes(const warping *task, rectangle tile, rectangle box, bool all_inside);
 void ks_warp_packed(const warping *task, rectangle tile, rectangle box, bool all_inside);
 bool ks_warp_packs(const warping *task);
+
+/* The fastest, with the same result, for a task that `is_grey_shift`. False if the tile needs one
+ * of the others after all, as it does if a pixel is missing. */
+bool ks_warp_shift(const warping *shared, rectangle tile, bool all_inside);
 
 void ks_warp_copy(const warping *shared, rectangle tile);
 

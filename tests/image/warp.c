@@ -123,6 +123,8 @@ int main(void)
     const ks_interpolation linear = KS_INTERPOLATION_LINEAR;
     const witness_case cases[] = {
         CASE("shift", KS_F32, 1, cubic, NAN, false, 1, 0, -2.25, 0, 1, -0.375),
+        CASE("shift of words with gaps", KS_U16, 1, linear, 77, true, 1, 0, 0.5, 0, 1, -0.25),
+        CASE("shift mostly outside", KS_U8, 1, cubic, 77, false, 1, 0, -250.5, 0, 1, 100.25),
         CASE("whole shift keeps gaps small", KS_F32, 2, cubic, NAN, true, 1, 0, -2, 0, 1, -1),
         CASE("turn", KS_U8, 3, cubic, NAN, false, 0.75, -0.625, 0.25, 0.625, 0.75, -0.25),
         CASE("mirror", KS_U16, 1, KS_INTERPOLATION_LINEAR, 77, true, -0.5, 0, 2.25, 0.125, 0.5, 0),
@@ -137,6 +139,7 @@ int main(void)
         CASE("affine as 3x3", KS_F32, 1, cubic, NAN, true, 0.75, -0.625, 0.25, 0.625, 0.75, -0.25,
              0, 0, 1),
         PACKED("bytes", KS_U8, 1, linear, 0.875, -0.0625, 4.25, 0.0625, 0.875, -0.25),
+        PACKED("shift of bytes", KS_U8, 1, linear, 1, 0, 0.25, 0, 1, -0.5),
         PACKED("bytes, cubic", KS_U8, 1, cubic, -1, 0.5, 2.5, 0.5, 1, -0.5),
         PACKED("colour", KS_U8, 3, linear, 0.875, -0.0625, 4.25, 0.0625, 0.875, -0.25),
         PACKED("four bytes", KS_U8, 4, linear, 2.5, 0.25, -1, 0, 1.25, -0.5),

@@ -1,5 +1,6 @@
 /* A stack moved along z: each slice is a weighted sum of up to four of the source. */
 #include "cpu_ref/image/samples.h"
+#include "cpu_ref/volume/blend.h"
 #include "ops/volume/volume.h"
 
 #include <math.h>
@@ -15,7 +16,7 @@ typedef struct shifted {
     const double *dz;
     double held_dz; /* that the part which the stack holds was made with */
     ks_warp_options options;
-    ks_buffer floats, sum;
+    ks_buffer sum;
 } shifted;
 
 /* The slices of the source that have any weight; none if the place lies outside. */
@@ -74,46 +75,29 @@ static ks_status seek(ks_stack *stack, int plane, bool *exists)
     return KS_OK;
 }
 
-/* A missing voxel makes the sum NaN. */
-static void add_slice(const ks_image *floats, float weight, bool is_first, const ks_image *sum)
-{
-    const int channels = floats->shape.channels;
-    const int width = floats->shape.width;
-    for (int y = 0; y < floats->shape.height; y++) {
-        const float *from = ks_image_row(floats, y);
-        float *to = ks_image_row(sum, y);
-#pragma omp simd
-        for (int i = 0; i < width * channels; i++)
-            to[i] = (is_first ? 0 : to[i]) + weight * from[i];
-        const uint8_t *valid = floats->mask ? floats->mask + y * floats->mask_stride : NULL;
-        for (int x = valid && memchr(valid, 0, width) ? 0 : width; x < width; x++)
-            to[x * channels] = valid[x] ? to[x * channels] : NAN;
-    }
-}
-
-static void mask_holes(const ks_image *sum)
-{
-    const int channels = sum->shape.channels;
-    const int width = sum->shape.width;
-    for (int y = 0; y < sum->shape.height; y++) {
-        const float *values = ks_image_row(sum, y);
-        uint8_t *valid = sum->mask + y * sum->mask_stride;
-        float zero = 0;
-#pragma omp simd reduction(+ : zero)
-        for (int i = 0; i < width * channels; i++)
-            zero += 0 * values[i];
-        memset(valid, UINT8_MAX, width);
-        for (int i = 0; zero != 0 && i < width * channels; i++)
-            valid[i / channels] &= isfinite(values[i]) ? UINT8_MAX : 0;
-    }
-}
-
-static ks_status view_buffers(ks_stack *stack, ks_part part, ks_image *floats, ks_image *sum)
+static ks_status view_sum(ks_stack *stack, ks_part part, ks_image *sum)
 {
     shifted *state = stack->state;
     const ks_shape shape = ks_shape_retyped(ks_part_shape(stack, part), KS_F32);
-    KS_TRY(ks_buffer_view(stack->context, &state->floats, shape, true, floats));
     return ks_buffer_view(stack->context, &state->sum, shape, true, sum);
+}
+
+/* One slice at a time, since a stack lends only one. */
+static ks_status blend(ks_stack *stack, ks_part part, const taps *found, const ks_image *sum)
+{
+    static ks_cpu_function *const blend_slice[] = KS_CPU_VARIANTS(blend_slice);
+    const shifted *state = stack->state;
+    for (int i = 0; i < found->count; i++) {
+        const ks_blend_params params = {found->weights[i], .is_first = i == 0};
+        ks_job job = {.params = &params, .outputs = {*sum}};
+        ks_image *slice = &job.inputs[0];
+        KS_TRY(ks_stack_borrow(state->source, in_source(stack, part, found->slices[i]), slice));
+        job.inputs[1] = ks_image_mask(slice);
+        if (i + 1 == found->count)
+            job.outputs[1] = ks_image_mask(sum);
+        KS_TRY(ks_run_on_host(stack->context, blend_slice, job));
+    }
+    return KS_OK;
 }
 
 static void fill_missing(const ks_image *image, double fill)
@@ -145,31 +129,23 @@ static ks_status read_shifted(ks_stack *stack, ks_part part, const ks_image *tar
 {
     const shifted *state = stack->state;
     const taps found = find_taps(state, part.plane % stack->shape.slices);
-    ks_image floats;
     ks_image sum;
-    KS_TRY(view_buffers(stack, part, &floats, &sum));
+    KS_TRY(view_sum(stack, part, &sum));
     ks_image masked = *target;
     if (!masked.mask) {
-        masked.mask = floats.mask;
-        masked.mask_stride = floats.mask_stride;
+        masked.mask = sum.mask;
+        masked.mask_stride = sum.mask_stride;
     }
-    if (found.count == 1) {
+    if (found.count == 0) {
+        const ks_image mask = ks_image_mask(&masked);
+        ks_image_fill_bytes(&mask, 0);
+    } else if (found.count == 1) {
         KS_TRY(ks_stack_read(state->source, in_source(stack, part, found.slices[0]), &masked));
+    } else if (masked.shape.type == KS_F32) {
+        KS_TRY(blend(stack, part, &found, &masked));
     } else {
-        sum = masked.shape.type == KS_F32 ? masked : sum;
-        if (!found.count)
-            ks_image_fill_bytes(&sum, UINT8_MAX); /* all ones are a NaN */
-        for (int i = 0; i < found.count; i++) {
-            ks_image slice;
-            KS_TRY(ks_stack_borrow(state->source, in_source(stack, part, found.slices[i]), &slice));
-            if (slice.shape.type != KS_F32)
-                KS_TRY(ks_image_convert(stack->context, &slice, &floats));
-            add_slice(slice.shape.type == KS_F32 ? &slice : &floats, found.weights[i], i == 0,
-                      &sum);
-        }
-        mask_holes(&sum);
-        if (sum.data != masked.data)
-            KS_TRY(ks_image_convert(stack->context, &sum, &masked));
+        KS_TRY(blend(stack, part, &found, &sum));
+        KS_TRY(ks_image_convert(stack->context, &sum, target));
     }
     fill_missing(&masked, state->options.fill);
     return KS_OK;
@@ -178,7 +154,6 @@ static ks_status read_shifted(ks_stack *stack, ks_part part, const ks_image *tar
 static ks_status release(ks_stack *stack, ks_status status)
 {
     shifted *state = stack->state;
-    ks_buffer_release(&state->floats);
     ks_buffer_release(&state->sum);
     return status;
 }
@@ -187,11 +162,11 @@ static ks_status prepare(ks_stack *stack, ks_part largest)
 {
     const shifted *state = stack->state;
     const ks_part first = in_source(stack, largest, 0);
-    ks_image unread[2];
+    ks_image unread;
     release(stack, KS_OK);
     KS_TRY(ks_stack_prepare(state->source, first));
-    KS_TRY(ks_stack_reserve(state->source, first, &unread[0]));
-    return view_buffers(stack, largest, &unread[0], &unread[1]);
+    KS_TRY(ks_stack_reserve(state->source, first, &unread));
+    return view_sum(stack, largest, &unread);
 }
 
 ks_status ks_stack_shifted(ks_stack *source, int slices, const double *dz,

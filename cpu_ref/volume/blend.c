@@ -1,0 +1,54 @@
+#include "cpu_ref/volume/blend.h"
+
+#include "cpu_ref/image/samples.h"
+
+#include <string.h>
+
+#define NANOSECONDS_PER_SAMPLE 0.3
+
+enum {
+    CHUNK = 1024 /* pixels that are staged at a time */
+};
+
+static void blend_run(const ks_job *job, int x, int y, int count)
+{
+    const ks_blend_params params = *(const ks_blend_params *)job->params;
+    const ks_image *slice = &job->inputs[0];
+    const int channels = slice->shape.channels;
+    float staged[CHUNK * KS_MAX_CHANNELS];
+    const float *values = staged;
+    if (slice->shape.type == KS_F32)
+        values = (const float *)ks_image_row(slice, y) + x * channels;
+    else
+        ks_load_samples(slice, x, y, count, staged);
+    float *sums = (float *)ks_image_row(&job->outputs[0], y) + x * channels;
+    int has_holes = 0;
+#pragma omp simd reduction(| : has_holes)
+    for (int i = 0; i < count * channels; i++) {
+        sums[i] = (params.is_first ? 0 : sums[i]) + params.weight * values[i];
+        has_holes |= !(fabsf(sums[i]) < INFINITY);
+    }
+    const uint8_t *valid =
+        ks_present(&job->inputs[1]) ? (const uint8_t *)ks_image_row(&job->inputs[1], y) + x : NULL;
+    if (valid && memchr(valid, 0, count)) {
+        has_holes = 1;
+        for (int i = 0; i < count; i++)
+            sums[i * channels] = valid[i] ? sums[i * channels] : NAN;
+    }
+    if (!ks_present(&job->outputs[1]))
+        return;
+    uint8_t *mask = memset((uint8_t *)ks_image_row(&job->outputs[1], y) + x, UINT8_MAX, count);
+    for (int i = 0; has_holes && i < count * channels; i++)
+        mask[i / channels] &= isfinite(sums[i]) ? UINT8_MAX : 0;
+}
+
+KS_CPU_KERNEL(blend_slice)
+{
+    const ks_shape shape = job->inputs[0].shape;
+    const int threads =
+        ks_job_threads(job, NANOSECONDS_PER_SAMPLE * ks_shape_pixels(shape) * shape.channels);
+#pragma omp parallel for num_threads(threads)
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x += CHUNK)
+            blend_run(job, x, y, ks_min(CHUNK, shape.width - x));
+}
