@@ -53,14 +53,14 @@ static void write_flags(FILE *line, const ks_option_table *table, const void *va
     }
 }
 
-void write_command(const settings *chosen, ks_context_options context, bool brief,
-                   char text[LONGEST_COMMAND])
+char *write_command(const settings *chosen, ks_context_options context, bool brief)
 {
     const mode *shown = chosen->mode;
-    text[0] = text[LONGEST_COMMAND - 1] = '\0';
-    FILE *line = fmemopen(text, LONGEST_COMMAND - 1, "w");
+    char *text = NULL;
+    size_t length;
+    FILE *line = open_memstream(&text, &length);
     if (!line)
-        return;
+        return NULL;
     fprintf(line, "kasane %s", shown->name);
     for (int i = 0; i < chosen->operand_count; i++)
         write_path(line, chosen->operands[i], brief);
@@ -79,4 +79,5 @@ void write_command(const settings *chosen, ks_context_options context, bool brie
                                                                                    : usual,
                brief);
     fclose(line);
+    return text;
 }

@@ -110,6 +110,7 @@ static ks_status start_session(invocation *call)
         return fail(call, KS_ERROR_MEMORY, "out of memory");
     run->app.call = call;
     const ks_status status = show(run);
+    free(run->app.command_line);
     free(run);
     forget_paths();
     return status;

@@ -46,9 +46,7 @@ static void report_profile(invocation *call, const result *made)
 
 void report_command(app *viewer)
 {
-    char line[LONGEST_COMMAND];
-    describe_command(viewer, false, line);
-    report_text(viewer->call, "command", line);
+    report_text(viewer->call, "command", describe_command(viewer, false));
 }
 
 /* The figures of a saved result are those of all that was written. */

@@ -9,7 +9,6 @@
 
 enum {
     OPTION_TEXT = 64,
-    LONGEST_COMMAND = 4 * PATH_MAX,
 };
 
 /* Storage for the struct of any option table. */
@@ -54,8 +53,8 @@ void assign(settings *chosen, const char *name, double value);
 
 /* command_line.c */
 
-/* The `kasane` command that computes the same, quoted for a shell. `brief` leaves out folders. */
-void write_command(const settings *chosen, ks_context_options context, bool brief,
-                   char text[LONGEST_COMMAND]);
+/* The `kasane` command that computes the same, quoted for a shell. `brief` leaves out folders.
+ * The caller frees it. */
+char *write_command(const settings *chosen, ks_context_options context, bool brief);
 
 #endif

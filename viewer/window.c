@@ -33,8 +33,7 @@ static void draw(desktop *desk)
         notify_failure(viewer, save_screenshot(viewer, NULL));
     }
     if (viewer->wants_copy) {
-        char line[LONGEST_COMMAND];
-        describe_command(viewer, false, line);
+        const char *line = describe_command(viewer, false);
         glfwSetClipboardString(desk->window, line);
         fprintf(stderr, "%s\n", line);
         notify(viewer, "Copied the command line");

@@ -145,6 +145,12 @@ def test_the_command_line_reproduces_the_result(view, pair, flags, output):
     assert (view.folder / output).read_bytes() == saved
 
 
+def test_a_long_command_line_is_whole(view, pair):
+    frames = ["./" * 1000 + str(pair[0])] * 12
+    report = view.json("view", "stabilize", *frames, "--frames=1", "--size=320x200")
+    assert shlex.split(report["command"])[2:14] == frames
+
+
 @pytest.mark.parametrize(
     "words",
     [

@@ -152,6 +152,13 @@ def test_coefficients_remember_their_options():
         ks.dwt_keep(ks.swt(IMAGE), 0.5)
 
 
+@pytest.mark.parametrize("name", ["bands.npy", "bands.tif"])
+@pytest.mark.parametrize("options", [{}, {"along": "Y"}, {"stationary": True}], ids=str)
+def test_imread_recalls_the_note(tmp_path, name, options):
+    ks.dwt(IMAGE, wavelet="db4", levels=2, out=tmp_path / name, **options)
+    assert_near(ks.idwt(ks.imread(tmp_path / name) * 1.0), IMAGE)
+
+
 def test_an_out_that_remembers_is_brought_up_to_date():
     out = np.empty_like(ks.dwt(IMAGE, wavelet="db4"), int)
     assert ks.dwt(IMAGE, wavelet="int53", levels=2, axes="XY", out=out) is out

@@ -16,11 +16,13 @@ void notify(app *viewer, const char *format, ...)
     viewer->notice_until = viewer->now + NOTICE_SECONDS;
 }
 
-void describe_command(app *viewer, bool brief, char text[LONGEST_COMMAND])
+const char *describe_command(app *viewer, bool brief)
 {
     ks_context_options context = viewer->call->state->settings;
     context.device = viewer->job.device;
-    write_command(current_settings(viewer), context, brief, text);
+    free(viewer->command_line);
+    viewer->command_line = write_command(current_settings(viewer), context, brief);
+    return viewer->command_line ? viewer->command_line : "";
 }
 
 void revise(app *viewer)

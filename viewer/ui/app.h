@@ -134,6 +134,7 @@ typedef struct app {
     bool follows_focus; /* the sidebar is to scroll to it */
     char notice[MESSAGE_SIZE];
     double notice_until;
+    char *command_line;
     bool blinking, blink_held;
 
     /* The mouse and the keyboard. */
@@ -177,7 +178,7 @@ void go_to_slice(app *viewer, int slice);
 void toggle_play(app *viewer);
 void reset_cameras(app *viewer);
 void drop_files(app *viewer, const char *const paths[], int count);
-void describe_command(app *viewer, bool brief, char text[LONGEST_COMMAND]);
+const char *describe_command(app *viewer, bool brief); /* until the next call */
 void notify(app *viewer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* The next job, or NULL while none is due or one is being done. */

@@ -112,9 +112,7 @@ static void draw_bottom_bar(app *viewer, box area, const hot_spot *hovered)
     }
     draw_right_button(viewer, &area, COPY_COMMAND, 0, "Copy", false);
     draw_text(sheet, cut_left(&area, 16), LEFT, MONO, ACCENT, "$");
-    char line[LONGEST_COMMAND];
-    describe_command(viewer, true, line);
-    draw_text(sheet, area, LEFT, MONO, MUTED, line);
+    draw_text(sheet, area, LEFT, MONO, MUTED, describe_command(viewer, true));
 }
 
 void draw_app(app *viewer)

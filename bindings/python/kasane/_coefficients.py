@@ -9,8 +9,20 @@ import numpy as np
 
 from . import _arrays, _channels, _errors
 from ._arrays import Array, Shape
-from ._axes import USUAL
+from ._axes import ORDER, USUAL
 from ._channels import DeclaredArray
+
+OWN_KEYWORDS = "along", "stationary", "filters"  # which the engine's table lacks
+DECISIVE = "wavelet", "levels", "border", *OWN_KEYWORDS
+
+
+def spelt(along: object) -> str:
+    """In the engine's order."""
+    letters = along.upper() if isinstance(along, str) else ""
+    ordered = "".join(axis for axis in ORDER if axis in letters)
+    if not ordered or len(ordered) != len(letters):
+        raise ValueError(f"along must be some of {ORDER}, each once, not {along!r}")
+    return ordered
 
 
 class Hidden(NamedTuple):

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from . import _arrays, _channels, _core, _errors
 from ._apply import apply
 from ._arrays import ELEMENTS, FLOAT32, SAMPLES, Array, Path, Shape, Type
-from ._axes import ORDER, USUAL
+from ._axes import USUAL
+from ._coefficients import OWN_KEYWORDS
 from ._files import imwrite
 from ._tasks import OPERATIONS
 
@@ -25,7 +26,6 @@ class HasFilterBank(Protocol):
 Filters: TypeAlias = Sequence[ArrayLike] | Array | HasFilterBank | Path
 Options: TypeAlias = Mapping[str, Any]
 
-OWN_KEYWORDS = "along", "stationary", "filters"  # which the engine's table lacks
 _INT32 = np.dtype(np.int32)
 _FLOAT32_ELEMENT = ELEMENTS.index(FLOAT32)
 
@@ -56,15 +56,6 @@ def bank_of(filters: Any) -> bytes:
 
 def filters_of(bank: bytes) -> Array:
     return np.frombuffer(bank).reshape(4, -1)
-
-
-def spelt(along: object) -> str:
-    """In the engine's order."""
-    letters = along.upper() if isinstance(along, str) else ""
-    ordered = "".join(axis for axis in ORDER if axis in letters)
-    if not ordered or len(ordered) != len(letters):
-        raise ValueError(f"along must be some of {ORDER}, each once, not {along!r}")
-    return ordered
 
 
 def axes_of(array: Any, name: str, options: Options) -> str:

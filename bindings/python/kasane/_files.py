@@ -18,6 +18,7 @@ from ._keywords import ContextOptions
 from ._metadata import Metadata
 from ._options import documented
 from ._tasks import NEW, OPERATIONS, Client, check_outputs, perform
+from ._wavelet_notes import as_noted
 
 _CONVERT = OPERATIONS["convert"]
 
@@ -76,13 +77,14 @@ def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
 
     An image is rows x columns (x channels). A file that declares missing pixels gives a masked
     array. One with other axes, names or alpha, or whose channels a plain array would mistake,
-    gives a DeclaredArray. Frames reads one page or frame at a time.
+    gives a DeclaredArray, and one that dwt() wrote gives Coefficients.
+    Frames reads one page or frame at a time.
     """
     name = os.fsencode(path)
     array = _read_image(name, options)
     if array is None:
         array = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")[0][0]
-    return array
+    return as_noted(array, path)
 
 
 def _described_like(

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
-from . import _arrays, _core, _dwtn, _errors, _sources
-from ._coefficients import Made, made_of
-from ._dwtn import OWN_KEYWORDS, Options
-
-DECISIVE = "wavelet", "levels", "border", *OWN_KEYWORDS
-_NOTE = "kasane dwt "
+from . import _arrays, _core, _dwtn, _errors
+from ._coefficients import DECISIVE, OWN_KEYWORDS, Made, made_of, spelt
+from ._dwtn import Options
+from ._wavelet_notes import note_of, noted_options
 
 
 def gathered(options: Options, along: Any, stationary: Any, filters: Any) -> dict[str, Any]:
@@ -20,7 +17,7 @@ def gathered(options: Options, along: Any, stationary: Any, filters: Any) -> dic
         raise ValueError("give wavelet or filters, not both")
     if hasattr(given.get("wavelet"), "filter_bank"):
         filters = given.pop("wavelet")
-    own = along if along is None else _dwtn.spelt(along), stationary, filters
+    own = along if along is None else spelt(along), stationary, filters
     return given | {
         key: value for key, value in zip(OWN_KEYWORDS, own, strict=True) if value is not None
     }
@@ -54,20 +51,11 @@ def _spelt_out(options: Options, longest: int) -> dict[str, object]:
 
 def _noted(path: Any, given: Options) -> dict[str, Any] | None:
     """The engine compares the bank that is given with the checksum in the note."""
-    if not os.path.isfile(path) and b"%" not in os.fsencode(path):  # a pipe opens only once
-        return None
-    note = _core.read_note(_sources.files(path, False).describe(ahead=False)).decode()
+    note = note_of(path)
     if note == "kasane outdated" and not _are_complete(given):
         raise ValueError(f"{path} has changed since its note was written: give wavelet and levels")
-    if not note.startswith(_NOTE):
-        return None
-    entries = dict(entry.partition("=")[::2] for entry in note.removeprefix(_NOTE).split())
-    noted: dict[str, Any] = {key: entries[key] for key in DECISIVE if key in entries}
-    if "along" in noted:
-        noted["along"] = _dwtn.spelt(noted["along"])
-    if "stationary" in noted:
-        noted["stationary"] = True
-    if "filters" in noted:
+    noted = noted_options(note)
+    if noted and "filters" in noted:
         if "filters" not in given:
             raise ValueError(f"{path} was made with a filter bank: give it as filters")
         noted["filters"] = given["filters"]

@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _arrays, _channels, _core, _dwtn, _sources
 from ._apply import apply
 from ._arrays import FLOAT32, Array, Out, Stack, Type
-from ._coefficients import Made, can_remember, forgetting, made_of, remembering, unmasked
+from ._coefficients import DECISIVE, Made, can_remember, forgetting, made_of, remembering, unmasked
 from ._dwtn import Filters
 from ._gpu import GpuImage, on_either
 from ._keywords import ContextOptions, DenoiseOptions, DwtOptions
 from ._options import documented
 from ._sources import Options
 from ._tasks import OPERATIONS, Client
-from ._wavelet_options import DECISIVE, decisive, gathered, recalled, settled
+from ._wavelet_options import decisive, gathered, recalled, settled
 
 
 class BandEnergy(NamedTuple):
