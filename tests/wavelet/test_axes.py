@@ -345,6 +345,20 @@ def test_a_filter_bank_of_the_callers(kasane):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "0,5;0,5\n-0,5;0,5\n1;1\n1;-1\n",
+        '"0,5","0,5"\n"-0,5","0,5"\n"1","1"\n"1","-1"\n',
+        "[0.5,0.5;\n-0.5,0.5;\n1,1;\n1,-1];\n",
+    ],
+)
+def test_a_bank_as_spreadsheets_and_matlab_write_it(tmp_path, text):
+    (tmp_path / "bank.csv").write_text(text)
+    expected = ks.dwt(IMAGE, filters=[[0.5, 0.5], [-0.5, 0.5], [1, 1], [1, -1]])
+    assert_array_equal(ks.dwt(IMAGE, filters=tmp_path / "bank.csv"), expected)
+
+
+@pytest.mark.parametrize(
     ("flags", "saying", "status"),
     [
         (["--along=ZYX"], "no Z axis", 2),

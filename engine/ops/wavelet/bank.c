@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "ops/wavelet/families.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -160,11 +161,26 @@ void ks_warn_unless_bank_inverts(ks_context *context, const ks_filter_bank *bank
                "the filter bank does not reconstruct: a sample of 1 comes back off by %.2g", error);
 }
 
+/* Where something else separates the numbers, a comma between digits is a decimal mark. */
+static void replace_decimal_commas(char *line)
+{
+    bool is_separated = false;
+    for (const char *c = line; *c && c[1]; c++)
+        is_separated |=
+            isdigit((uint8_t)*c) && strchr(" \t;\"", c[1]) && strpbrk(c + 1, "0123456789");
+    if (!is_separated || strchr(line, '.'))
+        return;
+    for (char *c = line + 1; *c; c++)
+        if (*c == ',' && isdigit((uint8_t)c[-1]) && isdigit((uint8_t)c[1]))
+            *c = '.';
+}
+
 /* Returns how many there are, or -1 if the line has anything else. */
 static int parse_taps(char *line, double filter[])
 {
     int count = 0;
-    for (char *word, *end; (word = strtok_r(line, " \t,;[]()", &line)); count++) {
+    replace_decimal_commas(line);
+    for (char *word, *end; (word = strtok_r(line, " \t,;[]()\"", &line)); count++) {
         const double tap = ks_parse_real(word, &end);
         if (*end || count == KS_MAX_BANK_TAPS)
             return -1;
