@@ -4,7 +4,7 @@
  * pair is corrected across that line, and each further view is resected from ground points that an
  * earlier pair measures, in small tiles spread over the scene. The place and the height of the
  * whole are then still free, and are set so that the corrections are least. */
-#include "geo/median.h"
+#include "core/quantile.h"
 #include "geo/tile/tile.h"
 
 #define TASK "adjusting the cameras"

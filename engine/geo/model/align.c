@@ -3,7 +3,7 @@
  * corrections of satellite elevation data sets for quantifying glacier thickness change". The
  * stable ground is that around the commonest difference in height, so it need not be most of the
  * scene. */
-#include "geo/median.h"
+#include "core/quantile.h"
 #include "geo/model/model.h"
 
 #include <kasane/register.h>

@@ -241,7 +241,8 @@ ks_status ks_dem_finish(ks_dem_job *job, ks_dem_report *report)
         KS_TRY(status);
     else
         ks_log(job->context, KS_LOG_WARNING,
-               "nothing matched, so no model was written: the images%s show only cloud or water, "
+               "nothing matched, so no model was written: the images%s show only cloud, water or a "
+               "repeating pattern, "
                "have no ground in common, or disagree by more than max-pointing-error",
                job->options.region ? ", within the region," : "");
     ks_store_leave(job, true);

@@ -1,5 +1,5 @@
 /* A picture of the model: coloured by height, and lit from the north-west at 45 degrees. */
-#include "geo/median.h"
+#include "core/quantile.h"
 #include "geo/model/model.h"
 
 #include <kasane/colour.h>

@@ -1,5 +1,5 @@
 /* The finished tiles, as a surface for each pair. */
-#include "geo/median.h"
+#include "core/quantile.h"
 #include "geo/model/model.h"
 
 #include <string.h>

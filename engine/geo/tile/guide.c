@@ -1,6 +1,6 @@
 /* The guide: a smooth surface through the survey's heights. It is too smooth to hold a building, so
  * walls do not distort the ground beside them. */
-#include "geo/median.h"
+#include "core/quantile.h"
 #include "geo/tile/tile.h"
 
 #include <string.h>

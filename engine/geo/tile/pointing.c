@@ -1,6 +1,6 @@
 /* The pointing error: by how much the camera models disagree across the epipolar line. With the
  * guide's terrain taken out, phase correlation finds each patch's shift, and the patches vote. */
-#include "geo/median.h"
+#include "core/quantile.h"
 #include "geo/tile/tile.h"
 
 #include <kasane/register.h>

@@ -1,4 +1,5 @@
 #include "ops/stabilize/elastic.h"
+#include "core/quantile.h"
 
 #include "ops/flow/field.h"
 #include "ops/flow/recipe.h"
@@ -89,11 +90,6 @@ static ks_status run(ks_elastic *self, const ks_image *frame, int window, bool i
     return ks_graph_run(self->graph);
 }
 
-static int compare_floats(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 /* The uncertainty falls as the window grows. Its lower quartile is that of the parts that show
  * something. */
 static ks_status choose_window(ks_elastic *self, const ks_image *frame)
@@ -103,8 +99,7 @@ static ks_status choose_window(ks_elastic *self, const ks_image *frame)
     const int count = self->field.columns * self->field.rows;
     for (int i = 0; i < count; i++)
         values[i] = fminf(values[i], 100);
-    qsort(values, count, sizeof *values, compare_floats);
-    const double window = TRIAL_WINDOW * 2 * values[count / 4] / WANTED_UNCERTAINTY;
+    const double window = TRIAL_WINDOW * 2 * ks_quantile(values, count, 0.25) / WANTED_UNCERTAINTY;
     const int largest = ks_clamp(ks_min(self->view.width, self->view.height), 32, 256);
     self->chosen_window = (int)fmin(fmax(window, 32), largest);
     return KS_OK;

@@ -144,13 +144,13 @@ ks_status ks_lay_out_chain(ks_alignment *alignment, ks_offset usual_step); /* or
 /* The column and row of a grid's tile, as x + iy. */
 ks_offset ks_cell_of(const ks_stitch_options *grid, int tile);
 
-/* scout.c: a step of the layout, from the votes of a few pairs that should all have it. */
+/* sampling.c: a step of the layout, from the votes of a few pairs that should all have it. */
 enum {
-    KS_MOST_SCOUTS = 32
+    KS_MOST_SAMPLED = 32
 };
 
-typedef struct ks_scouts {
-    ks_pair pairs[KS_MOST_SCOUTS]; /* `searched_at` is where the layout expects each, or 0 */
+typedef struct ks_pair_sample {
+    ks_pair pairs[KS_MOST_SAMPLED]; /* `searched_at` is where the layout expects each, or 0 */
     int count;
     bool either_way; /* the step may be reversed in any of them */
 
@@ -160,23 +160,23 @@ typedef struct ks_scouts {
     double scatter;
     int agreeing;
     bool known, repeats;
-} ks_scouts;
+} ks_pair_sample;
 
-/* Which of `total` candidates is the scout of this number: the middle one, and then all over. */
-static inline int ks_scout_number(int number, int total)
+/* Which of `total` candidates is sampled as this number: the middle one, and then all over. */
+static inline int ks_sampled_index(int number, int total)
 {
     return (int)((total / 2 + number * INT64_C(2654435761)) % total); /* a prime */
 }
 
 /* Searches along those sides, or with NULL everywhere, until the step is clear. */
-ks_status ks_scout_sides(ks_alignment *alignment, ks_scouts *scouts, const ks_offset sides[]);
+ks_status ks_sample_sides(ks_alignment *alignment, ks_pair_sample *sample, const ks_offset sides[]);
 
-/* Scouts along both axes of the nominal places: first as those say, and then in every direction.
- * With `rough`, they say no more than the direction. */
-ks_status ks_scout_layout(ks_alignment *alignment, bool rough, ks_scouts scouts[2]);
+/* Samples pairs along both axes of the nominal places: first as those say, and then in every
+ * direction. With `rough`, they say no more than the direction. */
+ks_status ks_sample_layout(ks_alignment *alignment, bool rough, ks_pair_sample sample[2]);
 
 /* Keeps what they found. */
-ks_status ks_adopt_scouts(ks_alignment *alignment, const ks_scouts *scouts);
+ks_status ks_adopt_sample(ks_alignment *alignment, const ks_pair_sample *sample);
 
 /* pattern.c: what the camera adds to every tile, if there is much of it. */
 ks_status ks_find_pattern(ks_alignment *alignment);
@@ -234,7 +234,6 @@ static inline double ks_misfit(const ks_pair *pair, const ks_offset places[])
 /* fit.c: drops the matches that do not fit, and sets the places, the groups and the scatter. */
 ks_status ks_fit_places(ks_alignment *alignment);
 double ks_fit_weight(const ks_alignment *alignment, const ks_pair *pair);
-double ks_median_of(double values[], int count); /* sorts them; 0 of none */
 
 /* depth.c: sets each tile's z, and improves the matches of those that are volumes. */
 ks_status ks_place_in_depth(ks_alignment *alignment);

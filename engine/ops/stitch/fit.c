@@ -4,6 +4,7 @@
  *     reconcile   least squares, without the matches that the loops around them contradict
  *     calibrate   the layout is turned and scaled to the matches, as the camera is to the stage
  *     infer       groups of tiles that no match joins are placed by the layout */
+#include "core/quantile.h"
 #include "ops/stitch/alignment.h"
 
 #include <stdlib.h>
@@ -28,17 +29,6 @@ static bool is_matched(const ks_pair *pair)
     return pair->match.confidence > 0;
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-double ks_median_of(double values[], int count)
-{
-    qsort(values, count, sizeof *values, compare_reals);
-    return count ? values[count / 2] : 0;
-}
-
 static double median_misfit(const ks_alignment *alignment, const ks_offset places[],
                             double misfits[])
 {
@@ -46,7 +36,7 @@ static double median_misfit(const ks_alignment *alignment, const ks_offset place
     for (int i = 0; i < alignment->pair_count; i++)
         if (is_matched(&alignment->pairs[i]))
             misfits[count++] = ks_misfit(&alignment->pairs[i], places);
-    return ks_median_of(misfits, count);
+    return ks_quantile_of_doubles(misfits, count, 0.5);
 }
 
 /* How many times further from the layout the match lies than is usual. */

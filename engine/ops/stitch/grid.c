@@ -33,15 +33,15 @@ ks_status ks_lay_out_grid(ks_alignment *alignment)
     const double given = alignment->options.overlap;
     double overlap = isnan(given) ? USUAL_OVERLAP : given;
     ks_offset steps[2] = {step_at(alignment, 0, overlap), step_at(alignment, 1, overlap)};
-    ks_scouts scouts[2];
+    ks_pair_sample sample[2];
     fill_cells(alignment, steps);
-    KS_TRY(ks_scout_layout(alignment, isnan(given), scouts));
+    KS_TRY(ks_sample_layout(alignment, isnan(given), sample));
     for (int axis = 0; axis < 2; axis++)
-        if (scouts[axis].step != 0 && isnan(given))
-            overlap = 1 - cabs(scouts[axis].step / step_at(alignment, axis, 0));
+        if (sample[axis].step != 0 && isnan(given))
+            overlap = 1 - cabs(sample[axis].step / step_at(alignment, axis, 0));
     for (int axis = 0; axis < 2; axis++) {
         steps[axis] =
-            scouts[axis].step != 0 ? scouts[axis].step : step_at(alignment, axis, overlap);
+            sample[axis].step != 0 ? sample[axis].step : step_at(alignment, axis, overlap);
         alignment->axes[axis] = steps[axis];
     }
     fill_cells(alignment, steps);

@@ -1,9 +1,9 @@
 /* Tiles with no layout are most often a grid, scanned line by line:
  *
- *     the step     along a line, from scouts among tiles that follow each other
+ *     the step     along a line, from a sample of tiles that follow each other
  *     the links    whether each tile lies that step ahead of the one before, or behind it
  *     the lines    the few lengths, with or without a snake, that explain those links best
- *     the proof    scouts between the lines agree on a second step
+ *     the proof    pairs between the lines agree on a second step
  *
  * Without that proof the tiles are a chain. */
 #include "ops/stitch/alignment.h"
@@ -12,7 +12,7 @@
 
 enum {
     MOST_GUESSES = 4,
-    CROSSING_SCOUTS = 16,
+    SAMPLED_ACROSS = 16,
     RICH_LINK = 3,
 };
 
@@ -99,41 +99,42 @@ static void rank_guesses(const links *found, int count, guess best[MOST_GUESSES]
     }
 }
 
-static ks_status scout_across(ks_alignment *alignment, const guess *lines, ks_offset step,
-                              ks_scouts *scouts)
+static ks_status sample_across(ks_alignment *alignment, const guess *lines, ks_offset step,
+                               ks_pair_sample *sample)
 {
     const int total = alignment->count - lines->length;
-    *scouts = (ks_scouts){.count = ks_min(total, CROSSING_SCOUTS)};
-    for (int i = 0; i < scouts->count; i++) {
-        const int tile = lines->length + ks_scout_number(i, total);
+    *sample = (ks_pair_sample){.count = ks_min(total, SAMPLED_ACROSS)};
+    for (int i = 0; i < sample->count; i++) {
+        const int tile = lines->length + ks_sampled_index(i, total);
         const int gap = lines->snakes ? 2 * (tile % lines->length) + 1 : lines->length;
-        scouts->pairs[i] = (ks_pair){tile - gap, tile};
+        sample->pairs[i] = (ks_pair){tile - gap, tile};
     }
     const ks_offset side = I * ks_direction_of(alignment, step);
-    KS_TRY(ks_scout_sides(alignment, scouts, (ks_offset[]){side, -side, 0}));
+    KS_TRY(ks_sample_sides(alignment, sample, (ks_offset[]){side, -side, 0}));
     /* Under a wrong length the pairs meet at a corner, or only some of them meet. */
-    scouts->known &= fabs(creal(scouts->step / step)) < 0.3 && scouts->agreeing >= ks_min(total, 2);
+    sample->known &= fabs(creal(sample->step / step)) < 0.3 && sample->agreeing >= ks_min(total, 2);
     return KS_OK;
 }
 
-static ks_status adopt_grid(ks_alignment *alignment, const guess *lines, const ks_scouts scouts[2])
+static ks_status adopt_grid(ks_alignment *alignment, const guess *lines,
+                            const ks_pair_sample sample[2])
 {
-    const bool by_rows = ks_axis_of(alignment, scouts[0].step) == 0;
+    const bool by_rows = ks_axis_of(alignment, sample[0].step) == 0;
     const int line_count = ks_divide_up(alignment->count, lines->length);
     ks_stitch_options *grid = &alignment->options;
     grid->columns = by_rows ? lines->length : line_count;
     grid->rows = by_rows ? line_count : lines->length;
     grid->order = lines->snakes ? (by_rows ? KS_ORDER_SNAKE_ROWS : KS_ORDER_SNAKE_COLUMNS)
                                 : (by_rows ? KS_ORDER_ROWS : KS_ORDER_COLUMNS);
-    alignment->axes[!by_rows] = lines->sense * scouts[0].step;
-    alignment->axes[by_rows] = scouts[1].step;
+    alignment->axes[!by_rows] = lines->sense * sample[0].step;
+    alignment->axes[by_rows] = sample[1].step;
     for (int i = 0; i < alignment->count; i++)
         alignment->nominal[i] = ks_mapped(ks_cell_of(grid, i), alignment->axes);
-    KS_TRY(ks_adopt_scouts(alignment, &scouts[0]));
-    return ks_adopt_scouts(alignment, &scouts[1]);
+    KS_TRY(ks_adopt_sample(alignment, &sample[0]));
+    return ks_adopt_sample(alignment, &sample[1]);
 }
 
-static ks_status guess_lines(ks_alignment *alignment, const ks_scouts *along,
+static ks_status guess_lines(ks_alignment *alignment, const ks_pair_sample *along,
                              guess guesses[MOST_GUESSES])
 {
     ks_context *context = alignment->mosaic->context;
@@ -157,19 +158,19 @@ static ks_status guess_lines(ks_alignment *alignment, const ks_scouts *along,
 ks_status ks_lay_out_sequence(ks_alignment *alignment)
 {
     const int total = alignment->count - 1;
-    ks_scouts scouts[2] = {
-        {.count = total < 2 ? 0 : ks_min(total, KS_MOST_SCOUTS), .either_way = true}};
-    for (int i = 0; i < scouts->count; i++)
-        scouts->pairs[i] = (ks_pair){ks_scout_number(i, total), ks_scout_number(i, total) + 1};
-    KS_TRY(ks_scout_sides(alignment, scouts, NULL));
-    alignment->repeats = scouts->repeats;
+    ks_pair_sample sample[2] = {
+        {.count = total < 2 ? 0 : ks_min(total, KS_MOST_SAMPLED), .either_way = true}};
+    for (int i = 0; i < sample->count; i++)
+        sample->pairs[i] = (ks_pair){ks_sampled_index(i, total), ks_sampled_index(i, total) + 1};
+    KS_TRY(ks_sample_sides(alignment, sample, NULL));
+    alignment->repeats = sample->repeats;
     guess guesses[MOST_GUESSES] = {0};
-    if (scouts->support >= 2 && total > 2)
-        KS_TRY(guess_lines(alignment, scouts, guesses));
+    if (sample->support >= 2 && total > 2)
+        KS_TRY(guess_lines(alignment, sample, guesses));
     for (const guess *lines = guesses; lines < guesses + MOST_GUESSES && lines->length; lines++) {
-        KS_TRY(scout_across(alignment, lines, scouts->step, &scouts[1]));
-        if (scouts[1].known)
-            return adopt_grid(alignment, lines, scouts);
+        KS_TRY(sample_across(alignment, lines, sample->step, &sample[1]));
+        if (sample[1].known)
+            return adopt_grid(alignment, lines, sample);
     }
-    return ks_lay_out_chain(alignment, scouts->known ? scouts->step : 0);
+    return ks_lay_out_chain(alignment, sample->known ? sample->step : 0);
 }

@@ -1,6 +1,7 @@
 /* Shading and exposure, from the tiles. Two things show them: the same light has two levels in an
  * overlap, and over many tiles the specimen favours no part of the field. Each band is measured on
  * its middle slice. */
+#include "core/quantile.h"
 #include "graph/recipe.h"
 #include "io/stack/stack.h"
 #include "ops/stitch/shading_fit.h"

@@ -7,6 +7,7 @@
  * Gauss-Newton with Cauchy's weights. Overlaps lie at the rim, so the middle of a tile rests on a
  * prior: shading is smooth, and mostly the same all around some centre. */
 #include "ops/stitch/shading_fit.h"
+#include "core/quantile.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,17 +41,6 @@ typedef struct solver {
     double spread; /* of the log ratios */
     float *scratch;
 } solver;
-
-static int compare_floats(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-float ks_quantile(float values[], int count, double share)
-{
-    qsort(values, count, sizeof *values, compare_floats);
-    return count ? values[(int)(share * count)] : 0;
-}
 
 static void list_terms(term terms[TERMS])
 {

@@ -38,7 +38,4 @@ ks_status ks_fit_shading(ks_context *context, ks_comparison comparisons[], int c
 /* Sets the comparison's ratio under that fit, and returns its weight. */
 double ks_fit_exposure(const ks_shading_fit *fit, ks_comparison *comparison);
 
-/* Sorts the values. */
-float ks_quantile(float values[], int count, double share);
-
 #endif

@@ -17,14 +17,14 @@ static ks_status take_positions(ks_alignment *alignment)
 
 ks_status ks_lay_out_positions(ks_alignment *alignment)
 {
-    ks_scouts scouts[2];
+    ks_pair_sample sample[2];
     KS_TRY(take_positions(alignment));
-    KS_TRY(ks_scout_layout(alignment, false, scouts));
+    KS_TRY(ks_sample_layout(alignment, false, sample));
     const ks_offset square[2] = {alignment->axes[0], alignment->axes[1]};
     for (int axis = 0; axis < 2; axis++) {
-        const ks_offset nominal = scouts[axis].step - scouts[axis].error;
-        if (scouts[axis].known)
-            alignment->axes[axis] = (scouts[axis].step - ks_along(nominal, !axis) * square[!axis]) /
+        const ks_offset nominal = sample[axis].step - sample[axis].error;
+        if (sample[axis].known)
+            alignment->axes[axis] = (sample[axis].step - ks_along(nominal, !axis) * square[!axis]) /
                                     ks_along(nominal, axis);
     }
     for (int i = 0; i < alignment->count; i++)

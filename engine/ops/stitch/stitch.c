@@ -76,7 +76,7 @@ static ks_status lay_out(ks_alignment *alignment)
                                                : ks_lay_out_sequence(alignment);
     settings->device = device;
     KS_TRY(status);
-    const double scatter = alignment->scatter; /* the fit sees only the scouts that were kept */
+    const double scatter = alignment->scatter; /* the fit sees only the pairs that were kept */
     KS_TRY(ks_fit_places(alignment));
     alignment->scatter = scatter;
     return KS_OK;

@@ -1,6 +1,7 @@
 /* Newton's method on the sums of cpu_ref/volume/align.h, with less weight for blocks that are far
  * noisier than the others or that moved otherwise. */
 #include "ops/volume/fit.h"
+#include "core/quantile.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -83,11 +84,6 @@ static double trace(const double matrix[3][3])
     return matrix[0][0] + matrix[1][1] + matrix[2][2];
 }
 
-static int compare(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Of a field of the blocks that have any trust. */
 static double quantile_of(const fit *all, size_t field, double share)
 {
@@ -95,8 +91,7 @@ static double quantile_of(const fit *all, size_t field, double share)
     for (int i = 0; i < all->count; i++)
         if (all->blocks[i].trust > 0)
             memcpy(&all->sorted[count++], (const char *)&all->blocks[i] + field, sizeof(double));
-    qsort(all->sorted, count, sizeof *all->sorted, compare);
-    return count ? all->sorted[(int)(share * count)] : 0;
+    return ks_quantile_of_doubles(all->sorted, count, share);
 }
 
 static void measure_blocks(const fit *all)
