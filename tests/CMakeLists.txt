@@ -25,7 +25,8 @@ set(environment
     KASANE_COMPILED_SHADERS=${compiled_shaders}
     KASANE_VERIFY_IR=1
     XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/test-cache
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
+    # GCC 12's leak checker misjudges some blocks of thread-local storage, and then crashes.
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0:intercept_tls_get_addr=0
     # Tests share cores, and run more threads than there are: a spinning thread starves the rest.
     OMP_WAIT_POLICY=passive
     OPENBLAS_NUM_THREADS=1

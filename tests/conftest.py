@@ -56,6 +56,32 @@ def kasane(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def contents():
+    """All that a file says. ISA-L may deflate the same bytes in another way the next time."""
+    import imagecodecs
+    import tifffile
+
+    def of_page(page):
+        tags = {
+            tag.name: repr(tag.value)
+            for tag in page.tags
+            if not tag.name.endswith(("Offsets", "ByteCounts", "SubIFDs"))
+        }
+        return tags, page.asarray().tobytes(), [of_page(level) for level in page.pages or ()]
+
+    def contents(path):
+        data = Path(path).read_bytes()
+        if Path(path).suffix == ".png":
+            return data.partition(b"IDAT")[0], imagecodecs.png_decode(data).tobytes()
+        if Path(path).suffix != ".tif":
+            return data
+        with tifffile.TiffFile(path) as file:
+            return [of_page(page) for page in file.pages]
+
+    return contents
+
+
+@pytest.fixture(scope="session")
 def program():
     return PROGRAM
 

@@ -1,5 +1,6 @@
 /* Compresses independent pieces on all threads and delivers them in order: the strips and tiles of
- * a TIFF, and the slices of a PNG. The bytes do not depend on the number of threads. */
+ * a TIFF, and the slices of a PNG. The pieces do not depend on the number of threads. But ISA-L
+ * hashes the address of its state, so once in a few thousand times it picks another match. */
 #ifndef KS_IO_DEFLATE_H
 #define KS_IO_DEFLATE_H
 

@@ -16,7 +16,7 @@ print(kasane.info())
 left = kasane.imread(assets / "motorcycle_left.png")
 right = kasane.imread(assets / "motorcycle_right.png")
 errors = kasane.stereo_errors(
-    kasane.stereo(left, right), kasane.imread(assets / "motorcycle_truth.tif")
+    kasane.stereo(left, right, fill=True), kasane.imread(assets / "motorcycle_truth.tif")
 )
 print(f"stereo: {errors.bad2:.1f}% of the pixels are off by more than 2")
 assert errors.bad2 < 10

@@ -138,3 +138,8 @@ def test_links_lead_somewhere(page):
 def test_the_readme_links_every_page():
     linked = {target for target, _ in links_of(ROOT / "README.md")}
     assert {page.resolve() for page in (ROOT / "docs").rglob("*.md")} <= linked
+
+
+def test_the_example_that_tries_a_wheel(assets):
+    example = ROOT / "examples/python/three_jobs.py"
+    subprocess.run([sys.executable, example, assets, ROOT / "examples/programs"], check=True)

@@ -100,13 +100,13 @@ def test_integers_of_64_bits_have_one_type(convert):
     ],
 )
 @pytest.mark.parametrize("bands", ["none", "contig", "separate"])
-def test_an_image_larger_than_the_budget(kasane, convert, noise, layout, bands):
+def test_an_image_larger_than_the_budget(kasane, contents, convert, noise, layout, bands):
     shape = {"none": (1500, 1500), "contig": (900, 500, 5), "separate": (5, 900, 500)}[bands]
     image = noise(shape, "u2") >> 4
     planes = None if bands == "none" else bands
     tifffile.imwrite("a.tif", image, planarconfig=planes, **GREY, **layout)
     assert_array_equal(tifffile.imread(convert("a.tif", "b.tif", *TIGHT)), image, strict=True)
-    assert Path("b.tif").read_bytes() == convert("a.tif", "c.tif").read_bytes()
+    assert contents("b.tif") == contents(convert("a.tif", "c.tif"))
     turn = "warp", "a.tif", "--matrix", "0.8,0.6,-200,-0.6,0.8,400", "--device", "cpu", "-o"
     kasane.run(*turn, "b.npy", *TIGHT)
     kasane.run(*turn, "c.npy")
@@ -114,7 +114,7 @@ def test_an_image_larger_than_the_budget(kasane, convert, noise, layout, bands):
 
 
 @pytest.mark.parametrize("kind", ["palette", "ycbcr", "masked"])
-def test_colours_and_masks_by_areas(convert, noise, kind):
+def test_colours_and_masks_by_areas(convert, contents, noise, kind):
     grey = noise((1200, 800))
     if kind == "palette":
         tifffile.imwrite("a.tif", grey, colormap=noise((3, 256), "u2"))
@@ -126,18 +126,18 @@ def test_colours_and_masks_by_areas(convert, noise, kind):
         with tifffile.TiffWriter("a.tif") as file:
             file.write(grey.astype("u2"), tile=(64, 64))
             file.write(grey > 50, subfiletype=4, photometric="mask", rowsperstrip=9)
-    assert convert("a.tif", "b.png", *TIGHT).read_bytes() == convert("a.tif", "c.png").read_bytes()
+    assert contents(convert("a.tif", "b.png", *TIGHT)) == contents(convert("a.tif", "c.png"))
 
 
 @pytest.mark.parametrize("name", ["%d.png", "%d.jpg", "%d.pfm", "%d.npy", "%d.tif"])
-def test_frames_larger_than_the_budget(convert, noise, name):
+def test_frames_larger_than_the_budget(convert, contents, noise, name):
     frames = noise((2, 3000, 1500))
     for i, frame in enumerate(frames):
         tifffile.imwrite(f"in{i + 7}.tif", frame, compression="zlib")
     convert("in%d.tif", "a" + name, *TIGHT)
     convert("in%d.tif", "b" + name)
     for number in 7, 8:
-        assert Path("a" + name % number).read_bytes() == Path("b" + name % number).read_bytes()
+        assert contents("a" + name % number) == contents("b" + name % number)
     assert_array_equal(np.load(convert("in%d.tif", "all.npy", *TIGHT)), frames)
 
 

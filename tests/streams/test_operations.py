@@ -191,7 +191,7 @@ def test_a_stream_is_judged_as_a_still_is(kasane, views, fault):
     assert ("swapped" in still.stderr) == (fault == "swapped")
 
 
-def test_a_side_by_side_still_is_a_pair(kasane, views):
+def test_a_side_by_side_still_is_a_pair(kasane, contents, views):
     left, right = views[0][0], views[1][0]
     arrays = dict(left=left, right=right, both=np.hstack([left, right]))
     for name, array in (arrays | dict(truth=np.full(left.shape, SHIFT, np.float32))).items():
@@ -199,7 +199,7 @@ def test_a_side_by_side_still_is_a_pair(kasane, views):
     flags = ("--truth", "truth.npy", "--nodata", left[9, 9])
     pair = kasane.json("stereo", "left.npy", "right.npy", "-o", "a.png", *flags)
     assert kasane.json("stereo", "both.npy", "--side-by-side", "-o", "b.png", *flags) == pair
-    assert (kasane.folder / "a.png").read_bytes() == (kasane.folder / "b.png").read_bytes()
+    assert contents(kasane.folder / "a.png") == contents(kasane.folder / "b.png")
 
 
 def test_a_mask_serves_every_frame(kasane, piped, y4m, views):

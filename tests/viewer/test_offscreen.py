@@ -137,12 +137,12 @@ def test_no_match_is_said_and_not_saved(view, save):
         (["register", "left.png", "left.png", "--interpolation=linear"], "aligned.png"),
     ],
 )
-def test_the_command_line_reproduces_the_result(view, pair, flags, output):
+def test_the_command_line_reproduces_the_result(view, contents, pair, flags, output):
     report = view.json("view", *flags, "--frames=1", "--size=320x200", "-o", output)
-    saved = (view.folder / output).read_bytes()
+    saved = contents(view.folder / output)
     (view.folder / output).unlink()
     view.run(*shlex.split(report["command"])[1:])
-    assert (view.folder / output).read_bytes() == saved
+    assert contents(view.folder / output) == saved
 
 
 def test_a_long_command_line_is_whole(view, pair):
@@ -160,7 +160,7 @@ def test_a_long_command_line_is_whole(view, pair):
         "run blur.ksn 0.tif",
     ],
 )
-def test_a_saved_map_keeps_its_place_and_its_holes(view, photo, words):
+def test_a_saved_map_keeps_its_place_and_its_holes(view, contents, photo, words):
     for side in range(2):
         pixels = np.maximum(photo[200:328, 300 + 4 * side : 460 + 4 * side, 1], 1)
         pixels[50:56, 70:80] = 0
@@ -174,7 +174,7 @@ def test_a_saved_map_keeps_its_place_and_its_holes(view, photo, words):
     view.run(*words.split(), "-o", "written.tif")
     with tifffile.TiffFile(view.folder / "saved.tif") as saved:
         assert saved.pages[0].tags.valueof(33922)[3] == 360000
-    assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()
+    assert contents(view.folder / "saved.tif") == contents(view.folder / "written.tif")
 
 
 def test_a_program_s_result_is_the_command_s(view, pair, device):

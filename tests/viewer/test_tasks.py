@@ -46,7 +46,7 @@ def series(view, photo):
         "run blur.ksn a@",
     ],
 )
-def test_a_stream_has_the_command_s_figures_and_file(view, series, words, form):
+def test_a_stream_has_the_command_s_figures_and_file(view, contents, series, words, form):
     words = [*words.replace("@", form).split(), "--device=cpu"]
     expected = view.json(*words, "-o", "written.tif")
     shown = view.json("view", *words, "--frames=9", QUICK)
@@ -56,7 +56,7 @@ def test_a_stream_has_the_command_s_figures_and_file(view, series, words, form):
     assert shown["ok"]
     saved = view.json("view", *words, "--frames=1", QUICK, "-o", "saved.tif")
     assert saved.items() >= expected.items()
-    assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()
+    assert contents(view.folder / "saved.tif") == contents(view.folder / "written.tif")
 
 
 @pytest.mark.parametrize("canvas", ["first", "all"])
@@ -99,7 +99,7 @@ def test_one_frame_without_a_match_spoils_the_verdict_but_not_the_next_frame(vie
     assert done.stderr == ""
 
 
-def test_a_small_budget_gives_tiles(view, photo, device):
+def test_a_small_budget_gives_tiles(view, contents, photo, device):
     image = np.tile(photo[..., 1], (3, 2))[:1125, :1000].astype(np.uint16) * 100
     tifffile.imwrite(view.folder / "a.tif", image)
     (view.folder / "blur.ksn").write_text(PROGRAM)
@@ -110,7 +110,7 @@ def test_a_small_budget_gives_tiles(view, photo, device):
     assert report["tiles"] > 1
     assert np.array_equal(tiled[PANE], whole[PANE])
     view.run(*flags, "--max-memory=3M", "-o", "written.tif")
-    assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()
+    assert contents(view.folder / "saved.tif") == contents(view.folder / "written.tif")
 
 
 def test_every_mode_works_on_its_samples(view):
@@ -145,7 +145,7 @@ def test_the_command_s_own_files_are_taken_and_written(view, series):
     assert "semi-global" in (view.folder / "g.dot").read_text()
 
 
-def test_a_mosaic_is_shown_and_saved_as_the_command_makes_it(view, photo):
+def test_a_mosaic_is_shown_and_saved_as_the_command_makes_it(view, contents, photo):
     corners = [(0, 3), (130, 0), (2, 101), (133, 98)]
     for number, (x, y) in enumerate(corners):
         Image.fromarray(photo[200 + y :, 300 + x :, 1][:130, :170]).save(
@@ -159,4 +159,4 @@ def test_a_mosaic_is_shown_and_saved_as_the_command_makes_it(view, photo):
     assert shown.items() >= expected.items()
     assert shown["cursor"][0]["value"] == photo[350, 500, 1]
     view.run("view", *words, "--frames=1", QUICK, "-o", "saved.tif")
-    assert (view.folder / "saved.tif").read_bytes() == (view.folder / "written.tif").read_bytes()
+    assert contents(view.folder / "saved.tif") == contents(view.folder / "written.tif")
