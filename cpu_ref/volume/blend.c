@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define NANOSECONDS_PER_SAMPLE 0.3
-
 enum {
     CHUNK = 1024 /* pixels that are staged at a time */
 };
@@ -42,12 +40,15 @@ static void blend_run(const ks_job *job, int x, int y, int count)
         mask[i / channels] &= isfinite(sums[i]) ? UINT8_MAX : 0;
 }
 
+static double nanoseconds_for(ks_shape shape)
+{
+    return 0.3 * ks_shape_pixels(shape) * shape.channels;
+}
+
 KS_CPU_KERNEL(blend_slice)
 {
     const ks_shape shape = job->inputs[0].shape;
-    const int threads =
-        ks_job_threads(job, NANOSECONDS_PER_SAMPLE * ks_shape_pixels(shape) * shape.channels);
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(ks_job_threads(job, nanoseconds_for(shape)))
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x += CHUNK)
             blend_run(job, x, y, ks_min(CHUNK, shape.width - x));

@@ -126,7 +126,7 @@ static void every_instruction_set_agrees(void **state)
     ks_context *context = new_test_context(KS_DEVICE_CPU);
     ks_isa best;
     assert_ok(context, ks_context_isa(context, &best));
-    static ks_cpu_function *const built[] = KS_CPU_VARIANTS(gather_windows);
+    static ks_cpu_function *const built[KS_ISA_COUNT] = KS_CPU_VARIANTS(gather_windows);
     for (ks_isa isa = 0; isa <= best; isa++) {
         context->isa = isa;
         if (built[isa])
