@@ -35,6 +35,10 @@ add_compile_definitions(_GNU_SOURCE)
 # No contraction: results must not depend on where the compiler chooses to fuse a multiply-add.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wvla
     -Wno-missing-field-initializers "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+# GCC 11 misjudges the sizes of array parameters, and of unrolled copies.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+    add_compile_options(-Wno-stringop-overread -Wno-array-bounds)
+endif()
 if(KASANE_WERROR)
     add_compile_options(-Werror)
 endif()

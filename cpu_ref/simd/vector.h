@@ -38,7 +38,8 @@ typedef __m128i x86_integers;
 /* GCC 11, which Ubuntu 22.04 has, takes a shuffle's indices as a vector. */
 #if !defined(__clang__) && __GNUC__ < 12
 #define __builtin_shufflevector(a, b, ...) \
-    __builtin_shuffle(a, b, (__typeof__((a) < (b))){__VA_ARGS__})
+    __builtin_shuffle(                     \
+        a, b, (__typeof__(((a) < (b))[0]) __attribute__((vector_size(sizeof(a))))){__VA_ARGS__})
 #endif
 
 /* For steps of an inner loop, and for bodies that are specialised by constant arguments. */
