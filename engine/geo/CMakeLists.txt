@@ -10,9 +10,10 @@ if(NOT TARGET PkgConfig::KASANE_LIBGDAL)
     return()
 endif()
 
-find_library(KASANE_GDAL_FILE gdal HINTS ${KASANE_LIBGDAL_LIBDIR} REQUIRED)
-file(REAL_PATH ${KASANE_GDAL_FILE} file)
-string(REGEX MATCH "libgdal\\.so\\.[0-9]+" soname ${file})
+# Only its headers need be here. The library of their version is the first that is tried.
+string(REGEX REPLACE "^[0-9]+\\.([0-9]+).*" "\\1" minor ${KASANE_LIBGDAL_VERSION})
+math(EXPR number "26 + ${minor}")
+set(soname libgdal.so.${number})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS gdal/functions.txt)
 file(READ gdal/functions.txt names)
 string(REGEX REPLACE "([A-Za-z0-9_]+)[ \n]" "f(\\1) " each "${names}")
