@@ -1,12 +1,28 @@
 #include "cpu_ref/volume/blend.h"
 
 #include "cpu_ref/image/samples.h"
+#include "cpu_ref/simd.h"
 
 #include <string.h>
 
 enum {
-    CHUNK = 1024 /* pixels that are staged at a time */
+    CHUNK = 1024, /* pixels that are staged at a time */
+    AHEAD = 1024, /* samples */
 };
+
+/* Returns whether the sums are finite. */
+static bool accumulate(ks_blend_params params, const float *values, float *sums, int count)
+{
+    vi32 finite = vi32_splat(-1);
+    for (int i = 0; i < count; i += LANES32) {
+        __builtin_prefetch(values + i + AHEAD);
+        const vf32 before = params.is_first ? (vf32){0} : vf32_load_part(sums + i, count - i);
+        const vf32 sum = before + params.weight * vf32_load_part(values + i, count - i);
+        vf32_store_part(sums + i, sum, count - i);
+        finite &= vf32_is_finite(sum);
+    }
+    return !vi32_bits(~finite);
+}
 
 static void blend_run(const ks_job *job, int x, int y, int count)
 {
@@ -20,16 +36,11 @@ static void blend_run(const ks_job *job, int x, int y, int count)
     else
         ks_load_samples(slice, x, y, count, staged);
     float *sums = (float *)ks_image_row(&job->outputs[0], y) + x * channels;
-    int has_holes = 0;
-#pragma omp simd reduction(| : has_holes)
-    for (int i = 0; i < count * channels; i++) {
-        sums[i] = (params.is_first ? 0 : sums[i]) + params.weight * values[i];
-        has_holes |= !(fabsf(sums[i]) < INFINITY);
-    }
+    bool has_holes = !accumulate(params, values, sums, count * channels);
     const uint8_t *valid =
         ks_present(&job->inputs[1]) ? (const uint8_t *)ks_image_row(&job->inputs[1], y) + x : NULL;
     if (valid && memchr(valid, 0, count)) {
-        has_holes = 1;
+        has_holes = true;
         for (int i = 0; i < count; i++)
             sums[i * channels] = valid[i] ? sums[i * channels] : NAN;
     }
