@@ -144,9 +144,10 @@ KS_INLINE vi32 vf32_round(vf32 value)
 #elif defined(KS_SIMD_NEON)
     return vcvtnq_s32_f32(value);
 #else
-    for (int i = 0; i < LANES32; i++)
-        value[i] = rintf(value[i]);
-    return __builtin_convertvector(value, vi32);
+    /* Adding 2^23, with the value's sign, leaves no fraction. A larger value has none. */
+    const vf32 rounder = (vf32)(((vi32)value & INT32_MIN) | (vi32)vf32_splat(0x1p23f));
+    const vf32 needed = (vf32)((vi32)rounder & (vf32_abs(value) < 0x1p23f));
+    return __builtin_convertvector(value + needed - needed, vi32);
 #endif
 }
 

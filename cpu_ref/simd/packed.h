@@ -49,9 +49,8 @@ KS_INLINE vu32 vu32_add_dot(vu32 words, vi16 a, vi16 b)
     return words +
            (vu32)vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
 #else
-    for (int i = 0; i < LANES16; i++)
-        words[i / 2] += (uint32_t)(a[i] * b[i]);
-    return words;
+    const vi32 low = ((vi32)((vu32)a << 16) >> 16) * ((vi32)((vu32)b << 16) >> 16);
+    return words + (vu32)low + (vu32)(((vi32)a >> 16) * ((vi32)b >> 16));
 #endif
 }
 
