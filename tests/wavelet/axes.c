@@ -1,5 +1,5 @@
-/* The transform along any axes, on every instruction set and on OpenGL. test_python_compat.py holds its
- * extensions and its stationary form to PyWavelets. */
+/* The transform along any axes, on every instruction set and on OpenGL. test_python_compat.py holds
+ * its extensions and its stationary form to PyWavelets. */
 #include "tests/oracles/wavelet.h"
 #include "tests/support/support.h"
 
