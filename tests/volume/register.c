@@ -124,12 +124,9 @@ static void finds_a_fraction(void **state)
 static void every_instruction_set_agrees(void **state)
 {
     ks_context *context = new_test_context(KS_DEVICE_CPU);
-    ks_isa best;
-    assert_ok(context, ks_context_isa(context, &best));
-    static ks_cpu_function *const built[KS_ISA_COUNT] = KS_CPU_VARIANTS(gather_windows);
-    for (ks_isa isa = 0; isa <= best; isa++) {
+    for (ks_isa isa = 0; isa < KS_ISA_COUNT; isa++) {
         context->isa = isa;
-        if (built[isa])
+        if (ks_isa_usable(isa))
             expect_shift(context, usual, moved(usual, -1.4, 0.2, -3.3), 0.003);
     }
     ks_context_destroy(context);
