@@ -159,6 +159,15 @@ def test_imread_recalls_the_note(tmp_path, name, options):
     assert_near(ks.idwt(ks.imread(tmp_path / name) * 1.0), IMAGE)
 
 
+@pytest.mark.parametrize("shape", [(30, 20), (6, 30, 20)])
+def test_imread_takes_floats_that_are_no_coefficients(tmp_path, shape):
+    image = np.ones(shape, np.float32)
+    tifffile.imwrite(tmp_path / "a.tif", image, description=b"5 \xb5m", metadata=None)
+    assert_array_equal(ks.imread(tmp_path / "a.tif"), image)
+    np.save(tmp_path / "a.npy", stack := np.ones((7, 9, 30, 20), np.float32))
+    assert_array_equal(ks.imread(tmp_path / "a.npy", axes="TZYX"), stack)
+
+
 def test_an_out_that_remembers_is_brought_up_to_date():
     out = np.empty_like(ks.dwt(IMAGE, wavelet="db4"), int)
     assert ks.dwt(IMAGE, wavelet="int53", levels=2, axes="XY", out=out) is out

@@ -20,8 +20,9 @@ FUNCTION(imread)
         return NULL;
     ks_image *image = allocate(1, sizeof *image);
     PyObject *owner = NULL;
+    char note[KS_NOTE_SIZE] = "";
     if (image && py_begin(&call, keywords)) {
-        const ks_status status = ks_image_read(call.context, path, image);
+        const ks_status status = ks_image_read_noted(call.context, path, image, note);
         ks_context_release_cache(call.context);
         owner = py_finish_holding(&call, status, (py_held){NULL, image, destroy_image});
     } else {
@@ -31,8 +32,8 @@ FUNCTION(imread)
     if (!owner)
         return NULL;
     const ks_image mask = ks_image_mask(image);
-    PyObject *parts = Py_BuildValue("(NNN)", py_from_array_type(ks_array_type_of(image->shape)),
-                                    block_of(owner, image), block_of(owner, &mask));
+    PyObject *parts = Py_BuildValue("(NNNy)", py_from_array_type(ks_array_type_of(image->shape)),
+                                    block_of(owner, image), block_of(owner, &mask), note);
     Py_DECREF(owner);
     return parts;
 }

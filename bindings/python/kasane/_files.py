@@ -18,7 +18,7 @@ from ._keywords import ContextOptions
 from ._metadata import Metadata
 from ._options import documented
 from ._tasks import NEW, OPERATIONS, Client, check_outputs, perform
-from ._wavelet_notes import as_noted
+from ._wavelet_notes import STORED, as_noted, note_of
 
 _CONVERT = OPERATIONS["convert"]
 
@@ -52,11 +52,10 @@ def stored(value: ArrayLike, name: str, options: Mapping[str, object]) -> Image:
 
 def _read_image(name: bytes, options: _sources.Options) -> Array | None:
     """One plane is decoded into memory that the array takes over. None for a stack."""
-    is_chosen = options.get("axes") or options.get("series") or options.get("pyramid_level")
-    if is_chosen or b".ome." in name.lower() or (b"%" in name and not os.path.exists(name)):
+    if b".ome." in name.lower() or (b"%" in name and not os.path.exists(name)):
         return None
     try:
-        (shape, element, found), pixels, mask = _core.imread(name, options)
+        (shape, element, found), pixels, mask, note = _core.imread(name, options)
     except ValueError:
         if os.path.isfile(name):  # a pipe opens only once
             return None
@@ -68,7 +67,9 @@ def _read_image(name: bytes, options: _sources.Options) -> Array | None:
         is_tiff = name.lower().endswith((b".tif", b".tiff")) and os.path.isfile(name)
         names = probe(name).metadata.channel_names if is_tiff else None
         array = _channels.labelled(array, found, "YXC", names)
-    return array if mask is None else _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
+    if mask is not None:
+        array = _arrays.with_mask(array, np.ndarray(shape[:2], UINT8, mask))
+    return as_noted(array, note)
 
 
 @documented()
@@ -81,10 +82,14 @@ def imread(path: Path, **options: Unpack[ContextOptions]) -> Array:
     Frames reads one page or frame at a time.
     """
     name = os.fsencode(path)
-    array = _read_image(name, options)
-    if array is None:
-        array = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")[0][0]
-    return as_noted(array, path)
+    is_chosen = options.get("axes") or options.get("series") or options.get("pyramid_level")
+    array = None if is_chosen else _read_image(name, options)
+    if array is not None:
+        return array
+    stack: Array = perform(_CONVERT, [_sources.files(name)], [NEW], options, function="imread")[0][
+        0
+    ]
+    return stack if is_chosen or stack.dtype not in STORED else as_noted(stack, note_of(name))
 
 
 def _described_like(

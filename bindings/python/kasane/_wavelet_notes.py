@@ -11,22 +11,24 @@ from . import _arrays, _core, _sources
 from ._arrays import Array
 from ._coefficients import DECISIVE, Made, remembering, spelt
 
-_NOTE = "kasane dwt "
-_STORED = np.dtype(np.float32), np.dtype(np.int32)
+_NOTE = b"kasane dwt "
+STORED = np.dtype(np.float32), np.dtype(np.int32)
 
 
-def note_of(path: Any) -> str:
+def note_of(path: Any) -> bytes:
+    """A TIFF's is its description, which may be in any encoding."""
     if not os.path.isfile(path) and b"%" not in os.fsencode(path):  # a pipe opens only once
-        return ""
+        return b""
     note: bytes = _core.read_note(_sources.files(path, False).describe(ahead=False))
-    return note.decode()
+    return note
 
 
-def noted_options(note: str) -> dict[str, Any] | None:
+def noted_options(note: bytes) -> dict[str, Any] | None:
     """`filters` is only a checksum."""
     if not note.startswith(_NOTE):
         return None
-    entries = dict(entry.partition("=")[::2] for entry in note.removeprefix(_NOTE).split())
+    words = note.removeprefix(_NOTE).decode(errors="replace").split()
+    entries = dict(word.partition("=")[::2] for word in words)
     noted: dict[str, Any] = {key: entries[key] for key in DECISIVE if key in entries}
     if "along" in noted:
         noted["along"] = spelt(noted["along"])
@@ -35,9 +37,9 @@ def noted_options(note: str) -> dict[str, Any] | None:
     return noted
 
 
-def as_noted(array: Array, path: Any) -> Array:
+def as_noted(array: Array, note: bytes) -> Array:
     """What was read from a file remembers the options in the file's note."""
-    noted = noted_options(note_of(path)) if array.dtype in _STORED else None
+    noted = noted_options(note) if array.dtype in STORED else None
     if noted is None or "filters" in noted:
         return array
     axes = _arrays.axes_of(array, "coefficients", {})

@@ -52,7 +52,7 @@ def _spelt_out(options: Options, longest: int) -> dict[str, object]:
 def _noted(path: Any, given: Options) -> dict[str, Any] | None:
     """The engine compares the bank that is given with the checksum in the note."""
     note = note_of(path)
-    if note == "kasane outdated" and not _are_complete(given):
+    if note == b"kasane outdated" and not _are_complete(given):
         raise ValueError(f"{path} has changed since its note was written: give wavelet and levels")
     noted = noted_options(note)
     if noted and "filters" in noted:
