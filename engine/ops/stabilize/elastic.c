@@ -5,7 +5,6 @@
 #include "ops/flow/recipe.h"
 #include "ops/image/warp.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {

@@ -7,7 +7,6 @@
 #include "core/quantile.h"
 #include "ops/stitch/alignment.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define LEAST_UNCERTAINTY 0.01 /* pixels */

@@ -4,7 +4,6 @@
 #include "core/quantile.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define SETTLED 0.02      /* a step this short leaves a tenth as much to do */
